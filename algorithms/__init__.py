@@ -1,0 +1,1 @@
+"""Columns in, arrays out. Nothing here knows of HTTP, databases or queues."""

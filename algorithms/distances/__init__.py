@@ -1,0 +1,1 @@
+"""Terms, their preparation, and the composite distance that sums them."""

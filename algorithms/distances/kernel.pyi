@@ -1,0 +1,2 @@
+class Kernel:
+    scratch_bytes: int

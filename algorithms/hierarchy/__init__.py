@@ -1,0 +1,1 @@
+"""The merge tree, and the cuts that read it."""

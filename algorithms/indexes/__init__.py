@@ -1,0 +1,1 @@
+"""Exact neighbour search and spanning forests over any composite distance."""

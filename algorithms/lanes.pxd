@@ -1,0 +1,22 @@
+cdef extern from "lanes.h" nogil:
+    ctypedef struct lanes:
+        pass
+
+    lanes load "lanes_load"(const double* source)
+    void store "lanes_store"(double* target, lanes a)
+    lanes every "lanes_all"(double value)
+    lanes add "lanes_add"(lanes a, lanes b)
+    lanes sub "lanes_sub"(lanes a, lanes b)
+    lanes mul "lanes_mul"(lanes a, lanes b)
+    lanes div "lanes_div"(lanes a, lanes b)
+    lanes root "lanes_sqrt"(lanes a)
+    lanes magnitude "lanes_abs"(lanes a)
+    # Where either is NaN, these two give b.
+    lanes least "lanes_min"(lanes a, lanes b)
+    lanes most "lanes_max"(lanes a, lanes b)
+    # `yes` where a < b, else `no`.
+    lanes pick "lanes_pick"(lanes a, lanes b, lanes yes, lanes no)
+    # One bit for each lane where a < b.
+    unsigned less "lanes_less"(lanes a, lanes b)
+    int first_lane "__builtin_ctz"(unsigned mask)
+    int lane_count "__builtin_popcount"(unsigned mask)

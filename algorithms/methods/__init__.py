@@ -1,0 +1,1 @@
+"""One module per algorithm, each declaring its parameters once."""

@@ -1,0 +1,1 @@
+"""Clustering, deduplication and outlier checks with any distance."""
