@@ -1,0 +1,83 @@
+"""A cut: the question that a caller asks of a stored tree."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.options import option, parse
+
+Kind = Literal["auto", "eom", "leaf", "radius", "level", "mass", "first_k", "k_level", "count", "threshold"]
+
+SELECTION = ("min_cluster_size", "epsilon", "max_cluster_size", "allow_single_cluster")
+TAKES: dict[str, tuple[str, ...]] = {
+    "auto": (),
+    "eom": SELECTION,
+    "leaf": SELECTION,
+    "radius": ("eps", "min_cluster_size"),
+    "level": ("level", "log_level", "min_cluster_size"),
+    "mass": ("mass", "min_cluster_size"),
+    "count": ("k", "min_cluster_size"),
+    "first_k": ("k", "min_cluster_size"),
+    "k_level": ("k", "min_cluster_size"),
+    "threshold": ("threshold",),
+}
+# The options of which a cut needs exactly one.
+NEEDS = {
+    kind: tuple(name for name in names if name not in SELECTION)
+    for kind, names in TAKES.items()
+    if set(names) - set(SELECTION)
+}
+
+
+@dataclass(frozen=True)
+class Cut:
+    cut: Kind | None = option("How to cut the tree. Without it, the other options or the fit decide.", None)
+    min_cluster_size: int | None = option("The fewest records that make a cluster.", None, minimum=1)
+    epsilon: float | None = option("eom, leaf: undo splits below this distance.", None, minimum=0)
+    max_cluster_size: int | None = option("eom: a larger cluster yields to its children.", None, minimum=1)
+    allow_single_cluster: bool | None = option("eom, leaf: the whole tree may be the one cluster.", None)
+    eps: float | None = option("radius: DBSCAN's radius, or the height on a linkage tree.", None, minimum=0)
+    level: float | None = option("level: keep the records that are denser than this.", None, minimum=0)
+    log_level: float | None = option("level: the natural logarithm of `level`, in its place.", None)
+    mass: float | None = option("mass: the least dense share to leave out.", None, minimum=0, maximum=1)
+    k: int | None = option("count, first_k, k_level: the number of clusters.", None, minimum=1)
+    threshold: float | None = option("threshold: the least match probability.", None, minimum=0, maximum=1)
+    noise: Literal["keep", "nearest"] | None = option(
+        "`nearest` gives noise the nearest cluster's label.", None
+    )
+
+    def settings(self) -> dict[str, Any]:
+        """The options that are set. Sent back as a query, they give the same cut."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequence[str]) -> Cut:
+    """The caller's cut, checked against the kinds on offer, with the fit's options where it names none."""
+    asked = parse(Cut, given).settings()
+    named = asked.keys() - {"cut", "noise"}
+    kind = asked.get("cut") or _implied_kind(named, stored, offered)
+    if kind not in offered:
+        choices = f"It offers: {', '.join(offered)}." if offered else "It has one set of labels: send no cut."
+        if kind or asked:
+            wanted = f"cut={kind}" if kind else ", ".join(sorted(asked))
+            raise InputError(f"This model cannot answer {wanted}. {choices}", field="cut", code="invalid_cut")
+        return Cut()
+    if stray := sorted(named - set(TAKES[kind])):
+        takes = ", ".join((*TAKES[kind], "noise"))
+        raise InputError(
+            f"cut={kind} does not take {stray[0]}, only: {takes}.", field=stray[0], code="invalid_cut"
+        )
+    settings = {**(stored if stored.get("cut") == kind else {}), **asked, "cut": kind}
+    if kind in NEEDS and sum(name in settings for name in NEEDS[kind]) != 1:
+        needs = " or ".join(NEEDS[kind])
+        raise InputError(f"cut={kind} needs one value: {needs}.", field=NEEDS[kind][0], code="invalid_cut")
+    return Cut(**settings)
+
+
+def _implied_kind(named: set[str], stored: Mapping[str, Any], offered: Sequence[str]) -> str | None:
+    """The fit's kind if it takes the options, else the first that does."""
+    if not offered:
+        return None
+    kinds = [kind for kind in (stored.get("cut"), *TAKES) if kind]
+    return next((kind for kind in kinds if named <= set(TAKES[kind])), kinds[0])
