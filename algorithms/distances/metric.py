@@ -8,6 +8,19 @@ import pyarrow as pa
 
 from isopleth.algorithms.columns import ColumnType
 from isopleth.algorithms.distances.points import Part
+from isopleth.algorithms.distances.scaling import Standardize
+from isopleth.algorithms.errors import InputError
+
+Learned = dict[str, Any]
+
+
+class RecordError(InputError):
+    """A fault in one record. Where records are groups, the distance puts the group's key in place of the row."""
+
+    def __init__(self, row: int, problem: str) -> None:
+        super().__init__(f"Row {row} (counting from 0): {problem}")
+        self.row = int(row)
+        self.problem = problem
 
 
 @dataclass(frozen=True)
@@ -16,14 +29,28 @@ class Metric(ABC):
 
     name: ClassVar[str]
     accepts: ClassVar[frozenset[ColumnType]]
+    # With `group_by`, a number field arrives as a vector of the group's values, not as one shared value.
+    reads_series: ClassVar[bool] = False
 
     def check(self, columns: pa.Table) -> None:  # noqa: B027
         """Raise InputError for what can be seen quickly, before the job is queued."""
 
-    def learn(self, columns: pa.Table) -> dict[str, Any]:
+    def learn(self, columns: pa.Table) -> Learned:
         """What new records need again, as JSON values and arrays. It does not depend on the order of rows."""
         return {}
 
     @abstractmethod
-    def encode(self, columns: pa.Table, learned: dict[str, Any]) -> list[Part]:
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         """Most metrics give one part. The parts' weights sum to 1, and each factor equals its weight."""
+
+    def dimension(self, parts: list[Part]) -> int | None:
+        """How many dimensions the values span, if they are points of a vector space."""
+        return None
+
+
+@dataclass(frozen=True)
+class Standardizing(Metric):
+    """A metric that honours a term's `standardize`."""
+
+    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+        return {}

@@ -1,0 +1,157 @@
+"""Chooses a distance from the records themselves."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.columns import ColumnType
+from isopleth.algorithms.distances.globe import axis_of, name_words
+from isopleth.algorithms.distances.groups import Groups
+from isopleth.algorithms.distances.values import numbers, offsets_of, whole
+from isopleth.algorithms.errors import InputError
+
+Json = dict[str, Any]
+
+KEY_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed"}
+CODE_WORDS = {"id", "code", "zip", "zipcode", "postcode"}
+# Fewer rows than this say nothing about whether values repeat.
+FEW_ROWS = 20
+LIKE_SPREAD = 10
+MOST_NUMBER_TERMS = 32
+WORDS_IN_FREE_TEXT = 6
+LONGEST_SHORT_TEXT = 80
+CATEGORY_WEIGHT = 0.5
+
+
+def automatic_terms(
+    records: pa.Table, types: dict[str, ColumnType], groups: Groups | None, ordered: bool
+) -> list[Json]:
+    usable = {name: kind for name, kind in types.items() if _informs(name, records[name], kind)}
+    if not usable:
+        # With nothing to tell records apart, they are all alike; that is an answer too.
+        usable = {name: kind for name, kind in types.items() if records[name].null_count < len(records)}
+    if not usable:
+        raise InputError("The records have no field with values to compare.", field="distance")
+    terms = _group_terms(records, usable, groups, ordered) if groups else []
+    if groups:
+        usable = {name: kind for name, kind in usable.items() if not len(groups.varying(name))}
+    for pair in _places(records, usable):
+        terms.append({"fields": pair, "metric": "haversine"})
+        usable = {name: kind for name, kind in usable.items() if name not in pair}
+    if not terms and not groups and _are_plain_numbers(records, usable):
+        return [{"fields": list(usable), "metric": "euclidean"}]
+    terms += _field_terms(records, usable, grouped=groups is not None)
+    if not terms:
+        raise InputError("No distance suits these fields. Give one.", field="distance")
+    return terms
+
+
+def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType) -> bool:
+    """False for a field that is mostly empty, constant, or a key."""
+    known = len(column) - column.null_count
+    if 2 * known < len(column) or not known:
+        return False
+    if kind in ("vector", "list", "dict"):
+        return isinstance(column.type, pa.FixedSizeListType) or offsets_of(whole(column))[-1] > 0
+    is_named_key = not KEY_WORDS.isdisjoint(name_words(name)[-1:]) or name.startswith("Unnamed:")
+    if kind == "text":
+        distinct = pc.count_distinct(column).as_py()
+        is_unique = distinct == known and (is_named_key or (known >= FEW_ROWS and _are_serials(column)))
+        return distinct > 1 and not is_unique
+    values = numbers(column)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not low < high:
+        return False
+    counts_rows = known >= FEW_ROWS and high - low == known - 1
+    if kind == "number" and (is_named_key or counts_rows) and not np.nansum(values[np.isfinite(values)] % 1):
+        return pc.count_distinct(column).as_py() < known
+    return True
+
+
+def _are_serials(texts: pa.ChunkedArray) -> bool:
+    return pc.all(pc.match_substring_regex(texts, r"^\S*\d\S*$")).as_py()
+
+
+def _places(records: pa.Table, types: dict[str, ColumnType]) -> list[list[str]]:
+    """Pairs of fields whose names say latitude and longitude."""
+    axes = {axis: name for name, kind in types.items() if kind == "number" and (axis := axis_of(name))}
+    return [
+        [name, axes["lon", rest]]
+        for (axis, rest), name in axes.items()
+        if axis == "lat" and ("lon", rest) in axes
+    ]
+
+
+def _is_code(name: str, column: pa.ChunkedArray) -> bool:
+    """Whole numbers that name things, and so have no order."""
+    return pa.types.is_integer(column.type) and not CODE_WORDS.isdisjoint(name_words(name)[-1:])
+
+
+def _are_plain_numbers(records: pa.Table, types: dict[str, ColumnType]) -> bool:
+    """Complete numbers of like spread."""
+    if any(kind != "number" or _is_code(name, records[name]) for name, kind in types.items()):
+        return False
+    spreads = []
+    for name in types:
+        values = numbers(records[name])
+        low, high = float(values.min()), float(values.max())
+        if not np.isfinite([low, high]).all():
+            return False
+        spreads.append(high - low)
+    return max(spreads) <= LIKE_SPREAD * min(spreads)
+
+
+def _field_terms(records: pa.Table, types: dict[str, ColumnType], grouped: bool) -> list[Json]:
+    terms = [{"fields": [name], **_field_term(name, records[name], kind)} for name, kind in types.items()]
+    if grouped:
+        terms = [term | {"metric": "gower"} if term["metric"] == "euclidean" else term for term in terms]
+    complete = [term["fields"][0] for term in terms if term["metric"] == "euclidean"]
+    complete = [name for name in complete if types[name] == "number" and not records[name].null_count]
+    if len(complete) > MOST_NUMBER_TERMS:
+        terms = [term for term in terms if term["fields"][0] not in complete]
+        together = {"metric": "euclidean", "standardize": "zscore", "scale": "auto", "weight": len(complete)}
+        terms.append({"fields": complete, **together})
+    return terms
+
+
+def _field_term(name: str, column: pa.ChunkedArray, kind: ColumnType) -> Json:
+    if kind == "text":
+        return _text_term(column)
+    if kind == "boolean" or (kind == "number" and _is_code(name, column)):
+        return {"metric": "exact"}
+    if kind == "vector" and not isinstance(column.type, pa.FixedSizeListType):
+        lengths = np.diff(offsets_of(whole(column)))
+        return {"metric": "euclidean" if np.ptp(lengths[lengths > 0]) == 0 else "dtw"}
+    return {"metric": {"time": "time", "list": "jaccard", "dict": "cosine"}.get(kind, "euclidean")}
+
+
+def _text_term(column: pa.ChunkedArray) -> Json:
+    known, distinct = len(column) - column.null_count, pc.count_distinct(column).as_py()
+    spaces, characters = (
+        pc.mean(pc.count_substring(column, " ")).as_py(),
+        pc.mean(pc.utf8_length(column)).as_py(),
+    )
+    if spaces + 1 >= WORDS_IN_FREE_TEXT:
+        return {"metric": "tfidf_cosine"}
+    if characters > LONGEST_SHORT_TEXT:
+        return {"metric": "tfidf_cosine", "tokens": "chars:3"}
+    if 2 * distinct <= known or distinct <= 2:
+        return {"metric": "exact"}
+    return {"metric": "levenshtein", "normalize": True}
+
+
+def _group_terms(
+    records: pa.Table, types: dict[str, ColumnType], groups: Groups, ordered: bool
+) -> list[Json]:
+    """For the fields that vary within groups. Times say when a group was seen, not what it is like."""
+    varying = {name: kind for name, kind in types.items() if len(groups.varying(name))}
+    places = _places(records, varying)
+    terms: list[Json] = [{"fields": pair, "metric": "chamfer", "ground": "haversine"} for pair in places]
+    for name, kind in varying.items():
+        if kind == "text":
+            terms.append({"fields": [name], "metric": "jaccard"})
+        elif kind in ("number", "boolean") and not any(name in pair for pair in places):
+            terms.append({"fields": [name], "metric": "dtw" if ordered else "summary"})
+    return terms

@@ -1,0 +1,84 @@
+"""Metrics on categories and on mixed rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.distances.codes import category_codes
+from isopleth.algorithms.distances.metric import Learned, Metric
+from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part
+from isopleth.algorithms.distances.values import block, coordinate_part, numbers, screened, width_of
+
+DIFFERING = Geometry(Norm.MISMATCHES, Curve.IDENTITY)
+
+
+@dataclass(frozen=True)
+class Exact(Metric):
+    """0 if all the fields are equal, else 1."""
+
+    name = "exact"
+    accepts = frozenset({"text", "number", "boolean", "time"})
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        return [coordinate_part(*category_codes(columns.columns), DIFFERING)]
+
+
+@dataclass(frozen=True)
+class Hamming(Metric):
+    """The share of fields, or of a vector's positions, that differ. Missing fields are skipped."""
+
+    name = "hamming"
+    accepts = Exact.accepts | {"vector"}
+
+    def learn(self, columns: pa.Table) -> Learned:
+        return {"widths": [width_of(column) for column in columns.columns]}
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        parts, total = [], sum(learned["widths"])
+        for name, column, width in zip(columns.schema.names, columns.columns, learned["widths"], strict=True):
+            if column_type(column.type) == "vector":
+                column = pa.array(block(name, column, width).reshape(-1))
+            codes, present = screened(category_codes([column])[0].reshape(-1, width), [name], [width])
+            geometry = Geometry(Norm.MISMATCHES, Curve.IDENTITY, stretch=1 / width)
+            parts.append(coordinate_part(codes, present, geometry, width / total))
+        return parts
+
+
+@dataclass(frozen=True)
+class Gower(Metric):
+    """The mean over fields of the gap over the range (numbers, times) or of 0 and 1 (categories).
+
+    Missing fields are skipped.
+    """
+
+    name = "gower"
+    accepts = Exact.accepts
+
+    def learn(self, columns: pa.Table) -> Learned:
+        return {"ranges": [_range(column) for column in columns.columns]}
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        parts, weight = [], 1 / columns.num_columns
+        for name, column, span in zip(columns.schema.names, columns.columns, learned["ranges"], strict=True):
+            if span is None:
+                parts.append(coordinate_part(*category_codes([column]), DIFFERING, weight))
+            else:
+                values, present = screened(numbers(column).reshape(-1, 1), [name], [1])
+                geometry = Geometry(Norm.SUM, Curve.IDENTITY, stretch=1 / span)
+                parts.append(coordinate_part(values, present, geometry, weight))
+        return parts
+
+
+def _range(column: pa.ChunkedArray) -> float | None:
+    """None for a category. A constant field is one: any other value is wholly different."""
+    if column_type(column.type) not in ("number", "time"):
+        return None
+    values = numbers(column)
+    values = values[np.isfinite(values)]
+    span = float(values.max()) - float(values.min()) if len(values) else 0.0
+    return span if span > np.finfo(float).tiny else None
+
+
+METRICS = [Exact, Hamming, Gower]

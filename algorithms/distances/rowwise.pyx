@@ -1,0 +1,74 @@
+"""Arithmetic in which a row's result has the same bits alone as in any batch, which BLAS does not promise."""
+
+from libc.math cimport fabs, sqrt
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+import numpy as np
+
+
+def product(const double[:, :] left, const double[:, ::1] right):
+    result = np.zeros((left.shape[0], right.shape[1]))
+    cdef double[:, ::1] out = result
+    cdef Py_ssize_t row, inner, column
+    cdef double factor
+    with nogil:
+        for row in range(left.shape[0]):
+            for inner in range(left.shape[1]):
+                factor = left[row, inner]
+                for column in range(right.shape[1]):
+                    out[row, column] += factor * right[inner, column]
+    return result
+
+
+def unit_rows(const double[:, ::1] matrix):
+    """Each row at length 1. A row of zeros, or one that is not finite, becomes NaN."""
+    result = np.empty((matrix.shape[0], matrix.shape[1]))
+    cdef double[:, ::1] out = result
+    cdef Py_ssize_t row, column, width = matrix.shape[1]
+    cdef double largest, squares, length
+    with nogil:
+        for row in range(matrix.shape[0]):
+            largest = squares = 0
+            for column in range(width):
+                largest = max(largest, fabs(matrix[row, column]))
+            for column in range(width):
+                out[row, column] = matrix[row, column] / largest
+            for column in range(width):
+                squares += out[row, column] * out[row, column]
+            length = 1 / sqrt(squares)
+            for column in range(width):
+                out[row, column] = out[row, column] * length + 0.0
+    return result
+
+
+cdef inline uint64_t stirred(uint64_t state) noexcept nogil:
+    state = (state ^ (state >> 30)) * 0xBF58476D1CE4E5B9ULL
+    state = (state ^ (state >> 27)) * 0x94D049BB133111EBULL
+    return state ^ (state >> 31)
+
+
+def hash_words(const int64_t[::1] words, int64_t[::1] hashes):
+    """Folds one word into each row's hash."""
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(words.shape[0]):
+            hashes[row] = <int64_t>stirred(stirred(<uint64_t>hashes[row] + 1) ^ <uint64_t>words[row])
+
+
+def hash_texts(const int32_t[::1] offsets, const uint8_t[::1] text):
+    result = np.empty(offsets.shape[0] - 1, np.int64)
+    cdef int64_t[::1] hashes = result
+    cdef Py_ssize_t row, at, stop, byte
+    cdef uint64_t state, word
+    with nogil:
+        for row in range(hashes.shape[0]):
+            at, stop = offsets[row], offsets[row + 1]
+            state = stirred(<uint64_t>(stop - at) + 1)
+            while at < stop:
+                word = 0
+                for byte in range(at, min(at + 8, stop)):
+                    word = word << 8 | text[byte]
+                state = stirred(state ^ word)
+                at += 8
+            hashes[row] = <int64_t>state
+    return result

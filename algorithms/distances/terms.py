@@ -1,0 +1,117 @@
+"""The terms of a distance, as callers write them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.columns import ColumnType, column_type
+from isopleth.algorithms.distances.metric import Metric, Standardizing
+from isopleth.algorithms.distances.registry import metric_named
+from isopleth.algorithms.distances.scaling import Standardize
+from isopleth.algorithms.errors import InputError, unknown
+from isopleth.algorithms.options import declared, option, parse
+
+MOST_TERMS = 1000
+
+
+@dataclass(frozen=True)
+class TermOptions:
+    """What every term takes. The options of its metric go beside these."""
+
+    fields: tuple[str, ...] = option("The fields that this term compares.")
+    metric: str = option("How it compares them.")
+    weight: float = option("Multiplies the term.", 1.0, minimum=0, maximum=1e12)
+    scale: float | Literal["auto"] = option(
+        "Divides the term; auto is its typical distance. The default is auto among several terms, else 1.",
+        "auto",
+        minimum=1e-200,
+        maximum=1e200,
+    )
+    standardize: Standardize = option("Rescales each number from the fitted data, before the metric.", "none")
+
+
+@dataclass(frozen=True)
+class Term:
+    options: TermOptions
+    metric: Metric
+
+    @cached_property
+    def fields(self) -> list[str]:
+        return list(self.options.fields)
+
+    def json(self) -> dict[str, Any]:
+        values = vars(self.options) | {
+            name: getattr(self.metric, name) for name in declared(type(self.metric))
+        }
+        return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+
+
+def parse_terms(given: Any) -> list[Term]:
+    if not isinstance(given, list | tuple) or not 0 < len(given) <= MOST_TERMS:
+        raise InputError(
+            f"distance must be a metric's name or a list of 1 to {MOST_TERMS:,} terms.", field="distance"
+        )
+    terms = [_parse_term(term, f"distance.{index}.", len(given) == 1) for index, term in enumerate(given)]
+    if not any(term.options.weight for term in terms):
+        raise InputError("At least one term needs a weight above 0.", field="distance")
+    return terms
+
+
+def _parse_term(given: Any, path: str, alone: bool) -> Term:
+    if not isinstance(given, Mapping):
+        raise InputError(
+            'A term is an object such as {"fields": ["x"], "metric": "euclidean"}.', field=path[:-1]
+        )
+    common = declared(TermOptions)
+    metric_class = (
+        metric_named(name, path + "metric") if isinstance(name := given.get("metric"), str) else Metric
+    )
+    for key in given:
+        if key not in common and key not in declared(metric_class):
+            raise unknown("parameter", key, [*common, *declared(metric_class)], field=path + key)
+    defaults = {"scale": 1.0} if alone else {}
+    options = parse(TermOptions, defaults | {key: given[key] for key in given if key in common}, path)
+    metric = parse(metric_class, {key: given[key] for key in given if key not in common}, path)
+    if not options.fields or len(set(options.fields)) < len(options.fields):
+        raise InputError("fields must name one or more fields, each once.", field=path + "fields")
+    if options.standardize != "none" and not isinstance(metric, Standardizing):
+        raise InputError(
+            f"standardize does not apply to {metric.name}. Use scale.", field=path + "standardize"
+        )
+    return Term(options, metric)
+
+
+def shorthand(name: str, types: Mapping[str, ColumnType]) -> list[dict[str, Any]]:
+    """A metric over all the number and vector fields; over all that it takes, if it is made for other types."""
+    accepts = metric_named(name, "distance").accepts
+    preferred: Sequence[frozenset[str] | set[str]] = [accepts]
+    if "text" not in accepts:
+        preferred = [accepts & {"time"}, accepts & {"number", "vector"}, accepts]
+    for kinds in preferred:
+        if fields := [field for field, kind in types.items() if kind in kinds]:
+            return [{"fields": fields, "metric": name}]
+    raise InputError(
+        f"{name} needs a field of type {' or '.join(sorted(accepts))}, and there is none.", field="distance"
+    )
+
+
+def check_types(term: Term, columns: pa.Table) -> None:
+    for name, column in zip(term.fields, columns.columns, strict=True):
+        if (kind := column_type(column.type)) not in term.metric.accepts:
+            raise InputError(
+                f"{term.metric.name} takes fields of type {' or '.join(sorted(term.metric.accepts))}, but "
+                f"{name!r} is {kind}{_first_word(column) if 'number' in term.metric.accepts else ''}. "
+                "Correct the field, or choose another metric."
+            )
+
+
+def _first_word(column: pa.ChunkedArray) -> str:
+    """Names the first text that is not a number."""
+    if not pa.types.is_string(column.type):
+        return ""
+    row = pc.index(pc.match_substring_regex(column, r"^\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*$"), False).as_py()
+    return f": row {row} (counting from 0) holds {column[row].as_py()!r:.60}" if row >= 0 else ""

@@ -1,0 +1,39 @@
+"""A term's typical distance, which `"scale": "auto"` divides by."""
+
+import numpy as np
+
+from isopleth.algorithms.distances.points import Part, Points
+from isopleth.algorithms.indexes.canonical import content_hashes
+from isopleth.algorithms.indexes.pairs import matrix
+from isopleth.algorithms.progress import Progress
+
+SAMPLE = 256
+SAMPLE_WITH_KERNEL = 64
+# The largest distances count as this quantile, so that a few wild values cannot flatten the rest.
+CAP = 0.95
+
+
+def typical_distance(parts: list[Part], progress: Progress) -> float:
+    """The mean distance between records that differ, from a sample; 1 if none do."""
+    points = Points(tuple(parts))
+    sample = points.take(_sample(points))
+    distances = matrix(sample, sample, progress)
+    distances = np.sort(distances[(distances > 0) & (distances < np.inf)])
+    if not len(distances):
+        return 1.0
+    return float(np.minimum(distances, distances[int(CAP * len(distances))]).mean())
+
+
+def _sample(points: Points) -> np.ndarray:
+    """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or a rescaling."""
+    first, known = points.parts[0], np.flatnonzero(points.known_share())
+    size = SAMPLE_WITH_KERNEL if first.comparer else SAMPLE
+    if len(known) <= size:
+        return known
+    if first.comparer:
+        order = np.argsort(content_hashes(points)[known])
+    elif len(points.parts) == first.coordinates.shape[1] == 1:
+        order = np.argsort(first.coordinates[known, 0])
+    else:
+        order = np.lexsort((content_hashes(points)[known], first.coordinates[known, 0]))
+    return known[order[np.linspace(0, len(known) - 1, size).astype(int)]]
