@@ -1,0 +1,1 @@
+"""Files in, typed columns out, and back."""

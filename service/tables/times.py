@@ -1,0 +1,143 @@
+"""Dates and times as people write them. A time with no zone is UTC."""
+
+import re
+from collections.abc import Callable, Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.columns import TIME
+from isopleth.service.tables import cells
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_CLOCK = (
+    r"(?:(?:t|,? +)(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?"
+    r"[ \x{202f}]?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?)?"
+)
+_EITHER_ORDER = rf"(?P<first>\d\d?)[/-](?P<middle>\d\d?)[/-]{_YEAR}"
+_DATES = [
+    r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+    _EITHER_ORDER,
+    r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4})",
+    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+    rf"{_WEEKDAY}{_DAY}[ -]{_MONTH},?[ -]{_YEAR}",
+    rf"{_WEEKDAY}{_MONTH} {_DAY},? {_YEAR}",
+]
+DATE_LIKE = re.compile("(?i)(?:" + "|".join(re.sub(r"\?P<\w+>", "?:", date) for date in _DATES) + ").{0,32}")
+ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[+-]\d\d:\d\d)?)?", re.A)
+_YEARS_1_TO_9999 = (-62_135_596_800 * 10**6, 253_402_300_800 * 10**6 - 1)
+_SPREADSHEET_DAYS_TO_1970 = 25_569
+
+
+def iso(column: pa.Array) -> pa.Array | None:
+    """The quick way for ISO 8601; None if any value needs a closer look."""
+    found = [ISO.fullmatch(value) for value in cells.sample(column)]
+    if not found or not found[0] or not all(found):
+        return None
+    try:
+        return in_range(column.cast(TIME if found[0]["zone"] else pa.timestamp("us")).cast(TIME))
+    except pa.ArrowInvalid:
+        return None
+
+
+def in_range(times: pa.Array) -> pa.Array:
+    """Null outside the years 1 to 9999, which is how databases write an infinite time."""
+    micros = times.cast(pa.int64())
+    earliest, latest = (pa.scalar(bound) for bound in _YEARS_1_TO_9999)
+    return cells.without(times, pc.or_(pc.less(micros, earliest), pc.greater(micros, latest)))
+
+
+def date_order(columns: Iterable[pa.Array]) -> str | None:
+    """The order that most dates with a day above 12 are in."""
+    lead, above_12 = 0, "(?:1[3-9]|2[0-9]|3[01])"
+    for column in columns:
+        lead += cells.matches(column, rf"{above_12}[/-]\d\d?[/-]\d\d.*").true_count
+        lead -= cells.matches(column, rf"\d\d?[/-]{above_12}[/-]\d\d.*").true_count
+    return "day_first" if lead > 0 else "month_first" if lead < 0 else None
+
+
+def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], str | None]) -> pa.Array:
+    """Null where a value is no time. `usual` gives the order of the file's other dates."""
+    lowered = pc.ascii_lower(column)
+    times = pa.nulls(len(column), TIME)
+    for date in _DATES:
+        found = pc.extract_regex(lowered, f"^{date}{_CLOCK}$")
+        if not cells.known_count(found):
+            continue
+        parts = dict(zip(found.type.names, found.flatten(), strict=True))
+        if date is _EITHER_ORDER:
+            order = stated or date_order([column]) or usual()
+            first, middle = _integers(parts["first"]), _integers(parts["middle"])
+            if order is None and (doubtful := (first != middle) & (np.maximum(first, middle) <= 12)).any():
+                problem = "may have the day or the month first. Pass dates=day_first or dates=month_first."
+                raise cells.bad_cell(name, column, pa.array(doubtful), problem)
+            day, month = ("middle", "first") if order == "month_first" else ("first", "middle")
+            parts |= {"day": parts[day], "month": parts[month]}
+        times = pc.coalesce(times, _assemble(parts))
+        if times.null_count == column.null_count:
+            break
+    return in_range(times)
+
+
+def _integers(digits: pa.Array) -> np.ndarray:
+    return pc.ascii_lpad(digits.fill_null(""), 1, "0").cast(pa.int64()).to_numpy()
+
+
+def _assemble(parts: dict[str, pa.Array]) -> pa.Array:
+    year, day, hour, minute, second = (
+        _integers(parts[part]) for part in ("year", "day", "hour", "minute", "second")
+    )
+    named = pc.index_in(parts["month"], pa.array(_MONTHS))
+    month = named.fill_null(-1).to_numpy() + 1 if cells.known_count(named) else _integers(parts["month"])
+    is_short = pc.binary_length(parts["year"]).fill_null(0).to_numpy() == 2
+    year = year + is_short * np.where(year < 69, 2000, 1900)
+    half = pc.index_in(parts["half"], pa.array(["am", "pm"])).fill_null(-1).to_numpy()
+    hour = np.where((half < 0) | (hour > 12), hour, hour % 12 + 12 * half)
+
+    months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
+    days = months.astype("datetime64[D]") + (day - 1)
+    exists = (month >= 1) & (month <= 12) & (days.astype("datetime64[M]") == months)
+    exists &= (hour < 24) & (minute < 60) & (second <= 60)
+
+    sign = 1 - 2 * pc.equal(parts["sign"], "-").fill_null(False).to_numpy(zero_copy_only=False)
+    ahead = sign * (_integers(parts["hours"]) * 60 + _integers(parts["minutes"]))
+    seconds = (days.astype(np.int64) * 1440 + hour * 60 + minute - ahead) * 60 + second
+    micros = _integers(pc.ascii_rpad(pc.utf8_slice_codeunits(parts["fraction"], 0, 6), 6, "0"))
+    return pa.array(seconds * 10**6 + micros, TIME, mask=~exists)
+
+
+def from_epoch(numbers: pa.Array) -> pa.Array:
+    """Seconds since 1970, or milli-, micro- or nanoseconds where seconds would be past the year 5000."""
+    values = numbers.fill_null(0).to_numpy()
+    size = np.abs(values.astype(np.float64))
+    too_large = size >= 2.0**63
+    values = np.where(too_large, 0, values)
+    scale = np.select([size < 1e11, size < 1e14], [10**6, 10**3], 1)
+    micros = np.where(size < 1e17, values * scale, values // 1000)
+    micros = micros if micros.dtype.kind == "i" else np.rint(micros).astype(np.int64)
+    missing = too_large | numbers.is_null().to_numpy(zero_copy_only=False)
+    return in_range(pa.array(micros, TIME, mask=missing))
+
+
+def from_spreadsheet(numbers: pa.Array) -> pa.Array:
+    """Days since 1900, or digits such as 20240131, where the whole column is in that range; else epochs."""
+    least, most = (bound.as_py() or 0 for bound in pc.min_max(numbers).values())
+    if least >= 10_000 and most < 80_000:
+        days = pc.subtract(numbers.cast(pa.float64()), _SPREADSHEET_DAYS_TO_1970)
+        return from_epoch(pc.round(pc.multiply(days, 86_400), 3))
+    if least >= 1800_00_00 and most < 2200_00_00:
+        dashed = pc.replace_substring_regex(numbers.cast(pa.string()), r"^(....)(..)", r"\1-\2-")
+        return parse("", dashed, None, lambda: None)
+    return from_epoch(numbers)
+
+
+def to_text(times: pa.Array) -> pa.Array:
+    """ISO 8601 in UTC, with a fraction only where there is one."""
+    written = times.cast(pa.timestamp("us"), safe=False).cast(pa.string())
+    written = pc.replace_substring(pc.binary_replace_slice(written, 10, 11, "T"), ".000000", "")
+    return pc.binary_join_element_wise(written, "Z", "")
