@@ -1,0 +1,254 @@
+"""Edit distances, bit-parallel down each query and across the lanes (Myers 1999; swaps by Hyyrö 2003)."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from isopleth.algorithms.distances.kernel cimport LANES, Kernel
+from isopleth.algorithms.distances.simd.patterns cimport (
+    WIDEST, Patterns, Text, bits, bits16, bits32, bits64, count_ones, every_lane, fill, lane_of, row_of, text_at,
+)
+from isopleth.algorithms.distances.simd.signatures cimport SignatureTree, Found
+
+cdef enum:
+    TOGETHER = 4  # references in flight, since each step waits for the one before
+    ALL_LANES = 0xFFFF
+    # The state of a column of the table of distances: where it rises and falls going down, where the diagonal
+    # stays level, and where its character matched.
+    RISES = 0
+    FALLS = 1
+    LEVEL = 2
+    MATCHED = 3
+    # What a strip of 64 rows hands to the next: RISES and FALLS going across, and the swaps that it began.
+    SWAPS = 2
+    CARRIES = 3
+
+
+cdef struct Scratch:
+    Patterns patterns
+    double[LANES] lengths
+    int32_t[LANES] queries
+    Py_ssize_t longest
+    bint indexed
+
+
+cdef inline void begin(bits* column, const bits* like) noexcept nogil:
+    cdef bits zero = every_lane(like[0], 0)
+    column[FALLS] = column[LEVEL] = column[MATCHED] = zero
+    column[RISES] = ~zero
+
+
+cdef inline void advance(bits* column, const bits* matches, bits* carries, bint swaps) noexcept nogil:
+    """Move to the next column. `carries`, one bit a lane, come from the strip above and go to that below."""
+    cdef bits start = matches[0] | carries[FALLS], rises = column[RISES], begun
+    cdef bits level = (((start & rises) + rises) ^ rises) | start | column[FALLS]
+    if swaps:
+        begun = ~column[LEVEL] & matches[0]
+        level = level | ((begun << 1 | carries[SWAPS]) & column[MATCHED])
+        column[LEVEL], column[MATCHED] = level, matches[0]
+    cdef bits up = column[FALLS] | ~(level | rises), down = level & rises
+    cdef bits shifted = up << 1 | carries[RISES]
+    column[RISES] = down << 1 | carries[FALLS] | ~(level | shifted)
+    column[FALLS] = shifted & level
+    if bits is bits64:
+        carries[RISES] = up >> 63
+        carries[FALLS] = down >> 63
+        if swaps:
+            carries[SWAPS] = begun >> 63
+
+
+cdef inline void advance_top(bits* column, const bits* matches, bint swaps) noexcept nogil:
+    cdef bits[CARRIES] carries
+    cdef bits zero = every_lane(matches[0], 0)
+    carries[FALLS] = carries[SWAPS] = zero
+    carries[RISES] = zero + 1
+    advance(column, matches, carries, swaps)
+
+
+cdef inline void descend(bits* column, const Patterns* patterns, double above, double* out) noexcept nogil:
+    """`above` plus the column's change from top to bottom."""
+    cdef bits places = (<const bits*>patterns.places)[0]
+    cdef bits rises = column[RISES] & places, falls = column[FALLS] & places
+    count_ones(&rises)
+    count_ones(&falls)
+    cdef bits change = rises + 64 - falls
+    cdef int lane
+    for lane in range(LANES):
+        out[lane] = above - 64 + <int32_t>lane_of(change, lane)
+
+
+cdef inline void short_edits(
+    Patterns* patterns, bits* rows, const Text* texts, int count, bint swaps, double* out
+) noexcept nogil:
+    cdef bits[TOGETHER][4] columns
+    cdef Py_ssize_t group, first, i, place, shared
+    if not patterns.filled:
+        fill(patterns, rows, 0, ALL_LANES)
+        patterns.filled = True
+    for group in range((count + TOGETHER - 1) // TOGETHER):
+        first = group * TOGETHER
+        shared = texts[first].length
+        for i in range(TOGETHER):
+            begin(columns[i], rows)
+            shared = min(shared, texts[first + i].length if first + i < count else 0)
+        for place in range(shared):
+            for i in range(TOGETHER):
+                advance_top(columns[i], &rows[row_of(patterns, texts[first + i].characters[place])], swaps)
+        for i in range(TOGETHER):
+            if first + i < count:
+                for place in range(shared, texts[first + i].length):
+                    advance_top(columns[i], &rows[row_of(patterns, texts[first + i].characters[place])], swaps)
+                descend(columns[i], patterns, texts[first + i].length, out + (first + i) * LANES)
+
+
+cdef void cross_strip(
+    const Patterns* patterns, Text text, Py_ssize_t top, Py_ssize_t band, bits64* edge, bint swaps, double* out
+) noexcept nogil:
+    """Add the change over the rows from `top`, in the columns within `band` of the diagonal.
+
+    `edge` holds the carries of 64 columns to a word. Outside the band distances are overstated.
+    """
+    cdef const bits64* rows = <const bits64*>patterns.rows
+    cdef bits64[4] column
+    cdef bits64[CARRIES] carries, handed
+    cdef double[LANES] change
+    cdef Py_ssize_t word, i, stop = min(text.length, top + WIDEST + band)
+    cdef int place
+    begin(column, rows)
+    for word in range(max(0, top - band) // 64, (stop + 63) // 64):
+        for i in range(CARRIES):
+            handed[i] = every_lane(rows[0], 0)
+        for place in range(min(64, text.length - word * 64)):
+            for i in range(CARRIES):
+                carries[i] = edge[word * CARRIES + i] >> place & 1
+            advance(column, &rows[row_of(patterns, text.characters[word * 64 + place])], carries, swaps)
+            for i in range(CARRIES):
+                handed[i] = handed[i] | carries[i] << place
+        for i in range(CARRIES):
+            edge[word * CARRIES + i] = handed[i]
+    descend(column, patterns, 0, change)
+    for i in range(LANES):
+        out[i] += change[i]
+
+
+cdef class EditKernel(Kernel):
+    """`index` returns the references' SignatureTree; it is not called until a search can use it."""
+
+    cdef const int64_t[::1] query_offsets, offsets
+    cdef const uint32_t[::1] query_characters, characters
+    cdef bint swaps, normalize
+    cdef object index
+    cdef SignatureTree tree
+    cdef size_t edge_words, edges_at, found_at
+
+    def __init__(self, queries, references, Py_ssize_t longest_reference, index, bint swaps, bint normalize):
+        self.query_offsets, self.query_characters = queries.offsets, queries.values
+        self.offsets, self.characters = references.offsets, references.values
+        self.index, self.swaps, self.normalize = index, swaps, normalize
+        self.edge_words = CARRIES * (longest_reference // 64 + 1)
+        self.edges_at = (sizeof(Scratch) + 63) // 64 * 64
+        self.found_at = self.edges_at + LANES * self.edge_words * sizeof(bits64)
+        self.scratch_bytes = self.found_at + 5 * len(references)
+
+    cdef void load(self, void* memory, const int32_t* queries) noexcept nogil:
+        cdef Scratch* scratch = <Scratch*>memory
+        cdef Text text
+        cdef int lane
+        scratch.longest, scratch.patterns.filled = 0, False
+        for lane in range(LANES):
+            text = text_at(&self.query_offsets[0], &self.query_characters[0], queries[lane])
+            scratch.patterns.queries[lane], scratch.lengths[lane] = text, text.length
+            scratch.queries[lane] = queries[lane]
+            scratch.longest = max(scratch.longest, text.length)
+
+    cdef Py_ssize_t shortlist(self, void* memory, const double* cutoffs, const int32_t** references) noexcept nogil:
+        cdef Scratch* scratch = <Scratch*>memory
+        cdef Py_ssize_t lane, size = self.offsets.shape[0] - 1
+        cdef Found found = Found(<int32_t*>(<char*>memory + self.found_at), NULL, 0, size // 2)
+        found.seen = <char*>(found.rows + size)
+        for lane in range(LANES):
+            if scratch.queries[lane] >= 0 and cutoffs[lane] >= (0.5 if self.normalize else 32):
+                return -1
+        if not scratch.indexed:
+            with gil:
+                tree = self.index()
+                if self.tree is None:
+                    self.tree = tree
+            scratch.indexed = True
+        for lane in range(LANES):
+            if scratch.queries[lane] >= 0 and cutoffs[lane] >= 0:
+                self.tree.search(scratch.patterns.queries[lane], cutoffs[lane], self.normalize, &found)
+        for lane in range(found.count):
+            found.seen[found.rows[lane]] = False
+        references[0] = found.rows
+        return found.count if found.count <= found.limit else -1
+
+    cdef void measure(
+        self, void* memory, const int32_t* references, int count, const uint16_t* wanted,
+        const double* cutoffs, double* out,
+    ) noexcept nogil:
+        cdef Scratch* scratch = <Scratch*>memory
+        cdef Patterns* patterns = &scratch.patterns
+        cdef Text[LANES] texts
+        cdef int i, lane
+        cdef double length
+        for i in range(count):
+            texts[i] = text_at(&self.offsets[0], &self.characters[0], references[i])
+        if scratch.longest > WIDEST:
+            self.long_edits(scratch, texts, count, wanted, cutoffs, out)
+        elif scratch.longest > 32:
+            lane_edits(patterns, <bits64*>patterns.rows, texts, count, self.swaps, out)
+        elif scratch.longest > 16:
+            lane_edits(patterns, <bits32*>patterns.rows, texts, count, self.swaps, out)
+        else:
+            lane_edits(patterns, <bits16*>patterns.rows, texts, count, self.swaps, out)
+        if self.normalize:
+            for i in range(count):
+                length = max(texts[i].length, 1)
+                for lane in range(LANES):
+                    out[i * LANES + lane] /= max(length, scratch.lengths[lane])
+
+    cdef void long_edits(
+        self, Scratch* scratch, const Text* texts, int count, const uint16_t* wanted,
+        const double* cutoffs, double* out,
+    ) noexcept nogil:
+        """In strips of 64 rows, so that memory grows only with the references' length."""
+        cdef bits64* edges = <bits64*>(<char*>scratch + self.edges_at)
+        cdef Py_ssize_t[LANES] bands, depths
+        cdef Py_ssize_t i, lane, word, top, deepest = 0
+        cdef unsigned lanes = 0
+        cdef double length, longer, allowed
+        for i in range(count):
+            bands[i] = depths[i] = 0
+            length = texts[i].length
+            for lane in range(LANES):
+                out[i * LANES + lane] = INFINITY
+                if wanted[i] >> lane & 1:
+                    longer = max(length, scratch.lengths[lane], 1)
+                    allowed = min(cutoffs[i * LANES + lane] * (longer if self.normalize else 1), longer) + 1
+                    if abs(length - scratch.lengths[lane]) <= allowed:
+                        out[i * LANES + lane] = length
+                        lanes |= 1 << lane
+                        bands[i] = max(bands[i], <Py_ssize_t>allowed + 1)
+                        depths[i] = max(depths[i], scratch.patterns.queries[lane].length)
+            deepest = max(deepest, depths[i])
+            for word in range((texts[i].length + 63) // 64 * CARRIES):
+                memset(edges + i * self.edge_words + word, 0xFF if word % CARRIES == RISES else 0, sizeof(bits64))
+        for top in range(0, deepest, 64):
+            fill(&scratch.patterns, <bits64*>scratch.patterns.rows, top, lanes)
+            for i in range(count):
+                if top < depths[i]:
+                    cross_strip(
+                        &scratch.patterns, texts[i], top, bands[i], edges + i * self.edge_words, self.swaps,
+                        out + i * LANES,
+                    )
+
+
+cdef void lane_edits(
+    Patterns* patterns, bits* rows, const Text* texts, int count, bint swaps, double* out
+) noexcept nogil:
+    # Passing constants makes the compiler build a loop for each.
+    if swaps:
+        short_edits(patterns, rows, texts, count, True, out)
+    else:
+        short_edits(patterns, rows, texts, count, False, out)

@@ -1,0 +1,25 @@
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.indexes.pairs import matrix
+from isopleth.algorithms.progress import Progress
+
+
+def encoded(metric, values, fitted=None, arrow_type=None):
+    table, training = (pa.table({"x": pa.array(rows, arrow_type)}) for rows in (values, fitted or values))
+    metric.check(training)
+    return Points(tuple(metric.encode(table, metric.learn(training))))
+
+
+def all_pairs(metric, values, arrow_type=None):
+    points = encoded(metric, values, arrow_type=arrow_type)
+    return matrix(points, points, Progress())
+
+
+def found_within(space, radius):
+    """The search's answer as a matrix over the space's points, infinite where it found nothing."""
+    edges = space.within(radius, Progress())
+    found = np.full((space.size, space.size), np.inf)
+    found[edges.a, edges.b] = edges.weights
+    return found
