@@ -1,0 +1,72 @@
+"""Who may call. With keys, whoever has one; without, only programs and our own pages on this machine."""
+
+import re
+from functools import lru_cache
+from ipaddress import ip_address
+
+from flask import Response, g, request
+
+from isopleth.service.api.requests import service
+from isopleth.service.context import Caller
+from isopleth.service.errors import Problem
+from isopleth.service.operations import keys
+
+HOST = re.compile(r"\[?(.*?)\]?(:\d+)?")
+HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Content-Security-Policy": (
+        "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+    ),
+}
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        return host.lower() == "localhost" or ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def admit() -> None:
+    process, path, environ = service(), request.path, request.environ
+    private = path.startswith("/v1") or path == "/metrics"
+    if (refusal := _foreign(environ, private)) and not keys.required(process):
+        raise refusal
+    if "\0" in path:
+        raise Problem(404, "not_found", "A path holds no NUL character.")
+    if not private:
+        return
+    grant = keys.grant_of(process, _bearer(environ)) if keys.required(process) else keys.OPERATOR
+    if grant is None:
+        raise Problem(401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
+    if path == "/metrics" and not grant.operator:
+        raise Problem(403, "forbidden", "Metrics need an operator's key.")
+    g.caller = Caller(process, grant.team)
+
+
+def protect(reply: Response) -> Response:
+    """A page that needs more sets its own policy."""
+    for name, value in HEADERS.items():
+        reply.headers.setdefault(name, value)
+    return reply
+
+
+def _bearer(environ: dict[str, str]) -> str:
+    scheme, _, key = environ.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return key.strip() if scheme.lower() == "bearer" else ""
+
+
+def _foreign(environ: dict[str, str], private: bool) -> Problem | None:
+    """Any web page can make a browser call this machine, by its address or by a name that resolves to it."""
+    host = environ.get("HTTP_HOST", "localhost")
+    named = HOST.fullmatch(host)
+    if not (named and is_loopback(named[1]) and is_loopback(environ.get("REMOTE_ADDR", ""))):
+        detail = "Without API keys the service answers only on localhost. Set ISOPLETH_API_KEYS to open it."
+        return Problem(403, "foreign_host", detail)
+    other_origin = environ.get("HTTP_ORIGIN") not in (None, f"http://{host}", f"https://{host}")
+    other_site = environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site")
+    if other_origin or (other_site and private):
+        return Problem(403, "cross_site", "Without API keys the service refuses requests from other sites.")
+    return None

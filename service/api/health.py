@@ -1,0 +1,70 @@
+"""Health checks and metrics."""
+
+import os
+from typing import ClassVar
+
+from flask import Response
+from marshmallow import fields
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
+from prometheus_client.multiprocess import MultiProcessCollector
+
+from isopleth.algorithms.methods.model import Json
+from isopleth.service.api.observing import REGISTRY
+from isopleth.service.api.requests import service
+from isopleth.service.api.resource import Resource
+from isopleth.service.discovery import offered
+from isopleth.service.errors import STORE_ERRORS, Problem
+from isopleth.service.schemas.declared import Reply
+from isopleth.service.store.migrate import is_migrated
+
+blueprint = Resource("operations", "For load balancers and monitoring.")
+EXPOSITION = {"schema": {"type": "string"}, "example": 'isopleth_jobs{lane="small",status="queued"} 0.0\n'}
+
+
+class Health(Reply):
+    status = fields.String(required=True)
+
+    example: ClassVar = {"status": "ok"}
+
+
+@blueprint.call("GET", "/healthz", {200: Health})
+def check_health() -> Json:
+    """Check that the process answers"""
+    return {"status": "ok"}
+
+
+@blueprint.call("GET", "/readyz", {200: Health})
+def check_readiness() -> Json:
+    """Check that the database and the broker can be used"""
+    if not is_migrated(service().database):
+        raise Problem(503, "not_migrated", "The database's schema is out of date. Run `isopleth migrate`.")
+    try:
+        service().broker.depth("small")
+    except Exception:
+        raise Problem(503, "broker_unavailable", "The broker cannot be reached, so jobs wait.") from None
+    return {"status": "ok"}
+
+
+class Stored:
+    """What the database knows, which is the same from every API machine."""
+
+    def collect(self) -> list[Metric]:
+        up = "isopleth_database_up", "Whether the database answered."
+        try:
+            found = [
+                m for metrics in offered("isopleth.service.operations", "metrics") for m in metrics(service())
+            ]
+        except STORE_ERRORS:
+            return [GaugeMetricFamily(*up, value=0)]
+        return [GaugeMetricFamily(*up, value=1), *found]
+
+
+@blueprint.call("GET", "/metrics", {200: {"content": {"text/plain": EXPOSITION}}}, errors=[401])
+def get_metrics() -> Response:
+    """Read the metrics, for Prometheus"""
+    registry = CollectorRegistry()
+    registry.register(MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else REGISTRY)
+    registry.register(Stored())
+    return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,69 @@
+"""What views read from the request."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from typing import Any
+
+import pyarrow as pa
+from flask import current_app, g, request
+
+from isopleth.algorithms.errors import InputError
+from isopleth.service.context import Caller, Service
+from isopleth.service.errors import Problem
+from isopleth.service.operations import jobs
+from isopleth.service.operations.idempotency import Once
+from isopleth.service.tables.options import ReadOptions
+from isopleth.service.tables.reading import read_json, read_table
+
+MAX_KEY_LENGTH = 255
+MAX_WAIT_SECONDS = 3600
+WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)', re.ASCII | re.IGNORECASE)
+
+
+def service() -> Service:
+    return current_app.extensions["isopleth"]
+
+
+def caller() -> Caller:
+    return g.caller
+
+
+def records_in(
+    options: ReadOptions, expected: pa.Schema | None = None, *, id_field: str | None = None
+) -> pa.Table:
+    return read_table(request.get_data(), request.content_type, options, expected, id_field=id_field)
+
+
+def json_in() -> Any:
+    """The body as JSON, whatever type it claims to be. An empty one is `{}`."""
+    return read_json(body) if (body := request.get_data()) else {}
+
+
+def once() -> Once:
+    if not (key := request.headers.get("Idempotency-Key")):
+        return Once()
+    if len(key) > MAX_KEY_LENGTH:
+        raise InputError(
+            f"An Idempotency-Key has at most {MAX_KEY_LENGTH} characters.", field="Idempotency-Key"
+        )
+    fingerprint = sha256(f"{request.method} {request.full_path}\0".encode())
+    fingerprint.update(request.get_data())
+    return Once(caller().team, key, fingerprint.hexdigest())
+
+
+@contextmanager
+def waiting() -> Iterator[Callable[[str], None]]:
+    """A function that waits for a job as `Prefer` asks. Enter first, so that a refusal queues nothing."""
+    asked = WAIT.search(request.headers.get("Prefer", ""))
+    seconds = min(float(asked[1]), MAX_WAIT_SECONDS) if asked else 0
+    process = service()
+    if seconds and not process.waits.acquire(blocking=False):
+        detail = "Too many callers are waiting. Try again, or leave out `Prefer: wait` and poll."
+        raise Problem(429, "too_many_waits", detail)
+    try:
+        yield lambda job_id: jobs.wait(process, job_id, seconds)
+    finally:
+        if seconds:
+            process.waits.release()

@@ -1,0 +1,193 @@
+"""Declares a call once: its route, what it takes, and its entry in the specification."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache, wraps
+from http import HTTPStatus
+from typing import Any
+
+from flask import Response, request
+from flask_smorest import Blueprint
+from marshmallow import Schema
+
+from isopleth.algorithms.errors import InputError, unknown
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.options import declared, parse
+from isopleth.service.api.replies import json_reply
+from isopleth.service.api.requests import json_in
+from isopleth.service.schemas.common import RECORDS, Problem, page_of
+from isopleth.service.schemas.declared import Body, Reply, fields_of
+from isopleth.service.settings import typed
+from isopleth.service.tables.writing import MEDIA_TYPES
+
+FILE = {"schema": {"type": "string", "format": "binary"}}
+FILE_TYPES = [media_type.partition(";")[0] for media_type in MEDIA_TYPES.values()]
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+IDEMPOTENCY_KEY = {
+    "in": "header",
+    "name": "Idempotency-Key",
+    "description": "Sent again within a day, the same request takes effect once.",
+    "schema": {"type": "string", "maxLength": 255},
+}
+PREFER = {
+    "in": "header",
+    "name": "Prefer",
+    "description": "`wait=SECONDS` holds the reply until the job ends or the time is up.",
+    "schema": {"type": "string"},
+    "example": "wait=10",
+}
+
+
+@dataclass(frozen=True)
+class Given:
+    """A query group that reaches the view as a dict of just the options that were sent."""
+
+    options: type
+
+
+def records_body(example: Sequence[Any]) -> Json:
+    """The entry for a body that the view reads with `records_in`."""
+    wrapped = {"type": "object", "properties": {"records": RECORDS}, "required": ["records"]}
+    as_json = {"schema": {"anyOf": [RECORDS, wrapped]}, "example": list(example)}
+    return {
+        "description": "Records, plain or gzipped.",
+        "required": True,
+        "content": {"application/json": as_json, **dict.fromkeys([*FILE_TYPES, XLSX], FILE)},
+    }
+
+
+def table_of(row: type[Reply]) -> Json:
+    """The entry for a reply that the view makes with `table_out`."""
+    return {"content": {**_content(page_of(row)), **dict.fromkeys(FILE_TYPES, FILE)}}
+
+
+class Resource(Blueprint):
+    def __init__(self, name: str, description: str) -> None:
+        super().__init__(name, __name__, description=description)
+
+    def call(
+        self,
+        method: str,
+        path: str,
+        replies: Mapping[int, type[Reply] | Json | None],
+        *,
+        query: Mapping[str, type | Given] | None = None,
+        body: type[Body] | Json | None = None,
+        headers: Sequence[Json] = (),
+        errors: Sequence[int] = (),
+    ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+        """The view's docstring is the summary, and it returns JSON, (JSON, status), None or a `Response`.
+
+        It gets the path's variables, an argument for each group of options in `query`, and, if `body` is a
+        schema, the checked `body`. `errors` are statuses beyond those that any such call may give.
+        """
+        groups = query or {}
+        read_query = _query_reader(groups)
+        schema = body() if isinstance(body, type) else None
+        usual_status = next(iter(replies))
+
+        def register(view: Callable[..., Any]) -> Callable[..., Any]:
+            @wraps(view)
+            def respond(**arguments: Any) -> Response:
+                arguments |= read_query(request.query_string)
+                if schema:
+                    arguments["body"] = schema.load(json_in())
+                reply = view(**arguments)
+                if isinstance(reply, Response):
+                    return reply
+                return json_reply(*reply) if isinstance(reply, tuple) else json_reply(reply, usual_status)
+
+            entry = _entry(path, replies, groups, body, headers, errors)
+            documented = self.doc(operationId=view.__name__, **entry)(respond)
+            respond._apidoc = documented._apidoc  # type: ignore[attr-defined]
+            self.route(path, methods=[method])(respond)
+            return view
+
+        return register
+
+
+def _options(group: type | Given) -> type:
+    return group.options if isinstance(group, Given) else group
+
+
+def _query_reader(groups: Mapping[str, type | Given]) -> Callable[[bytes], Json]:
+    known = {name: option for group in groups.values() for name, option in declared(_options(group)).items()}
+
+    @lru_cache(maxsize=256)
+    def read(_query_string: bytes) -> Json:
+        sent = {}
+        for name, texts in request.args.lists():
+            if name not in known:
+                raise unknown("parameter", name, known)
+            if len(texts) > 1 and tuple[str, ...] not in known[name].kinds:
+                raise InputError(f"{name} is given {len(texts)} times. Give it once.", field=name)
+            if "\0" in (text := ",".join(texts)):
+                raise InputError(f"{name} holds a NUL character.", field=name)
+            if text or known[name].required:
+                sent[name] = typed(known[name], text)
+        arguments = {}
+        for argument, group in groups.items():
+            given = {name: value for name, value in sent.items() if name in declared(_options(group))}
+            parsed: Any = parse(_options(group), given)
+            arguments[argument] = (
+                {name: getattr(parsed, name) for name in given} if isinstance(group, Given) else parsed
+            )
+        return arguments
+
+    # Requests share what is cached, so each gets its own dicts.
+    return lambda query: {
+        name: dict(value) if isinstance(value, dict) else value for name, value in read(query).items()
+    }
+
+
+def _content(schema: type[Reply] | type[Body], media_type: str = "application/json") -> Json:
+    return {media_type: {"schema": schema, "example": schema.example}}
+
+
+def _entry(
+    path: str,
+    replies: Mapping[int, type[Reply] | Json | None],
+    groups: Mapping[str, type | Given],
+    body: type[Body] | Json | None,
+    headers: Sequence[Json],
+    errors: Sequence[int],
+) -> Json:
+    responses: Json = {}
+    for status, reply in replies.items():
+        described = {"content": _content(reply)} if isinstance(reply, type) else reply or {}
+        responses[str(status)] = {"description": HTTPStatus(status).phrase, **described}
+    failures = {403, 422, 503, *errors}
+    failures |= {401} if path.startswith("/v1") else set()
+    failures |= {404} if "<" in path else set()
+    failures |= {400, 413, 415} if body else set()
+    failures |= {429} if PREFER in headers else set()
+    responses |= {str(status): f"Problem{status}" for status in sorted(failures - set(replies))}
+    members = {
+        k: v for group in groups.values() for k, v in fields_of(_options(group), in_query=True).items()
+    }
+    parameters = [*([{"in": "query", "schema": Schema.from_dict(members)}] if members else []), *headers]
+    entry: Json = {"responses": responses, **({"parameters": parameters} if parameters else {})}
+    if body:
+        entry["requestBody"] = (
+            {"required": True, "content": _content(body)} if isinstance(body, type) else body
+        )
+    return entry
+
+
+def problem_responses() -> dict[str, Json]:
+    meanings = {
+        400: "The request could not be read.",
+        401: "The key is missing or not valid.",
+        403: "Not open to this caller.",
+        404: "There is no such thing, or it belongs to another team.",
+        409: "Not possible in its present state.",
+        413: "Past a limit on size.",
+        415: "A content type that is not read.",
+        422: "Invalid input.",
+        429: "Too much is waiting. Try again after `Retry-After` seconds.",
+        503: "The database is out of reach or full. Try again after `Retry-After` seconds.",
+    }
+    content = {"application/problem+json": {"schema": Problem}}
+    return {
+        f"Problem{status}": {"description": text, "content": content} for status, text in meanings.items()
+    }

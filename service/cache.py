@@ -1,0 +1,65 @@
+"""What each API process keeps in memory."""
+
+import time
+from collections.abc import Callable, Hashable
+from threading import Lock
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+T = TypeVar("T")
+TRUSTED_SECONDS = 0.05
+
+
+class Cache:
+    """Loaded models and indexes, of a bounded total size. A key holds the team or a unique id."""
+
+    def __init__(self, capacity: int) -> None:
+        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(
+            capacity, getsizeof=lambda entry: min(entry[1], capacity)
+        )
+        self._lock = Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T], size: int = 1) -> T:
+        """All threads get the same object. `make` runs under a lock, so it must load lazily."""
+        with self._lock:
+            if key not in self._entries:
+                self._entries[key] = make(), size
+            return self._entries[key][0]
+
+    def resize(self, key: Hashable, size: int) -> None:
+        with self._lock:
+            if entry := self._entries.pop(key, None):
+                self._entries[key] = entry[0], size
+
+    def drop(self, key: Hashable) -> None:
+        with self._lock:
+            self._entries.pop(key, None)
+
+    def keys(self) -> list[Any]:
+        with self._lock:
+            return list(self._entries)
+
+
+class Recent:
+    """Answers from the database, trusted for a moment so that a busy process need not ask for each request.
+
+    Whoever changes such an answer calls `outlast` before reporting it done; by then every process knows.
+    """
+
+    def __init__(self) -> None:
+        self._answers: dict[Hashable, Any] = {}
+        self._until = 0.0
+
+    def get(self, key: Hashable, ask: Callable[[], T]) -> T:
+        if (now := time.monotonic()) >= self._until:
+            self._answers = {}
+            self._until = now + TRUSTED_SECONDS
+        answers = self._answers
+        if key not in answers:
+            answers[key] = ask()
+        return answers[key]
+
+    @staticmethod
+    def outlast() -> None:
+        time.sleep(TRUSTED_SECONDS)

@@ -1,0 +1,40 @@
+"""What every operation works with."""
+
+from dataclasses import dataclass
+from threading import BoundedSemaphore, Event
+
+from isopleth.service.broker import Broker
+from isopleth.service.cache import Cache, Recent
+from isopleth.service.settings import Settings
+from isopleth.service.store.database import Database
+
+DEFAULT_TEAM = "default"
+
+
+class Service:
+    """One per process."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = Database(settings)
+        self.broker = Broker(settings)
+        self.cache = Cache(settings.cache_mb << 20)
+        self.recent = Recent()
+        self.waits = BoundedSemaphore(settings.max_waits)
+        self.stopping = Event()
+
+    def close(self) -> None:
+        self.broker.celery.close()
+        self.database.engine.dispose()
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A team's view of the service. Whatever is stored carries its team, and is looked up by it."""
+
+    service: Service
+    team: str = DEFAULT_TEAM
+
+    @property
+    def database(self) -> Database:
+        return self.service.database

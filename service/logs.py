@@ -1,0 +1,33 @@
+"""Logs as lines of JSON on standard error, with no keys and none of the records' contents."""
+
+import logging
+import traceback
+from typing import Any
+
+import orjson
+
+logger = logging.getLogger("isopleth")
+
+
+class JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {"time": round(record.created, 3), "level": record.levelname.lower(), "pid": record.process}
+        line |= {"event": record.getMessage(), **getattr(record, "facts", {})}
+        if record.exc_info and (error := record.exc_info[1]):
+            # An exception's message may quote a record, so only its kind and place are kept.
+            frames = traceback.extract_tb(error.__traceback__)
+            line["exception"] = type(error).__name__
+            line["stack"] = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in frames]
+        return orjson.dumps(line, default=str).decode()
+
+
+def log_to_stderr() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonLines())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
+    logger.setLevel(logging.INFO)
+
+
+def log(event: str, error: BaseException | None = None, **facts: Any) -> None:
+    logger.log(logging.ERROR if error else logging.INFO, event, exc_info=error, extra={"facts": facts})

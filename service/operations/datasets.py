@@ -1,0 +1,163 @@
+"""Datasets: tables that are stored once and never change."""
+
+import time
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import Connection, Row, delete, insert, select
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.model import Json, State
+from isopleth.algorithms.options import option
+from isopleth.service.context import Caller
+from isopleth.service.errors import Problem, not_found
+from isopleth.service.json_text import moment
+from isopleth.service.operations.idempotency import Once
+from isopleth.service.operations.paging import Page, page_of
+from isopleth.service.store import blobs
+from isopleth.service.store.codec import Encoded
+from isopleth.service.store.database import Database
+from isopleth.service.store.relations import new_id
+from isopleth.service.store.relations.core import datasets, models
+from isopleth.service.tables.describing import describe
+from isopleth.service.tables.ids import split_ids
+
+MAX_NAME_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Keeping:
+    """How a dataset or a model is kept."""
+
+    name: str | None = option("A name, for people to read.", None)
+    id_field: str | None = option("The column of ids. Without it, a unique `id` or the row number.", None)
+    expire_after: float | None = option("Seconds after which it is deleted.", None, above=0, maximum=1e10)
+
+    def __post_init__(self) -> None:
+        if self.name and (len(self.name) > MAX_NAME_LENGTH or "\0" in self.name):
+            raise InputError(f"A name has at most {MAX_NAME_LENGTH} characters, and no NUL.", field="name")
+
+    def expires_at(self, caller: Caller) -> float | None:
+        seconds = self.expire_after or caller.service.settings.expire_after
+        return time.time() + seconds if seconds else None
+
+
+class Draft:
+    """A table made ready to store, so that the transaction has only to write it."""
+
+    def __init__(self, caller: Caller, table: pa.Table, keeping: Keeping, *, inline: bool) -> None:
+        id_field, ids, self.records = split_ids(table, keeping.id_field)
+        states: dict[str, State] = {
+            "records": {"table": self.records},
+            "schema": {"table": self.records.slice(0, 0)},
+            **({} if id_field is None else {"ids": {"values": ids}}),
+        }
+        self._blobs = {name: Encoded(state) for name, state in states.items()}
+        self._row = {
+            "team": caller.team,
+            "name": keeping.name,
+            "inline": inline,
+            "rows": table.num_rows,
+            "bytes": sum(blob.size for blob in self._blobs.values()),
+            "id_field": id_field,
+            "columns": describe(table),
+            "expires_at": None if inline else keeping.expires_at(caller),
+        }
+
+    def store(self, connection: Connection) -> str:
+        dataset_id = new_id()
+        connection.execute(insert(datasets), {"id": dataset_id, "created_at": time.time(), **self._row})
+        for name, blob in self._blobs.items():
+            blobs.put(connection, dataset_id, name, blob)
+        return dataset_id
+
+
+@dataclass
+class Dataset:
+    """A stored dataset, whose pieces are fetched when first needed."""
+
+    database: Database
+    row: Row
+
+    def _state(self, name: str) -> State:
+        with self.database.read() as connection:
+            return blobs.get(connection, self.row.id, name)
+
+    @cached_property
+    def records(self) -> pa.Table:
+        """Without the id column."""
+        return self._state("records")["table"]
+
+    @cached_property
+    def schema(self) -> pa.Schema:
+        return self._state("schema")["table"].schema
+
+    @cached_property
+    def ids(self) -> pa.Array:
+        return (
+            pa.array(np.arange(self.row.rows)) if self.row.id_field is None else self._state("ids")["values"]
+        )
+
+    @property
+    def column_names(self) -> list[str]:
+        return [column["name"] for column in self.row.columns]
+
+    def table(self) -> pa.Table:
+        """As it was sent."""
+        if (id_field := self.row.id_field) is None:
+            return self.records
+        return self.records.add_column(self.column_names.index(id_field), id_field, self.ids)
+
+
+def create(caller: Caller, table: pa.Table, keeping: Keeping, once: Once) -> str:
+    draft = Draft(caller, table, keeping, inline=False)
+    with caller.database.write() as connection:
+        return once.do(connection, lambda: draft.store(connection))
+
+
+def find(caller: Caller, dataset_id: str) -> Dataset:
+    with caller.database.read() as connection:
+        return Dataset(caller.database, row_of(caller, connection, dataset_id))
+
+
+def table_of(caller: Caller, dataset_id: str) -> pa.Table:
+    """Cached, since it is read a page at a time."""
+    dataset = find(caller, dataset_id)
+    return caller.service.cache.get(("dataset", dataset_id), lambda: dataset, dataset.row.bytes).table()
+
+
+def row_of(caller: Caller, connection: Connection, dataset_id: str, *, hold: bool = False) -> Row:
+    """With `hold`, the transaction has the row to itself."""
+    query = select(datasets).where(datasets.c.id == dataset_id, datasets.c.team == caller.team)
+    if (row := connection.execute(query.with_for_update() if hold else query).first()) is None:
+        raise not_found("dataset", dataset_id)
+    return row
+
+
+def shown(row: Row) -> Json:
+    facts = {name: getattr(row, name) for name in ("id", "name", "rows", "id_field", "columns")}
+    return facts | {"created_at": moment(row.created_at), "expires_at": moment(row.expires_at)}
+
+
+def listed(caller: Caller, page: Page) -> Json:
+    query = select(datasets).where(datasets.c.team == caller.team, ~datasets.c.inline)
+    with caller.database.read() as connection:
+        return page_of(connection, query, datasets.c.id, page, shown)
+
+
+def remove(caller: Caller, dataset_id: str) -> None:
+    with caller.database.write() as connection:
+        row_of(caller, connection, dataset_id, hold=True)
+        if users := connection.scalars(select(models.c.id).where(models.c.dataset == dataset_id)).all():
+            named = ", ".join(users[:20]) + (f" and {len(users) - 20} more" if len(users) > 20 else "")
+            raise Problem(409, "dataset_in_use", f"Delete the models that use this dataset first: {named}.")
+        erase(connection, dataset_id)
+    caller.database.reclaim()
+    caller.service.cache.drop(("dataset", dataset_id))
+
+
+def erase(connection: Connection, dataset_id: str) -> None:
+    connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
+    blobs.remove(connection, dataset_id)

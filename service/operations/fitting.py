@@ -1,0 +1,77 @@
+"""A fit, from the request that queues it to the worker that stores the model."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import pyarrow as pa
+from sqlalchemy import Connection, insert, update
+
+from isopleth.algorithms.methods.model import Json, Request
+from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.progress import Progress
+from isopleth.service.broker import Lane
+from isopleth.service.context import Caller
+from isopleth.service.operations import datasets, jobs, models
+from isopleth.service.operations.datasets import Draft, Keeping
+from isopleth.service.operations.idempotency import Once
+from isopleth.service.store import blobs
+from isopleth.service.store.codec import Encoded
+from isopleth.service.store.relations.core import models as stored_models
+
+SMALL_ROWS = 20_000
+SMALL_BYTES = 8 << 20
+SMALL_SECONDS = 2.0
+
+
+def submit(
+    caller: Caller,
+    data: str | pa.Table,
+    request: Request,
+    keeping: Keeping,
+    align_with: str | None,
+    once: Once,
+) -> str:
+    """Queue a fit of a dataset, by its id, or of a table. What can be seen to be wrong is refused now."""
+    method = method_named(request.algorithm)
+    draft = None if isinstance(data, str) else Draft(caller, data, keeping, inline=True)
+    records = draft.records if draft else datasets.find(caller, data).records
+    report = method.check(records, request)
+    row = {"team": caller.team, "name": keeping.name, "request": asdict(request), "align_with": align_with}
+    row |= {"report": report, "bytes": 0, "expires_at": keeping.expires_at(caller)}
+
+    def write() -> str:
+        model_id = jobs.submit(caller, connection, "fit", None, _lane(records, report))
+        dataset_id = (
+            draft.store(connection) if draft else datasets.row_of(caller, connection, data, hold=True).id
+        )
+        connection.execute(insert(stored_models), {"id": model_id, "dataset": dataset_id, **row})
+        return model_id
+
+    with caller.database.write() as connection:
+        return once.do(connection, write)
+
+
+def _lane(records: pa.Table, report: Json) -> Lane:
+    """A guess: a small job that runs long is moved."""
+    seconds = (report.get("plan") or {}).get("estimated_seconds") or 0
+    small = records.num_rows <= SMALL_ROWS and records.nbytes <= SMALL_BYTES and seconds <= SMALL_SECONDS
+    return "small" if small else "large"
+
+
+def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connection], None]:
+    row = models.row_of(caller, model_id)
+    request = Request(**row.request)
+    records = datasets.find(caller, row.dataset).records
+    model = method_named(request.algorithm).fit(records, request, progress)
+    parts = {name: Encoded(state) for name, state in model.parts().items()}
+    outcome = {"report": model.report, "bytes": sum(part.size for part in parts.values())}
+
+    def store(connection: Connection) -> None:
+        for name, part in parts.items():
+            blobs.put(connection, model_id, name, part)
+        connection.execute(update(stored_models).where(stored_models.c.id == model_id), outcome)
+
+    return store
+
+
+JOBS: dict[str, jobs.Work] = {"fit": fit}

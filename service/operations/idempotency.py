@@ -1,0 +1,52 @@
+"""A write that is sent again under the same `Idempotency-Key` takes effect once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from sqlalchemy import Connection, delete, insert, select
+
+from isopleth.service.context import Service
+from isopleth.service.errors import Problem
+from isopleth.service.store.database import clock, lock
+from isopleth.service.store.relations.core import idempotency_keys as keys
+
+T = TypeVar("T")
+KEPT_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Once:
+    """`Once()` is a request without a key."""
+
+    team: str = ""
+    key: str | None = None
+    fingerprint: str = ""
+
+    def do(self, connection: Connection, write: Callable[[], T]) -> T:
+        """Within a transaction: the outcome (JSON, not null) of `write`, now or when this was first sent."""
+        if self.key is None:
+            return write()
+        lock(connection, "idempotency", self.team, self.key)
+        if (outcome := self.earlier(connection)) is None:
+            outcome = write()
+            values = {"team": self.team, "key": self.key, "fingerprint": self.fingerprint, "outcome": outcome}
+            connection.execute(insert(keys).values(**values, created_at=clock()))
+        return outcome
+
+    def earlier(self, connection: Connection) -> Any:
+        """The first outcome, or None."""
+        if self.key is None:
+            return None
+        row = connection.execute(select(keys).where(keys.c.team == self.team, keys.c.key == self.key)).first()
+        if row and row.fingerprint != self.fingerprint:
+            detail = "This Idempotency-Key was used for a different request. Give each request its own key."
+            raise Problem(422, "idempotency_key_reused", detail)
+        return row.outcome if row else None
+
+
+def sweep(service: Service) -> None:
+    with service.database.write() as connection:
+        connection.execute(
+            delete(keys).where(keys.c.created_at < select(clock()).scalar_subquery() - KEPT_SECONDS)
+        )

@@ -1,0 +1,44 @@
+"""Datasets."""
+
+from typing import ClassVar, get_args
+
+from marshmallow import fields, validate
+
+from isopleth.algorithms.columns import ColumnType
+from isopleth.service.schemas.common import EXAMPLE_ID, EXAMPLE_TIME, about, timestamp
+from isopleth.service.schemas.declared import Reply
+
+
+class Column(Reply):
+    name = fields.String(required=True)
+    type = fields.String(required=True, validate=validate.OneOf(get_args(ColumnType)))
+    missing = fields.Integer(required=True, **about("How many rows have no value."))
+
+
+class Dataset(Reply):
+    id = fields.String(required=True)
+    name = fields.String(required=True, allow_none=True)
+    rows = fields.Integer(required=True)
+    id_field = fields.String(required=True, allow_none=True, **about("Null if the ids are row numbers."))
+    columns = fields.List(fields.Nested(Column), required=True)
+    created_at = timestamp()
+    expires_at = timestamp(nullable=True)
+
+    example: ClassVar = {
+        "id": EXAMPLE_ID,
+        "name": "shops",
+        "rows": 1200,
+        "id_field": None,
+        "columns": [
+            {"name": "x", "type": "number", "missing": 0},
+            {"name": "y", "type": "number", "missing": 3},
+        ],
+        "created_at": EXAMPLE_TIME,
+        "expires_at": None,
+    }
+
+
+class Record(Reply):
+    """The dataset's own columns."""
+
+    example: ClassVar = {"x": 1.5, "y": 0.25}

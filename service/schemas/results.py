@@ -1,0 +1,108 @@
+"""What a fitted model answers."""
+
+from typing import ClassVar
+
+from marshmallow import fields
+
+from isopleth.service.schemas.common import about, record_id
+from isopleth.service.schemas.declared import Reply
+
+LABEL = about("From 0, largest cluster first. -1 is noise; null could not be compared.")
+
+
+def _number() -> fields.Field:
+    return fields.Float(allow_none=True)
+
+
+class Node(Reply):
+    id = fields.Integer(required=True)
+    parent = fields.Integer(required=True, allow_none=True)
+    children = fields.List(fields.Integer(), required=True)
+    size = fields.Integer(required=True)
+    start_level, end_level, start_mass, end_mass = _number(), _number(), _number(), _number()
+
+
+class Tree(Reply):
+    nodes = fields.List(fields.Nested(Node), required=True)
+
+    example: ClassVar = {
+        "nodes": [
+            {"id": 0, "parent": None, "children": [], "size": 12}
+            | {"start_level": 0.0, "end_level": 7.9, "start_mass": 0.0, "end_mass": 1.0}
+        ]
+    }
+
+
+class Cluster(Reply):
+    label = fields.Integer(required=True)
+    size = fields.Integer(required=True)
+    node = fields.Integer(allow_none=True, **about("Its node in the tree."))
+    exemplars = fields.List(record_id(), required=True, **about("The ids of its most typical records."))
+    centre = fields.Dict(allow_none=True)
+
+
+class Clusters(Reply):
+    cut = fields.Dict(allow_none=True, **about("Sent back as a query, it gives the same cut."))
+    noise = fields.Integer(required=True)
+    clusters = fields.List(fields.Nested(Cluster), required=True)
+    quality = fields.Dict(**about("With `quality=true`."))
+
+    example: ClassVar = {
+        "cut": {"cut": "eom", "min_cluster_size": 4},
+        "noise": 0,
+        "clusters": [
+            {"label": 0, "size": 6, "node": 1, "exemplars": [2, 3], "centre": {"x": 0.1, "y": 0.05}}
+        ],
+    }
+
+
+class Label(Reply):
+    id = record_id()
+    label = fields.Integer(required=True, allow_none=True, **LABEL)
+    probability, core_distance, log_density = _number(), _number(), _number()
+    type = fields.String(allow_none=True, **about("For a radius cut: `core`, `boundary` or `noise`."))
+
+    example: ClassVar = {"id": 0, "label": 0, "probability": 1.0, "core_distance": 0.1}
+
+
+class Prediction(Reply):
+    label = fields.Integer(allow_none=True, **LABEL)
+    probability, outlier_score = _number(), _number()
+    is_outlier = fields.Boolean(allow_none=True)
+
+    example: ClassVar = {"label": 1, "probability": 0.97, "outlier_score": 0.4, "is_outlier": False}
+
+
+class Outlier(Reply):
+    id = record_id()
+    score, p_value = _number(), _number()
+    is_outlier = fields.Boolean(allow_none=True)
+
+    example: ClassVar = {"id": 17, "score": 9.3, "p_value": 1.2e-07, "is_outlier": True}
+
+
+class Explanation(Reply):
+    a, b = record_id(), record_id()
+    distance = _number()
+    terms = fields.List(fields.Dict(), **about("What each term adds."))
+
+    example: ClassVar = {
+        "a": 0,
+        "b": 1,
+        "distance": 0.1,
+        "terms": [{"fields": ["x", "y"], "metric": "euclidean", "contribution": 0.1}],
+    }
+
+
+class Catalog(Reply):
+    algorithms = fields.List(fields.Dict(), required=True, **about("`params` holds a JSON Schema for each."))
+    metrics = fields.List(fields.Dict(), required=True, **about("`options` holds a JSON Schema for each."))
+    cuts = fields.List(fields.Dict(), required=True)
+
+    example: ClassVar = {
+        "algorithms": [
+            {"name": "dbscan", "summary": "Dense regions.", "params": {"eps": {"type": "number"}}}
+        ],
+        "metrics": [{"name": "cosine", "summary": "Angles.", "accepts": ["number", "vector"], "options": {}}],
+        "cuts": [{"name": "radius", "options": {"eps": {"type": "number"}}}],
+    }

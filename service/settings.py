@@ -1,0 +1,66 @@
+"""What an operator can set. Each field is read from the environment variable `ISOPLETH_<NAME>`."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.options import Option, declared, option, parse
+
+
+@dataclass(frozen=True, repr=False)
+class Settings:
+    data_dir: str = option("The folder of the embedded database and queue.", "isopleth-data")
+    database_url: str = option("A PostgreSQL URL, in place of the embedded database.", "")
+    broker_url: str = option("A Redis URL, in place of the embedded queue.", "")
+    api_keys: tuple[str, ...] = option("Operators' keys, separated by commas.", ())
+    api_processes: int | None = option("API processes; one per core, up to 4, if unset.", None, minimum=1)
+    small_jobs: int = option("Small jobs that a worker runs at once.", 1, minimum=0)
+    large_jobs: int = option("Large jobs that a worker runs at once.", 1, minimum=0)
+    job_threads: int | None = option("Threads per job; one per core if unset.", None, minimum=1)
+    job_memory_mb: int | None = option("Memory per job; 75% of the machine's if unset.", None, minimum=1)
+    job_seconds: float = option("The time that a job may take.", 21600.0, above=0)
+    small_job_seconds: float = option(
+        "After this long a small job starts again as a large one.", 10.0, above=0
+    )
+    job_attempts: int = option("How often a job whose worker died is started.", 5, minimum=1)
+    lease_seconds: float = option("How long a silent worker keeps its job.", 15.0, minimum=1)
+    drain_seconds: float = option("How long work in hand may go on after SIGTERM.", 20.0, minimum=0)
+    max_queued: int = option("Jobs that one team may have waiting.", 1000, minimum=1)
+    max_waits: int = option("Callers that one API process holds under `Prefer: wait`.", 64, minimum=1)
+    cache_mb: int = option("Memory per API process for loaded models, feeds and monitors.", 2048, minimum=1)
+    expire_after: float | None = option(
+        "Seconds after which models and datasets go, unless the call says otherwise; never if unset.",
+        None,
+        above=0,
+        maximum=1e10,
+    )
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
+        texts = {name: environment.get(variable(name), "").strip() for name in declared(cls)}
+        try:
+            return parse(
+                cls, {name: typed(declared(cls)[name], text) for name, text in texts.items() if text}
+            )
+        except InputError as error:
+            raise InputError(f"{variable(error.field or '')}: {error.detail}") from None
+
+
+def variable(name: str) -> str:
+    return f"ISOPLETH_{name.upper()}"
+
+
+def typed(declaration: Option, text: str) -> Any:
+    """An option's value from its text in the environment or a query string. What does not fit stays text."""
+    if tuple[str, ...] in declaration.kinds:
+        return tuple(item.strip() for item in text.split(",") if item.strip())
+    if bool in declaration.kinds and text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    if int in declaration.kinds or float in declaration.kinds:
+        for number in (int, float):
+            with suppress(ValueError):
+                return number(text)
+    return text

@@ -1,0 +1,117 @@
+"""A `State` as bytes, with no pickles.
+
+    signature | format version, header size, total size | JSON header | arrays, each at a multiple of 64
+
+The header holds the state with null in place of each array, and says where each array belongs. A numpy array
+is its raw bytes in C order; an Arrow array or table is an IPC stream.
+"""
+
+import json
+import struct
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from itertools import chain
+from operator import getitem
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.methods.model import Json, State
+from isopleth.service.errors import Problem
+
+FORMAT_VERSION = 1
+SIGNATURE = b"ISOPLETH"
+PRELUDE = struct.Struct("<8sQQQ")
+ALIGNMENT = 64
+CHUNK_BYTES = 4 << 20
+ARRAYS = (np.ndarray, pa.Array, pa.ChunkedArray, pa.Table)
+
+
+class Encoded:
+    """Ready to be written. It shares the memory of the state's numpy arrays."""
+
+    def __init__(self, state: State) -> None:
+        found: list[tuple[list[str | int], Any]] = []
+        plain = _without_arrays(state, [], found)
+        entries, pieces, offset = [], [], 0
+        for path, array in found:
+            entry, content = _packed(array)
+            entries.append({"path": path, "offset": offset, "size": len(content), **entry})
+            pieces += [content, bytes(-len(content) % ALIGNMENT)]
+            offset += len(content) + len(pieces[-1])
+        header = json.dumps({"state": plain, "arrays": entries}, separators=(",", ":")).encode()
+        header += b" " * (-(PRELUDE.size + len(header)) % ALIGNMENT)
+        self.size = PRELUDE.size + len(header) + offset
+        self._pieces = [PRELUDE.pack(SIGNATURE, FORMAT_VERSION, len(header), self.size), header, *pieces]
+
+    def chunks(self) -> Iterator[bytes]:
+        held, room = [], CHUNK_BYTES
+        for piece in map(memoryview, self._pieces):
+            while len(piece) > room:
+                yield b"".join([*held, piece[:room]])
+                piece, held, room = piece[room:], [], CHUNK_BYTES
+            held.append(piece)
+            room -= len(piece)
+        yield b"".join(held)
+
+
+def decode(chunks: Iterable[bytes]) -> State:
+    """The arrays are writable views of one block of memory."""
+    remaining = iter(chunks)
+    first = next(remaining)
+    signature, version, header_size, size = PRELUDE.unpack_from(first)
+    if signature != SIGNATURE or version > FORMAT_VERSION:
+        raise Problem(
+            409, "newer_format", "This was stored by a later release. Upgrade the service to read it."
+        )
+    block = pa.allocate_buffer(size, memory_pool=pa.system_memory_pool())
+    content, filled = np.frombuffer(block, np.uint8), 0
+    for chunk in chain([first], remaining):
+        content[filled : filled + len(chunk)] = np.frombuffer(chunk, np.uint8)
+        filled += len(chunk)
+    if filled != size:
+        raise OSError(f"Read {filled} of {size} stored bytes.")
+    start = PRELUDE.size + header_size
+    header = json.loads(content[PRELUDE.size : start].tobytes())
+    for entry in header["arrays"]:
+        *parents, last = entry["path"]
+        array = _unpacked(entry, block.slice(start + entry["offset"], entry["size"]))
+        reduce(getitem, parents, header["state"])[last] = array
+    return header["state"]
+
+
+def _without_arrays(value: Any, path: list[str | int], found: list[tuple[list[str | int], Any]]) -> Any:
+    if isinstance(value, ARRAYS):
+        found.append((path, value))
+        return None
+    if isinstance(value, dict):
+        if not all(isinstance(key, str) for key in value):
+            raise TypeError(f"The keys of a state are text, but not at {path}.")
+        return {key: _without_arrays(item, [*path, key], found) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_arrays(item, [*path, index], found) for index, item in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _packed(array: Any) -> tuple[Json, Any]:
+    if isinstance(array, np.ndarray):
+        if array.dtype.kind in "OVT":
+            raise TypeError(f"An array of {array.dtype} cannot be stored.")
+        raw = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        return {"kind": "numpy", "dtype": array.dtype.str, "shape": array.shape}, raw
+    table = array if isinstance(array, pa.Table) else pa.table({"values": array})
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return {"kind": "table" if table is array else "arrow"}, memoryview(sink.getvalue()).cast("B")
+
+
+def _unpacked(entry: Json, content: pa.Buffer) -> Any:
+    if entry["kind"] == "numpy":
+        return np.frombuffer(content, entry["dtype"]).reshape(entry["shape"])
+    table = pa.ipc.open_stream(content).read_all()
+    if entry["kind"] == "table":
+        return table
+    column = table.column(0)
+    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()

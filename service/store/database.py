@@ -1,0 +1,117 @@
+"""Connections and transactions, alike on SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+import orjson
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, func, make_url, select
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+
+from isopleth.service.json_text import to_json
+from isopleth.service.settings import Settings
+
+ENGINE_OPTIONS: dict[str, Any] = {
+    # Transactions are begun by hand, so that a lone read is one round trip.
+    "isolation_level": "AUTOCOMMIT",
+    "hide_parameters": True,
+    "json_serializer": lambda value: to_json(value).decode(),
+    "json_deserializer": orjson.loads,
+    "pool_use_lifo": True,
+}
+SQLITE_PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=OFF")
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        self.engine = (
+            _postgresql(settings.database_url) if settings.database_url else _sqlite(settings.data_dir)
+        )
+        self.embedded = not settings.database_url
+
+    def read(self) -> Connection:
+        """For `with`. Each statement sees what was committed when it began."""
+        return self.engine.connect()
+
+    @contextmanager
+    def write(self) -> Iterator[Connection]:
+        """One transaction. SQLite runs one at a time, so do slow work before it, and never nest two."""
+        callbacks: list[Callable[[], None]] = []
+        with self.engine.connect() as connection:
+            connection.execution_options(after_commit=callbacks)
+            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.embedded else "BEGIN")
+            yield connection
+            connection.commit()
+        for callback in callbacks:
+            callback()
+
+    def reclaim(self) -> None:
+        """After a delete, hand the space back. PostgreSQL's autovacuum does so by itself."""
+        if self.embedded:
+            with self.read() as connection:
+                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+
+
+def after_commit(connection: Connection, callback: Callable[[], None]) -> None:
+    connection.get_execution_options()["after_commit"].append(callback)
+
+
+def lock(connection: Connection, *name: str) -> None:
+    """Until this transaction ends, others that ask for the same name wait, in whichever process."""
+    if connection.dialect.name == "postgresql":
+        number = int.from_bytes(blake2b(to_json(name), digest_size=8).digest(), signed=True)
+        connection.execute(select(func.pg_advisory_xact_lock(number)))
+
+
+class clock(FunctionElement[float]):
+    """The database's time in epoch seconds, on which all machines agree."""
+
+    type = Double()
+    inherit_cache = True
+
+
+@compiles(clock, "sqlite")
+def _sqlite_clock(*_: Any, **__: Any) -> str:
+    return "((julianday('now') - 2440587.5) * 86400)"
+
+
+@compiles(clock, "postgresql")
+def _postgresql_clock(*_: Any, **__: Any) -> str:
+    return "date_part('epoch', clock_timestamp())"
+
+
+def _sqlite(data_dir: str) -> Engine:
+    Path(data_dir).mkdir(mode=0o700, parents=True, exist_ok=True)
+    url = URL.create("sqlite", database=str(Path(data_dir).resolve() / "isopleth.db"))
+    engine = create_engine(url, connect_args={"timeout": 60}, pool_size=8, max_overflow=-1, **ENGINE_OPTIONS)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: Any) -> None:
+        for pragma in SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+def _postgresql(url: str) -> Engine:
+    engine = create_engine(
+        make_url(url).set(drivername="postgresql+psycopg"),
+        connect_args={"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 10},
+        pool_size=5,
+        max_overflow=10,
+        pool_pre_ping=True,
+        **ENGINE_OPTIONS,
+    )
+
+    @event.listens_for(engine, "before_cursor_execute")
+    def binary_results(
+        _: Any, cursor: Any, statement: str, parameters: Any, context: Any, many: bool
+    ) -> None:
+        if context.execution_options.get("binary"):
+            cursor.format = 1
+
+    return engine

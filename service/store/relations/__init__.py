@@ -1,0 +1,20 @@
+"""The database's tables, a module for each group. Times are epoch seconds."""
+
+from secrets import token_hex
+from time import time_ns
+
+from sqlalchemy import MetaData
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def new_id() -> str:
+    """Unique, and in order of creation."""
+    return f"{time_ns() // 1000:014x}{token_hex(5)}"

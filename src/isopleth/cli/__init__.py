@@ -1,0 +1,25 @@
+"""The command line. Each module of this package that defines `command` is the command of that name.
+
+`--help` imports them all, so they import what is slow inside their functions.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+import click
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(found.name for found in iter_modules(__path__) if not found.name.startswith("_"))
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        return getattr(import_module(f"{__name__}.{cmd_name}"), "command", None)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="isopleth")
+def main() -> None:
+    """Clustering, deduplication and outlier checks, with any distance."""

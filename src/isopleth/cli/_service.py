@@ -1,0 +1,66 @@
+"""What the commands that run or manage the service share."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from isopleth.service.context import Service
+
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False),
+    help="The folder of the embedded database and queue.  [default: isopleth-data]",
+)
+host_option = click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs API keys.")
+port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+
+
+@contextmanager
+def opened(data_dir: str | None) -> Iterator["Service"]:
+    """The service that the environment describes. Its connections are closed afterwards, ready for a fork."""
+    from sqlalchemy.exc import ArgumentError, DBAPIError
+
+    from isopleth.algorithms.errors import InputError
+    from isopleth.service.context import Service
+    from isopleth.service.settings import Settings
+
+    try:
+        settings = Settings.from_environment(
+            {**os.environ, **({"ISOPLETH_DATA_DIR": data_dir} if data_dir else {})}
+        )
+        with closing(Service(settings)) as service:
+            yield service
+    except (InputError, OSError, ArgumentError) as error:
+        raise click.ClickException(str(error)) from None
+    except DBAPIError as error:
+        raise click.ClickException(f"The database cannot be used: {error.orig}") from None
+
+
+def refuse_open_door(service: "Service", host: str) -> None:
+    from isopleth.service.api.guards import is_loopback
+    from isopleth.service.operations import keys
+
+    if not is_loopback(host) and not keys.required(service):
+        raise click.ClickException(
+            f"Without API keys, anyone who reaches {host} could read and delete everything. "
+            "Set ISOPLETH_API_KEYS, or make a key with `isopleth keys create`."
+        )
+
+
+@contextmanager
+def shared_metrics() -> Iterator[None]:
+    """Where the API processes pool their metrics. Enter before prometheus_client is imported."""
+    folder, owner = tempfile.mkdtemp(prefix="isopleth-metrics-"), os.getpid()
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+    try:
+        yield
+    finally:
+        # gunicorn's children also leave through here.
+        if os.getpid() == owner:
+            shutil.rmtree(folder)

@@ -1,0 +1,64 @@
+"""isopleth keys"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+from isopleth.cli._service import data_dir_option, opened
+
+if TYPE_CHECKING:
+    from isopleth.service.context import Service
+
+
+@contextmanager
+def _migrated(data_dir: str | None) -> Iterator["Service"]:
+    from isopleth.service.store.migrate import is_migrated, migrate
+
+    with opened(data_dir) as service:
+        if not is_migrated(service.database):
+            migrate(service.database)
+        yield service
+
+
+@click.group("keys")
+def command() -> None:
+    """Manage named API keys. Once one exists, every caller needs a key."""
+
+
+@command.command("create")
+@click.argument("name")
+@click.option("--team", help="Whose data the key sees.  [default: NAME]")
+@click.option("--operator", is_flag=True, help="Let it read /metrics too.")
+@data_dir_option
+def create(name: str, team: str | None, operator: bool, data_dir: str | None) -> None:
+    """Make a key and print it. It cannot be shown again."""
+    from isopleth.service.operations import keys
+
+    with _migrated(data_dir) as service:
+        click.echo(keys.create(service, name, team or name, operator))
+
+
+@command.command("list")
+@data_dir_option
+def list_keys(data_dir: str | None) -> None:
+    """Show each key's name, team, role, age and state."""
+    from isopleth.service.json_text import moment
+    from isopleth.service.operations import keys
+
+    with _migrated(data_dir) as service:
+        for key in keys.listed(service):
+            role, state = "operator" if key.operator else "caller", "revoked" if key.revoked_at else "active"
+            click.echo(f"{key.name}\t{key.team}\t{role}\t{moment(key.created_at)}\t{state}")
+
+
+@command.command("revoke")
+@click.argument("name")
+@data_dir_option
+def revoke(name: str, data_dir: str | None) -> None:
+    """Stop a key from working, everywhere and at once. Its team's data stays."""
+    from isopleth.service.operations import keys
+
+    with _migrated(data_dir) as service:
+        keys.revoke(service, name)

@@ -1,0 +1,20 @@
+"""isopleth worker"""
+
+import sys
+
+import click
+
+from isopleth.cli._service import data_dir_option, opened
+
+
+@click.command("worker")
+@data_dir_option
+def command(data_dir: str | None) -> None:
+    """Run jobs, and recover those that were lost."""
+    from isopleth.service.logs import log_to_stderr
+    from isopleth.workers.supervisor import supervise, worker_roles
+
+    log_to_stderr()
+    with opened(data_dir) as service:
+        settings = service.settings
+    sys.exit(supervise(worker_roles(settings), settings.drain_seconds))

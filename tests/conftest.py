@@ -1,0 +1,59 @@
+"""Services to test against. They are imported only when asked for, so the engine's tests do without them."""
+
+import os
+from contextlib import ExitStack
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """A real PostgreSQL and Redis."""
+    from benchmarks.servers import Postgres, Redis, missing_servers
+
+    if missing := missing_servers():
+        refuse = pytest.fail if os.environ.get("ISOPLETH_REQUIRE_SERVERS") == "1" else pytest.skip
+        refuse(f"not installed: {' and '.join(missing)}")
+    with Postgres() as postgres, Redis() as redis:
+        yield postgres, redis
+
+
+@pytest.fixture(params=["embedded", "production"])
+def backend(request, tmp_path):
+    """The settings of an empty store. A test that uses it runs on SQLite, and on PostgreSQL with Redis."""
+    if request.param == "embedded":
+        return {"data_dir": str(tmp_path / "data")}
+    postgres, redis = request.getfixturevalue("servers")
+    return {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
+
+
+@pytest.fixture
+def make_api(tmp_path):
+    """`make_api(worker=True, **settings)`. Two calls are like two processes on one store."""
+    from tests.in_process import InProcess
+
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(
+            InProcess(**{"data_dir": str(tmp_path / "data"), **options})
+        )
+
+
+@pytest.fixture
+def api(make_api):
+    """A fresh embedded service in this process, with a worker."""
+    return make_api()
+
+
+@pytest.fixture
+def each_api(make_api, backend):
+    """The same, on each backend in turn."""
+    return make_api(**backend)
+
+
+@pytest.fixture(scope="session")
+def live():
+    """A real `isopleth serve` at `live.url`, which the whole run shares."""
+    from benchmarks.service import running_service
+
+    with running_service() as service:
+        yield service

@@ -1,0 +1,157 @@
+"""One attempt at a job, watched by a thread that renews the lease and holds the job to its limits."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
+from pathlib import Path
+from threading import Event, Thread
+
+import psutil
+
+from isopleth.algorithms.progress import Progress, usable_cores
+from isopleth.service.broker import Lane
+from isopleth.service.context import Caller, Service
+from isopleth.service.discovery import offered
+from isopleth.service.errors import STORE_ERRORS, Problem, as_problem
+from isopleth.service.logs import log
+from isopleth.service.operations.jobs import Work
+from isopleth.workers.leases import Lease, LeaseLost
+
+WATCH_SECONDS = 0.05
+RENEW_SECONDS = 0.4
+# Work that does not report progress cannot be interrupted, so after this long its process is ended.
+GRACE_SECONDS = 2.0
+
+
+class Interrupted(Exception):
+    """Raised in the work by the watcher's order."""
+
+
+@cache
+def all_work() -> dict[str, Work]:
+    return {
+        kind: work for found in offered("isopleth.service.operations", "JOBS") for kind, work in found.items()
+    }
+
+
+@cache
+def machine_memory() -> int:
+    with suppress(OSError, ValueError):
+        return min(psutil.virtual_memory().total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return psutil.virtual_memory().total
+
+
+def run_job(service: Service, job_id: str, lane: Lane, *, may_exit: bool = True) -> None:
+    """If the database is lost on the way, the lease lapses and the job runs again."""
+    try:
+        if lease := Lease.claim(service, job_id, lane):
+            Attempt(lease, may_exit).run()
+    except STORE_ERRORS as error:
+        log("job left for another attempt", error, job=job_id)
+
+
+class Attempt:
+    def __init__(self, lease: Lease, may_exit: bool) -> None:
+        self.lease, self.job, self.may_exit = lease, lease.job, may_exit
+        self.settings = lease.service.settings
+        self.memory_mb = self.settings.job_memory_mb or int(0.75 * machine_memory()) >> 20
+        self.began = time.monotonic()
+        self.share = 0.0
+        self.interrupted = False
+        self.worked = Event()
+        self.ended = Event()
+
+    def run(self) -> None:
+        Thread(target=self._watch, daemon=True).start()
+        try:
+            progress = Progress(self._hear, self.settings.job_threads or usable_cores())
+            store = all_work()[self.job.kind](
+                Caller(self.lease.service, self.job.team), self.job.subject, progress
+            )
+            self.worked.set()
+            self.lease.succeed(store)
+            self._log("job succeeded")
+        except (Interrupted, LeaseLost):
+            self._log("job stopped")
+        except MemoryError:
+            self._fail(self._out_of_memory())
+        except Exception as error:
+            problem = as_problem(error)
+            if problem.code == "database_unavailable":
+                raise
+            self._fail(problem, error if problem.status >= 500 else None)
+        finally:
+            self.ended.set()
+
+    def _hear(self, share: float) -> None:
+        if self.interrupted:
+            raise Interrupted
+        self.share = min(max(self.share, float(share)), 0.99)
+
+    def _watch(self) -> None:
+        renewed, stop_at = self.began, None
+        while not self.ended.wait(WATCH_SECONDS):
+            now = time.monotonic()
+            if stop_at is None and self.lease.service.stopping.is_set():
+                stop_at = now + self.settings.drain_seconds
+            if not self.worked.is_set() and (settle := self._overstep(now, stop_at)):
+                return self._interrupt(settle)
+            if now - renewed >= RENEW_SECONDS:
+                renewed = now
+                with suppress(*STORE_ERRORS):
+                    if not self.lease.renew(self.share) and not self.worked.is_set():
+                        return self._interrupt(lambda: None)
+        return None
+
+    def _overstep(self, now: float, stop_at: float | None) -> Callable[[], None] | None:
+        """What to record, if the work must stop."""
+        if psutil.Process().memory_info().rss >> 20 > self.memory_mb:
+            return self._fail_for_memory
+        if now - self.began > self.settings.job_seconds:
+            detail = f"The job passed its limit of {self.settings.job_seconds:g} seconds. Try fewer records."
+            return partial(self._fail, Problem(503, "time_limit", detail))
+        if self.job.lane == "small" and now - self.began > self.settings.small_job_seconds:
+            return partial(self.lease.hand_back, "large")
+        if stop_at is not None and now >= stop_at:
+            return partial(self.lease.hand_back, self.job.lane)
+        return None
+
+    def _interrupt(self, settle: Callable[[], None]) -> None:
+        self.interrupted = True
+        with suppress(*STORE_ERRORS):
+            settle()
+        if not self.ended.wait(GRACE_SECONDS):
+            self._exit()
+
+    def _fail_for_memory(self) -> None:
+        self._fail(self._out_of_memory())
+        # At once, before it takes more; and a process that kept the memory would fail the next job too.
+        self._exit()
+
+    def _exit(self) -> None:
+        if self.may_exit:
+            self._log("job's process ended")
+            os._exit(1)
+
+    def _out_of_memory(self) -> Problem:
+        detail = f"The job ran out of memory, of which it may take {self.memory_mb:,} MB. Try fewer records."
+        return Problem(503, "out_of_memory", detail)
+
+    def _fail(self, problem: Problem, error: Exception | None = None) -> None:
+        self.lease.fail(problem.shown())
+        self._log("job failed", error, code=problem.code)
+
+    def _log(self, event: str, error: Exception | None = None, **facts: str) -> None:
+        job, seconds = self.job, round(time.monotonic() - self.began, 3)
+        log(
+            event,
+            error,
+            job=job.id,
+            kind=job.kind,
+            team=job.team,
+            attempt=job.attempts,
+            seconds=seconds,
+            **facts,
+        )

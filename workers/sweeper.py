@@ -1,0 +1,59 @@
+"""Recovers the jobs that were lost on the way or by their worker, and runs the operations' own sweeps."""
+
+from sqlalchemy import select, update
+
+from isopleth.service.broker import LANES
+from isopleth.service.context import Service
+from isopleth.service.discovery import offered
+from isopleth.service.errors import Problem
+from isopleth.service.logs import log
+from isopleth.service.operations.jobs import end
+from isopleth.service.store.database import clock
+from isopleth.service.store.relations.core import jobs
+from isopleth.workers.leases import IS_LAPSED
+
+SWEEP_SECONDS = 1.0
+# While a queue holds messages, a waiting job's is most likely among them.
+PATIENCE_SECONDS = 300.0
+
+
+def sweep_until_stopped(service: Service) -> None:
+    while not service.stopping.is_set():
+        sweep_once(service)
+        service.stopping.wait(SWEEP_SECONDS)
+
+
+def sweep_once(service: Service) -> None:
+    for step in (_give_up, _redeliver, *offered("isopleth.service.operations", "sweep")):
+        try:
+            step(service)
+        except Exception as error:
+            log("sweep failed", error, step=f"{step.__module__}.{step.__name__}")
+
+
+def _give_up(service: Service) -> None:
+    attempts = service.settings.job_attempts
+    detail = (
+        f"The job's worker died {attempts} times, most likely killed for lack of memory. Try fewer records."
+    )
+    spent = (jobs.c.attempts >= attempts) & (IS_LAPSED | (jobs.c.status == "queued"))
+    with service.database.write() as connection:
+        end(connection, spent, "failed", Problem(503, "worker_lost", detail).shown())
+
+
+def _redeliver(service: Service) -> None:
+    for lane in LANES:
+        patience = PATIENCE_SECONDS if service.broker.depth(lane) else SWEEP_SECONDS
+        overdue = ((jobs.c.status == "queued") | IS_LAPSED) & (jobs.c.delivered_at < clock() - patience)
+        just_lapsed = IS_LAPSED & (jobs.c.delivered_at < jobs.c.lease_ends_at)
+        lost = (
+            select(jobs.c.id)
+            .where(jobs.c.lane == lane, overdue | just_lapsed)
+            .with_for_update(skip_locked=True)
+        )
+        with service.database.write() as connection:
+            marked = update(jobs).where(jobs.c.id.in_(lost)).values(delivered_at=clock())
+            job_ids = connection.scalars(marked.returning(jobs.c.id)).all()
+        for job_id in sorted(job_ids):
+            service.broker.send(job_id, lane)
+            log("job delivered again", job=job_id)
