@@ -2,37 +2,19 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from isopleth.algorithms.distances.rowwise import hash_texts, hash_words
+from isopleth.algorithms.distances.rowwise import hash_words
+from isopleth.algorithms.distances.text import normalized
+from isopleth.algorithms.distances.tokens import string_ids
 from isopleth.algorithms.distances.values import numbers, valid, whole
 
 EXACT_IN_FLOAT = 2**53
 
 
-def text_hashes(texts: pa.Array) -> np.ndarray:
-    """64 bits for each text, alike for the forms that Unicode calls equal."""
-    if texts.type != pa.string():
-        texts = texts.cast(pa.string())
-    offsets, text = _buffers(texts)
-    if text[offsets[0] : offsets[-1]].max(initial=0) >= 128:
-        offsets, text = _buffers(pc.utf8_normalize(texts, "NFD"))
-    return hash_texts(offsets, text)
-
-
-def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    if not len(texts):
-        return np.zeros(1, np.int32), np.zeros(0, np.uint8)
-    _, offsets, text = texts.buffers()
-    return np.frombuffer(offsets, np.int32, len(texts) + 1, 4 * texts.offset), np.frombuffer(
-        text or b"", np.uint8
-    )
-
-
 def _words(column: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     """64 bits for each value, and which values are there."""
     if not pa.types.is_primitive(column.type):
-        return text_hashes(column), valid(column)
+        return string_ids(normalized(column)).view(np.int64), valid(column)
     values = numbers(column) + 0.0
     words = values.view(np.int64)
     if pa.types.is_integer(column.type) and (long := np.abs(values) >= EXACT_IN_FLOAT).any():

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.distances.composite import Distance, part_contributions
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.methods.model import Json
 
@@ -28,7 +28,7 @@ def neighbour_shares(distance: Distance, points: Points, neighbours: np.ndarray)
 
 def explain(distance: Distance, points: Points, a: int, b: int) -> Json:
     """A term's `distance` is in its metric's units. Null means that it could not be computed."""
-    by_part = distance.part_contributions(points, np.array([a]), points, np.array([b]))[0]
+    by_part = part_contributions(points, np.array([a]), points, np.array([b]))[0]
     weights = np.array([part.weight for part in points.parts])
     known = weights * ~np.isnan(by_part)
     total, terms = float(np.nansum(by_part)), []

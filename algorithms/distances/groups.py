@@ -9,12 +9,10 @@ import pyarrow.compute as pc
 from isopleth.algorithms.columns import column_type
 from isopleth.algorithms.distances.metric import Metric, RecordError
 from isopleth.algorithms.distances.values import GROUPED, numbers, valid, whole
-from isopleth.algorithms.errors import InputError, unknown
+from isopleth.algorithms.errors import InputError
 
 
 def _key_column(records: pa.Table, name: str, parameter: str) -> pa.Array:
-    if name not in records.schema.names:
-        raise unknown("field", name, records.schema.names, field=parameter)
     column = whole(records[name])
     if pa.types.is_nested(column.type):
         raise InputError(
@@ -51,7 +49,7 @@ class Groups:
             ]
         names = [str(position) for position in range(len(sort_keys))]
         order = pc.sort_indices(pa.table(sort_keys, names), [(name, "ascending") for name in names])
-        offsets = np.concatenate([[0], np.cumsum(np.bincount(encoded.indices.to_numpy()))])
+        offsets = np.concatenate([[0], np.cumsum(np.bincount(encoded.indices.to_numpy()), dtype=np.int64)])
         return cls(encoded.dictionary, offsets, records.select(fields).take(order))
 
     def columns(self, fields: list[str], metric: Metric) -> pa.Table:

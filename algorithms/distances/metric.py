@@ -15,7 +15,7 @@ Learned = dict[str, Any]
 
 
 class RecordError(InputError):
-    """A fault in one record. Where records are groups, the distance puts the group's key in place of the row."""
+    """A fault in one record. Where records are groups, the group's key takes the row's place."""
 
     def __init__(self, row: int, problem: str) -> None:
         super().__init__(f"Row {row} (counting from 0): {problem}")

@@ -1,7 +1,7 @@
 """Arithmetic in which a row's result has the same bits alone as in any batch, which BLAS does not promise."""
 
 from libc.math cimport fabs, sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int64_t, uint64_t
 
 import numpy as np
 
@@ -53,22 +53,3 @@ def hash_words(const int64_t[::1] words, int64_t[::1] hashes):
     with nogil:
         for row in range(words.shape[0]):
             hashes[row] = <int64_t>stirred(stirred(<uint64_t>hashes[row] + 1) ^ <uint64_t>words[row])
-
-
-def hash_texts(const int32_t[::1] offsets, const uint8_t[::1] text):
-    result = np.empty(offsets.shape[0] - 1, np.int64)
-    cdef int64_t[::1] hashes = result
-    cdef Py_ssize_t row, at, stop, byte
-    cdef uint64_t state, word
-    with nogil:
-        for row in range(hashes.shape[0]):
-            at, stop = offsets[row], offsets[row + 1]
-            state = stirred(<uint64_t>(stop - at) + 1)
-            while at < stop:
-                word = 0
-                for byte in range(at, min(at + 8, stop)):
-                    word = word << 8 | text[byte]
-                state = stirred(state ^ word)
-                at += 8
-            hashes[row] = <int64_t>state
-    return result

@@ -1,7 +1,7 @@
 """The terms of a distance, as callers write them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -9,13 +9,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.columns import ColumnType, column_type
-from isopleth.algorithms.distances.metric import Metric, Standardizing
+from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
+from isopleth.algorithms.distances.points import Part
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.options import declared, option, parse
 
 MOST_TERMS = 1000
+LARGEST_SCALE = 1e200
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,8 @@ class TermOptions:
     scale: float | Literal["auto"] = option(
         "Divides the term; auto is its typical distance. The default is auto among several terms, else 1.",
         "auto",
-        minimum=1e-200,
-        maximum=1e200,
+        minimum=1 / LARGEST_SCALE,
+        maximum=LARGEST_SCALE,
     )
     standardize: Standardize = option("Rescales each number from the fitted data, before the metric.", "none")
 
@@ -42,6 +44,34 @@ class Term:
     @cached_property
     def fields(self) -> list[str]:
         return list(self.options.fields)
+
+    def check(self, columns: pa.Table) -> None:
+        accepts = self.metric.accepts
+        for name, column in zip(self.fields, columns.columns, strict=True):
+            if (kind := column_type(column.type)) not in accepts:
+                raise InputError(
+                    f"{self.metric.name} takes fields of type {', '.join(sorted(accepts))}, but {name!r} is "
+                    f"{kind}{_first_word(column) if 'number' in accepts else ''}. Correct the field, or "
+                    "choose another metric."
+                )
+        self.metric.check(columns)
+
+    def learn(self, columns: pa.Table) -> tuple[Learned, list[Part]]:
+        self.check(columns)
+        if isinstance(self.metric, Standardizing):
+            learned = self.metric.learn(columns, self.options.standardize)
+        else:
+            learned = self.metric.learn(columns)
+        return learned, self.metric.encode(columns, learned)
+
+    def weighted(self, parts: list[Part]) -> list[Part]:
+        """The metric's parts as summands of the distance."""
+        weight, scale = self.options.weight, float(self.options.scale)
+        if weight == scale == 1:
+            return parts
+        return [
+            replace(p, weight=p.weight * weight, factor=p.factor * weight / scale) for p in parts if weight
+        ]
 
     def json(self) -> dict[str, Any]:
         values = vars(self.options) | {
@@ -76,8 +106,6 @@ def _parse_term(given: Any, path: str, alone: bool) -> Term:
     defaults = {"scale": 1.0} if alone else {}
     options = parse(TermOptions, defaults | {key: given[key] for key in given if key in common}, path)
     metric = parse(metric_class, {key: given[key] for key in given if key not in common}, path)
-    if not options.fields or len(set(options.fields)) < len(options.fields):
-        raise InputError("fields must name one or more fields, each once.", field=path + "fields")
     if options.standardize != "none" and not isinstance(metric, Standardizing):
         raise InputError(
             f"standardize does not apply to {metric.name}. Use scale.", field=path + "standardize"
@@ -86,7 +114,7 @@ def _parse_term(given: Any, path: str, alone: bool) -> Term:
 
 
 def shorthand(name: str, types: Mapping[str, ColumnType]) -> list[dict[str, Any]]:
-    """A metric over all the number and vector fields; over all that it takes, if it is made for other types."""
+    """A metric over all the number and vector fields or, if it is made for other types, over those."""
     accepts = metric_named(name, "distance").accepts
     preferred: Sequence[frozenset[str] | set[str]] = [accepts]
     if "text" not in accepts:
@@ -99,18 +127,10 @@ def shorthand(name: str, types: Mapping[str, ColumnType]) -> list[dict[str, Any]
     )
 
 
-def check_types(term: Term, columns: pa.Table) -> None:
-    for name, column in zip(term.fields, columns.columns, strict=True):
-        if (kind := column_type(column.type)) not in term.metric.accepts:
-            raise InputError(
-                f"{term.metric.name} takes fields of type {' or '.join(sorted(term.metric.accepts))}, but "
-                f"{name!r} is {kind}{_first_word(column) if 'number' in term.metric.accepts else ''}. "
-                "Correct the field, or choose another metric."
-            )
-
-
 def _first_word(column: pa.ChunkedArray) -> str:
     """Names the first text that is not a number."""
+    if column.null_count == len(column):
+        return ", with no values"
     if not pa.types.is_string(column.type):
         return ""
     row = pc.index(pc.match_substring_regex(column, r"^\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*$"), False).as_py()

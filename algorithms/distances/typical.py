@@ -3,12 +3,13 @@
 import numpy as np
 
 from isopleth.algorithms.distances.points import Part, Points
+from isopleth.algorithms.distances.terms import LARGEST_SCALE
 from isopleth.algorithms.indexes.canonical import content_hashes
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.progress import Progress
 
-SAMPLE = 256
-SAMPLE_WITH_KERNEL = 64
+LARGEST_SAMPLE, SMALLEST_SAMPLE = 256, 12
+BUDGET_NANOSECONDS = 3e7
 # The largest distances count as this quantile, so that a few wild values cannot flatten the rest.
 CAP = 0.95
 
@@ -21,13 +22,15 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
     distances = np.sort(distances[(distances > 0) & (distances < np.inf)])
     if not len(distances):
         return 1.0
-    return float(np.minimum(distances, distances[int(CAP * len(distances))]).mean())
+    mean = np.minimum(distances, distances[int(CAP * len(distances))]).mean()
+    return float(np.clip(mean, 1 / LARGEST_SCALE, LARGEST_SCALE))
 
 
 def _sample(points: Points) -> np.ndarray:
-    """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or a rescaling."""
+    """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or rescale."""
     first, known = points.parts[0], np.flatnonzero(points.known_share())
-    size = SAMPLE_WITH_KERNEL if first.comparer else SAMPLE
+    cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
+    size = int(np.clip((BUDGET_NANOSECONDS / cost) ** 0.5, SMALLEST_SAMPLE, LARGEST_SAMPLE))
     if len(known) <= size:
         return known
     if first.comparer:

@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.points import Geometry, Part, Ragged
+from isopleth.algorithms.errors import InputError
 
 # Squares of gaps between such numbers, and their sums, stay well within float64.
 LARGEST = 1e100
@@ -55,10 +56,10 @@ def row_numbers(offsets: np.ndarray) -> np.ndarray:
 
 
 def width_of(column: pa.ChunkedArray) -> int:
-    """How many numbers a row of this column holds; for vectors, the commonest length."""
+    """For vectors, their commonest length; otherwise 1."""
     if isinstance(column.type, pa.FixedSizeListType):
         return column.type.list_size
-    if not pa.types.is_nested(column.type):
+    if pa.types.is_map(column.type) or not pa.types.is_nested(column.type):
         return 1
     lengths = np.diff(offsets_of(whole(column)))
     return int(np.bincount(lengths[lengths > 0], minlength=2)[1:].argmax()) + 1
@@ -103,8 +104,18 @@ def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[n
     matrix = np.where(complete[:, None], matrix, np.nan)
     if len(huge := np.argwhere(np.abs(matrix) > LARGEST)):
         row, column = huge[0]
-        raise too_large(row, np.repeat(names, widths)[column].item())
+        raise too_large(row, names[np.searchsorted(np.cumsum(widths[:-1]), column, "right")])
     return matrix, complete
+
+
+def refuse_tiny(values: np.ndarray) -> None:
+    if (np.abs(values[:1]) >= SMALLEST).any():
+        return
+    if 0 < np.fmax.reduce(np.abs(values), axis=None, initial=0) < SMALLEST:
+        raise InputError(
+            f"All the numbers lie within ±{SMALLEST:g}, too small to compare. Rescale them, or set "
+            '"standardize" on their term.'
+        )
 
 
 def too_large(row: int, name: str) -> RecordError:

@@ -1,45 +1,85 @@
 """Metrics on numbers, vectors and dicts."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.columns import ColumnType
+from isopleth.algorithms.distances import sparse
 from isopleth.algorithms.distances.metric import Learned, Standardizing
 from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part
-from isopleth.algorithms.distances.rowwise import unit_rows
+from isopleth.algorithms.distances.rowwise import hash_words, product, unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
+    GROUPED,
     coordinate_part,
     number_matrix,
+    refuse_tiny,
     screened,
     width_of,
 )
+from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.options import option
 
-MOST_WHITENED = 2048
+MOST_DENSE_KEYS = 1024
+MOST_WHITENED = 1024
+# Directions with a smaller share of the largest variance are rounding error.
+NO_VARIANCE = 1e-12
 
 
 @dataclass(frozen=True)
 class Numeric(Standardizing):
-    accepts: ClassVar[frozenset[ColumnType]] = frozenset({"number", "boolean", "vector"})
+    """Dicts stay sparse, unless each key needs statistics of its own: then each fitted key is a column."""
+
+    accepts = frozenset({"number", "boolean", "vector", "dict"})
     reads_series = True
-    geometry: ClassVar[Geometry]
+    geometry: ClassVar[Geometry] = Geometry(Norm.SQUARES, Curve.ROOT)
 
     def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
-        widths = [width_of(column) for column in columns.columns]
-        if standardize != "none":
-            return {"widths": widths, **learn_scaling(number_matrix(columns, widths), standardize)}
-        return {"widths": widths}
+        learned: Learned = {"widths": [width_of(column) for column in columns.columns]}
+        if sparse.has_dicts(columns):
+            vectors, _ = sparse.sparse_vectors(columns, learned["widths"])
+            if standardize == "none":
+                learned["bounding_keys"] = sparse.commonest_keys(vectors, sparse.BOUNDING_KEYS)
+                return learned | self.learn_range(vectors.counts.reshape(-1, 1))
+            learned["keys"] = sparse.commonest_keys(vectors, MOST_DENSE_KEYS + 1)
+            if len(learned["keys"]) > MOST_DENSE_KEYS:
+                raise InputError(
+                    f"standardize and mahalanobis take dicts with up to {MOST_DENSE_KEYS:,} different keys. "
+                    "Use another metric without standardize."
+                )
+        matrix = self.matrix(columns, learned)
+        return learned | (learn_scaling(matrix, standardize) or self.learn_range(matrix))
+
+    def learn_range(self, values: np.ndarray) -> Learned:
+        """Sees to it that the gaps between these unscaled values stay within float64."""
+        refuse_tiny(values)
+        return {}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
-        return [coordinate_part(*self.coordinates(columns, learned), self.geometry)]
+        geometry, unit = self.shape(), learned.get("unit", 1)
+        if unit != 1:
+            geometry = replace(geometry, stretch=unit)
+        if "bounding_keys" in learned:
+            vectors, present = sparse.sparse_vectors(columns, learned["widths"])
+            vectors = replace(vectors, counts=vectors.counts / unit)
+            return [sparse.gaps_part(vectors, present, learned["bounding_keys"], geometry)]
+        coordinates, present = self.coordinates(columns, learned)
+        return [coordinate_part(coordinates if unit == 1 else coordinates / unit, present, geometry)]
+
+    def shape(self) -> Geometry:
+        return self.geometry
+
+    def matrix(self, columns: pa.Table, learned: Learned) -> np.ndarray:
+        if "keys" not in learned:
+            return scaled(number_matrix(columns, learned["widths"]), learned)
+        vectors, present = sparse.sparse_vectors(columns, learned["widths"])
+        return scaled(np.where(present[:, None], sparse.dense(vectors, learned["keys"])[0], np.nan), learned)
 
     def coordinates(self, columns: pa.Table, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
-        matrix = scaled(number_matrix(columns, learned["widths"]), learned)
-        return screened(matrix, columns.schema.names, learned["widths"])
+        return screened(self.matrix(columns, learned), columns.schema.names, learned["widths"])
 
     def dimension(self, parts: list[Part]) -> int | None:
         return None if parts[0].comparer else sum(part.coordinates.shape[1] for part in parts)
@@ -47,10 +87,18 @@ class Numeric(Standardizing):
 
 @dataclass(frozen=True)
 class Euclidean(Numeric):
-    """The straight-line distance. For groups of equal length, the sum of that of each field."""
+    """The straight-line distance. For groups of equal length, it is summed over the fields."""
 
     name = "euclidean"
-    geometry = Geometry(Norm.SQUARES, Curve.ROOT)
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        (part,) = super().encode(columns, learned)
+        count = columns.num_columns
+        if count == 1 or columns.schema.metadata != GROUPED or sparse.has_dicts(columns):
+            return [part]
+        by_field = np.split(part.coordinates, np.cumsum(learned["widths"])[:-1], axis=1)
+        geometry = replace(self.geometry, stretch=count)
+        return [coordinate_part(field.copy(), part.present, geometry, 1 / count) for field in by_field]
 
 
 @dataclass(frozen=True)
@@ -79,7 +127,7 @@ class Chebyshev(Numeric):
 
 @dataclass(frozen=True)
 class GaussianKernel(Numeric):
-    """1 - exp(-sum of squared differences)."""
+    """1 - exp(-s), where s is the sum of squared differences."""
 
     name = "gaussian_kernel"
     geometry = Geometry(Norm.SQUARES, Curve.GAUSSIAN)
@@ -92,11 +140,17 @@ class Minkowski(Numeric):
     name = "minkowski"
     p: float = option("The power: 1 is manhattan, 2 is euclidean.", 2.0, minimum=1, maximum=64)
 
-    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
-        geometry = {1.0: Manhattan.geometry, 2.0: Euclidean.geometry}.get(
-            self.p, Geometry(Norm.POWERS, Curve.ROOT, self.p)
-        )
-        return [coordinate_part(*self.coordinates(columns, learned), geometry)]
+    def shape(self) -> Geometry:
+        named = {1.0: Manhattan.geometry, 2.0: Euclidean.geometry}
+        return named.get(self.p, Geometry(Norm.POWERS, Curve.ROOT, self.p))
+
+    def learn_range(self, values: np.ndarray) -> Learned:
+        """High powers need a unit, a power of two, in which the widest gap raised to p is about 2 ** 300."""
+        refuse_tiny(values)
+        values = values[np.isfinite(values).all(axis=1)] / 2
+        widest = np.ptp(values, axis=0).max() if len(values) else 0
+        exponent = math.frexp(widest or np.abs(values).max(initial=0))[1]
+        return {"unit": 2.0 ** (exponent - int(300 / self.p))} if abs(exponent) * self.p > 300 else {}
 
 
 @dataclass(frozen=True)
@@ -106,9 +160,43 @@ class Cosine(Numeric):
     name = "cosine"
     geometry = Geometry(Norm.SQUARES, Curve.IDENTITY, stretch=0.5)
 
+    def learn_range(self, values: np.ndarray) -> Learned:
+        return {}
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        if "bounding_keys" in learned:
+            return [sparse.cosine_part(sparse.sparse_vectors(columns, learned["widths"])[0])]
+        directions = unit_rows(self.matrix(columns, learned))
+        return [coordinate_part(directions, ~np.isnan(directions[:, 0]), self.geometry)]
+
+
+@dataclass(frozen=True)
+class Mahalanobis(Numeric):
+    """Euclidean after whitening by the fitted covariance. Directions that do not vary are left out."""
+
+    name = "mahalanobis"
+
+    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+        # Scaling changes no distance here, and it keeps a field of small spread from passing for no variance.
+        learned = super().learn(columns, "zscore")
+        if len(learned["centres"]) > MOST_WHITENED:
+            raise InputError(
+                f"mahalanobis takes up to {MOST_WHITENED:,} numbers. Use cosine, or reduce them."
+            )
+        matrix, complete = super().coordinates(columns, learned)
+        matrix, hashes = matrix[complete], np.zeros(complete.sum(), np.int64)
+        for column in matrix.T:
+            hash_words((column + 0.0).view(np.int64), hashes)
+        matrix = matrix[np.argsort(hashes)]
+        matrix -= matrix.sum(axis=0) / max(len(matrix), 1)
+        variances, directions = np.linalg.eigh(product(matrix.T, matrix) / max(len(matrix) - 1, 1))
+        kept = variances > NO_VARIANCE * variances[-1]
+        whitening = directions[:, kept] / np.sqrt(variances[kept]) if kept.any() else directions
+        return learned | {"whitening": np.ascontiguousarray(whitening)}
+
     def coordinates(self, columns: pa.Table, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
-        directions = unit_rows(scaled(number_matrix(columns, learned["widths"]), learned))
-        return directions, ~np.isnan(directions[:, 0])
+        matrix, present = super().coordinates(columns, learned)
+        return product(matrix, np.ascontiguousarray(learned["whitening"])), present
 
 
-METRICS = [Euclidean, SquaredEuclidean, Manhattan, Chebyshev, Minkowski, Cosine, GaussianKernel]
+METRICS = [Euclidean, SquaredEuclidean, Manhattan, Chebyshev, Minkowski, Cosine, Mahalanobis, GaussianKernel]

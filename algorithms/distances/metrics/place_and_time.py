@@ -69,7 +69,7 @@ class Time(Metric):
 
 @dataclass(frozen=True)
 class Cyclic(Time):
-    """The shorter way round a circle, summed over the fields. A time is read as seconds since 1970, in UTC."""
+    """The shorter way round a circle, summed over the fields. A time is seconds since 1970, in UTC."""
 
     name = "cyclic"
     period: float = option(

@@ -1,0 +1,8 @@
+from isopleth.algorithms.distances.kernel import Kernel
+from isopleth.algorithms.distances.points import Geometry, Ragged
+
+class KolmogorovSmirnov(Kernel):
+    def __init__(self, queries: Ragged, references: Ragged, confidence: bool, stretch: float) -> None: ...
+
+class SparseGaps(Kernel):
+    def __init__(self, queries: Ragged, references: Ragged, geometry: Geometry) -> None: ...

@@ -1,0 +1,184 @@
+"""Metrics that reduce each attribute of a series to a few numbers, and take their Euclidean distance."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.metric import Learned, Standardizing
+from isopleth.algorithms.distances.metrics.series import SeriesMetric
+from isopleth.algorithms.distances.points import Geometry, Part
+from isopleth.algorithms.distances.rowwise import unit_rows
+from isopleth.algorithms.distances.scaling import Standardize, centre_and_spread, learn_scaling, scaled
+from isopleth.algorithms.distances.series import separate
+from isopleth.algorithms.distances.values import coordinate_part, refuse_tiny, screened
+from isopleth.algorithms.errors import InputError, unknown
+from isopleth.algorithms.options import option
+
+STATISTICS: dict[str, Callable[..., np.ndarray]] = {
+    "mean": np.mean,
+    "std": np.std,
+    "min": np.min,
+    "max": np.max,
+    "median": np.median,
+    "sum": np.sum,
+    "count": lambda values, axis: np.full(len(values), values.shape[axis]),
+}
+# In cycles per step: each band is an octave, but the first takes all that is slower.
+BAND_EDGES = (0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
+
+
+@dataclass(frozen=True)
+class Profile(SeriesMetric, Standardizing):
+    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+        learned = self.learn_units(columns)
+        profiles = self._profiles(columns, learned)
+        if standardize == "none":
+            refuse_tiny(profiles)
+        return learned | learn_scaling(profiles, standardize)
+
+    def learn_units(self, columns: pa.Table) -> Learned:
+        return {}
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        profiles = scaled(self._profiles(columns, learned), learned)
+        return [
+            coordinate_part(*screened(profiles, columns.schema.names[:1], [profiles.shape[1]]), Geometry())
+        ]
+
+    def _profiles(self, columns: pa.Table, learned: Learned) -> np.ndarray:
+        blocks = []
+        for attribute, series in enumerate(separate(columns)):
+            values, lengths = series.values[:, 0], np.diff(series.offsets)
+            if "units" in learned:
+                values = values / learned["units"][attribute]
+            blocks.append(np.full((len(series), self.size), np.nan))
+            order = np.argsort(lengths)
+            for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+                if len(rows) and (length := lengths[rows[0]]) >= self.fewest_steps:
+                    blocks[-1][rows] = self.profile(values[series.offsets[rows, None] + np.arange(length)])
+        return np.hstack(blocks)
+
+    @property
+    def fewest_steps(self) -> int:
+        return 1
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    @abstractmethod
+    def profile(self, series: np.ndarray) -> np.ndarray:
+        """Records x `size`, from records x steps."""
+
+    def dimension(self, parts: list[Part]) -> int:
+        return parts[0].coordinates.shape[1]
+
+
+def _statistics(samples: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
+    ordered = np.sort(samples, axis=1)
+    return np.column_stack([STATISTICS[name](ordered, axis=1) for name in names])
+
+
+@dataclass(frozen=True)
+class Summary(Profile):
+    """Compares statistics of each attribute, whatever the order of its values."""
+
+    name = "summary"
+    statistics: tuple[str, ...] = option(f"Any of {', '.join(STATISTICS)}.", ("mean", "std", "min", "max"))
+
+    def check(self, columns: pa.Table) -> None:
+        if not self.statistics:
+            raise InputError(f"statistics needs one or more of {', '.join(STATISTICS)}.", field="statistics")
+        for name in self.statistics:
+            if name not in STATISTICS:
+                raise unknown("statistic", name, STATISTICS, field="statistics")
+
+    @property
+    def size(self) -> int:
+        return len(self.statistics)
+
+    def profile(self, series: np.ndarray) -> np.ndarray:
+        return _statistics(series, self.statistics)
+
+
+@dataclass(frozen=True)
+class Distribution(Profile):
+    """Compares the mean and standard deviation of a normal distribution fitted to each attribute."""
+
+    name = "distribution"
+    size: ClassVar[int] = 2
+
+    def profile(self, series: np.ndarray) -> np.ndarray:
+        return _statistics(series, ("mean", "std"))
+
+
+def _shape(series: np.ndarray) -> np.ndarray:
+    """Each series about its mean, at length 1; zeros if it is flat."""
+    shifted = series - series[:, :1]
+    return np.nan_to_num(unit_rows(shifted - shifted.mean(axis=1, keepdims=True)))
+
+
+def _autocorrelations(shapes: np.ndarray, most_lag: int) -> np.ndarray:
+    length = shapes.shape[1]
+    return np.column_stack(
+        [(shapes[:, lag:] * shapes[:, : length - lag]).sum(axis=1) for lag in range(1, most_lag + 1)]
+    )
+
+
+@dataclass(frozen=True)
+class Features(Profile):
+    """Compares level, spread, trend, lag-1 autocorrelation and the amplitude in six frequency bands."""
+
+    name = "features"
+    size: ClassVar[int] = 3 + len(BAND_EDGES)
+
+    def learn_units(self, columns: pa.Table) -> Learned:
+        """Level and spread count in standard deviations of all the values, so that no feature has a unit."""
+        return {"units": [centre_and_spread(series.values, "zscore")[1] for series in separate(columns)]}
+
+    def profile(self, series: np.ndarray) -> np.ndarray:
+        shapes, length = _shape(series), series.shape[1]
+        trend = (shapes * _shape(np.arange(length, dtype=np.float64)[None])).sum(axis=1)
+        spectrum, cycles = np.fft.fft(shapes, axis=1), np.arange(length)
+        power, frequencies = (
+            (spectrum.real**2 + spectrum.imag**2) / length,
+            np.minimum(cycles, length - cycles) / length,
+        )
+        bands = [
+            np.sqrt(np.compress((low < frequencies) & (frequencies <= high), power, axis=1).sum(axis=1))
+            for low, high in pairwise(BAND_EDGES)
+        ]
+        return np.column_stack(
+            [series.mean(axis=1), series.std(axis=1), trend, _autocorrelations(shapes, 1), *bands]
+        )
+
+
+@dataclass(frozen=True)
+class Autoregressive(Profile):
+    """Compares the coefficients of a Yule-Walker autoregression of each attribute."""
+
+    name = "autoregressive"
+    order: int = option(
+        "How many earlier steps predict the next. A series needs more.", 3, minimum=1, maximum=64
+    )
+
+    @property
+    def size(self) -> int:
+        return self.order
+
+    @property
+    def fewest_steps(self) -> int:
+        return self.order + 1
+
+    def profile(self, series: np.ndarray) -> np.ndarray:
+        correlations = np.column_stack([np.ones(len(series)), _autocorrelations(_shape(series), self.order)])
+        lags = np.abs(np.subtract.outer(range(self.order), range(self.order)))
+        return np.linalg.solve(correlations[:, lags], correlations[:, 1:, None])[:, :, 0]
+
+
+METRICS = [Summary, Distribution, Features, Autoregressive]

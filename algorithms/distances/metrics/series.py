@@ -1,0 +1,189 @@
+"""Metrics that compare two series, samples or tracks step by step. Their lengths may differ."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, Literal
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.globe import EARTH_RADIUS, check_degrees, check_field_order, unit_vectors
+from isopleth.algorithms.distances.merging import KolmogorovSmirnov
+from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
+from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Ragged
+from isopleth.algorithms.distances.scaling import Standardize
+from isopleth.algorithms.distances.series import (
+    RunComparer,
+    in_order,
+    learn_steps,
+    lower_bound,
+    per_record,
+    scaled_steps,
+    separate,
+    steps,
+)
+from isopleth.algorithms.distances.simd.correlation import Correlation
+from isopleth.algorithms.distances.simd.nearest_points import NearestPoints
+from isopleth.algorithms.distances.simd.warping import Warping
+from isopleth.algorithms.distances.values import row_numbers
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.options import option
+
+LARGEST_GAP = Geometry(Norm.LARGEST, Curve.IDENTITY)
+BOUNDING_QUANTILES = np.arange(1, 8) / 8
+
+
+@dataclass(frozen=True)
+class SeriesMetric(Metric):
+    accepts = frozenset({"number", "boolean", "vector"})
+    reads_series = True
+
+
+@dataclass(frozen=True)
+class Dtw(SeriesMetric, Standardizing):
+    """Dynamic time warping: the root of the least sum of squared gaps, over all ways to align the steps."""
+
+    name = "dtw"
+    window: int | None = option(
+        "The largest shift, in steps, beyond the difference in length. Null allows any.", None, minimum=0
+    )
+
+    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+        return learn_steps(columns, standardize)
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        series = scaled_steps(columns, learned)
+        present, width = np.diff(series.offsets) > 0, series.values.shape[1]
+        # Every alignment pairs the first steps and the last, and has to reach each extreme.
+        ends = np.zeros((len(series), 2 * width))
+        ends[present] = np.hstack(
+            [series.values[at[present]] for at in (series.offsets[:-1], series.offsets[1:] - 1)]
+        )
+        marks = np.hstack([ends, per_record(np.minimum, series), per_record(np.maximum, series)])
+        comparer = RunComparer(
+            Warping, (self.window,), lambda length: 0.1 * width * _cells(length, self.window)
+        )
+        return [comparer.part(series, *lower_bound(marks, LARGEST_GAP, present))]
+
+
+def _cells(length: float, largest_shift: int | None) -> float:
+    return length * (length if largest_shift is None else min(length, 2 * largest_shift + 1))
+
+
+@dataclass(frozen=True)
+class CrossCorrelation(SeriesMetric):
+    """1 - the best Pearson correlation over lags in both directions, averaged over the attributes."""
+
+    name = "cross_correlation"
+    max_lag: int | None = option("The largest lag, in steps. Null allows any.", None, minimum=0)
+    min_overlap: float = option(
+        "The share of the shorter series that must overlap at a lag.", 0.5, above=0, maximum=1
+    )
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        series = steps(columns)
+        # The kernel's sums keep their precision only near 0.
+        rows, lengths = row_numbers(series.offsets), np.diff(series.offsets)[:, None]
+        values = series.values - per_record(np.minimum, series)[rows]
+        ranges = per_record(np.maximum, Ragged(series.offsets, values))
+        values /= np.where(ranges > 0, ranges, 1)[rows]
+        values -= (per_record(np.add, Ragged(series.offsets, values)) / lengths)[rows]
+        settings, width = (self.max_lag, self.min_overlap), values.shape[1]
+        comparer = RunComparer(
+            Correlation, settings, lambda length: 0.25 * width * _cells(length, self.max_lag)
+        )
+        return [comparer.part(Ragged(series.offsets, values))]
+
+
+@dataclass(frozen=True)
+class Ks(SeriesMetric):
+    """Kolmogorov-Smirnov: the largest gap between two samples' distributions, summed over the attributes."""
+
+    name = "ks"
+    measure: Literal["statistic", "p_value"] = option(
+        "The gap itself, or 1 - its p-value, which is near 1 for any two large samples that differ.",
+        "statistic",
+    )
+
+    def learn(self, columns: pa.Table) -> Learned:
+        samples = [sample.values for sample in separate(columns)]
+        return {
+            "marks": [np.quantile(s if len(s) else 0.0, BOUNDING_QUANTILES, method="lower") for s in samples]
+        }
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        parts, count = [], len(learned["marks"])
+        by_p_value = self.measure == "p_value"
+        comparer = RunComparer(KolmogorovSmirnov, (by_p_value, count), self._cost)
+        for sample, marks in zip(map(in_order, separate(columns)), learned["marks"], strict=True):
+            part = comparer.part(sample)
+            if not by_p_value:
+                below = per_record(
+                    np.add, Ragged(sample.offsets, (sample.values <= marks).astype(np.float64))
+                )
+                shares = below / np.diff(sample.offsets)[:, None]
+                part = comparer.part(
+                    sample, *lower_bound(shares, replace(LARGEST_GAP, stretch=count), part.present)
+                )
+            parts.append(replace(part, weight=1 / count, factor=1 / count))
+        return parts
+
+    def _cost(self, length: float) -> float:
+        return 8 * length + (2 * length**2 if self.measure == "p_value" and length <= 200 else 0)
+
+
+@dataclass(frozen=True)
+class Chamfer(SeriesMetric, Standardizing):
+    """The mean distance from one track's points to the other's nearest, in whichever direction is larger."""
+
+    name = "chamfer"
+    takes_largest: ClassVar[bool] = False
+    ground: Literal["euclidean", "haversine"] = option(
+        "The distance between two points. haversine takes latitude, then longitude, and gives metres.",
+        "euclidean",
+    )
+
+    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+        if self.ground == "euclidean":
+            return learn_steps(columns, standardize)
+        if standardize != "none":
+            raise InputError("standardize does not apply to places. Use scale.", field="standardize")
+        if columns.num_columns != 2 or not all(map(pa.types.is_nested, columns.schema.types)):
+            raise InputError(
+                "A track on the globe takes two fields, latitudes then longitudes: vectors, or numbers "
+                "with group_by."
+            )
+        check_field_order(columns.schema.names)
+        return {}
+
+    def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        track = in_order(scaled_steps(columns, learned))
+        radius = EARTH_RADIUS if self.ground == "haversine" else None
+        if radius:
+            check_degrees(track.values, columns.schema.names, row_numbers(track.offsets))
+            track = Ragged(track.offsets, unit_vectors(track.values))
+        lengths, width = np.diff(track.offsets), track.values.shape[1]
+        present, low, high = lengths > 0, per_record(np.minimum, track), per_record(np.maximum, track)
+        centre = np.clip(per_record(np.add, track) / lengths[:, None], low, high)
+        headers = np.hstack([low, high, centre])[present].reshape(-1, width)
+        runs = Ragged(
+            np.concatenate([[0], np.cumsum(lengths + 3 * present)]),
+            np.insert(track.values, track.offsets[:-1][present].repeat(3), headers, axis=0),
+        )
+        comparer = RunComparer(
+            NearestPoints, (self.takes_largest, radius), lambda length: 0.05 * width * length**2
+        )
+        if not self.takes_largest:
+            return [comparer.part(runs)]
+        bound = replace(LARGEST_GAP, stretch=radius or 1)
+        return [comparer.part(runs, *lower_bound(np.hstack([low, high]), bound, present))]
+
+
+@dataclass(frozen=True)
+class Hausdorff(Chamfer):
+    """The farthest that any point of either track lies from the other track."""
+
+    name = "hausdorff"
+    takes_largest = True
+
+
+METRICS = [Dtw, CrossCorrelation, Ks, Chamfer, Hausdorff]

@@ -1,0 +1,132 @@
+"""Reads records as series: several number fields are one series, and each vector field is an attribute."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.kernel import Kernel
+from isopleth.algorithms.distances.metric import Learned, RecordError
+from isopleth.algorithms.distances.points import Comparer, Geometry, Part, Payload, Ragged
+from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
+from isopleth.algorithms.distances.values import (
+    LARGEST,
+    number_matrix,
+    ragged,
+    refuse_tiny,
+    row_numbers,
+    too_large,
+)
+from isopleth.algorithms.errors import InputError
+
+MOST_STEPS = 100_000
+
+
+def attributes(columns: pa.Table) -> list[Ragged]:
+    """Missing values are still there, as NaN."""
+    is_vector = [pa.types.is_nested(kind) for kind in columns.schema.types]
+    if all(is_vector):
+        return [ragged(column) for column in columns.columns]
+    if any(is_vector):
+        raise InputError("A series is either number fields, one for each step, or vector fields; not both.")
+    matrix = number_matrix(columns, [1] * columns.num_columns)
+    return [Ragged(np.arange(len(matrix) + 1) * columns.num_columns, matrix.reshape(-1))]
+
+
+def _finite(series: Ragged, names: list[str]) -> Ragged:
+    """Without the steps that lack a value."""
+    kept = np.isfinite(series.values).all(axis=1)
+    if not kept.all():
+        series = Ragged(np.concatenate([[0], np.cumsum(kept)])[series.offsets], series.values[kept])
+    if len(huge := np.argwhere(np.abs(series.values) > LARGEST)):
+        step, attribute = huge[0]
+        name = names[attribute] if len(names) == series.values.shape[1] else f"{names[0]} … {names[-1]}"
+        raise too_large(row_numbers(series.offsets)[step], name)
+    return Ragged(series.offsets, series.values + 0.0)
+
+
+def separate(columns: pa.Table) -> list[Ragged]:
+    """Each attribute on its own, as steps x 1."""
+    found, names = attributes(columns), columns.schema.names
+    return [
+        _finite(Ragged(series.offsets, series.values.reshape(-1, 1)), [name] if len(found) > 1 else names)
+        for series, name in zip(found, names, strict=False)
+    ]
+
+
+def steps(columns: pa.Table) -> Ragged:
+    """The attributes together, as steps x attributes. A record that lacks one has no steps."""
+    found, names = attributes(columns), columns.schema.names
+    lengths = np.array([np.diff(series.offsets) for series in found])
+    complete = lengths.all(axis=0)
+    if len(uneven := np.flatnonzero(complete & (lengths != lengths[0]).any(axis=0))):
+        sizes = ", ".join(
+            f"{name!r} has {size}" for name, size in zip(names, lengths[:, uneven[0]], strict=True)
+        )
+        raise RecordError(uneven[0], f"the fields of a series need as many steps each, but {sizes}.")
+    if len(long := np.flatnonzero(lengths[0] > MOST_STEPS)):
+        raise RecordError(long[0], f"the series has over {MOST_STEPS:,} steps. Thin it out, or use features.")
+    values = [series.values[complete.repeat(sizes)] for series, sizes in zip(found, lengths, strict=True)]
+    offsets = np.concatenate([[0], np.cumsum(lengths[0] * complete)])
+    return _finite(Ragged(offsets, np.column_stack(values)), names)
+
+
+def learn_steps(columns: pa.Table, standardize: Standardize) -> Learned:
+    """One centre and spread for each attribute, over all the steps of all the records."""
+    values = steps(columns).values
+    if standardize == "none":
+        refuse_tiny(values)
+    return learn_scaling(values, standardize)
+
+
+def scaled_steps(columns: pa.Table, learned: Learned) -> Ragged:
+    series = steps(columns)
+    return _finite(Ragged(series.offsets, scaled(series.values, learned)), columns.schema.names)
+
+
+def in_order(series: Ragged) -> Ragged:
+    """Each record's steps sorted by value, for metrics to which their order is nothing."""
+    return Ragged(
+        series.offsets, series.values[np.lexsort((*series.values.T[::-1], row_numbers(series.offsets)))]
+    )
+
+
+def per_record(ufunc: np.ufunc, series: Ragged) -> np.ndarray:
+    """Records x attributes: each reduced over its steps; NaN with none."""
+    result = np.full((len(series), series.values.shape[1]), np.nan)
+    present = np.diff(series.offsets) > 0
+    result[present] = ufunc.reduceat(series.values, series.offsets[:-1][present], axis=0)
+    return result
+
+
+def lower_bound(
+    coordinates: np.ndarray, geometry: Geometry, present: np.ndarray
+) -> tuple[np.ndarray, Geometry]:
+    """Shrunk a little, since it rounds differently from the kernel that it bounds."""
+    return np.where(present[:, None], coordinates, np.nan), replace(
+        geometry, stretch=geometry.stretch * (1 - 1e-9)
+    )
+
+
+@dataclass(frozen=True)
+class RunComparer(Comparer):
+    """Makes `kernel(queries, references, *settings)`. `cost` takes the mean length of a run."""
+
+    kernel: Callable[..., Kernel]
+    settings: tuple[Any, ...]
+    cost: Callable[[float], float]
+
+    def prepare(self, references: Payload) -> Callable[[Payload], Kernel]:
+        return lambda queries: self.kernel(queries[0], references[0], *self.settings)
+
+    def nanoseconds(self, references: Payload) -> float:
+        runs = cast(Ragged, references[0])
+        return 10 + self.cost(len(runs.values) / max(len(runs), 1))
+
+    def part(
+        self, runs: Ragged, coordinates: np.ndarray | None = None, geometry: Geometry | None = None
+    ) -> Part:
+        coordinates = np.empty((len(runs), 0)) if coordinates is None else coordinates
+        return Part(1.0, 1.0, np.diff(runs.offsets) > 0, coordinates, geometry or Geometry(), (runs,), self)

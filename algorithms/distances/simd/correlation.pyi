@@ -1,0 +1,7 @@
+from isopleth.algorithms.distances.kernel import Kernel
+from isopleth.algorithms.distances.points import Ragged
+
+class Correlation(Kernel):
+    def __init__(
+        self, queries: Ragged, references: Ragged, max_lag: int | None, min_overlap: float
+    ) -> None: ...

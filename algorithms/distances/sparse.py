@@ -1,0 +1,83 @@
+"""Dicts as sparse vectors, in which an absent key counts as 0."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.merging import SparseGaps
+from isopleth.algorithms.distances.points import Geometry, Norm, Part, Ragged
+from isopleth.algorithms.distances.rowwise import hash_words
+from isopleth.algorithms.distances.series import RunComparer, lower_bound
+from isopleth.algorithms.distances.text_comparers import Overlap
+from isopleth.algorithms.distances.tokens import Bags, counted, item_bags, pooled
+from isopleth.algorithms.distances.values import LARGEST, block, row_numbers, too_large, valid, whole
+
+BOUNDING_KEYS = 15
+NANOSECONDS_PER_KEY = 6
+
+
+def has_dicts(columns: pa.Table) -> bool:
+    return any(pa.types.is_map(kind) for kind in columns.schema.types)
+
+
+def sparse_vectors(columns: pa.Table, widths: list[int]) -> tuple[Bags, np.ndarray]:
+    """The numbers of all the fields under keys that a float64 holds exactly, and which rows are complete."""
+    fields, complete = [], np.ones(len(columns), bool)
+    for position, (name, column) in enumerate(zip(columns.schema.names, columns.columns, strict=True)):
+        if pa.types.is_map(column.type):
+            entries = item_bags(column)
+            complete &= valid(whole(column))
+        else:
+            dense = block(name, column, widths[position])
+            keys = np.arange(dense.size, dtype=np.uint64) % np.uint64(widths[position])
+            entries = Bags(np.arange(len(dense) + 1) * widths[position], keys, dense.reshape(-1))
+            entries = entries.where(np.isfinite(entries.counts) & (entries.counts != 0))
+            complete &= np.isfinite(dense).all(axis=1)
+        if len(huge := np.flatnonzero(np.abs(entries.counts) > LARGEST)):
+            raise too_large(row_numbers(entries.offsets)[huge[0]], name)
+        hashes = np.full(len(entries.ids), position, np.int64)
+        hash_words(entries.ids.view(np.int64), hashes)
+        fields.append(counted(Ragged(entries.offsets, hashes.view(np.uint64) >> 11), entries.counts))
+    vectors = pooled(fields)
+    return vectors.where(complete[row_numbers(vectors.offsets)]), complete
+
+
+def commonest_keys(vectors: Bags, most: int) -> np.ndarray:
+    keys, holders = np.unique(vectors.ids, return_counts=True)
+    return np.sort(keys[np.argsort(-holders, kind="stable")[:most]])
+
+
+def dense(vectors: Bags, keys: np.ndarray) -> tuple[np.ndarray, Bags]:
+    """A column for each of the sorted keys, and the entries that are left."""
+    matrix, listed = np.zeros((len(vectors.offsets) - 1, max(len(keys), 1))), np.isin(vectors.ids, keys)
+    matrix[row_numbers(vectors.offsets)[listed], np.searchsorted(keys, vectors.ids[listed])] = vectors.counts[
+        listed
+    ]
+    return matrix, vectors.where(~listed)
+
+
+def gaps_part(vectors: Bags, present: np.ndarray, keys: np.ndarray, geometry: Geometry) -> Part:
+    """The bound has a coordinate for each of `keys`, and one for the length of the rest."""
+    common, rest = dense(vectors, keys)
+    rows, sizes = row_numbers(rest.offsets), np.abs(rest.counts)
+    if geometry.norm == Norm.LARGEST:
+        lengths = np.zeros(len(present))
+        np.maximum.at(lengths, rows, sizes)
+    else:
+        power = {Norm.SQUARES: 2, Norm.SUM: 1}.get(geometry.norm, geometry.parameter)
+        lengths = np.bincount(rows, sizes**power, len(present)) ** (1 / power)
+    entries = Ragged(vectors.offsets, np.column_stack([vectors.ids.astype(np.float64), vectors.counts]))
+    comparer = RunComparer(SparseGaps, (geometry,), lambda length: NANOSECONDS_PER_KEY * length)
+    part = comparer.part(entries, *lower_bound(np.column_stack([common, lengths]), geometry, present))
+    return replace(part, present=present)
+
+
+def cosine_part(vectors: Bags) -> Part:
+    rows, count = row_numbers(vectors.offsets), len(vectors.offsets) - 1
+    largest = np.zeros(count)
+    np.maximum.at(largest, rows, np.abs(vectors.counts))
+    values = vectors.counts / largest[rows]
+    squares = np.bincount(rows, values * values, count).astype(np.float64)
+    payload = (Ragged(vectors.offsets, vectors.ids), squares, Ragged(vectors.offsets, values))
+    return Part(1.0, 1.0, largest > 0, np.empty((count, 0)), payload=payload, comparer=Overlap(cosine=True))
