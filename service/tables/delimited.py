@@ -64,7 +64,8 @@ def read_csv(body: bytes, options: ReadOptions, textual: Collection[str]) -> Sou
 
 
 def _first_lines(body: bytes) -> list[str]:
-    lines, size = [], 0
+    lines: list[str] = []
+    size = 0
     for found in islice(_LINE.finditer(body), layout.HEAD_ROWS):
         if found.start() == found.end() or (size > _HEAD_BYTES and len(lines) >= 8):
             break

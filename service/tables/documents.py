@@ -80,7 +80,7 @@ def _parse_lines(body: bytes) -> list:
     limits.check(body.count(b"\n"), 2 * limits.MAX_ROWS, "lines")
     lines = body.splitlines()
     try:
-        return parse_json(b"[%b]" % b",".join(filter(bytes.strip, lines)))
+        return parse_json(b"[%b]" % b",".join(filter(None, map(bytes.strip, lines))))
     except InputError as error:
         if error.code != "invalid_json":
             raise

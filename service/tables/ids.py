@@ -53,3 +53,10 @@ def row_of(ids: pa.Array, written: str) -> int:
     if row < 0:
         raise InputError(f"No record has the id {written!r:.80}.", code="unknown_id")
     return row
+
+
+def with_ids(table: pa.Table, ids: pa.Array) -> pa.Table:
+    """One of a model's tables, led by `id` in place of any `row`."""
+    if "row" in table.column_names:
+        return table.drop_columns("row").add_column(0, "id", ids.take(table["row"]))
+    return table.add_column(0, "id", ids)

@@ -10,6 +10,7 @@ from isopleth.algorithms.errors import InputError
 from isopleth.service.tables import cells, names, numbers, text
 
 HEAD_ROWS = 120
+_UNIT = re.compile(rf"{numbers.UNIT}|[-%$€£°]|deg(rees)?|years?|days?|\(\D{{1,12}}\)|\[\D{{1,12}}\]")
 _TOTAL = re.compile(r"(grand |sub)?totals?|sum|summe|gesamt|totaal|totale", re.IGNORECASE)
 
 
@@ -41,15 +42,30 @@ def find_header(head: list[list[str]], header: bool | int | None) -> tuple[list[
             "Pass header=false if it is a record, or header=true if these are the names.",
             field="header",
         )
-    return head[at], at + 1
+    return head[at], at + 1 + _has_units(head[at + 1 : at + 5])
+
+
+def _has_units(rows: list[list[str]]) -> bool:
+    """True if the first row holds nothing but units, above numbers."""
+    units = [position for position, cell in enumerate(rows[0] if rows else ()) if cell.strip()]
+    return bool(units) and all(
+        _UNIT.fullmatch(rows[0][position].strip())
+        and any(_has_numbers(row[position : position + 1]) for row in rows[1:])
+        for position in units
+    )
 
 
 def _is_preamble(head: list[list[str]], index: int, width: int) -> bool:
     """True for a title, a note or a row of group names. A header with gaps has records right below it."""
     row, count = head[index], filled(head[index])
-    if count == width or index + 1 == len(head):
+    if index + 1 == len(head):
         return False
     below = head[index + 1]
+    if width == 1:
+        is_title = not filled(below) and " " in "".join(row).strip() and not any(map(filled, head[:index]))
+        return row[0].startswith("# ") or (is_title and not any(map(_has_numbers, head[index : index + 3])))
+    if count == width:
+        return False
     if not filled(below):
         return count < width - 1 or len(row) < width or count == 1 == filled(row[:1])
     if count == 1 == filled(row[:1]):
@@ -85,6 +101,8 @@ def named_columns(header: list[str] | None, columns: list[pa.Array]) -> dict[str
         has_values = pc.invert(reduce(pc.and_, map(_is_blank, columns)))
         if has_values.false_count:
             columns = [column.filter(has_values) for column in columns]
+    elif len(columns) == 1 and pa.types.is_string(columns[0].type):
+        columns = [columns[0].filter(pc.invert(pc.ascii_is_space(columns[0]).fill_null(False)))]
     if columns and len(columns[0]) > 2 and _ends_in_totals(columns):
         columns = [column[:-1] for column in columns]
     return dict(zip(names.tidy_names(header), columns, strict=True))

@@ -21,14 +21,20 @@ _CURRENCIES = "$€£¥₹"
 _WHOLE = re.compile(r"-?\d+", re.ASCII)
 _PLAIN = re.compile(rf"-?(?:\d+\.?\d*|\.\d+){_EXPONENT}", re.ASCII)
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-NUMBER_LIKE = re.compile(rf"[-+−({_CURRENCIES} ]*[.,．]?\d[\d.,．'’\s]*{_EXPONENT}[%){_CURRENCIES} ]*")
+UNIT = (
+    r"(?:[kmµμ]?g|[kcmµμn]?m|[mµμn]?s|sec|min|h|lbs?|oz|ft|mi|m?l|[kMGT]B|yrs?|hp|kWh?|km/h|mph|m/s|°[CF]"
+    r"|EUR|USD)"
+)
+NUMBER_LIKE = re.compile(
+    rf"[-+−({_CURRENCIES} ]*[.,．]?\d[\d.,．'’\s]*{_EXPONENT}(?:[-%){_CURRENCIES} ]*|{UNIT})"
+)
 
 # A leading zero, an international phone number, or more digits than a number holds.
 _DIGIT_CODE = r"0\d[\d ]*|\+\d[\d ]{7,}|\d{19,}"
 # 12a, 12 B, 12-14, 3/7, SW1A 1AA: each part has a digit or is a lone letter.
 _CODE_PART = r"[\pL#/-]*\d[\pL\d/-]*"
 _LETTER_CODE = rf"(?:\pL )?{_CODE_PART}(?: (?:{_CODE_PART}|\pL|bis|ter))*"
-_WITH_UNIT = r"(?i)\d+ ?(?:[kmµ]?g|[kcm]?m|m?s|min|h|lbs?|oz|ft|mi|m?l|[kmgt]b|k|yrs?|hp)"
+_WITH_UNIT = rf"\d+ ?(?:{UNIT}|k)"
 
 
 def finite(column: pa.Array) -> pa.Array:
@@ -73,12 +79,16 @@ def plain_whole(column: pa.Array) -> pa.Array | None:
 
 
 def bare(column: pa.Array) -> pa.Array:
-    """With plain digits and signs, and without a currency or percent sign that the column shares."""
+    """With plain digits and signs, and without a currency or unit that the column shares. 5% is 0.05."""
     content = cells.text_bytes(column).to_pybytes()
     if not content.isascii():
         column = pc.replace_substring(pc.utf8_normalize(column, "NFKC"), "−", "-")
     if b"(" in content:
         column = pc.replace_substring_regex(column, r"^\((.+)\)$", r"-\1")
+    column = pc.replace_substring_regex(column, r"^([\d.,]+)-$", r"-\1") if b"-" in content else column
+    unit = re.search(rf"\d ?({UNIT})$", "".join(cells.sample(column)[:1]))
+    if unit and cells.all_match(column, rf".*\d ?{unit[1]}"):
+        column = pc.replace_substring_regex(column, f" ?{unit[1]}$", "")
     signs = [sign for sign in _CURRENCIES if sign.encode() in content]
     if len(signs) == 1:
         column = pc.replace_substring_regex(column, f" ?[{signs[0]}] ?", "")

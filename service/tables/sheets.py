@@ -32,7 +32,7 @@ def read_xlsx(body: bytes, options: ReadOptions) -> Source:
     header, skipped = layout.find_header([row[margin:] for row in head], options.header)
     columns = [_column(list(cells)) for cells in zip(*rows[skipped:], strict=True)][margin:]
     named = layout.named_columns(header, columns or [_column([]) for _ in header or ()])
-    return Source(dict(named), len(next(iter(named.values()), ())), "cells")
+    return Source(dict(named), len(next(iter(named.values()), ())), "cells", points_may_group=True)
 
 
 def _column(cells: list) -> pa.Array:

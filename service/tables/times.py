@@ -124,13 +124,22 @@ def from_epoch(numbers: pa.Array) -> pa.Array:
     return in_range(pa.array(micros, TIME, mask=missing))
 
 
+def _all_between(numbers: pa.Array, low: int, high: int) -> bool:
+    least, most = (bound.as_py() or 0 for bound in pc.min_max(numbers).values())
+    return low <= least and most < high
+
+
+def are_serial_days(numbers: pa.Array) -> bool:
+    """True if all could be a spreadsheet's days since 1900, between 1910 and 2064."""
+    return _all_between(numbers, 3_654, 60_000)
+
+
 def from_spreadsheet(numbers: pa.Array) -> pa.Array:
     """Days since 1900, or digits such as 20240131, where the whole column is in that range; else epochs."""
-    least, most = (bound.as_py() or 0 for bound in pc.min_max(numbers).values())
-    if least >= 10_000 and most < 80_000:
+    if are_serial_days(numbers):
         days = pc.subtract(numbers.cast(pa.float64()), _SPREADSHEET_DAYS_TO_1970)
-        return from_epoch(pc.round(pc.multiply(days, 86_400), 3))
-    if least >= 1800_00_00 and most < 2200_00_00:
+        return from_epoch(pc.round(pc.multiply(days, 86_400), 0))
+    if _all_between(numbers, 1800_00_00, 2200_00_00):
         dashed = pc.replace_substring_regex(numbers.cast(pa.string()), r"^(....)(..)", r"\1-\2-")
         return parse("", dashed, None, lambda: None)
     return from_epoch(numbers)

@@ -41,8 +41,8 @@ class Source:
     columns: dict[str, pa.Array | list]
     rows: int
     kind: Literal["cells", "json", "typed"]
-    # Semicolons between fields hint at a country where 1.234 is a whole number.
-    semicolons: bool = False
+    # Between semicolons, or as text in a spreadsheet, 1.234 may well be a whole number.
+    points_may_group: bool = False
 
 
 class Typist:
@@ -52,8 +52,15 @@ class Typist:
 
     def guess(self, name: str, column: pa.Array, *, is_id: bool) -> pa.Array:
         """The column in its likeliest type. Text is tidied, but still has its spellings of missing."""
-        if not pa.types.is_string(column.type):
-            return _normalised(column)
+        column = (
+            self._guess_text(name, column, is_id) if pa.types.is_string(column.type) else _normalised(column)
+        )
+        is_dated = self.source.kind == "cells" and names.names_a_date(name) and not is_id
+        if is_dated and column_type(column.type) == "number" and times.are_serial_days(column):
+            return times.from_spreadsheet(column)
+        return column
+
+    def _guess_text(self, name: str, column: pa.Array, is_id: bool) -> pa.Array:
         is_code = is_id or names.names_a_code(name)
         may_be_numbers = self.source.kind == "cells" or (self.source.kind == "json" and not is_code)
         if may_be_numbers and (quick := self._plain_numbers(column, is_id)) is not None:
@@ -167,7 +174,7 @@ class Typist:
         return cells.bad_cell(name, column, mask, problem)
 
     def _usual_mark(self, doubtful: str) -> str | None:
-        return self._file_mark or ("point" if "." in doubtful and not self.source.semicolons else None)
+        return self._file_mark or ("point" if "." in doubtful and not self.source.points_may_group else None)
 
     @cached_property
     def _file_mark(self) -> str | None:

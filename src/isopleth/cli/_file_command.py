@@ -1,0 +1,150 @@
+"""What `cluster`, `dedup` and `outliers` share: their options, errors and exit codes."""
+
+import json
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_origin
+
+import click
+
+if TYPE_CHECKING:
+    from isopleth.algorithms.options import Option
+
+INTERRUPTED, PIPE_CLOSED = 130, 141
+FORMATS = ("csv", "ndjson", "parquet", "arrow")
+_WRITABLE = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+class JsonValue(click.ParamType):
+    name = "json"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            text = Path(value[1:]).read_text("utf-8-sig") if value.startswith("@") else value
+            return text if text.isidentifier() else json.loads(text)
+        except (OSError, ValueError) as error:
+            self.fail(f"Give JSON, or @FILE that holds it. {error}", param, ctx)
+
+
+class DeclaredValue(click.ParamType):
+    """Text as the kind of value that a declared option takes. The option's owner checks it."""
+
+    name = "value"
+
+    def __init__(self, option: "Option") -> None:
+        self.kinds = set(option.kinds) - {type(None)}
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        try:
+            return value if self.kinds == {str} else json.loads(value)
+        except ValueError:
+            return _names(value) if any(get_origin(kind) is tuple for kind in self.kinds) else value
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _shared_options() -> list[click.Parameter]:
+    return [
+        click.Argument(["file"], type=click.File("rb")),
+        click.Option(["--fields"], type=_names, metavar="A,B", help="Use only these columns."),
+        click.Option(["--ignore"], type=_names, metavar="A,B", help="Leave these columns out."),
+        click.Option(["--id-field"], metavar="NAME", help="The column of ids. Else `id`, or the row number."),
+        click.Option(["--with-records"], is_flag=True, help="Write each record's columns beside its result."),
+        click.Option(["--output", "-o"], type=_WRITABLE, help="Write here rather than to standard output."),
+        click.Option(["--format"], type=click.Choice(FORMATS), help="Else by the name of --output, or csv."),
+        click.Option(["--plot"], type=_WRITABLE, help="Also draw a plot, to this .svg or .png file."),
+        click.Option(
+            ["--plot-kind"], metavar="KIND", default="scatter", help="Such as tree.  [default: scatter]"
+        ),
+        click.Option(["--url"], metavar="URL", help="Run on this service, with the key in ISOPLETH_API_KEY."),
+        click.Option(["--keep"], is_flag=True, help="With --url: leave the model there, and show its id."),
+        click.Option(
+            ["--help-all"],
+            is_flag=True,
+            is_eager=True,
+            expose_value=False,
+            callback=_show_all,
+            help="Also list the parameters, cuts and options for reading files.",
+        ),
+    ]
+
+
+def _show_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
+    if asked:
+        click.echo(ctx.get_help())
+        ctx.exit()
+
+
+def distance_options(command: Callable) -> Callable:
+    for decorate in (
+        click.option("--order-by", metavar="NAME", help="Orders the rows within a group."),
+        click.option("--group-by", metavar="NAME", help="Makes each group of rows one record."),
+        click.option("--distance", type=JsonValue(), help="A metric's name, a list of terms, or @FILE."),
+    ):
+        command = decorate(command)
+    return command
+
+
+class FileCommand(click.Command):
+    """Takes the declared options of its algorithms too. They load numpy, so plain `--help` omits them."""
+
+    def __init__(self, *args: Any, algorithm: str | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.algorithm = algorithm
+        self.params = self._fixed = [*self.params, *_shared_options()]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_help = {"-h", "--help"} & set(args)
+        self.params = self._fixed if is_help else [*self._fixed, *self._declared()]
+        return super().parse_args(ctx, args)
+
+    def _declared(self) -> list[click.Parameter]:
+        from isopleth.algorithms.hierarchy.cut import Cut
+        from isopleth.algorithms.methods.registry import all_methods
+        from isopleth.algorithms.options import declared
+        from isopleth.service.tables.options import ReadOptions
+
+        methods = [method for name, method in all_methods().items() if self.algorithm in (None, name)]
+        sources = [method.params for method in methods] + ([] if self.algorithm else [Cut]) + [ReadOptions]
+        taken = {param.name for param in self._fixed}
+        found = {name: option for source in sources for name, option in declared(source).items()}
+        return [
+            click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=option.doc)
+            if set(option.kinds) <= {bool, type(None)}
+            else click.Option([flag(name)], type=DeclaredValue(option), help=option.doc)
+            for name, option in found.items()
+            if name not in taken
+        ]
+
+    def invoke(self, ctx: click.Context) -> None:
+        from isopleth.algorithms.errors import InputError
+        from isopleth.client.errors import ServiceError
+
+        try:
+            super().invoke(ctx)
+        except (InputError, ServiceError) as error:
+            raise click.ClickException(self._in_flags(error.detail)) from None
+        except KeyboardInterrupt:
+            ctx.exit(INTERRUPTED)
+        except BrokenPipeError:
+            # Python would otherwise complain when it flushes standard output on the way out.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(PIPE_CLOSED)
+        except OSError as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException("There is not enough memory for this job.") from None
+
+    def _in_flags(self, detail: str) -> str:
+        """Advice for the API, such as `pass header=false`, in the words of the command line."""
+        names = "|".join(param.name or "" for param in self.params)
+        return re.sub(rf"(?<= )({names})=(\w?)", lambda found: f"{flag(found[1])} {found[2]}".strip(), detail)

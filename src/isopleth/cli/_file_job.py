@@ -1,0 +1,198 @@
+"""A job on a file, in this process or on a service."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import IO, Any, BinaryIO, Literal
+
+import click
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy.cut import TAKES, Cut
+from isopleth.algorithms.methods.model import Json, Request
+from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.options import declared, parse
+from isopleth.algorithms.progress import Progress
+from isopleth.cli._file_command import FORMATS
+from isopleth.progress_bar import progress_bar
+from isopleth.service.tables import names
+from isopleth.service.tables.ids import split_ids, with_ids
+from isopleth.service.tables.options import ReadOptions
+from isopleth.service.tables.reading import read_table
+from isopleth.service.tables.writing import stream_table
+
+
+@dataclass(frozen=True)
+class FileJob:
+    answer: Literal["labels", "outliers"]
+    file: BinaryIO
+    fields: list[str] | None
+    ignore: list[str] | None
+    id_field: str | None
+    with_records: bool
+    output: Path | None
+    format: str | None
+    plot: Path | None
+    plot_kind: str
+    url: str | None
+    keep: bool
+
+    def run(self, given: Json) -> None:
+        self._check(given)
+        reading = parse(ReadOptions, _take(given, declared(ReadOptions)))
+        request, cut = _request_and_cut(given, self.fields)
+        table = read_table(self.file.read(), None, reading, id_field=self.id_field)
+        id_field, ids, records = split_ids(table, self.id_field)
+        used = records.select(self._used(records.column_names, request, id_field))
+        if self.url:
+            result, picture, report = self._on_service(ids, used, reading, request, cut)
+        else:
+            result, picture, report = self._in_process(ids, used, request, cut)
+        if self.with_records:
+            result = _beside(result, records.take(pc.index_in(result["id"], ids)))
+        if self.plot:
+            self.plot.write_bytes(picture)
+        with self._sink() as sink:
+            sink.writelines(stream_table(result, self._format))
+        if sys.stderr.isatty():
+            click.echo(_summary(result, report), err=True)
+
+    def _check(self, given: Json) -> None:
+        if self.plot and self._plot_format not in ("svg", "png"):
+            raise click.BadParameter("The name must end in .svg or .png.", param_hint="--plot")
+        if self.keep and not self.url:
+            raise click.UsageError("--keep needs --url.")
+        if self.with_records and "group_by" in given:
+            raise click.UsageError("--with-records cannot be used with --group-by, whose records are groups.")
+        for path in filter(None, (self.output, self.plot)):
+            if not path.parent.is_dir():
+                raise click.UsageError(f"The folder of {path} does not exist.")
+            if path.resolve() == Path(str(getattr(self.file, "name", ""))).resolve():
+                raise click.UsageError(f"{path} is the input. Write to another file.")
+
+    @property
+    def _plot_format(self) -> Any:
+        return self.plot and self.plot.suffix[1:].lower()
+
+    @property
+    def _format(self) -> str:
+        suffix = self.output.suffix[1:].lower().replace("jsonl", "ndjson") if self.output else ""
+        return self.format or (suffix if suffix in FORMATS else "csv")
+
+    def _used(self, columns: list[str], request: Request, id_field: str | None) -> list[str]:
+        known = [*columns, *filter(None, [id_field])]
+        dropped = {names.require(name, known, "ignore") for name in self.ignore or ()}
+        if self.fields and "fields" not in request.params:
+            wanted = filter(None, [*self.fields, request.group_by, request.order_by])
+            dropped |= set(columns) - {names.require(name, known, "fields") for name in wanted}
+        return [name for name in columns if name not in dropped]
+
+    def _in_process(
+        self, ids: pa.Array, records: pa.Table, request: Request, cut: Json
+    ) -> tuple[pa.Table, bytes, Json]:
+        method = method_named(request.algorithm)
+        method.check(records, request)
+        with progress_bar("Fitting") as report:
+            model = method.fit(records, request, Progress(report))
+        result = model.labels(cut) if self.answer == "labels" else model.outliers()
+        picture = b""
+        if self.plot:
+            from isopleth.algorithms.plots import render
+
+            picture = render(model, self.plot_kind, cut, self._plot_format)
+        keys = model.group_keys()
+        return with_ids(result, ids if keys is None else keys), picture, model.report
+
+    def _on_service(
+        self, ids: pa.Array, records: pa.Table, reading: ReadOptions, request: Request, cut: Json
+    ) -> tuple[pa.Table, bytes, Json]:
+        from isopleth.client import Client
+
+        id_field = _free_name("id", records.column_names)
+        types = {
+            name: kind
+            for name, kind in reading.declared_types().items()
+            if names.find(name, records.column_names)
+        }
+        with Client(self.url) as client:
+            sent = records.add_column(0, id_field, ids)
+            model = client.fit(sent, id_field=id_field, types=types or None, wait=False, **vars(request))
+            try:
+                result = model.wait().table(self.answer, **cut)
+                picture = model.plot(self.plot_kind, self._plot_format, **cut) if self.plot else b""
+            finally:
+                if self.keep:
+                    click.echo(f"Model {model.id}", err=True)
+                else:
+                    model.delete()
+        return result, picture, model.info
+
+    @contextmanager
+    def _sink(self) -> Iterator[IO[bytes]]:
+        with self.output.open("wb") if self.output else click.open_file("-", "wb") as sink:
+            yield sink
+            sink.flush()
+
+
+def run(answer: Literal["labels", "outliers"], options: Json) -> None:
+    """Run a command, given all of its options."""
+    own = {field.name: options.pop(field.name) for field in fields(FileJob) if field.name != "answer"}
+    FileJob(answer, **own).run({name: value for name, value in options.items() if value is not None})
+
+
+def _take(given: Json, wanted: Iterable[str]) -> Json:
+    return {name: given.pop(name) for name in wanted if name in given}
+
+
+def _request_and_cut(given: Json, chosen_fields: list[str] | None) -> tuple[Request, Json]:
+    """An option belongs to the fit if the algorithm has it, and else to the cut."""
+    request = _take(given, [field.name for field in fields(Request)])
+    parameters = declared(method_named(request["algorithm"]).params)
+    cut_takes = TAKES.get(str(given.get("cut")), ())
+    cut = {
+        name: given[name]
+        for name in declared(Cut)
+        if name in given and (name not in parameters or name in cut_takes)
+    }
+    # A level-set tree's k counts neighbours; a cut's k counts clusters.
+    params = {
+        name: value
+        for name, value in given.items()
+        if name not in cut or (name in parameters and name != "k")
+    }
+    if chosen_fields and "fields" in parameters:
+        params["fields"] = chosen_fields
+    parse(Cut, cut)
+    if not isinstance(request.get("distance", ""), str | list) or not isinstance(
+        request.get("reduce", {}), dict
+    ):
+        raise InputError("--distance takes a metric's name or a list of terms, and --reduce an object.")
+    return Request(params=params, **request), cut
+
+
+def _free_name(name: str, taken: list[str]) -> str:
+    return _free_name(f"{name}_", taken) if name in taken else name
+
+
+def _beside(result: pa.Table, records: pa.Table) -> pa.Table:
+    for name, column in zip(records.column_names, records.columns, strict=True):
+        result = result.append_column(_free_name(name, result.column_names), column)
+    return result
+
+
+def _summary(result: pa.Table, report: Json) -> str:
+    facts = [f"{len(result):,} records"]
+    if "label" in result.column_names[:2]:
+        labels = result["label"]
+        noise = pc.sum(pc.equal(labels, -1)).as_py()
+        facts += [f"{(pc.max(labels).as_py() or 0) + 1 if noise != len(labels) else 0:,} groups"] + [
+            f"{noise:,} noise"
+        ] * bool(noise)
+    elif "is_outlier" in result.column_names:
+        facts.append(f"{pc.sum(result['is_outlier']).as_py() or 0:,} outliers")
+    ignored = report.get("ignored_fields")
+    return ", ".join(facts) + "." + (f" Not used: {', '.join(map(str, ignored))}." if ignored else "")

@@ -1,0 +1,154 @@
+"""The entry point of the client. Options are those of the API, which checks them."""
+
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Self
+
+from isopleth.client.errors import ServiceError
+from isopleth.client.feeds import Feed
+from isopleth.client.frames import Records, json_body, records_body, results_frame, settings_body
+from isopleth.client.models import Dataset, Model
+from isopleth.client.monitors import Monitor
+from isopleth.client.transport import Json, Transport, segment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+
+
+class Client:
+    """Threads may share one. `url` and `api_key` default to ISOPLETH_URL and ISOPLETH_API_KEY.
+
+    `timeout` is the seconds to wait for one reply. `progress` allows a bar on a terminal or in a notebook.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        api_key: str | None = None,
+        *,
+        timeout: float = 300,
+        retries: int = 5,
+        progress: bool = True,
+    ) -> None:
+        url = url or os.environ.get("ISOPLETH_URL") or DEFAULT_URL
+        api_key = (api_key or os.environ.get("ISOPLETH_API_KEY", "")).strip()
+        self._transport = Transport(
+            url if "://" in url else f"http://{url}", api_key, timeout, retries, progress
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._transport.pool.clear()
+
+    def upload(
+        self,
+        records: Records,
+        *,
+        name: str | None = None,
+        id_field: str | None = None,
+        types: Mapping[str, str] | str | None = None,
+        **options: Any,
+    ) -> Dataset:
+        query = {"name": name, "id_field": id_field, "types": types, **options}
+        return Dataset(
+            self._transport, self._transport.json("POST", "/datasets", query, records_body(records))
+        )
+
+    def fit(
+        self,
+        data: Dataset | Records,
+        algorithm: str = "hdbscan",
+        *,
+        distance: str | Sequence[Json] | None = None,
+        id_field: str | None = None,
+        types: Mapping[str, str] | str | None = None,
+        group_by: str | None = None,
+        order_by: str | None = None,
+        neighbors: str | None = None,
+        reduce: Json | None = None,
+        align_with: Model | str | None = None,
+        name: str | None = None,
+        expire_after: float | None = None,
+        params: Mapping[str, Any] | None = None,
+        wait: bool = True,
+        timeout: float | None = None,
+        **more_params: Any,
+    ) -> Model:
+        """Fit a dataset, or records that are uploaded first. Other keywords are the algorithm's `params`."""
+        if isinstance(data, Dataset):
+            if id_field or types:
+                raise ValueError("A dataset is given its id_field and types by Client.upload.")
+            dataset, upload = data, None
+        else:
+            dataset = upload = self.upload(data, id_field=id_field, types=types, expire_after=expire_after)
+        fit: Json = {
+            "dataset": dataset.id,
+            "algorithm": algorithm,
+            "params": {**(params or {}), **more_params},
+        }
+        fit |= {"distance": distance, "group_by": group_by, "order_by": order_by, "neighbors": neighbors}
+        fit |= {"reduce": reduce, "name": name, "expire_after": expire_after}
+        fit["align_with"] = align_with.id if isinstance(align_with, Model) else align_with
+        try:
+            model = Model(self._transport, self._transport.json("POST", "/models", body=settings_body(fit)))
+        except ServiceError as error:
+            if upload and error.status:
+                with suppress(ServiceError):
+                    upload.delete()
+            raise
+        model.upload = upload
+        try:
+            return model.wait(timeout) if wait else model
+        except KeyboardInterrupt:
+            # The caller never gets this model, so nobody else could stop it.
+            model.delete()
+            raise
+
+    def dataset(self, dataset_id: str) -> Dataset:
+        return Dataset._get(self._transport, dataset_id)
+
+    def datasets(self) -> list[Dataset]:
+        return Dataset._all(self._transport)
+
+    def model(self, model_id: str) -> Model:
+        return Model._get(self._transport, model_id)
+
+    def models(self) -> list[Model]:
+        return Model._all(self._transport)
+
+    def put_feed(self, name: str, *, model: Model | str | None = None, **settings: Any) -> Feed:
+        """Create a feed, or replace its settings."""
+        body = settings_body({"model": model.id if isinstance(model, Model) else model, **settings})
+        return Feed(self._transport, self._transport.json("PUT", f"/feeds/{segment(name)}", body=body))
+
+    def feed(self, name: str) -> Feed:
+        return Feed._get(self._transport, name)
+
+    def feeds(self) -> list[Feed]:
+        return Feed._all(self._transport)
+
+    def put_monitor(self, name: str, **settings: Any) -> Monitor:
+        """Create a monitor, or replace its settings."""
+        info = self._transport.json("PUT", f"/monitors/{segment(name)}", body=settings_body(settings))
+        return Monitor(self._transport, info)
+
+    def monitor(self, name: str) -> Monitor:
+        return Monitor._get(self._transport, name)
+
+    def monitors(self) -> list[Monitor]:
+        return Monitor._all(self._transport)
+
+    def peer_check(self, prometheus_reply: Mapping[str, Any], **options: Any) -> "pd.DataFrame":
+        """One row for each series of a range query's reply. The `band` is in `attrs`."""
+        reply = self._transport.json("POST", "/peer-checks", options, json_body(prometheus_reply))
+        frame = results_frame(reply.pop("results"))
+        frame.attrs = reply
+        return frame

@@ -1,0 +1,49 @@
+"""Feeds: deduplication as records arrive."""
+
+from typing import TYPE_CHECKING, Any
+
+from isopleth.client.frames import Records, json_body, results_frame, to_frame
+from isopleth.client.resource import Resource
+from isopleth.client.transport import Json, segment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Feed(Resource):
+    collection, key = "/feeds", "name"
+
+    def add(self, records: Records, **reading: Any) -> "pd.DataFrame":
+        """Store the records, replacing those with the same id, and give each its entity."""
+        return self._transport.results(f"{self.path}/records", records, reading)
+
+    def match(self, records: Records, **reading: Any) -> "pd.DataFrame":
+        """The same look-up with ranked candidates, storing nothing."""
+        return self._transport.results(f"{self.path}/match", records, reading)
+
+    def records(self) -> "pd.DataFrame":
+        return to_frame(self._transport.table(f"{self.path}/records"))
+
+    def remove(self, record_id: str | int) -> None:
+        self._transport.send("DELETE", f"{self.path}/records/{segment(record_id)}")
+
+    def entity(self, entity: str | int) -> Json:
+        return self._transport.json("GET", f"{self.path}/entities/{segment(entity)}")
+
+    def changes(self, cursor: str | None = None) -> "pd.DataFrame":
+        """The log from its start, or after `cursor`."""
+        return results_frame(list(self._transport.items(f"{self.path}/changes", {"cursor": cursor})))
+
+    def review(self) -> "pd.DataFrame":
+        """The doubtful pairs."""
+        return results_frame(list(self._transport.items(f"{self.path}/review")))
+
+    def decide(self, a: str | int, b: str | int, *, same: bool) -> Json:
+        return self._transport.json(
+            "POST", f"{self.path}/decisions", body=json_body({"a": a, "b": b, "same": same})
+        )
+
+    def rebuild(self, *, wait: bool = True, timeout: float | None = None) -> Json:
+        """Learn again from all records. Returns the job."""
+        job = self._transport.json("POST", f"{self.path}/rebuild")
+        return self._transport.wait(f"/jobs/{segment(job['id'])}", job, timeout) if wait else job

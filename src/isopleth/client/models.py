@@ -1,0 +1,89 @@
+"""Datasets and models. Wherever there is `**cut`, it is the API's cut: `cut="radius", eps=0.3`."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import pyarrow as pa
+
+from isopleth.client.errors import ServiceError
+from isopleth.client.frames import Records, results_frame, to_frame
+from isopleth.client.resource import Resource
+from isopleth.client.transport import Json, segment
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Dataset(Resource):
+    collection, key = "/datasets", "id"
+
+    @property
+    def id(self) -> str:
+        return self.info["id"]
+
+    def records(self) -> "pd.DataFrame":
+        return to_frame(self._transport.table(f"{self.path}/records"))
+
+
+class Model(Resource):
+    collection, key = "/models", "id"
+    # The dataset that `Client.fit` uploaded for this model alone.
+    upload: Dataset | None = None
+
+    @property
+    def id(self) -> str:
+        return self.info["id"]
+
+    @property
+    def status(self) -> str:
+        return self.info["status"]
+
+    def wait(self, timeout: float | None = None) -> Self:
+        """Raises ServiceError if the fit fails or is cancelled, and TimeoutError if it is still going."""
+        self.info = self._transport.wait(self.path, self.info, timeout)
+        return self
+
+    def cancel(self) -> Self:
+        self.info = self._transport.json("POST", f"{self.path}/cancel")
+        return self
+
+    def delete(self) -> None:
+        """Also deletes the records that were uploaded for it, unless another model uses them."""
+        super().delete()
+        if self.upload:
+            with suppress(ServiceError):
+                self.upload.delete()
+
+    def table(self, name: Literal["labels", "outliers"], **cut: Any) -> pa.Table:
+        """The labels or outliers in Arrow, for callers that do not use pandas."""
+        return self._transport.table(f"{self.path}/{name}", cut)
+
+    def labels(self, **cut: Any) -> "pd.DataFrame":
+        """One row for each record, in input order."""
+        return to_frame(self.table("labels", **cut))
+
+    def outliers(self) -> "pd.DataFrame":
+        """Worst first."""
+        return to_frame(self.table("outliers"))
+
+    def clusters(self, *, describe: bool = False, quality: bool = False, **cut: Any) -> "pd.DataFrame":
+        """One row for each cluster. The rest of the reply, such as `cut` and `noise`, is in `attrs`."""
+        reply = self._transport.json(
+            "GET", f"{self.path}/clusters", {**cut, "describe": describe, "quality": quality}
+        )
+        frame = results_frame(reply.pop("clusters"))
+        frame.attrs = reply
+        return frame
+
+    def tree(self, min_cluster_size: int | None = None) -> "pd.DataFrame":
+        reply = self._transport.json("GET", f"{self.path}/tree", {"min_cluster_size": min_cluster_size})
+        return results_frame(reply["nodes"])
+
+    def predict(self, records: Records, **cut: Any) -> "pd.DataFrame":
+        return self._transport.results(f"{self.path}/predict", records, cut)
+
+    def explain(self, a: str | int, b: str | int) -> Json:
+        return self._transport.json("GET", f"{self.path}/explain", {"a": a, "b": b})
+
+    def plot(self, kind: str = "tree", format: Literal["svg", "png"] = "svg", **cut: Any) -> bytes:
+        return self._transport.send("GET", f"{self.path}/plots/{segment(kind)}.{format}", cut)

@@ -1,0 +1,38 @@
+"""What datasets, models, feeds and monitors have in common."""
+
+from typing import Any, ClassVar, Self
+
+from isopleth.client.transport import Json, Transport, segment
+
+
+class Resource:
+    """`info` is the service's description as last read; `resource["key"]` reads from it."""
+
+    collection: ClassVar[str]
+    key: ClassVar[str]
+
+    def __init__(self, transport: Transport, info: Json) -> None:
+        self._transport = transport
+        self.info = info
+        self.path = f"{self.collection}/{segment(info[self.key])}"
+
+    @classmethod
+    def _get(cls, transport: Transport, name: str) -> Self:
+        return cls(transport, {cls.key: name}).refresh()
+
+    @classmethod
+    def _all(cls, transport: Transport) -> list[Self]:
+        return [cls(transport, info) for info in transport.items(cls.collection)]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.info[key]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.info[self.key]!r})"
+
+    def refresh(self) -> Self:
+        self.info = self._transport.json("GET", self.path)
+        return self
+
+    def delete(self) -> None:
+        self._transport.send("DELETE", self.path)
