@@ -16,6 +16,7 @@ import requests
 
 from benchmarks.servers import Postgres, Redis, eventually, free_port
 
+ROOT = Path(__file__).parents[1]
 ARROW = "application/vnd.apache.arrow.stream"
 
 
@@ -84,7 +85,7 @@ class Role:
 
     process: subprocess.Popen
 
-    def __init__(self, command: str, folder: Path, **settings: Any) -> None:
+    def __init__(self, command: str, folder: Path, program: str = "isopleth", **settings: Any) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.settings, self.log = folder, settings, folder / "log"
         self.port = None if command == "worker" else free_port()
@@ -92,13 +93,13 @@ class Role:
         self.arguments = [
             sys.executable,
             "-m",
-            "isopleth",
+            program,
             command,
             *([f"--port={self.port}"] if self.port else []),
         ]
 
     def start(self) -> Self:
-        variables = {**environment(**self.settings), "TMPDIR": str(self.folder)}
+        variables = {**environment(**self.settings), "TMPDIR": str(self.folder), "PYTHONPATH": str(ROOT)}
         with self.log.open("a") as log:
             options: dict[str, Any] = {"stdout": log, "stderr": log, "start_new_session": True}
             self.process = subprocess.Popen(self.arguments, cwd=self.folder, env=variables, **options)

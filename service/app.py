@@ -5,12 +5,10 @@ from flask import Flask
 from isopleth.service.api import guards, observing, specification
 from isopleth.service.api.problems import problem_reply
 from isopleth.service.context import Service
-from isopleth.service.tables.limits import MAX_BODY_BYTES
 
 
 def create_app(service: Service) -> Flask:
     app = Flask("isopleth", static_folder=None)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
     app.url_map.merge_slashes = False
     app.extensions["isopleth"] = service
     app.before_request(observing.begin)

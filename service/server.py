@@ -1,19 +1,30 @@
 """Serves the application with gunicorn."""
 
 import gc
-import signal
+import socket
+import struct
+from contextlib import suppress
+from http import HTTPStatus
+from secrets import token_hex
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+from gunicorn.http.errors import ParseException
+from gunicorn.workers.gthread import ThreadWorker
 
 from isopleth.algorithms.progress import usable_cores
+from isopleth.service.api.problems import MEDIA_TYPE, problem_text
 from isopleth.service.app import create_app
 from isopleth.service.context import Service
+from isopleth.service.errors import Problem, as_problem
+from isopleth.service.logs import log
 from isopleth.service.settings import Settings
 
 # Beyond those that callers may hold with `Prefer: wait`.
 WORKING_THREADS = 32
+STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
 
 
 class Server(BaseApplication):
@@ -28,20 +39,19 @@ class Server(BaseApplication):
         options = {
             "bind": self.address,
             "workers": settings.api_processes or min(usable_cores(), 4),
-            "worker_class": "gthread",
+            "worker_class": Worker,
             "threads": settings.max_waits + WORKING_THREADS,
             "preload_app": True,
             "keepalive": 75,
             "timeout": 300,
-            "graceful_timeout": int(settings.drain_seconds) + 1,
+            "graceful_timeout": int(settings.drain_seconds) + 2,
+            "limit_request_line": 8190,
             "control_socket_disable": True,
-            "logconfig_dict": {},
-            "loglevel": "warning",
-            "post_worker_init": self._release_waiters_on_stop,
+            "logger_class": SharedLog,
+            "when_ready": lambda _: log("listening", url=f"http://{self.address}"),
         }
         for name, value in options.items():
-            if name in self.cfg.settings:
-                self.cfg.set(name, value)
+            self.cfg.set(name, value)
 
     def load(self) -> Flask:
         app = create_app(self.service)
@@ -49,10 +59,39 @@ class Server(BaseApplication):
         gc.freeze()
         return app
 
-    def _release_waiters_on_stop(self, worker: Any) -> None:
-        def stop(*arguments: Any) -> None:
-            self.service.stopping.set()
-            worker.handle_exit(*arguments)
 
-        signal.signal(signal.SIGTERM, stop)
-        signal.siginterrupt(signal.SIGTERM, False)
+class SharedLog(Logger):
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers.clear()
+        self.error_log.setLevel("WARNING")
+        self.error_log.propagate = True
+
+
+class Worker(ThreadWorker):
+    def run(self) -> None:
+        # Accepted sockets inherit these, so a caller that stalls does not keep its thread for good.
+        for listener in self.sockets:
+            for direction, seconds in STALL_SECONDS.items():
+                listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", seconds, 0))
+        super().run()
+
+    def handle_exit(self, sig: int, frame: Any) -> None:
+        self.app.service.stopping.set()
+        super().handle_exit(sig, frame)
+
+    def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
+        """gunicorn would answer in HTML, and log the faulty header, which may hold a key."""
+        problem, request_id = as_problem(exc), token_hex(8)
+        if isinstance(exc, ParseException):
+            detail = (
+                f"This is not valid HTTP ({type(exc).__name__}). A URL or a header has at most 8,190 bytes."
+            )
+            problem = Problem(400, "bad_request", detail)
+        log("request", exc if problem.status >= 500 else None, request_id=request_id, status=problem.status)
+        body = problem_text(problem, request_id)
+        head = f"HTTP/1.1 {problem.status} {HTTPStatus(problem.status).phrase}\r\nConnection: close\r\n"
+        with suppress(OSError):
+            client.sendall(
+                f"{head}Content-Type: {MEDIA_TYPE}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body
+            )

@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Event, Thread
 
 import psutil
+from sqlalchemy import Connection
 
 from isopleth.algorithms.progress import Progress, usable_cores
 from isopleth.service.broker import Lane
@@ -71,7 +72,7 @@ class Attempt:
                 Caller(self.lease.service, self.job.team), self.job.subject, progress
             )
             self.worked.set()
-            self.lease.succeed(store)
+            self._succeed(store)
             self._log("job succeeded")
         except (Interrupted, LeaseLost):
             self._log("job stopped")
@@ -84,6 +85,15 @@ class Attempt:
             self._fail(problem, error if problem.status >= 500 else None)
         finally:
             self.ended.set()
+
+    def _succeed(self, store: Callable[[Connection], None]) -> None:
+        """A restart of the database should not cost the work."""
+        deadline = time.monotonic() + self.settings.lease_seconds
+        while time.monotonic() < deadline:
+            with suppress(*STORE_ERRORS):
+                return self.lease.succeed(store)
+            time.sleep(RENEW_SECONDS)
+        return self.lease.succeed(store)
 
     def _hear(self, share: float) -> None:
         if self.interrupted:

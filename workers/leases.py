@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from secrets import token_hex
 
-from sqlalchemy import ColumnElement, Connection, Row, bindparam, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
 from isopleth.algorithms.methods.model import Json
 from isopleth.service.broker import Lane
@@ -56,6 +56,9 @@ class Lease:
 
     def succeed(self, store: Callable[[Connection], None]) -> None:
         with self.service.database.write() as connection:
+            # Asked first, to write nothing in vain, and again last, so that no lock holds up the renewals.
+            if not connection.scalar(select(jobs.c.id).where(self._held)):
+                raise LeaseLost
             store(connection)
             if not end(connection, self._held, "succeeded"):
                 raise LeaseLost

@@ -8,7 +8,13 @@ from werkzeug.exceptions import HTTPException, MethodNotAllowed
 from isopleth.service.errors import Problem, as_problem
 from isopleth.service.json_text import to_json
 from isopleth.service.logs import log
-from isopleth.service.tables.limits import MAX_BODY_BYTES
+
+MEDIA_TYPE = "application/problem+json"
+
+
+def problem_text(problem: Problem, request_id: str) -> bytes:
+    title = HTTPStatus(problem.status).phrase
+    return to_json({"title": title, "status": problem.status, **problem.shown(), "request_id": request_id})
 
 
 def problem_reply(error: Exception) -> Response:
@@ -16,9 +22,7 @@ def problem_reply(error: Exception) -> Response:
     g.problem_code = problem.code
     if problem.status >= 500 and problem is not error:
         log("request failed", error, request_id=g.request_id)
-    body = {"title": HTTPStatus(problem.status).phrase, "status": problem.status, **problem.shown()}
-    body["request_id"] = g.request_id
-    reply = Response(to_json(body), problem.status, content_type="application/problem+json")
+    reply = Response(problem_text(problem, g.request_id), problem.status, content_type=MEDIA_TYPE)
     if problem.status in (429, 503):
         reply.headers["Retry-After"] = "1"
     if problem.status == 401:
@@ -33,6 +37,4 @@ def _from_http(error: HTTPException) -> Problem:
         return Problem(
             404, "not_found", f"There is nothing at {request.path!r:.200}. The calls are at /docs."
         )
-    if error.code == 413:
-        return Problem(413, "too_large", f"A body may hold at most {MAX_BODY_BYTES:,} bytes.")
     return Problem(error.code or 500, error.name.lower().replace(" ", "_"), error.description or error.name)

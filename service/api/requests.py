@@ -14,6 +14,7 @@ from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.idempotency import Once
+from isopleth.service.tables import limits
 from isopleth.service.tables.options import ReadOptions
 from isopleth.service.tables.reading import read_json, read_table
 
@@ -30,15 +31,31 @@ def caller() -> Caller:
     return g.caller
 
 
+def body_in() -> bytes:
+    """Werkzeug's own reader would pass on a body that was cut off, or cut it off itself at the limit."""
+    if "body" not in g:
+        promised = request.content_length
+        limits.check(promised or 0, limits.MAX_BODY_BYTES, "bytes")
+        try:
+            body = request.input_stream.read(limits.MAX_BODY_BYTES + 1 if promised is None else promised)
+        except OSError:
+            body = None
+        if body is None or len(body) < (promised or 0):
+            raise Problem(400, "incomplete_body", "The body stalled or ended early. Send it again.")
+        limits.check(len(body), limits.MAX_BODY_BYTES, "bytes")
+        g.body = body
+    return g.body
+
+
 def records_in(
     options: ReadOptions, expected: pa.Schema | None = None, *, id_field: str | None = None
 ) -> pa.Table:
-    return read_table(request.get_data(), request.content_type, options, expected, id_field=id_field)
+    return read_table(body_in(), request.content_type, options, expected, id_field=id_field)
 
 
 def json_in() -> Any:
     """The body as JSON, whatever type it claims to be. An empty one is `{}`."""
-    return read_json(body) if (body := request.get_data()) else {}
+    return read_json(body) if (body := body_in()) else {}
 
 
 def once() -> Once:
@@ -49,7 +66,7 @@ def once() -> Once:
             f"An Idempotency-Key has at most {MAX_KEY_LENGTH} characters.", field="Idempotency-Key"
         )
     fingerprint = sha256(f"{request.method} {request.full_path}\0".encode())
-    fingerprint.update(request.get_data())
+    fingerprint.update(body_in())
     return Once(caller().team, key, fingerprint.hexdigest())
 
 

@@ -76,11 +76,14 @@ def unfinished(connection: Connection, subject: str) -> str | None:
 def wait(service: Service, job_id: str, seconds: float) -> None:
     """Until the job ends or the time is up. Polling ever more slowly adds about a twentieth to the wait."""
     start = time.monotonic()
-    while (waited := time.monotonic() - start) < seconds and not service.stopping.is_set():
+    while (waited := time.monotonic() - start) < seconds:
         time.sleep(min(max(waited / 20, 0.002), 0.25, seconds - waited))
         with service.database.read() as connection:
-            if connection.scalar(STATUS, {"id": job_id}) not in UNFINISHED:
-                return
+            status = connection.scalar(STATUS, {"id": job_id})
+        if status not in UNFINISHED or (status == "queued" and service.stopping.is_set()):
+            return
+        if service.stopping.is_set():
+            seconds = min(seconds, waited + service.settings.drain_seconds)
 
 
 def cancel(caller: Caller, job_id: str) -> None:

@@ -6,10 +6,14 @@ from isopleth.cli._service import data_dir_option, opened
 
 
 @click.command("migrate")
+@click.option("--check", is_flag=True, help="Change nothing; fail unless it is in reach and up to date.")
 @data_dir_option
-def command(data_dir: str | None) -> None:
+def command(check: bool, data_dir: str | None) -> None:
     """Bring the database's schema up to date."""
-    from isopleth.service.store.migrate import migrate
+    from isopleth.service.store.migrate import is_migrated, migrate
 
     with opened(data_dir) as service:
-        migrate(service.database)
+        if not check:
+            migrate(service.database)
+        elif not is_migrated(service.database):
+            raise click.ClickException("The database's schema is out of date. Run `isopleth migrate`.")
