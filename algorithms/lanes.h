@@ -11,15 +11,19 @@
 #define NATIVE(name) _mm512_##name##_pd
 #define LESS(a, b) _mm512_cmp_pd_mask(a, b, _CMP_LT_OQ)
 #define PICK_LESS(a, b, yes, no) _mm512_mask_blend_pd(LESS(a, b), no, yes)
+#define PICK_BITS(mask, yes, no) _mm512_mask_blend_pd(mask, no, yes)
 #elif defined(__AVX2__)
 #define WIDTH 4
 #define NATIVE(name) _mm256_##name##_pd
 #define LESS(a, b) _mm256_movemask_pd((native)(a < b))
 #define PICK_LESS(a, b, yes, no) _mm256_blendv_pd(no, yes, (native)(a < b))
+#define PICK_BITS(mask, yes, no) _mm256_blendv_pd(no, yes, (native)(((mask) + (bits){0}) << (bits){63, 62, 61, 60}))
 #else
 #define WIDTH 2
 #define LESS(a, b) ((a[0] < b[0]) | (a[1] < b[1]) << 1)
-#define PICK_LESS(a, b, yes, no) ((native)(((bits)(a < b) & (bits)yes) | (~(bits)(a < b) & (bits)no)))
+#define BLEND(ones, yes, no) ((native)((ones & (bits)yes) | (~ones & (bits)no)))
+#define PICK_LESS(a, b, yes, no) BLEND((bits)(a < b), yes, no)
+#define PICK_BITS(mask, yes, no) BLEND((-(bits){(mask) & 1, (mask) >> 1 & 1}), yes, no)
 #endif
 
 #ifdef NATIVE
@@ -52,9 +56,21 @@ ALWAYS lanes lanes_sqrt(lanes a) LANEWISE(ROOT(a.part[i]))
 ALWAYS lanes lanes_abs(lanes a) LANEWISE((native)((bits)a.part[i] & 0x7fffffffffffffffLL))
 ALWAYS lanes lanes_pick(lanes a, lanes b, lanes yes, lanes no)
     LANEWISE(PICK_LESS(a.part[i], b.part[i], yes.part[i], no.part[i]))
+ALWAYS lanes lanes_where(unsigned mask, lanes yes, lanes no)
+    LANEWISE(PICK_BITS(mask >> i * WIDTH, yes.part[i], no.part[i]))
 ALWAYS void lanes_store(double *to, lanes a) { EACH ((native *)to)[i] = a.part[i]; }
 ALWAYS unsigned lanes_less(lanes a, lanes b) {
     unsigned mask = 0;
     EACH mask |= (unsigned)LESS(a.part[i], b.part[i]) << (i * WIDTH);
     return mask;
+}
+ALWAYS double lanes_lowest(lanes a) {
+    native low = a.part[0];
+    EACH low = LEAST(low, a.part[i]);
+    _Pragma("GCC unroll 3") for (int step = WIDTH / 2; step; step /= 2) {
+        native swapped;
+        _Pragma("GCC unroll 8") for (int i = 0; i < WIDTH; i++) swapped[i] = low[i ^ step];
+        low = LEAST(low, swapped);
+    }
+    return low[0];
 }

@@ -16,7 +16,10 @@ cdef extern from "lanes.h" nogil:
     lanes most "lanes_max"(lanes a, lanes b)
     # `yes` where a < b, else `no`.
     lanes pick "lanes_pick"(lanes a, lanes b, lanes yes, lanes no)
+    # `yes` where the lane's bit is set, else `no`.
+    lanes where "lanes_where"(unsigned mask, lanes yes, lanes no)
     # One bit for each lane where a < b.
     unsigned less "lanes_less"(lanes a, lanes b)
+    double lowest "lanes_lowest"(lanes a)
     int first_lane "__builtin_ctz"(unsigned mask)
     int lane_count "__builtin_popcount"(unsigned mask)

@@ -65,6 +65,9 @@ Payload = tuple[np.ndarray | Ragged, ...]
 class Comparer(ABC):
     """Makes the kernels of a metric that its coordinates only bound from below."""
 
+    # Whether the coordinates' bound is tried on each pair before the kernel, as well as on the tree's boxes.
+    screened = True
+
     @abstractmethod
     def prepare(self, references: Payload) -> Callable[[Payload], Kernel]:
         """Do the work that depends on the references alone. The result makes a kernel for some queries."""

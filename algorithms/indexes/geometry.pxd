@@ -1,0 +1,104 @@
+# Distances from coordinates: in lanes where that is exact or a floor, and one pair at a time otherwise.
+
+from libc.math cimport asin, expm1, fabs, pow, sqrt
+
+from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.lanes cimport add, div, every, lanes, least, load, magnitude, most, mul, root, sub
+
+# These follow `Norm` and `Curve`.
+cdef enum:
+    SQUARES, SUM, LARGEST, POWERS, MISMATCHES, CYCLIC
+
+cdef enum:
+    IDENTITY, ROOT_OF, ARC, GAUSSIAN
+
+
+cdef struct Shape:
+    int norm, curve
+    double parameter, stretch
+
+
+cdef inline Shape shape_of(geometry):
+    return Shape(geometry.norm, geometry.curve, geometry.parameter, geometry.stretch)
+
+
+cdef inline lanes gap(lanes x, double low, double high) noexcept nogil:
+    # A missing coordinate has no gap.
+    return most(most(sub(every(low), x), sub(x, every(high))), every(0))
+
+
+cdef inline lanes squares_to_box(
+    const double* block, const double* low, const double* high, int width
+) noexcept nogil:
+    cdef lanes total = every(0), step
+    cdef int column
+    for column in range(width):
+        step = gap(load(block + column * LANES), low[column], high[column])
+        total = add(total, mul(step, step))
+    return total
+
+
+cdef inline lanes squares_to_point(const double* block, const double* point, int width) noexcept nogil:
+    # `point` is a lane of another block.
+    cdef lanes total = every(0), step
+    cdef int column
+    for column in range(width):
+        step = sub(load(block + column * LANES), every(point[column * LANES]))
+        total = add(total, mul(step, step))
+    return total
+
+
+cdef inline lanes gathered(
+    const Shape* shape, const double* block, const double* low, const double* high, int width
+) noexcept nogil:
+    # The norm of the gaps to a box or, with no `high`, to the point `low`. Powers are gathered as squares.
+    cdef lanes total = every(0), x, near, far
+    cdef int column
+    if shape.norm == SQUARES or shape.norm == POWERS:
+        return squares_to_box(block, low, high, width) if high else squares_to_point(block, low, width)
+    for column in range(width):
+        x = load(block + column * LANES)
+        if high:
+            near = gap(x, low[column], high[column])
+            far = most(sub(every(high[column]), x), sub(x, every(low[column])))
+        else:
+            near = far = magnitude(sub(x, every(low[column * LANES])))
+        if shape.norm == MISMATCHES:
+            near = least(near, every(1))
+        elif shape.norm == CYCLIC:
+            near = least(near, most(sub(every(shape.parameter), far), every(0)))
+        total = most(total, near) if shape.norm == LARGEST else add(total, near)
+    return total
+
+
+cdef inline lanes curve_floor(const Shape* shape, lanes total) noexcept nogil:
+    # The curve itself, where lanes can compute it.
+    if shape.curve == GAUSSIAN:
+        total = least(total, every(1e300))
+        total = div(total, add(total, every(1)))
+    elif shape.curve != IDENTITY:
+        total = root(total)
+    return mul(total, every(shape.stretch))
+
+
+cdef inline double curved(const Shape* shape, double total) noexcept nogil:
+    if shape.curve == ROOT_OF:
+        total = sqrt(total)
+    elif shape.curve == ARC:
+        total = 2 * asin(sqrt(min(total, 4.0)) / 2) if total < 1e300 else total
+    elif shape.curve == GAUSSIAN:
+        total = -expm1(-total) if total <= 1e300 else total
+    return total * shape.stretch
+
+
+cdef inline double minkowski(const Shape* shape, const double* a, const double* b, int width) noexcept nogil:
+    # Relative to the largest gap, so that no power overflows or vanishes.
+    cdef double largest = 0, total = 0
+    cdef int column
+    for column in range(width):
+        largest = max(largest, fabs(a[column * LANES] - b[column * LANES]))
+    if largest == 0:
+        return 0
+    for column in range(width):
+        total += pow(fabs(a[column * LANES] - b[column * LANES]) / largest, shape.parameter)
+    return largest * pow(total, 1 / shape.parameter) * shape.stretch

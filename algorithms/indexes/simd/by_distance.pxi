@@ -1,0 +1,36 @@
+# The pruning of a search in which only the distance counts.
+
+
+cdef inline bint skips(Rule* rule, int32_t node) noexcept nogil:
+    return False
+
+
+cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    return less(bound, load(rule.cutoffs))
+
+
+cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:
+    return less(distances, every(rule.cutoffs[lane]))
+
+
+cdef inline unsigned wants(Rule* rule, int32_t reference, unsigned active) noexcept nogil:
+    return active
+
+
+include "traversal.pxi"
+
+
+cdef Py_ssize_t next_group(
+    Traversal traversal, const int32_t* order, const int32_t* homes, Py_ssize_t position, Py_ssize_t stop
+) noexcept nogil:
+    # Fills the lanes from `order`, or from the tree's own points if that is NULL. Returns the next position.
+    cdef int32_t query, home
+    traversal.count = 0
+    while position < stop:
+        query = order[position] if order else position
+        home = homes[query] if order else query // LANES
+        if not traversal.has_room(home):
+            break
+        traversal.add(query, home)
+        position += 1
+    return position

@@ -1,0 +1,80 @@
+# The search for each query's lightest edge to another component, under mutual reachability.
+# What it prunes also gives a floor on that edge, which spares most points the later rounds.
+
+cdef enum:
+    MIXED = -1  # a node with points of several components
+    EMPTY = -2  # a node with no point that can have an edge
+    SEVERAL = -3  # lanes of several components
+
+
+cdef struct Rule:
+    double cutoffs[LANES]
+    double own_cores[LANES]
+    double own_components[LANES]
+    double weights[LANES]
+    double floors[LANES]
+    double leaf_floors[LANES][LANES]
+    int32_t targets[LANES]
+    int32_t sole_component
+    double slack
+    const double* cores
+    const double* components  # as doubles, to compare in lanes
+    const double* node_cores
+    const int32_t* node_components
+
+
+cdef inline lanes unless_same(lanes components, double component, lanes weights) noexcept nogil:
+    return pick(magnitude(sub(components, every(component))), every(0.5), every(INFINITY), weights)
+
+
+cdef inline lanes reach(Rule* rule, lanes distances, double core, double component) noexcept nogil:
+    cdef lanes weights = most(most(distances, load(rule.own_cores)), every(core))
+    return unless_same(load(rule.own_components), component, weights)
+
+
+cdef inline unsigned under_cutoffs(Rule* rule, lanes weights) noexcept nogil:
+    cdef lanes cutoffs = load(rule.cutoffs)
+    store(rule.floors, least(load(rule.floors), pick(weights, cutoffs, every(INFINITY), weights)))
+    return less(weights, cutoffs)
+
+
+cdef inline bint skips(Rule* rule, int32_t node) noexcept nogil:
+    return rule.node_components[node] == rule.sole_component
+
+
+cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    return under_cutoffs(rule, reach(rule, bound, rule.node_cores[node], rule.node_components[node]))
+
+
+cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:
+    cdef lanes weights = most(most(distances, load(rule.cores + leaf * LANES)), every(rule.own_cores[lane]))
+    weights = unless_same(load(rule.components + leaf * LANES), rule.own_components[lane], weights)
+    store(rule.leaf_floors[lane], least(load(rule.leaf_floors[lane]), weights))
+    return less(weights, every(rule.cutoffs[lane]))
+
+
+cdef inline unsigned wants(Rule* rule, int32_t reference, unsigned active) noexcept nogil:
+    cdef lanes weights = reach(rule, every(0), rule.cores[reference], rule.components[reference])
+    return under_cutoffs(rule, where(active, weights, every(INFINITY)))
+
+
+cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
+    cdef lanes weights = reach(rule, distances, rule.cores[reference], rule.components[reference]), shared
+    cdef unsigned better = less(weights, load(rule.cutoffs))
+    cdef int lane
+    store(rule.floors, least(load(rule.floors), weights))
+    if not better:
+        return
+    store(rule.weights, where(better, weights, load(rule.weights)))
+    store(rule.cutoffs, least(weights, load(rule.cutoffs)))
+    while better:
+        lane = first_lane(better)
+        better &= better - 1
+        rule.targets[lane] = reference
+        # A component needs only its one lightest edge.
+        shared = magnitude(sub(load(rule.own_components), every(rule.own_components[lane])))
+        shared = pick(shared, every(0.5), every(rule.weights[lane] * rule.slack), every(INFINITY))
+        store(rule.cutoffs, least(load(rule.cutoffs), shared))
+
+
+include "traversal.pxi"
