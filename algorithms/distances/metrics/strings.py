@@ -47,7 +47,7 @@ class StringMetric(Metric):
 
 @dataclass(frozen=True)
 class Levenshtein(StringMetric):
-    """The fewest insertions, deletions and substitutions of characters that turn one string into the other."""
+    """The fewest insertions, deletions and substitutions of characters that make two strings equal."""
 
     name = "levenshtein"
     swaps: ClassVar[bool] = False
