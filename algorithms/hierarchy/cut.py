@@ -46,6 +46,7 @@ class Cut:
     noise: Literal["keep", "nearest"] | None = option(
         "`nearest` gives noise the nearest cluster's label.", None
     )
+    noise_distance: float | None = option("noise=nearest: follow no longer edge than this.", None, minimum=0)
 
     def settings(self) -> dict[str, Any]:
         """The options that are set. Sent back as a query, they give the same cut."""
@@ -55,7 +56,7 @@ class Cut:
 def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequence[str]) -> Cut:
     """The caller's cut, checked against the kinds on offer, with the fit's options where it names none."""
     asked = parse(Cut, given).settings()
-    named = asked.keys() - {"cut", "noise"}
+    named = asked.keys() - {"cut", "noise", "noise_distance"}
     kind = asked.get("cut") or _implied_kind(named, stored, offered)
     if kind not in offered:
         choices = f"It offers: {', '.join(offered)}." if offered else "It has one set of labels: send no cut."
@@ -69,6 +70,8 @@ def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequen
             f"cut={kind} does not take {stray[0]}, only: {takes}.", field=stray[0], code="invalid_cut"
         )
     settings = {**(stored if stored.get("cut") == kind else {}), **asked, "cut": kind}
+    if "noise_distance" in asked and settings.get("noise") != "nearest":
+        raise InputError("noise_distance needs noise=nearest.", field="noise_distance", code="invalid_cut")
     if kind in NEEDS and sum(name in settings for name in NEEDS[kind]) != 1:
         needs = " or ".join(NEEDS[kind])
         raise InputError(f"cut={kind} needs one value: {needs}.", field=NEEDS[kind][0], code="invalid_cut")

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from isopleth.algorithms.hierarchy import _merging
+from isopleth.algorithms.hierarchy.tallies import lookup
 from isopleth.algorithms.indexes.results import Edges
 
 FEW_EDGES = 512  # below this, packing sort keys costs more than it saves
@@ -75,10 +76,11 @@ class MergeTree:
         made = self.heights.searchsorted(height, "right")
         return _merging.founders(self.absorbed[:made], self.into[:made], len(self.counts))
 
-    def flood(self, labels: np.ndarray) -> np.ndarray:
-        """Each point labelled -1 takes the label that reaches it over the lowest edges, if any does."""
-        a, b = self.edges.a, self.edges.b
-        loose = np.flatnonzero((labels[a] < 0) | (labels[b] < 0))
+    def flood(self, labels: np.ndarray, height: float) -> np.ndarray:
+        """Each point labelled -1 takes the label that reaches it over the lowest edges, up to `height`."""
+        made = self.heights.searchsorted(height, "right")
+        a, b = self.edges.a[:made], self.edges.b[:made]
+        loose = np.flatnonzero((lookup(labels, a) | lookup(labels, b)) < 0)
         a, b = a[loose], b[loose]
         order = np.lexsort((np.maximum(a, b), np.minimum(a, b), self.heights[loose]))
         return _merging.flood(a[order], b[order], labels)

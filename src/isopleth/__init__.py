@@ -1,1 +1,25 @@
 """Clustering, deduplication and outlier checks with any distance."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from isopleth.algorithms.errors import InputError
+    from isopleth.client import Client, ServiceError
+    from isopleth.estimators import DBSCAN, HDBSCAN, LevelSetTree
+
+__all__ = ["DBSCAN", "HDBSCAN", "Client", "InputError", "LevelSetTree", "ServiceError"]
+
+# Each name is imported when first used, so that importing the package costs nothing.
+_HOMES = {"Client": "client", "ServiceError": "client", "InputError": "algorithms.errors"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"{__name__}.{_HOMES.get(name, 'estimators')}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,0 +1,165 @@
+"""A merge tree and what its heights mean: it answers every cut."""
+
+import math
+from bisect import bisect_left
+from functools import cached_property, partial
+from typing import ClassVar, cast
+
+import numpy as np
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy import selection
+from isopleth.algorithms.hierarchy.condensed import CondensedTree
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.hierarchy.partitions import (
+    LinkagePartition,
+    NodePartition,
+    Partition,
+    RadiusPartition,
+)
+from isopleth.algorithms.hierarchy.recent import Recent
+
+
+class Hierarchy:
+    """HDBSCAN's reading: a height is a distance, up to `max_distance`, and its level is the inverse."""
+
+    node_partition: ClassVar[type[NodePartition]] = NodePartition
+
+    def __init__(self, tree: MergeTree, max_distance: float = math.inf) -> None:
+        self.tree = tree
+        self.max_distance = max_distance
+        # It holds the tree and not this object, so a partition that keeps it makes no reference cycle.
+        self.condensed = partial(Recent[int, CondensedTree]().get, make=partial(CondensedTree, tree))
+
+    def levels(self, heights: np.ndarray) -> np.ndarray:
+        return 1 / np.maximum(heights, self.tree.resolution)
+
+    def log_levels(self, heights: np.ndarray) -> np.ndarray:
+        return -np.log(np.maximum(heights, self.tree.resolution))
+
+    @property
+    def sparseness(self) -> np.ndarray:
+        """Orders the points from the densest."""
+        return self.tree.births
+
+    def masses(self, heights: np.ndarray) -> np.ndarray:
+        """The share of the records that are no denser than each height."""
+        return 1 - self._by_density.searchsorted(heights) / self.tree.records
+
+    def presence(self, condensed: CondensedTree) -> np.ndarray:
+        """The least height at which an upper level set holds each point."""
+        return condensed.falls
+
+    def ends(self, condensed: CondensedTree) -> np.ndarray:
+        return condensed.bottoms
+
+    def leaves(self, condensed: CondensedTree) -> np.ndarray:
+        """A tree that never splits has none, as in scikit-learn."""
+        return (condensed.child_counts == 0) & (len(condensed) > 1)
+
+    def at_radius(self, cut: Cut, min_size: int, boundaries: NeighbourLists | None) -> Partition:
+        eps = cast(float, cut.eps)
+        if eps > self.max_distance:
+            raise self._past_the_top("eps")
+        return RadiusPartition(
+            self.tree, boundaries, eps, cut.min_cluster_size, partial(self.condensed, min_size)
+        )
+
+    def partition(self, cut: Cut, min_size: int) -> Partition:
+        """Any cut that chooses among the nodes of the tree condensed at `min_size`."""
+        condensed, k = self.condensed(min_size), cast(int, cut.k)
+        below = None
+        if cut.cut in ("eom", "leaf"):
+            chosen = selection.excess_of_mass(condensed, cut) if cut.cut == "eom" else self.leaves(condensed)
+            chosen = selection.undo_low_splits(condensed, chosen, cut)
+            if condensed.root_count == 1 and chosen[0] and cut.allow_single_cluster:
+                below = condensed.falls, math.nextafter(cut.epsilon or condensed.bottoms[0], math.inf)
+        elif cut.cut in ("level", "mass"):
+            height = self._height_of_level(cut) if cut.mass is None else self._height_of_mass(cut.mass)
+            if height > math.nextafter(self.max_distance, math.inf):
+                raise self._past_the_top(cut.cut)
+            chosen = selection.alive(condensed, self.ends(condensed), height)
+            below = self.presence(condensed), height
+        elif cut.cut == "k_level":
+            chosen = selection.k_level(condensed, self.ends(condensed), k)
+        else:
+            chosen = (
+                selection.first_k(condensed, k) if cut.cut == "first_k" else selection.exactly(condensed, k)
+            )
+        return self.node_partition(condensed, chosen, below)
+
+    @cached_property
+    def _by_density(self) -> np.ndarray:
+        return np.sort(np.repeat(self.sparseness, self.tree.counts))
+
+    def _height_of_mass(self, mass: float) -> float:
+        dropped = round(mass * self.tree.records)
+        return float(self._by_density[-dropped]) if dropped else math.inf
+
+    def _height_of_level(self, cut: Cut) -> float:
+        """The least height no denser than the level. Bisecting its bits makes a level from `tree` exact."""
+        levels, level = (
+            (self.levels, cut.level) if cut.log_level is None else (self.log_levels, cut.log_level)
+        )
+        if cut.level == 0:
+            return math.inf
+
+        def is_low_enough(bits: int) -> bool:
+            return bool(levels(np.array([bits]).view(float))[0] <= level)
+
+        infinity = int(np.array(np.inf).view(np.int64))
+        return float(np.array(bisect_left(range(infinity), True, key=is_low_enough)).view(float))
+
+    def _past_the_top(self, name: str) -> InputError:
+        return InputError(
+            f"This {name} lies past the fit's max_distance of {self.max_distance!r}, where the tree stops. "
+            "Cut lower in the tree, or fit again with a larger max_distance.",
+            field=name,
+            code="invalid_cut",
+        )
+
+
+class Linkage(Hierarchy):
+    """Every point is there from height 0."""
+
+    node_partition = LinkagePartition
+
+    @cached_property
+    def sparseness(self) -> np.ndarray:
+        first_merges = np.where(self.tree.counts > 1, 0, np.inf)
+        for ends in (self.tree.absorbed, self.tree.into):
+            np.minimum.at(first_merges, ends, self.tree.heights)
+        return first_merges
+
+
+class LevelSets(Hierarchy):
+    """DeBaCl's reading: a height is the radius that holds k records, and its level is their density."""
+
+    def __init__(self, tree: MergeTree, k: int, dimension: int) -> None:
+        super().__init__(tree)
+        log_unit_ball = dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
+        self._log_unit_level = math.log(k / tree.records) - log_unit_ball
+        self._dimension = dimension
+
+    def levels(self, heights: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore", under="ignore"):
+            return np.exp(self.log_levels(heights))
+
+    def log_levels(self, heights: np.ndarray) -> np.ndarray:
+        return self._log_unit_level + self._dimension * super().log_levels(heights)
+
+    def presence(self, condensed: CondensedTree) -> np.ndarray:
+        return self.tree.births
+
+    def ends(self, condensed: CondensedTree) -> np.ndarray:
+        """A leaf lasts as long as any point of the pieces that it breaks into."""
+        ends = condensed.bottoms.copy()
+        last_falls = np.append(np.where(condensed.child_counts == 0, ends, -1), -1)
+        last = np.flatnonzero(condensed.falls == last_falls[condensed.homes])
+        np.minimum.at(ends, condensed.homes[last], self.tree.births[last])
+        return ends
+
+    def leaves(self, condensed: CondensedTree) -> np.ndarray:
+        return condensed.child_counts == 0

@@ -1,0 +1,94 @@
+"""Ways to choose nodes of a condensed tree. Each gives a mask, in which an ancestor overrides its descendants."""
+
+import numpy as np
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy import _condensing
+from isopleth.algorithms.hierarchy.condensed import CondensedTree
+from isopleth.algorithms.hierarchy.cut import Cut
+
+MOST_RANGES_SHOWN = 30
+
+
+def excess_of_mass(tree: CondensedTree, cut: Cut) -> np.ndarray:
+    eligible = tree.sizes <= (cut.max_cluster_size or np.inf)
+    if tree.root_count == 1 and not cut.allow_single_cluster:
+        eligible[0] = False
+    return _condensing.excess_of_mass(tree.parents, tree.stabilities, eligible)
+
+
+def undo_low_splits(tree: CondensedTree, chosen: np.ndarray, cut: Cut) -> np.ndarray:
+    """A node that begins below `epsilon` yields to its nearest ancestor that begins above (Malzer and Baum)."""
+    if not cut.epsilon:
+        return chosen
+    selected, _ = tree.outermost(chosen)
+    stops = tree.tops > cut.epsilon
+    if tree.root_count == 1 and not cut.allow_single_cluster:
+        stops |= tree.parents == 0
+    lowest_stops = stops.copy()
+    lowest_stops[tree.parents[stops & (tree.parents >= 0)]] = False
+    ancestors, holders = tree.outermost(lowest_stops)
+    widened = chosen.copy()
+    widened[ancestors[holders[selected[(tree.tops[selected] < cut.epsilon) & (holders[selected] >= 0)]]]] = (
+        True
+    )
+    return widened
+
+
+def first_k(tree: CondensedTree, k: int) -> np.ndarray:
+    """The frontier after one split for each cluster wanted beyond the roots."""
+    return _frontier(tree, _splits(tree)[: max(k - tree.root_count, 0)])
+
+
+def exactly(tree: CondensedTree, k: int) -> np.ndarray:
+    """The frontier of k nodes. Splits at one height are made together."""
+    splits = _splits(tree)
+    counts = np.cumsum(np.append(tree.root_count, tree.child_counts[splits] - 1))
+    heights = np.concatenate([[np.inf], tree.bottoms[splits], [-np.inf]])
+    pauses = np.flatnonzero(heights[:-1] > heights[1:])
+    matches = pauses[counts[pauses] == k]
+    if not len(matches):
+        raise InputError(
+            f"No cut gives exactly {k} clusters. At this min_cluster_size the counts are: "
+            f"{_as_ranges(counts[pauses])}.",
+            field="k",
+            code="invalid_cut",
+        )
+    return _frontier(tree, splits[: matches[0]])
+
+
+def alive(tree: CondensedTree, ends: np.ndarray, height: float) -> np.ndarray:
+    """The nodes that exist just below a height."""
+    return (tree.tops >= height) & (ends < height)
+
+
+def k_level(tree: CondensedTree, ends: np.ndarray, k: int) -> np.ndarray:
+    """The nodes at the lowest level with k alive; else with the fewest above k; else with the most."""
+    heights = np.unique(np.concatenate([[np.inf], tree.tops, ends]))[::-1]
+    counts = np.sort(ends).searchsorted(heights) - np.sort(tree.tops).searchsorted(heights)
+    best = counts[counts >= k].min(initial=counts.max())
+    return alive(tree, ends, heights[np.argmax(counts == best)])
+
+
+def _splits(tree: CondensedTree) -> np.ndarray:
+    """The nodes with children, from the top down."""
+    splits = np.flatnonzero(tree.child_counts)
+    return splits[np.argsort(-tree.bottoms[splits], kind="stable")]
+
+
+def _frontier(tree: CondensedTree, made: np.ndarray) -> np.ndarray:
+    chosen = np.ones(len(tree), bool)
+    chosen[made] = False
+    return chosen
+
+
+def _as_ranges(counts: np.ndarray) -> str:
+    breaks = np.flatnonzero(np.diff(counts) > 1)
+    ranges = zip(counts[np.append(0, breaks + 1)], counts[np.append(breaks, -1)], strict=True)
+    words = [
+        ", ".join(map(str, range(first, last + 1))) if last - first < 10 else f"{first} to {last}"
+        for first, last in ranges
+    ]
+    if len(words) > MOST_RANGES_SHOWN:
+        words[MOST_RANGES_SHOWN - 2 : -1] = ["..."]
+    return ", ".join(words)

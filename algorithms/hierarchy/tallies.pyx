@@ -1,0 +1,69 @@
+"""Single passes over labels. A negative label belongs to no cluster."""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t, int64_t
+
+ctypedef fused real:
+    float
+    double
+
+
+def lookup(const int32_t[::1] table, const int32_t[:] codes):
+    """`table[codes]`, where a negative code stays as it is."""
+    result = np.empty(codes.shape[0], np.int32)
+    cdef int32_t[::1] values = result
+    cdef int32_t code, found
+    cdef Py_ssize_t i
+    if table.shape[0] == 0:
+        return np.array(codes)
+    with nogil:
+        for i in range(codes.shape[0]):
+            code = codes[i]
+            found = table[max(code, 0)]
+            values[i] = found ^ ((found ^ code) & (code >> 31))
+    return result
+
+
+def tally(const int32_t[::1] labels, const int32_t[::1] counts, Py_ssize_t clusters):
+    """The total count of each cluster."""
+    result = np.zeros(clusters + 1, np.int64)
+    cdef int64_t[::1] totals = result
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(labels.shape[0]):
+            totals[max(labels[i] + 1, 0)] += counts[i]
+    return result[1:]
+
+
+def lowest(const int32_t[::1] labels, const double[::1] scores, Py_ssize_t clusters, Py_ssize_t wanted):
+    """For each cluster its members of lowest score, lowest and then first first, padded with -1."""
+    result, kept_scores = np.full((clusters + 1, wanted), -1, np.intp), np.full((clusters + 1, wanted), np.inf)
+    kept_scores[0] = -INFINITY
+    cdef Py_ssize_t[:, ::1] members = result
+    cdef double[:, ::1] kept = kept_scores
+    cdef Py_ssize_t i, row, slot
+    cdef double score
+    with nogil:
+        for i in range(labels.shape[0]):
+            row, slot, score = max(labels[i] + 1, 0), wanted - 1, min(scores[i], 1e308)
+            if score < kept[row, slot]:
+                while slot and score < kept[row, slot - 1]:
+                    kept[row, slot], members[row, slot] = kept[row, slot - 1], members[row, slot - 1]
+                    slot -= 1
+                kept[row, slot], members[row, slot] = score, i
+    return result[1:]
+
+
+def sums(const int32_t[::1] labels, const real[:, ::1] values, Py_ssize_t clusters):
+    """The column sums of each cluster's rows."""
+    result = np.zeros((clusters + 1, values.shape[1]))
+    cdef double[:, ::1] totals = result
+    cdef Py_ssize_t i, column, row
+    with nogil:
+        for i in range(labels.shape[0]):
+            row = max(labels[i] + 1, 0)
+            for column in range(values.shape[1]):
+                totals[row, column] += values[i, column]
+    return result[1:]

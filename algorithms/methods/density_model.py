@@ -1,0 +1,90 @@
+"""The models whose points appear at their core distance, and the fit that HDBSCAN and DBSCAN share."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.explain import neighbour_shares
+from isopleth.algorithms.hierarchy.auto import Chooser, local_dimension
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
+from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.hierarchy.node_table import finite
+from isopleth.algorithms.indexes.planner import plan
+from isopleth.algorithms.indexes.results import Neighbours
+from isopleth.algorithms.methods.model import State
+from isopleth.algorithms.methods.tree_model import TreeModel
+from isopleth.algorithms.progress import Progress
+
+MIN_SAMPLES = "The neighbours, itself included, that make a record a core point."
+MOST_NEIGHBOURS = 10_000
+DIMENSION_SAMPLE = 500
+
+
+class DensityModel(TreeModel):
+    # The fit's neighbours. What labels do not need of them waits for its first use.
+    _neighbours: Neighbours | None = None
+
+    def find_neighbours(self, count: int, progress: Progress) -> Neighbours:
+        if self.report["neighbors"] == "exact":
+            plan(self.points, self.max_distance)  # refuses what would take too long
+        space = self.build_space(progress.between(0, 0.1))
+        self.lap("index")
+        found = space.nearest(min(count, len(self.points) + 1), progress.between(0.1, 1), self.max_distance)
+        self._neighbours = found
+        self.report["term_shares"] = [1.0]
+        if len(self.distance.terms) > 1:
+            self.report["term_shares"] = neighbour_shares(self.distance, space.points, found.indices)
+        self.lap("neighbours")
+        return found
+
+    @cached_property
+    def local_dimension(self) -> float:
+        if not self._neighbours:
+            return self.saved.part("density")["local_dimension"]
+        search, step = self._neighbours.search, self.space.size // DIMENSION_SAMPLE + 1
+        return local_dimension(self._neighbours.finish.distances(np.ascontiguousarray(search.keys[::step])))
+
+    def best_cut(self) -> Cut:
+        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension).best_cut()
+
+    def parts(self) -> dict[str, State]:
+        return super().parts() | {"density": {"local_dimension": self.local_dimension}}
+
+    def outlier_columns(self) -> dict[str, pa.Array]:
+        """The density rank is the share of the records that are no denser."""
+        glosh = self.hierarchy.condensed(self.min_size).glosh()
+        ranks = self.hierarchy.masses(self.hierarchy.tree.births)
+        return {
+            "glosh": finite(self.placement.by_row(glosh, np.nan)),
+            "density_rank": finite(self.placement.by_row(ranks, np.nan)),
+        }
+
+
+class ReachabilityModel(DensityModel):
+    """The minimum spanning forest under mutual reachability."""
+
+    @property
+    def neighbour_count(self) -> int:
+        return self.report["params"]["min_samples"]
+
+    def read(self, tree: MergeTree) -> Hierarchy:
+        return Hierarchy(tree, self.max_distance)
+
+    def grow(self, neighbours: Neighbours, progress: Progress) -> None:
+        forest = self.space.spanning_forest(neighbours, progress.between(0, 0.9), self.max_distance)
+        self.lap("forest")
+        tree = MergeTree.from_edges(forest, self.space.counts, neighbours.core_distances)
+        self.plant(tree, progress.between(0.9, 1))
+
+    @cached_property
+    def boundaries(self) -> NeighbourLists:
+        if self._neighbours:
+            return NeighbourLists.of_rows(self._neighbours.indices, self._neighbours.distances)
+        return NeighbourLists(**self.saved.part("boundaries"))
+
+    def parts(self) -> dict[str, State]:
+        pruned = self.boundaries.for_boundaries(self.hierarchy.tree.births)
+        return super().parts() | {"boundaries": dict(vars(pruned))}

@@ -1,0 +1,62 @@
+"""HDBSCAN (Campello, Moulavi and Sander, 2013): DBSCAN at every radius at once."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.checks import check_search
+from isopleth.algorithms.methods.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
+from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.options import option, parse
+from isopleth.algorithms.progress import Progress
+
+USUAL_MIN_SAMPLES = 6
+
+
+@dataclass(frozen=True)
+class Params:
+    min_samples: int | None = option(
+        f"{MIN_SAMPLES} By default {USUAL_MIN_SAMPLES}, or the root of the records if that is less.",
+        None,
+        minimum=1,
+        maximum=MOST_NEIGHBOURS,
+    )
+    min_cluster_size: int | Literal["auto"] = option(
+        "The fewest records that make a cluster; auto takes the tree's best cut.", "auto", minimum=2
+    )
+    max_distance: float | None = option(
+        "Records farther apart than this are never neighbours.", None, above=0
+    )
+
+
+class HdbscanModel(ReachabilityModel):
+    @property
+    def min_size(self) -> int:
+        return self.report["cut"]["min_cluster_size"]
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.report["params"]["min_cluster_size"] == "auto"
+
+
+def check(records: pa.Table, request: Request) -> Json:
+    params = parse(Params, request.params, "params.")
+    return check_search(records, request, params, params.max_distance)
+
+
+def fit(records: pa.Table, request: Request, progress: Progress) -> HdbscanModel:
+    params = parse(Params, request.params, "params.")
+    model = HdbscanModel.start(records, request, params, progress.between(0, 0.05))
+    min_samples = params.min_samples or min(max(math.isqrt(len(model.points)), 2), USUAL_MIN_SAMPLES)
+    model.report["params"]["min_samples"] = min_samples
+    neighbours = model.find_neighbours(min_samples, progress.between(0.05, 0.55))
+    model.grow(neighbours, progress.between(0.55, 1))
+    size = params.min_cluster_size
+    cut = model.best_cut() if size == "auto" else Cut("eom", size)
+    return model.finish(model.space.plan(model.max_distance), cut)
+
+
+METHOD = Method("hdbscan", "Clusters of any shape and density, with noise.", Params, HdbscanModel, check, fit)

@@ -1,0 +1,57 @@
+"""A model's answer to one cut, record by record."""
+
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.hierarchy.tallies import lowest
+from isopleth.algorithms.methods.model import Json
+
+NOISE = -1
+UNCOMPARED = -2  # shown as null
+EXEMPLARS = 5
+
+
+class Labelling:
+    """`labels` (int32, one for each record) count from 0, largest cluster first."""
+
+    def __init__(self, labels: np.ndarray, sizes: np.ndarray) -> None:
+        self.labels = labels
+        self.sizes = sizes
+        # Replies that are slow to make, such as `quality`, kept for as long as the cut is.
+        self.remembered: Json = {}
+
+    @cached_property
+    def probabilities(self) -> np.ndarray:
+        """A method that knows better assigns or overrides this."""
+        return (self.labels >= 0).astype(float)
+
+    @property
+    def noise(self) -> int:
+        return int(np.count_nonzero(self.labels == NOISE))
+
+    def columns(self) -> dict[str, pa.Array]:
+        return label_columns(self.labels, self.probabilities)
+
+    def exemplars(self) -> np.ndarray:
+        """For each cluster the rows of its most typical records, padded with -1."""
+        return lowest(self.labels, -self.probabilities, len(self.sizes), EXEMPLARS)
+
+    def details(self) -> dict[str, list]:
+        """More keys for the clusters of the reply, each with one value for each cluster."""
+        return {"node": [None] * len(self.sizes)}
+
+
+def label_columns(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, pa.Array]:
+    uncompared = labels == UNCOMPARED
+    mask = uncompared if uncompared.any() else None
+    return {"label": pa.array(labels, mask=mask), "probability": pa.array(probabilities, mask=mask)}
+
+
+def by_size(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The clusters from the largest, equals in their present order, and each one's place in that order."""
+    order = np.argsort(-sizes, kind="stable")
+    places = np.empty(len(order), np.int32)
+    places[order] = np.arange(len(order))
+    return order, places

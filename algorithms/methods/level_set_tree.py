@@ -1,0 +1,92 @@
+"""The level-set tree of a k-nearest-neighbour density (Kent, Rinaldo and Verstynen, 2013)."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.hierarchies import LevelSets
+from isopleth.algorithms.hierarchy.level_graph import level_set_tree
+from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.methods.checks import check_search
+from isopleth.algorithms.methods.density_model import MOST_NEIGHBOURS, DensityModel
+from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.options import option, parse
+from isopleth.algorithms.progress import Progress
+
+USUAL_K = 10
+
+
+@dataclass(frozen=True)
+class Params:
+    k: int | None = option(
+        f"The neighbours, itself included, that give a record its density and its edges; {USUAL_K} by default.",
+        None,
+        minimum=2,
+        maximum=MOST_NEIGHBOURS,
+    )
+    prune_threshold: int | Literal["auto"] = option(
+        "The fewest records in a node, whose leaves are the clusters; auto takes the tree's best cut.",
+        "auto",
+        minimum=1,
+    )
+
+
+class LevelSetModel(DensityModel):
+    cuts = tuple(kind for kind in DensityModel.cuts if kind != "radius")
+
+    @property
+    def neighbour_count(self) -> int:
+        return self.report["params"]["k"]
+
+    @property
+    def min_size(self) -> int:
+        return self.report["cut"]["min_cluster_size"]
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.report["params"]["prune_threshold"] == "auto"
+
+    def read(self, tree: MergeTree) -> LevelSets:
+        return LevelSets(tree, self.neighbour_count, self.distance.dimension)
+
+
+def _usable_k(k: int | None, records: int) -> int:
+    usable = k or max(min(USUAL_K, records), 2)
+    if usable > records:
+        raise InputError(
+            f"k is {usable}, but only {records} sample{'s' * (records != 1)} can be compared. "
+            "A density needs at least k records, and k at least 2.",
+            field="params.k",
+        )
+    return usable
+
+
+def check(records: pa.Table, request: Request) -> Json:
+    params = parse(Params, request.params, "params.")
+    known = check_search(records, request, params)
+    _usable_k(params.k, len(records))
+    return known
+
+
+def fit(records: pa.Table, request: Request, progress: Progress) -> LevelSetModel:
+    params = parse(Params, request.params, "params.")
+    model = LevelSetModel.start(records, request, params, progress.between(0, 0.05))
+    found = model.find_neighbours((params.k or USUAL_K) + 1, progress.between(0.05, 0.7))
+    k = model.report["params"]["k"] = _usable_k(params.k, int(model.space.counts.sum()))
+    tree = level_set_tree(model.space, found, k, progress.between(0.7, 0.95))
+    model.plant(tree, progress.between(0.95, 1))
+    size = params.prune_threshold
+    return model.finish(model.space.plan(), model.best_cut() if size == "auto" else Cut("leaf", size))
+
+
+METHOD = Method(
+    "level_set_tree",
+    "The modes of the density, and how they part as it rises.",
+    Params,
+    LevelSetModel,
+    check,
+    fit,
+)

@@ -1,0 +1,187 @@
+"""A scikit-learn estimator over a method, with the keywords that the method declares."""
+
+from inspect import Parameter, Signature
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pyarrow as pa
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.distance_model import DistanceModel, InMemory
+from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.methods.tree_model import TreeModel
+from isopleth.algorithms.options import declared
+from isopleth.algorithms.progress import Progress, usable_cores
+from isopleth.estimators.inputs import VECTOR, checked_matrix, frame_records, is_frame, matrix_records
+
+REQUEST_DEFAULTS = {
+    name: value for name, value in vars(Request()).items() if name not in ("algorithm", "params")
+}
+COMMON_DOC = """
+`distance`, `group_by`, `order_by`, `neighbors` and `reduce` are as in a request to the service. An array's
+columns are the fields x0, x1 and so on, and its default distance is euclidean. `n_jobs` is the number of
+threads: all cores by default.
+"""
+
+
+class Estimator(BaseEstimator):
+    """A subclass names its method, as in `class HDBSCAN(Clusterer, method=hdbscan.METHOD)`."""
+
+    method: ClassVar[Method]
+    distance: str | list[Json] | None
+    n_jobs: int | None
+
+    def __init_subclass__(cls, method: Method | None = None, **others: Any) -> None:
+        if method:
+            options = declared(method.params)
+            defaults = {name: None if option.required else option.default for name, option in options.items()}
+            cls.method, cls.__init__ = method, _initialiser(defaults | REQUEST_DEFAULTS | {"n_jobs": None})  # type: ignore[method-assign]
+            lines = (f"{name}: {option.doc}" for name, option in options.items())
+            cls.__doc__ = "\n".join([method.summary, "", *lines, COMMON_DOC])
+        super().__init_subclass__(**others)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        params = {name: getattr(self, name) for name in declared(self.method.params)}
+        settings = {name: getattr(self, name) for name in REQUEST_DEFAULTS}
+        if settings["neighbors"] not in ("exact", "approximate"):
+            raise InputError("neighbors must be 'exact' or 'approximate'.", field="neighbors")
+        if is_frame(X):
+            from isopleth.service.tables.ids import split_ids
+
+            records = frame_records(X)
+            self.feature_names_in_ = np.array(records.column_names, object)
+            self.n_features_in_ = records.num_columns
+            if not isinstance(self.distance, list | tuple):
+                _, _, records = split_ids(records, None)
+        else:
+            matrix = checked_matrix(self, X, fitting=True)
+            by_field = self.group_by is not None or isinstance(self.distance, list | tuple)
+            records = matrix_records(
+                matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
+            )
+            settings["distance"] = self._array_distance() if self.distance is None else self.distance
+        self._records = records
+        self.model_ = self.method.fit(
+            records, Request(self.method.name, params, **settings), self._progress()
+        )
+        return self
+
+    @property
+    def report_(self) -> Json:
+        """`params`, `distance`, `cut`, `plan`, `summary` and `timings`, as the service shows them."""
+        return self._fitted().report
+
+    def _array_distance(self) -> str | None:
+        return "euclidean"
+
+    def _progress(self) -> Progress:
+        if self.n_jobs is None:
+            return Progress()
+        if not isinstance(self.n_jobs, int | np.integer) or self.n_jobs == 0:
+            raise InputError(
+                f"n_jobs must be a whole number other than 0, not {self.n_jobs!r}.", field="n_jobs"
+            )
+        return Progress(
+            threads=int(self.n_jobs if self.n_jobs > 0 else max(usable_cores() + 1 + self.n_jobs, 1))
+        )
+
+    def _fitted(self) -> Any:
+        if "model_" not in vars(self):
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self.model_
+
+    def _new_records(self, data: Any) -> pa.Table:
+        fields, schema = self._fitted().fields, self._records.schema
+        if not hasattr(self, "feature_names_in_"):
+            return matrix_records(checked_matrix(self, data, fitting=False), schema.names)
+        if not is_frame(data):
+            data = matrix_records(checked_matrix(self, data, fitting=False), list(self.feature_names_in_))
+        return frame_records(data, pa.schema([schema.field(name) for name in fields]))
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The model goes as its stored form, without its index."""
+        state = dict(super().__getstate__())
+        if model := state.get("model_"):
+            state["model_"] = model.report, model.parts()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(dict(state))
+        if "model_" in state:
+            report, parts = state["model_"]
+            self.model_ = self.method.model.restore(report, InMemory(self._records, parts))
+
+
+class Clusterer(ClusterMixin, Estimator):
+    """A label is -1 for noise, and -2 for a record that could not be compared."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        super().fit(X)
+        self.labels_ = self._labels({})
+        return self
+
+    @property
+    def probabilities_(self) -> np.ndarray:
+        model: DistanceModel = self._fitted()
+        return model.labelled(model.resolved({})).probabilities.copy()
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._predicted(X, {})
+
+    def clusters(self, *, describe: bool = False, quality: bool = False, **cut: Any) -> Json:
+        """Each cluster's size, exemplars (as rows) and centre."""
+        return self._fitted().clusters(cut, describe=describe, quality=quality)
+
+    def _labels(self, cut: Json) -> np.ndarray:
+        model: DistanceModel = self._fitted()
+        return model.labelled(model.resolved(cut)).labels.astype(np.intp)
+
+    def _predicted(self, data: Any, cut: Json) -> np.ndarray:
+        model: DistanceModel = self._fitted()
+        labels, _ = model.assign(model.distance.encode(self._new_records(data)), model.resolved(cut))
+        return labels.astype(np.intp)
+
+
+class TreeClusterer(Clusterer):
+    def cut(self, cut: str | None = None, **options: Any) -> np.ndarray:
+        """The labels under another cut, such as `cut("radius", eps=0.5)`. `labels_` stays as it is."""
+        return self._labels(options | {"cut": cut})
+
+    def predict(self, X: Any, cut: str | None = None, **options: Any) -> np.ndarray:
+        return self._predicted(X, options | {"cut": cut})
+
+    def tree(self, min_cluster_size: int | None = None) -> Any:
+        """A data frame with one row for each node."""
+        model: TreeModel = self._fitted()
+        return model.tree(min_cluster_size).to_pandas()
+
+
+def _initialiser(defaults: dict[str, Any]) -> Any:
+    """scikit-learn reads an estimator's parameters from this signature. The first may be given by position."""
+    first = next(iter(defaults))
+    kinds = {"self": Parameter.POSITIONAL_OR_KEYWORD, first: Parameter.POSITIONAL_OR_KEYWORD}
+    signature = Signature(
+        [
+            Parameter(
+                name, kinds.get(name, Parameter.KEYWORD_ONLY), default=defaults.get(name, Parameter.empty)
+            )
+            for name in ("self", *defaults)
+        ]
+    )
+
+    def __init__(self: Estimator, *given: Any, **keywords: Any) -> None:
+        if given or not keywords.keys() <= defaults.keys():
+            keywords = signature.bind(self, *given, **keywords).arguments
+            del keywords["self"]
+        vars(self).update(defaults, **keywords)
+
+    __init__.__signature__ = signature  # type: ignore[attr-defined]
+    return __init__

@@ -1,0 +1,46 @@
+"""Arrays and data frames as records."""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import validate_data
+
+from isopleth.algorithms.columns import vector_column
+
+FLOATS = (np.float64, np.float32)
+VECTOR = "vector"
+
+
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "__arrow_c_stream__")
+
+
+def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
+    """Typed as the service would type it. The index is not a field."""
+    from isopleth.client.frames import records_body
+    from isopleth.service.tables.reading import read_table
+
+    frame = frame.reset_index(drop=True) if hasattr(frame, "iloc") else frame
+    return read_table(*records_body(frame), expected=expected)
+
+
+def checked_matrix(estimator: BaseEstimator, data: Any, *, fitting: bool) -> np.ndarray:
+    """scikit-learn's validation takes longer than a small fit, so a plain matrix of floats goes around it."""
+    is_plain = type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype in FLOATS
+    if is_plain and not hasattr(estimator, "feature_names_in_"):
+        if fitting:
+            estimator.n_features_in_ = data.shape[1]
+        if estimator.n_features_in_ == data.shape[1]:
+            return data
+    return validate_data(estimator, data, reset=fitting, dtype=FLOATS, ensure_all_finite=False)
+
+
+def matrix_records(matrix: np.ndarray, names: list[str]) -> pa.Table:
+    """One column for each name; `[VECTOR]` holds whole rows."""
+    if names == [VECTOR]:
+        return pa.Table.from_arrays([vector_column(matrix)], names)
+    return pa.Table.from_arrays(
+        [pa.array(column, pa.float64(), from_pandas=True) for column in matrix.T], names
+    )
