@@ -1,0 +1,113 @@
+"""Outlier scores with calibrated p-values. Its one cluster is the healthy records."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.labelling import NOISE, UNCOMPARED, Labelling, label_columns
+from isopleth.algorithms.methods.model import Json, Method, Request, State
+from isopleth.algorithms.options import parse
+from isopleth.algorithms.outliers.judge import Judge
+from isopleth.algorithms.outliers.rate import rate_option
+from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, MOST_REFERENCES
+from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.reduction.reduced import check_distance
+
+
+@dataclass(frozen=True)
+class Params:
+    false_alarm_rate: float = rate_option()
+
+
+class Ranked(Labelling):
+    """The records with the lowest scores are the exemplars."""
+
+    def __init__(self, scores: np.ndarray, flagged: np.ndarray) -> None:
+        labels = _labels(scores, flagged)
+        healthy = np.count_nonzero(labels == 0)
+        super().__init__(labels, np.array([healthy] if healthy else [], np.int64))
+        self.probabilities = _typicality(scores, flagged)
+
+
+class OutliersModel(DistanceModel):
+    def build_judge(self, progress: Progress) -> Judge:
+        rate = self.report["params"]["false_alarm_rate"]
+        return Judge(self.distance, self.records, self.points, rate, progress)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return self.build_judge(self.threads)
+
+    @cached_property
+    def scores(self) -> np.ndarray:
+        return self.saved.part("scores")["scores"]
+
+    def parts(self) -> dict[str, State]:
+        return super().parts() | {"scores": {"scores": self.scores}}
+
+    def label(self, cut: Cut) -> Labelling:
+        return Ranked(self.scores, self.judge.discoveries(self.scores))
+
+    def assign(self, queries: Points, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
+        scores = self.judge.scores(queries, self.threads)
+        flagged = self.judge.alarms(scores)
+        return _labels(scores, flagged), _typicality(scores, flagged)
+
+    def predict(self, records: pa.Table, cut: Json) -> pa.Table:
+        """The label follows from the verdict, so the records are scored once."""
+        self.resolved(cut)
+        verdicts = self.judge.columns(records, self.distance.encode(records))
+        scores = verdicts["outlier_score"].to_numpy(zero_copy_only=False)
+        flagged = self.judge.alarms(scores)
+        return pa.table(label_columns(_labels(scores, flagged), _typicality(scores, flagged)) | verdicts)
+
+    def outliers(self) -> pa.Table:
+        return self._ranking
+
+    @cached_property
+    def _ranking(self) -> pa.Table:
+        return self.judge.table(self.scores)
+
+
+def _labels(scores: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+    return np.where(np.isnan(scores), UNCOMPARED, np.where(flagged, NOISE, 0)).astype(np.int32)
+
+
+def _typicality(scores: np.ndarray, flagged: np.ndarray) -> np.ndarray:
+    return np.where(flagged | np.isnan(scores), 0, 1 / (1 + scores))
+
+
+def _too_few() -> InputError:
+    return InputError(
+        f"Outliers need at least {FEWEST_RECORDS} records with most of their values, to learn what is usual.",
+        field="records",
+    )
+
+
+def check(records: pa.Table, request: Request) -> Json:
+    params = parse(Params, request.params, "params.")
+    if len(records) < FEWEST_RECORDS:
+        raise _too_few()
+    return {"params": dict(vars(params)), **check_distance(records, request)}
+
+
+def fit(records: pa.Table, request: Request, progress: Progress) -> OutliersModel:
+    params = parse(Params, request.params, "params.")
+    model = OutliersModel.start(records, request, params, progress.between(0, 0.1))
+    model.judge = model.build_judge(progress.between(0.1, 0.3))
+    model.lap("calibration")
+    model.scores = model.judge.fitted_scores(progress.between(0.3, 1))
+    if np.isnan(model.scores).all():
+        raise _too_few()
+    model.lap("scores")
+    reason = f"Each record is compared with at most {MOST_REFERENCES:,} others, chosen by their content."
+    return model.finish({"index": "sample", "reason": reason}, Cut())
+
+
+METHOD = Method("outliers", "Scores and p-values for unusual records.", Params, OutliersModel, check, fit)

@@ -1,0 +1,1 @@
+"""Outlier checks: against a fitted table, against a history, and against peers."""

@@ -1,0 +1,50 @@
+"""Finds the outliers inside a training sample, so that they do not set the bar for later records."""
+
+import numpy as np
+
+from isopleth.algorithms.outliers.tail import spread_ties
+
+# Beyond these shares, a group that lies apart is a part of the data and not a fault in it.
+MOST_IN_A_CLUMP = 0.06
+MOST_SCATTERED = 0.125
+# A group is scattered if its gaps between neighbours are this many times the usual gap.
+SCATTERED = 4.0
+# A group is contamination if it is this many times as large as the rest of the sample predicts.
+IMPLAUSIBLE = 5.0
+# Gaps between neighbours have a longer tail than their bulk suggests, so they get more room.
+NEIGHBOUR_ROOM = 2.0
+
+
+def contaminated(views: np.ndarray, resolutions: np.ndarray) -> np.ndarray:
+    """A mask of the sample. Each row of `views` holds a distance per record, the first to its neighbours."""
+    gaps, size = views[0], views.shape[1]
+    suspect = np.zeros(size, dtype=bool)
+    for view in reversed(range(len(views))):
+        rows = np.flatnonzero(~suspect)
+        rows = rows[np.argsort(-views[view, rows])]
+        logs = np.log(spread_ties(views[view, rows] ** 2, resolutions[view] ** 2) + 1e-300)
+        wide = SCATTERED * max(np.median(gaps), resolutions[0] if gaps.min() == 0 else 0)
+        found, depth = 0, size // 3
+        while depth >= 4:
+            count = found + _unexplained(logs[found:], depth, 1.0 if view else NEIGHBOUR_ROOM)
+            if count > found and views[view, rows[count - 1]] > resolutions[view]:
+                most = MOST_SCATTERED if np.median(gaps[rows[:count]]) > wide else MOST_IN_A_CLUMP
+                if size - len(rows) + count <= max(1, most * size):
+                    found = count
+            depth = depth * 2 // 3
+        suspect[rows[:found]] = True
+    return suspect
+
+
+def _unexplained(falling_logs: np.ndarray, depth: int, room: float) -> int:
+    """How many of the largest values are too many for a power law fitted below the `depth` largest."""
+    floor = min(max(4 * depth, 60), 3 * len(falling_logs) // 4)
+    excesses = falling_logs[:floor] - falling_logs[floor]
+    exposure = room * (excesses[depth:].sum() + depth * excesses[depth]) + 1e-9
+    ranks = np.arange(1, depth // 2 + 1)
+    expected = floor * (1 + excesses[: len(ranks)] / exposure) ** (depth - floor) + 1e-300
+    ratio = ranks / expected
+    # The second test is a Chernoff bound on a Poisson count.
+    implausible = ranks[(ratio > IMPLAUSIBLE) & (ranks * (np.log(ratio) - 1) + expected > 5)]
+    # A group that runs to the end of the ranks may be the tip of a larger one.
+    return int(implausible[-1]) if len(implausible) and implausible[-1] < len(ranks) else 0

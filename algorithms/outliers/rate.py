@@ -1,0 +1,18 @@
+"""The options that several kinds of check share."""
+
+from typing import Any, Literal
+
+from isopleth.algorithms.options import option
+
+DEFAULT_RATE = 0.001
+Direction = Literal["both", "up", "down"]
+
+
+def rate_option() -> Any:
+    return option(
+        "The chance that a healthy record is called an outlier.", DEFAULT_RATE, above=0, maximum=0.5
+    )
+
+
+def direction_option() -> Any:
+    return option("Which deviations count: those above what is expected, those below, or both.", "both")

@@ -1,0 +1,71 @@
+"""The chance that a healthy record is at least this far out, from the distances of a sample.
+
+Squared distances past a high threshold follow a generalised Pareto law (Pickands 1975); Gaussian data gives
+its lightest member, the exponential. The fit averages over every shape and scale that the sample allows, so a
+short sample gives cautious chances instead of wrong ones.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+# Shape over scale, in units of the median excess (after Zhang and Stephens 2009), and the prior of each.
+BENDS = np.array([1e-12, *np.geomspace(0.02, 20, 15)])[:, None]
+LOG_PRIOR = np.log([0.5, *np.full(15, 0.5 / 15)])[:, None]
+# Where the tail is tabulated, in units of the median excess.
+EXCESSES = np.concatenate([np.geomspace(0.02, 1e4, 96), np.geomspace(2e4, 1e100, 24)])
+
+
+@dataclass(frozen=True)
+class Tail:
+    """A table of surprise, -log(chance), by the logarithm of a squared distance."""
+
+    log_squares: np.ndarray
+    surprises: np.ndarray
+
+    @classmethod
+    def fit(cls, distances: np.ndarray, resolution: float) -> "Tail":
+        """`resolution` is how far apart tied distances might have been, had the data been continuous."""
+        healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
+        size = len(healthy)
+        top = max(1, min(size // 2, round(1.5 * size**0.6)))
+        threshold = healthy[top]
+        excesses = healthy[:top] - threshold
+        knots = EXCESSES * _unit(excesses)
+        tail = np.log((size + 1) / (top + 1)) - _log_survival(excesses, knots)
+        ranks = np.unique(np.geomspace(top + 1, size, 128).round().astype(int))[::-1]
+        return cls(
+            _log(np.concatenate([healthy[ranks - 1], threshold + knots])),
+            np.concatenate([np.log((size + 1) / ranks), tail]),
+        )
+
+    def surprise(self, distances: np.ndarray) -> np.ndarray:
+        return np.interp(_log(distances**2), self.log_squares, self.surprises)
+
+
+def _log(squares: np.ndarray) -> np.ndarray:
+    return np.log(squares + 1e-300)
+
+
+def _unit(excesses: np.ndarray) -> float:
+    """The median of excesses that are in falling order."""
+    return max(float(excesses[len(excesses) // 2]), 1e-200)
+
+
+def spread_ties(falling: np.ndarray, scale: float) -> np.ndarray:
+    """Gives each run of equal values an exponential tail, since a tie is no proof that nothing lies beyond."""
+    starts = np.flatnonzero(np.concatenate([[True], falling[1:] < falling[:-1] * (1 - 1e-9)]))
+    lengths = np.diff(starts, append=len(falling))
+    place = np.arange(1, len(falling) + 1) - np.repeat(starts, lengths)
+    return np.sort(falling + scale * np.log(np.repeat(lengths, lengths) / place))[::-1]
+
+
+def _log_survival(excesses: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """The predictive log chance of an excess beyond each of `at`."""
+    count, bends = len(excesses), BENDS / _unit(excesses)
+    # Under each bend, log(1 + bend * excess) / bend is exponential, and its rate integrates out.
+    total = np.log1p(bends * excesses).sum(axis=1, keepdims=True)
+    exposure = total / bends + 1e-200
+    evidence = LOG_PRIOR - total - count * np.log(exposure)
+    beyond = -count * np.log1p(np.log1p(bends * at) / bends / exposure)
+    return np.logaddexp.reduce(evidence + beyond) - np.logaddexp.reduce(evidence)

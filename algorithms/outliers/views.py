@@ -1,0 +1,143 @@
+"""Three ways for a record to be far from the rest. Each sees what the others miss."""
+
+from typing import Protocol
+
+import numpy as np
+
+from isopleth.algorithms.distances.points import Curve, Norm, Part, Points
+from isopleth.algorithms.indexes.canonical import content_hashes
+from isopleth.algorithms.indexes.pairs import Rows
+from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.outliers._views import mean_gaps, mean_of_nearest, whitened_norms
+from isopleth.algorithms.progress import Progress, spans
+
+NEIGHBOURS = 5
+LANDMARKS = 16 * 16
+# Distances to the landmarks stay in the processor's cache at this many rows a time.
+ROWS_PER_CHUNK = 512
+MOST_WHITENED = 128
+ROWS_PER_WHITENED = 8
+CORE_SHARE = 0.8
+# Directions with less than this share of the mean variance are not magnified further.
+RIDGE = 0.01
+
+
+class View(Protocol):
+    def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None: ...
+
+
+class Neighbourhood:
+    """The mean distance to the nearest records: it finds a record in a hole, however small the hole."""
+
+    def __init__(self, references: Points, progress: Progress) -> None:
+        self.space = Space(references, progress)
+
+    def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
+        found = self.space.nearest(NEIGHBOURS + 1, progress, queries=queries)
+        mean_gaps(found.distances, found.indices, self.space.counts, out)
+
+
+class Subsamples:
+    """The distance to the nearest of a few records (Sugiyama and Borgwardt 2013): clumps cannot hide."""
+
+    def __init__(self, sample: Points, parts: list[int]) -> None:
+        self._parts = parts
+        sample = self._narrowed(sample)
+        chosen = np.arange(LANDMARKS)
+        if len(sample) < LANDMARKS:
+            chosen = scattered(LANDMARKS) % len(sample)
+        self._rows = Rows(sample.take(chosen))
+        # A landmark with no copy in the sample is not its own neighbour.
+        hashes = content_hashes(sample)
+        ordered, wanted = np.sort(hashes), hashes[chosen]
+        copies = ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
+        self._at_zero = np.where(copies == 1, np.inf, 0.0)
+
+    def _narrowed(self, points: Points) -> Points:
+        return Points(tuple(points.parts[index] for index in self._parts))
+
+    def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
+        queries = self._narrowed(queries)
+
+        def measure_span(span: tuple[int, int]) -> None:
+            some = queries if span == (0, len(queries)) else queries.take(np.arange(*span))
+            distances = self._rows.fill(some, np.empty((len(some), LANDMARKS)))
+            mean_of_nearest(distances, self._at_zero, out[span[0] : span[1]])
+
+        progress.map(measure_span, spans(len(queries), ROWS_PER_CHUNK))
+
+
+class Ellipsoid:
+    """The Mahalanobis distance from the core of the data: it finds numbers that do not go together."""
+
+    def __init__(self, sample: Points, columns: dict[int, np.ndarray], remoteness: np.ndarray) -> None:
+        self._columns = columns
+        units = np.concatenate([np.full(len(kept), _unit(sample.parts[i])) for i, kept in columns.items()])
+        coordinates = self._coordinates(sample)
+        complete = ~np.isnan(coordinates).any(axis=1)
+        coordinates, remoteness = coordinates[complete], remoteness[complete]
+        size = int(CORE_SHARE * len(coordinates))
+        # Concentration steps (Rousseeuw and Van Driessen 1999).
+        for _ in range(3):
+            core = np.flatnonzero(remoteness <= np.partition(remoteness, size)[size])
+            self._centre = coordinates[core].mean(axis=0)
+            centred = (coordinates[core] - self._centre) * units
+            variances, axes = np.linalg.eigh(centred.T @ centred / len(core))
+            spreads = np.sqrt(variances + RIDGE * variances.mean() + 1e-200)
+            self._axes = np.ascontiguousarray(units[:, None] * axes / spreads)
+            remoteness = np.empty(len(coordinates))
+            whitened_norms(coordinates, self._centre, self._axes, remoteness)
+        # The core drew the ellipsoid towards itself. This is what leaving each of its records out would add.
+        self.left_out_factors = np.ones(len(sample))
+        leverage = (1 + remoteness[core] ** 2) / len(core)
+        self.left_out_factors[np.flatnonzero(complete)[core]] = 1 / np.sqrt(np.maximum(1 - leverage, 0.25))
+
+    def _coordinates(self, points: Points) -> np.ndarray:
+        blocks = [(points.parts[index].coordinates, kept) for index, kept in self._columns.items()]
+        return np.concatenate([x if len(kept) == x.shape[1] else x[:, kept] for x, kept in blocks], axis=1)
+
+    def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
+        whitened_norms(self._coordinates(queries), self._centre, self._axes, out)
+
+
+def scattered(count: int) -> np.ndarray:
+    """A fixed order of `range(count)` whose every beginning is spread evenly over the range."""
+    return np.argsort(np.arange(count) * 0.6180339887498949 % 1, kind="stable")
+
+
+def graded_parts(sample: Points) -> list[int]:
+    """The parts that are not categories or flags, whose rarer values would pass for clumps of outliers."""
+    return [
+        index
+        for index, part in enumerate(sample.parts)
+        if part.factor
+        and part.present.any()
+        and (part.comparer or (part.geometry.norm != Norm.MISMATCHES and _graded_columns(part).any()))
+    ]
+
+
+def whitened_columns(sample: Points, parts: list[int]) -> dict[int, np.ndarray]:
+    """By part, the columns of plain numbers. There are none if the sample is too small to estimate them."""
+    columns, complete = {}, np.ones(len(sample), dtype=bool)
+    for index in parts:
+        part = sample.parts[index]
+        is_flat = part.geometry.norm != Norm.CYCLIC and part.geometry.curve in (Curve.IDENTITY, Curve.ROOT)
+        if is_flat and not part.comparer and np.count_nonzero(complete & part.present) > 0.7 * len(sample):
+            columns[index] = np.flatnonzero(_graded_columns(part))
+            complete &= part.present
+    width = sum(map(len, columns.values()))
+    return columns if width <= min(MOST_WHITENED, complete.sum() / ROWS_PER_WHITENED) else {}
+
+
+def _graded_columns(part: Part) -> np.ndarray:
+    """True where no one value fills half of a column."""
+    known = np.sort(part.coordinates[:LANDMARKS][part.present[:LANDMARKS]], axis=0)
+    middle = known[len(known) // 2 : len(known) // 2 + 1]
+    return 2 * (known == middle).sum(axis=0) < len(known)
+
+
+def _unit(part: Part) -> float:
+    """What a step along one of the part's coordinates adds to the distance."""
+    slope = part.factor * part.geometry.stretch
+    is_squared = (part.geometry.norm, part.geometry.curve) == (Norm.SQUARES, Curve.IDENTITY)
+    return slope**0.5 if is_squared else slope
