@@ -99,7 +99,8 @@ class Role:
         ]
 
     def start(self) -> Self:
-        variables = {**environment(**self.settings), "TMPDIR": str(self.folder), "PYTHONPATH": str(ROOT)}
+        variables = {**environment(**self.settings), "TMPDIR": str(self.folder)}
+        variables["PYTHONPATH"] = os.pathsep.join([str(ROOT), os.environ.get("PYTHONPATH", "")])
         with self.log.open("a") as log:
             options: dict[str, Any] = {"stdout": log, "stderr": log, "start_new_session": True}
             self.process = subprocess.Popen(self.arguments, cwd=self.folder, env=variables, **options)

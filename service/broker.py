@@ -45,6 +45,7 @@ def _transport(settings: Settings) -> dict[str, Any]:
         options = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
         return {"broker_url": settings.broker_url, "broker_transport_options": options}
     return {
+        "broker_url": "folder://localhost",
         "broker_transport": "isopleth.service.folder_transport:Transport",
         "broker_transport_options": {"folder": str(Path(settings.data_dir).resolve() / "queue")},
     }

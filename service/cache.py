@@ -27,6 +27,11 @@ class Cache:
                 self._entries[key] = make(), size
             return self._entries[key][0]
 
+    def peek(self, key: Hashable) -> Any:
+        """None if it is absent."""
+        with self._lock:
+            return self._entries.get(key, (None,))[0]
+
     def resize(self, key: Hashable, size: int) -> None:
         with self._lock:
             if entry := self._entries.pop(key, None):
@@ -36,7 +41,7 @@ class Cache:
         with self._lock:
             self._entries.pop(key, None)
 
-    def keys(self) -> list[Any]:
+    def listed(self) -> list[Any]:
         with self._lock:
             return list(self._entries)
 

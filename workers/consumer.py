@@ -2,11 +2,12 @@
 
 import gc
 import os
+import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from threading import Lock
 
-from celery import signals
+import pyarrow as pa
 
 from isopleth.service.broker import TASK, Lane, queue_name
 from isopleth.service.context import Service
@@ -14,27 +15,36 @@ from isopleth.workers.attempt import run_job
 
 
 def consume(service: Service, lane: Lane) -> None:
-    """Until SIGTERM."""
+    """Until SIGTERM, and then until the job in hand has ended or is handed back."""
     # If the machine runs out of memory, the kernel should kill a job rather than the API.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("500")
-    celery = service.broker.celery
-    celery.task(name=TASK, shared=False)(lambda job_id: run_job(service, job_id, lane))
+    celery, busy = service.broker.celery, Lock()
 
-    @signals.worker_shutting_down.connect(weak=False)
-    def drain(**_: Any) -> None:
+    def stop(*_: object) -> None:
+        # Celery's own shutdown takes seconds, and would start more jobs meanwhile.
         service.stopping.set()
+        if not busy.locked():
+            os._exit(0)
 
-    # With a receiver here, Celery leaves the logging as it is.
-    signals.setup_logging.connect(lambda **_: None, weak=False)
-    signals.worker_ready.connect(lambda **_: gc.freeze(), weak=False)
-    celery.Worker(
+    @celery.task(name=TASK, shared=False)
+    def run(job_id: str) -> None:
+        with busy:
+            run_job(service, job_id, lane)
+        if service.stopping.is_set():
+            stop()
+        if lane == "large":
+            gc.collect()
+            pa.default_memory_pool().release_unused()
+
+    signal.signal(signal.SIGTERM, stop)
+    celery.set_current()
+    celery.WorkController(
         hostname=f"{lane}-{os.getpid()}@isopleth",
         queues=[queue_name(lane)],
         pool_cls="solo",
         concurrency=1,
-        quiet=True,
-        redirect_stdouts=False,
+        ready_callback=lambda _: gc.freeze(),
         without_gossip=True,
         without_mingle=True,
         without_heartbeat=True,

@@ -78,6 +78,7 @@ def _start(name: str, role: Role) -> BaseProcess:
 
     def run() -> None:
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
         Thread(target=stop_when_orphaned, daemon=True).start()
         role()
 

@@ -6,12 +6,13 @@ from dataclasses import asdict
 import pyarrow as pa
 from sqlalchemy import Connection, insert, update
 
-from isopleth.algorithms.methods.model import Json, Request
+from isopleth.algorithms.methods.aligned import align, check_alignment
+from isopleth.algorithms.methods.model import Json, Model, Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.progress import Progress
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
-from isopleth.service.operations import datasets, jobs, models
+from isopleth.service.operations import datasets, jobs, models, results
 from isopleth.service.operations.datasets import Draft, Keeping
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store import blobs
@@ -36,6 +37,8 @@ def submit(
     draft = None if isinstance(data, str) else Draft(caller, data, keeping, inline=True)
     records = draft.records if draft else datasets.find(caller, data).records
     report = method.check(records, request)
+    if align_with:
+        check_alignment(results.load(caller, align_with).model, records)
     row = {"team": caller.team, "name": keeping.name, "request": asdict(request), "align_with": align_with}
     row |= {"report": report, "bytes": 0, "expires_at": keeping.expires_at(caller)}
 
@@ -62,7 +65,14 @@ def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connecti
     row = models.row_of(caller, model_id)
     request = Request(**row.request)
     records = datasets.find(caller, row.dataset).records
-    model = method_named(request.algorithm).fit(records, request, progress)
+    method = method_named(request.algorithm)
+    if row.align_with:
+        earlier_row = models.row_of(caller, row.align_with)
+        earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset)).model
+        fitted = method.fit(records, request, progress.between(0, 0.7))
+        model: Model = align(fitted, earlier, records, progress.between(0.7, 1))
+    else:
+        model = method.fit(records, request, progress)
     parts = {name: Encoded(state) for name, state in model.parts().items()}
     outcome = {"report": model.report, "bytes": sum(part.size for part in parts.values())}
 

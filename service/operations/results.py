@@ -1,48 +1,54 @@
 """Answers from a fitted model, in the API process, with row numbers turned into the records' ids."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
-from sqlalchemy import Row
+from sqlalchemy import Row, select
 
 from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.methods.model import Json, Model, State
+from isopleth.algorithms.methods.aligned import restore_model
+from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.service.context import Caller
+from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
 from isopleth.service.store import blobs
-from isopleth.service.tables.ids import row_of
+from isopleth.service.store.relations import core
+from isopleth.service.tables.ids import row_of, with_ids
 
 # A model in use also holds an index and its last cuts, which are not stored.
 MEMORY_PER_STORED_BYTE = 3
 MEMORY_PER_MODEL = 1 << 20
 
 
-class Fitted:
-    """A stored model and its dataset. It is the model's `Saved`: each piece is fetched when first needed."""
+@dataclass
+class Pieces:
+    """The model's `Saved`. Apart from `Fitted`, so that no cycle keeps a dropped model in memory."""
 
-    def __init__(self, caller: Caller, row: Row) -> None:
-        self._caller = caller
-        self.row = row
+    model_id: str
+    dataset: datasets.Dataset
 
     def part(self, name: str) -> State:
-        with self._caller.database.read() as connection:
-            return blobs.get(connection, self.row.id, name)
+        with self.dataset.database.read() as connection:
+            return blobs.get(connection, self.model_id, name)
 
     def records(self) -> pa.Table:
         return self.dataset.records
 
-    @cached_property
-    def dataset(self) -> datasets.Dataset:
-        return datasets.find(self._caller, self.row.dataset)
 
-    @cached_property
-    def model(self) -> Model:
-        size = MEMORY_PER_MODEL + MEMORY_PER_STORED_BYTE * (self.row.bytes + self.dataset.row.bytes)
-        self._caller.service.cache.resize(("model", self.row.id), size)
-        return method_named(self.row.request["algorithm"]).model.restore(self.row.report, self)
+class Fitted:
+    """A stored model and its dataset, whose pieces are fetched when first needed."""
+
+    def __init__(self, row: Row, dataset: datasets.Dataset) -> None:
+        self.row, self.dataset = row, dataset
+        self.model = restore_model(
+            method_named(row.request["algorithm"]), row.report, Pieces(row.id, dataset)
+        )
+
+    def records(self) -> pa.Table:
+        return self.dataset.records
 
     @cached_property
     def ids(self) -> pa.Array:
@@ -55,10 +61,7 @@ class Fitted:
         return pa.schema([self.dataset.schema.field(name) for name in self.model.fields])
 
     def with_ids(self, table: pa.Table) -> pa.Table:
-        """One of the model's tables, led by `id` in place of any `row`."""
-        if "row" in table.column_names:
-            return table.drop_columns("row").add_column(0, "id", self.ids.take(table["row"]))
-        return table.add_column(0, "id", self.ids)
+        return with_ids(table, self.ids)
 
     def ids_of(self, rows: Sequence[int]) -> list[str | int]:
         return self.ids.take(pa.array(rows, pa.int64())).to_pylist()
@@ -96,8 +99,23 @@ class Fitted:
 
 def load(caller: Caller, model_id: str) -> Fitted:
     """A model that has succeeded, from this process's cache if it is there."""
-    row = caller.service.recent.get(("model", caller.team, model_id), lambda: _succeeded(caller, model_id))
-    return caller.service.cache.get(("model", model_id), lambda: Fitted(caller, row), MEMORY_PER_MODEL)
+    service, key = caller.service, ("model", model_id)
+    row = service.recent.get((caller.team, key), lambda: _succeeded(caller, model_id))
+    if (cached := service.cache.peek(key)) is not None:
+        return cached
+    service.recent.get("deleted models", lambda: _drop_deleted(service))
+    fitted = Fitted(row, datasets.find(caller, row.dataset))
+    size = MEMORY_PER_MODEL + MEMORY_PER_STORED_BYTE * (row.bytes + fitted.dataset.row.bytes)
+    return service.cache.get(key, lambda: fitted, size)
+
+
+def _drop_deleted(service: Service) -> None:
+    """Those that another process deleted would otherwise stay until the cache is full."""
+    cached = {key[1] for key in service.cache.listed() if key[0] == "model"}
+    with service.database.read() as connection:
+        stored = set(connection.scalars(select(core.models.c.id).where(core.models.c.id.in_(cached))))
+    for model_id in cached - stored:
+        service.cache.drop(("model", model_id))
 
 
 def _succeeded(caller: Caller, model_id: str) -> Row:

@@ -65,8 +65,7 @@ def decode(chunks: Iterable[bytes]) -> State:
         raise Problem(
             409, "newer_format", "This was stored by a later release. Upgrade the service to read it."
         )
-    block = pa.allocate_buffer(size, memory_pool=pa.system_memory_pool())
-    content, filled = np.frombuffer(block, np.uint8), 0
+    content, filled = np.empty(size, np.uint8), 0
     for chunk in chain([first], remaining):
         content[filled : filled + len(chunk)] = np.frombuffer(chunk, np.uint8)
         filled += len(chunk)
@@ -76,7 +75,7 @@ def decode(chunks: Iterable[bytes]) -> State:
     header = json.loads(content[PRELUDE.size : start].tobytes())
     for entry in header["arrays"]:
         *parents, last = entry["path"]
-        array = _unpacked(entry, block.slice(start + entry["offset"], entry["size"]))
+        array = _unpacked(entry, content[start + entry["offset"] :][: entry["size"]])
         reduce(getitem, parents, header["state"])[last] = array
     return header["state"]
 
@@ -107,10 +106,10 @@ def _packed(array: Any) -> tuple[Json, Any]:
     return {"kind": "table" if table is array else "arrow"}, memoryview(sink.getvalue()).cast("B")
 
 
-def _unpacked(entry: Json, content: pa.Buffer) -> Any:
+def _unpacked(entry: Json, content: np.ndarray) -> Any:
     if entry["kind"] == "numpy":
-        return np.frombuffer(content, entry["dtype"]).reshape(entry["shape"])
-    table = pa.ipc.open_stream(content).read_all()
+        return content.view(entry["dtype"]).reshape(entry["shape"])
+    table = pa.ipc.open_stream(pa.py_buffer(content)).read_all()
     if entry["kind"] == "table":
         return table
     column = table.column(0)

@@ -9,7 +9,7 @@ from tests.service.awkward import PROGRAM
 
 @pytest.fixture
 def launch(tmp_path):
-    """`launch("worker", **settings)` starts a real process in a folder of its own. Call `.ready()` to wait."""
+    """`launch("worker", **settings)` starts a real process in a folder of its own; `.ready()` waits."""
     numbers = count()
     with ExitStack() as stack:
 

@@ -1,0 +1,4421 @@
+info:
+  description: Clustering, deduplication and outlier checks over HTTP, with any distance.
+  title: Isopleth
+  version: 0.1.0
+security:
+- key: []
+- {}
+paths:
+  /v1/datasets:
+    post:
+      summary: Upload a dataset
+      tags:
+      - datasets
+      operationId: create_dataset
+      responses:
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                name: shops
+                rows: 1200
+                id_field: null
+                columns:
+                - name: x
+                  type: number
+                  missing: 0
+                - name: y
+                  type: number
+                  missing: 3
+                created_at: '2027-01-02T08:00:00.000Z'
+                expires_at: null
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: name
+        description: A name, for people to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: id_field
+        description: The column of ids. Without it, a unique `id` or the row number.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: expire_after
+        description: Seconds after which it is deleted.
+        schema:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 10000000000.0
+        required: false
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: header
+        name: Idempotency-Key
+        description: Sent again within a day, the same request takes effect once.
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        description: Records, plain or gzipped.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                required:
+                - records
+            example:
+            - x: 1.5
+              y: 0.25
+            - x: 2.0
+              y: 0.5
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    get:
+      summary: List the datasets, oldest first
+      tags:
+      - datasets
+      operationId: list_datasets
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DatasetPage'
+              example:
+                items:
+                - id: 0665f3a1b2c3d47e5f6a7b8c
+                  name: shops
+                  rows: 1200
+                  id_field: null
+                  columns:
+                  - name: x
+                    type: number
+                    missing: 0
+                  - name: y
+                    type: number
+                    missing: 3
+                  created_at: '2027-01-02T08:00:00.000Z'
+                  expires_at: null
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+  /v1/datasets/{dataset_id}:
+    get:
+      summary: Describe a dataset
+      tags:
+      - datasets
+      operationId: get_dataset
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                name: shops
+                rows: 1200
+                id_field: null
+                columns:
+                - name: x
+                  type: number
+                  missing: 0
+                - name: y
+                  type: number
+                  missing: 3
+                created_at: '2027-01-02T08:00:00.000Z'
+                expires_at: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: dataset_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      summary: Delete a dataset that no model uses
+      tags:
+      - datasets
+      operationId: delete_dataset
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /v1/datasets/{dataset_id}/records:
+    get:
+      summary: Read a dataset's records
+      tags:
+      - datasets
+      operationId: get_dataset_records
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RecordPage'
+              example:
+                items:
+                - x: 1.5
+                  y: 0.25
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: dataset_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /healthz:
+    get:
+      summary: Check that the process answers
+      tags:
+      - operations
+      operationId: check_health
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+              example:
+                status: ok
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /readyz:
+    get:
+      summary: Check that the database and the broker can be used
+      tags:
+      - operations
+      operationId: check_readiness
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+              example:
+                status: ok
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /metrics:
+    get:
+      summary: Read the metrics, for Prometheus
+      tags:
+      - operations
+      operationId: get_metrics
+      responses:
+        '200':
+          description: OK
+          content:
+            text/plain:
+              schema:
+                type: string
+              example: 'isopleth_jobs{lane="small",status="queued"} 0.0
+
+                '
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /v1/jobs/{job_id}:
+    get:
+      summary: Read a job's status
+      tags:
+      - jobs
+      operationId: get_job
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                kind: fit
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: header
+        name: Prefer
+        description: '`wait=SECONDS` holds the reply until the job ends or the time is up.'
+        schema:
+          type: string
+        example: wait=10
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/jobs/{job_id}/cancel:
+    post:
+      summary: Stop a job
+      description: A job that has ended stays as it is.
+      tags:
+      - jobs
+      operationId: cancel_job
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                kind: fit
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: job_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models:
+    post:
+      summary: Fit a model
+      description: 'The reply is 202, or 201 if the fit ended within `Prefer: wait`, whether or not it succeeded.'
+      tags:
+      - models
+      operationId: create_model
+      responses:
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                name: null
+                dataset: 0665f3a1b2c3d47e5f6a7b8c
+                algorithm: hdbscan
+                params:
+                  min_samples: 3
+                  min_cluster_size: 4
+                  max_distance: null
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+                plan:
+                  index: kd_tree
+                  reason: Every term has coordinates.
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                summary:
+                  rows: 12
+                  clusters: 2
+                  noise: 0
+                timings:
+                  total: 0.002
+                expires_at: null
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                name: null
+                dataset: 0665f3a1b2c3d47e5f6a7b8c
+                algorithm: hdbscan
+                params:
+                  min_samples: 3
+                  min_cluster_size: 4
+                  max_distance: null
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+                plan:
+                  index: kd_tree
+                  reason: Every term has coordinates.
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                summary:
+                  rows: 12
+                  clusters: 2
+                  noise: 0
+                timings:
+                  total: 0.002
+                expires_at: null
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: header
+        name: Prefer
+        description: '`wait=SECONDS` holds the reply until the job ends or the time is up.'
+        schema:
+          type: string
+        example: wait=10
+      - in: header
+        name: Idempotency-Key
+        description: Sent again within a day, the same request takes effect once.
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Fit'
+            example:
+              records:
+              - x: 0
+                y: 0
+              - x: 0
+                y: 0.1
+              - x: 0.1
+                y: 0
+              - x: 0.1
+                y: 0.1
+              - x: 0.2
+                y: 0
+              - x: 0.2
+                y: 0.1
+              - x: 5
+                y: 0
+              - x: 5
+                y: 0.1
+              - x: 5.1
+                y: 0
+              - x: 5.1
+                y: 0.1
+              - x: 5.2
+                y: 0
+              - x: 5.2
+                y: 0.1
+              algorithm: hdbscan
+              params:
+                min_samples: 3
+                min_cluster_size: 4
+              distance:
+              - fields:
+                - x
+                - y
+                metric: euclidean
+    get:
+      summary: List the models, oldest first
+      tags:
+      - models
+      operationId: list_models
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ModelPage'
+              example:
+                items:
+                - id: 0665f3a1b2c3d47e5f6a7b8c
+                  status: succeeded
+                  progress: 1.0
+                  error: null
+                  created_at: '2027-01-02T08:00:00.000Z'
+                  started_at: '2027-01-02T08:00:00.000Z'
+                  finished_at: '2027-01-02T08:00:00.000Z'
+                  name: null
+                  dataset: 0665f3a1b2c3d47e5f6a7b8c
+                  algorithm: hdbscan
+                  params:
+                    min_samples: 3
+                    min_cluster_size: 4
+                    max_distance: null
+                  distance:
+                  - fields:
+                    - x
+                    - y
+                    metric: euclidean
+                    weight: 1.0
+                    scale: 1.0
+                  ignored_fields: []
+                  plan:
+                    index: kd_tree
+                    reason: Every term has coordinates.
+                  cut:
+                    cut: eom
+                    min_cluster_size: 4
+                  summary:
+                    rows: 12
+                    clusters: 2
+                    noise: 0
+                  timings:
+                    total: 0.002
+                  expires_at: null
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+  /v1/models/{model_id}:
+    get:
+      summary: Read a model's status, settings and summary
+      tags:
+      - models
+      operationId: get_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                name: null
+                dataset: 0665f3a1b2c3d47e5f6a7b8c
+                algorithm: hdbscan
+                params:
+                  min_samples: 3
+                  min_cluster_size: 4
+                  max_distance: null
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+                plan:
+                  index: kd_tree
+                  reason: Every term has coordinates.
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                summary:
+                  rows: 12
+                  clusters: 2
+                  noise: 0
+                timings:
+                  total: 0.002
+                expires_at: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: header
+        name: Prefer
+        description: '`wait=SECONDS` holds the reply until the job ends or the time is up.'
+        schema:
+          type: string
+        example: wait=10
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    delete:
+      summary: Delete a model, and stop its fit
+      tags:
+      - models
+      operationId: delete_model
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /v1/models/{model_id}/cancel:
+    post:
+      summary: Stop a fit
+      description: A fit that has ended stays as it is.
+      tags:
+      - models
+      operationId: cancel_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                name: null
+                dataset: 0665f3a1b2c3d47e5f6a7b8c
+                algorithm: hdbscan
+                params:
+                  min_samples: 3
+                  min_cluster_size: 4
+                  max_distance: null
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+                plan:
+                  index: kd_tree
+                  reason: Every term has coordinates.
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                summary:
+                  rows: 12
+                  clusters: 2
+                  noise: 0
+                timings:
+                  total: 0.002
+                expires_at: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/catalog:
+    get:
+      summary: List the algorithms, metrics and cuts, with their options
+      tags:
+      - models
+      operationId: get_catalog
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Catalog'
+              example:
+                algorithms:
+                - name: dbscan
+                  summary: Dense regions.
+                  params:
+                    eps:
+                      type: number
+                metrics:
+                - name: cosine
+                  summary: Angles.
+                  accepts:
+                  - number
+                  - vector
+                  options: {}
+                cuts:
+                - name: radius
+                  options:
+                    eps:
+                      type: number
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /v1/models/{model_id}/tree:
+    get:
+      summary: Read the tree
+      tags:
+      - results
+      operationId: get_tree
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Tree'
+              example:
+                nodes:
+                - id: 0
+                  parent: null
+                  children: []
+                  size: 12
+                  start_level: 0.0
+                  end_level: 7.9
+                  start_mass: 0.0
+                  end_mass: 1.0
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: min_cluster_size
+        description: Leave out branches with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/clusters:
+    get:
+      summary: Describe the clusters of a cut
+      tags:
+      - results
+      operationId: get_clusters
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Clusters'
+              example:
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                noise: 0
+                clusters:
+                - label: 0
+                  size: 6
+                  node: 1
+                  exemplars:
+                  - 2
+                  - 3
+                  centre:
+                    x: 0.1
+                    y: 0.05
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: describe
+        description: Add what sets each cluster apart.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: quality
+        description: Add the silhouette and DBCV, from a bounded sample.
+        schema:
+          type: boolean
+          default: false
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/labels:
+    get:
+      summary: Read each record's label under a cut, in input order
+      tags:
+      - results
+      operationId: get_labels
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/LabelPage'
+              example:
+                items:
+                - id: 0
+                  label: 0
+                  probability: 1.0
+                  core_distance: 0.1
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/predict:
+    post:
+      summary: Label new records
+      tags:
+      - results
+      operationId: predict
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PredictionResults'
+              example:
+                results:
+                - label: 1
+                  probability: 0.97
+                  outlier_score: 0.4
+                  is_outlier: false
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      requestBody:
+        description: Records, plain or gzipped.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                required:
+                - records
+            example:
+            - x: 5.05
+              y: 0.02
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/outliers:
+    get:
+      summary: Rank the records, most outlying first
+      tags:
+      - results
+      operationId: get_outliers
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/OutlierPage'
+              example:
+                items:
+                - id: 17
+                  score: 9.3
+                  p_value: 1.2e-07
+                  is_outlier: true
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/explain:
+    get:
+      summary: Show what each term adds to the distance or match of two records
+      tags:
+      - results
+      operationId: explain
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Explanation'
+              example:
+                a: 0
+                b: 1
+                distance: 0.1
+                terms:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  contribution: 0.1
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: a
+        description: The id of one record.
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: b
+        description: The id of the other.
+        schema:
+          type: string
+        required: true
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+tags:
+- name: datasets
+  description: Tables that are uploaded once and fitted many times.
+- name: operations
+  description: For load balancers and monitoring.
+- name: jobs
+  description: Work that a worker does, such as a feed's rebuild.
+- name: models
+  description: 'A model is its own job: it is queued, fitted by a worker and stored.'
+- name: results
+  description: Any cut of a fitted model, computed from what it stored.
+openapi: 3.1.0
+components:
+  schemas:
+    PaginationMetadata:
+      type: object
+      properties:
+        total:
+          type: integer
+          description: Total number of items.
+        total_pages:
+          type: integer
+          description: Total number of pages.
+        first_page:
+          type: integer
+          description: First available page number.
+        last_page:
+          type: integer
+          description: Last available page number.
+        page:
+          type: integer
+          description: Current page number.
+        previous_page:
+          type: integer
+          description: Previous page number.
+        next_page:
+          type: integer
+          description: Next page number.
+      additionalProperties: false
+    AgglomerativeParams:
+      type: object
+      properties:
+        linkage:
+          anyOf:
+          - type: string
+            enum:
+            - single
+            - complete
+            - average
+            - ward
+          - type: 'null'
+          description: How far apart two clusters are. Without it, ward for numbers, else average.
+        n_clusters:
+          anyOf:
+          - type: integer
+            minimum: 1
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The number of clusters; auto tries each up to max_clusters.
+        max_clusters:
+          type: integer
+          minimum: 2
+          maximum: 100
+          default: 20
+          description: The most clusters that auto tries.
+      additionalProperties: false
+      description: A hierarchy built by merging.
+    DbscanParams:
+      type: object
+      properties:
+        eps:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: The radius of a neighbourhood. Without it, the knee of the sorted core distances.
+        min_samples:
+          type: integer
+          minimum: 1
+          maximum: 10000
+          default: 5
+          description: The neighbours, itself included, that make a record a core point.
+        max_distance:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: The largest radius for later cuts; eps by default.
+      additionalProperties: false
+      description: Clusters of one density, at a radius, with noise.
+    DivisiveParams:
+      type: object
+      properties:
+        n_clusters:
+          anyOf:
+          - type: integer
+            minimum: 1
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The number of clusters; auto tries each up to max_clusters.
+        max_clusters:
+          type: integer
+          minimum: 2
+          maximum: 100
+          default: 20
+          description: The most clusters that auto tries.
+      additionalProperties: false
+      description: A hierarchy built by splitting.
+    GaussianMixtureParams:
+      type: object
+      properties:
+        n_clusters:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The number of clusters; auto tries each up to max_clusters.
+        max_clusters:
+          type: integer
+          minimum: 2
+          maximum: 100
+          default: 20
+          description: The most clusters that auto tries.
+        criterion:
+          type: string
+          enum:
+          - bic
+          - silhouette
+          default: bic
+          description: What auto goes by.
+        covariance:
+          type: string
+          enum:
+          - full
+          - tied
+          - diag
+          - spherical
+          default: full
+          description: The shape of the components.
+        n_init:
+          type: integer
+          minimum: 1
+          maximum: 100
+          default: 3
+          description: Starts, of which the best is kept.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+          default: 0
+          description: Seeds the random starts.
+      additionalProperties: false
+      description: Elliptical clusters that may overlap.
+    HdbscanParams:
+      type: object
+      properties:
+        min_samples:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 10000
+          - type: 'null'
+          description: The neighbours, itself included, that make a record a core point. By default 6, or the root
+            of the records if that is less.
+        min_cluster_size:
+          anyOf:
+          - type: integer
+            minimum: 2
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The fewest records that make a cluster; auto takes the tree's best cut.
+        max_distance:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: Records farther apart than this are never neighbours.
+      additionalProperties: false
+      description: Clusters of any shape and density, with noise.
+    KmeansParams:
+      type: object
+      properties:
+        n_clusters:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The number of clusters; auto tries each up to max_clusters.
+        max_clusters:
+          type: integer
+          minimum: 2
+          maximum: 100
+          default: 20
+          description: The most clusters that auto tries.
+        criterion:
+          type: string
+          enum:
+          - silhouette
+          - gap
+          - bic
+          default: silhouette
+          description: What auto goes by. gap and bic can also find that there is one cluster.
+        n_init:
+          type: integer
+          minimum: 1
+          maximum: 100
+          default: 5
+          description: Starts, of which the best is kept.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+          default: 0
+          description: Seeds the random starts.
+      additionalProperties: false
+      description: Round clusters around their means.
+    KmedoidsParams:
+      type: object
+      properties:
+        n_clusters:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 1000
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The number of clusters; auto tries each up to max_clusters.
+        max_clusters:
+          type: integer
+          minimum: 2
+          maximum: 100
+          default: 20
+          description: The most clusters that auto tries.
+        sample_size:
+          type: integer
+          minimum: 100
+          maximum: 20000
+          default: 5000
+          description: The most records that are compared each with each.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+          default: 0
+          description: Seeds the random starts.
+      additionalProperties: false
+      description: Clusters around typical records, for any distance.
+    LevelSetTreeParams:
+      type: object
+      properties:
+        k:
+          anyOf:
+          - type: integer
+            minimum: 2
+            maximum: 10000
+          - type: 'null'
+          description: The neighbours, itself included, that give a record its density and its edges; 10 by default.
+        prune_threshold:
+          anyOf:
+          - type: integer
+            minimum: 1
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The fewest records in a node, whose leaves are the clusters; auto takes the tree's best cut.
+      additionalProperties: false
+      description: The modes of the density, and how they part as it rises.
+    MeanShiftParams:
+      type: object
+      properties:
+        bandwidth:
+          anyOf:
+          - type: number
+            minimum: 1.0e-100
+          - type: 'null'
+          description: The flat kernel's radius, or the Gaussian's deviation. Without it, from the data.
+        kernel:
+          type: string
+          enum:
+          - flat
+          - gaussian
+          default: flat
+          description: How neighbours are weighted.
+        adaptive:
+          type: boolean
+          default: false
+          description: Give each record its own bandwidth, wider where records are sparse.
+        quantile:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 1
+          default: 0.1
+          description: A bandwidth from the data holds about this share of the records.
+        max_iterations:
+          type: integer
+          minimum: 1
+          maximum: 10000
+          default: 300
+          description: The most steps of one climb.
+      additionalProperties: false
+      description: One cluster for each peak of the density.
+    OutliersParams:
+      type: object
+      properties:
+        false_alarm_rate:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.5
+          default: 0.001
+          description: The chance that a healthy record is called an outlier.
+      additionalProperties: false
+      description: Scores and p-values for unusual records.
+    SpectralParams:
+      type: object
+      properties:
+        n_clusters:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: The number of clusters; auto tries each up to max_clusters.
+        max_clusters:
+          type: integer
+          minimum: 2
+          maximum: 100
+          default: 20
+          description: The most clusters that auto tries.
+        n_neighbors:
+          type: integer
+          minimum: 2
+          maximum: 200
+          default: 10
+          description: The neighbours of a record, itself included.
+        seed:
+          type: integer
+          minimum: 0
+          maximum: 4294967295
+          default: 0
+          description: Seeds the random starts.
+      additionalProperties: false
+      description: Clusters that are well connected, of any shape.
+    AutoregressiveTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - autoregressive
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        order:
+          type: integer
+          minimum: 1
+          maximum: 64
+          default: 3
+          description: How many earlier steps predict the next. A series needs more.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Compares the coefficients of a Yule-Walker autoregression of each attribute.
+    ChamferTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - chamfer
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        ground:
+          type: string
+          enum:
+          - euclidean
+          - haversine
+          default: euclidean
+          description: The distance between two points. haversine takes latitude, then longitude, and gives metres.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The mean distance from one track's points to the other's nearest, in whichever direction is larger.
+    ChebyshevTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - chebyshev
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The largest absolute difference.
+    CosineTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - cosine
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 1 - the cosine of the angle between two vectors. A vector of zeros counts as missing.
+    CrossCorrelationTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - cross_correlation
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        max_lag:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The largest lag, in steps. Null allows any.
+        min_overlap:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 1
+          default: 0.5
+          description: The share of the shorter series that must overlap at a lag.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 1 - the best Pearson correlation over lags in both directions, averaged over the attributes.
+    CyclicTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - cyclic
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        period:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 1.0e+100
+          description: 'One full turn: 360 for degrees, 24 for hours, 86400 for a day.'
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      - period
+      description: The shorter way round a circle, summed over the fields. A time is seconds since 1970, in UTC.
+    DamerauTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - damerau
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        fold_case:
+          type: boolean
+          default: false
+          description: Ignore the difference between capital and small letters.
+        fold_accents:
+          type: boolean
+          default: false
+          description: Ignore accents, and read ligatures and wide forms as plain letters.
+        normalize:
+          type: boolean
+          default: false
+          description: Divide the edits by the length of the longer string.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: As levenshtein, but swapping two neighbours is one edit (optimal string alignment).
+    DistributionTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - distribution
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Compares the mean and standard deviation of a normal distribution fitted to each attribute.
+    DtwTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - dtw
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        window:
+          anyOf:
+          - type: integer
+            minimum: 0
+          - type: 'null'
+          description: The largest shift, in steps, beyond the difference in length. Null allows any.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 'Dynamic time warping: the root of the least sum of squared gaps, over all ways to align the
+        steps.'
+    EuclideanTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - euclidean
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The straight-line distance. For groups of equal length, it is summed over the fields.
+    ExactTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - exact
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 0 if all the fields are equal, else 1.
+    FeaturesTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - features
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Compares level, spread, trend, lag-1 autocorrelation and the amplitude in six frequency bands.
+    GaussianKernelTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - gaussian_kernel
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 1 - exp(-s), where s is the sum of squared differences.
+    GowerTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - gower
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 'The mean over fields of the gap over the range (numbers, times) or of 0 and 1 (categories).
+
+
+        Missing fields are skipped.'
+    HammingTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - hamming
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The share of fields, or of a vector's positions, that differ. Missing fields are skipped.
+    HausdorffTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - hausdorff
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        ground:
+          type: string
+          enum:
+          - euclidean
+          - haversine
+          default: euclidean
+          description: The distance between two points. haversine takes latitude, then longitude, and gives metres.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The farthest that any point of either track lies from the other track.
+    HaversineTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - haversine
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Metres over the globe. The fields are latitude, then longitude, in degrees.
+    JaccardTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - jaccard
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        tokens:
+          type: string
+          default: words
+          description: 'How text is split: `words`, or `chars:N` for every N characters in a row.'
+        stop_words:
+          anyOf:
+          - type: string
+            enum:
+            - english
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: 'Words, items or keys to leave out: a list, or `english`.'
+        fold_case:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Ignore case. Null ignores it in text, but not in lists or dicts.
+        fold_accents:
+          type: boolean
+          default: false
+          description: Ignore accents, and read ligatures and wide forms as plain letters.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The share of two records' distinct tokens that only one of them has.
+    JaroWinklerTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - jaro_winkler
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        fold_case:
+          type: boolean
+          default: false
+          description: Ignore the difference between capital and small letters.
+        fold_accents:
+          type: boolean
+          default: false
+          description: Ignore accents, and read ligatures and wide forms as plain letters.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: One minus the Jaro-Winkler similarity, from 0 to 1. It favours a shared start, which suits names.
+    KsTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - ks
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        measure:
+          type: string
+          enum:
+          - statistic
+          - p_value
+          default: statistic
+          description: The gap itself, or 1 - its p-value, which is near 1 for any two large samples that differ.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 'Kolmogorov-Smirnov: the largest gap between two samples'' distributions, summed over the attributes.'
+    LevenshteinTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - levenshtein
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        fold_case:
+          type: boolean
+          default: false
+          description: Ignore the difference between capital and small letters.
+        fold_accents:
+          type: boolean
+          default: false
+          description: Ignore accents, and read ligatures and wide forms as plain letters.
+        normalize:
+          type: boolean
+          default: false
+          description: Divide the edits by the length of the longer string.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The fewest insertions, deletions and substitutions of characters that make two strings equal.
+    MahalanobisTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - mahalanobis
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Euclidean after whitening by the fitted covariance. Directions that do not vary are left out.
+    ManhattanTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - manhattan
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The sum of absolute differences.
+    MinkowskiTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - minkowski
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        p:
+          type: number
+          minimum: 1
+          default: 2.0
+          description: 'The power: 1 is manhattan, 2 is euclidean.'
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The p-th root of the sum of absolute differences to the power p.
+    SquaredEuclideanTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - squared_euclidean
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: The sum of squared differences.
+    SummaryTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - summary
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        statistics:
+          type: array
+          items:
+            type: string
+          default:
+          - mean
+          - std
+          - min
+          - max
+          description: Any of mean, std, min, max, median, sum, count.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Compares statistics of each attribute, whatever the order of its values.
+    TfidfCosineTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - tfidf_cosine
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        tokens:
+          type: string
+          default: words
+          description: 'How text is split: `words`, or `chars:N` for every N characters in a row.'
+        stop_words:
+          anyOf:
+          - type: string
+            enum:
+            - english
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: 'Words, items or keys to leave out: a list, or `english`.'
+        fold_case:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Ignore case. Null ignores it in text, but not in lists or dicts.
+        fold_accents:
+          type: boolean
+          default: false
+          description: Ignore accents, and read ligatures and wide forms as plain letters.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: One minus the cosine of the token counts, with tokens that are rare in the dataset weighing more.
+    TimeTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - time
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: Seconds apart, summed over the fields. A number is read as seconds.
+    WeightedJaccardTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - weighted_jaccard
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        tokens:
+          type: string
+          default: words
+          description: 'How text is split: `words`, or `chars:N` for every N characters in a row.'
+        stop_words:
+          anyOf:
+          - type: string
+            enum:
+            - english
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: 'Words, items or keys to leave out: a list, or `english`.'
+        fold_case:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Ignore case. Null ignores it in text, but not in lists or dicts.
+        fold_accents:
+          type: boolean
+          default: false
+          description: Ignore accents, and read ligatures and wide forms as plain letters.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: As jaccard, but a token counts as often as it occurs, and a dict's key as much as its value.
+    Problem:
+      type: object
+      properties:
+        code:
+          type: string
+          description: 'Stable: the thing to test for.'
+        detail:
+          type: string
+          description: The cause and the way out.
+        errors:
+          type: object
+          description: Messages by field.
+          additionalProperties:
+            type: array
+            items:
+              type: string
+        title:
+          type: string
+        status:
+          type: integer
+        request_id:
+          type: string
+          description: Finds the request in the service's log.
+      required:
+      - code
+      - detail
+      - errors
+      - request_id
+      - status
+      - title
+      additionalProperties: true
+    Column:
+      type: object
+      properties:
+        name:
+          type: string
+        type:
+          type: string
+          enum:
+          - number
+          - text
+          - boolean
+          - time
+          - vector
+          - list
+          - dict
+        missing:
+          type: integer
+          description: How many rows have no value.
+      required:
+      - missing
+      - name
+      - type
+      additionalProperties: true
+    Dataset:
+      type: object
+      properties:
+        id:
+          type: string
+        name:
+          type:
+          - string
+          - 'null'
+        rows:
+          type: integer
+        id_field:
+          type:
+          - string
+          - 'null'
+          description: Null if the ids are row numbers.
+        columns:
+          type: array
+          items:
+            $ref: '#/components/schemas/Column'
+        created_at:
+          type: string
+          format: date-time
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - columns
+      - created_at
+      - expires_at
+      - id
+      - id_field
+      - name
+      - rows
+      additionalProperties: true
+    DatasetPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Dataset'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Record:
+      type: object
+      properties: {}
+      additionalProperties: true
+    RecordPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Record'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+      required:
+      - status
+      additionalProperties: true
+    Error:
+      type: object
+      properties:
+        code:
+          type: string
+          description: 'Stable: the thing to test for.'
+        detail:
+          type: string
+          description: The cause and the way out.
+        errors:
+          type: object
+          description: Messages by field.
+          additionalProperties:
+            type: array
+            items:
+              type: string
+      required:
+      - code
+      - detail
+      - errors
+      additionalProperties: true
+    Job:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1.
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Error'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        kind:
+          type: string
+      required:
+      - created_at
+      - error
+      - finished_at
+      - id
+      - kind
+      - progress
+      - started_at
+      - status
+      additionalProperties: true
+    Fit:
+      type: object
+      properties:
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A name, for people to read.
+        id_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column of ids. Without it, a unique `id` or the row number.
+        expire_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 10000000000.0
+          - type: 'null'
+          description: Seconds after which it is deleted.
+        dataset:
+          type: string
+          pattern: ^[^\x00]*$
+          description: The id of a dataset. Give this or `records`.
+        records:
+          type: array
+          items:
+            anyOf:
+            - type: object
+            - type: array
+              items:
+                type:
+                - number
+                - 'null'
+          description: Each record is an object or an array of numbers.
+        types:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        algorithm:
+          type: string
+          enum:
+          - agglomerative
+          - dbscan
+          - divisive
+          - gaussian_mixture
+          - hdbscan
+          - kmeans
+          - kmedoids
+          - level_set_tree
+          - mean_shift
+          - outliers
+          - spectral
+          default: hdbscan
+        params:
+          description: The parameters of the algorithm.
+          anyOf:
+          - $ref: '#/components/schemas/AgglomerativeParams'
+          - $ref: '#/components/schemas/DbscanParams'
+          - $ref: '#/components/schemas/DivisiveParams'
+          - $ref: '#/components/schemas/GaussianMixtureParams'
+          - $ref: '#/components/schemas/HdbscanParams'
+          - $ref: '#/components/schemas/KmeansParams'
+          - $ref: '#/components/schemas/KmedoidsParams'
+          - $ref: '#/components/schemas/LevelSetTreeParams'
+          - $ref: '#/components/schemas/MeanShiftParams'
+          - $ref: '#/components/schemas/OutliersParams'
+          - $ref: '#/components/schemas/SpectralParams'
+          - type: 'null'
+        distance:
+          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
+          anyOf:
+          - type: array
+            items:
+              oneOf:
+              - $ref: '#/components/schemas/AutoregressiveTerm'
+              - $ref: '#/components/schemas/ChamferTerm'
+              - $ref: '#/components/schemas/ChebyshevTerm'
+              - $ref: '#/components/schemas/CosineTerm'
+              - $ref: '#/components/schemas/CrossCorrelationTerm'
+              - $ref: '#/components/schemas/CyclicTerm'
+              - $ref: '#/components/schemas/DamerauTerm'
+              - $ref: '#/components/schemas/DistributionTerm'
+              - $ref: '#/components/schemas/DtwTerm'
+              - $ref: '#/components/schemas/EuclideanTerm'
+              - $ref: '#/components/schemas/ExactTerm'
+              - $ref: '#/components/schemas/FeaturesTerm'
+              - $ref: '#/components/schemas/GaussianKernelTerm'
+              - $ref: '#/components/schemas/GowerTerm'
+              - $ref: '#/components/schemas/HammingTerm'
+              - $ref: '#/components/schemas/HausdorffTerm'
+              - $ref: '#/components/schemas/HaversineTerm'
+              - $ref: '#/components/schemas/JaccardTerm'
+              - $ref: '#/components/schemas/JaroWinklerTerm'
+              - $ref: '#/components/schemas/KsTerm'
+              - $ref: '#/components/schemas/LevenshteinTerm'
+              - $ref: '#/components/schemas/MahalanobisTerm'
+              - $ref: '#/components/schemas/ManhattanTerm'
+              - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SquaredEuclideanTerm'
+              - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TfidfCosineTerm'
+              - $ref: '#/components/schemas/TimeTerm'
+              - $ref: '#/components/schemas/WeightedJaccardTerm'
+          - type: string
+            enum:
+            - autoregressive
+            - chamfer
+            - chebyshev
+            - cosine
+            - cross_correlation
+            - cyclic
+            - damerau
+            - distribution
+            - dtw
+            - euclidean
+            - exact
+            - features
+            - gaussian_kernel
+            - gower
+            - hamming
+            - hausdorff
+            - haversine
+            - jaccard
+            - jaro_winkler
+            - ks
+            - levenshtein
+            - mahalanobis
+            - manhattan
+            - minkowski
+            - squared_euclidean
+            - summary
+            - tfidf_cosine
+            - time
+            - weighted_jaccard
+          - type: 'null'
+        group_by:
+          type:
+          - string
+          - 'null'
+          description: Makes each group of rows one record.
+        order_by:
+          type:
+          - string
+          - 'null'
+          description: Orders the rows within a group.
+        neighbors:
+          type: string
+          enum:
+          - exact
+          - approximate
+        reduce:
+          description: Fewer dimensions first.
+          anyOf:
+          - type: object
+            properties:
+              method:
+                type: string
+                enum:
+                - pca
+                - umap
+                default: pca
+                description: umap needs the extra of that name.
+              dimensions:
+                type: integer
+                minimum: 1
+                maximum: 256
+                default: 10
+                description: How many dimensions to keep, at most.
+              n_neighbors:
+                type: integer
+                minimum: 2
+                maximum: 200
+                default: 15
+                description: 'umap: the neighbours of a record, itself included.'
+              seed:
+                type: integer
+                minimum: 0
+                maximum: 4294967295
+                default: 0
+                description: 'umap: seeds the layout.'
+            additionalProperties: false
+          - type: 'null'
+        align_with:
+          type:
+          - string
+          - 'null'
+          pattern: ^[^\x00]*$
+          description: The id of an earlier model, whose cluster numbers to keep.
+      additionalProperties: false
+    Summary:
+      type: object
+      properties:
+        rows:
+          type: integer
+        clusters:
+          type:
+          - integer
+          - 'null'
+        noise:
+          type:
+          - integer
+          - 'null'
+      additionalProperties: true
+    Model:
+      type: object
+      properties:
+        id:
+          type: string
+        status:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        progress:
+          type: number
+          description: From 0 to 1.
+        error:
+          anyOf:
+          - $ref: '#/components/schemas/Error'
+          - type: 'null'
+        created_at:
+          type: string
+          format: date-time
+        started_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        finished_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        name:
+          type:
+          - string
+          - 'null'
+        dataset:
+          type: string
+        algorithm:
+          type: string
+        params:
+          type: object
+          description: With every default filled in.
+          additionalProperties: {}
+        distance:
+          type:
+          - array
+          - string
+          - 'null'
+          items:
+            type: object
+        ignored_fields:
+          type: array
+          description: What the automatic distance left out.
+          items: {}
+        plan:
+          type:
+          - object
+          - 'null'
+          description: The index that was chosen, and why.
+          additionalProperties: {}
+        cut:
+          type:
+          - object
+          - 'null'
+          description: The cut that applies when none is given.
+          additionalProperties: {}
+        summary:
+          anyOf:
+          - $ref: '#/components/schemas/Summary'
+          - type: 'null'
+        timings:
+          type:
+          - object
+          - 'null'
+          description: Seconds for each step.
+          additionalProperties: {}
+        expires_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - algorithm
+      - created_at
+      - cut
+      - dataset
+      - distance
+      - error
+      - expires_at
+      - finished_at
+      - id
+      - name
+      - params
+      - plan
+      - progress
+      - started_at
+      - status
+      - summary
+      - timings
+      additionalProperties: true
+    ModelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Model'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Catalog:
+      type: object
+      properties:
+        algorithms:
+          type: array
+          description: '`params` holds a JSON Schema for each.'
+          items:
+            type: object
+            additionalProperties: {}
+        metrics:
+          type: array
+          description: '`options` holds a JSON Schema for each.'
+          items:
+            type: object
+            additionalProperties: {}
+        cuts:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - algorithms
+      - cuts
+      - metrics
+      additionalProperties: true
+    Node:
+      type: object
+      properties:
+        id:
+          type: integer
+        parent:
+          type:
+          - integer
+          - 'null'
+        children:
+          type: array
+          items:
+            type: integer
+        size:
+          type: integer
+        start_level:
+          type:
+          - number
+          - 'null'
+        end_level:
+          type:
+          - number
+          - 'null'
+        start_mass:
+          type:
+          - number
+          - 'null'
+        end_mass:
+          type:
+          - number
+          - 'null'
+      required:
+      - children
+      - id
+      - parent
+      - size
+      additionalProperties: true
+    Tree:
+      type: object
+      properties:
+        nodes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Node'
+      required:
+      - nodes
+      additionalProperties: true
+    Cluster:
+      type: object
+      properties:
+        label:
+          type: integer
+        size:
+          type: integer
+        node:
+          type:
+          - integer
+          - 'null'
+          description: Its node in the tree.
+        exemplars:
+          type: array
+          description: The ids of its most typical records.
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+        centre:
+          type:
+          - object
+          - 'null'
+          additionalProperties: {}
+      required:
+      - exemplars
+      - label
+      - size
+      additionalProperties: true
+    Clusters:
+      type: object
+      properties:
+        cut:
+          type:
+          - object
+          - 'null'
+          description: Sent back as a query, it gives the same cut.
+          additionalProperties: {}
+        noise:
+          type: integer
+        clusters:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cluster'
+        quality:
+          type: object
+          description: With `quality=true`.
+          additionalProperties: {}
+      required:
+      - clusters
+      - noise
+      additionalProperties: true
+    Label:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        label:
+          type:
+          - integer
+          - 'null'
+          description: From 0, largest cluster first. -1 is noise; null could not be compared.
+        probability:
+          type:
+          - number
+          - 'null'
+        core_distance:
+          type:
+          - number
+          - 'null'
+        log_density:
+          type:
+          - number
+          - 'null'
+        type:
+          type:
+          - string
+          - 'null'
+          description: 'For a radius cut: `core`, `boundary` or `noise`.'
+      required:
+      - id
+      - label
+      additionalProperties: true
+    LabelPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Label'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Prediction:
+      type: object
+      properties:
+        label:
+          type:
+          - integer
+          - 'null'
+          description: From 0, largest cluster first. -1 is noise; null could not be compared.
+        probability:
+          type:
+          - number
+          - 'null'
+        outlier_score:
+          type:
+          - number
+          - 'null'
+        is_outlier:
+          type:
+          - boolean
+          - 'null'
+      additionalProperties: true
+    PredictionResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Prediction'
+      required:
+      - results
+      additionalProperties: true
+    Outlier:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        score:
+          type:
+          - number
+          - 'null'
+        p_value:
+          type:
+          - number
+          - 'null'
+        is_outlier:
+          type:
+          - boolean
+          - 'null'
+      required:
+      - id
+      additionalProperties: true
+    OutlierPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Outlier'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Explanation:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        distance:
+          type:
+          - number
+          - 'null'
+        terms:
+          type: array
+          description: What each term adds.
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - a
+      - b
+      additionalProperties: true
+  responses:
+    Problem400:
+      description: The request could not be read.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem401:
+      description: The key is missing or not valid.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem403:
+      description: Not open to this caller.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem404:
+      description: There is no such thing, or it belongs to another team.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem413:
+      description: Past a limit on size.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem415:
+      description: A content type that is not read.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem422:
+      description: Invalid input.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem503:
+      description: The database is out of reach or full. Try again after `Retry-After` seconds.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem409:
+      description: Not possible in its present state.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem429:
+      description: Too much is waiting. Try again after `Retry-After` seconds.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
