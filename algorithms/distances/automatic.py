@@ -22,7 +22,9 @@ LIKE_SPREAD = 10
 MOST_NUMBER_TERMS = 32
 WORDS_IN_FREE_TEXT = 6
 LONGEST_SHORT_TEXT = 80
-CATEGORY_WEIGHT = 0.5
+# A choice among a few values says more of a record than a typical gap in one number does. Nearly all names
+# differ, even between neighbours, so at full weight they would blur every other field.
+FEW_VALUES, FEW_VALUES_WEIGHT, NAME_WEIGHT = 12, 2, 0.25
 
 
 def automatic_terms(
@@ -45,7 +47,15 @@ def automatic_terms(
     terms += _field_terms(records, usable, grouped=groups is not None)
     if not terms:
         raise InputError("No distance suits these fields. Give one.", field="distance")
-    return terms
+    if len({term["metric"] for term in terms}) == 1:
+        return terms
+    return [{"weight": _weight(term, records), **term} for term in terms]
+
+
+def _weight(term: Json, records: pa.Table) -> float:
+    if term["metric"] == "exact" and pc.count_distinct(records[term["fields"][0]]).as_py() <= FEW_VALUES:
+        return FEW_VALUES_WEIGHT
+    return NAME_WEIGHT if term["metric"] == "levenshtein" else 1
 
 
 def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType) -> bool:
@@ -96,11 +106,17 @@ def _are_plain_numbers(records: pa.Table, types: dict[str, ColumnType]) -> bool:
     spreads = []
     for name in types:
         values = numbers(records[name])
-        low, high = float(values.min()), float(values.max())
-        if not np.isfinite([low, high]).all():
+        if not np.isfinite(values).all():
             return False
-        spreads.append(high - low)
+        spreads.append(_spread(values))
     return max(spreads) <= LIKE_SPREAD * min(spreads)
+
+
+def _spread(values: np.ndarray) -> float:
+    """The range without the outer twentieths, unless nothing else varies."""
+    outer = len(values) // 20
+    low, high = (float(np.partition(values, rank)[rank]) for rank in (outer, -1 - outer))
+    return high - low or float(values.max()) - float(values.min())
 
 
 def _field_terms(records: pa.Table, types: dict[str, ColumnType], grouped: bool) -> list[Json]:

@@ -12,7 +12,9 @@ from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.points import Part, Points
 from isopleth.algorithms.distances.resolve import Source, fields_of, resolve
 from isopleth.algorithms.distances.terms import Term, parse_terms
+from isopleth.algorithms.distances.typical import typical_distance
 from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.indexes.pairs import paired
 from isopleth.algorithms.methods.model import Json, Request, State
 from isopleth.algorithms.progress import Progress
 
@@ -79,8 +81,6 @@ class Distance:
             progress.report(index / len(resolved.terms))
             learned, parts = resolved.source.apply(index, term, term.learn)
             if term.options.scale == "auto":
-                from isopleth.algorithms.distances.typical import typical_distance
-
                 step = progress.between(index / len(resolved.terms), (index + 1) / len(resolved.terms))
                 term = Term(replace(term.options, scale=typical_distance(parts, step)), term.metric)
             terms.append(term)
@@ -155,8 +155,6 @@ class Distance:
 
 def part_contributions(queries: Points, a: np.ndarray, references: Points, b: np.ndarray) -> np.ndarray:
     """Pairs x parts: what each adds to the distance, or NaN where it is skipped."""
-    from isopleth.algorithms.indexes.pairs import paired
-
     pairs, progress = np.arange(len(a), dtype=np.int32), Progress(threads=1)
     sides = zip(queries.take(np.asarray(a)).parts, references.take(np.asarray(b)).parts, strict=True)
     added = np.column_stack([paired(Points((x,)), pairs, Points((y,)), pairs, progress) for x, y in sides])

@@ -73,37 +73,47 @@ cdef class KolmogorovSmirnov(PairKernel):
         return value * self.stretch
 
 
+cdef inline double gathered(Run a, Run b, double power, double unit, double limit) noexcept nogil:
+    """The sum of (gap / unit) ** power, or with an infinite power the largest gap; infinity past the limit."""
+    cdef Py_ssize_t i = 0, j = 0
+    cdef double a_key, b_key, gap, total = 0
+    while i < a.length or j < b.length:
+        a_key = a.values[2 * i] if i < a.length else INFINITY
+        b_key = b.values[2 * j] if j < b.length else INFINITY
+        gap = a.values[2 * i + 1] if a_key <= b_key else 0
+        gap = fabs(gap - (b.values[2 * j + 1] if b_key <= a_key else 0)) / unit
+        i += a_key <= b_key
+        j += b_key <= a_key
+        if power == INFINITY:
+            total = max(total, gap)
+        else:
+            total += gap * gap if power == 2 else gap if power == 1 else pow(gap, power)
+        if total > limit:
+            return INFINITY
+    return total
+
+
 cdef class SparseGaps(PairKernel):
     """A geometry on sparse vectors. Runs are (key, value) steps, sorted by key."""
 
-    cdef bint largest, rooted, gaussian
-    cdef double power, stretch
+    cdef bint rooted, gaussian
+    cdef double power
 
     def __init__(self, queries, references, geometry):
         super().__init__(queries, references)
-        self.power = {Norm.SQUARES: 2, Norm.POWERS: geometry.parameter}.get(geometry.norm, 1)
-        self.largest, self.stretch = geometry.norm == Norm.LARGEST, geometry.stretch
+        self.power = {Norm.SUM: 1, Norm.SQUARES: 2, Norm.LARGEST: INFINITY}.get(geometry.norm, geometry.parameter)
         self.rooted, self.gaussian = geometry.curve == Curve.ROOT, geometry.curve == Curve.GAUSSIAN
 
-    cdef inline double raised(self, double gap) noexcept nogil:
-        return gap * gap if self.power == 2 else gap if self.power == 1 else pow(gap, self.power)
-
     cdef double distance(self, void* scratch, Run a, Run b, double cutoff) noexcept nogil:
-        cdef Py_ssize_t i = 0, j = 0
-        cdef double a_key, b_key, gap, total = 0, limit = loosened(cutoff) / self.stretch
+        cdef double largest, limit = loosened(cutoff)
         if self.gaussian:
-            limit = INFINITY
-        elif self.rooted:
-            limit = self.raised(limit)
-        while i < a.length or j < b.length:
-            a_key = a.values[2 * i] if i < a.length else INFINITY
-            b_key = b.values[2 * j] if j < b.length else INFINITY
-            gap = fabs((a.values[2 * i + 1] if a_key <= b_key else 0) - (b.values[2 * j + 1] if b_key <= a_key else 0))
-            i += a_key <= b_key
-            j += b_key <= a_key
-            total = max(total, gap) if self.largest else total + self.raised(gap)
-            if total > limit:
-                return INFINITY
-        if self.rooted:
-            total = sqrt(total) if self.power == 2 else pow(total, 1 / self.power)
-        return self.stretch * (-expm1(-total) if self.gaussian else total)
+            return -expm1(-gathered(a, b, 2, 1, INFINITY))
+        if self.power == 2:
+            return sqrt(gathered(a, b, 2, 1, limit * limit)) if self.rooted else gathered(a, b, 2, 1, limit)
+        if self.power == 1:
+            return gathered(a, b, 1, 1, limit)
+        largest = gathered(a, b, INFINITY, 1, limit)
+        if self.power == INFINITY or largest == 0 or largest == INFINITY:
+            return largest
+        # Relative to the largest gap, so that no power overflows or vanishes.
+        return largest * pow(gathered(a, b, self.power, largest, INFINITY), 1 / self.power)

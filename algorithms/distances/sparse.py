@@ -8,7 +8,7 @@ import pyarrow as pa
 from isopleth.algorithms.distances.merging import SparseGaps
 from isopleth.algorithms.distances.points import Geometry, Norm, Part, Ragged
 from isopleth.algorithms.distances.rowwise import hash_words
-from isopleth.algorithms.distances.series import RunComparer, lower_bound
+from isopleth.algorithms.distances.series import RunComparer, lower_bound, per_record
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import Bags, counted, item_bags, pooled
 from isopleth.algorithms.distances.values import LARGEST, block, row_numbers, too_large, valid, whole
@@ -57,16 +57,21 @@ def dense(vectors: Bags, keys: np.ndarray) -> tuple[np.ndarray, Bags]:
     return matrix, vectors.where(~listed)
 
 
+def _largest(vectors: Bags) -> np.ndarray:
+    return np.nan_to_num(
+        per_record(np.maximum, Ragged(vectors.offsets, np.abs(vectors.counts)[:, None]))[:, 0]
+    )
+
+
 def gaps_part(vectors: Bags, present: np.ndarray, keys: np.ndarray, geometry: Geometry) -> Part:
     """The bound has a coordinate for each of `keys`, and one for the length of the rest."""
     common, rest = dense(vectors, keys)
     rows, sizes = row_numbers(rest.offsets), np.abs(rest.counts)
-    if geometry.norm == Norm.LARGEST:
-        lengths = np.zeros(len(present))
-        np.maximum.at(lengths, rows, sizes)
-    else:
-        power = {Norm.SQUARES: 2, Norm.SUM: 1}.get(geometry.norm, geometry.parameter)
+    if geometry.norm in (Norm.SUM, Norm.SQUARES):
+        power = 1 if geometry.norm == Norm.SUM else 2
         lengths = np.bincount(rows, sizes**power, len(present)) ** (1 / power)
+    else:
+        lengths = _largest(rest)
     entries = Ragged(vectors.offsets, np.column_stack([vectors.ids.astype(np.float64), vectors.counts]))
     comparer = RunComparer(SparseGaps, (geometry,), lambda length: NANOSECONDS_PER_KEY * length)
     part = comparer.part(entries, *lower_bound(np.column_stack([common, lengths]), geometry, present))
@@ -75,8 +80,7 @@ def gaps_part(vectors: Bags, present: np.ndarray, keys: np.ndarray, geometry: Ge
 
 def cosine_part(vectors: Bags) -> Part:
     rows, count = row_numbers(vectors.offsets), len(vectors.offsets) - 1
-    largest = np.zeros(count)
-    np.maximum.at(largest, rows, np.abs(vectors.counts))
+    largest = _largest(vectors)
     values = vectors.counts / largest[rows]
     squares = np.bincount(rows, values * values, count).astype(np.float64)
     payload = (Ragged(vectors.offsets, vectors.ids), squares, Ragged(vectors.offsets, values))

@@ -1,6 +1,5 @@
 """Metrics on numbers, vectors and dicts."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -42,8 +41,8 @@ class Numeric(Standardizing):
         if sparse.has_dicts(columns):
             vectors, _ = sparse.sparse_vectors(columns, learned["widths"])
             if standardize == "none":
-                learned["bounding_keys"] = sparse.commonest_keys(vectors, sparse.BOUNDING_KEYS)
-                return learned | self.learn_range(vectors.counts.reshape(-1, 1))
+                self.check_magnitude(vectors.counts)
+                return learned | {"bounding_keys": sparse.commonest_keys(vectors, sparse.BOUNDING_KEYS)}
             learned["keys"] = sparse.commonest_keys(vectors, MOST_DENSE_KEYS + 1)
             if len(learned["keys"]) > MOST_DENSE_KEYS:
                 raise InputError(
@@ -51,23 +50,18 @@ class Numeric(Standardizing):
                     "Use another metric without standardize."
                 )
         matrix = self.matrix(columns, learned)
-        return learned | (learn_scaling(matrix, standardize) or self.learn_range(matrix))
+        if standardize == "none":
+            self.check_magnitude(matrix)
+        return learned | learn_scaling(matrix, standardize)
 
-    def learn_range(self, values: np.ndarray) -> Learned:
-        """Sees to it that the gaps between these unscaled values stay within float64."""
+    def check_magnitude(self, values: np.ndarray) -> None:
         refuse_tiny(values)
-        return {}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
-        geometry, unit = self.shape(), learned.get("unit", 1)
-        if unit != 1:
-            geometry = replace(geometry, stretch=unit)
         if "bounding_keys" in learned:
             vectors, present = sparse.sparse_vectors(columns, learned["widths"])
-            vectors = replace(vectors, counts=vectors.counts / unit)
-            return [sparse.gaps_part(vectors, present, learned["bounding_keys"], geometry)]
-        coordinates, present = self.coordinates(columns, learned)
-        return [coordinate_part(coordinates if unit == 1 else coordinates / unit, present, geometry)]
+            return [sparse.gaps_part(vectors, present, learned["bounding_keys"], self.shape())]
+        return [coordinate_part(*self.coordinates(columns, learned), self.shape())]
 
     def shape(self) -> Geometry:
         return self.geometry
@@ -138,19 +132,11 @@ class Minkowski(Numeric):
     """The p-th root of the sum of absolute differences to the power p."""
 
     name = "minkowski"
-    p: float = option("The power: 1 is manhattan, 2 is euclidean.", 2.0, minimum=1, maximum=64)
+    p: float = option("The power: 1 is manhattan, 2 is euclidean.", 2.0, minimum=1)
 
     def shape(self) -> Geometry:
         named = {1.0: Manhattan.geometry, 2.0: Euclidean.geometry}
         return named.get(self.p, Geometry(Norm.POWERS, Curve.ROOT, self.p))
-
-    def learn_range(self, values: np.ndarray) -> Learned:
-        """High powers need a unit, a power of two, in which the widest gap raised to p is about 2 ** 300."""
-        refuse_tiny(values)
-        values = values[np.isfinite(values).all(axis=1)] / 2
-        widest = np.ptp(values, axis=0).max() if len(values) else 0
-        exponent = math.frexp(widest or np.abs(values).max(initial=0))[1]
-        return {"unit": 2.0 ** (exponent - int(300 / self.p))} if abs(exponent) * self.p > 300 else {}
 
 
 @dataclass(frozen=True)
@@ -160,8 +146,8 @@ class Cosine(Numeric):
     name = "cosine"
     geometry = Geometry(Norm.SQUARES, Curve.IDENTITY, stretch=0.5)
 
-    def learn_range(self, values: np.ndarray) -> Learned:
-        return {}
+    def check_magnitude(self, values: np.ndarray) -> None:
+        """Only directions are compared."""
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         if "bounding_keys" in learned:
