@@ -1,4 +1,4 @@
-"""DBSCAN on names and on news, through HTTP on a stored dataset, against a distance matrix and scikit-learn."""
+"""DBSCAN on names and news, through HTTP on a stored dataset, against a distance matrix and scikit-learn."""
 
 from collections.abc import Iterator
 
