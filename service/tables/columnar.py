@@ -20,12 +20,17 @@ def read_parquet(body: bytes) -> Source:
         metadata = pq.read_metadata(pa.BufferReader(body))
         limits.check_shape(metadata.num_rows, metadata.num_columns)
         groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
-        limits.check_bytes(sum(chunk.total_uncompressed_size for chunk in chunks))
-        limits.check(sum(chunk.num_values for chunk in chunks), limits.MAX_VALUES, "values")
+        limits.check(sum(group.num_rows for group in groups), limits.MAX_ROWS, "rows")
+        limits.check_bytes(sum(group.total_byte_size for group in groups))
+        leaves = list(map(metadata.schema.column, range(metadata.num_columns)))
         # Repeated text stays encoded until its full size has been checked.
-        encoded = {chunk.path_in_schema for chunk in chunks if chunk.physical_type == "BYTE_ARRAY"}
-        file = pq.ParquetFile(pa.BufferReader(body), metadata=metadata, read_dictionary=list(encoded))
+        encoded = [index for index, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY"]
+        file = pq.ParquetFile(pa.BufferReader(body), metadata=metadata, read_dictionary=encoded)
+        if lists := [index for index, leaf in enumerate(leaves) if leaf.max_repetition_level]:
+            # `group.column` aborts the process if its metadata is damaged; a scan raises an error.
+            file.reader.scan_contents(lists)
+            items = sum(group.column(index).num_values for group in groups for index in lists)
+            limits.check(items, limits.MAX_VALUES, "values")
         parts = [file.read_row_group(index, use_threads=len(body) > 1 << 20) for index in range(len(groups))]
         return table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
     except (pa.ArrowException, OSError, UnicodeError) as error:
@@ -84,11 +89,15 @@ def _flatten(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     """As with JSON objects, a struct of numbers is a dict, and any other gives a column for each member."""
     if not types.is_struct(column.type):
         yield name, _plain(name, column)
-    elif all(types.is_integer(member.type) or types.is_floating(member.type) for member in column.type):
+    elif all(_is_item(member.type) for member in column.type):
         yield name, values.to_arrow(column.to_pylist())
     else:
         for member, inner in zip(column.type, column.flatten(), strict=True):
             yield from _flatten(f"{name}.{member.name}", inner)
+
+
+def _is_item(arrow_type: pa.DataType) -> bool:
+    return types.is_integer(arrow_type) or types.is_floating(arrow_type) or types.is_null(arrow_type)
 
 
 def _is_number(arrow_type: pa.DataType) -> bool:

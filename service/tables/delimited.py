@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from itertools import islice
 
 import pyarrow as pa
@@ -24,8 +24,8 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 csv.field_size_limit(2**31 - 1)
 
 
-def read_csv(body: bytes, options: ReadOptions, textual: Collection[str]) -> Source:
-    """`textual` has the folded names of columns whose cells must be kept as they are written."""
+def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool]) -> Source:
+    """`is_textual` says, from its name, that a column's cells must be kept as they are written."""
     delimiter = DELIMITERS.get(options.delimiter or "")
     if stated := _SEP_LINE.match(body):
         delimiter, body = delimiter or stated[1].decode(), body[stated.end() :]
@@ -56,7 +56,7 @@ def read_csv(body: bytes, options: ReadOptions, textual: Collection[str]) -> Sou
     for position in range(width if options.decimal != "comma" else 0):
         name = header[position] if header and position < len(header) else names.unnamed(position)
         sample = [row[position] for row in records[:8] if len(row) == width and row[position]]
-        if names.folded(name) not in textual and numbers.surely_decimals(sample):
+        if not is_textual(name) and numbers.surely_decimals(sample):
             types[position] = pa.float64()
     start = len("".join(lines[: ends[skipped]]).encode())
     columns = layout.named_columns(header, _columns(body, start, delimiter, types, has_quotes))
@@ -83,10 +83,8 @@ def _delimiter(lines: list[str]) -> str:
         width, count = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(1, 0))
         if len(rows) == 2 and len(rows[0]) > 1:
             width = len(rows[0])
-        # One column, with decimal commas or bars in its values, has a lone name over split records.
-        first = next((row for row in rows if len(row) == width), [""])
-        is_one_column = len(rows[0]) == 1 and width == 2 and all(map(str.isdigit, first[1:]))
-        return (0, 0) if width == 1 or is_one_column else (count, len(rows[0]) == width)
+        is_one_column = width == 1 or (bool("".join(lines[1:2]).strip()) and _is_one_column(rows))
+        return (0, 0) if is_one_column else (count, len(rows[0]) == width)
 
     present = [mark for mark in "\t;,|" if any(mark in line for line in lines)]
     if present == [","] and "," in lines[0]:
@@ -95,6 +93,14 @@ def _delimiter(lines: list[str]) -> str:
     best = max(present, key=fits.__getitem__, default=",")
     # A character that no text holds leaves each line whole.
     return best if not present or fits[best][0] else "\x1f" if '"' not in "".join(lines) else "\t"
+
+
+def _is_one_column(rows: list[list[str]]) -> bool:
+    """True for a lone name above values such as `1,5` or `Lee, Jo`, unlike a title above a table."""
+    if len(rows[0]) > 1 or len(rows) < 2:
+        return False
+    is_decimal = all(len(row) <= 2 and row[-1].lstrip("-").isdigit() for row in rows[1:4])
+    return is_decimal or not (" " in rows[0][0].strip() or any(map(layout.has_numbers, rows[1:])))
 
 
 def _without_leading_spaces(body: bytes, delimiter: str) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from isopleth.algorithms.errors import InputError
-from isopleth.service.tables import limits, names, values
+from isopleth.service.tables import large_json, limits, names, values
 from isopleth.service.tables.typist import Source
 
 _LONG_INTEGER = re.compile(rb'":\s*-?\d{19}')
@@ -53,7 +53,13 @@ def _not_json(error: json.JSONDecodeError, line: int) -> InputError:
     )
 
 
-def parse_records(body: bytes, *, by_line: bool) -> list:
+def read_records(body: bytes, *, by_line: bool) -> Source:
+    """With `by_line`, a lone array of numbers is one record."""
+    flat = large_json.read_flat(body) if len(body) >= large_json.LEAST_BYTES else None
+    return flat or record_columns(_parse_records(body, by_line=by_line))
+
+
+def _parse_records(body: bytes, *, by_line: bool) -> list:
     """The records of an array, of `{"records": [...]}`, of one object, or of one value to a line."""
     if _NEXT_LINE.search(body):
         return _parse_lines(body)

@@ -50,7 +50,7 @@ def _has_units(rows: list[list[str]]) -> bool:
     units = [position for position, cell in enumerate(rows[0] if rows else ()) if cell.strip()]
     return bool(units) and all(
         _UNIT.fullmatch(rows[0][position].strip())
-        and any(_has_numbers(row[position : position + 1]) for row in rows[1:])
+        and any(has_numbers(row[position : position + 1]) for row in rows[1:])
         for position in units
     )
 
@@ -63,19 +63,19 @@ def _is_preamble(head: list[list[str]], index: int, width: int) -> bool:
     below = head[index + 1]
     if width == 1:
         is_title = not filled(below) and " " in "".join(row).strip() and not any(map(filled, head[:index]))
-        return row[0].startswith("# ") or (is_title and not any(map(_has_numbers, head[index : index + 3])))
+        return row[0].startswith("# ") or (is_title and not any(map(has_numbers, head[index : index + 3])))
     if count == width:
         return False
     if not filled(below):
         return count < width - 1 or len(row) < width or count == 1 == filled(row[:1])
     if count == 1 == filled(row[:1]):
-        return filled(below) < width or not _has_numbers(below) or width > 2
+        return filled(below) < width or not has_numbers(below) or width > 2
     is_short = count <= width / 2 or len(row) < width
     names_follow = next((later for later in head[index + 1 :] if filled(later) > count), [])
-    return is_short and bool(names_follow) and not _has_numbers(names_follow) and row != ["", *row[1:2]]
+    return is_short and bool(names_follow) and not has_numbers(names_follow) and row != ["", *row[1:2]]
 
 
-def _has_numbers(row: list[str]) -> bool:
+def has_numbers(row: list[str]) -> bool:
     return any(map(_is_number, row))
 
 

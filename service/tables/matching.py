@@ -25,6 +25,8 @@ def matched(columns: Columns, expected: pa.Schema) -> Columns:
         return columns
     if len(columns) == 1 and names.VECTOR in spare:
         return _unpacked(columns[names.VECTOR], expected)
+    if absent == wanted != [names.VECTOR] and list(columns) == list(map(names.unnamed, range(len(wanted)))):
+        return dict(zip(wanted, columns.values(), strict=True))
     renamed = {found: name for name in absent if (found := names.find(name, spare))}
     columns = {renamed.get(name, name): column for name, column in columns.items()}
     absent = [name for name in absent if name not in columns]

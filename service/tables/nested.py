@@ -12,7 +12,7 @@ from isopleth.algorithms.columns import DICT, LIST
 from isopleth.service.tables import cells, numbers, values
 
 _ITEM = r"(?:-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|null|nan|NaN|-?inf|-?Infinity)"
-_VECTOR_LIKE = re.compile(r"\[\s*(?:[-+]?\.?\d|null|nan|NaN).*\]|\[\]", re.DOTALL)
+VECTOR_LIKE = re.compile(r"\[\s*(?:[-+]?\.?\d|null|nan|NaN).*\]", re.DOTALL)
 JSON_LIKE = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
 
 
@@ -61,9 +61,7 @@ def to_python(column: pa.Array) -> list:
 
 
 def guess(column: pa.Array) -> pa.Array | None:
-    """Cells in brackets or braces as vectors, lists or dicts; None if they are other JSON, or none."""
-    if all(map(_VECTOR_LIKE.fullmatch, cells.sample(column))):
-        return parse(column, "vector")
+    """Cells of JSON as lists or dicts; None if they are other JSON, or none."""
     parsed = values.to_arrow([_json(cell) for cell in column.to_pylist()])
     return parsed if pa.types.is_nested(parsed.type) else None
 

@@ -20,26 +20,28 @@ def read_table(
     expected: pa.Schema | None = None,
     *,
     id_field: str | None = None,
+    verbatim: bool = False,
 ) -> pa.Table:
     """The `expected` columns come first, in their kinds, and all null if absent. Others are guessed.
 
-    The column `id_field` is kept as it was written rather than read as a measurement.
+    The column `id_field` is kept as it was written rather than read as a measurement. With
+    `verbatim`, columns that are not expected or declared are text rather than guessed.
     """
     found, body = bodies.identify(body, content_type)
     if found in ("json", "ndjson"):
-        records = documents.parse_records(body, by_line=found == "ndjson" or expected is not None)
-        source = documents.record_columns(records)
+        source = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
     elif found == "csv":
         textual = [field.name for field in expected or () if column_type(field.type) != "number"]
         textual += [name for name, kind in options.declared_types().items() if kind != "number"]
-        source = delimited.read_csv(body, options, set(map(names.folded, [*textual, id_field or "id"])))
+        folded = set(map(names.folded, [*textual, id_field or "id"]))
+        source = delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
     elif found == "xlsx":
         from isopleth.service.tables.sheets import read_xlsx
 
         source = read_xlsx(body, options)
     else:
         source = columnar.read_parquet(body) if found == "parquet" else columnar.read_arrow(body)
-    return _typed(source, options, expected or _NOTHING, id_field)
+    return _typed(source, options, expected or _NOTHING, id_field, verbatim)
 
 
 def from_records(
@@ -58,7 +60,9 @@ def read_json(body: bytes) -> Any:
     return documents.parse_json(bodies.as_utf8(bodies.unzipped(body)))
 
 
-def _typed(source: Source, options: ReadOptions, expected: pa.Schema, id_field: str | None) -> pa.Table:
+def _typed(
+    source: Source, options: ReadOptions, expected: pa.Schema, id_field: str | None, verbatim: bool = False
+) -> pa.Table:
     columns = matched(source.columns, expected)
     fields: dict[str, pa.Field | None] = {field.name: field for field in expected}
     declared = set()
@@ -74,6 +78,8 @@ def _typed(source: Source, options: ReadOptions, expected: pa.Schema, id_field: 
     arrays, schema = [], []
     for name in dict.fromkeys([*expected.names, *columns]):
         field, column = fields.get(name), columns.get(name)
+        if verbatim and field is None and name != id_name:
+            field = pa.field(name, pa.string())
         array, keeps = _column(typist, name, column, field, declared=name in declared, is_id=name == id_name)
         arrays.append(array)
         if field is None or field.type != array.type:
@@ -98,11 +104,10 @@ def _column(
     if column is None:
         return pa.nulls(typist.source.rows, wanted), None
     if isinstance(column, list):
-        if len(column) <= values.FEW and (ready := values.ready(column, wanted)) is not None:
+        is_text_id = is_id and wanted is None and bool(column) and isinstance(column[0], str)
+        if (ready := values.ready(column, ARROW_TYPES["text"] if is_text_id else wanted)) is not None:
             return ready, None
         column = values.to_arrow(column)
-        if name == names.VECTOR and wanted is None and len(typist.source.columns) == 1:
-            wanted = ARROW_TYPES["vector"] if column[0].as_py() and str(column[0])[0] == "[" else None
     if wanted is None:
         array = typist.guess(name, column, is_id=is_id)
     else:

@@ -25,14 +25,26 @@ def read_xlsx(body: bytes, options: ReadOptions) -> Source:
         _check_size(zipfile.ZipFile(io.BytesIO(body)))
         sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(body)), options.sheet)
         rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except InputError:
+        raise
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ) as error:
         raise InputError(f"The body is not an xlsx workbook that can be read: {error}.") from None
     head = [[values.as_text(cell) or "" for cell in row] for row in rows[: layout.HEAD_ROWS]]
     margin = sheet.start[1] if sheet.start else 0
     header, skipped = layout.find_header([row[margin:] for row in head], options.header)
     columns = [_column(list(cells)) for cells in zip(*rows[skipped:], strict=True)][margin:]
     named = layout.named_columns(header, columns or [_column([]) for _ in header or ()])
-    return Source(dict(named), len(next(iter(named.values()), ())), "cells", points_may_group=True)
+    count = len(next(iter(named.values()), ()))
+    limits.check_shape(count, len(named))
+    return Source(dict(named), count, "cells", points_may_group=True)
 
 
 def _column(cells: list) -> pa.Array:
@@ -48,9 +60,11 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
         titles = [sheet.name for sheet in sheets]
         if (title := names.find(wanted, titles)) is None:
             raise unknown("sheet", wanted, titles, field="sheet")
-        return workbook.get_sheet_by_name(title)
+        return workbook.get_sheet_by_name(title, load_merged_cells=False)
     shown = [
-        workbook.get_sheet_by_name(each.name) for each in sheets if each.visible == SheetVisibleEnum.Visible
+        workbook.get_sheet_by_name(each.name, load_merged_cells=False)
+        for each in sheets
+        if each.visible == SheetVisibleEnum.Visible
     ]
     used = [sheet for sheet in shown if sheet.height]
     tables = [sheet for sheet in used if sheet.width > 1 and sheet.height > 1] or used
@@ -63,15 +77,23 @@ def _choose(workbook: CalamineWorkbook, wanted: str | None) -> CalamineSheet:
     return tables[0]
 
 
+def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    """No more than the stated size. A member that understates it fails its checksum."""
+    with archive.open(member) as file:
+        return file.read(member.file_size + 1)
+
+
 def _check_size(archive: zipfile.ZipFile) -> None:
     """The reader fills the whole rectangle around a sheet's cells, and copies shared text into each."""
     limits.check_bytes(sum(member.file_size for member in archive.infolist()))
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError("The body is a zip archive but not an xlsx workbook. Unpack it, or use gzip.")
-    shared = archive.read("xl/sharedStrings.xml") if "xl/sharedStrings.xml" in archive.namelist() else b""
+    shared = b"".join(
+        _unzip(archive, each) for each in archive.infolist() if "sharedStrings" in each.filename
+    )
     lengths = [len(item) for item in re.split(rb"</(?:\w+:)?si>", shared)]
     for member in archive.infolist():
-        xml = archive.read(member)
+        xml = _unzip(archive, member)
         if b"sheetData" not in xml:
             continue
         letters = {found[0] for found in re.findall(_CELL % (b"[A-Z]{2,7}", rb"\d+"), xml)}

@@ -76,7 +76,7 @@ class Typist:
         if cells.share_matching(sample, times.DATE_LIKE) > _WORTH_TRYING:
             parsed = None if is_code else self._guess_times(name, known)
         elif self.source.kind != "typed":
-            parsed = _guess_others(known, sample)
+            parsed = self._guess_others(name, known, sample)
         return column if parsed is None else parsed
 
     def _plain_numbers(self, column: pa.Array, is_id: bool = False) -> pa.Array | None:
@@ -121,6 +121,18 @@ class Typist:
         if are_slips or cells.known_count(parsed) < 0.75 * cells.known_count(known):
             return None
         raise self._not_a(name, "time", known, strays, guessed=True)
+
+    def _guess_others(self, name: str, known: pa.Array, sample: list[str]) -> pa.Array | None:
+        parsed = None
+        if all(value.lower() in text.BOOLEANS for value in sample):
+            parsed = text.booleans(known, text.BOOLEANS)
+        elif cells.share_matching([value for value in sample if value != "[]"], nested.VECTOR_LIKE) >= 0.5:
+            parsed = nested.parse(known, "vector")
+            if 0.5 <= cells.known_count(parsed) / cells.known_count(known) < 1:
+                raise self._not_a(name, "vector", known, cells.strays(known, parsed), guessed=True)
+        elif all(map(nested.JSON_LIKE.fullmatch, sample)):
+            parsed = nested.guess(known)
+        return None if parsed is None or parsed.null_count > known.null_count else _normalised(parsed)
 
     def convert(self, name: str, column: pa.Array, wanted: pa.DataType, *, declared: bool) -> pa.Array:
         """The column as the `wanted` kind, or an error that names the first row that is not one."""
@@ -207,15 +219,6 @@ def as_text(column: pa.Array) -> pa.Array:
     return (numbers.whole_if_possible(column) if pa.types.is_floating(column.type) else column).cast(
         pa.string()
     )
-
-
-def _guess_others(known: pa.Array, sample: list[str]) -> pa.Array | None:
-    parsed = None
-    if all(value.lower() in text.BOOLEANS for value in sample):
-        parsed = text.booleans(known, text.BOOLEANS)
-    elif all(map(nested.JSON_LIKE.fullmatch, sample)):
-        parsed = nested.guess(known)
-    return None if parsed is None or parsed.null_count > known.null_count else _normalised(parsed)
 
 
 def _normalised(column: pa.Array, wanted: pa.DataType | None = None) -> pa.Array:

@@ -17,7 +17,7 @@ _NUMBERS = {int, float}
 _FLOAT, _INTEGER, _TEXT, _BOOLEAN = pa.float64(), pa.int64(), pa.string(), pa.bool_()
 _VECTOR = pa.list_(_FLOAT)
 # Up to this many rows, looking at each value is quicker than calling Arrow's kernels.
-FEW = 32
+_FEW = 32
 
 
 def kinds_of(values: Iterable[Any]) -> set[type]:
@@ -85,6 +85,8 @@ def _check_nesting(value: list | dict) -> None:
 
 def ready(values: list, expected: pa.DataType | None) -> pa.Array | None:
     """A few values that need no tidying or parsing, as their column; None if any needs a closer look."""
+    if len(values) > _FEW:
+        return None
     kinds = kinds_of(values)
     known = [value for value in values if value is not None]
     try:

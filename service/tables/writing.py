@@ -9,6 +9,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.progress import Progress
 from isopleth.service.tables import cells, nested, numbers, times
 
 MEDIA_TYPES = {
@@ -32,6 +33,8 @@ def _python(column: pa.Array | pa.ChunkedArray) -> list:
         return [value if value is None or math.isfinite(value) else None for value in column.to_pylist()]
     if pa.types.is_timestamp(column.type):
         return times.to_text(column).to_pylist()
+    if isinstance(column.type, pa.JsonType):
+        return orjson.loads(f"[{','.join(cell or 'null' for cell in column.to_pylist())}]")
     if pa.types.is_nested(column.type):
         # orjson writes NaN as null at any depth.
         return orjson.loads(orjson.dumps(nested.to_python(column)))
@@ -108,11 +111,15 @@ def _joined(parts: list, separator: str, null: str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace", null_replacement=null)
 
 
+def _each(write: Callable[[pa.Array], pa.Array], columns: list[pa.Array]) -> list[pa.Array]:
+    return Progress().map(write, columns) if len(columns[0]) > 5_000 else list(map(write, columns))
+
+
 def _csv(table: pa.Table) -> Iterator[bytes]:
     yield ",".join(_csv_cells(pa.array(table.column_names, pa.string())).to_pylist()).encode() + b"\n"
     for columns in _pieces(table, _PIECE_BYTES):
         # A blank line would be skipped by whoever reads it.
-        lines = _joined(list(map(_csv_cells, columns)), ",", '""' if len(columns) == 1 else "")
+        lines = _joined(_each(_csv_cells, columns), ",", '""' if len(columns) == 1 else "")
         yield cells.text_bytes(_joined([lines, "\n"], "", "")).to_pybytes()
 
 
@@ -137,15 +144,13 @@ def _ndjson(table: pa.Table) -> Iterator[bytes]:
         ("," if at else "{") + orjson.dumps(name).decode() + ":" for at, name in enumerate(table.column_names)
     ]
     for columns in _pieces(table, _PIECE_BYTES):
-        parts = [
-            part for key, column in zip(keys, columns, strict=True) for part in (key, _json_cells(column))
-        ]
+        parts = [part for pair in zip(keys, _each(_json_cells, columns), strict=True) for part in pair]
         yield cells.text_bytes(_joined([*parts, "}\n"], "", "null")).to_pybytes()
 
 
 def _json_cells(column: pa.Array) -> pa.Array:
     written = _scalar_text(column)
-    if _is_bare(column) or pa.types.is_nested(column.type):
+    if _is_bare(column) or pa.types.is_nested(column.type) or isinstance(column.type, pa.JsonType):
         return written
     if _holds(written, r'["\\\x00-\x1f]'):
         return _json_text(written)

@@ -12,7 +12,7 @@ import pyarrow as pa
 from isopleth.algorithms.columns import vector_column
 from isopleth.service.tables.names import VECTOR
 from isopleth.service.tables.values import to_arrow
-from isopleth.service.tables.writing import MEDIA_TYPES, stream_table
+from isopleth.service.tables.writing import MEDIA_TYPES, json_rows, stream_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -112,7 +112,11 @@ def to_frame(table: pa.Table) -> "pd.DataFrame":
     gapped = {column.type for column in table.columns if column.null_count}
     nullable = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     mapping = {kind: dtype for kind, dtype in nullable.items() if kind in gapped}
-    return table.to_pandas(types_mapper=mapping.get, maps_as_pydicts="strict")
+    documents = [field.name for field in table.schema if isinstance(field.type, pa.JsonType)]
+    frame = table.to_pandas(types_mapper=mapping.get, maps_as_pydicts="strict")
+    for name in documents:
+        frame[name] = [row[name] for row in json_rows(table.select([name]))]
+    return frame
 
 
 def results_frame(results: list[dict[str, Any]], sent: Records | None = None) -> "pd.DataFrame":

@@ -1,0 +1,63 @@
+"""Small files for the readers' tests."""
+
+import io
+
+import pyarrow as pa
+import pytest
+
+from isopleth.algorithms.errors import InputError
+from isopleth.service.tables.options import ReadOptions
+from isopleth.service.tables.reading import read_table
+from isopleth.service.tables.writing import json_rows, stream_table
+
+
+def read(body, content_type=None, expected=None, id_field=None, **options):
+    body = body.encode() if isinstance(body, str) else body
+    return read_table(body, content_type, ReadOptions(**options), expected, id_field=id_field)
+
+
+def rows(body, **options):
+    return json_rows(read(body, **options))
+
+
+def column(cells, name="v", **options):
+    """What these cells become in a CSV file."""
+    lines = [f"n,{name}", *(f'{row},"{cell}"' for row, cell in enumerate(cells))]
+    return [row[name] for row in rows("\n".join(lines), **options)]
+
+
+def refusal(function, *arguments, **options):
+    with pytest.raises(InputError) as caught:
+        function(*arguments, **options)
+    return caught.value
+
+
+def written(table, format):
+    return b"".join(stream_table(table, format))
+
+
+def workbook(**sheets):
+    import openpyxl
+
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, grid in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in grid:
+            sheet.append(row)
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def arrow(table, opener=pa.ipc.new_stream, compression=None):
+    sink = io.BytesIO()
+    with opener(sink, table.schema, options=pa.ipc.IpcWriteOptions(compression=compression)) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
+
+
+def parquet(table, **options):
+    import pyarrow.parquet as pq
+
+    pq.write_table(table, file := io.BytesIO(), **options)
+    return file.getvalue()
