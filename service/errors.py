@@ -9,6 +9,7 @@ from sqlalchemy import exc
 from isopleth.algorithms.errors import InputError
 
 STATUS_OF_CODE = {"too_large": 413, "unsupported_media_type": 415}
+DISK_FULL, UNDEFINED_TABLE = "53100", "42P01"
 STORE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 
@@ -32,6 +33,10 @@ def not_found(kind: str, name: str) -> Problem:
     return Problem(404, "not_found", f"There is no {kind} {name!r:.80}. It may have been deleted.")
 
 
+def not_migrated() -> Problem:
+    return Problem(503, "not_migrated", "The database's schema is out of date. Run `isopleth migrate`.")
+
+
 def as_problem(error: BaseException) -> Problem:
     if isinstance(error, Problem):
         return error
@@ -46,10 +51,12 @@ def as_problem(error: BaseException) -> Problem:
         cause = getattr(error, "orig", None)
         if (
             getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL"
-            or getattr(cause, "sqlstate", "") == "53100"
+            or getattr(cause, "sqlstate", "") == DISK_FULL
         ):
             return Problem(503, "storage_full", "The database's disk is full. Delete models or datasets.")
         return Problem(503, "database_unavailable", "The database cannot be reached or written. Try again.")
+    if isinstance(error, exc.ProgrammingError) and getattr(error.orig, "sqlstate", "") == UNDEFINED_TABLE:
+        return not_migrated()
     if isinstance(error, MemoryError):
         return Problem(503, "out_of_memory", "There is not enough memory for this. Send less at a time.")
     return Problem(

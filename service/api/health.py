@@ -15,7 +15,7 @@ from isopleth.service.api.observing import REGISTRY
 from isopleth.service.api.requests import service
 from isopleth.service.api.resource import Resource
 from isopleth.service.discovery import offered
-from isopleth.service.errors import STORE_ERRORS, Problem
+from isopleth.service.errors import STORE_ERRORS, Problem, not_migrated
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.store.migrate import is_migrated
 
@@ -39,7 +39,7 @@ def check_health() -> Json:
 def check_readiness() -> Json:
     """Check that the database and the broker can be used"""
     if not is_migrated(service().database):
-        raise Problem(503, "not_migrated", "The database's schema is out of date. Run `isopleth migrate`.")
+        raise not_migrated()
     try:
         service().broker.depth("small")
     except Exception:

@@ -48,9 +48,15 @@ def body_in() -> bytes:
 
 
 def records_in(
-    options: ReadOptions, expected: pa.Schema | None = None, *, id_field: str | None = None
+    options: ReadOptions,
+    expected: pa.Schema | None = None,
+    *,
+    id_field: str | None = None,
+    verbatim: bool = False,
 ) -> pa.Table:
-    return read_table(body_in(), request.content_type, options, expected, id_field=id_field)
+    return read_table(
+        body_in(), request.content_type, options, expected, id_field=id_field, verbatim=verbatim
+    )
 
 
 def json_in() -> Any:

@@ -14,6 +14,12 @@ def _number() -> fields.Field:
     return fields.Float(allow_none=True)
 
 
+def _reasons() -> fields.Field:
+    return fields.List(
+        fields.Dict(), allow_none=True, **about("For an outlier: `field`, `value`, `expected`.")
+    )
+
+
 class Node(Reply):
     id = fields.Integer(required=True)
     parent = fields.Integer(required=True, allow_none=True)
@@ -67,7 +73,8 @@ class Label(Reply):
 
 class Prediction(Reply):
     label = fields.Integer(allow_none=True, **LABEL)
-    probability, outlier_score = _number(), _number()
+    probability, outlier_score, p_value = _number(), _number(), _number()
+    reasons = _reasons()
     is_outlier = fields.Boolean(allow_none=True)
 
     example: ClassVar = {"label": 1, "probability": 0.97, "outlier_score": 0.4, "is_outlier": False}
@@ -75,7 +82,8 @@ class Prediction(Reply):
 
 class Outlier(Reply):
     id = record_id()
-    score, p_value = _number(), _number()
+    score, p_value, glosh, density_rank = _number(), _number(), _number(), _number()
+    reasons = _reasons()
     is_outlier = fields.Boolean(allow_none=True)
 
     example: ClassVar = {"id": 17, "score": 9.3, "p_value": 1.2e-07, "is_outlier": True}

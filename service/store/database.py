@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,11 @@ class Database:
         )
         self.embedded = not settings.database_url
 
+    @property
+    def file(self) -> str:
+        """Of the embedded database."""
+        return str(self.engine.url.database)
+
     def read(self) -> Connection:
         """For `with`. Each statement sees what was committed when it began."""
         return self.engine.connect()
@@ -52,8 +57,9 @@ class Database:
     def reclaim(self) -> None:
         """After a delete, hand the space back. PostgreSQL's autovacuum does so by itself."""
         if self.embedded:
-            with self.read() as connection:
-                connection.exec_driver_sql("PRAGMA wal_checkpoint(PASSIVE)")
+            # Writers are held up while it waits for readers, so it waits only briefly.
+            with suppress(sqlite3.Error), closing(sqlite3.connect(self.file, timeout=0.1)) as connection:
+                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def after_commit(connection: Connection, callback: Callable[[], None]) -> None:

@@ -34,7 +34,7 @@ def is_migrated(database: Database) -> bool:
 
 def _prepare_file(database: Database) -> None:
     # SQLite does not wait its turn to change the journal mode. The first two settings need a new file.
-    with Path(f"{database.engine.url.database}.lock").open("w") as guard:
+    with Path(f"{database.file}.lock").open("w") as guard:
         fcntl.flock(guard, fcntl.LOCK_EX)
         with database.read() as connection:
             for pragma in ("page_size=16384", "auto_vacuum=FULL", "journal_mode=WAL"):

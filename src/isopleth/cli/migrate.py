@@ -10,10 +10,11 @@ from isopleth.cli._service import data_dir_option, opened
 @data_dir_option
 def command(check: bool, data_dir: str | None) -> None:
     """Bring the database's schema up to date."""
+    from isopleth.service.errors import not_migrated
     from isopleth.service.store.migrate import is_migrated, migrate
 
     with opened(data_dir) as service:
         if not check:
             migrate(service.database)
         elif not is_migrated(service.database):
-            raise click.ClickException("The database's schema is out of date. Run `isopleth migrate`.")
+            raise click.ClickException(not_migrated().detail)
