@@ -62,7 +62,7 @@ class Chooser:
             return Cut("eom", size, max(self._remote(sparse), first_split), allow_single_cluster=True)
         chosen, leaves = selection.excess_of_mass(condensed, cut), condensed.child_counts == 0
         nodes, holders = condensed.outermost(chosen)
-        # Excess of mass guards against chance splits. Where the leaves that it joins stand out, they are real.
+        # Excess of mass guards against chance splits. If the leaves it joins stand out, they are real.
         joined = evidence[leaves & ~leaves[nodes][holders]]
         if len(joined) and joined.mean() >= DISTINCT:
             cut, holders = Cut("leaf", size), condensed.outermost(leaves)[1]

@@ -1,4 +1,4 @@
-"""Ways to choose nodes of a condensed tree. Each gives a mask, in which an ancestor overrides its descendants."""
+"""Ways to choose nodes of a condensed tree. Each gives a mask, where an ancestor overrides the rest."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ def excess_of_mass(tree: CondensedTree, cut: Cut) -> np.ndarray:
 
 
 def undo_low_splits(tree: CondensedTree, chosen: np.ndarray, cut: Cut) -> np.ndarray:
-    """A node that begins below `epsilon` yields to its nearest ancestor that begins above (Malzer and Baum)."""
+    """A node that begins below `epsilon` yields to its nearest ancestor that begins above it."""
     if not cut.epsilon:
         return chosen
     selected, _ = tree.outermost(chosen)

@@ -8,11 +8,14 @@ import pyarrow as pa
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.checks import check_search
 from isopleth.algorithms.methods.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.options import option, parse
 from isopleth.algorithms.progress import Progress
+
+KNEE_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -40,13 +43,18 @@ def _params(records: pa.Table, request: Request) -> Params:
     return Params(params.eps, params.min_samples, params.max_distance or params.eps)
 
 
-def _knee(core_distances: np.ndarray) -> float | None:
-    """Where the sorted distances sag farthest below the line from the first to the last."""
-    curve = np.sort(core_distances[np.isfinite(core_distances) & (core_distances > 0)])
+def _knee(space: Space, params: Params, progress: Progress) -> float:
+    """Where a sample's sorted core distances sag farthest below the line from the first to the last."""
+    sample = space.points.take(np.arange(0, space.size, space.size // KNEE_SAMPLE + 1))
+    cores = space.nearest(params.min_samples, progress, params.max_distance or np.inf, sample).core_distances
+    curve = np.sort(cores[np.isfinite(cores) & (cores > 0)])
     if not len(curve):
-        return None
-    sag = np.linspace(curve[0], curve[-1], len(curve)) - curve
-    half = len(curve) // 2
+        raise InputError(
+            f"eps cannot be chosen from {space.counts.sum()} sample(s): none has min_samples neighbours at a "
+            "distance above 0. Give eps.",
+            field="params.eps",
+        )
+    sag, half = np.linspace(curve[0], curve[-1], len(curve)) - curve, len(curve) // 2
     return float(curve[half + sag[half:].argmax()])
 
 
@@ -58,18 +66,10 @@ def check(records: pa.Table, request: Request) -> Json:
 def fit(records: pa.Table, request: Request, progress: Progress) -> DbscanModel:
     params = _params(records, request)
     model = DbscanModel.start(records, request, params, progress.between(0, 0.05))
-    neighbours = model.find_neighbours(params.min_samples, progress.between(0.05, 0.55))
-    eps = params.eps or _knee(neighbours.core_distances) or params.max_distance
-    if eps is None:
-        raise InputError(
-            "eps cannot be chosen from these records: none has min_samples neighbours at a distance above 0. "
-            "Give eps.",
-            field="params.eps",
-        )
-    if params.max_distance is None:
-        model.report["params"]["max_distance"] = eps
-        neighbours = model.find_neighbours(params.min_samples, progress.between(0.55, 0.55))
-    model.report["params"]["eps"] = eps
+    model.build_space(progress.between(0.05, 0.1))
+    eps = params.eps or _knee(model.space, params, progress.between(0.1, 0.1))
+    model.report["params"] |= {"eps": eps, "max_distance": params.max_distance or eps}
+    neighbours = model.find_neighbours(params.min_samples, progress.between(0.1, 0.55))
     model.grow(neighbours, progress.between(0.55, 1))
     return model.finish(model.space.plan(model.max_distance), Cut("radius", eps=eps))
 

@@ -14,6 +14,7 @@ from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.indexes.planner import plan
 from isopleth.algorithms.indexes.results import Neighbours
+from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import State
 from isopleth.algorithms.methods.tree_model import TreeModel
 from isopleth.algorithms.progress import Progress
@@ -27,16 +28,21 @@ class DensityModel(TreeModel):
     # The fit's neighbours. What labels do not need of them waits for its first use.
     _neighbours: Neighbours | None = None
 
-    def find_neighbours(self, count: int, progress: Progress) -> Neighbours:
+    def build_space(self, progress: Progress) -> Space:
         if self.report["neighbors"] == "exact":
             plan(self.points, self.max_distance)  # refuses what would take too long
-        space = self.build_space(progress.between(0, 0.1))
+        return super().build_space(progress)
+
+    def find_neighbours(self, count: int, progress: Progress) -> Neighbours:
         self.lap("index")
-        found = space.nearest(min(count, len(self.points) + 1), progress.between(0.1, 1), self.max_distance)
+        found = self.space.nearest(min(count, len(self.points) + 1), progress, self.max_distance)
         self._neighbours = found
         self.report["term_shares"] = [1.0]
         if len(self.distance.terms) > 1:
-            self.report["term_shares"] = neighbour_shares(self.distance, space.points, found.indices)
+            distance, points = self.unreduced
+            self.report["term_shares"] = neighbour_shares(
+                distance, points.take(self.space.row_of_point), found.indices
+            )
         self.lap("neighbours")
         return found
 

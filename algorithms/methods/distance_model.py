@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from time import perf_counter
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -15,17 +15,18 @@ from isopleth.algorithms.distances.explain import explain
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut, resolve
 from isopleth.algorithms.hierarchy.recent import Recent
+from isopleth.algorithms.indexes.approximate import ApproximateSpace
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.centres import Centres
 from isopleth.algorithms.methods.labelling import Labelling, label_columns
 from isopleth.algorithms.methods.model import Json, Model, Request, Saved, State
+from isopleth.algorithms.options import parse
+from isopleth.algorithms.outliers.judge import Judge
 from isopleth.algorithms.progress import Progress
 from isopleth.algorithms.quality.describe import describe as describe_clusters
 from isopleth.algorithms.quality.scores import quality as score_clusters
-from isopleth.algorithms.reduction.reduced import learn_distance, restore_distance
-
-if TYPE_CHECKING:
-    from isopleth.algorithms.outliers.judge import Judge
+from isopleth.algorithms.reduction.options import Reduce
+from isopleth.algorithms.reduction.reduced import ReducedDistance, learn_distance, restore_distance
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,15 @@ class DistanceModel(Model):
         model.threads = Progress(threads=progress.threads)
         model.distance, model.points = learn_distance(records, request, progress)
         model.report |= {"distance": model.distance.terms, "ignored_fields": model.distance.ignored_fields}
+        if request.reduce is not None:
+            model.report["reduce"] = dict(vars(parse(Reduce, request.reduce)))
         model.lap("distance")
         return model
 
     def build_space(self, progress: Progress) -> Space:
-        self.space = Space(self.points, progress)
+        self.space = (Space if self.report["neighbors"] == "exact" else ApproximateSpace)(
+            self.points, progress
+        )
         return self.space
 
     def lap(self, step: str) -> None:
@@ -79,6 +84,8 @@ class DistanceModel(Model):
     def finish(self, plan: Json, cut: Cut) -> Self:
         """`cut` applies when none is given. It is `Cut()` for a method with one set of labels."""
         self.report |= {"plan": plan, "cut": cut.settings()}
+        if "recall" in plan:
+            self.report["recall"] = plan["recall"]
         labelling = self.labelled(cut)
         rows, clusters = len(labelling.labels), len(labelling.sizes)
         self.report["summary"] = {"rows": rows, "clusters": clusters, "noise": labelling.noise}
@@ -114,14 +121,19 @@ class DistanceModel(Model):
         return self.distance.encode(self.records)
 
     @cached_property
+    def unreduced(self) -> tuple[Distance, Points]:
+        """The distance and the points before any reduction, which has no terms."""
+        if isinstance(self.distance, ReducedDistance):
+            return self.distance.original, self.distance.original.encode(self.records)
+        return self.distance, self.points
+
+    @cached_property
     def space(self) -> Space:
         return self.build_space(self.threads)
 
     @cached_property
-    def judge(self) -> "Judge":
-        from isopleth.algorithms.outliers.judge import Judge
-
-        return Judge(self.distance, self.records, self.points)
+    def judge(self) -> Judge:
+        return Judge(self.distance, self.records, self.points, progress=self.threads)
 
     @property
     def fields(self) -> list[str]:
@@ -189,7 +201,8 @@ class DistanceModel(Model):
         return {}
 
     def explain(self, a: int, b: int) -> Json:
-        return explain(self.distance, self.points.take(np.array([a, b])), 0, 1)
+        distance, points = self.unreduced
+        return explain(distance, points.take(np.array([a, b])), 0, 1)
 
     def _cluster_columns(self, labelling: Labelling) -> dict[str, list]:
         exemplars, labels, sizes = labelling.exemplars(), self._row_labels(labelling), labelling.sizes

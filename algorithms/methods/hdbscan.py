@@ -50,9 +50,10 @@ def check(records: pa.Table, request: Request) -> Json:
 def fit(records: pa.Table, request: Request, progress: Progress) -> HdbscanModel:
     params = parse(Params, request.params, "params.")
     model = HdbscanModel.start(records, request, params, progress.between(0, 0.05))
+    model.build_space(progress.between(0.05, 0.1))
     min_samples = params.min_samples or min(max(math.isqrt(len(model.points)), 2), USUAL_MIN_SAMPLES)
     model.report["params"]["min_samples"] = min_samples
-    neighbours = model.find_neighbours(min_samples, progress.between(0.05, 0.55))
+    neighbours = model.find_neighbours(min_samples, progress.between(0.1, 0.55))
     model.grow(neighbours, progress.between(0.55, 1))
     size = params.min_cluster_size
     cut = model.best_cut() if size == "auto" else Cut("eom", size)

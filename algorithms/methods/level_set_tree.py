@@ -22,7 +22,7 @@ USUAL_K = 10
 @dataclass(frozen=True)
 class Params:
     k: int | None = option(
-        f"The neighbours, itself included, that give a record its density and its edges; {USUAL_K} by default.",
+        f"The neighbours, itself included, that give a record its density and edges; {USUAL_K} by default.",
         None,
         minimum=2,
         maximum=MOST_NEIGHBOURS,
@@ -74,7 +74,8 @@ def check(records: pa.Table, request: Request) -> Json:
 def fit(records: pa.Table, request: Request, progress: Progress) -> LevelSetModel:
     params = parse(Params, request.params, "params.")
     model = LevelSetModel.start(records, request, params, progress.between(0, 0.05))
-    found = model.find_neighbours((params.k or USUAL_K) + 1, progress.between(0.05, 0.7))
+    model.build_space(progress.between(0.05, 0.1))
+    found = model.find_neighbours((params.k or USUAL_K) + 1, progress.between(0.1, 0.7))
     k = model.report["params"]["k"] = _usable_k(params.k, int(model.space.counts.sum()))
     tree = level_set_tree(model.space, found, k, progress.between(0.7, 0.95))
     model.plant(tree, progress.between(0.95, 1))

@@ -72,7 +72,7 @@ class TreeModel(DistanceModel):
         return self.space
 
     def plant(self, tree: MergeTree, progress: Progress) -> None:
-        """Take a tree over the points of `self.space`, and find the neighbours of the records left out of it."""
+        """Take a tree over the points of `self.space`, and find neighbours for the records left out."""
         self.hierarchy = self.read(tree)
         point_of_row, left_out = self.space.point_of_row, None
         self.placement = Placement(point_of_row, None)

@@ -6,9 +6,36 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from isopleth.algorithms.errors import InputError
     from isopleth.client import Client, ServiceError
-    from isopleth.estimators import DBSCAN, HDBSCAN, LevelSetTree
+    from isopleth.estimators import (
+        DBSCAN,
+        HDBSCAN,
+        Agglomerative,
+        Divisive,
+        GaussianMixture,
+        KMeans,
+        KMedoids,
+        LevelSetTree,
+        MeanShift,
+        Outliers,
+        Spectral,
+    )
 
-__all__ = ["DBSCAN", "HDBSCAN", "Client", "InputError", "LevelSetTree", "ServiceError"]
+__all__ = [
+    "DBSCAN",
+    "HDBSCAN",
+    "Agglomerative",
+    "Client",
+    "Divisive",
+    "GaussianMixture",
+    "InputError",
+    "KMeans",
+    "KMedoids",
+    "LevelSetTree",
+    "MeanShift",
+    "Outliers",
+    "ServiceError",
+    "Spectral",
+]
 
 # Each name is imported when first used, so that importing the package costs nothing.
 _HOMES = {"Client": "client", "ServiceError": "client", "InputError": "algorithms.errors"}

@@ -120,13 +120,17 @@ class Estimator(BaseEstimator):
             self.model_ = self.method.model.restore(report, InMemory(self._records, parts))
 
 
-class Clusterer(ClusterMixin, Estimator):
+class Labeller(Estimator):
     """A label is -1 for noise, and -2 for a record that could not be compared."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X)
         self.labels_ = self._labels({})
         return self
+
+    def outliers(self) -> Any:
+        """A data frame of the fitted rows, worst first."""
+        return self._fitted().outliers().to_pandas()
 
     @property
     def probabilities_(self) -> np.ndarray:
@@ -150,6 +154,10 @@ class Clusterer(ClusterMixin, Estimator):
         return labels.astype(np.intp)
 
 
+class Clusterer(ClusterMixin, Labeller):
+    pass
+
+
 class TreeClusterer(Clusterer):
     def cut(self, cut: str | None = None, **options: Any) -> np.ndarray:
         """The labels under another cut, such as `cut("radius", eps=0.5)`. `labels_` stays as it is."""
@@ -165,7 +173,7 @@ class TreeClusterer(Clusterer):
 
 
 def _initialiser(defaults: dict[str, Any]) -> Any:
-    """scikit-learn reads an estimator's parameters from this signature. The first may be given by position."""
+    """scikit-learn reads the parameters from this signature. The first may be given by position."""
     first = next(iter(defaults))
     kinds = {"self": Parameter.POSITIONAL_OR_KEYWORD, first: Parameter.POSITIONAL_OR_KEYWORD}
     signature = Signature(

@@ -1,0 +1,88 @@
+"""Slow, plain versions of the trees, written from their definitions over a full distance matrix."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist
+
+
+@dataclass
+class Node:
+    top: float
+    members: frozenset
+    children: list = field(default_factory=list)
+    bottom: float = 0.0
+    stability: float = 0.0
+
+    def walk(self):
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def groups(labels):
+    labels = np.asarray(labels)
+    return {frozenset(np.flatnonzero(labels == label).tolist()) for label in set(labels[labels >= 0])}
+
+
+def reachability(data, k):
+    distances = cdist(data, data)
+    cores = np.sort(distances, axis=1)[:, k - 1]
+    return np.maximum(distances, np.maximum.outer(cores, cores))
+
+
+def level_graph(data, k):
+    """Edges weigh their sparser end's radius. The diagonal holds the radii."""
+    distances = cdist(data, data)
+    radii = np.sort(distances, axis=1)[:, k - 1]
+    lists = distances <= radii[:, None]
+    return np.where(lists | lists.T, np.maximum.outer(radii, radii), np.inf)
+
+
+def pieces(weights, members, height):
+    """The components just below a height."""
+    present = np.array([point for point in sorted(members) if weights[point, point] < height], int)
+    return (
+        [
+            frozenset(present[list(group)].tolist())
+            for group in groups(connected_components(weights[np.ix_(present, present)] < height)[1])
+        ]
+        if len(present)
+        else []
+    )
+
+
+def condensed(weights, min_size):
+    """The roots."""
+    heights = np.unique(weights[np.isfinite(weights)])[::-1]
+
+    def grow(members, top):
+        node, left = Node(top, members), members
+        for height in heights[heights < top]:
+            large = [piece for piece in pieces(weights, left, height) if len(piece) >= min_size]
+            staying = large[0] if len(large) == 1 else frozenset()
+            level = 1 / (height or heights[heights > 0].min(initial=2) / 2)
+            node.stability += (len(left) - len(staying)) * (level - 1 / top)
+            if not staying:
+                node.bottom, node.children = height, [grow(piece, height) for piece in large]
+                return node
+            left = staying
+        raise AssertionError("every node ends")
+
+    roots = pieces(weights, range(len(weights)), np.inf)
+    return [grow(root, np.inf) for root in roots if len(root) >= min_size]
+
+
+def excess_of_mass(roots, max_size=np.inf):
+    def best(node):
+        below = [chosen for child in node.children for chosen in best(child)]
+        keep = node.stability >= sum(chosen.stability for chosen in below) and len(node.members) <= max_size
+        return [node] if keep else below
+
+    candidates = roots[0].children if len(roots) == 1 else roots
+    return {chosen.members for node in candidates for chosen in best(node)}
+
+
+def leaves(roots):
+    return {node.members for root in roots for node in root.walk() if not node.children}
