@@ -122,7 +122,7 @@ class DistanceModel(Model):
 
     @cached_property
     def unreduced(self) -> tuple[Distance, Points]:
-        """The distance and the points before any reduction, which has no terms."""
+        """The distance and the points before any reduction, which has no terms and hides outliers."""
         if isinstance(self.distance, ReducedDistance):
             return self.distance.original, self.distance.original.encode(self.records)
         return self.distance, self.points
@@ -133,7 +133,8 @@ class DistanceModel(Model):
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(self.distance, self.records, self.points, progress=self.threads)
+        distance, points = self.unreduced
+        return Judge(distance, self.records, points, progress=self.threads)
 
     @property
     def fields(self) -> list[str]:
@@ -168,15 +169,16 @@ class DistanceModel(Model):
         columns = dict(known["clusters"])
         if describe:
             if "description" not in known:
-                labels = self._row_labels(labelling)
-                known["description"] = describe_clusters(self.records.select(self.fields), labels)
+                labels, count = self._row_labels(labelling), len(labelling.sizes)
+                known["description"] = describe_clusters(self.records.select(self.fields), labels, count)
             columns["description"] = known["description"]
         names = list(columns)
         clusters = [dict(zip(names, values, strict=True)) for values in zip(*columns.values(), strict=True)]
         reply = {"cut": resolved.settings(), "noise": labelling.noise, "clusters": clusters}
         if quality:
             if "quality" not in known:
-                known["quality"] = score_clusters(self.points, labelling.labels, self.distance.dimension)
+                count, dimension = len(labelling.sizes), self.distance.dimension
+                known["quality"] = score_clusters(self.points, labelling.labels, count, dimension)
             reply["quality"], scores = known["quality"]
             for cluster, score in zip(clusters, scores, strict=True):
                 cluster |= score
@@ -184,7 +186,10 @@ class DistanceModel(Model):
 
     def predict(self, records: pa.Table, cut: Json) -> pa.Table:
         resolved, queries = self.resolved(cut), self.distance.encode(records)
-        return pa.table(label_columns(*self.assign(queries, resolved)) | self.judge.columns(records, queries))
+        labels = label_columns(*self.assign(queries, resolved))
+        if isinstance(self.distance, ReducedDistance):
+            queries = self.distance.original.encode(records)
+        return pa.table(labels | self.judge.columns(records, queries))
 
     def outliers(self) -> pa.Table:
         return self._outliers

@@ -1,0 +1,1 @@
+"""Clusters gathered around means, medoids and modes."""

@@ -1,0 +1,119 @@
+"""Mean shift: every point climbs the kernel density, and those that reach one mode are a cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.centres.boxes import Boxes, in_lanes, levels
+from isopleth.algorithms.centres.euclidean import as_points
+from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, Ends, Hills
+from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.quality.sampling import evenly
+
+# Lengths are in bandwidths.
+TOLERANCE = 1e-3
+# Climbers that share a cell go on as one. A flat kernel's density has steps, so only the closest may.
+CELLS = {False: TOLERANCE, True: 1 / 16}
+STEPS_BETWEEN_MERGES = 4
+CLIMBERS_AT_ONCE = 256
+MOST_SCOUTS = 2048
+GUIDES = 3
+
+
+@dataclass(frozen=True)
+class Modes:
+    places: np.ndarray
+    of_point: np.ndarray
+    climbers: int
+
+
+class Landscape:
+    """The density of points in a spatial order. Coordinates and `widths` are in bandwidths."""
+
+    def __init__(
+        self, coordinates: np.ndarray, counts: np.ndarray, widths: np.ndarray, gaussian: bool, max_steps: int
+    ) -> None:
+        self._coordinates, self._widths, self._gaussian, self._max_steps = (
+            coordinates,
+            widths,
+            gaussian,
+            max_steps,
+        )
+        weights = (counts * np.maximum((widths.min() / widths) ** (coordinates.shape[1] + 2), 1e-200))[
+            :, None
+        ]
+        boxes = Boxes.of(coordinates, np.square(widths * GAUSSIAN_REACH if gaussian else widths))
+        sums = levels(in_lanes(np.hstack([coordinates * weights, weights]), 0), np.sum, 0)
+        self._hills = Hills(boxes, in_lanes(weights, 0), np.concatenate(sums), gaussian)
+        self._cell_keys = np.random.default_rng(0).integers(2**63, size=coordinates.shape[1]) | 1
+
+    def modes(self, progress: Progress) -> Modes:
+        """Scouts climb first. A point goes with the nearest if its nearest few are close by and agree."""
+        size = len(self._coordinates)
+        climbers = evenly(size, MOST_SCOUTS)
+        ends, densities = self._climb(climbers, progress.between(0, 0.3))
+        owners, leaders = self._absorb(climbers, ends, densities), np.arange(size)
+        if len(climbers) < size:
+            scouts = Space(as_points(self._coordinates[climbers]), progress.between(0.3, 0.3))
+            found = scouts.nearest(GUIDES, progress.between(0.3, 0.4), queries=as_points(self._coordinates))
+            guides = scouts.row_of_point[found.indices]
+            sure = (owners[guides] == owners[guides[:, :1]]).all(axis=1) & (
+                found.distances[:, -1] <= self._widths
+            )
+            sure[climbers] = True
+            unsure, leaders = np.flatnonzero(~sure), guides[:, 0]
+            leaders[unsure] = len(climbers) + np.arange(len(unsure))
+            more_ends, more_densities = self._climb(unsure, progress.between(0.4, 1))
+            climbers, ends = np.append(climbers, unsure), np.vstack([ends, more_ends])
+            owners = self._absorb(climbers, ends, np.append(densities, more_densities))
+        kept, of_point = np.unique(owners, return_inverse=True)
+        return Modes(ends[kept], of_point[leaders], len(climbers))
+
+    def _climb(self, climbers: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """Where each ends, and the density there."""
+        places, densities = self._coordinates[climbers], np.zeros(len(climbers))
+        leaders = moving = np.arange(len(climbers))
+        leaders, share = leaders.copy(), 0.0
+        for done in range(0, self._max_steps, STEPS_BETWEEN_MERGES):
+            if not len(moving):
+                break
+            moved, steps = places[moving], min(STEPS_BETWEEN_MERGES, self._max_steps - done)
+            densities[moving], resting = self._step(
+                moved, steps, progress.between(share, share := (1 + share) / 2)
+            )
+            places[moving], moving = moved, moving[~resting]
+            cells = (
+                np.floor(places[moving] / CELLS[self._gaussian]).clip(-(2.0**62), 2.0**62).astype(np.int64)
+            )
+            _, first, same = np.unique(cells @ self._cell_keys, return_index=True, return_inverse=True)
+            # Very distant cells are all clipped alike, so a shared key is checked.
+            near = np.abs(places[moving] - places[moving[first[same]]]).max(axis=1, initial=0) <= 1
+            leaders[moving[near]] = moving[first[same]][near]
+            moving = moving[leaders[moving] == moving]
+        while not np.array_equal(leaders, leaders[leaders]):
+            leaders = leaders[leaders]
+        return places[leaders], densities[leaders]
+
+    def _step(self, places: np.ndarray, steps: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        densities = np.empty(len(places))
+
+        def work(span: tuple[int, int]) -> np.ndarray:
+            return self._hills.climb(places[slice(*span)], densities[slice(*span)], steps, TOLERANCE)
+
+        return densities, np.concatenate(progress.map(work, spans(len(places), CLIMBERS_AT_ONCE)))
+
+    def _absorb(self, climbers: np.ndarray, ends: np.ndarray, densities: np.ndarray) -> np.ndarray:
+        """For each end, the end that is its mode. Ties go by coordinates, as in scikit-learn."""
+        spatial = np.argsort(climbers)
+        ends, densities, widths = ends[spatial], densities[spatial], self._widths[climbers[spatial]]
+        if widths.min() < widths.max():
+            # A mode reaches as far as the narrowest kernel among the points that climb to it.
+            places = np.unique(np.round(ends / CELLS[True]), axis=0, return_inverse=True)[1]
+            narrowest = np.full(len(ends), np.inf)
+            np.minimum.at(narrowest, places, widths)
+            widths = narrowest[places]
+        order = np.lexsort((*-ends.T[1::-1], -densities))
+        owners = np.empty(len(ends), np.intp)
+        owners[spatial] = spatial[Ends(Boxes.of(ends, widths**2)).absorb(order)]
+        return owners

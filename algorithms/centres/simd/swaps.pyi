@@ -1,0 +1,6 @@
+import numpy as np
+
+class Medoids:
+    loss: float
+    def __init__(self, medoids: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> None: ...
+    def improve(self, distances: np.ndarray, candidates: np.ndarray) -> bool: ...

@@ -1,0 +1,1 @@
+"""Agglomerative and divisive hierarchies, as edges for the merge tree."""

@@ -1,0 +1,7 @@
+from collections.abc import Callable
+
+import numpy as np
+
+class Splitter:
+    def __init__(self, distances: np.ndarray, counts: np.ndarray) -> None: ...
+    def run(self, report: Callable[[float], None]) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...

@@ -1,0 +1,65 @@
+"""A merge tree as SciPy's linkage matrix."""
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.methods.aligned import Aligned
+from isopleth.algorithms.methods.model import Model
+from isopleth.algorithms.methods.tree_model import TreeModel
+
+
+def linkage_table(model: Model) -> pa.Table:
+    a, b, heights, sizes = linkage_of(model).T
+    return pa.table({"a": a.astype(int), "b": b.astype(int), "height": heights, "size": sizes.astype(int)})
+
+
+def linkage_of(model: Model) -> np.ndarray:
+    model = model.model if isinstance(model, Aligned) else model
+    if not isinstance(model, TreeModel):
+        raise model.lacks("merge tree")
+    tree, left_out = model.hierarchy.tree, model.placement.left_out_rows
+    if len(left_out):
+        raise InputError(
+            f"A linkage matrix holds every record, but {len(left_out):,} lack too many values to be in the "
+            f"tree, such as row {left_out[0]} (counting from 0). Fit without them, or read the tree instead.",
+            code="not_available",
+        )
+    if len(tree.roots) > 1 or not np.isfinite(tree.births).all():
+        raise InputError(
+            "A linkage matrix is one tree, and this model's records do not all join. Fit agglomerative, or "
+            "hdbscan with no max_distance, or read the tree instead.",
+            code="not_available",
+        )
+    return _matrix(tree, model.placement.point_of_row)
+
+
+def _matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
+    """Over rows that are all in a tree with one root. Copies of a record meet first, at its birth."""
+    size, order = len(point_of_row), np.argsort(point_of_row, kind="stable")
+    points = point_of_row[order]
+    is_copy = np.append(False, points[1:] == points[:-1])
+    first_rows, copies = order[~is_copy], points[is_copy]
+    into = first_rows[np.concatenate([copies, tree.into])]
+    absorbed = np.concatenate([order[is_copy], first_rows[tree.absorbed]])
+    heights = np.concatenate([tree.births[copies], tree.heights])
+    added = np.concatenate([np.ones(len(copies)), tree.sizes])
+    by_height = np.argsort(heights, kind="stable")
+    into, absorbed, heights, added = (
+        into[by_height],
+        absorbed[by_height],
+        heights[by_height],
+        added[by_height],
+    )
+
+    # A row that founds a cluster takes all of its merges before it is itself absorbed.
+    steps = np.argsort(into, kind="stable")
+    starts = np.searchsorted(into[steps], into[steps])
+    totals = np.append(0, np.cumsum(added[steps]))
+    grown, sizes, finished = np.empty(size - 1), np.empty(size - 1), np.arange(size)
+    grown[steps] = np.where(starts == np.arange(size - 1), into[steps], size + np.roll(steps, 1))
+    sizes[steps] = 1 + totals[1:] - totals[starts]
+    np.maximum.at(finished, into, size + np.arange(size - 1))
+    joined = finished[absorbed]
+    return np.column_stack([np.minimum(grown, joined), np.maximum(grown, joined), heights, sizes])

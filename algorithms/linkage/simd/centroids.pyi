@@ -1,0 +1,11 @@
+from collections.abc import Callable
+
+import numpy as np
+
+from isopleth.algorithms.centres.boxes import Boxes
+
+class Centroids:
+    def __init__(self, boxes: Boxes, members: np.ndarray) -> None: ...
+    def run(
+        self, merges: int, report: Callable[[float], None]
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...

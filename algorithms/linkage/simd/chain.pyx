@@ -1,0 +1,151 @@
+"""Complete and average linkage by the nearest-neighbour chain (Murtagh 1983).
+
+There is no matrix. A point's row of distances is measured when the chain first comes near it and is freed
+when it merges. No column is ever written: a row catches up on the merges that it missed when it is next read.
+"""
+
+import numpy as np
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+from libc.stdlib cimport free, malloc
+
+from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.lanes cimport add, every, lanes, load, most, mul, pick, least, store
+
+
+cdef class Chain:
+    cdef Py_ssize_t size, width, merges, block
+    cdef bint average
+    cdef object measure
+    # Under average linkage a row holds sums over pairs, and `shares` holds 1 / members.
+    cdef double** rows
+    cdef double[::1] counts, members, shares, heights
+    cdef int32_t[::1] kept, absorbed, seen, chain
+    cdef unsigned char[::1] chained
+
+    def __cinit__(self, counts, bint average, measure, Py_ssize_t block):
+        """`measure(start, stop)` gives those rows of the distance matrix, `block` at a time."""
+        cdef Py_ssize_t i
+        self.size, self.average, self.measure, self.block = len(counts), average, measure, block
+        self.rows = <double**>malloc(self.size * sizeof(double*))
+        if not self.rows:
+            raise MemoryError
+        for i in range(self.size):
+            self.rows[i] = NULL
+        self.width = (self.size + LANES - 1) // LANES * LANES
+        self.counts, self.members = np.array(counts, float), np.array(counts, float)
+        self.shares = np.pad(1 / np.asarray(self.counts), (0, self.width - self.size), constant_values=1)
+        self.heights = np.empty(self.size)
+        self.kept, self.absorbed, self.seen, self.chain = np.zeros((4, self.size), np.int32)
+        self.chained = np.zeros(self.size, np.uint8)
+
+    def __dealloc__(self):
+        if self.rows:
+            for i in range(self.size):
+                free(self.rows[i])
+        free(self.rows)
+
+    cdef int fetch(self, Py_ssize_t point) except -1:
+        cdef Py_ssize_t start = point - point % self.block, i, j
+        cdef const double[:, ::1] block = self.measure(start, min(start + self.block, self.size))
+        cdef const double* counts = &self.counts[0]
+        cdef const double* source
+        cdef double* row
+        for i in range(block.shape[0]):
+            row = self.rows[start + i] = <double*>malloc(self.width * sizeof(double))
+            if not row:
+                raise MemoryError
+            source = &block[i, 0]
+            if self.average:
+                for j in range(self.size):
+                    row[j] = source[j] * (counts[j] * counts[start + i])
+            else:
+                for j in range(self.size):
+                    row[j] = source[j]
+            for j in range(self.size, self.width):
+                row[j] = INFINITY
+            row[start + i] = INFINITY
+        return 0
+
+    cdef void catch_up(self, Py_ssize_t cluster) noexcept nogil:
+        cdef double* row = self.rows[cluster]
+        cdef const int32_t* kept = &self.kept[0]
+        cdef const int32_t* absorbed = &self.absorbed[0]
+        cdef Py_ssize_t merge
+        cdef double a, b
+        cdef bint average = self.average
+        for merge in range(self.seen[cluster], self.merges):
+            a, b = row[kept[merge]], row[absorbed[merge]]
+            row[kept[merge]] = a + b if average else (a if a > b else b)
+            row[absorbed[merge]] = INFINITY
+        self.seen[cluster] = self.merges
+
+    cdef Py_ssize_t nearest(self, Py_ssize_t cluster) noexcept nogil:
+        cdef const double* row = self.rows[cluster]
+        cdef const double* shares = &self.shares[0]
+        cdef lanes best = every(INFINITY), where = every(0), here
+        cdef double[LANES] bests, wheres
+        cdef Py_ssize_t tile, lane, winner = 0
+        for tile in range(self.width // LANES):
+            here = load(row + tile * LANES)
+            if self.average:
+                here = mul(here, load(shares + tile * LANES))
+            where = pick(here, best, every(tile), where)
+            best = least(here, best)
+        store(bests, best)
+        store(wheres, where)
+        for lane in range(1, LANES):
+            if bests[lane] < bests[winner]:
+                winner = lane
+        return <Py_ssize_t>wheres[winner] * LANES + winner if bests[winner] < INFINITY else -1
+
+    cdef inline double height(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        return self.rows[a][b] / (self.members[a] * self.members[b]) if self.average else self.rows[a][b]
+
+    cdef void merge(self, Py_ssize_t a, Py_ssize_t b) noexcept nogil:
+        cdef Py_ssize_t tile
+        cdef lanes first, second
+        self.catch_up(a)
+        self.catch_up(b)
+        self.kept[self.merges], self.absorbed[self.merges] = a, b
+        self.heights[self.merges] = self.height(a, b)
+        for tile in range(self.width // LANES):
+            first, second = load(self.rows[a] + tile * LANES), load(self.rows[b] + tile * LANES)
+            store(self.rows[a] + tile * LANES, add(first, second) if self.average else most(first, second))
+        free(self.rows[b])
+        self.rows[b] = NULL
+        self.members[a] += self.members[b]
+        self.shares[a] = 1 / self.members[a]
+        self.merges += 1
+        self.seen[a] = self.merges
+        self.chained[a] = self.chained[b] = False
+
+    def run(self, report):
+        """The merges as (a, b, height), a point of each side standing for it."""
+        cdef Py_ssize_t length = 0, top, below, found
+        with nogil:
+            while self.merges < self.size - 1:
+                if length == 0:
+                    self.chain[0], self.chained[0], length = 0, True, 1
+                top = self.chain[length - 1]
+                if not self.rows[top]:
+                    with gil:
+                        self.fetch(top)
+                self.catch_up(top)
+                found = self.nearest(top)
+                if found < 0:
+                    with gil:
+                        raise OverflowError("Distances are not finite.")
+                below = self.chain[length - 2] if length > 1 else -1
+                if self.chained[found] or (below >= 0 and self.height(top, below) <= self.height(top, found)):
+                    self.merge(min(top, below), max(top, below))
+                    length -= 2
+                    if self.merges % 256 == 0:
+                        with gil:
+                            report(self.merges / <double>self.size)
+                else:
+                    self.chain[length], self.chained[found] = found, True
+                    length += 1
+        merges = self.merges
+        return np.asarray(self.kept)[:merges], np.asarray(self.absorbed)[:merges], np.asarray(self.heights)[:merges]

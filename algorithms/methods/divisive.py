@@ -1,0 +1,42 @@
+"""Divisive clustering: the widest cluster splits until each record is alone."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pyarrow as pa
+
+from isopleth.algorithms.linkage import trees
+from isopleth.algorithms.methods.linkage_fit import CountedModel, n_clusters_option, require_few
+from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.options import parse
+from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.quality import choosing
+from isopleth.algorithms.reduction.reduced import check_distance
+
+MOST_RECORDS = 10_000
+
+
+@dataclass(frozen=True)
+class Params:
+    n_clusters: int | Literal["auto"] = n_clusters_option()
+
+
+def _params(records: pa.Table, request: Request) -> Params:
+    require_few(records, request, MOST_RECORDS, "divisive")
+    return parse(Params, request.params, "params.")
+
+
+def check(records: pa.Table, request: Request) -> Json:
+    params = _params(records, request)
+    choosing.require_enough(params.n_clusters, len(records), "records")
+    return {"params": dict(vars(params)), **check_distance(records, request)}
+
+
+def fit(records: pa.Table, request: Request, progress: Progress) -> CountedModel:
+    model = CountedModel.start(records, request, _params(records, request), progress.between(0, 0.05))
+    edges = trees.divisive(model.build_space(progress.between(0.05, 0.1)), progress.between(0.1, 0.9))
+    plan = {"index": "matrix", "reason": "Divisive analysis is defined by every pair."}
+    return model.grown(edges, plan, progress.between(0.9, 1))
+
+
+METHOD = Method("divisive", "A hierarchy built by splitting.", Params, CountedModel, check, fit)

@@ -1,0 +1,93 @@
+"""Soft membership: how much each fitted record belongs to each cluster of a cut."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.indexes.pairs import Rows
+from isopleth.algorithms.methods.aligned import Aligned
+from isopleth.algorithms.methods.clique import CliqueModel
+from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.flat_model import CELLS_AT_ONCE, PrototypeModel, fuzzy_shares
+from isopleth.algorithms.methods.labelling import Labelling
+from isopleth.algorithms.methods.model import Json, Model
+from isopleth.algorithms.methods.tree_labelling import TreeLabelling
+from isopleth.algorithms.methods.tree_model import LinkageModel, TreeModel
+from isopleth.algorithms.progress import spans
+from isopleth.algorithms.quality.partings import Partings
+
+MOST_CELLS = 200_000_000
+
+# From rows to a matrix of those rows by labels.
+Shares = Callable[[np.ndarray], np.ndarray]
+
+
+def memberships(model: Model, cut: Json, rows: range, top: int) -> pa.Table:
+    """For each row its `label`, and its `top` clusters as `labels` and `memberships`, strongest first."""
+    if isinstance(model, Aligned):
+        return model.renumbered(memberships(model.model, cut, rows, top), cut)
+    if not isinstance(model, DistanceModel):
+        raise model.lacks("soft membership")
+    resolved = model.resolved(cut)
+    labelling = model.labelled(resolved)
+    count = len(labelling.sizes)
+    if len(rows) * count > MOST_CELLS:
+        raise InputError(
+            f"{len(rows):,} records in {count:,} clusters are too many for one reply. Read smaller JSON "
+            "pages, or use a cut with fewer clusters.",
+            field="cut",
+        )
+    shares_of = _shares(model, labelling, resolved) if count else np.zeros_like
+    labels, values, lengths = [np.zeros(0, np.int32)], [np.zeros(0)], np.zeros(len(rows), np.int32)
+    for start, stop in spans(len(rows) if count else 0, CELLS_AT_ONCE // max(count, 100) + 1):
+        some = np.arange(rows.start + start, rows.start + stop)
+        with np.errstate(invalid="ignore"):
+            shares = np.nan_to_num(shares_of(some))
+        own = labelling.labels[some, None] == np.arange(count)
+        # A record with a value missing may have a label and no measure.
+        shares = np.where(shares.any(axis=1, keepdims=True), shares, own)
+        best = np.lexsort((~own, -shares))[:, :top]
+        shares = np.take_along_axis(shares, best, axis=1)
+        labels.append(best[shares > 0].astype(np.int32))
+        values.append(shares[shares > 0])
+        lengths[start:stop] = np.count_nonzero(shares, axis=1)
+    offsets = np.append(0, np.cumsum(lengths))
+    return pa.table(
+        {
+            "label": model.labels(cut)["label"][rows.start : rows.stop],
+            "labels": pa.ListArray.from_arrays(offsets, np.concatenate(labels)),
+            "memberships": pa.ListArray.from_arrays(offsets, np.concatenate(values)),
+        }
+    )
+
+
+def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
+    points = model.points
+    if isinstance(model, CliqueModel):
+        return lambda rows: model.holds(points.take(rows))
+    if isinstance(model, PrototypeModel):
+        order = np.argsort(model.outcome["numbers"])
+        return lambda rows: model.shares(model.costs(points.take(rows)))[:, order]
+    exemplars, partings = [rows[rows >= 0] for rows in labelling.exemplars()], None
+    if (
+        isinstance(model, TreeModel)
+        and isinstance(labelling, TreeLabelling)
+        and not isinstance(model, LinkageModel)
+    ):
+        condensed = model.hierarchy.condensed(cut.min_cluster_size or model.min_size)
+        partings = Partings(condensed, labelling.point_labels, len(labelling.sizes))
+        exemplars = [labelling.placement.first_rows[peak] for peak in partings.peaks]
+    references = Rows(points.take(np.concatenate(exemplars)))
+    starts = np.cumsum([0, *map(len, exemplars)])
+
+    def shares(rows: np.ndarray) -> np.ndarray:
+        distances = references.fill(points.take(rows), np.empty((len(rows), starts[-1])))
+        nearest = np.minimum.reduceat(distances, starts[:-1], axis=1)
+        if partings and isinstance(model, TreeModel):
+            return partings.shares(model.placement.point_of_row[rows], fuzzy_shares(nearest, 1))
+        return fuzzy_shares(nearest, 2)
+
+    return shares

@@ -1,0 +1,1 @@
+"""How good a clustering is, what sets its clusters apart, and how it relates to another."""

@@ -1,0 +1,114 @@
+"""Silhouette (Rousseeuw 1987) and DBCV (Moulavi et al. 2014) under any distance, from a bounded sample."""
+
+import math
+
+import numpy as np
+
+from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.indexes.canonical import canonical_order
+from isopleth.algorithms.indexes.pairs import matrix
+from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.quality.sampling import by_cluster
+
+MOST_SAMPLED = 2000
+LEAST_SAMPLED = 100
+BUDGET_NANOSECONDS = 2e9
+
+
+def affordable_sample(points: Points) -> int:
+    """How many points can be compared, each with each, while a caller waits."""
+    cost = 1 + sum(part.comparer.nanoseconds(part.payload) for part in points.parts if part.comparer)
+    return max(LEAST_SAMPLED, min(MOST_SAMPLED, math.isqrt(int(BUDGET_NANOSECONDS / cost))))
+
+
+def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> tuple[Json, list[Json]]:
+    """The scores of the whole and of each cluster. They are null with fewer than two clusters."""
+    order = canonical_order(points)
+    order = order[points.known_share()[order] > LEAST_KNOWN_SHARE]
+    samples = by_cluster(order, labels, count, affordable_sample(points))
+    sizes = np.bincount(labels[order].clip(-1) + 1, minlength=len(samples) + 1)[1:]
+    seen = [label for label, rows in enumerate(samples) if len(rows)]
+    lengths = np.array([len(samples[label]) for label in seen], np.int64)
+    whole: Json = {"silhouette": None, "dbcv": None}
+    each = [dict(whole) for _ in samples]
+    if len(seen) >= 2:
+        sample = points.take(np.concatenate(samples))
+        distances = matrix(sample, sample, Progress())
+        sample_labels = np.repeat(np.arange(len(seen)), lengths)
+        widths = (
+            np.bincount(sample_labels, silhouettes(distances, sample_labels, np.ones(len(sample)))) / lengths
+        )
+        validities = _validities(distances, lengths, dimension)
+        for label, width, validity in zip(seen, widths.tolist(), validities.tolist(), strict=True):
+            each[label] = {"silhouette": width, "dbcv": validity}
+        whole["silhouette"] = float(np.average(widths, weights=sizes[seen]))
+        whole["dbcv"] = float(np.average(validities, weights=sizes[seen]) * sizes.sum() / len(order))
+    return whole | {"sampled": bool(lengths.sum() < sizes.sum()), "sample_size": int(lengths.sum())}, each
+
+
+def silhouettes(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each point's width; 0 for one that is alone. A weight counts copies of the point."""
+    _, labels = np.unique(labels, return_inverse=True)
+    order, rows = np.argsort(labels, kind="stable"), np.arange(len(labels))
+    sizes = np.bincount(labels, weights)
+    if len(sizes) < 2:
+        return np.zeros(len(labels))
+    starts = np.searchsorted(labels[order], np.arange(len(sizes)))
+    sums = np.add.reduceat(distances.take(order, axis=1) * weights[order], starts, axis=1)
+    others = sizes[labels] - 1
+    inside = sums[rows, labels] / np.maximum(others, 1)
+    sums[rows, labels] = np.inf
+    outside = (sums / sizes).min(axis=1)
+    return np.where(others > 0, _contrast(outside, inside), 0.0)
+
+
+def _contrast(apart: np.ndarray, within: np.ndarray) -> np.ndarray:
+    larger = np.maximum(apart, within)
+    return (apart - within) / np.where(larger > 0, larger, 1)
+
+
+def _validities(distances: np.ndarray, lengths: np.ndarray, dimension: int) -> np.ndarray:
+    """DBCV's score of each cluster. The clusters' points follow one another in `distances`."""
+    sparseness, internal, cores = [], [], []
+    for start, length in zip(np.cumsum(lengths) - lengths, lengths, strict=True):
+        block = distances[start : start + length, start : start + length]
+        core = _all_points_core(block, dimension)
+        inner, longest = _interior(np.maximum(block, np.maximum.outer(core, core)))
+        sparseness.append(longest)
+        internal.append(start + inner)
+        cores.append(core[inner])
+    kept, core = np.concatenate(internal), np.concatenate(cores)
+    starts = np.cumsum([0, *map(len, internal)])[:-1]
+    reach = np.maximum(distances[np.ix_(kept, kept)], np.maximum.outer(core, core))
+    separation = np.minimum.reduceat(np.minimum.reduceat(reach, starts, axis=1), starts)
+    np.fill_diagonal(separation, np.inf)
+    return np.where(lengths > 1, _contrast(separation.min(axis=1), np.array(sparseness)), 0.0)
+
+
+def _all_points_core(distances: np.ndarray, dimension: int) -> np.ndarray:
+    apart = np.where(distances > 0, distances, np.inf)
+    nearest = apart.min(axis=1)
+    if not np.isfinite(nearest).all():
+        return np.zeros(len(distances))
+    # Relative to the nearest neighbour, the powers stay within float64 in any dimension.
+    closeness = ((nearest[:, None] / apart) ** dimension).sum(axis=1) / (len(distances) - 1)
+    return nearest * closeness ** (-1 / dimension)
+
+
+def _interior(reach: np.ndarray) -> tuple[np.ndarray, float]:
+    """The spanning tree's vertices that are not leaves, and the longest edge between them."""
+    size = len(reach)
+    parents, lengths = np.zeros(size, np.intp), np.zeros(size)
+    best, outside, latest = np.full(size, np.inf), np.ones(size, bool), 0
+    for _ in range(size - 1):
+        outside[latest], best[latest] = False, np.inf
+        closer = outside & (reach[latest] < best)
+        best[closer], parents[closer] = reach[latest, closer], latest
+        latest = int(best.argmin())
+        lengths[latest] = best[latest]
+    inner = np.bincount(parents[1:], minlength=size) + (np.arange(size) > 0) > 1
+    between = (inner & inner[parents])[1:]
+    longest = lengths[1:][between].max() if between.any() else lengths.max()
+    return np.flatnonzero(inner) if inner.any() else np.arange(size), float(longest)

@@ -1,0 +1,1 @@
+"""Fewer dimensions before clustering."""

@@ -1,0 +1,53 @@
+"""Principal components."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.centres.boxes import LANES
+from isopleth.algorithms.centres.euclidean import coordinates_of, is_euclidean, refusal
+from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.indexes.canonical import canonical_order
+from isopleth.algorithms.one_thread import one_thread
+from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.reduction.simd.projection import project
+
+MOST_SAMPLED = 20_000
+
+
+@dataclass(frozen=True)
+class Projection:
+    mean: np.ndarray
+    axes: np.ndarray  # one to a column
+
+    @classmethod
+    def learn(cls, points: Points, dimensions: int) -> "Projection":
+        from sklearn.decomposition import PCA
+
+        if not is_euclidean(points):
+            raise refusal("pca")
+        order = canonical_order(points)
+        order = order[np.logical_and.reduce([part.present for part in points.parts])[order]]
+        if len(order) < 2:
+            raise InputError("pca needs two or more records with no value missing.", field="reduce")
+        sample = coordinates_of(points.take(order[evenly(len(order), MOST_SAMPLED)]))
+        mean = sample.mean(axis=0)
+        with one_thread(), np.errstate(invalid="ignore"):
+            fitted = PCA(min(dimensions, *sample.shape), random_state=0).fit(sample - mean)
+        return cls(mean, np.ascontiguousarray(fitted.components_.T))
+
+    def place(self, points: Points) -> np.ndarray:
+        """A missing value counts as the mean. A record with none at all has no place: NaN."""
+        rows = coordinates_of(points)
+        if len(points.parts) > 1:
+            rows = np.where(np.isnan(rows) & (points.known_share() > 0)[:, None], self.mean, rows)
+        return projected(rows, self.mean, self.axes)
+
+
+def projected(rows: np.ndarray, origin: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    padded = np.zeros((len(axes), axes.shape[1] + -axes.shape[1] % LANES))
+    padded[:, : axes.shape[1]] = axes
+    places = np.empty((len(rows), padded.shape[1]))
+    project(rows, origin, padded, places)
+    return places[:, : axes.shape[1]]

@@ -1,0 +1,3 @@
+import numpy as np
+
+def project(rows: np.ndarray, mean: np.ndarray, axes: np.ndarray, out: np.ndarray) -> None: ...

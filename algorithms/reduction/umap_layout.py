@@ -1,0 +1,67 @@
+"""UMAP (McInnes, Healy and Melville 2018) on our neighbour graph. Only the records' places are kept."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.indexes.pairs import matrix
+from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.one_thread import one_thread
+from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.reduction.options import Reduce
+
+LANDMARKS = 32
+VOTERS = 5
+
+
+@dataclass(frozen=True)
+class Layout:
+    places: np.ndarray  # of each fitted record; NaN for one that was left out
+    make_space: Callable[[], Space]
+
+    @classmethod
+    def learn(cls, space: Space, options: Reduce, progress: Progress) -> "Layout":
+        if space.size < options.dimensions + 3:
+            raise InputError(
+                f"umap needs {options.dimensions + 3} or more distinct records for {options.dimensions} "
+                f"dimensions, and there are {space.size}. Ask for fewer dimensions, or leave out reduce.",
+                field="reduce.dimensions",
+            )
+        found = space.nearest(min(options.n_neighbors, space.size - 1), progress.between(0, 0.4))
+        # Pieces of the graph that no edge joins are first arranged by their distances to some landmarks.
+        landmarks = space.points.take(evenly(space.size, LANDMARKS))
+        bearings = matrix(space.points, landmarks, progress.between(0.4, 0.45))
+        unit = found.distances.mean() or 1.0
+        with one_thread():
+            from umap import UMAP
+
+            places = UMAP(
+                n_neighbors=found.indices.shape[1],
+                n_components=options.dimensions,
+                min_dist=0.0,
+                random_state=options.seed,
+                precomputed_knn=(found.indices.copy(), (found.distances / unit).astype(np.float32)),
+                force_approximation_algorithm=True,
+            ).fit_transform(bearings / unit)
+        by_row = np.where(space.point_of_row[:, None] >= 0, places[space.point_of_row], np.float32("nan"))
+        return cls(by_row, lambda: space)
+
+    @cached_property
+    def _space(self) -> Space:
+        return self.make_space()
+
+    def place(self, points: Points) -> np.ndarray:
+        """A new record takes the most central of its neighbours' places; their mean could fall in a gap."""
+        space = self._space
+        hosts = space.find(points).copy()
+        if len(new := np.flatnonzero(hosts < 0)):
+            voters = space.nearest(min(VOTERS, space.size), Progress(), queries=points.take(new)).indices
+            places = self.places[space.row_of_point[voters]]
+            spreads = np.linalg.norm(places[:, :, None] - places[:, None], axis=3).sum(axis=2)
+            hosts[new] = voters[np.arange(len(new)), spreads.argmin(axis=1)]
+        return np.where(hosts[:, None] >= 0, self.places[space.row_of_point[hosts]], np.nan)

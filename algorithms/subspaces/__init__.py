@@ -1,0 +1,1 @@
+"""Clusters that show in only some of the fields."""

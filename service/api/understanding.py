@@ -1,0 +1,58 @@
+"""/v1/models/{id}/...: sweeps, soft membership and the linkage matrix."""
+
+from dataclasses import dataclass
+
+from flask import Response
+
+from isopleth.algorithms.linkage.export import linkage_table
+from isopleth.algorithms.methods.memberships import memberships
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.methods.sweep import Sweep, sweep
+from isopleth.algorithms.options import option
+from isopleth.service.api.replies import table_out
+from isopleth.service.api.requests import caller
+from isopleth.service.api.resource import Resource, table_of
+from isopleth.service.api.results import CUT, MODEL
+from isopleth.service.operations.paging import TablePage
+from isopleth.service.operations.results import load
+from isopleth.service.schemas.understanding import Membership, Merge, SweepResults
+from isopleth.service.tables.ids import with_ids
+from isopleth.service.tables.writing import json_rows
+
+blueprint = Resource("understanding", "Views of a fitted model that help to choose a cut and to read it.")
+
+
+@dataclass(frozen=True)
+class Strongest:
+    top: int = option("The most clusters that are listed for a record.", 20, minimum=1)
+
+
+@blueprint.call("GET", f"{MODEL}/sweep", {200: SweepResults}, query={**CUT, "options": Sweep}, errors=[409])
+def get_sweep(model_id: str, cut: Json, options: Sweep) -> Json:
+    """Count clusters and noise over a range of one cut setting"""
+    return sweep(load(caller(), model_id).model, cut, options)
+
+
+@blueprint.call(
+    "GET",
+    f"{MODEL}/memberships",
+    {200: table_of(Membership)},
+    query={**CUT, "strongest": Strongest, "page": TablePage},
+    errors=[409],
+)
+def get_memberships(model_id: str, cut: Json, strongest: Strongest, page: TablePage) -> Response | Json:
+    """Read how much each record belongs to each cluster, in input order"""
+    fitted = load(caller(), model_id)
+    rows = every_row = range(len(fitted.ids))
+    if page.format == "json":
+        rows = every_row[page.position : page.position + page.limit]
+    table = with_ids(memberships(fitted.model, cut, rows, strongest.top), fitted.ids[rows.start : rows.stop])
+    if page.format != "json":
+        return table_out(table, page)
+    return {"items": json_rows(table), "next": str(rows.stop) if rows.stop < len(every_row) else None}
+
+
+@blueprint.call("GET", f"{MODEL}/linkage", {200: table_of(Merge)}, query={"page": TablePage}, errors=[409])
+def get_linkage(model_id: str, page: TablePage) -> Response:
+    """Export the tree as the rows of a SciPy linkage matrix"""
+    return table_out(linkage_table(load(caller(), model_id).model), page)
