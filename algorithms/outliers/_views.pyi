@@ -5,3 +5,6 @@ def mean_of_nearest(distances: np.ndarray, at_zero: np.ndarray, out: np.ndarray)
 def whitened_norms(
     coordinates: np.ndarray, centre: np.ndarray, axes: np.ndarray, out: np.ndarray
 ) -> None: ...
+def largest_offsets(
+    coordinates: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: np.ndarray
+) -> None: ...

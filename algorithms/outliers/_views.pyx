@@ -1,6 +1,6 @@
 """Row by row, so that a record's score has the same bits alone and in a batch."""
 
-from libc.math cimport INFINITY, isnan, sqrt
+from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.stdint cimport int32_t
 
 
@@ -63,3 +63,16 @@ def whitened_norms(const double[:, :] coordinates, const double[::1] centre, con
             for axis in range(width):
                 total += white[axis] * white[axis]
             out[row] = 0 if isnan(total) else sqrt(total)
+
+
+def largest_offsets(const double[:, :] coordinates, const double[::1] centre, const double[::1] weights, double[::1] out):
+    """The largest of `abs(row - centre) * weights`, over the values that a row has."""
+    cdef Py_ssize_t row, column
+    cdef double largest, offset
+    with nogil:
+        for row in range(coordinates.shape[0]):
+            largest = 0
+            for column in range(coordinates.shape[1]):
+                offset = fabs(coordinates[row, column] - centre[column]) * weights[column]
+                largest = offset if offset > largest else largest
+            out[row] = largest

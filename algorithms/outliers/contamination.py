@@ -4,31 +4,32 @@ import numpy as np
 
 from isopleth.algorithms.outliers.tail import spread_ties
 
-# Beyond these shares, a group that lies apart is a part of the data and not a fault in it.
-MOST_IN_A_CLUMP = 0.06
-MOST_SCATTERED = 0.125
 # A group is scattered if its gaps between neighbours are this many times the usual gap.
 SCATTERED = 4.0
+# Scattered contamination may be this many times as large as a clump.
+SCATTERED_ROOM = 2.1
 # A group is contamination if it is this many times as large as the rest of the sample predicts.
 IMPLAUSIBLE = 5.0
 # Gaps between neighbours have a longer tail than their bulk suggests, so they get more room.
 NEIGHBOUR_ROOM = 2.0
 
 
-def contaminated(views: np.ndarray, resolutions: np.ndarray) -> np.ndarray:
-    """A mask of the sample. Each row of `views` holds a distance per record, the first to its neighbours."""
-    gaps, size = views[0], views.shape[1]
+def contaminated(
+    views: list[np.ndarray], resolutions: list[float], largest_clumps: list[float]
+) -> np.ndarray:
+    """A mask of the sample. Each view holds a distance per record, the first to its neighbours."""
+    gaps, size = views[0], len(views[0])
+    wide = SCATTERED * max(np.median(gaps), resolutions[0] if gaps.min() == 0 else 0)
     suspect = np.zeros(size, dtype=bool)
     for view in reversed(range(len(views))):
         rows = np.flatnonzero(~suspect)
-        rows = rows[np.argsort(-views[view, rows])]
-        logs = np.log(spread_ties(views[view, rows] ** 2, resolutions[view] ** 2) + 1e-300)
-        wide = SCATTERED * max(np.median(gaps), resolutions[0] if gaps.min() == 0 else 0)
+        rows = rows[np.argsort(-views[view][rows])]
+        logs = np.log(spread_ties(views[view][rows] ** 2, resolutions[view] ** 2) + 1e-300)
         found, depth = 0, size // 3
         while depth >= 4:
             count = found + _unexplained(logs[found:], depth, 1.0 if view else NEIGHBOUR_ROOM)
-            if count > found and views[view, rows[count - 1]] > resolutions[view]:
-                most = MOST_SCATTERED if np.median(gaps[rows[:count]]) > wide else MOST_IN_A_CLUMP
+            if count > found and views[view][rows[count - 1]] > resolutions[view]:
+                most = largest_clumps[view] * (SCATTERED_ROOM if np.median(gaps[rows[:count]]) > wide else 1)
                 if size - len(rows) + count <= max(1, most * size):
                     found = count
             depth = depth * 2 // 3

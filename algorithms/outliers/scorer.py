@@ -1,5 +1,8 @@
 """How surprising a record is beside a table of others, under any distance."""
 
+from collections.abc import Iterable
+from functools import reduce
+
 import numpy as np
 
 from isopleth.algorithms.distances.points import Points
@@ -9,10 +12,12 @@ from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
 from isopleth.algorithms.outliers.contamination import contaminated
 from isopleth.algorithms.outliers.tail import Tail
 from isopleth.algorithms.outliers.views import (
+    Box,
     Ellipsoid,
     Neighbourhood,
     Subsamples,
     View,
+    flat_parts,
     graded_parts,
     scattered,
     whitened_columns,
@@ -25,6 +30,8 @@ MOST_CALIBRATED = 8192
 MOST_REFERENCES = 4096
 # The views are compared at this surprise to learn how often they speak as one.
 OVERLAP_SURPRISE = 3.0
+# Gaps between neighbours are the noisiest view, so they get half the share of false alarms.
+NEIGHBOUR_DISCOUNT = 0.7
 
 
 def sample_rows(points: Points) -> np.ndarray:
@@ -47,20 +54,27 @@ class Scorer:
         self._views: list[View] = [Neighbourhood(references, progress.between(0, 0))]
         if parts := graded_parts(sample):
             self._views.append(Subsamples(sample, parts))
-        measured = left_out = self._measured(sample, progress)
-        resolutions = _typical_distance(sample) * np.array([0.2, 0.1][: len(measured)])
-        if columns := whitened_columns(sample, parts):
-            ellipsoid, radii = Ellipsoid(sample, columns, measured[1]), np.empty(len(sample))
-            ellipsoid.measure(sample, progress, radii)
-            self._views.append(ellipsoid)
-            left_out = np.vstack([measured, radii * ellipsoid.left_out_factors])
-            measured = np.vstack([measured, radii])
-            resolutions = np.append(resolutions, 0.1 * np.median(radii))
-        self.healthy = ~contaminated(left_out, resolutions)
-        self._tails = list(map(Tail.fit, left_out[:, self.healthy], resolutions))
+        measured = list(self._measured(sample, progress))
+        resolutions = list(_typical_distance(sample) * np.array([0.2, 0.1][: len(measured)]))
+        left_out, flat = measured.copy(), flat_parts(sample)
+
+        def add(view: View, left_out_factors: np.ndarray | float) -> None:
+            view.measure(sample, progress, radii := np.empty(len(sample)))
+            self._views.append(view)
+            measured.append(radii)
+            left_out.append(radii * left_out_factors)
+            resolutions.append(0.1 * np.median(radii))
+
+        if columns := whitened_columns(sample, [index for index in flat if index in parts]):
+            ellipsoid = Ellipsoid(sample, columns, measured[1])
+            add(ellipsoid, ellipsoid.left_out_factors)
+        if flat:
+            add(Box(sample, flat), 1 + 4 / len(sample))
+        self.healthy = ~contaminated(left_out, resolutions, [view.most_contamination for view in self._views])
+        self._tails = list(map(Tail.fit, (view[self.healthy] for view in left_out), resolutions))
         self.sample_surprises = self._largest(measured)
         share_beyond = np.mean(self.sample_surprises[self.healthy] > OVERLAP_SURPRISE)
-        self._tests = float(np.clip(share_beyond * np.exp(OVERLAP_SURPRISE), 1.3, 3))
+        self._tests = float(np.clip(share_beyond * np.exp(OVERLAP_SURPRISE), 1.3, len(self._views) + 0.3))
 
     def surprises(self, queries: Points, progress: Progress) -> np.ndarray:
         """NaN for a record with no values."""
@@ -79,8 +93,9 @@ class Scorer:
             view.measure(queries, progress.between(index * step, (index + 1) * step), measured[index])
         return measured
 
-    def _largest(self, measured: np.ndarray) -> np.ndarray:
-        return np.maximum.reduce(list(map(Tail.surprise, self._tails, measured)))
+    def _largest(self, measured: Iterable[np.ndarray]) -> np.ndarray:
+        near, *broad = map(Tail.surprise, self._tails, measured)
+        return reduce(np.maximum, broad, near - NEIGHBOUR_DISCOUNT) if broad else near
 
 
 def _typical_distance(sample: Points) -> float:

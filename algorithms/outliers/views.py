@@ -1,6 +1,6 @@
-"""Three ways for a record to be far from the rest. Each sees what the others miss."""
+"""Four ways for a record to be far from the rest. Each sees what the others miss."""
 
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from isopleth.algorithms.distances.points import Curve, Norm, Part, Points
 from isopleth.algorithms.indexes.canonical import content_hashes
 from isopleth.algorithms.indexes.pairs import Rows
 from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.outliers._views import mean_gaps, mean_of_nearest, whitened_norms
+from isopleth.algorithms.outliers._views import largest_offsets, mean_gaps, mean_of_nearest, whitened_norms
 from isopleth.algorithms.progress import Progress, spans
 
 NEIGHBOURS = 5
@@ -20,14 +20,21 @@ ROWS_PER_WHITENED = 8
 CORE_SHARE = 0.8
 # Directions with less than this share of the mean variance are not magnified further.
 RIDGE = 0.01
+# Beyond this share, a group that lies apart is a part of the data and not a fault in it.
+LARGEST_CLUMP = 0.06
 
 
 class View(Protocol):
+    # The most of a sample that this view may call contamination, if it lies in one clump.
+    most_contamination: ClassVar[float]
+
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None: ...
 
 
 class Neighbourhood:
     """The mean distance to the nearest records: it finds a record in a hole, however small the hole."""
+
+    most_contamination: ClassVar[float] = LARGEST_CLUMP
 
     def __init__(self, references: Points, progress: Progress) -> None:
         self.space = Space(references, progress)
@@ -39,6 +46,8 @@ class Neighbourhood:
 
 class Subsamples:
     """The distance to the nearest of a few records (Sugiyama and Borgwardt 2013): clumps cannot hide."""
+
+    most_contamination: ClassVar[float] = LARGEST_CLUMP
 
     def __init__(self, sample: Points, parts: list[int]) -> None:
         self._parts = parts
@@ -70,6 +79,8 @@ class Subsamples:
 class Ellipsoid:
     """The Mahalanobis distance from the core of the data: it finds numbers that do not go together."""
 
+    most_contamination: ClassVar[float] = LARGEST_CLUMP
+
     def __init__(self, sample: Points, columns: dict[int, np.ndarray], remoteness: np.ndarray) -> None:
         self._columns = columns
         units = np.concatenate([np.full(len(kept), _unit(sample.parts[i])) for i, kept in columns.items()])
@@ -100,6 +111,26 @@ class Ellipsoid:
         whitened_norms(self._coordinates(queries), self._centre, self._axes, out)
 
 
+class Box:
+    """The largest deviation of any one number, which a sum over many fields would dilute."""
+
+    most_contamination: ClassVar[float] = 0.001  # it also sees flags, whose rarer value is healthy
+
+    def __init__(self, sample: Points, parts: list[int]) -> None:
+        self._parts = parts
+        known = [sample.parts[index].coordinates[sample.parts[index].present] for index in parts]
+        units = np.repeat([_unit(sample.parts[index]) for index in parts], [x.shape[1] for x in known])
+        self._centre = np.concatenate([x.mean(axis=0) for x in known])
+        variances = np.concatenate([x.var(axis=0) for x in known]) * units**2
+        usual = np.median(variances[variances > 0]) if variances.any() else 1.0
+        self._weights = units / np.sqrt(variances + RIDGE * usual)
+
+    def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
+        blocks = [queries.parts[index].coordinates for index in self._parts]
+        coordinates = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+        largest_offsets(coordinates, self._centre, self._weights, out)
+
+
 def scattered(count: int) -> np.ndarray:
     """A fixed order of `range(count)` whose every beginning is spread evenly over the range."""
     return np.argsort(np.arange(count) * 0.6180339887498949 % 1, kind="stable")
@@ -116,13 +147,25 @@ def graded_parts(sample: Points) -> list[int]:
     ]
 
 
+def flat_parts(sample: Points) -> list[int]:
+    """The parts whose coordinates are plain numbers."""
+    return [
+        index
+        for index, part in enumerate(sample.parts)
+        if part.factor
+        and not part.comparer
+        and part.geometry.norm not in (Norm.CYCLIC, Norm.MISMATCHES)
+        and part.geometry.curve in (Curve.IDENTITY, Curve.ROOT)
+        and part.present.any()
+    ]
+
+
 def whitened_columns(sample: Points, parts: list[int]) -> dict[int, np.ndarray]:
-    """By part, the columns of plain numbers. There are none if the sample is too small to estimate them."""
+    """By part, the graded columns. There are none if the sample is too small to estimate them."""
     columns, complete = {}, np.ones(len(sample), dtype=bool)
     for index in parts:
         part = sample.parts[index]
-        is_flat = part.geometry.norm != Norm.CYCLIC and part.geometry.curve in (Curve.IDENTITY, Curve.ROOT)
-        if is_flat and not part.comparer and np.count_nonzero(complete & part.present) > 0.7 * len(sample):
+        if np.count_nonzero(complete & part.present) > 0.7 * len(sample):
             columns[index] = np.flatnonzero(_graded_columns(part))
             complete &= part.present
     width = sum(map(len, columns.values()))
