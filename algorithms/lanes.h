@@ -38,6 +38,7 @@
 
 typedef double native __attribute__((vector_size(WIDTH * 8), aligned(8), may_alias));
 typedef long long bits __attribute__((vector_size(WIDTH * 8)));
+typedef int whole __attribute__((vector_size(WIDTH * 4), aligned(4), may_alias));
 typedef struct { native part[16 / WIDTH]; } lanes;
 
 #define ALWAYS static inline __attribute__((always_inline))
@@ -45,6 +46,7 @@ typedef struct { native part[16 / WIDTH]; } lanes;
 #define LANEWISE(expression) { lanes result; EACH result.part[i] = expression; return result; }
 
 ALWAYS lanes lanes_load(const double *from) LANEWISE(((const native *)from)[i])
+ALWAYS lanes lanes_load_whole(const int *from) LANEWISE(__builtin_convertvector(((const whole *)from)[i], native))
 ALWAYS lanes lanes_all(double value) LANEWISE(value - (native){0})
 ALWAYS lanes lanes_add(lanes a, lanes b) LANEWISE(a.part[i] + b.part[i])
 ALWAYS lanes lanes_sub(lanes a, lanes b) LANEWISE(a.part[i] - b.part[i])
@@ -73,4 +75,22 @@ ALWAYS double lanes_lowest(lanes a) {
         low = LEAST(low, swapped);
     }
     return low[0];
+}
+ALWAYS void lanes_deal(unsigned mask, const double *from, double *yes, double *no) {
+#ifdef __AVX512F__
+    EACH {
+        __mmask8 chosen = mask >> 8 * i;
+        int count = __builtin_popcount(chosen);
+        __m512d values = _mm512_loadu_pd(from + 8 * i);
+        _mm512_mask_storeu_pd(yes, (1 << count) - 1, _mm512_maskz_compress_pd(chosen, values));
+        _mm512_mask_storeu_pd(no, 0xff >> count, _mm512_maskz_compress_pd(~chosen, values));
+        yes += count, no += 8 - count;
+    }
+#else
+    _Pragma("GCC unroll 16") for (int i = 0; i < 16; i++) {
+        long chosen = mask >> i & 1;
+        no[(yes - no) & -chosen] = from[i];
+        yes += chosen, no += 1 - chosen;
+    }
+#endif
 }

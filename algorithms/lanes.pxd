@@ -1,8 +1,12 @@
+from libc.stdint cimport int32_t
+
+
 cdef extern from "lanes.h" nogil:
     ctypedef struct lanes:
         pass
 
     lanes load "lanes_load"(const double* source)
+    lanes load_whole "lanes_load_whole"(const int32_t* source)
     void store "lanes_store"(double* target, lanes a)
     lanes every "lanes_all"(double value)
     lanes add "lanes_add"(lanes a, lanes b)
@@ -21,5 +25,7 @@ cdef extern from "lanes.h" nogil:
     # One bit for each lane where a < b.
     unsigned less "lanes_less"(lanes a, lanes b)
     double lowest "lanes_lowest"(lanes a)
+    # Copies, in order, the 16 values whose bit is set to `yes` and the others to `no`, in the same array.
+    void deal "lanes_deal"(unsigned mask, const double* source, double* yes, double* no)
     int first_lane "__builtin_ctz"(unsigned mask)
     int lane_count "__builtin_popcount"(unsigned mask)

@@ -32,9 +32,9 @@ static inline void short_dots(
                     sums[r][i] += PAIR_DOTS(((const pairs *)(queries + 16 * at))[i], reference);
             }
         }
-        int32_t whole[WIDTH * 16];
+        int32_t spilled[WIDTH * 16];
         UNROLLED (int r = 0; r < WIDTH; r++)
-            UNROLLED (int i = 0; i < 8 / WIDTH; i++) ((pairs *)(whole + 16 * r))[i] = sums[r][i];
-        for (int i = 0; i < WIDTH * 16; i++) out[16 * first + i] = whole[i];
+            UNROLLED (int i = 0; i < 8 / WIDTH; i++) ((pairs *)(spilled + 16 * r))[i] = sums[r][i];
+        for (int i = 0; i < WIDTH * 16; i++) out[16 * first + i] = spilled[i];
     }
 }

@@ -7,7 +7,6 @@ import numpy as np
 
 from isopleth.algorithms.distances.points import Norm, Part, Points
 from isopleth.algorithms.indexes.frame import Frame, exact_first, keyed, payloads_at
-from isopleth.algorithms.indexes.simd.blocks import Blocks
 from isopleth.algorithms.indexes.simd.kd_tree import KdTree
 from isopleth.algorithms.indexes.simd.probe import Pairing
 from isopleth.algorithms.indexes.wide import MainAxes, is_wide
@@ -82,7 +81,7 @@ def _tree(parts: list[Part], rows: np.ndarray, progress: Progress) -> KdTree:
         keys.append(part.coordinates if part.present.all() else _missing_apart(part))
         slopes += [slope] * width
         caps += [slope if part.geometry.norm == Norm.MISMATCHES else math.inf] * width
-    return KdTree(Blocks(keys, rows), np.array(slopes), np.array(caps), progress)
+    return KdTree(keys, rows, np.array(slopes), np.array(caps), progress)
 
 
 def _missing_apart(part: Part) -> np.ndarray:

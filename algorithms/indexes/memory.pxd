@@ -1,6 +1,10 @@
 from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void*) nogil
+
+
 cdef inline void* address(array) except? NULL:
     # Of a contiguous array that the caller keeps alive. A memoryview costs ten times this, which small fits feel.
     cdef Py_buffer view

@@ -3,13 +3,9 @@
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.indexes.memory cimport address, aligned
+from isopleth.algorithms.indexes.memory cimport address, aligned, prefetch
 
 import numpy as np
-
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void*) nogil
 
 
 cdef class Blocks:

@@ -4,12 +4,12 @@ Threads share nothing that changes during a search, so the edges do not depend o
 """
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.indexes.memory cimport address, aligned
+from isopleth.algorithms.indexes.memory cimport address, aligned, prefetch
 from isopleth.algorithms.lanes cimport (
-    every, first_lane, lanes, least, less, load, lowest, magnitude, most, pick, store, sub, where,
+    every, first_lane, lanes, least, less, load, load_whole, lowest, magnitude, most, pick, store, sub, where,
 )
 
 import numpy as np
@@ -29,6 +29,15 @@ cdef extern from *:
 
 cdef enum:
     REMEMBERED = 64
+    # In place of a point's target.
+    UNKNOWN = -1
+    NOT_LISTED = -2  # its listed neighbours are all in its component
+
+
+# Doubles from zero up are ordered as their bits, and whole numbers are chosen between without a branch.
+cdef union Ordered:
+    double value
+    int64_t bits
 
 
 cdef struct Recent:
@@ -51,13 +60,12 @@ cdef class Boruvka:
     cdef const double* keys
     cdef bint keys_matter
     # For each point: its lightest edge out weighs between its floor and the weight of the edge to its target.
+    cdef const double* given_cores
     cdef double* cores
     cdef double* floors
     cdef double* weights
     cdef int32_t* targets
-    cdef uint8_t* neighbours_left
-    cdef double* components
-    cdef double* old_components
+    cdef int32_t* components
     cdef int32_t* proposals
     # For each component.
     cdef double* bounds
@@ -69,46 +77,44 @@ cdef class Boruvka:
 
     def __init__(self, KdTree tree, Pairing pairing, spread, slack, search, keys_matter, limit):
         """`keys_matter` if a listed neighbour can be beyond the core distance. Edges are lighter than `limit`."""
-        cdef const double* given = <const double*>address(search.cores)
         cdef Py_ssize_t point, padded = tree.leaves * LANES
         self.tree, self.pairing, self.spread, self.slack, self.limit = tree, pairing, spread, slack, limit
         self.size = self.component_count = tree.size
         self.neighbours, self.keys = <const int32_t*>address(search.indices), <const double*>address(search.keys)
         self.slots, self.keys_matter = search.indices.shape[1], keys_matter
         self.a, self.b, self.edge_keys = np.empty(self.size, np.int32), np.empty(self.size, np.int32), np.empty(self.size)
-        reals, whole = np.empty(6 * padded + 2 * tree.leaves + 8), np.empty(5 * padded + 6 * tree.leaves, np.int32)
+        reals, whole = np.empty(4 * padded + 2 * tree.leaves + 8), np.empty(6 * padded + 2 * tree.leaves, np.int32)
         self.kept = [search, reals, whole]
-        self.cores = <double*>aligned(reals)
-        self.floors, self.weights, self.bounds = self.cores + padded, self.cores + 2 * padded, self.cores + 3 * padded
-        self.components, self.old_components = self.cores + 4 * padded, self.cores + 5 * padded
-        self.node_cores = self.cores + 6 * padded
+        self.given_cores, self.cores = <const double*>address(search.cores), <double*>aligned(reals)
+        self.floors, self.weights = self.cores + padded, self.cores + 2 * padded
+        self.node_cores = self.cores + 3 * padded
+        self.bounds = self.node_cores + 2 * tree.leaves
         self.targets = <int32_t*>address(whole)
         self.proposals, self.lightest = self.targets + padded, self.targets + 2 * padded
         self.renamed, self.sizes = self.targets + 3 * padded, self.targets + 4 * padded
-        self.node_components = self.targets + 5 * padded
-        self.neighbours_left = <uint8_t*>(self.node_components + 2 * tree.leaves)
-        for point in range(padded):
-            self.cores[point] = given[point] if point < self.size else INFINITY
+        self.components, self.node_components = self.targets + 5 * padded, self.targets + 6 * padded
         for point in range(self.size, padded):
-            self.components[point] = self.old_components[point] = EMPTY
+            self.cores[point], self.components[point] = INFINITY, EMPTY
 
     def begin(self, tuple span):
         """The first round needs no search: a neighbour whose core is no larger than a point's own is its best."""
-        cdef Py_ssize_t point, slot, start = span[0], stop = span[1]
-        cdef int32_t other
+        cdef Py_ssize_t point, slot, slots = self.slots, start = span[0], stop = span[1]
+        cdef int32_t other, target, fits
         cdef double core
         with nogil:
             for point in range(start, stop):
-                core = self.floors[point] = self.weights[point] = self.cores[point]
-                self.components[point], self.sizes[point], self.lightest[point] = point, 1, -1
-                self.targets[point], self.neighbours_left[point] = -1, core < self.limit
-                for slot in range(self.slots if core < self.limit else 0):
-                    other = self.neighbours[point * self.slots + slot]
-                    if other < 0 or (self.keys_matter and self.keys[point * self.slots + slot] > core):
-                        break
-                    if other != point and self.cores[other] <= core:
-                        self.targets[point], self.lightest[point] = other, point
-                        break
+                core = self.cores[point] = self.floors[point] = self.weights[point] = self.given_cores[point]
+                target = UNKNOWN
+                for slot in reversed(range(point * slots, (point + 1) * slots)):
+                    other = self.neighbours[slot]
+                    fits = (other >= 0) & (other != point) & (self.given_cores[max(other, 0)] <= core)
+                    if self.keys_matter:
+                        fits &= self.keys[slot] <= core
+                    target ^= (target ^ other) & -fits
+                if core >= self.limit:
+                    target = NOT_LISTED
+                self.components[point], self.sizes[point] = point, 1
+                self.targets[point], self.lightest[point] = target, point | (target >> 31)
 
     def join(self):
         """Add each component's lightest edge, unless a tie has closed a cycle, and number what is left."""
@@ -124,7 +130,7 @@ cdef class Boruvka:
                 point = self.lightest[component]
                 if point < 0:
                     continue
-                one, other = root(parents, component), root(parents, <int32_t>self.components[self.targets[point]])
+                one, other = root(parents, component), root(parents, self.components[self.targets[point]])
                 if one != other:
                     parents[max(one, other)] = min(one, other)
                     a[self.edge_count], b[self.edge_count] = point, self.targets[point]
@@ -143,52 +149,60 @@ cdef class Boruvka:
                 self.bounds[component], self.lightest[component] = self.limit, -1
                 if self.sizes[component] > self.sizes[self.largest]:
                     self.largest = component
-        self.components, self.old_components = self.old_components, self.components
+            rename(self.components, self.renamed, self.size)
 
     def refresh(self, tuple span):
-        """Rename the components, and bound their lightest edges by those that their points already know."""
-        cdef Py_ssize_t leaf, point, start = span[0], stop = span[1]
-        cdef int32_t component, common, node
-        cdef double least_core
+        """Bound the components' lightest edges by those that their points already know."""
+        cdef Py_ssize_t index, leaf, start = span[0], stop = span[1], count = 0, stale = 0
+        cdef int32_t* listed = self.proposals + start
+        cdef int32_t* spent = self.renamed + start
+        cdef int32_t point, target
         with nogil:
+            for point in range(start, stop):
+                listed[count] = point
+                count += self.targets[point] != NOT_LISTED
+            for index in range(count):
+                point = spent[stale] = listed[index]
+                target = self.targets[point]
+                stale += (target < 0) | (self.components[max(target, 0)] == self.components[point])
+            for index in range(stale):
+                prefetch(self.neighbours + spent[min(index + 16, stale - 1)] * self.slots)
+                self.try_neighbours(spent[index])
+            for index in range(count):
+                lower_to(self.bounds + self.components[listed[index]], self.weights[listed[index]])
             for leaf in range(start // LANES, (stop + LANES - 1) // LANES):
-                common, least_core = EMPTY, INFINITY
-                for point in range(leaf * LANES, min((leaf + 1) * LANES, stop)):
-                    component = self.component_of(point)
-                    self.components[point] = component
-                    if self.cores[point] >= self.limit:
-                        continue
-                    common, least_core = merged(common, component), min(least_core, self.cores[point])
-                    if self.targets[point] < 0 or self.component_of(self.targets[point]) == component:
-                        self.targets[point], self.weights[point] = -1, self.limit
-                        if self.neighbours_left[point]:
-                            self.try_neighbours(point, component)
-                    lower_to(self.bounds + component, self.weights[point])
-                node = self.tree.node_of_leaf[leaf]
-                self.node_components[node], self.node_cores[node] = common, least_core
+                self.summarise_leaf(leaf)
 
-    cdef inline int32_t component_of(self, Py_ssize_t point) noexcept nogil:
-        return self.renamed[<int32_t>self.old_components[point]]
-
-    cdef inline void try_neighbours(self, Py_ssize_t point, int32_t component) noexcept nogil:
+    cdef inline void try_neighbours(self, Py_ssize_t point) noexcept nogil:
+        cdef const int64_t* cores = <const int64_t*>self.cores
+        cdef const int64_t* keys = <const int64_t*>self.keys + point * self.slots
         cdef const int32_t* neighbours = self.neighbours + point * self.slots
-        cdef double key = self.cores[point], weight, best = self.limit
-        cdef int32_t target = -1, other
+        cdef int32_t component = self.components[point], target = NOT_LISTED, other
+        cdef int64_t weight
+        cdef Ordered key, best
         cdef Py_ssize_t slot
+        key.bits, best.value = cores[point], self.limit
         for slot in range(self.slots):
             other = neighbours[slot]
             if other < 0:
-                key = self.limit
+                key.value = self.limit
                 break
             if self.keys_matter:
-                key = max(key, self.keys[point * self.slots + slot])
-            weight = max(key, self.cores[other])
-            weight = weight if self.component_of(other) != component else INFINITY
-            target = other if weight < best else target
-            best = min(best, weight)
-        self.targets[point], self.weights[point], self.neighbours_left[point] = target, best, target >= 0
+                key.bits = max(key.bits, keys[slot])
+            weight = max(key.bits, cores[other]) | <int64_t>(-<uint64_t>(self.components[other] == component) >> 1)
+            target ^= (target ^ other) & -(weight < best.bits)
+            best.bits = min(best.bits, weight)
+        self.targets[point], self.weights[point] = target, best.value
         # Whatever is not listed is at least as far as the last that is.
-        self.floors[point] = max(self.floors[point], min(best, key))
+        self.floors[point] = max(self.floors[point], min(best.value, key.value))
+
+    cdef inline void summarise_leaf(self, Py_ssize_t leaf) noexcept nogil:
+        cdef lanes cores = load(self.cores + leaf * LANES), components = load_whole(self.components + leaf * LANES)
+        cdef unsigned usable = less(cores, every(self.limit))
+        cdef int32_t node = self.tree.node_of_leaf[leaf], first = self.components[leaf * LANES + first_lane(usable | 0x8000)]
+        cdef unsigned others = less(every(0), magnitude(sub(components, every(first))))
+        self.node_components[node] = EMPTY if not usable else MIXED if usable & others else first
+        self.node_cores[node] = lowest(cores)
 
     def summarise_nodes(self):
         cdef const Node* nodes = self.tree.nodes
@@ -212,7 +226,7 @@ cdef class Boruvka:
             for component in range(REMEMBERED):
                 recent.components[component] = -1
             while point < stop:
-                component = <int32_t>self.components[point]
+                component = self.components[point]
                 # The others all join something, so the largest component can sit the round out.
                 if self.floors[point] <= self.bounds[component] and component != self.largest:
                     if self.floors[point] < self.bound(&recent, component):
@@ -235,10 +249,10 @@ cdef class Boruvka:
     cdef Py_ssize_t search_group(self, Traversal traversal, Rule* rule, Recent* recent, Py_ssize_t end) noexcept nogil:
         cdef int32_t point, component
         cdef int lane, other
-        rule.sole_component = <int32_t>self.components[traversal.queries[0]]
+        rule.sole_component = self.components[traversal.queries[0]]
         for lane in range(LANES):
             point = traversal.queries[lane if lane < traversal.count else 0]
-            component = <int32_t>self.components[point]
+            component = self.components[point]
             rule.own_cores[lane], rule.own_components[lane] = self.cores[point], component
             rule.weights[lane], rule.targets[lane] = self.weights[point], self.targets[point]
             rule.cutoffs[lane] = min(self.weights[point], self.bound(recent, component) * self.slack)
@@ -267,7 +281,7 @@ cdef class Boruvka:
         for start, end in spans:
             for index in range(start, end):
                 point = self.proposals[index]
-                component = <int32_t>self.components[point]
+                component = self.components[point]
                 if self.lightest[component] < 0 or self.weights[point] < self.bounds[component]:
                     self.lightest[component], self.bounds[component] = point, self.weights[point]
                 found = True
@@ -283,3 +297,9 @@ cdef inline int32_t root(int32_t* parents, int32_t node) noexcept nogil:
         parents[node] = parents[parents[node]]
         node = parents[node]
     return node
+
+
+cdef void rename(int32_t* components, const int32_t* renamed, Py_ssize_t size) noexcept nogil:
+    cdef Py_ssize_t point
+    for point in range(size):
+        components[point] = renamed[components[point]]

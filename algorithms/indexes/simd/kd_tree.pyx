@@ -1,16 +1,27 @@
 """A k-d tree whose leaves hold 16 points. The widest side splits at its middle, rounded to whole leaves."""
 
+cimport cython
 from libc.math cimport INFINITY, NAN, isnan
+from libc.stdint cimport uint16_t
 
 from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.indexes.memory cimport address, aligned
+from isopleth.algorithms.indexes.memory cimport address, aligned, prefetch
 from isopleth.algorithms.indexes.simd.blocks cimport Blocks, lane_of
-from isopleth.algorithms.lanes cimport every, lane_count, lanes, least, less, load, lowest, most, mul, pick, store
+from isopleth.algorithms.lanes cimport deal, every, lane_count, lanes, least, less, load, lowest, most, mul, pick, store
+
+from functools import partial
 
 import numpy as np
 
+from isopleth.algorithms.progress import spans
+
+
+cdef extern from *:
+    int leading_zeros "__builtin_clz"(unsigned) nogil
+
 cdef enum:
-    LEAVES_PER_TASK = 256
+    LEAVES_PER_TASK = 1024
+    GATHERED_PER_TASK = 1 << 16
 
 
 cdef double step_over(const double* keys, Py_ssize_t leaves, double sign, double* edge, Py_ssize_t need) noexcept nogil:
@@ -35,43 +46,68 @@ cdef inline Py_ssize_t count_below(const double* keys, Py_ssize_t leaves, double
     return count
 
 
+cdef void plan_moves(const double* keys, Py_ssize_t leaves, double split, Py_ssize_t ties, uint16_t* masks) noexcept nogil:
+    # The lanes that go left: those under the split, and the first `ties` that equal it.
+    cdef Py_ssize_t leaf
+    cdef lanes values
+    cdef unsigned under, equal
+    for leaf in range(leaves):
+        values = load(keys + leaf * LANES)
+        under = less(values, every(split))
+        equal = 0xFFFF & ~under & ~less(every(split), values)
+        equal &= -(ties > 0)
+        while lane_count(equal) > ties:
+            equal ^= 1u << (31 - leading_zeros(equal))
+        ties -= lane_count(equal)
+        masks[leaf] = under | equal
+
+
+@cython.final
 cdef class Splitter:
-    """Sorts points into the leaves. Each split moves them, in order, to the other of two buffers."""
+    """Sorts points into the leaves. Each split moves them, in order, to the other of two buffers.
+
+    A buffer has a column for each coordinate and one for the points' numbers. NaN fills the last leaf up.
+    """
 
     cdef KdTree tree
     cdef list arrays
     cdef Py_ssize_t stride
     cdef double* keys[2]
-    cdef int32_t* rows[2]
     cdef int32_t* order
-    cdef int32_t* moves
+    cdef uint16_t* masks
     cdef const double* slopes
     cdef const double* caps
 
-    def __init__(self, KdTree tree, Blocks keys, slopes, caps):
+    def __init__(self, KdTree tree, slopes, caps):
         cdef Py_ssize_t point, column
         self.tree = tree
         # The odd cache line keeps the columns from competing for the same cache sets.
         self.stride = tree.leaves * LANES + 8
-        buffer = np.empty(2 * self.stride * tree.width + 8)
-        indices = np.empty(3 * self.stride, np.int32)
-        self.arrays = [buffer, indices, slopes, caps]
+        buffer, masks = np.empty(2 * self.stride * (tree.width + 1) + 8), np.empty(tree.leaves, np.uint16)
+        self.arrays = [buffer, masks, slopes, caps]
         self.keys[0] = <double*>aligned(buffer)
-        self.keys[1] = self.keys[0] + self.stride * tree.width
-        self.rows[0] = <int32_t*>address(indices)
-        self.rows[1], self.moves = self.rows[0] + self.stride, self.rows[0] + 2 * self.stride
-        self.order = <int32_t*>address(tree.order)
+        self.keys[1] = self.keys[0] + self.stride * (tree.width + 1)
+        self.order, self.masks = <int32_t*>address(tree.order), <uint16_t*>address(masks)
         self.slopes, self.caps = <const double*>address(slopes), <const double*>address(caps)
-        with nogil:
-            for column in range(tree.width):
-                for point in range(self.stride):
-                    self.keys[0][column * self.stride + point] = self.keys[1][column * self.stride + point] = NAN
-                    if point < tree.size:
-                        self.keys[0][column * self.stride + point] = lane_of(keys.coordinates, tree.width, point)[
-                            column * LANES
-                        ]
-            for point in range(tree.size):
-                self.rows[0][point] = point
+        for column in range(tree.width + 1):
+            for point in range(tree.size, self.stride):
+                self.keys[0][column * self.stride + point] = NAN
+
+    def gather(self, list matrices, rows, tuple span):
+        cdef const int32_t* chosen = <const int32_t*>address(rows)
+        cdef double* target = self.keys[0]
+        cdef const double* source
+        cdef Py_ssize_t point, column, columns, start = span[0], stop = span[1]
+        for matrix in matrices:
+            source, columns = <const double*>address(matrix), matrix.shape[1]
+            with nogil:
+                for point in range(start, stop):
+                    prefetch(source + chosen[min(point + 24, stop - 1)] * columns)
+                    for column in range(columns):
+                        target[column * self.stride + point] = source[chosen[point] * columns + column]
+            target += columns * self.stride
+        for point in range(start, stop):
+            target[point] = point
 
     def run(self, tuple task):
         """Finish a small subtree, or split a large one once and return its children."""
@@ -102,7 +138,7 @@ cdef class Splitter:
         cdef Py_ssize_t point, leaf = self.tree.nodes[node].first_leaf
         self.tree.node_of_leaf[leaf] = node
         for point in range(leaf * LANES, min((leaf + 1) * LANES, self.tree.size)):
-            self.order[point] = self.rows[side][point]
+            self.order[point] = <int32_t>self.keys[side][self.tree.width * self.stride + point]
 
     cdef bint choose_side(self, Node* node, int side) noexcept nogil:
         cdef lanes low, high, values
@@ -125,8 +161,8 @@ cdef class Splitter:
         cdef Node* node = self.tree.nodes + index
         cdef Py_ssize_t start = <Py_ssize_t>node.first_leaf * LANES
         cdef Py_ssize_t count = min(<Py_ssize_t>node.leaves * LANES, self.tree.size - start)
-        cdef Py_ssize_t left_leaves = node.leaves // 2, below, point
-        cdef int32_t* moves = self.moves + start
+        cdef Py_ssize_t left_leaves = node.leaves // 2, below, leaf
+        cdef uint16_t* masks = self.masks + node.first_leaf
         cdef const double* keys
         cdef double edge
         node.column, node.split = -1, 0
@@ -140,61 +176,47 @@ cdef class Splitter:
             elif below > left_leaves * LANES:
                 edge = -node.split
                 node.split = step_over(keys, node.leaves, -1, &edge, left_leaves * LANES)
-            plan_moves(keys, count, node.split, left_leaves * LANES, count_below(keys, node.leaves, node.split), moves)
+            below = count_below(keys, node.leaves, node.split)
+            plan_moves(keys, node.leaves, node.split, left_leaves * LANES - below, masks)
         else:
-            for point in range(count):
-                moves[point] = point
-        self.move(start, count, side)
+            for leaf in range(node.leaves):
+                masks[leaf] = 0xFFFF if leaf < left_leaves else 0
+        self.move(node, left_leaves, side)
         node.right = index + 2 * left_leaves
         self.tree.nodes[index + 1] = Node(node.first_leaf, left_leaves, index, -1, -1, 0)
         self.tree.nodes[node.right] = Node(node.first_leaf + left_leaves, node.leaves - left_leaves, index, -1, -1, 0)
 
-    cdef void move(self, Py_ssize_t start, Py_ssize_t count, int side) noexcept nogil:
-        cdef const int32_t* moves = self.moves + start
-        cdef const int32_t* rows = self.rows[side] + start
-        cdef int32_t* new_rows = self.rows[1 - side] + start
-        cdef const double* keys
-        cdef double* new_keys
-        cdef Py_ssize_t column, point
-        for point in range(count):
-            new_rows[moves[point]] = rows[point]
-        for column in range(self.tree.width):
-            keys = self.keys[side] + column * self.stride + start
-            new_keys = self.keys[1 - side] + column * self.stride + start
-            for point in range(count):
-                new_keys[moves[point]] = keys[point]
-
-
-cdef void plan_moves(
-    const double* keys, Py_ssize_t count, double split, int32_t left_count, int32_t below, int32_t* moves
-) noexcept nogil:
-    # The first keys that equal the split fill the left side up.
-    cdef int32_t ties = left_count - below, left = 0, goes_left, takes_tie
-    cdef Py_ssize_t point
-    for point in range(count):
-        takes_tie = (keys[point] == split) & (ties > 0)
-        ties -= takes_tie
-        goes_left = (keys[point] < split) | takes_tie
-        moves[point] = (left & -goes_left) | ((left_count + point - left) & (goes_left - 1))
-        left += goes_left
+    cdef void move(self, const Node* node, Py_ssize_t left_leaves, int side) noexcept nogil:
+        cdef const uint16_t* masks = self.masks + node.first_leaf
+        cdef const double* source
+        cdef double* target
+        cdef Py_ssize_t column, leaf, left, start = <Py_ssize_t>node.first_leaf * LANES, leaves = node.leaves
+        for column in range(self.tree.width + 1):
+            source = self.keys[side] + column * self.stride + start
+            target, left = self.keys[1 - side] + column * self.stride + start, 0
+            for leaf in range(leaves):
+                deal(masks[leaf], source + leaf * LANES, target + left, target + (left_leaves + leaf) * LANES - left)
+                left += lane_count(masks[leaf])
 
 
 cdef class KdTree:
-    """`order` lists the points of `keys`, which lack no value, leaf by leaf.
+    """`order` lists the `rows` of the `matrices`, which lack no value, leaf by leaf.
 
     A column's width counts as `min(extent * slope, cap)`. The tree is ready to search after `enclose`.
     """
 
-    def __init__(self, Blocks keys, slopes, caps, progress):
-        self.size, self.width = keys.size, keys.width
+    def __init__(self, list matrices, rows, slopes, caps, progress):
+        self.size, self.width = len(rows), len(slopes)
         self.leaves = max((self.size + LANES - 1) // LANES, 1)
         self.order = np.empty(self.size, np.int32)
         self.arrays = [np.empty(2 * self.leaves * sizeof(Node), np.uint8), np.empty(self.leaves, np.int32)]
         self.nodes, self.node_of_leaf = <Node*>address(self.arrays[0]), <int32_t*>address(self.arrays[1])
         self.nodes[0] = Node(0, self.leaves, -1, -1, -1, 0)
-        run, tasks = Splitter(self, keys, slopes, caps).run, [(0, 0)]
+        splitter, tasks = Splitter(self, slopes, caps), [(0, 0)]
+        matrices = [np.ascontiguousarray(matrix, np.float64) for matrix in matrices]
+        progress.map(partial(splitter.gather, matrices, rows), spans(self.size, GATHERED_PER_TASK))
         while tasks:
-            tasks = [task for children in progress.map(run, tasks) for task in children]
+            tasks = [task for children in progress.map(splitter.run, tasks) for task in children]
 
     def enclose(self, Blocks points, margins):
         """Put boxes around the points, now in `order`. A missing coordinate leaves its side unbounded."""

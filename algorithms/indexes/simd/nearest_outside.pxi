@@ -18,7 +18,7 @@ cdef struct Rule:
     int32_t sole_component
     double slack
     const double* cores
-    const double* components  # as doubles, to compare in lanes
+    const int32_t* components
     const double* node_cores
     const int32_t* node_components
 
@@ -48,7 +48,7 @@ cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogi
 
 cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:
     cdef lanes weights = most(most(distances, load(rule.cores + leaf * LANES)), every(rule.own_cores[lane]))
-    weights = unless_same(load(rule.components + leaf * LANES), rule.own_components[lane], weights)
+    weights = unless_same(load_whole(rule.components + leaf * LANES), rule.own_components[lane], weights)
     store(rule.leaf_floors[lane], least(load(rule.leaf_floors[lane]), weights))
     return less(weights, every(rule.cutoffs[lane]))
 
