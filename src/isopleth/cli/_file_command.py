@@ -38,8 +38,8 @@ class DeclaredValue(click.ParamType):
 
     name = "value"
 
-    def __init__(self, option: "Option") -> None:
-        self.kinds = set(option.kinds) - {type(None)}
+    def __init__(self, kinds: set[Any]) -> None:
+        self.kinds = kinds
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         try:
@@ -94,6 +94,33 @@ def distance_options(command: Callable) -> Callable:
     return command
 
 
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, path: Any, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _start_arrow_without_pandas() -> None:
+    """Arrow looks for pandas once, and importing it would take longer than most jobs on a file."""
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, _NoPandas)
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(_NoPandas)
+
+
+def _click_option(name: str, alike: list["Option"]) -> click.Option:
+    """One option for all the declarations of this name."""
+    kinds = {kind for option in alike for kind in option.kinds} - {type(None)}
+    doc = " Or: ".join(dict.fromkeys([alike[0].doc, alike[-1].doc]))
+    if kinds == {bool}:
+        return click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=doc)
+    return click.Option([flag(name)], type=DeclaredValue(kinds), help=doc)
+
+
 class FileCommand(click.Command):
     """Takes the declared options of its algorithms too. They load numpy, so plain `--help` omits them."""
 
@@ -108,6 +135,7 @@ class FileCommand(click.Command):
         return super().parse_args(ctx, args)
 
     def _declared(self) -> list[click.Parameter]:
+        _start_arrow_without_pandas()
         from isopleth.algorithms.hierarchy.cut import Cut
         from isopleth.algorithms.methods.registry import all_methods
         from isopleth.algorithms.options import declared
@@ -116,13 +144,10 @@ class FileCommand(click.Command):
         methods = [method for name, method in all_methods().items() if self.algorithm in (None, name)]
         sources = [method.params for method in methods] + ([] if self.algorithm else [Cut]) + [ReadOptions]
         taken = {param.name for param in self._fixed}
-        found = {name: option for source in sources for name, option in declared(source).items()}
+        options = [option for source in sources for option in declared(source).values()]
         return [
-            click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=option.doc)
-            if set(option.kinds) <= {bool, type(None)}
-            else click.Option([flag(name)], type=DeclaredValue(option), help=option.doc)
-            for name, option in found.items()
-            if name not in taken
+            _click_option(name, [option for option in options if option.name == name])
+            for name in dict.fromkeys(option.name for option in options if option.name not in taken)
         ]
 
     def invoke(self, ctx: click.Context) -> None:

@@ -1,0 +1,85 @@
+"""The Python client against a real service."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from isopleth import Client, ServiceError
+
+LABELS = [0] * 40 + [1] * 20
+
+
+def test_a_frame_is_fitted_cut_and_predicted(client, blobs):
+    model = client.fit(blobs, min_cluster_size=15)
+    labels = model.labels()
+    assert (labels["id"].tolist(), labels["label"].tolist()) == (blobs.index.tolist(), LABELS)
+    assert set(model.labels(cut="radius", eps=100)["label"]) == {0}
+    clusters = model.clusters()
+    assert (clusters["size"].tolist(), clusters.attrs["noise"]) == ([40, 20], 0)
+    assert model.tree()["size"].max() == 60
+    assert model.predict(blobs.tail(2))["label"].to_dict() == {"p58": 1, "p59": 1}
+    assert model.explain("p0", "p59")["distance"] == pytest.approx(np.hypot(*blobs.iloc[0] - blobs.iloc[59]))
+    outliers = model.outliers()
+    assert outliers["score"].is_monotonic_decreasing
+    assert isinstance(outliers["reasons"][0], list)
+    assert client.model(model.id)["summary"]["clusters"] == 2
+
+
+def test_every_kind_of_data_gives_the_same_labels(client, blobs, tmp_path):
+    blobs.to_csv(path := tmp_path / "blobs.csv.gz")
+    matrix = blobs.to_numpy()
+    kinds = [path, str(path), matrix, matrix.astype(np.float32), matrix.tolist(), blobs.to_dict("records")]
+    for data in (*kinds, pa.table(blobs), pd.DataFrame(matrix), client.upload(blobs)):
+        model = client.fit(data, "dbscan", eps=2, distance="euclidean")
+        assert model.labels()["label"].tolist() == LABELS
+        assert model.predict(matrix[-1])["label"].tolist() == [1]
+
+
+def test_a_frame_comes_back_as_it_went(client):
+    frame = pd.DataFrame(
+        {
+            "long": pd.array([2**60 + 1, None]),
+            "zip": ["02134", 10001],
+            "seen": pd.to_datetime(["2024-01-31", None], utc=True),
+            "kind": pd.Categorical(["NA", "b"]),
+            "bag": [{"a": 1}, {"b": 2.5}],
+            "v": [np.array([1.0, 2.0]), np.array([3.0, 4.0])],
+        }
+    )
+    back = client.upload(frame, types={"kind": "text"}).records()
+    assert back["long"].equals(frame["long"])
+    assert back["seen"].tolist() == frame["seen"].tolist()
+    assert back[["zip", "kind", "bag"]].to_numpy().tolist() == [
+        ["02134", "NA", {"a": 1}],
+        ["10001", "b", {"b": 2.5}],
+    ]
+    assert np.stack(back["v"]).tolist() == [[1, 2], [3, 4]]
+
+
+def test_errors_carry_the_code_and_leave_nothing_behind(client, blobs):
+    before = len(client.datasets())
+    with pytest.raises(ServiceError, match="min_samples") as caught:
+        client.fit(blobs, min_sample=3)
+    assert (caught.value.status, caught.value.code) == (422, "unknown_parameter")
+    model = client.fit(blobs)
+    assert model.id in [each.id for each in client.models()]
+    model.delete()
+    assert len(client.datasets()) == before
+    with pytest.raises(ServiceError) as caught:
+        model.refresh()
+    assert caught.value.status == 404
+
+
+def test_the_environment_gives_the_address(live, monkeypatch, blobs):
+    monkeypatch.setenv("ISOPLETH_URL", live.url)
+    assert Client().upload(blobs)["rows"] == 60
+
+
+def test_the_client_needs_no_web_stack():
+    heavy = {"flask", "sqlalchemy", "celery", "marshmallow", "sklearn"}
+    program = f"import isopleth, sys; isopleth.Client(); print(sorted({heavy} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
