@@ -71,13 +71,13 @@ def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType) -> bool:
         is_unique = distinct == known and (is_named_key or (known >= FEW_ROWS and _are_serials(column)))
         return distinct > 1 and not is_unique
     values = numbers(column)
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    if not low < high:
-        return False
-    counts_rows = known >= FEW_ROWS and high - low == known - 1
-    if kind == "number" and (is_named_key or counts_rows) and not np.nansum(values[np.isfinite(values)] % 1):
+    if not (finite := np.isfinite(values)).all():
+        values = values[finite]
+    span = float(values.max()) - float(values.min()) if 2 * len(values) >= len(column) else 0
+    counts_rows = len(values) >= FEW_ROWS and span == len(values) - 1
+    if span and kind == "number" and (is_named_key or counts_rows) and not (values % 1).any():
         return pc.count_distinct(column).as_py() < known
-    return True
+    return span > 0
 
 
 def _are_serials(texts: pa.ChunkedArray) -> bool:
@@ -121,10 +121,13 @@ def _spread(values: np.ndarray) -> float:
 
 def _field_terms(records: pa.Table, types: dict[str, ColumnType], grouped: bool) -> list[Json]:
     terms = [{"fields": [name], **_field_term(name, records[name], kind)} for name, kind in types.items()]
+    numeric = [
+        term for term in terms if term["metric"] == "euclidean" and types[term["fields"][0]] == "number"
+    ]
     if grouped:
-        terms = [term | {"metric": "gower"} if term["metric"] == "euclidean" else term for term in terms]
-    complete = [term["fields"][0] for term in terms if term["metric"] == "euclidean"]
-    complete = [name for name in complete if types[name] == "number" and not records[name].null_count]
+        # euclidean would read a number that a group shares as a series.
+        return [term | {"metric": "gower"} if term in numeric else term for term in terms]
+    complete = [name for term in numeric for name in term["fields"] if not records[name].null_count]
     if len(complete) > MOST_NUMBER_TERMS:
         terms = [term for term in terms if term["fields"][0] not in complete]
         together = {"metric": "euclidean", "standardize": "zscore", "scale": "auto", "weight": len(complete)}
@@ -139,7 +142,7 @@ def _field_term(name: str, column: pa.ChunkedArray, kind: ColumnType) -> Json:
         return {"metric": "exact"}
     if kind == "vector" and not isinstance(column.type, pa.FixedSizeListType):
         lengths = np.diff(offsets_of(whole(column)))
-        return {"metric": "euclidean" if np.ptp(lengths[lengths > 0]) == 0 else "dtw"}
+        return {"metric": "dtw" if len(np.unique(lengths[lengths > 0])) > 1 else "euclidean"}
     return {"metric": {"time": "time", "list": "jaccard", "dict": "cosine"}.get(kind, "euclidean")}
 
 

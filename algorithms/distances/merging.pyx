@@ -12,18 +12,27 @@ cdef enum:
     MOST_EXACT = 40000
 
 
-cdef double exact_confidence(int64_t n, int64_t m, int64_t gap, double* shares) noexcept nogil:
+cdef double exact_confidence(int64_t n, int64_t m, int64_t gap, double* paths) noexcept nogil:
     """The share of the ways to interleave the samples in which the gap stays smaller (Hodges, 1958)."""
-    cdef int64_t i, j
+    cdef int64_t i, j, start = 0, stop = 1
+    cdef double running, ways = 1
+    paths[0] = 1
     for i in range(n + 1):
-        for j in range(m + 1):
-            if i * m - j * n >= gap or j * n - i * m >= gap:
-                shares[j] = 0
-            elif i and j:
-                shares[j] = (i * shares[j] + j * shares[j - 1]) / (i + j)
-            elif not i:
-                shares[j] = 1
-    return shares[m]
+        # Only the cells with |i * m - j * n| < gap can be reached.
+        while i * m - start * n >= gap:
+            start += 1
+        if start >= stop:
+            return 0
+        running = 0
+        for j in range(start, stop):
+            running += paths[j]
+            paths[j] = running
+        while stop <= m and stop * n - i * m < gap:
+            paths[stop] = running
+            stop += 1
+        if i:
+            ways *= <double>(m + i) / i
+    return min(paths[m] / ways, 1) if stop > m else 0
 
 
 cdef double limiting_confidence(double statistic, double size) noexcept nogil:

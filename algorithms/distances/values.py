@@ -112,17 +112,13 @@ def refuse_tiny(values: np.ndarray) -> None:
     if (np.abs(values[:1]) >= SMALLEST).any():
         return
     if 0 < np.fmax.reduce(np.abs(values), axis=None, initial=0) < SMALLEST:
-        raise InputError(
-            f"All the numbers lie within ±{SMALLEST:g}, too small to compare. Rescale them, or set "
-            '"standardize" on their term.'
-        )
+        raise InputError(f"All the numbers lie within ±{SMALLEST:g}, too small to compare. Rescale them.")
 
 
 def too_large(row: int, name: str) -> RecordError:
     return RecordError(
         row,
-        f"{name!r} holds a number beyond ±{LARGEST:g}, too large to compare. Correct it, rescale the field, "
-        'or set "standardize" on its term.',
+        f"{name!r} holds a number beyond ±{LARGEST:g}, too large to compare. Correct it, or rescale the field.",
     )
 
 

@@ -36,10 +36,11 @@ BAND_EDGES = (0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 class Profile(SeriesMetric, Standardizing):
     def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
         learned = self.learn_units(columns)
-        profiles = self._profiles(columns, learned)
+        for series in separate(columns):
+            refuse_tiny(series.values)
         if standardize == "none":
-            refuse_tiny(profiles)
-        return learned | learn_scaling(profiles, standardize)
+            return learned
+        return learned | learn_scaling(self._profiles(columns, learned), standardize)
 
     def learn_units(self, columns: pa.Table) -> Learned:
         return {}

@@ -12,6 +12,7 @@ from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
 from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Ragged
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.series import (
+    MOST_STEPS,
     RunComparer,
     in_order,
     learn_steps,
@@ -128,7 +129,7 @@ class Ks(SeriesMetric):
         return parts
 
     def _cost(self, length: float) -> float:
-        return 8 * length + (2 * length**2 if self.measure == "p_value" and length <= 200 else 0)
+        return 8 * length + (length**2 / 2 if self.measure == "p_value" and length <= 200 else 0)
 
 
 @dataclass(frozen=True)
@@ -142,17 +143,21 @@ class Chamfer(SeriesMetric, Standardizing):
         "euclidean",
     )
 
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+    def check(self, columns: pa.Table) -> None:
         if self.ground == "euclidean":
-            return learn_steps(columns, standardize)
-        if standardize != "none":
-            raise InputError("standardize does not apply to places. Use scale.", field="standardize")
+            return
         if columns.num_columns != 2 or not all(map(pa.types.is_nested, columns.schema.types)):
             raise InputError(
                 "A track on the globe takes two fields, latitudes then longitudes: vectors, or numbers "
                 "with group_by."
             )
         check_field_order(columns.schema.names)
+
+    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+        if self.ground == "euclidean":
+            return learn_steps(columns, standardize)
+        if standardize != "none":
+            raise InputError("standardize does not apply to places. Use scale.", field="standardize")
         return {}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
@@ -172,9 +177,9 @@ class Chamfer(SeriesMetric, Standardizing):
         comparer = RunComparer(
             NearestPoints, (self.takes_largest, radius), lambda length: 0.05 * width * length**2
         )
-        if not self.takes_largest:
-            return [comparer.part(runs)]
-        bound = replace(LARGEST_GAP, stretch=radius or 1)
+        # One point at the edge of a box weighs little in a mean. That bound is weak, but it lets the search
+        # meet similar tracks first, and so tighten its cutoffs early.
+        bound = replace(LARGEST_GAP, stretch=(radius or 1) / (1 if self.takes_largest else MOST_STEPS))
         return [comparer.part(runs, *lower_bound(np.hstack([low, high]), bound, present))]
 
 
