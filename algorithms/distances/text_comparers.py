@@ -59,7 +59,7 @@ class Edits(Comparer):
         return 1 + 0.12 * length * max(1, length / 24)
 
     def filter_name(self, cutoff: float) -> str | None:
-        return "length and character filter" if cutoff < (0.5 if self.normalize else 32) else None
+        return "signature_tree" if cutoff < (0.5 if self.normalize else 4) else None
 
 
 @dataclass(frozen=True)
@@ -118,4 +118,4 @@ class Overlap(Comparer):
         return 2 + 0.08 * _mean_length(references)
 
     def filter_name(self, cutoff: float) -> str | None:
-        return "inverted index" if cutoff < 1 else None
+        return "inverted_index" if cutoff < 1 else None

@@ -43,7 +43,7 @@ FOREST_SLOTS = 12
 class ApproximateSpace(Space):
     """Only the neighbours of the space's own points, and their forest, are approximate.
 
-    `recall` is the share of a sample's true neighbours that were found, counting an equally near point as one.
+    `recall` is the share of a sample's true neighbours that were found; an equally near point counts too.
     """
 
     recall = 1.0

@@ -11,7 +11,6 @@ from isopleth.algorithms.distances.simd.patterns cimport (
 from isopleth.algorithms.distances.simd.signatures cimport SignatureTree, Found
 
 cdef enum:
-    TOGETHER = 4  # references in flight, since each step waits for the one before
     ALL_LANES = 0xFFFF
     # The state of a column of the table of distances: where it rises and falls going down, where the diagonal
     # stays level, and where its character matched.
@@ -57,14 +56,6 @@ cdef inline void advance(bits* column, const bits* matches, bits* carries, bint 
             carries[SWAPS] = begun >> 63
 
 
-cdef inline void advance_top(bits* column, const bits* matches, bint swaps) noexcept nogil:
-    cdef bits[CARRIES] carries
-    cdef bits zero = every_lane(matches[0], 0)
-    carries[FALLS] = carries[SWAPS] = zero
-    carries[RISES] = zero + 1
-    advance(column, matches, carries, swaps)
-
-
 cdef inline void descend(bits* column, const Patterns* patterns, double above, double* out) noexcept nogil:
     """`above` plus the column's change from top to bottom."""
     cdef bits places = (<const bits*>patterns.places)[0]
@@ -77,28 +68,62 @@ cdef inline void descend(bits* column, const Patterns* patterns, double above, d
         out[lane] = above - 64 + <int32_t>lane_of(change, lane)
 
 
+cdef inline void read(bits* column, const Patterns* patterns, uint32_t character, bint swaps) noexcept nogil:
+    cdef const bits* matches = <const bits*>patterns.rows + row_of(patterns, character)
+    cdef bits zero = every_lane(matches[0], 0)
+    cdef bits[CARRIES] carries
+    carries[FALLS] = carries[SWAPS] = zero
+    carries[RISES] = zero + 1
+    advance(column, matches, carries, swaps)
+
+
+cdef inline void finish(
+    bits* column, const Patterns* patterns, Text text, Py_ssize_t start, bint swaps, double* out
+) noexcept nogil:
+    cdef Py_ssize_t place
+    for place in range(start, text.length):
+        read(column, patterns, text.characters[place], swaps)
+    descend(column, patterns, text.length, out)
+
+
 cdef inline void short_edits(
+    const Patterns* patterns, const bits* rows, const Text* texts, int count, bint swaps, double* out
+) noexcept nogil:
+    # Each step waits for the one before, so four references advance together.
+    cdef bits[4] a, b, c, d
+    cdef Py_ssize_t place, shared
+    while count >= 4:
+        begin(a, rows)
+        begin(b, rows)
+        begin(c, rows)
+        begin(d, rows)
+        shared = min(texts[0].length, texts[1].length, texts[2].length, texts[3].length)
+        for place in range(shared):
+            read(a, patterns, texts[0].characters[place], swaps)
+            read(b, patterns, texts[1].characters[place], swaps)
+            read(c, patterns, texts[2].characters[place], swaps)
+            read(d, patterns, texts[3].characters[place], swaps)
+        finish(a, patterns, texts[0], shared, swaps, out)
+        finish(b, patterns, texts[1], shared, swaps, out + LANES)
+        finish(c, patterns, texts[2], shared, swaps, out + 2 * LANES)
+        finish(d, patterns, texts[3], shared, swaps, out + 3 * LANES)
+        texts, out, count = texts + 4, out + 4 * LANES, count - 4
+    for place in range(count):
+        begin(a, rows)
+        finish(a, patterns, texts[place], 0, swaps, out + place * LANES)
+
+
+cdef void lane_edits(
     Patterns* patterns, bits* rows, const Text* texts, int count, bint swaps, double* out
 ) noexcept nogil:
-    cdef bits[TOGETHER][4] columns
-    cdef Py_ssize_t group, first, i, place, shared
     if not patterns.filled:
         fill(patterns, rows, 0, ALL_LANES)
         patterns.filled = True
-    for group in range((count + TOGETHER - 1) // TOGETHER):
-        first = group * TOGETHER
-        shared = texts[first].length
-        for i in range(TOGETHER):
-            begin(columns[i], rows)
-            shared = min(shared, texts[first + i].length if first + i < count else 0)
-        for place in range(shared):
-            for i in range(TOGETHER):
-                advance_top(columns[i], &rows[row_of(patterns, texts[first + i].characters[place])], swaps)
-        for i in range(TOGETHER):
-            if first + i < count:
-                for place in range(shared, texts[first + i].length):
-                    advance_top(columns[i], &rows[row_of(patterns, texts[first + i].characters[place])], swaps)
-                descend(columns[i], patterns, texts[first + i].length, out + (first + i) * LANES)
+    # Passing constants makes the compiler build a loop for each.
+    if swaps:
+        short_edits(patterns, rows, texts, count, True, out)
+    else:
+        short_edits(patterns, rows, texts, count, False, out)
 
 
 cdef void cross_strip(
@@ -161,13 +186,17 @@ cdef class EditKernel(Kernel):
             scratch.queries[lane] = queries[lane]
             scratch.longest = max(scratch.longest, text.length)
 
+    cdef double filtered_below(self, double length) noexcept nogil:
+        """From this cutoff on, signatures rule out too little."""
+        return 0.5 if self.normalize else min(max(4, length / 2), 32)
+
     cdef Py_ssize_t shortlist(self, void* memory, const double* cutoffs, const int32_t** references) noexcept nogil:
         cdef Scratch* scratch = <Scratch*>memory
         cdef Py_ssize_t lane, size = self.offsets.shape[0] - 1
         cdef Found found = Found(<int32_t*>(<char*>memory + self.found_at), NULL, 0, size // 2)
         found.seen = <char*>(found.rows + size)
         for lane in range(LANES):
-            if scratch.queries[lane] >= 0 and cutoffs[lane] >= (0.5 if self.normalize else 32):
+            if scratch.queries[lane] >= 0 and cutoffs[lane] >= self.filtered_below(scratch.lengths[lane]):
                 return -1
         if not scratch.indexed:
             with gil:
@@ -242,13 +271,3 @@ cdef class EditKernel(Kernel):
                         &scratch.patterns, texts[i], top, bands[i], edges + i * self.edge_words, self.swaps,
                         out + i * LANES,
                     )
-
-
-cdef void lane_edits(
-    Patterns* patterns, bits* rows, const Text* texts, int count, bint swaps, double* out
-) noexcept nogil:
-    # Passing constants makes the compiler build a loop for each.
-    if swaps:
-        short_edits(patterns, rows, texts, count, True, out)
-    else:
-        short_edits(patterns, rows, texts, count, False, out)

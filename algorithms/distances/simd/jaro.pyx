@@ -7,7 +7,7 @@ from isopleth.algorithms.distances.simd.patterns cimport (
     WIDEST, Patterns, Text, bits, bits16, bits32, bits64, count_ones, every_lane, fill, lane_of, row_of, set_lane,
     text_at,
 )
-from isopleth.algorithms.lanes cimport first_lane
+from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, least, load, most, mul, pick, store, sub
 
 cdef enum:
     LONGEST_PREFIX = 4
@@ -18,6 +18,9 @@ cdef struct Scratch:
     Patterns patterns
     unsigned long long[LANES] reaches  # a row with as many low bits set as each query's reach
     double[LANES] lengths
+    double[LANES] matches  # with the reference in hand, as are the next two
+    double[LANES] swaps
+    double[LANES] prefixes
     Py_ssize_t longest
     unsigned long_lanes
 
@@ -27,16 +30,16 @@ cdef inline Py_ssize_t reach_of(Py_ssize_t length) noexcept nogil:
     return max(length // 2 - 1, 0)
 
 
-cdef inline double distance(double a, double b, int matches, int misplaced, int prefix) noexcept nogil:
-    """`a` and `b` are the lengths. Each choice is arithmetic, so that a loop over lanes vectorises."""
-    cdef double empty = a + b == 0, none = matches == 0
-    cdef double jaro = (
-        matches / (a + (a == 0)) + matches / (b + (b == 0)) + (matches - (misplaced >> 1)) / (matches + none)
-    ) / 3
-    return 1 - empty - (jaro + (prefix * (jaro > 0.7)) * 0.1 * (1 - jaro))
+cdef inline lanes distances(const Scratch* scratch, Py_ssize_t length) noexcept nogil:
+    cdef lanes one = every(1), matches = load(scratch.matches), lengths = load(scratch.lengths)
+    cdef lanes shares = add(div(matches, most(lengths, one)), div(matches, every(max(length, 1))))
+    cdef lanes jaro = div(add(shares, div(sub(matches, load(scratch.swaps)), most(matches, one))), every(3))
+    cdef lanes boost = mul(mul(load(scratch.prefixes), every(0.1)), sub(one, jaro))
+    jaro = pick(every(0.7), jaro, add(jaro, boost), jaro)
+    return sub(one, jaro) if length else least(lengths, one)
 
 
-cdef void lane_distances(Scratch* scratch, bits* rows, Text text, double* out) noexcept nogil:
+cdef void match_lanes(Scratch* scratch, bits* rows, Text text) noexcept nogil:
     cdef Patterns* patterns = &scratch.patterns
     cdef int lane, place, width = sizeof(bits) // 2
     if not patterns.filled or patterns.width != width:
@@ -48,8 +51,10 @@ cdef void lane_distances(Scratch* scratch, bits* rows, Text text, double* out) n
     cdef bits growing = (<bits*>scratch.reaches)[0] | every_lane(rows[0], (1ULL << reach_of(text.length)) - 1)
     cdef bits window = growing << 1 | 1, zero = every_lane(rows[0], 0), taken = zero, free, partner
     cdef bits[WIDEST] matched  # all ones in the lanes where this place of the text found a partner
+    cdef uint16_t[WIDEST] letters
     for place in range(text.length):
-        free = rows[row_of(patterns, text.characters[place])] & window & ~taken
+        letters[place] = row_of(patterns, text.characters[place])
+        free = rows[letters[place]] & window & ~taken
         taken = taken | free & (zero - free)
         matched[place] = zero - ((free | (zero - free)) >> every_lane(zero, width - 1))
         window = window << 1 | growing & 1
@@ -57,21 +62,26 @@ cdef void lane_distances(Scratch* scratch, bits* rows, Text text, double* out) n
     cdef bits waiting = taken, misplaced = zero, prefix = zero, agreeing = zero + 1
     for place in range(text.length):
         partner = waiting & (zero - waiting) & matched[place]
-        misplaced = misplaced | partner & ~rows[row_of(patterns, text.characters[place])]
+        misplaced = misplaced | partner & ~rows[letters[place]]
         waiting = waiting ^ partner
     for place in range(min(text.length, LONGEST_PREFIX)):
-        agreeing = agreeing & rows[row_of(patterns, text.characters[place])] >> every_lane(zero, place)
+        agreeing = agreeing & rows[letters[place]] >> every_lane(zero, place)
         prefix = prefix + agreeing
     count_ones(&taken)
     count_ones(&misplaced)
+    misplaced = misplaced >> 1
     for lane in range(LANES):
-        out[lane] = distance(
-            scratch.lengths[lane], text.length, lane_of(taken, lane), lane_of(misplaced, lane), lane_of(prefix, lane)
-        )
+        scratch.matches[lane] = <int32_t>lane_of(taken, lane)
+        scratch.swaps[lane] = <int32_t>lane_of(misplaced, lane)
+        scratch.prefixes[lane] = <int32_t>lane_of(prefix, lane)
 
 
-cdef double pair_distance(Text a, Text b, int32_t* following, uint32_t* partners, char* taken) noexcept nogil:
-    """The arrays have room for `a`. `following` chains the places of `a` whose characters share a bucket."""
+cdef void match_pair(Scratch* scratch, int lane, Text a) noexcept nogil:
+    """Uses the memory after the scratch. `following` chains the places of `a` whose characters share a bucket."""
+    cdef Text b = scratch.patterns.queries[lane]
+    cdef int32_t* following = <int32_t*>(scratch + 1)
+    cdef uint32_t* partners = <uint32_t*>(following + a.length)
+    cdef char* taken = <char*>(partners + a.length)
     cdef int32_t[BUCKETS] heads
     cdef Py_ssize_t i, j, bucket, reach = reach_of(max(a.length, b.length))
     cdef int matches = 0, misplaced = 0, prefix = 0
@@ -98,18 +108,16 @@ cdef double pair_distance(Text a, Text b, int32_t* following, uint32_t* partners
             j += 1
     while prefix < min(a.length, b.length, LONGEST_PREFIX) and a.characters[prefix] == b.characters[prefix]:
         prefix += 1
-    return distance(a.length, b.length, matches, misplaced, prefix)
+    scratch.matches[lane], scratch.swaps[lane], scratch.prefixes[lane] = matches, misplaced // 2, prefix
 
 
 cdef class JaroKernel(Kernel):
     cdef const int64_t[::1] query_offsets, offsets
     cdef const uint32_t[::1] query_characters, characters
-    cdef Py_ssize_t longest_reference
 
     def __init__(self, queries, references, Py_ssize_t longest_reference):
         self.query_offsets, self.query_characters = queries.offsets, queries.values
         self.offsets, self.characters = references.offsets, references.values
-        self.longest_reference = longest_reference
         self.scratch_bytes = sizeof(Scratch) + 9 * longest_reference
 
     cdef void load(self, void* memory, const int32_t* queries) noexcept nogil:
@@ -130,12 +138,9 @@ cdef class JaroKernel(Kernel):
         const double* cutoffs, double* out,
     ) noexcept nogil:
         cdef Scratch* scratch = <Scratch*>memory
-        cdef int32_t* following = <int32_t*>(scratch + 1)
-        cdef uint32_t* partners = <uint32_t*>(following + self.longest_reference)
-        cdef char* taken = <char*>(partners + self.longest_reference)
         cdef void* rows = scratch.patterns.rows
         cdef unsigned left
-        cdef int i, lane
+        cdef int i
         cdef Text text
         for i in range(count):
             text = text_at(&self.offsets[0], &self.characters[0], references[i])
@@ -145,12 +150,12 @@ cdef class JaroKernel(Kernel):
                 # Lanes only widen until the next load, so the patterns are filled at most three times.
                 scratch.longest = max(scratch.longest, text.length)
                 if scratch.longest > 32:
-                    lane_distances(scratch, <bits64*>rows, text, out + i * LANES)
+                    match_lanes(scratch, <bits64*>rows, text)
                 elif scratch.longest > 16:
-                    lane_distances(scratch, <bits32*>rows, text, out + i * LANES)
+                    match_lanes(scratch, <bits32*>rows, text)
                 else:
-                    lane_distances(scratch, <bits16*>rows, text, out + i * LANES)
+                    match_lanes(scratch, <bits16*>rows, text)
             while left:
-                lane = first_lane(left)
+                match_pair(scratch, first_lane(left), text)
                 left &= left - 1
-                out[i * LANES + lane] = pair_distance(text, scratch.patterns.queries[lane], following, partners, taken)
+            store(out + i * LANES, distances(scratch, text.length))

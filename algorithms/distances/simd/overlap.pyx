@@ -7,6 +7,7 @@ order of the ids, so they give the same bits.
 
 from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint16_t, uint64_t
+from libc.string cimport memset
 
 from isopleth.algorithms.distances.kernel cimport LANES, Kernel
 from isopleth.algorithms.distances.token_table cimport TokenTable, find, insert, reset, slots_for
@@ -112,7 +113,7 @@ cdef class OverlapKernel(Kernel):
         for i in range(count):
             row = references[i]
             if scratch.complete:
-                overlap = load(scratch.overlaps + scratch.slots[row] * LANES)
+                overlap = load(scratch.overlaps + <Py_ssize_t>scratch.slots[row] * LANES)
             else:
                 overlap = every(0)
                 for token in range(self.offsets[row], self.offsets[row + 1]):
@@ -146,7 +147,7 @@ cdef class OverlapKernel(Kernel):
             else:
                 overlap = least(add(overlap, skipped), every(total))
             scratch.listed[count] = scratch.touched[i]
-            count += less(distances(overlap, load(scratch.totals), total, self.cosine), load(limits)) != 0
+            count += total > 0 and less(distances(overlap, load(scratch.totals), total, self.cosine), load(limits)) != 0
         references[0] = scratch.listed
         return count
 
@@ -188,28 +189,41 @@ cdef class OverlapKernel(Kernel):
             least_length //= 2
         return skipped
 
+    cdef void assign_slots(self, Scratch* scratch) noexcept nogil:
+        """Give a zeroed row of overlaps to each reference in the postings, or to all if that is quicker."""
+        cdef Py_ssize_t entry, i, row, count = 0, postings = 0
+        for i in range(scratch.touched_count):
+            scratch.slots[scratch.touched[i]] = 0
+        for entry in range(1, scratch.table.size + 1):
+            postings += scratch.stops[entry] - scratch.starts[entry]
+        if postings > 2 * self.totals.shape[0]:
+            count = self.totals.shape[0]
+            for row in range(count):
+                scratch.touched[row], scratch.slots[row] = row, row + 1
+        else:
+            for entry in range(1, scratch.table.size + 1):
+                for i in range(scratch.starts[entry], scratch.stops[entry]):
+                    row = self.posting_rows[i]
+                    if not scratch.slots[row]:
+                        scratch.touched[count], scratch.slots[row] = row, count + 1
+                        count += 1
+        memset(scratch.overlaps + LANES, 0, count * LANES * sizeof(double))
+        scratch.touched_count = count
+
     cdef void accumulate(self, Scratch* scratch) noexcept nogil:
-        cdef Py_ssize_t slot, entry, i, row, count = 0
+        cdef Py_ssize_t slot, entry, i
         cdef const int32_t* rows = &self.posting_rows[0]
-        cdef int32_t* slots = scratch.slots
+        cdef const int32_t* slots = scratch.slots
+        cdef const double* weights = &self.posting_weights[0] if self.weighted else NULL
         cdef double* overlaps = scratch.overlaps
         cdef double* overlap
-        cdef double weight
-        cdef bint weighted = self.weighted, cosine = self.cosine
-        cdef lanes weights
-        for i in range(scratch.touched_count):
-            slots[scratch.touched[i]] = 0
-            store(overlaps + (i + 1) * LANES, every(0))
+        cdef bint cosine = self.cosine
+        cdef lanes own
+        self.assign_slots(scratch)
         for slot in range(scratch.table.slots):
             if scratch.table.ids[slot] != UINT64_MAX:
                 entry = scratch.table.entries[slot]
-                weights = load(scratch.weights + entry * LANES)
+                own = load(scratch.weights + entry * LANES)
                 for i in range(scratch.starts[entry], scratch.stops[entry]):
-                    row = rows[i]
-                    scratch.touched[count] = row
-                    count += slots[row] == 0
-                    slots[row] |= count & -<int32_t>(slots[row] == 0)
-                    overlap = overlaps + slots[row] * LANES
-                    weight = self.posting_weights[i] if weighted else 1
-                    store(overlap, add(load(overlap), shared(weights, weight, cosine)))
-        scratch.touched_count = count
+                    overlap = overlaps + <Py_ssize_t>slots[rows[i]] * LANES
+                    store(overlap, add(load(overlap), shared(own, weights[i], cosine) if weights else own))

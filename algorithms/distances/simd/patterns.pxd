@@ -9,6 +9,9 @@ cdef extern from * nogil:
     typedef uint16_t bits16 __attribute__((vector_size(32), aligned(2), may_alias));
     typedef uint32_t bits32 __attribute__((vector_size(64), aligned(4), may_alias));
     typedef uint64_t bits64 __attribute__((vector_size(128), aligned(8), may_alias));
+    /* Vectors stay in registers only if every step is inlined. */
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))
     #define LANE(vector, lane) ((vector)[lane])
     #define SET_LANE(vector, lane, value) ((vector)[lane] = (value))
     #define EVERY_LANE(like, value) (((like) ^ (like)) + (__typeof__((like)[0]))(value))
@@ -64,8 +67,8 @@ cdef inline size_t row_of(const Patterns* patterns, uint32_t character) noexcept
     return DIRECT + slot
 
 
-cdef inline void fill(Patterns* patterns, bits* rows, Py_ssize_t first, unsigned lanes) noexcept nogil:
-    """Hold as many characters as fit, from place `first` on, of the queries in `lanes`."""
+cdef inline void fill(Patterns* patterns, bits* rows, Py_ssize_t first, unsigned chosen) noexcept nogil:
+    """Hold as many characters as fit, from place `first` on, of the queries in the `chosen` lanes."""
     cdef int i, lane, count, width = sizeof(bits) // 2
     cdef size_t row
     cdef uint32_t character
@@ -81,7 +84,7 @@ cdef inline void fill(Patterns* patterns, bits* rows, Py_ssize_t first, unsigned
             memset(bytes + row * 128, 0, 128)
     cdef int used = 0
     for lane in range(LANES):
-        count = max(0, min(patterns.queries[lane].length - first, width)) if lanes >> lane & 1 else 0
+        count = max(0, min(patterns.queries[lane].length - first, width)) if chosen >> lane & 1 else 0
         set_lane((<bits*>patterns.places)[0], lane, ~<uint64_t>0 >> (64 - count) if count else 0)
         for i in range(count):
             character = patterns.queries[lane].characters[first + i]
