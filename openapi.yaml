@@ -382,6 +382,953 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/feeds/{name}:
+    put:
+      summary: Create a feed, or change its threshold
+      tags:
+      - feeds
+      operationId: put_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Feed'
+              example:
+                name: customers
+                id_field: id
+                fields: null
+                source_field: null
+                version_field: null
+                model: null
+                threshold: null
+                rebuild: null
+                records: 3
+                entities: 2
+                created_at: '2027-01-02T08:00:00.000Z'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Feed'
+              example:
+                name: customers
+                id_field: id
+                fields: null
+                source_field: null
+                version_field: null
+                model: null
+                threshold: null
+                rebuild: null
+                records: 3
+                entities: 2
+                created_at: '2027-01-02T08:00:00.000Z'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FeedSettings'
+            example:
+              id_field: id
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    get:
+      summary: Describe a feed
+      tags:
+      - feeds
+      operationId: get_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Feed'
+              example:
+                name: customers
+                id_field: id
+                fields: null
+                source_field: null
+                version_field: null
+                model: null
+                threshold: null
+                rebuild: null
+                records: 3
+                entities: 2
+                created_at: '2027-01-02T08:00:00.000Z'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      summary: Delete a feed and all that it holds
+      tags:
+      - feeds
+      operationId: delete_feed
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /v1/feeds:
+    get:
+      summary: List the feeds, oldest first
+      tags:
+      - feeds
+      operationId: list_feeds
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FeedPage'
+              example:
+                items:
+                - name: customers
+                  id_field: id
+                  fields: null
+                  source_field: null
+                  version_field: null
+                  model: null
+                  threshold: null
+                  rebuild: null
+                  records: 3
+                  entities: 2
+                  created_at: '2027-01-02T08:00:00.000Z'
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+  /v1/feeds/{name}/records:
+    post:
+      summary: Store records by id, and give each its entity
+      tags:
+      - feeds
+      operationId: upsert_records
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlacementResults'
+              example:
+                results:
+                - id: c17
+                  entity: 4
+                  probability: 0.998
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: header
+        name: Idempotency-Key
+        description: Sent again within a day, the same request takes effect once.
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        description: Records, plain or gzipped.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                required:
+                - records
+            example:
+            - id: c17
+              name: Ana Pérez
+              email: ana@example.com
+              city: Leeds
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    get:
+      summary: Read each record's entity
+      tags:
+      - feeds
+      operationId: get_feed_records
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlacementPage'
+              example:
+                items:
+                - id: c17
+                  entity: 4
+                  probability: 0.998
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+  /v1/feeds/{name}/match:
+    post:
+      summary: Look records up, storing nothing
+      tags:
+      - feeds
+      operationId: match_records
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MatchResults'
+              example:
+                results:
+                - id: null
+                  entity: 4
+                  probability: 0.998
+                  candidates:
+                  - id: c17
+                    entity: 4
+                    probability: 0.998
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      requestBody:
+        description: Records, plain or gzipped.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                required:
+                - records
+            example:
+            - id: c17
+              name: Ana Pérez
+              email: ana@example.com
+              city: Leeds
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/records/{record_id}:
+    delete:
+      summary: Delete a record and its content
+      tags:
+      - feeds
+      operationId: delete_feed_record
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: record_id
+      required: true
+      schema:
+        type: string
+  /v1/feeds/{name}/entities/{entity}:
+    get:
+      summary: Read an entity's members and merged record
+      tags:
+      - feeds
+      operationId: get_entity
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Entity'
+              example:
+                entity: 4
+                members:
+                - c17
+                record:
+                  name: Ana Pérez
+                records:
+                - id: c17
+                  name: Ana Pérez
+                  email: ana@example.com
+                  city: Leeds
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: entity
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/changes:
+    get:
+      summary: Read the log of changes, in order
+      tags:
+      - feeds
+      operationId: get_changes
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Changes'
+              example:
+                items:
+                - sequence: 9
+                  type: merged
+                  id: c17
+                  entity: 4
+                  previous: 7
+                next: null
+                cursor: '9'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/review:
+    get:
+      summary: List the doubtful pairs, most doubtful first
+      tags:
+      - feeds
+      operationId: review_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DoubtfulPairPage'
+              example:
+                items:
+                - a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -10.2
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/review:
+    get:
+      summary: List a `dedup` model's doubtful pairs, most doubtful first
+      tags:
+      - feeds
+      operationId: review_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DoubtfulPairPage'
+              example:
+                items:
+                - a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -10.2
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/decisions:
+    post:
+      summary: Say that two records are, or are not, the same
+      tags:
+      - feeds
+      operationId: decide
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Decided'
+              example:
+                a: c17
+                b: c52
+                same: true
+                entities:
+                - 4
+                - 4
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Decision'
+            example:
+              a: c17
+              b: c52
+              same: true
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/rebuild:
+    post:
+      summary: Learn again from all records, keeping entity ids
+      tags:
+      - feeds
+      operationId: rebuild_feed
+      responses:
+        '202':
+          description: Accepted
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                kind: fit
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                kind: fit
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: header
+        name: Idempotency-Key
+        description: Sent again within a day, the same request takes effect once.
+        schema:
+          type: string
+          maxLength: 255
+      - in: header
+        name: Prefer
+        description: '`wait=SECONDS` holds the reply until the job ends or the time is up.'
+        schema:
+          type: string
+        example: wait=10
+    parameters:
+    - in: path
+      name: name
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /healthz:
     get:
       summary: Check that the process answers
@@ -1773,9 +2720,488 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/models/{model_id}/sweep:
+    get:
+      summary: Count clusters and noise over a range of one cut setting
+      tags:
+      - understanding
+      operationId: get_sweep
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SweepResults'
+              example:
+                over: eps
+                results:
+                - value: 0.5
+                  clusters: 2
+                  noise: 1
+                  largest: 6
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: over
+        description: The cut setting that varies.
+        schema:
+          type: string
+          enum:
+          - min_cluster_size
+          - max_cluster_size
+          - k
+          - eps
+          - epsilon
+          - level
+          - log_level
+          - mass
+          - threshold
+          default: min_cluster_size
+        required: false
+      - in: query
+        name: start
+        description: Its first value. Without it, from the tree.
+        schema:
+          type: number
+          minimum: -1.0e+300
+          maximum: 1.0e+300
+        required: false
+      - in: query
+        name: stop
+        description: Its last value. Without it, from the tree.
+        schema:
+          type: number
+          minimum: -1.0e+300
+          maximum: 1.0e+300
+        required: false
+      - in: query
+        name: steps
+        description: How many values, at most.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 200
+          default: 20
+        required: false
+      - in: query
+        name: spacing
+        description: Equal steps or equal ratios. The default is linear if start and stop are given.
+        schema:
+          type: string
+          enum:
+          - linear
+          - log
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/memberships:
+    get:
+      summary: Read how much each record belongs to each cluster, in input order
+      tags:
+      - understanding
+      operationId: get_memberships
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MembershipPage'
+              example:
+                items:
+                - id: 0
+                  label: 1
+                  labels:
+                  - 1
+                  - 0
+                  memberships:
+                  - 0.8
+                  - 0.1
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: top
+        description: The most clusters that are listed for a record.
+        schema:
+          type: integer
+          minimum: 1
+          default: 20
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/linkage:
+    get:
+      summary: Export the tree as the rows of a SciPy linkage matrix
+      tags:
+      - understanding
+      operationId: get_linkage
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MergePage'
+              example:
+                items:
+                - a: 0
+                  b: 3
+                  height: 0.1
+                  size: 2
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      required: true
+      schema:
+        type: string
+        minLength: 1
 tags:
 - name: datasets
   description: Tables that are uploaded once and fitted many times.
+- name: feeds
+  description: Deduplication as records arrive.
 - name: operations
   description: For load balancers and monitoring.
 - name: jobs
@@ -1784,6 +3210,8 @@ tags:
   description: 'A model is its own job: it is queued, fitted by a worker and stored.'
 - name: results
   description: Any cut of a fitted model, computed from what it stored.
+- name: understanding
+  description: Views of a fitted model that help to choose a cut and to read it.
 openapi: 3.1.0
 components:
   schemas:
@@ -1833,15 +3261,34 @@ components:
             enum:
             - auto
           default: auto
-          description: The number of clusters; auto tries each up to max_clusters.
-        max_clusters:
+          description: The number of clusters; auto takes the tree's best cut.
+      additionalProperties: false
+      description: A hierarchy built by merging.
+    CliqueParams:
+      type: object
+      properties:
+        intervals:
           type: integer
           minimum: 2
           maximum: 100
-          default: 20
-          description: The most clusters that auto tries.
+          default: 10
+          description: How many equal intervals each field is cut into.
+        density:
+          anyOf:
+          - type: number
+            minimum: 0.0001
+            maximum: 1
+          - type: 'null'
+          description: A unit is dense if it holds more than this share of the records. Without it, from their number.
+        max_dimensions:
+          anyOf:
+          - type: integer
+            minimum: 1
+            maximum: 9
+          - type: 'null'
+          description: The most fields of one cluster. Without it, as many as keep the clusters few.
       additionalProperties: false
-      description: A hierarchy built by merging.
+      description: Clusters that show in only some of the fields.
     DbscanParams:
       type: object
       properties:
@@ -1865,6 +3312,30 @@ components:
           description: The largest radius for later cuts; eps by default.
       additionalProperties: false
       description: Clusters of one density, at a radius, with noise.
+    DedupParams:
+      type: object
+      properties:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The columns to compare; all but the id if omitted.
+        source_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A column of sources: an entity has one record from each at most.'
+        threshold:
+          anyOf:
+          - type: number
+            minimum: 0.05
+            maximum: 1
+          - type: 'null'
+          description: The least probability of a merge; chosen from the data if omitted.
+      additionalProperties: false
+      description: Records that describe the same thing, with no labels and no settings.
     DivisiveParams:
       type: object
       properties:
@@ -1876,13 +3347,7 @@ components:
             enum:
             - auto
           default: auto
-          description: The number of clusters; auto tries each up to max_clusters.
-        max_clusters:
-          type: integer
-          minimum: 2
-          maximum: 100
-          default: 20
-          description: The most clusters that auto tries.
+          description: The number of clusters; auto takes the tree's best cut.
       additionalProperties: false
       description: A hierarchy built by splitting.
     GaussianMixtureParams:
@@ -2045,7 +3510,7 @@ components:
             minimum: 2
             maximum: 10000
           - type: 'null'
-          description: The neighbours, itself included, that give a record its density and its edges; 10 by default.
+          description: The neighbours, itself included, that give a record its density and edges; 10 by default.
         prune_threshold:
           anyOf:
           - type: integer
@@ -3680,13 +5145,413 @@ components:
       - items
       - next
       additionalProperties: true
-    Health:
+    FeedSettings:
       type: object
       properties:
-        status:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The columns to compare; all but the id if omitted.
+        source_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A column of sources: an entity has one record from each at most.'
+        threshold:
+          anyOf:
+          - type: number
+            minimum: 0.05
+            maximum: 1
+          - type: 'null'
+          description: The least probability of a merge; chosen from the data if omitted.
+        id_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column that names a record; `id` if omitted.
+        version_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A column of numbers or ISO times. An older record is ignored.
+        model:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Start from this fitted `dedup` model and its records.
+      additionalProperties: false
+    Feed:
+      type: object
+      properties:
+        name:
           type: string
+        id_field:
+          type: string
+        fields:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        source_field:
+          type:
+          - string
+          - 'null'
+        version_field:
+          type:
+          - string
+          - 'null'
+        model:
+          type:
+          - string
+          - 'null'
+        threshold:
+          type:
+          - number
+          - 'null'
+          description: Null when it is chosen from the data.
+        records:
+          type: integer
+        entities:
+          type: integer
+        rebuild:
+          type:
+          - string
+          - 'null'
+          description: The id of a rebuild that is under way.
+        created_at:
+          type: string
+          format: date-time
       required:
-      - status
+      - created_at
+      - entities
+      - fields
+      - id_field
+      - model
+      - name
+      - rebuild
+      - records
+      - source_field
+      - threshold
+      - version_field
+      additionalProperties: true
+    FeedPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Feed'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Placement:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        entity:
+          type: integer
+          description: Lasts through new records, replays and rebuilds.
+        probability:
+          type: number
+          description: That the record belongs in this entity or, if it is alone, in no other.
+      required:
+      - entity
+      - id
+      - probability
+      additionalProperties: true
+    PlacementResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Placement'
+      required:
+      - results
+      additionalProperties: true
+    Match:
+      type: object
+      properties:
+        entity:
+          type:
+          - integer
+          - 'null'
+          description: Null if it would start a new one.
+        probability:
+          type: number
+          description: That the record belongs in this entity or, if it is alone, in no other.
+        candidates:
+          type: array
+          description: The likeliest entities, each with its nearest member.
+          items:
+            $ref: '#/components/schemas/Placement'
+      required:
+      - candidates
+      - entity
+      - probability
+      additionalProperties: true
+    MatchResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Match'
+      required:
+      - results
+      additionalProperties: true
+    PlacementPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Placement'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Entity:
+      type: object
+      properties:
+        entity:
+          type: integer
+          description: The successor, if the id that was asked for is retired.
+        members:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+        record:
+          type: object
+          description: Each column's commonest value.
+          additionalProperties: {}
+        records:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - entity
+      - members
+      - record
+      - records
+      additionalProperties: true
+    Change:
+      type: object
+      properties:
+        sequence:
+          type: integer
+        type:
+          type: string
+          enum:
+          - created
+          - joined
+          - merged
+          - split
+          - deleted
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        entity:
+          type:
+          - integer
+          - 'null'
+          description: Where the record is now.
+        previous:
+          type:
+          - integer
+          - 'null'
+          description: Where it was.
+      required:
+      - entity
+      - id
+      - previous
+      - sequence
+      - type
+      additionalProperties: true
+    Changes:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Change'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+        cursor:
+          type: string
+          description: Where to go on from, also when `next` is null.
+      required:
+      - cursor
+      - items
+      - next
+      additionalProperties: true
+    FieldEvidence:
+      type: object
+      properties:
+        field:
+          type: string
+        a:
+          type:
+          - string
+          - 'null'
+        b:
+          type:
+          - string
+          - 'null'
+        agreement:
+          type: string
+          enum:
+          - blank
+          - same
+          - one_edit
+          - two_edits
+          - prefix
+          - different
+          - similar
+        swapped:
+          type: boolean
+          description: The value was found in another field.
+        evidence:
+          type: number
+          description: 'In bits: above 0 for a match, below against.'
+      required:
+      - a
+      - agreement
+      - b
+      - evidence
+      - field
+      - swapped
+      additionalProperties: true
+    DoubtfulPair:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        probability:
+          type: number
+          description: Of the merge, judged between whole entities.
+        same:
+          type: boolean
+          description: Whether they are in one entity now.
+        prior:
+          type: number
+          description: The odds before any field is read, in bits.
+        fields:
+          type: array
+          items:
+            $ref: '#/components/schemas/FieldEvidence'
+      required:
+      - a
+      - b
+      - fields
+      - prior
+      - probability
+      - same
+      additionalProperties: true
+    DoubtfulPairPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/DoubtfulPair'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Decision:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - integer
+          description: A record's id.
+        b:
+          type:
+          - string
+          - integer
+          description: The other's.
+        same:
+          type: boolean
+      required:
+      - a
+      - b
+      - same
+      additionalProperties: false
+    Decided:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        same:
+          type: boolean
+        entities:
+          type: array
+          description: Of `a` and of `b`, afterwards.
+          items:
+            type: integer
+      required:
+      - a
+      - b
+      - entities
+      - same
       additionalProperties: true
     Error:
       type: object
@@ -3754,6 +5619,14 @@ components:
       - started_at
       - status
       additionalProperties: true
+    Health:
+      type: object
+      properties:
+        status:
+          type: string
+      required:
+      - status
+      additionalProperties: true
     Fit:
       type: object
       properties:
@@ -3798,7 +5671,9 @@ components:
           type: string
           enum:
           - agglomerative
+          - clique
           - dbscan
+          - dedup
           - divisive
           - gaussian_mixture
           - hdbscan
@@ -3813,7 +5688,9 @@ components:
           description: The parameters of the algorithm.
           anyOf:
           - $ref: '#/components/schemas/AgglomerativeParams'
+          - $ref: '#/components/schemas/CliqueParams'
           - $ref: '#/components/schemas/DbscanParams'
+          - $ref: '#/components/schemas/DedupParams'
           - $ref: '#/components/schemas/DivisiveParams'
           - $ref: '#/components/schemas/GaussianMixtureParams'
           - $ref: '#/components/schemas/HdbscanParams'
@@ -4270,6 +6147,18 @@ components:
           type:
           - number
           - 'null'
+        p_value:
+          type:
+          - number
+          - 'null'
+        reasons:
+          type:
+          - array
+          - 'null'
+          description: 'For an outlier: `field`, `value`, `expected`.'
+          items:
+            type: object
+            additionalProperties: {}
         is_outlier:
           type:
           - boolean
@@ -4302,6 +6191,22 @@ components:
           type:
           - number
           - 'null'
+        glosh:
+          type:
+          - number
+          - 'null'
+        density_rank:
+          type:
+          - number
+          - 'null'
+        reasons:
+          type:
+          - array
+          - 'null'
+          description: 'For an outlier: `field`, `value`, `expected`.'
+          items:
+            type: object
+            additionalProperties: {}
         is_outlier:
           type:
           - boolean
@@ -4353,6 +6258,126 @@ components:
       required:
       - a
       - b
+      additionalProperties: true
+    SweepStep:
+      type: object
+      properties:
+        value:
+          type: number
+        clusters:
+          type:
+          - integer
+          - 'null'
+        noise:
+          type:
+          - integer
+          - 'null'
+        largest:
+          type:
+          - integer
+          - 'null'
+          description: The size of the largest cluster.
+        error:
+          type: string
+          description: Why the tree has no cut at this value.
+      required:
+      - clusters
+      - largest
+      - noise
+      - value
+      additionalProperties: true
+    SweepResults:
+      type: object
+      properties:
+        over:
+          type: string
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/SweepStep'
+      required:
+      - over
+      - results
+      additionalProperties: true
+    Membership:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        label:
+          type:
+          - integer
+          - 'null'
+          description: From 0, largest cluster first. -1 is noise; null could not be compared.
+        labels:
+          type: array
+          description: Its clusters, strongest first.
+          items:
+            type: integer
+        memberships:
+          type: array
+          description: From 0 to 1, one for each of `labels`.
+          items:
+            type: number
+      required:
+      - id
+      - label
+      - labels
+      - memberships
+      additionalProperties: true
+    MembershipPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Membership'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Merge:
+      type: object
+      properties:
+        a:
+          type: integer
+          description: A record's row, or the number of records plus a merge's row.
+        b:
+          type: integer
+        height:
+          type: number
+        size:
+          type: integer
+      required:
+      - a
+      - b
+      - height
+      - size
+      additionalProperties: true
+    MergePage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Merge'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
       additionalProperties: true
   responses:
     Problem400:
