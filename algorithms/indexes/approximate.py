@@ -23,15 +23,17 @@ from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.progress import Progress, spans
 
 SPARE_SLOTS = 8
-FEWEST_SLOTS = 24
-DEGREE = 20
+FEWEST_SLOTS = 18
+DEGREE = 14
 WINDOW = 96
 # With fewer points than this for each slot of a list, the exact search is as quick.
-POINTS_PER_SLOT = 400
+POINTS_PER_SLOT = 800
 SAMPLE = 400
-TARGET_RECALL = 0.98
+TARGET_RECALL = 0.96
 LEAST_GAIN = 0.002
-MOST_ROUNDS = 12
+# Until a few orders have overlapped, the graph does not lead beyond a point's own cell.
+UNLINKED_ROUNDS = 5
+MOST_ROUNDS = 14
 POINTS_PER_PIVOT = 8
 MOST_LEVELS = 12
 CHUNK = 64 * LANES
@@ -83,28 +85,21 @@ class ApproximateSpace(Space):
         cores, width = neighbours.core_distances, max(neighbours.k, FOREST_SLOTS)
         lists = self._graph.indices[:, 1:width]
         listed = lists >= 0
-        a = np.repeat(np.arange(self.size, dtype=np.int32), listed.sum(axis=1))
+        a, b = np.repeat(np.arange(self.size, dtype=np.int32), listed.sum(axis=1)), lists[listed]
         distances = self.index.finish.distances(self._graph.keys[:, 1:width][listed])
-        tree = self._tree(Edges(a, lists[listed], distances), cores, max_distance)
         # Groups that lie apart list only their own members, so the graph has no edge between them.
-        groups = tree.components(math.inf)
-        bridges = self._bridges(groups, np.isfinite(cores), self._graph.indices, progress)
-        both = (
-            np.concatenate(pair)
-            for pair in zip(vars(tree.edges).values(), vars(bridges).values(), strict=True)
+        groups = MergeTree.from_edges(Edges(a, b, distances), self.counts, np.zeros(self.size)).components(
+            math.inf
         )
-        return self._tree(Edges(*both), cores, max_distance).edges
-
-    def _tree(self, edges: Edges, cores: np.ndarray, max_distance: float) -> MergeTree:
-        weights = np.maximum(edges.weights, np.maximum(cores[edges.a], cores[edges.b]))
+        bridges = self._bridges(np.where(np.isfinite(cores), groups, -1), self._graph.indices, progress)
+        a, b = np.concatenate([a, bridges.a]), np.concatenate([b, bridges.b])
+        weights = np.maximum(np.concatenate([distances, bridges.weights]), np.maximum(cores[a], cores[b]))
         kept = np.isfinite(weights) & (weights <= max_distance)
-        return MergeTree.from_edges(Edges(edges.a[kept], edges.b[kept], weights[kept]), self.counts, cores)
+        return MergeTree.from_edges(Edges(a[kept], b[kept], weights[kept]), self.counts, cores).edges
 
-    def _bridges(
-        self, groups: np.ndarray, is_core: np.ndarray, lists: np.ndarray, progress: Progress
-    ) -> Edges:
+    def _bridges(self, groups: np.ndarray, lists: np.ndarray, progress: Progress) -> Edges:
         """The exact spanning tree of a few points of each group, its ends then walked towards each other."""
-        members = np.random.default_rng(0).permutation(np.flatnonzero(is_core))
+        members = np.random.default_rng(0).permutation(np.flatnonzero(groups >= 0))
         members = members[groups[members].argsort(kind="stable")]
         ranks = np.arange(len(members)) - groups[members].searchsorted(groups[members])
         chosen = members[ranks <= BRIDGE_POINTS // max((ranks == 0).sum(), 1)]
@@ -136,12 +131,13 @@ class ApproximateSpace(Space):
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.keys
         graph, reached = Graph(self.index.own.pairing, slots, DEGREE), -1.0
         for number in range(MOST_ROUNDS):
-            step = progress.between(1 - 0.95 * 0.7**number, 1 - 0.95 * 0.7 ** (number + 1))
+            step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
             order = self._pivot_order(random, step.between(0, 0))
-            graph.link()
+            if number >= UNLINKED_ROUNDS:
+                graph.link()
             step.map(partial(graph.improve, order, max(WINDOW, slots)), spans(self.size, CHUNK))
             before, reached = reached, _recall(graph.keys[sample[:SAMPLE]], truth[:SAMPLE])
-            if number and (reached >= TARGET_RECALL or reached - before < LEAST_GAIN):
+            if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < LEAST_GAIN):
                 break
         self.recall = _recall(graph.keys[sample[SAMPLE:]], truth[SAMPLE:])
         return graph

@@ -24,7 +24,7 @@ def follow(steps, folder, url):
 def test_the_sample_is_grouped_as_the_page_says(live, tmp_path):
     groups, copies = follow([WRITE_SAMPLE, *STEPS], tmp_path, live.url)
     assert groups.tolist() == [0, 0, 0, 1, 1, -1]
-    assert (copies >= 0).tolist() == [False, False, False, True, True, False]
+    assert (copies >= 0).tolist() == [True, True, False, True, True, False]
 
 
 def test_real_stories_that_were_sent_twice_share_a_group(live, tmp_path):

@@ -1,0 +1,45 @@
+"""HDBSCAN with approximate neighbours against the same fit with exact ones, in process."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+from sklearn.metrics import adjusted_rand_score
+
+from benchmarks.harness import Row, best_times, ratio_row
+from isopleth.algorithms.columns import vector_column
+from isopleth.algorithms.methods import hdbscan
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.progress import Progress
+from tests.real_data import DATA
+
+PARAMS = {"min_samples": 10, "min_cluster_size": 25}
+
+
+def embeddings(rows: int, width: int = 128, topics: int = 100, spanned: int = 16) -> pa.Table:
+    """Each topic spreads along a few directions of its own."""
+    random, size = np.random.default_rng(0), rows // topics
+    spreads = random.normal(size=(topics, size, spanned)) @ random.normal(size=(topics, spanned, width))
+    vectors = 0.6 * random.normal(size=(topics, 1, width)) + spreads / spanned**0.5
+    return pa.table({"x": vector_column(vectors.reshape(-1, width) + random.normal(0, 0.1, (rows, width)))})
+
+
+def compared(job: str, records: pa.Table, metric: str, goal: float) -> Row:
+    request = partial(Request, params=PARAMS, distance=[{"fields": records.column_names, "metric": metric}])
+    times, models = best_times(
+        {
+            kind: partial(hdbscan.fit, records, request(neighbors=kind), Progress())
+            for kind in ("approximate", "exact")
+        }
+    )
+    agreement = adjusted_rand_score(*(model.labelled(model.resolved({})).labels for model in models.values()))
+    job += f" (recall {models['approximate'].report['recall']:.3f}, ARI with exact {agreement:.3f})"
+    return ratio_row(job, times["approximate"], "exact", times["exact"], goal)
+
+
+def run() -> Iterator[Row]:
+    yield compared("HDBSCAN, 100,000 x 128, cosine", embeddings(100_000), "cosine", 3)
+    names = csv.read_csv(DATA / "geo/cities.csv.gz")["name"]
+    yield compared(f"HDBSCAN, {len(names):,} names, levenshtein", pa.table({"name": names}), "levenshtein", 2)
