@@ -1,0 +1,220 @@
+"""Judges records against the history of one key. A verdict depends on the stored rows before it and on nothing else."""
+
+cimport cython
+from libc.math cimport INFINITY, NAN, fabs, isfinite, isnan, log
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdlib cimport free, llabs, malloc
+from libc.string cimport memcpy
+
+from isopleth.algorithms.indexes.memory cimport address
+from isopleth.algorithms.outliers.simd.layout cimport *
+from isopleth.algorithms.outliers.simd.limits cimport Caution, Limits, fit_limits, surprise_of
+from isopleth.algorithms.outliers.simd.scans cimport in_phase, largest, nearest
+
+include "window.pxi"
+
+# An episode ends after this many records with no outlier. A verdict reads this many rows more than the window.
+cdef enum:
+    QUIET = 32
+QUIET_RECORDS = QUIET
+
+cdef Caution[SIGNALS] CAUTIONS
+CAUTIONS[VALUE] = Caution(8, 0.09, 0.2, 0)
+CAUTIONS[JUMP] = Caution(12, 0.1, 0.3, 0.002)
+CAUTIONS[NOVELTY] = Caution(1.5, 0.03, 0.03, 0.08)
+CAUTIONS[DAY] = Caution(30, 0.12, 0.5, 0.002)
+CAUTIONS[WEEK] = Caution(30, 0.15, 0.5, 0.002)
+CAUTIONS[LEVEL] = Caution(15, 0.1, 0.3, 0.002)
+CAUTIONS[DAY_MEAN] = Caution(10, 0.15, 0.2, 0.05)
+CAUTIONS[WEEK_MEAN] = Caution(30, 0.25, 0.4, 0.05)
+CAUTIONS[ROUGHNESS] = Caution(20, 0.15, 0.25, 0.002)
+CAUTIONS[PATTERN] = Caution(20, 0.1, 0.25, 0.002)
+cdef Caution WHOLE_CAUTION = Caution(2, 0.1, 0.25, 0)
+
+
+cdef struct Fit:
+    # Limits are fitted every few records, at fixed positions, and kept between calls. `Limits` follow, by field.
+    int64_t position
+    double interval
+    Limits whole[WHOLE_SIGNALS]
+
+
+def fit_bytes(Py_ssize_t width):
+    return sizeof(Fit) + width * SIGNALS * sizeof(Limits)
+
+
+@cython.final
+cdef class Detector(Window):
+    """`direction` is 1 for up, -1 for down or 0. `compared` says that rows come with a COMPARED signal."""
+
+    cdef Fit* fit
+    cdef Limits* limits
+    cdef int direction
+    cdef double threshold, tests
+
+    def __init__(self, Py_ssize_t width, Py_ssize_t size, double rate, int direction, bint timed, bint compared):
+        self.width, self.size, self.direction, self.timed = width, size, direction, timed
+        self.threshold, self.tests = -log(rate), log(width + (width > 1) + compared)
+
+    def judge(self, rows, Py_ssize_t held, int64_t first, fresh, bint learn, fit):
+        """Fills in `fresh`. `rows[:held]` are the history from position `first`; if `learn`, `fresh` follows there."""
+        cdef Py_ssize_t count = len(fresh), index, at
+        cdef char* given = <char*>address(fresh)
+        assert fresh.dtype == rows.dtype and len(fit) == fit_bytes(self.width) and not self.values
+        self.fit = <Fit*>address(fit)
+        self.limits = <Limits*>(self.fit + 1)
+        self.open(rows, held, held + (count if learn else 1))
+        with nogil:
+            for index in range(count):
+                at = held + index * learn
+                self._refit(at, first)
+                memcpy(self.row(at), given + index * self.row_bytes, self.row_bytes)
+                self.enter(at, True)
+                self._judge(at)
+                memcpy(given + index * self.row_bytes, self.row(at), self.row_bytes)
+
+    cdef void _refit(self, Py_ssize_t at, int64_t first) noexcept nogil:
+        cdef int64_t position = first + at, seen = min(position, self.size)
+        position -= position % (4 if seen < 128 else 16 if seen < 1024 else QUIET)
+        cdef Py_ssize_t stop = position - first, start = max(0, stop - self.size), field, signal, count, row
+        cdef double* known = self.scratch + self.stride
+        cdef double value, scale
+        cdef Limits* limits
+        if self.fit.position != position:
+            self.fit.position, count = position, min(stop - start - 1, 15)
+            for row in range(count):
+                known[row] = fabs(self.row(stop - row - 1).time - self.row(stop - row - 2).time)
+            self.fit.interval = largest(known, count, count // 2 + 1) if count > 0 else 0
+            for signal in range(WHOLE_SIGNALS):
+                count = 0
+                for row in range(start, stop):
+                    known[count] = self.row(row).signals[signal]
+                    count += isfinite(known[count]) != 0
+                fit_limits(&self.fit.whole[signal], known, count, False, 0.25 * (signal == TOGETHER), self.scratch)
+            for field in range(self.width):
+                limits, scale = self.limits + field * SIGNALS, 0
+                for signal in range(VALUE, -1, -1):
+                    count = 0
+                    for row in range(start, stop):
+                        value = known[count] = self.signal(row, field, signal)
+                        count += isfinite(value) != 0
+                    fit_limits(
+                        limits + signal, known, count, signal in (VALUE, LEVEL, ROUGHNESS),
+                        scale * CAUTIONS[signal].least_reach, self.scratch,
+                    )
+                    # What is minute beside the range of the values is rounding, not news.
+                    scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1], 1e-6 * fabs(limits[VALUE].centre))
+        self.interval = self.fit.interval
+
+    cdef void _judge(self, Py_ssize_t at) noexcept nogil:
+        cdef Head* row = self.row(at)
+        cdef Py_ssize_t field, signal
+        cdef bint known = not isnan(row.signals[COMPARED])
+        cdef bint ready = known and self.fit.whole[COMPARED].records_per_peak
+        row.surprise, row.cause = 0, NO_CAUSE
+        self.place_in_time(at)
+        for field in range(self.width):
+            self.field(at, field).expected, self.field(at, field).cause = NAN, NO_CAUSE
+            for signal in range(VALUE):
+                self.field(at, field).signals[signal] = NAN
+            if not isnan(self.field(at, field).value):
+                known, ready = True, ready or self.limits[field * SIGNALS + VALUE].records_per_peak
+                self.measure_sudden(at, field)
+                self._weigh_sudden(at, field)
+        self._weigh_whole(at)
+        if row.surprise >= self.threshold:
+            row.run = 0
+        for field in range(self.width):
+            if not isnan(self.field(at, field).value):
+                self.measure_lasting(at, field)
+                self._weigh_lasting(at, field)
+        if not ready:
+            row.status, row.surprise = INSUFFICIENT_DATA if known else UNSCORED, NAN
+        else:
+            row.status = OUTLIER if row.surprise >= self.threshold else NORMAL
+        row.alert = row.status == OUTLIER
+        for signal in range(max(0, at - QUIET), at):
+            row.alert &= self.row(signal).status != OUTLIER
+        row.episode = (self.row(at - 1).episode if at else 0) + row.alert
+
+    cdef void _weigh(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal, uint8_t cause, double expected) noexcept nogil:
+        # The first cause found is the one reported.
+        cdef const Limits* limits = self.limits + field * SIGNALS + signal
+        cdef double value = self.signal(at, field, signal), surprise
+        if self.direction * (value - limits.centre) < 0:
+            return
+        surprise = surprise_of(limits, &CAUTIONS[signal], value) - self.tests
+        self.row(at).surprise = max(self.row(at).surprise, surprise)
+        if surprise >= self.threshold and self.field(at, field).cause == NO_CAUSE:
+            self.field(at, field).cause, self.field(at, field).expected = cause, expected
+
+    cdef void _weigh_sudden(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        cdef const Limits* usual = self.limits + field * SIGNALS + VALUE
+        cdef const double* x = self.values + field * self.stride
+        cdef double before = x[at] - self.field(at, field).signals[JUMP], offset = x[at] - usual.centre
+        cdef Py_ssize_t index, alike = 0
+        # Coming back to the usual level is not a second incident.
+        cdef bint recovers = fabs(before - usual.centre) > 4 * max(fabs(offset), 1.5 * usual.spread)
+        for index in range(self.day_count):
+            alike += fabs(x[at] - x[self.same_day[index]]) < 0.15 * fabs(offset)
+        if alike < 2:
+            self._weigh(at, field, VALUE, BY_VALUE, usual.centre)
+            if not recovers:
+                self._weigh(at, field, JUMP, BY_VALUE, before)
+            if self.direction * offset >= 0:
+                self._weigh(at, field, NOVELTY, BY_VALUE, usual.centre if isnan(before) else before)
+        self._weigh(at, field, DAY, BY_SEASON, _mean_at(x, self.same_day, self.day_count))
+        self._weigh(at, field, WEEK, BY_SEASON, _mean_at(x, self.same_week, self.week_count))
+
+    cdef void _weigh_lasting(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        cdef const double* x = self.values + field * self.stride
+        cdef double centre = self.limits[field * SIGNALS + VALUE].centre
+        if self._lasts(at, field, LEVEL, VALUE):
+            self._weigh(at, field, LEVEL, BY_LEVEL, centre)
+        if self._lasts(at, field, DAY_MEAN, DAY):
+            self._weigh(at, field, DAY_MEAN, BY_SEASON, _mean_at(x, self.same_day, self.day_count))
+        if self._lasts(at, field, WEEK_MEAN, WEEK):
+            self._weigh(at, field, WEEK_MEAN, BY_SEASON, _mean_at(x, self.same_week, self.week_count))
+        if not self.direction:
+            self._weigh(at, field, ROUGHNESS, BY_RHYTHM, centre)
+            self._weigh(at, field, PATTERN, BY_RHYTHM, centre)
+
+    cdef bint _lasts(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t mean, Py_ssize_t signal) noexcept nogil:
+        # Whether the last two records bear out a mean, which one record long past may have moved.
+        cdef double centre = self.limits[field * SIGNALS + mean].centre
+        cdef double offset = self.signal(at, field, mean) - centre
+        return (
+            not isnan(offset)
+            and (self.signal(at, field, signal) - centre) / offset > 0.5
+            and (self.signal(at - 1, field, signal) - centre) / offset > 0.5
+        )
+
+    cdef void _weigh_whole(self, Py_ssize_t at) noexcept nogil:
+        cdef Head* row = self.row(at)
+        cdef Py_ssize_t twin = self.measure_together(at, self.limits), field
+        cdef double surprise, gap
+        cdef bint explained = row.surprise >= self.threshold
+        if isfinite(row.signals[COMPARED]):
+            surprise = surprise_of(&self.fit.whole[COMPARED], &WHOLE_CAUTION, row.signals[COMPARED]) - self.tests
+            row.surprise, row.cause = max(row.surprise, surprise), BY_DISTANCE if surprise >= self.threshold else NO_CAUSE
+        if twin < 0 or self.direction:
+            return
+        surprise = surprise_of(&self.fit.whole[TOGETHER], &WHOLE_CAUTION, row.signals[TOGETHER]) - self.tests
+        row.surprise = max(row.surprise, surprise)
+        if explained or surprise < self.threshold:
+            return
+        for field in range(self.width):
+            gap = fabs(self.field(at, field).value - self.field(twin, field).value)
+            if 0 < row.signals[TOGETHER] * self.limits[field * SIGNALS + VALUE].spread <= 1.01 * self.width * gap:
+                self.field(at, field).cause = BY_COMBINATION
+                self.field(at, field).expected = self.field(twin, field).value
+
+
+cdef inline double _mean_at(const double* x, const Py_ssize_t* places, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t index, known = 0
+    cdef double total = 0
+    for index in range(count):
+        if not isnan(x[places[index]]):
+            total += x[places[index]]
+            known += 1
+    return total / known if known else NAN
