@@ -1,0 +1,1 @@
+"""Finds the records that describe one thing, with no labels and no settings."""

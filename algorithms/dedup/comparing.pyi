@@ -1,0 +1,16 @@
+import numpy as np
+
+from isopleth.algorithms.dedup.index import Index
+
+BLANK: int
+SAME: int
+ONE_EDIT: int
+TWO_EDITS: int
+PREFIX: int
+COSINE: int
+STEPS: int
+LEVELS: int
+
+class Comparer:
+    def __init__(self, index: Index, placeholders: np.ndarray) -> None: ...
+    def outcomes(self, a: np.ndarray, b: np.ndarray) -> np.ndarray: ...

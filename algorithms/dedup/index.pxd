@@ -1,0 +1,54 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, Values, mixed
+
+cdef enum:
+    GRAM_BITS = 20
+    MOST_GRAMS = 3 * (LONGEST + 1)
+
+
+cdef struct Key:
+    uint64_t hash
+    int32_t count
+    int32_t place  # the one row that holds the key, or minus the start of its list in the pool
+
+
+cdef inline int text_grams(const uint8_t* text, int length, uint64_t field, uint32_t* out) noexcept nogil:
+    """A value's 3-, 4- and 5-grams, as places in the table of their counts. 0 pads both ends."""
+    cdef int at, count = 0
+    cdef uint64_t window = 0, salt = field << 40
+    for at in range(length + 1):
+        window = window << 7 | (text[at] & LETTER if at < length else 0)
+        if at >= 1:
+            out[count] = ((window & 0x1FFFFF | salt) * 0x9E3779B97F4A7C15ULL) >> (64 - GRAM_BITS)
+            count += 1
+        if at >= 2:
+            out[count] = ((window & 0xFFFFFFF | salt) * 0xD6E8FEB86659FD93ULL) >> (64 - GRAM_BITS)
+            count += 1
+        if at >= 3:
+            out[count] = ((window & 0x7FFFFFFFFULL | salt) * 0xC2B2AE3D27D4EB4FULL) >> (64 - GRAM_BITS)
+            count += 1
+    return count
+
+
+cdef inline uint64_t value_key(uint64_t value, Py_ssize_t field) noexcept nogil:
+    return mixed(value + field) | 1
+
+
+cdef class Index:
+    cdef readonly Values values
+    cdef readonly Py_ssize_t size
+    cdef int gram_stride
+    cdef const int32_t[:, ::1] joined
+    cdef Key[::1] keys
+    cdef Py_ssize_t keys_used, pool_used, most_keys
+    cdef int32_t[::1] pool
+    cdef int32_t[::1] gram_counts
+    cdef uint8_t[::1] held
+
+    cdef Key* find(self, uint64_t hash) noexcept nogil
+    cdef const int32_t* holders(self, const Key* key, int* count) noexcept nogil
+    cdef int keys_of(self, Py_ssize_t row, uint64_t* out) noexcept nogil
+    cdef void _count_grams(self, Py_ssize_t row, int step) noexcept nogil
+    cdef void _enter(self, uint64_t hash, int32_t row) noexcept nogil
+    cdef void _leave(self, uint64_t hash, int32_t row) noexcept nogil

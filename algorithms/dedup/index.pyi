@@ -1,0 +1,13 @@
+from collections.abc import Sequence
+
+import numpy as np
+
+from isopleth.algorithms.dedup.values import Values
+
+class Index:
+    values: Values
+    size: int
+    def __init__(self, values: Values, gram_stride: int, joined: Sequence[tuple[int, int]]) -> None: ...
+    def rows(self) -> np.ndarray: ...
+    def add(self, rows: np.ndarray) -> None: ...
+    def remove(self, rows: np.ndarray) -> None: ...

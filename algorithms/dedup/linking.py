@@ -1,0 +1,99 @@
+"""Scores pairs and merges them into entities: the one rule for a whole table and for a corner of a feed."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from isopleth.algorithms.dedup.comparing import Comparer
+from isopleth.algorithms.dedup.index import Index
+from isopleth.algorithms.dedup.merging import Clusters
+from isopleth.algorithms.dedup.pairs import HOPELESS, PAIRS_PER_CHUNK, Pairs, probability, rivalry
+from isopleth.algorithms.dedup.weights import Weights
+from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.indexes.results import Edges
+from isopleth.algorithms.progress import Progress, spans
+
+LEAST_PROBABILITY = 0.05
+# Log-odds. The surest merges come first, and the rest are judged again as their clusters grow.
+BARS = (20, 12, 7, 4, 2, 1, 0, 0, -1, -2, np.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY)))
+
+
+@dataclass(frozen=True)
+class Decisions:
+    """Pairs of rows, as (pairs, 2) arrays, that people have judged."""
+
+    together: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
+    apart: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
+
+    def within(self, rows: np.ndarray) -> "Decisions":
+        return Decisions(
+            *(
+                pairs[np.isin(pairs, rows).all(axis=1)] if len(pairs) else pairs
+                for pairs in (self.together, self.apart)
+            )
+        )
+
+
+@dataclass(frozen=True)
+class Scored:
+    pairs: Pairs
+    log_odds: np.ndarray  # after the rivalry
+    rivalry: np.ndarray
+
+    def __getitem__(self, chosen: np.ndarray) -> "Scored":
+        return Scored(self.pairs[chosen], self.log_odds[chosen], self.rivalry[chosen])
+
+
+def log_odds(index: Index, weights: Weights, pairs: Pairs, progress: Progress) -> np.ndarray:
+    scale = weights.scale(index.size)
+
+    def weigh(span: tuple[int, int]) -> np.ndarray:
+        chunk = pairs[slice(*span)]
+        return scale.log_odds(Comparer(index, weights.placeholders).outcomes(chunk.a, chunk.b))
+
+    return np.concatenate(progress.map(weigh, spans(len(pairs), PAIRS_PER_CHUNK) or [(0, 0)]))
+
+
+def score(index: Index, weights: Weights, pairs: Pairs, progress: Progress) -> Scored:
+    """Those of the distinct `pairs` that are not hopeless."""
+    alone = log_odds(index, weights, pairs, progress) + weights.pairing
+    lost = rivalry(index.values, pairs, alone)
+    return Scored(pairs, alone - lost, lost)[alone - lost > HOPELESS]
+
+
+def _points(rows: np.ndarray, some: np.ndarray) -> np.ndarray:
+    return some if len(rows) and rows[-1] == len(rows) - 1 else rows.searchsorted(some).astype(np.int32)
+
+
+def clusters(index: Index, weights: Weights, rows: np.ndarray, decisions: Decisions) -> Clusters:
+    """The sorted `rows`, merged only as was decided."""
+    scale, comparer = weights.scale(index.size), Comparer(index, weights.placeholders)
+    made = Clusters(comparer, scale, weights.pairing, weights.crowding, rows, _points(rows, decisions.apart))
+    made.force(np.ascontiguousarray(_points(rows, decisions.together)))
+    return made
+
+
+def merge(
+    index: Index, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions, progress: Progress
+) -> MergeTree:
+    """The tree over `rows`, which are sorted and hold every pair's ends. A height is 1 - probability."""
+    merging = clusters(index, weights, rows, decisions)
+    scored = scored[np.argsort(scored.pairs.hashes(index.values), kind="stable")]
+    a, b, current = _points(rows, scored.pairs.a), _points(rows, scored.pairs.b), scored.log_odds
+    judged_size = np.full(len(a), 2, np.int32)
+    waiting = np.arange(len(a))
+    for done, bar in enumerate(BARS):
+        progress.report(done / len(BARS))
+        waiting = waiting[current[waiting] > HOPELESS]
+        if not len(waiting):
+            break
+        due = waiting[current[waiting] >= bar] if bar > 2 else waiting
+        merging.sweep(
+            due[np.argsort(-current[due], kind="stable")], a, b, scored.rivalry, current, judged_size, bar
+        )
+    first, second, strength = merging.merges()
+    return tree_of(Edges(first, second, probability(-strength)), len(rows))
+
+
+def tree_of(edges: Edges, records: int) -> MergeTree:
+    return MergeTree.from_edges(edges, np.ones(records, np.int32), np.zeros(records))

@@ -1,0 +1,98 @@
+"""Questions that change nothing: which entity a record would join, and why two records match."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.dedup import linking
+from isopleth.algorithms.dedup.comparing import COSINE
+from isopleth.algorithms.dedup.entities import Entities
+from isopleth.algorithms.dedup.linking import Decisions
+from isopleth.algorithms.dedup.pairs import HOPELESS, Pairs, candidates, outcomes, probability, row_hashes
+from isopleth.algorithms.dedup.table import Table
+from isopleth.algorithms.dedup.weighing import TIER_OF_LEVEL
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.progress import Progress
+
+AGREEMENTS = ["blank", "same", "one_edit", "two_edits", "prefix"]
+AGREEMENTS += ["similar" if tier >= 0 else "different" for tier in TIER_OF_LEVEL[COSINE:]]
+BITS = 1 / np.log(2)
+
+
+@dataclass(frozen=True)
+class Matches:
+    """An entry for each record and each entity near it, by record and then from the likeliest."""
+
+    records: np.ndarray
+    rows: np.ndarray  # the entity's member that is most like the record
+    probabilities: np.ndarray
+
+    def best(self, count: int) -> tuple[np.ndarray, np.ndarray]:
+        """The row and the probability of each record's first entry; 0 where it has none."""
+        rows, probabilities = np.zeros(count, np.int32), np.zeros(count)
+        records, first = np.unique(self.records, return_index=True)
+        rows[records], probabilities[records] = self.rows[first], self.probabilities[first]
+        return rows, probabilities
+
+
+class Copies:
+    """Finds the rows that say just what new records say, in a table that does not change."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._hashes, self._rows = np.unique(row_hashes(table.values, table.index.rows()), return_index=True)
+
+    def of(self, records: pa.Table) -> np.ndarray:
+        """-1 where there is none."""
+        with self._table.visiting(records) as rows:
+            hashes = row_hashes(self._table.values, rows)
+        places = self._hashes.searchsorted(hashes).clip(max=len(self._hashes) - 1)
+        return np.where(self._hashes[places] == hashes, self._rows[places], -1)
+
+
+def match(table: Table, entities: Entities, records: pa.Table, progress: Progress) -> Matches:
+    """Each record is judged alone, by the evidence that merges clusters."""
+    stored = table.values.size
+    with table.visiting(records) as queries:
+        pairs = candidates(table.index, queries, progress)
+        alone = linking.log_odds(table.index, table.weights, pairs, progress)
+        best_first = np.argsort(-alone, kind="stable")
+        pairs = pairs[best_first[alone[best_first] > HOPELESS]]
+        pairs = pairs[np.unique(entities.of(pairs.b) * len(records) + pairs.a - stored, return_index=True)[1]]
+        members = entities.members(entities.of(pairs.b))
+        rows = np.union1d(members, pairs.a)
+        clusters = linking.clusters(table.index, table.weights, rows, Decisions(entities.links(members)))
+        log_odds = clusters.judge(*(rows.searchsorted(end).astype(np.int32) for end in (pairs.a, pairs.b)))
+    order = np.lexsort((-log_odds, pairs.a))
+    order = order[log_odds[order] > HOPELESS]
+    return Matches(pairs.a[order] - stored, pairs.b[order], probability(log_odds[order]))
+
+
+def explain(
+    table: Table, pairs: Pairs, records: Sequence[tuple[Json, Json]], fields: Sequence[str]
+) -> list[Json]:
+    """Each pair on its own, whatever else its records match. Evidence and prior are in bits, and add up."""
+    seen = outcomes(table.index, pairs, table.weights.placeholders, Progress(threads=1))
+    scale = table.weights.scale(table.index.size)
+    evidence = scale.fields(seen).astype(float)
+    places = [(name, table.fields.index(name)) for name in fields]
+    return [
+        {
+            "probability": float(probability(scale.prior + weights.sum())),
+            "prior": scale.prior * BITS,
+            "fields": [
+                {
+                    "field": name,
+                    "a": a.get(name),
+                    "b": b.get(name),
+                    "agreement": AGREEMENTS[outcome["level"][place]],
+                    "swapped": bool(outcome["swapped"][place]),
+                    "evidence": float(weights[place] * BITS),
+                }
+                for name, place in places
+            ],
+        }
+        for outcome, weights, (a, b) in zip(seen, evidence, records, strict=True)
+    ]

@@ -1,0 +1,28 @@
+import numpy as np
+
+from isopleth.algorithms.dedup.comparing import Comparer
+from isopleth.algorithms.dedup.weighing import Scale
+
+class Clusters:
+    def __init__(
+        self,
+        comparer: Comparer,
+        scale: Scale,
+        pairing: float,
+        crowding: float,
+        rows: np.ndarray,
+        apart: np.ndarray,
+    ) -> None: ...
+    def merges(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
+    def force(self, together: np.ndarray) -> None: ...
+    def judge(self, a: np.ndarray, b: np.ndarray) -> np.ndarray: ...
+    def sweep(
+        self,
+        order: np.ndarray,
+        a: np.ndarray,
+        b: np.ndarray,
+        rivalry: np.ndarray,
+        log_odds: np.ndarray,
+        judged_size: np.ndarray,
+        bar: float,
+    ) -> None: ...

@@ -1,0 +1,129 @@
+"""Fuzzy nearest neighbours: read a record's rarest keys, then rank their holders by shared keys and by sketch."""
+
+import numpy as np
+
+from libc.math cimport logf, sqrtf
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdlib cimport qsort
+
+from isopleth.algorithms.dedup.index cimport Index, Key
+from isopleth.algorithms.dedup.values cimport SKETCH, Values
+
+cdef extern from * nogil:
+    void __builtin_prefetch(const void*)
+
+cdef enum:
+    MOST_COPIES = 2  # of one content among a record's neighbours, so that copies do not crowd out variants
+
+
+cdef int ascending(const void* a, const void* b) noexcept nogil:
+    return ((<Key*>a).count > (<Key*>b).count) - ((<Key*>a).count < (<Key*>b).count) or (
+        ((<Key*>a).hash > (<Key*>b).hash) - ((<Key*>a).hash < (<Key*>b).hash)
+    )
+
+
+cdef inline float likeness(const uint8_t* a, const uint8_t* b) noexcept nogil:
+    cdef uint8_t equal = 0, in_a = 1, in_b = 1
+    cdef int at
+    for at in range(SKETCH):
+        equal += (a[at] == b[at]) & (a[at] != 0)
+        in_a += a[at] != 0
+        in_b += b[at] != 0
+    return equal / sqrtf(in_a * in_b)
+
+
+cdef class Search:
+    """One thread's scratch space."""
+
+    cdef Index index
+    cdef Values values
+    cdef int budget, found
+    cdef uint64_t[::1] hashes
+    cdef Key[::1] keys
+    cdef int32_t[::1] slots, rows, slot_of
+    cdef float[::1] shared
+
+    def __init__(self, Index index, budget):
+        """`budget` bounds the rows read for one query, however common its values are."""
+        self.index, self.values, self.budget = index, index.values, budget
+        self.hashes = np.empty(index.most_keys, np.uint64)
+        self.keys = np.empty(index.most_keys, np.asarray(index.keys).dtype)
+        self.slots = np.full(4 << budget.bit_length(), -1, np.int32)
+        self.rows, self.slot_of = np.empty((2, budget), np.int32)
+        self.shared = np.empty(budget, np.float32)
+
+    def nearest(self, const int32_t[::1] queries, k, float least):
+        """Each query's `k` nearest rows from other sources, best first, then -1. Likeness runs from 0 to 2."""
+        result = np.full((len(queries), k), -1, np.int32)
+        cdef int32_t[:, ::1] nearest = result
+        cdef float[::1] scores = np.empty(k, np.float32)
+        cdef Py_ssize_t at
+        with nogil:
+            for at in range(len(queries)):
+                self.gather(queries[at])
+                self.rank(queries[at], &nearest[at, 0], &scores[0], len(scores), least)
+        return result
+
+    cdef void gather(self, int32_t query) noexcept nogil:
+        cdef int count = 0, left = self.budget, at, listed, holder, slot
+        cdef int mask = len(self.slots) - 1, own = query < len(self.index.held) and self.index.held[query]
+        cdef const int32_t* holders
+        cdef Key* key
+        cdef float weight, total = 0
+        for at in range(self.index.keys_of(query, &self.hashes[0])):
+            key = self.index.find(self.hashes[at])
+            if key.count > own:
+                __builtin_prefetch(&self.index.pool[max(-key.place - 1, 0)])
+                self.keys[count] = key[0]
+                count += 1
+        qsort(&self.keys[0], count, sizeof(Key), ascending)
+        self.found = 0
+        for at in range(count):
+            holders = self.index.holders(&self.keys[at], &listed)
+            if listed > left and self.found:
+                break
+            listed = min(listed, left)
+            left -= listed
+            weight = logf(1 + self.index.size / <float>self.keys[at].count)
+            total += weight
+            for holder in range(listed):
+                if holders[holder] == query:
+                    continue
+                slot = (holders[holder] * 0x9E3779B97F4A7C15ULL >> 40) & mask
+                while self.slots[slot] >= 0 and self.rows[self.slots[slot]] != holders[holder]:
+                    slot = (slot + 1) & mask
+                if self.slots[slot] < 0:
+                    __builtin_prefetch(&self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH])
+                    __builtin_prefetch(&self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH + SKETCH - 1])
+                    self.slots[slot], self.slot_of[self.found] = self.found, slot
+                    self.rows[self.found], self.shared[self.found] = holders[holder], 0
+                    self.found += 1
+                self.shared[self.slots[slot]] += weight
+        for at in range(self.found):
+            self.slots[self.slot_of[at]] = -1
+            self.shared[at] /= total
+
+    cdef void rank(self, int32_t query, int32_t* nearest, float* scores, int k, float least) noexcept nogil:
+        cdef const uint8_t* sketches = &self.values.sketches[0]
+        cdef int32_t row, source = self.values.sources[query]
+        cdef int kept = 0, at, place, copies
+        cdef float score
+        for at in range(self.found):
+            row = self.rows[at]
+            score = likeness(sketches + <Py_ssize_t>query * SKETCH, sketches + <Py_ssize_t>row * SKETCH)
+            if score < least:
+                continue
+            score += self.shared[at]
+            if (kept == k and score <= scores[k - 1]) or (source >= 0 and self.values.sources[row] == source):
+                continue
+            copies = 0
+            for place in range(kept if source < 0 else 0):
+                copies += scores[place] == score and self.values.contents[nearest[place]] == self.values.contents[row]
+            if copies >= MOST_COPIES:
+                continue
+            kept = min(kept + 1, k)
+            place = kept - 1
+            while place and scores[place - 1] < score:
+                nearest[place], scores[place] = nearest[place - 1], scores[place - 1]
+                place -= 1
+            nearest[place], scores[place] = row, score

@@ -1,0 +1,45 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+cdef enum:
+    LONGEST = 400  # letters kept of one value
+    WORD_START = 128
+    LETTER = 127
+    SKETCH = 64
+    ZERO = 1  # the letter of that digit
+    NINE = 10
+
+
+cdef inline uint64_t mixed(uint64_t bits) noexcept nogil:
+    bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93ULL
+    bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93ULL
+    return bits ^ (bits >> 32)
+
+
+cdef inline uint64_t pair_hash(uint64_t a, uint64_t b) noexcept nogil:
+    return mixed(a + b)
+
+
+cdef inline int word_hashes(const uint8_t* text, int length, uint64_t* out) noexcept nogil:
+    cdef int at, count = 0
+    cdef uint64_t word = 0
+    for at in range(length):
+        word = word * 131 + (text[at] & LETTER)
+        if at + 1 == length or text[at + 1] & WORD_START:
+            out[count] = mixed(word)
+            count += 1
+            word = 0
+    return count
+
+
+cdef class Values:
+    cdef readonly Py_ssize_t size, width
+    cdef readonly bint has_sources
+    # Row r's field f is cell r * width + f: the letters text[starts[cell]:starts[cell + 1]], and a hash, 0 if blank.
+    cdef uint8_t[::1] text
+    cdef int64_t[::1] starts
+    cdef uint64_t[::1] hashes
+    cdef uint64_t[::1] contents
+    cdef int32_t[::1] sources
+    cdef uint8_t[::1] sketches
+
+    cdef void _finish_row(self, Py_ssize_t row) noexcept nogil

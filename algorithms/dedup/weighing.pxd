@@ -1,0 +1,14 @@
+from isopleth.algorithms.dedup.comparing cimport Outcome
+
+cpdef enum:
+    MOST_FIELDS = 200
+    TIERS = 3  # of agreement: close, similar and faint
+    RARITIES = 12  # classes of a value's count, each twice the one before
+
+
+cdef class Scale:
+    cdef readonly double prior
+    cdef readonly Py_ssize_t width
+    cdef const float[:, ::1] evidence, ceiling, boost, implied
+
+    cdef double weigh(self, const Outcome* outcomes, float* out) noexcept nogil

@@ -1,0 +1,49 @@
+"""What is learned from a table. It holds no record's content, and follows the table as that grows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.dedup.comparing import BLANK, SAME
+from isopleth.algorithms.dedup.weighing import RARITIES, Scale
+from isopleth.algorithms.methods.model import Json
+
+# In a handful of records every value looks common, so one that only a pair holds is judged as if among this many more.
+UNSEEN_RECORDS = 30
+
+
+@dataclass(frozen=True)
+class Weights:
+    partners: float  # how many other records share a record's entity, on average
+    match: np.ndarray  # (field, level): its chance between records of one entity
+    evidence: np.ndarray  # (field, level): the log of that over its chance between strangers
+    filled: np.ndarray  # (field): the share of records with a value
+    strangers: np.ndarray  # (field, rarity): the share of strangers among the pairs with equal values
+    implied: (
+        np.ndarray
+    )  # (field and tier, field and tier): how far one agreement of strangers brings the other
+    placeholders: np.ndarray  # hashes of values that say nothing
+    pairing: float = 0.0  # log-odds for two records that nothing better has claimed
+    crowding: float = 0.0  # log-odds against an entity's growing past two records
+    threshold: float = 0.5
+
+    def scale(self, records: int) -> Scale:
+        """Equal values weigh log(match * records with a value / strangers with this value)."""
+        present = np.maximum(self.filled * records, 1)[:, None]
+        ceiling = np.log(np.maximum(self.match, self.match[:, [SAME]]) * present)
+        ceiling[:, BLANK] = 0
+        boost = np.log((1 + UNSEEN_RECORDS / 4.0 ** np.arange(RARITIES) / present) / self.strangers)
+        tables = (
+            np.ascontiguousarray(table, np.float32) for table in (self.evidence, ceiling, boost, self.implied)
+        )
+        return Scale(np.log(self.partners / max(records - self.partners, 1)), *tables)
+
+    def state(self) -> Json:
+        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+
+    @classmethod
+    def restore(cls, state: Json) -> "Weights":
+        arrays = {
+            name: np.array(value) if isinstance(value, list) else value for name, value in state.items()
+        }
+        return cls(**{**arrays, "placeholders": np.array(state["placeholders"], np.uint64)})

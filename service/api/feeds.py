@@ -1,0 +1,135 @@
+"""/v1/feeds"""
+
+from flask import Response
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.model import Json
+from isopleth.service.api.replies import job_reply, table_out
+from isopleth.service.api.requests import caller, once, records_in, waiting
+from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
+from isopleth.service.operations import jobs, results
+from isopleth.service.operations.feeds import managing, reads, writes
+from isopleth.service.operations.feeds.arrivals import Arrivals, expected
+from isopleth.service.operations.feeds.finding import Feed, Settings, find
+from isopleth.service.operations.paging import Page, TablePage
+from isopleth.service.schemas import feeds as schemas
+from isopleth.service.schemas.common import Job, page_of, results_of
+from isopleth.service.tables.options import ReadOptions
+from isopleth.service.tables.writing import json_rows
+
+blueprint = Resource("feeds", "Deduplication as records arrive.")
+FEED = "/v1/feeds/<name>"
+PAGE = {"page": Page}
+READING = {"reading": ReadOptions}
+RECORDS = records_body([schemas.PERSON])
+
+
+def _arrivals(feed: Feed, reading: ReadOptions) -> Arrivals:
+    return Arrivals(
+        feed, records_in(reading, expected(feed), id_field=feed.settings["id_field"], verbatim=True)
+    )
+
+
+@blueprint.call("PUT", FEED, {200: schemas.Feed, 201: schemas.Feed}, body=schemas.FeedSettings, errors=[409])
+def put_feed(name: str, body: Json) -> tuple[Json, int]:
+    """Create a feed, or change its threshold"""
+    is_new = managing.put(caller(), name, Settings(**body))
+    return get_feed(name), 201 if is_new else 200
+
+
+@blueprint.call("GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query=PAGE)
+def list_feeds(page: Page) -> Json:
+    """List the feeds, oldest first"""
+    return managing.listed(caller(), page)
+
+
+@blueprint.call("GET", FEED, {200: schemas.Feed})
+def get_feed(name: str) -> Json:
+    """Describe a feed"""
+    return managing.described(caller(), name)
+
+
+@blueprint.call("DELETE", FEED, {204: None})
+def delete_feed(name: str) -> None:
+    """Delete a feed and all that it holds"""
+    managing.remove(caller(), name)
+
+
+@blueprint.call(
+    "POST",
+    f"{FEED}/records",
+    {200: results_of(schemas.Placement)},
+    query=READING,
+    body=RECORDS,
+    headers=[IDEMPOTENCY_KEY],
+)
+def upsert_records(name: str, reading: ReadOptions) -> Json:
+    """Store records by id, and give each its entity"""
+    feed = find(caller(), name)
+    return {"results": writes.upsert(caller(), feed, _arrivals(feed, reading), once())}
+
+
+@blueprint.call("POST", f"{FEED}/match", {200: results_of(schemas.Match)}, query=READING, body=RECORDS)
+def match_records(name: str, reading: ReadOptions) -> Json:
+    """Look records up, storing nothing"""
+    feed = find(caller(), name)
+    return {"results": reads.match(caller(), feed, _arrivals(feed, reading))}
+
+
+@blueprint.call("GET", f"{FEED}/records", {200: table_of(schemas.Placement)}, query={"page": TablePage})
+def get_feed_records(name: str, page: TablePage) -> Json | Response:
+    """Read each record's entity"""
+    feed = find(caller(), name)
+    if page.format != "json":
+        return table_out(reads.records(caller(), feed, "", None), page)
+    items = json_rows(reads.records(caller(), feed, page.cursor or "", page.limit + 1))
+    return {"items": items[: page.limit], "next": str(items[-2]["id"]) if len(items) > page.limit else None}
+
+
+@blueprint.call("DELETE", f"{FEED}/records/<path:record_id>", {204: None})
+def delete_feed_record(name: str, record_id: str) -> None:
+    """Delete a record and its content"""
+    writes.remove(caller(), find(caller(), name), record_id)
+
+
+@blueprint.call("GET", f"{FEED}/entities/<entity>", {200: schemas.Entity})
+def get_entity(name: str, entity: str) -> Json:
+    """Read an entity's members and merged record"""
+    return reads.entity(caller(), find(caller(), name), entity)
+
+
+@blueprint.call("GET", f"{FEED}/changes", {200: schemas.Changes}, query=PAGE)
+def get_changes(name: str, page: Page) -> Json:
+    """Read the log of changes, in order"""
+    return reads.changes(caller(), find(caller(), name), page)
+
+
+@blueprint.call("GET", f"{FEED}/review", {200: page_of(schemas.DoubtfulPair)}, query=PAGE)
+def review_feed(name: str, page: Page) -> Json:
+    """List the doubtful pairs, most doubtful first"""
+    return reads.review(caller(), find(caller(), name), page)
+
+
+@blueprint.call(
+    "GET", "/v1/models/<model_id>/review", {200: page_of(schemas.DoubtfulPair)}, query=PAGE, errors=[409]
+)
+def review_model(model_id: str, page: Page) -> Json:
+    """List a `dedup` model's doubtful pairs, most doubtful first"""
+    return reads.model_review(results.load(caller(), model_id), page)
+
+
+@blueprint.call("POST", f"{FEED}/decisions", {200: schemas.Decided}, body=schemas.Decision, errors=[409])
+def decide(name: str, body: Json) -> Json:
+    """Say that two records are, or are not, the same"""
+    feed, a, b = find(caller(), name), str(body["a"]), str(body["b"])
+    if a == b:
+        raise InputError("a and b must be two different records.", field="b")
+    return writes.decide(caller(), feed, a, b, body["same"])
+
+
+@blueprint.call("POST", f"{FEED}/rebuild", {202: Job, 201: Job}, headers=[IDEMPOTENCY_KEY, PREFER])
+def rebuild_feed(name: str) -> Response:
+    """Learn again from all records, keeping entity ids"""
+    with waiting() as wait:
+        wait(job_id := managing.rebuild(caller(), name, once()))
+    return job_reply(jobs.find(caller(), job_id), f"/v1/jobs/{job_id}")

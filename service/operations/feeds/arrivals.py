@@ -1,0 +1,78 @@
+"""Records as they reach a feed: named, as text, and perhaps older than what is stored."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from decimal import Decimal, InvalidOperation
+from functools import cached_property
+
+import pyarrow as pa
+
+from isopleth.algorithms.errors import InputError
+from isopleth.service.operations.feeds.finding import Feed
+from isopleth.service.store import feed_rows
+from isopleth.service.tables import cells, limits, names
+from isopleth.service.tables.ids import as_ids
+from isopleth.service.tables.typist import as_text
+
+MOST_RECORDS = 100_000
+LONGEST_ID = 256
+
+
+def expected(feed: Feed) -> pa.Schema:
+    return pa.schema(
+        [(name, pa.string()) for name in dict.fromkeys([*feed.columns, *feed.compared, *feed.roles])]
+    )
+
+
+def as_texts(records: pa.Table) -> pa.Table:
+    return pa.table([as_text(cells.contiguous(column)) for column in records.columns], records.column_names)
+
+
+class Arrivals:
+    def __init__(self, feed: Feed, table: pa.Table) -> None:
+        limits.check(len(table), MOST_RECORDS, "records in one call")
+        self._id_field, self._version_field = feed.settings["id_field"], feed.settings["version_field"]
+        name = names.find(self._id_field, table.column_names)
+        ids = as_ids(cells.contiguous(table[name])) if name else pa.nulls(len(table), pa.string())
+        self.as_sent, self.are_numbers = ids.to_pylist(), pa.types.is_integer(ids.type)
+        self.records = as_texts(table.drop_columns([name] if name else []))
+
+    @cached_property
+    def ids(self) -> list[str]:
+        for number, record_id in enumerate(self.as_sent, 1):
+            if record_id in (None, ""):
+                detail = f"Row {number} has no {self._id_field!r}, and a feed's records need an id."
+                raise InputError(detail, field=self._id_field)
+            if not self.are_numbers and (len(record_id) > LONGEST_ID or "\0" in record_id):
+                detail = f"The id in row {number} has a NUL or more than {LONGEST_ID} characters."
+                raise InputError(detail, field=self._id_field)
+        return list(map(str, self.as_sent))
+
+    @cached_property
+    def objects(self) -> list[dict[str, str]]:
+        return feed_rows.as_objects(self.records) if self.records.num_columns else [{} for _ in self.as_sent]
+
+    def news(self, stored: Mapping[str, dict[str, str]]) -> dict[str, int]:
+        """The place of each record that changes the feed, by id. Of two with one id and version, the later."""
+        latest, places = dict(stored), {}
+        for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):
+            if self._version_field:
+                version = self._version(record, place)
+                if record_id in latest and version < self._version(latest[record_id], place):
+                    continue
+            latest[record_id], places[record_id] = record, place
+        return {each: place for each, place in places.items() if latest[each] != stored.get(each)}
+
+    def _version(self, record: dict[str, str], place: int) -> Decimal:
+        written = record.get(self._version_field, "")
+        with suppress(InvalidOperation):
+            if (number := Decimal(written)).is_finite():
+                return number
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(written)
+            return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+        detail = (
+            f"Row {place + 1} needs a number or an ISO time in {self._version_field!r}, not {written!r:.60}."
+        )
+        raise InputError(detail, field=self._version_field)

@@ -1,0 +1,152 @@
+"""What a process holds of a feed, and how it catches up with the database."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from sqlalchemy import Connection, select
+
+from isopleth.algorithms.dedup.entities import NONE, Entities
+from isopleth.algorithms.dedup.linking import Decisions
+from isopleth.algorithms.dedup.table import Table
+from isopleth.algorithms.dedup.values import with_room
+from isopleth.algorithms.dedup.weights import Weights
+from isopleth.algorithms.progress import Progress
+from isopleth.service.context import Caller
+from isopleth.service.operations.feeds.finding import Feed, afresh
+from isopleth.service.store import blobs, feed_rows
+from isopleth.service.store.relations.feeds import feed_decisions
+
+BYTES_PER_FEED = 8 << 20
+BYTES_PER_VALUE = 120
+SPARE_ROWS = 10_000
+
+# A record's id, entity and probability, then the other record and the probability of a doubtful merge.
+Entry = tuple[Any, ...]
+
+
+class Ledger:
+    """Each record's row, entity and standing, as they are stored."""
+
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.row_of: dict[str, int] = {}
+        self.entities = Entities()
+        self.probabilities = np.zeros(1)
+        self.doubts: dict[str, tuple[str, float]] = {}
+
+    def rows(self, ids: Sequence[str]) -> np.ndarray:
+        """Of those that are here."""
+        return np.array([self.row_of[each] for each in ids if each in self.row_of], np.int32)
+
+    def enter(self, ids: Sequence[str]) -> np.ndarray:
+        """Gives the records new rows, and returns the old rows of those that had one."""
+        known = [each for each in ids if each in self.row_of] if self.row_of else []
+        old = self.rows(known)
+        self.row_of.update(zip(ids, range(len(self.ids), len(self.ids) + len(ids)), strict=True))
+        self.ids += ids
+        self.probabilities = with_room(self.probabilities, len(self.ids))
+        if known:
+            entities = np.concatenate([self.entities.of(old), np.full(len(old), NONE)])
+            self.entities.assign(np.concatenate([self.rows(known), old]), entities)
+        return old
+
+    def note(self, entries: Sequence[Entry]) -> None:
+        rows = self.rows([entry[0] for entry in entries])
+        self.entities.assign(rows, np.array([entry[1] for entry in entries], np.int64))
+        self.probabilities[rows] = [entry[2] for entry in entries]
+        for record_id, _, _, doubt, probability in entries:
+            if doubt is None:
+                self.doubts.pop(record_id, None)
+            else:
+                self.doubts[record_id] = doubt, probability
+
+    def strike(self, ids: Sequence[str]) -> np.ndarray:
+        old = self.rows(ids)
+        self.entities.assign(old, np.full(len(old), NONE))
+        for record_id in ids:
+            self.row_of.pop(record_id, None)
+            self.doubts.pop(record_id, None)
+        return old
+
+
+class Memory:
+    def __init__(self) -> None:
+        self.lock = Lock()
+        # False while it is being changed, so that after a failure it is loaded again.
+        self.is_sound = False
+
+    def start(self, feed: Feed, fields: Sequence[str]) -> None:
+        self.source_field = feed.settings["source_field"]
+        self.table = Table(fields, self.source_field, feed.settings["threshold"])
+        self.ledger = Ledger()
+        self.decisions: dict[tuple[str, str], bool] = {}
+        self.revision = self.learned_at = self.decided_at = 0
+
+    def catch_up(self, connection: Connection, feed: Feed) -> None:
+        if self.is_sound and feed.revision <= self.revision and not self._is_wasteful(feed):
+            return
+        was_sound, self.is_sound = self.is_sound, False
+        if not was_sound or self._is_wasteful(feed) or self.source_field != feed.settings["source_field"]:
+            self.start(feed, [])
+        if feed.learned_at != self.learned_at:
+            learned = blobs.get(connection, feed.id, "weights")
+            if learned["fields"] != self.table.fields:
+                self.start(feed, learned["fields"])
+            self.table.weights, self.learned_at = Weights.restore(learned["weights"]), feed.learned_at
+        self.table.fixed_threshold = feed.settings["threshold"]
+        self.replay(connection, feed, Progress())
+        self.is_sound = True
+
+    def _is_wasteful(self, feed: Feed) -> bool:
+        return len(self.ledger.ids) > 2 * feed.records + SPARE_ROWS
+
+    def replay(self, connection: Connection, feed: Feed, progress: Progress) -> None:
+        """Rows from after `feed.revision` may come too, and are simply read again next time."""
+        changed = feed_rows.since(connection, feed.id, self.revision) if self.table.fields else []
+        self.remove([row[0] for row in changed if row[1] == NONE])
+        changed = [row for row in changed if row[1] != NONE]
+        if written := [row for row in changed if row[-1] is not None]:
+            names = [*self.table.fields, *filter(None, [self.source_field])]
+            self.put(
+                [row[0] for row in written], feed_rows.as_table([row[-1] for row in written], names), progress
+            )
+        self.ledger.note([row[:-1] for row in changed])
+        if feed.decided_at != self.decided_at:
+            stored = connection.execute(select(feed_decisions).where(feed_decisions.c.feed == feed.id))
+            self.decisions = {(row.a, row.b): row.same for row in stored}
+        self.revision, self.decided_at = feed.revision, feed.decided_at
+
+    def put(self, ids: Sequence[str], records: pa.Table, progress: Progress) -> np.ndarray:
+        self.table.index.remove(self.ledger.enter(ids))
+        return self.table.add(records, progress)
+
+    def remove(self, ids: Sequence[str]) -> None:
+        if ids:
+            self.table.index.remove(self.ledger.strike(ids))
+
+    def decided(self) -> Decisions:
+        def rows(wanted: bool) -> np.ndarray:
+            row_of = self.ledger.row_of
+            pairs = (pair for pair, same in self.decisions.items() if same == wanted)
+            return np.array(
+                [(row_of[a], row_of[b]) for a, b in pairs if a in row_of and b in row_of], np.int32
+            )
+
+        return Decisions(rows(True).reshape(-1, 2), rows(False).reshape(-1, 2))
+
+
+@contextmanager
+def held(caller: Caller, feed: Feed) -> Iterator[Memory]:
+    """The feed as of `feed.revision` or later, for this thread alone."""
+    cache, key = caller.service.cache, ("feed", feed.id)
+    memory = cache.get(key, Memory, BYTES_PER_FEED)
+    with memory.lock:
+        if not memory.is_sound or feed.revision > memory.revision:
+            with caller.database.read() as connection:
+                memory.catch_up(connection, afresh(connection, feed.id))
+        cache.resize(key, BYTES_PER_FEED + BYTES_PER_VALUE * feed.records * (len(feed.compared) + 2))
+        yield memory

@@ -1,0 +1,164 @@
+"""Upserts, deletes and decisions. Each groups again the corner of the feed that it touches."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from sqlalchemy import Connection, delete, insert
+
+from isopleth.algorithms.methods.dedup import check_fields
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.progress import Progress
+from isopleth.service.context import Caller
+from isopleth.service.errors import Problem, not_found
+from isopleth.service.operations import jobs
+from isopleth.service.operations.feeds.arrivals import Arrivals
+from isopleth.service.operations.feeds.finding import Feed
+from isopleth.service.operations.feeds.memory import Memory
+from isopleth.service.operations.feeds.revision import Revision, Standing, writing
+from isopleth.service.operations.idempotency import Once
+from isopleth.service.store import feed_rows
+from isopleth.service.store.relations.feeds import feed_decisions
+
+# A feed learns again when it has changed by a share of its size: at once while that is quick, else as a job.
+SMALL = 2000
+SMALL_SHARE = 0.05
+LARGE_SHARE = 0.2
+
+
+def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[Json]:
+    def write() -> list[Json]:
+        known = [each for each in arrivals.ids if each in memory.ledger.row_of]
+        if news := arrivals.news(feed_rows.contents(connection, feed.id, known)):
+            _put(caller, connection, feed, memory, arrivals, news)
+        rows = memory.ledger.rows(arrivals.ids)
+        entities, probabilities = memory.ledger.entities.of(rows), memory.ledger.probabilities[rows]
+        return [
+            {"id": record_id, "entity": entity, "probability": probability}
+            for record_id, entity, probability in zip(
+                arrivals.as_sent, entities.tolist(), probabilities.tolist(), strict=True
+            )
+        ]
+
+    with writing(caller, feed) as (connection, feed, memory):
+        return once.do(connection, write)
+
+
+def _put(
+    caller: Caller,
+    connection: Connection,
+    feed: Feed,
+    memory: Memory,
+    arrivals: Arrivals,
+    news: Mapping[str, int],
+) -> None:
+    feed.columns = list(dict.fromkeys([*feed.columns, *arrivals.records.column_names]))
+    check_fields(feed.compared, [], "fields")
+    feed.numeric_ids &= arrivals.are_numbers
+    feed.unlearned += len(news)
+    size, has_new_fields = feed.records + len(news), sorted(feed.compared) != memory.table.fields
+    # Learning from scratch costs no more than placing a batch that doubles the feed.
+    learns = (
+        len(news) >= feed.records
+        or size <= SMALL
+        and (has_new_fields or feed.unlearned >= SMALL_SHARE * size)
+    )
+    memory.is_sound = False
+    if learns and has_new_fields:
+        memory.start(feed, feed.compared)
+        memory.replay(connection, feed, Progress())
+    places = list(news.values())
+    rows = memory.put(list(news), arrivals.records.take(pa.array(places)), Progress())
+    contents = {
+        row: orjson.dumps(arrivals.objects[place]) for row, place in zip(rows.tolist(), places, strict=True)
+    }
+    regroup(Revision(connection, feed), memory, None if learns else rows, contents)
+    if size > SMALL and not learns and (has_new_fields or feed.unlearned >= LARGE_SHARE * size):
+        with suppress(Problem):  # the queue is full; a later write will try again
+            request_rebuild(caller, connection, feed)
+
+
+def regroup(
+    revision: Revision, memory: Memory, changed: np.ndarray | None, contents: Mapping[int, bytes]
+) -> None:
+    """Around the changed rows or, with None, everywhere after learning again. It ends the revision."""
+    table, feed = memory.table, revision.feed
+    table.decisions = memory.decided()
+    if changed is None:
+        grouping = table.learn(Progress())
+        revision.keep_weights(table.fields, table.weights)
+    else:
+        grouping = table.regroup(changed, memory.ledger.entities, Progress())
+    memory.ledger.note(revision.settle(memory.ledger, Standing.of(grouping), contents))
+    revision.save()
+    memory.revision, memory.learned_at, memory.decided_at = feed.revision, feed.learned_at, feed.decided_at
+
+
+def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:
+    """One that is under way also takes in every write that is made before it ends."""
+    return jobs.unfinished(connection, feed.id) or jobs.submit(caller, connection, "rebuild", feed.id)
+
+
+def remove(caller: Caller, feed: Feed, record_id: str) -> None:
+    with writing(caller, feed) as (connection, feed, memory):
+        row, entities = _row(memory, record_id), memory.ledger.entities
+        entity = entities.of(np.array([row]))
+        mates = np.setdiff1d(entities.members(entity), row).astype(np.int32)
+        memory.is_sound = False
+        memory.remove([record_id])
+        revision = Revision(connection, feed)
+        revision.erase(record_id, int(entity[0]), was_alone=not len(mates))
+        for pair in [pair for pair in memory.decisions if record_id in pair]:
+            _forget(revision, memory, pair)
+        feed.unlearned += 1
+        regroup(revision, memory, mates, {})
+    with caller.database.read() as connection:
+        feed_rows.empty_journal(connection)
+
+
+def decide(caller: Caller, feed: Feed, a: str, b: str, same: bool) -> Json:
+    with writing(caller, feed) as (connection, feed, memory):
+        rows, pair = np.array([_row(memory, a), _row(memory, b)], np.int32), (min(a, b), max(a, b))
+        if memory.decisions.get(pair) != same:
+            _refuse_contradiction({**memory.decisions, pair: same})
+            memory.is_sound = False
+            revision = Revision(connection, feed)
+            _forget(revision, memory, pair)
+            connection.execute(
+                insert(feed_decisions), {"feed": feed.id, "a": pair[0], "b": pair[1], "same": same}
+            )
+            memory.decisions[pair] = same
+            regroup(revision, memory, rows, {})
+        entities = memory.ledger.entities.of(rows).tolist()
+    return {"a": feed.shown_id(a), "b": feed.shown_id(b), "same": same, "entities": entities}
+
+
+def _row(memory: Memory, record_id: str) -> int:
+    if record_id not in memory.ledger.row_of:
+        raise not_found("record", record_id)
+    return memory.ledger.row_of[record_id]
+
+
+def _forget(revision: Revision, memory: Memory, pair: tuple[str, str]) -> None:
+    memory.decisions.pop(pair, None)
+    revision.feed.decided_at = revision.feed.revision
+    revision.connection.execute(delete(feed_decisions).filter_by(feed=revision.feed.id, a=pair[0], b=pair[1]))
+
+
+def _refuse_contradiction(decisions: Mapping[tuple[str, str], bool]) -> None:
+    leaders: dict[str, str] = {}
+
+    def leader(record_id: str) -> str:
+        while record_id in leaders:
+            record_id = leaders[record_id]
+        return record_id
+
+    for (a, b), same in decisions.items():
+        if same and leader(a) != leader(b):
+            leaders[leader(b)] = leader(a)
+    for (a, b), same in decisions.items():
+        if not same and leader(a) == leader(b):
+            detail = f"{a!r} and {b!r} would be both apart and, by other decisions, the same. Reverse one of those first."
+            raise Problem(409, "contradictory_decision", detail)

@@ -1,0 +1,81 @@
+"""Feeds. A feed's `revision` counts its writes; a process catches up by reading the rows with a later one."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+from isopleth.service.store.relations import metadata
+
+feeds = Table(
+    "feeds",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("team", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("settings", JSON, nullable=False),
+    Column("columns", JSON, nullable=False),
+    Column("numeric_ids", Boolean, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("learned_at", BigInteger, nullable=False),  # a revision; the weights are a blob
+    Column("decided_at", BigInteger, nullable=False),
+    Column("unlearned", BigInteger, nullable=False),  # records written since
+    Column("records", BigInteger, nullable=False),
+    Column("entities", BigInteger, nullable=False),
+    Column("last_entity", BigInteger, nullable=False),
+    Column("last_change", BigInteger, nullable=False),
+    Column("created_at", Double, nullable=False),
+    UniqueConstraint("team", "name"),
+)
+
+# The only place that holds a record's content, as a JSON object of texts. A deleted record has none.
+feed_records = Table(
+    "feed_records",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("id", Text, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("written_at", BigInteger, nullable=False),  # the revision of its content
+    Column("entity", BigInteger, nullable=False),
+    Column("probability", Double, nullable=False),
+    Column("doubt", Text),  # the other record of a doubtful merge
+    Column("doubt_probability", Double),
+    Column("content", LargeBinary),
+    Index("ix_feed_records_feed_revision", "feed", "revision"),
+)
+
+feed_changes = Table(
+    "feed_changes",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("sequence", BigInteger, primary_key=True),
+    Column("type", Text, nullable=False),
+    Column("id", Text, nullable=False),
+    Column("entity", BigInteger),
+    Column("previous", BigInteger),
+)
+
+feed_successors = Table(
+    "feed_successors",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("entity", BigInteger, primary_key=True),
+    Column("successor", BigInteger, nullable=False),
+)
+
+feed_decisions = Table(
+    "feed_decisions",
+    metadata,
+    Column("feed", Text, primary_key=True),
+    Column("a", Text, primary_key=True),
+    Column("b", Text, primary_key=True),
+    Column("same", Boolean, nullable=False),
+)

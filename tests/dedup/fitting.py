@@ -1,0 +1,48 @@
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from isopleth.algorithms.methods import dedup
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.progress import Progress
+
+# Pairwise F1 to reach: without the source column, and with it as `source_field`.
+GOALS = {
+    "febrl1.csv": (0.998, None),
+    "febrl3.csv.gz": (0.998, None),
+    "fake_1000.csv": (0.95, None),
+    "restaurants.csv": (0.95, 0.98),
+    "dblp_acm.csv.gz": (0.95, 0.985),
+    "abt_buy.csv.gz": (0.60, 0.94),
+}
+
+
+def fit(records, threads=1, **params):
+    table = records if isinstance(records, pa.Table) else pa.Table.from_pylist(records)
+    return dedup.fit(table, Request("dedup", params), Progress(threads=threads))
+
+
+def labels(model, **cut):
+    return model.labels(cut)["label"].to_numpy()
+
+
+def with_rows(table, *rows):
+    """The rows go first, so that they are 0, 1, and so on."""
+    return pa.concat_tables([pa.Table.from_pylist(list(rows), table.schema), table])
+
+
+def partition(groups):
+    """The same for any two namings of the same groups."""
+    _, first, inverse = np.unique(np.asarray(groups), return_index=True, return_inverse=True)
+    return first[inverse].tolist()
+
+
+def labelled_set(path, with_source=False):
+    """A public set's records, as text, and their entities."""
+    types = dict.fromkeys(csv.open_csv(path).schema.names, pa.string())
+    table = csv.read_csv(
+        path, convert_options=csv.ConvertOptions(column_types=types, strings_can_be_null=True)
+    )
+    hidden = {"id", "entity"} if with_source else {"id", "entity", "source"}
+    kept = [name for name in table.column_names if name not in hidden]
+    return table.select(kept), table["entity"].cast(pa.int64()).to_numpy()

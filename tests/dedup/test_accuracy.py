@@ -1,0 +1,80 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from tests.dedup import people as generated
+from tests.dedup.fitting import GOALS, fit, labelled_set, labels
+from tests.dedup.people import pair_f1
+from tests.real_data import real_file
+
+
+@pytest.mark.parametrize("name", GOALS)
+def test_public_sets_reach_their_goals(name):
+    alone, by_source = GOALS[name]
+    table, truth = labelled_set(real_file(f"dedup/{name}"))
+    assert pair_f1(truth, labels(fit(table))) >= alone
+    if by_source:
+        table, _ = labelled_set(real_file(f"dedup/{name}"), with_source=True)
+        found = labels(fit(table, source_field="source"))
+        assert pair_f1(truth, found) >= by_source
+        assert len(set(zip(found, table["source"].to_pylist(), strict=True))) == len(table)
+
+
+@pytest.mark.parametrize(
+    ("make", "least"),
+    [
+        pytest.param(lambda: generated.people(1500), 0.99, id="people"),
+        pytest.param(lambda: generated.people(12_000), 0.99, id="past the small layout"),
+        pytest.param(lambda: generated.people(50), 0.97, id="fifty rows"),
+        pytest.param(lambda: generated.people(0, sizes=[100] * 10), 0.98, id="entities of a hundred"),
+        pytest.param(lambda: generated.people(0, sizes=[100, 100, *[1] * 900]), 0.97, id="some of a hundred"),
+        pytest.param(lambda: generated.people(0, sizes=[2, 2, 2, *[1] * 1500]), 1, id="three duplicates"),
+        pytest.param(lambda: generated.sparse(1500), 0.94, id="thirty sparse columns"),
+        pytest.param(lambda: generated.households(1500), 0.98, id="households"),
+        pytest.param(lambda: generated.movers(1500), 0.95, id="movers"),
+    ],
+)
+def test_generated_tables(make, least):
+    table, truth = make()
+    assert pair_f1(truth, labels(fit(table))) >= least
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *(
+            pytest.param(lambda n=n: generated.no_duplicates(n, n), id=f"{n} rows")
+            for n in (1, 2, 5, 40, 2000)
+        ),
+        pytest.param(lambda: generated.sparse(1000, duplicates=False), id="sparse"),
+        pytest.param(lambda: generated.households(1500, duplicates=False), id="households"),
+    ],
+)
+def test_no_duplicates_give_no_matches(make):
+    table, _ = make()
+    assert fit(table).report["summary"]["clusters"] == len(table)
+
+
+@pytest.mark.parametrize("name", ["febrl3.csv.gz", "fake_1000.csv"])
+def test_one_record_of_each_public_entity_gives_no_matches(name):
+    table, truth = labelled_set(real_file(f"dedup/{name}"))
+    table = table.take(np.unique(truth, return_index=True)[1])
+    assert fit(table).report["summary"]["clusters"] == len(table)
+
+
+def test_row_keys_and_times_do_not_hide_duplicates():
+    table, truth = generated.people(1500)
+    table = table.append_column("key", pa.array([f"C{row:06}" for row in range(1500)]))
+    table = table.append_column("seen", pa.array(np.random.default_rng(0).integers(10**9, 2 * 10**9, 1500)))
+    assert pair_f1(truth, labels(fit(table))) >= 0.99
+
+
+def test_merges_are_about_as_often_right_as_they_claim():
+    table, truth = generated.people(6000, typos=0.3, blanks=0.25)
+    edges = fit(table.select(["first_name", "surname", "born", "city"])).merges.edges
+    claimed, right = 1 - edges.weights, truth[edges.a] == truth[edges.b]
+    assert right[claimed > 0.99].mean() > 0.99
+    for low, high in ((0.05, 0.5), (0.5, 0.99)):
+        band = (claimed > low) & (claimed <= high)
+        assert band.sum() > 50
+        assert right[band].mean() == pytest.approx(claimed[band].mean(), abs=0.15)

@@ -1,0 +1,108 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+from sqlalchemy import select
+from sqlalchemy.exc import OperationalError
+
+from benchmarks.service import running_service
+from isopleth.algorithms.progress import Progress
+from isopleth.service.operations.feeds import finding, rebuilding
+from isopleth.service.operations.feeds.revision import Revision
+from isopleth.service.store.relations import metadata
+from tests.dedup.feeding import PATH, Feed, with_ids
+from tests.dedup.people import no_duplicates, pair_f1, people
+
+RECORDS = with_ids(people(300)[0])
+
+
+def test_two_processes_taking_one_person_at_once_yield_one_entity(make_api, backend):
+    feeds, barrier = [Feed(make_api(**backend)) for _ in range(2)], Barrier(2)
+    feeds[0].add(RECORDS)
+    strangers = no_duplicates(15, seed=5)[0].to_pylist()
+
+    def take(side):
+        for number, person in enumerate(strangers):
+            barrier.wait(60)
+            feeds[side].add([{"id": 1000 + 2 * number + side, **person}])
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(take, range(2)))
+    found = feeds[1].check()
+    assert [found[row] for row in range(1000, 1030, 2)] == [found[row] for row in range(1001, 1030, 2)]
+    feeds[0].call("DELETE", "/records/1000")
+    feeds[0].call("DELETE", "/records/1001")
+    assert feeds[1].match(strangers[0])["entity"] is None
+
+
+def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
+    api = make_api(worker=False, **backend)
+    table, truth = people(2600)
+    feed, records = Feed(api), with_ids(table)
+    feed.add(records[:2400])
+    store = rebuilding.rebuild(api.caller, finding.find(api.caller, "people").id, Progress(threads=1))
+    feed.add([*records[2400:], {**records[9], "id": 3}])
+    feed.call("DELETE", "/records/0")
+    feed.decide(1, 2, True)
+    before = feed.entities()
+    with api.caller.database.write() as connection:
+        store(connection)
+    found = feed.check()
+    assert found.keys() == before.keys()
+    assert (found[1], found[3]) == (found[2], found[9])
+    assert sum(found[row] != before[row] for row in found) < 5
+    assert pair_f1(truth[4:], [found[row] for row in range(4, 2600)]) > 0.99
+    assert feed.match(records[2599])["entity"] == found[2599]
+
+
+def test_a_large_feed_learns_again_in_the_background(make_api):
+    feed, records = Feed(make_api(worker=False)), with_ids(people(3000)[0])
+    feed.add(records[:2100])
+    feed.add(records[2100:2300])
+    assert feed.call("GET")["rebuild"] is None
+    feed.add(records[2300:])
+    assert feed.call("GET")["rebuild"]
+    make_api()
+    feed.settle()
+    assert len(feed.check()) == 3000
+
+
+def test_a_write_that_fails_leaves_no_trace(api, monkeypatch):
+    def fail(_):
+        raise OperationalError("", {}, OSError())
+
+    feed, person = Feed(api), no_duplicates(1, seed=5)[0].to_pylist()[0]
+    feed.add(RECORDS)
+    with monkeypatch.context() as patch:
+        patch.setattr(Revision, "save", fail)
+        assert api.post(f"{PATH}/records", json=[{"id": 900, **person}]).status_code == 503
+    assert feed.match(person)["entity"] is None
+    assert len(feed.check()) == 300
+
+
+def test_a_deleted_record_leaves_no_content_in_the_store(each_api, tmp_path):
+    feed, secret = Feed(each_api), {"id": 150, "surname": "Zzyzxqua", "email": "zzyzxqua@hidden.test"}
+    feed.add(RECORDS[:100])
+    feed.add([{**secret, "city": "Zzyzxquaton"}], headers={"Idempotency-Key": "first"})
+    feed.add([*RECORDS[100:150], secret, *RECORDS[151:]])
+    feed.decide(150, 1, True)
+    feed.rebuild()
+
+    def traces():
+        with each_api.caller.database.read() as connection:
+            rows = repr([connection.execute(select(table)).all() for table in metadata.tables.values()])
+        files = b"".join(path.read_bytes() for path in tmp_path.glob("data/isopleth.db*"))
+        return (rows.encode() + files).lower().count(b"zzyzxqua")
+
+    assert traces()
+    feed.call("DELETE", "/records/150")
+    assert not traces()
+
+
+def test_an_acknowledged_write_survives_a_kill():
+    with running_service(api_processes=1) as api:
+        feed = Feed(api)
+        feed.add(RECORDS[:299])
+        (last,) = feed.add(RECORDS[299:])
+        api.role.kill()
+        api.role.start().ready()
+        assert feed.check()[299] == feed.match(RECORDS[299])["entity"] == last["entity"]
