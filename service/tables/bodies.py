@@ -91,7 +91,9 @@ def as_utf8(body: bytes) -> bytes:
     import charset_normalizer
     import filetype
 
-    if not body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and (kind := filetype.guess(body)):
+    # Text too can start as a binary format does: `BMI` as a bitmap.
+    is_binary = b"\0\0" in body[:1024] or body.startswith(b"%PDF")
+    if is_binary and (kind := filetype.guess(body)):
         raise InputError(
             f"The body is a file of type {kind.extension}. Save it as CSV, xlsx, JSON, Parquet or Arrow.",
             code="unsupported_media_type",

@@ -5,7 +5,6 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import islice
 
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
@@ -19,7 +18,6 @@ DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space":
 _HEAD_BYTES = 1 << 16
 _LONGEST_LINE = 16 * limits.MAX_TEXT_BYTES
 _SEP_LINE = re.compile(rb'"?sep=([,;|\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
-_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|$)")
 
 csv.field_size_limit(2**31 - 1)
 
@@ -44,7 +42,7 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
         head.append(row)
         ends.append(reader.line_num)
     header, skipped = layout.find_header(head, options.header)
-    records = [row for row in head[skipped:] if layout.filled(row)]
+    records = [row for row in head[skipped:] if "".join(row).strip()]
     width = _width(header, records)
     lines_at_most = len(body) // width
     if not has_quotes and (lines_at_most > limits.MAX_ROWS or len(body) > limits.MAX_VALUES):
@@ -64,15 +62,12 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
 
 
 def _first_lines(body: bytes) -> list[str]:
-    lines: list[str] = []
-    size = 0
-    for found in islice(_LINE.finditer(body), layout.HEAD_ROWS):
-        if found.start() == found.end() or (size > _HEAD_BYTES and len(lines) >= 8):
-            break
-        size += found.end() - found.start()
-        limits.check(found.end() - found.start(), _LONGEST_LINE, "bytes in a line")
-        lines.append(found[0].decode())
-    return lines
+    size = _HEAD_BYTES
+    while len(lines := body[:size].splitlines(keepends=True)) <= 8 and size < len(body):
+        limits.check(max(map(len, lines)), _LONGEST_LINE, "bytes in a line")
+        size *= 4
+    whole = lines if size >= len(body) else lines[:-1]
+    return [line.decode() for line in whole[: layout.HEAD_ROWS]]
 
 
 def _delimiter(lines: list[str]) -> str:

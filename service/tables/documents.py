@@ -12,6 +12,7 @@ from isopleth.service.tables import large_json, limits, names, values
 from isopleth.service.tables.typist import Source
 
 _LONG_INTEGER = re.compile(rb'":\s*-?\d{19}')
+_NEARBY = 1 << 16
 _NEXT_LINE = re.compile(rb"[}\]][ \t]*[\r\n]\s*[{\[]")
 
 
@@ -61,7 +62,8 @@ def read_records(body: bytes, *, by_line: bool) -> Source:
 
 def _parse_records(body: bytes, *, by_line: bool) -> list:
     """The records of an array, of `{"records": [...]}`, of one object, or of one value to a line."""
-    if _NEXT_LINE.search(body):
+    first_break = max(body.find(b"\n"), 0)
+    if _NEXT_LINE.search(body, max(first_break - _NEARBY, 0), first_break + _NEARBY):
         return _parse_lines(body)
     document = parse_json(body)
     if isinstance(document, dict):

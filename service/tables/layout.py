@@ -24,7 +24,8 @@ def _is_number(cell: str) -> bool:
 
 def find_header(head: list[list[str]], header: bool | int | None) -> tuple[list[str] | None, int]:
     """The row of names, if any, and how many of the grid's first rows come before the records."""
-    used = [index for index, row in enumerate(head) if filled(row)]
+    counts = list(map(filled, head))
+    used = [index for index, count in enumerate(counts) if count]
     if not used:
         raise InputError("The file is empty. Send a header row and at least one record.")
     if header is not None and not header:
@@ -34,7 +35,7 @@ def find_header(head: list[list[str]], header: bool | int | None) -> tuple[list[
         if at not in used:
             raise InputError(f"Row {at + 1} is empty, so it cannot be the header.", field="header")
         return head[at], at + 1
-    width = max(map(filled, head))
+    width = max(counts)
     at = next((index for index in used if not _is_preamble(head, index, width)), used[0])
     if _is_record(head[at], next((head[index] for index in used if index > at), [])):
         raise InputError(

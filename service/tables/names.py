@@ -16,7 +16,7 @@ _CODE = re.compile(
     r"id|key|zip|postal|plz|cep|no|nr|#|ref|sku|ssn|isbn|ean|upc|tel|fax|mobile|house|flat|apt|unit|account"
     r"|(zip|post|postal|bar)?code|(tele)?phone|(house|street|phone)?number|\w*nummer"
 )
-_DATE = re.compile(r"date|datum|datetime|timestamp|dob|birthday|birthdate", re.IGNORECASE)
+_DATE = re.compile(r"date|datum|datetime|dob|birthday|birthdate", re.IGNORECASE)
 _PLACE = re.compile(r"country|continent|region|iso|cc|land|pays|pais|nation|market", re.IGNORECASE)
 
 

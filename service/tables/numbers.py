@@ -31,6 +31,7 @@ NUMBER_LIKE = re.compile(
 
 # A leading zero, an international phone number, or more digits than a number holds.
 _DIGIT_CODE = r"0\d[\d ]*|\+\d[\d ]{7,}|\d{19,}"
+_IP_ADDRESS = r"(?:[12]?\d?\d\.){3}[12]?\d?\d"
 # 12a, 12 B, 12-14, 3/7, SW1A 1AA: each part has a digit or is a lone letter.
 _CODE_PART = r"[\pL#/-]*\d[\pL\d/-]*"
 _LETTER_CODE = rf"(?:\pL )?{_CODE_PART}(?: (?:{_CODE_PART}|\pL|bis|ter))*"
@@ -129,18 +130,20 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[str]
 
 
 def are_digit_codes(column: pa.Array) -> bool:
-    """True if reading the values as numbers would lose digits, and none of them has decimals."""
+    """True if reading the values as numbers would lose digits or dots that matter."""
+    if cells.all_match(column, _IP_ADDRESS):
+        return True
     return cells.any_match(column, _DIGIT_CODE) and not cells.any_match(column, r"-?\d*[.,]\d+")
 
 
 def strays_are_mistakes(name: str, column: pa.Array, parsed: pa.Array) -> bool:
     """Whether this is a column of numbers with something wrong in it, rather than codes or text."""
+    if names_a_code(name):
+        return False
     share = cells.known_count(parsed) / cells.known_count(column)
     values = parsed.drop_null().to_numpy()
     if pa.types.is_floating(parsed.type) and np.any(values != np.floor(values)):
         return share >= 0.5
-    if names_a_code(name):
-        return False
     others = column.filter(cells.strays(column, parsed))
     are_codes = cells.all_match(others, _LETTER_CODE) and not cells.all_match(others, _WITH_UNIT)
     return share >= 0.75 and not (are_codes and pa.types.is_integer(parsed.type) and values.min() >= 0)

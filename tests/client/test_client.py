@@ -83,3 +83,27 @@ def test_the_client_needs_no_web_stack():
     heavy = {"flask", "sqlalchemy", "celery", "marshmallow", "sklearn"}
     program = f"import isopleth, sys; isopleth.Client(); print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
+
+
+def test_a_feed(client):
+    people = pd.DataFrame(
+        {
+            "id": ["a/1", "b", "c"],
+            "name": ["Ada Lovelace", "Charles Babbage", "Ada Lovelace"],
+            "email": ["ada@example.org", "cb@example.com", "ada@example.org"],
+        }
+    )
+    feed = client.put_feed("people")
+    ada, charles, again = feed.add(people)["entity"]
+    assert ada == again != charles
+    assert feed.match(people[:1].assign(id="d"))["entity"].tolist() == [ada]
+    assert len(feed.entity(ada)["members"]) == 2
+    cursor = feed.changes().attrs["cursor"]
+    feed.decide("a/1", "c", same=False)
+    assert feed.rebuild()["status"] == "succeeded"
+    assert feed.records()["entity"].nunique() == 3
+    assert feed.review().empty
+    feed.remove("a/1")
+    assert feed.changes(cursor)["type"].tolist() == ["split", "deleted"]
+    client.feed("people").delete()
+    assert "people" not in [each["name"] for each in client.feeds()]

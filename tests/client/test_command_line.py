@@ -125,3 +125,14 @@ def test_a_terminal_sees_progress_while_the_pipe_gets_csv(path):
         assert pd.read_csv(process.stdout)["label"].tolist() == LABELS
     assert b"Fitting" in shown
     assert b"60 records, 2 groups" in shown
+
+
+def test_dedup(where):
+    people = [
+        "Ada Lovelace,ada@example.org,1",
+        "Charles Babbage,cb@example.com,2",
+        "ADA LOVELACE,ada@example.org,3",
+    ]
+    body = "\n".join(["name,email,visits", *people])
+    options = ["--fields", "name,email", "--threshold", 0.6]
+    assert output("dedup", "-", *options, *where, input=body)["label"].tolist() == [0, 1, 0]

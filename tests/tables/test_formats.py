@@ -105,7 +105,9 @@ def test_embeddings_keep_their_width_and_precision():
     assert read(parquet(pa.table({"v": pa.array([[0.1, 1]], pa.list_(pa.float32()))})))["v"].type == kind
 
 
-@pytest.mark.parametrize("last", [{}, {"n": 0.5}, {"n": 10**20}, {"new": 1}, {"text": 5}, {"x": math.nan}])
+@pytest.mark.parametrize(
+    "last", [{}, {"n": 0.5}, {"n": 10**20}, {"new": 1}, {"text": 5}, {"text": "}, {"}, {"x": math.nan}]
+)
 @pytest.mark.parametrize("shape", ["array", "wrapped", "lines"])
 def test_large_json_equals_small(shape, last):
     rng = np.random.default_rng(0)
@@ -207,3 +209,13 @@ def test_json_columns_pass_through():
     wanted = [{"reasons": [{"value": 1}]}, {"reasons": None}]
     assert json_rows(table) == list(map(json.loads, written(table, "ndjson").splitlines())) == wanted
     assert written(table, "csv") == b'reasons\n"[{""value"":1}]"\n""\n'
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_large_arrays_of_numbers(indent):
+    matrix = np.random.default_rng(0).normal(size=(3000, 3)).tolist()
+    body = json.dumps(matrix, indent=indent)
+    assert large_json.read_flat(body.encode())
+    assert read(body)["vector"].to_pylist() == matrix
+    assert "not valid JSON" in refusal(read, body[:-1]).detail
+    assert "Row 3001" in refusal(read, body[:-1] + ", null]").detail

@@ -132,6 +132,7 @@ def test_names_the_cause(body, words):
         ("Zip\n1.50\n", {"types": "zip:text"}, {"Zip": "1.50"}),
         (workbook(A=GRID, B=[["b"], [1]]), {"sheet": "b"}, {"b": 1}),
         ("a;b\n1.234;0,5\n", {}, {"a": 1234, "b": 0.5}),
+        ("BMI;Größe\n1;2\n".encode("cp1252"), {}, {"BMI": 1, "Größe": 2}),
         ("a,b\n1.234,5\n", {}, {"a": 1.234, "b": 5}),
         ("a\n1,5\n2,25\n", {}, {"a": 1.5}),
         ("name\nLee, Jo\nAna\nBo\n", {}, {"name": "Lee, Jo"}),

@@ -31,12 +31,15 @@ class Feed(Resource):
         return self._transport.json("GET", f"{self.path}/entities/{segment(entity)}")
 
     def changes(self, cursor: str | None = None) -> "pd.DataFrame":
-        """The log from its start, or after `cursor`."""
-        return results_frame(list(self._transport.items(f"{self.path}/changes", {"cursor": cursor})))
+        """The log from its start, or after `cursor`. Next time, pass the frame's `attrs["cursor"]`."""
+        pages = list(self._transport.pages(f"{self.path}/changes", cursor))
+        frame = results_frame([item for page in pages for item in page["items"]])
+        frame.attrs["cursor"] = pages[-1]["cursor"]
+        return frame
 
     def review(self) -> "pd.DataFrame":
         """The doubtful pairs."""
-        return results_frame(list(self._transport.items(f"{self.path}/review")))
+        return results_frame(self._transport.items(f"{self.path}/review"))
 
     def decide(self, a: str | int, b: str | int, *, same: bool) -> Json:
         return self._transport.json(

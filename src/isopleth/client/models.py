@@ -85,5 +85,9 @@ class Model(Resource):
     def explain(self, a: str | int, b: str | int) -> Json:
         return self._transport.json("GET", f"{self.path}/explain", {"a": a, "b": b})
 
+    def review(self) -> "pd.DataFrame":
+        """A `dedup` model's doubtful pairs."""
+        return results_frame(self._transport.items(f"{self.path}/review"))
+
     def plot(self, kind: str = "tree", format: Literal["svg", "png"] = "svg", **cut: Any) -> bytes:
         return self._transport.send("GET", f"{self.path}/plots/{segment(kind)}.{format}", cut)

@@ -101,14 +101,14 @@ class Transport:
         except orjson.JSONDecodeError:
             raise self._unexpected(content) from None
 
-    def items(self, path: str, query: Query = None) -> Iterator[Json]:
-        """Every item of a paged list."""
-        cursor = (query or {}).get("cursor")
+    def pages(self, path: str, cursor: str | None = None) -> Iterator[Json]:
         while True:
-            page = self.json("GET", path, {**(query or {}), "cursor": cursor})
-            yield from page["items"]
-            if (cursor := page["next"]) is None or not page["items"]:
+            yield (page := self.json("GET", path, {"cursor": cursor}))
+            if (cursor := page["next"]) is None:
                 return
+
+    def items(self, path: str) -> list[Json]:
+        return [item for page in self.pages(path) for item in page["items"]]
 
     def table(self, path: str, query: Query = None) -> "pa.Table":
         return frames.read_stream(self.send("GET", path, {**(query or {}), "format": "arrow"}))
