@@ -1,4 +1,4 @@
-"""Options are declared once, as dataclass fields. Schemas, estimators and the catalog read them from there."""
+"""Options are declared once, as dataclass fields, which schemas, estimators and the catalog read."""
 
 import math
 from collections.abc import Mapping

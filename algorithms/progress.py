@@ -26,7 +26,7 @@ os.register_at_fork(after_in_child=_pool.cache_clear)
 
 @dataclass(frozen=True)
 class Progress:
-    """`listener` hears the share done, from 0 to 1, often and on the calling thread. It cancels by raising."""
+    """`listener` hears the share done, from 0 to 1, on the calling thread. It cancels by raising."""
 
     listener: Callable[[float], None] | None = None
     threads: int = field(default_factory=usable_cores)

@@ -1,10 +1,11 @@
-/* Dot products of 16 queries with 16 references, in 16-bit integers: exact, and twice as fast as float32.
-   `queries` is [pair of coordinates][lane]; each reference is a row of pairs; `out` is [reference][lane]. */
+/* Dot products of 16 queries with up to 16 references, in 16-bit integers: exact, and faster than float32.
+   A quad is four coordinates. `queries` is [quad][lane], a reference is a row of quads, `out` is [reference][lane]. */
 #pragma once
 #include <stdint.h>
 #include "lanes.h"
 
 typedef int32_t pairs __attribute__((vector_size(WIDTH * 8), aligned(4), may_alias));
+typedef uint64_t unsigned_bits __attribute__((vector_size(WIDTH * 8)));
 #if defined(__AVX512F__)
 #define PAIR_DOTS(a, b) (pairs) _mm512_madd_epi16((__m512i)a, (__m512i)b)
 #elif defined(__AVX2__)
@@ -14,27 +15,33 @@ typedef int32_t pairs __attribute__((vector_size(WIDTH * 8), aligned(4), may_ali
 #else
 #define PAIR_DOTS(a, b) ((a << 16 >> 16) * (b << 16 >> 16) + (a >> 16) * (b >> 16))
 #endif
-#define UNROLLED _Pragma("GCC unroll 8") for
+/* As many references at a time as leave their sums in registers. */
+#define ROWS (WIDTH == 8 ? 8 : WIDTH / 2)
+#define EACH_ROW _Pragma("GCC unroll 8") for (int r = 0; r < ROWS; r++)
 
-/* WIDTH references at a time keep eight sums in registers. `upcoming` is fetched into the cache meanwhile. */
+/* `upcoming` is fetched into the cache meanwhile. */
 static inline void short_dots(
-    const int32_t *queries, const int32_t *const *references, int count, long length, const char *upcoming, double *out
+    const int64_t *queries, const int64_t *const *references, int count, long quads, const int64_t *upcoming, double *out
 ) {
-    for (int first = 0; first < count; first += WIDTH) {
-        pairs sums[WIDTH][8 / WIDTH] = {0};
-        const int32_t *rows[WIDTH];
-        UNROLLED (int r = 0; r < WIDTH; r++) rows[r] = references[first + r < count ? first + r : first];
-        for (long at = 0; at < length; at++) {
-            __builtin_prefetch(upcoming + 4 * (first * length + at * WIDTH), 0, 2);
-            UNROLLED (int r = 0; r < WIDTH; r++) {
-                pairs reference = rows[r][at] + (pairs){0};
-                UNROLLED (int i = 0; i < 8 / WIDTH; i++)
-                    sums[r][i] += PAIR_DOTS(((const pairs *)(queries + 16 * at))[i], reference);
+    for (int first = 0; first < count; first += ROWS) {
+        pairs sums[ROWS][16 / WIDTH];
+        const int64_t *rows[ROWS];
+        EACH_ROW {
+            rows[r] = references[first + r < count ? first + r : first];
+            EACH sums[r][i] = (pairs){0};
+        }
+        for (long at = 0; at < quads; at++) {
+            __builtin_prefetch(upcoming + first * quads + at * ROWS, 0, 2);
+            EACH_ROW {
+                pairs reference = (pairs)(rows[r][at] + (bits){0});
+                EACH sums[r][i] += PAIR_DOTS(((const pairs *)(queries + 16 * at))[i], reference);
             }
         }
-        int32_t spilled[WIDTH * 16];
-        UNROLLED (int r = 0; r < WIDTH; r++)
-            UNROLLED (int i = 0; i < 8 / WIDTH; i++) ((pairs *)(spilled + 16 * r))[i] = sums[r][i];
-        for (int i = 0; i < WIDTH * 16; i++) out[16 * first + i] = spilled[i];
+        /* Each lane has two half sums. Added and biased under the bits of 2^52, they read as a double. */
+        EACH_ROW EACH {
+            bits both = (bits)sums[r][i];
+            bits biased = ((both + (bits)((unsigned_bits)both >> 32)) & 0xffffffff) ^ 0x4330000080000000LL;
+            ((native *)(out + 16 * (first + r)))[i] = (native)biased - (0x1p52 + 0x1p31);
+        }
     }
 }

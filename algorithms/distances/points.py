@@ -95,7 +95,7 @@ class Part:
     factor: float
     present: np.ndarray
     coordinates: np.ndarray
-    geometry: Geometry = Geometry()  # noqa: RUF009
+    geometry: Geometry = Geometry()
     payload: Payload = ()
     comparer: Comparer | None = None
 

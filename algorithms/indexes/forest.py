@@ -21,9 +21,7 @@ def spanning_forest(
 ) -> Edges:
     size, search = index.tree.size, neighbours.search
     forest = Boruvka(
-        index.tree,
-        index.own.pairing,
-        index.spread,
+        index,
         COSTLY_SLACK if index.costly else 1.0,
         search,
         has_copies or search.indices.shape[1] > neighbours.k,

@@ -15,8 +15,10 @@ from isopleth.algorithms.progress import Progress, spans
 LANES = 16
 # A chunk is long enough to be worth a thread, and short enough for a cancel to be noticed.
 SHORTEST_CHUNK_NANOSECONDS = 3e5
-LONGEST_CHUNK_NANOSECONDS = 1e8
+LONGEST_CHUNK_NANOSECONDS = 2e8
 CHUNKS = 64
+BLOCK_BYTES = 2**18
+BLOCKED_WIDTH = 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,20 @@ class Index:
         self.costly = self._frame.kernel_nanoseconds > 0
         # The more of the tree a search visits, the less it matters that its lanes are near each other.
         self.spread = 2**30 if self.costly else 2 ** min(self.tree.width, 30)
+        self.block_leaves = self._block_leaves(parts)
+
+    def _block_leaves(self, parts: list[Part]) -> int:
+        """How many leaves stay in the cache together, if a search reads more than that; else 0."""
+        leaf_bytes = LANES * (8 * self.tree.width + sum(2 * len(axes.centre) for axes in self._axes.values()))
+        # Other kernels keep much for each group of queries, and are not held up by memory.
+        dense = sum(part.comparer is not None for part in parts) == len(self._axes)
+        if (
+            dense
+            and self.tree.width >= BLOCKED_WIDTH
+            and self.tree.size * leaf_bytes > 4 * LANES * BLOCK_BYTES
+        ):
+            return max(BLOCK_BYTES // leaf_bytes, 1)
+        return 0
 
     def _bounded(self, parts: list[Part]) -> list[Part]:
         return [self._axes[i].bounded(part) if i in self._axes else part for i, part in enumerate(parts)]
@@ -68,7 +84,9 @@ class Index:
             self.tree.size if self.costly else min(self.tree.size, (50 + neighbours) * 1.6 ** min(width, 50))
         )
         query_nanoseconds = 100 + visited * (0.1 + width / 20 + self._frame.kernel_nanoseconds)
-        step = max(count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds)
+        step = max(
+            count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves)
+        )
         return spans(
             count, LANES * math.ceil(min(step, LONGEST_CHUNK_NANOSECONDS / query_nanoseconds) / LANES)
         )

@@ -51,10 +51,10 @@ cdef class Boruvka:
     cdef readonly Py_ssize_t component_count, edge_count
     cdef readonly object a, b, edge_keys
     cdef KdTree tree
-    cdef Pairing pairing
+    cdef object index
     cdef list kept
     cdef Py_ssize_t size, slots
-    cdef int32_t spread, largest
+    cdef int32_t largest
     cdef double limit, slack
     cdef const int32_t* neighbours
     cdef const double* keys
@@ -75,10 +75,11 @@ cdef class Boruvka:
     cdef double* node_cores
     cdef int32_t* node_components
 
-    def __init__(self, KdTree tree, Pairing pairing, spread, slack, search, keys_matter, limit):
+    def __init__(self, index, slack, search, keys_matter, limit):
         """`keys_matter` if a listed neighbour can be beyond the core distance. Edges are lighter than `limit`."""
+        cdef KdTree tree = index.tree
         cdef Py_ssize_t point, padded = tree.leaves * LANES
-        self.tree, self.pairing, self.spread, self.slack, self.limit = tree, pairing, spread, slack, limit
+        self.index, self.tree, self.slack, self.limit = index, tree, slack, limit
         self.size = self.component_count = tree.size
         self.neighbours, self.keys = <const int32_t*>address(search.indices), <const double*>address(search.keys)
         self.slots, self.keys_matter = search.indices.shape[1], keys_matter
@@ -215,13 +216,10 @@ cdef class Boruvka:
 
     def search(self, Py_ssize_t step, tuple span):
         """Search from every `step`-th point that may beat its component's bound. Returns the proposals' span."""
-        cdef Traversal traversal = Traversal(self.tree, self.pairing, self.spread)
         cdef Py_ssize_t point = span[0], stop = span[1], end = point
+        cdef Traversal traversal = Traversal(self.index, self.index.own.pairing, (stop - point) // step + 1)
         cdef int32_t component
         cdef Recent recent
-        cdef Rule rule
-        rule.cores, rule.components, rule.slack = self.cores, self.components, self.slack
-        rule.node_cores, rule.node_components = self.node_cores, self.node_components
         with nogil:
             for component in range(REMEMBERED):
                 recent.components[component] = -1
@@ -230,15 +228,13 @@ cdef class Boruvka:
                 # The others all join something, so the largest component can sit the round out.
                 if self.floors[point] <= self.bounds[component] and component != self.largest:
                     if self.floors[point] < self.bound(&recent, component):
-                        if not traversal.has_room(point // LANES):
-                            end = self.search_group(traversal, &rule, &recent, end)
-                        traversal.add(point, point // LANES)
+                        while not traversal.add(point, point // LANES):
+                            end = self.search_groups(traversal, &recent, end)
                     elif self.targets[point] >= 0 and self.weights[point] <= self.bounds[component]:
                         self.proposals[end] = point
                         end += 1
                 point += step
-            if traversal.count:
-                end = self.search_group(traversal, &rule, &recent, end)
+            end = self.search_groups(traversal, &recent, end)
         return span[0], end
 
     cdef inline double bound(self, const Recent* recent, int32_t component) noexcept nogil:
@@ -246,12 +242,25 @@ cdef class Boruvka:
             return recent.weights[component % REMEMBERED]
         return self.bounds[component]
 
-    cdef Py_ssize_t search_group(self, Traversal traversal, Rule* rule, Recent* recent, Py_ssize_t end) noexcept nogil:
+    cdef Py_ssize_t search_groups(self, Traversal traversal, Recent* recent, Py_ssize_t end) noexcept nogil:
+        cdef int group
+        for group in range(traversal.count):
+            self.set_out(<Group>traversal.groups[group], recent)
+        traversal.search()
+        for group in range(traversal.count):
+            end = self.take_in(<Group>traversal.groups[group], recent, end)
+        traversal.count = 0
+        return end
+
+    cdef inline void set_out(self, Group group, const Recent* recent) noexcept nogil:
+        cdef Rule* rule = &group.rule
         cdef int32_t point, component
-        cdef int lane, other
-        rule.sole_component = self.components[traversal.queries[0]]
+        cdef int lane
+        rule.cores, rule.components, rule.slack = self.cores, self.components, self.slack
+        rule.node_cores, rule.node_components = self.node_cores, self.node_components
+        rule.sole_component = self.components[group.queries[0]]
         for lane in range(LANES):
-            point = traversal.queries[lane if lane < traversal.count else 0]
+            point = group.queries[lane if lane < group.count else 0]
             component = self.components[point]
             rule.own_cores[lane], rule.own_components[lane] = self.cores[point], component
             rule.weights[lane], rule.targets[lane] = self.weights[point], self.targets[point]
@@ -260,17 +269,23 @@ cdef class Boruvka:
             store(rule.leaf_floors[lane], every(INFINITY))
             if component != rule.sole_component:
                 rule.sole_component = SEVERAL
-        traversal.search(rule)
-        for lane in range(traversal.count):
-            point, component = traversal.queries[lane], <int32_t>rule.own_components[lane]
-            self.floors[point] = max(self.floors[point], min(rule.floors[lane], lowest(load(rule.leaf_floors[lane]))))
+
+    cdef inline Py_ssize_t take_in(self, Group group, Recent* recent, Py_ssize_t end) noexcept nogil:
+        cdef Rule* rule = &group.rule
+        cdef int32_t point, component
+        cdef double floor
+        cdef int lane
+        for lane in range(group.count):
+            point, component = group.queries[lane], <int32_t>rule.own_components[lane]
+            # Other distances are dropped at the cutoff, with no word of how far past it they are.
+            floor = min(rule.floors[lane], lowest(load(rule.leaf_floors[lane]))) if group.plain else rule.cutoffs[lane]
+            self.floors[point] = max(self.floors[point], floor)
             self.weights[point], self.targets[point] = rule.weights[lane], rule.targets[lane]
             if rule.targets[lane] >= 0 and rule.weights[lane] <= self.bound(recent, component):
                 recent.components[component % REMEMBERED] = component
                 recent.weights[component % REMEMBERED] = rule.weights[lane]
                 self.proposals[end] = point
                 end += 1
-        traversal.count = 0
         return end
 
     def choose(self, list spans):

@@ -20,17 +20,15 @@ cdef inline unsigned wants(Rule* rule, int32_t reference, unsigned active) noexc
 include "traversal.pxi"
 
 
-cdef Py_ssize_t next_group(
+cdef Py_ssize_t fill_groups(
     Traversal traversal, const int32_t* order, const int32_t* homes, Py_ssize_t position, Py_ssize_t stop
 ) noexcept nogil:
-    # Fills the lanes from `order`, or from the tree's own points if that is NULL. Returns the next position.
-    cdef int32_t query, home
+    # From `order`, or from the tree's own points if that is NULL. Returns the next position.
+    cdef int32_t query
     traversal.count = 0
     while position < stop:
         query = order[position] if order else position
-        home = homes[query] if order else query // LANES
-        if not traversal.has_room(home):
+        if not traversal.add(query, homes[query] if order else query // LANES):
             break
-        traversal.add(query, home)
         position += 1
     return position

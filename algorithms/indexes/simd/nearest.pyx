@@ -42,52 +42,61 @@ cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept
 include "by_distance.pxi"
 
 
+@cython.final
 cdef class NearestSearch:
     """Fills `indices` and `keys` with the `slots` nearest under `limit`, and `cores` with the key at which
     their `counts` (1 each, if None) reach k."""
 
     cdef readonly object indices, keys, cores
-    cdef tuple setting
-    cdef object counts, order, homes
+    cdef object index, queries, kept_counts
+    cdef const int32_t* counts
+    cdef int32_t* found_indices
+    cdef double* found_keys
+    cdef double* found_cores
     cdef Py_ssize_t k, slots
     cdef double limit
 
     def __init__(self, index, queries, counts, k, slots, limit):
-        cdef Pairing pairing = queries.pairing
-        self.setting = (index.tree, pairing, index.spread)
-        self.order, self.homes, self.counts = queries.order, queries.homes, counts
+        size = queries.pairing.queries.size
+        self.index, self.queries, self.kept_counts = index, queries, counts
         self.k, self.slots, self.limit = k, slots, limit
-        self.indices = np.empty((pairing.queries.size, slots), np.int32)
-        self.keys = np.empty((pairing.queries.size, slots))
-        self.cores = np.empty(pairing.queries.size)
+        self.indices, self.keys, self.cores = np.empty((size, slots), np.int32), np.empty((size, slots)), np.empty(size)
+        self.counts, self.found_indices = <const int32_t*>address(counts), <int32_t*>address(self.indices)
+        self.found_keys, self.found_cores = <double*>address(self.keys), <double*>address(self.cores)
 
     def run(self, tuple span):
-        cdef Traversal traversal = Traversal(*self.setting)
-        cdef const int32_t* order = <const int32_t*>address(self.order)
-        cdef const int32_t* homes = <const int32_t*>address(self.homes)
-        cdef const int32_t* counts = <const int32_t*>address(self.counts)
-        cdef int32_t* indices = <int32_t*>address(self.indices)
-        cdef double* keys = <double*>address(self.keys)
-        cdef double* cores = <double*>address(self.cores)
-        cdef Py_ssize_t position = span[0], stop = span[1], slot, query
-        cdef int lane
-        cdef Rule rule
-        lists = np.empty(2 * self.slots * LANES + 8)
-        rule.slots, rule.keys = self.slots, <double*>aligned(lists)
-        rule.points = rule.keys + self.slots * LANES
+        cdef Py_ssize_t position = span[0], stop = span[1], group, room = 2 * self.slots * LANES
+        cdef Traversal traversal = Traversal(self.index, self.queries.pairing, stop - position)
+        cdef const int32_t* order = <const int32_t*>address(self.queries.order)
+        cdef const int32_t* homes = <const int32_t*>address(self.queries.homes)
+        memory = np.empty(traversal.capacity * room + 8)
+        cdef double* lists = <double*>aligned(memory)
         with nogil:
             while position < stop:
-                position = next_group(traversal, order, homes, position, stop)
-                for lane in range(LANES):
-                    rule.cutoffs[lane] = self.limit if lane < traversal.count else -1
-                for slot in range(self.slots):
-                    store(rule.keys + slot * LANES, load(rule.cutoffs))
-                    store(rule.points + slot * LANES, every(-1))
-                traversal.search(&rule)
-                for lane in range(traversal.count):
-                    query = traversal.queries[lane]
-                    copy_lane(&rule, lane, indices + query * self.slots, keys + query * self.slots)
-                    cores[query] = core(indices + query * self.slots, keys + query * self.slots, self.slots, counts, self.k)
+                position = fill_groups(traversal, order, homes, position, stop)
+                for group in range(traversal.count):
+                    self.begin(<Group>traversal.groups[group], lists + group * room)
+                traversal.search()
+                for group in range(traversal.count):
+                    self.end(<Group>traversal.groups[group])
+
+    cdef inline void begin(self, Group group, double* lists) noexcept nogil:
+        cdef Rule* rule = &group.rule
+        cdef Py_ssize_t slot
+        rule.slots, rule.keys, rule.points = self.slots, lists, lists + self.slots * LANES
+        store(rule.cutoffs, where((1 << group.count) - 1, every(self.limit), every(-1)))
+        for slot in range(self.slots):
+            store(rule.keys + slot * LANES, load(rule.cutoffs))
+            store(rule.points + slot * LANES, every(-1))
+
+    cdef inline void end(self, Group group) noexcept nogil:
+        cdef Py_ssize_t lane, row
+        for lane in range(group.count):
+            row = group.queries[lane] * self.slots
+            copy_lane(&group.rule, lane, self.found_indices + row, self.found_keys + row)
+            self.found_cores[group.queries[lane]] = core(
+                self.found_indices + row, self.found_keys + row, self.slots, self.counts, self.k
+            )
 
 
 cdef inline void copy_lane(const Rule* rule, int lane, int32_t* indices, double* keys) noexcept nogil:

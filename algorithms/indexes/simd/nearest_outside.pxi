@@ -32,18 +32,14 @@ cdef inline lanes reach(Rule* rule, lanes distances, double core, double compone
     return unless_same(load(rule.own_components), component, weights)
 
 
-cdef inline unsigned under_cutoffs(Rule* rule, lanes weights) noexcept nogil:
-    cdef lanes cutoffs = load(rule.cutoffs)
-    store(rule.floors, least(load(rule.floors), pick(weights, cutoffs, every(INFINITY), weights)))
-    return less(weights, cutoffs)
-
-
 cdef inline bint skips(Rule* rule, int32_t node) noexcept nogil:
     return rule.node_components[node] == rule.sole_component
 
 
 cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
-    return under_cutoffs(rule, reach(rule, bound, rule.node_cores[node], rule.node_components[node]))
+    cdef lanes weights = reach(rule, bound, rule.node_cores[node], rule.node_components[node])
+    store(rule.floors, least(load(rule.floors), pick(weights, load(rule.cutoffs), every(INFINITY), weights)))
+    return less(weights, load(rule.cutoffs))
 
 
 cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:
@@ -55,14 +51,13 @@ cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distan
 
 cdef inline unsigned wants(Rule* rule, int32_t reference, unsigned active) noexcept nogil:
     cdef lanes weights = reach(rule, every(0), rule.cores[reference], rule.components[reference])
-    return under_cutoffs(rule, where(active, weights, every(INFINITY)))
+    return active & less(weights, load(rule.cutoffs))
 
 
 cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
     cdef lanes weights = reach(rule, distances, rule.cores[reference], rule.components[reference]), shared
     cdef unsigned better = less(weights, load(rule.cutoffs))
     cdef int lane
-    store(rule.floors, least(load(rule.floors), weights))
     if not better:
         return
     store(rule.weights, where(better, weights, load(rule.weights)))

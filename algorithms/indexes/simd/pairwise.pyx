@@ -148,5 +148,5 @@ cdef void fill_by_tiles(Probe probe, int loaded, Py_ssize_t size, double* rows) 
         probe.measure(references, count, wanted, cutoffs)
         for lane in range(loaded):
             for slot in range(count):
-                rows[lane * size + first + slot] = probe.tile[slot * LANES + lane]
+                rows[lane * size + first + slot] = probe.tile[slot * LANES + lane] if wanted[slot] >> lane & 1 else INFINITY
         first += LANES

@@ -21,7 +21,7 @@ cdef class Pairing:
     cdef Summand* summands
     cdef int count, exact_count, kernel_count
     cdef const int32_t* by_cost
-    cdef bint complete
+    cdef bint complete, kernel_alone
     cdef double full_weight
 
 
@@ -43,6 +43,7 @@ cdef class Probe:
     cdef void bound(self, const double* box, double* out) noexcept nogil
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil
     cdef unsigned measure(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil
+    cdef unsigned measure_alone(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil
     cdef inline unsigned shared_lanes(self, int part, int32_t reference) noexcept nogil
     cdef inline void screen(self, int slot, int32_t reference) noexcept nogil
     cdef inline unsigned total(self, int slot, unsigned live, const double* cutoffs) noexcept nogil

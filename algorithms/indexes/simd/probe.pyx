@@ -50,6 +50,7 @@ cdef class Pairing:
             start += summand.width
             self.full_weight += summand.weight
         summand = self.summands
+        self.kernel_alone = self.count == self.kernel_count == 1 and self.complete and not summand.screens
         self.plain = (
             self.count == exact_count == 1 and self.complete and summand.shape.norm == SQUARES
             and summand.shape.curve == IDENTITY and summand.shape.stretch == summand.factor == 1
@@ -130,13 +131,13 @@ cdef class Probe:
         return -1
 
     cdef unsigned measure(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil:
-        # Fills `tile` with the distances that are wanted and under their lane's cutoff, and leaves just those
-        # in `wanted`. Other wanted pairs get a floor that is not under it, and the rest infinity.
-        # Returns one bit for each reference that is under some cutoff.
+        # Leaves in `wanted` the pairs that are under their lane's cutoff; `tile` has their distances.
+        # Returns one bit for each reference that has any.
         cdef int slot, rank, part
         cdef unsigned found = 0
+        if self.pairing.kernel_alone:
+            return self.measure_alone(references, count, wanted, cutoffs)
         for slot in range(count):
-            store(self.tile + slot * LANES, every(INFINITY))
             if wanted[slot]:
                 self.screen(slot, references[slot])
                 wanted[slot] = self.total(slot, wanted[slot], cutoffs)
@@ -149,6 +150,32 @@ cdef class Probe:
                         self.finish_curve(part, slot, references[slot], wanted[slot])
                 wanted[slot] = self.total(slot, wanted[slot], cutoffs)
             found |= (wanted[slot] != 0) << slot
+        return found
+
+    cdef unsigned measure_alone(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil:
+        # A lone kernel's values are the keys, with nothing to sum.
+        cdef int32_t chosen[LANES]
+        cdef uint16_t chosen_lanes[LANES]
+        cdef double own[TILE]
+        cdef double* out = self.tile
+        cdef lanes room = mul(load(cutoffs), every(JUST_BELOW))
+        cdef int slot, chosen_count = 0
+        cdef unsigned found = 0
+        for slot in range(count):
+            store(own + slot * LANES, room)
+            chosen[chosen_count], chosen_lanes[chosen_count] = references[slot], wanted[slot]
+            chosen_count += wanted[slot] != 0
+        if chosen_count < count:
+            out = self.values
+        if chosen_count:
+            (<Kernel>self.pairing.summands.kernel).measure(self.scratch[0], chosen, chosen_count, chosen_lanes, own, out)
+        for slot in range(count):
+            if wanted[slot]:
+                wanted[slot] &= less(load(out), load(cutoffs))
+                if wanted[slot]:
+                    store(self.tile + slot * LANES, load(out))
+                    found |= 1 << slot
+                out += LANES
         return found
 
     cdef inline unsigned shared_lanes(self, int part, int32_t reference) noexcept nogil:
@@ -191,7 +218,7 @@ cdef class Probe:
             scale = load(self.scales + slot * LANES)
             live &= less(scale, every(INFINITY))
             result = mul(result, scale)
-        store(self.tile + slot * LANES, where(live, result, load(self.tile + slot * LANES)))
+        store(self.tile + slot * LANES, result)
         return live & less(result, load(cutoffs))
 
     cdef void run_kernel(self, int part, const int32_t* references, int count, uint16_t* live, const double* cutoffs) noexcept nogil:
@@ -203,7 +230,6 @@ cdef class Probe:
         cdef double own[TILE]
         cdef double out[TILE]
         cdef lanes room, measured
-        cdef unsigned cut
         cdef int slot, index, chosen_count = 0
         for slot in range(count):
             wanted[chosen_count] = live[slot] & self.shared_lanes(part, references[slot])
@@ -225,9 +251,7 @@ cdef class Probe:
         (<Kernel>summand.kernel).measure(self.scratch[part], chosen, chosen_count, wanted, own, out)
         for index in range(chosen_count):
             slot, measured = slots[index], load(out + index * LANES)
-            cut = wanted[index] & less(load(own + index * LANES), measured)
-            store(self.tile + slot * LANES, where(cut, load(cutoffs), load(self.tile + slot * LANES)))
-            live[slot] &= ~cut
+            live[slot] &= ~(wanted[index] & less(load(own + index * LANES), measured))
             if live[slot]:
                 measured = mul(measured, every(summand.factor))
                 store(values + slot * LANES, where(wanted[index], measured, load(values + slot * LANES)))

@@ -2,7 +2,7 @@
 
 cimport cython
 from libc.math cimport rint, sqrt
-from libc.stdint cimport int16_t, int32_t, uint16_t
+from libc.stdint cimport int16_t, int32_t, int64_t, uint16_t
 
 from isopleth.algorithms.distances.kernel cimport LANES, Kernel
 from isopleth.algorithms.indexes.geometry cimport Shape, curve_floor, curved, shape_of
@@ -13,7 +13,7 @@ import numpy as np
 
 
 cdef extern from "short_dots.h" nogil:
-    void short_dots(const int32_t*, const int32_t**, int count, long length, const char* upcoming, double* out)
+    void short_dots(const int64_t*, const int64_t**, int count, long quads, const int64_t* upcoming, double* out)
 
 # Rounding moves two points by e1 and e2, so d² >= (1 - t) * rounded d² - 2 * (e1² + e2²) / t for any t in (0, 1].
 cdef double T = 1.0 / 256
@@ -61,7 +61,7 @@ def project(vectors, centre, axes):
 
 def rounded(vectors, centre):
     """Each vector less the centre as 16-bit integers, and its step size and share of the floor."""
-    cdef Py_ssize_t row, at, rows = len(vectors), width = len(centre), stride = width + width % 2
+    cdef Py_ssize_t row, at, rows = len(vectors), width = len(centre), stride = (width + 3) // 4 * 4
     codes, terms = np.zeros((rows, stride), np.int16), np.zeros((rows, 2))
     cdef const double* vector = <const double*>address(vectors)
     cdef const double* middle = <const double*>address(centre)
@@ -86,7 +86,7 @@ def rounded(vectors, centre):
 
 cdef struct Side:
     const double* vectors
-    const int32_t* codes
+    const int64_t* codes
     const double* terms
 
 
@@ -98,7 +98,7 @@ cdef struct Loaded:
 
 cdef Side side_of(tuple payload) except *:
     vectors, codes, terms = (payload + (None, None))[:3]
-    return Side(<const double*>address(vectors), <const int32_t*>address(codes), <const double*>address(terms))
+    return Side(<const double*>address(vectors), <const int64_t*>address(codes), <const double*>address(terms))
 
 
 @cython.final
@@ -107,19 +107,19 @@ cdef class WideKernel(Kernel):
 
     cdef Shape shape
     cdef Side queries, references
-    cdef Py_ssize_t width, length
+    cdef Py_ssize_t width, quads
     cdef tuple kept
 
     def __init__(self, geometry, tuple references, tuple queries):
         self.shape, self.kept = shape_of(geometry), (references, queries)
         self.references, self.queries = side_of(references), side_of(queries)
         self.width = references[0].shape[1]
-        self.length = (self.width + 1) // 2
-        self.scratch_bytes = sizeof(Loaded) + self.length * LANES * sizeof(int32_t)
+        self.quads = (self.width + 3) // 4
+        self.scratch_bytes = sizeof(Loaded) + self.quads * LANES * sizeof(int64_t)
 
     cdef void load(self, void* scratch, const int32_t* queries) noexcept nogil:
         cdef Loaded* loaded = <Loaded*>scratch
-        cdef int32_t* codes = <int32_t*>(loaded + 1)
+        cdef int64_t* codes = <int64_t*>(loaded + 1)
         cdef Py_ssize_t lane, at, query
         for lane in range(LANES):
             query = max(queries[lane], 0)
@@ -127,23 +127,23 @@ cdef class WideKernel(Kernel):
             if self.queries.codes:
                 loaded.steps[lane] = 2 * (1 - T) * self.queries.terms[2 * query]
                 loaded.shares[lane] = self.queries.terms[2 * query + 1]
-                for at in range(self.length):
-                    codes[at * LANES + lane] = self.queries.codes[query * self.length + at]
+                for at in range(self.quads):
+                    codes[at * LANES + lane] = self.queries.codes[query * self.quads + at]
 
     cdef void measure(
         self, void* scratch, const int32_t* references, int count, const uint16_t* wanted,
         const double* cutoffs, double* out,
     ) noexcept nogil:
         cdef Loaded* loaded = <Loaded*>scratch
-        cdef const int32_t* rows[LANES]
+        cdef const int64_t* rows[LANES]
         cdef const double* terms
         cdef lanes floor
         cdef unsigned near
         cdef int slot, lane
         if self.queries.codes:
             for slot in range(count):
-                rows[slot] = self.references.codes + references[slot] * self.length
-            short_dots(<int32_t*>(loaded + 1), rows, count, self.length, <char*>(rows[count - 1] + self.length), out)
+                rows[slot] = self.references.codes + references[slot] * self.quads
+            short_dots(<int64_t*>(loaded + 1), rows, count, self.quads, rows[count - 1] + self.quads, out)
         for slot in range(count):
             near = wanted[slot]
             if self.queries.codes:

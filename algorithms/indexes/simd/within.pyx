@@ -17,53 +17,63 @@ cdef struct Pair:
     double key
 
 
-cdef struct Rule:
-    double cutoffs[LANES]
-    const int32_t* queries
+cdef struct Found:
     Pair* pairs
     Py_ssize_t count, capacity
     bint out_of_memory
 
 
+cdef struct Rule:
+    double cutoffs[LANES]
+    const int32_t* queries
+    Found* found
+
+
 cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
     cdef unsigned near = less(distances, load(rule.cutoffs))
     cdef double keys[LANES]
+    cdef Found* found = rule.found
     cdef Pair* larger
-    if rule.count + LANES > rule.capacity:
-        larger = <Pair*>realloc(rule.pairs, (2 * rule.capacity + 1024) * sizeof(Pair))
+    if found.count + LANES > found.capacity:
+        larger = <Pair*>realloc(found.pairs, (2 * found.capacity + 1024) * sizeof(Pair))
         if not larger:
-            rule.out_of_memory = True
+            found.out_of_memory = True
             return
-        rule.pairs, rule.capacity = larger, 2 * rule.capacity + 1024
+        found.pairs, found.capacity = larger, 2 * found.capacity + 1024
     store(keys, distances)
     while near:
-        rule.pairs[rule.count] = Pair(rule.queries[first_lane(near)], reference, keys[first_lane(near)])
-        rule.count += 1
+        found.pairs[found.count] = Pair(rule.queries[first_lane(near)], reference, keys[first_lane(near)])
+        found.count += 1
         near &= near - 1
 
 
 include "by_distance.pxi"
 
 
+cdef inline void begin(Group group, const double* limits, Found* found) noexcept nogil:
+    cdef int lane
+    group.rule.queries, group.rule.found = group.queries, found
+    for lane in range(group.count):
+        group.rule.cutoffs[lane] = limits[group.queries[lane]]
+
+
 def pairs_under(index, queries, query_limits, tuple span):
     """The pairs whose key is under the query's limit, in no set order."""
-    cdef Traversal traversal = Traversal(index.tree, queries.pairing, index.spread)
+    cdef Py_ssize_t position = span[0], stop = span[1], group
+    cdef Traversal traversal = Traversal(index, queries.pairing, stop - position)
     cdef const int32_t* order = <const int32_t*>address(queries.order)
     cdef const int32_t* homes = <const int32_t*>address(queries.homes)
     cdef const double* limits = <const double*>address(query_limits)
-    cdef Py_ssize_t position = span[0], stop = span[1]
-    cdef int lane
-    cdef Rule rule
-    rule.queries, rule.pairs, rule.count, rule.capacity, rule.out_of_memory = traversal.queries, NULL, 0, 0, False
+    cdef Found found = Found(NULL, 0, 0, False)
     try:
         with nogil:
-            while position < stop and not rule.out_of_memory:
-                position = next_group(traversal, order, homes, position, stop)
-                for lane in range(traversal.count):
-                    rule.cutoffs[lane] = limits[traversal.queries[lane]]
-                traversal.search(&rule)
-        if rule.out_of_memory:
+            while position < stop and not found.out_of_memory:
+                position = fill_groups(traversal, order, homes, position, stop)
+                for group in range(traversal.count):
+                    begin(<Group>traversal.groups[group], limits, &found)
+                traversal.search()
+        if found.out_of_memory:
             raise MemoryError
-        return np.frombuffer((<char*>rule.pairs)[: rule.count * sizeof(Pair)], PAIR)
+        return np.frombuffer((<char*>found.pairs)[: found.count * sizeof(Pair)], PAIR)
     finally:
-        free(rule.pairs)
+        free(found.pairs)

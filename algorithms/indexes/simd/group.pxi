@@ -1,0 +1,155 @@
+# How 16 queries go through the tree. The file that includes this says what to keep and when to prune:
+#   Rule                            a struct with `cutoffs[LANES]`; only what is under a lane's cutoff matters
+#   skips(rule, node)               whether no lane needs the node, wherever it is
+#   admits(rule, node, bound)       the lanes that need a node at least this far away
+#   screens(rule, lane, leaf, d)    the points of a leaf that one lane may keep, given its distances to them
+#   wants(rule, reference, active)  the lanes, of those active, that need a reference measured
+#   accept(rule, reference, d)      takes a reference, at these distances from the lanes
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport uint16_t
+
+from isopleth.algorithms.indexes.geometry cimport squares_to_box, squares_to_point
+from isopleth.algorithms.indexes.simd.kd_tree cimport KdTree, Node
+from isopleth.algorithms.indexes.simd.probe cimport Pairing, Probe
+from isopleth.algorithms.lanes cimport every, first_lane, load, where
+
+
+cdef extern from *:
+    """
+    /* A call that is not inlined passes its lanes through memory. */
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))
+    """
+
+
+@cython.final
+cdef class Group:
+    cdef Rule rule
+    cdef int32_t queries[LANES]
+    cdef int32_t homes[LANES]
+    cdef int count
+    cdef KdTree tree
+    cdef Probe probe
+    cdef object stack_memory
+    cdef int32_t* stack
+    cdef bint plain
+
+    def __init__(self, KdTree tree, Pairing pairing):
+        self.tree, self.probe, self.plain = tree, Probe(pairing), pairing.plain
+        self.stack_memory = np.empty(tree.depth + 2, np.int32)
+        self.stack = <int32_t*>address(self.stack_memory)
+
+    cdef inline void add(self, int32_t query, int32_t home) noexcept nogil:
+        self.queries[self.count], self.homes[self.count] = query, home
+        self.count += 1
+
+    cdef int32_t climb(self, int32_t most_leaves) noexcept nogil:
+        # Starting at home makes the cutoffs tight before anything far is looked at.
+        # Returns the node that is now searched: the root, or the largest with at most `most_leaves`.
+        cdef const Node* nodes = self.tree.nodes
+        cdef int32_t home = self.homes[self.count // 2], node = self.tree.node_of_leaf[home]
+        cdef const int32_t* listed = NULL
+        cdef Py_ssize_t listed_count = -1
+        cdef int lane
+        for lane in range(self.count, LANES):
+            self.rule.cutoffs[lane] = -1
+        self.probe.load(self.queries, self.count)
+        self.descend(node)
+        if not self.plain:
+            listed_count = self.probe.shortlist(self.rule.cutoffs, &listed)
+        if listed_count >= 0:
+            self.visit_listed(listed, listed_count, home)
+            return 0
+        while node and nodes[nodes[node].parent].leaves <= most_leaves:
+            self.descend(sibling(nodes, node))
+            node = nodes[node].parent
+        return node
+
+    cdef inline unsigned lanes_for(self, int32_t node) noexcept nogil:
+        cdef Py_ssize_t width = self.tree.width
+        cdef const double* box = self.tree.boxes + 2 * width * node
+        cdef double bounds[LANES]
+        if skips(&self.rule, node):
+            return 0
+        if self.plain:
+            return admits(&self.rule, node, squares_to_box(self.probe.block, box, box + width, width))
+        self.probe.bound(box, bounds)
+        return admits(&self.rule, node, load(bounds))
+
+    cdef inline bint goes_left(self, const Node* node) noexcept nogil:
+        return node.column < 0 or self.probe.block[node.column * LANES + self.count // 2] < node.split
+
+    cdef void descend(self, int32_t index) noexcept nogil:
+        cdef const Node* node
+        cdef int waiting = 0
+        cdef unsigned active
+        cdef bint left_first
+        while True:
+            active = self.lanes_for(index)
+            if active:
+                node = self.tree.nodes + index
+                if node.leaves > 1:
+                    left_first = self.goes_left(node)
+                    self.stack[waiting] = node.right if left_first else index + 1
+                    index = index + 1 if left_first else node.right
+                    waiting += 1
+                    continue
+                if self.plain:
+                    self.visit_plain(node.first_leaf, active)
+                else:
+                    self.visit_leaf(node.first_leaf, active)
+            if not waiting:
+                return
+            waiting -= 1
+            index = self.stack[waiting]
+
+    cdef inline void visit_plain(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
+        # Few lanes reach most leaves, so each first looks at the whole leaf alone.
+        cdef int width = self.tree.width, lane
+        cdef const double* block = self.probe.block
+        cdef const double* points = self.probe.references + leaf * LANES * width
+        cdef unsigned near = 0
+        while active:
+            lane = first_lane(active)
+            active &= active - 1
+            near |= screens(&self.rule, lane, leaf, squares_to_point(points, block + lane, width))
+        while near:
+            lane = first_lane(near)
+            near &= near - 1
+            accept(&self.rule, leaf * LANES + lane, squares_to_point(block, points + lane, width))
+
+    cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
+        cdef int32_t references[LANES]
+        cdef int slot
+        for slot in range(LANES):
+            references[slot] = leaf * LANES + slot
+        self.visit(references, min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES), active)
+
+    cdef void visit_listed(self, const int32_t* listed, Py_ssize_t total, int32_t home) noexcept nogil:
+        cdef int32_t references[LANES]
+        cdef Py_ssize_t index
+        cdef int count = 0
+        for index in range(total):
+            references[count] = listed[index]
+            count += listed[index] // LANES != home
+            if count == LANES or index == total - 1:
+                self.visit(references, count, self.probe.loaded)
+                count = 0
+
+    cdef inline void visit(self, const int32_t* references, int count, unsigned active) noexcept nogil:
+        cdef uint16_t wanted[LANES]
+        cdef int slot
+        for slot in range(count):
+            wanted[slot] = wants(&self.rule, references[slot], active)
+        cdef unsigned near = self.probe.measure(references, count, wanted, self.rule.cutoffs)
+        while near:
+            slot = first_lane(near)
+            near &= near - 1
+            accept(&self.rule, references[slot], where(wanted[slot], load(self.probe.tile + slot * LANES), every(INFINITY)))
+
+
+cdef inline int32_t sibling(const Node* nodes, int32_t node) noexcept nogil:
+    cdef int32_t parent = nodes[node].parent
+    return nodes[parent].right if node == parent + 1 else parent + 1

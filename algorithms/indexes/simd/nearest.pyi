@@ -1,0 +1,12 @@
+import numpy as np
+
+from isopleth.algorithms.indexes.index import Index, Queries
+
+class NearestSearch:
+    indices: np.ndarray
+    keys: np.ndarray
+    cores: np.ndarray
+    def __init__(
+        self, index: Index, queries: Queries, counts: np.ndarray | None, k: int, slots: int, limit: float
+    ) -> None: ...
+    def run(self, span: tuple[int, int]) -> None: ...
