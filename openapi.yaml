@@ -278,6 +278,7 @@ paths:
     parameters:
     - in: path
       name: dataset_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -378,6 +379,7 @@ paths:
     parameters:
     - in: path
       name: dataset_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -454,6 +456,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -715,6 +718,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -944,6 +948,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -970,6 +975,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -1016,6 +1022,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -1077,6 +1084,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -1138,6 +1146,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -1201,6 +1210,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -1256,6 +1266,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -1325,6 +1336,7 @@ paths:
     parameters:
     - in: path
       name: name
+      example: main
       required: true
       schema:
         type: string
@@ -1439,6 +1451,7 @@ paths:
     parameters:
     - in: path
       name: job_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -1479,6 +1492,7 @@ paths:
     parameters:
     - in: path
       name: job_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -1794,6 +1808,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -1879,6 +1894,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -1969,6 +1985,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -2134,6 +2151,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -2321,6 +2339,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -2577,6 +2596,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -2661,6 +2681,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -2716,6 +2737,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -2910,6 +2932,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -3109,6 +3132,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -3193,6 +3217,7 @@ paths:
     parameters:
     - in: path
       name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
       required: true
       schema:
         type: string
@@ -3528,7 +3553,7 @@ components:
         bandwidth:
           anyOf:
           - type: number
-            minimum: 1.0e-100
+            exclusiveMinimum: 0
           - type: 'null'
           description: The flat kernel's radius, or the Gaussian's deviation. Without it, from the data.
         kernel:
@@ -3542,12 +3567,6 @@ components:
           type: boolean
           default: false
           description: Give each record its own bandwidth, wider where records are sparse.
-        quantile:
-          type: number
-          exclusiveMinimum: 0
-          maximum: 1
-          default: 0.1
-          description: A bandwidth from the data holds about this share of the records.
         max_iterations:
           type: integer
           minimum: 1

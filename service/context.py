@@ -20,6 +20,7 @@ class Service:
         self.broker = Broker(settings)
         self.cache = Cache(settings.cache_mb << 20)
         self.recent = Recent()
+        self.locked = bool(settings.api_keys)
         self.waits = BoundedSemaphore(settings.max_waits)
         self.stopping = Event()
 

@@ -37,7 +37,7 @@ class Lease:
     def claim(cls, service: Service, job_id: str, lane: Lane) -> "Lease | None":
         """None if the job has ended or another worker holds it."""
         limits = {"most_attempts": service.settings.job_attempts, "seconds": service.settings.lease_seconds}
-        with service.database.write() as connection:
+        with service.database.write(durable=False) as connection:
             claimed = connection.execute(
                 CLAIM, {"job": job_id, "in_lane": lane, "token": token_hex(8), **limits}
             )
@@ -50,7 +50,7 @@ class Lease:
 
     def renew(self, progress: float) -> bool:
         ends_at = clock() + self.service.settings.lease_seconds
-        with self.service.database.write() as connection:
+        with self.service.database.write(durable=False) as connection:
             renewal = update(jobs).where(self._held).values(progress=progress, lease_ends_at=ends_at)
             return connection.execute(renewal).rowcount > 0
 

@@ -15,7 +15,7 @@ from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.options import declared, parse
 from isopleth.service.api.replies import json_reply
 from isopleth.service.api.requests import json_in
-from isopleth.service.schemas.common import RECORDS, Problem, page_of
+from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Problem, page_of
 from isopleth.service.schemas.declared import Body, Reply, fields_of
 from isopleth.service.settings import typed
 from isopleth.service.tables.writing import MEDIA_TYPES
@@ -23,6 +23,7 @@ from isopleth.service.tables.writing import MEDIA_TYPES
 FILE = {"schema": {"type": "string", "format": "binary"}}
 FILE_TYPES = [media_type.partition(";")[0] for media_type in MEDIA_TYPES.values()]
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+PATH_EXAMPLES = {"name": "main", **dict.fromkeys(("model_id", "dataset_id", "job_id"), EXAMPLE_ID)}
 IDEMPOTENCY_KEY = {
     "in": "header",
     "name": "Idempotency-Key",
@@ -100,7 +101,12 @@ class Resource(Blueprint):
             entry = _entry(path, replies, groups, body, headers, errors)
             documented = self.doc(operationId=view.__name__, **entry)(respond)
             respond._apidoc = documented._apidoc  # type: ignore[attr-defined]
-            self.route(path, methods=[method])(respond)
+            examples = [
+                {"in": "path", "name": name, "example": example}
+                for name, example in PATH_EXAMPLES.items()
+                if f"<{name}>" in path
+            ]
+            self.route(path, methods=[method], parameters=examples)(respond)
             return view
 
         return register

@@ -59,7 +59,10 @@ def listed(service: Service) -> list[Row]:
 
 
 def required(service: Service) -> bool:
-    return bool(service.settings.api_keys or _named(service))
+    """Once they are, they stay so; from then on a health check does not depend on the database."""
+    if not service.locked:
+        service.locked = bool(_named(service))
+    return service.locked
 
 
 def grant_of(service: Service, key: str) -> Grant | None:

@@ -23,7 +23,7 @@ ENGINE_OPTIONS: dict[str, Any] = {
     "json_deserializer": orjson.loads,
     "pool_use_lifo": True,
 }
-SQLITE_PRAGMAS = ("synchronous=FULL", "foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=OFF")
+SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=OFF")
 
 
 class Database:
@@ -43,12 +43,19 @@ class Database:
         return self.engine.connect()
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """One transaction. SQLite runs one at a time, so do slow work before it, and never nest two."""
+    def write(self, *, durable: bool = True) -> Iterator[Connection]:
+        """One transaction. SQLite runs one at a time, so do slow work before it, and never nest two.
+
+        One that is not `durable` commits without waiting for the disk, so a power cut may undo it.
+        """
         callbacks: list[Callable[[], None]] = []
         with self.engine.connect() as connection:
             connection.execution_options(after_commit=callbacks)
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.embedded else "BEGIN")
+            if self.embedded:
+                connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            else:
+                connection.exec_driver_sql("BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit=off")
             yield connection
             connection.commit()
         for callback in callbacks:

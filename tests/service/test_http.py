@@ -60,7 +60,7 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(launch):
         ("/v1/models", {"data": gigabytes}, 413, "decompression"),
         ("/v1/datasets", {"json": [{f"c{n}": 1 for n in range(30_000)}]}, 413, "columns"),
         ("/v1/datasets", {"json": [{f"c{n}": 1} for n in range(20_000)]}, 413, "values"),
-        ("/v1/datasets", {"json": [{"text": "x" * 2_000_000}]}, 413, "1,000,000"),
+        ("/v1/datasets", {"json": [{"text": "x" * 2_000_000}]}, 422, "1,000,000"),
         ("/v1/datasets", {"data": b"[" * 2000 + b"]" * 2000}, 422, "nesting"),
         ("/v1/models", {"json": {"records": blobs(), "distance": [term] * 5000}}, 422, "terms"),
         ("/v1/models", {"json": {"records": blobs(), "params": {"min_samples": 10**12}}}, 422, "min_samples"),

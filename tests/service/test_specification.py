@@ -13,7 +13,7 @@ from tests.service.samples import blobs
 
 SPECIFICATION = yaml.load((ROOT / "openapi.yaml").read_text(), yaml.CSafeLoader)
 OPERATIONS = {
-    f"{method} {path}": operation
+    f"{method} {path}": {**operation, "path_parameters": item.get("parameters")}
     for path, item in SPECIFICATION["paths"].items()
     for method, operation in item.items()
     if method != "parameters"

@@ -56,11 +56,11 @@ def refuse_open_door(service: "Service", host: str) -> None:
 @contextmanager
 def shared_metrics() -> Iterator[None]:
     """Where the API processes pool their metrics. Enter before prometheus_client is imported."""
-    folder, owner = tempfile.mkdtemp(prefix="isopleth-metrics-"), os.getpid()
-    os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+    os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="isopleth-metrics-")
+    owner = os.getpid()
     try:
         yield
     finally:
         # gunicorn's children also leave through here.
         if os.getpid() == owner:
-            shutil.rmtree(folder)
+            shutil.rmtree(os.environ.pop("PROMETHEUS_MULTIPROC_DIR"))
