@@ -27,7 +27,8 @@ def nearest_pivots(Pairing pairing, const int32_t[::1] order, const int32_t[:, :
     cdef uint16_t wanted[LANES]
     cdef double cutoffs[LANES]
     cdef Py_ssize_t run, at
-    cdef int pivot_count, count, slot, step, lane, best
+    cdef int pivot_count, count, slot, step, lane
+    cdef double nearest
     store(cutoffs, every(INFINITY))
     with nogil:
         for run in range(runs.shape[0]):
@@ -42,12 +43,12 @@ def nearest_pivots(Pairing pairing, const int32_t[::1] order, const int32_t[:, :
                 probe.measure(&order[at], count, wanted, cutoffs)
                 for slot in range(count):
                     # Ties are spread over the pivots.
-                    best = lane = (at + slot) % pivot_count
+                    choices[at + slot] = lane = (at + slot) % pivot_count
+                    nearest = INFINITY
                     for step in range(pivot_count):
+                        if wanted[slot] >> lane & 1 and probe.tile[slot * LANES + lane] < nearest:
+                            choices[at + slot], nearest = lane, probe.tile[slot * LANES + lane]
                         lane = lane + 1 if lane + 1 < pivot_count else 0
-                        if probe.tile[slot * LANES + lane] < probe.tile[slot * LANES + best]:
-                            best = lane
-                    choices[at + slot] = best
                 at += count
 
 
@@ -105,24 +106,24 @@ cdef class Graph:
 
     def improve(self, const int32_t[::1] order, Py_ssize_t window, tuple span):
         """Search from the points in a span of `order`, starting with those within `window` places of them."""
-        cdef Group group = Group(self)
+        cdef Searcher searcher = Searcher(self)
         cdef Py_ssize_t first = span[0], stop = span[1], at
         with nogil:
             while first < stop:
-                group.begin(&order[first], min(<Py_ssize_t>LANES, stop - first))
+                searcher.begin(&order[first], min(<Py_ssize_t>LANES, stop - first))
                 for at in range(max(0, first - window), min(order.shape[0], first + LANES + window)):
-                    group.offer(order[at])
-                group.follow_links()
+                    searcher.offer(order[at])
+                searcher.follow_links()
                 first += LANES
 
 
 @cython.final
-cdef class Group:
+cdef class Searcher:
     """One thread's search. Whatever one lane leads to is measured for all of them."""
 
     cdef Graph graph
     cdef Probe probe
-    # For each point: in the high bits the last group that met it, in the low 16 the lanes that know it.
+    # For each point: in the high bits the last search that met it, in the low 16 the lanes that know it.
     cdef uint32_t[::1] marks
     cdef uint32_t stamp
     cdef const int32_t* points
