@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from isopleth.algorithms.errors import InputError
@@ -57,8 +58,18 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
         if not is_textual(name) and numbers.surely_decimals(sample):
             types[position] = pa.float64()
     start = len("".join(lines[: ends[skipped]]).encode())
-    columns = layout.named_columns(header, _columns(body, start, delimiter, types, has_quotes))
+    found = _columns(body, start, delimiter, types, has_quotes)
+    columns = layout.named_columns(
+        header, list(map(_unwrapped, found)) if has_quotes and b'="' in body else found
+    )
     return Source(dict(columns), len(next(iter(columns.values()), ())), "cells", delimiter == ";")
+
+
+def _unwrapped(column: pa.Array) -> pa.Array:
+    """Exports write `="007"` to keep a spreadsheet from dropping the zeros."""
+    return (
+        pc.replace_substring_regex(column, r'^="([^"]*)"$', r"\1") if column.type == pa.string() else column
+    )
 
 
 def _first_lines(body: bytes) -> list[str]:
@@ -78,30 +89,43 @@ def _delimiter(lines: list[str]) -> str:
         width, count = max(Counter(map(len, rows)).items(), key=lambda pair: pair[::-1], default=(1, 0))
         if len(rows) == 2 and len(rows[0]) > 1:
             width = len(rows[0])
-        is_one_column = width == 1 or (bool("".join(lines[1:2]).strip()) and _is_one_column(rows))
+        is_one_column = width == 1 or _is_one_column(rows, delimiter, lines)
         return (0, 0) if is_one_column else (count, len(rows[0]) == width)
 
     present = [mark for mark in "\t;,|" if any(mark in line for line in lines)]
+    if not present:
+        return " " if _is_spaced(lines) else ","
     if present == [","] and "," in lines[0]:
         return ","
     fits = {mark: fit(mark) for mark in present}
-    best = max(present, key=fits.__getitem__, default=",")
+    best = max(present, key=fits.__getitem__)
     # A character that no text holds leaves each line whole.
-    return best if not present or fits[best][0] else "\x1f" if '"' not in "".join(lines) else "\t"
+    return best if fits[best][0] else "\x1f" if '"' not in "".join(lines) else "\t"
 
 
-def _is_one_column(rows: list[list[str]]) -> bool:
-    """True for a lone name above values such as `1,5` or `Lee, Jo`, unlike a title above a table."""
-    if len(rows[0]) > 1 or len(rows) < 2:
+def _is_one_column(rows: list[list[str]], delimiter: str, lines: list[str]) -> bool:
+    """True for a lone name above values such as `1,5`, `a|b` or `Lee, Jo`, unlike a title above a table."""
+    if len(rows[0]) > 1 or len(rows) < 2 or not lines[1].strip():
         return False
-    is_decimal = all(len(row) <= 2 and row[-1].lstrip("-").isdigit() for row in rows[1:4])
-    return is_decimal or not (" " in rows[0][0].strip() or any(map(layout.has_numbers, rows[1:])))
+    if all(len(row) <= 2 and row[-1].lstrip("-").isdigit() for row in rows[1:4]):
+        return True
+    is_even = len(set(map(len, rows[1:]))) == 1 and delimiter != "|" and f"{delimiter} " not in lines[1]
+    return not (is_even or " " in rows[0][0].strip() or any(map(layout.has_numbers, rows[1:])))
+
+
+def _is_spaced(lines: list[str]) -> bool:
+    """True for numbers between spaces, as numpy saves them, with as many names above."""
+    rows = [line.removeprefix("# ").split() for line in lines if line.strip()]
+    widths = set(map(len, rows))
+    return len(widths) == 1 and widths != {1} and any(map(numbers.surely_decimals, rows[1:]))
 
 
 def _without_leading_spaces(body: bytes, delimiter: str) -> bytes:
     """Arrow takes a quote after a space for text, so such files are written again without the spaces."""
     lines = io.StringIO(body.decode(), newline="")
     rewritten = io.StringIO()
+    if delimiter == " ":
+        lines = io.StringIO(re.sub(r"(?m)\A# | +(?=\r?$)", "", lines.read()), newline="")
     _check_quotes(body, delimiter, " *")
     csv.writer(rewritten, delimiter=delimiter).writerows(
         csv.reader(lines, delimiter=delimiter, skipinitialspace=True)

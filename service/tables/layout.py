@@ -90,7 +90,7 @@ def _is_record(row: list[str], below: list[str]) -> bool:
 
 def named_columns(header: list[str] | None, columns: list[pa.Array]) -> dict[str, pa.Array]:
     """The columns by name, without empty rows, a totals row, or columns that have neither name nor value."""
-    header = header or []
+    has_header, header = header is not None, header or []
     header = header + [""] * (len(columns) - len(header))
     kept = [
         (name, column)
@@ -98,6 +98,8 @@ def named_columns(header: list[str] | None, columns: list[pa.Array]) -> dict[str
         if name.strip() or _is_blank(column).false_count
     ]
     header, columns = [name for name, _ in kept], [column for _, column in kept]
+    if has_header and len(header) > 1:
+        header[0] = _first_name(header)
     if len(columns) > 1 and cells.any_true(_is_blank(columns[0])):
         has_values = pc.invert(reduce(pc.and_, map(_is_blank, columns)))
         if has_values.false_count:
@@ -107,6 +109,13 @@ def named_columns(header: list[str] | None, columns: list[pa.Array]) -> dict[str
     if columns and len(columns[0]) > 2 and _ends_in_totals(columns):
         columns = [column[:-1] for column in columns]
     return dict(zip(names.tidy_names(header), columns, strict=True))
+
+
+def _first_name(header: list[str]) -> str:
+    """numpy writes the header as a comment. pandas and R leave their column of row labels unnamed."""
+    if header[0].strip():
+        return re.sub(r"^# (?=\S+$)", "", header[0])
+    return next((name for name in ("id", "index") if name not in map(names.folded, header)), "")
 
 
 def _is_blank(column: pa.Array) -> pa.Array:

@@ -23,7 +23,7 @@ MISSING_VALUE = frozenset(
 BOOLEANS = {"true": True, "false": False}
 DECLARED_BOOLEANS = BOOLEANS | {"yes": True, "y": True, "t": True, "1": True}
 DECLARED_BOOLEANS |= {"no": False, "n": False, "f": False, "0": False}
-_PADDING = " \t\r\n\0\ufeff\u200b\u3000"
+_PADDING = " \t\r\n\0\x1a\ufeff\u200b\u3000"
 
 # A text field's metadata says which spellings are values in it, so that later records are read alike.
 KEEPS = b"keeps"

@@ -107,3 +107,32 @@ def test_a_feed(client):
     assert feed.changes(cursor)["type"].tolist() == ["split", "deleted"]
     client.feed("people").delete()
     assert "people" not in [each["name"] for each in client.feeds()]
+
+
+def test_a_monitor(client):
+    times = pd.date_range("2024-01-01", periods=301, freq="min", tz="UTC")
+    readings = pd.DataFrame({"time": times, "load": np.random.default_rng(0).normal(50, 1, 301)})
+    readings.loc[300, "load"] = 500
+    monitor = client.put_monitor("load", time_field="time")
+    assert monitor.check(readings[:300])["status"].iloc[-1] == "normal"
+    assert monitor.check(readings[300:], learn=False)["status"].to_dict() == {300: "outlier"}
+    assert len(monitor.history()) == 300
+    assert monitor.check(readings.iloc[300].to_dict())["alert"].tolist() == [True]
+    assert client.monitor("load").history()["values"].iloc[-1] == {"load": 500}
+    monitor.delete()
+    assert "load" not in [each["name"] for each in client.monitors()]
+
+
+def test_a_peer_check(client):
+    levels = np.random.default_rng(0).normal(50, 1, (8, 60))
+    levels[3] += 40
+    series = [
+        {
+            "metric": {"host": f"h{host}"},
+            "values": [[60 * step, str(value)] for step, value in enumerate(row)],
+        }
+        for host, row in enumerate(levels)
+    ]
+    verdicts = client.peer_check({"status": "success", "data": {"resultType": "matrix", "result": series}})
+    assert verdicts.query("status == 'outlier'")["metric"].tolist() == [{"host": "h3"}]
+    assert "band" in verdicts.attrs
