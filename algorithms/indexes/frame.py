@@ -50,7 +50,7 @@ def _blocks(parts: Sequence[Part], rows: np.ndarray | None = None) -> Blocks:
 
 
 class Frame:
-    """`parts` are in the order of `exact_first`. With `rows`, their payloads are already `payloads_at` those."""
+    """`parts` come from `exact_first`. With `rows`, their payloads are already `payloads_at` those."""
 
     def __init__(self, parts: list[Part], rows: np.ndarray | None = None) -> None:
         self.blocks = _blocks(parts, rows)

@@ -23,7 +23,7 @@ BLOCKED_WIDTH = 8
 
 @dataclass(frozen=True)
 class Queries:
-    """Searched in `order`, by their `homes`: the leaves that they fall in. The index's own points need neither."""
+    """Searched in `order` of their `homes`, the leaves they fall in. The index's own points need neither."""
 
     pairing: Pairing
     order: np.ndarray | None = None

@@ -39,7 +39,7 @@ class Rows:
     def paired(
         self, queries: Points, a: np.ndarray, b: np.ndarray, progress: Progress, cutoff: float = math.inf
     ) -> np.ndarray:
-        """The distance of query `a[i]` and reference `b[i]`: infinite above the cutoff. Fastest sorted by `a`."""
+        """From query `a[i]` to reference `b[i]`; infinite above the cutoff. Fastest sorted by `a`."""
         a, b = np.ascontiguousarray(a, np.int32), np.ascontiguousarray(b, np.int32)
         assert a.shape == b.shape
         out = np.empty(len(a))

@@ -18,7 +18,7 @@ def name_index(points: Points, max_distance: float = math.inf) -> dict[str, str]
     for part in points.parts:
         if (
             part.comparer
-            and part.present.all()
+            and (len(points.parts) == 1 or part.present.all())
             and (name := part.comparer.filter_name(max_distance / part.factor))
         ):
             return {
@@ -45,7 +45,7 @@ def name_index(points: Points, max_distance: float = math.inf) -> dict[str, str]
 
 
 def plan(points: Points, max_distance: float = math.inf, rows: int | None = None) -> dict[str, Any]:
-    """`name_index`, with `estimated_seconds` if all pairs may be compared. `points` may be a sample of `rows`."""
+    """Adds `estimated_seconds` if all pairs may be compared. `points` may be a sample of `rows`."""
     named: dict[str, Any] = name_index(points, max_distance)
     if named["index"] not in ("kd_tree", "filtered_scan", "blocked_scan"):
         return named
@@ -60,8 +60,8 @@ def plan(points: Points, max_distance: float = math.inf, rows: int | None = None
     if seconds > LONGEST_FIT_SECONDS and not pruned:
         raise InputError(
             f"This distance must compare all pairs of {rows:,} records, which would take about "
-            f"{seconds / 3600:,.0f} hours; the limit is {LONGEST_FIT_SECONDS // 3600}. Fit a sample and predict "
-            'the rest, send "neighbors": "approximate", add a term on numbers, places or categories, '
+            f"{seconds / 3600:,.0f} hours; the limit is {LONGEST_FIT_SECONDS // 3600}. Fit a sample and "
+            'predict the rest, send "neighbors": "approximate", add a term on numbers, places or categories, '
             "or give strings and sets a max_distance.",
             field="distance",
             code="too_many_pairs",

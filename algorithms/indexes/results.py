@@ -20,7 +20,7 @@ class Edges:
 
 @dataclass(frozen=True)
 class Neighbours:
-    """Each query's k nearest distinct points, nearest first. An empty place is -1, at an infinite distance."""
+    """Each query's k nearest distinct points, nearest first. An empty place is -1, infinitely far."""
 
     k: int
     search: NearestSearch

@@ -67,7 +67,7 @@ class Space:
         return Neighbours(k, search, index.finish)
 
     def within(self, radius: float | np.ndarray, progress: Progress, queries: Points | None = None) -> Edges:
-        """Every (query, point) at or within the radius, which may differ by query, in the order of queries."""
+        """Every (query, point) at or within the radius, which may differ by query, sorted by query."""
         index, asked = self.index, self.index.queries(queries)
         count = asked.pairing.queries.size
         work = partial(pairs_under, index, asked, np.full(count, index.finish.limits(radius)))

@@ -41,7 +41,7 @@ def with_kernel(part: Part) -> Part:
 
 
 class MainAxes:
-    """Distances along orthonormal axes are never above the true ones. Only speed depends on which they are."""
+    """Distances along orthonormal axes are never above the true ones. Their choice only affects speed."""
 
     def __init__(self, part: Part, rows: np.ndarray) -> None:
         sample = part.coordinates[rows[part.present[rows]][:SAMPLE]]

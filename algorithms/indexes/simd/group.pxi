@@ -29,7 +29,7 @@ cdef class Group:
     cdef Rule rule
     cdef int32_t queries[LANES]
     cdef int32_t homes[LANES]
-    cdef int count
+    cdef int count, visited
     cdef KdTree tree
     cdef Probe probe
     cdef object stack_memory
@@ -49,20 +49,20 @@ cdef class Group:
         # Starting at home makes the cutoffs tight before anything far is looked at.
         # Returns the node that is now searched: the root, or the largest with at most `most_leaves`.
         cdef const Node* nodes = self.tree.nodes
-        cdef int32_t home = self.homes[self.count // 2], node = self.tree.node_of_leaf[home]
-        cdef const int32_t* listed = NULL
-        cdef Py_ssize_t listed_count = -1
+        cdef int32_t node = self.tree.node_of_leaf[self.homes[self.count // 2]]
+        cdef bint may_list = not self.plain
         cdef int lane
         for lane in range(self.count, LANES):
             self.rule.cutoffs[lane] = -1
         self.probe.load(self.queries, self.count)
+        self.visited = 0
         self.descend(node)
-        if not self.plain:
-            listed_count = self.probe.shortlist(self.rule.cutoffs, &listed)
-        if listed_count >= 0:
-            self.visit_listed(listed, listed_count, home)
-            return 0
         while node and nodes[nodes[node].parent].leaves <= most_leaves:
+            # A kernel's own index takes over once the tree has cost about as much as a look-up in it.
+            if may_list and self.visited > 2 + self.tree.leaves // 256:
+                if self.visit_listed(nodes + node):
+                    return 0
+                may_list = False
             self.descend(sibling(nodes, node))
             node = nodes[node].parent
         return node
@@ -123,20 +123,23 @@ cdef class Group:
     cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
         cdef int32_t references[LANES]
         cdef int slot
+        self.visited += 1
         for slot in range(LANES):
             references[slot] = leaf * LANES + slot
         self.visit(references, min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES), active)
 
-    cdef void visit_listed(self, const int32_t* listed, Py_ssize_t total, int32_t home) noexcept nogil:
+    cdef bint visit_listed(self, const Node* searched) noexcept nogil:
         cdef int32_t references[LANES]
-        cdef Py_ssize_t index
+        cdef const int32_t* listed = NULL
+        cdef Py_ssize_t index, total = self.probe.shortlist(self.rule.cutoffs, &listed)
         cdef int count = 0
         for index in range(total):
             references[count] = listed[index]
-            count += listed[index] // LANES != home
+            count += not 0 <= listed[index] // LANES - searched.first_leaf < searched.leaves
             if count == LANES or index == total - 1:
                 self.visit(references, count, self.probe.loaded)
                 count = 0
+        return total >= 0
 
     cdef inline void visit(self, const int32_t* references, int count, unsigned active) noexcept nogil:
         cdef uint16_t wanted[LANES]

@@ -11,6 +11,7 @@ cdef struct Summand:
     int start, width
     double weight, factor
     bint screens  # whether the floor is worth computing for single pairs
+    bint in_every_reference
     void* kernel
 
 

@@ -43,6 +43,7 @@ cdef class Pairing:
             summand.weight, summand.factor = part.weight, part.factor
             summand.kernel = NULL if kernels[index] is None else <void*>kernels[index]
             summand.screens = summand.width > 0 and (part.comparer is None or part.comparer.screened)
+            summand.in_every_reference = references.presence is None or references.presence[index].all()
             if index >= exact_count:
                 summand.floor.stretch *= 1 - SLACK
             if summand.shape.norm == POWERS and summand.shape.parameter > 2:
@@ -118,12 +119,10 @@ cdef class Probe:
         cdef const Summand* summand
         cdef Py_ssize_t found
         cdef int rank, part
-        if self.pairing.references.present:
-            return -1
         for rank in range(self.pairing.kernel_count):
             part = self.pairing.by_cost[rank]
             summand = self.pairing.summands + part
-            if self.has[part] == self.loaded:
+            if self.has[part] == self.loaded and summand.in_every_reference:
                 store(own, mul(load(cutoffs), every(JUST_BELOW if self.pairing.count == 1 else (1 + SLACK) / summand.factor)))
                 found = (<Kernel>summand.kernel).shortlist(self.scratch[part], own, references)
                 if found >= 0:
