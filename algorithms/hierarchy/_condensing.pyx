@@ -4,8 +4,10 @@ import numpy as np
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint8_t
+from libc.stdlib cimport qsort
 
-from isopleth.algorithms.hierarchy._sets cimport AHEAD, prefetch
+from isopleth.algorithms.hierarchy._sets cimport AHEAD
+from isopleth.algorithms.indexes.memory cimport address, prefetch
 
 cdef enum:
     NOT_FALLEN = -1
@@ -17,12 +19,24 @@ cdef struct Place:
 
 cdef struct Node:
     double top, bottom, stability, level
-    int32_t parent, size, founder, remaining
+    int32_t parent, size, founder, remaining, created
 
-NODE = np.dtype(
-    [(name, np.float64) for name in ("top", "bottom", "stability", "level")]
-    + [(name, np.int32) for name in ("parent", "size", "founder", "remaining")]
-)
+
+cdef int from_the_top(const void* one, const void* other) noexcept nogil:
+    cdef const Node* a = <const Node*>one
+    cdef const Node* b = <const Node*>other
+    if a.top != b.top:
+        return -1 if a.top > b.top else 1
+    return b.size - a.size if a.size != b.size else a.founder - b.founder
+
+
+cdef inline int32_t begin(
+    Node* nodes, int32_t* count, int32_t parent, double top, int32_t size, int32_t founder
+) noexcept nogil:
+    cdef double level = nodes[parent].level if parent >= 0 else 0
+    nodes[count[0]] = Node(top, 0, 0, level, parent, size, founder, size, count[0])
+    count[0] += 1
+    return count[0] - 1
 
 
 cdef inline void descend(Node* node, double height, double resolution) noexcept nogil:
@@ -33,17 +47,15 @@ cdef inline void descend(Node* node, double height, double resolution) noexcept 
 
 
 def condense(tree, long min_size):
-    """The nodes in order of creation, and each point's place: its last node and the merge where it fell."""
+    """The nodes' columns, and each point's place: its last node, by creation, and the merge where it fell."""
     cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes, kept = tree.kept
     cdef const int32_t[::1] roots = tree.roots, root_sizes = tree.root_sizes
     cdef const double[::1] heights = tree.heights, births = tree.births
     cdef double height, resolution = tree.resolution
-    node_array = np.empty(2 * min(births.shape[0], tree.records // min_size) + 1, NODE)
+    node_array = np.empty((2 * min(births.shape[0], tree.records // min_size) + 1) * sizeof(Node), np.uint8)
     place_array = np.empty((births.shape[0], 2), np.int32)
-    cdef uint8_t[::1] node_bytes = node_array.view(np.uint8)
-    cdef int32_t[:, ::1] place_view = place_array
-    cdef Node* nodes = <Node*>&node_bytes[0]
-    cdef Place* places = <Place*>&place_view[0, 0]
+    cdef Node* nodes = <Node*>address(node_array)
+    cdef Place* places = <Place*>address(place_array)
     cdef Place place
     cdef int32_t count = 0, node
     cdef Py_ssize_t i
@@ -52,9 +64,7 @@ def condense(tree, long min_size):
         for i in range(roots.shape[0]):
             places[roots[i]] = Place(-1, NEVER_IN)
             if root_sizes[i] >= min_size and births[roots[i]] < INFINITY:
-                nodes[count] = Node(INFINITY, 0, 0, 0, -1, root_sizes[i], roots[i], root_sizes[i])
-                places[roots[i]] = Place(count, NOT_FALLEN)
-                count += 1
+                places[roots[i]] = Place(begin(nodes, &count, -1, INFINITY, root_sizes[i], roots[i]), NOT_FALLEN)
         for i in reversed(range(heights.shape[0])):
             if i >= 2 * AHEAD:
                 prefetch(&places[into[i - 2 * AHEAD]])
@@ -73,19 +83,31 @@ def condense(tree, long min_size):
                     nodes[node].remaining -= sizes[i]
                 else:
                     if not has_split:
-                        nodes[count] = Node(height, 0, 0, nodes[node].level, node, kept[i], into[i], kept[i])
-                        places[into[i]].node = count
-                        count += 1
-                    nodes[count] = Node(height, 0, 0, nodes[node].level, node, sizes[i], absorbed[i], sizes[i])
-                    place = Place(count, NOT_FALLEN)
-                    count += 1
+                        places[into[i]].node = begin(nodes, &count, node, height, kept[i], into[i])
+                    place = Place(begin(nodes, &count, node, height, sizes[i], absorbed[i]), NOT_FALLEN)
             places[absorbed[i]] = place
         # A point that is a cluster by itself lasts until its birth.
         for node in range(count):
             place = places[nodes[node].founder]
             if place.node == node and place.fell_at == NOT_FALLEN:
                 descend(&nodes[node], births[nodes[node].founder], resolution)
-    return node_array[:count], place_array
+        qsort(nodes, count, sizeof(Node), from_the_top)
+    return *columns(nodes, count), place_array
+
+
+cdef tuple columns(const Node* nodes, int32_t count):
+    """Tops, bottoms and stabilities; parents, sizes, child counts and the number of each node by creation."""
+    height_array, link_array = np.empty((3, count)), np.zeros((4, count), np.int32)
+    cdef double[:, ::1] heights = height_array
+    cdef int32_t[:, ::1] links = link_array
+    cdef int32_t i
+    for i in range(count):
+        heights[0, i], heights[1, i], heights[2, i] = nodes[i].top, nodes[i].bottom, nodes[i].stability
+        links[0, i], links[1, i], links[3, nodes[i].created] = -1, nodes[i].size, i
+        if nodes[i].parent >= 0:
+            links[0, i] = links[3, nodes[i].parent]
+            links[2, links[0, i]] += 1
+    return height_array, link_array
 
 
 def falls(const int32_t[:] fell_at, const double[::1] heights, const double[::1] births):

@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
-from isopleth.algorithms.hierarchy._sets cimport AHEAD, Member, find, prefetch
+from isopleth.algorithms.hierarchy._sets cimport AHEAD, Member, find
+from isopleth.algorithms.indexes.memory cimport address, prefetch
 
 
 def sort_keys(const double[::1] weights, int index_bits):
@@ -55,11 +57,12 @@ def merge(
 ):
     """For sorted edges: each merge's four columns, the edges that closed a cycle, and each root's size."""
     cdef Py_ssize_t total = heights.shape[0], points = counts.shape[0], start = 0, stop, i
-    columns, members = np.empty((4, total), np.int32), np.empty((points + 1, 2), np.int32)
-    cdef int32_t[:, ::1] column_view = columns, member_view = members
-    cdef int32_t[::1] absorbed = column_view[0], into = column_view[1]
-    cdef int32_t[::1] sizes = column_view[2], kept = column_view[3]
-    cdef Member* sets = <Member*>&member_view[0, 0]
+    columns, members = np.empty((4, total), np.int32), np.empty((points, 2), np.int32)
+    cdef int32_t* absorbed = <int32_t*>address(columns)
+    cdef int32_t* into = absorbed + total
+    cdef int32_t* sizes = into + total
+    cdef int32_t* kept = sizes + total
+    cdef Member* sets = <Member*>address(members)
     cdef int32_t small, large, heaviest = 0, small_standing, large_standing
     cdef Py_ssize_t cycles = 0
     cdef double height
@@ -97,14 +100,14 @@ def merge(
                 if absorbed[i] >= 0:
                     sets[into[i]].size += sizes[i]
             start = stop
-    roots = np.empty(points - total + cycles, np.int32)
-    cdef int32_t[::1] root_view = roots
+    roots = np.empty((2, points - total + cycles), np.int32)
+    cdef int32_t[:, ::1] root_columns = roots
     start = 0
     for i in range(points):
         if sets[i].link == i:
-            root_view[start] = i
+            root_columns[0, start], root_columns[1, start] = i, sets[i].size
             start += 1
-    return columns, cycles, roots, members[roots, 1]
+    return columns, cycles, roots[0], roots[1]
 
 
 def founders(const int32_t[::1] absorbed, const int32_t[::1] into, Py_ssize_t points):
@@ -121,15 +124,16 @@ def founders(const int32_t[::1] absorbed, const int32_t[::1] into, Py_ssize_t po
 def flood(const int32_t[::1] a, const int32_t[::1] b, const int32_t[::1] labels):
     """Spread labels over the unlabelled along sorted edges, never joining two labelled components."""
     cdef Py_ssize_t i, points = labels.shape[0]
-    result, members = np.empty(points, np.int32), np.empty((points + 1, 2), np.int32)
+    result, members = np.empty(points, np.int32), np.empty((points, 2), np.int32)
     cdef int32_t[::1] spread = result
-    cdef int32_t[:, ::1] member_view = members
-    cdef Member* sets = <Member*>&member_view[0, 0]
+    cdef Member* sets = <Member*>address(members)
     cdef int32_t one, other
     with nogil:
         for i in range(points):
             sets[i].link = i
         for i in range(a.shape[0]):
+            if labels[a[i]] >= 0 and labels[b[i]] >= 0:
+                continue
             one, other = find(sets, a[i]), find(sets, b[i])
             if labels[one] < 0:
                 sets[one].link = other
@@ -138,3 +142,12 @@ def flood(const int32_t[::1] a, const int32_t[::1] b, const int32_t[::1] labels)
         for i in range(points):
             spread[i] = labels[find(sets, i)]
     return result
+
+
+def least_above_zero(const double[::1] values):
+    cdef double least = INFINITY
+    cdef Py_ssize_t i
+    for i in range(values.shape[0]):
+        if (values[i] < least) & (values[i] > 0):
+            least = values[i]
+    return least

@@ -2,9 +2,6 @@
 
 from libc.stdint cimport int32_t
 
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
-
 cdef enum:
     AHEAD = 16  # how many steps early a pass asks for the memory that it will need
 

@@ -13,19 +13,16 @@ class CondensedTree:
     """Nodes are numbered from the top down. Each lives below its `top` height, down to its `bottom`."""
 
     def __init__(self, tree: MergeTree, min_size: int) -> None:
-        nodes, self._places = _condensing.condense(tree, min_size)
-        order = np.lexsort((nodes["founder"], -nodes["size"], -nodes["top"]))
-        self._numbers = np.empty(len(order), np.int32)
-        self._numbers[order] = np.arange(len(order))
         self.tree = tree
-        self.parents = lookup(self._numbers, nodes["parent"][order])
-        self.tops: np.ndarray = nodes["top"][order]
-        self.bottoms: np.ndarray = nodes["bottom"][order]
-        self.sizes: np.ndarray = nodes["size"][order]
-        self.stabilities: np.ndarray = nodes["stability"][order]
-        child_counts = np.bincount(self.parents + 1, minlength=len(order) + 1)
-        self.root_count = int(child_counts[0])
-        self.child_counts = child_counts[1:]
+        heights, links, self._places = _condensing.condense(tree, min_size)
+        self.tops: np.ndarray = heights[0]
+        self.bottoms: np.ndarray = heights[1]
+        self.stabilities: np.ndarray = heights[2]
+        self.parents: np.ndarray = links[0]
+        self.sizes: np.ndarray = links[1]
+        self.child_counts: np.ndarray = links[2]
+        self._numbers = links[3]
+        self.root_count = int(np.count_nonzero(self.parents < 0))
 
     def __len__(self) -> int:
         return len(self.parents)

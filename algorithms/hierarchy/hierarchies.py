@@ -12,7 +12,7 @@ from isopleth.algorithms.hierarchy import selection
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.partitions import (
     LinkagePartition,
     NodePartition,
@@ -30,8 +30,9 @@ class Hierarchy:
     def __init__(self, tree: MergeTree, max_distance: float = math.inf) -> None:
         self.tree = tree
         self.max_distance = max_distance
+        recent: Recent[int, CondensedTree] = Recent()
         # It holds the tree and not this object, so a partition that keeps it makes no reference cycle.
-        self.condensed = partial(Recent[int, CondensedTree]().get, make=partial(CondensedTree, tree))
+        self.condensed = partial(recent.get, make=partial(CondensedTree, tree))
 
     def levels(self, heights: np.ndarray) -> np.ndarray:
         return 1 / np.maximum(heights, self.tree.resolution)
@@ -59,7 +60,7 @@ class Hierarchy:
         """A tree that never splits has none, as in scikit-learn."""
         return (condensed.child_counts == 0) & (len(condensed) > 1)
 
-    def at_radius(self, cut: Cut, min_size: int, boundaries: NeighbourLists | None) -> Partition:
+    def at_radius(self, cut: Cut, min_size: int, boundaries: Boundaries | None) -> Partition:
         eps = cast(float, cut.eps)
         if eps > self.max_distance:
             raise self._past_the_top("eps")

@@ -5,58 +5,78 @@ neighbour, and only edges between the basins of those steps can join anything mo
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
-from isopleth.algorithms.hierarchy import _neighbours
+from isopleth.algorithms.hierarchy import _basins
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.indexes.results import Edges, Neighbours
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.progress import Progress, spans
 
 PAIRS_AT_ONCE = 2_000_000
+PAIRS_IN_A_CHUNK = 200_000
 # Past this many neighbours, a search by radius is the cheaper way to find the rest of a tie.
 WIDEST_SEARCH = 256
+Columns = tuple[np.ndarray, ...]  # of edges
+Lists = tuple[np.ndarray, np.ndarray, np.ndarray]  # owners, their rows of points, and how many of each count
 
 
-def level_set_tree(space: Space, neighbours: Neighbours, k: int, progress: Progress) -> MergeTree:
+def level_set_tree(
+    space: Space, neighbours: Neighbours, k: int, follow_ties: bool, progress: Progress
+) -> MergeTree:
     """From each point's nearest neighbours, of which one more than k shows whether the k-th is tied."""
-    indices, distances = neighbours.indices, neighbours.distances
-    radii = _neighbours.radii(indices, distances, space.counts, k)
-    lists = NeighbourLists.of_rows(indices, distances)
-    steps, modes = _neighbours.basins(lists, radii)
+    points, waiting = neighbours.search.indices, progress.between(0, 0)
     everyone = np.arange(space.size, dtype=np.int32)
-    climbers = everyone[steps != everyone]
-    pairs = [np.stack([climbers, steps[climbers]]), _neighbours.crossings(lists, everyone, radii, modes)]
+    lengths, steps, edge_keys = np.empty_like(everyone), np.empty_like(everyone), np.empty((2, space.size))
+    reaches = partial(_basins.reaches, points, neighbours.search.keys, space.counts, k, lengths, edge_keys)
+    waiting.map(reaches, _chunks(points))
+    radii, beyond = map(neighbours.finish.distances, edge_keys)
+    waiting.map(partial(_basins.climb, points, lengths, radii, steps), _chunks(points))
+    modes, basins = _basins.basins_of(steps)
 
-    def joined() -> MergeTree:
-        a, b = np.concatenate(pairs, axis=1)
-        return MergeTree.from_edges(Edges(a, b, radii.take(a)), space.counts, radii)
+    def crossings(lists: Lists) -> list[Columns]:
+        return waiting.map(partial(_basins.crossings, *lists, radii, basins), _chunks(lists[1]))
 
-    tied = everyone[(distances[:, -1] <= radii) & (indices[:, -1] >= 0)]
-    for owners, wider in _wider_lists(space, tied, radii, 2 * indices.shape[1], progress):
-        pairs.append(_neighbours.crossings(wider, owners, radii, modes).copy())
-        if sum(batch.shape[1] for batch in pairs) > 3 * space.size + PAIRS_AT_ONCE:
-            forest = joined().edges
-            pairs = [np.stack([forest.a, forest.b])]
-    return joined()
+    found = crossings((everyone, points, lengths))
+    tied = everyone[(beyond <= radii) & follow_ties]
+    for lists in _wider_lists(space, tied, radii, 2 * neighbours.k, progress):
+        found += crossings(lists)
+        if sum(len(weights) for _, _, weights in found) > space.size + PAIRS_AT_ONCE:
+            found = [_forest(found, len(modes))]
+    a, b, weights = _forest(found, len(modes))
+    climbing = steps != everyone
+    columns = (everyone, modes[a]), (steps, modes[b]), (radii, weights)
+    edges = Edges(*(np.concatenate([step[climbing], crossing]) for step, crossing in columns))
+    return MergeTree.from_edges(edges, space.counts, radii)
+
+
+def _forest(batches: list[Columns], basins: int) -> Columns:
+    edges = Edges(*map(np.concatenate, zip(*batches, strict=True)))
+    forest = MergeTree.from_edges(edges, np.ones(basins, np.int32), np.zeros(basins)).edges
+    return forest.a, forest.b, forest.weights
+
+
+def _chunks(points: np.ndarray) -> list[tuple[int, int]]:
+    return spans(len(points), PAIRS_IN_A_CHUNK // points.shape[1] + 1)
 
 
 def _wider_lists(
     space: Space, tied: np.ndarray, radii: np.ndarray, width: int, progress: Progress
-) -> Iterator[tuple[np.ndarray, NeighbourLists]]:
+) -> Iterator[Lists]:
     """Batches of lists, until every point's tie is listed in full."""
     while len(tied) and width <= WIDEST_SEARCH:
         still_tied = []
         for owners, step in _batches(tied, width, progress.between(0, 0.5)):
             found = space.nearest(width, step, queries=space.points.take(owners))
-            yield owners, NeighbourLists.of_rows(found.indices, found.distances)
-            still_tied.append(owners[(found.distances[:, -1] <= radii[owners]) & (found.indices[:, -1] >= 0)])
+            lengths = (found.distances <= radii[owners, None]).sum(axis=1, dtype=np.int32)
+            yield owners, found.indices, lengths
+            still_tied.append(owners[lengths == width])
         tied, width, progress = np.concatenate(still_tied), 2 * width, progress.between(0.5, 1)
     for owners, step in _batches(tied, space.size, progress):
         edges = space.within(radii[owners], step, queries=space.points.take(owners))
-        yield owners, NeighbourLists.of_edges(edges, len(owners))
+        yield owners[edges.a], np.ascontiguousarray(edges.b[:, None]), np.ones_like(edges.b)
 
 
 def _batches(points: np.ndarray, width: int, progress: Progress) -> Iterator[tuple[np.ndarray, Progress]]:

@@ -6,10 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from isopleth.algorithms.hierarchy import _merging
-from isopleth.algorithms.hierarchy.tallies import lookup
 from isopleth.algorithms.indexes.results import Edges
 
-FEW_EDGES = 512  # below this, packing sort keys costs more than it saves
+FEW_EDGES = 128  # below this, packing sort keys costs more than it saves
 
 
 @dataclass(frozen=True)
@@ -67,9 +66,8 @@ class MergeTree:
     @cached_property
     def resolution(self) -> float:
         """What stands in for height 0, where density would be infinite: half of the least other height."""
-        least = self.heights[self.heights.searchsorted(0, "right") :][:1].min(initial=np.inf)
-        least = min(least, self.births.min(initial=np.inf, where=self.births > 0))
-        return max(float(least) / 2, 1e-290) if least < np.inf else 1.0
+        least = min(_merging.least_above_zero(self.heights), _merging.least_above_zero(self.births))
+        return max(least / 2, 1e-290) if least < np.inf else 1.0
 
     def components(self, height: float) -> np.ndarray:
         """The founder of each point's component once every merge up to `height`, inclusive, is made."""
@@ -79,11 +77,7 @@ class MergeTree:
     def flood(self, labels: np.ndarray, height: float) -> np.ndarray:
         """Each point labelled -1 takes the label that reaches it over the lowest edges, up to `height`."""
         made = self.heights.searchsorted(height, "right")
-        a, b = self.edges.a[:made], self.edges.b[:made]
-        loose = np.flatnonzero((lookup(labels, a) | lookup(labels, b)) < 0)
-        a, b = a[loose], b[loose]
-        order = np.lexsort((np.maximum(a, b), np.minimum(a, b), self.heights[loose]))
-        return _merging.flood(a[order], b[order], labels)
+        return _merging.flood(self.edges.a[:made], self.edges.b[:made], labels)
 
 
 def _by_weight(edges: Edges) -> Edges:
@@ -96,5 +90,5 @@ def _by_weight(edges: Edges) -> Edges:
         result = Edges(np.empty_like(a), np.empty_like(b), np.empty_like(weights))
         if _merging.gather(keys, index_bits, a, b, weights, result.a, result.b, result.weights):
             return result
-    order = weights.argsort()
+    order = weights.argsort(kind="stable")
     return Edges(a[order], b[order], weights[order])

@@ -1,11 +1,16 @@
 """Neighbours of each of some records, in lists of any length."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
+from isopleth.algorithms.distances.points import Ragged
 from isopleth.algorithms.hierarchy import _neighbours
-from isopleth.algorithms.indexes.results import Edges
+from isopleth.algorithms.indexes.results import Neighbours
+from isopleth.algorithms.progress import spans
+
+ROWS_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -22,11 +27,30 @@ class NeighbourLists:
         return cls(offsets, points.ravel(), distances.ravel())
 
     @classmethod
-    def of_edges(cls, edges: Edges, lists: int) -> "NeighbourLists":
-        return cls(edges.a.searchsorted(np.arange(lists + 1, dtype=np.int32)), edges.b, edges.weights)
+    def of_search(cls, neighbours: Neighbours, rows: np.ndarray) -> "NeighbourLists":
+        """Only these rows' distances are worked out."""
+        search = neighbours.search
+        return cls.of_rows(
+            search.indices.take(rows, axis=0), neighbours.finish.distances(search.keys.take(rows, axis=0))
+        )
 
-    def for_boundaries(self, core_distances: np.ndarray) -> "NeighbourLists":
-        """The few entries that decide, at any radius, which cluster a boundary point joins."""
-        keep, offsets = _neighbours.boundary_entries(self, core_distances)
-        kept = np.flatnonzero(keep)
-        return NeighbourLists(offsets, self.points.take(kept), self.distances.take(kept))
+    def take(self, rows: np.ndarray) -> "NeighbourLists":
+        points = Ragged(self.offsets, self.points)[rows]
+        return NeighbourLists(
+            points.offsets, points.values, Ragged(self.offsets, self.distances)[rows].values
+        )
+
+
+# The neighbours of some of a tree's points.
+Boundaries = Callable[[np.ndarray], NeighbourLists]
+
+
+def pruned(boundaries: Boundaries, core_distances: np.ndarray) -> NeighbourLists:
+    """The few entries that decide, at any radius, which cluster a boundary point joins."""
+    kept = []
+    for start, stop in spans(len(core_distances), ROWS_AT_ONCE):
+        lists = boundaries(np.arange(start, stop))
+        entries, lengths = _neighbours.boundary_entries(lists, core_distances[start:stop], core_distances)
+        kept.append((lengths, lists.points.take(entries), lists.distances.take(entries)))
+    lengths, points, distances = map(np.concatenate, zip(*kept, strict=True))
+    return NeighbourLists(np.append(0, lengths.cumsum(dtype=np.int64)), points, distances)

@@ -9,7 +9,7 @@ import numpy as np
 from isopleth.algorithms.hierarchy import _neighbours
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists
 from isopleth.algorithms.hierarchy.tallies import lookup, tally
 
 
@@ -80,7 +80,7 @@ class RadiusPartition(Partition):
     def __init__(
         self,
         tree: MergeTree,
-        boundaries: NeighbourLists | None,
+        boundaries: Boundaries | None,
         eps: float,
         min_size: int | None,
         condensed: Callable[[], CondensedTree],
@@ -88,12 +88,13 @@ class RadiusPartition(Partition):
         self._births, self._eps, self._condensed = tree.births, eps, condensed
         self.core = tree.births <= eps
         founders = tree.components(eps)
-        if boundaries:
-            anchors = _neighbours.nearest_core(boundaries, tree.births, eps, ~self.core)
-            attached = np.flatnonzero(anchors >= 0)
-            founders[attached] = founders[anchors[attached]]
-        sizes = tally(founders, tree.counts, len(founders))
-        self._founders = np.flatnonzero(self.core & (sizes >= (min_size or 1)))
+        self._founders = np.flatnonzero(self.core & (founders == np.arange(len(founders), dtype=np.int32)))
+        if boundaries and len(loose := np.flatnonzero(~self.core)):
+            founders[loose] = lookup(founders, _neighbours.nearest_core(boundaries(loose), tree.births, eps))
+        if min_size:
+            self._founders = self._founders[
+                tally(founders, tree.counts, len(founders))[self._founders] >= min_size
+            ]
         self.count = len(self._founders)
         numbers = np.full(len(founders), -1, np.int32)
         numbers[self._founders] = np.arange(self.count)
@@ -111,8 +112,7 @@ class RadiusPartition(Partition):
         return (self.labels >= 0).astype(float)
 
     def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        everyone = np.ones(len(core_distances), bool)
-        labels = lookup(self.labels, _neighbours.nearest_core(lists, self._births, self._eps, everyone))
+        labels = lookup(self.labels, _neighbours.nearest_core(lists, self._births, self._eps))
         return labels, (labels >= 0).astype(float)
 
 

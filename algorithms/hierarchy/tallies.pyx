@@ -28,13 +28,14 @@ def lookup(const int32_t[::1] table, const int32_t[:] codes):
 
 def tally(const int32_t[::1] labels, const int32_t[::1] counts, Py_ssize_t clusters):
     """The total count of each cluster."""
-    result = np.zeros(clusters + 1, np.int64)
-    cdef int64_t[::1] totals = result
+    # Neighbours share labels, so two tallies take turns: one would wait on its own last sum.
+    result = np.zeros((2, clusters + 1), np.int64)
+    cdef int64_t[:, ::1] totals = result
     cdef Py_ssize_t i
     with nogil:
         for i in range(labels.shape[0]):
-            totals[max(labels[i] + 1, 0)] += counts[i]
-    return result[1:]
+            totals[i & 1, max(labels[i] + 1, 0)] += counts[i]
+    return result[0, 1:] + result[1, 1:]
 
 
 def lowest(const int32_t[::1] labels, const double[::1] scores, Py_ssize_t clusters, Py_ssize_t wanted):

@@ -39,9 +39,9 @@ class Centres:
             matrix = column.flatten().to_numpy(zero_copy_only=False).reshape(known.sum(), -1)
         else:
             return None
-        usable = np.isfinite(matrix).all(axis=1)
         rows = None
-        if column.null_count or not usable.all():
+        if column.null_count or not np.isfinite(matrix).all():
+            usable = np.isfinite(matrix).all(axis=1)
             matrix, rows = matrix[usable], np.flatnonzero(known)[usable]
         if name in self._periods:
             angles = matrix * (2 * np.pi / self._periods[name])

@@ -1,6 +1,6 @@
 """The models whose points appear at their core distance, and the fit that HDBSCAN and DBSCAN share."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +10,7 @@ from isopleth.algorithms.hierarchy.auto import Chooser, local_dimension
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists, pruned
 from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.indexes.planner import plan
 from isopleth.algorithms.indexes.results import Neighbours
@@ -50,8 +50,10 @@ class DensityModel(TreeModel):
     def local_dimension(self) -> float:
         if not self._neighbours:
             return self.saved.part("density")["local_dimension"]
-        search, step = self._neighbours.search, self.space.size // DIMENSION_SAMPLE + 1
-        return local_dimension(self._neighbours.finish.distances(np.ascontiguousarray(search.keys[::step])))
+        rows = np.arange(0, self.space.size, self.space.size // DIMENSION_SAMPLE + 1)
+        return local_dimension(
+            NeighbourLists.of_search(self._neighbours, rows).distances.reshape(len(rows), -1)
+        )
 
     def best_cut(self) -> Cut:
         return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension).best_cut()
@@ -86,11 +88,11 @@ class ReachabilityModel(DensityModel):
         self.plant(tree, progress.between(0.9, 1))
 
     @cached_property
-    def boundaries(self) -> NeighbourLists:
+    def boundaries(self) -> Boundaries:
         if self._neighbours:
-            return NeighbourLists.of_rows(self._neighbours.indices, self._neighbours.distances)
-        return NeighbourLists(**self.saved.part("boundaries"))
+            return partial(NeighbourLists.of_search, self._neighbours)
+        return NeighbourLists(**self.saved.part("boundaries")).take
 
     def parts(self) -> dict[str, State]:
-        pruned = self.boundaries.for_boundaries(self.hierarchy.tree.births)
-        return super().parts() | {"boundaries": dict(vars(pruned))}
+        lists = pruned(self.boundaries, self.hierarchy.tree.births)
+        return super().parts() | {"boundaries": dict(vars(lists))}

@@ -54,8 +54,7 @@ class DistanceModel(Model):
     def __init__(self, report: Json, saved: Saved) -> None:
         self.report = report
         self.saved = saved
-        self.threads = Progress()
-        self._labellings = Recent[Cut, Labelling]()
+        self._labellings: Recent[Cut, Labelling] = Recent()
         self._lap_start = perf_counter()
 
     @classmethod
@@ -86,7 +85,7 @@ class DistanceModel(Model):
         self.report |= {"plan": plan, "cut": cut.settings()}
         if "recall" in plan:
             self.report["recall"] = plan["recall"]
-        labelling = self.labelled(cut)
+        self.stored_cut, labelling = cut, self.labelled(cut)
         rows, clusters = len(labelling.labels), len(labelling.sizes)
         self.report["summary"] = {"rows": rows, "clusters": clusters, "noise": labelling.noise}
         self.lap("cut")
@@ -106,6 +105,11 @@ class DistanceModel(Model):
     @abstractmethod
     def assign(self, queries: Points, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
         """The labels and probabilities of new records under a resolved cut."""
+
+    @cached_property
+    def threads(self) -> Progress:
+        """For the work after the fit."""
+        return Progress()
 
     @cached_property
     def records(self) -> pa.Table:
@@ -148,7 +152,11 @@ class DistanceModel(Model):
         return None if self.distance.group_by is None else self.distance.group_keys(self.records)
 
     def resolved(self, cut: Json) -> Cut:
-        return resolve(cut, self.report["cut"], self.cuts)
+        return resolve(cut, self.report["cut"], self.cuts) if cut else self.stored_cut
+
+    @cached_property
+    def stored_cut(self) -> Cut:
+        return Cut(**self.report["cut"])
 
     def labelled(self, cut: Cut) -> Labelling:
         """`label`, remembered."""

@@ -77,7 +77,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> LevelSetMode
     model.build_space(progress.between(0.05, 0.1))
     found = model.find_neighbours((params.k or USUAL_K) + 1, progress.between(0.1, 0.7))
     k = model.report["params"]["k"] = _usable_k(params.k, int(model.space.counts.sum()))
-    tree = level_set_tree(model.space, found, k, progress.between(0.7, 0.95))
+    tree = level_set_tree(model.space, found, k, request.neighbors == "exact", progress.between(0.7, 0.95))
     model.plant(tree, progress.between(0.95, 1))
     size = params.prune_threshold
     return model.finish(model.space.plan(), model.best_cut() if size == "auto" else Cut("leaf", size))

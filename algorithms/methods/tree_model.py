@@ -15,10 +15,10 @@ from isopleth.algorithms.hierarchy.auto import widest_gap
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut, resolve
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, Linkage
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.hierarchy.tallies import lookup
-from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
 from isopleth.algorithms.methods.distance_model import DistanceModel
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.tree_labelling import Outsiders, Placement, TreeLabelling
@@ -58,7 +58,7 @@ class TreeModel(DistanceModel):
     def best_cut(self) -> Cut: ...
 
     @property
-    def boundaries(self) -> NeighbourLists | None:
+    def boundaries(self) -> Boundaries | None:
         """Where a radius cut has boundary points, each point's neighbours."""
         return None
 
@@ -74,13 +74,12 @@ class TreeModel(DistanceModel):
     def plant(self, tree: MergeTree, progress: Progress) -> None:
         """Take a tree over the points of `self.space`, and find neighbours for the records left out."""
         self.hierarchy = self.read(tree)
-        point_of_row, left_out = self.space.point_of_row, None
-        self.placement = Placement(point_of_row, None)
-        if tree.records < len(point_of_row):
-            left_out = self._search(
-                self.points.take(self.placement.left_out_rows), self.neighbour_count, progress
+        self.placement = Placement(self.space.point_of_row, None)
+        if tree.records < len(self.points):
+            left_out = self.points.take(self.placement.left_out_rows)
+            self.placement = Placement(
+                self.space.point_of_row, self._search(left_out, self.neighbour_count, progress)
             )
-        self.placement = Placement(point_of_row, left_out)
         self.lap("tree")
 
     def parts(self) -> dict[str, State]:
@@ -99,17 +98,17 @@ class TreeModel(DistanceModel):
 
     @cached_property
     def automatic_cut(self) -> Cut:
-        return Cut(**self.report["cut"]) if self.is_automatic else self.best_cut()
+        return self.stored_cut if self.is_automatic else self.best_cut()
 
     def resolved(self, cut: Json) -> Cut:
         """What `auto` chose applies as a whole or not at all, so that a re-cut equals a refit."""
+        if not cut:
+            return self.stored_cut
         asked = resolve(cut, {"cut": "auto"} if self.is_automatic else self.report["cut"], self.cuts)
+        if asked.cut == "auto" and asked.noise:
+            return replace(self.automatic_cut, noise=asked.noise, noise_distance=asked.noise_distance)
         if asked.cut == "auto":
-            return (
-                replace(self.automatic_cut, noise=asked.noise, noise_distance=asked.noise_distance)
-                if asked.noise
-                else self.automatic_cut
-            )
+            return self.automatic_cut
         if asked.min_cluster_size is None and asked.cut != "radius":
             return replace(asked, min_cluster_size=self.min_size)
         return asked
@@ -130,15 +129,16 @@ class TreeModel(DistanceModel):
         assert isinstance(labelling, TreeLabelling)
         outsiders = self._search(queries, self.neighbour_count, self.threads)
         labels, probabilities = labelling.attach(outsiders)
-        if cut.cut == "radius" and cut.eps is not None:
+        if cut.eps is not None and self.boundaries:
             # In a crowd of points that are not core, the nearest core point may be farther down the list.
             unsure = np.flatnonzero((probabilities == 0) & (outsiders.distances[:, -1] <= cut.eps))
-            unsure, width = unsure[queries.take(unsure).known_share() > 0.5], self.neighbour_count
-            while len(unsure) and (width := 4 * width) < 4 * self.space.size and self.boundaries:
+            unsure, width = unsure[queries.known_share()[unsure] > LEAST_KNOWN_SHARE], self.neighbour_count
+            while len(unsure) and width < self.space.size:
+                width *= 4
                 wider = self._search(queries.take(unsure), width, self.threads)
                 labels[unsure], probabilities[unsure] = labelling.attach(wider)
                 unsure = unsure[(probabilities[unsure] == 0) & (wider.distances[:, -1] <= cut.eps)]
-        if self.report["neighbors"] == "approximate" or not outsiders.distances[:, 0].all():
+        if not outsiders.distances[:, 0].all():
             twins = lookup(self._tree_points, self.space.find(queries))
             copies = np.flatnonzero(twins >= 0)
             labels[copies] = labelling.point_labels[twins[copies]]

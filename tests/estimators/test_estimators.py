@@ -21,7 +21,9 @@ CLASSES = [getattr(isopleth, name) for name in isopleth.__all__ if hasattr(estim
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("estimator", CLASSES)
 def test_scikit_learns_checks_pass(estimator):
-    results = check_estimator(estimator(), on_fail=None)
+    # Choosing the count would repeat each of the checks' many fits.
+    settings = {"n_clusters": 3} if estimator in (isopleth.KMeans, isopleth.GaussianMixture) else {}
+    results = check_estimator(estimator(**settings), on_fail=None)
     assert len(results) > 30
     assert {
         result["check_name"]: result["exception"] for result in results if result["status"] == "failed"
@@ -87,3 +89,13 @@ def test_a_bad_setting_is_named_at_the_fit(settings):
 def test_an_unknown_keyword_is_refused():
     with pytest.raises(TypeError, match="min_sample"):
         isopleth.HDBSCAN(min_sample=3)
+
+
+def test_dedup_labels_a_frames_entities():
+    rng = np.random.default_rng(0)
+    words = ["".join(letters) for letters in rng.choice(list("abcdefghijklmnop"), (600, 8))]
+    people = pd.DataFrame(np.reshape(words, (200, 3)), columns=["given", "family", "street"])
+    fitted = isopleth.Dedup().fit(pd.concat([people, people[:40].assign(street=people["street"][:40] + "x")]))
+    assert (fitted.labels_[200:] == fitted.labels_[:40]).all()
+    assert len(set(fitted.labels_)) == 200 <= len(set(fitted.cut(threshold=1)))
+    assert (fitted.predict(people[:5]) == fitted.labels_[:5]).all()

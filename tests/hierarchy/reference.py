@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
 
@@ -43,19 +43,21 @@ def level_graph(data, k):
 def pieces(weights, members, height):
     """The components just below a height."""
     present = np.array([point for point in sorted(members) if weights[point, point] < height], int)
-    return (
-        [
-            frozenset(present[list(group)].tolist())
-            for group in groups(connected_components(weights[np.ix_(present, present)] < height)[1])
-        ]
-        if len(present)
-        else []
-    )
+    joined, waiting, found = weights[present][:, present] < height, np.ones(len(present), bool), []
+    while waiting.any():
+        piece = joined[waiting.argmax()]
+        while ((wider := joined[piece].any(axis=0)) != piece).any():
+            piece = wider
+        found.append(frozenset(present[piece].tolist()))
+        waiting &= ~piece
+    return found
 
 
 def condensed(weights, min_size):
     """The roots."""
-    heights = np.unique(weights[np.isfinite(weights)])[::-1]
+    # Only the weights of a spanning forest, and the births, can change a component. SciPy reads 0 as no edge.
+    rows, columns = minimum_spanning_tree(np.where(np.isinf(weights), 0, weights + 1)).nonzero()
+    heights = np.unique([*weights[rows, columns], *weights.diagonal()])[::-1]
 
     def grow(members, top):
         node, left = Node(top, members), members

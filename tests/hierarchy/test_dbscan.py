@@ -60,6 +60,6 @@ def test_a_radius_stops_at_max_distance():
 
 
 def test_eps_with_an_automatic_scale_is_refused():
-    records = pa.table({"x": np.arange(30.0), "kind": ["a", "b"] * 15})
+    records = pa.table({"x": np.sqrt(np.arange(30)), "kind": ["a", "b"] * 15})
     with pytest.raises(InputError, match='"scale"'):
         fit(records, "dbscan", None, eps=1)

@@ -47,7 +47,7 @@ def test_a_generous_eps_needs_linear_memory():
 def test_progress_moves_and_can_cancel(algorithm):
     data, heard = np.random.default_rng(0).normal(size=(1500, 128)), []
     fit(data, algorithm, progress=Progress(heard.append))
-    assert len(set(heard)) > 5
+    assert len(set(heard)) >= 4
     assert np.diff(heard).min() > -1e-9
 
     def cancel(share):

@@ -2,7 +2,9 @@
 
 from isopleth.algorithms.methods import (
     agglomerative,
+    clique,
     dbscan,
+    dedup,
     divisive,
     gaussian_mixture,
     hdbscan,
@@ -15,6 +17,7 @@ from isopleth.algorithms.methods import (
 )
 from isopleth.estimators.base import Clusterer, Labeller, TreeClusterer
 from isopleth.estimators.centres import CentreClusterer, LinkageClusterer, MeansClusterer, MedoidsClusterer
+from isopleth.estimators.entities import Matcher
 
 
 class HDBSCAN(TreeClusterer, method=hdbscan.METHOD): ...
@@ -45,6 +48,12 @@ class Spectral(Clusterer, method=spectral.METHOD): ...
 
 
 class MeanShift(CentreClusterer, method=mean_shift.METHOD): ...
+
+
+class Clique(Clusterer, method=clique.METHOD): ...
+
+
+class Dedup(Matcher, method=dedup.METHOD): ...
 
 
 class Outliers(Labeller, method=outliers.METHOD): ...

@@ -31,7 +31,9 @@ class Estimator(BaseEstimator):
     """A subclass names its method, as in `class HDBSCAN(Clusterer, method=hdbscan.METHOD)`."""
 
     method: ClassVar[Method]
+    array_distance: ClassVar[str | None] = "euclidean"
     distance: str | list[Json] | None
+    group_by: str | None
     n_jobs: int | None
 
     def __init_subclass__(cls, method: Method | None = None, **others: Any) -> None:
@@ -44,7 +46,8 @@ class Estimator(BaseEstimator):
         super().__init_subclass__(**others)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        params = {name: getattr(self, name) for name in declared(self.method.params)}
+        given = ((name, getattr(self, name), option) for name, option in declared(self.method.params).items())
+        params = {name: value for name, value, option in given if value is not option.default}
         settings = {name: getattr(self, name) for name in REQUEST_DEFAULTS}
         if settings["neighbors"] not in ("exact", "approximate"):
             raise InputError("neighbors must be 'exact' or 'approximate'.", field="neighbors")
@@ -58,11 +61,11 @@ class Estimator(BaseEstimator):
                 _, _, records = split_ids(records, None)
         else:
             matrix = checked_matrix(self, X, fitting=True)
-            by_field = self.group_by is not None or isinstance(self.distance, list | tuple)
+            settings["distance"] = self.array_distance if self.distance is None else self.distance
+            by_field = self.group_by is not None or not isinstance(settings["distance"], str)
             records = matrix_records(
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
-            settings["distance"] = self._array_distance() if self.distance is None else self.distance
         self._records = records
         self.model_ = self.method.fit(
             records, Request(self.method.name, params, **settings), self._progress()
@@ -73,9 +76,6 @@ class Estimator(BaseEstimator):
     def report_(self) -> Json:
         """`params`, `distance`, `cut`, `plan`, `summary` and `timings`, as the service shows them."""
         return self._fitted().report
-
-    def _array_distance(self) -> str | None:
-        return "euclidean"
 
     def _progress(self) -> Progress:
         if self.n_jobs is None:
@@ -161,10 +161,10 @@ class Clusterer(ClusterMixin, Labeller):
 class TreeClusterer(Clusterer):
     def cut(self, cut: str | None = None, **options: Any) -> np.ndarray:
         """The labels under another cut, such as `cut("radius", eps=0.5)`. `labels_` stays as it is."""
-        return self._labels(options | {"cut": cut})
+        return self._labels(options | {"cut": cut} if cut else options)
 
     def predict(self, X: Any, cut: str | None = None, **options: Any) -> np.ndarray:
-        return self._predicted(X, options | {"cut": cut})
+        return self._predicted(X, options | {"cut": cut} if cut else options)
 
     def tree(self, min_cluster_size: int | None = None) -> Any:
         """A data frame with one row for each node."""
@@ -186,10 +186,9 @@ def _initialiser(defaults: dict[str, Any]) -> Any:
     )
 
     def __init__(self: Estimator, *given: Any, **keywords: Any) -> None:
-        if given or not keywords.keys() <= defaults.keys():
-            keywords = signature.bind(self, *given, **keywords).arguments
-            del keywords["self"]
-        vars(self).update(defaults, **keywords)
+        if len(given) > (first not in keywords) or not keywords.keys() <= defaults.keys():
+            signature.bind(self, *given, **keywords)  # raises Python's own error
+        vars(self).update(defaults, **keywords, **dict(zip((first,), given, strict=False)))
 
     __init__.__signature__ = signature  # type: ignore[attr-defined]
     return __init__

@@ -1,0 +1,87 @@
+"""What follows the spanning forest, in process: new cuts, predictions, and the automatic cut."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import count
+
+import hdbscan
+import numpy as np
+from fast_plscan import PLSCAN
+from sklearn.metrics import adjusted_rand_score
+
+import isopleth
+from benchmarks.harness import Row, best_times, duration, race, ratio_row
+
+MIN_SAMPLES = 10
+
+
+def groups_in_noise(rows: int, width: int = 2, seed: int = 0) -> np.ndarray:
+    centres = np.random.default_rng(0).uniform(0, 100, (30, width))
+    rng = np.random.default_rng(seed + 1)
+    data = rng.normal(centres[rng.integers(len(centres), size=rows)])
+    data[::10] = rng.uniform(0, 100, data[::10].shape)
+    return data
+
+
+def alike(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    return adjusted_rand_score(ours, theirs) > 0.95
+
+
+def new_cuts(rows: int) -> Iterator[Row]:
+    """Every turn takes a size not seen before, so that no answer is remembered."""
+    data = groups_in_noise(rows)
+    ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=25).fit(data)
+    peer = PLSCAN(min_samples=MIN_SAMPLES - 1).fit(data)
+    ours.clusters()
+    our_sizes, peer_sizes = count(50), count(50)
+    times, _ = best_times(
+        {
+            "labels": lambda: ours.cut("leaf", min_cluster_size=next(our_sizes)),
+            "clusters": lambda: ours.clusters(cut="leaf", min_cluster_size=next(our_sizes)),
+            "peer": lambda: peer.min_cluster_size_cut(next(peer_sizes)),
+        }
+    )
+    if not alike(ours.cut("leaf", min_cluster_size=500), peer.min_cluster_size_cut(499)[0]):
+        raise AssertionError("fast-plscan cut other clusters")
+    yield ratio_row(f"A new cut to labels, {rows:,} x 2", times["labels"], "fast-plscan", times["peer"], 2)
+    yield Row(f"A new cut to `clusters`, {rows:,} x 2", duration(times["clusters"]))
+
+
+def predictions(rows: int, width: int) -> Iterator[Row]:
+    data, new = groups_in_noise(rows, width), groups_in_noise(10_000, width, seed=1)
+    ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=50).fit(data)
+    peer = hdbscan.HDBSCAN(50, MIN_SAMPLES - 1, prediction_data=True).fit(data)
+
+    def peers(queries: np.ndarray) -> np.ndarray:
+        return hdbscan.approximate_predict(peer, queries)[0]
+
+    for name, queries, goal in (("10,000 rows", new, 20), ("one row", new[1:2], 2)):
+        yield race(
+            f"Predict {name}, model of {rows:,} x {width}",
+            partial(ours.predict, queries),
+            {"hdbscan": partial(peers, queries)},
+            lambda a, b: alike(a, b) and np.mean((a < 0) == (b < 0)) > 0.95,
+            goal,
+        )
+
+
+def beside_hdbscan(rows: int, width: int) -> Iterator[Row]:
+    data, size = groups_in_noise(rows, width), round(rows**0.5)
+    estimators = {
+        "given": isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=size),
+        "auto": isopleth.HDBSCAN(MIN_SAMPLES),
+        "levels": isopleth.LevelSetTree(MIN_SAMPLES, prune_threshold=size),
+    }
+    times, _ = best_times({name: partial(estimator.fit, data) for name, estimator in estimators.items()})
+    shape, added = f"{rows:,} x {width}", times["auto"] / times["given"] - 1
+    yield ratio_row(f"Level-set tree, {shape}", times["levels"], "our HDBSCAN", times["given"], 1)
+    yield Row(f"`auto` adds to the fit, {shape}", f"{added:.0%}", "", "25% at most", added <= 0.25)
+
+
+def run() -> Iterator[Row]:
+    for rows in (10_000, 1_000_000):
+        yield from new_cuts(rows)
+    for rows, width in ((5000, 2), (50_000, 2), (20_000, 8)):
+        yield from predictions(rows, width)
+    for rows, width in ((1000, 2), (100_000, 8), (1_000_000, 2)):
+        yield from beside_hdbscan(rows, width)

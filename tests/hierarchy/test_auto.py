@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from benchmarks.shape_data import CLUSTERED, noise_found, shape_ari
+from tests.hierarchy.samples import blobs, fit, labels, restored
+from tests.real_data import real_file
+
+
+@pytest.mark.parametrize("kind", CLUSTERED)
+def test_generated_shapes_are_found_with_no_settings(kind):
+    data, truth = CLUSTERED[kind](np.random.default_rng(0))
+    found = labels(fit(data))
+    assert shape_ari(truth, found) > 0.85
+    if (truth == 0).any():
+        assert noise_found(truth, found) > 0.4
+
+
+def test_public_shapes_are_found_with_no_settings():
+    import pandas as pd
+
+    frames = [pd.read_csv(path) for path in real_file("shapes").glob("*.csv*")]
+    scores = [
+        shape_ari(f["label"].to_numpy(), labels(fit(f.drop(columns="label").to_numpy()))) for f in frames
+    ]
+    assert np.mean(scores) >= 0.9
+
+
+@pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
+@pytest.mark.parametrize("draw", ["normal", "uniform"])
+@pytest.mark.parametrize("shape", [(40, 2), (500, 2), (5000, 2), (1000, 10)])
+def test_data_without_structure_is_one_cluster(algorithm, draw, shape):
+    found = labels(fit(getattr(np.random.default_rng(1), draw)(size=shape), algorithm))
+    assert found.max() == 0
+    assert (found == 0).mean() > 0.95
+
+
+def test_where_clusters_take_their_skirts_a_remote_record_stays_noise():
+    data, _ = CLUSTERED["25 touching groups"](np.random.default_rng(0))
+    model = fit(np.vstack([data, [[60, 60]]]))
+    assert model.report["cut"]["noise"] == "nearest"
+    assert np.flatnonzero(labels(model) < 0)[-1] == len(data)
+    assert (labels(model) < 0).sum() < 20 < (labels(model, noise="keep") < 0).sum()
+    assert labels(model, noise="nearest").min() == 0
+
+
+def test_auto_is_the_same_on_a_model_fitted_with_a_size():
+    assert restored(fit(blobs(0), min_cluster_size=3)).labels({"cut": "auto"}) == fit(blobs(0)).labels({})
+
+
+@pytest.mark.parametrize("linkage", ["single", "average", "ward"])
+def test_a_linkage_is_cut_at_its_widest_gap(linkage):
+    data = blobs(0, centres=[(0, 0), (20, 0), (10, 18)], noise=0)
+    model = fit(data, "agglomerative", linkage=linkage, n_clusters=7)
+    assert model.clusters({"cut": "auto"})["cut"]["k"] == 3
