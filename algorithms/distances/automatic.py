@@ -22,9 +22,11 @@ LIKE_SPREAD = 10
 MOST_NUMBER_TERMS = 32
 WORDS_IN_FREE_TEXT = 6
 LONGEST_SHORT_TEXT = 80
-# A choice among a few values says more of a record than a typical gap in one number does. Nearly all names
-# differ, even between neighbours, so at full weight they would blur every other field.
-FEW_VALUES, FEW_VALUES_WEIGHT, NAME_WEIGHT = 12, 2, 0.25
+# As in Gower's distance, a choice among a few values counts as a number's whole range: three typical gaps.
+# As a weight, that would let a record with nothing but its category into the fit, to bridge the others.
+FEW_VALUES, FEW_VALUES_SCALE = 12, 1 / 3
+# Nearly all names differ, even between neighbours, so at full weight they would blur every other field.
+NAME_WEIGHT = 0.25
 
 
 def automatic_terms(
@@ -49,13 +51,13 @@ def automatic_terms(
         raise InputError("No distance suits these fields. Give one.", field="distance")
     if len({term["metric"] for term in terms}) == 1:
         return terms
-    return [{"weight": _weight(term, records), **term} for term in terms]
+    return [term | _emphasis(term, records) for term in terms]
 
 
-def _weight(term: Json, records: pa.Table) -> float:
+def _emphasis(term: Json, records: pa.Table) -> Json:
     if term["metric"] == "exact" and pc.count_distinct(records[term["fields"][0]]).as_py() <= FEW_VALUES:
-        return FEW_VALUES_WEIGHT
-    return NAME_WEIGHT if term["metric"] == "levenshtein" else 1
+        return {"scale": FEW_VALUES_SCALE}
+    return {"weight": NAME_WEIGHT} if term["metric"] == "levenshtein" else {}
 
 
 def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType) -> bool:

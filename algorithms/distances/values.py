@@ -118,7 +118,7 @@ def refuse_tiny(values: np.ndarray) -> None:
 def too_large(row: int, name: str) -> RecordError:
     return RecordError(
         row,
-        f"{name!r} holds a number beyond ±{LARGEST:g}, too large to compare. Correct it, or rescale the field.",
+        f"{name!r} holds a number beyond ±{LARGEST:g}, too large to compare. Correct or rescale it.",
     )
 
 

@@ -13,7 +13,10 @@ cdef double FEWEST_STEPS = 3
 cdef double FLAT = 1e-11
 
 
-cdef inline lanes pearson(const double* xs, const double* ys, const double* lengths, Py_ssize_t width, Py_ssize_t start, Py_ssize_t stop, lanes count) noexcept nogil:
+cdef inline lanes pearson(
+    const double* xs, const double* ys, const double* lengths, Py_ssize_t width,
+    Py_ssize_t start, Py_ssize_t stop, lanes count,
+) noexcept nogil:
     """Two flat stretches give 1; one gives 0."""
     cdef lanes x, y, zero = every(0), sx = zero, sy = zero, sxx = zero, syy = zero, sxy = zero
     cdef Py_ssize_t step
@@ -48,9 +51,11 @@ cdef class Correlation(SeriesKernel):
         self, void* scratch, const int32_t* references, int count, const uint16_t* wanted,
         const double* cutoffs, double* out,
     ) noexcept nogil:
+        cdef Run reference
         cdef int i
         for i in range(count):
-            store(out + i * LANES, self.distances(scratch, run_of(self.references, references[i], self.width), wanted[i]))
+            reference = run_of(self.references, references[i], self.width)
+            store(out + i * LANES, self.distances(scratch, reference, wanted[i]))
 
     cdef inline lanes distances(self, void* scratch, Run reference, unsigned wanted) noexcept nogil:
         cdef double lengths[LANES]
