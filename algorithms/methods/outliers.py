@@ -85,7 +85,8 @@ def _typicality(scores: np.ndarray, flagged: np.ndarray) -> np.ndarray:
 
 def _too_few() -> InputError:
     return InputError(
-        f"Outliers need at least {FEWEST_RECORDS} records with most of their values, to learn what is usual.",
+        f"Outliers need at least {FEWEST_RECORDS} records with most of their values. What is usual cannot be "
+        "learned from one sample or a few.",
         field="records",
     )
 
