@@ -57,6 +57,14 @@ def straight_length(points: Points, distance: float) -> float:
     return math.sqrt(distance) if part.geometry.curve == Curve.IDENTITY else distance
 
 
+def distance_at(points: Points, length: float) -> float:
+    """Undoes `straight_length`."""
+    part = points.parts[0]
+    if part.geometry.curve == Curve.ARC:
+        return 2 * _unit(part) * math.asin(min(length / _unit(part) / 2, 1))
+    return length**2 if part.geometry.curve == Curve.IDENTITY else length
+
+
 def in_fields(coordinates: np.ndarray, distance: Distance, points: Points) -> dict[str, list]:
     """Undoes `coordinates_of`, field by field, if the distance only shifts and stretches each. Else empty."""
     plain = all(

@@ -11,36 +11,50 @@ from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.pairs import Rows, matrix
 from isopleth.algorithms.progress import Progress, spans
 
-CANDIDATES_AT_ONCE = 64
+CANDIDATES_AT_ONCE = 128
 NEARBY = 32
 MOST_ROUNDS = 20
 
 
 class Search:
-    """Holds every distance between the points, in tiles of candidates in a random order."""
+    """Holds every distance between the points, which it shuffles: tile t has the columns of batch t."""
 
     def __init__(self, points: Points, weights: np.ndarray, seed: int, progress: Progress) -> None:
-        self._weights, self._seed = weights, seed
-        order = np.random.default_rng(seed).permutation(len(points))
-        self._places = np.argsort(order)
-        self._batches = _batches(order)
-        self._tiles = progress.map(lambda batch: _tile(points, batch), self._batches)
+        size, width = len(points), CANDIDATES_AT_ONCE
+        self._order = np.random.default_rng(seed).permutation(size)
+        self._weights, self._seed, self._batches = weights[self._order], seed, _batches(np.arange(size))
+        cells = np.empty(size * sum(map(len, self._batches)))
+        self._tiles = [
+            tile.reshape(size, -1) for tile in np.split(cells, range(size * width, len(cells), size * width))
+        ]
 
-    def row(self, point: int) -> np.ndarray:
-        tile, column = divmod(self._places[point], CANDIDATES_AT_ONCE)
-        return self._tiles[tile][:, column]
+        def measure(t: int) -> None:
+            candidates = Rows(points.take(self._order[self._batches[t]]))
+            candidates.fill(points.take(self._order[t * width :]), self._tiles[t][t * width :])
+
+        def mirror(t: int) -> None:
+            for earlier in range(t):
+                self._tiles[t][earlier * width : (earlier + 1) * width] = self._tiles[earlier][
+                    self._batches[t]
+                ].T
+
+        progress.between(0, 0.9).map(measure, range(len(self._tiles)))
+        progress.between(0.9, 1).map(mirror, range(len(self._tiles)))
+
+    def _rows(self, points: np.ndarray) -> np.ndarray:
+        return np.hstack([tile[points] for tile in self._tiles])[:, : len(self._order)]
 
     def medoids(self, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
-        """The medoids that no swap improves, their distances to every point, and the loss."""
-        medoids = _spread_out(self.row, self._weights, count, np.random.default_rng(self._seed))
-        rows = np.array([self.row(medoid) for medoid in medoids])
+        """The medoids that no swap improves, each point's nearest among them, and the loss."""
+        medoids = _spread_out(self._rows, self._weights, count, np.random.default_rng(self._seed))
+        rows = np.ascontiguousarray(self._rows(medoids))
         state, unchanged = Medoids(medoids, rows, self._weights), 0
         for tried, (tile, batch) in enumerate(cycle(zip(self._tiles, self._batches, strict=True))):
             progress.report(tried / (tried + 2 * len(self._tiles)))
             unchanged = 0 if state.improve(tile, batch) else unchanged + 1
             if unchanged == len(self._tiles):
                 break
-        return medoids, rows, state.loss
+        return self._order[medoids], rows.argmin(axis=0)[np.argsort(self._order)], state.loss
 
 
 def polished(points: Points, weights: np.ndarray, medoids: np.ndarray, progress: Progress) -> np.ndarray:
@@ -54,25 +68,21 @@ def polished(points: Points, weights: np.ndarray, medoids: np.ndarray, progress:
         tried[nearby], swapped = True, False
         for batch in _batches(nearby):
             progress.report(1 - 0.9 / (turn + 1))
-            swapped |= state.improve(_tile(points, batch), batch)
+            swapped |= state.improve(
+                matrix(points, points.take(batch), Progress(threads=progress.threads)), batch
+            )
         if not swapped:
             break
     return medoids
 
 
 def _batches(candidates: np.ndarray) -> list[np.ndarray]:
-    padded = np.resize(candidates.astype(np.int32), len(candidates) + -len(candidates) % LANES)
+    padded = np.append(candidates, candidates[-1:].repeat(-len(candidates) % LANES)).astype(np.int32)
     return [padded[start:stop] for start, stop in spans(len(padded), CANDIDATES_AT_ONCE)]
 
 
-def _tile(points: Points, candidates: np.ndarray) -> np.ndarray:
-    tile = np.empty((len(points), len(candidates)))
-    Rows(points.take(candidates)).fill(points, tile)
-    return tile
-
-
 def _spread_out(
-    row: Callable[[int], np.ndarray], weights: np.ndarray, count: int, random: np.random.Generator
+    rows: Callable[[np.ndarray], np.ndarray], weights: np.ndarray, count: int, random: np.random.Generator
 ) -> np.ndarray:
     """Greedy k-means++ (Arthur and Vassilvitskii 2007): the best of a few points drawn by their distance."""
     medoids, nearest, odds = np.empty(count, np.int32), np.full(len(weights), np.inf), weights
@@ -81,7 +91,7 @@ def _spread_out(
         drawn = ends.searchsorted(random.random(2 + count.bit_length()) * ends[-1], "right").clip(
             max=len(ends) - 1
         )
-        options = np.minimum([row(point) for point in drawn], nearest)
+        options = np.minimum(rows(drawn), nearest)
         best = (options * weights).sum(axis=1).argmin()
         medoids[slot], nearest = drawn[best], options[best]
         odds = weights * nearest

@@ -4,16 +4,18 @@ import numpy as np
 
 from isopleth.algorithms.centres.boxes import LANES, Boxes
 from isopleth.algorithms.centres.euclidean import coordinates_of
+from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.pairs import Rows, matrix
 from isopleth.algorithms.indexes.results import Edges
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.linkage._splitting import Splitter
 from isopleth.algorithms.linkage.simd.centroids import Centroids
 from isopleth.algorithms.linkage.simd.chain import Chain
-from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.progress import Progress
 
-FEW_CENTROIDS = 256
+FEW_CENTROIDS = 1024
 CELLS_AT_ONCE = 1 << 16
+LEAST_TILES = 4
 
 
 def single(space: Space, progress: Progress) -> Edges:
@@ -41,20 +43,35 @@ def ward(space: Space, progress: Progress) -> Edges:
         )
 
 
+class _Blocks:
+    """Measures from a block of points to those that are still waiting for their turn."""
+
+    def __init__(self, points: Points, threads: int) -> None:
+        self._points, self._threads = points, Progress(threads=threads)
+        self.size = LANES * max(CELLS_AT_ONCE // (LANES * len(points)), LEAST_TILES)
+        self._cells = np.empty(self.size * len(points))
+        self._prepare(np.arange(-(-len(points) // self.size)))
+
+    def _prepare(self, blocks: np.ndarray) -> None:
+        references = self._members(blocks)
+        self._blocks, self._width, self._rows = blocks, len(references), Rows(references)
+
+    def _members(self, blocks: np.ndarray) -> Points:
+        members = (blocks[:, None] * self.size + np.arange(self.size)).ravel()
+        return self._points.take(members[members < len(self._points)])
+
+    def measure(self, block: int, waiting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if np.count_nonzero(waiting) < 0.85 * len(self._blocks):
+            self._prepare(np.flatnonzero(waiting))
+        queries = self._members(np.array([block]))
+        distances = self._cells[: len(queries) * self._width].reshape(len(queries), -1)
+        return self._blocks, self._rows.fill(queries, distances, self._threads)
+
+
 def by_chain(space: Space, average: bool, progress: Progress) -> Edges:
     """Average linkage, or else complete."""
-    rows, threads = Rows(space.points), Progress(threads=progress.threads)
-    share = LANES * max(CELLS_AT_ONCE // (LANES * space.size), 1)
-    block = np.empty((share * progress.threads, space.size))
-
-    def measure(first: int, last: int) -> np.ndarray:
-        def fill(span: tuple[int, int]) -> None:
-            rows.fill(space.points.take(first + np.arange(*span)), block[slice(*span)])
-
-        threads.map(fill, spans(last - first, share))
-        return block[: last - first]
-
-    return Edges(*Chain(space.counts, average, measure, len(block)).run(progress.report))
+    blocks = _Blocks(space.points, progress.threads)
+    return Edges(*Chain(space.counts, average, blocks.measure, blocks.size).run(progress.report))
 
 
 def divisive(space: Space, progress: Progress) -> Edges:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.explain import explain
 from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut, resolve
 from isopleth.algorithms.hierarchy.recent import Recent
 from isopleth.algorithms.indexes.approximate import ApproximateSpace
@@ -41,6 +42,16 @@ class InMemory:
 
     def records(self) -> pa.Table:
         return self.table
+
+
+def require_points(space: Space) -> Space:
+    if not space.size:
+        raise InputError(
+            "No record has values for more than half of the distance's weight, so none can be clustered. "
+            "Leave out the fields that are mostly missing.",
+            field="distance",
+        )
+    return space
 
 
 class DistanceModel(Model):

@@ -10,7 +10,7 @@ from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.tallies import lookup, lowest
 from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.on_coordinates import complete_space
@@ -50,6 +50,9 @@ class FlatModel(DistanceModel):
     @cached_property
     def outcome(self) -> State:
         return self.saved.part("outcome")
+
+    def build_space(self, progress: Progress) -> Space:
+        return require_points(super().build_space(progress))
 
     def parts(self) -> dict[str, State]:
         return super().parts() | {"learned": self.learned, "outcome": self.outcome}

@@ -60,8 +60,8 @@ def _best_count(model: MedoidsModel, seed: int, progress: Progress) -> int:
     search = Search(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
     def figures(count: int) -> Json:
-        _, rows, loss = search.medoids(count, Progress())
-        return {"loss": loss, "silhouette": trial.silhouette(rows.argmin(axis=0))}
+        _, labels, loss = search.medoids(count, Progress())
+        return {"loss": loss, "silhouette": trial.silhouette(labels)}
 
     return trial.choose(model.report, "silhouette", figures, progress.between(0.2, 1))
 

@@ -71,7 +71,7 @@ def _best_count(model: FlatModel, eigenvectors: np.ndarray, seed: int, progress:
         distances = matrix(as_points(places), as_points(places), model.threads)
         return {"silhouette": choosing.mean_silhouette(distances, labels, weights)}
 
-    return choosing.choose(model.report, "silhouette", figures, len(sample), progress)
+    return choosing.choose(model.report, "silhouette", figures, len(sample), sample.shape[1], progress)
 
 
 def check(records: pa.Table, request: Request) -> Json:
@@ -89,7 +89,8 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> FlatModel:
     if space.size > MOST_VERTICES:
         graph = Space(space.points.take(evenly(space.size, MOST_VERTICES)), progress.between(0.1, 0.1))
         hosts = graph.nearest(1, progress.between(0.1, 0.3), queries=space.points).indices[:, 0]
-    wanted = min(params.max_clusters, graph.size) if count == "auto" else count
+    # ARPACK stops one short of all the eigenvectors.
+    wanted = min(params.max_clusters if count == "auto" else count, max(graph.size - 1, 1))
     eigenvectors = _eigenvectors(graph, params, wanted, progress.between(0.3, 0.7))
     if count == "auto":
         count = _best_count(model, eigenvectors, params.seed, progress.between(0.7, 0.9))

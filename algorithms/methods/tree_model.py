@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.auto import widest_gap
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut, resolve
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, Linkage
@@ -19,7 +18,7 @@ from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.hierarchy.tallies import lookup
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
-from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.tree_labelling import Outsiders, Placement, TreeLabelling
 from isopleth.algorithms.options import parse
@@ -63,13 +62,7 @@ class TreeModel(DistanceModel):
         return None
 
     def build_space(self, progress: Progress) -> Space:
-        if not super().build_space(progress).size:
-            raise InputError(
-                "No record has values for more than half of the distance's weight, so none can be clustered. "
-                "Leave out the fields that are mostly missing.",
-                field="distance",
-            )
-        return self.space
+        return require_points(super().build_space(progress))
 
     def plant(self, tree: MergeTree, progress: Progress) -> None:
         """Take a tree over the points of `self.space`, and find neighbours for the records left out."""

@@ -52,7 +52,7 @@ class Trial:
         return mean_silhouette(self.distances, labels, self.weights)
 
     def choose(self, report: Json, criterion: str, measure: Callable[[int], Json], progress: Progress) -> int:
-        return choose(report, criterion, measure, len(self.indices), progress)
+        return choose(report, criterion, measure, len(self.indices), len(self.indices), progress)
 
 
 def mean_silhouette(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float | None:
@@ -62,10 +62,15 @@ def mean_silhouette(distances: np.ndarray, labels: np.ndarray, weights: np.ndarr
 
 
 def choose(
-    report: Json, criterion: str, measure: Callable[[int], Json], sample_size: int, progress: Progress
+    report: Json,
+    criterion: str,
+    measure: Callable[[int], Json],
+    sample_size: int,
+    most: int,
+    progress: Progress,
 ) -> int:
     """The best count. `measure` gives one's figures, the criterion among them; all go into the report."""
-    most, curve = min(report["params"]["max_clusters"], sample_size), []
+    most, curve = min(report["params"]["max_clusters"], most), []
     for count in range(1, most + 1):
         progress.report((count - 1) / most)
         curve.append({"n_clusters": count, **measure(count)})

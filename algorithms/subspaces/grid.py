@@ -15,7 +15,7 @@ MOST_CLUSTERS = 20_000
 MOST_UNASKED = 1000
 # A value on an edge belongs above it, whatever rounding did to it.
 NUDGE = 1e-9
-AXIS_COST = 1.5
+AXIS_COST = 2.0
 
 
 @dataclass(frozen=True)

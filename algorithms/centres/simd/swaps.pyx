@@ -8,6 +8,12 @@ from libc.stdint cimport int32_t
 from isopleth.algorithms.distances.kernel cimport LANES
 from isopleth.algorithms.lanes cimport add, every, lanes, least, load, mul, store, sub
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
+cdef enum:
+    AHEAD = 16
+
 # A swap must gain more than rounding can, or two sets of equal loss could replace each other for ever.
 cdef double LEAST_GAIN = 1e-12
 
@@ -65,6 +71,8 @@ cdef class Medoids:
         cdef double* changes = &self.change[0, 0]
         self.change[:, :] = 0
         for point in range(self.size):
+            prefetch(tile + (point + AHEAD) * stride)
+            prefetch(tile + (point + AHEAD) * stride + LANES - 1)
             first, weight = every(firsts[point]), every(weights[point])
             distance = sub(least(load(tile + point * stride), every(seconds[point])), first)
             # A nearer candidate gains whichever medoid leaves; a farther one costs if the point's own does.

@@ -22,10 +22,10 @@ cdef class Chain:
     cdef double** rows
     cdef double[::1] counts, members, shares, heights
     cdef int32_t[::1] kept, absorbed, seen, chain
-    cdef unsigned char[::1] chained
+    cdef unsigned char[::1] chained, waiting
 
     def __cinit__(self, counts, bint average, measure, Py_ssize_t block):
-        """`measure(start, stop)` gives those rows of the distance matrix, `block` at a time."""
+        """`measure(block, waiting)` gives some blocks, the waiting among them, and the block's distances to those."""
         cdef Py_ssize_t i
         self.size, self.average, self.measure, self.block = len(counts), average, measure, block
         self.rows = <double**>malloc(self.size * sizeof(double*))
@@ -39,6 +39,7 @@ cdef class Chain:
         self.heights = np.empty(self.size)
         self.kept, self.absorbed, self.seen, self.chain = np.zeros((4, self.size), np.int32)
         self.chained = np.zeros(self.size, np.uint8)
+        self.waiting = np.ones((self.size + block - 1) // block, np.uint8)
 
     def __dealloc__(self):
         if self.rows:
@@ -47,25 +48,36 @@ cdef class Chain:
         free(self.rows)
 
     cdef int fetch(self, Py_ssize_t point) except -1:
-        cdef Py_ssize_t start = point - point % self.block, i, j
-        cdef const double[:, ::1] block = self.measure(start, min(start + self.block, self.size))
+        """Rows for the point's block: measured to the blocks that have none, and read across from the rest."""
+        cdef Py_ssize_t start = point - point % self.block, count = min(self.block, self.size - start)
+        cdef Py_ssize_t i, j, slot, first
+        cdef const double[:, ::1] distances
+        cdef const Py_ssize_t[::1] blocks
         cdef const double* counts = &self.counts[0]
         cdef const double* source
         cdef double* row
-        for i in range(block.shape[0]):
-            row = self.rows[start + i] = <double*>malloc(self.width * sizeof(double))
+        cdef double** rows = self.rows + start
+        cdef double own
+        blocks, distances = self.measure(start // self.block, np.asarray(self.waiting).view(bool))
+        for i in range(count):
+            row = rows[i] = <double*>malloc(self.width * sizeof(double))
             if not row:
                 raise MemoryError
-            source = &block[i, 0]
-            if self.average:
-                for j in range(self.size):
-                    row[j] = source[j] * (counts[j] * counts[start + i])
-            else:
-                for j in range(self.size):
-                    row[j] = source[j]
-            for j in range(self.size, self.width):
+            for j in range(self.width):
                 row[j] = INFINITY
-            row[start + i] = INFINITY
+            own = counts[start + i]
+            for slot in range(blocks.shape[0]):
+                if self.waiting[blocks[slot]]:
+                    first, source = blocks[slot] * self.block, &distances[i, slot * self.block]
+                    for j in range(min(self.block, self.size - first)):
+                        row[first + j] = source[j] * (counts[first + j] * own if self.average else 1)
+            row[start + i], self.seen[start + i] = INFINITY, self.merges
+        for j in range(self.size):
+            if self.rows[j] and not start <= j < start + count:
+                source = self.rows[j] + start
+                for i in range(count):
+                    rows[i][j] = source[i]
+        self.waiting[start // self.block] = False
         return 0
 
     cdef void catch_up(self, Py_ssize_t cluster) noexcept nogil:

@@ -1,0 +1,87 @@
+"""Linkage, k-medoids and mean shift against their peers, from the array to the labels."""
+
+from collections.abc import Iterator
+
+import fastcluster
+import kmedoids
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.cluster import MeanShift
+from sklearn.datasets import make_blobs
+from sklearn.metrics import pairwise_distances
+
+import isopleth
+from benchmarks.harness import Row, race
+
+CLUSTERS = 8
+SEEDS = range(3)
+# FasterPAM ends in a local optimum, so two runs of it differ too.
+LOSS_TOLERANCE = 1.01
+
+
+def blobs(rows: int, width: int) -> np.ndarray:
+    return make_blobs(rows, width, centers=CLUSTERS, random_state=0)[0]
+
+
+def linkage(name: str, rows: int, width: int) -> Row:
+    """The peer stops at its matrix; ours also cuts and labels."""
+    data = blobs(rows, width)
+    peers = {"fastcluster": lambda: fastcluster.linkage(data, name)} if rows <= 20_000 else {}
+    if name in ("single", "ward"):
+        peers["fastcluster (vector)"] = lambda: fastcluster.linkage_vector(data, name)
+    return race(
+        f"{name.capitalize()} linkage, {rows:,} x {width}",
+        lambda: isopleth.Agglomerative(linkage=name, n_clusters=CLUSTERS).fit(data),
+        peers,
+        lambda ours, theirs: np.allclose(ours.linkage_matrix(), theirs),
+        2,
+    )
+
+
+def medoids(rows: int, width: int, count: int) -> Row:
+    data = blobs(rows, width)
+    return race(
+        f"k-medoids, {rows:,} x {width}, k = {count}",
+        lambda: isopleth.KMedoids(count).fit(data),
+        {"kmedoids": lambda: kmedoids.fasterpam(pairwise_distances(data), count, random_state=0)},
+        lambda ours, theirs: ours.inertia_ <= theirs.loss * LOSS_TOLERANCE,
+        2,
+    )
+
+
+def medoid_loss(rows: int, width: int, count: int) -> Row:
+    data = blobs(rows, width)
+    distances = pairwise_distances(data)
+    ours = np.mean([isopleth.KMedoids(count, seed=seed).fit(data).inertia_ for seed in SEEDS])
+    theirs = np.mean([kmedoids.fasterpam(distances, count, random_state=seed).loss for seed in SEEDS])
+    job = f"k-medoids, {rows:,} x {width}, k = {count}: mean loss"
+    return Row(job, f"{ours:.6g}", f"kmedoids {theirs:.6g}", "no higher", bool(ours <= theirs * (1 + 1e-9)))
+
+
+def mean_shift(rows: int, width: int, bandwidth: float, binned: bool = False) -> Row:
+    """With `bin_seeding`, scikit-learn climbs from far fewer seeds, and finds the modes less exactly."""
+    data = blobs(rows, width)
+
+    def same_modes(ours: np.ndarray, theirs: np.ndarray) -> bool:
+        close = cdist(ours, theirs).min(axis=0).max() < bandwidth * (0.5 if binned else 0.05)
+        return close and (binned or len(ours) == len(theirs))
+
+    peer = MeanShift(bandwidth=bandwidth, bin_seeding=binned)
+    return race(
+        f"Mean shift, {rows:,} x {width}",
+        lambda: isopleth.MeanShift(bandwidth=bandwidth).fit(data).cluster_centers_,
+        {"scikit-learn" + binned * " (bin_seeding)": lambda: peer.fit(data).cluster_centers_},
+        same_modes,
+        20,
+    )
+
+
+def run() -> Iterator[Row]:
+    for name in ("single", "ward", "average", "complete"):
+        for rows, width in [(300, 2), (2000, 8), (8000, 2), (3000, 128)]:
+            yield linkage(name, rows, width)
+    for rows, width, count in [(300, 2, 8), (2000, 8, 8), (4000, 64, 30), (8000, 2, 30)]:
+        yield medoids(rows, width, count)
+    yield medoid_loss(3000, 2, 30)
+    yield mean_shift(300, 2, 2.0)
+    yield mean_shift(3000, 8, 4.0)

@@ -1,0 +1,151 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy.spatial.distance import cdist
+from sklearn import cluster, datasets, metrics, mixture
+
+import isopleth
+from isopleth.algorithms.centres import modes
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods import kmeans, spectral
+from isopleth.algorithms.methods.memberships import memberships
+from tests.methods.samples import CENTRES, blobs, fit, labels, same_partition
+
+
+def assert_same_places(ours, theirs, tolerance):
+    assert len(ours) == len(theirs)
+    assert cdist(ours, theirs).min(axis=0).max() < tolerance
+
+
+@pytest.mark.parametrize(("width", "bandwidth"), [(1, 0.7), (2, 0.9), (2, 2.5), (6, 3.0)])
+def test_mean_shift_finds_scikit_learns_modes(width, bandwidth):
+    matrix = datasets.make_blobs(150, width, centers=4, random_state=width)[0]
+    ours = isopleth.MeanShift(bandwidth=bandwidth).fit(matrix).cluster_centers_
+    assert_same_places(
+        ours, cluster.MeanShift(bandwidth=bandwidth).fit(matrix).cluster_centers_, 0.01 * bandwidth
+    )
+
+
+def test_gaussian_modes_are_fixed_points_and_labels_follow_the_climb():
+    matrix = blobs((300, 60), [(0, 0), (5, 0)])[0]
+    places = matrix
+    for _ in range(200):
+        weights = np.exp(-cdist(places, matrix, "sqeuclidean") / 2)
+        places = weights @ matrix / weights.sum(axis=1, keepdims=True)
+    fitted = isopleth.MeanShift(bandwidth=1, kernel="gaussian").fit(matrix)
+    np.testing.assert_allclose(fitted.cluster_centers_[fitted.labels_], places, atol=0.01)
+
+
+def test_following_scouts_agrees_with_climbing(monkeypatch):
+    matrix = np.vstack([blobs((2000, 1500), [(0, 0), (4, 0)])[0], [[40, 40], [40.1, 40]]])
+    following = isopleth.MeanShift(bandwidth=1.5).fit(matrix)
+    monkeypatch.setattr(modes, "MOST_SCOUTS", len(matrix))
+    climbing = isopleth.MeanShift(bandwidth=1.5).fit(matrix)
+    assert_same_places(following.cluster_centers_, climbing.cluster_centers_, 0.05)
+    assert np.mean(following.labels_ == climbing.labels_) > 0.995
+
+
+@pytest.mark.parametrize("count", [1, 2, 6, 16])
+def test_the_bandwidth_from_the_data_suits_few_or_many_clusters(count):
+    centres = [(9 * (i % 4), 9 * (i // 4)) for i in range(count)]
+    matrix, truth = blobs((480 // count,) * count, centres)
+    assert same_partition(labels(fit("mean_shift", matrix, "euclidean")), truth)
+
+
+def test_an_adaptive_bandwidth_keeps_tight_clusters_apart_and_a_loose_one_whole():
+    matrix, truth = blobs((200, 150, 100), [(0, 0), (10, 0), (0, 0)])
+    matrix[350:] = matrix[350:] * 15 + 200
+    found = labels(fit("mean_shift", matrix, bandwidth=2, adaptive=True))
+    assert metrics.adjusted_rand_score(found, truth) > 0.98
+    assert labels(fit("mean_shift", matrix, bandwidth=2)).max() > 30
+
+
+def test_mean_shift_counts_metres_across_the_date_line():
+    matrix, truth = blobs((60, 40), [(0, 0), (20, 0)])
+    places = pa.table({"lat": matrix[:, 0] / 1000, "lon": (matrix[:, 1] / 1000 + 360) % 360 - 180})
+    assert np.array_equal(labels(fit("mean_shift", places, bandwidth=400)), truth)
+
+
+def test_a_bandwidth_needs_a_unit():
+    with pytest.raises(InputError, match=r"no clear unit.*zscore"):
+        fit("mean_shift", blobs()[0] * [1, 1000], bandwidth=2)
+
+
+def test_climbs_are_bounded():
+    line = np.sqrt(np.arange(400.0))[:, None]
+    assert (
+        labels(fit("mean_shift", line, bandwidth=1, max_iterations=1)).max()
+        > labels(fit("mean_shift", line, bandwidth=1)).max()
+    )
+
+
+@pytest.mark.parametrize(("size", "count"), [(40, 1), (60, 2), (150, 7), (300, 4)])
+def test_no_swap_improves_the_medoids(size, count):
+    rng = np.random.default_rng(size)
+    matrix = rng.normal(size=(size, 3))[rng.integers(size, size=size + 50)]
+    fitted = isopleth.KMedoids(count, distance="manhattan").fit(matrix)
+    distances, medoids = cdist(matrix, matrix, "cityblock"), fitted.medoid_indices_
+    assert fitted.inertia_ == pytest.approx(distances[medoids].min(axis=0).sum())
+    assert np.array_equal(fitted.labels_, distances[medoids].argmin(axis=0))
+    assert np.array_equal(fitted.cluster_centers_, matrix[medoids])
+    for slot in range(count):
+        others = distances[np.delete(medoids, slot)].min(axis=0, initial=np.inf)
+        assert np.minimum(distances, others).sum(axis=1).min() >= fitted.inertia_ - 1e-9
+
+
+def test_sampled_medoids_are_polished_on_all_records():
+    matrix = blobs((900, 700, 400))[0]
+    sampled = isopleth.KMedoids(3, sample_size=100).fit(matrix)
+    assert sampled.inertia_ == pytest.approx(isopleth.KMedoids(3).fit(matrix).inertia_)
+
+
+def test_kmeans_reaches_scikit_learns_inertia_also_by_mini_batches(monkeypatch):
+    matrix = blobs((900, 700, 400))[0]
+    expected = cluster.KMeans(3, n_init=5, random_state=0).fit(matrix)
+    assert isopleth.KMeans(3).fit(matrix).inertia_ == pytest.approx(expected.inertia_)
+    monkeypatch.setattr(kmeans, "MOST_FOR_LLOYD", 30)
+    assert isopleth.KMeans(3).fit(matrix).inertia_ == pytest.approx(expected.inertia_)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "criterion"),
+    [("kmeans", "silhouette"), ("kmeans", "gap"), ("kmeans", "bic"), ("gaussian_mixture", "silhouette")],
+)
+def test_auto_returns_its_curve(algorithm, criterion):
+    selection = fit(algorithm, blobs()[0], criterion=criterion, max_clusters=6).report["selection"]
+    assert selection["n_clusters"] == 3
+    assert [entry["n_clusters"] for entry in selection["curve"]] == [1, 2, 3, 4, 5, 6]
+    assert selection["curve"][2]["silhouette"] == pytest.approx(metrics.silhouette_score(*blobs()))
+    if algorithm == "kmeans":
+        assert selection["curve"][0]["inertia"] == pytest.approx(blobs()[0].var(axis=0).sum() * 150)
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "criterion"), [("kmeans", "gap"), ("kmeans", "bic"), ("gaussian_mixture", "bic")]
+)
+def test_one_blob_can_be_one_cluster(algorithm, criterion):
+    model = fit(algorithm, blobs((300,), CENTRES[:1])[0], criterion=criterion, max_clusters=5)
+    assert model.report["summary"]["clusters"] == 1
+
+
+@pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
+def test_a_mixtures_memberships_are_scikit_learns_posteriors(covariance):
+    matrix = blobs((300, 200), [(0, 0), (5, 2)])[0] * [1, 1.5]
+    reference = mixture.GaussianMixture(2, covariance_type=covariance, random_state=0).fit(matrix)
+    model = fit("gaussian_mixture", matrix, n_clusters=2, covariance=covariance)
+    expected = reference.predict_proba(matrix).max(axis=1)
+    np.testing.assert_allclose(model.labels({})["probability"], expected, atol=0.02)
+    strongest = memberships(model, {}, range(500), 1)["memberships"].combine_chunks().flatten()
+    np.testing.assert_allclose(strongest, model.labels({})["probability"])
+
+
+@pytest.mark.parametrize("most_vertices", [10_000, 400])
+def test_spectral_parts_rings_and_counts_them(monkeypatch, most_vertices):
+    monkeypatch.setattr(spectral, "MOST_VERTICES", most_vertices)
+    matrix, truth = datasets.make_circles(600, noise=0.04, factor=0.4, random_state=0)
+    assert same_partition(labels(fit("spectral", matrix, max_clusters=6)), truth)
+
+
+def test_spectral_joins_the_nearest_pieces_of_its_graph():
+    matrix, truth = blobs((40,) * 4, [(0, 0), (12, 0), (200, 0), (212, 0)])
+    assert same_partition(labels(fit("spectral", matrix, "euclidean", n_clusters=2)), truth // 2)
