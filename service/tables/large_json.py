@@ -15,7 +15,10 @@ _HEAD_RECORDS = 50
 _BLOCK_BYTES = 1 << 21
 _ARRAY_START = re.compile(rb'\s*(\{\s*"records"\s*:)?\s*\[\s*(?=[{\[])')
 _BETWEEN = re.compile(r"[\s,]*")
-_SEPARATORS = {dict: re.compile(rb"\}\s*,\s*\{"), list: re.compile(rb"\]\s*,\s*\[")}
+_SEPARATORS: dict[type, re.Pattern[bytes]] = {
+    dict: re.compile(rb"\}\s*,\s*\{"),
+    list: re.compile(rb"\]\s*,\s*\["),
+}
 
 
 def read_flat(body: bytes) -> Source | None:

@@ -117,7 +117,7 @@ def test_a_monitor(client):
     assert monitor.check(readings[:300])["status"].iloc[-1] == "normal"
     assert monitor.check(readings[300:], learn=False)["status"].to_dict() == {300: "outlier"}
     assert len(monitor.history()) == 300
-    assert monitor.check(readings.iloc[300].to_dict())["alert"].tolist() == [True]
+    assert monitor.check(readings.iloc[300].to_dict())["status"].tolist() == ["outlier"]
     assert client.monitor("load").history()["values"].iloc[-1] == {"load": 500}
     monitor.delete()
     assert "load" not in [each["name"] for each in client.monitors()]
