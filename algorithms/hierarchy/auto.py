@@ -19,10 +19,9 @@ from isopleth.algorithms.hierarchy.tallies import lookup
 SAMPLED_POINTS = 4096
 SMALLEST_CLUSTER = 8
 MOST_LINKAGE_CLUSTERS = 50
-# In multiples of the contrast that chance gives: what shows that leaves are distinct, on average; what shows
-# that there is any structure; and what shows a small cluster.
+# In multiples of the contrast that chance gives: what shows that leaves are distinct, on average, and what
+# shows a small cluster.
 DISTINCT = 0.85
-CLEAR = 1.2
 UNMISTAKABLE = 2.0
 # Noise is the clusters' own skirt, not a background, if its log density is this near their fringe and middle.
 SKIRT_TO_FRINGE = 1.0
@@ -55,7 +54,7 @@ class Chooser:
         if not len(condensed):
             return cut
         evidence = self._evidence(condensed)
-        if condensed.root_count == 1 and evidence[1:].max(initial=0) < CLEAR:
+        if condensed.root_count == 1 and _clearest_split(condensed, evidence) < 1:
             falls = np.append(condensed.falls[self._sample()], condensed.bottoms[0])
             sparse = _quantile(falls[falls < np.inf], 0.75)
             first_split = math.nextafter(condensed.bottoms[0], math.inf) if condensed.bottoms[0] else 0
@@ -73,7 +72,7 @@ class Chooser:
         excess = _condensing.total_beneath(condensed.parents, condensed.stabilities) / condensed.sizes
         contrast = self.dimension * np.log1p(condensed.tops * (excess + np.finfo(float).tiny))
         # On a line one chance gap is enough to split, and few neighbours make a rough density.
-        roughness = max(1.5 / self.dimension**2, 1) * math.sqrt(6 / self.neighbours)
+        roughness = max(2 / self.dimension**2, 1) * math.sqrt(6 / self.neighbours)
         return contrast / (roughness * (0.5 + 2.5 / np.sqrt(condensed.sizes)))
 
     def _size(self) -> int:
@@ -120,6 +119,14 @@ class Chooser:
         return (
             ranks if tree.records == len(tree.counts) else tree.counts.cumsum().searchsorted(ranks, "right")
         )
+
+
+def _clearest_split(condensed: CondensedTree, evidence: np.ndarray) -> float:
+    """Both sides must stand out: a peak does so against any chance clump on its slope."""
+    order = np.lexsort((evidence, condensed.parents))
+    parents, ranked = condensed.parents[order], evidence[order]
+    products = ranked[:-1] * np.minimum(ranked[1:], UNMISTAKABLE)
+    return math.sqrt(products[parents[:-1] == parents[1:]].max(initial=0))
 
 
 def _quantile(values: np.ndarray, share: float) -> float:

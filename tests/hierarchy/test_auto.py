@@ -27,7 +27,7 @@ def test_public_shapes_are_found_with_no_settings():
 
 @pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
 @pytest.mark.parametrize("draw", ["normal", "uniform"])
-@pytest.mark.parametrize("shape", [(40, 2), (500, 2), (5000, 2), (1000, 10)])
+@pytest.mark.parametrize("shape", [(40, 2), (500, 2), (20_000, 2), (3000, 1), (1000, 10)])
 def test_data_without_structure_is_one_cluster(algorithm, draw, shape):
     found = labels(fit(getattr(np.random.default_rng(1), draw)(size=shape), algorithm))
     assert found.max() == 0
