@@ -1,0 +1,47 @@
+"""DBSCAN at a radius that makes half of the points core, and at one that takes in hundreds."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import dbscan
+import numpy as np
+import sklearn.cluster
+from sklearn.metrics import adjusted_rand_score
+from sklearn.neighbors import NearestNeighbors
+
+import isopleth
+from benchmarks.harness import Row, race
+from benchmarks.point_sets import generated
+
+MIN_SAMPLES = 10
+GENEROUS_NEIGHBOURS = 500
+# Past this, scikit-learn is much the slower peer in few dimensions.
+MOST_ROWS_FOR_SKLEARN = 50_000
+
+
+def run() -> Iterator[Row]:
+    for rows, width in [(10_000, 2), (1_000_000, 2), (300_000, 3), (100_000, 5), (50_000, 10), (20_000, 20)]:
+        points = generated("groups with noise", rows, width)
+        distances = (
+            NearestNeighbors().fit(points).kneighbors(points[:200], min(GENEROUS_NEIGHBOURS, rows // 100))[0]
+        )
+        for name, neighbour in {"small": MIN_SAMPLES, "generous": -1}.items():
+            eps = float(f"{np.median(distances[:, neighbour]):.3g}")
+            peers = {"dbscan": partial(dbscan.DBSCAN, points, eps, MIN_SAMPLES)}
+            if rows <= MOST_ROWS_FOR_SKLEARN:
+                peers["scikit-learn"] = partial(_sklearn, points, eps)
+            ours = partial(isopleth.DBSCAN(eps, min_samples=MIN_SAMPLES).fit_predict, points)
+            yield race(f"{rows:,} x {width}, {name} eps", ours, peers, _same_cores_and_noise, 2)
+
+
+def _sklearn(points: np.ndarray, eps: float) -> tuple[np.ndarray, np.ndarray]:
+    fitted = sklearn.cluster.DBSCAN(eps, min_samples=MIN_SAMPLES, n_jobs=-1).fit(points)
+    return fitted.labels_, fitted.core_sample_indices_
+
+
+def _same_cores_and_noise(ours: np.ndarray, peer: tuple[np.ndarray, np.ndarray]) -> bool:
+    """Exactly for scikit-learn, which lists its core points. `dbscan` marks them, and misses a few in 10,000."""
+    labels, cores = peer
+    allowed = 0.002 if cores.dtype == bool else 0
+    same_noise = np.mean((ours < 0) != (labels < 0)) <= allowed
+    return bool(same_noise and adjusted_rand_score(ours[cores], labels[cores]) >= 1 - 5 * allowed)

@@ -1,0 +1,28 @@
+"""Whole HDBSCAN fits, from an array to labels, on varied shapes of data."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Row
+from benchmarks.point_sets import cities, generated, news_embeddings
+from benchmarks.whole_fits import compare
+from tests.real_data import DATA
+
+GROUPS = "groups with noise"
+
+
+def run() -> Iterator[Row]:
+    for rows, width in [(100, 2), (1000, 2), (5000, 5), (10_000, 2), (10_000, 10), (100_000, 3)]:
+        yield from compare(GROUPS, generated(GROUPS, rows, width))
+    for shape, width in [
+        ("skewed groups", 6),
+        ("uniform", 4),
+        ("grid", 2),
+        ("90% duplicates", 3),
+        ("sorted rows", 2),
+    ]:
+        yield from compare(shape, generated(shape, 100_000, width))
+    for min_samples in (2, 200):
+        yield from compare(GROUPS, generated(GROUPS, 50_000, 3), min_samples)
+    if DATA.exists():
+        yield from compare("cities", cities())
+        yield from compare("news embeddings", news_embeddings().astype(float), whole=False)
