@@ -6,6 +6,7 @@ from isopleth.algorithms.options import option
 
 DEFAULT_RATE = 0.001
 Direction = Literal["both", "up", "down"]
+SIGNS = {"both": 0, "up": 1, "down": -1}
 
 
 def rate_option() -> Any:

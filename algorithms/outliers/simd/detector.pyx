@@ -132,10 +132,18 @@ cdef class Detector(Window):
             row.status, row.surprise = INSUFFICIENT_DATA if known else UNSCORED, NAN
         else:
             row.status = OUTLIER if row.surprise >= self.threshold else NORMAL
-        row.alert = row.status == OUTLIER
-        for signal in range(max(0, at - QUIET), at):
-            row.alert &= self.row(signal).status != OUTLIER
+        row.alert = row.status == OUTLIER and self._begins_episode(at)
         row.episode = (self.row(at - 1).episode if at else 0) + row.alert
+
+    cdef bint _begins_episode(self, Py_ssize_t at) noexcept nogil:
+        # A marginal outlier that has passed does not swallow the alert of a grave one.
+        cdef bint grave = self.row(at).surprise > self.threshold + 12
+        cdef Py_ssize_t back
+        for back in range(1, min(at, <Py_ssize_t>QUIET) + 1):
+            if self.row(at - back).status == OUTLIER:
+                if not grave or back <= 4 or self.row(at - back).surprise > self.threshold + 4:
+                    return False
+        return True
 
     cdef void _weigh(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal, uint8_t cause, double expected) noexcept nogil:
         # The first cause found is the one reported.

@@ -15,7 +15,7 @@ cdef int64_t MINUTE = 60_000_000, ONE_DAY = 1440 * MINUTE, ONE_WEEK = 7 * ONE_DA
 cdef class Window:
     cdef char* rows
     cdef Py_ssize_t row_bytes, width, size, stride, day_count, week_count
-    cdef bint timed
+    cdef bint timed, after_gap
     cdef double interval
     # By field: its values, and their means over four records.
     cdef double* values
@@ -71,10 +71,11 @@ cdef class Window:
         cdef int64_t apart
         row.run = min(self.row(at - 1).run + 1, 255) if at else 1
         self.day_count = self.week_count = 0
+        self.after_gap = False
         if not (self.timed and self.interval):
             return
         if fabs(row.time - self.row(at - 1).time) > GAP_INTERVALS * self.interval:
-            row.run = 1
+            row.run, self.after_gap = 1, True
         if row.time - self.row(oldest).time >= 2 * ONE_DAY:
             count = in_phase(self.phases, self.phases[at], ONE_DAY, tolerance, oldest, at, self.same_day)
         for index in range(count):
@@ -91,7 +92,8 @@ cdef class Window:
         cdef float* signals = self.field(at, field).signals
         cdef double one = 1, gap
         cdef Py_ssize_t twin = nearest(&x, x + at, &one, 1, max(0, at - self.size), at, &gap)
-        if twin >= 0 and at >= 8:
+        # After a gap, a drifting value is new without being news.
+        if twin >= 0 and at >= 8 and not (self.after_gap or isnan(x[at - 1])):
             signals[NOVELTY] = x[at] - x[twin]
         if self.row(at).run >= 4:
             signals[JUMP] = x[at] - _median(x[at - 1], x[at - 2], x[at - 3])

@@ -1,0 +1,16 @@
+"""/v1/peer-checks"""
+
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.outliers.peers import PeerOptions
+from isopleth.service.api.requests import json_in
+from isopleth.service.api.resource import Resource
+from isopleth.service.operations import peer_checks
+from isopleth.service.schemas.peer_checks import RANGE_REPLY, PeerCheck
+
+blueprint = Resource("peer-checks", "Series judged against the rest of their fleet.")
+
+
+@blueprint.call("POST", "/v1/peer-checks", {200: PeerCheck}, query={"options": PeerOptions}, body=RANGE_REPLY)
+def check_peers(options: PeerOptions) -> Json:
+    """Name the series that left the pack"""
+    return peer_checks.check(json_in(), options)

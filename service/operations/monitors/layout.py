@@ -1,0 +1,144 @@
+"""Which columns a monitor reads, as its settings and its first records decide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.columns import TIME, ColumnType, column_type
+from isopleth.algorithms.distances.composite import ARROW_TYPES
+from isopleth.algorithms.distances.resolve import fields_of
+from isopleth.algorithms.distances.terms import parse_terms, shorthand
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.outliers.history import Batch
+from isopleth.algorithms.outliers.rows import unjudged
+from isopleth.service.tables import cells, names, text
+
+# Reads the request's records, with these columns first.
+Reader = Callable[[pa.Schema | None], pa.Table]
+TIME_NAMES = ("time", "timestamp", "@timestamp", "ts", "datetime", "date")
+MOST_FIELDS = 256
+LONGEST_KEY = 256
+
+
+@dataclass(frozen=True)
+class Layout:
+    fields: list[str]
+    time_field: str | None
+    key_fields: list[str]
+    distance: list[Json] | None
+    compared: dict[str, ColumnType]
+    # The other columns of the first records, if the fields were found there; else None.
+    ignored: list[str] | None
+
+    @classmethod
+    def of(cls, settings: Json, first: pa.Table) -> "Layout":
+        kinds = {field.name: column_type(field.type) for field in first.schema}
+        keys = [names.require(name, kinds, "key_fields") for name in settings["key_fields"] or ()]
+        named = [names.find(name, kinds) or name for name in settings["fields"] or ()]
+        terms = settings["distance"]
+        used = [] if terms is None or isinstance(terms, str) else fields_of(parse_terms(terms))
+        spare = {name: kind for name, kind in kinds.items() if name not in (*keys, *named, *used)}
+        given = settings["time_field"]
+        time_field = names.require(given, kinds, "time_field") if given else _time_field(spare)
+        spare = {name: kind for name, kind in spare.items() if name != time_field and name.casefold() != "id"}
+        if isinstance(terms, str):
+            terms = shorthand(terms, {name: kinds[name] for name in named if name in kinds} or spare)
+        compared = _compared_types(terms, first) if terms else {}
+        fields = [name for name in named if compared.get(name, "number") == "number"]
+        if named or terms:
+            return cls(fields, time_field, keys, terms, compared, None)
+        fields = _number_fields(spare, first)
+        ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
+        return cls(fields, time_field, keys, None, {}, ignored)
+
+    @cached_property
+    def expected(self) -> pa.Schema:
+        kinds = dict.fromkeys(self.fields, pa.float64())
+        kinds |= {name: ARROW_TYPES[kind] for name, kind in self.compared.items()}
+        kinds |= {self.time_field: TIME} if self.time_field else {}
+        # A host may well be called "NA".
+        keys = [pa.field(name, pa.string(), metadata={text.KEEPS: b"all"}) for name in self.key_fields]
+        return pa.schema([*(pair for pair in kinds.items() if pair[0] not in self.key_fields), *keys])
+
+    def batch(self, records: pa.Table, now: float) -> Batch:
+        """From records that were read with `expected`. Without a time field, they are dated `now`."""
+        self._refuse_unwatched(records)
+        times = np.full(len(records), int(now * 1e6))
+        if self.time_field:
+            times = _complete(records, self.time_field).view(pa.int64()).to_numpy()
+        values = np.empty((len(records), len(self.fields)))
+        for index, name in enumerate(self.fields):
+            values[:, index] = records[name].to_numpy()
+        if not self.distance:
+            return Batch(unjudged(times, values))
+        schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in self.compared.items()])
+        return Batch(unjudged(times, values), records.select(schema.names).cast(schema, safe=False))
+
+    def keys(self, records: pa.Table) -> pa.Array:
+        """Each record's key as text. Several fields are joined by slashes, with their own slashes escaped."""
+        columns = [_complete(records, name) for name in self.key_fields]
+        if len(columns) > 1:
+            escaped = (pc.replace_substring(pc.replace_substring(c, "%", "%25"), "/", "%2F") for c in columns)
+            columns = [pc.binary_join_element_wise(*escaped, "/")]
+        return columns[0] if columns else pa.nulls(len(records), pa.string())
+
+    def _refuse_unwatched(self, records: pa.Table) -> None:
+        if self.ignored is None:
+            return
+        for field in list(records.schema)[len(self.expected) :]:
+            is_new = field.name.casefold() != "id" and not names.find(field.name, self.ignored)
+            if is_new and column_type(field.type) == "number":
+                raise InputError(
+                    f"{field.name!r} had no numbers in this monitor's first records, so it is not watched. "
+                    "Leave it out, or make the monitor again with `fields`.",
+                    field=field.name,
+                    code="unknown_column",
+                )
+
+
+def _complete(records: pa.Table, name: str) -> pa.Array:
+    column = cells.contiguous(records[name])
+    if column.null_count:
+        row = pc.index(column.is_null(), True).as_py() + 1
+        raise InputError(f"Row {row} has no {name!r}, which places it in the monitor's history.", field=name)
+    return column
+
+
+def _time_field(kinds: dict[str, ColumnType]) -> str | None:
+    named = (name for name in kinds if name.casefold() in TIME_NAMES and kinds[name] in ("time", "number"))
+    candidates = [name for name in kinds if kinds[name] == "time"] or list(named)
+    if len(candidates) > 1:
+        raise InputError(f"Set time_field to one of {candidates!r:.200}.", field="time_field")
+    return candidates[0] if candidates else None
+
+
+def _number_fields(kinds: dict[str, ColumnType], first: pa.Table) -> list[str]:
+    if first.column_names == [names.VECTOR] and kinds[names.VECTOR] == "vector":
+        fields = [names.unnamed(index) for index in range(len(first[0][0].as_py() or ()))]
+    else:
+        fields = [name for name, kind in kinds.items() if kind == "number"]
+    if not 0 < len(fields) <= MOST_FIELDS:
+        raise InputError(
+            f"A monitor watches 1 to {MOST_FIELDS} number fields, and these records have {len(fields)}. "
+            "Set `fields`, or a `distance` for fields of other types.",
+            field="fields",
+        )
+    return fields
+
+
+def _compared_types(terms: list[Json], first: pa.Table) -> dict[str, ColumnType]:
+    """As the first records have them, where the metric allows. A code that begins as 12 may go on as 12a."""
+    kinds: dict[str, ColumnType] = {}
+    for term in parse_terms(terms):
+        for name in term.fields:
+            column, accepts = first[names.require(name, first.column_names, "distance")], term.metric.accepts
+            kind = column_type(column.type)
+            if column.null_count == len(column) or (kind not in accepts and kind == "number"):
+                kind = next((k for k in ("number", "text", "time", "vector") if k in accepts), kind)  # type: ignore[misc]
+            kinds[name] = "text" if term.metric.name == "exact" and kind == "number" else kind
+    return kinds

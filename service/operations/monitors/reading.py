@@ -1,0 +1,88 @@
+"""A monitor's history as a table: key by key, each from its oldest record."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import orjson
+import pyarrow as pa
+from sqlalchemy import Row, select
+
+from isopleth.algorithms.columns import TIME
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.options import option
+from isopleth.algorithms.outliers.history import Batch
+from isopleth.algorithms.outliers.rows import row_type
+from isopleth.algorithms.outliers.verdicts import episode_spans, verdict_columns
+from isopleth.service.context import Caller
+from isopleth.service.operations.monitors.checking import stored_key
+from isopleth.service.operations.monitors.finding import find
+from isopleth.service.operations.paging import Page, TablePage
+from isopleth.service.store.monitor_log import MonitorLog
+from isopleth.service.store.relations.monitors import monitor_keys as keys
+
+MOST_EXPORTED_VALUES = 5_000_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    key: str | None = option("Only this key's records.", None)
+
+
+def history(caller: Caller, name: str, key: str | None, page: TablePage) -> tuple[pa.Table, str | None]:
+    """The page, or for other formats than JSON the whole table, and the next cursor.
+
+    A cursor is a record's number and its key, so it stays in place while the window rolls on.
+    """
+    is_paged = page.format == "json"
+    number, _, first_key = (page.cursor or "" if is_paged else "").partition(":")
+    start = Page(cursor=number).position
+    with caller.database.read() as connection:
+        monitor = find(connection, caller, name)
+        query = select(keys.c.key, keys.c.learned).where(
+            keys.c.monitor == monitor.row.id, keys.c.key >= first_key
+        )
+        query = query if key is None else query.where(keys.c.key == stored_key(key))
+        query = query.order_by(keys.c.key).limit(page.limit + 1 if is_paged else None)
+        found = connection.execute(query).all()
+        if not (found and monitor.layout):
+            return _table(None, Batch(np.empty(0, row_type(0))), []), None
+        watch, fields = monitor.watch(monitor.layout), monitor.layout.fields
+        if not is_paged:
+            _refuse_large(found, watch.window, len(fields) + len(monitor.layout.compared))
+        log, tables, room = MonitorLog(connection, monitor.row.id, watch), [], page.limit
+        for tail in (tail for row in found for tail in log.tails([row.key])):
+            held = log.read(tail, 0)
+            oldest = max(
+                tail.learned - min(watch.window, len(held.rows)), start if tail.key == first_key else 0
+            )
+            table = _table(orjson.loads(tail.key), held, fields)[len(held.rows) - tail.learned + oldest :]
+            if is_paged and len(table) > room:
+                return pa.concat_tables([*tables, table[:room]]), f"{oldest + room}:{tail.key}"
+            tables.append(table)
+            room -= len(table)
+        return pa.concat_tables(tables) if tables else _table(None, Batch(np.empty(0, row_type(0))), []), None
+
+
+def _refuse_large(found: list[Row], window: int, width: int) -> None:
+    if width * sum(min(row.learned, window) for row in found) > MOST_EXPORTED_VALUES:
+        detail = f"This history has more than {MOST_EXPORTED_VALUES:,} values. Read it by `key`, or in pages."
+        raise InputError(detail, field="key")
+
+
+def _table(key: str | None, held: Batch, fields: list[str]) -> pa.Table:
+    times = pa.array(held.rows["time"], TIME)
+    numbers = held.rows["fields"]["value"].T
+    values = {name: pa.array(x, from_pandas=True) for name, x in zip(fields, numbers, strict=True)}
+    if held.records is not None:
+        values |= {name: held.records[name].combine_chunks() for name in held.records.column_names[:-1]}
+    starts, ends = (times.take(pa.array(places, mask=places < 0)) for places in episode_spans(held.rows))
+    return pa.table(
+        {
+            "key": pa.repeat(pa.scalar(key, pa.string()), len(times)),
+            "time": times,
+            "values": pa.StructArray.from_arrays(values.values(), list(values)) if values else pa.nulls(0),
+            **verdict_columns(held, fields),
+            "episode_start": starts,
+            "episode_end": ends,
+        }
+    )

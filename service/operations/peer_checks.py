@@ -1,0 +1,103 @@
+"""Peer checks, from the reply of a Prometheus range query."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.outliers.peers import Pack, PeerOptions, check_peers
+from isopleth.service.tables import limits
+
+MOST_SAMPLES = 5_000_000
+# Larger values would overflow when compared. They count as missing, as infinities do.
+LARGEST_VALUE = 1e100
+SHAPE = 'the reply of /api/v1/query_range: {"data": {"resultType": "matrix", "result": [...]}}'
+
+
+def check(reply: Any, options: PeerOptions) -> Json:
+    series = _series(reply)
+    times, values = _aligned([entry["values"] for entry in series])
+    verdicts = check_peers(times, values, options)
+    results = [
+        {
+            "metric": entry.get("metric", {}),
+            "status": "insufficient_data",
+            "score": score,
+            "pack": None,
+            "intervals": [],
+        }
+        for entry, score in zip(series, verdicts.scores.tolist(), strict=True)
+    ]
+    for number, pack in enumerate(verdicts.packs):
+        for member in pack.members[~np.isnan(verdicts.scores[pack.members])].tolist():
+            results[member] |= {"status": "normal", "pack": number}
+    for found in verdicts.intervals:
+        results[found.series]["status"] = "outlier"
+        results[found.series]["intervals"].append(
+            {"start": found.start, "end": found.end, "direction": found.direction}
+        )
+    return {"results": results, "band": _band(times, verdicts.packs)}
+
+
+def _series(reply: Any) -> list[Json]:
+    if isinstance(reply, dict) and reply.get("status") == "error":
+        raise InputError(f"The query failed in Prometheus: {reply.get('error')!s:.300}", field="status")
+    data = reply.get("data") if isinstance(reply, dict) else None
+    if not (isinstance(data, dict) and isinstance(series := data.get("result"), list)):
+        raise InputError(f"Send {SHAPE}.", field="data")
+    if data.get("resultType", "matrix") != "matrix":
+        raise InputError(f"This is a {data['resultType']!s:.40}. Send {SHAPE}.", field="data.resultType")
+    for index, entry in enumerate(series):
+        if not (isinstance(entry, dict) and isinstance(entry.get("metric", {}), dict)):
+            raise InputError(
+                "A series is an object with `metric` and `values`.", field=f"data.result.{index}"
+            )
+        if not isinstance(entry.get("values"), list):
+            detail = "A series needs `values`. For a histogram, query a quantile of it."
+            raise InputError(detail, field=f"data.result.{index}.values")
+    return series
+
+
+def _samples(pairs: list, index: int) -> np.ndarray:
+    try:
+        samples = np.fromiter(map(float, chain.from_iterable(pairs)), float).reshape(len(pairs), 2)
+        if (np.abs(samples[:, 0]) < 1e15).all():
+            return samples
+    except (TypeError, ValueError, OverflowError):
+        pass
+    detail = 'Each sample is a time and a number, such as [1700000000, "0.5"].'
+    raise InputError(detail, field=f"data.result.{index}.values")
+
+
+def _aligned(series: list[list]) -> tuple[np.ndarray, np.ndarray]:
+    """The times, and the values as times x series. Raw samples, which scrapes stagger, go to the nearest step."""
+    samples = [_samples(pairs, index) for index, pairs in enumerate(series)]
+    times, values = np.concatenate([np.empty((0, 2)), *samples]).T
+    if not len(times):
+        return times, np.empty((0, len(series)))
+    steps = np.diff(times)
+    step = max(np.median(steps[steps > 0]), 1e-3) if (steps > 0).any() else 1.0
+    slots = np.rint((times - times.min()) / step)
+    used = np.unique(slots)
+    limits.check(len(used) * len(series), MOST_SAMPLES, "series times steps")
+    rows, grid, moments = (
+        used.searchsorted(slots),
+        np.full((len(used), len(series)), np.nan),
+        np.empty(len(used)),
+    )
+    columns = np.repeat(np.arange(len(series)), [len(pairs) for pairs in series])
+    grid[rows, columns], moments[rows] = np.where(np.abs(values) <= LARGEST_VALUE, values, np.nan), times
+    return moments, grid
+
+
+def _band(times: np.ndarray, packs: list[Pack]) -> Json:
+    """Around all the packs, and around each."""
+    unknown = np.full(len(times), np.nan)
+    return {
+        "times": times,
+        "lower": np.fmin.reduce([unknown, *(pack.lower for pack in packs)]),
+        "upper": np.fmax.reduce([unknown, *(pack.upper for pack in packs)]),
+        "packs": [{"size": len(pack.members), "lower": pack.lower, "upper": pack.upper} for pack in packs],
+    }

@@ -1,0 +1,110 @@
+"""Monitors and their verdicts."""
+
+from typing import ClassVar
+
+from marshmallow import fields, validate
+
+from isopleth.algorithms.outliers.rows import CAUSES, STATUSES
+from isopleth.service.operations.monitors.finding import Settings
+from isopleth.service.schemas.common import EXAMPLE_TIME, about, timestamp
+from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of
+from isopleth.service.schemas.models import DISTANCE
+
+MEASUREMENT = {"time": "2027-01-02T08:00:00Z", "host": "web-1", "cpu": 0.93}
+
+
+def status() -> fields.String:
+    return fields.String(required=True, validate=validate.OneOf(STATUSES))
+
+
+def _key() -> fields.String:
+    return fields.String(
+        required=True, allow_none=True, **about("The key fields' values, joined by slashes.")
+    )
+
+
+class MonitorSettings(body_of(Settings)):  # type: ignore[misc]
+    distance = Shaped(DISTANCE)
+
+    example: ClassVar = {"fields": ["cpu"], "time_field": "time", "key_fields": ["host"]}
+
+
+class Monitor(Reply.from_dict(fields_of(Settings))):  # type: ignore[misc]
+    name = fields.String(required=True)
+    distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
+    records = fields.Integer(required=True, **about("How many have been learned."))
+    keys = fields.Integer(required=True)
+    alerting = fields.Integer(required=True, **about("How many keys are in an episode."))
+    created_at = timestamp()
+
+    example: ClassVar = {
+        "name": "hosts",
+        **MonitorSettings.example,
+        "distance": None,
+        "window": 4096,
+        "false_alarm_rate": 0.001,
+        "direction": "both",
+        "records": 9000,
+        "keys": 3,
+        "alerting": 1,
+        "created_at": EXAMPLE_TIME,
+    }
+
+
+class MonitorKey(Reply):
+    key = _key()
+    records = fields.Integer(required=True)
+    status = status()
+    episode = fields.Integer(required=True, allow_none=True, **about("The open episode, if there is one."))
+    checked_at = timestamp()
+
+    example: ClassVar = {
+        "key": "web-1",
+        "records": 3000,
+        "status": "outlier",
+        "episode": 2,
+        "checked_at": EXAMPLE_TIME,
+    }
+
+
+class MonitorReason(Reply):
+    field = fields.String(required=True)
+    kind = fields.String(required=True, validate=validate.OneOf(CAUSES[1:]))
+    value, expected = Shaped({}, required=True), Shaped({}, required=True)
+
+    example: ClassVar = {"field": "cpu", "kind": "value", "value": 0.93, "expected": 0.21}
+
+
+class Verdict(Reply):
+    key = _key()
+    time = timestamp(nullable=True)
+    status = status()
+    alert = fields.Boolean(required=True, **about("True once for each episode, at its start."))
+    episode = fields.Integer(required=True, allow_none=True, **about("Counts a key's episodes from 1."))
+    score = fields.Float(required=True, allow_none=True, **about("-log10 of the p-value."))
+    p_value = fields.Float(required=True, allow_none=True)
+    reasons = fields.List(fields.Nested(MonitorReason), required=True)
+
+    example: ClassVar = {
+        "key": "web-1",
+        "time": MEASUREMENT["time"],
+        "status": "outlier",
+        "alert": True,
+        "episode": 2,
+        "score": 7.0,
+        "p_value": 1e-07,
+        "reasons": [MonitorReason.example],
+    }
+
+
+class PastVerdict(Verdict):
+    values = fields.Dict(required=True, **about("The record's watched fields."))
+    episode_start = timestamp(nullable=True)
+    episode_end = timestamp(nullable=True)
+
+    example: ClassVar = {
+        **Verdict.example,
+        "values": {"cpu": 0.93},
+        "episode_start": MEASUREMENT["time"],
+        "episode_end": None,
+    }

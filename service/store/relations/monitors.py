@@ -1,0 +1,43 @@
+"""Monitors. A key's log is its full pages, which never change, and then the tail in its own row."""
+
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, LargeBinary, Table, Text, UniqueConstraint
+
+from isopleth.service.store.relations import metadata
+
+monitors = Table(
+    "monitors",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("team", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("settings", JSON, nullable=False),  # as the caller gave them
+    Column("layout", JSON),  # the columns, once the first records have settled them
+    Column("revision", BigInteger, nullable=False),  # counts the changes to both
+    Column("created_at", Double, nullable=False),
+    UniqueConstraint("team", "name"),
+)
+
+# `rows` are the bytes of `algorithms.outliers.rows`; `records` is a state, for a monitor with a distance.
+monitor_keys = Table(
+    "monitor_keys",
+    metadata,
+    Column("monitor", Text, primary_key=True),
+    Column("key", Text, primary_key=True),  # as JSON, which can hold any text
+    Column("learned", BigInteger, nullable=False),
+    Column("episodes", BigInteger, nullable=False),
+    Column("alerting", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("checked_at", Double, nullable=False),
+    Column("rows", LargeBinary, nullable=False),
+    Column("records", LargeBinary),
+)
+
+monitor_pages = Table(
+    "monitor_pages",
+    metadata,
+    Column("monitor", Text, primary_key=True),
+    Column("key", Text, primary_key=True),
+    Column("page", BigInteger, primary_key=True),  # -1 holds the learned distance, in `records`
+    Column("rows", LargeBinary, nullable=False),
+    Column("records", LargeBinary),
+)
