@@ -120,7 +120,7 @@ class ApproximateSpace(Space):
 
     def _exact_is_quick(self, slots: int, max_distance: float) -> bool:
         filtered = super().plan(max_distance)["index"] != super().plan()["index"]
-        pruned = not self.index.costly and self.index.tree.width <= PRUNING_WIDTH
+        pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
         return filtered or pruned or self.size < POINTS_PER_SLOT * slots
 
     def _grow(self, k: int, slots: int, max_distance: float, progress: Progress) -> Graph:

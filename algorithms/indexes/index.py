@@ -44,7 +44,9 @@ class Index:
         self._frame = Frame(parts, self.rows)
         self.tree.enclose(self._frame.blocks, _margins(parts))
         self.own = Queries(self._frame.pair())
-        self.costly = self._frame.kernel_nanoseconds > 0
+        self.has_kernels = any(part.comparer for part in parts)
+        # With no part to prune by, a search measures most pairs, and is best made to count.
+        self.costly = all(part.comparer for part in parts)
         # The more of the tree a search visits, the less it matters that its lanes are near each other.
         self.spread = 2**30 if self.costly else 2 ** min(self.tree.width, 30)
         self.block_leaves = self._block_leaves(parts)
@@ -80,9 +82,9 @@ class Index:
     def chunks(self, count: int, neighbours: int) -> list[tuple[int, int]]:
         """Spans of `count` queries. They do not depend on the number of threads."""
         width = self.tree.width
-        visited = (
-            self.tree.size if self.costly else min(self.tree.size, (50 + neighbours) * 1.6 ** min(width, 50))
-        )
+        visited: float = self.tree.size
+        if not self.has_kernels:
+            visited = min(visited, (50 + neighbours) * 1.6 ** min(width, 50))
         query_nanoseconds = 100 + visited * (0.1 + width / 20 + self._frame.kernel_nanoseconds)
         step = max(
             count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves)

@@ -66,4 +66,4 @@ def plan(points: Points, max_distance: float = math.inf, rows: int | None = None
             field="distance",
             code="too_many_pairs",
         )
-    return named | {"estimated_seconds": float(f"{seconds:.2g}")}
+    return named | {"worst_case_seconds" if pruned else "estimated_seconds": float(f"{seconds:.2g}")}
