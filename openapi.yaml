@@ -1939,6 +1939,690 @@ paths:
           $ref: '#/components/responses/Problem422'
         '503':
           $ref: '#/components/responses/Problem503'
+  /v1/monitors/{name}:
+    put:
+      summary: Create a monitor, or change its settings
+      tags:
+      - monitors
+      operationId: put_monitor
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Monitor'
+              example:
+                name: hosts
+                fields:
+                - cpu
+                time_field: time
+                key_fields:
+                - host
+                distance: null
+                window: 4096
+                false_alarm_rate: 0.001
+                direction: both
+                records: 9000
+                keys: 3
+                alerting: 1
+                created_at: '2027-01-02T08:00:00.000Z'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Monitor'
+              example:
+                name: hosts
+                fields:
+                - cpu
+                time_field: time
+                key_fields:
+                - host
+                distance: null
+                window: 4096
+                false_alarm_rate: 0.001
+                direction: both
+                records: 9000
+                keys: 3
+                alerting: 1
+                created_at: '2027-01-02T08:00:00.000Z'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/MonitorSettings'
+            example:
+              fields:
+              - cpu
+              time_field: time
+              key_fields:
+              - host
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    get:
+      summary: Describe a monitor
+      tags:
+      - monitors
+      operationId: get_monitor
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Monitor'
+              example:
+                name: hosts
+                fields:
+                - cpu
+                time_field: time
+                key_fields:
+                - host
+                distance: null
+                window: 4096
+                false_alarm_rate: 0.001
+                direction: both
+                records: 9000
+                keys: 3
+                alerting: 1
+                created_at: '2027-01-02T08:00:00.000Z'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    delete:
+      summary: Delete a monitor and its history
+      tags:
+      - monitors
+      operationId: delete_monitor
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+  /v1/monitors:
+    get:
+      summary: List the monitors, oldest first
+      tags:
+      - monitors
+      operationId: list_monitors
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MonitorPage'
+              example:
+                items:
+                - name: hosts
+                  fields:
+                  - cpu
+                  time_field: time
+                  key_fields:
+                  - host
+                  distance: null
+                  window: 4096
+                  false_alarm_rate: 0.001
+                  direction: both
+                  records: 9000
+                  keys: 3
+                  alerting: 1
+                  created_at: '2027-01-02T08:00:00.000Z'
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+  /v1/monitors/{name}/checks:
+    post:
+      summary: Judge records in order against those before them, and learn them
+      tags:
+      - monitors
+      operationId: check_records
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/VerdictResults'
+              example:
+                results:
+                - key: web-1
+                  time: '2027-01-02T08:00:00Z'
+                  status: outlier
+                  alert: true
+                  episode: 2
+                  score: 7.0
+                  p_value: 1.0e-07
+                  reasons:
+                  - field: cpu
+                    kind: value
+                    value: 0.93
+                    expected: 0.21
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: learn
+        description: With `false`, each record is judged against the stored history alone.
+        schema:
+          type: boolean
+          default: true
+        required: false
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: header
+        name: Idempotency-Key
+        description: Sent again within a day, the same request takes effect once.
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        description: Records, plain or gzipped.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                required:
+                - records
+            example:
+            - time: '2027-01-02T08:00:00Z'
+              host: web-1
+              cpu: 0.93
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/monitors/{name}/keys:
+    get:
+      summary: List a monitor's keys, each with its latest status
+      tags:
+      - monitors
+      operationId: list_monitor_keys
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MonitorKeyPage'
+              example:
+                items:
+                - key: web-1
+                  records: 3000
+                  status: outlier
+                  episode: 2
+                  checked_at: '2027-01-02T08:00:00.000Z'
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/monitors/{name}/history:
+    get:
+      summary: Read the records in the window, with their verdicts
+      tags:
+      - monitors
+      operationId: get_monitor_history
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PastVerdictPage'
+              example:
+                items:
+                - key: web-1
+                  time: '2027-01-02T08:00:00Z'
+                  status: outlier
+                  alert: true
+                  episode: 2
+                  score: 7.0
+                  p_value: 1.0e-07
+                  reasons:
+                  - field: cpu
+                    kind: value
+                    value: 0.93
+                    expected: 0.21
+                  values:
+                    cpu: 0.93
+                  episode_start: '2027-01-02T08:00:00Z'
+                  episode_end: null
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: key
+        description: Only this key's records.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/peer-checks:
+    post:
+      summary: Name the series that left the pack
+      tags:
+      - peer-checks
+      operationId: check_peers
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PeerCheck'
+              example:
+                results:
+                - metric:
+                    instance: c
+                  status: outlier
+                  score: 3.1
+                  pack: 0
+                  intervals:
+                  - start: 1798876800
+                    end: 1798876920
+                    direction: up
+                band:
+                  times:
+                  - 1798876800
+                  lower:
+                  - 0.0
+                  upper:
+                  - 0.45
+                  packs:
+                  - size: 3
+                    lower:
+                    - 0.0
+                    upper:
+                    - 0.45
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: sensitivity
+        description: From 0 to 1. Higher narrows the band.
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+          default: 0.5
+        required: false
+      - in: query
+        name: direction
+        description: 'Which deviations count: those above what is expected, those below, or both.'
+        schema:
+          type: string
+          enum:
+          - both
+          - up
+          - down
+          default: both
+        required: false
+      - in: query
+        name: min_duration
+        description: The seconds from an interval's first sample to its last. Without it, three samples.
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: min_deviation
+        description: How far from its pack's median a value must be, in its own units.
+        schema:
+          type: number
+          minimum: 0
+          default: 0.0
+        required: false
+      requestBody:
+        description: The reply of Prometheus's `/api/v1/query_range`, unchanged.
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                data:
+                  type: object
+                  properties:
+                    resultType:
+                      type: string
+                      enum:
+                      - matrix
+                    result:
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          metric:
+                            type: object
+                          values:
+                            type: array
+                            items:
+                              type: array
+                              prefixItems:
+                              - type: number
+                              - type: string
+                              minItems: 2
+                              maxItems: 2
+                        required:
+                        - metric
+                        - values
+                  required:
+                  - resultType
+                  - result
+              required:
+              - data
+            example:
+              status: success
+              data:
+                resultType: matrix
+                result:
+                - metric:
+                    instance: a
+                  values:
+                  - - 1798876800
+                    - '0.21'
+                  - - 1798876860
+                    - '0.21'
+                  - - 1798876920
+                    - '0.21'
+                - metric:
+                    instance: b
+                  values:
+                  - - 1798876800
+                    - '0.23'
+                  - - 1798876860
+                    - '0.23'
+                  - - 1798876920
+                    - '0.23'
+                - metric:
+                    instance: c
+                  values:
+                  - - 1798876800
+                    - '0.9'
+                  - - 1798876860
+                    - '0.9'
+                  - - 1798876920
+                    - '0.9'
   /v1/models/{model_id}/tree:
     get:
       summary: Read the tree
@@ -3233,6 +3917,10 @@ tags:
   description: Work that a worker does, such as a feed's rebuild.
 - name: models
   description: 'A model is its own job: it is queued, fitted by a worker and stored.'
+- name: monitors
+  description: Records judged against their own history.
+- name: peer-checks
+  description: Series judged against the rest of their fleet.
 - name: results
   description: Any cut of a fitted model, computed from what it stored.
 - name: understanding
@@ -5997,6 +6685,538 @@ components:
       - algorithms
       - cuts
       - metrics
+      additionalProperties: true
+    MonitorSettings:
+      type: object
+      properties:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The numbers to watch. Without this or `distance`, every number of the first records.
+        time_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: When a record was measured. Found in the first records if omitted.
+        key_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: Fields, such as a host, that each get a history.
+        window:
+          type: integer
+          minimum: 20
+          maximum: 50000
+          default: 4096
+          description: How many records of each key a verdict looks back on.
+        false_alarm_rate:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.5
+          default: 0.001
+          description: The chance that a healthy record is called an outlier.
+        direction:
+          type: string
+          enum:
+          - both
+          - up
+          - down
+          default: both
+          description: 'Which deviations count: those above what is expected, those below, or both.'
+        distance:
+          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
+          anyOf:
+          - type: array
+            items:
+              oneOf:
+              - $ref: '#/components/schemas/AutoregressiveTerm'
+              - $ref: '#/components/schemas/ChamferTerm'
+              - $ref: '#/components/schemas/ChebyshevTerm'
+              - $ref: '#/components/schemas/CosineTerm'
+              - $ref: '#/components/schemas/CrossCorrelationTerm'
+              - $ref: '#/components/schemas/CyclicTerm'
+              - $ref: '#/components/schemas/DamerauTerm'
+              - $ref: '#/components/schemas/DistributionTerm'
+              - $ref: '#/components/schemas/DtwTerm'
+              - $ref: '#/components/schemas/EuclideanTerm'
+              - $ref: '#/components/schemas/ExactTerm'
+              - $ref: '#/components/schemas/FeaturesTerm'
+              - $ref: '#/components/schemas/GaussianKernelTerm'
+              - $ref: '#/components/schemas/GowerTerm'
+              - $ref: '#/components/schemas/HammingTerm'
+              - $ref: '#/components/schemas/HausdorffTerm'
+              - $ref: '#/components/schemas/HaversineTerm'
+              - $ref: '#/components/schemas/JaccardTerm'
+              - $ref: '#/components/schemas/JaroWinklerTerm'
+              - $ref: '#/components/schemas/KsTerm'
+              - $ref: '#/components/schemas/LevenshteinTerm'
+              - $ref: '#/components/schemas/MahalanobisTerm'
+              - $ref: '#/components/schemas/ManhattanTerm'
+              - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SquaredEuclideanTerm'
+              - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TfidfCosineTerm'
+              - $ref: '#/components/schemas/TimeTerm'
+              - $ref: '#/components/schemas/WeightedJaccardTerm'
+          - type: string
+            enum:
+            - autoregressive
+            - chamfer
+            - chebyshev
+            - cosine
+            - cross_correlation
+            - cyclic
+            - damerau
+            - distribution
+            - dtw
+            - euclidean
+            - exact
+            - features
+            - gaussian_kernel
+            - gower
+            - hamming
+            - hausdorff
+            - haversine
+            - jaccard
+            - jaro_winkler
+            - ks
+            - levenshtein
+            - mahalanobis
+            - manhattan
+            - minkowski
+            - squared_euclidean
+            - summary
+            - tfidf_cosine
+            - time
+            - weighted_jaccard
+          - type: 'null'
+      additionalProperties: false
+    Monitor:
+      type: object
+      properties:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The numbers to watch. Without this or `distance`, every number of the first records.
+        time_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: When a record was measured. Found in the first records if omitted.
+        key_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: Fields, such as a host, that each get a history.
+        window:
+          type: integer
+          minimum: 20
+          maximum: 50000
+          default: 4096
+          description: How many records of each key a verdict looks back on.
+        false_alarm_rate:
+          type: number
+          exclusiveMinimum: 0
+          maximum: 0.5
+          default: 0.001
+          description: The chance that a healthy record is called an outlier.
+        direction:
+          type: string
+          enum:
+          - both
+          - up
+          - down
+          default: both
+          description: 'Which deviations count: those above what is expected, those below, or both.'
+        name:
+          type: string
+        distance:
+          type:
+          - array
+          - string
+          - 'null'
+          items:
+            type: object
+        records:
+          type: integer
+          description: How many have been learned.
+        keys:
+          type: integer
+        alerting:
+          type: integer
+          description: How many keys are in an episode.
+        created_at:
+          type: string
+          format: date-time
+      required:
+      - alerting
+      - created_at
+      - distance
+      - keys
+      - name
+      - records
+      additionalProperties: true
+    MonitorPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Monitor'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    MonitorReason:
+      type: object
+      properties:
+        field:
+          type: string
+        kind:
+          type: string
+          enum:
+          - value
+          - level
+          - season
+          - rhythm
+          - combination
+          - distance
+        value: {}
+        expected: {}
+      required:
+      - expected
+      - field
+      - kind
+      - value
+      additionalProperties: true
+    Verdict:
+      type: object
+      properties:
+        key:
+          type:
+          - string
+          - 'null'
+          description: The key fields' values, joined by slashes.
+        time:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        status:
+          type: string
+          enum:
+          - normal
+          - outlier
+          - insufficient_data
+          - unscored
+        alert:
+          type: boolean
+          description: True once for each episode, at its start.
+        episode:
+          type:
+          - integer
+          - 'null'
+          description: Counts a key's episodes from 1.
+        score:
+          type:
+          - number
+          - 'null'
+          description: -log10 of the p-value.
+        p_value:
+          type:
+          - number
+          - 'null'
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/MonitorReason'
+      required:
+      - alert
+      - episode
+      - key
+      - p_value
+      - reasons
+      - score
+      - status
+      - time
+      additionalProperties: true
+    VerdictResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Verdict'
+      required:
+      - results
+      additionalProperties: true
+    MonitorKey:
+      type: object
+      properties:
+        key:
+          type:
+          - string
+          - 'null'
+          description: The key fields' values, joined by slashes.
+        records:
+          type: integer
+        status:
+          type: string
+          enum:
+          - normal
+          - outlier
+          - insufficient_data
+          - unscored
+        episode:
+          type:
+          - integer
+          - 'null'
+          description: The open episode, if there is one.
+        checked_at:
+          type: string
+          format: date-time
+      required:
+      - checked_at
+      - episode
+      - key
+      - records
+      - status
+      additionalProperties: true
+    MonitorKeyPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/MonitorKey'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    PastVerdict:
+      type: object
+      properties:
+        key:
+          type:
+          - string
+          - 'null'
+          description: The key fields' values, joined by slashes.
+        time:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        status:
+          type: string
+          enum:
+          - normal
+          - outlier
+          - insufficient_data
+          - unscored
+        alert:
+          type: boolean
+          description: True once for each episode, at its start.
+        episode:
+          type:
+          - integer
+          - 'null'
+          description: Counts a key's episodes from 1.
+        score:
+          type:
+          - number
+          - 'null'
+          description: -log10 of the p-value.
+        p_value:
+          type:
+          - number
+          - 'null'
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/MonitorReason'
+        values:
+          type: object
+          description: The record's watched fields.
+          additionalProperties: {}
+        episode_start:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        episode_end:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - alert
+      - episode
+      - episode_end
+      - episode_start
+      - key
+      - p_value
+      - reasons
+      - score
+      - status
+      - time
+      - values
+      additionalProperties: true
+    PastVerdictPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/PastVerdict'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    PeerInterval:
+      type: object
+      properties:
+        start:
+          type: number
+          description: In epoch seconds, as in Prometheus.
+        end:
+          type: number
+        direction:
+          type: string
+          enum:
+          - up
+          - down
+      required:
+      - direction
+      - end
+      - start
+      additionalProperties: true
+    PeerVerdict:
+      type: object
+      properties:
+        metric:
+          type: object
+          additionalProperties: {}
+        status:
+          type: string
+          enum:
+          - normal
+          - outlier
+          - insufficient_data
+          - unscored
+        score:
+          type:
+          - number
+          - 'null'
+          description: 1 is the edge of the band.
+        pack:
+          type:
+          - integer
+          - 'null'
+          description: Its place in `band.packs`.
+        intervals:
+          type: array
+          items:
+            $ref: '#/components/schemas/PeerInterval'
+      required:
+      - intervals
+      - metric
+      - pack
+      - score
+      - status
+      additionalProperties: true
+    PackBand:
+      type: object
+      properties:
+        size:
+          type: integer
+        lower:
+          type: array
+          description: One for each of `times`.
+          items:
+            type:
+            - number
+            - 'null'
+        upper:
+          type: array
+          description: One for each of `times`.
+          items:
+            type:
+            - number
+            - 'null'
+      required:
+      - lower
+      - size
+      - upper
+      additionalProperties: true
+    Band:
+      type: object
+      properties:
+        times:
+          type: array
+          items:
+            type: number
+        lower:
+          type: array
+          description: One for each of `times`.
+          items:
+            type:
+            - number
+            - 'null'
+        upper:
+          type: array
+          description: One for each of `times`.
+          items:
+            type:
+            - number
+            - 'null'
+        packs:
+          type: array
+          description: One for each kind of host.
+          items:
+            $ref: '#/components/schemas/PackBand'
+      required:
+      - lower
+      - packs
+      - times
+      - upper
+      additionalProperties: true
+    PeerCheck:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/PeerVerdict'
+        band:
+          $ref: '#/components/schemas/Band'
+      required:
+      - band
+      - results
       additionalProperties: true
     Node:
       type: object

@@ -104,9 +104,10 @@ def test_every_accepted_job_ends_once_and_no_acknowledged_write_is_lost(request,
     for kind, number, outcome in (future.result() for future in pending):
         acknowledged[kind][number] = outcome
 
+    reader = Api(apis[0].ready().url)
     for number, (model, algorithm, params) in acknowledged["fit"].items():
         assert ended(observer, model)["status"] == "succeeded"
-        assert observer.labels(model) == expected_labels(number, algorithm, params)
+        assert reader.labels(model) == expected_labels(number, algorithm, params)
     assert len(observer.get("/v1/models").json()["items"]) == len(acknowledged["fit"])
     with observer.service.database.read() as connection:
         outcomes = connection.execute(select(job_outcomes).where(job_outcomes.c.kind == "fit")).all()
