@@ -40,10 +40,10 @@ class Settings:
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":
-        texts = {name: environment.get(variable(name), "").strip() for name in declared(cls)}
+        texts = {name: environment.get(variable(name), "").strip() for name in declared(Settings)}
         try:
             return parse(
-                cls, {name: typed(declared(cls)[name], text) for name, text in texts.items() if text}
+                cls, {name: typed(declared(Settings)[name], text) for name, text in texts.items() if text}
             )
         except InputError as error:
             raise InputError(f"{variable(error.field or '')}: {error.detail}") from None

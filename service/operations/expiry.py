@@ -16,8 +16,8 @@ MOST_PER_SWEEP = 200
 def sweep(service: Service) -> None:
     """A fit in progress is left to end, and a dataset stays as long as a model uses it."""
     now = time.time()
-    old_models = select(core.models.c["id", "team"]).join_from(core.models, core.jobs)
-    old_datasets = select(core.datasets.c["id", "team"]).where(core.datasets.c.expires_at < now)
+    old_models = select(*core.models.c["id", "team"]).join_from(core.models, core.jobs)
+    old_datasets = select(*core.datasets.c["id", "team"]).where(core.datasets.c.expires_at < now)
     for query, remove in (
         (old_models.where(core.models.c.expires_at < now, ~jobs.IS_UNFINISHED), models.erase),
         (old_datasets.where(~exists().where(core.models.c.dataset == core.datasets.c.id)), datasets.remove),

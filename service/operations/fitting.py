@@ -39,7 +39,12 @@ def submit(
     report = method.check(records, request)
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)
-    row = {"team": caller.team, "name": keeping.name, "request": asdict(request), "align_with": align_with}
+    row: Json = {
+        "team": caller.team,
+        "name": keeping.name,
+        "request": asdict(request),
+        "align_with": align_with,
+    }
     row |= {"report": report, "bytes": 0, "expires_at": keeping.expires_at(caller)}
 
     def write() -> str:

@@ -13,7 +13,7 @@ from isopleth.service.store.relations import core
 from isopleth.service.store.relations.core import models
 
 JOB_COLUMNS = ("status", "progress", "error", "created_at", "started_at", "finished_at")
-WITH_JOB = select(models, core.jobs.c[JOB_COLUMNS]).join_from(models, core.jobs)
+WITH_JOB = select(models, *core.jobs.c[JOB_COLUMNS]).join_from(models, core.jobs)
 ONE = WITH_JOB.where(models.c.id == bindparam("id"), models.c.team == bindparam("team"))
 
 
@@ -28,7 +28,7 @@ def row_of(caller: Caller, model_id: str) -> Row:
 def shown(row: Row) -> Json:
     """What was asked, overlaid with what the check and then the fit made of it."""
     kept = {"name": row.name, "dataset": row.dataset, "expires_at": moment(row.expires_at)}
-    pending = {"ignored_fields": [], "plan": None, "cut": None, "summary": None, "timings": None}
+    pending: Json = {"ignored_fields": [], "plan": None, "cut": None, "summary": None, "timings": None}
     return {**jobs.shown(row), **kept, **row.request, "align_with": row.align_with, **pending, **row.report}
 
 

@@ -106,7 +106,7 @@ class Fit(body_of(Keeping)):  # type: ignore[misc]
             str | list: "a list of terms or a metric's name",
         }
         for name, kind in kinds.items():
-            if body.get(name) is not None and not isinstance(body[name], kind):  # type: ignore[arg-type]
+            if body.get(name) is not None and not isinstance(body[name], kind):
                 raise InputError(f"{name} must be {words[kind]}.", field=name)
 
 

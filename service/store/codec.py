@@ -46,8 +46,9 @@ class Encoded:
         self._pieces = [PRELUDE.pack(SIGNATURE, FORMAT_VERSION, len(header), self.size), header, *pieces]
 
     def chunks(self) -> Iterator[bytes]:
-        held, room = [], CHUNK_BYTES
-        for piece in map(memoryview, self._pieces):
+        held: list[memoryview] = []
+        room = CHUNK_BYTES
+        for piece in [memoryview(piece) for piece in self._pieces]:
             while len(piece) > room:
                 yield b"".join([*held, piece[:room]])
                 piece, held, room = piece[room:], [], CHUNK_BYTES
