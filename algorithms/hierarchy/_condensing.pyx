@@ -22,11 +22,9 @@ cdef struct Node:
     int32_t parent, size, founder, remaining, created
 
 
-cdef int from_the_top(const void* one, const void* other) noexcept nogil:
+cdef int largest_first(const void* one, const void* other) noexcept nogil:
     cdef const Node* a = <const Node*>one
     cdef const Node* b = <const Node*>other
-    if a.top != b.top:
-        return -1 if a.top > b.top else 1
     return b.size - a.size if a.size != b.size else a.founder - b.founder
 
 
@@ -91,7 +89,12 @@ def condense(tree, long min_size):
             place = places[nodes[node].founder]
             if place.node == node and place.fell_at == NOT_FALLEN:
                 descend(&nodes[node], births[nodes[node].founder], resolution)
-        qsort(nodes, count, sizeof(Node), from_the_top)
+        # Nodes were created from the top down. Only those of one height are in the order of their edges.
+        i = 0
+        for node in range(1, count + 1):
+            if node == count or nodes[node].top != nodes[i].top:
+                qsort(nodes + i, node - i, sizeof(Node), largest_first)
+                i = node
     return *columns(nodes, count), place_array
 
 

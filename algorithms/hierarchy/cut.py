@@ -57,7 +57,7 @@ def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequen
     """The caller's cut, checked against the kinds on offer, with the fit's options where it names none."""
     asked = parse(Cut, given).settings()
     named = asked.keys() - {"cut", "noise", "noise_distance"}
-    kind = asked.get("cut") or _implied_kind(named, stored, offered)
+    kind: str = asked.get("cut") or _implied_kind(named, stored, offered)
     if kind not in offered:
         choices = f"It offers: {', '.join(offered)}." if offered else "It has one set of labels: send no cut."
         if kind or asked:
@@ -78,9 +78,9 @@ def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequen
     return Cut(**settings)
 
 
-def _implied_kind(named: set[str], stored: Mapping[str, Any], offered: Sequence[str]) -> str | None:
+def _implied_kind(named: set[str], stored: Mapping[str, Any], offered: Sequence[str]) -> str:
     """The fit's kind if it takes the options, else the first that does."""
     if not offered:
-        return None
+        return ""
     kinds = [kind for kind in (stored.get("cut"), *TAKES) if kind]
     return next((kind for kind in kinds if named <= set(TAKES[kind])), kinds[0])

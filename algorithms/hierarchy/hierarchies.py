@@ -47,7 +47,7 @@ class Hierarchy:
 
     def masses(self, heights: np.ndarray) -> np.ndarray:
         """The share of the records that are no denser than each height."""
-        return 1 - self._by_density.searchsorted(heights) / self.tree.records
+        return (self.tree.records - self._by_density.searchsorted(heights)) / self.tree.records
 
     def presence(self, condensed: CondensedTree) -> np.ndarray:
         """The least height at which an upper level set holds each point."""
@@ -116,7 +116,8 @@ class Hierarchy:
     def _past_the_top(self, name: str) -> InputError:
         return InputError(
             f"This {name} lies past the fit's max_distance of {self.max_distance!r}, where the tree stops. "
-            "Cut lower in the tree, or fit again with a larger max_distance.",
+            "It offers radius, level and mass below that, and auto, eom, leaf, count, first_k and k_level. "
+            "For more, fit again with a larger max_distance.",
             field=name,
             code="invalid_cut",
         )

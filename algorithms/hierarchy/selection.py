@@ -50,7 +50,7 @@ def exactly(tree: CondensedTree, k: int) -> np.ndarray:
     if not len(matches):
         raise InputError(
             f"No cut gives exactly {k} clusters. At this min_cluster_size the counts are: "
-            f"{_as_ranges(counts[pauses])}.",
+            f"{_as_ranges(counts[pauses])}. A smaller size may give more.",
             field="k",
             code="invalid_cut",
         )

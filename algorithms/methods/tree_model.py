@@ -154,11 +154,19 @@ class TreeModel(DistanceModel):
 class LinkageModel(TreeModel):
     """A tree whose points are all born at height 0."""
 
+    cuts = tuple(kind for kind in TreeModel.cuts if kind not in ("level", "mass"))
     neighbour_count = 1
     min_size = 1
 
     def read(self, tree: MergeTree) -> Hierarchy:
         return Linkage(tree)
+
+    def resolved(self, cut: Json) -> Cut:
+        asked = super().resolved(cut)
+        if asked.cut in ("eom", "leaf") and cut.get("min_cluster_size") is None:
+            # At size 1 these would choose single records.
+            return replace(asked, min_cluster_size=max(math.isqrt(self.hierarchy.tree.records), 2))
+        return asked
 
     def best_cut(self) -> Cut:
         return widest_gap(self.hierarchy.tree)

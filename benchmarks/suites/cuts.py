@@ -41,7 +41,7 @@ def new_cuts(rows: int) -> Iterator[Row]:
             "peer": lambda: peer.min_cluster_size_cut(next(peer_sizes)),
         }
     )
-    if not alike(ours.cut("leaf", min_cluster_size=500), peer.min_cluster_size_cut(499)[0]):
+    if not alike(ours.cut("leaf", min_cluster_size=500), peer.min_cluster_size_cut(499).label):
         raise AssertionError("fast-plscan cut other clusters")
     yield ratio_row(f"A new cut to labels, {rows:,} x 2", times["labels"], "fast-plscan", times["peer"], 2)
     yield Row(f"A new cut to `clusters`, {rows:,} x 2", duration(times["clusters"]))

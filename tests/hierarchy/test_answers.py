@@ -144,3 +144,10 @@ def test_a_bad_cut_names_its_cause(cut, message):
 def test_a_size_beyond_the_records_leaves_only_noise(cut):
     reply = fit(blobs(0)).clusters(cut | {"min_cluster_size": 2**40})
     assert (reply["clusters"], reply["noise"]) == ([], 195)
+
+
+def test_a_linkage_has_no_density_cuts_and_selects_more_than_single_records():
+    model = fit(blobs(0, noise=0), "agglomerative", linkage="single", n_clusters=3)
+    assert labels(model, cut="eom").max() == 2
+    with pytest.raises(InputError, match="It offers: auto, eom, leaf, radius, count"):
+        labels(model, mass=0.2)

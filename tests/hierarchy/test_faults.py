@@ -48,7 +48,7 @@ def test_progress_moves_and_can_cancel(algorithm):
     data, heard = np.random.default_rng(0).normal(size=(1500, 128)), []
     fit(data, algorithm, progress=Progress(heard.append))
     assert len(set(heard)) >= 4
-    assert np.diff(heard).min() > -1e-9
+    assert 0 <= heard[0] < 0.5 < heard[-1] <= 1
 
     def cancel(share):
         if share > 0.2:

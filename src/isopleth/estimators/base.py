@@ -188,7 +188,7 @@ def _initialiser(defaults: dict[str, Any]) -> Any:
     def __init__(self: Estimator, *given: Any, **keywords: Any) -> None:
         if len(given) > (first not in keywords) or not keywords.keys() <= defaults.keys():
             signature.bind(self, *given, **keywords)  # raises Python's own error
-        vars(self).update(defaults, **keywords, **dict(zip((first,), given, strict=False)))
+        self.__dict__.update(defaults, **keywords, **dict(zip((first,), given, strict=False)))
 
     __init__.__signature__ = signature  # type: ignore[attr-defined]
     return __init__
