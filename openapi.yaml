@@ -159,8 +159,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                required:
-                - records
+                description: Or one bare record.
             example:
             - x: 1.5
               y: 0.25
@@ -446,13 +445,13 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       requestBody:
-        required: true
         content:
           application/json:
             schema:
               $ref: '#/components/schemas/FeedSettings'
             example:
               id_field: id
+        required: false
     parameters:
     - in: path
       name: name
@@ -688,8 +687,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                required:
-                - records
+                description: Or one bare record.
             example:
             - id: c17
               name: Ana Pérez
@@ -918,8 +916,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                required:
-                - records
+                description: Or one bare record.
             example:
             - id: c17
               name: Ana Pérez
@@ -1254,7 +1251,6 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       requestBody:
-        required: true
         content:
           application/json:
             schema:
@@ -1263,6 +1259,7 @@ paths:
               a: c17
               b: c52
               same: true
+        required: true
     parameters:
     - in: path
       name: name
@@ -1623,7 +1620,6 @@ paths:
           type: string
           maxLength: 255
       requestBody:
-        required: true
         content:
           application/json:
             schema:
@@ -1663,6 +1659,7 @@ paths:
                 - x
                 - y
                 metric: euclidean
+        required: true
     get:
       summary: List the models, oldest first
       tags:
@@ -2007,7 +2004,6 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       requestBody:
-        required: true
         content:
           application/json:
             schema:
@@ -2018,6 +2014,7 @@ paths:
               time_field: time
               key_fields:
               - host
+        required: false
     parameters:
     - in: path
       name: name
@@ -2275,8 +2272,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                required:
-                - records
+                description: Or one bare record.
             example:
             - time: '2027-01-02T08:00:00Z'
               host: web-1
@@ -3252,8 +3248,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                required:
-                - records
+                description: Or one bare record.
             example:
             - x: 5.05
               y: 0.02

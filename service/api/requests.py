@@ -33,18 +33,19 @@ def caller() -> Caller:
 
 def body_in() -> bytes:
     """Werkzeug's own reader would pass on a body that was cut off, or cut it off itself at the limit."""
-    if "body" not in g:
-        promised = request.content_length
+    environ = request.environ
+    if "isopleth.body" not in environ:
+        promised = int(length) if (length := environ.get("CONTENT_LENGTH")) else None
         limits.check(promised or 0, limits.MAX_BODY_BYTES, "bytes")
         try:
-            body = request.input_stream.read(limits.MAX_BODY_BYTES + 1 if promised is None else promised)
+            body = environ["wsgi.input"].read(limits.MAX_BODY_BYTES + 1 if promised is None else promised)
         except OSError:
             body = None
         if body is None or len(body) < (promised or 0):
             raise Problem(400, "incomplete_body", "The body stalled or ended early. Send it again.")
         limits.check(len(body), limits.MAX_BODY_BYTES, "bytes")
-        g.body = body
-    return g.body
+        environ["isopleth.body"] = body
+    return environ["isopleth.body"]
 
 
 def records_in(
@@ -55,7 +56,12 @@ def records_in(
     verbatim: bool = False,
 ) -> pa.Table:
     return read_table(
-        body_in(), request.content_type, options, expected, id_field=id_field, verbatim=verbatim
+        body_in(),
+        request.environ.get("CONTENT_TYPE"),
+        options,
+        expected,
+        id_field=id_field,
+        verbatim=verbatim,
     )
 
 

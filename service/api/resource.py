@@ -48,7 +48,7 @@ class Given:
 
 def records_body(example: Sequence[Any]) -> Json:
     """The entry for a body that the view reads with `records_in`."""
-    wrapped = {"type": "object", "properties": {"records": RECORDS}, "required": ["records"]}
+    wrapped = {"type": "object", "properties": {"records": RECORDS}, "description": "Or one bare record."}
     as_json = {"schema": {"anyOf": [RECORDS, wrapped]}, "example": list(example)}
     return {
         "description": "Records, plain or gzipped.",
@@ -99,6 +99,9 @@ class Resource(Blueprint):
                 return json_reply(*reply) if isinstance(reply, tuple) else json_reply(reply, usual_status)
 
             entry = _entry(path, replies, groups, body, headers, errors)
+            if schema:
+                # Every setting of a PUT has a default.
+                entry["requestBody"]["required"] = method != "PUT"
             documented = self.doc(operationId=view.__name__, **entry)(respond)
             respond._apidoc = documented._apidoc  # type: ignore[attr-defined]
             examples = [
@@ -129,7 +132,8 @@ def _query_reader(groups: Mapping[str, type | Given]) -> Callable[[bytes], Json]
                 raise InputError(f"{name} is given {len(texts)} times. Give it once.", field=name)
             if "\0" in (text := ",".join(texts)):
                 raise InputError(f"{name} holds a NUL character.", field=name)
-            if text or known[name].required:
+            # Only text may be left empty: `eps=` is more likely an unset variable than a wish for the default.
+            if text or known[name].required or str not in known[name].kinds:
                 sent[name] = typed(known[name], text)
         arguments = {}
         for argument, group in groups.items():
@@ -174,9 +178,7 @@ def _entry(
     parameters = [*([{"in": "query", "schema": Schema.from_dict(members)}] if members else []), *headers]
     entry: Json = {"responses": responses, **({"parameters": parameters} if parameters else {})}
     if body:
-        entry["requestBody"] = (
-            {"required": True, "content": _content(body)} if isinstance(body, type) else body
-        )
+        entry["requestBody"] = {"content": _content(body)} if isinstance(body, type) else body
     return entry
 
 

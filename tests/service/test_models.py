@@ -129,6 +129,7 @@ def test_wrong_questions_name_the_way_out(api):
     path = f"/v1/models/{api.fit(records=blobs())['id']}"
     assert "'min_cluster_size'" in problem(api.get(f"{path}/labels?min_clustersize=3"), 422)["detail"]
     assert "eps" in problem(api.get(f"{path}/labels?cut=radius&eps=nan"), 422)["errors"]
+    assert "eps" in problem(api.get(f"{path}/labels?eps="), 422)["errors"]
     assert "radius" in problem(api.get(f"{path}/clusters?cut=threshold&threshold=0.5"), 422)["detail"]
     assert "why" in problem(api.post(f"{path}/predict", json=[{"x": 1, "why": 2}]), 422)["errors"]
     assert "GET" in api.put(path).headers["Allow"]
