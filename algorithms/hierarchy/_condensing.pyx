@@ -9,17 +9,56 @@ from libc.stdlib cimport qsort
 from isopleth.algorithms.hierarchy._sets cimport AHEAD
 from isopleth.algorithms.indexes.memory cimport address, prefetch
 
-cdef enum:
-    NOT_FALLEN = -1
-    NEVER_IN = -2
-
-cdef struct Place:
-    int32_t node
-    int32_t fell_at  # a merge, or one of the two marks
+# A component from its founder's absorption downwards.
+cdef struct Chain:
+    double area, level
+    int32_t start, size
 
 cdef struct Node:
-    double top, bottom, stability, level
-    int32_t parent, size, founder, remaining, created
+    double top, bottom, top_area, bottom_area
+    int32_t parent, size, founder, created
+
+
+cdef inline void descend(Chain* chain, double height, double resolution) noexcept nogil:
+    # Summed level by level, so that the order of tied merges cannot change a bit.
+    cdef double level = 1 / max(height, resolution)
+    chain.area += chain.size * (level - chain.level)
+    chain.level = level
+
+
+def lay_out(tree):
+    """The columns of a `Layout`."""
+    cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes
+    cdef const int32_t[::1] roots = tree.roots, root_sizes = tree.root_sizes
+    cdef const double[::1] heights = tree.heights, births = tree.births
+    cdef double resolution = tree.resolution
+    cdef Py_ssize_t i, points = births.shape[0], merges = heights.shape[0]
+    chain_array = np.empty(points * sizeof(Chain), np.uint8)
+    result = np.empty(points, np.int32), np.empty(points), np.empty(merges, np.int32), np.empty(merges)
+    cdef Chain* chains = <Chain*>address(chain_array)
+    cdef int32_t* slots = <int32_t*>address(result[0])
+    cdef double* birth_areas = <double*>address(result[1])
+    cdef int32_t* held = <int32_t*>address(result[2])
+    cdef double* areas = <double*>address(result[3])
+    cdef Chain* chain
+    cdef int32_t start = 0
+    with nogil:
+        for i in range(roots.shape[0]):
+            chains[roots[i]] = Chain(0, 0, start, root_sizes[i])
+            start += root_sizes[i]
+        for i in reversed(range(merges)):
+            if i >= 2 * AHEAD:
+                prefetch(&chains[into[i - 2 * AHEAD]])
+                prefetch(&chains[absorbed[i - 2 * AHEAD]])
+            chain = &chains[into[i]]
+            descend(chain, heights[i], resolution)
+            held[i], areas[i] = chain.size, chain.area
+            chain.size -= sizes[i]
+            chains[absorbed[i]] = Chain(0, chain.level, chain.start + chain.size, sizes[i])
+        for i in range(points):
+            descend(&chains[i], births[i], resolution)
+            slots[i], birth_areas[i] = chains[i].start, chains[i].area
+    return result
 
 
 cdef int largest_first(const void* one, const void* other) noexcept nogil:
@@ -29,100 +68,103 @@ cdef int largest_first(const void* one, const void* other) noexcept nogil:
 
 
 cdef inline int32_t begin(
-    Node* nodes, int32_t* count, int32_t parent, double top, int32_t size, int32_t founder
+    Node* nodes, int32_t* count, int32_t parent, double top, double area, int32_t size, int32_t founder
 ) noexcept nogil:
-    cdef double level = nodes[parent].level if parent >= 0 else 0
-    nodes[count[0]] = Node(top, 0, 0, level, parent, size, founder, size, count[0])
+    nodes[count[0]] = Node(top, -1, area, 0, parent, size, founder, count[0])
     count[0] += 1
     return count[0] - 1
 
 
-cdef inline void descend(Node* node, double height, double resolution) noexcept nogil:
-    # Summed level by level, so that the order of tied merges cannot change a bit.
-    cdef double level = 1 / max(height, resolution)
-    node.stability += node.remaining * (level - node.level)
-    node.level, node.bottom = level, height
-
-
-def condense(tree, long min_size):
-    """The nodes' columns, and each point's place: its last node, by creation, and the merge where it fell."""
+def condense(tree, layout, long min_size):
+    """The nodes' columns. Only the merges where a node splits or ends are more than glanced at."""
     cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes, kept = tree.kept
-    cdef const int32_t[::1] roots = tree.roots, root_sizes = tree.root_sizes
+    cdef const int32_t[::1] roots = tree.roots, root_sizes = tree.root_sizes, held = layout.held
     cdef const double[::1] heights = tree.heights, births = tree.births
-    cdef double height, resolution = tree.resolution
-    node_array = np.empty((2 * min(births.shape[0], tree.records // min_size) + 1) * sizeof(Node), np.uint8)
-    place_array = np.empty((births.shape[0], 2), np.int32)
+    cdef const double[::1] areas = layout.areas, birth_areas = layout.birth_areas
+    cdef int32_t count = 0, node, founder, least = min(min_size, tree.records + 1)
+    node_array = np.empty((2 * min(births.shape[0], tree.records // least) + 1) * sizeof(Node), np.uint8)
+    current_array = np.empty(births.shape[0], np.int32)
     cdef Node* nodes = <Node*>address(node_array)
-    cdef Place* places = <Place*>address(place_array)
-    cdef Place place
-    cdef int32_t count = 0, node
+    cdef int32_t* current = <int32_t*>address(current_array)  # the node of each large enough founder
     cdef Py_ssize_t i
-    cdef bint has_split
     with nogil:
         for i in range(roots.shape[0]):
-            places[roots[i]] = Place(-1, NEVER_IN)
-            if root_sizes[i] >= min_size and births[roots[i]] < INFINITY:
-                places[roots[i]] = Place(begin(nodes, &count, -1, INFINITY, root_sizes[i], roots[i]), NOT_FALLEN)
+            if root_sizes[i] >= least and births[roots[i]] < INFINITY:
+                current[roots[i]] = begin(nodes, &count, -1, INFINITY, 0, root_sizes[i], roots[i])
         for i in reversed(range(heights.shape[0])):
-            if i >= 2 * AHEAD:
-                prefetch(&places[into[i - 2 * AHEAD]])
-                prefetch(&places[absorbed[i - 2 * AHEAD]])
-            place = places[into[i]]
-            if place.fell_at == NOT_FALLEN:
-                height, node = heights[i], place.node
-                has_split = nodes[node].top == height
-                if has_split:
-                    node = nodes[node].parent
-                descend(&nodes[node], height, resolution)
-                place = Place(node, i)
-                if kept[i] < min_size:
-                    places[into[i]] = place
-                elif sizes[i] < min_size or births[absorbed[i]] >= height:
-                    nodes[node].remaining -= sizes[i]
-                else:
-                    if not has_split:
-                        places[into[i]].node = begin(nodes, &count, node, height, kept[i], into[i])
-                    place = Place(begin(nodes, &count, node, height, sizes[i], absorbed[i]), NOT_FALLEN)
-            places[absorbed[i]] = place
+            # A sign bit is set for a merge too small to be in a node, or one that only sheds a few points.
+            if ((held[i] - least) | ((least - 1 - kept[i]) & (sizes[i] - least))) < 0:
+                continue
+            if kept[i] >= least and births[absorbed[i]] >= heights[i]:
+                continue
+            node = current[into[i]]
+            if nodes[node].top == heights[i]:
+                node = nodes[node].parent
+            else:
+                nodes[node].bottom, nodes[node].bottom_area = heights[i], areas[i]
+                if kept[i] >= least:
+                    current[into[i]] = begin(nodes, &count, node, heights[i], areas[i], kept[i], into[i])
+            if kept[i] >= least:
+                current[absorbed[i]] = begin(nodes, &count, node, heights[i], 0, sizes[i], absorbed[i])
         # A point that is a cluster by itself lasts until its birth.
         for node in range(count):
-            place = places[nodes[node].founder]
-            if place.node == node and place.fell_at == NOT_FALLEN:
-                descend(&nodes[node], births[nodes[node].founder], resolution)
+            if nodes[node].bottom < 0:
+                founder = nodes[node].founder
+                nodes[node].bottom, nodes[node].bottom_area = births[founder], birth_areas[founder]
         # Nodes were created from the top down. Only those of one height are in the order of their edges.
         i = 0
         for node in range(1, count + 1):
             if node == count or nodes[node].top != nodes[i].top:
                 qsort(nodes + i, node - i, sizeof(Node), largest_first)
                 i = node
-    return *columns(nodes, count), place_array
+    return columns(nodes, count)
 
 
 cdef tuple columns(const Node* nodes, int32_t count):
-    """Tops, bottoms and stabilities; parents, sizes, child counts and the number of each node by creation."""
-    height_array, link_array = np.empty((3, count)), np.zeros((4, count), np.int32)
+    """Tops, bottoms and stabilities; parents, sizes, child counts and founders."""
+    height_array, link_array = np.empty((3, count)), np.zeros((5, count), np.int32)
     cdef double[:, ::1] heights = height_array
     cdef int32_t[:, ::1] links = link_array
     cdef int32_t i
     for i in range(count):
-        heights[0, i], heights[1, i], heights[2, i] = nodes[i].top, nodes[i].bottom, nodes[i].stability
-        links[0, i], links[1, i], links[3, nodes[i].created] = -1, nodes[i].size, i
+        heights[0, i], heights[1, i] = nodes[i].top, nodes[i].bottom
+        heights[2, i] = nodes[i].bottom_area - nodes[i].top_area
+        links[0, i], links[1, i], links[3, i] = -1, nodes[i].size, nodes[i].founder
+        links[4, nodes[i].created] = i
         if nodes[i].parent >= 0:
-            links[0, i] = links[3, nodes[i].parent]
+            links[0, i] = links[4, nodes[i].parent]
             links[2, links[0, i]] += 1
     return height_array, link_array
 
 
-def falls(const int32_t[:] fell_at, const double[::1] heights, const double[::1] births):
-    result = np.empty(births.shape[0])
+def falls(tree, long min_size):
+    """The least height at which each point is in a large enough component."""
+    cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes, kept = tree.kept
+    cdef const double[::1] heights = tree.heights
+    result = tree.births.copy()
+    result[tree.roots[tree.root_sizes < min_size]] = np.inf
     cdef double[::1] fall = result
     cdef Py_ssize_t i
     with nogil:
-        for i in range(births.shape[0]):
-            if fell_at[i] >= 0:
-                fall[i] = heights[fell_at[i]]
-            else:
-                fall[i] = births[i] if fell_at[i] == NOT_FALLEN else INFINITY
+        for i in reversed(range(heights.shape[0])):
+            if kept[i] < min_size:
+                fall[into[i]] = max(fall[into[i]], heights[i])
+            if sizes[i] < min_size:
+                fall[absorbed[i]] = max(fall[into[i]], heights[i])
+    return result
+
+
+def paint(const int32_t[::1] starts, const int32_t[::1] sizes, const int32_t[::1] values, Py_ssize_t slots):
+    """Each run of slots takes its value, and the rest -1."""
+    result = np.full(slots, -1, np.int32)
+    cdef int32_t* painted = <int32_t*>address(result)
+    cdef Py_ssize_t run, slot
+    cdef int32_t value
+    with nogil:
+        for run in range(starts.shape[0]):
+            value = values[run]
+            for slot in range(starts[run], starts[run] + sizes[run]):
+                painted[slot] = value
     return result
 
 

@@ -14,7 +14,6 @@ from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.hierarchy.tallies import lookup
 
 SAMPLED_POINTS = 4096
 SMALLEST_CLUSTER = 8
@@ -64,8 +63,8 @@ class Chooser:
         # Excess of mass guards against chance splits. If the leaves it joins stand out, they are real.
         joined = evidence[leaves & ~leaves[nodes][holders]]
         if len(joined) and joined.mean() >= DISTINCT:
-            cut, holders = Cut("leaf", size), condensed.outermost(leaves)[1]
-        return self._with_skirt(cut, condensed, holders)
+            cut, nodes = Cut("leaf", size), np.flatnonzero(leaves)
+        return self._with_skirt(cut, condensed, nodes)
 
     def _evidence(self, condensed: CondensedTree) -> np.ndarray:
         """How much denser each node is than the level where it begins, over what uniform data would show."""
@@ -96,10 +95,12 @@ class Chooser:
                 return size
         return usual
 
-    def _with_skirt(self, cut: Cut, condensed: CondensedTree, holders: np.ndarray) -> Cut:
+    def _with_skirt(self, cut: Cut, condensed: CondensedTree, nodes: np.ndarray) -> Cut:
         """Where clusters overlap, what lies between them belongs to them."""
         sample = self._sample()
-        held = lookup(holders, condensed.homes_of(sample)) >= 0
+        held = (
+            condensed.painted(nodes, np.zeros(len(nodes), np.int32))[condensed.tree.layout.slots[sample]] >= 0
+        )
         if held.all() or not held.any():
             return cut
         births = condensed.tree.births[sample]

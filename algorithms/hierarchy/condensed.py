@@ -14,35 +14,38 @@ class CondensedTree:
 
     def __init__(self, tree: MergeTree, min_size: int) -> None:
         self.tree = tree
-        heights, links, self._places = _condensing.condense(tree, min_size)
+        self._min_size = min_size
+        heights, links = _condensing.condense(tree, tree.layout, min_size)
         self.tops: np.ndarray = heights[0]
         self.bottoms: np.ndarray = heights[1]
         self.stabilities: np.ndarray = heights[2]
         self.parents: np.ndarray = links[0]
         self.sizes: np.ndarray = links[1]
         self.child_counts: np.ndarray = links[2]
-        self._numbers = links[3]
+        self._founders = links[3]
         self.root_count = int(np.count_nonzero(self.parents < 0))
 
     def __len__(self) -> int:
         return len(self.parents)
 
-    def spread(self, node_values: np.ndarray) -> np.ndarray:
-        """For each point, the int32 value of the node that it falls from, or -1 if it is in none."""
-        return lookup(node_values[self._numbers], self._places[:, 0])
-
-    def homes_of(self, points: np.ndarray | slice) -> np.ndarray:
-        """The node that each of some points falls from, or -1."""
-        return lookup(self._numbers, self._places[points, 0])
+    def painted(self, nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """For each slot of the layout, the int32 value of the one of these nodes that holds it, or -1."""
+        starts = self.tree.layout.slots.take(self._founders[nodes])
+        return _condensing.paint(starts, self.sizes[nodes], values, self.tree.records)
 
     @cached_property
     def homes(self) -> np.ndarray:
-        return self.homes_of(slice(None))
+        """The node that each point falls from, or -1."""
+        slots, steps = self.tree.layout.slots, np.zeros(self.tree.records + 1, np.int32)
+        starts, rises = slots[self._founders], np.arange(len(self), dtype=np.int32) - self.parents
+        np.add.at(steps, starts, rises)
+        np.subtract.at(steps, starts + self.sizes, rises)
+        return lookup(steps.cumsum(dtype=np.int32) - 1, slots)
 
     @cached_property
     def falls(self) -> np.ndarray:
         """The least height at which each point is in a node."""
-        return _condensing.falls(self._places[:, 1], self.tree.heights, self.tree.births)
+        return _condensing.falls(self.tree, self._min_size)
 
     def outermost(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chosen nodes with no chosen ancestor, and for each node which of those holds it, or -1."""

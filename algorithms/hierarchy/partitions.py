@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -13,9 +14,23 @@ from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourL
 from isopleth.algorithms.hierarchy.tallies import lookup, tally
 
 
+class Rows(Protocol):
+    @property
+    def point_of_row(self) -> np.ndarray: ...
+
+    def slots(self, tree: MergeTree) -> np.ndarray: ...
+
+
 class Partition(ABC):
     labels: np.ndarray  # for each point, from 0 to `count`, or -1
     count: int
+
+    def sizes(self, counts: np.ndarray) -> np.ndarray:
+        return tally(self.labels, counts, self.count)
+
+    def by_row(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+        """Each row's label, with the clusters numbered as given."""
+        return lookup(lookup(numbers, self.labels), rows.point_of_row)
 
     @abstractmethod
     def nodes(self) -> list[int | None]:
@@ -36,13 +51,29 @@ class NodePartition(Partition):
         self, condensed: CondensedTree, chosen: np.ndarray, below: tuple[np.ndarray, float] | None = None
     ) -> None:
         self._condensed = condensed
-        self._nodes, holders = condensed.outermost(chosen)
+        self._nodes, _ = condensed.outermost(chosen)
         self.count = len(self._nodes)
-        self.labels = condensed.spread(holders)
-        self._ceiling = np.inf
-        if below:
-            presence, self._ceiling = below
-            self.labels[presence >= self._ceiling] = -1
+        self._presence, self._ceiling = below or (None, np.inf)
+
+    @cached_property
+    def labels(self) -> np.ndarray:  # type: ignore[override]
+        painted = self._condensed.painted(self._nodes, np.arange(self.count, dtype=np.int32))
+        labels = lookup(painted, self._condensed.tree.layout.slots)
+        if self._presence is not None:
+            labels[self._presence >= self._ceiling] = -1
+        return labels
+
+    def sizes(self, counts: np.ndarray) -> np.ndarray:
+        return (
+            self._condensed.sizes[self._nodes].astype(np.int64)
+            if self._presence is None
+            else super().sizes(counts)
+        )
+
+    def by_row(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+        if self._presence is not None:
+            return super().by_row(numbers, rows)
+        return lookup(self._condensed.painted(self._nodes, numbers), rows.slots(self._condensed.tree))
 
     def nodes(self) -> list[int | None]:
         return self._nodes.tolist()
@@ -105,7 +136,7 @@ class RadiusPartition(Partition):
         alive, holders = condensed.outermost(condensed.bottoms <= self._eps)
         held = np.flatnonzero(condensed.falls[self._founders] <= self._eps)
         nodes = np.full(self.count, None)
-        nodes[held] = alive[holders[condensed.homes_of(self._founders[held])]]
+        nodes[held] = alive[holders[condensed.homes[self._founders[held]]]]
         return nodes.tolist()
 
     def probabilities(self) -> np.ndarray:
@@ -114,6 +145,26 @@ class RadiusPartition(Partition):
     def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels = lookup(self.labels, _neighbours.nearest_core(lists, self._births, self._eps))
         return labels, (labels >= 0).astype(float)
+
+
+class Flooded(Partition):
+    """A partition whose noise takes the nearest label, up to a distance, and keeps its probability of 0."""
+
+    def __init__(self, inner: Partition, tree: MergeTree, distance: float) -> None:
+        self._inner, self._distance = inner, distance
+        self.labels, self.count = tree.flood(inner.labels, distance), inner.count
+
+    def nodes(self) -> list[int | None]:
+        return self._inner.nodes()
+
+    def probabilities(self) -> np.ndarray:
+        return self._inner.probabilities()
+
+    def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, probabilities = self._inner.attach(lists, core_distances)
+        loose = np.flatnonzero((labels < 0) & (core_distances <= self._distance))
+        labels[loose] = lookup(self.labels, lists.points[lists.offsets[loose]])
+        return labels, probabilities
 
 
 class LinkagePartition(NodePartition):

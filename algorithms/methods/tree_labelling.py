@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, LevelSets, Linkage
+from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
-from isopleth.algorithms.hierarchy.partitions import Partition, RadiusPartition
-from isopleth.algorithms.hierarchy.tallies import lookup, lowest, tally
-from isopleth.algorithms.methods.labelling import EXEMPLARS, NOISE, UNCOMPARED, Labelling, by_size
+from isopleth.algorithms.hierarchy.partitions import Flooded, Partition, RadiusPartition
+from isopleth.algorithms.hierarchy.tallies import lookup, lowest
+from isopleth.algorithms.methods.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 
 TYPES = ["core", "boundary", "noise"]
 
@@ -27,12 +28,19 @@ class Outsiders:
     comparable: np.ndarray
 
 
-@dataclass(frozen=True)
+@dataclass
 class Placement:
     """Where each fitted record is: at a point of the tree, or, at -1, among those left out, in order."""
 
     point_of_row: np.ndarray
     left_out: Outsiders | None
+    _slots: np.ndarray | None = None
+
+    def slots(self, tree: MergeTree) -> np.ndarray:
+        """Each row's place in the tree's layout."""
+        if self._slots is None:
+            self._slots = lookup(tree.layout.slots, self.point_of_row)
+        return self._slots
 
     @cached_property
     def left_out_rows(self) -> np.ndarray:
@@ -56,23 +64,26 @@ class Placement:
 
 class TreeLabelling(Labelling):
     def __init__(self, hierarchy: Hierarchy, partition: Partition, placement: Placement, cut: Cut) -> None:
-        self.hierarchy, self.partition, self.placement = hierarchy, partition, placement
-        self._clusters, self._spread = partition.labels, None
+        self._core = partition.core if isinstance(partition, RadiusPartition) else None
         if cut.noise == "nearest":
-            # Noise that takes a label keeps its probability of 0.
-            self._spread = np.inf if cut.noise_distance is None else cut.noise_distance
-            self._clusters = hierarchy.tree.flood(partition.labels, self._spread)
-        sizes = tally(self._clusters, hierarchy.tree.counts, partition.count)
+            partition = Flooded(
+                partition, hierarchy.tree, np.inf if cut.noise_distance is None else cut.noise_distance
+            )
+        self.hierarchy, self.partition, self.placement = hierarchy, partition, placement
+        sizes = partition.sizes(hierarchy.tree.counts)
         self._left_out_probabilities: np.ndarray | float = 0.0
         if placement.left_out:
             joined, self._left_out_probabilities = self._attach(placement.left_out)
             sizes += np.bincount(joined[joined >= 0], minlength=partition.count)
         self._order, self._places = by_size(sizes)
-        self.point_labels = lookup(self._places, self._clusters)
-        labels = lookup(self.point_labels, placement.point_of_row)
+        labels = partition.by_row(self._places, placement)
         if placement.left_out:
             labels[placement.left_out_rows] = lookup(self._places, joined)
         super().__init__(labels, sizes[self._order])
+
+    @cached_property
+    def point_labels(self) -> np.ndarray:
+        return lookup(self._places, self.partition.labels)
 
     @cached_property
     def point_probabilities(self) -> np.ndarray:
@@ -90,9 +101,6 @@ class TreeLabelling(Labelling):
     def _attach(self, outsiders: Outsiders) -> tuple[np.ndarray, np.ndarray]:
         lists = NeighbourLists.of_rows(outsiders.points, outsiders.distances)
         clusters, probabilities = self.partition.attach(lists, outsiders.core_distances)
-        if self._spread is not None:
-            loose = (clusters == NOISE) & (outsiders.core_distances <= self._spread)
-            clusters[loose] = lookup(self._clusters, outsiders.points[loose, 0])
         clusters[~outsiders.comparable] = UNCOMPARED
         return clusters, probabilities
 
@@ -102,8 +110,8 @@ class TreeLabelling(Labelling):
             columns["log_density"] = finite(self.placement.by_row(self.hierarchy.log_levels(births), np.nan))
         elif not isinstance(self.hierarchy, Linkage):
             columns["core_distance"] = finite(self.placement.by_row(births, np.nan))
-        if isinstance(self.partition, RadiusPartition):
-            core = self.placement.by_row(self.partition.core, False)
+        if self._core is not None:
+            core = self.placement.by_row(self._core, False)
             kinds = np.where(self.probabilities > 0, ~core, TYPES.index("noise"))
             columns["type"] = pa.array(TYPES).take(pa.array(kinds, mask=self.labels == UNCOMPARED))
         return columns

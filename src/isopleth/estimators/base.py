@@ -146,12 +146,12 @@ class Labeller(Estimator):
 
     def _labels(self, cut: Json) -> np.ndarray:
         model: DistanceModel = self._fitted()
-        return model.labelled(model.resolved(cut)).labels.astype(np.intp)
+        return model.labelled(model.resolved(cut)).labels.copy()
 
     def _predicted(self, data: Any, cut: Json) -> np.ndarray:
         model: DistanceModel = self._fitted()
         labels, _ = model.assign(model.distance.encode(self._new_records(data)), model.resolved(cut))
-        return labels.astype(np.intp)
+        return labels
 
 
 class Clusterer(ClusterMixin, Labeller):

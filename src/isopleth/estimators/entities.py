@@ -23,7 +23,7 @@ class Matcher(Labeller):
         return self._labels({"threshold": threshold})
 
     def _labels(self, cut: Json) -> np.ndarray:
-        return self._fitted().labels(cut)["label"].to_numpy().astype(np.intp)
+        return self._fitted().labels(cut)["label"].to_numpy().copy()
 
     def _predicted(self, data: Any, cut: Json) -> np.ndarray:
-        return self._fitted().predict(self._new_records(data), cut)["label"].to_numpy().astype(np.intp)
+        return self._fitted().predict(self._new_records(data), cut)["label"].to_numpy().copy()
