@@ -13,8 +13,7 @@ from isopleth.algorithms.quality.sampling import evenly
 
 # Lengths are in bandwidths.
 TOLERANCE = 1e-3
-# Climbers that share a cell go on as one. A flat kernel's density has steps, so only the closest may.
-CELLS = {False: TOLERANCE, True: 1 / 16}
+CELL = 1 / 16
 STEPS_BETWEEN_MERGES = 4
 CLIMBERS_AT_ONCE = 256
 MOST_SCOUTS = 2048
@@ -52,7 +51,8 @@ class Landscape:
         """Scouts climb first. A point goes with the nearest if its nearest few are close by and agree."""
         size = len(self._coordinates)
         climbers = evenly(size, MOST_SCOUTS)
-        ends, densities = self._climb(climbers, progress.between(0, 0.3))
+        # A flat kernel's density has many small peaks near a mode, and the scouts must find the highest.
+        ends, densities = self._climb(climbers, CELL if self._gaussian else 0, progress.between(0, 0.3))
         owners, leaders = self._absorb(climbers, ends, densities), np.arange(size)
         if len(climbers) < size:
             scouts = Space(as_points(self._coordinates[climbers]), progress.between(0.3, 0.3))
@@ -64,36 +64,37 @@ class Landscape:
             sure[climbers] = True
             unsure, leaders = np.flatnonzero(~sure), guides[:, 0]
             leaders[unsure] = len(climbers) + np.arange(len(unsure))
-            more_ends, more_densities = self._climb(unsure, progress.between(0.4, 1))
+            more_ends, more_densities = self._climb(unsure, CELL, progress.between(0.4, 1))
             climbers, ends = np.append(climbers, unsure), np.vstack([ends, more_ends])
             owners = self._absorb(climbers, ends, np.append(densities, more_densities))
         kept, of_point = np.unique(owners, return_inverse=True)
         return Modes(ends[kept], of_point[leaders], len(climbers))
 
-    def _climb(self, climbers: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """Where each ends, and the density there."""
+    def _climb(self, climbers: np.ndarray, cell: float, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """Where each ends, and the density there. Climbers that share a cell go on as one."""
         places, densities = self._coordinates[climbers], np.zeros(len(climbers))
-        leaders = moving = np.arange(len(climbers))
-        leaders, share = leaders.copy(), 0.0
+        leaders, moving, share = np.arange(len(climbers)), np.arange(len(climbers)), 0.0
         for done in range(0, self._max_steps, STEPS_BETWEEN_MERGES):
             if not len(moving):
                 break
+            progress.report(share)
+            if cell:
+                leaders[moving] = moving[self._first_in_cell(places[moving] / cell)]
+                moving = moving[leaders[moving] == moving]
             moved, steps = places[moving], min(STEPS_BETWEEN_MERGES, self._max_steps - done)
             densities[moving], resting = self._step(
-                moved, steps, progress.between(share, share := (1 + share) / 2)
+                moved, steps, progress.between(share, share := (1 + 2 * share) / 3)
             )
             places[moving], moving = moved, moving[~resting]
-            cells = (
-                np.floor(places[moving] / CELLS[self._gaussian]).clip(-(2.0**62), 2.0**62).astype(np.int64)
-            )
-            _, first, same = np.unique(cells @ self._cell_keys, return_index=True, return_inverse=True)
-            # Very distant cells are all clipped alike, so a shared key is checked.
-            near = np.abs(places[moving] - places[moving[first[same]]]).max(axis=1, initial=0) <= 1
-            leaders[moving[near]] = moving[first[same]][near]
-            moving = moving[leaders[moving] == moving]
         while not np.array_equal(leaders, leaders[leaders]):
             leaders = leaders[leaders]
         return places[leaders], densities[leaders]
+
+    def _first_in_cell(self, places: np.ndarray) -> np.ndarray:
+        cells = np.floor(places)
+        keys = cells.clip(-(2.0**62), 2.0**62).astype(np.int64) @ self._cell_keys
+        _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+        return np.where((cells == cells[first[same]]).all(axis=1), first[same], np.arange(len(cells)))
 
     def _step(self, places: np.ndarray, steps: int, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         densities = np.empty(len(places))
@@ -109,7 +110,7 @@ class Landscape:
         ends, densities, widths = ends[spatial], densities[spatial], self._widths[climbers[spatial]]
         if widths.min() < widths.max():
             # A mode reaches as far as the narrowest kernel among the points that climb to it.
-            places = np.unique(np.round(ends / CELLS[True]), axis=0, return_inverse=True)[1]
+            places = np.unique(np.round(ends / CELL), axis=0, return_inverse=True)[1]
             narrowest = np.full(len(ends), np.inf)
             np.minimum.at(narrowest, places, widths)
             widths = narrowest[places]

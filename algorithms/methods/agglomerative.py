@@ -17,7 +17,7 @@ from isopleth.algorithms.progress import Progress
 from isopleth.algorithms.quality import choosing
 from isopleth.algorithms.reduction.reduced import check_distance
 
-MOST_RECORDS = 25_000
+MOST_RECORDS = 20_000
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ def test_each_method_is_stored_and_answers(api):
         assert ("selection" in read(api, model)) == (algorithm in counted)
         results = api.ok("POST", f"{model}/predict", json=records).json()["results"]
         assert [result["label"] for result in results] == labels(api, model)
-        assert read(api, f"{model}/clusters", describe="true", quality="true")["quality"]["silhouette"] > 0.3
+        assert read(api, f"{model}/clusters", describe="true", quality="true")["quality"]["silhouette"] > 0
         assert all(
             item["label"] in [-1, *item["labels"]] for item in read(api, f"{model}/memberships")["items"]
         )

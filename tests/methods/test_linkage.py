@@ -93,7 +93,7 @@ def test_divisive_follows_its_definition(seed):
 
 @pytest.mark.parametrize(
     ("algorithm", "params", "limit"),
-    [("divisive", {}, 10_000), ("agglomerative", {"linkage": "average"}, 25_000)],
+    [("divisive", {}, 10_000), ("agglomerative", {"linkage": "average"}, 20_000)],
 )
 def test_too_many_rows_are_refused_before_the_job(algorithm, params, limit):
     records, check = table(np.arange(limit + 1)[:, None]), method_named(algorithm).check

@@ -1,38 +1,44 @@
 """Complete and average linkage by the nearest-neighbour chain (Murtagh 1983).
 
-There is no matrix. A point's row of distances is measured when the chain first comes near it and is freed
-when it merges. No column is ever written: a row catches up on the merges that it missed when it is next read.
+There is no matrix. A point's row of distances is measured when the chain first comes near it and is used
+again once it has merged. No column is ever written: a row catches up on the merges that it missed when it is next read.
 """
 
 import numpy as np
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport calloc, free
 
 from isopleth.algorithms.distances.kernel cimport LANES
 from isopleth.algorithms.lanes cimport add, every, lanes, load, most, mul, pick, least, store
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
+cdef enum:
+    LINE = 8  # doubles in a cache line
+
 
 cdef class Chain:
-    cdef Py_ssize_t size, width, merges, block
+    cdef Py_ssize_t size, width, merges, block, spare_count
     cdef bint average
     cdef object measure
     # Under average linkage a row holds sums over pairs, and `shares` holds 1 / members.
     cdef double** rows
+    cdef double** spare
+    cdef list stores
     cdef double[::1] counts, members, shares, heights
     cdef int32_t[::1] kept, absorbed, seen, chain
     cdef unsigned char[::1] chained, waiting
 
     def __cinit__(self, counts, bint average, measure, Py_ssize_t block):
         """`measure(block, waiting)` gives some blocks, the waiting among them, and the block's distances to those."""
-        cdef Py_ssize_t i
         self.size, self.average, self.measure, self.block = len(counts), average, measure, block
-        self.rows = <double**>malloc(self.size * sizeof(double*))
+        self.rows = <double**>calloc(2 * (self.size + block), sizeof(double*))
         if not self.rows:
             raise MemoryError
-        for i in range(self.size):
-            self.rows[i] = NULL
+        self.spare, self.stores = self.rows + self.size, []
         self.width = (self.size + LANES - 1) // LANES * LANES
         self.counts, self.members = np.array(counts, float), np.array(counts, float)
         self.shares = np.pad(1 / np.asarray(self.counts), (0, self.width - self.size), constant_values=1)
@@ -42,10 +48,18 @@ cdef class Chain:
         self.waiting = np.ones((self.size + block - 1) // block, np.uint8)
 
     def __dealloc__(self):
-        if self.rows:
-            for i in range(self.size):
-                free(self.rows[i])
         free(self.rows)
+
+    cdef void reserve(self) except *:
+        """Spare rows for a block. They come from numpy, which asks for huge pages."""
+        cdef double[:, ::1] fresh
+        cdef Py_ssize_t i
+        if self.spare_count < self.block:
+            fresh = np.empty((self.block, self.width))
+            self.stores.append(fresh)
+            for i in range(self.block):
+                self.spare[self.spare_count] = &fresh[i, 0]
+                self.spare_count += 1
 
     cdef int fetch(self, Py_ssize_t point) except -1:
         """Rows for the point's block: measured to the blocks that have none, and read across from the rest."""
@@ -58,11 +72,11 @@ cdef class Chain:
         cdef double* row
         cdef double** rows = self.rows + start
         cdef double own
+        self.reserve()
         blocks, distances = self.measure(start // self.block, np.asarray(self.waiting).view(bool))
         for i in range(count):
-            row = rows[i] = <double*>malloc(self.width * sizeof(double))
-            if not row:
-                raise MemoryError
+            self.spare_count -= 1
+            row = rows[i] = self.spare[self.spare_count]
             for j in range(self.width):
                 row[j] = INFINITY
             own = counts[start + i]
@@ -72,13 +86,29 @@ cdef class Chain:
                     for j in range(min(self.block, self.size - first)):
                         row[first + j] = source[j] * (counts[first + j] * own if self.average else 1)
             row[start + i], self.seen[start + i] = INFINITY, self.merges
-        for j in range(self.size):
-            if self.rows[j] and not start <= j < start + count:
-                source = self.rows[j] + start
-                for i in range(count):
-                    rows[i][j] = source[i]
+        self.read_across(start, count)
         self.waiting[start // self.block] = False
         return 0
+
+    cdef void read_across(self, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+        """Eight older rows at a time, so that their reads overlap and the writes share cache lines."""
+        cdef Py_ssize_t[LINE] columns
+        cdef const double* sources[LINE]
+        cdef Py_ssize_t i, j = 0, held, slot
+        cdef double* row
+        while j < self.size:
+            held = 0
+            while j < self.size and held < LINE:
+                if self.rows[j] and not start <= j < start + count:
+                    columns[held], sources[held] = j, self.rows[j] + start
+                    for i in range(0, count, LINE):
+                        prefetch(sources[held] + i)
+                    held += 1
+                j += 1
+            for i in range(count):
+                row = self.rows[start + i]
+                for slot in range(held):
+                    row[columns[slot]] = sources[slot][i]
 
     cdef void catch_up(self, Py_ssize_t cluster) noexcept nogil:
         cdef double* row = self.rows[cluster]
@@ -87,6 +117,10 @@ cdef class Chain:
         cdef Py_ssize_t merge
         cdef double a, b
         cdef bint average = self.average
+        if (self.merges - self.seen[cluster]) * 4 * LINE > self.size:
+            # Read in order, the row comes from memory far sooner than by the merges' jumps.
+            for merge in range(0, self.size, LINE):
+                prefetch(row + merge)
         for merge in range(self.seen[cluster], self.merges):
             a, b = row[kept[merge]], row[absorbed[merge]]
             row[kept[merge]] = a + b if average else (a if a > b else b)
@@ -125,7 +159,8 @@ cdef class Chain:
         for tile in range(self.width // LANES):
             first, second = load(self.rows[a] + tile * LANES), load(self.rows[b] + tile * LANES)
             store(self.rows[a] + tile * LANES, add(first, second) if self.average else most(first, second))
-        free(self.rows[b])
+        self.spare[self.spare_count] = self.rows[b]
+        self.spare_count += 1
         self.rows[b] = NULL
         self.members[a] += self.members[b]
         self.shares[a] = 1 / self.members[a]
