@@ -28,9 +28,10 @@ cdef class Comparer:
     cdef const uint64_t[::1] placeholders
     cdef uint32_t[::1] marks
     cdef uint32_t stamp
-    cdef float log_size
+    cdef int32_t log_size
 
     cdef void compare(self, Py_ssize_t a, Py_ssize_t b, Outcome* out) noexcept nogil
     cdef Outcome _cells(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil
     cdef int _holders(self, Py_ssize_t cell, Py_ssize_t field) noexcept nogil
+    cdef float _mass(self, const uint32_t* grams, int count) noexcept nogil
     cdef float _cosine(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil

@@ -2,28 +2,24 @@
 
 import numpy as np
 
-from libc.math cimport logf, sqrtf
+from libc.math cimport sqrtf
+from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from isopleth.algorithms.dedup.index cimport MOST_GRAMS, text_grams, value_key
+from isopleth.algorithms.dedup.index cimport GRAM_BITS, MOST_GRAMS, rough_log, text_grams, value_key
 from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, NINE, WORD_START, word_hashes
 
 cdef extern from * nogil:
     void __builtin_prefetch(const void*)
 
 cdef enum:
-    MARK_BITS = 14
-    TAG_BITS = 6  # the rest of a gram's place
-    TABLED = 4096
+    MARKS = 16384
+    FEW_GRAMS = 80
     LONGEST_NAME = 16
     SHORTEST_CODE = 4
     PROSE_WORDS = 2
 
 OUTCOME = np.dtype([("level", np.uint8), ("swapped", np.uint8), ("root_cosine", np.uint16), ("others", np.int32)])
-
-cdef float LOGS[TABLED]
-for _count in range(TABLED):
-    LOGS[_count] = logf(max(_count, 2))
 
 
 cdef int edits(const uint8_t* a, int left, const uint8_t* b, int right, int most) noexcept nogil:
@@ -97,8 +93,8 @@ cdef class Comparer:
 
     def __init__(self, Index index, placeholders):
         self.index, self.values, self.placeholders = index, index.values, placeholders
-        self.marks = np.zeros(1 << MARK_BITS, np.uint32)
-        self.log_size = logf(index.size + 20)
+        self.marks = np.zeros(MARKS, np.uint32)
+        self.log_size = rough_log(index.size + 20)
 
     def outcomes(self, const int32_t[::1] a, const int32_t[::1] b):
         result = np.empty((len(a), self.values.width), OUTCOME)
@@ -121,6 +117,9 @@ cdef class Comparer:
         if self.values.contents[a] > self.values.contents[b]:
             a, b = b, a
         a, b = a * width, b * width
+        for field in range(width):
+            if hashes[a + field] == hashes[b + field]:
+                __builtin_prefetch(self.index.home(value_key(hashes[a + field], field)))
         for field in range(width):
             out[field] = self._cells(a + field, b + field, field)
         for field in range(width):
@@ -170,7 +169,7 @@ cdef class Comparer:
             outcome.level = COSINE + (outcome.root_cosine * STEPS >> 16)
             if cosine < 0.25:
                 return outcome
-        outcome.others = max(self._holders(a, field), self._holders(b, field))
+        outcome.others = max(self._holders(a, field), self._holders(b, field)) - 1
         return outcome
 
     cdef int _holders(self, Py_ssize_t cell, Py_ssize_t field) noexcept nogil:
@@ -180,41 +179,39 @@ cdef class Comparer:
         return self.index.find(value_key(self.values.hashes[cell], cell - row * self.values.width)).count + (not held)
 
     cdef float _cosine(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil:
-        cdef uint32_t grams[2][MOST_GRAMS]
+        cdef uint32_t first[MOST_GRAMS]
+        cdef uint32_t second[MOST_GRAMS]
+        cdef uint32_t both[MOST_GRAMS]
         cdef uint32_t* marks = &self.marks[0]
-        cdef const int32_t* counts = &self.index.gram_counts[0]
-        cdef int sizes[2]
-        cdef float norms[2]
-        cdef float shared = 0, weight
-        cdef uint32_t gram
-        cdef Py_ssize_t cell
-        cdef int side, at
-        cdef bint meet = False
-        self.stamp += 1 << TAG_BITS
+        cdef const int64_t* starts = &self.values.starts[0]
+        cdef int left = text_grams(&self.values.text[starts[a]], starts[a + 1] - starts[a], field, first)
+        cdef int right = text_grams(&self.values.text[starts[b]], starts[b + 1] - starts[b], field, second)
+        # Short values keep to the part of the marks that stays in the first cache.
+        cdef uint32_t mask = (MARKS if left > FEW_GRAMS else MARKS // 8) - 1, stamp, hit
+        cdef int at, shared = 0
+        self.stamp += 1 << GRAM_BITS
         if self.stamp == 0:
-            memset(marks, 0, sizeof(uint32_t) * len(self.marks))
-            self.stamp = 1 << TAG_BITS
-        for side in range(2):
-            cell = b if side else a
-            sizes[side] = text_grams(
-                &self.values.text[self.values.starts[cell]], self.values.starts[cell + 1] - self.values.starts[cell],
-                field, grams[side],
-            )
-        # Most values share no gram, and need no weights.
-        for at in range(sizes[0]):
-            marks[grams[0][at] >> TAG_BITS] = self.stamp | grams[0][at] & (1 << TAG_BITS) - 1
-        for at in range(sizes[1]):
-            meet |= marks[grams[1][at] >> TAG_BITS] == self.stamp | grams[1][at] & (1 << TAG_BITS) - 1
-        if not meet:
+            memset(marks, 0, sizeof(uint32_t) * MARKS)
+            self.stamp = 1 << GRAM_BITS
+        stamp = self.stamp
+        for at in range(left):
+            __builtin_prefetch(&self.index.gram_logs[first[at]])
+            marks[first[at] & mask] = stamp | first[at]
+        for at in range(right):
+            __builtin_prefetch(&self.index.gram_logs[second[at]])
+            hit = marks[second[at] & mask] == stamp | second[at]
+            marks[second[at] & mask] &= hit - 1
+            both[shared] = second[at]
+            shared += hit
+        if not shared:
             return 0
-        for side in range(2):
-            norms[side] = 0
-            for at in range(sizes[side]):
-                gram = grams[side][at]
-                weight = self.log_size - (LOGS[counts[gram]] if counts[gram] < TABLED else logf(counts[gram]))
-                weight = weight * weight if weight > 0.1 else 0.01
-                norms[side] += weight
-                if side and marks[gram >> TAG_BITS] == self.stamp | gram & (1 << TAG_BITS) - 1:
-                    marks[gram >> TAG_BITS] = 0
-                    shared += weight
-        return shared / sqrtf(norms[0] * norms[1])
+        return self._mass(both, shared) / sqrtf(self._mass(first, left) * self._mass(second, right))
+
+    cdef float _mass(self, const uint32_t* grams, int count) noexcept nogil:
+        """The sum of the grams' squared inverse document frequencies."""
+        cdef const uint8_t* logs = &self.index.gram_logs[0]
+        cdef int total = 0, weight, at
+        for at in range(count):
+            weight = max(self.log_size - logs[grams[at]], 1)
+            total += weight * weight
+        return total

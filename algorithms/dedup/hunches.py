@@ -11,16 +11,14 @@ import numpy as np
 from isopleth.algorithms.dedup.comparing import BLANK, COSINE, SAME, STEPS
 from isopleth.algorithms.dedup.sampling import Sample
 from isopleth.algorithms.dedup.values import Values
-import os
-
-
-def P(name, default):
-    return float(os.environ.get(name, default))
-
 
 # By level: blank, same, one edit, two edits, prefix, then the steps of cosine.
 LIKENESS = np.array([0, 1, 0.9, 0.7, 0.6, *((np.arange(STEPS) + 0.5) / STEPS) ** 2], np.float32)
 CLOSE, SIMILAR, UNLIKE = 0.65, 0.4, 0.06
+# Shares of what two records say: that is close, and that has nothing in common.
+ALIKE, SLIGHT, AT_ODDS = 0.6, 0.2, 0.45
+MANY_FIELDS = 3.2  # independent ones
+MARGIN = 1.3  # times the likeness of the next nearest
 LONG = 64  # letters; free text that differs contradicts little
 
 
@@ -50,7 +48,8 @@ def hunches(values: Values, sample: Sample, levels: np.ndarray) -> Hunches:
 
     def standing_out(weights: np.ndarray, margin: float) -> np.ndarray:
         compared_enough = np.minimum(present @ weights / max(np.median(present @ weights), 1e-9), 1)
-        return _stands_out(sample, share(likeness, weights) * compared_enough, values.size, margin)
+        overall = share(likeness, weights) * compared_enough
+        return sample.stands_out(overall, margin) & (overall > 0.2)
 
     equal = stands_for @ (levels == SAME)
     lengths, digit_shares = values.shapes(sample.rows[:1000])
@@ -62,20 +61,20 @@ def hunches(values: Values, sample: Sample, levels: np.ndarray) -> Hunches:
 
     # Row keys, times and amounts differ even between records whose words agree, far more often than by chance.
     words = say * (digit_shares < 0.3) * (stands_for @ close > 0)
-    same_words = (share(close, words) > 0.95) | standing_out(words, P("MG", 1.3)) & (
-        share(unlike, words) < 0.2
-    )
+    same_words = (share(close, words) > 0.95) | standing_out(words, MARGIN) & (share(unlike, words) < 0.2)
     by_chance = stands_for.sum() * np.prod(((stands_for @ close + 1) / compared) ** (own * (words > 0)))
     if stands_for @ same_words > 3 * by_chance + 2:
         agreement = (close[same_words].sum(axis=0) + 1) / (present[same_words].sum(axis=0) + 2)
         say *= np.where(digit_shares < 0.3, 1, np.minimum(2 * agreement, 1) ** 2)
 
     conflict = share(unlike, say)
-    alike = (share(close, say) >= P("AL", 0.6)) & (present @ say >= P("EN", 0.5) * np.median(present @ say))
-    nearest = standing_out(say, 1) & alike | standing_out(say, P("MG", 1.3)) & (conflict < P("NC", 0.25))
-    return Hunches(
-        conflict >= P("AO", 0.45), alike, alike & (close @ (own * (say > 1)) > P("SU", 3.2)), nearest
-    )
+    alike = (share(close, say) >= ALIKE) & (present @ say >= 0.5 * np.median(present @ say))
+    sure = alike & (close @ (own * (say > 1)) > MANY_FIELDS)
+    in_a_crowd = sample.two_best(sure * 1.0)[1] > 0
+    sure |= alike & in_a_crowd[sample.pairs.a] & in_a_crowd[sample.pairs.b]
+    alike &= sure | (conflict < SLIGHT)
+    nearest = standing_out(say, 1) & alike | standing_out(say, MARGIN) & (conflict < SLIGHT)
+    return Hunches(conflict >= AT_ODDS, alike, sure, nearest)
 
 
 def _own_share(present: np.ndarray, agree: np.ndarray, strangers: np.ndarray, say: np.ndarray) -> np.ndarray:
@@ -83,14 +82,3 @@ def _own_share(present: np.ndarray, agree: np.ndarray, strangers: np.ndarray, sa
     weighted = agree * strangers[:, None]
     follows = weighted.T @ agree / (weighted.T @ present + 5)
     return 1 - 0.85 * np.where(say[:, None] > say, follows, 0).max(axis=0)
-
-
-def _stands_out(sample: Sample, likeness: np.ndarray, size: int, margin: float) -> np.ndarray:
-    best, runner_up = sample.two_best(likeness, size)
-    return np.all(
-        [
-            (likeness == best[end]) & (likeness >= margin * runner_up[end])
-            for end in (sample.pairs.a, sample.pairs.b)
-        ],
-        axis=0,
-    ) & (likeness > P("OV", 0.2))

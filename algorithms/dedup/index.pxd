@@ -1,4 +1,6 @@
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+from libc.string cimport memcpy
 
 from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, Values, mixed
 
@@ -31,10 +33,19 @@ cdef inline int text_grams(const uint8_t* text, int length, uint64_t field, uint
     return count
 
 
+cdef inline uint8_t rough_log(int32_t count) noexcept nogil:
+    """Eight times the binary logarithm of half the count, and 0 up to 2: the bits of a float rise as its log does."""
+    cdef float number = max(count, 2)
+    cdef int32_t bits
+    memcpy(&bits, &number, sizeof(bits))
+    return (bits >> 20) - 128 * 8
+
+
 cdef inline uint64_t value_key(uint64_t value, Py_ssize_t field) noexcept nogil:
     return mixed(value + field) | 1
 
 
+@cython.final
 cdef class Index:
     cdef readonly Values values
     cdef readonly Py_ssize_t size
@@ -44,7 +55,11 @@ cdef class Index:
     cdef Py_ssize_t keys_used, pool_used, most_keys
     cdef int32_t[::1] pool
     cdef int32_t[::1] gram_counts
+    cdef uint8_t[::1] gram_logs  # small enough to stay in the cache
     cdef uint8_t[::1] held
+
+    cdef inline Key* home(self, uint64_t hash) noexcept nogil:
+        return &self.keys[hash >> 8 & (len(self.keys) - 1)]
 
     cdef Key* find(self, uint64_t hash) noexcept nogil
     cdef const int32_t* holders(self, const Key* key, int* count) noexcept nogil

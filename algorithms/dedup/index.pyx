@@ -6,6 +6,8 @@ taken together. Only a value's own key names its field, so that text in the wron
 
 import numpy as np
 
+cimport cython
+
 from isopleth.algorithms.dedup.values cimport pair_hash, word_hashes
 
 from isopleth.algorithms.dedup.values import with_room
@@ -24,15 +26,16 @@ cdef enum:
 KEY = np.dtype([("hash", np.uint64), ("count", np.int32), ("place", np.int32)])
 
 
+@cython.final
 cdef class Index:
     def __init__(self, Values values, gram_stride, joined):
         """One 4-gram in `gram_stride` (a power of two, or 0 for none) is a key, as is each pair of `joined` fields."""
         self.values, self.gram_stride = values, gram_stride
         self.joined = np.array(joined, np.int32).reshape(-1, 2)
         self.most_keys = values.width * (2 * KEYED + 2) + len(joined)
-        self.keys = np.zeros(1 << int(8 * values.size + 1024).bit_length(), KEY)
+        self.keys = np.zeros(1 << int(12 * values.size + 1024).bit_length(), KEY)
         self.pool, self.held = np.zeros(1, np.int32), np.zeros(1, np.uint8)
-        self.gram_counts = np.zeros(1 << GRAM_BITS, np.int32)
+        self.gram_counts, self.gram_logs = np.zeros(1 << GRAM_BITS, np.int32), np.zeros(1 << GRAM_BITS, np.uint8)
 
     def rows(self):
         return np.flatnonzero(self.held).astype(np.int32)
@@ -125,7 +128,7 @@ cdef class Index:
             gram = out[at] | 1
             if not (seen[gram >> 60] >> (gram >> 54 & 63) & 1 and is_among(gram, out, kept)):
                 seen[gram >> 60] |= 1ULL << (gram >> 54 & 63)
-                __builtin_prefetch(&self.keys[gram >> 8 & (len(self.keys) - 1)])
+                __builtin_prefetch(self.home(gram))
                 out[kept] = gram
                 kept += 1
         return kept
@@ -133,10 +136,15 @@ cdef class Index:
     cdef void _count_grams(self, Py_ssize_t row, int step) noexcept nogil:
         cdef uint32_t grams[MOST_GRAMS]
         cdef const int64_t* starts = &self.values.starts[row * self.values.width]
-        cdef Py_ssize_t field, at
+        cdef int32_t* counts = &self.gram_counts[0]
+        cdef uint8_t* logs = &self.gram_logs[0]
+        cdef Py_ssize_t field, at, found
         for field in range(self.values.width):
-            for at in range(text_grams(&self.values.text[starts[field]], starts[field + 1] - starts[field], field, grams)):
-                self.gram_counts[grams[at]] += step
+            found = text_grams(&self.values.text[starts[field]], starts[field + 1] - starts[field], field, grams)
+            for at in range(found):
+                counts[grams[at]] += step
+            for at in range(found):
+                logs[grams[at]] = rough_log(counts[grams[at]])
 
     cdef void _enter(self, uint64_t hash, int32_t row) noexcept nogil:
         cdef Key* key = self.find(hash)

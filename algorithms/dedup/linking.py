@@ -68,7 +68,8 @@ def _points(rows: np.ndarray, some: np.ndarray) -> np.ndarray:
 def clusters(index: Index, weights: Weights, rows: np.ndarray, decisions: Decisions) -> Clusters:
     """The sorted `rows`, merged only as was decided."""
     scale, comparer = weights.scale(index.size), Comparer(index, weights.placeholders)
-    made = Clusters(comparer, scale, weights.pairing, weights.crowding, rows, _points(rows, decisions.apart))
+    by_singles = (-weights.crowding, weights.joining, weights.pairing)
+    made = Clusters(comparer, scale, by_singles, rows, _points(rows, decisions.apart))
     made.force(np.ascontiguousarray(_points(rows, decisions.together)))
     return made
 

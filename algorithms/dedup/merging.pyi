@@ -8,8 +8,7 @@ class Clusters:
         self,
         comparer: Comparer,
         scale: Scale,
-        pairing: float,
-        crowding: float,
+        by_singles: tuple[float, float, float],
         rows: np.ndarray,
         apart: np.ndarray,
     ) -> None: ...

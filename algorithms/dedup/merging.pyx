@@ -16,11 +16,14 @@ cdef double NEVER = -np.inf
 
 
 cdef class Clusters:
-    """Points are places in `rows`. Two that are `apart`, or from one source, never share a cluster."""
+    """Points are places in `rows`. Two that are `apart`, or from one source, never share a cluster.
+
+    `by_singles` adds to the prior log-odds of a merge in which none, one or both of the clusters are single.
+    """
 
     cdef Comparer comparer
     cdef Scale scale
-    cdef double pairing, crowding
+    cdef double[3] by_singles
     cdef const int32_t[::1] rows
     cdef const int32_t[:, ::1] apart
     cdef Member[::1] sets
@@ -32,10 +35,10 @@ cdef class Clusters:
     cdef double[::1] strengths
     cdef Py_ssize_t made
 
-    def __init__(self, comparer, scale, pairing, crowding, rows, apart):
+    def __init__(self, comparer, scale, by_singles, rows, apart):
         count = len(rows)
         self.comparer, self.scale, self.rows, self.apart = comparer, scale, rows, apart
-        self.pairing, self.crowding = pairing, crowding
+        self.by_singles = by_singles
         sets = np.ones(count, [("link", np.int32), ("size", np.int32)])
         sets["link"] = self.last = np.arange(count, dtype=np.int32)
         self.sets, self.following = sets, np.full(count, -1, np.int32)
@@ -114,7 +117,7 @@ cdef class Clusters:
         cdef int32_t one = first, other
         cdef int64_t name = mixed(<int64_t>first * SPEAKERS + size_a) + mixed(<int64_t>second * SPEAKERS + size_b)
         cdef Py_ssize_t place = name & (len(self.remembered) - 1)
-        cdef double total = self.scale.prior + (self.pairing if size_a + size_b == 2 else -self.crowding)
+        cdef double total = self.scale.prior + self.by_singles[(size_a == 1) + (size_b == 1)]
         if self.remembered_for[place] == name:
             return self.remembered[place]
         for field in range(self.scale.width):

@@ -73,19 +73,19 @@ def layout(values: Values) -> tuple[int, list[tuple[int, int]]]:
     for field, column in enumerate(sample.T):
         counts = np.unique(column[column > 0], return_counts=True)[1]
         chance = (counts * (counts - 1)).sum() / max(counts.sum(), 1) ** 2
-        if chance * size > _budget(size) / 8:
+        if chance * size > max(_budget(size), 120) / 8:
             chances[field] = chance / counts.sum()
     best = sorted(combinations(chances, 2), key=lambda pair: chances[pair[0]] * chances[pair[1]])
     return stride, sorted(best[:MOST_JOINED])
 
 
 def _budget(size: int) -> int:
-    return int(np.clip(600 * SMALL // max(size, 1), 120, 600))
+    return int(np.clip(400 * SMALL // max(size, 1), 40, 400))
 
 
 def candidates(index: Index, rows: np.ndarray, progress: Progress) -> Pairs:
     """Each of the rows, as `a`, with its nearest neighbours."""
-    k, least = (10, 0.0) if index.size <= SMALL else (6, 0.25)
+    k, least = (10, 0.0) if index.size <= SMALL else (6, 0.3 if index.size <= 10 * SMALL else 0.4)
 
     def search(span: tuple[int, int]) -> Pairs:
         queries = rows[slice(*span)]

@@ -23,18 +23,24 @@ class Sample:
     stands_for: np.ndarray
     per_candidate: float  # what a candidate stands for
     per_random: float
+    size: int  # past the last row
     rows: np.ndarray  # some of the table's, chosen by content
     covered: np.ndarray  # the rows whose candidates are all here
 
-    def two_best(self, scores: np.ndarray, size: int) -> np.ndarray:
+    def two_best(self, scores: np.ndarray) -> np.ndarray:
         """The highest and the next score among each row's pairs."""
         ends, scores = np.concatenate([self.pairs.a, self.pairs.b]), np.tile(scores, 2)
-        found = np.zeros((2, size), scores.dtype)
+        found = np.zeros((2, self.size), scores.dtype)
         np.maximum.at(found[0], ends, scores)
         is_best = scores == found[0][ends]
-        is_tied = np.bincount(ends[is_best], minlength=size)[ends] > 1
+        is_tied = np.bincount(ends[is_best], minlength=self.size)[ends] > 1
         np.maximum.at(found[1], ends, scores * (is_tied | ~is_best))
         return found
+
+    def stands_out(self, scores: np.ndarray, margin: float) -> np.ndarray:
+        """The pairs whose score is `margin` times that of any other pair of either row."""
+        runner_up = self.two_best(scores)[1]
+        return scores >= margin * np.maximum(runner_up[self.pairs.a], runner_up[self.pairs.b])
 
 
 def draw(values: Values, ordered: np.ndarray, candidates: Pairs) -> Sample:
@@ -66,7 +72,15 @@ def draw(values: Values, ordered: np.ndarray, candidates: Pairs) -> Sample:
     sources = values.source_codes
     allowed = np.flatnonzero((sources[pairs.a] != sources[pairs.b]) | (sources[pairs.a] < 0))
     allowed = allowed[np.argsort(pairs.hashes(values)[allowed], kind="stable")]
-    return Sample(pairs[allowed], (times / rates)[allowed], step, 1 / max(random_rate, 1e-300), rows, covered)
+    return Sample(
+        pairs[allowed],
+        (times / rates)[allowed],
+        step,
+        1 / max(random_rate, 1e-300),
+        values.size,
+        rows,
+        covered,
+    )
 
 
 def _within_groups(

@@ -9,10 +9,14 @@ from libc.stdlib cimport qsort
 from isopleth.algorithms.dedup.index cimport Index, Key
 from isopleth.algorithms.dedup.values cimport SKETCH, Values
 
+from isopleth.algorithms.dedup.index import KEY
+
 cdef extern from * nogil:
     void __builtin_prefetch(const void*)
 
 cdef enum:
+    ROWS_PER_KEY = 4
+    UNSCREENED = 2  # neighbours that are kept however unlike they are
     MOST_COPIES = 2  # of one content among a record's neighbours, so that copies do not crowd out variants
 
 
@@ -44,16 +48,17 @@ cdef class Search:
     cdef float[::1] shared
 
     def __init__(self, Index index, budget):
-        """`budget` bounds the rows read for one query, however common its values are."""
+        """`budget`, and a little more for each key, bounds the rows read for a query, however common its values."""
         self.index, self.values, self.budget = index, index.values, budget
         self.hashes = np.empty(index.most_keys, np.uint64)
-        self.keys = np.empty(index.most_keys, np.asarray(index.keys).dtype)
-        self.slots = np.full(4 << budget.bit_length(), -1, np.int32)
+        self.keys = np.empty(index.most_keys, KEY)
+        budget += ROWS_PER_KEY * index.most_keys
+        self.slots = np.full(2 << budget.bit_length(), -1, np.int32)
         self.rows, self.slot_of = np.empty((2, budget), np.int32)
         self.shared = np.empty(budget, np.float32)
 
     def nearest(self, const int32_t[::1] queries, k, float least):
-        """Each query's `k` nearest rows from other sources, best first, then -1. Likeness runs from 0 to 2."""
+        """Each query's `k` nearest rows from other sources, best first, and -1 for those less like it than `least`."""
         result = np.full((len(queries), k), -1, np.int32)
         cdef int32_t[:, ::1] nearest = result
         cdef float[::1] scores = np.empty(k, np.float32)
@@ -65,12 +70,13 @@ cdef class Search:
         return result
 
     cdef void gather(self, int32_t query) noexcept nogil:
-        cdef int count = 0, left = self.budget, at, listed, holder, slot
-        cdef int mask = len(self.slots) - 1, own = query < len(self.index.held) and self.index.held[query]
+        cdef int count = 0, keyed = self.index.keys_of(query, &self.hashes[0]), at, listed, holder, slot
+        cdef int left = self.budget + ROWS_PER_KEY * keyed, mask = 255
+        cdef bint own = query < len(self.index.held) and self.index.held[query]
         cdef const int32_t* holders
         cdef Key* key
         cdef float weight, total = 0
-        for at in range(self.index.keys_of(query, &self.hashes[0])):
+        for at in range(keyed):
             key = self.index.find(self.hashes[at])
             if key.count > own:
                 __builtin_prefetch(&self.index.pool[max(-key.place - 1, 0)])
@@ -78,6 +84,8 @@ cdef class Search:
                 count += 1
         qsort(&self.keys[0], count, sizeof(Key), ascending)
         self.found = 0
+        while mask < 2 * left:
+            mask += mask + 1
         for at in range(count):
             holders = self.index.holders(&self.keys[at], &listed)
             if listed > left and self.found:
@@ -105,15 +113,13 @@ cdef class Search:
 
     cdef void rank(self, int32_t query, int32_t* nearest, float* scores, int k, float least) noexcept nogil:
         cdef const uint8_t* sketches = &self.values.sketches[0]
+        cdef const uint8_t* sketch = sketches + <Py_ssize_t>query * SKETCH
         cdef int32_t row, source = self.values.sources[query]
         cdef int kept = 0, at, place, copies
         cdef float score
         for at in range(self.found):
             row = self.rows[at]
-            score = likeness(sketches + <Py_ssize_t>query * SKETCH, sketches + <Py_ssize_t>row * SKETCH)
-            if score < least:
-                continue
-            score += self.shared[at]
+            score = self.shared[at] + likeness(sketch, sketches + <Py_ssize_t>row * SKETCH)
             if (kept == k and score <= scores[k - 1]) or (source >= 0 and self.values.sources[row] == source):
                 continue
             copies = 0
@@ -127,3 +133,6 @@ cdef class Search:
                 nearest[place], scores[place] = nearest[place - 1], scores[place - 1]
                 place -= 1
             nearest[place], scores[place] = row, score
+        for place in range(UNSCREENED, kept):
+            if likeness(sketch, sketches + <Py_ssize_t>nearest[place] * SKETCH) < least:
+                nearest[place] = -1

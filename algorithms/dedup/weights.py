@@ -24,7 +24,8 @@ class Weights:
     )  # (field and tier, field and tier): how far one agreement of strangers brings the other
     placeholders: np.ndarray  # hashes of values that say nothing
     pairing: float = 0.0  # log-odds for two records that nothing better has claimed
-    crowding: float = 0.0  # log-odds against an entity's growing past two records
+    joining: float = 0.0  # for one such record and an entity of more
+    crowding: float = 0.0  # against two entities of more
     threshold: float = 0.5
 
     def scale(self, records: int) -> Scale:

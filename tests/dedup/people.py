@@ -9,7 +9,6 @@ SYLLABLES = [
     for vowel in "aeiou"
     for end in ("", "", "n", "r", "l", "s")
 ]
-FIELDS = ("first_name", "surname", "born", "street", "postcode", "city", "email")
 
 
 def words(random, count, syllables=3):
@@ -59,15 +58,14 @@ def mistyped(text, place, kind, letter):
     return text[:at] + middle + text[at + 2 :]
 
 
-def copied(columns, sizes, random, typos=0.15, blanks=0.08, changes=0.04):
-    """Each entity `sizes` times, shuffled. In all but its first row, values are mistyped, blank or replaced."""
+def copied(columns, sizes, random, typos=0.1, blanks=0.06, changes=0.02):
+    """Each entity `sizes` times, shuffled. Any value may be mistyped, blank or replaced."""
     entity = np.repeat(np.arange(len(sizes)), sizes)
-    is_copy = np.diff(entity, prepend=-1) == 0
     order = random.permutation(len(entity))
     table = {}
     for name, column in columns.items():
         values = column[entity]
-        fate = np.where(is_copy & (values != None), random.random(len(entity)), 1)  # noqa: E711
+        fate = np.where(values != None, random.random(len(entity)), 1)  # noqa: E711
         rows = np.flatnonzero(fate < typos)
         slips = (
             random.random(len(rows)),
@@ -133,14 +131,20 @@ def sparse(rows, seed=0, duplicates=True):
         vocabulary = words(random, (3, 12, 60, 500, 20_000)[column % 5])
         values = vocabulary[skewed(random, vocabulary, len(sizes))]
         columns[f"c{column}"] = np.where(random.random(len(sizes)) < 0.4, values, None)
-    return copied(columns, sizes, random, blanks=0.35)
+    return copied(columns, sizes, random, blanks=0.2)
+
+
+def noisy(rows, seed=0):
+    """Little to go on, so that many merges are doubtful."""
+    table, entity = people(rows, seed, typos=0.2, blanks=0.18)
+    return table.select(["first_name", "surname", "born", "city"]), entity
+
+
+def pair_count(groups):
+    sizes = np.unique(groups, return_counts=True)[1]
+    return int((sizes * (sizes - 1) // 2).sum())
 
 
 def pair_f1(truth, labels):
-    def pairs(groups):
-        counts = np.unique(groups, return_counts=True)[1]
-        return (counts * (counts - 1) // 2).sum()
-
     truth, labels = (np.unique(np.asarray(column), return_inverse=True)[1] for column in (truth, labels))
-    both = pairs(truth * len(labels) + labels)
-    return 2 * both / max(pairs(truth) + pairs(labels), 1)
+    return 2 * pair_count(truth * len(labels) + labels) / max(pair_count(truth) + pair_count(labels), 1)

@@ -70,8 +70,8 @@ def test_row_keys_and_times_do_not_hide_duplicates():
 
 
 def test_merges_are_about_as_often_right_as_they_claim():
-    table, truth = generated.people(6000, typos=0.3, blanks=0.25)
-    edges = fit(table.select(["first_name", "surname", "born", "city"])).merges.edges
+    table, truth = generated.noisy(6000)
+    edges = fit(table).merges.edges
     claimed, right = 1 - edges.weights, truth[edges.a] == truth[edges.b]
     assert right[claimed > 0.99].mean() > 0.99
     for low, high in ((0.05, 0.5), (0.5, 0.99)):

@@ -1,0 +1,94 @@
+"""Counts outcomes among matches and among strangers, and turns the counts into weights."""
+
+import numpy as np
+
+from isopleth.algorithms.dedup.comparing import BLANK, COSINE, LEVELS, SAME, STEPS
+from isopleth.algorithms.dedup.index import Index
+from isopleth.algorithms.dedup.sampling import Sample
+from isopleth.algorithms.dedup.weighing import RARITIES, TIER_OF_LEVEL, TIERS
+from isopleth.algorithms.dedup.weights import Weights
+
+# How matches agree until the data says otherwise: blank, same, one edit, two, prefix, then the steps of cosine.
+EXPECTED = np.array(
+    [1e-9, 0.62, 0.1, 0.03, 0.02, 0.04, 0.01, *[0.005] * 4, *[0.16 / (STEPS - 6)] * (STEPS - 6)]
+)
+EXPECTED_PAIRS = 10  # how many matches that belief is worth
+FEWEST_STRANGERS = 0.02  # among the pairs with any one outcome
+FULLY_SEARCHED = 30_000  # records; well below this, the candidates hold nearly every pair that is alike
+IN_TIER = TIER_OF_LEVEL[:, None] == np.arange(TIERS)
+
+
+class Tally:
+    """Counts are in candidates: a pair that was drawn as one counts 1."""
+
+    def __init__(self, index: Index, sample: Sample, seen: np.ndarray, placeholders: np.ndarray) -> None:
+        self.sample, self._size, self._placeholders = sample, index.size, placeholders
+        self._width = width = index.values.width
+        self._filled = (index.values.value_hashes[sample.rows] > 0).mean(axis=0)
+        self._pairs = sample.stands_for / sample.per_candidate
+        levels = np.ascontiguousarray(seen["level"])
+        self._cells = (levels + np.arange(width) * LEVELS).astype(np.int16)
+        self._all_levels = self._by_level(self._pairs)
+        self._same_pair, field = np.nonzero(levels == SAME)
+        rarity = np.log2(seen["others"][self._same_pair, field]).astype(int).clip(max=RARITIES - 1)
+        self._same_cell = field * RARITIES + rarity
+        self._all_same = self._by_rarity(self._pairs)
+
+        # A node is a field and a tier of agreement. Only pairs with two can show that fields go together.
+        nodes = IN_TIER.astype(np.float32)[levels].reshape(len(levels), width * TIERS)
+        self._trials = ((nodes.T * self._pairs.astype(np.float32)) @ (levels != BLANK)).repeat(TIERS, axis=1)
+        self._twice = np.flatnonzero(nodes.sum(axis=1) > 1)
+        self._nodes = nodes[self._twice]
+
+    def _by_level(self, counts: np.ndarray) -> np.ndarray:
+        some = np.flatnonzero(counts > 1e-4)
+        found = np.bincount(self._cells[some].ravel(), counts[some].repeat(self._width), self._width * LEVELS)
+        return found.reshape(self._width, LEVELS) * (np.arange(LEVELS) != BLANK)
+
+    def _by_rarity(self, counts: np.ndarray) -> np.ndarray:
+        return np.bincount(self._same_cell, counts[self._same_pair], self._width * RARITIES).reshape(
+            -1, RARITIES
+        )
+
+    def weights(self, typical: np.ndarray, counted: np.ndarray, related: np.ndarray) -> Weights:
+        """For each pair: how far it shows how matches agree, counts as one, and is kept from the strangers."""
+        # The pairs of a large entity grow with its square, and would speak for the whole table.
+        voice, per_candidate = np.minimum(self._pairs, 2), self.sample.per_candidate
+        match = self._by_level(typical * voice) + EXPECTED_PAIRS * EXPECTED
+        match /= match.sum(axis=1, keepdims=True)
+        unseen = 0.5 + 0.3 * self.sample.per_random * min(self._size / FULLY_SEARCHED, 1) ** 2
+        stranger = self._all_levels - self._by_level(related * self._pairs)
+        stranger = np.maximum(stranger, FEWEST_STRANGERS * self._all_levels) + unseen / per_candidate
+        stranger /= stranger.sum(axis=1, keepdims=True)
+        evidence = np.log(match / stranger)
+        evidence[:, BLANK] = 0
+        evidence[:, COSINE:] = list(map(_rising, match[:, COSINE:], stranger[:, COSINE:]))
+        same_strangers = 1 - self._by_rarity(related * self._pairs) / (self._all_same + 2)
+        return Weights(
+            partners=(2 * per_candidate * (counted @ voice) + 0.5) / (self._size + 1),
+            match=match,
+            evidence=evidence,
+            filled=self._filled,
+            strangers=np.maximum(same_strangers, FEWEST_STRANGERS),
+            implied=self._implied(1 - related, match, stranger),
+            placeholders=self._placeholders,
+        )
+
+    def _implied(self, apart: np.ndarray, match: np.ndarray, stranger: np.ndarray) -> np.ndarray:
+        """How often one agreement comes with another between strangers, beyond chance and beyond noise."""
+        weighted = self._nodes * (apart * self._pairs)[self._twice, None].astype(np.float32)
+        both, noise = weighted.T @ self._nodes, np.sqrt(weighted.T @ weighted)
+        excess = (both - 2 * noise - self._trials * (stranger @ IN_TIER).ravel()) / (self._trials + 1)
+        return np.clip(excess / (match @ IN_TIER).ravel(), 0, 1).round(5)
+
+
+def _rising(match: np.ndarray, stranger: np.ndarray) -> np.ndarray:
+    """log(match / stranger), with neighbouring steps pooled until more likeness never says less."""
+    pools: list[tuple[float, float, int]] = []
+    for above, below in zip(match.tolist(), stranger.tolist(), strict=True):
+        steps = 1
+        while pools and pools[-1][0] * below > above * pools[-1][1]:
+            earlier = pools.pop()
+            above, below, steps = above + earlier[0], below + earlier[1], steps + earlier[2]
+        pools.append((above, below, steps))
+    return np.log([above / below for above, below, steps in pools for _ in range(steps)])

@@ -1,0 +1,67 @@
+"""A million people: the batch beside Splink, its memory, and a feed that holds them."""
+
+import resource
+import time
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.dedup_peer import against_splink
+from benchmarks.harness import Row, duration
+from benchmarks.service import running_service
+from tests.dedup.feeding import Feed
+from tests.dedup.fitting import fit
+from tests.dedup.people import pair_f1, people
+
+STORED = 1_000_000
+ARRIVING = 20_000
+BATCH = 1000
+MATCHES = 1000
+
+
+def peak_gigabytes(table: pa.Table) -> float:
+    fit(table, threads=2)
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+
+
+def feed_rows(table: pa.Table, truth: np.ndarray) -> Iterator[Row]:
+    table = table.append_column("id", pa.array(np.arange(len(table))))
+    arriving, job = table.slice(STORED).to_pylist(), f"feed of {STORED:,}"
+    with running_service() as api:
+        feed = Feed(api, model=api.fit(dataset=api.upload(table.slice(0, STORED)), algorithm="dedup")["id"])
+        start = time.perf_counter()
+        feed.match(arriving[0])
+        yield Row(f"{job}: a process's first call", duration(time.perf_counter() - start))
+        seconds = []
+        for record in arriving[:MATCHES]:
+            start = time.perf_counter()
+            feed.match(record)
+            seconds.append(time.perf_counter() - start)
+        median, tail = np.quantile(seconds, [0.5, 0.99])
+        yield Row(
+            f"{job}: one `match`",
+            f"median {duration(median)}, p99 {duration(tail)}",
+            goal="p99 10 ms",
+            met=bool(tail <= 0.01),
+        )
+        start = time.perf_counter()
+        feed.stream(arriving, BATCH)
+        rate = ARRIVING / (time.perf_counter() - start)
+        yield Row(
+            f"{job}: upserts, {BATCH:,} a call", f"{rate:,.0f} a second", goal="5,000", met=rate >= 5000
+        )
+        found = api.table("/v1/feeds/people/records").sort_by("id")["entity"]
+        yield Row(f"{job}: afterwards", f"F1 {pair_f1(truth, found):.3f}")
+
+
+def run() -> Iterator[Row]:
+    table, truth = people(STORED + ARRIVING)
+    yield from feed_rows(table, truth)
+    table, truth = table.slice(0, STORED), truth[:STORED]
+    with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
+        peak = fresh.submit(peak_gigabytes, table).result()
+    yield Row(f"{STORED:,} people: peak memory", f"{peak:.2f} GB", goal="4 GB", met=peak <= 4)
+    yield from against_splink(table, truth)
