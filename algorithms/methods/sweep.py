@@ -72,6 +72,8 @@ def _values(model: Model, options: Sweep) -> list[float]:
         by_ratio |= (
             not options.spacing and options.over not in (*USUAL_RANGES, "log_level") and min(start, stop) > 0
         )
+    if options.over in WHOLE and not 0 < min(start, stop) <= max(start, stop) < 2**31:
+        raise InputError(f"start and stop must be from 1 to {2**31 - 1:,} for {options.over}.", field="start")
     if by_ratio and min(start, stop) <= 0:
         raise InputError("spacing=log needs a start and a stop above 0.", field="spacing")
     values = (np.geomspace if by_ratio else np.linspace)(start, stop, options.steps).tolist()

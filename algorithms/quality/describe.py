@@ -117,7 +117,10 @@ def _ranges(name: str, values: np.ndarray, groups: np.ndarray, weights: np.ndarr
         everyone = mass[values.searchsorted(high, "right")] - mass[values.searchsorted(low)]
         elsewhere = (everyone - inside * weights[group]) / max(mass[-1] - len(own) * weights[group], 1)
         bounds = {"low": low, "typical": typical, "high": high, "overall": overall}
-        yield group, {"field": name, "kind": "range", **bounds, **_shares(inside / len(own), elsewhere)}
+        yield (
+            group,
+            {"field": name, "kind": "range", **bounds, **_shares(float(inside / len(own)), elsewhere)},
+        )
 
 
 def _telling(

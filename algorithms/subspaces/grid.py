@@ -93,4 +93,4 @@ class Grid:
             Subspace(tuple(axes), np.array(keys, np.int64), np.array(clusters, np.int32))
             for axes, keys, clusters in state["subspaces"]
         ]
-        return cls(**state | {"subspaces": subspaces})
+        return cls(state["low"], state["high"], state["intervals"], subspaces)

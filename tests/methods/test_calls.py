@@ -58,6 +58,7 @@ def test_a_sweep_says_what_it_cannot_answer(api):
     model = fitted(api, algorithm="dbscan", params={"eps": 1})
     steps = read(api, f"{model}/sweep", over="eps", start=0.5, stop=1.5, steps=3)["results"]
     assert ["error" in step for step in steps] == [False, False, True]
+    assert api.get(f"{model}/sweep?stop=-1e300").status_code == 422
     assert api.get(f"{model}/sweep?over=eps&start=2&stop=3").status_code == 422
     assert api.get(f"{model}/sweep?over=eps&start=0&stop=1&spacing=log").status_code == 422
     flat = fitted(api, algorithm="kmedoids", params={"n_clusters": 2})

@@ -6,10 +6,8 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.indexes.memory cimport prefetch
 from isopleth.algorithms.lanes cimport add, every, lanes, least, load, mul, store, sub
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef enum:
     AHEAD = 16

@@ -11,10 +11,8 @@ from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free
 
 from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.indexes.memory cimport prefetch
 from isopleth.algorithms.lanes cimport add, every, lanes, load, most, mul, pick, least, store
-
-cdef extern from * nogil:
-    void prefetch "__builtin_prefetch"(const void* address)
 
 cdef enum:
     LINE = 8  # doubles in a cache line
@@ -101,8 +99,8 @@ cdef class Chain:
             while j < self.size and held < LINE:
                 if self.rows[j] and not start <= j < start + count:
                     columns[held], sources[held] = j, self.rows[j] + start
-                    for i in range(0, count, LINE):
-                        prefetch(sources[held] + i)
+                    for i in range(count // LINE):
+                        prefetch(sources[held] + i * LINE)
                     held += 1
                 j += 1
             for i in range(count):
@@ -119,8 +117,8 @@ cdef class Chain:
         cdef bint average = self.average
         if (self.merges - self.seen[cluster]) * 4 * LINE > self.size:
             # Read in order, the row comes from memory far sooner than by the merges' jumps.
-            for merge in range(0, self.size, LINE):
-                prefetch(row + merge)
+            for merge in range(self.size // LINE):
+                prefetch(row + merge * LINE)
         for merge in range(self.seen[cluster], self.merges):
             a, b = row[kept[merge]], row[absorbed[merge]]
             row[kept[merge]] = a + b if average else (a if a > b else b)
