@@ -35,6 +35,8 @@ class Progress:
 
     def between(self, start: float, end: float) -> "Progress":
         """The progress of a step that takes this stretch of the work."""
+        if not self.listener:
+            return self
         span = self.end - self.start
         return Progress(self.listener, self.threads, self.start + start * span, self.start + end * span)
 
@@ -44,6 +46,9 @@ class Progress:
 
     def map(self, work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:
         """`work`, which should release the GIL, on each chunk. The calling thread takes its share."""
+        if len(chunks) == 1:
+            self.report(0)
+            return [work(chunks[0])]
         results: list[Any] = [None] * len(chunks)
         tickets = count()
         stopped = False

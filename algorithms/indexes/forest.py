@@ -30,10 +30,11 @@ def spanning_forest(
     chunks, bookkeeping = index.chunks(size, 1), spans(size, BOOKKEEPING_CHUNK)
     progress.between(0, 0).map(forest.begin, bookkeeping)
     forest.join()
-    first_count = forest.component_count
+    first_count, end = forest.component_count, 0.0
     while forest.component_count > 1:
-        # A round cuts the components to about a quarter.
-        start, end = (1 - math.log(max(forest.component_count / cut, 1), first_count) for cut in (1, 2))
+        # A round at least halves the components, bar those that nothing is left to join.
+        start = max(end, 1 - math.log(forest.component_count, first_count))
+        end = max(start, 1 - math.log(forest.component_count / 2, first_count))
         waiting = progress.between(start, start)
         waiting.map(forest.refresh, bookkeeping)
         forest.summarise_nodes()
