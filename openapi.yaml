@@ -2619,6 +2619,961 @@ paths:
                     - '0.9'
                   - - 1798876920
                     - '0.9'
+  /v1/models/{model_id}/plots/{kind}.svg:
+    get:
+      summary: Draw a plot as SVG
+      tags:
+      - pictures
+      operationId: get_svg_plot
+      responses:
+        '200':
+          description: OK
+          content:
+            image/svg+xml:
+              schema:
+                type: string
+                format: binary
+              example: <svg>…</svg>
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: path
+        name: kind
+        schema:
+          type: string
+          enum:
+          - tree
+          - density
+          - mass
+          - branch_mass
+          - condensed
+          - dendrogram
+          - scatter
+          - k_distance
+          - silhouette
+          - elbow
+        example: tree
+        required: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/plots/{kind}.png:
+    get:
+      summary: Draw a plot as PNG
+      tags:
+      - pictures
+      operationId: get_png_plot
+      responses:
+        '200':
+          description: OK
+          content:
+            image/png:
+              schema:
+                type: string
+                format: binary
+              example: …
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: path
+        name: kind
+        schema:
+          type: string
+          enum:
+          - tree
+          - density
+          - mass
+          - branch_mass
+          - condensed
+          - dendrogram
+          - scatter
+          - k_distance
+          - silhouette
+          - elbow
+        example: tree
+        required: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: kind
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/sample:
+    get:
+      summary: Place a bounded sample of the records in the plane, as dots or lines
+      tags:
+      - pictures
+      operationId: get_sample
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Sample'
+              example:
+                kind: fields
+                axes:
+                - x
+                - y
+                aspect: 1.0
+                ids:
+                - 0
+                - 1
+                x:
+                - 0.1
+                - 5.2
+                y:
+                - 0.0
+                - 0.1
+                lengths: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/view:
+    get:
+      summary: Colour the sample and outline the tree under a cut
+      tags:
+      - pictures
+      operationId: get_view
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/View'
+              example:
+                cut: {}
+                cuts: []
+                summary:
+                  rows: 2
+                  clusters: 1
+                  noise: 1
+                palette:
+                - '#2a6fdb'
+                - '#c3c9d2'
+                clusters:
+                - label: 0
+                  size: 1
+                  colour: 0
+                labels:
+                - 0
+                - -1
+                colours:
+                - 0
+                - -1
+                tree: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/members:
+    get:
+      summary: Read the records of a branch or cluster, the most typical first
+      tags:
+      - pictures
+      operationId: get_members
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MemberPage'
+              example:
+                items:
+                - id: 3
+                  x: 0.1
+                  y: 0.1
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: node
+        description: A node of the tree at the cut's `min_cluster_size`.
+        schema:
+          type: integer
+          minimum: 0
+        required: false
+      - in: query
+        name: label
+        description: A cluster of the cut, or -1 for its noise.
+        schema:
+          type: integer
+          minimum: -1
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/profile:
+    get:
+      summary: Describe a branch or cluster
+      tags:
+      - pictures
+      operationId: get_profile
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Profile'
+              example:
+                size: 6
+                exemplars:
+                - 2
+                - 3
+                description:
+                - field: x
+                  kind: range
+                  low: 0.0
+                  high: 0.2
+                  strength: 1.0
+                sampled:
+                - 0
+                - 1
+                - 2
+                - 3
+                - 4
+                - 5
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: node
+        description: A node of the tree at the cut's `min_cluster_size`.
+        schema:
+          type: integer
+          minimum: 0
+        required: false
+      - in: query
+        name: label
+        description: A cluster of the cut, or -1 for its noise.
+        schema:
+          type: integer
+          minimum: -1
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/datasets/{dataset_id}/distance:
+    get:
+      summary: Show the distance that a fit would choose
+      tags:
+      - pictures
+      operationId: suggest_distance
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SuggestedDistance'
+              example:
+                distance:
+                - fields:
+                  - lat
+                  - lon
+                  metric: haversine
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields:
+                - name
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: group_by
+        description: Makes each group of rows one record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: order_by
+        description: Orders the rows within a group.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: dataset_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/models/{model_id}/tree:
     get:
       summary: Read the tree
@@ -3916,6 +4871,8 @@ tags:
   description: Records judged against their own history.
 - name: peer-checks
   description: Series judged against the rest of their fleet.
+- name: pictures
+  description: Plots of a model, and what a page needs to draw its own.
 - name: results
   description: Any cut of a fitted model, computed from what it stored.
 - name: understanding
@@ -7212,6 +8169,270 @@ components:
       required:
       - band
       - results
+      additionalProperties: true
+    Sample:
+      type: object
+      properties:
+        kind:
+          type: string
+          description: '`places`, `fields`, `projection`, `series` or `tracks`.'
+        axes:
+          type: array
+          description: What x and y are.
+          items:
+            type: string
+        aspect:
+          type:
+          - number
+          - 'null'
+          description: A unit of y, drawn, in units of x.
+        ids:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+        x:
+          type: array
+          description: One for each id, or as many as its length.
+          items:
+            type: number
+        y:
+          type: array
+          description: Likewise.
+          items:
+            type: number
+        lengths:
+          type:
+          - array
+          - 'null'
+          description: The steps of each line.
+          items:
+            type: integer
+      required:
+      - aspect
+      - axes
+      - ids
+      - kind
+      - lengths
+      - x
+      - y
+      additionalProperties: true
+    DrawnCluster:
+      type: object
+      properties:
+        label:
+          type: integer
+        size:
+          type: integer
+        colour:
+          type: integer
+          description: A place in `palette`, or -1 for its last, which is grey.
+      required:
+      - colour
+      - label
+      - size
+      additionalProperties: true
+    Branch:
+      type: object
+      properties:
+        node:
+          type: integer
+        size:
+          type: integer
+        parent:
+          type:
+          - integer
+          - 'null'
+        label:
+          type:
+          - integer
+          - 'null'
+          description: The cluster that it ends in.
+        colour:
+          type: integer
+          description: A place in `palette`, or -1 for its last, which is grey.
+        centre:
+          type: number
+          description: Its place from the left, in records.
+        entry:
+          type: number
+          description: The level from which it is in that cluster.
+        levels:
+          type: array
+          description: From its start to its end.
+          items:
+            type: number
+        widths:
+          type: array
+          description: The records it holds at each level.
+          items:
+            type: number
+      required:
+      - centre
+      - colour
+      - entry
+      - label
+      - levels
+      - node
+      - parent
+      - size
+      - widths
+      additionalProperties: true
+    DrawnTree:
+      type: object
+      properties:
+        min_cluster_size:
+          type: integer
+        axis:
+          type: object
+          description: '`measure` (`distance` or `mass`), `is_log`, `start`, `end`.'
+          additionalProperties: {}
+        level:
+          type:
+          - number
+          - 'null'
+          description: Where the cut is, if it is one line.
+        branches:
+          type: array
+          items:
+            $ref: '#/components/schemas/Branch'
+        hidden_leaves:
+          type: integer
+          description: The small leaves that are left out.
+      required:
+      - axis
+      - branches
+      - hidden_leaves
+      - level
+      - min_cluster_size
+      additionalProperties: true
+    View:
+      type: object
+      properties:
+        cut:
+          type: object
+          description: Sent back as a query, it gives the same cut.
+          additionalProperties: {}
+        cuts:
+          type: array
+          description: The kinds that this model offers.
+          items:
+            type: string
+        summary:
+          $ref: '#/components/schemas/Summary'
+        palette:
+          type: array
+          items:
+            type: string
+        clusters:
+          type: array
+          description: The largest.
+          items:
+            $ref: '#/components/schemas/DrawnCluster'
+        labels:
+          type: array
+          description: Of the sample's records.
+          items:
+            type:
+            - integer
+            - 'null'
+        colours:
+          type: array
+          description: Of the sample's records.
+          items:
+            type: integer
+            description: A place in `palette`, or -1 for its last, which is grey.
+        tree:
+          anyOf:
+          - $ref: '#/components/schemas/DrawnTree'
+          - type: 'null'
+      required:
+      - clusters
+      - colours
+      - cut
+      - cuts
+      - labels
+      - palette
+      - summary
+      - tree
+      additionalProperties: true
+    Member:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+      required:
+      - id
+      additionalProperties: true
+    MemberPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Member'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Profile:
+      type: object
+      properties:
+        size:
+          type: integer
+        exemplars:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+        description:
+          type: array
+          description: What sets them apart, strongest first.
+          items:
+            type: object
+            additionalProperties: {}
+        sampled:
+          type: array
+          description: Their places in the model's sample.
+          items:
+            type: integer
+      required:
+      - description
+      - exemplars
+      - sampled
+      - size
+      additionalProperties: true
+    SuggestedDistance:
+      type: object
+      properties:
+        distance:
+          type: array
+          description: Terms, as a fit takes them.
+          items:
+            type: object
+            additionalProperties: {}
+        ignored_fields:
+          type: array
+          items:
+            type: string
+      required:
+      - distance
+      - ignored_fields
       additionalProperties: true
     Node:
       type: object

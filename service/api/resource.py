@@ -132,7 +132,7 @@ def _query_reader(groups: Mapping[str, type | Given]) -> Callable[[bytes], Json]
                 raise InputError(f"{name} is given {len(texts)} times. Give it once.", field=name)
             if "\0" in (text := ",".join(texts)):
                 raise InputError(f"{name} holds a NUL character.", field=name)
-            # Only text may be left empty: `eps=` is more likely an unset variable than a wish for the default.
+            # Only text may be left empty: `eps=` is likelier an unset variable than a wish for the default.
             if text or known[name].required or str not in known[name].kinds:
                 sent[name] = typed(known[name], text)
         arguments = {}

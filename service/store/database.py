@@ -23,7 +23,7 @@ ENGINE_OPTIONS: dict[str, Any] = {
     "json_deserializer": orjson.loads,
     "pool_use_lifo": True,
 }
-SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=OFF")
+SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=FAST")
 
 
 class Database:

@@ -1,3 +1,4 @@
+import socket
 from collections import defaultdict
 
 import pytest
@@ -50,6 +51,14 @@ def test_without_keys_no_other_address_is_bound(api, command, monkeypatch):
     result = run(api, command, "--host", "0.0.0.0")
     assert result.exit_code == 1
     assert "ISOPLETH_API_KEYS" in result.output
+
+
+def test_a_port_in_use_is_named_at_once(api, monkeypatch):
+    monkeypatch.setattr("isopleth.service.logs.log_to_stderr", lambda: None)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = run(api, "serve", f"--port={taken.getsockname()[1]}")
+    assert result.exit_code == 1
+    assert "already in use" in result.output
 
 
 def test_with_keys_only_health_checks_and_pages_are_open(make_api):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -42,7 +43,7 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
         raise click.ClickException(f"The database cannot be used: {error.orig}") from None
 
 
-def refuse_open_door(service: "Service", host: str) -> None:
+def check_address(service: "Service", host: str, port: int) -> None:
     from isopleth.service.api.guards import is_loopback
     from isopleth.service.operations import keys
 
@@ -51,6 +52,10 @@ def refuse_open_door(service: "Service", host: str) -> None:
             f"Without API keys, anyone who reaches {host} could read and delete everything. "
             "Set ISOPLETH_API_KEYS, or make a key with `isopleth keys create`."
         )
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except OSError as error:
+        raise click.ClickException(f"{error.strerror}. Choose another --host or --port.") from None
 
 
 @contextmanager

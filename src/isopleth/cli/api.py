@@ -3,11 +3,11 @@
 import click
 
 from isopleth.cli._service import (
+    check_address,
     data_dir_option,
     host_option,
     opened,
     port_option,
-    refuse_open_door,
     shared_metrics,
 )
 
@@ -24,5 +24,5 @@ def command(host: str, port: int, data_dir: str | None) -> None:
 
         log_to_stderr()
         with opened(data_dir) as service:
-            refuse_open_door(service, host)
+            check_address(service, host, port)
         Server(service.settings, host, port).run()

@@ -5,11 +5,11 @@ import sys
 import click
 
 from isopleth.cli._service import (
+    check_address,
     data_dir_option,
     host_option,
     opened,
     port_option,
-    refuse_open_door,
     shared_metrics,
 )
 
@@ -29,7 +29,7 @@ def command(host: str, port: int, data_dir: str | None) -> None:
         log_to_stderr()
         with opened(data_dir) as service:
             migrate(service.database)
-            refuse_open_door(service, host)
+            check_address(service, host, port)
         settings = service.settings
         roles = {"api": lambda: Server(settings, host, port).run(), **worker_roles(settings)}
         sys.exit(supervise(roles, settings.drain_seconds, essential="api"))
