@@ -1,5 +1,7 @@
 """Finds the outliers inside a training sample, so that they do not set the bar for later records."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from isopleth.algorithms.outliers.tail import spread_ties
@@ -10,12 +12,20 @@ SCATTERED = 4.0
 SCATTERED_ROOM = 2.1
 # A group is contamination if it is this many times as large as the rest of the sample predicts.
 IMPLAUSIBLE = 5.0
-# Gaps between neighbours have a longer tail than their bulk suggests, so they get more room.
-NEIGHBOUR_ROOM = 2.0
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    """How readily a view calls records contamination."""
+
+    # Beyond this share, a group that lies apart is a part of the data and not a fault in it.
+    largest_clump: float = 0.06
+    # How much heavier than its bulk suggests a healthy tail may be.
+    room: float = 1.0
 
 
 def contaminated(
-    views: list[np.ndarray], resolutions: list[float], largest_clumps: list[float]
+    views: list[np.ndarray], resolutions: list[float], suspicions: list[Suspicion]
 ) -> np.ndarray:
     """A mask of the sample. Each view holds a distance per record, the first to its neighbours."""
     gaps, size = views[0], len(views[0])
@@ -27,9 +37,9 @@ def contaminated(
         logs = np.log(spread_ties(views[view][rows] ** 2, resolutions[view] ** 2) + 1e-300)
         found, depth = 0, size // 3
         while depth >= 4:
-            count = found + _unexplained(logs[found:], depth, 1.0 if view else NEIGHBOUR_ROOM)
+            count = found + _unexplained(logs[found:], depth, suspicions[view].room)
             if count > found and views[view][rows[count - 1]] > resolutions[view]:
-                most = largest_clumps[view] * (SCATTERED_ROOM if np.median(gaps[rows[:count]]) > wide else 1)
+                most = suspicions[view].largest_clump * (SCATTERED_ROOM if np.median(gaps[rows[:count]]) > wide else 1)
                 if size - len(rows) + count <= max(1, most * size):
                     found = count
             depth = depth * 2 // 3

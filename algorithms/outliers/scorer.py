@@ -70,7 +70,7 @@ class Scorer:
             add(ellipsoid, ellipsoid.left_out_factors)
         if flat:
             add(Box(sample, flat), 1 + 4 / len(sample))
-        self.healthy = ~contaminated(left_out, resolutions, [view.most_contamination for view in self._views])
+        self.healthy = ~contaminated(left_out, resolutions, [view.suspicion for view in self._views])
         self._tails = list(map(Tail.fit, (view[self.healthy] for view in left_out), resolutions))
         self.sample_surprises = self._largest(measured)
         share_beyond = np.mean(self.sample_surprises[self.healthy] > OVERLAP_SURPRISE)

@@ -9,6 +9,7 @@ from isopleth.algorithms.indexes.canonical import content_hashes
 from isopleth.algorithms.indexes.pairs import Rows
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.outliers._views import largest_offsets, mean_gaps, mean_of_nearest, whitened_norms
+from isopleth.algorithms.outliers.contamination import Suspicion
 from isopleth.algorithms.progress import Progress, spans
 
 NEIGHBOURS = 5
@@ -20,13 +21,10 @@ ROWS_PER_WHITENED = 8
 CORE_SHARE = 0.8
 # Directions with less than this share of the mean variance are not magnified further.
 RIDGE = 0.01
-# Beyond this share, a group that lies apart is a part of the data and not a fault in it.
-LARGEST_CLUMP = 0.06
 
 
 class View(Protocol):
-    # The most of a sample that this view may call contamination, if it lies in one clump.
-    most_contamination: ClassVar[float]
+    suspicion: ClassVar[Suspicion]
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None: ...
 
@@ -34,7 +32,7 @@ class View(Protocol):
 class Neighbourhood:
     """The mean distance to the nearest records: it finds a record in a hole, however small the hole."""
 
-    most_contamination: ClassVar[float] = LARGEST_CLUMP
+    suspicion: ClassVar = Suspicion(room=4)
 
     def __init__(self, references: Points, progress: Progress) -> None:
         self.space = Space(references, progress)
@@ -47,7 +45,7 @@ class Neighbourhood:
 class Subsamples:
     """The distance to the nearest of a few records (Sugiyama and Borgwardt 2013): clumps cannot hide."""
 
-    most_contamination: ClassVar[float] = LARGEST_CLUMP
+    suspicion: ClassVar = Suspicion(room=1.5)
 
     def __init__(self, sample: Points, parts: list[int]) -> None:
         self._parts = parts
@@ -79,7 +77,7 @@ class Subsamples:
 class Ellipsoid:
     """The Mahalanobis distance from the core of the data: it finds numbers that do not go together."""
 
-    most_contamination: ClassVar[float] = LARGEST_CLUMP
+    suspicion: ClassVar = Suspicion()
 
     def __init__(self, sample: Points, columns: dict[int, np.ndarray], remoteness: np.ndarray) -> None:
         self._columns = columns
@@ -114,7 +112,7 @@ class Ellipsoid:
 class Box:
     """The largest deviation of any one number, which a sum over many fields would dilute."""
 
-    most_contamination: ClassVar[float] = 0.001  # it also sees flags, whose rarer value is healthy
+    suspicion: ClassVar = Suspicion(largest_clump=0.001)  # it also sees flags, whose rarer value is healthy
 
     def __init__(self, sample: Points, parts: list[int]) -> None:
         self._parts = parts

@@ -11,25 +11,10 @@ from isopleth.algorithms.outliers.simd.layout cimport *
 from isopleth.algorithms.outliers.simd.limits cimport Caution, Limits, fit_limits, surprise_of
 from isopleth.algorithms.outliers.simd.scans cimport in_phase, largest, nearest
 
+include "cautions.pxi"
 include "window.pxi"
 
-# An episode ends after this many records with no outlier. A verdict reads this many rows more than the window.
-cdef enum:
-    QUIET = 32
 QUIET_RECORDS = QUIET
-
-cdef Caution[SIGNALS] CAUTIONS
-CAUTIONS[VALUE] = Caution(8, 0.09, 0.2, 0)
-CAUTIONS[JUMP] = Caution(12, 0.1, 0.3, 0.002)
-CAUTIONS[NOVELTY] = Caution(1.5, 0.03, 0.03, 0.08)
-CAUTIONS[DAY] = Caution(30, 0.12, 0.5, 0.002)
-CAUTIONS[WEEK] = Caution(30, 0.15, 0.5, 0.002)
-CAUTIONS[LEVEL] = Caution(15, 0.1, 0.3, 0.002)
-CAUTIONS[DAY_MEAN] = Caution(10, 0.15, 0.2, 0.05)
-CAUTIONS[WEEK_MEAN] = Caution(30, 0.25, 0.4, 0.05)
-CAUTIONS[ROUGHNESS] = Caution(20, 0.15, 0.25, 0.002)
-CAUTIONS[PATTERN] = Caution(20, 0.1, 0.25, 0.002)
-cdef Caution WHOLE_CAUTION = Caution(2, 0.1, 0.25, 0)
 
 
 cdef struct Fit:
@@ -90,7 +75,8 @@ cdef class Detector(Window):
                 for row in range(start, stop):
                     known[count] = self.row(row).signals[signal]
                     count += isfinite(known[count]) != 0
-                fit_limits(&self.fit.whole[signal], known, count, False, 0.25 * (signal == TOGETHER), self.scratch)
+                scale = 0.15 if signal == TOGETHER else 0  # in spreads
+                fit_limits(&self.fit.whole[signal], known, count, False, scale, self.scratch)
             for field in range(self.width):
                 limits, scale = self.limits + field * SIGNALS, 0
                 for signal in range(VALUE, -1, -1):
@@ -100,7 +86,7 @@ cdef class Detector(Window):
                         count += isfinite(value) != 0
                     fit_limits(
                         limits + signal, known, count, signal in (VALUE, LEVEL, ROUGHNESS),
-                        scale * CAUTIONS[signal].least_reach, self.scratch,
+                        _least_reach(signal, count, scale), self.scratch,
                     )
                     # What is minute beside the range of the values is rounding, not news.
                     scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1], 1e-6 * fabs(limits[VALUE].centre))
@@ -156,7 +142,19 @@ cdef class Detector(Window):
         if surprise >= self.threshold and self.field(at, field).cause == NO_CAUSE:
             self.field(at, field).cause, self.field(at, field).expected = cause, expected
 
+    cdef void _weigh_season(
+        self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal, uint8_t plain_cause,
+        const Py_ssize_t* places, Py_ssize_t count,
+    ) noexcept nogil:
+        # The season is named only where it makes much of the difference.
+        cdef const Limits* usual = self.limits + field * SIGNALS + VALUE
+        cdef const double* x = self.values + field * self.stride
+        cdef double expected = _mean_at(x, places, count)
+        cdef bint seasonal = fabs(expected - usual.centre) > 0.5 * fabs(x[at] - expected)
+        self._weigh(at, field, signal, BY_SEASON if seasonal else plain_cause, expected)
+
     cdef void _weigh_sudden(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        cdef const Limits* jumps = self.limits + field * SIGNALS + JUMP
         cdef const Limits* usual = self.limits + field * SIGNALS + VALUE
         cdef const double* x = self.values + field * self.stride
         cdef double before = x[at] - self.field(at, field).signals[JUMP], offset = x[at] - usual.centre
@@ -165,24 +163,25 @@ cdef class Detector(Window):
         cdef bint recovers = fabs(before - usual.centre) > 4 * max(fabs(offset), 1.5 * usual.spread)
         for index in range(self.day_count):
             alike += fabs(x[at] - x[self.same_day[index]]) < 0.15 * fabs(offset)
+        if recovers and surprise_of(jumps, &CAUTIONS[JUMP], x[at] - before) >= self.threshold:
+            self.row(at).run = 1
         if alike < 2:
             self._weigh(at, field, VALUE, BY_VALUE, usual.centre)
             if not recovers:
                 self._weigh(at, field, JUMP, BY_VALUE, before)
             if self.direction * offset >= 0:
                 self._weigh(at, field, NOVELTY, BY_VALUE, usual.centre if isnan(before) else before)
-        self._weigh(at, field, DAY, BY_SEASON, _mean_at(x, self.same_day, self.day_count))
-        self._weigh(at, field, WEEK, BY_SEASON, _mean_at(x, self.same_week, self.week_count))
+        self._weigh_season(at, field, DAY, BY_VALUE, self.same_day, self.day_count)
+        self._weigh_season(at, field, WEEK, BY_VALUE, self.same_week, self.week_count)
 
     cdef void _weigh_lasting(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
-        cdef const double* x = self.values + field * self.stride
         cdef double centre = self.limits[field * SIGNALS + VALUE].centre
         if self._lasts(at, field, LEVEL, VALUE):
             self._weigh(at, field, LEVEL, BY_LEVEL, centre)
         if self._lasts(at, field, DAY_MEAN, DAY):
-            self._weigh(at, field, DAY_MEAN, BY_SEASON, _mean_at(x, self.same_day, self.day_count))
+            self._weigh_season(at, field, DAY_MEAN, BY_LEVEL, self.same_day, self.day_count)
         if self._lasts(at, field, WEEK_MEAN, WEEK):
-            self._weigh(at, field, WEEK_MEAN, BY_SEASON, _mean_at(x, self.same_week, self.week_count))
+            self._weigh_season(at, field, WEEK_MEAN, BY_LEVEL, self.same_week, self.week_count)
         if not self.direction:
             self._weigh(at, field, ROUGHNESS, BY_RHYTHM, centre)
             self._weigh(at, field, PATTERN, BY_RHYTHM, centre)
@@ -200,7 +199,7 @@ cdef class Detector(Window):
     cdef void _weigh_whole(self, Py_ssize_t at) noexcept nogil:
         cdef Head* row = self.row(at)
         cdef Py_ssize_t twin = self.measure_together(at, self.limits), field
-        cdef double surprise, gap
+        cdef double surprise, widest = 0
         cdef bint explained = row.surprise >= self.threshold
         if isfinite(row.signals[COMPARED]):
             surprise = surprise_of(&self.fit.whole[COMPARED], &WHOLE_CAUTION, row.signals[COMPARED]) - self.tests
@@ -212,17 +211,13 @@ cdef class Detector(Window):
         if explained or surprise < self.threshold:
             return
         for field in range(self.width):
-            gap = fabs(self.field(at, field).value - self.field(twin, field).value)
-            if 0 < row.signals[TOGETHER] * self.limits[field * SIGNALS + VALUE].spread <= 1.01 * self.width * gap:
+            widest = max(widest, self._gap(at, twin, field))
+        for field in range(self.width):
+            if self._gap(at, twin, field) >= 0.4 * widest:
                 self.field(at, field).cause = BY_COMBINATION
                 self.field(at, field).expected = self.field(twin, field).value
 
-
-cdef inline double _mean_at(const double* x, const Py_ssize_t* places, Py_ssize_t count) noexcept nogil:
-    cdef Py_ssize_t index, known = 0
-    cdef double total = 0
-    for index in range(count):
-        if not isnan(x[places[index]]):
-            total += x[places[index]]
-            known += 1
-    return total / known if known else NAN
+    cdef double _gap(self, Py_ssize_t at, Py_ssize_t twin, Py_ssize_t field) noexcept nogil:
+        cdef double spread = self.limits[field * SIGNALS + VALUE].spread
+        cdef double gap = fabs(self.field(at, field).value - self.field(twin, field).value)
+        return gap / spread if spread and not isnan(gap) else 0

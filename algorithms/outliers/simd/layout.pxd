@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t
 cdef enum:
     LEVEL  # the mean of the last 16 values, less this one
     JUMP  # the value, less the median of the three before
-    ROUGHNESS  # the mean step over the last 32 values
+    ROUGHNESS  # the logarithm of the mean step over the last 32 values
     DAY  # the value, less the nearest seen at this time of day
     DAY_MEAN  # over the last 12 records
     WEEK

@@ -25,6 +25,7 @@ cdef struct Caution:
     double tests  # the signal's share of the false alarms is one in this many
     double lightest  # bounds on the heaviness that is assumed
     double heaviest
+    double far_heaviness  # the least that is assumed for chances below one in a thousand
     double least_reach  # as a share of the reach of the values themselves
 
 
@@ -56,7 +57,8 @@ cdef inline void fit_limits(
     for side in range(2):
         low = min(1.0, 64.0 / count) + 0.1 * (limits.reach[side] == least_reach)
         limits.reach[side] = max(limits.reach[side], high * min(low, 1.0))
-        limits.heaviness[side] = max(limits.heaviness[side], 0.25 * min(1.0, 64.0 / count))
+        # No tail is taken to be lighter than Gaussian noise looks in a sample of this size.
+        limits.heaviness[side] = max(limits.heaviness[side], 0.7 / log(limits.records_per_peak))
 
 
 cdef inline void _fit_centre(Limits* limits, const double* values, Py_ssize_t count, double* scratch) noexcept nogil:
@@ -110,5 +112,5 @@ cdef inline double surprise_of(const Limits* limits, const Caution* caution, dou
     surprise += (log(fabs(value - limits.centre)) - log(limits.reach[side])) / assumed
     if surprise > vouched:
         # Smaller chances than a window can show rest on the tail alone, so they get all of its weight.
-        surprise = vouched + (surprise - vouched) * assumed / max(assumed, min(heaviness, 1.0), 0.1)
+        surprise = vouched + (surprise - vouched) * assumed / max(assumed, min(heaviness, 1.0), caution.far_heaviness)
     return min(max(surprise, 0.0), 690.0)

@@ -8,6 +8,8 @@ cdef enum:
     PATTERN_SPAN = 24
     PATTERN_REACH = 1024
     GAP_INTERVALS = 10
+    # An episode ends after this many records with no outlier. No signal spans more, and no limits are older.
+    QUIET = 32
 
 cdef int64_t MINUTE = 60_000_000, ONE_DAY = 1440 * MINUTE, ONE_WEEK = 7 * ONE_DAY
 
@@ -118,7 +120,7 @@ cdef class Window:
         if run >= ROUGHNESS_SPAN:
             for back in range(ROUGHNESS_SPAN - 1):
                 self.scratch[back] = fabs(x[-back] - x[-back - 1])
-            signals[ROUGHNESS] = _mean(self.scratch, ROUGHNESS_SPAN - 1)
+            signals[ROUGHNESS] = log(_mean(self.scratch, ROUGHNESS_SPAN - 1) + 1e-9 * fabs(x[0]) + 1e-300)
 
     cdef double _pattern_gap(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
         cdef double* columns[PATTERN_STEPS]
@@ -135,16 +137,20 @@ cdef class Window:
         # The nearest earlier row, with each field in units of its spread.
         cdef double* query = self.scratch
         cdef double* weights = self.scratch + self.width
+        cdef const Limits* usual
         cdef Py_ssize_t field, used = 0, twin = -1
-        cdef double gap = NAN
+        cdef double gap = NAN, remoteness = 0
         for field in range(self.width):
-            if limits[field * SIGNALS + VALUE].spread and not isnan(self.field(at, field).value):
+            usual = limits + field * SIGNALS + VALUE
+            if usual.spread and not isnan(self.field(at, field).value):
                 self.columns[used] = self.values + field * self.stride
-                query[used], weights[used] = self.columns[used][at], 1 / limits[field * SIGNALS + VALUE].spread
+                query[used], weights[used] = self.columns[used][at], 1 / usual.spread
+                remoteness = max(remoteness, fabs(query[used] - usual.centre) / usual.spread)
                 used += 1
-        if used > 1:
+        if used > 1 and at >= QUIET:
             twin = nearest(self.columns, query, weights, used, max(0, at - self.size), at, &gap)
-        self.row(at).signals[TOGETHER] = gap
+        # Rows thin out away from the centre, and an extreme value is for its own field to report.
+        self.row(at).signals[TOGETHER] = gap / (1 + remoteness / 2)
         return twin
 
     cdef inline double signal(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal) noexcept nogil:
@@ -183,3 +189,13 @@ cdef inline double _least_offset(
         known += not isnan(offset)
         least = offset if fabs(offset) < fabs(least) else least
     return least if known >= fewest else NAN
+
+
+cdef inline double _mean_at(const double* x, const Py_ssize_t* places, Py_ssize_t count) noexcept nogil:
+    cdef Py_ssize_t index, known = 0
+    cdef double total = 0
+    for index in range(count):
+        if not isnan(x[places[index]]):
+            total += x[places[index]]
+            known += 1
+    return total / known if known else NAN

@@ -1,0 +1,23 @@
+# How readily each signal speaks. Those that mostly repeat another get few of the false alarms, and heavy tails
+# quiet them further. The rates that result are measured by the benchmark suite `monitors`.
+
+cdef Caution[SIGNALS] CAUTIONS
+CAUTIONS[VALUE] = Caution(8, 0.1, 0.16, 0.12, 0)
+CAUTIONS[JUMP] = Caution(20, 0.1, 0.25, 0.12, 0.002)
+CAUTIONS[NOVELTY] = Caution(2.5, 0.1, 0.3, 0.45, 0.06)
+CAUTIONS[DAY] = Caution(60, 0.15, 0.6, 0.2, 0.002)
+CAUTIONS[WEEK] = Caution(60, 0.15, 0.6, 0.2, 0.002)
+CAUTIONS[LEVEL] = Caution(20, 0.12, 0.5, 0.15, 0.002)
+CAUTIONS[DAY_MEAN] = Caution(8, 0.1, 0.25, 0.3, 0.05)
+CAUTIONS[WEEK_MEAN] = Caution(60, 0.3, 0.8, 0.3, 0.1)
+CAUTIONS[ROUGHNESS] = Caution(20, 0.15, 0.5, 0.2, 0.1)
+CAUTIONS[PATTERN] = Caution(15, 0.1, 0.12, 0.2, 0.002)
+cdef Caution WHOLE_CAUTION = Caution(2, 0.1, 0.16, 0.25, 0)
+
+
+cdef inline double _least_reach(Py_ssize_t signal, Py_ssize_t count, double scale) noexcept nogil:
+    cdef double share = CAUTIONS[signal].least_reach
+    if signal == NOVELTY:
+        # A short history often sees a new extreme, so there a value must pass the old one by more.
+        share = max(share, 0.13 * log(4000.0 / (count + 1)))
+    return share if signal == ROUGHNESS else share * scale

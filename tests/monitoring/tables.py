@@ -1,0 +1,36 @@
+"""Generated tables of healthy records, and models of them."""
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.progress import Progress
+
+HEALTHY = {
+    "Gaussian, 1 field": lambda rng, size: rng.normal(size=(size, 1)),
+    "Gaussian, 2 fields": lambda rng, size: rng.normal(size=(size, 2)),
+    "Gaussian, 12 fields": lambda rng, size: rng.normal(size=(size, 12)),
+    "heavy-tailed": lambda rng, size: rng.standard_t(3, (size, 4)),
+    "log-normal": lambda rng, size: rng.lognormal(size=(size, 3)),
+    "counts": lambda rng, size: rng.poisson(2, (size, 3)).astype(float),
+    "unequal clusters": lambda rng, size: rng.normal(size=(size, 3)) + 8 * (rng.random((size, 1)) < 0.15),
+}
+
+
+def table_of(matrix):
+    return pa.table({f"x{index}": column for index, column in enumerate(np.asarray(matrix, float).T)})
+
+
+def fitted(records, algorithm="outliers", distance=None, **params):
+    records = records if isinstance(records, pa.Table) else table_of(records)
+    return method_named(algorithm).fit(records, Request(algorithm, params, distance), Progress())
+
+
+def fresh_chances(draw, size, fresh, seed, contamination=0.0):
+    """The p-values of fresh healthy records, after a fit on records of which a share is scattered far and wide."""
+    rng = np.random.default_rng(seed)
+    training = draw(rng, size)
+    spoiled = training[: int(contamination * size)]
+    spoiled[:] = rng.uniform(-25, 25, spoiled.shape)
+    return fitted(training).predict(table_of(draw(rng, fresh)), {})["p_value"].to_numpy()
