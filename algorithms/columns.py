@@ -10,6 +10,15 @@ ColumnType = Literal["number", "text", "boolean", "time", "vector", "list", "dic
 TIME = pa.timestamp("us", "UTC")
 LIST = pa.list_(pa.string())
 DICT = pa.map_(pa.string(), pa.float64())
+ARROW_TYPES: dict[ColumnType, pa.DataType] = {
+    "number": pa.float64(),
+    "text": pa.string(),
+    "boolean": pa.bool_(),
+    "time": TIME,
+    "vector": pa.list_(pa.float64()),
+    "list": LIST,
+    "dict": DICT,
+}
 
 
 def column_type(arrow_type: pa.DataType) -> ColumnType:

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.columns import DICT, LIST, TIME, ColumnType, column_type
+from isopleth.algorithms.columns import ARROW_TYPES, ColumnType, column_type
 from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.points import Part, Points
 from isopleth.algorithms.distances.resolve import Source, fields_of, resolve
@@ -18,15 +18,6 @@ from isopleth.algorithms.indexes.pairs import paired
 from isopleth.algorithms.methods.model import Json, Request, State
 from isopleth.algorithms.progress import Progress
 
-ARROW_TYPES: dict[ColumnType, pa.DataType] = {
-    "number": pa.float64(),
-    "text": pa.string(),
-    "boolean": pa.bool_(),
-    "time": TIME,
-    "vector": pa.list_(pa.float64()),
-    "list": LIST,
-    "dict": DICT,
-}
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
 FULLY_CHECKED_BYTES = 1 << 20
 ROWS_FOR_ADVICE = 5000

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import cache
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.distances.points import Ragged
 from isopleth.algorithms.distances.values import whole
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 # Diacritics, Hebrew points and Arabic vowel marks. The marks of other scripts are part of the spelling.
 ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")

@@ -4,11 +4,11 @@ from typing import Any
 
 import pyarrow as pa
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.columns import ARROW_TYPES, column_type
 from isopleth.service.tables import bodies, columnar, delimited, documents, names, text, values
 from isopleth.service.tables.matching import matched
 from isopleth.service.tables.options import DEFAULTS, ReadOptions
-from isopleth.service.tables.typist import ARROW_TYPES, Source, Typist
+from isopleth.service.tables.typist import Source, Typist
 
 _NOTHING = pa.schema([])
 

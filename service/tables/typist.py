@@ -9,19 +9,10 @@ from typing import Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.columns import DICT, LIST, TIME, ColumnType, column_type
+from isopleth.algorithms.columns import ColumnType, column_type
 from isopleth.service.tables import cells, names, nested, numbers, text, times, values
 from isopleth.service.tables.options import ReadOptions
 
-ARROW_TYPES: dict[ColumnType, pa.DataType] = {
-    "number": pa.float64(),
-    "text": pa.string(),
-    "boolean": pa.bool_(),
-    "time": TIME,
-    "vector": pa.list_(pa.float64()),
-    "list": LIST,
-    "dict": DICT,
-}
 _NOUNS = {
     "number": "a number",
     "boolean": "true or false",

@@ -8,8 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.columns import TIME, ColumnType, column_type
-from isopleth.algorithms.distances.composite import ARROW_TYPES
+from isopleth.algorithms.columns import ARROW_TYPES, TIME, ColumnType, column_type
 from isopleth.algorithms.distances.resolve import fields_of
 from isopleth.algorithms.distances.terms import parse_terms, shorthand
 from isopleth.algorithms.errors import InputError
