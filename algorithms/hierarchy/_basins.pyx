@@ -1,4 +1,4 @@
-"""Passes over a level-set graph. Point `owners[i]` is joined to the first `lengths[i]` of row i of `points`."""
+"""Passes over a level-set graph, where a point is joined to the first `lengths[i]` of its row of `points`."""
 
 import numpy as np
 
@@ -27,7 +27,10 @@ def reaches(
             edge_keys[1, i] = keys[i, length] if length < width else INFINITY
 
 
-def climb(const int32_t[:, ::1] points, const int32_t[::1] lengths, const double[::1] radii, int32_t[::1] steps, span):
+def climb(
+    const int32_t[:, ::1] points, const int32_t[::1] lengths, const double[::1] radii,
+    int32_t[::1] steps, span,
+):
     """Each point's densest neighbour, which may be itself; of equals, the lowest."""
     cdef Py_ssize_t start = span[0], stop = span[1], i, at
     cdef int32_t best, other
@@ -72,7 +75,8 @@ def crossings(
 
     Of two basins' edges only the lowest matters, and a small table of recent pairs drops most others.
     """
-    cdef Py_ssize_t start = span[0], stop = span[1], i, at, count = 1, room = (stop - start) * points.shape[1] + 1
+    cdef Py_ssize_t start = span[0], stop = span[1], i, at, count = 1
+    cdef Py_ssize_t room = (stop - start) * points.shape[1] + 1
     pair_array, weight_array = np.empty((2, room), np.int32), np.empty(room)
     cdef int32_t[:, ::1] pairs = pair_array
     cdef double[::1] weights = weight_array

@@ -9,6 +9,9 @@ from libc.stdlib cimport qsort
 from isopleth.algorithms.hierarchy._sets cimport AHEAD
 from isopleth.algorithms.indexes.memory cimport address, prefetch
 
+cdef enum:
+    BLOCK = 32
+
 # A component from its founder's absorption downwards.
 cdef struct Chain:
     double area, level
@@ -75,6 +78,29 @@ cdef inline int32_t begin(
     return count[0] - 1
 
 
+cdef inline int32_t quiet(int32_t held, int32_t kept, int32_t size, int32_t least) noexcept nogil:
+    """Negative for a merge too small to be in a node, or one that only sheds a few points."""
+    return (held - least) | ((least - 1 - kept) & (size - least))
+
+
+cdef inline Py_ssize_t last_turn(
+    const int32_t* held, const int32_t* kept, const int32_t* sizes, Py_ssize_t stop, int32_t least
+) noexcept nogil:
+    """The last merge before `stop` that is not quiet, or -1. Most blocks are passed over in a few vectors."""
+    cdef Py_ssize_t i
+    cdef int32_t block = -1
+    while stop >= BLOCK:
+        for i in range(BLOCK):
+            block &= quiet(held[stop - BLOCK + i], kept[stop - BLOCK + i], sizes[stop - BLOCK + i], least)
+        if block >= 0:
+            break
+        stop -= BLOCK
+    for i in reversed(range(stop)):
+        if quiet(held[i], kept[i], sizes[i], least) >= 0:
+            return i
+    return -1
+
+
 def condense(tree, layout, long min_size):
     """The nodes' columns. Only the merges where a node splits or ends are more than glanced at."""
     cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes, kept = tree.kept
@@ -91,10 +117,8 @@ def condense(tree, layout, long min_size):
         for i in range(roots.shape[0]):
             if root_sizes[i] >= least and births[roots[i]] < INFINITY:
                 current[roots[i]] = begin(nodes, &count, -1, INFINITY, 0, root_sizes[i], roots[i])
-        for i in reversed(range(heights.shape[0])):
-            # A sign bit is set for a merge too small to be in a node, or one that only sheds a few points.
-            if ((held[i] - least) | ((least - 1 - kept[i]) & (sizes[i] - least))) < 0:
-                continue
+        i = heights.shape[0]
+        while (i := last_turn(&held[0], &kept[0], &sizes[0], i, least)) >= 0:
             if kept[i] >= least and births[absorbed[i]] >= heights[i]:
                 continue
             node = current[into[i]]

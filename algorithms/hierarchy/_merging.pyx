@@ -28,7 +28,7 @@ def gather(
     const int32_t[::1] a, const int32_t[::1] b, const double[::1] weights,
     int32_t[::1] sorted_a, int32_t[::1] sorted_b, double[::1] sorted_weights,
 ):
-    """Copy edges in the keys' order, mending what the dropped bits hid. False if there is too much to mend."""
+    """Copy edges in the keys' order, mending what the dropped bits hid. False if that is too much."""
     cdef uint64_t mask = (<uint64_t>1 << index_bits) - 1
     cdef Py_ssize_t i, to, edge, total = keys.shape[0], moves_left = total
     with nogil:
@@ -46,7 +46,9 @@ def gather(
     return moves_left > 0
 
 
-cdef inline int32_t standing(const Member* sets, const double* births, int32_t root, double height) noexcept nogil:
+cdef inline int32_t standing(
+    const Member* sets, const double* births, int32_t root, double height
+) noexcept nogil:
     """A component's size just below `height`."""
     return sets[root].size if births[root] < height else 0
 

@@ -45,7 +45,7 @@ def least_reachable(lists, const double[::1] cores, const double[::1] births):
 
 
 def boundary_entries(lists, const double[::1] cores, const double[::1] births):
-    """The entries of sorted lists that are the nearest core point at some radius, and how many each list has."""
+    """The entries of sorted lists that are the nearest core point at some radius, and each list's count."""
     cdef const int64_t[::1] offsets = lists.offsets
     cdef const int32_t[::1] points = lists.points
     cdef const double[::1] distances = lists.distances

@@ -77,8 +77,9 @@ class Hierarchy:
             chosen = selection.undo_low_splits(condensed, chosen, cut)
             if condensed.root_count == 1 and chosen[0] and cut.allow_single_cluster:
                 below = condensed.falls, math.nextafter(cut.epsilon or condensed.bottoms[0], math.inf)
+                chosen = chosen & (condensed.bottoms.min() < below[1])
         elif cut.cut in ("level", "mass"):
-            height = self._height_of_level(cut) if cut.mass is None else self._height_of_mass(cut.mass)
+            height = self.height_of(cut)
             if height > math.nextafter(self.max_distance, math.inf):
                 raise self._past_the_top(cut.cut)
             chosen = selection.alive(condensed, self.ends(condensed), height)
@@ -95,12 +96,15 @@ class Hierarchy:
     def _by_density(self) -> np.ndarray:
         return np.sort(np.repeat(self.sparseness, self.tree.counts))
 
-    def _height_of_mass(self, mass: float) -> float:
-        dropped = round(mass * self.tree.records)
+    def height_of(self, cut: Cut) -> float:
+        """Of a `level` or `mass` cut: the least height that it leaves out."""
+        if cut.mass is None:
+            return self._height_of_level(cut)
+        dropped = round(cut.mass * self.tree.records)
         return float(self._by_density[-dropped]) if dropped else math.inf
 
     def _height_of_level(self, cut: Cut) -> float:
-        """The least height no denser than the level. Bisecting its bits makes a level from `tree` exact."""
+        """Bisecting the height's bits makes a level that was copied from `tree` exact."""
         levels, level = (
             (self.levels, cut.level) if cut.log_level is None else (self.log_levels, cut.log_level)
         )

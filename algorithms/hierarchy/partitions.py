@@ -45,7 +45,7 @@ class Partition(ABC):
 
 
 class NodePartition(Partition):
-    """Chosen nodes, each with its points whose `presence` is below the `ceiling`."""
+    """Chosen nodes. `below` has a height for each point and a ceiling, and keeps the points under that."""
 
     def __init__(
         self, condensed: CondensedTree, chosen: np.ndarray, below: tuple[np.ndarray, float] | None = None
@@ -53,7 +53,8 @@ class NodePartition(Partition):
         self._condensed = condensed
         self._nodes, _ = condensed.outermost(chosen)
         self.count = len(self._nodes)
-        self._presence, self._ceiling = below or (None, np.inf)
+        self._presence = below[0] if below else None
+        self._ceiling = below[1] if below else np.inf
 
     @cached_property
     def labels(self) -> np.ndarray:  # type: ignore[override]

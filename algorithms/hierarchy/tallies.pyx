@@ -40,7 +40,8 @@ def tally(const int32_t[::1] labels, const int32_t[::1] counts, Py_ssize_t clust
 
 def lowest(const int32_t[::1] labels, const double[::1] scores, Py_ssize_t clusters, Py_ssize_t wanted):
     """For each cluster its members of lowest score, lowest and then first first, padded with -1."""
-    result, kept_scores = np.full((clusters + 1, wanted), -1, np.intp), np.full((clusters + 1, wanted), np.inf)
+    result = np.full((clusters + 1, wanted), -1, np.intp)
+    kept_scores = np.full((clusters + 1, wanted), np.inf)
     kept_scores[0] = -INFINITY
     cdef Py_ssize_t[:, ::1] members = result
     cdef double[:, ::1] kept = kept_scores

@@ -233,7 +233,7 @@ class DistanceModel(Model):
         leading = exemplars[:, 0]
         if self.distance.group_by is not None:
             sizes = np.bincount(labels[labels >= 0], minlength=len(sizes))
-            leading = np.append(np.unique(self._group_of_row, return_index=True)[1], -1)[leading]
+            leading = np.append(np.unique(self.group_of_row, return_index=True)[1], -1)[leading]
         rows = exemplars.tolist()
         for short in np.flatnonzero(exemplars[:, -1] < 0).tolist():
             del rows[short][rows[short].index(-1) :]
@@ -250,8 +250,8 @@ class DistanceModel(Model):
         return Centres(self.records, self.distance.terms)
 
     @cached_property
-    def _group_of_row(self) -> np.ndarray:
+    def group_of_row(self) -> np.ndarray:
         return pc.index_in(self.records[self.distance.group_by], self.group_keys()).to_numpy()
 
     def _row_labels(self, labelling: Labelling) -> np.ndarray:
-        return labelling.labels if self.distance.group_by is None else labelling.labels[self._group_of_row]
+        return labelling.labels if self.distance.group_by is None else labelling.labels[self.group_of_row]

@@ -17,6 +17,7 @@ from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.hierarchy.tallies import lookup
+from isopleth.algorithms.indexes.canonical import Copies
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
 from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.model import Json, State
@@ -69,10 +70,12 @@ class TreeModel(DistanceModel):
         self.hierarchy = self.read(tree)
         self.placement = Placement(self.space.point_of_row, None)
         if tree.records < len(self.points):
-            left_out = self.points.take(self.placement.left_out_rows)
-            self.placement = Placement(
-                self.space.point_of_row, self._search(left_out, self.neighbour_count, progress)
-            )
+            # Which of several equally near points are found depends on the batch, so the batch is canonical.
+            copies = self._left_out_copies
+            distinct = copies.rows[copies.starts[:-1]]
+            found = self._search(self.points.take(distinct), self.neighbour_count, progress)
+            places = copies.number(np.arange(len(distinct), dtype=np.int32))[1][self.placement.left_out_rows]
+            self.placement.left_out = Outsiders(*(column[places] for column in vars(found).values()))
         self.lap("tree")
 
     def parts(self) -> dict[str, State]:
@@ -136,7 +139,16 @@ class TreeModel(DistanceModel):
             copies = np.flatnonzero(twins >= 0)
             labels[copies] = labelling.point_labels[twins[copies]]
             probabilities[copies] = labelling.point_probabilities[twins[copies]]
+        if self.placement.left_out:
+            rows = self._left_out_copies.find(queries)
+            copies = np.flatnonzero(rows >= 0)
+            labels[copies] = labelling.labels[rows[copies]]
+            probabilities[copies] = labelling.probabilities[rows[copies]]
         return labels, probabilities
+
+    @cached_property
+    def _left_out_copies(self) -> Copies:
+        return Copies(self.points, self.placement.point_of_row < 0)
 
     @cached_property
     def _tree_points(self) -> np.ndarray:

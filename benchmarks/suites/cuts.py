@@ -31,7 +31,7 @@ def new_cuts(rows: int) -> Iterator[Row]:
     """Every turn takes a size not seen before, so that no answer is remembered."""
     data = groups_in_noise(rows)
     ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=25).fit(data)
-    peer = PLSCAN(min_samples=MIN_SAMPLES).fit(data)
+    peer = PLSCAN(min_samples=MIN_SAMPLES - 1).fit(data)
     ours.clusters()
     our_sizes, peer_sizes = count(50), count(50)
     times, _ = best_times(

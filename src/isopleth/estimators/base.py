@@ -1,7 +1,7 @@
 """A scikit-learn estimator over a method, with the keywords that the method declares."""
 
 from inspect import Parameter, Signature
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
+from isopleth.algorithms import plots
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.distance_model import DistanceModel, InMemory
 from isopleth.algorithms.methods.model import Json, Method, Request
@@ -16,6 +17,9 @@ from isopleth.algorithms.methods.tree_model import TreeModel
 from isopleth.algorithms.options import declared
 from isopleth.algorithms.progress import Progress, usable_cores
 from isopleth.estimators.inputs import VECTOR, checked_matrix, frame_records, is_frame, matrix_records
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 REQUEST_DEFAULTS = {
     name: value for name, value in vars(Request()).items() if name not in ("algorithm", "params")
@@ -76,6 +80,10 @@ class Estimator(BaseEstimator):
     def report_(self) -> Json:
         """`params`, `distance`, `cut`, `plan`, `summary` and `timings`, as the service shows them."""
         return self._fitted().report
+
+    def plot(self, kind: str = "scatter", **cut: Any) -> "Figure":
+        """A matplotlib figure, such as `plot("tree", min_cluster_size=50)`. Its `savefig` writes a file."""
+        return plots.figure(self._fitted(), kind, cut)
 
     def _progress(self) -> Progress:
         if self.n_jobs is None:
