@@ -1,6 +1,7 @@
 """Finds medoids by FasterPAM. Past a sample's size, only the points near a medoid may replace one."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import cycle
 
 import numpy as np
@@ -44,13 +45,16 @@ class Search:
     def _rows(self, points: np.ndarray) -> np.ndarray:
         return np.hstack([tile[points] for tile in self._tiles])[:, : len(self._order)]
 
-    def medoids(self, count: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
-        """The medoids that no swap improves, each point's nearest among them, and the loss."""
-        medoids = _spread_out(self._rows, self._weights, count, np.random.default_rng(self._seed))
+    def medoids(self, count: int, starts: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
+        """The best medoids that no swap improves, each point's nearest among them, and the loss."""
+        found = progress.map(partial(self._descend, count), range(starts))
+        return min(found, key=lambda result: result[2])
+
+    def _descend(self, count: int, start: int) -> tuple[np.ndarray, np.ndarray, float]:
+        medoids = _spread_out(self._rows, self._weights, count, np.random.default_rng([self._seed, start]))
         rows = np.ascontiguousarray(self._rows(medoids))
         state, unchanged = Medoids(medoids, rows, self._weights), 0
-        for tried, (tile, batch) in enumerate(cycle(zip(self._tiles, self._batches, strict=True))):
-            progress.report(tried / (tried + 2 * len(self._tiles)))
+        for tile, batch in cycle(zip(self._tiles, self._batches, strict=True)):
             unchanged = 0 if state.improve(tile, batch) else unchanged + 1
             if unchanged == len(self._tiles):
                 break

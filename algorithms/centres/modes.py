@@ -67,6 +67,7 @@ class Landscape:
             more_ends, more_densities = self._climb(unsure, CELL, progress.between(0.4, 1))
             climbers, ends = np.append(climbers, unsure), np.vstack([ends, more_ends])
             owners = self._absorb(climbers, ends, np.append(densities, more_densities))
+        progress.report(1)
         kept, of_point = np.unique(owners, return_inverse=True)
         return Modes(ends[kept], of_point[leaders], len(climbers))
 

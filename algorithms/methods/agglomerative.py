@@ -46,9 +46,10 @@ def _params(records: pa.Table, request: Request) -> Params:
 
 
 def _suits_ward(records: pa.Table, request: Request) -> bool:
+    if request.reduce is not None or request.group_by is not None:
+        return request.reduce is not None
     terms = check_distance(records, request)["distance"]
-    are_numbers = request.group_by is None and all(term["metric"] == "euclidean" for term in terms)
-    if request.reduce is not None or (request.distance is None and are_numbers):
+    if request.distance is None and all(term["metric"] == "euclidean" for term in terms):
         return True
     return looks_euclidean(records, request, terms, STRAIGHT)
 

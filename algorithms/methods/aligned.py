@@ -102,8 +102,11 @@ def check_alignment(earlier: Model, records: pa.Table) -> None:
             f"align_with labels these records by the earlier model, which needs the field {absent[0]!r}.",
             field="align_with",
         )
-    if "label" not in earlier.predict(records.slice(0, 1), {}).column_names:
+    if "label" not in earlier.labels({}).column_names:
         raise InputError("The earlier model has no cluster labels to match.", field="align_with")
+    if earlier.group_keys() is None:
+        # A field whose type has changed shows in any one record.
+        earlier.predict(records.slice(0, 1), {})
 
 
 def align(model: Model, earlier: Model, records: pa.Table, progress: Progress) -> Aligned:

@@ -31,7 +31,7 @@ class Params:
     max_clusters: int = choosing.max_clusters_option()
     criterion: Literal["bic", "silhouette"] = option("What auto goes by.", "bic")
     covariance: Literal["full", "tied", "diag", "spherical"] = option("The shape of the components.", "full")
-    n_init: int = option("Starts, of which the best is kept.", 3, minimum=1, maximum=100)
+    n_init: int = choosing.n_init_option(3)
     seed: int = choosing.seed_option()
 
 

@@ -32,7 +32,7 @@ class Params:
     criterion: Literal["silhouette", "gap", "bic"] = option(
         "What auto goes by. gap and bic can also find that there is one cluster.", "silhouette"
     )
-    n_init: int = option("Starts, of which the best is kept.", 5, minimum=1, maximum=100)
+    n_init: int = choosing.n_init_option(5)
     seed: int = choosing.seed_option()
 
 

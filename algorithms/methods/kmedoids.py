@@ -32,6 +32,7 @@ class Params:
     sample_size: int = option(
         "The most records that are compared each with each.", 5000, minimum=100, maximum=20_000
     )
+    n_init: int = choosing.n_init_option(2)
     seed: int = choosing.seed_option()
 
 
@@ -60,7 +61,7 @@ def _best_count(model: MedoidsModel, seed: int, progress: Progress) -> int:
     search = Search(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
     def figures(count: int) -> Json:
-        _, labels, loss = search.medoids(count, Progress())
+        _, labels, loss = search.medoids(count, 1, Progress())
         return {"loss": loss, "silhouette": trial.silhouette(labels)}
 
     return trial.choose(model.report, "silhouette", figures, progress.between(0.2, 1))
@@ -75,7 +76,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MedoidsModel
         count = _best_count(model, params.seed, progress.between(0.1, 0.3))
     sample, weights = weighted_sample(space.counts, max(params.sample_size, 2 * count), at_least=count)
     search = Search(space.points.take(sample), weights, params.seed, progress.between(0.3, 0.6))
-    medoids = sample[search.medoids(count, progress.between(0.6, 0.8))[0]]
+    medoids = sample[search.medoids(count, params.n_init, progress.between(0.6, 0.8))[0]]
     del search
     if len(sample) < space.size:
         judges, weights = weighted_sample(space.counts, min(MOST_JUDGES, MOST_CELLS // count))

@@ -40,9 +40,13 @@ class Params:
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
     report = check_coordinates(records, request, params, "mean_shift", CURVES)
-    if params.bandwidth is not None and request.distance is not None:
+    if params.bandwidth is not None and any(term["scale"] == "auto" for term in report["distance"]):
         Distance.require_units(records, request, "params.bandwidth")
-    elif params.bandwidth is not None and any(term["standardize"] != "none" for term in report["distance"]):
+    elif (
+        params.bandwidth is not None
+        and request.distance is None
+        and any(term["standardize"] != "none" for term in report["distance"])
+    ):
         terms = json.dumps(report["distance"], ensure_ascii=False)
         raise InputError(
             "bandwidth has no clear unit, as the fields would be standardized. Leave it out, or send a "

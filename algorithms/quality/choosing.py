@@ -28,6 +28,10 @@ def max_clusters_option() -> Any:
     return option("The most clusters that auto tries.", 20, minimum=2, maximum=100)
 
 
+def n_init_option(default: int) -> Any:
+    return option("Starts, of which the best is kept.", default, minimum=1, maximum=100)
+
+
 def seed_option() -> Any:
     return option("Seeds the random starts.", 0, minimum=0, maximum=2**32 - 1)
 

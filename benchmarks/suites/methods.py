@@ -14,7 +14,7 @@ import isopleth
 from benchmarks.harness import Row, race
 
 CLUSTERS = 8
-SEEDS = range(3)
+SEEDS = range(5)
 # FasterPAM ends in a local optimum, so two runs of it differ too.
 LOSS_TOLERANCE = 1.01
 
@@ -77,6 +77,7 @@ def mean_shift(rows: int, width: int, bandwidth: float, binned: bool = False) ->
 
 
 def run() -> Iterator[Row]:
+    isopleth.Agglomerative().fit(blobs(20, 2))  # imports the estimators
     for name in ("single", "ward", "average", "complete"):
         for rows, width in [(300, 2), (2000, 8), (8000, 2), (3000, 128)]:
             yield linkage(name, rows, width)

@@ -23,8 +23,8 @@ def labels(api, model, **cut):
     return [item["label"] for item in read(api, f"{model}/labels", **cut)["items"]]
 
 
-def test_each_method_is_stored_and_answers(api):
-    records = table(blobs()[0]).to_pylist()
+def test_each_method_is_stored_and_answers(each_api):
+    api, records = each_api, table(blobs()[0]).to_pylist()
     counted = dict.fromkeys(["kmeans", "kmedoids", "gaussian_mixture", "spectral"], {"max_clusters": 4})  # noqa: RUF024
     for algorithm, params in (
         counted | {"mean_shift": {}, "agglomerative": {}, "divisive": {}, "clique": {}}
