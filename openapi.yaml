@@ -2752,6 +2752,7 @@ paths:
         required: false
       - in: path
         name: kind
+        required: true
         schema:
           type: string
           enum:
@@ -2766,7 +2767,6 @@ paths:
           - silhouette
           - elbow
         example: tree
-        required: true
     parameters:
     - in: path
       name: model_id
@@ -2914,6 +2914,7 @@ paths:
         required: false
       - in: path
         name: kind
+        required: true
         schema:
           type: string
           enum:
@@ -2928,7 +2929,6 @@ paths:
           - silhouette
           - elbow
         example: tree
-        required: true
     parameters:
     - in: path
       name: model_id
@@ -5158,6 +5158,12 @@ components:
           maximum: 20000
           default: 5000
           description: The most records that are compared each with each.
+        n_init:
+          type: integer
+          minimum: 1
+          maximum: 100
+          default: 2
+          description: Starts, of which the best is kept.
         seed:
           type: integer
           minimum: 0

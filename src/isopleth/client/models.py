@@ -89,5 +89,6 @@ class Model(Resource):
         """A `dedup` model's doubtful pairs."""
         return results_frame(self._transport.items(f"{self.path}/review"))
 
-    def plot(self, kind: str = "tree", format: Literal["svg", "png"] = "svg", **cut: Any) -> bytes:
+    def plot(self, kind: str = "scatter", format: Literal["svg", "png"] = "svg", **cut: Any) -> bytes:
+        """The file's content."""
         return self._transport.send("GET", f"{self.path}/plots/{segment(kind)}.{format}", cut)

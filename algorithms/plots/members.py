@@ -1,0 +1,76 @@
+"""The records of one branch or cluster."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.options import option
+from isopleth.algorithms.plots.scene import Scene
+from isopleth.algorithms.quality.describe import describe
+
+
+@dataclass(frozen=True)
+class Choice:
+    node: int | None = option("A node of the tree at the cut's `min_cluster_size`.", None, minimum=0)
+    label: int | None = option("A cluster of the cut, or -1 for its noise.", None, minimum=-1)
+
+
+def members(scene: Scene, choice: Choice) -> np.ndarray:
+    """Their rows, the most typical first."""
+    if choice.node is not None and choice.label is None:
+        rows = _beneath(scene, choice.node)
+    elif choice.label is not None and choice.node is None:
+        rows = _labelled(scene, choice.label)
+    else:
+        raise InputError("Give either node or label.", field="node")
+    if scene.has_tree:
+        model = scene.tree_model
+        oddness = model.placement.by_row(model.hierarchy.sparseness, np.inf)
+    else:
+        oddness = -scene.labelling.probabilities
+    return rows[np.argsort(oddness[rows], kind="stable")]
+
+
+def _beneath(scene: Scene, node: int) -> np.ndarray:
+    condensed = scene.condensed
+    if node >= len(condensed):
+        detail = (
+            f"At min_cluster_size={scene.min_size} the tree has {len(condensed):,} nodes, counted from 0."
+        )
+        raise InputError(detail, field="node")
+    _, holders = condensed.outermost(np.arange(len(condensed)) == node)
+    is_held = np.append(holders >= 0, False)[condensed.homes]
+    return np.flatnonzero(scene.tree_model.placement.by_row(is_held, False))
+
+
+def _labelled(scene: Scene, label: int) -> np.ndarray:
+    ranks = [-1] if label == -1 else np.flatnonzero(scene.numbers == label).tolist()
+    if not ranks:
+        raise InputError(f"This cut has no cluster {label}.", field="label")
+    return np.flatnonzero(scene.labelling.labels == ranks[0])
+
+
+def records_of(scene: Scene, rows: np.ndarray) -> pa.Table:
+    """One row for each member: its values, or the size of its group."""
+    records = scene.model.saved.records()
+    if (groups := _group_of_row(scene)) is None:
+        return records.take(rows)
+    return pa.table({"rows": np.bincount(groups)[rows]})
+
+
+def description(scene: Scene, rows: np.ndarray) -> list[Json]:
+    """What sets them apart from the other records, in any column, compared or not."""
+    labels, records = np.full(len(scene.labelling.labels), -1), scene.model.saved.records()
+    labels[rows] = 0
+    if (groups := _group_of_row(scene)) is not None:
+        labels = labels[groups]
+    return describe(records, labels, 1)[0] if 0 < np.count_nonzero(labels == 0) < len(labels) else []
+
+
+def _group_of_row(scene: Scene) -> np.ndarray | None:
+    model = scene.model
+    return model.group_of_row if isinstance(model, DistanceModel) and model.distance.group_by else None

@@ -1,0 +1,172 @@
+"""A bounded sample of a model's records, each as a dot or a line in the plane. No cut changes it."""
+
+from dataclasses import dataclass
+from typing import Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.dedup.reading import text_rows
+from isopleth.algorithms.distances import series
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.distances.groups import Groups
+from isopleth.algorithms.distances.metrics.series import SeriesMetric
+from isopleth.algorithms.distances.points import Points, Ragged
+from isopleth.algorithms.distances.terms import Term
+from isopleth.algorithms.distances.values import number_matrix, width_of
+from isopleth.algorithms.methods.dedup import DedupModel
+from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.model import Model, Request
+from isopleth.algorithms.methods.outliers import OutliersModel
+from isopleth.algorithms.plots.projection import affordable_points, project
+from isopleth.algorithms.progress import Progress
+
+MOST_DOTS = 15_000
+MOST_LINES = 2000
+MOST_STEPS = 120
+SERIES_METRICS = ("dtw", "cross_correlation", "features", "autoregressive")
+TRACK_METRICS = ("chamfer", "hausdorff")
+
+Kind = Literal["places", "fields", "projection", "series", "tracks"]
+
+
+@dataclass(frozen=True)
+class Sample:
+    kind: Kind
+    axes: tuple[str, str]
+    rows: np.ndarray
+    # One (x, y) for each row, or with `lengths` that many for each.
+    positions: np.ndarray
+    lengths: np.ndarray | None = None
+    # How much longer a unit of y is drawn than one of x, where shapes depend on it.
+    aspect: float | None = None
+
+    def lines(self) -> list[np.ndarray]:
+        assert self.lengths is not None
+        return np.split(self.positions, np.cumsum(self.lengths)[:-1])
+
+
+_known: WeakKeyDictionary[Model, Sample] = WeakKeyDictionary()
+
+
+def sample_of(model: DistanceModel | DedupModel) -> Sample:
+    if (sample := _known.get(model)) is None:
+        sample = _known[model] = _by_spelling(model) if isinstance(model, DedupModel) else _by_terms(model)
+    return sample
+
+
+def drawn_from(total: int, size: int) -> np.ndarray:
+    """At random, since even steps could fall in with a rhythm of the rows; the same each time."""
+    return np.sort(np.random.default_rng(0).choice(total, min(size, total), replace=False))
+
+
+def _rows(model: DistanceModel, size: int) -> np.ndarray:
+    rows = drawn_from(model.report["summary"]["rows"], size)
+    if isinstance(model, OutliersModel):
+        # They are few, and the reason to look.
+        flagged = np.flatnonzero(model.labelled(model.stored_cut).labels == -1)
+        return np.union1d(rows, flagged[drawn_from(len(flagged), size // 10)])
+    return rows
+
+
+def _columns(model: DistanceModel, term: Term, rows: np.ndarray) -> pa.Table:
+    distance = model.distance
+    if distance.group_by is None:
+        return model.records.select(term.fields).take(rows)
+    groups = Groups.of(model.records, distance.group_by, distance.order_by, term.fields)
+    return groups.columns(term.fields, term.metric).take(rows)
+
+
+def _by_terms(model: DistanceModel) -> Sample:
+    terms = [term for term in model.distance.parsed if term.options.weight]
+    for term in terms:
+        if term.metric.name in SERIES_METRICS + TRACK_METRICS:
+            rows = _rows(model, MOST_LINES)
+            return _lines(term, rows, _columns(model, term, rows))
+    rows = _rows(model, MOST_DOTS)
+    for term in terms:
+        if term.metric.name == "haversine":
+            places = _numbers(_columns(model, term, rows))[:, ::-1]
+            return _dots("places", ("longitude", "latitude"), rows, places, _map_aspect(places))
+    if model.distance.group_by is None:
+        columns = model.records.select(list(dict.fromkeys(name for term in terms for name in term.fields)))
+        if sample := _in_own_fields(columns, rows, terms):
+            return sample
+        return _projected(rows, model.distance.encode(model.records.select(model.fields).take(rows)))
+    return _projected(rows, model.points.take(rows))
+
+
+def _numbers(columns: pa.Table) -> np.ndarray:
+    return number_matrix(columns, [width_of(column) for column in columns.columns])
+
+
+def _in_own_fields(columns: pa.Table, rows: np.ndarray, terms: list[Term]) -> Sample | None:
+    """Where the records are one or two numbers."""
+    if columns.num_columns > 2 or {column_type(kind) for kind in columns.schema.types} - {"number", "vector"}:
+        return None
+    if any(isinstance(term.metric, SeriesMetric) for term in terms):
+        return None
+    names, values = columns.column_names, _numbers(columns.take(rows))
+    if values.shape[1] == 1:
+        return _dots("fields", (names[0], "row"), rows, np.column_stack([values, rows]))
+    if values.shape[1] > 2:
+        return None
+    axes = (names[0], names[1]) if len(names) == 2 else (f"{names[0]}[0]", f"{names[0]}[1]")
+    is_plain = len(terms) == 1 and terms[0].options.standardize == "none"
+    return _dots("fields", axes, rows, values, 1.0 if is_plain else None)
+
+
+def _dots(
+    kind: Kind, axes: tuple[str, str], rows: np.ndarray, positions: np.ndarray, aspect: float | None = None
+) -> Sample:
+    known = np.isfinite(positions).all(axis=1)
+    return Sample(kind, axes, rows[known], positions[known], aspect=aspect)
+
+
+def _projected(rows: np.ndarray, points: Points) -> Sample:
+    kept = drawn_from(len(rows), affordable_points(points))
+    return _dots("projection", ("first axis", "second axis"), rows[kept], project(points.take(kept)), 1.0)
+
+
+def _by_spelling(model: DedupModel) -> Sample:
+    """Deduplication has no distance, so records lie near those that share their letters."""
+    rows = drawn_from(model.report["summary"]["rows"], MOST_DOTS)
+    records = text_rows(model.saved.records().select(model.report["params"]["fields"]).take(rows))
+    texts = pa.table({"text": [" ".join(filter(None, record.values())) for record in records]})
+    request = Request(distance=[{"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}])
+    return _projected(rows, Distance.learn(texts, request, Progress())[1])
+
+
+def _map_aspect(places: np.ndarray) -> float:
+    """A degree of longitude shrinks towards the poles."""
+    latitudes = places[np.isfinite(places[:, 1]), 1]
+    middle = (latitudes.min() + latitudes.max()) / 2 if len(latitudes) else 0
+    return 1 / max(float(np.cos(np.radians(middle))), 0.2)
+
+
+def _lines(term: Term, rows: np.ndarray, columns: pa.Table) -> Sample:
+    attributes = len(series.attributes(columns))
+    if term.metric.name in TRACK_METRICS and attributes > 1:
+        steps = series.steps(columns)
+        if term.json()["ground"] == "haversine":
+            places = Ragged(steps.offsets, steps.values[:, 1::-1])
+            return _thinned("tracks", ("longitude", "latitude"), rows, places, _map_aspect(places.values))
+        axes = term.fields[0], term.fields[1]
+        return _thinned("tracks", axes, rows, Ragged(steps.offsets, steps.values[:, :2]), None)
+    first = series.separate(columns)[0]
+    times = np.arange(len(first.values)) - np.repeat(first.offsets[:-1], np.diff(first.offsets))
+    name = term.fields[0] if attributes == len(term.fields) else "value"
+    return _thinned("series", ("step", name), rows, Ragged(first.offsets, np.c_[times, first.values]), None)
+
+
+def _thinned(
+    kind: Kind, axes: tuple[str, str], rows: np.ndarray, lines: Ragged, aspect: float | None
+) -> Sample:
+    known = np.flatnonzero(np.diff(lines.offsets))
+    starts, ends = lines.offsets[known], lines.offsets[known + 1]
+    lengths = np.minimum(ends - starts, MOST_STEPS)
+    steps = [np.linspace(*line).round() for line in zip(starts, ends - 1, lengths, strict=True)]
+    positions = lines.values[np.concatenate([[], *steps]).astype(int)]
+    return Sample(kind, axes, rows[known], positions, lengths, aspect)

@@ -1,0 +1,38 @@
+"""The page at `/`: its own files, and BokehJS from the installed package."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from flask import Blueprint, Response, send_from_directory
+
+# BokehJS styles its shadow trees with style elements. No script is inline, and none is evaluated.
+POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self' data:; style-src 'self'; "
+    "style-src-elem 'self' 'unsafe-inline'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+
+blueprint = Blueprint("explorer", __name__)
+
+
+def _folder(package: str) -> Path:
+    """Without importing it."""
+    spec = find_spec(package)
+    assert spec and spec.origin
+    return Path(spec.origin).parent
+
+
+@blueprint.get("/")
+def page() -> Response:
+    reply = own_file("index", "html")
+    reply.headers["Content-Security-Policy"] = POLICY
+    return reply
+
+
+@blueprint.get("/explorer/<name>.<any(js, css, svg):suffix>")
+def own_file(name: str, suffix: str) -> Response:
+    return send_from_directory(_folder("isopleth.service.explorer"), f"{name}.{suffix}")
+
+
+@blueprint.get("/explorer/library/<any('bokeh.min.js', 'bokeh-api.min.js'):name>")
+def library_file(name: str) -> Response:
+    return send_from_directory(_folder("bokeh") / "server" / "static" / "js", name)

@@ -1,0 +1,108 @@
+"""Plots, and the calls with which the explorer draws its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from flask import Response
+
+from isopleth.algorithms import plots
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.methods.labelling import EXEMPLARS
+from isopleth.algorithms.methods.model import Json, Request
+from isopleth.algorithms.options import option
+from isopleth.algorithms.plots.members import Choice, description, members, records_of
+from isopleth.algorithms.plots.scene import Scene
+from isopleth.algorithms.plots.view import view
+from isopleth.service.api.replies import table_out
+from isopleth.service.api.requests import caller
+from isopleth.service.api.resource import FILE, Resource, table_of
+from isopleth.service.api.results import CUT, MODEL
+from isopleth.service.operations import datasets
+from isopleth.service.operations.paging import TablePage
+from isopleth.service.operations.results import load
+from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
+
+blueprint = Resource("pictures", "Plots of a model, and what a page needs to draw its own.")
+CHOICE = {**CUT, "choice": Choice}
+SVG = {"content": {plots.MEDIA_TYPES["svg"]: {**FILE, "example": "<svg>…</svg>"}}}
+PNG = {"content": {plots.MEDIA_TYPES["png"]: {**FILE, "example": "…"}}}
+KIND = {
+    "in": "path",
+    "name": "kind",
+    "required": True,
+    "schema": {"type": "string", "enum": list(plots.KINDS)},
+    "example": "tree",
+}
+
+
+@dataclass(frozen=True)
+class Grouping:
+    group_by: str | None = option("Makes each group of rows one record.", None)
+    order_by: str | None = option("Orders the rows within a group.", None)
+
+
+def _plot(model_id: str, kind: str, cut: Json, format: str) -> Response:
+    picture = plots.render(load(caller(), model_id).model, kind, cut, format)
+    return Response(picture, content_type=plots.MEDIA_TYPES[format])
+
+
+@blueprint.call("GET", f"{MODEL}/plots/<kind>.svg", {200: SVG}, query=CUT, headers=[KIND], errors=[409])
+def get_svg_plot(model_id: str, kind: str, cut: Json) -> Response:
+    """Draw a plot as SVG"""
+    return _plot(model_id, kind, cut, "svg")
+
+
+@blueprint.call("GET", f"{MODEL}/plots/<kind>.png", {200: PNG}, query=CUT, headers=[KIND], errors=[409])
+def get_png_plot(model_id: str, kind: str, cut: Json) -> Response:
+    """Draw a plot as PNG"""
+    return _plot(model_id, kind, cut, "png")
+
+
+@blueprint.call("GET", f"{MODEL}/sample", {200: Sample}, errors=[409])
+def get_sample(model_id: str) -> Json:
+    """Place a bounded sample of the records in the plane, as dots or lines"""
+    fitted = load(caller(), model_id)
+    sample = Scene(fitted.model, {}).sample
+    x, y = sample.positions.T.tolist()
+    shape = {"kind": sample.kind, "axes": sample.axes, "aspect": sample.aspect, "lengths": sample.lengths}
+    return {**shape, "ids": fitted.ids_of(sample.rows.tolist()), "x": x, "y": y}
+
+
+@blueprint.call("GET", f"{MODEL}/view", {200: View}, query=CUT, errors=[409])
+def get_view(model_id: str, cut: Json) -> Json:
+    """Colour the sample and outline the tree under a cut"""
+    return view(Scene(load(caller(), model_id).model, cut))
+
+
+@blueprint.call(
+    "GET", f"{MODEL}/members", {200: table_of(Member)}, query={**CHOICE, "page": TablePage}, errors=[409]
+)
+def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Response:
+    """Read the records of a branch or cluster, the most typical first"""
+    fitted = load(caller(), model_id)
+    rows = members(scene := Scene(fitted.model, cut), choice)
+    records = records_of(scene, rows)
+    # A column may be called `id` and not be the id.
+    records = records.rename_columns(["id_" if name == "id" else name for name in records.column_names])
+    return table_out(records.add_column(0, "id", fitted.ids.take(rows)), page)
+
+
+@blueprint.call("GET", f"{MODEL}/profile", {200: Profile}, query=CHOICE, errors=[409])
+def get_profile(model_id: str, cut: Json, choice: Choice) -> Json:
+    """Describe a branch or cluster"""
+    fitted = load(caller(), model_id)
+    rows = members(scene := Scene(fitted.model, cut), choice)
+    return {
+        "size": len(rows),
+        "exemplars": fitted.ids_of(rows[:EXEMPLARS].tolist()),
+        "description": description(scene, rows),
+        "sampled": np.flatnonzero(np.isin(scene.sample.rows, rows)),
+    }
+
+
+@blueprint.call(
+    "GET", "/v1/datasets/<dataset_id>/distance", {200: SuggestedDistance}, query={"grouping": Grouping}
+)
+def suggest_distance(dataset_id: str, grouping: Grouping) -> Json:
+    """Show the distance that a fit would choose"""
+    return Distance.check(datasets.find(caller(), dataset_id).records, Request(**vars(grouping)))

@@ -1,0 +1,129 @@
+// The first view: from a file to a fit, and from a model's id to its result.
+
+import { all, get, post, send } from "./api.js";
+import { byId, fill, guarded, make, turns } from "./dom.js";
+import { Result } from "./result.js";
+import { SAMPLES } from "./samples.js";
+import { Setup } from "./setup.js";
+
+const POLL_MILLISECONDS = 150;
+const MODELS_LISTED = 50;
+
+const beginWork = turns();
+let catalog, setup, result, fitted;
+
+const addressOf = ({ algorithm, id }) => (algorithm === "dedup" ? `#duplicates/models/${id}` : `#clusters/${id}`);
+
+function showWork(text, share) {
+  const [label, bar] = byId("working").children;
+  byId("working").hidden = !text;
+  byId("fit").disabled = Boolean(text);
+  label.textContent = text;
+  if (share) bar.value = share;
+  else bar.removeAttribute("value");
+}
+
+/** Shows that `action` is under way. It gets `isCurrent`, which is false once newer work has begun. */
+async function working(text, action) {
+  const isCurrent = beginWork();
+  showWork(text);
+  try {
+    return await action(isCurrent);
+  } finally {
+    if (isCurrent()) showWork("");
+  }
+}
+
+function replaceResult(next) {
+  result?.remove();
+  result = next;
+  byId("welcome").hidden = Boolean(next);
+  byId("result").hidden = !next;
+}
+
+const upload = (name, body, start = {}) =>
+  working("Reading the data", async (isCurrent) => {
+    // With no type, the service goes by the content. A browser's guess goes by the file's name.
+    const options = { method: "POST", body: new Blob([body]) };
+    const dataset = await (await send(["datasets"], { name: name.slice(0, 100) }, options)).json();
+    catalog ??= await get(["catalog"]);
+    if (!isCurrent()) return false;
+    replaceResult(null);
+    location.hash = "#clusters";
+    setup = new Setup(catalog, dataset, start);
+    byId("dataset").open = true;
+    if (!start.distance) await setup.suggest();
+    return isCurrent();
+  });
+
+const fit = () =>
+  working("Queued", async (isCurrent) => {
+    let model = await post(["models"], setup.request);
+    byId("cancel").onclick = guarded(() => post(["models", model.id, "cancel"]));
+    byId("cancel").hidden = false;
+    try {
+      while (isCurrent() && ["queued", "running"].includes(model.status)) {
+        showWork(model.status === "queued" ? "Queued" : "Fitting", model.progress);
+        await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+        model = await get(["models", model.id]);
+      }
+    } finally {
+      byId("cancel").hidden = true;
+    }
+    if (!isCurrent() || model.status === "cancelled") return;
+    if (model.error) throw new Error(model.error.detail);
+    byId("dataset").open = false;
+    fitted = model.id;
+    location.hash = addressOf(model);
+  });
+
+const open = (id) =>
+  working("Drawing", async (isCurrent) => {
+    const model = await get(["models", id]);
+    catalog ??= await get(["catalog"]);
+    const [dataset, next] = await Promise.all([get(["datasets", model.dataset]), Result.load(model)]);
+    if (!isCurrent()) return;
+    if (id === fitted && setup.dataset.id === dataset.id) setup.follow(model);
+    else setup = new Setup(catalog, dataset, model);
+    replaceResult(next);
+    await next.show();
+  });
+
+async function listModels(chosen) {
+  const models = (await all(["models"])).filter(({ status }) => status === "succeeded");
+  const choices = models.slice(-MODELS_LISTED).reverse().map((model) => {
+    const time = new Date(model.created_at).toLocaleTimeString([], { timeStyle: "short" });
+    return [addressOf(model), `${model.name ?? model.id.slice(-6)}, ${model.algorithm}, ${time}`];
+  });
+  fill(byId("models"), [["#clusters", "Open an earlier model"], ...choices], `#clusters/${chosen}`);
+  byId("models").hidden = !models.length;
+}
+
+export async function showClusters(id) {
+  await Promise.all([listModels(id), id && id !== result?.model.id && open(id)]);
+}
+
+const uploadFile = guarded((file) => file && upload(file.name, file));
+byId("file").onchange = async ({ target }) => {
+  await uploadFile(target.files[0]);
+  target.value = "";
+};
+document.ondragover = (event) => {
+  event.preventDefault();
+  document.body.classList.add("dragging");
+};
+document.ondragleave = () => document.body.classList.remove("dragging");
+document.ondrop = (event) => {
+  event.preventDefault();
+  document.ondragleave();
+  uploadFile(event.dataTransfer.files[0]);
+};
+for (const [name, sample] of Object.entries(SAMPLES)) {
+  const onclick = guarded(async () => (await upload(name, JSON.stringify(sample.records()), sample.fit)) && fit());
+  byId("samples").append(make("button", { onclick }, name));
+}
+byId("models").onchange = ({ target }) => (location.hash = target.value);
+byId("setup").onsubmit = (event) => {
+  event.preventDefault();
+  guarded(fit)();
+};

@@ -1,0 +1,66 @@
+// The editor of a distance's terms.
+
+import { byId, fill, make } from "./dom.js";
+import { optionInputs } from "./options.js";
+
+const COMMON = {
+  weight: { type: "number", default: 1 },
+  scale: { type: "number", default: "auto" },
+  standardize: { enum: ["none", "zscore", "minmax", "robust"], default: "none" },
+};
+
+export class DistanceEditor {
+  constructor(metrics, columns) {
+    Object.assign(this, { metrics, columns });
+    byId("add-term").onclick = () => this.reshape(() => this.terms.push({ fields: [], metric: "euclidean" }));
+    this.show({ distance: [], ignored_fields: [] });
+  }
+
+  /** Until it is edited, a fit is left to choose the distance that suits its method. */
+  show({ distance, ignored_fields }, isEdited = false) {
+    this.terms = structuredClone(distance ?? []);
+    this.isEdited = isEdited;
+    byId("ignored").textContent = ignored_fields.length ? `Left out: ${ignored_fields.join(", ")}` : "";
+    this.draw();
+  }
+
+  /** A scale belongs to what its term compared, so the scales become automatic again. */
+  reshape(change) {
+    const controls = () => [...byId("comparing").querySelectorAll("button, select")];
+    const focused = controls().indexOf(document.activeElement);
+    change();
+    for (const term of this.terms) delete term.scale;
+    this.show({ distance: this.terms, ignored_fields: [] }, true);
+    controls()[focused]?.focus();
+  }
+
+  draw() {
+    byId("terms").replaceChildren(...this.terms.map((term, place) => this.drawTerm(term, place)));
+  }
+
+  drawTerm(term, place) {
+    const button = (text, ariaLabel, change, className = "") =>
+      make("button", { type: "button", ariaLabel, className, onclick: () => this.reshape(change) }, text);
+    const select = (ariaLabel, choices, value, change) =>
+      fill(make("select", { ariaLabel, onchange: ({ target }) => this.reshape(() => change(target.value)) }), choices, value);
+
+    const fields = term.fields.map((name, at) => button(`${name} ×`, `Remove ${name}`, () => term.fields.splice(at, 1)));
+    const unused = this.columns.map(({ name }) => name).filter((name) => !term.fields.includes(name));
+    const adder = select("Add a field", [["", "+ field"], ...unused], "", (name) => term.fields.push(name));
+    const types = this.columns.filter(({ name }) => term.fields.includes(name)).map(({ type }) => type);
+    const suits = ({ name, accepts }) => name === term.metric || types.every((type) => accepts.includes(type));
+    const metric = select("Metric", this.metrics.filter(suits).map(({ name }) => name), term.metric, (name) => {
+      this.terms[place] = { fields: term.fields, metric: name, weight: term.weight };
+    });
+    const { options, summary } = this.metrics.find(({ name }) => name === term.metric);
+    metric.title = summary;
+    const inputs = optionInputs({ ...COMMON, ...options }, term, () => (this.isEdited = true));
+    return make(
+      "div",
+      { className: "term", role: "group", ariaLabel: `Term ${place + 1}` },
+      make("div", { className: "row" }, metric, button("×", "Remove the term", () => this.terms.splice(place, 1), "quiet")),
+      make("div", { className: "chips" }, ...fields, unused.length > 0 && adder),
+      make("details", {}, make("summary", {}, "Weight, scale and options"), make("div", { className: "fields" }, ...inputs)),
+    );
+  }
+}

@@ -1,0 +1,27 @@
+// Inputs for options that the catalog declares as JSON Schemas.
+
+import { fill, make } from "./dom.js";
+
+function parsed(text, kinds) {
+  const takes = (type) => kinds.some((kind) => kind.type === type);
+  if (takes("array")) return text.split(",").map((name) => name.trim());
+  if (takes("boolean") && /^(true|false)$/.test(text)) return text === "true";
+  return (takes("number") || takes("integer")) && Number.isFinite(Number(text)) ? Number(text) : text;
+}
+
+/** Labelled inputs that write into `values`. One that is left empty keeps its default. */
+export function optionInputs(schemas, values, changed) {
+  return Object.entries(schemas).map(([name, schema]) => {
+    const kinds = schema.anyOf ?? [schema];
+    const choices = schema.type === "boolean" ? ["false", "true"] : schema.enum;
+    const input = choices
+      ? fill(make("select"), choices, String(values[name] ?? schema.default))
+      : make("input", { value: values[name] ?? "", placeholder: schema.default ?? "" });
+    input.oninput = () => {
+      if (input.value.trim()) values[name] = parsed(input.value.trim(), kinds);
+      else delete values[name];
+      changed?.();
+    };
+    return make("label", { title: schema.description ?? "" }, name, input);
+  });
+}
