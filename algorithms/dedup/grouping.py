@@ -37,7 +37,7 @@ class Grouping:
 
 
 def best_threshold(tree: MergeTree) -> float:
-    """One half if the merges are clear. It rises as their expected F1 falls: doubtful ones alone are noise."""
+    """One half if the merges are clear. It rises as their expected F1 falls."""
     chances = 1 - tree.heights
     made = chances[chances >= 0.5]
     expected_f1 = (2 * made.sum() + 1) / (len(made) + chances.sum() + 1)

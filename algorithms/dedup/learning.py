@@ -23,7 +23,7 @@ FEWEST_ALONE = 0.1  # share of the records
 def learn(index: Index, sample: Sample, progress: Progress) -> Weights:
     placeholders = find_placeholders(index.values, sample.rows)
     seen = outcomes(index, sample.pairs, placeholders, progress.between(0, 0.3))
-    tally, hunch = Tally(index, sample, seen, placeholders), hunches(index.values, sample, seen["level"])
+    tally, hunch = Tally(index, sample, seen, placeholders), hunches(index, sample, seen["level"])
     chance, is_best = (hunch.alike | hunch.nearest) * 1.0, hunch.nearest
     for done in range(ROUNDS):
         progress.report(0.3 + 0.7 * done / ROUNDS)

@@ -1,6 +1,6 @@
 """Questions that change nothing: which entity a record would join, and why two records match."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,20 +52,22 @@ class Copies:
         return np.where(self._hashes[places] == hashes, self._rows[places], -1)
 
 
-def match(table: Table, entities: Entities, records: pa.Table, progress: Progress) -> Matches:
-    """Each record is judged alone, by the evidence that merges clusters."""
-    stored = table.values.size
+def match(
+    table: Table, entities: Entities, records: pa.Table, rank: Callable[[np.ndarray], np.ndarray] = np.asarray
+) -> Matches:
+    """Each record is judged alone, by the evidence that merges clusters. `rank` orders rows that tie."""
+    stored, progress = table.values.size, Progress()
     with table.visiting(records) as queries:
         pairs = candidates(table.index, queries, progress)
         alone = linking.log_odds(table.index, table.weights, pairs, progress)
-        best_first = np.argsort(-alone, kind="stable")
+        best_first = np.lexsort((rank(pairs.b), -alone))
         pairs = pairs[best_first[alone[best_first] > HOPELESS]]
         pairs = pairs[np.unique(entities.of(pairs.b) * len(records) + pairs.a - stored, return_index=True)[1]]
         members = entities.members(entities.of(pairs.b))
         rows = np.union1d(members, pairs.a)
         clusters = linking.clusters(table.index, table.weights, rows, Decisions(entities.links(members)))
         log_odds = clusters.judge(*(rows.searchsorted(end).astype(np.int32) for end in (pairs.a, pairs.b)))
-    order = np.lexsort((-log_odds, pairs.a))
+    order = np.lexsort((entities.of(pairs.b), -log_odds, pairs.a))
     order = order[log_odds[order] > HOPELESS]
     return Matches(pairs.a[order] - stored, pairs.b[order], probability(log_odds[order]))
 

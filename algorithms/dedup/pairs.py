@@ -106,7 +106,7 @@ def outcomes(index: Index, pairs: Pairs, placeholders: np.ndarray, progress: Pro
 def rivalry(values: Values, pairs: Pairs, log_odds: np.ndarray) -> np.ndarray:
     """The log-odds that each pair loses because a record matches at most one record of a source.
 
-    Belief propagation for matchings: a pair's claim on one end is its odds over its rivals' claims on the other.
+    Belief propagation for matchings: a pair's claim on one end is its odds over the claims on its other.
     """
     lost = np.zeros(len(pairs))
     if not values.has_sources:

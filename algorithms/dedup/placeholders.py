@@ -11,7 +11,7 @@ RARE = 5  # holders of a typical value, in a field that tells records apart
 
 
 def find_placeholders(values: Values, rows: np.ndarray) -> np.ndarray:
-    """Hashes of values far commoner than the rest of a field of rare ones, whose holders share little else."""
+    """Hashes of the very common values in a field of rare ones, whose holders share little else."""
     hashes, found = values.value_hashes[rows], []
     for column in hashes.T:
         distinct, counts = np.unique(column[column > 0], return_counts=True)

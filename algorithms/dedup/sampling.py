@@ -1,7 +1,7 @@
 """A weighted sample that stands for every pair of a table, and is rich in the pairs that agree.
 
-Pairs are drawn from the candidates, from those with equal values in each field, and at random. Each counts for
-one over its total rate of being drawn (multiple importance sampling).
+Pairs are drawn from the candidates, from those with equal values in each field, and at random. Each
+counts for one over its total rate of being drawn (multiple importance sampling).
 """
 
 from dataclasses import dataclass

@@ -8,7 +8,7 @@ from isopleth.algorithms.dedup.sampling import Sample
 from isopleth.algorithms.dedup.weighing import RARITIES, TIER_OF_LEVEL, TIERS
 from isopleth.algorithms.dedup.weights import Weights
 
-# How matches agree until the data says otherwise: blank, same, one edit, two, prefix, then the steps of cosine.
+# How matches agree until the data says otherwise: blank, same, one edit, two, prefix, then cosines.
 EXPECTED = np.array(
     [1e-9, 0.62, 0.1, 0.03, 0.02, 0.04, 0.01, *[0.005] * 4, *[0.16 / (STEPS - 6)] * (STEPS - 6)]
 )
@@ -51,7 +51,7 @@ class Tally:
         )
 
     def weights(self, typical: np.ndarray, counted: np.ndarray, related: np.ndarray) -> Weights:
-        """For each pair: how far it shows how matches agree, counts as one, and is kept from the strangers."""
+        """How far each pair shows how matches agree, counts as one, and is kept from the strangers."""
         # The pairs of a large entity grow with its square, and would speak for the whole table.
         voice, per_candidate = np.minimum(self._pairs, 2), self.sample.per_candidate
         match = self._by_level(typical * voice) + EXPECTED_PAIRS * EXPECTED
@@ -77,8 +77,11 @@ class Tally:
     def _implied(self, apart: np.ndarray, match: np.ndarray, stranger: np.ndarray) -> np.ndarray:
         """How often one agreement comes with another between strangers, beyond chance and beyond noise."""
         weighted = self._nodes * (apart * self._pairs)[self._twice, None].astype(np.float32)
-        both, noise = weighted.T @ self._nodes, np.sqrt(weighted.T @ weighted)
-        excess = (both - 2 * noise - self._trials * (stranger @ IN_TIER).ravel()) / (self._trials + 1)
+        # In a handful of records, one pair is all the warning that there will be.
+        noise = 2 * np.sqrt(weighted.T @ weighted) * min(self._size / 50, 1) ** 2
+        excess = (weighted.T @ self._nodes - noise - self._trials * (stranger @ IN_TIER).ravel()) / (
+            self._trials + 1
+        )
         return np.clip(excess / (match @ IN_TIER).ravel(), 0, 1).round(5)
 
 

@@ -8,7 +8,7 @@ from isopleth.algorithms.dedup.comparing import BLANK, SAME
 from isopleth.algorithms.dedup.weighing import RARITIES, Scale
 from isopleth.algorithms.methods.model import Json
 
-# In a handful of records every value looks common, so one that only a pair holds is judged as if among this many more.
+# Among a handful of records every value looks common, so rare ones are judged as if among this many more.
 UNSEEN_RECORDS = 30
 
 

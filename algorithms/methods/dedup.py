@@ -182,9 +182,7 @@ class DedupModel(Model):
     def predict(self, records: pa.Table, cut: Json) -> pa.Table:
         labelling = self.labelled(threshold := self.threshold(cut))
         with self._lock:
-            rows, chances = lookup.match(self.table, labelling.entities, records, Progress()).best(
-                len(records)
-            )
+            rows, chances = lookup.match(self.table, labelling.entities, records).best(len(records))
             copies = self._copies.of(records)
         labels = np.where(chances >= threshold, labelling.labels[rows], NOISE)
         chances = np.where(chances >= threshold, chances, 1 - chances)

@@ -35,14 +35,15 @@ def accuracy(name: str, table: pa.Table, truth: np.ndarray, goal: float | None, 
     model = fit(table, source_field="source" if "source" in table.column_names else None)
     index, edges = model.table.index, model.merges.edges
     pairs = candidates(index, index.rows(), Progress())
-    # A record needs only one candidate from its entity, so count records rather than pairs.
+    # A record needs only one candidate from its entity, so count records as well as pairs.
     reached = np.unique(np.array([pairs.a, pairs.b])[:, truth[pairs.a] == truth[pairs.b]])
     recall = len(reached) / np.count_nonzero(np.bincount(truth)[truth] > 1)
     pairs = pairs.distinct()
     pair_recall = np.count_nonzero(truth[pairs.a] == truth[pairs.b]) / pair_count(truth)
     merges.append((1 - edges.weights, truth[edges.a] == truth[edges.b]))
     f1 = pair_f1(truth, labels(model))
-    found = f"{len(pairs) / len(table):.1f} candidates a record hold {pair_recall:.1%} of pairs, {recall:.1%} of duplicates"
+    found = f"{len(pairs) / len(table):.1f} candidates a record"
+    found += f" hold {pair_recall:.1%} of the true pairs and reach {recall:.1%} of the duplicates"
     return Row(
         name, f"F1 {f1:.3f}; {found}", goal=f"{goal or ''}", met=None if goal is None else bool(f1 >= goal)
     )

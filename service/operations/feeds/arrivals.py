@@ -54,7 +54,7 @@ class Arrivals:
         return feed_rows.as_objects(self.records) if self.records.num_columns else [{} for _ in self.as_sent]
 
     def news(self, stored: Mapping[str, dict[str, str]]) -> dict[str, int]:
-        """The place of each record that changes the feed, by id. Of two with one id and version, the later."""
+        """The place of each record that changes the feed, by id. At equal versions the later wins."""
         latest, places = dict(stored), {}
         for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):
             if self._version_field:

@@ -115,7 +115,7 @@ class Seed:
             )
         records = as_texts(fitted.records())
         if self.settings["id_field"] in records.column_names:
-            detail = f"The model's records are not named by {self.settings['id_field']!r}. Upload them with that id_field."
+            detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
         self.columns, self.weights = records.column_names, model.weights
         self.standing = Standing.of(model.grouping(asked.threshold or params["threshold"]))

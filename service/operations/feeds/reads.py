@@ -12,7 +12,6 @@ from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.pairs import Pairs
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.progress import Progress
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.arrivals import Arrivals
@@ -40,7 +39,12 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
             records = records.drop_columns(source).append_column(
                 source, pc.if_else(is_stored, None, records[source])
             )
-        matches = lookup.match(memory.table, ledger.entities, records, Progress())
+        matches = lookup.match(
+            memory.table,
+            ledger.entities,
+            records,
+            lambda rows: np.array([ledger.ids[row] for row in rows.tolist()]),
+        )
         found = (
             matches.records,
             matches.rows,

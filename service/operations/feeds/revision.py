@@ -135,7 +135,7 @@ def locked(connection: Connection, feed_id: str) -> Feed:
 
 @contextmanager
 def writing(caller: Caller, feed: Feed) -> Iterator[tuple[Connection, Feed, Memory]]:
-    """A transaction under the feed's lock, with the memory caught up. Whoever changes that marks it unsound."""
+    """A transaction under the feed's lock, and its memory. Mark that unsound before changing it."""
     with held(caller, feed) as memory:
         with caller.database.write() as connection, feed_rows.overwriting(connection):
             feed = locked(connection, feed.id)

@@ -60,10 +60,8 @@ def _put(
     feed.unlearned += len(news)
     size, has_new_fields = feed.records + len(news), sorted(feed.compared) != memory.table.fields
     # Learning from scratch costs no more than placing a batch that doubles the feed.
-    learns = (
-        len(news) >= feed.records
-        or size <= SMALL
-        and (has_new_fields or feed.unlearned >= SMALL_SHARE * size)
+    learns = len(news) >= feed.records or (
+        size <= SMALL and (has_new_fields or feed.unlearned >= SMALL_SHARE * size)
     )
     memory.is_sound = False
     if learns and has_new_fields:
@@ -160,5 +158,5 @@ def _refuse_contradiction(decisions: Mapping[tuple[str, str], bool]) -> None:
             leaders[leader(b)] = leader(a)
     for (a, b), same in decisions.items():
         if not same and leader(a) == leader(b):
-            detail = f"{a!r} and {b!r} would be both apart and, by other decisions, the same. Reverse one of those first."
+            detail = f"{a!r} and {b!r} would be both apart and the same. Reverse an earlier decision first."
             raise Problem(409, "contradictory_decision", detail)
