@@ -53,7 +53,9 @@ class Chooser:
         if not len(condensed):
             return cut
         evidence = self._evidence(condensed)
-        if condensed.root_count == 1 and _clearest_split(condensed, evidence) < 1:
+        # The more dimensions, the more rarely chance splits off a large piece at all.
+        by_chance = min(max(3 / self.dimension, 0.3), 1)
+        if condensed.root_count == 1 and _clearest_split(condensed, evidence) < by_chance:
             falls = np.append(condensed.falls[self._sample()], condensed.bottoms[0])
             sparse = _quantile(falls[falls < np.inf], 0.75)
             first_split = math.nextafter(condensed.bottoms[0], math.inf) if condensed.bottoms[0] else 0

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.datasets import load_wine
 
 from benchmarks.shape_data import CLUSTERED, noise_found, shape_ari
 from tests.hierarchy.samples import blobs, fit, labels, restored
@@ -52,3 +53,8 @@ def test_a_linkage_is_cut_at_its_widest_gap(linkage):
     data = blobs(0, centres=[(0, 0), (20, 0), (10, 18)], noise=0)
     model = fit(data, "agglomerative", linkage=linkage, n_clusters=7)
     assert model.clusters({"cut": "auto"})["cut"]["k"] == 3
+
+
+def test_overlapping_groups_in_many_dimensions_are_not_one_cluster():
+    data = load_wine().data
+    assert labels(fit(data / data.std(axis=0))).max() >= 1
