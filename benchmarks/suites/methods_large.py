@@ -11,5 +11,5 @@ def run() -> Iterator[Row]:
     for name, rows in [("single", 50_000), ("ward", 50_000), ("average", 20_000), ("complete", 20_000)]:
         yield linkage(name, rows, 8)
     yield medoids(15_000, 8, 20)
-    yield mean_shift(6000, 2, 2.0)
+    yield mean_shift(4000, 2, 2.0)
     yield mean_shift(100_000, 2, 2.0, binned=True)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.cluster.hierarchy import linkage
 
+import isopleth
 from isopleth.algorithms.methods.memberships import memberships
 from tests.methods.samples import CENTRES, blobs, fit, table
 
@@ -131,6 +132,14 @@ def test_every_cut_of_an_aligned_tree_is_matched(api):
     finer = np.array(labels(api, second, k=4))
     assert [np.bincount(finer[rows]).argmax() for rows in np.split(np.arange(150), [30, 80])] == [0, 1, 2]
     assert finer.max() == 3
+
+
+def test_the_client_reads_all_three(live):
+    matrix, truth = blobs()
+    model = isopleth.Client(live.url).fit(matrix, algorithm="agglomerative")
+    np.testing.assert_allclose(model.linkage(), linkage(matrix, "ward"))
+    assert model.sweep("k", start=1, stop=3)["clusters"].tolist() == [1, 2, 3]
+    assert [own[0] for own in model.memberships(top=1)["labels"]] == truth.tolist()
 
 
 def test_alignment_needs_the_earlier_fields(api):

@@ -11,6 +11,7 @@ from isopleth.client.resource import Resource
 from isopleth.client.transport import Json, segment
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 
@@ -81,6 +82,19 @@ class Model(Resource):
 
     def predict(self, records: Records, **cut: Any) -> "pd.DataFrame":
         return self._transport.results(f"{self.path}/predict", records, cut)
+
+    def sweep(self, over: str = "min_cluster_size", **query: Any) -> "pd.DataFrame":
+        """Clusters and noise for each value of one cut setting. Takes `start`, `stop`, `steps` and a cut."""
+        reply = self._transport.json("GET", f"{self.path}/sweep", {"over": over, **query})
+        return results_frame(reply["results"])
+
+    def memberships(self, **query: Any) -> "pd.DataFrame":
+        """Each record's strongest clusters. Takes `top` and a cut."""
+        return to_frame(self._transport.table(f"{self.path}/memberships", query))
+
+    def linkage(self) -> "np.ndarray":
+        """The tree as `scipy.cluster.hierarchy` takes it."""
+        return to_frame(self._transport.table(f"{self.path}/linkage")).to_numpy(float)
 
     def explain(self, a: str | int, b: str | int) -> Json:
         return self._transport.json("GET", f"{self.path}/explain", {"a": a, "b": b})
