@@ -139,7 +139,10 @@ def test_new_queries_equal_brute_force(shape):
     points = sample(shape, 600)
     space, queries = Space(points.take(np.arange(500)), PROGRESS), points.take(np.arange(480, 600))
     distances = matrix(queries, space.points, PROGRESS)
-    assert (space.nearest(7, PROGRESS, queries=queries).distances == np.sort(distances)[:, :7]).all()
+    nearest = space.nearest(20, PROGRESS, queries=queries)
+    assert (nearest.distances == np.sort(distances)[:, :20]).all()
+    by_index = np.where(nearest.distances < np.inf, distances.argsort(kind="stable")[:, :20], -1)
+    assert (nearest.indices == by_index).all()
     radii = np.sort(distances)[:, 9].clip(max=1e300)
     found = space.within(radii, PROGRESS, queries)
     assert sorted(zip(found.a, found.b, strict=True)) == list(

@@ -1,12 +1,8 @@
-# The pruning of a search in which only the distance counts.
+# What the searches in which only the distance counts have in common.
 
 
 cdef inline bint skips(Rule* rule, int32_t node) noexcept nogil:
     return False
-
-
-cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
-    return less(bound, load(rule.cutoffs))
 
 
 cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:

@@ -1,11 +1,13 @@
 """The k nearest points of each query."""
 
+from libc.float cimport DBL_EPSILON, DBL_MIN
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from isopleth.algorithms.distances.kernel cimport LANES
 from isopleth.algorithms.indexes.memory cimport address, aligned
-from isopleth.algorithms.lanes cimport every, first_lane, lanes, least, less, load, most, pick, store
+from isopleth.algorithms.indexes.simd.kd_tree cimport Node
+from isopleth.algorithms.lanes cimport add, every, lanes, least, less, load, most, mul, pick, store, sub
 
 import numpy as np
 
@@ -15,28 +17,59 @@ cdef struct Rule:
     Py_ssize_t slots
     double* keys  # [slot][lane], ascending
     double* points  # as doubles, to move with their keys
+    # Whether equal keys go by their points' numbers, not by which came first. That depends on the other
+    # queries in the lanes, which must not matter to a record from outside.
+    bint by_index
+    const Node* nodes
 
 
-cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
-    # An insertion into 16 sorted lists at once, from the far end. Equal keys keep their order.
+cdef inline lanes rank(bint by_index, lanes distances, lanes point, lanes held) noexcept nogil:
+    # What to compare with a held key: just under the distance where a tie goes to the newcomer.
+    if not by_index:
+        return distances
+    return pick(point, held, sub(mul(distances, every(1 - DBL_EPSILON / 2)), every(DBL_MIN)), distances)
+
+
+cdef inline void insert(Rule* rule, bint by_index, lanes point, lanes distances) noexcept nogil:
+    # Into 16 sorted lists at once, from the far end.
     cdef Py_ssize_t at = (rule.slots - 1) * LANES
     cdef double* keys = rule.keys
     cdef double* points = rule.points
-    cdef lanes point = every(reference), key = load(keys + at), held = load(points + at), nearer, nearer_held
-    if not less(distances, key):
+    cdef lanes key = load(keys + at), held = load(points + at), nearer, nearer_held
+    cdef lanes here = rank(by_index, distances, point, held), ahead
+    if not less(here, key):
         return
     while at:
         nearer, nearer_held = load(keys + at - LANES), load(points + at - LANES)
+        ahead = rank(by_index, distances, point, nearer_held)
         # A branch at each slot would cost more than it saves.
-        if at % (16 * LANES) == 0 and not less(distances, nearer):
+        if at % (16 * LANES) == 0 and not less(ahead, nearer):
             break
         store(keys + at, least(most(distances, nearer), key))
-        store(points + at, pick(distances, nearer, nearer_held, pick(distances, key, point, held)))
-        key, held = nearer, nearer_held
+        store(points + at, pick(ahead, nearer, nearer_held, pick(here, key, point, held)))
+        key, held, here = nearer, nearer_held, ahead
         at -= LANES
     store(keys + at, least(distances, key))
-    store(points + at, pick(distances, key, point, held))
-    store(rule.cutoffs, load(keys + (rule.slots - 1) * LANES))
+    store(points + at, pick(here, key, point, held))
+    key = load(keys + (rule.slots - 1) * LANES)
+    if by_index:
+        key = least(add(mul(key, every(1 + DBL_EPSILON)), every(DBL_MIN)), load(rule.cutoffs))
+    store(rule.cutoffs, key)
+
+
+cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
+    if rule.by_index:
+        insert(rule, True, every(reference), distances)
+    else:
+        insert(rule, False, every(reference), distances)
+
+
+cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    cdef Py_ssize_t last = (rule.slots - 1) * LANES
+    if not rule.by_index:
+        return less(bound, load(rule.cutoffs))
+    bound = rank(True, bound, every(rule.nodes[node].first_leaf * LANES), load(rule.points + last))
+    return less(bound, load(rule.keys + last))
 
 
 include "by_distance.pxi"
@@ -75,15 +108,16 @@ cdef class NearestSearch:
             while position < stop:
                 position = fill_groups(traversal, order, homes, position, stop)
                 for group in range(traversal.count):
-                    self.begin(<Group>traversal.groups[group], lists + group * room)
+                    self.begin(<Group>traversal.groups[group], lists + group * room, order != NULL)
                 traversal.search()
                 for group in range(traversal.count):
                     self.end(<Group>traversal.groups[group])
 
-    cdef inline void begin(self, Group group, double* lists) noexcept nogil:
+    cdef inline void begin(self, Group group, double* lists, bint by_index) noexcept nogil:
         cdef Rule* rule = &group.rule
         cdef Py_ssize_t slot
         rule.slots, rule.keys, rule.points = self.slots, lists, lists + self.slots * LANES
+        rule.by_index, rule.nodes = by_index, group.tree.nodes
         store(rule.cutoffs, where((1 << group.count) - 1, every(self.limit), every(-1)))
         for slot in range(self.slots):
             store(rule.keys + slot * LANES, load(rule.cutoffs))

@@ -47,6 +47,10 @@ cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept
         near &= near - 1
 
 
+cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    return less(bound, load(rule.cutoffs))
+
+
 include "by_distance.pxi"
 
 
