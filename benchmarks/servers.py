@@ -74,8 +74,10 @@ class Server:
 class Postgres(Server):
     stop_signal = signal.SIGQUIT
 
-    def __init__(self) -> None:
+    def __init__(self, *, fsync: bool = True) -> None:
+        """Without `fsync` it is quicker, and still survives its own crash."""
         super().__init__()
+        self.fsync = fsync
         # PostgreSQL refuses to run as root.
         self.launch: dict[str, Any] = {
             "cwd": self.folder,
@@ -89,7 +91,18 @@ class Postgres(Server):
         subprocess.run([str(postgres_program("initdb")), *options, "data"], check=True, **self.launch)
 
     def start(self) -> None:
-        options = ["-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        options = [
+            "-D",
+            "data",
+            "-h",
+            "127.0.0.1",
+            "-p",
+            str(self.port),
+            "-k",
+            "",
+            "-c",
+            f"fsync={self.fsync}",
+        ]
         self.process = subprocess.Popen([str(postgres_program("postgres")), *options], **self.launch)
         eventually(self._answers, what="PostgreSQL")
 

@@ -14,7 +14,7 @@ def servers():
     if missing := missing_servers():
         refuse = pytest.fail if os.environ.get("ISOPLETH_REQUIRE_SERVERS") == "1" else pytest.skip
         refuse(f"not installed: {' and '.join(missing)}")
-    with Postgres() as postgres, Redis() as redis:
+    with Postgres(fsync=False) as postgres, Redis() as redis:
         yield postgres, redis
 
 

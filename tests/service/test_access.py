@@ -106,7 +106,8 @@ def test_a_team_finds_nothing_of_another_s_by_any_call(each_api):
     tried = 0
     for path, operations in ours.get("/openapi.json").json()["paths"].items():
         for method in operations.keys() & {"get", "post", "delete"} if "{" in path else ():
-            query = {p["name"]: 1 for p in operations[method].get("parameters", []) if p.get("required")}
+            parameters = operations[method].get("parameters", [])
+            query = {p["name"]: 1 for p in parameters if p["in"] == "query" and p.get("required")}
             body = operations[method].get("requestBody", {}).get("content", {}).get("application/json", {})
             url = path.format_map(defaultdict(lambda: "0", names))
             reply = theirs.request(method, url, params=query, json=body.get("example"))
