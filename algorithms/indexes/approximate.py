@@ -14,7 +14,7 @@ import numpy as np
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.indexes.index import LANES
-from isopleth.algorithms.indexes.planner import PRUNING_WIDTH
+from isopleth.algorithms.indexes.planner import PRUNING_WIDTH, plan
 from isopleth.algorithms.indexes.results import Edges, Neighbours
 from isopleth.algorithms.indexes.simd.graph_search import Graph, nearest_pivots
 from isopleth.algorithms.indexes.simd.nearest import NearestSearch
@@ -24,7 +24,8 @@ from isopleth.algorithms.progress import Progress, spans
 
 SPARE_SLOTS = 8
 FEWEST_SLOTS = 18
-DEGREE = 14
+# A few links settle most data. What they leave needs more.
+FIRST_DEGREE, DEGREE = 7, 14
 WINDOW = 96
 # With fewer points than this for each slot of a list, the exact search is as quick.
 POINTS_PER_SLOT = 800
@@ -32,8 +33,8 @@ SAMPLE = 400
 TARGET_RECALL = 0.96
 LEAST_GAIN = 0.002
 # Until a few orders have overlapped, the graph does not lead beyond a point's own cell.
-UNLINKED_ROUNDS = 5
-MOST_ROUNDS = 14
+UNLINKED_ROUNDS = 7
+MOST_ROUNDS = 16
 POINTS_PER_PIVOT = 8
 MOST_LEVELS = 12
 CHUNK = 64 * LANES
@@ -65,8 +66,11 @@ class ApproximateSpace(Space):
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
     ) -> Neighbours:
         slots = max(k + SPARE_SLOTS, FEWEST_SLOTS)
-        if queries is not None or (self._graph is None and self._exact_is_quick(slots, max_distance)):
+        if queries is not None:
             return super().nearest(k, progress, max_distance, queries)
+        if self._graph is None and self._exact_is_quick(slots, max_distance):
+            plan(self._source, max_distance, self.size)  # refuses what would take too long either way
+            return super().nearest(k, progress, max_distance)
         if self._graph is None or self._graph.indices.shape[1] < k:
             self._graph = self._grow(k, slots, max_distance, progress)
         limit = self.index.finish.limit(max_distance)
@@ -129,12 +133,12 @@ class ApproximateSpace(Space):
         sample = random.choice(self.size, 2 * SAMPLE, replace=False)
         queries = self._source.take(self.row_of_point[sample])
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.keys
-        graph, reached = Graph(self.index.own.pairing, slots, DEGREE), -1.0
+        graph, reached = Graph(self.index.own.pairing, slots), -1.0
         for number in range(MOST_ROUNDS):
             step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
             order = self._pivot_order(random, step.between(0, 0))
             if number >= UNLINKED_ROUNDS:
-                graph.link()
+                graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
             step.map(partial(graph.improve, order, max(WINDOW, slots)), spans(self.size, CHUNK))
             before, reached = reached, _recall(graph.keys[sample[:SAMPLE]], truth[:SAMPLE])
             if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < LEAST_GAIN):

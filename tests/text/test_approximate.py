@@ -5,7 +5,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from isopleth.algorithms.columns import vector_column
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.indexes import approximate
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.indexes import approximate, planner
 from isopleth.algorithms.indexes.approximate import ApproximateSpace
 from isopleth.algorithms.indexes.pairs import paired
 from isopleth.algorithms.indexes.space import Space
@@ -90,6 +91,12 @@ def test_nothing_passes_the_radius(radius):
 def test_the_exact_search_runs_where_an_index_applies():
     plan = searched(ApproximateSpace, [NAME], max_distance=2)[0].plan(2)
     assert (plan["index"], plan["recall"]) == ("signature_tree", 1)
+
+
+def test_too_few_records_for_the_graph_are_held_to_the_limit_on_time(monkeypatch):
+    monkeypatch.setattr(planner, "LONGEST_FIT_SECONDS", 0)
+    with pytest.raises(InputError, match="all pairs"):
+        searched(ApproximateSpace, [NAME], RECORDS[:100])
 
 
 @pytest.mark.parametrize(

@@ -66,21 +66,22 @@ cdef class Graph:
     cdef uint8_t[::1] new_links, old_links
     cdef Pairing pairing
 
-    def __init__(self, Pairing pairing, Py_ssize_t slots, Py_ssize_t degree):
+    def __init__(self, Pairing pairing, Py_ssize_t slots):
         cdef Py_ssize_t size = pairing.references.size
         self.pairing = pairing
         self.indices, self.keys = np.full((size, slots), -1, np.int32), np.full((size, slots), INFINITY)
         self.indices[:, 0], self.keys[:, 0] = np.arange(size), 0
         self.lists, self.list_keys = self.indices, self.keys
         self.states = np.full((size, slots), KEPT, np.uint8)
-        self.links = np.empty((size, 2 * degree), np.int32)
+        self.links = np.empty((size, 0), np.int32)
         self.new_links, self.old_links = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
 
-    def link(self):
+    def link(self, Py_ssize_t degree):
         """Link points both ways, nearest first, while there is room. New links fill a row from its start, and
         old ones from its end."""
-        cdef Py_ssize_t point, slot, size = self.lists.shape[0], degree = self.links.shape[1] // 2
+        cdef Py_ssize_t point, slot, size = self.lists.shape[0]
         cdef int32_t other
+        self.links = np.empty((size, 2 * degree), np.int32)
         self.new_links[:], self.old_links[:] = 0, 0
         with nogil:
             for point in range(size):
