@@ -1,7 +1,5 @@
 """Chooses a distance from the records themselves."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,8 +9,7 @@ from isopleth.algorithms.distances.globe import axis_of, name_words
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.values import numbers, offsets_of, whole
 from isopleth.algorithms.errors import InputError
-
-Json = dict[str, Any]
+from isopleth.algorithms.methods.model import Json
 
 KEY_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed"}
 CODE_WORDS = {"id", "code", "zip", "zipcode", "postcode"}

@@ -21,6 +21,7 @@ from isopleth.algorithms.progress import Progress
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
 FULLY_CHECKED_BYTES = 1 << 20
 ROWS_FOR_ADVICE = 5000
+STORED = ("learned", "part_counts", "types", "group_by", "order_by", "ignored_fields", "dimension")
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,6 @@ class Distance:
     group_by: str | None
     order_by: str | None
     ignored_fields: list[str]
-    has_automatic_scale: bool
     dimension: int
 
     @staticmethod
@@ -51,7 +51,7 @@ class Distance:
     def require_units(records: pa.Table, request: Request, parameter: str) -> None:
         """Refuses a length, such as `params.eps`, with an automatic scale, and shows a distance to send."""
         terms = resolve(records, request).terms
-        if all(term.options.scale != "auto" for term in terms):
+        if not any(term.options.weight and term.options.scale == "auto" for term in terms):
             return
         if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
             records = records.take(np.linspace(0, len(records) - 1, ROWS_FOR_ADVICE).astype(int))
@@ -88,7 +88,6 @@ class Distance:
             resolved.group_by,
             resolved.order_by,
             resolved.ignored_fields,
-            any(term.options.scale == "auto" for term in resolved.terms),
             sum(dimensions) if all(dimensions) else 1,
         )
         return distance, Points(tuple(part for parts in all_parts for part in parts))
@@ -136,12 +135,11 @@ class Distance:
         return np.split(by_part, np.cumsum(self.part_counts)[:-1], axis=-1)
 
     def state(self) -> State:
-        plain = {name: getattr(self, name) for name in self.__dataclass_fields__ if name != "parsed"}
-        return {"terms": self.terms, **plain}
+        return {"terms": self.terms, **{name: getattr(self, name) for name in STORED}}
 
     @classmethod
     def restore(cls, state: State) -> "Distance":
-        return cls(parse_terms(state["terms"]), **{name: state[name] for name in state if name != "terms"})
+        return cls(parse_terms(state["terms"]), **{name: state[name] for name in STORED})
 
 
 def part_contributions(queries: Points, a: np.ndarray, references: Points, b: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.columns import column_type
 from isopleth.algorithms.distances.metric import Metric, RecordError
+from isopleth.algorithms.distances.points import offsets_for
 from isopleth.algorithms.distances.values import GROUPED, numbers, valid, whole
 from isopleth.algorithms.errors import InputError
 
@@ -49,7 +50,7 @@ class Groups:
             ]
         names = [str(position) for position in range(len(sort_keys))]
         order = pc.sort_indices(pa.table(sort_keys, names), [(name, "ascending") for name in names])
-        offsets = np.concatenate([[0], np.cumsum(np.bincount(encoded.indices.to_numpy()), dtype=np.int64)])
+        offsets = offsets_for(np.bincount(encoded.indices.to_numpy()))
         return cls(encoded.dictionary, offsets, records.select(fields).take(order))
 
     def columns(self, fields: list[str], metric: Metric) -> pa.Table:
@@ -62,9 +63,9 @@ class Groups:
         if metric.reads_series and kind in ("number", "boolean"):
             return pa.ListArray.from_arrays(self.offsets, numbers(column))
         if kind == "text" and "list" in metric.accepts:
-            kept = np.concatenate([[0], np.cumsum(valid(column))])
+            kept = offsets_for(valid(column))
             return pa.ListArray.from_arrays(kept[self.offsets], column.drop_null())
-        if len(varying := self.varying(name)):
+        if kind in metric.accepts and len(varying := self.varying(name)):
             raise RecordError(
                 varying[0],
                 f"{name!r} varies within the group, but {metric.name} compares one value for each. Use a "

@@ -40,6 +40,13 @@ class Geometry:
     stretch: float = 1.0
 
 
+def offsets_for(lengths: np.ndarray) -> np.ndarray:
+    """Where runs of these lengths start, and then where the last one ends."""
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
 @dataclass(frozen=True)
 class Ragged:
     """Row i holds `values[offsets[i]:offsets[i + 1]]`. Offsets are int64, from 0; `values` may be 2-D."""
@@ -53,7 +60,7 @@ class Ragged:
     def __getitem__(self, rows: np.ndarray) -> "Ragged":
         starts = self.offsets[rows]
         lengths = self.offsets[rows + 1] - starts
-        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        offsets = offsets_for(lengths)
         return Ragged(
             offsets, self.values[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])]
         )

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.distances.kernel import Kernel
 from isopleth.algorithms.distances.metric import Learned, RecordError
-from isopleth.algorithms.distances.points import Comparer, Geometry, Part, Payload, Ragged
+from isopleth.algorithms.distances.points import Comparer, Geometry, Part, Payload, Ragged, offsets_for
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
     LARGEST,
@@ -39,7 +39,7 @@ def _finite(series: Ragged, names: list[str]) -> Ragged:
     """Without the steps that lack a value."""
     kept = np.isfinite(series.values).all(axis=1)
     if not kept.all():
-        series = Ragged(np.concatenate([[0], np.cumsum(kept)])[series.offsets], series.values[kept])
+        series = Ragged(offsets_for(kept)[series.offsets], series.values[kept])
     if len(huge := np.argwhere(np.abs(series.values) > LARGEST)):
         step, attribute = huge[0]
         name = names[attribute] if len(names) == series.values.shape[1] else f"{names[0]} … {names[-1]}"
@@ -69,7 +69,7 @@ def steps(columns: pa.Table) -> Ragged:
     if len(long := np.flatnonzero(lengths[0] > MOST_STEPS)):
         raise RecordError(long[0], f"the series has over {MOST_STEPS:,} steps. Thin it out, or use features.")
     values = [series.values[complete.repeat(sizes)] for series, sizes in zip(found, lengths, strict=True)]
-    offsets = np.concatenate([[0], np.cumsum(lengths[0] * complete)])
+    offsets = offsets_for(lengths[0] * complete)
     return _finite(Ragged(offsets, np.column_stack(values)), names)
 
 

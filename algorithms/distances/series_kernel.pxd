@@ -1,4 +1,5 @@
 from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcmp
 
 from isopleth.algorithms.distances.kernel cimport LANES, Kernel
 
@@ -23,6 +24,14 @@ cdef inline Run run_of(Side side, Py_ssize_t row, Py_ssize_t width) noexcept nog
     if row < 0:
         return Run(NULL, 0)
     return Run(side.values + side.offsets[row] * width, side.offsets[row + 1] - side.offsets[row])
+
+
+cdef inline bint is_copy(Run a, Run b, Py_ssize_t width) noexcept nogil:
+    # A search meets each run itself, which for one very long run would cost more than all the rest.
+    return (
+        a.length == b.length > 0 and a.values[0] == b.values[0]
+        and not memcmp(a.values, b.values, a.length * width * sizeof(double))
+    )
 
 
 cdef inline void into_lane(

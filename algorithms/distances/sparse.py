@@ -79,9 +79,5 @@ def gaps_part(vectors: Bags, present: np.ndarray, keys: np.ndarray, geometry: Ge
 
 
 def cosine_part(vectors: Bags) -> Part:
-    rows, count = row_numbers(vectors.offsets), len(vectors.offsets) - 1
-    largest = _largest(vectors)
-    values = vectors.counts / largest[rows]
-    squares = np.bincount(rows, values * values, count).astype(np.float64)
-    payload = (Ragged(vectors.offsets, vectors.ids), squares, Ragged(vectors.offsets, values))
-    return Part(1.0, 1.0, largest > 0, np.empty((count, 0)), payload=payload, comparer=Overlap(cosine=True))
+    values = vectors.counts / _largest(vectors)[row_numbers(vectors.offsets)]
+    return Overlap(cosine=True).part(Ragged(vectors.offsets, vectors.ids), values)

@@ -18,6 +18,7 @@ from isopleth.algorithms.options import declared, option, parse
 
 MOST_TERMS = 1000
 LARGEST_SCALE = 1e200
+LARGEST_WEIGHT = 1e12
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class TermOptions:
 
     fields: tuple[str, ...] = option("The fields that this term compares.")
     metric: str = option("How it compares them.")
-    weight: float = option("Multiplies the term.", 1.0, minimum=0, maximum=1e12)
+    weight: float = option("Multiplies the term.", 1.0, minimum=0, maximum=LARGEST_WEIGHT)
     scale: float | Literal["auto"] = option(
         "Divides the term; auto is its typical distance. The default is auto among several terms, else 1.",
         "auto",
@@ -51,8 +52,8 @@ class Term:
             if (kind := column_type(column.type)) not in accepts:
                 raise InputError(
                     f"{self.metric.name} takes fields of type {', '.join(sorted(accepts))}, but {name!r} is "
-                    f"{kind}{_first_word(column) if 'number' in accepts else ''}. Correct the field, or "
-                    "choose another metric."
+                    f"{kind}{_first_word(column) if 'number' in accepts else ''}. "
+                    f"{_remedy(name, kind, accepts)}, or choose another metric."
                 )
         self.metric.check(columns)
 
@@ -106,6 +107,8 @@ def _parse_term(given: Any, path: str, alone: bool) -> Term:
     defaults = {"scale": 1.0} if alone else {}
     options = parse(TermOptions, defaults | {key: given[key] for key in given if key in common}, path)
     metric = parse(metric_class, {key: given[key] for key in given if key not in common}, path)
+    if 0 < options.weight < 1 / LARGEST_WEIGHT:
+        raise InputError(f"weight must be 0, or at least {1 / LARGEST_WEIGHT:g}.", field=path + "weight")
     if options.standardize != "none" and not isinstance(metric, Standardizing):
         raise InputError(
             f"standardize does not apply to {metric.name}. Use scale.", field=path + "standardize"
@@ -125,6 +128,12 @@ def shorthand(name: str, types: Mapping[str, ColumnType]) -> list[dict[str, Any]
     raise InputError(
         f"{name} needs a field of type {' or '.join(sorted(accepts))}, and there is none.", field="distance"
     )
+
+
+def _remedy(name: str, kind: ColumnType, accepts: frozenset[ColumnType]) -> str:
+    """Postcodes are read as numbers, and baskets of item numbers as vectors."""
+    meant = {"number": "text", "vector": "list"}.get(kind)
+    return f"Upload it with types={name}:{meant}" if meant in accepts else "Correct the field"
 
 
 def _first_word(column: pa.ChunkedArray) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.distances.points import Ragged
+from isopleth.algorithms.distances.points import Ragged, offsets_for
 from isopleth.algorithms.distances.values import whole
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
@@ -98,5 +98,5 @@ def code_points(strings: pa.Array) -> Ragged:
     rows = utf8(strings)
     if rows.values.max(initial=0) < 128:
         return Ragged(rows.offsets, rows.values.astype(np.uint32))
-    offsets = np.concatenate([[0], np.cumsum(pc.utf8_length(strings).to_numpy())])
+    offsets = offsets_for(pc.utf8_length(strings).to_numpy())
     return Ragged(offsets, np.frombuffer(str(rows.values.data, "utf-8").encode("utf-32-le"), np.uint32))

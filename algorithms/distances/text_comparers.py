@@ -9,14 +9,15 @@ from typing import TypeVar, cast
 import numpy as np
 
 from isopleth.algorithms.distances.kernel import Kernel
-from isopleth.algorithms.distances.points import Comparer, Payload, Ragged
+from isopleth.algorithms.distances.points import Comparer, Part, Payload, Ragged
 from isopleth.algorithms.distances.simd.edits import EditKernel
 from isopleth.algorithms.distances.simd.jaro import JaroKernel
 from isopleth.algorithms.distances.simd.overlap import OverlapKernel
 from isopleth.algorithms.distances.simd.signatures import SignatureTree
+from isopleth.algorithms.distances.values import row_numbers
+from isopleth.algorithms.indexes.index import LANES
 
 Index = TypeVar("Index")
-LANES = 16
 
 
 def _on_demand(build: Callable[[], Index]) -> Callable[[], Index]:
@@ -98,12 +99,18 @@ class Postings:
 
 @dataclass(frozen=True)
 class Overlap(Comparer):
-    """The payload is each row's sorted token ids, its total and, unless all are 1, the tokens' weights.
-
-    The total sums the weights, or for `cosine` their squares, in order.
-    """
+    """The payload is each row's sorted token ids, its total and, unless all are 1, the tokens' weights."""
 
     cosine: bool
+
+    def part(self, ids: Ragged, weights: np.ndarray | None) -> Part:
+        sizes = np.diff(ids.offsets)
+        payload: Payload = (ids, sizes.astype(np.float64))
+        if weights is not None:
+            # bincount adds in order, as the kernel does, so a row is at exactly 0 from itself.
+            totals = np.bincount(row_numbers(ids.offsets), weights**2 if self.cosine else weights, len(ids))
+            payload = (ids, totals.astype(np.float64), Ragged(ids.offsets, weights))
+        return Part(1.0, 1.0, sizes > 0, np.empty((len(ids), 0)), payload=payload, comparer=self)
 
     def prepare(self, references: Payload) -> Callable[[Payload], Kernel]:
         index = _on_demand(lambda: Postings.of(references))

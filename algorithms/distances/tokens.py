@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.columns import column_type
 from isopleth.algorithms.distances import tokenizer
-from isopleth.algorithms.distances.points import Ragged
+from isopleth.algorithms.distances.points import Ragged, offsets_for
 from isopleth.algorithms.distances.text import Column, normalized, utf8
 from isopleth.algorithms.distances.values import numbers, offsets_of, whole
 
@@ -25,7 +25,7 @@ class Bags:
     counts: np.ndarray
 
     def where(self, kept: np.ndarray) -> "Bags":
-        offsets = np.concatenate([[0], np.cumsum(kept)])[self.offsets]
+        offsets = offsets_for(kept)[self.offsets]
         return Bags(offsets, self.ids[kept], self.counts[kept])
 
 

@@ -10,8 +10,8 @@ from isopleth.algorithms.progress import Progress
 
 LARGEST_SAMPLE, SMALLEST_SAMPLE = 256, 12
 BUDGET_NANOSECONDS = 3e7
-# The largest distances count as this quantile, so that a few wild values cannot flatten the rest.
-CAP = 0.95
+# This share of the distances, the largest, is capped, so that a few wild values cannot flatten the rest.
+CAPPED_SHARE = 0.05
 
 
 def typical_distance(parts: list[Part], progress: Progress) -> float:
@@ -22,7 +22,9 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
     distances = np.sort(distances[(distances > 0) & (distances < np.inf)])
     if not len(distances):
         return 1.0
-    mean = np.minimum(distances, distances[int(CAP * len(distances))]).mean()
+    # In a small sample, the pairs of one wild record are more than that share.
+    capped = min(max(int(CAPPED_SHARE * len(distances)), 2 * len(sample)), len(distances) // 4)
+    mean = np.minimum(distances, distances[-1 - capped]).mean()
     return float(np.clip(mean, 1 / LARGEST_SCALE, LARGEST_SCALE))
 
 

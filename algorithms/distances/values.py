@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.distances.metric import RecordError
-from isopleth.algorithms.distances.points import Geometry, Part, Ragged
+from isopleth.algorithms.distances.points import Geometry, Part, Ragged, offsets_for
 from isopleth.algorithms.errors import InputError
 
 # Squares of gaps between such numbers, and their sums, stay well within float64.
@@ -42,7 +42,7 @@ def offsets_of(column: pa.Array) -> np.ndarray:
         lengths = valid(column) * column.type.list_size
     else:
         lengths = np.diff(column.offsets.to_numpy()) * valid(column)
-    return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+    return offsets_for(lengths)
 
 
 def ragged(column: pa.ChunkedArray | pa.Array) -> Ragged:

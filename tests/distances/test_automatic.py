@@ -23,13 +23,12 @@ def test_complete_numbers_of_like_spread_keep_their_units_despite_a_remote_point
     assert [(term["fields"], term["metric"], term["scale"]) for term in distance.terms] == [
         (["x", "y"], "euclidean", 1)
     ]
-    assert not distance.has_automatic_scale
 
 
 @pytest.mark.parametrize("y", [1000 * Y, [None, *Y[1:]], [np.inf, *Y[1:]]])
 def test_unlike_or_incomplete_numbers_get_a_scaled_term_each(y):
     assert chosen({"x": X, "y": y}) == {"x": "euclidean", "y": "euclidean"}
-    assert learn({"x": X, "y": y})[0].has_automatic_scale
+    assert all(term["scale"] != 1 for term in learn({"x": X, "y": y})[0].terms)
 
 
 def test_very_many_unlike_numbers_share_one_standardized_term():

@@ -74,15 +74,16 @@ def test_automatic_scales_keep_metres_from_drowning_the_rest():
 def test_a_lone_term_keeps_its_units():
     distance, points = learn({"x": [0, 30]}, "manhattan")
     assert distance.terms == [term("manhattan", "x", weight=1, scale=1, standardize="none")]
-    assert (all_pairs(points)[0, 1], distance.has_automatic_scale) == (30, False)
+    assert all_pairs(points)[0, 1] == 30
 
 
-def test_a_wild_value_does_not_flatten_an_automatic_scale():
-    values = np.random.default_rng(0).normal(size=1000)
+@pytest.mark.parametrize("rows", [12, 30, 1000])
+def test_a_wild_value_does_not_flatten_an_automatic_scale(rows):
+    values = np.random.default_rng(0).normal(size=rows)
     usual, wild = (
         learn({"x": x}, [term("euclidean", "x", scale="auto")])[0] for x in (values, [*values, 1e12])
     )
-    assert wild.terms[0]["scale"] == pytest.approx(usual.terms[0]["scale"], rel=0.1)
+    assert wild.terms[0]["scale"] == pytest.approx(usual.terms[0]["scale"], rel=0.1 if rows > 100 else 0.6)
 
 
 def test_a_length_with_an_automatic_scale_is_refused_with_a_distance_that_is_accepted():
@@ -91,6 +92,13 @@ def test_a_length_with_an_automatic_scale_is_refused_with_a_distance_that_is_acc
     offered = json.loads(refusal.value.detail.partition('"distance": ')[2])
     Distance.require_units(HOUSES, Request(distance=offered), "params.eps")
     assert offered == learn(HOUSES)[0].terms
+
+
+def test_a_term_of_weight_zero_needs_no_scale_beside_a_length():
+    terms = [term("euclidean", "price", scale=1), term("exact", "kind", weight=0)]
+    Distance.require_units(HOUSES, Request(distance=terms), "params.eps")
+    with pytest.raises(InputError, match="no clear unit"):
+        Distance.require_units(HOUSES, Request(distance=[terms[0], term("exact", "kind")]), "params.eps")
 
 
 def test_the_shorthand_takes_the_fields_that_its_metric_is_made_for():
@@ -222,6 +230,9 @@ FAULTY = pa.table(
         ([term("euclidean", "lat", wieght=2)], "distance.0.wieght", "Did you mean 'weight'"),
         ([term("euclidean", "lat", weight=-1)], "distance.0.weight", "at least 0"),
         ([term("euclidean", "lat", weight=0)], "distance", "weight above 0"),
+        ([term("levenshtein", "age", weight=1e-300)], "distance.0.weight", "0, or at least 1e-12"),
+        ([term("levenshtein", "lat")], "distance.0.fields", "types=lat:text"),
+        ([term("jaccard", "v")], "distance.0.fields", "types=v:list"),
         ([term("euclidean", "lat", scale=0)], "distance.0.scale", "scale must be"),
         ([term("exact", "age", standardize="zscore")], "distance.0.standardize", "does not apply"),
         ([term("cyclic", "lon")], "distance.0.period", "period is required"),
@@ -244,3 +255,11 @@ def test_a_check_names_the_field_and_the_cause(distance, field, detail):
 def test_longitude_before_latitude_is_refused_even_when_the_values_could_be_either():
     with pytest.raises(InputError, match="swapped"):
         learn({"Longitude": [5.0], "Latitude": [50.0]}, [term("haversine", "Longitude", "Latitude")])
+
+
+def test_a_very_long_string_is_not_measured_against_itself():
+    """Character by character, that would take minutes."""
+    assert distances({"text": ["ab" * 500_000, "abc"]}, "levenshtein").tolist() == [
+        [0, 999_998],
+        [999_998, 0],
+    ]

@@ -112,3 +112,15 @@ def test_cross_correlation_finds_a_shifted_copy_far_from_zero():
     records = {"v": [wave[:50], 1e9 + 1e3 * wave[7:]]}
     assert distances(records, [term("cross_correlation", "v", max_lag=7)])[0, 1] < 1e-12
     assert distances(records, [term("cross_correlation", "v", max_lag=6)])[0, 1] > 0.5
+
+
+@pytest.mark.parametrize("metric", ["cross_correlation", "chamfer"])
+def test_a_very_long_series_is_not_measured_against_itself(metric):
+    """Step by step, these copies would take minutes."""
+    walk = np.random.default_rng(0).normal(size=100_000).cumsum()
+    assert not distances({"v": [walk] * 8}, metric).any()
+
+
+def test_a_field_of_the_wrong_type_is_named_as_such_though_it_varies():
+    with pytest.raises(InputError, match="but 'word' is text"):
+        learn({"key": [1, 1], "word": ["a", "b"]}, [term("summary", "word")], group_by="key")

@@ -9,7 +9,7 @@ import pyarrow as pa
 from isopleth.algorithms.distances.globe import EARTH_RADIUS, check_degrees, check_field_order, unit_vectors
 from isopleth.algorithms.distances.merging import KolmogorovSmirnov
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Ragged
+from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.series import (
     MOST_STEPS,
@@ -171,7 +171,7 @@ class Chamfer(SeriesMetric, Standardizing):
         centre = np.clip(per_record(np.add, track) / lengths[:, None], low, high)
         headers = np.hstack([low, high, centre])[present].reshape(-1, width)
         runs = Ragged(
-            np.concatenate([[0], np.cumsum(lengths + 3 * present)]),
+            offsets_for(lengths + 3 * present),
             np.insert(track.values, track.offsets[:-1][present].repeat(3), headers, axis=0),
         )
         comparer = RunComparer(

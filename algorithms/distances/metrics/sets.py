@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.columns import column_type
 from isopleth.algorithms.distances.metric import Learned, Metric, RecordError
-from isopleth.algorithms.distances.points import Part, Payload, Ragged
+from isopleth.algorithms.distances.points import Part, Ragged
 from isopleth.algorithms.distances.text import normalized
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import (
@@ -66,16 +66,8 @@ class BagMetric(Metric):
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         bags = self.bags(columns, learned)
-        sizes = np.diff(bags.offsets)
-        payload: Payload = (Ragged(bags.offsets, bags.ids), sizes.astype(np.float64))
-        if self.weighted:
-            weights = self.weights(bags, learned)
-            # bincount adds in order, as the kernel does, so a row is at exactly 0 from itself.
-            rows = row_numbers(bags.offsets)
-            totals = np.bincount(rows, weights * weights if self.cosine else weights, len(sizes))
-            payload = (payload[0], totals.astype(np.float64), Ragged(bags.offsets, weights))
-        coordinates = np.empty((len(sizes), 0))
-        return [Part(1.0, 1.0, sizes > 0, coordinates, payload=payload, comparer=Overlap(self.cosine))]
+        weights = self.weights(bags, learned) if self.weighted else None
+        return [Overlap(self.cosine).part(Ragged(bags.offsets, bags.ids), weights)]
 
     def weights(self, bags: Bags, learned: Learned) -> np.ndarray:
         return bags.counts

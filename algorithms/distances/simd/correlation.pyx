@@ -4,8 +4,8 @@ from libc.math cimport INFINITY, ceil
 from libc.stdint cimport int32_t, uint16_t
 
 from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, run_of
-from isopleth.algorithms.lanes cimport add, div, every, lanes, least, load, most, mul, pick, root, store, sub
+from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, is_copy, run_of
+from isopleth.algorithms.lanes cimport add, div, every, lanes, least, load, most, mul, pick, root, store, sub, where
 
 # Any two steps correlate perfectly.
 cdef double FEWEST_STEPS = 3
@@ -52,10 +52,13 @@ cdef class Correlation(SeriesKernel):
         const double* cutoffs, double* out,
     ) noexcept nogil:
         cdef Run reference
-        cdef int i
+        cdef unsigned others
+        cdef int i, lane
         for i in range(count):
-            reference = run_of(self.references, references[i], self.width)
-            store(out + i * LANES, self.distances(scratch, reference, wanted[i]))
+            reference, others = run_of(self.references, references[i], self.width), wanted[i]
+            for lane in range(LANES):
+                others &= ~(is_copy(self.runs(scratch)[lane], reference, self.width) << lane)
+            store(out + i * LANES, where(others, self.distances(scratch, reference, others), every(0)))
 
     cdef inline lanes distances(self, void* scratch, Run reference, unsigned wanted) noexcept nogil:
         cdef double lengths[LANES]

@@ -2,7 +2,7 @@
 
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from isopleth.algorithms.distances.kernel cimport LANES, Kernel
 from isopleth.algorithms.distances.simd.patterns cimport (
@@ -156,6 +156,11 @@ cdef void cross_strip(
         out[i] += change[i]
 
 
+cdef inline bint is_copy(Text a, Text b) noexcept nogil:
+    """A search meets each string itself, which for one very long string would cost more than all the rest."""
+    return a.length == b.length and not memcmp(a.characters, b.characters, a.length * sizeof(uint32_t))
+
+
 cdef class EditKernel(Kernel):
     """`index` returns the references' SignatureTree; it is not called until a search can use it."""
 
@@ -246,13 +251,18 @@ cdef class EditKernel(Kernel):
         cdef Py_ssize_t[LANES] bands, depths
         cdef Py_ssize_t i, lane, word, top, deepest = 0
         cdef unsigned lanes = 0
+        cdef unsigned[LANES] copies
         cdef double length, longer, allowed
         for i in range(count):
-            bands[i] = depths[i] = 0
+            bands[i] = depths[i] = copies[i] = 0
             length = texts[i].length
             for lane in range(LANES):
                 out[i * LANES + lane] = INFINITY
-                if wanted[i] >> lane & 1:
+                if not wanted[i] >> lane & 1:
+                    continue
+                if is_copy(texts[i], scratch.patterns.queries[lane]):
+                    copies[i] |= 1 << lane
+                else:
                     longer = max(length, scratch.lengths[lane], 1)
                     allowed = min(cutoffs[i * LANES + lane] * (longer if self.normalize else 1), longer) + 1
                     if abs(length - scratch.lengths[lane]) <= allowed:
@@ -271,3 +281,7 @@ cdef class EditKernel(Kernel):
                         &scratch.patterns, texts[i], top, bands[i], edges + i * self.edge_words, self.swaps,
                         out + i * LANES,
                     )
+        for i in range(count):
+            for lane in range(LANES):
+                if copies[i] >> lane & 1:
+                    out[i * LANES + lane] = 0

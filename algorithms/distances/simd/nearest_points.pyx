@@ -6,7 +6,7 @@ A record's run is its box (low corner, high corner), its centre, then its points
 from libc.math cimport INFINITY, asin, sqrt
 
 from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, loosened
+from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, is_copy, loosened
 from isopleth.algorithms.lanes cimport add, every, lanes, least, load, mul, root, store, sub
 
 cdef enum:
@@ -51,6 +51,8 @@ cdef class NearestPoints(PairKernel):
         cdef double b_to_a = to_box(b.values + 2 * self.width, a.values, self.width)
         if max(a_to_b, b_to_a) > limit:
             return INFINITY
+        if is_copy(a, b, self.width):
+            return 0
         if b_to_a > a_to_b:
             a, b = b, a
         cdef double* block = self.workspace(scratch)
