@@ -1,10 +1,9 @@
-"""HDBSCAN on mixed rows, series and tracks, through HTTP, against a distance matrix and scikit-learn."""
+"""HDBSCAN on series and tracks, through HTTP, against a distance matrix and scikit-learn."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-import gower
 import numpy as np
 import pyarrow as pa
 from dtaidistance import dtw
@@ -18,7 +17,7 @@ from isopleth.algorithms.distances.globe import EARTH_RADIUS
 from tests.real_data import DATA
 
 PARAMS = {"min_samples": 5, "min_cluster_size": 10}
-# scikit-learn merges tied edges one at a time, which moves a few points; gower also rounds to float32.
+# scikit-learn merges tied edges one at a time, which moves a few points.
 LEAST_AGREEMENT = 0.95
 
 
@@ -46,14 +45,6 @@ def contest(
     return race(f"HDBSCAN, {job}", ours, {f"{peer} + scikit-learn": theirs}, agree, goal)
 
 
-def gower_matrix(trips: pa.Table) -> np.ndarray:
-    frame = trips.to_pandas()
-    for name in ("pickup", "dropoff"):
-        frame[name] = (frame[name] - frame[name].min()).dt.total_seconds()
-    is_text = [pa.types.is_string(kind) for kind in trips.schema.types]
-    return gower.gower_matrix(frame.to_numpy(), cat_features=is_text).astype(np.float64)
-
-
 def chamfer_matrix(fixes: pa.Table) -> np.ndarray:
     """The fixes of a storm are consecutive. The nearest point has the largest dot product."""
     lat, lon = (np.radians(fixes[name].to_numpy()) for name in ("lat", "lon"))
@@ -70,19 +61,6 @@ def chamfer_matrix(fixes: pa.Table) -> np.ndarray:
 
 def run() -> Iterator[Row]:
     with running_service() as api:
-        # The peer has no missing values.
-        blanks_missing = csv.ConvertOptions(strings_can_be_null=True)
-        trips = csv.read_csv(DATA / "tables/taxis.csv.gz", convert_options=blanks_missing).drop_null()
-        yield contest(
-            api,
-            f"{len(trips):,} taxi trips, gower",
-            trips,
-            "gower",
-            lambda: gower_matrix(trips),
-            50,
-            distance="gower",
-        )
-
         for file in ("gunpoint.csv.gz", "trace.csv.gz", "italy_power_demand.csv"):
             table = csv.read_csv(DATA / "series" / file).drop_columns("label")
             series = np.column_stack(table.columns)
