@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from isopleth.algorithms.dedup.index cimport Index
 from isopleth.algorithms.dedup.values cimport Values
 
-# How two values agree. Those that are none of the named kinds fall in steps of the root of their grams' TF-IDF cosine.
+# How two values agree. Past the named kinds come steps of the root of their grams' TF-IDF cosine.
 cpdef enum:
     BLANK = 0
     SAME = 1
@@ -32,6 +32,6 @@ cdef class Comparer:
 
     cdef void compare(self, Py_ssize_t a, Py_ssize_t b, Outcome* out) noexcept nogil
     cdef Outcome _cells(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil
-    cdef int _holders(self, Py_ssize_t cell, Py_ssize_t field) noexcept nogil
+    cdef int _holders(self, Py_ssize_t cell) noexcept nogil
     cdef float _mass(self, const uint32_t* grams, int count) noexcept nogil
     cdef float _cosine(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil

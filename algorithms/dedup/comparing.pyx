@@ -19,7 +19,7 @@ cdef enum:
     SHORTEST_CODE = 4
     PROSE_WORDS = 2
 
-OUTCOME = np.dtype([("level", np.uint8), ("swapped", np.uint8), ("root_cosine", np.uint16), ("others", np.int32)])
+OUTCOME = np.dtype([("level", "u1"), ("swapped", "u1"), ("root_cosine", "u2"), ("others", "i4")])
 
 
 cdef int edits(const uint8_t* a, int left, const uint8_t* b, int right, int most) noexcept nogil:
@@ -35,7 +35,8 @@ cdef int edits(const uint8_t* a, int left, const uint8_t* b, int right, int most
     if best and left > 1 and right > 1 and not ((a[0] ^ b[1]) | (a[1] ^ b[0])) & LETTER:
         best = min(best, edits(a + 2, left - 2, b + 2, right - 2, most - 1))
     if best:
-        best = min(best, edits(a + 1, left - 1, b, right, most - 1), edits(a, left, b + 1, right - 1, most - 1))
+        best = min(best, edits(a + 1, left - 1, b, right, most - 1))
+        best = min(best, edits(a, left, b + 1, right - 1, most - 1))
     return best + 1
 
 
@@ -127,7 +128,8 @@ cdef class Comparer:
                 continue
             for other in range(width):
                 if hashes[a + field] == hashes[b + other] and not SAME <= out[other].level <= ONE_EDIT:
-                    there, back = self._cells(a + field, b + other, field), self._cells(a + other, b + field, other)
+                    there = self._cells(a + field, b + other, field)
+                    back = self._cells(a + other, b + field, other)
                     # A short code found in another field, with nothing in its place, is chance.
                     known = self.values.starts[a + field + 1] - self.values.starts[a + field]
                     if there.level and (known >= 4 or SAME <= back.level <= ONE_EDIT):
@@ -151,11 +153,11 @@ cdef class Comparer:
                 return outcome
         if first == second:
             outcome.level = SAME
-            outcome.others = max(self._holders(a, field), self._holders(b, field), 2) - 1
+            outcome.others = max(self._holders(a), self._holders(b), 2) - 1
             return outcome
         codes = code_verdict(text_a, left, text_b, right) if longer > LONGEST_NAME else 0
         distance = edits(text_a, left, text_b, right, 2) if codes >= 0 else LONGEST
-        if distance <= 1 and longer > 1 or left == right and word_bag(text_a, left) == word_bag(text_b, right):
+        if distance <= 1 < longer or left == right and word_bag(text_a, left) == word_bag(text_b, right):
             outcome.level = ONE_EDIT
         elif distance == 2 and longer > 3:
             outcome.level = TWO_EDITS
@@ -169,14 +171,15 @@ cdef class Comparer:
             outcome.level = COSINE + (outcome.root_cosine * STEPS >> 16)
             if cosine < 0.25:
                 return outcome
-        outcome.others = max(self._holders(a, field), self._holders(b, field)) - 1
+        outcome.others = max(self._holders(a), self._holders(b)) - 1
         return outcome
 
-    cdef int _holders(self, Py_ssize_t cell, Py_ssize_t field) noexcept nogil:
+    cdef int _holders(self, Py_ssize_t cell) noexcept nogil:
         """How many records hold this value, counting its own even if that is not in the index."""
         cdef Py_ssize_t row = cell // self.values.width
         cdef bint held = row < len(self.index.held) and self.index.held[row]
-        return self.index.find(value_key(self.values.hashes[cell], cell - row * self.values.width)).count + (not held)
+        cdef uint64_t key = value_key(self.values.hashes[cell], cell - row * self.values.width)
+        return self.index.find(key).count + (not held)
 
     cdef float _cosine(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil:
         cdef uint32_t first[MOST_GRAMS]

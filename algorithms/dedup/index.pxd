@@ -34,7 +34,7 @@ cdef inline int text_grams(const uint8_t* text, int length, uint64_t field, uint
 
 
 cdef inline uint8_t rough_log(int32_t count) noexcept nogil:
-    """Eight times the binary logarithm of half the count, and 0 up to 2: the bits of a float rise as its log does."""
+    """About 8 log2(count / 2), and 0 up to 2: the bits of a float rise as its logarithm does."""
     cdef float number = max(count, 2)
     cdef int32_t bits
     memcpy(&bits, &number, sizeof(bits))

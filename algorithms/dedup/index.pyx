@@ -29,13 +29,14 @@ KEY = np.dtype([("hash", np.uint64), ("count", np.int32), ("place", np.int32)])
 @cython.final
 cdef class Index:
     def __init__(self, Values values, gram_stride, joined):
-        """One 4-gram in `gram_stride` (a power of two, or 0 for none) is a key, as is each pair of `joined` fields."""
+        """One 4-gram in `gram_stride`, a power of two or 0 for none, is a key. So is each `joined` pair."""
         self.values, self.gram_stride = values, gram_stride
         self.joined = np.array(joined, np.int32).reshape(-1, 2)
         self.most_keys = values.width * (2 * KEYED + 2) + len(joined)
         self.keys = np.zeros(1 << int(12 * values.size + 1024).bit_length(), KEY)
         self.pool, self.held = np.zeros(1, np.int32), np.zeros(1, np.uint8)
-        self.gram_counts, self.gram_logs = np.zeros(1 << GRAM_BITS, np.int32), np.zeros(1 << GRAM_BITS, np.uint8)
+        self.gram_counts = np.zeros(1 << GRAM_BITS, np.int32)
+        self.gram_logs = np.zeros(1 << GRAM_BITS, np.uint8)
 
     def rows(self):
         return np.flatnonzero(self.held).astype(np.int32)
@@ -136,11 +137,12 @@ cdef class Index:
     cdef void _count_grams(self, Py_ssize_t row, int step) noexcept nogil:
         cdef uint32_t grams[MOST_GRAMS]
         cdef const int64_t* starts = &self.values.starts[row * self.values.width]
+        cdef const uint8_t* text = &self.values.text[0]
         cdef int32_t* counts = &self.gram_counts[0]
         cdef uint8_t* logs = &self.gram_logs[0]
         cdef Py_ssize_t field, at, found
         for field in range(self.values.width):
-            found = text_grams(&self.values.text[starts[field]], starts[field + 1] - starts[field], field, grams)
+            found = text_grams(text + starts[field], starts[field + 1] - starts[field], field, grams)
             for at in range(found):
                 counts[grams[at]] += step
             for at in range(found):

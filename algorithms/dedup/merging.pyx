@@ -75,7 +75,7 @@ cdef class Clusters:
         self, const int64_t[::1] order, const int32_t[::1] a, const int32_t[::1] b, const double[::1] rivalry,
         double[::1] log_odds, int32_t[::1] judged_size, double bar,
     ):
-        """Merges along the pairs in `order` that reach `bar`, judging again those whose clusters have grown."""
+        """Merges along the pairs in `order` that reach `bar`, judging again those that have grown."""
         cdef Py_ssize_t at, pair
         cdef int32_t first, second, size
         with nogil:
@@ -113,9 +113,10 @@ cdef class Clusters:
         cdef float evidence[MOST_FIELDS]
         cdef float sums[MOST_FIELDS]
         cdef int counts[MOST_FIELDS]
-        cdef int field, left, right, size_a = min(self.sets[first].size, SPEAKERS), size_b = min(self.sets[second].size, SPEAKERS)
+        cdef int field, left, right
+        cdef int64_t size_a = min(self.sets[first].size, SPEAKERS), size_b = min(self.sets[second].size, SPEAKERS)
         cdef int32_t one = first, other
-        cdef int64_t name = mixed(<int64_t>first * SPEAKERS + size_a) + mixed(<int64_t>second * SPEAKERS + size_b)
+        cdef int64_t name = mixed(size_a << 32 | first) + mixed(size_b << 32 | second)
         cdef Py_ssize_t place = name & (len(self.remembered) - 1)
         cdef double total = self.scale.prior + self.by_singles[(size_a == 1) + (size_b == 1)]
         if self.remembered_for[place] == name:

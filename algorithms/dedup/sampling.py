@@ -90,6 +90,6 @@ def _within_groups(
     earlier = np.arange(len(rows)) - groups.searchsorted(groups)
     ends = np.cumsum(earlier)
     total = int(ends[-1]) if len(rows) else 0
-    chosen = np.arange(total) if total <= most else np.sort(random.integers(total, size=most))
+    chosen: np.ndarray = np.arange(total) if total <= most else np.sort(random.integers(total, size=most))
     later = ends.searchsorted(chosen, "right")
     return Pairs(rows[later], rows[later - (ends[later] - chosen)]), len(chosen) / max(total, 1)

@@ -1,4 +1,4 @@
-"""Fuzzy nearest neighbours: read a record's rarest keys, then rank their holders by shared keys and by sketch."""
+"""Fuzzy nearest neighbours: the holders of a record's rarest keys, ranked by shared keys and by sketch."""
 
 import numpy as np
 
@@ -48,7 +48,7 @@ cdef class Search:
     cdef float[::1] shared
 
     def __init__(self, Index index, budget):
-        """`budget`, and a little more for each key, bounds the rows read for a query, however common its values."""
+        """A query reads `budget` rows and a few more for each key, however common its values are."""
         self.index, self.values, self.budget = index, index.values, budget
         self.hashes = np.empty(index.most_keys, np.uint64)
         self.keys = np.empty(index.most_keys, KEY)
@@ -58,7 +58,7 @@ cdef class Search:
         self.shared = np.empty(budget, np.float32)
 
     def nearest(self, const int32_t[::1] queries, k, float least):
-        """Each query's `k` nearest rows from other sources, best first, and -1 for those less like it than `least`."""
+        """Each query's `k` nearest rows from other sources; -1 for those less like it than `least`."""
         result = np.full((len(queries), k), -1, np.int32)
         cdef int32_t[:, ::1] nearest = result
         cdef float[::1] scores = np.empty(k, np.float32)
@@ -74,6 +74,7 @@ cdef class Search:
         cdef int left = self.budget + ROWS_PER_KEY * keyed, mask = 255
         cdef bint own = query < len(self.index.held) and self.index.held[query]
         cdef const int32_t* holders
+        cdef const uint8_t* sketch
         cdef Key* key
         cdef float weight, total = 0
         for at in range(keyed):
@@ -101,8 +102,9 @@ cdef class Search:
                 while self.slots[slot] >= 0 and self.rows[self.slots[slot]] != holders[holder]:
                     slot = (slot + 1) & mask
                 if self.slots[slot] < 0:
-                    __builtin_prefetch(&self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH])
-                    __builtin_prefetch(&self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH + SKETCH - 1])
+                    sketch = &self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH]
+                    __builtin_prefetch(sketch)
+                    __builtin_prefetch(sketch + SKETCH - 1)
                     self.slots[slot], self.slot_of[self.found] = self.found, slot
                     self.rows[self.found], self.shared[self.found] = holders[holder], 0
                     self.found += 1
@@ -114,6 +116,7 @@ cdef class Search:
     cdef void rank(self, int32_t query, int32_t* nearest, float* scores, int k, float least) noexcept nogil:
         cdef const uint8_t* sketches = &self.values.sketches[0]
         cdef const uint8_t* sketch = sketches + <Py_ssize_t>query * SKETCH
+        cdef const uint64_t* contents = &self.values.contents[0]
         cdef int32_t row, source = self.values.sources[query]
         cdef int kept = 0, at, place, copies
         cdef float score
@@ -124,7 +127,7 @@ cdef class Search:
                 continue
             copies = 0
             for place in range(kept if source < 0 else 0):
-                copies += scores[place] == score and self.values.contents[nearest[place]] == self.values.contents[row]
+                copies += scores[place] == score and contents[nearest[place]] == contents[row]
             if copies >= MOST_COPIES:
                 continue
             kept = min(kept + 1, k)

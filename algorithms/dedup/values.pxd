@@ -34,7 +34,7 @@ cdef inline int word_hashes(const uint8_t* text, int length, uint64_t* out) noex
 cdef class Values:
     cdef readonly Py_ssize_t size, width
     cdef readonly bint has_sources
-    # Row r's field f is cell r * width + f: the letters text[starts[cell]:starts[cell + 1]], and a hash, 0 if blank.
+    # Row r's field f is cell r * width + f: its letters start at starts[cell]; a blank's hash is 0.
     cdef uint8_t[::1] text
     cdef int64_t[::1] starts
     cdef uint64_t[::1] hashes

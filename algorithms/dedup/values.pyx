@@ -1,7 +1,7 @@
 """Records reduced to what comparing needs, in arrays that grow.
 
-A value is its letters and digits, a byte each, with the high bit set on the first of each word. A record also has
-a sketch, a one-permutation MinHash of its trigrams, which ranks candidates without reading their text.
+A value is its letters and digits, a byte each, with the high bit set on the first of each word. A record
+also has a sketch, a one-permutation MinHash of its trigrams, which ranks candidates without their text.
 """
 
 import numpy as np
@@ -18,14 +18,16 @@ cdef enum:
     PLACEHOLDER_SLOTS = 4096
 
 PLACEHOLDERS = (
-    "na nan nil none null undefined unk unknown missing blank empty tbd tba notavailable notapplicable notknown "
-    "notgiven notprovided notspecified unspecified nodata noemail nophone noname noaddress xx xxx xxxx "
-    "123456789 1234567890 5555555555 19000101 18991230 99991231 00010101"
+    "na nan nil none null undefined unk unknown missing blank empty tbd tba notavailable notapplicable "
+    "notknown notgiven notprovided notspecified unspecified nodata noemail nophone noname "
+    "noaddress xx xxx xxxx xxxxx 123456789 1234567890 19000101 18991230 99991231"
 )
 cdef uint64_t PLACEHOLDER_HASHES[PLACEHOLDER_SLOTS]
 
 
-cdef inline int read_letters(const uint8_t* source, Py_ssize_t size, uint8_t* out, uint64_t* whole) noexcept nogil:
+cdef inline int read_letters(
+    const uint8_t* source, Py_ssize_t size, uint8_t* out, uint64_t* whole
+) noexcept nogil:
     """Writes the letters of folded UTF-8 text and a hash of them all; returns how many were written."""
     cdef Py_ssize_t at = 0
     cdef int length = 0
@@ -107,8 +109,8 @@ cdef class Values:
         return np.asarray(self.sources[:self.size])
 
     def append(self, const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] sources):
-        """Adds rows. `offsets` cut `data` into the UTF-8 values of the first field, then the second, and so on."""
-        cdef Py_ssize_t count = len(sources), end = self.size + count, row, field, cell, given
+        """Adds rows. `offsets` cut `data` into the UTF-8 values of one field after another."""
+        cdef Py_ssize_t count = len(sources), end = self.size + count, row, field, cell, given, size
         cdef int length
         cdef uint8_t* letters
         self.text = with_room(self.text, self.starts[self.size * self.width] + len(data) + 1)
@@ -122,9 +124,8 @@ cdef class Values:
                 for field in range(self.width):
                     cell, given = row * self.width + field, field * count + row - self.size
                     letters = &self.text[self.starts[cell]]
-                    length = read_letters(
-                        &data[offsets[given]], offsets[given + 1] - offsets[given], letters, &self.hashes[cell]
-                    )
+                    size = offsets[given + 1] - offsets[given]
+                    length = read_letters(&data[offsets[given]], size, letters, &self.hashes[cell])
                     if is_placeholder(letters, length, self.hashes[cell]):
                         length = self.hashes[cell] = 0
                     self.starts[cell + 1] = self.starts[cell] + length
@@ -134,13 +135,14 @@ cdef class Values:
         self.size = end
 
     def shapes(self, const int32_t[::1] rows):
-        """For each field in these rows, the mean length of a value and the share of its letters that are digits."""
+        """For each field in these rows, a value's mean length and the share of digits in it."""
         cdef double[:, ::1] counts = np.zeros((3, self.width))
-        cdef Py_ssize_t row, field, at
+        cdef Py_ssize_t row, field, cell, at
         for row in rows:
             for field in range(self.width):
-                counts[2, field] += self.hashes[row * self.width + field] != 0
-                for at in range(self.starts[row * self.width + field], self.starts[row * self.width + field + 1]):
+                cell = row * self.width + field
+                counts[2, field] += self.hashes[cell] != 0
+                for at in range(self.starts[cell], self.starts[cell + 1]):
                     counts[0, field] += self.text[at] & LETTER <= NINE
                     counts[1, field] += 1
         digits, letters, filled = np.asarray(counts)

@@ -46,7 +46,7 @@ cdef class Scale:
 
     cdef double weigh(self, const Outcome* outcomes, float* out) noexcept nogil:
         cdef int agreeing[MOST_FIELDS]
-        cdef int field, level, count = 0, place, step, node
+        cdef int field, level, count = 0, place, step, node, stronger
         cdef float weight, position, implied
         cdef double total = 0
         for field in range(self.width):
@@ -56,7 +56,8 @@ cdef class Scale:
                 position = min(max(outcomes[field].root_cosine * (STEPS / 65536.0) - 0.5, 0), STEPS - 1.001)
                 step = COSINE + <int>position
                 position -= <int>position
-                weight = (1 - position) * self.evidence[field, step] + position * self.evidence[field, step + 1]
+                weight = self.evidence[field, step]
+                weight += position * (self.evidence[field, step + 1] - weight)
             # Being like a common value says no more than being equal to it.
             if outcomes[field].others:
                 position = log2f(outcomes[field].others)
@@ -76,7 +77,8 @@ cdef class Scale:
             field, implied = agreeing[place], 0
             node = field * TIERS + tier(outcomes[field].level)
             for step in range(place):
-                implied = max(implied, self.implied[agreeing[step] * TIERS + tier(outcomes[agreeing[step]].level), node])
+                stronger = agreeing[step] * TIERS + tier(outcomes[agreeing[step]].level)
+                implied = max(implied, self.implied[stronger, node])
             if implied:
                 out[field] = -logf(implied + (1 - implied) * expf(-out[field]))
         for field in range(self.width):

@@ -44,7 +44,7 @@ class Weights:
 
     @classmethod
     def restore(cls, state: Json) -> "Weights":
-        arrays = {
+        arrays: Json = {
             name: np.array(value) if isinstance(value, list) else value for name, value in state.items()
         }
         return cls(**{**arrays, "placeholders": np.array(state["placeholders"], np.uint64)})

@@ -78,8 +78,8 @@ def check(records: pa.Table, request: Request) -> Json:
         fields = [name for name in readable if name != source and records[name].null_count < len(records)]
     else:
         fields = list(dict.fromkeys(column_named(name, names, "params.fields") for name in params.fields))
-    for name in (*fields, source):
-        if name and name not in readable:
+    for name in filter(None, (*fields, source)):
+        if name not in readable:
             detail = (
                 f"{name!r} is a {column_type(records[name].type)} column, which dedup cannot read as text."
             )

@@ -57,9 +57,9 @@ def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
 def test_a_large_feed_learns_again_in_the_background(make_api):
     feed, records = Feed(make_api(worker=False)), with_ids(people(3000)[0])
     feed.add(records[:2100])
-    feed.add(records[2100:2300])
+    feed.add(records[2100:2150])
     assert feed.call("GET")["rebuild"] is None
-    feed.add(records[2300:])
+    feed.add(records[2150:])
     assert feed.call("GET")["rebuild"]
     make_api()
     feed.settle()

@@ -7,6 +7,7 @@ from isopleth.algorithms.dedup import comparing, sampling
 from isopleth.algorithms.dedup.entities import Entities, name_groups
 from isopleth.algorithms.dedup.pairs import Pairs, candidates, outcomes, probability, rivalry
 from isopleth.algorithms.dedup.table import Table
+from isopleth.algorithms.dedup.values import PLACEHOLDERS
 from isopleth.algorithms.progress import Progress
 from tests.dedup.people import people
 
@@ -73,3 +74,11 @@ def test_an_id_follows_most_of_its_rows():
     naming = name_groups(np.array([0, 0, 0, 1, 1, 2, 3, 3]), np.array([5, 7, 7, 2, 2, 2, 9, 8]), 9)
     assert naming.entities.tolist() == [7, 7, 7, 2, 2, 10, 8, 8]
     assert (naming.successors, naming.last_id) == ({5: 7, 9: 8}, 10)
+
+
+def test_every_listed_placeholder_is_blank():
+    table, _ = indexed(pa.table({"word": [*PLACEHOLDERS.upper().split(), "0", "Nancy"]}))
+    assert np.flatnonzero(table.values.value_hashes).tolist() == [
+        table.values.size - 2,
+        table.values.size - 1,
+    ]

@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, insert
 from isopleth.algorithms.methods.dedup import check_fields
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.progress import Progress
+from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.operations import jobs
@@ -23,9 +24,8 @@ from isopleth.service.store import feed_rows
 from isopleth.service.store.relations.feeds import feed_decisions
 
 # A feed learns again when it has changed by a share of its size: at once while that is quick, else as a job.
-SMALL = 2000
-SMALL_SHARE = 0.05
-LARGE_SHARE = 0.2
+SMALL, LARGE = 2000, 20_000
+SHARE, LARGE_SHARE = 0.04, 0.2
 
 
 def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[Json]:
@@ -59,10 +59,9 @@ def _put(
     feed.numeric_ids &= arrivals.are_numbers
     feed.unlearned += len(news)
     size, has_new_fields = feed.records + len(news), sorted(feed.compared) != memory.table.fields
+    is_due = has_new_fields or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
     # Learning from scratch costs no more than placing a batch that doubles the feed.
-    learns = len(news) >= feed.records or (
-        size <= SMALL and (has_new_fields or feed.unlearned >= SMALL_SHARE * size)
-    )
+    learns = len(news) >= feed.records or (size <= SMALL and is_due)
     memory.is_sound = False
     if learns and has_new_fields:
         memory.start(feed, feed.compared)
@@ -73,7 +72,7 @@ def _put(
         row: orjson.dumps(arrivals.objects[place]) for row, place in zip(rows.tolist(), places, strict=True)
     }
     regroup(Revision(connection, feed), memory, None if learns else rows, contents)
-    if size > SMALL and not learns and (has_new_fields or feed.unlearned >= LARGE_SHARE * size):
+    if is_due and not learns:
         with suppress(Problem):  # the queue is full; a later write will try again
             request_rebuild(caller, connection, feed)
 
@@ -96,7 +95,8 @@ def regroup(
 
 def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:
     """One that is under way also takes in every write that is made before it ends."""
-    return jobs.unfinished(connection, feed.id) or jobs.submit(caller, connection, "rebuild", feed.id)
+    lane: Lane = "small" if feed.records <= LARGE else "large"
+    return jobs.unfinished(connection, feed.id) or jobs.submit(caller, connection, "rebuild", feed.id, lane)
 
 
 def remove(caller: Caller, feed: Feed, record_id: str) -> None:
