@@ -14,7 +14,7 @@ import numpy as np
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.indexes.index import LANES
-from isopleth.algorithms.indexes.planner import PRUNING_WIDTH, plan
+from isopleth.algorithms.indexes.planner import PRUNING_WIDTH, name_index
 from isopleth.algorithms.indexes.results import Edges, Neighbours
 from isopleth.algorithms.indexes.simd.graph_search import Graph, nearest_pivots
 from isopleth.algorithms.indexes.simd.nearest import NearestSearch
@@ -66,11 +66,8 @@ class ApproximateSpace(Space):
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
     ) -> Neighbours:
         slots = max(k + SPARE_SLOTS, FEWEST_SLOTS)
-        if queries is not None:
+        if queries is not None or (self._graph is None and self._exact_is_quick(slots, max_distance)):
             return super().nearest(k, progress, max_distance, queries)
-        if self._graph is None and self._exact_is_quick(slots, max_distance):
-            plan(self._source, max_distance, self.size)  # refuses what would take too long either way
-            return super().nearest(k, progress, max_distance)
         if self._graph is None or self._graph.indices.shape[1] < k:
             self._graph = self._grow(k, slots, max_distance, progress)
         limit = self.index.finish.limit(max_distance)
@@ -123,7 +120,7 @@ class ApproximateSpace(Space):
         return Edges(a, b, distances)
 
     def _exact_is_quick(self, slots: int, max_distance: float) -> bool:
-        filtered = super().plan(max_distance)["index"] != super().plan()["index"]
+        filtered = name_index(self._source, max_distance) != name_index(self._source)
         pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
         return filtered or pruned or self.size < POINTS_PER_SLOT * slots
 

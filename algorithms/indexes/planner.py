@@ -44,7 +44,7 @@ def name_index(points: Points, max_distance: float = math.inf) -> dict[str, str]
     return {"index": "kd_tree", "reason": f"The terms' coordinates ({width}) {reason}."}
 
 
-def plan(points: Points, max_distance: float = math.inf, rows: int | None = None) -> dict[str, Any]:
+def plan(points: Points, max_distance: float, rows: int) -> dict[str, Any]:
     """Adds `estimated_seconds` if all pairs may be compared. `points` may be a sample of `rows`."""
     named: dict[str, Any] = name_index(points, max_distance)
     if named["index"] not in ("kd_tree", "filtered_scan", "blocked_scan"):
@@ -55,7 +55,6 @@ def plan(points: Points, max_distance: float = math.inf, rows: int | None = None
     pruned = 0 < width <= PRUNING_WIDTH
     if pruned and (not kernels or max_distance < math.inf):
         return named
-    rows = len(points) if rows is None else rows
     seconds = rows**2 * (0.3 + width / 25 + kernels) * 1e-9 * PASSES_OVER_PAIRS / THREADS
     if seconds > LONGEST_FIT_SECONDS and not pruned:
         raise InputError(

@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.canonical import Copies
 from isopleth.algorithms.indexes.forest import spanning_forest
 from isopleth.algorithms.indexes.index import Index
-from isopleth.algorithms.indexes.planner import name_index
+from isopleth.algorithms.indexes.planner import plan
 from isopleth.algorithms.indexes.results import Edges, Neighbours
 from isopleth.algorithms.indexes.simd.nearest import NearestSearch
 from isopleth.algorithms.indexes.simd.within import PAIR, pairs_under
@@ -43,8 +44,8 @@ class Space:
     def points(self) -> Points:
         return self._source.take(self.row_of_point)
 
-    def plan(self, max_distance: float = math.inf) -> dict[str, str]:
-        return name_index(self._source, max_distance)
+    def plan(self, max_distance: float = math.inf) -> dict[str, Any]:
+        return plan(self._source, max_distance, self.size)
 
     def find(self, queries: Points) -> np.ndarray:
         """For each query, the point with the same content, or -1."""
@@ -55,6 +56,8 @@ class Space:
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
     ) -> Neighbours:
         """With no queries, those of the space's own points, which count among their own neighbours."""
+        if queries is None:
+            plan(self._source, max_distance, self.size)  # refuses what would take too long
         index, asked = self.index, self.index.queries(queries)
         slots = k if queries is not None else max(k, FEWEST_COSTLY_SLOTS if index.costly else FEWEST_SLOTS)
         slots = max(min(slots, self.size), 1)

@@ -6,32 +6,26 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.distances.explain import neighbour_shares
-from isopleth.algorithms.hierarchy.auto import Chooser, local_dimension
+from isopleth.algorithms.hierarchy.auto import Chooser
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.densities import grid_step, local_dimension
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists, pruned
 from isopleth.algorithms.hierarchy.node_table import finite
-from isopleth.algorithms.indexes.planner import plan
 from isopleth.algorithms.indexes.results import Neighbours
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import State
 from isopleth.algorithms.methods.tree_model import TreeModel
 from isopleth.algorithms.progress import Progress
 
 MIN_SAMPLES = "The neighbours, itself included, that make a record a core point."
 MOST_NEIGHBOURS = 10_000
-DIMENSION_SAMPLE = 500
+SAMPLED_POINTS = 500
 
 
 class DensityModel(TreeModel):
     # The fit's neighbours. What labels do not need of them waits for its first use.
     _neighbours: Neighbours | None = None
-
-    def build_space(self, progress: Progress) -> Space:
-        if self.report["neighbors"] == "exact":
-            plan(self.points, self.max_distance)  # refuses what would take too long
-        return super().build_space(progress)
 
     def find_neighbours(self, count: int, progress: Progress) -> Neighbours:
         self.lap("index")
@@ -50,13 +44,18 @@ class DensityModel(TreeModel):
     def local_dimension(self) -> float:
         if not self._neighbours:
             return self.saved.part("density")["local_dimension"]
-        rows = np.arange(0, self.space.size, self.space.size // DIMENSION_SAMPLE + 1)
-        return local_dimension(
-            NeighbourLists.of_search(self._neighbours, rows).distances.reshape(len(rows), -1)
-        )
+        return local_dimension(self.sampled_distances(self._neighbours))
+
+    def sampled_distances(self, neighbours: Neighbours) -> np.ndarray:
+        rows = np.arange(0, self.space.size, self.space.size // SAMPLED_POINTS + 1)
+        return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
 
     def best_cut(self) -> Cut:
-        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension).best_cut()
+        tree = self.hierarchy.tree
+        # Between texts or categories, equal distances are no sign of rounding.
+        may_be_rounded = tree.records > len(tree.counts) and not any(p.comparer for p in self.points.parts)
+        step = grid_step(tree) if may_be_rounded else 0.0
+        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension, step).best_cut()
 
     def parts(self) -> dict[str, State]:
         return super().parts() | {"density": {"local_dimension": self.local_dimension}}
