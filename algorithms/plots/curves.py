@@ -77,7 +77,7 @@ def silhouette(scene: Scene) -> Figure:
 
 
 def elbow(scene: Scene) -> Figure:
-    """What each further cluster gains: the curve that `n_clusters: "auto"` tried, or a linkage's last merges."""
+    """What each further cluster gains: the counts that `auto` tried, or a linkage's last merges."""
     if isinstance(scene.model, LinkageModel):
         tree = scene.model.hierarchy.tree
         heights = tree.heights[::-1][:MOST_MERGES].tolist()

@@ -27,12 +27,10 @@ def members(scene: Scene, choice: Choice) -> np.ndarray:
         rows = _labelled(scene, choice.label)
     else:
         raise InputError("Give either node or label.", field="node")
-    if scene.has_tree:
-        model = scene.tree_model
-        oddness = model.placement.by_row(model.hierarchy.sparseness, np.inf)
-    else:
-        oddness = -scene.labelling.probabilities
-    return rows[np.argsort(oddness[rows], kind="stable")]
+    if not scene.has_tree:
+        return rows[np.argsort(-scene.labelling.probabilities[rows], kind="stable")]
+    placement, sparseness = scene.tree_model.placement, scene.tree_model.hierarchy.sparseness
+    return rows[np.lexsort((placement.point_of_row[rows], placement.by_row(sparseness, np.inf)[rows]))]
 
 
 def _beneath(scene: Scene, node: int) -> np.ndarray:

@@ -68,7 +68,7 @@ def density_axis(scene: Scene) -> Axis:
 
 
 def outline(scene: Scene, axis: Axis) -> list[Json]:
-    """Each branch is `widths` wide, in records, at each of its `levels`, and has its colour from `entry` on."""
+    """A branch holds `widths` records at its `levels`, and has its colour from `entry` on."""
     branches, shapes = scene.branches, []
     ranks, entries = scene.branch_clusters()
     places = zip(branches.centres(by_size=True).tolist(), axis.of(entries).tolist(), strict=True)

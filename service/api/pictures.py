@@ -80,7 +80,8 @@ def get_view(model_id: str, cut: Json) -> Json:
 def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Response:
     """Read the records of a branch or cluster, the most typical first"""
     fitted = load(caller(), model_id)
-    rows = members(scene := Scene(fitted.model, cut), choice)
+    scene = Scene(fitted.model, cut)
+    rows = members(scene, choice)
     records = records_of(scene, rows)
     # A column may be called `id` and not be the id.
     records = records.rename_columns(["id_" if name == "id" else name for name in records.column_names])
@@ -91,7 +92,8 @@ def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Re
 def get_profile(model_id: str, cut: Json, choice: Choice) -> Json:
     """Describe a branch or cluster"""
     fitted = load(caller(), model_id)
-    rows = members(scene := Scene(fitted.model, cut), choice)
+    scene = Scene(fitted.model, cut)
+    rows = members(scene, choice)
     return {
         "size": len(rows),
         "exemplars": fitted.ids_of(rows[:EXEMPLARS].tolist()),

@@ -47,10 +47,12 @@ export async function send(path, query, options = {}) {
 
 export const get = async (path, query) => (await send(path, query)).json();
 
-export async function post(path, body) {
-  const options = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+const writing = (method) => async (path, body) => {
+  const options = { method, headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   return (await send(path, {}, options)).json();
-}
+};
+export const post = writing("POST");
+export const put = writing("PUT");
 
 /** The items of every page. */
 export async function all(path, query = {}) {

@@ -37,7 +37,9 @@ async function working(text, action) {
 function replaceResult(next) {
   result?.remove();
   result = next;
-  byId("welcome").hidden = Boolean(next);
+  byId("welcome").hidden = true;
+  byId("preview").hidden = Boolean(next);
+  byId("preview").replaceChildren();
   byId("result").hidden = !next;
 }
 
@@ -51,8 +53,10 @@ const upload = (name, body, start = {}) =>
     replaceResult(null);
     location.hash = "#clusters";
     setup = new Setup(catalog, dataset, start);
-    byId("dataset").open = true;
-    if (!start.distance) await setup.suggest();
+    const preview = await setup.preview();
+    if (!isCurrent()) return false;
+    byId("preview").replaceChildren(preview);
+    if (!start.distance && start.algorithm !== "dedup") await setup.suggest();
     return isCurrent();
   });
 
@@ -72,7 +76,6 @@ const fit = () =>
     }
     if (!isCurrent() || model.status === "cancelled") return;
     if (model.error) throw new Error(model.error.detail);
-    byId("dataset").open = false;
     fitted = model.id;
     location.hash = addressOf(model);
   });

@@ -34,13 +34,21 @@ export class DistanceEditor {
     controls()[focused]?.focus();
   }
 
-  draw() {
-    byId("terms").replaceChildren(...this.terms.map((term, place) => this.drawTerm(term, place)));
+  remove(place) {
+    this.terms.splice(place, 1);
+    byId("terms").children[place].open = false;
   }
 
-  drawTerm(term, place) {
-    const button = (text, ariaLabel, change, className = "") =>
-      make("button", { type: "button", ariaLabel, className, onclick: () => this.reshape(change) }, text);
+  /** The term that is open stays so, unless one still needs its fields. */
+  draw() {
+    const unfinished = this.terms.findIndex(({ fields }) => !fields.length);
+    const opened = unfinished < 0 ? [...byId("terms").children].findIndex(({ open }) => open) : unfinished;
+    byId("terms").replaceChildren(...this.terms.map((term, place) => this.drawTerm(term, place, opened)));
+  }
+
+  drawTerm(term, place, opened) {
+    const button = (text, ariaLabel, change) =>
+      make("button", { type: "button", ariaLabel, onclick: () => this.reshape(change) }, text);
     const select = (ariaLabel, choices, value, change) =>
       fill(make("select", { ariaLabel, onchange: ({ target }) => this.reshape(() => change(target.value)) }), choices, value);
 
@@ -56,11 +64,12 @@ export class DistanceEditor {
     metric.title = summary;
     const inputs = optionInputs({ ...COMMON, ...options }, term, () => (this.isEdited = true));
     return make(
-      "div",
-      { className: "term", role: "group", ariaLabel: `Term ${place + 1}` },
-      make("div", { className: "row" }, metric, button("×", "Remove the term", () => this.terms.splice(place, 1), "quiet")),
+      "details",
+      { className: "term", name: "term", open: place === opened },
+      make("summary", {}, make("b", {}, term.metric), " ", term.fields.join(", ")),
+      make("div", { className: "row" }, metric, button("Remove", "Remove the term", () => this.remove(place))),
       make("div", { className: "chips" }, ...fields, unused.length > 0 && adder),
-      make("details", {}, make("summary", {}, "Weight, scale and options"), make("div", { className: "fields" }, ...inputs)),
+      make("div", { className: "fields" }, ...inputs),
     );
   }
 }

@@ -6,9 +6,12 @@ import { byId, make } from "./dom.js";
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 const labels = (model, cut) => [["models", model.id, "labels"], { ...cut, format: "csv" }];
 
-export async function download(model, cut) {
-  const href = URL.createObjectURL(await (await send(...labels(model, cut))).blob());
-  make("a", { href, download: "labels.csv" }).click();
+export const downloadLabels = (model, cut) => download("labels.csv", ...labels(model, cut));
+
+/** Through a call of our own, since a link could not carry the key. */
+export async function download(name, path, query) {
+  const href = URL.createObjectURL(await (await send(path, query)).blob());
+  make("a", { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
 

@@ -43,7 +43,7 @@ const timeText = (time) => time.replace("T", " ").slice(0, 19);
 
 function reasonText({ field, kind, value, expected }) {
   const usual = expected === null || expected === undefined ? "" : `, expected ${shown(expected)}`;
-  return `${field} ${shown(value)}${usual} (${kind.replaceAll("_", " ")})`;
+  return `${field} ${shown(value)}${usual}${kind === "value" ? "" : ` (${kind.replaceAll("_", " ")})`}`;
 }
 
 function fieldChart(field, records, episodes, x_range) {

@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { CutControls } from "./cut-controls.js";
 import { showDetails, showHint, showLegend } from "./details.js";
 import { byId, count, guarded, percent, turns } from "./dom.js";
-import { copyCurl, download } from "./exports.js";
+import { copyCurl, downloadLabels } from "./exports.js";
 import { PointsChart } from "./points.js";
 import { TreeChart } from "./tree.js";
 
@@ -32,7 +32,7 @@ export class Result {
     const pickNode = guarded((node) => this.choose(node === undefined ? null : { node }));
     const cutAt = (level) => this.tree.drawLevel(this.controls.cutAt(level));
     byId("tree-card").hidden = !view.tree;
-    byId("download").onclick = guarded(() => download(model, this.view.cut));
+    byId("download").onclick = guarded(() => downloadLabels(model, this.view.cut));
     byId("copy").onclick = guarded(() => copyCurl(model, this.view.cut));
     this.points = new PointsChart(sample, view, this.pickLabel);
     this.tree = view.tree && new TreeChart(view.tree, cutAt, pickNode);

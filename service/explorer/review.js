@@ -1,13 +1,16 @@
 // The second view: doubtful pairs of records, field by field.
 
-import { all, get, post } from "./api.js";
-import { badge, byId, empty, fill, guarded, make, note, percent, press, table, turns } from "./dom.js";
+import { all, get, post, put } from "./api.js";
+import { badge, byId, count, empty, fill, guarded, make, note, percent, press, table, turns } from "./dom.js";
+import { download } from "./exports.js";
 
 const PAIRS_LISTED = 100;
 const FULL_BAR_BITS = 12;
 
 const beginLoad = turns();
 let source, pairs = [], current = 0, isDeciding = false;
+
+const isFeed = () => source[0] === "feeds";
 
 export async function showDuplicates(kind, name) {
   const [feeds, models] = await Promise.all([all(["feeds"]), all(["models"])]);
@@ -17,6 +20,7 @@ export async function showDuplicates(kind, name) {
     ...fitted.reverse().map((model) => [`models/${model.id}`, `Model ${model.name ?? model.id}`]),
   ];
   const select = fill(byId("source"), sources, `${kind}/${encodeURIComponent(name)}`);
+  byId("entities").disabled = !sources.length;
   if (!sources.length) {
     const advice = "Fit a file with the dedup method, try the People sample, or send records to a feed.";
     return byId("pair").replaceChildren(empty("No duplicates to review yet", advice));
@@ -27,8 +31,10 @@ export async function showDuplicates(kind, name) {
 
 async function load(position) {
   const isCurrent = beginLoad();
-  const { items } = await get([...source, "review"], { limit: PAIRS_LISTED });
+  const [{ items }, about] = await Promise.all([get([...source, "review"], { limit: PAIRS_LISTED }), get(source)]);
   if (!isCurrent()) return;
+  const [records, entities] = isFeed() ? [about.records, about.entities] : [about.summary.rows, about.summary.clusters];
+  byId("source-note").textContent = `${count(records, "record")} of ${count(entities, "distinct thing")}`;
   pairs = items;
   const buttons = pairs.map(({ a, b, probability, fields }, place) => {
     const name = fields.map((field) => field.a).filter(Boolean).join(" ") || `${a} and ${b}`;
@@ -70,10 +76,9 @@ function show(position) {
   byId("pairs").children[current].scrollIntoView({ block: "nearest" });
   const { a, b, probability, same, prior, fields } = pairs[current];
   const button = (text, key) => make("button", { onclick: KEYS[key], ariaKeyShortcuts: key }, text, make("kbd", {}, key));
-  const verdicts =
-    source[0] === "feeds"
-      ? [button("Same", "s"), button("Different", "d")]
-      : [note("Decisions are kept by feeds. A feed can start from this model.")];
+  const verdicts = isFeed()
+    ? [button("Same", "s"), button("Different", "d")]
+    : [make("button", { onclick: guarded(startFeed) }, "Start a feed"), note("Only a feed keeps decisions.")];
   const rows = [...fields.map(fieldRow), [note("Any two records"), "", "", "", evidence(prior)]];
   const card = make(
     "div",
@@ -95,8 +100,14 @@ function show(position) {
   buttons()[focused]?.focus();
 }
 
+async function startFeed() {
+  const name = `review-${source[1].slice(-6)}`;
+  await put(["feeds", name], { model: source[1] });
+  location.hash = `#duplicates/feeds/${name}`;
+}
+
 async function decide(same) {
-  if (source[0] !== "feeds" || isDeciding) return;
+  if (!isFeed() || isDeciding) return;
   isDeciding = true;
   try {
     await post([...source, "decisions"], { a: pairs[current].a, b: pairs[current].b, same });
@@ -118,4 +129,7 @@ addEventListener("keydown", (event) => {
   // A key that is held down must not decide pairs that nobody saw.
   if (isOurs && !(event.ctrlKey || event.metaKey || event.altKey || event.repeat)) KEYS[event.key]?.();
 });
+byId("entities").onclick = guarded(() =>
+  download("entities.csv", [...source, isFeed() ? "records" : "labels"], { format: "csv" }),
+);
 byId("source").onchange = ({ target }) => (location.hash = `#duplicates/${target.value}`);

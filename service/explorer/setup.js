@@ -2,19 +2,22 @@
 
 import { get } from "./api.js";
 import { DistanceEditor } from "./distance.js";
-import { byId, count, fill, guarded, table } from "./dom.js";
+import { byId, count, fill, guarded, make, note, shown, table } from "./dom.js";
 import { optionInputs } from "./options.js";
+
+const ROWS_PREVIEWED = 50;
+const COLUMNS_PREVIEWED = 40;
 
 export class Setup {
   /** `start` is a fit to begin from: a sample's, or a model. */
   constructor(catalog, dataset, start) {
     Object.assign(this, { catalog, dataset });
-    const { name, rows, columns, id_field } = dataset;
+    const { rows, columns, id_field } = dataset;
     const described = columns.map((column) => [column.name, column.type, column.missing.toLocaleString("en")]);
     const [summary, list] = byId("dataset").children;
-    summary.textContent = `${name ?? "Dataset"}: ${count(rows, "row")}, ${count(columns.length, "column")}`;
+    summary.textContent = `${count(rows, "row")}, ${count(columns.length, "column")}`;
     list.replaceChildren(table(["column", "type", "missing"], described));
-    byId("dataset").hidden = byId("setup").hidden = false;
+    byId("dataset").hidden = byId("setup").hidden = byId("fit").hidden = false;
 
     const features = columns.filter((column) => column.name !== id_field);
     const names = [["", "none"], ...features.map((column) => column.name)];
@@ -38,6 +41,17 @@ export class Setup {
 
   async suggest() {
     this.editor.show(await get(["datasets", this.dataset.id, "distance"], this.grouping));
+  }
+
+  async preview() {
+    const { id, name, columns } = this.dataset;
+    const { items } = await get(["datasets", id, "records"], { limit: ROWS_PREVIEWED });
+    const first = columns.slice(0, COLUMNS_PREVIEWED);
+    const titles = first.map((column) => make("span", {}, make("b", {}, column.name), " ", column.type));
+    const rows = items.map((record) => first.map((column) => shown(record[column.name])));
+    const advice = note("The first rows, as they were read. Check the distance on the left, then fit.");
+    const records = make("div", { className: "scroll", tabIndex: 0 }, table(titles, rows));
+    return make("section", { className: "card" }, make("h2", {}, name), advice, records);
   }
 
   showMethod(params) {

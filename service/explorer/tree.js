@@ -42,7 +42,7 @@ export class TreeChart extends Chart {
     this.figure.grid.visible = false;
     this.joints = this.layer("MultiLine", ["xs", "ys", "line_color"]);
     this.shapes = this.layer("Patches", ["xs", "ys", "fill_color", "line_color"]);
-    this.chosen = this.layer("Patches", ["xs", "ys"], { fill_color: null, line_color: INK, line_width: 1.5 });
+    this.chosen = this.layer("Patches", ["xs", "ys"], { fill_color: null, line_color: INK, line_width: 1.2 });
     this.line = this.layer("HSpan", ["y"], { line_color: INK, line_width: 1.5, line_dash: [6, 4] });
     this.handle = this.layer("Scatter", ["x", "y"], { size: 13, fill_color: "white", line_color: INK, line_width: 2 });
 
@@ -66,8 +66,10 @@ export class TreeChart extends Chart {
     const whole = (branch) => polygon(branch, branch.levels[0]);
     const polygons = [...branches.map(whole), ...held.map((branch) => polygon(branch, branch.entry))];
     this.shapes.data = { ...columns(polygons), fill_color: colours, line_color: colours };
+    const above = new Set([node]);
+    for (const branch of branches) if (above.has(branch.parent)) above.add(branch.node);
     this.chosen.data = columns([
-      ...(this.picked ? [whole(this.picked)] : []),
+      ...branches.filter((branch) => above.has(branch.node)).map(whole),
       ...held.filter((branch) => branch.label === label).map((branch) => polygon(branch, branch.entry)),
     ]);
 

@@ -136,3 +136,17 @@ def test_dedup(where):
     body = "\n".join(["name,email,visits", *people])
     options = ["--fields", "name,email", "--threshold", 0.6]
     assert output("dedup", "-", *options, *where, input=body)["label"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "start"),
+    [
+        ("cluster --plot-kind tree", "tree.svg", b"<?xml"),
+        ("cluster --cut count --k 2", "dots.png", b"\x89PNG"),
+        ("outliers", "dots.png", b"\x89PNG"),
+        ("dedup", "dots.png", b"\x89PNG"),
+    ],
+)
+def test_a_plot_is_written_beside_the_result(path, where, tmp_path, command, name, start):
+    assert len(output(*command.split(), path, "--plot", tmp_path / name, *where)) == 60
+    assert (tmp_path / name).read_bytes().startswith(start)
