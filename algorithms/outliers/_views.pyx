@@ -4,7 +4,9 @@ from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.stdint cimport int32_t
 
 
-def mean_gaps(const double[:, ::1] distances, const int32_t[:, ::1] neighbours, const int32_t[::1] counts, double[::1] out):
+def mean_gaps(
+    const double[:, ::1] distances, const int32_t[:, ::1] neighbours, const int32_t[::1] counts, double[::1] out
+):
     """The mean distance to one record fewer than is listed. One copy of the query is the query itself."""
     cdef Py_ssize_t row, place, wanted = distances.shape[1] - 1, taken, copies
     cdef double total
@@ -45,8 +47,10 @@ def mean_of_nearest(const double[:, ::1] distances, const double[::1] at_zero, d
             out[row] = total / found if found else 0
 
 
-def whitened_norms(const double[:, :] coordinates, const double[::1] centre, const double[:, ::1] axes, double[::1] out):
-    """The length of `(row - centre) @ axes`, which has at most 128 columns; 0 for a row with a missing value."""
+def whitened_norms(
+    const double[:, :] coordinates, const double[::1] centre, const double[:, ::1] axes, double[::1] out
+):
+    """The length of `(row - centre) @ axes`, of at most 128 columns; 0 for a row with a missing value."""
     cdef double[128] white
     cdef Py_ssize_t row, column, axis, width = axes.shape[1]
     cdef double total, offset
@@ -65,7 +69,9 @@ def whitened_norms(const double[:, :] coordinates, const double[::1] centre, con
             out[row] = 0 if isnan(total) else sqrt(total)
 
 
-def largest_offsets(const double[:, :] coordinates, const double[::1] centre, const double[::1] weights, double[::1] out):
+def largest_offsets(
+    const double[:, :] coordinates, const double[::1] centre, const double[::1] weights, double[::1] out
+):
     """The largest of `abs(row - centre) * weights`, over the values that a row has."""
     cdef Py_ssize_t row, column
     cdef double largest, offset

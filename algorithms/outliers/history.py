@@ -60,7 +60,7 @@ class Batch:
 
 
 class History:
-    """Holds the latest of the `count` records that were learned: at least `watch.kept`, if there were so many."""
+    """Holds the last `watch.kept` or more of the `count` records that it has learned."""
 
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
@@ -79,7 +79,7 @@ class History:
         return Batch(self._rows, self._records).between(max(0, self._held - count), self._held)
 
     def extend(self, judged: Batch, count: int) -> None:
-        """Takes in stored records, of which the last is number `count`. They replace any that they overlap."""
+        """Takes in stored records, the last being number `count`. They replace any that they overlap."""
         overlap = self.count - (count - len(judged.rows))
         self._held = max(0, self._held - overlap) if overlap >= 0 else 0
         self._make_room(len(judged.rows))
@@ -103,14 +103,15 @@ class History:
         return Batch.joined([known, *judged]).take(np.array(sources))
 
     def _sort_out(self, held: Batch, batch: Batch, learn: bool) -> tuple[list[int], list[int]]:
-        """Which records are new, and where each verdict is in the batch, `held` and the new ones, end to end."""
+        """The new records, and each verdict's place in the batch, `held` and the new ones, end to end."""
         size, kept = len(batch.rows), self.watch.kept
         times = held.rows["time"].tolist()
         rivals = np.flatnonzero(np.isin(held.rows["time"], batch.rows["time"]))
         places = (
             dict(zip(held.take(rivals).identities(), rivals.tolist(), strict=True)) if len(rivals) else {}
         )
-        fresh, sources = [], []
+        fresh: list[int] = []
+        sources = []
         for index, identity in enumerate(batch.identities()):
             oldest = len(times) - kept
             if (place := places.get(identity, -1)) >= max(oldest, 0):
@@ -154,9 +155,10 @@ class History:
 
     def _make_room(self, count: int) -> None:
         """Forgets the oldest rows when more room is needed, or when a large batch has left too much."""
-        kept = self.last(self.watch.kept)
-        wanted = len(kept.rows) + max(count, len(kept.rows) // 8 + 16)
+        size = min(self._held, self.watch.kept)
+        wanted = size + max(count, size // 8 + 16)
         if self._held + count > len(self._rows) or len(self._rows) > 2 * wanted:
+            kept = self.last(size)
             self._held, self._rows, self._records = (
                 len(kept.rows),
                 np.empty(wanted, kept.rows.dtype),

@@ -23,7 +23,7 @@ USUAL_SURPRISE = math.log(10)
 class Judge:
     """Depends on the content of the records alone, so it is rebuilt rather than stored.
 
-    A score is a surprise in powers of ten. It is null for a record with no values, or with too few to learn from.
+    A score is a surprise in powers of ten. It is null for a record with no values, or a tiny table.
     """
 
     def __init__(

@@ -19,7 +19,7 @@ SAMPLED_TIMES = 72
 
 
 def medians(values: np.ndarray, axis: int = -1, share: float = 0.5) -> np.ndarray:
-    """Of the values that are not NaN, or another quantile. numpy's own is slow and warns where there are none."""
+    """Or another quantile, of the values that are not NaN. numpy's own is slow, and warns of empty rows."""
     ordered = np.sort(values, axis=axis)
     place = share * np.maximum(np.count_nonzero(~np.isnan(values), axis=axis, keepdims=True) - 1, 0)
     low, high = (np.take_along_axis(ordered, side(place).astype(int), axis) for side in (np.floor, np.ceil))
@@ -65,7 +65,7 @@ def _clusters(offsets: np.ndarray, smallest: int) -> list[np.ndarray]:
 
 
 def _alike(offsets: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
-    """A small group must be apart nearly throughout, or it is a shared fault; a large one, a third of the time."""
+    """A small group that is not apart nearly throughout has a shared fault. Large ones need less."""
     centres = [medians(offsets[:, kind]) for kind in (first, second)]
     spreads = [
         medians(np.abs(offsets[:, kind] - c[:, None]).ravel(), share=0.68)

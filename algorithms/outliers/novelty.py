@@ -1,6 +1,7 @@
 """For a monitor with a distance: how far each record is from the nearest one before it."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +21,7 @@ ONE_THREAD = Progress(threads=1)
 
 @dataclass(frozen=True)
 class Nearness:
-    """The fresh records are the last of `records`. Infinity means too early to say; NaN, nothing to compare."""
+    """`records` ends with the fresh ones. Infinity means too early to say; NaN, nothing to compare."""
 
     distances: np.ndarray
     twins: np.ndarray
@@ -75,11 +76,7 @@ class Novelty:
         (records, points), twins = (
             (nearness.records.take(rows), nearness.points.take(rows)) for rows in sides
         )
-        reasons = [
-            [
-                {"field": r["field"], "kind": "distance", "value": r["value"], "expected": r["expected"]}
-                for r in row
-            ]
-            for row in compared(self.distance, records, points, *twins)
-        ]
+        reasons = compared(self.distance, records, points, *twins)
+        for reason in chain.from_iterable(reasons):
+            reason["kind"] = "distance"
         return fresh.append_column("", reasons_column(len(fresh), flagged, reasons))

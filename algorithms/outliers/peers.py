@@ -10,7 +10,7 @@ import numpy as np
 
 from isopleth.algorithms.options import option
 from isopleth.algorithms.outliers.kinds import FEWEST_PEERS, kinds_of, medians
-from isopleth.algorithms.outliers.rate import SIGNS, Direction, direction_option
+from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
 FEWEST_SAMPLES = 3
 # An interval goes on across this many samples that are missing or back in the band.
@@ -22,7 +22,7 @@ RADIUS = 2.3
 @dataclass(frozen=True)
 class PeerOptions:
     sensitivity: float = option("From 0 to 1. Higher narrows the band.", 0.5, minimum=0, maximum=1)
-    direction: Direction = direction_option()
+    direction: Direction = option(DIRECTION_DOC, "both")
     min_duration: float | None = option(
         "The seconds from an interval's first sample to its last. Without it, three samples.", None, minimum=0
     )
@@ -51,7 +51,7 @@ class Interval:
 
 @dataclass(frozen=True)
 class PeerVerdicts:
-    """A score is the farthest that a series stayed from the median, where the band's edge is 1; NaN if unjudged."""
+    """A score is a series' third farthest sample, where the band's edge is 1; NaN if it was not judged."""
 
     packs: list[Pack]
     scores: np.ndarray

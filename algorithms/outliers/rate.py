@@ -6,6 +6,7 @@ from isopleth.algorithms.options import option
 
 DEFAULT_RATE = 0.001
 Direction = Literal["both", "up", "down"]
+DIRECTION_DOC = "Which deviations count: those above what is expected, those below, or both."
 SIGNS = {"both": 0, "up": 1, "down": -1}
 
 
@@ -13,7 +14,3 @@ def rate_option() -> Any:
     return option(
         "The chance that a healthy record is called an outlier.", DEFAULT_RATE, above=0, maximum=0.5
     )
-
-
-def direction_option() -> Any:
-    return option("Which deviations count: those above what is expected, those below, or both.", "both")

@@ -14,6 +14,8 @@ from isopleth.algorithms.methods.model import Json
 MOST_REASONS = 3
 # A field is named if it adds at least this part of what the leading field adds.
 LEAST_OF_LEADER = 0.4
+# Under these metrics, the reason for a vector is the element that is farthest off.
+ELEMENTWISE = ("euclidean", "squared_euclidean", "manhattan", "chebyshev", "minkowski")
 NONE = pa.scalar("[]")
 
 
@@ -49,6 +51,13 @@ def compared(
                 reasons[row].append(
                     {"field": name, "value": shown[0], "expected": shown[1], "share": shown[2]}
                 )
+    by_element = {f for term in distance.terms if term["metric"] in ELEMENTWISE for f in term["fields"]}
+    for reason in (reason for row in reasons for reason in row if reason["field"] in by_element):
+        if isinstance(reason["value"], list) and isinstance(reason["expected"], list):
+            index = int(
+                np.abs(np.array(reason["value"], float) - np.array(reason["expected"], float)).argmax()
+            )
+            reason |= {"index": index, "value": reason["value"][index], "expected": reason["expected"][index]}
     return reasons
 
 

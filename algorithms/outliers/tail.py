@@ -11,7 +11,7 @@ import numpy as np
 
 # Shape over scale, in units of the median excess (after Zhang and Stephens 2009), and the prior of each.
 BENDS = np.array([1e-12, *np.geomspace(0.02, 20, 15)])[:, None]
-LOG_PRIOR = np.log([0.5, *np.full(15, 0.5 / 15)])[:, None]
+LOG_PRIOR = np.log([0.7, *np.full(15, 0.3 / 15)])[:, None]
 # Where the tail is tabulated, in units of the median excess.
 EXCESSES = np.concatenate([np.geomspace(0.02, 1e4, 96), np.geomspace(2e4, 1e100, 24)])
 
@@ -28,11 +28,11 @@ class Tail:
         """`resolution` is how far apart tied distances might have been, had the data been continuous."""
         healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
         size = len(healthy)
-        top = max(1, min(size // 2, round(1.5 * size**0.6)))
+        top = max(1, min(size // 2, round(3 * size**0.6)))
         threshold = healthy[top]
         excesses = healthy[:top] - threshold
         knots = EXCESSES * _unit(excesses)
-        tail = np.log((size + 1) / (top + 1)) - _log_survival(excesses, knots)
+        tail = np.log((size + 1) / (top + 1)) - log_survival(excesses, knots)
         ranks = np.unique(np.geomspace(top + 1, size, 128).round().astype(int))[::-1]
         return cls(
             _log(np.concatenate([healthy[ranks - 1], threshold + knots])),
@@ -53,19 +53,25 @@ def _unit(excesses: np.ndarray) -> float:
 
 
 def spread_ties(falling: np.ndarray, scale: float) -> np.ndarray:
-    """Gives each run of equal values an exponential tail, since a tie is no proof that nothing lies beyond."""
+    """Gives each run of equal values an exponential tail: a tie is no proof that nothing lies beyond."""
     starts = np.flatnonzero(np.concatenate([[True], falling[1:] < falling[:-1] * (1 - 1e-9)]))
     lengths = np.diff(starts, append=len(falling))
     place = np.arange(1, len(falling) + 1) - np.repeat(starts, lengths)
     return np.sort(falling + scale * np.log(np.repeat(lengths, lengths) / place))[::-1]
 
 
-def _log_survival(excesses: np.ndarray, at: np.ndarray) -> np.ndarray:
-    """The predictive log chance of an excess beyond each of `at`."""
+def log_survival(excesses: np.ndarray, at: np.ndarray, censored: float = 0) -> np.ndarray:
+    """The log chance of an excess beyond each of `at`. `censored` more lay beyond the first, the largest."""
     count, bends = len(excesses), BENDS / _unit(excesses)
     # Under each bend, log(1 + bend * excess) / bend is exponential, and its rate integrates out.
-    total = np.log1p(bends * excesses).sum(axis=1, keepdims=True)
-    exposure = total / bends + 1e-200
+    bent = np.log1p(bends * excesses)
+    total = bent.sum(axis=1, keepdims=True)
+    exposure = (total + censored * bent[:, :1]) / bends + 1e-200
     evidence = LOG_PRIOR - total - count * np.log(exposure)
-    beyond = -count * np.log1p(np.log1p(bends * at) / bends / exposure)
-    return np.logaddexp.reduce(evidence + beyond) - np.logaddexp.reduce(evidence)
+    beyond = evidence - count * np.log1p(np.log1p(bends * at) / bends / exposure)
+    return _log_sum(beyond) - _log_sum(evidence)
+
+
+def _log_sum(logs: np.ndarray) -> np.ndarray:
+    largest = logs.max(axis=0)
+    return largest + np.log(np.exp(np.maximum(logs - largest, -50)).sum(axis=0))

@@ -77,7 +77,7 @@ class Subsamples:
 class Ellipsoid:
     """The Mahalanobis distance from the core of the data: it finds numbers that do not go together."""
 
-    suspicion: ClassVar = Suspicion()
+    suspicion: ClassVar = Suspicion(radial=True)
 
     def __init__(self, sample: Points, columns: dict[int, np.ndarray], remoteness: np.ndarray) -> None:
         self._columns = columns
@@ -112,7 +112,7 @@ class Ellipsoid:
 class Box:
     """The largest deviation of any one number, which a sum over many fields would dilute."""
 
-    suspicion: ClassVar = Suspicion(largest_clump=0.001)  # it also sees flags, whose rarer value is healthy
+    suspicion: ClassVar = Suspicion(largest_clump=0.001, radial=True)  # a flag's rarer value is healthy
 
     def __init__(self, sample: Points, parts: list[int]) -> None:
         self._parts = parts

@@ -47,8 +47,10 @@ def _series(reply: Any) -> list[Json]:
     data = reply.get("data") if isinstance(reply, dict) else None
     if not (isinstance(data, dict) and isinstance(series := data.get("result"), list)):
         raise InputError(f"Send {SHAPE}.", field="data")
-    if data.get("resultType", "matrix") != "matrix":
-        raise InputError(f"This is a {data['resultType']!s:.40}. Send {SHAPE}.", field="data.resultType")
+    if data.get("resultType") != "matrix":
+        raise InputError(
+            f"The resultType is {data.get('resultType')!r:.40}. Send {SHAPE}.", field="data.resultType"
+        )
     for index, entry in enumerate(series):
         if not (isinstance(entry, dict) and isinstance(entry.get("metric", {}), dict)):
             raise InputError(
@@ -72,7 +74,7 @@ def _samples(pairs: list, index: int) -> np.ndarray:
 
 
 def _aligned(series: list[list]) -> tuple[np.ndarray, np.ndarray]:
-    """The times, and the values as times x series. Raw samples, which scrapes stagger, go to the nearest step."""
+    """The times, and the values as times x series. Staggered raw samples go to the nearest step."""
     samples = [_samples(pairs, index) for index, pairs in enumerate(series)]
     times, values = np.concatenate([np.empty((0, 2)), *samples]).T
     if not len(times):

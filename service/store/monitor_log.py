@@ -12,6 +12,7 @@ from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.outliers.history import Batch, History, Watch
 from isopleth.algorithms.outliers.novelty import LEARNED_FROM
 from isopleth.algorithms.outliers.rows import STATUSES, row_type
+from isopleth.algorithms.outliers.simd.detector import QUIET_RECORDS
 from isopleth.algorithms.outliers.verdicts import is_open
 from isopleth.algorithms.progress import spans
 from isopleth.service.store import codec
@@ -92,7 +93,7 @@ class MonitorLog:
             if history.novelty and history.novelty.distance and before < LEARNED_FROM:
                 state = _encoded(history.novelty.distance.state())
                 writes[ADD_PAGE].append({**named, "page": DISTANCE_PAGE, "rows": b"", "records": state})
-            recent = history.last(self._watch.kept).rows
+            recent = history.last(QUIET_RECORDS).rows
             summary = {
                 "learned": history.count,
                 "episodes": int(recent["episode"][-1]),

@@ -23,7 +23,7 @@ def windows_of(labels):
 
 
 def standard_score(outcomes):
-    """From (labels, alerts) for each series: 0 for silence, 100 for an alert at the start of each window alone."""
+    """From (labels, alerts) for each series: 0 for silence, 100 for one alert as each window starts."""
     points = possible = 0
     for labels, alerts in outcomes:
         probation, windows = min(750, int(0.15 * len(labels))), list(windows_of(labels))

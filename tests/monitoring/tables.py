@@ -28,7 +28,7 @@ def fitted(records, algorithm="outliers", distance=None, **params):
 
 
 def fresh_chances(draw, size, fresh, seed, contamination=0.0):
-    """The p-values of fresh healthy records, after a fit on records of which a share is scattered far and wide."""
+    """The p-values of fresh healthy records, after a fit in which a share was scattered far and wide."""
     rng = np.random.default_rng(seed)
     training = draw(rng, size)
     spoiled = training[: int(contamination * size)]

@@ -1,13 +1,17 @@
 """Monitors over HTTP."""
 
 import io
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from sqlalchemy import func, select
 
+from isopleth.service.operations.monitors import checking
+from isopleth.service.operations.monitors.checking import Work
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitor_pages
 from tests.monitoring.series import START, STEP, daily, records
@@ -271,3 +275,44 @@ def test_a_team_sees_only_its_own_monitors(api):
     assert [theirs.get(PATH + end).status_code for end in ("", "/history", "/keys")] == [404] * 3
     assert call(theirs, "GET", "/v1/monitors")["items"] == []
     assert put(theirs)["records"] == 0
+
+
+def test_a_large_batch_is_judged_again_if_another_process_wrote_meanwhile(make_api, monkeypatch):
+    first, second = make_api(worker=False), make_api(worker=False)
+    sent, judge, cutting_in = records(noise(1600)), Work.judge, []
+    for name in ("m", "alone"):
+        put(first, name)
+        check(first, sent[:50], name)
+
+    def interrupted(work, connection):
+        judge(work, connection)
+        if not cutting_in:
+            cutting_in.append(threading.Thread(target=check, args=(second, sent[50:60])))
+            monkeypatch.setattr(checking, "_turns", WeakValueDictionary())
+            cutting_in[0].start()
+            cutting_in[0].join()
+
+    monkeypatch.setattr(Work, "judge", interrupted)
+    assert check(first, sent[60:]) == check(first, sent[50:], "alone")[10:]
+    assert call(first, "GET", PATH)["records"] == 1600
+
+
+def test_a_process_notices_that_a_monitor_was_made_again_elsewhere(make_api):
+    first, second = make_api(worker=False), make_api(worker=False)
+    put(first)
+    for start in (0, 30):
+        check(first, records(noise(30), start))
+    second.delete(PATH)
+    put(second, fields=["other"])
+    assert check(first, [{"other": 1}])[0]["status"] == "insufficient_data"
+
+
+def test_a_boolean_is_watched_as_one_or_zero(api):
+    put(api, fields=["up"])
+    results = check(api, [{"up": True}] * 40 + [{"up": None}, {"up": False}])
+    assert [result["status"] for result in results[-3:]] == ["normal", "unscored", "outlier"]
+
+
+def test_a_distance_may_use_the_time_field(api):
+    put(api, time_field="time", distance=[{"fields": ["time"], "metric": "time"}])
+    assert alerts(check(api, records([0] * 60) + records([0], 500))) == [60]

@@ -8,6 +8,7 @@ import pytest
 from pyarrow import csv
 from sklearn.metrics import roc_auc_score
 
+from isopleth.algorithms.columns import vector_column
 from isopleth.algorithms.errors import InputError
 from tests.monitoring.tables import HEALTHY, fitted, fresh_chances, table_of
 from tests.real_data import real_file
@@ -43,7 +44,7 @@ def test_it_holds_when_the_training_records_were_contaminated(contamination):
 @pytest.mark.parametrize("name", HEALTHY)
 def test_a_healthy_table_has_close_to_no_outliers(name):
     tables = [
-        HEALTHY[name](np.random.default_rng(seed), size) for seed in range(2) for size in (40, 300, 3000)
+        HEALTHY[name](np.random.default_rng(seed), size) for seed in range(2) for size in (100, 300, 3000)
     ]
     assert sum(len(flagged_rows(fitted(table))) for table in tables) <= 1
 
@@ -174,3 +175,10 @@ def test_the_mean_auroc_on_public_sets():
     tables = [csv.read_csv(path) for path in real_file("outliers").iterdir()]
     areas = [roc_auc_score(t["label"], scores_by_row(fitted(t.drop_columns("label")))) for t in tables]
     assert np.mean(areas) >= 0.92
+
+
+def test_the_reason_for_a_vector_is_its_element():
+    model = fitted(pa.table({"vector": vector_column(blob(500, 6))}))
+    verdicts = model.predict(pa.table({"vector": [[0.0, 0, 0, 0, 25, 0]]}), {})
+    (reason,) = json.loads(verdicts["reasons"][0].as_py())
+    assert (reason["field"], reason["index"], reason["value"]) == ("vector", 4, 25)

@@ -126,11 +126,11 @@ def test_raw_samples_scraped_at_staggered_times_are_lined_up(api):
         ([], "query_range"),
         ({"status": "error", "error": "parse error at char 3"}, "parse error"),
         ({"data": {"resultType": "vector", "result": []}}, "vector"),
-        ({"data": {"result": [7]}}, "series"),
-        ({"data": {"result": [{"histograms": []}]}}, "histogram"),
-        ({"data": {"result": [{"values": [[1, "high"]]}]}}, "a time and a number"),
-        ({"data": {"result": [{"values": [[1]]}]}}, "a time and a number"),
-        ({"data": {"result": [{"values": [["NaN", "1"]]}]}}, "a time and a number"),
+        ({"data": {"resultType": "matrix", "result": [7]}}, "series"),
+        ({"data": {"resultType": "matrix", "result": [{"histograms": []}]}}, "histogram"),
+        ({"data": {"resultType": "matrix", "result": [{"values": [[1, "high"]]}]}}, "a time and a number"),
+        ({"data": {"resultType": "matrix", "result": [{"values": [[1]]}]}}, "a time and a number"),
+        ({"data": {"resultType": "matrix", "result": [{"values": [["NaN", "1"]]}]}}, "a time and a number"),
     ],
 )
 def test_another_body_is_refused_with_its_cause(api, body, words):

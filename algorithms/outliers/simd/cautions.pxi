@@ -1,5 +1,5 @@
-# How readily each signal speaks. Those that mostly repeat another get few of the false alarms, and heavy tails
-# quiet them further. The rates that result are measured by the benchmark suite `monitors`.
+# How readily each signal speaks. Those that mostly repeat another get few of the false alarms, and
+# heavy tails quiet them further. The benchmark suite `monitors` measures the rates that result.
 
 cdef Caution[SIGNALS] CAUTIONS
 CAUTIONS[VALUE] = Caution(8, 0.1, 0.16, 0.12, 0)

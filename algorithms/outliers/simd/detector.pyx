@@ -1,4 +1,4 @@
-"""Judges records against the history of one key. A verdict depends on the stored rows before it and on nothing else."""
+"""Judges records against the history of one key. A verdict depends on the stored rows before it alone."""
 
 cimport cython
 from libc.math cimport INFINITY, NAN, fabs, isfinite, isnan, log
@@ -18,7 +18,7 @@ QUIET_RECORDS = QUIET
 
 
 cdef struct Fit:
-    # Limits are fitted every few records, at fixed positions, and kept between calls. `Limits` follow, by field.
+    # Made every few records, at fixed positions, and kept between calls. Each field's `Limits` follow.
     int64_t position
     double interval
     Limits whole[WHOLE_SIGNALS]
@@ -37,12 +37,12 @@ cdef class Detector(Window):
     cdef int direction
     cdef double threshold, tests
 
-    def __init__(self, Py_ssize_t width, Py_ssize_t size, double rate, int direction, bint timed, bint compared):
+    def __init__(self, int width, int size, double rate, int direction, bint timed, bint compared):
         self.width, self.size, self.direction, self.timed = width, size, direction, timed
         self.threshold, self.tests = -log(rate), log(width + (width > 1) + compared)
 
     def judge(self, rows, Py_ssize_t held, int64_t first, fresh, bint learn, fit):
-        """Fills in `fresh`. `rows[:held]` are the history from position `first`; if `learn`, `fresh` follows there."""
+        """Fills in `fresh`. `rows[:held]` is the history from position `first`, which `learn` extends."""
         cdef Py_ssize_t count = len(fresh), index, at
         cdef char* given = <char*>address(fresh)
         assert fresh.dtype == rows.dtype and len(fit) == fit_bytes(self.width) and not self.values
@@ -89,7 +89,9 @@ cdef class Detector(Window):
                         _least_reach(signal, count, scale), self.scratch,
                     )
                     # What is minute beside the range of the values is rounding, not news.
-                    scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1], 1e-6 * fabs(limits[VALUE].centre))
+                    if signal == VALUE:
+                        scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1])
+                        scale = max(scale, 1e-6 * fabs(limits[VALUE].centre))
         self.interval = self.fit.interval
 
     cdef void _judge(self, Py_ssize_t at) noexcept nogil:
@@ -131,7 +133,9 @@ cdef class Detector(Window):
                     return False
         return True
 
-    cdef void _weigh(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal, uint8_t cause, double expected) noexcept nogil:
+    cdef void _weigh(
+        self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal, uint8_t cause, double expected
+    ) noexcept nogil:
         # The first cause found is the one reported.
         cdef const Limits* limits = self.limits + field * SIGNALS + signal
         cdef double value = self.signal(at, field, signal), surprise
@@ -186,7 +190,7 @@ cdef class Detector(Window):
             self._weigh(at, field, ROUGHNESS, BY_RHYTHM, centre)
             self._weigh(at, field, PATTERN, BY_RHYTHM, centre)
 
-    cdef bint _lasts(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t mean, Py_ssize_t signal) noexcept nogil:
+    cdef bint _lasts(self, Py_ssize_t at, Py_ssize_t field, int mean, int signal) noexcept nogil:
         # Whether the last two records bear out a mean, which one record long past may have moved.
         cdef double centre = self.limits[field * SIGNALS + mean].centre
         cdef double offset = self.signal(at, field, mean) - centre
@@ -199,16 +203,11 @@ cdef class Detector(Window):
     cdef void _weigh_whole(self, Py_ssize_t at) noexcept nogil:
         cdef Head* row = self.row(at)
         cdef Py_ssize_t twin = self.measure_together(at, self.limits), field
-        cdef double surprise, widest = 0
+        cdef double widest = 0
         cdef bint explained = row.surprise >= self.threshold
         if isfinite(row.signals[COMPARED]):
-            surprise = surprise_of(&self.fit.whole[COMPARED], &WHOLE_CAUTION, row.signals[COMPARED]) - self.tests
-            row.surprise, row.cause = max(row.surprise, surprise), BY_DISTANCE if surprise >= self.threshold else NO_CAUSE
-        if twin < 0 or self.direction:
-            return
-        surprise = surprise_of(&self.fit.whole[TOGETHER], &WHOLE_CAUTION, row.signals[TOGETHER]) - self.tests
-        row.surprise = max(row.surprise, surprise)
-        if explained or surprise < self.threshold:
+            row.cause = BY_DISTANCE if self._is_far(row, COMPARED) else NO_CAUSE
+        if twin < 0 or self.direction or not self._is_far(row, TOGETHER) or explained:
             return
         for field in range(self.width):
             widest = max(widest, self._gap(at, twin, field))
@@ -216,6 +215,11 @@ cdef class Detector(Window):
             if self._gap(at, twin, field) >= 0.4 * widest:
                 self.field(at, field).cause = BY_COMBINATION
                 self.field(at, field).expected = self.field(twin, field).value
+
+    cdef bint _is_far(self, Head* row, int signal) noexcept nogil:
+        cdef double surprise = surprise_of(&self.fit.whole[signal], &WHOLE_CAUTION, row.signals[signal])
+        row.surprise = max(row.surprise, surprise - self.tests)
+        return surprise - self.tests >= self.threshold
 
     cdef double _gap(self, Py_ssize_t at, Py_ssize_t twin, Py_ssize_t field) noexcept nogil:
         cdef double spread = self.limits[field * SIGNALS + VALUE].spread

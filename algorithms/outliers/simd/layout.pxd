@@ -14,7 +14,7 @@ cdef enum:
     VALUE
     SIGNALS
 
-# What is measured of a whole record: how far the nearest earlier one is, by its fields or by the caller's distance.
+# How far a whole record is from the nearest earlier one: by its fields, and by the caller's distance.
 cdef enum:
     TOGETHER
     COMPARED

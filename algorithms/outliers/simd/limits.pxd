@@ -32,7 +32,7 @@ cdef struct Caution:
 cdef inline void fit_limits(
     Limits* limits, const double* values, Py_ssize_t count, bint centred, double least_reach, double* scratch
 ) noexcept nogil:
-    # `scratch` holds `count` numbers. Neighbouring values move together, so each block counts once, by its peak.
+    # `scratch` holds `count` numbers. Neighbours move together, so a block counts once, by its peak.
     cdef Py_ssize_t length = max(1, min(<Py_ssize_t>LONGEST_BLOCK, count // 16)), blocks = count // length
     cdef Py_ssize_t rank = max(1, min(<Py_ssize_t>PEAK_RANK, count // 64)), block, index, side
     cdef const double* members
@@ -61,7 +61,9 @@ cdef inline void fit_limits(
         limits.heaviness[side] = max(limits.heaviness[side], 0.7 / log(limits.records_per_peak))
 
 
-cdef inline void _fit_centre(Limits* limits, const double* values, Py_ssize_t count, double* scratch) noexcept nogil:
+cdef inline void _fit_centre(
+    Limits* limits, const double* values, Py_ssize_t count, double* scratch
+) noexcept nogil:
     cdef Py_ssize_t size = min(count, <Py_ssize_t>CENTRE_SAMPLE), index
     for index in range(size):
         # Steps of the golden ratio fall in time with no rhythm.
@@ -104,7 +106,8 @@ cdef inline void _fit_side(
 cdef inline double surprise_of(const Limits* limits, const Caution* caution, double value) noexcept nogil:
     # -log of the chance of going this far.
     cdef Py_ssize_t side = value < limits.centre
-    cdef double heaviness = limits.heaviness[side], assumed = min(max(heaviness, caution.lightest), caution.heaviest)
+    cdef double heaviness = limits.heaviness[side]
+    cdef double assumed = min(max(heaviness, caution.lightest), caution.heaviest)
     cdef double surprise, vouched = log(1000)
     if not (limits.records_per_peak and fabs(value - limits.centre) > 0):
         return 0
@@ -112,5 +115,6 @@ cdef inline double surprise_of(const Limits* limits, const Caution* caution, dou
     surprise += (log(fabs(value - limits.centre)) - log(limits.reach[side])) / assumed
     if surprise > vouched:
         # Smaller chances than a window can show rest on the tail alone, so they get all of its weight.
-        surprise = vouched + (surprise - vouched) * assumed / max(assumed, min(heaviness, 1.0), caution.far_heaviness)
+        heaviness = max(assumed, min(heaviness, 1.0), caution.far_heaviness)
+        surprise = vouched + (surprise - vouched) * assumed / heaviness
     return min(max(surprise, 0.0), 690.0)

@@ -32,7 +32,8 @@ cdef class Window:
     cdef int open(self, rows, Py_ssize_t held, Py_ssize_t capacity) except -1:
         self.rows, self.row_bytes, self.stride = <char*>address(rows), rows.itemsize, capacity + 16
         assert <size_t>self.row_bytes == sizeof(Head) + self.width * sizeof(Field) and len(rows) >= capacity
-        self.values = <double*>malloc(((2 * self.width + 5) * self.stride + 3 * self.width + 64) * sizeof(double))
+        cdef Py_ssize_t at, numbers = (2 * self.width + 5) * self.stride + 3 * self.width + 64
+        self.values = <double*>malloc(numbers * sizeof(double))
         if not self.values:
             raise MemoryError
         self.smooth = self.values + self.width * self.stride
@@ -41,7 +42,6 @@ cdef class Window:
         self.same_week = self.same_day + self.stride
         self.columns = <double**>(self.same_week + self.stride)
         self.scratch = <double*>(self.columns + self.width)
-        cdef Py_ssize_t at
         for at in range(held):
             self.enter(at, at >= held - PATTERN_REACH - PATTERN_SPAN)
         return 0
@@ -103,7 +103,7 @@ cdef class Window:
         signals[WEEK] = _least_offset(x, at, self.same_week, self.week_count, 1)
 
     cdef void measure_lasting(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
-        # None of these looks back past a gap or a sudden outlier, or one spike would be reported for a whole span.
+        # None looks back past a gap or a sudden outlier, or one spike would be reported for a whole span.
         cdef double* x = self.values + field * self.stride + at
         cdef float* signals = self.field(at, field).signals
         cdef Py_ssize_t run = self.row(at).run, back

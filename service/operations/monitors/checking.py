@@ -1,10 +1,11 @@
 """Judging records. Each process keeps the histories that it has used, and catches up from the database."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from threading import Lock
+from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow as pa
@@ -19,17 +20,20 @@ from isopleth.algorithms.outliers.verdicts import verdict_columns
 from isopleth.service.context import Caller
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.idempotency import Once
-from isopleth.service.operations.monitors.finding import Monitor, find
+from isopleth.service.operations.monitors.finding import Monitor, find, is_current
 from isopleth.service.operations.monitors.layout import LONGEST_KEY, Layout, Reader
-from isopleth.service.store.database import lock
+from isopleth.service.store.database import after_commit, lock
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitors
 from isopleth.service.tables import limits
 from isopleth.service.tables.writing import json_rows
 
 MOST_VALUES = 1_000_000
-# A process's histories are changed by one thread at a time, until that thread has committed or undone its work.
-TURNS = [Lock() for _ in range(64)]
+# Larger batches are judged before the transaction begins, because SQLite runs one at a time.
+MOST_VALUES_IN_TRANSACTION = 1000
+
+_turns: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
+_finding_a_turn = Lock()
 
 
 @dataclass(frozen=True)
@@ -43,23 +47,46 @@ class Arrivals:
     layout: Layout
     batch: Batch
     keys: pa.Array
+    values: int
 
 
 def check(caller: Caller, name: str, read: Reader, learn: bool, once: Once) -> list[Json]:
+    """Records are read under the settings last seen here. If those prove stale, they are read again."""
+    cache, entry = caller.service.cache, ("monitor named", caller.team, name)
+    if monitor := cache.peek(entry):
+        with suppress(InputError):
+            if results := _attempt(caller, monitor, read, learn, once):
+                return results
     while True:
+        cache.drop(entry)
         with caller.database.read() as connection:
             monitor = find(connection, caller, name)
-        if not (arrivals := _arrivals(monitor, read)):
-            return []
-        with _turn(caller, monitor) as used, caller.database.write() as connection:
-            lock(connection, "monitor", caller.team, name)
-            # The records were read before the lock was taken, under settings that may have changed since.
-            if _identity(find(connection, caller, name)) == _identity(monitor):
-                return once.do(connection, lambda: _judged(caller, connection, arrivals, learn, used))  # noqa: B023
+        if monitor.layout:
+            cache.get(entry, lambda: monitor, 5000)  # noqa: B023
+        if (results := _attempt(caller, monitor, read, learn, once)) is not None:
+            return results
 
 
-def _identity(monitor: Monitor) -> tuple[str, str, int]:
-    return "monitor", monitor.row.id, monitor.row.revision
+def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: Once) -> list[Json] | None:
+    """None if the monitor has changed."""
+    if not (arrivals := _arrivals(monitor, read)):
+        return []
+    work = Work(caller, arrivals, learn)
+    with _finding_a_turn:
+        turn = _turns.setdefault(monitor.row.id, Lock())
+    # One thread at a time changes a process's histories, and takes them back unless its work was committed.
+    with turn:
+        try:
+            if arrivals.values > MOST_VALUES_IN_TRANSACTION:
+                with caller.database.read() as connection:
+                    work.judge(connection)
+            with caller.database.write() as connection:
+                lock(connection, "monitor", caller.team, monitor.row.name)
+                if not is_current(connection, monitor):
+                    return None
+                return once.do(connection, partial(work.store, connection))
+        finally:
+            work.undo()
 
 
 def _arrivals(monitor: Monitor, read: Reader) -> Arrivals | None:
@@ -69,50 +96,66 @@ def _arrivals(monitor: Monitor, read: Reader) -> Arrivals | None:
         layout = Layout.of(monitor.row.settings, first)
     if not len(records := read(layout.expected)):
         return None
-    limits.check(
-        len(records) * (len(layout.fields) + len(layout.compared)), MOST_VALUES, "values in one check"
-    )
-    return Arrivals(monitor, layout, layout.batch(records, time.time()), layout.keys(records))
+    values = len(records) * (len(layout.fields) + len(layout.compared))
+    limits.check(values, MOST_VALUES, "values in one check")
+    return Arrivals(monitor, layout, layout.batch(records, time.time()), layout.keys(records), values)
 
 
-@contextmanager
-def _turn(caller: Caller, monitor: Monitor) -> Iterator[list]:
-    """Gives a list for the cache keys of the histories used. If the work fails they may be ahead, so they go."""
-    used: list = []
-    with TURNS[hash(monitor.row.id) % len(TURNS)]:
-        try:
-            yield used
-        except BaseException:
-            for entry in used:
-                caller.service.cache.drop(entry)
-            raise
+class Work:
+    """One request's changes to the histories in memory, and then to the database."""
 
+    def __init__(self, caller: Caller, arrivals: Arrivals, learn: bool) -> None:
+        self._cache, self._arrivals, self._learn = caller.service.cache, arrivals, learn
+        self._monitor, self._watch = arrivals.monitor.row, arrivals.monitor.watch(arrivals.layout)
+        self._batches, self._order = _by_key(arrivals)
+        # These are ahead of the database, or may be.
+        self._histories: dict[str, History] = {}
+        self._stored_counts: dict[str, int] = {}
+        self._results: list[Json] = []
 
-def _judged(
-    caller: Caller, connection: Connection, arrivals: Arrivals, learn: bool, used: list
-) -> list[Json]:
-    monitor, layout, cache = arrivals.monitor, arrivals.layout, caller.service.cache
-    watch, identity = monitor.watch(layout), _identity(monitor)
-    batches, order = _by_key(arrivals)
-    histories = {key: History(watch) for key in batches} if monitor.layout is None else {}
-    if monitor.layout:
-        used += [(*identity, key) for key in batches]
-        histories = {entry[-1]: cache.get(entry, lambda: History(watch)) for entry in used}
-    elif learn:
-        settled = {"layout": asdict(layout), "revision": monitor.row.revision + 1}
-        connection.execute(update(monitors).where(monitors.c.id == monitor.row.id).values(settled))
-    log = MonitorLog(connection, monitor.row.id, watch)
-    log.catch_up(histories)
-    counts = {key: history.count for key, history in histories.items()}
-    judged = Batch.joined([histories[key].check(batch, learn) for key, batch in batches.items()])
-    log.append(histories, counts)
-    for entry in used:
-        cache.resize(entry, histories[entry[-1]].nbytes)
-    judged = judged if order is None else judged.take(order.argsort())
-    times = pa.array(judged.rows["time"], TIME) if layout.time_field else pa.nulls(len(judged.rows))
-    return json_rows(
-        pa.table({"key": arrivals.keys, "time": times, **verdict_columns(judged, layout.fields)})
-    )
+    def judge(self, connection: Connection) -> None:
+        new, layout = partial(History, self._watch), self._arrivals.layout
+        for key in self._batches:
+            self._histories[key] = self._cache.get(self._entry(key), new) if self._monitor.layout else new()
+        self._log(connection).catch_up(self._histories)
+        self._stored_counts = {key: history.count for key, history in self._histories.items()}
+        judged = Batch.joined(
+            [self._histories[key].check(batch, self._learn) for key, batch in self._batches.items()]
+        )
+        judged = judged if self._order is None else judged.take(self._order.argsort())
+        times = pa.array(judged.rows["time"], TIME) if layout.time_field else pa.nulls(len(judged.rows))
+        columns = {"key": self._arrivals.keys, "time": times, **verdict_columns(judged, layout.fields)}
+        self._results = json_rows(pa.table(columns))
+
+    def store(self, connection: Connection) -> list[Json]:
+        """Judges now, unless that was done already and no other process has written to these keys since."""
+        log, tails = self._log(connection), []
+        if self._histories:
+            tails = log.tails(list(self._histories))
+        if not self._histories or any(tail.learned != self._stored_counts[tail.key] for tail in tails):
+            self.undo()
+            self.judge(connection)
+        if self._learn and not self._monitor.layout:
+            settled = {"layout": asdict(self._arrivals.layout), "revision": self._monitor.revision + 1}
+            connection.execute(update(monitors).where(monitors.c.id == self._monitor.id).values(settled))
+        log.append(self._histories, self._stored_counts)
+        after_commit(connection, self._keep)
+        return self._results
+
+    def undo(self) -> None:
+        while self._histories:
+            self._cache.drop(self._entry(self._histories.popitem()[0]))
+
+    def _keep(self) -> None:
+        while self._histories:
+            key, history = self._histories.popitem()
+            self._cache.resize(self._entry(key), history.nbytes)
+
+    def _entry(self, key: str) -> tuple:
+        return "monitor", self._monitor.id, self._monitor.revision, key
+
+    def _log(self, connection: Connection) -> MonitorLog:
+        return MonitorLog(connection, self._monitor.id, self._watch)
 
 
 def _by_key(arrivals: Arrivals) -> tuple[dict[str, Batch], np.ndarray | None]:

@@ -7,13 +7,14 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from isopleth.algorithms.options import option
 from isopleth.algorithms.outliers.history import Watch
-from isopleth.algorithms.outliers.rate import Direction, direction_option, rate_option
+from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction, rate_option
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.store.relations.monitors import monitors
 
 BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.c.name == bindparam("name"))
+REVISION = select(monitors.c.revision).where(monitors.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Settings:
         "How many records of each key a verdict looks back on.", 4096, minimum=20, maximum=50_000
     )
     false_alarm_rate: float = rate_option()
-    direction: Direction = direction_option()
+    direction: Direction = option(DIRECTION_DOC, "both")
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,14 @@ class Monitor:
 
 def look_up(connection: Connection, caller: Caller, name: str) -> Monitor | None:
     row = connection.execute(BY_NAME, {"team": caller.team, "name": name}).first()
-    return row and Monitor(row)
+    return Monitor(row) if row else None
 
 
 def find(connection: Connection, caller: Caller, name: str) -> Monitor:
     if not (monitor := look_up(connection, caller, name)):
         raise not_found("monitor", name)
     return monitor
+
+
+def is_current(connection: Connection, monitor: Monitor) -> bool:
+    return connection.scalar(REVISION, {"id": monitor.row.id}) == monitor.row.revision

@@ -40,7 +40,7 @@ def metrics(service: Service) -> list[Metric]:
     def counter(name: str, meaning: str) -> CounterMetricFamily:
         return CounterMetricFamily(f"isopleth_monitor_{name}", meaning, labels=["team", "monitor"])
 
-    totals = [
+    totals: list[CounterMetricFamily | GaugeMetricFamily] = [
         counter("records", "Records learned."),
         counter("alerts", "Episodes begun."),
         gauge("last_record_timestamp_seconds", "When a record was last learned."),

@@ -31,6 +31,8 @@ class Layout:
     key_fields: list[str]
     distance: list[Json] | None
     compared: dict[str, ColumnType]
+    # The fields that are sent as true or false, and watched as 1 or 0.
+    flags: list[str]
     # The other columns of the first records, if the fields were found there; else None.
     ignored: list[str] | None
 
@@ -48,16 +50,19 @@ class Layout:
         if isinstance(terms, str):
             terms = shorthand(terms, {name: kinds[name] for name in named if name in kinds} or spare)
         compared = _compared_types(terms, first) if terms else {}
+        compared |= {name: "text" for name in keys if name in compared}
+        compared |= {time_field: "time"} if time_field and time_field in compared else {}
         fields = [name for name in named if compared.get(name, "number") == "number"]
         if named or terms:
-            return cls(fields, time_field, keys, terms, compared, None)
+            flags = [name for name in fields if kinds.get(name) == "boolean"]
+            return cls(fields, time_field, keys, terms, compared, flags, None)
         fields = _number_fields(spare, first)
         ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
-        return cls(fields, time_field, keys, None, {}, ignored)
+        return cls(fields, time_field, keys, None, {}, [], ignored)
 
     @cached_property
     def expected(self) -> pa.Schema:
-        kinds = dict.fromkeys(self.fields, pa.float64())
+        kinds = dict.fromkeys(self.fields, pa.float64()) | dict.fromkeys(self.flags, pa.bool_())
         kinds |= {name: ARROW_TYPES[kind] for name, kind in self.compared.items()}
         kinds |= {self.time_field: TIME} if self.time_field else {}
         # A host may well be called "NA".
@@ -72,7 +77,8 @@ class Layout:
             times = _complete(records, self.time_field).view(pa.int64()).to_numpy()
         values = np.empty((len(records), len(self.fields)))
         for index, name in enumerate(self.fields):
-            values[:, index] = records[name].to_numpy()
+            column = records[name].cast(pa.float64()) if name in self.flags else records[name]
+            values[:, index] = column.to_numpy()
         if not self.distance:
             return Batch(unjudged(times, values))
         schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in self.compared.items()])
@@ -138,6 +144,6 @@ def _compared_types(terms: list[Json], first: pa.Table) -> dict[str, ColumnType]
             column, accepts = first[names.require(name, first.column_names, "distance")], term.metric.accepts
             kind = column_type(column.type)
             if column.null_count == len(column) or (kind not in accepts and kind == "number"):
-                kind = next((k for k in ("number", "text", "time", "vector") if k in accepts), kind)  # type: ignore[misc]
+                kind = next((k for k in ("number", "text", "time", "vector") if k in accepts), kind)
             kinds[name] = "text" if term.metric.name == "exact" and kind == "number" else kind
     return kinds

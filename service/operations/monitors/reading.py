@@ -1,5 +1,6 @@
 """A monitor's history as a table: key by key, each from its oldest record."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,11 +46,12 @@ def history(caller: Caller, name: str, key: str | None, page: TablePage) -> tupl
         query = query.order_by(keys.c.key).limit(page.limit + 1 if is_paged else None)
         found = connection.execute(query).all()
         if not (found and monitor.layout):
-            return _table(None, Batch(np.empty(0, row_type(0))), []), None
+            return _empty(), None
         watch, fields = monitor.watch(monitor.layout), monitor.layout.fields
         if not is_paged:
             _refuse_large(found, watch.window, len(fields) + len(monitor.layout.compared))
-        log, tables, room = MonitorLog(connection, monitor.row.id, watch), [], page.limit
+        log, room = MonitorLog(connection, monitor.row.id, watch), page.limit
+        tables: list[pa.Table] = []
         for tail in (tail for row in found for tail in log.tails([row.key])):
             held = log.read(tail, 0)
             oldest = max(
@@ -60,10 +62,14 @@ def history(caller: Caller, name: str, key: str | None, page: TablePage) -> tupl
                 return pa.concat_tables([*tables, table[:room]]), f"{oldest + room}:{tail.key}"
             tables.append(table)
             room -= len(table)
-        return pa.concat_tables(tables) if tables else _table(None, Batch(np.empty(0, row_type(0))), []), None
+        return pa.concat_tables(tables) if tables else _empty(), None
 
 
-def _refuse_large(found: list[Row], window: int, width: int) -> None:
+def _empty() -> pa.Table:
+    return _table(None, Batch(np.empty(0, row_type(0))), [])
+
+
+def _refuse_large(found: Sequence[Row], window: int, width: int) -> None:
     if width * sum(min(row.learned, window) for row in found) > MOST_EXPORTED_VALUES:
         detail = f"This history has more than {MOST_EXPORTED_VALUES:,} values. Read it by `key`, or in pages."
         raise InputError(detail, field="key")
