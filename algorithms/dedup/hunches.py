@@ -48,7 +48,7 @@ def hunches(index: Index, sample: Sample, levels: np.ndarray) -> Hunches:
     say *= own
 
     conflict, known = look.share(look.unlike, say), look.present @ say
-    telling = (look.likeness >= UNLIKE) @ (3 * rarity > size) | look.beyond_chance()
+    telling = (look.likeness >= UNLIKE) @ (3 * rarity > size) | look.beyond_chance() | look.same.all(axis=1)
     alike = (look.share(look.close, say) >= ALIKE) & (known >= np.median(known) / 2) & telling
     sure = alike & (look.close @ (own * (say > 1)) > MANY_FIELDS)
     in_a_crowd = sample.two_best(sure * 1.0)[1] > 0

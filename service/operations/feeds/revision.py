@@ -80,7 +80,7 @@ class Revision:
         )
         differs |= np.isin(rows, [*contents, *standing.doubts])
         if len(rows) < len(ledger.doubts):
-            differs |= [ledger.ids[row] in ledger.doubts for row in rows.tolist()]
+            differs |= np.array([ledger.ids[row] in ledger.doubts for row in rows.tolist()], bool)
         else:
             differs |= np.isin(rows, ledger.rows(list(ledger.doubts)))
         columns = (part[differs].tolist() for part in (rows, before, naming.entities, standing.probabilities))
