@@ -40,6 +40,7 @@ class Neighbourhood:
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
         found = self.space.nearest(NEIGHBOURS + 1, progress, queries=queries)
         mean_gaps(found.distances, found.indices, self.space.counts, out)
+        _discount_missing(queries, out)
 
 
 class Subsamples:
@@ -72,6 +73,7 @@ class Subsamples:
             mean_of_nearest(distances, self._at_zero, out[span[0] : span[1]])
 
         progress.map(measure_span, spans(len(queries), ROWS_PER_CHUNK))
+        _discount_missing(queries, out)
 
 
 class Ellipsoid:
@@ -127,6 +129,12 @@ class Box:
         blocks = [queries.parts[index].coordinates for index in self._parts]
         coordinates = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
         largest_offsets(coordinates, self._centre, self._weights, out)
+
+
+def _discount_missing(queries: Points, distances: np.ndarray) -> None:
+    """Takes back the scaling up to full weight, under which a missing value could make an outlier."""
+    if not all(part.present.all() for part in queries.parts) and any(part.weight for part in queries.parts):
+        distances *= queries.known_share()
 
 
 def scattered(count: int) -> np.ndarray:

@@ -1,5 +1,7 @@
 """/v1/peer-checks"""
 
+import gc
+
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.outliers.peers import PeerOptions
 from isopleth.service.api.requests import json_in
@@ -13,4 +15,9 @@ blueprint = Resource("peer-checks", "Series judged against the rest of their fle
 @blueprint.call("POST", "/v1/peer-checks", {200: PeerCheck}, query={"options": PeerOptions}, body=RANGE_REPLY)
 def check_peers(options: PeerOptions) -> Json:
     """Name the series that left the pack"""
-    return peer_checks.check(json_in(), options)
+    # Each sample is a list, and the collector would spend longer scanning them than the check takes.
+    gc.disable()
+    try:
+        return peer_checks.check(json_in(), options)
+    finally:
+        gc.enable()

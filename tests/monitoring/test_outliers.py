@@ -182,3 +182,12 @@ def test_the_reason_for_a_vector_is_its_element():
     verdicts = model.predict(pa.table({"vector": [[0.0, 0, 0, 0, 25, 0]]}), {})
     (reason,) = json.loads(verdicts["reasons"][0].as_py())
     assert (reason["field"], reason["index"], reason["value"]) == ("vector", 4, 25)
+
+
+def test_a_missing_value_never_raises_a_score():
+    records = table_of(blob(800, 2) * [1, 100])
+    model = fitted(records, distance=[{"fields": [name], "metric": "euclidean"} for name in ("x0", "x1")])
+    whole, part = (
+        model.predict(t, {})["outlier_score"].to_numpy() for t in (records, records.select(["x0"]))
+    )
+    assert (part <= whole + 1e-9).all()
