@@ -94,7 +94,7 @@ def entity(caller: Caller, feed: Feed, written: str) -> Json:
             raise not_found("entity", written)
         contents = feed_rows.contents(connection, feed.id, [memory.ledger.ids[row] for row in rows])
     members = sorted(contents, key=lambda each: (len(each), each))
-    shown = [
+    shown: list[Json] = [
         {feed.settings["id_field"]: feed.shown_id(each), **dict.fromkeys(feed.columns), **contents[each]}
         for each in members
     ]
