@@ -2692,6 +2692,13 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
         name: eps
         description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
@@ -2852,6 +2859,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -3019,6 +3033,9 @@ paths:
                 - label: 0
                   size: 1
                   colour: 0
+                - label: -1
+                  size: 1
+                  colour: -1
                 labels:
                 - 0
                 - -1
@@ -3082,6 +3099,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -3241,6 +3265,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -3438,6 +3469,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -3711,6 +3749,13 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
         name: eps
         description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
@@ -3883,6 +3928,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -4060,6 +4112,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -4454,6 +4513,13 @@ paths:
           type: boolean
         required: false
       - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
         name: eps
         description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
@@ -4667,6 +4733,13 @@ paths:
         description: 'eom, leaf: the whole tree may be the one cluster.'
         schema:
           type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
         required: false
       - in: query
         name: eps
@@ -5073,8 +5146,8 @@ components:
             minimum: 1
             maximum: 10000
           - type: 'null'
-          description: The neighbours, itself included, that make a record a core point. By default 6, or the root
-            of the records if that is less.
+          description: The neighbours, itself included, that make a record a core point. By default 6, or fewer
+            for tiny tables and tiny groups.
         min_cluster_size:
           anyOf:
           - type: integer
@@ -5181,7 +5254,8 @@ components:
             minimum: 2
             maximum: 10000
           - type: 'null'
-          description: The neighbours, itself included, that give a record its density and edges; 10 by default.
+          description: The neighbours, itself included, that give a record its density and edges. By default 10,
+            or fewer for tiny tables and tiny groups.
         prune_threshold:
           anyOf:
           - type: integer
@@ -8335,7 +8409,7 @@ components:
             type: string
         clusters:
           type: array
-          description: The largest.
+          description: The largest, then noise.
           items:
             $ref: '#/components/schemas/DrawnCluster'
         labels:

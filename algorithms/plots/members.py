@@ -20,17 +20,25 @@ class Choice:
 
 
 def members(scene: Scene, choice: Choice) -> np.ndarray:
-    """Their rows, the most typical first."""
+    """Their rows."""
     if choice.node is not None and choice.label is None:
-        rows = _beneath(scene, choice.node)
-    elif choice.label is not None and choice.node is None:
-        rows = _labelled(scene, choice.label)
+        return _beneath(scene, choice.node)
+    if choice.label is not None and choice.node is None:
+        return _labelled(scene, choice.label)
+    raise InputError("Give either node or label.", field="node")
+
+
+def most_typical(scene: Scene, rows: np.ndarray, count: int) -> np.ndarray:
+    """At most `count` of the rows, in the order of a cluster's exemplars."""
+    if scene.has_tree:
+        ties = scene.tree_model.placement.point_of_row[rows]
+        oddness = np.where(ties < 0, np.inf, scene.tree_model.hierarchy.sparseness[ties])
     else:
-        raise InputError("Give either node or label.", field="node")
-    if not scene.has_tree:
-        return rows[np.argsort(-scene.labelling.probabilities[rows], kind="stable")]
-    placement, sparseness = scene.tree_model.placement, scene.tree_model.hierarchy.sparseness
-    return rows[np.lexsort((placement.point_of_row[rows], placement.by_row(sparseness, np.inf)[rows]))]
+        ties, oddness = rows, -scene.labelling.probabilities[rows]
+    if count < len(rows):
+        kept = oddness <= np.partition(oddness, count)[count]
+        rows, ties, oddness = rows[kept], ties[kept], oddness[kept]
+    return rows[np.lexsort((ties, oddness))[:count]]
 
 
 def _beneath(scene: Scene, node: int) -> np.ndarray:

@@ -23,7 +23,7 @@ from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.plots.projection import affordable_points, project
 from isopleth.algorithms.progress import Progress
 
-MOST_DOTS = 15_000
+MOST_DOTS = 10_000
 MOST_LINES = 2000
 MOST_STEPS = 120
 SERIES_METRICS = ("dtw", "cross_correlation", "features", "autoregressive")

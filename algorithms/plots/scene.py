@@ -11,6 +11,7 @@ from isopleth.algorithms.methods.aligned import Aligned
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.algorithms.methods.distance_model import DistanceModel
 from isopleth.algorithms.methods.model import Json, Model
+from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.methods.tree_model import TreeModel
 from isopleth.algorithms.plots.branches import Branches, branches_of
 from isopleth.algorithms.plots.sample import Sample, sample_of
@@ -22,6 +23,7 @@ PALETTE = (
     "#c3c9d2",
 )
 COLOURS = len(PALETTE) - 1
+ALARM = PALETTE.index("#d9435f")
 
 
 class Scene:
@@ -49,6 +51,10 @@ class Scene:
     def sampled_ranks(self) -> np.ndarray:
         """-1 for noise, and -2 for a record that could not be compared."""
         return self.labelling.labels[self.sample.rows]
+
+    @property
+    def noise_name(self) -> str:
+        return "outliers" if isinstance(self.model, OutliersModel) else "noise"
 
     @property
     def has_tree(self) -> bool:
@@ -94,6 +100,8 @@ class Scene:
 
         A cluster keeps the colour of its branch as the cut moves, unless a larger one has taken it.
         """
+        if isinstance(self.model, OutliersModel):
+            return np.append(np.full(len(self.sizes) + 1, -1), ALARM)
         colours = np.arange(len(self.sizes)) % COLOURS
         if isinstance(self.model, DedupModel):
             colours[self.sizes == 1] = -1

@@ -36,7 +36,7 @@ def add_legend(figure: Figure, scene: Scene) -> None:
     if more := len(scene.sizes) - len(shown):
         entries.append(("none", f"{more:,} more"))
     if noise := scene.labelling.noise:
-        entries.append((PALETTE[-1], f"noise:  {noise:,}"))
+        entries.append((PALETTE[scene.colours[-1]], f"{scene.noise_name}:  {noise:,}"))
     figure.legend(
         [Line2D([], [], color=colour, marker="o", linestyle="none") for colour, _ in entries],
         [text for _, text in entries],

@@ -11,6 +11,8 @@ MOST_LISTED = 60
 
 def view(scene: Scene) -> Json:
     listed = np.column_stack([scene.numbers, scene.sizes, scene.colours[:-2]])[:MOST_LISTED].tolist()
+    if scene.labelling.noise:
+        listed.append([-1, scene.labelling.noise, int(scene.colours[-1])])
     ranks = scene.sampled_ranks
     return {
         "cut": scene.cut.settings(),

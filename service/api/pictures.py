@@ -10,7 +10,7 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.methods.labelling import EXEMPLARS
 from isopleth.algorithms.methods.model import Json, Request
 from isopleth.algorithms.options import option
-from isopleth.algorithms.plots.members import Choice, description, members, records_of
+from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
 from isopleth.algorithms.plots.scene import Scene
 from isopleth.algorithms.plots.view import view
 from isopleth.service.api.replies import table_out
@@ -82,6 +82,8 @@ def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Re
     fitted = load(caller(), model_id)
     scene = Scene(fitted.model, cut)
     rows = members(scene, choice)
+    # One more than a page needs tells that another follows.
+    rows = most_typical(scene, rows, page.position + page.limit + 1 if page.format == "json" else len(rows))
     records = records_of(scene, rows)
     # A column may be called `id` and not be the id.
     records = records.rename_columns(["id_" if name == "id" else name for name in records.column_names])
@@ -96,7 +98,7 @@ def get_profile(model_id: str, cut: Json, choice: Choice) -> Json:
     rows = members(scene, choice)
     return {
         "size": len(rows),
-        "exemplars": fitted.ids_of(rows[:EXEMPLARS].tolist()),
+        "exemplars": fitted.ids_of(most_typical(scene, rows, EXEMPLARS).tolist()),
         "description": description(scene, rows),
         "sampled": np.flatnonzero(np.isin(scene.sample.rows, rows)),
     }

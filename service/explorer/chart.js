@@ -36,7 +36,9 @@ export class Chart {
 
   /** Draws a glyph whose `columns` come from the source that is returned. */
   layer(glyph, columns, style = {}) {
-    const source = new Bokeh.ColumnDataSource({ data: Object.fromEntries(columns.map((name) => [name, []])) });
+    const source = new Bokeh.ColumnDataSource({
+      data: Object.fromEntries(columns.map((name) => [name, []])),
+    });
     const fields = Object.fromEntries(columns.map((field) => [field, { field }]));
     this.figure.add_glyph(new Bokeh[glyph]({ ...fields, ...style }), source);
     return source;

@@ -12,7 +12,8 @@ const MODELS_LISTED = 50;
 const beginWork = turns();
 let catalog, setup, result, fitted;
 
-const addressOf = ({ algorithm, id }) => (algorithm === "dedup" ? `#duplicates/models/${id}` : `#clusters/${id}`);
+const addressOf = ({ algorithm, id }) =>
+  algorithm === "dedup" ? `#duplicates/models/${id}` : `#clusters/${id}`;
 
 function showWork(text, share) {
   const [label, bar] = byId("working").children;
@@ -94,10 +95,13 @@ const open = (id) =>
 
 async function listModels(chosen) {
   const models = (await all(["models"])).filter(({ status }) => status === "succeeded");
-  const choices = models.slice(-MODELS_LISTED).reverse().map((model) => {
-    const time = new Date(model.created_at).toLocaleTimeString([], { timeStyle: "short" });
-    return [addressOf(model), `${model.name ?? model.id.slice(-6)}, ${model.algorithm}, ${time}`];
-  });
+  const choices = models
+    .slice(-MODELS_LISTED)
+    .reverse()
+    .map((model) => {
+      const time = new Date(model.created_at).toLocaleTimeString([], { timeStyle: "short" });
+      return [addressOf(model), `${model.name ?? model.id.slice(-6)}, ${model.algorithm}, ${time}`];
+    });
   fill(byId("models"), [["#clusters", "Open an earlier model"], ...choices], `#clusters/${chosen}`);
   byId("models").hidden = !models.length;
 }
@@ -122,7 +126,9 @@ document.ondrop = (event) => {
   uploadFile(event.dataTransfer.files[0]);
 };
 for (const [name, sample] of Object.entries(SAMPLES)) {
-  const onclick = guarded(async () => (await upload(name, JSON.stringify(sample.records()), sample.fit)) && fit());
+  const onclick = guarded(
+    async () => (await upload(name, JSON.stringify(sample.records()), sample.fit)) && fit(),
+  );
   byId("samples").append(make("button", { onclick }, name));
 }
 byId("models").onchange = ({ target }) => (location.hash = target.value);

@@ -29,7 +29,8 @@ export class CutControls {
     for (const slider of [byId("level"), byId("size")]) slider.max = STEPS;
     byId("cut-kind").onchange = ({ target }) => this.change(target.value);
     byId("count").onchange = () => this.change("count");
-    byId("level").oninput = ({ target }) => this.cutAt(scale(this.view.tree.axis).value(target.valueAsNumber));
+    byId("level").oninput = ({ target }) =>
+      this.cutAt(scale(this.view.tree.axis).value(target.valueAsNumber));
     byId("size").oninput = ({ target }) =>
       ask({ ...this.view.cut, min_cluster_size: Math.round(this.sizes.value(target.valueAsNumber)) });
   }
@@ -46,7 +47,8 @@ export class CutControls {
 
   change(cut) {
     const { tree, summary } = this.view;
-    if (cut === LEVELS[tree.axis.measure].cut) this.cutAt(scale(tree.axis).value(byId("level").valueAsNumber));
+    if (cut === LEVELS[tree.axis.measure].cut)
+      this.cutAt(scale(tree.axis).value(byId("level").valueAsNumber));
     else if (cut === "auto") this.ask({ cut });
     else {
       const k = cut === "count" ? byId("count").value || summary.clusters : null;
@@ -65,9 +67,17 @@ export class CutControls {
     fill(byId("cut-kind"), kinds, cut.cut);
     byId("count").value = cut.k ?? Math.max(summary.clusters, 1);
     byId("level-control").firstChild.textContent = level.cut === "mass" ? "Mass" : "Distance";
-    this.sizes = scale({ start: tree.axis.is_log ? 2 : 1, end: Math.max(summary.rows / 4, 10), is_log: true });
+    this.sizes = scale({
+      start: tree.axis.is_log ? 2 : 1,
+      end: Math.max(summary.rows / 4, 10),
+      is_log: true,
+    });
     this.set(byId("level"), scale(tree.axis), cut[level.option] ?? tree.level);
-    this.set(byId("size"), this.sizes, cut.min_cluster_size ?? (cut.cut === "radius" ? 1 : tree.min_cluster_size));
+    this.set(
+      byId("size"),
+      this.sizes,
+      cut.min_cluster_size ?? (cut.cut === "radius" ? 1 : tree.min_cluster_size),
+    );
   }
 
   set(slider, { position }, value) {

@@ -5,15 +5,18 @@ import { byId, count, make, note, percent, shown, swatch, table } from "./dom.js
 const MOST_COLUMNS = 20;
 
 export function showLegend({ clusters, summary, palette }, choice, pick) {
-  const noise = summary.noise ? [{ label: -1, size: summary.noise, colour: -1 }] : [];
-  const chips = [...clusters, ...noise].map(({ label, size, colour }) => {
+  const chips = clusters.map(({ label, size, colour }) => {
     const ariaPressed = choice?.label === label;
     const onclick = () => pick(ariaPressed ? undefined : label);
     const name = label < 0 ? "Noise" : `Cluster ${label}`;
-    const parts = [swatch(palette.at(colour)), label < 0 ? name : make("b", {}, label), note(size.toLocaleString("en"))];
+    const parts = [
+      swatch(palette.at(colour)),
+      label < 0 ? name : make("b", {}, label),
+      note(size.toLocaleString("en")),
+    ];
     return make("button", { onclick, ariaPressed, ariaLabel: `${name}, ${count(size, "record")}` }, ...parts);
   });
-  const more = summary.clusters - clusters.length;
+  const more = summary.clusters - clusters.filter(({ label }) => label >= 0).length;
   const focused = [...byId("legend").children].indexOf(document.activeElement);
   byId("legend").replaceChildren(...chips, more ? note(`and ${more.toLocaleString("en")} smaller`) : "");
   chips[focused]?.focus();
@@ -24,7 +27,11 @@ export function showHint({ algorithm, params, plan, distance, term_shares }) {
   const about = [
     make("h3", {}, `${algorithm}: ${settings.map(([name, value]) => `${name} ${shown(value)}`).join(", ")}`),
     make("p", { className: "note" }, plan.reason),
-    make("p", { className: "hint" }, "Choose a branch or a cluster to see its members and what sets it apart."),
+    make(
+      "p",
+      { className: "hint" },
+      "Choose a branch or a cluster to see its members and what sets it apart.",
+    ),
   ];
   const terms = distance.map(({ fields, metric, scale }, term) => [
     fields.join(", "),
@@ -38,7 +45,8 @@ export function showHint({ algorithm, params, plan, distance, term_shares }) {
 
 function traitRow(trait) {
   const texts = {
-    range: () => (trait.low === trait.high ? shown(trait.low) : `${shown(trait.low)} to ${shown(trait.high)}`),
+    range: () =>
+      trait.low === trait.high ? shown(trait.low) : `${shown(trait.low)} to ${shown(trait.high)}`,
     value: () => shown(trait.value),
     tokens: () => trait.tokens.map((token) => token.value).join(", "),
   };
@@ -48,14 +56,21 @@ function traitRow(trait) {
 }
 
 export function showDetails(choice, profile, members) {
-  const name = "node" in choice ? `Branch ${choice.node}` : choice.label < 0 ? "Noise" : `Cluster ${choice.label}`;
+  const name =
+    "node" in choice ? `Branch ${choice.node}` : choice.label < 0 ? "Noise" : `Cluster ${choice.label}`;
   const about = [
     make("h3", {}, `${name}: ${count(profile.size, "record")}`),
     make("p", { className: "note" }, `Exemplars: ${profile.exemplars.join(", ")}`),
     table(null, profile.description.map(traitRow)),
   ];
   const columns = [...new Set(["id", ...Object.keys(members[0] ?? {})])].slice(0, MOST_COLUMNS);
-  const cells = ({ id, ...values }) => [String(id), ...columns.slice(1).map((column) => shown(values[column]))];
+  const cells = ({ id, ...values }) => [
+    String(id),
+    ...columns.slice(1).map((column) => shown(values[column])),
+  ];
   const listed = { tabIndex: 0, role: "group", ariaLabel: "The most typical members" };
-  byId("details").replaceChildren(make("div", {}, ...about), make("div", listed, table(columns, members.map(cells))));
+  byId("details").replaceChildren(
+    make("div", {}, ...about),
+    make("div", listed, table(columns, members.map(cells))),
+  );
 }

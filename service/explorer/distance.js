@@ -50,16 +50,28 @@ export class DistanceEditor {
     const button = (text, ariaLabel, change) =>
       make("button", { type: "button", ariaLabel, onclick: () => this.reshape(change) }, text);
     const select = (ariaLabel, choices, value, change) =>
-      fill(make("select", { ariaLabel, onchange: ({ target }) => this.reshape(() => change(target.value)) }), choices, value);
+      fill(
+        make("select", { ariaLabel, onchange: ({ target }) => this.reshape(() => change(target.value)) }),
+        choices,
+        value,
+      );
 
-    const fields = term.fields.map((name, at) => button(`${name} ×`, `Remove ${name}`, () => term.fields.splice(at, 1)));
+    const fields = term.fields.map((name, at) =>
+      button(`${name} ×`, `Remove ${name}`, () => term.fields.splice(at, 1)),
+    );
     const unused = this.columns.map(({ name }) => name).filter((name) => !term.fields.includes(name));
     const adder = select("Add a field", [["", "+ field"], ...unused], "", (name) => term.fields.push(name));
     const types = this.columns.filter(({ name }) => term.fields.includes(name)).map(({ type }) => type);
-    const suits = ({ name, accepts }) => name === term.metric || types.every((type) => accepts.includes(type));
-    const metric = select("Metric", this.metrics.filter(suits).map(({ name }) => name), term.metric, (name) => {
-      this.terms[place] = { fields: term.fields, metric: name, weight: term.weight };
-    });
+    const suits = ({ name, accepts }) =>
+      name === term.metric || types.every((type) => accepts.includes(type));
+    const metric = select(
+      "Metric",
+      this.metrics.filter(suits).map(({ name }) => name),
+      term.metric,
+      (name) => {
+        this.terms[place] = { fields: term.fields, metric: name, weight: term.weight };
+      },
+    );
     const { options, summary } = this.metrics.find(({ name }) => name === term.metric);
     metric.title = summary;
     const inputs = optionInputs({ ...COMMON, ...options }, term, () => (this.isEdited = true));
@@ -67,7 +79,12 @@ export class DistanceEditor {
       "details",
       { className: "term", name: "term", open: place === opened },
       make("summary", {}, make("b", {}, term.metric), " ", term.fields.join(", ")),
-      make("div", { className: "row" }, metric, button("Remove", "Remove the term", () => this.remove(place))),
+      make(
+        "div",
+        { className: "row" },
+        metric,
+        button("Remove", "Remove the term", () => this.remove(place)),
+      ),
       make("div", { className: "chips" }, ...fields, unused.length > 0 && adder),
       make("div", { className: "fields" }, ...inputs),
     );

@@ -37,12 +37,13 @@ export function press(group, position) {
 }
 
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-export const percent = (share) => `${Math.round(100 * share)}%`;
+export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
 /** Any value of a record, short enough for a cell. */
 export function shown(value) {
   if (value === null || value === undefined) return "";
-  if (typeof value !== "number") return (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 300);
+  if (typeof value !== "number")
+    return (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 300);
   return String(Number.isInteger(value) ? value : Number(value.toPrecision(Math.abs(value) < 1000 ? 4 : 7)));
 }
 

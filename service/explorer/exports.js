@@ -24,9 +24,13 @@ export async function copyCurl(model, cut) {
   const call = `${curl} ${quoted(address(...labels(model, cut)))}`;
   const headers = "-H 'Content-Type: application/json' -H 'Prefer: wait=60'";
   const again = `${curl} ${quoted(address(["models"]))} ${headers} \\\n  -d ${quoted(body)}`;
-  byId("curl").textContent = `# The labels under this cut\n${call}\n\n# The fit that made the model\n${again}`;
+  byId("curl").textContent =
+    `# The labels under this cut\n${call}\n\n# The fit that made the model\n${again}`;
   byId("curl-dialog").showModal();
   // Browsers open the clipboard only to pages on localhost or HTTPS.
-  const copied = await navigator.clipboard?.writeText(call).then(() => true, () => false);
+  const copied = await navigator.clipboard?.writeText(call).then(
+    () => true,
+    () => false,
+  );
   byId("copied").textContent = copied ? "The first call is on the clipboard." : "Select a call to copy it.";
 }

@@ -10,11 +10,16 @@ const ALERTS_LISTED = 100;
 const [VALUE, ALARM] = ["#2a6fdb", "#d9435f"];
 
 const beginLoad = turns();
-let charts = [], chosenKey;
+let charts = [],
+  chosenKey;
 
 export async function showMonitors(name) {
   const monitors = await all(["monitors"]);
-  const select = fill(byId("monitor"), monitors.map((monitor) => monitor.name), name);
+  const select = fill(
+    byId("monitor"),
+    monitors.map((monitor) => monitor.name),
+    name,
+  );
   const monitor = monitors[select.selectedIndex];
   byId("keys-section").hidden = !monitor?.key_fields?.length;
   byId("refresh").onclick = guarded(() => showMonitors(name));
@@ -22,7 +27,8 @@ export async function showMonitors(name) {
     const advice = "Create one with PUT /v1/monitors/NAME, and send it records to check.";
     return byId("history").replaceChildren(empty("No monitors yet", advice));
   }
-  byId("monitor-note").textContent = `${count(monitor.records, "record")}, false alarm rate ${monitor.false_alarm_rate}`;
+  byId("monitor-note").textContent =
+    `${count(monitor.records, "record")}, false alarm rate ${monitor.false_alarm_rate}`;
   if (byId("keys-section").hidden) return showHistory(monitor.name, null);
 
   const isAlerting = ({ episode }) => episode !== null;
@@ -36,7 +42,12 @@ export async function showMonitors(name) {
     return make("button", { onclick: guarded(() => choose(place)) }, make("span", {}, key.key), state);
   });
   byId("keys").replaceChildren(...buttons);
-  await choose(Math.max(keys.findIndex(({ key }) => key === chosenKey), 0));
+  await choose(
+    Math.max(
+      keys.findIndex(({ key }) => key === chosenKey),
+      0,
+    ),
+  );
 }
 
 const timeText = (time) => time.replace("T", " ").slice(0, 19);
@@ -48,19 +59,30 @@ function reasonText({ field, kind, value, expected }) {
 
 function fieldChart(field, records, episodes, x_range) {
   const options = { x_axis_type: "datetime", x_range, tools: "xpan,xwheel_zoom", min_border_left: 60 };
-  const chart = new Chart(make("div", { className: "chart", role: "img", ariaLabel: `History of ${field}` }), ["", ""], options);
+  const chart = new Chart(
+    make("div", { className: "chart", role: "img", ariaLabel: `History of ${field}` }),
+    ["", ""],
+    options,
+  );
   const at = (some) => ({
     x: some.map(({ time }) => Date.parse(time)),
     y: some.map(({ values }) => values[field] ?? NaN),
   });
-  chart.layer("VStrip", ["x0", "x1"], { fill_color: ALARM, fill_alpha: 0.1, line_color: ALARM, line_alpha: 0.3 }).data = {
+  chart.layer("VStrip", ["x0", "x1"], {
+    fill_color: ALARM,
+    fill_alpha: 0.1,
+    line_color: ALARM,
+    line_alpha: 0.3,
+  }).data = {
     x0: episodes.map(({ episode_start }) => Date.parse(episode_start)),
     x1: episodes.map(({ episode_end }) => Date.parse(episode_end ?? records.at(-1).time)),
   };
   chart.layer("Line", ["x", "y"], { line_color: VALUE, line_width: 1.2 }).data = at(records);
   const blames = ({ status, reasons }) =>
     status === "outlier" && (!reasons.length || reasons.some((reason) => reason.field === field));
-  chart.layer("Scatter", ["x", "y"], { size: 6, fill_color: ALARM, line_color: "white" }).data = at(records.filter(blames));
+  chart.layer("Scatter", ["x", "y"], { size: 6, fill_color: ALARM, line_color: "white" }).data = at(
+    records.filter(blames),
+  );
   chart.element.ondblclick = () => chart.view.reset();
   return chart;
 }
@@ -70,24 +92,31 @@ async function showHistory(name, key) {
   const records = await all(["monitors", name, "history"], { key });
   if (!isCurrent()) return;
   for (const chart of charts.splice(0)) chart.remove();
-  if (!records.length) return byId("history").replaceChildren(empty("No records yet", "Send this monitor some to check."));
+  if (!records.length)
+    return byId("history").replaceChildren(empty("No records yet", "Send this monitor some to check."));
 
   const firsts = new Map(records.toReversed().map((record) => [record.episode, record]));
   const episodes = [...firsts.values()].filter(({ episode }) => episode !== null);
-  const numeric = records.flatMap(({ values }) => Object.keys(values).filter((field) => typeof values[field] === "number"));
+  const numeric = records.flatMap(({ values }) =>
+    Object.keys(values).filter((field) => typeof values[field] === "number"),
+  );
   const blamed = episodes.flatMap(({ reasons }) => reasons.map(({ field }) => field));
   const fields = [...new Set(numeric)].sort((a, b) => blamed.includes(b) - blamed.includes(a));
   const times = new Bokeh.DataRange1d({ range_padding: 0.01 });
   charts = fields.slice(0, MOST_CHARTS).map((field) => fieldChart(field, records, episodes, times));
 
-  const rows = episodes.slice(0, ALERTS_LISTED).map(({ episode_start, episode_end, p_value, reasons }) => [
-    timeText(episode_start),
-    episode_end ? timeText(episode_end) : badge("still open", "bad"),
-    p_value?.toExponential(1),
-    reasons.map(reasonText).join("; "),
-  ]);
+  const rows = episodes
+    .slice(0, ALERTS_LISTED)
+    .map(({ episode_start, episode_end, p_value, reasons }) => [
+      timeText(episode_start),
+      episode_end ? timeText(episode_end) : badge("still open", "bad"),
+      p_value?.toExponential(1),
+      reasons.map(reasonText).join("; "),
+    ]);
   const card = (title, content) => make("section", { className: "card" }, make("h2", {}, title), content);
-  const alerts = rows.length ? table(["start (UTC)", "end", "p-value", "why"], rows) : note("Nothing unusual in this history.");
+  const alerts = rows.length
+    ? table(["start (UTC)", "end", "p-value", "why"], rows)
+    : note("Nothing unusual in this history.");
   byId("history").replaceChildren(
     ...charts.map((chart, place) => card(fields[place], chart.element)),
     fields.length > MOST_CHARTS ? note(`${count(fields.length - MOST_CHARTS, "more field")} not drawn`) : "",

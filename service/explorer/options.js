@@ -13,9 +13,9 @@ function parsed(text, kinds) {
 export function optionInputs(schemas, values, changed) {
   return Object.entries(schemas).map(([name, schema]) => {
     const kinds = schema.anyOf ?? [schema];
-    const choices = schema.type === "boolean" ? ["false", "true"] : schema.enum;
-    const input = choices
-      ? fill(make("select"), choices, String(values[name] ?? schema.default))
+    const choices = kinds.map((kind) => kind.enum ?? { boolean: ["false", "true"], null: [""] }[kind.type]);
+    const input = choices.every(Boolean)
+      ? fill(make("select"), choices.flat(), String(values[name] ?? schema.default ?? ""))
       : make("input", { value: values[name] ?? "", placeholder: schema.default ?? "" });
     input.oninput = () => {
       if (input.value.trim()) values[name] = parsed(input.value.trim(), kinds);

@@ -5,7 +5,12 @@ import { byId, count } from "./dom.js";
 
 const NEAR_PIXELS = 12;
 const FADED_SHARE = 0.3;
-const KINDS = { projection: "A projection of", places: "The places of", series: "The series of", tracks: "The tracks of" };
+const KINDS = {
+  projection: "A projection of",
+  places: "The places of",
+  series: "The series of",
+  tracks: "The tracks of",
+};
 
 /** Mixed with white: with transparency, a dense cluster would not fade. */
 function faded(colour) {
@@ -52,7 +57,9 @@ export class PointsChart extends Chart {
     const kept = chosen && new Set(chosen);
     const groups = this.layers.map(() => []);
     const strong = groups.length / 2;
-    colours.forEach((colour, record) => groups[colour + 1 + (!kept || kept.has(record) ? strong : 0)].push(record));
+    colours.forEach((colour, record) =>
+      groups[colour + 1 + (!kept || kept.has(record) ? strong : 0)].push(record),
+    );
     const { x, y, lengths } = this.sample;
     groups.forEach((records, place) => {
       const lines = (values) => records.map((record) => values.slice(...this.spans[record]));

@@ -17,7 +17,9 @@ export class Result {
   #isRemoved = false;
 
   static async load(model) {
-    const [sample, view] = await Promise.all(["sample", "view"].map((part) => get(["models", model.id, part])));
+    const [sample, view] = await Promise.all(
+      ["sample", "view"].map((part) => get(["models", model.id, part])),
+    );
     return new Result(model, sample, view);
   }
 
@@ -73,7 +75,8 @@ export class Result {
     const { view, model } = this;
     const isCurrent = this.#beginChoice();
     const { clusters, noise, rows } = view.summary;
-    byId("summary").textContent = `${count(clusters, "cluster")}, ${percent(noise / rows)} noise`;
+    const found = `${count(clusters, "cluster")}, ${percent(noise / rows)} noise`;
+    byId("summary").textContent = model.algorithm === "outliers" ? count(noise, "outlier") : found;
     this.controls.show(view);
     this.tree?.draw(view, choice ?? {});
     showLegend(view, choice, this.pickLabel);

@@ -8,7 +8,10 @@ const PAIRS_LISTED = 100;
 const FULL_BAR_BITS = 12;
 
 const beginLoad = turns();
-let source, pairs = [], current = 0, isDeciding = false;
+let source,
+  pairs = [],
+  current = 0,
+  isDeciding = false;
 
 const isFeed = () => source[0] === "feeds";
 
@@ -31,13 +34,22 @@ export async function showDuplicates(kind, name) {
 
 async function load(position) {
   const isCurrent = beginLoad();
-  const [{ items }, about] = await Promise.all([get([...source, "review"], { limit: PAIRS_LISTED }), get(source)]);
+  const [{ items }, about] = await Promise.all([
+    get([...source, "review"], { limit: PAIRS_LISTED }),
+    get(source),
+  ]);
   if (!isCurrent()) return;
-  const [records, entities] = isFeed() ? [about.records, about.entities] : [about.summary.rows, about.summary.clusters];
+  const [records, entities] = isFeed()
+    ? [about.records, about.entities]
+    : [about.summary.rows, about.summary.clusters];
   byId("source-note").textContent = `${count(records, "record")} of ${count(entities, "distinct thing")}`;
   pairs = items;
   const buttons = pairs.map(({ a, b, probability, fields }, place) => {
-    const name = fields.map((field) => field.a).filter(Boolean).join(" ") || `${a} and ${b}`;
+    const name =
+      fields
+        .map((field) => field.a)
+        .filter(Boolean)
+        .join(" ") || `${a} and ${b}`;
     return make("button", { onclick: () => show(place) }, make("span", {}, name), note(percent(probability)));
   });
   byId("pairs").replaceChildren(...buttons);
@@ -59,8 +71,13 @@ function marked(text, other) {
 
 function evidence(bits) {
   const bar = make("i", { className: bits < 0 ? "against" : "" });
-  bar.style.width = percent(Math.min(Math.abs(bits) / FULL_BAR_BITS, 1));
-  return make("div", { className: "evidence" }, bar, make("span", {}, `${bits > 0 ? "+" : ""}${bits.toFixed(1)}`));
+  bar.style.width = `${100 * Math.min(Math.abs(bits) / FULL_BAR_BITS, 1)}%`;
+  return make(
+    "div",
+    { className: "evidence" },
+    bar,
+    make("span", {}, `${bits > 0 ? "+" : ""}${bits.toFixed(1)}`),
+  );
 }
 
 function fieldRow({ field, a, b, agreement, swapped, evidence: bits }) {
@@ -70,12 +87,14 @@ function fieldRow({ field, a, b, agreement, swapped, evidence: bits }) {
 }
 
 function show(position) {
-  if (!pairs.length) return byId("pair").replaceChildren(empty("Nothing is in doubt", "No pair is left to review."));
+  if (!pairs.length)
+    return byId("pair").replaceChildren(empty("Nothing is in doubt", "No pair is left to review."));
   current = Math.min(Math.max(position, 0), pairs.length - 1);
   press(byId("pairs"), current);
   byId("pairs").children[current].scrollIntoView({ block: "nearest" });
   const { a, b, probability, same, prior, fields } = pairs[current];
-  const button = (text, key) => make("button", { onclick: KEYS[key], ariaKeyShortcuts: key }, text, make("kbd", {}, key));
+  const button = (text, key) =>
+    make("button", { onclick: KEYS[key], ariaKeyShortcuts: key }, text, make("kbd", {}, key));
   const verdicts = isFeed()
     ? [button("Same", "s"), button("Different", "d")]
     : [make("button", { onclick: guarded(startFeed) }, "Start a feed"), note("Only a feed keeps decisions.")];
@@ -92,7 +111,14 @@ function show(position) {
       note(`Pair ${current + 1} of ${pairs.length}`),
     ),
     table(["field", `record ${a}`, `record ${b}`, "agreement", "evidence against and for, in bits"], rows),
-    make("div", { className: "row" }, ...verdicts, make("span", { className: "spacer" }), button("Previous", "k"), button("Next", "j")),
+    make(
+      "div",
+      { className: "row" },
+      ...verdicts,
+      make("span", { className: "spacer" }),
+      button("Previous", "k"),
+      button("Next", "j"),
+    ),
   );
   const buttons = () => [...byId("pair").querySelectorAll("button")];
   const focused = buttons().indexOf(document.activeElement);

@@ -10,10 +10,14 @@ function generator() {
 const times = (count, make) => Array.from({ length: count }, (_, place) => make(place));
 
 function shapes({ uniform, normal }) {
-  const blob = (count, x, y, spread) => times(count, () => ({ x: x + spread * normal(), y: y + spread * normal() }));
+  const blob = (count, x, y, spread) =>
+    times(count, () => ({ x: x + spread * normal(), y: y + spread * normal() }));
   const arc = (count, x, y, radius, from, to) =>
     times(count, () => {
-      const [angle, reach] = [from + ((to - from) * (uniform() + uniform() / 2)) / 1.5, radius + 0.12 * normal()];
+      const [angle, reach] = [
+        from + ((to - from) * (uniform() + uniform() / 2)) / 1.5,
+        radius + 0.12 * normal(),
+      ];
       return { x: x + reach * Math.cos(angle), y: y + reach * Math.sin(angle) };
     });
   return [
@@ -30,15 +34,32 @@ function shapes({ uniform, normal }) {
 }
 
 function places({ uniform, normal }) {
-  const towns = [[48.9, 2.4], [51.5, -0.1], [52.4, 4.9], [52.5, 13.4], [45.5, 9.2], [40.4, -3.7], [41.4, 2.2], [48.2, 16.4]];
+  const towns = [
+    [48.9, 2.4],
+    [51.5, -0.1],
+    [52.4, 4.9],
+    [52.5, 13.4],
+    [45.5, 9.2],
+    [40.4, -3.7],
+    [41.4, 2.2],
+    [48.2, 16.4],
+  ];
   const visits = towns.flatMap(([lat, lon], place) =>
-    times(900 - 80 * place, () => ({ lat: lat + 0.9 * uniform() * normal(), lon: lon + 1.3 * uniform() * normal() })),
+    times(900 - 80 * place, () => ({
+      lat: lat + 0.9 * uniform() * normal(),
+      lon: lon + 1.3 * uniform() * normal(),
+    })),
   );
   return [...visits, ...times(500, () => ({ lat: 38 + 17 * uniform(), lon: -7 + 27 * uniform() }))];
 }
 
 function customers({ normal, uniform, pick }) {
-  const kinds = [["free", 24, 8, 22], ["family", 41, 55, 12], ["business", 47, 140, 30], ["family", 68, 35, 4]];
+  const kinds = [
+    ["free", 24, 8, 22],
+    ["family", 41, 55, 12],
+    ["business", 47, 140, 30],
+    ["family", 68, 35, 4],
+  ];
   return times(1600, () => {
     const [plan, age, spend, visits] = pick(kinds);
     return {
@@ -52,7 +73,11 @@ function customers({ normal, uniform, pick }) {
 
 function series({ uniform, normal }) {
   const bump = (step, at, width) => Math.exp(-(((step - at) / width) ** 2));
-  const days = [(t) => bump(t, 14, 3) + bump(t, 36, 4), (t) => 1.6 * bump(t, 25, 8), (t) => 0.9 - 0.8 * bump(t, 24, 11)];
+  const days = [
+    (t) => bump(t, 14, 3) + bump(t, 36, 4),
+    (t) => 1.6 * bump(t, 25, 8),
+    (t) => 0.9 - 0.8 * bump(t, 24, 11),
+  ];
   return times(240, (place) => {
     const [shift, height] = [1.5 * normal(), 0.9 + 0.2 * uniform()];
     return { load: times(48, (step) => height * days[place % 3](step + shift) + 0.025 * normal()) };
@@ -60,13 +85,24 @@ function series({ uniform, normal }) {
 }
 
 function tracks({ normal }) {
-  const routes = [[-45, 0.9, 0], [-38, 0.2, 26], [-20, 0.6, 52]];
+  const routes = [
+    [-45, 0.9, 0],
+    [-38, 0.2, 26],
+    [-20, 0.6, 52],
+  ];
   return times(210, (storm) => {
-    const [west, north, turn] = routes[storm % 3].map((value, place) => value + [3, 0.05, 3][place] * normal());
+    const [west, north, turn] = routes[storm % 3].map(
+      (value, place) => value + [3, 0.05, 3][place] * normal(),
+    );
     const [lat, lon] = [13 + 1.2 * normal(), -35 + 2.5 * normal()];
     return times(25, (step) => {
       const way = step / 24;
-      return { storm, step, lat: lat + 8 * north * way + 0.6 * turn * way ** 2, lon: lon + 1.3 * west * way + turn * way ** 4 };
+      return {
+        storm,
+        step,
+        lat: lat + 8 * north * way + 0.6 * turn * way ** 2,
+        lon: lon + 1.3 * west * way + turn * way ** 4,
+      };
     });
   }).flat();
 }

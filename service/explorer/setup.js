@@ -13,7 +13,11 @@ export class Setup {
   constructor(catalog, dataset, start) {
     Object.assign(this, { catalog, dataset });
     const { rows, columns, id_field } = dataset;
-    const described = columns.map((column) => [column.name, column.type, column.missing.toLocaleString("en")]);
+    const described = columns.map((column) => [
+      column.name,
+      column.type,
+      column.missing.toLocaleString("en"),
+    ]);
     const [summary, list] = byId("dataset").children;
     summary.textContent = `${count(rows, "row")}, ${count(columns.length, "column")}`;
     list.replaceChildren(table(["column", "type", "missing"], described));

@@ -18,14 +18,22 @@ function polygon({ centre, levels, widths }, from) {
     held.unshift(widths[past - 1] + share * (widths[past] - widths[past - 1]));
   }
   const side = (sign) => held.map((width) => centre + (sign * width) / 2);
-  return past < 0 ? [[], []] : [[...side(1), ...side(-1).reverse()], [...ys, ...ys.toReversed()]];
+  return past < 0
+    ? [[], []]
+    : [
+        [...side(1), ...side(-1).reverse()],
+        [...ys, ...ys.toReversed()],
+      ];
 }
 
 /** Round numbers, spread over a logarithmic axis. */
 function logTicks({ start, end }) {
   const decades = Math.log10(start / end);
   const leads = decades < 1 ? [1, 1.5, 2, 3, 4, 5, 7] : decades < 3.5 ? [1, 2, 5] : [1];
-  const powers = Array.from({ length: Math.ceil(decades) + 2 }, (_, step) => Math.floor(Math.log10(end)) + step);
+  const powers = Array.from(
+    { length: Math.ceil(decades) + 2 },
+    (_, step) => Math.floor(Math.log10(end)) + step,
+  );
   return powers.flatMap((power) => leads.map((lead) => Number(`${lead}e${power}`)));
 }
 
@@ -44,7 +52,12 @@ export class TreeChart extends Chart {
     this.shapes = this.layer("Patches", ["xs", "ys", "fill_color", "line_color"]);
     this.chosen = this.layer("Patches", ["xs", "ys"], { fill_color: null, line_color: INK, line_width: 1.2 });
     this.line = this.layer("HSpan", ["y"], { line_color: INK, line_width: 1.5, line_dash: [6, 4] });
-    this.handle = this.layer("Scatter", ["x", "y"], { size: 13, fill_color: "white", line_color: INK, line_width: 2 });
+    this.handle = this.layer("Scatter", ["x", "y"], {
+      size: 13,
+      fill_color: "white",
+      line_color: INK,
+      line_width: 2,
+    });
 
     watchPointer(this.element, {
       click: (event) => pick(this.branchAt(event)?.node),
@@ -62,7 +75,10 @@ export class TreeChart extends Chart {
     this.branches = branches;
     this.picked = branches.find((branch) => branch.node === node);
     const held = branches.filter((branch) => branch.label !== null);
-    const colours = [...branches.map(() => palette.at(-1)), ...held.map((branch) => palette.at(branch.colour))];
+    const colours = [
+      ...branches.map(() => palette.at(-1)),
+      ...held.map((branch) => palette.at(branch.colour)),
+    ];
     const whole = (branch) => polygon(branch, branch.levels[0]);
     const polygons = [...branches.map(whole), ...held.map((branch) => polygon(branch, branch.entry))];
     this.shapes.data = { ...columns(polygons), fill_color: colours, line_color: colours };
@@ -94,7 +110,9 @@ export class TreeChart extends Chart {
     this.handleX = right + 0.045 * (right - left);
     this.drawLevel(tree.level);
     const hidden = tree.hidden_leaves ? `${count(tree.hidden_leaves, "small twig")} left out. ` : "";
-    byId("tree-note").textContent = branches.length ? `${hidden}Drag to cut, or click a branch` : "No branch is this large";
+    byId("tree-note").textContent = branches.length
+      ? `${hidden}Drag to cut, or click a branch`
+      : "No branch is this large";
   }
 
   drawLevel(level) {

@@ -74,7 +74,7 @@ class View(Reply):
     cuts = fields.List(fields.String(), required=True, **about("The kinds that this model offers."))
     summary = fields.Nested(Summary, required=True)
     palette = fields.List(fields.String(), required=True)
-    clusters = fields.List(fields.Nested(DrawnCluster), required=True, **about("The largest."))
+    clusters = fields.List(fields.Nested(DrawnCluster), required=True, **about("The largest, then noise."))
     labels = fields.List(fields.Integer(allow_none=True), required=True, **about("Of the sample's records."))
     colours = fields.List(fields.Integer(**COLOUR), required=True, **about("Of the sample's records."))
     tree = fields.Nested(DrawnTree, required=True, allow_none=True)
@@ -84,7 +84,7 @@ class View(Reply):
         "cuts": [],
         "summary": {"rows": 2, "clusters": 1, "noise": 1},
         "palette": ["#2a6fdb", "#c3c9d2"],
-        "clusters": [{"label": 0, "size": 1, "colour": 0}],
+        "clusters": [{"label": 0, "size": 1, "colour": 0}, {"label": -1, "size": 1, "colour": -1}],
         "labels": [0, -1],
         "colours": [0, -1],
         "tree": None,

@@ -58,7 +58,8 @@ def test_a_view_agrees_with_the_labels_and_clusters(live, model, cut):
     view, clusters = read(live, model, "view", **cut), read(live, model, "clusters", **cut)
     assert view["labels"] == live.labels(model["id"], **cut)
     assert view["cut"] == clusters["cut"]
-    assert [c["size"] for c in view["clusters"]] == [c["size"] for c in clusters["clusters"]]
+    sizes = [*(cluster["size"] for cluster in clusters["clusters"]), clusters["noise"]]
+    assert [cluster["size"] for cluster in view["clusters"]] == [size for size in sizes if size]
     assert (view["tree"]["level"] is not None) == bool({"eps", "mass"} & set(cut))
 
 
@@ -77,6 +78,14 @@ def test_a_branch_has_the_members_that_the_tree_counts(live, model):
         assert len(members) == profile["size"] == node["size"]
         assert [member["id"] for member in members[:5]] == profile["exemplars"]
         assert {RECORDS[place]["id"] for place in profile["sampled"]} == {member["id"] for member in members}
+
+
+def test_members_come_in_pages(live, model):
+    first = read(live, model, "members", label=1, limit=25)
+    second = read(live, model, "members", label=1, limit=25, cursor=first["next"])
+    assert second["next"] is None
+    whole = live.table(f"/v1/models/{model['id']}/members", label=1)
+    assert first["items"] + second["items"] == whole.to_pylist()
 
 
 def test_a_cluster_is_described_by_columns_that_were_not_compared(live, model):

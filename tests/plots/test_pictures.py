@@ -98,7 +98,7 @@ def test_a_cluster_keeps_its_colour_when_its_label_changes():
     joined, split = (view(Scene(model, {"eps": eps, "min_cluster_size": 20})) for eps in (4.0, 0.8))
     assert (joined["labels"][-1], split["labels"][-1]) == (1, 0)
     assert joined["colours"][-1] == split["colours"][-1]
-    assert len({cluster["colour"] for cluster in split["clusters"]}) == 3
+    assert len({cluster["colour"] for cluster in split["clusters"][:3]} - {-1}) == 3
 
 
 def test_branches_are_the_nodes_of_the_tree_and_do_not_overlap(fitted):
@@ -159,7 +159,10 @@ def test_a_flat_cloud_is_projected_without_distortion():
 def test_a_sample_is_bounded_and_keeps_the_outliers(monkeypatch):
     monkeypatch.setattr(sample, "MOST_DOTS", 30)
     points = np.concatenate([RANDOM.normal(size=(2000, 2)), [[60, 60]]])
-    drawn = sample.sample_of(isopleth.Outliers().fit(points).model_)
+    estimator = isopleth.Outliers().fit(points)
+    drawn = sample.sample_of(estimator.model_)
+    healthy, flagged = estimator.plot().axes[0].lines
+    assert healthy.get_color() == PALETTE[-1] != flagged.get_color()
     assert len(drawn.rows) <= 33
     assert 2000 in drawn.rows
     np.testing.assert_array_equal(drawn.positions, points[drawn.rows])
