@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.columns import ColumnType
 from isopleth.algorithms.distances.globe import axis_of, name_words
 from isopleth.algorithms.distances.groups import Groups
+from isopleth.algorithms.distances.terms import MOST_TERMS
 from isopleth.algorithms.distances.values import numbers, offsets_of, whole
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.model import Json
@@ -46,9 +47,24 @@ def automatic_terms(
     terms += _field_terms(records, usable, grouped=groups is not None)
     if not terms:
         raise InputError("No distance suits these fields. Give one.", field="distance")
+    if len(terms) > MOST_TERMS:
+        terms = _pooled(terms, usable)
     if len({term["metric"] for term in terms}) == 1:
         return terms
     return [term | _emphasis(term, records) for term in terms]
+
+
+def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
+    """One gower term for the numbers and categories: it too skips missing fields one by one."""
+    pooled = {
+        term["fields"][0]: None
+        for term in terms
+        if term["metric"] in ("euclidean", "exact", "gower")
+        and len(term["fields"]) == 1
+        and types[term["fields"][0]] != "vector"
+    }
+    rest = [term for term in terms if term["fields"][0] not in pooled]
+    return [*rest, {"fields": list(pooled), "metric": "gower", "weight": len(pooled)}] if pooled else rest
 
 
 def _emphasis(term: Json, records: pa.Table) -> Json:

@@ -13,6 +13,7 @@ from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.terms import Term, parse_terms, shorthand
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.spelling import find
 
 Result = TypeVar("Result")
 
@@ -78,13 +79,9 @@ def fields_of(terms: list[Term]) -> list[str]:
 
 
 def column_named(name: str, names: Collection[str], path: str) -> str:
-    """The column of that name, or else the only one that differs from it just in case."""
-    if name in names:
-        return name
-    alike = [other for other in names if other.casefold() == name.casefold()]
-    if len(alike) != 1:
+    if (found := find(name, names)) is None:
         raise unknown("field", name, names, field=path)
-    return alike[0]
+    return found
 
 
 def _with_columns(term: Term, names: Collection[str], index: int) -> Term:

@@ -56,7 +56,7 @@ class Frame:
         self.blocks = _blocks(parts, rows)
         self._parts = parts
         self._exact_count = sum(map(_lanes_compute, parts))
-        self._makers = [part.comparer and part.comparer.prepare(part.payload) for part in parts]
+        self._makers = [part.comparer.prepare(part.payload) if part.comparer else None for part in parts]
         costs = {i: part.comparer.nanoseconds(part.payload) for i, part in enumerate(parts) if part.comparer}
         self._by_cost = np.array(sorted(costs, key=costs.__getitem__), np.int32)
         self.kernel_nanoseconds = sum(costs.values())
@@ -64,5 +64,7 @@ class Frame:
     def pair(self, queries: list[Part] | None = None) -> Pairing:
         """With no queries, the references with themselves."""
         parts, blocks = (self._parts, self.blocks) if queries is None else (queries, _blocks(queries))
-        kernels = [make and make(part.payload) for make, part in zip(self._makers, parts, strict=True)]
+        kernels = [
+            make(part.payload) if make else None for make, part in zip(self._makers, parts, strict=True)
+        ]
         return Pairing(self._parts, self._exact_count, kernels, self._by_cost, blocks, self.blocks)

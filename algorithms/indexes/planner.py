@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.distances.points import Norm, Points
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.indexes.wide import AXES, is_wide, with_kernel
 
@@ -12,6 +12,8 @@ LONGEST_FIT_SECONDS = 6 * 3600
 PRUNING_WIDTH = 16
 PASSES_OVER_PAIRS = 1.5
 THREADS = 2
+# A fractional power is taken one number at a time.
+POWER_NANOSECONDS = 10
 
 
 def name_index(points: Points, max_distance: float = math.inf) -> dict[str, str]:
@@ -55,7 +57,9 @@ def plan(points: Points, max_distance: float, rows: int) -> dict[str, Any]:
     pruned = 0 < width <= PRUNING_WIDTH
     if pruned and (not kernels or max_distance < math.inf):
         return named
-    seconds = rows**2 * (0.3 + width / 25 + kernels) * 1e-9 * PASSES_OVER_PAIRS / THREADS
+    powers = sum(part.coordinates.shape[1] for part in parts if part.geometry.norm == Norm.POWERS)
+    nanoseconds = 0.3 + width / 25 + powers * POWER_NANOSECONDS + kernels
+    seconds = rows**2 * nanoseconds * 1e-9 * PASSES_OVER_PAIRS / THREADS
     if seconds > LONGEST_FIT_SECONDS and not pruned:
         raise InputError(
             f"This distance must compare all pairs of {rows:,} records, which would take about "

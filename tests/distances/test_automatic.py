@@ -31,6 +31,11 @@ def test_unlike_or_incomplete_numbers_get_a_scaled_term_each(y):
     assert all(term["scale"] != 1 for term in learn({"x": X, "y": y})[0].terms)
 
 
+def test_more_fields_than_there_may_be_terms_share_a_gower_term():
+    records = {f"gene{number}": [True, False, None] if number % 2 else [1, None, 9] for number in range(1100)}
+    assert [(len(term["fields"]), term["metric"]) for term in learn(records)[0].terms] == [(1100, "gower")]
+
+
 def test_very_many_unlike_numbers_share_one_standardized_term():
     (term,) = learn({f"x{power}": RNG.normal(size=30) * 2.0**power for power in range(40)})[0].terms
     assert (len(term["fields"]), term["standardize"]) == (40, "zscore")
