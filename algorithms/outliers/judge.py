@@ -1,11 +1,11 @@
 """Verdicts on records, fitted or fresh: a score, a p-value, a flag and the reasons."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.space import Space

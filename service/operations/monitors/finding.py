@@ -1,10 +1,10 @@
 """A monitor's settings, and looking one up."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from sqlalchemy import Connection, Row, bindparam, select
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.options import option
 from isopleth.algorithms.outliers.history import Watch
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction, rate_option

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.columns import ARROW_TYPES, TIME, ColumnType, column_type
 from isopleth.algorithms.distances.resolve import fields_of
 from isopleth.algorithms.distances.terms import parse_terms, shorthand
