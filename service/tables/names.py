@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from functools import lru_cache
 
 from isopleth.algorithms.errors import InputError, unknown
+from isopleth.algorithms.spelling import find as find
+from isopleth.algorithms.spelling import folded as folded
 from isopleth.service.tables import limits
 
 # The column that holds records sent as arrays of numbers.
@@ -37,19 +39,6 @@ def tidy_names(given: Iterable[str]) -> list[str]:
 
 def unnamed(position: int) -> str:
     return f"x{position}"
-
-
-def folded(name: str) -> str:
-    return "_".join(name.casefold().replace("-", " ").split())
-
-
-def find(name: str, names: Collection[str]) -> str | None:
-    """`name` itself, else the one name that differs from it only in case or spacing."""
-    if name in names:
-        return name
-    wanted = folded(name)
-    alike = [candidate for candidate in names if folded(candidate) == wanted]
-    return alike[0] if len(alike) == 1 else None
 
 
 def require(name: str, names: Collection[str], field: str) -> str:
