@@ -6,7 +6,9 @@ import io
 import re
 import zlib
 
+import filetype
 import pyarrow as pa
+from filetype.types import archive, document, image
 
 from isopleth.algorithms.errors import InputError
 from isopleth.service.tables import cells, ipc_sizes, limits
@@ -31,22 +33,43 @@ FORMATS = {
 # These say nothing of the format. Windows gives Excel's old type to CSV files.
 _UNTYPED = {"", "text/plain", "application/x-www-form-urlencoded", "application/octet-stream"}
 _UNTYPED |= {"application/gzip", "application/x-gzip", "application/vnd.ms-excel"}
-_SIGNATURES = {
-    b"PK\x03\x04": "xlsx",
-    b"PAR1\x15": "parquet",
-    ipc_sizes.FILE_SIGNATURE: "arrow",
-    ipc_sizes.STREAM_SIGNATURE: "arrow",
-}
 _JSON_START = re.compile(rb"\s*(?:```\w*\s*|//.*\s*)?(?:\{|\[\s*(?:[-\d\[\]{\"]|null|NaN|$))")
 _KEPT_UNCHECKED = 1 << 27
 _PIECE = 1 << 22
 
 
-def unzipped(body: bytes) -> bytes:
+class _Signed(filetype.Type):
+    def __init__(self, extension: str, *signatures: bytes) -> None:
+        super().__init__(None, extension)
+        self._signatures = signatures
+
+    def match(self, start: bytes) -> bool:
+        return start.startswith(self._signatures)
+
+
+# Not all that the library knows, since text can start as some formats do: `BMI` as a bitmap.
+_KINDS = (
+    _Signed("parquet", b"PAR1\x15"),
+    _Signed("arrow", ipc_sizes.FILE_SIGNATURE, ipc_sizes.STREAM_SIGNATURE),
+    *(archive.Gz(), archive.Zip(), archive.Bz2(), archive.Xz(), archive.Zstd(), archive.SevenZ()),
+    *(archive.Pdf(), archive.Sqlite(), document.Xls(), document.Doc(), image.Png(), image.Jpeg()),
+)
+
+
+def _signature(body: bytes) -> str | None:
+    return kind.extension if (kind := filetype.match(body, _KINDS)) else None
+
+
+def unwrapped(body: bytes) -> tuple[str | None, bytes]:
+    """What the signature says the file is, inside any gzip, and the file."""
+    if (found := _signature(body)) == "gz":
+        found = _signature(body := _unzipped(body))
+    limits.check_bytes(len(body))
+    return found, body
+
+
+def _unzipped(body: bytes) -> bytes:
     """A large result is measured before it is kept, so that one past the limit takes little memory."""
-    if not body.startswith(b"\x1f\x8b"):
-        limits.check_bytes(len(body))
-        return body
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
             pieces, size = [], 0
@@ -73,14 +96,18 @@ def identify(body: bytes, content_type: str | None) -> tuple[str, bytes]:
             "@file): JSON, NDJSON, CSV, xlsx, Parquet or Arrow.",
             code="unsupported_media_type",
         )
-    body = unzipped(body)
+    found, body = unwrapped(body)
     if not body or body.isspace():
         raise InputError("The body is empty. Send at least one record.")
     if stated in ("xlsx", "parquet", "arrow"):
         return stated, body
-    for signature, found in _SIGNATURES.items():
-        if body.startswith(signature):
-            return found, body
+    if found in ("zip", "parquet", "arrow"):
+        return found.replace("zip", "xlsx"), body
+    if found:
+        raise InputError(
+            f"The body is a file of type {found}. Save it as CSV, xlsx, JSON, Parquet or Arrow.",
+            code="unsupported_media_type",
+        )
     body = as_utf8(body)
     return stated or ("json" if _JSON_START.match(body) else "csv"), body
 
@@ -89,15 +116,7 @@ def as_utf8(body: bytes) -> bytes:
     if b"\0" not in body[:4] and (body.isascii() or _is_utf8(body)):
         return body.removeprefix(codecs.BOM_UTF8)
     import charset_normalizer
-    import filetype
 
-    # Text too can start as a binary format does: `BMI` as a bitmap.
-    is_binary = b"\0\0" in body[:1024] or body.startswith(b"%PDF")
-    if is_binary and (kind := filetype.guess(body)):
-        raise InputError(
-            f"The body is a file of type {kind.extension}. Save it as CSV, xlsx, JSON, Parquet or Arrow.",
-            code="unsupported_media_type",
-        )
     encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in body[:200] else ["utf_16", "cp1252"]
     decoded = charset_normalizer.from_bytes(body, cp_isolation=encodings, threshold=1.0).best()
     if decoded is None:

@@ -9,7 +9,7 @@ from pyarrow import types
 
 from isopleth.algorithms.columns import DICT, LIST, TIME
 from isopleth.algorithms.errors import InputError
-from isopleth.service.tables import cells, ipc_sizes, limits, names, nested, times, values
+from isopleth.service.tables import cells, ipc_sizes, limits, names, nested, parquet_sizes, times, values
 from isopleth.service.tables.typist import Source
 
 
@@ -17,21 +17,12 @@ def read_parquet(body: bytes) -> Source:
     import pyarrow.parquet as pq
 
     try:
-        metadata = pq.read_metadata(pa.BufferReader(body))
-        limits.check_shape(metadata.num_rows, metadata.num_columns)
-        groups = [metadata.row_group(index) for index in range(metadata.num_row_groups)]
-        limits.check(sum(group.num_rows for group in groups), limits.MAX_ROWS, "rows")
-        limits.check_bytes(sum(group.total_byte_size for group in groups))
-        leaves = list(map(metadata.schema.column, range(metadata.num_columns)))
-        # Repeated text stays encoded until its full size has been checked.
-        encoded = [index for index, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY"]
-        file = pq.ParquetFile(pa.BufferReader(body), metadata=metadata, read_dictionary=encoded)
-        if lists := [index for index, leaf in enumerate(leaves) if leaf.max_repetition_level]:
-            # `group.column` aborts the process if its metadata is damaged; a scan raises an error.
-            file.reader.scan_contents(lists)
-            items = sum(group.column(index).num_values for group in groups for index in lists)
-            limits.check(items, limits.MAX_VALUES, "values")
-        parts = [file.read_row_group(index, use_threads=len(body) > 1 << 20) for index in range(len(groups))]
+        plain = pq.ParquetFile(pa.BufferReader(body))
+        encoded = parquet_sizes.check(plain)
+        file = pq.ParquetFile(pa.BufferReader(body), metadata=plain.metadata, read_dictionary=encoded)
+        parts = [
+            file.read_row_group(at, use_threads=len(body) > 1 << 20) for at in range(file.num_row_groups)
+        ]
         return table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The body is not a Parquet file that can be read: {error}") from None

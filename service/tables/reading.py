@@ -57,7 +57,7 @@ def from_records(
 
 def read_json(body: bytes) -> Any:
     """Any JSON body, plain or gzipped, within the limits and with the digits of long integers kept."""
-    return documents.parse_json(bodies.as_utf8(bodies.unzipped(body)))
+    return documents.parse_json(bodies.as_utf8(bodies.unwrapped(body)[1]))
 
 
 def _typed(

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.columns import ColumnType, column_type
 from isopleth.service.tables import cells, names, nested, numbers, text, times, values
 from isopleth.service.tables.options import ReadOptions

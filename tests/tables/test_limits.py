@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from isopleth.service.tables import limits
 from tests.tables.files import arrow, parquet, read, refusal, workbook
 
 MEGABYTE = 1 << 20
+DELTA = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
 # The peak of the process's own memory; Linux would have ru_maxrss inherit the parent's.
 READER = """
 import pathlib, re, resource, sys
@@ -42,22 +44,35 @@ def far_cell():
 @pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
 def test_small_bodies_that_expand_are_refused_in_little_memory(tmp_path):
     repeated = pa.table({"a": pa.DictionaryArray.from_arrays(np.zeros(9000, np.int32), ["x" * 900_000])})
-    zeros = pa.record_batch({"a": np.zeros(4 * MEGABYTE)})
+    zeros = pa.record_batch({"a": np.zeros(MEGABYTE)})
+    vectors = pa.FixedSizeListArray.from_arrays(zeros["a"], 1024)
     bodies = [
-        gzip.compress(b"1" * 16 * MEGABYTE) * 200,
+        gzip.compress(b"1" * 16 * MEGABYTE) * 20,
         parquet(repeated, store_schema=False, dictionary_pagesize_limit=2 * MEGABYTE, write_statistics=False),
         parquet(pa.table({"a": pa.nulls(limits.MAX_ROWS + 1)})),
+        parquet(pa.table({"a": pa.chunked_array([["x" * 500_000] * 50] * 9)}), **DELTA),
+        parquet(pa.table(dict.fromkeys("abcdefghi", zeros["a"]))),
+        parquet(pa.table({"a": pa.chunked_array([vectors] * 9)}), row_group_size=len(vectors)),
         arrow(repeated),
-        arrow(pa.Table.from_batches([zeros] * 34), pa.ipc.new_file, "zstd"),
+        arrow(pa.Table.from_batches([zeros] * 9), pa.ipc.new_file, "zstd"),
         far_cell(),
     ]
     paths = [tmp_path / str(number) for number in range(len(bodies))]
     for path, body in zip(paths, bodies, strict=True):
         path.write_bytes(body)
-    run = subprocess.run([sys.executable, "-c", READER, *paths], capture_output=True, text=True, check=True)
+    environment = {**os.environ, "ISOPLETH_MAX_BODY_BYTES": str(64 * MEGABYTE)}
+    command = [sys.executable, "-c", READER, *paths]
+    run = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     *codes, kilobytes = run.stdout.splitlines()
     assert codes == ["too_large"] * len(bodies)
-    assert int(kilobytes) < 500_000
+    assert int(kilobytes) < 300_000
+
+
+@pytest.mark.parametrize("encoding", ["DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY"])
+def test_text_in_a_delta_encoding_is_measured_and_read(encoding):
+    table = pa.table({"a": ["ab", "ac", None], "b": [["x"], [], ["y", "z"]]})
+    body = parquet(table, use_dictionary=["b.list.element"], column_encoding={"a": encoding})
+    assert read(body).to_pylist() == table.to_pylist()
 
 
 TABLE = pa.table({"a": range(9), "b": range(9), "c": range(9)})
