@@ -1,13 +1,12 @@
 """Mean shift's bandwidths, from the distances between points alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
 from isopleth.algorithms.centres.euclidean import as_points
 from isopleth.algorithms.centres.modes import Landscape
+from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.pairs import Rows, matrix
 from isopleth.algorithms.progress import Progress, spans
 from isopleth.algorithms.quality.sampling import evenly, weighted_sample
@@ -15,12 +14,12 @@ from isopleth.algorithms.quality.sampling import evenly, weighted_sample
 MOST_SAMPLED = 1000
 RUNG = 1.12
 MOST_RUNGS = 60
-LONG_PLATEAU = 6
-SURPRISE = 2.5  # standard deviations
 MOST_STEPS = 100
-# A mode counts if it has this share of the records, and a bandwidth if such modes hold nearly all.
-LEAST_SHARE = 0.005
-MOST_SCATTERED = 0.05
+MOST_WITNESSES = 5000
+# A peak is clear if it stands this many standard deviations above the way to the next peak.
+SURPRISE = 2.5
+FEWEST_ON_PEAK = 2
+LEAST_CLEAR_SHARE = 0.6
 # A Gaussian kernel smooths like a flat one of about twice its bandwidth.
 GAUSSIAN_SHARE = 0.5
 NARROWEST = 0.05
@@ -45,65 +44,66 @@ def local_widths(coordinates: np.ndarray, progress: Progress) -> np.ndarray:
     return np.maximum(radii / (np.median(radii) or 1.0), NARROWEST)
 
 
-@dataclass(frozen=True)
-class Rung:
-    bandwidth: float
-    modes: int
-    # The modes that count; none if too many records are outside them.
-    peaks: np.ndarray
-
-
-def steady_bandwidth(
+def clearest_bandwidth(
     coordinates: np.ndarray, counts: np.ndarray, gaussian: bool, progress: Progress
 ) -> float:
-    """The middle of the range of bandwidths over which the number of clusters holds best.
+    """The bandwidth that shows the most clear peaks, with the fewest records outside them.
 
-    If no number above one holds for long, or has clear valleys, the result is wide enough for one cluster.
+    If none shows two that hold most of the records, the result is wide enough for one cluster.
     """
-    indices, weights = weighted_sample(counts, min(MOST_SAMPLED, (MOST_SAMPLED + len(counts) // 5) // 2))
-    sample = coordinates[indices]
-    ladder = list(_ladder(sample, weights, gaussian, progress))
-    best_score, best = 0, 2 * ladder[-1].bandwidth
-    for count, run in groupby(ladder, lambda rung: len(rung.peaks)):
-        plateau = list(run)
-        fewest = min(rung.modes for rung in plateau)
-        cleanest = [rung for rung in plateau if rung.modes == fewest]
-        middle = cleanest[len(cleanest) // 2]
-        # Groups of clusters hold longer than the clusters in them, so more clusters are favoured.
-        score = (len(plateau) - 1) * count
-        if (
-            count > 1
-            and score > best_score
-            and (len(plateau) >= LONG_PLATEAU or _has_valleys(middle.peaks, sample, weights))
-        ):
-            best_score, best = score, middle.bandwidth
-    return best
+    sample, weights = weighted_sample(counts, min(MOST_SAMPLED, (MOST_SAMPLED + len(counts) // 5) // 2))
+    witnesses, witness_weights = weighted_sample(counts, MOST_WITNESSES)
+    points, bandwidths, scores = as_points(coordinates[witnesses]), [], []
+    for bandwidth, places, held, kept in _ladder(coordinates[sample], weights, gaussian, progress):
+        clear = kept.copy()
+        if _score(held, clear):
+            clear[kept] = _are_clear(places[kept], points, witness_weights / witness_weights.mean())
+        bandwidths.append(bandwidth)
+        scores.append(_score(held, clear))
+    if not max(scores):
+        return 2 * bandwidths[-1]
+    best = np.flatnonzero(np.equal(scores, max(scores)))
+    return bandwidths[best[len(best) // 2]]
 
 
-def _ladder(sample: np.ndarray, weights: np.ndarray, gaussian: bool, progress: Progress) -> Iterator[Rung]:
-    """From below the typical distance to a near neighbour, up to one cluster."""
+def _score(held: np.ndarray, clear: np.ndarray) -> float:
+    """The largest mode is left out of the share: any one cluster has specks about it that pass for peaks."""
+    others = np.arange(len(held)) != held.argmax()
+    if clear.sum() < 2 or (share := held[clear & others].sum() / held[others].sum()) < LEAST_CLEAR_SHARE:
+        return 0.0
+    return round(clear.sum() * share * clear.mean() ** 0.5, 9)
+
+
+def _ladder(
+    sample: np.ndarray, weights: np.ndarray, gaussian: bool, progress: Progress
+) -> Iterator[tuple[float, np.ndarray, np.ndarray, np.ndarray]]:
+    """Rising bandwidths up to one cluster, with their modes, the weight of each, and which may be peaks."""
     rank, threads = min(3, len(sample) // 3 or 1), Progress(threads=progress.threads)
     start = float(np.median(_radii(sample, sample, rank, threads))) or 1.0
-    least = max(LEAST_SHARE * weights.sum(), (rank + 1) * weights.min())
     for step in range(MOST_RUNGS):
         progress.report(step / MOST_RUNGS)
         bandwidth = start / 2 * (GAUSSIAN_SHARE if gaussian else 1) * RUNG**step
-        modes = Landscape(sample / bandwidth, weights, np.ones(len(sample)), gaussian, MOST_STEPS).modes(
-            threads
-        )
-        sizes = np.bincount(modes.of_point, weights)
-        kept = (sizes >= least) & (sizes[sizes < least].sum() <= MOST_SCATTERED * weights.sum())
-        yield Rung(bandwidth, len(sizes), modes.places[kept] * bandwidth)
-        if kept.sum() == 1 or len(sizes) == 1:
+        landscape = Landscape(sample / bandwidth, weights, np.ones(len(sample)), gaussian, MOST_STEPS)
+        modes = landscape.modes(threads)
+        held, kept = np.bincount(modes.of_point, weights), np.bincount(modes.of_point) >= FEWEST_ON_PEAK
+        yield bandwidth, modes.places * bandwidth, held, kept
+        if len(held) == 1 or (kept.sum() == 1 and held[kept][0] > LEAST_CLEAR_SHARE * weights.sum()):
             return
 
 
-def _has_valleys(peaks: np.ndarray, sample: np.ndarray, weights: np.ndarray) -> bool:
-    """Whether most peaks have more points about them, beyond chance, than halfway to the next peak."""
-    gaps = matrix(as_points(peaks), as_points(peaks), Progress(threads=1))
+def _are_clear(peaks: np.ndarray, points: Points, weights: np.ndarray) -> np.ndarray:
+    """Whether a ball at each peak holds more points, beyond chance, than one halfway to the next peak."""
+    serial = Progress(threads=1)
+    gaps = matrix(as_points(peaks), as_points(peaks), serial)
     np.fill_diagonal(gaps, np.inf)
-    places = np.vstack([peaks, (peaks + peaks[gaps.argmin(axis=1)]) / 2])
-    distances = matrix(as_points(places), as_points(sample), Progress(threads=1))
-    inside = distances <= np.tile(gaps.min(axis=1) / 4, 2)[:, None]
-    high, low = (inside * (weights / weights.mean())).sum(axis=1).reshape(2, -1)
-    return bool(np.median((high - low) / np.sqrt(high + low + 1)) >= SURPRISE)
+    from_peaks = matrix(as_points(peaks), points, serial)
+    from_passes = matrix(as_points((peaks + peaks[gaps.argmin(axis=1)]) / 2), points, serial)
+    # In many dimensions no point is near its peak, so a ball takes in at least half of the peak's points.
+    owners, distances = from_peaks.argmin(axis=0), from_peaks.min(axis=0)
+    sizes = np.bincount(owners, minlength=len(peaks))
+    middles = (np.cumsum(sizes) - sizes + sizes // 2).clip(max=len(owners) - 1)
+    radii = np.maximum(distances[np.lexsort((distances, owners))[middles]], gaps.min(axis=1) / 4)[:, None]
+    # Copies of one point, as in rounded data, make no peak by themselves.
+    high = np.minimum((from_peaks <= radii) @ weights, (from_peaks <= radii).sum(axis=1) ** 2)
+    # The root of a count has a standard deviation of a half.
+    return np.sqrt(2 * high) - np.sqrt(2 * ((from_passes <= radii) @ weights)) >= SURPRISE

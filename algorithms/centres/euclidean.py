@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Points
+from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.distances.values import coordinate_part, numbers
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.model import Json, Request
@@ -27,7 +28,7 @@ def is_euclidean(points: Points, curves: frozenset[Curve] = STRAIGHT) -> bool:
 
 def refusal(needer: str) -> InputError:
     return InputError(
-        f"{needer} averages records, so it cannot honour this distance. It takes one term of euclidean, "
+        f"{needer} needs coordinates, so it cannot honour this distance. It takes one term of euclidean, "
         "cosine or mahalanobis over numbers or vectors, or a sum of squared_euclidean terms. Any distance "
         "works with kmedoids, hdbscan, dbscan, level_set_tree, spectral, divisive, and agglomerative with "
         "single, complete or average linkage.",
@@ -117,12 +118,28 @@ def euclidean_request(
     measured = [term for term in terms if term["metric"] in ("euclidean", "haversine")]
     if request.distance is not None or request.group_by is not None or not measured:
         raise refusal(needer)
+    if any(
+        term["metric"] == "haversine" and _spans_date_line(records[term["fields"][-1]]) for term in measured
+    ):
+        raise InputError(
+            f"{needer} would read degrees as a flat map, which cuts these places apart at the date line. "
+            "Use hdbscan, kmedoids, or agglomerative with average linkage, which measure on the globe.",
+            field="distance",
+            code="unsupported_distance",
+        )
     fields = [name for term in measured for name in term["fields"]]
     common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
     if any(_has_gaps(records[name]) for name in fields):
         terms = [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
         return replace(request, distance=terms)
     return replace(request, distance=[{"fields": fields, "metric": "euclidean", **common}])
+
+
+def _spans_date_line(longitudes: pa.ChunkedArray) -> bool:
+    """Whether places that fit in half of the globe lie at both ends of the map."""
+    degrees = numbers(longitudes)
+    degrees = degrees[np.isfinite(degrees)]
+    return bool(np.ptp(degrees) > 180 > min(np.ptp(degrees % 360), np.ptp((degrees + 180) % 360)))
 
 
 def _has_gaps(column: pa.ChunkedArray) -> bool:
@@ -133,5 +150,10 @@ def _has_gaps(column: pa.ChunkedArray) -> bool:
 
 def unused_fields(records: pa.Table, request: Request, terms: list[Json]) -> list[str]:
     """The `ignored_fields` of the caller's request, once these terms were chosen for it."""
-    used = {request.group_by, request.order_by, *(name for term in terms for name in term["fields"])}
+    used = {name for term in terms for name in term["fields"]}
+    used |= {
+        column_named(key, records.column_names, "group_by")
+        for key in (request.group_by, request.order_by)
+        if key
+    }
     return [] if isinstance(request.distance, list) else [n for n in records.column_names if n not in used]

@@ -1,12 +1,12 @@
 """`align_with`: any model, with its clusters numbered to match those of an earlier one."""
 
 import json
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.recent import Recent
 from isopleth.algorithms.methods.model import Json, Method, Model, Saved, State

@@ -1,11 +1,11 @@
 """CLIQUE: clusters in subsets of the fields. A record may be in several; its label is the most telling."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.centres.euclidean import coordinates_of
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.distances.values import number_matrix
@@ -22,8 +22,7 @@ from isopleth.algorithms.progress import Progress
 from isopleth.algorithms.subspaces.grid import MOST_DIMENSIONS, Grid
 
 MOST_AXES = 256
-# In standard deviations: by default, a dense unit holds more than chance would put in one of two fields.
-SURPRISE = 4
+SURPRISE = 4  # standard deviations
 
 
 @dataclass(frozen=True)
@@ -118,6 +117,12 @@ def _require_fields(records: pa.Table, request: Request, terms: list[Json]) -> N
         )
 
 
+def _usual_density(intervals: int, size: int) -> float:
+    """More than chance would put in a unit of two fields, and more than a pair of records."""
+    chance = intervals**-2
+    return min(max(2 * chance, chance + SURPRISE * (chance / size) ** 0.5, 2 / size), 1.0)
+
+
 def check(records: pa.Table, request: Request) -> Json:
     report = check_coordinates(records, request, parse(Params, request.params, "params."), "clique")
     _require_fields(records, request, report["distance"])
@@ -133,8 +138,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> CliqueModel:
         raise InputError(
             f"clique takes at most {MOST_AXES} numbers a record. Name fewer fields.", field="distance"
         )
-    chance = params.intervals**-2
-    density = params.density or min(max(2 * chance, chance + SURPRISE * (chance / len(records)) ** 0.5), 1.0)
+    density = params.density or _usual_density(params.intervals, len(records))
     grid = Grid(np.fmin.reduce(coordinates), np.fmax.reduce(coordinates), params.intervals, [])
     cells = grid.cells(coordinates)
     model.grid, depth = grid.searched(cells, density, params.max_dimensions, progress.between(0.05, 0.7))

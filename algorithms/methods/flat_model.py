@@ -1,10 +1,10 @@
 """The models that have one set of labels and no tree."""
 
 from abc import abstractmethod
-from functools import cached_property
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.centres.euclidean import in_fields
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut

@@ -1,12 +1,12 @@
 """k-medoids: each cluster gathers around one of its own records, under any distance."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.centres.medoids import Search, polished
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut

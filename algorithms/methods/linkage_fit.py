@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.distances.groups import group_keys
+from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
@@ -17,7 +18,9 @@ from isopleth.algorithms.progress import Progress
 
 
 def require_few(records: pa.Table, request: Request, limit: int, name: str) -> None:
-    count = len(records) if request.group_by is None else len(group_keys(records, request.group_by))
+    count = len(records)
+    if request.group_by is not None:
+        count = len(group_keys(records, column_named(request.group_by, records.column_names, "group_by")))
     if count > limit:
         raise InputError(
             f"{name} compares every record with every other, and takes at most {limit:,} records, not "

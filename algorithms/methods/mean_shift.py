@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.centres.bandwidth import MOST_SAMPLED, local_widths, steady_bandwidth
+from isopleth.algorithms.centres.bandwidth import MOST_SAMPLED, clearest_bandwidth, local_widths
 from isopleth.algorithms.centres.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
 from isopleth.algorithms.centres.modes import Landscape
 from isopleth.algorithms.distances.composite import Distance
@@ -67,7 +67,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> CoordinateMo
     origin = np.median(coordinates[evenly(space.size, MOST_SAMPLED)], axis=0)
     centred = coordinates - origin
     if bandwidth is None:
-        length = steady_bandwidth(centred, space.counts, gaussian, progress.between(0.1, 0.2))
+        length = clearest_bandwidth(centred, space.counts, gaussian, progress.between(0.1, 0.2))
         bandwidth = model.report["params"]["bandwidth"] = distance_at(space.points, length)
     unit = straight_length(space.points, bandwidth)
     if np.abs(centred).max() > 1e150 * unit:

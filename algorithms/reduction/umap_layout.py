@@ -2,10 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.indexes.pairs import matrix

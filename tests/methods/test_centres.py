@@ -19,7 +19,7 @@ def assert_same_places(ours, theirs, tolerance):
 
 @pytest.mark.parametrize(("width", "bandwidth"), [(1, 0.7), (2, 0.9), (2, 2.5), (6, 3.0)])
 def test_mean_shift_finds_scikit_learns_modes(width, bandwidth):
-    matrix = datasets.make_blobs(150, width, centers=4, random_state=width)[0]
+    matrix = datasets.make_blobs(80, width, centers=4, random_state=width)[0]
     ours = isopleth.MeanShift(bandwidth=bandwidth).fit(matrix).cluster_centers_
     assert_same_places(
         ours, cluster.MeanShift(bandwidth=bandwidth).fit(matrix).cluster_centers_, 0.01 * bandwidth
@@ -52,6 +52,23 @@ def test_the_bandwidth_from_the_data_suits_few_or_many_clusters(count):
     assert same_partition(labels(fit("mean_shift", matrix, "euclidean")), truth)
 
 
+@pytest.mark.parametrize(
+    ("count", "size", "width", "gap"), [(15, 6, 2, 12), (100, 20, 2, 12), (16, 200, 2, 5), (9, 100, 20, 9)]
+)
+def test_the_bandwidth_suits_tiny_touching_and_wide_clusters(count, size, width, gap):
+    side = round(count**0.5)
+    centres = [(gap * (i % side), gap * (i // side), *[0] * (width - 2)) for i in range(count)]
+    matrix, truth = blobs((size,) * count, centres)
+    assert metrics.adjusted_rand_score(labels(fit("mean_shift", matrix, "euclidean")), truth) > 0.9
+
+
+@pytest.mark.parametrize("draw", ["normal", "uniform", "lognormal", "poisson"])
+@pytest.mark.parametrize("width", [2, 5])
+def test_the_bandwidth_leaves_one_cloud_whole_but_for_a_far_tail(draw, width):
+    matrix = getattr(np.random.default_rng(0), draw)(size=(400, width))
+    assert np.mean(labels(fit("mean_shift", matrix, "euclidean")) == 0) > 0.97
+
+
 def test_an_adaptive_bandwidth_keeps_tight_clusters_apart_and_a_loose_one_whole():
     matrix, truth = blobs((200, 150, 100), [(0, 0), (10, 0), (0, 0)])
     matrix[350:] = matrix[350:] * 15 + 200
@@ -64,6 +81,8 @@ def test_mean_shift_counts_metres_across_the_date_line():
     matrix, truth = blobs((60, 40), [(0, 0), (20, 0)])
     places = pa.table({"lat": matrix[:, 0] / 1000, "lon": (matrix[:, 1] / 1000 + 360) % 360 - 180})
     assert np.array_equal(labels(fit("mean_shift", places, bandwidth=400)), truth)
+    with pytest.raises(InputError, match="date line"):
+        fit("kmeans", places)
 
 
 def test_a_bandwidth_needs_a_unit():

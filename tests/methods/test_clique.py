@@ -61,6 +61,10 @@ def test_uniform_data_has_no_clusters():
     assert model.clusters({}, describe=True, quality=True)["clusters"] == []
 
 
+def test_a_record_or_two_are_no_cluster():
+    assert fit("clique", [[0, 0], [1, 1]]).report["summary"]["clusters"] == 0
+
+
 def test_a_record_outside_the_grid_is_noise():
     assert fit("clique", planted()).predict(table([[1e9] * 5]), {})["label"].to_pylist() == [-1]
 

@@ -120,3 +120,11 @@ def test_an_hdbscan_tree_exports_its_mutual_reachability():
 def test_a_forest_has_no_linkage_matrix():
     with pytest.raises(InputError, match="do not all join"):
         linkage_of(fit("dbscan", blobs()[0], eps=1))
+
+
+@pytest.mark.parametrize("algorithm", ["agglomerative", "divisive"])
+def test_the_name_of_the_groups_is_looked_up_like_any_field(algorithm):
+    records = table([[group, group // 3 * 50 + step] for group in range(6) for step in range(3)])
+    assert labels(fit(algorithm, records, request={"group_by": "X0"}, n_clusters=2)).max() == 1
+    with pytest.raises(InputError, match="Did you mean 'x0'"):
+        fit(algorithm, records, request={"group_by": "x00"})

@@ -1,3 +1,7 @@
+import os
+import sys
+from types import SimpleNamespace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -38,8 +42,18 @@ def test_pca_comes_before_any_method(algorithm):
     assert_it_works(algorithm, {"method": "pca", "dimensions": 4})
 
 
-def test_umap_keeps_only_places_and_predicts_by_neighbours():
-    pytest.importorskip("umap")
+def test_a_layout_keeps_only_places_and_predicts_by_neighbours(monkeypatch):
+    monkeypatch.setitem(
+        sys.modules, "umap", SimpleNamespace(UMAP=lambda n_components, **_: PCA(n_components))
+    )
+    monkeypatch.setattr(reduced, "find_spec", lambda name: True)
+    assert_it_works("kmedoids", {"method": "umap", "dimensions": 2}, n_clusters=3)
+
+
+@pytest.mark.skipif(
+    "ISOPLETH_TEST_UMAP" not in os.environ, reason="compiles for long: set ISOPLETH_TEST_UMAP"
+)
+def test_umap_itself_makes_such_a_layout():
     assert_it_works("kmedoids", {"method": "umap", "dimensions": 2}, n_clusters=3)
 
 
@@ -56,7 +70,7 @@ def test_the_components_are_scikit_learns_in_any_row_order():
 @pytest.mark.parametrize(
     ("distance", "reduce", "message"),
     [
-        ("manhattan", {}, "pca averages"),
+        ("manhattan", {}, "pca needs coordinates"),
         (None, {"dimension": 2}, "dimensions"),
         (None, {"method": "umap"}, r"isopleth\[umap\]"),
     ],
