@@ -1,5 +1,6 @@
 """The Python client against a real service."""
 
+import io
 import subprocess
 import sys
 
@@ -136,3 +137,29 @@ def test_a_peer_check(client):
     verdicts = client.peer_check({"status": "success", "data": {"resultType": "matrix", "result": series}})
     assert verdicts.query("status == 'outlier'")["metric"].tolist() == [{"host": "h3"}]
     assert "band" in verdicts.attrs
+
+
+def test_columns_files_iterators_and_rows_are_records(client, blobs):
+    text = blobs.to_csv(index=False)
+    forms = [
+        blobs.to_dict("list"),
+        iter(blobs.to_dict("records")),
+        io.StringIO(text),
+        io.BytesIO(text.encode()),
+    ]
+    assert [client.upload(form)["rows"] for form in forms] == [60] * 4
+    model = client.fit(
+        blobs.rename(columns={"x": "Unit Price"}),
+        distance=[{"fields": ["unit_price"], "metric": "euclidean"}],
+    )
+    row = blobs.rename(columns={"x": "Unit Price"}).iloc[-1]
+    assert model.predict(row)["label"].tolist() == model.labels()["label"].tolist()[-1:]
+
+
+def test_bins_and_periods_go_as_they_are_shown(client):
+    frame = pd.DataFrame(
+        {"bin": pd.cut([1, 9], [0, 5]), "quarter": pd.period_range("2024", periods=2, freq="Q")}
+    )
+    stored = client.upload(frame).records()
+    assert stored.iloc[0].tolist() == ["(0, 5]", "2024Q1"]
+    assert stored["bin"].isna().tolist() == [False, True]

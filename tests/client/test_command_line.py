@@ -86,6 +86,7 @@ def test_the_service_is_left_as_it_was(path, live, client):
     [
         ("--min-clster-size 4", 2, "--min-cluster-size"),
         ("--plot a.gif", 2, ".svg"),
+        ("-o {path}.xlsx", 2, "cannot be written"),
         ("--distance [oops", 2, "JSON"),
         ("-o {path}", 2, "is the input"),
         ("--min-samples many", 1, "min_samples must be"),

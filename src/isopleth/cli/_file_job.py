@@ -25,6 +25,9 @@ from isopleth.service.tables.options import ReadOptions
 from isopleth.service.tables.reading import read_table
 from isopleth.service.tables.writing import stream_table
 
+# CSV under such a name would not open.
+_OTHER_FORMATS = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".feather")
+
 
 @dataclass(frozen=True)
 class FileJob:
@@ -64,6 +67,10 @@ class FileJob:
     def _check(self, given: Json) -> None:
         if self.plot and self._plot_format not in ("svg", "png"):
             raise click.BadParameter("The name must end in .svg or .png.", param_hint="--plot")
+        if self.output and not self.format and self.output.suffix.lower() in _OTHER_FORMATS:
+            raise click.BadParameter(
+                f"{self.output.suffix} cannot be written. Use {', '.join(FORMATS)}.", param_hint="--output"
+            )
         if self.keep and not self.url:
             raise click.UsageError("--keep needs --url.")
         if self.with_records and "group_by" in given:
@@ -187,11 +194,10 @@ def _beside(result: pa.Table, records: pa.Table) -> pa.Table:
 def _summary(result: pa.Table, report: Json) -> str:
     facts = [f"{len(result):,} records"]
     if "label" in result.column_names[:2]:
-        labels = result["label"]
-        noise = pc.sum(pc.equal(labels, -1)).as_py()
-        facts += [f"{(pc.max(labels).as_py() or 0) + 1 if noise != len(labels) else 0:,} groups"] + [
-            f"{noise:,} noise"
-        ] * bool(noise)
+        labels = result["label"].drop_null().to_numpy()
+        facts.append(f"{labels.max(initial=-1) + 1:,} groups")
+        if noise := (labels < 0).sum():
+            facts.append(f"{noise:,} noise")
     elif "is_outlier" in result.column_names:
         facts.append(f"{pc.sum(result['is_outlier']).as_py() or 0:,} outliers")
     ignored = report.get("ignored_fields")

@@ -1,9 +1,10 @@
 """Callers' data as request bodies, and replies as data frames."""
 
+import io
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
 
 import numpy as np
 import orjson
@@ -25,7 +26,14 @@ class ArrowStream(Protocol):
 
 
 Records: TypeAlias = (
-    ArrowStream | np.ndarray | Sequence[Any] | Mapping[str, Any] | str | os.PathLike[str] | bytes
+    ArrowStream
+    | np.ndarray
+    | Sequence[Any]
+    | Iterator[Any]
+    | Mapping[str, Any]
+    | str
+    | os.PathLike[str]
+    | bytes
 )
 
 
@@ -55,20 +63,43 @@ def settings_body(settings: Mapping[str, Any]) -> Body:
 
 
 def records_body(records: Records, *, flat_is_one_record: bool = False) -> Body:
-    """A path or bytes go as they are, Python's records as JSON, and frames and arrays as Arrow."""
+    """A file goes as it is, Python's records as JSON, and frames and arrays as Arrow."""
     if isinstance(records, str | os.PathLike):
         records = Path(records).expanduser().read_bytes()
+    elif isinstance(records, io.IOBase):
+        content = records.read()
+        records = content.encode() if isinstance(content, str) else content
     if isinstance(records, bytes):
         return Body(records, "application/octet-stream")
     if isinstance(records, Mapping):
-        return json_body([dict(records)])
-    if isinstance(records, Sequence):
+        return json_body([dict(records)] if flat_is_one_record else _rows_of(records))
+    if isinstance(records, Sequence | Iterator) and not hasattr(records, "__arrow_c_stream__"):
         return json_body(records if isinstance(records, list) else list(records))
+    if flat_is_one_record and _is_row_of_frame(records):
+        return json_body([dict(cast(Mapping, records))])
     if isinstance(records, np.ndarray):
         table = _from_array(records.reshape(1, -1) if records.ndim == 1 and flat_is_one_record else records)
     else:
         table = _from_pandas(records) if hasattr(records, "iloc") else pa.table(records)
     return Body(b"".join(stream_table(table, "arrow")), MEDIA_TYPES["arrow"])
+
+
+def _rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """A dict of columns, as pandas takes it, or else one record."""
+    if not all(
+        isinstance(each, Collection) and not isinstance(each, str | Mapping) for each in columns.values()
+    ):
+        return [dict(columns)]
+    if len(set(map(len, columns.values()))) > 1:
+        raise ValueError("The columns of a dict must be equally long. Put one record in a list.")
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+
+def _is_row_of_frame(records: Any) -> bool:
+    """As `frame.iloc[0]` is: a series whose index holds the names of fields."""
+    if not hasattr(records, "iloc") or records.ndim != 1:
+        return False
+    return records.index.name is None and records.index.inferred_type == "string"
 
 
 def _from_array(array: np.ndarray) -> pa.Table:
@@ -89,6 +120,10 @@ def _from_pandas(frame: Any) -> pa.Table:
 
 
 def _from_series(series: "pd.Series") -> pa.Array:
+    kind = getattr(series.dtype, "categories", series).dtype.name
+    if kind.startswith(("interval", "period")):
+        # Arrow would hold a pair of ends, or a count of periods.
+        series = series.astype(object).map(str, na_action="ignore")
     if series.dtype != object:
         return pa.array(series, from_pandas=True)
     known = series.dropna()
