@@ -26,7 +26,8 @@ class Axis:
 
     def of(self, heights: np.ndarray | float) -> np.ndarray:
         with np.errstate(divide="ignore"):
-            return np.clip(self.convert(np.asarray(heights)), *sorted((self.start, self.end)))
+            levels = self.convert(np.asarray(heights))
+        return np.clip(levels, min(self.start, self.end), max(self.start, self.end))
 
 
 def usual_axis(scene: Scene) -> Axis:

@@ -27,8 +27,8 @@ def scatter(scene: Scene) -> Figure:
             axes.plot(x, y, color=PALETTE[colour], rasterized=drawn > MOST_AS_SHAPES, **dots)
         else:
             lines = sample.lines()
-            strokes = {"linewidths": 0.7, "alpha": 0.6, "colors": PALETTE[colour]}
-            axes.add_collection(LineCollection([lines[line] for line in chosen], **strokes))
+            own = [lines[line] for line in chosen]
+            axes.add_collection(LineCollection(own, linewidths=0.7, alpha=0.6, colors=PALETTE[colour]))
     axes.autoscale_view()
     if sample.aspect:
         axes.set_aspect(sample.aspect, adjustable="datalim")

@@ -15,7 +15,7 @@ from isopleth.algorithms.plots.scene import Scene
 from isopleth.algorithms.plots.view import view
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller
-from isopleth.service.api.resource import FILE, Resource, table_of
+from isopleth.service.api.resource import FILE, Given, Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations import datasets
 from isopleth.service.operations.paging import TablePage
@@ -23,7 +23,7 @@ from isopleth.service.operations.results import load
 from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
 
 blueprint = Resource("pictures", "Plots of a model, and what a page needs to draw its own.")
-CHOICE = {**CUT, "choice": Choice}
+CHOICE: dict[str, type | Given] = {**CUT, "choice": Choice}
 SVG = {"content": {plots.MEDIA_TYPES["svg"]: {**FILE, "example": "<svg>…</svg>"}}}
 PNG = {"content": {plots.MEDIA_TYPES["png"]: {**FILE, "example": "…"}}}
 KIND = {
