@@ -1,10 +1,10 @@
 """A tree of merges, read at a threshold."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 
 SURE = 0.95

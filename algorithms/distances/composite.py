@@ -2,11 +2,12 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.columns import ARROW_TYPES, ColumnType, column_type
 from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.points import Part, Points

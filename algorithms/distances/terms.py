@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.columns import ColumnType, column_type
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
 from isopleth.algorithms.distances.points import Part

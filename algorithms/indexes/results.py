@@ -1,10 +1,10 @@
 """What searches return."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.indexes.simd.nearest import NearestSearch
 from isopleth.algorithms.indexes.simd.pairwise import Finish
 

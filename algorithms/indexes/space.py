@@ -1,11 +1,12 @@
 """The distinct points of a table, and the searches over them."""
 
 import math
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.canonical import Copies
 from isopleth.algorithms.indexes.forest import spanning_forest

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from threading import Lock
 from time import perf_counter
 from typing import Self
@@ -10,6 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.columns import column_type
 from isopleth.algorithms.dedup import lookup, reading
 from isopleth.algorithms.dedup.entities import Entities

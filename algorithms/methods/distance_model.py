@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from time import perf_counter
 from typing import Any, ClassVar, Self
 
@@ -10,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.explain import explain
 from isopleth.algorithms.distances.points import Points

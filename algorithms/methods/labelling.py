@@ -1,10 +1,9 @@
 """A model's answer to one cut, record by record."""
 
-from functools import cached_property
-
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy.tallies import lowest
 from isopleth.algorithms.methods.model import Json
 

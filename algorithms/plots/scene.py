@@ -1,9 +1,8 @@
 """A model under one cut, as every picture of it needs it: labels, colours and branches."""
 
-from functools import cached_property
-
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import LevelSets
