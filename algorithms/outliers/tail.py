@@ -28,7 +28,7 @@ class Tail:
         """`resolution` is how far apart tied distances might have been, had the data been continuous."""
         healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
         size = len(healthy)
-        top = max(1, min(size // 2, round(3 * size**0.6)))
+        top = max(1, min(size // 2, 70 + size // 25))
         threshold = healthy[top]
         excesses = healthy[:top] - threshold
         knots = EXCESSES * _unit(excesses)

@@ -75,6 +75,7 @@ def calibration() -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
+    our_scores(table_of(np.eye(9)))  # its first call imports every method
     yield from public_sets()
     rng = np.random.default_rng(0)
     matrix, labels = rng.normal(size=(200_000, 8)), np.arange(200_000) % 100 == 0
