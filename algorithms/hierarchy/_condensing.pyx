@@ -178,20 +178,6 @@ def falls(tree, long min_size):
     return result
 
 
-def paint(const int32_t[::1] starts, const int32_t[::1] sizes, const int32_t[::1] values, Py_ssize_t slots):
-    """Each run of slots takes its value, and the rest -1."""
-    result = np.full(slots, -1, np.int32)
-    cdef int32_t* painted = <int32_t*>address(result)
-    cdef Py_ssize_t run, slot
-    cdef int32_t value
-    with nogil:
-        for run in range(starts.shape[0]):
-            value = values[run]
-            for slot in range(starts[run], starts[run] + sizes[run]):
-                painted[slot] = value
-    return result
-
-
 def excess_of_mass(const int32_t[::1] parents, const double[::1] stabilities, const uint8_t[::1] eligible):
     """Marks each eligible node that is at least as stable as the best choice beneath it."""
     result = np.zeros(parents.shape[0], bool)

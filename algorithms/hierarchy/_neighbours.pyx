@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
+
+from isopleth.algorithms.indexes.memory cimport address
 
 
 def nearest_core(lists, const double[::1] births, double eps):
@@ -24,24 +27,39 @@ def nearest_core(lists, const double[::1] births, double eps):
     return result
 
 
-def least_reachable(lists, const double[::1] cores, const double[::1] births):
-    """In each list the first point of least mutual reachability, or -1, and that reachability."""
-    cdef const int64_t[::1] offsets = lists.offsets
-    cdef const int32_t[::1] points = lists.points
-    cdef const double[::1] distances = lists.distances
-    found_array, height_array = np.full(cores.shape[0], -1, np.int32), np.full(cores.shape[0], np.inf)
-    cdef int32_t[::1] found = found_array
-    cdef double[::1] heights = height_array
-    cdef Py_ssize_t i, at
-    cdef double height
+def join(lists, cores, births, falls, labels, reaches, bottoms, double resolution):
+    """The label and probability of each list's record, which joins at its first least reachable point.
+
+    `reaches` and `bottoms` have a height for each cluster. All arrays are contiguous.
+    """
+    cdef Py_ssize_t i, at, count = len(cores)
+    result = np.empty(count, np.int32), np.empty(count)
+    cdef const int64_t* offsets = <const int64_t*>address(lists.offsets)
+    cdef const int32_t* points = <const int32_t*>address(lists.points)
+    cdef const double* distances = <const double*>address(lists.distances)
+    cdef const double* core = <const double*>address(cores)
+    cdef const double* birth = <const double*>address(births)
+    cdef const double* fall = <const double*>address(falls)
+    cdef const int32_t* label = <const int32_t*>address(labels)
+    cdef const double* reach = <const double*>address(reaches)
+    cdef const double* bottom = <const double*>address(bottoms)
+    cdef int32_t* joined = <int32_t*>address(result[0])
+    cdef double* probabilities = <double*>address(result[1])
+    cdef int32_t anchor
+    cdef double height, least
     with nogil:
-        for i in range(cores.shape[0]):
+        for i in range(count):
+            anchor, least = -1, INFINITY
             for at in range(offsets[i], offsets[i + 1]):
                 if points[at] >= 0:
-                    height = max(cores[i], distances[at], births[points[at]])
-                    if found[i] < 0 or height < heights[i]:
-                        found[i], heights[i] = points[at], height
-    return found_array, height_array
+                    height = max(core[i], distances[at], birth[points[at]])
+                    if height < least:
+                        anchor, least = points[at], height
+            joined[i], probabilities[i] = -1, 0
+            if anchor >= 0 and label[anchor] >= 0 and least < reach[label[anchor]]:
+                joined[i] = label[anchor]
+                probabilities[i] = min(bottom[joined[i]] / max(least, fall[anchor], resolution), 1.0)
+    return result
 
 
 def boundary_entries(lists, const double[::1] cores, const double[::1] births):

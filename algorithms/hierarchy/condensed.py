@@ -1,10 +1,9 @@
 """The condensed tree (Campello, Moulavi and Sander, 2013): only splits into large enough pieces count."""
 
-from functools import cached_property
-
 import numpy as np
 
-from isopleth.algorithms.hierarchy import _condensing
+from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.hierarchy import _condensing, _painting
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.tallies import lookup
 
@@ -28,10 +27,10 @@ class CondensedTree:
     def __len__(self) -> int:
         return len(self.parents)
 
-    def painted(self, nodes: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """For each slot of the layout, the int32 value of the one of these nodes that holds it, or -1."""
-        starts = self.tree.layout.slots.take(self._founders[nodes])
-        return _condensing.paint(starts, self.sizes[nodes], values, self.tree.records)
+    def labels_at(self, slots: np.ndarray, nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """For each of these slots of the layout, the label (int32) of the node that holds it, or -1."""
+        starts = self.tree.layout.slots.take(self._founders.take(nodes))
+        return _painting.labels_at(slots, starts, self.sizes.take(nodes), labels, self.tree.records)
 
     @cached_property
     def homes(self) -> np.ndarray:
@@ -47,11 +46,16 @@ class CondensedTree:
         """The least height at which each point is in a node."""
         return _condensing.falls(self.tree, self._min_size)
 
+    @cached_property
+    def peaks(self) -> np.ndarray:
+        """The lowest bottom of each node and its descendants."""
+        return _condensing.least_beneath(self.parents, self.bottoms)
+
     def outermost(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The chosen nodes with no chosen ancestor, and for each node which of those holds it, or -1."""
         return _condensing.outermost(self.parents, chosen)
 
     def glosh(self) -> np.ndarray:
         """From 0 to 1: how early each point falls, against the last to fall beneath the same node."""
-        deepest = np.append(_condensing.least_beneath(self.parents, self.bottoms), 0)[self.homes]
+        deepest = np.append(self.peaks, 0)[self.homes]
         return 1 - np.maximum(deepest, self.tree.resolution) / np.maximum(self.falls, self.tree.resolution)

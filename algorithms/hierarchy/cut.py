@@ -9,7 +9,7 @@ from isopleth.algorithms.options import option, parse
 
 Kind = Literal["auto", "eom", "leaf", "radius", "level", "mass", "first_k", "k_level", "count", "threshold"]
 
-SELECTION = ("min_cluster_size", "epsilon", "max_cluster_size", "allow_single_cluster")
+SELECTION = ("min_cluster_size", "epsilon", "max_cluster_size", "allow_single_cluster", "max_epsilon")
 TAKES: dict[str, tuple[str, ...]] = {
     "auto": (),
     "eom": SELECTION,
@@ -37,6 +37,9 @@ class Cut:
     epsilon: float | None = option("eom, leaf: undo splits below this distance.", None, minimum=0)
     max_cluster_size: int | None = option("eom: a larger cluster yields to its children.", None, minimum=1)
     allow_single_cluster: bool | None = option("eom, leaf: the whole tree may be the one cluster.", None)
+    max_epsilon: float | None = option(
+        "eom, leaf: a record that joins its cluster only above this distance is noise.", None, minimum=0
+    )
     eps: float | None = option("radius: DBSCAN's radius, or the height on a linkage tree.", None, minimum=0)
     level: float | None = option("level: keep the records that are denser than this.", None, minimum=0)
     log_level: float | None = option("level: the natural logarithm of `level`, in its place.", None)

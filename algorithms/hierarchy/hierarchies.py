@@ -2,11 +2,12 @@
 
 import math
 from bisect import bisect_left
-from functools import cached_property, partial
+from functools import partial
 from typing import ClassVar, cast
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy import selection
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
@@ -75,9 +76,12 @@ class Hierarchy:
         if cut.cut in ("eom", "leaf"):
             chosen = selection.excess_of_mass(condensed, cut) if cut.cut == "eom" else self.leaves(condensed)
             chosen = selection.undo_low_splits(condensed, chosen, cut)
-            if condensed.root_count == 1 and chosen[0] and cut.allow_single_cluster:
-                below = condensed.falls, math.nextafter(cut.epsilon or condensed.bottoms[0], math.inf)
-                chosen = chosen & (condensed.bottoms.min() < below[1])
+            highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
+            if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:
+                highest = min(highest, cut.epsilon or condensed.bottoms[0])
+            if highest < math.inf:
+                below = condensed.falls, math.nextafter(highest, math.inf)
+                chosen = chosen & (condensed.peaks <= highest)
         elif cut.cut in ("level", "mass"):
             height = self.height_of(cut)
             if height > math.nextafter(self.max_distance, math.inf):

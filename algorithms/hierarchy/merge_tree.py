@@ -1,11 +1,11 @@
 """The merge tree: how weighted points join into components as the height rises."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy import _condensing, _merging
 from isopleth.algorithms.indexes.results import Edges
 

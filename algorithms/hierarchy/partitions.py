@@ -2,11 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy import _neighbours
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
@@ -58,8 +58,8 @@ class NodePartition(Partition):
 
     @cached_property
     def labels(self) -> np.ndarray:  # type: ignore[override]
-        painted = self._condensed.painted(self._nodes, np.arange(self.count, dtype=np.int32))
-        labels = lookup(painted, self._condensed.tree.layout.slots)
+        slots = self._condensed.tree.layout.slots
+        labels = self._condensed.labels_at(slots, self._nodes, np.arange(self.count, dtype=np.int32))
         if self._presence is not None:
             labels[self._presence >= self._ceiling] = -1
         return labels
@@ -74,22 +74,21 @@ class NodePartition(Partition):
     def by_row(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
         if self._presence is not None:
             return super().by_row(numbers, rows)
-        return lookup(self._condensed.painted(self._nodes, numbers), rows.slots(self._condensed.tree))
+        return self._condensed.labels_at(rows.slots(self._condensed.tree), self._nodes, numbers)
 
     def nodes(self) -> list[int | None]:
         return self._nodes.tolist()
 
     def probabilities(self) -> np.ndarray:
-        return self._strengths(self.labels, self._condensed.falls)
+        falls = np.maximum(self._condensed.falls, self._condensed.tree.resolution)
+        return np.minimum(self._bottoms[self.labels] / falls, 1)
 
     def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        anchors, heights = _neighbours.least_reachable(lists, core_distances, self._condensed.tree.births)
-        labels = lookup(self.labels, anchors)
-        labels[heights >= self._reach[labels]] = -1
-        return labels, self._strengths(labels, np.maximum(heights, self._condensed.falls[anchors]))
-
-    def _strengths(self, labels: np.ndarray, heights: np.ndarray) -> np.ndarray:
-        return np.minimum(self._bottoms[labels] / np.maximum(heights, self._condensed.tree.resolution), 1)
+        tree, falls = self._condensed.tree, self._condensed.falls
+        cores = np.ascontiguousarray(core_distances, float)
+        return _neighbours.join(
+            lists, cores, tree.births, falls, self.labels, self._reach, self._bottoms, tree.resolution
+        )
 
     @cached_property
     def _bottoms(self) -> np.ndarray:

@@ -29,9 +29,8 @@ def undo_low_splits(tree: CondensedTree, chosen: np.ndarray, cut: Cut) -> np.nda
     lowest_stops[tree.parents[stops & (tree.parents >= 0)]] = False
     ancestors, holders = tree.outermost(lowest_stops)
     widened = chosen.copy()
-    widened[ancestors[holders[selected[(tree.tops[selected] < cut.epsilon) & (holders[selected] >= 0)]]]] = (
-        True
-    )
+    low = holders[selected[tree.tops[selected] < cut.epsilon]]
+    widened[ancestors[low[low >= 0]]] = True
     return widened
 
 

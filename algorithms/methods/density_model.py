@@ -1,14 +1,16 @@
 """The models whose points appear at their core distance, and the fit that HDBSCAN and DBSCAN share."""
 
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.explain import neighbour_shares
+from isopleth.algorithms.distances.points import Norm
 from isopleth.algorithms.hierarchy.auto import Chooser
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.densities import grid_step, local_dimension
+from isopleth.algorithms.hierarchy.densities import grid_step, island_size, local_dimension
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists, pruned
@@ -44,17 +46,23 @@ class DensityModel(TreeModel):
     def local_dimension(self) -> float:
         if not self._neighbours:
             return self.saved.part("density")["local_dimension"]
-        return local_dimension(self.sampled_distances(self._neighbours))
+        return local_dimension(self._sampled_distances(self._neighbours))
 
-    def sampled_distances(self, neighbours: Neighbours) -> np.ndarray:
+    def island_size(self, count: int) -> int | None:
+        """If most records lie in far-apart groups of fewer than `count`, the neighbours that suit those."""
+        assert self._neighbours
+        return island_size(self._sampled_distances(self._neighbours)[:, :count])
+
+    def _sampled_distances(self, neighbours: Neighbours) -> np.ndarray:
         rows = np.arange(0, self.space.size, self.space.size // SAMPLED_POINTS + 1)
         return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
 
     def best_cut(self) -> Cut:
         tree = self.hierarchy.tree
+        step = grid_step(tree) if tree.records > len(tree.counts) else 0.0
         # Between texts or categories, equal distances are no sign of rounding.
-        may_be_rounded = tree.records > len(tree.counts) and not any(p.comparer for p in self.points.parts)
-        step = grid_step(tree) if may_be_rounded else 0.0
+        if step and any(part.comparer or part.geometry.norm == Norm.MISMATCHES for part in self.points.parts):
+            step = 0.0
         return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension, step).best_cut()
 
     def parts(self) -> dict[str, State]:

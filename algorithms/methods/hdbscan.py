@@ -19,7 +19,7 @@ USUAL_MIN_SAMPLES = 6
 @dataclass(frozen=True)
 class Params:
     min_samples: int | None = option(
-        f"{MIN_SAMPLES} By default {USUAL_MIN_SAMPLES}, or the root of the records if that is less.",
+        f"{MIN_SAMPLES} By default {USUAL_MIN_SAMPLES}, or fewer for tiny tables and tiny groups.",
         None,
         minimum=1,
         maximum=MOST_NEIGHBOURS,
@@ -51,9 +51,14 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> HdbscanModel
     params = parse(Params, request.params, "params.")
     model = HdbscanModel.start(records, request, params, progress.between(0, 0.05))
     model.build_space(progress.between(0.05, 0.1))
-    min_samples = params.min_samples or min(max(math.isqrt(len(model.points)), 2), USUAL_MIN_SAMPLES)
-    model.report["params"]["min_samples"] = min_samples
+    min_samples = params.min_samples or USUAL_MIN_SAMPLES
     neighbours = model.find_neighbours(min_samples, progress.between(0.1, 0.55))
+    if params.min_samples is None:
+        root = max(math.isqrt(len(model.points)), 2)
+        min_samples = model.island_size(min_samples) or min(root, min_samples)
+        if min_samples < USUAL_MIN_SAMPLES:
+            neighbours = model.find_neighbours(min_samples, progress.between(0.55, 0.55))
+    model.report["params"]["min_samples"] = min_samples
     model.grow(neighbours, progress.between(0.55, 1))
     size = params.min_cluster_size
     cut = model.best_cut() if size == "auto" else Cut("eom", size)

@@ -22,7 +22,8 @@ USUAL_K = 10
 @dataclass(frozen=True)
 class Params:
     k: int | None = option(
-        f"The neighbours, itself included, that give a record its density and edges; {USUAL_K} by default.",
+        "The neighbours, itself included, that give a record its density and edges. "
+        f"By default {USUAL_K}, or fewer for tiny tables and tiny groups.",
         None,
         minimum=2,
         maximum=MOST_NEIGHBOURS,
@@ -76,7 +77,10 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> LevelSetMode
     model = LevelSetModel.start(records, request, params, progress.between(0, 0.05))
     model.build_space(progress.between(0.05, 0.1))
     found = model.find_neighbours((params.k or USUAL_K) + 1, progress.between(0.1, 0.7))
-    k = model.report["params"]["k"] = _usable_k(params.k, int(model.space.counts.sum()))
+    wanted = params.k or model.island_size(USUAL_K)
+    k = model.report["params"]["k"] = _usable_k(wanted, int(model.space.counts.sum()))
+    if found.k > k + 1:
+        found = model.find_neighbours(k + 1, progress.between(0.7, 0.7))
     tree = level_set_tree(model.space, found, k, request.neighbors == "exact", progress.between(0.7, 0.95))
     model.plant(tree, progress.between(0.95, 1))
     size = params.prune_threshold

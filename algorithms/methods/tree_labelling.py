@@ -1,11 +1,11 @@
 """One cut of a tree, carried from its points to the fitted records and to new ones."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, LevelSets, Linkage
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree

@@ -3,12 +3,12 @@
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.auto import widest_gap
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut, resolve
@@ -16,7 +16,6 @@ from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, Linkage
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
-from isopleth.algorithms.hierarchy.tallies import lookup
 from isopleth.algorithms.indexes.canonical import Copies
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
 from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
@@ -70,7 +69,7 @@ class TreeModel(DistanceModel):
         self.hierarchy = self.read(tree)
         self.placement = Placement(self.space.point_of_row, None)
         if tree.records < len(self.points):
-            # Which of several equally near points are found depends on the batch, so the batch is canonical.
+            # Records that lack most values are often alike, so each is searched for once.
             copies = self._left_out_copies
             distinct = copies.rows[copies.starts[:-1]]
             found = self._search(self.points.take(distinct), self.neighbour_count, progress)
@@ -134,8 +133,8 @@ class TreeModel(DistanceModel):
                 wider = self._search(queries.take(unsure), width, self.threads)
                 labels[unsure], probabilities[unsure] = labelling.attach(wider)
                 unsure = unsure[(probabilities[unsure] == 0) & (wider.distances[:, -1] <= cut.eps)]
-        if not outsiders.distances[:, 0].all():
-            twins = lookup(self._tree_points, self.space.find(queries))
+        if np.count_nonzero(outsiders.distances[:, 0]) < len(labels):
+            twins = self._tree_points.take(self.space.find(queries))
             copies = np.flatnonzero(twins >= 0)
             labels[copies] = labelling.point_labels[twins[copies]]
             probabilities[copies] = labelling.point_probabilities[twins[copies]]
@@ -152,13 +151,13 @@ class TreeModel(DistanceModel):
 
     @cached_property
     def _tree_points(self) -> np.ndarray:
-        """The tree's number for each point of the space, whose order is the index's own affair."""
-        return self.placement.point_of_row.take(self.space.row_of_point)
+        """The tree's number for each point of the space, whose order is the index's own; then -1."""
+        return np.append(self.placement.point_of_row.take(self.space.row_of_point), np.int32(-1))
 
     def _search(self, queries: Points, count: int, progress: Progress) -> Outsiders:
         count = min(count, self.hierarchy.tree.records + 1)
         found = self.space.nearest(count, progress, self.max_distance, queries)
-        points = lookup(self._tree_points, found.indices.ravel()).reshape(found.indices.shape)
+        points = self._tree_points.take(found.indices)
         comparable = queries.known_share() > 0 if self.max_distance < math.inf else points[:, 0] >= 0
         return Outsiders(points, found.distances, found.core_distances, comparable)
 

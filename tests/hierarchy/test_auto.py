@@ -1,8 +1,10 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.datasets import load_wine
 
 from benchmarks.shape_data import CLUSTERED, noise_found, shape_ari
+from tests.hierarchy.reference import groups
 from tests.hierarchy.samples import blobs, fit, labels, restored
 from tests.real_data import real_file
 
@@ -58,3 +60,49 @@ def test_a_linkage_is_cut_at_its_widest_gap(linkage):
 def test_overlapping_groups_in_many_dimensions_are_not_one_cluster():
     data = load_wine().data
     assert labels(fit(data / data.std(axis=0))).max() >= 1
+
+
+def far_groups(count, size, width=2):
+    corners = np.indices((count, 2)).reshape(2, -1).T[:count] * 30
+    centres = np.pad(corners, [(0, 0), (0, width - 2)]).repeat(size, axis=0)
+    return np.random.default_rng(0).normal(centres), np.arange(count).repeat(size)
+
+
+@pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
+@pytest.mark.parametrize("shape", [(2, 3), (3, 3), (8, 5), (100, 4, 8), (60, 7, 8)])
+def test_tiny_groups_far_apart_are_the_clusters(algorithm, shape):
+    data, truth = far_groups(*shape)
+    model = fit(data, algorithm)
+    assert groups(labels(model)) == groups(truth)
+    assert fit(data, algorithm, **model.report["params"]).labels({}) == model.labels({})
+
+
+def test_a_linkage_finds_many_small_groups():
+    assert labels(fit(far_groups(16, 6)[0], "agglomerative", linkage="single")).max() == 15
+
+
+@pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
+@pytest.mark.parametrize(("count", "noise"), [(1, 400), (4, 1500), (4, 5000)])
+def test_a_heavy_background_stays_noise(algorithm, count, noise):
+    data, _ = far_groups(count, 400)
+    background = np.random.default_rng(1).uniform(-12, data.max() + 10, (noise, 2))
+    model = fit(np.vstack([data, background]), algorithm)
+    found = labels(model)
+    assert found.max() + 1 == count
+    assert (found[: len(data)] >= 0).mean() > 0.9
+    assert (found[len(data) :] < 0).mean() > 0.8
+    assert (labels(model, **model.report["cut"]) == found).all()
+
+
+@pytest.mark.parametrize(("count", "scales"), [(1, (3, 3)), (3, (1, 1)), (3, (1, 1.5))])
+def test_rounding_makes_no_clusters(count, scales):
+    data, _ = far_groups(count, 2000)
+    found = labels(fit(np.round(data * scales) / scales))
+    assert found.max() + 1 == count
+    assert (found >= 0).mean() > 0.98
+
+
+@pytest.mark.parametrize("metric", ["exact", "levenshtein"])
+def test_repeated_words_are_not_taken_for_a_grid(metric):
+    words = pa.table({"word": [letter * 3 for letter in "abcdefghijkl"] * 40})
+    assert labels(fit(words, distance=[{"fields": ["word"], "metric": metric}])).max() == 11

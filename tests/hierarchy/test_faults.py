@@ -49,6 +49,7 @@ def test_progress_moves_and_can_cancel(algorithm):
     fit(data, algorithm, progress=Progress(heard.append))
     assert len(set(heard)) >= 4
     assert 0 <= heard[0] < 0.5 < heard[-1] <= 1
+    assert np.diff(heard).min() > -1e-9
 
     def cancel(share):
         if share > 0.2:

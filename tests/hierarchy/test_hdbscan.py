@@ -4,7 +4,7 @@ from sklearn.cluster import HDBSCAN
 
 from tests.hierarchy import reference
 from tests.hierarchy.reference import groups
-from tests.hierarchy.samples import blobs, fit, labels, restored, tied
+from tests.hierarchy.samples import blobs, fit, labels, predicted, restored, tied
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -78,3 +78,23 @@ def test_a_recut_equals_a_refit(size, fitted_size):
     data = blobs(2)
     stored = restored(fit(data, min_cluster_size=fitted_size))
     assert stored.labels({"min_cluster_size": size}) == fit(data, min_cluster_size=size).labels({})
+
+
+@pytest.mark.parametrize("kind", ["eom", "leaf"])
+def test_max_epsilon_makes_noise_of_what_joins_above_it(kind):
+    data = blobs(0)
+    model = fit(data, min_cluster_size=10)
+    held = labels(model, cut="level", level=1 / 0.6) >= 0
+    trimmed = labels(model, cut=kind, max_epsilon=0.6)
+    assert groups(trimmed) == groups(np.where(held, labels(model, cut=kind), -1))
+    assert 0 < held.mean() < 0.8
+    assert (predicted(model, data + 1e-7, cut=kind, max_epsilon=0.6) == trimmed).mean() > 0.98
+    assert model.clusters({"cut": kind, "max_epsilon": 0})["clusters"] == []
+
+
+@pytest.mark.parametrize("count", [127, 128, 32_767, 32_769])
+def test_any_number_of_clusters_keeps_its_labels_apart(count):
+    data = (10.0 * np.arange(count)[:, None] + [0, 1]).reshape(-1, 1)
+    found = labels(fit(data, min_samples=2, min_cluster_size=2))
+    assert (found[::2] == found[1::2]).all()
+    assert (np.sort(found[::2]) == np.arange(count)).all()

@@ -169,7 +169,8 @@ class Clusterer(ClusterMixin, Labeller):
 class TreeClusterer(Clusterer):
     def cut(self, cut: str | None = None, **options: Any) -> np.ndarray:
         """The labels under another cut, such as `cut("radius", eps=0.5)`. `labels_` stays as it is."""
-        return self._labels(options | {"cut": cut} if cut else options)
+        model: TreeModel = self._fitted()
+        return model.label(model.resolved(options | {"cut": cut} if cut else options)).labels
 
     def predict(self, X: Any, cut: str | None = None, **options: Any) -> np.ndarray:
         return self._predicted(X, options | {"cut": cut} if cut else options)
