@@ -51,10 +51,10 @@ cdef inline lanes squares_to_point(const double* block, const double* point, int
 cdef inline lanes gathered(
     const Shape* shape, const double* block, const double* low, const double* high, int width
 ) noexcept nogil:
-    # The norm of the gaps to a box or, with no `high`, to the point `low`. Powers are gathered as squares.
+    # The norm of the gaps to a box or, with no `high`, to the point `low`.
     cdef lanes total = every(0), x, near, far
     cdef int column
-    if shape.norm == SQUARES or shape.norm == POWERS:
+    if shape.norm == SQUARES:
         return squares_to_box(block, low, high, width) if high else squares_to_point(block, low, width)
     for column in range(width):
         x = load(block + column * LANES)

@@ -44,6 +44,7 @@ SHAPES = {
     "manhattan": lambda rng, n: [part(blobs(rng, n, 3), Norm.SUM, Curve.IDENTITY)],
     "chebyshev": lambda rng, n: [part(codes(rng, n, 3, 12), Norm.LARGEST, Curve.IDENTITY)],
     "minkowski": lambda rng, n: [part(blobs(rng, n, 3), Norm.POWERS, Curve.ROOT, 3.5)],
+    "minkowski below 2": lambda rng, n: [part(blobs(rng, n, 6), Norm.POWERS, Curve.ROOT, 1.3)],
     "cyclic": lambda rng, n: [part(rng.random((n, 2)) * 24, Norm.CYCLIC, Curve.IDENTITY, 24.0)],
     "arc": lambda rng, n: [part(on_sphere(rng, n), Norm.SQUARES, Curve.ARC, 0.0, 6371.0)],
     "gaussian": lambda rng, n: [part(blobs(rng, n, 2), Norm.SQUARES, Curve.GAUSSIAN)],

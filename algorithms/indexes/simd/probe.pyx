@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, pow
 
 from isopleth.algorithms.distances.kernel cimport Kernel
 from isopleth.algorithms.indexes.geometry cimport (
-    IDENTITY, POWERS, SQUARES, curve_floor, curved, gathered, minkowski, shape_of,
+    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_floor, curved, gathered, minkowski, shape_of,
 )
 from isopleth.algorithms.indexes.memory cimport address, aligned
 from isopleth.algorithms.indexes.simd.blocks cimport lane_of
@@ -19,6 +19,13 @@ cdef enum:
 # Room for rounding, so that a floor or a part's share of the cutoff never drops a pair that belongs.
 cdef double SLACK = 1e-9
 cdef double JUST_BELOW = 1 - 2.0 ** -53
+
+
+cdef Shape minkowski_floor(Shape shape, int width) noexcept:
+    # The nearer of the 1-norm and the 2-norm, shrunk by Hölder's inequality.
+    cdef bint squares = shape.parameter >= 1.75
+    cdef double stretch = shape.stretch * min(pow(width, 1 / shape.parameter - (0.5 if squares else 1)), 1.0)
+    return Shape(SQUARES, ROOT_OF, 0, stretch) if squares else Shape(SUM, IDENTITY, 0, stretch)
 
 
 @cython.final
@@ -44,10 +51,10 @@ cdef class Pairing:
             summand.kernel = NULL if kernels[index] is None else <void*>kernels[index]
             summand.screens = summand.width > 0 and (part.comparer is None or part.comparer.screened)
             summand.in_every_reference = references.presence is None or references.presence[index].all()
+            if summand.shape.norm == POWERS:
+                summand.floor = minkowski_floor(summand.shape, summand.width)
             if index >= exact_count:
                 summand.floor.stretch *= 1 - SLACK
-            if summand.shape.norm == POWERS and summand.shape.parameter > 2:
-                summand.floor.stretch *= pow(summand.width, 1 / summand.shape.parameter - 0.5)
             start += summand.width
             self.full_weight += summand.weight
         summand = self.summands
@@ -108,7 +115,7 @@ cdef class Probe:
             summand = self.pairing.summands + part
             if summand.width:
                 low = box + summand.start
-                value = gathered(&summand.shape, self.block + summand.start * LANES, low, low + self.width, summand.width)
+                value = gathered(&summand.floor, self.block + summand.start * LANES, low, low + self.width, summand.width)
                 value = mul(curve_floor(&summand.floor, value), every(summand.factor))
                 total = add(total, where(self.has[part], value, every(0)))
         store(out, total)
@@ -193,7 +200,7 @@ cdef class Probe:
             value = every(0)
             if summand.screens:
                 offset = summand.start * LANES
-                value = gathered(&summand.shape, self.block + offset, point + offset, NULL, summand.width)
+                value = gathered(&summand.floor, self.block + offset, point + offset, NULL, summand.width)
                 value = mul(curve_floor(&summand.floor, value), every(summand.factor))
             if not self.pairing.complete:
                 shared = self.shared_lanes(part, reference)
@@ -263,7 +270,7 @@ cdef class Probe:
         cdef double* values = self.values + (part - self.pairing.exact_count) * TILE + slot * LANES
         cdef double sums[LANES]
         cdef int lane
-        store(sums, gathered(&summand.shape, block, point, NULL, summand.width))
+        store(sums, gathered(&summand.floor, block, point, NULL, summand.width))
         live &= self.shared_lanes(part, reference)
         while live:
             lane = first_lane(live)
