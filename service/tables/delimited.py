@@ -43,6 +43,11 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
         head.append(row)
         ends.append(reader.line_num)
     header, skipped = layout.find_header(head, options.header)
+    if header is not None and len(lines) == 1 and not body.endswith((b"\n", b"\r")):
+        raise InputError(
+            "The body is one line, so it has names and no records. With curl, send a file by "
+            "--data-binary @file: -d drops the line breaks."
+        )
     records = [row for row in head[skipped:] if "".join(row).strip()]
     width = _width(header, records)
     lines_at_most = len(body) // width

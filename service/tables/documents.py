@@ -68,6 +68,12 @@ def _parse_records(body: bytes, *, by_line: bool) -> list:
     document = parse_json(body)
     if isinstance(document, dict):
         if isinstance(document.get("records"), list):
+            if stray := next((key for key in document if key != "records"), None):
+                raise InputError(
+                    f'The body has {stray!r:.60} beside "records". Options go in the query string.',
+                    field=stray[:60],
+                    code="unknown_field",
+                )
             return document["records"]
         wrappers = [
             key

@@ -108,6 +108,8 @@ def test_gives_the_clean_result(form):
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
         (FORMS["xlsx"][:-99], "xlsx"),
         (b"PAR1\x15\x00", "Parquet"),
+        ("x,y1.5,-0.23.5,1.0", "--data-binary"),
+        ('{"records": [{"a": 1}], "cut": "leaf"}', "query string"),
         (b"ARROW1\0\0\0\0", "Arrow"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "png"),
         (workbook(A=GRID, B=GRID), "sheet="),
