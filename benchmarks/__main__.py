@@ -31,7 +31,7 @@ def main(suites: tuple[str, ...], write: bool) -> None:
             click.echo(lines[-1])
         if write:
             before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->)(.*?)(?=<!-- end -->)", PAGE.read_text())
-            PAGE.write_text("\n".join([before, *lines, after]))
+            PAGE.write_text("\n".join([before, "", *lines, "", after]))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,24 @@
+"""Some whole HDBSCAN fits again, in a process that loads the AVX2 build."""
+
+import multiprocessing
+import os
+from collections.abc import Iterator
+from unittest.mock import patch
+
+from benchmarks.harness import Row
+
+
+def _rows() -> list[Row]:
+    from benchmarks.point_sets import generated
+    from benchmarks.whole_fits import compare
+    from isopleth.algorithms.instruction_sets import CHOSEN
+
+    assert CHOSEN == "avx2"
+    shape, sizes = "groups with noise", [(10_000, 2), (300_000, 2), (50_000, 10)]
+    rows = [row for size in sizes for row in compare(shape, generated(shape, *size))]
+    return [*rows, *compare(shape, generated(shape, 10_000, 128), whole=False)]
+
+
+def run() -> Iterator[Row]:
+    with patch.dict(os.environ, ISOPLETH_SIMD="avx2"), multiprocessing.get_context("spawn").Pool(1) as pool:
+        yield from pool.apply(_rows)
