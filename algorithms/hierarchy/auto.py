@@ -102,7 +102,7 @@ class Chooser:
             return None
         peak = condensed.peaks[real].max()
         sparse_clumps = np.count_nonzero(condensed.peaks[clumps] > peak * math.exp(1 / self.dimension))
-        edge = self._background_edge(is_certain=sparse_clumps >= 2)
+        edge = self._background_edge(is_certain=bool(sparse_clumps >= 2))
         if edge and peak < edge < condensed.tops[real].max() < edge * math.exp(BACKGROUND / self.dimension):
             return edge
         return None
@@ -115,8 +115,9 @@ class Chooser:
         excess = _condensing.total_beneath(condensed.parents, condensed.stabilities) / condensed.sizes
         contrast = self.dimension * np.log1p(condensed.tops * (excess + np.finfo(float).tiny))
         # On a line one chance gap is enough to split, and few neighbours make a rough density.
-        roughness = max(2 / self.dimension**2, 1) * math.sqrt(6 / self.neighbours)
-        return (condensed.tops > self.step) * contrast / (roughness * (0.5 + 2.5 / np.sqrt(condensed.sizes)))
+        roughness = max(2 / self.dimension**2, 1) * math.sqrt(6 * self._repeats / self.neighbours)
+        by_chance = roughness * (0.5 + 2.5 * np.sqrt(self._repeats / condensed.sizes))
+        return np.where(condensed.tops > self.step, contrast / by_chance, 0)
 
     def _size(self) -> int:
         """The root of the records, or less where that finds more small clusters than it invents."""
@@ -154,6 +155,13 @@ class Chooser:
 
     def _remote(self, upper_quartile: float) -> float:
         return upper_quartile * min(max(math.exp(REMOTE / self.dimension), 1.5), 6.0)
+
+    @cached_property
+    def _repeats(self) -> float:
+        """How often a typical record is repeated, which adds no evidence, unless it is dense by itself."""
+        counts = self.hierarchy.tree.counts
+        repeats = quantile(counts[:: len(counts) // SAMPLED_POINTS + 1], 0.5)
+        return repeats if repeats < self.neighbours and not self.step else 1
 
     @cached_property
     def _typical_distance(self) -> float:

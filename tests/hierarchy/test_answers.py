@@ -151,3 +151,11 @@ def test_a_linkage_has_no_density_cuts_and_selects_more_than_single_records():
     assert labels(model, cut="eom").max() == 2
     with pytest.raises(InputError, match="It offers: auto, eom, leaf, radius, count"):
         labels(model, mass=0.2)
+
+
+@pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan", "level_set_tree"])
+def test_a_record_among_ties_gets_the_same_answer_alone_and_in_a_batch(algorithm):
+    model, new = fit(tied(1), algorithm), table(tied(4)[::2] + 0.5)
+    together = model.predict(new, {}).select(["label", "probability"]).to_pylist()
+    alone = [model.predict(new.slice(row, 1), {}).select(["label", "probability"]) for row in range(len(new))]
+    assert [answer.to_pylist()[0] for answer in alone] == together

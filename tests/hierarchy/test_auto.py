@@ -106,3 +106,9 @@ def test_rounding_makes_no_clusters(count, scales):
 def test_repeated_words_are_not_taken_for_a_grid(metric):
     words = pa.table({"word": [letter * 3 for letter in "abcdefghijkl"] * 40})
     assert labels(fit(words, distance=[{"fields": ["word"], "metric": metric}])).max() == 11
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_repeating_every_record_splits_nothing(seed):
+    assert labels(fit(np.random.default_rng(seed).normal(size=(400, 2)).repeat(3, axis=0))).max() == 0
+    assert labels(fit(blobs(seed, 150, noise=0).repeat(3, axis=0))).max() == 2
