@@ -1,9 +1,9 @@
-FROM python:3.12 AS build
+FROM python:3.11 AS build
 RUN python -m venv /opt/isopleth
 COPY . /source
-RUN /opt/isopleth/bin/pip install --no-cache-dir /source
+RUN /opt/isopleth/bin/pip install --no-cache-dir --constraint /source/constraints.txt /source
 
-FROM python:3.12-slim
+FROM python:3.11-slim
 RUN useradd --create-home --uid 10001 isopleth && install --directory --owner isopleth /data
 COPY --from=build /opt/isopleth /opt/isopleth
 ENV PATH=/opt/isopleth/bin:$PATH ISOPLETH_DATA_DIR=/data

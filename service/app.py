@@ -5,6 +5,7 @@ from flask import Flask
 from isopleth.service.api import guards, observing, specification
 from isopleth.service.api.problems import problem_reply
 from isopleth.service.context import Service
+from isopleth.service.discovery import offered
 
 
 def create_app(service: Service) -> Flask:
@@ -15,6 +16,8 @@ def create_app(service: Service) -> Flask:
     app.before_request(guards.admit)
     app.after_request(observing.finish)
     app.after_request(guards.protect)
+    for blueprint in offered("isopleth.service.api", "blueprint"):
+        app.register_blueprint(blueprint)
     specification.register(app)
     app.register_error_handler(Exception, problem_reply)
     return app

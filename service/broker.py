@@ -23,7 +23,9 @@ class Broker:
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
             worker_enable_remote_control=False,
-            worker_prefetch_multiplier=1,
+            # With a limit, one acknowledgement that Redis misses would stop the worker for good.
+            # A solo worker takes no message while it runs a job, so it hoards none.
+            worker_prefetch_multiplier=0,
             **_transport(settings),
         )
 

@@ -1,7 +1,9 @@
 """What every operation works with."""
 
+import math
+import time
 from dataclasses import dataclass
-from threading import BoundedSemaphore, Event
+from threading import BoundedSemaphore
 
 from isopleth.service.broker import Broker
 from isopleth.service.cache import Cache, Recent
@@ -22,7 +24,20 @@ class Service:
         self.recent = Recent()
         self.locked = bool(settings.api_keys)
         self.waits = BoundedSemaphore(settings.max_waits)
-        self.stopping = Event()
+        self._drain_ends = math.inf
+
+    def stop(self, *, at_once: bool = False) -> None:
+        """Take no more work, and give what is in hand its time to end. Safe in a signal handler."""
+        seconds = 0 if at_once else self.settings.drain_seconds
+        self._drain_ends = min(self._drain_ends, time.monotonic() + seconds)
+
+    @property
+    def stopping(self) -> bool:
+        return self._drain_ends < math.inf
+
+    @property
+    def drained(self) -> bool:
+        return time.monotonic() >= self._drain_ends
 
     def close(self) -> None:
         self.broker.celery.close()

@@ -9,7 +9,7 @@ from sqlalchemy import exc
 from isopleth.algorithms.errors import InputError
 
 STATUS_OF_CODE = {"too_large": 413, "unsupported_media_type": 415}
-DISK_FULL, UNDEFINED_TABLE = "53100", "42P01"
+DISK_FULL, UNDEFINED_TABLE = ("53100", "SQLITE_FULL"), "42P01"
 STORE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
 
 
@@ -47,16 +47,14 @@ def as_problem(error: BaseException) -> Problem:
         by_field = dict(_flattened(error.messages, ()))
         detail = " ".join(f"{field}: {' '.join(messages)}" for field, messages in by_field.items())
         return Problem(422, "invalid_input", detail, by_field)
-    if isinstance(error, STORE_ERRORS):
-        cause = getattr(error, "orig", None)
-        if (
-            getattr(cause, "sqlite_errorname", "") == "SQLITE_FULL"
-            or getattr(cause, "sqlstate", "") == DISK_FULL
-        ):
-            return Problem(503, "storage_full", "The database's disk is full. Delete models or datasets.")
-        return Problem(503, "database_unavailable", "The database cannot be reached or written. Try again.")
-    if isinstance(error, exc.ProgrammingError) and getattr(error.orig, "sqlstate", "") == UNDEFINED_TABLE:
+    cause = getattr(error, "orig", None)
+    state = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", None)
+    if state in DISK_FULL:
+        return Problem(503, "storage_full", "The database's disk is full. Delete models or datasets.")
+    if state == UNDEFINED_TABLE or str(cause).startswith("no such table"):
         return not_migrated()
+    if isinstance(error, STORE_ERRORS):
+        return Problem(503, "database_unavailable", "The database cannot be reached or written. Try again.")
     if isinstance(error, MemoryError):
         return Problem(503, "out_of_memory", "There is not enough memory for this. Send less at a time.")
     return Problem(

@@ -77,8 +77,12 @@ class Worker(ThreadWorker):
         super().run()
 
     def handle_exit(self, sig: int, frame: Any) -> None:
-        self.app.service.stopping.set()
+        self.app.service.stop()
         super().handle_exit(sig, frame)
+
+    def handle_quit(self, sig: int, frame: Any) -> None:
+        self.app.service.stop(at_once=True)
+        super().handle_quit(sig, frame)
 
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
         """gunicorn would answer in HTML, and log the faulty header, which may hold a key."""

@@ -1,6 +1,7 @@
 """The application and a worker in the test's own process, called without a socket."""
 
 import io
+import time
 from queue import Empty
 from threading import Thread
 
@@ -61,15 +62,16 @@ class InProcess(Api):
     def _work(self, lane):
         with self.service.broker.celery.connection_for_read() as connection:
             messages = connection.SimpleQueue(queue_name(lane), no_ack=True)
-            while not self.service.stopping.wait(0.005):
+            while not self.service.stopping:
                 try:
                     (job_id,), *_ = messages.get_nowait().payload
                 except Empty:
+                    time.sleep(0.005)
                     continue
                 run_job(self.service, job_id, lane, may_exit=False)
 
     def close(self):
-        self.service.stopping.set()
+        self.service.stop()
         for thread in self.workers:
             thread.join()
         self.service.close()

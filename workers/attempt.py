@@ -101,12 +101,10 @@ class Attempt:
         self.share = min(max(self.share, float(share)), 0.99)
 
     def _watch(self) -> None:
-        renewed, stop_at = self.began, None
+        renewed = self.began
         while not self.ended.wait(WATCH_SECONDS):
             now = time.monotonic()
-            if stop_at is None and self.lease.service.stopping.is_set():
-                stop_at = now + self.settings.drain_seconds
-            if not self.worked.is_set() and (settle := self._overstep(now, stop_at)):
+            if not self.worked.is_set() and (settle := self._overstep(now)):
                 return self._interrupt(settle)
             if now - renewed >= RENEW_SECONDS:
                 renewed = now
@@ -115,7 +113,7 @@ class Attempt:
                         return self._interrupt(lambda: None)
         return None
 
-    def _overstep(self, now: float, stop_at: float | None) -> Callable[[], None] | None:
+    def _overstep(self, now: float) -> Callable[[], None] | None:
         """What to record, if the work must stop."""
         if psutil.Process().memory_info().rss >> 20 > self.memory_mb:
             return self._fail_for_memory
@@ -124,14 +122,15 @@ class Attempt:
             return partial(self._fail, Problem(503, "time_limit", detail))
         if self.job.lane == "small" and now - self.began > self.settings.small_job_seconds:
             return partial(self.lease.hand_back, "large")
-        if stop_at is not None and now >= stop_at:
+        if self.lease.service.drained:
             return partial(self.lease.hand_back, self.job.lane)
         return None
 
     def _interrupt(self, settle: Callable[[], None]) -> None:
-        self.interrupted = True
+        # Settled first, since a process that is stopping exits as soon as the work does.
         with suppress(*STORE_ERRORS):
             settle()
+        self.interrupted = True
         if not self.ended.wait(GRACE_SECONDS):
             self._exit()
 

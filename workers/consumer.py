@@ -18,15 +18,15 @@ LARGE_POLL_SECONDS = 0.025
 
 
 def consume(service: Service, lane: Lane) -> None:
-    """Until SIGTERM, and then until the job in hand has ended or is handed back."""
+    """Until a signal. The job in hand may end after SIGTERM, and is handed back at once after SIGINT."""
     # If the machine runs out of memory, the kernel should kill a job rather than the API.
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("500")
     celery, busy = service.broker.celery, Lock()
 
-    def stop(*_: object) -> None:
+    def stop(number: int, _frame: object) -> None:
         # Celery's own shutdown takes seconds, and would start more jobs meanwhile.
-        service.stopping.set()
+        service.stop(at_once=number == signal.SIGINT)
         if not busy.locked():
             os._exit(0)
 
@@ -34,13 +34,14 @@ def consume(service: Service, lane: Lane) -> None:
     def run(job_id: str) -> None:
         with busy:
             run_job(service, job_id, lane)
-        if service.stopping.is_set():
-            stop()
+        if service.stopping:
+            os._exit(0)
         if lane == "large":
             gc.collect()
             pa.default_memory_pool().release_unused()
 
     signal.signal(signal.SIGTERM, stop)
+    signal.signal(signal.SIGINT, stop)
     celery.set_current()
     if lane == "large" and not service.settings.broker_url:
         celery.conf.broker_transport_options["polling_interval"] = LARGE_POLL_SECONDS

@@ -16,7 +16,7 @@ from isopleth.service.logs import log
 from isopleth.service.settings import Settings
 from isopleth.workers.attempt import GRACE_SECONDS, all_work
 from isopleth.workers.consumer import consume
-from isopleth.workers.sweeper import sweep_until_stopped
+from isopleth.workers.sweeper import sweep_for_ever
 
 Role = Callable[[], None]
 CHECK_SECONDS = 0.2
@@ -27,17 +27,12 @@ def worker_roles(settings: Settings) -> dict[str, Role]:
     # Imported before the fork, so that the processes share it and a new one is ready at once.
     all_methods(), all_work()
 
-    def sweeper() -> None:
-        service = Service(settings)
-        signal.signal(signal.SIGTERM, lambda *_: service.stopping.set())
-        sweep_until_stopped(service)
-
     def consumer(lane: Lane) -> Role:
         return lambda: consume(Service(settings), lane)
 
     counts: dict[Lane, int] = {"small": settings.small_jobs, "large": settings.large_jobs}
     consumers = {f"{lane}-{n}": consumer(lane) for lane, count in counts.items() for n in range(count)}
-    return {**consumers, "sweeper": sweeper}
+    return {**consumers, "sweeper": lambda: sweep_for_ever(Service(settings))}
 
 
 def supervise(roles: dict[str, Role], drain_seconds: float, essential: str | None = None) -> int:
@@ -54,6 +49,8 @@ def supervise(roles: dict[str, Role], drain_seconds: float, essential: str | Non
                 log("process restarted", role=name, exit_code=process.exitcode)
                 running[name] = _start(name, roles[name])
     for process in running.values():
+        if signal.SIGINT in heard and process.pid and process.is_alive():
+            os.kill(process.pid, signal.SIGINT)
         process.terminate()
     deadline, signals_so_far = time.monotonic() + drain_seconds + GRACE_SECONDS + 2, len(heard)
     while (

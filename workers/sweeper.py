@@ -1,5 +1,7 @@
 """Recovers the jobs that were lost on the way or by their worker, and runs the operations' own sweeps."""
 
+import time
+
 from sqlalchemy import select, update
 
 from isopleth.service.broker import LANES
@@ -17,10 +19,11 @@ SWEEP_SECONDS = 1.0
 PATIENCE_SECONDS = 300.0
 
 
-def sweep_until_stopped(service: Service) -> None:
-    while not service.stopping.is_set():
+def sweep_for_ever(service: Service) -> None:
+    """It may be killed at any moment: the next sweep takes up what this one left."""
+    while True:
         sweep_once(service)
-        service.stopping.wait(SWEEP_SECONDS)
+        time.sleep(SWEEP_SECONDS)
 
 
 def sweep_once(service: Service) -> None:

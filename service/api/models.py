@@ -22,7 +22,7 @@ blueprint = Resource("models", "A model is its own job: it is queued, fitted by 
 
 
 def _picked(body: Json, target: type) -> Json:
-    return {field.name: body[field.name] for field in fields(target) if body.get(field.name) is not None}
+    return {field.name: body[field.name] for field in fields(target) if field.name in body}
 
 
 @blueprint.call(

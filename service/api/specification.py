@@ -1,6 +1,7 @@
 """The OpenAPI document and its page. `python -m isopleth.service.api.specification` prints openapi.yaml."""
 
 import sys
+from functools import cache
 from importlib.metadata import version
 from typing import Any
 
@@ -21,14 +22,14 @@ DOCS_POLICY = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-a
 
 
 class Specification(Api):
-    """Registers every blueprint of this package, and documents those that are resources."""
+    """Documents the blueprints of this package that are resources."""
 
     DEFAULT_ERROR_RESPONSE_NAME = None
 
-    def __init__(self, app: Flask) -> None:
+    def __init__(self) -> None:
         basics = {"title": "Isopleth", "version": version("isopleth"), "openapi_version": "3.1.0"}
         extras = {"info": {"description": DESCRIPTION}, "security": [{"key": []}, {}]}
-        super().__init__(app, spec_kwargs=basics | extras)
+        super().__init__(Flask("isopleth"), spec_kwargs=basics | extras)
         self.ma_plugin.converter.add_attribute_function(_declared_shape)
         self.spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
         for name, shape in components().items():
@@ -36,19 +37,11 @@ class Specification(Api):
         for name, response in problem_responses().items():
             self.spec.components.response(name, response, lazy=True)
         for blueprint in offered("isopleth.service.api", "blueprint"):
-            (self if isinstance(blueprint, Resource) else app).register_blueprint(blueprint)
+            if isinstance(blueprint, Resource):
+                self.register_blueprint(blueprint)
 
     def _register_responses(self) -> None:
         """Errors are our own problems, not the library's."""
-
-    def _register_error_handlers(self) -> None:
-        """Likewise."""
-
-    def as_json(self) -> bytes:
-        return orjson.dumps(self.spec.to_dict())
-
-    def as_yaml(self) -> str:
-        return yaml.safe_dump(orjson.loads(self.as_json()), sort_keys=False, allow_unicode=True, width=110)
 
 
 def _declared_shape(_converter: Any, field: Any, ret: Json, **_: Any) -> Json:
@@ -58,9 +51,13 @@ def _declared_shape(_converter: Any, field: Any, ret: Json, **_: Any) -> Json:
     return orjson.loads(orjson.dumps(field.shape))
 
 
+@cache
+def document() -> bytes:
+    return orjson.dumps(Specification().spec.to_dict())
+
+
 def register(app: Flask) -> None:
-    document = Specification(app).as_json()
-    app.add_url_rule("/openapi.json", "openapi", lambda: Response(document, content_type="application/json"))
+    app.add_url_rule("/openapi.json", "openapi", lambda: Response(document(), mimetype="application/json"))
     page = get_swaggerui_blueprint("/docs", "/openapi.json", {"app_name": "Isopleth", "layout": "BaseLayout"})
     page.add_url_rule("", "page", lambda: app.view_functions["swagger_ui.show"]())
 
@@ -73,4 +70,4 @@ def register(app: Flask) -> None:
 
 
 if __name__ == "__main__":
-    sys.stdout.write(Specification(Flask("isopleth")).as_yaml())
+    yaml.safe_dump(orjson.loads(document()), sys.stdout, sort_keys=False, allow_unicode=True, width=110)

@@ -2,12 +2,12 @@
 
 import time
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, Row, delete, insert, select
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.options import option

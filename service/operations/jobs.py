@@ -80,10 +80,8 @@ def wait(service: Service, job_id: str, seconds: float) -> None:
         time.sleep(min(max(waited / 20, 0.002), 0.25, seconds - waited))
         with service.database.read() as connection:
             status = connection.scalar(STATUS, {"id": job_id})
-        if status not in UNFINISHED or (status == "queued" and service.stopping.is_set()):
+        if status not in UNFINISHED or service.drained or (status == "queued" and service.stopping):
             return
-        if service.stopping.is_set():
-            seconds = min(seconds, waited + service.settings.drain_seconds)
 
 
 def cancel(caller: Caller, job_id: str) -> None:

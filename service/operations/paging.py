@@ -1,6 +1,7 @@
 """Lists come a page at a time."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
@@ -22,8 +23,20 @@ class Page:
         if not self.cursor:
             return 0
         if not (self.cursor.isascii() and self.cursor.isdigit() and len(self.cursor) < 19):
-            raise InputError("This is not a cursor. Send the `next` of the page before.", field="cursor")
+            raise _no_cursor()
         return int(self.cursor)
+
+    @property
+    def key(self) -> str:
+        """The cursor, where it is a text in hexadecimal, which needs no escaping in a URL."""
+        with suppress(ValueError):
+            if "\0" not in (key := bytes.fromhex(self.cursor or "").decode()):
+                return key
+        raise _no_cursor()
+
+
+def _no_cursor() -> InputError:
+    return InputError("This is not a cursor. Send the `next` of the page before.", field="cursor")
 
 
 @dataclass(frozen=True)
@@ -37,7 +50,7 @@ def page_of(
     connection: Connection, query: Select, key: ColumnElement[str], page: Page, show: Callable[[Row], Json]
 ) -> Json:
     """The rows of `query` in the order of a unique text column, which it selects."""
-    query = query.where(key > (page.cursor or "")).order_by(key).limit(page.limit + 1)
+    query = query.where(key > page.key).order_by(key).limit(page.limit + 1)
     rows = connection.execute(query).all()
-    last = rows[page.limit - 1]._mapping[key] if len(rows) > page.limit else None
+    last = rows[page.limit - 1]._mapping[key].encode().hex() if len(rows) > page.limit else None
     return {"items": [show(row) for row in rows[: page.limit]], "next": last}

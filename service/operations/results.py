@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import pyarrow as pa
 from sqlalchemy import Row, select
 
+from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.methods.aligned import restore_model
 from isopleth.algorithms.methods.model import Json, State
@@ -78,12 +78,13 @@ class Fitted:
         return {**reply, "clusters": clusters}
 
     def predict(self, records: pa.Table, cut: Json) -> pa.Table:
-        """`records` were read with `expected`. A misspelt column must not pass for a missing value."""
-        if records.num_columns > len(self.expected):
+        """`records` were read with `expected`. Other columns are ignored, unless one may be a field's."""
+        wanted = len(self.expected)
+        if records.num_columns > wanted and any(c.null_count == len(c) for c in records.columns[:wanted]):
             known = {name.casefold() for name in ("id", *self.dataset.column_names)}
             for name in records.column_names:
                 if name.casefold() not in known:
-                    raise unknown("column", name, self.dataset.column_names)
+                    raise unknown("column", name, self.expected.names)
         return self.model.predict(records, cut)
 
     def explain(self, a: str, b: str) -> Json:

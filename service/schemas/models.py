@@ -3,7 +3,7 @@
 from inspect import getdoc
 from typing import Any, ClassVar
 
-from marshmallow import fields, validate, validates_schema
+from marshmallow import fields, pre_load, validate, validates_schema
 
 from isopleth.algorithms.distances.registry import all_metrics
 from isopleth.algorithms.distances.terms import TermOptions
@@ -89,6 +89,13 @@ class Fit(body_of(Keeping)):  # type: ignore[misc]
         "distance": [{"fields": ["x", "y"], "metric": "euclidean"}],
     }
 
+    @pre_load
+    def _without_nulls(self, body: Any, **_: Any) -> Any:
+        """Many clients send null for what is not set."""
+        if not isinstance(body, dict):
+            return body
+        return {name: value for name, value in body.items() if value is not None or name not in self.fields}
+
     @validates_schema
     def _check_kinds(self, body: Json, **_: Any) -> None:
         if ("dataset" in body) == ("records" in body):
@@ -106,7 +113,7 @@ class Fit(body_of(Keeping)):  # type: ignore[misc]
             str | list: "a list of terms or a metric's name",
         }
         for name, kind in kinds.items():
-            if body.get(name) is not None and not isinstance(body[name], kind):
+            if name in body and not isinstance(body[name], kind):
                 raise InputError(f"{name} must be {words[kind]}.", field=name)
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from isopleth.service.json_text import to_json
 from isopleth.service.settings import Settings
+from isopleth.service.store import sqlite_file
 
 ENGINE_OPTIONS: dict[str, Any] = {
     # Transactions are begun by hand, so that a lone read is one round trip.
@@ -28,15 +29,9 @@ SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_dele
 
 class Database:
     def __init__(self, settings: Settings) -> None:
-        self.engine = (
-            _postgresql(settings.database_url) if settings.database_url else _sqlite(settings.data_dir)
-        )
         self.embedded = not settings.database_url
-
-    @property
-    def file(self) -> str:
-        """Of the embedded database."""
-        return str(self.engine.url.database)
+        self.file = Path(settings.data_dir).resolve() / "isopleth.db"
+        self.engine = _sqlite(self.file) if self.embedded else _postgresql(settings.database_url)
 
     def read(self) -> Connection:
         """For `with`. Each statement sees what was committed when it began."""
@@ -54,6 +49,7 @@ class Database:
             if self.embedded:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+                connection.exec_driver_sql(f"PRAGMA max_page_count={sqlite_file.most_pages(self.file)}")
             else:
                 connection.exec_driver_sql("BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit=off")
             yield connection
@@ -64,9 +60,7 @@ class Database:
     def reclaim(self) -> None:
         """After a delete, hand the space back. PostgreSQL's autovacuum does so by itself."""
         if self.embedded:
-            # Writers are held up while it waits for readers, so it waits only briefly.
-            with suppress(sqlite3.Error), closing(sqlite3.connect(self.file, timeout=0.1)) as connection:
-                connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            sqlite_file.shrink(self.file)
 
 
 def after_commit(connection: Connection, callback: Callable[[], None]) -> None:
@@ -97,10 +91,10 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
     return "date_part('epoch', clock_timestamp())"
 
 
-def _sqlite(data_dir: str) -> Engine:
-    Path(data_dir).mkdir(mode=0o700, parents=True, exist_ok=True)
-    url = URL.create("sqlite", database=str(Path(data_dir).resolve() / "isopleth.db"))
-    engine = create_engine(url, connect_args={"timeout": 60}, pool_size=8, max_overflow=-1, **ENGINE_OPTIONS)
+def _sqlite(file: Path) -> Engine:
+    file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    url, waiting = URL.create("sqlite", database=str(file)), {"timeout": sqlite_file.BUSY_SECONDS}
+    engine = create_engine(url, connect_args=waiting, pool_size=8, max_overflow=-1, **ENGINE_OPTIONS)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:

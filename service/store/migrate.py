@@ -1,21 +1,20 @@
 """Brings the schema up to date."""
 
-import fcntl
 from functools import cache
-from pathlib import Path
 
 from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
+from isopleth.service.store import sqlite_file
 from isopleth.service.store.database import Database, lock
 
 
 def migrate(database: Database) -> None:
     """All or nothing, and safe to run twice at once."""
     if database.embedded:
-        _prepare_file(database)
+        sqlite_file.prepare(database.file)
     with database.write() as connection:
         lock(connection, "migrate")
         config = _config()
@@ -30,15 +29,6 @@ def is_migrated(database: Database) -> bool:
             return False
         revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
     return revision is not None and revision >= _head()
-
-
-def _prepare_file(database: Database) -> None:
-    # SQLite does not wait its turn to change the journal mode. The first two settings need a new file.
-    with Path(f"{database.file}.lock").open("w") as guard:
-        fcntl.flock(guard, fcntl.LOCK_EX)
-        with database.read() as connection:
-            for pragma in ("page_size=16384", "auto_vacuum=FULL", "journal_mode=WAL"):
-                connection.exec_driver_sql(f"PRAGMA {pragma}")
 
 
 def _config() -> Config:

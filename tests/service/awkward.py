@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.algorithms.options import option, parse
@@ -16,6 +17,7 @@ HDBSCAN = all_methods()["hdbscan"]
 @dataclass(frozen=True)
 class Params:
     seconds: float = option("How long to dawdle before the fit.", 0.0)
+    until: str = option("A file to wait for before the fit.", "")
     silent: bool = option("Report no progress meanwhile.", False)
     megabytes: int = option("How much memory to fill.", 0)
     die: bool = option("End the process, as the kernel does when memory runs out.", False)
@@ -36,6 +38,9 @@ def fit(records, request, progress):
     for _ in range(params.megabytes // 10):
         ballast.append(b"x" * (10 << 20))
         time.sleep(0.001)
+    while params.until and not Path(params.until).exists():
+        time.sleep(0.02)
+        progress.report(0)
     start = time.monotonic()
     while (elapsed := time.monotonic() - start) < params.seconds:
         time.sleep(0.02)

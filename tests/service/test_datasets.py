@@ -51,7 +51,12 @@ def test_pages_join_up(each_api):
     ids = [each_api.upload(blobs()) for _ in range(4)]
     assert [dataset["id"] for dataset in all_pages(each_api, "/v1/datasets", 2)] == ids
     assert all_pages(each_api, f"/v1/datasets/{ids[0]}/records", 30) == blobs()
-    assert "cursor" in problem(each_api.get(f"/v1/datasets/{ids[0]}/records?cursor=-1"), 422)["errors"]
+    for path in (
+        f"/v1/datasets/{ids[0]}/records?cursor=-1",
+        "/v1/datasets?cursor=last",
+        "/v1/models?cursor=00",
+    ):
+        assert "cursor" in problem(each_api.get(path), 422)["errors"]
 
 
 def test_a_dataset_in_use_is_not_deleted(each_api):

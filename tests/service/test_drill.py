@@ -79,7 +79,8 @@ def test_every_accepted_job_ends_once_and_no_acknowledged_write_is_lost(request,
     observer.ok("PUT", "/v1/feeds/people", json={})
     observer.ok("PUT", "/v1/monitors/hosts", json={"key_fields": ["host"], "time_field": "time"})
     apis = [launch("api", **backend) for _ in range(2)]
-    workers = [launch("worker", **backend, lease_seconds=2, job_attempts=20, large_jobs=0) for _ in range(2)]
+    limits = {"lease_seconds": 2, "job_attempts": 20, "large_jobs": 0, "small_job_seconds": 1000}
+    workers = [launch("worker", **backend, **limits) for _ in range(2)]
     faults = [partial(kill_children, role) for role in (*apis, *workers) * 2]
     faults += [partial(restart, apis[0]), partial(restart, workers[1])]
     if "database_url" in backend:

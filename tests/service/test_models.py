@@ -41,6 +41,17 @@ def test_records_are_named_by_their_ids(api):
     assert "b" in problem(api.get(f"{path}/explain?a=r0&b=nobody"), 422)["errors"]
 
 
+def test_a_prediction_ignores_other_columns(api):
+    model, record = api.fit(records=blobs())["id"], blobs()[0]
+    extras = {"label": "a", "source": {"page": 3}}
+    assert api.predict(model, [record | extras]) == api.predict(model, [{"x": record["x"], "y": record["y"]}])
+
+
+def test_null_stands_for_a_field_left_out(api):
+    unset = dict.fromkeys(("dataset", "algorithm", "params", "distance", "neighbors", "types", "name"))
+    assert api.fit(records=blobs(), **unset)["algorithm"] == "hdbscan"
+
+
 def test_groups_are_named_by_their_keys(api):
     records = [{"host": f"h{h}", "t": t, "v": h // 6 * 50 + h * t / 100} for h in range(12) for t in range(5)]
     model = api.fit(

@@ -2,8 +2,8 @@
 
 import resource
 import sqlite3
+import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -25,11 +25,12 @@ def production(servers):
     return {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
 
 
-def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production, launch):
+def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production, launch, tmp_path):
     postgres, redis = servers
-    api = Running(launch("serve", **production).ready())
-    running = started(api, submit(api, algorithm="awkward", params={"seconds": 1}))
+    api = Running(launch("serve", **production, large_jobs=0, small_job_seconds=1000).ready())
+    running = started(api, submit(api, algorithm="awkward", params={"until": str(tmp_path / "go")}))
     postgres.stop()
+    (tmp_path / "go").touch()
     try:
         for reply in (api.get("/readyz"), api.get("/v1/models"), api.post("/v1/datasets", json=blobs())):
             problem(reply, 503, "database_unavailable")
@@ -39,43 +40,79 @@ def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production
         postgres.start()
     assert ended(api, running)["status"] == "succeeded"
 
+    in_hand = started(api, submit(api, algorithm="awkward", params={"until": str(tmp_path / "go on")}))
+    behind = submit(api)
     redis.stop()
+    (tmp_path / "go on").touch()
     try:
+        assert ended(api, in_hand)["status"] == "succeeded"
         problem(api.get("/readyz"), 503, "broker_unavailable")
         accepted = submit(api)
         assert api.predict(running, blobs()[:1])[0]["label"] is not None
     finally:
         redis.start()
-    assert ended(api, accepted)["status"] == "succeeded"
+    assert [ended(api, model)["status"] for model in (behind, accepted)] == ["succeeded"] * 2
     api.ok("GET", "/readyz")
 
 
-def test_a_database_that_was_never_migrated_is_a_503(backend, launch):
-    api = Running(launch("api", **backend).ready())
+def test_a_database_that_was_never_migrated_is_a_503(make_api, backend, monkeypatch):
+    monkeypatch.setattr("tests.in_process.migrate", lambda _: None)
+    api = make_api(**backend, worker=False)
     problem(api.get("/readyz"), 503, "not_migrated")
-    problem(api.get("/v1/models"), 503)
+    problem(api.get("/v1/models"), 503, "not_migrated")
 
 
-def test_a_write_that_the_disk_refuses_is_a_503_and_corrupts_nothing(launch):
-    role = launch("serve").ready()
-    api = Running(role)
-    model = api.fit(records=blobs())["id"]
-    labels = api.labels(model)
-    for process in role.processes():
-        process.rlimit(resource.RLIMIT_FSIZE, (3 << 20, resource.RLIM_INFINITY))
-    problem(api.post("/v1/datasets", **body_of(LARGE)), 503)
-    assert (api.get("/v1/datasets").json()["items"], api.labels(model)) == ([], labels)
-    for process in role.processes():
-        process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-    assert api.table(f"/v1/datasets/{api.upload(LARGE)}/records") == LARGE
-    with closing(sqlite3.connect(Path(role.folder, "isopleth-data", "isopleth.db"))) as database:
+def assert_sound(api):
+    with closing(sqlite3.connect(api.service.database.file)) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
-def test_a_full_database_is_named(make_api, backend):
+def test_a_write_that_the_disk_refuses_is_a_503_and_corrupts_nothing(launch, make_api):
+    reader = make_api()
+    api = Running(launch("api", data_dir=reader.service.settings.data_dir).ready())
+    model = reader.fit(records=blobs())["id"]
+    for process in api.role.processes():
+        process.rlimit(resource.RLIMIT_FSIZE, (3 << 20, resource.RLIM_INFINITY))
+    problem(api.post("/v1/datasets", **body_of(LARGE)), 503)
+    assert (api.get("/v1/datasets").json()["items"], api.labels(model)) == ([], reader.labels(model))
+    for process in api.role.processes():
+        process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    assert api.table(f"/v1/datasets/{api.upload(LARGE)}/records") == LARGE
+    assert_sound(reader)
+
+
+@pytest.fixture
+def small_disk(tmp_path):
+    (folder := tmp_path / "disk").mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=110m", "tmpfs", folder]).returncode:
+        pytest.skip("not allowed to mount a small disk")
+    yield folder
+    subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def test_a_full_disk_is_named_stops_no_small_job_and_can_be_emptied(small_disk, make_api):
+    api = make_api(data_dir=str(small_disk))
+    problem(api.post("/v1/datasets", **body_of(pa.concat_tables([LARGE] * 14))), 503, "storage_full")
+    model = api.fit(records=blobs())["id"]
+    kept = []
+    for table in (LARGE, LARGE.slice(0, 50_000)):
+        while (reply := api.post("/v1/datasets", **body_of(table))).ok:
+            kept.append(reply.json()["id"])
+        problem(reply, 503, "storage_full")
+    assert set(api.labels(model)) >= {0, 1, 2}
+    for dataset in kept[:3]:
+        api.ok("DELETE", f"/v1/datasets/{dataset}")
+    assert api.table(f"/v1/datasets/{api.upload(LARGE)}/records") == LARGE
+    assert_sound(api)
+
+
+def test_a_full_database_is_named(make_api, backend, monkeypatch):
     api = make_api(**backend, worker=False)
-    with api.service.database.read() as connection:
-        connection.exec_driver_sql(REFUSE_BLOBS if "database_url" in backend else "PRAGMA max_page_count=400")
+    if "database_url" in backend:
+        with api.service.database.read() as connection:
+            connection.exec_driver_sql(REFUSE_BLOBS)
+    else:
+        monkeypatch.setattr("isopleth.service.store.sqlite_file.most_pages", lambda _: 400)
     problem(api.post("/v1/datasets", **body_of(LARGE)), 503, "storage_full")
     assert api.get("/v1/datasets").json()["items"] == []
     api.upload(blobs())

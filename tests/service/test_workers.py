@@ -4,12 +4,14 @@ import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import pytest
 
 from benchmarks.servers import eventually
 from benchmarks.service import Api, Role, Running
-from tests.service.awkward import PROGRAM
+from isopleth.algorithms.methods.registry import all_methods
+from tests.service.awkward import METHOD, PROGRAM
 from tests.service.samples import blobs, ended, problem, read, started, submit
 
 
@@ -51,9 +53,9 @@ def test_a_cancel_frees_the_worker(strict, silent):
 
 def test_small_fits_pass_large_ones_and_one_that_only_looked_small(strict):
     large = started(strict, awkward(strict, rows=20_001, seconds=1000))
-    deceptive = started(strict, awkward(strict, seconds=1000))
+    deceptive = awkward(strict, seconds=1000)
     strict.fit(records=blobs())
-    assert 0 < read(strict, large)["progress"] < 1
+    eventually(lambda: 0 < read(strict, large)["progress"] < 1)
     assert read(strict, deceptive)["status"] == "queued"
     strict.ok("DELETE", f"/v1/models/{large}")
     strict.ok("DELETE", f"/v1/models/{started(strict, deceptive)}")
@@ -75,23 +77,59 @@ def test_a_fit_that_takes_too_long_fails_alone_with_that_cause(launch):
     assert ended(api, next_in_line)["status"] == "succeeded"
 
 
-def test_sigterm_ends_short_work_hands_back_long_work_and_leaves_no_process(launch, make_api, backend):
-    role = launch("serve", **backend, drain_seconds=3).ready()
-    api = Running(role)
-    api.fit(records=blobs())
-    long = started(api, awkward(api, rows=20_001, seconds=1000))
-    with ThreadPoolExecutor() as pool:
-        short = pool.submit(Api(role.url).fit, records=blobs(), algorithm="awkward", params={"seconds": 1})
-        eventually(
-            lambda: [model["status"] for model in api.get("/v1/models").json()["items"]][2:] == ["running"]
-        )
-        api.close()
-        processes = role.processes()
-        assert role.stop() == 0
-        assert short.result()["status"] == "succeeded"
+def stopped_cleanly(role, processes):
+    assert role.process.wait(60) == 0
     assert not any(process.is_running() for process in processes)
-    assert read(make_api(**backend, worker=False), long)["status"] == "queued"
     assert [line for line in logged(role) if line["level"] != "info"] == []
+
+
+def waiting_caller(pool, api, **params):
+    """A call that waits for its fit, once that runs."""
+    body = {"records": blobs(), "algorithm": "awkward", "params": params, "name": "awaited"}
+    headers = {"Prefer": "wait=100", "Connection": "close"}
+    call = pool.submit(Api(api.url).post, "/v1/models", json=body, headers=headers)
+
+    def models():
+        return api.get("/v1/models").json()["items"]
+
+    eventually(lambda: any((model["name"], model["status"]) == ("awaited", "running") for model in models()))
+    api.close()
+    return call
+
+
+def test_sigterm_lets_work_in_hand_end_and_leaves_no_process(launch, tmp_path):
+    role = launch("serve", drain_seconds=1000, small_job_seconds=1000).ready()
+    with ThreadPoolExecutor() as pool:
+        call = waiting_caller(pool, Running(role), until=str(tmp_path / "go"))
+        processes = role.processes()
+        role.process.terminate()
+        eventually(lambda: not all(process.is_running() for process in processes), what="an idle one to end")
+        (tmp_path / "go").touch()
+        assert call.result().json()["status"] == "succeeded"
+    stopped_cleanly(role, processes)
+
+
+def test_sigterm_hands_back_work_that_outlasts_the_drain(launch, make_api, backend):
+    api = make_api(**backend, worker=False)
+    role = launch("worker", **backend, drain_seconds=0.2, small_job_seconds=1000)
+    with patch.dict(all_methods(), awkward=METHOD):
+        long = started(api, awkward(api, seconds=1000))
+    processes = role.processes()
+    role.process.terminate()
+    stopped_cleanly(role, processes)
+    assert read(api, long)["status"] == "queued"
+
+
+def test_ctrl_c_hands_back_work_without_a_drain_and_leaves_no_process(launch, make_api, tmp_path):
+    role = launch("serve", data_dir=tmp_path / "data", drain_seconds=1000, small_job_seconds=1000).ready()
+    with ThreadPoolExecutor() as pool:
+        waiting_caller(pool, Running(role), seconds=1000)
+        processes = role.processes()
+        os.killpg(role.process.pid, signal.SIGINT)
+        stopped_cleanly(role, processes)
+    assert [model["status"] for model in make_api(worker=False).get("/v1/models").json()["items"]] == [
+        "queued"
+    ]
 
 
 def test_no_process_outlives_its_supervisor(launch):
