@@ -8,6 +8,8 @@ SMALLEST_ISLAND = 3
 # An island is this many times farther from the rest than its records are from each other.
 ISLAND_GAP = 2.5
 FEWEST_GRID_STEPS = 6
+# A rounded density is smooth. A pile this many times its neighbour is a common record beside a variant.
+LIKE_PILES = 5
 ROUNDING = 1e-6
 # Log densities are counted in windows of width 1, this many to a unit.
 WINDOWS = 8
@@ -35,9 +37,13 @@ def island_size(distances: np.ndarray) -> int | None:
 
 
 def grid_step(tree: MergeTree) -> float:
-    """Just over the step of rounded numbers, or 0. Piles of copies that lie one step apart betray it."""
-    piled = tree.births == 0
-    gaps = tree.heights[piled[tree.edges.a] & piled[tree.edges.b] & (tree.heights > 0)]
+    """Just over the step of rounded numbers, or 0. Like piles of copies, one step apart, betray it."""
+    piles = np.where(tree.births == 0, tree.counts, 0)
+    one, other = piles.take(tree.edges.a), piles.take(tree.edges.b)
+    alike = (np.maximum(one, other) / LIKE_PILES < np.minimum(one, other)) & (tree.heights > 0)
+    if 3 * piles[np.union1d(tree.edges.a[alike], tree.edges.b[alike])].sum() < piles.sum():
+        return 0.0
+    gaps = tree.heights[alike]
     # Scaled fields have steps of their own, but a far wider gap is one between clusters.
     gaps = gaps[gaps <= 4 * gaps[:1].max(initial=0)]
     last = gaps[FEWEST_GRID_STEPS - 1 :]

@@ -18,6 +18,7 @@ from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.indexes.results import Neighbours
 from isopleth.algorithms.methods.model import State
 from isopleth.algorithms.methods.tree_model import TreeModel
+from isopleth.algorithms.outliers.judge import Judge
 from isopleth.algorithms.progress import Progress
 
 MIN_SAMPLES = "The neighbours, itself included, that make a record a core point."
@@ -67,6 +68,14 @@ class DensityModel(TreeModel):
 
     def parts(self) -> dict[str, State]:
         return super().parts() | {"density": {"local_dimension": self.local_dimension}}
+
+    @cached_property
+    def judge(self) -> Judge:
+        distance, points = self.unreduced
+        return Judge(distance, self.records, points, progress=self.threads, labels=self._stored_labels)
+
+    def _stored_labels(self) -> np.ndarray:
+        return self.labelled(self.stored_cut).labels
 
     def outlier_columns(self) -> dict[str, pa.Array]:
         """The density rank is the share of the records that are no denser."""

@@ -5,7 +5,7 @@ from sklearn.datasets import load_wine
 
 from benchmarks.shape_data import CLUSTERED, noise_found, shape_ari
 from tests.hierarchy.reference import groups
-from tests.hierarchy.samples import blobs, fit, labels, restored
+from tests.hierarchy.samples import blobs, fit, labels, predicted, restored
 from tests.real_data import real_file
 
 
@@ -112,3 +112,10 @@ def test_repeated_words_are_not_taken_for_a_grid(metric):
 def test_repeating_every_record_splits_nothing(seed):
     assert labels(fit(np.random.default_rng(seed).normal(size=(400, 2)).repeat(3, axis=0))).max() == 0
     assert labels(fit(blobs(seed, 150, noise=0).repeat(3, axis=0))).max() == 2
+
+
+def test_common_records_among_their_variants_are_not_taken_for_a_grid():
+    common = np.repeat([[0] * 8, [1] * 3 + [0] * 5], 10_000, axis=0)
+    data = (common ^ (np.random.default_rng(0).random(common.shape) < 0.03)).astype(float)
+    found = predicted(fit(data), common[[0, -1]].astype(float))
+    assert sorted(found) == [0, 1]
