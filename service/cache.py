@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from isopleth.algorithms.cached import cached_property
+
 T = TypeVar("T")
 TRUSTED_SECONDS = 0.05
 
@@ -46,6 +48,17 @@ class Cache:
             return list(self._entries)
 
 
+class _Answer:
+    """Asked for once, however many threads want it."""
+
+    def __init__(self, ask: Callable[[], Any]) -> None:
+        self._ask = ask
+
+    @cached_property
+    def value(self) -> Any:
+        return self._ask()
+
+
 class Recent:
     """Answers from the database, trusted for a moment so that a busy process need not ask for each request.
 
@@ -53,7 +66,7 @@ class Recent:
     """
 
     def __init__(self) -> None:
-        self._answers: dict[Hashable, Any] = {}
+        self._answers: dict[Hashable, _Answer] = {}
         self._until = 0.0
 
     def get(self, key: Hashable, ask: Callable[[], T]) -> T:
@@ -61,9 +74,7 @@ class Recent:
             self._answers = {}
             self._until = now + TRUSTED_SECONDS
         answers = self._answers
-        if key not in answers:
-            answers[key] = ask()
-        return answers[key]
+        return (answers.get(key) or answers.setdefault(key, _Answer(ask))).value
 
     @staticmethod
     def outlast() -> None:
