@@ -2,6 +2,8 @@
 
 import os
 import platform
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -10,46 +12,63 @@ from setuptools import Extension, setup
 ALGORITHMS = Path("src/isopleth/algorithms")
 # Fused multiply-adds would round differently from one processor to the next.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
-DIRECTIVES = {"boundscheck": False, "wraparound": False, "initializedcheck": False, "cdivision": True}
+DIRECTIVES = {
+    "boundscheck": False,
+    "wraparound": False,
+    "initializedcheck": False,
+    "cdivision": True,
+    "language_level": 3,
+    "auto_pickle": False,
+    "binding": False,
+}
+# Memoryviews' support code, which is most of a small module, is compiled once.
+SHARED_UTILITIES = "isopleth.algorithms._cython"
 INSTRUCTION_SETS = {"plain": []}
 if platform.machine() == "x86_64":
     INSTRUCTION_SETS |= {"avx2": ["-march=x86-64-v3"], "avx512": ["-march=x86-64-v4"]}
 
 
-def extension(name: str, source: Path, flags: list[str]) -> Extension:
+def extension(name: str, sources: list[str], flags: list[str]) -> Extension:
     return Extension(
         name,
-        [str(source)],
+        sources,
         include_dirs=[str(ALGORITHMS)],
         depends=[str(header) for header in ALGORITHMS.glob("*.h")],
         extra_compile_args=FLAGS + flags,
     )
 
 
-def builds(source: Path) -> list[Extension]:
-    name = ".".join(source.relative_to("src").with_suffix("").parts)
-    (translated,) = cythonize(
-        extension(name, source, []),
+def translated() -> list[Extension]:
+    modules = [extension(SHARED_UTILITIES, [], [])]
+    for source in sorted(ALGORITHMS.rglob("*.pyx")):
+        modules.append(
+            extension(".".join(source.relative_to("src").with_suffix("").parts), [str(source)], [])
+        )
+    return cythonize(
+        modules,
         build_dir="build/cython",
         include_path=["src"],
-        compiler_directives={**DIRECTIVES, "language_level": 3, "auto_pickle": False},
+        nthreads=os.cpu_count(),
+        shared_utility_qualified_name=SHARED_UTILITIES,
+        compiler_directives=DIRECTIVES,
     )
-    if source.parent.name != "simd":
-        return [translated]
-    package, c_file = name.rpartition(".")[0], Path(translated.sources[0])
-    variants = []
+
+
+def variants(module: Extension) -> Iterator[Extension]:
+    package, _, name = module.name.rpartition(".")
+    if not package.endswith(".simd"):
+        yield module
+        return
+    c_file = Path(module.sources[0])
     for instruction_set, flags in INSTRUCTION_SETS.items():
         # Each variant needs a source of its own, or they would share an object file.
-        copy = c_file.with_suffix(f".{instruction_set}.c")
-        copy.unlink(missing_ok=True)
-        copy.hardlink_to(c_file)
-        (source.parent / instruction_set).mkdir(exist_ok=True)
-        variants.append(extension(f"{package}.{instruction_set}.{source.stem}", copy, flags))
-    return variants
+        copy = shutil.copy2(c_file, c_file.with_suffix(f".{instruction_set}.c"))
+        Path("src", *package.split("."), instruction_set).mkdir(exist_ok=True)
+        yield extension(f"{package}.{instruction_set}.{name}", [str(copy)], flags)
 
 
 if __name__ == "__main__":
     setup(
-        ext_modules=[build for source in sorted(ALGORITHMS.rglob("*.pyx")) for build in builds(source)],
+        ext_modules=[variant for module in translated() for variant in variants(module)],
         options={"build_ext": {"parallel": os.cpu_count()}},
     )

@@ -40,7 +40,7 @@ def _sklearn(points: np.ndarray, eps: float) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _same_cores_and_noise(ours: np.ndarray, peer: tuple[np.ndarray, np.ndarray]) -> bool:
-    """Exactly for scikit-learn, which lists its core points. `dbscan` marks them, and misses a few in 10,000."""
+    """Exactly for scikit-learn, which lists its cores. `dbscan` marks them, and misses a few in 10,000."""
     labels, cores = peer
     allowed = 0.002 if cores.dtype == bool else 0
     same_noise = np.mean((ours < 0) != (labels < 0)) <= allowed
