@@ -13,6 +13,7 @@ from isopleth.algorithms.methods.distance_model import DistanceModel
 from isopleth.algorithms.methods.labelling import NOISE, UNCOMPARED, Labelling, label_columns
 from isopleth.algorithms.methods.model import Json, Method, Request, State
 from isopleth.algorithms.options import parse
+from isopleth.algorithms.outliers.company import witness_rows
 from isopleth.algorithms.outliers.judge import Judge
 from isopleth.algorithms.outliers.rate import rate_option
 from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, MOST_REFERENCES
@@ -38,7 +39,9 @@ class Ranked(Labelling):
 class OutliersModel(DistanceModel):
     def build_judge(self, progress: Progress) -> Judge:
         rate = self.report["params"]["false_alarm_rate"]
-        return Judge(self.distance, self.records, self.points, rate, progress)
+        return Judge(
+            self.distance, self.records, self.points, rate, progress, witnesses=lambda: self.witnesses
+        )
 
     @cached_property
     def judge(self) -> Judge:
@@ -48,8 +51,12 @@ class OutliersModel(DistanceModel):
     def scores(self) -> np.ndarray:
         return self.saved.part("scores")["scores"]
 
+    @cached_property
+    def witnesses(self) -> np.ndarray:
+        return self.saved.part("scores")["witnesses"]
+
     def parts(self) -> dict[str, State]:
-        return super().parts() | {"scores": {"scores": self.scores}}
+        return super().parts() | {"scores": {"scores": self.scores, "witnesses": self.witnesses}}
 
     def label(self, cut: Cut) -> Labelling:
         return Ranked(self.scores, self.judge.discoveries(self.scores))
@@ -103,11 +110,15 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> OutliersMode
     model = OutliersModel.start(records, request, params, progress.between(0, 0.1))
     model.judge = model.build_judge(progress.between(0.1, 0.3))
     model.lap("calibration")
-    model.scores = model.judge.fitted_scores(progress.between(0.3, 1))
+    scores = model.judge.first_scores(progress.between(0.3, 1))
+    model.witnesses = witness_rows(model.points, scores)
+    model.scores = model.judge.reviewed(model.points, scores)
     if np.isnan(model.scores).all():
         raise _too_few()
     model.lap("scores")
-    reason = f"Each record is compared with at most {MOST_REFERENCES:,} others, chosen by their content."
+    reason = (
+        f"Each record is first compared with at most {MOST_REFERENCES:,} others, chosen by their content."
+    )
     return model.finish({"index": "sample", "reason": reason}, Cut())
 
 

@@ -1,6 +1,7 @@
 """Verdicts on records, fitted or fresh: a score, a p-value, a flag and the reasons."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 import pyarrow as pa
@@ -10,9 +11,10 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.outliers.company import DOUBTFUL, Clusters, Witnesses, remote_clusters
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
 from isopleth.algorithms.outliers.reasons import compared, reasons_column
-from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, Scorer, sample_rows
+from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, MOST_REFERENCES, Scorer, sample_rows
 from isopleth.algorithms.progress import Progress
 
 MOST_EXEMPLARS = 1024
@@ -24,6 +26,7 @@ class Judge:
     """Depends on the content of the records alone, so it is rebuilt rather than stored.
 
     A score is a surprise in powers of ten. It is null for a record with no values, or a tiny table.
+    The `labels` of a density model, or the rows of `witnesses`, are asked for when a record is in doubt.
     """
 
     def __init__(
@@ -33,7 +36,11 @@ class Judge:
         points: Points,
         false_alarm_rate: float = DEFAULT_RATE,
         progress: Progress | None = None,
+        *,
+        labels: Callable[[], np.ndarray] | None = None,
+        witnesses: Callable[[], np.ndarray] | None = None,
     ) -> None:
+        self._labels, self._witnesses = labels, witnesses
         self._distance, self._records, self._points = distance, records, points
         self._rate = false_alarm_rate
         self._threads = Progress(threads=progress.threads) if progress else Progress()
@@ -52,13 +59,30 @@ class Judge:
             "reasons": reasons_column(len(scores), rows, reasons)
         }
 
-    def fitted_scores(self, progress: Progress) -> np.ndarray:
+    def first_scores(self, progress: Progress) -> np.ndarray:
+        """Of the fitted records, before they are `reviewed`."""
         scores = np.full(len(self._points), np.nan)
         if self._scorer:
             scores[self._rows] = self._scorer.sample_surprises / math.log(10)
             if len(rest := np.flatnonzero(np.isnan(scores))):
-                scores[rest] = self.scores(self._points.take(rest), progress)
+                scores[rest] = self._scorer.surprises(self._points.take(rest), progress) / math.log(10)
         return scores
+
+    def reviewed(self, points: Points, scores: np.ndarray) -> np.ndarray:
+        """Lowers, in place, the scores of records that belong to a small group."""
+        if len(rows := (scores > DOUBTFUL).nonzero()[0]) and self._company:
+            second = self._company.surprises(points.take(rows), self._threads) / math.log(10)
+            scores[rows] = np.fmin(scores[rows], second)
+        return scores
+
+    @cached_property
+    def _company(self) -> Clusters | Witnesses | None:
+        assert self._scorer
+        if self._labels:
+            return remote_clusters(self._scorer, self._points, self._labels(), self._threads)
+        if self._witnesses and len(self._points) > MOST_REFERENCES and len(rows := self._witnesses()):
+            return Witnesses(self._scorer, self._points.take(rows), self._threads)
+        return None
 
     def alarms(self, scores: np.ndarray) -> np.ndarray:
         return self._chances(scores) <= self._rate
@@ -72,8 +96,9 @@ class Judge:
         return chances <= passed.max(initial=-1)
 
     def table(self, scores: np.ndarray | None = None) -> pa.Table:
-        """The fitted records, worst first, from their `fitted_scores`."""
-        scores = self.fitted_scores(self._threads) if scores is None else scores
+        """The fitted records, worst first."""
+        if scores is None:
+            scores = self.reviewed(self._points, self.first_scores(self._threads))
         order = np.argsort(-scores, kind="stable")
         scores = scores[order]
         flagged = self.discoveries(scores)
@@ -85,7 +110,7 @@ class Judge:
     def scores(self, queries: Points, progress: Progress) -> np.ndarray:
         if not self._scorer:
             return np.full(len(queries), np.nan)
-        return self._scorer.surprises(queries, progress) / math.log(10)
+        return self.reviewed(queries, self._scorer.surprises(queries, progress) / math.log(10))
 
     def _chances(self, scores: np.ndarray) -> np.ndarray:
         return self._scorer.chances(scores * math.log(10)) if self._scorer else scores

@@ -13,7 +13,7 @@ from isopleth.algorithms.outliers.kinds import FEWEST_PEERS, kinds_of, medians
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
 FEWEST_SAMPLES = 3
-# An interval goes on across this many samples that are missing or back in the band.
+# An interval goes on across this many of a series' own samples that are missing or back in the band.
 BRIDGED = 2
 # In standard deviations. The band reaches about twice as far from the median.
 RADIUS = 2.3
@@ -69,13 +69,17 @@ def check_peers(times: np.ndarray, values: np.ndarray, options: PeerOptions) -> 
         own = offsets[pack.members] = values.T[pack.members] - pack.centre
         edges = np.where(own > 0, pack.upper - pack.centre, pack.centre - pack.lower)
         reaches[pack.members] = np.abs(own) / np.maximum(edges, 1e-200)
-    judged = np.count_nonzero(~np.isnan(reaches), axis=1) >= FEWEST_SAMPLES
-    reaches[np.isnan(reaches) | (SIGNS[options.direction] * offsets < 0) | ~judged[:, None]] = 0
+    known = ~np.isnan(reaches)
+    counts = np.count_nonzero(known, axis=1)
+    judged = counts >= FEWEST_SAMPLES
+    # The steps from one sample to the next: a series may be scraped less often than its peers.
+    strides = np.rint((len(times) - known.argmax(axis=1) - known[:, ::-1].argmax(axis=1)) / counts.clip(1))
+    reaches[~known | (SIGNS[options.direction] * offsets < 0) | ~judged[:, None]] = 0
     scores[judged] = np.partition(reaches[judged], -FEWEST_SAMPLES)[:, -FEWEST_SAMPLES]
     outside = (reaches > 1) & (np.abs(offsets) >= options.min_deviation)
     intervals = [
-        *_intervals(times, outside & (offsets > 0), "up", options.min_duration),
-        *_intervals(times, outside & (offsets < 0), "down", options.min_duration),
+        *_intervals(times, strides, outside & (offsets > 0), "up", options.min_duration),
+        *_intervals(times, strides, outside & (offsets < 0), "down", options.min_duration),
     ]
     return PeerVerdicts(packs, scores, sorted(intervals, key=lambda interval: interval.start))
 
@@ -113,10 +117,11 @@ def _radius(deviations: np.ndarray, centre: np.ndarray, present: np.ndarray) -> 
 
 
 def _intervals(
-    times: np.ndarray, outside: np.ndarray, direction: str, least_seconds: float | None
+    times: np.ndarray, strides: np.ndarray, outside: np.ndarray, direction: str, least_seconds: float | None
 ) -> list[Interval]:
     series, at = outside.nonzero()
-    starts = np.flatnonzero((np.diff(series, prepend=-1) > 0) | (np.diff(at, prepend=0) > BRIDGED + 1))
+    apart = np.diff(at, prepend=0) > (BRIDGED + 1) * strides[series]
+    starts = np.flatnonzero((np.diff(series, prepend=-1) > 0) | apart)
     counts = np.diff(starts, append=len(at))
     first, last = times[at[starts]], times[at[starts + counts - 1]]
     kept = counts >= FEWEST_SAMPLES if least_seconds is None else last - first >= least_seconds - 1e-6

@@ -9,6 +9,7 @@ from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.canonical import canonical_order
 from isopleth.algorithms.indexes.pairs import paired
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
+from isopleth.algorithms.outliers.bell import MOST_RECORDS, Bell
 from isopleth.algorithms.outliers.contamination import contaminated
 from isopleth.algorithms.outliers.tail import Tail
 from isopleth.algorithms.outliers.views import (
@@ -32,6 +33,8 @@ MOST_REFERENCES = 4096
 OVERLAP_SURPRISE = 3.0
 # Gaps between neighbours are the noisiest view, so they get half the share of false alarms.
 NEIGHBOUR_DISCOUNT = 0.7
+# A record of a short table that is this surprising in a bell-shaped field sets no bar for others.
+STRAY_SURPRISE = 11.0
 
 
 def sample_rows(points: Points) -> np.ndarray:
@@ -71,17 +74,28 @@ class Scorer:
         if flat:
             add(Box(sample, flat), 1 + 4 / len(sample))
         self.healthy = ~contaminated(left_out, resolutions, [view.suspicion for view in self._views])
+        self._bell = Bell(sample, flat) if flat and len(sample) <= MOST_RECORDS else None
+        if self._bell and (usual := self._bell.surprises(sample) < STRAY_SURPRISE).mean() > 0.9:
+            self.healthy &= usual
+        self.usual_gap = float(np.median(measured[0]))
         self._tails = list(map(Tail.fit, (view[self.healthy] for view in left_out), resolutions))
-        self.sample_surprises = self._largest(measured)
+        self.sample_surprises = self._largest(sample, measured)
         share_beyond = np.mean(self.sample_surprises[self.healthy] > OVERLAP_SURPRISE)
         self._tests = float(np.clip(share_beyond * np.exp(OVERLAP_SURPRISE), 1.3, len(self._views) + 0.3))
 
-    def surprises(self, queries: Points, progress: Progress) -> np.ndarray:
-        """NaN for a record with no values."""
-        surprises = self._largest(self._measured(queries, progress))
+    def surprises(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
+        """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""
+        measured = self._measured(queries, progress)
+        if gaps is not None:
+            np.minimum(measured[0], gaps, out=measured[0])
+        surprises = self._largest(queries, measured)
         if not any(part.weight and part.present.all() for part in queries.parts):
             surprises[queries.known_share() == 0] = np.nan
         return surprises
+
+    def gap_surprises(self, gaps: np.ndarray) -> np.ndarray:
+        """Of mean distances to the nearest records, whatever the other views say."""
+        return self._tails[0].surprise(gaps)
 
     def chances(self, surprises: np.ndarray) -> np.ndarray:
         """The p-values, which allow for each record having been tested in several views."""
@@ -93,8 +107,10 @@ class Scorer:
             view.measure(queries, progress.between(index * step, (index + 1) * step), measured[index])
         return measured
 
-    def _largest(self, measured: Iterable[np.ndarray]) -> np.ndarray:
+    def _largest(self, queries: Points, measured: Iterable[np.ndarray]) -> np.ndarray:
         near, *broad = map(Tail.surprise, self._tails, measured)
+        if self._bell:
+            broad.append(self._bell.surprises(queries))
         return reduce(np.maximum, broad, near - NEIGHBOUR_DISCOUNT) if broad else near
 
 

@@ -34,11 +34,11 @@ class Neighbourhood:
 
     suspicion: ClassVar = Suspicion(room=4)
 
-    def __init__(self, references: Points, progress: Progress) -> None:
-        self.space = Space(references, progress)
+    def __init__(self, references: Points, progress: Progress, count: int = NEIGHBOURS) -> None:
+        self.space, self._count = Space(references, progress), count
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
-        found = self.space.nearest(NEIGHBOURS + 1, progress, queries=queries)
+        found = self.space.nearest(self._count + 1, progress, queries=queries)
         mean_gaps(found.distances, found.indices, self.space.counts, out)
         _discount_missing(queries, out)
 
@@ -60,6 +60,7 @@ class Subsamples:
         ordered, wanted = np.sort(hashes), hashes[chosen]
         copies = ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
         self._at_zero = np.where(copies == 1, np.inf, 0.0)
+        self._present = _presence(sample.take(chosen))
 
     def _narrowed(self, points: Points) -> Points:
         return Points(tuple(points.parts[index] for index in self._parts))
@@ -70,6 +71,12 @@ class Subsamples:
         def measure_span(span: tuple[int, int]) -> None:
             some = queries if span == (0, len(queries)) else queries.take(np.arange(*span))
             distances = self._rows.fill(some, np.empty((len(some), LANDMARKS)))
+            present = _presence(some)
+            if not (present.all() and self._present.all()):
+                # A record that has other fields than a landmark is not that landmark, even at no distance.
+                rows, columns = (distances == 0).nonzero()
+                differs = (present[rows] != self._present[columns]).any(axis=1)
+                distances[rows[differs], columns[differs]] = 1e-300
             mean_of_nearest(distances, self._at_zero, out[span[0] : span[1]])
 
         progress.map(measure_span, spans(len(queries), ROWS_PER_CHUNK))
@@ -119,16 +126,33 @@ class Box:
     def __init__(self, sample: Points, parts: list[int]) -> None:
         self._parts = parts
         known = [sample.parts[index].coordinates[sample.parts[index].present] for index in parts]
-        units = np.repeat([_unit(sample.parts[index]) for index in parts], [x.shape[1] for x in known])
         self._centre = np.concatenate([x.mean(axis=0) for x in known])
-        variances = np.concatenate([x.var(axis=0) for x in known]) * units**2
-        usual = np.median(variances[variances > 0]) if variances.any() else 1.0
-        self._weights = units / np.sqrt(variances + RIDGE * usual)
+        variances = np.concatenate([x.var(axis=0) for x in known])
+        self._weights = deviation_weights(variances, column_units(sample, parts))
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
-        blocks = [queries.parts[index].coordinates for index in self._parts]
-        coordinates = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
-        largest_offsets(coordinates, self._centre, self._weights, out)
+        largest_offsets(side_by_side(queries, self._parts), self._centre, self._weights, out)
+
+
+def side_by_side(points: Points, parts: list[int]) -> np.ndarray:
+    blocks = [points.parts[index].coordinates for index in parts]
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+
+
+def column_units(points: Points, parts: list[int]) -> np.ndarray:
+    chosen = [points.parts[index] for index in parts]
+    return np.repeat(list(map(_unit, chosen)), [part.coordinates.shape[1] for part in chosen])
+
+
+def deviation_weights(variances: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """One over each column's spread, but less for a column that hardly counts in the distance."""
+    variances = variances * units**2
+    usual = np.median(variances[variances > 0]) if variances.any() else 1.0
+    return units / np.sqrt(variances + RIDGE * usual)
+
+
+def _presence(points: Points) -> np.ndarray:
+    return np.array([part.present for part in points.parts]).T
 
 
 def _discount_missing(queries: Points, distances: np.ndarray) -> None:

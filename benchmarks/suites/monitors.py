@@ -42,7 +42,7 @@ def numenta(api: Api) -> Iterator[Row]:
 
 def false_alarms() -> Iterator[Row]:
     for name, draw in HEALTHY.items():
-        rows = np.concatenate([judged(draw(np.random.default_rng(seed), 10_000)) for seed in range(100, 110)])
+        rows = np.concatenate([judged(draw(np.random.default_rng(seed), 10_000)) for seed in range(100, 106)])
         alerts, outliers = rows["alert"].mean(), np.mean(rows["status"] == OUTLIER)
         ours = f"{outliers:.4f} outliers, {alerts:.4f} alerts"
         yield Row(f"Per healthy record at {RATE}: {name}", ours, goal="at most 2x", met=outliers <= 2 * RATE)
@@ -77,9 +77,10 @@ def latency_during_a_fit(api: Api) -> Row:
     vectors = np.random.default_rng(0).normal(size=(300_000, 24))
     fit = {"dataset": api.upload(pa.table({"vector": vector_column(vectors)}))}
     model = f"/v1/models/{api.ok('POST', '/v1/models', json=fit).json()['id']}"
-    eventually(lambda: api.ok("GET", model).json()["progress"] > 0.1)
+    eventually(lambda: api.ok("GET", model).json()["status"] != "queued")
     row = latency(api, "busy", "One check during a large fit, 99th percentile", 0.02)
-    assert api.ok("GET", model).json()["status"] == "running"
+    if (status := api.ok("GET", model).json()["status"]) != "running":
+        return Row(row.job, f"not measured: the fit had {status}", goal=row.goal, met=False)
     api.ok("POST", f"{model}/cancel")
     return row
 

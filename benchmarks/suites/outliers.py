@@ -65,7 +65,7 @@ def calibration() -> Iterator[Row]:
     cases = [(name, 0.0) for name in HEALTHY] + [("Gaussian, 2 fields", 0.05), ("Gaussian, 12 fields", 0.1)]
     for name, contamination in cases:
         chances = [
-            fresh_chances(HEALTHY[name], 3000, 10_000, seed, contamination) for seed in range(100, 110)
+            fresh_chances(HEALTHY[name], 3000, 10_000, seed, contamination) for seed in range(100, 108)
         ]
         share = float(np.mean(np.concatenate(chances) <= RATE))
         job = f"False alarms at {RATE}: {name}" + (

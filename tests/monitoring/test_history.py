@@ -169,3 +169,12 @@ def test_the_numenta_benchmark():
         rows = judged(table["value"], table["timestamp"].to_numpy().astype("datetime64[s]").astype(int))
         outcomes.append((table["label"].to_numpy(), rows["alert"]))
     assert standard_score(outcomes) >= 75
+
+
+@pytest.mark.parametrize("factor", [2, 3, 5])
+def test_a_wider_spread_alerts_once_and_hides_no_later_spike(factor):
+    for seed in range(6):
+        values = noise(1400, seed=seed)
+        values[1000:] *= factor
+        values[1350] = 12 * factor
+        assert alerts(judged(values), 1000)[1:] == [1350]

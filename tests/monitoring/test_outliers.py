@@ -191,3 +191,34 @@ def test_a_missing_value_never_raises_a_score():
         model.predict(t, {})["outlier_score"].to_numpy() for t in (records, records.select(["x0"]))
     )
     assert (part <= whole + 1e-9).all()
+
+
+def test_a_record_that_lacks_the_one_field_that_varies_is_no_outlier():
+    kinds = np.arange(30) % 3
+    records = table_of(np.column_stack([10 * kinds + 0.1 * blob(30, 1)[:, 0], kinds]))
+    model = fitted(records, distance=[{"fields": [name], "metric": "euclidean"} for name in ("x0", "x1")])
+    assert (model.predict(records.select(["x1"]), {})["p_value"].to_numpy() > 0.1).all()
+
+
+@pytest.mark.parametrize("size", [40, 100, 200])
+@pytest.mark.parametrize("width", [1, 3, 8])
+def test_a_lone_outlier_in_a_short_table_is_found(size, width):
+    tables = [blob(size, width, seed) for seed in range(5)]
+    for table in tables:
+        table[0, 0] = 10
+    assert sum(flagged_rows(fitted(table)) == [0] for table in tables) >= 4
+
+
+@pytest.mark.parametrize("spread", [0.05, 1])
+def test_a_density_models_small_far_cluster_is_healthy(spread):
+    model = fitted(np.vstack([blob(1000), spread * blob(30, seed=1) + 15, [[-15, -15]]]), "hdbscan")
+    assert flagged_rows(model) == [1030]
+    fresh = table_of(np.vstack([spread * blob(100, seed=2) + 15, [[15, 35]]]))
+    assert np.flatnonzero(model.predict(fresh, {})["is_outlier"]).tolist() == [100]
+
+
+def test_a_group_too_small_for_the_sample_of_a_large_table_is_healthy_in_the_stored_model(api):
+    zones = np.where(np.arange(30_000) < 20, "rare", np.tile(["a", "b"], 15_000))
+    records = table_of(blob(30_000)).append_column("zone", pa.array(zones))
+    model = api.fit(dataset=api.upload(records), algorithm="outliers")
+    assert sum(result["is_outlier"] for result in api.predict(model["id"], records[:20])) <= 2

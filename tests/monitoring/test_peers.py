@@ -137,3 +137,11 @@ def test_another_body_is_refused_with_its_cause(api, body, words):
     reply = api.post("/v1/peer-checks", json=body)
     assert reply.status_code == 422
     assert words in reply.json()["detail"]
+
+
+def test_a_series_that_is_scraped_less_often_can_be_an_outlier():
+    values = fleet(10)
+    values[5] += 30
+    values[5:7, np.arange(120) % 4 > 0] = np.nan
+    (interval,) = check_peers(np.arange(120.0), values.T, PeerOptions()).intervals
+    assert (interval.series, interval.start, interval.end) == (5, 0, 116)

@@ -116,12 +116,35 @@ cdef class Detector(Window):
             if not isnan(self.field(at, field).value):
                 self.measure_lasting(at, field)
                 self._weigh_lasting(at, field)
+        if row.surprise >= self.threshold and self._is_new_noise(at):
+            row.surprise = self.threshold / 2
+            for field in range(self.width):
+                self.field(at, field).expected, self.field(at, field).cause = NAN, NO_CAUSE
         if not ready:
             row.status, row.surprise = INSUFFICIENT_DATA if known else UNSCORED, NAN
         else:
             row.status = OUTLIER if row.surprise >= self.threshold else NORMAL
         row.alert = row.status == OUTLIER and self._begins_episode(at)
         row.episode = (self.row(at - 1).episode if at else 0) + row.alert
+
+    cdef bint _is_new_noise(self, Py_ssize_t at) noexcept nogil:
+        # The limits take long to learn a wider spread. Until then its peaks must not alert again and again.
+        cdef Py_ssize_t oldest = max(0, at - self.size), last = at - 1, start, field
+        cdef Py_ssize_t earliest = max(oldest + QUIET, at - NOISE_REACH)
+        cdef bint flagged = False
+        while last >= earliest and self.row(last).status != OUTLIER:
+            last -= 1
+        start = last
+        while start >= earliest and not self.row(start).alert:
+            start -= 1
+        if start < earliest or at - last <= QUIET or self.row(at).cause != NO_CAUSE:
+            return False
+        for field in range(self.width):
+            if self.field(at, field).cause != NO_CAUSE:
+                flagged = True
+                if not self.is_within_wider_noise(at, field, max(oldest, start - NOISE_REACH), start, last + 1):
+                    return False
+        return flagged
 
     cdef bint _begins_episode(self, Py_ssize_t at) noexcept nogil:
         # A marginal outlier that has passed does not swallow the alert of a grave one.

@@ -8,6 +8,7 @@ cdef enum:
     PATTERN_SPAN = 24
     PATTERN_REACH = 1024
     GAP_INTERVALS = 10
+    NOISE_REACH = 1024
     # An episode ends after this many records with no outlier. No signal spans more, and no limits are older.
     QUIET = 32
 
@@ -107,6 +108,7 @@ cdef class Window:
         cdef double* x = self.values + field * self.stride + at
         cdef float* signals = self.field(at, field).signals
         cdef Py_ssize_t run = self.row(at).run, back
+        cdef double step
         if run >= MEAN_SPAN:
             for back in range(MEAN_SPAN):
                 self.scratch[back] = self.field(at - back, field).signals[DAY]
@@ -118,9 +120,8 @@ cdef class Window:
         if run >= PATTERN_SPAN:
             signals[PATTERN] = self._pattern_gap(at, field)
         if run >= ROUGHNESS_SPAN:
-            for back in range(ROUGHNESS_SPAN - 1):
-                self.scratch[back] = fabs(x[-back] - x[-back - 1])
-            signals[ROUGHNESS] = log(_mean(self.scratch, ROUGHNESS_SPAN - 1) + 1e-9 * fabs(x[0]) + 1e-300)
+            step = self._mean_step(x - ROUGHNESS_SPAN + 1, ROUGHNESS_SPAN)
+            signals[ROUGHNESS] = log(step + 1e-9 * fabs(x[0]) + 1e-300)
 
     cdef double _pattern_gap(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
         cdef double* columns[PATTERN_STEPS]
@@ -152,6 +153,26 @@ cdef class Window:
         # Rows thin out away from the centre, and an extreme value is for its own field to report.
         self.row(at).signals[TOGETHER] = gap / (1 + remoteness / 2)
         return twin
+
+    cdef bint is_within_wider_noise(
+        self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t calm, Py_ssize_t change, Py_ssize_t settled
+    ) noexcept nogil:
+        # Whether steps have been wider since `settled` than in [calm, change), and account for this record.
+        cdef const double* x = self.values + field * self.stride
+        cdef double step = self._mean_step(x + settled, at - settled), level = _mean(x + settled, at - settled)
+        cdef double lately = self._mean_step(x + at - ROUGHNESS_SPAN, ROUGHNESS_SPAN)
+        return (
+            step > 1.4 * self._mean_step(x + calm, change - calm)
+            and 0.5 * step < lately < 2 * step
+            and fabs(x[at] - level) < 4 * step
+            and fabs(_mean(x + at - LEVEL_SPAN + 1, LEVEL_SPAN) - level) < step
+        )
+
+    cdef double _mean_step(self, const double* x, Py_ssize_t count) noexcept nogil:
+        cdef Py_ssize_t index
+        for index in range(count - 1):
+            self.scratch[index] = fabs(x[index + 1] - x[index])
+        return _mean(self.scratch, count - 1)
 
     cdef inline double signal(self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t signal) noexcept nogil:
         cdef Field* measured = self.field(at, field)
