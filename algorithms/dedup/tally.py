@@ -6,7 +6,7 @@ from isopleth.algorithms.dedup.comparing import BLANK, COSINE, LEVELS, SAME, STE
 from isopleth.algorithms.dedup.index import Index
 from isopleth.algorithms.dedup.sampling import Sample
 from isopleth.algorithms.dedup.weighing import RARITIES, TIER_OF_LEVEL, TIERS
-from isopleth.algorithms.dedup.weights import Weights
+from isopleth.algorithms.dedup.weights import Weights, unseen_records
 
 # How matches agree until the data says otherwise: blank, same, one edit, two, prefix, then cosines.
 EXPECTED = np.array(
@@ -25,6 +25,7 @@ class Tally:
         self.sample, self._size, self._placeholders = sample, index.size, placeholders
         self._width = width = index.values.width
         self._filled = (index.values.value_hashes[sample.rows] > 0).mean(axis=0)
+        self._unseen = unseen_records(*index.values.shapes(sample.rows[:1000]))[:, None]
         self._pairs = sample.stands_for / sample.per_candidate
         levels = np.ascontiguousarray(seen["level"])
         self._cells = (levels + np.arange(width) * LEVELS).astype(np.int16)
@@ -72,6 +73,7 @@ class Tally:
             strangers=np.maximum(same_strangers, FEWEST_STRANGERS),
             implied=self._implied(1 - related, match, stranger),
             placeholders=self._placeholders,
+            unseen=self._unseen,
         )
 
     def _implied(self, apart: np.ndarray, match: np.ndarray, stranger: np.ndarray) -> np.ndarray:

@@ -12,6 +12,12 @@ from isopleth.algorithms.methods.model import Json
 UNSEEN_RECORDS = 30
 
 
+def unseen_records(lengths: np.ndarray, digit_shares: np.ndarray) -> np.ndarray:
+    """Fewer in a field of short values, such as towns or countries, which strangers often share."""
+    letters = lengths * (1 + digit_shares)  # a digit is harder to guess than a word's next letter
+    return 2 ** np.minimum(0.6 * (letters - 2), np.log2(UNSEEN_RECORDS))
+
+
 @dataclass(frozen=True)
 class Weights:
     partners: float  # how many other records share a record's entity, on average
@@ -23,6 +29,7 @@ class Weights:
         np.ndarray
     )  # (field and tier, field and tier): how far one agreement of strangers brings the other
     placeholders: np.ndarray  # hashes of values that say nothing
+    unseen: np.ndarray | float = UNSEEN_RECORDS  # (field, 1): see `unseen_records`
     pairing: float = 0.0  # log-odds for two records that nothing better has claimed
     joining: float = 0.0  # for one such record and an entity of more
     crowding: float = 0.0  # against two entities of more
@@ -33,7 +40,7 @@ class Weights:
         present = np.maximum(self.filled * records, 1)[:, None]
         ceiling = np.log(np.maximum(self.match, self.match[:, [SAME]]) * present)
         ceiling[:, BLANK] = 0
-        boost = np.log((1 + UNSEEN_RECORDS / 4.0 ** np.arange(RARITIES) / present) / self.strangers)
+        boost = np.log((1 + self.unseen / 4.0 ** np.arange(RARITIES) / present) / self.strangers)
         tables = (
             np.ascontiguousarray(table, np.float32) for table in (self.evidence, ceiling, boost, self.implied)
         )

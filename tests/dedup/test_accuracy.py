@@ -78,7 +78,8 @@ def test_merges_are_about_as_often_right_as_they_claim():
     edges = fit(table).merges.edges
     claimed, right = 1 - edges.weights, truth[edges.a] == truth[edges.b]
     assert right[claimed > 0.99].mean() > 0.99
-    for low, high, slack in ((0.05, 0.5, 0.25), (0.5, 0.99, 0.1)):
+    # Under one half the claims are too modest, as the docs say.
+    for low, high, modesty in ((0.05, 0.5, 0.25), (0.5, 0.99, 0.1)):
         band = (claimed > low) & (claimed <= high)
         assert band.sum() > 50
-        assert right[band].mean() == pytest.approx(claimed[band].mean(), abs=slack)
+        assert -0.1 < right[band].mean() - claimed[band].mean() < modesty

@@ -57,6 +57,22 @@ def test_five_rows_with_one_duplicate():
     assert partition(labels(fit(table))) == [0, 0, 2, 3, 4]
 
 
+@pytest.mark.parametrize(
+    ("second", "same"),
+    [
+        (("Bob Jones", "bob@example.com", "London", "UK"), False),
+        (("Bob Jones", None, "London", "UK"), False),
+        (("A. Brown", "alice@example.com", "London", "UK"), True),
+        (("Alice Brown", "alice@example.com", "York", "UK"), True),
+    ],
+)
+@pytest.mark.parametrize("others", [[], [("Wei Chen", "wei@corp.test", "Paris", "FR")]])
+def test_a_shared_town_does_not_join_a_handful_of_strangers(second, same, others):
+    rows = [("Alice Brown", "alice@example.com", "London", "UK"), second, *others]
+    found = labels(fit([dict(zip(("name", "email", "city", "country"), row, strict=True)) for row in rows]))
+    assert (found[0] == found[1]) == same
+
+
 def test_rows_that_are_all_the_same_are_one_entity():
     assert set(labels(fit([JOHN] * 2))) == set(labels(fit([JOHN] * 200))) == {0}
 
