@@ -17,7 +17,7 @@ cdef extern from * nogil:
 cdef enum:
     ROWS_PER_KEY = 4
     UNSCREENED = 2  # neighbours that are kept however unlike they are
-    MOST_COPIES = 2  # of one content among a record's neighbours, so that copies do not crowd out variants
+    MOST_COPIES = 2  # of one content among a stored record's neighbours, lest copies crowd out variants
 
 
 cdef int ascending(const void* a, const void* b) noexcept nogil:
@@ -118,6 +118,8 @@ cdef class Search:
         cdef const uint8_t* sketch = sketches + <Py_ssize_t>query * SKETCH
         cdef const uint64_t* contents = &self.values.contents[0]
         cdef int32_t row, source = self.values.sources[query]
+        # A look-up lists every copy: which two come first depends on how this index was filled.
+        cdef bint limits_copies = source < 0 and query < len(self.index.held) and self.index.held[query]
         cdef int kept = 0, at, place, copies
         cdef float score
         for at in range(self.found):
@@ -126,7 +128,7 @@ cdef class Search:
             if (kept == k and score <= scores[k - 1]) or (source >= 0 and self.values.sources[row] == source):
                 continue
             copies = 0
-            for place in range(kept if source < 0 else 0):
+            for place in range(kept if limits_copies else 0):
                 copies += scores[place] == score and contents[nearest[place]] == contents[row]
             if copies >= MOST_COPIES:
                 continue

@@ -54,6 +54,28 @@ def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
     assert feed.match(records[2599])["entity"] == found[2599]
 
 
+def test_a_rebuild_takes_in_a_threshold_set_while_it_ran(api):
+    feed = Feed(api)
+    feed.add(with_ids(people(300, typos=0.3, blanks=0.3)[0]))
+    store = rebuilding.rebuild(api.caller, finding.find(api.caller, "people").id, Progress(threads=1))
+    loose, strict = feed.call("GET")["entities"], feed.call("PUT", json={"threshold": 0.9999})["entities"]
+    with api.caller.database.write() as connection:
+        store(connection)
+    assert len(set(feed.check().values())) > (loose + strict) / 2 > loose
+
+
+def test_two_processes_rank_equal_candidates_alike(make_api, backend):
+    first = Feed(make_api(**backend))
+    first.add(RECORDS)
+    person = no_duplicates(1, seed=5)[0].to_pylist()[0]
+    for record_id in (903, 901, 902, 900):
+        first.add([{"id": record_id, **person}])
+    first.decide(901, 902, False)
+    found = first.match(person)
+    assert len(found["candidates"]) > 1
+    assert Feed(make_api(**backend)).match(person) == found
+
+
 def test_a_large_feed_learns_again_in_the_background(make_api):
     feed, records = Feed(make_api(worker=False)), with_ids(people(3000)[0])
     feed.add(records[:2100])

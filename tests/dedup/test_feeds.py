@@ -146,6 +146,27 @@ def test_a_feed_starts_from_a_model(api):
     assert api.put("/v1/feeds/other", json={"model": other["id"]}).status_code == 422
 
 
+def test_a_record_from_a_model_without_versions_can_be_updated(api):
+    feed = Feed(api, model=api.fit(dataset=api.upload(RECORDS), algorithm="dedup")["id"], version_field="v")
+    (result,) = feed.add([{"id": 7, **ANA, "v": 2}])
+    feed.add([{**RECORDS[7], "v": 1}])
+    assert feed.call("GET", f"/entities/{result['entity']}")["record"] == {**ANA, "v": "2"}
+
+
+@pytest.mark.parametrize("role", ["source_field", "version_field"])
+def test_an_empty_feed_takes_any_columns_and_finds_its_roles(api, role):
+    feed = Feed(api, **{role: "batch"})
+    assert feed.match(ANA)["entity"] is None
+    first, second = feed.add([{"id": 1, "Batch": 1, **ANA}, {"id": 2, "Batch": 1, **ANA}])
+    assert (first["entity"] == second["entity"]) == (role == "version_field")
+
+
+def test_the_same_fields_in_another_order_are_no_change(api):
+    feed = Feed(api, fields=["surname", "born"])
+    feed.add(RECORDS[:5])
+    assert feed.call("PUT", json={"fields": ["born", "surname"]})["fields"] == ["surname", "born"]
+
+
 def test_only_the_threshold_of_a_feed_with_records_can_change(api):
     feed = Feed(api, fields=["surname"])
     feed.call("PUT", json={})

@@ -20,9 +20,9 @@ LONGEST_ID = 256
 
 
 def expected(feed: Feed) -> pa.Schema:
-    return pa.schema(
-        [(name, pa.string()) for name in dict.fromkeys([*feed.columns, *feed.compared, *feed.roles])]
-    )
+    """Empty before the feed knows what it compares, or its first records would be taken for misspelt."""
+    known = [*feed.columns, *feed.compared, *feed.roles] if feed.compared else []
+    return pa.schema([(name, pa.string()) for name in dict.fromkeys(known)])
 
 
 def as_texts(records: pa.Table) -> pa.Table:
@@ -36,7 +36,9 @@ class Arrivals:
         name = names.find(self._id_field, table.column_names)
         ids = as_ids(cells.contiguous(table[name])) if name else pa.nulls(len(table), pa.string())
         self.as_sent, self.are_numbers = ids.to_pylist(), pa.types.is_integer(ids.type)
-        self.records = as_texts(table.drop_columns([name] if name else []))
+        records = as_texts(table.drop_columns([name] if name else []))
+        roles = {names.find(role, records.column_names): role for role in feed.roles}
+        self.records = records.rename_columns([roles.get(each, each) for each in records.column_names])
 
     @cached_property
     def ids(self) -> list[str]:
@@ -58,21 +60,24 @@ class Arrivals:
         latest, places = dict(stored), {}
         for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):
             if self._version_field:
-                version = self._version(record, place)
-                if record_id in latest and version < self._version(latest[record_id], place):
+                written = record.get(self._version_field, "")
+                if (version := _version(written)) is None:
+                    wanted = f"a number or an ISO time in {self._version_field!r}"
+                    detail = f"Row {place + 1} needs {wanted}, not {written!r:.60}."
+                    raise InputError(detail, field=self._version_field)
+                # A record that came with the feed's model may have no version.
+                held = _version(latest.get(record_id, {}).get(self._version_field, ""))
+                if held is not None and version < held:
                     continue
             latest[record_id], places[record_id] = record, place
         return {each: place for each, place in places.items() if latest[each] != stored.get(each)}
 
-    def _version(self, record: dict[str, str], place: int) -> Decimal:
-        written = record.get(self._version_field, "")
-        with suppress(InvalidOperation):
-            if (number := Decimal(written)).is_finite():
-                return number
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(written)
-            return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-        detail = (
-            f"Row {place + 1} needs a number or an ISO time in {self._version_field!r}, not {written!r:.60}."
-        )
-        raise InputError(detail, field=self._version_field)
+
+def _version(written: str) -> Decimal | None:
+    with suppress(InvalidOperation):
+        if (number := Decimal(written)).is_finite():
+            return number
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(written)
+        return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
+    return None

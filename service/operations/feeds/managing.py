@@ -37,6 +37,8 @@ def put(caller: Caller, name: str, asked: Settings) -> bool:
     if feed and feed.records and asked.model == feed.settings["model"]:
         # What the feed took from its model need not be said again, and the model may be gone.
         settings = _settings(asked, {**feed.settings, "threshold": None} if asked.model else {})
+        if set(settings["fields"] or ()) == set(feed.settings["fields"] or ()):
+            settings["fields"] = feed.settings["fields"]
         if settings != feed.settings:
             _change(caller, feed, settings)
         return False
@@ -180,5 +182,6 @@ def remove(caller: Caller, name: str) -> None:
         blobs.remove(connection, feed.id)
         connection.execute(delete(stored.feeds).where(stored.feeds.c.id == feed.id))
     caller.service.cache.drop(("feed", feed.id))
+    caller.database.reclaim()
     with caller.database.read() as connection:
         feed_rows.empty_journal(connection)

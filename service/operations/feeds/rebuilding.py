@@ -51,6 +51,8 @@ class Rebuilt:
         self.groups.assign(gone, np.full(len(gone), NONE))
         decided = [each for pair, _ in decisions.items() ^ memory.decisions.items() for each in pair]
         changed = [now[now > before.max(initial=-1)], self.groups.members(left), memory.ledger.rows(decided)]
+        if table.fixed_threshold != feed.settings["threshold"]:
+            table.fixed_threshold, changed = feed.settings["threshold"], [now]
         table.decisions = memory.decided()
         self._take(Standing.of(table.regroup(np.concatenate(changed), self.groups, Progress())))
 
