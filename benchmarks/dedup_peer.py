@@ -1,30 +1,54 @@
 """Splink, set up for the generated people as its documentation advises."""
 
 import logging
+import time
 from collections.abc import Iterator
+from importlib import import_module
+from multiprocessing import TimeoutError as TooSlow
+from multiprocessing import get_context
 
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.harness import Row, best_times, ratio_row
-from isopleth.algorithms.progress import usable_cores
-from tests.dedup.fitting import fit, labels
+from benchmarks.harness import Row, duration, ratio_row
 from tests.dedup.people import pair_f1
 
+GOAL = 4
+HANDOVER_SECONDS = 2  # allowed for sending the table to Splink's process
 
-def against_splink(people: pa.Table, truth: np.ndarray) -> Iterator[Row]:
-    import splink  # noqa: F401  (so that its import is not timed)
 
-    routes = {
-        "ours": lambda: labels(fit(people, threads=usable_cores())),
-        "Splink": lambda: splink_entities(people),
-    }
-    times, answers = best_times(routes)
-    ours, theirs = (pair_f1(truth, answers[name]) for name in routes)
-    yield ratio_row(f"{len(people):,} people: whole run", times["ours"], "Splink", times["Splink"], 4)
-    yield Row(
-        f"{len(people):,} people: F1", f"{ours:.4f}", f"Splink {theirs:.4f}", "no lower", bool(ours >= theirs)
-    )
+def against_splink(
+    people: pa.Table, truth: np.ndarray, seconds: float, found: np.ndarray, deadline: float
+) -> Iterator[Row]:
+    """Beside our time and entities. Splink is stopped at `deadline`, on the clock of `perf_counter`."""
+    job = f"{len(people):,} people"
+    with get_context("forkserver").Pool(1) as fresh:
+        fresh.apply(_import_splink)
+        allowed = max(deadline - time.perf_counter(), 1)
+        try:
+            peer, peer_found = fresh.apply_async(_timed_splink, [people]).get(allowed + HANDOVER_SECONDS)
+        except TooSlow:
+            yield Row(
+                f"{job}: whole run",
+                f"{duration(seconds)} (over {allowed / seconds:.2f}x)",
+                f"Splink stopped after {duration(allowed)}",
+                f"{GOAL}x",
+                allowed / seconds >= GOAL or None,
+            )
+            return
+    yield ratio_row(f"{job}: whole run", seconds, "Splink", peer, GOAL)
+    ours, theirs = pair_f1(truth, found), pair_f1(truth, peer_found)
+    yield Row(f"{job}: F1", f"{ours:.4f}", f"Splink {theirs:.4f}", "no lower", bool(ours >= theirs))
+
+
+def _import_splink() -> None:
+    import_module("splink.comparison_library")
+
+
+def _timed_splink(people: pa.Table) -> tuple[float, np.ndarray]:
+    start = time.perf_counter()
+    found = splink_entities(people)
+    return time.perf_counter() - start, found
 
 
 def splink_entities(people: pa.Table) -> np.ndarray:

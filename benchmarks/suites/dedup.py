@@ -1,5 +1,6 @@
 """Deduplication with no labels and one set of defaults: accuracy, candidate recall, calibration and speed."""
 
+import time
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -7,14 +8,15 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.dedup_peer import against_splink
-from benchmarks.harness import Row
+from benchmarks.harness import Row, best_times
 from isopleth.algorithms.dedup.pairs import candidates
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.progress import Progress, usable_cores
 from tests.dedup import people as generated
 from tests.dedup.fitting import GOALS, fit, labelled_set, labels
 from tests.dedup.people import pair_count, pair_f1
 from tests.real_data import DATA
 
+SPLINK_SECONDS = 25
 BANDS = (0.05, 0.2, 0.5, 0.8, 0.95, 0.999, 1)
 GENERATED = {
     "people": lambda: generated.people(20_000),
@@ -45,8 +47,13 @@ def accuracy(name: str, table: pa.Table, truth: np.ndarray, goal: float | None, 
     found = f"{len(pairs) / len(table):.1f} candidates a record"
     found += f" hold {pair_recall:.1%} of the true pairs and reach {recall:.1%} of the duplicates"
     return Row(
-        name, f"F1 {f1:.3f}; {found}", goal=f"{goal or ''}", met=None if goal is None else bool(f1 >= goal)
+        name, f"F1 {f1:.4f}; {found}", goal=f"{goal or ''}", met=None if goal is None else bool(f1 >= goal)
     )
+
+
+def invented(name: str, table: pa.Table) -> Row:
+    pairs = pair_count(labels(fit(table)))
+    return Row(name, f"{pairs} pairs matched in {len(table):,} records", goal="0", met=not pairs)
 
 
 def calibration(name: str, merges: list) -> Iterator[Row]:
@@ -57,28 +64,33 @@ def calibration(name: str, merges: list) -> Iterator[Row]:
             yield Row(f"{name}: merges from {low} to {high}", found)
 
 
+def speed() -> Iterator[Row]:
+    table, truth = generated.people(50_000)
+    times, answers = best_times({"ours": lambda: labels(fit(table, threads=usable_cores()))})
+    deadline = time.perf_counter() + SPLINK_SECONDS
+    yield from against_splink(table, truth, times["ours"], answers["ours"], deadline)
+
+
 def run() -> Iterator[Row]:
     public: list = []
-    for file, goals in GOALS.items() if (DATA / "dedup").exists() else ():
-        name, path = file.partition(".")[0], DATA / "dedup" / file
-        table, truth = labelled_set(path)
-        yield accuracy(name, table, truth, goals[0], public)
-        if goals[1]:
+    files = list(GOALS) if (DATA / "dedup").exists() else []
+    for file in files:
+        name, path, (goal, with_source) = file.partition(".")[0], DATA / "dedup" / file, GOALS[file]
+        yield accuracy(name, *labelled_set(path), goal, public)
+        if with_source:
             yield accuracy(
-                f"{name} with `source_field`", *labelled_set(path, with_source=True), goals[1], public
+                f"{name} with `source_field`", *labelled_set(path, with_source=True), with_source, public
             )
+    yield from speed()
+    for name, make in WITHOUT_DUPLICATES.items():
+        yield invented(f"no duplicates: {name}", make()[0])
+    for file in files:
+        table, truth = labelled_set(DATA / "dedup" / file)
         single = table.take(np.unique(truth, return_index=True)[1])
-        yield Row(
-            f"{name}, one record of each entity",
-            f"{pair_count(labels(fit(single)))} pairs matched in {len(single):,} records",
-        )
+        yield invented(f"{file.partition('.')[0]}, one record of each entity", single)
+    if public:
+        yield from calibration("public sets", public)
     made: list = []
     for name, make in GENERATED.items():
         yield accuracy(f"generated: {name}", *make(), None, made)
-    for name, make in WITHOUT_DUPLICATES.items():
-        invented = pair_count(labels(fit(make()[0])))
-        yield Row(f"no duplicates: {name}", f"{invented} pairs matched", goal="0", met=not invented)
-    if public:
-        yield from calibration("public sets", public)
     yield from calibration("generated sets", made)
-    yield from against_splink(*generated.people(50_000))

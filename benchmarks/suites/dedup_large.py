@@ -12,19 +12,23 @@ import pyarrow as pa
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, duration
 from benchmarks.service import running_service
+from isopleth.algorithms.progress import usable_cores
 from tests.dedup.feeding import Feed
-from tests.dedup.fitting import fit
+from tests.dedup.fitting import fit, labels
 from tests.dedup.people import pair_f1, people
 
 STORED = 1_000_000
 ARRIVING = 20_000
 BATCH = 1000
 MATCHES = 1000
+SECONDS = 225  # for the suite; Splink has what is left
 
 
-def peak_gigabytes(table: pa.Table) -> float:
-    fit(table, threads=2)
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+def batch(table: pa.Table) -> tuple[float, np.ndarray, float]:
+    """Its seconds, its entities and this process's peak gigabytes."""
+    start = time.perf_counter()
+    found = labels(fit(table, threads=usable_cores()))
+    return time.perf_counter() - start, found, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
 
 
 def feed_rows(table: pa.Table, truth: np.ndarray) -> Iterator[Row]:
@@ -58,10 +62,12 @@ def feed_rows(table: pa.Table, truth: np.ndarray) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
+    deadline = time.perf_counter() + SECONDS
     table, truth = people(STORED + ARRIVING)
-    yield from feed_rows(table, truth)
-    table, truth = table.slice(0, STORED), truth[:STORED]
+    stored, stored_truth = table.slice(0, STORED), truth[:STORED]
     with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
-        peak = fresh.submit(peak_gigabytes, table).result()
+        seconds, found, peak = fresh.submit(batch, stored).result()
+    yield Row(f"{STORED:,} people: batch", f"{duration(seconds)}; F1 {pair_f1(stored_truth, found):.4f}")
     yield Row(f"{STORED:,} people: peak memory", f"{peak:.2f} GB", goal="4 GB", met=peak <= 4)
-    yield from against_splink(table, truth)
+    yield from feed_rows(table, truth)
+    yield from against_splink(stored, stored_truth, seconds, found, deadline)
