@@ -6,7 +6,7 @@ from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
 from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -104,7 +104,7 @@ def declared(cls: type) -> dict[str, Option]:
 
 def parse(cls: type[T], given: Mapping[str, Any], path: str = "") -> T:
     """Build `cls` from a caller's values. `path`, such as `params.`, prefixes the field in errors."""
-    options = declared(cls)
+    options = declared(cast(type, cls))
     for name in given:
         if name not in options:
             raise unknown("parameter", name, options, field=path + name)

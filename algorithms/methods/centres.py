@@ -55,7 +55,7 @@ class Centres:
         kind = column_type(column.type)
         if numbers is None:
             values = column.take(pa.array(exemplar_rows, mask=exemplar_rows < 0)).to_pylist()
-            plain = {"time": lambda time: time.isoformat(), "dict": dict}.get(kind)
+            plain: Any = {"time": lambda time: time.isoformat(), "dict": dict}.get(kind)
             return [plain(value) if plain and value is not None else value for value in values]
         matrix, rows = numbers
         if rows is not None:

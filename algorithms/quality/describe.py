@@ -136,7 +136,7 @@ def _telling(
     owners, codes = np.divmod(cells, width)
     sizes = np.bincount(groups, minlength=len(weights))
     mass, total = holders * weights[owners], sizes * weights
-    share = holders / sizes[owners]
+    share: np.ndarray = holders / sizes[owners]
     elsewhere = (np.bincount(codes, mass)[codes] - mass) / np.maximum(total.sum() - total[owners], 1)
     order = np.lexsort((elsewhere - share, owners))
     order = order[(share > elsewhere)[order]]

@@ -43,13 +43,19 @@ def mixed_calls(api: Running) -> list[tuple[str, str, object]]:
     ]
 
 
+def own_megabytes(api: Running) -> float:
+    """Without the libraries' pages, which are shared with whatever else runs."""
+    memory = [process.memory_info() for process in api.role.processes()]
+    return sum(used.rss - used.shared for used in memory) / 2**20
+
+
 def run() -> Iterator[Row]:
     with running_service(production=True) as api, ThreadPoolExecutor() as pool:
         pending = pool.submit(wrk, api.url, mixed_calls(api), SECONDS)
         megabytes = []
         while not pending.done():
             time.sleep(SECONDS / 100)
-            megabytes.append(sum(process.memory_full_info().pss for process in api.role.processes()) / 2**20)
+            megabytes.append(own_megabytes(api))
         load = pending.result()
         log = api.role.log.read_text()
     errors = load.errors + sum(map(log.count, ('"level":"error"', "job failed", "process restarted")))
