@@ -14,8 +14,8 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-# The examples' own `curl` calls do not say --fail, so an error reply would pass unnoticed.
-STRICT_CURL = 'curl() { command curl --fail-with-body "$@"; }\n'
+# An error reply must fail the example, also where its `curl` call does not ask for that.
+STRICT_CURL = 'curl() { command curl --fail --show-error "$@"; }\n'
 
 
 def name(page):
