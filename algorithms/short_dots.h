@@ -19,10 +19,21 @@ typedef uint64_t unsigned_bits __attribute__((vector_size(WIDTH * 8)));
 #define ROWS (WIDTH == 8 ? 8 : WIDTH / 2)
 #define EACH_ROW _Pragma("GCC unroll 8") for (int r = 0; r < ROWS; r++)
 
-/* `upcoming` is fetched into the cache meanwhile. */
-static inline void short_dots(
-    const int64_t *queries, const int64_t *const *references, int count, long quads, const int64_t *upcoming, double *out
+/* Most processors with AVX-512 can multiply and add in one step, with the same result. */
+ALWAYS pairs add_pair_dots(int fused, pairs sums, pairs a, pairs b) {
+#ifdef __AVX512F__
+    if (fused) {
+        __asm__("vpdpwssd %2, %1, %0" : "+v"(sums) : "v"(a), "v"(b));
+        return sums;
+    }
+#endif
+    return sums + PAIR_DOTS(a, b);
+}
+
+ALWAYS void dot_rows(
+    int fused, const int64_t *queries, const int64_t *const *references, int count, long quads, double *out
 ) {
+    const int64_t *upcoming = references[count - 1] + quads;
     for (int first = 0; first < count; first += ROWS) {
         pairs sums[ROWS][16 / WIDTH];
         const int64_t *rows[ROWS];
@@ -34,7 +45,7 @@ static inline void short_dots(
             __builtin_prefetch(upcoming + first * quads + at * ROWS, 0, 2);
             EACH_ROW {
                 pairs reference = (pairs)(rows[r][at] + (bits){0});
-                EACH sums[r][i] += PAIR_DOTS(((const pairs *)(queries + 16 * at))[i], reference);
+                EACH sums[r][i] = add_pair_dots(fused, sums[r][i], ((const pairs *)(queries + 16 * at))[i], reference);
             }
         }
         /* Each lane has two half sums. Added and biased under the bits of 2^52, they read as a double. */
@@ -44,4 +55,11 @@ static inline void short_dots(
             ((native *)(out + 16 * (first + r)))[i] = (native)biased - (0x1p52 + 0x1p31);
         }
     }
+}
+
+static void short_dots(const int64_t *queries, const int64_t *const *references, int count, long quads, double *out) {
+#ifdef __AVX512F__
+    if (__builtin_cpu_supports("avx512vnni")) return dot_rows(1, queries, references, count, quads, out);
+#endif
+    dot_rows(0, queries, references, count, quads, out);
 }

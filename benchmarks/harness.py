@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-MOST_TURNS = 200
-SECONDS_PER_ROUTE = 1.0
+TURNS = 5
+SECONDS_PER_TURN = 0.1
+MOST_RUNS_PER_TURN = 40
+SECONDS_PER_ROUTE = 2.0
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,14 @@ def duration(seconds: float) -> str:
 
 
 def best_times(routes: Mapping[str, Callable[[], Any]]) -> tuple[dict[str, float], dict[str, Any]]:
-    """Each route's best time and last answer. A route takes turns until it has used its second."""
+    """Each route's best time and last answer. A quick route runs again within its turn; a slow one sits out."""
     best, spent = dict.fromkeys(routes, math.inf), dict.fromkeys(routes, 0.0)
     answers = {}
-    for _ in range(MOST_TURNS):
+    for turn in range(1, TURNS + 1):
         for name, route in routes.items():
-            if spent[name] < SECONDS_PER_ROUTE:
+            for run in range(MOST_RUNS_PER_TURN):
+                if spent[name] >= (turn * SECONDS_PER_TURN if run else SECONDS_PER_ROUTE):
+                    break
                 start = time.perf_counter()
                 answers[name] = route()
                 elapsed = time.perf_counter() - start

@@ -17,7 +17,7 @@ from benchmarks.harness import Row, best_times, ratio_row
 SIZE = 25
 SMALL = 5000
 # Past these sizes a peer is several times slower than another, and only lengthens the run.
-MOST_ROWS = {"scikit-learn": 10_000, "hdbscan": 10_000, "fast_hdbscan": 200_000}
+MOST_ROWS = {"scikit-learn": 10_000, "hdbscan": 10_000, "fast_hdbscan": 50_000}
 
 
 def _tree_weights(points: np.ndarray, min_samples: int) -> dict[str, Callable[[], Any]]:

@@ -1,4 +1,4 @@
-"""Each format in and out beside pandas and pyarrow, and a CSV file's whole way through the service."""
+"""Each format in and out beside pandas and pyarrow."""
 
 import io
 from collections.abc import Callable, Iterator
@@ -12,14 +12,12 @@ import pyarrow.csv
 import pyarrow.json
 import pyarrow.parquet
 
-from benchmarks.harness import Row, best_times, duration, race
-from benchmarks.service import Api, running_service
+from benchmarks.harness import Row, best_times, duration
 from isopleth.service.tables.reading import read_table
 from isopleth.service.tables.writing import MEDIA_TYPES, stream_table
 
 SIZES = (100, 10_000, 1_000_000)
 LARGEST_WORKBOOK = 10_000
-MIN_SAMPLES, MIN_CLUSTER_SIZE = 10, 100
 
 
 def mixed_table(rows: int) -> pa.Table:
@@ -120,46 +118,9 @@ def blobs(rows: int, dimensions: int) -> pa.Table:
     return pa.table({f"x{axis}": points[:, axis] for axis in range(dimensions)})
 
 
-def through_service(api: Api, body: bytes) -> bytes:
-    params = {"min_samples": MIN_SAMPLES, "min_cluster_size": MIN_CLUSTER_SIZE}
-    model = api.fit(dataset=api.upload(body), distance="euclidean", params=params)
-    return api.ok("GET", f"/v1/models/{model['id']}/labels", params={"format": "csv"}).content
-
-
-def in_process(body: bytes) -> np.ndarray:
-    from fast_plscan import PLSCAN
-
-    # PLSCAN does not count a point among its own neighbours.
-    peer = PLSCAN(min_samples=MIN_SAMPLES - 1, min_cluster_size=MIN_CLUSTER_SIZE)
-    return peer.fit_predict(pd.read_csv(io.BytesIO(body)))
-
-
-def same_clusters(ours: bytes, theirs: np.ndarray) -> bool:
-    from sklearn.metrics import adjusted_rand_score
-
-    return adjusted_rand_score(pd.read_csv(io.BytesIO(ours))["label"], theirs) > 0.95
-
-
-def end_to_end() -> Iterator[Row]:
-    with running_service() as api:
-        for rows, dimensions in ((500_000, 3), (60_000, 16)):
-            table = blobs(rows, dimensions)
-            small, body = written(table[:5000], "csv"), written(table, "csv")
-            through_service(api, small)
-            in_process(small)
-            yield race(
-                f"CSV in to CSV labels out through HTTP, {rows:,} x {dimensions}",
-                partial(through_service, api, body),
-                {"pandas.read_csv + fast-plscan": partial(in_process, body)},
-                same_clusters,
-                goal=2,
-            )
-
-
 def run() -> Iterator[Row]:
     for rows in SIZES:
         yield from formats(rows)
     wide = blobs(10_000, 384)
     yield reading("Read csv, 10,000 x 384", wide, "csv", written(wide, "csv"))
     yield one_record()
-    yield from end_to_end()

@@ -11,10 +11,13 @@ from isopleth.algorithms.indexes.memory cimport address, aligned
 from isopleth.algorithms.indexes.simd.blocks cimport lane_of
 from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, mul, store, sub, where
 
+from mmap import MAP_PRIVATE, mmap
+
 import numpy as np
 
 cdef enum:
     TILE = LANES * LANES
+    MAPPED_BYTES = 1 << 20
 
 # Room for rounding, so that a floor or a part's share of the cutoff never drops a pair that belongs.
 cdef double SLACK = 1e-9
@@ -81,7 +84,9 @@ cdef class Probe:
         self.has = <unsigned*>(self.scratch + pairing.count)
         for part in range(pairing.count):
             if pairing.summands[part].kernel:
-                scratch = np.zeros((<Kernel>pairing.summands[part].kernel).scratch_bytes + 64, np.uint8)
+                size = (<Kernel>pairing.summands[part].kernel).scratch_bytes + 64
+                # Room for an index grows with the references. Mapped, it is zeroed only where it is used.
+                scratch = bytearray(size) if size < MAPPED_BYTES else mmap(-1, size, MAP_PRIVATE)
                 self.kept.append(scratch)
                 self.scratch[part] = aligned(scratch)
 

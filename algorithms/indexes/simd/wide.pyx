@@ -13,7 +13,7 @@ import numpy as np
 
 
 cdef extern from "short_dots.h" nogil:
-    void short_dots(const int64_t*, const int64_t**, int count, long quads, const int64_t* upcoming, double* out)
+    void short_dots(const int64_t*, const int64_t**, int count, long quads, double* out)
 
 # Rounding moves two points by e1 and e2, so d² >= (1 - t) * rounded d² - 2 * (e1² + e2²) / t for any t in (0, 1].
 cdef double T = 1.0 / 256
@@ -143,7 +143,7 @@ cdef class WideKernel(Kernel):
         if self.queries.codes:
             for slot in range(count):
                 rows[slot] = self.references.codes + references[slot] * self.quads
-            short_dots(<int64_t*>(loaded + 1), rows, count, self.quads, rows[count - 1] + self.quads, out)
+            short_dots(<int64_t*>(loaded + 1), rows, count, self.quads, out)
         for slot in range(count):
             near = wanted[slot]
             if self.queries.codes:
