@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from unittest.mock import patch
 
 from benchmarks.harness import Row
@@ -20,5 +21,6 @@ def _rows() -> list[Row]:
 
 
 def run() -> Iterator[Row]:
-    with patch.dict(os.environ, ISOPLETH_SIMD="avx2"), multiprocessing.get_context("spawn").Pool(1) as pool:
-        yield from pool.apply(_rows)
+    spawn = multiprocessing.get_context("spawn")
+    with patch.dict(os.environ, ISOPLETH_SIMD="avx2"), ProcessPoolExecutor(1, spawn) as pool:
+        yield from pool.submit(_rows).result()
