@@ -17,6 +17,8 @@ LANES = 16
 SHORTEST_CHUNK_NANOSECONDS = 3e5
 LONGEST_CHUNK_NANOSECONDS = 2e8
 CHUNKS = 64
+# A cautious guess at how much a part with coordinates spares a kernel beside it.
+PRUNED_BY = 16
 BLOCK_BYTES = 2**18
 BLOCKED_WIDTH = 8
 
@@ -85,6 +87,8 @@ class Index:
         visited: float = self.tree.size
         if not self.has_kernels:
             visited = min(visited, (50 + neighbours) * 1.6 ** min(width, 50))
+        elif not self.costly:
+            visited /= PRUNED_BY
         query_nanoseconds = 100 + visited * (0.1 + width / 20 + self._frame.kernel_nanoseconds)
         step = max(
             count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves)

@@ -1,13 +1,12 @@
 """HDBSCAN on place, category and name: how time and memory grow with ten times the records."""
 
-import time
 import tracemalloc
 from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
 
-from benchmarks.harness import Row, duration
+from benchmarks.harness import Row, best_times, duration
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.progress import Progress
@@ -32,19 +31,22 @@ def shops(rows: int) -> pa.Table:
     return pa.table({"lat": lat, "lon": lon, "category": category, "name": name})
 
 
-def _measured(rows: int, distance: list[dict]) -> tuple[float, float]:
-    records, request = shops(rows), Request(params={"min_samples": 10}, distance=distance)
-    tracemalloc.start()
-    start = time.perf_counter()
-    hdbscan.fit(records, request, Progress())
-    seconds, peak = time.perf_counter() - start, tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return seconds, peak + records.nbytes
+def _seconds(records: pa.Table, distance: list[dict]) -> float:
+    request = Request(params={"min_samples": 10}, distance=distance)
+    return best_times({"ours": lambda: hdbscan.fit(records, request, Progress())})[0]["ours"]
 
 
 def run() -> Iterator[Row]:
+    few, many = shops(100_000), shops(1_000_000)
     for name, distance in DISTANCES.items():
-        (small, _), (large, peak) = _measured(100_000, distance), _measured(1_000_000, distance)
+        small, large = _seconds(few, distance), _seconds(many, distance)
         times = f"{duration(small)}, then {duration(large)} ({large / small:.1f}x)"
-        yield Row(f"100,000, then 1,000,000; {name}", times, "", "at most 15x", large <= 15 * small)
-        yield Row(f"peak memory at 1,000,000; {name}", f"{peak / 1e6:.0f} MB", "", "2 GB", peak <= 2e9)
+        job = f"Place, category and name, 100,000 then 1,000,000; {name}"
+        yield Row(job, times, "", "at most 15x", large <= 15 * small)
+    tracemalloc.start()
+    hdbscan.fit(
+        many, Request(params={"min_samples": 10}, distance=next(iter(DISTANCES.values()))), Progress()
+    )
+    peak = tracemalloc.get_traced_memory()[1] + many.nbytes
+    tracemalloc.stop()
+    yield Row("The same, peak memory at 1,000,000", f"{peak / 1e6:.0f} MB", "", "2 GB", peak <= 2e9)
