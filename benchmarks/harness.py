@@ -28,7 +28,7 @@ def duration(seconds: float) -> str:
 
 
 def best_times(routes: Mapping[str, Callable[[], Any]]) -> tuple[dict[str, float], dict[str, Any]]:
-    """Each route's best time and last answer. A quick route runs again within its turn; a slow one sits out."""
+    """Each route's best time and last answer. A quick route repeats in its turn; a slow one sits out."""
     best, spent = dict.fromkeys(routes, math.inf), dict.fromkeys(routes, 0.0)
     answers = {}
     for turn in range(1, TURNS + 1):
