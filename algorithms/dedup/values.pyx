@@ -82,9 +82,11 @@ for _word in PLACEHOLDERS.split():
 
 def with_room(array, size):
     """`array`, or a longer copy of it if it has fewer than `size` items."""
+    # A view of a view keeps the first alive, so handing views back would grow a chain with every call.
+    array = array if isinstance(array, np.ndarray) else array.base
     if len(array) >= size:
         return array
-    longer = np.zeros(size + size // 2, np.asarray(array).dtype)
+    longer = np.zeros(size + size // 2, array.dtype)
     longer[:len(array)] = array
     return longer
 
