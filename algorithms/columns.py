@@ -21,19 +21,20 @@ ARROW_TYPES: dict[ColumnType, pa.DataType] = {
 }
 
 
+_KINDS = {arrow_type.id: kind for kind, arrow_type in ARROW_TYPES.items() if kind not in ("vector", "list")}
+
+
 def column_type(arrow_type: pa.DataType) -> ColumnType:
     """Numbers are float64 or int64. Vectors are lists of float64 or float32, of a fixed size or not."""
-    if pa.types.is_floating(arrow_type) or pa.types.is_integer(arrow_type):
-        return "number"
-    if pa.types.is_boolean(arrow_type):
-        return "boolean"
-    if pa.types.is_timestamp(arrow_type):
-        return "time"
-    if pa.types.is_map(arrow_type):
-        return "dict"
-    if pa.types.is_nested(arrow_type):
+    if kind := _KINDS.get(arrow_type.id):
+        return kind
+    if arrow_type.num_fields:
         return "vector" if pa.types.is_floating(arrow_type.value_type) else "list"
-    return "text"
+    return "number" if pa.types.is_integer(arrow_type) or pa.types.is_floating(arrow_type) else "text"
+
+
+def column_types(schema: pa.Schema) -> dict[str, ColumnType]:
+    return dict(zip(schema.names, map(column_type, schema.types), strict=True))
 
 
 def vector_column(matrix: np.ndarray) -> pa.Array:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, fields
 from functools import cache
-from numbers import Integral, Real
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
@@ -14,6 +13,7 @@ from isopleth.algorithms.errors import InputError, unknown
 
 T = TypeVar("T")
 KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
+WHOLE_NUMBERS, FRACTIONS = (int, np.integer), (float, np.floating)
 
 
 def option(
@@ -75,19 +75,19 @@ class Option:
 
 
 def _as_kind(value: Any, kind: Any) -> Any:
+    if kind is int or kind is float:
+        if isinstance(value, WHOLE_NUMBERS):
+            return kind(value) if type(value) is not bool and abs(int(value)) < 2**63 else MISSING
+        is_number = isinstance(value, FRACTIONS) and math.isfinite(value)
+        return kind(value) if is_number and (kind is float or value % 1 == 0) else MISSING
+    if kind is bool:
+        return bool(value) if isinstance(value, bool | np.bool_) else MISSING
+    if type(kind) is type:
+        return value if isinstance(value, kind) else MISSING
     if get_origin(kind) is Literal:
         return value if isinstance(value, str) and value in get_args(kind) else MISSING
-    if get_origin(kind) is tuple:
-        is_names = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-        return tuple(value) if is_names else MISSING
-    if isinstance(value, bool | np.bool_):
-        return bool(value) if kind is bool else MISSING
-    if kind in (int, float):
-        if isinstance(value, Integral):
-            return kind(value) if abs(int(value)) < 2**63 else MISSING
-        is_number = isinstance(value, Real) and math.isfinite(value)
-        return kind(value) if is_number and (kind is float or value % 1 == 0) else MISSING
-    return value if isinstance(value, kind) else MISSING
+    is_names = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+    return tuple(value) if is_names else MISSING
 
 
 @cache
@@ -109,6 +109,6 @@ def parse(cls: type[T], given: Mapping[str, Any], path: str = "") -> T:
         if name not in options:
             raise unknown("parameter", name, options, field=path + name)
     for name, declaration in options.items():
-        if declaration.required and name not in given:
+        if declaration.default is MISSING and name not in given:
             raise InputError(f"{name} is required. {declaration.doc}", field=path + name)
     return cls(**{name: options[name].checked(value, path) for name, value in given.items()})

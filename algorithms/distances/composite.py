@@ -2,16 +2,15 @@
 
 import json
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.columns import ARROW_TYPES, ColumnType, column_type
+from isopleth.algorithms.columns import ARROW_TYPES, ColumnType, column_types
 from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.points import Part, Points
-from isopleth.algorithms.distances.resolve import Source, fields_of, resolve
+from isopleth.algorithms.distances.resolve import Source, resolve
 from isopleth.algorithms.distances.terms import Term, parse_terms
 from isopleth.algorithms.distances.typical import typical_distance
 from isopleth.algorithms.errors import InputError
@@ -41,17 +40,17 @@ class Distance:
 
     @staticmethod
     def check(records: pa.Table, request: Request) -> Json:
-        resolved = resolve(records, request)
+        resolved, source = resolve(records, request)
         is_small = records.get_total_buffer_size() <= FULLY_CHECKED_BYTES
         for index, term in enumerate(resolved.terms):
-            resolved.source.apply(index, term, term.learn if is_small else term.check)
+            source.apply(index, term, term.learn if is_small else term.check)
         terms = [term.json() for term in resolved.terms]
-        return {"distance": terms, "ignored_fields": resolved.ignored_fields}
+        return {"distance": terms, "ignored_fields": list(resolved.ignored_fields)}
 
     @staticmethod
     def require_units(records: pa.Table, request: Request, parameter: str) -> None:
         """Refuses a length, such as `params.eps`, with an automatic scale, and shows a distance to send."""
-        terms = resolve(records, request).terms
+        terms = resolve(records, request)[0].terms
         if not any(term.options.weight and term.options.scale == "auto" for term in terms):
             return
         if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
@@ -67,31 +66,24 @@ class Distance:
 
     @classmethod
     def learn(cls, records: pa.Table, request: Request, progress: Progress) -> tuple["Distance", Points]:
-        resolved = resolve(records, request)
-        terms, all_learned, all_parts, dimensions = [], [], [], []
-        for index, term in enumerate(resolved.terms):
-            progress.report(index / len(resolved.terms))
-            learned, parts = resolved.source.apply(index, term, term.learn)
+        (given, types, group_by, order_by, ignored), source = resolve(records, request)
+        terms, all_learned, counts, dimensions, summands = [], [], [], [], []
+        for index, term in enumerate(given):
+            progress.report(index / len(given))
+            learned, parts = source.apply(index, term, term.learn)
             if term.options.scale == "auto":
-                step = progress.between(index / len(resolved.terms), (index + 1) / len(resolved.terms))
-                term = Term(replace(term.options, scale=typical_distance(parts, step)), term.metric)
-            terms.append(term)
-            all_learned.append(learned)
-            all_parts.append(term.weighted(parts))
+                step = progress.between(index / len(given), (index + 1) / len(given))
+                term = term.with_scale(typical_distance(parts, step))
             if term.options.weight:
                 dimensions.append(term.metric.dimension(parts) or 0)
-        keys = [key for key in (resolved.group_by, resolved.order_by) if key is not None]
-        distance = cls(
-            terms,
-            all_learned,
-            [len(parts) for parts in all_parts],
-            {name: column_type(records.schema.field(name).type) for name in keys + fields_of(terms)},
-            resolved.group_by,
-            resolved.order_by,
-            resolved.ignored_fields,
-            sum(dimensions) if all(dimensions) else 1,
-        )
-        return distance, Points(tuple(part for parts in all_parts for part in parts))
+            parts = term.weighted(parts)
+            terms.append(term)
+            all_learned.append(learned)
+            counts.append(len(parts))
+            summands += parts
+        dimension = sum(dimensions) if all(dimensions) else 1
+        distance = cls(terms, all_learned, counts, dict(types), group_by, order_by, list(ignored), dimension)
+        return distance, Points(tuple(summands))
 
     @cached_property
     def fields(self) -> list[str]:
@@ -103,18 +95,17 @@ class Distance:
 
     def encode(self, records: pa.Table) -> Points:
         """A field that the records lack is missing in each."""
-        source = Source.of(self._conformed(records), self.group_by, self.order_by, fields_of(self.parsed))
+        source = Source(self._conformed(records), self.group_by, self.order_by, self.types)
         parts: list[Part] = []
-        for index, (term, learned) in enumerate(zip(self.parsed, self.learned, strict=True)):
-            parts += term.weighted(source.apply(index, term, partial(term.metric.encode, learned=learned)))
+        for index, term in enumerate(self.parsed):
+            parts += term.weighted(source.apply(index, term, term.metric.encode, self.learned[index]))
         return Points(tuple(parts))
 
     def group_keys(self, records: pa.Table) -> pa.Array | None:
         return None if self.group_by is None else group_keys(self._conformed(records), self.group_by)
 
     def _conformed(self, records: pa.Table) -> pa.Table:
-        schema = records.schema
-        given = {name: column_type(kind) for name, kind in zip(schema.names, schema.types, strict=True)}
+        given = column_types(records.schema)
         if self.types.items() <= given.items():
             return records
         columns = {}

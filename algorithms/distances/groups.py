@@ -45,9 +45,8 @@ class Groups:
         if order_by is not None:
             # The values break ties in time, so that the order of rows does not.
             sort_keys.append(_key_column(records, order_by, "order_by"))
-            sort_keys += [
-                records[name] for name in sorted(fields) if not pa.types.is_nested(records[name].type)
-            ]
+            others = (records[name] for name in sorted({*fields} - {group_by, order_by}))
+            sort_keys += [column for column in others if not pa.types.is_nested(column.type)]
         names = [str(position) for position in range(len(sort_keys))]
         order = pc.sort_indices(pa.table(sort_keys, names), [(name, "ascending") for name in names])
         offsets = offsets_for(np.bincount(encoded.indices.to_numpy()))

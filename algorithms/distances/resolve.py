@@ -1,12 +1,13 @@
 """Turns a request into terms, and hands each term its columns."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
-from typing import TypeVar
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.columns import ColumnType, column_types
 from isopleth.algorithms.distances.automatic import automatic_terms
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metric import RecordError
@@ -18,21 +19,21 @@ from isopleth.algorithms.spelling import find
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
 class Source:
-    records: pa.Table
-    groups: Groups | None
+    """The records, or with `group_by` their groups."""
 
-    @classmethod
-    def of(cls, records: pa.Table, group_by: str | None, order_by: str | None, fields: list[str]) -> "Source":
-        return cls(records, None if group_by is None else Groups.of(records, group_by, order_by, fields))
+    def __init__(
+        self, records: pa.Table, group_by: str | None, order_by: str | None, fields: Collection[str]
+    ) -> None:
+        self.records = records
+        self.groups = None if group_by is None else Groups.of(records, group_by, order_by, list(fields))
 
-    def apply(self, index: int, term: Term, work: Callable[[pa.Table], Result]) -> Result:
+    def apply(self, index: int, term: Term, work: Callable[..., Result], *more: Any) -> Result:
         """`work` on a term's columns. An error comes out naming the term, and the group if there is one."""
         try:
             if self.groups:
-                return work(self.groups.columns(term.fields, term.metric))
-            return work(self.records.select(term.fields))
+                return work(self.groups.columns(term.fields, term.metric), *more)
+            return work(self.records.select(term.fields), *more)
         except InputError as error:
             detail, path = error.detail, f"distance.{index}.{error.field or 'fields'}"
             if self.groups and isinstance(error, RecordError):
@@ -40,41 +41,71 @@ class Source:
             raise InputError(detail, field=path, code=error.code) from None
 
 
-@dataclass(frozen=True)
-class Resolved:
-    terms: list[Term]
-    source: Source
+class Resolved(NamedTuple):
+    terms: Sequence[Term]
+    # Of the keys, and of the fields that the terms compare.
+    types: dict[str, ColumnType]
     group_by: str | None
     order_by: str | None
     # Left out on the caller's behalf.
     ignored_fields: list[str]
 
 
-def resolve(records: pa.Table, request: Request) -> Resolved:
+def resolve(records: pa.Table, request: Request) -> tuple[Resolved, Source]:
     if not len(records):
         raise InputError("There are no records to compare.", field="records")
-    if request.order_by is not None and request.group_by is None:
-        raise InputError("order_by orders the rows of a group, so it needs group_by.", field="order_by")
-    names = dict.fromkeys(records.schema.names)
-    group_by = None if request.group_by is None else column_named(request.group_by, names, "group_by")
-    order_by = None if request.order_by is None else column_named(request.order_by, names, "order_by")
-    given, source, offered = request.distance, None, {}
-    if given is None or isinstance(given, str):
-        kinds = zip(names, map(column_type, records.schema.types), strict=True)
-        offered = {name: kind for name, kind in kinds if name not in (group_by, order_by)}
-    if given is None:
-        source = Source.of(records, group_by, order_by, list(offered))
+    given, types = request.distance, column_types(records.schema)
+    group_by, order_by = _keys(request, types)
+    if isinstance(given, str):
+        resolved = _of_shorthand(given, tuple(types.items()), group_by, order_by)
+    elif given is None:
+        offered = _offered(types, group_by, order_by)
+        source = Source(records, group_by, order_by, offered)
         given = automatic_terms(records, offered, source.groups, order_by is not None)
-    elif isinstance(given, str):
-        given = shorthand(given, offered)
-    terms = [_with_columns(term, names, index) for index, term in enumerate(parse_terms(given))]
-    used = fields_of(terms)
-    if source is None or len(used) < len(offered):
-        source = Source.of(records, group_by, order_by, used)
-    return Resolved(terms, source, group_by, order_by, [name for name in offered if name not in used])
+        resolved = _of_terms(given, types, group_by, order_by, offered)
+        if not resolved.ignored_fields:
+            return resolved, source
+    else:
+        resolved = _of_terms(given, types, group_by, order_by, ())
+    return resolved, Source(records, group_by, order_by, resolved.types)
 
 
-def fields_of(terms: list[Term]) -> list[str]:
+def _keys(request: Request, names: Collection[str]) -> tuple[str | None, str | None]:
+    if request.group_by is None:
+        if request.order_by is not None:
+            raise InputError("order_by orders the rows of a group, so it needs group_by.", field="order_by")
+        return None, None
+    group_by = column_named(request.group_by, names, "group_by")
+    return group_by, None if request.order_by is None else column_named(request.order_by, names, "order_by")
+
+
+def _offered(types: dict[str, ColumnType], *keys: str | None) -> dict[str, ColumnType]:
+    return {name: kind for name, kind in types.items() if name not in keys}
+
+
+@lru_cache(maxsize=32)
+def _of_shorthand(
+    metric: str, columns: tuple[tuple[str, ColumnType], ...], group_by: str | None, order_by: str | None
+) -> Resolved:
+    """Remembered, since parsing takes as long as the search of a small fit."""
+    types = dict(columns)
+    offered = _offered(types, group_by, order_by)
+    return _of_terms(shorthand(metric, offered), types, group_by, order_by, offered)
+
+
+def _of_terms(
+    given: Any,
+    types: dict[str, ColumnType],
+    group_by: str | None,
+    order_by: str | None,
+    offered: Collection[str],
+) -> Resolved:
+    terms = [_with_columns(term, types, index) for index, term in enumerate(parse_terms(given))]
+    used = {name: types[name] for name in (group_by, order_by, *fields_of(terms)) if name is not None}
+    return Resolved(terms, used, group_by, order_by, [name for name in offered if name not in used])
+
+
+def fields_of(terms: Sequence[Term]) -> list[str]:
     return list(dict.fromkeys(name for term in terms for name in term.fields))
 
 

@@ -53,3 +53,13 @@ def hash_words(const int64_t[::1] words, int64_t[::1] hashes):
     with nogil:
         for row in range(words.shape[0]):
             hashes[row] = <int64_t>stirred(stirred(<uint64_t>hashes[row] + 1) ^ <uint64_t>words[row])
+
+
+def all_within(const double[:, ::1] matrix, double limit):
+    """Whether every number lies within ±limit, which NaN does not."""
+    cdef const double* values = &matrix[0, 0]
+    cdef Py_ssize_t i, inside = 0, size = matrix.shape[0] * matrix.shape[1]
+    with nogil:
+        for i in range(size):
+            inside += fabs(values[i]) <= limit
+    return inside == size

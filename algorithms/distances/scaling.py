@@ -27,8 +27,6 @@ def centre_and_spread(values: np.ndarray, standardize: Standardize) -> tuple[flo
 
 def learn_scaling(matrix: np.ndarray, standardize: Standardize) -> dict[str, np.ndarray]:
     """For each column."""
-    if standardize == "none":
-        return {}
     centres, spreads = np.reshape([centre_and_spread(column, standardize) for column in matrix.T], (-1, 2)).T
     return {"centres": centres.copy(), "spreads": spreads.copy()}
 

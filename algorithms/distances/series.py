@@ -15,7 +15,6 @@ from isopleth.algorithms.distances.values import (
     LARGEST,
     number_matrix,
     ragged,
-    refuse_tiny,
     row_numbers,
     too_large,
 )
@@ -75,10 +74,7 @@ def steps(columns: pa.Table) -> Ragged:
 
 def learn_steps(columns: pa.Table, standardize: Standardize) -> Learned:
     """One centre and spread for each attribute, over all the steps of all the records."""
-    values = steps(columns).values
-    if standardize == "none":
-        refuse_tiny(values)
-    return learn_scaling(values, standardize)
+    return {} if standardize == "none" else learn_scaling(steps(columns).values, standardize)
 
 
 def scaled_steps(columns: pa.Table, learned: Learned) -> Ragged:

@@ -18,7 +18,7 @@ NANOSECONDS_PER_KEY = 6
 
 
 def has_dicts(columns: pa.Table) -> bool:
-    return any(pa.types.is_map(kind) for kind in columns.schema.types)
+    return any(map(pa.types.is_map, columns.schema.types))
 
 
 def sparse_vectors(columns: pa.Table, widths: list[int]) -> tuple[Bags, np.ndarray]:

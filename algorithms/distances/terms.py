@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.columns import ColumnType, column_type
+from isopleth.algorithms.columns import ColumnType, column_types
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
 from isopleth.algorithms.distances.points import Part
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.scaling import Standardize
+from isopleth.algorithms.distances.values import refuse_tiny
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.options import declared, option, parse
 
@@ -48,22 +49,27 @@ class Term:
 
     def check(self, columns: pa.Table) -> None:
         accepts = self.metric.accepts
-        for name, column in zip(self.fields, columns.columns, strict=True):
-            if (kind := column_type(column.type)) not in accepts:
+        for name, kind in column_types(columns.schema).items():
+            if kind not in accepts:
                 raise InputError(
                     f"{self.metric.name} takes fields of type {', '.join(sorted(accepts))}, but {name!r} is "
-                    f"{kind}{_first_word(column) if 'number' in accepts else ''}. "
+                    f"{kind}{_first_word(columns[name]) if 'number' in accepts else ''}. "
                     f"{_remedy(name, kind, accepts)}, or choose another metric."
                 )
         self.metric.check(columns)
 
     def learn(self, columns: pa.Table) -> tuple[Learned, list[Part]]:
         self.check(columns)
-        if isinstance(self.metric, Standardizing):
-            learned = self.metric.learn(columns, self.options.standardize)
-        else:
+        if not isinstance(self.metric, Standardizing):
             learned = self.metric.learn(columns)
-        return learned, self.metric.encode(columns, learned)
+            return learned, self.metric.encode(columns, learned)
+        learned = self.metric.learn(columns, self.options.standardize)
+        parts = self.metric.encode(columns, learned)
+        refuse_tiny(parts)
+        return learned, parts
+
+    def with_scale(self, scale: float) -> "Term":
+        return Term(replace(self.options, scale=scale), self.metric)
 
     def weighted(self, parts: list[Part]) -> list[Part]:
         """The metric's parts as summands of the distance."""
@@ -75,10 +81,8 @@ class Term:
         ]
 
     def json(self) -> dict[str, Any]:
-        values = vars(self.options) | {
-            name: getattr(self.metric, name) for name in declared(type(self.metric))
-        }
-        return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+        values = vars(self.options) | vars(self.metric)
+        return {name: list(value) if type(value) is tuple else value for name, value in values.items()}
 
 
 def parse_terms(given: Any) -> list[Term]:

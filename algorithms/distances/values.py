@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.points import Geometry, Part, Ragged, offsets_for
+from isopleth.algorithms.distances.rowwise import all_within
 from isopleth.algorithms.errors import InputError
 
 # Squares of gaps between such numbers, and their sums, stay well within float64.
@@ -29,6 +30,8 @@ def valid(column: pa.Array) -> np.ndarray:
 def numbers(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
     """Booleans are 0 and 1; times are microseconds."""
     array = whole(column)
+    if isinstance(array, pa.DoubleArray):
+        return array.to_numpy(zero_copy_only=False)
     if isinstance(array, pa.TimestampArray):
         array = array.view(pa.int64())
     elif isinstance(array, pa.BooleanArray):
@@ -68,12 +71,11 @@ def width_of(column: pa.ChunkedArray) -> int:
 def block(name: str, column: pa.ChunkedArray, width: int) -> np.ndarray:
     """One number or vector column, as rows x width."""
     array = whole(column)
+    if isinstance(array, pa.FixedSizeListArray) and array.type.list_size == width and not array.null_count:
+        values = array.values
+        return numbers(values if len(values) == len(array) * width else array.flatten()).reshape(-1, width)
     if not pa.types.is_nested(array.type):
         return numbers(array).reshape(-1, 1)
-    if isinstance(array, pa.FixedSizeListArray) and array.type.list_size == width and not array.null_count:
-        return numbers(array.values)[array.offset * width : (array.offset + len(array)) * width].reshape(
-            -1, width
-        )
     vectors = ragged(array)
     lengths = np.diff(vectors.offsets)
     fitting = lengths == width
@@ -98,7 +100,7 @@ def number_matrix(columns: pa.Table, widths: list[int]) -> np.ndarray:
 
 def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The matrix with every incomplete row set to NaN, and which rows are complete."""
-    if not matrix.size or (matrix.min() >= -LARGEST and matrix.max() <= LARGEST):
+    if all_within(matrix, LARGEST):
         return matrix, np.ones(len(matrix), bool)
     complete = np.isfinite(matrix).all(axis=1)
     matrix = np.where(complete[:, None], matrix, np.nan)
@@ -108,10 +110,13 @@ def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[n
     return matrix, complete
 
 
-def refuse_tiny(values: np.ndarray) -> None:
-    if (np.abs(values[:1]) >= SMALLEST).any():
-        return
-    if 0 < np.fmax.reduce(np.abs(values), axis=None, initial=0) < SMALLEST:
+def refuse_tiny(parts: list[Part]) -> None:
+    largest = 0.0
+    for values in (part.coordinates for part in parts if part.coordinates.size):
+        if abs(values.item(0)) >= SMALLEST:
+            return
+        largest = max(largest, np.fmax.reduce(np.abs(values), axis=None, initial=0))
+    if 0 < largest < SMALLEST:
         raise InputError(f"All the numbers lie within ±{SMALLEST:g}, too small to compare. Rescale them.")
 
 

@@ -15,7 +15,6 @@ from isopleth.algorithms.distances.values import (
     GROUPED,
     coordinate_part,
     number_matrix,
-    refuse_tiny,
     screened,
     width_of,
 )
@@ -37,11 +36,10 @@ class Numeric(Standardizing):
     geometry: ClassVar[Geometry] = Geometry(Norm.SQUARES, Curve.ROOT)
 
     def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
-        learned: Learned = {"widths": [width_of(column) for column in columns.columns]}
+        learned: Learned = {"widths": list(map(width_of, columns.columns))}
         if sparse.has_dicts(columns):
             vectors, _ = sparse.sparse_vectors(columns, learned["widths"])
             if standardize == "none":
-                self.check_magnitude(vectors.counts)
                 return learned | {"bounding_keys": sparse.commonest_keys(vectors, sparse.BOUNDING_KEYS)}
             learned["keys"] = sparse.commonest_keys(vectors, MOST_DENSE_KEYS + 1)
             if len(learned["keys"]) > MOST_DENSE_KEYS:
@@ -49,13 +47,9 @@ class Numeric(Standardizing):
                     f"standardize and mahalanobis take dicts with up to {MOST_DENSE_KEYS:,} different keys. "
                     "Use another metric without standardize."
                 )
-        matrix = self.matrix(columns, learned)
         if standardize == "none":
-            self.check_magnitude(matrix)
-        return learned | learn_scaling(matrix, standardize)
-
-    def check_magnitude(self, values: np.ndarray) -> None:
-        refuse_tiny(values)
+            return learned
+        return learned | learn_scaling(self.matrix(columns, learned), standardize)
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         if "bounding_keys" in learned:
@@ -76,7 +70,7 @@ class Numeric(Standardizing):
         return screened(self.matrix(columns, learned), columns.schema.names, learned["widths"])
 
     def dimension(self, parts: list[Part]) -> int | None:
-        return None if parts[0].comparer else sum(part.coordinates.shape[1] for part in parts)
+        return None if parts[0].comparer else sum([part.coordinates.shape[1] for part in parts])
 
 
 @dataclass(frozen=True)
@@ -145,9 +139,6 @@ class Cosine(Numeric):
 
     name = "cosine"
     geometry = Geometry(Norm.SQUARES, Curve.IDENTITY, stretch=0.5)
-
-    def check_magnitude(self, values: np.ndarray) -> None:
-        """Only directions are compared."""
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         if "bounding_keys" in learned:

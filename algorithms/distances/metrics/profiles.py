@@ -15,7 +15,7 @@ from isopleth.algorithms.distances.points import Geometry, Part
 from isopleth.algorithms.distances.rowwise import unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, centre_and_spread, learn_scaling, scaled
 from isopleth.algorithms.distances.series import separate
-from isopleth.algorithms.distances.values import coordinate_part, refuse_tiny, screened
+from isopleth.algorithms.distances.values import coordinate_part, screened
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.options import option
 
@@ -36,8 +36,6 @@ BAND_EDGES = (0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 class Profile(SeriesMetric, Standardizing):
     def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
         learned = self.learn_units(columns)
-        for series in separate(columns):
-            refuse_tiny(series.values)
         if standardize == "none":
             return learned
         return learned | learn_scaling(self._profiles(columns, learned), standardize)

@@ -50,9 +50,9 @@ class Estimator(BaseEstimator):
         super().__init_subclass__(**others)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        given = ((name, getattr(self, name), option) for name, option in declared(self.method.params).items())
-        params = {name: value for name, value, option in given if value is not option.default}
-        settings = {name: getattr(self, name) for name in REQUEST_DEFAULTS}
+        own, options = vars(self), declared(self.method.params)
+        params = {name: own[name] for name, option in options.items() if own[name] is not option.default}
+        settings = {name: own[name] for name in REQUEST_DEFAULTS}
         if settings["neighbors"] not in ("exact", "approximate"):
             raise InputError("neighbors must be 'exact' or 'approximate'.", field="neighbors")
         if is_frame(X):
@@ -102,12 +102,12 @@ class Estimator(BaseEstimator):
         return self.model_
 
     def _new_records(self, data: Any) -> pa.Table:
-        fields, schema = self._fitted().fields, self._records.schema
+        schema = self._records.schema
         if not hasattr(self, "feature_names_in_"):
             return matrix_records(checked_matrix(self, data, fitting=False), schema.names)
         if not is_frame(data):
             data = matrix_records(checked_matrix(self, data, fitting=False), list(self.feature_names_in_))
-        return frame_records(data, pa.schema([schema.field(name) for name in fields]))
+        return frame_records(data, pa.schema([schema.field(name) for name in self.model_.fields]))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from isopleth.algorithms.columns import vector_column
 
-FLOATS = (np.float64, np.float32)
+FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 VECTOR = "vector"
 
 
