@@ -1,37 +1,53 @@
-"""`python -m benchmarks [SUITE ...]` runs suites; `--write` puts their tables in docs/benchmarks.md."""
+"""`python -m benchmarks [NAME ...]` runs suites and parts of the timings; `--write` fills the docs."""
 
 import re
+from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
 import click
 
-from benchmarks.harness import Row
+from benchmarks.clock import SIZES, Clock
 
 HERE = Path(__file__).parent
-PAGE = HERE.parent / "docs" / "benchmarks.md"
+DOCS = HERE.parent / "docs"
 SUITES = sorted(path.stem for path in (HERE / "suites").glob("[!_]*.py"))
-HEADER = "| Job | Isopleth | Peer | Goal | Met |\n|---|---|---|---|---|"
+TIMINGS = sorted(f"timings.{path.stem}" for path in (HERE / "timings").glob("[!_]*.py"))
 
 
-def line(row: Row) -> str:
-    met = {None: "", True: "yes", False: "**no**"}[row.met]
-    return f"| {row.job} | {row.ours} | {row.peer} | {row.goal} | {met} |"
+def suite_table(name: str) -> Iterator[str]:
+    yield "| Job | Isopleth | Peer | Goal | Met |\n|---|---|---|---|---|"
+    for row in import_module(f"benchmarks.suites.{name}").run():
+        met = {None: "", True: "yes", False: "**no**"}[row.met]
+        yield f"| {row.job} | {row.ours} | {row.peer} | {row.goal} | {met} |"
+
+
+def timings_table(name: str, most_rows: int) -> Iterator[str]:
+    import_module(f"benchmarks.{name}").run(clock := Clock(most_rows))
+    return clock.table()
+
+
+def replace_table(page: Path, name: str, lines: list[str]) -> None:
+    before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->)(.*?)(?=<!-- end -->)", page.read_text())
+    page.write_text("\n".join([before, "", *lines, "", after]))
 
 
 @click.command()
-@click.argument("suites", nargs=-1, type=click.Choice(SUITES))
-@click.option("--write", is_flag=True, help="Replace the suites' tables in the docs.")
-def main(suites: tuple[str, ...], write: bool) -> None:
-    for name in suites or SUITES:
-        lines = [HEADER]
-        click.echo(f"\n{name}\n{HEADER}")
-        for row in import_module(f"benchmarks.suites.{name}").run():
-            lines.append(line(row))
-            click.echo(lines[-1])
+@click.argument("names", nargs=-1, type=click.Choice([*SUITES, "timings", *TIMINGS]))
+@click.option("--write", is_flag=True, help="Replace their tables in the docs.")
+@click.option(
+    "--most-rows", type=click.IntRange(SIZES[0]), default=SIZES[-1], help="The largest size in the timings."
+)
+def main(names: tuple[str, ...], write: bool, most_rows: int) -> None:
+    chosen = [part for name in names for part in (TIMINGS if name == "timings" else [name])]
+    for name in chosen or SUITES + TIMINGS:
+        click.echo(f"\n{name}")
+        lines = []
+        for line in suite_table(name) if name in SUITES else timings_table(name, most_rows):
+            lines.append(line)
+            click.echo(line)
         if write:
-            before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->)(.*?)(?=<!-- end -->)", PAGE.read_text())
-            PAGE.write_text("\n".join([before, "", *lines, "", after]))
+            replace_table(DOCS / ("benchmarks.md" if name in SUITES else "timings.md"), name, lines)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from tempfile import gettempdir
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from tests.real_data import DATA
 
@@ -12,14 +13,22 @@ GROUPS = 30
 SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
-def generated(shape: str, rows: int, width: int) -> np.ndarray:
-    rng = np.random.default_rng([rows, width])
+def generated(shape: str, rows: int, width: int, rng: np.random.Generator | None = None) -> np.ndarray:
+    rng = rng or np.random.default_rng([rows, width])
     group = rng.integers(GROUPS, size=rows)
     centres, spread = rng.uniform(-15, 15, (GROUPS, width))[group], rng.normal(size=(rows, width))
     match shape:
         case "groups with noise":
             is_noise = rng.random((rows, 1)) < 0.05
             return np.where(is_noise, rng.uniform(-18, 18, (rows, width)), centres + spread * 0.7)
+        case "separate groups":
+            # On a grid, so that any method tells them apart.
+            centres[:, :2] += 80 * np.column_stack(np.divmod(group, 6))
+            return centres / 4 + spread
+        case "separate groups with noise":
+            points = generated("separate groups", rows, width, rng)
+            points[::10] = rng.uniform(points.min(axis=0), points.max(axis=0), points[::10].shape)
+            return points
         case "skewed groups":
             turns = np.linalg.qr(rng.normal(size=(GROUPS, width, width)))[0]
             stretched = np.exp(spread / 2) * rng.lognormal(-1, 1, (GROUPS, width))[group]
@@ -40,6 +49,11 @@ def generated(shape: str, rows: int, width: int) -> np.ndarray:
             topics = rng.normal(size=(rows // 200, width))
             return topics[rng.integers(len(topics), size=rows)] + spread * rng.uniform(0.5, 2, (rows, 1))
     raise ValueError(shape)
+
+
+def as_table(points: np.ndarray) -> pa.Table:
+    """With the six decimals that a file would have."""
+    return pa.table({f"x{axis}": column for axis, column in enumerate(points.round(6).T)})
 
 
 def cities() -> np.ndarray:

@@ -160,3 +160,9 @@ def running_service(production: bool = False, **settings: Any) -> Iterator[Runni
             settings["database_url"] = stack.enter_context(Postgres()).new_database()
             settings["broker_url"] = stack.enter_context(Redis()).new_database()
         yield stack.enter_context(Running(stack.enter_context(Role("serve", folder, **settings))))
+
+
+def each_backend(**settings: Any) -> Iterator[tuple[str, Running]]:
+    for backend in ("embedded", "PostgreSQL"):
+        with running_service(production=backend != "embedded", **settings) as api:
+            yield backend, api

@@ -11,16 +11,10 @@ from sklearn.metrics import adjusted_rand_score
 
 import isopleth
 from benchmarks.harness import Row, best_times, duration, race, ratio_row
+from benchmarks.point_sets import generated
 
 MIN_SAMPLES = 10
-
-
-def groups_in_noise(rows: int, width: int = 2, seed: int = 0) -> np.ndarray:
-    centres = np.random.default_rng(0).uniform(0, 100, (30, width))
-    rng = np.random.default_rng(seed + 1)
-    data = rng.normal(centres[rng.integers(len(centres), size=rows)])
-    data[::10] = rng.uniform(0, 100, data[::10].shape)
-    return data
+SHAPE = "separate groups with noise"
 
 
 def alike(ours: np.ndarray, theirs: np.ndarray) -> bool:
@@ -29,7 +23,7 @@ def alike(ours: np.ndarray, theirs: np.ndarray) -> bool:
 
 def new_cuts(rows: int) -> Iterator[Row]:
     """Every turn takes a size not seen before, so that no answer is remembered."""
-    data = groups_in_noise(rows)
+    data = generated(SHAPE, rows, 2)
     ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=25).fit(data)
     peer = PLSCAN(min_samples=MIN_SAMPLES - 1).fit(data)
     ours.clusters()
@@ -48,7 +42,7 @@ def new_cuts(rows: int) -> Iterator[Row]:
 
 
 def predictions(rows: int, width: int) -> Iterator[Row]:
-    data, new = groups_in_noise(rows, width), groups_in_noise(10_000, width, seed=1)
+    data, new = np.split(generated(SHAPE, rows + 10_000, width), [rows])
     ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=50).fit(data)
     peer = hdbscan.HDBSCAN(50, MIN_SAMPLES - 1, prediction_data=True).fit(data)
 
@@ -66,7 +60,7 @@ def predictions(rows: int, width: int) -> Iterator[Row]:
 
 
 def beside_hdbscan(rows: int, width: int) -> Iterator[Row]:
-    data, size = groups_in_noise(rows, width), round(rows**0.5)
+    data, size = generated(SHAPE, rows, width), round(rows**0.5)
     estimators = {
         "given": isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=size),
         "auto": isopleth.HDBSCAN(MIN_SAMPLES),

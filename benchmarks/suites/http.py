@@ -15,18 +15,12 @@ import pyarrow.csv
 
 from benchmarks.harness import Row, best_times, duration, race, ratio_row
 from benchmarks.load import wrk
+from benchmarks.point_sets import as_table, generated
 from benchmarks.service import Running, running_service
-
-GROUPS = 12
 
 
 def groups(rows: int, dimensions: int) -> pa.Table:
-    """Gaussian groups that any method tells apart."""
-    rng = np.random.default_rng(0)
-    centres = rng.normal(size=(GROUPS, dimensions)) * 3
-    centres[:, :2] += 40 * np.array([divmod(group, 4) for group in range(GROUPS)])
-    points = centres[rng.integers(GROUPS, size=rows)] + rng.normal(size=(rows, dimensions))
-    return pa.table({f"x{axis}": points[:, axis].round(6) for axis in range(dimensions)})
+    return as_table(generated("separate groups", rows, dimensions))
 
 
 def same_groups(ours: np.ndarray, theirs: np.ndarray) -> bool:

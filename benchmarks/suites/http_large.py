@@ -4,8 +4,9 @@ import time
 from collections.abc import Iterator
 
 from benchmarks.harness import Row, duration
+from benchmarks.point_sets import GROUPS
 from benchmarks.service import Running, body_of, running_service
-from benchmarks.suites.http import GROUPS, groups
+from benchmarks.suites.http import groups
 
 
 def upload_fit_and_cut(api: Running, rows: int) -> float:

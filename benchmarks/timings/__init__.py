@@ -1,0 +1,1 @@
+"""Each module is a part of docs/timings.md, with `run(clock)`."""

@@ -1,0 +1,27 @@
+"""Each command on a CSV file, from the interpreter's start to the last line of output."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.clock import Clock, measured_command
+from benchmarks.record_sets import as_file, points
+from benchmarks.service import running_service
+from tests.dedup.people import people
+
+
+def run(clock: Clock) -> None:
+    with TemporaryDirectory() as folder, running_service() as api:
+        numbers, persons = Path(folder, "points.csv"), Path(folder, "people.csv")
+        commands = {
+            "cluster": ["cluster", numbers],
+            "cluster --url": ["cluster", numbers, "--url", api.url],
+            "cluster --plot": ["cluster", numbers, "--plot", Path(folder, "plot.png")],
+            "dedup": ["dedup", persons],
+            "outliers": ["outliers", numbers],
+        }
+        for rows, rng in clock.rounds("command line"):
+            numbers.write_bytes(as_file(points(rows, rng), "csv"))
+            persons.write_bytes(as_file(people(rows, rng)[0], "csv"))
+            for job, arguments in commands.items():
+                clock.record(f"`{job}`", measured_command([sys.executable, "-m", "isopleth", *arguments]))

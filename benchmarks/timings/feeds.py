@@ -1,0 +1,74 @@
+"""A feed that starts from a fitted model of people, and every call on it."""
+
+from functools import partial
+
+import numpy as np
+import orjson
+import pyarrow as pa
+
+import isopleth
+from benchmarks.clock import SIZES, Clock
+from benchmarks.service import Running, body_of, each_backend
+from tests.dedup.people import people
+
+BATCH = 1000
+REPEATS = 10
+FEED = "/v1/feeds/people"
+
+
+def _stored_and_new(rows: int, rng: np.random.Generator) -> tuple[pa.Table, pa.Table]:
+    table = people(rows + BATCH + REPEATS, rng)[0]
+    table = table.append_column("id", [np.arange(len(table))])
+    return table[:rows], table[rows:]
+
+
+def over_http(clock: Clock, backend: str, api: Running) -> None:
+    for rows, rng in clock.rounds(backend):
+        stored, new = _stored_and_new(rows, rng)
+        model = clock.time("Fit", partial(api.fit, dataset=api.upload(stored), algorithm="dedup"))["id"]
+        for job, call in {
+            "Entities at another threshold": "labels?threshold=0.9",
+            "Review": "review",
+        }.items():
+            clock.time(f"Model: {job.lower()}", partial(api.ok, "GET", f"/v1/models/{model}/{call}"))
+        clock.time("Start a feed from the model", partial(api.ok, "PUT", FEED, json={"model": model}))
+        api.ok("DELETE", f"/v1/models/{model}")
+
+        match, add = (partial(api.ok, "POST", f"{FEED}/{call}") for call in ("match", "records"))
+        singles, batch = (
+            [orjson.dumps([record]) for record in new[:REPEATS].to_pylist()],
+            body_of(new[REPEATS:]),
+        )
+        clock.time("Match, the first call", partial(match, data=singles[0]))
+        clock.time("Match one record", partial(match, data=singles[1]), REPEATS)
+        clock.time(f"Match {BATCH:,} records", partial(match, **batch))
+        clock.time_each("Add one record", add, singles)
+        added = clock.time(f"Add {BATCH:,} records", partial(add, **batch)).json()["results"]
+        reads = {"An entity": f"entities/{added[0]['entity']}", "Changes": "changes", "Review": "review"}
+        reads |= {"Records, a page": "records", "Records": "records?format=arrow"}
+        for job, call in reads.items():
+            clock.time(job, partial(api.ok, "GET", f"{FEED}/{call}"))
+        decision = {"a": 1, "b": 2, "same": True}
+        clock.time("Decide", partial(api.ok, "POST", f"{FEED}/decisions", json=decision))
+        clock.time("Remove a record", partial(api.ok, "DELETE", f"{FEED}/records/3"))
+        if clock.affords("Rebuild"):
+            clock.time("Rebuild", partial(api.ok, "POST", f"{FEED}/rebuild", headers={"Prefer": "wait=280"}))
+        clock.time("Delete", partial(api.ok, "DELETE", FEED))
+
+
+def with_client(clock: Clock, client: isopleth.Client) -> None:
+    for rows, rng in clock.rounds("client", SIZES[:2]):
+        stored, new = (table.to_pandas() for table in _stored_and_new(rows, rng))
+        feed = client.put_feed("people", model=client.fit(stored, "dedup"))
+        feed.match(new[:1])
+        clock.time("Match one record", partial(feed.match, new[1:2]), REPEATS)
+        clock.time(f"Add {BATCH:,} records", partial(feed.add, new[REPEATS:]))
+        clock.time("Records", feed.records)
+        feed.delete()
+
+
+def run(clock: Clock) -> None:
+    for backend, api in each_backend():
+        over_http(clock, backend, api)
+        if backend == "embedded":
+            with_client(clock, isopleth.Client(api.url))
