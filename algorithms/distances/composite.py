@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.columns import ARROW_TYPES, ColumnType, column_types
 from isopleth.algorithms.distances.groups import group_keys
+from isopleth.algorithms.distances.names import subdue_names
 from isopleth.algorithms.distances.points import Part, Points
 from isopleth.algorithms.distances.resolve import Source, resolve
 from isopleth.algorithms.distances.terms import Term, parse_terms
@@ -43,7 +45,8 @@ class Distance:
         resolved, source = resolve(records, request)
         is_small = records.get_total_buffer_size() <= FULLY_CHECKED_BYTES
         for index, term in enumerate(resolved.terms):
-            source.apply(index, term, term.learn if is_small else term.check)
+            if term.options.weight:
+                source.apply(index, term, term.learn if is_small else term.check)
         terms = [term.json() for term in resolved.terms]
         return {"distance": terms, "ignored_fields": list(resolved.ignored_fields)}
 
@@ -67,23 +70,25 @@ class Distance:
     @classmethod
     def learn(cls, records: pa.Table, request: Request, progress: Progress) -> tuple["Distance", Points]:
         (given, types, group_by, order_by, ignored), source = resolve(records, request)
-        terms, all_learned, counts, dimensions, summands = [], [], [], [], []
+        terms, all_learned, all_parts, dimensions = [], [], [], []
         for index, term in enumerate(given):
             progress.report(index / len(given))
-            learned, parts = source.apply(index, term, term.learn)
+            learned, parts = source.apply(index, term, term.learn) if term.options.weight else ({}, [])
             if term.options.scale == "auto":
                 step = progress.between(index / len(given), (index + 1) / len(given))
-                term = term.with_scale(typical_distance(parts, step))
+                term = term.changed(scale=typical_distance(parts, step) if parts else 1.0)
             if term.options.weight:
                 dimensions.append(term.metric.dimension(parts) or 0)
-            parts = term.weighted(parts)
             terms.append(term)
             all_learned.append(learned)
-            counts.append(len(parts))
-            summands += parts
+            all_parts.append(parts)
+        if request.distance is None and len(given) > 1:
+            terms = subdue_names(given, terms, all_parts, progress.between(1, 1))
+        all_parts = list(map(Term.weighted, terms, all_parts))
+        counts = list(map(len, all_parts))
         dimension = sum(dimensions) if all(dimensions) else 1
         distance = cls(terms, all_learned, counts, dict(types), group_by, order_by, list(ignored), dimension)
-        return distance, Points(tuple(summands))
+        return distance, Points(tuple(chain.from_iterable(all_parts)))
 
     @cached_property
     def fields(self) -> list[str]:
@@ -98,7 +103,8 @@ class Distance:
         source = Source(self._conformed(records), self.group_by, self.order_by, self.types)
         parts: list[Part] = []
         for index, term in enumerate(self.parsed):
-            parts += term.weighted(source.apply(index, term, term.metric.encode, self.learned[index]))
+            if term.options.weight:
+                parts += term.weighted(source.apply(index, term, term.metric.encode, self.learned[index]))
         return Points(tuple(parts))
 
     def group_keys(self, records: pa.Table) -> pa.Array | None:

@@ -1,7 +1,6 @@
 """Turns a request into terms, and hands each term its columns."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -67,6 +66,7 @@ def resolve(records: pa.Table, request: Request) -> tuple[Resolved, Source]:
             return resolved, source
     else:
         resolved = _of_terms(given, types, group_by, order_by, ())
+        resolved = resolved._replace(terms=_blanks_turned_off(resolved.terms, records, types))
     return resolved, Source(records, group_by, order_by, resolved.types)
 
 
@@ -105,6 +105,19 @@ def _of_terms(
     return Resolved(terms, used, group_by, order_by, [name for name in offered if name not in used])
 
 
+def _blanks_turned_off(
+    terms: Sequence[Term], records: pa.Table, types: dict[str, ColumnType]
+) -> Sequence[Term]:
+    """A field with no values has no true type. Its term is skipped, unless that would leave none."""
+
+    def is_blank(term: Term) -> bool:
+        misfits = (name for name in term.fields if types[name] not in term.metric.accepts)
+        return any(records[name].null_count == len(records) for name in misfits)
+
+    kept = [term.changed(weight=0.0) if is_blank(term) else term for term in terms]
+    return kept if any(term.options.weight for term in kept) else terms
+
+
 def fields_of(terms: Sequence[Term]) -> list[str]:
     return list(dict.fromkeys(name for term in terms for name in term.fields))
 
@@ -120,4 +133,4 @@ def _with_columns(term: Term, names: Collection[str], index: int) -> Term:
     fields = tuple(column_named(name, names, path) for name in term.fields)
     if not fields or len(set(fields)) < len(fields):
         raise InputError("fields must name one or more fields, each once.", field=path)
-    return term if fields == term.options.fields else Term(replace(term.options, fields=fields), term.metric)
+    return term if fields == term.options.fields else term.changed(fields=fields)

@@ -68,8 +68,8 @@ class Term:
         refuse_tiny(parts)
         return learned, parts
 
-    def with_scale(self, scale: float) -> "Term":
-        return Term(replace(self.options, scale=scale), self.metric)
+    def changed(self, **options: Any) -> "Term":
+        return Term(replace(self.options, **options), self.metric)
 
     def weighted(self, parts: list[Part]) -> list[Part]:
         """The metric's parts as summands of the distance."""
@@ -77,7 +77,7 @@ class Term:
         if weight == scale == 1:
             return parts
         return [
-            replace(p, weight=p.weight * weight, factor=p.factor * weight / scale) for p in parts if weight
+            replace(part, weight=part.weight * weight, factor=part.factor * weight / scale) for part in parts
         ]
 
     def json(self) -> dict[str, Any]:

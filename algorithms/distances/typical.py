@@ -17,7 +17,10 @@ CAPPED_SHARE = 0.05
 def typical_distance(parts: list[Part], progress: Progress) -> float:
     """The mean distance between records that differ, from a sample; 1 if none do."""
     points = Points(tuple(parts))
-    sample = points.take(_sample(points))
+    first = parts[0]
+    cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
+    size = min(max(int((BUDGET_NANOSECONDS / cost) ** 0.5), SMALLEST_SAMPLE), LARGEST_SAMPLE)
+    sample = points.take(sample_rows(points, size))
     distances = matrix(sample, sample, progress)
     distances = np.sort(distances[(distances > 0) & (distances < np.inf)])
     if not len(distances):
@@ -28,17 +31,13 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
     return float(np.clip(mean, 1 / LARGEST_SCALE, LARGEST_SCALE))
 
 
-def _sample(points: Points) -> np.ndarray:
+def sample_rows(points: Points, size: int) -> np.ndarray:
     """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or rescale."""
     first, known = points.parts[0], np.flatnonzero(points.known_share())
-    cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
-    size = int(np.clip((BUDGET_NANOSECONDS / cost) ** 0.5, SMALLEST_SAMPLE, LARGEST_SAMPLE))
-    if len(known) <= size:
-        return known
     if first.comparer:
         order = np.argsort(content_hashes(points)[known])
     elif len(points.parts) == first.coordinates.shape[1] == 1:
         order = np.argsort(first.coordinates[known, 0])
     else:
         order = np.lexsort((content_hashes(points)[known], first.coordinates[known, 0]))
-    return known[order[np.linspace(0, len(known) - 1, size).astype(int)]]
+    return known[order[np.linspace(0, len(known) - 1, min(size, len(known))).astype(int)]]

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
+import isopleth
 from isopleth.algorithms.columns import DICT, TIME
 from isopleth.algorithms.errors import InputError
 from tests.distances.helpers import distances, learn
@@ -94,6 +95,35 @@ def test_nothing_to_compare_is_refused(records):
 def test_a_record_with_nothing_but_a_category_has_too_little_to_join_the_fit():
     _, points = learn({"x": [None, *X[1:]], "kind": ["a", "b"] * 30})
     assert points.known_share()[0] == 0.5
+
+
+def words(rng, count):
+    return np.array(["".join(word) for word in rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (count, 9))])
+
+
+@pytest.mark.parametrize("different_names", [500, 100_000])
+def test_a_name_does_not_decide_which_places_are_neighbours(different_names):
+    rng = np.random.default_rng(0)
+    town = np.arange(2000) % 25
+    lat, lon = 40 + 2 * (town // 5) + rng.normal(0, 0.05, 2000), 3 * (town % 5) + rng.normal(0, 0.05, 2000)
+    shops = pa.table({"lat": lat, "lon": lon, "name": rng.choice(words(rng, different_names), 2000)})
+    fitted = isopleth.HDBSCAN().fit(shops)
+    assert adjusted_rand_score(town, fitted.labels_) > 0.98
+    assert fitted.report_["term_shares"][1] < 0.5
+    assert learn(shops.take(rng.permutation(2000)))[0].terms == fitted.report_["distance"]
+    assert (isopleth.HDBSCAN(distance=fitted.report_["distance"]).fit_predict(shops) == fitted.labels_).all()
+
+
+@pytest.mark.parametrize(("products", "has_own_price"), [(30, False), (600, True)])
+def test_text_keeps_its_scale_if_it_is_a_category_or_tells_of_another_field(products, has_own_price):
+    rng = np.random.default_rng(0)
+    product = np.arange(1800) % products
+    name = np.char.add(words(rng, products)[product], words(rng, 1800).astype("U2"))
+    price = rng.uniform(size=1800)
+    if has_own_price:
+        price = rng.uniform(0, 100, products)[product] + price
+    terms = learn({"name": name, "price": price})[0].terms
+    assert (terms[0]["metric"], terms[0]["scale"] < 1) == ("levenshtein", True)
 
 
 def test_groups_are_compared_by_what_varies_in_them_and_what_they_share():

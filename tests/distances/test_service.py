@@ -31,3 +31,15 @@ def test_alone_or_in_a_sum_stored_models_predict_their_own_labels(make_api):
         explained = restarted.ok("GET", f"/v1/models/{model['id']}/explain?a=0&b=1").json()
         added = [entry["contribution"] for entry in explained["terms"] if entry["contribution"] is not None]
         assert explained["distance"] == (pytest.approx(sum(added)) if added else None)
+
+
+def test_a_field_with_no_values_turns_its_term_off_whatever_new_records_hold(api):
+    records = [{"x": x + 100 * (x % 2), "empty": None} for x in range(20)]
+    model = api.fit(records=records, distance=[term("euclidean", "x"), term("euclidean", "empty")])
+    assert [entry["weight"] for entry in model["distance"]] == [1, 0]
+    labels = api.labels(model["id"])
+    assert labels[0] != labels[1]
+    asked = [{"x": 1, "empty": 3.5}, {"x": 102, "empty": None}, {"x": None}]
+    assert [result["label"] for result in api.predict(model["id"], asked)] == [*labels[:2], None]
+    for path in ("clusters?describe=true&quality=true", "outliers", "explain?a=0&b=1", "plots/scatter.svg"):
+        api.ok("GET", f"/v1/models/{model['id']}/{path}")

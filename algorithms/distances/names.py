@@ -1,0 +1,99 @@
+"""Keeps a field that only names its records from deciding which are neighbours, in an automatic distance.
+
+Neighbours are far closer than is typical in a place or a number, but hardly closer in a name. So at its
+typical scale, a name drowns the other fields, and more so the larger the table.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isopleth.algorithms.distances.points import Norm, Part, Points
+from isopleth.algorithms.distances.terms import Term
+from isopleth.algorithms.distances.typical import sample_rows
+from isopleth.algorithms.indexes.pairs import matrix, paired
+from isopleth.algorithms.progress import Progress
+
+QUERIES, REFERENCES = 128, 32_768
+NEIGHBOURS = 5
+# Values within this share of the typical distance are alike.
+ALIKE = 1 / 3
+# A field is a category if most records are alike in it to this share of the table.
+CATEGORY_SHARE = 1 / 200
+# What the names add together, as a share of the distance between neighbours in the other fields.
+NAMES_SHARE = 0.25
+
+
+def subdue_names(
+    chosen: Sequence[Term], scaled: list[Term], encoded: list[list[Part]], progress: Progress
+) -> list[Term]:
+    """`scaled`, which is `chosen` with its scales learned, with a larger scale for each name."""
+    suspects = [
+        index
+        for index, term in enumerate(chosen)
+        if term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"
+    ]
+    if not suspects:
+        return scaled
+    names, excess = _names_and_excess(list(map(Term.weighted, scaled, encoded)), suspects, progress)
+    return [
+        term.changed(scale=float(term.options.scale) * excess) if index in names else term
+        for index, term in enumerate(scaled)
+    ]
+
+
+def _names_and_excess(
+    terms: list[list[Part]], suspects: list[int], progress: Progress
+) -> tuple[list[int], float]:
+    """The excess is a power of two, so that it seldom depends on the sample."""
+    parts = sorted((part for parts in terms for part in parts), key=_is_unordered)
+    rows = sample_rows(Points(tuple(parts)), REFERENCES)
+    if len(rows) <= 2 * NEIGHBOURS:
+        return [], 1
+    sampled = [Points(tuple(parts)).take(rows) for parts in terms]
+    queries = np.unique(np.linspace(0, len(rows) - 1, QUERIES).astype(int))
+    names = [index for index in suspects if _is_name(sampled[index], sampled, queries, progress)]
+    if not 0 < len(names) < len(terms):
+        return [], 1
+    rest = Points(
+        tuple(part for index, term in enumerate(sampled) if index not in names for part in term.parts)
+    )
+    rank = max(NEIGHBOURS * len(rows) // len(parts[0].present), 1)
+    gap = np.median(np.partition(matrix(rest.take(queries), rest, progress), rank)[:, rank])
+    if not 0 < gap < np.inf:
+        return [], 1
+    excess = sum(terms[index][0].weight for index in names) / (NAMES_SHARE * gap)
+    return names, float(2 ** np.clip(np.log2(excess).round(), 0, 64))
+
+
+def _is_unordered(part: Part) -> bool:
+    return part.comparer is not None or part.geometry.norm == Norm.MISMATCHES
+
+
+def _is_name(term: Points, terms: list[Points], queries: np.ndarray, progress: Progress) -> bool:
+    """False for a category, and for a field in which alike records are close in another field too."""
+    queries = queries[term.parts[0].present[queries]]
+    if not len(queries):
+        return False
+    distances = matrix(term.take(queries), term, progress)
+    distances[np.arange(len(queries)), queries] = np.inf
+    alike = np.count_nonzero(distances < ALIKE * term.parts[0].weight, axis=1)
+    if np.median(alike) >= max(CATEGORY_SHARE * len(term), NEIGHBOURS):
+        return False
+    if not np.median(alike):
+        return True
+    queries, twins = queries[alike > 0], distances.argmin(axis=1)[alike > 0]
+    strangers = np.random.default_rng(0).permutation(twins)
+    return not any(
+        _mean_gap(other, queries, twins, progress) < _mean_gap(other, queries, strangers, progress) / 2
+        for other in terms
+        if other is not term
+    )
+
+
+def _mean_gap(term: Points, a: np.ndarray, b: np.ndarray, progress: Progress) -> float:
+    """Capped at a few typical gaps, so that one wild value does not decide."""
+    pairs = np.arange(len(a))
+    return np.minimum(
+        paired(term.take(a), pairs, term.take(b), pairs, progress), 3 * term.parts[0].weight
+    ).mean()
