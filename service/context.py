@@ -41,7 +41,7 @@ class Service:
 
     def close(self) -> None:
         self.broker.celery.close()
-        self.database.engine.dispose()
+        self.database.close()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from isopleth.algorithms.errors import InputError
 
 STATUS_OF_CODE = {"too_large": 413, "unsupported_media_type": 415}
 DISK_FULL, UNDEFINED_TABLE = ("53100", "SQLITE_FULL"), "42P01"
-STORE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError)
+STORE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 
 
 class Problem(Exception):

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from hashlib import blake2b
 from pathlib import Path
+from select import POLLIN, poll
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, func, make_url, select
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, func, make_url, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -25,17 +26,30 @@ ENGINE_OPTIONS: dict[str, Any] = {
     "pool_use_lifo": True,
 }
 SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=FAST")
+# Each end gives up on a silent peer. Else a machine that vanished would keep its locks for two hours.
+POSTGRESQL_CLIENT = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 10}
+POSTGRESQL_SERVER = ("tcp_keepalives_idle=10", "tcp_keepalives_interval=5", "tcp_keepalives_count=4")
+# Whatever the server's default: who gets a lock must see what its last holder committed.
+BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+READ_ONLY = "25006"
 
 
 class Database:
     def __init__(self, settings: Settings) -> None:
         self.embedded = not settings.database_url
         self.file = Path(settings.data_dir).resolve() / "isopleth.db"
-        self.engine = _sqlite(self.file) if self.embedded else _postgresql(settings.database_url)
+        if self.embedded:
+            self._readers = _sqlite(self.file, pool_size=16, max_overflow=-1)
+            # Threads queue for one connection. Left to SQLite, they would retry up to 100 ms apart.
+            self._writers = _sqlite(
+                self.file, pool_size=1, max_overflow=0, pool_timeout=sqlite_file.BUSY_SECONDS
+            )
+        else:
+            self._readers = self._writers = _postgresql(settings.database_url)
 
     def read(self) -> Connection:
         """For `with`. Each statement sees what was committed when it began."""
-        return self.engine.connect()
+        return self._readers.connect()
 
     @contextmanager
     def write(self, *, durable: bool = True) -> Iterator[Connection]:
@@ -44,14 +58,14 @@ class Database:
         One that is not `durable` commits without waiting for the disk, so a power cut may undo it.
         """
         callbacks: list[Callable[[], None]] = []
-        with self.engine.connect() as connection:
+        with self._writers.connect() as connection:
             connection.execution_options(after_commit=callbacks)
             if self.embedded:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 connection.exec_driver_sql(f"PRAGMA max_page_count={sqlite_file.most_pages(self.file)}")
             else:
-                connection.exec_driver_sql("BEGIN" if durable else "BEGIN; SET LOCAL synchronous_commit=off")
+                connection.exec_driver_sql(BEGIN if durable else f"{BEGIN}; SET LOCAL synchronous_commit=off")
             yield connection
             connection.commit()
         for callback in callbacks:
@@ -61,6 +75,10 @@ class Database:
         """After a delete, hand the space back. PostgreSQL's autovacuum does so by itself."""
         if self.embedded:
             sqlite_file.shrink(self.file)
+
+    def close(self) -> None:
+        self._readers.dispose()
+        self._writers.dispose()
 
 
 def after_commit(connection: Connection, callback: Callable[[], None]) -> None:
@@ -91,10 +109,10 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
     return "date_part('epoch', clock_timestamp())"
 
 
-def _sqlite(file: Path) -> Engine:
+def _sqlite(file: Path, **pool: int) -> Engine:
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     url, waiting = URL.create("sqlite", database=str(file)), {"timeout": sqlite_file.BUSY_SECONDS}
-    engine = create_engine(url, connect_args=waiting, pool_size=8, max_overflow=-1, **ENGINE_OPTIONS)
+    engine = create_engine(url, connect_args=waiting, **pool, **ENGINE_OPTIONS)
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, _: Any) -> None:
@@ -107,12 +125,27 @@ def _sqlite(file: Path) -> Engine:
 def _postgresql(url: str) -> Engine:
     engine = create_engine(
         make_url(url).set(drivername="postgresql+psycopg"),
-        connect_args={"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 10},
-        pool_size=5,
-        max_overflow=10,
-        pool_pre_ping=True,
+        connect_args={**POSTGRESQL_CLIENT, "client_encoding": "utf8"},
+        pool_size=15,
+        max_overflow=0,
         **ENGINE_OPTIONS,
     )
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: Any, _: Any) -> None:
+        connection.execute(";".join(f"SET {setting}" for setting in POSTGRESQL_SERVER))
+
+    @event.listens_for(engine, "checkout")
+    def replace_if_closed(connection: Any, *_: Any) -> None:
+        """An idle connection has something to read only if the server hung up. A ping costs a round trip."""
+        (socket := poll()).register(connection.fileno(), POLLIN)
+        if socket.poll(0):
+            raise exc.DisconnectionError
+
+    @event.listens_for(engine, "handle_error")
+    def leave_a_standby(context: Any) -> None:
+        """After a failover, only a new connection reaches the new primary."""
+        context.is_disconnect |= getattr(context.original_exception, "sqlstate", None) == READ_ONLY
 
     @event.listens_for(engine, "before_cursor_execute")
     def binary_results(

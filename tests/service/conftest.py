@@ -8,6 +8,12 @@ from tests.service.awkward import PROGRAM
 
 
 @pytest.fixture
+def production(servers):
+    postgres, redis = servers
+    return {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
+
+
+@pytest.fixture
 def launch(tmp_path):
     """`launch("worker", **settings)` starts a real process in a folder of its own; `.ready()` waits."""
     numbers = count()

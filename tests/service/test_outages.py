@@ -19,12 +19,6 @@ CREATE TRIGGER refuse BEFORE INSERT ON blobs FOR EACH ROW WHEN (NEW.chunk > 0) E
 """
 
 
-@pytest.fixture
-def production(servers):
-    postgres, redis = servers
-    return {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
-
-
 def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production, launch, tmp_path):
     postgres, redis = servers
     api = Running(launch("serve", **production, large_jobs=0, small_job_seconds=1000).ready())
