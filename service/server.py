@@ -12,6 +12,7 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.http.errors import ParseException
+from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 
 from isopleth.algorithms.progress import usable_cores
@@ -75,6 +76,14 @@ class Worker(ThreadWorker):
             for direction, seconds in STALL_SECONDS.items():
                 listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", seconds, 0))
         super().run()
+
+    def handle(self, conn: Any) -> Any:
+        """Waits here for the caller to hang up. gunicorn would wait in its main loop, and stall all calls."""
+        if not (kept := super().handle(conn)):
+            with suppress(OSError):
+                close_graceful(conn.sock.dup())
+                conn.sock.shutdown(socket.SHUT_RD)
+        return kept
 
     def handle_exit(self, sig: int, frame: Any) -> None:
         self.app.service.stop()

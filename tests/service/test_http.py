@@ -4,7 +4,9 @@ import gzip
 import json
 import resource
 import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -44,6 +46,17 @@ def test_a_body_that_is_too_large_or_cut_off_stores_nothing(server):
         assert send_raw(server, f"POST /v1/datasets HTTP/1.1\r\n{framing}", body)["code"] == "incomplete_body"
     problem(server.post("/v1/datasets", data=iter([b"x\n", b"1\n" * (MAX_BODY_BYTES // 2)])), 413)
     assert server.get("/v1/datasets").json()["items"] == []
+
+
+def test_a_caller_that_does_not_hang_up_holds_up_nobody(launch):
+    api = Running(launch("api").ready())
+    with ExitStack() as stack:
+        for _ in range(30):
+            # gunicorn waits two seconds for each, which would make this a minute.
+            connection = stack.enter_context(socket.create_connection(("127.0.0.1", api.role.port)))
+            connection.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        time.sleep(0.3)
+        api.ok("GET", "/healthz", timeout=10)
 
 
 def test_input_past_a_limit_is_refused_under_a_memory_cap(launch):
