@@ -1,12 +1,15 @@
-"""The embedded broker: a folder per queue and a file per message.
+"""The embedded broker: a folder per queue, a file per message, and a named pipe that wakes the consumers.
 
-kombu's own filesystem transport can read a message that is half written, and takes messages through /tmp.
+kombu's own filesystem transport polls, can read a message that is half written, and takes it through /tmp.
 """
 
+import os
 import time
 from contextlib import suppress
+from io import FileIO
 from pathlib import Path
 from queue import Empty
+from select import select
 from typing import Any
 from uuid import uuid4
 
@@ -15,11 +18,25 @@ from kombu.utils.json import dumps, loads
 
 
 class Channel(virtual.Channel):
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self._bells: dict[str, FileIO] = {}
+
     def _folder(self, queue: str) -> Path:
         return Path(self.connection.client.transport_options["folder"], queue)
 
-    def _messages(self, queue: str) -> list[Path]:
-        return sorted(path for path in self._folder(queue).iterdir() if path.suffix == ".json")
+    def _messages(self, queue: str) -> list[str]:
+        return [name for name in os.listdir(self._folder(queue)) if name.endswith(".json")]  # noqa: PTH208
+
+    def _bell(self, queue: str) -> FileIO:
+        """Holds a byte for each message. Open at both ends, so that nobody waits for the other."""
+        if queue not in self._bells:
+            with suppress(FileExistsError):
+                os.mkfifo(self._folder(queue) / "bell")
+            self._bells[queue] = FileIO(
+                os.open(self._folder(queue) / "bell", os.O_RDWR | os.O_NONBLOCK), "r+"
+            )
+        return self._bells[queue]
 
     def _new_queue(self, queue: str, **_: Any) -> None:
         self._folder(queue).mkdir(parents=True, exist_ok=True)
@@ -32,12 +49,14 @@ class Channel(virtual.Channel):
         except OSError:
             draft.unlink(missing_ok=True)
             raise
+        self._bell(queue).write(b".")
 
     def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
-        for path in self._messages(queue):
+        self._bell(queue).read(1)
+        for name in sorted(self._messages(queue)):
             # Whoever unlinks a message owns it. A power cut may have left it empty.
             with suppress(FileNotFoundError, ValueError):
-                content = path.read_bytes()
+                content = (path := self._folder(queue) / name).read_bytes()
                 path.unlink()
                 return loads(content)
         raise Empty
@@ -45,8 +64,21 @@ class Channel(virtual.Channel):
     def _size(self, queue: str) -> int:
         return len(self._messages(queue))
 
+    def drain_events(self, timeout: float | None = None, callback: Any = None) -> None:
+        try:
+            super().drain_events(timeout, callback)
+        except Empty:
+            if self._active_queues:
+                select(list(map(self._bell, self._active_queues)), [], [], timeout)
+            raise
+
+    def close(self) -> None:
+        super().close()
+        while self._bells:
+            self._bells.popitem()[1].close()
+
 
 class Transport(virtual.Transport):
     Channel = Channel
     driver_type = driver_name = "folder"
-    polling_interval = 0.005
+    polling_interval = None

@@ -14,10 +14,9 @@ from sqlalchemy import Connection
 from isopleth.algorithms.progress import Progress, usable_cores
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller, Service
-from isopleth.service.discovery import offered
 from isopleth.service.errors import STORE_ERRORS, Problem, as_problem
 from isopleth.service.logs import log
-from isopleth.service.operations.jobs import Work
+from isopleth.service.operations.jobs import all_work
 from isopleth.workers.leases import Lease, LeaseLost
 
 WATCH_SECONDS = 0.05
@@ -28,13 +27,6 @@ GRACE_SECONDS = 2.0
 
 class Interrupted(Exception):
     """Raised in the work by the watcher's order."""
-
-
-@cache
-def all_work() -> dict[str, Work]:
-    return {
-        kind: work for found in offered("isopleth.service.operations", "JOBS") for kind, work in found.items()
-    }
 
 
 @cache

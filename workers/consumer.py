@@ -13,9 +13,6 @@ from isopleth.service.broker import TASK, Lane, queue_name
 from isopleth.service.context import Service
 from isopleth.workers.attempt import run_job
 
-# The embedded queue is polled, which large jobs need less often than small ones.
-LARGE_POLL_SECONDS = 0.025
-
 
 def consume(service: Service, lane: Lane) -> None:
     """Until a signal. The job in hand may end after SIGTERM, and is handed back at once after SIGINT."""
@@ -43,8 +40,6 @@ def consume(service: Service, lane: Lane) -> None:
     signal.signal(signal.SIGTERM, stop)
     signal.signal(signal.SIGINT, stop)
     celery.set_current()
-    if lane == "large" and not service.settings.broker_url:
-        celery.conf.broker_transport_options["polling_interval"] = LARGE_POLL_SECONDS
     celery.WorkController(
         hostname=f"{lane}-{os.getpid()}@isopleth",
         queues=[queue_name(lane)],

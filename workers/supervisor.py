@@ -13,13 +13,15 @@ from isopleth.algorithms.methods.registry import all_methods
 from isopleth.service.broker import Lane
 from isopleth.service.context import Service
 from isopleth.service.logs import log
+from isopleth.service.operations.jobs import all_work
 from isopleth.service.settings import Settings
-from isopleth.workers.attempt import GRACE_SECONDS, all_work
+from isopleth.workers.attempt import GRACE_SECONDS
 from isopleth.workers.consumer import consume
 from isopleth.workers.sweeper import sweep_for_ever
 
 Role = Callable[[], None]
 CHECK_SECONDS = 0.2
+ORPHAN_SECONDS = 1.0
 
 
 def worker_roles(settings: Settings) -> dict[str, Role]:
@@ -70,7 +72,7 @@ def _start(name: str, role: Role) -> BaseProcess:
 
     def stop_when_orphaned() -> None:
         while os.getppid() == supervisor:
-            time.sleep(CHECK_SECONDS)
+            time.sleep(ORPHAN_SECONDS)
         os.kill(os.getpid(), signal.SIGTERM)
 
     def run() -> None:

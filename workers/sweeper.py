@@ -2,9 +2,9 @@
 
 import time
 
-from sqlalchemy import select, update
+from sqlalchemy import func, select, update
 
-from isopleth.service.broker import LANES
+from isopleth.service.broker import Lane
 from isopleth.service.context import Service
 from isopleth.service.discovery import offered
 from isopleth.service.errors import Problem
@@ -17,6 +17,8 @@ from isopleth.workers.leases import IS_LAPSED
 SWEEP_SECONDS = 1.0
 # While a queue holds messages, a waiting job's is most likely among them.
 PATIENCE_SECONDS = 300.0
+IS_WAITING = (jobs.c.status == "queued") | IS_LAPSED
+WAITING = select(jobs.c.lane, func.count()).where(IS_WAITING).group_by(jobs.c.lane)
 
 
 def sweep_for_ever(service: Service) -> None:
@@ -27,11 +29,20 @@ def sweep_for_ever(service: Service) -> None:
 
 
 def sweep_once(service: Service) -> None:
-    for step in (_give_up, _redeliver, *offered("isopleth.service.operations", "sweep")):
+    for step in (_recover, *offered("isopleth.service.operations", "sweep")):
         try:
             step(service)
         except Exception as error:
             log("sweep failed", error, step=f"{step.__module__}.{step.__name__}")
+
+
+def _recover(service: Service) -> None:
+    with service.database.read() as connection:
+        lanes = connection.execute(WAITING).all()
+    if lanes:
+        _give_up(service)
+    for lane, waiting in lanes:
+        _redeliver(service, lane, waiting)
 
 
 def _give_up(service: Service) -> None:
@@ -39,24 +50,21 @@ def _give_up(service: Service) -> None:
     detail = (
         f"The job's worker died {attempts} times, most likely killed for lack of memory. Try fewer records."
     )
-    spent = (jobs.c.attempts >= attempts) & (IS_LAPSED | (jobs.c.status == "queued"))
+    spent = IS_WAITING & (jobs.c.attempts >= attempts)
     with service.database.write() as connection:
         end(connection, spent, "failed", Problem(503, "worker_lost", detail).shown())
 
 
-def _redeliver(service: Service) -> None:
-    for lane in LANES:
-        patience = PATIENCE_SECONDS if service.broker.depth(lane) else SWEEP_SECONDS
-        overdue = ((jobs.c.status == "queued") | IS_LAPSED) & (jobs.c.delivered_at < clock() - patience)
-        just_lapsed = IS_LAPSED & (jobs.c.delivered_at < jobs.c.lease_ends_at)
-        lost = (
-            select(jobs.c.id)
-            .where(jobs.c.lane == lane, overdue | just_lapsed)
-            .with_for_update(skip_locked=True)
+def _redeliver(service: Service, lane: Lane, waiting: int) -> None:
+    lost = IS_LAPSED & (jobs.c.delivered_at < jobs.c.lease_ends_at)
+    if (messages := service.broker.depth(lane)) < waiting:
+        lost |= IS_WAITING & (
+            jobs.c.delivered_at < clock() - (PATIENCE_SECONDS if messages else SWEEP_SECONDS)
         )
-        with service.database.write() as connection:
-            marked = update(jobs).where(jobs.c.id.in_(lost)).values(delivered_at=clock())
-            job_ids = connection.scalars(marked.returning(jobs.c.id)).all()
-        for job_id in sorted(job_ids):
-            service.broker.send(job_id, lane)
-            log("job delivered again", job=job_id)
+    chosen = select(jobs.c.id).where(jobs.c.lane == lane, lost).with_for_update(skip_locked=True)
+    with service.database.write() as connection:
+        marked = update(jobs).where(jobs.c.id.in_(chosen)).values(delivered_at=clock())
+        job_ids = connection.scalars(marked.returning(jobs.c.id)).all()
+    for job_id in sorted(job_ids):
+        service.broker.send(job_id, lane)
+        log("job delivered again", job=job_id)

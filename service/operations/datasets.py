@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, Row, delete, insert, select
+from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError
@@ -25,6 +25,8 @@ from isopleth.service.tables.describing import describe
 from isopleth.service.tables.ids import split_ids
 
 MAX_NAME_LENGTH = 200
+ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team == bindparam("team"))
+HELD = ONE.with_for_update()
 
 
 @dataclass(frozen=True)
@@ -130,8 +132,8 @@ def table_of(caller: Caller, dataset_id: str) -> pa.Table:
 
 def row_of(caller: Caller, connection: Connection, dataset_id: str, *, hold: bool = False) -> Row:
     """With `hold`, the transaction has the row to itself."""
-    query = select(datasets).where(datasets.c.id == dataset_id, datasets.c.team == caller.team)
-    if (row := connection.execute(query.with_for_update() if hold else query).first()) is None:
+    row = connection.execute(HELD if hold else ONE, {"id": dataset_id, "team": caller.team}).first()
+    if row is None:
         raise not_found("dataset", dataset_id)
     return row
 
@@ -148,16 +150,20 @@ def listed(caller: Caller, page: Page) -> Json:
 
 
 def remove(caller: Caller, dataset_id: str) -> None:
+    erase(caller, dataset_id)
+    caller.database.reclaim()
+    caller.service.cache.drop(("dataset", dataset_id))
+
+
+def erase(caller: Caller, dataset_id: str) -> None:
     with caller.database.write() as connection:
         row_of(caller, connection, dataset_id, hold=True)
         if users := connection.scalars(select(models.c.id).where(models.c.dataset == dataset_id)).all():
             named = ", ".join(users[:20]) + (f" and {len(users) - 20} more" if len(users) > 20 else "")
             raise Problem(409, "dataset_in_use", f"Delete the models that use this dataset first: {named}.")
-        erase(connection, dataset_id)
-    caller.database.reclaim()
-    caller.service.cache.drop(("dataset", dataset_id))
+        delete_rows(connection, dataset_id)
 
 
-def erase(connection: Connection, dataset_id: str) -> None:
+def delete_rows(connection: Connection, dataset_id: str) -> None:
     connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
     blobs.remove(connection, dataset_id)

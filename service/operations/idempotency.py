@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
@@ -13,6 +13,11 @@ from isopleth.service.store.relations.core import idempotency_keys as keys
 
 T = TypeVar("T")
 KEPT_SECONDS = 24 * 3600
+FIND = select(keys).where(keys.c.team == bindparam("team"), keys.c.key == bindparam("key"))
+INSERT = insert(keys).values(created_at=clock())
+# As a subquery the time is a constant, so the index applies.
+IS_OLD = keys.c.created_at < select(clock()).scalar_subquery() - KEPT_SECONDS
+ANY_OLD = select(exists().where(IS_OLD))
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,14 @@ class Once:
         if (outcome := self.earlier(connection)) is None:
             outcome = write()
             values = {"team": self.team, "key": self.key, "fingerprint": self.fingerprint, "outcome": outcome}
-            connection.execute(insert(keys).values(**values, created_at=clock()))
+            connection.execute(INSERT, values)
         return outcome
 
     def earlier(self, connection: Connection) -> Any:
         """The first outcome, or None."""
         if self.key is None:
             return None
-        row = connection.execute(select(keys).where(keys.c.team == self.team, keys.c.key == self.key)).first()
+        row = connection.execute(FIND, {"team": self.team, "key": self.key}).first()
         if row and row.fingerprint != self.fingerprint:
             detail = "This Idempotency-Key was used for a different request. Give each request its own key."
             raise Problem(422, "idempotency_key_reused", detail)
@@ -46,7 +51,8 @@ class Once:
 
 
 def sweep(service: Service) -> None:
+    with service.database.read() as connection:
+        if not connection.scalar(ANY_OLD):
+            return
     with service.database.write() as connection:
-        connection.execute(
-            delete(keys).where(keys.c.created_at < select(clock()).scalar_subquery() - KEPT_SECONDS)
-        )
+        connection.execute(delete(keys).where(IS_OLD))

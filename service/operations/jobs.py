@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cache
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, text, update
@@ -10,6 +11,7 @@ from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.progress import Progress
 from isopleth.service.broker import LANES, Lane
 from isopleth.service.context import Caller, Service
+from isopleth.service.discovery import offered
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.logs import log
@@ -22,6 +24,7 @@ from isopleth.service.store.relations.core import job_outcomes, jobs
 Work = Callable[[Caller, str, Progress], Callable[[Connection], None]]
 
 UNFINISHED = ("queued", "running")
+FAULTS = ("out_of_memory", "time_limit", "storage_full", "worker_lost", "internal_error")
 IS_UNFINISHED = (jobs.c.status == "queued") | (jobs.c.status == "running")
 STATUS = select(jobs.c.status).where(jobs.c.id == bindparam("id"))
 QUEUED = select(func.count()).where(jobs.c.status == "queued", jobs.c.team == bindparam("team"))
@@ -32,6 +35,13 @@ COUNT_OUTCOME = text(
     "INSERT INTO job_outcomes VALUES (:kind, :outcome, 1)"
     " ON CONFLICT (kind, outcome) DO UPDATE SET total = job_outcomes.total + 1"
 )
+
+
+@cache
+def all_work() -> dict[str, Work]:
+    return {
+        kind: work for found in offered("isopleth.service.operations", "JOBS") for kind, work in found.items()
+    }
 
 
 def submit(
@@ -122,7 +132,10 @@ def metrics(service: Service) -> list[Metric]:
         count, seconds = found.get(labels, (0, 0))
         depth.add_metric(labels, count)
         age.add_metric(labels, seconds)
-    for kind, outcome, total in outcomes:
+    # Prometheus sees no increase in a counter that first appears at 1.
+    totals = {(kind, outcome): 0 for kind in all_work() for outcome in ("succeeded", "cancelled", *FAULTS)}
+    totals |= {(kind, outcome): total for kind, outcome, total in outcomes}
+    for (kind, outcome), total in totals.items():
         failed = outcome not in ("succeeded", "cancelled")
         ended.add_metric([kind, "failed", outcome] if failed else [kind, outcome, ""], total)
     return [depth, age, ended]

@@ -3,8 +3,8 @@
 import re
 import secrets
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
-from hmac import compare_digest
 
 from sqlalchemy import Row, delete, insert, select, update
 
@@ -14,6 +14,7 @@ from isopleth.service.store.database import clock, lock
 from isopleth.service.store.relations.core import api_keys
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+ALL = select(api_keys).order_by(api_keys.c.team, api_keys.c.name)
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def revoke(service: Service, name: str) -> None:
 
 def listed(service: Service) -> list[Row]:
     with service.database.read() as connection:
-        return list(connection.execute(select(api_keys).order_by(api_keys.c.team, api_keys.c.name)))
+        return list(connection.execute(ALL))
 
 
 def required(service: Service) -> bool:
@@ -66,15 +67,23 @@ def required(service: Service) -> bool:
 
 
 def grant_of(service: Service, key: str) -> Grant | None:
+    """Digests are compared, so the time that it takes tells nothing of a key."""
     digest = _digest(key)
-    if sum(compare_digest(digest, _digest(known)) for known in service.settings.api_keys):
-        return OPERATOR
-    matches = [row for row in _named(service) if compare_digest(digest, row.digest) and not row.revoked_at]
-    return Grant(matches[0].team, matches[0].operator) if matches else None
+    return OPERATOR if digest in _digests(service.settings.api_keys) else _named(service).get(digest)
 
 
-def _named(service: Service) -> list[Row]:
-    return service.recent.get("keys", lambda: listed(service))
+def _named(service: Service) -> dict[str, Grant | None]:
+    def read() -> dict[str, Grant | None]:
+        return {
+            row.digest: None if row.revoked_at else Grant(row.team, row.operator) for row in listed(service)
+        }
+
+    return service.recent.get("keys", read)
+
+
+@cache
+def _digests(keys: tuple[str, ...]) -> frozenset[str]:
+    return frozenset(map(_digest, keys))
 
 
 def _digest(key: str) -> str:

@@ -56,4 +56,4 @@ def erase(caller: Caller, model_id: str) -> None:
         if inline and not connection.scalar(
             select(models.c.id).where(models.c.dataset == dataset_id).limit(1)
         ):
-            datasets.erase(connection, dataset_id)
+            datasets.delete_rows(connection, dataset_id)

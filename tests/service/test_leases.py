@@ -16,8 +16,8 @@ def idle(make_api, backend):
 
 
 def age(api):
-    """As if a minute had passed."""
-    earlier = {name: jobs.c[name] - 60 for name in ("lease_ends_at", "delivered_at")}
+    """As if ten minutes had passed."""
+    earlier = {name: jobs.c[name] - 600 for name in ("lease_ends_at", "delivered_at")}
     with api.service.database.write() as connection:
         connection.execute(update(jobs).values(earlier))
 
@@ -63,14 +63,26 @@ def test_a_job_that_the_broker_never_took_is_delivered_but_a_waiting_one_is_not_
     assert depths == [0, 1, 1]
 
 
+def test_a_job_that_was_lost_in_a_queue_that_never_empties_is_delivered(idle, monkeypatch):
+    submit(idle)
+    with monkeypatch.context() as outage:
+        outage.setattr(idle.service.broker, "send", lambda *_: None)
+        submit(idle)
+    sweep_once(idle.service)
+    assert idle.service.broker.depth("small") == 1
+    age(idle)
+    sweep_once(idle.service)
+    assert idle.service.broker.depth("small") == 3
+
+
 def test_a_job_whose_workers_keep_dying_is_given_up(idle):
+    # Prometheus sees no increase in a counter that first appears at 1.
+    counter = 'isopleth_jobs_ended_total{code="worker_lost",kind="fit",status="failed"}'
+    assert f"{counter} 0" in idle.get("/metrics").text
     job = submit(idle)
     for _ in range(2):
         assert Lease.claim(idle.service, job, "small")
         age(idle)
         sweep_once(idle.service)
     assert read(idle, job)["error"]["code"] == "worker_lost"
-    assert (
-        'isopleth_jobs_ended_total{code="worker_lost",kind="fit",status="failed"} 1'
-        in idle.get("/metrics").text
-    )
+    assert f"{counter} 1" in idle.get("/metrics").text

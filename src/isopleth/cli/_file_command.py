@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any, get_origin
 
 import click
 
+from isopleth.cli._arrow import start_without_pandas
+
 if TYPE_CHECKING:
     from isopleth.algorithms.options import Option
 
@@ -94,24 +96,6 @@ def distance_options(command: Callable) -> Callable:
     return command
 
 
-class _NoPandas:
-    @staticmethod
-    def find_spec(name: str, path: Any, target: Any = None) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
-def _start_arrow_without_pandas() -> None:
-    """Arrow looks for pandas once, and importing it would take longer than most jobs on a file."""
-    import pyarrow as pa
-
-    sys.meta_path.insert(0, _NoPandas)
-    try:
-        pa.array([0])
-    finally:
-        sys.meta_path.remove(_NoPandas)
-
-
 def _click_option(name: str, alike: list["Option"]) -> click.Option:
     """One option for all the declarations of this name."""
     kinds = {kind for option in alike for kind in option.kinds} - {type(None)}
@@ -135,7 +119,7 @@ class FileCommand(click.Command):
         return super().parse_args(ctx, args)
 
     def _declared(self) -> list[click.Parameter]:
-        _start_arrow_without_pandas()
+        start_without_pandas()
         from isopleth.algorithms.hierarchy.cut import Cut
         from isopleth.algorithms.methods.registry import all_methods
         from isopleth.algorithms.options import declared

@@ -4,27 +4,38 @@ import os
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING
 
 import click
 
+from isopleth.cli._arrow import start_without_pandas
+
 if TYPE_CHECKING:
     from isopleth.service.context import Service
+    from isopleth.service.server import Server
 
 data_dir_option = click.option(
     "--data-dir",
     type=click.Path(file_okay=False),
     help="The folder of the embedded database and queue.  [default: isopleth-data]",
 )
-host_option = click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs API keys.")
-port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+
+
+def server_options(command: Callable) -> Callable:
+    host = click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs API keys.")
+    port = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
+    return host(port(data_dir_option(command)))
 
 
 @contextmanager
 def opened(data_dir: str | None) -> Iterator["Service"]:
     """The service that the environment describes. Its connections are closed afterwards, ready for a fork."""
+    start_without_pandas()
+    # These are another program's, and Celery would put them before ours.
+    for name in [name for name in os.environ if name.startswith("CELERY_")]:
+        del os.environ[name]
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
     from isopleth.algorithms.errors import InputError
@@ -43,7 +54,23 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
         raise click.ClickException(f"The database cannot be used: {error.orig}") from None
 
 
-def check_address(service: "Service", host: str, port: int) -> None:
+@contextmanager
+def serving(host: str, port: int, data_dir: str | None, *, migrating: bool) -> Iterator["Server"]:
+    """The API's server, ready to run."""
+    with _shared_metrics():
+        with opened(data_dir) as service:
+            from isopleth.service.logs import log_to_stderr
+            from isopleth.service.server import Server
+            from isopleth.service.store.migrate import migrate
+
+            log_to_stderr()
+            if migrating:
+                migrate(service.database)
+            _check_address(service, host, port)
+        yield Server(service.settings, host, port)
+
+
+def _check_address(service: "Service", host: str, port: int) -> None:
     from isopleth.service.api.guards import is_loopback
     from isopleth.service.operations import keys
 
@@ -59,7 +86,7 @@ def check_address(service: "Service", host: str, port: int) -> None:
 
 
 @contextmanager
-def shared_metrics() -> Iterator[None]:
+def _shared_metrics() -> Iterator[None]:
     """Where the API processes pool their metrics. Enter before prometheus_client is imported."""
     os.environ["PROMETHEUS_MULTIPROC_DIR"] = tempfile.mkdtemp(prefix="isopleth-metrics-")
     owner = os.getpid()

@@ -11,10 +11,9 @@ from isopleth.cli._service import data_dir_option, opened
 @data_dir_option
 def command(data_dir: str | None) -> None:
     """Run jobs, and recover those that were lost."""
-    from isopleth.service.logs import log_to_stderr
-    from isopleth.workers.supervisor import supervise, worker_roles
-
-    log_to_stderr()
     with opened(data_dir) as service:
-        settings = service.settings
-    sys.exit(supervise(worker_roles(settings), settings.drain_seconds))
+        from isopleth.service.logs import log_to_stderr
+        from isopleth.workers.supervisor import supervise, worker_roles
+
+        log_to_stderr()
+    sys.exit(supervise(worker_roles(service.settings), service.settings.drain_seconds))

@@ -1,0 +1,21 @@
+"""Arrow looks for pandas once. No command needs it, and its import takes longer than most jobs."""
+
+import sys
+from typing import Any
+
+
+class _NoPandas:
+    @staticmethod
+    def find_spec(name: str, path: Any, target: Any = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def start_without_pandas() -> None:
+    import pyarrow as pa
+
+    sys.meta_path.insert(0, _NoPandas)
+    try:
+        pa.array([0])
+    finally:
+        sys.meta_path.remove(_NoPandas)
