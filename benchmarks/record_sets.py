@@ -64,6 +64,9 @@ def mixed(rows: int, rng: np.random.Generator) -> pa.Table:
 def as_file(table: pa.Table, format: str) -> bytes:
     if format == "json":
         return b"[%b]" % as_file(table, "ndjson").strip().replace(b"\n", b",")
+    if format == "npy":
+        np.save(file := io.BytesIO(), np.column_stack(table.select(["x0", "x1", "x2"]).columns))
+        return file.getvalue()
     if format == "xlsx":
         table.to_pandas().to_excel(file := io.BytesIO(), index=False)
         return file.getvalue()

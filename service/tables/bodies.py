@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import json
 import re
 import zlib
 
@@ -29,7 +30,9 @@ FORMATS = {
     "application/parquet": "parquet",
     "application/vnd.apache.arrow.stream": "arrow",
     "application/vnd.apache.arrow.file": "arrow",
+    "application/x-npy": "npy",
 }
+_BINARY = ("xlsx", "parquet", "arrow", "npy")
 # These say nothing of the format. Windows gives Excel's old type to CSV files.
 _UNTYPED = {"", "text/plain", "application/x-www-form-urlencoded", "application/octet-stream"}
 _UNTYPED |= {"application/gzip", "application/x-gzip", "application/vnd.ms-excel"}
@@ -50,6 +53,7 @@ class _Signed(filetype.Type):
 # Not all that the library knows, since text can start as some formats do: `BMI` as a bitmap.
 _KINDS = (
     _Signed("parquet", b"PAR1\x15"),
+    _Signed("npy", b"\x93NUMPY"),
     _Signed("arrow", ipc_sizes.FILE_SIGNATURE, ipc_sizes.STREAM_SIGNATURE),
     *(archive.Gz(), archive.Zip(), archive.Bz2(), archive.Xz(), archive.Zstd(), archive.SevenZ()),
     *(archive.Pdf(), archive.Sqlite(), document.Xls(), document.Doc(), image.Png(), image.Jpeg()),
@@ -93,15 +97,15 @@ def identify(body: bytes, content_type: str | None) -> tuple[str, bytes]:
     if stated is None and media_type not in _UNTYPED:
         raise InputError(
             f"Records cannot be sent as {media_type!r}. Send the file itself as the body (curl --data-binary "
-            "@file): JSON, NDJSON, CSV, xlsx, Parquet or Arrow.",
+            "@file): JSON, NDJSON, CSV, xlsx, Parquet, Arrow or npy.",
             code="unsupported_media_type",
         )
     found, body = unwrapped(body)
     if not body or body.isspace():
         raise InputError("The body is empty. Send at least one record.")
-    if stated in ("xlsx", "parquet", "arrow"):
+    if stated in _BINARY:
         return stated, body
-    if found in ("zip", "parquet", "arrow"):
+    if found in ("zip", *_BINARY):
         return found.replace("zip", "xlsx"), body
     if found:
         raise InputError(
@@ -117,10 +121,13 @@ def as_utf8(body: bytes) -> bytes:
         return body.removeprefix(codecs.BOM_UTF8)
     import charset_normalizer
 
-    encodings = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in body[:200] else ["utf_16", "cp1252"]
+    encodings = [json.detect_encoding(body), "cp1252"]
     decoded = charset_normalizer.from_bytes(body, cp_isolation=encodings, threshold=1.0).best()
     if decoded is None:
-        raise InputError("The body is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+        raise InputError(
+            "The body is not xlsx, Parquet, Arrow or npy, nor text in UTF-8, UTF-16 or Windows-1252. "
+            "Save it as one of those."
+        )
     return str(decoded).encode().removeprefix(codecs.BOM_UTF8)
 
 

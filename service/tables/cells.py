@@ -9,15 +9,18 @@ import pyarrow.compute as pc
 from isopleth.algorithms.errors import InputError
 
 SAMPLE_SIZE = 24
+# Steps of the golden ratio do not fall in with rows that repeat in a cycle.
+_PLACES = np.arange(SAMPLE_SIZE) * 0.6180339887 % 1
 
 
 def sample(column: pa.Array) -> list[str]:
     """A few known values from all over the column. They pick what to try; all rows then decide."""
-    known = column.drop_null() if column.null_count else column
-    if len(known) > SAMPLE_SIZE:
-        # Steps of the golden ratio do not fall in with rows that repeat in a cycle.
-        known = known.take((np.arange(SAMPLE_SIZE) * 0.6180339887 % 1 * len(known)).astype(np.int64))
-    return known.to_pylist()
+    if (count := known_count(column)) <= SAMPLE_SIZE:
+        return (column.drop_null() if column.null_count else column).to_pylist()
+    rows = (_PLACES * count).astype(np.int64)
+    if column.null_count:
+        rows = pc.indices_nonzero(column.is_valid()).take(rows)
+    return column.take(rows).to_pylist()
 
 
 def any_match(column: pa.Array, pattern: str) -> bool:
@@ -73,6 +76,11 @@ def as_one_value(data: bytes | pa.Buffer, arrow_type: pa.DataType) -> pa.Array:
     """A whole body as a column of one value, so that Arrow's kernels can scan it without a copy."""
     offsets = pa.py_buffer(np.array([0, len(data)], np.int32))
     return pa.Array.from_buffers(arrow_type, 1, [None, offsets, pa.py_buffer(data)])
+
+
+def holds(column: pa.Array, pattern: str) -> bool:
+    """Whether a pattern of bytes may be in any value, by one scan of them all."""
+    return any_true(pc.match_substring_regex(as_one_value(text_bytes(column), pa.binary()), pattern))
 
 
 def contiguous(column: pa.ChunkedArray) -> pa.Array:

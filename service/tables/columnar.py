@@ -1,13 +1,16 @@
-"""Parquet and Arrow, whose columns have types already."""
+"""Parquet, Arrow and NumPy files, whose columns have types already."""
 
+import io
 import uuid
 from collections.abc import Iterator
+from tokenize import TokenError
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from isopleth.algorithms.columns import DICT, LIST, TIME
+from isopleth.algorithms.columns import DICT, LIST, TIME, vector_column
 from isopleth.algorithms.errors import InputError
 from isopleth.service.tables import cells, ipc_sizes, limits, names, nested, parquet_sizes, times, values
 from isopleth.service.tables.typist import Source
@@ -23,7 +26,7 @@ def read_parquet(body: bytes) -> Source:
         parts = [
             file.read_row_group(at, use_threads=len(body) > 1 << 20) for at in range(file.num_row_groups)
         ]
-        return table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
+        return _table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The body is not a Parquet file that can be read: {error}") from None
 
@@ -32,12 +35,30 @@ def read_arrow(body: bytes) -> Source:
     try:
         limits.check_bytes(ipc_sizes.decompressed_size(body))
         open_reader = pa.ipc.open_file if body.startswith(ipc_sizes.FILE_SIGNATURE) else pa.ipc.open_stream
-        return table_columns(open_reader(body).read_all())
+        return _table_columns(open_reader(body).read_all())
     except (pa.ArrowException, OSError, EOFError, UnicodeError) as error:
         raise InputError(f"The body is not an Arrow file or stream that can be read: {error}") from None
 
 
-def table_columns(table: pa.Table) -> Source:
+def read_npy(body: bytes) -> Source:
+    try:
+        matrix = np.lib.format.read_array(io.BytesIO(body), allow_pickle=False)
+    except (ValueError, MemoryError, SyntaxError, TokenError) as error:
+        raise InputError(f"The body is not an npy file of numbers that can be read: {error}") from None
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"The array has the shape {matrix.shape} and the type {matrix.dtype}. "
+            "Send a matrix of numbers, with a row for each record."
+        )
+    limits.check(matrix.size, limits.MAX_VALUES, "values")
+    floats = matrix.astype(np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64, copy=False)
+    return _table_columns(pa.table({names.VECTOR: vector_column(floats)}))
+
+
+READERS = {"parquet": read_parquet, "arrow": read_arrow, "npy": read_npy}
+
+
+def _table_columns(table: pa.Table) -> Source:
     limits.check_shape(*table.shape)
     table.validate(full=True)
     limits.check_bytes(sum(_decoded_size(chunk, 1) for column in table.columns for chunk in column.chunks))

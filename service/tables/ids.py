@@ -49,8 +49,11 @@ def _bad_id(name: str, ids: pa.Array) -> InputError:
 
 def row_of(ids: pa.Array, written: str) -> int:
     """The row of the record whose id is written so."""
-    row = pc.index(ids.cast(pa.string()), written).as_py()
-    if row < 0:
+    try:
+        row = pc.index(ids, pa.scalar(written).cast(ids.type)).as_py()
+    except pa.ArrowInvalid:
+        row = -1
+    if row < 0 or str(ids[row].as_py()) != written:
         raise InputError(f"No record has the id {written!r:.80}.", code="unknown_id")
     return row
 

@@ -20,6 +20,8 @@ _GROUP_MARKS = {"point": "[, '’]", "comma": "[. '’]"}
 _CURRENCIES = "$€£¥₹"
 _WHOLE = re.compile(r"-?\d+", re.ASCII)
 _PLAIN = re.compile(rf"-?(?:\d+\.?\d*|\.\d+){_EXPONENT}", re.ASCII)
+# More digits than a float keeps, as a database writes an id that it holds as a decimal.
+_LONG_WHOLE = re.compile(r"\d{16,}\.0+")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 UNIT = (
     r"(?:[kmµμ]?g|[kcmµμn]?m|[mµμn]?s|sec|min|h|lbs?|oz|ft|mi|m?l|[kMGT]B|yrs?|hp|kWh?|km/h|mph|m/s|°[CF]"
@@ -55,15 +57,22 @@ def whole_if_possible(column: pa.Array) -> pa.Array:
 
 def surely_decimals(values: list[str]) -> bool:
     """True if all are plain numbers, and one has a point that cannot be separating thousands."""
-    return any("." in value and not _EITHER_MARK.fullmatch(value) for value in values) and all(
-        map(_PLAIN.fullmatch, values)
-    )
+    has_point = any("." in value and not _EITHER_MARK.fullmatch(value) for value in values)
+    return has_point and all(map(_PLAIN.fullmatch, values)) and not any(map(_LONG_WHOLE.fullmatch, values))
 
 
-def plain_decimals(column: pa.Array) -> pa.Array | None:
-    """The quick way for decimals as programs write them; None if any value needs a closer look."""
+def plain_decimals(column: pa.Array, stated: str | None) -> pa.Array | None:
+    """The quick way for decimals without thousands; None if any value needs a closer look."""
+    sample = cells.sample(column)
+    mark = stated or ("comma" if "," in "".join(sample) else "point")
+    if not surely_decimals([value.replace(",", ".") for value in sample] if mark == "comma" else sample):
+        return None
+    if mark == "comma":
+        if cells.holds(column, "[.]"):
+            return None
+        column = pc.replace_substring(column, ",", ".")
     try:
-        return column.cast(pa.float64()) if surely_decimals(cells.sample(column)) else None
+        return column.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
 
@@ -133,6 +142,8 @@ def are_digit_codes(column: pa.Array) -> bool:
     """True if reading the values as numbers would lose digits or dots that matter."""
     if cells.all_match(column, _IP_ADDRESS):
         return True
+    if cells.all_match(column, r"\d+\.0+"):
+        return cells.any_match(column, _LONG_WHOLE.pattern)
     return cells.any_match(column, _DIGIT_CODE) and not cells.any_match(column, r"-?\d*[.,]\d+")
 
 

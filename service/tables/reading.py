@@ -40,7 +40,7 @@ def read_table(
 
         source = read_xlsx(body, options)
     else:
-        source = columnar.read_parquet(body) if found == "parquet" else columnar.read_arrow(body)
+        source = columnar.READERS[found](body)
     return _typed(source, options, expected or _NOTHING, id_field, verbatim)
 
 

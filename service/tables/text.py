@@ -23,6 +23,8 @@ MISSING_VALUE = frozenset(
 BOOLEANS = {"true": True, "false": False}
 DECLARED_BOOLEANS = BOOLEANS | {"yes": True, "y": True, "t": True, "1": True}
 DECLARED_BOOLEANS |= {"no": False, "n": False, "f": False, "0": False}
+# In UTF-8, nothing that NFC changes starts with a lower byte than U+0300 does.
+_FIRST_ACCENT = 0xCC
 _PADDING = " \t\r\n\0\x1a\ufeff\u200b\u3000"
 
 # A text field's metadata says which spellings are values in it, so that later records are read alike.
@@ -38,12 +40,13 @@ def tidy(name: str, column: pa.Array) -> pa.Array:
         if cells.any_true(too_long):
             problem = f"is past the limit of {limits.MAX_TEXT_BYTES:,} bytes in a value. Shorten it."
             raise cells.bad_cell(name, column, too_long, problem)
-    if content.max(initial=0) > 127:
-        whole = str(content.data, "utf-8")
-        if not unicodedata.is_normalized("NFC", whole):
-            column = pc.utf8_normalize(column, "NFC")
-        if "\xa0" in whole:
-            column = pc.replace_substring(column, "\xa0", " ")
+    highest = content.max(initial=0)
+    if highest >= _FIRST_ACCENT and not unicodedata.is_normalized(
+        "NFC", str(content.data, "utf-8", "ignore")
+    ):
+        column = pc.utf8_normalize(column, "NFC")
+    if highest > 127 and cells.holds(column, r"\xc2\xa0"):
+        column = pc.replace_substring(column, "\xa0", " ")
     column = pc.utf8_trim(column, _PADDING)
     return cells.without(column, pc.equal(pc.binary_length(column), pa.scalar(0, pa.int32())))
 

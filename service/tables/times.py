@@ -63,10 +63,11 @@ def date_order(columns: Iterable[pa.Array]) -> str | None:
 
 def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], str | None]) -> pa.Array:
     """Null where a value is no time. `usual` gives the order of the file's other dates."""
-    lowered = pc.ascii_lower(column)
-    times = pa.nulls(len(column), TIME)
+    encoded = column.dictionary_encode()
+    distinct = pc.ascii_lower(encoded.dictionary)
+    times = pa.nulls(len(distinct), TIME)
     for date in _DATES:
-        found = pc.extract_regex(lowered, f"^{date}{_CLOCK}$")
+        found = pc.extract_regex(cells.without(distinct, times.is_valid()), f"^{date}{_CLOCK}$")
         if not cells.known_count(found):
             continue
         parts = dict(zip(found.type.names, found.flatten(), strict=True))
@@ -75,13 +76,13 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], s
             first, middle = _integers(parts["first"]), _integers(parts["middle"])
             if order is None and (doubtful := (first != middle) & (np.maximum(first, middle) <= 12)).any():
                 problem = "may have the day or the month first. Pass dates=day_first or dates=month_first."
-                raise cells.bad_cell(name, column, pa.array(doubtful), problem)
+                raise cells.bad_cell(name, column, pa.array(doubtful).take(encoded.indices), problem)
             day, month = ("middle", "first") if order == "month_first" else ("first", "middle")
             parts |= {"day": parts[day], "month": parts[month]}
         times = pc.coalesce(times, _assemble(parts))
-        if times.null_count == column.null_count:
+        if not times.null_count:
             break
-    return in_range(times)
+    return in_range(times).take(encoded.indices)
 
 
 def _integers(digits: pa.Array) -> np.ndarray:

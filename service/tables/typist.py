@@ -57,6 +57,8 @@ class Typist:
         if may_be_numbers and (quick := self._plain_numbers(column, is_id)) is not None:
             return numbers.finite(quick)
         column = text.tidy(name, column)
+        if (sample := cells.sample(column)) and all(map(_is_only_text, sample)):
+            return column
         known = text.known_values(column)
         sample = cells.sample(known)
         parsed = None
@@ -72,9 +74,9 @@ class Typist:
 
     def _plain_numbers(self, column: pa.Array, is_id: bool = False) -> pa.Array | None:
         parsed = numbers.plain_whole(column)
-        if parsed is None and not is_id and self.options.decimal != "comma":
-            return numbers.plain_decimals(column)
-        return parsed
+        return (
+            numbers.plain_decimals(column, self.options.decimal) if parsed is None and not is_id else parsed
+        )
 
     def _numbers(self, name: str, known: pa.Array) -> pa.Array:
         parsed = self._plain_numbers(known)
@@ -83,9 +85,11 @@ class Typist:
         )
 
     def _guess_numbers(self, name: str, known: pa.Array, is_id: bool) -> pa.Array | None:
+        if (quick := self._plain_numbers(known, is_id)) is not None:
+            return numbers.finite(quick)
         if is_id or numbers.are_digit_codes(known):
             return numbers.plain_whole(pc.replace_substring_regex(known, r"\.0+$", ""))
-        parsed = self._numbers(name, known)
+        parsed = numbers.parse(name, known, self.options.decimal, self._usual_mark)
         if parsed.null_count == known.null_count:
             return numbers.finite(parsed)
         if cells.known_count(parsed) and numbers.strays_are_mistakes(name, known, parsed):
@@ -200,6 +204,12 @@ class Typist:
                 column = pc.ascii_trim_whitespace(column)
                 if cells.share_matching(cells.sample(column), pattern) > 0.5:
                     yield column
+
+
+def _is_only_text(value: str) -> bool:
+    patterns = numbers.NUMBER_LIKE, times.DATE_LIKE, nested.JSON_LIKE
+    is_word = value.lower() in text.MISSING_VALUE or value.lower() in text.BOOLEANS
+    return not is_word and not any(pattern.fullmatch(value) for pattern in patterns)
 
 
 def as_text(column: pa.Array) -> pa.Array:

@@ -101,12 +101,6 @@ def _is_bare(column: pa.Array) -> bool:
     return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
 
 
-def _holds(column: pa.Array, characters: str) -> bool:
-    return cells.any_true(
-        pc.match_substring_regex(cells.as_one_value(cells.text_bytes(column), pa.binary()), characters)
-    )
-
-
 def _joined(parts: list, separator: str, null: str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, separator, null_handling="replace", null_replacement=null)
 
@@ -127,13 +121,13 @@ def _csv_cells(column: pa.Array) -> pa.Array:
     written = _scalar_text(column)
     if _is_bare(column):
         return written
-    if _holds(written, r"[=+\-@\t\r\xef]"):
+    if cells.holds(written, r"[=+\-@\t\r\xef]"):
         written = pc.if_else(
             pc.match_substring_regex(written, _FORMULA), _joined(["'", written], "", ""), written
         )
     # Semicolons and tabs too, because some spreadsheets split on them and would find a formula behind one.
     special = r'[",;\t\r\n]'
-    if _holds(written, special):
+    if cells.holds(written, special):
         quoted = _joined(['"', pc.replace_substring(written, '"', '""'), '"'], "", "")
         written = pc.if_else(pc.match_substring_regex(written, special), quoted, written)
     return written
@@ -152,6 +146,6 @@ def _json_cells(column: pa.Array) -> pa.Array:
     written = _scalar_text(column)
     if _is_bare(column) or pa.types.is_nested(column.type) or isinstance(column.type, pa.JsonType):
         return written
-    if _holds(written, r'["\\\x00-\x1f]'):
+    if cells.holds(written, r'["\\\x00-\x1f]'):
         return _json_text(written)
     return pc.binary_join_element_wise('"', written, '"', "")

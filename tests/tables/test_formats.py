@@ -99,6 +99,22 @@ def test_typed_files_of_any_layout(pack):
     ]
 
 
+def npy(array):
+    np.save(file := io.BytesIO(), array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("kind", ["<f2", "<f4", ">f8", "<i8"])
+def test_a_numpy_matrix_is_a_column_of_vectors(kind):
+    matrix = np.arange(6).astype(kind).reshape(2, 3).T
+    assert read(npy(matrix))["vector"].to_pylist() == matrix.tolist()
+
+
+def test_other_numpy_arrays_are_refused():
+    assert "shape (3,)" in refusal(read, npy(np.zeros(3))).detail
+    assert "Object arrays" in refusal(read, npy(np.array([[{}]]))).detail
+
+
 def test_embeddings_keep_their_width_and_precision():
     kind = pa.list_(pa.float32(), 2)
     assert read(parquet(pa.table({"v": pa.array([[0.1, 1]], pa.list_(pa.float32()))})))["v"].type == kind
@@ -192,8 +208,9 @@ def test_any_json_is_read_or_refused(values, keyed, expected):
         arrow(EVERY_TYPE),
         arrow(EVERY_TYPE, pa.ipc.new_file, "zstd"),
         workbook(A=[["a"], [1]]),
+        npy(np.eye(2)),
     ],
-    ids=["parquet", "stream", "file", "xlsx"],
+    ids=["parquet", "stream", "file", "xlsx", "npy"],
 )
 def test_a_damaged_file_is_read_or_refused(body):
     rng = np.random.default_rng(0)

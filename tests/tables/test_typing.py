@@ -28,6 +28,9 @@ COUNTS = ["10", "20", "30", "40"]
         (["1.5 kg", "2kg"], [1.5, 2]),
         (["0.5", "05"], [0.5, 5]),
         (["9007199254740993", ""], [9007199254740993, None]),
+        (["12345678901234567.0", "7.0"], [12345678901234567, 7]),
+        (["0,5", "-1,25", "3"], [0.5, -1.25, 3]),
+        (["0,5"] * 50 + ["1.234"], [0.5] * 50 + [1234]),
         (["TRUE", "false", "NA"], [True, False, None]),
         (["[1, 2.5]", "[3 nan]", "", "[]"], [[1, 2.5], [3, None], None, []]),
         (['[""a""]', "[]", "[]"], [["a"], [], []]),
@@ -204,7 +207,8 @@ def test_ids():
     assert "Rows 1 and 3" in refusal(split, "k,x\na,1\nb,1\na,1\n", "k").detail
     assert "Row 2 has no 'k'" in refusal(split, "k,x\na,1\n,1\n", "k").detail
     assert row_of(pa.array([7, 9]), "9") == 1
-    assert refusal(row_of, pa.array([7, 9]), "8").code == "unknown_id"
+    for absent in ("8", "09", "x"):
+        assert refusal(row_of, pa.array([7, 9]), absent).code == "unknown_id"
 
 
 def test_describe():
