@@ -1,67 +1,32 @@
-"""Condenses a merge tree from the top down, and selects among the nodes. Parents precede their children."""
+"""Condenses a merge tree from the top down."""
 
 import numpy as np
 
+cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, uint8_t
+from libc.stdint cimport int32_t
 from libc.stdlib cimport qsort
 
 from isopleth.algorithms.hierarchy._sets cimport AHEAD
 from isopleth.algorithms.indexes.memory cimport address, prefetch
 
 cdef enum:
-    BLOCK = 32
+    BLOCK = 64
 
 # A component from its founder's absorption downwards.
 cdef struct Chain:
     double area, level
-    int32_t start, size
+    int32_t start, size, founder
 
 cdef struct Node:
     double top, bottom, top_area, bottom_area
     int32_t parent, size, founder, created
 
 
-cdef inline void descend(Chain* chain, double height, double resolution) noexcept nogil:
+cdef inline void descend(Chain* chain, double level) noexcept nogil:
     # Summed level by level, so that the order of tied merges cannot change a bit.
-    cdef double level = 1 / max(height, resolution)
     chain.area += chain.size * (level - chain.level)
     chain.level = level
-
-
-def lay_out(tree):
-    """The columns of a `Layout`."""
-    cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes
-    cdef const int32_t[::1] roots = tree.roots, root_sizes = tree.root_sizes
-    cdef const double[::1] heights = tree.heights, births = tree.births
-    cdef double resolution = tree.resolution
-    cdef Py_ssize_t i, points = births.shape[0], merges = heights.shape[0]
-    chain_array = np.empty(points * sizeof(Chain), np.uint8)
-    result = np.empty(points, np.int32), np.empty(points), np.empty(merges, np.int32), np.empty(merges)
-    cdef Chain* chains = <Chain*>address(chain_array)
-    cdef int32_t* slots = <int32_t*>address(result[0])
-    cdef double* birth_areas = <double*>address(result[1])
-    cdef int32_t* held = <int32_t*>address(result[2])
-    cdef double* areas = <double*>address(result[3])
-    cdef Chain* chain
-    cdef int32_t start = 0
-    with nogil:
-        for i in range(roots.shape[0]):
-            chains[roots[i]] = Chain(0, 0, start, root_sizes[i])
-            start += root_sizes[i]
-        for i in reversed(range(merges)):
-            if i >= 2 * AHEAD:
-                prefetch(&chains[into[i - 2 * AHEAD]])
-                prefetch(&chains[absorbed[i - 2 * AHEAD]])
-            chain = &chains[into[i]]
-            descend(chain, heights[i], resolution)
-            held[i], areas[i] = chain.size, chain.area
-            chain.size -= sizes[i]
-            chains[absorbed[i]] = Chain(0, chain.level, chain.start + chain.size, sizes[i])
-        for i in range(points):
-            descend(&chains[i], births[i], resolution)
-            slots[i], birth_areas[i] = chains[i].start, chains[i].area
-    return result
 
 
 cdef int largest_first(const void* one, const void* other) noexcept nogil:
@@ -101,128 +66,143 @@ cdef inline Py_ssize_t last_turn(
     return -1
 
 
-def condense(tree, layout, long min_size):
-    """The nodes' columns. Only the merges where a node splits or ends are more than glanced at."""
-    cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes, kept = tree.kept
-    cdef const int32_t[::1] roots = tree.roots, root_sizes = tree.root_sizes, held = layout.held
-    cdef const double[::1] heights = tree.heights, births = tree.births
-    cdef const double[::1] areas = layout.areas, birth_areas = layout.birth_areas
-    cdef int32_t count = 0, node, founder, least = min(min_size, tree.records + 1)
-    node_array = np.empty((2 * min(births.shape[0], tree.records // least) + 1) * sizeof(Node), np.uint8)
-    current_array = np.empty(births.shape[0], np.int32)
-    cdef Node* nodes = <Node*>address(node_array)
-    cdef int32_t* current = <int32_t*>address(current_array)  # the node of each large enough founder
-    cdef Py_ssize_t i
-    with nogil:
-        for i in range(roots.shape[0]):
-            if root_sizes[i] >= least and births[roots[i]] < INFINITY:
-                current[roots[i]] = begin(nodes, &count, -1, INFINITY, 0, root_sizes[i], roots[i])
-        i = heights.shape[0]
-        while (i := last_turn(&held[0], &kept[0], &sizes[0], i, least)) >= 0:
-            if kept[i] >= least and births[absorbed[i]] >= heights[i]:
+@cython.final
+cdef class Layout:
+    """What makes condensing at any size quick.
+
+    Each record has a slot, and every component is a run of slots that starts at its founder's. A component's
+    area is its size summed over the levels, 1 / height, from where its founder is absorbed down to a merge.
+    """
+
+    cdef readonly object tree
+    cdef readonly object slots  # for each point, the first of its records'
+    cdef tuple arrays
+    cdef Py_ssize_t points, merges, root_count, records
+    cdef double resolution
+    cdef (int32_t*) absorbed, into, sizes, kept, roots, root_sizes, starts
+    cdef int32_t* held  # for each merge, the size that it gives
+    cdef (double*) heights, births, areas, birth_areas
+
+    def __cinit__(self, tree):
+        self.tree, self.records, self.resolution = tree, tree.records, tree.resolution
+        self.points, self.merges, self.root_count = len(tree.births), len(tree.heights), len(tree.roots)
+        self.absorbed, self.into = <int32_t*>address(tree.absorbed), <int32_t*>address(tree.into)
+        self.sizes, self.kept = <int32_t*>address(tree.sizes), <int32_t*>address(tree.kept)
+        self.roots, self.root_sizes = <int32_t*>address(tree.roots), <int32_t*>address(tree.root_sizes)
+        self.heights, self.births = <double*>address(tree.heights), <double*>address(tree.births)
+        self.slots = np.empty(self.points, np.int32)
+        self.arrays = np.empty(self.merges, np.int32), np.empty(self.merges), np.empty(self.points)
+        self.starts, self.held = <int32_t*>address(self.slots), <int32_t*>address(self.arrays[0])
+        self.areas, self.birth_areas = <double*>address(self.arrays[1]), <double*>address(self.arrays[2])
+        chain_array = np.empty(self.points * sizeof(Chain), np.uint8)
+        cdef Chain* chains = <Chain*>address(chain_array)
+        with nogil:
+            self.lay_out(chains)
+
+    cdef inline double level(self, double height) noexcept nogil:
+        return 1 / max(height, self.resolution)
+
+    cdef void lay_out(self, Chain* chains) noexcept nogil:
+        """Most merges absorb one record, which needs no chain. Any other's slot names its chain until the end."""
+        cdef int32_t* starts = self.starts
+        cdef int32_t start = 0, count = self.root_count
+        cdef Chain* chain
+        cdef Py_ssize_t i
+        for i in range(self.root_count):
+            chains[i], starts[self.roots[i]] = Chain(0, 0, start, self.root_sizes[i], self.roots[i]), i
+            start += self.root_sizes[i]
+        for i in reversed(range(self.merges)):
+            if i >= 2 * AHEAD:
+                prefetch(&starts[self.into[i - 2 * AHEAD]])
+                prefetch(&starts[self.absorbed[i - 2 * AHEAD]])
+            chain = &chains[starts[self.into[i]]]
+            descend(chain, self.level(self.heights[i]))
+            self.held[i], self.areas[i] = chain.size, chain.area
+            chain.size -= self.sizes[i]
+            start = chain.start + chain.size
+            chains[count] = Chain(0, chain.level, start, self.sizes[i], self.absorbed[i])
+            starts[self.absorbed[i]] = count if self.sizes[i] > 1 else start
+            count += self.sizes[i] > 1
+        for i in range(count):
+            chain = &chains[i]
+            descend(chain, self.level(self.births[chain.founder]))
+            starts[chain.founder], self.birth_areas[chain.founder] = chain.start, chain.area
+
+    def condense(self, long min_size):
+        """The nodes' tops, bottoms and stabilities; and their parents, sizes, child counts and first slots."""
+        cdef int32_t i, count, least = min(min_size, self.records + 1)
+        node_array = np.empty((2 * min(self.points, self.records // least) + 1) * sizeof(Node), np.uint8)
+        current_array = np.empty(self.points, np.int32)
+        cdef Node* nodes = <Node*>address(node_array)
+        cdef int32_t* current = <int32_t*>address(current_array)
+        with nogil:
+            count = self.find_nodes(least, nodes, current)
+        height_array, link_array = np.empty((3, count)), np.empty((4, count), np.int32)
+        cdef double* heights = <double*>address(height_array)
+        cdef int32_t* links = <int32_t*>address(link_array)
+        place_array = np.empty(count, np.int32)
+        cdef int32_t* places = <int32_t*>address(place_array)
+        for i in range(count):
+            heights[i], heights[count + i] = nodes[i].top, nodes[i].bottom
+            heights[2 * count + i] = nodes[i].bottom_area - nodes[i].top_area
+            links[i], links[count + i], links[2 * count + i] = -1, nodes[i].size, 0
+            links[3 * count + i], places[nodes[i].created] = self.starts[nodes[i].founder], i
+            if nodes[i].parent >= 0:
+                links[i] = places[nodes[i].parent]
+                links[2 * count + links[i]] += 1
+        return height_array, link_array
+
+    cdef int32_t find_nodes(self, int32_t least, Node* nodes, int32_t* current) noexcept nogil:
+        """`current` is the node of each large enough founder. Only merges that split or end one are read."""
+        cdef int32_t count = 0, node, founder, absorbed
+        cdef double height
+        cdef Py_ssize_t i
+        for i in range(self.root_count):
+            founder = self.roots[i]
+            if self.root_sizes[i] >= least and self.births[founder] < INFINITY:
+                current[founder] = begin(nodes, &count, -1, INFINITY, 0, self.root_sizes[i], founder)
+        i = self.merges
+        while (i := last_turn(self.held, self.kept, self.sizes, i, least)) >= 0:
+            founder, absorbed, height = self.into[i], self.absorbed[i], self.heights[i]
+            if self.kept[i] >= least and self.births[absorbed] >= height:
                 continue
-            node = current[into[i]]
-            if nodes[node].top == heights[i]:
+            node = current[founder]
+            if nodes[node].top == height:
                 node = nodes[node].parent
             else:
-                nodes[node].bottom, nodes[node].bottom_area = heights[i], areas[i]
-                if kept[i] >= least:
-                    current[into[i]] = begin(nodes, &count, node, heights[i], areas[i], kept[i], into[i])
-            if kept[i] >= least:
-                current[absorbed[i]] = begin(nodes, &count, node, heights[i], 0, sizes[i], absorbed[i])
+                nodes[node].bottom, nodes[node].bottom_area = height, self.areas[i]
+                if self.kept[i] >= least:
+                    current[founder] = begin(nodes, &count, node, height, self.areas[i], self.kept[i], founder)
+            if self.kept[i] >= least:
+                current[absorbed] = node = begin(nodes, &count, node, height, 0, self.sizes[i], absorbed)
+                if self.sizes[i] == 1:
+                    nodes[node].bottom = self.births[absorbed]
+                    nodes[node].bottom_area = self.level(self.births[absorbed]) - self.level(height)
         # A point that is a cluster by itself lasts until its birth.
         for node in range(count):
             if nodes[node].bottom < 0:
                 founder = nodes[node].founder
-                nodes[node].bottom, nodes[node].bottom_area = births[founder], birth_areas[founder]
+                nodes[node].bottom, nodes[node].bottom_area = self.births[founder], self.birth_areas[founder]
         # Nodes were created from the top down. Only those of one height are in the order of their edges.
         i = 0
         for node in range(1, count + 1):
             if node == count or nodes[node].top != nodes[i].top:
                 qsort(nodes + i, node - i, sizeof(Node), largest_first)
                 i = node
-    return columns(nodes, count)
+        return count
 
-
-cdef tuple columns(const Node* nodes, int32_t count):
-    """Tops, bottoms and stabilities; parents, sizes, child counts and founders."""
-    height_array, link_array = np.empty((3, count)), np.zeros((5, count), np.int32)
-    cdef double[:, ::1] heights = height_array
-    cdef int32_t[:, ::1] links = link_array
-    cdef int32_t i
-    for i in range(count):
-        heights[0, i], heights[1, i] = nodes[i].top, nodes[i].bottom
-        heights[2, i] = nodes[i].bottom_area - nodes[i].top_area
-        links[0, i], links[1, i], links[3, i] = -1, nodes[i].size, nodes[i].founder
-        links[4, nodes[i].created] = i
-        if nodes[i].parent >= 0:
-            links[0, i] = links[4, nodes[i].parent]
-            links[2, links[0, i]] += 1
-    return height_array, link_array
-
-
-def falls(tree, long min_size):
-    """The least height at which each point is in a large enough component."""
-    cdef const int32_t[::1] absorbed = tree.absorbed, into = tree.into, sizes = tree.sizes, kept = tree.kept
-    cdef const double[::1] heights = tree.heights
-    result = tree.births.copy()
-    result[tree.roots[tree.root_sizes < min_size]] = np.inf
-    cdef double[::1] fall = result
-    cdef Py_ssize_t i
-    with nogil:
-        for i in reversed(range(heights.shape[0])):
-            if kept[i] < min_size:
-                fall[into[i]] = max(fall[into[i]], heights[i])
-            if sizes[i] < min_size:
-                fall[absorbed[i]] = max(fall[into[i]], heights[i])
-    return result
-
-
-def excess_of_mass(const int32_t[::1] parents, const double[::1] stabilities, const uint8_t[::1] eligible):
-    """Marks each eligible node that is at least as stable as the best choice beneath it."""
-    result = np.zeros(parents.shape[0], bool)
-    cdef uint8_t[::1] chosen = result
-    cdef double[::1] best = np.zeros(parents.shape[0])
-    cdef Py_ssize_t node
-    for node in reversed(range(parents.shape[0])):
-        if eligible[node] and stabilities[node] >= best[node]:
-            chosen[node], best[node] = True, stabilities[node]
-        if parents[node] >= 0:
-            best[parents[node]] += best[node]
-    return result
-
-
-def outermost(const int32_t[::1] parents, const uint8_t[::1] chosen):
-    """The chosen nodes with no chosen ancestor, and for each node which of those holds it, or -1."""
-    holders, outer = np.empty(parents.shape[0], np.int32), np.empty(parents.shape[0], np.intp)
-    cdef int32_t[::1] holder = holders
-    cdef Py_ssize_t[::1] outer_view = outer
-    cdef Py_ssize_t node, count = 0
-    for node in range(parents.shape[0]):
-        holder[node] = holder[parents[node]] if parents[node] >= 0 else -1
-        if holder[node] < 0 and chosen[node]:
-            holder[node], outer_view[count] = count, node
-            count += 1
-    return outer[:count], holders
-
-
-def least_beneath(const int32_t[::1] parents, values):
-    """The least value of each node and its descendants."""
-    result = np.array(values, np.float64)
-    cdef double[::1] least = result
-    cdef Py_ssize_t node
-    for node in reversed(range(parents.shape[0])):
-        if parents[node] >= 0:
-            least[parents[node]] = min(least[parents[node]], least[node])
-    return result
-
-
-def total_beneath(const int32_t[::1] parents, values):
-    """The sum of the values of each node and its descendants."""
-    result = np.array(values, np.float64)
-    cdef double[::1] total = result
-    cdef Py_ssize_t node
-    for node in reversed(range(parents.shape[0])):
-        if parents[node] >= 0:
-            total[parents[node]] += total[node]
-    return result
+    def falls(self, long min_size):
+        """The least height at which each point is in a large enough component."""
+        result = self.tree.births.copy()
+        cdef double* fall = <double*>address(result)
+        cdef Py_ssize_t i
+        with nogil:
+            for i in range(self.root_count):
+                if self.root_sizes[i] < min_size:
+                    fall[self.roots[i]] = INFINITY
+            for i in reversed(range(self.merges)):
+                if self.kept[i] < min_size:
+                    fall[self.into[i]] = max(fall[self.into[i]], self.heights[i])
+                if self.sizes[i] < min_size:
+                    fall[self.absorbed[i]] = max(fall[self.into[i]], self.heights[i])
+        return result

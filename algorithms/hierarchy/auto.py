@@ -1,4 +1,4 @@
-"""Chooses the settings of a tree's cut, by one rule for all data.
+"""Chooses the settings of a density tree's cut, by one rule for all data.
 
 It starts from excess of mass at the square root of the records, and asks of each node whether it stands out
 more than chance would make it. Densities are compared in logarithms, in the data's local dimension.
@@ -6,27 +6,30 @@ more than chance would make it. Densities are compared in logarithms, in the dat
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.hierarchy import _condensing, selection
+from isopleth.algorithms.hierarchy._evidence import background_edge, clearest_split, evidence_of
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.densities import ISLAND_GAP, SMALLEST_ISLAND, background_edge, quantile
+from isopleth.algorithms.hierarchy.densities import ISLAND_GAP, SMALLEST_ISLAND, quantile
+from isopleth.algorithms.hierarchy.grain import Grain
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 
-SAMPLED_POINTS = 4096
 SMALLEST_CLUSTER = 8
-MOST_LINKAGE_CLUSTERS = 50
 # In multiples of the contrast that chance gives: what marks a clump of noise, what shows that leaves are
-# distinct, on average, and what shows a small cluster.
+# distinct, on average, what shows a split that is finer than a rounded field, and what shows a small cluster.
 CLUMP = 0.5
 DISTINCT = 0.85
+CLEAR = 1.5
 UNMISTAKABLE = 2.0
+# From here on, a cluster's node holds only its core, and most records are in none.
+MANY_DIMENSIONS = 4
 # Among few records a wide gap comes by chance: this, over their number, adds to an island's.
 CHANCE_GAP = 25
+# A rounded density is smooth. A pile this many times the next is a common record among its variants.
+COMMON = 5
 # A background is all joined up within this much log density of its edge.
 BACKGROUND = 3.0
 # Noise is the clusters' own skirt, not a background, if its log density is this near their fringe and middle.
@@ -36,159 +39,185 @@ SKIRT_TO_MIDDLE = 3.0
 REMOTE = 4.0
 
 
-@dataclass(frozen=True)
-class Chooser:
-    """`step` is that of rounded numbers, or 0: the splits below it are the rounding's, not the data's."""
+@dataclass
+class Candidate:
+    cut: Cut
+    condensed: CondensedTree
+    evidence: np.ndarray  # for every node
+    nodes: np.ndarray  # the clusters
 
-    hierarchy: Hierarchy
-    neighbours: int
-    dimension: float
-    step: float
+
+class Chooser:
+    def __init__(self, hierarchy: Hierarchy, neighbours: int, dimension: float, grain: Grain) -> None:
+        self._hierarchy, self._tree = hierarchy, hierarchy.tree
+        self._neighbours, self._dimension, self._grain = neighbours, dimension, grain
+        repeats = grain.repeats if grain.spacing else 1
+        self._usual_size = max(round(math.sqrt(self._tree.records * repeats)), 2)
+        self._least_size = max(SMALLEST_CLUSTER * repeats, neighbours)
+        if grain.spacing:
+            self._least_size = max(self._least_size, min(int(self._tree.counts.max()) + 1, self._usual_size))
+        # Splits up to the floor are undone. It covers each rounded field, unless that hides a real split.
+        self._floor = grain.spacing
+        for low, high in grain.steps:
+            usual = self._candidate(self._usual_size)
+            if clearest_split(usual.condensed, usual.evidence, UNMISTAKABLE, low) >= CLEAR:
+                break
+            self._floor = max(self._floor, high)
+        self._typical_distance = max(grain.cores[len(grain.cores) // 2], self._floor)
 
     def best_cut(self) -> Cut:
         if islands := self._islands():
             return islands
-        size = self._size()
-        condensed, cut = self.hierarchy.condensed(size), Cut("eom", size, self.step or None)
-        if not len(condensed):
-            return cut
-        evidence = self._evidence(condensed)
+        if cores := self._cores():
+            return self._with_skirt(cores)
+        found = self._best_size()
+        if not len(found.condensed):
+            return found.cut
+        if not self._is_split(found):
+            return self._common_records(1) or self._one_cluster(found.condensed)
+        if common := self._common_records(len(found.nodes)):
+            return common
+        found = self._or_leaves(found)
+        if edge := self._background(found):
+            return replace(found.cut, max_epsilon=edge)
+        return self._with_skirt(found)
+
+    def _candidate(self, size: int, kind: Literal["eom", "leaf"] = "eom") -> Candidate:
+        condensed = self._hierarchy.condensed(size)
+        chosen = condensed.excess_of_mass() if kind == "eom" else condensed.leaves()
+        if self._floor:
+            condensed.undo_splits_below(chosen, self._floor)
+        cut = Cut(kind, size, self._floor or None)
+        return Candidate(cut, condensed, self._evidence(condensed), condensed.outermost(chosen)[0])
+
+    def _evidence(self, condensed: CondensedTree) -> np.ndarray:
+        return evidence_of(condensed, self._dimension, self._neighbours, self._grain.repeats, self._floor)
+
+    def _is_split(self, found: Candidate) -> bool:
         # The more dimensions, the more rarely chance splits off a large piece at all.
-        by_chance = min(max(3 / self.dimension, 0.3), 1)
-        if condensed.root_count == 1 and _clearest_split(condensed, evidence) < by_chance:
-            return self._one_cluster(size, condensed)
-        nodes, holders = self._most_stable(condensed)
-        # Excess of mass guards against chance splits. If the leaves it joins stand out, they are real.
-        leaves = condensed.child_counts == 0
-        joined = evidence[leaves & ~leaves[nodes][holders]]
-        if len(joined) and joined.mean() >= DISTINCT and not self.step:
-            cut, nodes = Cut("leaf", size), np.flatnonzero(leaves)
-        if edge := self._background(condensed, nodes, evidence[nodes]):
-            return replace(cut, max_epsilon=edge)
-        return self._with_skirt(cut, condensed, nodes)
+        by_chance = min(max(3 / self._dimension, 0.3), 1)
+        condensed = found.condensed
+        return (
+            condensed.root_count > 1 or clearest_split(condensed, found.evidence, UNMISTAKABLE) >= by_chance
+        )
 
     def _islands(self) -> Cut | None:
         """Groups too small to show a density are still clusters, if most records lie in such, far apart."""
-        tree, size = self.hierarchy.tree, max(self.neighbours, SMALLEST_ISLAND)
+        tree, size = self._tree, max(self._neighbours, SMALLEST_ISLAND)
+        if self._grain.spacing or size >= SMALLEST_CLUSTER:
+            return None
         far = tree.heights.searchsorted(ISLAND_GAP * self._typical_distance)
-        gaps = np.count_nonzero(tree.sizes[far:] >= size) + len(tree.roots)
-        if self.step or size >= SMALLEST_CLUSTER or 2 * gaps * SMALLEST_CLUSTER < tree.records:
+        if (
+            2 * SMALLEST_CLUSTER * (np.count_nonzero(tree.sizes[far:] >= size) + len(tree.roots))
+            < tree.records
+        ):
             return None
-        condensed = self.hierarchy.condensed(size)
-        nodes, _ = self._most_stable(condensed)
-        sizes = condensed.sizes[nodes]
-        gap = ISLAND_GAP + CHANCE_GAP / tree.records
-        apart = (condensed.tops[nodes] > gap * condensed.bottoms[nodes]) & (sizes < SMALLEST_CLUSTER)
-        return Cut("eom", size) if 2 * sizes[apart].sum() > tree.records else None
+        found, gap = self._candidate(size), ISLAND_GAP + CHANCE_GAP / tree.records
+        condensed, sizes = found.condensed, found.condensed.sizes[found.nodes]
+        apart = (condensed.tops > gap * condensed.bottoms)[found.nodes] & (sizes < SMALLEST_CLUSTER)
+        return found.cut if 2 * sizes[apart].sum() > tree.records else None
 
-    def _one_cluster(self, size: int, condensed: CondensedTree) -> Cut:
-        falls = np.append(condensed.falls[self._sample], condensed.bottoms[0])
-        remote = self._remote(max(quantile(falls[falls < np.inf], 0.75), self.step))
-        first_split = math.nextafter(condensed.bottoms[0], math.inf) if condensed.bottoms[0] else 0
-        edge = self._background_edge(is_certain=False)
-        edge = edge if edge and condensed.peaks[0] < edge else None
-        return Cut("eom", size, max(remote, first_split), allow_single_cluster=True, max_epsilon=edge)
-
-    def _most_stable(self, condensed: CondensedTree) -> tuple[np.ndarray, np.ndarray]:
-        cut = Cut(epsilon=self.step)
-        return condensed.outermost(
-            selection.undo_low_splits(condensed, selection.excess_of_mass(condensed, cut), cut)
-        )
-
-    def _background(self, condensed: CondensedTree, nodes: np.ndarray, evidence: np.ndarray) -> float | None:
-        """The edge of an even background, if the real clusters all rise out of it and meet in it."""
-        real, clumps = nodes[evidence >= 1], nodes[evidence < CLUMP]
-        if not len(real):
+    def _cores(self) -> Candidate | None:
+        """In many dimensions, as for embeddings: a finer cut, if its clusters have more evidence in all."""
+        if self._dimension < MANY_DIMENSIONS:
             return None
-        peak = condensed.peaks[real].max()
-        sparse_clumps = np.count_nonzero(condensed.peaks[clumps] > peak * math.exp(1 / self.dimension))
-        edge = self._background_edge(is_certain=bool(sparse_clumps >= 2))
-        if edge and peak < edge < condensed.tops[real].max() < edge * math.exp(BACKGROUND / self.dimension):
-            return edge
-        return None
+        size, usual = self._usual_size, self._candidate(self._usual_size, "leaf")
+        if len(usual.nodes) > 1 and usual.condensed.sizes[usual.nodes].sum() > 0.75 * self._tree.records:
+            return None
+        best, most, rivals = None, self._worth(self._candidate(size)), [usual]
+        while size > self._least_size:
+            size = max(size * 2 // 3, self._least_size)
+            rivals += [self._candidate(size), self._candidate(size, "leaf")]
+        for rival in rivals:
+            if (worth := self._worth(rival)) > most + CLUMP:
+                best, most = rival, worth
+        return best
 
-    def _background_edge(self, is_certain: bool) -> float | None:
-        return background_edge(self.hierarchy.tree.births[self._sample], self.dimension, is_certain)
+    def _worth(self, found: Candidate) -> float:
+        if len(found.nodes) < 2 or not self._is_split(found):
+            return 0.0
+        return float((np.minimum(found.evidence[found.nodes], UNMISTAKABLE) - CLUMP).sum())
 
-    def _evidence(self, condensed: CondensedTree) -> np.ndarray:
-        """How much denser each node is than the level where it begins, over what uniform data would show."""
-        excess = _condensing.total_beneath(condensed.parents, condensed.stabilities) / condensed.sizes
-        contrast = self.dimension * np.log1p(condensed.tops * (excess + np.finfo(float).tiny))
-        # On a line one chance gap is enough to split, and few neighbours make a rough density.
-        roughness = max(2 / self.dimension**2, 1) * math.sqrt(6 * self._repeats / self.neighbours)
-        by_chance = roughness * (0.5 + 2.5 * np.sqrt(self._repeats / condensed.sizes))
-        return np.where(condensed.tops > self.step, contrast / by_chance, 0)
-
-    def _size(self) -> int:
-        """The root of the records, or less where that finds more small clusters than it invents."""
-        tree = self.hierarchy.tree
-        usual, smallest = max(round(math.sqrt(tree.records)), 2), max(SMALLEST_CLUSTER, self.neighbours)
-        if usual < 1.5 * smallest:
-            return usual
-        fine = self.hierarchy.condensed(smallest)
+    def _best_size(self) -> Candidate:
+        """The usual size, or less where that finds more small clusters than it invents."""
+        usual, least = self._usual_size, self._least_size
+        if usual < 1.5 * least:
+            return self._candidate(usual)
+        fine = self._hierarchy.condensed(least)
         # Copies of one record inside a cluster are dense too, but they do not lie apart.
-        apart = fine.tops > self._typical_distance * math.exp(UNMISTAKABLE / self.dimension)
-        small = apart & (fine.sizes < usual) & (self._evidence(fine) >= UNMISTAKABLE)
-        sizes = fine.sizes[fine.outermost(small)[0]]
-        for share in (0, 0.5) if len(sizes) else ():
-            size = max(int(0.75 * quantile(sizes, share)), smallest)
-            condensed = self.hierarchy.condensed(size)
-            nodes, _ = self._most_stable(condensed)
-            evidence = self._evidence(condensed)[nodes[condensed.sizes[nodes] < usual]]
+        apart = fine.tops > self._typical_distance * math.exp(UNMISTAKABLE / self._dimension)
+        small = fine.outermost(apart & (fine.sizes < usual) & (self._evidence(fine) >= UNMISTAKABLE))[0]
+        sizes = sorted(fine.sizes.take(small).tolist())
+        for size in dict.fromkeys(sizes and (sizes[0], sizes[(len(sizes) - 1) // 2])):
+            found = self._candidate(max(size * 3 // 4, least))
+            evidence = found.evidence[found.nodes[found.condensed.sizes[found.nodes] < usual]]
             if np.count_nonzero(evidence >= UNMISTAKABLE) > 2 * np.count_nonzero(evidence < 1):
-                return size
-        return usual
+                return found
+        return self._candidate(usual)
 
-    def _with_skirt(self, cut: Cut, condensed: CondensedTree, nodes: np.ndarray) -> Cut:
+    def _or_leaves(self, found: Candidate) -> Candidate:
+        """Excess of mass guards against chance splits. If the leaves it joins stand out, they are real."""
+        condensed, joined = found.condensed, found.condensed.leaves()
+        joined[found.nodes] = False
+        evidence = found.evidence[joined & (condensed.tops > self._floor)]
+        if evidence.sum() < DISTINCT * max(len(evidence), 1):
+            return found
+        return self._candidate(condensed.min_size, "leaf")
+
+    def _common_records(self, found: int) -> Cut | None:
+        """Variants fill the steps between common records of flags, so only their piles tell those apart."""
+        if not self._grain.steps or self._grain.cores[0] > 0:
+            return None
+        piles = np.sort(self._tree.counts[self._tree.counts >= self._neighbours])[::-1]
+        drops = np.flatnonzero(piles[:-1] >= np.maximum(COMMON * piles[1:], self._usual_size)) + 1
+        return Cut("leaf", int(piles[drops[0]]) + 1) if len(drops) and drops[0] > found else None
+
+    def _one_cluster(self, condensed: CondensedTree) -> Cut:
+        falls = np.append(condensed.falls.take(self._grain.sample), split := condensed.bottoms[0])
+        remote = self._remote(max(quantile(falls[falls < np.inf], 0.75), self._floor))
+        epsilon = max(remote, math.nextafter(split, math.inf) if split else 0)
+        edge = self._background_edge(condensed.peaks[0], is_certain=False)
+        return Cut("eom", condensed.min_size, epsilon, allow_single_cluster=True, max_epsilon=edge)
+
+    def _background(self, found: Candidate) -> float | None:
+        """The edge of an even background, if the real clusters all rise out of it and meet in it."""
+        evidence, peaks = found.evidence.take(found.nodes), found.condensed.peaks.take(found.nodes)
+        if not np.count_nonzero(real := evidence >= 1):
+            return None
+        peak = peaks[real].max()
+        sparse_clumps = np.count_nonzero(peaks[evidence < CLUMP] > peak * math.exp(1 / self._dimension))
+        if not (edge := self._background_edge(peak, is_certain=bool(sparse_clumps >= 2))):
+            return None
+        meeting = found.condensed.tops[found.nodes[real]].max()
+        return edge if edge < meeting < edge * math.exp(BACKGROUND / self._dimension) else None
+
+    def _background_edge(self, peak: float, is_certain: bool) -> float | None:
+        edge = background_edge(self._grain.cores, self._dimension, is_certain)
+        return edge if edge and edge > max(peak, self._floor) else None
+
+    def _with_skirt(self, found: Candidate) -> Cut:
         """Where clusters overlap, what lies between them belongs to them."""
-        sample = self._sample
-        slots = condensed.tree.layout.slots[sample]
-        held = condensed.labels_at(slots, nodes, np.zeros(len(nodes), np.int32)) >= 0
-        if held.all() or not held.any():
-            return cut
-        births = condensed.tree.births[sample]
-        members, noise = np.maximum(births[held], self.step), quantile(births[~held], 0.5)
-        for share, limit in ((0.9, SKIRT_TO_FRINGE), (0.5, SKIRT_TO_MIDDLE)):
-            if noise >= quantile(members, share) * math.exp(limit / self.dimension):
-                return cut
-        return replace(cut, noise="nearest", noise_distance=self._remote(quantile(members, 0.75)))
+        condensed, grain = found.condensed, self._grain
+        slots = condensed.layout.slots.take(grain.sample)
+        held = condensed.labels_at(slots, found.nodes, np.zeros(len(found.nodes), np.int32)) >= 0
+        members, noise = grain.cores[held], grain.cores[~held]
+        if grain.spacing:
+            falls = condensed.falls.take(grain.sample)
+            members, noise = np.sort(falls[held]), np.sort(falls[~held])
+        if not len(members) or not len(noise):
+            return found.cut
+        middle, upper, fringe = (
+            max(members[int(at * (len(members) - 1))], self._floor) for at in (0.5, 0.75, 0.9)
+        )
+        # The skirt starts at the fringe. In many dimensions its density then falls far in a short way.
+        for share, near, rise in (
+            (0.1, fringe, SKIRT_TO_FRINGE / self._dimension),
+            (0.5, fringe, SKIRT_TO_FRINGE / min(self._dimension, 3)),
+            (0.5, middle, SKIRT_TO_MIDDLE / min(self._dimension, 3)),
+        ):
+            if noise[int(share * (len(noise) - 1))] >= max(near * math.exp(rise), near + self._floor):
+                return found.cut
+        return replace(found.cut, noise="nearest", noise_distance=self._remote(upper))
 
     def _remote(self, upper_quartile: float) -> float:
-        return upper_quartile * min(max(math.exp(REMOTE / self.dimension), 1.5), 6.0)
-
-    @cached_property
-    def _repeats(self) -> float:
-        """How often a typical record is repeated, which adds no evidence, unless it is dense by itself."""
-        counts = self.hierarchy.tree.counts
-        repeats = quantile(counts[:: len(counts) // SAMPLED_POINTS + 1], 0.5)
-        return repeats if repeats < self.neighbours and not self.step else 1
-
-    @cached_property
-    def _typical_distance(self) -> float:
-        return max(quantile(self.hierarchy.tree.births[self._sample], 0.5), self.step)
-
-    @cached_property
-    def _sample(self) -> np.ndarray:
-        """Points spread evenly over the records, so that one with copies is drawn as often as they are."""
-        tree = self.hierarchy.tree
-        ranks = np.arange(0, tree.records, tree.records // SAMPLED_POINTS + 1)
-        return (
-            ranks if tree.records == len(tree.counts) else tree.counts.cumsum().searchsorted(ranks, "right")
-        )
-
-
-def _clearest_split(condensed: CondensedTree, evidence: np.ndarray) -> float:
-    """Both sides must stand out: a peak does so against any chance clump on its slope."""
-    order = np.lexsort((evidence, condensed.parents))[condensed.root_count :]
-    parents, ranked = condensed.parents[order], evidence[order]
-    products = ranked[:-1] * np.minimum(ranked[1:], UNMISTAKABLE)
-    return math.sqrt(products[parents[:-1] == parents[1:]].max(initial=0))
-
-
-def widest_gap(tree: MergeTree) -> Cut:
-    """For a linkage: the count at which the next merge is the most times higher than the last."""
-    heights = tree.heights[-min(MOST_LINKAGE_CLUSTERS, max(len(tree.counts) // 3, 3)) :]
-    heights = heights[heights > 0]
-    rises = heights[1:] / heights[:-1]
-    undone = len(rises) - int(rises.argmax()) if rises.max(initial=1) > 1 else 0
-    return Cut("count", 1, k=len(tree.roots) + undone)
+        return float(upper_quartile) * min(max(math.exp(REMOTE / self._dimension), 1.5), 6.0)

@@ -30,7 +30,7 @@ NEEDS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Cut:
     cut: Kind | None = option("How to cut the tree. Without it, the other options or the fit decide.", None)
     min_cluster_size: int | None = option("The fewest records that make a cluster.", None, minimum=1)
@@ -67,10 +67,10 @@ def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequen
             wanted = f"cut={kind}" if kind else ", ".join(sorted(asked))
             raise InputError(f"This model cannot answer {wanted}. {choices}", field="cut", code="invalid_cut")
         return Cut()
-    if stray := sorted(named - set(TAKES[kind])):
+    if stray := named.difference(TAKES[kind]):
         takes = ", ".join((*TAKES[kind], "noise"))
         raise InputError(
-            f"cut={kind} does not take {stray[0]}, only: {takes}.", field=stray[0], code="invalid_cut"
+            f"cut={kind} does not take {min(stray)}, only: {takes}.", field=min(stray), code="invalid_cut"
         )
     settings = {**(stored if stored.get("cut") == kind else {}), **asked, "cut": kind}
     if "noise_distance" in asked and settings.get("noise") != "nearest":

@@ -10,7 +10,7 @@ import numpy as np
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy import selection
-from isopleth.algorithms.hierarchy.condensed import CondensedTree
+from isopleth.algorithms.hierarchy.condensed import CondensedTree, Condenser
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
@@ -20,7 +20,6 @@ from isopleth.algorithms.hierarchy.partitions import (
     Partition,
     RadiusPartition,
 )
-from isopleth.algorithms.hierarchy.recent import Recent
 
 
 class Hierarchy:
@@ -31,9 +30,7 @@ class Hierarchy:
     def __init__(self, tree: MergeTree, max_distance: float = math.inf) -> None:
         self.tree = tree
         self.max_distance = max_distance
-        recent: Recent[int, CondensedTree] = Recent()
-        # It holds the tree and not this object, so a partition that keeps it makes no reference cycle.
-        self.condensed = partial(recent.get, make=partial(CondensedTree, tree))
+        self.condensed = Condenser(tree)
 
     def levels(self, heights: np.ndarray) -> np.ndarray:
         return 1 / np.maximum(heights, self.tree.resolution)
@@ -59,7 +56,7 @@ class Hierarchy:
 
     def leaves(self, condensed: CondensedTree) -> np.ndarray:
         """A tree that never splits has none, as in scikit-learn."""
-        return (condensed.child_counts == 0) & (len(condensed) > 1)
+        return condensed.leaves() if len(condensed) > 1 else np.zeros(len(condensed), bool)
 
     def at_radius(self, cut: Cut, min_size: int, boundaries: Boundaries | None) -> Partition:
         eps = cast(float, cut.eps)
@@ -74,8 +71,12 @@ class Hierarchy:
         condensed, k = self.condensed(min_size), cast(int, cut.k)
         below = None
         if cut.cut in ("eom", "leaf"):
-            chosen = selection.excess_of_mass(condensed, cut) if cut.cut == "eom" else self.leaves(condensed)
-            chosen = selection.undo_low_splits(condensed, chosen, cut)
+            if cut.cut == "eom":
+                chosen = condensed.excess_of_mass(cut.max_cluster_size, cut.allow_single_cluster)
+            else:
+                chosen = self.leaves(condensed)
+            if cut.epsilon:
+                condensed.undo_splits_below(chosen, cut.epsilon, cut.allow_single_cluster)
             highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
             if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:
                 highest = min(highest, cut.epsilon or condensed.bottoms[0])
@@ -172,4 +173,4 @@ class LevelSets(Hierarchy):
         return ends
 
     def leaves(self, condensed: CondensedTree) -> np.ndarray:
-        return condensed.child_counts == 0
+        return condensed.leaves()

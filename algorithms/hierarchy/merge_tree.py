@@ -1,28 +1,14 @@
 """The merge tree: how weighted points join into components as the height rises."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.hierarchy import _condensing, _merging
+from isopleth.algorithms.hierarchy import _merging
 from isopleth.algorithms.indexes.results import Edges
 
 FEW_EDGES = 128  # below this, packing sort keys costs more than it saves
-
-
-class Layout(NamedTuple):
-    """What makes condensing at any size quick.
-
-    Each record has a slot, and every component is a run of slots that starts at its founder's. A component's
-    area is its size summed over the levels, 1 / height, from where its founder is absorbed down to a merge.
-    """
-
-    slots: np.ndarray  # for each point, the first of its records'
-    birth_areas: np.ndarray
-    held: np.ndarray  # for each merge, the size that it gives
-    areas: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -82,10 +68,6 @@ class MergeTree:
         """What stands in for height 0, where density would be infinite: half of the least other height."""
         least = min(_merging.least_above_zero(self.heights), _merging.least_above_zero(self.births))
         return max(least / 2, 1e-290) if least < np.inf else 1.0
-
-    @cached_property
-    def layout(self) -> Layout:
-        return Layout(*_condensing.lay_out(self))
 
     def components(self, height: float) -> np.ndarray:
         """The founder of each point's component once every merge up to `height`, inclusive, is made."""

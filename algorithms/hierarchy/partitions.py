@@ -8,6 +8,7 @@ import numpy as np
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy import _neighbours
+from isopleth.algorithms.hierarchy._condensing import Layout
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists
@@ -18,7 +19,7 @@ class Rows(Protocol):
     @property
     def point_of_row(self) -> np.ndarray: ...
 
-    def slots(self, tree: MergeTree) -> np.ndarray: ...
+    def slots(self, layout: Layout) -> np.ndarray: ...
 
 
 class Partition(ABC):
@@ -58,23 +59,19 @@ class NodePartition(Partition):
 
     @cached_property
     def labels(self) -> np.ndarray:  # type: ignore[override]
-        slots = self._condensed.tree.layout.slots
+        slots = self._condensed.layout.slots
         labels = self._condensed.labels_at(slots, self._nodes, np.arange(self.count, dtype=np.int32))
         if self._presence is not None:
             labels[self._presence >= self._ceiling] = -1
         return labels
 
     def sizes(self, counts: np.ndarray) -> np.ndarray:
-        return (
-            self._condensed.sizes[self._nodes].astype(np.int64)
-            if self._presence is None
-            else super().sizes(counts)
-        )
+        return self._condensed.sizes.take(self._nodes) if self._presence is None else super().sizes(counts)
 
     def by_row(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
         if self._presence is not None:
             return super().by_row(numbers, rows)
-        return self._condensed.labels_at(rows.slots(self._condensed.tree), self._nodes, numbers)
+        return self._condensed.labels_at(rows.slots(self._condensed.layout), self._nodes, numbers)
 
     def nodes(self) -> list[int | None]:
         return self._nodes.tolist()

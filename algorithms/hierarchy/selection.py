@@ -1,37 +1,11 @@
-"""Ways to choose nodes of a condensed tree. Each gives a mask, where an ancestor overrides the rest."""
+"""Nodes of a condensed tree, by count or level. Each gives a mask, where an ancestor overrides the rest."""
 
 import numpy as np
 
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.hierarchy import _condensing
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
-from isopleth.algorithms.hierarchy.cut import Cut
 
 MOST_RANGES_SHOWN = 30
-
-
-def excess_of_mass(tree: CondensedTree, cut: Cut) -> np.ndarray:
-    eligible = tree.sizes <= (cut.max_cluster_size or np.inf)
-    if tree.root_count == 1 and not cut.allow_single_cluster:
-        eligible[0] = False
-    return _condensing.excess_of_mass(tree.parents, tree.stabilities, eligible)
-
-
-def undo_low_splits(tree: CondensedTree, chosen: np.ndarray, cut: Cut) -> np.ndarray:
-    """A node that begins below `epsilon` yields to its nearest ancestor that begins above it."""
-    if not cut.epsilon:
-        return chosen
-    selected, _ = tree.outermost(chosen)
-    stops = tree.tops > cut.epsilon
-    if tree.root_count == 1 and not cut.allow_single_cluster:
-        stops |= tree.parents == 0
-    lowest_stops = stops.copy()
-    lowest_stops[tree.parents[stops & (tree.parents >= 0)]] = False
-    ancestors, holders = tree.outermost(lowest_stops)
-    widened = chosen.copy()
-    low = holders[selected[tree.tops[selected] < cut.epsilon]]
-    widened[ancestors[low[low >= 0]]] = True
-    return widened
 
 
 def first_k(tree: CondensedTree, k: int) -> np.ndarray:

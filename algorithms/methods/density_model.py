@@ -7,10 +7,10 @@ import pyarrow as pa
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.explain import neighbour_shares
-from isopleth.algorithms.distances.points import Norm
 from isopleth.algorithms.hierarchy.auto import Chooser
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.densities import grid_step, island_size, local_dimension
+from isopleth.algorithms.hierarchy.densities import island_size, local_dimension
+from isopleth.algorithms.hierarchy.grain import Grain
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists, pruned
@@ -59,12 +59,13 @@ class DensityModel(TreeModel):
         return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
 
     def best_cut(self) -> Cut:
-        tree = self.hierarchy.tree
-        step = grid_step(tree) if tree.records > len(tree.counts) else 0.0
-        # Between texts or categories, equal distances are no sign of rounding.
-        if step and any(part.comparer or part.geometry.norm == Norm.MISMATCHES for part in self.points.parts):
-            step = 0.0
-        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension, step).best_cut()
+        count = self.neighbour_count
+        grain = Grain.of(self.hierarchy.tree, count, self.points, self.rows_of_points)
+        return Chooser(self.hierarchy, count, self.local_dimension, grain).best_cut()
+
+    def rows_of_points(self) -> np.ndarray:
+        """The fit has them at hand; a restored model's space would be an index built for nothing."""
+        return self.space.row_of_point if self._neighbours else self.placement.first_rows
 
     def parts(self) -> dict[str, State]:
         return super().parts() | {"density": {"local_dimension": self.local_dimension}}

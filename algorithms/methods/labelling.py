@@ -51,6 +51,4 @@ def label_columns(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, pa
 def by_size(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The clusters from the largest, equals in their present order, and each one's place in that order."""
     order = (-sizes).argsort(kind="stable")
-    places = np.empty(len(order), np.int32)
-    places[order] = np.arange(len(order))
-    return order, places
+    return order, order.argsort().astype(np.int32)

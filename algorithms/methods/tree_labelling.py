@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.hierarchy._condensing import Layout
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, LevelSets, Linkage
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.hierarchy.partitions import Flooded, Partition, RadiusPartition
@@ -36,10 +36,10 @@ class Placement:
     left_out: Outsiders | None
     _slots: np.ndarray | None = None
 
-    def slots(self, tree: MergeTree) -> np.ndarray:
+    def slots(self, layout: Layout) -> np.ndarray:
         """Each row's place in the tree's layout."""
         if self._slots is None:
-            self._slots = lookup(tree.layout.slots, self.point_of_row)
+            self._slots = lookup(layout.slots, self.point_of_row)
         return self._slots
 
     @cached_property
@@ -74,12 +74,12 @@ class TreeLabelling(Labelling):
         self._left_out_probabilities: np.ndarray | float = 0.0
         if placement.left_out:
             joined, self._left_out_probabilities = self._attach(placement.left_out)
-            sizes += np.bincount(joined[joined >= 0], minlength=partition.count)
+            sizes = sizes + np.bincount(joined[joined >= 0], minlength=partition.count)
         self._order, self._places = by_size(sizes)
         labels = partition.by_row(self._places, placement)
         if placement.left_out:
             labels[placement.left_out_rows] = lookup(self._places, joined)
-        super().__init__(labels, sizes[self._order])
+        super().__init__(labels, sizes.take(self._order))
 
     @cached_property
     def point_labels(self) -> np.ndarray:

@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.hierarchy.auto import widest_gap
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut, resolve
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, Linkage
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
@@ -18,6 +17,7 @@ from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.indexes.canonical import Copies
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
+from isopleth.algorithms.linkage.choosing import widest_gap
 from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.tree_labelling import Outsiders, Placement, TreeLabelling

@@ -1,11 +1,11 @@
 import numpy as np
 import pyarrow as pa
 import pytest
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_digits, load_wine
 
 from benchmarks.shape_data import CLUSTERED, noise_found, shape_ari
 from tests.hierarchy.reference import groups
-from tests.hierarchy.samples import blobs, fit, labels, predicted, restored
+from tests.hierarchy.samples import blobs, fit, labels, predicted, restored, table
 from tests.real_data import real_file
 
 
@@ -119,3 +119,60 @@ def test_common_records_among_their_variants_are_not_taken_for_a_grid():
     data = (common ^ (np.random.default_rng(0).random(common.shape) < 0.03)).astype(float)
     found = predicted(fit(data), common[[0, -1]].astype(float))
     assert sorted(found) == [0, 1]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize(("size", "width", "step"), [(150, 2, 1), (2000, 2, 0.5), (2000, 4, 1.5)])
+def test_one_rounded_field_makes_no_clusters(count, size, width, step):
+    data, truth = far_groups(count, size, width)
+    data[:, 1] = np.round(data[:, 1] / step) * step
+    model = fit(data)
+    found = labels(model)
+    assert (found >= 0).mean() > 0.97
+    assert groups(found) == groups(np.where(found >= 0, truth, -1))
+    assert restored(fit(data, min_cluster_size=5)).labels({"cut": "auto"}) == model.labels({})
+
+
+def test_a_coarse_field_does_not_hide_the_finer_gaps_of_another():
+    rng = np.random.default_rng(0)
+    side = rng.integers(2, size=3000)
+    found = labels(fit(np.c_[rng.normal(side * 0.5, 0.02), rng.binomial(4, 0.5, len(side))]))
+    assert not set(found[side == 0]) & set(found[side == 1]) - {-1}
+
+
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("copies", [6, 20, None])
+def test_piles_of_copies_make_no_clusters(count, copies):
+    data, _ = far_groups(count, 200)
+    found = labels(fit(data.repeat(copies or np.random.default_rng(0).geometric(0.15, len(data)), axis=0)))
+    assert found.max() + 1 == count
+    assert (found >= 0).mean() > 0.95
+
+
+@pytest.mark.parametrize("count", [4, 30])
+def test_a_few_large_piles_are_the_clusters(count):
+    assert labels(fit(np.random.default_rng(0).normal(size=(count, 2)).repeat(50, axis=0))).max() + 1 == count
+
+
+@pytest.mark.parametrize("count", [1, 2])
+@pytest.mark.parametrize("width", [10, 20])
+def test_flipped_flags_make_no_clusters(count, width):
+    common = np.repeat([[False] * width, [True] * width][:count], 3000, axis=0)
+    flags = common ^ (np.random.default_rng(0).random(common.shape) < 0.08)
+    assert labels(fit(flags.astype(float))).max() + 1 == count
+    assert labels(fit(table(flags), distance=None)).max() + 1 == count
+
+
+def test_groups_in_many_dimensions_are_found_with_their_skirts():
+    data, digits = load_digits(return_X_y=True)
+    found = labels(fit(data))
+    assert shape_ari(digits + 1, found) > 0.75
+    assert (found >= 0).mean() > 0.9
+
+
+def test_a_background_in_many_dimensions_is_no_skirt():
+    rng = np.random.default_rng(0)
+    data = np.vstack([rng.normal(np.eye(3, 60).repeat(200, axis=0) * 12), rng.normal(0, 1.6, (300, 60))])
+    found = labels(fit(data))
+    assert found.max() == 2
+    assert (found[600:] < 0).mean() > 0.9

@@ -1,0 +1,9 @@
+import numpy as np
+
+from isopleth.algorithms.hierarchy._nodes import Nodes
+
+def evidence_of(
+    nodes: Nodes, dimension: float, neighbours: float, repeats: float, floor: float
+) -> np.ndarray: ...
+def clearest_split(nodes: Nodes, evidences: np.ndarray, most: float, below: float = ...) -> float: ...
+def background_edge(cores: np.ndarray, dimension: float, is_certain: bool) -> float | None: ...
