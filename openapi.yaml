@@ -1956,6 +1956,7 @@ paths:
                 time_field: time
                 key_fields:
                 - host
+                counters: null
                 distance: null
                 window: 4096
                 false_alarm_rate: 0.001
@@ -1977,6 +1978,7 @@ paths:
                 time_field: time
                 key_fields:
                 - host
+                counters: null
                 distance: null
                 window: 4096
                 false_alarm_rate: 0.001
@@ -2042,6 +2044,7 @@ paths:
                 time_field: time
                 key_fields:
                 - host
+                counters: null
                 distance: null
                 window: 4096
                 false_alarm_rate: 0.001
@@ -2099,6 +2102,7 @@ paths:
                   time_field: time
                   key_fields:
                   - host
+                  counters: null
                   distance: null
                   window: 4096
                   false_alarm_rate: 0.001
@@ -2360,6 +2364,44 @@ paths:
       schema:
         type: string
         minLength: 1
+    delete:
+      summary: Delete keys and their histories
+      tags:
+      - monitors
+      operationId: delete_monitor_keys
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeletedKeys'
+              example:
+                deleted: 2
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: key
+        description: This key.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: idle
+        description: Keys that have learned no record for this many seconds.
+        schema:
+          type: number
+          minimum: 0
+        required: false
   /v1/monitors/{name}/history:
     get:
       summary: Read the records in the window, with their verdicts
@@ -2424,6 +2466,13 @@ paths:
         description: Only this key's records.
         schema:
           type: string
+        required: false
+      - in: query
+        name: outliers
+        description: Only the outliers.
+        schema:
+          type: boolean
+          default: false
         required: false
       - in: query
         name: limit
@@ -7728,6 +7777,13 @@ components:
               type: string
           - type: 'null'
           description: The numbers to watch. Without this or `distance`, every number of the first records.
+        counters:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The fields that are running totals, watched by their rate. If omitted, those named `*_total`.
         time_field:
           anyOf:
           - type: string
@@ -7838,6 +7894,13 @@ components:
               type: string
           - type: 'null'
           description: The numbers to watch. Without this or `distance`, every number of the first records.
+        counters:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The fields that are running totals, watched by their rate. If omitted, those named `*_total`.
         time_field:
           anyOf:
           - type: string
@@ -8044,6 +8107,14 @@ components:
       required:
       - items
       - next
+      additionalProperties: true
+    DeletedKeys:
+      type: object
+      properties:
+        deleted:
+          type: integer
+      required:
+      - deleted
       additionalProperties: true
     PastVerdict:
       type: object

@@ -8,13 +8,13 @@ import pyarrow as pa
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.outliers.novelty import Novelty
 from isopleth.algorithms.outliers.rate import SIGNS, Direction
-from isopleth.algorithms.outliers.rows import UNSCORED, row_type
+from isopleth.algorithms.outliers.rows import UNSCORED, as_sent, row_type
 from isopleth.algorithms.outliers.simd.detector import QUIET_RECORDS, Detector, fit_bytes
 
 
 @dataclass(frozen=True)
 class Watch:
-    """What the histories of one monitor share. `width` is the number of fields."""
+    """What the histories of one monitor share. There are `width` fields, with `counters` at these places."""
 
     width: int
     window: int
@@ -22,6 +22,11 @@ class Watch:
     direction: Direction = "both"
     timed: bool = True
     distance: list[Json] | None = None
+    counters: tuple[int, ...] = ()
+
+    @property
+    def row_type(self) -> np.dtype:
+        return row_type(self.width, self.counters)
 
     @property
     def kept(self) -> int:
@@ -53,7 +58,7 @@ class Batch:
 
     def identities(self) -> list[tuple]:
         """Equal for the same record sent twice. Adding zero makes -0.0 and 0.0 alike."""
-        numbers = map(bytes, np.nan_to_num(self.rows["fields"]["value"], nan=np.inf) + 0.0)
+        numbers = map(bytes, np.nan_to_num(as_sent(self.rows), nan=np.inf) + 0.0)
         columns = [] if self.records is None else Novelty.compared_columns(self.records)
         others = [map(repr, column.to_pylist()) for column in columns]
         return list(zip(self.rows["time"].tolist(), numbers, *others, strict=True))
@@ -65,8 +70,10 @@ class History:
     def __init__(self, watch: Watch) -> None:
         self.watch = watch
         self.count = self._held = 0
-        self.novelty = Novelty(watch.distance, watch.window) if watch.distance else None
-        self._rows = np.empty(0, row_type(watch.width))
+        self.novelty = (
+            Novelty(watch.distance, watch.window, SIGNS[watch.direction]) if watch.distance else None
+        )
+        self._rows = np.empty(0, watch.row_type)
         self._records: pa.Table | None = None
         self._latest = np.iinfo(np.int64).min
         self._fit = np.zeros(fit_bytes(watch.width), np.uint8)

@@ -13,7 +13,7 @@ from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.outliers.company import DOUBTFUL, Clusters, Witnesses, remote_clusters
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
-from isopleth.algorithms.outliers.reasons import compared, reasons_column
+from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
 from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, MOST_REFERENCES, Scorer, sample_rows
 from isopleth.algorithms.progress import Progress
 
@@ -137,7 +137,7 @@ class Judge:
             if distance.group_by is not None:
                 return [[] for _ in rows]
             distance, points, nearest_points = original, original.encode(shown), original.encode(expected)
-        return compared(distance, shown, points, expected, nearest_points)
+        return compared(distance, shown, expected, added_by_field(distance, points, nearest_points))
 
 
 def _verdicts(name: str, scores: np.ndarray, chances: np.ndarray, flagged: np.ndarray) -> dict[str, pa.Array]:

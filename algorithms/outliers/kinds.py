@@ -9,6 +9,7 @@ import pyarrow as pa
 from isopleth.algorithms.columns import vector_column
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.outliers.medians import medians
 from isopleth.algorithms.progress import Progress
 
 # A smaller group than this is a few strays, not a kind.
@@ -16,14 +17,6 @@ FEWEST_PEERS = 3
 SMALLEST_KIND = 0.1
 STRETCHES = 6
 SAMPLED_TIMES = 72
-
-
-def medians(values: np.ndarray, axis: int = -1, share: float = 0.5) -> np.ndarray:
-    """Or another quantile, of the values that are not NaN. numpy's own is slow, and warns of empty rows."""
-    ordered = np.sort(values, axis=axis)
-    place = share * np.maximum(np.count_nonzero(~np.isnan(values), axis=axis, keepdims=True) - 1, 0)
-    low, high = (np.take_along_axis(ordered, side(place).astype(int), axis) for side in (np.floor, np.ceil))
-    return (low / 2 + high / 2).squeeze(axis)
 
 
 def kinds_of(values: np.ndarray) -> list[np.ndarray]:

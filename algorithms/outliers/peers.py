@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from isopleth.algorithms.options import option
-from isopleth.algorithms.outliers.kinds import FEWEST_PEERS, kinds_of, medians
+from isopleth.algorithms.outliers.kinds import FEWEST_PEERS, kinds_of
+from isopleth.algorithms.outliers.medians import medians
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
 FEWEST_SAMPLES = 3

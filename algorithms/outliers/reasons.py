@@ -31,16 +31,15 @@ def reasons_column(size: int, rows: np.ndarray, reasons: Sequence[list[Json]]) -
 
 
 def compared(
-    distance: Distance, records: pa.Table, points: Points, nearest: pa.Table, nearest_points: Points
+    distance: Distance, records: pa.Table, nearest: pa.Table, added: dict[str, np.ndarray]
 ) -> list[list[Json]]:
     """The reasons for each record, beside the same row of `nearest`. A group has no single `value`."""
-    added = _added_by_field(distance, points, nearest_points)
     names, amounts = list(added), np.column_stack(list(added.values()))
     shares = amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-300)
     leaders = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_REASONS]
     shares = np.take_along_axis(shares, leaders, axis=1)
     named = (shares >= LEAST_OF_LEADER * shares[:, :1]) & (shares > 0)
-    reasons: list[list[Json]] = [[] for _ in range(len(points))]
+    reasons: list[list[Json]] = [[] for _ in amounts]
     for place in range(leaders.shape[1]):
         for field in np.unique(leaders[named[:, place], place]).tolist():
             rows, name = np.flatnonzero(named[:, place] & (leaders[:, place] == field)), names[field]
@@ -71,7 +70,8 @@ def _values(distance: Distance, table: pa.Table, name: str, rows: np.ndarray) ->
     return [value and dict(value) for value in values] if pa.types.is_map(column.type) else values
 
 
-def _added_by_field(distance: Distance, points: Points, others: Points) -> dict[str, np.ndarray]:
+def added_by_field(distance: Distance, points: Points, others: Points) -> dict[str, np.ndarray]:
+    """What each field adds to the distance of each point from the same row of `others`."""
     rows = np.arange(len(points))
     by_part = np.nan_to_num(part_contributions(points, rows, others, rows))
     added: dict[str, np.ndarray] = {}

@@ -13,6 +13,7 @@ from isopleth.algorithms.outliers.rows import CAUSES, OUTLIER, STATUSES
 from isopleth.algorithms.outliers.simd.detector import QUIET_RECORDS
 
 STATUS_NAMES = pa.array(STATUSES)
+LEAST_SECONDS_OPEN = 3600
 
 
 def verdict_columns(judged: Batch, fields: list[str]) -> dict[str, pa.Array]:
@@ -46,9 +47,12 @@ def _reasons(flagged: Batch, fields: list[str]) -> list[list[Json]]:
     return reasons
 
 
-def is_open(rows: np.ndarray) -> bool:
-    """Whether the episode of the latest outlier among one key's rows may still go on."""
-    return OUTLIER in rows["status"][-QUIET_RECORDS:].tobytes()
+def seconds_open(rows: np.ndarray) -> float:
+    """How long the episode among one key's rows stays open if no more come: a host may be gone for good."""
+    recent = rows[-QUIET_RECORDS:]
+    if OUTLIER not in recent["status"].tobytes():
+        return 0
+    return max(LEAST_SECONDS_OPEN, QUIET_RECORDS * float(np.median(np.abs(np.diff(recent["time"])))) / 1e6)
 
 
 def episode_spans(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,9 +8,10 @@ from isopleth.algorithms.methods.model import Json
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
-from isopleth.service.operations.monitors import checking, managing, reading
+from isopleth.service.operations.monitors import checking, keys, managing, reading
 from isopleth.service.operations.monitors.checking import Checking
 from isopleth.service.operations.monitors.finding import Settings
+from isopleth.service.operations.monitors.keys import Retirement
 from isopleth.service.operations.monitors.reading import Selection
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas import monitors as schemas
@@ -66,7 +67,13 @@ def check_records(name: str, mode: Checking, options: ReadOptions) -> Json:
 @blueprint.call("GET", f"{MONITOR}/keys", {200: page_of(schemas.MonitorKey)}, query={"page": Page})
 def list_monitor_keys(name: str, page: Page) -> Json:
     """List a monitor's keys, each with its latest status"""
-    return managing.listed_keys(caller(), name, page)
+    return keys.listed(caller(), name, page)
+
+
+@blueprint.call("DELETE", f"{MONITOR}/keys", {200: schemas.DeletedKeys}, query={"asked": Retirement})
+def delete_monitor_keys(name: str, asked: Retirement) -> Json:
+    """Delete keys and their histories"""
+    return {"deleted": keys.remove(caller(), name, asked)}
 
 
 @blueprint.call(
@@ -77,5 +84,5 @@ def list_monitor_keys(name: str, page: Page) -> Json:
 )
 def get_monitor_history(name: str, selection: Selection, page: TablePage) -> Json | Response:
     """Read the records in the window, with their verdicts"""
-    table, cursor = reading.history(caller(), name, selection.key, page)
+    table, cursor = reading.history(caller(), name, selection, page)
     return {"items": json_rows(table), "next": cursor} if page.format == "json" else table_out(table, page)

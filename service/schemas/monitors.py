@@ -40,6 +40,7 @@ class Monitor(Reply.from_dict(fields_of(Settings))):  # type: ignore[misc]
     example: ClassVar = {
         "name": "hosts",
         **MonitorSettings.example,
+        "counters": None,
         "distance": None,
         "window": 4096,
         "false_alarm_rate": 0.001,
@@ -65,6 +66,12 @@ class MonitorKey(Reply):
         "episode": 2,
         "checked_at": EXAMPLE_TIME,
     }
+
+
+class DeletedKeys(Reply):
+    deleted = fields.Integer(required=True)
+
+    example: ClassVar = {"deleted": 2}
 
 
 class MonitorReason(Reply):

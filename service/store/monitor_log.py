@@ -11,9 +11,9 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.outliers.history import Batch, History, Watch
 from isopleth.algorithms.outliers.novelty import LEARNED_FROM
-from isopleth.algorithms.outliers.rows import STATUSES, row_type
+from isopleth.algorithms.outliers.rows import STATUSES
 from isopleth.algorithms.outliers.simd.detector import QUIET_RECORDS
-from isopleth.algorithms.outliers.verdicts import is_open
+from isopleth.algorithms.outliers.verdicts import seconds_open
 from isopleth.algorithms.progress import spans
 from isopleth.service.store import codec
 from isopleth.service.store.relations.monitors import monitor_keys as keys
@@ -57,7 +57,7 @@ class MonitorLog:
         """A key's records from the page that holds number `start`, or from the oldest that is kept."""
         first, stop = max(start, tail.learned - self._watch.kept, 0) // PAGE_ROWS, tail.learned // PAGE_ROWS
         stored = [*self._pages(tail.key, first, stop), tail]
-        kind = row_type(self._watch.width)
+        kind = self._watch.row_type
         if self._watch.distance is None:
             return Batch(np.frombuffer(b"".join(page.rows for page in stored), kind))
         tables = (codec.decode([page.records])["records"] for page in stored)
@@ -97,7 +97,7 @@ class MonitorLog:
             summary = {
                 "learned": history.count,
                 "episodes": int(recent["episode"][-1]),
-                "alerting": is_open(recent),
+                "alerting_until": now + seconds if (seconds := seconds_open(recent)) else 0,
                 "status": STATUSES[recent["status"][-1]],
                 "checked_at": now,
                 **_packed(unstored.between((stop - first) * PAGE_ROWS, len(unstored.rows))),

@@ -20,15 +20,17 @@ HEALTHY = {
     "seasonal": lambda rng, size: 10 * daily(size) + rng.normal(size=size),
     "drifting": lambda rng, size: 0.01 * np.arange(size) + rng.normal(size=size),
     "counts": lambda rng, size: rng.poisson(3, size).astype(float),
+    "rare errors": lambda rng, size: rng.poisson(0.02, size).astype(float),
 }
 
 
-def judged(values, seconds=None, window=4096, rate=DEFAULT_RATE, direction="both"):
+def judged(values, seconds=None, window=4096, rate=DEFAULT_RATE, direction="both", counters=()):
     """The rows of one key after `values`, a column for each field, went through a fresh history."""
     values = np.asarray(values, float).reshape(len(values), -1)
     seconds = START + STEP * np.arange(len(values)) if seconds is None else np.asarray(seconds)
-    history = History(Watch(values.shape[1], window, rate, direction))
-    return history.check(Batch(unjudged((seconds * 10**6).astype(np.int64), values)), learn=True).rows
+    history = History(Watch(values.shape[1], window, rate, direction, counters=counters))
+    rows = unjudged((seconds * 10**6).astype(np.int64), values, counters)
+    return history.check(Batch(rows), learn=True).rows
 
 
 def records(values, start=0, **constant):

@@ -178,3 +178,44 @@ def test_a_wider_spread_alerts_once_and_hides_no_later_spike(factor):
         values[1000:] *= factor
         values[1350] = 12 * factor
         assert alerts(judged(values), 1000)[1:] == [1350]
+
+
+@pytest.mark.parametrize("unit", [1, 1 / 60])
+@pytest.mark.parametrize("mean", [0.01, 0.03, 0.1])
+def test_rare_errors_are_quiet_from_the_start_and_hide_no_burst(mean, unit):
+    counts = np.random.default_rng(0).poisson(mean, (20, 1000))
+    counts[:, 990:995] += 8
+    rows = np.array([judged(unit * series) for series in counts])
+    assert np.mean(rows["status"][:, :990] == OUTLIER) < 0.002
+    assert rows["alert"][:, 990].sum() >= 18
+
+
+def test_a_steady_trickle_of_errors_alerts_where_single_ones_do_not():
+    values = np.zeros(1100)
+    values[10:1000:45] = values[1050:] = 1
+    (alert,) = alerts(judged(values))
+    assert 1050 < alert < 1062
+
+
+def test_the_same_spike_on_a_constant_alerts_again():
+    values = np.zeros(300)
+    values[[100, 160]] = 50
+    assert alerts(judged(values)) == [100, 160]
+
+
+def test_a_counter_alerts_when_it_stalls_but_not_for_resets_gaps_or_late_records():
+    steps = 3000 + 50 * noise(1000)
+    steps[900:910] = 0
+    totals = steps.cumsum()
+    for reset in (5, 300, 620):
+        totals[reset:] -= totals[reset] - 700
+    order = np.r_[:400, 401:406, 400, 406:500, 503:600, 700:1000]
+    rows = judged(totals[order], START + STEP * order, rate=1e-4, counters=(0,))
+    assert order[alerts(rows)].tolist() == [900]
+
+
+def test_a_supposed_counter_that_falls_is_watched_as_it_is():
+    values = 50 + noise(300)
+    values[250] = 5
+    rows = judged(values, counters=(0,))
+    assert (alerts(rows), rows["fields"]["value"][250, 0]) == ([250], 5)

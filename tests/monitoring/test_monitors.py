@@ -2,6 +2,7 @@
 
 import io
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from weakref import WeakValueDictionary
 
@@ -66,9 +67,9 @@ def mixed_feed(size):
         cpu = 5 * np.sin(step / 4) + rng.normal() + 40 * (at % 211 == 210)
         zone = "x" if at == size - 50 else "abc"[rng.integers(3)]
         memory = None if at % 53 == 7 else rng.normal()
-        feed.append(
-            {"time": START + 3600 * step, "host": "ab"[at % 2], "cpu": cpu, "memory": memory, "zone": zone}
-        )
+        counts = {"errors": rng.poisson(0.05), "calls_total": 100 * (step % 170) + int(rng.integers(20))}
+        measured = {"cpu": cpu, "memory": memory, "zone": zone, **counts}
+        feed.append({"time": START + 3600 * step, "host": "ab"[at % 2], **measured})
         if at % 41 == 40:
             feed.append(feed[-30 if at % 2 else 0])
     return feed
@@ -79,7 +80,8 @@ def mixed_feed(size):
 )
 def test_verdicts_depend_on_neither_batching_nor_the_process_that_answers(make_api, backend, distance):
     first, second = make_api(worker=False, **backend), make_api(worker=False, **backend)
-    settings = {"fields": ["cpu", "memory"], "key_fields": ["host"], "window": 150, "distance": distance}
+    fields = ["cpu", "memory", "errors", "calls_total"]
+    settings = {"fields": fields, "key_fields": ["host"], "window": 150, "distance": distance}
     feed = mixed_feed(900)
     put(first, "whole", **settings)
     put(first, "pieces", **settings)
@@ -178,6 +180,9 @@ def test_history_holds_the_window_with_each_episodes_start_and_end(each_api):
     assert [{name: row[name] for name in sent[0]} for row in rows] == sent[800:]
     spans = [(row["episode"], row["episode_start"], row["episode_end"]) for row in rows if row["episode"]]
     assert spans == [(1, sent[850]["time"], sent[853]["time"])] * 2 + [(2, sent[990]["time"], None)]
+    first = call(each_api, "GET", f"{PATH}/history?outliers=true&limit=2")
+    rest = call(each_api, "GET", f"{PATH}/history", params={"outliers": "true", "cursor": first["next"]})
+    assert first["items"] + rest["items"] == [row for row in rows if row["episode"]]
     assert len(each_api.get(f"{PATH}/history?format=csv").text.splitlines()) == 206
     assert pq.read_table(io.BytesIO(each_api.get(f"{PATH}/history?format=parquet").content)).num_rows == 205
 
@@ -316,3 +321,65 @@ def test_a_boolean_is_watched_as_one_or_zero(api):
 def test_a_distance_may_use_the_time_field(api):
     put(api, time_field="time", distance=[{"fields": ["time"], "metric": "time"}])
     assert alerts(check(api, records([0] * 60) + records([0], 500))) == [60]
+
+
+@pytest.mark.parametrize(("direction", "expected"), [("both", [200, 280]), ("up", [200]), ("down", [280])])
+def test_direction_applies_to_the_numbers_of_a_distance(api, direction, expected):
+    terms = [
+        {"fields": ["value"], "metric": "euclidean"},
+        {"fields": ["zone"], "metric": "exact", "scale": 0.1},
+    ]
+    put(api, distance=terms, direction=direction)
+    values = noise(400)
+    values[[200, 280, 360]] = 30, -30, 0
+    sent = records(values, zone="a")
+    sent[360]["zone"] = "b"
+    assert sorted({200, 280, 360}.intersection(alerts(check(api, sent)))) == [*expected, 360]
+
+
+def test_a_field_named_total_is_a_counter_and_history_shows_it_as_sent(api):
+    put(api)
+    steps = 3000 + 30 * noise(200)
+    steps[180] = 0
+    sent = [{"time": START + STEP * at, "calls_total": total} for at, total in enumerate(steps.cumsum())]
+    results = check(api, sent)
+    assert {result["status"] for result in results[:32]} == {"insufficient_data"}
+    assert alerts(results) == [180]
+    assert results[180]["reasons"][0].items() >= {"value": 0, "expected": pytest.approx(10, abs=0.1)}.items()
+    assert check(api, sent) == results
+    assert api.table(f"{PATH}/history")["values"][180].as_py() == {"calls_total": sent[180]["calls_total"]}
+    assert put(api)["counters"] == ["calls_total"]
+    assert api.put(PATH, json={"counters": []}).status_code == 409
+
+
+def test_counters_can_be_named(api):
+    for name, counters in (("m", ["value"]), ("none", [])):
+        put(api, name, counters=counters)
+    assert "'value'" in refusal(api, [{"calls_total": 1}])
+    check(api, [{"value": 1, "calls_total": 1}])
+    check(api, [{"calls_total": 1}], "none")
+    assert [shown["counters"] for shown in call(api, "GET", "/v1/monitors")["items"]] == [["value"], None]
+
+
+def test_the_episode_of_a_key_that_falls_silent_lapses_at_the_keys_own_pace(each_api, monkeypatch):
+    put(each_api, key_fields=["host"])
+    brisk = records([0] * 50 + [9], host="brisk")
+    slow = [record | {"host": "daily", "time": START + 86400 * at} for at, record in enumerate(brisk)]
+    check(each_api, brisk + slow)
+    assert call(each_api, "GET", PATH)["alerting"] == 2
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 33 * STEP)
+    assert [key["episode"] for key in call(each_api, "GET", f"{PATH}/keys")["items"]] == [None, 1]
+
+
+def test_deleted_keys_start_afresh_in_every_process(make_api, backend):
+    first, second = make_api(worker=False, **backend), make_api(worker=False, **backend)
+    put(first, key_fields=["host"])
+    for start in (0, 50):
+        check(first, records(noise(50), start, host="a") + records(noise(50), start, host="b"))
+    assert second.delete(f"{PATH}/keys").status_code == 422
+    assert call(second, "DELETE", f"{PATH}/keys?idle=3600") == {"deleted": 0}
+    assert call(second, "DELETE", f"{PATH}/keys?key=a") == {"deleted": 1}
+    results = check(first, records([0], 100, host="a") + records([0], 100, host="b"))
+    assert [result["status"] for result in results] == ["insufficient_data", "normal"]
+    assert len(first.table(f"{PATH}/history")) == 102
+    assert call(second, "DELETE", f"{PATH}/keys?idle=0") == {"deleted": 2}

@@ -16,6 +16,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.servers import eventually, free_port
 from benchmarks.service import Api
+from isopleth.service.operations.monitors import gauges
 from tests.monitoring.series import records
 
 RULES = Path(__file__).parents[2] / "deploy" / "alerts.yml"
@@ -77,8 +78,10 @@ def query(server, expression):
     return []
 
 
-def test_promtool_accepts_the_rules():
-    subprocess.run([program("promtool"), "check", "rules", RULES], check=True, capture_output=True)
+def test_the_rules_fire_as_they_should():
+    subprocess.run(
+        [program("promtool"), "test", "rules", Path(__file__).with_name("alerts_test.yml")], check=True
+    )
 
 
 def test_a_real_range_reply_is_checked_unchanged_and_a_monitors_episode_pages(live, tmp_path):
@@ -133,3 +136,16 @@ def test_metrics_follow_an_episode_from_start_to_end(each_api):
         samples().items()
         >= {("alerts_total", None): 1, ("keys", "normal"): 1, ("records_total", None): 83}.items()
     )
+    each_api.ok("DELETE", "/v1/monitors/m/keys", params={"key": host})
+    assert samples().items() >= {("alerts_total", None): 1, ("records_total", None): 83}.items()
+
+
+def test_a_storm_in_one_monitor_hides_no_alert_of_another(each_api, monkeypatch):
+    monkeypatch.setattr(gauges, "MOST_ALERTING_SERIES", 2)
+    for name, hosts in (("a", "xyz"), ("b", "x")):
+        each_api.ok("PUT", f"/v1/monitors/{name}", json={"key_fields": ["host"]})
+        sent = [record for host in hosts for record in records([0] * 50 + [9], host=host)]
+        each_api.ok("POST", f"/v1/monitors/{name}/checks", json=sent)
+    families = text_string_to_metric_families(each_api.ok("GET", "/metrics").text)
+    (alerting,) = (family for family in families if family.name == "isopleth_monitor_alerting")
+    assert sorted(sample.labels["monitor"] for sample in alerting.samples) == ["a", "a", "b"]

@@ -15,9 +15,14 @@ CAUTIONS[PATTERN] = Caution(15, 0.1, 0.12, 0.2, 0.002)
 cdef Caution WHOLE_CAUTION = Caution(2, 0.1, 0.16, 0.25, 0)
 
 
-cdef inline double _least_reach(Py_ssize_t signal, Py_ssize_t count, double scale) noexcept nogil:
+cdef inline double _least_reach(int signal, Py_ssize_t count, double scale, double blip) noexcept nogil:
     cdef double share = CAUTIONS[signal].least_reach
     if signal == NOVELTY:
         # A short history often sees a new extreme, so there a value must pass the old one by more.
         share = max(share, 0.13 * log(4000.0 / (count + 1)))
-    return share if signal == ROUGHNESS else share * scale
+    if signal == ROUGHNESS:
+        return share
+    if blip and signal in (LEVEL, DAY_MEAN, WEEK_MEAN, PATTERN):
+        # A few blips that happen to fall close together are no change of level or shape.
+        return max(0.2 * blip, max(share, 0.08) * scale)
+    return share * scale

@@ -7,6 +7,7 @@ from libc.stdlib cimport free, llabs, malloc
 from libc.string cimport memcpy
 
 from isopleth.algorithms.indexes.memory cimport address
+from isopleth.algorithms.outliers.simd.blips cimport Blips, blip_surprise, fit_blips
 from isopleth.algorithms.outliers.simd.layout cimport *
 from isopleth.algorithms.outliers.simd.limits cimport Caution, Limits, fit_limits, surprise_of
 from isopleth.algorithms.outliers.simd.scans cimport in_phase, largest, nearest
@@ -18,14 +19,14 @@ QUIET_RECORDS = QUIET
 
 
 cdef struct Fit:
-    # Made every few records, at fixed positions, and kept between calls. Each field's `Limits` follow.
+    # Made every few records, at fixed positions, and kept between calls. `Limits` and `Blips` follow.
     int64_t position
     double interval
     Limits whole[WHOLE_SIGNALS]
 
 
 def fit_bytes(Py_ssize_t width):
-    return sizeof(Fit) + width * SIGNALS * sizeof(Limits)
+    return sizeof(Fit) + width * (SIGNALS * sizeof(Limits) + sizeof(Blips))
 
 
 @cython.final
@@ -34,8 +35,11 @@ cdef class Detector(Window):
 
     cdef Fit* fit
     cdef Limits* limits
+    cdef Blips* blips
     cdef int direction
     cdef double threshold, tests
+    # The most that the signals being weighed may surprise.
+    cdef double ceiling
 
     def __init__(self, int width, int size, double rate, int direction, bint timed, bint compared):
         self.width, self.size, self.direction, self.timed = width, size, direction, timed
@@ -43,17 +47,21 @@ cdef class Detector(Window):
 
     def judge(self, rows, Py_ssize_t held, int64_t first, fresh, bint learn, fit):
         """Fills in `fresh`. `rows[:held]` is the history from position `first`, which `learn` extends."""
-        cdef Py_ssize_t count = len(fresh), index, at
+        cdef Py_ssize_t count = len(fresh), index, at, field
         cdef char* given = <char*>address(fresh)
         assert fresh.dtype == rows.dtype and len(fit) == fit_bytes(self.width) and not self.values
         self.fit = <Fit*>address(fit)
         self.limits = <Limits*>(self.fit + 1)
+        self.blips = <Blips*>(self.limits + self.width * SIGNALS)
         self.open(rows, held, held + (count if learn else 1))
         with nogil:
             for index in range(count):
                 at = held + index * learn
                 self._refit(at, first)
                 memcpy(self.row(at), given + index * self.row_bytes, self.row_bytes)
+                for field in range(self.width):
+                    if self.field(at, field).kind != GAUGE:
+                        self.take_rate(at, field, first + at)
                 self.enter(at, True)
                 self._judge(at)
                 memcpy(given + index * self.row_bytes, self.row(at), self.row_bytes)
@@ -63,13 +71,12 @@ cdef class Detector(Window):
         position -= position % (4 if seen < 128 else 16 if seen < 1024 else QUIET)
         cdef Py_ssize_t stop = position - first, start = max(0, stop - self.size), field, signal, count, row
         cdef double* known = self.scratch + self.stride
-        cdef double value, scale
-        cdef Limits* limits
+        cdef double scale
         if self.fit.position != position:
             self.fit.position, count = position, min(stop - start - 1, 15)
             for row in range(count):
                 known[row] = fabs(self.row(stop - row - 1).time - self.row(stop - row - 2).time)
-            self.fit.interval = largest(known, count, count // 2 + 1) if count > 0 else 0
+            self.interval = self.fit.interval = largest(known, count, count // 2 + 1) if count > 0 else 0
             for signal in range(WHOLE_SIGNALS):
                 count = 0
                 for row in range(start, stop):
@@ -78,26 +85,40 @@ cdef class Detector(Window):
                 scale = 0.15 if signal == TOGETHER else 0  # in spreads
                 fit_limits(&self.fit.whole[signal], known, count, False, scale, self.scratch)
             for field in range(self.width):
-                limits, scale = self.limits + field * SIGNALS, 0
-                for signal in range(VALUE, -1, -1):
-                    count = 0
-                    for row in range(start, stop):
-                        value = known[count] = self.signal(row, field, signal)
-                        count += isfinite(value) != 0
-                    fit_limits(
-                        limits + signal, known, count, signal in (VALUE, LEVEL, ROUGHNESS),
-                        _least_reach(signal, count, scale), self.scratch,
-                    )
-                    # What is minute beside the range of the values is rounding, not news.
-                    if signal == VALUE:
-                        scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1])
-                        scale = max(scale, 1e-6 * fabs(limits[VALUE].centre))
+                self._refit_field(field, start, stop)
         self.interval = self.fit.interval
+
+    cdef void _refit_field(self, Py_ssize_t field, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+        cdef Limits* limits = self.limits + field * SIGNALS
+        cdef Blips* blips = self.blips + field
+        cdef double* known = self.scratch + self.stride
+        cdef double value, scale = 0
+        cdef Py_ssize_t signal, count, row
+        blips[0] = Blips(0, 1)
+        for signal in range(VALUE, -1, -1):
+            count = 0
+            for row in range(start, stop):
+                value = known[count] = self.signal(row, field, signal)
+                count += isfinite(value) != 0
+            fit_limits(
+                limits + signal, known, count, signal in (VALUE, LEVEL, ROUGHNESS),
+                _least_reach(signal, count, scale, blips.size), self.scratch,
+            )
+            if signal == VALUE and limits[VALUE].records_per_peak:
+                # What is minute beside the range of the values is rounding, not news.
+                scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1], 1e-6 * fabs(limits[VALUE].centre))
+                if not limits[VALUE].spread:
+                    blips[0] = fit_blips(
+                        known, count, limits[VALUE].centre, self._one_event(stop - 1, field), self.scratch
+                    )
+
+    cdef double _one_event(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        return 1 / self.usual_seconds() if self.field(at, field).kind == COUNTER and self.interval else 1
 
     cdef void _judge(self, Py_ssize_t at) noexcept nogil:
         cdef Head* row = self.row(at)
         cdef Py_ssize_t field, signal
-        cdef bint known = not isnan(row.signals[COMPARED])
+        cdef bint known = not isnan(row.signals[COMPARED]), learned
         cdef bint ready = known and self.fit.whole[COMPARED].records_per_peak
         row.surprise, row.cause = 0, NO_CAUSE
         self.place_in_time(at)
@@ -105,8 +126,11 @@ cdef class Detector(Window):
             self.field(at, field).expected, self.field(at, field).cause = NAN, NO_CAUSE
             for signal in range(VALUE):
                 self.field(at, field).signals[signal] = NAN
+            learned = self.limits[field * SIGNALS + VALUE].records_per_peak > 0
+            if self.field(at, field).kind == COUNTER and not learned:
+                known = known or not isnan(self.sent(at, field))
             if not isnan(self.field(at, field).value):
-                known, ready = True, ready or self.limits[field * SIGNALS + VALUE].records_per_peak
+                known, ready = True, ready or learned
                 self.measure_sudden(at, field)
                 self._weigh_sudden(at, field)
         self._weigh_whole(at)
@@ -129,7 +153,7 @@ cdef class Detector(Window):
 
     cdef bint _is_new_noise(self, Py_ssize_t at) noexcept nogil:
         # The limits take long to learn a wider spread. Until then its peaks must not alert again and again.
-        cdef Py_ssize_t oldest = max(0, at - self.size), last = at - 1, start, field
+        cdef Py_ssize_t oldest = max(0, at - self.size), last = at - 1, start, calm, field
         cdef Py_ssize_t earliest = max(oldest + QUIET, at - NOISE_REACH)
         cdef bint flagged = False
         while last >= earliest and self.row(last).status != OUTLIER:
@@ -139,10 +163,11 @@ cdef class Detector(Window):
             start -= 1
         if start < earliest or at - last <= QUIET or self.row(at).cause != NO_CAUSE:
             return False
+        calm = max(oldest, start - NOISE_REACH)
         for field in range(self.width):
             if self.field(at, field).cause != NO_CAUSE:
                 flagged = True
-                if not self.is_within_wider_noise(at, field, max(oldest, start - NOISE_REACH), start, last + 1):
+                if not self.is_within_wider_noise(at, field, calm, start, last + 1):
                     return False
         return flagged
 
@@ -164,7 +189,7 @@ cdef class Detector(Window):
         cdef double value = self.signal(at, field, signal), surprise
         if self.direction * (value - limits.centre) < 0:
             return
-        surprise = surprise_of(limits, &CAUTIONS[signal], value) - self.tests
+        surprise = min(surprise_of(limits, &CAUTIONS[signal], value), self.ceiling) - self.tests
         self.row(at).surprise = max(self.row(at).surprise, surprise)
         if surprise >= self.threshold and self.field(at, field).cause == NO_CAUSE:
             self.field(at, field).cause, self.field(at, field).expected = cause, expected
@@ -184,8 +209,12 @@ cdef class Detector(Window):
         cdef const Limits* jumps = self.limits + field * SIGNALS + JUMP
         cdef const Limits* usual = self.limits + field * SIGNALS + VALUE
         cdef const double* x = self.values + field * self.stride
-        cdef double before = x[at] - self.field(at, field).signals[JUMP], offset = x[at] - usual.centre
-        cdef Py_ssize_t index, alike = 0
+        cdef double before = self.level_before(at, field), offset = x[at] - usual.centre
+        cdef double step = min(self.blips[field].size, self._one_event(at, field))
+        cdef Py_ssize_t index, alike = 0, oldest = max(0, at - self.size)
+        self.ceiling = INFINITY
+        if step and offset:
+            self.ceiling = blip_surprise(x + oldest, at - oldest, x[at], usual.centre, step)
         # Coming back to the usual level is not a second incident.
         cdef bint recovers = fabs(before - usual.centre) > 4 * max(fabs(offset), 1.5 * usual.spread)
         for index in range(self.day_count):
@@ -203,6 +232,7 @@ cdef class Detector(Window):
 
     cdef void _weigh_lasting(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
         cdef double centre = self.limits[field * SIGNALS + VALUE].centre
+        self.ceiling = INFINITY
         if self._lasts(at, field, LEVEL, VALUE):
             self._weigh(at, field, LEVEL, BY_LEVEL, centre)
         if self._lasts(at, field, DAY_MEAN, DAY):
@@ -210,7 +240,8 @@ cdef class Detector(Window):
         if self._lasts(at, field, WEEK_MEAN, WEEK):
             self._weigh_season(at, field, WEEK_MEAN, BY_LEVEL, self.same_week, self.week_count)
         if not self.direction:
-            self._weigh(at, field, ROUGHNESS, BY_RHYTHM, centre)
+            if self.blips[field].share > 0.25:
+                self._weigh(at, field, ROUGHNESS, BY_RHYTHM, centre)
             self._weigh(at, field, PATTERN, BY_RHYTHM, centre)
 
     cdef bint _lasts(self, Py_ssize_t at, Py_ssize_t field, int mean, int signal) noexcept nogil:

@@ -36,6 +36,11 @@ cdef enum:
     BY_COMBINATION
     BY_DISTANCE
 
+cdef enum:
+    GAUGE
+    COUNTER  # its value is a rate, and the row ends with every field as it was sent
+    NO_COUNTER  # it was taken for one, but this key's first records fell
+
 
 cdef struct Head:
     int64_t time
@@ -53,6 +58,7 @@ cdef struct Field:
     double expected
     float signals[VALUE]
     uint8_t cause
+    uint8_t kind
 
 
 cdef inline Field* fields_of(Head* row) noexcept nogil:

@@ -9,6 +9,7 @@ cdef enum:
     PATTERN_REACH = 1024
     GAP_INTERVALS = 10
     NOISE_REACH = 1024
+    COUNTER_TRIAL = 12
     # An episode ends after this many records with no outlier. No signal spans more, and no limits are older.
     QUIET = 32
 
@@ -32,7 +33,7 @@ cdef class Window:
 
     cdef int open(self, rows, Py_ssize_t held, Py_ssize_t capacity) except -1:
         self.rows, self.row_bytes, self.stride = <char*>address(rows), rows.itemsize, capacity + 16
-        assert <size_t>self.row_bytes == sizeof(Head) + self.width * sizeof(Field) and len(rows) >= capacity
+        assert <size_t>self.row_bytes >= sizeof(Head) + self.width * sizeof(Field) and len(rows) >= capacity
         cdef Py_ssize_t at, numbers = (2 * self.width + 5) * self.stride + 3 * self.width + 64
         self.values = <double*>malloc(numbers * sizeof(double))
         if not self.values:
@@ -67,6 +68,40 @@ cdef class Window:
             if smoothed:
                 self.smooth[field * self.stride + at] = _sum_of_four(x - 3) / 4 if at >= 3 else NAN
 
+    cdef inline double sent(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        return (<double*>self.field(at, self.width))[field]
+
+    cdef void take_rate(self, Py_ssize_t at, Py_ssize_t field, int64_t position) noexcept nogil:
+        # A key's first records tell whether the field is a counter. One reset among them is allowed.
+        cdef Field* measured = self.field(at, field)
+        cdef Py_ssize_t row, falls = 0
+        measured.value = NAN
+        if position < COUNTER_TRIAL:
+            return
+        measured.kind = self.field(at - 1, field).kind
+        if position == COUNTER_TRIAL:
+            for row in range(at - COUNTER_TRIAL + 1, at + 1):
+                falls += (self.sent(row, field) - self.sent(row - 1, field)) * self._seconds(row - 1, row) < 0
+            measured.kind = COUNTER if falls < 2 else NO_COUNTER
+        measured.value = self._rate(at, field) if measured.kind == COUNTER else self.sent(at, field)
+
+    cdef double _rate(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        # Since the record before it in time. It is unknown after a reset, or a gap that may hide one.
+        cdef double seconds = INFINITY, before = NAN, rate
+        cdef Py_ssize_t row
+        for row in range(max(0, at - min(self.size, <Py_ssize_t>QUIET)), at):
+            if 0 < self._seconds(row, at) <= seconds and not isnan(self.sent(row, field)):
+                seconds, before = self._seconds(row, at), self.sent(row, field)
+        rate = (self.sent(at, field) - before) / seconds
+        return rate if 0 <= rate < INFINITY and seconds <= GAP_INTERVALS * self.usual_seconds() else NAN
+
+    cdef inline double _seconds(self, Py_ssize_t earlier, Py_ssize_t later) noexcept nogil:
+        # Without times, each record counts as a second.
+        return (self.row(later).time - self.row(earlier).time) / 1e6 if self.timed else later - earlier
+
+    cdef inline double usual_seconds(self) noexcept nogil:
+        return self.interval / 1e6 if self.timed else 1
+
     cdef void place_in_time(self, Py_ssize_t at) noexcept nogil:
         cdef Head* row = self.row(at)
         cdef Py_ssize_t oldest = max(0, at - self.size), index, count = 0
@@ -98,10 +133,13 @@ cdef class Window:
         # After a gap, a drifting value is new without being news.
         if twin >= 0 and at >= 8 and not (self.after_gap or isnan(x[at - 1])):
             signals[NOVELTY] = x[at] - x[twin]
-        if self.row(at).run >= 4:
-            signals[JUMP] = x[at] - _median(x[at - 1], x[at - 2], x[at - 3])
+        signals[JUMP] = x[at] - self.level_before(at, field)
         signals[DAY] = _least_offset(x, at, self.same_day, self.day_count, 2)
         signals[WEEK] = _least_offset(x, at, self.same_week, self.week_count, 1)
+
+    cdef double level_before(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        cdef const double* x = self.values + field * self.stride
+        return _median(x[at - 1], x[at - 2], x[at - 3]) if self.row(at).run >= 4 else NAN
 
     cdef void measure_lasting(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
         # None looks back past a gap or a sudden outlier, or one spike would be reported for a whole span.
@@ -159,7 +197,8 @@ cdef class Window:
     ) noexcept nogil:
         # Whether steps have been wider since `settled` than in [calm, change), and account for this record.
         cdef const double* x = self.values + field * self.stride
-        cdef double step = self._mean_step(x + settled, at - settled), level = _mean(x + settled, at - settled)
+        cdef double step = self._mean_step(x + settled, at - settled)
+        cdef double level = _mean(x + settled, at - settled)
         cdef double lately = self._mean_step(x + at - ROUGHNESS_SPAN, ROUGHNESS_SPAN)
         return (
             step > 1.4 * self._mean_step(x + calm, change - calm)

@@ -18,10 +18,10 @@ from isopleth.algorithms.options import option
 from isopleth.algorithms.outliers.history import Batch, History
 from isopleth.algorithms.outliers.verdicts import verdict_columns
 from isopleth.service.context import Caller
-from isopleth.service.json_text import to_json
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.monitors.finding import Monitor, find, is_current
-from isopleth.service.operations.monitors.layout import LONGEST_KEY, Layout, Reader
+from isopleth.service.operations.monitors.keys import stored_key
+from isopleth.service.operations.monitors.layout import Layout, Reader
 from isopleth.service.store.database import after_commit, lock
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitors
@@ -167,11 +167,3 @@ def _by_key(arrivals: Arrivals) -> tuple[dict[str, Batch], np.ndarray | None]:
     order, ends = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
     grouped, keys = arrivals.batch.take(order), map(stored_key, coded.dictionary.to_pylist())
     return dict(zip(keys, map(grouped.between, [0, *ends], ends), strict=True)), order
-
-
-def stored_key(key: str | None) -> str:
-    if key and len(key) > LONGEST_KEY:
-        raise InputError(
-            f"A key has at most {LONGEST_KEY} characters, unlike {key!r:.60}.", field="key_fields"
-        )
-    return to_json(key).decode()

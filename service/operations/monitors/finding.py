@@ -22,6 +22,9 @@ class Settings:
     fields: tuple[str, ...] | None = option(
         "The numbers to watch. Without this or `distance`, every number of the first records.", None
     )
+    counters: tuple[str, ...] | None = option(
+        "The fields that are running totals, watched by their rate. If omitted, those named `*_total`.", None
+    )
     time_field: str | None = option(
         "When a record was measured. Found in the first records if omitted.", None
     )
@@ -44,7 +47,9 @@ class Monitor:
     def watch(self, layout: Layout) -> Watch:
         settings = self.row.settings
         limits = settings["window"], settings["false_alarm_rate"], settings["direction"]
-        return Watch(len(layout.fields), *limits, layout.time_field is not None, layout.distance)
+        return Watch(
+            len(layout.fields), *limits, layout.time_field is not None, layout.distance, layout.counter_places
+        )
 
 
 def look_up(connection: Connection, caller: Caller, name: str) -> Monitor | None:

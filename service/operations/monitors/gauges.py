@@ -2,35 +2,40 @@
 
 import orjson
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from sqlalchemy import func, select
+from sqlalchemy import Select, func, select
 
 from isopleth.algorithms.outliers.rows import STATUSES
 from isopleth.service.context import Service
+from isopleth.service.operations.monitors.keys import is_alerting
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitors
 
 # A fleet may have many keys, so only those in an episode get a series of their own.
 MOST_ALERTING_SERIES = 1000
 NAMED = monitors.c.team, monitors.c.name
-TOTALS = (
-    select(
-        *NAMED,
-        func.sum(keys.c.learned),
-        func.sum(keys.c.episodes),
-        func.max(keys.c.checked_at),
-        func.count().filter(keys.c.alerting),
-        *(func.count().filter(keys.c.status == status) for status in STATUSES),
+OWNS = monitors.c.id == keys.c.monitor
+
+
+def _totals() -> Select:
+    return (
+        select(
+            *NAMED,
+            monitors.c.deleted_records + func.coalesce(func.sum(keys.c.learned), 0),
+            monitors.c.deleted_episodes + func.coalesce(func.sum(keys.c.episodes), 0),
+            func.max(keys.c.checked_at),
+            func.count().filter(is_alerting()),
+            *(func.count().filter(keys.c.status == status) for status in STATUSES),
+        )
+        .join_from(monitors, keys, OWNS, isouter=True)
+        .group_by(monitors.c.id)
     )
-    .join_from(monitors, keys, monitors.c.id == keys.c.monitor, isouter=True)
-    .group_by(*NAMED)
-)
-ALERTING = (
-    select(*NAMED, keys.c.key)
-    .join_from(monitors, keys, monitors.c.id == keys.c.monitor)
-    .where(keys.c.alerting)
-    .order_by(*NAMED, keys.c.key)
-    .limit(MOST_ALERTING_SERIES)
-)
+
+
+def _alerting() -> Select:
+    """The limit is each monitor's own, so that a storm in one hides nothing of another."""
+    place = func.row_number().over(partition_by=keys.c.monitor, order_by=keys.c.key).label("place")
+    found = select(*NAMED, keys.c.key, place).join_from(monitors, keys, OWNS).where(is_alerting()).subquery()
+    return select(found.c.team, found.c.name, found.c.key).where(found.c.place <= MOST_ALERTING_SERIES)
 
 
 def metrics(service: Service) -> list[Metric]:
@@ -49,12 +54,12 @@ def metrics(service: Service) -> list[Metric]:
     states = gauge("keys", "Keys by the status of their latest record.", "status")
     alerting = gauge("alerting", "1 for each key in an episode.", "key")
     with service.database.read() as connection:
-        for team, name, *numbers in connection.execute(TOTALS):
+        for team, name, *numbers in connection.execute(_totals()):
             for family, number in zip(totals, numbers, strict=False):
-                if number is not None or family.type == "counter":
-                    family.add_metric([team, name], float(number or 0))
+                if number is not None:
+                    family.add_metric([team, name], float(number))
             for status, number in zip(STATUSES, numbers[len(totals) :], strict=True):
                 states.add_metric([team, name, status], number)
-        for team, name, key in connection.execute(ALERTING):
+        for team, name, key in connection.execute(_alerting()):
             alerting.add_metric([team, name, orjson.loads(key) or ""], 1)
     return [*totals, states, alerting]

@@ -21,7 +21,6 @@ from isopleth.service.tables import cells, names, text
 Reader = Callable[[pa.Schema | None], pa.Table]
 TIME_NAMES = ("time", "timestamp", "@timestamp", "ts", "datetime", "date")
 MOST_FIELDS = 256
-LONGEST_KEY = 256
 
 
 @dataclass(frozen=True)
@@ -35,6 +34,7 @@ class Layout:
     flags: list[str]
     # The other columns of the first records, if the fields were found there; else None.
     ignored: list[str] | None
+    counters: list[str] | None = None
 
     @classmethod
     def of(cls, settings: Json, first: pa.Table) -> "Layout":
@@ -53,12 +53,18 @@ class Layout:
         compared |= {name: "text" for name in keys if name in compared}
         compared |= {time_field: "time"} if time_field and time_field in compared else {}
         fields = [name for name in named if compared.get(name, "number") == "number"]
-        if named or terms:
-            flags = [name for name in fields if kinds.get(name) == "boolean"]
-            return cls(fields, time_field, keys, terms, compared, flags, None)
-        fields = _number_fields(spare, first)
-        ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
-        return cls(fields, time_field, keys, None, {}, [], ignored)
+        flags, ignored = [name for name in fields if kinds.get(name) == "boolean"], None
+        if not (named or terms):
+            fields = _number_fields(spare, first)
+            ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
+        counters = [name for name in fields if name.endswith("_total")]
+        if settings.get("counters") is not None:
+            counters = [names.require(name, fields, "counters") for name in settings["counters"]]
+        return cls(fields, time_field, keys, terms, compared, flags, ignored, counters)
+
+    @cached_property
+    def counter_places(self) -> tuple[int, ...]:
+        return tuple(map(self.fields.index, self.counters or ()))
 
     @cached_property
     def expected(self) -> pa.Schema:
@@ -79,10 +85,11 @@ class Layout:
         for index, name in enumerate(self.fields):
             column = records[name].cast(pa.float64()) if name in self.flags else records[name]
             values[:, index] = column.to_numpy()
+        rows = unjudged(times, values, self.counter_places)
         if not self.distance:
-            return Batch(unjudged(times, values))
+            return Batch(rows)
         schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in self.compared.items()])
-        return Batch(unjudged(times, values), records.select(schema.names).cast(schema, safe=False))
+        return Batch(rows, records.select(schema.names).cast(schema, safe=False))
 
     def keys(self, records: pa.Table) -> pa.Array:
         """Each record's key as text. Several fields are joined by slashes, with their own slashes escaped."""

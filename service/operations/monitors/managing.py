@@ -13,6 +13,7 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors.finding import Monitor, Settings, find, look_up
+from isopleth.service.operations.monitors.keys import is_alerting, release
 from isopleth.service.operations.monitors.layout import MOST_FIELDS
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store.database import clock, lock
@@ -23,7 +24,7 @@ from isopleth.service.store.relations.monitors import monitor_pages, monitors
 LONGEST_NAME = 200
 MOST_HELD_VALUES = 2_000_000
 # The settings that decide what the stored records mean.
-COLUMN_SETTINGS = ("fields", "distance", "time_field", "key_fields")
+COLUMN_SETTINGS = ("fields", "counters", "distance", "time_field", "key_fields")
 
 
 def put(caller: Caller, name: str, asked: Settings, distance: str | list[Json] | None) -> bool:
@@ -60,15 +61,19 @@ def _check(name: str, asked: Settings, distance: str | list[Json] | None) -> Non
 
 
 def _refuse_other_columns(monitor: Monitor, settings: Json) -> None:
-    for name in COLUMN_SETTINGS if monitor.layout else ():
-        if (settings[name] or None) not in (
-            monitor.row.settings[name] or None,
-            monitor.row.layout[name] or None,
-        ):
+    for name, settled in _settled(monitor.row).items():
+        asked = settings[name] or None
+        # Naming no counters is not the same as leaving them to be found.
+        drops_counters = name == "counters" and settings[name] == [] and settled
+        if drops_counters or asked not in (monitor.row.settings.get(name) or None, settled):
             detail = (
                 f"This monitor holds records, so {name} cannot change. Delete it first, or use another name."
             )
             raise Problem(409, "monitor_holds_records", detail, {name: [detail]})
+
+
+def _settled(row: Row) -> Json:
+    return {name: row.layout.get(name) or None for name in COLUMN_SETTINGS} if row.layout else {}
 
 
 def described(caller: Caller, name: str) -> Json:
@@ -83,30 +88,11 @@ def listed(caller: Caller, page: Page) -> Json:
 
 
 def _shown(connection: Connection, row: Row) -> Json:
-    totals = select(func.sum(keys.c.learned), func.count(), func.count().filter(keys.c.alerting))
+    totals = select(func.sum(keys.c.learned), func.count(), func.count().filter(is_alerting()))
     records, key_count, alerting = connection.execute(totals.where(keys.c.monitor == row.id)).one()
-    settled = {name: row.layout[name] or None for name in COLUMN_SETTINGS} if row.layout else {}
-    counts = {"records": int(records or 0), "keys": key_count, "alerting": alerting}
-    return {"name": row.name, **row.settings, **settled, **counts, "created_at": moment(row.created_at)}
-
-
-def listed_keys(caller: Caller, name: str, page: Page) -> Json:
-    query = select(
-        keys.c.key, keys.c.learned, keys.c.status, keys.c.alerting, keys.c.episodes, keys.c.checked_at
-    )
-    with caller.database.read() as connection:
-        query = query.where(keys.c.monitor == find(connection, caller, name).row.id)
-        return page_of(connection, query, keys.c.key, page, _shown_key)
-
-
-def _shown_key(row: Row) -> Json:
-    state = {"status": row.status, "episode": row.episodes if row.alerting else None}
-    return {
-        "key": orjson.loads(row.key),
-        "records": row.learned,
-        **state,
-        "checked_at": moment(row.checked_at),
-    }
+    settings = dict.fromkeys(COLUMN_SETTINGS) | row.settings | _settled(row)
+    counts = {"records": int(records or 0) + row.deleted_records, "keys": key_count, "alerting": alerting}
+    return {"name": row.name, **settings, **counts, "created_at": moment(row.created_at)}
 
 
 def remove(caller: Caller, name: str) -> None:
@@ -115,8 +101,4 @@ def remove(caller: Caller, name: str) -> None:
         monitor_id = find(connection, caller, name).row.id
         for column in (monitor_pages.c.monitor, keys.c.monitor, monitors.c.id):
             connection.execute(delete(column.table).where(column == monitor_id))
-    cache = caller.service.cache
-    for entry in cache.listed():
-        if entry[:2] == ("monitor", monitor_id):
-            cache.drop(entry)
-    caller.database.reclaim()
+    release(caller, monitor_id)

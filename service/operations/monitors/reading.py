@@ -12,11 +12,11 @@ from isopleth.algorithms.columns import TIME
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.options import option
 from isopleth.algorithms.outliers.history import Batch
-from isopleth.algorithms.outliers.rows import row_type
+from isopleth.algorithms.outliers.rows import OUTLIER, as_sent, row_type
 from isopleth.algorithms.outliers.verdicts import episode_spans, verdict_columns
 from isopleth.service.context import Caller
-from isopleth.service.operations.monitors.checking import stored_key
 from isopleth.service.operations.monitors.finding import find
+from isopleth.service.operations.monitors.keys import stored_key
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitor_keys as keys
@@ -27,9 +27,10 @@ MOST_EXPORTED_VALUES = 5_000_000
 @dataclass(frozen=True)
 class Selection:
     key: str | None = option("Only this key's records.", None)
+    outliers: bool = option("Only the outliers.", False)
 
 
-def history(caller: Caller, name: str, key: str | None, page: TablePage) -> tuple[pa.Table, str | None]:
+def history(caller: Caller, name: str, asked: Selection, page: TablePage) -> tuple[pa.Table, str | None]:
     """The page, or for other formats than JSON the whole table, and the next cursor.
 
     A cursor is a record's number and its key, so it stays in place while the window rolls on.
@@ -42,24 +43,30 @@ def history(caller: Caller, name: str, key: str | None, page: TablePage) -> tupl
         query = select(keys.c.key, keys.c.learned).where(
             keys.c.monitor == monitor.row.id, keys.c.key >= first_key
         )
-        query = query if key is None else query.where(keys.c.key == stored_key(key))
-        query = query.order_by(keys.c.key).limit(page.limit + 1 if is_paged else None)
-        found = connection.execute(query).all()
+        query = query if asked.key is None else query.where(keys.c.key == stored_key(asked.key))
+        if asked.outliers:
+            query = query.where(keys.c.episodes > 0)
+        elif is_paged:
+            query = query.limit(page.limit + 1)
+        found = connection.execute(query.order_by(keys.c.key)).all()
         if not (found and monitor.layout):
             return _empty(), None
         watch, fields = monitor.watch(monitor.layout), monitor.layout.fields
-        if not is_paged:
+        if not (is_paged or asked.outliers):
             _refuse_large(found, watch.window, len(fields) + len(monitor.layout.compared))
         log, room = MonitorLog(connection, monitor.row.id, watch), page.limit
         tables: list[pa.Table] = []
         for tail in (tail for row in found for tail in log.tails([row.key])):
             held = log.read(tail, 0)
-            oldest = max(
-                tail.learned - min(watch.window, len(held.rows)), start if tail.key == first_key else 0
-            )
-            table = _table(orjson.loads(tail.key), held, fields)[len(held.rows) - tail.learned + oldest :]
+            numbers = np.arange(tail.learned - len(held.rows), tail.learned)
+            shown = numbers >= max(tail.learned - watch.window, start if tail.key == first_key else 0)
+            if asked.outliers:
+                shown &= held.rows["status"] == OUTLIER
+            if not shown.any():
+                continue
+            table = _table(orjson.loads(tail.key), held, fields).filter(shown)
             if is_paged and len(table) > room:
-                return pa.concat_tables([*tables, table[:room]]), f"{oldest + room}:{tail.key}"
+                return pa.concat_tables([*tables, table[:room]]), f"{numbers[shown][room]}:{tail.key}"
             tables.append(table)
             room -= len(table)
         return pa.concat_tables(tables) if tables else _empty(), None
@@ -77,7 +84,7 @@ def _refuse_large(found: Sequence[Row], window: int, width: int) -> None:
 
 def _table(key: str | None, held: Batch, fields: list[str]) -> pa.Table:
     times = pa.array(held.rows["time"], TIME)
-    numbers = held.rows["fields"]["value"].T
+    numbers = as_sent(held.rows).T
     values = {name: pa.array(x, from_pandas=True) for name, x in zip(fields, numbers, strict=True)}
     if held.records is not None:
         values |= {name: held.records[name].combine_chunks() for name in held.records.column_names[:-1]}

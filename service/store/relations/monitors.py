@@ -1,6 +1,6 @@
 """Monitors. A key's log is its full pages, which never change, and then the tail in its own row."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Column, Double, LargeBinary, Table, Text, UniqueConstraint
 
 from isopleth.service.store.relations import metadata
 
@@ -14,6 +14,9 @@ monitors = Table(
     Column("layout", JSON),  # the columns, once the first records have settled them
     Column("revision", BigInteger, nullable=False),  # counts the changes to both
     Column("created_at", Double, nullable=False),
+    # Of the keys that were deleted, so that the totals never fall.
+    Column("deleted_records", BigInteger, nullable=False, server_default="0"),
+    Column("deleted_episodes", BigInteger, nullable=False, server_default="0"),
     UniqueConstraint("team", "name"),
 )
 
@@ -25,7 +28,7 @@ monitor_keys = Table(
     Column("key", Text, primary_key=True),  # as JSON, which can hold any text
     Column("learned", BigInteger, nullable=False),
     Column("episodes", BigInteger, nullable=False),
-    Column("alerting", Boolean, nullable=False),
+    Column("alerting_until", Double, nullable=False, server_default="0"),  # when its open episode lapses
     Column("status", Text, nullable=False),
     Column("checked_at", Double, nullable=False),
     Column("rows", LargeBinary, nullable=False),

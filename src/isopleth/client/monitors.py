@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from isopleth.client.frames import Records, to_frame
 from isopleth.client.resource import Resource
+from isopleth.client.transport import Json
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,5 +17,14 @@ class Monitor(Resource):
         """Judge the records in order and, with `learn`, remember them."""
         return self._transport.results(f"{self.path}/checks", records, {"learn": learn, **reading})
 
-    def history(self, key: str | None = None) -> "pd.DataFrame":
-        return to_frame(self._transport.table(f"{self.path}/history", {"key": key}))
+    def history(self, key: str | None = None, *, outliers: bool = False) -> "pd.DataFrame":
+        return to_frame(self._transport.table(f"{self.path}/history", {"key": key, "outliers": outliers}))
+
+    def keys(self) -> list[Json]:
+        return self._transport.items(f"{self.path}/keys")
+
+    def delete_keys(self, key: str | None = None, *, idle: float | None = None) -> int:
+        """Deletes one key, or those that have been `idle` for that many seconds, and tells how many."""
+        return self._transport.json("DELETE", f"{self.path}/keys", query={"key": key, "idle": idle})[
+            "deleted"
+        ]

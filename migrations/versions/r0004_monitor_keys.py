@@ -1,0 +1,16 @@
+"""A monitor's open episodes lapse, and its keys can be deleted."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    for name in ("deleted_records", "deleted_episodes"):
+        op.add_column("monitors", sa.Column(name, sa.BigInteger, nullable=False, server_default="0"))
+    op.add_column("monitor_keys", sa.Column("alerting_until", sa.Double, nullable=False, server_default="0"))
+    # A key's pace is not known here, so it gets what a daily one would, until its next record.
+    op.execute("UPDATE monitor_keys SET alerting_until = checked_at + 32 * 86400 WHERE alerting")
+    op.drop_column("monitor_keys", "alerting")
