@@ -83,6 +83,10 @@ class Comparer(ABC):
     def nanoseconds(self, references: Payload) -> float:
         """The rough cost of one pair: it orders the parts and estimates a fit's time."""
 
+    def measured_share(self, rows: int) -> float:
+        """For the plan: the rough share of all pairs that the bounds leave to be measured in full."""
+        return 1.0
+
     def filter_name(self, cutoff: float) -> str | None:
         """For the plan: the index behind the kernel's `shortlist` at this cutoff, if one applies."""
         return None

@@ -3,6 +3,8 @@
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
+from isopleth.algorithms.distances.stirring cimport stirred
+
 import numpy as np
 
 
@@ -39,12 +41,6 @@ def unit_rows(const double[:, ::1] matrix):
             for column in range(width):
                 out[row, column] = out[row, column] * length + 0.0
     return result
-
-
-cdef inline uint64_t stirred(uint64_t state) noexcept nogil:
-    state = (state ^ (state >> 30)) * 0xBF58476D1CE4E5B9ULL
-    state = (state ^ (state >> 27)) * 0x94D049BB133111EBULL
-    return state ^ (state >> 31)
 
 
 def hash_words(const int64_t[::1] words, int64_t[::1] hashes):

@@ -1,6 +1,6 @@
 """Reads records as series: several number fields are one series, and each vector field is an attribute."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -21,6 +21,7 @@ from isopleth.algorithms.distances.values import (
 from isopleth.algorithms.errors import InputError
 
 MOST_STEPS = 100_000
+UNPRUNED_ROWS = 100
 
 
 def attributes(columns: pa.Table) -> list[Ragged]:
@@ -82,11 +83,25 @@ def scaled_steps(columns: pa.Table, learned: Learned) -> Ragged:
     return _finite(Ragged(series.offsets, scaled(series.values, learned)), columns.schema.names)
 
 
+def by_length(series: Ragged) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each length above 0: the records that have it, and their steps' positions as records x steps."""
+    lengths = np.diff(series.offsets)
+    order = np.argsort(lengths)
+    for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
+        if len(rows) and lengths[rows[0]]:
+            yield rows, series.offsets[rows, None] + np.arange(lengths[rows[0]])
+
+
 def in_order(series: Ragged) -> Ragged:
     """Each record's steps sorted by value, for metrics to which their order is nothing."""
-    return Ragged(
-        series.offsets, series.values[np.lexsort((*series.values.T[::-1], row_numbers(series.offsets)))]
-    )
+    ordered = np.empty_like(series.values)
+    for _, steps in by_length(series):
+        if ordered.shape[1] == 1:
+            ordered[:, 0][steps] = np.sort(series.values[:, 0][steps])
+        else:
+            order = np.lexsort([attribute[steps] for attribute in series.values.T[::-1]])
+            ordered[steps] = series.values.take(steps[:, :1] + order, axis=0)
+    return Ragged(series.offsets, ordered)
 
 
 def per_record(ufunc: np.ufunc, series: Ragged) -> np.ndarray:
@@ -113,6 +128,8 @@ class RunComparer(Comparer):
     kernel: Callable[..., Kernel]
     settings: tuple[Any, ...]
     cost: Callable[[float], float]
+    # The share of the pairs that pass the bounds falls as this power of the number of records.
+    pruning: float = 0.0
 
     def prepare(self, references: Payload) -> Callable[[Payload], Kernel]:
         return lambda queries: self.kernel(queries[0], references[0], *self.settings)
@@ -120,6 +137,9 @@ class RunComparer(Comparer):
     def nanoseconds(self, references: Payload) -> float:
         runs = cast(Ragged, references[0])
         return 10 + self.cost(len(runs.values) / max(len(runs), 1))
+
+    def measured_share(self, rows: int) -> float:
+        return (UNPRUNED_ROWS / max(rows, UNPRUNED_ROWS)) ** self.pruning
 
     def part(
         self, runs: Ragged, coordinates: np.ndarray | None = None, geometry: Geometry | None = None

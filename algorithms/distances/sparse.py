@@ -5,16 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.distances.merging import SparseGaps
 from isopleth.algorithms.distances.points import Geometry, Norm, Part, Ragged
 from isopleth.algorithms.distances.rowwise import hash_words
 from isopleth.algorithms.distances.series import RunComparer, lower_bound, per_record
+from isopleth.algorithms.distances.simd.sparse_gaps import SparseGaps
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import Bags, counted, item_bags, pooled
 from isopleth.algorithms.distances.values import LARGEST, block, row_numbers, too_large, valid, whole
 
 BOUNDING_KEYS = 15
-NANOSECONDS_PER_KEY = 6
 
 
 def has_dicts(columns: pa.Table) -> bool:
@@ -70,10 +69,11 @@ def gaps_part(vectors: Bags, present: np.ndarray, keys: np.ndarray, geometry: Ge
     if geometry.norm in (Norm.SUM, Norm.SQUARES):
         power = 1 if geometry.norm == Norm.SUM else 2
         lengths = np.bincount(rows, sizes**power, len(present)) ** (1 / power)
+        key_nanoseconds = 0.3
     else:
-        lengths = _largest(rest)
+        lengths, key_nanoseconds = _largest(rest), 6
     entries = Ragged(vectors.offsets, np.column_stack([vectors.ids.astype(np.float64), vectors.counts]))
-    comparer = RunComparer(SparseGaps, (geometry,), lambda length: NANOSECONDS_PER_KEY * length)
+    comparer = RunComparer(SparseGaps, (geometry,), lambda length: key_nanoseconds * length)
     part = comparer.part(entries, *lower_bound(np.column_stack([common, lengths]), geometry, present))
     return replace(part, present=present)
 

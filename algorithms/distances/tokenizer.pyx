@@ -4,25 +4,20 @@ import numpy as np
 
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 
+from isopleth.algorithms.distances.stirring cimport stirred
 from isopleth.algorithms.distances.token_table cimport TokenTable, insert, reset, slots_for
 
 cdef uint8_t[256] IN_WORD = [byte > 127 or chr(byte).isalnum() for byte in range(256)]
 
 
-cdef inline uint64_t mixed(uint64_t state) noexcept nogil:
-    state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9ULL
-    state = (state ^ state >> 27) * 0x94D049BB133111EBULL
-    return state ^ state >> 31
-
-
 cdef inline uint64_t token_id(const uint8_t* text, Py_ssize_t length) noexcept nogil:
-    cdef uint64_t state = mixed(length), chunk = 0
+    cdef uint64_t state = stirred(length), chunk = 0
     cdef Py_ssize_t i
     for i in range(length):
         chunk = chunk << 8 | text[i]
         if i & 7 == 7:
-            state, chunk = mixed(state ^ chunk), 0
-    return mixed(state ^ chunk) >> 1
+            state, chunk = stirred(state ^ chunk), 0
+    return stirred(state ^ chunk) >> 1
 
 
 def whole(const int64_t[::1] offsets, const uint8_t[::1] text):

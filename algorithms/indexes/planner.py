@@ -53,7 +53,11 @@ def plan(points: Points, max_distance: float, rows: int) -> dict[str, Any]:
         return named
     parts = [with_kernel(part) if is_wide(part) else part for part in points.parts]
     width = sum(part.coordinates.shape[1] for part in parts if not part.comparer)
-    kernels = sum(part.comparer.nanoseconds(part.payload) for part in parts if part.comparer)
+    kernels = sum(
+        part.comparer.nanoseconds(part.payload) * part.comparer.measured_share(rows)
+        for part in parts
+        if part.comparer
+    )
     pruned = 0 < width <= PRUNING_WIDTH
     if pruned and (not kernels or max_distance < math.inf):
         return named

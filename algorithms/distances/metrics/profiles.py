@@ -14,7 +14,7 @@ from isopleth.algorithms.distances.metrics.series import SeriesMetric
 from isopleth.algorithms.distances.points import Geometry, Part
 from isopleth.algorithms.distances.rowwise import unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, centre_and_spread, learn_scaling, scaled
-from isopleth.algorithms.distances.series import separate
+from isopleth.algorithms.distances.series import by_length, separate
 from isopleth.algorithms.distances.values import coordinate_part, screened
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.options import option
@@ -52,14 +52,13 @@ class Profile(SeriesMetric, Standardizing):
     def _profiles(self, columns: pa.Table, learned: Learned) -> np.ndarray:
         blocks = []
         for attribute, series in enumerate(separate(columns)):
-            values, lengths = series.values[:, 0], np.diff(series.offsets)
+            values = series.values[:, 0]
             if "units" in learned:
                 values = values / learned["units"][attribute]
             blocks.append(np.full((len(series), self.size), np.nan))
-            order = np.argsort(lengths)
-            for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-                if len(rows) and (length := lengths[rows[0]]) >= self.fewest_steps:
-                    blocks[-1][rows] = self.profile(values[series.offsets[rows, None] + np.arange(length)])
+            for rows, steps in by_length(series):
+                if steps.shape[1] >= self.fewest_steps:
+                    blocks[-1][rows] = self.profile(values[steps])
         return np.hstack(blocks)
 
     @property

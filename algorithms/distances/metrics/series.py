@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.distances.globe import EARTH_RADIUS, check_degrees, check_field_order, unit_vectors
-from isopleth.algorithms.distances.merging import KolmogorovSmirnov
+from isopleth.algorithms.distances.kolmogorov import KolmogorovSmirnov
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
 from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.scaling import Standardize
@@ -61,7 +61,7 @@ class Dtw(SeriesMetric, Standardizing):
         )
         marks = np.hstack([ends, per_record(np.minimum, series), per_record(np.maximum, series)])
         comparer = RunComparer(
-            Warping, (self.window,), lambda length: 0.1 * width * _cells(length, self.window)
+            Warping, (self.window,), lambda length: 0.1 * width * _cells(length, self.window), pruning=0.25
         )
         return [comparer.part(series, *lower_bound(marks, LARGEST_GAP, present))]
 
@@ -114,7 +114,7 @@ class Ks(SeriesMetric):
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         parts, count = [], len(learned["marks"])
         by_p_value = self.measure == "p_value"
-        comparer = RunComparer(KolmogorovSmirnov, (by_p_value, count), self._cost)
+        comparer = RunComparer(KolmogorovSmirnov, (by_p_value, count), self._cost, 0.0 if by_p_value else 0.5)
         for sample, marks in zip(map(in_order, separate(columns)), learned["marks"], strict=True):
             part = comparer.part(sample)
             if not by_p_value:
@@ -129,7 +129,9 @@ class Ks(SeriesMetric):
         return parts
 
     def _cost(self, length: float) -> float:
-        return 8 * length + (length**2 / 2 if self.measure == "p_value" and length <= 200 else 0)
+        if self.measure == "statistic":
+            return 3 * length
+        return 8 * length + (length**2 / 2 if length <= 200 else 0)
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,10 @@ class Chamfer(SeriesMetric, Standardizing):
             np.insert(track.values, track.offsets[:-1][present].repeat(3), headers, axis=0),
         )
         comparer = RunComparer(
-            NearestPoints, (self.takes_largest, radius), lambda length: 0.05 * width * length**2
+            NearestPoints,
+            (self.takes_largest, radius),
+            lambda length: 0.04 * width * length**2,
+            pruning=0.5 if width > 1 or self.takes_largest else 0.0,
         )
         # One point at the edge of a box weighs little in a mean. That bound is weak, but it lets the search
         # meet similar tracks first, and so tighten its cutoffs early.

@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint16_t
 from isopleth.algorithms.distances.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, loosened, run_of
 from isopleth.algorithms.lanes cimport (
-    add, every, first_lane, lanes, least, less, load, most, mul, pick, store, sub,
+    add, every, first_lane, lanes, least, less, load, most, mul, pick, store, sub, where,
 )
 
 cdef enum:
@@ -53,39 +53,43 @@ cdef class Warping(SeriesKernel):
         cdef double* low = self.workspace(scratch)
         cdef double* high = low + self.block
         cdef double* values = high + self.block
-        cdef Py_ssize_t lane, step, other, at, steps = 0
+        cdef Py_ssize_t lane, step, other, at, reach, steps = 0
         cdef lanes lowest, highest, value
         for lane in range(LANES):
             steps = max(steps, runs[lane].length)
         for lane in range(LANES):
             into_lane(values, lane, runs[lane], self.width, steps, NAN)
-        # Without a band, one envelope serves every step.
-        for step in range(steps if self.banded else 1):
+        # The first envelope spans the whole query. With a band, one for each step follows.
+        for step in range(-1, steps if self.banded else 0):
+            reach = self.window if step >= 0 else steps
             for at in range(self.width):
                 lowest, highest = every(INFINITY), every(-INFINITY)
-                for other in range(max(0, step - self.window), min(steps, step + self.window + 1)):
+                for other in range(max(0, step - reach), min(steps, step + reach + 1)):
                     value = load(values + other * self.stride + at * LANES)
                     lowest, highest = least(value, lowest), most(value, highest)
-                store(low + step * self.stride + at * LANES, lowest)
-                store(high + step * self.stride + at * LANES, highest)
+                store(low + (step + 1) * self.stride + at * LANES, lowest)
+                store(high + (step + 1) * self.stride + at * LANES, highest)
 
     cdef unsigned beyond_envelope(self, void* scratch, Run reference, unsigned wanted, lanes limits) noexcept nogil:
-        """The wanted lanes that the bound rules out."""
+        """The wanted lanes that the bound rules out. The band's envelope holds only between equal lengths."""
         cdef double* low = self.workspace(scratch)
         cdef double* high = low + self.block
         cdef Py_ssize_t lane, step, at, place
-        cdef lanes value, gap, total = every(0)
+        cdef lanes value, lowest, highest, gap, total = every(0)
+        cdef unsigned even = 0
         if self.banded:
             for lane in range(LANES):
-                if self.runs(scratch)[lane].length != reference.length:
-                    wanted &= ~(1 << lane)
+                even |= (self.runs(scratch)[lane].length == reference.length) << lane
         for step in range(reference.length):
             if step % 8 == 0 and not wanted & ~less(limits, total):
                 break
             for at in range(self.width):
-                place = self.banded * step * self.stride + at * LANES
+                lowest, highest = load(low + at * LANES), load(high + at * LANES)
+                if even:
+                    place = (step + 1) * self.stride + at * LANES
+                    lowest, highest = where(even, load(low + place), lowest), where(even, load(high + place), highest)
                 value = every(reference.values[step * self.width + at])
-                gap = most(most(sub(value, load(high + place)), sub(load(low + place), value)), every(0))
+                gap = most(most(sub(value, highest), sub(lowest, value)), every(0))
                 total = add(total, mul(gap, gap))
         return wanted & less(limits, total)
 

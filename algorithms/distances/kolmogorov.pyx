@@ -1,15 +1,14 @@
-"""Kernels that walk two sorted runs side by side."""
+"""The two-sample Kolmogorov-Smirnov statistic and its p-value."""
 
-from libc.math cimport INFINITY, M_PI, exp, expm1, fabs, pow, sqrt
+from libc.math cimport INFINITY, M_PI, exp, sqrt
 from libc.stdint cimport int64_t
 
 from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, loosened
 
-from isopleth.algorithms.distances.points import Curve, Norm
-
 cdef enum:
     # The largest product of two samples' sizes that gets an exact p-value.
     MOST_EXACT = 40000
+    PROBES = 24
 
 
 cdef double exact_confidence(int64_t n, int64_t m, int64_t gap, double* paths) noexcept nogil:
@@ -48,6 +47,17 @@ cdef double limiting_confidence(double statistic, double size) noexcept nogil:
     return 1 - total
 
 
+cdef inline bint runs_ahead(Run a, Run b, double share) noexcept nogil:
+    """Whether, at one of a few of its values, a's distribution is more than `share` above b's."""
+    cdef double ratio = <double>b.length / a.length, allowance = share * b.length
+    cdef Py_ssize_t i = a.length - 1, step = a.length // PROBES + 1
+    cdef bint ahead = False
+    while i >= 0 and (i + 1) * ratio - allowance > 1e-3:
+        ahead |= b.values[<Py_ssize_t>((i + 1) * ratio - allowance - 1e-3)] > a.values[i]
+        i -= step
+    return ahead
+
+
 cdef class KolmogorovSmirnov(PairKernel):
     """Runs are sorted samples. The result is multiplied by `stretch`."""
 
@@ -63,7 +73,9 @@ cdef class KolmogorovSmirnov(PairKernel):
         if a.length > b.length:
             a, b = b, a
         cdef int64_t n = a.length, m = b.length, i = 0, j = 0, gap = 0
-        cdef double value, limit = INFINITY if self.confidence else loosened(cutoff) * n * m / self.stretch
+        cdef double value, limit = INFINITY if self.confidence else loosened(max(cutoff, 0)) * n * m / self.stretch
+        if runs_ahead(a, b, limit / (n * m)) or runs_ahead(b, a, limit / (n * m)):
+            return INFINITY
         while i < n and j < m:
             value = min(a.values[i], b.values[j])
             while i < n and a.values[i] == value:
@@ -80,49 +92,3 @@ cdef class KolmogorovSmirnov(PairKernel):
             else:
                 value = limiting_confidence(value, <double>n * m / (n + m))
         return value * self.stretch
-
-
-cdef inline double gathered(Run a, Run b, double power, double unit, double limit) noexcept nogil:
-    """The sum of (gap / unit) ** power, or with an infinite power the largest gap; infinity past the limit."""
-    cdef Py_ssize_t i = 0, j = 0
-    cdef double a_key, b_key, gap, total = 0
-    while i < a.length or j < b.length:
-        a_key = a.values[2 * i] if i < a.length else INFINITY
-        b_key = b.values[2 * j] if j < b.length else INFINITY
-        gap = a.values[2 * i + 1] if a_key <= b_key else 0
-        gap = fabs(gap - (b.values[2 * j + 1] if b_key <= a_key else 0)) / unit
-        i += a_key <= b_key
-        j += b_key <= a_key
-        if power == INFINITY:
-            total = max(total, gap)
-        else:
-            total += gap * gap if power == 2 else gap if power == 1 else pow(gap, power)
-        if total > limit:
-            return INFINITY
-    return total
-
-
-cdef class SparseGaps(PairKernel):
-    """A geometry on sparse vectors. Runs are (key, value) steps, sorted by key."""
-
-    cdef bint rooted, gaussian
-    cdef double power
-
-    def __init__(self, queries, references, geometry):
-        super().__init__(queries, references)
-        self.power = {Norm.SUM: 1, Norm.SQUARES: 2, Norm.LARGEST: INFINITY}.get(geometry.norm, geometry.parameter)
-        self.rooted, self.gaussian = geometry.curve == Curve.ROOT, geometry.curve == Curve.GAUSSIAN
-
-    cdef double distance(self, void* scratch, Run a, Run b, double cutoff) noexcept nogil:
-        cdef double largest, limit = loosened(cutoff)
-        if self.gaussian:
-            return -expm1(-gathered(a, b, 2, 1, INFINITY))
-        if self.power == 2:
-            return sqrt(gathered(a, b, 2, 1, limit * limit)) if self.rooted else gathered(a, b, 2, 1, limit)
-        if self.power == 1:
-            return gathered(a, b, 1, 1, limit)
-        largest = gathered(a, b, INFINITY, 1, limit)
-        if self.power == INFINITY or largest == 0 or largest == INFINITY:
-            return largest
-        # Relative to the largest gap, so that no power overflows or vanishes.
-        return largest * pow(gathered(a, b, self.power, largest, INFINITY), 1 / self.power)

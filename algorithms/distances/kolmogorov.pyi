@@ -1,8 +1,5 @@
 from isopleth.algorithms.distances.kernel import Kernel
-from isopleth.algorithms.distances.points import Geometry, Ragged
+from isopleth.algorithms.distances.points import Ragged
 
 class KolmogorovSmirnov(Kernel):
     def __init__(self, queries: Ragged, references: Ragged, confidence: bool, stretch: float) -> None: ...
-
-class SparseGaps(Kernel):
-    def __init__(self, queries: Ragged, references: Ragged, geometry: Geometry) -> None: ...
