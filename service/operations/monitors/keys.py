@@ -60,11 +60,11 @@ def remove(caller: Caller, name: str, asked: Retirement) -> int:
     """Tells how many keys were deleted."""
     chosen = [] if asked.key is None else [keys.c.key == stored_key(asked.key)]
     chosen += [] if asked.idle is None else [keys.c.checked_at <= time.time() - asked.idle]
-    if not chosen:
-        raise InputError("Say which keys to delete, with `key` or `idle`.", field="key")
     with caller.database.write() as connection:
         lock(connection, "monitor", caller.team, name)
         monitor = find(connection, caller, name).row
+        if not chosen:
+            raise InputError("Say which keys to delete, with `key` or `idle`.", field="key")
         chosen.append(keys.c.monitor == monitor.id)
         totals = select(func.count(), func.sum(keys.c.learned), func.sum(keys.c.episodes)).where(*chosen)
         count, records, episodes = connection.execute(totals).one()
