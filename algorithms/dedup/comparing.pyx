@@ -7,86 +7,19 @@ from libc.stdint cimport int64_t
 from libc.string cimport memset
 
 from isopleth.algorithms.dedup.index cimport GRAM_BITS, MOST_GRAMS, rough_log, text_grams, value_key
-from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, NINE, WORD_START, word_hashes
+from isopleth.algorithms.dedup.phrases cimport (
+    Text, adds_dialling_code, code_verdict, edits, is_reordered, is_short_form, replaces_word,
+)
+from isopleth.algorithms.dedup.values cimport LONGEST, prefetch
 
-cdef extern from * nogil:
-    void __builtin_prefetch(const void*)
+from isopleth.algorithms.dedup.phrases import load_nicknames
 
 cdef enum:
     MARKS = 16384
     FEW_GRAMS = 80
     LONGEST_NAME = 16
-    SHORTEST_CODE = 4
-    PROSE_WORDS = 2
 
 OUTCOME = np.dtype([("level", "u1"), ("swapped", "u1"), ("root_cosine", "u2"), ("others", "i4")])
-
-
-cdef int edits(const uint8_t* a, int left, const uint8_t* b, int right, int most) noexcept nogil:
-    """Insertions, deletions, changes and swaps of neighbours between two texts, or `most` + 1."""
-    cdef int best
-    while left and right and not (a[0] ^ b[0]) & LETTER:
-        a, b, left, right = a + 1, b + 1, left - 1, right - 1
-    if not (left and right):
-        return min(left + right, most + 1)
-    if most == 0 or abs(left - right) > most:
-        return most + 1
-    best = edits(a + 1, left - 1, b + 1, right - 1, most - 1)
-    if best and left > 1 and right > 1 and not ((a[0] ^ b[1]) | (a[1] ^ b[0])) & LETTER:
-        best = min(best, edits(a + 2, left - 2, b + 2, right - 2, most - 1))
-    if best:
-        best = min(best, edits(a + 1, left - 1, b, right, most - 1))
-        best = min(best, edits(a, left, b + 1, right - 1, most - 1))
-    return best + 1
-
-
-cdef uint64_t word_bag(const uint8_t* text, int length) noexcept nogil:
-    cdef uint64_t words[LONGEST]
-    cdef uint64_t bag = 0
-    cdef int at
-    for at in range(word_hashes(text, length, words)):
-        bag += words[at]
-    return bag
-
-
-cdef struct Code:
-    const uint8_t* text
-    int length
-
-
-cdef Code code_in(const uint8_t* text, int length) noexcept nogil:
-    """The longest word with a digit in a phrase, such as a model number. Text of few words has none."""
-    cdef Code best = Code(text, 0)
-    cdef int at, word = 0, words = 0
-    cdef bint has_digit = False
-    for at in range(length):
-        has_digit |= text[at] & LETTER <= NINE
-        if at + 1 == length or text[at + 1] & WORD_START:
-            if has_digit and at + 1 - word > best.length:
-                best = Code(text + word, at + 1 - word)
-            words += not has_digit
-            word, has_digit = at + 1, False
-    return best if words >= PROSE_WORDS and best.length >= SHORTEST_CODE else Code(text, 0)
-
-
-cdef bint holds(const uint8_t* text, int length, Code code) noexcept nogil:
-    cdef int start, at
-    for start in range(length - code.length + 1 if code.length else 0):
-        for at in range(code.length):
-            if (text[start + at] ^ code.text[at]) & LETTER:
-                break
-        else:
-            return True
-    return False
-
-
-cdef int code_verdict(const uint8_t* a, int left, const uint8_t* b, int right) noexcept nogil:
-    """1 if the longer of two phrases' codes is in both, -1 if each lacks the other's, else 0."""
-    cdef Code first = code_in(a, left), second = code_in(b, right)
-    cdef bint first_found = holds(b, right, first), second_found = holds(a, left, second)
-    if first_found and first.length >= second.length or second_found and second.length >= first.length:
-        return 1
-    return -(first.length > 0 and second.length > 0 and not first_found and not second_found)
 
 
 cdef class Comparer:
@@ -94,6 +27,7 @@ cdef class Comparer:
 
     def __init__(self, Index index, placeholders):
         self.index, self.values, self.placeholders = index, index.values, placeholders
+        load_nicknames()
         self.marks = np.zeros(MARKS, np.uint32)
         self.log_size = rough_log(index.size + 20)
 
@@ -104,10 +38,10 @@ cdef class Comparer:
         with nogil:
             for pair in range(len(a)):
                 if pair + 4 < len(a):
-                    __builtin_prefetch(&self.values.starts[b[pair + 4] * width])
-                    __builtin_prefetch(&self.values.hashes[b[pair + 4] * width])
-                    __builtin_prefetch(&self.values.contents[b[pair + 4]])
-                    __builtin_prefetch(&self.values.text[self.values.starts[b[pair + 2] * width]])
+                    prefetch(&self.values.starts[b[pair + 4] * width])
+                    prefetch(&self.values.hashes[b[pair + 4] * width])
+                    prefetch(&self.values.contents[b[pair + 4]])
+                    prefetch(&self.values.text[self.values.starts[b[pair + 2] * width]])
                 self.compare(a[pair], b[pair], &out[pair, 0])
         return result
 
@@ -120,7 +54,7 @@ cdef class Comparer:
         a, b = a * width, b * width
         for field in range(width):
             if hashes[a + field] == hashes[b + field]:
-                __builtin_prefetch(self.index.home(value_key(hashes[a + field], field)))
+                prefetch(self.index.home(value_key(hashes[a + field], field)))
         for field in range(width):
             out[field] = self._cells(a + field, b + field, field)
         for field in range(width):
@@ -139,11 +73,12 @@ cdef class Comparer:
 
     cdef Outcome _cells(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil:
         cdef uint64_t first = self.values.hashes[a], second = self.values.hashes[b]
-        cdef const uint8_t* text_a = &self.values.text[self.values.starts[a]]
-        cdef const uint8_t* text_b = &self.values.text[self.values.starts[b]]
-        cdef int left = self.values.starts[a + 1] - self.values.starts[a]
-        cdef int right = self.values.starts[b + 1] - self.values.starts[b]
-        cdef int shorter = min(left, right), longer = max(left, right), at, distance, codes
+        cdef const int64_t* starts = &self.values.starts[0]
+        cdef Text left = Text(&self.values.text[starts[a]], starts[a + 1] - starts[a])
+        cdef Text right = Text(&self.values.text[starts[b]], starts[b + 1] - starts[b])
+        cdef int shorter = min(left.length, right.length), longer = max(left.length, right.length)
+        cdef int at, distance, codes
+        cdef bint refined = self.values.edition > 1
         cdef Outcome outcome = Outcome(BLANK, False, 0, 0)
         cdef float cosine
         if not (first and second):
@@ -155,18 +90,27 @@ cdef class Comparer:
             outcome.level = SAME
             outcome.others = max(self._holders(a), self._holders(b), 2) - 1
             return outcome
-        codes = code_verdict(text_a, left, text_b, right) if longer > LONGEST_NAME else 0
-        distance = edits(text_a, left, text_b, right, 2) if codes >= 0 else LONGEST
-        if distance <= 1 < longer or left == right and word_bag(text_a, left) == word_bag(text_b, right):
+        codes = code_verdict(left, right) if longer > LONGEST_NAME else 0
+        distance = edits(left, right, 2) if codes >= 0 else LONGEST
+        if distance <= 1 < longer or is_reordered(left, right) or refined and adds_dialling_code(left, right):
             outcome.level = ONE_EDIT
+        elif refined and is_short_form(left, right):
+            outcome.level = PREFIX
         elif distance == 2 and longer > 3:
             outcome.level = TWO_EDITS
-        elif shorter < longer <= LONGEST_NAME and edits(text_a, shorter, text_b, shorter, 0) == 0:
+        elif shorter < longer <= LONGEST_NAME and edits(
+            Text(left.letters, shorter), Text(right.letters, shorter), 0
+        ) == 0:
             outcome.level = PREFIX
         else:
             cosine = min(self._cosine(a, b, field), 1)
-            # Variants of a product differ in little but their codes.
-            cosine = cosine * 0.4 if codes < 0 else 0.5 + cosine / 2 if codes and cosine > 0.05 else cosine
+            # Variants of a product differ in little but their codes, and a family's names in one word.
+            if codes < 0:
+                cosine *= 0.4
+            elif codes and cosine > 0.05:
+                cosine = 0.5 + cosine / 2
+            elif refined and cosine > 0.05 and replaces_word(left, right):
+                cosine *= 0.25
             outcome.root_cosine = <uint16_t>(sqrtf(cosine) * 65535)
             outcome.level = COSINE + (outcome.root_cosine * STEPS >> 16)
             if cosine < 0.25:
@@ -198,10 +142,10 @@ cdef class Comparer:
             self.stamp = 1 << GRAM_BITS
         stamp = self.stamp
         for at in range(left):
-            __builtin_prefetch(&self.index.gram_logs[first[at]])
+            prefetch(&self.index.gram_logs[first[at]])
             marks[first[at] & mask] = stamp | first[at]
         for at in range(right):
-            __builtin_prefetch(&self.index.gram_logs[second[at]])
+            prefetch(&self.index.gram_logs[second[at]])
             hit = marks[second[at] & mask] == stamp | second[at]
             marks[second[at] & mask] &= hit - 1
             both[shared] = second[at]

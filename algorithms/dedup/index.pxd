@@ -2,7 +2,8 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, Values, mixed
+from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, Values
+from isopleth.algorithms.hashing cimport mixed
 
 cdef enum:
     GRAM_BITS = 20

@@ -8,12 +8,9 @@ import numpy as np
 
 cimport cython
 
-from isopleth.algorithms.dedup.values cimport pair_hash, word_hashes
+from isopleth.algorithms.dedup.values cimport prefetch, word_hashes
 
 from isopleth.algorithms.dedup.values import with_room
-
-cdef extern from * nogil:
-    void __builtin_prefetch(const void*)
 
 cdef enum:
     KEYED = 100  # letters of one value that give keys
@@ -56,7 +53,7 @@ cdef class Index:
                         self.pool = with_room(self.pool, self.pool_used + count * (LISTED + 2))
                 self._count_grams(rows[at], 1)
                 for key in range(count):
-                    __builtin_prefetch(&self.pool[max(-self.find(hashes[key]).place + LENGTH, 0)])
+                    prefetch(&self.pool[max(-self.find(hashes[key]).place + LENGTH, 0)])
                 for key in range(count):
                     self._enter(hashes[key], rows[at])
                 self.held[rows[at]] = True
@@ -121,7 +118,7 @@ cdef class Index:
                         count += 1
         for at in range(len(self.joined)):
             if hashes[self.joined[at, 0]] and hashes[self.joined[at, 1]]:
-                out[count] = pair_hash(hashes[self.joined[at, 0]], hashes[self.joined[at, 1]])
+                out[count] = mixed(hashes[self.joined[at, 0]] + hashes[self.joined[at, 1]])
                 count += 1
         for at in range(SEEN_WORDS):
             seen[at] = 0
@@ -129,7 +126,7 @@ cdef class Index:
             gram = out[at] | 1
             if not (seen[gram >> 60] >> (gram >> 54 & 63) & 1 and is_among(gram, out, kept)):
                 seen[gram >> 60] |= 1ULL << (gram >> 54 & 63)
-                __builtin_prefetch(self.home(gram))
+                prefetch(self.home(gram))
                 out[kept] = gram
                 kept += 1
         return kept

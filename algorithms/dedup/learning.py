@@ -6,8 +6,10 @@ import numpy as np
 
 from isopleth.algorithms.dedup.hunches import Hunches, hunches
 from isopleth.algorithms.dedup.index import Index
+from isopleth.algorithms.dedup.look import Look
 from isopleth.algorithms.dedup.pairs import HOPELESS, outcomes, probability, rivalry
 from isopleth.algorithms.dedup.placeholders import find_placeholders
+from isopleth.algorithms.dedup.roles import roles_of
 from isopleth.algorithms.dedup.sampling import Sample
 from isopleth.algorithms.dedup.tally import Tally
 from isopleth.algorithms.dedup.weights import Weights
@@ -23,7 +25,11 @@ FEWEST_ALONE = 0.1  # share of the records
 def learn(index: Index, sample: Sample, progress: Progress) -> Weights:
     placeholders = find_placeholders(index.values, sample.rows)
     seen = outcomes(index, sample.pairs, placeholders, progress.between(0, 0.3))
-    tally, hunch = Tally(index, sample, seen, placeholders), hunches(index, sample, seen["level"])
+    tally = Tally(index, sample, seen, placeholders)
+    if not len(seen):
+        return tally.weights(*np.zeros((3, 0)))
+    look = Look(sample, tally.levels, index.size)
+    hunch = hunches(look, roles_of(index.values, look))
     chance, is_best = (hunch.alike | hunch.nearest) * 1.0, hunch.nearest
     for done in range(ROUNDS):
         progress.report(0.3 + 0.7 * done / ROUNDS)
@@ -63,8 +69,12 @@ def _maximised(
     weights = tally.weights(capped(UNBACKED_IN_AGREEMENT) * kept, counted * kept, related)
     alone = max(1 - matched, FEWEST_ALONE)
     all_to_allowed = max(index.size * (index.size - 1) / 2 / (sample.stands_for.sum() + 1), 1)
+    matches = counted * kept * sample.voice
     return replace(
         weights,
+        kin_fields=hunch.kin.fields,
+        kin=hunch.kin.evidence(tally.levels, matches, (1 - chance) * sample.voice),
+        together=tally.together(matches) * np.outer(~hunch.names, ~hunch.names),
         pairing=np.log(max((matched - crowded) / alone**2 / weights.partners, 1) * all_to_allowed),
         joining=np.log(room / alone),
         crowding=-np.log(room),

@@ -5,8 +5,8 @@ import numpy as np
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from isopleth.algorithms.dedup.comparing cimport BLANK, Comparer, Outcome
-from isopleth.algorithms.dedup.values cimport mixed
 from isopleth.algorithms.dedup.weighing cimport MOST_FIELDS, Scale
+from isopleth.algorithms.hashing cimport mixed
 from isopleth.algorithms.hierarchy._sets cimport Member, find
 
 cdef enum:

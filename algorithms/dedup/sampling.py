@@ -27,6 +27,11 @@ class Sample:
     rows: np.ndarray  # some of the table's, chosen by content
     covered: np.ndarray  # the rows whose candidates are all here
 
+    @property
+    def voice(self) -> np.ndarray:
+        """Each pair's weight in candidates, capped: those of a large entity would speak for the whole table."""
+        return np.minimum(self.stands_for / self.per_candidate, 2)
+
     def two_best(self, scores: np.ndarray) -> np.ndarray:
         """The highest and the next score among each row's pairs."""
         ends, scores = np.concatenate([self.pairs.a, self.pairs.b]), np.tile(scores, 2)

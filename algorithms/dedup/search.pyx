@@ -7,12 +7,9 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.stdlib cimport qsort
 
 from isopleth.algorithms.dedup.index cimport Index, Key
-from isopleth.algorithms.dedup.values cimport SKETCH, Values
+from isopleth.algorithms.dedup.values cimport SKETCH, Values, prefetch
 
 from isopleth.algorithms.dedup.index import KEY
-
-cdef extern from * nogil:
-    void __builtin_prefetch(const void*)
 
 cdef enum:
     ROWS_PER_KEY = 4
@@ -80,7 +77,7 @@ cdef class Search:
         for at in range(keyed):
             key = self.index.find(self.hashes[at])
             if key.count > own:
-                __builtin_prefetch(&self.index.pool[max(-key.place - 1, 0)])
+                prefetch(&self.index.pool[max(-key.place - 1, 0)])
                 self.keys[count] = key[0]
                 count += 1
         qsort(&self.keys[0], count, sizeof(Key), ascending)
@@ -103,8 +100,8 @@ cdef class Search:
                     slot = (slot + 1) & mask
                 if self.slots[slot] < 0:
                     sketch = &self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH]
-                    __builtin_prefetch(sketch)
-                    __builtin_prefetch(sketch + SKETCH - 1)
+                    prefetch(sketch)
+                    prefetch(sketch + SKETCH - 1)
                     self.slots[slot], self.slot_of[self.found] = self.found, slot
                     self.rows[self.found], self.shared[self.found] = holders[holder], 0
                     self.found += 1

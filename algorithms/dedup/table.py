@@ -14,7 +14,7 @@ from isopleth.algorithms.dedup.index import Index
 from isopleth.algorithms.dedup.learning import learn
 from isopleth.algorithms.dedup.linking import Decisions
 from isopleth.algorithms.dedup.pairs import Pairs, candidates, in_content_order, layout
-from isopleth.algorithms.dedup.values import Values
+from isopleth.algorithms.dedup.values import EDITION, Values
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.progress import Progress, spans
 
@@ -28,11 +28,15 @@ class Table:
     weights: Weights
 
     def __init__(
-        self, fields: Sequence[str], source_field: str | None, threshold: float | None = None
+        self,
+        fields: Sequence[str],
+        source_field: str | None,
+        threshold: float | None = None,
+        edition: int = EDITION,
     ) -> None:
         self.fields = sorted(fields)
         self.sources = reading.Sources(source_field)
-        self.values = Values(len(fields))
+        self.values = Values(len(fields), edition)
         self.decisions = Decisions()
         self.candidate_count = 0
         self.fixed_threshold = threshold

@@ -5,7 +5,7 @@ import numpy as np
 from isopleth.algorithms.dedup.comparing import BLANK, COSINE, LEVELS, SAME, STEPS
 from isopleth.algorithms.dedup.index import Index
 from isopleth.algorithms.dedup.sampling import Sample
-from isopleth.algorithms.dedup.weighing import RARITIES, TIER_OF_LEVEL, TIERS
+from isopleth.algorithms.dedup.weighing import DIFFERS, RARITIES, TIER_OF_LEVEL, TIERS
 from isopleth.algorithms.dedup.weights import Weights, unseen_records
 
 # How matches agree until the data says otherwise: blank, same, one edit, two, prefix, then cosines.
@@ -23,11 +23,12 @@ class Tally:
 
     def __init__(self, index: Index, sample: Sample, seen: np.ndarray, placeholders: np.ndarray) -> None:
         self.sample, self._size, self._placeholders = sample, index.size, placeholders
+        self._edition = index.values.edition
         self._width = width = index.values.width
         self._filled = (index.values.value_hashes[sample.rows] > 0).mean(axis=0)
-        self._unseen = unseen_records(*index.values.shapes(sample.rows[:1000]))[:, None]
+        self._unseen = unseen_records(index.values.shapes(sample.rows[:1000]))[:, None]
         self._pairs = sample.stands_for / sample.per_candidate
-        levels = np.ascontiguousarray(seen["level"])
+        self.levels = levels = np.ascontiguousarray(seen["level"])
         self._cells = (levels + np.arange(width) * LEVELS).astype(np.int16)
         self._all_levels = self._by_level(self._pairs)
         self._same_pair, field = np.nonzero(levels == SAME)
@@ -53,8 +54,7 @@ class Tally:
 
     def weights(self, typical: np.ndarray, counted: np.ndarray, related: np.ndarray) -> Weights:
         """How far each pair shows how matches agree, counts as one, and is kept from the strangers."""
-        # The pairs of a large entity grow with its square, and would speak for the whole table.
-        voice, per_candidate = np.minimum(self._pairs, 2), self.sample.per_candidate
+        voice, per_candidate = self.sample.voice, self.sample.per_candidate
         match = self._by_level(typical * voice) + EXPECTED_PAIRS * EXPECTED
         match /= match.sum(axis=1, keepdims=True)
         unseen = 0.5 + 0.3 * self.sample.per_random * min(self._size / FULLY_SEARCHED, 1) ** 2
@@ -74,6 +74,18 @@ class Tally:
             implied=self._implied(1 - related, match, stranger),
             placeholders=self._placeholders,
             unseen=self._unseen,
+            edition=self._edition,
+        )
+
+    def together(self, matches: np.ndarray) -> np.ndarray:
+        """How often one difference comes with another between matches, beyond chance and beyond noise."""
+        some = np.flatnonzero(matches > 0.01)
+        differ, present = DIFFERS[self.levels[some]], self.levels[some] != BLANK
+        weighted = differ.T * matches[some]
+        both, trials = weighted @ differ, weighted @ present
+        usual = weighted.sum(axis=1) / (matches[some] @ present + 1)
+        return np.clip((both - 2 * np.sqrt(both) - trials * usual) / (trials * (1 - usual) + 1), 0, 1).round(
+            5
         )
 
     def _implied(self, apart: np.ndarray, match: np.ndarray, stranger: np.ndarray) -> np.ndarray:

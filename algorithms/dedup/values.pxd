@@ -1,5 +1,10 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
+from isopleth.algorithms.hashing cimport mixed
+
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void*)
+
 cdef enum:
     LONGEST = 400  # letters kept of one value
     WORD_START = 128
@@ -9,14 +14,7 @@ cdef enum:
     NINE = 10
 
 
-cdef inline uint64_t mixed(uint64_t bits) noexcept nogil:
-    bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93ULL
-    bits = (bits ^ (bits >> 32)) * 0xD6E8FEB86659FD93ULL
-    return bits ^ (bits >> 32)
-
-
-cdef inline uint64_t pair_hash(uint64_t a, uint64_t b) noexcept nogil:
-    return mixed(a + b)
+cdef int read_letters(const uint8_t* source, Py_ssize_t size, uint8_t* out, uint64_t* whole) noexcept nogil
 
 
 cdef inline int word_hashes(const uint8_t* text, int length, uint64_t* out) noexcept nogil:
@@ -34,6 +32,7 @@ cdef inline int word_hashes(const uint8_t* text, int length, uint64_t* out) noex
 cdef class Values:
     cdef readonly Py_ssize_t size, width
     cdef readonly bint has_sources
+    cdef readonly int edition
     # Row r's field f is cell r * width + f: its letters start at starts[cell]; a blank's hash is 0.
     cdef uint8_t[::1] text
     cdef int64_t[::1] starts
@@ -41,5 +40,6 @@ cdef class Values:
     cdef uint64_t[::1] contents
     cdef int32_t[::1] sources
     cdef uint8_t[::1] sketches
+    cdef int64_t[::1] emails  # how many of each field's values held an @
 
     cdef void _finish_row(self, Py_ssize_t row) noexcept nogil

@@ -4,9 +4,17 @@ A value is its letters and digits, a byte each, with the high bit set on the fir
 also has a sketch, a one-permutation MinHash of its trigrams, which ranks candidates without their text.
 """
 
+from collections import namedtuple
+
 import numpy as np
 
-from libc.string cimport memset
+from libc.string cimport memchr, memset
+
+from isopleth.algorithms.dedup.dates cimport LONGEST_DATE, as_iso
+
+# Weights hold only for the rules of comparison that they were learned under, so each change makes an edition.
+# The first knows no dates, dialling codes, short forms or replaced words.
+EDITION = 2
 
 cdef uint8_t CODES[128]
 CODES = ["0123456789abcdefghijklmnopqrstuvwxyz".find(chr(point)) + 1 for point in range(128)]
@@ -25,9 +33,7 @@ PLACEHOLDERS = (
 cdef uint64_t PLACEHOLDER_HASHES[PLACEHOLDER_SLOTS]
 
 
-cdef inline int read_letters(
-    const uint8_t* source, Py_ssize_t size, uint8_t* out, uint64_t* whole
-) noexcept nogil:
+cdef int read_letters(const uint8_t* source, Py_ssize_t size, uint8_t* out, uint64_t* whole) noexcept nogil:
     """Writes the letters of folded UTF-8 text and a hash of them all; returns how many were written."""
     cdef Py_ssize_t at = 0
     cdef int length = 0
@@ -91,11 +97,19 @@ def with_room(array, size):
     return longer
 
 
+cdef inline bint is_year(const uint8_t* digits) noexcept nogil:
+    return 10 * ((digits[0] & LETTER) - ZERO) + (digits[1] & LETTER) - ZERO in (18, 19, 20)
+
+
+Shapes = namedtuple("Shapes", "lengths digit_shares are_streets are_dates are_emails")
+
+
 cdef class Values:
-    def __init__(self, width):
-        self.width = width
+    def __init__(self, width, edition):
+        self.width, self.edition = width, edition
         self.text, self.sketches = np.zeros(1, np.uint8), np.zeros(1, np.uint8)
         self.hashes, self.contents = np.zeros(1, np.uint64), np.zeros(1, np.uint64)
+        self.emails = np.zeros(width, np.int64)
         self.starts, self.sources = np.zeros(1, np.int64), np.zeros(1, np.int32)
 
     @property
@@ -115,7 +129,10 @@ cdef class Values:
         cdef Py_ssize_t count = len(sources), end = self.size + count, row, field, cell, given, size
         cdef int length
         cdef uint8_t* letters
-        self.text = with_room(self.text, self.starts[self.size * self.width] + len(data) + 1)
+        cdef const uint8_t* source
+        cdef uint8_t date[2 * LONGEST_DATE]
+        # A date may gain a century and two zeros.
+        self.text = with_room(self.text, self.starts[self.size * self.width] + len(data) * 4 // 3 + 1)
         self.starts = with_room(self.starts, end * self.width + 1)
         self.hashes = with_room(self.hashes, end * self.width)
         self.contents = with_room(self.contents, end)
@@ -126,8 +143,12 @@ cdef class Values:
                 for field in range(self.width):
                     cell, given = row * self.width + field, field * count + row - self.size
                     letters = &self.text[self.starts[cell]]
-                    size = offsets[given + 1] - offsets[given]
-                    length = read_letters(&data[offsets[given]], size, letters, &self.hashes[cell])
+                    source, size = &data[offsets[given]], offsets[given + 1] - offsets[given]
+                    self.emails[field] += memchr(source, c"@", size) != NULL
+                    length = as_iso(source, size, date) if self.edition > 1 else 0
+                    if length:
+                        source, size = date, length
+                    length = read_letters(source, size, letters, &self.hashes[cell])
                     if is_placeholder(letters, length, self.hashes[cell]):
                         length = self.hashes[cell] = 0
                     self.starts[cell + 1] = self.starts[cell] + length
@@ -137,18 +158,31 @@ cdef class Values:
         self.size = end
 
     def shapes(self, const int32_t[::1] rows):
-        """For each field in these rows, a value's mean length and the share of digits in it."""
-        cdef double[:, ::1] counts = np.zeros((3, self.width))
-        cdef Py_ssize_t row, field, cell, at
+        """Of each field in these rows."""
+        cdef double[:, ::1] counts = np.zeros((5, self.width))
+        cdef Py_ssize_t row, field, cell, at, length, digits
+        cdef const uint8_t* text
+        cdef bint has_number, in_number
         for row in rows:
             for field in range(self.width):
                 cell = row * self.width + field
-                counts[2, field] += self.hashes[cell] != 0
-                for at in range(self.starts[cell], self.starts[cell + 1]):
-                    counts[0, field] += self.text[at] & LETTER <= NINE
-                    counts[1, field] += 1
-        digits, letters, filled = np.asarray(counts)
-        return letters / np.maximum(filled, 1), digits / np.maximum(letters, 1)
+                text, length = &self.text[self.starts[cell]], self.starts[cell + 1] - self.starts[cell]
+                digits, has_number, in_number = 0, False, False
+                for at in range(length):
+                    in_number = (in_number or text[at] & WORD_START) and text[at] & LETTER <= NINE
+                    has_number |= in_number and (at + 1 == length or text[at + 1] & WORD_START > 0)
+                    digits += text[at] & LETTER <= NINE
+                counts[0, field] += length > 0
+                counts[1, field] += length
+                counts[2, field] += digits
+                counts[3, field] += has_number and 2 * digits < length
+                counts[4, field] += digits == length and length in (4, 8) and is_year(text)
+        filled, letters, digit_count, numbered, dated = np.asarray(counts)
+        return Shapes(
+            letters / np.maximum(filled, 1), digit_count / np.maximum(letters, 1),
+            numbered > 0.6 * filled, dated > 0.8 * filled,
+            np.asarray(self.emails) * len(rows) > 0.5 * filled * self.size,
+        )
 
     def truncate(self, size):
         self.size = size

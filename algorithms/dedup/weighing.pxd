@@ -1,3 +1,5 @@
+from libc.stdint cimport int32_t
+
 from isopleth.algorithms.dedup.comparing cimport Outcome
 
 cpdef enum:
@@ -9,6 +11,10 @@ cpdef enum:
 cdef class Scale:
     cdef readonly double prior
     cdef readonly Py_ssize_t width
-    cdef const float[:, ::1] evidence, ceiling, boost, implied
+    cdef const float[:, ::1] evidence, ceiling, boost, implied, together
+    cdef const int32_t[::1] kin_fields
+    cdef const float[:, :, ::1] kin
 
     cdef double weigh(self, const Outcome* outcomes, float* out) noexcept nogil
+    cdef void _count_changes_once(self, const Outcome* outcomes, float* out) noexcept nogil
+    cdef double _against_kin(self, const Outcome* outcomes, float* out, double total) noexcept nogil

@@ -1,10 +1,11 @@
 """What is learned from a table. It holds no record's content, and follows the table as that grows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from isopleth.algorithms.dedup.comparing import BLANK, SAME
+from isopleth.algorithms.dedup.comparing import BLANK, LEVELS, SAME
+from isopleth.algorithms.dedup.values import Shapes
 from isopleth.algorithms.dedup.weighing import RARITIES, Scale
 from isopleth.algorithms.methods.model import Json
 
@@ -12,9 +13,11 @@ from isopleth.algorithms.methods.model import Json
 UNSEEN_RECORDS = 30
 
 
-def unseen_records(lengths: np.ndarray, digit_shares: np.ndarray) -> np.ndarray:
+def unseen_records(shapes: Shapes) -> np.ndarray:
     """Fewer in a field of short values, such as towns or countries, which strangers often share."""
-    letters = lengths * (1 + digit_shares)  # a digit is harder to guess than a word's next letter
+    letters = shapes.lengths * (
+        1 + shapes.digit_shares
+    )  # a digit is harder to guess than a word's next letter
     return 2 ** np.minimum(0.6 * (letters - 2), np.log2(UNSEEN_RECORDS))
 
 
@@ -25,15 +28,19 @@ class Weights:
     evidence: np.ndarray  # (field, level): the log of that over its chance between strangers
     filled: np.ndarray  # (field): the share of records with a value
     strangers: np.ndarray  # (field, rarity): the share of strangers among the pairs with equal values
-    implied: (
-        np.ndarray
-    )  # (field and tier, field and tier): how far one agreement of strangers brings the other
+    implied: np.ndarray  # (field and tier, the same): how far one agreement of strangers brings the other
     placeholders: np.ndarray  # hashes of values that say nothing
     unseen: np.ndarray | float = UNSEEN_RECORDS  # (field, 1): see `unseen_records`
     pairing: float = 0.0  # log-odds for two records that nothing better has claimed
     joining: float = 0.0  # for one such record and an entity of more
     crowding: float = 0.0  # against two entities of more
     threshold: float = 0.5
+    edition: int = 1  # of the rules of comparison
+    # (field, field): how far a difference in one, between records of one entity, brings one in the other
+    together: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    # For each kind of kin, the field that tells them apart, and (field, level): its share of the log-odds
+    kin_fields: np.ndarray = field(default_factory=lambda: np.empty(0))
+    kin: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def scale(self, records: int) -> Scale:
         """Equal values weigh log(match * records with a value / strangers with this value)."""
@@ -41,10 +48,14 @@ class Weights:
         ceiling = np.log(np.maximum(self.match, self.match[:, [SAME]]) * present)
         ceiling[:, BLANK] = 0
         boost = np.log((1 + self.unseen / 4.0 ** np.arange(RARITIES) / present) / self.strangers)
-        tables = (
-            np.ascontiguousarray(table, np.float32) for table in (self.evidence, ceiling, boost, self.implied)
+        kin = self.kin.reshape(-1, len(self.match), LEVELS)
+        tables = self.evidence, ceiling, boost, self.implied, self.together, kin
+        prior = np.log(self.partners / max(records - self.partners, 1))
+        return Scale(
+            prior,
+            self.kin_fields.astype(np.int32),
+            *(np.ascontiguousarray(each, np.float32) for each in tables),
         )
-        return Scale(np.log(self.partners / max(records - self.partners, 1)), *tables)
 
     def state(self) -> Json:
         return {name: np.asarray(value).tolist() for name, value in vars(self).items()}

@@ -142,7 +142,7 @@ class DedupModel(Model):
 
     @cached_property
     def table(self) -> Table:
-        table = Table(**self.report["params"])
+        table = Table(**self.report["params"], edition=self.weights.edition)
         table.add(self.saved.records(), Progress())
         table.weights = self.weights
         return table

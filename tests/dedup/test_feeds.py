@@ -129,7 +129,8 @@ def test_review_shows_doubtful_pairs_until_they_are_decided(api):
     assert len(pairs) > 3
     for pair in pairs:
         assert pair["same"] == (found[pair["a"]] == found[pair["b"]])
-        assert {each["field"]: each["a"] for each in pair["fields"]} | {"id": pair["a"]} == records[pair["a"]]
+        sent = {name: text and text.strip() for name, text in records[pair["a"]].items() if name != "id"}
+        assert {each["field"]: each["a"] for each in pair["fields"]} == sent
     feed.decide(pairs[0]["a"], pairs[0]["b"], False)
     assert {pairs[0]["a"], pairs[0]["b"]} not in [{pair["a"], pair["b"]} for pair in feed.items("/review")]
 

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.dedup.reading import append
-from isopleth.algorithms.dedup.values import Values
+from isopleth.algorithms.dedup.values import EDITION, Values
 
 
 def test_adding_records_one_by_one_leaves_no_objects_behind():
-    values, record = Values(1), pa.table({"name": ["Ada Lovelace"]})
+    values, record = Values(1, EDITION), pa.table({"name": ["Ada Lovelace"]})
 
     def objects_after(count):
         for _ in range(count):

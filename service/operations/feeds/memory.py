@@ -12,7 +12,7 @@ from sqlalchemy import Connection, select
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.linking import Decisions
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.values import with_room
+from isopleth.algorithms.dedup.values import EDITION, with_room
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.progress import Progress
 from isopleth.service.context import Caller
@@ -79,12 +79,15 @@ class Memory:
         # False while it is being changed, so that after a failure it is loaded again.
         self.is_sound = False
 
-    def start(self, feed: Feed, fields: Sequence[str]) -> None:
+    def start(self, feed: Feed, fields: Sequence[str], edition: int = EDITION) -> None:
         self.source_field = feed.settings["source_field"]
-        self.table = Table(fields, self.source_field, feed.settings["threshold"])
+        self.table = Table(fields, self.source_field, feed.settings["threshold"], edition)
         self.ledger = Ledger()
         self.decisions: dict[tuple[str, str], bool] = {}
         self.revision = self.learned_at = self.decided_at = 0
+
+    def compares(self, fields: Sequence[str], edition: int = EDITION) -> bool:
+        return (self.table.fields, self.table.values.edition) == (sorted(fields), edition)
 
     def catch_up(self, connection: Connection, feed: Feed) -> None:
         if self.is_sound and feed.revision <= self.revision and not self._is_wasteful(feed):
@@ -94,9 +97,10 @@ class Memory:
             self.start(feed, [])
         if feed.learned_at != self.learned_at:
             learned = blobs.get(connection, feed.id, "weights")
-            if learned["fields"] != self.table.fields:
-                self.start(feed, learned["fields"])
-            self.table.weights, self.learned_at = Weights.restore(learned["weights"]), feed.learned_at
+            weights = Weights.restore(learned["weights"])
+            if not self.compares(learned["fields"], weights.edition):
+                self.start(feed, learned["fields"], weights.edition)
+            self.table.weights, self.learned_at = weights, feed.learned_at
         self.table.fixed_threshold = feed.settings["threshold"]
         self.replay(connection, feed, Progress())
         self.is_sound = True

@@ -58,12 +58,12 @@ def _put(
     check_fields(feed.compared, [], "fields")
     feed.numeric_ids &= arrivals.are_numbers
     feed.unlearned += len(news)
-    size, has_new_fields = feed.records + len(news), sorted(feed.compared) != memory.table.fields
-    is_due = has_new_fields or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
+    size, is_outdated = feed.records + len(news), not memory.compares(feed.compared)
+    is_due = is_outdated or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
     # Learning from scratch costs no more than placing a batch that doubles the feed.
     learns = len(news) >= feed.records or (size <= SMALL and is_due)
     memory.is_sound = False
-    if learns and has_new_fields:
+    if learns and is_outdated:
         memory.start(feed, feed.compared)
         memory.replay(connection, feed, Progress())
     places = list(news.values())

@@ -1,0 +1,68 @@
+"""How alike a sample's pairs look, field by field, before anything is learned."""
+
+import numpy as np
+
+from isopleth.algorithms.dedup.comparing import BLANK, COSINE, SAME, STEPS
+from isopleth.algorithms.dedup.sampling import Sample
+from isopleth.algorithms.dedup.weighing import DIFFERS
+from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
+
+# By level: blank, same, one edit, two edits, prefix, then the steps of cosine.
+LIKENESS = np.array([0, 1, 0.9, 0.7, 0.7, *((np.arange(STEPS) + 0.5) / STEPS) ** 2], np.float32)
+CLOSE, SIMILAR, UNLIKE = 0.65, 0.4, 0.06
+AT_ODDS = 0.45  # the share of what two records say that has nothing in common, if they are strangers
+MARGIN = 1.3  # times the likeness of the next nearest
+STEADY = 0.25  # the share of lookalikes in which a field must agree, to say who is who
+
+
+class Look:
+    """Arrays are (pair, field)."""
+
+    def __init__(self, sample: Sample, levels: np.ndarray, size: int) -> None:
+        self.sample, self.stands_for = sample, sample.stands_for.astype(np.float32)
+        self.size = size
+        self.present, self.same = (levels != BLANK).astype(np.float32), levels == SAME
+        self.compared = self.total(self.present) + UNSEEN_RECORDS
+        self.likeness = LIKENESS[levels]
+        for level in range(SAME + 1, COSINE):
+            # In a short value, an edit or two is no closer than strangers come.
+            self.likeness[(levels == level) & (self.total(levels == level) > 0.1 * self.compared)] = 0
+        self.close, self.similar = self.likeness >= CLOSE, self.likeness >= SIMILAR
+        self.differ = DIFFERS[levels]
+        self.agree = self.similar & ~self.differ
+        self.unlike = (self.likeness < UNLIKE) * self.present
+        found, expected = self._by_pattern()
+        self.beyond_chance = found > 2 * expected + 3 * np.sqrt(expected)
+        self._surplus = np.maximum(1 - 2 * expected / found, 0) * sample.voice * (self.agree.sum(axis=1) > 1)
+
+    def total(self, flags: np.ndarray) -> np.ndarray:
+        """Over all pairs of the table."""
+        return self.stands_for @ flags
+
+    def share(self, flags: np.ndarray, say: np.ndarray) -> np.ndarray:
+        return flags @ say / np.maximum(self.present @ say, 1e-9)
+
+    def standing_out(self, say: np.ndarray, margin: float) -> np.ndarray:
+        known = self.present @ say
+        overall = self.share(self.likeness, say) * np.minimum(known / max(np.median(known), 1e-9), 1)
+        return self.sample.stands_out(overall, margin) & (overall > 0.2)
+
+    def lookalikes(self, say: np.ndarray) -> np.ndarray:
+        """A weight for each pair that agrees enough to be taken for a match, less what chance would bring."""
+        return self._surplus * (
+            (self.agree @ say > np.log(self.size) + 2) & (self.share(self.agree, say) > 0.3)
+        )
+
+    def steady(self, weights: np.ndarray) -> np.ndarray:
+        """The fields that often agree in the pairs that have weight."""
+        return weights @ self.agree >= STEADY * (weights @ self.present)
+
+    def _by_pattern(self) -> tuple[np.ndarray, np.ndarray]:
+        """How many pairs are similar in just these fields, and how many would be if they were independent."""
+        agree = self.similar
+        chances = ((self.total(agree) + 0.5) / self.compared).clip(max=0.999)
+        expected = np.exp(agree @ np.log(chances) + (self.present - agree) @ np.log1p(-chances))
+        expected *= self.stands_for.sum()
+        names = agree @ np.random.default_rng(0).integers(2**55, size=agree.shape[1])
+        patterns = np.unique(names, return_inverse=True)[1]
+        return np.bincount(patterns, self.stands_for)[patterns], expected

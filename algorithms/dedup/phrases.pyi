@@ -1,0 +1,6 @@
+import numpy as np
+
+from isopleth.algorithms.dedup.values import Values
+
+def load_nicknames() -> None: ...
+def hold_given_names(values: Values, rows: np.ndarray) -> np.ndarray: ...

@@ -1,0 +1,201 @@
+"""The ways in which two unequal values may say the same, or plainly not."""
+
+from functools import cache
+
+import numpy as np
+
+from libc.stdint cimport int32_t, uint64_t
+
+from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, NINE, WORD_START, Values, read_letters, word_hashes
+
+cdef enum:
+    SHORTEST_CODE = 4
+    PROSE_WORDS = 2
+    FEW_WORDS = 4
+    SHORTEST_PHONE = 7
+    NICKNAME_SLOTS = 16384
+
+cdef double GIVEN_SHARE = 0.4
+cdef uint64_t NICKNAMES[NICKNAME_SLOTS]  # hashes of names, and of each together with a nickname
+
+
+cdef inline bint differ(uint8_t a, uint8_t b) noexcept nogil:
+    return (a ^ b) & LETTER
+
+
+cdef inline Text after(Text text, int count) noexcept nogil:
+    return Text(text.letters + count, text.length - count)
+
+
+cdef int edits(Text a, Text b, int most) noexcept nogil:
+    """Insertions, deletions, changes and swaps of neighbours between two texts, or `most` + 1.
+
+    It tries each edit in turn, which for one pair and up to two edits beats filling any table.
+    """
+    cdef int best
+    while a.length and b.length and not differ(a.letters[0], b.letters[0]):
+        a, b = after(a, 1), after(b, 1)
+    if not (a.length and b.length):
+        return min(a.length + b.length, most + 1)
+    if most == 0 or abs(a.length - b.length) > most:
+        return most + 1
+    best = edits(after(a, 1), after(b, 1), most - 1)
+    if best and min(a.length, b.length) > 1:
+        if not (differ(a.letters[0], b.letters[1]) or differ(a.letters[1], b.letters[0])):
+            best = min(best, edits(after(a, 2), after(b, 2), most - 1))
+    if best:
+        best = min(best, edits(after(a, 1), b, most - 1), edits(a, after(b, 1), most - 1))
+    return best + 1
+
+
+cdef uint64_t word_bag(Text text) noexcept nogil:
+    cdef uint64_t words[LONGEST]
+    cdef uint64_t bag = 0
+    cdef int at
+    for at in range(word_hashes(text.letters, text.length, words)):
+        bag += words[at]
+    return bag
+
+
+cdef bint is_reordered(Text a, Text b) noexcept nogil:
+    return a.length == b.length and word_bag(a) == word_bag(b)
+
+
+cdef inline int digits_in(Text text) noexcept nogil:
+    cdef int at, count = 0
+    for at in range(text.length):
+        count += text.letters[at] & LETTER <= NINE
+    return count
+
+
+cdef bint adds_dialling_code(Text a, Text b) noexcept nogil:
+    """Whether one long number is the other with up to four digits before it."""
+    if a.length > b.length:
+        a, b = b, a
+    if a.length < SHORTEST_PHONE or not 0 < b.length - a.length <= 4:
+        return False
+    return edits(a, after(b, b.length - a.length), 0) == 0 and digits_in(b) == b.length
+
+
+cdef inline Text first_word(Text text) noexcept nogil:
+    cdef int end = 1
+    while end < text.length and not text.letters[end] & WORD_START:
+        end += 1
+    return Text(text.letters, end)
+
+
+cdef Text code_in(Text text) noexcept nogil:
+    """The longest word with a digit in a phrase, such as a model number. Text of few words has none."""
+    cdef Text best = Text(text.letters, 0), word
+    cdef int words = 0
+    while text.length:
+        word = first_word(text)
+        if not digits_in(word):
+            words += 1
+        elif word.length > best.length:
+            best = word
+        text = after(text, word.length)
+    return best if words >= PROSE_WORDS and best.length >= SHORTEST_CODE else Text(text.letters, 0)
+
+
+cdef bint holds(Text text, Text code) noexcept nogil:
+    cdef int start
+    for start in range(text.length - code.length + 1 if code.length else 0):
+        if not differ(text.letters[start], code.letters[0]):
+            if edits(Text(text.letters + start, code.length), code, 0) == 0:
+                return True
+    return False
+
+
+cdef int code_verdict(Text a, Text b) noexcept nogil:
+    """1 if the longer of two phrases' codes is in both, -1 if each lacks the other's, else 0."""
+    cdef Text first = code_in(a), second = code_in(b)
+    cdef bint first_found = holds(b, first), second_found = holds(a, second)
+    if first_found and first.length >= second.length or second_found and second.length >= first.length:
+        return 1
+    return -(first.length > 0 and second.length > 0 and not first_found and not second_found)
+
+
+cdef inline uint64_t* nickname_slot(uint64_t pair) noexcept nogil:
+    cdef uint64_t at = pair % NICKNAME_SLOTS
+    while NICKNAMES[at] and NICKNAMES[at] != pair:
+        at = (at + 1) % NICKNAME_SLOTS
+    return &NICKNAMES[at]
+
+
+@cache
+def load_nicknames():
+    from nicknames import name_triplets
+
+    cdef uint8_t letters[LONGEST]
+    cdef uint64_t bag, digest
+    for name, _, nickname in name_triplets()[:NICKNAME_SLOTS // 4]:
+        for words in (name.encode(), nickname.encode(), f"{name} {nickname}".encode()):
+            bag = word_bag(Text(&letters[0], read_letters(words, len(words), letters, &digest)))
+            nickname_slot(bag)[0] = bag
+
+
+def hold_given_names(Values values, const int32_t[::1] rows):
+    """For each field, whether many of these rows' values start with an English given name."""
+    cdef double[::1] lead = np.zeros(values.width)
+    cdef Py_ssize_t row, field, cell
+    cdef Text text
+    load_nicknames()
+    for row in rows:
+        for field in range(values.width):
+            cell = row * values.width + field
+            text = Text(&values.text[values.starts[cell]], values.starts[cell + 1] - values.starts[cell])
+            if text.length:
+                lead[field] += (nickname_slot(word_bag(first_word(text)))[0] != 0) - GIVEN_SHARE
+    return np.asarray(lead) > 0
+
+
+cdef bint shortens(Text a, Text b) noexcept nogil:
+    """Whether two words are equal, or one is the other's initial, abbreviation or nickname."""
+    cdef int at, found = 1
+    if a.length > b.length:
+        a, b = b, a
+    if not differ(a.letters[0], b.letters[0]):
+        for at in range(1, b.length):
+            found += found < a.length and not differ(a.letters[found], b.letters[at])
+        if found == a.length:
+            return a.length == b.length or not digits_in(b)
+    return b.length < 12 and nickname_slot(word_bag(a) + word_bag(b))[0]
+
+
+cdef bint is_short_form(Text a, Text b) noexcept nogil:
+    """Whether two phrases of few words are the same word for word, but for shortening."""
+    cdef Text left, right
+    cdef int place
+    for place in range(FEW_WORDS):
+        left, right = first_word(a), first_word(b)
+        if not shortens(left, right):
+            return False
+        a, b = after(a, left.length), after(b, right.length)
+        if not (a.length and b.length):
+            return a.length == b.length
+    return False
+
+
+cdef int split(Text text, Text* words) noexcept nogil:
+    """0 if there are more than a few."""
+    cdef int count = 0
+    while text.length and count < FEW_WORDS:
+        words[count] = first_word(text)
+        text = after(text, words[count].length)
+        count += 1
+    return 0 if text.length else count
+
+
+cdef bint replaces_word(Text a, Text b) noexcept nogil:
+    """Whether each of two short phrases has a word that is like none in the other, as John and Jane Smith do."""
+    cdef Text left[FEW_WORDS]
+    cdef Text right[FEW_WORDS]
+    cdef int count = split(a, left), one, other, found_left = 0, found_right = 0
+    if count < 2 or split(b, right) != count:
+        return False
+    for one in range(count):
+        for other in range(count):
+            if shortens(left[one], right[other]) or edits(left[one], right[other], 2) <= left[one].length // 3:
+                found_left, found_right = found_left | 1 << one, found_right | 1 << other
+    return max(found_left, found_right) < (1 << count) - 1

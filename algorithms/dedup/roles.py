@@ -1,0 +1,80 @@
+"""What each field is good for, judged by its values alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.dedup.look import AT_ODDS, MARGIN, Look
+from isopleth.algorithms.dedup.phrases import hold_given_names
+from isopleth.algorithms.dedup.values import Shapes, Values
+from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
+
+# Letters, on average
+LONG = 64  # free text that differs contradicts little
+NAME, FIRST_NAME = 12, 8
+MOSTLY_WORDS, ONLY_WORDS = 0.3, 0.03  # shares of digits
+FEWEST_FIRST_NAMES = 20
+
+
+@dataclass(frozen=True)
+class Roles:
+    """One entry per field."""
+
+    say: np.ndarray  # how surprising equal values are, or 0 if they differ within an entity
+    own: np.ndarray  # the share of that which no field with more to say settles, as a postcode does a town
+    unique: np.ndarray  # strangers seldom share a value
+    names: np.ndarray  # words or a date that an entity keeps
+    given: np.ndarray  # the given name of the person described, with a surname or without
+    dates: np.ndarray
+    streets: np.ndarray
+
+
+def roles_of(values: Values, look: Look) -> Roles:
+    rows, size = look.sample.rows[:1000], look.size
+    shapes = values.shapes(rows)
+    rarity = np.minimum(look.compared / (look.total(look.same) + 1), size + UNSEEN_RECORDS)
+    given = hold_given_names(values, rows) & ~shapes.are_emails & ~shapes.are_streets
+    # A clerk's name recurs more often than a customer's can.
+    given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(FEWEST_FIRST_NAMES, size), size / 10)
+    say = np.log(rarity) * (LONG / np.maximum(shapes.lengths, LONG)) ** 2
+    lasting = _lasting_beside_person(look, say, given, shapes)
+    say *= lasting * _lasting_beside_words(look, say * lasting * (shapes.digit_shares < MOSTLY_WORDS), shapes)
+    own, given = _own_share(look, say), given & (lasting > 0)
+    words = (shapes.digit_shares < ONLY_WORDS) & (shapes.lengths < LONG) & (own > 0.5) & ~shapes.are_emails
+    names = (words | shapes.are_dates) & (say > 1.5) | given
+    return Roles(say, own, 3 * rarity > size, names, given, shapes.are_dates, shapes.are_streets)
+
+
+def _lasting_beside_person(look: Look, say: np.ndarray, given: np.ndarray, shapes: Shapes) -> np.ndarray:
+    """Near 0 for products, clerks and notes, which differ even where a person's name or birthday agrees."""
+    lookalike = look.lookalikes(say)
+    anchors = (given | shapes.are_dates & (shapes.lengths > 4)) & look.steady(lookalike)
+    lookalike = lookalike * (look.agree @ anchors)
+    agreement = (lookalike @ look.agree + 1) / (lookalike @ look.present + 1)
+    # Twins share a birthday.
+    return np.where(given & ~(given & anchors).any(), 1, np.interp(agreement, [0.15, 0.3], [0, 1]))
+
+
+def _lasting_beside_words(look: Look, word_say: np.ndarray, shapes: Shapes) -> np.ndarray:
+    """Near 0 for row keys, times and amounts, which differ even where the words agree; else 1."""
+    # Longer text that never repeats, such as a note, has no vote.
+    words = word_say * ((look.total(look.close) > 0) | (shapes.lengths < NAME))
+    agreed = look.share(look.close, words) > 0.95
+    agreed |= look.standing_out(words, MARGIN) & (look.share(look.unlike, words) < 0.05)
+    known = look.present @ (words * (shapes.lengths < LONG))
+    agreed &= known >= 0.95 * np.median(known)
+    by_chance = look.sample.stands_for.sum() * np.prod(
+        ((look.total(look.close) + 1) / look.compared)[words > 0]
+    )
+    # Namesakes are fewer than this, and records that merely share a town are more.
+    if not 3 * by_chance + 0.02 * look.size < look.total(agreed) < 10 * look.size:
+        return np.ones(len(words))
+    agreement = (look.close[agreed].sum(axis=0) + 1) / (look.present[agreed].sum(axis=0) + 2)
+    return np.where(word_say > 0, 1, np.interp(agreement, [0.25, 0.6], [0, 1]))
+
+
+def _own_share(look: Look, say: np.ndarray) -> np.ndarray:
+    equal = (look.same * look.stands_for[:, None]).T
+    strangers = look.share(look.unlike, say) > AT_ODDS
+    follows = equal[:, strangers] @ look.similar[strangers] / (equal @ look.present + 2)
+    return 1 - 0.85 * np.where(say[:, None] > say, follows, 0).max(axis=0)
