@@ -1,6 +1,7 @@
 """Plots that help to choose a setting: the k-distance curve, silhouettes and the elbow."""
 
 import numpy as np
+from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -63,12 +64,14 @@ def silhouette(scene: Scene) -> Figure:
         raise InputError("Silhouettes need two clusters or more. Choose another cut.", code="not_available")
     widths = silhouettes(matrix(points, points, model.threads), ranks, np.ones(len(rows)))
     figure, axes = new_axes(f"Silhouettes: mean {widths.mean():.2f}", "silhouette width", "")
-    top, gap = 0.0, len(rows) / (8 * len(seen))
+    top, gap, outlines = 0.0, len(rows) / (8 * len(seen)), []
     for rank in seen:
         own = -np.sort(-widths[ranks == rank])
-        steps, colour = top + np.arange(len(own) + 1), PALETTE[scene.colours[rank]]
-        axes.fill_betweenx(steps, np.r_[own, own[-1]], step="post", color=colour, linewidth=0)
+        steps = top + np.arange(len(own) + 1)
+        outlines.append(np.column_stack([np.r_[0, own.repeat(2), 0], steps.repeat(2)]))
         top = steps[-1] + gap
+    colours = [PALETTE[colour] for colour in scene.colours[seen]]
+    axes.add_collection(PolyCollection(outlines, facecolors=colours, linewidths=0))
     axes.axvline(widths.mean(), **DASHED)
     axes.set(yticks=[], xlim=(min(widths.min(), 0) - 0.02, 1), ylim=(top, -gap))
     axes.spines["left"].set_visible(False)

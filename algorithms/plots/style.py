@@ -14,12 +14,16 @@ FAINT = "#a4acb9"
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 1, "linestyle": (0, (5, 3))}
 MOST_IN_LEGEND = 14
 LONGEST_TITLE = 70
+# As shares of the figure. They are fixed, since a layout engine would draw everything twice.
+MARGINS = {"left": 0.115, "right": 0.9, "bottom": 0.1, "top": 0.92}
+LETTER_WIDTH, LINE_HEIGHT = 0.0085, 0.036
 
 
 def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
-    figure = Figure((8, 5), dpi=130, layout="constrained", facecolor="white")
+    figure = Figure((8, 5), dpi=130, layout="none", facecolor="white")
     axes = figure.add_subplot()
-    axes.set_title(title, loc="left", color=INK, fontsize=12, fontweight="bold", pad=10)
+    figure.subplots_adjust(**MARGINS)
+    axes.set_title(title, loc="left", color=INK, fontsize=12, fontweight="bold", y=1, pad=10)
     for axis, text in ((axes.xaxis, x_title), (axes.yaxis, y_title)):
         # A title may be a caller's column name: it is no formula, and XML has no control characters.
         printable = "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_TITLE])
@@ -31,20 +35,17 @@ def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
 
 
 def add_legend(figure: Figure, scene: Scene) -> None:
+    """Placed line by line: matplotlib's own legend takes longer to lay out than the plot to draw."""
     shown = range(min(len(scene.sizes), MOST_IN_LEGEND))
-    entries = [(PALETTE[scene.colours[i]], f"{scene.numbers[i]}:  {scene.sizes[i]:,}") for i in shown]
+    entries = [("none", "label:  size")]
+    entries += [(PALETTE[scene.colours[i]], f"{scene.numbers[i]}:  {scene.sizes[i]:,}") for i in shown]
     if more := len(scene.sizes) - len(shown):
         entries.append(("none", f"{more:,} more"))
     if noise := scene.labelling.noise:
         entries.append((PALETTE[scene.colours[-1]], f"{scene.noise_name}:  {noise:,}"))
-    figure.legend(
-        [Line2D([], [], color=colour, marker="o", linestyle="none") for colour, _ in entries],
-        [text for _, text in entries],
-        loc="outside right upper",
-        title="label:  size",
-        title_fontsize=8.5,
-        fontsize=8.5,
-        labelcolor=MUTED,
-        frameon=False,
-        handletextpad=0.2,
-    )
+    left = 0.97 - LETTER_WIDTH * max(len(text) for _, text in entries)
+    figure.subplots_adjust(right=left - 0.05)
+    for line, (colour, text) in enumerate(entries):
+        height = MARGINS["top"] - LINE_HEIGHT * line
+        figure.add_artist(Line2D([left - 0.018], [height], color=colour, marker="o"))
+        figure.text(left, height, text, color=MUTED, fontsize=8.5, va="center")

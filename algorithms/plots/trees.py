@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
-from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from isopleth.algorithms.hierarchy.hierarchies import Linkage
 from isopleth.algorithms.plots.outline import Axis, density_axis, distance_axis, mass_axis, outline
@@ -124,7 +124,7 @@ def _finish(axes: Axes, scene: Scene, axis: Axis) -> None:
     axes.set_ylim(axis.start, axis.end)
     if axis.is_log:
         axes.set_yscale("log")
-        axes.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_formatter=NullFormatter())
+        axes.yaxis.set(major_formatter=StrMethodFormatter("{x:g}"), minor_locator=NullLocator())
         if axis.start < 1000 * axis.end:
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     if scene.height is not None:

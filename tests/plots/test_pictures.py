@@ -13,7 +13,7 @@ from matplotlib.colors import to_hex
 from matplotlib.image import imread
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import pdist
-from sklearn.metrics import silhouette_score
+from sklearn.metrics import silhouette_samples
 from sklearn.neighbors import NearestNeighbors
 
 import isopleth
@@ -139,8 +139,20 @@ def test_the_k_distance_curve_is_whole_even_past_eps(estimator):
 
 def test_silhouettes_match_scikit_learn(fitted):
     kept = fitted.labels_ >= 0
-    mean = fitted.plot("silhouette").axes[0].lines[0].get_xdata()[0]
-    assert mean == pytest.approx(silhouette_score(BLOBS[kept], fitted.labels_[kept]))
+    widths, axes = silhouette_samples(BLOBS[kept], fitted.labels_[kept]), fitted.plot("silhouette").axes[0]
+    assert axes.lines[0].get_xdata()[0] == pytest.approx(widths.mean())
+    for label, shape in enumerate(axes.collections[0].get_paths()):
+        own = np.sort(widths[fitted.labels_[kept] == label])
+        np.testing.assert_allclose(shape.vertices[1:-2:2, 0], own[::-1], atol=1e-6)
+
+
+def test_the_legend_lists_the_sizes_beside_the_plot(fitted):
+    figure = fitted.plot("scatter", eps=0.25)
+    sizes = np.bincount(fitted.cut(eps=0.25) + 1)
+    wanted = [f"{label}:  {size}" for label, size in enumerate(sizes[1:])] + [f"noise:  {sizes[0]}"]
+    assert [text.get_text() for text in figure.texts[1:]] == wanted
+    for box in (text.get_window_extent() for text in figure.texts):
+        assert figure.axes[0].bbox.x1 < box.x0 < box.x1 < figure.bbox.x1
 
 
 def test_the_elbow_of_a_linkage_shows_its_last_merges():
