@@ -10,7 +10,7 @@ from fast_plscan import PLSCAN
 from sklearn.metrics import adjusted_rand_score
 
 import isopleth
-from benchmarks.harness import Row, best_times, duration, race, ratio_row
+from benchmarks.harness import Row, best_times, race, ratio_row
 from benchmarks.point_sets import generated
 
 MIN_SAMPLES = 10
@@ -26,19 +26,16 @@ def new_cuts(rows: int) -> Iterator[Row]:
     data = generated(SHAPE, rows, 2)
     ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=25).fit(data)
     peer = PLSCAN(min_samples=MIN_SAMPLES - 1).fit(data)
-    ours.clusters()
     our_sizes, peer_sizes = count(50), count(50)
     times, _ = best_times(
         {
             "labels": lambda: ours.cut("leaf", min_cluster_size=next(our_sizes)),
-            "clusters": lambda: ours.clusters(cut="leaf", min_cluster_size=next(our_sizes)),
             "peer": lambda: peer.min_cluster_size_cut(next(peer_sizes)),
         }
     )
     if not alike(ours.cut("leaf", min_cluster_size=500), peer.min_cluster_size_cut(499).label):
         raise AssertionError("fast-plscan cut other clusters")
     yield ratio_row(f"A new cut to labels, {rows:,} x 2", times["labels"], "fast-plscan", times["peer"], 2)
-    yield Row(f"A new cut to `clusters`, {rows:,} x 2", duration(times["clusters"]))
 
 
 def predictions(rows: int, width: int) -> Iterator[Row]:

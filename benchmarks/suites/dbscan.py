@@ -5,11 +5,10 @@ from functools import partial
 
 import dbscan
 import numpy as np
-import sklearn.cluster
-from sklearn.metrics import adjusted_rand_score
 from sklearn.neighbors import NearestNeighbors
 
 import isopleth
+from benchmarks.dbscan_peer import same_cores_and_noise, scikit_learn
 from benchmarks.harness import Row, race
 from benchmarks.point_sets import generated
 
@@ -29,24 +28,13 @@ def run() -> Iterator[Row]:
             eps = float(f"{np.median(distances[:, neighbour]):.3g}")
             peers = {"dbscan": partial(dbscan.DBSCAN, points, eps, MIN_SAMPLES)}
             if rows <= MOST_ROWS_FOR_SKLEARN:
-                peers["scikit-learn"] = partial(_sklearn, points, eps)
+                peers["scikit-learn"] = partial(
+                    scikit_learn, points, eps=eps, min_samples=MIN_SAMPLES, n_jobs=-1
+                )
             ours = partial(isopleth.DBSCAN(eps, min_samples=MIN_SAMPLES).fit_predict, points)
             job = f"{rows:,} x {width}, {name} eps"
             # Only if scikit-learn is there to show that ours is the right answer.
-            if len(peers) > 1 and not _same_cores_and_noise(ours(), peers["dbscan"]()):
+            if len(peers) > 1 and not same_cores_and_noise(ours(), peers["dbscan"]()):
                 del peers["dbscan"]
                 job += " (`dbscan` is left out: its answer is wrong)"
-            yield race(job, ours, peers, _same_cores_and_noise, 2)
-
-
-def _sklearn(points: np.ndarray, eps: float) -> tuple[np.ndarray, np.ndarray]:
-    fitted = sklearn.cluster.DBSCAN(eps, min_samples=MIN_SAMPLES, n_jobs=-1).fit(points)
-    return fitted.labels_, fitted.core_sample_indices_
-
-
-def _same_cores_and_noise(ours: np.ndarray, peer: tuple[np.ndarray, np.ndarray]) -> bool:
-    """Exactly for scikit-learn, which lists its cores. `dbscan` marks them, and misses some of them."""
-    labels, cores = peer
-    allowed = 0.02 if cores.dtype == bool else 0
-    same_noise = np.mean((ours < 0) != (labels < 0)) <= allowed
-    return bool(same_noise and adjusted_rand_score(ours[cores], labels[cores]) >= 1 - 5 * allowed)
+            yield race(job, ours, peers, same_cores_and_noise, 2)

@@ -13,23 +13,12 @@ import pyarrow.json
 import pyarrow.parquet
 
 from benchmarks.harness import Row, best_times, duration
+from benchmarks.point_sets import as_table, generated
+from benchmarks.record_sets import as_file, mixed
 from isopleth.service.tables.reading import read_table
-from isopleth.service.tables.writing import MEDIA_TYPES, stream_table
 
-SIZES = (100, 10_000, 1_000_000)
-LARGEST_WORKBOOK = 10_000
-
-
-def mixed_table(rows: int) -> pa.Table:
-    rng = np.random.default_rng(rows)
-    city = pa.array(["Paris", "Zürich", "New York", "Rome"]).take(rng.integers(4, size=rows))
-    return pa.table(
-        {"id": np.arange(rows), "x": rng.normal(size=rows), "y": rng.normal(size=rows), "city": city}
-    )
-
-
-def written(table: pa.Table, format: str) -> bytes:
-    return b"".join(stream_table(table, format))
+ROWS = 1_000_000
+WORKBOOK_ROWS = 10_000
 
 
 def into_bytes(write: Callable[[io.BytesIO], Any]) -> bytes:
@@ -42,6 +31,10 @@ def write_arrow(table: pa.Table, file: io.BytesIO) -> None:
         writer.write_table(table)
 
 
+def write_ndjson(table: pa.Table, file: io.BytesIO) -> None:
+    table.to_pandas().to_json(file, orient="records", lines=True, date_format="iso")
+
+
 READERS: dict[str, tuple[str, Callable[[io.BytesIO], Any]]] = {
     "csv": ("pyarrow", pyarrow.csv.read_csv),
     "ndjson": ("pyarrow", pyarrow.json.read_json),
@@ -52,7 +45,7 @@ READERS: dict[str, tuple[str, Callable[[io.BytesIO], Any]]] = {
 }
 WRITERS: dict[str, tuple[str, Callable[[pa.Table, io.BytesIO], Any]]] = {
     "csv": ("pyarrow", pyarrow.csv.write_csv),
-    "ndjson": ("pandas", lambda table, file: table.to_pandas().to_json(file, orient="records", lines=True)),
+    "ndjson": ("pandas", write_ndjson),
     "parquet": ("pyarrow", pyarrow.parquet.write_table),
     "arrow": ("pyarrow", write_arrow),
 }
@@ -75,8 +68,8 @@ def beside(job: str, times: dict[str, float], peer: str) -> Row:
     )
 
 
-def reading(job: str, table: pa.Table, format: str, body: bytes) -> Row:
-    peer, read = READERS[format]
+def reading(job: str, table: pa.Table, format: str) -> Row:
+    body, (peer, read) = as_file(table, format), READERS[format]
     times, answers = best_times({"ours": lambda: read_table(body), peer: lambda: read(io.BytesIO(body))})
     for answer in answers.values():
         check_same(answer, table)
@@ -86,41 +79,18 @@ def reading(job: str, table: pa.Table, format: str, body: bytes) -> Row:
 def writing(job: str, table: pa.Table, format: str) -> Row:
     peer, write = WRITERS[format]
     times, answers = best_times(
-        {"ours": lambda: written(table, format), peer: lambda: into_bytes(partial(write, table))}
+        {"ours": lambda: as_file(table, format), peer: lambda: into_bytes(partial(write, table))}
     )
     for answer in answers.values():
         check_same(READERS[format][1](io.BytesIO(answer)), table)
     return beside(job, times, peer)
 
 
-def formats(rows: int) -> Iterator[Row]:
-    table = mixed_table(rows)
-    bodies = {format: written(table, format) for format in MEDIA_TYPES}
-    bodies["json"] = b"[%b]" % bodies["ndjson"].strip().replace(b"\n", b",")
-    if rows <= LARGEST_WORKBOOK:
-        bodies["xlsx"] = into_bytes(partial(table.to_pandas().to_excel, index=False))
-    for format, body in bodies.items():
-        yield reading(f"Read {format}, {rows:,} rows", table, format, body)
-    for format in MEDIA_TYPES:
-        yield writing(f"Write {format}, {rows:,} rows", table, format)
-
-
-def one_record() -> Row:
-    body, expected = b'[{"id": 7, "x": 0.5, "y": 2, "city": "Rome"}]', mixed_table(1).schema
-    times, _ = best_times({"ours": lambda: read_table(body, "application/json", expected=expected)})
-    return Row("Read one JSON record of four fields", duration(times["ours"]))
-
-
-def blobs(rows: int, dimensions: int) -> pa.Table:
-    rng = np.random.default_rng(dimensions)
-    centres = rng.uniform(-60, 60, size=(20, dimensions))
-    points = centres[rng.integers(20, size=rows)] + rng.normal(size=(rows, dimensions))
-    return pa.table({f"x{axis}": points[:, axis] for axis in range(dimensions)})
-
-
 def run() -> Iterator[Row]:
-    for rows in SIZES:
-        yield from formats(rows)
-    wide = blobs(10_000, 384)
-    yield reading("Read csv, 10,000 x 384", wide, "csv", written(wide, "csv"))
-    yield one_record()
+    table = mixed(ROWS, np.random.default_rng(0))
+    for format in READERS:
+        part = table[:WORKBOOK_ROWS] if format == "xlsx" else table
+        yield reading(f"Read {format}, {len(part):,} rows", part, format)
+    yield reading("Read csv, 10,000 x 384", as_table(generated("separate groups", 10_000, 384)), "csv")
+    for format in WRITERS:
+        yield writing(f"Write {format}, {ROWS:,} rows", table, format)

@@ -1,16 +1,16 @@
 """DBSCAN on names and news, through HTTP on a stored dataset, against a distance matrix and scikit-learn."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
-from sklearn.cluster import DBSCAN
 from sklearn.feature_extraction.text import CountVectorizer
-from sklearn.metrics import adjusted_rand_score
 
+from benchmarks.dbscan_peer import same_cores_and_noise, scikit_learn
 from benchmarks.harness import Row, race
 from benchmarks.service import Api, running_service
 from tests.real_data import DATA
@@ -18,22 +18,12 @@ from tests.real_data import DATA
 NAMES = 15_000
 EARTH_RADIUS = 6_371_008.8
 METRES_PER_EDIT = 50_000
+on_matrix = partial(scikit_learn, metric="precomputed")
 
 
 def our_labels(api: Api, dataset: str, distance: list[dict], **params: float) -> np.ndarray:
     model = api.fit(dataset=dataset, algorithm="dbscan", distance=distance, params=params)
     return api.table(f"/v1/models/{model['id']}/labels")["label"].to_numpy()
-
-
-def scikit_learn(distances: np.ndarray, **params: float) -> DBSCAN:
-    return DBSCAN(metric="precomputed", **params).fit(distances)
-
-
-def same_clusters(labels: np.ndarray, peer: DBSCAN) -> bool:
-    """A boundary point within reach of two clusters may go to either."""
-    core = peer.core_sample_indices_
-    same_noise = np.array_equal(labels < 0, peer.labels_ < 0)
-    return same_noise and adjusted_rand_score(labels[core], peer.labels_[core]) == 1
 
 
 def edit_matrix(names: list[str], eps: float) -> np.ndarray:
@@ -76,22 +66,22 @@ def run() -> Iterator[Row]:
                 f"DBSCAN, {NAMES:,} names, levenshtein within {eps}",
                 lambda eps=eps: our_labels(api, stored_places, [name], eps=eps, min_samples=3),
                 {
-                    "RapidFuzz + scikit-learn": lambda eps=eps: scikit_learn(
+                    "RapidFuzz + scikit-learn": lambda eps=eps: on_matrix(
                         edit_matrix(names, eps), eps=eps, min_samples=3
                     )
                 },
-                same_clusters,
+                same_cores_and_noise,
                 5,
             )
         yield race(
             f"DBSCAN, {NAMES:,} names plus places",
             lambda: our_labels(api, stored_places, [name, place], eps=6.5, min_samples=3),
             {
-                "summed matrices + scikit-learn": lambda: scikit_learn(
+                "summed matrices + scikit-learn": lambda: on_matrix(
                     name_and_place_matrix(places, 6.5), eps=6.5, min_samples=3
                 )
             },
-            same_clusters,
+            same_cores_and_noise,
             10,
         )
         for eps in (0.4, 0.6):
@@ -99,10 +89,10 @@ def run() -> Iterator[Row]:
                 f"Near-duplicate news, {len(texts):,} stories, jaccard within {eps}",
                 lambda eps=eps: our_labels(api, stored_news, [story], eps=eps, min_samples=2),
                 {
-                    "sparse product + scikit-learn": lambda eps=eps: scikit_learn(
+                    "sparse product + scikit-learn": lambda eps=eps: on_matrix(
                         jaccard_matrix(texts), eps=eps, min_samples=2
                     )
                 },
-                same_clusters,
+                same_cores_and_noise,
                 2,
             )

@@ -23,7 +23,7 @@ def _stored_and_new(rows: int, rng: np.random.Generator) -> tuple[pa.Table, pa.T
 
 
 def over_http(clock: Clock, backend: str, api: Running) -> None:
-    for rows, rng in clock.rounds(backend):
+    for rows, rng in clock.rounds(backend, SIZES if backend == "embedded" else SIZES[:-1]):
         stored, new = _stored_and_new(rows, rng)
         model = clock.time("Fit", partial(api.fit, dataset=api.upload(stored), algorithm="dedup"))["id"]
         for job, call in {
