@@ -1,5 +1,6 @@
 """Serves the application with gunicorn."""
 
+import ctypes
 import gc
 import socket
 import struct
@@ -26,6 +27,7 @@ from isopleth.service.settings import Settings
 # Beyond those that callers may hold with `Prefer: wait`.
 WORKING_THREADS = 32
 STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
+M_ARENA_MAX = -8
 
 
 class Server(BaseApplication):
@@ -71,6 +73,9 @@ class SharedLog(Logger):
 
 class Worker(ThreadWorker):
     def run(self) -> None:
+        # One heap for all threads. With one each, every thread would keep what its largest call took.
+        with suppress(AttributeError):
+            ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
         # Accepted sockets inherit these, so a caller that stalls does not keep its thread for good.
         for listener in self.sockets:
             for direction, seconds in STALL_SECONDS.items():

@@ -15,6 +15,7 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations.idempotency import Once
+from isopleth.service.operations.loaded import loaded, unload
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import blobs
 from isopleth.service.store.codec import Encoded
@@ -127,7 +128,7 @@ def find(caller: Caller, dataset_id: str) -> Dataset:
 def table_of(caller: Caller, dataset_id: str) -> pa.Table:
     """Cached, since it is read a page at a time."""
     dataset = find(caller, dataset_id)
-    return caller.service.cache.get(("dataset", dataset_id), lambda: dataset, dataset.row.bytes).table()
+    return loaded(caller.service, datasets, dataset_id, lambda: (dataset, dataset.row.bytes)).table()
 
 
 def row_of(caller: Caller, connection: Connection, dataset_id: str, *, hold: bool = False) -> Row:
@@ -152,7 +153,7 @@ def listed(caller: Caller, page: Page) -> Json:
 def remove(caller: Caller, dataset_id: str) -> None:
     erase(caller, dataset_id)
     caller.database.reclaim()
-    caller.service.cache.drop(("dataset", dataset_id))
+    unload(caller.service, datasets, dataset_id)
 
 
 def erase(caller: Caller, dataset_id: str) -> None:

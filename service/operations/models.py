@@ -7,6 +7,7 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations import datasets, jobs
+from isopleth.service.operations.loaded import unload
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import blobs
 from isopleth.service.store.relations import core
@@ -41,7 +42,7 @@ def remove(caller: Caller, model_id: str) -> None:
     erase(caller, model_id)
     caller.database.reclaim()
     caller.service.recent.outlast()
-    caller.service.cache.drop(("model", model_id))
+    unload(caller.service, models, model_id)
 
 
 def erase(caller: Caller, model_id: str) -> None:

@@ -4,23 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
-from sqlalchemy import Row, select
+from sqlalchemy import Row
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.methods.aligned import restore_model
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.service.context import Caller, Service
+from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
+from isopleth.service.operations.loaded import loaded
 from isopleth.service.store import blobs
 from isopleth.service.store.relations import core
 from isopleth.service.tables.ids import row_of, with_ids
 
 # A model in use also holds an index and its last cuts, which are not stored.
 MEMORY_PER_STORED_BYTE = 3
-MEMORY_PER_MODEL = 1 << 20
 
 
 @dataclass
@@ -100,23 +100,13 @@ class Fitted:
 
 def load(caller: Caller, model_id: str) -> Fitted:
     """A model that has succeeded, from this process's cache if it is there."""
-    service, key = caller.service, ("model", model_id)
-    row = service.recent.get((caller.team, key), lambda: _succeeded(caller, model_id))
-    if (cached := service.cache.peek(key)) is not None:
-        return cached
-    service.recent.get("deleted models", lambda: _drop_deleted(service))
-    fitted = Fitted(row, datasets.find(caller, row.dataset))
-    size = MEMORY_PER_MODEL + MEMORY_PER_STORED_BYTE * (row.bytes + fitted.dataset.row.bytes)
-    return service.cache.get(key, lambda: fitted, size)
+    row = caller.service.recent.get(("model", caller.team, model_id), lambda: _succeeded(caller, model_id))
 
+    def fetch() -> tuple[Fitted, int]:
+        dataset = datasets.find(caller, row.dataset)
+        return Fitted(row, dataset), MEMORY_PER_STORED_BYTE * (row.bytes + dataset.row.bytes)
 
-def _drop_deleted(service: Service) -> None:
-    """Those that another process deleted would otherwise stay until the cache is full."""
-    cached = {key[1] for key in service.cache.listed() if key[0] == "model"}
-    with service.database.read() as connection:
-        stored = set(connection.scalars(select(core.models.c.id).where(core.models.c.id.in_(cached))))
-    for model_id in cached - stored:
-        service.cache.drop(("model", model_id))
+    return loaded(caller.service, core.models, model_id, fetch)
 
 
 def _succeeded(caller: Caller, model_id: str) -> Row:

@@ -94,6 +94,22 @@ def test_a_deleted_model_stops_answering_in_every_process(make_api, backend):
     problem(other.post(f"/v1/models/{model}/predict", json=blobs()[:1]), 404)
 
 
+def test_what_another_process_deleted_leaves_memory_at_the_next_load(make_api, backend):
+    one, other = make_api(**backend), make_api(**backend, worker=False)
+
+    def load():
+        model = one.fit(dataset=one.upload(blobs()))
+        other.service.recent.outlast()
+        other.labels(model["id"])
+        other.table(f"/v1/datasets/{model['dataset']}/records")
+        return {("models", model["id"]), ("datasets", model["dataset"])}
+
+    deleted, kept = load(), load()
+    for kind, name in sorted(deleted, reverse=True):
+        one.ok("DELETE", f"/v1/{kind}/{name}")
+    assert kept | load() == set(other.service.cache.listed())
+
+
 def test_a_queued_model_says_so_and_can_be_cancelled(make_api):
     api = make_api(worker=False)
     reply = api.post("/v1/models", json={"records": blobs()}, headers={"Prefer": "respond-async, wait=0.05"})

@@ -57,6 +57,8 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
 @contextmanager
 def serving(host: str, port: int, data_dir: str | None, *, migrating: bool) -> Iterator["Server"]:
     """The API's server, ready to run."""
+    # Arrow's own allocator keeps freed memory for each of the server's many threads.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     with _shared_metrics():
         with opened(data_dir) as service:
             from isopleth.service.logs import log_to_stderr
