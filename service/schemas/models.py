@@ -105,16 +105,15 @@ class Fit(body_of(Keeping)):  # type: ignore[misc]
                 raise InputError(
                     f"{name} goes with `records`. A dataset is given it at its upload.", field=name
                 )
-        kinds = {"records": list, "algorithm": str, "params": dict, "distance": str | list, "reduce": dict}
-        words = {
-            list: "an array",
-            str: "text",
-            dict: "an object",
-            str | list: "a list of terms or a metric's name",
-        }
-        for name, kind in kinds.items():
+        for name, kind, words in (
+            ("records", list, "an array"),
+            ("algorithm", str, "text"),
+            ("params", dict, "an object"),
+            ("distance", str | list, "a list of terms or a metric's name"),
+            ("reduce", dict, 'an object, such as {"method": "pca", "dimensions": 10}'),
+        ):
             if name in body and not isinstance(body[name], kind):
-                raise InputError(f"{name} must be {words[kind]}.", field=name)
+                raise InputError(f"{name} must be {words}.", field=name)
 
 
 class Summary(Reply):

@@ -97,6 +97,14 @@ def test_a_failed_fit_raises_its_error(scripted):
     assert caught.value.code == "out_of_memory"
 
 
+def test_a_fit_that_fails_leaves_nothing_behind(scripted):
+    failed = {**RUNNING, "status": "failed", "error": {"code": "time_limit", "detail": "No."}}
+    client, seen = scripted((201, {"id": "d"}), (202, RUNNING), (200, failed))
+    with pytest.raises(ServiceError, match="time_limit"):
+        client.fit([[1]])
+    assert [path for path, _ in seen[3:]] == ["/v1/models/m", "/v1/datasets/d"]
+
+
 def test_waiting_can_time_out(scripted):
     client, _ = scripted((200, RUNNING))
     with pytest.raises(TimeoutError, match="still running"):

@@ -107,9 +107,10 @@ class Client:
         model.upload = upload
         try:
             return model.wait(timeout) if wait else model
-        except KeyboardInterrupt:
-            # The caller never gets this model, so nobody else could stop it.
-            model.delete()
+        except (KeyboardInterrupt, ServiceError):
+            # The caller never gets this model, so nobody else could stop or delete it.
+            with suppress(ServiceError):
+                model.delete()
             raise
 
     def dataset(self, dataset_id: str) -> Dataset:
