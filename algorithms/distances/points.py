@@ -110,6 +110,10 @@ class Part:
     payload: Payload = ()
     comparer: Comparer | None = None
 
+    @property
+    def is_complete(self) -> bool:
+        return np.count_nonzero(self.present) == len(self.present)
+
     def take(self, rows: np.ndarray) -> "Part":
         payload = tuple(array[rows] for array in self.payload)
         present, coordinates = self.present.take(rows), self.coordinates.take(rows, axis=0)

@@ -44,7 +44,7 @@ def payloads_at(parts: Sequence[Part], rows: np.ndarray) -> list[Part]:
 
 def _blocks(parts: Sequence[Part], rows: np.ndarray | None = None) -> Blocks:
     present = None
-    if not all(part.present.all() for part in parts):
+    if not all(part.is_complete for part in parts):
         present = np.stack([part.present if rows is None else part.present[rows] for part in parts])
     return Blocks([part.coordinates for part in parts], rows, present)
 

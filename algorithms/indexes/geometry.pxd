@@ -5,6 +5,10 @@ from libc.math cimport asin, expm1, fabs, pow, sqrt
 from isopleth.algorithms.distances.kernel cimport LANES
 from isopleth.algorithms.lanes cimport add, div, every, lanes, least, load, magnitude, most, mul, root, sub
 
+
+cdef extern from *:
+    double whole_power "__builtin_powi"(double, int) nogil
+
 # These follow `Norm` and `Curve`.
 cdef enum:
     SQUARES, SUM, LARGEST, POWERS, MISMATCHES, CYCLIC
@@ -51,7 +55,7 @@ cdef inline lanes squares_to_point(const double* block, const double* point, int
 cdef inline lanes gathered(
     const Shape* shape, const double* block, const double* low, const double* high, int width
 ) noexcept nogil:
-    # The norm of the gaps to a box or, with no `high`, to the point `low`.
+    # The norm of the gaps to a box or, with no `high`, to the point `low`: then NaN or 0 where either is missing.
     cdef lanes total = every(0), x, near, far
     cdef int column
     if shape.norm == SQUARES:
@@ -64,7 +68,7 @@ cdef inline lanes gathered(
         else:
             near = far = magnitude(sub(x, every(low[column * LANES])))
         if shape.norm == MISMATCHES:
-            near = least(near, every(1))
+            near = least(every(1), near)
         elif shape.norm == CYCLIC:
             near = least(near, most(sub(every(shape.parameter), far), every(0)))
         total = most(total, near) if shape.norm == LARGEST else add(total, near)
@@ -74,7 +78,7 @@ cdef inline lanes gathered(
 cdef inline lanes curve_floor(const Shape* shape, lanes total) noexcept nogil:
     # The curve itself, where lanes can compute it.
     if shape.curve == GAUSSIAN:
-        total = least(total, every(1e300))
+        total = least(every(1e300), total)
         total = div(total, add(total, every(1)))
     elif shape.curve != IDENTITY:
         total = root(total)
@@ -93,12 +97,13 @@ cdef inline double curved(const Shape* shape, double total) noexcept nogil:
 
 cdef inline double minkowski(const Shape* shape, const double* a, const double* b, int width) noexcept nogil:
     # Relative to the largest gap, so that no power overflows or vanishes.
-    cdef double largest = 0, total = 0
-    cdef int column
+    cdef double largest = 0, total = 0, share
+    cdef int column, whole = <int>min(shape.parameter, 64)
     for column in range(width):
         largest = max(largest, fabs(a[column * LANES] - b[column * LANES]))
     if largest == 0:
         return 0
     for column in range(width):
-        total += pow(fabs(a[column * LANES] - b[column * LANES]) / largest, shape.parameter)
+        share = fabs(a[column * LANES] - b[column * LANES]) / largest
+        total += whole_power(share, whole) if whole == shape.parameter else pow(share, shape.parameter)
     return largest * pow(total, 1 / shape.parameter) * shape.stretch

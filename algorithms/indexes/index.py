@@ -9,7 +9,7 @@ from isopleth.algorithms.distances.points import Norm, Part, Points
 from isopleth.algorithms.indexes.frame import Frame, exact_first, keyed, payloads_at
 from isopleth.algorithms.indexes.simd.kd_tree import KdTree
 from isopleth.algorithms.indexes.simd.probe import Pairing
-from isopleth.algorithms.indexes.wide import MainAxes, is_wide
+from isopleth.algorithms.indexes.wide import MainAxes, WideComparer, is_wide
 from isopleth.algorithms.progress import Progress, spans
 
 LANES = 16
@@ -19,6 +19,10 @@ LONGEST_CHUNK_NANOSECONDS = 2e8
 CHUNKS = 64
 # A cautious guess at how much a part with coordinates spares a kernel beside it.
 PRUNED_BY = 16
+# Beside a split of a number's range, one between categories puts the whole gap between its sides, and one
+# of a kernel's bound tells less.
+CATEGORY_WORTH = 2
+BOUND_WORTH = 0.5
 BLOCK_BYTES = 2**18
 BLOCKED_WIDTH = 8
 
@@ -102,9 +106,14 @@ def _tree(parts: list[Part], rows: np.ndarray, progress: Progress) -> KdTree:
     keys, slopes, caps = [], [], []
     for part in exact_first(parts):
         width, slope = part.coordinates.shape[1], part.factor * part.geometry.stretch
-        keys.append(part.coordinates if part.present.all() else _missing_apart(part))
+        keys.append(part.coordinates if part.is_complete else _missing_apart(part))
+        is_category = part.geometry.norm == Norm.MISMATCHES
+        if is_category:
+            slope *= CATEGORY_WORTH
+        elif part.comparer and part.comparer.screened:
+            slope *= BOUND_WORTH
         slopes += [slope] * width
-        caps += [slope if part.geometry.norm == Norm.MISMATCHES else math.inf] * width
+        caps += [slope if is_category else math.inf] * width
     return KdTree(keys, rows, np.array(slopes), np.array(caps), progress)
 
 
@@ -120,7 +129,7 @@ def _margins(parts: list[Part]) -> np.ndarray:
     margins: list[float] = []
     for part in parts:
         rounding = 0.0
-        if part.comparer and not part.comparer.screened:
+        if isinstance(part.comparer, WideComparer):
             rounding = 1e-12 * np.abs(part.coordinates[part.present]).max(initial=0)
         margins += [rounding] * part.coordinates.shape[1]
     return np.array(margins)

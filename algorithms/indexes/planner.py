@@ -20,7 +20,7 @@ def name_index(points: Points, max_distance: float = math.inf) -> dict[str, str]
     for part in points.parts:
         if (
             part.comparer
-            and (len(points.parts) == 1 or part.present.all())
+            and (len(points.parts) == 1 or part.is_complete)
             and (name := part.comparer.filter_name(max_distance / part.factor))
         ):
             return {

@@ -32,7 +32,7 @@ class Space:
 
     def __init__(self, points: Points, progress: Progress) -> None:
         self._source = points
-        complete = all(part.present.all() for part in points.parts)
+        complete = all(part.is_complete for part in points.parts)
         self._copies = Copies(points, None if complete else points.known_share() > LEAST_KNOWN_SHARE)
         rows, starts = self._copies.rows, self._copies.starts
         self.size = len(starts) - 1
@@ -86,4 +86,4 @@ class Space:
         self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf
     ) -> Edges:
         """Under max(core a, core b, distance), up to `max_distance`, which `neighbours` must reach."""
-        return spanning_forest(self.index, neighbours, self._has_copies, max_distance, progress)
+        return spanning_forest(self.index, neighbours, max_distance, progress)

@@ -37,6 +37,7 @@ SHAPES = {
     "line": lambda rng, n: [part(np.exp(rng.normal(size=(n, 1)) * 20))],
     "far from the origin": lambda rng, n: [part(blobs(rng, n, 3) + 1e9, factor=0.3)],
     "grid with copies": lambda rng, n: [part(codes(rng, n, 2, 20))],
+    "fine grid": lambda rng, n: [part(codes(rng, n, 2, math.isqrt(n) + 1))],
     "ten": lambda rng, n: [part(blobs(rng, n, 10))],
     "wide": lambda rng, n: [part(blobs(rng, n, 45))],
     "wide binary": lambda rng, n: [part(codes(rng, n, 32, 2))],
@@ -44,6 +45,7 @@ SHAPES = {
     "manhattan": lambda rng, n: [part(blobs(rng, n, 3), Norm.SUM, Curve.IDENTITY)],
     "chebyshev": lambda rng, n: [part(codes(rng, n, 3, 12), Norm.LARGEST, Curve.IDENTITY)],
     "minkowski": lambda rng, n: [part(blobs(rng, n, 3), Norm.POWERS, Curve.ROOT, 3.5)],
+    "minkowski cubes": lambda rng, n: [part(blobs(rng, n, 3), Norm.POWERS, Curve.ROOT, 3.0)],
     "minkowski below 2": lambda rng, n: [part(blobs(rng, n, 6), Norm.POWERS, Curve.ROOT, 1.3)],
     "cyclic": lambda rng, n: [part(rng.random((n, 2)) * 24, Norm.CYCLIC, Curve.IDENTITY, 24.0)],
     "arc": lambda rng, n: [part(on_sphere(rng, n), Norm.SQUARES, Curve.ARC, 0.0, 6371.0)],
@@ -54,6 +56,11 @@ SHAPES = {
         part(blobs(rng, n, 30), factor=0.05, missing=0.1, rng=rng),
         part(codes(rng, n, 1, 3), Norm.MISMATCHES, Curve.IDENTITY, missing=0.1, rng=rng),
         part(blobs(rng, n, 2), Norm.SQUARES, Curve.GAUSSIAN, factor=0.5, missing=0.1, rng=rng),
+    ],
+    "place, category and hour with gaps": lambda rng, n: [
+        part(blobs(rng, n, 2), factor=0.3, missing=0.1, rng=rng),
+        part(codes(rng, n, 2, 3), Norm.MISMATCHES, Curve.IDENTITY, missing=0.1, rng=rng),
+        part(rng.random((n, 1)) * 24, Norm.CYCLIC, Curve.IDENTITY, 24.0, factor=0.1, missing=0.1, rng=rng),
     ],
 }
 
@@ -136,13 +143,14 @@ def test_neighbours_and_forest_equal_brute_force(shape, rows, k, share):
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-def test_new_queries_equal_brute_force(shape):
+@pytest.mark.parametrize("k", [7, 20, 67])
+def test_new_queries_equal_brute_force(shape, k):
     points = sample(shape, 600)
     space, queries = Space(points.take(np.arange(500)), PROGRESS), points.take(np.arange(480, 600))
     distances = matrix(queries, space.points, PROGRESS)
-    nearest = space.nearest(20, PROGRESS, queries=queries)
-    assert (nearest.distances == np.sort(distances)[:, :20]).all()
-    by_index = np.where(nearest.distances < np.inf, distances.argsort(kind="stable")[:, :20], -1)
+    nearest = space.nearest(k, PROGRESS, queries=queries)
+    assert (nearest.distances == np.sort(distances)[:, :k]).all()
+    by_index = np.where(nearest.distances < np.inf, distances.argsort(kind="stable")[:, :k], -1)
     assert (nearest.indices == by_index).all()
     radii = np.sort(distances)[:, 9].clip(max=1e300)
     found = space.within(radii, PROGRESS, queries)
@@ -154,13 +162,20 @@ def test_new_queries_equal_brute_force(shape):
 
 
 @pytest.mark.parametrize(
-    "shape", ["plane", "grid with copies", "chebyshev", "wide binary", "composite with gaps"]
+    ("shape", "count"),
+    [
+        ("plane", 80_000),
+        ("fine grid", 80_000),
+        ("chebyshev", 5000),
+        ("wide binary", 5000),
+        ("composite with gaps", 5000),
+    ],
 )
-def test_row_order_and_threads_change_nothing(shape):
-    points = sample(shape, 5000)
-    shuffle = np.random.default_rng(2).permutation(5000)
+def test_row_order_and_threads_change_nothing(shape, count):
+    points = sample(shape, count)
+    shuffle = np.random.default_rng(2).permutation(count)
     results = []
-    for rows, progress in [(np.arange(5000), Progress(threads=1)), (shuffle, Progress(threads=5))]:
+    for rows, progress in [(np.arange(count), Progress(threads=1)), (shuffle, Progress(threads=5))]:
         space = Space(points.take(rows), progress)
         forest = space.spanning_forest(space.nearest(6, progress), progress)
         results.append([space.point_of_row[rows.argsort()], forest.a, forest.b, forest.weights])

@@ -1,4 +1,5 @@
 # For each character, the places where it occurs in each of 16 strings: one bit to a place, one lane to a string.
+cimport isopleth.algorithms.inlining
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
@@ -9,9 +10,6 @@ cdef extern from * nogil:
     typedef uint16_t bits16 __attribute__((vector_size(32), aligned(2), may_alias));
     typedef uint32_t bits32 __attribute__((vector_size(64), aligned(4), may_alias));
     typedef uint64_t bits64 __attribute__((vector_size(128), aligned(8), may_alias));
-    /* Vectors stay in registers only if every step is inlined. */
-    #undef CYTHON_INLINE
-    #define CYTHON_INLINE inline __attribute__((always_inline))
     #define LANE(vector, lane) ((vector)[lane])
     #define SET_LANE(vector, lane, value) ((vector)[lane] = (value))
     #define EVERY_LANE(like, value) (((like) ^ (like)) + (__typeof__((like)[0]))(value))

@@ -1,6 +1,6 @@
 """Borůvka's spanning forest: in each round, every component takes its lightest edge.
 
-Threads share nothing that changes during a search, so the edges do not depend on their number or timing.
+The edges do not depend on the threads' number or timing: they share nothing that changes during a search.
 """
 
 from libc.math cimport INFINITY
@@ -15,6 +15,7 @@ from isopleth.algorithms.lanes cimport (
 import numpy as np
 
 include "nearest_outside.pxi"
+include "components.pxi"
 
 
 cdef extern from *:
@@ -29,9 +30,7 @@ cdef extern from *:
 
 cdef enum:
     REMEMBERED = 64
-    # In place of a point's target.
-    UNKNOWN = -1
-    NOT_LISTED = -2  # its listed neighbours are all in its component
+    PILOT_LEAVES = 4
 
 
 # Doubles from zero up are ordered as their bits, and whole numbers are chosen between without a branch.
@@ -48,43 +47,43 @@ cdef struct Recent:
 
 @cython.final
 cdef class Boruvka:
-    cdef readonly Py_ssize_t component_count, edge_count
-    cdef readonly object a, b, edge_keys
+    cdef readonly Components forest
     cdef KdTree tree
     cdef object index
     cdef list kept
-    cdef Py_ssize_t size, slots
-    cdef int32_t largest
+    cdef Py_ssize_t slots
     cdef double limit, slack
     cdef const int32_t* neighbours
     cdef const double* keys
-    cdef bint keys_matter
+    cdef const double* radii
+    # For each leaf, the points that may still have a target or a listed neighbour in another component.
+    cdef int32_t* listed
     # For each point: its lightest edge out weighs between its floor and the weight of the edge to its target.
+    # A point with no target is its own.
     cdef const double* given_cores
     cdef double* cores
     cdef double* floors
     cdef double* weights
     cdef int32_t* targets
-    cdef int32_t* components
+    cdef const int32_t* components
     cdef int32_t* proposals
     # For each component.
     cdef double* bounds
     cdef int32_t* lightest
-    cdef int32_t* renamed
-    cdef int32_t* sizes
+    # For each node.
     cdef double* node_cores
     cdef int32_t* node_components
 
-    def __init__(self, index, slack, search, keys_matter, limit):
-        """`keys_matter` if a listed neighbour can be beyond the core distance. Edges are lighter than `limit`."""
+    def __init__(self, index, slack, search, limit):
+        """Edges are lighter than `limit`."""
         cdef KdTree tree = index.tree
         cdef Py_ssize_t point, padded = tree.leaves * LANES
         self.index, self.tree, self.slack, self.limit = index, tree, slack, limit
-        self.size = self.component_count = tree.size
+        self.forest = Components(tree.size)
+        self.components = self.forest.of_point
         self.neighbours, self.keys = <const int32_t*>address(search.indices), <const double*>address(search.keys)
-        self.slots, self.keys_matter = search.indices.shape[1], keys_matter
-        self.a, self.b, self.edge_keys = np.empty(self.size, np.int32), np.empty(self.size, np.int32), np.empty(self.size)
-        reals, whole = np.empty(4 * padded + 2 * tree.leaves + 8), np.empty(6 * padded + 2 * tree.leaves, np.int32)
+        self.slots, self.radii = search.indices.shape[1], <const double*>address(search.radii)
+        reals, whole = np.empty(4 * padded + 2 * tree.leaves + 8), np.empty(3 * padded + 3 * tree.leaves, np.int32)
         self.kept = [search, reals, whole]
         self.given_cores, self.cores = <const double*>address(search.cores), <double*>aligned(reals)
         self.floors, self.weights = self.cores + padded, self.cores + 2 * padded
@@ -92,118 +91,129 @@ cdef class Boruvka:
         self.bounds = self.node_cores + 2 * tree.leaves
         self.targets = <int32_t*>address(whole)
         self.proposals, self.lightest = self.targets + padded, self.targets + 2 * padded
-        self.renamed, self.sizes = self.targets + 3 * padded, self.targets + 4 * padded
-        self.components, self.node_components = self.targets + 5 * padded, self.targets + 6 * padded
-        for point in range(self.size, padded):
-            self.cores[point], self.components[point] = INFINITY, EMPTY
+        self.listed = self.targets + 3 * padded
+        self.node_components = self.listed + tree.leaves
+        for point in range(tree.size, padded):
+            self.cores[point] = self.floors[point] = INFINITY
 
     def begin(self, tuple span):
-        """The first round needs no search: a neighbour whose core is no larger than a point's own is its best."""
-        cdef Py_ssize_t point, slot, slots = self.slots, start = span[0], stop = span[1]
-        cdef int32_t other, target, fits
-        cdef double core
+        """The first round needs no search: a neighbour whose core is smaller than a point's own is its best."""
+        cdef const int64_t* cores = <const int64_t*>self.given_cores
+        cdef Py_ssize_t point, slot, leaf, slots = self.slots, start = span[0], stop = span[1]
+        cdef int32_t other, target
         with nogil:
             for point in range(start, stop):
-                core = self.cores[point] = self.floors[point] = self.weights[point] = self.given_cores[point]
-                target = UNKNOWN
-                for slot in reversed(range(point * slots, (point + 1) * slots)):
+                self.cores[point] = self.floors[point] = self.given_cores[point]
+                target = point
+                for slot in reversed(range(point * slots, point * slots + self.slots_in_core(point))):
                     other = self.neighbours[slot]
-                    fits = (other >= 0) & (other != point) & (self.given_cores[max(other, 0)] <= core)
-                    if self.keys_matter:
-                        fits &= self.keys[slot] <= core
-                    target ^= (target ^ other) & -fits
-                if core >= self.limit:
-                    target = NOT_LISTED
-                self.components[point], self.sizes[point] = point, 1
-                self.targets[point], self.lightest[point] = target, point | (target >> 31)
+                    # Equal cores go by number, so no edges close a cycle.
+                    if cores[other] < cores[point] + (other < point):
+                        target = other
+                        break
+                self.targets[point] = target
+            for leaf in range(start // LANES, (stop + LANES - 1) // LANES):
+                self.node_cores[self.tree.node_of_leaf[leaf]] = lowest(load(self.cores + leaf * LANES))
+                self.listed[leaf] = less(load(self.cores + leaf * LANES), every(self.limit))
+
+    cdef inline Py_ssize_t slots_in_core(self, Py_ssize_t point) noexcept nogil:
+        cdef Py_ssize_t slot, count = 0
+        if self.cores[point] >= self.limit:
+            return 0
+        if self.radii[point] == self.cores[point]:
+            return self.slots
+        for slot in range(point * self.slots, (point + 1) * self.slots):
+            count += self.keys[slot] <= self.cores[point]
+        return count
+
+    def join_first(self):
+        with nogil:
+            self.forest.begin(self.targets, self.cores)
+            self.open_round()
 
     def join(self):
-        """Add each component's lightest edge, unless a tie has closed a cycle, and number what is left."""
-        cdef int32_t* a = <int32_t*>address(self.a)
-        cdef int32_t* b = <int32_t*>address(self.b)
-        cdef double* keys = <double*>address(self.edge_keys)
-        cdef int32_t* parents = self.renamed
-        cdef int32_t component, point, one, other, count = 0
         with nogil:
-            for component in range(self.component_count):
-                parents[component] = component
-            for component in range(self.component_count):
-                point = self.lightest[component]
-                if point < 0:
-                    continue
-                one, other = root(parents, component), root(parents, self.components[self.targets[point]])
-                if one != other:
-                    parents[max(one, other)] = min(one, other)
-                    a[self.edge_count], b[self.edge_count] = point, self.targets[point]
-                    keys[self.edge_count] = self.weights[point]
-                    self.edge_count += 1
-            # A parent comes before its children, so it already has its new number.
-            for component in range(self.component_count):
-                if parents[component] == component:
-                    self.renamed[component], self.sizes[count] = count, self.sizes[component]
-                    count += 1
-                else:
-                    self.renamed[component] = self.renamed[parents[component]]
-                    self.sizes[self.renamed[component]] += self.sizes[component]
-            self.component_count, self.largest = count, 0
-            for component in range(count):
-                self.bounds[component], self.lightest[component] = self.limit, -1
-                if self.sizes[component] > self.sizes[self.largest]:
-                    self.largest = component
-            rename(self.components, self.renamed, self.size)
+            self.forest.join(self.lightest, self.targets, self.weights)
+            self.open_round()
+
+    cdef void open_round(self) noexcept nogil:
+        cdef int32_t component
+        for component in range(self.forest.count):
+            self.bounds[component], self.lightest[component] = self.limit, -1
+        # The others all join something, so the largest component can sit the round out.
+        self.bounds[self.forest.largest()] = -1
 
     def refresh(self, tuple span):
-        """Bound the components' lightest edges by those that their points already know."""
-        cdef Py_ssize_t index, leaf, start = span[0], stop = span[1], count = 0, stale = 0
-        cdef int32_t* listed = self.proposals + start
-        cdef int32_t* spent = self.renamed + start
-        cdef int32_t point, target
+        """Bound the components' lightest edges by those that their points already know.
+
+        A point whose floor is above the bound is left until it matters, with a target that may be spent.
+        """
+        cdef Py_ssize_t leaf, point, index, start = span[0], stop = span[1], count = 0
+        cdef int32_t* spent = self.proposals + start
+        cdef unsigned waiting
+        cdef bint is_spent
         with nogil:
-            for point in range(start, stop):
-                listed[count] = point
-                count += self.targets[point] != NOT_LISTED
-            for index in range(count):
-                point = spent[stale] = listed[index]
-                target = self.targets[point]
-                stale += (target < 0) | (self.components[max(target, 0)] == self.components[point])
-            for index in range(stale):
-                prefetch(self.neighbours + spent[min(index + 16, stale - 1)] * self.slots)
-                self.try_neighbours(spent[index])
-            for index in range(count):
-                lower_to(self.bounds + self.components[listed[index]], self.weights[listed[index]])
             for leaf in range(start // LANES, (stop + LANES - 1) // LANES):
                 self.summarise_leaf(leaf)
+                waiting = self.listed[leaf] and self.listed[leaf] & self.contenders(leaf)
+                while waiting:
+                    point = leaf * LANES + first_lane(waiting)
+                    waiting &= waiting - 1
+                    is_spent = self.components[self.targets[point]] == self.components[point]
+                    spent[count] = point
+                    count += is_spent
+                    lower_to(self.bounds + self.components[point], INFINITY if is_spent else self.weights[point])
+            for index in range(count):
+                prefetch(self.neighbours + spent[min(index + 12, count - 1)] * self.slots)
+                point = spent[index]
+                if self.floors[point] <= self.bounds[self.components[point]]:
+                    self.try_neighbours(point)
+                    lower_to(self.bounds + self.components[point], self.weights[point])
+
+    cdef inline unsigned contenders(self, Py_ssize_t leaf) noexcept nogil:
+        # The leaf's points whose floor is within their component's bound.
+        cdef int32_t component = self.node_components[self.tree.node_of_leaf[leaf]]
+        cdef int lane
+        cdef const double* floors = self.floors + leaf * LANES
+        cdef unsigned found = 0
+        if component >= 0:
+            found = ~less(every(self.bounds[component]), load(floors))
+        elif component == MIXED:
+            for lane in range(LANES):
+                found |= (floors[lane] <= self.bounds[self.components[leaf * LANES + lane]]) << lane
+        return found & less(load(floors), every(self.limit))
 
     cdef inline void try_neighbours(self, Py_ssize_t point) noexcept nogil:
         cdef const int64_t* cores = <const int64_t*>self.cores
         cdef const int64_t* keys = <const int64_t*>self.keys + point * self.slots
         cdef const int32_t* neighbours = self.neighbours + point * self.slots
-        cdef int32_t component = self.components[point], target = NOT_LISTED, other
-        cdef int64_t weight
-        cdef Ordered key, best
+        cdef int32_t component = self.components[point], target = point, other
+        cdef bint keys_matter = self.radii[point] > self.cores[point]
+        cdef int64_t weight, key = cores[point]
+        cdef Ordered best
         cdef Py_ssize_t slot
-        key.bits, best.value = cores[point], self.limit
+        best.value = self.limit
         for slot in range(self.slots):
             other = neighbours[slot]
-            if other < 0:
-                key.value = self.limit
-                break
-            if self.keys_matter:
-                key.bits = max(key.bits, keys[slot])
-            weight = max(key.bits, cores[other]) | <int64_t>(-<uint64_t>(self.components[other] == component) >> 1)
+            if keys_matter:
+                if other < 0:
+                    break
+                key = max(key, keys[slot])
+            weight = max(key, cores[other]) | <int64_t>(-<uint64_t>(self.components[other] == component) >> 1)
             target ^= (target ^ other) & -(weight < best.bits)
             best.bits = min(best.bits, weight)
         self.targets[point], self.weights[point] = target, best.value
+        self.listed[point // LANES] &= ~((target == point) << (point % LANES))
         # Whatever is not listed is at least as far as the last that is.
-        self.floors[point] = max(self.floors[point], min(best.value, key.value))
+        self.floors[point] = max(self.floors[point], min(best.value, self.radii[point]))
 
     cdef inline void summarise_leaf(self, Py_ssize_t leaf) noexcept nogil:
-        cdef lanes cores = load(self.cores + leaf * LANES), components = load_whole(self.components + leaf * LANES)
-        cdef unsigned usable = less(cores, every(self.limit))
-        cdef int32_t node = self.tree.node_of_leaf[leaf], first = self.components[leaf * LANES + first_lane(usable | 0x8000)]
+        cdef lanes components = load_whole(self.components + leaf * LANES)
+        cdef unsigned usable = less(load(self.cores + leaf * LANES), every(self.limit))
+        cdef int32_t first = self.components[leaf * LANES + first_lane(usable | 0x8000)]
         cdef unsigned others = less(every(0), magnitude(sub(components, every(first))))
+        cdef int32_t node = self.tree.node_of_leaf[leaf]
         self.node_components[node] = EMPTY if not usable else MIXED if usable & others else first
-        self.node_cores[node] = lowest(cores)
 
     def summarise_nodes(self):
         cdef const Node* nodes = self.tree.nodes
@@ -214,26 +224,31 @@ cdef class Boruvka:
                 self.node_components[node] = merged(self.node_components[node + 1], self.node_components[right])
                 self.node_cores[node] = min(self.node_cores[node + 1], self.node_cores[right])
 
-    def search(self, Py_ssize_t step, tuple span):
-        """Search from every `step`-th point that may beat its component's bound. Returns the proposals' span."""
-        cdef Py_ssize_t point = span[0], stop = span[1], end = point
-        cdef Traversal traversal = Traversal(self.index, self.index.own.pairing, (stop - point) // step + 1)
+    def search(self, bint pilot, tuple span):
+        """Search from the contenders; as a `pilot`, from a few of them. Returns the proposals' span."""
+        cdef Py_ssize_t leaf, point, end = span[0], stop = span[1], step = PILOT_LEAVES if pilot else 1
+        cdef Py_ssize_t most_queries = (stop - end) // (LANES * step if pilot else 1) + 1
+        cdef Traversal traversal = Traversal(self.index, self.index.own.pairing, most_queries)
         cdef int32_t component
+        cdef unsigned waiting
         cdef Recent recent
         with nogil:
             for component in range(REMEMBERED):
                 recent.components[component] = -1
-            while point < stop:
-                component = self.components[point]
-                # The others all join something, so the largest component can sit the round out.
-                if self.floors[point] <= self.bounds[component] and component != self.largest:
+            leaf = end // LANES
+            while leaf * LANES < stop:
+                waiting = self.contenders(leaf) & (1 << (leaf // step % LANES) if pilot else 0xFFFF)
+                while waiting:
+                    point = leaf * LANES + first_lane(waiting)
+                    waiting &= waiting - 1
+                    component = self.components[point]
                     if self.floors[point] < self.bound(&recent, component):
-                        while not traversal.add(point, point // LANES):
+                        while not traversal.add(point, leaf):
                             end = self.search_groups(traversal, &recent, end)
-                    elif self.targets[point] >= 0 and self.weights[point] <= self.bounds[component]:
+                    elif self.targets[point] != point and self.weights[point] <= self.bounds[component]:
                         self.proposals[end] = point
                         end += 1
-                point += step
+                leaf += step
             end = self.search_groups(traversal, &recent, end)
         return span[0], end
 
@@ -277,11 +292,14 @@ cdef class Boruvka:
         cdef int lane
         for lane in range(group.count):
             point, component = group.queries[lane], <int32_t>rule.own_components[lane]
-            # Other distances are dropped at the cutoff, with no word of how far past it they are.
-            floor = min(rule.floors[lane], lowest(load(rule.leaf_floors[lane]))) if group.plain else rule.cutoffs[lane]
-            self.floors[point] = max(self.floors[point], floor)
+            # A kernel drops a pair at the cutoff, with no word of how far past it the pair is.
+            floor = min(rule.floors[lane], lowest(load(rule.leaf_floors[lane]))) if group.screened else 0
+            self.floors[point] = max(self.floors[point], floor, rule.cutoffs[lane])
             self.weights[point], self.targets[point] = rule.weights[lane], rule.targets[lane]
-            if rule.targets[lane] >= 0 and rule.weights[lane] <= self.bound(recent, component):
+            if rule.targets[lane] == point:
+                continue
+            self.listed[point // LANES] |= 1 << (point % LANES)
+            if rule.weights[lane] <= self.bound(recent, component):
                 recent.components[component % REMEMBERED] = component
                 recent.weights[component % REMEMBERED] = rule.weights[lane]
                 self.proposals[end] = point
@@ -305,16 +323,3 @@ cdef class Boruvka:
 
 cdef inline int32_t merged(int32_t one, int32_t other) noexcept nogil:
     return other if one == EMPTY or one == other else one if other == EMPTY else MIXED
-
-
-cdef inline int32_t root(int32_t* parents, int32_t node) noexcept nogil:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
-cdef void rename(int32_t* components, const int32_t* renamed, Py_ssize_t size) noexcept nogil:
-    cdef Py_ssize_t point
-    for point in range(size):
-        components[point] = renamed[components[point]]

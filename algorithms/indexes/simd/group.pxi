@@ -7,21 +7,14 @@
 #   accept(rule, reference, d)      takes a reference, at these distances from the lanes
 
 cimport cython
+cimport isopleth.algorithms.inlining
 from libc.math cimport INFINITY
 from libc.stdint cimport uint16_t
 
 from isopleth.algorithms.indexes.geometry cimport squares_to_box, squares_to_point
 from isopleth.algorithms.indexes.simd.kd_tree cimport KdTree, Node
 from isopleth.algorithms.indexes.simd.probe cimport Pairing, Probe
-from isopleth.algorithms.lanes cimport every, first_lane, load, where
-
-
-cdef extern from *:
-    """
-    /* A call that is not inlined passes its lanes through memory. */
-    #undef CYTHON_INLINE
-    #define CYTHON_INLINE inline __attribute__((always_inline))
-    """
+from isopleth.algorithms.lanes cimport every, first_lane, lanes, load, where
 
 
 @cython.final
@@ -35,6 +28,8 @@ cdef class Group:
     cdef object stack_memory
     cdef int32_t* stack
     cdef bint plain
+    # Whether every reference that was passed over went through `admits` or `screens`.
+    cdef bint screened
 
     def __init__(self, KdTree tree, Pairing pairing):
         self.tree, self.probe, self.plain = tree, Probe(pairing), pairing.plain
@@ -55,25 +50,25 @@ cdef class Group:
         for lane in range(self.count, LANES):
             self.rule.cutoffs[lane] = -1
         self.probe.load(self.queries, self.count)
-        self.visited = 0
+        self.visited, self.screened = 0, self.probe.pairing.screens_leaves
         self.descend(node)
         while node and nodes[nodes[node].parent].leaves <= most_leaves:
             # A kernel's own index takes over once the tree has cost about as much as a look-up in it.
             if may_list and self.visited > 2 + self.tree.leaves // 256:
                 if self.visit_listed(nodes + node):
+                    self.screened = False
                     return 0
                 may_list = False
             self.descend(sibling(nodes, node))
             node = nodes[node].parent
         return node
 
-    cdef inline unsigned lanes_for(self, int32_t node) noexcept nogil:
-        cdef Py_ssize_t width = self.tree.width
-        cdef const double* box = self.tree.boxes + 2 * width * node
+    cdef inline unsigned lanes_for(self, int32_t node, bint plain, int width) noexcept nogil:
+        cdef const double* box = self.tree.boxes + <Py_ssize_t>node * 2 * width
         cdef double bounds[LANES]
         if skips(&self.rule, node):
             return 0
-        if self.plain:
+        if plain:
             return admits(&self.rule, node, squares_to_box(self.probe.block, box, box + width, width))
         self.probe.bound(box, bounds)
         return admits(&self.rule, node, load(bounds))
@@ -82,12 +77,23 @@ cdef class Group:
         return node.column < 0 or self.probe.block[node.column * LANES + self.count // 2] < node.split
 
     cdef void descend(self, int32_t index) noexcept nogil:
+        # Passing constants makes the compiler build a loop for each.
+        if not self.plain:
+            self.walk(index, False, self.tree.width)
+        elif self.tree.width == 2:
+            self.walk(index, True, 2)
+        elif self.tree.width == 3:
+            self.walk(index, True, 3)
+        else:
+            self.walk(index, True, self.tree.width)
+
+    cdef inline void walk(self, int32_t index, bint plain, int width) noexcept nogil:
         cdef const Node* node
         cdef int waiting = 0
         cdef unsigned active
         cdef bint left_first
         while True:
-            active = self.lanes_for(index)
+            active = self.lanes_for(index, plain, width)
             if active:
                 node = self.tree.nodes + index
                 if node.leaves > 1:
@@ -96,8 +102,8 @@ cdef class Group:
                     index = index + 1 if left_first else node.right
                     waiting += 1
                     continue
-                if self.plain:
-                    self.visit_plain(node.first_leaf, active)
+                if plain:
+                    self.visit_plain(node.first_leaf, active, width)
                 else:
                     self.visit_leaf(node.first_leaf, active)
             if not waiting:
@@ -105,9 +111,9 @@ cdef class Group:
             waiting -= 1
             index = self.stack[waiting]
 
-    cdef inline void visit_plain(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
+    cdef inline void visit_plain(self, Py_ssize_t leaf, unsigned active, int width) noexcept nogil:
         # Few lanes reach most leaves, so each first looks at the whole leaf alone.
-        cdef int width = self.tree.width, lane
+        cdef int lane
         cdef const double* block = self.probe.block
         cdef const double* points = self.probe.references + leaf * LANES * width
         cdef unsigned near = 0
@@ -122,11 +128,23 @@ cdef class Group:
 
     cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
         cdef int32_t references[LANES]
-        cdef int slot
+        cdef unsigned near = 0xFFFF, waiting = active, found
+        cdef int lane, count = 0
         self.visited += 1
-        for slot in range(LANES):
-            references[slot] = leaf * LANES + slot
-        self.visit(references, min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES), active)
+        if self.probe.pairing.screens_leaves:
+            self.probe.bound_leaf(leaf, active)
+            near = 0
+            while waiting:
+                lane = first_lane(waiting)
+                waiting &= waiting - 1
+                near |= screens(&self.rule, lane, leaf, load(self.probe.tile + lane * LANES))
+        near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
+        while near:
+            references[count] = leaf * LANES + first_lane(near)
+            near &= near - 1
+            count += 1
+        if count:
+            self.visit(references, count, active)
 
     cdef bint visit_listed(self, const Node* searched) noexcept nogil:
         cdef int32_t references[LANES]
@@ -143,6 +161,7 @@ cdef class Group:
 
     cdef inline void visit(self, const int32_t* references, int count, unsigned active) noexcept nogil:
         cdef uint16_t wanted[LANES]
+        cdef lanes distances
         cdef int slot
         for slot in range(count):
             wanted[slot] = wants(&self.rule, references[slot], active)
@@ -150,7 +169,8 @@ cdef class Group:
         while near:
             slot = first_lane(near)
             near &= near - 1
-            accept(&self.rule, references[slot], where(wanted[slot], load(self.probe.tile + slot * LANES), every(INFINITY)))
+            distances = where(wanted[slot], load(self.probe.tile + slot * LANES), every(INFINITY))
+            accept(&self.rule, references[slot], distances)
 
 
 cdef inline int32_t sibling(const Node* nodes, int32_t node) noexcept nogil:

@@ -6,6 +6,7 @@ class NearestSearch:
     indices: np.ndarray
     keys: np.ndarray
     cores: np.ndarray
+    radii: np.ndarray
     def __init__(
         self, index: Index, queries: Queries, counts: np.ndarray | None, k: int, slots: int, limit: float
     ) -> None: ...

@@ -1,6 +1,7 @@
 """The composite distance from 16 queries at once to boxes and to references, cheap parts first."""
 
 cimport cython
+cimport isopleth.algorithms.inlining
 from libc.math cimport INFINITY, pow
 
 from isopleth.algorithms.distances.kernel cimport Kernel
@@ -9,7 +10,7 @@ from isopleth.algorithms.indexes.geometry cimport (
 )
 from isopleth.algorithms.indexes.memory cimport address, aligned
 from isopleth.algorithms.indexes.simd.blocks cimport lane_of
-from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, mul, store, sub, where
+from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, most, mul, store, sub, where
 
 from mmap import MAP_PRIVATE, mmap
 
@@ -29,6 +30,11 @@ cdef Shape minkowski_floor(Shape shape, int width) noexcept:
     cdef bint squares = shape.parameter >= 1.75
     cdef double stretch = shape.stretch * min(pow(width, 1 / shape.parameter - (0.5 if squares else 1)), 1.0)
     return Shape(SQUARES, ROOT_OF, 0, stretch) if squares else Shape(SUM, IDENTITY, 0, stretch)
+
+
+cdef inline lanes floor_of(const Summand* summand, const double* block, const double* low, const double* high) noexcept nogil:
+    cdef lanes value = gathered(&summand.floor, block + summand.start * LANES, low, high, summand.width)
+    return mul(curve_floor(&summand.floor, value), every(summand.factor))
 
 
 @cython.final
@@ -58,6 +64,7 @@ cdef class Pairing:
                 summand.floor = minkowski_floor(summand.shape, summand.width)
             if index >= exact_count:
                 summand.floor.stretch *= 1 - SLACK
+            self.screens_leaves |= not summand.kernel
             start += summand.width
             self.full_weight += summand.weight
         summand = self.summands
@@ -120,10 +127,25 @@ cdef class Probe:
             summand = self.pairing.summands + part
             if summand.width:
                 low = box + summand.start
-                value = gathered(&summand.floor, self.block + summand.start * LANES, low, low + self.width, summand.width)
-                value = mul(curve_floor(&summand.floor, value), every(summand.factor))
+                value = floor_of(summand, self.block, low, low + self.width)
                 total = add(total, where(self.has[part], value, every(0)))
         store(out, total)
+
+    cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
+        # For each active lane, a row of `tile` with the least distance to each point of the leaf.
+        cdef const double* points = self.references + leaf * LANES * self.width
+        cdef const Summand* summand
+        cdef lanes total, value
+        cdef int part, lane
+        while active:
+            lane, total = first_lane(active), every(0)
+            active &= active - 1
+            for part in range(self.pairing.count):
+                summand = self.pairing.summands + part
+                if summand.screens:
+                    value = floor_of(summand, points, self.block + summand.start * LANES + lane, NULL)
+                    total = add(total, most(value, every(0)))
+            store(self.tile + lane * LANES, total)
 
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil:
         # Every reference that can be under the cutoffs, from the first part with an index; -1 if none has.
@@ -199,14 +221,12 @@ cdef class Probe:
         cdef lanes exact = every(0), known = every(0), value
         cdef const Summand* summand
         cdef unsigned shared
-        cdef int part, offset
+        cdef int part
         for part in range(self.pairing.count):
             summand = self.pairing.summands + part
             value = every(0)
             if summand.screens:
-                offset = summand.start * LANES
-                value = gathered(&summand.floor, self.block + offset, point + offset, NULL, summand.width)
-                value = mul(curve_floor(&summand.floor, value), every(summand.factor))
+                value = floor_of(summand, self.block, point + summand.start * LANES, NULL)
             if not self.pairing.complete:
                 shared = self.shared_lanes(part, reference)
                 value = where(shared, value, every(0))

@@ -61,7 +61,7 @@ cdef class Traversal:
             if node.leaves <= self.block_leaves:
                 if index != self.searched[group]:
                     (<Group>self.groups[group]).descend(index)
-            elif not (<Group>self.groups[group]).lanes_for(index):
+            elif not (<Group>self.groups[group]).lanes_for(index, (<Group>self.groups[group]).plain, self.tree.width):
                 groups ^= 1 << group
         if groups and node.leaves > self.block_leaves:
             left_first = (<Group>self.groups[first_lane(groups)]).goes_left(node)
