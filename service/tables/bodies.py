@@ -61,6 +61,8 @@ _KINDS = (
 
 
 def _signature(body: bytes) -> str | None:
+    if body.startswith((b"[", b"{")):
+        return None
     return kind.extension if (kind := filetype.match(body, _KINDS)) else None
 
 

@@ -63,6 +63,8 @@ def read_json(body: bytes) -> Any:
 def _typed(
     source: Source, options: ReadOptions, expected: pa.Schema, id_field: str | None, verbatim: bool = False
 ) -> pa.Table:
+    if not options.types and (table := _ready(source, expected)) is not None:
+        return table
     columns = matched(source.columns, expected)
     fields: dict[str, pa.Field | None] = {field.name: field for field in expected}
     declared = set()
@@ -88,6 +90,18 @@ def _typed(
     if not arrays:
         return pa.table([pa.nulls(source.rows)], [""]).select([])
     return pa.Table.from_arrays(arrays, schema=pa.schema(schema))
+
+
+def _ready(source: Source, expected: pa.Schema) -> pa.Table | None:
+    """A few JSON records with just the expected fields, as most predictions are."""
+    if not source.columns or list(source.columns) != expected.names:
+        return None
+    arrays = []
+    for column, kind in zip(source.columns.values(), expected.types, strict=True):
+        if not isinstance(column, list) or (array := values.ready(column, kind)) is None:
+            return None
+        arrays.append(array)
+    return pa.Table.from_arrays(arrays, schema=expected)
 
 
 def _column(

@@ -21,21 +21,26 @@ MEDIA_TYPES = {
 _PIECE_BYTES = 1 << 21
 _PARQUET_GROUP_BYTES = 1 << 25
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_PLAIN = {kind.id for kind in (pa.bool_(), pa.int32(), pa.int64(), pa.string())}
+_FLOATS = {kind.id for kind in (pa.float16(), pa.float32(), pa.float64())}
 
 
 def json_rows(table: pa.Table) -> list[dict[str, Any]]:
     names = table.column_names
-    return [dict(zip(names, row, strict=True)) for row in zip(*map(_python, table.columns), strict=True)]
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(json_values, table.columns), strict=True)]
 
 
-def _python(column: pa.Array | pa.ChunkedArray) -> list:
-    if pa.types.is_floating(column.type):
+def json_values(column: pa.Array | pa.ChunkedArray) -> list:
+    kind = column.type
+    if kind.id in _PLAIN:
+        return column.to_pylist()
+    if kind.id in _FLOATS:
         return [value if value is None or math.isfinite(value) else None for value in column.to_pylist()]
-    if pa.types.is_timestamp(column.type):
+    if isinstance(kind, pa.JsonType):
+        return orjson.loads(f"[{','.join([cell or 'null' for cell in column.to_pylist()])}]")
+    if pa.types.is_timestamp(kind):
         return times.to_text(column).to_pylist()
-    if isinstance(column.type, pa.JsonType):
-        return orjson.loads(f"[{','.join(cell or 'null' for cell in column.to_pylist())}]")
-    if pa.types.is_nested(column.type):
+    if pa.types.is_nested(kind):
         # orjson writes NaN as null at any depth.
         return orjson.loads(orjson.dumps(nested.to_python(column)))
     return column.to_pylist()
@@ -119,7 +124,7 @@ def _csv(table: pa.Table) -> Iterator[bytes]:
 
 def _csv_cells(column: pa.Array) -> pa.Array:
     written = _scalar_text(column)
-    if _is_bare(column):
+    if _is_bare(column) or pa.types.is_timestamp(column.type):
         return written
     if cells.holds(written, r"[=+\-@\t\r\xef]"):
         written = pc.if_else(

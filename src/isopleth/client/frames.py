@@ -13,7 +13,7 @@ import pyarrow as pa
 from isopleth.algorithms.columns import vector_column
 from isopleth.service.tables.names import VECTOR
 from isopleth.service.tables.values import to_arrow
-from isopleth.service.tables.writing import MEDIA_TYPES, json_rows, stream_table
+from isopleth.service.tables.writing import MEDIA_TYPES, json_values, stream_table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -147,10 +147,11 @@ def to_frame(table: pa.Table) -> "pd.DataFrame":
     gapped = {column.type for column in table.columns if column.null_count}
     nullable = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
     mapping = {kind: dtype for kind, dtype in nullable.items() if kind in gapped}
-    documents = [field.name for field in table.schema if isinstance(field.type, pa.JsonType)]
-    frame = table.to_pandas(types_mapper=mapping.get, maps_as_pydicts="strict")
-    for name in documents:
-        frame[name] = [row[name] for row in json_rows(table.select([name]))]
+    documents = [place for place, field in enumerate(table.schema) if isinstance(field.type, pa.JsonType)]
+    others = table.select([place for place in range(table.num_columns) if place not in documents])
+    frame = others.to_pandas(types_mapper=mapping.get, maps_as_pydicts="strict")
+    for place in documents:
+        frame.insert(place, table.field(place).name, np.fromiter(json_values(table[place]), object))
     return frame
 
 
