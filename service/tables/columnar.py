@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from isopleth.algorithms.columns import DICT, LIST, TIME, vector_column
+from isopleth.algorithms.columns import DICT, vector_column
 from isopleth.algorithms.errors import InputError
 from isopleth.service.tables import cells, ipc_sizes, limits, names, nested, parquet_sizes, times, values
 from isopleth.service.tables.typist import Source
@@ -34,8 +34,12 @@ def read_parquet(body: bytes) -> Source:
 def read_arrow(body: bytes) -> Source:
     try:
         limits.check_bytes(ipc_sizes.decompressed_size(body))
-        open_reader = pa.ipc.open_file if body.startswith(ipc_sizes.FILE_SIGNATURE) else pa.ipc.open_stream
-        return _table_columns(open_reader(body).read_all())
+        if body.startswith(ipc_sizes.FILE_SIGNATURE):
+            return _table_columns(pa.ipc.open_file(body).read_all())
+        table = pa.ipc.open_stream(stream := pa.BufferReader(body)).read_all()
+        if stream.read(4) == ipc_sizes.STREAM_SIGNATURE:
+            raise InputError("The body holds several Arrow streams. Join their tables, and send one.")
+        return _table_columns(table)
     except (pa.ArrowException, OSError, EOFError, UnicodeError) as error:
         raise InputError(f"The body is not an Arrow file or stream that can be read: {error}") from None
 
@@ -135,7 +139,7 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
     if _is_number(kind):
         return (column.cast(pa.string()) if types.is_decimal(kind) else column).cast(pa.float64())
     if types.is_timestamp(kind) or types.is_date(kind):
-        return times.in_range(column.cast(TIME, safe=False))
+        return times.in_range(column)
     if types.is_duration(kind):
         return pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6)
     if types.is_boolean(kind):
@@ -145,7 +149,9 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
     if _is_list(kind) and not types.is_map(kind) and not types.is_nested(kind.value_type):
         if types.is_floating(kind.value_type):
             return column
-        return column.cast(pa.list_(pa.float64()) if _is_number(kind.value_type) else LIST, safe=False)
+        # Item by item, since Arrow's cast of a list view loses the last row's.
+        item_type = pa.float64() if _is_number(kind.value_type) else pa.string()
+        return nested.with_items(column, column.flatten().cast(item_type, safe=False))
     if types.is_nested(kind):
         return pa.array([values.as_text(row) for row in nested.to_python(column)], pa.string())
     try:

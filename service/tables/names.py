@@ -19,6 +19,7 @@ _CODE = re.compile(
     r"|(zip|post|postal|bar)?code|(tele)?phone|(house|street|phone)?number|\w*nummer"
 )
 _DATE = re.compile(r"date|datum|datetime|dob|birthday|birthdate", re.IGNORECASE)
+_BIRTH = re.compile(r"dob|born|birth\w*|geburts\w*", re.IGNORECASE)
 _PLACE = re.compile(r"country|continent|region|iso|cc|land|pays|pais|nation|market", re.IGNORECASE)
 
 
@@ -56,6 +57,10 @@ def names_a_code(name: str) -> bool:
 
 def names_a_place(name: str) -> bool:
     return any(_PLACE.fullmatch(word) for word in _WORDS.findall(name))
+
+
+def names_a_birth(name: str) -> bool:
+    return any(_BIRTH.fullmatch(word) for word in _WORDS.findall(name))
 
 
 def names_a_date(name: str) -> bool:

@@ -16,7 +16,7 @@ VECTOR_LIKE = re.compile(r"\[\s*(?:[-+]?\.?\d|null|nan|NaN).*\]", re.DOTALL)
 JSON_LIKE = re.compile(r"\[.*\]|\{.*\}", re.DOTALL)
 
 
-def _with_items(column: pa.Array, items: pa.Array) -> pa.Array:
+def with_items(column: pa.Array, items: pa.Array) -> pa.Array:
     """A list column shaped like `column` that holds `items`."""
     lengths = pc.list_value_length(column).fill_null(0).to_numpy()
     offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int32)
@@ -31,7 +31,7 @@ def vectors(column: pa.Array, item_type: pa.DataType | None = None) -> pa.Array:
     shortest, longest = (bound.as_py() for bound in pc.min_max(pc.list_value_length(column)).values())
     if longest and shortest == longest and not column.null_count:
         return pa.FixedSizeListArray.from_arrays(items, longest)
-    return _with_items(column, items)
+    return with_items(column, items)
 
 
 def lists(column: pa.Array) -> pa.Array:
@@ -39,7 +39,7 @@ def lists(column: pa.Array) -> pa.Array:
     if items.null_count:
         rows = [row and [item for item in row if item is not None] for row in column.to_pylist()]
         return lists(pa.array(rows, column.type if pa.types.is_list(column.type) else None))
-    return _with_items(column, pc.utf8_normalize(items, "NFC"))
+    return with_items(column, pc.utf8_normalize(items, "NFC"))
 
 
 def dicts(column: pa.Array) -> pa.Array:
@@ -84,7 +84,7 @@ def _parse_vectors(column: pa.Array) -> pa.Array:
         split = pc.if_else(is_empty, pa.scalar([], LIST), split)
     items = split.flatten()
     try:
-        return _with_items(split, cells.without(items, pc.equal(items, "null")).cast(pa.float64()))
+        return with_items(split, cells.without(items, pc.equal(items, "null")).cast(pa.float64()))
     except pa.ArrowInvalid:
         is_numbers = cells.matches(spaced, rf"(?:{_ITEM}(?:[ \r\n]+{_ITEM})*)?")
         return _parse_vectors(cells.without(spaced, pc.invert(is_numbers)))

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.columns import TIME
-from isopleth.service.tables import cells
+from isopleth.service.tables import cells, names
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -31,6 +31,8 @@ _DATES = [
 DATE_LIKE = re.compile("(?i)(?:" + "|".join(re.sub(r"\?P<\w+>", "?:", date) for date in _DATES) + ").{0,32}")
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[+-]\d\d:\d\d)?)?", re.A)
 _YEARS_1_TO_9999 = (-62_135_596_800 * 10**6, 253_402_300_800 * 10**6 - 1)
+# Nanoseconds cannot leave those years.
+_MICROS = {"s": 10**6, "ms": 10**3, "us": 1}
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 
 
@@ -40,16 +42,20 @@ def iso(column: pa.Array) -> pa.Array | None:
     if not found or not found[0] or not all(found):
         return None
     try:
-        return in_range(column.cast(TIME if found[0]["zone"] else pa.timestamp("us")).cast(TIME))
+        return in_range(column.cast(TIME if found[0]["zone"] else pa.timestamp("us")))
     except pa.ArrowInvalid:
         return None
 
 
 def in_range(times: pa.Array) -> pa.Array:
-    """Null outside the years 1 to 9999, which is how databases write an infinite time."""
-    micros = times.cast(pa.int64())
-    earliest, latest = (pa.scalar(bound) for bound in _YEARS_1_TO_9999)
-    return cells.without(times, pc.or_(pc.less(micros, earliest), pc.greater(micros, latest)))
+    """Dates or times in microseconds. Null outside the years 1 to 9999, as databases write infinity."""
+    if pa.types.is_date(times.type):
+        times = times.cast(pa.timestamp("ms"), safe=False)
+    if micros_per_tick := _MICROS.get(times.type.unit):
+        ticks = times.cast(pa.int64())
+        earliest, latest = (pa.scalar(bound // micros_per_tick) for bound in _YEARS_1_TO_9999)
+        times = cells.without(times, pc.or_(pc.less(ticks, earliest), pc.greater(ticks, latest)))
+    return times.cast(TIME, safe=False)
 
 
 def date_order(columns: Iterable[pa.Array]) -> str | None:
@@ -79,7 +85,7 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], s
                 raise cells.bad_cell(name, column, pa.array(doubtful).take(encoded.indices), problem)
             day, month = ("middle", "first") if order == "month_first" else ("first", "middle")
             parts |= {"day": parts[day], "month": parts[month]}
-        times = pc.coalesce(times, _assemble(parts))
+        times = pc.coalesce(times, _assemble(parts, 30 if names.names_a_birth(name) else 69))
         if not times.null_count:
             break
     return in_range(times).take(encoded.indices)
@@ -89,14 +95,15 @@ def _integers(digits: pa.Array) -> np.ndarray:
     return pc.ascii_lpad(digits.fill_null(""), 1, "0").cast(pa.int64()).to_numpy()
 
 
-def _assemble(parts: dict[str, pa.Array]) -> pa.Array:
+def _assemble(parts: dict[str, pa.Array], first_year: int) -> pa.Array:
+    """A year of two digits is in the 1900s from `first_year` on."""
     year, day, hour, minute, second = (
         _integers(parts[part]) for part in ("year", "day", "hour", "minute", "second")
     )
     named = pc.index_in(parts["month"], pa.array(_MONTHS))
     month = named.fill_null(-1).to_numpy() + 1 if cells.known_count(named) else _integers(parts["month"])
     is_short = pc.binary_length(parts["year"]).fill_null(0).to_numpy() == 2
-    year = year + is_short * np.where(year < 69, 2000, 1900)
+    year = year + is_short * np.where(year < first_year, 2000, 1900)
     half = pc.index_in(parts["half"], pa.array(["am", "pm"])).fill_null(-1).to_numpy()
     hour = np.where((half < 0) | (hour > 12), hour, hour % 12 + 12 * half)
 

@@ -99,6 +99,22 @@ def test_typed_files_of_any_layout(pack):
     ]
 
 
+@pytest.mark.parametrize("kind", [pa.date32(), pa.timestamp("s"), pa.timestamp("ms"), pa.timestamp("us")])
+def test_an_infinite_time_is_missing(kind):
+    ticks = np.dtype(f"i{kind.byte_width}")
+    column = pa.array(np.array([np.iinfo(ticks).max, -np.iinfo(ticks).max, 0], ticks)).cast(kind)
+    assert [row["t"] for row in rows(arrow(pa.table({"t": column})))] == [None, None, "1970-01-01T00:00:00Z"]
+
+
+def test_a_list_view_keeps_its_items():
+    table = pa.table({"v": pa.array([[1, 2], None, [3]], pa.list_view(pa.int64()))})
+    assert rows(arrow(table)) == table.to_pylist()
+
+
+def test_a_second_stream_is_not_dropped():
+    assert "several Arrow streams" in refusal(read, arrow(EVERY_TYPE) * 2).detail
+
+
 def npy(array):
     np.save(file := io.BytesIO(), array)
     return file.getvalue()

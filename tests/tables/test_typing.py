@@ -134,6 +134,11 @@ def test_a_spreadsheets_day_numbers_are_dates_under_a_dates_name():
     assert column(["45322.5"], "price") == [45322.5]
 
 
+def test_nobody_is_born_in_the_future():
+    assert column(["31.01.65"], "date_of_birth") == ["1965-01-31T00:00:00Z"]
+    assert column(["31.01.65"], "due") == ["2065-01-31T00:00:00Z"]
+
+
 def test_declared_types():
     body = "zip,ok,tags,note\n007,yes,a|b,NA\n"
     types = "zip:number,ok:boolean,tags:list,note:text"
