@@ -38,17 +38,18 @@ def k_distance(scene: Scene) -> Figure:
     if not len(distances):
         raise InputError(f"No record has {k:,} neighbours. Fit with fewer.", code="not_available")
     shares = np.linspace(0, 1, CURVE_STEPS)
+    curve = np.interp(shares * (len(distances) - 1), np.arange(len(distances)), distances)
     figure, axes = new_axes(
         "k-distance curve", "records, from the densest", f"distance that holds {k:,} records"
     )
-    axes.plot(shares, np.quantile(distances, shares), color=PALETTE[0], linewidth=2)
+    axes.plot(shares, curve, color=PALETTE[0], linewidth=2)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     if scene.cut.eps is not None:
         axes.axhline(scene.cut.eps, **DASHED)
         axes.annotate(f" eps = {scene.cut.eps:.4g}", (0, scene.cut.eps), color=INK, va="bottom")
     axes.set_xlim(0, 1.005)
     # A few remote records must not flatten the bend.
-    usual = 3 * max(float(np.quantile(distances, 0.98)), scene.cut.eps or 0)
+    usual = 3 * max(float(np.interp(0.98, shares, curve)), scene.cut.eps or 0)
     axes.set_ylim(0, min(axes.get_ylim()[1], usual or np.inf))
     return figure
 

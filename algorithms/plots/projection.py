@@ -21,10 +21,12 @@ def project(points: Points) -> np.ndarray:
     shares = points.known_share()
     fullest = np.flatnonzero(shares >= np.median(shares))
     landmarks = fullest[evenly(len(fullest), LANDMARKS)]
-    distances = matrix(points, points.take(landmarks), Progress())
-    is_known = np.isfinite(distances)
-    unit = distances[is_known].max(initial=0) or 1.0
-    squares = np.where(is_known, distances / unit, 1) ** 2
+    squares = matrix(points, points.take(landmarks), Progress())
+    is_known = np.isfinite(squares)
+    unit = squares.max(initial=0, where=is_known) or 1.0
+    squares[~is_known] = unit
+    squares /= unit
+    squares *= squares
     among = squares[landmarks]
     means = among.mean(axis=0)
     spreads, axes = np.linalg.eigh(-(among - means - means[:, None] + means.mean()) / 2)
@@ -32,6 +34,6 @@ def project(points: Points) -> np.ndarray:
     for column, (spread, axis) in enumerate(zip(spreads[:-3:-1], axes.T[::-1], strict=False)):
         if spread > 1e-12:
             sign = np.sign(axis[np.abs(axis).argmax()])
-            positions[:, column] = (means - squares) @ axis * (sign * unit / (2 * np.sqrt(spread)))
+            positions[:, column] = (means @ axis - squares @ axis) * (sign * unit / (2 * np.sqrt(spread)))
     positions[~is_known.any(axis=1)] = np.nan
     return positions

@@ -20,7 +20,8 @@ LETTER_WIDTH, LINE_HEIGHT = 0.0085, 0.036
 
 
 def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
-    figure = Figure((8, 5), dpi=130, layout="none", facecolor="white")
+    figure = Figure((8, 5), dpi=130, facecolor="white")
+    figure.set_layout_engine("none")
     axes = figure.add_subplot()
     figure.subplots_adjust(**MARGINS)
     axes.set_title(title, loc="left", color=INK, fontsize=12, fontweight="bold", y=1, pad=10)

@@ -13,6 +13,7 @@ from benchmarks.service import Running, body_of, each_backend
 from tests.monitoring.fleets import fleet, range_reply
 
 BATCH = 1000
+LARGEST_CALL = 100_000
 REPEATS = 10
 STEPS = 1000
 MONITOR = "/v1/monitors/fleet"
@@ -41,7 +42,8 @@ def over_http(clock: Clock, backend: str, api: Running) -> None:
     for rows, rng in clock.rounds(backend):
         past, new = _past_and_new(rows, rng)
         api.ok("PUT", MONITOR, json={"key_fields": ["host"]})
-        clock.time("Check the whole history", partial(check, **body_of(past)))
+        pieces = [body_of(past[start : start + LARGEST_CALL]) for start in range(0, rows, LARGEST_CALL)]
+        clock.time("Check the whole history", partial(list, (check(**piece) for piece in pieces)))
         singles = [orjson.dumps([record]) for record in new[:REPEATS].to_pylist()]
         clock.time(
             "Check one record, learn=false", partial(check, data=singles[0], params={"learn": "false"})

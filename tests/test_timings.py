@@ -1,0 +1,43 @@
+"""The clock behind docs/timings.md."""
+
+import sys
+
+import numpy as np
+import pytest
+
+from benchmarks import __main__ as runner
+from benchmarks.clock import EVERY_SIZE, Clock, Cost, measured, measured_command
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
+
+
+def test_memory_is_the_peak_of_the_call_alone():
+    large, small = (measured(lambda size=size: np.ones(size << 17).sum())[0] for size in (200, 50))
+    assert (large.megabytes, small.megabytes) == pytest.approx((200, 50), abs=20)
+
+
+def test_a_command_is_not_charged_with_its_parents_memory():
+    program = "import time; held = b'x' * (80 << 20); time.sleep(0.3)"
+    assert 80 < measured_command([sys.executable, "-c", program]).megabytes < 110
+
+
+def test_a_quadratic_job_stops_early_and_shows_its_growth():
+    clock = Clock(EVERY_SIZE[-1])
+    for rows, _ in clock.rounds("estimator", EVERY_SIZE):
+        for job, seconds in {"linear": rows / 1e6, "quadratic": rows**2 / 1e8}.items():
+            if clock.affords(job):
+                clock.record(job, Cost(seconds, seconds, rows / 100))
+    assert list(clock.table())[2:] == [
+        "| linear | estimator | 0.1 ms | 1 ms | 10 ms | 100 ms | 1 s | 1 s | 10,000 MB | 10.0x, 10.0x |",
+        "| quadratic | estimator | 0.1 ms | 10 ms | 1 s |  |  | 1 s | 100 MB | 100.0x, 10.0x |",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("page", "names"), [("benchmarks.md", runner.SUITES), ("timings.md", runner.TIMINGS)]
+)
+def test_each_table_has_its_place_in_the_docs(page, names, tmp_path):
+    (copy := tmp_path / page).write_text((runner.DOCS / page).read_text())
+    for name in names:
+        runner.replace_table(copy, name, [f"| {name} |"])
+    assert all(f"<!-- {name} -->\n\n| {name} |\n\n<!-- end -->" in copy.read_text() for name in names)
