@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from isopleth.algorithms.distances.kernel import Kernel
+from isopleth.algorithms.distances.runs import gather_runs
 
 
 class Norm(IntEnum):
@@ -58,12 +59,9 @@ class Ragged:
         return len(self.offsets) - 1
 
     def __getitem__(self, rows: np.ndarray) -> "Ragged":
-        starts = self.offsets[rows]
-        lengths = self.offsets[rows + 1] - starts
-        offsets = offsets_for(lengths)
-        return Ragged(
-            offsets, self.values[np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])]
-        )
+        starts = self.offsets[:-1].take(rows).astype(np.int64, copy=False)
+        offsets = offsets_for(self.offsets[1:].take(rows) - starts)
+        return Ragged(offsets, gather_runs(self.values, starts, offsets))
 
 
 Payload = tuple[np.ndarray | Ragged, ...]

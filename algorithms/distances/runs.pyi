@@ -1,0 +1,3 @@
+import numpy as np
+
+def gather_runs(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray) -> np.ndarray: ...
