@@ -1,5 +1,8 @@
 """Chooses a distance from the records themselves."""
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,6 +14,9 @@ from isopleth.algorithms.distances.terms import MOST_TERMS
 from isopleth.algorithms.distances.values import numbers, offsets_of, whole
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.model import Json
+
+# How many different values a field has, by its name.
+Distinct = Callable[[str], int]
 
 KEY_WORDS = {"id", "uuid", "guid", "key", "index", "unnamed"}
 CODE_WORDS = {"id", "code", "zip", "zipcode", "postcode"}
@@ -30,7 +36,8 @@ NAME_WEIGHT = 0.25
 def automatic_terms(
     records: pa.Table, types: dict[str, ColumnType], groups: Groups | None, ordered: bool
 ) -> list[Json]:
-    usable = {name: kind for name, kind in types.items() if _informs(name, records[name], kind)}
+    distinct = cache(lambda name: pc.count_distinct(records[name]).as_py())
+    usable = {name: kind for name, kind in types.items() if _informs(name, records[name], kind, distinct)}
     if not usable:
         # With nothing to tell records apart, they are all alike; that is an answer too.
         usable = {name: kind for name, kind in types.items() if records[name].null_count < len(records)}
@@ -44,14 +51,14 @@ def automatic_terms(
         usable = {name: kind for name, kind in usable.items() if name not in pair}
     if not terms and not groups and _are_plain_numbers(records, usable):
         return [{"fields": list(usable), "metric": "euclidean"}]
-    terms += _field_terms(records, usable, grouped=groups is not None)
+    terms += _field_terms(records, usable, distinct, grouped=groups is not None)
     if not terms:
         raise InputError("No distance suits these fields. Give one.", field="distance")
     if len(terms) > MOST_TERMS:
         terms = _pooled(terms, usable)
     if len({term["metric"] for term in terms}) == 1:
         return terms
-    return [term | _emphasis(term, records) for term in terms]
+    return [term | _emphasis(term, distinct) for term in terms]
 
 
 def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
@@ -67,13 +74,13 @@ def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
     return [*rest, {"fields": list(pooled), "metric": "gower", "weight": len(pooled)}] if pooled else rest
 
 
-def _emphasis(term: Json, records: pa.Table) -> Json:
-    if term["metric"] == "exact" and pc.count_distinct(records[term["fields"][0]]).as_py() <= FEW_VALUES:
+def _emphasis(term: Json, distinct: Distinct) -> Json:
+    if term["metric"] == "exact" and distinct(term["fields"][0]) <= FEW_VALUES:
         return {"scale": FEW_VALUES_SCALE}
     return {"weight": NAME_WEIGHT} if term["metric"] == "levenshtein" else {}
 
 
-def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType) -> bool:
+def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType, distinct: Distinct) -> bool:
     """False for a field that is mostly empty, constant, or a key."""
     known = len(column) - column.null_count
     if 2 * known < len(column) or not known:
@@ -82,16 +89,15 @@ def _informs(name: str, column: pa.ChunkedArray, kind: ColumnType) -> bool:
         return isinstance(column.type, pa.FixedSizeListType) or offsets_of(whole(column))[-1] > 0
     is_named_key = not KEY_WORDS.isdisjoint(name_words(name)[-1:]) or name.startswith("Unnamed:")
     if kind == "text":
-        distinct = pc.count_distinct(column).as_py()
-        is_unique = distinct == known and (is_named_key or (known >= FEW_ROWS and _are_serials(column)))
-        return distinct > 1 and not is_unique
+        is_key = distinct(name) == known and (is_named_key or (known >= FEW_ROWS and _are_serials(column)))
+        return distinct(name) > 1 and not is_key
     values = numbers(column)
     if not (finite := np.isfinite(values)).all():
         values = values[finite]
     span = float(values.max()) - float(values.min()) if 2 * len(values) >= len(column) else 0
     counts_rows = len(values) >= FEW_ROWS and span == len(values) - 1
     if span and kind == "number" and (is_named_key or counts_rows) and not (values % 1).any():
-        return pc.count_distinct(column).as_py() < known
+        return distinct(name) < known
     return span > 0
 
 
@@ -134,8 +140,12 @@ def _spread(values: np.ndarray) -> float:
     return high - low or float(values.max()) - float(values.min())
 
 
-def _field_terms(records: pa.Table, types: dict[str, ColumnType], grouped: bool) -> list[Json]:
-    terms = [{"fields": [name], **_field_term(name, records[name], kind)} for name, kind in types.items()]
+def _field_terms(
+    records: pa.Table, types: dict[str, ColumnType], distinct: Distinct, grouped: bool
+) -> list[Json]:
+    terms = [
+        {"fields": [name], **_field_term(name, records[name], kind, distinct)} for name, kind in types.items()
+    ]
     numeric = [
         term for term in terms if term["metric"] == "euclidean" and types[term["fields"][0]] == "number"
     ]
@@ -150,9 +160,9 @@ def _field_terms(records: pa.Table, types: dict[str, ColumnType], grouped: bool)
     return terms
 
 
-def _field_term(name: str, column: pa.ChunkedArray, kind: ColumnType) -> Json:
+def _field_term(name: str, column: pa.ChunkedArray, kind: ColumnType, distinct: Distinct) -> Json:
     if kind == "text":
-        return _text_term(column)
+        return _text_term(column, distinct(name))
     if kind == "boolean" or (kind == "number" and _is_code(name, column)):
         return {"metric": "exact"}
     if kind == "vector" and not isinstance(column.type, pa.FixedSizeListType):
@@ -161,17 +171,12 @@ def _field_term(name: str, column: pa.ChunkedArray, kind: ColumnType) -> Json:
     return {"metric": {"time": "time", "list": "jaccard", "dict": "cosine"}.get(kind, "euclidean")}
 
 
-def _text_term(column: pa.ChunkedArray) -> Json:
-    known, distinct = len(column) - column.null_count, pc.count_distinct(column).as_py()
-    spaces, characters = (
-        pc.mean(pc.count_substring(column, " ")).as_py(),
-        pc.mean(pc.utf8_length(column)).as_py(),
-    )
-    if spaces + 1 >= WORDS_IN_FREE_TEXT:
+def _text_term(column: pa.ChunkedArray, distinct: int) -> Json:
+    if pc.mean(pc.count_substring(column, " ")).as_py() + 1 >= WORDS_IN_FREE_TEXT:
         return {"metric": "tfidf_cosine"}
-    if characters > LONGEST_SHORT_TEXT:
+    if pc.mean(pc.utf8_length(column)).as_py() > LONGEST_SHORT_TEXT:
         return {"metric": "tfidf_cosine", "tokens": "chars:3"}
-    if 2 * distinct <= known or distinct <= 2:
+    if 2 * distinct <= len(column) - column.null_count or distinct <= 2:
         return {"metric": "exact"}
     return {"metric": "levenshtein", "normalize": True}
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.distances.kernel import Kernel
 from isopleth.algorithms.distances.metric import Learned, RecordError
 from isopleth.algorithms.distances.points import Comparer, Geometry, Part, Payload, Ragged, offsets_for
+from isopleth.algorithms.distances.rowwise import all_within
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
     LARGEST,
@@ -19,8 +20,10 @@ from isopleth.algorithms.distances.values import (
     too_large,
 )
 from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.progress import spans
 
 MOST_STEPS = 100_000
+STEPS_AT_ONCE = 1 << 16
 UNPRUNED_ROWS = 100
 
 
@@ -37,6 +40,8 @@ def attributes(columns: pa.Table) -> list[Ragged]:
 
 def _finite(series: Ragged, names: list[str]) -> Ragged:
     """Without the steps that lack a value."""
+    if all_within(series.values, LARGEST):
+        return series
     kept = np.isfinite(series.values).all(axis=1)
     if not kept.all():
         series = Ragged(offsets_for(kept)[series.offsets], series.values[kept])
@@ -44,7 +49,7 @@ def _finite(series: Ragged, names: list[str]) -> Ragged:
         step, attribute = huge[0]
         name = names[attribute] if len(names) == series.values.shape[1] else f"{names[0]} … {names[-1]}"
         raise too_large(row_numbers(series.offsets)[step], name)
-    return Ragged(series.offsets, series.values + 0.0)
+    return series
 
 
 def separate(columns: pa.Table) -> list[Ragged]:
@@ -70,7 +75,9 @@ def steps(columns: pa.Table) -> Ragged:
         raise RecordError(long[0], f"the series has over {MOST_STEPS:,} steps. Thin it out, or use features.")
     values = [series.values[complete.repeat(sizes)] for series, sizes in zip(found, lengths, strict=True)]
     offsets = offsets_for(lengths[0] * complete)
-    return _finite(Ragged(offsets, np.column_stack(values)), names)
+    stacked = np.column_stack(values)
+    stacked += 0.0  # -0.0 must have the bytes of 0.0
+    return _finite(Ragged(offsets, stacked), names)
 
 
 def learn_steps(columns: pa.Table, standardize: Standardize) -> Learned:
@@ -84,12 +91,13 @@ def scaled_steps(columns: pa.Table, learned: Learned) -> Ragged:
 
 
 def by_length(series: Ragged) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """For each length above 0: the records that have it, and their steps' positions as records x steps."""
+    """Batches of records of one length above 0, with their steps' positions as records x steps."""
     lengths = np.diff(series.offsets)
     order = np.argsort(lengths)
     for rows in np.split(order, np.flatnonzero(np.diff(lengths[order])) + 1):
-        if len(rows) and lengths[rows[0]]:
-            yield rows, series.offsets[rows, None] + np.arange(lengths[rows[0]])
+        if len(rows) and (length := lengths[rows[0]]):
+            for start, stop in spans(len(rows), STEPS_AT_ONCE // length + 1):
+                yield rows[start:stop], series.offsets[rows[start:stop], None] + np.arange(length)
 
 
 def in_order(series: Ragged) -> Ragged:
@@ -101,6 +109,7 @@ def in_order(series: Ragged) -> Ragged:
         else:
             order = np.lexsort([attribute[steps] for attribute in series.values.T[::-1]])
             ordered[steps] = series.values.take(steps[:, :1] + order, axis=0)
+    ordered += 0.0
     return Ragged(series.offsets, ordered)
 
 

@@ -34,10 +34,13 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
 def sample_rows(points: Points, size: int) -> np.ndarray:
     """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or rescale."""
     first, known = points.parts[0], np.flatnonzero(points.known_share())
+    ranks = np.linspace(0, len(known) - 1, min(size, len(known))).astype(int)
     if first.comparer:
-        order = np.argsort(content_hashes(points)[known])
-    elif len(points.parts) == first.coordinates.shape[1] == 1:
-        order = np.argsort(first.coordinates[known, 0])
-    else:
-        order = np.lexsort((content_hashes(points)[known], first.coordinates[known, 0]))
-    return known[order[np.linspace(0, len(known) - 1, min(size, len(known))).astype(int)]]
+        return known[np.argsort(content_hashes(points)[known])[ranks]]
+    places = first.coordinates[known, 0]
+    order = np.argsort(places)
+    rises = np.r_[True, np.diff(places[order]) > 0, True]
+    is_all_content = len(points.parts) == first.coordinates.shape[1] == 1
+    if not is_all_content and not (rises[ranks] & rises[ranks + 1]).all():
+        order = np.lexsort((content_hashes(points)[known], places))
+    return known[order[ranks]]

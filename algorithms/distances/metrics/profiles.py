@@ -53,13 +53,12 @@ class Profile(SeriesMetric, Standardizing):
         blocks = []
         for attribute, series in enumerate(separate(columns)):
             values = series.values[:, 0]
-            if "units" in learned:
-                values = values / learned["units"][attribute]
+            unit = learned["units"][attribute] if "units" in learned else 1.0
             blocks.append(np.full((len(series), self.size), np.nan))
             for rows, steps in by_length(series):
                 if steps.shape[1] >= self.fewest_steps:
-                    blocks[-1][rows] = self.profile(values[steps])
-        return np.hstack(blocks)
+                    blocks[-1][rows] = self.profile(values[steps] / unit + 0.0)
+        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
     @property
     def fewest_steps(self) -> int:

@@ -176,11 +176,9 @@ class Chamfer(SeriesMetric, Standardizing):
             offsets_for(lengths + 3 * present),
             np.insert(track.values, track.offsets[:-1][present].repeat(3), headers, axis=0),
         )
+        pruning = 0.5 if width > 1 or self.takes_largest else 0.0
         comparer = RunComparer(
-            NearestPoints,
-            (self.takes_largest, radius),
-            lambda length: 0.04 * width * length**2,
-            pruning=0.5 if width > 1 or self.takes_largest else 0.0,
+            NearestPoints, (self.takes_largest, radius), lambda length: 0.04 * width * length**2, pruning
         )
         # One point at the edge of a box weighs little in a mean. That bound is weak, but it lets the search
         # meet similar tracks first, and so tighten its cutoffs early.
