@@ -2,23 +2,26 @@
 
 import { all, get, post, send } from "./api.js";
 import { byId, fill, guarded, make, turns } from "./dom.js";
+import { watchFiles } from "./files.js";
 import { Result } from "./result.js";
 import { SAMPLES } from "./samples.js";
 import { Setup } from "./setup.js";
 
 const POLL_MILLISECONDS = 150;
 const MODELS_LISTED = 50;
+const UNDER_WAY = ["queued", "running"];
 
 const beginWork = turns();
 let catalog, setup, result, fitted;
 
-const addressOf = ({ algorithm, id }) =>
-  algorithm === "dedup" ? `#duplicates/models/${id}` : `#clusters/${id}`;
+const addressOf = ({ algorithm, status, id }) =>
+  algorithm === "dedup" && status === "succeeded" ? `#duplicates/models/${id}` : `#clusters/${id}`;
 
 function showWork(text, share) {
   const [label, bar] = byId("working").children;
   byId("working").hidden = !text;
   byId("fit").disabled = Boolean(text);
+  byId("cancel").hidden = true;
   label.textContent = text;
   if (share) bar.value = share;
   else bar.removeAttribute("value");
@@ -44,46 +47,53 @@ function replaceResult(next) {
   byId("result").hidden = !next;
 }
 
-const upload = (name, body, start = {}) =>
+const upload = (name, body, start = {}, reading = {}) =>
   working("Reading the data", async (isCurrent) => {
     // With no type, the service goes by the content. A browser's guess goes by the file's name.
     const options = { method: "POST", body: new Blob([body]) };
-    const dataset = await (await send(["datasets"], { name: name.slice(0, 100) }, options)).json();
+    const query = { ...reading, name: name.slice(0, 100) };
+    const dataset = await (await send(["datasets"], query, options)).json();
     catalog ??= await get(["catalog"]);
     if (!isCurrent()) return false;
     replaceResult(null);
     location.hash = "#clusters";
     setup = new Setup(catalog, dataset, start);
-    const preview = await setup.preview();
+    const [preview] = await Promise.all([setup.preview(), listModels()]);
     if (!isCurrent()) return false;
     byId("preview").replaceChildren(preview);
     if (!start.distance && start.algorithm !== "dedup") await setup.suggest();
     return isCurrent();
   });
 
-const fit = () =>
-  working("Queued", async (isCurrent) => {
-    let model = await post(["models"], setup.request);
+/** Follows a job, with a button to cancel it. Null if newer work has begun, which leaves the job running. */
+async function finished(model, isCurrent) {
+  while (isCurrent() && UNDER_WAY.includes(model.status)) {
+    showWork(model.status === "queued" ? "Queued" : "Fitting", model.progress);
     byId("cancel").onclick = guarded(() => post(["models", model.id, "cancel"]));
     byId("cancel").hidden = false;
-    try {
-      while (isCurrent() && ["queued", "running"].includes(model.status)) {
-        showWork(model.status === "queued" ? "Queued" : "Fitting", model.progress);
-        await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-        model = await get(["models", model.id]);
-      }
-    } finally {
-      byId("cancel").hidden = true;
-    }
-    if (!isCurrent() || model.status === "cancelled") return;
-    if (model.error) throw new Error(model.error.detail);
+    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    model = await get(["models", model.id]);
+  }
+  if (!isCurrent()) return null;
+  if (model.status === "succeeded") return model;
+  await listModels();
+  throw new Error(model.error?.detail ?? "The fit was cancelled.");
+}
+
+const fit = () =>
+  working("Queued", async (isCurrent) => {
+    const model = await finished(await post(["models"], setup.request), isCurrent);
+    if (!model) return;
     fitted = model.id;
     location.hash = addressOf(model);
   });
 
 const open = (id) =>
   working("Drawing", async (isCurrent) => {
-    const model = await get(["models", id]);
+    const model = await finished(await get(["models", id]), isCurrent);
+    if (!model) return;
+    if (model.algorithm === "dedup") return location.replace(addressOf(model));
+    showWork("Drawing");
     catalog ??= await get(["catalog"]);
     const [dataset, next] = await Promise.all([get(["datasets", model.dataset]), Result.load(model)]);
     if (!isCurrent()) return;
@@ -94,13 +104,14 @@ const open = (id) =>
   });
 
 async function listModels(chosen) {
-  const models = (await all(["models"])).filter(({ status }) => status === "succeeded");
+  const models = (await all(["models"])).filter(({ status }) => ["succeeded", ...UNDER_WAY].includes(status));
   const choices = models
     .slice(-MODELS_LISTED)
     .reverse()
     .map((model) => {
-      const time = new Date(model.created_at).toLocaleTimeString([], { timeStyle: "short" });
-      return [addressOf(model), `${model.name ?? model.id.slice(-6)}, ${model.algorithm}, ${time}`];
+      const time = new Date(model.created_at).toLocaleString([], { dateStyle: "short", timeStyle: "short" });
+      const state = UNDER_WAY.includes(model.status) ? model.status : time;
+      return [addressOf(model), `${model.name ?? model.id.slice(-6)}, ${model.algorithm}, ${state}`];
     });
   fill(byId("models"), [["#clusters", "Open an earlier model"], ...choices], `#clusters/${chosen}`);
   byId("models").hidden = !models.length;
@@ -110,25 +121,12 @@ export async function showClusters(id) {
   await Promise.all([listModels(id), id && id !== result?.model.id && open(id)]);
 }
 
-const uploadFile = guarded((file) => file && upload(file.name, file));
-byId("file").onchange = async ({ target }) => {
-  await uploadFile(target.files[0]);
-  target.value = "";
-};
-document.ondragover = (event) => {
-  event.preventDefault();
-  document.body.classList.add("dragging");
-};
-document.ondragleave = () => document.body.classList.remove("dragging");
-document.ondrop = (event) => {
-  event.preventDefault();
-  document.ondragleave();
-  uploadFile(event.dataTransfer.files[0]);
-};
+watchFiles((file, reading) => upload(file.name, file, {}, reading));
 for (const [name, sample] of Object.entries(SAMPLES)) {
-  const onclick = guarded(
-    async () => (await upload(name, JSON.stringify(sample.records()), sample.fit)) && fit(),
-  );
+  const onclick = guarded(async () => {
+    byId("reading").hidden = true;
+    if (await upload(name, JSON.stringify(sample.records()), sample.fit)) await fit();
+  });
   byId("samples").append(make("button", { onclick }, name));
 }
 byId("models").onchange = ({ target }) => (location.hash = target.value);

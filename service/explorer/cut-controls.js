@@ -85,6 +85,7 @@ export class CutControls {
     if (document.activeElement !== slider || byId("tree").matches(":active")) {
       slider.value = value === null ? STEPS / 2 : position(value);
     }
+    slider.classList.toggle("unused", value === null);
     slider.nextElementSibling.value = slider.ariaValueText = value === null ? "–" : shown(value);
   }
 }

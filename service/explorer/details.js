@@ -1,19 +1,21 @@
 // The list of clusters, and what there is to say of a chosen branch or cluster.
 
-import { byId, count, make, note, percent, shown, swatch, table } from "./dom.js";
+import { byId, cell, count, make, note, percent, shown, swatch, table } from "./dom.js";
 
 const MOST_COLUMNS = 20;
 
-export function showLegend({ clusters, summary, palette }, choice, pick) {
+const OUTLIER_NAMES = { "-1": "Outliers", 0: "Normal" };
+
+function nameOf({ algorithm }, label) {
+  return algorithm === "outliers" ? OUTLIER_NAMES[label] : label < 0 ? "Noise" : `Cluster ${label}`;
+}
+
+export function showLegend(model, { clusters, summary, palette }, choice, pick) {
   const chips = clusters.map(({ label, size, colour }) => {
     const ariaPressed = choice?.label === label;
     const onclick = () => pick(ariaPressed ? undefined : label);
-    const name = label < 0 ? "Noise" : `Cluster ${label}`;
-    const parts = [
-      swatch(palette.at(colour)),
-      label < 0 ? name : make("b", {}, label),
-      note(size.toLocaleString("en")),
-    ];
+    const name = nameOf(model, label);
+    const parts = [swatch(palette.at(colour)), name, note(`(${size.toLocaleString("en")})`)];
     return make("button", { onclick, ariaPressed, ariaLabel: `${name}, ${count(size, "record")}` }, ...parts);
   });
   const more = summary.clusters - clusters.filter(({ label }) => label >= 0).length;
@@ -27,19 +29,15 @@ export function showHint({ algorithm, params, plan, distance, term_shares }) {
   const about = [
     make("h3", {}, `${algorithm}: ${settings.map(([name, value]) => `${name} ${shown(value)}`).join(", ")}`),
     make("p", { className: "note" }, plan.reason),
-    make(
-      "p",
-      { className: "hint" },
-      "Choose a branch or a cluster to see its members and what sets it apart.",
-    ),
+    make("p", { className: "hint" }, "Choose a group above to see its members and what sets it apart."),
   ];
   const terms = distance.map(({ fields, metric, scale }, term) => [
     fields.join(", "),
     metric,
     shown(scale),
-    term_shares ? percent(term_shares[term]) : "–",
+    term_shares && percent(term_shares[term]),
   ]);
-  const shares = table(["fields", "metric", "scale", "share of neighbours' distance"], terms);
+  const shares = table(["fields", "metric", "scale", term_shares && "share of neighbours' distance"], terms);
   byId("details").replaceChildren(make("div", {}, ...about), make("div", {}, shares));
 }
 
@@ -51,13 +49,12 @@ function traitRow(trait) {
     tokens: () => trait.tokens.map((token) => token.value).join(", "),
   };
   const { share, share_elsewhere } = trait.tokens?.[0] ?? trait;
-  const shares = note(`${percent(share)} here, ${percent(share_elsewhere)} elsewhere`);
+  const shares = note(`${percent(share)}, others ${percent(share_elsewhere)}`);
   return [make("b", {}, trait.field), texts[trait.kind](), shares];
 }
 
-export function showDetails(choice, profile, members) {
-  const name =
-    "node" in choice ? `Branch ${choice.node}` : choice.label < 0 ? "Noise" : `Cluster ${choice.label}`;
+export function showDetails(model, choice, profile, members) {
+  const name = "node" in choice ? `Branch ${choice.node}` : nameOf(model, choice.label);
   const about = [
     make("h3", {}, `${name}: ${count(profile.size, "record")}`),
     make("p", { className: "note" }, `Exemplars: ${profile.exemplars.join(", ")}`),
@@ -66,7 +63,7 @@ export function showDetails(choice, profile, members) {
   const columns = [...new Set(["id", ...Object.keys(members[0] ?? {})])].slice(0, MOST_COLUMNS);
   const cells = ({ id, ...values }) => [
     String(id),
-    ...columns.slice(1).map((column) => shown(values[column])),
+    ...columns.slice(1).map((column) => cell(values[column])),
   ];
   const listed = { tabIndex: 0, role: "group", ariaLabel: "The most typical members" };
   byId("details").replaceChildren(

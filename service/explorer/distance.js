@@ -6,12 +6,12 @@ import { optionInputs } from "./options.js";
 const COMMON = {
   weight: { type: "number", default: 1 },
   scale: { type: "number", default: "auto" },
-  standardize: { enum: ["none", "zscore", "minmax", "robust"], default: "none" },
 };
+const OF_NUMBERS = { standardize: { enum: ["none", "zscore", "minmax", "robust"], default: "none" } };
 
 export class DistanceEditor {
   constructor(metrics, columns) {
-    Object.assign(this, { metrics, columns });
+    Object.assign(this, { metrics, columns, typedScales: new WeakSet() });
     byId("add-term").onclick = () => this.reshape(() => this.terms.push({ fields: [], metric: "euclidean" }));
     this.show({ distance: [], ignored_fields: [] });
   }
@@ -24,13 +24,17 @@ export class DistanceEditor {
     this.draw();
   }
 
-  /** A scale belongs to what its term compared, so the scales become automatic again. */
-  reshape(change) {
+  /** A learned scale belongs to what its term compared, and a lone term's is 1. One that was typed stays. */
+  reshape(change, term) {
     const controls = () => [...byId("comparing").querySelectorAll("button, select")];
     const focused = controls().indexOf(document.activeElement);
+    const wasAlone = this.terms.length === 1;
     change();
-    for (const term of this.terms) delete term.scale;
-    this.show({ distance: this.terms, ignored_fields: [] }, true);
+    const stale = wasAlone || this.terms.length === 1 ? this.terms : [term];
+    for (const each of stale) if (each && !this.typedScales.has(each)) delete each.scale;
+    this.isEdited = true;
+    byId("ignored").textContent = "";
+    this.draw();
     controls()[focused]?.focus();
   }
 
@@ -48,13 +52,11 @@ export class DistanceEditor {
 
   drawTerm(term, place, opened) {
     const button = (text, ariaLabel, change) =>
-      make("button", { type: "button", ariaLabel, onclick: () => this.reshape(change) }, text);
+      make("button", { type: "button", ariaLabel, onclick: () => this.reshape(change, term) }, text);
     const select = (ariaLabel, choices, value, change) =>
-      fill(
-        make("select", { ariaLabel, onchange: ({ target }) => this.reshape(() => change(target.value)) }),
-        choices,
-        value,
-      );
+      Object.assign(fill(make("select", { ariaLabel }), choices, value), {
+        onchange: ({ target }) => this.reshape(() => change(target.value), term),
+      });
 
     const fields = term.fields.map((name, at) =>
       button(`${name} ×`, `Remove ${name}`, () => term.fields.splice(at, 1)),
@@ -72,9 +74,13 @@ export class DistanceEditor {
         this.terms[place] = { fields: term.fields, metric: name, weight: term.weight };
       },
     );
-    const { options, summary } = this.metrics.find(({ name }) => name === term.metric);
+    const { options, summary, accepts } = this.metrics.find(({ name }) => name === term.metric);
     metric.title = summary;
-    const inputs = optionInputs({ ...COMMON, ...options }, term, () => (this.isEdited = true));
+    const schemas = { ...COMMON, ...(accepts.includes("vector") && OF_NUMBERS), ...options };
+    const inputs = optionInputs(schemas, term, (name) => {
+      this.isEdited = true;
+      if (name === "scale") this.typedScales.add(term);
+    });
     return make(
       "details",
       { className: "term", name: "term", open: place === opened },

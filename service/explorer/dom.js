@@ -9,7 +9,7 @@ export function make(tag, properties = {}, ...children) {
 }
 
 export function table(titles, rows) {
-  const row = (tag, cells) => make("tr", {}, ...cells.map((cell) => make(tag, {}, cell)));
+  const row = (tag, cells) => make("tr", {}, ...cells.map((content) => make(tag, {}, content)));
   const body = make("tbody", {}, ...rows.map((cells) => row("td", cells)));
   return make("table", {}, titles && make("thead", {}, row("th", titles)), body);
 }
@@ -39,13 +39,16 @@ export function press(group, position) {
 export const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 
-/** Any value of a record, short enough for a cell. */
-export function shown(value) {
+/** Any value, short enough for a cell. */
+export function shown(value, digits = Math.abs(value) < 1000 ? 4 : 7) {
   if (value === null || value === undefined) return "";
   if (typeof value !== "number")
     return (typeof value === "string" ? value : JSON.stringify(value)).slice(0, 300);
-  return String(Number.isInteger(value) ? value : Number(value.toPrecision(Math.abs(value) < 1000 ? 4 : 7)));
+  return String(Number.isInteger(value) ? value : Number(value.toPrecision(digits)));
 }
+
+/** A record's own value, with the digits that a file usually has. */
+export const cell = (value) => shown(value, 9);
 
 export function report(error) {
   byId("problem").hidden = !error;

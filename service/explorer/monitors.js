@@ -57,6 +57,19 @@ function reasonText({ field, kind, value, expected }) {
   return `${field} ${shown(value)}${usual}${kind === "value" ? "" : ` (${kind.replaceAll("_", " ")})`}`;
 }
 
+/** Charts cannot share a range, so each has its own, and the others follow one that moves. */
+function linkedRanges(records, number) {
+  const times = Float64Array.from(records, ({ time }) => Date.parse(time)).sort();
+  const [first, last] = [times[0], times.at(-1)];
+  const margin = Math.max((last - first) / 200, 1);
+  const span = { start: first - margin, end: last + margin };
+  const ranges = Array.from({ length: number }, () => new Bokeh.Range1d(span));
+  for (const moved of ranges) {
+    moved.change.connect(() => ranges.forEach((range) => range.setv({ start: moved.start, end: moved.end })));
+  }
+  return ranges;
+}
+
 function fieldChart(field, records, episodes, x_range) {
   const options = { x_axis_type: "datetime", x_range, tools: "xpan,xwheel_zoom", min_border_left: 60 };
   const chart = new Chart(
@@ -102,8 +115,8 @@ async function showHistory(name, key) {
   );
   const blamed = episodes.flatMap(({ reasons }) => reasons.map(({ field }) => field));
   const fields = [...new Set(numeric)].sort((a, b) => blamed.includes(b) - blamed.includes(a));
-  const times = new Bokeh.DataRange1d({ range_padding: 0.01 });
-  charts = fields.slice(0, MOST_CHARTS).map((field) => fieldChart(field, records, episodes, times));
+  const ranges = linkedRanges(records, Math.min(fields.length, MOST_CHARTS));
+  charts = ranges.map((range, place) => fieldChart(fields[place], records, episodes, range));
 
   const rows = episodes
     .slice(0, ALERTS_LISTED)

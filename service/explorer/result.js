@@ -79,7 +79,8 @@ export class Result {
     byId("summary").textContent = model.algorithm === "outliers" ? count(noise, "outlier") : found;
     this.controls.show(view);
     this.tree?.draw(view, choice ?? {});
-    showLegend(view, choice, this.pickLabel);
+    showLegend(model, view, choice, this.pickLabel);
+    byId("details").ariaBusy = Boolean(choice);
     if (!choice) {
       this.points.draw(view);
       return showHint(model);
@@ -88,9 +89,9 @@ export class Result {
     const [profile, members] = await Promise.all([
       get(["models", model.id, "profile"], query),
       get(["models", model.id, "members"], { ...query, limit: MEMBERS_SHOWN }),
-    ]);
+    ]).finally(() => isCurrent() && (byId("details").ariaBusy = false));
     if (!isCurrent()) return;
     this.points.draw(view, profile.sampled);
-    showDetails(choice, profile, members.items);
+    showDetails(model, choice, profile, members.items);
   }
 }

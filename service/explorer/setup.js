@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { DistanceEditor } from "./distance.js";
-import { byId, count, fill, guarded, make, note, shown, table } from "./dom.js";
+import { byId, cell, count, fill, guarded, make, note, table } from "./dom.js";
 import { optionInputs } from "./options.js";
 
 const ROWS_PREVIEWED = 50;
@@ -52,7 +52,7 @@ export class Setup {
     const { items } = await get(["datasets", id, "records"], { limit: ROWS_PREVIEWED });
     const first = columns.slice(0, COLUMNS_PREVIEWED);
     const titles = first.map((column) => make("span", {}, make("b", {}, column.name), " ", column.type));
-    const rows = items.map((record) => first.map((column) => shown(record[column.name])));
+    const rows = items.map((record) => first.map((column) => cell(record[column.name])));
     const advice = note("The first rows, as they were read. Check the distance on the left, then fit.");
     const records = make("div", { className: "scroll", tabIndex: 0 }, table(titles, rows));
     return make("section", { className: "card" }, make("h2", {}, name), advice, records);

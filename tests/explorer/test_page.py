@@ -4,6 +4,7 @@ import io
 import re
 import subprocess
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -187,6 +188,52 @@ def test_a_refusal_is_shown_and_the_page_carries_on(page, live):
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
+def test_a_file_is_dropped_on_any_view_and_read_again_as_its_refusal_advises(page, live):
+    page.goto(f"{live.url}/#monitors")
+    dropped = page.evaluate_handle(
+        """text => {
+          const transfer = new DataTransfer();
+          transfer.items.add(new File([text], "bare.csv"));
+          return transfer;
+        }""",
+        "51.50735,2\n3,4\n",
+    )
+    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
+    expect(page.get_by_role("alert")).to_contain_text("header")
+    page.get_by_label("header").fill("false")
+    button(page, "Read it again").click()
+    expect(page.locator("#preview td")).to_have_text(["51.50735", "2", "3", "4"])
+
+
+def test_a_fit_is_cancelled_even_after_a_reload(page, live):
+    walks = pd.DataFrame({"walk": RANDOM.normal(size=(1500, 600)).round(2).tolist()})
+    dataset = live.upload(walks.to_json(orient="records").encode())
+    job = live.ok("POST", "/v1/models", json={"dataset": dataset, "distance": "dtw", "name": "slow"}).json()
+    page.goto(live.url)
+    page.get_by_label("Earlier models").select_option(f"#clusters/{job['id']}")
+    button(page, "Cancel").click()
+    expect(page.get_by_role("alert")).to_contain_text("cancelled")
+    expect(page.locator("#cancel")).to_be_hidden()
+    assert live.ok("GET", f"/v1/models/{job['id']}").json()["status"] == "cancelled"
+    with fitting(page):
+        button(page, "Customers").click()
+
+
+def test_what_was_typed_into_a_term_outlasts_a_change_of_the_others(page, live):
+    page.goto(live.url)
+    choose_file(page, BLOBS.assign(remark="the red one").to_csv(index=False))
+    page.locator(".term summary").click()
+    page.locator(".term[open]").get_by_label("scale").fill("2.5")
+    button(page, "Add a term").click()
+    added = page.locator(".term[open]")
+    added.get_by_label("Add a field").select_option("remark")
+    added.get_by_label("Metric").select_option("jaccard")
+    added.get_by_label("stop_words").fill("english")
+    with fitting(page) as sent:
+        button(page, "Fit").click()
+    assert (sent[0]["distance"][0]["scale"], sent[0]["distance"][1]["stop_words"]) == (2.5, "english")
+
+
 def test_a_key_is_asked_for_and_never_copied(page):
     key = "a-long-and-secret-key-for-this-test"
     with running_service(api_keys=key) as api:
@@ -225,11 +272,18 @@ def test_a_monitor_shows_its_history_and_alerts(page, live):
     times = pd.date_range("2024-01-01", periods=400, freq="min")
     for host, last in (("calm", 50), (MARKUP, 500)):
         load = np.append(50 + np.random.default_rng(3).uniform(-1, 1, 399), last)
-        checks = pd.DataFrame({"time": times, "host": host, "load": load})
+        checks = pd.DataFrame({"time": times, "host": host, "load": load, "queue": load[::-1].clip(0, 51)})
         live.ok("POST", "/v1/monitors/explored/checks", data=checks.to_csv(index=False))
     page.goto(f"{live.url}/#monitors/explored")
     expect(page.locator("#keys button").first).to_have_text(f"{MARKUP}alerting")
     expect(page.locator("#history tbody tr").first).to_have_text(re.compile("06:39:00still open.*load 500"))
-    eventually(lambda: pixels_of(page, "#history .chart"), 60, "the history's line")
+    for chart in ("[aria-label='History of load']", "[aria-label='History of queue']"):
+        eventually(partial(pixels_of, page, chart), 60, "the history's line")
+    before = page.locator(chart).screenshot()
+    page.get_by_label("History of load").hover()
+    page.mouse.down()
+    page.mouse.move(400, 150, steps=3)
+    page.mouse.up()
+    eventually(lambda: page.locator(chart).screenshot() != before, 60, "the other chart to follow")
     page.locator("#keys button").nth(1).click()
     expect(page.locator("#history")).not_to_contain_text("load 500")
