@@ -128,7 +128,11 @@ class Clock:
         times = [min(cost.seconds, cost.cpu_seconds) for rows, cost in costs.items() if rows < self.rows]
         if len(times) < 2:
             return True
-        return self.rows // 10 in costs and times[-1] * max(times[-1] / times[-2], 5) <= LONGEST_CALL
+        # Fixed costs hide some of the growth at small sizes.
+        growth = times[-1] / times[-2]
+        return (
+            self.rows // 10 in costs and times[-1] * (100 if growth > 20 else max(growth, 5)) <= LONGEST_CALL
+        )
 
     def table(self) -> Iterator[str]:
         rows = [(job, *each) for job, interfaces in self.costs.items() for each in interfaces.items()]
