@@ -29,6 +29,11 @@ class Broker:
             **_transport(settings),
         )
 
+    def preload(self) -> None:
+        """Imports what Celery would at the first message. It makes no connection, so a fork may follow."""
+        celery = self.celery
+        _ = celery.amqp, celery.backend, celery.events, celery.connection_for_write().get_transport_cls()
+
     def send(self, job_id: str, lane: Lane) -> None:
         self.celery.send_task(TASK, (job_id,), queue=queue_name(lane), ignore_result=True)
 

@@ -16,6 +16,8 @@ from uuid import uuid4
 from kombu.transport import virtual
 from kombu.utils.json import dumps, loads
 
+POLL_SECONDS = 0.01
+
 
 class Channel(virtual.Channel):
     def __init__(self, *args: Any, **options: Any) -> None:
@@ -31,15 +33,18 @@ class Channel(virtual.Channel):
     def _bell(self, queue: str) -> FileIO:
         """Holds a byte for each message. Open at both ends, so that nobody waits for the other."""
         if queue not in self._bells:
-            with suppress(FileExistsError):
-                os.mkfifo(self._folder(queue) / "bell")
-            self._bells[queue] = FileIO(
-                os.open(self._folder(queue) / "bell", os.O_RDWR | os.O_NONBLOCK), "r+"
-            )
+            path = self._folder(queue) / "bell"
+            with suppress(OSError):
+                os.mkfifo(path)
+            if not path.is_fifo():
+                # Some file systems have no pipes, such as Windows' own under WSL.
+                path, self.connection.polling_interval = Path(os.devnull), POLL_SECONDS
+            self._bells[queue] = FileIO(os.open(path, os.O_RDWR | os.O_NONBLOCK), "r+")
         return self._bells[queue]
 
     def _new_queue(self, queue: str, **_: Any) -> None:
         self._folder(queue).mkdir(parents=True, exist_ok=True)
+        self._bell(queue)
 
     def _put(self, queue: str, message: dict[str, Any], **_: Any) -> None:
         draft = self._folder(queue) / f"{time.time_ns()}-{uuid4().hex}"

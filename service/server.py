@@ -7,6 +7,7 @@ import struct
 from contextlib import suppress
 from http import HTTPStatus
 from secrets import token_hex
+from threading import Thread
 from typing import Any
 
 from flask import Flask
@@ -22,6 +23,7 @@ from isopleth.service.app import create_app
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem, as_problem
 from isopleth.service.logs import log
+from isopleth.service.operations.feeds.warming import keep_warm
 from isopleth.service.settings import Settings
 
 # Beyond those that callers may hold with `Prefer: wait`.
@@ -51,6 +53,7 @@ class Server(BaseApplication):
             "limit_request_line": 8190,
             "control_socket_disable": True,
             "logger_class": SharedLog,
+            "post_worker_init": lambda _: Thread(target=keep_warm, args=[self.service], daemon=True).start(),
             "when_ready": lambda _: log("listening", url=f"http://{self.address}"),
         }
         for name, value in options.items():
@@ -58,6 +61,8 @@ class Server(BaseApplication):
 
     def load(self) -> Flask:
         app = create_app(self.service)
+        app.url_map.update()
+        self.service.broker.preload()
         # What is loaded by now stays for good: the collector need not visit it, nor copy its shared pages.
         gc.freeze()
         return app

@@ -3,7 +3,7 @@
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 
@@ -40,7 +40,10 @@ def test_another_program_s_celery_settings_are_ignored(launch, monkeypatch):
     assert '"error"' not in role.log.read_text()
 
 
-def test_the_embedded_queue_wakes_an_idle_consumer_that_does_not_poll(tmp_path):
+@pytest.mark.parametrize(("has_pipes", "most_looks"), [(True, 2), (False, 35)])
+def test_the_embedded_queue_wakes_an_idle_consumer(tmp_path, monkeypatch, has_pipes, most_looks):
+    if not has_pipes:
+        monkeypatch.setattr("os.mkfifo", Mock(side_effect=PermissionError))
     broker, received = Broker(Settings(data_dir=str(tmp_path))), []
     with (
         broker.celery.connection_for_read() as connection,
@@ -54,7 +57,7 @@ def test_the_embedded_queue_wakes_an_idle_consumer_that_does_not_poll(tmp_path):
     ):
         with pytest.raises(socket.timeout):
             connection.drain_events(timeout=0.3)
-        assert look.call_count <= 2
+        assert look.call_count <= most_looks
         pending = pool.submit(connection.drain_events, timeout=60)
         time.sleep(0.1)
         broker.send("job", "small")

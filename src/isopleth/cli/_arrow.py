@@ -12,10 +12,11 @@ class _NoPandas:
 
 
 def start_without_pandas() -> None:
+    import numpy as np
     import pyarrow as pa
 
     sys.meta_path.insert(0, _NoPandas)
     try:
-        pa.array([0])
+        pa.array(np.zeros(1))
     finally:
         sys.meta_path.remove(_NoPandas)

@@ -136,11 +136,10 @@ class FileCommand(click.Command):
 
     def invoke(self, ctx: click.Context) -> None:
         from isopleth.algorithms.errors import InputError
-        from isopleth.client.errors import ServiceError
 
         try:
             super().invoke(ctx)
-        except (InputError, ServiceError) as error:
+        except InputError as error:
             raise click.ClickException(self._in_flags(error.detail)) from None
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)

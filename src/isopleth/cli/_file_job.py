@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import IO, Any, BinaryIO, Literal
+from typing import IO, TYPE_CHECKING, Any, BinaryIO, Literal
 
 import click
 import pyarrow as pa
@@ -24,6 +24,9 @@ from isopleth.service.tables.ids import split_ids, with_ids
 from isopleth.service.tables.options import ReadOptions
 from isopleth.service.tables.reading import read_table
 from isopleth.service.tables.writing import stream_table
+
+if TYPE_CHECKING:
+    from isopleth.client import Client
 
 # CSV under such a name would not open.
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".feather")
@@ -117,15 +120,13 @@ class FileJob:
     def _on_service(
         self, ids: pa.Array, records: pa.Table, reading: ReadOptions, request: Request, cut: Json
     ) -> tuple[pa.Table, bytes, Json]:
-        from isopleth.client import Client
-
         id_field = _free_name("id", records.column_names)
         types = {
             name: kind
             for name, kind in reading.declared_types().items()
             if names.find(name, records.column_names)
         }
-        with Client(self.url) as client:
+        with _connected(self.url) as client:
             sent = records.add_column(0, id_field, ids)
             model = client.fit(sent, id_field=id_field, types=types or None, wait=False, **vars(request))
             try:
@@ -149,6 +150,18 @@ def run(answer: Literal["labels", "outliers"], options: Json) -> None:
     """Run a command, given all of its options."""
     own = {field.name: options.pop(field.name) for field in fields(FileJob) if field.name != "answer"}
     FileJob(answer, **own).run({name: value for name, value in options.items() if value is not None})
+
+
+@contextmanager
+def _connected(url: str | None) -> Iterator["Client"]:
+    """The service's refusals are reported as this process's own would be."""
+    from isopleth.client import Client, ServiceError
+
+    try:
+        with Client(url) as client:
+            yield client
+    except ServiceError as error:
+        raise InputError(error.detail) from None
 
 
 def _take(given: Json, wanted: Iterable[str]) -> Json:
