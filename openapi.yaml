@@ -575,7 +575,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/PlacementResults'
+                $ref: '#/components/schemas/StoredResults'
               example:
                 results:
                 - id: c17
@@ -969,6 +969,13 @@ paths:
           $ref: '#/components/responses/Problem422'
         '503':
           $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: version
+        description: The delete's own version. Records up to it are ignored, and a newer one stays.
+        schema:
+          type: string
+        required: false
     parameters:
     - in: path
       name: name
@@ -5240,7 +5247,7 @@ components:
           - gap
           - bic
           default: silhouette
-          description: What auto goes by. gap and bic can also find that there is one cluster.
+          description: What auto goes by.
         n_init:
           type: integer
           minimum: 1
@@ -5303,8 +5310,8 @@ components:
             minimum: 2
             maximum: 10000
           - type: 'null'
-          description: The neighbours, itself included, that give a record its density and edges. By default 10,
-            or fewer for tiny tables and tiny groups.
+          description: 'The neighbours, itself included, that give a record its density and edges. By default 10:
+            fewer for tiny tables and tiny groups, and more where numbers repeat.'
         prune_threshold:
           anyOf:
           - type: integer
@@ -7042,6 +7049,40 @@ components:
       - items
       - next
       additionalProperties: true
+    Stored:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        entity:
+          type:
+          - integer
+          - 'null'
+          description: Null if this version was already deleted.
+        probability:
+          type:
+          - number
+          - 'null'
+          description: That the record belongs in this entity or, if it is alone, in no other.
+      required:
+      - entity
+      - id
+      - probability
+      additionalProperties: true
+    StoredResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Stored'
+      required:
+      - results
+      additionalProperties: true
     Placement:
       type: object
       properties:
@@ -7061,16 +7102,6 @@ components:
       - entity
       - id
       - probability
-      additionalProperties: true
-    PlacementResults:
-      type: object
-      properties:
-        results:
-          type: array
-          items:
-            $ref: '#/components/schemas/Placement'
-      required:
-      - results
       additionalProperties: true
     Match:
       type: object

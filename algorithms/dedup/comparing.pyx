@@ -8,7 +8,7 @@ from libc.string cimport memset
 
 from isopleth.algorithms.dedup.index cimport GRAM_BITS, MOST_GRAMS, rough_log, text_grams, value_key
 from isopleth.algorithms.dedup.phrases cimport (
-    Text, adds_dialling_code, code_verdict, edits, is_reordered, is_short_form, replaces_word,
+    Text, adds_dialling_code, code_verdict, edits, is_reordered, is_short_form, is_year, replaces_word,
 )
 from isopleth.algorithms.dedup.values cimport LONGEST, prefetch
 
@@ -34,14 +34,12 @@ cdef class Comparer:
     def outcomes(self, const int32_t[::1] a, const int32_t[::1] b):
         result = np.empty((len(a), self.values.width), OUTCOME)
         cdef Outcome[:, ::1] out = result
-        cdef Py_ssize_t pair, width = self.values.width
+        cdef Py_ssize_t pair
         with nogil:
             for pair in range(len(a)):
                 if pair + 4 < len(a):
-                    prefetch(&self.values.starts[b[pair + 4] * width])
-                    prefetch(&self.values.hashes[b[pair + 4] * width])
+                    self.values.fetch(b[pair + 4], b[pair + 2])
                     prefetch(&self.values.contents[b[pair + 4]])
-                    prefetch(&self.values.text[self.values.starts[b[pair + 2] * width]])
                 self.compare(a[pair], b[pair], &out[pair, 0])
         return result
 
@@ -89,6 +87,9 @@ cdef class Comparer:
         if first == second:
             outcome.level = SAME
             outcome.others = max(self._holders(a), self._holders(b), 2) - 1
+            return outcome
+        if refined and is_year(left) and is_year(right):
+            outcome.level = COSINE  # any two years are an edit or two apart
             return outcome
         codes = code_verdict(left, right) if longer > LONGEST_NAME else 0
         distance = edits(left, right, 2) if codes >= 0 else LONGEST

@@ -45,10 +45,10 @@ class Entities:
         self._first[ids[leads]] = chained[leads] + 1
 
     def links(self, rows: np.ndarray) -> np.ndarray:
-        """Pairs, as a (pairs, 2) array, that connect each entity of these rows, which are whole entities."""
+        """Pairs, as a (pairs, 2) array, that connect each entity's rows in the order given."""
         rows = rows[self.of(rows) != NONE]
-        following = self._next[rows] - 1
-        return np.column_stack([rows, following])[following >= 0]
+        rows = rows[np.argsort(self.of_row[rows], kind="stable")]
+        return np.column_stack([rows[:-1], rows[1:]])[np.diff(self.of_row[rows]) == 0]
 
 
 @dataclass(frozen=True)

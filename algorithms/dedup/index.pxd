@@ -7,6 +7,7 @@ from isopleth.algorithms.hashing cimport mixed
 
 cdef enum:
     GRAM_BITS = 20
+    LISTED = 1024  # rows listed for one key; past that they are only counted
     MOST_GRAMS = 3 * (LONGEST + 1)
 
 
@@ -65,6 +66,5 @@ cdef class Index:
     cdef Key* find(self, uint64_t hash) noexcept nogil
     cdef const int32_t* holders(self, const Key* key, int* count) noexcept nogil
     cdef int keys_of(self, Py_ssize_t row, uint64_t* out) noexcept nogil
-    cdef void _count_grams(self, Py_ssize_t row, int step) noexcept nogil
     cdef void _enter(self, uint64_t hash, int32_t row) noexcept nogil
     cdef void _leave(self, uint64_t hash, int32_t row) noexcept nogil

@@ -14,10 +14,10 @@ from isopleth.algorithms.dedup.values import with_room
 
 cdef enum:
     KEYED = 100  # letters of one value that give keys
-    LISTED = 1024  # rows listed for one key; past that they are only counted
     # A list in the pool follows its room and its length.
     ROOM = -2
     LENGTH = -1
+    BULK = 5000  # rows; past that it is quicker to take the logarithm of every count
     SEEN_WORDS = 16  # a filter of 1,024 bits finds repeated keys
 
 KEY = np.dtype([("hash", np.uint64), ("count", np.int32), ("place", np.int32)])
@@ -29,8 +29,8 @@ cdef class Index:
         """One 4-gram in `gram_stride`, a power of two or 0 for none, is a key. So is each `joined` pair."""
         self.values, self.gram_stride = values, gram_stride
         self.joined = np.array(joined, np.int32).reshape(-1, 2)
-        self.most_keys = values.width * (2 * KEYED + 2) + len(joined)
-        self.keys = np.zeros(1 << int(12 * values.size + 1024).bit_length(), KEY)
+        self.most_keys = values.width * (2 * KEYED + 2) + len(self.joined)
+        self.keys = np.zeros(2048, KEY)
         self.pool, self.held = np.zeros(1, np.int32), np.zeros(1, np.uint8)
         self.gram_counts = np.zeros(1 << GRAM_BITS, np.int32)
         self.gram_logs = np.zeros(1 << GRAM_BITS, np.uint8)
@@ -38,20 +38,28 @@ cdef class Index:
     def rows(self):
         return np.flatnonzero(self.held).astype(np.int32)
 
+    def reserve(self, rows):
+        """Makes room for a first load at once."""
+        if not self.size:
+            self._rehash(1 << int(12 * rows + 1024).bit_length())
+            self.pool = with_room(self.pool, 16 * rows)
+
     def add(self, const int32_t[::1] rows):
+        """Enters the rows' keys. Call `count_grams` for them too, which another thread may do."""
         cdef uint64_t[::1] hashes = np.empty(self.most_keys, np.uint64)
         cdef Py_ssize_t at, count, key
         self.held = with_room(self.held, self.values.size)
         with nogil:
             for at in range(len(rows)):
+                if at + 4 < len(rows):
+                    self.values.fetch(rows[at + 4], rows[at + 2])
                 count = self.keys_of(rows[at], &hashes[0])
                 if 4 * (self.keys_used + count) > 3 * len(self.keys):
                     with gil:
-                        self._rehash()
+                        self._rehash(2 * len(self.keys))
                 if self.pool_used + count * (LISTED + 2) > len(self.pool):
                     with gil:
                         self.pool = with_room(self.pool, self.pool_used + count * (LISTED + 2))
-                self._count_grams(rows[at], 1)
                 for key in range(count):
                     prefetch(&self.pool[max(-self.find(hashes[key]).place + LENGTH, 0)])
                 for key in range(count):
@@ -65,14 +73,14 @@ cdef class Index:
         for at in range(len(rows)):
             for key in range(self.keys_of(rows[at], &hashes[0])):
                 self._leave(hashes[key], rows[at])
-            self._count_grams(rows[at], -1)
             self.held[rows[at]] = False
+        self.count_grams(rows, -1)
         self.size -= len(rows)
 
-    def _rehash(self):
+    def _rehash(self, slots):
         cdef Key[::1] old = self.keys
         cdef Py_ssize_t at
-        self.keys, self.keys_used = np.zeros(2 * len(old), KEY), 0
+        self.keys, self.keys_used = np.zeros(slots, KEY), 0
         with nogil:
             for at in range(len(old)):
                 if old[at].count:
@@ -131,19 +139,25 @@ cdef class Index:
                 kept += 1
         return kept
 
-    cdef void _count_grams(self, Py_ssize_t row, int step) noexcept nogil:
+    def count_grams(self, const int32_t[::1] rows, int step):
         cdef uint32_t grams[MOST_GRAMS]
-        cdef const int64_t* starts = &self.values.starts[row * self.values.width]
+        cdef const int64_t* starts
         cdef const uint8_t* text = &self.values.text[0]
         cdef int32_t* counts = &self.gram_counts[0]
         cdef uint8_t* logs = &self.gram_logs[0]
-        cdef Py_ssize_t field, at, found
-        for field in range(self.values.width):
-            found = text_grams(text + starts[field], starts[field + 1] - starts[field], field, grams)
-            for at in range(found):
-                counts[grams[at]] += step
-            for at in range(found):
-                logs[grams[at]] = rough_log(counts[grams[at]])
+        cdef Py_ssize_t place, field, at, found
+        cdef bint is_bulk = len(rows) > BULK
+        with nogil:
+            for place in range(len(rows)):
+                starts = &self.values.starts[rows[place] * self.values.width]
+                for field in range(self.values.width):
+                    found = text_grams(text + starts[field], starts[field + 1] - starts[field], field, grams)
+                    for at in range(found):
+                        counts[grams[at]] += step
+                    for at in range(0 if is_bulk else found):
+                        logs[grams[at]] = rough_log(counts[grams[at]])
+            for at in range(1 << GRAM_BITS if is_bulk else 0):
+                logs[at] = rough_log(counts[at])
 
     cdef void _enter(self, uint64_t hash, int32_t row) noexcept nogil:
         cdef Key* key = self.find(hash)

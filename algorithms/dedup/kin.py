@@ -13,7 +13,7 @@ from isopleth.algorithms.dedup.look import Look
 from isopleth.algorithms.dedup.roles import Roles
 
 EXCESS = 1.5  # times as many as matches would give
-RENAMED = 0.25  # the greatest odds that one person's records hold unrelated given names
+RENAMED = 0.25  # the greatest odds that one entity's records differ in a telling field
 EXPECTED_KIN = 2  # how many pairs the belief is worth that kin agree as matches do
 
 
@@ -60,9 +60,9 @@ def find_kin(look: Look, lookalike: np.ndarray, roles: Roles) -> Kin:
         odds = np.where(steady & (changed + kept > 0), (changed + np.sqrt(changed) + 1) / (kept + 1), 1e6)
         odds[field] = 1e6
         witness = odds.argmin()
-        is_capped = roles.given[field] and odds[witness] > RENAMED
+        is_capped = roles.telling[field] and odds[witness] > RENAMED
         expected = (RENAMED if is_capped else odds[witness]) * (voice @ agree[:, field] + 1)
-        if voice @ differ[:, field] > EXCESS * expected + 2 * np.sqrt(expected) * (not roles.given[field]):
+        if voice @ differ[:, field] > EXCESS * expected + 2 * np.sqrt(expected) * (not roles.telling[field]):
             suspects[field, some] = differ[:, field] & (is_capped | ~(alone & agree[:, witness]))
             fields.append(field)
     return Kin(np.array(fields, int), suspects[fields])

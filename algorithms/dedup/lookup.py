@@ -10,7 +10,15 @@ from isopleth.algorithms.dedup import linking
 from isopleth.algorithms.dedup.comparing import COSINE
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.linking import Decisions
-from isopleth.algorithms.dedup.pairs import HOPELESS, Pairs, candidates, outcomes, probability, row_hashes
+from isopleth.algorithms.dedup.pairs import (
+    HOPELESS,
+    Pairs,
+    candidates,
+    in_content_order,
+    outcomes,
+    probability,
+    row_hashes,
+)
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.weighing import TIER_OF_LEVEL
 from isopleth.algorithms.methods.model import Json
@@ -65,7 +73,8 @@ def match(
         pairs = pairs[np.unique(entities.of(pairs.b) * len(records) + pairs.a - stored, return_index=True)[1]]
         members = entities.members(entities.of(pairs.b))
         rows = np.union1d(members, pairs.a)
-        clusters = linking.clusters(table.index, table.weights, rows, Decisions(entities.links(members)))
+        links = entities.links(in_content_order(table.values, members))
+        clusters = linking.clusters(table.index, table.weights, rows, Decisions(links))
         log_odds = clusters.judge(*(rows.searchsorted(end).astype(np.int32) for end in (pairs.a, pairs.b)))
     order = np.lexsort((entities.of(pairs.b), -log_odds, pairs.a))
     order = order[log_odds[order] > HOPELESS]

@@ -59,6 +59,10 @@ cdef class Clusters:
             if find(&self.sets[0], together[pair, 0]) != find(&self.sets[0], together[pair, 1]):
                 self.join(together[pair, 0], together[pair, 1], np.inf)
 
+    def share(self, pairs):
+        """Whether each pair of points is in one cluster."""
+        return np.array([find(&self.sets[0], a) == find(&self.sets[0], b) for a, b in pairs], bool)
+
     def judge(self, const int32_t[::1] a, const int32_t[::1] b):
         """The log-odds of merging the clusters of each pair of points."""
         result = np.empty(len(a))

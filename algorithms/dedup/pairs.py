@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -64,11 +64,11 @@ def in_content_order(values: Values, rows: np.ndarray) -> np.ndarray:
     return rows[np.argsort(row_hashes(values, rows))]
 
 
-def layout(values: Values) -> tuple[int, list[tuple[int, int]]]:
-    """The index's gram stride, and the pairs of fields whose values are too common to be keys alone."""
-    size = values.size
+def layout(values: Values, rows: np.ndarray) -> list[int]:
+    """The index's gram stride, then the pairs of fields whose values are too common to be keys alone."""
+    size = len(rows)
     stride = 1 if size <= SMALL else 4 if size <= 3 * SMALL else 8 if size <= 20 * SMALL else 0
-    sample = values.value_hashes[values.content_hashes % np.uint64(size // SAMPLE + 1) == 0]
+    sample = values.value_hashes[rows[values.content_hashes[rows] % np.uint64(size // SAMPLE + 1) == 0]]
     chances = {}
     for field, column in enumerate(sample.T):
         counts = np.unique(column[column > 0], return_counts=True)[1]
@@ -76,7 +76,7 @@ def layout(values: Values) -> tuple[int, list[tuple[int, int]]]:
         if chance * size > max(_budget(size), 120) / 8:
             chances[field] = chance / counts.sum()
     best = sorted(combinations(chances, 2), key=lambda pair: chances[pair[0]] * chances[pair[1]])
-    return stride, sorted(best[:MOST_JOINED])
+    return [stride, *chain(*sorted(best[:MOST_JOINED]))]
 
 
 def _budget(size: int) -> int:

@@ -6,7 +6,9 @@ import numpy as np
 
 from libc.stdint cimport int32_t, uint64_t
 
-from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, NINE, WORD_START, Values, read_letters, word_hashes
+from isopleth.algorithms.dedup.values cimport (
+    LETTER, LONGEST, NINE, WORD_START, Values, read_letters, starts_as_year, word_hashes,
+)
 
 cdef enum:
     SHORTEST_CODE = 4
@@ -66,6 +68,10 @@ cdef inline int digits_in(Text text) noexcept nogil:
     for at in range(text.length):
         count += text.letters[at] & LETTER <= NINE
     return count
+
+
+cdef bint is_year(Text text) noexcept nogil:
+    return text.length == 4 and digits_in(text) == 4 and starts_as_year(text.letters)
 
 
 cdef bint adds_dialling_code(Text a, Text b) noexcept nogil:
@@ -160,7 +166,7 @@ cdef bint shortens(Text a, Text b) noexcept nogil:
             found += found < a.length and not differ(a.letters[found], b.letters[at])
         if found == a.length:
             return a.length == b.length or not digits_in(b)
-    return b.length < 12 and nickname_slot(word_bag(a) + word_bag(b))[0]
+    return 1 < a.length < 9 and b.length < 12 and a.letters[0] & LETTER > NINE and nickname_slot(word_bag(a) + word_bag(b))[0]
 
 
 cdef bint is_short_form(Text a, Text b) noexcept nogil:
@@ -188,7 +194,7 @@ cdef int split(Text text, Text* words) noexcept nogil:
 
 
 cdef bint replaces_word(Text a, Text b) noexcept nogil:
-    """Whether each of two short phrases has a word that is like none in the other, as John and Jane Smith do."""
+    """Whether each short phrase has a word like none in the other, as John and Jane Smith do."""
     cdef Text left[FEW_WORDS]
     cdef Text right[FEW_WORDS]
     cdef int count = split(a, left), one, other, found_left = 0, found_right = 0

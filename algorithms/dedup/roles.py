@@ -25,6 +25,7 @@ class Roles:
     unique: np.ndarray  # strangers seldom share a value
     names: np.ndarray  # words or a date that an entity keeps
     given: np.ndarray  # the given name of the person described, with a surname or without
+    telling: np.ndarray  # another value means another entity: a given name, or the year of a work or a model
     dates: np.ndarray
     streets: np.ndarray
 
@@ -37,18 +38,33 @@ def roles_of(values: Values, look: Look) -> Roles:
     # A clerk's name recurs more often than a customer's can.
     given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(FEWEST_FIRST_NAMES, size), size / 10)
     say = np.log(rarity) * (LONG / np.maximum(shapes.lengths, LONG)) ** 2
-    lasting = _lasting_beside_person(look, say, given, shapes)
+    lasting = _lasting_beside_person(look, say, given, rarity, shapes)
     say *= lasting * _lasting_beside_words(look, say * lasting * (shapes.digit_shares < MOSTLY_WORDS), shapes)
+    # Beside a way to reach someone, a year may be that of joining or of the last order.
+    editions = shapes.are_dates & (shapes.lengths <= 4) & ~(shapes.are_streets | shapes.are_emails).any()
+    say[editions] = np.log(rarity[editions])
     own, given = _own_share(look, say), given & (lasting > 0)
     words = (shapes.digit_shares < ONLY_WORDS) & (shapes.lengths < LONG) & (own > 0.5) & ~shapes.are_emails
     names = (words | shapes.are_dates) & (say > 1.5) | given
-    return Roles(say, own, 3 * rarity > size, names, given, shapes.are_dates, shapes.are_streets)
+    return Roles(
+        say,
+        own,
+        3 * rarity > size,
+        names | editions,
+        given,
+        given | editions,
+        shapes.are_dates,
+        shapes.are_streets,
+    )
 
 
-def _lasting_beside_person(look: Look, say: np.ndarray, given: np.ndarray, shapes: Shapes) -> np.ndarray:
+def _lasting_beside_person(
+    look: Look, say: np.ndarray, given: np.ndarray, rarity: np.ndarray, shapes: Shapes
+) -> np.ndarray:
     """Near 0 for products, clerks and notes, which differ even where a person's name or birthday agrees."""
     lookalike = look.lookalikes(say)
-    anchors = (given | shapes.are_dates & (shapes.lengths > 4)) & look.steady(lookalike)
+    anchors = shapes.are_dates & (shapes.lengths > 4) & look.steady(lookalike)
+    anchors |= given & (lookalike @ look.agree > 3 * (lookalike @ look.present / rarity + 1))
     lookalike = lookalike * (look.agree @ anchors)
     agreement = (lookalike @ look.agree + 1) / (lookalike @ look.present + 1)
     # Twins share a birthday.

@@ -29,7 +29,7 @@ class Sample:
 
     @property
     def voice(self) -> np.ndarray:
-        """Each pair's weight in candidates, capped: those of a large entity would speak for the whole table."""
+        """Each pair's weight in candidates, capped lest a large entity speak for the whole table."""
         return np.minimum(self.stands_for / self.per_candidate, 2)
 
     def two_best(self, scores: np.ndarray) -> np.ndarray:

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+cimport cython
 from libc.math cimport logf, sqrtf
-from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.stdlib cimport qsort
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from isopleth.algorithms.dedup.index cimport Index, Key
+from isopleth.algorithms.dedup.index cimport LISTED, Index, Key
 from isopleth.algorithms.dedup.values cimport SKETCH, Values, prefetch
 
 from isopleth.algorithms.dedup.index import KEY
@@ -17,10 +17,11 @@ cdef enum:
     MOST_COPIES = 2  # of one content among a stored record's neighbours, lest copies crowd out variants
 
 
-cdef int ascending(const void* a, const void* b) noexcept nogil:
-    return ((<Key*>a).count > (<Key*>b).count) - ((<Key*>a).count < (<Key*>b).count) or (
-        ((<Key*>a).hash > (<Key*>b).hash) - ((<Key*>a).hash < (<Key*>b).hash)
-    )
+cdef inline void insert_by_rarity(Key key, Key* keys, int count) noexcept nogil:
+    while count and (keys[count - 1].count > key.count or keys[count - 1].count == key.count and keys[count - 1].hash > key.hash):
+        keys[count] = keys[count - 1]
+        count -= 1
+    keys[count] = key
 
 
 cdef inline float likeness(const uint8_t* a, const uint8_t* b) noexcept nogil:
@@ -33,6 +34,11 @@ cdef inline float likeness(const uint8_t* a, const uint8_t* b) noexcept nogil:
     return equal / sqrtf(in_a * in_b)
 
 
+cdef inline bint precedes(float score, int32_t row, float rival_score, int32_t rival, const uint32_t* ranks) noexcept nogil:
+    return score > rival_score or score == rival_score and ranks[row] < ranks[rival]
+
+
+@cython.final
 cdef class Search:
     """One thread's scratch space."""
 
@@ -49,7 +55,7 @@ cdef class Search:
         self.index, self.values, self.budget = index, index.values, budget
         self.hashes = np.empty(index.most_keys, np.uint64)
         self.keys = np.empty(index.most_keys, KEY)
-        budget += ROWS_PER_KEY * index.most_keys
+        budget = max(budget + ROWS_PER_KEY * index.most_keys, LISTED)
         self.slots = np.full(2 << budget.bit_length(), -1, np.int32)
         self.rows, self.slot_of = np.empty((2, budget), np.int32)
         self.shared = np.empty(budget, np.float32)
@@ -78,10 +84,12 @@ cdef class Search:
             key = self.index.find(self.hashes[at])
             if key.count > own:
                 prefetch(&self.index.pool[max(-key.place - 1, 0)])
-                self.keys[count] = key[0]
+                insert_by_rarity(key[0], &self.keys[0], count)
                 count += 1
-        qsort(&self.keys[0], count, sizeof(Key), ascending)
         self.found = 0
+        if count and not own:
+            # Which part of a list comes first depends on how this index was filled, so a look-up reads it all.
+            left = max(left, min(self.keys[0].count, LISTED))
         while mask < 2 * left:
             mask += mask + 1
         for at in range(count):
@@ -114,6 +122,7 @@ cdef class Search:
         cdef const uint8_t* sketches = &self.values.sketches[0]
         cdef const uint8_t* sketch = sketches + <Py_ssize_t>query * SKETCH
         cdef const uint64_t* contents = &self.values.contents[0]
+        cdef const uint32_t* ranks = &self.values.row_ranks[0]
         cdef int32_t row, source = self.values.sources[query]
         # A look-up lists every copy: which two come first depends on how this index was filled.
         cdef bint limits_copies = source < 0 and query < len(self.index.held) and self.index.held[query]
@@ -122,7 +131,9 @@ cdef class Search:
         for at in range(self.found):
             row = self.rows[at]
             score = self.shared[at] + likeness(sketch, sketches + <Py_ssize_t>row * SKETCH)
-            if (kept == k and score <= scores[k - 1]) or (source >= 0 and self.values.sources[row] == source):
+            if kept == k and not precedes(score, row, scores[k - 1], nearest[k - 1], ranks):
+                continue
+            if source >= 0 and self.values.sources[row] == source:
                 continue
             copies = 0
             for place in range(kept if limits_copies else 0):
@@ -131,7 +142,7 @@ cdef class Search:
                 continue
             kept = min(kept + 1, k)
             place = kept - 1
-            while place and scores[place - 1] < score:
+            while place and precedes(score, row, scores[place - 1], nearest[place - 1], ranks):
                 nearest[place], scores[place] = nearest[place - 1], scores[place - 1]
                 place -= 1
             nearest[place], scores[place] = row, score

@@ -1,8 +1,10 @@
 """A table that is deduplicated whole, or a corner at a time as its records come and go."""
 
+import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,7 @@ from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.progress import Progress, spans
 
 ROWS_PER_CHUNK = 50_000
+WORTH_TWO_THREADS = 2000  # rows
 WITHIN_REACH = -5.0  # log-odds at which a neighbour's entity is grouped again
 
 
@@ -40,8 +43,9 @@ class Table:
         self.decisions = Decisions()
         self.candidate_count = 0
         self.fixed_threshold = threshold
-        self._layout, self._laid_out_at = layout(self.values), 0
-        self.index = Index(self.values, *self._layout)
+        self._layout = [1]
+        self._is_laid_out = False
+        self.index = Index(self.values, 1, [])
 
     @property
     def threshold(self) -> float:
@@ -58,22 +62,63 @@ class Table:
 
     def _read(self, records: pa.Table) -> np.ndarray:
         first, codes = self.values.size, self.sources.codes(records)
+        if len(records) > ROWS_PER_CHUNK:
+            self.values.reserve(
+                len(records),
+                records.select([name for name in self.fields if name in records.column_names]).nbytes,
+            )
         for start, stop in spans(len(records), ROWS_PER_CHUNK):
             reading.append(self.values, records.slice(start, stop - start), self.fields, codes[start:stop])
         return np.arange(first, self.values.size, dtype=np.int32)
 
-    def add(self, records: pa.Table, progress: Progress) -> np.ndarray:
-        entering = rows = self._read(records)
-        if self.index.size + len(rows) > 1.5 * self._laid_out_at:
-            self._laid_out_at = self.index.size + len(rows)
-            if (wanted := layout(self.values)) != self._layout or not self.index.size:
-                entering = np.concatenate([self.index.rows(), rows])
-                self._layout, self.index = wanted, Index(self.values, *wanted)
-        ordered = in_content_order(self.values, entering)
-        for start, stop in spans(len(ordered), ROWS_PER_CHUNK):
-            progress.report(start / len(ordered))
-            self.index.add(ordered[start:stop])
+    def add(
+        self,
+        records: pa.Table,
+        progress: Progress,
+        ranks: np.ndarray | None = None,
+        *,
+        to_learn: bool = False,
+    ) -> np.ndarray:
+        """Of rows that are equally near to a record, those of lowest rank are its candidates."""
+        rows = self._read(records)
+        if ranks is not None:
+            self.values.ranks[rows] = ranks
+        if to_learn or not self._is_laid_out:
+            self._lay_out(layout(self.values, np.concatenate([self.index.rows(), rows])))
+        self._enter(rows, progress)
         return rows
+
+    def adopt(self, weights: Weights) -> None:
+        self.weights = weights
+        if len(weights.layout):
+            self._lay_out(weights.layout.tolist())
+
+    def _lay_out(self, wanted: list[int]) -> None:
+        self._is_laid_out = True
+        if wanted != self._layout:
+            rows = self.index.rows()
+            self._layout, self.index = wanted, Index(self.values, wanted[0], wanted[1:])
+            self._enter(rows, Progress())
+
+    def _enter(self, rows: np.ndarray, progress: Progress) -> None:
+        self.index.reserve(len(rows))
+        ordered = in_content_order(self.values, rows)
+        for start, stop in spans(len(rows), ROWS_PER_CHUNK):
+            halves = (
+                partial(self.index.add, ordered[start:stop]),
+                partial(self.index.count_grams, rows[start:stop], 1),
+            )
+            if stop - start < WORTH_TWO_THREADS:
+                for half in halves:
+                    half()
+            else:
+                progress.between(start / len(rows), stop / len(rows)).map(operator.call, halves)
+
+    def contradictions(self, decisions: Decisions) -> np.ndarray:
+        """The pairs that are to be apart, and that those which are to be together connect."""
+        rows = np.union1d(decisions.together, decisions.apart)
+        joined = linking.clusters(self.index, self.weights, rows, decisions)
+        return decisions.apart[joined.share(rows.searchsorted(decisions.apart))]
 
     def learn(self, progress: Progress) -> Grouping:
         """Learns the weights, and groups every row."""
@@ -84,7 +129,7 @@ class Table:
         weights = learn(self.index, sample, progress.between(0.4, 0.5))
         scored = linking.score(self.index, weights, pairs, progress.between(0.5, 0.8))
         tree = linking.merge(self.index, weights, rows, scored, self.decisions, progress.between(0.8, 1))
-        self.weights = replace(weights, threshold=best_threshold(tree))
+        self.weights = replace(weights, threshold=best_threshold(tree), layout=np.array(self._layout))
         return Grouping(rows, tree, self.threshold)
 
     def regroup(self, changed: np.ndarray, entities: Entities, progress: Progress) -> Grouping:

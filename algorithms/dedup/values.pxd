@@ -1,4 +1,5 @@
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+cimport cython
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from isopleth.algorithms.hashing cimport mixed
 
@@ -29,6 +30,11 @@ cdef inline int word_hashes(const uint8_t* text, int length, uint64_t* out) noex
     return count
 
 
+cdef inline bint starts_as_year(const uint8_t* text) noexcept nogil:
+    return 10 * ((text[0] & LETTER) - ZERO) + (text[1] & LETTER) - ZERO in (18, 19, 20)
+
+
+@cython.final
 cdef class Values:
     cdef readonly Py_ssize_t size, width
     cdef readonly bint has_sources
@@ -40,6 +46,16 @@ cdef class Values:
     cdef uint64_t[::1] contents
     cdef int32_t[::1] sources
     cdef uint8_t[::1] sketches
+    cdef uint32_t[::1] row_ranks
     cdef int64_t[::1] emails  # how many of each field's values held an @
+
+    cdef inline void fetch(self, Py_ssize_t later, Py_ssize_t sooner) noexcept nogil:
+        """Asks for the cells of a row, and for the text of one whose cells were asked for earlier."""
+        prefetch(&self.starts[later * self.width])
+        prefetch(&self.starts[(later + 1) * self.width])
+        prefetch(&self.hashes[later * self.width])
+        prefetch(&self.hashes[(later + 1) * self.width - 1])
+        prefetch(&self.text[self.starts[sooner * self.width]])
+        prefetch(&self.text[self.starts[(sooner + 1) * self.width]])
 
     cdef void _finish_row(self, Py_ssize_t row) noexcept nogil

@@ -8,12 +8,13 @@ from collections import namedtuple
 
 import numpy as np
 
+cimport cython
 from libc.string cimport memchr, memset
 
 from isopleth.algorithms.dedup.dates cimport LONGEST_DATE, as_iso
 
 # Weights hold only for the rules of comparison that they were learned under, so each change makes an edition.
-# The first knows no dates, dialling codes, short forms or replaced words.
+# The first knows no dates, years, dialling codes, short forms or replaced words.
 EDITION = 2
 
 cdef uint8_t CODES[128]
@@ -97,19 +98,16 @@ def with_room(array, size):
     return longer
 
 
-cdef inline bint is_year(const uint8_t* digits) noexcept nogil:
-    return 10 * ((digits[0] & LETTER) - ZERO) + (digits[1] & LETTER) - ZERO in (18, 19, 20)
-
-
 Shapes = namedtuple("Shapes", "lengths digit_shares are_streets are_dates are_emails")
 
 
+@cython.final
 cdef class Values:
     def __init__(self, width, edition):
         self.width, self.edition = width, edition
         self.text, self.sketches = np.zeros(1, np.uint8), np.zeros(1, np.uint8)
         self.hashes, self.contents = np.zeros(1, np.uint64), np.zeros(1, np.uint64)
-        self.emails = np.zeros(width, np.int64)
+        self.emails, self.row_ranks = np.zeros(width, np.int64), np.zeros(1, np.uint32)
         self.starts, self.sources = np.zeros(1, np.int64), np.zeros(1, np.int32)
 
     @property
@@ -124,6 +122,22 @@ cdef class Values:
     def source_codes(self):
         return np.asarray(self.sources[:self.size])
 
+    @property
+    def ranks(self):
+        return np.asarray(self.row_ranks[:self.size])
+
+    def reserve(self, rows, letters):
+        """Makes room for this many more."""
+        end = self.size + rows
+        # A date may gain a century and two zeros.
+        self.text = with_room(self.text, self.starts[self.size * self.width] + letters * 4 // 3 + 1)
+        self.starts = with_room(self.starts, end * self.width + 1)
+        self.hashes = with_room(self.hashes, end * self.width)
+        self.contents = with_room(self.contents, end)
+        self.sources = with_room(self.sources, end)
+        self.row_ranks = with_room(self.row_ranks, end)
+        self.sketches = with_room(self.sketches, end * SKETCH)
+
     def append(self, const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] sources):
         """Adds rows. `offsets` cut `data` into the UTF-8 values of one field after another."""
         cdef Py_ssize_t count = len(sources), end = self.size + count, row, field, cell, given, size
@@ -131,13 +145,7 @@ cdef class Values:
         cdef uint8_t* letters
         cdef const uint8_t* source
         cdef uint8_t date[2 * LONGEST_DATE]
-        # A date may gain a century and two zeros.
-        self.text = with_room(self.text, self.starts[self.size * self.width] + len(data) * 4 // 3 + 1)
-        self.starts = with_room(self.starts, end * self.width + 1)
-        self.hashes = with_room(self.hashes, end * self.width)
-        self.contents = with_room(self.contents, end)
-        self.sources = with_room(self.sources, end)
-        self.sketches = with_room(self.sketches, end * SKETCH)
+        self.reserve(count, len(data))
         with nogil:
             for row in range(self.size, end):
                 for field in range(self.width):
@@ -176,7 +184,7 @@ cdef class Values:
                 counts[1, field] += length
                 counts[2, field] += digits
                 counts[3, field] += has_number and 2 * digits < length
-                counts[4, field] += digits == length and length in (4, 8) and is_year(text)
+                counts[4, field] += digits == length and length in (4, 8) and starts_as_year(text)
         filled, letters, digit_count, numbered, dated = np.asarray(counts)
         return Shapes(
             letters / np.maximum(filled, 1), digit_count / np.maximum(letters, 1),

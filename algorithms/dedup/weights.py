@@ -35,6 +35,8 @@ class Weights:
     joining: float = 0.0  # for one such record and an entity of more
     crowding: float = 0.0  # against two entities of more
     threshold: float = 0.5
+    # The index's gram stride, then its joined fields, so that every process finds the same candidates
+    layout: np.ndarray = field(default_factory=lambda: np.empty(0))
     edition: int = 1  # of the rules of comparison
     # (field, field): how far a difference in one, between records of one entity, brings one in the other
     together: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))

@@ -143,8 +143,8 @@ class DedupModel(Model):
     @cached_property
     def table(self) -> Table:
         table = Table(**self.report["params"], edition=self.weights.edition)
+        table.adopt(self.weights)
         table.add(self.saved.records(), Progress())
-        table.weights = self.weights
         return table
 
     def threshold(self, cut: Json) -> float:

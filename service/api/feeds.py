@@ -1,9 +1,12 @@
 """/v1/feeds"""
 
+from dataclasses import dataclass
+
 from flask import Response
 
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.options import option
 from isopleth.service.api.replies import job_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
@@ -22,6 +25,13 @@ FEED = "/v1/feeds/<name>"
 PAGE = {"page": Page}
 READING = {"reading": ReadOptions}
 RECORDS = records_body([schemas.PERSON])
+
+
+@dataclass(frozen=True)
+class Deletion:
+    version: str | None = option(
+        "The delete's own version. Records up to it are ignored, and a newer one stays.", None
+    )
 
 
 def _arrivals(feed: Feed, reading: ReadOptions) -> Arrivals:
@@ -58,7 +68,7 @@ def delete_feed(name: str) -> None:
 @blueprint.call(
     "POST",
     f"{FEED}/records",
-    {200: results_of(schemas.Placement)},
+    {200: results_of(schemas.Stored)},
     query=READING,
     body=RECORDS,
     headers=[IDEMPOTENCY_KEY],
@@ -86,10 +96,10 @@ def get_feed_records(name: str, page: TablePage) -> Json | Response:
     return {"items": items[: page.limit], "next": str(items[-2]["id"]) if len(items) > page.limit else None}
 
 
-@blueprint.call("DELETE", f"{FEED}/records/<path:record_id>", {204: None})
-def delete_feed_record(name: str, record_id: str) -> None:
+@blueprint.call("DELETE", f"{FEED}/records/<path:record_id>", {204: None}, query={"deletion": Deletion})
+def delete_feed_record(name: str, record_id: str, deletion: Deletion) -> None:
     """Delete a record and its content"""
-    writes.remove(caller(), find(caller(), name), record_id)
+    writes.remove(caller(), find(caller(), name), record_id, deletion.version)
 
 
 @blueprint.call("GET", f"{FEED}/entities/<entity>", {200: schemas.Entity})

@@ -51,6 +51,13 @@ class Placement(Reply):
     example: ClassVar = {"id": "c17", "entity": 4, "probability": 0.998}
 
 
+class Stored(Placement):
+    entity = fields.Integer(
+        required=True, allow_none=True, **about("Null if this version was already deleted.")
+    )
+    probability = fields.Float(required=True, allow_none=True, **CONFIDENCE)
+
+
 class Match(Reply):
     entity = fields.Integer(required=True, allow_none=True, **about("Null if it would start a new one."))
     probability = fields.Float(required=True, **CONFIDENCE)

@@ -46,7 +46,7 @@ def since(connection: Connection, feed_id: str, revision: int) -> Sequence[Row]:
 
 
 def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[str, dict[str, str]]:
-    """Of those records that exist."""
+    """Of those records that exist. A deleted one may have left its version."""
     found = {}
     for start, stop in spans(len(ids), IDS_PER_QUERY):
         for record_id, content in connection.execute(CONTENTS, {"feed": feed_id, "ids": ids[start:stop]}):
@@ -80,7 +80,7 @@ def overwriting(connection: Connection) -> Iterator[None]:
     try:
         yield
     finally:
-        connection.exec_driver_sql("PRAGMA secure_delete=OFF")
+        connection.exec_driver_sql("PRAGMA secure_delete=FAST")
 
 
 def empty_journal(connection: Connection) -> None:

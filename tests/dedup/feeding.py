@@ -1,5 +1,8 @@
+from sqlalchemy import func, select
+
 from benchmarks.servers import eventually
 from benchmarks.service import body_of
+from isopleth.service.store.relations import metadata
 
 PATH = "/v1/feeds/people"
 
@@ -55,6 +58,12 @@ class Feed:
         shown = self.call("GET")
         assert (shown["records"], shown["entities"]) == (len(table), len(set(table.values())))
         return table
+
+
+def stored_rows(api):
+    tables = [table for name, table in metadata.tables.items() if name.startswith("feed")]
+    with api.caller.database.read() as connection:
+        return sum(connection.scalar(select(func.count()).select_from(table)) for table in tables)
 
 
 def with_ids(table):

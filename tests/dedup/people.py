@@ -95,8 +95,8 @@ def people(rows, seed=0, sizes=None, **noise):
     return copied(strangers(len(sizes), random), sizes, random, **noise)
 
 
-def no_duplicates(rows, seed=0):
-    return people(rows, seed, sizes=[1] * rows)
+def no_duplicates(rows, seed=0, **noise):
+    return people(rows, seed, sizes=[1] * rows, **noise)
 
 
 def households(rows, seed=0, duplicates=True):

@@ -4,12 +4,14 @@ from threading import Barrier
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
+from benchmarks.servers import eventually
 from benchmarks.service import running_service
 from isopleth.algorithms.progress import Progress
-from isopleth.service.operations.feeds import finding, rebuilding
+from isopleth.service.operations.feeds import finding, managing, rebuilding, seeding, unlisted, warming
+from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Revision
 from isopleth.service.store.relations import metadata
-from tests.dedup.feeding import PATH, Feed, with_ids
+from tests.dedup.feeding import PATH, Feed, stored_rows, with_ids
 from tests.dedup.people import no_duplicates, pair_f1, people
 
 RECORDS = with_ids(people(300)[0])
@@ -68,12 +70,46 @@ def test_two_processes_rank_equal_candidates_alike(make_api, backend):
     first = Feed(make_api(**backend))
     first.add(RECORDS)
     person = no_duplicates(1, seed=5)[0].to_pylist()[0]
-    for record_id in (903, 901, 902, 900):
-        first.add([{"id": record_id, **person}])
-    first.decide(901, 902, False)
-    found = first.match(person)
+    for record_id in range(930, 900, -3):
+        first.add([{"id": record_id + step, **person} for step in range(3)])
+    for record_id in range(903, 930):
+        first.decide(record_id, record_id + 1, False)
+    found, second = first.match(person), Feed(make_api(**backend))
     assert len(found["candidates"]) > 1
-    assert Feed(make_api(**backend)).match(person) == found
+    assert second.match(person) == found
+    assert [second.match(record) for record in RECORDS[:10]] == [
+        first.match(record) for record in RECORDS[:10]
+    ]
+
+
+def test_other_writes_go_on_while_a_model_fills_a_feed_and_a_crash_leaves_nothing(api, monkeypatch):
+    def crash_at_the_third(records):
+        assert api.get("/v1/feeds").json()["items"] == []
+        with api.caller.database.write():
+            pieces.append(stored_rows(api))
+        if len(pieces) == 3:
+            raise MemoryError
+        return records
+
+    pieces, model = [], api.fit(dataset=api.upload(RECORDS), algorithm="dedup")["id"]
+    monkeypatch.setattr(seeding, "ROWS_PER_TRANSACTION", 50)
+    monkeypatch.setattr(seeding, "as_texts", crash_at_the_third)
+    monkeypatch.setattr(managing, "_destroy", lambda *_: None)
+    assert api.put(PATH, json={"model": model}).status_code >= 500
+    unlisted.sweep(api.caller.service)
+    assert pieces[0] < pieces[1] < pieces[2] == stored_rows(api)
+    monkeypatch.setattr(unlisted, "ABANDONED_SECONDS", 0)
+    unlisted.sweep(api.caller.service)
+    eventually(lambda: not stored_rows(api), 30, "the sweep")
+
+
+def test_a_process_loads_a_large_feed_before_it_is_asked(make_api, monkeypatch):
+    Feed(make_api()).add(RECORDS)
+    api = make_api()
+    monkeypatch.setattr(warming, "SLOW_TO_LOAD", 300)
+    warming.warm(api.caller.service, set())
+    monkeypatch.delattr(Memory, "replay")
+    assert Feed(api).match(RECORDS[0])["entity"]
 
 
 def test_a_large_feed_learns_again_in_the_background(make_api):
@@ -102,10 +138,11 @@ def test_a_write_that_fails_leaves_no_trace(api, monkeypatch):
 
 
 def test_a_deleted_record_leaves_no_content_in_the_store(each_api, tmp_path):
-    feed, secret = Feed(each_api), {"id": 150, "surname": "Zzyzxqua", "email": "zzyzxqua@hidden.test"}
-    feed.add(RECORDS[:100])
+    feed, records = Feed(each_api, version_field="v"), [{**record, "v": 1} for record in RECORDS]
+    secret = {"id": 150, "v": 1, "surname": "Zzyzxqua", "email": "zzyzxqua@hidden.test"}
+    feed.add(records[:100])
     feed.add([{**secret, "city": "Zzyzxquaton"}], headers={"Idempotency-Key": "first"})
-    feed.add([*RECORDS[100:150], secret, *RECORDS[151:]])
+    feed.add([*records[100:150], secret, *records[151:]])
     feed.decide(150, 1, True)
     feed.rebuild()
 

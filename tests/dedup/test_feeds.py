@@ -1,7 +1,11 @@
+from datetime import date
+
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from tests.dedup.feeding import PATH, Feed, with_ids
+from isopleth.service.operations.feeds import seeding, unlisted
+from tests.dedup.feeding import PATH, Feed, stored_rows, with_ids
 from tests.dedup.fitting import fit, labelled_set, labels, partition
 from tests.dedup.people import no_duplicates, pair_f1, people
 from tests.real_data import real_file
@@ -103,7 +107,21 @@ def test_older_versions_are_ignored(api):
     )
     feed.call("DELETE", "/records/a/1")
     assert feed.check() == {}
-    assert feed.add(records[:1])[0]["entity"] != result["entity"]
+    assert feed.add(records) == [{"id": "a/1", "entity": None, "probability": None}] * 3
+    assert feed.check() == {}
+    assert feed.add([{**records[0], "at": "2024-06-01"}])[0]["entity"] > result["entity"]
+
+
+def test_a_delete_with_a_version_may_come_early_or_late(each_api):
+    feed = Feed(each_api, version_field="v")
+    feed.call("DELETE", "/records/1", params={"version": 5})
+    feed.add([{"id": 1, "v": 4, **ANA}, {"id": 2, "v": 4, **ANA}, {"id": 3, "v": 4, **NAMES}])
+    feed.call("DELETE", "/records/2", params={"version": 3})
+    feed.call("DELETE", "/records/3", params={"version": 6})
+    feed.add([{"id": 3, "v": 5, **NAMES}])
+    feed.rebuild()
+    assert list(feed.check()) == [2]
+    assert each_api.request("DELETE", f"{PATH}/records/2", params={"version": "soon"}).status_code == 422
 
 
 def test_decisions_hold_through_rebuilds_and_updates(feed):
@@ -145,6 +163,35 @@ def test_a_feed_starts_from_a_model(api):
     assert feed.add([{**RECORDS[7], "id": 900}])[0]["entity"] == found[7]
     other = api.fit(records=[[1, 2], [3, 4], [5, 7]], algorithm="dbscan", params={"eps": 1, "min_samples": 1})
     assert api.put("/v1/feeds/other", json={"model": other["id"]}).status_code == 422
+
+
+def test_a_feed_from_a_model_matches_dates_however_they_are_written(api):
+    table = no_duplicates(300, typos=0)[0].select(["surname", "born"]).drop_null()
+    sent = [
+        {**record, "born": f"{date.fromisoformat(record['born']):%d/%m/%Y}"}
+        for record in with_ids(pa.concat_tables([table, table.slice(0, 100)]))
+    ]
+    feed = Feed(api, model=api.fit(dataset=api.upload(sent), algorithm="dedup")["id"])
+    found = feed.entities()
+    assert [feed.match(record)["entity"] for record in sent[100:130]] == [
+        found[row] for row in range(100, 130)
+    ]
+
+
+def test_a_model_takes_over_an_emptied_feed_and_its_log(each_api, monkeypatch):
+    monkeypatch.setattr(seeding, "ROWS_PER_TRANSACTION", 50)
+    monkeypatch.setattr(unlisted, "ROWS_PER_TRANSACTION", 50)
+    feed = Feed(each_api)
+    (first,) = feed.add([{"id": 900, **ANA}])
+    feed.call("DELETE", "/records/900")
+    model = each_api.fit(dataset=each_api.upload(RECORDS), algorithm="dedup")["id"]
+    feed.call("PUT", json={"model": model})
+    found = feed.check()
+    assert partition([found[row] for row in range(400)]) == partition(each_api.labels(model))
+    assert first["entity"] not in found.values()
+    assert kinds(feed, 0)[:2] == [("created", 900), ("deleted", 900)]
+    feed.call("DELETE")
+    assert stored_rows(each_api) == 0
 
 
 def test_a_record_from_a_model_without_versions_can_be_updated(api):
@@ -203,6 +250,7 @@ def test_columns_may_come_late_and_ids_may_turn_to_text(api):
         ("POST", "/decisions", {"a": 1, "b": 1, "same": True}, 422, "two different"),
         ("POST", "/decisions", {"a": 1, "b": 900, "same": True}, 404, "no record '900'"),
         ("DELETE", "/records/900", None, 404, "no record '900'"),
+        ("DELETE", "/records/1?version=2", None, 422, "version_field"),
         ("GET", "/entities/99999", None, 404, "no entity"),
         ("GET", "/entities/first", None, 404, "no entity"),
         ("PUT", "", {"fields": ["id"]}, 422, "another role"),

@@ -1,6 +1,6 @@
 """Records as they reach a feed: named, as text, and perhaps older than what is stored."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from decimal import Decimal, InvalidOperation
@@ -55,22 +55,37 @@ class Arrivals:
     def objects(self) -> list[dict[str, str]]:
         return feed_rows.as_objects(self.records) if self.records.num_columns else [{} for _ in self.as_sent]
 
-    def news(self, stored: Mapping[str, dict[str, str]]) -> dict[str, int]:
-        """The place of each record that changes the feed, by id. At equal versions the later wins."""
+    def news(self, stored: Mapping[str, dict[str, str]], alive: Container[str]) -> dict[str, int]:
+        """The place of each record that changes the feed, by id.
+
+        At equal versions the later wins, but not over a delete.
+        """
         latest, places = dict(stored), {}
         for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):
             if self._version_field:
-                written = record.get(self._version_field, "")
-                if (version := _version(written)) is None:
-                    wanted = f"a number or an ISO time in {self._version_field!r}"
-                    detail = f"Row {place + 1} needs {wanted}, not {written!r:.60}."
-                    raise InputError(detail, field=self._version_field)
-                # A record that came with the feed's model may have no version.
-                held = _version(latest.get(record_id, {}).get(self._version_field, ""))
-                if held is not None and version < held:
+                version = version_of(
+                    record.get(self._version_field, ""), self._version_field, f"Row {place + 1}"
+                )
+                held = stored_version(latest.get(record_id, {}).get(self._version_field))
+                is_deleted = record_id not in alive and record_id not in places
+                if version < held or (version == held and is_deleted):
                     continue
             latest[record_id], places[record_id] = record, place
         return {each: place for each, place in places.items() if latest[each] != stored.get(each)}
+
+
+def version_of(written: str, field: str, whose: str) -> Decimal:
+    if (version := _version(written)) is None:
+        raise InputError(
+            f"{whose} needs a number or an ISO time in {field!r}, not {written!r:.60}.", field=field
+        )
+    return version
+
+
+def stored_version(written: str | None) -> Decimal:
+    """A record that came with the feed's model may have none, and is then older than any."""
+    version = _version(written or "")
+    return Decimal("-Infinity") if version is None else version
 
 
 def _version(written: str) -> Decimal | None:

@@ -1,18 +1,21 @@
 """A feed's own row."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, bindparam, select
 
-from isopleth.algorithms.methods.dedup import Params
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.methods.dedup import Params, check_fields
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.options import option
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.store.relations.feeds import feeds
 
+# No team can have these names. See `unlisted`.
+STARTING, DELETED = "(starting)", "(deleted)"
 BY_NAME = select(feeds).where(feeds.c.team == bindparam("team"), feeds.c.name == bindparam("name"))
-BY_ID = select(feeds).where(feeds.c.id == bindparam("id"))
+BY_ID = select(feeds).where(feeds.c.id == bindparam("id"), feeds.c.team != DELETED)
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,19 @@ class Settings(Params):
     id_field: str | None = option("The column that names a record; `id` if omitted.", None)
     version_field: str | None = option("A column of numbers or ISO times. An older record is ignored.", None)
     model: str | None = option("Start from this fitted `dedup` model and its records.", None)
+
+    def settled(self, inherited: Json) -> Json:
+        """As they are stored, with what was left out taken from `inherited`."""
+        given = asdict(self)
+        settings = {name: inherited.get(name) if given[name] in (None, "") else given[name] for name in given}
+        settings["id_field"] = settings["id_field"] or "id"
+        roles = [settings[name] for name in ("id_field", "source_field", "version_field") if settings[name]]
+        if len(set(roles)) < len(roles):
+            raise InputError("id_field, source_field and version_field must be different columns.")
+        if settings["fields"] is not None:
+            settings["fields"] = list(dict.fromkeys(settings["fields"]))
+            check_fields(settings["fields"], roles, "fields")
+        return settings
 
 
 @dataclass

@@ -1,9 +1,10 @@
 """What a process holds of a feed, and how it catches up with the database."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from threading import Lock
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
@@ -64,6 +65,13 @@ class Ledger:
             else:
                 self.doubts[record_id] = doubt, probability
 
+    def decided(self, decisions: Mapping[tuple[str, str], bool]) -> Decisions:
+        def rows(wanted: bool) -> np.ndarray:
+            known = ((a, b) for a, b in decisions if a in self.row_of and b in self.row_of)
+            return self.rows([each for pair in known if decisions[pair] == wanted for each in pair])
+
+        return Decisions(rows(True).reshape(-1, 2), rows(False).reshape(-1, 2))
+
     def strike(self, ids: Sequence[str]) -> np.ndarray:
         old = self.rows(ids)
         self.entities.assign(old, np.full(len(old), NONE))
@@ -100,7 +108,8 @@ class Memory:
             weights = Weights.restore(learned["weights"])
             if not self.compares(learned["fields"], weights.edition):
                 self.start(feed, learned["fields"], weights.edition)
-            self.table.weights, self.learned_at = weights, feed.learned_at
+            self.table.adopt(weights)
+            self.learned_at = feed.learned_at
         self.table.fixed_threshold = feed.settings["threshold"]
         self.replay(connection, feed, Progress())
         self.is_sound = True
@@ -124,23 +133,20 @@ class Memory:
             self.decisions = {(row.a, row.b): row.same for row in stored}
         self.revision, self.decided_at = feed.revision, feed.decided_at
 
-    def put(self, ids: Sequence[str], records: pa.Table, progress: Progress) -> np.ndarray:
+    def put(
+        self, ids: Sequence[str], records: pa.Table, progress: Progress, *, to_learn: bool = False
+    ) -> np.ndarray:
         self.table.index.remove(self.ledger.enter(ids))
-        return self.table.add(records, progress)
+        ranks = np.fromiter(map(crc32, map(str.encode, ids)), np.uint32, len(ids))
+        return self.table.add(records, progress, ranks, to_learn=to_learn)
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
             self.table.index.remove(self.ledger.strike(ids))
 
-    def decided(self) -> Decisions:
-        def rows(wanted: bool) -> np.ndarray:
-            row_of = self.ledger.row_of
-            pairs = (pair for pair, same in self.decisions.items() if same == wanted)
-            return np.array(
-                [(row_of[a], row_of[b]) for a, b in pairs if a in row_of and b in row_of], np.int32
-            )
 
-        return Decisions(rows(True).reshape(-1, 2), rows(False).reshape(-1, 2))
+def size_of(feed: Feed) -> int:
+    return BYTES_PER_FEED + BYTES_PER_VALUE * feed.records * (len(feed.compared) + 2)
 
 
 @contextmanager
@@ -152,5 +158,5 @@ def held(caller: Caller, feed: Feed) -> Iterator[Memory]:
         if not memory.is_sound or feed.revision > memory.revision:
             with caller.database.read() as connection:
                 memory.catch_up(connection, afresh(connection, feed.id))
-        cache.resize(key, BYTES_PER_FEED + BYTES_PER_VALUE * feed.records * (len(feed.compared) + 2))
+        cache.resize(key, size_of(feed))
         yield memory

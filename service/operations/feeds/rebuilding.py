@@ -24,7 +24,7 @@ class Rebuilt:
         self.memory = memory = Memory()
         memory.start(feed, feed.compared)
         memory.replay(connection, feed, progress.between(0, 0.3))
-        memory.table.decisions = memory.decided()
+        memory.table.decisions = memory.ledger.decided(memory.decisions)
         self.groups, self.probabilities = Entities(), np.zeros(1)
         self.doubts: dict[int, tuple[int, float]] = {}
         self._last_group = 0
@@ -53,7 +53,7 @@ class Rebuilt:
         changed = [now[now > before.max(initial=-1)], self.groups.members(left), memory.ledger.rows(decided)]
         if table.fixed_threshold != feed.settings["threshold"]:
             table.fixed_threshold, changed = feed.settings["threshold"], [now]
-        table.decisions = memory.decided()
+        table.decisions = memory.ledger.decided(memory.decisions)
         self._take(Standing.of(table.regroup(np.concatenate(changed), self.groups, Progress())))
 
     def standing(self) -> Standing:

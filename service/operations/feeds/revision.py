@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 import numpy as np
+import orjson
 from sqlalchemy import Connection, bindparam, update
 
 from isopleth.algorithms.dedup.entities import NONE, name_groups
@@ -39,6 +40,15 @@ class Standing:
             doubts.setdefault(first, (second, round(probability, 3)))
         return cls(grouping.rows, grouping.groups, grouping.probabilities.round(4), doubts)
 
+    def pieces(self, size: int) -> Iterator["Standing"]:
+        """Of whole entities, and about `size` rows each."""
+        order = np.argsort(self.groups, kind="stable")
+        groups = self.groups[order]
+        for piece in np.split(order, np.unique(groups.searchsorted(groups[::size]))[1:]):
+            rows = self.rows[piece := np.sort(piece)]
+            doubts = {row: self.doubts[row] for row in self.doubts.keys() & rows.tolist()}
+            yield Standing(rows, self.groups[piece], self.probabilities[piece], doubts)
+
 
 class Revision:
     """Made under the feed's lock. `feed` is as it will be once this commits."""
@@ -63,12 +73,16 @@ class Revision:
         )
         self.feed.learned_at, self.feed.unlearned = self.feed.revision, 0
 
-    def erase(self, record_id: str, entity: int, was_alone: bool) -> None:
+    def bury(self, record_id: str, version: str | None) -> None:
+        """Leaves of a record only its id and its version, by which late messages are known."""
         feed = self.feed
-        tombstone = (feed.revision, NONE, 0.0, None, None, feed.id, record_id, feed.revision, None)
+        content = orjson.dumps({feed.settings["version_field"]: version}) if version else None
+        tombstone = (feed.revision, NONE, 0.0, None, None, feed.id, record_id, feed.revision, content)
         feed_rows.write(self.connection, feed_rows.PUT_RECORD, [tombstone])
+
+    def log_deletion(self, record_id: str, entity: int, was_alone: bool) -> None:
         self._log([("deleted", record_id, None, entity)])
-        feed.records, feed.entities = feed.records - 1, feed.entities - was_alone
+        self.feed.records, self.feed.entities = self.feed.records - 1, self.feed.entities - was_alone
 
     def settle(self, ledger: Ledger, standing: Standing, contents: Mapping[int, bytes]) -> list[Entry]:
         """Stores what differs from the ledger, and the new contents by row. Returns the entries to note."""

@@ -8,6 +8,7 @@ import orjson
 import pyarrow as pa
 from sqlalchemy import Connection, delete, insert
 
+from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods.dedup import check_fields
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.progress import Progress
@@ -15,7 +16,7 @@ from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.operations import jobs
-from isopleth.service.operations.feeds.arrivals import Arrivals
+from isopleth.service.operations.feeds.arrivals import LONGEST_ID, Arrivals, stored_version, version_of
 from isopleth.service.operations.feeds.finding import Feed
 from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Revision, Standing, writing
@@ -30,17 +31,18 @@ SHARE, LARGE_SHARE = 0.04, 0.2
 
 def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[Json]:
     def write() -> list[Json]:
-        known = [each for each in arrivals.ids if each in memory.ledger.row_of]
-        if news := arrivals.news(feed_rows.contents(connection, feed.id, known)):
+        ledger = memory.ledger
+        known = [each for each in arrivals.ids if feed.settings["version_field"] or each in ledger.row_of]
+        if news := arrivals.news(feed_rows.contents(connection, feed.id, known), ledger.row_of):
             _put(caller, connection, feed, memory, arrivals, news)
-        rows = memory.ledger.rows(arrivals.ids)
-        entities, probabilities = memory.ledger.entities.of(rows), memory.ledger.probabilities[rows]
-        return [
-            {"id": record_id, "entity": entity, "probability": probability}
-            for record_id, entity, probability in zip(
-                arrivals.as_sent, entities.tolist(), probabilities.tolist(), strict=True
-            )
-        ]
+        ledger = memory.ledger
+        rows = ledger.rows(arrivals.ids)
+        places = zip(ledger.entities.of(rows).tolist(), ledger.probabilities[rows].tolist(), strict=True)
+        results = []
+        for record_id, as_sent in zip(arrivals.ids, arrivals.as_sent, strict=True):
+            entity, probability = next(places) if record_id in ledger.row_of else (None, None)
+            results.append({"id": as_sent, "entity": entity, "probability": probability})
+        return results
 
     with writing(caller, feed) as (connection, feed, memory):
         return once.do(connection, write)
@@ -67,7 +69,7 @@ def _put(
         memory.start(feed, feed.compared)
         memory.replay(connection, feed, Progress())
     places = list(news.values())
-    rows = memory.put(list(news), arrivals.records.take(pa.array(places)), Progress())
+    rows = memory.put(list(news), arrivals.records.take(pa.array(places)), Progress(), to_learn=learns)
     contents = {
         row: orjson.dumps(arrivals.objects[place]) for row, place in zip(rows.tolist(), places, strict=True)
     }
@@ -82,7 +84,7 @@ def regroup(
 ) -> None:
     """Around the changed rows or, with None, everywhere after learning again. It ends the revision."""
     table, feed = memory.table, revision.feed
-    table.decisions = memory.decided()
+    table.decisions = memory.ledger.decided(memory.decisions)
     if changed is None:
         grouping = table.learn(Progress())
         revision.keep_weights(table.fields, table.weights)
@@ -99,28 +101,47 @@ def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:
     return jobs.unfinished(connection, feed.id) or jobs.submit(caller, connection, "rebuild", feed.id, lane)
 
 
-def remove(caller: Caller, feed: Feed, record_id: str) -> None:
+def remove(caller: Caller, feed: Feed, record_id: str, version: str | None) -> None:
+    """With a version, it spares a newer record, and may come before the record does."""
     with writing(caller, feed) as (connection, feed, memory):
-        row, entities = _row(memory, record_id), memory.ledger.entities
-        entity = entities.of(np.array([row]))
-        mates = np.setdiff1d(entities.members(entity), row).astype(np.int32)
+        field = feed.settings["version_field"]
+        if version is None:
+            _row(memory, record_id)
+        elif not field:
+            raise InputError("A delete takes a version only in a feed with a version_field.", field="version")
+        elif len(record_id) > LONGEST_ID:
+            raise not_found("record", record_id)
+        held = feed_rows.contents(connection, feed.id, [record_id]).get(record_id, {}).get(field)
+        if version is not None and version_of(version, "version", "A delete") < stored_version(held):
+            return
         memory.is_sound = False
-        memory.remove([record_id])
         revision = Revision(connection, feed)
-        revision.erase(record_id, int(entity[0]), was_alone=not len(mates))
-        for pair in [pair for pair in memory.decisions if record_id in pair]:
-            _forget(revision, memory, pair)
-        feed.unlearned += 1
-        regroup(revision, memory, mates, {})
+        revision.bury(record_id, version or held)
+        if record_id in memory.ledger.row_of:
+            _take_out(revision, memory, record_id)
+        else:
+            revision.save()
     with caller.database.read() as connection:
         feed_rows.empty_journal(connection)
+
+
+def _take_out(revision: Revision, memory: Memory, record_id: str) -> None:
+    row, entities = memory.ledger.rows([record_id]), memory.ledger.entities
+    entity = entities.of(row)
+    mates = np.setdiff1d(entities.members(entity), row).astype(np.int32)
+    memory.remove([record_id])
+    revision.log_deletion(record_id, int(entity[0]), was_alone=not len(mates))
+    for pair in [pair for pair in memory.decisions if record_id in pair]:
+        _forget(revision, memory, pair)
+    revision.feed.unlearned += 1
+    regroup(revision, memory, mates, {})
 
 
 def decide(caller: Caller, feed: Feed, a: str, b: str, same: bool) -> Json:
     with writing(caller, feed) as (connection, feed, memory):
         rows, pair = np.array([_row(memory, a), _row(memory, b)], np.int32), (min(a, b), max(a, b))
         if memory.decisions.get(pair) != same:
-            _refuse_contradiction({**memory.decisions, pair: same})
+            _refuse_contradiction(memory, {**memory.decisions, pair: same})
             memory.is_sound = False
             revision = Revision(connection, feed)
             _forget(revision, memory, pair)
@@ -145,18 +166,8 @@ def _forget(revision: Revision, memory: Memory, pair: tuple[str, str]) -> None:
     revision.connection.execute(delete(feed_decisions).filter_by(feed=revision.feed.id, a=pair[0], b=pair[1]))
 
 
-def _refuse_contradiction(decisions: Mapping[tuple[str, str], bool]) -> None:
-    leaders: dict[str, str] = {}
-
-    def leader(record_id: str) -> str:
-        while record_id in leaders:
-            record_id = leaders[record_id]
-        return record_id
-
-    for (a, b), same in decisions.items():
-        if same and leader(a) != leader(b):
-            leaders[leader(b)] = leader(a)
-    for (a, b), same in decisions.items():
-        if not same and leader(a) == leader(b):
-            detail = f"{a!r} and {b!r} would be both apart and the same. Reverse an earlier decision first."
-            raise Problem(409, "contradictory_decision", detail)
+def _refuse_contradiction(memory: Memory, decisions: Mapping[tuple[str, str], bool]) -> None:
+    for rows in memory.table.contradictions(memory.ledger.decided(decisions)):
+        a, b = (memory.ledger.ids[row] for row in rows)
+        detail = f"{a!r} and {b!r} would be both apart and the same. Reverse an earlier decision first."
+        raise Problem(409, "contradictory_decision", detail)

@@ -36,7 +36,8 @@ feeds = Table(
     UniqueConstraint("team", "name"),
 )
 
-# The only place that holds a record's content, as a JSON object of texts. A deleted record has none.
+# The only place that holds a record's content, as a JSON object of texts.
+# A deleted record has entity 0, and no content but its version.
 feed_records = Table(
     "feed_records",
     metadata,

@@ -24,8 +24,8 @@ class Feed(Resource):
     def records(self) -> "pd.DataFrame":
         return to_frame(self._transport.table(f"{self.path}/records"))
 
-    def remove(self, record_id: str | int) -> None:
-        self._transport.send("DELETE", f"{self.path}/records/{segment(record_id)}")
+    def remove(self, record_id: str | int, *, version: str | float | None = None) -> None:
+        self._transport.send("DELETE", f"{self.path}/records/{segment(record_id)}", {"version": version})
 
     def entity(self, entity: str | int) -> Json:
         return self._transport.json("GET", f"{self.path}/entities/{segment(entity)}")
