@@ -15,9 +15,10 @@ from tests.dedup.people import skewed, words
 PLACE = {"fields": ["lat", "lon"], "metric": "haversine"}
 CATEGORY = {"fields": ["category"], "metric": "exact"}
 NAME = {"fields": ["name"], "metric": "levenshtein", "normalize": True}
-DISTANCES = {
+DISTANCES: dict[str, list[dict] | None] = {
     "500 m counts as a new name": [PLACE | {"scale": 500}, CATEGORY | {"scale": 1}, NAME | {"scale": 1}],
     "automatic scales": [PLACE, CATEGORY, NAME],
+    "no distance given": None,
 }
 
 
@@ -31,7 +32,7 @@ def shops(rows: int) -> pa.Table:
     return pa.table({"lat": lat, "lon": lon, "category": category, "name": name})
 
 
-def _seconds(records: pa.Table, distance: list[dict]) -> float:
+def _seconds(records: pa.Table, distance: list[dict] | None) -> float:
     request = Request(params={"min_samples": 10}, distance=distance)
     return best_times({"ours": lambda: hdbscan.fit(records, request, Progress())})[0]["ours"]
 
