@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from isopleth.algorithms.outliers._tails import last_beyond_exponential, last_implausible
 from isopleth.algorithms.outliers.tail import log_survival, spread_ties
 
 # A group is scattered if its gaps between neighbours are this many times the usual gap.
@@ -13,6 +14,10 @@ SCATTERED_ROOM = 2.1
 # A group is contamination if it is this many times as large as a tail predicts, and this surprising.
 POWER_LAW_DOUBT = 5.0, 5.0
 SHAPE_DOUBT = 30.0, 3.0
+# A small group must also be too large for a power law through this many next values.
+LAST_DOUBT, NEXT_VALUES = (4.0, 2.5), 20
+# The inner rim of a scattered group reaches this many times as far out as its nearest record.
+RIM = 1.4
 
 
 @dataclass(frozen=True)
@@ -32,54 +37,45 @@ def contaminated(
 ) -> np.ndarray:
     """A mask of the sample. Each view holds a distance per record, the first to its neighbours."""
     gaps, size = views[0], len(views[0])
-    wide = SCATTERED * max(np.median(gaps), resolutions[0] if gaps.min() == 0 else 0)
+    is_isolated = gaps > SCATTERED * max(np.median(gaps), resolutions[0] if gaps.min() == 0 else 0)
     suspect = np.zeros(size, dtype=bool)
     for distances, resolution, suspicion in reversed(list(zip(views, resolutions, suspicions, strict=True))):
         rows = np.flatnonzero(~suspect)
         rows = rows[np.argsort(-distances[rows])]
         falling = np.sqrt(spread_ties(distances[rows] ** 2, resolution**2)) + 1e-150
+        logs, is_scattered = np.log(falling), False
         found, depth = 0, min(size // 3, 12 + int(8 * suspicion.largest_clump * size))
         while depth >= 4:
-            count = found + _unexplained(falling[found:], depth, suspicion)
+            count = found + _unexplained(falling[found:], logs[found:], depth, suspicion)
             if count > found and distances[rows[count - 1]] > resolution:
-                most = suspicion.largest_clump * (
-                    SCATTERED_ROOM if np.median(gaps[rows[:count]]) > wide else 1
-                )
+                scatters = 2 * np.count_nonzero(is_isolated[rows[:count]]) > count
+                most = suspicion.largest_clump * (SCATTERED_ROOM if scatters else 1)
                 if size - len(rows) + count <= max(1, most * size):
-                    found = count
+                    found, is_scattered = count, scatters
             depth = depth * 2 // 3
+        if 0 < found < max(10, size / 100):
+            # A tail that bends upwards leaves its last few beyond a fit to its middle, but not to its end.
+            floor = min(found + NEXT_VALUES, len(logs) - 1)
+            found = last_beyond_exponential(logs[: floor + 1], found, found, *LAST_DOUBT)
+        elif is_scattered and suspicion.radial and falling[found - 1] < RIM * falling[found]:
+            # What is scattered right up to the healthy records lies among the farthest of them too.
+            found += int(np.count_nonzero(falling[:found] < RIM * falling[found - 1])) // 2
         suspect[rows[:found]] = True
     return suspect
 
 
-def _unexplained(falling: np.ndarray, depth: int, suspicion: Suspicion) -> int:
+def _unexplained(falling: np.ndarray, logs: np.ndarray, depth: int, suspicion: Suspicion) -> int:
     """How many of the largest values are too many for a tail fitted below the `depth` largest."""
-    floor = min(max(4 * depth, 60), 3 * len(falling) // 4)
+    floor, ranks = min(max(4 * depth, 60), 3 * len(falling) // 4), depth // 2
     # To be wrong about one record in a thousand costs little, so those get less room.
-    is_few = np.arange(depth // 2) < max(1, len(falling) // 1000)
-    room = np.where(is_few, max(1, suspicion.room / 2), suspicion.room)
-    power_law = _exponential_counts(np.log(falling[:floor] / falling[floor]), depth, room)
-    counts = [_last_implausible(power_law, POWER_LAW_DOUBT)]
-    excesses = falling[:floor] - falling[floor]
+    few = max(1, len(falling) // 1000)
+    counts = [last_beyond_exponential(logs[: floor + 1], depth, ranks, *POWER_LAW_DOUBT, suspicion.room, few)]
     # The lightest shape first: what it explains, heavier ones do too.
-    if suspicion.radial and (most := _last_implausible(_exponential_counts(excesses, depth, 1), SHAPE_DOUBT)):
-        step = (floor - depth) // 256 + 1
-        logs = log_survival(excesses[depth::step], excesses[: min(most + 1, depth // 2)], depth / step)
-        counts.append(_last_implausible(floor * np.exp(logs), SHAPE_DOUBT))
+    if suspicion.radial and (
+        most := last_beyond_exponential(falling[: floor + 1], depth, ranks, *SHAPE_DOUBT)
+    ):
+        excesses, step = falling[:floor] - falling[floor], (floor - depth) // 256 + 1
+        chances = np.exp(log_survival(excesses[depth::step], excesses[: min(most + 1, ranks)], depth / step))
+        counts.append(last_implausible(floor * chances, *SHAPE_DOUBT))
     # A group that runs to the end of the ranks may be the tip of a larger one.
-    return max((count for count in counts if count < depth // 2), default=0)
-
-
-def _exponential_counts(excesses: np.ndarray, depth: int, room: np.ndarray | float) -> np.ndarray:
-    """How many values should reach each of the first `depth // 2`, knowing only that `depth` are on top."""
-    exposure = room * (excesses[depth:].sum() + depth * excesses[depth]) + 1e-150
-    return len(excesses) * (1 + excesses[: depth // 2] / exposure) ** (depth - len(excesses))
-
-
-def _last_implausible(expected: np.ndarray, doubt: tuple[float, float]) -> int:
-    ranks = np.arange(1, len(expected) + 1)
-    ratio = ranks / (expected + 1e-300)
-    # Chernoff's bound on a Poisson count.
-    surprise = ranks * (np.log(ratio) - 1) + expected
-    implausible = ranks[(ratio > doubt[0]) & (surprise > doubt[1])]
-    return int(implausible[-1]) if len(implausible) else 0
+    return max((count for count in counts if count < ranks), default=0)

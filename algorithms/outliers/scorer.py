@@ -78,7 +78,11 @@ class Scorer:
         if self._bell and (usual := self._bell.surprises(sample) < STRAY_SURPRISE).mean() > 0.9:
             self.healthy &= usual
         self.usual_gap = float(np.median(measured[0]))
-        self._tails = list(map(Tail.fit, (view[self.healthy] for view in left_out), resolutions))
+        kurtosis = self._bell.kurtosis if self._bell else np.inf
+        self._tails = [
+            Tail.fit(view[self.healthy], resolution, kurtosis)
+            for view, resolution in zip(left_out, resolutions, strict=True)
+        ]
         self.sample_surprises = self._largest(sample, measured)
         share_beyond = np.mean(self.sample_surprises[self.healthy] > OVERLAP_SURPRISE)
         self._tests = float(np.clip(share_beyond * np.exp(OVERLAP_SURPRISE), 1.3, len(self._views) + 0.3))

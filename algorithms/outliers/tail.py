@@ -5,15 +5,24 @@ its lightest member, the exponential. The fit averages over every shape and scal
 short sample gives cautious chances instead of wrong ones.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
+
+from isopleth.algorithms.outliers._tails import lift_ties
 
 # Shape over scale, in units of the median excess (after Zhang and Stephens 2009), and the prior of each.
 BENDS = np.array([1e-12, *np.geomspace(0.02, 20, 15)])[:, None]
 LOG_PRIOR = np.log([0.7, *np.full(15, 0.3 / 15)])[:, None]
 # Where the tail is tabulated, in units of the median excess.
 EXCESSES = np.concatenate([np.geomspace(0.02, 1e4, 96), np.geomspace(2e4, 1e100, 24)])
+# Where the bulk is tabulated, on a logarithmic scale of ranks from the last to the threshold.
+BULK = np.linspace(1, 0, 128)
+# A sample smaller than this may have missed a power law. Its shape grows by this with each factor of e.
+AMPLE, MISSED_SHAPE = 500, 0.52
+# It is followed between these surprises, so that ordinary records and gross outliers stay plain.
+DOUBTED = 5.0, 7.6
 
 
 @dataclass(frozen=True)
@@ -24,8 +33,11 @@ class Tail:
     surprises: np.ndarray
 
     @classmethod
-    def fit(cls, distances: np.ndarray, resolution: float) -> "Tail":
-        """`resolution` is how far apart tied distances might have been, had the data been continuous."""
+    def fit(cls, distances: np.ndarray, resolution: float, kurtosis: float) -> "Tail":
+        """`resolution` is how far apart tied distances might have been, had the data been continuous.
+
+        `kurtosis` is the most that the table's numbers may have.
+        """
         healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
         size = len(healthy)
         top = max(1, min(size // 2, 70 + size // 25))
@@ -33,7 +45,10 @@ class Tail:
         excesses = healthy[:top] - threshold
         knots = EXCESSES * _unit(excesses)
         tail = np.log((size + 1) / (top + 1)) - log_survival(excesses, knots)
-        ranks = np.unique(np.geomspace(top + 1, size, 128).round().astype(int))[::-1]
+        if size < AMPLE:
+            shape = MISSED_SHAPE * math.log(AMPLE / size) * min(kurtosis + 16 / size, 1.2)
+            knots *= _stretches(tail, knots, threshold, math.log(2.5 * size), shape)
+        ranks = ((top + 1) * (size / (top + 1)) ** BULK).round().astype(int)
         return cls(
             _log(np.concatenate([healthy[ranks - 1], threshold + knots])),
             np.concatenate([np.log((size + 1) / ranks), tail]),
@@ -41,6 +56,17 @@ class Tail:
 
     def surprise(self, distances: np.ndarray) -> np.ndarray:
         return np.interp(_log(distances**2), self.log_squares, self.surprises)
+
+
+def _stretches(
+    tail: np.ndarray, knots: np.ndarray, threshold: float, reach: float, shape: float
+) -> np.ndarray:
+    """How much farther out each surprise lies under a power law that begins, unseen, at `reach`."""
+    end = np.interp(reach, tail, knots)
+    # Distances that hardly vary, as between texts, have no room for one.
+    shape *= end / (end + threshold)
+    stretches = end * np.exp(shape * (tail.clip(reach, DOUBTED[1]) - reach)) / knots
+    return np.maximum.accumulate(np.where(tail > max(reach, DOUBTED[0]), stretches, 1))
 
 
 def _log(squares: np.ndarray) -> np.ndarray:
@@ -54,10 +80,8 @@ def _unit(excesses: np.ndarray) -> float:
 
 def spread_ties(falling: np.ndarray, scale: float) -> np.ndarray:
     """Gives each run of equal values an exponential tail: a tie is no proof that nothing lies beyond."""
-    starts = np.flatnonzero(np.concatenate([[True], falling[1:] < falling[:-1] * (1 - 1e-9)]))
-    lengths = np.diff(starts, append=len(falling))
-    place = np.arange(1, len(falling) + 1) - np.repeat(starts, lengths)
-    return np.sort(falling + scale * np.log(np.repeat(lengths, lengths) / place))[::-1]
+    lift_ties(falling, scale, lifted := np.empty(len(falling)))
+    return np.sort(lifted)[::-1]
 
 
 def log_survival(excesses: np.ndarray, at: np.ndarray, censored: float = 0) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -72,6 +73,10 @@ def calibration() -> Iterator[Row]:
             f", fitted with {contamination:.0%} outliers" * bool(contamination)
         )
         yield Row(job, f"{share:.4f}", goal="within 2x", met=RATE / 2 <= share <= 2 * RATE)
+    for name, size in product(("Gaussian, 2 fields", "heavy-tailed", "log-normal"), (20, 60)):
+        share = float(np.mean([fresh_chances(HEALTHY[name], size, 500, s) <= RATE for s in range(100, 300)]))
+        job = f"False alarms at {RATE}: {name}, fitted on {size} rows"
+        yield Row(job, f"{share:.4f}", goal="at most 2x", met=share <= 2 * RATE)
 
 
 def run() -> Iterator[Row]:

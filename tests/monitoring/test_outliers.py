@@ -203,10 +203,26 @@ def test_a_record_that_lacks_the_one_field_that_varies_is_no_outlier():
 @pytest.mark.parametrize("size", [40, 100, 200])
 @pytest.mark.parametrize("width", [1, 3, 8])
 def test_a_lone_outlier_in_a_short_table_is_found(size, width):
-    tables = [blob(size, width, seed) for seed in range(5)]
+    tables = [blob(size, width, seed) for seed in range(10)]
     for table in tables:
         table[0, 0] = 10
-    assert sum(flagged_rows(fitted(table)) == [0] for table in tables) >= 4
+    assert sum(flagged_rows(fitted(table)) == [0] for table in tables) >= 8
+
+
+@pytest.mark.parametrize("size", [20, 40, 60])
+def test_a_short_table_with_heavy_tails_is_not_taken_for_a_light_one(size):
+    chances = [fresh_chances(HEALTHY["heavy-tailed"], size, 500, seed) for seed in range(60)]
+    assert np.mean(np.concatenate(chances) <= 0.001) < 0.004
+
+
+def test_the_end_of_a_heavy_tail_is_not_taken_for_contamination():
+    chances = [fresh_chances(HEALTHY["heavy-tailed"], 3000, 5000, seed) for seed in range(100, 108)]
+    assert np.mean(np.concatenate(chances) <= 0.001) < 0.0018
+
+
+def test_outliers_that_hide_at_the_rim_of_the_training_records_do_not_raise_the_bar():
+    chances = [fresh_chances(HEALTHY["Gaussian, 2 fields"], 3000, 5000, seed, 0.05) for seed in range(8)]
+    assert 0.0005 < np.mean(np.concatenate(chances) <= 0.001) < 0.002
 
 
 @pytest.mark.parametrize("spread", [0.05, 1])
