@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from hashlib import blake2b
 from pathlib import Path
 from select import POLLIN, poll
@@ -40,7 +40,7 @@ class Database:
         self.file = Path(settings.data_dir).resolve() / "isopleth.db"
         if self.embedded:
             self._readers = _sqlite(self.file, pool_size=16, max_overflow=-1)
-            # Threads queue for one connection. Left to SQLite, they would retry up to 100 ms apart.
+            # One for all threads, which bounds their wait and keeps its cache of pages.
             self._writers = _sqlite(
                 self.file, pool_size=1, max_overflow=0, pool_timeout=sqlite_file.BUSY_SECONDS
             )
@@ -58,7 +58,8 @@ class Database:
         One that is not `durable` commits without waiting for the disk, so a power cut may undo it.
         """
         callbacks: list[Callable[[], None]] = []
-        with self._writers.connect() as connection:
+        turn = sqlite_file.turn(self.file) if self.embedded else nullcontext()
+        with self._writers.connect() as connection, turn:
             connection.execution_options(after_commit=callbacks)
             if self.embedded:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
@@ -75,6 +76,11 @@ class Database:
         """After a delete, hand the space back. PostgreSQL's autovacuum does so by itself."""
         if self.embedded:
             sqlite_file.shrink(self.file)
+
+    def empty_log(self) -> None:
+        """SQLite's write-ahead log holds earlier copies of what was deleted."""
+        if self.embedded:
+            sqlite_file.empty_log(self.file)
 
     def close(self) -> None:
         self._readers.dispose()

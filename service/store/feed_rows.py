@@ -81,9 +81,3 @@ def overwriting(connection: Connection) -> Iterator[None]:
         yield
     finally:
         connection.exec_driver_sql("PRAGMA secure_delete=FAST")
-
-
-def empty_journal(connection: Connection) -> None:
-    """SQLite's write-ahead log holds earlier copies of pages."""
-    if connection.dialect.name == "sqlite":
-        connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)")

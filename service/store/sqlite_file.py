@@ -3,7 +3,8 @@
 import fcntl
 import shutil
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 PAGE_BYTES = 16384
@@ -13,13 +14,23 @@ PAGES_PER_STEP = 512
 BUSY_SECONDS = 60
 
 
-def prepare(file: Path) -> None:
-    # SQLite does not wait its turn to change the journal mode. The first two settings need a new file.
-    with Path(f"{file}.lock").open("w") as guard:
+@contextmanager
+def turn(file: Path) -> Iterator[None]:
+    """Held by whoever writes or checkpoints, in any process.
+
+    Before 3.51.3, SQLite can lose a commit that meets a checkpoint (sqlite.org/wal.html#walresetbug).
+    Its own lock is also polled, up to 100 ms apart, and not waited for when the journal mode changes.
+    """
+    with Path(f"{file}.lock").open("ab", buffering=0) as guard:
         fcntl.flock(guard, fcntl.LOCK_EX)
-        with closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as connection:
-            for pragma in (f"page_size={PAGE_BYTES}", "auto_vacuum=INCREMENTAL", "journal_mode=WAL"):
-                connection.execute(f"PRAGMA {pragma}")
+        yield
+
+
+def prepare(file: Path) -> None:
+    # The first two settings need a new file.
+    with turn(file), _connected(file) as connection:
+        for pragma in (f"page_size={PAGE_BYTES}", "auto_vacuum=INCREMENTAL", "journal_mode=WAL"):
+            connection.execute(f"PRAGMA {pragma}")
 
 
 def most_pages(file: Path) -> int:
@@ -32,10 +43,20 @@ def most_pages(file: Path) -> int:
 
 def shrink(file: Path) -> None:
     """In steps, which need little room and let other writers in."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(file, timeout=BUSY_SECONDS)) as connection:
+    with suppress(sqlite3.Error), _connected(file) as connection:
         (unused,) = connection.execute("PRAGMA freelist_count").fetchone()
         connection.execute("PRAGMA synchronous=NORMAL")
         for _ in range(0, unused, PAGES_PER_STEP):
-            connection.executescript(f"PRAGMA incremental_vacuum({PAGES_PER_STEP})")
-        # Writers are held up while it waits for readers, so it waits only briefly.
-        connection.executescript("PRAGMA busy_timeout=100; PRAGMA wal_checkpoint(TRUNCATE)")
+            with turn(file):
+                connection.executescript(f"PRAGMA incremental_vacuum({PAGES_PER_STEP})")
+        empty_log(file, wait_seconds=0.1)
+
+
+def empty_log(file: Path, wait_seconds: float = BUSY_SECONDS) -> None:
+    """Writers are held up while it waits for readers."""
+    with turn(file), _connected(file, wait_seconds) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _connected(file: Path, wait_seconds: float = BUSY_SECONDS) -> closing[sqlite3.Connection]:
+    return closing(sqlite3.connect(file, timeout=wait_seconds))

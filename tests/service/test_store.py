@@ -1,6 +1,6 @@
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from isopleth.service.context import Service
 from isopleth.service.discovery import modules_of
 from isopleth.service.settings import Settings
 from isopleth.service.store import blobs as stored
+from isopleth.service.store import sqlite_file
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.database import after_commit, lock
 from isopleth.service.store.migrate import is_migrated
@@ -27,6 +28,11 @@ from tests.service.samples import blobs, problem
 def rows_in(api, table):
     with api.service.database.read() as connection:
         return connection.scalar(select(func.count()).select_from(table))
+
+
+def put_nothing(database):
+    with database.write() as connection:
+        stored.put(connection, "owner", "name", Encoded({}))
 
 
 def test_migrating_twice_at_once_gives_the_declared_schema(backend):
@@ -60,6 +66,16 @@ def test_a_lock_serialises_writers(each_api):
     with ThreadPoolExecutor(6) as pool:
         list(pool.map(append, range(30)))
     assert rows_in(each_api, core.blobs) == 30
+
+
+@pytest.mark.parametrize("checkpoint", ["reclaim", "empty_log"])
+def test_no_checkpoint_meets_a_write(make_api, checkpoint):
+    one, other = (make_api(worker=False).service.database for _ in range(2))
+    with ThreadPoolExecutor() as pool:
+        with sqlite_file.turn(one.file):
+            pending = [pool.submit(getattr(other, checkpoint)), pool.submit(put_nothing, one)]
+            assert not wait(pending, timeout=0.3).done
+        assert [each.result() for each in pending] == [None, None]
 
 
 def test_deleting_frees_the_space(api):

@@ -38,8 +38,7 @@ def clear(service: Service, feed_id: str) -> None:
         connection.execute(delete(feeds).filter_by(id=feed_id))
     service.cache.drop(("feed", feed_id))
     database.reclaim()
-    with database.read() as connection:
-        feed_rows.empty_journal(connection)
+    database.empty_log()
 
 
 def sweep(service: Service) -> None:

@@ -121,8 +121,7 @@ def remove(caller: Caller, feed: Feed, record_id: str, version: str | None) -> N
             _take_out(revision, memory, record_id)
         else:
             revision.save()
-    with caller.database.read() as connection:
-        feed_rows.empty_journal(connection)
+    caller.database.empty_log()
 
 
 def _take_out(revision: Revision, memory: Memory, record_id: str) -> None:
