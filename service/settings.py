@@ -1,13 +1,13 @@
 """What an operator can set. Each field is read from the environment variable `ISOPLETH_<NAME>`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import Option, declared, option, parse
+from isopleth.algorithms.options import declared, option, parse
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,7 +43,8 @@ class Settings:
         texts = {name: environment.get(variable(name), "").strip() for name in declared(Settings)}
         try:
             return parse(
-                cls, {name: typed(declared(Settings)[name], text) for name, text in texts.items() if text}
+                cls,
+                {name: typed(declared(Settings)[name].kinds, text) for name, text in texts.items() if text},
             )
         except InputError as error:
             raise InputError(f"{variable(error.field or '')}: {error.detail}") from None
@@ -53,13 +54,13 @@ def variable(name: str) -> str:
     return f"ISOPLETH_{name.upper()}"
 
 
-def typed(declaration: Option, text: str) -> Any:
-    """An option's value from its text in the environment or a query string. What does not fit stays text."""
-    if tuple[str, ...] in declaration.kinds:
+def typed(kinds: Collection[Any], text: str) -> Any:
+    """An option's value from a variable, a query string or a command line. What does not fit stays text."""
+    if tuple[str, ...] in kinds:
         return tuple(item.strip() for item in text.split(",") if item.strip())
-    if bool in declaration.kinds and text.lower() in ("true", "false"):
+    if bool in kinds and text.lower() in ("true", "false"):
         return text.lower() == "true"
-    if int in declaration.kinds or float in declaration.kinds:
+    if int in kinds or float in kinds:
         for number in (int, float):
             with suppress(ValueError):
                 return number(text)

@@ -134,7 +134,7 @@ def _query_reader(groups: Mapping[str, type | Given]) -> Callable[[bytes], Json]
                 raise InputError(f"{name} holds a NUL character.", field=name)
             # Only text may be left empty: `eps=` is likelier an unset variable than a wish for the default.
             if text or known[name].required or str not in known[name].kinds:
-                sent[name] = typed(known[name], text)
+                sent[name] = typed(known[name].kinds, text)
         arguments = {}
         for argument, group in groups.items():
             given = {name: value for name, value in sent.items() if name in declared(_options(group))}

@@ -42,7 +42,7 @@ def output(*arguments, **options):
     [
         "--min-cluster-size 15",
         "-a dbscan --eps 2 --distance euclidean",
-        "--cut radius --eps 2 --fields X",
+        "--cut radius --eps .2e1 --fields X",
         "-a kmeans --n-clusters 2 --ignore y",
         "-a agglomerative --cut count --k 2",
         '--eps 2 --distance [{"fields":["x","y"],"metric":"manhattan"}]',

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_origin
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -33,21 +33,6 @@ class JsonValue(click.ParamType):
             return text if text.isidentifier() else json.loads(text)
         except (OSError, ValueError) as error:
             self.fail(f"Give JSON, or @FILE that holds it. {error}", param, ctx)
-
-
-class DeclaredValue(click.ParamType):
-    """Text as the kind of value that a declared option takes. The option's owner checks it."""
-
-    name = "value"
-
-    def __init__(self, kinds: set[Any]) -> None:
-        self.kinds = kinds
-
-    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        try:
-            return value if self.kinds == {str} else json.loads(value)
-        except ValueError:
-            return _names(value) if any(get_origin(kind) is tuple for kind in self.kinds) else value
 
 
 def _names(text: str) -> list[str]:
@@ -97,12 +82,14 @@ def distance_options(command: Callable) -> Callable:
 
 
 def _click_option(name: str, alike: list["Option"]) -> click.Option:
-    """One option for all the declarations of this name."""
+    """One option for all the declarations of this name. The option's owner checks its value."""
+    from isopleth.service.settings import typed
+
     kinds = {kind for option in alike for kind in option.kinds} - {type(None)}
     doc = " Or: ".join(dict.fromkeys([alike[0].doc, alike[-1].doc]))
     if kinds == {bool}:
         return click.Option([f"{flag(name)}/{flag('no_' + name)}"], default=None, help=doc)
-    return click.Option([flag(name)], type=DeclaredValue(kinds), help=doc)
+    return click.Option([flag(name)], type=lambda text: typed(kinds, text), metavar="VALUE", help=doc)
 
 
 class FileCommand(click.Command):
