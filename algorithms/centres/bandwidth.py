@@ -1,5 +1,6 @@
 """Mean shift's bandwidths, from the distances between points alone."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from isopleth.algorithms.centres.euclidean import as_points
 from isopleth.algorithms.centres.modes import Landscape
 from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.hierarchy.densities import quantile
 from isopleth.algorithms.indexes.pairs import Rows, matrix
 from isopleth.algorithms.progress import Progress, spans
 from isopleth.algorithms.quality.sampling import evenly, weighted_sample
@@ -15,9 +17,10 @@ MOST_SAMPLED = 1000
 RUNG = 1.12
 MOST_RUNGS = 60
 MOST_STEPS = 100
-MOST_WITNESSES = 5000
-# A peak is clear if it stands this many standard deviations above the way to the next peak.
+WITNESSES = 5000, 25_000
+# A peak is clear if it stands this many standard deviations above the way to a larger one.
 SURPRISE = 2.5
+STATIONS = np.array([[0], [0.35], [0.5], [0.65], [1]])
 FEWEST_ON_PEAK = 2
 LEAST_CLEAR_SHARE = 0.6
 # A Gaussian kernel smooths like a flat one of about twice its bandwidth.
@@ -52,26 +55,21 @@ def clearest_bandwidth(
     If none shows two that hold most of the records, the result is wide enough for one cluster.
     """
     sample, weights = weighted_sample(counts, min(MOST_SAMPLED, (MOST_SAMPLED + len(counts) // 5) // 2))
-    witnesses, witness_weights = weighted_sample(counts, MOST_WITNESSES)
+    witnesses, witness_weights = weighted_sample(counts, int(np.clip(len(counts) // 4, *WITNESSES)))
     points, bandwidths, scores = as_points(coordinates[witnesses]), [], []
+    witness_weights = witness_weights / witness_weights.mean()
     for bandwidth, places, held, kept in _ladder(coordinates[sample], weights, gaussian, progress):
-        clear = kept.copy()
-        if _score(held, clear):
-            clear[kept] = _are_clear(places[kept], points, witness_weights / witness_weights.mean())
+        order = np.flatnonzero(kept)[np.argsort(-held[kept], kind="stable")]
+        clear = _clear_shares(places[order], held[order] / held.sum(), points, witness_weights)
         bandwidths.append(bandwidth)
-        scores.append(_score(held, clear))
+        # Noise has modes of its own at any bandwidth that parts the clusters, so those cost little.
+        scores.append(round(len(clear) * sum(clear) ** 2 * (len(clear) / len(held)) ** 0.1, 9))
     if not max(scores):
         return 2 * bandwidths[-1]
-    best = np.flatnonzero(np.equal(scores, max(scores)))
+    # A peak that comes by chance is gone at the next bandwidth.
+    lasting = np.where(scores, np.add(scores, [*scores[1:], 0]), 0)
+    best = np.flatnonzero(lasting == lasting.max())
     return bandwidths[best[len(best) // 2]]
-
-
-def _score(held: np.ndarray, clear: np.ndarray) -> float:
-    """The largest mode is left out of the share: any one cluster has specks about it that pass for peaks."""
-    others = np.arange(len(held)) != held.argmax()
-    if clear.sum() < 2 or (share := held[clear & others].sum() / held[others].sum()) < LEAST_CLEAR_SHARE:
-        return 0.0
-    return round(clear.sum() * share * clear.mean() ** 0.5, 9)
 
 
 def _ladder(
@@ -91,19 +89,35 @@ def _ladder(
             return
 
 
-def _are_clear(peaks: np.ndarray, points: Points, weights: np.ndarray) -> np.ndarray:
-    """Whether a ball at each peak holds more points, beyond chance, than one halfway to the next peak."""
-    serial = Progress(threads=1)
-    gaps = matrix(as_points(peaks), as_points(peaks), serial)
-    np.fill_diagonal(gaps, np.inf)
-    from_peaks = matrix(as_points(peaks), points, serial)
-    from_passes = matrix(as_points((peaks + peaks[gaps.argmin(axis=1)]) / 2), points, serial)
-    # In many dimensions no point is near its peak, so a ball takes in at least half of the peak's points.
-    owners, distances = from_peaks.argmin(axis=0), from_peaks.min(axis=0)
-    sizes = np.bincount(owners, minlength=len(peaks))
-    middles = (np.cumsum(sizes) - sizes + sizes // 2).clip(max=len(owners) - 1)
-    radii = np.maximum(distances[np.lexsort((distances, owners))[middles]], gaps.min(axis=1) / 4)[:, None]
+def _clear_shares(peaks: np.ndarray, shares: np.ndarray, points: Points, weights: np.ndarray) -> list[float]:
+    """Of peaks from the largest: the shares of the first, and of those parted from the nearest larger one.
+
+    None count if those others hold too little of the rest, as any one cluster has specks that pass for peaks.
+    """
+    if len(peaks) < 2 or (spare := shares[1:].sum() - LEAST_CLEAR_SHARE * (1 - shares[0])) < 0:
+        return []
+    places, serial, clear = as_points(peaks), Progress(threads=1), [shares[0]]
+    gaps, distances = matrix(places, places, serial), matrix(places, points, serial)
+    nearest = distances.min(axis=0)
+    for peak in range(1, len(peaks)):
+        larger = gaps[peak, :peak].argmin()
+        own, other = (np.square(distances[end] / gaps[peak, larger]) for end in (peak, larger))
+        if _valley(own, other, distances[peak] == nearest, weights) >= SURPRISE:
+            clear.append(shares[peak])
+        elif (spare := spare - shares[peak]) < 0:
+            return []
+    return clear
+
+
+def _valley(own: np.ndarray, other: np.ndarray, is_member: np.ndarray, weights: np.ndarray) -> float:
+    """Its depth in standard deviations, in a tube between two peaks 1 apart, from the squared distances."""
+    along = (own - other + 1) / 2
+    across = own - along**2
+    # In many dimensions no point is near its peak, so the tube takes in most of the peak's points.
+    inside = across <= max(quantile(across[is_member], 0.75) if is_member.any() else 0, 1 / 16)
+    slices = np.abs(along[inside] - STATIONS) <= 0.17
+    start, *between, end = slices @ weights[inside]
     # Copies of one point, as in rounded data, make no peak by themselves.
-    high = np.minimum((from_peaks <= radii) @ weights, (from_peaks <= radii).sum(axis=1) ** 2)
+    high = min(start, end, np.count_nonzero(slices[0]) ** 2)
     # The root of a count has a standard deviation of a half.
-    return np.sqrt(2 * high) - np.sqrt(2 * ((from_passes <= radii) @ weights)) >= SURPRISE
+    return math.sqrt(2 * high) - math.sqrt(2 * min(between))

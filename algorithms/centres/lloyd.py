@@ -1,49 +1,73 @@
-"""scikit-learn's k-means, in steps between which a job can be cancelled."""
+"""k-means, in steps between which a job can be cancelled."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.one_thread import one_thread
-from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.centres.boxes import LANES, in_lanes
+from isopleth.algorithms.centres.simd.means import Means
+from isopleth.algorithms.progress import Progress
 
-BATCH = 16_384
-PASSES = 2
-
-
-def best_of(
-    coordinates: np.ndarray, weights: np.ndarray, count: int, starts: int, seed: int, progress: Progress
-) -> Any:
-    """The `KMeans` of least inertia."""
-    from sklearn.cluster import KMeans
-
-    random, fits = np.random.RandomState(seed), []
-    with one_thread():
-        for start in range(starts):
-            progress.report(start / starts)
-            fits.append(KMeans(count, n_init=1, random_state=random).fit(coordinates, sample_weight=weights))
-    return min(fits, key=lambda fitted: fitted.inertia_)
+# As in scikit-learn: the centres' squared shifts at which they have settled, over a field's mean variance.
+TOLERANCE = 1e-4
+MOST_STEPS = 300
+# In points times centres times fields: the work that is worth a thread, and that goes between two reports.
+THREADED_WORK = 200_000
+WORK_AT_ONCE = 200_000_000
 
 
-def refined(
-    coordinates: np.ndarray, counts: np.ndarray, centres: np.ndarray, seed: int, progress: Progress
-) -> np.ndarray:
-    """The centres after mini-batches of all the points."""
-    from sklearn.cluster import MiniBatchKMeans
+@dataclass(frozen=True)
+class Clustering:
+    centres: np.ndarray
+    labels: np.ndarray
+    distances: np.ndarray  # of each point to its centre
+    inertia: float
 
-    origin = centres.mean(axis=0)
-    order = np.tile(np.random.default_rng(seed).permutation(len(coordinates)), PASSES)
-    means = MiniBatchKMeans(
-        len(centres),
-        init=centres - origin,
-        n_init=1,
-        reassignment_ratio=0,
-        compute_labels=False,
-        random_state=seed,
-    )
-    with one_thread():
-        for start, stop in spans(len(order), BATCH):
-            progress.report(start / len(order))
-            batch = order[start:stop]
-            means.partial_fit(coordinates[batch] - origin, sample_weight=counts[batch])
-    return means.cluster_centers_ + origin
+
+class Lloyd:
+    """Weighted points, prepared once for any count and start. It is fastest on points in a spatial order."""
+
+    def __init__(self, coordinates: np.ndarray, weights: np.ndarray) -> None:
+        self._size, self._width = coordinates.shape
+        self._origin = coordinates[self._size // 2]
+        self._tiles = in_lanes(coordinates - self._origin, coordinates[-1] - self._origin)
+        self._weights = np.append(weights, np.zeros(-self._size % LANES))
+        self._tolerance = TOLERANCE * _variance(coordinates)
+
+    def best(self, count: int, starts: int, seed: int, progress: Progress) -> Clustering:
+        """The start that ends at the least inertia."""
+        draws = np.random.default_rng(seed).random((starts, count, 1 + (count > 16), 4))
+        work = self._size * self._width * count
+
+        def run(start: int, step: Progress | None = None) -> Clustering:
+            return self._descend(np.empty((count, self._width)), draws[start], step or Progress(threads=1))
+
+        if THREADED_WORK < work < WORK_AT_ONCE:
+            found = progress.map(run, range(starts))
+        else:
+            found = [run(i, progress.between(i / starts, (i + 1) / starts)) for i in range(starts)]
+        return min(found, key=lambda clustering: clustering.inertia)
+
+    def refined(self, centres: np.ndarray, progress: Progress) -> Clustering:
+        return self._descend(centres - self._origin, None, progress)
+
+    def _descend(self, centres: np.ndarray, draws: np.ndarray | None, progress: Progress) -> Clustering:
+        labels = np.empty(len(self._weights), np.int32)
+        means = Means(self._tiles, self._weights, self._size, centres, labels)
+        if draws is not None:
+            means.seed(draws)
+        steps = min(WORK_AT_ONCE // (self._size * centres.size) + 1, MOST_STEPS)
+        for done in range(0, MOST_STEPS, steps):
+            progress.report(done / MOST_STEPS)
+            if means.iterate(steps, self._tolerance):
+                break
+        distances = means.settle()
+        inertia = float((distances * distances * self._weights[: self._size]).sum())
+        return Clustering(centres + self._origin, labels[: self._size], distances, inertia)
+
+
+def _variance(coordinates: np.ndarray) -> float:
+    """By medians of a sample, so that a far outlier does not end the iteration early."""
+    sample = coordinates[:: len(coordinates) // 64 + 1]
+    squares = np.square(sample - sample[::-1]).mean(axis=1)
+    return float(np.sort(squares)[len(squares) // 2]) / 2

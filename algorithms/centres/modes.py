@@ -14,9 +14,10 @@ from isopleth.algorithms.quality.sampling import evenly
 # Lengths are in bandwidths.
 TOLERANCE = 1e-3
 CELL = 1 / 16
-STEPS_BETWEEN_MERGES = 4
+STEPS_BETWEEN_MERGES = 2
 CLIMBERS_AT_ONCE = 256
 MOST_SCOUTS = 2048
+MANY_POINTS = 20_000
 GUIDES = 3
 
 
@@ -52,7 +53,9 @@ class Landscape:
         size = len(self._coordinates)
         climbers = evenly(size, MOST_SCOUTS)
         # A flat kernel's density has many small peaks near a mode, and the scouts must find the highest.
-        ends, densities = self._climb(climbers, CELL if self._gaussian else 0, progress.between(0, 0.3))
+        # Among very many points those are too close together to matter.
+        cell = CELL if self._gaussian or size > MANY_POINTS else 0
+        ends, densities = self._climb(climbers, cell, progress.between(0, 0.3))
         owners, leaders = self._absorb(climbers, ends, densities), np.arange(size)
         if len(climbers) < size:
             scouts = Space(as_points(self._coordinates[climbers]), progress.between(0.3, 0.3))

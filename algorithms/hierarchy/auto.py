@@ -18,6 +18,7 @@ from isopleth.algorithms.hierarchy.grain import Grain
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 
 SMALLEST_CLUSTER = 8
+MANY_GROUPS = 10
 # In multiples of the contrast that chance gives: what marks a clump of noise, what shows that leaves are
 # distinct, on average, what shows a split that is finer than a rounded field, and what shows a small cluster.
 CLUMP = 0.5
@@ -74,7 +75,7 @@ class Chooser:
         if not len(found.condensed):
             return found.cut
         if not self._is_split(found):
-            return self._common_records(1) or self._one_cluster(found.condensed)
+            return self._common_records(1) or self._many_small() or self._one_cluster(found.condensed)
         if common := self._common_records(len(found.nodes)):
             return common
         found = self._or_leaves(found)
@@ -122,7 +123,7 @@ class Chooser:
         if self._dimension < MANY_DIMENSIONS:
             return None
         size, usual = self._usual_size, self._candidate(self._usual_size, "leaf")
-        if len(usual.nodes) > 1 and usual.condensed.sizes[usual.nodes].sum() > 0.75 * self._tree.records:
+        if len(usual.nodes) > 1 and self._holds_most(usual):
             return None
         best, most, rivals = None, self._worth(self._candidate(size)), [usual]
         while size > self._least_size:
@@ -171,6 +172,16 @@ class Chooser:
         piles = np.sort(self._tree.counts[self._tree.counts >= self._neighbours])[::-1]
         drops = np.flatnonzero(piles[:-1] >= np.maximum(COMMON * piles[1:], self._usual_size)) + 1
         return Cut("leaf", int(piles[drops[0]]) + 1) if len(drops) and drops[0] > found else None
+
+    def _many_small(self) -> Cut | None:
+        """Small groups that prove nothing one by one, but hold most records and are typically no clumps."""
+        found = self._candidate(self._least_size, "leaf")
+        if len(found.nodes) < MANY_GROUPS or not self._holds_most(found):
+            return None
+        return found.cut if quantile(found.evidence[found.nodes], 0.5) >= CLUMP else None
+
+    def _holds_most(self, found: Candidate) -> bool:
+        return bool(found.condensed.sizes[found.nodes].sum() > 0.75 * self._tree.records)
 
     def _one_cluster(self, condensed: CondensedTree) -> Cut:
         falls = np.append(condensed.falls.take(self._grain.sample), split := condensed.bottoms[0])

@@ -54,12 +54,12 @@ class Grain:
         if steps and dense == 0 and 2 * steps[-1][1] >= spacing:
             return cls(sample, cores, steps)  # on a grid, the size of a pile is the density there
         repeats = int(quantile(tree.counts[:: distinct // SAMPLED_RECORDS + 1], 0.5))
-        if _has_places(points) and distinct > max(repeats, TOO_FEW_FOR_A_DENSITY):
+        if has_places(points) and distinct > max(repeats, TOO_FEW_FOR_A_DENSITY):
             return cls(sample, cores, steps, repeats, spacing if cores[len(cores) // 3] == 0 else 0.0)
         return cls(sample, cores, steps, repeats if repeats < neighbours else 1)
 
 
-def _has_places(points: Points) -> bool:
+def has_places(points: Points) -> bool:
     """Not so for texts and categories, where many copies of one record are a cluster."""
     return not any(part.comparer for part in points.parts) and any(
         part.geometry.norm != Norm.MISMATCHES for part in points.parts

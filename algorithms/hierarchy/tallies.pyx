@@ -58,14 +58,15 @@ def lowest(const int32_t[::1] labels, const double[::1] scores, Py_ssize_t clust
     return result[1:]
 
 
-def sums(const int32_t[::1] labels, const real[:, ::1] values, Py_ssize_t clusters):
+def sums(const int32_t[::1] labels, const real[:, ::1] values, Py_ssize_t clusters, const double[::1] weights=None):
     """The column sums of each cluster's rows."""
     result = np.zeros((clusters + 1, values.shape[1]))
     cdef double[:, ::1] totals = result
     cdef Py_ssize_t i, column, row
+    cdef double weight
     with nogil:
         for i in range(labels.shape[0]):
-            row = max(labels[i] + 1, 0)
+            row, weight = max(labels[i] + 1, 0), 1 if weights is None else weights[i]
             for column in range(values.shape[1]):
-                totals[row, column] += values[i, column]
+                totals[row, column] += weight * values[i, column]
     return result[1:]

@@ -1,15 +1,45 @@
-"""The automatic cut of a linkage tree."""
+"""The automatic cut of a linkage tree: at the widest gap between merges, if its clusters stand apart."""
 
+import math
+
+import numpy as np
+
+from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.indexes.pairs import matrix
+from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.quality.apart import stand_apart
+from isopleth.algorithms.quality.sampling import weighted_sample
+from isopleth.algorithms.quality.scores import affordable_sample
 
-MOST_LINKAGE_CLUSTERS = 50
+MOST_CLUSTERS = 50
+MOST_SAMPLED = 1000
 
 
-def widest_gap(tree: MergeTree) -> Cut:
-    """For a linkage: the count at which the next merge is the most times higher than the last."""
-    heights = tree.heights[-min(MOST_LINKAGE_CLUSTERS, max(len(tree.counts) // 3, 3)) :]
+def widest_gap(tree: MergeTree, points: Points, row_of_point: np.ndarray) -> Cut:
+    sample, weights = weighted_sample(tree.counts, min(affordable_sample(points), MOST_SAMPLED))
+    points = points.take(row_of_point[sample])
+    distances, roots = matrix(points, points, Progress(threads=1)), len(tree.roots)
+    last = tree.heights[-min(MOST_CLUSTERS, max(len(tree.counts) // 3, 3)) :]
+    if (undone := _above_gap(last)) and stand_apart(
+        distances, tree.components(last[-undone - 1])[sample], weights
+    ):
+        return Cut("count", 1, k=roots + undone)
+    # Stray records can hide the gap, above all under single linkage. Then only merges of large pieces count.
+    size = max(math.isqrt(tree.records), 2)
+    typical = tree.heights[len(tree.heights) // 2 :][:1]
+    large = np.append(typical, tree.heights[tree.sizes >= size])[-MOST_CLUSTERS:]
+    if undone := _above_gap(large):
+        founders = tree.components(math.nextafter(large[-undone], 0))
+        held = np.where(np.bincount(founders, tree.counts)[founders] >= size, founders, np.int32(-1))
+        if stand_apart(distances, tree.flood(held, math.inf)[sample], weights):
+            return Cut("count", size, k=roots + undone, noise="nearest")
+    return Cut("count", 1, k=roots)
+
+
+def _above_gap(heights: np.ndarray) -> int:
+    """How many of these heights lie above the one that is the most times lower than the next."""
     heights = heights[heights > 0]
     rises = heights[1:] / heights[:-1]
-    undone = len(rises) - int(rises.argmax()) if rises.max(initial=1) > 1 else 0
-    return Cut("count", 1, k=len(tree.roots) + undone)
+    return len(rises) - int(rises.argmax()) if rises.max(initial=1) > 1 else 0

@@ -190,6 +190,9 @@ class DistanceModel(Model):
             if "description" not in known:
                 labels, count = self._row_labels(labelling), len(labelling.sizes)
                 known["description"] = describe_clusters(self.records.select(self.fields), labels, count)
+                if not any(known["description"]):
+                    # An embedding has no traits to show, but the text beside it has.
+                    known["description"] = describe_clusters(self.records.drop(self.fields), labels, count)
             columns["description"] = known["description"]
         names = list(columns)
         clusters = [dict(zip(names, values, strict=True)) for values in zip(*columns.values(), strict=True)]

@@ -60,11 +60,11 @@ def _best_count(model: MedoidsModel, seed: int, progress: Progress) -> int:
     trial = choosing.Trial(model.space, progress.between(0, 0.1))
     search = Search(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
-    def figures(count: int) -> Json:
-        _, labels, loss = search.medoids(count, 1, Progress())
-        return {"loss": loss, "silhouette": trial.silhouette(labels)}
+    def attempt(count: int) -> tuple[np.ndarray, Json]:
+        _, labels, loss = search.medoids(count, 1, Progress(threads=1))
+        return labels, {"loss": loss}
 
-    return trial.choose(model.report, "silhouette", figures, progress.between(0.2, 1))
+    return trial.choose(model.report, "silhouette", attempt, progress.between(0.2, 1))
 
 
 def fit(records: pa.Table, request: Request, progress: Progress) -> MedoidsModel:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.grain import TOO_FEW_FOR_A_GRID, has_places
 from isopleth.algorithms.hierarchy.hierarchies import LevelSets
 from isopleth.algorithms.hierarchy.level_graph import level_set_tree
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
@@ -23,7 +24,7 @@ USUAL_K = 10
 class Params:
     k: int | None = option(
         "The neighbours, itself included, that give a record its density and edges. "
-        f"By default {USUAL_K}, or fewer for tiny tables and tiny groups.",
+        f"By default {USUAL_K}: fewer for tiny tables and tiny groups, and more where numbers repeat.",
         None,
         minimum=2,
         maximum=MOST_NEIGHBOURS,
@@ -65,6 +66,14 @@ def _usable_k(k: int | None, records: int) -> int:
     return usable
 
 
+def _k_past_copies(model: LevelSetModel) -> int | None:
+    """k copies of a record have no other neighbour, so where numbers repeat, k grows with the repeats."""
+    records, distinct = len(model.points), model.space.size
+    if records < 2 * distinct or distinct <= TOO_FEW_FOR_A_GRID or not has_places(model.points):
+        return None
+    return max(min(USUAL_K * records // distinct, records // 8, MOST_NEIGHBOURS), USUAL_K)
+
+
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
     known = check_search(records, request, params)
@@ -76,8 +85,9 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> LevelSetMode
     params = parse(Params, request.params, "params.")
     model = LevelSetModel.start(records, request, params, progress.between(0, 0.05))
     model.build_space(progress.between(0.05, 0.1))
-    found = model.find_neighbours((params.k or USUAL_K) + 1, progress.between(0.1, 0.7))
-    wanted = params.k or model.island_size(USUAL_K)
+    wanted = params.k or _k_past_copies(model)
+    found = model.find_neighbours((wanted or USUAL_K) + 1, progress.between(0.1, 0.7))
+    wanted = wanted or model.island_size(USUAL_K)
     k = model.report["params"]["k"] = _usable_k(wanted, int(model.space.counts.sum()))
     if found.k > k + 1:
         found = model.find_neighbours(k + 1, progress.between(0.7, 0.7))

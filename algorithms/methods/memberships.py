@@ -41,20 +41,24 @@ def memberships(model: Model, cut: Json, rows: range, top: int) -> pa.Table:
             field="cut",
         )
     shares_of = _shares(model, labelling, resolved) if count else np.zeros_like
-    labels, values, lengths = [np.zeros(0, np.int32)], [np.zeros(0)], np.zeros(len(rows), np.int32)
-    for start, stop in spans(len(rows) if count else 0, CELLS_AT_ONCE // max(count, 100) + 1):
-        some = np.arange(rows.start + start, rows.start + stop)
+
+    def strongest(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        some = np.arange(*span) + rows.start
         with np.errstate(invalid="ignore"):
-            shares = np.nan_to_num(shares_of(some))
+            shares = np.fmax(shares_of(some), 0)
         own = labelling.labels[some, None] == np.arange(count)
         # A record with a value missing may have a label and no measure.
         shares = np.where(shares.any(axis=1, keepdims=True), shares, own)
-        best = np.lexsort((~own, -shares))[:, :top]
+        # Of equal shares, the record's own cluster goes first.
+        best = (-shares * (1 + own * 1e-12)).argsort(kind="stable")[:, :top]
         shares = np.take_along_axis(shares, best, axis=1)
-        labels.append(best[shares > 0].astype(np.int32))
-        values.append(shares[shares > 0])
-        lengths[start:stop] = np.count_nonzero(shares, axis=1)
-    offsets = np.append(0, np.cumsum(lengths))
+        return best[shares > 0].astype(np.int32), shares[shares > 0], np.count_nonzero(shares, axis=1)
+
+    found = [(np.zeros(0, np.int32), np.zeros(0), np.zeros(0 if count else len(rows), np.intp))]
+    if count:
+        found += model.threads.map(strongest, spans(len(rows), CELLS_AT_ONCE // max(count, 100) + 1))
+    labels, values, lengths = zip(*found, strict=True)
+    offsets = np.append(0, np.concatenate(lengths).cumsum())
     return pa.table(
         {
             "label": model.labels(cut)["label"][rows.start : rows.stop],
@@ -80,12 +84,17 @@ def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
         condensed = model.hierarchy.condensed(cut.min_cluster_size or model.min_size)
         partings = Partings(condensed, labelling.point_labels, len(labelling.sizes))
         exemplars = [labelling.placement.first_rows[peak] for peak in partings.peaks]
-    references = Rows(points.take(np.concatenate(exemplars)))
-    starts = np.cumsum([0, *map(len, exemplars)])
+    # Repeats bring every cluster's to one number.
+    width = max(map(len, exemplars))
+    references = points.take(np.concatenate([np.resize(rows, width) for rows in exemplars]))
+
+    def least_distances(rows: np.ndarray) -> np.ndarray:
+        distances = Rows(points.take(rows)).fill(references, np.empty((len(references), len(rows))))
+        return distances.reshape(-1, width, len(rows)).min(axis=1).T
 
     def shares(rows: np.ndarray) -> np.ndarray:
-        distances = references.fill(points.take(rows), np.empty((len(rows), starts[-1])))
-        nearest = np.minimum.reduceat(distances, starts[:-1], axis=1)
+        chunks = spans(len(rows), max(CELLS_AT_ONCE // len(references), 64))
+        nearest = np.vstack([least_distances(rows[start:stop]) for start, stop in chunks])
         if partings and isinstance(model, TreeModel):
             return partings.shares(model.placement.point_of_row[rows], fuzzy_shares(nearest, 1))
         return fuzzy_shares(nearest, 2)

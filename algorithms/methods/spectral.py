@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.centres.euclidean import as_points
-from isopleth.algorithms.centres.lloyd import best_of
+from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.densities import local_dimension
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.linkage import trees
@@ -25,6 +26,11 @@ MOST_VERTICES = 10_000
 MOST_TRIED = 1000
 BRIDGE_WEIGHT = 1e-3
 STARTS = 5
+FEW_VERTICES = 100
+MANY_DIMENSIONS = 4
+SHIFT = 1e-5
+# Any union of separate pieces scores about 1, so the most clusters this near to the best are taken.
+SILHOUETTE_SLACK = 0.02
 
 
 @dataclass(frozen=True)
@@ -37,41 +43,57 @@ class Params:
 
 def _eigenvectors(space: Space, params: Params, count: int, progress: Progress) -> np.ndarray:
     """Weak edges along the spanning tree join the graph's pieces, so that the nearest pieces go together."""
-    from scipy.sparse import coo_matrix
-    from sklearn.manifold import spectral_embedding
+    from scipy.sparse import coo_array, eye_array
+    from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
     if count == 1:
         return np.ones((space.size, 1))
     found = space.nearest(max(min(params.n_neighbors, space.size // 2), 2), progress.between(0, 0.3))
     tree = trees.single(space, progress.between(0.3, 0.5))
     unit = np.median(tree.weights) or 1.0
-    a = np.concatenate([np.repeat(np.arange(space.size), found.indices.shape[1]), tree.a])
-    b = np.concatenate([found.indices.ravel(), tree.b])
+    others = found.indices[:, 1:]
+    a = np.concatenate([np.repeat(np.arange(space.size), others.shape[1]), tree.a])
+    b = np.concatenate([others.ravel(), tree.b])
     bridges = BRIDGE_WEIGHT * np.clip(unit / np.maximum(tree.weights, unit), 1e-3, 1)
-    weights = np.concatenate([np.full(found.indices.size, 0.5), bridges])
-    graph = coo_matrix((weights, (a, b)), (space.size, space.size)).tocsr()
+    weights = np.concatenate([np.full(others.size, 0.5), bridges])
+    a, b, weights = np.append(a, b), np.append(b, a), np.tile(weights, 2)
+    roots = np.sqrt(np.bincount(a, weights))
+    graph = coo_array((weights / (roots[a] * roots[b]), (a, b))).tocsc()
+    start = np.random.default_rng(params.seed).uniform(-1, 1, space.size)
     with one_thread():
-        return spectral_embedding(
-            graph + graph.T, n_components=count, random_state=params.seed, drop_first=False
-        )
+        if space.size <= max(FEW_VERTICES, 2 * count):
+            return np.linalg.eigh(graph.toarray())[1][:, : -count - 1 : -1]
+        # In few dimensions the graph has long paths, which slow Lanczos, but its factors are sparse.
+        if local_dimension(found.distances) < MANY_DIMENSIONS:
+            laplacian = (1 + SHIFT) * eye_array(space.size, format="csc") - graph
+            factors = splu(laplacian, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
+            graph = LinearOperator(graph.shape, factors.solve, dtype=float)
+        return eigsh(graph, count, which="LA", v0=start, ncv=min(2 * count + 20, space.size), tol=1e-10)[1][
+            :, ::-1
+        ]
 
 
 def _directions(eigenvectors: np.ndarray, count: int) -> np.ndarray:
     return eigenvectors[:, :count] / np.linalg.norm(eigenvectors[:, :count], axis=1, keepdims=True)
 
 
-def _best_count(model: FlatModel, eigenvectors: np.ndarray, seed: int, progress: Progress) -> int:
+def _clustered(places: np.ndarray, seed: int, progress: Progress) -> Clustering:
+    return Lloyd(places, np.ones(len(places))).best(places.shape[1], STARTS, seed, progress)
+
+
+def _best_count(
+    model: FlatModel, graph: Space, eigenvectors: np.ndarray, seed: int, progress: Progress
+) -> int:
     """By the silhouette among the eigenvectors: in the records' own space, it would cut rings apart."""
-    sample = eigenvectors[evenly(len(eigenvectors), MOST_TRIED)]
-    weights = np.ones(len(sample))
+    trial, serial = choosing.Trial(graph, progress.between(0, 0.1), MOST_TRIED), Progress(threads=1)
 
-    def figures(count: int) -> Json:
-        places = _directions(sample, count)
-        labels = best_of(places, weights, count, STARTS, seed, Progress()).labels_
-        distances = matrix(as_points(places), as_points(places), model.threads)
-        return {"silhouette": choosing.mean_silhouette(distances, labels, weights)}
+    def attempt(count: int) -> tuple[np.ndarray, Json]:
+        places = _directions(eigenvectors[trial.indices], count)
+        labels = _clustered(places, seed, serial).labels
+        distances = matrix(as_points(places), as_points(places), serial)
+        return labels, {"silhouette": choosing.mean_silhouette(distances, labels, trial.weights)}
 
-    return choosing.choose(model.report, "silhouette", figures, len(sample), sample.shape[1], progress)
+    return trial.choose(model.report, "silhouette", attempt, progress.between(0.1, 1), SILHOUETTE_SLACK)
 
 
 def check(records: pa.Table, request: Request) -> Json:
@@ -89,16 +111,13 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> FlatModel:
     if space.size > MOST_VERTICES:
         graph = Space(space.points.take(evenly(space.size, MOST_VERTICES)), progress.between(0.1, 0.1))
         hosts = graph.nearest(1, progress.between(0.1, 0.3), queries=space.points).indices[:, 0]
-    # ARPACK stops one short of all the eigenvectors.
-    wanted = min(params.max_clusters if count == "auto" else count, max(graph.size - 1, 1))
+    wanted = min(params.max_clusters if count == "auto" else count, graph.size)
     eigenvectors = _eigenvectors(graph, params, wanted, progress.between(0.3, 0.7))
     if count == "auto":
-        count = _best_count(model, eigenvectors, params.seed, progress.between(0.7, 0.9))
-    places = _directions(eigenvectors, count)
-    fitted = best_of(places, np.ones(graph.size), count, STARTS, params.seed, progress.between(0.9, 1))
-    remoteness = np.square(places - fitted.cluster_centers_[fitted.labels_]).sum(axis=1)
+        count = _best_count(model, graph, eigenvectors, params.seed, progress.between(0.7, 0.9))
+    found = _clustered(_directions(eigenvectors, count), params.seed, progress.between(0.9, 1))
     model.learned = {}
-    model.settle(np.unique(fitted.labels_[hosts], return_inverse=True)[1], remoteness[hosts])
+    model.settle(np.unique(found.labels[hosts], return_inverse=True)[1], found.distances[hosts])
     plan = graph.plan()
     plan["reason"] += f" The graph holds {graph.size:,} of {space.size:,} distinct records."
     return model.finish(plan, Cut())

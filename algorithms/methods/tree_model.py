@@ -180,4 +180,4 @@ class LinkageModel(TreeModel):
         return asked
 
     def best_cut(self) -> Cut:
-        return widest_gap(self.hierarchy.tree)
+        return widest_gap(self.hierarchy.tree, self.points, self.placement.first_rows)

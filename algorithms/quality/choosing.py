@@ -1,6 +1,6 @@
 """`n_clusters: "auto"`: tries each count on a sample, and keeps the curve."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,14 @@ from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.options import option
 from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.quality.apart import stand_apart
 from isopleth.algorithms.quality.sampling import weighted_sample
-from isopleth.algorithms.quality.scores import affordable_sample, silhouettes
+from isopleth.algorithms.quality.scores import MOST_SAMPLED, affordable_sample, silhouettes
 
 MOST_CLUSTERS = 1000
+
+# From a count to the labels of the trial's points, and the figures that the method adds.
+Attempt = Callable[[int], tuple[np.ndarray, Json]]
 
 
 def n_clusters_option(maximum: int = MOST_CLUSTERS) -> Any:
@@ -47,16 +51,34 @@ def require_enough(n_clusters: int | str, available: int, what: str) -> None:
 class Trial:
     """A sample of a space, with all of its distances."""
 
-    def __init__(self, space: Space, progress: Progress) -> None:
-        self.indices, self.weights = weighted_sample(space.counts, affordable_sample(space.points))
+    def __init__(self, space: Space, progress: Progress, most: int = MOST_SAMPLED) -> None:
+        self.indices, self.weights = weighted_sample(space.counts, min(affordable_sample(space.points), most))
         self.points: Points = space.points.take(self.indices)
         self.distances = matrix(self.points, self.points, progress)
 
-    def silhouette(self, labels: np.ndarray) -> float | None:
-        return mean_silhouette(self.distances, labels, self.weights)
+    def choose(
+        self, report: Json, criterion: str, attempt: Attempt, progress: Progress, slack: float = 0
+    ) -> int:
+        """The best count. Each one's figures, the criterion among them, go into the report."""
+        counts = range(1, min(report["params"]["max_clusters"], len(self.indices)) + 1)
 
-    def choose(self, report: Json, criterion: str, measure: Callable[[int], Json], progress: Progress) -> int:
-        return choose(report, criterion, measure, len(self.indices), len(self.indices), progress)
+        def entry(count: int) -> tuple[np.ndarray, Json]:
+            labels, figures = attempt(count)
+            if "silhouette" not in figures:
+                figures["silhouette"] = mean_silhouette(self.distances, labels, self.weights)
+            return labels, {"n_clusters": count, **figures}
+
+        labellings, curve = zip(*progress.map(entry, counts), strict=True)
+        count = _best(curve, criterion, slack)
+        if criterion == "silhouette" and not stand_apart(self.distances, labellings[count - 1], self.weights):
+            count = 1
+        report["selection"] = {
+            "criterion": criterion,
+            "n_clusters": count,
+            "sample_size": len(self.indices),
+            "curve": list(curve),
+        }
+        return count
 
 
 def mean_silhouette(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float | None:
@@ -65,31 +87,13 @@ def mean_silhouette(distances: np.ndarray, labels: np.ndarray, weights: np.ndarr
     return float(np.average(silhouettes(distances, labels, weights), weights=weights))
 
 
-def choose(
-    report: Json,
-    criterion: str,
-    measure: Callable[[int], Json],
-    sample_size: int,
-    most: int,
-    progress: Progress,
-) -> int:
-    """The best count. `measure` gives one's figures, the criterion among them; all go into the report."""
-    most, curve = min(report["params"]["max_clusters"], most), []
-    for count in range(1, most + 1):
-        progress.report((count - 1) / most)
-        curve.append({"n_clusters": count, **measure(count)})
+def _best(curve: Sequence[Json], criterion: str, slack: float) -> int:
     sign = -1 if criterion == "bic" else 1
     scored = [entry for entry in curve if entry[criterion] is not None]
     best = max(scored, key=lambda entry: sign * entry[criterion], default=curve[0])
     if criterion == "gap" and scored:
         # The fewest clusters within a standard error of the best (after Tibshirani, Walther and Hastie 2001).
         best = next(entry for entry in scored if entry["gap"] >= best["gap"] - best["gap_error"])
-    elif criterion == "silhouette" and scored and best[criterion] <= 0:
-        best = curve[0]
-    report["selection"] = {
-        "criterion": criterion,
-        "n_clusters": best["n_clusters"],
-        "sample_size": sample_size,
-        "curve": curve,
-    }
+    elif slack and scored:
+        best = [entry for entry in scored if entry[criterion] >= best[criterion] - slack][-1]
     return best["n_clusters"]

@@ -28,7 +28,7 @@ def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Jso
     traits: list[list[Json]] = [[] for _ in range(count)]
     groups = np.where(labels < 0, count, labels)
     weights = np.ones(count + 1)
-    if len(records) > MOST_SAMPLED:
+    if len(records) > MOST_SAMPLED and records.num_columns:
         hashes = sum((_hashes(column.combine_chunks()) for column in records.columns), np.zeros(1, np.uint64))
         samples = by_cluster(np.argsort(hashes), groups, count + 1, max(MOST_SAMPLED, 20 * len(weights)))
         rows = np.concatenate(samples)

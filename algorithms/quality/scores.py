@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.hierarchy.tallies import sums
 from isopleth.algorithms.indexes.canonical import canonical_order
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
@@ -48,20 +49,23 @@ def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> t
     return whole | {"sampled": bool(lengths.sum() < sizes.sum()), "sample_size": int(lengths.sum())}, each
 
 
+def mean_distances(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Clusters x points, not counting a point among its own cluster. A weight counts copies of the point."""
+    sizes, points = np.bincount(labels, weights), np.arange(len(labels))
+    totals = sums(labels.astype(np.int32), distances, len(sizes), weights)
+    means = totals / sizes[:, None]
+    means[labels, points] = totals[labels, points] / np.maximum(sizes[labels] - 1, 1)
+    return means
+
+
 def silhouettes(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each point's width; 0 for one that is alone. A weight counts copies of the point."""
+    """Each point's width; 0 for one that is alone."""
     _, labels = np.unique(labels, return_inverse=True)
-    order, rows = np.argsort(labels, kind="stable"), np.arange(len(labels))
-    sizes = np.bincount(labels, weights)
-    if len(sizes) < 2:
+    if not labels.any():
         return np.zeros(len(labels))
-    starts = np.searchsorted(labels[order], np.arange(len(sizes)))
-    sums = np.add.reduceat(distances.take(order, axis=1) * weights[order], starts, axis=1)
-    others = sizes[labels] - 1
-    inside = sums[rows, labels] / np.maximum(others, 1)
-    sums[rows, labels] = np.inf
-    outside = (sums / sizes).min(axis=1)
-    return np.where(others > 0, _contrast(outside, inside), 0.0)
+    means, own = mean_distances(distances, labels, weights), (labels, np.arange(len(labels)))
+    inside, means[own] = means[own], np.inf
+    return np.where(np.bincount(labels, weights)[labels] > 1, _contrast(means.min(axis=0), inside), 0.0)
 
 
 def _contrast(apart: np.ndarray, within: np.ndarray) -> np.ndarray:

@@ -176,3 +176,26 @@ def test_a_background_in_many_dimensions_is_no_skirt():
     found = labels(fit(data))
     assert found.max() == 2
     assert (found[600:] < 0).mean() > 0.9
+
+
+def test_stray_records_do_not_hide_the_gap_of_a_single_linkage():
+    data = np.vstack([blobs(0, 300, [(0, 0), (9, 0)], noise=0), np.c_[np.zeros(60), 3 * np.arange(1, 61)]])
+    model = fit(data, "agglomerative", linkage="single")
+    assert np.bincount(labels(model)).tolist() == [360, 300]
+    assert (labels(model, **model.report["cut"]) == labels(model)).all()
+
+
+def test_many_small_groups_on_lines_are_not_one_cluster():
+    rng = np.random.default_rng(0)
+    product = np.arange(300).repeat(8)
+    records = pa.table({"sku": product.astype(str), "price": rng.normal(size=len(product))})
+    terms = [
+        {"fields": ["sku"], "metric": "exact"},
+        {"fields": ["price"], "metric": "euclidean", "scale": 30},
+    ]
+    assert groups(labels(fit(records, distance=terms))) == groups(product)
+
+
+@pytest.mark.parametrize("data", [far_groups(3, 100)[0].repeat(20, axis=0), far_groups(3, 2000)[0].round()])
+def test_copies_do_not_cut_a_level_set_tree_apart(data):
+    assert labels(fit(data, "level_set_tree")).max() == 2

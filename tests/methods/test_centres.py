@@ -6,9 +6,11 @@ from sklearn import cluster, datasets, metrics, mixture
 
 import isopleth
 from isopleth.algorithms.centres import modes
+from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods import kmeans, spectral
 from isopleth.algorithms.methods.memberships import memberships
+from isopleth.algorithms.progress import Progress
 from tests.methods.samples import CENTRES, blobs, fit, labels, same_partition
 
 
@@ -118,11 +120,11 @@ def test_sampled_medoids_are_polished_on_all_records():
     assert sampled.inertia_ == pytest.approx(isopleth.KMedoids(3).fit(matrix).inertia_)
 
 
-def test_kmeans_reaches_scikit_learns_inertia_also_by_mini_batches(monkeypatch):
+def test_kmeans_reaches_scikit_learns_inertia_also_from_a_sample(monkeypatch):
     matrix = blobs((900, 700, 400))[0]
     expected = cluster.KMeans(3, n_init=5, random_state=0).fit(matrix)
     assert isopleth.KMeans(3).fit(matrix).inertia_ == pytest.approx(expected.inertia_)
-    monkeypatch.setattr(kmeans, "MOST_FOR_LLOYD", 30)
+    monkeypatch.setattr(kmeans, "MOST_FOR_STARTS", 30)
     assert isopleth.KMeans(3).fit(matrix).inertia_ == pytest.approx(expected.inertia_)
 
 
@@ -168,3 +170,51 @@ def test_spectral_parts_rings_and_counts_them(monkeypatch, most_vertices):
 def test_spectral_joins_the_nearest_pieces_of_its_graph():
     matrix, truth = blobs((40,) * 4, [(0, 0), (12, 0), (200, 0), (212, 0)])
     assert same_partition(labels(fit("spectral", matrix, "euclidean", n_clusters=2)), truth // 2)
+
+
+@pytest.mark.parametrize(("width", "noise"), [(2, 900), (5, 200)])
+def test_the_bandwidth_parts_clusters_in_noise(width, noise):
+    matrix, truth = blobs((250,) * 5, [(7 * (i % 3), 7 * (i // 3), *[0] * (width - 2)) for i in range(5)])
+    background = np.random.default_rng(1).uniform(-6, 20, (noise, width))
+    found = labels(fit("mean_shift", np.vstack([matrix, background]), "euclidean"))
+    assert metrics.adjusted_rand_score(found[: len(truth)], truth) > 0.9
+
+
+@pytest.mark.parametrize(("size", "width", "count"), [(17, 1, 3), (500, 2, 9), (300, 40, 6), (40, 3, 40)])
+def test_lloyd_ends_where_scikit_learn_does_from_the_same_start(size, width, count):
+    rng = np.random.default_rng(size)
+    matrix, weights = rng.normal(1e3, 1, (size, width)), rng.integers(1, 4, size)
+    found = Lloyd(matrix, weights).refined(matrix[:count], Progress())
+    expected = cluster.KMeans(count, init=matrix[:count], tol=0).fit(matrix, sample_weight=weights)
+    np.testing.assert_allclose(found.centres, expected.cluster_centers_, atol=0.02)
+    assert found.inertia == pytest.approx(expected.inertia_, rel=1e-3, abs=1e-9)
+
+
+def test_a_centre_that_wins_no_point_starts_again():
+    found = Lloyd(blobs()[0], np.ones(150)).refined(np.array([(0.0, 0), (12, 0), (1e3, 1e3)]), Progress())
+    assert same_partition(found.labels, blobs()[1])
+
+
+@pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
+def test_a_mixtures_bic_is_scikit_learns(covariance):
+    matrix = blobs()[0] * [1, 2]
+    curve = fit("gaussian_mixture", matrix, "euclidean", covariance=covariance).report["selection"]["curve"]
+    reference = mixture.GaussianMixture(3, covariance_type=covariance, n_init=3, random_state=0).fit(matrix)
+    assert curve[2]["bic"] == pytest.approx(reference.bic(matrix), rel=1e-3)
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "spectral", "agglomerative", "divisive"])
+@pytest.mark.parametrize("shape", [(100, 2), (600, 3), (300, 12)])
+def test_auto_leaves_one_cloud_whole(algorithm, shape):
+    assert labels(fit(algorithm, np.random.default_rng(0).normal(size=shape))).max() == 0
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "agglomerative"])
+def test_auto_parts_clusters_that_overlap(algorithm):
+    assert labels(fit(algorithm, blobs((200, 200), [(0, 0, 0), (4.5, 0, 0)])[0], "euclidean")).max() == 1
+
+
+@pytest.mark.parametrize("width", [2, 12])
+def test_spectral_counts_the_separate_pieces(width):
+    matrix, truth = blobs((60,) * 7, [(20 * i, i * i, *[0] * (width - 2)) for i in range(7)])
+    assert same_partition(labels(fit("spectral", matrix, "euclidean")), truth)

@@ -7,11 +7,11 @@ import pytest
 from sklearn.metrics import silhouette_score
 
 from isopleth.algorithms.centres.euclidean import as_points
-from isopleth.algorithms.columns import DICT, TIME
+from isopleth.algorithms.columns import DICT, TIME, vector_column
 from isopleth.algorithms.quality import describe as describing
 from isopleth.algorithms.quality.describe import describe
 from isopleth.algorithms.quality.scores import quality
-from tests.methods.samples import blobs
+from tests.methods.samples import blobs, fit
 
 
 def test_the_silhouette_is_scikit_learns_without_the_noise():
@@ -99,3 +99,12 @@ def test_a_sampled_description_does_not_depend_on_row_order(monkeypatch):
     assert traits == describe(records.take(order), truth[order], 2)
     (colour,) = (trait for trait in traits[1] if trait["field"] == "colour")
     assert colour["share_elsewhere"] == pytest.approx(20 / 140, abs=1e-4)
+
+
+def test_clusters_of_embeddings_are_described_by_the_text_beside_them():
+    matrix, truth = blobs((40, 30), [(0,) * 100, (3,) * 100])
+    texts = [f"story {row} about {['wheat', 'oil'][topic]}" for row, topic in enumerate(truth)]
+    records = pa.table({"embedding": vector_column(matrix), "text": texts})
+    model = fit("kmeans", records, [{"fields": ["embedding"], "metric": "euclidean"}], n_clusters=2)
+    clusters = model.clusters({}, describe=True)["clusters"]
+    assert [cluster["description"][0]["tokens"][0]["value"] for cluster in clusters] == ["wheat", "oil"]

@@ -1,0 +1,112 @@
+"""Expectation-maximisation of a mixture of Gaussians, with all the components in each array operation."""
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from isopleth.algorithms.centres.lloyd import Lloyd
+from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.progress import Progress, spans
+
+Covariance = Literal["full", "tied", "diag", "spherical"]
+
+LEAST_VARIANCE = 1e-4
+# As in scikit-learn: the gain in a record's mean log likelihood at which a fit has settled.
+TOLERANCE = 1e-3
+MOST_STEPS = 100
+CELLS_AT_ONCE = 1 << 17
+FEWEST_AT_ONCE = 256
+# A share below this is 0: it would make subnormal numbers, which are slow.
+LEAST_LOG_SHARE = -60.0
+
+
+@dataclass(frozen=True)
+class Mixture:
+    """`(row - centre) @ whitener` has unit variance. A whitener with one axis is a diagonal."""
+
+    centres: np.ndarray
+    whiteners: np.ndarray
+    log_peaks: np.ndarray  # of each component's weighted density, but for a constant
+
+
+class Mixer:
+    """Fits rows in units of their own spread, so that the floor on variances suits any scale."""
+
+    def __init__(self, rows: np.ndarray, weights: np.ndarray, covariance: Covariance) -> None:
+        self._covariance, self._is_diagonal = covariance, covariance in ("diag", "spherical")
+        self._origin, self._weights = np.median(rows, axis=0), weights / weights.sum()
+        gaps = np.ascontiguousarray((rows - self._origin).T)
+        spreads = np.array([np.median(np.abs(field[field != 0])) if field.any() else 0.0 for field in gaps])
+        self._units = np.where((spreads > 0) & (covariance != "spherical"), spreads, spreads.max() or 1.0)
+        self._fields = gaps / self._units[:, None]
+        self.lloyd = Lloyd(self._fields.T, weights)
+
+    def fitted(self, centres: np.ndarray, progress: Progress) -> tuple[Mixture, float]:
+        """From centres of `lloyd`: the mixture, in the rows' own units, and its BIC."""
+        (count, width), size = centres.shape, len(self._weights)
+        chunks = spans(size, max(CELLS_AT_ONCE // centres.size, FEWEST_AT_ONCE))
+        # So narrow a start gives each row to its nearest centre.
+        mixture, likelihood = Mixture(centres, np.full(centres.shape, 1e6), np.zeros(count)), -math.inf
+        for step in range(MOST_STEPS):
+            sums = progress.between(step / MOST_STEPS, (step + 1) / MOST_STEPS).map(
+                partial(self._moments, mixture), chunks
+            )
+            total, *moments = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
+            before, likelihood = likelihood, float(total)
+            mixture = self._maximised(mixture.centres, *moments)
+            if step > 1 and likelihood - before < TOLERANCE:
+                break
+        units = self._units if self._is_diagonal else self._units[:, None]
+        log_volume = np.log(self._units).sum()
+        deviance = size * (width * math.log(2 * math.pi) + 2 * log_volume - 2 * likelihood)
+        shapes = {"full": count * width * (width + 1) / 2, "tied": width * (width + 1) / 2}
+        parameters = count * (width + 1) - 1 + (shapes | {"diag": count * width}).get(self._covariance, count)
+        own = mixture.centres * self._units + self._origin, mixture.whiteners / units
+        return Mixture(*own, mixture.log_peaks - log_volume), float(deviance + parameters * math.log(size))
+
+    def _moments(self, mixture: Mixture, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
+        """Of some rows: the log likelihood, and each component's mass and moments about its centre."""
+        weights, whiteners = self._weights[slice(*span)], mixture.whiteners
+        gaps = self._fields[:, slice(*span)] - mixture.centres[:, :, None]
+        white = whiteners[:, :, None] * gaps if whiteners.ndim == 2 else whiteners.transpose(0, 2, 1) @ gaps
+        logs = mixture.log_peaks[:, None] - np.einsum("cfr,cfr->cr", white, white) / 2
+        best = logs.max(axis=0)
+        shares = np.exp(np.maximum(logs - best, LEAST_LOG_SHARE)) - np.exp(LEAST_LOG_SHARE)
+        totals = shares.sum(axis=0)
+        shares *= weights / totals
+        weighted = np.multiply(gaps, shares[:, None], out=white)
+        squares = (
+            np.einsum("cfr,cfr->cf", weighted, gaps)
+            if self._is_diagonal
+            else weighted @ gaps.transpose(0, 2, 1)
+        )
+        return (weights * (np.log(totals) + best)).sum(), shares.sum(axis=1), weighted.sum(axis=2), squares
+
+    def _maximised(
+        self, centres: np.ndarray, masses: np.ndarray, sums: np.ndarray, squares: np.ndarray
+    ) -> Mixture:
+        masses = np.maximum(masses, 1e-30)
+        shifts = sums / masses[:, None]
+        if self._is_diagonal:
+            variances = np.maximum(squares / masses[:, None] - shifts**2, 0) + LEAST_VARIANCE
+            if self._covariance == "spherical":
+                variances[:] = variances.mean(axis=1, keepdims=True)
+            whiteners = diagonals = variances**-0.5
+        else:
+            covariances = squares / masses[:, None, None] - shifts[:, :, None] * shifts[:, None]
+            if self._covariance == "tied":
+                covariances[:] = np.tensordot(masses, covariances, 1)
+            try:
+                roots = np.linalg.cholesky(covariances + LEAST_VARIANCE * np.eye(centres.shape[1]))
+            except np.linalg.LinAlgError:
+                raise InputError(
+                    "A component collapsed: some records lie too far out. Remove them, or use kmeans or "
+                    "hdbscan.",
+                    field="params.covariance",
+                ) from None
+            whiteners = np.ascontiguousarray(np.linalg.inv(roots).transpose(0, 2, 1))
+            diagonals = np.diagonal(whiteners, axis1=1, axis2=2)
+        return Mixture(centres + shifts, whiteners, np.log(masses) + np.log(diagonals).sum(axis=1))
