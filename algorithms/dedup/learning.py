@@ -16,6 +16,7 @@ from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.progress import Progress
 
 ROUNDS = 12
+SETTLED = 0.02  # the most that any pair's probability moved in a round
 # The most that matches which no hunch backs may weigh, against those that one does.
 UNBACKED_IN_AGREEMENT = 0.3
 UNBACKED_IN_NUMBER = 1
@@ -42,7 +43,9 @@ def learn(index: Index, sample: Sample, progress: Progress) -> Weights:
             is_best = sample.stands_out(np.maximum(log_odds - HOPELESS, 0), 1.01) & hunch.alike
             is_best |= hunch.nearest & ~hunch.alike
             log_odds += np.where(is_best, weights.pairing, -weights.crowding)
-        chance = probability(log_odds)
+        chance, earlier = probability(log_odds), chance
+        if abs(chance - earlier).max() < SETTLED:
+            break
     return _maximised(index, tally, hunch, chance, is_best)
 
 

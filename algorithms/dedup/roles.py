@@ -36,7 +36,8 @@ def roles_of(values: Values, look: Look) -> Roles:
     rarity = np.minimum(look.compared / (look.total(look.same) + 1), size + UNSEEN_RECORDS)
     given = hold_given_names(values, rows) & ~shapes.are_emails & ~shapes.are_streets
     # A clerk's name recurs more often than a customer's can.
-    given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(FEWEST_FIRST_NAMES, size), size / 10)
+    full_names = max(size / 10, min(size / 2, 2 * FEWEST_FIRST_NAMES))
+    given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(FEWEST_FIRST_NAMES, size / 2), full_names)
     say = np.log(rarity) * (LONG / np.maximum(shapes.lengths, LONG)) ** 2
     lasting = _lasting_beside_person(look, say, given, rarity, shapes)
     say *= lasting * _lasting_beside_words(look, say * lasting * (shapes.digit_shares < MOSTLY_WORDS), shapes)

@@ -39,7 +39,7 @@ class Weights:
     layout: np.ndarray = field(default_factory=lambda: np.empty(0))
     edition: int = 1  # of the rules of comparison
     # (field, field): how far a difference in one, between records of one entity, brings one in the other
-    together: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))
+    together: np.ndarray = field(default_factory=lambda: np.empty(0))
     # For each kind of kin, the field that tells them apart, and (field, level): its share of the log-odds
     kin_fields: np.ndarray = field(default_factory=lambda: np.empty(0))
     kin: np.ndarray = field(default_factory=lambda: np.empty(0))
@@ -50,8 +50,9 @@ class Weights:
         ceiling = np.log(np.maximum(self.match, self.match[:, [SAME]]) * present)
         ceiling[:, BLANK] = 0
         boost = np.log((1 + self.unseen / 4.0 ** np.arange(RARITIES) / present) / self.strangers)
-        kin = self.kin.reshape(-1, len(self.match), LEVELS)
-        tables = self.evidence, ceiling, boost, self.implied, self.together, kin
+        width = len(self.match)
+        together, kin = self.together.reshape(-1, width), self.kin.reshape(-1, width, LEVELS)
+        tables = self.evidence, ceiling, boost, self.implied, together, kin
         prior = np.log(self.partners / max(records - self.partners, 1))
         return Scale(
             prior,

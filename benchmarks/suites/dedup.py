@@ -11,6 +11,7 @@ from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, best_times
 from isopleth.algorithms.dedup.pairs import candidates
 from isopleth.algorithms.progress import Progress, usable_cores
+from tests.dedup import customers as business
 from tests.dedup import people as generated
 from tests.dedup.fitting import GOALS, fit, labelled_set, labels
 from tests.dedup.people import pair_count, pair_f1
@@ -25,11 +26,18 @@ GENERATED = {
     "30 sparse columns": lambda: generated.sparse(5000),
     "households": lambda: generated.households(5000),
     "people who moved": lambda: generated.movers(5000),
+    "customers with families, moves and nicknames": lambda: business.customers(2500),
+    "those with columns that change": lambda: business.orders(2500),
+    "shops with branches": lambda: business.branches(2500),
+    "wines of several years": lambda: business.vintages(2500),
 }
 WITHOUT_DUPLICATES = {
     "people": lambda: generated.no_duplicates(20_000),
     "30 sparse columns": lambda: generated.sparse(5000, duplicates=False),
     "households": lambda: generated.households(5000, duplicates=False),
+    "customers": lambda: business.customers(2500, duplicates=False),
+    "shops with branches": lambda: business.branches(2500, duplicates=False),
+    "wines of several years": lambda: business.vintages(2500, duplicates=False),
 }
 
 

@@ -1,30 +1,28 @@
 """Reads and writes a feed's rows in bulk. Plain SQL, because building a statement per row costs too much."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 from typing import Any
 
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import json as arrow_json
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Table, bindparam, select
 
 from isopleth.algorithms.progress import spans
 from isopleth.service.store.relations.feeds import feed_records
 
 IDS_PER_QUERY = 5000
-STANDING = ("revision", "entity", "probability", "doubt", "doubt_probability")
-PUT_RECORD = (
-    f"INSERT INTO feed_records ({', '.join(STANDING)}, feed, id, written_at, content)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (feed, id) DO UPDATE SET "
-    + ", ".join(f"{name} = excluded.{name}" for name in (*STANDING, "written_at", "content"))
-)
-MOVE_RECORD = f"UPDATE feed_records SET {' = ?, '.join(STANDING)} = ? WHERE feed = ? AND id = ?"
-ADD_CHANGE = "INSERT INTO feed_changes (feed, sequence, type, id, entity, previous) VALUES (?, ?, ?, ?, ?, ?)"
-ADD_SUCCESSOR = "INSERT INTO feed_successors (feed, entity, successor) VALUES (?, ?, ?)"
+ROWS_PER_FETCH = 500  # so few that their tuples die before the garbage collector has to keep track of them
 SINCE = (
     "SELECT id, entity, probability, doubt, doubt_probability, CASE WHEN written_at > ? THEN content END"
     " FROM feed_records WHERE feed = ? AND revision > ?"
+)
+PLACES = (
+    "SELECT id, entity, probability FROM feed_records"
+    " WHERE feed = ? AND entity > 0 AND id > ? ORDER BY id LIMIT ?"
 )
 CONTENTS = select(feed_records.c.id, feed_records.c.content).where(
     feed_records.c.feed == bindparam("feed"), feed_records.c.id.in_(bindparam("ids", expanding=True))
@@ -35,14 +33,55 @@ def _marked(connection: Connection, statement: str) -> str:
     return statement if connection.dialect.name == "sqlite" else statement.replace("?", "%s")
 
 
-def write(connection: Connection, statement: str, rows: Sequence[tuple[Any, ...]]) -> None:
-    if rows:
+def move(
+    connection: Connection, feed_id: str, ids: Sequence[str], columns: Mapping[str, Sequence[Any]]
+) -> None:
+    """Sets these columns of stored records."""
+    if ids:
+        statement = f"UPDATE feed_records SET {' = ?, '.join(columns)} = ? WHERE feed = ? AND id = ?"
+        rows = list(zip(*columns.values(), repeat(feed_id), ids, strict=False))
         connection.exec_driver_sql(_marked(connection, statement), rows)
 
 
-def since(connection: Connection, feed_id: str, revision: int) -> Sequence[Row]:
-    """Each record's standing if it changed after that revision, and its content if that did too."""
-    return connection.exec_driver_sql(_marked(connection, SINCE), (revision, feed_id, revision)).all()
+def put(connection: Connection, table: Table, feed_id: str, **columns: Sequence[Any]) -> None:
+    """Inserts rows, each in place of any with its key."""
+    if not (count := len(next(iter(columns.values())))):
+        return
+    columns["feed"], keys = [feed_id] * count, table.primary_key.columns.keys()
+    parameters: Any
+    if connection.dialect.name == "sqlite":
+        rows, parameters = (
+            f"VALUES ({', '.join('?' * len(columns))})",
+            list(zip(*columns.values(), strict=True)),
+        )
+    else:
+        # One statement over arrays: the server would plan and answer once for each row.
+        arrays = (f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns)
+        rows, parameters = f"SELECT * FROM unnest({', '.join(arrays)})", tuple(map(list, columns.values()))
+    changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in keys)
+    statement = f"INSERT INTO {table.name} ({', '.join(columns)}) {rows}"
+    connection.exec_driver_sql(
+        f"{statement} ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}", parameters
+    )
+
+
+def _columns(connection: Connection, statement: str, *parameters: Any) -> list[list[Any]]:
+    with connection.exec_driver_sql(_marked(connection, statement), parameters) as result:
+        columns: list[list[Any]] = [[] for _ in result.keys()]  # noqa: SIM118
+        for rows in result.partitions(ROWS_PER_FETCH):
+            for column, values in zip(columns, zip(*rows, strict=True), strict=True):
+                column += values
+    return columns
+
+
+def since(connection: Connection, feed_id: str, revision: int) -> list[list[Any]]:
+    """Columns of each record's standing if it changed after that revision, and its content if that did."""
+    return _columns(connection, SINCE, revision, feed_id, revision)
+
+
+def places(connection: Connection, feed_id: str, after: str, limit: int) -> list[list[Any]]:
+    """The columns of ids, entities and probabilities, in the order of the ids."""
+    return _columns(connection, PLACES, feed_id, after, limit)
 
 
 def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[str, dict[str, str]]:
@@ -57,10 +96,11 @@ def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[s
 
 def as_objects(records: pa.Table) -> list[dict[str, str]]:
     names, columns = records.column_names, [column.to_pylist() for column in records.columns]
-    return [
-        {name: text for name, text in zip(names, texts, strict=True) if text is not None}
-        for texts in zip(*columns, strict=True)
-    ]
+    objects = [dict(zip(names, texts, strict=True)) for texts in zip(*columns, strict=True)]
+    for name, column in zip(names, records.columns, strict=True):
+        for row in pc.indices_nonzero(column.is_null()).to_pylist() if column.null_count else ():
+            del objects[row][name]
+    return objects
 
 
 def as_table(stored: Sequence[bytes], names: Sequence[str]) -> pa.Table:

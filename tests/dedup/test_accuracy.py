@@ -2,13 +2,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from tests.dedup import customers as business
 from tests.dedup import people as generated
 from tests.dedup.fitting import GOALS, fit, labelled_set, labels
 from tests.dedup.people import pair_f1
 from tests.real_data import real_file
-
-# With `source_field`, one false pair more than the goal allows.
-SHORT_OF_GOAL = {"restaurants.csv": 0.975}
 
 
 @pytest.mark.parametrize("name", GOALS)
@@ -19,7 +17,7 @@ def test_public_sets_keep_their_accuracy(name):
     if by_source:
         table, _ = labelled_set(real_file(f"dedup/{name}"), with_source=True)
         found = labels(fit(table, source_field="source"))
-        assert pair_f1(truth, found) >= SHORT_OF_GOAL.get(name, by_source)
+        assert pair_f1(truth, found) >= by_source
         assert len(set(zip(found, table["source"].to_pylist(), strict=True))) == len(table)
 
 
@@ -36,6 +34,10 @@ def test_public_sets_keep_their_accuracy(name):
         pytest.param(lambda: generated.sparse(1500), 0.94, id="thirty sparse columns"),
         pytest.param(lambda: generated.households(1500), 0.98, id="households"),
         pytest.param(lambda: generated.movers(1500), 0.95, id="movers"),
+        pytest.param(lambda: business.customers(800), 0.97, id="customers"),
+        pytest.param(lambda: business.orders(800), 0.96, id="columns that change"),
+        pytest.param(lambda: business.branches(800), 0.98, id="branches"),
+        pytest.param(lambda: business.vintages(800), 0.98, id="vintages"),
     ],
 )
 def test_generated_tables(make, least):
@@ -52,6 +54,9 @@ def test_generated_tables(make, least):
         ),
         pytest.param(lambda: generated.sparse(1000, duplicates=False), id="sparse"),
         pytest.param(lambda: generated.households(1500, duplicates=False), id="households"),
+        pytest.param(lambda: business.customers(800, duplicates=False), id="customers"),
+        pytest.param(lambda: business.branches(800, duplicates=False), id="branches"),
+        pytest.param(lambda: business.vintages(800, duplicates=False), id="vintages"),
     ],
 )
 def test_no_duplicates_give_no_matches(make):
@@ -59,7 +64,7 @@ def test_no_duplicates_give_no_matches(make):
     assert fit(table).report["summary"]["clusters"] == len(table)
 
 
-@pytest.mark.parametrize("name", ["febrl3.csv.gz", "fake_1000.csv"])
+@pytest.mark.parametrize("name", ["febrl3.csv.gz", "fake_1000.csv", "restaurants.csv"])
 def test_one_record_of_each_public_entity_gives_no_matches(name):
     table, truth = labelled_set(real_file(f"dedup/{name}"))
     table = table.take(np.unique(truth, return_index=True)[1])

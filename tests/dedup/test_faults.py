@@ -73,6 +73,16 @@ def test_a_shared_town_does_not_join_a_handful_of_strangers(second, same, others
     assert (found[0] == found[1]) == same
 
 
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [("Jane Smith", False), ("Jon Smith", True), ("Jack Smith", True), ("Smith, John", True)],
+)
+def test_two_records_at_one_address_are_told_apart_by_name(name, same):
+    home = {"street": "12 Mill Lane", "city": "Leeds", "email": "smiths@example.com"}
+    found = labels(fit([{"name": "John Smith", **home}, {"name": name, **home}]))
+    assert (found[0] == found[1]) == same
+
+
 def test_rows_that_are_all_the_same_are_one_entity():
     assert set(labels(fit([JOHN] * 2))) == set(labels(fit([JOHN] * 200))) == {0}
 

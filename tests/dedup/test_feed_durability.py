@@ -1,3 +1,4 @@
+import gzip
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -13,6 +14,7 @@ from isopleth.service.operations.feeds.revision import Revision
 from isopleth.service.store.relations import metadata
 from tests.dedup.feeding import PATH, Feed, stored_rows, with_ids
 from tests.dedup.people import no_duplicates, pair_f1, people
+from tests.service.stored_sample import FOLDER
 
 RECORDS = with_ids(people(300)[0])
 
@@ -122,6 +124,33 @@ def test_a_large_feed_learns_again_in_the_background(make_api):
     make_api()
     feed.settle()
     assert len(feed.check()) == 3000
+
+
+def test_another_process_takes_up_a_feed_of_one_record(make_api):
+    (first,) = Feed(make_api()).add(RECORDS[:1])
+    assert Feed(make_api()).match(RECORDS[0])["candidates"][0]["entity"] == first["entity"]
+
+
+def test_a_feed_of_the_first_edition_learns_again_when_written_to(make_api, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/isopleth.db").write_bytes(
+        gzip.decompress((FOLDER / "0.1.0/isopleth.db.gz").read_bytes())
+    )
+    api = make_api()
+    (feed,) = api.ok("GET", "/v1/feeds").json()["items"]
+    path = f"/v1/feeds/{feed['name']}"
+    before = api.table(f"{path}/records").to_pylist()
+    record = api.ok("GET", f"{path}/entities/{before[0]['entity']}").json()["records"][0]
+    (result,) = api.ok("POST", f"{path}/records", json=[{**record, feed["id_field"]: 10**6}]).json()[
+        "results"
+    ]
+    assert result["entity"] == before[0]["entity"]
+    assert (
+        api.caller.service.cache.peek(
+            ("feed", finding.find(api.caller, feed["name"]).id)
+        ).table.weights.edition
+        > 1
+    )
 
 
 def test_a_write_that_fails_leaves_no_trace(api, monkeypatch):

@@ -5,6 +5,7 @@ from rapidfuzz.distance import OSA
 
 from isopleth.algorithms.dedup import comparing, sampling
 from isopleth.algorithms.dedup.entities import Entities, name_groups
+from isopleth.algorithms.dedup.lookup import AGREEMENTS
 from isopleth.algorithms.dedup.pairs import Pairs, candidates, outcomes, probability, rivalry
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.values import PLACEHOLDERS
@@ -27,6 +28,39 @@ def test_edits_agree_with_rapidfuzz():
     levels = outcomes(table.index, Pairs(rows[:3000], rows[3000:]), NO_PLACEHOLDERS, ONE)["level"][:, 0]
     distances = [min(OSA.distance(a, b), 3) for a, b in zip(words[:3000], words[3000:], strict=True)]
     assert np.minimum(levels - comparing.SAME, 3).tolist() == distances
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "agreement"),
+    [
+        *(
+            ("1964-06-14", written, "same")
+            for written in (
+                "14/06/1964",
+                "6/14/1964",
+                "14.6.1964",
+                "14/6/64",
+                "14 Jun 1964",
+                "June 14th, 1964",
+                "19640614",
+            )
+        ),
+        ("2022-05-07T08:00:07Z", "07/05/2022 08:00:07", "same"),
+        ("2022-05-07T00:00:00", "7/5/22", "same"),
+        ("1971-03-04", "03/04/1971", "one_edit"),
+        ("14/06/1964", "14/06/164", "one_edit"),
+        ("123-45-6780", "123456780", "same"),
+        ("404-659-0400", "(404) 6590400", "same"),
+        ("+353 85 123 4567", "085 123 4567", "one_edit"),
+        ("William Hall", "Bill Hall", "prefix"),
+        ("12 Mill Lane", "12 Mill Ln", "prefix"),
+        ("2001", "2002", "different"),
+    ],
+)
+def test_how_values_agree(a, b, agreement):
+    table, rows = indexed(pa.table({"value": [a, b]}))
+    (level,) = outcomes(table.index, Pairs(rows[:1], rows[1:]), NO_PLACEHOLDERS, ONE)["level"][0]
+    assert AGREEMENTS[level] == agreement
 
 
 def test_removing_rows_leaves_the_index_as_if_they_never_came():

@@ -5,6 +5,7 @@ import pytest
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods import dedup
 from isopleth.algorithms.methods.model import Request
+from tests.dedup.customers import customers
 from tests.dedup.fitting import fit, labels, partition
 from tests.dedup.people import no_duplicates, pair_f1, people
 
@@ -29,6 +30,19 @@ def test_a_cut_equals_a_refit(model):
 def test_the_reported_params_give_the_same_model(model):
     assert model.report["params"]["fields"] == TABLE.column_names
     assert fit(TABLE, **model.report["params"]).labels({}) == model.labels({})
+
+
+def test_a_family_is_told_apart_by_the_field_that_differs():
+    table, truth = customers(400)
+    model, rows = fit(table), table.to_pylist()
+    at_home = {(row["last"], row["street"], row["phone"]): place for place, row in enumerate(rows)}
+    pairs = [(place, at_home[row["last"], row["street"], row["phone"]]) for place, row in enumerate(rows)]
+    replies = [model.explain(a, b) for a, b in pairs if truth[a] != truth[b]]
+    assert len(replies) > 10
+    for reply in replies:
+        bits = reply["prior"] + sum(each["evidence"] for each in reply["fields"])
+        assert reply["probability"] == pytest.approx(1 / (1 + 2**-bits))
+        assert min(reply["fields"], key=lambda each: each["evidence"])["field"] in ("first", "born")
 
 
 def test_evidence_adds_up_to_the_probability(model):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import compress, repeat
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -25,8 +26,18 @@ BYTES_PER_FEED = 8 << 20
 BYTES_PER_VALUE = 120
 SPARE_ROWS = 10_000
 
-# A record's id, entity and probability, then the other record and the probability of a doubtful merge.
-Entry = tuple[Any, ...]
+
+class Entries(NamedTuple):
+    """Records' standing, in columns."""
+
+    ids: list[str]
+    entities: list[int]
+    probabilities: list[float]
+    doubts: list[str | None]  # the other record of a doubtful merge
+    doubt_probabilities: list[float | None]
+
+    def where(self, chosen: Sequence[object]) -> "Entries":
+        return self if all(chosen) else Entries._make(list(compress(column, chosen)) for column in self)
 
 
 class Ledger:
@@ -37,11 +48,12 @@ class Ledger:
         self.row_of: dict[str, int] = {}
         self.entities = Entities()
         self.probabilities = np.zeros(1)
-        self.doubts: dict[str, tuple[str, float]] = {}
+        self.doubts: dict[str, tuple[Any, Any]] = {}
 
     def rows(self, ids: Sequence[str]) -> np.ndarray:
         """Of those that are here."""
-        return np.array([self.row_of[each] for each in ids if each in self.row_of], np.int32)
+        rows = np.fromiter(map(self.row_of.get, ids, repeat(-1)), np.int32, len(ids))
+        return rows[rows >= 0]
 
     def enter(self, ids: Sequence[str]) -> np.ndarray:
         """Gives the records new rows, and returns the old rows of those that had one."""
@@ -55,15 +67,16 @@ class Ledger:
             self.entities.assign(np.concatenate([self.rows(known), old]), entities)
         return old
 
-    def note(self, entries: Sequence[Entry]) -> None:
-        rows = self.rows([entry[0] for entry in entries])
-        self.entities.assign(rows, np.array([entry[1] for entry in entries], np.int64))
-        self.probabilities[rows] = [entry[2] for entry in entries]
-        for record_id, _, _, doubt, probability in entries:
-            if doubt is None:
-                self.doubts.pop(record_id, None)
-            else:
-                self.doubts[record_id] = doubt, probability
+    def note(self, entries: Entries) -> None:
+        rows = self.rows(entries.ids)
+        self.entities.assign(rows, np.array(entries.entities, np.int64))
+        self.probabilities[rows] = entries.probabilities
+        for record_id in entries.ids if self.doubts else ():
+            self.doubts.pop(record_id, None)
+        doubtful = entries.where(entries.doubts)
+        self.doubts.update(
+            zip(doubtful.ids, zip(doubtful.doubts, doubtful.doubt_probabilities, strict=True), strict=True)
+        )
 
     def decided(self, decisions: Mapping[tuple[str, str], bool]) -> Decisions:
         def rows(wanted: bool) -> np.ndarray:
@@ -119,15 +132,17 @@ class Memory:
 
     def replay(self, connection: Connection, feed: Feed, progress: Progress) -> None:
         """Rows from after `feed.revision` may come too, and are simply read again next time."""
-        changed = feed_rows.since(connection, feed.id, self.revision) if self.table.fields else []
-        self.remove([row[0] for row in changed if row[1] == NONE])
-        changed = [row for row in changed if row[1] != NONE]
-        if written := [row for row in changed if row[-1] is not None]:
-            names = [*self.table.fields, *filter(None, [self.source_field])]
-            self.put(
-                [row[0] for row in written], feed_rows.as_table([row[-1] for row in written], names), progress
+        if self.table.fields:
+            *columns, contents = feed_rows.since(connection, feed.id, self.revision)
+            changed = Entries(*columns)
+            self.remove(
+                [each for each, entity in zip(changed.ids, changed.entities, strict=True) if entity == NONE]
             )
-        self.ledger.note([row[:-1] for row in changed])
+            changed, contents = changed.where(changed.entities), list(compress(contents, changed.entities))
+            if written := list(compress(changed.ids, contents)):
+                names = [*self.table.fields, *filter(None, [self.source_field])]
+                self.put(written, feed_rows.as_table(list(filter(None, contents)), names), progress)
+            self.ledger.note(changed)
         if feed.decided_at != self.decided_at:
             stored = connection.execute(select(feed_decisions).where(feed_decisions.c.feed == feed.id))
             self.decisions = {(row.a, row.b): row.same for row in stored}

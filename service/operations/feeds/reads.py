@@ -1,5 +1,6 @@
 """Questions to a feed, which change nothing."""
 
+import sys
 from collections import Counter
 
 import numpy as np
@@ -8,7 +9,6 @@ import pyarrow.compute as pc
 from sqlalchemy import select
 
 from isopleth.algorithms.dedup import lookup
-from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.pairs import Pairs
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.algorithms.methods.model import Json
@@ -20,7 +20,7 @@ from isopleth.service.operations.feeds.memory import held
 from isopleth.service.operations.paging import Page
 from isopleth.service.operations.results import Fitted
 from isopleth.service.store import feed_rows
-from isopleth.service.store.relations.feeds import feed_changes, feed_records, feed_successors
+from isopleth.service.store.relations.feeds import feed_changes, feed_successors
 
 CANDIDATES = 5
 
@@ -67,14 +67,9 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
 
 def records(caller: Caller, feed: Feed, after: str, limit: int | None) -> pa.Table:
     """In the order of the ids as text, so that writes between pages neither hide nor repeat a record."""
-    table = feed_records.c
-    query = select(table.id, table.entity, table.probability).where(
-        table.feed == feed.id, table.entity != NONE
-    )
     with caller.database.read() as connection:
-        rows = connection.execute(query.where(table.id > after).order_by(table.id).limit(limit)).all()
+        ids, entities, probabilities = feed_rows.places(connection, feed.id, after, limit or sys.maxsize)
         id_type = pa.int64() if afresh(connection, feed.id).numeric_ids else pa.string()
-    ids, entities, probabilities = zip(*rows, strict=True) if rows else ((), (), ())
     columns = [
         pa.array(ids, pa.string()).cast(id_type),
         pa.array(entities, pa.int64()),

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import orjson
@@ -13,11 +14,11 @@ from isopleth.algorithms.dedup.grouping import Grouping
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.finding import Feed, afresh
-from isopleth.service.operations.feeds.memory import Entry, Ledger, Memory, held
+from isopleth.service.operations.feeds.memory import Entries, Ledger, Memory, held
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.database import lock
-from isopleth.service.store.relations.feeds import feeds
+from isopleth.service.store.relations.feeds import feed_changes, feed_records, feed_successors, feeds
 
 SAVE = update(feeds).where(feeds.c.id == bindparam("feed_id"))
 WORTH_WRITING = 0.02  # a change in a stored probability
@@ -59,7 +60,7 @@ class Revision:
 
     def save(self) -> None:
         changed = {
-            name: value for name, value in asdict(self.feed).items() if name not in ("id", "team", "name")
+            name: value for name, value in vars(self.feed).items() if name not in ("id", "team", "name")
         }
         self.connection.execute(SAVE, {**changed, "feed_id": self.feed.id})
 
@@ -77,69 +78,83 @@ class Revision:
         """Leaves of a record only its id and its version, by which late messages are known."""
         feed = self.feed
         content = orjson.dumps({feed.settings["version_field"]: version}) if version else None
-        tombstone = (feed.revision, NONE, 0.0, None, None, feed.id, record_id, feed.revision, content)
-        feed_rows.write(self.connection, feed_rows.PUT_RECORD, [tombstone])
+        self._put(Entries([record_id], [NONE], [0.0], [None], [None]), [content])
 
     def log_deletion(self, record_id: str, entity: int, was_alone: bool) -> None:
-        self._log([("deleted", record_id, None, entity)])
+        self._log(["deleted"], [record_id], [None], [entity])
         self.feed.records, self.feed.entities = self.feed.records - 1, self.feed.entities - was_alone
 
-    def settle(self, ledger: Ledger, standing: Standing, contents: Mapping[int, bytes]) -> list[Entry]:
+    def settle(self, ledger: Ledger, standing: Standing, contents: Mapping[int, bytes]) -> Entries:
         """Stores what differs from the ledger, and the new contents by row. Returns the entries to note."""
         feed, rows = self.feed, standing.rows
         before = ledger.entities.of(rows)
         naming = name_groups(standing.groups, before, feed.last_entity)
-        differs = (before != naming.entities) | (
-            abs(ledger.probabilities[rows] - standing.probabilities) > WORTH_WRITING
+        differs = (before != naming.entities) | np.isin(rows, [*contents, *standing.doubts])
+        differs |= abs(ledger.probabilities[rows] - standing.probabilities) > WORTH_WRITING
+        differs |= np.array([ledger.ids[row] in ledger.doubts for row in rows.tolist()], bool)
+        changed, before, after = rows[differs].tolist(), before[differs], naming.entities[differs]
+        doubts = list(map(standing.doubts.get, changed))
+        entries = Entries(
+            [ledger.ids[row] for row in changed],
+            after.tolist(),
+            standing.probabilities[differs].tolist(),
+            [doubt and ledger.ids[doubt[0]] for doubt in doubts],
+            [doubt and doubt[1] for doubt in doubts],
         )
-        differs |= np.isin(rows, [*contents, *standing.doubts])
-        if len(rows) < len(ledger.doubts):
-            differs |= np.array([ledger.ids[row] in ledger.doubts for row in rows.tolist()], bool)
-        else:
-            differs |= np.isin(rows, ledger.rows(list(ledger.doubts)))
-        columns = (part[differs].tolist() for part in (rows, before, naming.entities, standing.probabilities))
-        puts, moves, changes, founded = [], [], [], set()
-        for row, previous, entity, probability in zip(*columns, strict=True):
-            record_id, (other, doubt) = ledger.ids[row], standing.doubts.get(row, (None, None))
-            stored = (
-                feed.revision,
-                entity,
-                probability,
-                None if other is None else ledger.ids[other],
-                doubt,
-                feed.id,
-                record_id,
-            )
-            if row in contents:
-                puts.append((*stored, feed.revision, contents[row]))
-            else:
-                moves.append(stored)
-            if previous == NONE:
-                is_first = entity > feed.last_entity and entity not in founded
-                changes.append(("created" if is_first else "joined", record_id, entity, None))
-            elif previous != entity:
-                changes.append(
-                    ("merged" if previous in naming.successors else "split", record_id, entity, previous)
-                )
-            founded.add(entity)
-        feed_rows.write(self.connection, feed_rows.PUT_RECORD, puts)
-        feed_rows.write(self.connection, feed_rows.MOVE_RECORD, moves)
-        feed_rows.write(
-            self.connection, feed_rows.ADD_SUCCESSOR, [(feed.id, *pair) for pair in naming.successors.items()]
-        )
-        self._log(changes)
+        written = list(map(contents.get, changed))
+        self._put(entries.where(written), list(filter(None, written)))
+        moved = entries.where([content is None for content in written])
+        feed_rows.move(self.connection, feed.id, moved.ids, self._standing(moved))
+        retired, successors = list(naming.successors), list(naming.successors.values())
+        feed_rows.put(self.connection, feed_successors, feed.id, entity=retired, successor=successors)
+        self._log_moves(entries.ids, before, after, retired)
         feed.records += int(np.count_nonzero(before == NONE))
-        feed.entities += naming.last_id - feed.last_entity - len(naming.successors)
+        feed.entities += naming.last_id - feed.last_entity - len(retired)
         feed.last_entity = naming.last_id
-        return [(stored[6], *stored[1:5]) for stored in (*puts, *moves)]
+        return entries
 
-    def _log(self, changes: Sequence[tuple[str, str, int | None, int | None]]) -> None:
-        feed = self.feed
-        entries = [
-            (feed.id, sequence, *change) for sequence, change in enumerate(changes, feed.last_change + 1)
-        ]
-        feed_rows.write(self.connection, feed_rows.ADD_CHANGE, entries)
-        feed.last_change += len(changes)
+    def _put(self, entries: Entries, contents: Sequence[bytes | None]) -> None:
+        standing = self._standing(entries)
+        written = {"id": entries.ids, "written_at": standing["revision"], "content": contents}
+        feed_rows.put(self.connection, feed_records, self.feed.id, **written, **standing)
+
+    def _standing(self, entries: Entries) -> dict[str, Sequence[object]]:
+        return {
+            "revision": [self.feed.revision] * len(entries.ids),
+            "entity": entries.entities,
+            "probability": entries.probabilities,
+            "doubt": entries.doubts,
+            "doubt_probability": entries.doubt_probabilities,
+        }
+
+    def _log_moves(
+        self, ids: Sequence[str], before: np.ndarray, after: np.ndarray, retired: Sequence[int]
+    ) -> None:
+        founds = np.zeros(len(ids), bool)
+        founds[np.unique(after, return_index=True)[1]] = True
+        founds &= after > self.feed.last_entity
+        types = np.where(
+            before == NONE,
+            np.where(founds, "created", "joined"),
+            np.where(np.isin(before, retired), "merged", "split"),
+        )
+        moves = before != after
+        previous = [entity or None for entity in before[moves].tolist()]
+        self._log(types[moves].tolist(), list(compress(ids, moves)), after[moves].tolist(), previous)
+
+    def _log(
+        self,
+        types: Sequence[str],
+        ids: Sequence[str],
+        entities: Sequence[int | None],
+        previous: Sequence[int | None],
+    ) -> None:
+        first = self.feed.last_change + 1
+        self.feed.last_change += len(ids)
+        entries = {"type": types, "id": ids, "entity": entities, "previous": previous}
+        feed_rows.put(
+            self.connection, feed_changes, self.feed.id, sequence=range(first, first + len(ids)), **entries
+        )
 
 
 def locked(connection: Connection, feed_id: str) -> Feed:

@@ -1,0 +1,49 @@
+"""A feed that starts empty and takes a table a little at a time, beside the batch fit of that table."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from benchmarks.harness import Row
+from benchmarks.service import Api, running_service
+from tests.dedup.customers import customers
+from tests.dedup.feeding import Feed, with_ids
+from tests.dedup.fitting import GOALS, fit, labelled_set, labels
+from tests.dedup.people import pair_f1
+from tests.real_data import DATA
+
+RECORDS_PER_CALL = 100
+MOST_LOST = 0.01
+
+
+def streamed(api: Api, name: str, table: pa.Table, truth: np.ndarray, order: np.ndarray) -> Row:
+    source = "source" if "source" in table.column_names else None
+    feed, records = Feed(api, source_field=source), with_ids(table)
+    feed.stream([records[row] for row in order], RECORDS_PER_CALL)
+    feed.settle()
+    found = feed.entities()
+    feed.call("DELETE")
+    ours = pair_f1(truth, [found[row] for row in range(len(table))])
+    batch = pair_f1(truth, labels(fit(table, source_field=source)))
+    return Row(
+        name, f"F1 {ours:.4f}", f"batch {batch:.4f}", f"within {MOST_LOST}", bool(ours >= batch - MOST_LOST)
+    )
+
+
+def run() -> Iterator[Row]:
+    with running_service() as api:
+        table, truth = customers(1500)
+        yield streamed(api, "customers, shuffled", table, truth, np.arange(len(table)))
+        yield streamed(api, "customers, by entity", table, truth, np.argsort(truth))
+        for file, (_, has_sources) in GOALS.items() if (DATA / "dedup").exists() else ():
+            name, (table, truth) = (
+                file.partition(".")[0],
+                labelled_set(DATA / "dedup" / file, with_source=True),
+            )
+            if has_sources:
+                order = np.argsort(table["source"].to_numpy(), kind="stable")
+                yield streamed(api, f"{name} with `source_field`, by source", table, truth, order)
+                yield streamed(api, f"{name}, by source", table.drop_columns("source"), truth, order)
+            else:
+                yield streamed(api, f"{name}, by entity", table, truth, np.argsort(truth))
