@@ -1,6 +1,6 @@
 """Finds medoids by FasterPAM. Past a sample's size, only the points near a medoid may replace one."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import cycle
 
@@ -13,6 +13,7 @@ from isopleth.algorithms.indexes.pairs import Rows, matrix
 from isopleth.algorithms.progress import Progress, spans
 
 CANDIDATES_AT_ONCE = 128
+FEW_POINTS = 512  # take one tile and one thread
 NEARBY = 32
 MOST_ROUNDS = 20
 
@@ -21,9 +22,9 @@ class Search:
     """Holds every distance between the points, which it shuffles: tile t has the columns of batch t."""
 
     def __init__(self, points: Points, weights: np.ndarray, seed: int, progress: Progress) -> None:
-        size, width = len(points), CANDIDATES_AT_ONCE
+        size, width = len(points), CANDIDATES_AT_ONCE if len(points) > FEW_POINTS else FEW_POINTS
         self._order = np.random.default_rng(seed).permutation(size)
-        self._weights, self._seed, self._batches = weights[self._order], seed, _batches(np.arange(size))
+        self._weights, self._batches = weights[self._order], _batches(np.arange(size), width)
         cells = np.empty(size * sum(map(len, self._batches)))
         self._tiles = [
             tile.reshape(size, -1) for tile in np.split(cells, range(size * width, len(cells), size * width))
@@ -47,11 +48,14 @@ class Search:
 
     def medoids(self, count: int, starts: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
         """The best medoids that no swap improves, each point's nearest among them, and the loss."""
+        if len(self._tiles) == 1:
+            progress = replace(progress, threads=1)
         found = progress.map(partial(self._descend, count), range(starts))
         return min(found, key=lambda result: result[2])
 
     def _descend(self, count: int, start: int) -> tuple[np.ndarray, np.ndarray, float]:
-        medoids = _spread_out(self._rows, self._weights, count, np.random.default_rng([self._seed, start]))
+        # The points are shuffled, so any stretch of them is a random start: none cleverer ends lower.
+        medoids = np.arange(start * count, (start + 1) * count, dtype=np.int32) % len(self._order)
         rows = np.ascontiguousarray(self._rows(medoids))
         state, unchanged = Medoids(medoids, rows, self._weights), 0
         for tile, batch in cycle(zip(self._tiles, self._batches, strict=True)):
@@ -70,7 +74,7 @@ def polished(points: Points, weights: np.ndarray, medoids: np.ndarray, progress:
         nearby = np.unique([np.argpartition(row, min(NEARBY, len(row) - 1))[:NEARBY] for row in rows])
         nearby = nearby[~tried[nearby]]
         tried[nearby], swapped = True, False
-        for batch in _batches(nearby):
+        for batch in _batches(nearby, CANDIDATES_AT_ONCE):
             progress.report(1 - 0.9 / (turn + 1))
             swapped |= state.improve(
                 matrix(points, points.take(batch), Progress(threads=progress.threads)), batch
@@ -80,23 +84,6 @@ def polished(points: Points, weights: np.ndarray, medoids: np.ndarray, progress:
     return medoids
 
 
-def _batches(candidates: np.ndarray) -> list[np.ndarray]:
+def _batches(candidates: np.ndarray, width: int) -> list[np.ndarray]:
     padded = np.append(candidates, candidates[-1:].repeat(-len(candidates) % LANES)).astype(np.int32)
-    return [padded[start:stop] for start, stop in spans(len(padded), CANDIDATES_AT_ONCE)]
-
-
-def _spread_out(
-    rows: Callable[[np.ndarray], np.ndarray], weights: np.ndarray, count: int, random: np.random.Generator
-) -> np.ndarray:
-    """Greedy k-means++ (Arthur and Vassilvitskii 2007): the best of a few points drawn by their distance."""
-    medoids, nearest, odds = np.empty(count, np.int32), np.full(len(weights), np.inf), weights
-    for slot in range(count):
-        ends = np.cumsum(odds if odds.any() else weights)
-        drawn = ends.searchsorted(random.random(2 + count.bit_length()) * ends[-1], "right").clip(
-            max=len(ends) - 1
-        )
-        options = np.minimum(rows(drawn), nearest)
-        best = (options * weights).sum(axis=1).argmin()
-        medoids[slot], nearest = drawn[best], options[best]
-        odds = weights * nearest
-    return medoids
+    return [padded[start:stop] for start, stop in spans(len(padded), width)]

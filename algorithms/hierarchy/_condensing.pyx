@@ -187,7 +187,10 @@ cdef class Layout:
         i = 0
         for node in range(1, count + 1):
             if node == count or nodes[node].top != nodes[i].top:
-                qsort(nodes + i, node - i, sizeof(Node), largest_first)
+                if node - i > 2:
+                    qsort(nodes + i, node - i, sizeof(Node), largest_first)
+                elif node - i == 2 and largest_first(nodes + i, nodes + i + 1) > 0:
+                    nodes[i], nodes[i + 1] = nodes[i + 1], nodes[i]
                 i = node
         return count
 

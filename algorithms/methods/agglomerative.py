@@ -9,7 +9,7 @@ from isopleth.algorithms.centres.euclidean import STRAIGHT, looks_euclidean
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.linkage_fit import CountedModel, n_clusters_option, require_few
+from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel, n_clusters_option, require_few
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, complete_space, start_on_coordinates
 from isopleth.algorithms.options import option, parse
@@ -28,7 +28,7 @@ class Params:
     n_clusters: int | Literal["auto"] = n_clusters_option()
 
 
-class AgglomerativeModel(CountedModel):
+class AgglomerativeModel(LinkageModel):
     def build_space(self, progress: Progress) -> Space:
         if self.report["params"]["linkage"] != "ward":
             return super().build_space(progress)
@@ -62,7 +62,7 @@ def check(records: pa.Table, request: Request) -> Json:
     return check_search(records, request, params)
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> CountedModel:
+def fit(records: pa.Table, request: Request, progress: Progress) -> LinkageModel:
     params, first, merging = _params(records, request), progress.between(0, 0.05), progress.between(0.1, 0.9)
     if params.linkage == "ward":
         model = start_on_coordinates(AgglomerativeModel, records, request, params, first, "ward linkage")

@@ -13,8 +13,8 @@ from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.tallies import lookup, lowest
 from isopleth.algorithms.indexes.canonical import canonical_order
-from isopleth.algorithms.methods.flat_model import FlatModel
-from isopleth.algorithms.methods.labelling import EXEMPLARS, NOISE, UNCOMPARED
+from isopleth.algorithms.methods.fitted.flat_model import FlatModel
+from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, NOISE, UNCOMPARED
 from isopleth.algorithms.methods.model import Json, Method, Request, State
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
 from isopleth.algorithms.options import option, parse

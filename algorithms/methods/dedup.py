@@ -27,8 +27,8 @@ from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.hierarchy.recent import Recent
 from isopleth.algorithms.indexes.results import Edges
-from isopleth.algorithms.methods.distance_model import InMemory
-from isopleth.algorithms.methods.labelling import NOISE, Labelling, by_size, label_columns
+from isopleth.algorithms.methods.fitted.distance_model import InMemory
+from isopleth.algorithms.methods.fitted.labelling import NOISE, Labelling, by_size, label_columns
 from isopleth.algorithms.methods.model import Json, Method, Model, Request, Saved, State
 from isopleth.algorithms.options import option, parse
 from isopleth.algorithms.progress import Progress

@@ -6,7 +6,7 @@ from typing import Literal
 import pyarrow as pa
 
 from isopleth.algorithms.linkage import trees
-from isopleth.algorithms.methods.linkage_fit import CountedModel, n_clusters_option, require_few
+from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel, n_clusters_option, require_few
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.options import parse
 from isopleth.algorithms.progress import Progress
@@ -32,11 +32,11 @@ def check(records: pa.Table, request: Request) -> Json:
     return {"params": dict(vars(params)), **check_distance(records, request)}
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> CountedModel:
-    model = CountedModel.start(records, request, _params(records, request), progress.between(0, 0.05))
+def fit(records: pa.Table, request: Request, progress: Progress) -> LinkageModel:
+    model = LinkageModel.start(records, request, _params(records, request), progress.between(0, 0.05))
     edges = trees.divisive(model.build_space(progress.between(0.05, 0.1)), progress.between(0.1, 0.9))
     plan = {"index": "matrix", "reason": "Divisive analysis is defined by every pair."}
     return model.grown(edges, plan, progress.between(0.9, 1))
 
 
-METHOD = Method("divisive", "A hierarchy built by splitting.", Params, CountedModel, check, fit)
+METHOD = Method("divisive", "A hierarchy built by splitting.", Params, LinkageModel, check, fit)

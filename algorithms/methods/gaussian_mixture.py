@@ -11,7 +11,7 @@ from isopleth.algorithms.centres.mixtures import Covariance, Mixer
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.flat_model import CoordinateModel, PrototypeModel
+from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel, PrototypeModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
 from isopleth.algorithms.options import option, parse

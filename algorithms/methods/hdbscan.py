@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
+from isopleth.algorithms.methods.fitted.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.options import option, parse
 from isopleth.algorithms.progress import Progress

@@ -12,7 +12,7 @@ from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.methods.flat_model import CoordinateModel, PrototypeModel
+from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel, PrototypeModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
 from isopleth.algorithms.options import option, parse

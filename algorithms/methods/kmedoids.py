@@ -11,8 +11,8 @@ from isopleth.algorithms.centres.medoids import Search, polished
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.methods.flat_model import PrototypeModel
-from isopleth.algorithms.methods.labelling import Labelling
+from isopleth.algorithms.methods.fitted.flat_model import PrototypeModel
+from isopleth.algorithms.methods.fitted.labelling import Labelling
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.options import option, parse
 from isopleth.algorithms.progress import Progress

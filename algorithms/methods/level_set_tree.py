@@ -12,7 +12,7 @@ from isopleth.algorithms.hierarchy.hierarchies import LevelSets
 from isopleth.algorithms.hierarchy.level_graph import level_set_tree
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.density_model import MOST_NEIGHBOURS, DensityModel
+from isopleth.algorithms.methods.fitted.density_model import MOST_NEIGHBOURS, DensityModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.options import option, parse
 from isopleth.algorithms.progress import Progress

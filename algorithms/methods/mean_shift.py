@@ -14,7 +14,7 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.points import Curve
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.flat_model import CoordinateModel
+from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
 from isopleth.algorithms.options import option, parse

@@ -9,7 +9,7 @@ from isopleth.algorithms.centres import euclidean
 from isopleth.algorithms.distances.points import Curve, Points
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.model import Json, Request
 from isopleth.algorithms.progress import Progress
 from isopleth.algorithms.reduction.reduced import check_distance

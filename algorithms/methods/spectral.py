@@ -14,7 +14,7 @@ from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.flat_model import FlatModel
+from isopleth.algorithms.methods.fitted.flat_model import FlatModel
 from isopleth.algorithms.methods.model import Json, Method, Request
 from isopleth.algorithms.one_thread import one_thread
 from isopleth.algorithms.options import option, parse

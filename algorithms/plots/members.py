@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.options import option
 from isopleth.algorithms.plots.scene import Scene

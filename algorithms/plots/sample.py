@@ -17,7 +17,7 @@ from isopleth.algorithms.distances.points import Points, Ragged
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.values import number_matrix, width_of
 from isopleth.algorithms.methods.dedup import DedupModel
-from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.model import Model, Request
 from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.plots.projection import affordable_points, project

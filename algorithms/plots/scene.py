@@ -6,12 +6,12 @@ from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.hierarchy.condensed import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchies import LevelSets
-from isopleth.algorithms.methods.aligned import Aligned
 from isopleth.algorithms.methods.dedup import DedupModel
-from isopleth.algorithms.methods.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import Json, Model
 from isopleth.algorithms.methods.outliers import OutliersModel
-from isopleth.algorithms.methods.tree_model import TreeModel
+from isopleth.algorithms.methods.understanding.aligned import Aligned
 from isopleth.algorithms.plots.branches import Branches, branches_of
 from isopleth.algorithms.plots.sample import Sample, sample_of
 

@@ -9,9 +9,9 @@ from isopleth.algorithms.centres.euclidean import coordinates_of, is_euclidean, 
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.indexes.canonical import canonical_order
+from isopleth.algorithms.indexes.simd.wide import project
 from isopleth.algorithms.one_thread import one_thread
 from isopleth.algorithms.quality.sampling import evenly
-from isopleth.algorithms.reduction.simd.projection import project
 
 MOST_SAMPLED = 20_000
 
@@ -46,8 +46,10 @@ class Projection:
 
 
 def projected(rows: np.ndarray, origin: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """`(rows - origin) @ axes`, with the same bits for a row alone or among others, unlike BLAS."""
     padded = np.zeros((len(axes), axes.shape[1] + -axes.shape[1] % LANES))
     padded[:, : axes.shape[1]] = axes
-    places = np.empty((len(rows), padded.shape[1]))
-    project(rows, origin, padded, places)
-    return places[:, : axes.shape[1]]
+    blocks = [
+        project(rows, origin, padded[:, at : at + LANES].copy()) for at in range(0, axes.shape[1], LANES)
+    ]
+    return np.hstack(blocks)[:, : axes.shape[1]]

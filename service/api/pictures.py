@@ -7,7 +7,7 @@ from flask import Response
 
 from isopleth.algorithms import plots
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.methods.labelling import EXEMPLARS
+from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS
 from isopleth.algorithms.methods.model import Json, Request
 from isopleth.algorithms.options import option
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from flask import Response
 
-from isopleth.algorithms.linkage.export import linkage_table
-from isopleth.algorithms.methods.memberships import memberships
 from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.methods.sweep import Sweep, sweep
+from isopleth.algorithms.methods.understanding.linkage import linkage_table
+from isopleth.algorithms.methods.understanding.memberships import memberships
+from isopleth.algorithms.methods.understanding.sweep import Sweep, sweep
 from isopleth.algorithms.options import option
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller

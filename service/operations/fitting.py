@@ -6,9 +6,9 @@ from dataclasses import asdict
 import pyarrow as pa
 from sqlalchemy import Connection, insert, update
 
-from isopleth.algorithms.methods.aligned import align, check_alignment
 from isopleth.algorithms.methods.model import Json, Model, Request
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.methods.understanding.aligned import align, check_alignment
 from isopleth.algorithms.progress import Progress
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller

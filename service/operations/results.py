@@ -8,9 +8,9 @@ from sqlalchemy import Row
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.methods.aligned import restore_model
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.methods.understanding.aligned import restore_model
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models

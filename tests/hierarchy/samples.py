@@ -5,7 +5,7 @@ from importlib import import_module
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.methods.distance_model import InMemory
+from isopleth.algorithms.methods.fitted.distance_model import InMemory
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.progress import Progress
 

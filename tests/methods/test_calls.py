@@ -7,7 +7,7 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 
 import isopleth
-from isopleth.algorithms.methods.memberships import memberships
+from isopleth.algorithms.methods.understanding.memberships import memberships
 from tests.methods.samples import CENTRES, blobs, fit, table
 
 

@@ -9,7 +9,7 @@ from isopleth.algorithms.centres import modes
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.methods import kmeans, spectral
-from isopleth.algorithms.methods.memberships import memberships
+from isopleth.algorithms.methods.understanding.memberships import memberships
 from isopleth.algorithms.progress import Progress
 from tests.methods.samples import CENTRES, blobs, fit, labels, same_partition
 

@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.memberships import memberships
+from isopleth.algorithms.methods.understanding.memberships import memberships
 from tests.methods.samples import blobs, fit, labels, table
 
 

@@ -5,9 +5,9 @@ import pyarrow as pa
 import pytest
 
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.memberships import memberships
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.methods.understanding.memberships import memberships
 from isopleth.algorithms.progress import Progress
 from tests.methods.samples import blobs, fit, labels, restored, same_partition, table
 

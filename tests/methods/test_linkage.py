@@ -6,9 +6,9 @@ from scipy.spatial.distance import pdist, squareform
 
 import isopleth
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.linkage.export import linkage_of
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.methods.understanding.linkage import linkage_of
 from tests.methods.samples import blobs, fit, labels, same_partition, table
 
 LINKAGES = ["single", "complete", "average", "ward"]

@@ -11,9 +11,9 @@ from sklearn.utils import Tags
 
 from isopleth.algorithms import plots
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.distance_model import DistanceModel, InMemory
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, InMemory
+from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.methods.tree_model import TreeModel
 from isopleth.algorithms.options import declared
 from isopleth.algorithms.progress import Progress, usable_cores
 from isopleth.estimators.inputs import VECTOR, checked_matrix, frame_records, is_frame, matrix_records

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isopleth.algorithms.linkage.export import linkage_of
+from isopleth.algorithms.methods.understanding.linkage import linkage_of
 from isopleth.estimators.base import Clusterer, TreeClusterer
 
 

@@ -1,5 +1,7 @@
-"""What agglomerative and divisive clustering share: the row limit, and the way from edges to a model."""
+"""What agglomerative and divisive clustering share: the row limit, and the model."""
 
+import math
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,10 +11,12 @@ from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.hierarchies import Linkage
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.indexes.results import Edges
+from isopleth.algorithms.linkage.choosing import widest_gap
+from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import Json, Request
-from isopleth.algorithms.methods.tree_model import LinkageModel
 from isopleth.algorithms.options import option
 from isopleth.algorithms.progress import Progress
 
@@ -35,10 +39,29 @@ def n_clusters_option() -> Any:
     return option("The number of clusters; auto takes the tree's best cut.", "auto", minimum=1)
 
 
-class CountedModel(LinkageModel):
+class LinkageModel(TreeModel):
+    """A tree whose points are all born at height 0."""
+
+    cuts = tuple(kind for kind in TreeModel.cuts if kind not in ("level", "mass"))
+    neighbour_count = 1
+    min_size = 1
+
     @property
     def is_automatic(self) -> bool:
         return self.report["params"]["n_clusters"] == "auto"
+
+    def read(self, tree: MergeTree) -> Linkage:
+        return Linkage(tree)
+
+    def resolved(self, cut: Json) -> Cut:
+        asked = super().resolved(cut)
+        if asked.cut in ("eom", "leaf") and cut.get("min_cluster_size") is None:
+            # At size 1 these would choose single records.
+            return replace(asked, min_cluster_size=max(math.isqrt(self.hierarchy.tree.records), 2))
+        return asked
+
+    def best_cut(self) -> Cut:
+        return widest_gap(self.hierarchy.tree, self.points, self.placement.first_rows)
 
     def grown(self, edges: Edges, plan: Json, progress: Progress) -> Self:
         self.lap("merges")

@@ -16,8 +16,8 @@ from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists, pruned
 from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.indexes.results import Neighbours
+from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import State
-from isopleth.algorithms.methods.tree_model import TreeModel
 from isopleth.algorithms.outliers.judge import Judge
 from isopleth.algorithms.progress import Progress
 

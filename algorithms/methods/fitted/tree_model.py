@@ -11,16 +11,15 @@ import pyarrow as pa
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut, resolve
-from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, Linkage
+from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.indexes.canonical import Copies
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
-from isopleth.algorithms.linkage.choosing import widest_gap
-from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, require_points
+from isopleth.algorithms.methods.fitted.tree_labelling import Outsiders, Placement, TreeLabelling
 from isopleth.algorithms.methods.model import Json, State
-from isopleth.algorithms.methods.tree_labelling import Outsiders, Placement, TreeLabelling
 from isopleth.algorithms.options import parse
 from isopleth.algorithms.progress import Progress
 
@@ -160,24 +159,3 @@ class TreeModel(DistanceModel):
         points = self._tree_points.take(found.indices)
         comparable = queries.known_share() > 0 if self.max_distance < math.inf else points[:, 0] >= 0
         return Outsiders(points, found.distances, found.core_distances, comparable)
-
-
-class LinkageModel(TreeModel):
-    """A tree whose points are all born at height 0."""
-
-    cuts = tuple(kind for kind in TreeModel.cuts if kind not in ("level", "mass"))
-    neighbour_count = 1
-    min_size = 1
-
-    def read(self, tree: MergeTree) -> Hierarchy:
-        return Linkage(tree)
-
-    def resolved(self, cut: Json) -> Cut:
-        asked = super().resolved(cut)
-        if asked.cut in ("eom", "leaf") and cut.get("min_cluster_size") is None:
-            # At size 1 these would choose single records.
-            return replace(asked, min_cluster_size=max(math.isqrt(self.hierarchy.tree.records), 2))
-        return asked
-
-    def best_cut(self) -> Cut:
-        return widest_gap(self.hierarchy.tree, self.points, self.placement.first_rows)

@@ -10,11 +10,11 @@ from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.tallies import lookup, lowest
 from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.methods.distance_model import DistanceModel, require_points
-from isopleth.algorithms.methods.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, require_points
+from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
+from isopleth.algorithms.methods.fitted.tree_labelling import Placement
 from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.on_coordinates import complete_space
-from isopleth.algorithms.methods.tree_labelling import Placement
 from isopleth.algorithms.progress import Progress, spans
 from isopleth.algorithms.reduction.reduced import ReducedDistance
 

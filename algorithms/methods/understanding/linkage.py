@@ -5,9 +5,9 @@ import pyarrow as pa
 
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.methods.aligned import Aligned
+from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import Model
-from isopleth.algorithms.methods.tree_model import TreeModel
+from isopleth.algorithms.methods.understanding.aligned import Aligned
 
 
 def linkage_table(model: Model) -> pa.Table:

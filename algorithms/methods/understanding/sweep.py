@@ -6,9 +6,9 @@ from typing import Literal
 import numpy as np
 
 from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.aligned import Aligned
+from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import Json, Model
-from isopleth.algorithms.methods.tree_model import TreeModel
+from isopleth.algorithms.methods.understanding.aligned import Aligned
 from isopleth.algorithms.options import option
 
 Setting = Literal[

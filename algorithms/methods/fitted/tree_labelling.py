@@ -13,7 +13,7 @@ from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.hierarchy.partitions import Flooded, Partition, RadiusPartition
 from isopleth.algorithms.hierarchy.tallies import lookup, lowest
-from isopleth.algorithms.methods.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
+from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 
 TYPES = ["core", "boundary", "noise"]
 

@@ -18,8 +18,8 @@ from isopleth.algorithms.hierarchy.cut import Cut, resolve
 from isopleth.algorithms.hierarchy.recent import Recent
 from isopleth.algorithms.indexes.approximate import ApproximateSpace
 from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.methods.centres import Centres
-from isopleth.algorithms.methods.labelling import Labelling, label_columns
+from isopleth.algorithms.methods.fitted.centres import Centres
+from isopleth.algorithms.methods.fitted.labelling import Labelling, label_columns
 from isopleth.algorithms.methods.model import Json, Model, Request, Saved, State
 from isopleth.algorithms.options import parse
 from isopleth.algorithms.outliers.judge import Judge

@@ -8,14 +8,14 @@ import pyarrow as pa
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.indexes.pairs import Rows
-from isopleth.algorithms.methods.aligned import Aligned
 from isopleth.algorithms.methods.clique import CliqueModel
-from isopleth.algorithms.methods.distance_model import DistanceModel
-from isopleth.algorithms.methods.flat_model import CELLS_AT_ONCE, PrototypeModel, fuzzy_shares
-from isopleth.algorithms.methods.labelling import Labelling
+from isopleth.algorithms.methods.fitted.density_model import DensityModel
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.flat_model import CELLS_AT_ONCE, PrototypeModel, fuzzy_shares
+from isopleth.algorithms.methods.fitted.labelling import Labelling
+from isopleth.algorithms.methods.fitted.tree_labelling import TreeLabelling
 from isopleth.algorithms.methods.model import Json, Model
-from isopleth.algorithms.methods.tree_labelling import TreeLabelling
-from isopleth.algorithms.methods.tree_model import LinkageModel, TreeModel
+from isopleth.algorithms.methods.understanding.aligned import Aligned
 from isopleth.algorithms.progress import spans
 from isopleth.algorithms.quality.partings import Partings
 
@@ -76,11 +76,7 @@ def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
         order = np.argsort(model.outcome["numbers"])
         return lambda rows: model.shares(model.costs(points.take(rows)))[:, order]
     exemplars, partings = [rows[rows >= 0] for rows in labelling.exemplars()], None
-    if (
-        isinstance(model, TreeModel)
-        and isinstance(labelling, TreeLabelling)
-        and not isinstance(model, LinkageModel)
-    ):
+    if isinstance(model, DensityModel) and isinstance(labelling, TreeLabelling):
         condensed = model.hierarchy.condensed(cut.min_cluster_size or model.min_size)
         partings = Partings(condensed, labelling.point_labels, len(labelling.sizes))
         exemplars = [labelling.placement.first_rows[peak] for peak in partings.peaks]
@@ -95,7 +91,7 @@ def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
     def shares(rows: np.ndarray) -> np.ndarray:
         chunks = spans(len(rows), max(CELLS_AT_ONCE // len(references), 64))
         nearest = np.vstack([least_distances(rows[start:stop]) for start, stop in chunks])
-        if partings and isinstance(model, TreeModel):
+        if partings and isinstance(model, DensityModel):
             return partings.shares(model.placement.point_of_row[rows], fuzzy_shares(nearest, 1))
         return fuzzy_shares(nearest, 2)
 

@@ -1,3 +1,0 @@
-import numpy as np
-
-def project(rows: np.ndarray, mean: np.ndarray, axes: np.ndarray, out: np.ndarray) -> None: ...
