@@ -9,12 +9,12 @@ from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.distance_model import DistanceModel
-from isopleth.algorithms.methods.labelling import NOISE, UNCOMPARED, Labelling, label_columns
+from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
+from isopleth.algorithms.methods.fitted.labelling import NOISE, UNCOMPARED, Labelling, label_columns
 from isopleth.algorithms.methods.model import Json, Method, Request, State
 from isopleth.algorithms.options import parse
 from isopleth.algorithms.outliers.company import witness_rows
-from isopleth.algorithms.outliers.judge import Judge
+from isopleth.algorithms.outliers.judge import Judge, Verdicts
 from isopleth.algorithms.outliers.rate import rate_option
 from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, MOST_REFERENCES
 from isopleth.algorithms.progress import Progress
@@ -29,11 +29,11 @@ class Params:
 class Ranked(Labelling):
     """The records with the lowest scores are the exemplars."""
 
-    def __init__(self, scores: np.ndarray, flagged: np.ndarray) -> None:
-        labels = _labels(scores, flagged)
+    def __init__(self, verdicts: Verdicts) -> None:
+        labels, typicality = _labelled(verdicts)
         healthy = np.count_nonzero(labels == 0)
         super().__init__(labels, np.array([healthy] if healthy else [], np.int64))
-        self.probabilities = _typicality(scores, flagged)
+        self.probabilities = typicality
 
 
 class OutliersModel(DistanceModel):
@@ -59,20 +59,16 @@ class OutliersModel(DistanceModel):
         return super().parts() | {"scores": {"scores": self.scores, "witnesses": self.witnesses}}
 
     def label(self, cut: Cut) -> Labelling:
-        return Ranked(self.scores, self.judge.discoveries(self.scores))
+        return Ranked(self.judge.discoveries(self.scores))
 
     def assign(self, queries: Points, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
-        scores = self.judge.scores(queries, self.threads)
-        flagged = self.judge.alarms(scores)
-        return _labels(scores, flagged), _typicality(scores, flagged)
+        return _labelled(self.judge.verdicts(queries))
 
     def predict(self, records: pa.Table, cut: Json) -> pa.Table:
         """The label follows from the verdict, so the records are scored once."""
         self.resolved(cut)
-        verdicts = self.judge.columns(records, self.distance.encode(records))
-        scores = verdicts["outlier_score"].to_numpy(zero_copy_only=False)
-        flagged = self.judge.alarms(scores)
-        return pa.table(label_columns(_labels(scores, flagged), _typicality(scores, flagged)) | verdicts)
+        verdicts = self.judge.verdicts(queries := self.distance.encode(records))
+        return pa.table(label_columns(*_labelled(verdicts)) | self.judge.columns(records, queries, verdicts))
 
     def outliers(self) -> pa.Table:
         return self._ranking
@@ -82,12 +78,11 @@ class OutliersModel(DistanceModel):
         return self.judge.table(self.scores)
 
 
-def _labels(scores: np.ndarray, flagged: np.ndarray) -> np.ndarray:
-    return np.where(np.isnan(scores), UNCOMPARED, np.where(flagged, NOISE, 0)).astype(np.int32)
-
-
-def _typicality(scores: np.ndarray, flagged: np.ndarray) -> np.ndarray:
-    return np.where(flagged | np.isnan(scores), 0, 1 / (1 + scores))
+def _labelled(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
+    """The labels, and how typical each healthy record is."""
+    labels = np.zeros(len(verdicts.scores), np.int32)
+    labels[verdicts.flagged], labels[np.isnan(verdicts.scores)] = NOISE, UNCOMPARED
+    return labels, np.where(labels, 0, 1 / (1 + verdicts.scores))
 
 
 def _too_few() -> InputError:

@@ -1,6 +1,45 @@
-"""Loops over values in falling order, which numpy would take in a dozen calls each."""
+"""Loops over tails, which numpy would take in a dozen calls each."""
 
-from libc.math cimport exp, log, log1p
+from libc.math cimport INFINITY, exp, log, log1p
+
+import numpy as np
+
+
+cdef class Tails:
+    """A row for each view: its surprise at rising squared distances, between which it follows their log."""
+
+    cdef const double[:, ::1] squares, logs, surprises
+
+    def __init__(self, squares, surprises):
+        self.squares, self.logs, self.surprises = squares, np.log(squares), surprises
+
+    def largest(self, const double[:, ::1] distances):
+        """For each column, the largest surprise among the views that have a row."""
+        result = np.empty(distances.shape[1])
+        cdef double[::1] out = result
+        cdef Py_ssize_t column, view
+        with nogil:
+            for column in range(distances.shape[1]):
+                out[column] = -INFINITY
+                for view in range(distances.shape[0]):
+                    out[column] = self._at_least(view, distances[view, column], out[column])
+        return result
+
+    cdef inline double _at_least(self, Py_ssize_t view, double distance, double least) noexcept nogil:
+        cdef const double* squares = &self.squares[view, 0]
+        cdef const double* surprises = &self.surprises[view, 0]
+        cdef const double* logs = &self.logs[view, 0]
+        cdef double square = distance * distance + 1e-300, share
+        cdef Py_ssize_t low = 0, count = self.squares.shape[1], last = count - 1
+        while count > 1:
+            low += count // 2 if squares[low + count // 2] <= square else 0
+            count -= count // 2
+        if low == last or not square > squares[low] or logs[low + 1] == logs[low]:
+            return max(least, surprises[low])
+        if surprises[low + 1] <= least:
+            return least
+        share = (log(square) - logs[low]) / (logs[low + 1] - logs[low])
+        return max(least, surprises[low] + share * (surprises[low + 1] - surprises[low]))
 
 
 def lift_ties(const double[::1] falling, double scale, double[::1] out):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.outliers._views import largest_offsets
+from isopleth.algorithms.outliers.simd.views import largest_offsets
 from isopleth.algorithms.outliers.views import column_units, deviation_weights, side_by_side
 
 FEWEST_VALUES = 20

@@ -65,8 +65,12 @@ def remote_clusters(
 ) -> Clusters | None:
     """The clusters whose typical member the sample finds doubtful."""
     rows = np.flatnonzero(labels >= 0)
-    rows = rows[np.lexsort((content_hashes(points)[rows], labels[rows]))]
     sizes = np.bincount(labels[rows])
+    # By label and then by content, in one key, which sorts far faster than two.
+    bits = max(1, len(sizes).bit_length())
+    rows = rows[
+        (labels[rows].astype(np.uint64) << 64 - bits | content_hashes(points)[rows] >> bits).argsort()
+    ]
     starts = np.cumsum(sizes) - sizes
     starts, sizes = starts[sizes > COMPANIONS], sizes[sizes > COMPANIONS]
     if not len(sizes):

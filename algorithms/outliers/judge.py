@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +21,20 @@ from isopleth.algorithms.progress import Progress
 MOST_EXEMPLARS = 1024
 # Only records this unsurprising show what was expected.
 USUAL_SURPRISE = math.log(10)
+
+
+class Verdicts(NamedTuple):
+    scores: np.ndarray
+    chances: np.ndarray
+    flagged: np.ndarray
+
+    def columns(self, score_name: str, reasons: list[list[Json]]) -> dict[str, pa.Array]:
+        """`reasons` are those of the flagged records."""
+        unscored = np.isnan(self.scores)
+        mask = unscored if np.count_nonzero(unscored) else None
+        arrays = (pa.array(values, mask=mask) for values in self)
+        columns = dict(zip((score_name, "p_value", "is_outlier"), arrays, strict=True))
+        return columns | {"reasons": reasons_column(len(unscored), self.flagged.nonzero()[0], reasons)}
 
 
 class Judge:
@@ -48,16 +63,20 @@ class Judge:
         enough = len(self._rows) >= FEWEST_RECORDS
         self._scorer = Scorer(points.take(self._rows), progress or self._threads) if enough else None
 
-    def columns(self, records: pa.Table, queries: Points) -> dict[str, pa.Array]:
+    def verdicts(self, queries: Points) -> Verdicts:
         """For fresh records, each tested by itself."""
-        scores = self.scores(queries, self._threads)
+        scores = np.full(len(queries), np.nan)
+        if self._scorer:
+            scores = self.reviewed(queries, self._scorer.surprises(queries, self._threads) / math.log(10))
         chances = self._chances(scores)
-        flagged = chances <= self._rate
-        rows = flagged.nonzero()[0]
-        reasons = self._reasons(records, queries, rows) if len(rows) else []
-        return _verdicts("outlier_score", scores, chances, flagged) | {
-            "reasons": reasons_column(len(scores), rows, reasons)
-        }
+        return Verdicts(scores, chances, chances <= self._rate)
+
+    def columns(
+        self, records: pa.Table, queries: Points, verdicts: Verdicts | None = None
+    ) -> dict[str, pa.Array]:
+        verdicts = verdicts or self.verdicts(queries)
+        rows = verdicts.flagged.nonzero()[0]
+        return verdicts.columns("outlier_score", self._reasons(records, queries, rows))
 
     def first_scores(self, progress: Progress) -> np.ndarray:
         """Of the fitted records, before they are `reviewed`."""
@@ -84,33 +103,22 @@ class Judge:
             return Witnesses(self._scorer, self._points.take(rows), self._threads)
         return None
 
-    def alarms(self, scores: np.ndarray) -> np.ndarray:
-        return self._chances(scores) <= self._rate
-
-    def discoveries(self, scores: np.ndarray) -> np.ndarray:
+    def discoveries(self, scores: np.ndarray) -> Verdicts:
         """Benjamini and Hochberg (1995): a healthy table has any outlier at all at the false alarm rate."""
         chances = self._chances(scores)
         small = np.sort(chances[chances <= self._rate])
         tests = np.count_nonzero(~np.isnan(chances))
         passed = small[small * tests <= self._rate * np.arange(1, len(small) + 1)]
-        return chances <= passed.max(initial=-1)
+        return Verdicts(scores, chances, chances <= passed.max(initial=-1))
 
     def table(self, scores: np.ndarray | None = None) -> pa.Table:
         """The fitted records, worst first."""
         if scores is None:
             scores = self.reviewed(self._points, self.first_scores(self._threads))
         order = np.argsort(-scores, kind="stable")
-        scores = scores[order]
-        flagged = self.discoveries(scores)
-        places = np.flatnonzero(flagged)
-        reasons = self._reasons(self._records, self._points, order[places]) if len(places) else []
-        verdicts = _verdicts("score", scores, self._chances(scores), flagged)
-        return pa.table({"row": order, **verdicts, "reasons": reasons_column(len(order), places, reasons)})
-
-    def scores(self, queries: Points, progress: Progress) -> np.ndarray:
-        if not self._scorer:
-            return np.full(len(queries), np.nan)
-        return self.reviewed(queries, self._scorer.surprises(queries, progress) / math.log(10))
+        verdicts = self.discoveries(scores[order])
+        reasons = self._reasons(self._records, self._points, order[verdicts.flagged])
+        return pa.table({"row": order, **verdicts.columns("score", reasons)})
 
     def _chances(self, scores: np.ndarray) -> np.ndarray:
         return self._scorer.chances(scores * math.log(10)) if self._scorer else scores
@@ -125,6 +133,8 @@ class Judge:
         return space, rows[space.row_of_point]
 
     def _reasons(self, records: pa.Table, points: Points, rows: np.ndarray) -> list[list[Json]]:
+        if not len(rows):
+            return []
         space, row_of_point = self._exemplars
         points = points.take(rows)
         nearest = row_of_point[space.nearest(1, self._threads, queries=points).indices[:, 0]]
@@ -138,10 +148,3 @@ class Judge:
                 return [[] for _ in rows]
             distance, points, nearest_points = original, original.encode(shown), original.encode(expected)
         return compared(distance, shown, expected, added_by_field(distance, points, nearest_points))
-
-
-def _verdicts(name: str, scores: np.ndarray, chances: np.ndarray, flagged: np.ndarray) -> dict[str, pa.Array]:
-    unscored = np.isnan(scores)
-    mask = unscored if unscored.any() else None
-    columns = {name: scores, "p_value": chances, "is_outlier": flagged}
-    return {name: pa.array(values, mask=mask) for name, values in columns.items()}

@@ -1,7 +1,6 @@
 """How surprising a record is beside a table of others, under any distance."""
 
-from collections.abc import Iterable
-from functools import reduce
+from itertools import repeat
 
 import numpy as np
 
@@ -9,9 +8,10 @@ from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.indexes.canonical import canonical_order
 from isopleth.algorithms.indexes.pairs import paired
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
+from isopleth.algorithms.outliers._tails import Tails
 from isopleth.algorithms.outliers.bell import MOST_RECORDS, Bell
 from isopleth.algorithms.outliers.contamination import contaminated
-from isopleth.algorithms.outliers.tail import Tail
+from isopleth.algorithms.outliers.tail import fit_tail
 from isopleth.algorithms.outliers.views import (
     Box,
     Ellipsoid,
@@ -40,7 +40,7 @@ STRAY_SURPRISE = 11.0
 def sample_rows(points: Points) -> np.ndarray:
     """Rows with enough values, chosen by content, in an order whose every beginning is a fair sample."""
     rows = canonical_order(points)
-    if not all(part.present.all() for part in points.parts):
+    if not all(part.is_complete for part in points.parts):
         rows = rows[points.known_share()[rows] > LEAST_KNOWN_SHARE]
     size = min(len(rows), MOST_CALIBRATED)
     return rows[scattered(size) * len(rows) // max(size, 1)]
@@ -73,18 +73,20 @@ class Scorer:
             add(ellipsoid, ellipsoid.left_out_factors)
         if flat:
             add(Box(sample, flat), 1 + 4 / len(sample))
-        self.healthy = ~contaminated(left_out, resolutions, [view.suspicion for view in self._views])
+        healthy = ~contaminated(left_out, resolutions, [view.suspicion for view in self._views])
         self._bell = Bell(sample, flat) if flat and len(sample) <= MOST_RECORDS else None
         if self._bell and (usual := self._bell.surprises(sample) < STRAY_SURPRISE).mean() > 0.9:
-            self.healthy &= usual
+            healthy &= usual
         self.usual_gap = float(np.median(measured[0]))
         kurtosis = self._bell.kurtosis if self._bell else np.inf
-        self._tails = [
-            Tail.fit(view[self.healthy], resolution, kurtosis)
-            for view, resolution in zip(left_out, resolutions, strict=True)
-        ]
-        self.sample_surprises = self._largest(sample, measured)
-        share_beyond = np.mean(self.sample_surprises[self.healthy] > OVERLAP_SURPRISE)
+        fits = map(fit_tail, (view[healthy] for view in left_out), resolutions, repeat(kurtosis))
+        squares, surprises = map(np.array, zip(*fits, strict=True))
+        self._gap_tail = Tails(squares[:1], surprises[:1].copy())
+        if len(self._views) > 1:
+            surprises[0] -= NEIGHBOUR_DISCOUNT
+        self._tails = Tails(squares, surprises)
+        self.sample_surprises = self._largest(sample, np.array(measured))
+        share_beyond = np.mean(self.sample_surprises[healthy] > OVERLAP_SURPRISE)
         self._tests = float(np.clip(share_beyond * np.exp(OVERLAP_SURPRISE), 1.3, len(self._views) + 0.3))
 
     def surprises(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
@@ -93,13 +95,13 @@ class Scorer:
         if gaps is not None:
             np.minimum(measured[0], gaps, out=measured[0])
         surprises = self._largest(queries, measured)
-        if not any(part.weight and part.present.all() for part in queries.parts):
+        if not any(part.weight and part.is_complete for part in queries.parts):
             surprises[queries.known_share() == 0] = np.nan
         return surprises
 
     def gap_surprises(self, gaps: np.ndarray) -> np.ndarray:
         """Of mean distances to the nearest records, whatever the other views say."""
-        return self._tails[0].surprise(gaps)
+        return self._gap_tail.largest(gaps[None])
 
     def chances(self, surprises: np.ndarray) -> np.ndarray:
         """The p-values, which allow for each record having been tested in several views."""
@@ -111,11 +113,9 @@ class Scorer:
             view.measure(queries, progress.between(index * step, (index + 1) * step), measured[index])
         return measured
 
-    def _largest(self, queries: Points, measured: Iterable[np.ndarray]) -> np.ndarray:
-        near, *broad = map(Tail.surprise, self._tails, measured)
-        if self._bell:
-            broad.append(self._bell.surprises(queries))
-        return reduce(np.maximum, broad, near - NEIGHBOUR_DISCOUNT) if broad else near
+    def _largest(self, queries: Points, measured: np.ndarray) -> np.ndarray:
+        surprises = self._tails.largest(measured)
+        return np.maximum(surprises, self._bell.surprises(queries)) if self._bell else surprises
 
 
 def _typical_distance(sample: Points) -> float:

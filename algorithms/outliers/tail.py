@@ -6,7 +6,6 @@ short sample gives cautious chances instead of wrong ones.
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -25,37 +24,25 @@ AMPLE, MISSED_SHAPE = 500, 0.52
 DOUBTED = 5.0, 7.6
 
 
-@dataclass(frozen=True)
-class Tail:
-    """A table of surprise, -log(chance), by the logarithm of a squared distance."""
+def fit_tail(distances: np.ndarray, resolution: float, kurtosis: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rising squared distances, and the surprise, -log(chance), at each.
 
-    log_squares: np.ndarray
-    surprises: np.ndarray
-
-    @classmethod
-    def fit(cls, distances: np.ndarray, resolution: float, kurtosis: float) -> "Tail":
-        """`resolution` is how far apart tied distances might have been, had the data been continuous.
-
-        `kurtosis` is the most that the table's numbers may have.
-        """
-        healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
-        size = len(healthy)
-        top = max(1, min(size // 2, 70 + size // 25))
-        threshold = healthy[top]
-        excesses = healthy[:top] - threshold
-        knots = EXCESSES * _unit(excesses)
-        tail = np.log((size + 1) / (top + 1)) - log_survival(excesses, knots)
-        if size < AMPLE:
-            shape = MISSED_SHAPE * math.log(AMPLE / size) * min(kurtosis + 16 / size, 1.2)
-            knots *= _stretches(tail, knots, threshold, math.log(2.5 * size), shape)
-        ranks = ((top + 1) * (size / (top + 1)) ** BULK).round().astype(int)
-        return cls(
-            _log(np.concatenate([healthy[ranks - 1], threshold + knots])),
-            np.concatenate([np.log((size + 1) / ranks), tail]),
-        )
-
-    def surprise(self, distances: np.ndarray) -> np.ndarray:
-        return np.interp(_log(distances**2), self.log_squares, self.surprises)
+    `resolution` is how far apart tied distances might have been, had the data been continuous. `kurtosis` is
+    the most that the table's numbers may have.
+    """
+    healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
+    size = len(healthy)
+    top = max(1, min(size // 2, 70 + size // 25))
+    threshold = healthy[top]
+    excesses = healthy[:top] - threshold
+    knots = EXCESSES * _unit(excesses)
+    tail = math.log((size + 1) / (top + 1)) - log_survival(excesses, knots)
+    if size < AMPLE:
+        shape = MISSED_SHAPE * math.log(AMPLE / size) * min(kurtosis + 16 / size, 1.2)
+        knots *= _stretches(tail, knots, threshold, math.log(2.5 * size), shape)
+    ranks = ((top + 1) * (size / (top + 1)) ** BULK).round().astype(int)
+    squares = np.concatenate([healthy[ranks - 1], threshold + knots]) + 1e-300
+    return squares, np.concatenate([np.log((size + 1) / ranks), tail])
 
 
 def _stretches(
@@ -67,10 +54,6 @@ def _stretches(
     shape *= end / (end + threshold)
     stretches = end * np.exp(shape * (tail.clip(reach, DOUBTED[1]) - reach)) / knots
     return np.maximum.accumulate(np.where(tail > max(reach, DOUBTED[0]), stretches, 1))
-
-
-def _log(squares: np.ndarray) -> np.ndarray:
-    return np.log(squares + 1e-300)
 
 
 def _unit(excesses: np.ndarray) -> float:

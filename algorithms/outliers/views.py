@@ -8,8 +8,13 @@ from isopleth.algorithms.distances.points import Curve, Norm, Part, Points
 from isopleth.algorithms.indexes.canonical import content_hashes
 from isopleth.algorithms.indexes.pairs import Rows
 from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.outliers._views import largest_offsets, mean_gaps, mean_of_nearest, whitened_norms
 from isopleth.algorithms.outliers.contamination import Suspicion
+from isopleth.algorithms.outliers.simd.views import (
+    largest_offsets,
+    mean_gaps,
+    mean_of_nearest,
+    whitened_norms,
+)
 from isopleth.algorithms.progress import Progress, spans
 
 NEIGHBOURS = 5
@@ -54,28 +59,29 @@ class Subsamples:
         chosen = np.arange(LANDMARKS)
         if len(sample) < LANDMARKS:
             chosen = scattered(LANDMARKS) % len(sample)
-        self._rows = Rows(sample.take(chosen))
+        self._rows = Rows(landmarks := sample.take(chosen))
         # A landmark with no copy in the sample is not its own neighbour.
         hashes = content_hashes(sample)
         ordered, wanted = np.sort(hashes), hashes[chosen]
         copies = ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
         self._at_zero = np.where(copies == 1, np.inf, 0.0)
-        self._present = _presence(sample.take(chosen))
+        self._present, self._is_complete = _presence(landmarks), _is_complete(landmarks)
 
     def _narrowed(self, points: Points) -> Points:
-        return Points(tuple(points.parts[index] for index in self._parts))
+        is_whole = len(self._parts) == len(points.parts)
+        return points if is_whole else Points(tuple(points.parts[index] for index in self._parts))
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
         queries = self._narrowed(queries)
+        is_complete = self._is_complete and _is_complete(queries)
 
         def measure_span(span: tuple[int, int]) -> None:
             some = queries if span == (0, len(queries)) else queries.take(np.arange(*span))
             distances = self._rows.fill(some, np.empty((len(some), LANDMARKS)))
-            present = _presence(some)
-            if not (present.all() and self._present.all()):
+            if not is_complete:
                 # A record that has other fields than a landmark is not that landmark, even at no distance.
                 rows, columns = (distances == 0).nonzero()
-                differs = (present[rows] != self._present[columns]).any(axis=1)
+                differs = (_presence(some)[rows] != self._present[columns]).any(axis=1)
                 distances[rows[differs], columns[differs]] = 1e-300
             mean_of_nearest(distances, self._at_zero, out[span[0] : span[1]])
 
@@ -92,14 +98,16 @@ class Ellipsoid:
         self._columns = columns
         units = np.concatenate([np.full(len(kept), _unit(sample.parts[i])) for i, kept in columns.items()])
         coordinates = self._coordinates(sample)
-        complete = ~np.isnan(coordinates).any(axis=1)
-        coordinates, remoteness = coordinates[complete], remoteness[complete]
+        complete = np.flatnonzero(np.logical_and.reduce([sample.parts[index].present for index in columns]))
+        coordinates, remoteness = coordinates.take(complete, axis=0), remoteness[complete]
         size = int(CORE_SHARE * len(coordinates))
         # Concentration steps (Rousseeuw and Van Driessen 1999).
         for _ in range(3):
             core = np.flatnonzero(remoteness <= np.partition(remoteness, size)[size])
-            self._centre = coordinates[core].mean(axis=0)
-            centred = (coordinates[core] - self._centre) * units
+            centred = coordinates.take(core, axis=0)
+            self._centre = _column_means(centred)
+            centred -= self._centre
+            centred *= units
             variances, axes = np.linalg.eigh(centred.T @ centred / len(core))
             spreads = np.sqrt(variances + RIDGE * variances.mean() + 1e-200)
             self._axes = np.ascontiguousarray(units[:, None] * axes / spreads)
@@ -108,7 +116,7 @@ class Ellipsoid:
         # The core drew the ellipsoid towards itself. This is what leaving each of its records out would add.
         self.left_out_factors = np.ones(len(sample))
         leverage = (1 + remoteness[core] ** 2) / len(core)
-        self.left_out_factors[np.flatnonzero(complete)[core]] = 1 / np.sqrt(np.maximum(1 - leverage, 0.25))
+        self.left_out_factors[complete[core]] = 1 / np.sqrt(np.maximum(1 - leverage, 0.25))
 
     def _coordinates(self, points: Points) -> np.ndarray:
         blocks = [(points.parts[index].coordinates, kept) for index, kept in self._columns.items()]
@@ -125,13 +133,19 @@ class Box:
 
     def __init__(self, sample: Points, parts: list[int]) -> None:
         self._parts = parts
-        known = [sample.parts[index].coordinates[sample.parts[index].present] for index in parts]
-        self._centre = np.concatenate([x.mean(axis=0) for x in known])
-        variances = np.concatenate([x.var(axis=0) for x in known])
+        known = [sample.parts[i].coordinates.compress(sample.parts[i].present, axis=0) for i in parts]
+        means = list(map(_column_means, known))
+        self._centre = np.concatenate(means)
+        variances = np.concatenate([_column_means((x - m) ** 2) for x, m in zip(known, means, strict=True)])
         self._weights = deviation_weights(variances, column_units(sample, parts))
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
         largest_offsets(side_by_side(queries, self._parts), self._centre, self._weights, out)
+
+
+def _column_means(matrix: np.ndarray) -> np.ndarray:
+    """Several times as fast as `mean`, which takes a short row at a time."""
+    return np.einsum("ij->j", matrix) / len(matrix)
 
 
 def side_by_side(points: Points, parts: list[int]) -> np.ndarray:
@@ -151,13 +165,17 @@ def deviation_weights(variances: np.ndarray, units: np.ndarray) -> np.ndarray:
     return units / np.sqrt(variances + RIDGE * usual)
 
 
+def _is_complete(points: Points) -> bool:
+    return all(part.is_complete for part in points.parts)
+
+
 def _presence(points: Points) -> np.ndarray:
     return np.array([part.present for part in points.parts]).T
 
 
 def _discount_missing(queries: Points, distances: np.ndarray) -> None:
     """Takes back the scaling up to full weight, under which a missing value could make an outlier."""
-    if not all(part.present.all() for part in queries.parts) and any(part.weight for part in queries.parts):
+    if not _is_complete(queries) and any(part.weight for part in queries.parts):
         distances *= queries.known_share()
 
 

@@ -14,28 +14,16 @@ from isopleth.algorithms.outliers.simd.scans cimport in_phase, largest, nearest
 
 include "cautions.pxi"
 include "window.pxi"
+include "counters.pxi"
+include "fitting.pxi"
 
 QUIET_RECORDS = QUIET
 
 
-cdef struct Fit:
-    # Made every few records, at fixed positions, and kept between calls. `Limits` and `Blips` follow.
-    int64_t position
-    double interval
-    Limits whole[WHOLE_SIGNALS]
-
-
-def fit_bytes(Py_ssize_t width):
-    return sizeof(Fit) + width * (SIGNALS * sizeof(Limits) + sizeof(Blips))
-
-
 @cython.final
-cdef class Detector(Window):
+cdef class Detector(Fitted):
     """`direction` is 1 for up, -1 for down or 0. `compared` says that rows come with a COMPARED signal."""
 
-    cdef Fit* fit
-    cdef Limits* limits
-    cdef Blips* blips
     cdef int direction
     cdef double threshold, tests
     # The most that the signals being weighed may surprise.
@@ -49,15 +37,13 @@ cdef class Detector(Window):
         """Fills in `fresh`. `rows[:held]` is the history from position `first`, which `learn` extends."""
         cdef Py_ssize_t count = len(fresh), index, at, field
         cdef char* given = <char*>address(fresh)
-        assert fresh.dtype == rows.dtype and len(fit) == fit_bytes(self.width) and not self.values
-        self.fit = <Fit*>address(fit)
-        self.limits = <Limits*>(self.fit + 1)
-        self.blips = <Blips*>(self.limits + self.width * SIGNALS)
+        assert fresh.dtype == rows.dtype and not self.values
+        self.keep_fit_in(fit)
         self.open(rows, held, held + (count if learn else 1))
         with nogil:
             for index in range(count):
                 at = held + index * learn
-                self._refit(at, first)
+                self.refit(at, first)
                 memcpy(self.row(at), given + index * self.row_bytes, self.row_bytes)
                 for field in range(self.width):
                     if self.field(at, field).kind != GAUGE:
@@ -65,55 +51,6 @@ cdef class Detector(Window):
                 self.enter(at, True)
                 self._judge(at)
                 memcpy(given + index * self.row_bytes, self.row(at), self.row_bytes)
-
-    cdef void _refit(self, Py_ssize_t at, int64_t first) noexcept nogil:
-        cdef int64_t position = first + at, seen = min(position, self.size)
-        position -= position % (4 if seen < 128 else 16 if seen < 1024 else QUIET)
-        cdef Py_ssize_t stop = position - first, start = max(0, stop - self.size), field, signal, count, row
-        cdef double* known = self.scratch + self.stride
-        cdef double scale
-        if self.fit.position != position:
-            self.fit.position, count = position, min(stop - start - 1, 15)
-            for row in range(count):
-                known[row] = fabs(self.row(stop - row - 1).time - self.row(stop - row - 2).time)
-            self.interval = self.fit.interval = largest(known, count, count // 2 + 1) if count > 0 else 0
-            for signal in range(WHOLE_SIGNALS):
-                count = 0
-                for row in range(start, stop):
-                    known[count] = self.row(row).signals[signal]
-                    count += isfinite(known[count]) != 0
-                scale = 0.15 if signal == TOGETHER else 0  # in spreads
-                fit_limits(&self.fit.whole[signal], known, count, False, scale, self.scratch)
-            for field in range(self.width):
-                self._refit_field(field, start, stop)
-        self.interval = self.fit.interval
-
-    cdef void _refit_field(self, Py_ssize_t field, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-        cdef Limits* limits = self.limits + field * SIGNALS
-        cdef Blips* blips = self.blips + field
-        cdef double* known = self.scratch + self.stride
-        cdef double value, scale = 0
-        cdef Py_ssize_t signal, count, row
-        blips[0] = Blips(0, 1)
-        for signal in range(VALUE, -1, -1):
-            count = 0
-            for row in range(start, stop):
-                value = known[count] = self.signal(row, field, signal)
-                count += isfinite(value) != 0
-            fit_limits(
-                limits + signal, known, count, signal in (VALUE, LEVEL, ROUGHNESS),
-                _least_reach(signal, count, scale, blips.size), self.scratch,
-            )
-            if signal == VALUE and limits[VALUE].records_per_peak:
-                # What is minute beside the range of the values is rounding, not news.
-                scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1], 1e-6 * fabs(limits[VALUE].centre))
-                if not limits[VALUE].spread:
-                    blips[0] = fit_blips(
-                        known, count, limits[VALUE].centre, self._one_event(stop - 1, field), self.scratch
-                    )
-
-    cdef double _one_event(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
-        return 1 / self.usual_seconds() if self.field(at, field).kind == COUNTER and self.interval else 1
 
     cdef void _judge(self, Py_ssize_t at) noexcept nogil:
         cdef Head* row = self.row(at)
@@ -210,7 +147,7 @@ cdef class Detector(Window):
         cdef const Limits* usual = self.limits + field * SIGNALS + VALUE
         cdef const double* x = self.values + field * self.stride
         cdef double before = self.level_before(at, field), offset = x[at] - usual.centre
-        cdef double step = min(self.blips[field].size, self._one_event(at, field))
+        cdef double step = min(self.blips[field].size, self.one_event(at, field))
         cdef Py_ssize_t index, alike = 0, oldest = max(0, at - self.size)
         self.ceiling = INFINITY
         if step and offset:

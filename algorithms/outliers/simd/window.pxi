@@ -9,7 +9,6 @@ cdef enum:
     PATTERN_REACH = 1024
     GAP_INTERVALS = 10
     NOISE_REACH = 1024
-    COUNTER_TRIAL = 12
     # An episode ends after this many records with no outlier. No signal spans more, and no limits are older.
     QUIET = 32
 
@@ -67,40 +66,6 @@ cdef class Window:
             x[0] = self.field(at, field).value
             if smoothed:
                 self.smooth[field * self.stride + at] = _sum_of_four(x - 3) / 4 if at >= 3 else NAN
-
-    cdef inline double sent(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
-        return (<double*>self.field(at, self.width))[field]
-
-    cdef void take_rate(self, Py_ssize_t at, Py_ssize_t field, int64_t position) noexcept nogil:
-        # A key's first records tell whether the field is a counter. One reset among them is allowed.
-        cdef Field* measured = self.field(at, field)
-        cdef Py_ssize_t row, falls = 0
-        measured.value = NAN
-        if position < COUNTER_TRIAL:
-            return
-        measured.kind = self.field(at - 1, field).kind
-        if position == COUNTER_TRIAL:
-            for row in range(at - COUNTER_TRIAL + 1, at + 1):
-                falls += (self.sent(row, field) - self.sent(row - 1, field)) * self._seconds(row - 1, row) < 0
-            measured.kind = COUNTER if falls < 2 else NO_COUNTER
-        measured.value = self._rate(at, field) if measured.kind == COUNTER else self.sent(at, field)
-
-    cdef double _rate(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
-        # Since the record before it in time. It is unknown after a reset, or a gap that may hide one.
-        cdef double seconds = INFINITY, before = NAN, rate
-        cdef Py_ssize_t row
-        for row in range(max(0, at - min(self.size, <Py_ssize_t>QUIET)), at):
-            if 0 < self._seconds(row, at) <= seconds and not isnan(self.sent(row, field)):
-                seconds, before = self._seconds(row, at), self.sent(row, field)
-        rate = (self.sent(at, field) - before) / seconds
-        return rate if 0 <= rate < INFINITY and seconds <= GAP_INTERVALS * self.usual_seconds() else NAN
-
-    cdef inline double _seconds(self, Py_ssize_t earlier, Py_ssize_t later) noexcept nogil:
-        # Without times, each record counts as a second.
-        return (self.row(later).time - self.row(earlier).time) / 1e6 if self.timed else later - earlier
-
-    cdef inline double usual_seconds(self) noexcept nogil:
-        return self.interval / 1e6 if self.timed else 1
 
     cdef void place_in_time(self, Py_ssize_t at) noexcept nogil:
         cdef Head* row = self.row(at)

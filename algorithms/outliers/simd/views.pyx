@@ -3,9 +3,12 @@
 from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.stdint cimport int32_t
 
+from isopleth.algorithms.lanes cimport every, lanes, least, load, store
+
 
 def mean_gaps(
-    const double[:, ::1] distances, const int32_t[:, ::1] neighbours, const int32_t[::1] counts, double[::1] out
+    const double[:, ::1] distances, const int32_t[:, ::1] neighbours, const int32_t[::1] counts,
+    double[::1] out,
 ):
     """The mean distance to one record fewer than is listed. One copy of the query is the query itself."""
     cdef Py_ssize_t row, place, wanted = distances.shape[1] - 1, taken, copies
@@ -25,25 +28,27 @@ def mean_gaps(
 
 def mean_of_nearest(const double[:, ::1] distances, const double[::1] at_zero, double[::1] out):
     """Column j belongs to subsample j % 16. A distance of 0 to column j counts as `at_zero[j]`."""
-    cdef double[16] nearest
+    cdef double[16] by_group
     cdef const double* gaps
-    cdef Py_ssize_t row, member, group, found
-    cdef double total, gap
+    cdef Py_ssize_t row, member, group, column, found
+    cdef double total, nearest
+    cdef lanes nearests
     with nogil:
         for row in range(distances.shape[0]):
-            gaps = &distances[row, 0]
-            for group in range(16):
-                nearest[group] = INFINITY
+            gaps, nearests = &distances[row, 0], every(INFINITY)
             for member in range(distances.shape[1] // 16):
-                for group in range(16):
-                    gap = gaps[16 * member + group]
-                    gap += at_zero[16 * member + group] if gap == 0 else 0
-                    nearest[group] = gap if gap < nearest[group] else nearest[group]
+                nearests = least(load(gaps + 16 * member), nearests)
+            store(by_group, nearests)
             found, total = 0, 0
             for group in range(16):
-                if nearest[group] < INFINITY:
+                nearest = by_group[group]
+                if nearest == 0:
+                    nearest = INFINITY
+                    for column in range(group, distances.shape[1], 16):
+                        nearest = min(nearest, gaps[column] or at_zero[column])
+                if nearest < INFINITY:
                     found += 1
-                    total += nearest[group]
+                    total += nearest
             out[row] = total / found if found else 0
 
 
