@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import resource
 import socket
 import struct
 from contextlib import suppress
@@ -28,6 +29,7 @@ from isopleth.service.settings import Settings
 
 # Beyond those that callers may hold with `Prefer: wait`.
 WORKING_THREADS = 32
+IDLE_CONNECTIONS = 900
 STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
 M_ARENA_MAX = -8
 
@@ -46,6 +48,7 @@ class Server(BaseApplication):
             "workers": settings.api_processes or min(usable_cores(), 4),
             "worker_class": Worker,
             "threads": settings.max_waits + WORKING_THREADS,
+            "worker_connections": settings.max_waits + WORKING_THREADS + IDLE_CONNECTIONS,
             "preload_app": True,
             "keepalive": 75,
             "timeout": 300,
@@ -60,6 +63,10 @@ class Server(BaseApplication):
             self.cfg.set(name, value)
 
     def load(self) -> Flask:
+        # The usual limit of 1,024 files is too few for the connections, and gunicorn dies at it.
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
         app = create_app(self.service)
         app.url_map.update()
         self.service.broker.preload()

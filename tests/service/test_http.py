@@ -59,6 +59,20 @@ def test_a_caller_that_does_not_hang_up_holds_up_nobody(launch):
         api.ok("GET", "/healthz", timeout=10)
 
 
+def test_connections_are_kept_whatever_the_limits_on_waits_and_files(launch):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        role = launch("api", max_waits=2000)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    role.ready()
+    with ExitStack() as stack:
+        callers = [stack.enter_context(Api(role.url)) for _ in range(300)]
+        assert {api.get("/healthz").headers["Connection"] for api in callers} == {"keep-alive"}
+    assert len({json.loads(line)["pid"] for line in role.log.open() if "/healthz" in line}) == 1
+
+
 def test_input_past_a_limit_is_refused_under_a_memory_cap(launch):
     role = launch("serve", max_body_bytes=MAX_BODY_BYTES).ready()
     api = Running(role)

@@ -83,6 +83,6 @@ def test_generated_requests_meet_no_500_and_no_mismatch(tmp_path):
             ]
             result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
             assert result.returncode == 0, result.stdout[-20_000:] + result.stderr
-        lines = map(json.loads, api.role.log.read_text().splitlines())
+        lines = map(json.loads, api.role.log.read_bytes().splitlines())
         answered = {line["route"] for line in lines if line.get("status") == 200}
     assert {"/v1/models/<model_id>/predict", "/v1/feeds/<name>/records"} <= answered
