@@ -21,13 +21,13 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
     cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
     size = min(max(int((BUDGET_NANOSECONDS / cost) ** 0.5), SMALLEST_SAMPLE), LARGEST_SAMPLE)
     sample = points.take(sample_rows(points, size))
-    distances = matrix(sample, sample, progress)
-    distances = np.sort(distances[(distances > 0) & (distances < np.inf)])
+    distances = matrix(sample, sample, progress)[np.tri(len(sample), k=-1, dtype=bool)]
+    distances = distances[(distances > 0) & (distances < np.inf)]
     if not len(distances):
         return 1.0
     # In a small sample, the pairs of one wild record are more than that share.
-    capped = min(max(int(CAPPED_SHARE * len(distances)), 2 * len(sample)), len(distances) // 4)
-    mean = np.minimum(distances, distances[-1 - capped]).mean()
+    capped = min(max(int(CAPPED_SHARE * len(distances)), len(sample)), len(distances) // 4)
+    mean = np.minimum(distances, np.partition(distances, -1 - capped)[-1 - capped]).mean()
     return float(np.clip(mean, 1 / LARGEST_SCALE, LARGEST_SCALE))
 
 

@@ -48,7 +48,7 @@ def contaminated(
         while depth >= 4:
             count = found + _unexplained(falling[found:], logs[found:], depth, suspicion)
             if count > found and distances[rows[count - 1]] > resolution:
-                scatters = 2 * np.count_nonzero(is_isolated[rows[:count]]) > count
+                scatters = bool(2 * np.count_nonzero(is_isolated[rows[:count]]) > count)
                 most = suspicion.largest_clump * (SCATTERED_ROOM if scatters else 1)
                 if size - len(rows) + count <= max(1, most * size):
                     found, is_scattered = count, scatters
