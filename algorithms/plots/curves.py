@@ -10,7 +10,7 @@ from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
 from isopleth.algorithms.methods.fitted.density_model import DensityModel
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.fitted.tree_model import LinkageModel
+from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel
 from isopleth.algorithms.plots.sample import drawn_from
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import DASHED, INK, MUTED, add_legend, new_axes
