@@ -112,6 +112,12 @@ def test_help_loads_nothing_slow():
     assert "--min-samples" in invoke("cluster", "--help-all").stdout
 
 
+def test_a_local_job_loads_nothing_that_it_does_not_need(path):
+    command = [sys.executable, "-X", "importtime", "-m", "isopleth", "cluster", path]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert not {"pandas.core", "sklearn", "scipy", "urllib3", "sqlalchemy"} & set(imported)
+
+
 def test_a_terminal_sees_progress_while_the_pipe_gets_csv(path):
     screen, terminal = pty.openpty()
     command = [sys.executable, "-m", "isopleth", "cluster", path, "--eps", "2"]

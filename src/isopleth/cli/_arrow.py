@@ -1,4 +1,4 @@
-"""Arrow looks for pandas once. No command needs it, and its import takes longer than most jobs."""
+"""Arrow looks for pandas at first use. No command needs it, and its import takes longer than most jobs."""
 
 import sys
 from typing import Any
@@ -17,6 +17,7 @@ def start_without_pandas() -> None:
 
     sys.meta_path.insert(0, _NoPandas)
     try:
-        pa.array(np.zeros(1))
+        # It looks separately for each kind of input.
+        pa.array([0]), pa.array(np.zeros(1))
     finally:
         sys.meta_path.remove(_NoPandas)
