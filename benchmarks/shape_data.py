@@ -69,6 +69,33 @@ CLUSTERED: dict[str, Maker] = {
 }
 
 
+def rounded(sample: Sample, fields: slice) -> Sample:
+    sample[0][:, fields] = sample[0][:, fields].round()
+    return sample
+
+
+def repeated(sample: Sample, copies: int) -> Sample:
+    return sample[0].repeat(copies, axis=0), sample[1].repeat(copies)
+
+
+def flags(rng: np.random.Generator) -> Sample:
+    return labelled(
+        rng,
+        [
+            (common ^ (rng.random((1500, 24)) < 0.08)) * 1.0
+            for common in np.eye(3, dtype=bool).repeat(8, axis=1)
+        ],
+    )
+
+
+COARSE: dict[str, Maker] = {
+    "one field rounded": lambda rng: rounded(lattice(rng, 2, 1000, 12), slice(1)),
+    "all fields rounded": lambda rng: rounded(lattice(rng, 2, 1000, 12, 3), slice(None)),
+    "every record 12 times": lambda rng: repeated(lattice(rng, 2, 150, 10), 12),
+    "flags": flags,
+}
+
+
 def shape_ari(truth: np.ndarray, labels: np.ndarray) -> float:
     """The adjusted Rand index over the truly clustered records, where each one called noise stands alone."""
     from sklearn.metrics import adjusted_rand_score

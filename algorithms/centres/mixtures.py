@@ -8,12 +8,12 @@ from typing import Literal
 import numpy as np
 
 from isopleth.algorithms.centres.lloyd import Lloyd
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.progress import Progress, spans
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
 LEAST_VARIANCE = 1e-4
+ROUNDING = 1e-9
 # As in scikit-learn: the gain in a record's mean log likelihood at which a fit has settled.
 TOLERANCE = 1e-3
 MOST_STEPS = 100
@@ -96,17 +96,12 @@ class Mixer:
                 variances[:] = variances.mean(axis=1, keepdims=True)
             whiteners = diagonals = variances**-0.5
         else:
-            covariances = squares / masses[:, None, None] - shifts[:, :, None] * shifts[:, None]
+            moments, identity = squares / masses[:, None, None], np.eye(centres.shape[1])
+            # Beside a far record, rounding would swamp the floor and leave no positive definite matrix.
+            covariances = moments * (1 + ROUNDING * identity) - shifts[:, :, None] * shifts[:, None]
             if self._covariance == "tied":
                 covariances[:] = np.tensordot(masses, covariances, 1)
-            try:
-                roots = np.linalg.cholesky(covariances + LEAST_VARIANCE * np.eye(centres.shape[1]))
-            except np.linalg.LinAlgError:
-                raise InputError(
-                    "A component collapsed: some records lie too far out. Remove them, or use kmeans or "
-                    "hdbscan.",
-                    field="params.covariance",
-                ) from None
+            roots = np.linalg.cholesky(covariances + LEAST_VARIANCE * identity)
             whiteners = np.ascontiguousarray(np.linalg.inv(roots).transpose(0, 2, 1))
             diagonals = np.diagonal(whiteners, axis1=1, axis2=2)
         return Mixture(centres + shifts, whiteners, np.log(masses) + np.log(diagonals).sum(axis=1))

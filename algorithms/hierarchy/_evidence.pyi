@@ -2,6 +2,7 @@ import numpy as np
 
 from isopleth.algorithms.hierarchy._nodes import Nodes
 
+def local_dimension(distances: np.ndarray) -> float: ...
 def evidence_of(
     nodes: Nodes, dimension: float, neighbours: float, repeats: float, floor: float
 ) -> np.ndarray: ...

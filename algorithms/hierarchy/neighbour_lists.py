@@ -13,7 +13,7 @@ from isopleth.algorithms.progress import spans
 ROWS_AT_ONCE = 8192
 
 
-@dataclass(frozen=True)
+@dataclass
 class NeighbourLists:
     """List i is `points[offsets[i]:offsets[i + 1]]`. Padding is point -1 at an infinite distance."""
 

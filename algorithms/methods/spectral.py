@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from isopleth.algorithms.centres.euclidean import as_points
 from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
+from isopleth.algorithms.hierarchy._evidence import local_dimension
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.densities import local_dimension
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.linkage import trees

@@ -30,8 +30,8 @@ def stand_apart(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) 
     if not labels.any():
         return False
     silhouette = np.average(silhouettes(distances, labels, weights), weights=weights)
-    if silhouette >= PLAIN_SILHOUETTE:
-        return True
+    if not 0 < silhouette < PLAIN_SILHOUETTE:
+        return bool(silhouette > 0)
     means = mean_distances(distances, labels, weights)
     for cluster in range(len(means)):
         own = np.flatnonzero(labels == cluster)

@@ -23,11 +23,17 @@ class Subspace:
         """The points that are in dense units, and those units."""
         keys, known = np.zeros(cells.shape[1], np.int64), np.ones(cells.shape[1], bool)
         for axis in self.axes:
-            keys = keys * intervals + cells[axis]
+            keys *= intervals
+            keys += cells[axis]
             known &= cells[axis] >= 0
-        units = self.keys.searchsorted(keys).clip(max=len(self.keys) - 1)
-        inside = np.flatnonzero(known & (self.keys[units] == keys))
-        return inside, units[inside]
+        if (possible := intervals ** len(self.axes)) <= 16 * len(keys):
+            places = np.zeros(possible, np.intp)
+            places[self.keys] = np.arange(len(self.keys))
+            units = places.take(keys, mode="clip")
+        else:
+            units = self.keys.searchsorted(keys)
+        inside = np.flatnonzero(known & (self.keys.take(units, mode="clip") == keys))
+        return inside, units.take(inside)
 
     def digits(self, intervals: int) -> np.ndarray:
         return np.column_stack(np.unravel_index(self.keys, (intervals,) * len(self.axes)))

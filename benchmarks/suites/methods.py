@@ -1,20 +1,25 @@
-"""Linkage, k-medoids and mean shift against their peers, from the array to the labels."""
+"""The other methods and the quality scores against their peers, from the array to the answer."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import fastcluster
 import kmedoids
 import numpy as np
+from hdbscan.validity import validity_index
 from scipy.spatial.distance import cdist
-from sklearn.cluster import MeanShift
+from sklearn.cluster import KMeans, MeanShift, SpectralClustering
 from sklearn.datasets import make_blobs
-from sklearn.metrics import pairwise_distances
+from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_score
+from sklearn.mixture import GaussianMixture
 
 import isopleth
 from benchmarks.harness import Row, race
+from isopleth.algorithms.centres.euclidean import as_points
+from isopleth.algorithms.quality.scores import quality
 
 CLUSTERS = 8
-SEEDS = range(5)
+SEEDS = range(20)
 # FasterPAM ends in a local optimum, so two runs of it differ too.
 LOSS_TOLERANCE = 1.01
 
@@ -76,6 +81,40 @@ def mean_shift(rows: int, width: int, bandwidth: float, binned: bool = False) ->
     )
 
 
+def means(rows: int, width: int) -> Row:
+    data = blobs(rows, width)
+    return race(
+        f"k-means, {rows:,} x {width}, five starts",
+        lambda: isopleth.KMeans(CLUSTERS, n_init=5).fit(data),
+        {"scikit-learn": lambda: KMeans(CLUSTERS, n_init=5, random_state=0).fit(data)},
+        lambda ours, theirs: ours.inertia_ <= theirs.inertia_ * LOSS_TOLERANCE,
+        2,
+    )
+
+
+def labelling(name: str, ours: Any, peer: Any, rows: int, width: int) -> Row:
+    data = blobs(rows, width)
+    return race(
+        f"{name}, {rows:,} x {width}",
+        lambda: ours.fit_predict(data),
+        {"scikit-learn": lambda: peer.fit_predict(data)},
+        lambda a, b: adjusted_rand_score(a, b) > 0.9,
+        2,
+    )
+
+
+def scores(rows: int, width: int) -> Row:
+    """DBCV leaves open how ties in its spanning trees are broken, which moves it."""
+    data, labels = make_blobs(rows, width, centers=CLUSTERS, random_state=0)
+    return race(
+        f"Silhouette and DBCV, {rows:,} x {width}",
+        lambda: quality(as_points(data), labels, CLUSTERS, width)[0],
+        {"scikit-learn and hdbscan": lambda: (silhouette_score(data, labels), validity_index(data, labels))},
+        lambda ours, theirs: np.allclose((ours["silhouette"], ours["dbcv"]), theirs, rtol=0, atol=(1e-9, 0.1)),
+        2,
+    )
+
+
 def run() -> Iterator[Row]:
     isopleth.Agglomerative().fit(blobs(20, 2))  # imports the estimators
     for name in ("single", "ward", "average", "complete"):
@@ -86,3 +125,12 @@ def run() -> Iterator[Row]:
     yield medoid_loss(3000, 2, 30)
     yield mean_shift(300, 2, 2.0)
     yield mean_shift(3000, 8, 4.0)
+    for rows, width in [(300, 4), (10_000, 8), (200_000, 3), (20_000, 128)]:
+        yield means(rows, width)
+    mixture = GaussianMixture(CLUSTERS, n_init=3, random_state=0)
+    for rows, width in [(300, 4), (50_000, 4), (5000, 64)]:
+        yield labelling("Gaussian mixture", isopleth.GaussianMixture(CLUSTERS), mixture, rows, width)
+    spectral = SpectralClustering(CLUSTERS, affinity="nearest_neighbors", random_state=0)
+    for rows, width in [(300, 4), (5000, 3), (5000, 16)]:
+        yield labelling("Spectral", isopleth.Spectral(CLUSTERS), spectral, rows, width)
+    yield scores(2000, 8)

@@ -8,7 +8,7 @@ import pandas as pd
 
 import isopleth
 from benchmarks.harness import Row
-from benchmarks.shape_data import CLUSTERED, Sample, noise_found, shape_ari
+from benchmarks.shape_data import CLUSTERED, COARSE, Sample, noise_found, shape_ari
 from tests.real_data import DATA
 
 GOAL = 0.9
@@ -47,10 +47,9 @@ def compare(title: str, sets: dict[str, list[Sample]]) -> Iterator[Row]:
 def run() -> Iterator[Row]:
     if public := public_sets():
         yield from compare("public sets (Gagolewski's suite)", public)
-    yield from compare(
-        "generated kinds",
-        {name: [make(np.random.default_rng(seed)) for seed in SEEDS] for name, make in CLUSTERED.items()},
-    )
+    for title, makers in (("generated kinds", CLUSTERED), ("rounded, repeated or binary kinds", COARSE)):
+        sets = {name: [make(np.random.default_rng(seed)) for seed in SEEDS] for name, make in makers.items()}
+        yield from compare(title, sets)
     shapes = [(rows, width) for rows in (50, 300, 2000, 10_000) for width in (1, 2, 3, 8)]
     for name, draw in (("One Gaussian blob", "normal"), ("Uniform noise", "uniform")):
         samples = (

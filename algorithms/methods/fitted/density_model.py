@@ -7,9 +7,10 @@ import pyarrow as pa
 
 from isopleth.algorithms.cached import cached_property
 from isopleth.algorithms.distances.explain import neighbour_shares
+from isopleth.algorithms.hierarchy._evidence import local_dimension
 from isopleth.algorithms.hierarchy.auto import Chooser
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.densities import island_size, local_dimension
+from isopleth.algorithms.hierarchy.densities import island_size
 from isopleth.algorithms.hierarchy.grain import Grain
 from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree

@@ -13,12 +13,12 @@ from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
 from isopleth.algorithms.hierarchy.partitions import Flooded, Partition, RadiusPartition
 from isopleth.algorithms.hierarchy.tallies import lookup, lowest
-from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
+from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, NOISE, UNCOMPARED, Labelling, by_size
 
 TYPES = ["core", "boundary", "noise"]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outsiders:
     """Records that are not in the tree, each with a row of its nearest points."""
 
@@ -96,7 +96,12 @@ class TreeLabelling(Labelling):
     def attach(self, outsiders: Outsiders) -> tuple[np.ndarray, np.ndarray]:
         """Their labels and probabilities."""
         clusters, probabilities = self._attach(outsiders)
-        return lookup(self._places, clusters), probabilities
+        return self._numbers.take(clusters), probabilities
+
+    @cached_property
+    def _numbers(self) -> np.ndarray:
+        """The label of each of the partition's clusters. The last two keep the negative labels."""
+        return np.append(self._places, np.array([UNCOMPARED, NOISE], np.int32))
 
     def _attach(self, outsiders: Outsiders) -> tuple[np.ndarray, np.ndarray]:
         lists = NeighbourLists.of_rows(outsiders.points, outsiders.distances)
