@@ -10,7 +10,7 @@ down_revision = "0003"
 def upgrade() -> None:
     for name in ("deleted_records", "deleted_episodes"):
         op.add_column("monitors", sa.Column(name, sa.BigInteger, nullable=False, server_default="0"))
-    op.add_column("monitor_keys", sa.Column("alerting_until", sa.Double, nullable=False, server_default="0"))
-    # A key's pace is not known here, so it gets what a daily one would, until its next record.
-    op.execute("UPDATE monitor_keys SET alerting_until = checked_at + 32 * 86400 WHERE alerting")
-    op.drop_column("monitor_keys", "alerting")
+    # A key's pace is not known here, so it gets the 32 days of a daily one until its next record.
+    op.add_column(
+        "monitor_keys", sa.Column("lapses_after", sa.Double, nullable=False, server_default="2764800")
+    )

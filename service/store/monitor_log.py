@@ -97,7 +97,8 @@ class MonitorLog:
             summary = {
                 "learned": history.count,
                 "episodes": int(recent["episode"][-1]),
-                "alerting_until": now + seconds if (seconds := seconds_open(recent)) else 0,
+                "alerting": (seconds := seconds_open(recent)) > 0,
+                "lapses_after": seconds,
                 "status": STATUSES[recent["status"][-1]],
                 "checked_at": now,
                 **_packed(unstored.between((stop - first) * PAGE_ROWS, len(unstored.rows))),

@@ -4,17 +4,22 @@ import io
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from sqlalchemy import func, select
+from alembic import command
+from sqlalchemy import func, insert, select
 
+from isopleth.service.context import Service
 from isopleth.service.operations.monitors import checking
 from isopleth.service.operations.monitors.checking import Work
+from isopleth.service.settings import Settings
+from isopleth.service.store.migrate import migrate
 from isopleth.service.store.monitor_log import MonitorLog
-from isopleth.service.store.relations.monitors import monitor_pages
+from isopleth.service.store.relations.monitors import monitor_keys, monitor_pages, monitors
 from tests.monitoring.series import START, STEP, daily, records
 
 PATH = "/v1/monitors/m"
@@ -383,3 +388,16 @@ def test_deleted_keys_start_afresh_in_every_process(make_api, backend):
     assert [result["status"] for result in results] == ["insufficient_data", "normal"]
     assert len(first.table(f"{PATH}/history")) == 102
     assert call(second, "DELETE", f"{PATH}/keys?idle=0") == {"deleted": 2}
+
+
+def test_an_open_episode_of_the_first_release_stays_open(make_api, backend, monkeypatch):
+    named = {"id": "1", "team": "default", "name": "m", "settings": {}, "revision": 0, "created_at": 0}
+    state = {"learned": 50, "episodes": 2, "alerting": True, "status": "outlier", "checked_at": time.time()}
+    with monkeypatch.context() as patch, closing(Service(Settings(**backend))) as service:
+        patch.setattr(command, "upgrade", lambda config, _, upgrade=command.upgrade: upgrade(config, "0003"))
+        migrate(service.database)
+        with service.database.write() as connection:
+            connection.execute(insert(monitors).values(named))
+            connection.execute(insert(monitor_keys).values(monitor="1", key='"a"', rows=b"", **state))
+    api = make_api(worker=False, **backend)
+    assert call(api, "GET", PATH).items() >= {"records": 50, "alerting": 1}.items()

@@ -36,7 +36,7 @@ def stored_key(key: str | None) -> str:
 
 
 def is_alerting() -> ColumnElement[bool]:
-    return keys.c.alerting_until > time.time()
+    return keys.c.alerting & (keys.c.checked_at + keys.c.lapses_after > time.time())
 
 
 def listed(caller: Caller, name: str, page: Page) -> Json:

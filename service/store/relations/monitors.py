@@ -1,6 +1,6 @@
 """Monitors. A key's log is its full pages, which never change, and then the tail in its own row."""
 
-from sqlalchemy import JSON, BigInteger, Column, Double, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, LargeBinary, Table, Text, UniqueConstraint
 
 from isopleth.service.store.relations import metadata
 
@@ -28,7 +28,9 @@ monitor_keys = Table(
     Column("key", Text, primary_key=True),  # as JSON, which can hold any text
     Column("learned", BigInteger, nullable=False),
     Column("episodes", BigInteger, nullable=False),
-    Column("alerting_until", Double, nullable=False, server_default="0"),  # when its open episode lapses
+    Column("alerting", Boolean, nullable=False),
+    # The seconds after `checked_at` at which an open episode ends, if no record comes.
+    Column("lapses_after", Double, nullable=False, server_default="2764800"),
     Column("status", Text, nullable=False),
     Column("checked_at", Double, nullable=False),
     Column("rows", LargeBinary, nullable=False),
