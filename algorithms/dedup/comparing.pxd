@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 from isopleth.algorithms.dedup.index cimport Index
@@ -22,6 +23,7 @@ cdef struct Outcome:
     int32_t others  # how many records hold the commoner of the two values, less one
 
 
+@cython.final
 cdef class Comparer:
     cdef Index index
     cdef Values values

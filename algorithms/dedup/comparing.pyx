@@ -2,6 +2,7 @@
 
 import numpy as np
 
+cimport cython
 from libc.math cimport sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memset
@@ -22,6 +23,7 @@ cdef enum:
 OUTCOME = np.dtype([("level", "u1"), ("swapped", "u1"), ("root_cosine", "u2"), ("others", "i4")])
 
 
+@cython.final
 cdef class Comparer:
     """One thread's scratch space. `placeholders` are the hashes of values that say nothing."""
 

@@ -14,6 +14,7 @@ from isopleth.algorithms.indexes.results import Edges
 from isopleth.algorithms.progress import Progress, spans
 
 LEAST_PROBABILITY = 0.05
+WORTH_SPLITTING, SHARES = 20_000, 16  # rows, and into how many parts
 # Log-odds. The surest merges come first, and the rest are judged again as their clusters grow.
 BARS = (20, 12, 7, 4, 2, 1, 0, 0, -1, -2, np.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY)))
 
@@ -78,13 +79,30 @@ def merge(
     index: Index, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions, progress: Progress
 ) -> MergeTree:
     """The tree over `rows`, which are sorted and hold every pair's ends. A height is 1 - probability."""
+    if len(rows) < WORTH_SPLITTING:
+        return tree_of(_merges(index, weights, rows, scored, decisions), len(rows))
+    # Rows that no chain of pairs connects cannot affect each other, so threads can share them out.
+    links = np.concatenate([np.column_stack([scored.pairs.a, scored.pairs.b]), decisions.together])
+    shares = clusters(index, weights, rows, Decisions(links)).founders() % SHARES
+    share_of_pair = shares[_points(rows, scored.pairs.a)]
+
+    def merge_share(share: int) -> tuple[np.ndarray, ...]:
+        points = np.flatnonzero(shares == share)
+        own = rows[points]
+        edges = _merges(index, weights, own, scored[share_of_pair == share], decisions.within(own))
+        return points[edges.a], points[edges.b], edges.weights
+
+    found = progress.map(merge_share, range(SHARES))
+    return tree_of(Edges(*map(np.concatenate, zip(*found, strict=True))), len(rows))
+
+
+def _merges(index: Index, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions) -> Edges:
     merging = clusters(index, weights, rows, decisions)
     scored = scored[np.argsort(scored.pairs.hashes(index.values), kind="stable")]
     a, b, current = _points(rows, scored.pairs.a), _points(rows, scored.pairs.b), scored.log_odds
     judged_size = np.full(len(a), 2, np.int32)
     waiting = np.arange(len(a))
-    for done, bar in enumerate(BARS):
-        progress.report(done / len(BARS))
+    for bar in BARS:
         waiting = waiting[current[waiting] > HOPELESS]
         if not len(waiting):
             break
@@ -93,7 +111,7 @@ def merge(
             due[np.argsort(-current[due], kind="stable")], a, b, scored.rivalry, current, judged_size, bar
         )
     first, second, strength = merging.merges()
-    return tree_of(Edges(first, second, probability(-strength)), len(rows))
+    return Edges(first, second, probability(-strength))
 
 
 def tree_of(edges: Edges, records: int) -> MergeTree:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 import pyarrow as pa
@@ -79,6 +80,13 @@ def match(
     order = np.lexsort((entities.of(pairs.b), -log_odds, pairs.a))
     order = order[log_odds[order] > HOPELESS]
     return Matches(pairs.a[order] - stored, pairs.b[order], probability(log_odds[order]))
+
+
+def placeholders(table: Table, rows: np.ndarray) -> list[set[str]]:
+    """For each row, the fields that say nothing."""
+    hashes = table.values.value_hashes[rows]
+    is_blank = (hashes == 0) | np.isin(hashes, table.weights.placeholders)
+    return [set(compress(table.fields, flags)) for flags in is_blank.tolist()]
 
 
 def explain(

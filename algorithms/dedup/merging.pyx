@@ -2,12 +2,14 @@
 
 import numpy as np
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from isopleth.algorithms.dedup.comparing cimport BLANK, Comparer, Outcome
+from isopleth.algorithms.dedup.values cimport prefetch
 from isopleth.algorithms.dedup.weighing cimport MOST_FIELDS, Scale
 from isopleth.algorithms.hashing cimport mixed
-from isopleth.algorithms.hierarchy._sets cimport Member, find
+from isopleth.algorithms.hierarchy._sets cimport AHEAD, Member, find
 
 cdef enum:
     SPEAKERS = 6  # members that stand for a cluster
@@ -15,6 +17,7 @@ cdef enum:
 cdef double NEVER = -np.inf
 
 
+@cython.final
 cdef class Clusters:
     """Points are places in `rows`. Two that are `apart`, or from one source, never share a cluster.
 
@@ -55,13 +58,18 @@ cdef class Clusters:
         return ends[0, :self.made], ends[1, :self.made], np.asarray(self.strengths)[:self.made]
 
     def force(self, const int32_t[:, ::1] together):
+        cdef Py_ssize_t pair
         for pair in range(len(together)):
             if find(&self.sets[0], together[pair, 0]) != find(&self.sets[0], together[pair, 1]):
                 self.join(together[pair, 0], together[pair, 1], np.inf)
 
-    def share(self, pairs):
-        """Whether each pair of points is in one cluster."""
-        return np.array([find(&self.sets[0], a) == find(&self.sets[0], b) for a, b in pairs], bool)
+    def founders(self):
+        """For each point, the one that names its cluster."""
+        cdef int32_t[::1] found = np.empty(len(self.rows), np.int32)
+        cdef int32_t point
+        for point in range(len(found)):
+            found[point] = find(&self.sets[0], point)
+        return np.asarray(found)
 
     def judge(self, const int32_t[::1] a, const int32_t[::1] b):
         """The log-odds of merging the clusters of each pair of points."""
@@ -85,6 +93,8 @@ cdef class Clusters:
         with nogil:
             for at in range(len(order)):
                 pair = order[at]
+                if at + AHEAD < len(order):
+                    self.fetch(order[at + AHEAD], order[at + AHEAD // 2], order[at + AHEAD // 4], &a[0], &b[0])
                 first, second = find(&self.sets[0], a[pair]), find(&self.sets[0], b[pair])
                 size = self.sets[first].size + self.sets[second].size
                 if first == second or self.forbidden(first, second):
@@ -94,6 +104,14 @@ cdef class Clusters:
                 if log_odds[pair] >= bar:
                     self.join(a[pair], b[pair], log_odds[pair])
                     log_odds[pair] = NEVER
+
+    cdef inline void fetch(self, int64_t last, int64_t later, int64_t next, const int32_t* a, const int32_t* b) noexcept nogil:
+        prefetch(&a[last])
+        prefetch(&b[last])
+        prefetch(&self.sets[a[later]])
+        prefetch(&self.sets[b[later]])
+        self.comparer.values.fetch(self.rows[a[later]], self.rows[a[next]])
+        self.comparer.values.fetch(self.rows[b[later]], self.rows[b[next]])
 
     cdef bint forbidden(self, int32_t first, int32_t second) noexcept nogil:
         cdef const int32_t* sources = &self.comparer.values.sources[0]

@@ -35,12 +35,17 @@ cdef int edits(Text a, Text b, int most) noexcept nogil:
     It tries each edit in turn, which for one pair and up to two edits beats filling any table.
     """
     cdef int best
+    if abs(a.length - b.length) > most:
+        return most + 1
     while a.length and b.length and not differ(a.letters[0], b.letters[0]):
         a, b = after(a, 1), after(b, 1)
     if not (a.length and b.length):
         return min(a.length + b.length, most + 1)
-    if most == 0 or abs(a.length - b.length) > most:
-        return most + 1
+    if most == 0:
+        return 1
+    # Ends that differ cost an edit each, unless they are neighbours that changed places.
+    if most == 1 and min(a.length, b.length) > 2 and differ(a.letters[a.length - 1], b.letters[b.length - 1]):
+        return 2
     best = edits(after(a, 1), after(b, 1), most - 1)
     if best and min(a.length, b.length) > 1:
         if not (differ(a.letters[0], b.letters[1]) or differ(a.letters[1], b.letters[0])):

@@ -77,7 +77,6 @@ cdef class Search:
         cdef int left = self.budget + ROWS_PER_KEY * keyed, mask = 255
         cdef bint own = query < len(self.index.held) and self.index.held[query]
         cdef const int32_t* holders
-        cdef const uint8_t* sketch
         cdef Key* key
         cdef float weight, total = 0
         for at in range(keyed):
@@ -107,9 +106,7 @@ cdef class Search:
                 while self.slots[slot] >= 0 and self.rows[self.slots[slot]] != holders[holder]:
                     slot = (slot + 1) & mask
                 if self.slots[slot] < 0:
-                    sketch = &self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH]
-                    prefetch(sketch)
-                    prefetch(sketch + SKETCH - 1)
+                    prefetch(&self.values.sketches[<Py_ssize_t>holders[holder] * SKETCH])
                     self.slots[slot], self.slot_of[self.found] = self.found, slot
                     self.rows[self.found], self.shared[self.found] = holders[holder], 0
                     self.found += 1

@@ -117,8 +117,9 @@ class Table:
     def contradictions(self, decisions: Decisions) -> np.ndarray:
         """The pairs that are to be apart, and that those which are to be together connect."""
         rows = np.union1d(decisions.together, decisions.apart)
-        joined = linking.clusters(self.index, self.weights, rows, decisions)
-        return decisions.apart[joined.share(rows.searchsorted(decisions.apart))]
+        founders = linking.clusters(self.index, self.weights, rows, decisions).founders()
+        a, b = founders[rows.searchsorted(decisions.apart)].T
+        return decisions.apart[a == b]
 
     def learn(self, progress: Progress) -> Grouping:
         """Learns the weights, and groups every row."""

@@ -93,7 +93,9 @@ def with_room(array, size):
     array = array if isinstance(array, np.ndarray) else array.base
     if len(array) >= size:
         return array
-    longer = np.zeros(size + size // 2, array.dtype)
+    # From the start of a cache line, so that each sketch takes only one.
+    room = np.zeros((size + size // 2) * array.itemsize + SKETCH, np.uint8)
+    longer = room[-room.ctypes.data % SKETCH:][:len(room) - SKETCH].view(array.dtype)
     longer[:len(array)] = array
     return longer
 

@@ -117,6 +117,24 @@ def branches(firms, seed=0, duplicates=True):
     return make.table(shops, lambda each, _: make.slipped(each, list(each)), duplicates)
 
 
+def products(models, seed=0, duplicates=True):
+    """Long titles, from which a copy drops words. Some models come in several colours, at one price."""
+    make, goods = Maker(seed), []
+    for _ in range(models):
+        words = [make.choice(make.towns), *make.sample(make.streets, 3), *make.sample(make.surnames, 2)]
+        price = make.randrange(500, 90_000) / 100
+        colours = make.sample(
+            ["black", "white", "orange", "green", "silver"], make.choices([1, 3], [9, 1])[0]
+        )
+        goods += [([*words, colour], price) for colour in colours]
+
+    def listed(good, copy):
+        title = " ".join(word for word in good[0] if not (copy and make.chance(0.05)))
+        return make.slipped({"title": title, "price": None if make.chance(0.3) else good[1]}, ["title"])
+
+    return make.table(goods, listed, duplicates)
+
+
 def vintages(wines, seed=0, duplicates=True):
     """Wines, some of which come in several years."""
     make, bottles = Maker(seed), []

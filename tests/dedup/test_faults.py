@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from isopleth.algorithms.dedup import linking
 from tests.dedup.fitting import fit, labels, partition, with_rows
 from tests.dedup.people import no_duplicates, pair_f1, people
 
@@ -92,10 +93,12 @@ def test_empty_rows_stay_alone():
     assert np.bincount(found)[found[:3]].tolist() == [1, 1, 1]
 
 
-def test_the_order_of_rows_and_columns_and_the_threads_change_nothing():
+def test_the_order_of_rows_and_columns_and_the_threads_change_nothing(monkeypatch):
     table, _ = people(3000, typos=0.4, blanks=0.3)
     order = np.random.default_rng(1).permutation(len(table))
-    first, second = fit(table), fit(table.take(order).select(table.column_names[::-1]), threads=3)
+    first = fit(table)
+    monkeypatch.setattr(linking, "WORTH_SPLITTING", 0)
+    second = fit(table.take(order).select(table.column_names[::-1]), threads=3)
     assert partition(labels(first)[order]) == partition(labels(second))
     np.testing.assert_allclose(first.merges.heights, second.merges.heights, atol=1e-6)
 

@@ -85,6 +85,13 @@ def test_a_bridge_merges_two_entities_and_its_loss_splits_them(feed, leaves_by):
     assert found.get(902) == (None if leaves_by == "delete" else found[0])
 
 
+def test_the_merged_record_prefers_any_value_to_a_placeholder(feed):
+    results = feed.add(
+        [{"id": 900 + at, **ANA, "city": city} for at, city in enumerate(["unknown", "unknown", "Ely"])]
+    )
+    assert feed.call("GET", f"/entities/{results[0]['entity']}")["record"]["city"] == "Ely"
+
+
 def test_match_ranks_entities_and_stores_nothing(feed):
     before = feed.entities()
     for record in RECORDS[:20]:

@@ -87,13 +87,19 @@ def entity(caller: Caller, feed: Feed, written: str) -> Json:
             )
         if not current:
             raise not_found("entity", written)
-        contents = feed_rows.contents(connection, feed.id, [memory.ledger.ids[row] for row in rows])
+        ids = [memory.ledger.ids[row] for row in rows]
+        contents = feed_rows.contents(connection, feed.id, ids)
+        blanks = dict(zip(ids, lookup.placeholders(memory.table, rows), strict=True))
     members = sorted(contents, key=lambda each: (len(each), each))
     shown: list[Json] = [
         {feed.settings["id_field"]: feed.shown_id(each), **dict.fromkeys(feed.columns), **contents[each]}
         for each in members
     ]
-    merged = {name: _commonest([record[name] for record in shown]) for name in feed.columns}
+    merged = {
+        name: _commonest([contents[each].get(name) for each in members if name not in blanks[each]])
+        or _commonest([record[name] for record in shown])
+        for name in feed.columns
+    }
     return {
         "entity": current,
         "members": list(map(feed.shown_id, members)),
