@@ -9,7 +9,8 @@ from libc.string cimport memset
 
 from isopleth.algorithms.dedup.index cimport GRAM_BITS, MOST_GRAMS, rough_log, text_grams, value_key
 from isopleth.algorithms.dedup.phrases cimport (
-    Text, adds_dialling_code, code_verdict, edits, is_reordered, is_short_form, is_year, replaces_word,
+    FEW_WORDS, MANY_WORDS, Text, adds_dialling_code, code_verdict, edits, is_reordered, is_short_form, is_year,
+    replaces_word,
 )
 from isopleth.algorithms.dedup.values cimport LONGEST, prefetch
 
@@ -78,6 +79,8 @@ cdef class Comparer:
         cdef Text right = Text(&self.values.text[starts[b]], starts[b + 1] - starts[b])
         cdef int shorter = min(left.length, right.length), longer = max(left.length, right.length)
         cdef int at, distance, codes
+        # Sources word a long title in their own ways, and there rivalry already keeps variants apart.
+        cdef int most_words = FEW_WORDS if self.values.has_sources else MANY_WORDS
         cdef bint refined = self.values.edition > 1
         cdef Outcome outcome = Outcome(BLANK, False, 0, 0)
         cdef float cosine
@@ -110,10 +113,10 @@ cdef class Comparer:
             # Variants of a product differ in little but their codes, and a family's names in one word.
             if codes < 0:
                 cosine *= 0.4
+            elif refined and cosine > 0.05 and replaces_word(left, right, most_words):
+                cosine *= 0.25 if longer <= 2 * LONGEST_NAME else 0.05
             elif codes and cosine > 0.05:
                 cosine = 0.5 + cosine / 2
-            elif refined and cosine > 0.05 and replaces_word(left, right):
-                cosine *= 0.25
             outcome.root_cosine = <uint16_t>(sqrtf(cosine) * 65535)
             outcome.level = COSINE + (outcome.root_cosine * STEPS >> 16)
             if cosine < 0.25:

@@ -9,7 +9,7 @@ from libc.string cimport memcmp
 cdef const char* MONTHS = b"janfebmaraprmayjunjulaugsepoctnovdec"
 
 cdef enum:
-    CENTURY_TURNS = 35  # a year of two digits below this is of the 2000s
+    CENTURY_TURNS = 30  # a year of two digits below this is of the 2000s
 
 
 cdef struct Part:

@@ -23,7 +23,7 @@ class Hunches:
 
     at_odds: np.ndarray  # about half of what they say has nothing in common: strangers
     alike: np.ndarray  # most of it is close
-    sure: np.ndarray  # alike in many independent fields
+    sure: np.ndarray  # alike in many independent fields, or in all and with a rare value
     nearest: np.ndarray  # each is the other's nearest, and alike or far nearer than the next
     kin: Kin
     names: np.ndarray  # the fields whose changing together marks kin, and never a match
@@ -39,6 +39,7 @@ def hunches(look: Look, roles: Roles) -> Hunches:
     telling = (look.likeness >= UNLIKE) @ roles.unique | look.beyond_chance | look.same.all(axis=1)
     alike = (look.share(look.close, say) >= ALIKE) & (known >= np.median(known) / 2) & telling & unsuspected
     sure = alike & (look.close @ (roles.own * (say > 1)) > MANY_FIELDS)
+    sure |= alike & (look.share(look.close, say) > 0.99) & look.same @ roles.unique
     in_a_crowd = sample.two_best(sure * 1.0)[1] > 0
     sure |= alike & in_a_crowd[sample.pairs.a] & in_a_crowd[sample.pairs.b]
     alike &= sure | (conflict < SLIGHT)

@@ -105,7 +105,10 @@ cdef class Clusters:
                     self.join(a[pair], b[pair], log_odds[pair])
                     log_odds[pair] = NEVER
 
-    cdef inline void fetch(self, int64_t last, int64_t later, int64_t next, const int32_t* a, const int32_t* b) noexcept nogil:
+    cdef inline void fetch(
+        self, int64_t last, int64_t later, int64_t next, const int32_t* a, const int32_t* b
+    ) noexcept nogil:
+        """Asks early for the memory that three coming pairs need, each a step further along."""
         prefetch(&a[last])
         prefetch(&b[last])
         prefetch(&self.sets[a[later]])

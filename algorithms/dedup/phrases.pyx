@@ -13,7 +13,6 @@ from isopleth.algorithms.dedup.values cimport (
 cdef enum:
     SHORTEST_CODE = 4
     PROSE_WORDS = 2
-    FEW_WORDS = 4
     SHORTEST_PHONE = 7
     NICKNAME_SLOTS = 16384
 
@@ -188,25 +187,26 @@ cdef bint is_short_form(Text a, Text b) noexcept nogil:
     return False
 
 
-cdef int split(Text text, Text* words) noexcept nogil:
-    """0 if there are more than a few."""
+cdef int split(Text text, Text* words, int most) noexcept nogil:
+    """0 if there are too many."""
     cdef int count = 0
-    while text.length and count < FEW_WORDS:
+    while text.length and count < most:
         words[count] = first_word(text)
         text = after(text, words[count].length)
         count += 1
     return 0 if text.length else count
 
 
-cdef bint replaces_word(Text a, Text b) noexcept nogil:
-    """Whether each short phrase has a word like none in the other, as John and Jane Smith do."""
-    cdef Text left[FEW_WORDS]
-    cdef Text right[FEW_WORDS]
-    cdef int count = split(a, left), one, other, found_left = 0, found_right = 0
-    if count < 2 or split(b, right) != count:
+cdef bint replaces_word(Text a, Text b, int most_words) noexcept nogil:
+    """Whether phrases of as many words each have one like none in the other: John and Jane Smith."""
+    cdef Text left[MANY_WORDS]
+    cdef Text right[MANY_WORDS]
+    cdef int count = split(a, left, most_words), one, other, slips, found_left = 0, found_right = 0
+    if count < 2 or split(b, right, most_words) != count:
         return False
     for one in range(count):
         for other in range(count):
-            if shortens(left[one], right[other]) or edits(left[one], right[other], 2) <= left[one].length // 3:
+            slips = min(max(left[one].length, right[other].length) // 3, 2)
+            if shortens(left[one], right[other]) or edits(left[one], right[other], slips) <= slips:
                 found_left, found_right = found_left | 1 << one, found_right | 1 << other
     return max(found_left, found_right) < (1 << count) - 1

@@ -18,7 +18,9 @@ cdef enum:
 
 
 cdef inline void insert_by_rarity(Key key, Key* keys, int count) noexcept nogil:
-    while count and (keys[count - 1].count > key.count or keys[count - 1].count == key.count and keys[count - 1].hash > key.hash):
+    while count and keys[count - 1].count >= key.count:
+        if keys[count - 1].count == key.count and keys[count - 1].hash < key.hash:
+            break
         keys[count] = keys[count - 1]
         count -= 1
     keys[count] = key
@@ -34,7 +36,9 @@ cdef inline float likeness(const uint8_t* a, const uint8_t* b) noexcept nogil:
     return equal / sqrtf(in_a * in_b)
 
 
-cdef inline bint precedes(float score, int32_t row, float rival_score, int32_t rival, const uint32_t* ranks) noexcept nogil:
+cdef inline bint precedes(
+    float score, int32_t row, float rival_score, int32_t rival, const uint32_t* ranks
+) noexcept nogil:
     return score > rival_score or score == rival_score and ranks[row] < ranks[rival]
 
 

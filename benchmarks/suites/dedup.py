@@ -29,6 +29,7 @@ GENERATED = {
     "customers with families, moves and nicknames": lambda: business.customers(2500),
     "those with columns that change": lambda: business.orders(2500),
     "shops with branches": lambda: business.branches(2500),
+    "products in several colours": lambda: business.products(2500),
     "wines of several years": lambda: business.vintages(2500),
 }
 WITHOUT_DUPLICATES = {
@@ -37,6 +38,7 @@ WITHOUT_DUPLICATES = {
     "households": lambda: generated.households(5000, duplicates=False),
     "customers": lambda: business.customers(2500, duplicates=False),
     "shops with branches": lambda: business.branches(2500, duplicates=False),
+    "products in several colours": lambda: business.products(2500, duplicates=False),
     "wines of several years": lambda: business.vintages(2500, duplicates=False),
 }
 

@@ -29,14 +29,14 @@ def test_public_sets_keep_their_accuracy(name):
         pytest.param(lambda: generated.people(50), 0.97, id="fifty rows"),
         pytest.param(lambda: generated.people(0, sizes=[100] * 10), 0.98, id="entities of a hundred"),
         pytest.param(lambda: generated.people(0, sizes=[100, 100, *[1] * 900]), 0.97, id="some of a hundred"),
-        # All three are found, and so is one false pair: neighbours with one surname in their email addresses.
-        pytest.param(lambda: generated.people(0, sizes=[2, 2, 2, *[1] * 1500]), 0.85, id="three pairs"),
+        pytest.param(lambda: generated.people(0, sizes=[2, 2, 2, *[1] * 1500]), 1, id="three pairs"),
         pytest.param(lambda: generated.sparse(1500), 0.94, id="thirty sparse columns"),
         pytest.param(lambda: generated.households(1500), 0.98, id="households"),
         pytest.param(lambda: generated.movers(1500), 0.95, id="movers"),
         pytest.param(lambda: business.customers(800), 0.97, id="customers"),
         pytest.param(lambda: business.orders(800), 0.96, id="columns that change"),
         pytest.param(lambda: business.branches(800), 0.98, id="branches"),
+        pytest.param(lambda: business.products(800), 0.92, id="colours"),
         pytest.param(lambda: business.vintages(800), 0.98, id="vintages"),
     ],
 )
@@ -56,6 +56,7 @@ def test_generated_tables(make, least):
         pytest.param(lambda: generated.households(1500, duplicates=False), id="households"),
         pytest.param(lambda: business.customers(800, duplicates=False), id="customers"),
         pytest.param(lambda: business.branches(800, duplicates=False), id="branches"),
+        pytest.param(lambda: business.products(800, duplicates=False), id="colours"),
         pytest.param(lambda: business.vintages(800, duplicates=False), id="vintages"),
     ],
 )
