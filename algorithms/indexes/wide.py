@@ -8,7 +8,7 @@ import numpy as np
 
 from isopleth.algorithms.distances.kernel import Kernel
 from isopleth.algorithms.distances.points import Comparer, Geometry, Norm, Part, Payload
-from isopleth.algorithms.indexes.simd.wide import WideKernel, project, rounded
+from isopleth.algorithms.indexes.simd.wide import WideKernel, orthonormal, project, rounded
 
 WIDE = 24
 AXES = 16
@@ -47,14 +47,14 @@ class MainAxes:
         sample = part.coordinates[rows[part.present[rows]][:SAMPLE]]
         width = sample.shape[1]
         self.centre = sample.sum(axis=0) / max(len(sample), 1)
-        self.axes = _orthonormal(np.random.default_rng(0).random((width, AXES)) - 0.5)
+        self.axes = orthonormal(np.random.default_rng(0).random((width, AXES)) - 0.5)
         columns = np.ascontiguousarray((sample - self.centre).T)
         columns /= np.abs(columns).max(initial=1e-300)
         for _ in range(POWER_STEPS):
             along = project(np.ascontiguousarray(columns.T), np.zeros(width), self.axes)
             turned = project(columns, np.zeros(len(sample)), along)
             # The old axes keep the new ones independent where the sample spans fewer.
-            self.axes = _orthonormal(turned + self.axes * np.abs(turned).max(initial=1e-30) * 1e-4)
+            self.axes = orthonormal(turned + self.axes * np.abs(turned).max(initial=1e-30) * 1e-4)
 
     def bounded(self, part: Part) -> Part:
         """`with_kernel`, with the axes as coordinates."""
@@ -64,13 +64,3 @@ class MainAxes:
     def filtered(self, part: Part) -> Part:
         """A `bounded` part whose kernel skips far pairs."""
         return replace(part, payload=(part.payload[0], *rounded(part.payload[0], self.centre)))
-
-
-def _orthonormal(axes: np.ndarray) -> np.ndarray:
-    # Gram-Schmidt, twice for accuracy. LAPACK's rounding, and with it the order of points, varies by machine.
-    rows = axes.T.copy()
-    for index, row in enumerate(rows):
-        for _ in range(2):
-            row -= (rows[:index] * (rows[:index] * row).sum(axis=1, keepdims=True)).sum(axis=0)
-            row /= np.sqrt((row * row).sum())
-    return np.ascontiguousarray(rows.T)

@@ -132,7 +132,7 @@ cdef class Group:
         cdef int lane, count = 0
         self.visited += 1
         if self.probe.pairing.screens_leaves:
-            self.probe.bound_leaf(leaf, active)
+            self.probe.bound_leaf(leaf, active, self.probe.tile, LANES)
             near = 0
             while waiting:
                 lane = first_lane(waiting)

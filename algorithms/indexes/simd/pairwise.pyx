@@ -5,7 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t
 from libc.string cimport memcpy
 
 from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.indexes.geometry cimport ROOT_OF, Shape, curved, shape_of, squares_to_point
+from isopleth.algorithms.indexes.geometry cimport ROOT_OF, Shape, curved, shape_of
 from isopleth.algorithms.indexes.memory cimport address
 from isopleth.algorithms.indexes.simd.probe cimport Pairing, Probe
 from isopleth.algorithms.lanes cimport every, store
@@ -114,24 +114,22 @@ def fill_rows(Pairing pairing, Finish finish, distances, tuple span):
             for lane in range(count):
                 queries[lane] = first + lane
             probe.load(queries, count)
-            if not pairing.plain:
+            if pairing.bounds_are_keys:
+                fill_by_leaves(probe, count, size, out + first * size)
+            else:
                 fill_by_tiles(probe, count, size, out + first * size)
-            for lane in range(count):
-                if pairing.plain:
-                    fill_plain_row(probe, lane, size, out + (first + lane) * size)
-                finish.apply(out + (first + lane) * size, out + (first + lane) * size, size)
+            finish.apply(out + first * size, out + first * size, count * size)
             first += count
 
 
-cdef void fill_plain_row(Probe probe, int lane, Py_ssize_t size, double* row) noexcept nogil:
-    cdef Py_ssize_t first = 0
-    while first < size:
-        store(
-            row + first if first + LANES <= size else probe.tile,
-            squares_to_point(probe.references + first * probe.width, probe.block + lane, probe.width),
-        )
-        first += LANES
-    memcpy(row + size - size % LANES, probe.tile, size % LANES * sizeof(double))
+cdef void fill_by_leaves(Probe probe, int loaded, Py_ssize_t size, double* rows) noexcept nogil:
+    cdef Py_ssize_t leaf, lane, whole = size // LANES
+    for leaf in range(whole):
+        probe.bound_leaf(leaf, probe.loaded, rows + leaf * LANES, size)
+    if size % LANES:
+        probe.bound_leaf(whole, probe.loaded, probe.tile, LANES)
+        for lane in range(loaded):
+            memcpy(rows + lane * size + whole * LANES, probe.tile + lane * LANES, size % LANES * sizeof(double))
 
 
 cdef void fill_by_tiles(Probe probe, int loaded, Py_ssize_t size, double* rows) noexcept nogil:
@@ -140,6 +138,7 @@ cdef void fill_by_tiles(Probe probe, int loaded, Py_ssize_t size, double* rows) 
     cdef double cutoffs[LANES]
     cdef Py_ssize_t first = 0
     cdef int count, lane, slot
+    cdef double key
     store(cutoffs, every(INFINITY))
     while first < size:
         count = min(<Py_ssize_t>LANES, size - first)
@@ -148,5 +147,6 @@ cdef void fill_by_tiles(Probe probe, int loaded, Py_ssize_t size, double* rows) 
         probe.measure(references, count, wanted, cutoffs)
         for lane in range(loaded):
             for slot in range(count):
-                rows[lane * size + first + slot] = probe.tile[slot * LANES + lane] if wanted[slot] >> lane & 1 else INFINITY
+                key = probe.tile[slot * LANES + lane]
+                rows[lane * size + first + slot] = key if wanted[slot] >> lane & 1 else INFINITY
         first += LANES

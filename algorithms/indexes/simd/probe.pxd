@@ -11,13 +11,14 @@ cdef struct Summand:
     int start, width
     double weight, factor
     bint screens  # whether the floor is worth computing for single pairs
+    bint is_gap  # whether the floor is just how far apart two numbers are
     bint in_every_reference
     void* kernel
 
 
 cdef class Pairing:
     cdef readonly Blocks queries, references
-    cdef readonly bint plain, screens_leaves
+    cdef readonly bint plain, bounds_are_keys, screens_leaves
     cdef list kept
     cdef Summand* summands
     cdef int count, exact_count, kernel_count
@@ -42,7 +43,7 @@ cdef class Probe:
 
     cdef void load(self, const int32_t* queries, int count) noexcept nogil
     cdef void bound(self, const double* box, double* out) noexcept nogil
-    cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil
+    cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active, double* rows, Py_ssize_t stride) noexcept nogil
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil
     cdef unsigned measure(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil
     cdef unsigned measure_alone(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil

@@ -6,11 +6,13 @@ from libc.math cimport INFINITY, pow
 
 from isopleth.algorithms.distances.kernel cimport Kernel
 from isopleth.algorithms.indexes.geometry cimport (
-    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_floor, curved, gathered, minkowski, shape_of,
+    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_floor, curved, gap, gathered, minkowski, shape_of,
 )
 from isopleth.algorithms.indexes.memory cimport address, aligned
 from isopleth.algorithms.indexes.simd.blocks cimport lane_of
-from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, most, mul, store, sub, where
+from isopleth.algorithms.lanes cimport (
+    add, div, every, first_lane, lanes, less, load, magnitude, most, mul, store, sub, where,
+)
 
 from mmap import MAP_PRIVATE, mmap
 
@@ -32,9 +34,17 @@ cdef Shape minkowski_floor(Shape shape, int width) noexcept:
     return Shape(SQUARES, ROOT_OF, 0, stretch) if squares else Shape(SUM, IDENTITY, 0, stretch)
 
 
-cdef inline lanes floor_of(const Summand* summand, const double* block, const double* low, const double* high) noexcept nogil:
-    cdef lanes value = gathered(&summand.floor, block + summand.start * LANES, low, high, summand.width)
-    return mul(curve_floor(&summand.floor, value), every(summand.factor))
+cdef inline lanes floor_of(
+    const Summand* summand, const double* block, const double* low, const double* high
+) noexcept nogil:
+    cdef lanes value
+    block += summand.start * LANES
+    if summand.is_gap:
+        value = gap(load(block), low[0], high[0]) if high else magnitude(sub(load(block), every(low[0])))
+        value = mul(value, every(summand.floor.stretch))
+    else:
+        value = curve_floor(&summand.floor, gathered(&summand.floor, block, low, high, summand.width))
+    return mul(value, every(summand.factor))
 
 
 @cython.final
@@ -62,6 +72,8 @@ cdef class Pairing:
             summand.in_every_reference = references.presence is None or references.presence[index].all()
             if summand.shape.norm == POWERS:
                 summand.floor = minkowski_floor(summand.shape, summand.width)
+            form = summand.shape.norm, summand.shape.curve
+            summand.is_gap = summand.width == 1 and form in ((SQUARES, ROOT_OF), (SUM, IDENTITY))
             if index >= exact_count:
                 summand.floor.stretch *= 1 - SLACK
             self.screens_leaves |= not summand.kernel
@@ -69,8 +81,9 @@ cdef class Pairing:
             self.full_weight += summand.weight
         summand = self.summands
         self.kernel_alone = self.count == self.kernel_count == 1 and self.complete and not summand.screens
+        self.bounds_are_keys = self.count == exact_count and self.complete
         self.plain = (
-            self.count == exact_count == 1 and self.complete and summand.shape.norm == SQUARES
+            self.bounds_are_keys and self.count == 1 and summand.shape.norm == SQUARES
             and summand.shape.curve == IDENTITY and summand.shape.stretch == summand.factor == 1
         )
 
@@ -131,21 +144,22 @@ cdef class Probe:
                 total = add(total, where(self.has[part], value, every(0)))
         store(out, total)
 
-    cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
-        # For each active lane, a row of `tile` with the least distance to each point of the leaf.
+    cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active, double* rows, Py_ssize_t stride) noexcept nogil:
+        # For each active lane, a row with the least distance to each point of the leaf.
         cdef const double* points = self.references + leaf * LANES * self.width
+        cdef const Summand* summands = self.pairing.summands
         cdef const Summand* summand
         cdef lanes total, value
-        cdef int part, lane
+        cdef int part, lane, count = self.pairing.count
         while active:
             lane, total = first_lane(active), every(0)
             active &= active - 1
-            for part in range(self.pairing.count):
-                summand = self.pairing.summands + part
+            for part in range(count):
+                summand = summands + part
                 if summand.screens:
                     value = floor_of(summand, points, self.block + summand.start * LANES + lane, NULL)
                     total = add(total, most(value, every(0)))
-            store(self.tile + lane * LANES, total)
+            store(rows + lane * stride, total)
 
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil:
         # Every reference that can be under the cutoffs, from the first part with an index; -1 if none has.

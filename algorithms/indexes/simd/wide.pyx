@@ -7,7 +7,7 @@ from libc.stdint cimport int16_t, int32_t, int64_t, uint16_t
 from isopleth.algorithms.distances.kernel cimport LANES, Kernel
 from isopleth.algorithms.indexes.geometry cimport Shape, curve_floor, curved, shape_of
 from isopleth.algorithms.indexes.memory cimport address
-from isopleth.algorithms.lanes cimport add, every, first_lane, lanes, less, load, most, mul, store, sub
+from isopleth.algorithms.lanes cimport add, every, first_lane, lanes, less, load, most, mul, store, sub, where
 
 import numpy as np
 
@@ -39,6 +39,26 @@ cdef inline double squares(const double* a, const double* b, Py_ssize_t width) n
     for lane in range(4):
         spilled[lane] += spilled[lane + 4]
     return total + ((spilled[0] + spilled[2]) + (spilled[1] + spilled[3]))
+
+
+def orthonormal(axes):
+    """16 columns by modified Gram-Schmidt, twice for accuracy. LAPACK's rounding varies by machine."""
+    result = np.array(axes, np.float64, order="C")
+    cdef double* rows = <double*>address(result)
+    cdef Py_ssize_t at, step, axis, width = len(result)
+    cdef double dots[LANES]
+    cdef double length
+    cdef lanes sums, shares
+    for step in range(2 * LANES):
+        axis, sums = step % LANES, every(0)
+        for at in range(width):
+            sums = add(sums, mul(every(rows[at * LANES + axis]), load(rows + at * LANES)))
+        store(dots, sums)
+        shares, length = where(0xFFFE << axis, mul(sums, every(1 / dots[axis])), every(0)), sqrt(dots[axis])
+        for at in range(width):
+            store(rows + at * LANES, sub(load(rows + at * LANES), mul(every(rows[at * LANES + axis]), shares)))
+            rows[at * LANES + axis] /= length
+    return result
 
 
 def project(vectors, centre, axes):
