@@ -5202,8 +5202,8 @@ components:
             minimum: 1
             maximum: 10000
           - type: 'null'
-          description: The neighbours, itself included, that make a record a core point. By default 6, or fewer
-            for tiny tables and tiny groups.
+          description: 'The neighbours, itself included, that make a record a core point. By default 6: fewer for
+            tiny tables and tiny groups, and more where piles of copies hide the clusters.'
         min_cluster_size:
           anyOf:
           - type: integer

@@ -220,11 +220,13 @@ class Chooser:
         middle, upper, fringe = (
             max(members[int(at * (len(members) - 1))], self._floor) for at in (0.5, 0.75, 0.9)
         )
-        # The skirt starts at the fringe. In many dimensions its density then falls far in a short way.
+        # The skirt starts at the fringe, or a step on if distances are tied there. In many dimensions its
+        # density then falls far in a short way.
+        flat = min(self._dimension, 3)
         for share, near, rise in (
-            (0.1, fringe, SKIRT_TO_FRINGE / self._dimension),
-            (0.5, fringe, SKIRT_TO_FRINGE / min(self._dimension, 3)),
-            (0.5, middle, SKIRT_TO_MIDDLE / min(self._dimension, 3)),
+            (0.1, fringe, SKIRT_TO_FRINGE / (flat if fringe == upper else self._dimension)),
+            (0.5, fringe, SKIRT_TO_FRINGE / flat),
+            (0.5, middle, SKIRT_TO_MIDDLE / flat),
         ):
             if noise[int(share * (len(noise) - 1))] >= max(near * math.exp(rise), near + self._floor):
                 return found.cut

@@ -1,7 +1,7 @@
 """HDBSCAN (Campello, Moulavi and Sander, 2013): DBSCAN at every radius at once."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pyarrow as pa
@@ -14,12 +14,14 @@ from isopleth.algorithms.options import option, parse
 from isopleth.algorithms.progress import Progress
 
 USUAL_MIN_SAMPLES = 6
+PILED_SHARE = 0.05
 
 
 @dataclass(frozen=True)
 class Params:
     min_samples: int | None = option(
-        f"{MIN_SAMPLES} By default {USUAL_MIN_SAMPLES}, or fewer for tiny tables and tiny groups.",
+        f"{MIN_SAMPLES} By default {USUAL_MIN_SAMPLES}: fewer for tiny tables and tiny groups, "
+        "and more where piles of copies hide the clusters.",
         None,
         minimum=1,
         maximum=MOST_NEIGHBOURS,
@@ -49,6 +51,31 @@ def check(records: pa.Table, request: Request) -> Json:
 
 def fit(records: pa.Table, request: Request, progress: Progress) -> HdbscanModel:
     params = parse(Params, request.params, "params.")
+    model = _fit(records, request, params, progress)
+    if params.min_samples is None and (more := _past_piles(model)):
+        smoother = _fit(records, request, replace(params, min_samples=more), progress.between(1, 1))
+        if _shows_clusters(smoother):
+            return smoother
+    return model
+
+
+def _past_piles(model: HdbscanModel) -> int | None:
+    """Piles on a grid all seem equally dense. Where that may hide clusters, the neighbours to try instead."""
+    tree = model.hierarchy.tree
+    if tree.records == len(tree.counts) or tree.counts[tree.births == 0].sum() < PILED_SHARE * tree.records:
+        return None
+    if not model.grain.steps or model.grain.spacing:
+        return None
+    more = min(tree.records // 60, 60 * tree.records // len(tree.counts), MOST_NEIGHBOURS)
+    return more if more > USUAL_MIN_SAMPLES and not _shows_clusters(model) else None
+
+
+def _shows_clusters(model: HdbscanModel) -> bool:
+    sizes = model.labelled(model.automatic_cut).sizes
+    return len(sizes) > 1 and sizes.sum() > 0.75 * model.hierarchy.tree.records
+
+
+def _fit(records: pa.Table, request: Request, params: Params, progress: Progress) -> HdbscanModel:
     model = HdbscanModel.start(records, request, params, progress.between(0, 0.05))
     model.build_space(progress.between(0.05, 0.1))
     min_samples = params.min_samples or USUAL_MIN_SAMPLES

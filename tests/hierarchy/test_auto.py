@@ -199,3 +199,13 @@ def test_many_small_groups_on_lines_are_not_one_cluster():
 @pytest.mark.parametrize("data", [far_groups(3, 100)[0].repeat(20, axis=0), far_groups(3, 2000)[0].round()])
 def test_copies_do_not_cut_a_level_set_tree_apart(data):
     assert labels(fit(data, "level_set_tree")).max() == 2
+
+
+def test_piles_that_hide_the_valleys_get_more_neighbours_whatever_the_size():
+    common = np.repeat([[False] * 15, [True] * 7 + [False] * 8], 4000, axis=0)
+    data = (common ^ (np.random.default_rng(0).random(common.shape) < 0.12)).astype(float)
+    model = fit(data)
+    assert shape_ari(common[:, 0] + 1, labels(model)) > 0.8
+    assert shape_ari(common[:, 0] + 1, labels(fit(data, min_samples=6))) < 0.5
+    assert fit(data, min_cluster_size=50).labels({}) == model.labels({"min_cluster_size": 50})
+    assert fit(data[:4000]).report["params"]["min_samples"] == 6

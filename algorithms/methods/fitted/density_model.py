@@ -59,10 +59,12 @@ class DensityModel(TreeModel):
         rows = np.arange(0, self.space.size, self.space.size // SAMPLED_POINTS + 1)
         return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
 
+    @cached_property
+    def grain(self) -> Grain:
+        return Grain.of(self.hierarchy.tree, self.neighbour_count, self.points, self.rows_of_points)
+
     def best_cut(self) -> Cut:
-        count = self.neighbour_count
-        grain = Grain.of(self.hierarchy.tree, count, self.points, self.rows_of_points)
-        return Chooser(self.hierarchy, count, self.local_dimension, grain).best_cut()
+        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension, self.grain).best_cut()
 
     def rows_of_points(self) -> np.ndarray:
         """The fit has them at hand; a restored model's space would be an index built for nothing."""
