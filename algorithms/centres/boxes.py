@@ -13,9 +13,12 @@ LANES = 16
 
 def in_lanes(rows: np.ndarray, filler: float | np.ndarray) -> np.ndarray:
     """Rows x columns as groups x columns x 16."""
-    padded = np.empty((-(-len(rows) // LANES) * LANES, rows.shape[1]))
-    padded[: len(rows)], padded[len(rows) :] = rows, filler
-    return np.ascontiguousarray(padded.reshape(-1, LANES, rows.shape[1]).transpose(0, 2, 1))
+    whole, rest = divmod(len(rows), LANES)
+    groups = np.empty((whole + bool(rest), rows.shape[1], LANES))
+    by_row = groups.transpose(0, 2, 1)
+    by_row[:whole] = rows[: whole * LANES].reshape(whole, LANES, rows.shape[1])
+    by_row[whole:, :rest], by_row[whole:, rest:] = rows[whole * LANES :], filler
+    return groups
 
 
 def levels(leaves: np.ndarray, gather: Callable[..., np.ndarray], filler: float) -> list[np.ndarray]:

@@ -30,7 +30,8 @@ class Lloyd:
     def __init__(self, coordinates: np.ndarray, weights: np.ndarray) -> None:
         self._size, self._width = coordinates.shape
         self._origin = coordinates[self._size // 2]
-        self._tiles = in_lanes(coordinates - self._origin, coordinates[-1] - self._origin)
+        self._tiles = in_lanes(coordinates, coordinates[-1])
+        self._tiles -= self._origin[:, None]
         self._weights = np.append(weights, np.zeros(-self._size % LANES))
         self._tolerance = TOLERANCE * _variance(coordinates)
 

@@ -14,7 +14,7 @@ from isopleth.algorithms.linkage.simd.chain import Chain
 from isopleth.algorithms.progress import Progress
 
 FEW_CENTROIDS = 1024
-CELLS_AT_ONCE = 1 << 16
+CELLS_AT_ONCE = 1 << 17
 LEAST_TILES = 4
 
 
