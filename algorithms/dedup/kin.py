@@ -14,6 +14,7 @@ from isopleth.algorithms.dedup.roles import Roles
 
 EXCESS = 1.5  # times as many as matches would give
 RENAMED = 0.25  # the greatest odds that one entity's records differ in a telling field
+FEWEST = 0.03  # share of the lookalikes
 MOST_KINDS = 6
 EXPECTED_KIN = 2  # how many pairs the belief is worth that kin agree as matches do
 
@@ -63,7 +64,9 @@ def find_kin(look: Look, lookalike: np.ndarray, roles: Roles) -> Kin:
         witness = odds.argmin()
         is_capped = roles.telling[field] and odds[witness] > RENAMED
         expected = (RENAMED if is_capped else odds[witness]) * (voice @ agree[:, field] + 1)
-        if voice @ differ[:, field] > EXCESS * expected + np.sqrt(expected) * (not roles.telling[field]):
+        # Among many fields, some show a small excess by chance.
+        margin = 0 if roles.telling[field] else max(np.sqrt(expected), FEWEST * voice.sum())
+        if voice @ differ[:, field] > EXCESS * expected + margin:
             suspects[field, some] = differ[:, field] & (is_capped | ~(alone & agree[:, witness]))
             fields.append(field)
     commonest = sorted(fields, key=lambda field: -(lookalike @ suspects[field]))[:MOST_KINDS]

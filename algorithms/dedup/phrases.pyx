@@ -14,6 +14,7 @@ cdef enum:
     SHORTEST_CODE = 4
     PROSE_WORDS = 2
     SHORTEST_PHONE = 7
+    LONGEST_GIVEN = 11  # letters of a name
     NICKNAME_SLOTS = 16384
 
 cdef double GIVEN_SHARE = 0.4
@@ -170,7 +171,9 @@ cdef bint shortens(Text a, Text b) noexcept nogil:
             found += found < a.length and not differ(a.letters[found], b.letters[at])
         if found == a.length:
             return a.length == b.length or not digits_in(b)
-    return 1 < a.length < 9 and b.length < 12 and a.letters[0] & LETTER > NINE and nickname_slot(word_bag(a) + word_bag(b))[0]
+    if a.length == 1 or b.length > LONGEST_GIVEN or a.letters[0] & LETTER <= NINE:
+        return False
+    return nickname_slot(word_bag(a) + word_bag(b))[0] != 0
 
 
 cdef bint is_short_form(Text a, Text b) noexcept nogil:

@@ -63,10 +63,11 @@ def _lasting_beside_person(
     look: Look, say: np.ndarray, given: np.ndarray, rarity: np.ndarray, shapes: Shapes
 ) -> np.ndarray:
     """Near 0 for products, clerks and notes, which differ even where a person's name or birthday agrees."""
-    lookalike = look.lookalikes(say)
+    # Namesakes share nothing else that is rare.
+    lookalike = look.lookalikes(say) * (look.same @ ((3 * rarity > look.size) & ~given))
     anchors = shapes.are_dates & (shapes.lengths > 4) & look.steady(lookalike)
-    anchors |= given & (lookalike @ look.agree > 3 * (lookalike @ look.present / rarity + 1))
-    lookalike = lookalike * (look.agree @ anchors)
+    anchors |= given & (lookalike @ look.same > 3 * (lookalike @ look.present / rarity + 1))
+    lookalike = lookalike * (look.same @ anchors)
     agreement = (lookalike @ look.agree + 1) / (lookalike @ look.present + 1)
     # Twins share a birthday.
     return np.where(given & ~(given & anchors).any(), 1, np.interp(agreement, [0.15, 0.3], [0, 1]))
