@@ -19,6 +19,7 @@ from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 
 SMALLEST_CLUSTER = 8
 MANY_GROUPS = 10
+LARGEST_ISLAND = 24
 # In multiples of the contrast that chance gives: what marks a clump of noise, what shows that leaves are
 # distinct, on average, what shows a split that is finer than a rounded field, and what shows a small cluster.
 CLUMP = 0.5
@@ -108,14 +109,11 @@ class Chooser:
         if self._grain.spacing or size >= SMALLEST_CLUSTER:
             return None
         far = tree.heights.searchsorted(ISLAND_GAP * self._typical_distance)
-        if (
-            2 * SMALLEST_CLUSTER * (np.count_nonzero(tree.sizes[far:] >= size) + len(tree.roots))
-            < tree.records
-        ):
+        if 2 * LARGEST_ISLAND * (np.count_nonzero(tree.sizes[far:] >= size) + len(tree.roots)) < tree.records:
             return None
         found, gap = self._candidate(size), ISLAND_GAP + CHANCE_GAP / tree.records
         condensed, sizes = found.condensed, found.condensed.sizes[found.nodes]
-        apart = (condensed.tops > gap * condensed.bottoms)[found.nodes] & (sizes < SMALLEST_CLUSTER)
+        apart = (condensed.tops > gap * condensed.bottoms)[found.nodes] & (sizes <= LARGEST_ISLAND)
         return found.cut if 2 * sizes[apart].sum() > tree.records else None
 
     def _cores(self) -> Candidate | None:

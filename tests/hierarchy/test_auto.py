@@ -209,3 +209,14 @@ def test_piles_that_hide_the_valleys_get_more_neighbours_whatever_the_size():
     assert shape_ari(common[:, 0] + 1, labels(fit(data, min_samples=6))) < 0.5
     assert fit(data, min_cluster_size=50).labels({}) == model.labels({"min_cluster_size": 50})
     assert fit(data[:4000]).report["params"]["min_samples"] == 6
+
+
+@pytest.mark.parametrize(("count", "size"), [(12, 10), (100, 10), (150, 16)])
+def test_misspellings_of_many_words_are_the_clusters(count, size):
+    rng = np.random.default_rng(count)
+    letters = rng.choice(list("abcdefghijklmnopqrstuvwxyz"), (count, 12)).repeat(size, axis=0)
+    letters[np.arange(len(letters)), rng.integers(12, size=len(letters))] = rng.choice(
+        list("XYZ"), len(letters)
+    )
+    found = labels(fit(pa.table({"word": list(map("".join, letters))}), distance="levenshtein"))
+    assert shape_ari(np.arange(1, count + 1).repeat(size), found) == 1
