@@ -68,7 +68,8 @@ def with_client(clock: Clock, client: isopleth.Client) -> None:
 
 
 def run(clock: Clock) -> None:
-    for backend, api in each_backend():
+    # A second API process would load the feed during the calls that follow the first.
+    for backend, api in each_backend(api_processes=1):
         over_http(clock, backend, api)
         if backend == "embedded":
             with_client(clock, isopleth.Client(api.url))
