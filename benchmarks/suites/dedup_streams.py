@@ -1,4 +1,4 @@
-"""A feed that starts empty and takes a table a little at a time, beside the batch fit of that table."""
+"""A feed that starts empty and takes a table 100 records at a time, beside the batch fit of that table."""
 
 from collections.abc import Iterator
 
@@ -13,14 +13,15 @@ from tests.dedup.fitting import GOALS, fit, labelled_set, labels
 from tests.dedup.people import pair_f1
 from tests.real_data import DATA
 
-RECORDS_PER_CALL = 100
 MOST_LOST = 0.01
 
 
-def streamed(api: Api, name: str, table: pa.Table, truth: np.ndarray, order: np.ndarray) -> Row:
+def streamed(
+    api: Api, name: str, table: pa.Table, truth: np.ndarray, order: np.ndarray, per_call: int = 100
+) -> Row:
     source = "source" if "source" in table.column_names else None
     feed, records = Feed(api, source_field=source), with_ids(table)
-    feed.stream([records[row] for row in order], RECORDS_PER_CALL)
+    feed.stream([records[row] for row in order], per_call)
     feed.settle()
     found = feed.entities()
     feed.call("DELETE")
@@ -45,5 +46,9 @@ def run() -> Iterator[Row]:
                 order = np.argsort(table["source"].to_numpy(), kind="stable")
                 yield streamed(api, f"{name} with `source_field`, by source", table, truth, order)
                 yield streamed(api, f"{name}, by source", table.drop_columns("source"), truth, order)
+                if name == "abt_buy":  # whose doubtful matches move most with the weights
+                    yield streamed(
+                        api, f"{name}, by source, 20 a call", table.drop_columns("source"), truth, order, 20
+                    )
             else:
                 yield streamed(api, f"{name}, by entity", table, truth, np.argsort(truth))
