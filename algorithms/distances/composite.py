@@ -83,7 +83,8 @@ class Distance:
             all_learned.append(learned)
             all_parts.append(parts)
         if request.distance is None and len(given) > 1:
-            terms = subdue_names(given, terms, all_parts, progress.between(1, 1))
+            is_clustering = request.algorithm != "outliers"
+            terms = subdue_names(given, terms, all_parts, is_clustering, progress.between(1, 1))
         all_parts = list(map(Term.weighted, terms, all_parts))
         counts = list(map(len, all_parts))
         dimension = sum(dimensions) if all(dimensions) else 1

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from isopleth.algorithms.distances.categories import shattering
 from isopleth.algorithms.distances.points import Norm, Part, Points
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.typical import sample_rows
@@ -25,25 +26,31 @@ NAMES_SHARE = 0.25
 
 
 def subdue_names(
-    chosen: Sequence[Term], scaled: list[Term], encoded: list[list[Part]], progress: Progress
+    chosen: Sequence[Term],
+    scaled: list[Term],
+    encoded: list[list[Part]],
+    is_clustering: bool,
+    progress: Progress,
 ) -> list[Term]:
-    """`scaled`, which is `chosen` with its scales learned, with a larger scale for each name."""
-    suspects = [
-        index
-        for index, term in enumerate(chosen)
-        if term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"
-    ]
-    if not suspects:
+    """`scaled`, which is `chosen` with its scales learned, with a larger scale for each name.
+
+    In clustering, a category that would only shatter the other fields' groups counts as a name.
+    """
+    if not any(term.metric.name in ("levenshtein", "exact") for term in chosen):
         return scaled
-    names, excess = _names_and_excess(list(map(Term.weighted, scaled, encoded)), suspects, progress)
+    names, excess = _names_and_excess(
+        chosen, list(map(Term.weighted, scaled, encoded)), is_clustering, progress
+    )
     return [
-        term.changed(scale=float(term.options.scale) * excess) if index in names else term
+        term.changed(scale=(1.0 if term.metric.name == "exact" else float(term.options.scale)) * excess)
+        if index in names
+        else term
         for index, term in enumerate(scaled)
     ]
 
 
 def _names_and_excess(
-    terms: list[list[Part]], suspects: list[int], progress: Progress
+    chosen: Sequence[Term], terms: list[list[Part]], is_clustering: bool, progress: Progress
 ) -> tuple[list[int], float]:
     """The excess is a power of two, so that it seldom depends on the sample."""
     parts = sorted((part for parts in terms for part in parts), key=_is_unordered)
@@ -52,18 +59,29 @@ def _names_and_excess(
         return [], 1
     sampled = [Points(tuple(parts)).take(rows) for parts in terms]
     queries = np.unique(np.linspace(0, len(rows) - 1, QUERIES).astype(int))
-    names = [index for index in suspects if _is_name(sampled[index], sampled, queries, progress)]
+    names, categories = [], {}
+    for index, term in enumerate(chosen):
+        is_suspect = term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"
+        if is_suspect and _is_name(sampled[index], sampled, queries, progress):
+            names.append(index)
+        elif term.metric.name == "exact":
+            categories[index] = sampled[index]
+    if categories and is_clustering:
+        names += shattering(categories, _without(sampled, [*names, *categories]), progress)
     if not 0 < len(names) < len(terms):
         return [], 1
-    rest = Points(
-        tuple(part for index, term in enumerate(sampled) if index not in names for part in term.parts)
-    )
+    rest = _without(sampled, names)
     rank = max(NEIGHBOURS * len(rows) // len(parts[0].present), 1)
     gap = np.median(np.partition(matrix(rest.take(queries), rest, progress), rank)[:, rank])
     if not 0 < gap < np.inf:
         return [], 1
     excess = sum(terms[index][0].weight for index in names) / (NAMES_SHARE * gap)
     return names, float(2 ** np.clip(np.log2(excess).round(), 0, 64))
+
+
+def _without(terms: list[Points], left_out: list[int]) -> Points:
+    kept = (term for index, term in enumerate(terms) if index not in left_out)
+    return Points(tuple(part for term in kept for part in term.parts))
 
 
 def _is_unordered(part: Part) -> bool:

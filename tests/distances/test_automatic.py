@@ -126,6 +126,32 @@ def test_text_keeps_its_scale_if_it_is_a_category_or_tells_of_another_field(prod
     assert (terms[0]["metric"], terms[0]["scale"] < 1) == ("levenshtein", True)
 
 
+def customers(gap, categories):
+    """Three kinds of customer, and categories with so many values that say nothing of the kind."""
+    rng, kind = np.random.default_rng(0), np.arange(900) % 3
+    columns = {"age": rng.normal(30 + gap * kind, 1), "income": rng.normal(gap * (kind % 2), 1) * 1000}
+    for count in categories:
+        columns[f"of {count}"] = rng.choice(words(rng, count), 900)
+    return pa.table(columns), kind
+
+
+@pytest.mark.parametrize("categories", [(20,), (2, 3, 4)])
+def test_unrelated_categories_do_not_shatter_clear_groups(categories):
+    records, kind = customers(12, categories)
+    fitted = isopleth.HDBSCAN().fit(records)
+    assert adjusted_rand_score(kind, fitted.labels_) > 0.98
+    assert learn(records.take(RNG.permutation(900)))[0].terms == fitted.report_["distance"]
+
+
+@pytest.mark.parametrize(
+    ("gap", "count", "algorithm"), [(12, 2, "hdbscan"), (0, 20, "hdbscan"), (12, 20, "outliers")]
+)
+def test_a_category_keeps_its_scale_if_it_makes_few_pieces_or_the_only_ones_or_for_outliers(
+    gap, count, algorithm
+):
+    assert learn(customers(gap, [count])[0], algorithm=algorithm)[0].terms[-1]["scale"] <= 1
+
+
 def test_groups_are_compared_by_what_varies_in_them_and_what_they_share():
     keys = np.arange(60) // 10
     records = {
