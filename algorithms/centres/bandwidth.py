@@ -9,6 +9,7 @@ from isopleth.algorithms.centres.euclidean import as_points
 from isopleth.algorithms.centres.modes import Landscape
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.densities import quantile
+from isopleth.algorithms.hierarchy.grain import are_few_piles
 from isopleth.algorithms.indexes.pairs import Rows, matrix
 from isopleth.algorithms.progress import Progress, spans
 from isopleth.algorithms.quality.sampling import evenly, weighted_sample
@@ -54,6 +55,8 @@ def clearest_bandwidth(
 
     If none shows two that hold most of the records, the result is wide enough for one cluster.
     """
+    if are_few_piles(counts) and (gap := _radii(coordinates, coordinates, 1, progress).min()):
+        return float(gap) / 4
     sample, weights = weighted_sample(counts, min(MOST_SAMPLED, (MOST_SAMPLED + len(counts) // 5) // 2))
     witnesses, witness_weights = weighted_sample(counts, int(np.clip(len(counts) // 4, *WITNESSES)))
     points, bandwidths, scores = as_points(coordinates[witnesses]), [], []

@@ -14,6 +14,8 @@ Covariance = Literal["full", "tied", "diag", "spherical"]
 
 LEAST_VARIANCE = 1e-4
 ROUNDING = 1e-9
+# In a field's units, so that squares stay finite: probabilities can crowd far nearer to 0.
+WIDEST_RANGE = 1e100
 # As in scikit-learn: the gain in a record's mean log likelihood at which a fit has settled.
 TOLERANCE = 1e-3
 MOST_STEPS = 100
@@ -40,6 +42,7 @@ class Mixer:
         self._origin, self._weights = np.median(rows, axis=0), weights / weights.sum()
         gaps = np.ascontiguousarray((rows - self._origin).T)
         spreads = np.array([np.median(np.abs(field[field != 0])) if field.any() else 0.0 for field in gaps])
+        spreads = np.maximum(spreads, np.abs(gaps).max(axis=1) / WIDEST_RANGE)
         self._units = np.where((spreads > 0) & (covariance != "spherical"), spreads, spreads.max() or 1.0)
         self._fields = gaps / self._units[:, None]
         self.lloyd = Lloyd(self._fields.T, weights)

@@ -19,6 +19,7 @@ TOLERANCE = 1e-3
 # So few piles of copies are clusters: in the first case even on a grid.
 TOO_FEW_FOR_A_GRID = 6
 TOO_FEW_FOR_A_DENSITY = 16
+SMALLEST_PILE = 5
 
 
 @dataclass
@@ -57,6 +58,11 @@ class Grain:
         if has_places(points) and distinct > max(repeats, TOO_FEW_FOR_A_DENSITY):
             return cls(sample, cores, steps, repeats, spacing if cores[len(cores) // 3] == 0 else 0.0)
         return cls(sample, cores, steps, repeats if repeats < neighbours else 1)
+
+
+def are_few_piles(counts: np.ndarray) -> bool:
+    """Such a table has no spread to hold its gaps against: each pile of copies is a cluster."""
+    return 1 < len(counts) <= TOO_FEW_FOR_A_GRID and bool(np.median(counts) >= SMALLEST_PILE)
 
 
 def has_places(points: Points) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.grain import are_few_piles
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.progress import Progress
@@ -35,7 +36,7 @@ def widest_gap(tree: MergeTree, points: Points, row_of_point: np.ndarray) -> Cut
         held = np.where(np.bincount(founders, tree.counts)[founders] >= size, founders, np.int32(-1))
         if stand_apart(distances, tree.flood(held, math.inf)[sample], weights):
             return Cut("count", size, k=roots + undone, noise="nearest")
-    return Cut("count", 1, k=roots)
+    return Cut("count", 1, k=len(tree.counts) if are_few_piles(tree.counts) else roots)
 
 
 def _above_gap(heights: np.ndarray) -> int:

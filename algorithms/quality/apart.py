@@ -52,16 +52,19 @@ def stand_apart(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) 
 
 
 def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
-    """What k-means scores in one Gaussian cloud with the same variances along its main axes."""
+    """The most that k-means scores in one Gaussian or uniform cloud with the same main variances."""
     some = evenly(len(distances), CLOUD_AXES)
     squares = np.square(distances[np.ix_(some, some)] / distances.max())
     squares -= squares.mean(axis=0)
     variances = np.linalg.eigvalsh(squares.mean(axis=1, keepdims=True) - squares)
     spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
     weights, serial = np.ones(max(min(CLOUD_POINTS, len(distances)), 2 * count)), Progress(threads=1)
-    cloud = np.random.default_rng(0).normal(0, spreads, (len(weights), len(spreads)))
-    labels = Lloyd(cloud, weights).best(count, 2, 0, serial).labels
-    return float(silhouettes(matrix(as_points(cloud), as_points(cloud), serial), labels, weights).mean())
+    rng, scores = np.random.default_rng(0), []
+    for draw in (rng.normal, rng.uniform):
+        cloud = draw(0, spreads, (len(weights), len(spreads)))
+        labels = Lloyd(cloud, weights).best(count, 2, 0, serial).labels
+        scores.append(silhouettes(matrix(as_points(cloud), as_points(cloud), serial), labels, weights).mean())
+    return float(max(scores))
 
 
 def _valley(leanings: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:

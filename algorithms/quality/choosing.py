@@ -7,6 +7,7 @@ import numpy as np
 
 from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.hierarchy.grain import are_few_piles
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Json
@@ -72,6 +73,8 @@ class Trial:
         count = _best(curve, criterion, slack)
         if criterion == "silhouette" and not stand_apart(self.distances, labellings[count - 1], self.weights):
             count = 1
+        if count == 1 and are_few_piles(self.weights):
+            count = counts[-1]
         report["selection"] = {
             "criterion": criterion,
             "n_clusters": count,

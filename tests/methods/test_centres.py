@@ -209,6 +209,27 @@ def test_auto_leaves_one_cloud_whole(algorithm, shape):
     assert labels(fit(algorithm, np.random.default_rng(0).normal(size=shape))).max() == 0
 
 
+@pytest.mark.parametrize("width", [1, 2, 3])
+@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids"])
+def test_auto_leaves_uniform_noise_whole(algorithm, width):
+    assert labels(fit(algorithm, np.random.default_rng(0).random((600, width)), max_clusters=8)).max() == 0
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "params"),
+    [("agglomerative", {}), ("divisive", {}), ("mean_shift", {}), ("kmeans", {"criterion": "bic"})],
+)
+def test_two_piles_of_copies_are_two_clusters(algorithm, params):
+    pile = np.arange(60) % 2
+    assert same_partition(labels(fit(algorithm, pile[:, None] * [1.0, 2.0], **params)), pile)
+
+
+def test_a_mixture_takes_probabilities_that_crowd_near_zero():
+    is_likely = np.arange(60) >= 50
+    chances = np.where(is_likely, 0.9, 1e-200) * np.random.default_rng(0).uniform(1, 1.1, 60)
+    assert same_partition(labels(fit("gaussian_mixture", chances[:, None], n_clusters=2)), is_likely)
+
+
 @pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "agglomerative"])
 def test_auto_parts_clusters_that_overlap(algorithm):
     assert labels(fit(algorithm, blobs((200, 200), [(0, 0, 0), (4.5, 0, 0)])[0], "euclidean")).max() == 1
