@@ -6,9 +6,12 @@ March 4 has the same words in another order, which is still a close agreement.
 
 from libc.string cimport memcmp
 
-cdef const char* MONTHS = b"janfebmaraprmayjunjulaugsepoctnovdec"
+cdef const char* MONTHS = (
+    b"january  february march    april    may      june     july     august   septemberoctober  november december "
+)
 
 cdef enum:
+    MONTH_WIDTH = 9
     CENTURY_TURNS = 30  # a year of two digits below this is of the 2000s
 
 
@@ -42,13 +45,13 @@ cdef int read_parts(const uint8_t* text, int size, Part* parts, bint* has_slash)
             if place < 2 and at + 2 < size and text[at] in b"snrt" and text[at + 1] in b"tdh" and text[at + 2] in b" ,":
                 at += 2
             continue
-        for month in range(12 if at + 3 <= size else 0):
-            if not memcmp(text + at, MONTHS + 3 * month, 3):
+        while at < size and is_letter(text[at]):
+            at += 1
+        for month in range(12 if 3 <= at - start <= MONTH_WIDTH else 0):
+            if not memcmp(text + start, MONTHS + MONTH_WIDTH * month, at - start):
                 parts[place].number = month + 1
         if not parts[place].number:
             return 0
-        while at < size and is_letter(text[at]):
-            at += 1
     return at
 
 

@@ -17,6 +17,7 @@ cdef enum:
     # A list in the pool follows its room and its length.
     ROOM = -2
     LENGTH = -1
+    AHEAD = 12  # keys between asking for memory and using it
     BULK = 5000  # rows; past that it is quicker to take the logarithm of every count
     SEEN_WORDS = 16  # a filter of 1,024 bits finds repeated keys
 
@@ -44,27 +45,40 @@ cdef class Index:
             self._rehash(1 << int(12 * rows + 1024).bit_length())
             self.pool = with_room(self.pool, 16 * rows)
 
-    def add(self, const int32_t[::1] rows):
-        """Enters the rows' keys. Call `count_grams` for them too, which another thread may do."""
-        cdef uint64_t[::1] hashes = np.empty(self.most_keys, np.uint64)
-        cdef Py_ssize_t at, count, key
-        self.held = with_room(self.held, self.values.size)
+    def keys_for(self, const int32_t[::1] rows):
+        """The rows' keys, and where each row's keys end. It may run beside `add`, as may `count_grams`."""
+        cdef uint64_t[::1] hashes = np.empty(self.most_keys + 5 * self.values.width * len(rows), np.uint64)
+        cdef int64_t[::1] ends = np.empty(len(rows), np.int64)
+        cdef Py_ssize_t at, count = 0
         with nogil:
             for at in range(len(rows)):
                 if at + 4 < len(rows):
                     self.values.fetch(rows[at + 4], rows[at + 2])
-                count = self.keys_of(rows[at], &hashes[0])
+                if count + self.most_keys > len(hashes):
+                    with gil:
+                        hashes = with_room(hashes, count + self.most_keys)
+                count += self.keys_of(rows[at], &hashes[count])
+                ends[at] = count
+        return np.asarray(hashes)[:count], np.asarray(ends)
+
+    def add(self, const int32_t[::1] rows, const uint64_t[::1] hashes, const int64_t[::1] ends):
+        """Takes what `keys_for` gave. The rows' grams are counted apart."""
+        cdef Py_ssize_t at, count, key, start = 0, last = len(hashes) - 1
+        self.held = with_room(self.held, self.values.size)
+        with nogil:
+            for at in range(len(rows)):
+                count = ends[at] - start
                 if 4 * (self.keys_used + count) > 3 * len(self.keys):
                     with gil:
-                        self._rehash(2 * len(self.keys))
+                        self._rehash(max(2 * len(self.keys), 1 << int(2 * count).bit_length()))
                 if self.pool_used + count * (LISTED + 2) > len(self.pool):
                     with gil:
                         self.pool = with_room(self.pool, self.pool_used + count * (LISTED + 2))
-                for key in range(count):
-                    prefetch(&self.pool[max(-self.find(hashes[key]).place + LENGTH, 0)])
-                for key in range(count):
+                for key in range(start, ends[at]):
+                    prefetch(self.home(hashes[min(key + 2 * AHEAD, last)]))
+                    prefetch(&self.pool[max(-self.home(hashes[min(key + AHEAD, last)]).place + LENGTH, 0)])
                     self._enter(hashes[key], rows[at])
-                self.held[rows[at]] = True
+                self.held[rows[at]], start = True, ends[at]
         self.size += len(rows)
 
     def remove(self, const int32_t[::1] rows):
@@ -102,7 +116,7 @@ cdef class Index:
         return &self.pool[-key.place]
 
     cdef int keys_of(self, Py_ssize_t row, uint64_t* out) noexcept nogil:
-        """Writes the row's keys, without repeats, and starts fetching their entries."""
+        """Writes the row's keys, without repeats."""
         cdef Py_ssize_t first = row * self.values.width, field, at
         cdef const uint64_t* hashes = &self.values.hashes[first]
         cdef const uint8_t* text
@@ -134,7 +148,6 @@ cdef class Index:
             gram = out[at] | 1
             if not (seen[gram >> 60] >> (gram >> 54 & 63) & 1 and is_among(gram, out, kept)):
                 seen[gram >> 60] |= 1ULL << (gram >> 54 & 63)
-                prefetch(self.home(gram))
                 out[kept] = gram
                 kept += 1
         return kept

@@ -164,6 +164,7 @@ def hold_given_names(Values values, const int32_t[::1] rows):
 cdef bint shortens(Text a, Text b) noexcept nogil:
     """Whether two words are equal, or one is the other's initial, abbreviation or nickname."""
     cdef int at, found = 1
+    cdef uint64_t short_hash, full_hash
     if a.length > b.length:
         a, b = b, a
     if not differ(a.letters[0], b.letters[0]):
@@ -173,7 +174,11 @@ cdef bint shortens(Text a, Text b) noexcept nogil:
             return a.length == b.length or not digits_in(b)
     if a.length == 1 or b.length > LONGEST_GIVEN or a.letters[0] & LETTER <= NINE:
         return False
-    return nickname_slot(word_bag(a) + word_bag(b))[0] != 0
+    word_hashes(a.letters, a.length, &short_hash)
+    if not nickname_slot(short_hash)[0]:
+        return False
+    word_hashes(b.letters, b.length, &full_hash)
+    return nickname_slot(short_hash + full_hash)[0] != 0
 
 
 cdef bint is_short_form(Text a, Text b) noexcept nogil:
@@ -200,16 +205,30 @@ cdef int split(Text text, Text* words, int most) noexcept nogil:
     return 0 if text.length else count
 
 
+cdef bint lacks_any(const Text* words, int found, const Text* others, int count) noexcept nogil:
+    """Whether a word whose bit is not set in `found` is like none of the others."""
+    cdef int one, other, slips
+    for one in range(count):
+        if found >> one & 1:
+            continue
+        for other in range(count):
+            slips = min(max(words[one].length, others[other].length) // 3, 2)
+            if shortens(words[one], others[other]) or edits(words[one], others[other], slips) <= slips:
+                break
+        else:
+            return True
+    return False
+
+
 cdef bint replaces_word(Text a, Text b, int most_words) noexcept nogil:
     """Whether phrases of as many words each have one like none in the other: John and Jane Smith."""
     cdef Text left[MANY_WORDS]
     cdef Text right[MANY_WORDS]
-    cdef int count = split(a, left, most_words), one, other, slips, found_left = 0, found_right = 0
+    cdef int count = split(a, left, most_words), one, other, found_left = 0, found_right = 0
     if count < 2 or split(b, right, most_words) != count:
         return False
     for one in range(count):
         for other in range(count):
-            slips = min(max(left[one].length, right[other].length) // 3, 2)
-            if shortens(left[one], right[other]) or edits(left[one], right[other], slips) <= slips:
+            if left[one].length == right[other].length and edits(left[one], right[other], 0) == 0:
                 found_left, found_right = found_left | 1 << one, found_right | 1 << other
-    return max(found_left, found_right) < (1 << count) - 1
+    return lacks_any(left, found_left, right, count) and lacks_any(right, found_right, left, count)

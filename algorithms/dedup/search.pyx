@@ -84,6 +84,8 @@ cdef class Search:
         cdef Key* key
         cdef float weight, total = 0
         for at in range(keyed):
+            prefetch(self.index.home(self.hashes[at]))
+        for at in range(keyed):
             key = self.index.find(self.hashes[at])
             if key.count > own:
                 prefetch(&self.index.pool[max(-key.place - 1, 0)])

@@ -1,10 +1,11 @@
 """A table that is deduplicated whole, or a corner at a time as its records come and go."""
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -20,8 +21,7 @@ from isopleth.algorithms.dedup.values import EDITION, Values
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.progress import Progress, spans
 
-ROWS_PER_CHUNK = 50_000
-WORTH_TWO_THREADS = 2000  # rows
+ROWS_PER_CHUNK = 20_000
 WITHIN_REACH = -5.0  # log-odds at which a neighbour's entity is grouped again
 
 
@@ -101,18 +101,19 @@ class Table:
             self._enter(rows, Progress())
 
     def _enter(self, rows: np.ndarray, progress: Progress) -> None:
-        self.index.reserve(len(rows))
-        ordered = in_content_order(self.values, rows)
+        """One thread enters a chunk's keys while another works out those of the next."""
+        index, ordered = self.index, in_content_order(self.values, rows)
+        index.reserve(len(rows))
+
+        def prepare(start: int) -> tuple[np.ndarray, np.ndarray]:
+            index.count_grams(rows[start : start + ROWS_PER_CHUNK], 1)
+            return index.keys_for(ordered[start : start + ROWS_PER_CHUNK])
+
+        keys: Any = prepare(0)
         for start, stop in spans(len(rows), ROWS_PER_CHUNK):
-            halves = (
-                partial(self.index.add, ordered[start:stop]),
-                partial(self.index.count_grams, rows[start:stop], 1),
-            )
-            if stop - start < WORTH_TWO_THREADS:
-                for half in halves:
-                    half()
-            else:
-                progress.between(start / len(rows), stop / len(rows)).map(operator.call, halves)
+            tasks: list[Callable[[], object]] = [partial(index.add, ordered[start:stop], *keys)]
+            tasks += [partial(prepare, stop)] if stop < len(rows) else []
+            keys = progress.between(start / len(rows), stop / len(rows)).map(operator.call, tasks)[-1]
 
     def contradictions(self, decisions: Decisions) -> np.ndarray:
         """The pairs that are to be apart, and that those which are to be together connect."""

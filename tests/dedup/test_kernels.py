@@ -54,6 +54,8 @@ def test_edits_agree_with_rapidfuzz():
         ("+353 85 123 4567", "085 123 4567", "one_edit"),
         ("William Hall", "Bill Hall", "prefix"),
         ("12 Mill Lane", "12 Mill Ln", "prefix"),
+        ("5 Sept. 2001", "December 5, 2001", "two_edits"),
+        ("Marina 3 14", "Martin 3 14", "two_edits"),
         ("2001", "2002", "different"),
     ],
 )
