@@ -10,7 +10,7 @@ from isopleth.algorithms.hierarchy.grain import are_few_piles
 from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.apart import stand_apart
+from isopleth.algorithms.quality.apart import is_lopsided, stand_apart
 from isopleth.algorithms.quality.sampling import weighted_sample
 from isopleth.algorithms.quality.scores import affordable_sample
 
@@ -23,10 +23,18 @@ def widest_gap(tree: MergeTree, points: Points, row_of_point: np.ndarray) -> Cut
     points = points.take(row_of_point[sample])
     distances, roots = matrix(points, points, Progress(threads=1)), len(tree.roots)
     last = tree.heights[-min(MOST_CLUSTERS, max(len(tree.counts) // 3, 3)) :]
-    if (undone := _above_gap(last)) and stand_apart(
-        distances, tree.components(last[-undone - 1])[sample], weights
-    ):
-        return Cut("count", 1, k=roots + undone)
+    count = roots
+    # Below a gap that only parts a few far records, the next one may part the rest.
+    while undone := _above_gap(last):
+        last = last[:-undone]
+        labels = tree.components(last[-1])[sample]
+        if not stand_apart(distances, labels, weights):
+            break
+        count += undone
+        if not is_lopsided(labels, weights):
+            break
+    if count > roots:
+        return Cut("count", 1, k=count)
     # Stray records can hide the gap, above all under single linkage. Then only merges of large pieces count.
     size = max(math.isqrt(tree.records), 2)
     typical = tree.heights[len(tree.heights) // 2 :][:1]

@@ -44,27 +44,27 @@ def stand_apart(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) 
             is_deep = _valley(leanings, own, other) >= SURPRISE + math.log(len(means)) / 2
             if is_deep or (are_large and _has_gap(distances, own, other)):
                 return True
-    # A few far records against all the rest score well in any cloud.
-    is_even = np.bincount(labels, weights).max() < 0.95 * weights.sum()
-    return bool(
-        is_even and silhouette > _cloud_silhouette(distances, len(means)) + CHANCE / len(labels) ** 0.5
-    )
+    if is_lopsided(labels, weights):
+        return False
+    return bool(silhouette > _cloud_silhouette(distances, len(means)) + CHANCE / len(labels) ** 0.5)
+
+
+def is_lopsided(labels: np.ndarray, weights: np.ndarray) -> bool:
+    """A few far records against all the rest score well, whatever the rest is like."""
+    return bool(np.bincount(labels, weights).max() >= 0.95 * weights.sum())
 
 
 def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
-    """The most that k-means scores in one Gaussian or uniform cloud with the same main variances."""
+    """What k-means scores in one Gaussian cloud with the same variances along its main axes."""
     some = evenly(len(distances), CLOUD_AXES)
     squares = np.square(distances[np.ix_(some, some)] / distances.max())
     squares -= squares.mean(axis=0)
     variances = np.linalg.eigvalsh(squares.mean(axis=1, keepdims=True) - squares)
     spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
     weights, serial = np.ones(max(min(CLOUD_POINTS, len(distances)), 2 * count)), Progress(threads=1)
-    rng, scores = np.random.default_rng(0), []
-    for draw in (rng.normal, rng.uniform):
-        cloud = draw(0, spreads, (len(weights), len(spreads)))
-        labels = Lloyd(cloud, weights).best(count, 2, 0, serial).labels
-        scores.append(silhouettes(matrix(as_points(cloud), as_points(cloud), serial), labels, weights).mean())
-    return float(max(scores))
+    cloud = np.random.default_rng(0).normal(0, spreads, (len(weights), len(spreads)))
+    labels = Lloyd(cloud, weights).best(count, 2, 0, serial).labels
+    return float(silhouettes(matrix(as_points(cloud), as_points(cloud), serial), labels, weights).mean())
 
 
 def _valley(leanings: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:

@@ -13,7 +13,7 @@ from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.options import option
 from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.apart import stand_apart
+from isopleth.algorithms.quality.apart import is_lopsided, stand_apart
 from isopleth.algorithms.quality.sampling import weighted_sample
 from isopleth.algorithms.quality.scores import MOST_SAMPLED, affordable_sample, silhouettes
 
@@ -71,8 +71,14 @@ class Trial:
 
         labellings, curve = zip(*progress.map(entry, counts), strict=True)
         count = _best(curve, criterion, slack)
-        if criterion == "silhouette" and not stand_apart(self.distances, labellings[count - 1], self.weights):
-            count = 1
+        if criterion == "silhouette":
+            even = [
+                at for at, own in zip(curve, labellings, strict=True) if not is_lopsided(own, self.weights)
+            ]
+            tried = dict.fromkeys([_best(even or curve, criterion, slack), count])
+            count = next(
+                (k for k in tried if stand_apart(self.distances, labellings[k - 1], self.weights)), 1
+            )
         if count == 1 and are_few_piles(self.weights):
             count = counts[-1]
         report["selection"] = {

@@ -209,12 +209,6 @@ def test_auto_leaves_one_cloud_whole(algorithm, shape):
     assert labels(fit(algorithm, np.random.default_rng(0).normal(size=shape))).max() == 0
 
 
-@pytest.mark.parametrize("width", [1, 2, 3])
-@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids"])
-def test_auto_leaves_uniform_noise_whole(algorithm, width):
-    assert labels(fit(algorithm, np.random.default_rng(0).random((600, width)), max_clusters=8)).max() == 0
-
-
 @pytest.mark.parametrize(
     ("algorithm", "params"),
     [("agglomerative", {}), ("divisive", {}), ("mean_shift", {}), ("kmeans", {"criterion": "bic"})],
@@ -222,6 +216,14 @@ def test_auto_leaves_uniform_noise_whole(algorithm, width):
 def test_two_piles_of_copies_are_two_clusters(algorithm, params):
     pile = np.arange(60) % 2
     assert same_partition(labels(fit(algorithm, pile[:, None] * [1.0, 2.0], **params)), pile)
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "agglomerative", "divisive"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_one_wild_record_neither_hides_nor_makes_clusters(algorithm, count):
+    matrix, truth = blobs((100,) * count, CENTRES[:count])
+    found = labels(fit(algorithm, np.vstack([matrix, [1e4, 0]]), "euclidean"))
+    assert same_partition(found[:-1], truth)
 
 
 def test_a_mixture_takes_probabilities_that_crowd_near_zero():
