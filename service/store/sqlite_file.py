@@ -3,6 +3,7 @@
 import fcntl
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -12,6 +13,7 @@ PAGE_BYTES = 16384
 RESERVE_BYTES = 64 << 20
 PAGES_PER_STEP = 512
 BUSY_SECONDS = 60
+TRY_SECONDS = 0.05
 
 
 @contextmanager
@@ -49,13 +51,18 @@ def shrink(file: Path) -> None:
         for _ in range(0, unused, PAGES_PER_STEP):
             with turn(file):
                 connection.executescript(f"PRAGMA incremental_vacuum({PAGES_PER_STEP})")
-        empty_log(file, wait_seconds=0.1)
+        empty_log(file, wait_seconds=0)
 
 
 def empty_log(file: Path, wait_seconds: float = BUSY_SECONDS) -> None:
-    """Writers are held up while it waits for readers."""
-    with turn(file), _connected(file, wait_seconds) as connection:
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    """A try holds up writers while it waits for readers, so each is brief."""
+    deadline = time.monotonic() + wait_seconds
+    while True:
+        with turn(file), _connected(file, TRY_SECONDS) as connection:
+            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if not is_busy or time.monotonic() > deadline:
+            return
+        time.sleep(4 * TRY_SECONDS)
 
 
 def _connected(file: Path, wait_seconds: float = BUSY_SECONDS) -> closing[sqlite3.Connection]:

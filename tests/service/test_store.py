@@ -1,3 +1,4 @@
+import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -76,6 +77,18 @@ def test_no_checkpoint_meets_a_write(make_api, checkpoint):
             pending = [pool.submit(getattr(other, checkpoint)), pool.submit(put_nothing, one)]
             assert not wait(pending, timeout=0.3).done
         assert [each.result() for each in pending] == [None, None]
+
+
+def test_writes_go_on_while_emptying_the_log_waits_for_a_reader(make_api):
+    database = make_api(worker=False).service.database
+    with ThreadPoolExecutor() as pool:
+        with closing(sqlite3.connect(database.file)) as backup:
+            backup.executescript("BEGIN; SELECT * FROM jobs")
+            emptying = pool.submit(database.empty_log)
+            assert not wait([emptying], timeout=0.2).done
+            pool.submit(put_nothing, database).result(timeout=10)
+        emptying.result()
+    assert not Path(f"{database.file}-wal").stat().st_size
 
 
 def test_deleting_frees_the_space(api):
