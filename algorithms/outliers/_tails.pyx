@@ -48,7 +48,10 @@ def lift_ties(const double[::1] falling, double scale, double[::1] out):
     for stop in range(1, falling.shape[0] + 1):
         if stop == falling.shape[0] or falling[stop] < falling[stop - 1] * (1 - 1e-9):
             for place in range(start, stop - 1):
-                out[place] = falling[place] + scale * log((stop - start) / (place - start + 1.0))
+                out[place] = falling[place]
+                # Two neighbours tie by symmetry, which is no sign of rounded values.
+                if stop - start > 2:
+                    out[place] += scale * log((stop - start) / (place - start + 1.0))
             out[stop - 1], start = falling[stop - 1], stop
 
 
@@ -62,6 +65,23 @@ def last_implausible(const double[::1] expected, double times, double surprise):
     cdef Py_ssize_t rank
     for rank in range(expected.shape[0], 0, -1):
         if _is_implausible(rank, expected[rank - 1], times, surprise):
+            return rank
+    return 0
+
+
+def last_before_gap(const double[::1] falling, Py_ssize_t ranks, double least, double surprise):
+    """The last of the first `ranks` with a step of `least` after it, too long for the exponential below."""
+    cdef Py_ssize_t floor = min(3 * ranks + 10, falling.shape[0] - 1), rank
+    cdef double exposure, step
+    if ranks < 2:
+        return 0
+    exposure = ranks * (falling[ranks] - falling[floor])
+    for rank in range(ranks, floor):
+        exposure += falling[rank] - falling[floor]
+    for rank in range(ranks, 0, -1):
+        # Under an exponential tail, every step times its rank has the same law (Renyi 1953).
+        step = falling[rank - 1] - falling[rank]
+        if step > least and rank * step * (floor - ranks) > surprise * exposure:
             return rank
     return 0
 

@@ -1,11 +1,12 @@
 """Finds the outliers inside a training sample, so that they do not set the bar for later records."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.outliers._tails import last_beyond_exponential, last_implausible
-from isopleth.algorithms.outliers.tail import log_survival, spread_ties
+from isopleth.algorithms.outliers._tails import last_before_gap, last_beyond_exponential, last_implausible
+from isopleth.algorithms.outliers.tail import AMPLE, log_survival, spread_ties
 
 # A group is scattered if its gaps between neighbours are this many times the usual gap.
 SCATTERED = 4.0
@@ -16,6 +17,8 @@ POWER_LAW_DOUBT = 5.0, 5.0
 SHAPE_DOUBT = 30.0, 3.0
 # A small group must also be too large for a power law through this many next values.
 LAST_DOUBT, NEXT_VALUES = (4.0, 2.5), 20
+# Whatever the tail, a group is contamination beyond a gap of this ratio that is this surprising.
+GAP_DOUBT = math.log(1.25), 15.0
 # The inner rim of a scattered group reaches this many times as far out as its nearest record.
 RIM = 1.4
 
@@ -55,11 +58,16 @@ def contaminated(
             depth = depth * 2 // 3
         if 0 < found < max(10, size / 100):
             # A tail that bends upwards leaves its last few beyond a fit to its middle, but not to its end.
-            floor = min(found + NEXT_VALUES, len(logs) - 1)
-            found = last_beyond_exponential(logs[: floor + 1], found, found, *LAST_DOUBT)
+            # A short sample's tail is lengthened anyway, and its end says too little.
+            if size >= AMPLE or not suspicion.radial:
+                floor = min(found + NEXT_VALUES, len(logs) - 1)
+                found = last_beyond_exponential(logs[: floor + 1], found, found, *LAST_DOUBT)
         elif is_scattered and suspicion.radial and falling[found - 1] < RIM * falling[found]:
             # What is scattered right up to the healthy records lies among the farthest of them too.
             found += int(np.count_nonzero(falling[:found] < RIM * falling[found - 1])) // 2
+        if suspicion.radial:
+            ranks = int(suspicion.largest_clump * size) - (size - len(rows))
+            found = max(found, last_before_gap(logs, ranks, *GAP_DOUBT))
         suspect[rows[:found]] = True
     return suspect
 

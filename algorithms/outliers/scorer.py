@@ -9,8 +9,8 @@ from isopleth.algorithms.indexes.canonical import canonical_order
 from isopleth.algorithms.indexes.pairs import paired
 from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
 from isopleth.algorithms.outliers._tails import Tails
-from isopleth.algorithms.outliers.bell import MOST_RECORDS, Bell
 from isopleth.algorithms.outliers.contamination import contaminated
+from isopleth.algorithms.outliers.fences import FENCE_SURPRISE, MOST_RECORDS, Fences
 from isopleth.algorithms.outliers.tail import fit_tail
 from isopleth.algorithms.outliers.views import (
     Box,
@@ -33,8 +33,8 @@ MOST_REFERENCES = 4096
 OVERLAP_SURPRISE = 3.0
 # Gaps between neighbours are the noisiest view, so they get half the share of false alarms.
 NEIGHBOUR_DISCOUNT = 0.7
-# A record of a short table that is this surprising in a bell-shaped field sets no bar for others.
-STRAY_SURPRISE = 11.0
+# Records beyond a fence set no bar for others, unless they are more than this share.
+MOST_FENCED = 0.2
 
 
 def sample_rows(points: Points) -> np.ndarray:
@@ -74,11 +74,14 @@ class Scorer:
         if flat:
             add(Box(sample, flat), 1 + 4 / len(sample))
         healthy = ~contaminated(left_out, resolutions, [view.suspicion for view in self._views])
-        self._bell = Bell(sample, flat) if flat and len(sample) <= MOST_RECORDS else None
-        if self._bell and (usual := self._bell.surprises(sample) < STRAY_SURPRISE).mean() > 0.9:
+        self._fences = Fences(sample, flat, ~healthy) if flat and len(sample) <= MOST_RECORDS else None
+        if (
+            self._fences
+            and (usual := self._fences.surprises(sample) < FENCE_SURPRISE).mean() >= 1 - MOST_FENCED
+        ):
             healthy &= usual
         self.usual_gap = float(np.median(measured[0]))
-        kurtosis = self._bell.kurtosis if self._bell else np.inf
+        kurtosis = self._fences.kurtosis if self._fences else np.inf
         fits = map(fit_tail, (view[healthy] for view in left_out), resolutions, repeat(kurtosis))
         squares, surprises = map(np.array, zip(*fits, strict=True))
         self._gap_tail = Tails(squares[:1], surprises[:1].copy())
@@ -115,7 +118,7 @@ class Scorer:
 
     def _largest(self, queries: Points, measured: np.ndarray) -> np.ndarray:
         surprises = self._tails.largest(measured)
-        return np.maximum(surprises, self._bell.surprises(queries)) if self._bell else surprises
+        return np.maximum(surprises, self._fences.surprises(queries)) if self._fences else surprises
 
 
 def _typical_distance(sample: Points) -> float:

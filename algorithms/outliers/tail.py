@@ -22,6 +22,8 @@ BULK = np.linspace(1, 0, 128)
 AMPLE, MISSED_SHAPE = 500, 0.52
 # It is followed between these surprises, so that ordinary records and gross outliers stay plain.
 DOUBTED = 5.0, 7.6
+# From there it rejoins the fitted tail, by this shape.
+REJOINING_SHAPE = 0.03
 
 
 def fit_tail(distances: np.ndarray, resolution: float, kurtosis: float) -> tuple[np.ndarray, np.ndarray]:
@@ -39,21 +41,21 @@ def fit_tail(distances: np.ndarray, resolution: float, kurtosis: float) -> tuple
     tail = math.log((size + 1) / (top + 1)) - log_survival(excesses, knots)
     if size < AMPLE:
         shape = MISSED_SHAPE * math.log(AMPLE / size) * min(kurtosis + 16 / size, 1.2)
-        knots *= _stretches(tail, knots, threshold, math.log(2.5 * size), shape)
+        knots = _stretched(tail, knots, threshold, math.log(2.5 * size), shape)
     ranks = ((top + 1) * (size / (top + 1)) ** BULK).round().astype(int)
     squares = np.concatenate([healthy[ranks - 1], threshold + knots]) + 1e-300
     return squares, np.concatenate([np.log((size + 1) / ranks), tail])
 
 
-def _stretches(
+def _stretched(
     tail: np.ndarray, knots: np.ndarray, threshold: float, reach: float, shape: float
 ) -> np.ndarray:
-    """How much farther out each surprise lies under a power law that begins, unseen, at `reach`."""
+    """Where each surprise lies under a power law that begins, unseen, at `reach`."""
     end = np.interp(reach, tail, knots)
     # Distances that hardly vary, as between texts, have no room for one.
     shape *= end / (end + threshold)
-    stretches = end * np.exp(shape * (tail.clip(reach, DOUBTED[1]) - reach)) / knots
-    return np.maximum.accumulate(np.where(tail > max(reach, DOUBTED[0]), stretches, 1))
+    logs = shape * (tail.clip(reach, DOUBTED[1]) - reach) + REJOINING_SHAPE * (tail - DOUBTED[1]).clip(0, 300)
+    return np.where(tail > max(reach, DOUBTED[0]), np.maximum(knots, end * np.exp(logs)), knots)
 
 
 def _unit(excesses: np.ndarray) -> float:

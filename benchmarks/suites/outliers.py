@@ -1,4 +1,4 @@
-"""Outlier scores: their ranking, their false alarm rate, and their speed beside PyOD."""
+"""Outlier scores: their ranking, their false alarm rate, their sensitivity, and their speed beside PyOD."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from benchmarks.harness import Row, best_times, duration, ratio_row
-from tests.monitoring.tables import HEALTHY, fitted, fresh_chances, table_of
+from tests.monitoring.tables import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances, table_of
 from tests.real_data import DATA
 
 PEERS = {"PyOD IForest": partial(IForest, random_state=0), "PyOD KNN": KNN}
@@ -73,10 +73,19 @@ def calibration() -> Iterator[Row]:
             f", fitted with {contamination:.0%} outliers" * bool(contamination)
         )
         yield Row(job, f"{share:.4f}", goal="within 2x", met=RATE / 2 <= share <= 2 * RATE)
-    for name, size in product(("Gaussian, 2 fields", "heavy-tailed", "log-normal"), (20, 60)):
+    for name, size in product(("Gaussian, 2 fields", "heavy-tailed", "log-normal"), (10, 20, 60, 200)):
         share = float(np.mean([fresh_chances(HEALTHY[name], size, 500, s) <= RATE for s in range(100, 300)]))
         job = f"False alarms at {RATE}: {name}, fitted on {size} rows"
         yield Row(job, f"{share:.4f}", goal="at most 2x", met=share <= 2 * RATE)
+
+
+def sensitivity() -> Iterator[Row]:
+    for size, count, deviations in BLATANT:
+        seeds = range(100, 110 + 100 // count)
+        shares = [found_shares(draw, size, count, deviations, seeds) for draw in SPOILED.values()]
+        table, fresh = np.min(shares, axis=0)
+        job = f"Flagged: {count} of {size:,} rows at {deviations} deviations, worst of {len(shares)} kinds"
+        yield Row(job, f"{table:.0%}, {fresh:.0%} by predict", goal="90%", met=min(table, fresh) >= 0.9)
 
 
 def run() -> Iterator[Row]:
@@ -92,3 +101,4 @@ def run() -> Iterator[Row]:
         seconds = best_times({"ours": partial(model.predict, records, {})})[0]["ours"]
         yield Row(f"Score {size:,} fresh x 4, fitted on 50,000", duration(seconds))
     yield from calibration()
+    yield from sensitivity()

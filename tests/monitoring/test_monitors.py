@@ -63,6 +63,24 @@ def test_a_metric_that_is_always_zero_then_one_spike_alerts_exactly_once(each_ap
     assert (shown["fields"], shown["time_field"], shown["records"]) == (["value"], "time", 301)
 
 
+@pytest.mark.parametrize(("count", "spike"), [(4, 200), (9, 25), (19, 20), (20, 20)])
+def test_a_new_monitor_alerts_on_a_blatant_outlier(api, count, spike):
+    for seed in range(5):
+        put(api, name := f"m{seed}")
+        results = check(api, records([*100 + noise(count, seed), 100 + spike]), name)
+        assert [r["status"] for r in results] == ["insufficient_data"] * count + ["outlier"]
+        assert alerts(results) == [count]
+        assert results[-1]["reasons"][0]["expected"] == pytest.approx(100, abs=2)
+
+
+@pytest.mark.parametrize(
+    ("values", "direction"), [([0] * 12 + [1, 0, 0, 6], "both"), ([*100 + noise(12), 0], "up")]
+)
+def test_a_new_monitor_is_quiet_on_blips_and_on_the_other_side(api, values, direction):
+    put(api, direction=direction)
+    assert {result["status"] for result in check(api, records(values))} == {"insufficient_data"}
+
+
 def mixed_feed(size):
     """Two hosts, with spikes, a gap, missing values, late records and repeats."""
     rng = np.random.default_rng(1)

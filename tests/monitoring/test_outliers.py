@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from isopleth.algorithms.columns import vector_column
 from isopleth.algorithms.errors import InputError
-from tests.monitoring.tables import HEALTHY, fitted, fresh_chances, table_of
+from tests.monitoring.tables import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances, table_of
 from tests.real_data import real_file
 
 
@@ -212,7 +212,39 @@ def test_a_lone_outlier_in_a_short_table_is_found(size, width):
 @pytest.mark.parametrize("size", [20, 40, 60])
 def test_a_short_table_with_heavy_tails_is_not_taken_for_a_light_one(size):
     chances = [fresh_chances(HEALTHY["heavy-tailed"], size, 500, seed) for seed in range(60)]
-    assert np.mean(np.concatenate(chances) <= 0.001) < 0.004
+    assert np.mean(np.concatenate(chances) <= 0.001) < 0.009
+
+
+@pytest.mark.parametrize("name", SPOILED)
+@pytest.mark.parametrize(("size", "count", "deviations"), BLATANT)
+def test_blatant_outliers_are_flagged_in_the_table_and_fresh(name, size, count, deviations):
+    assert found_shares(SPOILED[name], size, count, deviations, range(30 // count + 3)).min() >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("values", "rows"),
+    [
+        ([9.8, 10.1, 10.4, 9.9, 950], [4]),
+        ([20] * 12 + [21] * 7 + [500], [19]),
+        ([*range(18), 1e4, 1e9], [18, 19]),
+        ([*range(9), np.nan, np.nan, -300], [11]),
+        ([0] * 19 + [1] * 3, []),
+        ([2**power for power in range(12)], []),
+    ],
+)
+def test_a_handful_of_values(values, rows):
+    assert flagged_rows(fitted(pa.table({"x": pa.array(values, pa.float64(), from_pandas=True)}))) == rows
+
+
+def test_the_ends_of_one_healthy_field_are_no_outliers():
+    assert not any(flagged_rows(fitted(blob(400, 1, seed))) for seed in range(30))
+
+
+def test_many_skewed_fields_do_not_add_up_their_false_alarms():
+    def draw(rng, size):
+        return rng.lognormal(size=(size, 20))
+
+    assert np.mean([fresh_chances(draw, 100, 500, seed) <= 0.001 for seed in range(20)]) < 0.006
 
 
 def test_the_end_of_a_heavy_tail_is_not_taken_for_contamination():

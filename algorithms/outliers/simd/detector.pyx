@@ -9,7 +9,7 @@ from libc.string cimport memcpy
 from isopleth.algorithms.indexes.memory cimport address
 from isopleth.algorithms.outliers.simd.blips cimport Blips, blip_surprise, fit_blips
 from isopleth.algorithms.outliers.simd.layout cimport *
-from isopleth.algorithms.outliers.simd.limits cimport Caution, Limits, fit_limits, surprise_of
+from isopleth.algorithms.outliers.simd.limits cimport Caution, Limits, early_surprise, fit_limits, surprise_of
 from isopleth.algorithms.outliers.simd.scans cimport in_phase, largest, nearest
 
 include "cautions.pxi"
@@ -70,6 +70,8 @@ cdef class Detector(Fitted):
                 known, ready = True, ready or learned
                 self.measure_sudden(at, field)
                 self._weigh_sudden(at, field)
+                if not learned and self._is_blatant(at, field):
+                    ready = True
         self._weigh_whole(at)
         if row.surprise >= self.threshold:
             row.run = 0
@@ -87,6 +89,17 @@ cdef class Detector(Fitted):
             row.status = OUTLIER if row.surprise >= self.threshold else NORMAL
         row.alert = row.status == OUTLIER and self._begins_episode(at)
         row.episode = (self.row(at - 1).episode if at else 0) + row.alert
+
+    cdef bint _is_blatant(self, Py_ssize_t at, Py_ssize_t field) noexcept nogil:
+        # A short history cannot call a value normal, but it can call one absurd.
+        cdef const double* x = self.values + field * self.stride + at
+        cdef Py_ssize_t count = min(at, self.size, <Py_ssize_t>QUIET)
+        cdef double mean = 0, surprise = early_surprise(x - count, count, x[0], &mean) - self.tests
+        if surprise < self.threshold or self.direction * (x[0] - mean) < 0:
+            return False
+        self.row(at).surprise = max(self.row(at).surprise, surprise)
+        self.field(at, field).cause, self.field(at, field).expected = BY_VALUE, mean
+        return True
 
     cdef bint _is_new_noise(self, Py_ssize_t at) noexcept nogil:
         # The limits take long to learn a wider spread. Until then its peaks must not alert again and again.

@@ -1,11 +1,13 @@
 # How far a signal usually reaches, from its peaks over the window, and how surprising it is to go farther.
 
-from libc.math cimport fabs, log, pow
+from libc.math cimport fabs, isnan, log, log1p, pow, sqrt
 
 from isopleth.algorithms.outliers.simd.scans cimport largest
 
 cdef enum:
     FEWEST_VALUES = 20
+    # Until then, a value this many standard deviations out has a chance of one in a thousand.
+    EARLY_FENCE = 13
     LONGEST_BLOCK = 16
     # The reach is the third highest peak, so that two incidents do not hide the next.
     PEAK_RANK = 3
@@ -118,3 +120,29 @@ cdef inline double surprise_of(const Limits* limits, const Caution* caution, dou
         heaviness = max(assumed, min(heaviness, 1.0), caution.far_heaviness)
         surprise = vouched + (surprise - vouched) * assumed / heaviness
     return min(max(surprise, 0.0), 690.0)
+
+
+cdef inline double early_surprise(
+    const double* values, Py_ssize_t size, double value, double* mean
+) noexcept nogil:
+    # Beside too few values to fit limits to: the milder of Student's t and a long tail. Sets their `mean`.
+    cdef Py_ssize_t index, count = 0, changes = 0
+    cdef double total = 0, squares = 0, last = 0, deviations
+    for index in range(size):
+        if not isnan(values[index]):
+            # A value that repeats the last says nothing of the spread.
+            if count and fabs(values[index] - last) > 1e-9 * fabs(last):
+                changes += 1
+            count, total, last = count + 1, total + values[index], values[index]
+    if changes < 3:
+        return 0
+    mean[0] = total / count
+    for index in range(size):
+        if not isnan(values[index]):
+            squares += (values[index] - mean[0]) * (values[index] - mean[0])
+    deviations = fabs(value - mean[0]) / sqrt(squares / (count - 1) * (1 + 1.0 / count) + 1e-300)
+    return min(
+        0.5 * (changes * log1p(deviations * deviations / changes) + log(1.57 * changes)),
+        log(1000) + 6 * log(deviations / EARLY_FENCE + 1e-300),
+        690.0,
+    )
