@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isopleth.algorithms.dedup.kin import Kin, find_kin
-from isopleth.algorithms.dedup.look import AT_ODDS, MARGIN, UNLIKE, Look
+from isopleth.algorithms.dedup.look import AT_ODDS, MARGIN, PARTLY, UNLIKE, Look
 from isopleth.algorithms.dedup.roles import Roles
 
 # Shares of what two records say: that is close, and that has nothing in common.
@@ -32,7 +32,10 @@ class Hunches:
 def hunches(look: Look, roles: Roles) -> Hunches:
     sample, say = look.sample, roles.say * roles.own
     lookalike, elsewhere = look.lookalikes(roles.say), (look.present > look.close) @ roles.streets
-    kin = find_kin(look, lookalike * ~elsewhere, roles)
+    # Similar streets may be common by chance, but one address is not.
+    housemates = look.same @ (roles.streets & roles.unique) & look.differ @ roles.given
+    housemates &= look.share(look.agree, roles.say) > PARTLY
+    kin = find_kin(look, np.maximum(lookalike * ~elsewhere, sample.voice * housemates), roles)
     unsuspected = ~kin.suspects.any(axis=0)
 
     conflict, known = look.share(look.unlike, say), look.present @ say

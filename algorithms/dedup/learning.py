@@ -1,5 +1,6 @@
 """Learns weights without labels: expectation-maximisation of a Fellegi-Sunter model on a sample of pairs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,14 +24,14 @@ UNBACKED_IN_NUMBER = 1
 FEWEST_ALONE = 0.1  # share of the records
 
 
-def learn(index: Index, sample: Sample, progress: Progress) -> Weights:
+def learn(index: Index, fields: Sequence[str], sample: Sample, progress: Progress) -> Weights:
     placeholders = find_placeholders(index.values, sample.rows)
     seen = outcomes(index, sample.pairs, placeholders, progress.between(0, 0.3))
     tally = Tally(index, sample, seen, placeholders)
     if not len(seen):
         return tally.weights(*np.zeros((3, 0)))
     look = Look(sample, tally.levels, index.size)
-    hunch = hunches(look, roles_of(index.values, look))
+    hunch = hunches(look, roles_of(index.values, fields, look))
     chance, is_best = (hunch.alike | hunch.nearest) * 1.0, hunch.nearest
     for done in range(ROUNDS):
         progress.report(0.3 + 0.7 * done / ROUNDS)

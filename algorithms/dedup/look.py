@@ -11,6 +11,7 @@ from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
 LIKENESS = np.array([0, 1, 0.9, 0.7, 0.7, *((np.arange(STEPS) + 0.5) / STEPS) ** 2], np.float32)
 CLOSE, SIMILAR, UNLIKE = 0.65, 0.4, 0.06
 AT_ODDS = 0.45  # the share of what two records say that has nothing in common, if they are strangers
+PARTLY = 0.3  # the least share of it that agrees, in lookalikes
 MARGIN = 1.3  # times the likeness of the next nearest
 STEADY = 0.25  # the share of lookalikes in which a field must agree, to say who is who
 
@@ -50,7 +51,7 @@ class Look:
     def lookalikes(self, say: np.ndarray) -> np.ndarray:
         """A weight for each pair that agrees enough to be taken for a match, less what chance would bring."""
         return self._surplus * (
-            (self.agree @ say > np.log(self.size) + 2) & (self.share(self.agree, say) > 0.3)
+            (self.agree @ say > np.log(self.size) + 2) & (self.share(self.agree, say) > PARTLY)
         )
 
     def steady(self, weights: np.ndarray) -> np.ndarray:

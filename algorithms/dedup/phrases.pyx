@@ -15,9 +15,14 @@ cdef enum:
     PROSE_WORDS = 2
     SHORTEST_PHONE = 7
     LONGEST_GIVEN = 11  # letters of a name
+    FULL_NAME_WORDS = 4
     NICKNAME_SLOTS = 16384
 
-cdef double GIVEN_SHARE = 0.4
+FIRMS_WORDS = b"""
+    ltd limited inc incorporated corp corporation co company llc llp plc gmbh ag sa bv group holdings
+    the and of sons partners associates international services solutions systems industries trading
+    bank bar cafe center centre clinic club hospital hotel market restaurant school shop store university
+""".split()
 cdef uint64_t NICKNAMES[NICKNAME_SLOTS]  # hashes of names, and of each together with a nickname
 
 
@@ -138,27 +143,40 @@ cdef inline uint64_t* nickname_slot(uint64_t pair) noexcept nogil:
 def load_nicknames():
     from nicknames import name_triplets
 
-    cdef uint8_t letters[LONGEST]
-    cdef uint64_t bag, digest
+    cdef uint64_t bag
     for name, _, nickname in name_triplets()[:NICKNAME_SLOTS // 4]:
         for words in (name.encode(), nickname.encode(), f"{name} {nickname}".encode()):
-            bag = word_bag(Text(&letters[0], read_letters(words, len(words), letters, &digest)))
+            bag = bag_of(words)
             nickname_slot(bag)[0] = bag
 
 
-def hold_given_names(Values values, const int32_t[::1] rows):
-    """For each field, whether many of these rows' values start with an English given name."""
-    cdef double[::1] lead = np.zeros(values.width)
+def bag_of(bytes words):
+    cdef uint8_t letters[LONGEST]
+    cdef uint64_t digest
+    return word_bag(Text(&letters[0], read_letters(words, len(words), letters, &digest)))
+
+
+def name_shares(Values values, const int32_t[::1] rows):
+    """For each field, the shares of its values that start with an English given name, and that could be
+    anyone's full name: a few words, with no digit and none of a firm's."""
+    cdef double[:, ::1] counts = np.zeros((3, values.width))
     cdef Py_ssize_t row, field, cell
     cdef Text text
+    cdef Text words[FULL_NAME_WORDS]
+    cdef int count, at
+    cdef set firms = set(map(bag_of, FIRMS_WORDS))
     load_nicknames()
     for row in rows:
         for field in range(values.width):
             cell = row * values.width + field
             text = Text(&values.text[values.starts[cell]], values.starts[cell + 1] - values.starts[cell])
             if text.length:
-                lead[field] += (nickname_slot(word_bag(first_word(text)))[0] != 0) - GIVEN_SHARE
-    return np.asarray(lead) > 0
+                count = 0 if digits_in(text) else split(text, words, FULL_NAME_WORDS)
+                counts[0, field] += 1
+                counts[1, field] += nickname_slot(word_bag(first_word(text)))[0] != 0
+                if count > 1:
+                    counts[2, field] += firms.isdisjoint([word_bag(words[at]) for at in range(count)])
+    return np.asarray(counts[1:]) / np.maximum(counts[0], 1)
 
 
 cdef bint shortens(Text a, Text b) noexcept nogil:

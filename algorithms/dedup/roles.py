@@ -1,11 +1,13 @@
-"""What each field is good for, judged by its values alone."""
+"""What each field is good for, judged by its values and, for people's names, its heading."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from isopleth.algorithms.dedup.look import AT_ODDS, MARGIN, Look
-from isopleth.algorithms.dedup.phrases import hold_given_names
+from isopleth.algorithms.dedup.phrases import name_shares
 from isopleth.algorithms.dedup.values import Shapes, Values
 from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
 
@@ -14,6 +16,9 @@ LONG = 64  # free text that differs contradicts little
 NAME, FIRST_NAME = 12, 8
 MOSTLY_WORDS, ONLY_WORDS = 0.3, 0.03  # shares of digits
 FEWEST_FIRST_NAMES = 20
+ENGLISH_NAMES, FULL_NAMES = 0.4, 0.9  # shares of a field's values
+GIVEN_HEADING = "first|(f|first|given|fore).?name"
+NAME_HEADING = "((full|customer|client|person|patient|member|employee).?)?name"
 
 
 @dataclass(frozen=True)
@@ -30,16 +35,20 @@ class Roles:
     streets: np.ndarray
 
 
-def roles_of(values: Values, look: Look) -> Roles:
+def roles_of(values: Values, fields: Sequence[str], look: Look) -> Roles:
     rows, size = look.sample.rows[:1000], look.size
     shapes = values.shapes(rows)
     rarity = np.minimum(look.compared / (look.total(look.same) + 1), size + UNSEEN_RECORDS)
-    given = hold_given_names(values, rows) & ~shapes.are_emails & ~shapes.are_streets
+    english, full = name_shares(values, rows)
+    # No list holds every culture's names, so the heading counts too.
+    headed = _headed(fields, GIVEN_HEADING) | _headed(fields, NAME_HEADING) & (full > FULL_NAMES)
+    given = ((english > ENGLISH_NAMES) | headed) & ~shapes.are_emails & ~shapes.are_streets
     # A clerk's name recurs more often than a customer's can.
     full_names = max(size / 10, min(size / 2, 2 * FEWEST_FIRST_NAMES))
     given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(FEWEST_FIRST_NAMES, size / 2), full_names)
     say = np.log(rarity) * (LONG / np.maximum(shapes.lengths, LONG)) ** 2
-    lasting = _lasting_beside_person(look, say, given, rarity, shapes)
+    # A shop's name may be so headed, and its branches differ in all else.
+    lasting = _lasting_beside_person(look, say, given & (english > ENGLISH_NAMES), rarity, shapes)
     say *= lasting * _lasting_beside_words(look, say * lasting * (shapes.digit_shares < MOSTLY_WORDS), shapes)
     # Beside a way to reach someone, a year may be that of joining or of the last order.
     editions = shapes.are_dates & (shapes.lengths <= 4) & ~(shapes.are_streets | shapes.are_emails).any()
@@ -57,6 +66,10 @@ def roles_of(values: Values, look: Look) -> Roles:
         shapes.are_dates,
         shapes.are_streets,
     )
+
+
+def _headed(fields: Sequence[str], heading: str) -> np.ndarray:
+    return np.array([bool(re.fullmatch(heading, name, re.IGNORECASE)) for name in fields])
 
 
 def _lasting_beside_person(

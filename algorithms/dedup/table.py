@@ -128,7 +128,7 @@ class Table:
         pairs = candidates(self.index, rows, progress.between(0, 0.4)).distinct()
         self.candidate_count = len(pairs)
         sample = sampling.draw(self.values, in_content_order(self.values, rows), pairs)
-        weights = learn(self.index, sample, progress.between(0.4, 0.5))
+        weights = learn(self.index, self.fields, sample, progress.between(0.4, 0.5))
         scored = linking.score(self.index, weights, pairs, progress.between(0.5, 0.8))
         tree = linking.merge(self.index, weights, rows, scored, self.decisions, progress.between(0.8, 1))
         self.weights = replace(weights, threshold=best_threshold(tree), layout=np.array(self._layout))

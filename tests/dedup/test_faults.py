@@ -6,7 +6,7 @@ import pytest
 
 from isopleth.algorithms.dedup import linking
 from tests.dedup.fitting import fit, labels, partition, with_rows
-from tests.dedup.people import no_duplicates, pair_f1, people
+from tests.dedup.people import no_duplicates, pair_f1, people, words
 
 TABLE, TRUTH = people(800)
 JOHN = {"first_name": "John", "surname": "Whitlock", "born": "1961-03-14", "street": "4 Mill Lane"}
@@ -82,6 +82,35 @@ def test_two_records_at_one_address_are_told_apart_by_name(name, same):
     home = {"street": "12 Mill Lane", "city": "Leeds", "email": "smiths@example.com"}
     found = labels(fit([{"name": "John Smith", **home}, {"name": name, **home}]))
     assert (found[0] == found[1]) == same
+
+
+@pytest.mark.parametrize(
+    ("heading", "one", "other", "same"),
+    [
+        ("name", "Ravi Kumar", "Anita Kumar", False),
+        ("Full Name", "Wei Zhang", "Fang Zhang", False),
+        ("first_name", "Chidi", "Ngozi", False),
+        ("name", "Ravi Kumar", "R. Kumar", True),
+        ("name", "Blue Door Cafe", "The Blue Door", True),
+    ],
+)
+def test_names_that_are_not_english_are_known_by_their_heading(heading, one, other, same):
+    home = {"street": "12 Mill Lane", "city": "Leeds", "postcode": "LS1 4AB"}
+    found = labels(fit([{heading: one, **home}, {heading: other, **home}]))
+    assert (found[0] == found[1]) == same
+
+
+def test_housemates_stay_apart_where_streets_and_emails_are_all_alike():
+    random = np.random.default_rng(0)
+    rows, truth = [], []
+    for home, (surname, one, other) in enumerate(words(random, 600).reshape(-1, 3)):
+        street = f"{home + 1} {random.choice(['Orchard', 'Victoria', 'Harbour', 'Station'])} Road"
+        city = random.choice(["Leeds", "York", "Bristol", "Oxford"])
+        for given in [[one, one], [one, other], [one], [one]][home % 4]:
+            email = f"{given}.{surname}@example.com"
+            rows.append({"name": f"{given} {surname}", "email": email, "street": street, "city": city})
+            truth.append(email)
+    assert pair_f1(np.unique(truth, return_inverse=True)[1], labels(fit(rows))) > 0.98
 
 
 def test_rows_that_are_all_the_same_are_one_entity():
