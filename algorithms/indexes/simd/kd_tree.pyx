@@ -20,7 +20,7 @@ cdef extern from *:
     int leading_zeros "__builtin_clz"(unsigned) nogil
 
 cdef enum:
-    LEAVES_PER_TASK = 1024
+    LEAVES_PER_TASK = 384
     GATHERED_PER_TASK = 1 << 16
 
 
