@@ -1,13 +1,9 @@
 # Distances from coordinates: in lanes where that is exact or a floor, and one pair at a time otherwise.
 
-from libc.math cimport asin, expm1, fabs, pow, sqrt
+from libc.math cimport asin, expm1, sqrt
 
 from isopleth.algorithms.distances.kernel cimport LANES
 from isopleth.algorithms.lanes cimport add, div, every, lanes, least, load, magnitude, most, mul, root, sub
-
-
-cdef extern from *:
-    double whole_power "__builtin_powi"(double, int) nogil
 
 # These follow `Norm` and `Curve`.
 cdef enum:
@@ -52,24 +48,28 @@ cdef inline lanes squares_to_point(const double* block, const double* point, int
     return total
 
 
+cdef inline lanes gap_in(int column, const double* block, const double* low, const double* high) noexcept nogil:
+    # To a box or, with no `high`, to the point `low`, which is a lane of another block.
+    cdef lanes x = load(block + column * LANES)
+    return gap(x, low[column], high[column]) if high else magnitude(sub(x, every(low[column * LANES])))
+
+
 cdef inline lanes gathered(
     const Shape* shape, const double* block, const double* low, const double* high, int width
 ) noexcept nogil:
-    # The norm of the gaps to a box or, with no `high`, to the point `low`: then NaN or 0 where either is missing.
+    # Any norm of the gaps but POWERS. To a point, NaN or 0 where either is missing.
     cdef lanes total = every(0), x, near, far
     cdef int column
     if shape.norm == SQUARES:
         return squares_to_box(block, low, high, width) if high else squares_to_point(block, low, width)
     for column in range(width):
-        x = load(block + column * LANES)
-        if high:
-            near = gap(x, low[column], high[column])
-            far = most(sub(every(high[column]), x), sub(x, every(low[column])))
-        else:
-            near = far = magnitude(sub(x, every(low[column * LANES])))
+        near = far = gap_in(column, block, low, high)
         if shape.norm == MISMATCHES:
             near = least(every(1), near)
         elif shape.norm == CYCLIC:
+            if high:
+                x = load(block + column * LANES)
+                far = most(sub(every(high[column]), x), sub(x, every(low[column])))
             near = least(near, most(sub(every(shape.parameter), far), every(0)))
         total = most(total, near) if shape.norm == LARGEST else add(total, near)
     return total
@@ -93,17 +93,3 @@ cdef inline double curved(const Shape* shape, double total) noexcept nogil:
     elif shape.curve == GAUSSIAN:
         total = -expm1(-total) if total <= 1e300 else total
     return total * shape.stretch
-
-
-cdef inline double minkowski(const Shape* shape, const double* a, const double* b, int width) noexcept nogil:
-    # Relative to the largest gap, so that no power overflows or vanishes.
-    cdef double largest = 0, total = 0, share
-    cdef int column, whole = <int>min(shape.parameter, 64)
-    for column in range(width):
-        largest = max(largest, fabs(a[column * LANES] - b[column * LANES]))
-    if largest == 0:
-        return 0
-    for column in range(width):
-        share = fabs(a[column * LANES] - b[column * LANES]) / largest
-        total += whole_power(share, whole) if whole == shape.parameter else pow(share, shape.parameter)
-    return largest * pow(total, 1 / shape.parameter) * shape.stretch

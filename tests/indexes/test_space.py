@@ -46,6 +46,11 @@ SHAPES = {
     "chebyshev": lambda rng, n: [part(codes(rng, n, 3, 12), Norm.LARGEST, Curve.IDENTITY)],
     "minkowski": lambda rng, n: [part(blobs(rng, n, 3), Norm.POWERS, Curve.ROOT, 3.5)],
     "minkowski cubes": lambda rng, n: [part(blobs(rng, n, 3), Norm.POWERS, Curve.ROOT, 3.0)],
+    "minkowski of many": lambda rng, n: [part(blobs(rng, n, 40), Norm.POWERS, Curve.ROOT, 1.1)],
+    "minkowski with gaps": lambda rng, n: [
+        part(codes(rng, n, 3, 9), Norm.POWERS, Curve.ROOT, 60.0, missing=0.1, rng=rng),
+        part(blobs(rng, n, 1), factor=0.1),
+    ],
     "minkowski below 2": lambda rng, n: [part(blobs(rng, n, 6), Norm.POWERS, Curve.ROOT, 1.3)],
     "cyclic": lambda rng, n: [part(rng.random((n, 2)) * 24, Norm.CYCLIC, Curve.IDENTITY, 24.0)],
     "arc": lambda rng, n: [part(on_sphere(rng, n), Norm.SQUARES, Curve.ARC, 0.0, 6371.0)],

@@ -2,21 +2,21 @@
 
 cimport cython
 cimport isopleth.algorithms.inlining
-from libc.math cimport INFINITY, pow
+from libc.math cimport INFINITY
 
 from isopleth.algorithms.distances.kernel cimport Kernel
 from isopleth.algorithms.indexes.geometry cimport (
-    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_floor, curved, gap, gathered, minkowski, shape_of,
+    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_floor, curved, gap_in, gathered, shape_of,
 )
 from isopleth.algorithms.indexes.memory cimport address, aligned
 from isopleth.algorithms.indexes.simd.blocks cimport lane_of
-from isopleth.algorithms.lanes cimport (
-    add, div, every, first_lane, lanes, less, load, magnitude, most, mul, store, sub, where,
-)
+from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, most, mul, store, sub, where
 
 from mmap import MAP_PRIVATE, mmap
 
 import numpy as np
+
+include "minkowski.pxi"
 
 cdef enum:
     TILE = LANES * LANES
@@ -27,20 +27,15 @@ cdef double SLACK = 1e-9
 cdef double JUST_BELOW = 1 - 2.0 ** -53
 
 
-cdef Shape minkowski_floor(Shape shape, int width) noexcept:
-    # The nearer of the 1-norm and the 2-norm, shrunk by Hölder's inequality.
-    cdef bint squares = shape.parameter >= 1.75
-    cdef double stretch = shape.stretch * min(pow(width, 1 / shape.parameter - (0.5 if squares else 1)), 1.0)
-    return Shape(SQUARES, ROOT_OF, 0, stretch) if squares else Shape(SUM, IDENTITY, 0, stretch)
-
-
 cdef inline lanes floor_of(
     const Summand* summand, const double* block, const double* low, const double* high
 ) noexcept nogil:
     cdef lanes value
     block += summand.start * LANES
     if summand.is_gap:
-        value = gap(load(block), low[0], high[0]) if high else magnitude(sub(load(block), every(low[0])))
+        value = mul(gap_in(0, block, low, high), every(summand.floor.stretch))
+    elif summand.floor.norm == POWERS:
+        value = minkowski_floor(summand.floor.parameter, block, low, high, summand.width)
         value = mul(value, every(summand.floor.stretch))
     else:
         value = curve_floor(&summand.floor, gathered(&summand.floor, block, low, high, summand.width))
@@ -70,8 +65,6 @@ cdef class Pairing:
             summand.kernel = NULL if kernels[index] is None else <void*>kernels[index]
             summand.screens = summand.width > 0 and (part.comparer is None or part.comparer.screened)
             summand.in_every_reference = references.presence is None or references.presence[index].all()
-            if summand.shape.norm == POWERS:
-                summand.floor = minkowski_floor(summand.shape, summand.width)
             form = summand.shape.norm, summand.shape.curve
             summand.is_gap = summand.width == 1 and form in ((SQUARES, ROOT_OF), (SUM, IDENTITY))
             if index >= exact_count:
@@ -309,7 +302,8 @@ cdef class Probe:
         cdef double* values = self.values + (part - self.pairing.exact_count) * TILE + slot * LANES
         cdef double sums[LANES]
         cdef int lane
-        store(sums, gathered(&summand.floor, block, point, NULL, summand.width))
+        if summand.shape.norm != POWERS:
+            store(sums, gathered(&summand.floor, block, point, NULL, summand.width))
         live &= self.shared_lanes(part, reference)
         while live:
             lane = first_lane(live)
