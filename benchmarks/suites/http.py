@@ -115,10 +115,10 @@ def small_calls(api: Running, backend: str) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    plscan(np.column_stack(groups(2000, 2).columns))
     for backend in ("embedded", "PostgreSQL"):
         with running_service(production=backend != "embedded") as api:
             yield from small_calls(api, backend)
+            plscan(np.column_stack(groups(2000, 2).columns))  # warms the peer
             yield csv_to_labels(api, 500_000, 3, backend)
             yield csv_to_labels(api, 60_000, 16, backend)
             if backend == "embedded":

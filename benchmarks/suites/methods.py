@@ -1,5 +1,6 @@
 """The other methods and the quality scores against their peers, from the array to the answer."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -130,6 +131,7 @@ def run() -> Iterator[Row]:
     mixture = GaussianMixture(CLUSTERS, n_init=3, random_state=0)
     for rows, width in [(300, 4), (50_000, 4), (5000, 64)]:
         yield labelling("Gaussian mixture", isopleth.GaussianMixture(CLUSTERS), mixture, rows, width)
+    warnings.filterwarnings("ignore", "Graph is not fully connected")
     spectral = SpectralClustering(CLUSTERS, affinity="nearest_neighbors", random_state=0)
     for rows, width in [(300, 4), (5000, 3), (5000, 16)]:
         yield labelling("Spectral", isopleth.Spectral(CLUSTERS), spectral, rows, width)
