@@ -35,7 +35,8 @@ def shattering(categories: dict[int, Points], others: Points, progress: Progress
     pairs = np.tri(len(some), k=-1, dtype=bool)
 
     def distances(points: Points) -> np.ndarray:
-        return matrix(points.take(some), points.take(some), progress)[pairs]
+        sample = points.take(some)
+        return matrix(sample, sample, progress)[pairs]
 
     gaps = distances(others)
     known = np.isfinite(gaps)

@@ -19,6 +19,8 @@ from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
 
 SMALLEST_CLUSTER = 8
 MANY_GROUPS = 10
+# Clusters that hold over this share leave little as noise.
+HELD_SHARE = 0.75
 LARGEST_ISLAND = 24
 # In multiples of the contrast that chance gives: what marks a clump of noise, what shows that leaves are
 # distinct, on average, what shows a split that is finer than a rounded field, and what shows a small cluster.
@@ -179,7 +181,7 @@ class Chooser:
         return found.cut if quantile(found.evidence[found.nodes], 0.5) >= CLUMP else None
 
     def _holds_most(self, found: Candidate) -> bool:
-        return bool(found.condensed.sizes[found.nodes].sum() > 0.75 * self._tree.records)
+        return bool(found.condensed.sizes[found.nodes].sum() > HELD_SHARE * self._tree.records)
 
     def _one_cluster(self, condensed: CondensedTree) -> Cut:
         falls = np.append(condensed.falls.take(self._grain.sample), split := condensed.bottoms[0])

@@ -6,6 +6,7 @@ from typing import Literal
 
 import pyarrow as pa
 
+from isopleth.algorithms.hierarchy.auto import HELD_SHARE
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.checks import check_search
 from isopleth.algorithms.methods.fitted.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
@@ -72,7 +73,7 @@ def _past_piles(model: HdbscanModel) -> int | None:
 
 def _shows_clusters(model: HdbscanModel) -> bool:
     sizes = model.labelled(model.automatic_cut).sizes
-    return len(sizes) > 1 and sizes.sum() > 0.75 * model.hierarchy.tree.records
+    return len(sizes) > 1 and sizes.sum() > HELD_SHARE * model.hierarchy.tree.records
 
 
 def _fit(records: pa.Table, request: Request, params: Params, progress: Progress) -> HdbscanModel:

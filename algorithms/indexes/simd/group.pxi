@@ -128,7 +128,7 @@ cdef class Group:
 
     cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
         cdef int32_t references[LANES]
-        cdef unsigned near = 0xFFFF, waiting = active, found
+        cdef unsigned near = 0xFFFF, waiting = active
         cdef int lane, count = 0
         self.visited += 1
         if self.probe.pairing.screens_leaves:
