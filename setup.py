@@ -10,6 +10,7 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 ALGORITHMS = Path("src/isopleth/algorithms")
+HEADERS = ALGORITHMS / "core"
 # Fused multiply-adds would round differently from one processor to the next.
 FLAGS = ["-O3", "-g0", "-ffp-contract=off", "-fno-math-errno", "-fno-wrapv"]
 DIRECTIVES = {
@@ -32,8 +33,8 @@ def extension(name: str, sources: list[str], flags: list[str]) -> Extension:
     return Extension(
         name,
         sources,
-        include_dirs=[str(ALGORITHMS)],
-        depends=[str(header) for header in ALGORITHMS.glob("*.h")],
+        include_dirs=[str(HEADERS)],
+        depends=[str(header) for header in HEADERS.glob("*.h")],
         extra_compile_args=FLAGS + flags,
     )
 

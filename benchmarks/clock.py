@@ -20,11 +20,11 @@ T = TypeVar("T")
 SIZES = (100, 10_000, 100_000, 1_000_000)
 # For jobs that may stop early, and still need two sizes a tenfold apart.
 EVERY_SIZE = (100, 1000, *SIZES[1:])
-MOST_ROUNDS = 3
+MAX_ROUNDS = 3
 SECONDS_PER_SIZE = 2.0
 LONGEST_CALL = 12.0
 # Less than this is the allocator's noise.
-LEAST_MEGABYTES = 2
+MIN_MEGABYTES = 2
 
 
 @dataclass(frozen=True, order=True)
@@ -99,7 +99,7 @@ class Clock:
         self.interface = interface
         for self.rows in (rows for rows in sizes if rows <= self.most_rows):
             start = time.perf_counter()
-            for number in range(MOST_ROUNDS):
+            for number in range(MAX_ROUNDS):
                 yield self.rows, np.random.default_rng([self.rows, number, 1])
                 is_warm = number or self.rows != sizes[0]
                 if is_warm and time.perf_counter() - start > SECONDS_PER_SIZE:
@@ -149,5 +149,5 @@ class Clock:
 def _growth(before: Cost | None, last: Cost) -> str:
     if before is None:
         return ""
-    memory = f", {last.megabytes / before.megabytes:.1f}x" if before.megabytes >= LEAST_MEGABYTES else ""
+    memory = f", {last.megabytes / before.megabytes:.1f}x" if before.megabytes >= MIN_MEGABYTES else ""
     return f"{last.seconds / before.seconds:.1f}x{memory}"

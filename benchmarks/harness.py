@@ -8,7 +8,7 @@ from typing import Any
 
 TURNS = 5
 SECONDS_PER_TURN = 0.1
-MOST_RUNS_PER_TURN = 40
+MAX_RUNS_PER_TURN = 40
 SECONDS_PER_ROUTE = 2.0
 
 
@@ -33,7 +33,7 @@ def best_times(routes: Mapping[str, Callable[[], Any]]) -> tuple[dict[str, float
     answers = {}
     for turn in range(1, TURNS + 1):
         for name, route in routes.items():
-            for run in range(MOST_RUNS_PER_TURN):
+            for run in range(MAX_RUNS_PER_TURN):
                 if spent[name] >= (turn * SECONDS_PER_TURN if run else SECONDS_PER_ROUTE):
                     break
                 start = time.perf_counter()

@@ -17,7 +17,7 @@ from benchmarks.harness import Row, best_times, ratio_row
 SIZE = 25
 SMALL = 5000
 # Past these sizes a peer is several times slower than another, and only lengthens the run.
-MOST_ROWS = {"scikit-learn": 10_000, "hdbscan": 10_000, "fast_hdbscan": 50_000}
+MAX_ROWS = {"scikit-learn": 10_000, "hdbscan": 10_000, "fast_hdbscan": 50_000}
 
 
 def _tree_weights(points: np.ndarray, min_samples: int) -> dict[str, Callable[[], Any]]:
@@ -52,7 +52,7 @@ def _warm_up() -> None:
 def tree_weight(estimator: Any) -> float:
     """Of the tree over all rows: a point's copies join it at its core distance."""
     tree = estimator.model_.hierarchy.tree
-    return float(tree.edges.weights.sum() + tree.births @ (tree.counts - 1))
+    return float(tree.edges.weights.sum() + tree.core_distances @ (tree.counts - 1))
 
 
 def compare(name: str, points: np.ndarray, min_samples: int = 10, whole: bool = True) -> Iterator[Row]:
@@ -61,7 +61,7 @@ def compare(name: str, points: np.ndarray, min_samples: int = 10, whole: bool = 
     peers = {
         peer: route
         for peer, route in _tree_weights(points, min_samples).items()
-        if peer == "quitefastmst" or (whole and rows <= MOST_ROWS.get(peer, rows))
+        if peer == "quitefastmst" or (whole and rows <= MAX_ROWS.get(peer, rows))
     }
     if min_samples < 3:
         peers.pop("fast-plscan", None)

@@ -2,10 +2,10 @@
 
 from flask import Flask
 
+from isopleth.algorithms.core.discovery import offered
 from isopleth.service.api import guards, observing, specification
 from isopleth.service.api.problems import problem_reply
 from isopleth.service.context import Service
-from isopleth.service.discovery import offered
 
 
 def create_app(service: Service) -> Flask:

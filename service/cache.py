@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
-from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.core.cached import cached_property
 
 T = TypeVar("T")
 TRUSTED_SECONDS = 0.05

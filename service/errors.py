@@ -6,7 +6,7 @@ from typing import Any
 from marshmallow import ValidationError
 from sqlalchemy import exc
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 
 STATUS_OF_CODE = {"too_large": 413, "unsupported_media_type": 415}
 DISK_FULL, UNDEFINED_TABLE = ("53100", "SQLITE_FULL"), "42P01"

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import declared, option, parse
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import declared, option, parse
 
 
 @dataclass(frozen=True, repr=False)

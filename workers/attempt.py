@@ -11,7 +11,7 @@ from threading import Event, Thread
 import psutil
 from sqlalchemy import Connection
 
-from isopleth.algorithms.progress import Progress, usable_cores
+from isopleth.algorithms.core.progress import Progress, usable_cores
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import STORE_ERRORS, Problem, as_problem

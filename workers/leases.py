@@ -6,7 +6,7 @@ from secrets import token_hex
 
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, select, update
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
 from isopleth.service.broker import Lane
 from isopleth.service.context import Service
 from isopleth.service.operations.jobs import deliver, end

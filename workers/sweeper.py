@@ -4,9 +4,9 @@ import time
 
 from sqlalchemy import func, select, update
 
+from isopleth.algorithms.core.discovery import offered
 from isopleth.service.broker import Lane
 from isopleth.service.context import Service
-from isopleth.service.discovery import offered
 from isopleth.service.errors import Problem
 from isopleth.service.logs import log
 from isopleth.service.operations.jobs import end

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import LANES, in_lanes
 from isopleth.algorithms.centres.simd.means import Means
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.boxes import LANES, in_lanes
 
 # As in scikit-learn: the centres' squared shifts at which they have settled, over a field's mean variance.
 TOLERANCE = 1e-4
-MOST_STEPS = 300
+MAX_STEPS = 300
 # In points times centres times fields: the work that is worth a thread, and that goes between two reports.
 THREADED_WORK = 200_000
 WORK_AT_ONCE = 200_000_000
@@ -57,9 +57,9 @@ class Lloyd:
         means = Means(self._tiles, self._weights, self._size, centres, labels)
         if draws is not None:
             means.seed(draws)
-        steps = min(WORK_AT_ONCE // (self._size * centres.size) + 1, MOST_STEPS)
-        for done in range(0, MOST_STEPS, steps):
-            progress.report(done / MOST_STEPS)
+        steps = min(WORK_AT_ONCE // (self._size * centres.size) + 1, MAX_STEPS)
+        for done in range(0, MAX_STEPS, steps):
+            progress.report(done / MAX_STEPS)
             if means.iterate(steps, self._tolerance):
                 break
         distances = means.settle()

@@ -6,16 +6,16 @@ from itertools import cycle
 
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import LANES
 from isopleth.algorithms.centres.simd.swaps import Medoids
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.indexes.pairs import Rows, matrix
-from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.neighbors.boxes import LANES
+from isopleth.algorithms.neighbors.pairs import Rows, matrix
 
 CANDIDATES_AT_ONCE = 128
 FEW_POINTS = 512  # take one tile and one thread
 NEARBY = 32
-MOST_ROUNDS = 20
+MAX_ROUNDS = 20
 
 
 class Search:
@@ -70,7 +70,7 @@ def polished(points: Points, weights: np.ndarray, medoids: np.ndarray, progress:
     medoids, tried = medoids.astype(np.int32), np.zeros(len(points), bool)
     rows = matrix(points.take(medoids), points, progress.between(0, 0.1))
     state = Medoids(medoids, rows, weights)
-    for turn in range(MOST_ROUNDS):
+    for turn in range(MAX_ROUNDS):
         nearby = np.unique([np.argpartition(row, min(NEARBY, len(row) - 1))[:NEARBY] for row in rows])
         nearby = nearby[~tried[nearby]]
         tried[nearby], swapped = True, False

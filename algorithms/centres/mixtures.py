@@ -8,21 +8,21 @@ from typing import Literal
 import numpy as np
 
 from isopleth.algorithms.centres.lloyd import Lloyd
-from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.core.progress import Progress, spans
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
-LEAST_VARIANCE = 1e-4
+MIN_VARIANCE = 1e-4
 ROUNDING = 1e-9
 # In a field's units, so that squares stay finite: probabilities can crowd far nearer to 0.
 WIDEST_RANGE = 1e100
 # As in scikit-learn: the gain in a record's mean log likelihood at which a fit has settled.
 TOLERANCE = 1e-3
-MOST_STEPS = 100
+MAX_STEPS = 100
 CELLS_AT_ONCE = 1 << 17
-FEWEST_AT_ONCE = 256
+MIN_AT_ONCE = 256
 # A share below this is 0: it would make subnormal numbers, which are slow.
-LEAST_LOG_SHARE = -60.0
+MIN_LOG_SHARE = -60.0
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,11 @@ class Mixer:
     def fitted(self, centres: np.ndarray, progress: Progress) -> tuple[Mixture, float]:
         """From centres of `lloyd`: the mixture, in the rows' own units, and its BIC."""
         (count, width), size = centres.shape, len(self._weights)
-        chunks = spans(size, max(CELLS_AT_ONCE // centres.size, FEWEST_AT_ONCE))
+        chunks = spans(size, max(CELLS_AT_ONCE // centres.size, MIN_AT_ONCE))
         # So narrow a start gives each row to its nearest centre.
         mixture, likelihood = Mixture(centres, np.full(centres.shape, 1e6), np.zeros(count)), -math.inf
-        for step in range(MOST_STEPS):
-            sums = progress.between(step / MOST_STEPS, (step + 1) / MOST_STEPS).map(
+        for step in range(MAX_STEPS):
+            sums = progress.between(step / MAX_STEPS, (step + 1) / MAX_STEPS).map(
                 partial(self._moments, mixture), chunks
             )
             total, *moments = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
@@ -77,7 +77,7 @@ class Mixer:
         white = whiteners[:, :, None] * gaps if whiteners.ndim == 2 else whiteners.transpose(0, 2, 1) @ gaps
         logs = mixture.log_peaks[:, None] - np.einsum("cfr,cfr->cr", white, white) / 2
         best = logs.max(axis=0)
-        shares = np.exp(np.maximum(logs - best, LEAST_LOG_SHARE)) - np.exp(LEAST_LOG_SHARE)
+        shares = np.exp(np.maximum(logs - best, MIN_LOG_SHARE)) - np.exp(MIN_LOG_SHARE)
         totals = shares.sum(axis=0)
         shares *= weights / totals
         weighted = np.multiply(gaps, shares[:, None], out=white)
@@ -94,7 +94,7 @@ class Mixer:
         masses = np.maximum(masses, 1e-30)
         shifts = sums / masses[:, None]
         if self._is_diagonal:
-            variances = np.maximum(squares / masses[:, None] - shifts**2, 0) + LEAST_VARIANCE
+            variances = np.maximum(squares / masses[:, None] - shifts**2, 0) + MIN_VARIANCE
             if self._covariance == "spherical":
                 variances[:] = variances.mean(axis=1, keepdims=True)
             whiteners = diagonals = variances**-0.5
@@ -104,7 +104,7 @@ class Mixer:
             covariances = moments * (1 + ROUNDING * identity) - shifts[:, :, None] * shifts[:, None]
             if self._covariance == "tied":
                 covariances[:] = np.tensordot(masses, covariances, 1)
-            roots = np.linalg.cholesky(covariances + LEAST_VARIANCE * identity)
+            roots = np.linalg.cholesky(covariances + MIN_VARIANCE * identity)
             whiteners = np.ascontiguousarray(np.linalg.inv(roots).transpose(0, 2, 1))
             diagonals = np.diagonal(whiteners, axis1=1, axis2=2)
         return Mixture(centres + shifts, whiteners, np.log(masses) + np.log(diagonals).sum(axis=1))

@@ -4,19 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import Boxes, in_lanes, levels
-from isopleth.algorithms.centres.euclidean import as_points
 from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, Ends, Hills
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.progress import Progress, spans
-from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.distances.euclidean import as_points
+from isopleth.algorithms.neighbors.boxes import Boxes, in_lanes, levels
+from isopleth.algorithms.neighbors.space import Space
 
 # Lengths are in bandwidths.
 TOLERANCE = 1e-3
 CELL = 1 / 16
 STEPS_BETWEEN_MERGES = 2
 CLIMBERS_AT_ONCE = 256
-MOST_SCOUTS = 2048
+MAX_SCOUTS = 2048
 MANY_POINTS = 20_000
 GUIDES = 3
 
@@ -51,7 +51,7 @@ class Landscape:
     def modes(self, progress: Progress) -> Modes:
         """Scouts climb first. A point goes with the nearest if its nearest few are close by and agree."""
         size = len(self._coordinates)
-        climbers = evenly(size, MOST_SCOUTS)
+        climbers = evenly(size, MAX_SCOUTS)
         # A flat kernel's density has many small peaks near a mode, and the scouts must find the highest.
         # Among very many points those are too close together to matter.
         cell = CELL if self._gaussian or size > MANY_POINTS else 0

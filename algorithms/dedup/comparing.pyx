@@ -7,7 +7,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memset
 
-from isopleth.algorithms.dedup.index cimport GRAM_BITS, MOST_GRAMS, rough_log, text_grams, value_key
+from isopleth.algorithms.dedup.index cimport GRAM_BITS, MAX_GRAMS, rough_log, text_grams, value_key
 from isopleth.algorithms.dedup.phrases cimport (
     FEW_WORDS, MANY_WORDS, Text, adds_dialling_code, code_verdict, edits, is_reordered, is_short_form, is_year,
     replaces_word,
@@ -132,9 +132,9 @@ cdef class Comparer:
         return self.index.find(key).count + (not held)
 
     cdef float _cosine(self, Py_ssize_t a, Py_ssize_t b, Py_ssize_t field) noexcept nogil:
-        cdef uint32_t first[MOST_GRAMS]
-        cdef uint32_t second[MOST_GRAMS]
-        cdef uint32_t both[MOST_GRAMS]
+        cdef uint32_t first[MAX_GRAMS]
+        cdef uint32_t second[MAX_GRAMS]
+        cdef uint32_t both[MAX_GRAMS]
         cdef uint32_t* marks = &self.marks[0]
         cdef const int64_t* starts = &self.values.starts[0]
         cdef int left = text_grams(&self.values.text[starts[a]], starts[a + 1] - starts[a], field, first)

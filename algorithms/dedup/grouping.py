@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.merge_tree import MergeTree
 
 SURE = 0.95
 

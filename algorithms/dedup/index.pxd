@@ -3,12 +3,12 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
 from isopleth.algorithms.dedup.values cimport LETTER, LONGEST, Values
-from isopleth.algorithms.hashing cimport mixed
+from isopleth.algorithms.core.hashing cimport mixed
 
 cdef enum:
     GRAM_BITS = 20
     LISTED = 1024  # rows listed for one key; past that they are only counted
-    MOST_GRAMS = 3 * (LONGEST + 1)
+    MAX_GRAMS = 3 * (LONGEST + 1)
 
 
 cdef struct Key:

@@ -153,7 +153,7 @@ cdef class Index:
         return kept
 
     def count_grams(self, const int32_t[::1] rows, int step):
-        cdef uint32_t grams[MOST_GRAMS]
+        cdef uint32_t grams[MAX_GRAMS]
         cdef const int64_t* starts
         cdef const uint8_t* text = &self.values.text[0]
         cdef int32_t* counts = &self.gram_counts[0]

@@ -15,7 +15,7 @@ from isopleth.algorithms.dedup.roles import Roles
 EXCESS = 1.5  # times as many as matches would give
 RENAMED = 0.25  # the greatest odds that one entity's records differ in a telling field
 FEWEST = 0.03  # share of the lookalikes
-MOST_KINDS = 6
+MAX_KINDS = 6
 EXPECTED_KIN = 2  # how many pairs the belief is worth that kin agree as matches do
 
 
@@ -69,5 +69,5 @@ def find_kin(look: Look, lookalike: np.ndarray, roles: Roles) -> Kin:
         if voice @ differ[:, field] > EXCESS * expected + margin:
             suspects[field, some] = differ[:, field] & (is_capped | ~(alone & agree[:, witness]))
             fields.append(field)
-    commonest = sorted(fields, key=lambda field: -(lookalike @ suspects[field]))[:MOST_KINDS]
+    commonest = sorted(fields, key=lambda field: -(lookalike @ suspects[field]))[:MAX_KINDS]
     return Kin(np.array(commonest, int), suspects[commonest])

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.hunches import Hunches, hunches
 from isopleth.algorithms.dedup.index import Index
 from isopleth.algorithms.dedup.look import Look
@@ -14,14 +15,13 @@ from isopleth.algorithms.dedup.roles import roles_of
 from isopleth.algorithms.dedup.sampling import Sample
 from isopleth.algorithms.dedup.tally import Tally
 from isopleth.algorithms.dedup.weights import Weights
-from isopleth.algorithms.progress import Progress
 
 ROUNDS = 12
 SETTLED = 0.02  # the most that any pair's probability moved in a round
 # The most that matches which no hunch backs may weigh, against those that one does.
 UNBACKED_IN_AGREEMENT = 0.3
 UNBACKED_IN_NUMBER = 1
-FEWEST_ALONE = 0.1  # share of the records
+MIN_ALONE = 0.1  # share of the records
 
 
 def learn(index: Index, fields: Sequence[str], sample: Sample, progress: Progress) -> Weights:
@@ -71,7 +71,7 @@ def _maximised(
     kept = 1 if index.values.has_sources else trust
     related = np.maximum(counted * kept, hunch.alike * trust)
     weights = tally.weights(capped(UNBACKED_IN_AGREEMENT) * kept, counted * kept, related)
-    alone = max(1 - matched, FEWEST_ALONE)
+    alone = max(1 - matched, MIN_ALONE)
     all_to_allowed = max(index.size * (index.size - 1) / 2 / (sample.stands_for.sum() + 1), 1)
     matches = counted * kept * sample.voice
     return replace(

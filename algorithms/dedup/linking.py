@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.comparing import Comparer
 from isopleth.algorithms.dedup.index import Index
 from isopleth.algorithms.dedup.merging import Clusters
 from isopleth.algorithms.dedup.pairs import HOPELESS, PAIRS_PER_CHUNK, Pairs, probability, rivalry
 from isopleth.algorithms.dedup.weights import Weights
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.indexes.results import Edges
-from isopleth.algorithms.progress import Progress, spans
 
-LEAST_PROBABILITY = 0.05
+MIN_PROBABILITY = 0.05
 WORTH_SPLITTING, SHARES = 20_000, 16  # rows, and into how many parts
 # Log-odds. The surest merges come first, and the rest are judged again as their clusters grow.
-BARS = (20, 12, 7, 4, 2, 1, 0, 0, -1, -2, np.log(LEAST_PROBABILITY / (1 - LEAST_PROBABILITY)))
+BARS = (20, 12, 7, 4, 2, 1, 0, 0, -1, -2, np.log(MIN_PROBABILITY / (1 - MIN_PROBABILITY)))
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from itertools import compress
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import linking
 from isopleth.algorithms.dedup.comparing import COSINE
 from isopleth.algorithms.dedup.entities import Entities
@@ -22,8 +24,6 @@ from isopleth.algorithms.dedup.pairs import (
 )
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.weighing import TIER_OF_LEVEL
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.progress import Progress
 
 AGREEMENTS = ["blank", "same", "one_edit", "two_edits", "prefix"]
 AGREEMENTS += ["similar" if tier >= 0 else "different" for tier in TIER_OF_LEVEL[COSINE:]]

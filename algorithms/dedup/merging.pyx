@@ -7,9 +7,9 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from isopleth.algorithms.dedup.comparing cimport BLANK, Comparer, Outcome
 from isopleth.algorithms.dedup.values cimport prefetch
-from isopleth.algorithms.dedup.weighing cimport MOST_FIELDS, Scale
-from isopleth.algorithms.hashing cimport mixed
-from isopleth.algorithms.hierarchy._sets cimport AHEAD, Member, find
+from isopleth.algorithms.dedup.weighing cimport MAX_FIELDS, Scale
+from isopleth.algorithms.core.hashing cimport mixed
+from isopleth.algorithms.core.union_find cimport AHEAD, Member, find
 
 cdef enum:
     SPEAKERS = 6  # members that stand for a cluster
@@ -134,10 +134,10 @@ cdef class Clusters:
         return False
 
     cdef double between(self, int32_t first, int32_t second) noexcept nogil:
-        cdef Outcome outcomes[MOST_FIELDS]
-        cdef float evidence[MOST_FIELDS]
-        cdef float sums[MOST_FIELDS]
-        cdef int counts[MOST_FIELDS]
+        cdef Outcome outcomes[MAX_FIELDS]
+        cdef float evidence[MAX_FIELDS]
+        cdef float sums[MAX_FIELDS]
+        cdef int counts[MAX_FIELDS]
         cdef int field, left, right
         cdef int64_t size_a = min(self.sets[first].size, SPEAKERS), size_b = min(self.sets[second].size, SPEAKERS)
         cdef int32_t one = first, other

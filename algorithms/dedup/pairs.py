@@ -6,15 +6,15 @@ from itertools import chain, combinations
 
 import numpy as np
 
+from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.comparing import Comparer
 from isopleth.algorithms.dedup.index import Index
 from isopleth.algorithms.dedup.search import Search
 from isopleth.algorithms.dedup.values import Values
-from isopleth.algorithms.progress import Progress, spans
 
 SMALL = 10_000  # records; up to here every gram is a key and the search is at its widest
 SAMPLE = 20_000
-MOST_JOINED = 8
+MAX_JOINED = 8
 HOPELESS = -9.0  # log-odds
 QUERIES_PER_CHUNK = 2048
 PAIRS_PER_CHUNK = 8192
@@ -76,7 +76,7 @@ def layout(values: Values, rows: np.ndarray) -> list[int]:
         if chance * size > max(_budget(size), 120) / 8:
             chances[field] = chance / counts.sum()
     best = sorted(combinations(chances, 2), key=lambda pair: chances[pair[0]] * chances[pair[1]])
-    return [stride, *chain(*sorted(best[:MOST_JOINED]))]
+    return [stride, *chain(*sorted(best[:MAX_JOINED]))]
 
 
 def _budget(size: int) -> int:

@@ -4,8 +4,8 @@ import numpy as np
 
 from isopleth.algorithms.dedup.values import Values
 
-MOST_PER_FIELD = 5
-FEWEST_HOLDERS = 6
+MAX_PER_FIELD = 5
+MIN_HOLDERS = 6
 LEAP = 3  # times as common as any real value
 RARE = 5  # holders of a typical value, in a field that tells records apart
 
@@ -16,9 +16,9 @@ def find_placeholders(values: Values, rows: np.ndarray) -> np.ndarray:
     for column in hashes.T:
         distinct, counts = np.unique(column[column > 0], return_counts=True)
         order = np.argsort(-counts, kind="stable")
-        counts = np.append(counts[order], np.ones(MOST_PER_FIELD + 1, int))
+        counts = np.append(counts[order], np.ones(MAX_PER_FIELD + 1, int))
         leaps = np.flatnonzero(
-            counts[:MOST_PER_FIELD] >= np.maximum(LEAP * counts[1 : MOST_PER_FIELD + 1], FEWEST_HOLDERS)
+            counts[:MAX_PER_FIELD] >= np.maximum(LEAP * counts[1 : MAX_PER_FIELD + 1], MIN_HOLDERS)
         )
         common = leaps.max(initial=-1) + 1
         if common and np.median(counts[common:].repeat(counts[common:])) <= RARE:

@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.columns import column_type
 from isopleth.algorithms.dedup.values import Values
 from isopleth.algorithms.distances.text import Column, normalized, utf8
+from isopleth.algorithms.tables.columns import column_type
 
 UNREADABLE = ("vector", "dict")
 

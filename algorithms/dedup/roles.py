@@ -15,7 +15,7 @@ from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
 LONG = 64  # free text that differs contradicts little
 NAME, FIRST_NAME = 12, 8
 MOSTLY_WORDS, ONLY_WORDS = 0.3, 0.03  # shares of digits
-FEWEST_FIRST_NAMES = 20
+MIN_FIRST_NAMES = 20
 ENGLISH_NAMES, FULL_NAMES = 0.4, 0.9  # shares of a field's values
 GIVEN_HEADING = "first|(f|first|given|fore).?name"
 NAME_HEADING = "((full|customer|client|person|patient|member|employee).?)?name"
@@ -44,8 +44,8 @@ def roles_of(values: Values, fields: Sequence[str], look: Look) -> Roles:
     headed = _headed(fields, GIVEN_HEADING) | _headed(fields, NAME_HEADING) & (full > FULL_NAMES)
     given = ((english > ENGLISH_NAMES) | headed) & ~shapes.are_emails & ~shapes.are_streets
     # A clerk's name recurs more often than a customer's can.
-    full_names = max(size / 10, min(size / 2, 2 * FEWEST_FIRST_NAMES))
-    given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(FEWEST_FIRST_NAMES, size / 2), full_names)
+    full_names = max(size / 10, min(size / 2, 2 * MIN_FIRST_NAMES))
+    given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(MIN_FIRST_NAMES, size / 2), full_names)
     say = np.log(rarity) * (LONG / np.maximum(shapes.lengths, LONG)) ** 2
     # A shop's name may be so headed, and its branches differ in all else.
     lasting = _lasting_beside_person(look, say, given & (english > ENGLISH_NAMES), rarity, shapes)

@@ -14,7 +14,7 @@ from isopleth.algorithms.dedup.index import KEY
 cdef enum:
     ROWS_PER_KEY = 4
     UNSCREENED = 2  # neighbours that are kept however unlike they are
-    MOST_COPIES = 2  # of one content among a stored record's neighbours, lest copies crowd out variants
+    MAX_COPIES = 2  # of one content among a stored record's neighbours, lest copies crowd out variants
 
 
 cdef inline void insert_by_rarity(Key key, Key* keys, int count) noexcept nogil:
@@ -141,7 +141,7 @@ cdef class Search:
             copies = 0
             for place in range(kept if limits_copies else 0):
                 copies += scores[place] == score and contents[nearest[place]] == contents[row]
-            if copies >= MOST_COPIES:
+            if copies >= MAX_COPIES:
                 continue
             kept = min(kept + 1, k)
             place = kept - 1

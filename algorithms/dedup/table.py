@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup import linking, reading, sampling
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.grouping import Grouping, best_threshold
@@ -19,7 +20,6 @@ from isopleth.algorithms.dedup.linking import Decisions
 from isopleth.algorithms.dedup.pairs import Pairs, candidates, in_content_order, layout
 from isopleth.algorithms.dedup.values import EDITION, Values
 from isopleth.algorithms.dedup.weights import Weights
-from isopleth.algorithms.progress import Progress, spans
 
 ROWS_PER_CHUNK = 20_000
 WITHIN_REACH = -5.0  # log-odds at which a neighbour's entity is grouped again

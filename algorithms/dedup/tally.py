@@ -13,7 +13,7 @@ EXPECTED = np.array(
     [1e-9, 0.62, 0.1, 0.03, 0.02, 0.04, 0.01, *[0.005] * 4, *[0.16 / (STEPS - 6)] * (STEPS - 6)]
 )
 EXPECTED_PAIRS = 10  # how many matches that belief is worth
-FEWEST_STRANGERS = 0.02  # among the pairs with any one outcome
+MIN_STRANGERS = 0.02  # among the pairs with any one outcome
 FULLY_SEARCHED = 30_000  # records; well below this, the candidates hold nearly every pair that is alike
 IN_TIER = TIER_OF_LEVEL[:, None] == np.arange(TIERS)
 
@@ -59,7 +59,7 @@ class Tally:
         match /= match.sum(axis=1, keepdims=True)
         unseen = 0.5 + 0.3 * self.sample.per_random * min(self._size / FULLY_SEARCHED, 1) ** 2
         stranger = self._all_levels - self._by_level(related * self._pairs)
-        stranger = np.maximum(stranger, FEWEST_STRANGERS * self._all_levels) + unseen / per_candidate
+        stranger = np.maximum(stranger, MIN_STRANGERS * self._all_levels) + unseen / per_candidate
         stranger /= stranger.sum(axis=1, keepdims=True)
         evidence = np.log(match / stranger)
         evidence[:, BLANK] = 0
@@ -70,7 +70,7 @@ class Tally:
             match=match,
             evidence=evidence,
             filled=self._filled,
-            strangers=np.maximum(same_strangers, FEWEST_STRANGERS),
+            strangers=np.maximum(same_strangers, MIN_STRANGERS),
             implied=self._implied(1 - related, match, stranger),
             placeholders=self._placeholders,
             unseen=self._unseen,

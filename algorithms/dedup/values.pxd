@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from isopleth.algorithms.hashing cimport mixed
+from isopleth.algorithms.core.hashing cimport mixed
 
 cdef extern from * nogil:
     void prefetch "__builtin_prefetch"(const void*)

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t
 from isopleth.algorithms.dedup.comparing cimport Outcome
 
 cpdef enum:
-    MOST_FIELDS = 200
+    MAX_FIELDS = 200
     TIERS = 3  # of agreement: close, similar and faint
     RARITIES = 12  # classes of a value's count, each twice the one before
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-MOST_FIELDS: int
+MAX_FIELDS: int
 TIERS: int
 RARITIES: int
 DIFFERS: np.ndarray

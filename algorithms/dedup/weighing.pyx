@@ -53,7 +53,7 @@ cdef class Scale:
     def log_odds(self, const Outcome[:, ::1] outcomes):
         result = np.empty(len(outcomes))
         cdef double[::1] out = result
-        cdef float fields[MOST_FIELDS]
+        cdef float fields[MAX_FIELDS]
         cdef Py_ssize_t pair
         with nogil:
             for pair in range(len(outcomes)):
@@ -61,7 +61,7 @@ cdef class Scale:
         return result
 
     cdef double weigh(self, const Outcome* outcomes, float* out) noexcept nogil:
-        cdef int agreeing[MOST_FIELDS]
+        cdef int agreeing[MAX_FIELDS]
         cdef int field, level, count = 0, place, step, node, stronger
         cdef float weight, position, implied
         cdef double total = 0
@@ -100,7 +100,7 @@ cdef class Scale:
 
     cdef void _count_changes_once(self, const Outcome* outcomes, float* out) noexcept nogil:
         """A new street comes with a new postcode: what a greater difference implies is not counted again."""
-        cdef int differing[MOST_FIELDS]
+        cdef int differing[MAX_FIELDS]
         cdef int field, count = 0, place, step
         cdef float implied
         for field in range(len(self.together)):

@@ -7,18 +7,19 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.columns import ARROW_TYPES, ColumnType, column_types
+from isopleth.algorithms.auto.name_fields import subdue_names
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Part, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.groups import group_keys
-from isopleth.algorithms.distances.names import subdue_names
-from isopleth.algorithms.distances.points import Part, Points
 from isopleth.algorithms.distances.resolve import Source, resolve
 from isopleth.algorithms.distances.terms import Term, parse_terms
 from isopleth.algorithms.distances.typical import typical_distance
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.pairs import paired
-from isopleth.algorithms.methods.model import Json, Request, State
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.neighbors.pairs import paired
+from isopleth.algorithms.tables.columns import ARROW_TYPES, ColumnType, column_types
 
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
 FULLY_CHECKED_BYTES = 1 << 20

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance, part_contributions
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.methods.model import Json
 
 SAMPLED_POINTS = 256
 SAMPLED_NEIGHBOURS = 4

@@ -4,9 +4,9 @@ import re
 
 import numpy as np
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Curve, Geometry, Norm
 from isopleth.algorithms.distances.metric import RecordError
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm
-from isopleth.algorithms.errors import InputError
 
 EARTH_RADIUS = 6_371_008.8
 ON_GLOBE = Geometry(Norm.SQUARES, Curve.ARC, stretch=EARTH_RADIUS)

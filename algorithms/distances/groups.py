@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import offsets_for
 from isopleth.algorithms.distances.metric import Metric, RecordError
-from isopleth.algorithms.distances.points import offsets_for
 from isopleth.algorithms.distances.values import GROUPED, numbers, valid, whole
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.tables.columns import column_type
 
 
 def _key_column(records: pa.Table, name: str, parameter: str) -> pa.Array:

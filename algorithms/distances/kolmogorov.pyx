@@ -7,7 +7,7 @@ from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, loosen
 
 cdef enum:
     # The largest product of two samples' sizes that gets an exact p-value.
-    MOST_EXACT = 40000
+    MAX_EXACT = 40000
     PROBES = 24
 
 
@@ -87,7 +87,7 @@ cdef class KolmogorovSmirnov(PairKernel):
                 return INFINITY
         value = <double>gap / (n * m)
         if self.confidence and gap:
-            if n * m <= MOST_EXACT:
+            if n * m <= MAX_EXACT:
                 value = exact_confidence(n, m, gap, self.workspace(scratch))
             else:
                 value = limiting_confidence(value, <double>n * m / (n + m))

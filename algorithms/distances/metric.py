@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from isopleth.algorithms.columns import ColumnType
-from isopleth.algorithms.distances.points import Part
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Part
 from isopleth.algorithms.distances.scaling import Standardize
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.tables.columns import ColumnType
 
 Learned = dict[str, Any]
 

@@ -4,9 +4,9 @@ from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 
+from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.distances import metrics
 from isopleth.algorithms.distances.metric import Metric
-from isopleth.algorithms.errors import unknown
 
 
 @cache

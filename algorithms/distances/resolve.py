@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
-from isopleth.algorithms.columns import ColumnType, column_types
-from isopleth.algorithms.distances.automatic import automatic_terms
+from isopleth.algorithms.auto.terms import automatic_terms
+from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.terms import Term, parse_terms, shorthand
-from isopleth.algorithms.errors import InputError, unknown
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.spelling import find
+from isopleth.algorithms.tables.columns import ColumnType, column_types
+from isopleth.algorithms.tables.spelling import find
 
 Result = TypeVar("Result")
 

@@ -3,7 +3,7 @@
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int64_t, uint64_t
 
-from isopleth.algorithms.distances.stirring cimport stirred
+from isopleth.algorithms.core.hashing cimport splitmix64
 
 import numpy as np
 
@@ -48,7 +48,7 @@ def hash_words(const int64_t[::1] words, int64_t[::1] hashes):
     cdef Py_ssize_t row
     with nogil:
         for row in range(words.shape[0]):
-            hashes[row] = <int64_t>stirred(stirred(<uint64_t>hashes[row] + 1) ^ <uint64_t>words[row])
+            hashes[row] = <int64_t>splitmix64(splitmix64(<uint64_t>hashes[row] + 1) ^ <uint64_t>words[row])
 
 
 def all_within(const double[:, ::1] matrix, double limit):

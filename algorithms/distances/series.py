@@ -7,9 +7,11 @@ from typing import Any, cast
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.distances.kernel import Kernel
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.kernel import Kernel
+from isopleth.algorithms.core.points import Comparer, Geometry, Part, Payload, Ragged, offsets_for
+from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.distances.metric import Learned, RecordError
-from isopleth.algorithms.distances.points import Comparer, Geometry, Part, Payload, Ragged, offsets_for
 from isopleth.algorithms.distances.rowwise import all_within
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
@@ -19,10 +21,8 @@ from isopleth.algorithms.distances.values import (
     row_numbers,
     too_large,
 )
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.progress import spans
 
-MOST_STEPS = 100_000
+MAX_STEPS = 100_000
 STEPS_AT_ONCE = 1 << 16
 UNPRUNED_ROWS = 100
 
@@ -71,8 +71,8 @@ def steps(columns: pa.Table) -> Ragged:
             f"{name!r} has {size}" for name, size in zip(names, lengths[:, uneven[0]], strict=True)
         )
         raise RecordError(uneven[0], f"the fields of a series need as many steps each, but {sizes}.")
-    if len(long := np.flatnonzero(lengths[0] > MOST_STEPS)):
-        raise RecordError(long[0], f"the series has over {MOST_STEPS:,} steps. Thin it out, or use features.")
+    if len(long := np.flatnonzero(lengths[0] > MAX_STEPS)):
+        raise RecordError(long[0], f"the series has over {MAX_STEPS:,} steps. Thin it out, or use features.")
     values = [series.values[complete.repeat(sizes)] for series, sizes in zip(found, lengths, strict=True)]
     offsets = offsets_for(lengths[0] * complete)
     stacked = np.column_stack(values)

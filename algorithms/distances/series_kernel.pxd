@@ -1,7 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcmp
 
-from isopleth.algorithms.distances.kernel cimport LANES, Kernel
+from isopleth.algorithms.core.kernel cimport LANES, Kernel
 
 
 cdef struct Side:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.distances.points import Geometry, Norm, Part, Ragged
+from isopleth.algorithms.core.points import Geometry, Norm, Part, Ragged
 from isopleth.algorithms.distances.rowwise import hash_words
 from isopleth.algorithms.distances.series import RunComparer, lower_bound, per_record
 from isopleth.algorithms.distances.simd.sparse_gaps import SparseGaps

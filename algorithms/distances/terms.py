@@ -7,17 +7,17 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.columns import ColumnType, column_types
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.options import declared, option, parse
+from isopleth.algorithms.core.points import Part
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
-from isopleth.algorithms.distances.points import Part
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.values import refuse_tiny
-from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.options import declared, option, parse
+from isopleth.algorithms.tables.columns import ColumnType, column_types
 
-MOST_TERMS = 1000
+MAX_TERMS = 1000
 LARGEST_SCALE = 1e200
 LARGEST_WEIGHT = 1e12
 
@@ -86,9 +86,9 @@ class Term:
 
 
 def parse_terms(given: Any) -> list[Term]:
-    if not isinstance(given, list | tuple) or not 0 < len(given) <= MOST_TERMS:
+    if not isinstance(given, list | tuple) or not 0 < len(given) <= MAX_TERMS:
         raise InputError(
-            f"distance must be a metric's name or a list of 1 to {MOST_TERMS:,} terms.", field="distance"
+            f"distance must be a metric's name or a list of 1 to {MAX_TERMS:,} terms.", field="distance"
         )
     terms = [_parse_term(term, f"distance.{index}.", len(given) == 1) for index, term in enumerate(given)]
     if not any(term.options.weight for term in terms):

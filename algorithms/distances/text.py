@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.distances.points import Ragged, offsets_for
+from isopleth.algorithms.core.points import Ragged, offsets_for
 from isopleth.algorithms.distances.values import whole
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray

@@ -4,20 +4,20 @@ import numpy as np
 
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint8_t, uint64_t
 
-from isopleth.algorithms.distances.stirring cimport stirred
+from isopleth.algorithms.core.hashing cimport splitmix64
 from isopleth.algorithms.distances.token_table cimport TokenTable, insert, reset, slots_for
 
 cdef uint8_t[256] IN_WORD = [byte > 127 or chr(byte).isalnum() for byte in range(256)]
 
 
 cdef inline uint64_t token_id(const uint8_t* text, Py_ssize_t length) noexcept nogil:
-    cdef uint64_t state = stirred(length), chunk = 0
+    cdef uint64_t state = splitmix64(length), chunk = 0
     cdef Py_ssize_t i
     for i in range(length):
         chunk = chunk << 8 | text[i]
         if i & 7 == 7:
-            state, chunk = stirred(state ^ chunk), 0
-    return stirred(state ^ chunk) >> 1
+            state, chunk = splitmix64(state ^ chunk), 0
+    return splitmix64(state ^ chunk) >> 1
 
 
 def whole(const int64_t[::1] offsets, const uint8_t[::1] text):

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.points import Ragged, offsets_for
 from isopleth.algorithms.distances import tokenizer
-from isopleth.algorithms.distances.points import Ragged, offsets_for
 from isopleth.algorithms.distances.text import Column, normalized, utf8
 from isopleth.algorithms.distances.values import numbers, offsets_of, whole
+from isopleth.algorithms.tables.columns import column_type
 
 
 @dataclass(frozen=True)

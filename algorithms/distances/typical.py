@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from isopleth.algorithms.distances.points import Part, Points
+from isopleth.algorithms.core.points import Part, Points
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.terms import LARGEST_SCALE
-from isopleth.algorithms.indexes.canonical import content_hashes
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.canonical import content_hashes
+from isopleth.algorithms.neighbors.pairs import matrix
 
 LARGEST_SAMPLE, SMALLEST_SAMPLE = 256, 12
 BUDGET_NANOSECONDS = 3e7

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Geometry, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.metric import RecordError
-from isopleth.algorithms.distances.points import Geometry, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.rowwise import all_within
-from isopleth.algorithms.errors import InputError
 
 # Squares of gaps between such numbers, and their sums, stay well within float64.
 LARGEST = 1e100

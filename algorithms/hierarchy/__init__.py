@@ -1,1 +1,1 @@
-"""The merge tree, and the cuts that read it."""
+"""The condensed tree, and the cuts that read it."""

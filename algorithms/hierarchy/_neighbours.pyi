@@ -2,17 +2,17 @@ import numpy as np
 
 from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 
-def nearest_core(lists: NeighbourLists, births: np.ndarray, eps: float) -> np.ndarray: ...
+def nearest_core(lists: NeighbourLists, core_distances: np.ndarray, eps: float) -> np.ndarray: ...
 def join(
     lists: NeighbourLists,
-    cores: np.ndarray,
-    births: np.ndarray,
-    falls: np.ndarray,
+    query_cores: np.ndarray,
+    core_distances: np.ndarray,
+    exit_distances: np.ndarray,
     labels: np.ndarray,
     reaches: np.ndarray,
-    bottoms: np.ndarray,
+    deaths: np.ndarray,
     resolution: float,
 ) -> tuple[np.ndarray, np.ndarray]: ...
 def boundary_entries(
-    lists: NeighbourLists, cores: np.ndarray, births: np.ndarray
+    lists: NeighbourLists, query_cores: np.ndarray, core_distances: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]: ...

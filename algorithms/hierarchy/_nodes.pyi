@@ -4,8 +4,8 @@ class Nodes:
     count: int
     root_count: int
     records: int
-    tops: np.ndarray
-    bottoms: np.ndarray
+    births: np.ndarray
+    deaths: np.ndarray
     stabilities: np.ndarray
     parents: np.ndarray
     sizes: np.ndarray

@@ -8,7 +8,7 @@ import numpy as np
 from libc.stdint cimport INT8_MAX, INT16_MAX, int8_t, int16_t, int32_t, uint8_t
 from libc.string cimport memset
 
-from isopleth.algorithms.indexes.memory cimport address
+from isopleth.algorithms.core.memory cimport address
 
 ctypedef fused paint:
     int8_t
@@ -26,11 +26,11 @@ cdef struct Job:
 
 cdef class Nodes:
     def __init__(self, heights, links, Py_ssize_t records):
-        """From the columns of `Layout.condense`."""
+        """From the columns of `SlotLayout.condense`."""
         cdef Py_ssize_t count = heights.shape[1]
         self.heights, self.links, self.count, self.records = heights, links, count, records
-        self.top, self.parent = <double*>address(heights), <int32_t*>address(links)
-        self.bottom, self.stability = self.top + count, self.top + 2 * count
+        self.birth, self.parent = <double*>address(heights), <int32_t*>address(links)
+        self.death, self.stability = self.birth + count, self.birth + 2 * count
         self.size, self.child_count, self.start = self.parent + count, self.parent + 2 * count, self.parent + 3 * count
         while self.root_count < count and self.parent[self.root_count] < 0:
             self.root_count += 1
@@ -39,11 +39,11 @@ cdef class Nodes:
         return self.count
 
     @property
-    def tops(self):
+    def births(self):
         return self.heights[0]
 
     @property
-    def bottoms(self):
+    def deaths(self):
         return self.heights[1]
 
     @property
@@ -69,8 +69,8 @@ cdef class Nodes:
 
     @property
     def peaks(self):
-        """The lowest bottom of each node and its descendants."""
-        result = self.bottoms.copy()
+        """The lowest death of each node and its descendants."""
+        result = self.deaths.copy()
         cdef double* least = <double*>address(result)
         cdef Py_ssize_t node
         for node in reversed(range(self.root_count, self.count)):
@@ -103,8 +103,8 @@ cdef class Nodes:
         cdef uint8_t* chosen = <uint8_t*>address(mask)
         cdef Py_ssize_t node, highest = self.root_count == 1 and not allow_single_cluster
         for node in self.outermost(mask)[0].tolist():
-            if self.top[node] < epsilon:
-                while self.top[node] <= epsilon and self.parent[node] >= highest and not chosen[self.parent[node]]:
+            if self.birth[node] < epsilon:
+                while self.birth[node] <= epsilon and self.parent[node] >= highest and not chosen[self.parent[node]]:
                     node = self.parent[node]
                     chosen[node] = True
 

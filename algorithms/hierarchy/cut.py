@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import option, parse
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option, parse
 
 Kind = Literal["auto", "eom", "leaf", "radius", "level", "mass", "first_k", "k_level", "count", "threshold"]
 

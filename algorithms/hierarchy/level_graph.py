@@ -9,11 +9,12 @@ from functools import partial
 
 import numpy as np
 
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.hierarchy import _basins
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.indexes.results import Edges, Neighbours
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.neighbors.results import Neighbours
+from isopleth.algorithms.neighbors.space import Space
 
 PAIRS_AT_ONCE = 2_000_000
 PAIRS_IN_A_CHUNK = 200_000

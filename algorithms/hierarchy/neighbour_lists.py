@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.distances.points import Ragged
+from isopleth.algorithms.core.points import Ragged
+from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.hierarchy import _neighbours
-from isopleth.algorithms.indexes.results import Neighbours
-from isopleth.algorithms.progress import spans
+from isopleth.algorithms.neighbors.results import Neighbours
 
 ROWS_AT_ONCE = 8192
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 
 
 def finite(values: np.ndarray) -> pa.Array:
@@ -22,7 +22,7 @@ def node_table(hierarchy: Hierarchy, min_size: int) -> pa.Table:
         "size": condensed.sizes,
         "stability": finite(condensed.stabilities),
     }
-    for edge, heights in (("start", condensed.tops), ("end", hierarchy.ends(condensed))):
+    for edge, heights in (("start", condensed.births), ("end", hierarchy.ends(condensed))):
         levels, bounded = hierarchy.levels(heights), np.isfinite(heights)
         columns[f"{edge}_level"] = finite(np.where(bounded & (levels < np.finfo(float).tiny), np.nan, levels))
         columns[f"{edge}_log_level"] = finite(hierarchy.log_levels(heights))

@@ -6,20 +6,20 @@ from typing import Protocol
 
 import numpy as np
 
-from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.tallies import lookup, tally
 from isopleth.algorithms.hierarchy import _neighbours
-from isopleth.algorithms.hierarchy._condensing import Layout
-from isopleth.algorithms.hierarchy.condensed import CondensedTree
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy._condense import SlotLayout
+from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists
-from isopleth.algorithms.hierarchy.tallies import lookup, tally
 
 
 class Rows(Protocol):
     @property
     def point_of_row(self) -> np.ndarray: ...
 
-    def slots(self, layout: Layout) -> np.ndarray: ...
+    def slots(self, layout: SlotLayout) -> np.ndarray: ...
 
 
 class Partition(ABC):
@@ -77,27 +77,34 @@ class NodePartition(Partition):
         return self._nodes.tolist()
 
     def probabilities(self) -> np.ndarray:
-        falls = np.maximum(self._condensed.falls, self._condensed.tree.resolution)
-        return np.minimum(self._bottoms[self.labels] / falls, 1)
+        exit_distances = np.maximum(self._condensed.exit_distances, self._condensed.tree.resolution)
+        return np.minimum(self._deaths[self.labels] / exit_distances, 1)
 
     def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        tree, falls = self._condensed.tree, self._condensed.falls
+        tree, exit_distances = self._condensed.tree, self._condensed.exit_distances
         cores = np.ascontiguousarray(core_distances, float)
         return _neighbours.join(
-            lists, cores, tree.births, falls, self.labels, self._reach, self._bottoms, tree.resolution
+            lists,
+            cores,
+            tree.core_distances,
+            exit_distances,
+            self.labels,
+            self._reach,
+            self._deaths,
+            tree.resolution,
         )
 
     @cached_property
-    def _bottoms(self) -> np.ndarray:
-        return np.append(np.maximum(self._condensed.bottoms[self._nodes], self._condensed.tree.resolution), 0)
+    def _deaths(self) -> np.ndarray:
+        return np.append(np.maximum(self._condensed.deaths[self._nodes], self._condensed.tree.resolution), 0)
 
     @cached_property
     def _reach(self) -> np.ndarray:
         """The height below which a record joins each cluster. A root has no top: its last point stands in."""
-        reach = np.append(np.minimum(self._condensed.tops[self._nodes], self._ceiling), 0)
+        reach = np.append(np.minimum(self._condensed.births[self._nodes], self._ceiling), 0)
         if (unbounded := np.isinf(reach)).any():
             highest = np.zeros(len(reach))
-            np.maximum.at(highest, self.labels, self._condensed.falls)
+            np.maximum.at(highest, self.labels, self._condensed.exit_distances)
             reach[unbounded] = np.nextafter(highest[unbounded], np.inf)
         return reach
 
@@ -113,12 +120,14 @@ class RadiusPartition(Partition):
         min_size: int | None,
         condensed: Callable[[], CondensedTree],
     ) -> None:
-        self._births, self._eps, self._condensed = tree.births, eps, condensed
-        self.core = tree.births <= eps
+        self._core_distances, self._eps, self._condensed = tree.core_distances, eps, condensed
+        self.core = tree.core_distances <= eps
         founders = tree.components(eps)
         self._founders = np.flatnonzero(self.core & (founders == np.arange(len(founders), dtype=np.int32)))
         if boundaries and len(loose := np.flatnonzero(~self.core)):
-            founders[loose] = lookup(founders, _neighbours.nearest_core(boundaries(loose), tree.births, eps))
+            founders[loose] = lookup(
+                founders, _neighbours.nearest_core(boundaries(loose), tree.core_distances, eps)
+            )
         if min_size:
             self._founders = self._founders[
                 tally(founders, tree.counts, len(founders))[self._founders] >= min_size
@@ -130,21 +139,21 @@ class RadiusPartition(Partition):
 
     def nodes(self) -> list[int | None]:
         condensed = self._condensed()
-        alive, holders = condensed.outermost(condensed.bottoms <= self._eps)
-        held = np.flatnonzero(condensed.falls[self._founders] <= self._eps)
+        alive, holders = condensed.outermost(condensed.deaths <= self._eps)
+        held = np.flatnonzero(condensed.exit_distances[self._founders] <= self._eps)
         nodes = np.full(self.count, None)
-        nodes[held] = alive[holders[condensed.homes[self._founders[held]]]]
+        nodes[held] = alive[holders[condensed.exit_nodes[self._founders[held]]]]
         return nodes.tolist()
 
     def probabilities(self) -> np.ndarray:
         return (self.labels >= 0).astype(float)
 
     def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        labels = lookup(self.labels, _neighbours.nearest_core(lists, self._births, self._eps))
+        labels = lookup(self.labels, _neighbours.nearest_core(lists, self._core_distances, self._eps))
         return labels, (labels >= 0).astype(float)
 
 
-class Flooded(Partition):
+class NearestLabelPartition(Partition):
     """A partition whose noise takes the nearest label, up to a distance, and keeps its probability of 0."""
 
     def __init__(self, inner: Partition, tree: MergeTree, distance: float) -> None:

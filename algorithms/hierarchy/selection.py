@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.hierarchy.condensed import CondensedTree
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 
-MOST_RANGES_SHOWN = 30
+MAX_RANGES_SHOWN = 30
 
 
 def first_k(tree: CondensedTree, k: int) -> np.ndarray:
@@ -17,7 +17,7 @@ def exactly(tree: CondensedTree, k: int) -> np.ndarray:
     """The frontier of k nodes. Splits at one height are made together."""
     splits = _splits(tree)
     counts = np.cumsum(np.append(tree.root_count, tree.child_counts[splits] - 1))
-    heights = np.concatenate([[np.inf], tree.bottoms[splits], [-np.inf]])
+    heights = np.concatenate([[np.inf], tree.deaths[splits], [-np.inf]])
     pauses = np.flatnonzero(heights[:-1] > heights[1:])
     matches = pauses[counts[pauses] == k]
     if not len(matches):
@@ -32,13 +32,13 @@ def exactly(tree: CondensedTree, k: int) -> np.ndarray:
 
 def alive(tree: CondensedTree, ends: np.ndarray, height: float) -> np.ndarray:
     """The nodes that exist just below a height."""
-    return (tree.tops >= height) & (ends < height)
+    return (tree.births >= height) & (ends < height)
 
 
 def k_level(tree: CondensedTree, ends: np.ndarray, k: int) -> np.ndarray:
     """The nodes at the lowest level with k alive; else with the fewest above k; else with the most."""
-    heights = np.unique(np.concatenate([[np.inf], tree.tops, ends]))[::-1]
-    counts = np.sort(ends).searchsorted(heights) - np.sort(tree.tops).searchsorted(heights)
+    heights = np.unique(np.concatenate([[np.inf], tree.births, ends]))[::-1]
+    counts = np.sort(ends).searchsorted(heights) - np.sort(tree.births).searchsorted(heights)
     best = counts[counts >= k].min(initial=counts.max())
     return alive(tree, ends, heights[np.argmax(counts == best)])
 
@@ -46,7 +46,7 @@ def k_level(tree: CondensedTree, ends: np.ndarray, k: int) -> np.ndarray:
 def _splits(tree: CondensedTree) -> np.ndarray:
     """The nodes with children, from the top down."""
     splits = np.flatnonzero(tree.child_counts)
-    return splits[np.argsort(-tree.bottoms[splits], kind="stable")]
+    return splits[np.argsort(-tree.deaths[splits], kind="stable")]
 
 
 def _frontier(tree: CondensedTree, made: np.ndarray) -> np.ndarray:
@@ -62,6 +62,6 @@ def _as_ranges(counts: np.ndarray) -> str:
         ", ".join(map(str, range(first, last + 1))) if last - first < 10 else f"{first} to {last}"
         for first, last in ranges
     ]
-    if len(words) > MOST_RANGES_SHOWN:
-        words[MOST_RANGES_SHOWN - 2 : -1] = ["..."]
+    if len(words) > MAX_RANGES_SHOWN:
+        words[MAX_RANGES_SHOWN - 2 : -1] = ["..."]
     return ", ".join(words)

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import LANES, Boxes
-from isopleth.algorithms.centres.euclidean import coordinates_of
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.indexes.pairs import Rows, matrix
-from isopleth.algorithms.indexes.results import Edges
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.linkage._splitting import Splitter
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.distances.euclidean import coordinates_of
+from isopleth.algorithms.linkage._diana import Splitter
 from isopleth.algorithms.linkage.simd.centroids import Centroids
 from isopleth.algorithms.linkage.simd.chain import Chain
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.boxes import LANES, Boxes
+from isopleth.algorithms.neighbors.pairs import Rows, matrix
+from isopleth.algorithms.neighbors.space import Space
 
 FEW_CENTROIDS = 1024
 CELLS_AT_ONCE = 1 << 17
-LEAST_TILES = 4
+MIN_TILES = 4
 
 
 def single(space: Space, progress: Progress) -> Edges:
@@ -48,7 +48,7 @@ class _Blocks:
 
     def __init__(self, points: Points, threads: int) -> None:
         self._points, self._threads = points, Progress(threads=threads)
-        self.size = LANES * max(CELLS_AT_ONCE // (LANES * len(points)), LEAST_TILES)
+        self.size = LANES * max(CELLS_AT_ONCE // (LANES * len(points)), MIN_TILES)
         self._cells = np.empty(self.size * len(points))
         self._prepare(np.arange(-(-len(points) // self.size)))
 

@@ -5,19 +5,20 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.centres.euclidean import STRAIGHT, looks_euclidean
-from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.auto import cluster_count
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.euclidean import STRAIGHT, looks_euclidean
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.methods.checks import check_search
 from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel, n_clusters_option, require_few
-from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, complete_space, start_on_coordinates
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality import choosing
+from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.reduced import check_distance
 
-MOST_RECORDS = 20_000
+MAX_RECORDS = 20_000
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def _params(records: pa.Table, request: Request) -> Params:
     if params.linkage is None:
         params = replace(params, linkage="ward" if _suits_ward(records, request) else "average")
     if params.linkage in ("complete", "average"):
-        require_few(records, request, MOST_RECORDS, f"{params.linkage} linkage")
+        require_few(records, request, MAX_RECORDS, f"{params.linkage} linkage")
     return params
 
 
@@ -56,7 +57,7 @@ def _suits_ward(records: pa.Table, request: Request) -> bool:
 
 def check(records: pa.Table, request: Request) -> Json:
     params = _params(records, request)
-    choosing.require_enough(params.n_clusters, len(records), "records")
+    cluster_count.require_enough(params.n_clusters, len(records), "records")
     if params.linkage == "ward":
         return check_coordinates(records, request, params, "ward linkage")
     return check_search(records, request, params)

@@ -6,22 +6,23 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.planner import plan
-from isopleth.algorithms.methods.model import Json, Request
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.neighbors.planner import plan
 from isopleth.algorithms.reduction.reduced import check_distance
 
-FEWEST_SAMPLED, MOST_SAMPLED = 8, 500
+MIN_SAMPLED, MAX_SAMPLED = 8, 500
 SAMPLED_BYTES = 1 << 18
 
 
 def check_search(records: pa.Table, request: Request, params: Any, max_distance: float | None = None) -> Json:
     """What is known of the report, with the plan that a sample suggests for a larger table."""
     known = {"params": dict(vars(params)), **check_distance(records, request)}
-    is_small = len(records) <= MOST_SAMPLED and records.get_total_buffer_size() <= SAMPLED_BYTES
+    is_small = len(records) <= MAX_SAMPLED and records.get_total_buffer_size() <= SAMPLED_BYTES
     if is_small or request.reduce or request.neighbors != "exact":
         return known
     request = Request(distance=known["distance"], group_by=request.group_by, order_by=request.order_by)
@@ -40,7 +41,7 @@ def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from
         key = records[column_named(request.group_by, records.column_names, "group_by")]
     units = records if key is None else key.unique()
     size = int(len(units) * SAMPLED_BYTES / max(records.get_total_buffer_size(), 1))
-    size = min(max(size, FEWEST_SAMPLED), MOST_SAMPLED)
+    size = min(max(size, MIN_SAMPLED), MAX_SAMPLED)
     sample = units[-size:] if from_end else units[:size]
     try:
         rows = sample if key is None else records.filter(pc.is_in(key, sample))

@@ -5,23 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.centres.euclidean import coordinates_of
-from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.core.tallies import lookup, lowest
+from isopleth.algorithms.distances.euclidean import coordinates_of
 from isopleth.algorithms.distances.values import number_matrix
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.tallies import lookup, lowest
-from isopleth.algorithms.indexes.canonical import canonical_order
 from isopleth.algorithms.methods.fitted.flat_model import FlatModel
 from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, NOISE, UNCOMPARED
-from isopleth.algorithms.methods.model import Json, Method, Request, State
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.subspaces.grid import MOST_DIMENSIONS, Grid
+from isopleth.algorithms.neighbors.canonical import canonical_order
+from isopleth.algorithms.subspaces.grid import MAX_DIMENSIONS, Grid
 
-MOST_AXES = 256
+MAX_AXES = 256
 SURPRISE = 4  # standard deviations
 
 
@@ -38,7 +39,7 @@ class Params:
         "The most fields of one cluster. Without it, as many as keep the clusters few.",
         None,
         minimum=1,
-        maximum=MOST_DIMENSIONS,
+        maximum=MAX_DIMENSIONS,
     )
 
 
@@ -134,9 +135,9 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> CliqueModel:
     model = start_on_coordinates(CliqueModel, records, request, params, progress.between(0, 0.05), "clique")
     _require_fields(records, request, model.distance.terms)
     coordinates = coordinates_of(model.points)
-    if coordinates.shape[1] > MOST_AXES:
+    if coordinates.shape[1] > MAX_AXES:
         raise InputError(
-            f"clique takes at most {MOST_AXES} numbers a record. Name fewer fields.", field="distance"
+            f"clique takes at most {MAX_AXES} numbers a record. Name fewer fields.", field="distance"
         )
     density = params.density or _usual_density(params.intervals, len(records))
     grid = Grid(np.fmin.reduce(coordinates), np.fmax.reduce(coordinates), params.intervals, [])

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.fitted.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.fitted.density_model import MAX_NEIGHBOURS, MIN_SAMPLES, ReachabilityModel
+from isopleth.algorithms.methods.model import Method, Request
+from isopleth.algorithms.neighbors.space import Space
 
 KNEE_SAMPLE = 2000
 
@@ -23,7 +24,7 @@ class Params:
     eps: float | None = option(
         "The radius of a neighbourhood. Without it, the knee of the sorted core distances.", None, above=0
     )
-    min_samples: int = option(MIN_SAMPLES, 5, minimum=1, maximum=MOST_NEIGHBOURS)
+    min_samples: int = option(MIN_SAMPLES, 5, minimum=1, maximum=MAX_NEIGHBOURS)
     max_distance: float | None = option("The largest radius for later cuts; eps by default.", None, above=0)
 
 

@@ -9,29 +9,30 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.recent import Recent
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.dedup import lookup, reading
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.grouping import Grouping
-from isopleth.algorithms.dedup.linking import LEAST_PROBABILITY, tree_of
+from isopleth.algorithms.dedup.linking import MIN_PROBABILITY, tree_of
 from isopleth.algorithms.dedup.pairs import Pairs
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.weighing import MOST_FIELDS
+from isopleth.algorithms.dedup.weighing import MAX_FIELDS
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import resolve
-from isopleth.algorithms.hierarchy.hierarchies import Linkage
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.hierarchy.node_table import node_table
-from isopleth.algorithms.hierarchy.recent import Recent
-from isopleth.algorithms.indexes.results import Edges
 from isopleth.algorithms.methods.fitted.distance_model import InMemory
 from isopleth.algorithms.methods.fitted.labelling import NOISE, Labelling, by_size, label_columns
-from isopleth.algorithms.methods.model import Json, Method, Model, Request, Saved, State
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.model import Method, Model, Request, Saved
+from isopleth.algorithms.tables.columns import column_type
 
 PLAN = {
     "index": "inverted_index",
@@ -48,15 +49,15 @@ class Params:
     threshold: float | None = option(
         "The least probability of a merge; chosen from the data if omitted.",
         None,
-        minimum=LEAST_PROBABILITY,
+        minimum=MIN_PROBABILITY,
         maximum=1,
     )
 
 
 def check_fields(fields: Sequence[str], reserved: Sequence[str | None], path: str) -> None:
-    if not 0 < len(fields) <= MOST_FIELDS:
+    if not 0 < len(fields) <= MAX_FIELDS:
         detail = (
-            f"Records are compared on 1 to {MOST_FIELDS} columns, not {len(fields):,}. Name them in `fields`."
+            f"Records are compared on 1 to {MAX_FIELDS} columns, not {len(fields):,}. Name them in `fields`."
         )
         raise InputError(detail, field=path)
     for name in fields:
@@ -149,9 +150,9 @@ class DedupModel(Model):
 
     def threshold(self, cut: Json) -> float:
         threshold = resolve(cut, self.report["cut"], ["threshold"]).threshold
-        if threshold is None or threshold < LEAST_PROBABILITY:
+        if threshold is None or threshold < MIN_PROBABILITY:
             detail = (
-                f"The tree keeps merges down to a probability of {LEAST_PROBABILITY}. Ask for that or more."
+                f"The tree keeps merges down to a probability of {MIN_PROBABILITY}. Ask for that or more."
             )
             raise InputError(detail, field="threshold", code="invalid_cut")
         return threshold

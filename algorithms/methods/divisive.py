@@ -5,15 +5,16 @@ from typing import Literal
 
 import pyarrow as pa
 
+from isopleth.algorithms.auto import cluster_count
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel, n_clusters_option, require_few
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.options import parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality import choosing
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.algorithms.reduction.reduced import check_distance
 
-MOST_RECORDS = 10_000
+MAX_RECORDS = 10_000
 
 
 @dataclass(frozen=True)
@@ -22,13 +23,13 @@ class Params:
 
 
 def _params(records: pa.Table, request: Request) -> Params:
-    require_few(records, request, MOST_RECORDS, "divisive")
+    require_few(records, request, MAX_RECORDS, "divisive")
     return parse(Params, request.params, "params.")
 
 
 def check(records: pa.Table, request: Request) -> Json:
     params = _params(records, request)
-    choosing.require_enough(params.n_clusters, len(records), "records")
+    cluster_count.require_enough(params.n_clusters, len(records), "records")
     return {"params": dict(vars(params)), **check_distance(records, request)}
 
 

@@ -6,32 +6,33 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.centres.euclidean import coordinates_of
+from isopleth.algorithms.auto import cluster_count
 from isopleth.algorithms.centres.mixtures import Covariance, Mixer
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import weighted_sample
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.euclidean import coordinates_of
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel, PrototypeModel
-from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality import choosing
-from isopleth.algorithms.quality.sampling import weighted_sample
 from isopleth.algorithms.reduction.pca import projected
 
-MOST_FITTED = 50_000
+MAX_FITTED = 50_000
 WIDEST_FULL = 256
 
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = choosing.n_clusters_option(200)
-    max_clusters: int = choosing.max_clusters_option()
+    n_clusters: int | Literal["auto"] = cluster_count.n_clusters_option(200)
+    max_clusters: int = cluster_count.max_clusters_option()
     criterion: Literal["bic", "silhouette"] = option("What auto goes by.", "bic")
     covariance: Covariance = option("The shape of the components.", "full")
-    n_init: int = choosing.n_init_option(3)
-    seed: int = choosing.seed_option()
+    n_init: int = cluster_count.n_init_option(3)
+    seed: int = cluster_count.seed_option()
 
 
 def _costs(coordinates: np.ndarray, mixture: dict[str, np.ndarray]) -> np.ndarray:
@@ -60,7 +61,7 @@ class MixtureModel(PrototypeModel, CoordinateModel):
 
 
 def _best_count(model: MixtureModel, params: Params, progress: Progress) -> int:
-    trial, serial = choosing.Trial(model.space, progress.between(0, 0.1)), Progress(threads=1)
+    trial, serial = cluster_count.Trial(model.space, progress.between(0, 0.1)), Progress(threads=1)
     mixer = Mixer(coordinates_of(trial.points), trial.weights, params.covariance)
 
     def attempt(count: int) -> tuple[np.ndarray, Json]:
@@ -74,7 +75,7 @@ def _best_count(model: MixtureModel, params: Params, progress: Progress) -> int:
 
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
-    choosing.require_enough(params.n_clusters, len(records), "records")
+    cluster_count.require_enough(params.n_clusters, len(records), "records")
     return check_coordinates(records, request, params, "gaussian_mixture")
 
 
@@ -84,7 +85,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MixtureModel
         MixtureModel, records, request, params, progress.between(0, 0.05), "gaussian_mixture"
     )
     space, count = model.build_space(progress.between(0.05, 0.1)), params.n_clusters
-    choosing.require_enough(count, space.size, "distinct, complete records")
+    cluster_count.require_enough(count, space.size, "distinct, complete records")
     coordinates = coordinates_of(space.points)
     if coordinates.shape[1] > WIDEST_FULL and params.covariance in ("full", "tied"):
         raise InputError(
@@ -94,7 +95,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MixtureModel
         )
     if count == "auto":
         count = _best_count(model, params, progress.between(0.1, 0.5))
-    sample, weights = weighted_sample(space.counts, MOST_FITTED, at_least=count)
+    sample, weights = weighted_sample(space.counts, MAX_FITTED, at_least=count)
     mixer, fits = Mixer(coordinates[sample], weights, params.covariance), []
     for start in range(params.n_init):
         step = progress.between(0.5 + 0.4 * start / params.n_init, 0.5 + 0.4 * (start + 1) / params.n_init)

@@ -6,13 +6,14 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.hierarchy.auto import HELD_SHARE
+from isopleth.algorithms.auto.density_cut import HELD_SHARE
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.fitted.density_model import MIN_SAMPLES, MOST_NEIGHBOURS, ReachabilityModel
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.fitted.density_model import MAX_NEIGHBOURS, MIN_SAMPLES, ReachabilityModel
+from isopleth.algorithms.methods.model import Method, Request
 
 USUAL_MIN_SAMPLES = 6
 PILED_SHARE = 0.05
@@ -25,7 +26,7 @@ class Params:
         "and more where piles of copies hide the clusters.",
         None,
         minimum=1,
-        maximum=MOST_NEIGHBOURS,
+        maximum=MAX_NEIGHBOURS,
     )
     min_cluster_size: int | Literal["auto"] = option(
         "The fewest records that make a cluster; auto takes the tree's best cut.", "auto", minimum=2
@@ -63,11 +64,14 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> HdbscanModel
 def _past_piles(model: HdbscanModel) -> int | None:
     """Piles on a grid all seem equally dense. Where that may hide clusters, the neighbours to try instead."""
     tree = model.hierarchy.tree
-    if tree.records == len(tree.counts) or tree.counts[tree.births == 0].sum() < PILED_SHARE * tree.records:
+    if (
+        tree.records == len(tree.counts)
+        or tree.counts[tree.core_distances == 0].sum() < PILED_SHARE * tree.records
+    ):
         return None
-    if not model.grain.steps or model.grain.spacing:
+    if not model.resolution.steps or model.resolution.spacing:
         return None
-    more = min(tree.records // 60, 60 * tree.records // len(tree.counts), MOST_NEIGHBOURS)
+    more = min(tree.records // 60, 60 * tree.records // len(tree.counts), MAX_NEIGHBOURS)
     return more if more > USUAL_MIN_SAMPLES and not _shows_clusters(model) else None
 
 

@@ -7,30 +7,31 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.centres.euclidean import as_points, coordinates_of
+from isopleth.algorithms.auto import cluster_count
 from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
-from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import weighted_sample
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel, PrototypeModel
-from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality import choosing
-from isopleth.algorithms.quality.sampling import weighted_sample
+from isopleth.algorithms.neighbors.pairs import matrix
 
-MOST_FOR_STARTS = 20_000
+MAX_FOR_STARTS = 20_000
 GAP_REFERENCES = 5
 
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = choosing.n_clusters_option()
-    max_clusters: int = choosing.max_clusters_option()
+    n_clusters: int | Literal["auto"] = cluster_count.n_clusters_option()
+    max_clusters: int = cluster_count.max_clusters_option()
     criterion: Literal["silhouette", "gap", "bic"] = option("What auto goes by.", "silhouette")
-    n_init: int = choosing.n_init_option(5)
-    seed: int = choosing.seed_option()
+    n_init: int = cluster_count.n_init_option(5)
+    seed: int = cluster_count.seed_option()
 
 
 class KMeansModel(PrototypeModel, CoordinateModel):
@@ -42,7 +43,7 @@ class KMeansModel(PrototypeModel, CoordinateModel):
 
 
 def _best_count(model: KMeansModel, params: Params, progress: Progress) -> int:
-    trial = choosing.Trial(model.space, progress.between(0, 0.1))
+    trial = cluster_count.Trial(model.space, progress.between(0, 0.1))
     coordinates, weights, serial = coordinates_of(trial.points), trial.weights, Progress(threads=1)
     lloyd = Lloyd(coordinates, weights)
     references = _uniform_references(coordinates, params.seed) if params.criterion == "gap" else []
@@ -83,7 +84,7 @@ def _uniform_references(coordinates: np.ndarray, seed: int) -> list[Lloyd]:
 
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
-    choosing.require_enough(params.n_clusters, len(records), "records")
+    cluster_count.require_enough(params.n_clusters, len(records), "records")
     return check_coordinates(records, request, params, "kmeans")
 
 
@@ -91,11 +92,11 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> KMeansModel:
     params = parse(Params, request.params, "params.")
     model = start_on_coordinates(KMeansModel, records, request, params, progress.between(0, 0.05), "kmeans")
     space, count = model.build_space(progress.between(0.05, 0.1)), params.n_clusters
-    choosing.require_enough(count, space.size, "distinct, complete records")
+    cluster_count.require_enough(count, space.size, "distinct, complete records")
     if count == "auto":
         count = _best_count(model, params, progress.between(0.1, 0.5))
     coordinates = coordinates_of(space.points)
-    sample, weights = weighted_sample(space.counts, max(MOST_FOR_STARTS, 200 * count), at_least=count)
+    sample, weights = weighted_sample(space.counts, max(MAX_FOR_STARTS, 200 * count), at_least=count)
     lloyd = Lloyd(coordinates.take(sample, axis=0), weights)
     found = lloyd.best(count, params.n_init, params.seed, progress.between(0.5, 0.8))
     if len(sample) < space.size:

@@ -6,34 +6,35 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.auto import cluster_count
 from isopleth.algorithms.centres.medoids import Search, polished
-from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import weighted_sample
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.methods.fitted.flat_model import PrototypeModel
 from isopleth.algorithms.methods.fitted.labelling import Labelling
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality import choosing
-from isopleth.algorithms.quality.sampling import weighted_sample
+from isopleth.algorithms.methods.model import Method, Request
+from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.reduction.reduced import check_distance
 
 # Bounds the medoids' distances to the points that judge the last swaps.
-MOST_CELLS = 20_000_000
-MOST_JUDGES = 100_000
+MAX_CELLS = 20_000_000
+MAX_JUDGES = 100_000
 
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = choosing.n_clusters_option()
-    max_clusters: int = choosing.max_clusters_option()
+    n_clusters: int | Literal["auto"] = cluster_count.n_clusters_option()
+    max_clusters: int = cluster_count.max_clusters_option()
     sample_size: int = option(
         "The most records that are compared each with each.", 5000, minimum=100, maximum=20_000
     )
-    n_init: int = choosing.n_init_option(2)
-    seed: int = choosing.seed_option()
+    n_init: int = cluster_count.n_init_option(2)
+    seed: int = cluster_count.seed_option()
 
 
 class MedoidsModel(PrototypeModel):
@@ -52,12 +53,12 @@ class MedoidsModel(PrototypeModel):
 
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
-    choosing.require_enough(params.n_clusters, len(records), "records")
+    cluster_count.require_enough(params.n_clusters, len(records), "records")
     return {"params": dict(vars(params)), **check_distance(records, request)}
 
 
 def _best_count(model: MedoidsModel, seed: int, progress: Progress) -> int:
-    trial = choosing.Trial(model.space, progress.between(0, 0.1))
+    trial = cluster_count.Trial(model.space, progress.between(0, 0.1))
     search = Search(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
     def attempt(count: int) -> tuple[np.ndarray, Json]:
@@ -71,7 +72,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MedoidsModel
     params = parse(Params, request.params, "params.")
     model = MedoidsModel.start(records, request, params, progress.between(0, 0.05))
     space, count = model.build_space(progress.between(0.05, 0.1)), params.n_clusters
-    choosing.require_enough(count, space.size, "distinct records")
+    cluster_count.require_enough(count, space.size, "distinct records")
     if count == "auto":
         count = _best_count(model, params.seed, progress.between(0.1, 0.3))
     sample, weights = weighted_sample(space.counts, max(params.sample_size, 2 * count), at_least=count)
@@ -79,7 +80,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MedoidsModel
     medoids = sample[search.medoids(count, params.n_init, progress.between(0.6, 0.8))[0]]
     del search
     if len(sample) < space.size:
-        judges, weights = weighted_sample(space.counts, min(MOST_JUDGES, MOST_CELLS // count))
+        judges, weights = weighted_sample(space.counts, min(MAX_JUDGES, MAX_CELLS // count))
         pool = np.union1d(judges, medoids)
         pool_weights = np.bincount(pool.searchsorted(judges), weights, len(pool))
         medoids = pool[

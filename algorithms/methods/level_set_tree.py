@@ -5,17 +5,18 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.auto.resolution import TOO_FEW_FOR_A_GRID, has_places
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.grain import TOO_FEW_FOR_A_GRID, has_places
-from isopleth.algorithms.hierarchy.hierarchies import LevelSets
+from isopleth.algorithms.hierarchy.hierarchy import LevelSets
 from isopleth.algorithms.hierarchy.level_graph import level_set_tree
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
 from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.fitted.density_model import MOST_NEIGHBOURS, DensityModel
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.fitted.density_model import MAX_NEIGHBOURS, DensityModel
+from isopleth.algorithms.methods.model import Method, Request
 
 USUAL_K = 10
 
@@ -27,7 +28,7 @@ class Params:
         f"By default {USUAL_K}: fewer for tiny tables and tiny groups, and more where numbers repeat.",
         None,
         minimum=2,
-        maximum=MOST_NEIGHBOURS,
+        maximum=MAX_NEIGHBOURS,
     )
     prune_threshold: int | Literal["auto"] = option(
         "The fewest records in a node, whose leaves are the clusters; auto takes the tree's best cut.",
@@ -71,7 +72,7 @@ def _k_past_copies(model: LevelSetModel) -> int | None:
     records, distinct = len(model.points), model.space.size
     if records < 2 * distinct or distinct <= TOO_FEW_FOR_A_GRID or not has_places(model.points):
         return None
-    return max(min(USUAL_K * records // distinct, records // 8, MOST_NEIGHBOURS), USUAL_K)
+    return max(min(USUAL_K * records // distinct, records // 8, MAX_NEIGHBOURS), USUAL_K)
 
 
 def check(records: pa.Table, request: Request) -> Json:

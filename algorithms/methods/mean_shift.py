@@ -7,19 +7,20 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.centres.bandwidth import MOST_SAMPLED, clearest_bandwidth, local_widths
-from isopleth.algorithms.centres.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
+from isopleth.algorithms.auto.bandwidth import MAX_SAMPLED, clearest_bandwidth, local_widths
 from isopleth.algorithms.centres.modes import Landscape
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.points import Curve
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.distances.points import Curve
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.distances.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel
-from isopleth.algorithms.methods.model import Json, Method, Request
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.sampling import evenly
 
 # Places on the globe climb along chords, which keep the order of arcs.
 CURVES = STRAIGHT | {Curve.ARC}
@@ -64,7 +65,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> CoordinateMo
     )
     space, bandwidth = model.build_space(progress.between(0.05, 0.1)), params.bandwidth
     coordinates, gaussian = coordinates_of(space.points), params.kernel == "gaussian"
-    origin = np.median(coordinates[evenly(space.size, MOST_SAMPLED)], axis=0)
+    origin = np.median(coordinates[evenly(space.size, MAX_SAMPLED)], axis=0)
     centred = coordinates - origin
     if bandwidth is None:
         length = clearest_bandwidth(centred, space.counts, gaussian, progress.between(0.1, 0.2))

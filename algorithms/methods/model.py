@@ -7,12 +7,9 @@ from typing import Any, Literal, Protocol
 
 import pyarrow as pa
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.progress import Progress
-
-Json = dict[str, Any]
-# Nested dicts with text keys, and lists, whose leaves are JSON values, numpy arrays or Arrow arrays.
-State = dict[str, Any]
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json, State
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,14 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from isopleth.algorithms.centres import euclidean
-from isopleth.algorithms.distances.points import Curve, Points
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Curve, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances import euclidean
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.model import Json, Request
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.reduced import check_distance
 
 Fitted = TypeVar("Fitted", bound=DistanceModel)

@@ -5,19 +5,20 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.fitted.labelling import NOISE, UNCOMPARED, Labelling, label_columns
-from isopleth.algorithms.methods.model import Json, Method, Request, State
-from isopleth.algorithms.options import parse
-from isopleth.algorithms.outliers.company import witness_rows
-from isopleth.algorithms.outliers.judge import Judge, Verdicts
+from isopleth.algorithms.methods.model import Method, Request
+from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, MIN_RECORDS
 from isopleth.algorithms.outliers.rate import rate_option
-from isopleth.algorithms.outliers.scorer import FEWEST_RECORDS, MOST_REFERENCES
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.outliers.scorer import Scorer, Verdicts
+from isopleth.algorithms.outliers.small_groups import witness_rows
 from isopleth.algorithms.reduction.reduced import check_distance
 
 
@@ -37,15 +38,15 @@ class Ranked(Labelling):
 
 
 class OutliersModel(DistanceModel):
-    def build_judge(self, progress: Progress) -> Judge:
+    def build_scorer(self, progress: Progress) -> Scorer:
         rate = self.report["params"]["false_alarm_rate"]
-        return Judge(
+        return Scorer(
             self.distance, self.records, self.points, rate, progress, witnesses=lambda: self.witnesses
         )
 
     @cached_property
-    def judge(self) -> Judge:
-        return self.build_judge(self.threads)
+    def scorer(self) -> Scorer:
+        return self.build_scorer(self.threads)
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -59,23 +60,23 @@ class OutliersModel(DistanceModel):
         return super().parts() | {"scores": {"scores": self.scores, "witnesses": self.witnesses}}
 
     def label(self, cut: Cut) -> Labelling:
-        return Ranked(self.judge.discoveries(self.scores))
+        return Ranked(self.scorer.discoveries(self.scores))
 
     def assign(self, queries: Points, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
-        return _labelled(self.judge.verdicts(queries))
+        return _labelled(self.scorer.verdicts(queries))
 
     def predict(self, records: pa.Table, cut: Json) -> pa.Table:
         """The label follows from the verdict, so the records are scored once."""
         self.resolved(cut)
-        verdicts = self.judge.verdicts(queries := self.distance.encode(records))
-        return pa.table(label_columns(*_labelled(verdicts)) | self.judge.columns(records, queries, verdicts))
+        verdicts = self.scorer.verdicts(queries := self.distance.encode(records))
+        return pa.table(label_columns(*_labelled(verdicts)) | self.scorer.columns(records, queries, verdicts))
 
     def outliers(self) -> pa.Table:
         return self._ranking
 
     @cached_property
     def _ranking(self) -> pa.Table:
-        return self.judge.table(self.scores)
+        return self.scorer.table(self.scores)
 
 
 def _labelled(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
@@ -87,7 +88,7 @@ def _labelled(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
 
 def _too_few() -> InputError:
     return InputError(
-        f"Outliers need at least {FEWEST_RECORDS} records with most of their values. What is usual cannot be "
+        f"Outliers need at least {MIN_RECORDS} records with most of their values. What is usual cannot be "
         "learned from one sample or a few.",
         field="records",
     )
@@ -95,7 +96,7 @@ def _too_few() -> InputError:
 
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
-    if len(records) < FEWEST_RECORDS:
+    if len(records) < MIN_RECORDS:
         raise _too_few()
     return {"params": dict(vars(params)), **check_distance(records, request)}
 
@@ -103,17 +104,15 @@ def check(records: pa.Table, request: Request) -> Json:
 def fit(records: pa.Table, request: Request, progress: Progress) -> OutliersModel:
     params = parse(Params, request.params, "params.")
     model = OutliersModel.start(records, request, params, progress.between(0, 0.1))
-    model.judge = model.build_judge(progress.between(0.1, 0.3))
+    model.scorer = model.build_scorer(progress.between(0.1, 0.3))
     model.lap("calibration")
-    scores = model.judge.first_scores(progress.between(0.3, 1))
+    scores = model.scorer.first_scores(progress.between(0.3, 1))
     model.witnesses = witness_rows(model.points, scores)
-    model.scores = model.judge.reviewed(model.points, scores)
+    model.scores = model.scorer.reviewed(model.points, scores)
     if np.isnan(model.scores).all():
         raise _too_few()
     model.lap("scores")
-    reason = (
-        f"Each record is first compared with at most {MOST_REFERENCES:,} others, chosen by their content."
-    )
+    reason = f"Each record is first compared with at most {MAX_REFERENCES:,} others, chosen by their content."
     return model.finish({"index": "sample", "reason": reason}, Cut())
 
 

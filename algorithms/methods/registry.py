@@ -5,7 +5,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 
 from isopleth.algorithms import methods
-from isopleth.algorithms.errors import unknown
+from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.methods.model import Method
 
 

@@ -6,24 +6,25 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.centres.euclidean import as_points
+from isopleth.algorithms.auto import cluster_count
+from isopleth.algorithms.auto._evidence import local_dimension
 from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
-from isopleth.algorithms.hierarchy._evidence import local_dimension
+from isopleth.algorithms.core.one_thread import one_thread
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.methods.checks import check_search
 from isopleth.algorithms.methods.fitted.flat_model import FlatModel
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.one_thread import one_thread
-from isopleth.algorithms.options import option, parse
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality import choosing
-from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.methods.model import Method, Request
+from isopleth.algorithms.neighbors.pairs import matrix
+from isopleth.algorithms.neighbors.space import Space
 
-MOST_VERTICES = 10_000
-MOST_TRIED = 1000
+MAX_VERTICES = 10_000
+MAX_TRIED = 1000
 BRIDGE_WEIGHT = 1e-3
 STARTS = 5
 FEW_VERTICES = 100
@@ -35,10 +36,10 @@ SILHOUETTE_SLACK = 0.02
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = choosing.n_clusters_option(200)
-    max_clusters: int = choosing.max_clusters_option()
+    n_clusters: int | Literal["auto"] = cluster_count.n_clusters_option(200)
+    max_clusters: int = cluster_count.max_clusters_option()
     n_neighbors: int = option("The neighbours of a record, itself included.", 10, minimum=2, maximum=200)
-    seed: int = choosing.seed_option()
+    seed: int = cluster_count.seed_option()
 
 
 def _eigenvectors(space: Space, params: Params, count: int, progress: Progress) -> np.ndarray:
@@ -85,20 +86,20 @@ def _best_count(
     model: FlatModel, graph: Space, eigenvectors: np.ndarray, seed: int, progress: Progress
 ) -> int:
     """By the silhouette among the eigenvectors: in the records' own space, it would cut rings apart."""
-    trial, serial = choosing.Trial(graph, progress.between(0, 0.1), MOST_TRIED), Progress(threads=1)
+    trial, serial = cluster_count.Trial(graph, progress.between(0, 0.1), MAX_TRIED), Progress(threads=1)
 
     def attempt(count: int) -> tuple[np.ndarray, Json]:
         places = _directions(eigenvectors[trial.indices], count)
         labels = _clustered(places, seed, serial).labels
         distances = matrix(as_points(places), as_points(places), serial)
-        return labels, {"silhouette": choosing.mean_silhouette(distances, labels, trial.weights)}
+        return labels, {"silhouette": cluster_count.mean_silhouette(distances, labels, trial.weights)}
 
     return trial.choose(model.report, "silhouette", attempt, progress.between(0.1, 1), SILHOUETTE_SLACK)
 
 
 def check(records: pa.Table, request: Request) -> Json:
     params = parse(Params, request.params, "params.")
-    choosing.require_enough(params.n_clusters, len(records), "records")
+    cluster_count.require_enough(params.n_clusters, len(records), "records")
     return check_search(records, request, params)
 
 
@@ -106,10 +107,10 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> FlatModel:
     params = parse(Params, request.params, "params.")
     model = FlatModel.start(records, request, params, progress.between(0, 0.05))
     space, count = model.build_space(progress.between(0.05, 0.1)), params.n_clusters
-    choosing.require_enough(count, space.size, "distinct records")
+    cluster_count.require_enough(count, space.size, "distinct records")
     graph, hosts = space, np.arange(space.size)
-    if space.size > MOST_VERTICES:
-        graph = Space(space.points.take(evenly(space.size, MOST_VERTICES)), progress.between(0.1, 0.1))
+    if space.size > MAX_VERTICES:
+        graph = Space(space.points.take(evenly(space.size, MAX_VERTICES)), progress.between(0.1, 0.1))
         hosts = graph.nearest(1, progress.between(0.1, 0.3), queries=space.points).indices[:, 0]
     wanted = min(params.max_clusters if count == "auto" else count, graph.size)
     eigenvectors = _eigenvectors(graph, params, wanted, progress.between(0.3, 0.7))

@@ -1,1 +1,1 @@
-"""Outlier checks: against a fitted table, against a history, and against peers."""
+"""Outlier scores for the records of a table."""

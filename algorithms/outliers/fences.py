@@ -8,21 +8,21 @@ import math
 
 import numpy as np
 
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.outliers.medians import medians
-from isopleth.algorithms.outliers.simd.views import largest_offsets
-from isopleth.algorithms.outliers.views import column_units, deviation_weights, side_by_side
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.monitoring.medians import medians
+from isopleth.algorithms.outliers.detectors import column_units, deviation_weights, side_by_side
+from isopleth.algorithms.outliers.simd.detectors import largest_offsets
 
-MOST_RECORDS = 500
+MAX_RECORDS = 500
 # The surprise at a fence. It falls steeply inside, so that ordinary records are left to the views.
 FENCE_SURPRISE, STEEPNESS = 11.0, 30
 # In deviations: 12 at 10 records and 14 at 400. Past it, the chance falls only as a long tail's does.
 OUTER_FENCE, OUTER_GROWTH, OUTER_STEEPNESS = 10.5, 0.6, 6
 # A tail's length is the standard deviation over the median offset: 1.5 if Gaussian, 3.6 if log-normal.
 SHORT_TAIL, LONG_TAIL = 1.7, 3.6
-BELL_FENCE, FEWEST_FOR_BELL = 6.2, 25
+BELL_FENCE, MIN_FOR_BELL = 6.2, 25
 # The square of the Gaussian deviate that no fence is nearer than, once Student's t has widened it.
-LEAST_SQUARE = 17.0
+MIN_SQUARE = 17.0
 # A stray is this many times as far out as the next value, and as the fourth-power mean of those inside it.
 GAP, STRAY = 1.5, 4.6
 STRAY_SHARE = 0.06
@@ -52,7 +52,7 @@ class Fences:
         outer = _outer_fences(deviations / medians(np.where(differs, offsets, np.nan), axis=0), size, varies)
         freedom = np.minimum(counts - 1, differs.sum(axis=0)).clip(1)
         # Student's quantile, after Wallace (1959).
-        least = np.sqrt(freedom * np.expm1((LEAST_SQUARE + 2 * math.log(width)) / (freedom - 0.5)))
+        least = np.sqrt(freedom * np.expm1((MIN_SQUARE + 2 * math.log(width)) / (freedom - 0.5)))
 
         whole = _moments(values, known)[1]
         heed = whole * deviation_weights(whole**2, column_units(sample, parts))
@@ -96,7 +96,7 @@ def _bell_fences(standard: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, 
     # Within three standard errors; fewer in the shortest tables, where long tails would pass too.
     errors = np.sqrt(6 / counts)
     shaped = (np.abs(skews) < np.minimum(3 * errors, 0.8)) & (peaks < np.minimum(6 * errors, 1.4))
-    shaped &= counts >= FEWEST_FOR_BELL
+    shaped &= counts >= MIN_FOR_BELL
     # One field with long tails may look like a bell by chance, but hardly all of them.
     peak, error = np.minimum(peaks, 4).mean(), math.sqrt(24 / counts.sum())
     fence = BELL_FENCE * (1 + max(0, peak - 1.5 * error)) * max(1, shaped.sum()) ** (1 / STEEPNESS)

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from isopleth.algorithms.options import option
+from isopleth.algorithms.core.options import option
 
 DEFAULT_RATE = 0.001
 Direction = Literal["both", "up", "down"]

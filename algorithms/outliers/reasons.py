@@ -7,13 +7,13 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance, part_contributions
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.methods.model import Json
 
-MOST_REASONS = 3
+MAX_REASONS = 3
 # A field is named if it adds at least this part of what the leading field adds.
-LEAST_OF_LEADER = 0.4
+MIN_OF_LEADER = 0.4
 # Under these metrics, the reason for a vector is the element that is farthest off.
 ELEMENTWISE = ("euclidean", "squared_euclidean", "manhattan", "chebyshev", "minkowski")
 NONE = pa.scalar("[]")
@@ -36,9 +36,9 @@ def compared(
     """The reasons for each record, beside the same row of `nearest`. A group has no single `value`."""
     names, amounts = list(added), np.column_stack(list(added.values()))
     shares = amounts / np.maximum(amounts.sum(axis=1, keepdims=True), 1e-300)
-    leaders = np.argsort(-shares, axis=1, kind="stable")[:, :MOST_REASONS]
+    leaders = np.argsort(-shares, axis=1, kind="stable")[:, :MAX_REASONS]
     shares = np.take_along_axis(shares, leaders, axis=1)
-    named = (shares >= LEAST_OF_LEADER * shares[:, :1]) & (shares > 0)
+    named = (shares >= MIN_OF_LEADER * shares[:, :1]) & (shares > 0)
     reasons: list[list[Json]] = [[] for _ in amounts]
     for place in range(leaders.shape[1]):
         for field in np.unique(leaders[named[:, place], place]).tolist():

@@ -1,130 +1,150 @@
-"""How surprising a record is beside a table of others, under any distance."""
+"""Verdicts on records, fitted or fresh: a score, a p-value, a flag and the reasons."""
 
-from itertools import repeat
+import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.indexes.canonical import canonical_order
-from isopleth.algorithms.indexes.pairs import paired
-from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
-from isopleth.algorithms.outliers._tails import Tails
-from isopleth.algorithms.outliers.contamination import contaminated
-from isopleth.algorithms.outliers.fences import FENCE_SURPRISE, MOST_RECORDS, Fences
-from isopleth.algorithms.outliers.tail import fit_tail
-from isopleth.algorithms.outliers.views import (
-    Box,
-    Ellipsoid,
-    Neighbourhood,
-    Subsamples,
-    View,
-    flat_parts,
-    graded_parts,
-    scattered,
-    whitened_columns,
-)
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, MIN_RECORDS, Ensemble, sample_rows
+from isopleth.algorithms.outliers.rate import DEFAULT_RATE
+from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
+from isopleth.algorithms.outliers.small_groups import DOUBTFUL, Clusters, Witnesses, remote_clusters
 
-FEWEST_RECORDS = 5
-# Bounded samples keep the cost of a score the same at any size of table.
-MOST_CALIBRATED = 8192
-MOST_REFERENCES = 4096
-# The views are compared at this surprise to learn how often they speak as one.
-OVERLAP_SURPRISE = 3.0
-# Gaps between neighbours are the noisiest view, so they get half the share of false alarms.
-NEIGHBOUR_DISCOUNT = 0.7
-# Records beyond a fence set no bar for others, unless they are more than this share.
-MOST_FENCED = 0.2
+MAX_EXEMPLARS = 1024
+# Only records this unsurprising show what was expected.
+USUAL_SURPRISE = math.log(10)
 
 
-def sample_rows(points: Points) -> np.ndarray:
-    """Rows with enough values, chosen by content, in an order whose every beginning is a fair sample."""
-    rows = canonical_order(points)
-    if not all(part.is_complete for part in points.parts):
-        rows = rows[points.known_share()[rows] > LEAST_KNOWN_SHARE]
-    size = min(len(rows), MOST_CALIBRATED)
-    return rows[scattered(size) * len(rows) // max(size, 1)]
+class Verdicts(NamedTuple):
+    scores: np.ndarray
+    chances: np.ndarray
+    flagged: np.ndarray
+
+    def columns(self, score_name: str, reasons: list[list[Json]]) -> dict[str, pa.Array]:
+        """`reasons` are those of the flagged records."""
+        unscored = np.isnan(self.scores)
+        mask = unscored if np.count_nonzero(unscored) else None
+        arrays = (pa.array(values, mask=mask) for values in self)
+        columns = dict(zip((score_name, "p_value", "is_outlier"), arrays, strict=True))
+        return columns | {"reasons": reasons_column(len(unscored), self.flagged.nonzero()[0], reasons)}
 
 
 class Scorer:
-    """Surprise is -log of the chance that a healthy record is as far out, in the view that finds it farthest.
+    """Depends on the content of the records alone, so it is rebuilt rather than stored.
 
-    A record of the sample is never its own neighbour, so fitted and fresh records are judged alike.
+    A score is a surprise in powers of ten. It is null for a record with no values, or a tiny table.
+    The `labels` of a density model, or the rows of `witnesses`, are asked for when a record is in doubt.
     """
 
-    def __init__(self, sample: Points, progress: Progress) -> None:
-        references = sample.take(np.arange(min(len(sample), MOST_REFERENCES)))
-        self._views: list[View] = [Neighbourhood(references, progress.between(0, 0))]
-        if parts := graded_parts(sample):
-            self._views.append(Subsamples(sample, parts))
-        measured = list(self._measured(sample, progress))
-        resolutions = list(_typical_distance(sample) * np.array([0.2, 0.1][: len(measured)]))
-        left_out, flat = measured.copy(), flat_parts(sample)
+    def __init__(
+        self,
+        distance: Distance,
+        records: pa.Table,
+        points: Points,
+        false_alarm_rate: float = DEFAULT_RATE,
+        progress: Progress | None = None,
+        *,
+        labels: Callable[[], np.ndarray] | None = None,
+        witnesses: Callable[[], np.ndarray] | None = None,
+    ) -> None:
+        self._labels, self._witnesses = labels, witnesses
+        self._distance, self._records, self._points = distance, records, points
+        self._rate = false_alarm_rate
+        self._threads = Progress(threads=progress.threads) if progress else Progress()
+        self._rows = sample_rows(points)
+        enough = len(self._rows) >= MIN_RECORDS
+        self._ensemble = Ensemble(points.take(self._rows), progress or self._threads) if enough else None
 
-        def add(view: View, left_out_factors: np.ndarray | float) -> None:
-            view.measure(sample, progress, radii := np.empty(len(sample)))
-            self._views.append(view)
-            measured.append(radii)
-            left_out.append(radii * left_out_factors)
-            resolutions.append(0.1 * np.median(radii))
+    def verdicts(self, queries: Points) -> Verdicts:
+        """For fresh records, each tested by itself."""
+        scores = np.full(len(queries), np.nan)
+        if self._ensemble:
+            scores = self.reviewed(queries, self._ensemble.surprises(queries, self._threads) / math.log(10))
+        chances = self._chances(scores)
+        return Verdicts(scores, chances, chances <= self._rate)
 
-        if columns := whitened_columns(sample, [index for index in flat if index in parts]):
-            ellipsoid = Ellipsoid(sample, columns, measured[1])
-            add(ellipsoid, ellipsoid.left_out_factors)
-        if flat:
-            add(Box(sample, flat), 1 + 4 / len(sample))
-        healthy = ~contaminated(left_out, resolutions, [view.suspicion for view in self._views])
-        self._fences = Fences(sample, flat, ~healthy) if flat and len(sample) <= MOST_RECORDS else None
-        if (
-            self._fences
-            and (usual := self._fences.surprises(sample) < FENCE_SURPRISE).mean() >= 1 - MOST_FENCED
-        ):
-            healthy &= usual
-        self.usual_gap = float(np.median(measured[0]))
-        kurtosis = self._fences.kurtosis if self._fences else np.inf
-        fits = map(fit_tail, (view[healthy] for view in left_out), resolutions, repeat(kurtosis))
-        squares, surprises = map(np.array, zip(*fits, strict=True))
-        self._gap_tail = Tails(squares[:1], surprises[:1].copy())
-        if len(self._views) > 1:
-            surprises[0] -= NEIGHBOUR_DISCOUNT
-        self._tails = Tails(squares, surprises)
-        self.sample_surprises = self._largest(sample, np.array(measured))
-        share_beyond = np.mean(self.sample_surprises[healthy] > OVERLAP_SURPRISE)
-        self._tests = float(np.clip(share_beyond * np.exp(OVERLAP_SURPRISE), 1.3, len(self._views) + 0.3))
+    def columns(
+        self, records: pa.Table, queries: Points, verdicts: Verdicts | None = None
+    ) -> dict[str, pa.Array]:
+        verdicts = verdicts or self.verdicts(queries)
+        rows = verdicts.flagged.nonzero()[0]
+        return verdicts.columns("outlier_score", self._reasons(records, queries, rows))
 
-    def surprises(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
-        """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""
-        measured = self._measured(queries, progress)
-        if gaps is not None:
-            np.minimum(measured[0], gaps, out=measured[0])
-        surprises = self._largest(queries, measured)
-        if not any(part.weight and part.is_complete for part in queries.parts):
-            surprises[queries.known_share() == 0] = np.nan
-        return surprises
+    def first_scores(self, progress: Progress) -> np.ndarray:
+        """Of the fitted records, before they are `reviewed`."""
+        scores = np.full(len(self._points), np.nan)
+        if self._ensemble:
+            scores[self._rows] = self._ensemble.sample_surprises / math.log(10)
+            if len(rest := np.flatnonzero(np.isnan(scores))):
+                scores[rest] = self._ensemble.surprises(self._points.take(rest), progress) / math.log(10)
+        return scores
 
-    def gap_surprises(self, gaps: np.ndarray) -> np.ndarray:
-        """Of mean distances to the nearest records, whatever the other views say."""
-        return self._gap_tail.largest(gaps[None])
+    def reviewed(self, points: Points, scores: np.ndarray) -> np.ndarray:
+        """Lowers, in place, the scores of records that belong to a small group."""
+        if len(rows := (scores > DOUBTFUL).nonzero()[0]) and self._company:
+            second = self._company.surprises(points.take(rows), self._threads) / math.log(10)
+            scores[rows] = np.fmin(scores[rows], second)
+        return scores
 
-    def chances(self, surprises: np.ndarray) -> np.ndarray:
-        """The p-values, which allow for each record having been tested in several views."""
-        return -np.expm1(self._tests * np.log1p(-np.exp(-surprises - 1e-12)))
+    @cached_property
+    def _company(self) -> Clusters | Witnesses | None:
+        assert self._ensemble
+        if self._labels:
+            return remote_clusters(self._ensemble, self._points, self._labels(), self._threads)
+        if self._witnesses and len(self._points) > MAX_REFERENCES and len(rows := self._witnesses()):
+            return Witnesses(self._ensemble, self._points.take(rows), self._threads)
+        return None
 
-    def _measured(self, queries: Points, progress: Progress) -> np.ndarray:
-        measured, step = np.empty((len(self._views), len(queries))), 1 / len(self._views)
-        for index, view in enumerate(self._views):
-            view.measure(queries, progress.between(index * step, (index + 1) * step), measured[index])
-        return measured
+    def discoveries(self, scores: np.ndarray) -> Verdicts:
+        """Benjamini and Hochberg (1995): a healthy table has any outlier at all at the false alarm rate."""
+        chances = self._chances(scores)
+        small = np.sort(chances[chances <= self._rate])
+        tests = np.count_nonzero(~np.isnan(chances))
+        passed = small[small * tests <= self._rate * np.arange(1, len(small) + 1)]
+        return Verdicts(scores, chances, chances <= passed.max(initial=-1))
 
-    def _largest(self, queries: Points, measured: np.ndarray) -> np.ndarray:
-        surprises = self._tails.largest(measured)
-        return np.maximum(surprises, self._fences.surprises(queries)) if self._fences else surprises
+    def table(self, scores: np.ndarray | None = None) -> pa.Table:
+        """The fitted records, worst first."""
+        if scores is None:
+            scores = self.reviewed(self._points, self.first_scores(self._threads))
+        order = np.argsort(-scores, kind="stable")
+        verdicts = self.discoveries(scores[order])
+        reasons = self._reasons(self._records, self._points, order[verdicts.flagged])
+        return pa.table({"row": order, **verdicts.columns("score", reasons)})
 
+    def _chances(self, scores: np.ndarray) -> np.ndarray:
+        return self._ensemble.chances(scores * math.log(10)) if self._ensemble else scores
 
-def _typical_distance(sample: Points) -> float:
-    """The mean over some pairs, without the few largest, which outliers would set."""
-    some = sample.take(np.arange(min(len(sample), 256)))
-    rows = np.arange(len(some))
-    distances = paired(some, rows, some, np.roll(rows, 1), Progress(threads=1))
-    distances = np.sort(distances[np.isfinite(distances)])
-    return float(distances[: int(0.8 * len(distances)) + 1].mean()) if len(distances) else 0.0
+    @cached_property
+    def _exemplars(self) -> tuple[Space, np.ndarray]:
+        """Usual records, and the row of each point."""
+        assert self._ensemble
+        surprises = self._ensemble.sample_surprises
+        rows = self._rows[surprises <= max(USUAL_SURPRISE, surprises.min())][:MAX_EXEMPLARS]
+        space = Space(self._points.take(rows), self._threads)
+        return space, rows[space.row_of_point]
+
+    def _reasons(self, records: pa.Table, points: Points, rows: np.ndarray) -> list[list[Json]]:
+        if not len(rows):
+            return []
+        space, row_of_point = self._exemplars
+        points = points.take(rows)
+        nearest = row_of_point[space.nearest(1, self._threads, queries=points).indices[:, 0]]
+        shown, expected = records, self._records
+        if self._distance.group_by is None:
+            shown, expected = records.take(rows), self._records.select(self._distance.fields).take(nearest)
+        distance, nearest_points = self._distance, self._points.take(nearest)
+        if original := getattr(distance, "original", None):
+            # Reduced coordinates belong to no field.
+            if distance.group_by is not None:
+                return [[] for _ in rows]
+            distance, points, nearest_points = original, original.encode(shown), original.encode(expected)
+        return compared(distance, shown, expected, added_by_field(distance, points, nearest_points))

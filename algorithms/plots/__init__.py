@@ -5,8 +5,9 @@ from io import BytesIO
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.methods.model import Json, Model
+from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.methods.model import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -5,12 +5,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from isopleth.algorithms.hierarchy.condensed import CondensedTree
-from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, Linkage
-from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy, Linkage
 
-MOST_LEAVES = 100
-MOST_SAMPLED = 50_000
+MAX_LEAVES = 100
+MAX_SAMPLED = 50_000
 PROFILE_STEPS = 24
 GAP = 0.5  # the share of the records' width that is added to keep the leaves apart
 
@@ -88,7 +88,7 @@ def _lines(condensed: CondensedTree) -> np.ndarray:
 
 def _trimmed(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
     parents, every, lines = condensed.parents, np.arange(len(condensed)), _lines(condensed)
-    is_drawn = lines < MOST_LEAVES
+    is_drawn = lines < MAX_LEAVES
     splits = np.bincount(parents[is_drawn] + 1, minlength=len(every) + 1)[1:] > 1
     is_first = is_drawn & ((parents < 0) | splits[parents])
     nodes = np.flatnonzero(is_first)
@@ -98,17 +98,19 @@ def _trimmed(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
     last_nodes = np.zeros(len(nodes), np.intp)
     np.maximum.at(last_nodes, branch_of[:-1][is_drawn], every[is_drawn])
     branch_parents, sizes = branch_of[parents[nodes]], condensed.sizes[nodes]
-    starts, ends = condensed.tops[nodes], hierarchy.ends(condensed)[last_nodes]
+    starts, ends = condensed.births[nodes], hierarchy.ends(condensed)[last_nodes]
 
-    points = evenly(len(condensed.tree.counts), MOST_SAMPLED)
-    points = points[branch_of[condensed.homes[points]] >= 0]
-    homes = condensed.homes[points]
+    points = evenly(len(condensed.tree.counts), MAX_SAMPLED)
+    points = points[branch_of[condensed.exit_nodes[points]] >= 0]
+    exit_nodes = condensed.exit_nodes[points]
     # A twig that is left out leaves its branch all at once.
-    twigs = _follow(np.where(is_drawn | is_drawn[parents] | (parents < 0), every, parents))[homes]
-    last_heights = condensed.falls if isinstance(hierarchy, Linkage) else hierarchy.presence(condensed)
-    leaving = np.where(is_drawn[homes], last_heights[points], condensed.tops[twigs])
-    order = np.lexsort((-leaving, branch_of[homes]))
-    bounds = np.searchsorted(branch_of[homes][order], np.arange(len(nodes) + 1))
+    twigs = _follow(np.where(is_drawn | is_drawn[parents] | (parents < 0), every, parents))[exit_nodes]
+    last_heights = (
+        condensed.exit_distances if isinstance(hierarchy, Linkage) else hierarchy.presence(condensed)
+    )
+    leaving = np.where(is_drawn[exit_nodes], last_heights[points], condensed.births[twigs])
+    order = np.lexsort((-leaving, branch_of[exit_nodes]))
+    bounds = np.searchsorted(branch_of[exit_nodes][order], np.arange(len(nodes) + 1))
     passed_on = np.bincount(branch_parents + 1, sizes, len(nodes) + 1)[1:]
     profiles = []
     for branch in range(len(nodes)):
@@ -120,5 +122,5 @@ def _trimmed(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
         held = sizes[branch] - gone * (sizes[branch] - passed_on[branch])
         last = passed_on[branch] or (held[-1] if len(held) else sizes[branch])
         profiles.append((np.r_[starts[branch], heights, ends[branch]], np.r_[sizes[branch], held, last]))
-    hidden = max(int(lines.max(initial=0)) + 1 - MOST_LEAVES, 0)
+    hidden = max(int(lines.max(initial=0)) + 1 - MAX_LEAVES, 0)
     return Branches(nodes, last_nodes, branch_parents, sizes, starts, ends, profiles, lines, hidden)

@@ -5,19 +5,19 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.fitted.density_model import DensityModel
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel
+from isopleth.algorithms.neighbors.pairs import matrix
+from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 from isopleth.algorithms.plots.sample import drawn_from
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import DASHED, INK, MUTED, add_legend, new_axes
 from isopleth.algorithms.quality.scores import affordable_sample, silhouettes
 
 CURVE_STEPS = 1000
-MOST_MERGES = 20
+MAX_MERGES = 20
 LOSSES = ("inertia", "loss")
 
 
@@ -27,7 +27,7 @@ def k_distance(scene: Scene) -> Figure:
     if not isinstance(model, DensityModel):
         raise model.lacks("neighbour distances; fit hdbscan, dbscan or level_set_tree")
     tree, k = model.hierarchy.tree, model.neighbour_count
-    distances = np.repeat(tree.births, tree.counts)
+    distances = np.repeat(tree.core_distances, tree.counts)
     if np.isinf(distances).any():
         # The fit searched no farther than its max_distance.
         rows = np.flatnonzero(model.placement.point_of_row >= 0)
@@ -58,7 +58,7 @@ def silhouette(scene: Scene) -> Figure:
     model, labels = scene.model, scene.labelling.labels
     if not isinstance(model, DistanceModel):
         raise model.lacks("distance for silhouettes")
-    rows = np.flatnonzero((labels >= 0) & (model.points.known_share() > LEAST_KNOWN_SHARE))
+    rows = np.flatnonzero((labels >= 0) & (model.points.known_share() > MIN_KNOWN_SHARE))
     rows = rows[drawn_from(len(rows), affordable_sample(model.points))]
     ranks, points = labels[rows], model.points.take(rows)
     if len(seen := np.unique(ranks)) < 2:
@@ -84,7 +84,7 @@ def elbow(scene: Scene) -> Figure:
     """What each further cluster gains: the counts that `auto` tried, or a linkage's last merges."""
     if isinstance(scene.model, LinkageModel):
         tree = scene.model.hierarchy.tree
-        heights = tree.heights[::-1][:MOST_MERGES].tolist()
+        heights = tree.heights[::-1][:MAX_MERGES].tolist()
         curve = [{"n_clusters": len(tree.roots) + i, "height": height} for i, height in enumerate(heights)]
         measures = ["height"]
     elif selection := scene.model.report.get("selection"):

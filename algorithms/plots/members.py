@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import option
 from isopleth.algorithms.plots.scene import Scene
-from isopleth.algorithms.quality.describe import describe
+from isopleth.algorithms.quality.traits import describe
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def _beneath(scene: Scene, node: int) -> np.ndarray:
         )
         raise InputError(detail, field="node")
     _, holders = condensed.outermost(np.arange(len(condensed)) == node)
-    is_held = np.append(holders >= 0, False)[condensed.homes]
+    is_held = np.append(holders >= 0, False)[condensed.exit_nodes]
     return np.flatnonzero(scene.tree_model.placement.by_row(is_held, False))
 
 

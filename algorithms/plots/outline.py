@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from isopleth.algorithms.hierarchy.hierarchies import Linkage
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.plots.scene import Scene
 
 Measure = Literal["distance", "mass", "level", "log_level"]

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.quality.scores import affordable_sample
 
 LANDMARKS = 200

@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.points import Points, Ragged
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.reading import text_rows
 from isopleth.algorithms.distances import series
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
-from isopleth.algorithms.distances.points import Points, Ragged
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.values import number_matrix, width_of
 from isopleth.algorithms.methods.dedup import DedupModel
@@ -21,11 +21,11 @@ from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.model import Model, Request
 from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.plots.projection import affordable_points, project
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.tables.columns import column_type
 
-MOST_DOTS = 10_000
-MOST_LINES = 2000
-MOST_STEPS = 120
+MAX_DOTS = 10_000
+MAX_LINES = 2000
+MAX_STEPS = 120
 SERIES_METRICS = ("dtw", "cross_correlation", "features", "autoregressive")
 TRACK_METRICS = ("chamfer", "hausdorff")
 
@@ -83,9 +83,9 @@ def _by_terms(model: DistanceModel) -> Sample:
     terms = [term for term in model.distance.parsed if term.options.weight]
     for term in terms:
         if term.metric.name in SERIES_METRICS + TRACK_METRICS:
-            rows = _rows(model, MOST_LINES)
+            rows = _rows(model, MAX_LINES)
             return _lines(term, rows, _columns(model, term, rows))
-    rows = _rows(model, MOST_DOTS)
+    rows = _rows(model, MAX_DOTS)
     for term in terms:
         if term.metric.name == "haversine":
             places = _numbers(_columns(model, term, rows))[:, ::-1]
@@ -132,7 +132,7 @@ def _projected(rows: np.ndarray, points: Points) -> Sample:
 
 def _by_spelling(model: DedupModel) -> Sample:
     """Deduplication has no distance, so records lie near those that share their letters."""
-    rows = drawn_from(model.report["summary"]["rows"], MOST_DOTS)
+    rows = drawn_from(model.report["summary"]["rows"], MAX_DOTS)
     records = text_rows(model.saved.records().select(model.report["params"]["fields"]).take(rows))
     texts = pa.table({"text": [" ".join(filter(None, record.values())) for record in records]})
     request = Request(distance=[{"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}])
@@ -166,7 +166,7 @@ def _thinned(
 ) -> Sample:
     known = np.flatnonzero(np.diff(lines.offsets))
     starts, ends = lines.offsets[known], lines.offsets[known + 1]
-    lengths = np.minimum(ends - starts, MOST_STEPS)
+    lengths = np.minimum(ends - starts, MAX_STEPS)
     steps = [np.linspace(*line).round() for line in zip(starts, ends - 1, lengths, strict=True)]
     positions = lines.values[np.concatenate([[], *steps]).astype(int)]
     return Sample(kind, axes, rows[known], positions, lengths, aspect)

@@ -8,7 +8,7 @@ from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import add_legend, new_axes
 
 # More dots than this go into an SVG as one image.
-MOST_AS_SHAPES = 2000
+MAX_AS_SHAPES = 2000
 
 
 def scatter(scene: Scene) -> Figure:
@@ -24,7 +24,7 @@ def scatter(scene: Scene) -> Figure:
             size = np.clip(220 / np.sqrt(drawn), 1.3, 5)
             dots = {"marker": "o", "markersize": size, "markeredgewidth": 0, "linestyle": "none"}
             x, y = sample.positions[chosen].T
-            axes.plot(x, y, color=PALETTE[colour], rasterized=drawn > MOST_AS_SHAPES, **dots)
+            axes.plot(x, y, color=PALETTE[colour], rasterized=drawn > MAX_AS_SHAPES, **dots)
         else:
             lines = sample.lines()
             own = [lines[line] for line in chosen]

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.hierarchy.condensed import CondensedTree
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.hierarchies import LevelSets
+from isopleth.algorithms.hierarchy.hierarchy import LevelSets
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Json, Model
+from isopleth.algorithms.methods.model import Model
 from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.methods.understanding.aligned import Aligned
 from isopleth.algorithms.plots.branches import Branches, branches_of
@@ -118,7 +119,7 @@ class Scene:
         ranks[self.nodes[::-1]] = np.arange(len(self.nodes))[::-1]
         chosen, holders = self.condensed.outermost(ranks[:-1] >= 0)
         held_by = np.append(chosen, -1)[holders[branches.last_nodes]]
-        entries = np.minimum(branches.starts, self.condensed.tops[held_by])
+        entries = np.minimum(branches.starts, self.condensed.births[held_by])
         if self.height is not None:
             entries = np.minimum(entries, self.height)
         return np.where(held_by < 0, -1, ranks[held_by]), np.where(held_by < 0, branches.ends, entries)

@@ -12,7 +12,7 @@ INK = "#1d2533"
 MUTED = "#5b6575"
 FAINT = "#a4acb9"
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 1, "linestyle": (0, (5, 3))}
-MOST_IN_LEGEND = 14
+MAX_IN_LEGEND = 14
 LONGEST_TITLE = 70
 # As shares of the figure. They are fixed, since a layout engine would draw everything twice.
 MARGINS = {"left": 0.115, "right": 0.9, "bottom": 0.1, "top": 0.92}
@@ -37,7 +37,7 @@ def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
 
 def add_legend(figure: Figure, scene: Scene) -> None:
     """Placed line by line: matplotlib's own legend takes longer to lay out than the plot to draw."""
-    shown = range(min(len(scene.sizes), MOST_IN_LEGEND))
+    shown = range(min(len(scene.sizes), MAX_IN_LEGEND))
     entries = [("none", "label:  size")]
     entries += [(PALETTE[scene.colours[i]], f"{scene.numbers[i]}:  {scene.sizes[i]:,}") for i in shown]
     if more := len(scene.sizes) - len(shown):

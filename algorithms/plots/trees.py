@@ -6,7 +6,7 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
-from isopleth.algorithms.hierarchy.hierarchies import Linkage
+from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.plots.outline import Axis, density_axis, distance_axis, mass_axis, outline
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import DASHED, FAINT, add_legend, new_axes

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.plots.outline import outline, usual_axis
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 
-MOST_LISTED = 60
+MAX_LISTED = 60
 
 
 def view(scene: Scene) -> Json:
-    listed = np.column_stack([scene.numbers, scene.sizes, scene.colours[:-2]])[:MOST_LISTED].tolist()
+    listed = np.column_stack([scene.numbers, scene.sizes, scene.colours[:-2]])[:MAX_LISTED].tolist()
     if scene.labelling.noise:
         listed.append([-1, scene.labelling.noise, int(scene.colours[-1])])
     ranks = scene.sampled_ranks

@@ -4,30 +4,30 @@ import math
 
 import numpy as np
 
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.hierarchy.tallies import sums
-from isopleth.algorithms.indexes.canonical import canonical_order
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.sampling import by_cluster
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import by_cluster
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.core.tallies import sums
+from isopleth.algorithms.neighbors.canonical import canonical_order
+from isopleth.algorithms.neighbors.pairs import matrix
+from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 
-MOST_SAMPLED = 2000
-LEAST_SAMPLED = 100
+MAX_SAMPLED = 2000
+MIN_SAMPLED = 100
 BUDGET_NANOSECONDS = 2e9
 
 
 def affordable_sample(points: Points) -> int:
     """How many points can be compared, each with each, while a caller waits."""
     cost = 1 + sum(part.comparer.nanoseconds(part.payload) for part in points.parts if part.comparer)
-    return max(LEAST_SAMPLED, min(MOST_SAMPLED, math.isqrt(int(BUDGET_NANOSECONDS / cost))))
+    return max(MIN_SAMPLED, min(MAX_SAMPLED, math.isqrt(int(BUDGET_NANOSECONDS / cost))))
 
 
 def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> tuple[Json, list[Json]]:
     """The scores of the whole and of each cluster. They are null with fewer than two clusters."""
     order = canonical_order(points)
-    order = order[points.known_share()[order] > LEAST_KNOWN_SHARE]
+    order = order[points.known_share()[order] > MIN_KNOWN_SHARE]
     samples = by_cluster(order, labels, count, affordable_sample(points))
     sizes = np.bincount(labels[order].clip(-1) + 1, minlength=len(samples) + 1)[1:]
     seen = [label for label, rows in enumerate(samples) if len(rows)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from isopleth.algorithms.options import option
+from isopleth.algorithms.core.options import option
 
 
 @dataclass(frozen=True)

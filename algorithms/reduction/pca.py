@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import LANES
-from isopleth.algorithms.centres.euclidean import coordinates_of, is_euclidean, refusal
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.canonical import canonical_order
-from isopleth.algorithms.indexes.simd.wide import project
-from isopleth.algorithms.one_thread import one_thread
-from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.one_thread import one_thread
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.distances.euclidean import coordinates_of, is_euclidean, refusal
+from isopleth.algorithms.neighbors.boxes import LANES
+from isopleth.algorithms.neighbors.canonical import canonical_order
+from isopleth.algorithms.neighbors.simd.wide import project
 
-MOST_SAMPLED = 20_000
+MAX_SAMPLED = 20_000
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Projection:
         order = order[np.logical_and.reduce([part.present for part in points.parts])[order]]
         if len(order) < 2:
             raise InputError("pca needs two or more records with no value missing.", field="reduce")
-        sample = coordinates_of(points.take(order[evenly(len(order), MOST_SAMPLED)]))
+        sample = coordinates_of(points.take(order[evenly(len(order), MAX_SAMPLED)]))
         mean = sample.mean(axis=0)
         with one_thread(), np.errstate(invalid="ignore"):
             fitted = PCA(min(dimensions, *sample.shape), random_state=0).fit(sample - mean)

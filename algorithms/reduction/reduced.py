@@ -6,15 +6,16 @@ from importlib.util import find_spec
 
 import pyarrow as pa
 
-from isopleth.algorithms.centres.euclidean import as_points, euclidean_request, unused_fields
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.approximate import ApproximateSpace
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.methods.model import Json, Request, State
-from isopleth.algorithms.options import parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.distances.euclidean import as_points, euclidean_request, unused_fields
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.neighbors.approximate import ApproximateSpace
+from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.options import Reduce
 from isopleth.algorithms.reduction.pca import Projection
 from isopleth.algorithms.reduction.umap_layout import Layout

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.one_thread import one_thread
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.sampling import evenly
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.one_thread import one_thread
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.neighbors.pairs import matrix
+from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.options import Reduce
 
 LANDMARKS = 32

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.progress import Progress
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import State
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import State
 from isopleth.algorithms.subspaces.dense_units import EVERYTHING, Subspace, one_deeper
 
-MOST_DIMENSIONS = 9  # so that a unit's key fits 63 bits
-MOST_CLUSTERS = 20_000
-MOST_UNASKED = 1000
+MAX_DIMENSIONS = 9  # so that a unit's key fits 63 bits
+MAX_CLUSTERS = 20_000
+MAX_UNASKED = 1000
 # A value on an edge belongs above it, whatever rounding did to it.
 NUDGE = 1e-9
 AXIS_COST = 2.0
@@ -39,7 +39,7 @@ class Grid:
         """With its clusters, and the depth reached: with no `depth`, as far as the clusters stay few."""
         kept: list[Subspace] = []
         level, count = [EVERYTHING], 0
-        for axes in range(1, (depth or MOST_DIMENSIONS) + 1):
+        for axes in range(1, (depth or MAX_DIMENSIONS) + 1):
             deeper, found = [], []
             step = progress.between(1 - 0.7 ** (axes - 1), 1 - 0.7**axes)
             for subspace in one_deeper(level, cells, self.intervals, density, step):
@@ -48,16 +48,16 @@ class Grid:
                 if len(subspace.keys) < self.intervals**axes:
                     found.append(replace(subspace, clusters=subspace.clusters + count))
                     count += int(subspace.clusters.max()) + 1
-                if depth is None and axes > 2 and count > MOST_UNASKED:
+                if depth is None and axes > 2 and count > MAX_UNASKED:
                     return replace(self, subspaces=kept), axes - 1
-                if count > MOST_CLUSTERS:
+                if count > MAX_CLUSTERS:
                     raise InputError(
-                        f"There are over {MOST_CLUSTERS:,} clusters. Raise density, lower max_dimensions, or "
+                        f"There are over {MAX_CLUSTERS:,} clusters. Raise density, lower max_dimensions, or "
                         "name fewer fields.",
                         field="params.density",
                     )
             level, kept = deeper, kept + found
-        return replace(self, subspaces=kept), depth or MOST_DIMENSIONS
+        return replace(self, subspaces=kept), depth or MAX_DIMENSIONS
 
     @property
     def count(self) -> int:

@@ -9,10 +9,10 @@ from pyarrow import csv
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import Row, best_times, ratio_row
-from isopleth.algorithms.columns import vector_column
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.tables.columns import vector_column
 from tests.real_data import DATA
 
 PARAMS = {"min_samples": 10, "min_cluster_size": 25}

@@ -12,7 +12,7 @@ from benchmarks.harness import Row
 def _rows() -> list[Row]:
     from benchmarks.point_sets import generated
     from benchmarks.whole_fits import compare
-    from isopleth.algorithms.instruction_sets import CHOSEN
+    from isopleth.algorithms.core.instruction_sets import CHOSEN
 
     assert CHOSEN == "avx2"
     shape, sizes = "groups with noise", [(10_000, 2), (300_000, 2), (50_000, 10)]

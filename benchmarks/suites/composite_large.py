@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.harness import Row, best_times, duration
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
 from tests.dedup.people import skewed, words
 
 PLACE = {"fields": ["lat", "lon"], "metric": "haversine"}

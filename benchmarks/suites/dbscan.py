@@ -15,7 +15,7 @@ from benchmarks.point_sets import generated
 MIN_SAMPLES = 10
 GENEROUS_NEIGHBOURS = 500
 # Past this, scikit-learn is much the slower peer in few dimensions.
-MOST_ROWS_FOR_SKLEARN = 100_000
+MAX_ROWS_FOR_SKLEARN = 100_000
 
 
 def run() -> Iterator[Row]:
@@ -27,7 +27,7 @@ def run() -> Iterator[Row]:
         for name, neighbour in {"small": MIN_SAMPLES, "generous": -1}.items():
             eps = float(f"{np.median(distances[:, neighbour]):.3g}")
             peers = {"dbscan": partial(dbscan.DBSCAN, points, eps, MIN_SAMPLES)}
-            if rows <= MOST_ROWS_FOR_SKLEARN:
+            if rows <= MAX_ROWS_FOR_SKLEARN:
                 peers["scikit-learn"] = partial(
                     scikit_learn, points, eps=eps, min_samples=MIN_SAMPLES, n_jobs=-1
                 )

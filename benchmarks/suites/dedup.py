@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, best_times
+from isopleth.algorithms.core.progress import Progress, usable_cores
 from isopleth.algorithms.dedup.pairs import candidates
-from isopleth.algorithms.progress import Progress, usable_cores
 from tests.dedup import customers as business
 from tests.dedup import people as generated
 from tests.dedup.fitting import GOALS, fit, labelled_set, labels

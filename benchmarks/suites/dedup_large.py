@@ -12,7 +12,7 @@ import pyarrow as pa
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, duration
 from benchmarks.service import running_service
-from isopleth.algorithms.progress import usable_cores
+from isopleth.algorithms.core.progress import usable_cores
 from tests.dedup.feeding import Feed
 from tests.dedup.fitting import fit, labels
 from tests.dedup.people import pair_f1, people

@@ -13,7 +13,7 @@ from tests.dedup.fitting import GOALS, fit, labelled_set, labels
 from tests.dedup.people import pair_f1
 from tests.real_data import DATA
 
-MOST_LOST = 0.01
+MAX_LOST = 0.01
 
 
 def streamed(
@@ -28,7 +28,7 @@ def streamed(
     ours = pair_f1(truth, [found[row] for row in range(len(table))])
     batch = pair_f1(truth, labels(fit(table, source_field=source)))
     return Row(
-        name, f"F1 {ours:.4f}", f"batch {batch:.4f}", f"within {MOST_LOST}", bool(ours >= batch - MOST_LOST)
+        name, f"F1 {ours:.4f}", f"batch {batch:.4f}", f"within {MAX_LOST}", bool(ours >= batch - MAX_LOST)
     )
 
 

@@ -15,7 +15,7 @@ import pyarrow.parquet
 from benchmarks.harness import Row, best_times, duration
 from benchmarks.point_sets import as_table, generated
 from benchmarks.record_sets import as_file, mixed
-from isopleth.service.tables.reading import read_table
+from isopleth.algorithms.tables.reader import read_table
 
 ROWS = 1_000_000
 WORKBOOK_ROWS = 10_000

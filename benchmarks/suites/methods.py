@@ -16,7 +16,7 @@ from sklearn.mixture import GaussianMixture
 
 import isopleth
 from benchmarks.harness import Row, race
-from isopleth.algorithms.centres.euclidean import as_points
+from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.quality.scores import quality
 
 CLUSTERS = 8

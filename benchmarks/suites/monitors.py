@@ -14,8 +14,8 @@ from pyarrow import csv
 from benchmarks.harness import Row, duration
 from benchmarks.servers import eventually
 from benchmarks.service import Api, body_of, running_service
-from isopleth.algorithms.columns import vector_column
-from isopleth.algorithms.outliers.rows import OUTLIER
+from isopleth.algorithms.monitoring.rows import OUTLIER
+from isopleth.algorithms.tables.columns import vector_column
 from tests.monitoring.fleets import fleet, range_reply
 from tests.monitoring.nab import standard_score
 from tests.monitoring.series import HEALTHY, START, judged, records

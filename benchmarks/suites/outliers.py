@@ -19,7 +19,7 @@ from tests.real_data import DATA
 
 PEERS = {"PyOD IForest": partial(IForest, random_state=0), "PyOD KNN": KNN}
 # A neighbour search over more rows than this takes PyOD too long to wait for.
-MOST_KNN_ROWS = 50_000
+MAX_KNN_ROWS = 50_000
 RATE = 0.001
 
 
@@ -34,7 +34,7 @@ def peer_scores(make: Any, matrix: np.ndarray) -> np.ndarray:
 def contest(job: str, records: pa.Table, labels: np.ndarray) -> tuple[Row, dict[str, float]]:
     """The scores differ by design, so each route's AUROC stands in for agreement."""
     matrix = scale(np.column_stack(records.columns).astype(float))
-    peers = [name for name in PEERS if name != "PyOD KNN" or len(matrix) <= MOST_KNN_ROWS]
+    peers = [name for name in PEERS if name != "PyOD KNN" or len(matrix) <= MAX_KNN_ROWS]
     routes = {name: partial(peer_scores, PEERS[name], matrix) for name in peers}
     times, scores = best_times({"ours": partial(our_scores, records), **routes})
     areas = {name: roc_auc_score(labels, scores[name]) for name in scores}

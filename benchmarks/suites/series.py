@@ -18,7 +18,7 @@ from tests.real_data import DATA
 
 PARAMS = {"min_samples": 5, "min_cluster_size": 10}
 # scikit-learn merges tied edges one at a time, which moves a few points.
-LEAST_AGREEMENT = 0.95
+MIN_AGREEMENT = 0.95
 
 
 def contest(
@@ -40,7 +40,7 @@ def contest(
         return HDBSCAN(metric="precomputed", copy=False, **PARAMS).fit_predict(matrix())
 
     def agree(a: np.ndarray, b: np.ndarray) -> bool:
-        return adjusted_rand_score(a, b) >= LEAST_AGREEMENT
+        return adjusted_rand_score(a, b) >= MIN_AGREEMENT
 
     return race(f"HDBSCAN, {job}", ours, {f"{peer} + scikit-learn": theirs}, agree, goal)
 

@@ -17,7 +17,7 @@ SETTINGS: dict[str, list[dict[str, Any]]] = {
     "dbscan": [{"eps": 0.2}],
     "agglomerative": [{"linkage": linkage} for linkage in ("ward", "single", "average", "complete")],
 }
-MOST_ROWS = {"divisive": 10_000, "agglomerative, average": 10_000, "agglomerative, complete": 10_000}
+MAX_ROWS = {"divisive": 10_000, "agglomerative, average": 10_000, "agglomerative, complete": 10_000}
 
 
 def _job(name: str, settings: dict[str, Any]) -> str:
@@ -36,7 +36,7 @@ def run(clock: Clock) -> None:
         for name in all_methods():
             for settings in SETTINGS.get(name, [{}]):
                 job = _job(name, settings)
-                if rows > MOST_ROWS.get(job, rows) or not clock.affords(job):
+                if rows > MAX_ROWS.get(job, rows) or not clock.affords(job):
                     continue
                 data = people(rows + 1, rng)[0] if name == "dedup" else points
                 fitted = clock.time(job, partial(ESTIMATORS[name](**settings).fit, data[1:]))

@@ -7,8 +7,8 @@ import isopleth
 from benchmarks.clock import Clock
 from benchmarks.record_sets import as_file, mixed
 from benchmarks.service import Running, each_backend
-from isopleth.service.tables.bodies import FORMATS
-from isopleth.service.tables.writing import MEDIA_TYPES
+from isopleth.algorithms.tables.bodies import FORMATS
+from isopleth.algorithms.tables.writer import MEDIA_TYPES
 
 # Making a larger workbook takes much longer than reading it.
 LARGEST_WORKBOOK = 10_000

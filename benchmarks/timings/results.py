@@ -11,7 +11,7 @@ from benchmarks.clock import Clock
 from benchmarks.record_sets import points
 from benchmarks.service import Running, body_of, each_backend
 from isopleth.algorithms.methods.hdbscan import METHOD
-from isopleth.service.tables.writing import MEDIA_TYPES
+from isopleth.algorithms.tables.writer import MEDIA_TYPES
 
 NEW = 1000
 REPEATS = 20

@@ -2,7 +2,8 @@
 
 from flask import Response
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.service.api.replies import json_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
@@ -11,7 +12,6 @@ from isopleth.service.operations.datasets import Keeping
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.datasets import Dataset, Record
-from isopleth.service.tables.options import ReadOptions
 
 blueprint = Resource("datasets", "Tables that are uploaded once and fitted many times.")
 

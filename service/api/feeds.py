@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from flask import Response
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import option
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import job_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
@@ -17,8 +19,6 @@ from isopleth.service.operations.feeds.finding import Feed, Settings, find
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas import feeds as schemas
 from isopleth.service.schemas.common import Job, page_of, results_of
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.writing import json_rows
 
 blueprint = Resource("feeds", "Deduplication as records arrive.")
 FEED = "/v1/feeds/<name>"

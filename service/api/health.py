@@ -10,11 +10,11 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from prometheus_client.multiprocess import MultiProcessCollector
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.discovery import offered
+from isopleth.algorithms.core.state import Json
 from isopleth.service.api.observing import REGISTRY
 from isopleth.service.api.requests import service
 from isopleth.service.api.resource import Resource
-from isopleth.service.discovery import offered
 from isopleth.service.errors import STORE_ERRORS, Problem, not_migrated
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.store.migrate import is_migrated

@@ -1,6 +1,6 @@
 """/v1/jobs"""
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
 from isopleth.service.api.requests import caller, waiting
 from isopleth.service.api.resource import PREFER, Resource
 from isopleth.service.operations import jobs

@@ -4,7 +4,10 @@ from dataclasses import fields
 
 from flask import Response
 
-from isopleth.algorithms.methods.model import Json, Request
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.reader import from_records
 from isopleth.service.api.replies import job_reply
 from isopleth.service.api.requests import caller, once, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource
@@ -15,8 +18,6 @@ from isopleth.service.operations.paging import Page
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.models import Fit, Model
 from isopleth.service.schemas.results import Catalog
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.reading import from_records
 
 blueprint = Resource("models", "A model is its own job: it is queued, fitted by a worker and stored.")
 

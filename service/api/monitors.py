@@ -4,7 +4,9 @@ from functools import partial
 
 from flask import Response
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
@@ -16,8 +18,6 @@ from isopleth.service.operations.monitors.reading import Selection
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas import monitors as schemas
 from isopleth.service.schemas.common import page_of, results_of
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.writing import json_rows
 
 blueprint = Resource("monitors", "Records judged against their own history.")
 MONITOR = "/v1/monitors/<name>"

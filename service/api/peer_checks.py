@@ -2,8 +2,8 @@
 
 import gc
 
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.outliers.peers import PeerOptions
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.peers import PeerOptions
 from isopleth.service.api.requests import json_in
 from isopleth.service.api.resource import Resource
 from isopleth.service.operations import peer_checks

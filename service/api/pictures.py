@@ -6,10 +6,11 @@ import numpy as np
 from flask import Response
 
 from isopleth.algorithms import plots
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS
-from isopleth.algorithms.methods.model import Json, Request
-from isopleth.algorithms.options import option
+from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
 from isopleth.algorithms.plots.scene import Scene
 from isopleth.algorithms.plots.view import view

@@ -6,11 +6,11 @@ from typing import Any
 import pyarrow as pa
 from flask import Response
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_rows, stream_table
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.jobs import UNFINISHED
 from isopleth.service.operations.paging import TablePage
-from isopleth.service.tables.writing import MEDIA_TYPES, json_rows, stream_table
 
 
 def json_reply(value: Any, status: int = 200, location: str | None = None) -> Response:

@@ -9,14 +9,14 @@ from typing import Any
 import pyarrow as pa
 from flask import current_app, g, request
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables import limits
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.reader import read_json, read_table
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.idempotency import Once
-from isopleth.service.tables import limits
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.reading import read_json, read_table
 
 MAX_KEY_LENGTH = 255
 MAX_WAIT_SECONDS = 3600

@@ -10,15 +10,15 @@ from flask import Response, request
 from flask_smorest import Blueprint
 from marshmallow import Schema
 
-from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import declared, parse
+from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.options import declared, parse
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables.writer import MEDIA_TYPES
 from isopleth.service.api.replies import json_reply
 from isopleth.service.api.requests import json_in
 from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Problem, page_of
 from isopleth.service.schemas.declared import Body, Reply, fields_of
 from isopleth.service.settings import typed
-from isopleth.service.tables.writing import MEDIA_TYPES
 
 FILE = {"schema": {"type": "string", "format": "binary"}}
 FILE_TYPES = [media_type.partition(";")[0] for media_type in MEDIA_TYPES.values()]

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 from flask import Response
 
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import option
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller, records_in
 from isopleth.service.api.resource import Given, Resource, records_body, table_of
@@ -14,8 +16,6 @@ from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
 from isopleth.service.schemas.common import results_of
 from isopleth.service.schemas.results import Clusters, Explanation, Label, Outlier, Prediction, Tree
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.writing import json_rows
 
 blueprint = Resource("results", "Any cut of a fitted model, computed from what it stored.")
 MODEL = "/v1/models/<model_id>"

@@ -11,9 +11,9 @@ from flask import Flask, Response
 from flask_smorest import Api
 from flask_swagger_ui import get_swaggerui_blueprint
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.discovery import offered
+from isopleth.algorithms.core.state import Json
 from isopleth.service.api.resource import Resource, problem_responses
-from isopleth.service.discovery import offered
 from isopleth.service.schemas.declared import Shaped
 from isopleth.service.schemas.models import components
 

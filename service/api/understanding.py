@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 from flask import Response
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.understanding.linkage import linkage_table
 from isopleth.algorithms.methods.understanding.memberships import memberships
 from isopleth.algorithms.methods.understanding.sweep import Sweep, sweep
-from isopleth.algorithms.options import option
+from isopleth.algorithms.tables.ids import with_ids
+from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller
 from isopleth.service.api.resource import Resource, table_of
@@ -16,8 +18,6 @@ from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
 from isopleth.service.schemas.understanding import Membership, Merge, SweepResults
-from isopleth.service.tables.ids import with_ids
-from isopleth.service.tables.writing import json_rows
 
 blueprint = Resource("understanding", "Views of a fitted model that help to choose a cut and to read it.")
 

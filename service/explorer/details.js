@@ -2,7 +2,7 @@
 
 import { byId, cell, count, make, note, percent, shown, swatch, table } from "./dom.js";
 
-const MOST_COLUMNS = 20;
+const MAX_COLUMNS = 20;
 
 const OUTLIER_NAMES = { "-1": "Outliers", 0: "Normal" };
 
@@ -60,7 +60,7 @@ export function showDetails(model, choice, profile, members) {
     make("p", { className: "note" }, `Exemplars: ${profile.exemplars.join(", ")}`),
     table(null, profile.description.map(traitRow)),
   ];
-  const columns = [...new Set(["id", ...Object.keys(members[0] ?? {})])].slice(0, MOST_COLUMNS);
+  const columns = [...new Set(["id", ...Object.keys(members[0] ?? {})])].slice(0, MAX_COLUMNS);
   const cells = ({ id, ...values }) => [
     String(id),
     ...columns.slice(1).map((column) => cell(values[column])),

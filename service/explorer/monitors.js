@@ -4,7 +4,7 @@ import { all } from "./api.js";
 import { Chart } from "./chart.js";
 import { badge, byId, count, empty, fill, guarded, make, note, press, shown, table, turns } from "./dom.js";
 
-const MOST_CHARTS = 8;
+const MAX_CHARTS = 8;
 const KEYS_LISTED = 500;
 const ALERTS_LISTED = 100;
 const [VALUE, ALARM] = ["#2a6fdb", "#d9435f"];
@@ -115,7 +115,7 @@ async function showHistory(name, key) {
   );
   const blamed = episodes.flatMap(({ reasons }) => reasons.map(({ field }) => field));
   const fields = [...new Set(numeric)].sort((a, b) => blamed.includes(b) - blamed.includes(a));
-  const ranges = linkedRanges(records, Math.min(fields.length, MOST_CHARTS));
+  const ranges = linkedRanges(records, Math.min(fields.length, MAX_CHARTS));
   charts = ranges.map((range, place) => fieldChart(fields[place], records, episodes, range));
 
   const rows = episodes
@@ -132,7 +132,7 @@ async function showHistory(name, key) {
     : note("Nothing unusual in this history.");
   byId("history").replaceChildren(
     ...charts.map((chart, place) => card(fields[place], chart.element)),
-    fields.length > MOST_CHARTS ? note(`${count(fields.length - MOST_CHARTS, "more field")} not drawn`) : "",
+    fields.length > MAX_CHARTS ? note(`${count(fields.length - MAX_CHARTS, "more field")} not drawn`) : "",
     card(count(episodes.length, "alert"), alerts),
   );
   await Promise.all(charts.map((chart) => chart.show()));

@@ -3,9 +3,9 @@
 from functools import cache
 from inspect import getdoc
 
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import all_metrics
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut
-from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.service.schemas.declared import properties_of
 

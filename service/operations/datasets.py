@@ -7,10 +7,12 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json, State
-from isopleth.algorithms.options import option
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.tables.ids import split_ids
+from isopleth.algorithms.tables.profile import describe
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
@@ -22,8 +24,6 @@ from isopleth.service.store.codec import Encoded
 from isopleth.service.store.database import Database
 from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.core import datasets, models
-from isopleth.service.tables.describing import describe
-from isopleth.service.tables.ids import split_ids
 
 MAX_NAME_LENGTH = 200
 ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team == bindparam("team"))

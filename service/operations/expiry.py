@@ -10,18 +10,18 @@ from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, jobs, models
 from isopleth.service.store.relations import core
 
-MOST_PER_SWEEP = 200
+MAX_PER_SWEEP = 200
 OLD_MODELS = (
     select(*core.models.c["id", "team"])
     .join_from(core.models, core.jobs)
     .where(core.models.c.expires_at < bindparam("now"), ~jobs.IS_UNFINISHED)
-    .limit(MOST_PER_SWEEP)
+    .limit(MAX_PER_SWEEP)
 )
 OLD_DATASETS = (
     select(*core.datasets.c["id", "team"])
     .where(core.datasets.c.expires_at < bindparam("now"))
     .where(~exists().where(core.models.c.dataset == core.datasets.c.id))
-    .limit(MOST_PER_SWEEP)
+    .limit(MAX_PER_SWEEP)
 )
 
 

@@ -6,10 +6,11 @@ from dataclasses import asdict
 import pyarrow as pa
 from sqlalchemy import Connection, insert, update
 
-from isopleth.algorithms.methods.model import Json, Model, Request
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.methods.model import Model, Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.aligned import align, check_alignment
-from isopleth.algorithms.progress import Progress
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
 from isopleth.service.operations import datasets, jobs, models, results

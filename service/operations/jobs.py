@@ -7,11 +7,11 @@ from functools import cache
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, text, update
 
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.discovery import offered
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.service.broker import LANES, Lane
 from isopleth.service.context import Caller, Service
-from isopleth.service.discovery import offered
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.logs import log

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from sqlalchemy import Row, delete, insert, select, update
 
-from isopleth.algorithms.errors import InputError, unknown
+from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.service.context import DEFAULT_TEAM, Service
 from isopleth.service.store.database import clock, lock
 from isopleth.service.store.relations.core import api_keys

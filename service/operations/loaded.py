@@ -8,7 +8,7 @@ from sqlalchemy import Table, bindparam, select
 from isopleth.service.context import Service
 
 T = TypeVar("T")
-LEAST_BYTES = 1 << 20
+MIN_BYTES = 1 << 20
 
 
 def loaded(service: Service, table: Table, row_id: str, load: Callable[[], tuple[T, int]]) -> T:
@@ -17,7 +17,7 @@ def loaded(service: Service, table: Table, row_id: str, load: Callable[[], tuple
         return found
     service.recent.get(("deleted", table.name), lambda: _unload_deleted(service, table))
     value, size = load()
-    return service.cache.get((table.name, row_id), lambda: value, LEAST_BYTES + size)
+    return service.cache.get((table.name, row_id), lambda: value, MIN_BYTES + size)
 
 
 def unload(service: Service, table: Table, row_id: str) -> None:

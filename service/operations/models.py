@@ -2,7 +2,7 @@
 
 from sqlalchemy import Row, bindparam, delete, select
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.json_text import moment

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.outliers.peers import Pack, PeerOptions, check_peers
-from isopleth.service.tables import limits
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.peers import Pack, PeerOptions, check_peers
+from isopleth.algorithms.tables import limits
 
-MOST_SAMPLES = 5_000_000
+MAX_SAMPLES = 5_000_000
 # Larger values would overflow when compared. They count as missing, as infinities do.
 LARGEST_VALUE = 1e100
 SHAPE = 'the reply of /api/v1/query_range: {"data": {"resultType": "matrix", "result": [...]}}'
@@ -83,7 +83,7 @@ def _aligned(series: list[list]) -> tuple[np.ndarray, np.ndarray]:
     step = max(np.median(steps[steps > 0]), 1e-3) if (steps > 0).any() else 1.0
     slots = np.rint((times - times.min()) / step)
     used = np.unique(slots)
-    limits.check(len(used) * len(series), MOST_SAMPLES, "series times steps")
+    limits.check(len(used) * len(series), MAX_SAMPLES, "series times steps")
     rows, grid, moments = (
         used.searchsorted(slots),
         np.full((len(used), len(series)), np.nan),

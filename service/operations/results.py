@@ -6,18 +6,18 @@ from dataclasses import dataclass
 import pyarrow as pa
 from sqlalchemy import Row
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.methods.model import Json, State
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.aligned import restore_model
+from isopleth.algorithms.tables.ids import row_of, with_ids
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
 from isopleth.service.operations.loaded import loaded
 from isopleth.service.store import blobs
 from isopleth.service.store.relations import core
-from isopleth.service.tables.ids import row_of, with_ids
 
 # A model in use also holds an index and its last cuts, which are not stored.
 MEMORY_PER_STORED_BYTE = 3

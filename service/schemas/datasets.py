@@ -4,7 +4,7 @@ from typing import ClassVar, get_args
 
 from marshmallow import fields, validate
 
-from isopleth.algorithms.columns import ColumnType
+from isopleth.algorithms.tables.columns import ColumnType
 from isopleth.service.schemas.common import EXAMPLE_ID, EXAMPLE_TIME, about, timestamp
 from isopleth.service.schemas.declared import Reply
 

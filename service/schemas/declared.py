@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Literal, get_args, get_origin
 
 from marshmallow import Schema, fields, pre_load
 
-from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import Option, declared
+from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.options import Option, declared
+from isopleth.algorithms.core.state import Json
 
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", NoneType: "null"}
 

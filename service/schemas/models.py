@@ -5,16 +5,16 @@ from typing import Any, ClassVar
 
 from marshmallow import fields, pre_load, validate, validates_schema
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import all_metrics
 from isopleth.algorithms.distances.terms import TermOptions
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.algorithms.reduction.options import Reduce
+from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.service.operations.datasets import Keeping
 from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Progressing, about, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, object_of
-from isopleth.service.tables.options import ReadOptions
 
 ID = validate.Regexp(r"^[^\x00]*$", error="An id holds no NUL.")
 

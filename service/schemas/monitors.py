@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from marshmallow import fields, validate
 
-from isopleth.algorithms.outliers.rows import CAUSES, STATUSES
+from isopleth.algorithms.monitoring.rows import CAUSES, STATUSES
 from isopleth.service.operations.monitors.finding import Settings
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of

@@ -5,7 +5,7 @@ from itertools import chain
 
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
-from isopleth.algorithms.methods.model import State
+from isopleth.algorithms.core.state import State
 from isopleth.service.errors import Problem
 from isopleth.service.store.codec import Encoded, decode
 from isopleth.service.store.relations.core import blobs

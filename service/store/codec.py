@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.methods.model import Json, State
+from isopleth.algorithms.core.state import Json, State
 from isopleth.service.errors import Problem
 
 FORMAT_VERSION = 1

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from pyarrow import json as arrow_json
 from sqlalchemy import Connection, Table, bindparam, select
 
-from isopleth.algorithms.progress import spans
+from isopleth.algorithms.core.progress import spans
 from isopleth.service.store.relations.feeds import feed_records
 
 IDS_PER_QUERY = 5000

@@ -7,14 +7,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
 
+from isopleth.algorithms.core.progress import spans
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.methods.model import Json, State
-from isopleth.algorithms.outliers.history import Batch, History, Watch
-from isopleth.algorithms.outliers.novelty import LEARNED_FROM
-from isopleth.algorithms.outliers.rows import STATUSES
-from isopleth.algorithms.outliers.simd.detector import QUIET_RECORDS
-from isopleth.algorithms.outliers.verdicts import seconds_open
-from isopleth.algorithms.progress import spans
+from isopleth.algorithms.monitoring.history import Batch, History, Watch
+from isopleth.algorithms.monitoring.novelty import LEARNED_FROM
+from isopleth.algorithms.monitoring.rows import STATUSES
+from isopleth.algorithms.monitoring.simd.detector import QUIET_RECORDS
+from isopleth.algorithms.monitoring.verdicts import seconds_open
 from isopleth.service.store import codec
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_pages as pages

@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from isopleth.algorithms.errors import InputError
+    from isopleth.algorithms.core.errors import InputError
     from isopleth.client import Client, ServiceError
     from isopleth.estimators import (
         DBSCAN,

@@ -2,9 +2,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import dedup
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
 
 # Pairwise F1 to reach: without the source column, and with it as `source_field`.
 GOALS = {

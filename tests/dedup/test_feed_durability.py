@@ -7,7 +7,7 @@ from sqlalchemy.exc import OperationalError
 
 from benchmarks.servers import eventually
 from benchmarks.service import running_service
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.progress import Progress
 from isopleth.service.operations.feeds import finding, managing, rebuilding, seeding, unlisted, warming
 from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Revision

@@ -3,13 +3,13 @@ import pyarrow as pa
 import pytest
 from rapidfuzz.distance import OSA
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup import comparing, sampling
 from isopleth.algorithms.dedup.entities import Entities, name_groups
 from isopleth.algorithms.dedup.lookup import AGREEMENTS
 from isopleth.algorithms.dedup.pairs import Pairs, candidates, outcomes, probability, rivalry
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.values import PLACEHOLDERS
-from isopleth.algorithms.progress import Progress
 from tests.dedup.people import people
 
 ONE = Progress(threads=1)

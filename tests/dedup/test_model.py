@@ -2,7 +2,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods import dedup
 from isopleth.algorithms.methods.model import Request
 from tests.dedup.customers import customers

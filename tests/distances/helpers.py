@@ -1,10 +1,10 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.indexes.pairs import matrix
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.pairs import matrix
 
 PROGRESS = Progress(threads=1)
 

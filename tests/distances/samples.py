@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.columns import DICT, TIME
+from isopleth.algorithms.tables.columns import DICT, TIME
 
 VECTOR = pa.list_(pa.float64())
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -6,8 +6,8 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, homogeneity_score
 
 import isopleth
-from isopleth.algorithms.columns import DICT, TIME
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables.columns import DICT, TIME
 from tests.distances.helpers import distances, learn
 from tests.real_data import real_file
 

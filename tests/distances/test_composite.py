@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.columns import DICT, TIME, vector_column
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.explain import explain, neighbour_shares
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
 from tests.distances.helpers import PROGRESS, all_pairs, distances, learn, term
 
 HOUSES = pa.table(

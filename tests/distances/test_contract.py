@@ -9,11 +9,11 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import squareform
 
+from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.distances.points import Points
 from isopleth.algorithms.distances.registry import all_metrics
-from isopleth.algorithms.indexes.pairs import paired
-from isopleth.algorithms.indexes.space import Space
+from isopleth.algorithms.neighbors.pairs import paired
+from isopleth.algorithms.neighbors.space import Space
 from tests.distances import references, text_references
 from tests.distances.helpers import PROGRESS, all_pairs, learn, same_bits, term
 

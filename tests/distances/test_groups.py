@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from tests.distances.helpers import all_pairs, distances, learn, same_bits, term
 
 VISITS = pa.table(

@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes import planner
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.neighbors import planner
 from tests.distances.helpers import PROGRESS
 
 NAMES = [f"name {number}" for number in range(3000)]

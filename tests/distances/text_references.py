@@ -8,7 +8,7 @@ from functools import partial
 
 import pyarrow as pa
 
-from isopleth.algorithms.columns import DICT, LIST
+from isopleth.algorithms.tables.columns import DICT, LIST
 from tests.distances.cases import Case
 
 LETTERS = "aaeeilnrstAB é\u0301ßжя漢😀"

@@ -5,9 +5,9 @@ from importlib import import_module
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.fitted.distance_model import InMemory
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
 
 
 def blobs(seed, size=60, centres=((0, 0), (8, 0), (3, 9)), noise=15):

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.hdbscan import METHOD
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
 from tests.hierarchy.samples import blobs, fit, labels, predicted, restored, table, tied
 
 CUTS = [

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from tests.hierarchy.samples import fit, labels, predicted, restored
 
 

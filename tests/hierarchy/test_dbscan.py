@@ -4,7 +4,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from tests.hierarchy.reference import groups
 from tests.hierarchy.samples import blobs, fit, labels, predicted, restored, tied
 

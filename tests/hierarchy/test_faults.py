@@ -6,8 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from tests.hierarchy.reference import groups
 from tests.hierarchy.samples import blobs, fit, labels, predicted, restored, table
 

@@ -3,7 +3,7 @@ import pyarrow as pa
 
 from benchmarks.servers import eventually
 from benchmarks.service import running_service
-from isopleth.algorithms.columns import vector_column
+from isopleth.algorithms.tables.columns import vector_column
 from tests.service.samples import blobs, read, submit
 
 

@@ -3,8 +3,8 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.indexes.results import Edges
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import MergeTree
 from tests.hierarchy.reference import groups
 
 WEIGHTS = {

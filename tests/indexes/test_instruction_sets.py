@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from isopleth.algorithms.instruction_sets import SUPPORTED
+from isopleth.algorithms.core.instruction_sets import SUPPORTED
 
 FITS = """
 import hashlib
 import numpy as np, pandas as pd
 import isopleth
-from isopleth.algorithms.indexes.simd import nearest
+from isopleth.algorithms.neighbors.simd import nearest
 
 rng = np.random.default_rng(0)
 numbers = rng.integers(8, size=(1500, 1)) * 3 + rng.normal(size=(1500, 40)).round(1)

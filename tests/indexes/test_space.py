@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Points
-from isopleth.algorithms.indexes.pairs import matrix, paired
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.pairs import matrix, paired
+from isopleth.algorithms.neighbors.space import Space
 
 PROGRESS = Progress(threads=2)
 

@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.fitted.distance_model import InMemory
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.aligned import restore_model
-from isopleth.algorithms.progress import Progress
 
 CENTRES = [(0, 0), (12, 0), (5, 11)]
 

@@ -7,10 +7,10 @@ from sklearn import cluster, datasets, metrics, mixture
 import isopleth
 from isopleth.algorithms.centres import modes
 from isopleth.algorithms.centres.lloyd import Lloyd
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import kmeans, spectral
 from isopleth.algorithms.methods.understanding.memberships import memberships
-from isopleth.algorithms.progress import Progress
 from tests.methods.samples import CENTRES, blobs, fit, labels, same_partition
 
 
@@ -41,7 +41,7 @@ def test_gaussian_modes_are_fixed_points_and_labels_follow_the_climb():
 def test_following_scouts_agrees_with_climbing(monkeypatch):
     matrix = np.vstack([blobs((2000, 1500), [(0, 0), (4, 0)])[0], [[40, 40], [40.1, 40]]])
     following = isopleth.MeanShift(bandwidth=1.5).fit(matrix)
-    monkeypatch.setattr(modes, "MOST_SCOUTS", len(matrix))
+    monkeypatch.setattr(modes, "MAX_SCOUTS", len(matrix))
     climbing = isopleth.MeanShift(bandwidth=1.5).fit(matrix)
     assert_same_places(following.cluster_centers_, climbing.cluster_centers_, 0.05)
     assert np.mean(following.labels_ == climbing.labels_) > 0.995
@@ -124,7 +124,7 @@ def test_kmeans_reaches_scikit_learns_inertia_also_from_a_sample(monkeypatch):
     matrix = blobs((900, 700, 400))[0]
     expected = cluster.KMeans(3, n_init=5, random_state=0).fit(matrix)
     assert isopleth.KMeans(3).fit(matrix).inertia_ == pytest.approx(expected.inertia_)
-    monkeypatch.setattr(kmeans, "MOST_FOR_STARTS", 30)
+    monkeypatch.setattr(kmeans, "MAX_FOR_STARTS", 30)
     assert isopleth.KMeans(3).fit(matrix).inertia_ == pytest.approx(expected.inertia_)
 
 
@@ -162,7 +162,7 @@ def test_a_mixtures_memberships_are_scikit_learns_posteriors(covariance):
 
 @pytest.mark.parametrize("most_vertices", [10_000, 400])
 def test_spectral_parts_rings_and_counts_them(monkeypatch, most_vertices):
-    monkeypatch.setattr(spectral, "MOST_VERTICES", most_vertices)
+    monkeypatch.setattr(spectral, "MAX_VERTICES", most_vertices)
     matrix, truth = datasets.make_circles(600, noise=0.04, factor=0.4, random_state=0)
     assert same_partition(labels(fit("spectral", matrix, max_clusters=6)), truth)
 

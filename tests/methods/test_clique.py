@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.understanding.memberships import memberships
 from tests.methods.samples import blobs, fit, labels, table
 

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.memberships import memberships
-from isopleth.algorithms.progress import Progress
 from tests.methods.samples import blobs, fit, labels, restored, same_partition, table
 
 THREE = {"n_clusters": 3}

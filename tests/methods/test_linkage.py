@@ -5,7 +5,7 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
 
 import isopleth
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.linkage import linkage_of

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import silhouette_score
 
-from isopleth.algorithms.centres.euclidean import as_points
-from isopleth.algorithms.columns import DICT, TIME, vector_column
-from isopleth.algorithms.quality import describe as describing
-from isopleth.algorithms.quality.describe import describe
+from isopleth.algorithms.distances.euclidean import as_points
+from isopleth.algorithms.quality import traits as describing
 from isopleth.algorithms.quality.scores import quality
+from isopleth.algorithms.quality.traits import describe
+from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
 from tests.methods.samples import blobs, fit
 
 
@@ -93,7 +93,7 @@ def test_each_type_of_field_is_described():
 
 
 def test_a_sampled_description_does_not_depend_on_row_order(monkeypatch):
-    monkeypatch.setattr(describing, "MOST_SAMPLED", 90)
+    monkeypatch.setattr(describing, "MAX_SAMPLED", 90)
     (records, truth), order = shop(), np.random.default_rng(0).permutation(220)
     traits = describe(records, truth, 2)
     assert traits == describe(records.take(order), truth[order], 2)

@@ -8,9 +8,9 @@ import pytest
 from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
-from isopleth.algorithms.columns import vector_column
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.reduction import reduced
+from isopleth.algorithms.tables.columns import vector_column
 from tests.methods.samples import blobs, fit, labels, restored
 
 CENTRES = np.random.default_rng(0).normal(0, 3, (3, 60))

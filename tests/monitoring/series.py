@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from isopleth.algorithms.outliers.history import Batch, History, Watch
+from isopleth.algorithms.monitoring.history import Batch, History, Watch
+from isopleth.algorithms.monitoring.rows import unjudged
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
-from isopleth.algorithms.outliers.rows import unjudged
 
 START, STEP, DAY = 1_700_000_000, 300, 288
 

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.progress import Progress
 
 HEALTHY = {
     "Gaussian, 1 field": lambda rng, size: rng.normal(size=(size, 1)),

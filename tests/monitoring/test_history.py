@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pyarrow import csv
 
-from isopleth.algorithms.outliers.rows import CAUSES, NORMAL, OUTLIER
+from isopleth.algorithms.monitoring.rows import CAUSES, NORMAL, OUTLIER
 from tests.monitoring.nab import standard_score
 from tests.monitoring.series import DAY, HEALTHY, START, STEP, daily, judged
 from tests.real_data import real_file

@@ -8,8 +8,8 @@ import pytest
 from pyarrow import csv
 from sklearn.metrics import roc_auc_score
 
-from isopleth.algorithms.columns import vector_column
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables.columns import vector_column
 from tests.monitoring.tables import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances, table_of
 from tests.real_data import real_file
 

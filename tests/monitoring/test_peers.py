@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from isopleth.algorithms.outliers.peers import PeerOptions, check_peers
+from isopleth.algorithms.monitoring.peers import PeerOptions, check_peers
 from tests.monitoring.fleets import START, STEP, fleet, range_reply
 
 

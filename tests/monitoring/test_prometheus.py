@@ -141,7 +141,7 @@ def test_metrics_follow_an_episode_from_start_to_end(each_api):
 
 
 def test_a_storm_in_one_monitor_hides_no_alert_of_another(each_api, monkeypatch):
-    monkeypatch.setattr(gauges, "MOST_ALERTING_SERIES", 2)
+    monkeypatch.setattr(gauges, "MAX_ALERTING_SERIES", 2)
     for name, hosts in (("a", "xyz"), ("b", "x")):
         each_api.ok("PUT", f"/v1/monitors/{name}", json={"key_fields": ["host"]})
         sent = [record for host in hosts for record in records([0] * 50 + [9], host=host)]

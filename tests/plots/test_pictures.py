@@ -17,7 +17,7 @@ from sklearn.metrics import silhouette_samples
 from sklearn.neighbors import NearestNeighbors
 
 import isopleth
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.plots import KINDS, branches, render, sample
 from isopleth.algorithms.plots.outline import outline, usual_axis
 from isopleth.algorithms.plots.scene import PALETTE, Scene
@@ -118,7 +118,7 @@ def test_branches_are_the_nodes_of_the_tree_and_do_not_overlap(fitted):
 
 
 def test_a_large_tree_keeps_its_largest_leaves(monkeypatch):
-    monkeypatch.setattr(branches, "MOST_LEAVES", 3)
+    monkeypatch.setattr(branches, "MAX_LEAVES", 3)
     tree = view(Scene(isopleth.Agglomerative(n_clusters=3).fit(BLOBS).model_, {}))["tree"]
     assert tree["hidden_leaves"] == len(BLOBS) - 3
     assert sorted(branch["size"] for branch in tree["branches"]) == [50, 80, 120, 200, 250]
@@ -169,7 +169,7 @@ def test_a_flat_cloud_is_projected_without_distortion():
 
 
 def test_a_sample_is_bounded_and_keeps_the_outliers(monkeypatch):
-    monkeypatch.setattr(sample, "MOST_DOTS", 30)
+    monkeypatch.setattr(sample, "MAX_DOTS", 30)
     points = np.concatenate([RANDOM.normal(size=(2000, 2)), [[60, 60]]])
     estimator = isopleth.Outliers().fit(points)
     drawn = sample.sample_of(estimator.model_)
@@ -183,7 +183,7 @@ def test_a_sample_is_bounded_and_keeps_the_outliers(monkeypatch):
 def test_series_are_lines_of_bounded_length():
     series = RANDOM.normal(size=(12, 300))
     drawn = sample.sample_of(isopleth.KMedoids(2, distance="dtw").fit(series).model_)
-    assert (drawn.kind, set(drawn.lengths)) == ("series", {sample.MOST_STEPS})
+    assert (drawn.kind, set(drawn.lengths)) == ("series", {sample.MAX_STEPS})
     for line, values in zip(drawn.lines(), series, strict=True):
         np.testing.assert_array_equal(line[:, 1], values[line[:, 0].astype(int)])
         assert line[[0, -1], 0].tolist() == [0, 299]

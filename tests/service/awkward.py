@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from isopleth.algorithms.core.options import option, parse
 from isopleth.algorithms.methods.registry import all_methods
-from isopleth.algorithms.options import option, parse
 from isopleth.cli import main
 
 PROGRAM = "tests.service.awkward"

@@ -2,7 +2,7 @@ import copy
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
-from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.core.cached import cached_property
 
 
 class Model:

@@ -13,9 +13,9 @@ import requests
 from sqlalchemy import select
 
 from benchmarks.service import Api
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.progress import Progress
 from isopleth.service.store.relations.core import job_outcomes
 from tests.service.samples import blobs, ended
 

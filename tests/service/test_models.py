@@ -2,10 +2,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.registry import all_metrics
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import all_methods
-from isopleth.algorithms.progress import Progress
 from isopleth.service.store import blobs as stored
 from tests.service.samples import blobs, problem, submit
 

@@ -4,8 +4,8 @@ import sys
 import pytest
 
 from benchmarks.service import ROOT
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import declared
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import declared
 from isopleth.service.settings import Settings, variable
 
 PAGE = (ROOT / "docs" / "operations.md").read_text()

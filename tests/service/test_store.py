@@ -13,8 +13,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import func, select
 
 from benchmarks.service import environment
+from isopleth.algorithms.core.discovery import modules_of
 from isopleth.service.context import Service
-from isopleth.service.discovery import modules_of
 from isopleth.service.settings import Settings
 from isopleth.service.store import blobs as stored
 from isopleth.service.store import sqlite_file

@@ -5,10 +5,10 @@ import io
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.errors import InputError
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.reading import read_table
-from isopleth.service.tables.writing import json_rows, stream_table
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.reader import read_table
+from isopleth.algorithms.tables.writer import json_rows, stream_table
 
 
 def read(body, content_type=None, expected=None, id_field=None, **options):

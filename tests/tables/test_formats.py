@@ -15,11 +15,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from isopleth.algorithms.columns import ARROW_TYPES, DICT, TIME
-from isopleth.algorithms.errors import InputError
-from isopleth.service.tables import large_json
-from isopleth.service.tables.reading import from_records
-from isopleth.service.tables.writing import MEDIA_TYPES, json_rows
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables import large_json
+from isopleth.algorithms.tables.columns import ARROW_TYPES, DICT, TIME
+from isopleth.algorithms.tables.reader import from_records
+from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_rows
 from tests.tables.files import arrow, parquet, read, refusal, rows, workbook, written
 
 EVERY_TYPE = pa.table(

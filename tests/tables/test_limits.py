@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.service.tables import limits
+from isopleth.algorithms.tables import limits
 from tests.tables.files import arrow, parquet, read, refusal, workbook
 
 MEGABYTE = 1 << 20
@@ -18,8 +18,8 @@ DELTA = {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}
 # The peak of the process's own memory; Linux would have ru_maxrss inherit the parent's.
 READER = """
 import pathlib, re, resource, sys
-from isopleth.algorithms.errors import InputError
-from isopleth.service.tables.reading import read_table
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables.reader import read_table
 resource.setrlimit(resource.RLIMIT_AS, (6 << 30, 6 << 30))
 for path in sys.argv[1:]:
     try:

@@ -105,7 +105,7 @@ def test_gives_the_clean_result(form):
         ('[{"a": 1}, 5]', "Row 2"),
         ('[{"a": "\\ud800"}]', "surrogate"),
         (" \n", "empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cut short"),
         (FORMS["xlsx"][:-99], "xlsx"),
         (b"PAR1\x15\x00", "Parquet"),
         ("x,y1.5,-0.23.5,1.0", "--data-binary"),

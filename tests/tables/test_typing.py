@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from isopleth.algorithms.columns import DICT, LIST, TIME
-from isopleth.service.tables.describing import describe
-from isopleth.service.tables.ids import row_of, split_ids
-from isopleth.service.tables.reading import read_table
+from isopleth.algorithms.tables.columns import DICT, LIST, TIME
+from isopleth.algorithms.tables.ids import row_of, split_ids
+from isopleth.algorithms.tables.profile import describe
+from isopleth.algorithms.tables.reader import read_table
 from tests.tables.files import arrow, column, read, refusal, rows
 
 COUNTS = ["10", "20", "30", "40"]

@@ -1,9 +1,9 @@
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.indexes.pairs import matrix
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.pairs import matrix
 
 
 def encoded(metric, values, fitted=None, arrow_type=None):

@@ -3,15 +3,15 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from isopleth.algorithms.columns import vector_column
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes import approximate, planner
-from isopleth.algorithms.indexes.approximate import ApproximateSpace
-from isopleth.algorithms.indexes.pairs import paired
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors import approximate, planner
+from isopleth.algorithms.neighbors.approximate import ApproximateSpace
+from isopleth.algorithms.neighbors.pairs import paired
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.tables.columns import vector_column
 from tests.distances.text_references import families
 
 ROWS, K = 3000, 6
@@ -63,7 +63,7 @@ def test_finds_nearly_all_neighbours_at_their_true_distances(name):
 
 
 def test_a_poor_search_reports_its_poor_recall(monkeypatch):
-    monkeypatch.setattr(approximate, "MOST_ROUNDS", 1)
+    monkeypatch.setattr(approximate, "MAX_ROUNDS", 1)
     space, found, _ = searched(ApproximateSpace, [NAME])
     truth = searched(Space, [NAME])[1]
     recall = (found.distances[:, 1:] <= truth.distances[:, -1:]).mean()

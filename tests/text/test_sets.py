@@ -4,12 +4,12 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics import pairwise_distances
 
-from isopleth.algorithms.columns import DICT, LIST
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.metrics.sets import Jaccard, TfidfCosine, WeightedJaccard
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.indexes.pairs import matrix, paired
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.pairs import matrix, paired
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.tables.columns import DICT, LIST
 from tests.distances.text_references import families
 from tests.text.comparing import all_pairs, encoded, found_within
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from rapidfuzz import distance
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.metrics.strings import Damerau, JaroWinkler, Levenshtein
-from isopleth.algorithms.indexes.pairs import matrix, paired
-from isopleth.algorithms.indexes.space import Space
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.pairs import matrix, paired
+from isopleth.algorithms.neighbors.space import Space
 from tests.distances.text_references import families
 from tests.text.comparing import all_pairs, encoded, found_within
 

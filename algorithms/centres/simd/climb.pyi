@@ -1,6 +1,6 @@
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import Boxes
+from isopleth.algorithms.neighbors.boxes import Boxes
 
 GAUSSIAN_REACH: float
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.centres.gaps cimport to_boxes, to_points
-from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, mul, pick, store
+from isopleth.algorithms.neighbors.box_distances cimport to_boxes, to_points
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, mul, pick, store
 
 # In bandwidths. The Gaussian kernel is below a millionth of its peak from here on.
 GAUSSIAN_REACH = 5.3

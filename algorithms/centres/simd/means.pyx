@@ -7,9 +7,9 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from isopleth.algorithms.centres.gaps cimport to_points
-from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.lanes cimport add, every, lanes, least, less, load, most, mul, pick, root, store, sub
+from isopleth.algorithms.neighbors.box_distances cimport to_points
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.lanes cimport add, every, lanes, least, less, load, most, mul, pick, root, store, sub
 
 cdef enum:
     TOGETHER = 4

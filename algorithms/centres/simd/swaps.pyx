@@ -5,15 +5,15 @@ import numpy as np
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.indexes.memory cimport prefetch
-from isopleth.algorithms.lanes cimport add, every, lanes, least, load, mul, store, sub
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.memory cimport prefetch
+from isopleth.algorithms.core.lanes cimport add, every, lanes, least, load, mul, store, sub
 
 cdef enum:
     AHEAD = 16
 
 # A swap must gain more than rounding can, or two sets of equal loss could replace each other for ever.
-cdef double LEAST_GAIN = 1e-12
+cdef double MIN_GAIN = 1e-12
 
 
 cdef class Medoids:
@@ -60,7 +60,7 @@ cdef class Medoids:
         cdef Py_ssize_t point, slot, lane, best_slot = -1, best_lane = 0
         cdef lanes shared = every(0), distance, first, weight, gain
         cdef double[LANES] gains
-        cdef double best = -LEAST_GAIN * self.loss
+        cdef double best = -MIN_GAIN * self.loss
         cdef double* change
         cdef const double* firsts = &self.first[0]
         cdef const double* seconds = &self.second[0]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.codes import category_codes
 from isopleth.algorithms.distances.metric import Learned, Metric
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.values import block, coordinate_part, numbers, screened, width_of
+from isopleth.algorithms.tables.columns import column_type
 
 DIFFERING = Geometry(Norm.MISMATCHES, Curve.IDENTITY)
 

@@ -6,9 +6,11 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances import sparse
 from isopleth.algorithms.distances.metric import Learned, Standardizing
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.rowwise import hash_words, product, unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
@@ -18,11 +20,9 @@ from isopleth.algorithms.distances.values import (
     screened,
     width_of,
 )
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import option
 
-MOST_DENSE_KEYS = 1024
-MOST_WHITENED = 1024
+MAX_DENSE_KEYS = 1024
+MAX_WHITENED = 1024
 # Directions with a smaller share of the largest variance are rounding error.
 NO_VARIANCE = 1e-12
 
@@ -41,10 +41,10 @@ class Numeric(Standardizing):
             vectors, _ = sparse.sparse_vectors(columns, learned["widths"])
             if standardize == "none":
                 return learned | {"bounding_keys": sparse.commonest_keys(vectors, sparse.BOUNDING_KEYS)}
-            learned["keys"] = sparse.commonest_keys(vectors, MOST_DENSE_KEYS + 1)
-            if len(learned["keys"]) > MOST_DENSE_KEYS:
+            learned["keys"] = sparse.commonest_keys(vectors, MAX_DENSE_KEYS + 1)
+            if len(learned["keys"]) > MAX_DENSE_KEYS:
                 raise InputError(
-                    f"standardize and mahalanobis take dicts with up to {MOST_DENSE_KEYS:,} different keys. "
+                    f"standardize and mahalanobis take dicts with up to {MAX_DENSE_KEYS:,} different keys. "
                     "Use another metric without standardize."
                 )
         if standardize == "none":
@@ -156,10 +156,8 @@ class Mahalanobis(Numeric):
     def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
         # Scaling changes no distance here, and it keeps a field of small spread from passing for no variance.
         learned = super().learn(columns, "zscore")
-        if len(learned["centres"]) > MOST_WHITENED:
-            raise InputError(
-                f"mahalanobis takes up to {MOST_WHITENED:,} numbers. Use cosine, or reduce them."
-            )
+        if len(learned["centres"]) > MAX_WHITENED:
+            raise InputError(f"mahalanobis takes up to {MAX_WHITENED:,} numbers. Use cosine, or reduce them.")
         matrix, complete = super().coordinates(columns, learned)
         matrix, hashes = matrix[complete], np.zeros(complete.sum(), np.int64)
         for column in matrix.T:

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.globe import ON_GLOBE, check_degrees, check_field_order, unit_vectors
 from isopleth.algorithms.distances.metric import Learned, Metric
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.values import coordinate_part, number_matrix, screened, width_of
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import option
 
 MICROSECONDS = 1e6
 

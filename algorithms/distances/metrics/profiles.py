@@ -9,15 +9,15 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.points import Geometry, Part
 from isopleth.algorithms.distances.metric import Learned, Standardizing
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
-from isopleth.algorithms.distances.points import Geometry, Part
 from isopleth.algorithms.distances.rowwise import unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, centre_and_spread, learn_scaling, scaled
 from isopleth.algorithms.distances.series import by_length, separate
 from isopleth.algorithms.distances.values import coordinate_part, screened
-from isopleth.algorithms.errors import InputError, unknown
-from isopleth.algorithms.options import option
 
 STATISTICS: dict[str, Callable[..., np.ndarray]] = {
     "mean": np.mean,

@@ -6,13 +6,15 @@ from typing import ClassVar, Literal
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.globe import EARTH_RADIUS, check_degrees, check_field_order, unit_vectors
 from isopleth.algorithms.distances.kolmogorov import KolmogorovSmirnov
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
-from isopleth.algorithms.distances.points import Curve, Geometry, Norm, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.series import (
-    MOST_STEPS,
+    MAX_STEPS,
     RunComparer,
     in_order,
     learn_steps,
@@ -26,8 +28,6 @@ from isopleth.algorithms.distances.simd.correlation import Correlation
 from isopleth.algorithms.distances.simd.nearest_points import NearestPoints
 from isopleth.algorithms.distances.simd.warping import Warping
 from isopleth.algorithms.distances.values import row_numbers
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import option
 
 LARGEST_GAP = Geometry(Norm.LARGEST, Curve.IDENTITY)
 BOUNDING_QUANTILES = np.arange(1, 8) / 8
@@ -182,7 +182,7 @@ class Chamfer(SeriesMetric, Standardizing):
         )
         # One point at the edge of a box weighs little in a mean. That bound is weak, but it lets the search
         # meet similar tracks first, and so tighten its cutoffs early.
-        bound = replace(LARGEST_GAP, stretch=(radius or 1) / (1 if self.takes_largest else MOST_STEPS))
+        bound = replace(LARGEST_GAP, stretch=(radius or 1) / (1 if self.takes_largest else MAX_STEPS))
         return [comparer.part(runs, *lower_bound(np.hstack([low, high]), bound, present))]
 
 

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.points import Part, Ragged
 from isopleth.algorithms.distances.metric import Learned, Metric, RecordError
-from isopleth.algorithms.distances.points import Part, Ragged
 from isopleth.algorithms.distances.text import normalized
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import (
@@ -24,8 +25,7 @@ from isopleth.algorithms.distances.tokens import (
     words,
 )
 from isopleth.algorithms.distances.values import LARGEST, numbers, offsets_of, row_numbers
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import option
+from isopleth.algorithms.tables.columns import column_type
 
 
 @dataclass(frozen=True)

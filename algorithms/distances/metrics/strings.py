@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.points import Comparer, Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.metric import Learned, Metric
-from isopleth.algorithms.distances.points import Comparer, Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.text import code_points, joined, normalized
 from isopleth.algorithms.distances.text_comparers import Edits, Jaro
 from isopleth.algorithms.distances.values import valid, whole
-from isopleth.algorithms.options import option
 
 Bound = tuple[np.ndarray, Geometry]
 

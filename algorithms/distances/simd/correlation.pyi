@@ -1,5 +1,5 @@
-from isopleth.algorithms.distances.kernel import Kernel
-from isopleth.algorithms.distances.points import Ragged
+from isopleth.algorithms.core.kernel import Kernel
+from isopleth.algorithms.core.points import Ragged
 
 class Correlation(Kernel):
     def __init__(

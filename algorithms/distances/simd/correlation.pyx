@@ -3,12 +3,12 @@
 from libc.math cimport INFINITY, ceil
 from libc.stdint cimport int32_t, uint16_t
 
-from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, is_copy, run_of
-from isopleth.algorithms.lanes cimport add, div, every, lanes, least, load, most, mul, pick, root, store, sub, where
+from isopleth.algorithms.core.lanes cimport add, div, every, lanes, least, load, most, mul, pick, root, store, sub, where
 
 # Any two steps correlate perfectly.
-cdef double FEWEST_STEPS = 3
+cdef double MIN_STEPS = 3
 # A stretch that varies by less than this share of its sum of squares is flat, up to rounding.
 cdef double FLAT = 1e-11
 
@@ -69,7 +69,7 @@ cdef class Correlation(SeriesKernel):
         for lane in range(LANES):
             lengths[lane] = self.runs(scratch)[lane].length
             shorter = min(lengths[lane], <double>reference.length)
-            needed[lane] = max(ceil(self.min_overlap * shorter), min(shorter, FEWEST_STEPS))
+            needed[lane] = max(ceil(self.min_overlap * shorter), min(shorter, MIN_STEPS))
             if wanted >> lane & 1:
                 steps, fewest = max(steps, <Py_ssize_t>lengths[lane]), min(fewest, <Py_ssize_t>needed[lane])
         # A query's step t meets the reference's step t + lag.

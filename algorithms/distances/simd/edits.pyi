@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
-from isopleth.algorithms.distances.kernel import Kernel
-from isopleth.algorithms.distances.points import Ragged
+from isopleth.algorithms.core.kernel import Kernel
+from isopleth.algorithms.core.points import Ragged
 from isopleth.algorithms.distances.simd.signatures import SignatureTree
 
 class EditKernel(Kernel):

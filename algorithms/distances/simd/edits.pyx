@@ -4,7 +4,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memset
 
-from isopleth.algorithms.distances.kernel cimport LANES, Kernel
+from isopleth.algorithms.core.kernel cimport LANES, Kernel
 from isopleth.algorithms.distances.simd.patterns cimport (
     WIDEST, Patterns, Text, bits, bits16, bits32, bits64, count_ones, every_lane, fill, lane_of, row_of, text_at,
 )

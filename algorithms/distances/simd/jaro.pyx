@@ -2,12 +2,12 @@
 
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 
-from isopleth.algorithms.distances.kernel cimport LANES, Kernel
+from isopleth.algorithms.core.kernel cimport LANES, Kernel
 from isopleth.algorithms.distances.simd.patterns cimport (
     WIDEST, Patterns, Text, bits, bits16, bits32, bits64, count_ones, every_lane, fill, lane_of, row_of, set_lane,
     text_at,
 )
-from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, least, load, most, mul, pick, store, sub
+from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, least, load, most, mul, pick, store, sub
 
 cdef enum:
     LONGEST_PREFIX = 4

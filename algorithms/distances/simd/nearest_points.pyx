@@ -5,9 +5,9 @@ A record's run is its box (low corner, high corner), its centre, then its points
 
 from libc.math cimport INFINITY, asin, sqrt
 
-from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, is_copy, loosened
-from isopleth.algorithms.lanes cimport add, every, lanes, least, load, mul, root, store, sub
+from isopleth.algorithms.core.lanes cimport add, every, lanes, least, load, mul, root, store, sub
 
 cdef enum:
     HEADER = 3

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
-from isopleth.algorithms.distances.kernel import Kernel
-from isopleth.algorithms.distances.points import Payload
+from isopleth.algorithms.core.kernel import Kernel
+from isopleth.algorithms.core.points import Payload
 from isopleth.algorithms.distances.text_comparers import Postings
 
 class OverlapKernel(Kernel):

@@ -9,9 +9,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport UINT64_MAX, int32_t, int64_t, uint16_t, uint64_t
 from libc.string cimport memset
 
-from isopleth.algorithms.distances.kernel cimport LANES, Kernel
+from isopleth.algorithms.core.kernel cimport LANES, Kernel
 from isopleth.algorithms.distances.token_table cimport TokenTable, find, insert, reset, slots_for
-from isopleth.algorithms.lanes cimport add, div, every, lanes, least, less, load, most, mul, root, store, sub
+from isopleth.algorithms.core.lanes cimport add, div, every, lanes, least, less, load, most, mul, root, store, sub
 
 # The prefix filter leaves out a query's commonest tokens, up to this share of the overlap that a match needs.
 # Leaving out more reads fewer postings, but lets more references through to be measured.

@@ -1,9 +1,9 @@
 # For each character, the places where it occurs in each of 16 strings: one bit to a place, one lane to a string.
-cimport isopleth.algorithms.inlining
+cimport isopleth.algorithms.core.inlining
 from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.core.kernel cimport LANES
 
 cdef extern from * nogil:
     """

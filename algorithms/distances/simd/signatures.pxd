@@ -4,7 +4,7 @@ from isopleth.algorithms.distances.simd.patterns cimport Text
 
 cdef enum:
     FEATURES = 256
-    MOST_LEVELS = 9
+    MAX_LEVELS = 9
 
 
 cdef struct Found:
@@ -25,7 +25,7 @@ cdef class SignatureTree:
     cdef uint64_t[FEATURES] bit_of
     cdef const int32_t[::1] rows, shortest, longest
     cdef const uint64_t[::1] in_all, in_any
-    cdef Py_ssize_t[MOST_LEVELS + 1] level_starts
+    cdef Py_ssize_t[MAX_LEVELS + 1] level_starts
     cdef int levels
 
     cdef uint64_t signature(self, Text text) noexcept nogil

@@ -1,4 +1,4 @@
-from isopleth.algorithms.distances.points import Ragged
+from isopleth.algorithms.core.points import Ragged
 
 class SignatureTree:
     def __init__(self, strings: Ragged) -> None: ...

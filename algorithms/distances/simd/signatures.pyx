@@ -12,7 +12,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from isopleth.algorithms.distances.simd.patterns cimport text_at
-from isopleth.algorithms.lanes cimport first_lane
+from isopleth.algorithms.core.lanes cimport first_lane
 
 cdef extern from * nogil:
     int ones "__builtin_popcountll"(uint64_t)

@@ -7,12 +7,12 @@ Those sums can lose digits, so they only rule pairs out; the rest are summed key
 from libc.math cimport INFINITY, expm1, fabs, log1p, pow, sqrt
 from libc.stdint cimport int32_t, uint16_t, uint64_t
 
-from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, loosened, run_of
 from isopleth.algorithms.distances.token_table cimport TokenTable, find, insert, reset, slots_for
-from isopleth.algorithms.lanes cimport add, every, first_lane, lanes, less, load, magnitude, mul, store, sub
+from isopleth.algorithms.core.lanes cimport add, every, first_lane, lanes, less, load, magnitude, mul, store, sub
 
-from isopleth.algorithms.distances.points import Curve, Norm
+from isopleth.algorithms.core.points import Curve, Norm
 
 cdef double ROUNDING = 1e-9
 

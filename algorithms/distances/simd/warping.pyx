@@ -7,9 +7,9 @@ only cells that can still be under the cutoff are filled (Silva and Batista, 201
 from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int32_t, uint16_t
 
-from isopleth.algorithms.distances.kernel cimport LANES
+from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, loosened, run_of
-from isopleth.algorithms.lanes cimport (
+from isopleth.algorithms.core.lanes cimport (
     add, every, first_lane, lanes, least, less, load, most, mul, pick, store, sub, where,
 )
 

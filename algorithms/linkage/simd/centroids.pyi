@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from isopleth.algorithms.centres.boxes import Boxes
+from isopleth.algorithms.neighbors.boxes import Boxes
 
 class Centroids:
     def __init__(self, boxes: Boxes, members: np.ndarray) -> None: ...

@@ -5,9 +5,9 @@ import numpy as np
 from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.centres.gaps cimport to_boxes, to_points
-from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.lanes cimport add, div, every, first_lane, lanes, less, load, store
+from isopleth.algorithms.neighbors.box_distances cimport to_boxes, to_points
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, store
 
 
 cdef class Centroids:

@@ -10,9 +10,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.stdlib cimport calloc, free
 
-from isopleth.algorithms.distances.kernel cimport LANES
-from isopleth.algorithms.indexes.memory cimport prefetch
-from isopleth.algorithms.lanes cimport add, every, lanes, load, most, mul, pick, least, store
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.memory cimport prefetch
+from isopleth.algorithms.core.lanes cimport add, every, lanes, load, most, mul, pick, least, store
 
 cdef enum:
     LINE = 8  # doubles in a cache line

@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.columns import column_type
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.core.tallies import sums
 from isopleth.algorithms.distances.values import valid, whole
-from isopleth.algorithms.hierarchy.tallies import sums
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.tables.columns import column_type
 
 
 class Centres:

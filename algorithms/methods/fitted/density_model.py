@@ -5,25 +5,25 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.auto._evidence import local_dimension
+from isopleth.algorithms.auto.density_cut import Chooser
+from isopleth.algorithms.auto.islands import island_size
+from isopleth.algorithms.auto.resolution import Resolution
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.explain import neighbour_shares
-from isopleth.algorithms.hierarchy._evidence import local_dimension
-from isopleth.algorithms.hierarchy.auto import Chooser
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.densities import island_size
-from isopleth.algorithms.hierarchy.grain import Grain
-from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists, pruned
 from isopleth.algorithms.hierarchy.node_table import finite
-from isopleth.algorithms.indexes.results import Neighbours
 from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import State
-from isopleth.algorithms.outliers.judge import Judge
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.results import Neighbours
+from isopleth.algorithms.outliers.scorer import Scorer
 
 MIN_SAMPLES = "The neighbours, itself included, that make a record a core point."
-MOST_NEIGHBOURS = 10_000
+MAX_NEIGHBOURS = 10_000
 SAMPLED_POINTS = 500
 
 
@@ -60,11 +60,11 @@ class DensityModel(TreeModel):
         return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
 
     @cached_property
-    def grain(self) -> Grain:
-        return Grain.of(self.hierarchy.tree, self.neighbour_count, self.points, self.rows_of_points)
+    def resolution(self) -> Resolution:
+        return Resolution.of(self.hierarchy.tree, self.neighbour_count, self.points, self.rows_of_points)
 
     def best_cut(self) -> Cut:
-        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension, self.grain).best_cut()
+        return Chooser(self.hierarchy, self.neighbour_count, self.local_dimension, self.resolution).best_cut()
 
     def rows_of_points(self) -> np.ndarray:
         """The fit has them at hand; a restored model's space would be an index built for nothing."""
@@ -74,9 +74,9 @@ class DensityModel(TreeModel):
         return super().parts() | {"density": {"local_dimension": self.local_dimension}}
 
     @cached_property
-    def judge(self) -> Judge:
+    def scorer(self) -> Scorer:
         distance, points = self.unreduced
-        return Judge(distance, self.records, points, progress=self.threads, labels=self._stored_labels)
+        return Scorer(distance, self.records, points, progress=self.threads, labels=self._stored_labels)
 
     def _stored_labels(self) -> np.ndarray:
         return self.labelled(self.stored_cut).labels
@@ -84,7 +84,7 @@ class DensityModel(TreeModel):
     def outlier_columns(self) -> dict[str, pa.Array]:
         """The density rank is the share of the records that are no denser."""
         glosh = self.hierarchy.condensed(self.min_size).glosh()
-        ranks = self.hierarchy.masses(self.hierarchy.tree.births)
+        ranks = self.hierarchy.masses(self.hierarchy.tree.core_distances)
         return {
             "glosh": finite(self.placement.by_row(glosh, np.nan)),
             "density_rank": finite(self.placement.by_row(ranks, np.nan)),
@@ -114,5 +114,5 @@ class ReachabilityModel(DensityModel):
         return NeighbourLists(**self.saved.part("boundaries")).take
 
     def parts(self) -> dict[str, State]:
-        lists = pruned(self.boundaries, self.hierarchy.tree.births)
+        lists = pruned(self.boundaries, self.hierarchy.tree.core_distances)
         return super().parts() | {"boundaries": dict(vars(lists))}

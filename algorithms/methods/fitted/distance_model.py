@@ -9,23 +9,24 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.cached import cached_property
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.recent import Recent
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.explain import explain
-from isopleth.algorithms.distances.points import Points
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut, resolve
-from isopleth.algorithms.hierarchy.recent import Recent
-from isopleth.algorithms.indexes.approximate import ApproximateSpace
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.fitted.centres import Centres
 from isopleth.algorithms.methods.fitted.labelling import Labelling, label_columns
-from isopleth.algorithms.methods.model import Json, Model, Request, Saved, State
-from isopleth.algorithms.options import parse
-from isopleth.algorithms.outliers.judge import Judge
-from isopleth.algorithms.progress import Progress
-from isopleth.algorithms.quality.describe import describe as describe_clusters
+from isopleth.algorithms.methods.model import Model, Request, Saved
+from isopleth.algorithms.neighbors.approximate import ApproximateSpace
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.outliers.scorer import Scorer
 from isopleth.algorithms.quality.scores import quality as score_clusters
+from isopleth.algorithms.quality.traits import describe as describe_clusters
 from isopleth.algorithms.reduction.options import Reduce
 from isopleth.algorithms.reduction.reduced import ReducedDistance, learn_distance, restore_distance
 
@@ -147,9 +148,9 @@ class DistanceModel(Model):
         return self.build_space(self.threads)
 
     @cached_property
-    def judge(self) -> Judge:
+    def scorer(self) -> Scorer:
         distance, points = self.unreduced
-        return Judge(distance, self.records, points, progress=self.threads)
+        return Scorer(distance, self.records, points, progress=self.threads)
 
     @property
     def fields(self) -> list[str]:
@@ -211,14 +212,14 @@ class DistanceModel(Model):
         labels = label_columns(*self.assign(queries, resolved))
         if isinstance(self.distance, ReducedDistance):
             queries = self.distance.original.encode(records)
-        return pa.table(labels | self.judge.columns(records, queries))
+        return pa.table(labels | self.scorer.columns(records, queries))
 
     def outliers(self) -> pa.Table:
         return self._outliers
 
     @cached_property
     def _outliers(self) -> pa.Table:
-        table = self.judge.table()
+        table = self.scorer.table()
         for name, values in self.outlier_columns().items():
             table = table.append_column(name, values.take(table["row"]))
         return table

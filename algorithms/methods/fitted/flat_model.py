@@ -4,18 +4,18 @@ from abc import abstractmethod
 
 import numpy as np
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.centres.euclidean import in_fields
-from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.core.tallies import lookup, lowest
+from isopleth.algorithms.distances.euclidean import in_fields
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.tallies import lookup, lowest
-from isopleth.algorithms.indexes.space import Space
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 from isopleth.algorithms.methods.fitted.tree_labelling import Placement
-from isopleth.algorithms.methods.model import Json, State
 from isopleth.algorithms.methods.on_coordinates import complete_space
-from isopleth.algorithms.progress import Progress, spans
+from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.reduced import ReducedDistance
 
 CELLS_AT_ONCE = 1 << 19

@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.hierarchy.tallies import lowest
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.core.tallies import lowest
 
 NOISE = -1
 UNCOMPARED = -2  # shown as null

@@ -7,18 +7,19 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.linkage_cut import widest_gap
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.hierarchies import Linkage
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
-from isopleth.algorithms.indexes.results import Edges
-from isopleth.algorithms.linkage.choosing import widest_gap
+from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Json, Request
-from isopleth.algorithms.options import option
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.methods.model import Request
 
 
 def require_few(records: pa.Table, request: Request, limit: int, name: str) -> None:

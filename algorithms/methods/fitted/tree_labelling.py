@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.hierarchy._condensing import Layout
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.tallies import lookup, lowest
+from isopleth.algorithms.hierarchy._condense import SlotLayout
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.hierarchies import Hierarchy, LevelSets, Linkage
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy, LevelSets, Linkage
 from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
-from isopleth.algorithms.hierarchy.partitions import Flooded, Partition, RadiusPartition
-from isopleth.algorithms.hierarchy.tallies import lookup, lowest
+from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition, Partition, RadiusPartition
 from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS, NOISE, UNCOMPARED, Labelling, by_size
 
 TYPES = ["core", "boundary", "noise"]
@@ -36,7 +36,7 @@ class Placement:
     left_out: Outsiders | None
     _slots: np.ndarray | None = None
 
-    def slots(self, layout: Layout) -> np.ndarray:
+    def slots(self, layout: SlotLayout) -> np.ndarray:
         """Each row's place in the tree's layout."""
         if self._slots is None:
             self._slots = lookup(layout.slots, self.point_of_row)
@@ -66,7 +66,7 @@ class TreeLabelling(Labelling):
     def __init__(self, hierarchy: Hierarchy, partition: Partition, placement: Placement, cut: Cut) -> None:
         self._core = partition.core if isinstance(partition, RadiusPartition) else None
         if cut.noise == "nearest":
-            partition = Flooded(
+            partition = NearestLabelPartition(
                 partition, hierarchy.tree, np.inf if cut.noise_distance is None else cut.noise_distance
             )
         self.hierarchy, self.partition, self.placement = hierarchy, partition, placement
@@ -110,11 +110,13 @@ class TreeLabelling(Labelling):
         return clusters, probabilities
 
     def columns(self) -> dict[str, pa.Array]:
-        columns, births = super().columns(), self.hierarchy.tree.births
+        columns, core_distances = super().columns(), self.hierarchy.tree.core_distances
         if isinstance(self.hierarchy, LevelSets):
-            columns["log_density"] = finite(self.placement.by_row(self.hierarchy.log_levels(births), np.nan))
+            columns["log_density"] = finite(
+                self.placement.by_row(self.hierarchy.log_levels(core_distances), np.nan)
+            )
         elif not isinstance(self.hierarchy, Linkage):
-            columns["core_distance"] = finite(self.placement.by_row(births, np.nan))
+            columns["core_distance"] = finite(self.placement.by_row(core_distances, np.nan))
         if self._core is not None:
             core = self.placement.by_row(self._core, False)
             kinds = np.where(self.probabilities > 0, ~core, TYPES.index("noise"))

@@ -8,20 +8,20 @@ from typing import ClassVar
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.distances.points import Points
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut, resolve
-from isopleth.algorithms.hierarchy.hierarchies import Hierarchy
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
-from isopleth.algorithms.indexes.canonical import Copies
-from isopleth.algorithms.indexes.space import LEAST_KNOWN_SHARE, Space
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.fitted.tree_labelling import Outsiders, Placement, TreeLabelling
-from isopleth.algorithms.methods.model import Json, State
-from isopleth.algorithms.options import parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.neighbors.canonical import Copies
+from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE, Space
 
 
 class TreeModel(DistanceModel):
@@ -126,7 +126,7 @@ class TreeModel(DistanceModel):
         if cut.eps is not None and self.boundaries:
             # In a crowd of points that are not core, the nearest core point may be farther down the list.
             unsure = np.flatnonzero((probabilities == 0) & (outsiders.distances[:, -1] <= cut.eps))
-            unsure, width = unsure[queries.known_share()[unsure] > LEAST_KNOWN_SHARE], self.neighbour_count
+            unsure, width = unsure[queries.known_share()[unsure] > MIN_KNOWN_SHARE], self.neighbour_count
             while len(unsure) and width < self.space.size:
                 width *= 4
                 wider = self._search(queries.take(unsure), width, self.threads)

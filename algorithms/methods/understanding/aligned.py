@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.hierarchy.recent import Recent
-from isopleth.algorithms.methods.model import Json, Method, Model, Saved, State
-from isopleth.algorithms.progress import Progress, spans
-from isopleth.algorithms.quality.matching import matched_numbers
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.recent import Recent
+from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.methods.model import Method, Model, Saved
+from isopleth.algorithms.quality.alignment import matched_numbers
 
 ROWS_AT_ONCE = 50_000
 

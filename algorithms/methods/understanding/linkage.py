@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.hierarchy.merge_tree import MergeTree
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.methods.fitted.tree_model import TreeModel
 from isopleth.algorithms.methods.model import Model
 from isopleth.algorithms.methods.understanding.aligned import Aligned
@@ -26,7 +26,7 @@ def linkage_of(model: Model) -> np.ndarray:
             f"tree, such as row {left_out[0]} (counting from 0). Fit without them, or read the tree instead.",
             code="not_available",
         )
-    if len(tree.roots) > 1 or not np.isfinite(tree.births).all():
+    if len(tree.roots) > 1 or not np.isfinite(tree.core_distances).all():
         raise InputError(
             "A linkage matrix is one tree, and this model's records do not all join. Fit agglomerative, or "
             "hdbscan with no max_distance, or read the tree instead.",
@@ -43,7 +43,7 @@ def _matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
     first_rows, copies = order[~is_copy], points[is_copy]
     into = first_rows[np.concatenate([copies, tree.into])]
     absorbed = np.concatenate([order[is_copy], first_rows[tree.absorbed]])
-    heights = np.concatenate([tree.births[copies], tree.heights])
+    heights = np.concatenate([tree.core_distances[copies], tree.heights])
     added = np.concatenate([np.ones(len(copies)), tree.sizes])
     by_height = np.argsort(heights, kind="stable")
     into, absorbed, heights, added = (

@@ -5,21 +5,22 @@ from collections.abc import Callable
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import spans
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.indexes.pairs import Rows
+from isopleth.algorithms.hierarchy.soft_membership import SoftMembership
 from isopleth.algorithms.methods.clique import CliqueModel
 from isopleth.algorithms.methods.fitted.density_model import DensityModel
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.methods.fitted.flat_model import CELLS_AT_ONCE, PrototypeModel, fuzzy_shares
 from isopleth.algorithms.methods.fitted.labelling import Labelling
 from isopleth.algorithms.methods.fitted.tree_labelling import TreeLabelling
-from isopleth.algorithms.methods.model import Json, Model
+from isopleth.algorithms.methods.model import Model
 from isopleth.algorithms.methods.understanding.aligned import Aligned
-from isopleth.algorithms.progress import spans
-from isopleth.algorithms.quality.partings import Partings
+from isopleth.algorithms.neighbors.pairs import Rows
 
-MOST_CELLS = 200_000_000
+MAX_CELLS = 200_000_000
 
 # From rows to a matrix of those rows by labels.
 Shares = Callable[[np.ndarray], np.ndarray]
@@ -34,7 +35,7 @@ def memberships(model: Model, cut: Json, rows: range, top: int) -> pa.Table:
     resolved = model.resolved(cut)
     labelling = model.labelled(resolved)
     count = len(labelling.sizes)
-    if len(rows) * count > MOST_CELLS:
+    if len(rows) * count > MAX_CELLS:
         raise InputError(
             f"{len(rows):,} records in {count:,} clusters are too many for one reply. Read smaller JSON "
             "pages, or use a cut with fewer clusters.",
@@ -75,11 +76,11 @@ def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
     if isinstance(model, PrototypeModel):
         order = np.argsort(model.outcome["numbers"])
         return lambda rows: model.shares(model.costs(points.take(rows)))[:, order]
-    exemplars, partings = [rows[rows >= 0] for rows in labelling.exemplars()], None
+    exemplars, soft = [rows[rows >= 0] for rows in labelling.exemplars()], None
     if isinstance(model, DensityModel) and isinstance(labelling, TreeLabelling):
         condensed = model.hierarchy.condensed(cut.min_cluster_size or model.min_size)
-        partings = Partings(condensed, labelling.point_labels, len(labelling.sizes))
-        exemplars = [labelling.placement.first_rows[peak] for peak in partings.peaks]
+        soft = SoftMembership(condensed, labelling.point_labels, len(labelling.sizes))
+        exemplars = [labelling.placement.first_rows[peak] for peak in soft.peaks]
     # Repeats bring every cluster's to one number.
     width = max(map(len, exemplars))
     references = points.take(np.concatenate([np.resize(rows, width) for rows in exemplars]))
@@ -91,8 +92,8 @@ def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
     def shares(rows: np.ndarray) -> np.ndarray:
         chunks = spans(len(rows), max(CELLS_AT_ONCE // len(references), 64))
         nearest = np.vstack([least_distances(rows[start:stop]) for start, stop in chunks])
-        if partings and isinstance(model, DensityModel):
-            return partings.shares(model.placement.point_of_row[rows], fuzzy_shares(nearest, 1))
+        if soft and isinstance(model, DensityModel):
+            return soft.shares(model.placement.point_of_row[rows], fuzzy_shares(nearest, 1))
         return fuzzy_shares(nearest, 2)
 
     return shares

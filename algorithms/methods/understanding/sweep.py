@@ -5,11 +5,12 @@ from typing import Literal
 
 import numpy as np
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Json, Model
+from isopleth.algorithms.methods.model import Model
 from isopleth.algorithms.methods.understanding.aligned import Aligned
-from isopleth.algorithms.options import option
 
 Setting = Literal[
     "min_cluster_size", "max_cluster_size", "k", "eps", "epsilon", "level", "log_level", "mass", "threshold"

@@ -7,15 +7,15 @@ from decimal import Decimal, InvalidOperation
 
 import pyarrow as pa
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables import cells, limits, names
+from isopleth.algorithms.tables.ids import as_ids
+from isopleth.algorithms.tables.type_inference import as_text
 from isopleth.service.operations.feeds.finding import Feed
 from isopleth.service.store import feed_rows
-from isopleth.service.tables import cells, limits, names
-from isopleth.service.tables.ids import as_ids
-from isopleth.service.tables.typist import as_text
 
-MOST_RECORDS = 100_000
+MAX_RECORDS = 100_000
 LONGEST_ID = 256
 
 
@@ -31,7 +31,7 @@ def as_texts(records: pa.Table) -> pa.Table:
 
 class Arrivals:
     def __init__(self, feed: Feed, table: pa.Table) -> None:
-        limits.check(len(table), MOST_RECORDS, "records in one call")
+        limits.check(len(table), MAX_RECORDS, "records in one call")
         self._id_field, self._version_field = feed.settings["id_field"], feed.settings["version_field"]
         name = names.find(self._id_field, table.column_names)
         ids = as_ids(cells.contiguous(table[name])) if name else pa.nulls(len(table), pa.string())

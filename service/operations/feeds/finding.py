@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, bindparam, select
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.dedup import Params, check_fields
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import option
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.store.relations.feeds import feeds

@@ -5,8 +5,8 @@ from dataclasses import asdict, replace
 
 from sqlalchemy import Connection, insert, select, update
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.state import Json
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment

@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, select
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.linking import Decisions
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.values import EDITION, with_room
 from isopleth.algorithms.dedup.weights import Weights
-from isopleth.algorithms.progress import Progress
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.finding import Feed, afresh
 from isopleth.service.store import blobs, feed_rows

@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import select
 
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import lookup
 from isopleth.algorithms.dedup.pairs import Pairs
 from isopleth.algorithms.methods.dedup import DedupModel
-from isopleth.algorithms.methods.model import Json
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.arrivals import Arrivals

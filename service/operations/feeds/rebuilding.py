@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from sqlalchemy import Connection
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.values import with_room
-from isopleth.algorithms.progress import Progress
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.finding import Feed, afresh
 from isopleth.service.operations.feeds.memory import Memory

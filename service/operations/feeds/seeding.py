@@ -6,7 +6,7 @@ from dataclasses import asdict, replace
 import orjson
 from sqlalchemy import insert
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.service.context import Caller
 from isopleth.service.operations import results

@@ -8,10 +8,10 @@ import orjson
 import pyarrow as pa
 from sqlalchemy import Connection, delete, insert
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.dedup import check_fields
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.progress import Progress
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found

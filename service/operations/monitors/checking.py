@@ -11,12 +11,14 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection, update
 
-from isopleth.algorithms.columns import TIME
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import option
-from isopleth.algorithms.outliers.history import Batch, History
-from isopleth.algorithms.outliers.verdicts import verdict_columns
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.history import Batch, History
+from isopleth.algorithms.monitoring.verdicts import verdict_columns
+from isopleth.algorithms.tables import limits
+from isopleth.algorithms.tables.columns import TIME
+from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.context import Caller
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.monitors.finding import Monitor, find, is_current
@@ -25,12 +27,10 @@ from isopleth.service.operations.monitors.layout import Layout, Reader
 from isopleth.service.store.database import after_commit, lock
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitors
-from isopleth.service.tables import limits
-from isopleth.service.tables.writing import json_rows
 
-MOST_VALUES = 1_000_000
+MAX_VALUES = 1_000_000
 # Larger batches are judged before the transaction begins, because SQLite runs one at a time.
-MOST_VALUES_IN_TRANSACTION = 1000
+MAX_VALUES_IN_TRANSACTION = 1000
 
 _turns: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
 _finding_a_turn = Lock()
@@ -77,7 +77,7 @@ def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: 
     # One thread at a time changes a process's histories, and takes them back unless its work was committed.
     with turn:
         try:
-            if arrivals.values > MOST_VALUES_IN_TRANSACTION:
+            if arrivals.values > MAX_VALUES_IN_TRANSACTION:
                 with caller.database.read() as connection:
                     work.judge(connection)
             with caller.database.write() as connection:
@@ -97,7 +97,7 @@ def _arrivals(monitor: Monitor, read: Reader) -> Arrivals | None:
     if not len(records := read(layout.expected)):
         return None
     values = len(records) * (len(layout.fields) + len(layout.compared))
-    limits.check(values, MOST_VALUES, "values in one check")
+    limits.check(values, MAX_VALUES, "values in one check")
     return Arrivals(monitor, layout, layout.batch(records, time.time()), layout.keys(records), values)
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Row, bindparam, select
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.options import option
-from isopleth.algorithms.outliers.history import Watch
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.monitoring.history import Watch
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction, rate_option
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found

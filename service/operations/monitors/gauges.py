@@ -4,14 +4,14 @@ import orjson
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from sqlalchemy import Select, func, select
 
-from isopleth.algorithms.outliers.rows import STATUSES
+from isopleth.algorithms.monitoring.rows import STATUSES
 from isopleth.service.context import Service
 from isopleth.service.operations.monitors.keys import is_alerting
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitors
 
 # A fleet may have many keys, so only those in an episode get a series of their own.
-MOST_ALERTING_SERIES = 1000
+MAX_ALERTING_SERIES = 1000
 NAMED = monitors.c.team, monitors.c.name
 OWNS = monitors.c.id == keys.c.monitor
 
@@ -35,7 +35,7 @@ def _alerting() -> Select:
     """The limit is each monitor's own, so that a storm in one hides nothing of another."""
     place = func.row_number().over(partition_by=keys.c.monitor, order_by=keys.c.key).label("place")
     found = select(*NAMED, keys.c.key, place).join_from(monitors, keys, OWNS).where(is_alerting()).subquery()
-    return select(found.c.team, found.c.name, found.c.key).where(found.c.place <= MOST_ALERTING_SERIES)
+    return select(found.c.team, found.c.name, found.c.key).where(found.c.place <= MAX_ALERTING_SERIES)
 
 
 def metrics(service: Service) -> list[Metric]:

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import orjson
 from sqlalchemy import ColumnElement, Row, delete, func, select, update
 
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.options import option
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.state import Json
 from isopleth.service.context import Caller
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors.finding import find

@@ -7,20 +7,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.cached import cached_property
-from isopleth.algorithms.columns import ARROW_TYPES, TIME, ColumnType, column_type
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.resolve import fields_of
 from isopleth.algorithms.distances.terms import parse_terms, shorthand
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
-from isopleth.algorithms.outliers.history import Batch
-from isopleth.algorithms.outliers.rows import unjudged
-from isopleth.service.tables import cells, names, text
+from isopleth.algorithms.monitoring.history import Batch
+from isopleth.algorithms.monitoring.rows import unjudged
+from isopleth.algorithms.tables import cells, names, text
+from isopleth.algorithms.tables.columns import ARROW_TYPES, TIME, ColumnType, column_type
 
 # Reads the request's records, with these columns first.
 Reader = Callable[[pa.Schema | None], pa.Table]
 TIME_NAMES = ("time", "timestamp", "@timestamp", "ts", "datetime", "date")
-MOST_FIELDS = 256
+MAX_FIELDS = 256
 
 
 @dataclass(frozen=True)
@@ -134,9 +134,9 @@ def _number_fields(kinds: dict[str, ColumnType], first: pa.Table) -> list[str]:
         fields = [names.unnamed(index) for index in range(len(first[0][0].as_py() or ()))]
     else:
         fields = [name for name, kind in kinds.items() if kind == "number"]
-    if not 0 < len(fields) <= MOST_FIELDS:
+    if not 0 < len(fields) <= MAX_FIELDS:
         raise InputError(
-            f"A monitor watches 1 to {MOST_FIELDS} number fields, and these records have {len(fields)}. "
+            f"A monitor watches 1 to {MAX_FIELDS} number fields, and these records have {len(fields)}. "
             "Set `fields`, or a `distance` for fields of other types.",
             field="fields",
         )

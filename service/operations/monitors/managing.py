@@ -5,16 +5,16 @@ from dataclasses import asdict
 import orjson
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import parse_terms
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.methods.model import Json
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors.finding import Monitor, Settings, find, look_up
 from isopleth.service.operations.monitors.keys import is_alerting, release
-from isopleth.service.operations.monitors.layout import MOST_FIELDS
+from isopleth.service.operations.monitors.layout import MAX_FIELDS
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store.database import clock, lock
 from isopleth.service.store.relations import new_id
@@ -22,7 +22,7 @@ from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_pages, monitors
 
 LONGEST_NAME = 200
-MOST_HELD_VALUES = 2_000_000
+MAX_HELD_VALUES = 2_000_000
 # The settings that decide what the stored records mean.
 COLUMN_SETTINGS = ("fields", "counters", "distance", "time_field", "key_fields")
 
@@ -55,8 +55,8 @@ def _check(name: str, asked: Settings, distance: str | list[Json] | None) -> Non
     named = [*fields, *(asked.key_fields or ()), *([asked.time_field] if asked.time_field else [])]
     if len({name.casefold() for name in named}) < len(named) or "" in named:
         raise InputError("Name each column once among fields, key_fields and time_field.", field="fields")
-    if len(fields) > MOST_FIELDS or len(fields) * asked.window > MOST_HELD_VALUES:
-        limit = f"{MOST_FIELDS} fields, and {MOST_HELD_VALUES:,} values in a window"
+    if len(fields) > MAX_FIELDS or len(fields) * asked.window > MAX_HELD_VALUES:
+        limit = f"{MAX_FIELDS} fields, and {MAX_HELD_VALUES:,} values in a window"
         raise InputError(f"A monitor has at most {limit}.", field="fields")
 
 

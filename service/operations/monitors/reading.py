@@ -8,12 +8,12 @@ import orjson
 import pyarrow as pa
 from sqlalchemy import Row, select
 
-from isopleth.algorithms.columns import TIME
-from isopleth.algorithms.errors import InputError
-from isopleth.algorithms.options import option
-from isopleth.algorithms.outliers.history import Batch
-from isopleth.algorithms.outliers.rows import OUTLIER, as_sent, row_type
-from isopleth.algorithms.outliers.verdicts import episode_spans, verdict_columns
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.monitoring.history import Batch
+from isopleth.algorithms.monitoring.rows import OUTLIER, as_sent, row_type
+from isopleth.algorithms.monitoring.verdicts import episode_spans, verdict_columns
+from isopleth.algorithms.tables.columns import TIME
 from isopleth.service.context import Caller
 from isopleth.service.operations.monitors.finding import find
 from isopleth.service.operations.monitors.keys import stored_key
@@ -21,7 +21,7 @@ from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 
-MOST_EXPORTED_VALUES = 5_000_000
+MAX_EXPORTED_VALUES = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -77,8 +77,8 @@ def _empty() -> pa.Table:
 
 
 def _refuse_large(found: Sequence[Row], window: int, width: int) -> None:
-    if width * sum(min(row.learned, window) for row in found) > MOST_EXPORTED_VALUES:
-        detail = f"This history has more than {MOST_EXPORTED_VALUES:,} values. Read it by `key`, or in pages."
+    if width * sum(min(row.learned, window) for row in found) > MAX_EXPORTED_VALUES:
+        detail = f"This history has more than {MAX_EXPORTED_VALUES:,} values. Read it by `key`, or in pages."
         raise InputError(detail, field="key")
 
 

@@ -13,7 +13,7 @@ import click
 from isopleth.cli._arrow import start_without_pandas
 
 if TYPE_CHECKING:
-    from isopleth.algorithms.options import Option
+    from isopleth.algorithms.core.options import Option
 
 INTERRUPTED, PIPE_CLOSED = 130, 141
 FORMATS = ("csv", "ndjson", "parquet", "arrow")
@@ -107,10 +107,10 @@ class FileCommand(click.Command):
 
     def _declared(self) -> list[click.Parameter]:
         start_without_pandas()
+        from isopleth.algorithms.core.options import declared
         from isopleth.algorithms.hierarchy.cut import Cut
         from isopleth.algorithms.methods.registry import all_methods
-        from isopleth.algorithms.options import declared
-        from isopleth.service.tables.options import ReadOptions
+        from isopleth.algorithms.tables.options import ReadOptions
 
         methods = [method for name, method in all_methods().items() if self.algorithm in (None, name)]
         sources = [method.params for method in methods] + ([] if self.algorithm else [Cut]) + [ReadOptions]
@@ -122,7 +122,7 @@ class FileCommand(click.Command):
         ]
 
     def invoke(self, ctx: click.Context) -> None:
-        from isopleth.algorithms.errors import InputError
+        from isopleth.algorithms.core.errors import InputError
 
         try:
             super().invoke(ctx)

@@ -11,19 +11,20 @@ import click
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import declared, parse
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut
-from isopleth.algorithms.methods.model import Json, Request
+from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.options import declared, parse
-from isopleth.algorithms.progress import Progress
+from isopleth.algorithms.tables import names
+from isopleth.algorithms.tables.ids import split_ids, with_ids
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.reader import read_table
+from isopleth.algorithms.tables.writer import stream_table
 from isopleth.cli._file_command import FORMATS
 from isopleth.progress_bar import progress_bar
-from isopleth.service.tables import names
-from isopleth.service.tables.ids import split_ids, with_ids
-from isopleth.service.tables.options import ReadOptions
-from isopleth.service.tables.reading import read_table
-from isopleth.service.tables.writing import stream_table
 
 if TYPE_CHECKING:
     from isopleth.client import Client

@@ -38,7 +38,7 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
         del os.environ[name]
     from sqlalchemy.exc import ArgumentError, DBAPIError
 
-    from isopleth.algorithms.errors import InputError
+    from isopleth.algorithms.core.errors import InputError
     from isopleth.service.context import Service
     from isopleth.service.settings import Settings
 

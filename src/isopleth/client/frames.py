@@ -10,10 +10,10 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from isopleth.algorithms.columns import vector_column
-from isopleth.service.tables.names import VECTOR
-from isopleth.service.tables.values import to_arrow
-from isopleth.service.tables.writing import MEDIA_TYPES, json_values, stream_table
+from isopleth.algorithms.tables.columns import vector_column
+from isopleth.algorithms.tables.names import VECTOR
+from isopleth.algorithms.tables.values import to_arrow
+from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_values, stream_table
 
 if TYPE_CHECKING:
     import pandas as pd

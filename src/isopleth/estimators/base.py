@@ -10,12 +10,13 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from isopleth.algorithms import plots
-from isopleth.algorithms.errors import InputError
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import declared
+from isopleth.algorithms.core.progress import Progress, usable_cores
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, InMemory
 from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Json, Method, Request
-from isopleth.algorithms.options import declared
-from isopleth.algorithms.progress import Progress, usable_cores
+from isopleth.algorithms.methods.model import Method, Request
 from isopleth.estimators.inputs import VECTOR, checked_matrix, frame_records, is_frame, matrix_records
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Estimator(BaseEstimator):
         if settings["neighbors"] not in ("exact", "approximate"):
             raise InputError("neighbors must be 'exact' or 'approximate'.", field="neighbors")
         if is_frame(X):
-            from isopleth.service.tables.ids import split_ids
+            from isopleth.algorithms.tables.ids import split_ids
 
             records = frame_records(X)
             self.feature_names_in_ = np.array(records.column_names, object)

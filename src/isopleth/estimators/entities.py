@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from isopleth.algorithms.methods.model import Json
+from isopleth.algorithms.core.state import Json
 from isopleth.estimators.base import Labeller
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
-from isopleth.algorithms.columns import vector_column
+from isopleth.algorithms.tables.columns import vector_column
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 VECTOR = "vector"
@@ -19,8 +19,8 @@ def is_frame(data: Any) -> bool:
 
 def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
     """Typed as the service would type it. The index is not a field."""
+    from isopleth.algorithms.tables.reader import read_table
     from isopleth.client.frames import records_body
-    from isopleth.service.tables.reading import read_table
 
     frame = frame.reset_index(drop=True) if hasattr(frame, "iloc") else frame
     return read_table(*records_body(frame), expected=expected)

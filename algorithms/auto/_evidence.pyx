@@ -1,0 +1,100 @@
+"""What stands out from chance, among the nodes of a condensed tree and among neighbour distances."""
+
+import numpy as np
+
+from libc.float cimport DBL_MIN
+from libc.math cimport INFINITY, exp, log, log1p, sqrt
+
+from isopleth.algorithms.hierarchy._nodes cimport Nodes
+from isopleth.algorithms.core.memory cimport address
+
+cdef enum:
+    # Log densities are counted in windows of width 1, this many to a unit, over a span of at most 100.
+    WINDOWS = 8
+    MAX_WINDOWS = 800
+    MIN_FOR_A_VALLEY = 100
+
+
+def local_dimension(const double[:, ::1] distances):
+    """Levina and Bickel's estimate from rows of ascending neighbour distances; 2 where they show nothing."""
+    cdef Py_ssize_t row, i, terms = 0, last = distances.shape[1] - 1
+    cdef double spread = 0, ratios
+    for row in range(distances.shape[0] if last >= 2 else 0):
+        if distances[row, 1] > 0 and distances[row, last] < INFINITY:
+            ratios, terms = 1, terms + last - 1
+            for i in range(1, last):
+                ratios *= distances[row, last] / distances[row, i]
+                if ratios > 1e100 or i == last - 1:
+                    spread, ratios = spread + log(ratios), 1
+    return min(max(terms / spread, 1.0), 50.0) if spread > 1e-9 * terms else 2.0
+
+
+def evidence_of(Nodes nodes, double dimension, double neighbours, double repeats, double floor):
+    """How much denser each node is than the level where it begins, over what uniform data would show.
+
+    Copies add no evidence, and a node that begins at or below `floor` has none.
+    """
+    result = nodes.stabilities.copy()
+    cdef double* evidence = <double*>address(result)
+    # On a line one chance gap is enough to split, and few neighbours make a rough density.
+    cdef double roughness = max(2 / (dimension * dimension), 1.0) * sqrt(6 / max(neighbours / repeats, 1.0))
+    cdef double contrast, by_chance
+    cdef Py_ssize_t node
+    for node in reversed(range(nodes.count)):
+        if node >= nodes.root_count:
+            evidence[nodes.parent[node]] += evidence[node]
+        contrast = dimension * log1p(nodes.birth[node] * (evidence[node] / nodes.size[node] + DBL_MIN))
+        by_chance = roughness * (0.5 + 2.5 * sqrt(repeats / nodes.size[node]))
+        evidence[node] = contrast / by_chance if nodes.birth[node] > floor else 0
+    return result
+
+
+def clearest_split(Nodes nodes, evidences, double most, double below=INFINITY):
+    """Both sides must stand out, as a peak does so against any clump on its slope: it counts up to `most`."""
+    strongest_array = np.zeros(nodes.count)
+    cdef double* strongest = <double*>address(strongest_array)  # of each node's children so far
+    cdef const double* evidence = <const double*>address(evidences)
+    cdef double clearest = 0, one, other
+    cdef Py_ssize_t node
+    for node in range(nodes.root_count, nodes.count):
+        if nodes.birth[node] < below:
+            one, other = evidence[node], strongest[nodes.parent[node]]
+            strongest[nodes.parent[node]] = max(one, other)
+            clearest = max(clearest, min(one, other) * min(max(one, other), most))
+    return sqrt(clearest)
+
+
+def background_edge(const double[::1] cores, double dimension, bint is_certain):
+    """Of ascending core distances, the one at which the sparsest crowd of records has thinned to a half.
+
+    Unless it is certain to be a background, a valley must part it from a denser crowd. None if there is none.
+    """
+    cdef Py_ssize_t first = 0, stop = cores.shape[0], distinct = 0, i, windows = 0, near, far
+    cdef double[MAX_WINDOWS] centres, counts, denser
+    cdef double step = exp(-1 / (WINDOWS * dimension)), half = exp(0.5 / dimension), sparser = 0, rim, centre
+    while first < stop and cores[first] == 0:
+        first += 1
+    while stop > first and cores[stop - 1] == INFINITY:
+        stop -= 1
+    for i in range(first + 1, stop):
+        distinct += cores[i] > cores[i - 1] * (1 + 1e-7)
+    # Distances that take few values have a valley between any two.
+    if 2 * distinct <= stop - first or not (is_certain or stop - first >= MIN_FOR_A_VALLEY):
+        return None
+    centre, near, far = cores[stop - 1], stop, stop
+    while centre > cores[first] and windows < MAX_WINDOWS:
+        while far > first and cores[far - 1] > centre * half:
+            far -= 1
+        while near > first and cores[near - 1] > centre / half:
+            near -= 1
+        centres[windows], counts[windows] = centre, far - near
+        centre, windows = centre * step, windows + 1
+    for i in reversed(range(windows)):
+        denser[i] = max(counts[i], denser[i + 1] if i + 1 < windows else 0)
+    for i in range(windows):
+        sparser = max(sparser, counts[i])
+        rim = sparser if is_certain else min(sparser, denser[i])
+        # The root of a count varies by about a half.
+        if 2 * counts[i] < sparser and sqrt(rim) - sqrt(counts[i]) > 2:
+            return centres[i]
+    return None

@@ -1,0 +1,117 @@
+"""Keeps a field that only names its records from deciding which are neighbours, in an automatic distance.
+
+Neighbours are far closer than is typical in a place or a number, but hardly closer in a name. So at its
+typical scale, a name drowns the other fields, and more so the larger the table.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from isopleth.algorithms.auto.categories import shattering
+from isopleth.algorithms.core.points import Norm, Part, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.distances.terms import Term
+from isopleth.algorithms.distances.typical import sample_rows
+from isopleth.algorithms.neighbors.pairs import matrix, paired
+
+QUERIES, REFERENCES = 128, 32_768
+NEIGHBOURS = 5
+# Values within this share of the typical distance are alike.
+ALIKE = 1 / 3
+# A field is a category if most records are alike in it to this share of the table.
+CATEGORY_SHARE = 1 / 200
+# What the names add together, as a share of the distance between neighbours in the other fields.
+NAMES_SHARE = 0.25
+
+
+def subdue_names(
+    chosen: Sequence[Term],
+    scaled: list[Term],
+    encoded: list[list[Part]],
+    is_clustering: bool,
+    progress: Progress,
+) -> list[Term]:
+    """`scaled`, which is `chosen` with its scales learned, with a larger scale for each name.
+
+    In clustering, a category that would only shatter the other fields' groups counts as a name.
+    """
+    if not any(term.metric.name in ("levenshtein", "exact") for term in chosen):
+        return scaled
+    names, excess = _names_and_excess(
+        chosen, list(map(Term.weighted, scaled, encoded)), is_clustering, progress
+    )
+    return [
+        term.changed(scale=(1.0 if term.metric.name == "exact" else float(term.options.scale)) * excess)
+        if index in names
+        else term
+        for index, term in enumerate(scaled)
+    ]
+
+
+def _names_and_excess(
+    chosen: Sequence[Term], terms: list[list[Part]], is_clustering: bool, progress: Progress
+) -> tuple[list[int], float]:
+    """The excess is a power of two, so that it seldom depends on the sample."""
+    parts = sorted((part for parts in terms for part in parts), key=_is_unordered)
+    rows = sample_rows(Points(tuple(parts)), REFERENCES)
+    if len(rows) <= 2 * NEIGHBOURS:
+        return [], 1
+    sampled = [Points(tuple(parts)).take(rows) for parts in terms]
+    queries = np.unique(np.linspace(0, len(rows) - 1, QUERIES).astype(int))
+    names, categories = [], {}
+    for index, term in enumerate(chosen):
+        is_suspect = term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"
+        if is_suspect and _is_name(sampled[index], sampled, queries, progress):
+            names.append(index)
+        elif term.metric.name == "exact":
+            categories[index] = sampled[index]
+    if categories and is_clustering:
+        names += shattering(categories, _without(sampled, [*names, *categories]), progress)
+    if not 0 < len(names) < len(terms):
+        return [], 1
+    rest = _without(sampled, names)
+    rank = max(NEIGHBOURS * len(rows) // len(parts[0].present), 1)
+    gap = np.median(np.partition(matrix(rest.take(queries), rest, progress), rank)[:, rank])
+    if not 0 < gap < np.inf:
+        return [], 1
+    excess = sum(terms[index][0].weight for index in names) / (NAMES_SHARE * gap)
+    return names, float(2 ** np.clip(np.log2(excess).round(), 0, 64))
+
+
+def _without(terms: list[Points], left_out: list[int]) -> Points:
+    kept = (term for index, term in enumerate(terms) if index not in left_out)
+    return Points(tuple(part for term in kept for part in term.parts))
+
+
+def _is_unordered(part: Part) -> bool:
+    return part.comparer is not None or part.geometry.norm == Norm.MISMATCHES
+
+
+def _is_name(term: Points, terms: list[Points], queries: np.ndarray, progress: Progress) -> bool:
+    """False for a category, and for a field in which alike records are close in another field too."""
+    queries = queries[term.parts[0].present[queries]]
+    if not len(queries):
+        return False
+    distances = matrix(term.take(queries), term, progress)
+    distances[np.arange(len(queries)), queries] = np.inf
+    alike = np.count_nonzero(distances < ALIKE * term.parts[0].weight, axis=1)
+    if np.median(alike) >= max(CATEGORY_SHARE * len(term), NEIGHBOURS):
+        return False
+    if not np.median(alike):
+        return True
+    queries, twins = queries[alike > 0], distances.argmin(axis=1)[alike > 0]
+    strangers = np.random.default_rng(0).permutation(twins)
+    return not any(
+        _mean_gap(other, queries, twins, progress) < _mean_gap(other, queries, strangers, progress) / 2
+        for other in terms
+        if other is not term
+    )
+
+
+def _mean_gap(term: Points, a: np.ndarray, b: np.ndarray, progress: Progress) -> float:
+    """Capped at a few typical gaps, so that one wild value does not decide."""
+    pairs = np.arange(len(a))
+    return np.minimum(
+        paired(term.take(a), pairs, term.take(b), pairs, progress), 3 * term.parts[0].weight
+    ).mean()

@@ -1,0 +1,101 @@
+"""The merge tree: how weighted points join into components as the height rises."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.core import _merging
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.edges import Edges
+
+FEW_EDGES = 128  # below this, packing sort keys costs more than it saves
+
+
+@dataclass(frozen=True)
+class MergeTree:
+    """Point p stands for `counts[p]` records and appears at the height `core_distances[p]`.
+
+    A component is named by one of its points, its founder. Merge i, at `heights[i]` (ascending), takes the
+    component `absorbed[i]`, of `sizes[i]` records, `into[i]` the largest of those that meet there, which held
+    `kept[i]` records just below that height. Merges with the same height and `into` are one multi-way node.
+    """
+
+    edges: Edges  # edge i made merge i
+    counts: np.ndarray
+    core_distances: np.ndarray
+    absorbed: np.ndarray
+    into: np.ndarray
+    sizes: np.ndarray
+    kept: np.ndarray
+    roots: np.ndarray  # the founders that nothing absorbs
+    root_sizes: np.ndarray
+
+    @classmethod
+    def from_edges(cls, edges: Edges, counts: np.ndarray, core_distances: np.ndarray) -> "MergeTree":
+        """Single linkage over any graph. An edge is finite, and at least the core distance of each end."""
+        return cls._from_sorted(_by_weight(edges), counts, core_distances)
+
+    @classmethod
+    def _from_sorted(cls, edges: Edges, counts: np.ndarray, core_distances: np.ndarray) -> "MergeTree":
+        counts, core_distances = (
+            np.ascontiguousarray(counts, np.int32),
+            np.ascontiguousarray(core_distances, np.float64),
+        )
+        columns, cycles, roots, root_sizes = _merging.merge(
+            edges.a, edges.b, edges.weights, counts, core_distances
+        )
+        if cycles:
+            needed = columns[0] >= 0
+            edges = Edges(edges.a[needed], edges.b[needed], edges.weights[needed])
+            columns = columns.compress(needed, axis=1)
+        return cls(
+            edges, counts, core_distances, columns[0], columns[1], columns[2], columns[3], roots, root_sizes
+        )
+
+    def state(self) -> dict[str, np.ndarray]:
+        a, b = self.edges.a, self.edges.b
+        return {"a": a, "b": b, "heights": self.heights, "counts": self.counts, "births": self.core_distances}
+
+    @classmethod
+    def restore(cls, state: dict[str, np.ndarray]) -> "MergeTree":
+        return cls._from_sorted(
+            Edges(state["a"], state["b"], state["heights"]), state["counts"], state["births"]
+        )
+
+    @property
+    def heights(self) -> np.ndarray:
+        return self.edges.weights
+
+    @cached_property
+    def records(self) -> int:
+        return int(self.root_sizes.sum())
+
+    @cached_property
+    def resolution(self) -> float:
+        """What stands in for height 0, where density would be infinite: half of the least other height."""
+        least = min(_merging.least_above_zero(self.heights), _merging.least_above_zero(self.core_distances))
+        return max(least / 2, 1e-290) if least < np.inf else 1.0
+
+    def components(self, height: float) -> np.ndarray:
+        """The founder of each point's component once every merge up to `height`, inclusive, is made."""
+        made = self.heights.searchsorted(height, "right")
+        return _merging.founders(self.absorbed[:made], self.into[:made], len(self.counts))
+
+    def flood(self, labels: np.ndarray, height: float) -> np.ndarray:
+        """Each point labelled -1 takes the label that reaches it over the lowest edges, up to `height`."""
+        made = self.heights.searchsorted(height, "right")
+        return _merging.flood(self.edges.a[:made], self.edges.b[:made], labels)
+
+
+def _by_weight(edges: Edges) -> Edges:
+    a, b = np.ascontiguousarray(edges.a, np.int32), np.ascontiguousarray(edges.b, np.int32)
+    weights = np.ascontiguousarray(edges.weights, np.float64)
+    if len(weights) > FEW_EDGES:
+        index_bits = len(weights).bit_length()
+        keys = _merging.sort_keys(weights, index_bits)
+        keys.sort()
+        result = Edges(np.empty_like(a), np.empty_like(b), np.empty_like(weights))
+        if _merging.gather(keys, index_bits, a, b, weights, result.a, result.b, result.weights):
+            return result
+    order = weights.argsort(kind="stable")
+    return Edges(a[order], b[order], weights[order])

@@ -1,0 +1,114 @@
+"""Options are declared once, as dataclass fields, which schemas, estimators and the catalog read."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, fields
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
+
+import numpy as np
+
+from isopleth.algorithms.core.errors import InputError, unknown
+
+T = TypeVar("T")
+KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
+WHOLE_NUMBERS, FRACTIONS = (int, np.integer), (float, np.floating)
+
+
+def option(
+    doc: str,
+    default: Any = MISSING,
+    *,
+    minimum: float | None = None,
+    above: float | None = None,
+    maximum: float | None = None,
+) -> Any:
+    """A dataclass field typed bool, int, float, str, None, a Literal, tuple[str, ...] or a union of those."""
+    return field(
+        default=default, metadata={"doc": doc, "minimum": minimum, "above": above, "maximum": maximum}
+    )
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    kinds: tuple[Any, ...]
+    default: Any
+    doc: str
+    minimum: float | None
+    above: float | None
+    maximum: float | None
+
+    @property
+    def required(self) -> bool:
+        return self.default is MISSING
+
+    def checked(self, value: Any, path: str) -> Any:
+        for kind in self.kinds:
+            if (converted := _as_kind(value, kind)) is not MISSING:
+                if kind not in (int, float) or self._in_range(converted):
+                    return converted
+                break
+        raise InputError(
+            f"{self.name} must be {self._expected()}, not {value!r:.80}.", field=path + self.name
+        )
+
+    def _in_range(self, number: float) -> bool:
+        return (
+            (self.minimum is None or number >= self.minimum)
+            and (self.above is None or number > self.above)
+            and (self.maximum is None or number <= self.maximum)
+        )
+
+    def _expected(self) -> str:
+        limits = {"at least": self.minimum, "above": self.above, "at most": self.maximum}
+        bounds = " and ".join(f"{word} {limit:,}" for word, limit in limits.items() if limit is not None)
+        words: list[str] = []
+        for kind in self.kinds:
+            if get_origin(kind) is Literal:
+                words += map(repr, get_args(kind))
+            else:
+                word = KINDS.get(kind, "a list of names")
+                words.append(f"{word} ({bounds})" if bounds and kind in (int, float) else word)
+        return " or ".join(words)
+
+
+def _as_kind(value: Any, kind: Any) -> Any:
+    if kind is int or kind is float:
+        if isinstance(value, WHOLE_NUMBERS):
+            return kind(value) if type(value) is not bool and abs(int(value)) < 2**63 else MISSING
+        is_number = isinstance(value, FRACTIONS) and math.isfinite(value)
+        return kind(value) if is_number and (kind is float or value % 1 == 0) else MISSING
+    if kind is bool:
+        return bool(value) if isinstance(value, bool | np.bool_) else MISSING
+    if type(kind) is type:
+        return value if isinstance(value, kind) else MISSING
+    if get_origin(kind) is Literal:
+        return value if isinstance(value, str) and value in get_args(kind) else MISSING
+    is_names = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
+    return tuple(value) if is_names else MISSING
+
+
+@cache
+def declared(cls: type) -> dict[str, Option]:
+    """The options of a dataclass, by name."""
+    hints = get_type_hints(cls)
+    options = {}
+    for member in fields(cls):
+        hint = hints[member.name]
+        kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
+        options[member.name] = Option(member.name, kinds, member.default, **member.metadata)
+    return options
+
+
+def parse(cls: type[T], given: Mapping[str, Any], path: str = "") -> T:
+    """Build `cls` from a caller's values. `path`, such as `params.`, prefixes the field in errors."""
+    options = declared(cast(type, cls))
+    for name in given:
+        if name not in options:
+            raise unknown("parameter", name, options, field=path + name)
+    for name, declaration in options.items():
+        if declaration.default is MISSING and name not in given:
+            raise InputError(f"{name} is required. {declaration.doc}", field=path + name)
+    return cls(**{name: options[name].checked(value, path) for name, value in given.items()})

@@ -1,0 +1,160 @@
+"""Means need straight lines: this finds the coordinates behind a distance, or refuses it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.distances.resolve import column_named
+from isopleth.algorithms.distances.values import coordinate_part, numbers
+from isopleth.algorithms.methods.model import Request
+
+ROWS_TO_TRY = 64
+STRAIGHT = frozenset({Curve.ROOT, Curve.IDENTITY})
+
+
+def is_euclidean(points: Points, curves: frozenset[Curve] = STRAIGHT) -> bool:
+    """One straight-line distance, or a sum of squared ones."""
+    if any(part.comparer or part.geometry.norm != Norm.SQUARES for part in points.parts):
+        return False
+    allowed = curves if len(points.parts) == 1 else {Curve.IDENTITY}
+    return all(part.geometry.curve in allowed for part in points.parts)
+
+
+def refusal(needer: str) -> InputError:
+    return InputError(
+        f"{needer} needs coordinates, so it cannot honour this distance. It takes one term of euclidean, "
+        "cosine or mahalanobis over numbers or vectors, or a sum of squared_euclidean terms. Any distance "
+        "works with kmedoids, hdbscan, dbscan, level_set_tree, spectral, divisive, and agglomerative with "
+        "single, complete or average linkage.",
+        field="distance",
+        code="unsupported_distance",
+    )
+
+
+def coordinates_of(points: Points) -> np.ndarray:
+    """For points that are `is_euclidean`. A missing value is NaN."""
+    blocks = [
+        part.coordinates if _unit(part) == 1 else part.coordinates * _unit(part) for part in points.parts
+    ]
+    return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+
+
+def _unit(part: Part) -> float:
+    unit = part.factor * part.geometry.stretch
+    return math.sqrt(unit) if part.geometry.curve == Curve.IDENTITY else unit
+
+
+def straight_length(points: Points, distance: float) -> float:
+    """How far apart, in `coordinates_of`, two points at this distance are."""
+    part = points.parts[0]
+    if part.geometry.curve == Curve.ARC:
+        return 2 * _unit(part) * math.sin(min(distance / _unit(part), math.pi) / 2)
+    return math.sqrt(distance) if part.geometry.curve == Curve.IDENTITY else distance
+
+
+def distance_at(points: Points, length: float) -> float:
+    """Undoes `straight_length`."""
+    part = points.parts[0]
+    if part.geometry.curve == Curve.ARC:
+        return 2 * _unit(part) * math.asin(min(length / _unit(part) / 2, 1))
+    return length**2 if part.geometry.curve == Curve.IDENTITY else length
+
+
+def in_fields(coordinates: np.ndarray, distance: Distance, points: Points) -> dict[str, list]:
+    """Undoes `coordinates_of`, field by field, if the distance only shifts and stretches each. Else empty."""
+    plain = all(
+        term["metric"] in ("euclidean", "squared_euclidean") and term["weight"] for term in distance.terms
+    )
+    if not plain or distance.group_by is not None or "dict" in distance.types.values():
+        return {}
+    fields = {}
+    for term, learned, part in zip(distance.terms, distance.learned, points.parts, strict=True):
+        block, coordinates = np.hsplit(coordinates, [part.coordinates.shape[1]])
+        block = block / _unit(part) * learned.get("spreads", 1) + learned.get("centres", 0)
+        for name, values in zip(
+            term["fields"], np.hsplit(block, np.cumsum(learned["widths"])[:-1]), strict=True
+        ):
+            fields[name] = (values if distance.types[name] == "vector" else values[:, 0]).tolist()
+    return fields
+
+
+def as_points(coordinates: np.ndarray) -> Points:
+    coordinates = np.ascontiguousarray(coordinates, float)
+    return Points((coordinate_part(coordinates, ~np.isnan(coordinates[:, 0]), Geometry()),))
+
+
+def complete_only(points: Points) -> Points:
+    """A point that lacks any part lacks them all."""
+    complete = np.logical_and.reduce([part.present for part in points.parts])
+    if complete.all():
+        return points
+    blanked = [np.where(complete[:, None], part.coordinates, np.nan) for part in points.parts]
+    parts = zip(points.parts, blanked, strict=True)
+    return Points(tuple(replace(part, present=complete, coordinates=values) for part, values in parts))
+
+
+def looks_euclidean(records: pa.Table, request: Request, terms: list[Json], curves: frozenset[Curve]) -> bool:
+    """Judged by how the first rows encode. If they cannot be, the fit has the last word."""
+    unscaled = replace(request, distance=[term | {"scale": 1.0} for term in terms])
+    try:
+        return is_euclidean(Distance.learn(records.slice(0, ROWS_TO_TRY), unscaled, Progress())[1], curves)
+    except InputError:
+        return True
+
+
+def euclidean_request(
+    records: pa.Table, request: Request, needer: str, curves: frozenset[Curve] = STRAIGHT
+) -> Request:
+    """The request, with standardized numbers in place of an automatic distance that has no coordinates."""
+    terms = Distance.check(records, request)["distance"]
+    if looks_euclidean(records, request, terms, curves):
+        return request
+    measured = [term for term in terms if term["metric"] in ("euclidean", "haversine")]
+    if request.distance is not None or request.group_by is not None or not measured:
+        raise refusal(needer)
+    if any(
+        term["metric"] == "haversine" and _spans_date_line(records[term["fields"][-1]]) for term in measured
+    ):
+        raise InputError(
+            f"{needer} would read degrees as a flat map, which cuts these places apart at the date line. "
+            "Use hdbscan, kmedoids, or agglomerative with average linkage, which measure on the globe.",
+            field="distance",
+            code="unsupported_distance",
+        )
+    fields = [name for term in measured for name in term["fields"]]
+    common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
+    if any(_has_gaps(records[name]) for name in fields):
+        terms = [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
+        return replace(request, distance=terms)
+    return replace(request, distance=[{"fields": fields, "metric": "euclidean", **common}])
+
+
+def _spans_date_line(longitudes: pa.ChunkedArray) -> bool:
+    """Whether places that fit in half of the globe lie at both ends of the map."""
+    degrees = numbers(longitudes)
+    degrees = degrees[np.isfinite(degrees)]
+    return bool(np.ptp(degrees) > 180 > min(np.ptp(degrees % 360), np.ptp((degrees + 180) % 360)))
+
+
+def _has_gaps(column: pa.ChunkedArray) -> bool:
+    return bool(column.null_count) or not (
+        pa.types.is_nested(column.type) or np.isfinite(numbers(column)).all()
+    )
+
+
+def unused_fields(records: pa.Table, request: Request, terms: list[Json]) -> list[str]:
+    """The `ignored_fields` of the caller's request, once these terms were chosen for it."""
+    used = {name for term in terms for name in term["fields"]}
+    used |= {
+        column_named(key, records.column_names, "group_by")
+        for key in (request.group_by, request.order_by)
+        if key
+    }
+    return [] if isinstance(request.distance, list) else [n for n in records.column_names if n not in used]

@@ -1,0 +1,176 @@
+"""A merge tree and what its heights mean: it answers every cut."""
+
+import math
+from bisect import bisect_left
+from functools import partial
+from typing import ClassVar, cast
+
+import numpy as np
+
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.hierarchy import selection
+from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree, Condenser
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
+from isopleth.algorithms.hierarchy.partitions import (
+    LinkagePartition,
+    NodePartition,
+    Partition,
+    RadiusPartition,
+)
+
+
+class Hierarchy:
+    """HDBSCAN's reading: a height is a distance, up to `max_distance`, and its level is the inverse."""
+
+    node_partition: ClassVar[type[NodePartition]] = NodePartition
+
+    def __init__(self, tree: MergeTree, max_distance: float = math.inf) -> None:
+        self.tree = tree
+        self.max_distance = max_distance
+        self.condensed = Condenser(tree)
+
+    def levels(self, heights: np.ndarray) -> np.ndarray:
+        return 1 / np.maximum(heights, self.tree.resolution)
+
+    def log_levels(self, heights: np.ndarray) -> np.ndarray:
+        return -np.log(np.maximum(heights, self.tree.resolution))
+
+    @property
+    def sparseness(self) -> np.ndarray:
+        """Orders the points from the densest."""
+        return self.tree.core_distances
+
+    def masses(self, heights: np.ndarray) -> np.ndarray:
+        """The share of the records that are no denser than each height."""
+        return (self.tree.records - self._by_density.searchsorted(heights)) / self.tree.records
+
+    def presence(self, condensed: CondensedTree) -> np.ndarray:
+        """The least height at which an upper level set holds each point."""
+        return condensed.exit_distances
+
+    def ends(self, condensed: CondensedTree) -> np.ndarray:
+        return condensed.deaths
+
+    def leaves(self, condensed: CondensedTree) -> np.ndarray:
+        """A tree that never splits has none, as in scikit-learn."""
+        return condensed.leaves() if len(condensed) > 1 else np.zeros(len(condensed), bool)
+
+    def at_radius(self, cut: Cut, min_size: int, boundaries: Boundaries | None) -> Partition:
+        eps = cast(float, cut.eps)
+        if eps > self.max_distance:
+            raise self._past_the_top("eps")
+        return RadiusPartition(
+            self.tree, boundaries, eps, cut.min_cluster_size, partial(self.condensed, min_size)
+        )
+
+    def partition(self, cut: Cut, min_size: int) -> Partition:
+        """Any cut that chooses among the nodes of the tree condensed at `min_size`."""
+        condensed, k = self.condensed(min_size), cast(int, cut.k)
+        below = None
+        if cut.cut in ("eom", "leaf"):
+            if cut.cut == "eom":
+                chosen = condensed.excess_of_mass(cut.max_cluster_size, cut.allow_single_cluster)
+            else:
+                chosen = self.leaves(condensed)
+            if cut.epsilon:
+                condensed.undo_splits_below(chosen, cut.epsilon, cut.allow_single_cluster)
+            highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
+            if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:
+                highest = min(highest, cut.epsilon or condensed.deaths[0])
+            if highest < math.inf:
+                below = condensed.exit_distances, math.nextafter(highest, math.inf)
+                chosen = chosen & (condensed.peaks <= highest)
+        elif cut.cut in ("level", "mass"):
+            height = self.height_of(cut)
+            if height > math.nextafter(self.max_distance, math.inf):
+                raise self._past_the_top(cut.cut)
+            chosen = selection.alive(condensed, self.ends(condensed), height)
+            below = self.presence(condensed), height
+        elif cut.cut == "k_level":
+            chosen = selection.k_level(condensed, self.ends(condensed), k)
+        else:
+            chosen = (
+                selection.first_k(condensed, k) if cut.cut == "first_k" else selection.exactly(condensed, k)
+            )
+        return self.node_partition(condensed, chosen, below)
+
+    @cached_property
+    def _by_density(self) -> np.ndarray:
+        return np.sort(np.repeat(self.sparseness, self.tree.counts))
+
+    def height_of(self, cut: Cut) -> float:
+        """Of a `level` or `mass` cut: the least height that it leaves out."""
+        if cut.mass is None:
+            return self._height_of_level(cut)
+        dropped = round(cut.mass * self.tree.records)
+        return float(self._by_density[-dropped]) if dropped else math.inf
+
+    def _height_of_level(self, cut: Cut) -> float:
+        """Bisecting the height's bits makes a level that was copied from `tree` exact."""
+        levels, level = (
+            (self.levels, cut.level) if cut.log_level is None else (self.log_levels, cut.log_level)
+        )
+        if cut.level == 0:
+            return math.inf
+
+        def is_low_enough(bits: int) -> bool:
+            return bool(levels(np.array([bits]).view(float))[0] <= level)
+
+        infinity = int(np.array(np.inf).view(np.int64))
+        return float(np.array(bisect_left(range(infinity), True, key=is_low_enough)).view(float))
+
+    def _past_the_top(self, name: str) -> InputError:
+        return InputError(
+            f"This {name} lies past the fit's max_distance of {self.max_distance!r}, where the tree stops. "
+            "It offers radius, level and mass below that, and auto, eom, leaf, count, first_k and k_level. "
+            "For more, fit again with a larger max_distance.",
+            field=name,
+            code="invalid_cut",
+        )
+
+
+class Linkage(Hierarchy):
+    """Every point is there from height 0."""
+
+    node_partition = LinkagePartition
+
+    @cached_property
+    def sparseness(self) -> np.ndarray:
+        first_merges = np.where(self.tree.counts > 1, 0, np.inf)
+        for ends in (self.tree.absorbed, self.tree.into):
+            np.minimum.at(first_merges, ends, self.tree.heights)
+        return first_merges
+
+
+class LevelSets(Hierarchy):
+    """DeBaCl's reading: a height is the radius that holds k records, and its level is their density."""
+
+    def __init__(self, tree: MergeTree, k: int, dimension: int) -> None:
+        super().__init__(tree)
+        log_unit_ball = dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
+        self._log_unit_level = math.log(k / tree.records) - log_unit_ball
+        self._dimension = dimension
+
+    def levels(self, heights: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore", under="ignore"):
+            return np.exp(self.log_levels(heights))
+
+    def log_levels(self, heights: np.ndarray) -> np.ndarray:
+        return self._log_unit_level + self._dimension * super().log_levels(heights)
+
+    def presence(self, condensed: CondensedTree) -> np.ndarray:
+        return self.tree.core_distances
+
+    def ends(self, condensed: CondensedTree) -> np.ndarray:
+        """A leaf lasts as long as any point of the pieces that it breaks into."""
+        ends = condensed.deaths.copy()
+        last_exits = np.append(np.where(condensed.child_counts == 0, ends, -1), -1)
+        last = np.flatnonzero(condensed.exit_distances == last_exits[condensed.exit_nodes])
+        np.minimum.at(ends, condensed.exit_nodes[last], self.tree.core_distances[last])
+        return ends
+
+    def leaves(self, condensed: CondensedTree) -> np.ndarray:
+        return condensed.leaves()

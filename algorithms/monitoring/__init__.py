@@ -1,0 +1,1 @@
+"""Checks of metrics, against their own history or against their peers."""

@@ -1,0 +1,130 @@
+"""Finds the series of a fleet that leave the pack.
+
+At each time, the series of one kind are clustered as by DBSCAN, with a majority as `min_samples`, so there is
+one cluster at most. The band is its reach, and the radius comes from how far peers usually stray.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.core.options import option
+from isopleth.algorithms.monitoring.kinds import MIN_PEERS, kinds_of
+from isopleth.algorithms.monitoring.medians import medians
+from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
+
+MIN_SAMPLES = 3
+# An interval goes on across this many of a series' own samples that are missing or back in the band.
+BRIDGED = 2
+# In standard deviations. The band reaches about twice as far from the median.
+RADIUS = 2.3
+
+
+@dataclass(frozen=True)
+class PeerOptions:
+    sensitivity: float = option("From 0 to 1. Higher narrows the band.", 0.5, minimum=0, maximum=1)
+    direction: Direction = option(DIRECTION_DOC, "both")
+    min_duration: float | None = option(
+        "The seconds from an interval's first sample to its last. Without it, three samples.", None, minimum=0
+    )
+    min_deviation: float = option(
+        "How far from its pack's median a value must be, in its own units.", 0.0, minimum=0
+    )
+
+
+@dataclass(frozen=True)
+class Pack:
+    """A kind of host, and its band at each time: NaN where too few agree."""
+
+    members: np.ndarray
+    centre: np.ndarray
+    lower: np.ndarray
+    upper: np.ndarray
+
+
+@dataclass(frozen=True)
+class Interval:
+    series: int
+    start: float
+    end: float
+    direction: str
+
+
+@dataclass(frozen=True)
+class PeerVerdicts:
+    """A score is a series' third farthest sample, where the band's edge is 1; NaN if it was not judged."""
+
+    packs: list[Pack]
+    scores: np.ndarray
+    intervals: list[Interval]
+
+
+def check_peers(times: np.ndarray, values: np.ndarray, options: PeerOptions) -> PeerVerdicts:
+    """`values` is times x series, with NaN for gaps."""
+    scores = np.full(values.shape[1], np.nan)
+    if len(times) < MIN_SAMPLES or values.shape[1] < MIN_PEERS:
+        return PeerVerdicts([], scores, [])
+    packs = [_pack(values, members, 3 ** (1 - 2 * options.sensitivity)) for members in kinds_of(values)]
+    offsets, reaches = np.empty((2, *values.shape[::-1]))
+    for pack in packs:
+        own = offsets[pack.members] = values.T[pack.members] - pack.centre
+        edges = np.where(own > 0, pack.upper - pack.centre, pack.centre - pack.lower)
+        reaches[pack.members] = np.abs(own) / np.maximum(edges, 1e-200)
+    known = ~np.isnan(reaches)
+    counts = np.count_nonzero(known, axis=1)
+    judged = counts >= MIN_SAMPLES
+    # The steps from one sample to the next: a series may be scraped less often than its peers.
+    strides = np.rint((len(times) - known.argmax(axis=1) - known[:, ::-1].argmax(axis=1)) / counts.clip(1))
+    reaches[~known | (SIGNS[options.direction] * offsets < 0) | ~judged[:, None]] = 0
+    scores[judged] = np.partition(reaches[judged], -MIN_SAMPLES)[:, -MIN_SAMPLES]
+    outside = (reaches > 1) & (np.abs(offsets) >= options.min_deviation)
+    intervals = [
+        *_intervals(times, strides, outside & (offsets > 0), "up", options.min_duration),
+        *_intervals(times, strides, outside & (offsets < 0), "down", options.min_duration),
+    ]
+    return PeerVerdicts(packs, scores, sorted(intervals, key=lambda interval: interval.start))
+
+
+def _pack(values: np.ndarray, members: np.ndarray, widening: float) -> Pack:
+    own = values[:, members]
+    centre, present = medians(own), np.count_nonzero(~np.isnan(own), axis=1)
+    centre[present < MIN_PEERS] = np.nan
+    deviations = np.abs(own - centre[:, None])
+    radius = widening * _radius(deviations, centre, np.maximum(present, MIN_PEERS))
+    # In radii, and with each time moved clear of the last, one search counts the neighbours of every value.
+    scaled = np.sort((own - centre[:, None]) / radius[:, None], axis=1)
+    line = (np.nan_to_num(scaled.clip(-3, 3), nan=5) + 10 * np.arange(len(own))[:, None]).ravel()
+    neighbours = (line.searchsorted(line + 1, "right") - line.searchsorted(line - 1)).reshape(own.shape)
+    cores = np.where((2 * neighbours > present[:, None]) & (np.abs(scaled) < 2), scaled, np.nan)
+    lower, upper = np.fmin.reduce(cores, axis=1) - 1, np.fmax.reduce(cores, axis=1) + 1
+    # What the typical peer does now and then is no fault, however bursty the metric.
+    bursts = widening * 1.7 * medians(medians(deviations, axis=0, share=0.99))
+    lower, upper = np.minimum(radius * lower, -bursts), np.maximum(radius * upper, bursts)
+    return Pack(members, centre, centre + lower, centre + upper)
+
+
+def _radius(deviations: np.ndarray, centre: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """At each time. A few peers understate their spread, and say little about it."""
+    spreads = 1.4826 * medians(deviations) * present / (present - 1.4)
+    known = ~np.isnan(spreads)
+    # The spread may swell with the load, so it is also taken locally, over some 200 values.
+    window = np.ones(min(len(spreads), 1 + 200 // deviations.shape[1]))
+    local = np.convolve(np.where(known, spreads, 0), window, "same") / np.convolve(
+        known + 1e-9, window, "same"
+    )
+    spread = np.fmax(local, medians(spreads))
+    radius = RADIUS * spread * (1 + 2.5 / present)
+    return np.fmax(radius, 1e-9 * np.abs(centre) + 1e-100)
+
+
+def _intervals(
+    times: np.ndarray, strides: np.ndarray, outside: np.ndarray, direction: str, least_seconds: float | None
+) -> list[Interval]:
+    series, at = outside.nonzero()
+    apart = np.diff(at, prepend=0) > (BRIDGED + 1) * strides[series]
+    starts = np.flatnonzero((np.diff(series, prepend=-1) > 0) | apart)
+    counts = np.diff(starts, append=len(at))
+    first, last = times[at[starts]], times[at[starts + counts - 1]]
+    kept = counts >= MIN_SAMPLES if least_seconds is None else last - first >= least_seconds - 1e-6
+    columns = series[starts][kept].tolist(), first[kept].tolist(), last[kept].tolist()
+    return [Interval(*found, direction) for found in zip(*columns, strict=True)]

@@ -1,0 +1,174 @@
+"""Approximate neighbours under any distance, in close to linear time, and a spanning forest from them.
+
+Each round orders the points by a random tree of pivots, so that neighbours in the order are near each other.
+A point is compared with those around it, and then searches the graph of the round before, as in NN-descent
+(Dong, Charikar and Li, 2011). Rounds end when a sample's lists agree with the exact search.
+"""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.neighbors.index import LANES
+from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, name_index
+from isopleth.algorithms.neighbors.results import Neighbours
+from isopleth.algorithms.neighbors.simd.graph_search import Graph, nearest_pivots
+from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
+from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
+from isopleth.algorithms.neighbors.space import Space
+
+SPARE_SLOTS = 8
+MIN_SLOTS = 18
+# A few links settle most data. What they leave needs more.
+FIRST_DEGREE, DEGREE = 7, 14
+WINDOW = 96
+# With fewer points than this for each slot of a list, the exact search is as quick.
+POINTS_PER_SLOT = 800
+SAMPLE = 400
+TARGET_RECALL = 0.96
+MIN_GAIN = 0.002
+# Until a few orders have overlapped, the graph does not lead beyond a point's own cell.
+UNLINKED_ROUNDS = 7
+MAX_ROUNDS = 16
+POINTS_PER_PIVOT = 8
+MAX_LEVELS = 12
+CHUNK = 64 * LANES
+BRIDGE_POINTS = 2000
+WALK_STEPS = 8
+FOREST_SLOTS = 12
+
+
+class ApproximateSpace(Space):
+    """Only the neighbours of the space's own points, and their forest, are approximate.
+
+    `recall` is the share of a sample's true neighbours that were found; an equally near point counts too.
+    """
+
+    recall = 1.0
+    _graph: Graph | None = None
+
+    def plan(self, max_distance: float = math.inf) -> dict[str, Any]:
+        if self._graph is None:
+            named = super().plan(max_distance)
+            return named | {
+                "reason": named["reason"] + " The exact search is quick enough here.",
+                "recall": 1.0,
+            }
+        reason = f"Approximate neighbours were asked for; recall is measured on {SAMPLE} records."
+        return {"index": "neighbour_graph", "reason": reason, "recall": self.recall}
+
+    def nearest(
+        self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
+    ) -> Neighbours:
+        slots = max(k + SPARE_SLOTS, MIN_SLOTS)
+        if queries is not None or (self._graph is None and self._exact_is_quick(slots, max_distance)):
+            return super().nearest(k, progress, max_distance, queries)
+        if self._graph is None or self._graph.indices.shape[1] < k:
+            self._graph = self._grow(k, slots, max_distance, progress)
+        limit = self.index.finish.limit(max_distance)
+        search = NearestSearch(self.index, self.index.own, None, k, k, limit)
+        search.keys[:] = np.where(self._graph.keys[:, :k] < limit, self._graph.keys[:, :k], math.inf)
+        search.indices[:] = np.where(search.keys < limit, self._graph.indices[:, :k], -1)
+        last = (self.counts[search.indices].cumsum(axis=1) < k).sum(axis=1)
+        search.cores[:] = search.keys[np.arange(self.size), last]
+        return Neighbours(k, search, self.index.finish)
+
+    def spanning_forest(
+        self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf
+    ) -> Edges:
+        if self._graph is None:
+            return super().spanning_forest(neighbours, progress, max_distance)
+        cores, width = neighbours.core_distances, max(neighbours.k, FOREST_SLOTS)
+        lists = self._graph.indices[:, 1:width]
+        listed = lists >= 0
+        a, b = np.repeat(np.arange(self.size, dtype=np.int32), listed.sum(axis=1)), lists[listed]
+        distances = self.index.finish.distances(self._graph.keys[:, 1:width][listed])
+        # Groups that lie apart list only their own members, so the graph has no edge between them.
+        groups = MergeTree.from_edges(Edges(a, b, distances), self.counts, np.zeros(self.size)).components(
+            math.inf
+        )
+        bridges = self._bridges(np.where(np.isfinite(cores), groups, -1), self._graph.indices, progress)
+        a, b = np.concatenate([a, bridges.a]), np.concatenate([b, bridges.b])
+        weights = np.maximum(np.concatenate([distances, bridges.weights]), np.maximum(cores[a], cores[b]))
+        kept = np.isfinite(weights) & (weights <= max_distance)
+        return MergeTree.from_edges(Edges(a[kept], b[kept], weights[kept]), self.counts, cores).edges
+
+    def _bridges(self, groups: np.ndarray, lists: np.ndarray, progress: Progress) -> Edges:
+        """The exact spanning tree of a few points of each group, its ends then walked towards each other."""
+        members = np.random.default_rng(0).permutation(np.flatnonzero(groups >= 0))
+        members = members[groups[members].argsort(kind="stable")]
+        ranks = np.arange(len(members)) - groups[members].searchsorted(groups[members])
+        chosen = members[ranks <= BRIDGE_POINTS // max((ranks == 0).sum(), 1)]
+        few = Space(self._source.take(self.row_of_point[chosen]), progress.between(0, 0))
+        spanning = few.spanning_forest(few.nearest(1, progress.between(0, 0.5)), progress.between(0.5, 1))
+        a, b = (chosen[few.row_of_point[end]].astype(np.int32) for end in (spanning.a, spanning.b))
+        apart = groups[a] != groups[b]
+        a, b, distances = a[apart], b[apart], spanning.weights[apart]
+        for _ in range(WALK_STEPS if len(a) else 0):
+            steps = np.where((lists[b] >= 0) & (groups[lists[b]] == groups[b, None]), lists[b], b[:, None])
+            lengths = np.empty(steps.shape)
+            starts = np.repeat(a, steps.shape[1])
+            fill_pairs(
+                self.index.own.pairing, self.index.finish, starts, steps, math.inf, lengths, (0, steps.size)
+            )
+            a, b, distances = steps[np.arange(len(b)), lengths.argmin(axis=1)], a, lengths.min(axis=1)
+        return Edges(a, b, distances)
+
+    def _exact_is_quick(self, slots: int, max_distance: float) -> bool:
+        filtered = name_index(self._source, max_distance) != name_index(self._source)
+        pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
+        return filtered or pruned or self.size < POINTS_PER_SLOT * slots
+
+    def _grow(self, k: int, slots: int, max_distance: float, progress: Progress) -> Graph:
+        random = np.random.default_rng(0)
+        # One half of the sample says when to stop, so only the other gives an unbiased recall.
+        sample = random.choice(self.size, 2 * SAMPLE, replace=False)
+        queries = self._source.take(self.row_of_point[sample])
+        truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.keys
+        graph, reached = Graph(self.index.own.pairing, slots), -1.0
+        for number in range(MAX_ROUNDS):
+            step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
+            order = self._pivot_order(random, step.between(0, 0))
+            if number >= UNLINKED_ROUNDS:
+                graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
+            step.map(partial(graph.improve, order, max(WINDOW, slots)), spans(self.size, CHUNK))
+            before, reached = reached, _recall(graph.keys[sample[:SAMPLE]], truth[:SAMPLE])
+            if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < MIN_GAIN):
+                break
+        self.recall = _recall(graph.keys[sample[SAMPLE:]], truth[SAMPLE:])
+        return graph
+
+    def _pivot_order(self, random: np.random.Generator, progress: Progress) -> np.ndarray:
+        """Split the points by their nearest of up to 16 pivots, and each cell again until it is small."""
+        order, starts = random.permutation(self.size).astype(np.int32), np.zeros(1, np.int64)
+        for _ in range(MAX_LEVELS):
+            lengths = np.diff(starts, append=self.size)
+            cells = np.column_stack([starts, lengths, np.minimum(lengths // POINTS_PER_PIVOT, LANES)])
+            firsts = np.union1d(starts, np.arange(0, self.size, CHUNK))
+            runs = np.column_stack(
+                [firsts, np.append(firsts[1:], self.size), cells[starts.searchsorted(firsts, "right") - 1]]
+            )
+            runs = runs[runs[:, 4] > 2].astype(np.int32)
+            if not len(runs):
+                break
+            choices = np.zeros(self.size, np.uint8)
+            chunks = np.split(runs, np.flatnonzero(np.diff(runs[:, 0] // (8 * CHUNK))) + 1)
+            progress.map(partial(nearest_pivots, self.index.own.pairing, order, choices=choices), chunks)
+            cell_of = np.repeat(starts, lengths) + choices
+            moves = cell_of.argsort(kind="stable")
+            order, starts = order[moves], np.flatnonzero(np.diff(cell_of[moves], prepend=-1))
+        return order
+
+
+def _recall(found: np.ndarray, truth: np.ndarray) -> float:
+    """Both hold keys, nearest first; the first is the point's own."""
+    real = np.isfinite(truth[:, 1:])
+    farthest = np.where(real, truth[:, 1:], -1).max(axis=1, keepdims=True)
+    hits = (found[:, 1 : truth.shape[1]] <= farthest) & real
+    return float(hits.sum() / real.sum()) if real.any() else 1.0

@@ -1,0 +1,95 @@
+# Distances from coordinates: in lanes where that is exact or a floor, and one pair at a time otherwise.
+
+from libc.math cimport asin, expm1, sqrt
+
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.lanes cimport add, div, every, lanes, least, load, magnitude, most, mul, root, sub
+
+# These follow `Norm` and `Curve`.
+cdef enum:
+    SQUARES, SUM, LARGEST, POWERS, MISMATCHES, CYCLIC
+
+cdef enum:
+    IDENTITY, ROOT_OF, ARC, GAUSSIAN
+
+
+cdef struct Shape:
+    int norm, curve
+    double parameter, stretch
+
+
+cdef inline Shape shape_of(geometry):
+    return Shape(geometry.norm, geometry.curve, geometry.parameter, geometry.stretch)
+
+
+cdef inline lanes gap(lanes x, double low, double high) noexcept nogil:
+    # A missing coordinate has no gap.
+    return most(most(sub(every(low), x), sub(x, every(high))), every(0))
+
+
+cdef inline lanes squares_to_box(
+    const double* block, const double* low, const double* high, int width
+) noexcept nogil:
+    cdef lanes total = every(0), step
+    cdef int column
+    for column in range(width):
+        step = gap(load(block + column * LANES), low[column], high[column])
+        total = add(total, mul(step, step))
+    return total
+
+
+cdef inline lanes squares_to_point(const double* block, const double* point, int width) noexcept nogil:
+    # `point` is a lane of another block.
+    cdef lanes total = every(0), step
+    cdef int column
+    for column in range(width):
+        step = sub(load(block + column * LANES), every(point[column * LANES]))
+        total = add(total, mul(step, step))
+    return total
+
+
+cdef inline lanes gap_in(int column, const double* block, const double* low, const double* high) noexcept nogil:
+    # To a box or, with no `high`, to the point `low`, which is a lane of another block.
+    cdef lanes x = load(block + column * LANES)
+    return gap(x, low[column], high[column]) if high else magnitude(sub(x, every(low[column * LANES])))
+
+
+cdef inline lanes gathered(
+    const Shape* shape, const double* block, const double* low, const double* high, int width
+) noexcept nogil:
+    # Any norm of the gaps but POWERS. To a point, NaN or 0 where either is missing.
+    cdef lanes total = every(0), x, near, far
+    cdef int column
+    if shape.norm == SQUARES:
+        return squares_to_box(block, low, high, width) if high else squares_to_point(block, low, width)
+    for column in range(width):
+        near = far = gap_in(column, block, low, high)
+        if shape.norm == MISMATCHES:
+            near = least(every(1), near)
+        elif shape.norm == CYCLIC:
+            if high:
+                x = load(block + column * LANES)
+                far = most(sub(every(high[column]), x), sub(x, every(low[column])))
+            near = least(near, most(sub(every(shape.parameter), far), every(0)))
+        total = most(total, near) if shape.norm == LARGEST else add(total, near)
+    return total
+
+
+cdef inline lanes curve_floor(const Shape* shape, lanes total) noexcept nogil:
+    # The curve itself, where lanes can compute it.
+    if shape.curve == GAUSSIAN:
+        total = least(every(1e300), total)
+        total = div(total, add(total, every(1)))
+    elif shape.curve != IDENTITY:
+        total = root(total)
+    return mul(total, every(shape.stretch))
+
+
+cdef inline double curved(const Shape* shape, double total) noexcept nogil:
+    if shape.curve == ROOT_OF:
+        total = sqrt(total)
+    elif shape.curve == ARC:
+        total = 2 * asin(sqrt(min(total, 4.0)) / 2) if total < 1e300 else total
+    elif shape.curve == GAUSSIAN:
+        total = -expm1(-total) if total <= 1e300 else total
+    return total * shape.stretch

@@ -1,0 +1,37 @@
+"""What a search for nearest neighbours returns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
+from isopleth.algorithms.neighbors.simd.pairwise import Finish
+
+
+@dataclass(frozen=True)
+class Neighbours:
+    """Each query's k nearest distinct points, nearest first. An empty place is -1, infinitely far."""
+
+    k: int
+    search: NearestSearch
+    finish: Finish
+
+    @cached_property
+    def indices(self) -> np.ndarray:
+        return self._first_k(self.search.indices, -1)
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        return self.finish.distances(self._first_k(self.search.keys, np.inf))
+
+    @cached_property
+    def core_distances(self) -> np.ndarray:
+        """The distance at which the neighbours' counts reach k."""
+        return self.finish.distances(self.search.cores)
+
+    def _first_k(self, lists: np.ndarray, empty: float) -> np.ndarray:
+        lacking = self.k - lists.shape[1]
+        if lacking > 0:
+            return np.pad(lists, [(0, 0), (0, lacking)], constant_values=empty)
+        return np.ascontiguousarray(lists[:, : self.k])

@@ -1,0 +1,178 @@
+# How 16 queries go through the tree. The file that includes this says what to keep and when to prune:
+#   Rule                            a struct with `cutoffs[LANES]`; only what is under a lane's cutoff matters
+#   skips(rule, node)               whether no lane needs the node, wherever it is
+#   admits(rule, node, bound)       the lanes that need a node at least this far away
+#   screens(rule, lane, leaf, d)    the points of a leaf that one lane may keep, given its distances to them
+#   wants(rule, reference, active)  the lanes, of those active, that need a reference measured
+#   accept(rule, reference, d)      takes a reference, at these distances from the lanes
+
+cimport cython
+cimport isopleth.algorithms.core.inlining
+from libc.math cimport INFINITY
+from libc.stdint cimport uint16_t
+
+from isopleth.algorithms.neighbors.geometry cimport squares_to_box, squares_to_point
+from isopleth.algorithms.neighbors.simd.kd_tree cimport KdTree, Node
+from isopleth.algorithms.neighbors.simd.probe cimport Pairing, Probe
+from isopleth.algorithms.core.lanes cimport every, first_lane, lanes, load, where
+
+
+@cython.final
+cdef class Group:
+    cdef Rule rule
+    cdef int32_t queries[LANES]
+    cdef int32_t homes[LANES]
+    cdef int count, visited
+    cdef KdTree tree
+    cdef Probe probe
+    cdef object stack_memory
+    cdef int32_t* stack
+    cdef bint plain
+    # Whether every reference that was passed over went through `admits` or `screens`.
+    cdef bint screened
+
+    def __init__(self, KdTree tree, Pairing pairing):
+        self.tree, self.probe, self.plain = tree, Probe(pairing), pairing.plain
+        self.stack_memory = np.empty(tree.depth + 2, np.int32)
+        self.stack = <int32_t*>address(self.stack_memory)
+
+    cdef inline void add(self, int32_t query, int32_t home) noexcept nogil:
+        self.queries[self.count], self.homes[self.count] = query, home
+        self.count += 1
+
+    cdef int32_t climb(self, int32_t most_leaves) noexcept nogil:
+        # Starting at home makes the cutoffs tight before anything far is looked at.
+        # Returns the node that is now searched: the root, or the largest with at most `most_leaves`.
+        cdef const Node* nodes = self.tree.nodes
+        cdef int32_t node = self.tree.node_of_leaf[self.homes[self.count // 2]]
+        cdef bint may_list = not self.plain
+        cdef int lane
+        for lane in range(self.count, LANES):
+            self.rule.cutoffs[lane] = -1
+        self.probe.load(self.queries, self.count)
+        self.visited, self.screened = 0, self.probe.pairing.screens_leaves
+        self.descend(node)
+        while node and nodes[nodes[node].parent].leaves <= most_leaves:
+            # A kernel's own index takes over once the tree has cost about as much as a look-up in it.
+            if may_list and self.visited > 2 + self.tree.leaves // 256:
+                if self.visit_listed(nodes + node):
+                    self.screened = False
+                    return 0
+                may_list = False
+            self.descend(sibling(nodes, node))
+            node = nodes[node].parent
+        return node
+
+    cdef inline unsigned lanes_for(self, int32_t node, bint plain, int width) noexcept nogil:
+        cdef const double* box = self.tree.boxes + <Py_ssize_t>node * 2 * width
+        cdef double bounds[LANES]
+        if skips(&self.rule, node):
+            return 0
+        if plain:
+            return admits(&self.rule, node, squares_to_box(self.probe.block, box, box + width, width))
+        self.probe.bound(box, bounds)
+        return admits(&self.rule, node, load(bounds))
+
+    cdef inline bint goes_left(self, const Node* node) noexcept nogil:
+        return node.column < 0 or self.probe.block[node.column * LANES + self.count // 2] < node.split
+
+    cdef void descend(self, int32_t index) noexcept nogil:
+        # Passing constants makes the compiler build a loop for each.
+        if not self.plain:
+            self.walk(index, False, self.tree.width)
+        elif self.tree.width == 2:
+            self.walk(index, True, 2)
+        elif self.tree.width == 3:
+            self.walk(index, True, 3)
+        else:
+            self.walk(index, True, self.tree.width)
+
+    cdef inline void walk(self, int32_t index, bint plain, int width) noexcept nogil:
+        cdef const Node* node
+        cdef int waiting = 0
+        cdef unsigned active
+        cdef bint left_first
+        while True:
+            active = self.lanes_for(index, plain, width)
+            if active:
+                node = self.tree.nodes + index
+                if node.leaves > 1:
+                    left_first = self.goes_left(node)
+                    self.stack[waiting] = node.right if left_first else index + 1
+                    index = index + 1 if left_first else node.right
+                    waiting += 1
+                    continue
+                if plain:
+                    self.visit_plain(node.first_leaf, active, width)
+                else:
+                    self.visit_leaf(node.first_leaf, active)
+            if not waiting:
+                return
+            waiting -= 1
+            index = self.stack[waiting]
+
+    cdef inline void visit_plain(self, Py_ssize_t leaf, unsigned active, int width) noexcept nogil:
+        # Few lanes reach most leaves, so each first looks at the whole leaf alone.
+        cdef int lane
+        cdef const double* block = self.probe.block
+        cdef const double* points = self.probe.references + leaf * LANES * width
+        cdef unsigned near = 0
+        while active:
+            lane = first_lane(active)
+            active &= active - 1
+            near |= screens(&self.rule, lane, leaf, squares_to_point(points, block + lane, width))
+        while near:
+            lane = first_lane(near)
+            near &= near - 1
+            accept(&self.rule, leaf * LANES + lane, squares_to_point(block, points + lane, width))
+
+    cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
+        cdef int32_t references[LANES]
+        cdef unsigned near = 0xFFFF, waiting = active
+        cdef int lane, count = 0
+        self.visited += 1
+        if self.probe.pairing.screens_leaves:
+            self.probe.bound_leaf(leaf, active, self.probe.tile, LANES)
+            near = 0
+            while waiting:
+                lane = first_lane(waiting)
+                waiting &= waiting - 1
+                near |= screens(&self.rule, lane, leaf, load(self.probe.tile + lane * LANES))
+        near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
+        while near:
+            references[count] = leaf * LANES + first_lane(near)
+            near &= near - 1
+            count += 1
+        if count:
+            self.visit(references, count, active)
+
+    cdef bint visit_listed(self, const Node* searched) noexcept nogil:
+        cdef int32_t references[LANES]
+        cdef const int32_t* listed = NULL
+        cdef Py_ssize_t index, total = self.probe.shortlist(self.rule.cutoffs, &listed)
+        cdef int count = 0
+        for index in range(total):
+            references[count] = listed[index]
+            count += not 0 <= listed[index] // LANES - searched.first_leaf < searched.leaves
+            if count == LANES or index == total - 1:
+                self.visit(references, count, self.probe.loaded)
+                count = 0
+        return total >= 0
+
+    cdef inline void visit(self, const int32_t* references, int count, unsigned active) noexcept nogil:
+        cdef uint16_t wanted[LANES]
+        cdef lanes distances
+        cdef int slot
+        for slot in range(count):
+            wanted[slot] = wants(&self.rule, references[slot], active)
+        cdef unsigned near = self.probe.measure(references, count, wanted, self.rule.cutoffs)
+        while near:
+            slot = first_lane(near)
+            near &= near - 1
+            distances = where(wanted[slot], load(self.probe.tile + slot * LANES), every(INFINITY))
+            accept(&self.rule, references[slot], distances)
+
+
+cdef inline int32_t sibling(const Node* nodes, int32_t node) noexcept nogil:
+    cdef int32_t parent = nodes[node].parent
+    return nodes[parent].right if node == parent + 1 else parent + 1

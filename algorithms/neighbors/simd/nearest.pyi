@@ -1,0 +1,13 @@
+import numpy as np
+
+from isopleth.algorithms.neighbors.index import Index, Queries
+
+class NearestSearch:
+    indices: np.ndarray
+    keys: np.ndarray
+    cores: np.ndarray
+    radii: np.ndarray
+    def __init__(
+        self, index: Index, queries: Queries, counts: np.ndarray | None, k: int, slots: int, limit: float
+    ) -> None: ...
+    def run(self, span: tuple[int, int]) -> None: ...

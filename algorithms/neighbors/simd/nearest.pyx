@@ -1,0 +1,123 @@
+"""The k nearest points of each query."""
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from isopleth.algorithms.core.kernel cimport LANES
+from isopleth.algorithms.core.memory cimport address, aligned
+from isopleth.algorithms.neighbors.simd.kd_tree cimport Node
+from isopleth.algorithms.core.lanes cimport every, lanes, less, load, store
+
+import numpy as np
+
+
+include "sorted_lists.pxi"
+
+cdef enum:
+    LONG_LIST = 20
+
+
+cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
+    if rule.batch:
+        queue(rule, every(reference), distances)
+    elif rule.by_index:
+        insert(rule, True, every(reference), distances)
+    else:
+        insert(rule, False, every(reference), distances)
+
+
+cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    cdef Py_ssize_t last = (rule.slots - 1) * LANES
+    if not rule.by_index:
+        return less(bound, load(rule.cutoffs))
+    bound = rank(True, bound, every(rule.nodes[node].first_leaf * LANES), load(rule.points + last))
+    return less(bound, load(rule.keys + last))
+
+
+include "by_distance.pxi"
+
+
+@cython.final
+cdef class NearestSearch:
+    """Fills `indices` and `keys` with the `slots` nearest under `limit`, `radii` with the last keys, and
+    `cores` with the key at which their `counts` (1 each, if None) reach k."""
+
+    cdef readonly object indices, keys, cores, radii
+    cdef object index, queries, kept_counts
+    cdef const int32_t* counts
+    cdef int32_t* found_indices
+    cdef double* found_keys
+    cdef double* found_cores
+    cdef double* found_radii
+    cdef Py_ssize_t k, slots, batch
+    cdef double limit
+
+    def __init__(self, index, queries, counts, k, slots, limit):
+        size = queries.pairing.queries.size
+        self.index, self.queries, self.kept_counts = index, queries, counts
+        self.k, self.slots, self.limit = k, slots, limit
+        self.batch = 0 if slots < LONG_LIST else 1 << (slots // 3).bit_length()
+        self.indices, self.keys, self.cores = np.empty((size, slots), np.int32), np.empty((size, slots)), np.empty(size)
+        self.radii = self.cores if counts is None and k == slots else np.empty(size)
+        self.found_radii = <double*>address(self.radii)
+        self.counts, self.found_indices = <const int32_t*>address(counts), <int32_t*>address(self.indices)
+        self.found_keys, self.found_cores = <double*>address(self.keys), <double*>address(self.cores)
+
+    def run(self, tuple span):
+        cdef Py_ssize_t position = span[0], stop = span[1], group, room = 2 * (self.slots + self.batch) * LANES
+        cdef Traversal traversal = Traversal(self.index, self.queries.pairing, stop - position)
+        cdef const int32_t* order = <const int32_t*>address(self.queries.order)
+        cdef const int32_t* homes = <const int32_t*>address(self.queries.homes)
+        memory = np.empty(traversal.capacity * room + 8)
+        cdef double* lists = <double*>aligned(memory)
+        with nogil:
+            while position < stop:
+                position = fill_groups(traversal, order, homes, position, stop)
+                for group in range(traversal.count):
+                    self.begin(<Group>traversal.groups[group], lists + group * room, order != NULL)
+                traversal.search()
+                for group in range(traversal.count):
+                    self.end(<Group>traversal.groups[group])
+
+    cdef inline void begin(self, Group group, double* lists, bint by_index) noexcept nogil:
+        cdef Rule* rule = &group.rule
+        cdef Py_ssize_t slot
+        rule.slots, rule.keys, rule.points = self.slots, lists, lists + (self.slots + self.batch) * LANES
+        rule.batch, rule.queued = self.batch, 0
+        rule.by_index, rule.nodes = by_index, group.tree.nodes
+        store(rule.cutoffs, where((1 << group.count) - 1, every(self.limit), every(-1)))
+        for slot in range(self.slots):
+            store(rule.keys + slot * LANES, load(rule.cutoffs))
+            store(rule.points + slot * LANES, every(-1))
+
+    cdef inline void end(self, Group group) noexcept nogil:
+        cdef Py_ssize_t lane, row
+        if group.rule.queued:
+            flush(&group.rule)
+        for lane in range(group.count):
+            row = group.queries[lane] * self.slots
+            copy_lane(&group.rule, lane, self.found_indices + row, self.found_keys + row)
+            self.found_radii[group.queries[lane]] = self.found_keys[row + self.slots - 1]
+            self.found_cores[group.queries[lane]] = core(
+                self.found_indices + row, self.found_keys + row, self.slots, self.counts, self.k
+            )
+
+
+cdef inline void copy_lane(const Rule* rule, int lane, int32_t* indices, double* keys) noexcept nogil:
+    cdef Py_ssize_t slot
+    for slot in range(rule.slots):
+        indices[slot] = <int32_t>rule.points[slot * LANES + lane]
+        keys[slot] = rule.keys[slot * LANES + lane] if indices[slot] >= 0 else INFINITY
+
+
+cdef inline double core(
+    const int32_t* indices, const double* keys, Py_ssize_t slots, const int32_t* counts, Py_ssize_t k
+) noexcept nogil:
+    cdef Py_ssize_t slot
+    if not counts:
+        return keys[k - 1] if k <= slots else INFINITY
+    for slot in range(slots):
+        k -= counts[indices[slot]] if indices[slot] >= 0 else 0
+        if k <= 0:
+            return keys[slot]
+    return INFINITY

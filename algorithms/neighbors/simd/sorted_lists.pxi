@@ -1,0 +1,116 @@
+# The nearest points so far of 16 queries, one sorted list to a lane. Short lists take each point as it comes.
+# Long ones take a batch at a time, through Batcher's bitonic networks (1968).
+
+from libc.float cimport DBL_EPSILON, DBL_MIN
+
+from isopleth.algorithms.core.lanes cimport add, every, lanes, least, less, load, most, mul, pick, store, sub
+
+
+cdef struct Rule:
+    double cutoffs[LANES]
+    Py_ssize_t slots, batch, queued
+    double* keys  # [slot][lane], ascending; then the queue
+    double* points  # as doubles, to move with their keys
+    # Whether equal keys go by their points' numbers, not by which came first. That depends on the other
+    # queries in the lanes, which must not matter to a record from outside.
+    bint by_index
+    const Node* nodes
+
+
+cdef inline lanes rank(bint by_index, lanes distances, lanes point, lanes held) noexcept nogil:
+    # What to compare with a held key: just under the distance where a tie goes to the newcomer.
+    if not by_index:
+        return distances
+    return pick(point, held, sub(mul(distances, every(1 - DBL_EPSILON / 2)), every(DBL_MIN)), distances)
+
+
+cdef inline void insert(Rule* rule, bint by_index, lanes point, lanes distances) noexcept nogil:
+    # Into 16 sorted lists at once, from the far end.
+    cdef Py_ssize_t at = (rule.slots - 1) * LANES
+    cdef double* keys = rule.keys
+    cdef double* points = rule.points
+    cdef lanes key = load(keys + at), held = load(points + at), nearer, nearer_held
+    cdef lanes here = rank(by_index, distances, point, held), ahead
+    if not less(here, key):
+        return
+    while at:
+        nearer, nearer_held = load(keys + at - LANES), load(points + at - LANES)
+        ahead = rank(by_index, distances, point, nearer_held)
+        store(keys + at, least(most(distances, nearer), key))
+        store(points + at, pick(ahead, nearer, nearer_held, pick(here, key, point, held)))
+        key, held, here = nearer, nearer_held, ahead
+        at -= LANES
+    store(keys + at, least(distances, key))
+    store(points + at, pick(here, key, point, held))
+    tighten(rule, by_index)
+
+
+cdef inline void tighten(Rule* rule, bint by_index) noexcept nogil:
+    cdef lanes key = load(rule.keys + (rule.slots - 1) * LANES)
+    if by_index:
+        key = least(add(mul(key, every(1 + DBL_EPSILON)), every(DBL_MIN)), load(rule.cutoffs))
+    store(rule.cutoffs, key)
+
+
+cdef inline void queue(Rule* rule, lanes point, lanes distances) noexcept nogil:
+    cdef Py_ssize_t at = (rule.slots + rule.queued) * LANES
+    store(rule.keys + at, pick(distances, load(rule.cutoffs), distances, every(INFINITY)))
+    store(rule.points + at, point)
+    rule.queued += less(distances, load(rule.cutoffs)) != 0
+    if rule.queued == rule.batch:
+        flush(rule)
+
+
+cdef void flush(Rule* rule) noexcept nogil:
+    if rule.by_index:
+        merge_queue(rule, True)
+    else:
+        merge_queue(rule, False)
+    rule.queued = 0
+
+
+cdef inline void merge_queue(Rule* rule, bint by_index) noexcept nogil:
+    cdef double* keys = rule.keys + rule.slots * LANES
+    cdef double* points = rule.points + rule.slots * LANES
+    cdef Py_ssize_t count = rule.queued, run = 1, slot, other
+    while run < count:
+        for slot in range(count):
+            other = slot ^ (2 * run - 1)
+            if other < slot:
+                exchange(keys, points, by_index, other, slot)
+        unfold(keys, points, by_index, count, run // 2, 1)
+        run *= 2
+    # The lesser of each pair is the new list, rising and then falling.
+    for slot in range(count):
+        exchange(keys, points, by_index, -1 - slot, slot)
+    while 2 * run < rule.slots:
+        run *= 2
+    unfold(keys - LANES, points - LANES, by_index, rule.slots, run, -1)
+    tighten(rule, by_index)
+
+
+cdef inline void unfold(
+    double* keys, double* points, bint by_index, Py_ssize_t count, Py_ssize_t gap, Py_ssize_t direction
+) noexcept nogil:
+    # Sorts bitonic runs of `2 * gap` slots. The `count` slots go up from the pointers, or down.
+    cdef Py_ssize_t pair, near
+    while gap:
+        pair = near = 0
+        while near + gap < count:
+            if direction > 0:
+                exchange(keys, points, by_index, near, near + gap)
+            else:
+                exchange(keys, points, by_index, -near - gap, -near)
+            pair += 1
+            near = pair + (pair & -gap)
+        gap //= 2
+
+
+cdef inline void exchange(double* keys, double* points, bint by_index, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+    cdef lanes key = load(keys + low * LANES), other_key = load(keys + high * LANES)
+    cdef lanes point = load(points + low * LANES), other = load(points + high * LANES)
+    cdef lanes ranked = rank(by_index, other_key, other, point)
+    store(keys + low * LANES, least(key, other_key))
+    store(keys + high * LANES, most(key, other_key))
+    store(points + low * LANES, pick(ranked, key, other, point))
+    store(points + high * LANES, pick(ranked, key, point, other))

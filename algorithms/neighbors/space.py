@@ -1,0 +1,90 @@
+"""The distinct points of a table, and the searches over them."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.canonical import Copies
+from isopleth.algorithms.neighbors.forest import spanning_forest
+from isopleth.algorithms.neighbors.index import Index
+from isopleth.algorithms.neighbors.planner import plan
+from isopleth.algorithms.neighbors.results import Neighbours
+from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
+from isopleth.algorithms.neighbors.simd.within import PAIR, pairs_under
+
+# A record with half of the weight or less could bridge anything. The rest of the number is for rounding.
+MIN_KNOWN_SHARE = 0.5 + 1e-9
+# Neighbours past the k-th cost little to keep, and settle many edges of the forest without another search.
+MIN_SLOTS = 4
+MIN_COSTLY_SLOTS = 12
+
+
+class Space:
+    """Identical rows are one point, and points are in an order that depends on their content alone.
+
+    `point_of_row` is -1 for a row that lacks too many values to take part.
+    """
+
+    def __init__(self, points: Points, progress: Progress) -> None:
+        self._source = points
+        complete = all(part.is_complete for part in points.parts)
+        self._copies = Copies(points, None if complete else points.known_share() > MIN_KNOWN_SHARE)
+        rows, starts = self._copies.rows, self._copies.starts
+        self.size = len(starts) - 1
+        self._has_copies = self.size < len(rows)
+        self.index = Index(points, rows[starts[:-1]] if self._has_copies else rows, progress.between(0, 0))
+        self.row_of_point = self.index.rows
+        self.counts, self.point_of_row = self._copies.number(self.index.order)
+
+    @cached_property
+    def points(self) -> Points:
+        return self._source.take(self.row_of_point)
+
+    def plan(self, max_distance: float = math.inf) -> dict[str, Any]:
+        return plan(self._source, max_distance, self.size)
+
+    def find(self, queries: Points) -> np.ndarray:
+        """For each query, the point with the same content, or -1."""
+        rows = self._copies.find(queries)
+        return np.where(rows < 0, rows, self.point_of_row[rows])
+
+    def nearest(
+        self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
+    ) -> Neighbours:
+        """With no queries, those of the space's own points, which count among their own neighbours."""
+        if queries is None:
+            plan(self._source, max_distance, self.size)  # refuses what would take too long
+        index, asked = self.index, self.index.queries(queries)
+        slots = k if queries is not None else max(k, MIN_COSTLY_SLOTS if index.costly else MIN_SLOTS)
+        slots = max(min(slots, self.size), 1)
+        counts = self.counts if self._has_copies else None
+        search = NearestSearch(index, asked, counts, k, slots, index.finish.limit(max_distance))
+        if self.size:
+            progress.map(search.run, index.chunks(asked.pairing.queries.size, slots))
+        else:
+            search.indices[:], search.keys[:], search.cores[:] = -1, math.inf, math.inf
+        return Neighbours(k, search, index.finish)
+
+    def within(self, radius: float | np.ndarray, progress: Progress, queries: Points | None = None) -> Edges:
+        """Every (query, point) at or within the radius, which may differ by query, sorted by query."""
+        index, asked = self.index, self.index.queries(queries)
+        count = asked.pairing.queries.size
+        work = partial(pairs_under, index, asked, np.full(count, index.finish.limits(radius)))
+        found = progress.map(work, index.chunks(count if self.size else 0, 1))
+        pairs = np.concatenate([np.empty(0, PAIR), *found])
+        order = pairs["query"].argsort(kind="stable")
+        return Edges(
+            pairs["query"][order], pairs["point"][order], index.finish.distances(pairs["key"][order])
+        )
+
+    def spanning_forest(
+        self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf
+    ) -> Edges:
+        """Under max(core a, core b, distance), up to `max_distance`, which `neighbours` must reach."""
+        return spanning_forest(self.index, neighbours, max_distance, progress)

@@ -1,0 +1,66 @@
+"""Wide vectors, such as embeddings, as a part with a kernel, bounded by their main axes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from isopleth.algorithms.core.kernel import Kernel
+from isopleth.algorithms.core.points import Comparer, Geometry, Norm, Part, Payload
+from isopleth.algorithms.neighbors.simd.wide import WideKernel, orthonormal, project, rounded
+
+WIDE = 24
+AXES = 16
+SAMPLE = 1024
+POWER_STEPS = 3
+
+
+def is_wide(part: Part) -> bool:
+    return part.coordinates.shape[1] >= WIDE and part.comparer is None and part.geometry.norm == Norm.SQUARES
+
+
+@dataclass(frozen=True)
+class WideComparer(Comparer):
+    geometry: Geometry
+    screened = False
+
+    def prepare(self, references: Payload) -> Callable[[Payload], Kernel]:
+        return partial(WideKernel, self.geometry, references)
+
+    def nanoseconds(self, references: Payload) -> float:
+        vectors = references[0]
+        assert isinstance(vectors, np.ndarray)
+        return 0.3 + vectors.shape[1] / 150
+
+
+def with_kernel(part: Part) -> Part:
+    """The same distances, with nothing to prune by."""
+    vectors = np.ascontiguousarray(part.coordinates)
+    return replace(part, coordinates=vectors[:, :0], payload=(vectors,), comparer=WideComparer(part.geometry))
+
+
+class MainAxes:
+    """Distances along orthonormal axes are never above the true ones. Their choice only affects speed."""
+
+    def __init__(self, part: Part, rows: np.ndarray) -> None:
+        sample = part.coordinates[rows[part.present[rows]][:SAMPLE]]
+        width = sample.shape[1]
+        self.centre = sample.sum(axis=0) / max(len(sample), 1)
+        self.axes = orthonormal(np.random.default_rng(0).random((width, AXES)) - 0.5)
+        columns = np.ascontiguousarray((sample - self.centre).T)
+        columns /= np.abs(columns).max(initial=1e-300)
+        for _ in range(POWER_STEPS):
+            along = project(np.ascontiguousarray(columns.T), np.zeros(width), self.axes)
+            turned = project(columns, np.zeros(len(sample)), along)
+            # The old axes keep the new ones independent where the sample spans fewer.
+            self.axes = orthonormal(turned + self.axes * np.abs(turned).max(initial=1e-30) * 1e-4)
+
+    def bounded(self, part: Part) -> Part:
+        """`with_kernel`, with the axes as coordinates."""
+        part = with_kernel(part)
+        return replace(part, coordinates=project(part.payload[0], self.centre, self.axes))
+
+    def filtered(self, part: Part) -> Part:
+        """A `bounded` part whose kernel skips far pairs."""
+        return replace(part, payload=(part.payload[0], *rounded(part.payload[0], self.centre)))

@@ -1,0 +1,83 @@
+"""Small groups that a sample of the table misses or mistrusts. A record among one gets a second look."""
+
+import math
+
+import numpy as np
+
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.canonical import content_hashes
+from isopleth.algorithms.outliers.detectors import Neighbourhood
+from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, Ensemble
+
+# The scores from which a record gets a second look, and from which it may keep another company.
+DOUBTFUL = 2.0
+STRANGE = 3.0
+# One fewer than the smallest cluster that is found by default.
+COMPANIONS = 4
+PROBES = 3
+MAX_MEMBERS = 256
+
+
+class Witnesses:
+    """The strange records of a large table. They are neighbours too, though the sample left them out."""
+
+    def __init__(self, ensemble: Ensemble, points: Points, progress: Progress) -> None:
+        self._ensemble, self._view = ensemble, Neighbourhood(points, progress)
+
+    def surprises(self, queries: Points, progress: Progress) -> np.ndarray:
+        self._view.measure(queries, progress, gaps := np.empty(len(queries)))
+        return self._ensemble.surprises(queries, progress, gaps)
+
+
+def witness_rows(points: Points, scores: np.ndarray) -> np.ndarray:
+    """There are none if the sample holds the whole table, or if they are too few to be a group."""
+    rows = np.flatnonzero(scores > STRANGE)
+    if len(points) <= MAX_REFERENCES or len(rows) <= 2 * COMPANIONS:
+        return rows[:0]
+    return rows[content_hashes(points.take(rows)).argsort()[:MAX_REFERENCES]]
+
+
+class Clusters:
+    """A model's own clusters are healthy however far out they lie, so only the gap to them counts."""
+
+    def __init__(self, ensemble: Ensemble, members: Points, sizes: list[int], progress: Progress) -> None:
+        self._ensemble, self._view = ensemble, Neighbourhood(members, progress, COMPANIONS)
+        self._view.measure(members, progress, gaps := np.empty(len(members)))
+        usual = np.array(list(map(np.median, np.split(gaps, np.cumsum(sizes)[:-1]))))
+        # A small cluster has wider gaps than a large one of its shape. Far wider ones are scattered outliers.
+        is_scattered = ensemble.gap_surprises(usual) > STRANGE * math.log(10)
+        shrinking = np.minimum(1, ensemble.usual_gap / np.maximum(usual, 1e-300))
+        self._factors = np.repeat(np.where(is_scattered, np.nan, shrinking), sizes)
+
+    def surprises(self, queries: Points, progress: Progress) -> np.ndarray:
+        """NaN where no cluster speaks for the record."""
+        space = self._view.space
+        self._view.measure(queries, progress, gaps := np.empty(len(queries)))
+        nearest = space.nearest(1, progress, queries=queries).indices[:, 0]
+        factors = np.where(nearest < 0, np.nan, self._factors[space.row_of_point[nearest]])
+        surprises = self._ensemble.gap_surprises(gaps * factors)
+        return np.where(surprises <= STRANGE * math.log(10), surprises, np.nan)
+
+
+def remote_clusters(
+    ensemble: Ensemble, points: Points, labels: np.ndarray, progress: Progress
+) -> Clusters | None:
+    """The clusters whose typical member the sample finds doubtful."""
+    rows = np.flatnonzero(labels >= 0)
+    sizes = np.bincount(labels[rows])
+    # By label and then by content, in one key, which sorts far faster than two.
+    bits = max(1, len(sizes).bit_length())
+    rows = rows[
+        (labels[rows].astype(np.uint64) << 64 - bits | content_hashes(points)[rows] >> bits).argsort()
+    ]
+    starts = np.cumsum(sizes) - sizes
+    starts, sizes = starts[sizes > COMPANIONS], sizes[sizes > COMPANIONS]
+    if not len(sizes):
+        return None
+    probes = ensemble.surprises(points.take(rows[starts[:, None] + np.arange(PROBES)].ravel()), progress)
+    remote = np.median(probes.reshape(-1, PROBES), axis=1) > DOUBTFUL * math.log(10)
+    clusters = [rows[a : a + min(n, MAX_MEMBERS)] for a, n in zip(starts[remote], sizes[remote], strict=True)]
+    if not clusters:
+        return None
+    return Clusters(ensemble, points.take(np.concatenate(clusters)), list(map(len, clusters)), progress)

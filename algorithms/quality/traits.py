@@ -1,0 +1,151 @@
+"""What sets each cluster apart: a range, a value or some tokens for each field.
+
+A trait's `strength` is the share of the cluster that has it, less the share of the other records that do.
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.core.sampling import by_cluster
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables.columns import column_type
+
+MAX_SAMPLED = 20_000
+MAX_TRAITS = 10
+MAX_TOKENS = 8
+LONGEST_VECTOR = 64
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+Traits = Iterator[tuple[int, Json]]
+
+
+def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Json]]:
+    """Each cluster's traits, strongest first."""
+    traits: list[list[Json]] = [[] for _ in range(count)]
+    groups = np.where(labels < 0, count, labels)
+    weights = np.ones(count + 1)
+    if len(records) > MAX_SAMPLED and records.num_columns:
+        hashes = sum((_hashes(column.combine_chunks()) for column in records.columns), np.zeros(1, np.uint64))
+        samples = by_cluster(np.argsort(hashes), groups, count + 1, max(MAX_SAMPLED, 20 * len(weights)))
+        rows = np.concatenate(samples)
+        weights = np.bincount(groups, minlength=count + 1) / [max(len(sample), 1) for sample in samples]
+        records, groups = records.take(rows), groups[rows]
+    for name, column in zip(records.column_names, records.columns, strict=True):
+        for group, trait in _traits(name, column.combine_chunks(), groups, weights):
+            if group < count:
+                traits[group].append(trait)
+    return [sorted(found, key=lambda trait: -trait["strength"])[:MAX_TRAITS] for found in traits]
+
+
+def _hashes(column: pa.Array) -> np.ndarray:
+    from pandas.util import hash_array
+
+    if not pa.types.is_nested(column.type):
+        return hash_array(column.to_numpy(zero_copy_only=False))
+    items, rows = _items(column)
+    hashes = np.zeros(len(column), np.uint64)
+    np.add.at(hashes, rows, _hashes(items))
+    return hashes
+
+
+def _items(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The items of lists, or the keys of dicts, and the row of each."""
+    if pa.types.is_map(column.type):
+        entries, rows = _items(column.cast(pa.list_(column.type.field(0))))
+        return entries.field(0), rows
+    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
+    return column.flatten(), np.repeat(np.arange(len(column)), lengths)
+
+
+def _traits(name: str, column: pa.Array, groups: np.ndarray, weights: np.ndarray) -> Traits:
+    """`groups` has each row's cluster, or one more for noise; `weights` what a row of each stands for."""
+    kind = column_type(column.type)
+    if kind == "number":
+        yield from _ranges(name, column.to_numpy(zero_copy_only=False).astype(float), groups, weights)
+    elif kind == "time":
+        microseconds = column.cast(pa.int64()).to_numpy(zero_copy_only=False)
+        for group, trait in _ranges(name, microseconds, groups, weights):
+            for key in ("low", "typical", "high", "overall"):
+                trait[key] = (EPOCH + timedelta(microseconds=trait[key])).isoformat()
+            yield group, trait
+    elif kind == "vector":
+        items, rows = _items(column)
+        places = np.arange(len(rows)) - np.searchsorted(rows, rows)
+        if len(rows) and places.max() < LONGEST_VECTOR:
+            values = items.to_numpy(zero_copy_only=False).astype(float)
+            for place in range(places.max() + 1):
+                here = places == place
+                yield from _ranges(f"{name}[{place}]", values[here], groups[rows[here]], weights)
+    elif kind == "boolean" or (kind == "text" and _is_category(column)):
+        for group, (best, *_) in _telling(column, np.arange(len(column)), groups, weights):
+            yield group, {"field": name, "kind": "value", **best}
+    else:
+        if kind == "text":
+            column = pc.split_pattern_regex(pc.utf8_lower(column), r"[^\pL\pN\pM]+")
+        for group, tokens in _telling(*_items(column), groups, weights):
+            yield (
+                group,
+                {"field": name, "kind": "tokens", "tokens": tokens, "strength": tokens[0]["strength"]},
+            )
+
+
+def _is_category(column: pa.Array) -> bool:
+    """Values that repeat, and are too short to be sentences."""
+    repeats = pc.count_distinct(column).as_py() * 4 <= len(column) - column.null_count
+    return repeats and (pc.mean(pc.count_substring(column, " ")).as_py() or 0) < 2
+
+
+def _ranges(name: str, values: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Traits:
+    """From the 5th to the 95th percentile of each group."""
+    known = np.isfinite(values)
+    if not known.any():
+        return
+    order = np.lexsort((groups[known], values[known]))
+    values, groups = values[known][order], groups[known][order]
+    mass = np.concatenate([[0], np.cumsum(weights[groups])])
+    overall = float(values[np.searchsorted(mass[1:], mass[-1] / 2)])
+    grouped = values[np.argsort(groups, kind="stable")]
+    for group, own in enumerate(np.split(grouped, np.cumsum(np.bincount(groups))[:-1])):
+        if not len(own):
+            continue
+        low, typical, high = own[[len(own) // 20, (len(own) - 1) // 2, -1 - len(own) // 20]].tolist()
+        inside = own.searchsorted(high, "right") - own.searchsorted(low)
+        everyone = mass[values.searchsorted(high, "right")] - mass[values.searchsorted(low)]
+        elsewhere = (everyone - inside * weights[group]) / max(mass[-1] - len(own) * weights[group], 1)
+        bounds = {"low": low, "typical": typical, "high": high, "overall": overall}
+        yield (
+            group,
+            {"field": name, "kind": "range", **bounds, **_shares(float(inside / len(own)), elsewhere)},
+        )
+
+
+def _telling(
+    items: pa.Array, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray
+) -> Iterator[tuple[int, list[Json]]]:
+    """The items that are commoner in each group than elsewhere, strongest first."""
+    vocabulary = pc.unique(items).drop_null().sort()
+    if pa.types.is_string(vocabulary.type):
+        vocabulary = vocabulary.filter(pc.not_equal(vocabulary, ""))
+    codes, width = pc.index_in(items, vocabulary).fill_null(-1).to_numpy(), max(len(vocabulary), 1)
+    rows, codes = np.divmod(np.unique((rows * width + codes)[codes >= 0]), width)
+    cells, holders = np.unique(groups[rows].astype(np.int64) * width + codes, return_counts=True)
+    owners, codes = np.divmod(cells, width)
+    sizes = np.bincount(groups, minlength=len(weights))
+    mass, total = holders * weights[owners], sizes * weights
+    share: np.ndarray = holders / sizes[owners]
+    elsewhere = (np.bincount(codes, mass)[codes] - mass) / np.maximum(total.sum() - total[owners], 1)
+    order = np.lexsort((elsewhere - share, owners))
+    order = order[(share > elsewhere)[order]]
+    for found in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
+        if len(best := found[:MAX_TOKENS]):
+            shown = [{"value": vocabulary[codes[i]].as_py(), **_shares(share[i], elsewhere[i])} for i in best]
+            yield int(owners[best[0]]), shown
+
+
+def _shares(share: float, elsewhere: float) -> Json:
+    figures = {"share": share, "share_elsewhere": max(elsewhere, 0), "strength": share - elsewhere}
+    return {name: round(float(figure), 4) for name, figure in figures.items()}

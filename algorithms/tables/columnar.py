@@ -1,0 +1,162 @@
+"""Parquet, Arrow and NumPy files, whose columns have types already."""
+
+import io
+import uuid
+from collections.abc import Iterator
+from tokenize import TokenError
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types
+
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables import cells, ipc_sizes, limits, names, nested, parquet_sizes, times, values
+from isopleth.algorithms.tables.columns import DICT, vector_column
+from isopleth.algorithms.tables.type_inference import Source
+
+
+def read_parquet(body: bytes) -> Source:
+    import pyarrow.parquet as pq
+
+    try:
+        plain = pq.ParquetFile(pa.BufferReader(body))
+        encoded = parquet_sizes.check(plain)
+        file = pq.ParquetFile(pa.BufferReader(body), metadata=plain.metadata, read_dictionary=encoded)
+        parts = [
+            file.read_row_group(at, use_threads=len(body) > 1 << 20) for at in range(file.num_row_groups)
+        ]
+        return _table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise InputError(f"The body is not a Parquet file that can be read: {error}") from None
+
+
+def read_arrow(body: bytes) -> Source:
+    try:
+        limits.check_bytes(ipc_sizes.decompressed_size(body))
+        if body.startswith(ipc_sizes.FILE_SIGNATURE):
+            return _table_columns(pa.ipc.open_file(body).read_all())
+        table = pa.ipc.open_stream(stream := pa.BufferReader(body)).read_all()
+        if stream.read(4) == ipc_sizes.STREAM_SIGNATURE:
+            raise InputError("The body holds several Arrow streams. Join their tables, and send one.")
+        return _table_columns(table)
+    except (pa.ArrowException, OSError, EOFError, UnicodeError) as error:
+        raise InputError(f"The body is not an Arrow file or stream that can be read: {error}") from None
+
+
+def read_npy(body: bytes) -> Source:
+    try:
+        matrix = np.lib.format.read_array(io.BytesIO(body), allow_pickle=False)
+    except (ValueError, MemoryError, SyntaxError, TokenError) as error:
+        raise InputError(f"The body is not an npy file of numbers that can be read: {error}") from None
+    if matrix.ndim != 2 or not matrix.size or matrix.dtype.kind not in "biuf":
+        raise InputError(
+            f"The array has the shape {matrix.shape} and the type {matrix.dtype}. "
+            "Send a matrix of numbers, with a row for each record."
+        )
+    limits.check(matrix.size, limits.MAX_VALUES, "values")
+    floats = matrix.astype(np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64, copy=False)
+    return _table_columns(pa.table({names.VECTOR: vector_column(floats)}))
+
+
+READERS = {"parquet": read_parquet, "arrow": read_arrow, "npy": read_npy}
+
+
+def _table_columns(table: pa.Table) -> Source:
+    limits.check_shape(*table.shape)
+    table.validate(full=True)
+    limits.check_bytes(sum(_decoded_size(chunk, 1) for column in table.columns for chunk in column.chunks))
+    columns = [
+        found
+        for name, column in zip(table.column_names, table.columns, strict=True)
+        # pandas stores the row labels of a filtered frame under such a name.
+        if not name.startswith("__index_level_")
+        for found in _flatten(name, cells.contiguous(column))
+    ]
+    tidied = names.tidy_names(name for name, _ in columns)
+    return Source(dict(zip(tidied, (column for _, column in columns), strict=True)), len(table), "typed")
+
+
+def _is_list(arrow_type: pa.DataType) -> bool:
+    return types.is_nested(arrow_type) and hasattr(arrow_type, "value_field")
+
+
+def _decoded_size(column: pa.Array, depth: int) -> int:
+    if depth > limits.MAX_NESTING:
+        raise limits.too_deep()
+    if isinstance(column, pa.ExtensionArray):
+        return _decoded_size(column.storage, depth)
+    if types.is_struct(column.type):
+        return sum(_decoded_size(member, depth + 1) for member in column.flatten())
+    if types.is_map(column.type):
+        return _decoded_size(column.values, depth)
+    if _is_list(column.type):
+        limits.check(pc.sum(pc.list_value_length(column)).as_py() or 0, limits.MAX_VALUES, "values")
+        return _decoded_size(column.flatten(), depth + 1)
+    if types.is_dictionary(column.type) and not types.is_primitive(column.type.value_type):
+        lengths = pc.binary_length(column.dictionary.cast(pa.large_binary()))
+        return pc.sum(lengths.take(column.indices)).as_py() or 0
+    if types.is_run_end_encoded(column.type):
+        raise InputError("Run-end encoded columns cannot be read. Decode them before sending.")
+    return max(column.nbytes, len(column))
+
+
+def _flatten(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
+    """As with JSON objects, a struct of numbers is a dict, and any other gives a column for each member."""
+    if not types.is_struct(column.type):
+        yield name, _plain(name, column)
+    elif all(_is_item(member.type) for member in column.type):
+        yield name, values.to_arrow(column.to_pylist())
+    else:
+        for member, inner in zip(column.type, column.flatten(), strict=True):
+            yield from _flatten(f"{name}.{member.name}", inner)
+
+
+def _is_item(arrow_type: pa.DataType) -> bool:
+    return types.is_integer(arrow_type) or types.is_floating(arrow_type) or types.is_null(arrow_type)
+
+
+def _is_number(arrow_type: pa.DataType) -> bool:
+    return types.is_integer(arrow_type) or types.is_floating(arrow_type) or types.is_decimal(arrow_type)
+
+
+def _plain(name: str, column: pa.Array) -> pa.Array:
+    """The column in the one Arrow type that stands for its kind."""
+    kind = column.type
+    if kind == pa.uuid():
+        return pa.array(
+            [each and str(uuid.UUID(bytes=each)) for each in column.storage.to_pylist()], pa.string()
+        )
+    if isinstance(column, pa.ExtensionArray):
+        return _plain(name, column.storage)
+    if types.is_dictionary(kind):
+        return _plain(name, column.dictionary).take(column.indices)
+    if types.is_integer(kind) or (types.is_decimal(kind) and kind.scale == 0):
+        try:
+            return column.cast(pa.int64())
+        except pa.ArrowInvalid:
+            return column.cast(pa.string())
+    if _is_number(kind):
+        return (column.cast(pa.string()) if types.is_decimal(kind) else column).cast(pa.float64())
+    if types.is_timestamp(kind) or types.is_date(kind):
+        return times.in_range(column)
+    if types.is_duration(kind):
+        return pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6)
+    if types.is_boolean(kind):
+        return column
+    if types.is_map(kind) and _is_number(kind.item_type):
+        return column.cast(DICT, safe=False)
+    if _is_list(kind) and not types.is_map(kind) and not types.is_nested(kind.value_type):
+        if types.is_floating(kind.value_type):
+            return column
+        # Item by item, since Arrow's cast of a list view loses the last row's.
+        item_type = pa.float64() if _is_number(kind.value_type) else pa.string()
+        return nested.with_items(column, column.flatten().cast(item_type, safe=False))
+    if types.is_nested(kind):
+        return pa.array([values.as_text(row) for row in nested.to_python(column)], pa.string())
+    try:
+        return column.cast(pa.string())
+    except pa.ArrowException:
+        raise InputError(
+            f"Column {name!r} holds {kind}, which is not text. Leave it out.", field=name
+        ) from None

@@ -1,0 +1,156 @@
+"""Tables out: JSON rows, and whole tables as streams. NaN and infinity are written as missing."""
+
+import io
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import orjson
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.tables import cells, nested, numbers, times
+
+MEDIA_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "ndjson": "application/x-ndjson",
+    "arrow": "application/vnd.apache.arrow.stream",
+    "parquet": "application/vnd.apache.parquet",
+}
+_PIECE_BYTES = 1 << 21
+_PARQUET_GROUP_BYTES = 1 << 25
+_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
+_PLAIN = {kind.id for kind in (pa.bool_(), pa.int32(), pa.int64(), pa.string())}
+_FLOATS = {kind.id for kind in (pa.float16(), pa.float32(), pa.float64())}
+
+
+def json_rows(table: pa.Table) -> list[dict[str, Any]]:
+    names = table.column_names
+    return [dict(zip(names, row, strict=True)) for row in zip(*map(json_values, table.columns), strict=True)]
+
+
+def json_values(column: pa.Array | pa.ChunkedArray) -> list:
+    kind = column.type
+    if kind.id in _PLAIN:
+        return column.to_pylist()
+    if kind.id in _FLOATS:
+        return [value if value is None or math.isfinite(value) else None for value in column.to_pylist()]
+    if isinstance(kind, pa.JsonType):
+        return orjson.loads(f"[{','.join([cell or 'null' for cell in column.to_pylist()])}]")
+    if pa.types.is_timestamp(kind):
+        return times.to_text(column).to_pylist()
+    if pa.types.is_nested(kind):
+        # orjson writes NaN as null at any depth.
+        return orjson.loads(orjson.dumps(nested.to_python(column)))
+    return column.to_pylist()
+
+
+def stream_table(table: pa.Table, format: str) -> Iterator[bytes]:
+    if format == "arrow":
+        return _binary(table, pa.ipc.new_stream, _PIECE_BYTES)
+    if format == "parquet":
+        import pyarrow.parquet as pq
+
+        repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+        return _binary(
+            table, lambda *args: pq.ParquetWriter(*args, use_dictionary=repetitive), _PARQUET_GROUP_BYTES
+        )
+    return _csv(table) if format == "csv" else _ndjson(table)
+
+
+def _pieces(table: pa.Table, size: int) -> Iterator[list[pa.Array]]:
+    rows = max(1, len(table) * size // max(table.nbytes, 1))
+    for start in range(0, len(table), rows):
+        yield [numbers.finite(cells.contiguous(column)) for column in table.slice(start, rows).columns]
+
+
+def _binary(table: pa.Table, open_writer: Callable, size: int) -> Iterator[bytes]:
+    sink = _Sink()
+    with open_writer(sink, table.schema) as writer:
+        for columns in _pieces(table, size):
+            writer.write_table(pa.Table.from_arrays(columns, schema=table.schema))
+            yield sink.drain()
+    yield sink.drain()
+
+
+class _Sink(io.RawIOBase):
+    def __init__(self) -> None:
+        self.written: list[Any] = []
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: Any) -> int:
+        self.written.append(data)
+        return len(data)
+
+    def drain(self) -> bytes:
+        written, self.written = self.written, []
+        return b"".join(written)
+
+
+def _scalar_text(column: pa.Array) -> pa.Array:
+    if pa.types.is_nested(column.type):
+        return _json_text(column)
+    return times.to_text(column) if pa.types.is_timestamp(column.type) else column.cast(pa.string())
+
+
+def _json_text(column: pa.Array) -> pa.Array:
+    rows = nested.to_python(column)
+    return pa.array([None if row is None else orjson.dumps(row) for row in rows], pa.string())
+
+
+def _is_bare(column: pa.Array) -> bool:
+    kind = column.type
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+
+
+def _joined(parts: list, separator: str, null: str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, separator, null_handling="replace", null_replacement=null)
+
+
+def _each(write: Callable[[pa.Array], pa.Array], columns: list[pa.Array]) -> list[pa.Array]:
+    return Progress().map(write, columns) if len(columns[0]) > 5_000 else list(map(write, columns))
+
+
+def _csv(table: pa.Table) -> Iterator[bytes]:
+    yield ",".join(_csv_cells(pa.array(table.column_names, pa.string())).to_pylist()).encode() + b"\n"
+    for columns in _pieces(table, _PIECE_BYTES):
+        # A blank line would be skipped by whoever reads it.
+        lines = _joined(_each(_csv_cells, columns), ",", '""' if len(columns) == 1 else "")
+        yield cells.text_bytes(_joined([lines, "\n"], "", "")).to_pybytes()
+
+
+def _csv_cells(column: pa.Array) -> pa.Array:
+    written = _scalar_text(column)
+    if _is_bare(column) or pa.types.is_timestamp(column.type):
+        return written
+    if cells.holds(written, r"[=+\-@\t\r\xef]"):
+        written = pc.if_else(
+            pc.match_substring_regex(written, _FORMULA), _joined(["'", written], "", ""), written
+        )
+    # Semicolons and tabs too, because some spreadsheets split on them and would find a formula behind one.
+    special = r'[",;\t\r\n]'
+    if cells.holds(written, special):
+        quoted = _joined(['"', pc.replace_substring(written, '"', '""'), '"'], "", "")
+        written = pc.if_else(pc.match_substring_regex(written, special), quoted, written)
+    return written
+
+
+def _ndjson(table: pa.Table) -> Iterator[bytes]:
+    keys = [
+        ("," if at else "{") + orjson.dumps(name).decode() + ":" for at, name in enumerate(table.column_names)
+    ]
+    for columns in _pieces(table, _PIECE_BYTES):
+        parts = [part for pair in zip(keys, _each(_json_cells, columns), strict=True) for part in pair]
+        yield cells.text_bytes(_joined([*parts, "}\n"], "", "null")).to_pybytes()
+
+
+def _json_cells(column: pa.Array) -> pa.Array:
+    written = _scalar_text(column)
+    if _is_bare(column) or pa.types.is_nested(column.type) or isinstance(column.type, pa.JsonType):
+        return written
+    if cells.holds(written, r'["\\\x00-\x1f]'):
+        return _json_text(written)
+    return pc.binary_join_element_wise('"', written, '"', "")
