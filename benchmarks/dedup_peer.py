@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.harness import Row, duration, ratio_row
-from tests.dedup.people import pair_f1
+from tests.support.people import pair_f1
 
 GOAL = 4
 HANDOVER_SECONDS = 2  # allowed for sending the table to Splink's process

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from tests.real_data import DATA
+from tests.support.real_data import DATA
 
 GROUPS = 30
 SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from benchmarks.point_sets import as_table, generated
 from isopleth.algorithms.tables.columns import vector_column
 from isopleth.algorithms.tables.writer import stream_table
-from tests.dedup.people import skewed, words
+from tests.support.people import skewed, words
 
 START = np.datetime64("2026-01-01", "us")
 STEPS = 24

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from itertools import count
 
 import pytest
 
@@ -9,7 +10,7 @@ import pytest
 @pytest.fixture(scope="session")
 def servers():
     """A real PostgreSQL and Redis."""
-    from benchmarks.servers import Postgres, Redis, missing_servers
+    from tests.support.servers import Postgres, Redis, missing_servers
 
     if missing := missing_servers():
         refuse = pytest.fail if os.environ.get("ISOPLETH_REQUIRE_SERVERS") == "1" else pytest.skip
@@ -23,14 +24,13 @@ def backend(request, tmp_path):
     """The settings of an empty store. A test that uses it runs on SQLite, and on PostgreSQL with Redis."""
     if request.param == "embedded":
         return {"data_dir": str(tmp_path / "data")}
-    postgres, redis = request.getfixturevalue("servers")
-    return {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
+    return request.getfixturevalue("production")
 
 
 @pytest.fixture
 def make_api(tmp_path):
     """`make_api(worker=True, **settings)`. Two calls are like two processes on one store."""
-    from tests.in_process import InProcess
+    from tests.support.in_process import InProcess
 
     with ExitStack() as stack:
         yield lambda **options: stack.enter_context(
@@ -53,7 +53,50 @@ def each_api(make_api, backend):
 @pytest.fixture(scope="session")
 def live():
     """A real `isopleth serve` at `live.url`, which the whole run shares."""
-    from benchmarks.service import running_service
+    from tests.support.service import running_service
 
     with running_service() as service:
         yield service
+
+
+@pytest.fixture
+def client(live):
+    from isopleth import Client
+
+    with Client(live.url) as client:
+        yield client
+
+
+@pytest.fixture
+def production(servers):
+    postgres, redis = servers
+    return {"database_url": postgres.new_database(), "broker_url": redis.new_database()}
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """`launch("worker", **settings)` starts a real process in a folder of its own; `.ready()` waits."""
+    from tests.support.awkward import PROGRAM
+    from tests.support.service import Role
+
+    numbers = count()
+    with ExitStack() as stack:
+
+        def start(command, **settings):
+            folder = tmp_path / f"{command}-{next(numbers)}"
+            role = Role(command, folder, PROGRAM, **{"api_processes": 1, **settings}).start()
+            stack.callback(role.kill)
+            return role
+
+        yield start
+
+
+@pytest.fixture
+def two_blobs():
+    """A frame of forty points around (0, 0), then twenty around (9, 9)."""
+    import numpy as np
+    import pandas as pd
+
+    points = np.random.default_rng(0).normal(scale=0.3, size=(60, 2))
+    points[40:] += 9
+    return pd.DataFrame(points, columns=["x", "y"], index=pd.Index([f"p{n}" for n in range(60)], name="id"))

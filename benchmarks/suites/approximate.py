@@ -13,7 +13,7 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.tables.columns import vector_column
-from tests.real_data import DATA
+from tests.support.real_data import DATA
 
 PARAMS = {"min_samples": 10, "min_cluster_size": 25}
 

@@ -10,7 +10,7 @@ from benchmarks.harness import Row, best_times, duration
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.methods.model import Request
-from tests.dedup.people import skewed, words
+from tests.support.people import skewed, words
 
 PLACE = {"fields": ["lat", "lon"], "metric": "haversine"}
 CATEGORY = {"fields": ["category"], "metric": "exact"}

@@ -11,11 +11,11 @@ from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, best_times
 from isopleth.algorithms.core.progress import Progress, usable_cores
 from isopleth.algorithms.dedup.pairs import candidates
-from tests.dedup import customers as business
-from tests.dedup import people as generated
-from tests.dedup.fitting import GOALS, fit, labelled_set, labels
-from tests.dedup.people import pair_count, pair_f1
-from tests.real_data import DATA
+from tests.support import customers as business
+from tests.support import people as generated
+from tests.support.dedup import GOALS, fit, labelled_set, labels
+from tests.support.people import pair_count, pair_f1
+from tests.support.real_data import DATA
 
 SPLINK_SECONDS = 25
 BANDS = (0.05, 0.2, 0.5, 0.8, 0.95, 0.999, 1)

@@ -11,11 +11,11 @@ import pyarrow as pa
 
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, duration
-from benchmarks.service import running_service
 from isopleth.algorithms.core.progress import usable_cores
-from tests.dedup.feeding import Feed
-from tests.dedup.fitting import fit, labels
-from tests.dedup.people import pair_f1, people
+from tests.support.dedup import fit, labels
+from tests.support.feeds import Feed
+from tests.support.people import pair_f1, people
+from tests.support.service import running_service
 
 STORED = 1_000_000
 ARRIVING = 20_000

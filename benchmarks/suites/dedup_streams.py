@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from benchmarks.harness import Row
-from benchmarks.service import Api, running_service
-from tests.dedup.customers import customers
-from tests.dedup.feeding import Feed, with_ids
-from tests.dedup.fitting import GOALS, fit, labelled_set, labels
-from tests.dedup.people import pair_f1
-from tests.real_data import DATA
+from tests.support.customers import customers
+from tests.support.dedup import GOALS, fit, labelled_set, labels
+from tests.support.feeds import Feed, with_ids
+from tests.support.people import pair_f1
+from tests.support.real_data import DATA
+from tests.support.service import Api, running_service
 
 MAX_LOST = 0.01
 

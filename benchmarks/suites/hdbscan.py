@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.harness import Row
 from benchmarks.point_sets import cities, generated, news_embeddings
 from benchmarks.whole_fits import compare
-from tests.real_data import DATA
+from tests.support.real_data import DATA
 
 GROUPS = "groups with noise"
 

@@ -16,7 +16,7 @@ import pyarrow.csv
 from benchmarks.harness import Row, best_times, duration, race, ratio_row
 from benchmarks.load import wrk
 from benchmarks.point_sets import as_table, generated
-from benchmarks.service import Running, running_service
+from tests.support.service import Running, running_service
 
 
 def groups(rows: int, dimensions: int) -> pa.Table:

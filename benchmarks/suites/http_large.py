@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from benchmarks.harness import Row, duration
 from benchmarks.point_sets import GROUPS
-from benchmarks.service import Running, body_of, running_service
 from benchmarks.suites.http import groups
+from tests.support.service import Running, body_of, running_service
 
 
 def upload_fit_and_cut(api: Running, rows: int) -> float:

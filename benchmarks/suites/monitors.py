@@ -12,14 +12,14 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks.harness import Row, duration
-from benchmarks.servers import eventually
-from benchmarks.service import Api, body_of, running_service
 from isopleth.algorithms.monitoring.rows import OUTLIER
 from isopleth.algorithms.tables.columns import vector_column
-from tests.monitoring.fleets import fleet, range_reply
-from tests.monitoring.nab import standard_score
-from tests.monitoring.series import HEALTHY, START, judged, records
-from tests.real_data import DATA
+from tests.support.fleets import fleet, range_reply
+from tests.support.nab import standard_score
+from tests.support.real_data import DATA
+from tests.support.series import HEALTHY, START, judged, records
+from tests.support.servers import eventually
+from tests.support.service import Api, body_of, running_service
 
 RATE = 0.001
 

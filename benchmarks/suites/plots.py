@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.harness import Row, duration
 from benchmarks.point_sets import as_table, generated
-from benchmarks.service import running_service
+from tests.support.service import running_service
 
 POINTS = 1_000_000
 TURNS = 5

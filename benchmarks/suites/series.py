@@ -12,9 +12,9 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import Row, race
-from benchmarks.service import Api, running_service
 from isopleth.algorithms.distances.globe import EARTH_RADIUS
-from tests.real_data import DATA
+from tests.support.real_data import DATA
+from tests.support.service import Api, running_service
 
 PARAMS = {"min_samples": 5, "min_cluster_size": 10}
 # scikit-learn merges tied edges one at a time, which moves a few points.

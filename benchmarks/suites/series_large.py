@@ -8,9 +8,9 @@ import pyarrow as pa
 from pyarrow import csv
 
 from benchmarks.harness import Row
-from benchmarks.service import running_service
 from benchmarks.suites.series import contest
-from tests.real_data import DATA
+from tests.support.real_data import DATA
+from tests.support.service import running_service
 
 
 def gower_matrix(trips: pa.Table) -> np.ndarray:

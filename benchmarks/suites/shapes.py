@@ -8,8 +8,8 @@ import pandas as pd
 
 import isopleth
 from benchmarks.harness import Row
-from benchmarks.shape_data import CLUSTERED, COARSE, Sample, noise_found, shape_ari
-from tests.real_data import DATA
+from tests.support.real_data import DATA
+from tests.support.shapes import CLUSTERED, COARSE, Sample, noise_found, shape_ari
 
 GOAL = 0.9
 SEEDS = range(100, 105)

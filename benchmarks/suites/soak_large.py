@@ -8,8 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.harness import Row
 from benchmarks.load import wrk
-from benchmarks.service import Running, running_service
 from benchmarks.suites.http import groups
+from tests.support.service import Running, running_service
 
 SECONDS = int(os.environ.get("ISOPLETH_SOAK_SECONDS", 600))
 KEPT_SECONDS = 5

@@ -12,8 +12,8 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from benchmarks.dbscan_peer import same_cores_and_noise, scikit_learn
 from benchmarks.harness import Row, race
-from benchmarks.service import Api, running_service
-from tests.real_data import DATA
+from tests.support.real_data import DATA
+from tests.support.service import Api, running_service
 
 NAMES = 15_000
 EARTH_RADIUS = 6_371_008.8

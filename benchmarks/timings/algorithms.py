@@ -8,7 +8,7 @@ from benchmarks.clock import EVERY_SIZE, Clock
 from benchmarks.point_sets import generated
 from isopleth import estimators
 from isopleth.algorithms.methods.registry import all_methods
-from tests.dedup.people import people
+from tests.support.people import people
 
 ESTIMATORS = {kind.method.name: kind for kind in vars(estimators).values() if hasattr(kind, "method")}
 # Each algorithm is timed with its defaults, or else once with each of these.

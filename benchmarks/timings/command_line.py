@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.clock import Clock, measured_command
 from benchmarks.record_sets import as_file, points
-from benchmarks.service import running_service
-from tests.dedup.people import people
+from tests.support.people import people
+from tests.support.service import running_service
 
 
 def run(clock: Clock) -> None:

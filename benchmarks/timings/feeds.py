@@ -8,8 +8,8 @@ import pyarrow as pa
 
 import isopleth
 from benchmarks.clock import SIZES, Clock
-from benchmarks.service import Running, body_of, each_backend
-from tests.dedup.people import people
+from tests.support.people import people
+from tests.support.service import Running, body_of, each_backend
 
 BATCH = 1000
 REPEATS = 10

@@ -6,9 +6,9 @@ from functools import partial
 import isopleth
 from benchmarks.clock import Clock
 from benchmarks.record_sets import as_file, mixed
-from benchmarks.service import Running, each_backend
 from isopleth.algorithms.tables.bodies import FORMATS
 from isopleth.algorithms.tables.writer import MEDIA_TYPES
+from tests.support.service import Running, each_backend
 
 # Making a larger workbook takes much longer than reading it.
 LARGEST_WORKBOOK = 10_000

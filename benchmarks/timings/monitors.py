@@ -9,8 +9,8 @@ import pyarrow as pa
 import isopleth
 from benchmarks.clock import SIZES, Clock
 from benchmarks.record_sets import START
-from benchmarks.service import Running, body_of, each_backend
-from tests.monitoring.fleets import fleet, range_reply
+from tests.support.fleets import fleet, range_reply
+from tests.support.service import Running, body_of, each_backend
 
 BATCH = 1000
 LARGEST_CALL = 100_000

@@ -5,8 +5,8 @@ from functools import partial
 import isopleth
 from benchmarks.clock import Clock
 from benchmarks.record_sets import points
-from benchmarks.service import running_service
 from isopleth.algorithms.plots import KINDS, MEDIA_TYPES
+from tests.support.service import running_service
 
 EXPLORER = ("sample", "view", "profile?label=0", "members?label=0&limit=50")
 # The plots that a density tree lacks.

@@ -9,9 +9,9 @@ import numpy as np
 import isopleth
 from benchmarks.clock import Clock
 from benchmarks.record_sets import points
-from benchmarks.service import Running, body_of, each_backend
 from isopleth.algorithms.methods.hdbscan import METHOD
 from isopleth.algorithms.tables.writer import MEDIA_TYPES
+from tests.support.service import Running, body_of, each_backend
 
 NEW = 1000
 REPEATS = 20

@@ -14,27 +14,36 @@ from isopleth import Client, ServiceError
 LABELS = [0] * 40 + [1] * 20
 
 
-def test_a_frame_is_fitted_cut_and_predicted(client, blobs):
-    model = client.fit(blobs, min_cluster_size=15)
+def test_a_frame_is_fitted_cut_and_predicted(client, two_blobs):
+    model = client.fit(two_blobs, min_cluster_size=15)
     labels = model.labels()
-    assert (labels["id"].tolist(), labels["label"].tolist()) == (blobs.index.tolist(), LABELS)
+    assert (labels["id"].tolist(), labels["label"].tolist()) == (two_blobs.index.tolist(), LABELS)
     assert set(model.labels(cut="radius", eps=100)["label"]) == {0}
     clusters = model.clusters()
     assert (clusters["size"].tolist(), clusters.attrs["noise"]) == ([40, 20], 0)
     assert model.tree()["size"].max() == 60
-    assert model.predict(blobs.tail(2))["label"].to_dict() == {"p58": 1, "p59": 1}
-    assert model.explain("p0", "p59")["distance"] == pytest.approx(np.hypot(*blobs.iloc[0] - blobs.iloc[59]))
+    assert model.predict(two_blobs.tail(2))["label"].to_dict() == {"p58": 1, "p59": 1}
+    assert model.explain("p0", "p59")["distance"] == pytest.approx(
+        np.hypot(*two_blobs.iloc[0] - two_blobs.iloc[59])
+    )
     outliers = model.outliers()
     assert outliers["score"].is_monotonic_decreasing
     assert isinstance(outliers["reasons"][0], list)
     assert client.model(model.id)["summary"]["clusters"] == 2
 
 
-def test_every_kind_of_data_gives_the_same_labels(client, blobs, tmp_path):
-    blobs.to_csv(path := tmp_path / "blobs.csv.gz")
-    matrix = blobs.to_numpy()
-    kinds = [path, str(path), matrix, matrix.astype(np.float32), matrix.tolist(), blobs.to_dict("records")]
-    for data in (*kinds, pa.table(blobs), pd.DataFrame(matrix), client.upload(blobs)):
+def test_every_kind_of_data_gives_the_same_labels(client, two_blobs, tmp_path):
+    two_blobs.to_csv(path := tmp_path / "blobs.csv.gz")
+    matrix = two_blobs.to_numpy()
+    kinds = [
+        path,
+        str(path),
+        matrix,
+        matrix.astype(np.float32),
+        matrix.tolist(),
+        two_blobs.to_dict("records"),
+    ]
+    for data in (*kinds, pa.table(two_blobs), pd.DataFrame(matrix), client.upload(two_blobs)):
         model = client.fit(data, "dbscan", eps=2, distance="euclidean")
         assert model.labels()["label"].tolist() == LABELS
         assert model.predict(matrix[-1])["label"].tolist() == [1]
@@ -61,12 +70,12 @@ def test_a_frame_comes_back_as_it_went(client):
     assert np.stack(back["v"]).tolist() == [[1, 2], [3, 4]]
 
 
-def test_errors_carry_the_code_and_leave_nothing_behind(client, blobs):
+def test_errors_carry_the_code_and_leave_nothing_behind(client, two_blobs):
     before = len(client.datasets())
     with pytest.raises(ServiceError, match="min_samples") as caught:
-        client.fit(blobs, min_sample=3)
+        client.fit(two_blobs, min_sample=3)
     assert (caught.value.status, caught.value.code) == (422, "unknown_parameter")
-    model = client.fit(blobs)
+    model = client.fit(two_blobs)
     assert model.id in [each.id for each in client.models()]
     model.delete()
     assert len(client.datasets()) == before
@@ -75,9 +84,9 @@ def test_errors_carry_the_code_and_leave_nothing_behind(client, blobs):
     assert caught.value.status == 404
 
 
-def test_the_environment_gives_the_address(live, monkeypatch, blobs):
+def test_the_environment_gives_the_address(live, monkeypatch, two_blobs):
     monkeypatch.setenv("ISOPLETH_URL", live.url)
-    assert Client().upload(blobs)["rows"] == 60
+    assert Client().upload(two_blobs)["rows"] == 60
 
 
 def test_the_client_needs_no_web_stack():
@@ -139,20 +148,20 @@ def test_a_peer_check(client):
     assert "band" in verdicts.attrs
 
 
-def test_columns_files_iterators_and_rows_are_records(client, blobs):
-    text = blobs.to_csv(index=False)
+def test_columns_files_iterators_and_rows_are_records(client, two_blobs):
+    text = two_blobs.to_csv(index=False)
     forms = [
-        blobs.to_dict("list"),
-        iter(blobs.to_dict("records")),
+        two_blobs.to_dict("list"),
+        iter(two_blobs.to_dict("records")),
         io.StringIO(text),
         io.BytesIO(text.encode()),
     ]
     assert [client.upload(form)["rows"] for form in forms] == [60] * 4
     model = client.fit(
-        blobs.rename(columns={"x": "Unit Price"}),
+        two_blobs.rename(columns={"x": "Unit Price"}),
         distance=[{"fields": ["unit_price"], "metric": "euclidean"}],
     )
-    row = blobs.rename(columns={"x": "Unit Price"}).iloc[-1]
+    row = two_blobs.rename(columns={"x": "Unit Price"}).iloc[-1]
     assert model.predict(row)["label"].tolist() == model.labels()["label"].tolist()[-1:]
 
 

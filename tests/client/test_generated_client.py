@@ -10,7 +10,7 @@ import yaml
 SPECIFICATION = Path(__file__).parents[2] / "openapi.yaml"
 
 
-def test_a_generated_client_fits_cuts_and_predicts(live, blobs, tmp_path, monkeypatch):
+def test_a_generated_client_fits_cuts_and_predicts(live, two_blobs, tmp_path, monkeypatch):
     (tmp_path / "settings.yaml").write_text("post_hooks: []")
     options = ["--path", SPECIFICATION, "--meta", "none", "--config", tmp_path / "settings.yaml"]
     generator = [sys.executable, "-m", "openapi_python_client", "generate"]
@@ -32,7 +32,7 @@ def test_a_generated_client_fits_cuts_and_predicts(live, blobs, tmp_path, monkey
         def call(name, *arguments, **keywords):
             return calls[name].sync_detailed(*arguments, client=client, **keywords).parsed
 
-        dataset = call("create_dataset", body=blobs.to_numpy().tolist())
+        dataset = call("create_dataset", body=two_blobs.to_numpy().tolist())
         term = shapes.EuclideanTerm(fields=["vector"], metric=shapes.EuclideanTermMetric.EUCLIDEAN, scale=1.0)
         fit = shapes.Fit(
             dataset=dataset.id, params=shapes.HdbscanParams(min_cluster_size=15), distance=[term]

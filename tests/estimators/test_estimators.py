@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import isopleth
 from isopleth import estimators
 from isopleth.algorithms.methods.registry import all_methods
-from tests.hierarchy.samples import blobs
+from tests.support.blobs import blobs
 
 CLASSES = [getattr(isopleth, name) for name in isopleth.__all__ if hasattr(estimators, name)]
 

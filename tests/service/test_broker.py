@@ -7,13 +7,13 @@ from unittest.mock import Mock, patch
 
 import pytest
 
-from benchmarks.service import Running
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.service.broker import Broker, queue_name
 from isopleth.service.folder_transport import Channel
 from isopleth.service.settings import Settings
-from tests.service.awkward import METHOD
-from tests.service.samples import blobs, read, started, submit
+from tests.support.awkward import METHOD
+from tests.support.calls import blobs, read, started, submit
+from tests.support.service import Running
 
 
 def test_a_busy_worker_keeps_no_job_from_a_free_one(launch, make_api, backend):

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 import yaml
 
-from benchmarks.servers import eventually
-from benchmarks.service import ROOT, Api, Role, environment
-from tests.service.samples import blobs
+from tests.support.calls import blobs
+from tests.support.servers import eventually
+from tests.support.service import ROOT, Api, Role, environment
 
 SERVICES = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
 SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "ISOPLETH_API_KEYS": "key"}

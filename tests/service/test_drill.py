@@ -12,12 +12,12 @@ import pyarrow as pa
 import requests
 from sqlalchemy import select
 
-from benchmarks.service import Api
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.service.store.relations.core import job_outcomes
-from tests.service.samples import blobs, ended
+from tests.support.calls import blobs, ended
+from tests.support.service import Api
 
 WRITES = 200
 FITS = [("hdbscan", {"min_samples": 4}), ("dbscan", {"eps": 0.8}), ("awkward", {"seconds": 0.3})]

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from benchmarks.service import Running, body_of
-from tests.service.samples import blobs, ended, problem, started, submit
+from tests.support.calls import blobs, ended, problem, started, submit
+from tests.support.service import Running, body_of
 
 LARGE = pa.table({"x": np.random.default_rng(0).random(1_000_000)})
 REFUSE_BLOBS = """
@@ -50,7 +50,7 @@ def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production
 
 
 def test_a_database_that_was_never_migrated_is_a_503(make_api, backend, monkeypatch):
-    monkeypatch.setattr("tests.in_process.migrate", lambda _: None)
+    monkeypatch.setattr("tests.support.in_process.migrate", lambda _: None)
     api = make_api(**backend, worker=False)
     problem(api.get("/readyz"), 503, "not_migrated")
     problem(api.get("/v1/models"), 503, "not_migrated")

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from benchmarks.service import ROOT
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import declared
 from isopleth.service.settings import Settings, variable
+from tests.support.service import ROOT
 
 PAGE = (ROOT / "docs" / "operations.md").read_text()
 

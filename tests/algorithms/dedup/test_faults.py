@@ -1,0 +1,173 @@
+import datetime
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from isopleth.algorithms.dedup import linking
+from tests.support.dedup import fit, labels, partition, with_rows
+from tests.support.people import no_duplicates, pair_f1, people, words
+
+TABLE, TRUTH = people(800)
+JOHN = {"first_name": "John", "surname": "Whitlock", "born": "1961-03-14", "street": "4 Mill Lane"}
+JOHN |= {"postcode": "52901", "city": "Ripon", "email": "jw61@post.example"}
+
+
+def evidence(model, a, b):
+    return {each["field"]: each["evidence"] for each in model.explain(a, b)["fields"]}
+
+
+@pytest.mark.parametrize(
+    "vague",
+    [
+        {"first_name": "John", "surname": "Whitlock"},
+        {"first_name": "J", "surname": "Whitlock", "city": "Ripon"},
+    ],
+)
+def test_a_vague_record_does_not_chain_two_people(vague):
+    other = JOHN | {"born": "1988-11-02", "street": "71 Quarry Road", "postcode": "18344", "city": "Stroud"}
+    found = labels(fit(with_rows(TABLE, JOHN, JOHN, other | {"email": "zed@mail.test"}, vague)))
+    assert found[0] == found[1] != found[2]
+
+
+@pytest.mark.parametrize("phone", [None, "", "N/A", "unknown", "000-000-0000", "9999999999", "020 7946 0321"])
+def test_a_blank_or_placeholder_phone_is_no_evidence(phone):
+    table, truth = no_duplicates(400)
+    phones = np.random.default_rng(0).integers(10**9, 10**10, 350).astype(str).tolist()
+    model = fit(table.append_column("phone", pa.array([phone] * 50 + phones)))
+    assert evidence(model, 0, 1)["phone"] == evidence(model, 0, 60)["phone"] == 0
+    assert partition(labels(model)) == partition(truth)
+
+
+def test_one_shared_postcode_adds_no_candidates():
+    table, truth = people(4000)
+    model = fit(table.drop_columns("postcode").append_column("postcode", pa.array(["52901"] * 4000)))
+    assert model.report["plan"]["candidate_pairs"] < 12 * len(table)
+    assert pair_f1(truth, labels(model)) > 0.99
+    assert abs(evidence(model, 0, 1)["postcode"]) < 0.1
+
+
+def test_thousands_of_copies_are_one_entity_and_spoil_no_other():
+    found = labels(fit(with_rows(TABLE, *[JOHN] * 3000)))
+    assert set(found[:3000]) == {0}
+    assert pair_f1(TRUTH, found[3000:]) > 0.98
+
+
+def test_five_rows_with_one_duplicate():
+    table = with_rows(no_duplicates(3)[0], JOHN, JOHN | {"first_name": "Jon", "email": None})
+    assert partition(labels(fit(table))) == [0, 0, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("second", "same"),
+    [
+        (("Bob Jones", "bob@example.com", "London", "UK"), False),
+        (("Bob Jones", None, "London", "UK"), False),
+        (("A. Brown", "alice@example.com", "London", "UK"), True),
+        (("Alice Brown", "alice@example.com", "York", "UK"), True),
+    ],
+)
+@pytest.mark.parametrize("others", [[], [("Wei Chen", "wei@corp.test", "Paris", "FR")]])
+def test_a_shared_town_does_not_join_a_handful_of_strangers(second, same, others):
+    rows = [("Alice Brown", "alice@example.com", "London", "UK"), second, *others]
+    found = labels(fit([dict(zip(("name", "email", "city", "country"), row, strict=True)) for row in rows]))
+    assert (found[0] == found[1]) == same
+
+
+@pytest.mark.parametrize(
+    ("name", "same"),
+    [("Jane Smith", False), ("Jon Smith", True), ("Jack Smith", True), ("Smith, John", True)],
+)
+def test_two_records_at_one_address_are_told_apart_by_name(name, same):
+    home = {"street": "12 Mill Lane", "city": "Leeds", "email": "smiths@example.com"}
+    found = labels(fit([{"name": "John Smith", **home}, {"name": name, **home}]))
+    assert (found[0] == found[1]) == same
+
+
+@pytest.mark.parametrize(
+    ("heading", "one", "other", "same"),
+    [
+        ("name", "Ravi Kumar", "Anita Kumar", False),
+        ("Full Name", "Wei Zhang", "Fang Zhang", False),
+        ("first_name", "Chidi", "Ngozi", False),
+        ("name", "Ravi Kumar", "R. Kumar", True),
+        ("name", "Blue Door Cafe", "The Blue Door", True),
+    ],
+)
+def test_names_that_are_not_english_are_known_by_their_heading(heading, one, other, same):
+    home = {"street": "12 Mill Lane", "city": "Leeds", "postcode": "LS1 4AB"}
+    found = labels(fit([{heading: one, **home}, {heading: other, **home}]))
+    assert (found[0] == found[1]) == same
+
+
+def test_housemates_stay_apart_where_streets_and_emails_are_all_alike():
+    random = np.random.default_rng(0)
+    rows, truth = [], []
+    for home, (surname, one, other) in enumerate(words(random, 600).reshape(-1, 3)):
+        street = f"{home + 1} {random.choice(['Orchard', 'Victoria', 'Harbour', 'Station'])} Road"
+        city = random.choice(["Leeds", "York", "Bristol", "Oxford"])
+        for given in [[one, one], [one, other], [one], [one]][home % 4]:
+            email = f"{given}.{surname}@example.com"
+            rows.append({"name": f"{given} {surname}", "email": email, "street": street, "city": city})
+            truth.append(email)
+    assert pair_f1(np.unique(truth, return_inverse=True)[1], labels(fit(rows))) > 0.98
+
+
+def test_rows_that_are_all_the_same_are_one_entity():
+    assert set(labels(fit([JOHN] * 2))) == set(labels(fit([JOHN] * 200))) == {0}
+
+
+def test_empty_rows_stay_alone():
+    found = labels(fit(with_rows(TABLE, {}, {}, {"city": "n/a"})))
+    assert np.bincount(found)[found[:3]].tolist() == [1, 1, 1]
+
+
+def test_the_order_of_rows_and_columns_and_the_threads_change_nothing(monkeypatch):
+    table, _ = people(3000, typos=0.4, blanks=0.3)
+    order = np.random.default_rng(1).permutation(len(table))
+    first = fit(table)
+    monkeypatch.setattr(linking, "WORTH_SPLITTING", 0)
+    second = fit(table.take(order).select(table.column_names[::-1]), threads=3)
+    assert partition(labels(first)[order]) == partition(labels(second))
+    np.testing.assert_allclose(first.merges.heights, second.merges.heights, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        (("José", "Muñoz-Ørsted"), ("JOSE", "munoz orsted")),
+        (("Harriet", "Blackwood"), ("Blackwood", "Harriet")),
+        (("Александр", "Кузнецов"), ("АЛЕКСАНДР", "Кузнецв")),
+        (("Γιώργος", "Παπαδόπουλος"), ("ΓΙΩΡΓΟΣ", "ΠΑΠΑΔΟΠΟΥΛΟΣ")),
+        (("秀英", "欧阳"), ("欧阳", "秀英")),
+        (("مُحَمَّد", "الخطيب"), ("محمد", "الخطيب")),
+    ],
+)
+def test_accents_case_swaps_and_scripts(one, other):
+    rows = [{"first_name": first, "surname": last, "city": "Ripon"} for first, last in (one, other)]
+    model = fit(with_rows(TABLE, *rows))
+    assert labels(model)[0] == labels(model)[1]
+    assert min(evidence(model, 0, 1)[name] for name in ("first_name", "surname")) > 3
+
+
+def test_numbers_and_times_are_compared_as_they_are_typed():
+    days = [datetime.datetime(1961, 3, day, tzinfo=datetime.UTC) for day in (12, 21)]
+    model = fit(pa.table({"zip": [52901, 52091], "phone": [447700900123.0, 447700900128.0], "born": days}))
+    assert [each["agreement"] for each in model.explain(0, 1)["fields"]] == ["one_edit"] * 3
+    assert model.explain(0, 1)["fields"][2]["a"] == "1961-03-12"
+
+
+def test_rare_values_count_for_more():
+    counts = TABLE["surname"].drop_null().value_counts().to_pylist()
+    common = max(counts, key=lambda each: each["counts"])["values"]
+    model = fit(with_rows(TABLE, *({"surname": name} for name in (common, common, "Whitlock", "Whitlock"))))
+    assert evidence(model, 2, 3)["surname"] > evidence(model, 0, 1)["surname"] + 2
+
+
+def test_a_copied_column_counts_once():
+    table, _ = no_duplicates(2000)
+    a, b = np.flatnonzero(np.array(table["postcode"].to_pylist()) == table["postcode"][0].as_py())[:2]
+    found = evidence(fit(table.append_column("zip", table["postcode"])), a, b)
+    place = sorted(found[name] for name in ("postcode", "zip", "city"))
+    assert place[2] > 4
+    assert place[0] + place[1] < 0.5

@@ -1,0 +1,159 @@
+"""isopleth cluster, dedup and outliers."""
+
+import io
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from isopleth.cli import main
+
+LABELS = [0] * 40 + [1] * 20
+
+
+@pytest.fixture
+def path(two_blobs, tmp_path):
+    two_blobs.to_csv(tmp_path / "blobs.csv")
+    return tmp_path / "blobs.csv"
+
+
+@pytest.fixture(params=["in process", "on a service"])
+def where(request):
+    return [] if request.param == "in process" else ["--url", request.getfixturevalue("live").url]
+
+
+def invoke(*arguments, **options):
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+
+
+def output(*arguments, **options):
+    result = invoke(*arguments, **options)
+    assert (result.exit_code, result.stderr) == (0, "")
+    return pd.read_csv(io.StringIO(result.stdout))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--min-cluster-size 15",
+        "-a dbscan --eps 2 --distance euclidean",
+        "--cut radius --eps .2e1 --fields X",
+        "-a kmeans --n-clusters 2 --ignore y",
+        "-a agglomerative --cut count --k 2",
+        '--eps 2 --distance [{"fields":["x","y"],"metric":"manhattan"}]',
+    ],
+)
+def test_cluster(path, two_blobs, where, options):
+    labels = output("cluster", path, *options.split(), *where)
+    assert (labels["id"].tolist(), labels["label"].tolist()) == (two_blobs.index.tolist(), LABELS)
+
+
+def test_outliers_with_their_records(path, where):
+    body = path.read_text() + "far,500,-500\n"
+    worst = output("outliers", "-", "--with-records", *where, input=body).iloc[0]
+    assert worst[["id", "is_outlier", "x"]].tolist() == ["far", True, 500]
+
+
+def test_groups_are_records(tmp_path, where):
+    rows = [f"g{group},{step},{group // 6 * 50 + group / 10}" for group in range(10) for step in range(3)]
+    (tmp_path / "in.csv").write_text("\n".join(["g,t,v", *rows]))
+    options = ["--group-by", "g", "--order-by", "t", "-a", "agglomerative", "--n-clusters", 2]
+    labels = output("cluster", tmp_path / "in.csv", *options, *where)
+    assert dict(labels[["id", "label"]].to_numpy()) == {f"g{group}": group // 6 for group in range(10)}
+
+
+def test_the_name_of_the_output_gives_its_format(path, tmp_path):
+    assert invoke("cluster", path, "--eps", 2, "-o", tmp_path / "out.parquet").stdout == ""
+    assert pd.read_parquet(tmp_path / "out.parquet")["label"].tolist() == LABELS
+
+
+def test_the_service_is_left_as_it_was(path, live, client):
+    before = len(client.datasets()), len(client.models())
+    output("cluster", path, "--url", live.url)
+    assert invoke("cluster", path, "--url", live.url, "--cut", "count", "--k", 999).exit_code == 1
+    assert (len(client.datasets()), len(client.models())) == before
+    kept = invoke("cluster", path, "--url", live.url, "--keep").stderr.split()[-1]
+    assert client.model(kept).status == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        ("--min-clster-size 4", 2, "--min-cluster-size"),
+        ("--plot a.gif", 2, ".svg"),
+        ("-o {path}.xlsx", 2, "cannot be written"),
+        ("--distance [oops", 2, "JSON"),
+        ("-o {path}", 2, "is the input"),
+        ("--min-samples many", 1, "min_samples must be"),
+        ("--ignore xx", 1, "Did you mean 'x'"),
+        ("-a dbscn", 1, "Did you mean 'dbscan'"),
+    ],
+)
+def test_mistakes(path, options, code, words):
+    result = invoke("cluster", path, *options.format(path=path).split())
+    assert (result.exit_code, result.stdout) == (code, "")
+    assert words in result.stderr
+
+
+def test_advice_names_the_commands_own_options():
+    assert "--header false" in invoke("cluster", "-", input="1,2\n3,4\n").stderr
+
+
+def test_help_loads_nothing_slow():
+    command = [sys.executable, "-X", "importtime", "-m", "isopleth", "cluster", "--help"]
+    run = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "--algorithm" in run.stdout
+    assert not {"numpy", "pyarrow", "flask", "rich"} & {line.split()[-1] for line in run.stderr.splitlines()}
+    assert "--min-samples" in invoke("cluster", "--help-all").stdout
+
+
+def test_a_local_job_loads_nothing_that_it_does_not_need(path):
+    command = [sys.executable, "-X", "importtime", "-m", "isopleth", "cluster", path]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert not {"pandas.core", "sklearn", "scipy", "urllib3", "sqlalchemy"} & set(imported)
+
+
+def test_a_terminal_sees_progress_while_the_pipe_gets_csv(path):
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "isopleth", "cluster", path, "--eps", "2"]
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, env=environment) as process:
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):
+            while piece := os.read(screen, 4096):
+                shown += piece
+        os.close(screen)
+        assert pd.read_csv(process.stdout)["label"].tolist() == LABELS
+    assert b"Fitting" in shown
+    assert b"60 records, 2 groups" in shown
+
+
+def test_dedup(where):
+    people = [
+        "Ada Lovelace,ada@example.org,1",
+        "Charles Babbage,cb@example.com,2",
+        "ADA LOVELACE,ada@example.org,3",
+    ]
+    body = "\n".join(["name,email,visits", *people])
+    options = ["--fields", "name,email", "--threshold", 0.6]
+    assert output("dedup", "-", *options, *where, input=body)["label"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("command", "name", "start"),
+    [
+        ("cluster --plot-kind tree", "tree.svg", b"<?xml"),
+        ("cluster --cut count --k 2", "dots.png", b"\x89PNG"),
+        ("outliers", "dots.png", b"\x89PNG"),
+        ("dedup", "dots.png", b"\x89PNG"),
+    ],
+)
+def test_a_plot_is_written_beside_the_result(path, where, tmp_path, command, name, start):
+    assert len(output(*command.split(), path, "--plot", tmp_path / name, *where)) == 60
+    assert (tmp_path / name).read_bytes().startswith(start)

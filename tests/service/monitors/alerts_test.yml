@@ -1,0 +1,25 @@
+rule_files: [../../../deploy/alerts.yml]
+tests:
+  - name: a page outlasts a failed scrape, and an outage of the service is reported
+    interval: 1m
+    input_series:
+      - series: isopleth_monitor_alerting{team="t", monitor="m", key="a&b"}
+        values: 1 1 stale 1 1 stale
+      - series: isopleth_monitor_records_total{team="t", monitor="m"}
+        values: 9 9 stale 9 9 stale
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: IsoplethOutlier
+        exp_alerts:
+          - exp_labels: {severity: page, team: t, monitor: m, key: a&b}
+            exp_annotations:
+              summary: Monitor m found an outlier for a&b
+              description: The reasons are in /v1/monitors/m/history?outliers=true&key=a%26b
+      - {eval_time: 10m, alertname: IsoplethOutlier}
+      - {eval_time: 10m, alertname: IsoplethMonitorsAbsent}
+      - eval_time: 21m
+        alertname: IsoplethMonitorsAbsent
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No monitor is reported; the service is down, is not scraped, or has no monitors
