@@ -93,7 +93,7 @@ def get_feed_records(name: str, page: TablePage) -> Json | Response:
     if page.format != "json":
         return table_out(reads.records(caller(), feed, "", None), page)
     items = json_rows(reads.records(caller(), feed, page.cursor or "", page.limit + 1))
-    return {"items": items[: page.limit], "next": str(items[-2]["id"]) if len(items) > page.limit else None}
+    return page.by_key(items, lambda item: item["id"], dict)
 
 
 @blueprint.call("DELETE", f"{FEED}/records/<path:record_id>", {204: None}, query={"deletion": Deletion})

@@ -15,7 +15,7 @@ from isopleth.service.operations.monitors.checking import Checking
 from isopleth.service.operations.monitors.finding import Settings
 from isopleth.service.operations.monitors.keys import Retirement
 from isopleth.service.operations.monitors.reading import Selection
-from isopleth.service.operations.paging import Page, TablePage
+from isopleth.service.operations.paging import Page, TablePage, page_reply
 from isopleth.service.schemas import monitors as schemas
 from isopleth.service.schemas.common import page_of, results_of
 
@@ -85,4 +85,4 @@ def delete_monitor_keys(name: str, asked: Retirement) -> Json:
 def get_monitor_history(name: str, selection: Selection, page: TablePage) -> Json | Response:
     """Read the records in the window, with their verdicts"""
     table, cursor = reading.history(caller(), name, selection, page)
-    return {"items": json_rows(table), "next": cursor} if page.format == "json" else table_out(table, page)
+    return page_reply(json_rows(table), cursor) if page.format == "json" else table_out(table, page)

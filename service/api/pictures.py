@@ -84,7 +84,7 @@ def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Re
     scene = Scene(fitted.model, cut)
     rows = members(scene, choice)
     # One more than a page needs tells that another follows.
-    rows = most_typical(scene, rows, page.position + page.limit + 1 if page.format == "json" else len(rows))
+    rows = most_typical(scene, rows, page.span.stop + 1 if page.format == "json" else len(rows))
     records = records_of(scene, rows)
     # A column may be called `id` and not be the id.
     records = records.rename_columns(["id_" if name == "id" else name for name in records.column_names])

@@ -32,7 +32,4 @@ def table_out(table: pa.Table, page: TablePage) -> Response:
         chunks = iter(stream_table(table, page.format))
         # A table that cannot be written is refused before the status is sent.
         return Response(chain([next(chunks, b"")], chunks), content_type=MEDIA_TYPES[page.format])
-    start = min(page.position, table.num_rows)
-    end = start + page.limit
-    items = json_rows(table.slice(start, page.limit))
-    return json_reply({"items": items, "next": str(end) if end < table.num_rows else None})
+    return json_reply(page.by_position(json_rows(table[page.span]), table.num_rows))

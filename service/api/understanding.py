@@ -43,13 +43,13 @@ def get_sweep(model_id: str, cut: Json, options: Sweep) -> Json:
 def get_memberships(model_id: str, cut: Json, strongest: Strongest, page: TablePage) -> Response | Json:
     """Read how much each record belongs to each cluster, in input order"""
     fitted = load(caller(), model_id)
-    rows = every_row = range(len(fitted.ids))
-    if page.format == "json":
-        rows = every_row[page.position : page.position + page.limit]
+    rows = range(len(fitted.ids))[page.span if page.format == "json" else slice(None)]
     table = with_ids(memberships(fitted.model, cut, rows, strongest.top), fitted.ids[rows.start : rows.stop])
-    if page.format != "json":
-        return table_out(table, page)
-    return {"items": json_rows(table), "next": str(rows.stop) if rows.stop < len(every_row) else None}
+    return (
+        page.by_position(json_rows(table), len(fitted.ids))
+        if page.format == "json"
+        else table_out(table, page)
+    )
 
 
 @blueprint.call("GET", f"{MODEL}/linkage", {200: table_of(Merge)}, query={"page": TablePage}, errors=[409])

@@ -1,15 +1,17 @@
 """Lists come a page at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Row, Select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,24 @@ class Page:
                 return key
         raise _no_cursor()
 
+    @property
+    def span(self) -> slice:
+        """This page's part of a list whose cursors are positions."""
+        return slice(self.position, self.position + self.limit)
+
+    def by_position(self, items: list[Json], total: int) -> Json:
+        """The reply, from the items in `span` and the length of the whole list."""
+        return page_reply(items, self.span.stop if self.span.stop < total else None)
+
+    def by_key(self, rows: Sequence[T], cursor: Callable[[T], object], show: Callable[[T], Json]) -> Json:
+        """The reply, from up to `limit + 1` rows. The extra row shows that another page follows."""
+        shown = rows[: self.limit]
+        return page_reply(list(map(show, shown)), cursor(shown[-1]) if len(rows) > self.limit else None)
+
+
+def page_reply(items: list[Json], cursor: object | None) -> Json:
+    return {"items": items, "next": None if cursor is None else str(cursor)}
+
 
 def _no_cursor() -> InputError:
     return InputError("This is not a cursor. Send the `next` of the page before.", field="cursor")
@@ -50,7 +70,5 @@ def page_of(
     connection: Connection, query: Select, key: ColumnElement[str], page: Page, show: Callable[[Row], Json]
 ) -> Json:
     """The rows of `query` in the order of a unique text column, which it selects."""
-    query = query.where(key > page.key).order_by(key).limit(page.limit + 1)
-    rows = connection.execute(query).all()
-    last = rows[page.limit - 1]._mapping[key].encode().hex() if len(rows) > page.limit else None
-    return {"items": [show(row) for row in rows[: page.limit]], "next": last}
+    rows = connection.execute(query.where(key > page.key).order_by(key).limit(page.limit + 1)).all()
+    return page.by_key(rows, lambda row: row._mapping[key].encode().hex(), show)

@@ -17,7 +17,7 @@ from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.arrivals import Arrivals
 from isopleth.service.operations.feeds.finding import Feed, afresh
 from isopleth.service.operations.feeds.memory import held
-from isopleth.service.operations.paging import Page
+from isopleth.service.operations.paging import Page, page_reply
 from isopleth.service.operations.results import Fitted
 from isopleth.service.store import feed_rows
 from isopleth.service.store.relations.feeds import feed_changes, feed_successors
@@ -120,9 +120,9 @@ def changes(caller: Caller, feed: Feed, page: Page) -> Json:
     query = query.where(log.sequence > page.position, log.sequence <= feed.last_change)
     with caller.database.read() as connection:
         rows = connection.execute(query.order_by(log.sequence).limit(page.limit)).all()
-    last = str(rows[-1].sequence if rows else page.position)
+    last = rows[-1].sequence if rows else page.position
     items = [{**row._asdict(), "id": feed.shown_id(row.id)} for row in rows]
-    return {"items": items, "next": last if int(last) < feed.last_change else None, "cursor": last}
+    return page_reply(items, last if last < feed.last_change else None) | {"cursor": str(last)}
 
 
 def review(caller: Caller, feed: Feed, page: Page) -> Json:
@@ -133,9 +133,8 @@ def review(caller: Caller, feed: Feed, page: Page) -> Json:
             for a, (b, probability) in ledger.doubts.items()
             if b in ledger.row_of and (min(a, b), max(a, b)) not in memory.decisions
         )
-        end = page.position + page.limit
-        if not (chosen := doubts[page.position : end]):
-            return {"items": [], "next": None}
+        if not (chosen := doubts[page.span]):
+            return page_reply([], None)
         _, firsts, seconds, probabilities = zip(*chosen, strict=True)
         with caller.database.read() as connection:
             contents = feed_rows.contents(connection, feed.id, [*firsts, *seconds])
@@ -157,19 +156,19 @@ def review(caller: Caller, feed: Feed, page: Page) -> Json:
             firsts, seconds, probabilities, explained, same, strict=True
         )
     ]
-    return {"items": items, "next": str(end) if end < len(doubts) else None}
+    return page.by_position(items, len(doubts))
 
 
 def model_review(fitted: Fitted, page: Page) -> Json:
     if not isinstance(model := fitted.model, DedupModel):
         raise model.lacks("pairs to review")
-    threshold, end = model.threshold({}), page.position + page.limit
+    threshold = model.threshold({})
     a, b, probabilities = model.grouping(threshold).doubts()
-    chosen = np.argsort(abs(probabilities - threshold), kind="stable")[page.position : end]
+    chosen = np.argsort(abs(probabilities - threshold), kind="stable")[page.span]
     pairs = Pairs(a[chosen], b[chosen])
     found = fitted.ids_of(pairs.a.tolist()), fitted.ids_of(pairs.b.tolist()), probabilities[chosen].tolist()
     items = [
         {"a": first, "b": second, **evidence, "probability": probability}
         for first, second, probability, evidence in zip(*found, model.explained(pairs), strict=True)
     ]
-    return {"items": items, "next": str(end) if end < len(a) else None}
+    return page.by_position(items, len(a))
