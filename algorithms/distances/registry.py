@@ -1,9 +1,8 @@
 """The metrics on offer: the `METRICS` of each module in `metrics/`."""
 
 from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
 
+from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.distances import metrics
 from isopleth.algorithms.distances.metric import Metric
@@ -11,8 +10,7 @@ from isopleth.algorithms.distances.metric import Metric
 
 @cache
 def all_metrics() -> dict[str, type[Metric]]:
-    modules = (import_module(f"{metrics.__name__}.{found.name}") for found in iter_modules(metrics.__path__))
-    return {metric.name: metric for module in modules for metric in getattr(module, "METRICS", ())}
+    return {metric.name: metric for listed in offered(metrics.__name__, "METRICS") for metric in listed}
 
 
 def metric_named(name: str, field: str) -> type[Metric]:

@@ -4,14 +4,15 @@
 """
 
 from importlib import import_module
-from pkgutil import iter_modules
 
 import click
+
+from isopleth.algorithms.core.discovery import module_names
 
 
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(found.name for found in iter_modules(__path__) if not found.name.startswith("_"))
+        return module_names(__name__)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
