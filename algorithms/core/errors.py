@@ -14,6 +14,11 @@ class InputError(ValueError):
         self.code = code
 
 
+def row_number(index: int) -> int:
+    """The number by which messages name the row at `index`. They count from 1, below any header."""
+    return int(index) + 1
+
+
 def unknown(kind: str, name: str, known: Iterable[str], *, field: str | None = None) -> InputError:
     """The error for a name that is not in `known`, suggesting the nearest that is."""
     by_folded = {candidate.casefold(): candidate for candidate in known}

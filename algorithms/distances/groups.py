@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.points import offsets_for
 from isopleth.algorithms.distances.metric import Metric, RecordError
 from isopleth.algorithms.distances.values import GROUPED, numbers, valid, whole
@@ -21,9 +21,7 @@ def _key_column(records: pa.Table, name: str, parameter: str) -> pa.Array:
         )
     if column.null_count:
         row = valid(column).argmin()
-        raise InputError(
-            f"Row {row} (counting from 0) has no {name!r}, which {parameter} needs.", field=parameter
-        )
+        raise InputError(f"Row {row_number(row)} has no {name!r}, which {parameter} needs.", field=parameter)
     return column
 
 

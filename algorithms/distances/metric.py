@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import pyarrow as pa
 
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.points import Part
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.tables.columns import ColumnType
@@ -18,7 +18,7 @@ class RecordError(InputError):
     """A fault in one record. Where records are groups, the group's key takes the row's place."""
 
     def __init__(self, row: int, problem: str) -> None:
-        super().__init__(f"Row {row} (counting from 0): {problem}")
+        super().__init__(f"Row {row_number(row)}: {problem}")
         self.row = int(row)
         self.problem = problem
 

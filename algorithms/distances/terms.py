@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.errors import InputError, row_number, unknown
 from isopleth.algorithms.core.options import declared, option, parse
 from isopleth.algorithms.core.points import Part
 from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
@@ -147,4 +147,4 @@ def _first_word(column: pa.ChunkedArray) -> str:
     if not pa.types.is_string(column.type):
         return ""
     row = pc.index(pc.match_substring_regex(column, r"^\s*[-+]?[\d.]+([eE][-+]?\d+)?\s*$"), False).as_py()
-    return f": row {row} (counting from 0) holds {column[row].as_py()!r:.60}" if row >= 0 else ""
+    return f": row {row_number(row)} holds {column[row].as_py()!r:.60}" if row >= 0 else ""

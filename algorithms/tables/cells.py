@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 
 SAMPLE_SIZE = 24
 # Steps of the golden ratio do not fall in with rows that repeat in a cycle.
@@ -60,7 +60,9 @@ def strays(cells: pa.Array, parsed: pa.Array) -> pa.Array:
 def bad_cell(name: str, cells: pa.Array, mask: pa.Array, problem: str) -> InputError:
     """The error for the first cell where the mask is true."""
     row = pc.index(mask, True).as_py()
-    return InputError(f"Row {row + 1}, field {name!r}: {cells[row].as_py()!r:.60} {problem}", field=name)
+    return InputError(
+        f"Row {row_number(row)}, field {name!r}: {cells[row].as_py()!r:.60} {problem}", field=name
+    )
 
 
 def text_bytes(column: pa.Array) -> pa.Buffer:

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import large_json, limits, names, values
 from isopleth.algorithms.tables.type_inference import Source
 
@@ -119,7 +119,7 @@ def record_columns(records: list) -> Source:
         usual = list if isinstance(records[0], list) else dict
         row = next(row for row, record in enumerate(records) if not isinstance(record, usual))
         raise InputError(
-            f"Row {row + 1} is {values.as_text(records[row])!r:.60}. "
+            f"Row {row_number(row)} is {values.as_text(records[row])!r:.60}. "
             "The records must all be objects, or all be arrays of numbers."
         )
     columns = _flatten(records, "", 1)

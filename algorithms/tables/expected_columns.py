@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.errors import InputError, row_number, unknown
 from isopleth.algorithms.tables import names, nested, values
 from isopleth.algorithms.tables.columns import column_type, vector_column
 
@@ -59,7 +59,9 @@ def _unpacked(vectors: pa.Array | list, expected: pa.Schema) -> Columns:
         else pc.list_value_length(vectors).fill_null(0).to_numpy()
     )
     for row in np.flatnonzero(np.fromiter(lengths, np.int64, len(vectors)) != len(fields))[:1]:
-        raise InputError(f"Row {row + 1} must have {len(fields)} numbers, for the fields {fields!r:.300}.")
+        raise InputError(
+            f"Row {row_number(row)} must have {len(fields)} numbers, for the fields {fields!r:.300}."
+        )
     if isinstance(vectors, list):
         return {name: list(column) for name, column in zip(fields, zip(*vectors, strict=True), strict=True)}
     items = nested.vectors(vectors, pa.float64()).flatten().to_numpy(zero_copy_only=False)

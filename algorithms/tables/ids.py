@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import cells, names, numbers
 from isopleth.algorithms.tables.type_inference import as_text
 
@@ -37,12 +37,14 @@ def _are_unique(ids: pa.Array) -> bool:
 def _bad_id(name: str, ids: pa.Array) -> InputError:
     if ids.null_count:
         row = pc.index(ids.is_null(), True).as_py()
-        return InputError(f"Row {row + 1} has no {name!r}, and every record needs an id.", field="id_field")
+        return InputError(
+            f"Row {row_number(row)} has no {name!r}, and every record needs an id.", field="id_field"
+        )
     first = pc.index_in(ids, ids).to_numpy()
     row = int(np.argmax(first != np.arange(len(ids))))
     return InputError(
-        f"Rows {first[row] + 1} and {row + 1} have the same {name!r}, {ids[row].as_py()!r:.60}. "
-        "Make the ids unique, or leave id_field out to number the rows.",
+        f"Rows {row_number(first[row])} and {row_number(row)} have the same {name!r}, "
+        f"{ids[row].as_py()!r:.60}. Make the ids unique, or leave id_field out to number the rows.",
         field="id_field",
     )
 

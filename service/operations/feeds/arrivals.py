@@ -8,7 +8,7 @@ from decimal import Decimal, InvalidOperation
 import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import cells, limits, names
 from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.type_inference import as_text
@@ -42,12 +42,12 @@ class Arrivals:
 
     @cached_property
     def ids(self) -> list[str]:
-        for number, record_id in enumerate(self.as_sent, 1):
+        for row, record_id in enumerate(self.as_sent):
             if record_id in (None, ""):
-                detail = f"Row {number} has no {self._id_field!r}, and a feed's records need an id."
+                detail = f"Row {row_number(row)} has no {self._id_field!r}, and a feed's records need an id."
                 raise InputError(detail, field=self._id_field)
             if not self.are_numbers and (len(record_id) > LONGEST_ID or "\0" in record_id):
-                detail = f"The id in row {number} has a NUL or more than {LONGEST_ID} characters."
+                detail = f"The id in row {row_number(row)} has a NUL or more than {LONGEST_ID} characters."
                 raise InputError(detail, field=self._id_field)
         return list(map(str, self.as_sent))
 
@@ -64,7 +64,7 @@ class Arrivals:
         for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):
             if self._version_field:
                 version = version_of(
-                    record.get(self._version_field, ""), self._version_field, f"Row {place + 1}"
+                    record.get(self._version_field, ""), self._version_field, f"Row {row_number(place)}"
                 )
                 held = stored_version(latest.get(record_id, {}).get(self._version_field))
                 is_deleted = record_id not in alive and record_id not in places

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.resolve import fields_of
 from isopleth.algorithms.distances.terms import parse_terms, shorthand
@@ -116,7 +116,7 @@ class Layout:
 def _complete(records: pa.Table, name: str) -> pa.Array:
     column = cells.contiguous(records[name])
     if column.null_count:
-        row = pc.index(column.is_null(), True).as_py() + 1
+        row = row_number(pc.index(column.is_null(), True).as_py())
         raise InputError(f"Row {row} has no {name!r}, which places it in the monitor's history.", field=name)
     return column
 

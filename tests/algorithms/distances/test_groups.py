@@ -69,7 +69,7 @@ def test_row_order_changes_no_bit_even_with_tied_times(metric, order_by):
     [
         (VISITS, "dtw", {"group_by": "whom"}, "Did you mean 'who'"),
         (VISITS, "dtw", {"order_by": "day"}, "needs group_by"),
-        (VISITS, "dtw", {"group_by": "page"}, "Row 3 .* has no 'page'"),
+        (VISITS, "dtw", {"group_by": "page"}, "Row 4 has no 'page'"),
         (VISITS, [term("exact", "page")], BY_PERSON, "Group 'bo': 'page' varies"),
         (
             VISITS.slice(0, 5),

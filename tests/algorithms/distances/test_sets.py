@@ -98,8 +98,8 @@ def test_items_keep_their_case_unless_it_is_folded():
         (Jaccard(tokens="chars"), "chars:N"),
         (Jaccard(tokens="chars:0"), "chars:N"),
         (Jaccard(tokens="chars:3", stop_words="english"), "stop_words needs"),
-        (WeightedJaccard(), "Row 2.*'x' holds -1"),
-        (TfidfCosine(), "Row 2.*'x' holds -1"),
+        (WeightedJaccard(), "Row 3.*'x' holds -1"),
+        (TfidfCosine(), "Row 3.*'x' holds -1"),
     ],
 )
 def test_bad_input_names_its_cause(metric, message):
