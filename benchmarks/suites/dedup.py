@@ -13,7 +13,8 @@ from isopleth.algorithms.core.progress import Progress, usable_cores
 from isopleth.algorithms.dedup.pairs import candidates
 from tests.support import customers as business
 from tests.support import people as generated
-from tests.support.dedup import GOALS, fit, labelled_set, labels
+from tests.support.dedup import GOALS, fit, labelled_set
+from tests.support.fitting import labels
 from tests.support.people import pair_count, pair_f1
 from tests.support.real_data import DATA
 

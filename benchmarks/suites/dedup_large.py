@@ -12,8 +12,9 @@ import pyarrow as pa
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, duration
 from isopleth.algorithms.core.progress import usable_cores
-from tests.support.dedup import fit, labels
+from tests.support.dedup import fit
 from tests.support.feeds import Feed
+from tests.support.fitting import labels
 from tests.support.people import pair_f1, people
 from tests.support.service import running_service
 

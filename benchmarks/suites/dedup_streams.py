@@ -7,8 +7,9 @@ import pyarrow as pa
 
 from benchmarks.harness import Row
 from tests.support.customers import customers
-from tests.support.dedup import GOALS, fit, labelled_set, labels
+from tests.support.dedup import GOALS, fit, labelled_set
 from tests.support.feeds import Feed, with_ids
+from tests.support.fitting import labels
 from tests.support.people import pair_f1
 from tests.support.real_data import DATA
 from tests.support.service import Api, running_service

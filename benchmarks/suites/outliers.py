@@ -14,7 +14,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import scale
 
 from benchmarks.harness import Row, best_times, duration, ratio_row
-from tests.support.outliers import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances, table_of
+from tests.support.fitting import table_of
+from tests.support.outliers import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances
 from tests.support.real_data import DATA
 
 PEERS = {"PyOD IForest": partial(IForest, random_state=0), "PyOD KNN": KNN}

@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import isopleth
 from isopleth import estimators
 from isopleth.algorithms.methods.registry import all_methods
-from tests.support.blobs import blobs
+from tests.support.blobs import noisy_blobs
 
 CLASSES = [getattr(isopleth, name) for name in isopleth.__all__ if hasattr(estimators, name)]
 
@@ -46,7 +46,7 @@ assert not {"flask", "celery", "sqlalchemy", "marshmallow", "gunicorn", "redis"}
 
 
 def test_a_cut_equals_a_refit_and_leaves_the_labels():
-    data = blobs(0)
+    data = noisy_blobs(0)
     fitted = isopleth.HDBSCAN(min_samples=5, min_cluster_size=20).fit(data)
     before = fitted.labels_.copy()
     assert (
@@ -59,7 +59,7 @@ def test_a_cut_equals_a_refit_and_leaves_the_labels():
 
 
 def test_a_frame_of_mixed_columns():
-    frame = pd.DataFrame(blobs(0, noise=0), columns=["x", "y"], index=pd.RangeIndex(5, 185, name="row"))
+    frame = pd.DataFrame(noisy_blobs(0, noise=0), columns=["x", "y"], index=pd.RangeIndex(5, 185, name="row"))
     frame = frame.assign(id=range(180), kind=pd.Categorical(np.repeat(["a", "b", "c"], 60)))
     fitted = pickle.loads(pickle.dumps(isopleth.HDBSCAN().fit(frame)))
     assert {name for term in fitted.report_["distance"] for name in term["fields"]} == {"x", "y", "kind"}
@@ -68,14 +68,14 @@ def test_a_frame_of_mixed_columns():
 
 
 def test_terms_name_an_arrays_columns():
-    data = blobs(0)
+    data = noisy_blobs(0)
     fitted = isopleth.DBSCAN(0.3, distance=[{"fields": ["x1"], "metric": "manhattan"}]).fit(data)
     assert (fitted.predict(data) == isopleth.DBSCAN(0.3).fit_predict(data[:, 1:])).all()
 
 
 def test_in_a_pipeline_that_passes_frames():
     pipeline = make_pipeline(StandardScaler(), isopleth.HDBSCAN(n_jobs=1)).set_output(transform="pandas")
-    assert pipeline.fit_predict(blobs(0)).max() == 2
+    assert pipeline.fit_predict(noisy_blobs(0)).max() == 2
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_in_a_pipeline_that_passes_frames():
 )
 def test_a_bad_setting_is_named_at_the_fit(settings):
     with pytest.raises(ValueError, match="|".join([*settings, "euclidean"])):
-        isopleth.HDBSCAN(**settings).fit(blobs(0))
+        isopleth.HDBSCAN(**settings).fit(noisy_blobs(0))
 
 
 def test_an_unknown_keyword_is_refused():

@@ -11,7 +11,8 @@ from unittest.mock import ANY
 
 import pytest
 
-from tests.support.calls import blobs, ended, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import ended, submit
 from tests.support.servers import postgres_program
 from tests.support.service import ROOT, Api, Running
 from tests.support.stored_sample import FOLDER, PEOPLE, readings, visits
@@ -128,7 +129,7 @@ def test_the_documented_backup_and_restore(request, backend, make_api, launch, t
         backend = {"data_dir": str(tmp_path / "isopleth-data")}
         script, restored = embedded, {"data_dir": str(tmp_path / "restored")}
     with make_api(**backend) as working:
-        model = working.fit(records=blobs())["id"]
+        model = working.fit(records=blob_records())["id"]
     original = make_api(**backend, worker=False)
     waiting = submit(original)
     subprocess.run(["sh", "-ec", re.sub(r"(?m)^\$ ", "", script)], cwd=tmp_path, env=variables, check=True)

@@ -12,7 +12,8 @@ from isopleth.service.broker import Broker, queue_name
 from isopleth.service.folder_transport import Channel
 from isopleth.service.settings import Settings
 from tests.support.awkward import METHOD
-from tests.support.calls import blobs, read, started, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import read, started, submit
 from tests.support.service import Running
 
 
@@ -21,10 +22,10 @@ def test_a_busy_worker_keeps_no_job_from_a_free_one(launch, make_api, backend):
     role = launch("worker", **backend, small_jobs=2, large_jobs=0, small_job_seconds=1000)
     with patch.dict(all_methods(), awkward=METHOD):
         endless = started(api, submit(api, algorithm="awkward", params={"seconds": 1000}))
-    api.fit(records=blobs())
+    api.fit(records=blob_records())
     repeats = role.log.read_text().count("delivered again")
     for _ in range(8):
-        api.fit(records=blobs())
+        api.fit(records=blob_records())
     assert read(api, endless)["status"] == "running"
     assert role.log.read_text().count("delivered again") <= repeats + 1
 
@@ -35,7 +36,7 @@ def test_another_program_s_celery_settings_are_ignored(launch, monkeypatch):
     for name in ("RESULT_BACKEND", "CONFIG_MODULE"):
         monkeypatch.setenv(f"CELERY_{name}", "absent")
     role = launch("serve").ready()
-    model = Running(role).post("/v1/models", json={"records": blobs()}, headers={"Prefer": "wait=30"})
+    model = Running(role).post("/v1/models", json={"records": blob_records()}, headers={"Prefer": "wait=30"})
     assert model.json()["status"] == "succeeded"
     assert '"error"' not in role.log.read_text()
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.calls import blobs
+from tests.support.blobs import blob_records
 from tests.support.servers import eventually
 from tests.support.service import ROOT, Api, Role, environment
 
@@ -69,6 +69,6 @@ def test_its_commands_and_health_checks_make_one_service_with_no_shared_disk(ser
     with role("worker") as worker, role("api", 1) as first, role("api", 2) as second:
         assert eventually(lambda: healthy("api", first)) and healthy("worker", worker)
         one, other = Api(first.url, "key"), Api(second.url, "key")
-        model = other.fit(dataset=one.upload(blobs()))["id"]
-        assert one.labels(model) == [result["label"] for result in other.predict(model, blobs())]
+        model = other.fit(dataset=one.upload(blob_records()))["id"]
+        assert one.labels(model) == [result["label"] for result in other.predict(model, blob_records())]
     assert list(tmp_path.glob("*/isopleth-data")) == []

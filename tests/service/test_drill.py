@@ -16,7 +16,8 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.service.store.relations.core import job_outcomes
-from tests.support.calls import blobs, ended
+from tests.support.blobs import blob_records
+from tests.support.calls import ended
 from tests.support.service import Api
 
 WRITES = 200
@@ -42,7 +43,7 @@ def write(machines, number):
     kind = rng.choice(["fit", "feed", "check"])
     if kind == "fit":
         algorithm, params = rng.choice(FITS)
-        body = {"records": blobs(seed=number), "algorithm": algorithm, "params": params}
+        body = {"records": blob_records(seed=number), "algorithm": algorithm, "params": params}
         return kind, number, (send("/v1/models", str(number), body)["id"], algorithm, params)
     if kind == "feed":
         record = {"id": f"p{number}", "name": f"{rng.getrandbits(48):x} {rng.getrandbits(48):x}"}
@@ -70,7 +71,7 @@ def crash(server):
 
 def expected_labels(number, algorithm, params):
     request = Request() if algorithm == "awkward" else Request(algorithm, params)
-    records = pa.Table.from_pylist(blobs(seed=number)).drop_columns("id")
+    records = pa.Table.from_pylist(blob_records(seed=number)).drop_columns("id")
     return method_named(request.algorithm).fit(records, request, Progress()).labels({})["label"].to_pylist()
 
 

@@ -9,7 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tests.support.calls import blobs, ended, problem, started, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import ended, problem, started, submit
 from tests.support.service import Running, body_of
 
 LARGE = pa.table({"x": np.random.default_rng(0).random(1_000_000)})
@@ -26,7 +27,11 @@ def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production
     postgres.stop()
     (tmp_path / "go").touch()
     try:
-        for reply in (api.get("/readyz"), api.get("/v1/models"), api.post("/v1/datasets", json=blobs())):
+        for reply in (
+            api.get("/readyz"),
+            api.get("/v1/models"),
+            api.post("/v1/datasets", json=blob_records()),
+        ):
             problem(reply, 503, "database_unavailable")
             assert reply.headers["Retry-After"]
         api.ok("GET", "/healthz")
@@ -42,7 +47,7 @@ def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production
         assert ended(api, in_hand)["status"] == "succeeded"
         problem(api.get("/readyz"), 503, "broker_unavailable")
         accepted = submit(api)
-        assert api.predict(running, blobs()[:1])[0]["label"] is not None
+        assert api.predict(running, blob_records()[:1])[0]["label"] is not None
     finally:
         redis.start()
     assert [ended(api, model)["status"] for model in (behind, accepted)] == ["succeeded"] * 2
@@ -64,7 +69,7 @@ def assert_sound(api):
 def test_a_write_that_the_disk_refuses_is_a_503_and_corrupts_nothing(launch, make_api):
     reader = make_api()
     api = Running(launch("api", data_dir=reader.service.settings.data_dir).ready())
-    model = reader.fit(records=blobs())["id"]
+    model = reader.fit(records=blob_records())["id"]
     for process in api.role.processes():
         process.rlimit(resource.RLIMIT_FSIZE, (3 << 20, resource.RLIM_INFINITY))
     problem(api.post("/v1/datasets", **body_of(LARGE)), 503)
@@ -87,7 +92,7 @@ def small_disk(tmp_path):
 def test_a_full_disk_is_named_stops_no_small_job_and_can_be_emptied(small_disk, make_api):
     api = make_api(data_dir=str(small_disk))
     problem(api.post("/v1/datasets", **body_of(pa.concat_tables([LARGE] * 14))), 503, "storage_full")
-    model = api.fit(records=blobs())["id"]
+    model = api.fit(records=blob_records())["id"]
     kept = []
     for table in (LARGE, LARGE.slice(0, 50_000)):
         while (reply := api.post("/v1/datasets", **body_of(table))).ok:
@@ -109,4 +114,4 @@ def test_a_full_database_is_named(make_api, backend, monkeypatch):
         monkeypatch.setattr("isopleth.service.store.sqlite_file.most_pages", lambda _: 400)
     problem(api.post("/v1/datasets", **body_of(LARGE)), 503, "storage_full")
     assert api.get("/v1/datasets").json()["items"] == []
-    api.upload(blobs())
+    api.upload(blob_records())

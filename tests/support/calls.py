@@ -1,19 +1,11 @@
-"""Small inputs, and short ways to ask about a model."""
+"""Short ways to ask about a model."""
 
-import numpy as np
-
+from tests.support.blobs import blob_records
 from tests.support.servers import eventually
 
 
-def blobs(rows=90, seed=0):
-    """Three groups far apart; record i is in group i % 3."""
-    rng = np.random.default_rng(seed)
-    points = rng.normal(size=(rows, 2)) + 30 * (np.arange(rows) % 3)[:, None]
-    return [{"id": f"r{i}", "x": round(x, 6), "y": round(y, 6)} for i, (x, y) in enumerate(points.tolist())]
-
-
 def submit(api, **body):
-    data = {} if "dataset" in body else {"records": blobs()}
+    data = {} if "dataset" in body else {"records": blob_records()}
     return api.ok("POST", "/v1/models", json={**data, **body}).json()["id"]
 
 

@@ -1,10 +1,9 @@
-import numpy as np
+"""Deduplication in this process, and the public sets that it is held to."""
+
 import pyarrow as pa
 from pyarrow import csv
 
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.methods import dedup
-from isopleth.algorithms.methods.model import Request
+from tests.support import fitting
 
 # Pairwise F1 to reach: without the source column, and with it as `source_field`.
 GOALS = {
@@ -19,22 +18,12 @@ GOALS = {
 
 def fit(records, threads=1, **params):
     table = records if isinstance(records, pa.Table) else pa.Table.from_pylist(records)
-    return dedup.fit(table, Request("dedup", params), Progress(threads=threads))
-
-
-def labels(model, **cut):
-    return model.labels(cut)["label"].to_numpy()
+    return fitting.fit("dedup", table, threads=threads, **params)
 
 
 def with_rows(table, *rows):
     """The rows go first, so that they are 0, 1, and so on."""
     return pa.concat_tables([pa.Table.from_pylist(list(rows), table.schema), table])
-
-
-def partition(groups):
-    """The same for any two namings of the same groups."""
-    _, first, inverse = np.unique(np.asarray(groups), return_index=True, return_inverse=True)
-    return first[inverse].tolist()
 
 
 def labelled_set(path, with_source=False):

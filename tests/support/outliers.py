@@ -1,11 +1,9 @@
 """Generated tables of healthy records, and models of them."""
 
 import numpy as np
-import pyarrow as pa
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.methods.registry import method_named
+from tests.support.fitting import fit, table_of
 
 HEALTHY = {
     "Gaussian, 1 field": lambda rng, size: rng.normal(size=(size, 1)),
@@ -28,13 +26,8 @@ SPOILED = {
 BLATANT = [(10, 1, 20), (20, 1, 20), (40, 2, 15), (100, 5, 15), (1000, 50, 15)]
 
 
-def table_of(matrix):
-    return pa.table({f"x{index}": column for index, column in enumerate(np.asarray(matrix, float).T)})
-
-
 def fitted(records, algorithm="outliers", distance=None, **params):
-    records = records if isinstance(records, pa.Table) else table_of(records)
-    return method_named(algorithm).fit(records, Request(algorithm, params, distance), Progress())
+    return fit(algorithm, records, distance, progress=Progress(), **params)
 
 
 def fresh_chances(draw, size, fresh, seed, contamination=0.0):

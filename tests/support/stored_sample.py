@@ -16,7 +16,8 @@ import numpy as np
 
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.service.operations import keys
-from tests.support.calls import blobs, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import submit
 from tests.support.in_process import InProcess
 from tests.support.servers import Postgres, Redis, postgres_program
 
@@ -28,7 +29,8 @@ PEOPLE = [
     for n in range(48)
 ]
 MIXED = [
-    {**point, "name": f"{FAMILY[n % 3]} {n % 4}", "host": f"h{n % 15}"} for n, point in enumerate(blobs(60))
+    {**point, "name": f"{FAMILY[n % 3]} {n % 4}", "host": f"h{n % 15}"}
+    for n, point in enumerate(blob_records(60))
 ]
 NEW = [{"x": 0.5, "y": 0.25}, {"x": 29, "y": 31}, {"x": 500, "y": None}]
 PARAMS = {"dbscan": {"eps": 1.5}}
@@ -53,13 +55,13 @@ def visits(start, stop):
 
 
 def model_questions(api):
-    points = api.upload(blobs(60))
+    points = api.upload(blob_records(60))
     fits = [
         ({"dataset": points, "algorithm": name, "params": PARAMS.get(name)}, NEW)
         for name in all_methods()
         if name != "dedup"
     ]
-    sparse = [*blobs(60), {"id": "half", "x": 30.5}, {"id": "blank"}]
+    sparse = [*blob_records(60), {"id": "half", "x": 30.5}, {"id": "blank"}]
     by_axis = [{"fields": [axis], "metric": "euclidean"} for axis in "xy"]
     fits += [
         ({"records": PEOPLE, "algorithm": "dedup"}, PEOPLE[:2]),
@@ -67,7 +69,7 @@ def model_questions(api):
         ({"records": MIXED, "group_by": "host", "distance": [{"fields": ["x"], "metric": "dtw"}]}, MIXED),
         ({"records": sparse, "distance": by_axis}, NEW),
         ({"dataset": points, "reduce": {"method": "pca", "dimensions": 1}}, NEW),
-        ({"dataset": points, "align_with": api.fit(records=blobs(30))["id"]}, NEW),
+        ({"dataset": points, "align_with": api.fit(records=blob_records(30))["id"]}, NEW),
     ]
     for body, new in fits:
         model = f"/v1/models/{api.fit(**body)['id']}"

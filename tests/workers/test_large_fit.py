@@ -2,7 +2,8 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.tables.columns import vector_column
-from tests.support.calls import blobs, read, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import read, submit
 from tests.support.servers import eventually
 from tests.support.service import running_service
 
@@ -20,6 +21,6 @@ def test_wide_vectors_show_progress_and_a_cancel_frees_the_worker():
 
         eventually(has_moved, 120, "progress")
         assert api.ok("POST", f"/v1/models/{model}/cancel").json()["status"] == "cancelled"
-        api.fit(records=blobs())
+        api.fit(records=blob_records())
         assert read(api, model)["status"] == "cancelled"
         assert api.get(f"/v1/models/{model}/labels").status_code == 409

@@ -10,13 +10,14 @@ import pytest
 
 from isopleth.algorithms.methods.registry import all_methods
 from tests.support.awkward import METHOD, PROGRAM
-from tests.support.calls import blobs, ended, problem, read, started, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import ended, problem, read, started, submit
 from tests.support.servers import eventually
 from tests.support.service import Api, Role, Running
 
 
 def awkward(api, rows=90, **params):
-    return submit(api, records=blobs(rows), algorithm="awkward", params=params)
+    return submit(api, records=blob_records(rows), algorithm="awkward", params=params)
 
 
 def logged(role):
@@ -47,14 +48,14 @@ def test_a_fit_that_kills_its_worker_is_not_tried_for_ever(strict):
 def test_a_cancel_frees_the_worker(strict, silent):
     endless = started(strict, awkward(strict, seconds=1000, silent=silent))
     assert strict.post(f"/v1/models/{endless}/cancel").json()["status"] == "cancelled"
-    strict.fit(records=blobs())
+    strict.fit(records=blob_records())
     assert read(strict, endless)["status"] == "cancelled"
 
 
 def test_small_fits_pass_large_ones_and_one_that_only_looked_small(strict):
     large = started(strict, awkward(strict, rows=20_001, seconds=1000))
     deceptive = awkward(strict, seconds=1000)
-    strict.fit(records=blobs())
+    strict.fit(records=blob_records())
     eventually(lambda: 0 < read(strict, large)["progress"] < 1)
     assert read(strict, deceptive)["status"] == "queued"
     strict.ok("DELETE", f"/v1/models/{large}")
@@ -62,7 +63,7 @@ def test_small_fits_pass_large_ones_and_one_that_only_looked_small(strict):
 
 
 def test_a_fault_in_a_fit_is_logged_without_the_records(strict):
-    records = [{**record, "note": "confidential"} for record in blobs()]
+    records = [{**record, "note": "confidential"} for record in blob_records()]
     model = ended(strict, submit(strict, records=records, algorithm="awkward", params={"fault": True}))
     assert model["error"]["code"] == "internal_error"
     (line,) = eventually(lambda: [line for line in logged(strict.role) if line.get("job") == model["id"]])
@@ -85,7 +86,7 @@ def stopped_cleanly(role, processes):
 
 def waiting_caller(pool, api, **params):
     """A call that waits for its fit, once that runs."""
-    body = {"records": blobs(), "algorithm": "awkward", "params": params, "name": "awaited"}
+    body = {"records": blob_records(), "algorithm": "awkward", "params": params, "name": "awaited"}
     headers = {"Prefer": "wait=100", "Connection": "close"}
     call = pool.submit(Api(api.url).post, "/v1/models", json=body, headers=headers)
 

@@ -3,8 +3,10 @@ import pyarrow as pa
 import pytest
 from sklearn.datasets import load_digits, load_wine
 
-from tests.algorithms.hierarchy.reference import groups
-from tests.support.blobs import blobs, fit, labels, predicted, restored, table
+from tests.support.blobs import noisy_blobs
+from tests.support.density import fit, predicted
+from tests.support.fitting import labels, restored, table_of
+from tests.support.partitions import groups
 from tests.support.real_data import real_file
 from tests.support.shapes import CLUSTERED, noise_found, shape_ari
 
@@ -47,12 +49,14 @@ def test_where_clusters_take_their_skirts_a_remote_record_stays_noise():
 
 
 def test_auto_is_the_same_on_a_model_fitted_with_a_size():
-    assert restored(fit(blobs(0), min_cluster_size=3)).labels({"cut": "auto"}) == fit(blobs(0)).labels({})
+    assert restored(fit(noisy_blobs(0), min_cluster_size=3)).labels({"cut": "auto"}) == fit(
+        noisy_blobs(0)
+    ).labels({})
 
 
 @pytest.mark.parametrize("linkage", ["single", "average", "ward"])
 def test_a_linkage_is_cut_at_its_widest_gap(linkage):
-    data = blobs(0, centres=[(0, 0), (20, 0), (10, 18)], noise=0)
+    data = noisy_blobs(0, centres=[(0, 0), (20, 0), (10, 18)], noise=0)
     model = fit(data, "agglomerative", linkage=linkage, n_clusters=7)
     assert model.clusters({"cut": "auto"})["cut"]["k"] == 3
 
@@ -111,7 +115,7 @@ def test_repeated_words_are_not_taken_for_a_grid(metric):
 @pytest.mark.parametrize("seed", range(4))
 def test_repeating_every_record_splits_nothing(seed):
     assert labels(fit(np.random.default_rng(seed).normal(size=(400, 2)).repeat(3, axis=0))).max() == 0
-    assert labels(fit(blobs(seed, 150, noise=0).repeat(3, axis=0))).max() == 2
+    assert labels(fit(noisy_blobs(seed, 150, noise=0).repeat(3, axis=0))).max() == 2
 
 
 def test_common_records_among_their_variants_are_not_taken_for_a_grid():
@@ -160,7 +164,7 @@ def test_flipped_flags_make_no_clusters(count, width):
     common = np.repeat([[False] * width, [True] * width][:count], 3000, axis=0)
     flags = common ^ (np.random.default_rng(0).random(common.shape) < 0.08)
     assert labels(fit(flags.astype(float))).max() + 1 == count
-    assert labels(fit(table(flags), distance=None)).max() + 1 == count
+    assert labels(fit(table_of(flags), distance=None)).max() + 1 == count
 
 
 def test_groups_in_many_dimensions_are_found_with_their_skirts():
@@ -179,7 +183,9 @@ def test_a_background_in_many_dimensions_is_no_skirt():
 
 
 def test_stray_records_do_not_hide_the_gap_of_a_single_linkage():
-    data = np.vstack([blobs(0, 300, [(0, 0), (9, 0)], noise=0), np.c_[np.zeros(60), 3 * np.arange(1, 61)]])
+    data = np.vstack(
+        [noisy_blobs(0, 300, [(0, 0), (9, 0)], noise=0), np.c_[np.zeros(60), 3 * np.arange(1, 61)]]
+    )
     model = fit(data, "agglomerative", linkage="single")
     assert np.bincount(labels(model)).tolist() == [360, 300]
     assert (labels(model, **model.report["cut"]) == labels(model)).all()

@@ -11,7 +11,9 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import kmeans, spectral
 from isopleth.algorithms.methods.understanding.memberships import memberships
-from tests.support.fitting import CENTRES, blobs, fit, labels, same_partition
+from tests.support.blobs import CENTRES, blobs
+from tests.support.fitting import fit, labels
+from tests.support.partitions import same_partition
 
 
 def assert_same_places(ours, theirs, tolerance):

@@ -5,7 +5,7 @@ from scipy.sparse.csgraph import connected_components
 
 from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.merge_tree import MergeTree
-from tests.algorithms.hierarchy.reference import groups
+from tests.support.partitions import groups
 
 WEIGHTS = {
     "spread": lambda rng, count: rng.random(count),

@@ -4,7 +4,8 @@ import pytest
 
 from tests.support import customers as business
 from tests.support import people as generated
-from tests.support.dedup import GOALS, fit, labelled_set, labels
+from tests.support.dedup import GOALS, fit, labelled_set
+from tests.support.fitting import labels
 from tests.support.people import pair_f1
 from tests.support.real_data import real_file
 

@@ -5,7 +5,9 @@ import pyarrow as pa
 import pytest
 
 from isopleth.algorithms.dedup import linking
-from tests.support.dedup import fit, labels, partition, with_rows
+from tests.support.dedup import fit, with_rows
+from tests.support.fitting import labels
+from tests.support.partitions import partition
 from tests.support.people import no_duplicates, pair_f1, people, words
 
 TABLE, TRUTH = people(800)

@@ -6,7 +6,9 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods import dedup
 from isopleth.algorithms.methods.model import Request
 from tests.support.customers import customers
-from tests.support.dedup import fit, labels, partition
+from tests.support.dedup import fit
+from tests.support.fitting import labels
+from tests.support.partitions import partition
 from tests.support.people import no_duplicates, pair_f1, people
 
 TABLE, TRUTH = people(900, typos=0.3, blanks=0.3)

@@ -21,11 +21,6 @@ class Node:
             yield from child.walk()
 
 
-def groups(labels):
-    labels = np.asarray(labels)
-    return {frozenset(np.flatnonzero(labels == label).tolist()) for label in set(labels[labels >= 0])}
-
-
 def reachability(data, k):
     distances = cdist(data, data)
     cores = np.sort(distances, axis=1)[:, k - 1]

@@ -10,7 +10,9 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.hdbscan import METHOD
 from isopleth.algorithms.methods.model import Request
-from tests.support.blobs import blobs, fit, labels, predicted, restored, table, tied
+from tests.support.blobs import noisy_blobs, tied
+from tests.support.density import fit, predicted
+from tests.support.fitting import labels, restored, table_of
 
 CUTS = [
     {},
@@ -41,7 +43,7 @@ def incomplete(data):
 
 @each_case
 def test_training_rows_predict_their_own_labels_also_after_a_restart(algorithm, cut):
-    data = incomplete(blobs(0))
+    data = incomplete(noisy_blobs(0))
     model = fit(data, algorithm, BY_FIELD, **PARAMS[algorithm])
     stored = restored(model)
     assert stored.labels(cut) == model.labels(cut)
@@ -52,7 +54,7 @@ def test_training_rows_predict_their_own_labels_also_after_a_restart(algorithm, 
 
 @each_case
 def test_slightly_moved_rows_keep_their_labels(algorithm, cut):
-    data = blobs(0)
+    data = noisy_blobs(0)
     model = fit(data, algorithm, **PARAMS[algorithm])
     moved = data + np.random.default_rng(1).normal(0, 1e-4, data.shape)
     assert (predicted(model, moved, **cut) == labels(model, **cut)).mean() > 0.97
@@ -62,7 +64,7 @@ def test_slightly_moved_rows_keep_their_labels(algorithm, cut):
 
 @each_case
 def test_the_clusters_reply_agrees_with_the_labels_and_the_tree(algorithm, cut):
-    data = incomplete(blobs(0))
+    data = incomplete(noisy_blobs(0))
     model = fit(data, algorithm, BY_FIELD, **PARAMS[algorithm])
     reply, found = model.clusters(cut), labels(model, **cut)
     json.dumps(reply, allow_nan=False)
@@ -83,7 +85,7 @@ def test_the_clusters_reply_agrees_with_the_labels_and_the_tree(algorithm, cut):
 @pytest.mark.parametrize("algorithm", PARAMS)
 @pytest.mark.parametrize(
     "data",
-    [tied(1, 2000), blobs(0, 3000), np.random.default_rng(0).integers(0, 2, (400, 9)) * 1.0],
+    [tied(1, 2000), noisy_blobs(0, 3000), np.random.default_rng(0).integers(0, 2, (400, 9)) * 1.0],
     ids=["grid", "smooth", "binary"],
 )
 def test_row_order_and_threads_change_nothing(algorithm, data):
@@ -96,7 +98,7 @@ def test_row_order_and_threads_change_nothing(algorithm, data):
 
 
 def test_the_reported_settings_give_the_same_model():
-    records = table(blobs(0)).append_column("kind", pa.array(["a", "b", "c"] * 65))
+    records = table_of(noisy_blobs(0)).append_column("kind", pa.array(["a", "b", "c"] * 65))
     model = fit(records, distance=None)
     again = fit(records, distance=model.report["distance"], **model.report["params"])
     assert again.labels({}) == model.labels({})
@@ -104,7 +106,7 @@ def test_the_reported_settings_give_the_same_model():
 
 
 def test_noise_joins_the_nearest_cluster_only_along_the_forest():
-    data = np.vstack([blobs(0, noise=0), [[8, -6], [90, 90]]])
+    data = np.vstack([noisy_blobs(0, noise=0), [[8, -6], [90, 90]]])
     model = fit(data, min_samples=2, min_cluster_size=20, max_distance=20)
     found = labels(model, noise="nearest")
     assert (found[:-1] >= 0).all()
@@ -137,17 +139,17 @@ def test_groups_are_records():
 )
 def test_a_bad_cut_names_its_cause(cut, message):
     with pytest.raises(InputError, match=message):
-        fit(blobs(0)).labels(cut)
+        fit(noisy_blobs(0)).labels(cut)
 
 
 @pytest.mark.parametrize("cut", [cut for cut in CUTS if cut.get("cut") not in ("auto", "count")], ids=str)
 def test_a_size_beyond_the_records_leaves_only_noise(cut):
-    reply = fit(blobs(0)).clusters(cut | {"min_cluster_size": 2**40})
+    reply = fit(noisy_blobs(0)).clusters(cut | {"min_cluster_size": 2**40})
     assert (reply["clusters"], reply["noise"]) == ([], 195)
 
 
 def test_a_linkage_has_no_density_cuts_and_selects_more_than_single_records():
-    model = fit(blobs(0, noise=0), "agglomerative", linkage="single", n_clusters=3)
+    model = fit(noisy_blobs(0, noise=0), "agglomerative", linkage="single", n_clusters=3)
     assert labels(model, cut="eom").max() == 2
     with pytest.raises(InputError, match="It offers: auto, eom, leaf, radius, count"):
         labels(model, mass=0.2)
@@ -155,7 +157,7 @@ def test_a_linkage_has_no_density_cuts_and_selects_more_than_single_records():
 
 @pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan", "level_set_tree"])
 def test_a_record_among_ties_gets_the_same_answer_alone_and_in_a_batch(algorithm):
-    model, new = fit(tied(1), algorithm), table(tied(4)[::2] + 0.5)
+    model, new = fit(tied(1), algorithm), table_of(tied(4)[::2] + 0.5)
     together = model.predict(new, {}).select(["label", "probability"]).to_pylist()
     alone = [model.predict(new.slice(row, 1), {}).select(["label", "probability"]) for row in range(len(new))]
     assert [answer.to_pylist()[0] for answer in alone] == together

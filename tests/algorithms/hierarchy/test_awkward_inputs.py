@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from isopleth.algorithms.core.errors import InputError
-from tests.support.blobs import fit, labels, predicted, restored
+from tests.support.density import fit, predicted
+from tests.support.fitting import labels, restored
 
 
 def random_fit(rng):

@@ -5,12 +5,14 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
 
 from isopleth.algorithms.core.errors import InputError
-from tests.algorithms.hierarchy.reference import groups
-from tests.support.blobs import blobs, fit, labels, predicted, restored, tied
+from tests.support.blobs import noisy_blobs, tied
+from tests.support.density import fit, predicted
+from tests.support.fitting import labels, restored
+from tests.support.partitions import groups
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("make", [blobs, tied])
+@pytest.mark.parametrize("make", [noisy_blobs, tied])
 @pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan"])
 def test_a_radius_cut_is_dbscan(algorithm, make, seed):
     data, min_samples = make(seed), 1 + 2 * seed
@@ -30,7 +32,7 @@ def test_a_radius_cut_is_dbscan(algorithm, make, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_new_record_takes_the_nearest_core_point_within_eps(seed):
-    data, new = blobs(seed, noise=150), np.random.default_rng(9).uniform(-6, 14, (3000, 2))
+    data, new = noisy_blobs(seed, noise=150), np.random.default_rng(9).uniform(-6, 14, (3000, 2))
     model = fit(data, "dbscan", eps=1.2, min_samples=5)
     core = np.array(model.labels({})["type"]) == "core"
     distances = cdist(new, data[core])
@@ -45,18 +47,18 @@ def test_a_core_point_is_found_behind_nearer_points_that_are_not_core():
 
 
 def test_without_eps_one_is_chosen_and_reported():
-    model = fit(blobs(0), "dbscan")
+    model = fit(noisy_blobs(0), "dbscan")
     assert model.report["summary"]["clusters"] == 3
-    assert fit(blobs(0), "dbscan", **model.report["params"]).labels({}) == model.labels({})
+    assert fit(noisy_blobs(0), "dbscan", **model.report["params"]).labels({}) == model.labels({})
 
 
 def test_a_radius_stops_at_max_distance():
     with pytest.raises(InputError, match="max_distance"):
-        labels(fit(blobs(0), "dbscan", eps=1), eps=1.1)
+        labels(fit(noisy_blobs(0), "dbscan", eps=1), eps=1.1)
     with pytest.raises(InputError, match="at least eps"):
-        fit(blobs(0), "dbscan", eps=1, max_distance=0.5)
-    wide = fit(blobs(0), "dbscan", eps=1, max_distance=2)
-    assert (labels(wide, eps=2) == labels(fit(blobs(0), "dbscan", eps=2))).all()
+        fit(noisy_blobs(0), "dbscan", eps=1, max_distance=0.5)
+    wide = fit(noisy_blobs(0), "dbscan", eps=1, max_distance=2)
+    assert (labels(wide, eps=2) == labels(fit(noisy_blobs(0), "dbscan", eps=2))).all()
 
 
 def test_eps_with_an_automatic_scale_is_refused():

@@ -8,8 +8,10 @@ import pytest
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
-from tests.algorithms.hierarchy.reference import groups
-from tests.support.blobs import blobs, fit, labels, predicted, restored, table
+from tests.support.blobs import noisy_blobs
+from tests.support.density import fit, predicted
+from tests.support.fitting import labels, restored, table_of
+from tests.support.partitions import groups
 
 each_algorithm = pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan", "level_set_tree"])
 GLOBE = [{"fields": ["lat", "lon"], "metric": "haversine"}]
@@ -17,7 +19,7 @@ GLOBE = [{"fields": ["lat", "lon"], "metric": "haversine"}]
 
 @pytest.mark.parametrize("size", ["auto", 5])
 def test_copies_inside_a_blob(size):
-    data = blobs(0, 200)
+    data = noisy_blobs(0, 200)
     data = np.vstack([data, np.zeros((20, 2))])
     model = fit(data, min_cluster_size=size)
     found = model.labels({})
@@ -60,7 +62,7 @@ def test_progress_moves_and_can_cancel(algorithm):
 
 
 def test_cosine_ignores_length_and_cannot_compare_zero():
-    data = blobs(0, centres=[(20, 0, 0), (0, 20, 0)], noise=0)
+    data = noisy_blobs(0, centres=[(20, 0, 0), (0, 20, 0)], noise=0)
     found = labels(fit(np.vstack([data, data[:30] * 7.3, np.zeros((1, 3))]), distance="cosine"))
     assert (found[120:150] == found[:30]).all()
     assert (found.max(), found[-1]) == (1, -2)
@@ -100,7 +102,7 @@ def test_tiny_inputs_have_defined_answers(data, params, expected):
     assert labels(model).tolist() == predicted(model, np.array(data)).tolist() == expected
     assert model.clusters({})["noise"] == expected.count(-1)
     assert len(model.tree()) == max(expected) + 1
-    assert len(model.outliers()) == len(model.predict(table(np.array(data)), {})) == len(data)
+    assert len(model.outliers()) == len(model.predict(table_of(np.array(data)), {})) == len(data)
 
 
 def test_fewer_rows_than_k_is_refused():
@@ -116,7 +118,7 @@ def test_one_unusable_value_is_null_and_keeps_rows_aligned(bad):
 
 
 def test_rows_that_lack_one_field_of_four_join_their_clusters():
-    data = blobs(0, 100, [(0, 0, 0, 0), (12, 12, 12, 12)], noise=0)
+    data = noisy_blobs(0, 100, [(0, 0, 0, 0), (12, 12, 12, 12)], noise=0)
     data[np.arange(0, 200, 5), np.arange(40) % 4] = np.nan
     assert groups(labels(fit(data, distance=None))) == groups(np.repeat([0, 1], 100))
 
@@ -124,7 +126,7 @@ def test_rows_that_lack_one_field_of_four_join_their_clusters():
 @each_algorithm
 @pytest.mark.parametrize(("scale", "shift"), [(1, 1e9), (1e-9, 0), (1e9, 0)])
 def test_shifting_or_rescaling_changes_nothing(algorithm, scale, shift):
-    data = np.round(blobs(0) * 2**20) / 2**20
+    data = np.round(noisy_blobs(0) * 2**20) / 2**20
     assert groups(labels(fit(data * scale + shift, algorithm))) == groups(labels(fit(data, algorithm)))
 
 

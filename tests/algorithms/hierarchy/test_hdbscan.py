@@ -3,12 +3,14 @@ import pytest
 from sklearn.cluster import HDBSCAN
 
 from tests.algorithms.hierarchy import reference
-from tests.algorithms.hierarchy.reference import groups
-from tests.support.blobs import blobs, fit, labels, predicted, restored, tied
+from tests.support.blobs import noisy_blobs, tied
+from tests.support.density import fit, predicted
+from tests.support.fitting import labels, restored
+from tests.support.partitions import groups
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("make", [tied, lambda seed: blobs(seed, 20, noise=8)], ids=["tied", "smooth"])
+@pytest.mark.parametrize("make", [tied, lambda seed: noisy_blobs(seed, 20, noise=8)], ids=["tied", "smooth"])
 def test_selections_equal_the_reference(make, seed):
     data, min_samples, size = make(seed), 1 + seed, 2 + seed % 4
     model = fit(data, min_samples=min_samples)
@@ -37,7 +39,7 @@ def test_max_distance_leaves_a_forest(seed):
 @pytest.mark.parametrize("cut", ["eom", "leaf"])
 @pytest.mark.parametrize("options", [{}, {"max_cluster_size": 50}, {"allow_single_cluster": True}])
 def test_equals_scikit_learn_without_ties(seed, cut, options):
-    data = blobs(seed) if seed else blobs(seed, 150, [(0, 0)], noise=0)
+    data = noisy_blobs(seed) if seed else noisy_blobs(seed, 150, [(0, 0)], noise=0)
     # Up to two neighbours, no core distance sets the weight of two edges.
     peer = HDBSCAN(8, 2, cluster_selection_method=cut, copy=True, **options).fit(data)
     found = fit(data, min_samples=2).labels({"cut": cut, "min_cluster_size": 8, **options})
@@ -48,7 +50,7 @@ def test_equals_scikit_learn_without_ties(seed, cut, options):
 @pytest.mark.parametrize("epsilon", [0.3, 0.6, 1.0, 2.5, 50])
 @pytest.mark.parametrize("cut", ["eom", "leaf"])
 def test_epsilon_undoes_the_splits_below_it(cut, epsilon):
-    data = blobs(3, 30)
+    data = noisy_blobs(3, 30)
     (root,) = reference.condensed(reference.reachability(data, 2), 3)
     plain = reference.excess_of_mass([root]) if cut == "eom" else reference.leaves([root])
 
@@ -64,7 +66,7 @@ def test_epsilon_undoes_the_splits_below_it(cut, epsilon):
 
 def test_glosh_equals_the_hdbscan_package():
     hdbscan = pytest.importorskip("hdbscan")
-    data = blobs(1)
+    data = noisy_blobs(1)
     peer = hdbscan.HDBSCAN(min_cluster_size=40, min_samples=1, approx_min_span_tree=False).fit(data)
     model = fit(data, min_samples=2, min_cluster_size=40)
     clustered = labels(model) >= 0
@@ -75,14 +77,14 @@ def test_glosh_equals_the_hdbscan_package():
 @pytest.mark.parametrize("size", [5, 10, 20])
 @pytest.mark.parametrize("fitted_size", ["auto", 7])
 def test_a_recut_equals_a_refit(size, fitted_size):
-    data = blobs(2)
+    data = noisy_blobs(2)
     stored = restored(fit(data, min_cluster_size=fitted_size))
     assert stored.labels({"min_cluster_size": size}) == fit(data, min_cluster_size=size).labels({})
 
 
 @pytest.mark.parametrize("kind", ["eom", "leaf"])
 def test_max_epsilon_makes_noise_of_what_joins_above_it(kind):
-    data = blobs(0)
+    data = noisy_blobs(0)
     model = fit(data, min_cluster_size=10)
     held = labels(model, cut="level", level=1 / 0.6) >= 0
     trimmed = labels(model, cut=kind, max_epsilon=0.6)

@@ -5,8 +5,10 @@ from sklearn.datasets import make_moons
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy import level_graph
 from tests.algorithms.hierarchy import reference
-from tests.algorithms.hierarchy.reference import groups
-from tests.support.blobs import blobs, fit, labels, tied
+from tests.support.blobs import noisy_blobs, tied
+from tests.support.density import fit
+from tests.support.fitting import labels
+from tests.support.partitions import groups
 
 
 @pytest.fixture(scope="module")
@@ -38,7 +40,7 @@ def test_mass_leaves_out_the_least_dense_share(moons, mass):
 
 
 @pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("make", [tied, lambda seed: blobs(seed, 20, noise=8)], ids=["tied", "smooth"])
+@pytest.mark.parametrize("make", [tied, lambda seed: noisy_blobs(seed, 20, noise=8)], ids=["tied", "smooth"])
 def test_the_tree_equals_the_reference(make, seed):
     data, k, size = make(seed), 2 + seed, 1 + seed % 4
     weights = reference.level_graph(data, k)
@@ -54,7 +56,7 @@ def test_the_tree_equals_the_reference(make, seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_an_unpruned_upper_level_set_is_the_graphs_components(seed):
-    data = blobs(seed, 20)
+    data = noisy_blobs(seed, 20)
     weights, model = reference.level_graph(data, 4), fit(data, "level_set_tree", k=4, prune_threshold=1)
     for radius in (0.5, 1, 2):
         level = 4 / (len(data) * np.pi * radius**2)
@@ -74,7 +76,7 @@ def test_wide_ties_are_followed_in_small_batches(monkeypatch, widest):
     "data",
     [
         np.random.default_rng(0).normal(size=(60, 784)) * 50,
-        np.repeat(blobs(0, 5), 12, axis=0),
+        np.repeat(noisy_blobs(0, 5), 12, axis=0),
         np.ones((20, 3)),
     ],
 )
@@ -87,7 +89,7 @@ def test_log_levels_are_finite_in_many_dimensions_and_at_coincident_points(data)
 
 def test_k_clusters_three_ways():
     model = fit(
-        blobs(0, noise=0, centres=[(0, 0), (5, 0), (40, 0), (80, 0)]),
+        noisy_blobs(0, noise=0, centres=[(0, 0), (5, 0), (40, 0), (80, 0)]),
         "level_set_tree",
         k=15,
         prune_threshold=25,

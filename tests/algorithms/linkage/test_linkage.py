@@ -9,7 +9,9 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.linkage import linkage_of
-from tests.support.fitting import blobs, fit, labels, same_partition, table
+from tests.support.blobs import blobs
+from tests.support.fitting import fit, labels, table_of
+from tests.support.partitions import same_partition
 
 LINKAGES = ["single", "complete", "average", "ward"]
 
@@ -96,7 +98,7 @@ def test_divisive_follows_its_definition(seed):
     [("divisive", {}, 10_000), ("agglomerative", {"linkage": "average"}, 20_000)],
 )
 def test_too_many_rows_are_refused_before_the_job(algorithm, params, limit):
-    records, check = table(np.arange(limit + 1)[:, None]), method_named(algorithm).check
+    records, check = table_of(np.arange(limit + 1)[:, None]), method_named(algorithm).check
     check(records.slice(1), Request(algorithm, params))
     with pytest.raises(InputError, match=f"at most {limit:,} records.*ward or single"):
         check(records, Request(algorithm, params))
@@ -124,7 +126,7 @@ def test_a_forest_has_no_linkage_matrix():
 
 @pytest.mark.parametrize("algorithm", ["agglomerative", "divisive"])
 def test_the_name_of_the_groups_is_looked_up_like_any_field(algorithm):
-    records = table([[group, group // 3 * 50 + step] for group in range(6) for step in range(3)])
+    records = table_of([[group, group // 3 * 50 + step] for group in range(6) for step in range(3)])
     assert labels(fit(algorithm, records, request={"group_by": "X0"}, n_clusters=2)).max() == 1
     with pytest.raises(InputError, match="Did you mean 'x0'"):
         fit(algorithm, records, request={"group_by": "x00"})

@@ -9,7 +9,9 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.methods.understanding.memberships import memberships
-from tests.support.fitting import blobs, fit, labels, restored, same_partition, table
+from tests.support.blobs import blobs
+from tests.support.fitting import fit, labels, restored, table_of
+from tests.support.partitions import same_partition
 
 THREE = {"n_clusters": 3}
 ANY_DISTANCE = {
@@ -44,9 +46,9 @@ def test_the_defaults_find_plain_blobs(algorithm):
 
 @over(ALL)
 def test_a_stored_model_gives_the_same_answers(algorithm, params):
-    records, fresh = table(blobs()[0]), table(blobs(seed=1)[0])
+    records, fresh = table_of(blobs()[0]), table_of(blobs(seed=1)[0])
     model = fit(algorithm, records, **params)
-    stored = restored(algorithm, model, records)
+    stored = restored(model)
     assert stored.labels({}) == model.labels({})
     assert stored.predict(fresh, {}) == model.predict(fresh, {})
     assert stored.predict(records, {})["label"] == model.labels({})["label"]
@@ -81,7 +83,7 @@ def test_moving_or_rescaling_changes_nothing(algorithm, params, shift, scale):
 @over(PARTITIONS)
 def test_new_records_join_their_blob(algorithm, params):
     fresh, truth = blobs(seed=1)
-    predicted = fit(algorithm, blobs()[0], **params).predict(table(fresh), {})
+    predicted = fit(algorithm, blobs()[0], **params).predict(table_of(fresh), {})
     assert predicted["label"].to_pylist() == truth.tolist()
 
 
@@ -89,10 +91,10 @@ def test_new_records_join_their_blob(algorithm, params):
 def test_incomplete_records_join_their_blob_and_empty_ones_are_null(algorithm, params):
     matrix, truth = blobs(centres=[(0,) * 4, (10,) * 4, (20,) * 4])
     matrix[::5, 2], matrix[7], truth[7] = np.nan, np.nan, -2
-    records = pa.table({f"x{axis}": pa.array(matrix[:, axis], from_pandas=True) for axis in range(4)})
+    records = table_of(matrix)
     model = fit(algorithm, records, **params)
     assert np.array_equal(labels(model), truth)
-    assert restored(algorithm, model, records).predict(records, {})["label"] == model.labels({})["label"]
+    assert restored(model).predict(records, {})["label"] == model.labels({})["label"]
     listed = memberships(model, {}, range(len(records)), 1)["labels"].to_pylist()
     assert listed == [[label] if label >= 0 else [] for label in truth]
 
@@ -134,7 +136,7 @@ def test_a_distance_without_means_is_refused_before_the_job(algorithm, params, t
 @over(AVERAGING)
 def test_a_mixed_table_is_averaged_on_its_standardized_numbers(algorithm, params):
     matrix, truth = blobs()
-    records = table(matrix * [1, 1000]).append_column("colour", pa.array(["red", "blue"] * 75))
+    records = table_of(matrix * [1, 1000]).append_column("colour", pa.array(["red", "blue"] * 75))
     model = fit(algorithm, records, **params)
     assert np.array_equal(labels(model), truth)
     assert model.report["ignored_fields"] == ["colour"]
@@ -151,7 +153,7 @@ def test_tiny_and_constant_tables_get_an_answer(algorithm, rows):
     assert len({(tuple(row), label) for row, label in zip(rows, found, strict=True)}) == len(
         set(map(tuple, rows))
     )
-    assert model.predict(table(rows), {})["label"].to_pylist() == found.tolist()
+    assert model.predict(table_of(rows), {})["label"].to_pylist() == found.tolist()
     json.dumps([model.report, model.clusters({}, describe=True, quality=True)], allow_nan=False)
     assert len(memberships(model, {}, range(len(rows)), 5)) == len(rows)
 
@@ -175,7 +177,7 @@ def test_records_that_cannot_be_compared_are_refused(algorithm):
 
 @over(ALL)
 def test_progress_rises_and_a_cancel_stops_the_fit(algorithm, params):
-    records, request, heard = table(blobs((400, 300, 200))[0]), Request(algorithm, params), []
+    records, request, heard = table_of(blobs((400, 300, 200))[0]), Request(algorithm, params), []
     method_named(algorithm).fit(records, request, Progress(heard.append, threads=1))
     assert max(heard) > 0.3
     assert (np.diff(heard) > -1e-9).all()

@@ -10,7 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables.columns import vector_column
-from tests.support.outliers import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances, table_of
+from tests.support.fitting import table_of
+from tests.support.outliers import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances
 from tests.support.real_data import real_file
 
 

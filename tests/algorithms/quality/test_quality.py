@@ -11,7 +11,8 @@ from isopleth.algorithms.quality import traits as describing
 from isopleth.algorithms.quality.scores import quality
 from isopleth.algorithms.quality.traits import describe
 from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
-from tests.support.fitting import blobs, fit
+from tests.support.blobs import blobs
+from tests.support.fitting import fit
 
 
 def test_the_silhouette_is_scikit_learns_without_the_noise():

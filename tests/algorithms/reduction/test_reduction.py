@@ -11,7 +11,8 @@ from sklearn.decomposition import PCA
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.reduction import reduced
 from isopleth.algorithms.tables.columns import vector_column
-from tests.support.fitting import blobs, fit, labels, restored
+from tests.support.blobs import blobs
+from tests.support.fitting import fit, labels, restored
 
 CENTRES = np.random.default_rng(0).normal(0, 3, (3, 60))
 
@@ -24,7 +25,7 @@ def embeddings(seed=0):
 def assert_it_works(algorithm, reduce, **params):
     (records, truth), (fresh, fresh_truth) = embeddings(), embeddings(1)
     model = fit(algorithm, records, "cosine", request={"reduce": reduce}, **params)
-    stored = restored(algorithm, model, records)
+    stored = restored(model)
     assert np.array_equal(labels(model), truth)
     assert stored.predict(records, {})["label"] == model.labels({})["label"]
     assert stored.predict(records.slice(100, 1), {})["label"][0] == model.labels({})["label"][100]

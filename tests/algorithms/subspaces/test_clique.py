@@ -6,7 +6,8 @@ from scipy import ndimage
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.understanding.memberships import memberships
-from tests.support.fitting import blobs, fit, labels, table
+from tests.support.blobs import blobs
+from tests.support.fitting import fit, labels, table_of
 
 
 def planted():
@@ -66,7 +67,7 @@ def test_a_record_or_two_are_no_cluster():
 
 
 def test_a_record_outside_the_grid_is_noise():
-    assert fit("clique", planted()).predict(table([[1e9] * 5]), {})["label"].to_pylist() == [-1]
+    assert fit("clique", planted()).predict(table_of([[1e9] * 5]), {})["label"].to_pylist() == [-1]
 
 
 def test_wide_data_stops_at_a_depth_that_it_reports():

@@ -7,7 +7,8 @@ from sqlalchemy import select
 
 from isopleth.cli import main
 from isopleth.service.store.relations.core import api_keys
-from tests.support.calls import blobs, problem
+from tests.support.blobs import blob_records
+from tests.support.calls import problem
 
 CALLS = [("GET", "/v1/models"), ("POST", "/v1/datasets"), ("GET", "/v1/catalog"), ("GET", "/metrics")]
 
@@ -30,7 +31,7 @@ def run(api, *arguments):
 )
 def test_without_keys_other_hosts_and_sites_are_refused(api, headers, code):
     for method, path in CALLS:
-        problem(api.request(method, path, headers=headers, json=blobs()), 403, code)
+        problem(api.request(method, path, headers=headers, json=blob_records()), 403, code)
 
 
 def test_without_keys_this_machine_and_its_own_pages_are_served(api):
@@ -70,7 +71,7 @@ def test_with_keys_only_health_checks_and_pages_are_open(make_api):
             assert reply.headers["WWW-Authenticate"] == "Bearer"
     for path in ("/healthz", "/readyz", "/docs", "/openapi.json"):
         api.with_key(None).ok("GET", path, headers={"Host": "isopleth.example"})
-    dataset = api.with_key("old").upload(blobs())
+    dataset = api.with_key("old").upload(blob_records())
     api.with_key("new").ok("GET", f"/v1/datasets/{dataset}", headers={"Host": "isopleth.example"})
 
 
@@ -78,7 +79,7 @@ def test_named_keys_are_made_rotated_and_revoked_from_the_command_line(api):
     api.ok("GET", "/v1/models")
     old = run(api, "keys", "create", "shop-1", "--team", "shop").output.strip()
     problem(api.get("/v1/models"), 401)
-    dataset = api.with_key(old).upload(blobs())
+    dataset = api.with_key(old).upload(blob_records())
     assert "exists" in run(api, "keys", "create", "shop-1").output
     new = run(api, "keys", "create", "shop-2", "--team", "shop", "--operator").output.strip()
     problem(api.with_key(old).get("/metrics"), 403)
@@ -97,7 +98,7 @@ def test_named_keys_are_made_rotated_and_revoked_from_the_command_line(api):
 def test_a_team_finds_nothing_of_another_s_by_any_call(each_api):
     ours, theirs = each_api.for_team("ours"), each_api.for_team("theirs")
     once = {"Idempotency-Key": "same"}
-    dataset = ours.ok("POST", "/v1/datasets", json=blobs(), headers=once).json()["id"]
+    dataset = ours.ok("POST", "/v1/datasets", json=blob_records(), headers=once).json()["id"]
     model = ours.fit(dataset=dataset)["id"]
     labels = ours.labels(model)
     ours.ok("PUT", "/v1/feeds/shared", json={})
@@ -115,9 +116,9 @@ def test_a_team_finds_nothing_of_another_s_by_any_call(each_api):
             tried += 1
     assert tried > 25
     problem(theirs.post("/v1/models", json={"dataset": dataset}), 404)
-    problem(theirs.post("/v1/models", json={"records": blobs(), "align_with": model}), 404)
+    problem(theirs.post("/v1/models", json={"records": blob_records(), "align_with": model}), 404)
     for kind in ("datasets", "models", "feeds", "monitors"):
         assert theirs.get(f"/v1/{kind}").json()["items"] == []
         assert len(ours.get(f"/v1/{kind}").json()["items"]) == 1
-    assert theirs.ok("POST", "/v1/datasets", json=blobs(), headers=once).json()["id"] != dataset
+    assert theirs.ok("POST", "/v1/datasets", json=blob_records(), headers=once).json()["id"] != dataset
     assert ours.labels(model) == labels

@@ -8,7 +8,8 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
-from tests.support.calls import blobs, problem
+from tests.support.blobs import blob_records
+from tests.support.calls import problem
 
 CSV = b"x,code,zip\n1.5,a,02134\n,b,10001\n"
 
@@ -33,8 +34,10 @@ def test_an_upload_is_described_and_read_back(each_api):
     ],
 )
 def test_each_format_streams_the_whole_table(api, format, parse):
-    reply = api.get(f"/v1/datasets/{api.upload(blobs())}/records", params={"format": format, "limit": 5})
-    assert parse(reply.content) == blobs()
+    reply = api.get(
+        f"/v1/datasets/{api.upload(blob_records())}/records", params={"format": format, "limit": 5}
+    )
+    assert parse(reply.content) == blob_records()
 
 
 def all_pages(api, path, limit):
@@ -48,9 +51,9 @@ def all_pages(api, path, limit):
 
 
 def test_pages_join_up(each_api):
-    ids = [each_api.upload(blobs()) for _ in range(4)]
+    ids = [each_api.upload(blob_records()) for _ in range(4)]
     assert [dataset["id"] for dataset in all_pages(each_api, "/v1/datasets", 2)] == ids
-    assert all_pages(each_api, f"/v1/datasets/{ids[0]}/records", 30) == blobs()
+    assert all_pages(each_api, f"/v1/datasets/{ids[0]}/records", 30) == blob_records()
     for path in (
         f"/v1/datasets/{ids[0]}/records?cursor=-1",
         "/v1/datasets?cursor=last",
@@ -60,7 +63,7 @@ def test_pages_join_up(each_api):
 
 
 def test_a_dataset_in_use_is_not_deleted(each_api):
-    dataset = each_api.upload(blobs())
+    dataset = each_api.upload(blob_records())
     model = each_api.fit(dataset=dataset)["id"]
     assert model in problem(each_api.delete(f"/v1/datasets/{dataset}"), 409, "dataset_in_use")["detail"]
     assert each_api.delete(f"/v1/models/{model}").status_code == 204
@@ -82,7 +85,9 @@ def test_a_refused_upload_names_the_cause_and_stores_nothing(api, query, named):
     assert api.get("/v1/datasets").json() == {"items": [], "next": None}
 
 
-@pytest.mark.parametrize(("path", "body"), [("/v1/datasets", blobs()), ("/v1/models", {"records": blobs()})])
+@pytest.mark.parametrize(
+    ("path", "body"), [("/v1/datasets", blob_records()), ("/v1/models", {"records": blob_records()})]
+)
 def test_a_request_sent_many_times_at_once_takes_effect_once(each_api, path, body):
     def send(_):
         return each_api.ok("POST", path, json=body, headers={"Idempotency-Key": "k"}).json()["id"]

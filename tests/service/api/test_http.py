@@ -13,7 +13,8 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.awkward import PROGRAM
-from tests.support.calls import blobs, problem, submit
+from tests.support.blobs import blob_records
+from tests.support.calls import problem, submit
 from tests.support.servers import eventually
 from tests.support.service import Api, Role, Running
 
@@ -89,16 +90,21 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(launch):
         ("/v1/datasets", {"json": [{f"c{n}": 1} for n in range(20_000)]}, 413, "values"),
         ("/v1/datasets", {"json": [{"text": "x" * 2_000_000}]}, 422, "1,000,000"),
         ("/v1/datasets", {"data": b"[" * 2000 + b"]" * 2000}, 422, "nesting"),
-        ("/v1/models", {"json": {"records": blobs(), "distance": [term] * 5000}}, 422, "terms"),
-        ("/v1/models", {"json": {"records": blobs(), "params": {"min_samples": 10**12}}}, 422, "min_samples"),
+        ("/v1/models", {"json": {"records": blob_records(), "distance": [term] * 5000}}, 422, "terms"),
+        (
+            "/v1/models",
+            {"json": {"records": blob_records(), "params": {"min_samples": 10**12}}},
+            422,
+            "min_samples",
+        ),
     ]:
         assert named in problem(api.post(path, **options), status)["detail"]
-    api.fit(records=blobs())
+    api.fit(records=blob_records())
 
 
 def test_waiting_callers_are_bounded_and_starve_nobody(server):
-    model = server.fit(records=blobs())["id"]
-    endless = submit(server, records=blobs(20_001), algorithm="awkward", params={"seconds": 1000})
+    model = server.fit(records=blob_records())["id"]
+    endless = submit(server, records=blob_records(20_001), algorithm="awkward", params={"seconds": 1000})
 
     def wait():
         with Api(server.url, KEY) as api:
@@ -108,7 +114,7 @@ def test_waiting_callers_are_bounded_and_starve_nobody(server):
         waits = [pool.submit(wait) for _ in range(100)]
         eventually(lambda: sum(wait.done() for wait in waits) >= 94)
         server.ok("GET", "/healthz")
-        server.predict(model, blobs()[:1])
+        server.predict(model, blob_records()[:1])
         server.ok("POST", f"/v1/models/{endless}/cancel")
     statuses = [wait.result() for wait in waits]
     assert set(statuses) == {200, 429}
@@ -116,7 +122,9 @@ def test_waiting_callers_are_bounded_and_starve_nobody(server):
 
 
 def test_logs_carry_request_ids_and_neither_keys_nor_records(server):
-    model = server.fit(records=[{**record, "id": f"confidential-{record['id']}"} for record in blobs()])["id"]
+    model = server.fit(
+        records=[{**record, "id": f"confidential-{record['id']}"} for record in blob_records()]
+    )["id"]
     server.ok("GET", f"/v1/models/{model}/explain?a=confidential-r0&b=confidential-r1")
     server.delete("/v1/feeds/people/records/confidential")
     assert send_raw(server, f"GET /v1/models HTTP/1.1\r\nAuthorization Bearer {KEY}")["status"] == 400

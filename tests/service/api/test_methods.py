@@ -7,12 +7,12 @@ import pytest
 from scipy.cluster.hierarchy import linkage
 
 import isopleth
-from isopleth.algorithms.methods.understanding.memberships import memberships
-from tests.support.fitting import CENTRES, blobs, fit, table
+from tests.support.blobs import CENTRES, blobs
+from tests.support.fitting import table_of
 
 
 def fitted(api, matrix=None, **body):
-    records = table(blobs()[0] if matrix is None else matrix).to_pylist()
+    records = table_of(blobs()[0] if matrix is None else matrix).to_pylist()
     return f"/v1/models/{api.fit(records=records, **body)['id']}"
 
 
@@ -25,7 +25,7 @@ def labels(api, model, **cut):
 
 
 def test_each_method_is_stored_and_answers(each_api):
-    api, records = each_api, table(blobs()[0]).to_pylist()
+    api, records = each_api, table_of(blobs()[0]).to_pylist()
     counted = dict.fromkeys(["kmeans", "kmedoids", "gaussian_mixture", "spectral"], {"max_clusters": 4})  # noqa: RUF024
     for algorithm, params in (
         counted | {"mean_shift": {}, "agglomerative": {}, "divisive": {}, "clique": {}}
@@ -81,28 +81,6 @@ def test_memberships_come_in_pages_and_files(api):
     assert (first["items"] + last["items"], last["next"]) == (whole, None)
     assert read(api, f"{model}/memberships", cursor=999) == {"items": [], "next": None}
     assert len(api.ok("GET", f"{model}/memberships?format=csv").text.splitlines()) == 151
-
-
-@pytest.mark.parametrize(
-    "cut", [{}, {"cut": "leaf", "min_cluster_size": 4}, {"eps": 0.5}, {"mass": 0.5}, {"eps": 1e-6}]
-)
-def test_a_density_trees_memberships_favour_the_label_and_fade_with_distance(cut):
-    matrix = np.vstack([blobs()[0], [[60, 60]]])
-    rows = memberships(fit("hdbscan", matrix), cut, range(151), 100).to_pylist()
-    totals = [sum(row["memberships"]) for row in rows]
-    assert max(totals) <= 1 + 1e-12
-    assert totals[-1] < 0.05
-    agree = [row["labels"][0] == row["label"] for row in rows if row["label"] >= 0]
-    assert sum(agree) >= 0.95 * len(agree)
-
-
-def test_soft_membership_is_near_hdbscans():
-    hdbscan = pytest.importorskip("hdbscan")
-    matrix = blobs()[0]
-    peer = hdbscan.HDBSCAN(10, 5, prediction_data=True, approx_min_span_tree=False).fit(matrix)
-    rows = memberships(fit("hdbscan", matrix, min_samples=6, min_cluster_size=10), {}, range(150), 1)
-    strongest = rows["memberships"].combine_chunks().flatten().to_numpy()
-    assert np.median(np.abs(strongest - hdbscan.all_points_membership_vectors(peer).max(axis=1))) < 0.02
 
 
 @pytest.mark.parametrize("algorithm", ["hdbscan", "kmedoids"])

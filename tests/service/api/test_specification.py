@@ -9,7 +9,7 @@ import pytest
 import schemathesis
 import yaml
 
-from tests.support.calls import blobs
+from tests.support.blobs import blob_records
 from tests.support.service import ROOT, running_service
 
 SPECIFICATION = yaml.load((ROOT / "openapi.yaml").read_text(), yaml.CSafeLoader)
@@ -58,7 +58,9 @@ def test_the_docs_page_needs_no_network(api):
 def test_generated_requests_meet_no_500_and_no_mismatch(tmp_path):
     """`ISOPLETH_FUZZ_EXAMPLES` asks for a longer run."""
     with running_service(api_processes=1) as api:
-        model = api.fit(dataset=api.upload([{"x": record["x"], "y": record["y"]} for record in blobs()]))
+        model = api.fit(
+            dataset=api.upload([{"x": record["x"], "y": record["y"]} for record in blob_records()])
+        )
         known = {
             "model_id": model["id"],
             "job_id": model["id"],

@@ -5,8 +5,10 @@ import pyarrow as pa
 import pytest
 
 from isopleth.service.operations.feeds import seeding, unlisted
-from tests.support.dedup import fit, labelled_set, labels, partition
+from tests.support.dedup import fit, labelled_set
 from tests.support.feeds import PATH, Feed, stored_rows, with_ids
+from tests.support.fitting import labels
+from tests.support.partitions import partition
 from tests.support.people import no_duplicates, pair_f1, people
 from tests.support.real_data import real_file
 

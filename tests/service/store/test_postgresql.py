@@ -6,7 +6,8 @@ from threading import Barrier
 import psycopg
 import pytest
 
-from tests.support.calls import blobs, problem
+from tests.support.blobs import blob_records
+from tests.support.calls import problem
 
 
 @pytest.fixture
@@ -26,7 +27,9 @@ def test_a_stricter_default_isolation_does_not_defeat_the_locks(admin, productio
 
     def send(turn):
         together.wait()
-        return api.post("/v1/datasets", json=blobs(), headers={"Idempotency-Key": str(turn // 6)}).status_code
+        return api.post(
+            "/v1/datasets", json=blob_records(), headers={"Idempotency-Key": str(turn // 6)}
+        ).status_code
 
     with ThreadPoolExecutor(6) as pool:
         assert set(pool.map(send, range(30))) == {201}
@@ -36,7 +39,7 @@ def test_a_stricter_default_isolation_does_not_defeat_the_locks(admin, productio
 def test_a_database_with_no_encoding_keeps_text(admin, production, make_api):
     admin.execute(f"CREATE DATABASE {admin.info.dbname}_raw ENCODING SQL_ASCII TEMPLATE template0")
     api = make_api(**production | {"database_url": production["database_url"] + "_raw"})
-    assert api.fit(records=blobs(), name="Zoë 名")["name"] == "Zoë 名"
+    assert api.fit(records=blob_records(), name="Zoë 名")["name"] == "Zoë 名"
 
 
 def test_a_database_that_became_read_only_is_a_503_until_it_is_not(admin, production, make_api):
@@ -44,9 +47,9 @@ def test_a_database_that_became_read_only_is_a_503_until_it_is_not(admin, produc
     admin.execute(f"ALTER DATABASE {admin.info.dbname} SET default_transaction_read_only=on")
     hang_up(admin)
     api.ok("GET", "/v1/datasets")
-    problem(api.post("/v1/datasets", json=blobs()), 503, "database_unavailable")
+    problem(api.post("/v1/datasets", json=blob_records()), 503, "database_unavailable")
     admin.execute(f"ALTER DATABASE {admin.info.dbname} RESET default_transaction_read_only")
-    api.upload(blobs())
+    api.upload(blob_records())
 
 
 def test_the_server_soon_drops_the_locks_of_a_machine_that_vanished(production, make_api):

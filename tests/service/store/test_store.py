@@ -22,7 +22,8 @@ from isopleth.service.store.database import after_commit, lock
 from isopleth.service.store.migrate import is_migrated
 from isopleth.service.store.relations import core, metadata
 from isopleth.workers.sweeper import sweep_once
-from tests.support.calls import blobs, problem
+from tests.support.blobs import blob_records
+from tests.support.calls import problem
 from tests.support.service import environment
 
 
@@ -102,7 +103,7 @@ def test_deleting_frees_the_space(api):
 
 
 def test_deleting_a_model_leaves_nothing_of_it_or_its_inline_records(each_api):
-    model = each_api.fit(records=blobs())
+    model = each_api.fit(records=blob_records())
     assert each_api.get("/v1/datasets").json()["items"] == []
     each_api.ok("DELETE", f"/v1/models/{model['id']}")
     assert [rows_in(each_api, table) for table in (core.blobs, core.datasets, core.models, core.jobs)] == [
@@ -112,7 +113,11 @@ def test_deleting_a_model_leaves_nothing_of_it_or_its_inline_records(each_api):
 
 def test_what_has_expired_goes_but_a_dataset_stays_while_it_is_used(make_api, backend):
     api = make_api(**backend, expire_after=0.001)
-    unused, used, lasting = api.upload(blobs()), api.upload(blobs()), api.upload(blobs(), expire_after=3600)
+    unused, used, lasting = (
+        api.upload(blob_records()),
+        api.upload(blob_records()),
+        api.upload(blob_records(), expire_after=3600),
+    )
     brief, kept = api.fit(dataset=used), api.fit(dataset=used, expire_after=3600)
     sweep_once(api.service)
     problem(api.get(f"/v1/models/{brief['id']}"), 404)
@@ -124,5 +129,5 @@ def test_what_has_expired_goes_but_a_dataset_stays_while_it_is_used(make_api, ba
 
 
 def test_nothing_expires_by_default(api):
-    model = api.fit(dataset=api.upload(blobs()))
+    model = api.fit(dataset=api.upload(blob_records()))
     assert model["expires_at"] is api.get(f"/v1/datasets/{model['dataset']}").json()["expires_at"] is None
