@@ -24,7 +24,7 @@ from isopleth.service.app import create_app
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem, as_problem
 from isopleth.service.logs import log
-from isopleth.service.operations.feeds.warming import keep_warm
+from isopleth.service.operations.feeds.warmup import keep_warm
 from isopleth.service.settings import Settings
 
 # Beyond those that callers may hold with `Prefer: wait`.

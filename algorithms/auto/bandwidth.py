@@ -7,12 +7,12 @@ import numpy as np
 
 from isopleth.algorithms.auto.islands import quantile
 from isopleth.algorithms.auto.resolution import are_few_duplicates
-from isopleth.algorithms.centres.modes import Landscape
+from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.sampling import evenly, weighted_sample
 from isopleth.algorithms.distances.euclidean import as_points
-from isopleth.algorithms.neighbors.pairs import Rows, matrix
+from isopleth.algorithms.neighbors.pairs import References, matrix
 
 MAX_SAMPLED = 1000
 RUNG = 1.12
@@ -31,7 +31,7 @@ NARROWEST = 0.05
 
 def _radii(coordinates: np.ndarray, sample: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
     """From each point to its neighbour of this rank in the sample."""
-    references, rank = Rows(as_points(sample)), min(rank, len(sample) - 1)
+    references, rank = References(as_points(sample)), min(rank, len(sample) - 1)
 
     def work(span: tuple[int, int]) -> np.ndarray:
         queries = coordinates[slice(*span)]
@@ -84,7 +84,7 @@ def _ladder(
     for step in range(MAX_RUNGS):
         progress.report(step / MAX_RUNGS)
         bandwidth = start / 2 * (GAUSSIAN_SHARE if gaussian else 1) * RUNG**step
-        landscape = Landscape(sample / bandwidth, weights, np.ones(len(sample)), gaussian, MAX_STEPS)
+        landscape = KernelDensity(sample / bandwidth, weights, np.ones(len(sample)), gaussian, MAX_STEPS)
         modes = landscape.modes(threads)
         held, kept = np.bincount(modes.of_point, weights), np.bincount(modes.of_point) >= MIN_ON_PEAK
         yield bandwidth, modes.places * bandwidth, held, kept

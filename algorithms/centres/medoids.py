@@ -10,7 +10,7 @@ from isopleth.algorithms.centres.simd.swaps import Medoids
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.neighbors.boxes import LANES
-from isopleth.algorithms.neighbors.pairs import Rows, matrix
+from isopleth.algorithms.neighbors.pairs import References, matrix
 
 CANDIDATES_AT_ONCE = 128
 FEW_POINTS = 512  # take one tile and one thread
@@ -18,7 +18,7 @@ NEARBY = 32
 MAX_ROUNDS = 20
 
 
-class Search:
+class FasterPam:
     """Holds every distance between the points, which it shuffles: tile t has the columns of batch t."""
 
     def __init__(self, points: Points, weights: np.ndarray, seed: int, progress: Progress) -> None:
@@ -31,7 +31,7 @@ class Search:
         ]
 
         def measure(t: int) -> None:
-            candidates = Rows(points.take(self._order[self._batches[t]]))
+            candidates = References(points.take(self._order[self._batches[t]]))
             candidates.fill(points.take(self._order[t * width :]), self._tiles[t][t * width :])
 
         def mirror(t: int) -> None:
@@ -65,7 +65,9 @@ class Search:
         return self._order[medoids], rows.argmin(axis=0)[np.argsort(self._order)], state.loss
 
 
-def polished(points: Points, weights: np.ndarray, medoids: np.ndarray, progress: Progress) -> np.ndarray:
+def refine_medoids(
+    points: Points, weights: np.ndarray, medoids: np.ndarray, progress: Progress
+) -> np.ndarray:
     """Medoids from a sample, after swaps with their neighbours that are judged on all the points."""
     medoids, tried = medoids.astype(np.int32), np.zeros(len(points), bool)
     rows = matrix(points.take(medoids), points, progress.between(0, 0.1))

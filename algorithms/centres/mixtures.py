@@ -34,7 +34,7 @@ class Mixture:
     log_peaks: np.ndarray  # of each component's weighted density, but for a constant
 
 
-class Mixer:
+class MixtureEM:
     """Fits rows in units of their own spread, so that the floor on variances suits any scale."""
 
     def __init__(self, rows: np.ndarray, weights: np.ndarray, covariance: Covariance) -> None:

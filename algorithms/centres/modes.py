@@ -28,7 +28,7 @@ class Modes:
     climbers: int
 
 
-class Landscape:
+class KernelDensity:
     """The density of points in a spatial order. Coordinates and `widths` are in bandwidths."""
 
     def __init__(

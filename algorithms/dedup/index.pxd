@@ -48,7 +48,7 @@ cdef inline uint64_t value_key(uint64_t value, Py_ssize_t field) noexcept nogil:
 
 
 @cython.final
-cdef class Index:
+cdef class InvertedIndex:
     cdef readonly Values values
     cdef readonly Py_ssize_t size
     cdef int gram_stride

@@ -4,7 +4,7 @@ import numpy as np
 
 from isopleth.algorithms.dedup.values import Values
 
-class Index:
+class InvertedIndex:
     values: Values
     size: int
     def __init__(self, values: Values, gram_stride: int, joined: Sequence[int]) -> None: ...

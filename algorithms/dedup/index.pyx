@@ -25,7 +25,7 @@ KEY = np.dtype([("hash", np.uint64), ("count", np.int32), ("place", np.int32)])
 
 
 @cython.final
-cdef class Index:
+cdef class InvertedIndex:
     def __init__(self, Values values, gram_stride, joined):
         """One 4-gram in `gram_stride`, a power of two or 0 for none, is a key. So is each `joined` pair."""
         self.values, self.gram_stride = values, gram_stride

@@ -9,10 +9,11 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.dedup import linking
-from isopleth.algorithms.dedup.comparing import COSINE
+from isopleth.algorithms.dedup import clustering
+from isopleth.algorithms.dedup.clustering import Decisions
+from isopleth.algorithms.dedup.comparison import COSINE
 from isopleth.algorithms.dedup.entities import Entities
-from isopleth.algorithms.dedup.linking import Decisions
+from isopleth.algorithms.dedup.evidence import TIER_OF_LEVEL
 from isopleth.algorithms.dedup.pairs import (
     HOPELESS,
     Pairs,
@@ -23,7 +24,6 @@ from isopleth.algorithms.dedup.pairs import (
     row_hashes,
 )
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.weighing import TIER_OF_LEVEL
 
 AGREEMENTS = ["blank", "same", "one_edit", "two_edits", "prefix"]
 AGREEMENTS += ["similar" if tier >= 0 else "different" for tier in TIER_OF_LEVEL[COSINE:]]
@@ -46,7 +46,7 @@ class Matches:
         return rows, probabilities
 
 
-class Copies:
+class ExactMatches:
     """Finds the rows that say just what new records say, in a table that does not change."""
 
     def __init__(self, table: Table) -> None:
@@ -68,14 +68,14 @@ def match(
     stored, progress = table.values.size, Progress()
     with table.visiting(records) as queries:
         pairs = candidates(table.index, queries, progress)
-        alone = linking.log_odds(table.index, table.weights, pairs, progress)
+        alone = clustering.log_odds(table.index, table.weights, pairs, progress)
         best_first = np.lexsort((rank(pairs.b), -alone))
         pairs = pairs[best_first[alone[best_first] > HOPELESS]]
         pairs = pairs[np.unique(entities.of(pairs.b) * len(records) + pairs.a - stored, return_index=True)[1]]
         members = entities.members(entities.of(pairs.b))
         rows = np.union1d(members, pairs.a)
         links = entities.links(in_content_order(table.values, members))
-        clusters = linking.clusters(table.index, table.weights, rows, Decisions(links))
+        clusters = clustering.clusters(table.index, table.weights, rows, Decisions(links))
         log_odds = clusters.judge(*(rows.searchsorted(end).astype(np.int32) for end in (pairs.a, pairs.b)))
     order = np.lexsort((entities.of(pairs.b), -log_odds, pairs.a))
     order = order[log_odds[order] > HOPELESS]

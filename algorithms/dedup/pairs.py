@@ -7,9 +7,9 @@ from itertools import chain, combinations
 import numpy as np
 
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.dedup.comparing import Comparer
-from isopleth.algorithms.dedup.index import Index
-from isopleth.algorithms.dedup.search import Search
+from isopleth.algorithms.dedup.comparison import RecordComparer
+from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.search import CandidateSearch
 from isopleth.algorithms.dedup.values import Values
 
 SMALL = 10_000  # records; up to here every gram is a key and the search is at its widest
@@ -83,27 +83,27 @@ def _budget(size: int) -> int:
     return int(np.clip(400 * SMALL // max(size, 1), 40, 400))
 
 
-def candidates(index: Index, rows: np.ndarray, progress: Progress) -> Pairs:
+def candidates(index: InvertedIndex, rows: np.ndarray, progress: Progress) -> Pairs:
     """Each of the rows, as `a`, with its nearest neighbours."""
     k, least = (10, 0.0) if index.size <= SMALL else (6, 0.3 if index.size <= 10 * SMALL else 0.4)
 
     def search(span: tuple[int, int]) -> Pairs:
         queries = rows[slice(*span)]
-        nearest = Search(index, _budget(index.size)).nearest(queries, k, least)
+        nearest = CandidateSearch(index, _budget(index.size)).nearest(queries, k, least)
         found = nearest >= 0
         return Pairs(queries.repeat(found.sum(axis=1)), nearest[found])
 
     return Pairs.joined(progress.map(search, spans(len(rows), QUERIES_PER_CHUNK) or [(0, 0)]))
 
 
-def outcomes(index: Index, pairs: Pairs, placeholders: np.ndarray, progress: Progress) -> np.ndarray:
+def outcomes(index: InvertedIndex, pairs: Pairs, placeholders: np.ndarray, progress: Progress) -> np.ndarray:
     def compare(span: tuple[int, int]) -> np.ndarray:
-        return Comparer(index, placeholders).outcomes(pairs.a[slice(*span)], pairs.b[slice(*span)])
+        return RecordComparer(index, placeholders).outcomes(pairs.a[slice(*span)], pairs.b[slice(*span)])
 
     return np.concatenate(progress.map(compare, spans(len(pairs), PAIRS_PER_CHUNK) or [(0, 0)]))
 
 
-def rivalry(values: Values, pairs: Pairs, log_odds: np.ndarray) -> np.ndarray:
+def one_to_one_penalty(values: Values, pairs: Pairs, log_odds: np.ndarray) -> np.ndarray:
     """The log-odds that each pair loses because a record matches at most one record of a source.
 
     Belief propagation for matchings: a pair's claim on one end is its odds over the claims on its other.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.dedup.look import AT_ODDS, MARGIN, Look
+from isopleth.algorithms.dedup.comparison_vectors import AT_ODDS, MARGIN, Look
 from isopleth.algorithms.dedup.phrases import name_shares
 from isopleth.algorithms.dedup.values import Shapes, Values
 from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS

@@ -18,7 +18,7 @@ ROWS = 50_000
 
 
 @dataclass(frozen=True)
-class Sample:
+class PairSample:
     pairs: Pairs
     stands_for: np.ndarray
     per_candidate: float  # what a candidate stands for
@@ -48,7 +48,7 @@ class Sample:
         return scores >= margin * np.maximum(runner_up[self.pairs.a], runner_up[self.pairs.b])
 
 
-def draw(values: Values, ordered: np.ndarray, candidates: Pairs) -> Sample:
+def draw(values: Values, ordered: np.ndarray, candidates: Pairs) -> PairSample:
     """`ordered` lists the rows by content, and `candidates` are distinct and sorted."""
     random = np.random.default_rng(0)
     share = 1.0 if len(candidates) <= 2 * CANDIDATES else CANDIDATES / len(candidates) / 2
@@ -77,7 +77,7 @@ def draw(values: Values, ordered: np.ndarray, candidates: Pairs) -> Sample:
     sources = values.source_codes
     allowed = np.flatnonzero((sources[pairs.a] != sources[pairs.b]) | (sources[pairs.a] < 0))
     allowed = allowed[np.argsort(pairs.hashes(values)[allowed], kind="stable")]
-    return Sample(
+    return PairSample(
         pairs[allowed],
         (times / rates)[allowed],
         step,

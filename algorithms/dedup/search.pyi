@@ -1,7 +1,7 @@
 import numpy as np
 
-from isopleth.algorithms.dedup.index import Index
+from isopleth.algorithms.dedup.index import InvertedIndex
 
-class Search:
-    def __init__(self, index: Index, budget: int) -> None: ...
+class CandidateSearch:
+    def __init__(self, index: InvertedIndex, budget: int) -> None: ...
     def nearest(self, queries: np.ndarray, k: int, least: float) -> np.ndarray: ...

@@ -6,7 +6,7 @@ cimport cython
 from libc.math cimport logf, sqrtf
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 
-from isopleth.algorithms.dedup.index cimport LISTED, Index, Key
+from isopleth.algorithms.dedup.index cimport LISTED, InvertedIndex, Key
 from isopleth.algorithms.dedup.values cimport SKETCH, Values, prefetch
 
 from isopleth.algorithms.dedup.index import KEY
@@ -43,10 +43,10 @@ cdef inline bint precedes(
 
 
 @cython.final
-cdef class Search:
+cdef class CandidateSearch:
     """One thread's scratch space."""
 
-    cdef Index index
+    cdef InvertedIndex index
     cdef Values values
     cdef int budget, found
     cdef uint64_t[::1] hashes
@@ -54,7 +54,7 @@ cdef class Search:
     cdef int32_t[::1] slots, rows, slot_of
     cdef float[::1] shared
 
-    def __init__(self, Index index, budget):
+    def __init__(self, InvertedIndex index, budget):
         """A query reads `budget` rows and a few more for each key, however common its values are."""
         self.index, self.values, self.budget = index, index.values, budget
         self.hashes = np.empty(index.most_keys, np.uint64)

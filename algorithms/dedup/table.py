@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.dedup import linking, reading, sampling
+from isopleth.algorithms.dedup import clustering, sampling, texts
+from isopleth.algorithms.dedup.clustering import Decisions
 from isopleth.algorithms.dedup.entities import Entities
+from isopleth.algorithms.dedup.estimation import learn
 from isopleth.algorithms.dedup.grouping import Grouping, best_threshold
-from isopleth.algorithms.dedup.index import Index
-from isopleth.algorithms.dedup.learning import learn
-from isopleth.algorithms.dedup.linking import Decisions
+from isopleth.algorithms.dedup.index import InvertedIndex
 from isopleth.algorithms.dedup.pairs import Pairs, candidates, in_content_order, layout
 from isopleth.algorithms.dedup.values import EDITION, Values
 from isopleth.algorithms.dedup.weights import Weights
@@ -38,14 +38,14 @@ class Table:
         edition: int = EDITION,
     ) -> None:
         self.fields = sorted(fields)
-        self.sources = reading.Sources(source_field)
+        self.sources = texts.Sources(source_field)
         self.values = Values(len(fields), edition)
         self.decisions = Decisions()
         self.candidate_count = 0
         self.fixed_threshold = threshold
         self._layout = [1]
         self._is_laid_out = False
-        self.index = Index(self.values, 1, [])
+        self.index = InvertedIndex(self.values, 1, [])
 
     @property
     def threshold(self) -> float:
@@ -68,7 +68,7 @@ class Table:
                 records.select([name for name in self.fields if name in records.column_names]).nbytes,
             )
         for start, stop in spans(len(records), ROWS_PER_CHUNK):
-            reading.append(self.values, records.slice(start, stop - start), self.fields, codes[start:stop])
+            texts.append(self.values, records.slice(start, stop - start), self.fields, codes[start:stop])
         return np.arange(first, self.values.size, dtype=np.int32)
 
     def add(
@@ -97,7 +97,7 @@ class Table:
         self._is_laid_out = True
         if wanted != self._layout:
             rows = self.index.rows()
-            self._layout, self.index = wanted, Index(self.values, wanted[0], wanted[1:])
+            self._layout, self.index = wanted, InvertedIndex(self.values, wanted[0], wanted[1:])
             self._enter(rows, Progress())
 
     def _enter(self, rows: np.ndarray, progress: Progress) -> None:
@@ -118,7 +118,7 @@ class Table:
     def contradictions(self, decisions: Decisions) -> np.ndarray:
         """The pairs that are to be apart, and that those which are to be together connect."""
         rows = np.union1d(decisions.together, decisions.apart)
-        founders = linking.clusters(self.index, self.weights, rows, decisions).founders()
+        founders = clustering.clusters(self.index, self.weights, rows, decisions).founders()
         a, b = founders[rows.searchsorted(decisions.apart)].T
         return decisions.apart[a == b]
 
@@ -129,8 +129,8 @@ class Table:
         self.candidate_count = len(pairs)
         sample = sampling.draw(self.values, in_content_order(self.values, rows), pairs)
         weights = learn(self.index, self.fields, sample, progress.between(0.4, 0.5))
-        scored = linking.score(self.index, weights, pairs, progress.between(0.5, 0.8))
-        tree = linking.merge(self.index, weights, rows, scored, self.decisions, progress.between(0.8, 1))
+        scored = clustering.score(self.index, weights, pairs, progress.between(0.5, 0.8))
+        tree = clustering.merge(self.index, weights, rows, scored, self.decisions, progress.between(0.8, 1))
         self.weights = replace(weights, threshold=best_threshold(tree), layout=np.array(self._layout))
         return Grouping(rows, tree, self.threshold)
 
@@ -141,15 +141,17 @@ class Table:
         # A record that loses its match to a rival from its source may take another's.
         for _ in range(2 if self.values.has_sources else 1):
             pairs = candidates(self.index, fresh, progress)
-            pairs = pairs[linking.log_odds(self.index, self.weights, pairs, progress) > WITHIN_REACH]
+            pairs = pairs[clustering.log_odds(self.index, self.weights, pairs, progress) > WITHIN_REACH]
             found.append(pairs)
             reached = np.union1d(pairs.b, entities.members(entities.of(pairs.b)))
             fresh = np.setdiff1d(reached, region, assume_unique=True)
             region = np.union1d(region, fresh)
         found += [candidates(self.index, fresh, progress), Pairs(*entities.links(region).T)]
         pairs = Pairs.joined(found)
-        scored = linking.score(self.index, self.weights, pairs[np.isin(pairs.b, region)].distinct(), progress)
-        tree = linking.merge(
+        scored = clustering.score(
+            self.index, self.weights, pairs[np.isin(pairs.b, region)].distinct(), progress
+        )
+        tree = clustering.merge(
             self.index, self.weights, region, scored, self.decisions.within(region), progress
         )
         return Grouping(region, tree, self.threshold)

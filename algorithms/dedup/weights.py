@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.dedup.comparing import BLANK, LEVELS, SAME
+from isopleth.algorithms.dedup.comparison import BLANK, LEVELS, SAME
+from isopleth.algorithms.dedup.evidence import RARITIES, Scale
 from isopleth.algorithms.dedup.values import Shapes
-from isopleth.algorithms.dedup.weighing import RARITIES, Scale
 
 # Among a handful of records every value looks common, so rare ones are judged as if among this many more.
 UNSEEN_RECORDS = 30

@@ -31,9 +31,11 @@ def level_set_tree(
     points, waiting = neighbours.search.indices, progress.between(0, 0)
     everyone = np.arange(space.size, dtype=np.int32)
     lengths, steps, edge_keys = np.empty_like(everyone), np.empty_like(everyone), np.empty((2, space.size))
-    reaches = partial(_basins.reaches, points, neighbours.search.keys, space.counts, k, lengths, edge_keys)
+    reaches = partial(
+        _basins.reaches, points, neighbours.search.surrogates, space.counts, k, lengths, edge_keys
+    )
     waiting.map(reaches, _chunks(points))
-    radii, beyond = map(neighbours.finish.distances, edge_keys)
+    radii, beyond = map(neighbours.surrogate.to_distances, edge_keys)
     waiting.map(partial(_basins.climb, points, lengths, radii, steps), _chunks(points))
     modes, basins = _basins.basins_of(steps)
 

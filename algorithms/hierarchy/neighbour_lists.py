@@ -31,7 +31,8 @@ class NeighbourLists:
         """Only these rows' distances are worked out."""
         search = neighbours.search
         return cls.of_rows(
-            search.indices.take(rows, axis=0), neighbours.finish.distances(search.keys.take(rows, axis=0))
+            search.indices.take(rows, axis=0),
+            neighbours.surrogate.to_distances(search.surrogates.take(rows, axis=0)),
         )
 
     def take(self, rows: np.ndarray) -> "NeighbourLists":

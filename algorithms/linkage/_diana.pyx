@@ -13,7 +13,7 @@ from libc.stdint cimport int32_t
 cdef double STALE = 1e-3
 
 
-cdef class Splitter:
+cdef class Diana:
     cdef const double[:, ::1] distances
     cdef double[::1] counts, to_own, to_splinter, reach
     # A cluster is a stretch of `order`, and is named by where that starts.

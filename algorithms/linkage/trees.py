@@ -6,11 +6,11 @@ from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.euclidean import coordinates_of
-from isopleth.algorithms.linkage._diana import Splitter
+from isopleth.algorithms.linkage._diana import Diana
 from isopleth.algorithms.linkage.simd.centroids import Centroids
 from isopleth.algorithms.linkage.simd.chain import Chain
 from isopleth.algorithms.neighbors.boxes import LANES, Boxes
-from isopleth.algorithms.neighbors.pairs import Rows, matrix
+from isopleth.algorithms.neighbors.pairs import References, matrix
 from isopleth.algorithms.neighbors.space import Space
 
 FEW_CENTROIDS = 1024
@@ -54,7 +54,7 @@ class _Blocks:
 
     def _prepare(self, blocks: np.ndarray) -> None:
         references = self._members(blocks)
-        self._blocks, self._width, self._rows = blocks, len(references), Rows(references)
+        self._blocks, self._width, self._rows = blocks, len(references), References(references)
 
     def _members(self, blocks: np.ndarray) -> Points:
         members = (blocks[:, None] * self.size + np.arange(self.size)).ravel()
@@ -68,7 +68,7 @@ class _Blocks:
         return self._blocks, self._rows.fill(queries, distances, self._threads)
 
 
-def by_chain(space: Space, average: bool, progress: Progress) -> Edges:
+def nearest_neighbour_chain(space: Space, average: bool, progress: Progress) -> Edges:
     """Average linkage, or else complete."""
     blocks = _Blocks(space.points, progress.threads)
     return Edges(*Chain(space.counts, average, blocks.measure, blocks.size).run(progress.report))
@@ -76,4 +76,4 @@ def by_chain(space: Space, average: bool, progress: Progress) -> Edges:
 
 def divisive(space: Space, progress: Progress) -> Edges:
     distances = matrix(space.points, space.points, progress.between(0, 0.6))
-    return Edges(*Splitter(distances, space.counts).run(progress.between(0.6, 1).report))
+    return Edges(*Diana(distances, space.counts).run(progress.between(0.6, 1).report))

@@ -76,7 +76,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> LinkageModel
         edges = trees.ward(space, merging)
         plan = {"index": "box_tree", "reason": "Ward's linkage needs only the centroids."}
     else:
-        edges = trees.by_chain(space, params.linkage == "average", merging)
+        edges = trees.nearest_neighbour_chain(space, params.linkage == "average", merging)
         plan = {"index": "matrix", "reason": f"The {params.linkage} linkage is defined by every pair."}
     return model.grown(edges, plan, progress.between(0.9, 1))
 

@@ -54,7 +54,9 @@ class CliqueModel(FlatModel):
     def most_telling(self, points: Points, progress: Progress) -> np.ndarray:
         clusters = np.where(points.known_share() > 0, NOISE, UNCOMPARED).astype(np.int32)
         best, scores = np.full(len(points), -np.inf), self.learned["scores"]
-        for done, (inside, holders) in enumerate(self.grid.holdings(self.grid.cells(coordinates_of(points)))):
+        for done, (inside, holders) in enumerate(
+            self.grid.memberships(self.grid.cells(coordinates_of(points)))
+        ):
             progress.report(done / len(self.grid.subspaces))
             better = scores[holders] > best[inside]
             clusters[inside[better]], best[inside[better]] = holders[better], scores[holders[better]]
@@ -67,7 +69,7 @@ class CliqueModel(FlatModel):
     def holds(self, points: Points) -> np.ndarray:
         """Points x labels: 1 where the cluster holds the point."""
         held = np.zeros((len(points), self.grid.count))
-        for inside, holders in self.grid.holdings(self.grid.cells(coordinates_of(points))):
+        for inside, holders in self.grid.memberships(self.grid.cells(coordinates_of(points))):
             held[inside, self.outcome["numbers"][holders]] = 1
         return held
 
@@ -142,15 +144,15 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> CliqueModel:
     density = params.density or _usual_density(params.intervals, len(records))
     grid = Grid(np.fmin.reduce(coordinates), np.fmax.reduce(coordinates), params.intervals, [])
     cells = grid.cells(coordinates)
-    model.grid, depth = grid.searched(cells, density, params.max_dimensions, progress.between(0.05, 0.7))
+    model.grid, depth = grid.with_clusters(cells, density, params.max_dimensions, progress.between(0.05, 0.7))
     model.report["params"] |= {"density": density, "max_dimensions": depth}
     count = model.grid.count
     members = np.zeros(count, np.int64)
-    for _, holders in model.grid.holdings(cells):
+    for _, holders in model.grid.memberships(cells):
         members += np.bincount(holders, minlength=count)
     model.learned = {
         "members": members,
-        "scores": model.grid.telling(members),
+        "scores": model.grid.cluster_scores(members),
     }
     clusters = model.most_telling(model.points, progress.between(0.8, 1))
     order = np.lexsort((-members, -np.bincount(clusters[clusters >= 0], minlength=count)))

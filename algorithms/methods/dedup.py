@@ -17,13 +17,13 @@ from isopleth.algorithms.core.options import option, parse
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.recent import Recent
 from isopleth.algorithms.core.state import Json, State
-from isopleth.algorithms.dedup import lookup, reading
+from isopleth.algorithms.dedup import lookup, texts
+from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY, tree_of
 from isopleth.algorithms.dedup.entities import Entities
+from isopleth.algorithms.dedup.evidence import MAX_FIELDS
 from isopleth.algorithms.dedup.grouping import Grouping
-from isopleth.algorithms.dedup.linking import MIN_PROBABILITY, tree_of
 from isopleth.algorithms.dedup.pairs import Pairs
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.weighing import MAX_FIELDS
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.hierarchy.cut import resolve
@@ -74,7 +74,7 @@ def check(records: pa.Table, request: Request) -> Json:
         raise InputError("There are no records to deduplicate.", field="records")
     names = records.column_names
     source = params.source_field and column_named(params.source_field, names, "params.source_field")
-    readable = [name for name in names if column_type(records[name].type) not in reading.UNREADABLE]
+    readable = [name for name in names if column_type(records[name].type) not in texts.UNREADABLE]
     if params.fields is None:
         fields = [name for name in readable if name != source and records[name].null_count < len(records)]
     else:
@@ -195,8 +195,8 @@ class DedupModel(Model):
         return pa.table(label_columns(labels, chances))
 
     @cached_property
-    def _copies(self) -> lookup.Copies:
-        return lookup.Copies(self.table)
+    def _copies(self) -> lookup.ExactMatches:
+        return lookup.ExactMatches(self.table)
 
     def explain(self, a: int, b: int) -> Json:
         return self.explained(Pairs(*np.array([[a], [b]], np.int32)))[0]
@@ -204,7 +204,7 @@ class DedupModel(Model):
     def explained(self, pairs: Pairs) -> list[Json]:
         fields, labels = self.report["params"]["fields"], self.labelled(self.threshold({})).labels
         sides = (
-            reading.text_rows(self.saved.records().select(fields).take(rows)) for rows in (pairs.a, pairs.b)
+            texts.text_rows(self.saved.records().select(fields).take(rows)) for rows in (pairs.a, pairs.b)
         )
         with self._lock:
             replies = lookup.explain(self.table, pairs, list(zip(*sides, strict=True)), fields)

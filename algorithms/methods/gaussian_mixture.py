@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto import cluster_count
-from isopleth.algorithms.centres.mixtures import Covariance, Mixer
+from isopleth.algorithms.centres.mixtures import Covariance, MixtureEM
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option, parse
 from isopleth.algorithms.core.points import Points
@@ -62,7 +62,7 @@ class MixtureModel(PrototypeModel, CoordinateModel):
 
 def _best_count(model: MixtureModel, params: Params, progress: Progress) -> int:
     trial, serial = cluster_count.Trial(model.space, progress.between(0, 0.1)), Progress(threads=1)
-    mixer = Mixer(coordinates_of(trial.points), trial.weights, params.covariance)
+    mixer = MixtureEM(coordinates_of(trial.points), trial.weights, params.covariance)
 
     def attempt(count: int) -> tuple[np.ndarray, Json]:
         mixture, bic = mixer.fitted(
@@ -96,7 +96,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MixtureModel
     if count == "auto":
         count = _best_count(model, params, progress.between(0.1, 0.5))
     sample, weights = weighted_sample(space.counts, MAX_FITTED, at_least=count)
-    mixer, fits = Mixer(coordinates[sample], weights, params.covariance), []
+    mixer, fits = MixtureEM(coordinates[sample], weights, params.covariance), []
     for start in range(params.n_init):
         step = progress.between(0.5 + 0.4 * start / params.n_init, 0.5 + 0.4 * (start + 1) / params.n_init)
         centres = mixer.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres

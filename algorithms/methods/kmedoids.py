@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto import cluster_count
-from isopleth.algorithms.centres.medoids import Search, polished
+from isopleth.algorithms.centres.medoids import FasterPam, refine_medoids
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.options import option, parse
 from isopleth.algorithms.core.points import Points
@@ -59,7 +59,7 @@ def check(records: pa.Table, request: Request) -> Json:
 
 def _best_count(model: MedoidsModel, seed: int, progress: Progress) -> int:
     trial = cluster_count.Trial(model.space, progress.between(0, 0.1))
-    search = Search(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
+    search = FasterPam(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
     def attempt(count: int) -> tuple[np.ndarray, Json]:
         _, labels, loss = search.medoids(count, 1, Progress(threads=1))
@@ -76,7 +76,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MedoidsModel
     if count == "auto":
         count = _best_count(model, params.seed, progress.between(0.1, 0.3))
     sample, weights = weighted_sample(space.counts, max(params.sample_size, 2 * count), at_least=count)
-    search = Search(space.points.take(sample), weights, params.seed, progress.between(0.3, 0.6))
+    search = FasterPam(space.points.take(sample), weights, params.seed, progress.between(0.3, 0.6))
     medoids = sample[search.medoids(count, params.n_init, progress.between(0.6, 0.8))[0]]
     del search
     if len(sample) < space.size:
@@ -84,7 +84,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MedoidsModel
         pool = np.union1d(judges, medoids)
         pool_weights = np.bincount(pool.searchsorted(judges), weights, len(pool))
         medoids = pool[
-            polished(
+            refine_medoids(
                 space.points.take(pool), pool_weights, pool.searchsorted(medoids), progress.between(0.8, 0.95)
             )
         ]

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.bandwidth import MAX_SAMPLED, clearest_bandwidth, local_widths
-from isopleth.algorithms.centres.modes import Landscape
+from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option, parse
 from isopleth.algorithms.core.points import Curve
@@ -75,7 +75,7 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> CoordinateMo
         raise InputError("bandwidth is too small for numbers this large.", field="params.bandwidth")
     scaled = centred / unit
     widths = local_widths(scaled, progress.between(0.2, 0.25)) if params.adaptive else np.ones(space.size)
-    landscape = Landscape(scaled, space.counts, widths, gaussian, params.max_iterations)
+    landscape = KernelDensity(scaled, space.counts, widths, gaussian, params.max_iterations)
     modes = landscape.modes(progress.between(0.25, 1))
     model.learned = {"centres": modes.places * unit + origin}
     model.settle(modes.of_point, np.square(scaled - modes.places[modes.of_point]).sum(axis=1))

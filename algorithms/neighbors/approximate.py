@@ -71,13 +71,15 @@ class ApproximateSpace(Space):
             return super().nearest(k, progress, max_distance, queries)
         if self._graph is None or self._graph.indices.shape[1] < k:
             self._graph = self._grow(k, slots, max_distance, progress)
-        limit = self.index.finish.limit(max_distance)
+        limit = self.index.surrogate.cutoff(max_distance)
         search = NearestSearch(self.index, self.index.own, None, k, k, limit)
-        search.keys[:] = np.where(self._graph.keys[:, :k] < limit, self._graph.keys[:, :k], math.inf)
-        search.indices[:] = np.where(search.keys < limit, self._graph.indices[:, :k], -1)
+        search.surrogates[:] = np.where(
+            self._graph.surrogates[:, :k] < limit, self._graph.surrogates[:, :k], math.inf
+        )
+        search.indices[:] = np.where(search.surrogates < limit, self._graph.indices[:, :k], -1)
         last = (self.counts[search.indices].cumsum(axis=1) < k).sum(axis=1)
-        search.cores[:] = search.keys[np.arange(self.size), last]
-        return Neighbours(k, search, self.index.finish)
+        search.cores[:] = search.surrogates[np.arange(self.size), last]
+        return Neighbours(k, search, self.index.surrogate)
 
     def spanning_forest(
         self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf
@@ -88,7 +90,7 @@ class ApproximateSpace(Space):
         lists = self._graph.indices[:, 1:width]
         listed = lists >= 0
         a, b = np.repeat(np.arange(self.size, dtype=np.int32), listed.sum(axis=1)), lists[listed]
-        distances = self.index.finish.distances(self._graph.keys[:, 1:width][listed])
+        distances = self.index.surrogate.to_distances(self._graph.surrogates[:, 1:width][listed])
         # Groups that lie apart list only their own members, so the graph has no edge between them.
         groups = MergeTree.from_edges(Edges(a, b, distances), self.counts, np.zeros(self.size)).components(
             math.inf
@@ -115,7 +117,13 @@ class ApproximateSpace(Space):
             lengths = np.empty(steps.shape)
             starts = np.repeat(a, steps.shape[1])
             fill_pairs(
-                self.index.own.pairing, self.index.finish, starts, steps, math.inf, lengths, (0, steps.size)
+                self.index.own.pairing,
+                self.index.surrogate,
+                starts,
+                steps,
+                math.inf,
+                lengths,
+                (0, steps.size),
             )
             a, b, distances = steps[np.arange(len(b)), lengths.argmin(axis=1)], a, lengths.min(axis=1)
         return Edges(a, b, distances)
@@ -130,7 +138,7 @@ class ApproximateSpace(Space):
         # One half of the sample says when to stop, so only the other gives an unbiased recall.
         sample = random.choice(self.size, 2 * SAMPLE, replace=False)
         queries = self._source.take(self.row_of_point[sample])
-        truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.keys
+        truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.surrogates
         graph, reached = Graph(self.index.own.pairing, slots), -1.0
         for number in range(MAX_ROUNDS):
             step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
@@ -138,10 +146,10 @@ class ApproximateSpace(Space):
             if number >= UNLINKED_ROUNDS:
                 graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
             step.map(partial(graph.improve, order, max(WINDOW, slots)), spans(self.size, CHUNK))
-            before, reached = reached, _recall(graph.keys[sample[:SAMPLE]], truth[:SAMPLE])
+            before, reached = reached, _recall(graph.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
             if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < MIN_GAIN):
                 break
-        self.recall = _recall(graph.keys[sample[SAMPLE:]], truth[SAMPLE:])
+        self.recall = _recall(graph.surrogates[sample[SAMPLE:]], truth[SAMPLE:])
         return graph
 
     def _pivot_order(self, random: np.random.Generator, progress: Progress) -> np.ndarray:

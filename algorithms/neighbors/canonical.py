@@ -15,7 +15,7 @@ def _contents(points: Points) -> Contents:
     return Contents(columns, len(points))
 
 
-class Copies:
+class DistinctRows:
     """`rows` in canonical order; the copies of distinct point i are `rows[starts[i]:starts[i + 1]]`."""
 
     def __init__(self, points: Points, kept: np.ndarray | None = None) -> None:
@@ -36,7 +36,7 @@ class Copies:
 
 
 def canonical_order(points: Points) -> np.ndarray:
-    return Copies(points).rows
+    return DistinctRows(points).rows
 
 
 def content_hashes(points: Points) -> np.ndarray:

@@ -18,7 +18,7 @@ COSTLY_SLACK = 1.25
 
 def spanning_forest(index: Index, neighbours: Neighbours, max_distance: float, progress: Progress) -> Edges:
     size, slack = index.tree.size, COSTLY_SLACK if index.costly else 1.0
-    boruvka = Boruvka(index, slack, neighbours.search, index.finish.limit(max_distance))
+    boruvka = Boruvka(index, slack, neighbours.search, index.surrogate.cutoff(max_distance))
     forest = boruvka.forest
     chunks, bookkeeping = index.chunks(size, 1), spans(size, BOOKKEEPING_CHUNK)
     progress.between(0, 0).map(boruvka.begin, bookkeeping)
@@ -39,5 +39,5 @@ def spanning_forest(index: Index, neighbours: Neighbours, max_distance: float, p
         if not found:
             break
         boruvka.join()
-    ends, keys = forest.ends[:, : forest.edge_count], forest.keys[: forest.edge_count]
-    return Edges(ends[0], ends[1], index.finish.distances(keys))
+    ends, surrogates = forest.ends[:, : forest.edge_count], forest.surrogates[: forest.edge_count]
+    return Edges(ends[0], ends[1], index.surrogate.to_distances(surrogates))

@@ -7,22 +7,22 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
 from isopleth.algorithms.neighbors.simd.blocks import Blocks
-from isopleth.algorithms.neighbors.simd.pairwise import Finish
+from isopleth.algorithms.neighbors.simd.pairwise import Surrogate
 from isopleth.algorithms.neighbors.simd.probe import Pairing
 
 KEYS_ARE_DISTANCES = Geometry(curve=Curve.IDENTITY)
 
 
-def keyed(points: Points) -> tuple[list[Part], Finish]:
+def keyed(points: Points) -> tuple[list[Part], Surrogate]:
     """Parts whose sum, the key, is in the order of the distance, and what turns a key into the distance."""
     if len(points.parts) > 1:
-        return list(points.parts), Finish(KEYS_ARE_DISTANCES, 1.0)
+        return list(points.parts), Surrogate(KEYS_ARE_DISTANCES, 1.0)
     (part,) = points.parts
     geometry, rest = part.geometry, KEYS_ARE_DISTANCES
     if part.comparer is None and geometry.norm != Norm.POWERS:
         geometry, rest = Geometry(geometry.norm, Curve.IDENTITY, geometry.parameter), geometry
     key = Part(part.weight, 1.0, part.present, part.coordinates, geometry, part.payload, part.comparer)
-    return [key], Finish(rest, part.factor)
+    return [key], Surrogate(rest, part.factor)
 
 
 def _lanes_compute(part: Part) -> bool:

@@ -40,7 +40,7 @@ class Index:
     """Over some `rows` (int32) of the points. Point i of the index is `rows[order[i]]`."""
 
     def __init__(self, points: Points, rows: np.ndarray, progress: Progress) -> None:
-        parts, self.finish = keyed(points)
+        parts, self.surrogate = keyed(points)
         self._axes = {i: MainAxes(part, rows) for i, part in enumerate(parts) if is_wide(part)}
         parts = self._bounded(parts)
         self.tree = _tree(parts, rows, progress)

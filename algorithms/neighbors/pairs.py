@@ -18,19 +18,19 @@ def _parts(points: Points) -> list[Part]:
     return exact_first([with_kernel(part) if is_wide(part) else part for part in keyed(points)[0]])
 
 
-class Rows:
+class References:
     """References, prepared once, to measure from many queries."""
 
     def __init__(self, references: Points) -> None:
         self._references = references
-        self._frame, self._finish = Frame(_parts(references)), keyed(references)[1]
+        self._frame, self._surrogate = Frame(_parts(references)), keyed(references)[1]
         self._pair_nanoseconds = 1 + self._frame.blocks.width / 10 + self._frame.kernel_nanoseconds
 
     def fill(self, queries: Points, out: np.ndarray, progress: Progress | None = None) -> np.ndarray:
         """`out[i, j]` becomes the distance of query i and reference j."""
         assert out.shape == (len(queries), len(self._references))
         assert out.dtype == np.float64
-        work = partial(fill_rows, self._frame.pair(_parts(queries)), self._finish, out)
+        work = partial(fill_rows, self._frame.pair(_parts(queries)), self._surrogate, out)
         row_nanoseconds = self._pair_nanoseconds * max(out.shape[1], 1)
         chunks = spans(len(queries), 16 * math.ceil(CHUNK_NANOSECONDS / row_nanoseconds / 16))
         (progress or Progress(threads=1)).map(work, chunks)
@@ -44,7 +44,7 @@ class Rows:
         assert a.shape == b.shape
         out = np.empty(len(a))
         pairing = self._frame.pair(None if queries is self._references else _parts(queries))
-        work = partial(fill_pairs, pairing, self._finish, a, b, self._finish.limit(cutoff), out)
+        work = partial(fill_pairs, pairing, self._surrogate, a, b, self._surrogate.cutoff(cutoff), out)
         progress.map(work, spans(len(a), 16 * math.ceil(CHUNK_NANOSECONDS / self._pair_nanoseconds / 256)))
         return out
 
@@ -57,8 +57,8 @@ def paired(
     progress: Progress,
     cutoff: float = math.inf,
 ) -> np.ndarray:
-    return Rows(references).paired(queries, a, b, progress, cutoff)
+    return References(references).paired(queries, a, b, progress, cutoff)
 
 
 def matrix(queries: Points, references: Points, progress: Progress) -> np.ndarray:
-    return Rows(references).fill(queries, np.empty((len(queries), len(references))), progress)
+    return References(references).fill(queries, np.empty((len(queries), len(references))), progress)

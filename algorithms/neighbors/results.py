@@ -6,7 +6,7 @@ import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
-from isopleth.algorithms.neighbors.simd.pairwise import Finish
+from isopleth.algorithms.neighbors.simd.pairwise import Surrogate
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Neighbours:
 
     k: int
     search: NearestSearch
-    finish: Finish
+    surrogate: Surrogate
 
     @cached_property
     def indices(self) -> np.ndarray:
@@ -23,12 +23,12 @@ class Neighbours:
 
     @cached_property
     def distances(self) -> np.ndarray:
-        return self.finish.distances(self._first_k(self.search.keys, np.inf))
+        return self.surrogate.to_distances(self._first_k(self.search.surrogates, np.inf))
 
     @cached_property
     def core_distances(self) -> np.ndarray:
         """The distance at which the neighbours' counts reach k."""
-        return self.finish.distances(self.search.cores)
+        return self.surrogate.to_distances(self.search.cores)
 
     def _first_k(self, lists: np.ndarray, empty: float) -> np.ndarray:
         lacking = self.k - lists.shape[1]

@@ -10,7 +10,7 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.neighbors.canonical import Copies
+from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.forest import spanning_forest
 from isopleth.algorithms.neighbors.index import Index
 from isopleth.algorithms.neighbors.planner import plan
@@ -34,7 +34,7 @@ class Space:
     def __init__(self, points: Points, progress: Progress) -> None:
         self._source = points
         complete = all(part.is_complete for part in points.parts)
-        self._copies = Copies(points, None if complete else points.known_share() > MIN_KNOWN_SHARE)
+        self._copies = DistinctRows(points, None if complete else points.known_share() > MIN_KNOWN_SHARE)
         rows, starts = self._copies.rows, self._copies.starts
         self.size = len(starts) - 1
         self._has_copies = self.size < len(rows)
@@ -64,23 +64,23 @@ class Space:
         slots = k if queries is not None else max(k, MIN_COSTLY_SLOTS if index.costly else MIN_SLOTS)
         slots = max(min(slots, self.size), 1)
         counts = self.counts if self._has_copies else None
-        search = NearestSearch(index, asked, counts, k, slots, index.finish.limit(max_distance))
+        search = NearestSearch(index, asked, counts, k, slots, index.surrogate.cutoff(max_distance))
         if self.size:
             progress.map(search.run, index.chunks(asked.pairing.queries.size, slots))
         else:
-            search.indices[:], search.keys[:], search.cores[:] = -1, math.inf, math.inf
-        return Neighbours(k, search, index.finish)
+            search.indices[:], search.surrogates[:], search.cores[:] = -1, math.inf, math.inf
+        return Neighbours(k, search, index.surrogate)
 
     def within(self, radius: float | np.ndarray, progress: Progress, queries: Points | None = None) -> Edges:
         """Every (query, point) at or within the radius, which may differ by query, sorted by query."""
         index, asked = self.index, self.index.queries(queries)
         count = asked.pairing.queries.size
-        work = partial(pairs_under, index, asked, np.full(count, index.finish.limits(radius)))
+        work = partial(pairs_under, index, asked, np.full(count, index.surrogate.cutoffs(radius)))
         found = progress.map(work, index.chunks(count if self.size else 0, 1))
         pairs = np.concatenate([np.empty(0, PAIR), *found])
         order = pairs["query"].argsort(kind="stable")
         return Edges(
-            pairs["query"][order], pairs["point"][order], index.finish.distances(pairs["key"][order])
+            pairs["query"][order], pairs["point"][order], index.surrogate.to_distances(pairs["key"][order])
         )
 
     def spanning_forest(

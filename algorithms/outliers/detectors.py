@@ -7,7 +7,7 @@ import numpy as np
 from isopleth.algorithms.core.points import Curve, Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.neighbors.canonical import content_hashes
-from isopleth.algorithms.neighbors.pairs import Rows
+from isopleth.algorithms.neighbors.pairs import References
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.outliers.contamination import Suspicion
 from isopleth.algorithms.outliers.simd.detectors import (
@@ -59,7 +59,7 @@ class Subsamples:
         chosen = np.arange(LANDMARKS)
         if len(sample) < LANDMARKS:
             chosen = scattered(LANDMARKS) % len(sample)
-        self._rows = Rows(landmarks := sample.take(chosen))
+        self._rows = References(landmarks := sample.take(chosen))
         # A landmark with no copy in the sample is not its own neighbour.
         hashes = content_hashes(sample)
         ordered, wanted = np.sort(hashes), hashes[chosen]

@@ -106,7 +106,7 @@ class Ensemble:
         """Of mean distances to the nearest records, whatever the other views say."""
         return self._gap_tail.largest(gaps[None])
 
-    def chances(self, surprises: np.ndarray) -> np.ndarray:
+    def p_values(self, surprises: np.ndarray) -> np.ndarray:
         """The p-values, which allow for each record having been tested in several views."""
         return -np.expm1(self._tests * np.log1p(-np.exp(-surprises - 1e-12)))
 

@@ -16,7 +16,7 @@ from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, MIN_RECORDS, Ensemble, sample_rows
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
 from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
-from isopleth.algorithms.outliers.small_groups import DOUBTFUL, Clusters, Witnesses, remote_clusters
+from isopleth.algorithms.outliers.small_groups import DOUBTFUL, RemoteClusters, Witnesses, remote_clusters
 
 MAX_EXEMPLARS = 1024
 # Only records this unsurprising show what was expected.
@@ -25,7 +25,7 @@ USUAL_SURPRISE = math.log(10)
 
 class Verdicts(NamedTuple):
     scores: np.ndarray
-    chances: np.ndarray
+    p_values: np.ndarray
     flagged: np.ndarray
 
     def columns(self, score_name: str, reasons: list[list[Json]]) -> dict[str, pa.Array]:
@@ -68,8 +68,8 @@ class Scorer:
         scores = np.full(len(queries), np.nan)
         if self._ensemble:
             scores = self.reviewed(queries, self._ensemble.surprises(queries, self._threads) / math.log(10))
-        chances = self._chances(scores)
-        return Verdicts(scores, chances, chances <= self._rate)
+        p_values = self._p_values(scores)
+        return Verdicts(scores, p_values, p_values <= self._rate)
 
     def columns(
         self, records: pa.Table, queries: Points, verdicts: Verdicts | None = None
@@ -95,7 +95,7 @@ class Scorer:
         return scores
 
     @cached_property
-    def _company(self) -> Clusters | Witnesses | None:
+    def _company(self) -> RemoteClusters | Witnesses | None:
         assert self._ensemble
         if self._labels:
             return remote_clusters(self._ensemble, self._points, self._labels(), self._threads)
@@ -105,11 +105,11 @@ class Scorer:
 
     def discoveries(self, scores: np.ndarray) -> Verdicts:
         """Benjamini and Hochberg (1995): a healthy table has any outlier at all at the false alarm rate."""
-        chances = self._chances(scores)
-        small = np.sort(chances[chances <= self._rate])
-        tests = np.count_nonzero(~np.isnan(chances))
+        p_values = self._p_values(scores)
+        small = np.sort(p_values[p_values <= self._rate])
+        tests = np.count_nonzero(~np.isnan(p_values))
         passed = small[small * tests <= self._rate * np.arange(1, len(small) + 1)]
-        return Verdicts(scores, chances, chances <= passed.max(initial=-1))
+        return Verdicts(scores, p_values, p_values <= passed.max(initial=-1))
 
     def table(self, scores: np.ndarray | None = None) -> pa.Table:
         """The fitted records, worst first."""
@@ -120,8 +120,8 @@ class Scorer:
         reasons = self._reasons(self._records, self._points, order[verdicts.flagged])
         return pa.table({"row": order, **verdicts.columns("score", reasons)})
 
-    def _chances(self, scores: np.ndarray) -> np.ndarray:
-        return self._ensemble.chances(scores * math.log(10)) if self._ensemble else scores
+    def _p_values(self, scores: np.ndarray) -> np.ndarray:
+        return self._ensemble.p_values(scores * math.log(10)) if self._ensemble else scores
 
     @cached_property
     def _exemplars(self) -> tuple[Space, np.ndarray]:

@@ -38,7 +38,7 @@ def witness_rows(points: Points, scores: np.ndarray) -> np.ndarray:
     return rows[content_hashes(points.take(rows)).argsort()[:MAX_REFERENCES]]
 
 
-class Clusters:
+class RemoteClusters:
     """A model's own clusters are healthy however far out they lie, so only the gap to them counts."""
 
     def __init__(self, ensemble: Ensemble, members: Points, sizes: list[int], progress: Progress) -> None:
@@ -62,7 +62,7 @@ class Clusters:
 
 def remote_clusters(
     ensemble: Ensemble, points: Points, labels: np.ndarray, progress: Progress
-) -> Clusters | None:
+) -> RemoteClusters | None:
     """The clusters whose typical member the sample finds doubtful."""
     rows = np.flatnonzero(labels >= 0)
     sizes = np.bincount(labels[rows])
@@ -80,4 +80,4 @@ def remote_clusters(
     clusters = [rows[a : a + min(n, MAX_MEMBERS)] for a, n in zip(starts[remote], sizes[remote], strict=True)]
     if not clusters:
         return None
-    return Clusters(ensemble, points.take(np.concatenate(clusters)), list(map(len, clusters)), progress)
+    return RemoteClusters(ensemble, points.take(np.concatenate(clusters)), list(map(len, clusters)), progress)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.points import Points, Ragged
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup.reading import text_rows
+from isopleth.algorithms.dedup.texts import text_rows
 from isopleth.algorithms.distances import series
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.groups import Groups

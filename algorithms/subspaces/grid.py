@@ -33,7 +33,7 @@ class Grid:
         inside = (places >= 0) & (places <= self.intervals + 2 * NUDGE)
         return np.ascontiguousarray(np.where(inside, np.minimum(places, self.intervals - 1), -1), np.int8)
 
-    def searched(
+    def with_clusters(
         self, cells: np.ndarray, density: float, depth: int | None, progress: Progress
     ) -> tuple["Grid", int]:
         """With its clusters, and the depth reached: with no `depth`, as far as the clusters stay few."""
@@ -63,13 +63,13 @@ class Grid:
     def count(self) -> int:
         return int(self.subspaces[-1].clusters.max()) + 1 if self.subspaces else 0
 
-    def holdings(self, cells: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def memberships(self, cells: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """For each subspace, the points that are in its clusters, and those clusters."""
         for subspace in self.subspaces:
             inside, units = subspace.units_of(cells, self.intervals)
             yield inside, subspace.clusters[units]
 
-    def telling(self, members: np.ndarray) -> np.ndarray:
+    def cluster_scores(self, members: np.ndarray) -> np.ndarray:
         """Ranks the clusters by density, leaning to the large; an added axis must earn its place."""
         volumes = np.zeros(self.count)
         for subspace in self.subspaces:

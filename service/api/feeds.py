@@ -13,9 +13,9 @@ from isopleth.service.api.replies import job_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
 from isopleth.service.operations import jobs, results
-from isopleth.service.operations.feeds import managing, reads, writes
+from isopleth.service.operations.feeds import lifecycle, reads, writes
 from isopleth.service.operations.feeds.arrivals import Arrivals, expected
-from isopleth.service.operations.feeds.finding import Feed, Settings, find
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas import feeds as schemas
 from isopleth.service.schemas.common import Job, page_of, results_of
@@ -43,26 +43,26 @@ def _arrivals(feed: Feed, reading: ReadOptions) -> Arrivals:
 @blueprint.call("PUT", FEED, {200: schemas.Feed, 201: schemas.Feed}, body=schemas.FeedSettings, errors=[409])
 def put_feed(name: str, body: Json) -> tuple[Json, int]:
     """Create a feed, or change its threshold"""
-    is_new = managing.put(caller(), name, Settings(**body))
+    is_new = lifecycle.put(caller(), name, FeedOptions(**body))
     return get_feed(name), 201 if is_new else 200
 
 
 @blueprint.call("GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query=PAGE)
 def list_feeds(page: Page) -> Json:
     """List the feeds, oldest first"""
-    return managing.listed(caller(), page)
+    return lifecycle.listed(caller(), page)
 
 
 @blueprint.call("GET", FEED, {200: schemas.Feed})
 def get_feed(name: str) -> Json:
     """Describe a feed"""
-    return managing.described(caller(), name)
+    return lifecycle.described(caller(), name)
 
 
 @blueprint.call("DELETE", FEED, {204: None})
 def delete_feed(name: str) -> None:
     """Delete a feed and all that it holds"""
-    managing.remove(caller(), name)
+    lifecycle.remove(caller(), name)
 
 
 @blueprint.call(
@@ -141,5 +141,5 @@ def decide(name: str, body: Json) -> Json:
 def rebuild_feed(name: str) -> Response:
     """Learn again from all records, keeping entity ids"""
     with waiting() as wait:
-        wait(job_id := managing.rebuild(caller(), name, once()))
+        wait(job_id := lifecycle.rebuild(caller(), name, once()))
     return job_reply(jobs.find(caller(), job_id), f"/v1/jobs/{job_id}")

@@ -10,11 +10,11 @@ from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
-from isopleth.service.operations.monitors import checking, keys, managing, reading
-from isopleth.service.operations.monitors.checking import Checking
-from isopleth.service.operations.monitors.finding import Settings
-from isopleth.service.operations.monitors.keys import Retirement
-from isopleth.service.operations.monitors.reading import Selection
+from isopleth.service.operations.monitors import checks, history_table, keys, lifecycle
+from isopleth.service.operations.monitors.checks import CheckOptions
+from isopleth.service.operations.monitors.definition import MonitorOptions
+from isopleth.service.operations.monitors.history_table import RecordSelection
+from isopleth.service.operations.monitors.keys import KeySelection
 from isopleth.service.operations.paging import Page, TablePage, page_reply
 from isopleth.service.schemas import monitors as schemas
 from isopleth.service.schemas.common import page_of, results_of
@@ -29,39 +29,39 @@ MONITOR = "/v1/monitors/<name>"
 def put_monitor(name: str, body: Json) -> tuple[Json, int]:
     """Create a monitor, or change its settings"""
     distance = body.pop("distance", None)
-    is_new = managing.put(caller(), name, Settings(**body), distance)
+    is_new = lifecycle.put(caller(), name, MonitorOptions(**body), distance)
     return get_monitor(name), 201 if is_new else 200
 
 
 @blueprint.call("GET", "/v1/monitors", {200: page_of(schemas.Monitor)}, query={"page": Page})
 def list_monitors(page: Page) -> Json:
     """List the monitors, oldest first"""
-    return managing.listed(caller(), page)
+    return lifecycle.listed(caller(), page)
 
 
 @blueprint.call("GET", MONITOR, {200: schemas.Monitor})
 def get_monitor(name: str) -> Json:
     """Describe a monitor"""
-    return managing.described(caller(), name)
+    return lifecycle.described(caller(), name)
 
 
 @blueprint.call("DELETE", MONITOR, {204: None})
 def delete_monitor(name: str) -> None:
     """Delete a monitor and its history"""
-    managing.remove(caller(), name)
+    lifecycle.remove(caller(), name)
 
 
 @blueprint.call(
     "POST",
     f"{MONITOR}/checks",
     {200: results_of(schemas.Verdict)},
-    query={"mode": Checking, "options": ReadOptions},
+    query={"mode": CheckOptions, "options": ReadOptions},
     body=records_body([schemas.MEASUREMENT]),
     headers=[IDEMPOTENCY_KEY],
 )
-def check_records(name: str, mode: Checking, options: ReadOptions) -> Json:
+def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json:
     """Judge records in order against those before them, and learn them"""
-    return {"results": checking.check(caller(), name, partial(records_in, options), mode.learn, once())}
+    return {"results": checks.check(caller(), name, partial(records_in, options), mode.learn, once())}
 
 
 @blueprint.call("GET", f"{MONITOR}/keys", {200: page_of(schemas.MonitorKey)}, query={"page": Page})
@@ -70,8 +70,8 @@ def list_monitor_keys(name: str, page: Page) -> Json:
     return keys.listed(caller(), name, page)
 
 
-@blueprint.call("DELETE", f"{MONITOR}/keys", {200: schemas.DeletedKeys}, query={"asked": Retirement})
-def delete_monitor_keys(name: str, asked: Retirement) -> Json:
+@blueprint.call("DELETE", f"{MONITOR}/keys", {200: schemas.DeletedKeys}, query={"asked": KeySelection})
+def delete_monitor_keys(name: str, asked: KeySelection) -> Json:
     """Delete keys and their histories"""
     return {"deleted": keys.remove(caller(), name, asked)}
 
@@ -80,9 +80,9 @@ def delete_monitor_keys(name: str, asked: Retirement) -> Json:
     "GET",
     f"{MONITOR}/history",
     {200: table_of(schemas.PastVerdict)},
-    query={"selection": Selection, "page": TablePage},
+    query={"selection": RecordSelection, "page": TablePage},
 )
-def get_monitor_history(name: str, selection: Selection, page: TablePage) -> Json | Response:
+def get_monitor_history(name: str, selection: RecordSelection, page: TablePage) -> Json | Response:
     """Read the records in the window, with their verdicts"""
-    table, cursor = reading.history(caller(), name, selection, page)
+    table, cursor = history_table.history(caller(), name, selection, page)
     return page_reply(json_rows(table), cursor) if page.format == "json" else table_out(table, page)

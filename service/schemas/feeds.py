@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from marshmallow import fields, validate
 
 from isopleth.algorithms.dedup.lookup import AGREEMENTS
-from isopleth.service.operations.feeds.finding import Settings
+from isopleth.service.operations.feeds.definition import FeedOptions
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, page_of, record_id, timestamp
 from isopleth.service.schemas.declared import Body, Reply, Shaped, body_of
 
@@ -18,7 +18,7 @@ def _name() -> fields.Field:
     return fields.String(required=True, allow_none=True)
 
 
-class FeedSettings(body_of(Settings)):  # type: ignore[misc]
+class FeedSettings(body_of(FeedOptions)):  # type: ignore[misc]
     example: ClassVar[Any] = {"id_field": "id"}
 
 

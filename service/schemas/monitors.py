@@ -5,7 +5,7 @@ from typing import ClassVar
 from marshmallow import fields, validate
 
 from isopleth.algorithms.monitoring.rows import CAUSES, STATUSES
-from isopleth.service.operations.monitors.finding import Settings
+from isopleth.service.operations.monitors.definition import MonitorOptions
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of
 from isopleth.service.schemas.models import DISTANCE
@@ -23,13 +23,13 @@ def _key() -> fields.String:
     )
 
 
-class MonitorSettings(body_of(Settings)):  # type: ignore[misc]
+class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
     distance = Shaped(DISTANCE)
 
     example: ClassVar = {"fields": ["cpu"], "time_field": "time", "key_fields": ["host"]}
 
 
-class Monitor(Reply.from_dict(fields_of(Settings))):  # type: ignore[misc]
+class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
     name = fields.String(required=True)
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
     records = fields.Integer(required=True, **about("How many have been learned."))

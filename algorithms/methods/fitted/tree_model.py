@@ -20,7 +20,7 @@ from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, require_points
 from isopleth.algorithms.methods.fitted.tree_labelling import Outsiders, Placement, TreeLabelling
-from isopleth.algorithms.neighbors.canonical import Copies
+from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE, Space
 
 
@@ -145,8 +145,8 @@ class TreeModel(DistanceModel):
         return labels, probabilities
 
     @cached_property
-    def _left_out_copies(self) -> Copies:
-        return Copies(self.points, self.placement.point_of_row < 0)
+    def _left_out_copies(self) -> DistinctRows:
+        return DistinctRows(self.points, self.placement.point_of_row < 0)
 
     @cached_property
     def _tree_points(self) -> np.ndarray:

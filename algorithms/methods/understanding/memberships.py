@@ -18,7 +18,7 @@ from isopleth.algorithms.methods.fitted.labelling import Labelling
 from isopleth.algorithms.methods.fitted.tree_labelling import TreeLabelling
 from isopleth.algorithms.methods.model import Model
 from isopleth.algorithms.methods.understanding.aligned import Aligned
-from isopleth.algorithms.neighbors.pairs import Rows
+from isopleth.algorithms.neighbors.pairs import References
 
 MAX_CELLS = 200_000_000
 
@@ -86,7 +86,7 @@ def _shares(model: DistanceModel, labelling: Labelling, cut: Cut) -> Shares:
     references = points.take(np.concatenate([np.resize(rows, width) for rows in exemplars]))
 
     def least_distances(rows: np.ndarray) -> np.ndarray:
-        distances = Rows(points.take(rows)).fill(references, np.empty((len(references), len(rows))))
+        distances = References(points.take(rows)).fill(references, np.empty((len(references), len(rows))))
         return distances.reshape(-1, width, len(rows)).min(axis=1).T
 
     def shares(rows: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ QUIET_RECORDS = QUIET
 
 
 @cython.final
-cdef class Detector(Fitted):
+cdef class Detector(Baseline):
     """`direction` is 1 for up, -1 for down or 0. `compared` says that rows come with a COMPARED signal."""
 
     cdef int direction

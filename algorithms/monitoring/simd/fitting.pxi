@@ -11,7 +11,7 @@ def fit_bytes(Py_ssize_t width):
     return sizeof(Fit) + width * (SIGNALS * sizeof(Limits) + sizeof(Blips))
 
 
-cdef class Fitted(Counters):
+cdef class Baseline(Counters):
     cdef Fit* fit
     cdef Limits* limits
     cdef Blips* blips

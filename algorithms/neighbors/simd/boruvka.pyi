@@ -7,7 +7,7 @@ class Components:
     count: int
     edge_count: int
     ends: np.ndarray
-    keys: np.ndarray
+    surrogates: np.ndarray
 
 class Boruvka:
     forest: Components

@@ -54,7 +54,7 @@ cdef class Boruvka:
     cdef Py_ssize_t slots
     cdef double limit, slack
     cdef const int32_t* neighbours
-    cdef const double* keys
+    cdef const double* surrogates
     cdef const double* radii
     # For each leaf, the points that may still have a target or a listed neighbour in another component.
     cdef int32_t* listed
@@ -81,7 +81,7 @@ cdef class Boruvka:
         self.index, self.tree, self.slack, self.limit = index, tree, slack, limit
         self.forest = Components(tree.size)
         self.components = self.forest.of_point
-        self.neighbours, self.keys = <const int32_t*>address(search.indices), <const double*>address(search.keys)
+        self.neighbours, self.surrogates = <const int32_t*>address(search.indices), <const double*>address(search.surrogates)
         self.slots, self.radii = search.indices.shape[1], <const double*>address(search.radii)
         reals, whole = np.empty(4 * padded + 2 * tree.leaves + 8), np.empty(3 * padded + 3 * tree.leaves, np.int32)
         self.kept = [search, reals, whole]
@@ -123,7 +123,7 @@ cdef class Boruvka:
         if self.radii[point] == self.cores[point]:
             return self.slots
         for slot in range(point * self.slots, (point + 1) * self.slots):
-            count += self.keys[slot] <= self.cores[point]
+            count += self.surrogates[slot] <= self.cores[point]
         return count
 
     def join_first(self):
@@ -185,7 +185,7 @@ cdef class Boruvka:
 
     cdef inline void try_neighbours(self, Py_ssize_t point) noexcept nogil:
         cdef const int64_t* cores = <const int64_t*>self.cores
-        cdef const int64_t* keys = <const int64_t*>self.keys + point * self.slots
+        cdef const int64_t* surrogates = <const int64_t*>self.surrogates + point * self.slots
         cdef const int32_t* neighbours = self.neighbours + point * self.slots
         cdef int32_t component = self.components[point], target = point, other
         cdef bint keys_matter = self.radii[point] > self.cores[point]
@@ -198,7 +198,7 @@ cdef class Boruvka:
             if keys_matter:
                 if other < 0:
                     break
-                key = max(key, keys[slot])
+                key = max(key, surrogates[slot])
             weight = max(key, cores[other]) | <int64_t>(-<uint64_t>(self.components[other] == component) >> 1)
             target ^= (target ^ other) & -(weight < best.bits)
             best.bits = min(best.bits, weight)

@@ -4,7 +4,7 @@
 @cython.final
 cdef class Components:
     cdef readonly Py_ssize_t count, edge_count
-    cdef readonly object ends, keys
+    cdef readonly object ends, surrogates
     cdef object memory
     cdef Py_ssize_t size
     cdef int32_t* of_point
@@ -16,8 +16,8 @@ cdef class Components:
     def __init__(self, Py_ssize_t size):
         cdef Py_ssize_t point
         self.size = self.count = size
-        self.ends, self.keys = np.empty((2, size), np.int32), np.empty(size)
-        self.edge_ends, self.edge_keys = <int32_t*>address(self.ends), <double*>address(self.keys)
+        self.ends, self.surrogates = np.empty((2, size), np.int32), np.empty(size)
+        self.edge_ends, self.edge_keys = <int32_t*>address(self.ends), <double*>address(self.surrogates)
         self.memory = np.empty(3 * size + LANES, np.int32)
         self.parents = <int32_t*>address(self.memory)
         self.numbers, self.of_point = self.parents + size, self.parents + 2 * size

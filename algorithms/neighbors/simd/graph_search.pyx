@@ -59,7 +59,7 @@ cdef class Graph:
     A round reads only the links and writes only each point's own list, so threads do not change the result.
     """
 
-    cdef readonly object indices, keys
+    cdef readonly object indices, surrogates
     cdef int32_t[:, ::1] lists, links
     cdef double[:, ::1] list_keys
     cdef uint8_t[:, ::1] states
@@ -69,9 +69,9 @@ cdef class Graph:
     def __init__(self, Pairing pairing, Py_ssize_t slots):
         cdef Py_ssize_t size = pairing.references.size
         self.pairing = pairing
-        self.indices, self.keys = np.full((size, slots), -1, np.int32), np.full((size, slots), INFINITY)
-        self.indices[:, 0], self.keys[:, 0] = np.arange(size), 0
-        self.lists, self.list_keys = self.indices, self.keys
+        self.indices, self.surrogates = np.full((size, slots), -1, np.int32), np.full((size, slots), INFINITY)
+        self.indices[:, 0], self.surrogates[:, 0] = np.arange(size), 0
+        self.lists, self.list_keys = self.indices, self.surrogates
         self.states = np.full((size, slots), KEPT, np.uint8)
         self.links = np.empty((size, 0), np.int32)
         self.new_links, self.old_links = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
@@ -179,16 +179,16 @@ cdef class Searcher:
 
     cdef inline void insert(self, int lane, int32_t point, double key) noexcept nogil:
         cdef int32_t* indices = &self.graph.lists[self.points[lane], 0]
-        cdef double* keys = &self.graph.list_keys[self.points[lane], 0]
+        cdef double* surrogates = &self.graph.list_keys[self.points[lane], 0]
         cdef uint8_t* states = &self.graph.states[self.points[lane], 0]
         cdef Py_ssize_t slot, place = 0, last = self.graph.lists.shape[1] - 1
         for slot in range(last):
-            place += keys[slot] <= key
-        memmove(keys + place + 1, keys + place, (last - place) * sizeof(double))
+            place += surrogates[slot] <= key
+        memmove(surrogates + place + 1, surrogates + place, (last - place) * sizeof(double))
         memmove(indices + place + 1, indices + place, (last - place) * sizeof(int32_t))
         memmove(states + place + 1, states + place, last - place)
-        keys[place], indices[place], states[place] = key, point, FOUND
-        self.cutoffs[lane], self.next_slots[lane] = keys[last], min(self.next_slots[lane], place)
+        surrogates[place], indices[place], states[place] = key, point, FOUND
+        self.cutoffs[lane], self.next_slots[lane] = surrogates[last], min(self.next_slots[lane], place)
 
     cdef void follow_links(self) noexcept nogil:
         cdef bint followed = True

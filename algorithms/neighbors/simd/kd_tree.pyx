@@ -63,7 +63,7 @@ cdef void plan_moves(const double* keys, Py_ssize_t leaves, double split, Py_ssi
 
 
 @cython.final
-cdef class Splitter:
+cdef class TreeBuilder:
     """Sorts points into the leaves. Each split moves them, in order, to the other of two buffers.
 
     A buffer has a column for each coordinate and one for the points' numbers. NaN fills the last leaf up.
@@ -212,7 +212,7 @@ cdef class KdTree:
         self.arrays = [np.empty(2 * self.leaves * sizeof(Node), np.uint8), np.empty(self.leaves, np.int32)]
         self.nodes, self.node_of_leaf = <Node*>address(self.arrays[0]), <int32_t*>address(self.arrays[1])
         self.nodes[0] = Node(0, self.leaves, -1, -1, -1, 0)
-        splitter, tasks = Splitter(self, slopes, caps), [(0, 0)]
+        splitter, tasks = TreeBuilder(self, slopes, caps), [(0, 0)]
         matrices = [np.ascontiguousarray(matrix, np.float64) for matrix in matrices]
         progress.map(partial(splitter.gather, matrices, rows), spans(self.size, GATHERED_PER_TASK))
         while tasks:

@@ -4,7 +4,7 @@ from isopleth.algorithms.neighbors.index import Index, Queries
 
 class NearestSearch:
     indices: np.ndarray
-    keys: np.ndarray
+    surrogates: np.ndarray
     cores: np.ndarray
     radii: np.ndarray
     def __init__(

@@ -31,7 +31,7 @@ cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogi
     if not rule.by_index:
         return less(bound, load(rule.cutoffs))
     bound = rank(True, bound, every(rule.nodes[node].first_leaf * LANES), load(rule.points + last))
-    return less(bound, load(rule.keys + last))
+    return less(bound, load(rule.surrogates + last))
 
 
 include "by_distance.pxi"
@@ -39,10 +39,10 @@ include "by_distance.pxi"
 
 @cython.final
 cdef class NearestSearch:
-    """Fills `indices` and `keys` with the `slots` nearest under `limit`, `radii` with the last keys, and
+    """Fills `indices` and `surrogates` with the `slots` nearest under `limit`, `radii` with the last keys, and
     `cores` with the key at which their `counts` (1 each, if None) reach k."""
 
-    cdef readonly object indices, keys, cores, radii
+    cdef readonly object indices, surrogates, cores, radii
     cdef object index, queries, kept_counts
     cdef const int32_t* counts
     cdef int32_t* found_indices
@@ -57,11 +57,11 @@ cdef class NearestSearch:
         self.index, self.queries, self.kept_counts = index, queries, counts
         self.k, self.slots, self.limit = k, slots, limit
         self.batch = 0 if slots < LONG_LIST else 1 << (slots // 3).bit_length()
-        self.indices, self.keys, self.cores = np.empty((size, slots), np.int32), np.empty((size, slots)), np.empty(size)
+        self.indices, self.surrogates, self.cores = np.empty((size, slots), np.int32), np.empty((size, slots)), np.empty(size)
         self.radii = self.cores if counts is None and k == slots else np.empty(size)
         self.found_radii = <double*>address(self.radii)
         self.counts, self.found_indices = <const int32_t*>address(counts), <int32_t*>address(self.indices)
-        self.found_keys, self.found_cores = <double*>address(self.keys), <double*>address(self.cores)
+        self.found_keys, self.found_cores = <double*>address(self.surrogates), <double*>address(self.cores)
 
     def run(self, tuple span):
         cdef Py_ssize_t position = span[0], stop = span[1], group, room = 2 * (self.slots + self.batch) * LANES
@@ -82,12 +82,12 @@ cdef class NearestSearch:
     cdef inline void begin(self, Group group, double* lists, bint by_index) noexcept nogil:
         cdef Rule* rule = &group.rule
         cdef Py_ssize_t slot
-        rule.slots, rule.keys, rule.points = self.slots, lists, lists + (self.slots + self.batch) * LANES
+        rule.slots, rule.surrogates, rule.points = self.slots, lists, lists + (self.slots + self.batch) * LANES
         rule.batch, rule.queued = self.batch, 0
         rule.by_index, rule.nodes = by_index, group.tree.nodes
         store(rule.cutoffs, where((1 << group.count) - 1, every(self.limit), every(-1)))
         for slot in range(self.slots):
-            store(rule.keys + slot * LANES, load(rule.cutoffs))
+            store(rule.surrogates + slot * LANES, load(rule.cutoffs))
             store(rule.points + slot * LANES, every(-1))
 
     cdef inline void end(self, Group group) noexcept nogil:
@@ -103,21 +103,21 @@ cdef class NearestSearch:
             )
 
 
-cdef inline void copy_lane(const Rule* rule, int lane, int32_t* indices, double* keys) noexcept nogil:
+cdef inline void copy_lane(const Rule* rule, int lane, int32_t* indices, double* surrogates) noexcept nogil:
     cdef Py_ssize_t slot
     for slot in range(rule.slots):
         indices[slot] = <int32_t>rule.points[slot * LANES + lane]
-        keys[slot] = rule.keys[slot * LANES + lane] if indices[slot] >= 0 else INFINITY
+        surrogates[slot] = rule.surrogates[slot * LANES + lane] if indices[slot] >= 0 else INFINITY
 
 
 cdef inline double core(
-    const int32_t* indices, const double* keys, Py_ssize_t slots, const int32_t* counts, Py_ssize_t k
+    const int32_t* indices, const double* surrogates, Py_ssize_t slots, const int32_t* counts, Py_ssize_t k
 ) noexcept nogil:
     cdef Py_ssize_t slot
     if not counts:
-        return keys[k - 1] if k <= slots else INFINITY
+        return surrogates[k - 1] if k <= slots else INFINITY
     for slot in range(slots):
         k -= counts[indices[slot]] if indices[slot] >= 0 else 0
         if k <= 0:
-            return keys[slot]
+            return surrogates[slot]
     return INFINITY

@@ -13,7 +13,7 @@ from isopleth.algorithms.core.lanes cimport every, store
 import numpy as np
 
 
-cdef class Finish:
+cdef class Surrogate:
     """Searches order by keys. A lone part's key skips its curve and factor, which this applies."""
 
     cdef Shape shape
@@ -22,28 +22,28 @@ cdef class Finish:
     def __init__(self, geometry, double factor):
         self.shape, self.factor = shape_of(geometry), factor
 
-    cdef void apply(self, const double* keys, double* out, Py_ssize_t count) noexcept nogil:
+    cdef void apply(self, const double* surrogates, double* out, Py_ssize_t count) noexcept nogil:
         cdef Shape shape = self.shape
         cdef double factor = self.factor
         cdef Py_ssize_t index
         if shape.curve == ROOT_OF:
             for index in range(count):
-                out[index] = sqrt(keys[index]) * shape.stretch * factor
+                out[index] = sqrt(surrogates[index]) * shape.stretch * factor
         else:
             for index in range(count):
-                out[index] = curved(&shape, keys[index]) * factor
+                out[index] = curved(&shape, surrogates[index]) * factor
 
-    def distances(self, keys):
-        keys = np.ascontiguousarray(keys)
-        result = np.empty(keys.shape)
-        cdef const double* source = <const double*>address(keys)
+    def to_distances(self, surrogates):
+        surrogates = np.ascontiguousarray(surrogates)
+        result = np.empty(surrogates.shape)
+        cdef const double* source = <const double*>address(surrogates)
         cdef double* target = <double*>address(result)
         cdef Py_ssize_t count = result.size
         with nogil:
             self.apply(source, target, count)
         return result
 
-    cpdef double limit(self, double distance) noexcept:
+    cpdef double cutoff(self, double distance) noexcept:
         """The least key whose distance is above this one. Doubles above zero are ordered as their bits."""
         cdef int64_t within = -1, beyond = 0x7FF0000000000000, middle
         cdef double key = INFINITY
@@ -57,16 +57,16 @@ cdef class Finish:
         memcpy(&key, &beyond, sizeof(double))
         return key
 
-    def limits(self, distances):
+    def cutoffs(self, distances):
         result = np.array(distances, np.float64, order="C")
         cdef double* values = <double*>address(result)
         cdef Py_ssize_t index, count = result.size
         for index in range(count):
-            values[index] = self.limit(values[index])
+            values[index] = self.cutoff(values[index])
         return result
 
 
-def fill_pairs(Pairing pairing, Finish finish, queries, references, double limit, distances, tuple span):
+def fill_pairs(Pairing pairing, Surrogate surrogate, queries, references, double limit, distances, tuple span):
     """Pairs in a row that share their query share its lane."""
     cdef Probe probe = Probe(pairing)
     cdef const int32_t* a = <const int32_t*>address(queries)
@@ -98,10 +98,10 @@ def fill_pairs(Pairing pairing, Finish finish, queries, references, double limit
                 for slot in range(count):
                     out[position + slot] = probe.tile[slot * LANES + lane_of_slot[slot]] if wanted[slot] else INFINITY
                 position += count
-        finish.apply(out + start, out + start, stop - start)
+        surrogate.apply(out + start, out + start, stop - start)
 
 
-def fill_rows(Pairing pairing, Finish finish, distances, tuple span):
+def fill_rows(Pairing pairing, Surrogate surrogate, distances, tuple span):
     """The rows of the queries in `span`, of the matrix of all pairs."""
     cdef Probe probe = Probe(pairing)
     cdef double* out = <double*>address(distances)
@@ -118,7 +118,7 @@ def fill_rows(Pairing pairing, Finish finish, distances, tuple span):
                 fill_by_leaves(probe, count, size, out + first * size)
             else:
                 fill_by_tiles(probe, count, size, out + first * size)
-            finish.apply(out + first * size, out + first * size, count * size)
+            surrogate.apply(out + first * size, out + first * size, count * size)
             first += count
 
 

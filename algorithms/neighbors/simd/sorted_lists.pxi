@@ -9,7 +9,7 @@ from isopleth.algorithms.core.lanes cimport add, every, lanes, least, less, load
 cdef struct Rule:
     double cutoffs[LANES]
     Py_ssize_t slots, batch, queued
-    double* keys  # [slot][lane], ascending; then the queue
+    double* surrogates  # [slot][lane], ascending; then the queue
     double* points  # as doubles, to move with their keys
     # Whether equal keys go by their points' numbers, not by which came first. That depends on the other
     # queries in the lanes, which must not matter to a record from outside.
@@ -27,26 +27,26 @@ cdef inline lanes rank(bint by_index, lanes distances, lanes point, lanes held) 
 cdef inline void insert(Rule* rule, bint by_index, lanes point, lanes distances) noexcept nogil:
     # Into 16 sorted lists at once, from the far end.
     cdef Py_ssize_t at = (rule.slots - 1) * LANES
-    cdef double* keys = rule.keys
+    cdef double* surrogates = rule.surrogates
     cdef double* points = rule.points
-    cdef lanes key = load(keys + at), held = load(points + at), nearer, nearer_held
+    cdef lanes key = load(surrogates + at), held = load(points + at), nearer, nearer_held
     cdef lanes here = rank(by_index, distances, point, held), ahead
     if not less(here, key):
         return
     while at:
-        nearer, nearer_held = load(keys + at - LANES), load(points + at - LANES)
+        nearer, nearer_held = load(surrogates + at - LANES), load(points + at - LANES)
         ahead = rank(by_index, distances, point, nearer_held)
-        store(keys + at, least(most(distances, nearer), key))
+        store(surrogates + at, least(most(distances, nearer), key))
         store(points + at, pick(ahead, nearer, nearer_held, pick(here, key, point, held)))
         key, held, here = nearer, nearer_held, ahead
         at -= LANES
-    store(keys + at, least(distances, key))
+    store(surrogates + at, least(distances, key))
     store(points + at, pick(here, key, point, held))
     tighten(rule, by_index)
 
 
 cdef inline void tighten(Rule* rule, bint by_index) noexcept nogil:
-    cdef lanes key = load(rule.keys + (rule.slots - 1) * LANES)
+    cdef lanes key = load(rule.surrogates + (rule.slots - 1) * LANES)
     if by_index:
         key = least(add(mul(key, every(1 + DBL_EPSILON)), every(DBL_MIN)), load(rule.cutoffs))
     store(rule.cutoffs, key)
@@ -54,7 +54,7 @@ cdef inline void tighten(Rule* rule, bint by_index) noexcept nogil:
 
 cdef inline void queue(Rule* rule, lanes point, lanes distances) noexcept nogil:
     cdef Py_ssize_t at = (rule.slots + rule.queued) * LANES
-    store(rule.keys + at, pick(distances, load(rule.cutoffs), distances, every(INFINITY)))
+    store(rule.surrogates + at, pick(distances, load(rule.cutoffs), distances, every(INFINITY)))
     store(rule.points + at, point)
     rule.queued += less(distances, load(rule.cutoffs)) != 0
     if rule.queued == rule.batch:
@@ -70,27 +70,27 @@ cdef void flush(Rule* rule) noexcept nogil:
 
 
 cdef inline void merge_queue(Rule* rule, bint by_index) noexcept nogil:
-    cdef double* keys = rule.keys + rule.slots * LANES
+    cdef double* surrogates = rule.surrogates + rule.slots * LANES
     cdef double* points = rule.points + rule.slots * LANES
     cdef Py_ssize_t count = rule.queued, run = 1, slot, other
     while run < count:
         for slot in range(count):
             other = slot ^ (2 * run - 1)
             if other < slot:
-                exchange(keys, points, by_index, other, slot)
-        unfold(keys, points, by_index, count, run // 2, 1)
+                exchange(surrogates, points, by_index, other, slot)
+        unfold(surrogates, points, by_index, count, run // 2, 1)
         run *= 2
     # The lesser of each pair is the new list, rising and then falling.
     for slot in range(count):
-        exchange(keys, points, by_index, -1 - slot, slot)
+        exchange(surrogates, points, by_index, -1 - slot, slot)
     while 2 * run < rule.slots:
         run *= 2
-    unfold(keys - LANES, points - LANES, by_index, rule.slots, run, -1)
+    unfold(surrogates - LANES, points - LANES, by_index, rule.slots, run, -1)
     tighten(rule, by_index)
 
 
 cdef inline void unfold(
-    double* keys, double* points, bint by_index, Py_ssize_t count, Py_ssize_t gap, Py_ssize_t direction
+    double* surrogates, double* points, bint by_index, Py_ssize_t count, Py_ssize_t gap, Py_ssize_t direction
 ) noexcept nogil:
     # Sorts bitonic runs of `2 * gap` slots. The `count` slots go up from the pointers, or down.
     cdef Py_ssize_t pair, near
@@ -98,19 +98,19 @@ cdef inline void unfold(
         pair = near = 0
         while near + gap < count:
             if direction > 0:
-                exchange(keys, points, by_index, near, near + gap)
+                exchange(surrogates, points, by_index, near, near + gap)
             else:
-                exchange(keys, points, by_index, -near - gap, -near)
+                exchange(surrogates, points, by_index, -near - gap, -near)
             pair += 1
             near = pair + (pair & -gap)
         gap //= 2
 
 
-cdef inline void exchange(double* keys, double* points, bint by_index, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
-    cdef lanes key = load(keys + low * LANES), other_key = load(keys + high * LANES)
+cdef inline void exchange(double* surrogates, double* points, bint by_index, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
+    cdef lanes key = load(surrogates + low * LANES), other_key = load(surrogates + high * LANES)
     cdef lanes point = load(points + low * LANES), other = load(points + high * LANES)
     cdef lanes ranked = rank(by_index, other_key, other, point)
-    store(keys + low * LANES, least(key, other_key))
-    store(keys + high * LANES, most(key, other_key))
+    store(surrogates + low * LANES, least(key, other_key))
+    store(surrogates + high * LANES, most(key, other_key))
     store(points + low * LANES, pick(ranked, key, other, point))
     store(points + high * LANES, pick(ranked, key, point, other))

@@ -31,7 +31,7 @@ cdef struct Rule:
 
 cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
     cdef unsigned near = less(distances, load(rule.cutoffs))
-    cdef double keys[LANES]
+    cdef double surrogates[LANES]
     cdef Found* found = rule.found
     cdef Pair* larger
     if found.count + LANES > found.capacity:
@@ -40,9 +40,9 @@ cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept
             found.out_of_memory = True
             return
         found.pairs, found.capacity = larger, 2 * found.capacity + 1024
-    store(keys, distances)
+    store(surrogates, distances)
     while near:
-        found.pairs[found.count] = Pair(rule.queries[first_lane(near)], reference, keys[first_lane(near)])
+        found.pairs[found.count] = Pair(rule.queries[first_lane(near)], reference, surrogates[first_lane(near)])
         found.count += 1
         near &= near - 1
 

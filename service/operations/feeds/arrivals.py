@@ -12,7 +12,7 @@ from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import cells, limits, names
 from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.type_inference import as_text
-from isopleth.service.operations.feeds.finding import Feed
+from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.store import feed_rows
 
 MAX_RECORDS = 100_000

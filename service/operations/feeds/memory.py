@@ -12,13 +12,13 @@ import pyarrow as pa
 from sqlalchemy import Connection, select
 
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.dedup.clustering import Decisions
 from isopleth.algorithms.dedup.entities import NONE, Entities
-from isopleth.algorithms.dedup.linking import Decisions
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.values import EDITION, with_room
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
-from isopleth.service.operations.feeds.finding import Feed, afresh
+from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.relations.feeds import feed_decisions
 

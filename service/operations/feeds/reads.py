@@ -15,7 +15,7 @@ from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.arrivals import Arrivals
-from isopleth.service.operations.feeds.finding import Feed, afresh
+from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.memory import held
 from isopleth.service.operations.paging import Page, page_reply
 from isopleth.service.operations.results import Fitted

@@ -13,7 +13,7 @@ from isopleth.algorithms.dedup.entities import NONE, name_groups
 from isopleth.algorithms.dedup.grouping import Grouping
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
-from isopleth.service.operations.feeds.finding import Feed, afresh
+from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.memory import Entries, Ledger, Memory, held
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.codec import Encoded
@@ -74,7 +74,7 @@ class Revision:
         )
         self.feed.learned_at, self.feed.unlearned = self.feed.revision, 0
 
-    def bury(self, record_id: str, version: str | None) -> None:
+    def tombstone(self, record_id: str, version: str | None) -> None:
         """Leaves of a record only its id and its version, by which late messages are known."""
         feed = self.feed
         content = orjson.dumps({feed.settings["version_field"]: version}) if version else None

@@ -8,7 +8,7 @@ import time
 from sqlalchemy import Connection, delete, select, update
 
 from isopleth.service.context import Service
-from isopleth.service.operations.feeds.finding import DELETED, STARTING
+from isopleth.service.operations.feeds.definition import DELETED, STARTING
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.relations import feeds as stored
 from isopleth.service.store.relations.feeds import feeds

@@ -17,7 +17,7 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds.arrivals import LONGEST_ID, Arrivals, stored_version, version_of
-from isopleth.service.operations.feeds.finding import Feed
+from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Revision, Standing, writing
 from isopleth.service.operations.idempotency import Once
@@ -116,7 +116,7 @@ def remove(caller: Caller, feed: Feed, record_id: str, version: str | None) -> N
             return
         memory.is_sound = False
         revision = Revision(connection, feed)
-        revision.bury(record_id, version or held)
+        revision.tombstone(record_id, version or held)
         if record_id in memory.ledger.row_of:
             _take_out(revision, memory, record_id)
         else:

@@ -11,7 +11,7 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
 from isopleth.service.context import Caller
 from isopleth.service.json_text import moment, to_json
-from isopleth.service.operations.monitors.finding import find
+from isopleth.service.operations.monitors.definition import find
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store.database import lock
 from isopleth.service.store.relations.monitors import monitor_keys as keys
@@ -22,7 +22,7 @@ LONGEST_KEY = 256
 
 
 @dataclass(frozen=True)
-class Retirement:
+class KeySelection:
     key: str | None = option("This key.", None)
     idle: float | None = option("Keys that have learned no record for this many seconds.", None, minimum=0)
 
@@ -56,7 +56,7 @@ def _shown(row: Row) -> Json:
     }
 
 
-def remove(caller: Caller, name: str, asked: Retirement) -> int:
+def remove(caller: Caller, name: str, asked: KeySelection) -> int:
     """Tells how many keys were deleted."""
     chosen = [] if asked.key is None else [keys.c.key == stored_key(asked.key)]
     chosen += [] if asked.idle is None else [keys.c.checked_at <= time.time() - asked.idle]

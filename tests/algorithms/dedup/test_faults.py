@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.dedup import linking
+from isopleth.algorithms.dedup import clustering
 from tests.support.dedup import fit, with_rows
 from tests.support.fitting import labels
 from tests.support.partitions import partition
@@ -128,7 +128,7 @@ def test_the_order_of_rows_and_columns_and_the_threads_change_nothing(monkeypatc
     table, _ = people(3000, typos=0.4, blanks=0.3)
     order = np.random.default_rng(1).permutation(len(table))
     first = fit(table)
-    monkeypatch.setattr(linking, "WORTH_SPLITTING", 0)
+    monkeypatch.setattr(clustering, "WORTH_SPLITTING", 0)
     second = fit(table.take(order).select(table.column_names[::-1]), threads=3)
     assert partition(labels(first)[order]) == partition(labels(second))
     np.testing.assert_allclose(first.merges.heights, second.merges.heights, atol=1e-6)

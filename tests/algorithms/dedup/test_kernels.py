@@ -4,10 +4,10 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup import comparing, sampling
+from isopleth.algorithms.dedup import comparison, sampling
 from isopleth.algorithms.dedup.entities import Entities, name_groups
 from isopleth.algorithms.dedup.lookup import AGREEMENTS
-from isopleth.algorithms.dedup.pairs import Pairs, candidates, outcomes, probability, rivalry
+from isopleth.algorithms.dedup.pairs import Pairs, candidates, one_to_one_penalty, outcomes, probability
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.values import PLACEHOLDERS
 from tests.support.people import people
@@ -27,7 +27,7 @@ def test_edits_agree_with_rapidfuzz():
     table, rows = indexed(pa.table({"word": words}))
     levels = outcomes(table.index, Pairs(rows[:3000], rows[3000:]), NO_PLACEHOLDERS, ONE)["level"][:, 0]
     distances = [min(OSA.distance(a, b), 3) for a, b in zip(words[:3000], words[3000:], strict=True)]
-    assert np.minimum(levels - comparing.SAME, 3).tolist() == distances
+    assert np.minimum(levels - comparison.SAME, 3).tolist() == distances
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_rivals_share_a_match_by_their_odds():
     table, rows = indexed(pa.table({"name": list("wxyz"), "from": list("abbc")}), "from")
     odds = np.array([30.0, 10.0, 4.0])
     pairs = Pairs(rows[[0, 0, 0]], rows[1:])
-    shares = probability(np.log(odds) - rivalry(table.values, pairs, np.log(odds)))
+    shares = probability(np.log(odds) - one_to_one_penalty(table.values, pairs, np.log(odds)))
     np.testing.assert_allclose(shares, [30 / 41, 10 / 41, 4 / 5], rtol=1e-3)
 
 

@@ -3,7 +3,7 @@ import gc
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.dedup.reading import append
+from isopleth.algorithms.dedup.texts import append
 from isopleth.algorithms.dedup.values import EDITION, Values
 
 

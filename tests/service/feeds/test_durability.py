@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.service.operations.feeds import finding, managing, rebuilding, seeding, unlisted, warming
+from isopleth.service.operations.feeds import definition, lifecycle, model_seed, rebuild_job, unlisted, warmup
 from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Revision
 from isopleth.service.store.relations import metadata
@@ -43,7 +43,7 @@ def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
     table, truth = people(2600)
     feed, records = Feed(api), with_ids(table)
     feed.add(records[:2400])
-    store = rebuilding.rebuild(api.caller, finding.find(api.caller, "people").id, Progress(threads=1))
+    store = rebuild_job.rebuild(api.caller, definition.find(api.caller, "people").id, Progress(threads=1))
     feed.add([*records[2400:], {**records[9], "id": 3}])
     feed.call("DELETE", "/records/0")
     feed.decide(1, 2, True)
@@ -61,7 +61,7 @@ def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
 def test_a_rebuild_takes_in_a_threshold_set_while_it_ran(api):
     feed = Feed(api)
     feed.add(with_ids(people(300, typos=0.3, blanks=0.3)[0]))
-    store = rebuilding.rebuild(api.caller, finding.find(api.caller, "people").id, Progress(threads=1))
+    store = rebuild_job.rebuild(api.caller, definition.find(api.caller, "people").id, Progress(threads=1))
     loose, strict = feed.call("GET")["entities"], feed.call("PUT", json={"threshold": 0.9999})["entities"]
     with api.caller.database.write() as connection:
         store(connection)
@@ -94,9 +94,9 @@ def test_other_writes_go_on_while_a_model_fills_a_feed_and_a_crash_leaves_nothin
         return records
 
     pieces, model = [], api.fit(dataset=api.upload(RECORDS), algorithm="dedup")["id"]
-    monkeypatch.setattr(seeding, "ROWS_PER_TRANSACTION", 50)
-    monkeypatch.setattr(seeding, "as_texts", crash_at_the_third)
-    monkeypatch.setattr(managing, "_destroy", lambda *_: None)
+    monkeypatch.setattr(model_seed, "ROWS_PER_TRANSACTION", 50)
+    monkeypatch.setattr(model_seed, "as_texts", crash_at_the_third)
+    monkeypatch.setattr(lifecycle, "_destroy", lambda *_: None)
     assert api.put(PATH, json={"model": model}).status_code >= 500
     unlisted.sweep(api.caller.service)
     assert pieces[0] < pieces[1] < pieces[2] == stored_rows(api)
@@ -108,8 +108,8 @@ def test_other_writes_go_on_while_a_model_fills_a_feed_and_a_crash_leaves_nothin
 def test_a_process_loads_a_large_feed_before_it_is_asked(make_api, monkeypatch):
     Feed(make_api()).add(RECORDS)
     api = make_api()
-    monkeypatch.setattr(warming, "SLOW_TO_LOAD", 300)
-    warming.warm(api.caller.service, set())
+    monkeypatch.setattr(warmup, "SLOW_TO_LOAD", 300)
+    warmup.warm(api.caller.service, set())
     monkeypatch.delattr(Memory, "replay")
     assert Feed(api).match(RECORDS[0])["entity"]
 
@@ -147,7 +147,7 @@ def test_a_feed_of_the_first_edition_learns_again_when_written_to(make_api, tmp_
     assert result["entity"] == before[0]["entity"]
     assert (
         api.caller.service.cache.peek(
-            ("feed", finding.find(api.caller, feed["name"]).id)
+            ("feed", definition.find(api.caller, feed["name"]).id)
         ).table.weights.edition
         > 1
     )

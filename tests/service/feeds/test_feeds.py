@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.service.operations.feeds import seeding, unlisted
+from isopleth.service.operations.feeds import model_seed, unlisted
 from tests.support.dedup import fit, labelled_set
 from tests.support.feeds import PATH, Feed, stored_rows, with_ids
 from tests.support.fitting import labels
@@ -188,7 +188,7 @@ def test_a_feed_from_a_model_matches_dates_however_they_are_written(api):
 
 
 def test_a_model_takes_over_an_emptied_feed_and_its_log(each_api, monkeypatch):
-    monkeypatch.setattr(seeding, "ROWS_PER_TRANSACTION", 50)
+    monkeypatch.setattr(model_seed, "ROWS_PER_TRANSACTION", 50)
     monkeypatch.setattr(unlisted, "ROWS_PER_TRANSACTION", 50)
     feed = Feed(each_api)
     (first,) = feed.add([{"id": 900, **ANA}])

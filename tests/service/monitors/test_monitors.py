@@ -14,8 +14,8 @@ from alembic import command
 from sqlalchemy import func, insert, select
 
 from isopleth.service.context import Service
-from isopleth.service.operations.monitors import checking
-from isopleth.service.operations.monitors.checking import Work
+from isopleth.service.operations.monitors import checks
+from isopleth.service.operations.monitors.checks import CheckTransaction
 from isopleth.service.settings import Settings
 from isopleth.service.store.migrate import migrate
 from isopleth.service.store.monitor_log import MonitorLog
@@ -307,7 +307,7 @@ def test_a_team_sees_only_its_own_monitors(api):
 
 def test_a_large_batch_is_judged_again_if_another_process_wrote_meanwhile(make_api, monkeypatch):
     first, second = make_api(worker=False), make_api(worker=False)
-    sent, judge, cutting_in = records(noise(1600)), Work.judge, []
+    sent, judge, cutting_in = records(noise(1600)), CheckTransaction.judge, []
     for name in ("m", "alone"):
         put(first, name)
         check(first, sent[:50], name)
@@ -316,11 +316,11 @@ def test_a_large_batch_is_judged_again_if_another_process_wrote_meanwhile(make_a
         judge(work, connection)
         if not cutting_in:
             cutting_in.append(threading.Thread(target=check, args=(second, sent[50:60])))
-            monkeypatch.setattr(checking, "_turns", WeakValueDictionary())
+            monkeypatch.setattr(checks, "_turns", WeakValueDictionary())
             cutting_in[0].start()
             cutting_in[0].join()
 
-    monkeypatch.setattr(Work, "judge", interrupted)
+    monkeypatch.setattr(CheckTransaction, "judge", interrupted)
     assert check(first, sent[60:]) == check(first, sent[50:], "alone")[10:]
     assert call(first, "GET", PATH)["records"] == 1600
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from isopleth.algorithms.dedup.index import Index
+from isopleth.algorithms.dedup.index import InvertedIndex
 
 BLANK: int
 SAME: int
@@ -11,6 +11,6 @@ COSINE: int
 STEPS: int
 LEVELS: int
 
-class Comparer:
-    def __init__(self, index: Index, placeholders: np.ndarray) -> None: ...
+class RecordComparer:
+    def __init__(self, index: InvertedIndex, placeholders: np.ndarray) -> None: ...
     def outcomes(self, a: np.ndarray, b: np.ndarray) -> np.ndarray: ...

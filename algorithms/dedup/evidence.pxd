@@ -1,6 +1,6 @@
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.dedup.comparing cimport Outcome
+from isopleth.algorithms.dedup.comparison cimport Outcome
 
 cpdef enum:
     MAX_FIELDS = 200

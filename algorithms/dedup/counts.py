@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from isopleth.algorithms.dedup.comparing import BLANK, COSINE, LEVELS, SAME, STEPS
-from isopleth.algorithms.dedup.index import Index
-from isopleth.algorithms.dedup.sampling import Sample
-from isopleth.algorithms.dedup.weighing import DIFFERS, RARITIES, TIER_OF_LEVEL, TIERS
+from isopleth.algorithms.dedup.comparison import BLANK, COSINE, LEVELS, SAME, STEPS
+from isopleth.algorithms.dedup.evidence import DIFFERS, RARITIES, TIER_OF_LEVEL, TIERS
+from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.sampling import PairSample
 from isopleth.algorithms.dedup.weights import Weights, unseen_records
 
 # How matches agree until the data says otherwise: blank, same, one edit, two, prefix, then cosines.
@@ -21,7 +21,9 @@ IN_TIER = TIER_OF_LEVEL[:, None] == np.arange(TIERS)
 class Tally:
     """Counts are in candidates: a pair that was drawn as one counts 1."""
 
-    def __init__(self, index: Index, sample: Sample, seen: np.ndarray, placeholders: np.ndarray) -> None:
+    def __init__(
+        self, index: InvertedIndex, sample: PairSample, seen: np.ndarray, placeholders: np.ndarray
+    ) -> None:
         self.sample, self._size, self._placeholders = sample, index.size, placeholders
         self._edition = index.values.edition
         self._width = width = index.values.width

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.dedup.comparing import BLANK, LEVELS
-from isopleth.algorithms.dedup.look import Look
+from isopleth.algorithms.dedup.comparison import BLANK, LEVELS
+from isopleth.algorithms.dedup.comparison_vectors import Look
 from isopleth.algorithms.dedup.roles import Roles
 
 EXCESS = 1.5  # times as many as matches would give

@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.math cimport expf, log2f, logf
 
-from isopleth.algorithms.dedup.comparing cimport BLANK, COSINE, ONE_EDIT, SAME, STEPS
+from isopleth.algorithms.dedup.comparison cimport BLANK, COSINE, ONE_EDIT, SAME, STEPS
 
 cdef float SWAP_COST = 1.0
 

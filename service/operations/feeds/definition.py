@@ -19,7 +19,7 @@ BY_ID = select(feeds).where(feeds.c.id == bindparam("id"), feeds.c.team != DELET
 
 
 @dataclass(frozen=True)
-class Settings(Params):
+class FeedOptions(Params):
     id_field: str | None = option("The column that names a record; `id` if omitted.", None)
     version_field: str | None = option("A column of numbers or ISO times. An older record is ignored.", None)
     model: str | None = option("Start from this fitted `dedup` model and its records.", None)

@@ -15,7 +15,7 @@ from isopleth.algorithms.monitoring.rows import OUTLIER, as_sent, row_type
 from isopleth.algorithms.monitoring.verdicts import episode_spans, verdict_columns
 from isopleth.algorithms.tables.columns import TIME
 from isopleth.service.context import Caller
-from isopleth.service.operations.monitors.finding import find
+from isopleth.service.operations.monitors.definition import find
 from isopleth.service.operations.monitors.keys import stored_key
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.store.monitor_log import MonitorLog
@@ -25,12 +25,14 @@ MAX_EXPORTED_VALUES = 5_000_000
 
 
 @dataclass(frozen=True)
-class Selection:
+class RecordSelection:
     key: str | None = option("Only this key's records.", None)
     outliers: bool = option("Only the outliers.", False)
 
 
-def history(caller: Caller, name: str, asked: Selection, page: TablePage) -> tuple[pa.Table, str | None]:
+def history(
+    caller: Caller, name: str, asked: RecordSelection, page: TablePage
+) -> tuple[pa.Table, str | None]:
     """The page, or for other formats than JSON the whole table, and the next cursor.
 
     A cursor is a record's number and its key, so it stays in place while the window rolls on.

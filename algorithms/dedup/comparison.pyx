@@ -25,10 +25,10 @@ OUTCOME = np.dtype([("level", "u1"), ("swapped", "u1"), ("root_cosine", "u2"), (
 
 
 @cython.final
-cdef class Comparer:
+cdef class RecordComparer:
     """One thread's scratch space. `placeholders` are the hashes of values that say nothing."""
 
-    def __init__(self, Index index, placeholders):
+    def __init__(self, InvertedIndex index, placeholders):
         self.index, self.values, self.placeholders = index, index.values, placeholders
         load_nicknames()
         self.marks = np.zeros(MARKS, np.uint32)

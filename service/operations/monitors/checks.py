@@ -21,7 +21,7 @@ from isopleth.algorithms.tables.columns import TIME
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.context import Caller
 from isopleth.service.operations.idempotency import Once
-from isopleth.service.operations.monitors.finding import Monitor, find, is_current
+from isopleth.service.operations.monitors.definition import Monitor, find, is_current
 from isopleth.service.operations.monitors.keys import stored_key
 from isopleth.service.operations.monitors.layout import Layout, Reader
 from isopleth.service.store.database import after_commit, lock
@@ -37,12 +37,12 @@ _finding_a_turn = Lock()
 
 
 @dataclass(frozen=True)
-class Checking:
+class CheckOptions:
     learn: bool = option("With `false`, each record is judged against the stored history alone.", True)
 
 
 @dataclass(frozen=True)
-class Arrivals:
+class ParsedCheck:
     monitor: Monitor
     layout: Layout
     batch: Batch
@@ -71,7 +71,7 @@ def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: 
     """None if the monitor has changed."""
     if not (arrivals := _arrivals(monitor, read)):
         return []
-    work = Work(caller, arrivals, learn)
+    work = CheckTransaction(caller, arrivals, learn)
     with _finding_a_turn:
         turn = _turns.setdefault(monitor.row.id, Lock())
     # One thread at a time changes a process's histories, and takes them back unless its work was committed.
@@ -89,7 +89,7 @@ def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: 
             work.undo()
 
 
-def _arrivals(monitor: Monitor, read: Reader) -> Arrivals | None:
+def _arrivals(monitor: Monitor, read: Reader) -> ParsedCheck | None:
     if not (layout := monitor.layout):
         if not len(first := read(None)):
             return None
@@ -98,13 +98,13 @@ def _arrivals(monitor: Monitor, read: Reader) -> Arrivals | None:
         return None
     values = len(records) * (len(layout.fields) + len(layout.compared))
     limits.check(values, MAX_VALUES, "values in one check")
-    return Arrivals(monitor, layout, layout.batch(records, time.time()), layout.keys(records), values)
+    return ParsedCheck(monitor, layout, layout.batch(records, time.time()), layout.keys(records), values)
 
 
-class Work:
+class CheckTransaction:
     """One request's changes to the histories in memory, and then to the database."""
 
-    def __init__(self, caller: Caller, arrivals: Arrivals, learn: bool) -> None:
+    def __init__(self, caller: Caller, arrivals: ParsedCheck, learn: bool) -> None:
         self._cache, self._arrivals, self._learn = caller.service.cache, arrivals, learn
         self._monitor, self._watch = arrivals.monitor.row, arrivals.monitor.watch(arrivals.layout)
         self._batches, self._order = _by_key(arrivals)
@@ -158,7 +158,7 @@ class Work:
         return MonitorLog(connection, self._monitor.id, self._watch)
 
 
-def _by_key(arrivals: Arrivals) -> tuple[dict[str, Batch], np.ndarray | None]:
+def _by_key(arrivals: ParsedCheck) -> tuple[dict[str, Batch], np.ndarray | None]:
     """The records of each key, and their places in the request if there are several keys."""
     if len(arrivals.keys) == 1 or not arrivals.layout.key_fields:
         return {stored_key(arrivals.keys[0].as_py()): arrivals.batch}, None

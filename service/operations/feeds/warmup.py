@@ -6,7 +6,7 @@ from sqlalchemy import select
 
 from isopleth.service.context import Caller, Service
 from isopleth.service.logs import log
-from isopleth.service.operations.feeds.finding import DELETED, STARTING, Feed
+from isopleth.service.operations.feeds.definition import DELETED, STARTING, Feed
 from isopleth.service.operations.feeds.memory import held, size_of
 from isopleth.service.store.relations.feeds import feeds
 

@@ -12,7 +12,7 @@ from isopleth.algorithms.distances.terms import parse_terms
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
-from isopleth.service.operations.monitors.finding import Monitor, Settings, find, look_up
+from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, look_up
 from isopleth.service.operations.monitors.keys import is_alerting, release
 from isopleth.service.operations.monitors.layout import MAX_FIELDS
 from isopleth.service.operations.paging import Page, page_of
@@ -27,7 +27,7 @@ MAX_HELD_VALUES = 2_000_000
 COLUMN_SETTINGS = ("fields", "counters", "distance", "time_field", "key_fields")
 
 
-def put(caller: Caller, name: str, asked: Settings, distance: str | list[Json] | None) -> bool:
+def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> bool:
     """Tells whether the monitor is new."""
     _check(name, asked, distance)
     settings = orjson.loads(to_json(asdict(asked) | {"distance": distance}))
@@ -44,7 +44,7 @@ def put(caller: Caller, name: str, asked: Settings, distance: str | list[Json] |
         return False
 
 
-def _check(name: str, asked: Settings, distance: str | list[Json] | None) -> None:
+def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> None:
     if len(name) > LONGEST_NAME:
         raise InputError(f"A monitor's name has at most {LONGEST_NAME} characters.", field="name")
     if isinstance(distance, str):

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.dedup.kin import Kin, find_kin
-from isopleth.algorithms.dedup.look import AT_ODDS, MARGIN, PARTLY, UNLIKE, Look
+from isopleth.algorithms.dedup.comparison_vectors import AT_ODDS, MARGIN, PARTLY, UNLIKE, Look
+from isopleth.algorithms.dedup.relatives import Kin, find_kin
 from isopleth.algorithms.dedup.roles import Roles
 
 # Shares of what two records say: that is close, and that has nothing in common.

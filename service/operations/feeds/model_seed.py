@@ -11,7 +11,7 @@ from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
 from isopleth.service.operations.feeds.arrivals import as_texts
-from isopleth.service.operations.feeds.finding import STARTING, Feed, Settings
+from isopleth.service.operations.feeds.definition import STARTING, Feed, FeedOptions
 from isopleth.service.operations.feeds.memory import Ledger
 from isopleth.service.operations.feeds.revision import Revision, Standing, locked
 from isopleth.service.operations.feeds.unlisted import ROWS_PER_TRANSACTION
@@ -20,7 +20,7 @@ from isopleth.service.store.relations.feeds import feeds
 
 
 class Seed:
-    def __init__(self, caller: Caller, asked: Settings) -> None:
+    def __init__(self, caller: Caller, asked: FeedOptions) -> None:
         fitted = results.load(caller, str(asked.model))
         if not isinstance(model := fitted.model, DedupModel):
             raise InputError("A feed starts from a model whose algorithm is dedup.", field="model")

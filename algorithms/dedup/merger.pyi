@@ -1,12 +1,12 @@
 import numpy as np
 
-from isopleth.algorithms.dedup.comparing import Comparer
-from isopleth.algorithms.dedup.weighing import Scale
+from isopleth.algorithms.dedup.comparison import RecordComparer
+from isopleth.algorithms.dedup.evidence import Scale
 
-class Clusters:
+class ClusterMerger:
     def __init__(
         self,
-        comparer: Comparer,
+        comparer: RecordComparer,
         scale: Scale,
         by_singles: tuple[float, float, float],
         rows: np.ndarray,
@@ -21,7 +21,7 @@ class Clusters:
         order: np.ndarray,
         a: np.ndarray,
         b: np.ndarray,
-        rivalry: np.ndarray,
+        one_to_one_penalty: np.ndarray,
         log_odds: np.ndarray,
         judged_size: np.ndarray,
         bar: float,

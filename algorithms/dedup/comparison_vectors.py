@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from isopleth.algorithms.dedup.comparing import BLANK, COSINE, SAME, STEPS
-from isopleth.algorithms.dedup.sampling import Sample
-from isopleth.algorithms.dedup.weighing import DIFFERS
+from isopleth.algorithms.dedup.comparison import BLANK, COSINE, SAME, STEPS
+from isopleth.algorithms.dedup.evidence import DIFFERS
+from isopleth.algorithms.dedup.sampling import PairSample
 from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
 
 # By level: blank, same, one edit, two edits, prefix, then the steps of cosine.
@@ -19,7 +19,7 @@ STEADY = 0.25  # the share of lookalikes in which a field must agree, to say who
 class Look:
     """Arrays are (pair, field)."""
 
-    def __init__(self, sample: Sample, levels: np.ndarray, size: int) -> None:
+    def __init__(self, sample: PairSample, levels: np.ndarray, size: int) -> None:
         self.sample, self.stands_for = sample, sample.stands_for.astype(np.float32)
         self.size = size
         self.present, self.same = (levels != BLANK).astype(np.float32), levels == SAME

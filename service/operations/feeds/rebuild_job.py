@@ -9,7 +9,7 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.values import with_room
 from isopleth.service.context import Caller
-from isopleth.service.operations.feeds.finding import Feed, afresh
+from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Revision, Standing, locked
 from isopleth.service.store import feed_rows

@@ -5,9 +5,9 @@ import numpy as np
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
-from isopleth.algorithms.dedup.comparing cimport BLANK, Comparer, Outcome
+from isopleth.algorithms.dedup.comparison cimport BLANK, RecordComparer, Outcome
 from isopleth.algorithms.dedup.values cimport prefetch
-from isopleth.algorithms.dedup.weighing cimport MAX_FIELDS, Scale
+from isopleth.algorithms.dedup.evidence cimport MAX_FIELDS, Scale
 from isopleth.algorithms.core.hashing cimport mixed
 from isopleth.algorithms.core.union_find cimport AHEAD, Member, find
 
@@ -18,13 +18,13 @@ cdef double NEVER = -np.inf
 
 
 @cython.final
-cdef class Clusters:
+cdef class ClusterMerger:
     """Points are places in `rows`. Two that are `apart`, or from one source, never share a cluster.
 
     `by_singles` adds to the prior log-odds of a merge in which none, one or both of the clusters are single.
     """
 
-    cdef Comparer comparer
+    cdef RecordComparer comparer
     cdef Scale scale
     cdef double[3] by_singles
     cdef const int32_t[::1] rows
@@ -84,7 +84,7 @@ cdef class Clusters:
         return result
 
     def sweep(
-        self, const int64_t[::1] order, const int32_t[::1] a, const int32_t[::1] b, const double[::1] rivalry,
+        self, const int64_t[::1] order, const int32_t[::1] a, const int32_t[::1] b, const double[::1] one_to_one_penalty,
         double[::1] log_odds, int32_t[::1] judged_size, double bar,
     ):
         """Merges along the pairs in `order` that reach `bar`, judging again those that have grown."""
@@ -100,7 +100,7 @@ cdef class Clusters:
                 if first == second or self.forbidden(first, second):
                     log_odds[pair] = NEVER
                 elif size != judged_size[pair]:
-                    log_odds[pair], judged_size[pair] = self.between(first, second) - rivalry[pair], size
+                    log_odds[pair], judged_size[pair] = self.between(first, second) - one_to_one_penalty[pair], size
                 if log_odds[pair] >= bar:
                     self.join(a[pair], b[pair], log_odds[pair])
                     log_odds[pair] = NEVER

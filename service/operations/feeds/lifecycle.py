@@ -12,9 +12,9 @@ from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds import unlisted, writes
-from isopleth.service.operations.feeds.finding import Feed, Settings, find, named
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find, named
+from isopleth.service.operations.feeds.model_seed import Seed
 from isopleth.service.operations.feeds.revision import Revision, locked, writing
-from isopleth.service.operations.feeds.seeding import Seed
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store.database import lock
@@ -24,7 +24,7 @@ from isopleth.service.store.relations import new_id
 LONGEST_NAME = 200
 
 
-def put(caller: Caller, name: str, asked: Settings) -> bool:
+def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
     """Tells whether the feed is new."""
     if len(name) > LONGEST_NAME:
         raise InputError(f"A feed's name has at most {LONGEST_NAME} characters.", field="name")

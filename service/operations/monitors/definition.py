@@ -18,7 +18,7 @@ REVISION = select(monitors.c.revision).where(monitors.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
-class Settings:
+class MonitorOptions:
     fields: tuple[str, ...] | None = option(
         "The numbers to watch. Without this or `distance`, every number of the first records.", None
     )

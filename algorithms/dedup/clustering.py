@@ -7,10 +7,10 @@ import numpy as np
 from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.dedup.comparing import Comparer
-from isopleth.algorithms.dedup.index import Index
-from isopleth.algorithms.dedup.merging import Clusters
-from isopleth.algorithms.dedup.pairs import HOPELESS, PAIRS_PER_CHUNK, Pairs, probability, rivalry
+from isopleth.algorithms.dedup.comparison import RecordComparer
+from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.merger import ClusterMerger
+from isopleth.algorithms.dedup.pairs import HOPELESS, PAIRS_PER_CHUNK, Pairs, one_to_one_penalty, probability
 from isopleth.algorithms.dedup.weights import Weights
 
 MIN_PROBABILITY = 0.05
@@ -39,26 +39,26 @@ class Decisions:
 class Scored:
     pairs: Pairs
     log_odds: np.ndarray  # after the rivalry
-    rivalry: np.ndarray
+    one_to_one_penalty: np.ndarray
 
     def __getitem__(self, chosen: np.ndarray) -> "Scored":
-        return Scored(self.pairs[chosen], self.log_odds[chosen], self.rivalry[chosen])
+        return Scored(self.pairs[chosen], self.log_odds[chosen], self.one_to_one_penalty[chosen])
 
 
-def log_odds(index: Index, weights: Weights, pairs: Pairs, progress: Progress) -> np.ndarray:
+def log_odds(index: InvertedIndex, weights: Weights, pairs: Pairs, progress: Progress) -> np.ndarray:
     scale = weights.scale(index.size)
 
     def weigh(span: tuple[int, int]) -> np.ndarray:
         chunk = pairs[slice(*span)]
-        return scale.log_odds(Comparer(index, weights.placeholders).outcomes(chunk.a, chunk.b))
+        return scale.log_odds(RecordComparer(index, weights.placeholders).outcomes(chunk.a, chunk.b))
 
     return np.concatenate(progress.map(weigh, spans(len(pairs), PAIRS_PER_CHUNK) or [(0, 0)]))
 
 
-def score(index: Index, weights: Weights, pairs: Pairs, progress: Progress) -> Scored:
+def score(index: InvertedIndex, weights: Weights, pairs: Pairs, progress: Progress) -> Scored:
     """Those of the distinct `pairs` that are not hopeless."""
     alone = log_odds(index, weights, pairs, progress) + weights.pairing
-    lost = rivalry(index.values, pairs, alone)
+    lost = one_to_one_penalty(index.values, pairs, alone)
     return Scored(pairs, alone - lost, lost)[alone - lost > HOPELESS]
 
 
@@ -66,17 +66,22 @@ def _points(rows: np.ndarray, some: np.ndarray) -> np.ndarray:
     return some if len(rows) and rows[-1] == len(rows) - 1 else rows.searchsorted(some).astype(np.int32)
 
 
-def clusters(index: Index, weights: Weights, rows: np.ndarray, decisions: Decisions) -> Clusters:
+def clusters(index: InvertedIndex, weights: Weights, rows: np.ndarray, decisions: Decisions) -> ClusterMerger:
     """The sorted `rows`, merged only as was decided."""
-    scale, comparer = weights.scale(index.size), Comparer(index, weights.placeholders)
+    scale, comparer = weights.scale(index.size), RecordComparer(index, weights.placeholders)
     by_singles = (-weights.crowding, weights.joining, weights.pairing)
-    made = Clusters(comparer, scale, by_singles, rows, _points(rows, decisions.apart))
+    made = ClusterMerger(comparer, scale, by_singles, rows, _points(rows, decisions.apart))
     made.force(np.ascontiguousarray(_points(rows, decisions.together)))
     return made
 
 
 def merge(
-    index: Index, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions, progress: Progress
+    index: InvertedIndex,
+    weights: Weights,
+    rows: np.ndarray,
+    scored: Scored,
+    decisions: Decisions,
+    progress: Progress,
 ) -> MergeTree:
     """The tree over `rows`, which are sorted and hold every pair's ends. A height is 1 - probability."""
     if len(rows) < WORTH_SPLITTING:
@@ -96,7 +101,9 @@ def merge(
     return tree_of(Edges(*map(np.concatenate, zip(*found, strict=True))), len(rows))
 
 
-def _merges(index: Index, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions) -> Edges:
+def _merges(
+    index: InvertedIndex, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions
+) -> Edges:
     merging = clusters(index, weights, rows, decisions)
     scored = scored[np.argsort(scored.pairs.hashes(index.values), kind="stable")]
     a, b, current = _points(rows, scored.pairs.a), _points(rows, scored.pairs.b), scored.log_odds
@@ -108,7 +115,13 @@ def _merges(index: Index, weights: Weights, rows: np.ndarray, scored: Scored, de
             break
         due = waiting[current[waiting] >= bar] if bar > 2 else waiting
         merging.sweep(
-            due[np.argsort(-current[due], kind="stable")], a, b, scored.rivalry, current, judged_size, bar
+            due[np.argsort(-current[due], kind="stable")],
+            a,
+            b,
+            scored.one_to_one_penalty,
+            current,
+            judged_size,
+            bar,
         )
     first, second, strength = merging.merges()
     return Edges(first, second, probability(-strength))

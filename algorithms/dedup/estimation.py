@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup.hunches import Hunches, hunches
-from isopleth.algorithms.dedup.index import Index
-from isopleth.algorithms.dedup.look import Look
-from isopleth.algorithms.dedup.pairs import HOPELESS, outcomes, probability, rivalry
+from isopleth.algorithms.dedup.comparison_vectors import Look
+from isopleth.algorithms.dedup.counts import Tally
+from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.initialisation import Hunches, hunches
+from isopleth.algorithms.dedup.pairs import HOPELESS, one_to_one_penalty, outcomes, probability
 from isopleth.algorithms.dedup.placeholders import find_placeholders
 from isopleth.algorithms.dedup.roles import roles_of
-from isopleth.algorithms.dedup.sampling import Sample
-from isopleth.algorithms.dedup.tally import Tally
+from isopleth.algorithms.dedup.sampling import PairSample
 from isopleth.algorithms.dedup.weights import Weights
 
 ROUNDS = 12
@@ -24,7 +24,7 @@ UNBACKED_IN_NUMBER = 1
 MIN_ALONE = 0.1  # share of the records
 
 
-def learn(index: Index, fields: Sequence[str], sample: Sample, progress: Progress) -> Weights:
+def learn(index: InvertedIndex, fields: Sequence[str], sample: PairSample, progress: Progress) -> Weights:
     placeholders = find_placeholders(index.values, sample.rows)
     seen = outcomes(index, sample.pairs, placeholders, progress.between(0, 0.3))
     tally = Tally(index, sample, seen, placeholders)
@@ -39,7 +39,7 @@ def learn(index: Index, fields: Sequence[str], sample: Sample, progress: Progres
         log_odds = weights.scale(index.size).log_odds(seen)
         if index.values.has_sources:
             log_odds += weights.pairing
-            log_odds -= rivalry(index.values, sample.pairs, log_odds)
+            log_odds -= one_to_one_penalty(index.values, sample.pairs, log_odds)
         else:
             is_best = sample.stands_out(np.maximum(log_odds - HOPELESS, 0), 1.01) & hunch.alike
             is_best |= hunch.nearest & ~hunch.alike
@@ -51,7 +51,7 @@ def learn(index: Index, fields: Sequence[str], sample: Sample, progress: Progres
 
 
 def _maximised(
-    index: Index, tally: Tally, hunch: Hunches, chance: np.ndarray, is_best: np.ndarray
+    index: InvertedIndex, tally: Tally, hunch: Hunches, chance: np.ndarray, is_best: np.ndarray
 ) -> Weights:
     sample, backed = tally.sample, hunch.alike | hunch.nearest
     chance = chance * ~hunch.at_odds

@@ -1,7 +1,7 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from isopleth.algorithms.dedup.index cimport Index
+from isopleth.algorithms.dedup.index cimport InvertedIndex
 from isopleth.algorithms.dedup.values cimport Values
 
 # How two values agree. Past the named kinds come steps of the root of their grams' TF-IDF cosine.
@@ -24,8 +24,8 @@ cdef struct Outcome:
 
 
 @cython.final
-cdef class Comparer:
-    cdef Index index
+cdef class RecordComparer:
+    cdef InvertedIndex index
     cdef Values values
     cdef const uint64_t[::1] placeholders
     cdef uint32_t[::1] marks
