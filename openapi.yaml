@@ -27,9 +27,11 @@ paths:
                 columns:
                 - name: x
                   type: number
+                  kind: number
                   missing: 0
                 - name: y
                   type: number
+                  kind: number
                   missing: 3
                 created_at: '2027-01-02T08:00:00.000Z'
                 expires_at: null
@@ -206,9 +208,11 @@ paths:
                   columns:
                   - name: x
                     type: number
+                    kind: number
                     missing: 0
                   - name: y
                     type: number
+                    kind: number
                     missing: 3
                   created_at: '2027-01-02T08:00:00.000Z'
                   expires_at: null
@@ -258,9 +262,11 @@ paths:
                 columns:
                 - name: x
                   type: number
+                  kind: number
                   missing: 0
                 - name: y
                   type: number
+                  kind: number
                   missing: 3
                 created_at: '2027-01-02T08:00:00.000Z'
                 expires_at: null
@@ -6859,6 +6865,20 @@ components:
           - vector
           - list
           - dict
+        kind:
+          type: string
+          enum:
+          - key
+          - code
+          - category
+          - place
+          - number
+          - text
+          - time
+          - vector
+          - list
+          - dict
+          description: What its first rows seem to hold. Absent from datasets that an earlier release stored.
         missing:
           type: integer
           description: How many rows have no value.

@@ -1,6 +1,5 @@
 """What each field is good for, judged by its values and, for people's names, its heading."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,6 +9,7 @@ from isopleth.algorithms.dedup.comparison_vectors import AT_ODDS, MARGIN, Look
 from isopleth.algorithms.dedup.phrases import name_shares
 from isopleth.algorithms.dedup.values import Shapes, Values
 from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
+from isopleth.algorithms.tables.headings import Hint, suggests
 
 # Letters, on average
 LONG = 64  # free text that differs contradicts little
@@ -17,8 +17,6 @@ NAME, FIRST_NAME = 12, 8
 MOSTLY_WORDS, ONLY_WORDS = 0.3, 0.03  # shares of digits
 MIN_FIRST_NAMES = 20
 ENGLISH_NAMES, FULL_NAMES = 0.4, 0.9  # shares of a field's values
-GIVEN_HEADING = "first|(f|first|given|fore).?name"
-NAME_HEADING = "((full|customer|client|person|patient|member|employee).?)?name"
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ def roles_of(values: Values, fields: Sequence[str], look: Look) -> Roles:
     rarity = np.minimum(look.compared / (look.total(look.same) + 1), size + UNSEEN_RECORDS)
     english, full = name_shares(values, rows)
     # No list holds every culture's names, so the heading counts too.
-    headed = _headed(fields, GIVEN_HEADING) | _headed(fields, NAME_HEADING) & (full > FULL_NAMES)
+    headed = _headed(fields, "given_name") | _headed(fields, "full_name") & (full > FULL_NAMES)
     given = ((english > ENGLISH_NAMES) | headed) & ~shapes.are_emails & ~shapes.are_streets
     # A clerk's name recurs more often than a customer's can.
     full_names = max(size / 10, min(size / 2, 2 * MIN_FIRST_NAMES))
@@ -68,8 +66,8 @@ def roles_of(values: Values, fields: Sequence[str], look: Look) -> Roles:
     )
 
 
-def _headed(fields: Sequence[str], heading: str) -> np.ndarray:
-    return np.array([bool(re.fullmatch(heading, name, re.IGNORECASE)) for name in fields])
+def _headed(fields: Sequence[str], hint: Hint) -> np.ndarray:
+    return np.array([suggests(name, hint) for name in fields])
 
 
 def _lasting_beside_person(

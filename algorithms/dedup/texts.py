@@ -7,31 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.dedup.values import Values
-from isopleth.algorithms.distances.text import Column, normalized, utf8
-from isopleth.algorithms.tables.columns import column_type
+from isopleth.algorithms.distances.text import normalized, utf8
+from isopleth.algorithms.tables.values import as_text, as_texts
 
 UNREADABLE = ("vector", "dict")
-
-
-def as_text(column: Column) -> Column:
-    kind = column_type(column.type)
-    if kind == "list":
-        return pc.binary_join(column, " ")
-    if kind == "time":
-        return pc.replace_substring(pc.utf8_slice_codeunits(column.cast(pa.string()), 0, 19), " 00:00:00", "")
-    if pa.types.is_floating(column.type):
-        # Long phone numbers would be written with an exponent.
-        is_whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**63))
-        digits = pc.if_else(is_whole, column, None).cast(pa.int64()).cast(pa.string())
-        return pc.coalesce(digits, column.cast(pa.string()))
-    return column.cast(pa.string())
 
 
 def append(values: Values, records: pa.Table, fields: Sequence[str], sources: np.ndarray) -> None:
     """A field that the records lack is blank."""
     blank = pa.nulls(len(records), pa.string())
     names = set(records.column_names)
-    columns = [as_text(records[name]) if name in names else blank for name in fields]
+    columns = [as_text(records[name], for_matching=True) if name in names else blank for name in fields]
     pieces = [piece for column in columns for piece in getattr(column, "chunks", [column])]
     text = pa.chunked_array(pieces, pa.string())
     folded = utf8(normalized(text, fold_case=True, fold_accents=True, blank_symbols=True))
@@ -48,11 +34,11 @@ class Sources:
     def codes(self, records: pa.Table) -> np.ndarray:
         if self._field not in records.column_names:
             return np.full(len(records), -1, np.int32)
-        column = as_text(records[self._field])
+        column = as_text(records[self._field], for_matching=True)
         names = column.drop_null().unique().sort()
         codes = [self._codes.setdefault(name, len(self._codes)) for name in names.to_pylist()]
         return np.array([*codes, -1], np.int32)[pc.index_in(column, names).fill_null(-1).to_numpy()]
 
 
 def text_rows(records: pa.Table) -> list[dict[str, str | None]]:
-    return pa.table([as_text(column) for column in records.columns], records.column_names).to_pylist()
+    return as_texts(records, for_matching=True).to_pylist()

@@ -1,32 +1,18 @@
 """Latitudes and longitudes, as points of the unit sphere."""
 
-import re
-
 import numpy as np
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Geometry, Norm
 from isopleth.algorithms.distances.metric import RecordError
+from isopleth.algorithms.tables.headings import coordinate
 
 EARTH_RADIUS = 6_371_008.8
 ON_GLOBE = Geometry(Norm.SQUARES, Curve.ARC, stretch=EARTH_RADIUS)
-AXES = {"lat": "lat", "latitude": "lat", "lon": "lon", "lng": "lon", "long": "lon", "longitude": "lon"}
-
-
-def name_words(name: str) -> list[str]:
-    """The words of a field's name, in snake case or camel case."""
-    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", name)]
-
-
-def axis_of(name: str) -> tuple[str, tuple[str, ...]] | None:
-    """`lat` or `lon` if the name says so, with its other words: `pickup_lng` gives ("lon", ("pickup",))."""
-    words = name_words(name)
-    axes = [AXES[word] for word in words if word in AXES]
-    return (axes[0], tuple(word for word in words if word not in AXES)) if len(axes) == 1 else None
 
 
 def check_field_order(names: list[str]) -> None:
-    if [axis[0] for axis in map(axis_of, names) if axis] == ["lon", "lat"]:
+    if [axis[0] for axis in map(coordinate, names) if axis] == ["longitude", "latitude"]:
         raise InputError(f"The fields seem swapped: latitude comes first, as in {names[::-1]}.")
 
 

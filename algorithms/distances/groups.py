@@ -20,7 +20,7 @@ def _key_column(records: pa.Table, name: str, parameter: str) -> pa.Array:
             f"{parameter} needs single values, but {name!r} is a {column_type(column.type)}.", field=parameter
         )
     if column.null_count:
-        row = valid(column).argmin()
+        row = int(valid(column).argmin())
         raise InputError(f"Row {row_number(row)} has no {name!r}, which {parameter} needs.", field=parameter)
     return column
 

@@ -13,7 +13,7 @@ from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.terms import Term, parse_terms, shorthand
 from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.tables.columns import ColumnType, column_types
-from isopleth.algorithms.tables.spelling import find
+from isopleth.algorithms.tables.names import find
 
 Result = TypeVar("Result")
 

@@ -15,7 +15,7 @@ from isopleth.algorithms.distances.metric import Learned, RecordError
 from isopleth.algorithms.distances.rowwise import all_within
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
-    LARGEST,
+    MAX_MAGNITUDE,
     number_matrix,
     ragged,
     row_numbers,
@@ -40,12 +40,12 @@ def attributes(columns: pa.Table) -> list[Ragged]:
 
 def _finite(series: Ragged, names: list[str]) -> Ragged:
     """Without the steps that lack a value."""
-    if all_within(series.values, LARGEST):
+    if all_within(series.values, MAX_MAGNITUDE):
         return series
     kept = np.isfinite(series.values).all(axis=1)
     if not kept.all():
         series = Ragged(offsets_for(kept)[series.offsets], series.values[kept])
-    if len(huge := np.argwhere(np.abs(series.values) > LARGEST)):
+    if len(huge := np.argwhere(np.abs(series.values) > MAX_MAGNITUDE)):
         step, attribute = huge[0]
         name = names[attribute] if len(names) == series.values.shape[1] else f"{names[0]} … {names[-1]}"
         raise too_large(row_numbers(series.offsets)[step], name)

@@ -11,7 +11,7 @@ from isopleth.algorithms.distances.series import RunComparer, lower_bound, per_r
 from isopleth.algorithms.distances.simd.sparse_gaps import SparseGaps
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import Bags, counted, item_bags, pooled
-from isopleth.algorithms.distances.values import LARGEST, block, row_numbers, too_large, valid, whole
+from isopleth.algorithms.distances.values import MAX_MAGNITUDE, block, row_numbers, too_large, valid, whole
 
 BOUNDING_KEYS = 15
 
@@ -33,7 +33,7 @@ def sparse_vectors(columns: pa.Table, widths: list[int]) -> tuple[Bags, np.ndarr
             entries = Bags(np.arange(len(dense) + 1) * widths[position], keys, dense.reshape(-1))
             entries = entries.where(np.isfinite(entries.counts) & (entries.counts != 0))
             complete &= np.isfinite(dense).all(axis=1)
-        if len(huge := np.flatnonzero(np.abs(entries.counts) > LARGEST)):
+        if len(huge := np.flatnonzero(np.abs(entries.counts) > MAX_MAGNITUDE)):
             raise too_large(row_numbers(entries.offsets)[huge[0]], name)
         hashes = np.full(len(entries.ids), position, np.int64)
         hash_words(entries.ids.view(np.int64), hashes)

@@ -18,8 +18,8 @@ from isopleth.algorithms.distances.values import refuse_tiny
 from isopleth.algorithms.tables.columns import ColumnType, column_types
 
 MAX_TERMS = 1000
-LARGEST_SCALE = 1e200
-LARGEST_WEIGHT = 1e12
+MAX_SCALE = 1e200
+MAX_WEIGHT = 1e12
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class TermOptions:
 
     fields: tuple[str, ...] = option("The fields that this term compares.")
     metric: str = option("How it compares them.")
-    weight: float = option("Multiplies the term.", 1.0, minimum=0, maximum=LARGEST_WEIGHT)
+    weight: float = option("Multiplies the term.", 1.0, minimum=0, maximum=MAX_WEIGHT)
     scale: float | Literal["auto"] = option(
         "Divides the term; auto is its typical distance. The default is auto among several terms, else 1.",
         "auto",
-        minimum=1 / LARGEST_SCALE,
-        maximum=LARGEST_SCALE,
+        minimum=1 / MAX_SCALE,
+        maximum=MAX_SCALE,
     )
     standardize: Standardize = option("Rescales each number from the fitted data, before the metric.", "none")
 
@@ -111,8 +111,8 @@ def _parse_term(given: Any, path: str, alone: bool) -> Term:
     defaults = {"scale": 1.0} if alone else {}
     options = parse(TermOptions, defaults | {key: given[key] for key in given if key in common}, path)
     metric = parse(metric_class, {key: given[key] for key in given if key not in common}, path)
-    if 0 < options.weight < 1 / LARGEST_WEIGHT:
-        raise InputError(f"weight must be 0, or at least {1 / LARGEST_WEIGHT:g}.", field=path + "weight")
+    if 0 < options.weight < 1 / MAX_WEIGHT:
+        raise InputError(f"weight must be 0, or at least {1 / MAX_WEIGHT:g}.", field=path + "weight")
     if options.standardize != "none" and not isinstance(metric, Standardizing):
         raise InputError(
             f"standardize does not apply to {metric.name}. Use scale.", field=path + "standardize"

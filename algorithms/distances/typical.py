@@ -4,7 +4,7 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.distances.terms import LARGEST_SCALE
+from isopleth.algorithms.distances.terms import MAX_SCALE
 from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.neighbors.pairs import matrix
 
@@ -28,7 +28,7 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
     # In a small sample, the pairs of one wild record are more than that share.
     capped = min(max(int(CAPPED_SHARE * len(distances)), len(sample)), len(distances) // 4)
     mean = np.minimum(distances, np.partition(distances, -1 - capped)[-1 - capped]).mean()
-    return float(np.clip(mean, 1 / LARGEST_SCALE, LARGEST_SCALE))
+    return float(np.clip(mean, 1 / MAX_SCALE, MAX_SCALE))
 
 
 def sample_rows(points: Points, size: int) -> np.ndarray:

@@ -9,8 +9,8 @@ from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.rowwise import all_within
 
 # Squares of gaps between such numbers, and their sums, stay well within float64.
-LARGEST = 1e100
-SMALLEST = 1e-100
+MAX_MAGNITUDE = 1e100
+MIN_MAGNITUDE = 1e-100
 # Marks, in a table's metadata, that its rows are groups.
 GROUPED = {b"isopleth": b"grouped"}
 
@@ -100,11 +100,11 @@ def number_matrix(columns: pa.Table, widths: list[int]) -> np.ndarray:
 
 def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The matrix with every incomplete row set to NaN, and which rows are complete."""
-    if all_within(matrix, LARGEST):
+    if all_within(matrix, MAX_MAGNITUDE):
         return matrix, np.ones(len(matrix), bool)
     complete = np.isfinite(matrix).all(axis=1)
     matrix = np.where(complete[:, None], matrix, np.nan)
-    if len(huge := np.argwhere(np.abs(matrix) > LARGEST)):
+    if len(huge := np.argwhere(np.abs(matrix) > MAX_MAGNITUDE)):
         row, column = huge[0]
         raise too_large(row, names[np.searchsorted(np.cumsum(widths[:-1]), column, "right")])
     return matrix, complete
@@ -113,17 +113,19 @@ def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[n
 def refuse_tiny(parts: list[Part]) -> None:
     largest = 0.0
     for values in (part.coordinates for part in parts if part.coordinates.size):
-        if abs(values.item(0)) >= SMALLEST:
+        if abs(values.item(0)) >= MIN_MAGNITUDE:
             return
         largest = max(largest, np.fmax.reduce(np.abs(values), axis=None, initial=0))
-    if 0 < largest < SMALLEST:
-        raise InputError(f"All the numbers lie within ±{SMALLEST:g}, too small to compare. Rescale them.")
+    if 0 < largest < MIN_MAGNITUDE:
+        raise InputError(
+            f"All the numbers lie within ±{MIN_MAGNITUDE:g}, too small to compare. Rescale them."
+        )
 
 
 def too_large(row: int, name: str) -> RecordError:
     return RecordError(
         row,
-        f"{name!r} holds a number beyond ±{LARGEST:g}, too large to compare. Correct or rescale it.",
+        f"{name!r} holds a number beyond ±{MAX_MAGNITUDE:g}, too large to compare. Correct or rescale it.",
     )
 
 

@@ -1,6 +1,6 @@
 """The records of one branch or cluster."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -74,7 +74,8 @@ def description(scene: Scene, rows: np.ndarray) -> list[Json]:
     labels[rows] = 0
     if (groups := _group_of_row(scene)) is not None:
         labels = labels[groups]
-    return describe(records, labels, 1)[0] if 0 < np.count_nonzero(labels == 0) < len(labels) else []
+    has_others = 0 < np.count_nonzero(labels == 0) < len(labels)
+    return list(map(asdict, describe(records, labels, 1)[0])) if has_others else []
 
 
 def _group_of_row(scene: Scene) -> np.ndarray | None:

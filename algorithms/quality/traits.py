@@ -4,28 +4,72 @@ A trait's `strength` is the share of the cluster that has it, less the share of 
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from typing import Any, Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.sampling import by_cluster
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.columns import column_type
+from isopleth.algorithms.tables.profile import ColumnProfile
 
 MAX_SAMPLED = 20_000
 MAX_TRAITS = 10
 MAX_TOKENS = 8
-LONGEST_VECTOR = 64
+MAX_VECTOR_LENGTH = 64
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
-Traits = Iterator[tuple[int, Json]]
+
+@dataclass(frozen=True, kw_only=True)
+class RangeTrait:
+    """The cluster's 5th, 50th and 95th percentiles, and the median of all records. Times are ISO 8601."""
+
+    field: str
+    kind: Literal["range"] = "range"
+    low: float | str
+    typical: float | str
+    high: float | str
+    overall: float | str
+    share: float
+    share_elsewhere: float
+    strength: float
 
 
-def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Json]]:
+@dataclass(frozen=True, kw_only=True)
+class ValueTrait:
+    field: str
+    kind: Literal["value"] = "value"
+    value: str | bool
+    share: float
+    share_elsewhere: float
+    strength: float
+
+
+@dataclass(frozen=True)
+class Token:
+    value: str | bool
+    share: float
+    share_elsewhere: float
+    strength: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokensTrait:
+    field: str
+    kind: Literal["tokens"] = "tokens"
+    tokens: list[Token]
+    strength: float
+
+
+Trait = RangeTrait | ValueTrait | TokensTrait
+
+
+def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Trait]]:
     """Each cluster's traits, strongest first."""
-    traits: list[list[Json]] = [[] for _ in range(count)]
+    traits: list[list[Trait]] = [[] for _ in range(count)]
     groups = np.where(labels < 0, count, labels)
     weights = np.ones(count + 1)
     if len(records) > MAX_SAMPLED and records.num_columns:
@@ -38,7 +82,7 @@ def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Jso
         for group, trait in _traits(name, column.combine_chunks(), groups, weights):
             if group < count:
                 traits[group].append(trait)
-    return [sorted(found, key=lambda trait: -trait["strength"])[:MAX_TRAITS] for found in traits]
+    return [sorted(found, key=lambda trait: -trait.strength)[:MAX_TRAITS] for found in traits]
 
 
 def _hashes(column: pa.Array) -> np.ndarray:
@@ -61,45 +105,42 @@ def _items(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
     return column.flatten(), np.repeat(np.arange(len(column)), lengths)
 
 
-def _traits(name: str, column: pa.Array, groups: np.ndarray, weights: np.ndarray) -> Traits:
-    """`groups` has each row's cluster, or one more for noise; `weights` what a row of each stands for."""
+def _traits(
+    name: str, column: pa.Array, groups: np.ndarray, weights: np.ndarray
+) -> Iterator[tuple[int, Trait]]:
+    """`groups` is each row's cluster, with noise last. `weights` is each group's rows per sampled row."""
     kind = column_type(column.type)
     if kind == "number":
         yield from _ranges(name, column.to_numpy(zero_copy_only=False).astype(float), groups, weights)
     elif kind == "time":
         microseconds = column.cast(pa.int64()).to_numpy(zero_copy_only=False)
         for group, trait in _ranges(name, microseconds, groups, weights):
-            for key in ("low", "typical", "high", "overall"):
-                trait[key] = (EPOCH + timedelta(microseconds=trait[key])).isoformat()
-            yield group, trait
+            bounds = {key: getattr(trait, key) for key in ("low", "typical", "high", "overall")}
+            written: dict[str, Any] = {
+                key: (EPOCH + timedelta(microseconds=at)).isoformat() for key, at in bounds.items()
+            }
+            yield group, replace(trait, **written)
     elif kind == "vector":
         items, rows = _items(column)
         places = np.arange(len(rows)) - np.searchsorted(rows, rows)
-        if len(rows) and places.max() < LONGEST_VECTOR:
+        if len(rows) and places.max() < MAX_VECTOR_LENGTH:
             values = items.to_numpy(zero_copy_only=False).astype(float)
             for place in range(places.max() + 1):
                 here = places == place
                 yield from _ranges(f"{name}[{place}]", values[here], groups[rows[here]], weights)
-    elif kind == "boolean" or (kind == "text" and _is_category(column)):
-        for group, (best, *_) in _telling(column, np.arange(len(column)), groups, weights):
-            yield group, {"field": name, "kind": "value", **best}
+    elif kind == "boolean" or ColumnProfile(name, column).is_common_label:
+        for group, (best, *_) in _distinctive(column, np.arange(len(column)), groups, weights):
+            yield group, ValueTrait(field=name, **vars(best))
     else:
         if kind == "text":
             column = pc.split_pattern_regex(pc.utf8_lower(column), r"[^\pL\pN\pM]+")
-        for group, tokens in _telling(*_items(column), groups, weights):
-            yield (
-                group,
-                {"field": name, "kind": "tokens", "tokens": tokens, "strength": tokens[0]["strength"]},
-            )
+        for group, tokens in _distinctive(*_items(column), groups, weights):
+            yield group, TokensTrait(field=name, tokens=tokens, strength=tokens[0].strength)
 
 
-def _is_category(column: pa.Array) -> bool:
-    """Values that repeat, and are too short to be sentences."""
-    repeats = pc.count_distinct(column).as_py() * 4 <= len(column) - column.null_count
-    return repeats and (pc.mean(pc.count_substring(column, " ")).as_py() or 0) < 2
-
-
-def _ranges(name: str, values: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Traits:
+def _ranges(
+    name: str, values: np.ndarray, groups: np.ndarray, weights: np.ndarray
+) -> Iterator[tuple[int, RangeTrait]]:
     """From the 5th to the 95th percentile of each group."""
     known = np.isfinite(values)
     if not known.any():
@@ -116,16 +157,13 @@ def _ranges(name: str, values: np.ndarray, groups: np.ndarray, weights: np.ndarr
         inside = own.searchsorted(high, "right") - own.searchsorted(low)
         everyone = mass[values.searchsorted(high, "right")] - mass[values.searchsorted(low)]
         elsewhere = (everyone - inside * weights[group]) / max(mass[-1] - len(own) * weights[group], 1)
-        bounds = {"low": low, "typical": typical, "high": high, "overall": overall}
-        yield (
-            group,
-            {"field": name, "kind": "range", **bounds, **_shares(float(inside / len(own)), elsewhere)},
-        )
+        shares = _shares(float(inside / len(own)), elsewhere)
+        yield group, RangeTrait(field=name, low=low, typical=typical, high=high, overall=overall, **shares)
 
 
-def _telling(
+def _distinctive(
     items: pa.Array, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray
-) -> Iterator[tuple[int, list[Json]]]:
+) -> Iterator[tuple[int, list[Token]]]:
     """The items that are commoner in each group than elsewhere, strongest first."""
     vocabulary = pc.unique(items).drop_null().sort()
     if pa.types.is_string(vocabulary.type):
@@ -142,10 +180,10 @@ def _telling(
     order = order[(share > elsewhere)[order]]
     for found in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
         if len(best := found[:MAX_TOKENS]):
-            shown = [{"value": vocabulary[codes[i]].as_py(), **_shares(share[i], elsewhere[i])} for i in best]
+            shown = [Token(vocabulary[codes[i]].as_py(), **_shares(share[i], elsewhere[i])) for i in best]
             yield int(owners[best[0]]), shown
 
 
-def _shares(share: float, elsewhere: float) -> Json:
+def _shares(share: float, elsewhere: float) -> dict[str, Any]:
     figures = {"share": share, "share_elsewhere": max(elsewhere, 0), "strength": share - elsewhere}
     return {name: round(float(figure), 4) for name, figure in figures.items()}

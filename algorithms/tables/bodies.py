@@ -37,7 +37,7 @@ _BINARY = ("xlsx", "parquet", "arrow", "npy")
 _UNTYPED = {"", "text/plain", "application/x-www-form-urlencoded", "application/octet-stream"}
 _UNTYPED |= {"application/gzip", "application/x-gzip", "application/vnd.ms-excel"}
 _JSON_START = re.compile(rb"\s*(?:```\w*\s*|//.*\s*)?(?:\{|\[\s*(?:[-\d\[\]{\"]|null|NaN|$))")
-_KEPT_UNCHECKED = 1 << 27
+_MAX_BUFFERED_BYTES = 1 << 27
 _PIECE = 1 << 22
 
 
@@ -81,9 +81,9 @@ def _unzipped(body: bytes) -> bytes:
             pieces, size = [], 0
             while piece := file.read(_PIECE):
                 limits.check_bytes(size := size + len(piece))
-                if size <= _KEPT_UNCHECKED:
+                if size <= _MAX_BUFFERED_BYTES:
                     pieces.append(piece)
-            if size <= _KEPT_UNCHECKED:
+            if size <= _MAX_BUFFERED_BYTES:
                 return b"".join(pieces)
             pieces.clear()
             file.seek(0)

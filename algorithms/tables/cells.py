@@ -52,7 +52,7 @@ def known_count(column: pa.Array) -> int:
     return len(column) - column.null_count
 
 
-def strays(cells: pa.Array, parsed: pa.Array) -> pa.Array:
+def unparsed(cells: pa.Array, parsed: pa.Array) -> pa.Array:
     """True where a cell has a value that could not be parsed."""
     return pc.and_(cells.is_valid(), parsed.is_null())
 

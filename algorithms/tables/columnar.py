@@ -13,10 +13,10 @@ from pyarrow import types
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import cells, ipc_sizes, limits, names, nested, parquet_sizes, times, values
 from isopleth.algorithms.tables.columns import DICT, vector_column
-from isopleth.algorithms.tables.type_inference import Source
+from isopleth.algorithms.tables.type_inference import RawTable
 
 
-def read_parquet(body: bytes) -> Source:
+def read_parquet(body: bytes) -> RawTable:
     import pyarrow.parquet as pq
 
     try:
@@ -26,25 +26,25 @@ def read_parquet(body: bytes) -> Source:
         parts = [
             file.read_row_group(at, use_threads=len(body) > 1 << 20) for at in range(file.num_row_groups)
         ]
-        return _table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
+        return table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The body is not a Parquet file that can be read: {error}") from None
 
 
-def read_arrow(body: bytes) -> Source:
+def read_arrow(body: bytes) -> RawTable:
     try:
         limits.check_bytes(ipc_sizes.decompressed_size(body))
         if body.startswith(ipc_sizes.FILE_SIGNATURE):
-            return _table_columns(pa.ipc.open_file(body).read_all())
+            return table_columns(pa.ipc.open_file(body).read_all())
         table = pa.ipc.open_stream(stream := pa.BufferReader(body)).read_all()
         if stream.read(4) == ipc_sizes.STREAM_SIGNATURE:
             raise InputError("The body holds several Arrow streams. Join their tables, and send one.")
-        return _table_columns(table)
+        return table_columns(table)
     except (pa.ArrowException, OSError, EOFError, UnicodeError) as error:
         raise InputError(f"The body is not an Arrow file or stream that can be read: {error}") from None
 
 
-def read_npy(body: bytes) -> Source:
+def read_npy(body: bytes) -> RawTable:
     try:
         matrix = np.lib.format.read_array(io.BytesIO(body), allow_pickle=False)
     except (ValueError, MemoryError, SyntaxError, TokenError) as error:
@@ -56,13 +56,13 @@ def read_npy(body: bytes) -> Source:
         )
     limits.check(matrix.size, limits.MAX_VALUES, "values")
     floats = matrix.astype(np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64, copy=False)
-    return _table_columns(pa.table({names.VECTOR: vector_column(floats)}))
+    return table_columns(pa.table({names.VECTOR: vector_column(floats)}))
 
 
 READERS = {"parquet": read_parquet, "arrow": read_arrow, "npy": read_npy}
 
 
-def _table_columns(table: pa.Table) -> Source:
+def table_columns(table: pa.Table) -> RawTable:
     limits.check_shape(*table.shape)
     table.validate(full=True)
     limits.check_bytes(sum(_decoded_size(chunk, 1) for column in table.columns for chunk in column.chunks))
@@ -74,7 +74,7 @@ def _table_columns(table: pa.Table) -> Source:
         for found in _flatten(name, cells.contiguous(column))
     ]
     tidied = names.tidy_names(name for name, _ in columns)
-    return Source(dict(zip(tidied, (column for _, column in columns), strict=True)), len(table), "typed")
+    return RawTable(dict(zip(tidied, (column for _, column in columns), strict=True)), len(table), "typed")
 
 
 def _is_list(arrow_type: pa.DataType) -> bool:
@@ -153,7 +153,7 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
         item_type = pa.float64() if _is_number(kind.value_type) else pa.string()
         return nested.with_items(column, column.flatten().cast(item_type, safe=False))
     if types.is_nested(kind):
-        return pa.array([values.as_text(row) for row in nested.to_python(column)], pa.string())
+        return values.as_text(column)
     try:
         return column.cast(pa.string())
     except pa.ArrowException:

@@ -13,17 +13,17 @@ import pyarrow.csv as arrow_csv
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import cells, layout, limits, names, numbers
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.algorithms.tables.type_inference import Source
+from isopleth.algorithms.tables.type_inference import RawTable
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _HEAD_BYTES = 1 << 16
-_LONGEST_LINE = 16 * limits.MAX_TEXT_BYTES
+_MAX_LINE_BYTES = 16 * limits.MAX_TEXT_BYTES
 _SEP_LINE = re.compile(rb'"?sep=([,;|\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 csv.field_size_limit(2**31 - 1)
 
 
-def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool]) -> Source:
+def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool]) -> RawTable:
     """`is_textual` says, from its name, that a column's cells must be kept as they are written."""
     delimiter = DELIMITERS.get(options.delimiter or "")
     if stated := _SEP_LINE.match(body):
@@ -67,7 +67,7 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
     columns = layout.named_columns(
         header, list(map(_unwrapped, found)) if has_quotes and b'="' in body else found
     )
-    return Source(dict(columns), len(next(iter(columns.values()), ())), "cells", delimiter == ";")
+    return RawTable(dict(columns), len(next(iter(columns.values()), ())), "cells", delimiter == ";")
 
 
 def _unwrapped(column: pa.Array) -> pa.Array:
@@ -80,7 +80,7 @@ def _unwrapped(column: pa.Array) -> pa.Array:
 def _first_lines(body: bytes) -> list[str]:
     size = _HEAD_BYTES
     while len(lines := body[:size].splitlines(keepends=True)) <= 8 and size < len(body):
-        limits.check(max(map(len, lines)), _LONGEST_LINE, "bytes in a line")
+        limits.check(max(map(len, lines)), _MAX_LINE_BYTES, "bytes in a line")
         size *= 4
     whole = lines if size >= len(body) else lines[:-1]
     return [line.decode() for line in whole[: layout.HEAD_ROWS]]
@@ -165,8 +165,8 @@ def _columns(body: bytes, start: int, delimiter: str, types: list, has_quotes: b
     def on_uneven_row(row: arrow_csv.InvalidRow) -> str:
         return "error" if row.text.strip(f" \t\x1a{delimiter}") else "skip"
 
-    def read(column_types: list, least_block: int, handler: Callable | None = None) -> pa.Table:
-        block = max(least_block, 8192 * len(types))
+    def read(column_types: list, min_block: int, handler: Callable | None = None) -> pa.Table:
+        block = max(min_block, 8192 * len(types))
         threaded = len(records) > block and handler is None
         return arrow_csv.read_csv(
             records,
@@ -189,7 +189,7 @@ def _columns(body: bytes, start: int, delimiter: str, types: list, has_quotes: b
     except pa.ArrowInvalid:
         # A word among decimals, a line of spaces, or a row longer than a block.
         try:
-            table = read([pa.string()] * len(types), _LONGEST_LINE, on_uneven_row)
+            table = read([pa.string()] * len(types), _MAX_LINE_BYTES, on_uneven_row)
         except pa.ArrowInvalid:
             raise _uneven_row(body, start, delimiter, len(types)) from None
     limits.check_shape(*table.shape)
@@ -207,4 +207,4 @@ def _uneven_row(body: bytes, start: int, delimiter: str, width: int) -> InputErr
                 f"{delimiter.join(row)!r:.60}. Quote values that hold the delimiter, remove notes, "
                 "or pass delimiter= or header=."
             )
-    return InputError(f"The body is past the limit of {_LONGEST_LINE:,} bytes in a line.", code="too_large")
+    return InputError(f"The body is past the limit of {_MAX_LINE_BYTES:,} bytes in a line.", code="too_large")

@@ -9,7 +9,7 @@ import orjson
 
 from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import large_json, limits, names, values
-from isopleth.algorithms.tables.type_inference import Source
+from isopleth.algorithms.tables.type_inference import RawTable
 
 _LONG_INTEGER = re.compile(rb'":\s*-?\d{19}')
 _NEARBY = 1 << 16
@@ -54,7 +54,7 @@ def _not_json(error: json.JSONDecodeError, line: int) -> InputError:
     )
 
 
-def read_records(body: bytes, *, by_line: bool) -> Source:
+def read_records(body: bytes, *, by_line: bool) -> RawTable:
     """With `by_line`, a lone array of numbers is one record."""
     flat = large_json.read_flat(body) if len(body) >= large_json.MIN_BYTES else None
     return flat or record_columns(_parse_records(body, by_line=by_line))
@@ -108,24 +108,24 @@ def _parse_lines(body: bytes) -> list:
         raise
 
 
-def record_columns(records: list) -> Source:
+def record_columns(records: list) -> RawTable:
     limits.check_shape(len(records), 0)
     kinds = set(map(type, records))
     if kinds == {list}:
         if not values.kinds_of(records[0]) <= {int, float}:
             raise InputError("Row 1 is an array that holds more than numbers. Send such records as objects.")
-        return Source({names.VECTOR: records}, len(records), "json")
+        return RawTable({names.VECTOR: records}, len(records), "json")
     if kinds - {dict}:
         usual = list if isinstance(records[0], list) else dict
         row = next(row for row, record in enumerate(records) if not isinstance(record, usual))
         raise InputError(
-            f"Row {row_number(row)} is {values.as_text(records[row])!r:.60}. "
+            f"Row {row_number(row)} is {values.cell_text(records[row])!r:.60}. "
             "The records must all be objects, or all be arrays of numbers."
         )
     columns = _flatten(records, "", 1)
     limits.check_shape(len(records), len(columns))
     tidied = names.tidy_names(name for name, _ in columns)
-    return Source(
+    return RawTable(
         {name: column for name, (_, column) in zip(tidied, columns, strict=True)}, len(records), "json"
     )
 

@@ -36,7 +36,7 @@ def matched(columns: Columns, expected: pa.Schema) -> Columns:
     if len(absent) == len(wanted) and others:
         raise unknown("column", others[0], wanted)
     for name in others[:100] if absent else ():
-        # Names that differ only in their digits are siblings rather than slips.
+        # Names that differ only in their digits, as x1 and x2 do, are no typos.
         close = get_close_matches(name, absent, n=1, cutoff=0.8)
         if close and re.sub(r"\d", "", close[0]) != re.sub(r"\d", "", name):
             raise unknown("column", name, close)

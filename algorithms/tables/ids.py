@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import cells, names, numbers
-from isopleth.algorithms.tables.type_inference import as_text
+from isopleth.algorithms.tables.values import as_text
 
 
 def split_ids(table: pa.Table, id_field: str | None) -> tuple[str | None, pa.Array, pa.Table]:

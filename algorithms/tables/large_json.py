@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.json as arrow_json
 
 from isopleth.algorithms.tables import cells, limits, names, values
-from isopleth.algorithms.tables.type_inference import Source
+from isopleth.algorithms.tables.type_inference import RawTable
 
 MIN_BYTES = 1 << 17
 _HEAD_RECORDS = 50
@@ -21,7 +21,7 @@ _SEPARATORS: dict[type, re.Pattern[bytes]] = {
 }
 
 
-def read_flat(body: bytes) -> Source | None:
+def read_flat(body: bytes) -> RawTable | None:
     """None unless every record has the keys and kinds of the first few. The general reader then decides."""
     array = _ARRAY_START.match(body)
     start = array.end() if array else 0
@@ -44,7 +44,7 @@ def read_flat(body: bytes) -> Source | None:
         return None
     limits.check_shape(*table.shape)
     columns = zip(names.tidy_names(table.column_names), map(cells.contiguous, table.columns), strict=True)
-    return Source(dict(columns), len(table), "json")
+    return RawTable(dict(columns), len(table), "json")
 
 
 def _as_lines(body: bytes, start: int, closing: bytes, kind: type) -> bytes:

@@ -1,26 +1,13 @@
-"""Column names: tidied, matched whatever their case, and read for what they say of the values."""
+"""Column names: tidied, and matched whatever their case or spacing."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Iterable
-from functools import lru_cache
 
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.tables import limits
-from isopleth.algorithms.tables.spelling import find as find
-from isopleth.algorithms.tables.spelling import folded as folded
 
 # The column that holds records sent as arrays of numbers.
 VECTOR = "vector"
-
-_WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|#")
-_CODE = re.compile(
-    r"id|key|zip|postal|plz|cep|no|nr|#|ref|sku|ssn|isbn|ean|upc|tel|fax|mobile|house|flat|apt|unit|account"
-    r"|(zip|post|postal|bar)?code|(tele)?phone|(house|street|phone)?number|\w*nummer"
-)
-_DATE = re.compile(r"date|datum|datetime|dob|birthday|birthdate", re.IGNORECASE)
-_BIRTH = re.compile(r"dob|born|birth\w*|geburts\w*", re.IGNORECASE)
-_PLACE = re.compile(r"country|continent|region|iso|cc|land|pays|pais|nation|market", re.IGNORECASE)
 
 
 def tidy_names(given: Iterable[str]) -> list[str]:
@@ -42,26 +29,20 @@ def unnamed(position: int) -> str:
     return f"x{position}"
 
 
+def folded(name: str) -> str:
+    return "_".join(name.casefold().replace("-", " ").split())
+
+
+def find(name: str, names: Collection[str]) -> str | None:
+    """`name` itself, else the one name that differs from it only in case or spacing."""
+    if name in names:
+        return name
+    wanted = folded(name)
+    alike = [candidate for candidate in names if folded(candidate) == wanted]
+    return alike[0] if len(alike) == 1 else None
+
+
 def require(name: str, names: Collection[str], field: str) -> str:
     if (found := find(name, names)) is None:
         raise unknown("column", name, names, field=field)
     return found
-
-
-@lru_cache(maxsize=1024)
-def names_a_code(name: str) -> bool:
-    """True for `zip`, `customerId` or `street_number`, whose digits label rather than measure."""
-    words = _WORDS.findall(name)
-    return bool(words and _CODE.fullmatch(words[-1].lower()))
-
-
-def names_a_place(name: str) -> bool:
-    return any(_PLACE.fullmatch(word) for word in _WORDS.findall(name))
-
-
-def names_a_birth(name: str) -> bool:
-    return any(_BIRTH.fullmatch(word) for word in _WORDS.findall(name))
-
-
-def names_a_date(name: str) -> bool:
-    return any(_DATE.fullmatch(word) for word in _WORDS.findall(name))

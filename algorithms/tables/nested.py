@@ -55,11 +55,6 @@ def dicts(column: pa.Array) -> pa.Array:
     return pa.MapArray.from_arrays(offsets, keys.filter(kept), weights.filter(kept), DICT, mask=mask)
 
 
-def to_python(column: pa.Array) -> list:
-    rows = column.to_pylist()
-    return [None if row is None else dict(row) for row in rows] if pa.types.is_map(column.type) else rows
-
-
 def guess(column: pa.Array) -> pa.Array | None:
     """Cells of JSON as lists or dicts; None if they are other JSON, or none."""
     parsed = values.to_arrow([_json(cell) for cell in column.to_pylist()])
@@ -104,5 +99,5 @@ def _is_number_dict(row: Any) -> bool:
 def _list(cell: str) -> list:
     """From JSON, `a|b`, `a; b`, `a, b` or Python's `['a', 'b']`."""
     if isinstance(items := _json(cell), list):
-        return [values.as_text(item) for item in items]
+        return [values.cell_text(item) for item in items]
     return [item for part in re.split("[|;,]", cell.strip("[]")) if (item := part.strip(" '"))]

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.tables import cells
-from isopleth.algorithms.tables.names import names_a_code
+from isopleth.algorithms.tables.headings import suggests
 
 _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GROUPED = r"[1-9]\d{{0,2}}(?:(?:{0}\d\d)*{0}\d{{3}}|(?:{0}\d{{3}})+|(?:[ '’]\d{{3}})+)"
@@ -147,14 +147,14 @@ def are_digit_codes(column: pa.Array) -> bool:
     return cells.any_match(column, _DIGIT_CODE) and not cells.any_match(column, r"-?\d*[.,]\d+")
 
 
-def strays_are_mistakes(name: str, column: pa.Array, parsed: pa.Array) -> bool:
+def unparsed_are_mistakes(name: str, column: pa.Array, parsed: pa.Array) -> bool:
     """Whether this is a column of numbers with something wrong in it, rather than codes or text."""
-    if names_a_code(name):
+    if suggests(name, "digit_label"):
         return False
     share = cells.known_count(parsed) / cells.known_count(column)
     values = parsed.drop_null().to_numpy()
     if pa.types.is_floating(parsed.type) and np.any(values != np.floor(values)):
         return share >= 0.5
-    others = column.filter(cells.strays(column, parsed))
+    others = column.filter(cells.unparsed(column, parsed))
     are_codes = cells.all_match(others, _LETTER_CODE) and not cells.all_match(others, _WITH_UNIT)
     return share >= 0.75 and not (are_codes and pa.types.is_integer(parsed.type) and values.min() >= 0)

@@ -1,14 +1,132 @@
-"""What a dataset says of its columns."""
+"""What a column holds, judged by its values first and its heading second. Facts are computed on demand."""
 
-from typing import Any
+from dataclasses import dataclass
+from typing import Literal
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from isopleth.algorithms.tables.columns import column_type
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.tables import cells
+from isopleth.algorithms.tables.columns import ColumnType, column_type, column_types
+from isopleth.algorithms.tables.headings import coordinate_pairs, suggests
+
+ColumnKind = Literal["key", "code", "category", "place", "number", "text", "time", "vector", "list", "dict"]
+
+# Fewer values than this may be unique by chance.
+MIN_KEY_ROWS = 20
+MIN_PROSE_WORDS = 6
+MAX_SHORT_TEXT_LENGTH = 80
+_SERIAL = r"\S*\d\S*"
 
 
-def describe(table: pa.Table) -> list[dict[str, Any]]:
-    return [
-        {"name": name, "type": column_type(column.type), "missing": column.null_count}
-        for name, column in zip(table.column_names, table.columns, strict=True)
-    ]
+@dataclass
+class ColumnProfile:
+    name: str
+    column: pa.ChunkedArray | pa.Array
+    # A latitude or longitude whose partner is in the same table.
+    is_coordinate: bool = False
+
+    @property
+    def type(self) -> ColumnType:
+        return column_type(self.column.type)
+
+    @property
+    def kind(self) -> ColumnKind:
+        """The first that applies. A column that is nothing more particular has its type as its kind."""
+        if self.is_key:
+            return "key"
+        if self.is_code:
+            return "code"
+        if self.type == "boolean" or self.is_category:
+            return "category"
+        return "place" if self.is_coordinate else self.type
+
+    @property
+    def known(self) -> int:
+        return cells.known_count(self.column)
+
+    @cached_property
+    def distinct(self) -> int:
+        return pc.count_distinct(self.column).as_py()
+
+    @cached_property
+    def mean_words(self) -> float:
+        return (pc.mean(pc.count_substring(self.column, " ")).as_py() or 0) + 1
+
+    @cached_property
+    def is_long_text(self) -> bool:
+        return (pc.mean(pc.utf8_length(self.column)).as_py() or 0) > MAX_SHORT_TEXT_LENGTH
+
+    @property
+    def is_prose(self) -> bool:
+        return self.mean_words >= MIN_PROSE_WORDS
+
+    @property
+    def is_category(self) -> bool:
+        """Short text that has two values at most, or whose values occur twice on average."""
+        if self.type != "text" or not self.known or self.is_prose or self.is_long_text:
+            return False
+        return 2 * self.distinct <= self.known or self.distinct <= 2
+
+    @property
+    def is_common_label(self) -> bool:
+        """Text of a word or two whose values occur four times on average, so one can describe a cluster."""
+        return self.type == "text" and 4 * self.distinct <= self.known and self.mean_words < 3
+
+    @property
+    def is_code(self) -> bool:
+        """Whole numbers that name things, and so have no order."""
+        return pa.types.is_integer(self.column.type) and suggests(self.name, "code")
+
+    @property
+    def is_key(self) -> bool:
+        """Unique values that only identify records: serial numbers, row numbers, or any headed as a key."""
+        is_headed = suggests(self.name, "key") or suggests(self.name, "row_label")
+        if self.type == "text":
+            if not self.known or self.distinct < self.known:
+                return False
+            return is_headed or (
+                self.known >= MIN_KEY_ROWS and pc.all(cells.matches(self.column, _SERIAL)).as_py()
+            )
+        # The first value rules out most columns of decimals without a scan.
+        if self.type != "number" or not self.known or 0 < (self.column[0].as_py() or 0) % 1 < 1:
+            return False
+        count, span = self._extent
+        if not span or not (is_headed or (count >= MIN_KEY_ROWS and span == count - 1)):
+            return False
+        return not (self._finite_numbers() % 1).any() and self.distinct == self.known
+
+    @property
+    def is_informative(self) -> bool:
+        """False for a column that is mostly empty, constant, or a key."""
+        if 2 * self.known < len(self.column) or not self.known:
+            return False
+        if self.type in ("vector", "list", "dict"):
+            lists = (
+                self.column.cast(pa.list_(self.column.type.field(0))) if self.type == "dict" else self.column
+            )
+            return pc.max(pc.list_value_length(lists)).as_py() > 0
+        if self.type == "text":
+            return self.distinct > 1 and not self.is_key
+        count, span = self._extent
+        return 2 * count >= len(self.column) and span > 0 and not self.is_key
+
+    @cached_property
+    def _extent(self) -> tuple[int, float]:
+        """How many finite numbers there are, and the largest less the smallest."""
+        values = self._finite_numbers()
+        return len(values), float(values.max()) - float(values.min()) if len(values) else 0
+
+    def _finite_numbers(self) -> np.ndarray:
+        column = self.column if self.type == "number" else self.column.cast(pa.int64())
+        values = column.to_numpy(zero_copy_only=False)
+        return values if (finite := np.isfinite(values)).all() else values[finite]
+
+
+def profiles(table: pa.Table) -> dict[str, ColumnProfile]:
+    numeric = (name for name, kind in column_types(table.schema).items() if kind == "number")
+    coordinates = {name for pair in coordinate_pairs(numeric) for name in pair}
+    columns = zip(table.column_names, table.columns, strict=True)
+    return {name: ColumnProfile(name, column, name in coordinates) for name, column in columns}

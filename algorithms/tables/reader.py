@@ -1,14 +1,16 @@
-"""Records in: any body that the API accepts, as a table with the types of `algorithms.columns`."""
+"""Records in: any body that the API accepts, as a table with the types of `columns.py`."""
 
 from typing import Any
 
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import bodies, columnar, delimited, documents, names, text, values
 from isopleth.algorithms.tables.columns import ARROW_TYPES, column_type
 from isopleth.algorithms.tables.expected_columns import matched
+from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.options import DEFAULTS, ReadOptions
-from isopleth.algorithms.tables.type_inference import Source, Typist
+from isopleth.algorithms.tables.type_inference import RawTable, TypeInference
 
 _NOTHING = pa.schema([])
 
@@ -29,19 +31,19 @@ def read_table(
     """
     found, body = bodies.identify(body, content_type)
     if found in ("json", "ndjson"):
-        source = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
+        raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
     elif found == "csv":
         textual = [field.name for field in expected or () if column_type(field.type) != "number"]
         textual += [name for name, kind in options.declared_types().items() if kind != "number"]
         folded = set(map(names.folded, [*textual, id_field or "id"]))
-        source = delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
+        raw = delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
     elif found == "xlsx":
         from isopleth.algorithms.tables.sheets import read_xlsx
 
-        source = read_xlsx(body, options)
+        raw = read_xlsx(body, options)
     else:
-        source = columnar.READERS[found](body)
-    return _typed(source, options, expected or _NOTHING, id_field, verbatim)
+        raw = columnar.READERS[found](body)
+    return _typed(raw, options, expected or _NOTHING, id_field, verbatim)
 
 
 def from_records(
@@ -55,17 +57,26 @@ def from_records(
     return _typed(documents.record_columns(records), options, expected or _NOTHING, id_field)
 
 
+def from_arrow(table: pa.Table, expected: pa.Schema | None = None) -> pa.Table:
+    """As `read_table`, from a table in memory."""
+    try:
+        raw = columnar.table_columns(table)
+    except pa.ArrowException as error:
+        raise InputError(f"The table cannot be read: {error}") from None
+    return _typed(raw, DEFAULTS, expected or _NOTHING, None)
+
+
 def read_json(body: bytes) -> Any:
     """Any JSON body, plain or gzipped, within the limits and with the digits of long integers kept."""
     return documents.parse_json(bodies.as_utf8(bodies.unwrapped(body)[1]))
 
 
 def _typed(
-    source: Source, options: ReadOptions, expected: pa.Schema, id_field: str | None, verbatim: bool = False
+    raw: RawTable, options: ReadOptions, expected: pa.Schema, id_field: str | None, verbatim: bool = False
 ) -> pa.Table:
-    if not options.types and (table := _ready(source, expected)) is not None:
+    if not options.types and (table := _few_records(raw, expected)) is not None:
         return table
-    columns = matched(source.columns, expected)
+    columns = matched(raw.columns, expected)
     fields: dict[str, pa.Field | None] = {field.name: field for field in expected}
     declared = set()
     for given, kind in options.declared_types().items():
@@ -76,36 +87,38 @@ def _typed(
                 name, ARROW_TYPES[kind], metadata={text.KEEPS: b"all"} if kind == "text" else None
             )
     id_name = names.find(id_field or "id", columns)
-    typist = Typist(source, options)
+    inference = TypeInference(raw, options)
     arrays, schema = [], []
     for name in dict.fromkeys([*expected.names, *columns]):
         field, column = fields.get(name), columns.get(name)
         if verbatim and field is None and name != id_name:
             field = pa.field(name, pa.string())
-        array, keeps = _column(typist, name, column, field, declared=name in declared, is_id=name == id_name)
+        array, keeps = _column(
+            inference, name, column, field, declared=name in declared, is_id=name == id_name
+        )
         arrays.append(array)
         if field is None or field.type != array.type:
             field = pa.field(name, array.type, metadata={text.KEEPS: keeps} if keeps else None)
         schema.append(field)
     if not arrays:
-        return pa.table([pa.nulls(source.rows)], [""]).select([])
+        return pa.table([pa.nulls(raw.rows)], [""]).select([])
     return pa.Table.from_arrays(arrays, schema=pa.schema(schema))
 
 
-def _ready(source: Source, expected: pa.Schema) -> pa.Table | None:
-    """A few JSON records with just the expected fields, as most predictions are."""
-    if not source.columns or list(source.columns) != expected.names:
+def _few_records(raw: RawTable, expected: pa.Schema) -> pa.Table | None:
+    """The fast path for a few JSON records with just the expected fields, as most predictions are."""
+    if not raw.columns or list(raw.columns) != expected.names:
         return None
     arrays = []
-    for column, kind in zip(source.columns.values(), expected.types, strict=True):
-        if not isinstance(column, list) or (array := values.ready(column, kind)) is None:
+    for column, kind in zip(raw.columns.values(), expected.types, strict=True):
+        if not isinstance(column, list) or (array := values.fast_column(column, kind)) is None:
             return None
         arrays.append(array)
     return pa.Table.from_arrays(arrays, schema=expected)
 
 
 def _column(
-    typist: Typist,
+    inference: TypeInference,
     name: str,
     column: pa.Array | list | None,
     field: pa.Field | None,
@@ -116,19 +129,19 @@ def _column(
     """The typed column and, if it is guessed to be text, which spellings of missing are values in it."""
     wanted = None if field is None else field.type
     if column is None:
-        return pa.nulls(typist.source.rows, wanted), None
+        return pa.nulls(inference.raw.rows, wanted), None
     if isinstance(column, list):
         is_text_id = is_id and wanted is None and bool(column) and isinstance(column[0], str)
-        if (ready := values.ready(column, ARROW_TYPES["text"] if is_text_id else wanted)) is not None:
+        if (ready := values.fast_column(column, ARROW_TYPES["text"] if is_text_id else wanted)) is not None:
             return ready, None
         column = values.to_arrow(column)
     if wanted is None:
-        array = typist.guess(name, column, is_id=is_id)
+        array = inference.guess(name, column, is_id=is_id)
     else:
-        array = typist.convert(name, column, wanted, declared=declared)
+        array = inference.convert(name, column, wanted, declared=declared)
     if not pa.types.is_string(array.type) or is_id:
         return array, None
     keeps = (field is not None and (field.metadata or {}).get(text.KEEPS)) or None
-    if keeps is None and (field is None or names.names_a_place(name)):
+    if keeps is None and (field is None or suggests(name, "region")):
         keeps = text.kept_spellings(name, array)
     return text.known_text(array, keeps), keeps

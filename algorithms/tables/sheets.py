@@ -13,14 +13,14 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.tables import layout, limits, names, numbers, values
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.algorithms.tables.type_inference import Source
+from isopleth.algorithms.tables.type_inference import RawTable
 
 # Cells that are only formatted close their own tag, and take no room.
 _CELL = rb"""r=["'](%b)(%b)["'][^<>/]*>"""
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<]*<(?:\w+:)?v>(\d{1,9})""")
 
 
-def read_xlsx(body: bytes, options: ReadOptions) -> Source:
+def read_xlsx(body: bytes, options: ReadOptions) -> RawTable:
     try:
         _check_size(zipfile.ZipFile(io.BytesIO(body)))
         sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(body)), options.sheet)
@@ -37,14 +37,14 @@ def read_xlsx(body: bytes, options: ReadOptions) -> Source:
         ValueError,
     ) as error:
         raise InputError(f"The body is not an xlsx workbook that can be read: {error}.") from None
-    head = [[values.as_text(cell) or "" for cell in row] for row in rows[: layout.HEAD_ROWS]]
+    head = [[values.cell_text(cell) or "" for cell in row] for row in rows[: layout.HEAD_ROWS]]
     margin = sheet.start[1] if sheet.start else 0
     header, skipped = layout.find_header([row[margin:] for row in head], options.header)
     columns = [_column(list(cells)) for cells in zip(*rows[skipped:], strict=True)][margin:]
     named = layout.named_columns(header, columns or [_column([]) for _ in header or ()])
     count = len(next(iter(named.values()), ()))
     limits.check_shape(count, len(named))
-    return Source(dict(named), count, "cells", points_may_group=True)
+    return RawTable(dict(named), count, "cells", points_may_group=True)
 
 
 def _column(cells: list) -> pa.Array:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.tables import cells, limits
-from isopleth.algorithms.tables.names import names_a_place
+from isopleth.algorithms.tables.headings import suggests
 
 # Case matters, because Null, Nan and Na are names.
 MISSING_TEXT = frozenset(
@@ -66,7 +66,7 @@ def kept_spellings(name: str, column: pa.Array) -> bytes | None:
     others = [value for value in cells.sample(column) if value not in MISSING_TEXT]
     codes = sum(2 <= len(value) <= 5 and value.isalpha() and value.isupper() for value in others)
     is_codes = codes > 0.9 * len(others) and any(len(value) == 2 for value in others)
-    return b"NA" if is_codes or names_a_place(name) else None
+    return b"NA" if is_codes or suggests(name, "region") else None
 
 
 def known_text(column: pa.Array, keeps: bytes | None) -> pa.Array:

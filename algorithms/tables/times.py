@@ -1,4 +1,11 @@
-"""Dates and times as people write them. A time with no zone is UTC."""
+"""Dates and times as people write them, and the one policy for reading them.
+
+- With slashes or dashes, day and month are in the order that the caller states, else the order that the
+  column's days above 12 show, else that of the file's other columns. With dots, the day is first.
+- A year of two digits is from 1969 to 2068, or from 1930 to 2029 in a column of birth dates.
+- Months' names are English, and only their first three letters count.
+- A time with no zone is UTC.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -7,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.tables import cells, names
+from isopleth.algorithms.tables import cells
 from isopleth.algorithms.tables.columns import TIME
+from isopleth.algorithms.tables.headings import suggests
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -34,6 +42,8 @@ _YEARS_1_TO_9999 = (-62_135_596_800 * 10**6, 253_402_300_800 * 10**6 - 1)
 # Nanoseconds cannot leave those years.
 _MICROS = {"s": 10**6, "ms": 10**3, "us": 1}
 _SPREADSHEET_DAYS_TO_1970 = 25_569
+# Years of two digits from these on are in the 1900s.
+_PIVOT_YEAR, _BIRTH_PIVOT_YEAR = 69, 30
 
 
 def iso(column: pa.Array) -> pa.Array | None:
@@ -72,6 +82,7 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], s
     encoded = column.dictionary_encode()
     distinct = pc.ascii_lower(encoded.dictionary)
     times = pa.nulls(len(distinct), TIME)
+    pivot_year = _BIRTH_PIVOT_YEAR if suggests(name, "birth") else _PIVOT_YEAR
     for date in _DATES:
         found = pc.extract_regex(cells.without(distinct, times.is_valid()), f"^{date}{_CLOCK}$")
         if not cells.known_count(found):
@@ -85,25 +96,29 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], s
                 raise cells.bad_cell(name, column, pa.array(doubtful).take(encoded.indices), problem)
             day, month = ("middle", "first") if order == "month_first" else ("first", "middle")
             parts |= {"day": parts[day], "month": parts[month]}
-        times = pc.coalesce(times, _assemble(parts, 30 if names.names_a_birth(name) else 69))
+        times = pc.coalesce(times, _assemble(parts, pivot_year))
         if not times.null_count:
             break
     return in_range(times).take(encoded.indices)
+
+
+def parse_leniently(name: str, column: pa.Array, order: str = "day_first") -> pa.Array:
+    """A column of text on its own. It never raises: `order` applies if the column's dates do not show one."""
+    return parse(name, pc.utf8_trim_whitespace(column), None, lambda: order)
 
 
 def _integers(digits: pa.Array) -> np.ndarray:
     return pc.ascii_lpad(digits.fill_null(""), 1, "0").cast(pa.int64()).to_numpy()
 
 
-def _assemble(parts: dict[str, pa.Array], first_year: int) -> pa.Array:
-    """A year of two digits is in the 1900s from `first_year` on."""
+def _assemble(parts: dict[str, pa.Array], pivot_year: int) -> pa.Array:
     year, day, hour, minute, second = (
         _integers(parts[part]) for part in ("year", "day", "hour", "minute", "second")
     )
     named = pc.index_in(parts["month"], pa.array(_MONTHS))
     month = named.fill_null(-1).to_numpy() + 1 if cells.known_count(named) else _integers(parts["month"])
     is_short = pc.binary_length(parts["year"]).fill_null(0).to_numpy() == 2
-    year = year + is_short * np.where(year < first_year, 2000, 1900)
+    year = year + is_short * np.where(year < pivot_year, 2000, 1900)
     half = pc.index_in(parts["half"], pa.array(["am", "pm"])).fill_null(-1).to_numpy()
     hour = np.where((half < 0) | (hour > 12), hour, hour % 12 + 12 * half)
 
@@ -133,8 +148,8 @@ def from_epoch(numbers: pa.Array) -> pa.Array:
 
 
 def _all_between(numbers: pa.Array, low: int, high: int) -> bool:
-    least, most = (bound.as_py() or 0 for bound in pc.min_max(numbers).values())
-    return low <= least and most < high
+    smallest, largest = (bound.as_py() or 0 for bound in pc.min_max(numbers).values())
+    return low <= smallest and largest < high
 
 
 def are_serial_days(numbers: pa.Array) -> bool:
@@ -149,7 +164,7 @@ def from_spreadsheet(numbers: pa.Array) -> pa.Array:
         return from_epoch(pc.round(pc.multiply(days, 86_400), 0))
     if _all_between(numbers, 1800_00_00, 2200_00_00):
         dashed = pc.replace_substring_regex(numbers.cast(pa.string()), r"^(....)(..)", r"\1-\2-")
-        return parse("", dashed, None, lambda: None)
+        return parse_leniently("", dashed)
     return from_epoch(numbers)
 
 

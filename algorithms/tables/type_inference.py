@@ -1,4 +1,4 @@
-"""Gives each column of one file its type: the one that is wanted of it, or else a guess from all its rows."""
+"""Type inference: each column gets the type that is asked for, or else the one that all its rows suggest."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.tables import cells, names, nested, numbers, text, times, values
+from isopleth.algorithms.tables import cells, nested, numbers, text, times, values
 from isopleth.algorithms.tables.columns import ColumnType, column_type
+from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.options import ReadOptions
 
 _NOUNS = {
@@ -21,24 +22,27 @@ _NOUNS = {
     "list": "an array of strings",
     "dict": "an object of numbers",
 }
-# The sample decides only what is worth trying, so its bar is well below the bar for all rows.
-_WORTH_TRYING = 0.2
+# The share of a sample that must look like a type before all rows are parsed as it.
+_MIN_SAMPLE_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Source:
-    """A file's columns before typing. In `cells` all is text; `json` has some types; `typed` has them all."""
+class RawTable:
+    """Columns before type inference."""
 
     columns: dict[str, pa.Array | list]
     rows: int
+    # How much the format says of types: nothing (CSV, xlsx), some (JSON), or all (Parquet, Arrow, npy).
     kind: Literal["cells", "json", "typed"]
     # Between semicolons, or as text in a spreadsheet, 1.234 may well be a whole number.
     points_may_group: bool = False
 
 
-class Typist:
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source = source
+class TypeInference:
+    """Types the columns of one table. A column in doubt takes the others' decimal mark and date order."""
+
+    def __init__(self, raw: RawTable, options: ReadOptions) -> None:
+        self.raw = raw
         self.options = options
 
     def guess(self, name: str, column: pa.Array, *, is_id: bool) -> pa.Array:
@@ -46,14 +50,14 @@ class Typist:
         column = (
             self._guess_text(name, column, is_id) if pa.types.is_string(column.type) else _normalised(column)
         )
-        is_dated = self.source.kind == "cells" and names.names_a_date(name) and not is_id
+        is_dated = self.raw.kind == "cells" and suggests(name, "date") and not is_id
         if is_dated and column_type(column.type) == "number" and times.are_serial_days(column):
             return times.from_spreadsheet(column)
         return column
 
     def _guess_text(self, name: str, column: pa.Array, is_id: bool) -> pa.Array:
-        is_code = is_id or names.names_a_code(name)
-        may_be_numbers = self.source.kind == "cells" or (self.source.kind == "json" and not is_code)
+        is_code = is_id or suggests(name, "digit_label")
+        may_be_numbers = self.raw.kind == "cells" or (self.raw.kind == "json" and not is_code)
         if may_be_numbers and (quick := self._plain_numbers(column, is_id)) is not None:
             return numbers.finite(quick)
         column = text.tidy(name, column)
@@ -62,13 +66,13 @@ class Typist:
         known = text.known_values(column)
         sample = cells.sample(known)
         parsed = None
-        if may_be_numbers and cells.share_matching(sample, numbers.NUMBER_LIKE) > _WORTH_TRYING:
+        if may_be_numbers and cells.share_matching(sample, numbers.NUMBER_LIKE) > _MIN_SAMPLE_SHARE:
             parsed = self._guess_numbers(name, known, is_id)
         if is_id or not sample or parsed is not None:
             return column if parsed is None else parsed
-        if cells.share_matching(sample, times.DATE_LIKE) > _WORTH_TRYING:
+        if cells.share_matching(sample, times.DATE_LIKE) > _MIN_SAMPLE_SHARE:
             parsed = None if is_code else self._guess_times(name, known)
-        elif self.source.kind != "typed":
+        elif self.raw.kind != "typed":
             parsed = self._guess_others(name, known, sample)
         return column if parsed is None else parsed
 
@@ -92,8 +96,8 @@ class Typist:
         parsed = numbers.parse(name, known, self.options.decimal, self._usual_mark)
         if parsed.null_count == known.null_count:
             return numbers.finite(parsed)
-        if cells.known_count(parsed) and numbers.strays_are_mistakes(name, known, parsed):
-            raise self._not_a(name, "number", known, cells.strays(known, parsed), guessed=True)
+        if cells.known_count(parsed) and numbers.unparsed_are_mistakes(name, known, parsed):
+            raise self._type_error(name, "number", known, cells.unparsed(known, parsed), guessed=True)
         return None
 
     def _times(self, name: str, known: pa.Array) -> pa.Array:
@@ -105,17 +109,17 @@ class Typist:
         )
 
     def _guess_times(self, name: str, known: pa.Array) -> pa.Array | None:
-        if self.source.kind == "typed":
+        if self.raw.kind == "typed":
             return times.iso(known)
         parsed = self._times(name, known)
         if parsed.null_count == known.null_count:
             return parsed
-        strays = cells.strays(known, parsed)
-        # Dates that people typed, such as birthdays, have slips that a text comparison can still match.
-        are_slips = cells.all_match(known.filter(strays), r".*\d.*") and not cells.any_match(known, ".*:.*")
-        if are_slips or cells.known_count(parsed) < 0.75 * cells.known_count(known):
+        unparsed = cells.unparsed(known, parsed)
+        # Dates that people typed, such as birthdays, have typos that a text comparison can still match.
+        are_typos = cells.all_match(known.filter(unparsed), r".*\d.*") and not cells.any_match(known, ".*:.*")
+        if are_typos or cells.known_count(parsed) < 0.75 * cells.known_count(known):
             return None
-        raise self._not_a(name, "time", known, strays, guessed=True)
+        raise self._type_error(name, "time", known, unparsed, guessed=True)
 
     def _guess_others(self, name: str, known: pa.Array, sample: list[str]) -> pa.Array | None:
         parsed = None
@@ -124,7 +128,7 @@ class Typist:
         elif cells.share_matching([value for value in sample if value != "[]"], nested.VECTOR_LIKE) >= 0.5:
             parsed = nested.parse(known, "vector")
             if 0.5 <= cells.known_count(parsed) / cells.known_count(known) < 1:
-                raise self._not_a(name, "vector", known, cells.strays(known, parsed), guessed=True)
+                raise self._type_error(name, "vector", known, cells.unparsed(known, parsed), guessed=True)
         elif all(map(nested.JSON_LIKE.fullmatch, sample)):
             parsed = nested.guess(known)
         return None if parsed is None or parsed.null_count > known.null_count else _normalised(parsed)
@@ -141,7 +145,7 @@ class Typist:
                 return self._number_times(name, column, declared)
             if (found, kind) == ("vector", "list"):
                 return nested.lists(column)
-            column = as_text(column)
+            column = values.as_text(column)
         column = text.tidy(name, column)
         if kind == "text":
             return column
@@ -150,7 +154,7 @@ class Typist:
             return pa.nulls(len(known), wanted)
         parsed = self._parse(name, known, kind, declared)
         if parsed.null_count > known.null_count:
-            raise self._not_a(name, kind, known, cells.strays(known, parsed), guessed=False)
+            raise self._type_error(name, kind, known, cells.unparsed(known, parsed), guessed=False)
         return _like(_normalised(parsed, wanted), wanted)
 
     def _parse(self, name: str, known: pa.Array, kind: ColumnType, declared: bool) -> pa.Array:
@@ -166,13 +170,15 @@ class Typist:
 
     def _number_times(self, name: str, column: pa.Array, declared: bool) -> pa.Array:
         column = column.cast(pa.float64()) if pa.types.is_string(column.type) else column
-        is_spreadsheet = declared and self.source.kind == "cells"
+        is_spreadsheet = declared and self.raw.kind == "cells"
         parsed = times.from_spreadsheet(column) if is_spreadsheet else times.from_epoch(column)
         if parsed.null_count > column.null_count:
-            raise self._not_a(name, "time", column, cells.strays(column, parsed), guessed=False)
+            raise self._type_error(name, "time", column, cells.unparsed(column, parsed), guessed=False)
         return parsed
 
-    def _not_a(self, name: str, kind: str, column: pa.Array, mask: pa.Array, *, guessed: bool) -> Exception:
+    def _type_error(
+        self, name: str, kind: str, column: pa.Array, mask: pa.Array, *, guessed: bool
+    ) -> Exception:
         problem = f"is not {_NOUNS[kind]}"
         if guessed:
             problem += f", as most of the column is. Correct it, empty it, or pass types={name}:text."
@@ -181,13 +187,13 @@ class Typist:
         return cells.bad_cell(name, column, mask, problem)
 
     def _usual_mark(self, doubtful: str) -> str | None:
-        return self._file_mark or ("point" if "." in doubtful and not self.source.points_may_group else None)
+        return self._file_mark or ("point" if "." in doubtful and not self.raw.points_may_group else None)
 
     @cached_property
     def _file_mark(self) -> str | None:
         mark = numbers.decimal_mark(map(numbers.bare, self._columns_like(numbers.NUMBER_LIKE)))
         has_decimals = any(pa.types.is_floating(column.type) for column in self._arrays())
-        return mark or ("point" if has_decimals and self.source.kind == "cells" else None)
+        return mark or ("point" if has_decimals and self.raw.kind == "cells" else None)
 
     @cached_property
     def _usual_order(self) -> str | None:
@@ -195,7 +201,7 @@ class Typist:
 
     def _arrays(self) -> Iterable[pa.Array]:
         return (
-            values.to_arrow(each) if isinstance(each, list) else each for each in self.source.columns.values()
+            values.to_arrow(each) if isinstance(each, list) else each for each in self.raw.columns.values()
         )
 
     def _columns_like(self, pattern: re.Pattern[str]) -> Iterator[pa.Array]:
@@ -210,16 +216,6 @@ def _is_only_text(value: str) -> bool:
     patterns = numbers.NUMBER_LIKE, times.DATE_LIKE, nested.JSON_LIKE
     is_word = value.lower() in text.MISSING_VALUE or value.lower() in text.BOOLEANS
     return not is_word and not any(pattern.fullmatch(value) for pattern in patterns)
-
-
-def as_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_nested(column.type):
-        return pa.array([values.as_text(row) for row in nested.to_python(column)], pa.string())
-    if pa.types.is_timestamp(column.type):
-        return pc.replace_substring(times.to_text(column), "T00:00:00Z", "")
-    return (numbers.whole_if_possible(column) if pa.types.is_floating(column.type) else column).cast(
-        pa.string()
-    )
 
 
 def _normalised(column: pa.Array, wanted: pa.DataType | None = None) -> pa.Array:

@@ -1,4 +1,4 @@
-"""Python values, as JSON and spreadsheets give them, into Arrow columns."""
+"""Conversions between Python values, as JSON and spreadsheets give them, Arrow columns and text."""
 
 import math
 from collections.abc import Iterable
@@ -9,15 +9,16 @@ from typing import Any
 
 import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from isopleth.algorithms.tables import limits, text, times
-from isopleth.algorithms.tables.columns import DICT, LIST, TIME
+from isopleth.algorithms.tables import cells, limits, numbers, text, times
+from isopleth.algorithms.tables.columns import DICT, LIST, TIME, column_type
 
 _NUMBERS = {int, float}
 _FLOAT, _INTEGER, _TEXT, _BOOLEAN = pa.float64(), pa.int64(), pa.string(), pa.bool_()
 _VECTOR = pa.list_(_FLOAT)
 # Up to this many rows, looking at each value is quicker than calling Arrow's kernels.
-_FEW = 32
+_MAX_FAST_PATH_ROWS = 32
 
 
 def kinds_of(values: Iterable[Any]) -> set[type]:
@@ -44,14 +45,46 @@ def to_arrow(values: list) -> pa.Array:
             return pa.array(values, DICT)
     except (OverflowError, pa.ArrowInvalid):
         pass  # An integer too long for the type: as text it keeps its digits.
-    return pa.array([as_text(value) for value in values], _TEXT)
+    return pa.array([cell_text(value) for value in values], _TEXT)
 
 
 def are_number_dicts(values: list) -> bool:
     return kinds_of(chain.from_iterable(map(dict.values, filter(None, values)))) <= _NUMBERS
 
 
-def as_text(value: Any) -> str | None:
+def to_python(column: pa.Array) -> list:
+    rows = column.to_pylist()
+    return [None if row is None else dict(row) for row in rows] if pa.types.is_map(column.type) else rows
+
+
+def as_text(column: pa.Array, *, for_matching: bool = False) -> pa.Array:
+    """Text that reads back as the same values or, `for_matching`, the text that a person would have typed."""
+    if for_matching and column_type(column.type) == "list":
+        return pc.binary_join(column, " ")
+    if pa.types.is_nested(column.type):
+        return pa.array([cell_text(row) for row in to_python(column)], _TEXT)
+    if pa.types.is_timestamp(column.type):
+        if for_matching:
+            return pc.replace_substring(pc.utf8_slice_codeunits(column.cast(_TEXT), 0, 19), " 00:00:00", "")
+        return pc.replace_substring(times.to_text(column), "T00:00:00Z", "")
+    if pa.types.is_floating(column.type):
+        if for_matching:
+            # Value by value, so that a long phone number has no exponent even beside decimals.
+            is_whole = pc.and_(pc.equal(pc.floor(column), column), pc.less(pc.abs(column), 2.0**63))
+            return pc.coalesce(
+                pc.if_else(is_whole, column, None).cast(_INTEGER).cast(_TEXT), column.cast(_TEXT)
+            )
+        column = numbers.whole_if_possible(column)
+    return column.cast(_TEXT)
+
+
+def as_texts(table: pa.Table, *, for_matching: bool = False) -> pa.Table:
+    columns = [as_text(cells.contiguous(column), for_matching=for_matching) for column in table.columns]
+    return pa.table(columns, table.column_names)
+
+
+def cell_text(value: Any) -> str | None:
+    """One value as a cell of a CSV file would hold it."""
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -83,9 +116,9 @@ def _check_nesting(value: list | dict) -> None:
     raise limits.too_deep()
 
 
-def ready(values: list, expected: pa.DataType | None) -> pa.Array | None:
+def fast_column(values: list, expected: pa.DataType | None) -> pa.Array | None:
     """A few values that need no tidying or parsing, as their column; None if any needs a closer look."""
-    if len(values) > _FEW:
+    if len(values) > _MAX_FAST_PATH_ROWS:
         return None
     kinds = kinds_of(values)
     known = [value for value in values if value is not None]

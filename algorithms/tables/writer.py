@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.tables import cells, nested, numbers, times
+from isopleth.algorithms.tables import cells, numbers, times, values
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -42,7 +42,7 @@ def json_values(column: pa.Array | pa.ChunkedArray) -> list:
         return times.to_text(column).to_pylist()
     if pa.types.is_nested(kind):
         # orjson writes NaN as null at any depth.
-        return orjson.loads(orjson.dumps(nested.to_python(column)))
+        return orjson.loads(orjson.dumps(values.to_python(column)))
     return column.to_pylist()
 
 
@@ -97,7 +97,7 @@ def _scalar_text(column: pa.Array) -> pa.Array:
 
 
 def _json_text(column: pa.Array) -> pa.Array:
-    rows = nested.to_python(column)
+    rows = values.to_python(column)
     return pa.array([None if row is None else orjson.dumps(row) for row in rows], pa.string())
 
 

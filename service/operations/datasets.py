@@ -12,7 +12,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.tables.ids import split_ids
-from isopleth.algorithms.tables.profile import describe
+from isopleth.algorithms.tables.profile import profiles
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
@@ -26,6 +26,8 @@ from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.core import datasets, models
 
 MAX_NAME_LENGTH = 200
+# Counting the distinct values of every row would slow a large upload.
+MAX_PROFILED_ROWS = 1000
 ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team == bindparam("team"))
 HELD = ONE.with_for_update()
 
@@ -65,7 +67,7 @@ class Draft:
             "rows": table.num_rows,
             "bytes": sum(blob.size for blob in self._blobs.values()),
             "id_field": id_field,
-            "columns": describe(table),
+            "columns": _columns(table, id_field),
             "expires_at": None if inline else keeping.expires_at(caller),
         }
 
@@ -75,6 +77,14 @@ class Draft:
         for name, blob in self._blobs.items():
             blobs.put(connection, dataset_id, name, blob)
         return dataset_id
+
+
+def _columns(table: pa.Table, id_field: str | None) -> list[Json]:
+    columns = []
+    for name, profile in profiles(table[:MAX_PROFILED_ROWS]).items():
+        kind = "key" if name == id_field else profile.kind
+        columns.append({"name": name, "type": profile.type, "kind": kind, "missing": table[name].null_count})
+    return columns
 
 
 @dataclass

@@ -5,6 +5,7 @@ from typing import ClassVar, get_args
 from marshmallow import fields, validate
 
 from isopleth.algorithms.tables.columns import ColumnType
+from isopleth.algorithms.tables.profile import ColumnKind
 from isopleth.service.schemas.common import EXAMPLE_ID, EXAMPLE_TIME, about, timestamp
 from isopleth.service.schemas.declared import Reply
 
@@ -12,6 +13,10 @@ from isopleth.service.schemas.declared import Reply
 class Column(Reply):
     name = fields.String(required=True)
     type = fields.String(required=True, validate=validate.OneOf(get_args(ColumnType)))
+    kind = fields.String(
+        validate=validate.OneOf(get_args(ColumnKind)),
+        **about("What its first rows seem to hold. Absent from datasets that an earlier release stored."),
+    )
     missing = fields.Integer(required=True, **about("How many rows have no value."))
 
 
@@ -30,8 +35,8 @@ class Dataset(Reply):
         "rows": 1200,
         "id_field": None,
         "columns": [
-            {"name": "x", "type": "number", "missing": 0},
-            {"name": "y", "type": "number", "missing": 3},
+            {"name": "x", "type": "number", "kind": "number", "missing": 0},
+            {"name": "y", "type": "number", "kind": "number", "missing": 3},
         ],
         "created_at": EXAMPLE_TIME,
         "expires_at": None,

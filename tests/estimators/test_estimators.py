@@ -13,6 +13,7 @@ from sklearn.utils.estimator_checks import check_estimator
 import isopleth
 from isopleth import estimators
 from isopleth.algorithms.methods.registry import all_methods
+from isopleth.estimators.inputs import frame_records
 from tests.support.blobs import noisy_blobs
 
 CLASSES = [getattr(isopleth, name) for name in isopleth.__all__ if hasattr(estimators, name)]
@@ -99,3 +100,10 @@ def test_dedup_labels_a_frames_entities():
     assert (fitted.labels_[200:] == fitted.labels_[:40]).all()
     assert len(set(fitted.labels_)) == 200 <= len(set(fitted.cut(threshold=1)))
     assert (fitted.predict(people[:5]) == fitted.labels_[:5]).all()
+
+
+def test_editing_a_frame_does_not_change_the_records_taken_from_it():
+    frame = pd.DataFrame({"x": [1.5, 2.5]})
+    records = frame_records(frame)
+    frame.iloc[0, 0] = 9.0
+    assert records["x"].to_pylist() == [1.5, 2.5]

@@ -24,7 +24,7 @@ from isopleth.algorithms.distances.tokens import (
     string_ids,
     words,
 )
-from isopleth.algorithms.distances.values import LARGEST, numbers, offsets_of, row_numbers
+from isopleth.algorithms.distances.values import MAX_MAGNITUDE, numbers, offsets_of, row_numbers
 from isopleth.algorithms.tables.columns import column_type
 
 
@@ -92,11 +92,13 @@ class BagMetric(Metric):
             if self.weighted and column_type(column.type) == "dict":
                 rows = entry_lists(column)
                 counts = numbers(rows.flatten().flatten()[1])
-                if len(bad := np.flatnonzero(np.isfinite(counts) & ((counts < 0) | (counts > LARGEST)))):
+                if len(
+                    bad := np.flatnonzero(np.isfinite(counts) & ((counts < 0) | (counts > MAX_MAGNITUDE)))
+                ):
                     raise RecordError(
                         row_numbers(offsets_of(rows))[bad[0]],
                         f"{name!r} holds {counts[bad[0]]:g}, but {self.name} needs values from 0 to "
-                        f"{LARGEST:g}. Use cosine for values with a sign.",
+                        f"{MAX_MAGNITUDE:g}. Use cosine for values with a sign.",
                     )
 
 

@@ -1,7 +1,7 @@
 """What the models that compare records by a learned distance have in common."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from time import perf_counter
 from typing import Any, ClassVar, Self
 
@@ -194,7 +194,7 @@ class DistanceModel(Model):
                 if not any(known["description"]):
                     # An embedding has no traits to show, but the text beside it has.
                     known["description"] = describe_clusters(self.records.drop(self.fields), labels, count)
-            columns["description"] = known["description"]
+            columns["description"] = [list(map(asdict, traits)) for traits in known["description"]]
         names = list(columns)
         clusters = [dict(zip(names, values, strict=True)) for values in zip(*columns.values(), strict=True)]
         reply = {"cut": resolved.settings(), "noise": labelling.noise, "clusters": clusters}

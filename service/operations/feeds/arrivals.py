@@ -11,7 +11,7 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import cells, limits, names
 from isopleth.algorithms.tables.ids import as_ids
-from isopleth.algorithms.tables.type_inference import as_text
+from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.store import feed_rows
 
@@ -23,10 +23,6 @@ def expected(feed: Feed) -> pa.Schema:
     """Empty before the feed knows what it compares, or its first records would be taken for misspelt."""
     known = [*feed.columns, *feed.compared, *feed.roles] if feed.compared else []
     return pa.schema([(name, pa.string()) for name in dict.fromkeys(known)])
-
-
-def as_texts(records: pa.Table) -> pa.Table:
-    return pa.table([as_text(cells.contiguous(column)) for column in records.columns], records.column_names)
 
 
 class Arrivals:

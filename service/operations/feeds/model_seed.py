@@ -8,9 +8,9 @@ from sqlalchemy import insert
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods.dedup import DedupModel
+from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
-from isopleth.service.operations.feeds.arrivals import as_texts
 from isopleth.service.operations.feeds.definition import STARTING, Feed, FeedOptions
 from isopleth.service.operations.feeds.memory import Ledger
 from isopleth.service.operations.feeds.revision import Revision, Standing, locked

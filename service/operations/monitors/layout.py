@@ -16,10 +16,10 @@ from isopleth.algorithms.monitoring.history import Batch
 from isopleth.algorithms.monitoring.rows import unjudged
 from isopleth.algorithms.tables import cells, names, text
 from isopleth.algorithms.tables.columns import ARROW_TYPES, TIME, ColumnType, column_type
+from isopleth.algorithms.tables.headings import suggests
 
 # Reads the request's records, with these columns first.
 Reader = Callable[[pa.Schema | None], pa.Table]
-TIME_NAMES = ("time", "timestamp", "@timestamp", "ts", "datetime", "date")
 MAX_FIELDS = 256
 
 
@@ -57,7 +57,7 @@ class Layout:
         if not (named or terms):
             fields = _number_fields(spare, first)
             ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
-        counters = [name for name in fields if name.endswith("_total")]
+        counters = [name for name in fields if suggests(name, "counter")]
         if settings.get("counters") is not None:
             counters = [names.require(name, fields, "counters") for name in settings["counters"]]
         return cls(fields, time_field, keys, terms, compared, flags, ignored, counters)
@@ -122,7 +122,7 @@ def _complete(records: pa.Table, name: str) -> pa.Array:
 
 
 def _time_field(kinds: dict[str, ColumnType]) -> str | None:
-    named = (name for name in kinds if name.casefold() in TIME_NAMES and kinds[name] in ("time", "number"))
+    named = (name for name in kinds if suggests(name, "event_time") and kinds[name] in ("time", "number"))
     candidates = [name for name in kinds if kinds[name] == "time"] or list(named)
     if len(candidates) > 1:
         raise InputError(f"Set time_field to one of {candidates!r:.200}.", field="time_field")

@@ -10,9 +10,7 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from isopleth.algorithms.tables.columns import vector_column
-from isopleth.algorithms.tables.names import VECTOR
-from isopleth.algorithms.tables.values import to_arrow
+from isopleth.algorithms.tables.frames import array_to_arrow, frame_to_arrow
 from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_values, stream_table
 
 if TYPE_CHECKING:
@@ -78,9 +76,11 @@ def records_body(records: Records, *, flat_is_one_record: bool = False) -> Body:
     if flat_is_one_record and _is_row_of_frame(records):
         return json_body([dict(cast(Mapping, records))])
     if isinstance(records, np.ndarray):
-        table = _from_array(records.reshape(1, -1) if records.ndim == 1 and flat_is_one_record else records)
+        table = array_to_arrow(
+            records.reshape(1, -1) if records.ndim == 1 and flat_is_one_record else records
+        )
     else:
-        table = _from_pandas(records) if hasattr(records, "iloc") else pa.table(records)
+        table = frame_to_arrow(records)
     return Body(b"".join(stream_table(table, "arrow")), MEDIA_TYPES["arrow"])
 
 
@@ -100,40 +100,6 @@ def _is_row_of_frame(records: Any) -> bool:
     if not hasattr(records, "iloc") or records.ndim != 1:
         return False
     return records.index.name is None and records.index.inferred_type == "string"
-
-
-def _from_array(array: np.ndarray) -> pa.Table:
-    if array.dtype.names:
-        return pa.table({name: array[name] for name in array.dtype.names})
-    if array.ndim not in (1, 2) or array.dtype.kind not in "biuf" or not array.size:
-        raise ValueError(f"An array needs a row of numbers for each record, not {array.dtype} {array.shape}.")
-    matrix = array.astype(np.float32 if array.dtype == np.float32 else np.float64, copy=False)
-    return pa.table({VECTOR: vector_column(np.ma.filled(matrix, np.nan).reshape(len(matrix), -1))})
-
-
-def _from_pandas(frame: Any) -> pa.Table:
-    """A named index is a column; a bare one only counts the rows."""
-    frame = frame.to_frame() if frame.ndim == 1 else frame
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    return pa.table([_from_series(series) for _, series in frame.items()], list(map(str, frame.columns)))
-
-
-def _from_series(series: "pd.Series") -> pa.Array:
-    kind = getattr(series.dtype, "categories", series).dtype.name
-    if kind.startswith(("interval", "period")):
-        # Arrow would hold a pair of ends, or a count of periods.
-        series = series.astype(object).map(str, na_action="ignore")
-    if series.dtype != object:
-        return pa.array(series, from_pandas=True)
-    known = series.dropna()
-    # Arrow would make a struct of every key that any of the dicts has.
-    if not len(known) or not isinstance(known.iloc[0], dict) or len(known.iloc[0]) == 0:
-        try:
-            return pa.array(series, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            pass
-    return to_arrow(series.where(series.notna(), None).tolist())
 
 
 def read_stream(content: bytes) -> pa.Table:

@@ -19,11 +19,12 @@ def is_frame(data: Any) -> bool:
 
 def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
     """Typed as the service would type it. The index is not a field."""
-    from isopleth.algorithms.tables.reader import read_table
-    from isopleth.client.frames import records_body
+    from isopleth.algorithms.tables.frames import frame_to_arrow
+    from isopleth.algorithms.tables.reader import from_arrow
 
-    frame = frame.reset_index(drop=True) if hasattr(frame, "iloc") else frame
-    return read_table(*records_body(frame), expected=expected)
+    # Arrow shares pandas' memory, so without the copy a later edit of the frame would reach the model.
+    frame = frame.reset_index(drop=True).copy() if hasattr(frame, "iloc") else frame
+    return from_arrow(frame_to_arrow(frame), expected)
 
 
 def checked_matrix(estimator: BaseEstimator, data: Any, *, fitting: bool) -> np.ndarray:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import asdict
 from datetime import UTC, datetime
 
 import numpy as np
@@ -80,7 +81,7 @@ def shop():
 
 def test_each_type_of_field_is_described():
     records, truth = shop()
-    traits = json.loads(json.dumps(describe(records, truth, 2), allow_nan=False))[0]
+    traits = json.loads(json.dumps(describe(records, truth, 2), allow_nan=False, default=asdict))[0]
     by_field = {trait["field"]: trait for trait in traits}
     assert 100 < by_field["price"]["low"] < by_field["price"]["typical"] < by_field["price"]["high"] < 101
     assert (by_field["colour"]["value"], by_field["colour"]["strength"]) == ("red", 1)
@@ -98,8 +99,8 @@ def test_a_sampled_description_does_not_depend_on_row_order(monkeypatch):
     (records, truth), order = shop(), np.random.default_rng(0).permutation(220)
     traits = describe(records, truth, 2)
     assert traits == describe(records.take(order), truth[order], 2)
-    (colour,) = (trait for trait in traits[1] if trait["field"] == "colour")
-    assert colour["share_elsewhere"] == pytest.approx(20 / 140, abs=1e-4)
+    (colour,) = (trait for trait in traits[1] if trait.field == "colour")
+    assert colour.share_elsewhere == pytest.approx(20 / 140, abs=1e-4)
 
 
 def test_clusters_of_embeddings_are_described_by_the_text_beside_them():

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from isopleth.algorithms.tables.columns import DICT, LIST, TIME
 from isopleth.algorithms.tables.ids import row_of, split_ids
-from isopleth.algorithms.tables.profile import describe
 from isopleth.algorithms.tables.reader import read_table
+from isopleth.algorithms.tables.times import parse_leniently
 from tests.algorithms.tables.files import arrow, column, read, refusal, rows
 
 COUNTS = ["10", "20", "30", "40"]
@@ -216,11 +216,19 @@ def test_ids():
         assert refusal(row_of, pa.array([7, 9]), absent).code == "unknown_id"
 
 
-def test_describe():
-    assert describe(read("a,b\n1,x\nNA,y\n")) == [
-        {"name": "a", "type": "number", "missing": 1},
-        {"name": "b", "type": "text", "missing": 0},
-    ]
+@pytest.mark.parametrize(
+    ("name", "cells", "dates"),
+    [
+        ("seen", [" 03/04/2020", "soon", None, "31.02.2020"], ["2020-04-03", None, None, None]),
+        ("seen", ["03/04/45", "12/25/45"], ["2045-03-04", "2045-12-25"]),
+        ("dob", ["4 March 45", "Mar 4th, 1945", ""], ["1945-03-04", "1945-03-04", None]),
+        ("seen", [None], [None]),
+        ("seen", [], []),
+    ],
+)
+def test_dates_parsed_leniently_are_null_where_there_is_none(name, cells, dates):
+    parsed = parse_leniently(name, pa.array(cells, pa.string())).to_pylist()
+    assert [each and each.date().isoformat() for each in parsed] == dates
 
 
 def test_verbatim_columns_are_not_guessed():

@@ -19,7 +19,8 @@ def test_an_upload_is_described_and_read_back(each_api):
     assert reply.status_code == 201
     dataset = reply.json()
     assert (dataset["name"], dataset["rows"], dataset["id_field"]) == ("shops", 2, "code")
-    assert dataset["columns"][0] == {"name": "x", "type": "number", "missing": 1}
+    assert dataset["columns"][0] == {"name": "x", "type": "number", "kind": "number", "missing": 1}
+    assert dataset["columns"][1]["kind"] == "key"
     assert each_api.get(reply.headers["Location"]).json() == dataset
     assert each_api.get(f"{reply.headers['Location']}/records?format=csv").content == CSV
 

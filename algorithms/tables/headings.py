@@ -1,0 +1,83 @@
+"""What a column's heading hints about its values. Every word that the product looks for is in `_PATTERNS`."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import Literal
+
+Hint = Literal[
+    "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "counter",
+    "region", "latitude", "longitude", "given_name", "full_name",
+]  # fmt: skip
+
+
+def words(heading: str) -> list[str]:
+    """In lower case, from snake case, camel case or prose. A run of digits is a word, and so is `#`."""
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|#", heading)]
+
+
+def _last_word(heading: str) -> list[str]:
+    return [word for word in words(heading) if word != "#"][-1:]
+
+
+def _last_before_digits(heading: str) -> list[str]:
+    return [word for word in words(heading) if not word.isdigit()][-1:]
+
+
+def _whole(heading: str) -> list[str]:
+    return [heading]
+
+
+# For each hint, the parts of a heading to look at, and the pattern that one of them must match.
+_PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
+    # Identifies its record, if the values are unique. The second is pandas' name for a saved index.
+    "key": (_last_word, "id|uuid|guid|key|index|unnamed"),
+    "row_label": (_whole, "Unnamed:.*"),
+    # Whole numbers that have no order.
+    "code": (_last_word, "id|code|zip|zipcode|postcode"),
+    # Digits that may be a label, so a word among them is no mistake. Unlike a code, `flat` may be ordered.
+    "digit_label": (
+        _last_before_digits,
+        r"id|key|zip|postal|plz|cep|no|nr|#|ref|sku|ssn|isbn|ean|upc|tel|fax|mobile|house|flat|apt|unit|account"
+        r"|(zip|post|postal|bar)?code|(tele)?phone|(house|street|phone)?number|\w*nummer",
+    ),
+    # Numbers that may be a spreadsheet's days.
+    "date": (words, "date|datum|datetime|dob|birthday|birthdate"),
+    # Dates that lie in the past, which settles a year of two digits.
+    "birth": (words, r"dob|born|birth\w*|geburts\w*"),
+    # When a monitor's record was measured, and a running count that it watches by its rate.
+    "event_time": (_whole, "(?i)time|@?timestamp|ts|datetime|date"),
+    "counter": (_whole, ".*_total"),
+    # Text in which `NA` is Namibia or North America.
+    "region": (words, "country|continent|region|iso|cc|land|pays|pais|nation|market"),
+    "latitude": (words, "lat|latitude"),
+    "longitude": (words, "lon|lng|long|longitude"),
+    "given_name": (_whole, "(?i)first|(f|first|given|fore).?name"),
+    "full_name": (_whole, "(?i)((full|customer|client|person|patient|member|employee).?)?name"),
+}
+
+
+@lru_cache(maxsize=4096)
+def suggests(heading: str, hint: Hint) -> bool:
+    parts, pattern = _PATTERNS[hint]
+    return any(re.fullmatch(pattern, part) for part in parts(heading))
+
+
+def coordinate(heading: str) -> tuple[Hint, tuple[str, ...]] | None:
+    """The axis that a heading names, and its other words: `pickup_lng` gives ("longitude", ("pickup",))."""
+    both: tuple[Hint, ...] = ("latitude", "longitude")
+    axes = [(axis, word) for word in words(heading) for axis in both if suggests(word, axis)]
+    if len(axes) != 1:
+        return None
+    axis, named = axes[0]
+    return axis, tuple(word for word in words(heading) if word not in (named, "#"))
+
+
+def coordinate_pairs(headings: Iterable[str]) -> list[list[str]]:
+    """Each latitude with the longitude whose other words are the same."""
+    found = {axis: heading for heading in headings if (axis := coordinate(heading))}
+    return [
+        [heading, found["longitude", rest]]
+        for (axis, rest), heading in found.items()
+        if axis == "latitude" and ("longitude", rest) in found
+    ]
