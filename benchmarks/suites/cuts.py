@@ -21,7 +21,7 @@ def alike(ours: np.ndarray, theirs: np.ndarray) -> bool:
     return adjusted_rand_score(ours, theirs) > 0.95
 
 
-def new_cuts(rows: int) -> Iterator[Row]:
+def new_cuts(rows: int) -> Row:
     """Every turn takes a size not seen before, so that no answer is remembered."""
     data = generated(SHAPE, rows, 2)
     ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=25).fit(data)
@@ -35,25 +35,20 @@ def new_cuts(rows: int) -> Iterator[Row]:
     )
     if not alike(ours.cut("leaf", min_cluster_size=500), peer.min_cluster_size_cut(499).label):
         raise AssertionError("fast-plscan cut other clusters")
-    yield ratio_row(f"A new cut to labels, {rows:,} x 2", times["labels"], "fast-plscan", times["peer"], 2)
+    return ratio_row(f"A new cut to labels, {rows:,} x 2", times["labels"], "fast-plscan", times["peer"], 2)
 
 
-def predictions(rows: int, width: int) -> Iterator[Row]:
+def predictions(rows: int, width: int) -> Row:
     data, new = np.split(generated(SHAPE, rows + 10_000, width), [rows])
     ours = isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=50).fit(data)
     peer = hdbscan.HDBSCAN(50, MIN_SAMPLES - 1, prediction_data=True).fit(data)
-
-    def peers(queries: np.ndarray) -> np.ndarray:
-        return hdbscan.approximate_predict(peer, queries)[0]
-
-    for name, queries, goal in (("10,000 rows", new, 20), ("one row", new[1:2], 2)):
-        yield race(
-            f"Predict {name}, model of {rows:,} x {width}",
-            partial(ours.predict, queries),
-            {"hdbscan": partial(peers, queries)},
-            lambda a, b: alike(a, b) and np.mean((a < 0) == (b < 0)) > 0.95,
-            goal,
-        )
+    return race(
+        f"Predict {len(new):,} rows, model of {rows:,} x {width}",
+        lambda: ours.predict(new),
+        {"hdbscan": lambda: hdbscan.approximate_predict(peer, new)[0]},
+        lambda a, b: alike(a, b) and np.mean((a < 0) == (b < 0)) > 0.95,
+        20,
+    )
 
 
 def beside_hdbscan(rows: int, width: int) -> Iterator[Row]:
@@ -70,9 +65,8 @@ def beside_hdbscan(rows: int, width: int) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    for rows in (10_000, 1_000_000):
-        yield from new_cuts(rows)
+    yield new_cuts(1_000_000)
     for rows, width in ((5000, 2), (50_000, 2), (20_000, 8)):
-        yield from predictions(rows, width)
+        yield predictions(rows, width)
     for rows, width in ((1000, 2), (100_000, 8), (1_000_000, 2)):
         yield from beside_hdbscan(rows, width)

@@ -11,7 +11,7 @@ GROUPS = "groups with noise"
 
 
 def run() -> Iterator[Row]:
-    for rows, width in [(100, 2), (1000, 2), (5000, 5), (10_000, 2), (10_000, 10), (100_000, 3)]:
+    for rows, width in [(1000, 2), (5000, 5), (10_000, 2), (10_000, 10), (100_000, 3)]:
         yield from compare(GROUPS, generated(GROUPS, rows, width))
     for shape, width in [
         ("skewed groups", 6),

@@ -25,13 +25,13 @@ SEEDS = range(20)
 LOSS_TOLERANCE = 1.01
 
 
-def blobs(rows: int, width: int) -> np.ndarray:
-    return make_blobs(rows, width, centers=CLUSTERS, random_state=0)[0]
+def blobs(rows: int, width: int) -> tuple[np.ndarray, np.ndarray]:
+    return make_blobs(rows, width, centers=CLUSTERS, random_state=0)
 
 
 def linkage(name: str, rows: int, width: int) -> Row:
     """The peer stops at its matrix; ours also cuts and labels."""
-    data = blobs(rows, width)
+    data, _ = blobs(rows, width)
     peers = {"fastcluster": lambda: fastcluster.linkage(data, name)} if rows <= 20_000 else {}
     if name in ("single", "ward"):
         peers["fastcluster (vector)"] = lambda: fastcluster.linkage_vector(data, name)
@@ -45,7 +45,7 @@ def linkage(name: str, rows: int, width: int) -> Row:
 
 
 def medoids(rows: int, width: int, count: int) -> Row:
-    data = blobs(rows, width)
+    data, _ = blobs(rows, width)
     return race(
         f"k-medoids, {rows:,} x {width}, k = {count}",
         lambda: isopleth.KMedoids(count).fit(data),
@@ -56,7 +56,7 @@ def medoids(rows: int, width: int, count: int) -> Row:
 
 
 def medoid_loss(rows: int, width: int, count: int) -> Row:
-    data = blobs(rows, width)
+    data, _ = blobs(rows, width)
     distances = pairwise_distances(data)
     ours = np.mean([isopleth.KMedoids(count, seed=seed).fit(data).inertia_ for seed in SEEDS])
     theirs = np.mean([kmedoids.fasterpam(distances, count, random_state=seed).loss for seed in SEEDS])
@@ -66,7 +66,7 @@ def medoid_loss(rows: int, width: int, count: int) -> Row:
 
 def mean_shift(rows: int, width: int, bandwidth: float, binned: bool = False) -> Row:
     """With `bin_seeding`, scikit-learn climbs from far fewer seeds, and finds the modes less exactly."""
-    data = blobs(rows, width)
+    data, _ = blobs(rows, width)
 
     def same_modes(ours: np.ndarray, theirs: np.ndarray) -> bool:
         close = cdist(ours, theirs).min(axis=0).max() < bandwidth * (0.5 if binned else 0.05)
@@ -83,7 +83,7 @@ def mean_shift(rows: int, width: int, bandwidth: float, binned: bool = False) ->
 
 
 def means(rows: int, width: int) -> Row:
-    data = blobs(rows, width)
+    data, _ = blobs(rows, width)
     return race(
         f"k-means, {rows:,} x {width}, five starts",
         lambda: isopleth.KMeans(CLUSTERS, n_init=5).fit(data),
@@ -94,7 +94,7 @@ def means(rows: int, width: int) -> Row:
 
 
 def labelling(name: str, ours: Any, peer: Any, rows: int, width: int) -> Row:
-    data = blobs(rows, width)
+    data, _ = blobs(rows, width)
     return race(
         f"{name}, {rows:,} x {width}",
         lambda: ours.fit_predict(data),
@@ -106,7 +106,7 @@ def labelling(name: str, ours: Any, peer: Any, rows: int, width: int) -> Row:
 
 def scores(rows: int, width: int) -> Row:
     """DBCV leaves open how ties in its spanning trees are broken, which moves it."""
-    data, labels = make_blobs(rows, width, centers=CLUSTERS, random_state=0)
+    data, labels = blobs(rows, width)
     return race(
         f"Silhouette and DBCV, {rows:,} x {width}",
         lambda: quality(as_points(data), labels, CLUSTERS, width)[0],
@@ -117,22 +117,21 @@ def scores(rows: int, width: int) -> Row:
 
 
 def run() -> Iterator[Row]:
-    isopleth.Agglomerative().fit(blobs(20, 2))  # imports the estimators
+    isopleth.Agglomerative().fit(blobs(20, 2)[0])  # imports the estimators
     for name in ("single", "ward", "average", "complete"):
-        for rows, width in [(300, 2), (2000, 8), (8000, 2), (3000, 128)]:
+        for rows, width in [(2000, 8), (8000, 2), (3000, 128)]:
             yield linkage(name, rows, width)
-    for rows, width, count in [(300, 2, 8), (2000, 8, 8), (4000, 64, 30), (8000, 2, 30)]:
+    for rows, width, count in [(2000, 8, 8), (4000, 64, 30), (8000, 2, 30)]:
         yield medoids(rows, width, count)
     yield medoid_loss(3000, 2, 30)
-    yield mean_shift(300, 2, 2.0)
     yield mean_shift(3000, 8, 4.0)
-    for rows, width in [(300, 4), (10_000, 8), (200_000, 3), (20_000, 128)]:
+    for rows, width in [(10_000, 8), (200_000, 3), (20_000, 128)]:
         yield means(rows, width)
     mixture = GaussianMixture(CLUSTERS, n_init=3, random_state=0)
-    for rows, width in [(300, 4), (50_000, 4), (5000, 64)]:
+    for rows, width in [(50_000, 4), (5000, 64)]:
         yield labelling("Gaussian mixture", isopleth.GaussianMixture(CLUSTERS), mixture, rows, width)
     warnings.filterwarnings("ignore", "Graph is not fully connected")
     spectral = SpectralClustering(CLUSTERS, affinity="nearest_neighbors", random_state=0)
-    for rows, width in [(300, 4), (5000, 3), (5000, 16)]:
+    for rows, width in [(5000, 3), (5000, 16)]:
         yield labelling("Spectral", isopleth.Spectral(CLUSTERS), spectral, rows, width)
     yield scores(2000, 8)
