@@ -1,10 +1,11 @@
 """Services to test against. They are imported only when asked for, so the engine's tests do without them."""
 
-import os
 from contextlib import ExitStack
 from itertools import count
 
 import pytest
+
+from tests.support.installed import not_installed
 
 
 @pytest.fixture(scope="session")
@@ -13,8 +14,7 @@ def servers():
     from tests.support.servers import Postgres, Redis, missing_servers
 
     if missing := missing_servers():
-        refuse = pytest.fail if os.environ.get("ISOPLETH_REQUIRE_SERVERS") == "1" else pytest.skip
-        refuse(f"not installed: {' and '.join(missing)}")
+        not_installed(" and ".join(missing))
     with Postgres(fsync=False) as postgres, Redis() as redis:
         yield postgres, redis
 

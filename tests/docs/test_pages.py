@@ -2,13 +2,14 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 from itertools import groupby
 from pathlib import Path
 
 import pytest
+
+from tests.support.installed import program
 
 ROOT = Path(__file__).parents[2]
 BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
@@ -24,8 +25,8 @@ def name(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=name)
 def test_the_examples_run(page, live, tmp_path):
-    if not (shutil.which("curl") and shutil.which("jq")):
-        pytest.skip("not installed: curl or jq")
+    for tool in ("curl", "jq"):
+        program(tool)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"ISOPLETH_URL": live.url, "PATH": path}
     for language, blocks in groupby(BLOCK.findall(page.read_text()), key=lambda block: block[0]):

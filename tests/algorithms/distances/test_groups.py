@@ -9,6 +9,7 @@ from scipy import stats
 
 from isopleth.algorithms.core.errors import InputError
 from tests.support.distances import all_pairs, distances, learn, same_bits, term
+from tests.support.installed import imported
 
 VISITS = pa.table(
     {
@@ -90,7 +91,7 @@ def test_dtw_takes_the_root_of_summed_squares():
 
 @pytest.mark.parametrize("window", [None, 3])
 def test_dtw_equals_dtaidistance(window):
-    dtw = pytest.importorskip("dtaidistance.dtw")
+    dtw = imported("dtaidistance.dtw")
     rng = np.random.default_rng(0)
     walks = [rng.normal(size=rng.integers(30, 60)).cumsum() for _ in range(20)]
     peer_window = {} if window is None else {"window": window + 1}

@@ -6,6 +6,7 @@ from tests.algorithms.hierarchy import reference
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit, predicted
 from tests.support.fitting import labels, restored
+from tests.support.installed import imported
 from tests.support.partitions import groups
 
 
@@ -65,7 +66,7 @@ def test_epsilon_undoes_the_splits_below_it(cut, epsilon):
 
 
 def test_glosh_equals_the_hdbscan_package():
-    hdbscan = pytest.importorskip("hdbscan")
+    hdbscan = imported("hdbscan")
     data = noisy_blobs(1)
     peer = hdbscan.HDBSCAN(min_cluster_size=40, min_samples=1, approx_min_span_tree=False).fit(data)
     model = fit(data, min_samples=2, min_cluster_size=40)

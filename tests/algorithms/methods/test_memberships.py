@@ -4,6 +4,7 @@ import pytest
 from isopleth.algorithms.methods.understanding.memberships import memberships
 from tests.support.blobs import blobs
 from tests.support.fitting import fit
+from tests.support.installed import imported
 
 
 @pytest.mark.parametrize(
@@ -20,7 +21,7 @@ def test_a_density_trees_memberships_favour_the_label_and_fade_with_distance(cut
 
 
 def test_soft_membership_is_near_hdbscans():
-    hdbscan = pytest.importorskip("hdbscan")
+    hdbscan = imported("hdbscan")
     matrix = blobs()[0]
     peer = hdbscan.HDBSCAN(10, 5, prediction_data=True, approx_min_span_tree=False).fit(matrix)
     rows = memberships(fit("hdbscan", matrix, min_samples=6, min_cluster_size=10), {}, range(150), 1)

@@ -14,6 +14,7 @@ from isopleth.algorithms.quality.traits import describe
 from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
 from tests.support.blobs import blobs
 from tests.support.fitting import fit
+from tests.support.installed import imported
 
 
 def test_the_silhouette_is_scikit_learns_without_the_noise():
@@ -26,7 +27,7 @@ def test_the_silhouette_is_scikit_learns_without_the_noise():
 
 def test_dbcv_is_near_hdbscans():
     """Ties among the spanning tree's edges leave its internal points open."""
-    validity = pytest.importorskip("hdbscan.validity")
+    validity = imported("hdbscan.validity")
     matrix, truth = blobs()
     truth[::9] = -1
     whole, _ = quality(as_points(matrix), truth, 3, 2)

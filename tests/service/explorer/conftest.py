@@ -1,19 +1,16 @@
 """A page in Chromium. An error in its console, a breach of its policy or a call elsewhere fails the test."""
 
-import os
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.installed import program
 
 PATIENCE_MILLISECONDS = 60_000
 
 
 @pytest.fixture(scope="module")
 def browser():
-    if not (chromium := shutil.which("chromium")):
-        refuse = pytest.fail if os.environ.get("ISOPLETH_REQUIRE_SERVERS") == "1" else pytest.skip
-        refuse("not installed: chromium")
+    chromium = program("chromium")
     expect.set_options(timeout=PATIENCE_MILLISECONDS)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)

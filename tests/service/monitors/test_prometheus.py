@@ -1,32 +1,23 @@
 """With a real Prometheus on loopback, which scrapes a small exporter and the service."""
 
-import os
-import shutil
 import subprocess
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
-import pytest
 import requests
 import yaml
 from prometheus_client import CollectorRegistry, Gauge, start_http_server
 from prometheus_client.parser import text_string_to_metric_families
 
 from isopleth.service.operations.monitors import gauges
+from tests.support.installed import program
 from tests.support.series import records
 from tests.support.servers import eventually, free_port
 from tests.support.service import Api
 
 RULES = Path(__file__).parents[3] / "deploy" / "alerts.yml"
-
-
-def program(name):
-    if not shutil.which(name):
-        refuse = pytest.fail if os.environ.get("ISOPLETH_REQUIRE_SERVERS") == "1" else pytest.skip
-        refuse(f"not installed: {name}")
-    return name
 
 
 @contextmanager
