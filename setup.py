@@ -3,6 +3,7 @@
 import os
 import platform
 import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -69,7 +70,9 @@ def variants(module: Extension) -> Iterator[Extension]:
 
 
 if __name__ == "__main__":
+    # These commands only list the sources, which MANIFEST.in names.
+    modules = [] if {"sdist", "egg_info"} & set(sys.argv) else translated()
     setup(
-        ext_modules=[variant for module in translated() for variant in variants(module)],
+        ext_modules=[variant for module in modules for variant in variants(module)],
         options={"build_ext": {"parallel": os.cpu_count()}},
     )
