@@ -4,8 +4,16 @@ from contextlib import ExitStack
 from itertools import count
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from tests.support.installed import not_installed
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    """Tests run side by side, where BLAS's threads spin against each other. Real services keep theirs."""
+    with threadpool_limits(1, "blas"):
+        yield
 
 
 @pytest.fixture(scope="session")
