@@ -8,10 +8,10 @@ from isopleth.algorithms.centres.simd.means import Means
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.boxes import LANES, in_lanes
 
-# As in scikit-learn: the centres' squared shifts at which they have settled, over a field's mean variance.
+# As in scikit-learn: converged when the centres' squared shifts sum to this share of a field's mean variance.
 TOLERANCE = 1e-4
 MAX_STEPS = 300
-# In points times centres times fields: the work that is worth a thread, and that goes between two reports.
+# Work is points x centres x fields: the least that is worth a thread, and the most between progress reports.
 THREADED_WORK = 200_000
 WORK_AT_ONCE = 200_000_000
 
@@ -36,7 +36,7 @@ class Lloyd:
         self._tolerance = TOLERANCE * _variance(coordinates)
 
     def best(self, count: int, starts: int, seed: int, progress: Progress) -> Clustering:
-        """The start that ends at the least inertia."""
+        """Of several k-means++ starts, the result with the lowest inertia."""
         draws = np.random.default_rng(seed).random((starts, count, 1 + (count > 16), 4))
         work = self._size * self._width * count
 
@@ -62,7 +62,7 @@ class Lloyd:
             progress.report(done / MAX_STEPS)
             if means.iterate(steps, self._tolerance):
                 break
-        distances = means.settle()
+        distances = means.assign_all()
         inertia = float((distances * distances * self._weights[: self._size]).sum())
         return Clustering(centres + self._origin, labels[: self._size], distances, inertia)
 

@@ -1,4 +1,4 @@
-"""Finds medoids by FasterPAM. Past a sample's size, only the points near a medoid may replace one."""
+"""Finds medoids by FasterPAM. Large data is fitted on a sample, and then refined by local swaps."""
 
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ MAX_ROUNDS = 20
 
 
 class FasterPam:
-    """Holds every distance between the points, which it shuffles: tile t has the columns of batch t."""
+    """Holds the distance matrix of the shuffled points, a tile of columns per batch of candidates."""
 
     def __init__(self, points: Points, weights: np.ndarray, seed: int, progress: Progress) -> None:
         size, width = len(points), CANDIDATES_AT_ONCE if len(points) > FEW_POINTS else FEW_POINTS
@@ -54,7 +54,7 @@ class FasterPam:
         return min(found, key=lambda result: result[2])
 
     def _descend(self, count: int, start: int) -> tuple[np.ndarray, np.ndarray, float]:
-        # The points are shuffled, so any stretch of them is a random start: none cleverer ends lower.
+        # The points are shuffled, so any stretch is a random start. Cleverer starts reach no lower loss.
         medoids = np.arange(start * count, (start + 1) * count, dtype=np.int32) % len(self._order)
         rows = np.ascontiguousarray(self._rows(medoids))
         state, unchanged = Medoids(medoids, rows, self._weights), 0
@@ -68,7 +68,7 @@ class FasterPam:
 def refine_medoids(
     points: Points, weights: np.ndarray, medoids: np.ndarray, progress: Progress
 ) -> np.ndarray:
-    """Medoids from a sample, after swaps with their neighbours that are judged on all the points."""
+    """Improves a sample's medoids by swaps with nearby points, with the loss taken over all the points."""
     medoids, tried = medoids.astype(np.int32), np.zeros(len(points), bool)
     rows = matrix(points.take(medoids), points, progress.between(0, 0.1))
     state = Medoids(medoids, rows, weights)

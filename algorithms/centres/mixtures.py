@@ -14,15 +14,15 @@ Covariance = Literal["full", "tied", "diag", "spherical"]
 
 MIN_VARIANCE = 1e-4
 ROUNDING = 1e-9
-# In a field's units, so that squares stay finite: probabilities can crowd far nearer to 0.
+# The widest range of a field, in its own spreads, so that squares stay finite.
 WIDEST_RANGE = 1e100
 # As in scikit-learn: the gain in a record's mean log likelihood at which a fit has settled.
 TOLERANCE = 1e-3
 MAX_STEPS = 100
 CELLS_AT_ONCE = 1 << 17
 MIN_AT_ONCE = 256
-# A share below this is 0: it would make subnormal numbers, which are slow.
-MIN_LOG_SHARE = -60.0
+# A responsibility below this counts as 0: it would make subnormal numbers, which are slow.
+MIN_LOG_RESPONSIBILITY = -60.0
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Mixture:
 
     centres: np.ndarray
     whiteners: np.ndarray
-    log_peaks: np.ndarray  # of each component's weighted density, but for a constant
+    log_peaks: np.ndarray  # the log of each component's weighted density at its centre, up to a constant
 
 
 class MixtureEM:
@@ -48,18 +48,18 @@ class MixtureEM:
         self.lloyd = Lloyd(self._fields.T, weights)
 
     def fitted(self, centres: np.ndarray, progress: Progress) -> tuple[Mixture, float]:
-        """From centres of `lloyd`: the mixture, in the rows' own units, and its BIC."""
+        """EM from k-means centres found by `lloyd`. Returns the mixture, in the rows' units, and its BIC."""
         (count, width), size = centres.shape, len(self._weights)
         chunks = spans(size, max(CELLS_AT_ONCE // centres.size, MIN_AT_ONCE))
-        # So narrow a start gives each row to its nearest centre.
+        # Such narrow components make the first E-step assign each row to its nearest centre.
         mixture, likelihood = Mixture(centres, np.full(centres.shape, 1e6), np.zeros(count)), -math.inf
         for step in range(MAX_STEPS):
             sums = progress.between(step / MAX_STEPS, (step + 1) / MAX_STEPS).map(
-                partial(self._moments, mixture), chunks
+                partial(self._e_step, mixture), chunks
             )
             total, *moments = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
             before, likelihood = likelihood, float(total)
-            mixture = self._maximised(mixture.centres, *moments)
+            mixture = self._m_step(mixture.centres, *moments)
             if step > 1 and likelihood - before < TOLERANCE:
                 break
         units = self._units if self._is_diagonal else self._units[:, None]
@@ -70,25 +70,32 @@ class MixtureEM:
         own = mixture.centres * self._units + self._origin, mixture.whiteners / units
         return Mixture(*own, mixture.log_peaks - log_volume), float(deviance + parameters * math.log(size))
 
-    def _moments(self, mixture: Mixture, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
-        """Of some rows: the log likelihood, and each component's mass and moments about its centre."""
+    def _e_step(self, mixture: Mixture, span: tuple[int, int]) -> tuple[np.ndarray, ...]:
+        """For some rows: the log likelihood, and each component's mass and moments about its centre."""
         weights, whiteners = self._weights[slice(*span)], mixture.whiteners
         gaps = self._fields[:, slice(*span)] - mixture.centres[:, :, None]
         white = whiteners[:, :, None] * gaps if whiteners.ndim == 2 else whiteners.transpose(0, 2, 1) @ gaps
         logs = mixture.log_peaks[:, None] - np.einsum("cfr,cfr->cr", white, white) / 2
         best = logs.max(axis=0)
-        shares = np.exp(np.maximum(logs - best, MIN_LOG_SHARE)) - np.exp(MIN_LOG_SHARE)
-        totals = shares.sum(axis=0)
-        shares *= weights / totals
-        weighted = np.multiply(gaps, shares[:, None], out=white)
+        responsibilities = np.exp(np.maximum(logs - best, MIN_LOG_RESPONSIBILITY)) - np.exp(
+            MIN_LOG_RESPONSIBILITY
+        )
+        totals = responsibilities.sum(axis=0)
+        responsibilities *= weights / totals
+        weighted = np.multiply(gaps, responsibilities[:, None], out=white)
         squares = (
             np.einsum("cfr,cfr->cf", weighted, gaps)
             if self._is_diagonal
             else weighted @ gaps.transpose(0, 2, 1)
         )
-        return (weights * (np.log(totals) + best)).sum(), shares.sum(axis=1), weighted.sum(axis=2), squares
+        return (
+            (weights * (np.log(totals) + best)).sum(),
+            responsibilities.sum(axis=1),
+            weighted.sum(axis=2),
+            squares,
+        )
 
-    def _maximised(
+    def _m_step(
         self, centres: np.ndarray, masses: np.ndarray, sums: np.ndarray, squares: np.ndarray
     ) -> Mixture:
         masses = np.maximum(masses, 1e-30)
@@ -100,7 +107,7 @@ class MixtureEM:
             whiteners = diagonals = variances**-0.5
         else:
             moments, identity = squares / masses[:, None, None], np.eye(centres.shape[1])
-            # Beside a far record, rounding would swamp the floor and leave no positive definite matrix.
+            # With a far outlier, rounding could exceed MIN_VARIANCE and make the matrix indefinite.
             covariances = moments * (1 + ROUNDING * identity) - shifts[:, :, None] * shifts[:, None]
             if self._covariance == "tied":
                 covariances[:] = np.tensordot(masses, covariances, 1)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, Ends, Hills
+from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, MeanShift, ModeMerger
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import as_points
@@ -16,9 +16,9 @@ TOLERANCE = 1e-3
 CELL = 1 / 16
 STEPS_BETWEEN_MERGES = 2
 CLIMBERS_AT_ONCE = 256
-MAX_SCOUTS = 2048
+MAX_SEEDS = 2048
 MANY_POINTS = 20_000
-GUIDES = 3
+NEAREST_SEEDS = 3
 
 
 @dataclass(frozen=True)
@@ -45,27 +45,29 @@ class KernelDensity:
         ]
         boxes = Boxes.of(coordinates, np.square(widths * GAUSSIAN_REACH if gaussian else widths))
         sums = levels(in_lanes(np.hstack([coordinates * weights, weights]), 0), np.sum, 0)
-        self._hills = Hills(boxes, in_lanes(weights, 0), np.concatenate(sums), gaussian)
+        self._mean_shift = MeanShift(boxes, in_lanes(weights, 0), np.concatenate(sums), gaussian)
         self._cell_keys = np.random.default_rng(0).integers(2**63, size=coordinates.shape[1]) | 1
 
     def modes(self, progress: Progress) -> Modes:
-        """Scouts climb first. A point goes with the nearest if its nearest few are close by and agree."""
+        """Seeds climb first. A point takes its nearest seeds' mode if they are close and agree, or climbs."""
         size = len(self._coordinates)
-        climbers = evenly(size, MAX_SCOUTS)
-        # A flat kernel's density has many small peaks near a mode, and the scouts must find the highest.
+        climbers = evenly(size, MAX_SEEDS)
+        # A flat kernel's density has many small peaks near a mode, and the seeds must find the highest.
         # Among very many points those are too close together to matter.
         cell = CELL if self._gaussian or size > MANY_POINTS else 0
         ends, densities = self._climb(climbers, cell, progress.between(0, 0.3))
         owners, leaders = self._absorb(climbers, ends, densities), np.arange(size)
         if len(climbers) < size:
-            scouts = Space(as_points(self._coordinates[climbers]), progress.between(0.3, 0.3))
-            found = scouts.nearest(GUIDES, progress.between(0.3, 0.4), queries=as_points(self._coordinates))
-            guides = scouts.row_of_point[found.indices]
-            sure = (owners[guides] == owners[guides[:, :1]]).all(axis=1) & (
+            seeds = Space(as_points(self._coordinates[climbers]), progress.between(0.3, 0.3))
+            found = seeds.nearest(
+                NEAREST_SEEDS, progress.between(0.3, 0.4), queries=as_points(self._coordinates)
+            )
+            nearest_seeds = seeds.row_of_point[found.indices]
+            sure = (owners[nearest_seeds] == owners[nearest_seeds[:, :1]]).all(axis=1) & (
                 found.distances[:, -1] <= self._widths
             )
             sure[climbers] = True
-            unsure, leaders = np.flatnonzero(~sure), guides[:, 0]
+            unsure, leaders = np.flatnonzero(~sure), nearest_seeds[:, 0]
             leaders[unsure] = len(climbers) + np.arange(len(unsure))
             more_ends, more_densities = self._climb(unsure, CELL, progress.between(0.4, 1))
             climbers, ends = np.append(climbers, unsure), np.vstack([ends, more_ends])
@@ -75,7 +77,7 @@ class KernelDensity:
         return Modes(ends[kept], of_point[leaders], len(climbers))
 
     def _climb(self, climbers: np.ndarray, cell: float, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
-        """Where each ends, and the density there. Climbers that share a cell go on as one."""
+        """Where each point converges, and the density there. Points that meet in a grid cell go on as one."""
         places, densities = self._coordinates[climbers], np.zeros(len(climbers))
         leaders, moving, share = np.arange(len(climbers)), np.arange(len(climbers)), 0.0
         for done in range(0, self._max_steps, STEPS_BETWEEN_MERGES):
@@ -104,12 +106,12 @@ class KernelDensity:
         densities = np.empty(len(places))
 
         def work(span: tuple[int, int]) -> np.ndarray:
-            return self._hills.climb(places[slice(*span)], densities[slice(*span)], steps, TOLERANCE)
+            return self._mean_shift.climb(places[slice(*span)], densities[slice(*span)], steps, TOLERANCE)
 
         return densities, np.concatenate(progress.map(work, spans(len(places), CLIMBERS_AT_ONCE)))
 
     def _absorb(self, climbers: np.ndarray, ends: np.ndarray, densities: np.ndarray) -> np.ndarray:
-        """For each end, the end that is its mode. Ties go by coordinates, as in scikit-learn."""
+        """For each converged point, the one that is its mode. Ties go by coordinates, as in scikit-learn."""
         spatial = np.argsort(climbers)
         ends, densities, widths = ends[spatial], densities[spatial], self._widths[climbers[spatial]]
         if widths.min() < widths.max():
@@ -120,5 +122,5 @@ class KernelDensity:
             widths = narrowest[places]
         order = np.lexsort((*-ends.T[1::-1], -densities))
         owners = np.empty(len(ends), np.intp)
-        owners[spatial] = spatial[Ends(Boxes.of(ends, widths**2)).absorb(order)]
+        owners[spatial] = spatial[ModeMerger(Boxes.of(ends, widths**2)).absorb(order)]
         return owners

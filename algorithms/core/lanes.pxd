@@ -1,3 +1,5 @@
+# `lanes` is a SIMD vector of 16 doubles. `every` broadcasts one value to all of them.
+
 from libc.stdint cimport int32_t
 
 
@@ -16,8 +18,8 @@ cdef extern from "lanes.h" nogil:
     lanes root "lanes_sqrt"(lanes a)
     lanes magnitude "lanes_abs"(lanes a)
     # Where either is NaN, these two give b.
-    lanes least "lanes_min"(lanes a, lanes b)
-    lanes most "lanes_max"(lanes a, lanes b)
+    lanes minimum "lanes_min"(lanes a, lanes b)
+    lanes maximum "lanes_max"(lanes a, lanes b)
     # `yes` where a < b, else `no`.
     lanes pick "lanes_pick"(lanes a, lanes b, lanes yes, lanes no)
     # `yes` where the lane's bit is set, else `no`.

@@ -27,7 +27,7 @@ cdef inline Run run_of(Side side, Py_ssize_t row, Py_ssize_t width) noexcept nog
 
 
 cdef inline bint is_copy(Run a, Run b, Py_ssize_t width) noexcept nogil:
-    # A search meets each run itself, which for one very long run would cost more than all the rest.
+    # A search compares each series with itself, which for a very long one would cost more than all other pairs.
     return (
         a.length == b.length > 0 and a.values[0] == b.values[0]
         and not memcmp(a.values, b.values, a.length * width * sizeof(double))

@@ -1,4 +1,4 @@
-"""What the kernels over runs of numbers share. Scratch holds the 16 loaded runs, then a workspace."""
+"""The base of kernels on series. A run is one record's steps; scratch holds 16 loaded runs and a workspace."""
 
 from libc.stdint cimport uint16_t
 

@@ -116,8 +116,8 @@ class Overlap(Comparer):
         index = _on_demand(lambda: Postings.of(references))
 
         def kernel(queries: Payload) -> Kernel:
-            most_tokens = min(LANES * _longest(queries), len(_rows(queries).values))
-            return OverlapKernel(queries, references, most_tokens, index, self.cosine)
+            max_tokens = min(LANES * _longest(queries), len(_rows(queries).values))
+            return OverlapKernel(queries, references, max_tokens, index, self.cosine)
 
         return kernel
 

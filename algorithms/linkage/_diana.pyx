@@ -1,6 +1,6 @@
 """Divisive analysis (Kaufman and Rousseeuw 1990): a splinter group leaves each cluster, until points remain.
 
-Each point keeps its summed distance to its cluster and its farthest fellow from one split to the next, so a
+Each point keeps its summed distance to its cluster and its farthest member from one split to the next, so a
 split costs the size of the splinter times the size of the cluster.
 """
 
@@ -15,41 +15,41 @@ cdef double STALE = 1e-3
 
 cdef class Diana:
     cdef const double[:, ::1] distances
-    cdef double[::1] counts, to_own, to_splinter, reach
+    cdef double[::1] counts, to_own, to_splinter, eccentricity
     # A cluster is a stretch of `order`, and is named by where that starts.
     cdef int32_t[::1] order, cluster, farthest
 
     def __cinit__(self, distances, counts):
         size = len(counts)
         self.distances, self.counts = distances, np.array(counts, float)
-        self.to_own, self.to_splinter, self.reach = np.zeros((3, size))
+        self.to_own, self.to_splinter, self.eccentricity = np.zeros((3, size))
         self.order = np.arange(size, dtype=np.int32)
         self.cluster, self.farthest = np.zeros((2, size), np.int32)
 
-    cdef void survey(self, Py_ssize_t point, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
+    cdef void measure_point(self, Py_ssize_t point, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
         cdef const double* row = &self.distances[point, 0]
-        cdef double total = 0, reach = 0
+        cdef double total = 0, eccentricity = 0
         cdef Py_ssize_t i, other, farthest = point
         for i in range(start, stop):
             other = self.order[i]
             total += row[other] * self.counts[other]
-            if row[other] > reach:
-                reach, farthest = row[other], other
-        self.to_own[point], self.reach[point], self.farthest[point] = total, reach, farthest
+            if row[other] > eccentricity:
+                eccentricity, farthest = row[other], other
+        self.to_own[point], self.eccentricity[point], self.farthest[point] = total, eccentricity, farthest
 
     cdef double diameter(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
-        """A point's old reach bounds its new one, so only the leaders need another look."""
+        """A point's eccentricity (distance to the farthest member) only falls, so few need measuring again."""
         cdef Py_ssize_t i, point
         cdef double longest = 0
         for i in range(start, stop):
             point = self.order[i]
             if self.cluster[self.farthest[point]] == start:
-                longest = max(longest, self.reach[point])
+                longest = max(longest, self.eccentricity[point])
         for i in range(start, stop):
             point = self.order[i]
-            if self.reach[point] > longest:
-                self.survey(point, start, stop)
-                longest = max(longest, self.reach[point])
+            if self.eccentricity[point] > longest:
+                self.measure_point(point, start, stop)
+                longest = max(longest, self.eccentricity[point])
         return longest
 
     cdef Py_ssize_t split(self, Py_ssize_t start, Py_ssize_t stop) noexcept nogil:
@@ -85,25 +85,25 @@ cdef class Diana:
     def run(self, report):
         """The splits as (a, b, diameter), a point of each side standing for it."""
         cdef Py_ssize_t size = len(self.order), done = 0, start, stop, middle, i
-        cdef double diameter, surveyed_at, ceiling
+        cdef double diameter, measured_at, ceiling
         a, b, heights = np.empty(size - 1, np.int32), np.empty(size - 1, np.int32), np.empty(size - 1)
         pending = [(0, size, -1.0, INFINITY)]
         while pending:
-            start, stop, surveyed_at, ceiling = pending.pop()
+            start, stop, measured_at, ceiling = pending.pop()
             if stop - start < 2:
                 continue
             with nogil:
                 diameter = self.diameter(start, stop)
-                if surveyed_at < 0 or diameter < surveyed_at * STALE:
+                if measured_at < 0 or diameter < measured_at * STALE:
                     for i in range(start, stop):
-                        self.survey(self.order[i], start, stop)
-                    diameter = surveyed_at = self.diameter(start, stop)
+                        self.measure_point(self.order[i], start, stop)
+                    diameter = measured_at = self.diameter(start, stop)
                 middle = self.split(start, stop)
-            # A part as wide as the whole still splits after it.
+            # A child with its parent's diameter must still be lower in the tree.
             diameter = min(diameter, nextafter(ceiling, 0))
             a[done], b[done], heights[done] = self.order[start], self.order[middle], diameter
             done += 1
-            pending += [(start, middle, surveyed_at, diameter), (middle, stop, surveyed_at, diameter)]
+            pending += [(start, middle, measured_at, diameter), (middle, stop, measured_at, diameter)]
             if stop - start > 256:
                 report(done / <double>size)
         return a, b, heights

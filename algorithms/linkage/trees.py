@@ -23,7 +23,7 @@ def single(space: Space, progress: Progress) -> Edges:
 
 
 def ward(space: Space, progress: Progress) -> Edges:
-    """The boxes are packed again each time that half of the centroids are gone."""
+    """The tree of boxes is built again each time that half of the centroids have been merged away."""
     coordinates = coordinates_of(space.points)
     centroids, members = coordinates - coordinates[space.size // 2], space.counts.astype(float)
     points, merged = np.arange(space.size, dtype=np.int32), []
@@ -44,7 +44,7 @@ def ward(space: Space, progress: Progress) -> Edges:
 
 
 class _Blocks:
-    """Measures from a block of points to those that are still waiting for their turn."""
+    """Measures the distances from one block of points to the blocks that have not been measured yet."""
 
     def __init__(self, points: Points, threads: int) -> None:
         self._points, self._threads = points, Progress(threads=threads)

@@ -23,17 +23,17 @@ from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
 from isopleth.algorithms.neighbors.space import Space
 
-SPARE_SLOTS = 8
-MIN_SLOTS = 18
-# A few links settle most data. What they leave needs more.
+SPARE_NEIGHBOURS = 8
+MIN_LIST_SIZE = 18
+# Links per point. A few suffice for most data, and later rounds follow more.
 FIRST_DEGREE, DEGREE = 7, 14
 WINDOW = 96
-# With fewer points than this for each slot of a list, the exact search is as quick.
-POINTS_PER_SLOT = 800
+# With fewer points than this per listed neighbour, the exact search is as quick.
+POINTS_PER_NEIGHBOUR = 800
 SAMPLE = 400
 TARGET_RECALL = 0.96
 MIN_GAIN = 0.002
-# Until a few orders have overlapped, the graph does not lead beyond a point's own cell.
+# The first rounds only compare points that are near in the order: the graph does not yet lead anywhere new.
 UNLINKED_ROUNDS = 7
 MAX_ROUNDS = 16
 POINTS_PER_PIVOT = 8
@@ -41,7 +41,7 @@ MAX_LEVELS = 12
 CHUNK = 64 * LANES
 BRIDGE_POINTS = 2000
 WALK_STEPS = 8
-FOREST_SLOTS = 12
+FOREST_NEIGHBOURS = 12
 
 
 class ApproximateSpace(Space):
@@ -66,11 +66,11 @@ class ApproximateSpace(Space):
     def nearest(
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
     ) -> Neighbours:
-        slots = max(k + SPARE_SLOTS, MIN_SLOTS)
-        if queries is not None or (self._graph is None and self._exact_is_quick(slots, max_distance)):
+        list_size = max(k + SPARE_NEIGHBOURS, MIN_LIST_SIZE)
+        if queries is not None or (self._graph is None and self._exact_is_quick(list_size, max_distance)):
             return super().nearest(k, progress, max_distance, queries)
         if self._graph is None or self._graph.indices.shape[1] < k:
-            self._graph = self._grow(k, slots, max_distance, progress)
+            self._graph = self._grow(k, list_size, max_distance, progress)
         limit = self.index.surrogate.cutoff(max_distance)
         search = NearestSearch(self.index, self.index.own, None, k, k, limit)
         search.surrogates[:] = np.where(
@@ -86,7 +86,7 @@ class ApproximateSpace(Space):
     ) -> Edges:
         if self._graph is None:
             return super().spanning_forest(neighbours, progress, max_distance)
-        cores, width = neighbours.core_distances, max(neighbours.k, FOREST_SLOTS)
+        cores, width = neighbours.core_distances, max(neighbours.k, FOREST_NEIGHBOURS)
         lists = self._graph.indices[:, 1:width]
         listed = lists >= 0
         a, b = np.repeat(np.arange(self.size, dtype=np.int32), listed.sum(axis=1)), lists[listed]
@@ -128,24 +128,24 @@ class ApproximateSpace(Space):
             a, b, distances = steps[np.arange(len(b)), lengths.argmin(axis=1)], a, lengths.min(axis=1)
         return Edges(a, b, distances)
 
-    def _exact_is_quick(self, slots: int, max_distance: float) -> bool:
+    def _exact_is_quick(self, list_size: int, max_distance: float) -> bool:
         filtered = name_index(self._source, max_distance) != name_index(self._source)
         pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
-        return filtered or pruned or self.size < POINTS_PER_SLOT * slots
+        return filtered or pruned or self.size < POINTS_PER_NEIGHBOUR * list_size
 
-    def _grow(self, k: int, slots: int, max_distance: float, progress: Progress) -> Graph:
+    def _grow(self, k: int, list_size: int, max_distance: float, progress: Progress) -> Graph:
         random = np.random.default_rng(0)
         # One half of the sample says when to stop, so only the other gives an unbiased recall.
         sample = random.choice(self.size, 2 * SAMPLE, replace=False)
         queries = self._source.take(self.row_of_point[sample])
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.surrogates
-        graph, reached = Graph(self.index.own.pairing, slots), -1.0
+        graph, reached = Graph(self.index.own.pairing, list_size), -1.0
         for number in range(MAX_ROUNDS):
             step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
             order = self._pivot_order(random, step.between(0, 0))
             if number >= UNLINKED_ROUNDS:
                 graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
-            step.map(partial(graph.improve, order, max(WINDOW, slots)), spans(self.size, CHUNK))
+            step.map(partial(graph.improve, order, max(WINDOW, list_size)), spans(self.size, CHUNK))
             before, reached = reached, _recall(graph.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
             if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < MIN_GAIN):
                 break
@@ -175,7 +175,7 @@ class ApproximateSpace(Space):
 
 
 def _recall(found: np.ndarray, truth: np.ndarray) -> float:
-    """Both hold keys, nearest first; the first is the point's own."""
+    """Both hold surrogate distances, nearest first. Column 0 is the point itself."""
     real = np.isfinite(truth[:, 1:])
     farthest = np.where(real, truth[:, 1:], -1).max(axis=1, keepdims=True)
     hits = (found[:, 1 : truth.shape[1]] <= farthest) & real

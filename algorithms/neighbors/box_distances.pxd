@@ -1,7 +1,7 @@
 # Squared distances from one point to the sixteen points of a leaf, or boxes of a node, of `boxes.Boxes`.
 
 from isopleth.algorithms.core.kernel cimport LANES
-from isopleth.algorithms.core.lanes cimport add, every, lanes, load, most, mul, sub
+from isopleth.algorithms.core.lanes cimport add, every, lanes, load, maximum, mul, sub
 
 
 cdef inline void to_points(const double* x, const double* leaf, Py_ssize_t width, lanes* out) noexcept nogil:
@@ -21,7 +21,7 @@ cdef inline void to_boxes(
     for axis in range(width):
         below = sub(load(low + axis * LANES), every(x[axis]))
         above = sub(every(x[axis]), load(high + axis * LANES))
-        gap = most(most(below, above), every(0))
+        gap = maximum(maximum(below, above), every(0))
         nearest = add(nearest, mul(gap, gap))
-        farthest = add(farthest, most(mul(below, below), mul(above, above)))
+        farthest = add(farthest, maximum(mul(below, below), mul(above, above)))
     near[0], far[0] = nearest, farthest

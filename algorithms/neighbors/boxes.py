@@ -1,6 +1,6 @@
 """Bounding boxes over points that are already in a spatial order, sixteen children to a node.
 
-The neighbour index is fixed and holds no sums. Ward's centroids move, and mean shift adds up whole boxes.
+For Ward's linkage, whose centroids move, and mean shift, which sums whole boxes. The k-d tree allows neither.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ def in_lanes(rows: np.ndarray, filler: float | np.ndarray) -> np.ndarray:
 
 
 def levels(leaves: np.ndarray, gather: Callable[..., np.ndarray], filler: float) -> list[np.ndarray]:
-    """The nodes of each level, up to the one root. A lane gathers all the lanes of one child."""
+    """The nodes of each level, up to the root. A node's lane is `gather` over the lanes of one child."""
     found = [in_lanes(gather(leaves, axis=2), filler)]
     while len(found[-1]) > 1:
         found.append(in_lanes(gather(found[-1], axis=2), filler))

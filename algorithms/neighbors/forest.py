@@ -1,4 +1,7 @@
-"""The minimum spanning forest under mutual reachability."""
+"""The minimum spanning forest under mutual reachability, by Borůvka's algorithm on the k-d tree.
+
+In each round, every component finds its lightest edge to another component, and those edges join them.
+"""
 
 import math
 from functools import partial
@@ -10,9 +13,9 @@ from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.boruvka import Boruvka
 
 BOOKKEEPING_CHUNK = 2**14
-# Once components are large, a search from a few of their points bounds the search from the rest.
+# From this mean size of a component, a pilot search from a few points first tightens the upper bounds.
 LARGE_COMPONENT = 256
-# Where pairs are costly, looking a little past what a round needs spares points the later rounds.
+# Where distances are costly, searching this much farther than a round needs saves searches in later rounds.
 COSTLY_SLACK = 1.25
 
 
@@ -21,21 +24,23 @@ def spanning_forest(index: Index, neighbours: Neighbours, max_distance: float, p
     boruvka = Boruvka(index, slack, neighbours.search, index.surrogate.cutoff(max_distance))
     forest = boruvka.forest
     chunks, bookkeeping = index.chunks(size, 1), spans(size, BOOKKEEPING_CHUNK)
-    progress.between(0, 0).map(boruvka.begin, bookkeeping)
+    progress.between(0, 0).map(boruvka.first_edges, bookkeeping)
     boruvka.join_first()
     first_count, end = forest.count, 0.0
     while forest.count > 1:
-        # A round at least halves the components, bar those that nothing is left to join.
+        # Progress: a round at least halves the number of components that can still be joined.
         start = max(end, 1 - math.log(forest.count, first_count))
         end = max(start, 1 - math.log(forest.count / 2, first_count))
-        waiting = progress.between(start, start)
-        waiting.map(boruvka.refresh, bookkeeping)
+        no_progress = progress.between(start, start)
+        no_progress.map(boruvka.update_bounds, bookkeeping)
         boruvka.summarise_nodes()
         found = False
         if forest.count * LARGE_COMPONENT < size:
             pilot_chunks = spans(size, chunks[0][1] * 8)
-            found = boruvka.choose(waiting.map(partial(boruvka.search, True), pilot_chunks))
-        found |= boruvka.choose(progress.between(start, end).map(partial(boruvka.search, False), chunks))
+            found = boruvka.keep_lightest(no_progress.map(partial(boruvka.search, True), pilot_chunks))
+        found |= boruvka.keep_lightest(
+            progress.between(start, end).map(partial(boruvka.search, False), chunks)
+        )
         if not found:
             break
         boruvka.join()

@@ -1,9 +1,9 @@
-# Distances from coordinates: in lanes where that is exact or a floor, and one pair at a time otherwise.
+# Distances from coordinates. SIMD code gives the distance or a lower bound of it; `curved` is for one pair.
 
 from libc.math cimport asin, expm1, sqrt
 
 from isopleth.algorithms.core.kernel cimport LANES
-from isopleth.algorithms.core.lanes cimport add, div, every, lanes, least, load, magnitude, most, mul, root, sub
+from isopleth.algorithms.core.lanes cimport add, div, every, lanes, load, magnitude, maximum, minimum, mul, root, sub
 
 # These follow `Norm` and `Curve`.
 cdef enum:
@@ -24,7 +24,7 @@ cdef inline Shape shape_of(geometry):
 
 cdef inline lanes gap(lanes x, double low, double high) noexcept nogil:
     # A missing coordinate has no gap.
-    return most(most(sub(every(low), x), sub(x, every(high))), every(0))
+    return maximum(maximum(sub(every(low), x), sub(x, every(high))), every(0))
 
 
 cdef inline lanes squares_to_box(
@@ -54,10 +54,10 @@ cdef inline lanes gap_in(int column, const double* block, const double* low, con
     return gap(x, low[column], high[column]) if high else magnitude(sub(x, every(low[column * LANES])))
 
 
-cdef inline lanes gathered(
+cdef inline lanes norm_of_gaps(
     const Shape* shape, const double* block, const double* low, const double* high, int width
 ) noexcept nogil:
-    # Any norm of the gaps but POWERS. To a point, NaN or 0 where either is missing.
+    # The norm (any but POWERS) of the gaps to a box or a point. NaN or 0 where a point's value is missing.
     cdef lanes total = every(0), x, near, far
     cdef int column
     if shape.norm == SQUARES:
@@ -65,20 +65,20 @@ cdef inline lanes gathered(
     for column in range(width):
         near = far = gap_in(column, block, low, high)
         if shape.norm == MISMATCHES:
-            near = least(every(1), near)
+            near = minimum(every(1), near)
         elif shape.norm == CYCLIC:
             if high:
                 x = load(block + column * LANES)
-                far = most(sub(every(high[column]), x), sub(x, every(low[column])))
-            near = least(near, most(sub(every(shape.parameter), far), every(0)))
-        total = most(total, near) if shape.norm == LARGEST else add(total, near)
+                far = maximum(sub(every(high[column]), x), sub(x, every(low[column])))
+            near = minimum(near, maximum(sub(every(shape.parameter), far), every(0)))
+        total = maximum(total, near) if shape.norm == LARGEST else add(total, near)
     return total
 
 
-cdef inline lanes curve_floor(const Shape* shape, lanes total) noexcept nogil:
-    # The curve itself, where lanes can compute it.
+cdef inline lanes curve_bound(const Shape* shape, lanes total) noexcept nogil:
+    # Exact for IDENTITY and ROOT_OF; a lower bound of the other curves.
     if shape.curve == GAUSSIAN:
-        total = least(every(1e300), total)
+        total = minimum(every(1e300), total)
         total = div(total, add(total, every(1)))
     elif shape.curve != IDENTITY:
         total = root(total)

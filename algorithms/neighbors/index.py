@@ -7,20 +7,20 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.neighbors.frame import Frame, exact_first, keyed, payloads_at
+from isopleth.algorithms.neighbors.prepared import PreparedParts, exact_first, payloads_at, surrogate_parts
+from isopleth.algorithms.neighbors.simd.evaluator import Pairing
 from isopleth.algorithms.neighbors.simd.kd_tree import KdTree
-from isopleth.algorithms.neighbors.simd.probe import Pairing
-from isopleth.algorithms.neighbors.wide import MainAxes, WideComparer, is_wide
+from isopleth.algorithms.neighbors.wide import PrincipalAxes, WideComparer, is_wide
 
 LANES = 16
 # A chunk is long enough to be worth a thread, and short enough for a cancel to be noticed.
 SHORTEST_CHUNK_NANOSECONDS = 3e5
 LONGEST_CHUNK_NANOSECONDS = 2e8
 CHUNKS = 64
-# A cautious guess at how much a part with coordinates spares a kernel beside it.
+# A cautious guess: beside a part with coordinates, a kernel measures one pair in this many.
 PRUNED_BY = 16
-# Beside a split of a number's range, one between categories puts the whole gap between its sides, and one
-# of a kernel's bound tells less.
+# Weights of columns in choosing a split, where a number's is 1. A split between categories separates its
+# sides fully, and a column that only bounds a kernel's distance prunes less.
 CATEGORY_WORTH = 2
 BOUND_WORTH = 0.5
 BLOCK_BYTES = 2**18
@@ -29,36 +29,36 @@ BLOCKED_WIDTH = 8
 
 @dataclass(frozen=True)
 class Queries:
-    """Searched in `order` of their `homes`, the leaves they fall in. The index's own points need neither."""
+    """Searched in `order` of `home_leaves`, the leaves they fall in. The index's own points need neither."""
 
     pairing: Pairing
     order: np.ndarray | None = None
-    homes: np.ndarray | None = None
+    home_leaves: np.ndarray | None = None
 
 
 class Index:
     """Over some `rows` (int32) of the points. Point i of the index is `rows[order[i]]`."""
 
     def __init__(self, points: Points, rows: np.ndarray, progress: Progress) -> None:
-        parts, self.surrogate = keyed(points)
-        self._axes = {i: MainAxes(part, rows) for i, part in enumerate(parts) if is_wide(part)}
+        parts, self.surrogate = surrogate_parts(points)
+        self._axes = {i: PrincipalAxes(part, rows) for i, part in enumerate(parts) if is_wide(part)}
         parts = self._bounded(parts)
         self.tree = _tree(parts, rows, progress)
         self.order = self.tree.order
         self.rows = rows.take(self.order)
         parts = self._filtered(payloads_at(parts, self.rows))
-        self._frame = Frame(parts, self.rows)
-        self.tree.enclose(self._frame.blocks, _margins(parts))
-        self.own = Queries(self._frame.pair())
+        self._prepared = PreparedParts(parts, self.rows)
+        self.tree.enclose(self._prepared.blocks, _margins(parts))
+        self.own = Queries(self._prepared.pair())
         self.has_kernels = any(part.comparer for part in parts)
-        # With no part to prune by, a search measures most pairs, and is best made to count.
+        # With nothing to prune by, a search measures most pairs, so it should keep more of what it finds.
         self.costly = all(part.comparer for part in parts)
-        # The more of the tree a search visits, the less it matters that its lanes are near each other.
+        # How many leaves apart the queries of a group may be. That matters less where little is pruned.
         self.spread = 2**30 if self.costly else 2 ** min(self.tree.width, 30)
         self.block_leaves = self._block_leaves(parts)
 
     def _block_leaves(self, parts: list[Part]) -> int:
-        """How many leaves stay in the cache together, if a search reads more than that; else 0."""
+        """For cache blocking: how many leaves fit in the cache together, or 0 if blocking would not help."""
         leaf_bytes = LANES * (8 * self.tree.width + sum(2 * len(axes.centre) for axes in self._axes.values()))
         # Other kernels keep much for each group of queries, and are not held up by memory.
         dense = sum(part.comparer is not None for part in parts) == len(self._axes)
@@ -81,9 +81,9 @@ class Index:
     def queries(self, points: Points | None) -> Queries:
         if points is None:
             return self.own
-        pairing = self._frame.pair(self._filtered(self._bounded(keyed(points)[0])))
-        homes = self.tree.homes(pairing.queries)
-        return Queries(pairing, homes.argsort(kind="stable").astype(np.int32), homes)
+        pairing = self._prepared.pair(self._filtered(self._bounded(surrogate_parts(points)[0])))
+        home_leaves = self.tree.home_leaves(pairing.queries)
+        return Queries(pairing, home_leaves.argsort(kind="stable").astype(np.int32), home_leaves)
 
     def chunks(self, count: int, neighbours: int) -> list[tuple[int, int]]:
         """Spans of `count` queries. They do not depend on the number of threads."""
@@ -93,7 +93,7 @@ class Index:
             visited = min(visited, (50 + neighbours) * 1.6 ** min(width, 50))
         elif not self.costly:
             visited /= PRUNED_BY
-        query_nanoseconds = 100 + visited * (0.1 + width / 20 + self._frame.kernel_nanoseconds)
+        query_nanoseconds = 100 + visited * (0.1 + width / 20 + self._prepared.kernel_nanoseconds)
         step = max(
             count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves)
         )
@@ -103,10 +103,10 @@ class Index:
 
 
 def _tree(parts: list[Part], rows: np.ndarray, progress: Progress) -> KdTree:
-    keys, slopes, caps = [], [], []
+    coordinates, slopes, caps = [], [], []
     for part in exact_first(parts):
         width, slope = part.coordinates.shape[1], part.factor * part.geometry.stretch
-        keys.append(part.coordinates if part.is_complete else _missing_apart(part))
+        coordinates.append(part.coordinates if part.is_complete else _missing_apart(part))
         is_category = part.geometry.norm == Norm.MISMATCHES
         if is_category:
             slope *= CATEGORY_WORTH
@@ -114,11 +114,11 @@ def _tree(parts: list[Part], rows: np.ndarray, progress: Progress) -> KdTree:
             slope *= BOUND_WORTH
         slopes += [slope] * width
         caps += [slope if is_category else math.inf] * width
-    return KdTree(keys, rows, np.array(slopes), np.array(caps), progress)
+    return KdTree(coordinates, rows, np.array(slopes), np.array(caps), progress)
 
 
 def _missing_apart(part: Part) -> np.ndarray:
-    """Missing values as one far place: the first splits gather them, and leave the other boxes bounded."""
+    """Puts missing values at one far place, so the first splits set them apart and other boxes stay tight."""
     known = part.coordinates[part.present]
     low, high = (known.min(axis=0), known.max(axis=0)) if len(known) else (0.0, 0.0)
     return np.where(part.present[:, None], part.coordinates, high + 2 * (high - low) + np.abs(high) * 1e-9)

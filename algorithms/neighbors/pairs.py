@@ -7,7 +7,7 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.neighbors.frame import Frame, exact_first, keyed
+from isopleth.algorithms.neighbors.prepared import PreparedParts, exact_first, surrogate_parts
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs, fill_rows
 from isopleth.algorithms.neighbors.wide import is_wide, with_kernel
 
@@ -15,7 +15,7 @@ CHUNK_NANOSECONDS = 2e6
 
 
 def _parts(points: Points) -> list[Part]:
-    return exact_first([with_kernel(part) if is_wide(part) else part for part in keyed(points)[0]])
+    return exact_first([with_kernel(part) if is_wide(part) else part for part in surrogate_parts(points)[0]])
 
 
 class References:
@@ -23,14 +23,14 @@ class References:
 
     def __init__(self, references: Points) -> None:
         self._references = references
-        self._frame, self._surrogate = Frame(_parts(references)), keyed(references)[1]
-        self._pair_nanoseconds = 1 + self._frame.blocks.width / 10 + self._frame.kernel_nanoseconds
+        self._prepared, self._surrogate = PreparedParts(_parts(references)), surrogate_parts(references)[1]
+        self._pair_nanoseconds = 1 + self._prepared.blocks.width / 10 + self._prepared.kernel_nanoseconds
 
     def fill(self, queries: Points, out: np.ndarray, progress: Progress | None = None) -> np.ndarray:
         """`out[i, j]` becomes the distance of query i and reference j."""
         assert out.shape == (len(queries), len(self._references))
         assert out.dtype == np.float64
-        work = partial(fill_rows, self._frame.pair(_parts(queries)), self._surrogate, out)
+        work = partial(fill_rows, self._prepared.pair(_parts(queries)), self._surrogate, out)
         row_nanoseconds = self._pair_nanoseconds * max(out.shape[1], 1)
         chunks = spans(len(queries), 16 * math.ceil(CHUNK_NANOSECONDS / row_nanoseconds / 16))
         (progress or Progress(threads=1)).map(work, chunks)
@@ -43,7 +43,7 @@ class References:
         a, b = np.ascontiguousarray(a, np.int32), np.ascontiguousarray(b, np.int32)
         assert a.shape == b.shape
         out = np.empty(len(a))
-        pairing = self._frame.pair(None if queries is self._references else _parts(queries))
+        pairing = self._prepared.pair(None if queries is self._references else _parts(queries))
         work = partial(fill_pairs, pairing, self._surrogate, a, b, self._surrogate.cutoff(cutoff), out)
         progress.map(work, spans(len(a), 16 * math.ceil(CHUNK_NANOSECONDS / self._pair_nanoseconds / 256)))
         return out

@@ -27,7 +27,7 @@ class Neighbours:
 
     @cached_property
     def core_distances(self) -> np.ndarray:
-        """The distance at which the neighbours' counts reach k."""
+        """The distance to the k-th nearest record, counting every copy of a point."""
         return self.surrogate.to_distances(self.search.cores)
 
     def _first_k(self, lists: np.ndarray, empty: float) -> np.ndarray:

@@ -18,15 +18,15 @@ from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.within import PAIR, pairs_under
 
-# A record with half of the weight or less could bridge anything. The rest of the number is for rounding.
+# A record that has values for half of the weight or less could link any two clusters. 1e-9 is for rounding.
 MIN_KNOWN_SHARE = 0.5 + 1e-9
-# Neighbours past the k-th cost little to keep, and settle many edges of the forest without another search.
-MIN_SLOTS = 4
-MIN_COSTLY_SLOTS = 12
+# Neighbours past the k-th cost little to keep, and give Borůvka many edges without another search.
+MIN_LIST_SIZE = 4
+MIN_COSTLY_LIST_SIZE = 12
 
 
 class Space:
-    """Identical rows are one point, and points are in an order that depends on their content alone.
+    """Identical rows are one point, weighted by `counts`. The points' order depends on their content alone.
 
     `point_of_row` is -1 for a row that lacks too many values to take part.
     """
@@ -57,16 +57,21 @@ class Space:
     def nearest(
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None
     ) -> Neighbours:
-        """With no queries, those of the space's own points, which count among their own neighbours."""
+        """The k nearest neighbours and the core distance of each query.
+
+        With no queries, of the space's own points. As in scikit-learn, each counts as its own neighbour.
+        """
         if queries is None:
             plan(self._source, max_distance, self.size)  # refuses what would take too long
         index, asked = self.index, self.index.queries(queries)
-        slots = k if queries is not None else max(k, MIN_COSTLY_SLOTS if index.costly else MIN_SLOTS)
-        slots = max(min(slots, self.size), 1)
+        list_size = (
+            k if queries is not None else max(k, MIN_COSTLY_LIST_SIZE if index.costly else MIN_LIST_SIZE)
+        )
+        list_size = max(min(list_size, self.size), 1)
         counts = self.counts if self._has_copies else None
-        search = NearestSearch(index, asked, counts, k, slots, index.surrogate.cutoff(max_distance))
+        search = NearestSearch(index, asked, counts, k, list_size, index.surrogate.cutoff(max_distance))
         if self.size:
-            progress.map(search.run, index.chunks(asked.pairing.queries.size, slots))
+            progress.map(search.run, index.chunks(asked.pairing.queries.size, list_size))
         else:
             search.indices[:], search.surrogates[:], search.cores[:] = -1, math.inf, math.inf
         return Neighbours(k, search, index.surrogate)
@@ -80,11 +85,16 @@ class Space:
         pairs = np.concatenate([np.empty(0, PAIR), *found])
         order = pairs["query"].argsort(kind="stable")
         return Edges(
-            pairs["query"][order], pairs["point"][order], index.surrogate.to_distances(pairs["key"][order])
+            pairs["query"][order],
+            pairs["point"][order],
+            index.surrogate.to_distances(pairs["surrogate"][order]),
         )
 
     def spanning_forest(
         self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf
     ) -> Edges:
-        """Under max(core a, core b, distance), up to `max_distance`, which `neighbours` must reach."""
+        """The minimum spanning forest under mutual reachability, max(core a, core b, distance).
+
+        No edge is longer than `max_distance`, and `neighbours` must have been searched at least that far.
+        """
         return spanning_forest(self.index, neighbours, max_distance, progress)

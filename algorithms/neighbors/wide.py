@@ -1,4 +1,4 @@
-"""Wide vectors, such as embeddings, as a part with a kernel, bounded by their main axes."""
+"""Wide vectors, such as embeddings: a kernel gives the distance, and principal axes bound it from below."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -35,13 +35,13 @@ class WideComparer(Comparer):
 
 
 def with_kernel(part: Part) -> Part:
-    """The same distances, with nothing to prune by."""
+    """The same distances from a kernel, with no coordinates to prune by."""
     vectors = np.ascontiguousarray(part.coordinates)
     return replace(part, coordinates=vectors[:, :0], payload=(vectors,), comparer=WideComparer(part.geometry))
 
 
-class MainAxes:
-    """Distances along orthonormal axes are never above the true ones. Their choice only affects speed."""
+class PrincipalAxes:
+    """By power iteration. Distances along orthonormal axes are lower bounds, so they only affect speed."""
 
     def __init__(self, part: Part, rows: np.ndarray) -> None:
         sample = part.coordinates[rows[part.present[rows]][:SAMPLE]]

@@ -12,7 +12,7 @@ from isopleth.algorithms.subspaces.dense_units import EVERYTHING, Subspace, one_
 
 MAX_DIMENSIONS = 9  # so that a unit's key fits 63 bits
 MAX_CLUSTERS = 20_000
-MAX_UNASKED = 1000
+MAX_DEFAULT_CLUSTERS = 1000
 # A value on an edge belongs above it, whatever rounding did to it.
 NUDGE = 1e-9
 AXIS_COST = 2.0
@@ -23,7 +23,7 @@ class Grid:
     low: np.ndarray
     high: np.ndarray
     intervals: int
-    # Their clusters are numbered through all of them.
+    # Cluster numbers run on from one subspace to the next.
     subspaces: list[Subspace]
 
     def cells(self, coordinates: np.ndarray) -> np.ndarray:
@@ -36,7 +36,7 @@ class Grid:
     def with_clusters(
         self, cells: np.ndarray, density: float, depth: int | None, progress: Progress
     ) -> tuple["Grid", int]:
-        """With its clusters, and the depth reached: with no `depth`, as far as the clusters stay few."""
+        """With its clusters, and the depth reached: with no `depth`, as deep as the clusters stay few."""
         kept: list[Subspace] = []
         level, count = [EVERYTHING], 0
         for axes in range(1, (depth or MAX_DIMENSIONS) + 1):
@@ -48,7 +48,7 @@ class Grid:
                 if len(subspace.keys) < self.intervals**axes:
                     found.append(replace(subspace, clusters=subspace.clusters + count))
                     count += int(subspace.clusters.max()) + 1
-                if depth is None and axes > 2 and count > MAX_UNASKED:
+                if depth is None and axes > 2 and count > MAX_DEFAULT_CLUSTERS:
                     return replace(self, subspaces=kept), axes - 1
                 if count > MAX_CLUSTERS:
                     raise InputError(
@@ -70,7 +70,7 @@ class Grid:
             yield inside, subspace.clusters[units]
 
     def cluster_scores(self, members: np.ndarray) -> np.ndarray:
-        """Ranks the clusters by density, leaning to the large; an added axis must earn its place."""
+        """Density times the root of the size. Each axis divides the score by AXIS_COST."""
         volumes = np.zeros(self.count)
         for subspace in self.subspaces:
             np.add.at(volumes, subspace.clusters, (AXIS_COST / self.intervals) ** len(subspace.axes))

@@ -28,8 +28,8 @@ cdef inline void exponential(lanes* x) noexcept nogil:
     x[0] = series
 
 
-cdef class Hills:
-    """The boxes' values are the squared reach of each point's kernel."""
+cdef class MeanShift:
+    """Shifts points to their kernel-weighted mean. Each point in the boxes carries its kernel's squared radius."""
 
     cdef const double[:, :, ::1] leaves, low, high, weights, sums
     cdef const Py_ssize_t[::1] starts
@@ -61,14 +61,14 @@ cdef class Hills:
 
     cdef void add_node(self, const double* x, Py_ssize_t level, Py_ssize_t index, double* totals) noexcept nogil:
         cdef Py_ssize_t node = self.starts[level] + index, axis, child
-        cdef lanes near, far, least_reach = load(&self.low[node, self.width, 0]), inside
+        cdef lanes near, far, min_reach = load(&self.low[node, self.width, 0]), inside
         cdef unsigned whole = 0, partly
         to_boxes(x, &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
         if not self.gaussian:
-            whole = less(far, least_reach)
+            whole = less(far, min_reach)
         if whole:
             for axis in range(self.width + 1):
-                inside = pick(far, least_reach, load(&self.sums[node, axis, 0]), every(0))
+                inside = pick(far, min_reach, load(&self.sums[node, axis, 0]), every(0))
                 store(totals + axis * LANES, add(load(totals + axis * LANES), inside))
         partly = 0xFFFF & ~(whole | less(load(&self.high[node, self.width, 0]), near))
         while partly:
@@ -106,8 +106,8 @@ cdef class Hills:
         return resting.view(bool)
 
 
-cdef class Ends:
-    """The boxes' values are the squared bandwidth at each place where a climb ended."""
+cdef class ModeMerger:
+    """Merges converged points into modes. Each point in the boxes carries its squared bandwidth."""
 
     cdef const double[:, :, ::1] leaves, low, high
     cdef const Py_ssize_t[::1] starts

@@ -1,4 +1,4 @@
-"""Lloyd's iteration, sixteen points at a time. Hamerly's bounds (2010) pass over those that cannot change."""
+"""Lloyd's iteration, sixteen points at a time. Hamerly's bounds (2010) skip points that keep their centre."""
 
 import numpy as np
 
@@ -9,13 +9,13 @@ from libc.string cimport memcpy
 
 from isopleth.algorithms.neighbors.box_distances cimport to_points
 from isopleth.algorithms.core.kernel cimport LANES
-from isopleth.algorithms.core.lanes cimport add, every, lanes, least, less, load, most, mul, pick, root, store, sub
+from isopleth.algorithms.core.lanes cimport add, every, lanes, less, load, maximum, minimum, mul, pick, root, store, sub
 
 cdef enum:
     TOGETHER = 4
 
 
-cdef inline void from_several(const double* centres, const double* tile, Py_ssize_t width, lanes* out) noexcept nogil:
+cdef inline void to_several_centres(const double* centres, const double* tile, Py_ssize_t width, lanes* out) noexcept nogil:
     """`to_points` for a few centres, which share each read of the tile and whose sums overlap."""
     cdef lanes[TOGETHER] totals
     cdef lanes values, gap
@@ -60,34 +60,34 @@ cdef class Means:
         cdef double[:, ::1] tried = np.empty((TOGETHER, len(self.weights))), places = np.empty((TOGETHER, self.width))
         cdef double[::1] kept = np.full(len(self.weights), np.inf), best = kept.copy(), ends = np.empty(self.size)
         cdef double[TOGETHER] losses
-        cdef double total, least_loss
+        cdef double total, min_loss
         with nogil:
             for centre in range(self.count):
-                total, least_loss = 0, INFINITY
+                total, min_loss = 0, INFINITY
                 for point in range(self.size):
                     total += self.weights[point] * (kept[point] if centre else 1)
                     ends[point] = total
                 for row in range(draws.shape[1] if centre else 1):
                     for i in range(TOGETHER):
                         self.copy_point(first_above(&ends[0], self.size, draws[centre, row, i] * total), &places[i, 0])
-                    self.try_places(places, kept, tried, losses)
+                    self.try_candidates(places, kept, tried, losses)
                     for i in range(TOGETHER if centre else 1):
-                        if losses[i] < least_loss or row == i == 0:
-                            least_loss = losses[i]
+                        if losses[i] < min_loss or row == i == 0:
+                            min_loss = losses[i]
                             memcpy(&self.centres[centre, 0], &places[i, 0], self.width * sizeof(double))
                             memcpy(&best[0], &tried[i, 0], best.shape[0] * sizeof(double))
                 memcpy(&kept[0], &best[0], best.shape[0] * sizeof(double))
 
-    cdef void try_places(self, double[:, ::1] places, double[::1] before, double[:, ::1] after, double* losses) noexcept nogil:
+    cdef void try_candidates(self, double[:, ::1] places, double[::1] before, double[:, ::1] after, double* losses) noexcept nogil:
         cdef lanes[TOGETHER] squares, sums
         cdef double[LANES] spilled
         cdef Py_ssize_t tile, i, lane
         for i in range(TOGETHER):
             sums[i], losses[i] = every(0), 0
         for tile in range(self.tiles.shape[0]):
-            from_several(&places[0, 0], &self.tiles[tile, 0, 0], self.width, squares)
+            to_several_centres(&places[0, 0], &self.tiles[tile, 0, 0], self.width, squares)
             for i in range(TOGETHER):
-                squares[i] = least(squares[i], load(&before[tile * LANES]))
+                squares[i] = minimum(squares[i], load(&before[tile * LANES]))
                 store(&after[i, tile * LANES], squares[i])
                 sums[i] = add(sums[i], mul(squares[i], load(&self.weights[tile * LANES])))
         for i in range(TOGETHER):
@@ -104,11 +104,11 @@ cdef class Means:
             if centre >= self.count - self.count % TOGETHER:
                 to_points(&self.centres[centre, 0], &self.tiles[tile, 0, 0], self.width, &squares[centre % TOGETHER])
             elif centre % TOGETHER == 0:
-                from_several(&self.centres[centre, 0], &self.tiles[tile, 0, 0], self.width, squares)
+                to_several_centres(&self.centres[centre, 0], &self.tiles[tile, 0, 0], self.width, squares)
             squared = squares[centre % TOGETHER]
             winners = pick(squared, first, every(centre), winners)
-            second = least(second, most(first, squared))
-            first = least(squared, first)
+            second = minimum(second, maximum(first, squared))
+            first = minimum(squared, first)
         store(&self.nearest[tile * LANES], root(first))
         store(&self.second[tile * LANES], root(second))
         store(spilled, winners)
@@ -149,7 +149,7 @@ cdef class Means:
         return total
 
     def iterate(self, Py_ssize_t steps, double tolerance):
-        """At most so many steps. Returns whether the centres' squared shifts have fallen to the tolerance."""
+        """Up to `steps` iterations. Returns whether the centres' squared shifts have fallen to the tolerance."""
         cdef Py_ssize_t tile, point, centre
         cdef double farthest
         cdef lanes second
@@ -169,7 +169,7 @@ cdef class Means:
                 is_settled = self.move() <= tolerance
         return is_settled
 
-    def settle(self):
+    def assign_all(self):
         """Give every point its nearest centre. Returns the distances."""
         cdef Py_ssize_t tile
         with nogil:

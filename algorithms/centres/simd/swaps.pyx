@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.memory cimport prefetch
-from isopleth.algorithms.core.lanes cimport add, every, lanes, least, load, mul, store, sub
+from isopleth.algorithms.core.lanes cimport add, every, lanes, load, minimum, mul, store, sub
 
 cdef enum:
     AHEAD = 16
@@ -72,10 +72,11 @@ cdef class Medoids:
             prefetch(tile + (point + AHEAD) * stride)
             prefetch(tile + (point + AHEAD) * stride + LANES - 1)
             first, weight = every(firsts[point]), every(weights[point])
-            distance = sub(least(load(tile + point * stride), every(seconds[point])), first)
-            # A nearer candidate gains whichever medoid leaves; a farther one costs if the point's own does.
+            distance = sub(minimum(load(tile + point * stride), every(seconds[point])), first)
+            # A nearer candidate gains whichever medoid it replaces. A farther one costs only if it replaces the
+            # point's own.
             distance = mul(weight, distance)
-            gain = least(distance, every(0))
+            gain = minimum(distance, every(0))
             shared = add(shared, gain)
             change = changes + nearest[point] * LANES
             store(change, add(load(change), sub(distance, gain)))

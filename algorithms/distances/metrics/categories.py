@@ -72,7 +72,7 @@ class Gower(Metric):
 
 
 def _range(column: pa.ChunkedArray) -> float | None:
-    """None for a category. A constant field is one: any other value is wholly different."""
+    """None for a category. A constant field counts as one, so any other value is at distance 1."""
     if column_type(column.type) not in ("number", "time"):
         return None
     values = numbers(column)

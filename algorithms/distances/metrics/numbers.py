@@ -154,7 +154,7 @@ class Mahalanobis(Numeric):
     name = "mahalanobis"
 
     def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
-        # Scaling changes no distance here, and it keeps a field of small spread from passing for no variance.
+        # Scaling changes no distance here, and keeps a field of small spread from looking constant.
         learned = super().learn(columns, "zscore")
         if len(learned["centres"]) > MAX_WHITENED:
             raise InputError(f"mahalanobis takes up to {MAX_WHITENED:,} numbers. Use cosine, or reduce them.")

@@ -56,12 +56,12 @@ class Profile(SeriesMetric, Standardizing):
             unit = learned["units"][attribute] if "units" in learned else 1.0
             blocks.append(np.full((len(series), self.size), np.nan))
             for rows, steps in by_length(series):
-                if steps.shape[1] >= self.fewest_steps:
+                if steps.shape[1] >= self.min_steps:
                     blocks[-1][rows] = self.profile(values[steps] / unit + 0.0)
         return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
 
     @property
-    def fewest_steps(self) -> int:
+    def min_steps(self) -> int:
         return 1
 
     @property
@@ -169,7 +169,7 @@ class Autoregressive(Profile):
         return self.order
 
     @property
-    def fewest_steps(self) -> int:
+    def min_steps(self) -> int:
         return self.order + 1
 
     def profile(self, series: np.ndarray) -> np.ndarray:

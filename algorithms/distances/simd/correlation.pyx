@@ -5,7 +5,9 @@ from libc.stdint cimport int32_t, uint16_t
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, is_copy, run_of
-from isopleth.algorithms.core.lanes cimport add, div, every, lanes, least, load, most, mul, pick, root, store, sub, where
+from isopleth.algorithms.core.lanes cimport (
+    add, div, every, lanes, load, maximum, minimum, mul, pick, root, store, sub, where,
+)
 
 # Any two steps correlate perfectly.
 cdef double MIN_STEPS = 3
@@ -64,22 +66,22 @@ cdef class Correlation(SeriesKernel):
         cdef double lengths[LANES]
         cdef double needed[LANES]
         cdef double shorter
-        cdef Py_ssize_t lane, lag, at, start, stop, steps = 0, fewest = reference.length
+        cdef Py_ssize_t lane, lag, at, start, stop, steps = 0, min_needed = reference.length
         cdef lanes overlap, total, best = every(-INFINITY)
         for lane in range(LANES):
             lengths[lane] = self.runs(scratch)[lane].length
             shorter = min(lengths[lane], <double>reference.length)
             needed[lane] = max(ceil(self.min_overlap * shorter), min(shorter, MIN_STEPS))
             if wanted >> lane & 1:
-                steps, fewest = max(steps, <Py_ssize_t>lengths[lane]), min(fewest, <Py_ssize_t>needed[lane])
+                steps, min_needed = max(steps, <Py_ssize_t>lengths[lane]), min(min_needed, <Py_ssize_t>needed[lane])
         # A query's step t meets the reference's step t + lag.
-        for lag in range(max(-self.max_lag, fewest - steps), min(self.max_lag, reference.length - fewest) + 1):
+        for lag in range(max(-self.max_lag, min_needed - steps), min(self.max_lag, reference.length - min_needed) + 1):
             start, stop = max(0, -lag), min(steps, reference.length - lag)
-            overlap, total = sub(least(load(lengths), every(stop)), every(start)), every(0)
+            overlap, total = sub(minimum(load(lengths), every(stop)), every(start)), every(0)
             for at in range(self.width):
                 total = add(total, pearson(
                     self.workspace(scratch) + at * LANES, reference.values + lag * self.width + at,
                     lengths, self.width, start, stop, overlap,
                 ))
-            best = pick(overlap, load(needed), best, most(total, best))
-        return most(sub(every(1), div(best, every(self.width))), every(0))
+            best = pick(overlap, load(needed), best, maximum(total, best))
+        return maximum(sub(every(1), div(best, every(self.width))), every(0))

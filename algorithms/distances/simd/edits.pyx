@@ -12,13 +12,13 @@ from isopleth.algorithms.distances.simd.signatures cimport SignatureTree, Found
 
 cdef enum:
     ALL_LANES = 0xFFFF
-    # The state of a column of the table of distances: where it rises and falls going down, where the diagonal
-    # stays level, and where its character matched.
+    # A column of the dynamic-programming table as bit vectors: its vertical deltas of +1 and -1 (Myers's Pv and
+    # Mv), its diagonal deltas of 0 (D0), and where its character matched (Eq).
     RISES = 0
     FALLS = 1
     LEVEL = 2
     MATCHED = 3
-    # What a strip of 64 rows hands to the next: RISES and FALLS going across, and the swaps that it began.
+    # The carries from a strip of 64 rows to the next: horizontal RISES and FALLS, and swaps that it began.
     SWAPS = 2
     CARRIES = 3
 
@@ -157,7 +157,7 @@ cdef void cross_strip(
 
 
 cdef inline bint is_copy(Text a, Text b) noexcept nogil:
-    """A search meets each string itself, which for one very long string would cost more than all the rest."""
+    """A search compares each string with itself, which for a very long one would cost more than all other pairs."""
     return a.length == b.length and not memcmp(a.characters, b.characters, a.length * sizeof(uint32_t))
 
 

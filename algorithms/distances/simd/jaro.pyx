@@ -7,7 +7,9 @@ from isopleth.algorithms.distances.simd.patterns cimport (
     WIDEST, Patterns, Text, bits, bits16, bits32, bits64, count_ones, every_lane, fill, lane_of, row_of, set_lane,
     text_at,
 )
-from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, least, load, most, mul, pick, store, sub
+from isopleth.algorithms.core.lanes cimport (
+    add, div, every, first_lane, lanes, load, maximum, minimum, mul, pick, store, sub,
+)
 
 cdef enum:
     LONGEST_PREFIX = 4
@@ -18,7 +20,7 @@ cdef struct Scratch:
     Patterns patterns
     unsigned long long[LANES] reaches  # a row with as many low bits set as each query's reach
     double[LANES] lengths
-    double[LANES] matches  # with the reference in hand, as are the next two
+    double[LANES] matches  # against the current reference, as are the next two
     double[LANES] swaps
     double[LANES] prefixes
     Py_ssize_t longest
@@ -32,11 +34,11 @@ cdef inline Py_ssize_t reach_of(Py_ssize_t length) noexcept nogil:
 
 cdef inline lanes distances(const Scratch* scratch, Py_ssize_t length) noexcept nogil:
     cdef lanes one = every(1), matches = load(scratch.matches), lengths = load(scratch.lengths)
-    cdef lanes shares = add(div(matches, most(lengths, one)), div(matches, every(max(length, 1))))
-    cdef lanes jaro = div(add(shares, div(sub(matches, load(scratch.swaps)), most(matches, one))), every(3))
+    cdef lanes shares = add(div(matches, maximum(lengths, one)), div(matches, every(max(length, 1))))
+    cdef lanes jaro = div(add(shares, div(sub(matches, load(scratch.swaps)), maximum(matches, one))), every(3))
     cdef lanes boost = mul(mul(load(scratch.prefixes), every(0.1)), sub(one, jaro))
     jaro = pick(every(0.7), jaro, add(jaro, boost), jaro)
-    return sub(one, jaro) if length else least(lengths, one)
+    return sub(one, jaro) if length else minimum(lengths, one)
 
 
 cdef void match_lanes(Scratch* scratch, bits* rows, Text text) noexcept nogil:

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, asin, sqrt
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, is_copy, loosened
-from isopleth.algorithms.core.lanes cimport add, every, lanes, least, load, mul, root, store, sub
+from isopleth.algorithms.core.lanes cimport add, every, lanes, load, minimum, mul, root, store, sub
 
 cdef enum:
     HEADER = 3
@@ -30,7 +30,7 @@ cdef inline lanes nearest(const double* block, Run other, Py_ssize_t width) noex
         for at in range(width):
             gap = sub(load(block + at * LANES), every(other.values[point * width + at]))
             total = add(total, mul(gap, gap))
-        best = least(total, best)
+        best = minimum(total, best)
     return root(best)
 
 

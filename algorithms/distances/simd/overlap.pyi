@@ -9,7 +9,7 @@ class OverlapKernel(Kernel):
         self,
         queries: Payload,
         references: Payload,
-        most_tokens: int,
+        max_tokens: int,
         index: Callable[[], Postings],
         cosine: bool,
     ) -> None: ...

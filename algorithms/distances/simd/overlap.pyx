@@ -11,12 +11,12 @@ from libc.string cimport memset
 
 from isopleth.algorithms.core.kernel cimport LANES, Kernel
 from isopleth.algorithms.distances.token_table cimport TokenTable, find, insert, reset, slots_for
-from isopleth.algorithms.core.lanes cimport add, div, every, lanes, least, less, load, most, mul, root, store, sub
+from isopleth.algorithms.core.lanes cimport add, div, every, lanes, less, load, maximum, minimum, mul, root, store, sub
 
 # The prefix filter leaves out a query's commonest tokens, up to this share of the overlap that a match needs.
 # Leaving out more reads fewer postings, but lets more references through to be measured.
 cdef double SKIPPED_SHARE = 0.7
-cdef double FILTERED_BELOW = 0.85  # the cutoff from which too little can be left out to pay
+cdef double FILTERED_BELOW = 0.85  # from this cutoff on, the prefix filter saves too little
 cdef double ROUNDING = 1e-9
 
 
@@ -36,12 +36,12 @@ cdef struct Scratch:
 
 
 cdef inline lanes shared(lanes queries, double weight, bint cosine) noexcept nogil:
-    return mul(queries, every(weight)) if cosine else least(queries, every(weight))
+    return mul(queries, every(weight)) if cosine else minimum(queries, every(weight))
 
 
 cdef inline lanes distances(lanes overlap, lanes totals, double total, bint cosine) noexcept nogil:
     cdef lanes whole = root(mul(totals, every(total))) if cosine else sub(add(totals, every(total)), overlap)
-    return most(div(sub(whole, overlap), whole), every(0))
+    return maximum(div(sub(whole, overlap), whole), every(0))
 
 
 cdef class OverlapKernel(Kernel):
@@ -53,28 +53,28 @@ cdef class OverlapKernel(Kernel):
     cdef const int32_t[::1] posting_rows
     cdef object index
     cdef bint cosine, weighted, attached
-    cdef Py_ssize_t most_tokens
+    cdef Py_ssize_t max_tokens
 
-    def __init__(self, queries, references, Py_ssize_t most_tokens, index, bint cosine):
-        """`most_tokens` bounds the tokens of any 16 queries together."""
+    def __init__(self, queries, references, Py_ssize_t max_tokens, index, bint cosine):
+        """`max_tokens` bounds the tokens of any 16 queries together."""
         self.query_offsets, self.query_ids, self.query_totals = queries[0].offsets, queries[0].values, queries[1]
         self.offsets, self.ids, self.totals = references[0].offsets, references[0].values, references[1]
         self.weighted = len(references) > 2
         if self.weighted:
             self.query_weights, self.weights = queries[2].values, references[2].values
-        self.index, self.cosine, self.most_tokens = index, cosine, most_tokens
+        self.index, self.cosine, self.max_tokens = index, cosine, max_tokens
         cdef Scratch layout
         self.scratch_bytes = <size_t>self.lay_out(&layout, NULL)
 
     cdef char* lay_out(self, Scratch* scratch, char* memory) noexcept nogil:
-        cdef Py_ssize_t entries = self.most_tokens + 1, rows = self.totals.shape[0] + 1
+        cdef Py_ssize_t entries = self.max_tokens + 1, rows = self.totals.shape[0] + 1
         scratch.weights = <double*>(memory + (sizeof(Scratch) + 63) // 64 * 64)
         scratch.overlaps = scratch.weights + entries * LANES
         scratch.starts = <int64_t*>(scratch.overlaps + rows * LANES)
         scratch.stops = scratch.starts + entries
         scratch.table.ids = <uint64_t*>(scratch.stops + entries)
-        scratch.table.entries = <int32_t*>(scratch.table.ids + slots_for(self.most_tokens))
-        scratch.touched = scratch.table.entries + slots_for(self.most_tokens)
+        scratch.table.entries = <int32_t*>(scratch.table.ids + slots_for(self.max_tokens))
+        scratch.touched = scratch.table.entries + slots_for(self.max_tokens)
         scratch.slots, scratch.listed = scratch.touched + rows, scratch.touched + 2 * rows
         return <char*>(scratch.listed + rows)
 
@@ -88,7 +88,7 @@ cdef class OverlapKernel(Kernel):
             if queries[lane] >= 0:
                 scratch.totals[lane] = self.query_totals[queries[lane]]
                 tokens += self.query_offsets[queries[lane] + 1] - self.query_offsets[queries[lane]]
-        reset(&scratch.table, min(tokens, self.most_tokens))
+        reset(&scratch.table, min(tokens, self.max_tokens))
         for lane in range(LANES):
             if queries[lane] >= 0:
                 for i in range(self.query_offsets[queries[lane]], self.query_offsets[queries[lane] + 1]):
@@ -145,7 +145,7 @@ cdef class OverlapKernel(Kernel):
             if self.cosine:
                 overlap = add(overlap, root(mul(skipped, every(total))))
             else:
-                overlap = least(add(overlap, skipped), every(total))
+                overlap = minimum(add(overlap, skipped), every(total))
             scratch.listed[count] = scratch.touched[i]
             count += total > 0 and less(distances(overlap, load(scratch.totals), total, self.cosine), load(limits)) != 0
         references[0] = scratch.listed

@@ -14,7 +14,7 @@ cdef struct Found:
     Py_ssize_t limit  # a search gives up once it has found more
 
 
-cdef struct Probe:
+cdef struct SignatureQuery:
     uint64_t signature
     int32_t length
     double cutoff
@@ -31,4 +31,4 @@ cdef class SignatureTree:
     cdef uint64_t signature(self, Text text) noexcept nogil
     # Add the strings that may be within `cutoff` edits; with `relative`, edits per character of the longer.
     cdef void search(self, Text text, double cutoff, bint relative, Found* found) noexcept nogil
-    cdef void visit(self, const Probe* probe, int level, Py_ssize_t node, Found* found) noexcept nogil
+    cdef void visit(self, const SignatureQuery* probe, int level, Py_ssize_t node, Found* found) noexcept nogil

@@ -62,11 +62,11 @@ cdef class SignatureTree:
         return signature
 
     cdef void search(self, Text text, double cutoff, bint relative, Found* found) noexcept nogil:
-        cdef Probe probe = Probe(self.signature(text), text.length, cutoff, relative)
+        cdef SignatureQuery probe = SignatureQuery(self.signature(text), text.length, cutoff, relative)
         if self.rows.shape[0]:
             self.visit(&probe, self.levels - 1, 0, found)
 
-    cdef void visit(self, const Probe* probe, int level, Py_ssize_t node, Found* found) noexcept nogil:
+    cdef void visit(self, const SignatureQuery* probe, int level, Py_ssize_t node, Found* found) noexcept nogil:
         cdef int32_t longer = max(probe.length, self.longest[self.level_starts[level] + node]), row, gap
         cdef int allowed = 2 * <int>(probe.cutoff * longer + 1e-6 if probe.relative else probe.cutoff)
         cdef Py_ssize_t child, first = self.level_starts[level - 1] + node * CHILDREN

@@ -1,4 +1,4 @@
-"""A geometry on sparse vectors. Runs are (key, value) steps, sorted by key.
+"""Minkowski-type distances on sparse vectors. A record is a run of (key, value) pairs, sorted by key.
 
 The loaded queries share a table of their values by key, which gives all 16 sums from a reference's keys alone.
 Those sums can lose digits, so they only rule pairs out; the rest are summed key by key.

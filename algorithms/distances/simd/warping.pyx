@@ -1,7 +1,7 @@
 """Dynamic time warping, on 16 pairs at once.
 
-An envelope bound (Keogh and Ratanamahatana, 2005) drops most pairs. The rest are packed into full lanes, and
-only cells that can still be under the cutoff are filled (Silva and Batista, 2016).
+The LB_Keogh lower bound (Keogh and Ratanamahatana, 2005) drops most pairs. The rest are packed into full lanes,
+and only cells that can still be under the cutoff are filled (PrunedDTW; Silva and Batista, 2016).
 """
 
 from libc.math cimport INFINITY, NAN, sqrt
@@ -10,7 +10,7 @@ from libc.stdint cimport int32_t, uint16_t
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport Run, SeriesKernel, into_lane, loosened, run_of
 from isopleth.algorithms.core.lanes cimport (
-    add, every, first_lane, lanes, least, less, load, most, mul, pick, store, sub, where,
+    add, every, first_lane, lanes, less, load, maximum, minimum, mul, pick, store, sub, where,
 )
 
 cdef enum:
@@ -66,7 +66,7 @@ cdef class Warping(SeriesKernel):
                 lowest, highest = every(INFINITY), every(-INFINITY)
                 for other in range(max(0, step - reach), min(steps, step + reach + 1)):
                     value = load(values + other * self.stride + at * LANES)
-                    lowest, highest = least(value, lowest), most(value, highest)
+                    lowest, highest = minimum(value, lowest), maximum(value, highest)
                 store(low + (step + 1) * self.stride + at * LANES, lowest)
                 store(high + (step + 1) * self.stride + at * LANES, highest)
 
@@ -89,7 +89,7 @@ cdef class Warping(SeriesKernel):
                     place = (step + 1) * self.stride + at * LANES
                     lowest, highest = where(even, load(low + place), lowest), where(even, load(high + place), highest)
                 value = every(reference.values[step * self.width + at])
-                gap = most(most(sub(value, highest), sub(lowest, value)), every(0))
+                gap = maximum(maximum(sub(value, highest), sub(lowest, value)), every(0))
                 total = add(total, mul(gap, gap))
         return wanted & less(limits, total)
 
@@ -145,7 +145,7 @@ cdef class Warping(SeriesKernel):
         # The straight path bounds the best one from above. Padding costs infinity.
         for i in range(steps):
             diagonal = add(step_cost(a + i * stride, b + i * stride, width), diagonal)
-        store(batch.limits, least(least(diagonal, load(batch.limits)), every(1e300)))
+        store(batch.limits, minimum(minimum(diagonal, load(batch.limits)), every(1e300)))
 
         # `row` holds the cells of the last step from `start` to `stop`; all others are past every limit.
         for i in range(steps):
@@ -160,7 +160,7 @@ cdef class Warping(SeriesKernel):
                 cost = step_cost(a + i * stride, b + j * stride, width)
                 if uneven:
                     cost = pick(every(j - i), load(back), never, pick(load(ahead), every(j - i), never, cost))
-                left = add(cost, least(least(above, corner), left))
+                left = add(cost, minimum(minimum(above, corner), left))
                 store(row + j * LANES, left)
                 corner = above
                 j += 1

@@ -11,12 +11,12 @@ from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, 
 
 
 cdef class Centroids:
-    """A centroid's value in the boxes is 1 / members. A merge costs its squared gap over the sum of those."""
+    """Each centroid in the boxes carries 1 / members. Ward's cost is the squared distance over the two's sum."""
 
     cdef double[:, :, ::1] leaves, low, high
     cdef const Py_ssize_t[::1] starts
     cdef double[::1] members, query
-    cdef Py_ssize_t width, asker, found
+    cdef Py_ssize_t width, query_point, found
     cdef double cost
 
     def __cinit__(self, boxes, members):
@@ -36,7 +36,7 @@ cdef class Centroids:
         while cheaper:
             lane = first_lane(cheaper)
             cheaper &= cheaper - 1
-            if costs[lane] < self.cost and leaf * LANES + lane != self.asker:
+            if costs[lane] < self.cost and leaf * LANES + lane != self.query_point:
                 self.cost, self.found = costs[lane], leaf * LANES + lane
 
     cdef void search(self, Py_ssize_t level, Py_ssize_t index) noexcept nogil:
@@ -46,13 +46,13 @@ cdef class Centroids:
         to_boxes(&self.query[0], &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
         near = div(near, add(every(self.query[self.width]), load(&self.high[node, self.width, 0])))
         store(bounds, near)
-        # The asker's own branch goes first: its neighbours there rule out most others.
-        cdef unsigned hopeful = less(near, every(self.cost)), own = 0
-        if self.asker >> 4 * (level + 2) == index:
-            own = hopeful & 1 << (self.asker >> 4 * (level + 1)) % LANES
-        while hopeful:
-            lane = first_lane(own if own else hopeful)
-            own, hopeful = 0, hopeful & ~(1 << lane)
+        # The query's own branch goes first: its neighbours there rule out most others.
+        cdef unsigned candidates = less(near, every(self.cost)), own = 0
+        if self.query_point >> 4 * (level + 2) == index:
+            own = candidates & 1 << (self.query_point >> 4 * (level + 1)) % LANES
+        while candidates:
+            lane = first_lane(own if own else candidates)
+            own, candidates = 0, candidates & ~(1 << lane)
             if bounds[lane] >= self.cost:
                 continue
             if level:
@@ -65,13 +65,13 @@ cdef class Centroids:
         cdef const double* lows = &self.leaves[leaf, 0, 0]
         cdef const double* highs = lows
         cdef double low, high
-        cdef unsigned living, rest
+        cdef unsigned present, rest
         cdef bint changed
         for level in range(self.starts.shape[0]):
             node, changed = self.starts[level] + child // LANES, False
-            living = less(load(lows + self.width * LANES), every(INFINITY))
+            present = less(load(lows + self.width * LANES), every(INFINITY))
             for axis in range(self.width + 1):
-                low, high, rest = INFINITY, -INFINITY, living
+                low, high, rest = INFINITY, -INFINITY, present
                 while rest:
                     lane = axis * LANES + first_lane(rest)
                     rest &= rest - 1
@@ -97,7 +97,7 @@ cdef class Centroids:
             self.refit(b // LANES)
 
     def run(self, Py_ssize_t merges, report):
-        """So many merges, as (a, b, height)."""
+        """The next `merges` merges, as (a, b, height)."""
         cdef Py_ssize_t size = self.members.shape[0], length = 0, done = 0, start = 0, top, below, axis
         cdef int32_t[::1] a = np.empty(merges, np.int32), b = np.empty(merges, np.int32)
         cdef int32_t[::1] chain = np.empty(size, np.int32)
@@ -114,7 +114,7 @@ cdef class Centroids:
                 top = chain[length - 1]
                 for axis in range(self.width + 1):
                     self.query[axis] = self.leaves[top // LANES, axis, top % LANES]
-                self.asker, self.found, self.cost = top, -1, links[length - 1]
+                self.query_point, self.found, self.cost = top, -1, links[length - 1]
                 self.search(self.starts.shape[0] - 1, 0)
                 if self.found >= 0 and not chained[self.found]:
                     chain[length], links[length], chained[self.found] = self.found, self.cost, True

@@ -1,7 +1,8 @@
 """Complete and average linkage by the nearest-neighbour chain (Murtagh 1983).
 
-There is no matrix. A point's row of distances is measured when the chain first comes near it and is used
-again once it has merged. No column is ever written: a row catches up on the merges that it missed when it is next read.
+There is no full matrix. A point's row of distances is measured when the chain first reaches its block, and the
+row's memory is reused after a merge. Columns are never updated: a row applies the merges that it missed when it
+is next read.
 """
 
 import numpy as np
@@ -12,7 +13,7 @@ from libc.stdlib cimport calloc, free
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.memory cimport prefetch
-from isopleth.algorithms.core.lanes cimport add, every, lanes, load, most, mul, pick, least, store
+from isopleth.algorithms.core.lanes cimport add, every, lanes, load, maximum, minimum, mul, pick, store
 
 cdef enum:
     LINE = 8  # doubles in a cache line
@@ -31,7 +32,7 @@ cdef class Chain:
     cdef unsigned char[::1] chained, waiting
 
     def __cinit__(self, counts, bint average, measure, Py_ssize_t block):
-        """`measure(block, waiting)` gives some blocks, the waiting among them, and the block's distances to those."""
+        """`measure(block, waiting)` returns a superset of the waiting blocks, and the block's distances to them."""
         self.size, self.average, self.measure, self.block = len(counts), average, measure, block
         self.rows = <double**>calloc(2 * (self.size + block), sizeof(double*))
         if not self.rows:
@@ -60,7 +61,7 @@ cdef class Chain:
                 self.spare_count += 1
 
     cdef int fetch(self, Py_ssize_t point) except -1:
-        """Rows for the point's block: measured to the blocks that have none, and read across from the rest."""
+        """Fill the rows of the point's block: measure to blocks without rows, and copy the rest by symmetry."""
         cdef Py_ssize_t start = point - point % self.block, count = min(self.block, self.size - start)
         cdef Py_ssize_t i, j, slot, first
         cdef const double[:, ::1] distances
@@ -84,11 +85,11 @@ cdef class Chain:
                     for j in range(min(self.block, self.size - first)):
                         row[first + j] = source[j] * (counts[first + j] * own if self.average else 1)
             row[start + i], self.seen[start + i] = INFINITY, self.merges
-        self.read_across(start, count)
+        self.copy_by_symmetry(start, count)
         self.waiting[start // self.block] = False
         return 0
 
-    cdef void read_across(self, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
+    cdef void copy_by_symmetry(self, Py_ssize_t start, Py_ssize_t count) noexcept nogil:
         """Eight older rows at a time, so that their reads overlap and the writes share cache lines."""
         cdef Py_ssize_t[LINE] columns
         cdef const double* sources[LINE]
@@ -116,7 +117,7 @@ cdef class Chain:
         cdef double a, b
         cdef bint average = self.average
         if (self.merges - self.seen[cluster]) * 4 * LINE > self.size:
-            # Read in order, the row comes from memory far sooner than by the merges' jumps.
+            # Prefetching the row in order is far quicker than the merges' random reads.
             for merge in range(self.size // LINE):
                 prefetch(row + merge * LINE)
         for merge in range(self.seen[cluster], self.merges):
@@ -136,7 +137,7 @@ cdef class Chain:
             if self.average:
                 here = mul(here, load(shares + tile * LANES))
             where = pick(here, best, every(tile), where)
-            best = least(here, best)
+            best = minimum(here, best)
         store(bests, best)
         store(wheres, where)
         for lane in range(1, LANES):
@@ -156,7 +157,7 @@ cdef class Chain:
         self.heights[self.merges] = self.height(a, b)
         for tile in range(self.width // LANES):
             first, second = load(self.rows[a] + tile * LANES), load(self.rows[b] + tile * LANES)
-            store(self.rows[a] + tile * LANES, add(first, second) if self.average else most(first, second))
+            store(self.rows[a] + tile * LANES, add(first, second) if self.average else maximum(first, second))
         self.spare[self.spare_count] = self.rows[b]
         self.spare_count += 1
         self.rows[b] = NULL

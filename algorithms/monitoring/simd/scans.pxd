@@ -1,7 +1,7 @@
 from libc.math cimport INFINITY, NAN
 
 from isopleth.algorithms.core.lanes cimport (
-    add, every, first_lane, lanes, least, less, load, magnitude, mul, pick, store, sub,
+    add, every, first_lane, lanes, less, load, magnitude, minimum, mul, pick, store, sub,
 )
 
 # Columns are read in whole lanes, so each needs 16 readable values past its end. NaN is never near.
@@ -23,7 +23,7 @@ cdef inline Py_ssize_t nearest(
             offsets = magnitude(sub(load(columns[column] + start), every(query[column])))
             total = add(total, mul(offsets, every(weights[column])))
         found = pick(total, gaps, places, found)
-        gaps = least(total, gaps)
+        gaps = minimum(total, gaps)
         places = add(places, every(16))
         start += 16
     store(gap, gaps)
@@ -45,7 +45,7 @@ cdef inline Py_ssize_t in_phase(
     cdef unsigned hits
     while start < stop:
         gaps = magnitude(sub(load(phases + start), every(phase)))
-        hits = less(least(gaps, sub(every(period), gaps)), every(tolerance))
+        hits = less(minimum(gaps, sub(every(period), gaps)), every(tolerance))
         while hits and start + first_lane(hits) < stop:
             places[count] = start + first_lane(hits)
             count += 1

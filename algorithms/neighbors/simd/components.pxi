@@ -11,13 +11,13 @@ cdef class Components:
     cdef int32_t* parents
     cdef int32_t* numbers
     cdef int32_t* edge_ends
-    cdef double* edge_keys
+    cdef double* edge_surrogates
 
     def __init__(self, Py_ssize_t size):
         cdef Py_ssize_t point
         self.size = self.count = size
         self.ends, self.surrogates = np.empty((2, size), np.int32), np.empty(size)
-        self.edge_ends, self.edge_keys = <int32_t*>address(self.ends), <double*>address(self.surrogates)
+        self.edge_ends, self.edge_surrogates = <int32_t*>address(self.ends), <double*>address(self.surrogates)
         self.memory = np.empty(3 * size + LANES, np.int32)
         self.parents = <int32_t*>address(self.memory)
         self.numbers, self.of_point = self.parents + size, self.parents + 2 * size
@@ -55,9 +55,9 @@ cdef class Components:
             parents[component] = parents[parents[component]]
         self.renumber(parents)
 
-    cdef inline void add_edge(self, int32_t a, int32_t b, double key, bint kept) noexcept nogil:
+    cdef inline void add_edge(self, int32_t a, int32_t b, double surrogate, bint kept) noexcept nogil:
         self.edge_ends[self.edge_count], self.edge_ends[self.size + self.edge_count] = a, b
-        self.edge_keys[self.edge_count] = key
+        self.edge_surrogates[self.edge_count] = surrogate
         self.edge_count += kept
 
     cdef void renumber(self, const int32_t* roots) noexcept nogil:
@@ -74,7 +74,7 @@ cdef class Components:
         self.count = count
 
     cdef int32_t largest(self) noexcept nogil:
-        # Judged by one point of each leaf.
+        # Estimated from one point of each leaf.
         cdef int32_t* sizes = self.numbers
         cdef int32_t component, leaf, largest = 0
         for component in range(self.count):

@@ -6,14 +6,14 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.string cimport memmove
 
 from isopleth.algorithms.core.kernel cimport LANES
-from isopleth.algorithms.neighbors.simd.probe cimport Pairing, Probe
+from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
 from isopleth.algorithms.core.lanes cimport every, first_lane, store
 
 import numpy as np
 
 cdef enum:
-    # What an entry of a list is: found this round and not yet followed; kept from an earlier round, so that
-    # only its new links remain; followed, having been one of those two.
+    # The state of a listed neighbour. FOUND is new in this round, so all its links are to be followed. KEPT is
+    # from an earlier round, so only its new links are. The other two are those, once followed.
     FOUND, KEPT, FOLLOWED_FOUND, FOLLOWED_KEPT
 
 cdef enum:
@@ -22,7 +22,7 @@ cdef enum:
 
 def nearest_pivots(Pairing pairing, const int32_t[::1] order, const int32_t[:, ::1] runs, uint8_t[::1] choices):
     """Each run is (start, stop) in `order`, then its cell's start, its length and how many pivots it has."""
-    cdef Probe probe = Probe(pairing)
+    cdef Evaluator evaluator = Evaluator(pairing)
     cdef int32_t pivots[LANES]
     cdef uint16_t wanted[LANES]
     cdef double cutoffs[LANES]
@@ -35,44 +35,44 @@ def nearest_pivots(Pairing pairing, const int32_t[::1] order, const int32_t[:, :
             at, pivot_count = runs[run, 0], runs[run, 4]
             for lane in range(pivot_count):
                 pivots[lane] = order[runs[run, 2] + <Py_ssize_t>runs[run, 3] * (2 * lane + 1) // (2 * pivot_count)]
-            probe.load(pivots, pivot_count)
+            evaluator.load(pivots, pivot_count)
             while at < runs[run, 1]:
                 count = min(<Py_ssize_t>LANES, runs[run, 1] - at)
                 for slot in range(count):
-                    wanted[slot] = probe.loaded
-                probe.measure(&order[at], count, wanted, cutoffs)
+                    wanted[slot] = evaluator.loaded
+                evaluator.measure(&order[at], count, wanted, cutoffs)
                 for slot in range(count):
                     # Ties are spread over the pivots.
                     choices[at + slot] = lane = (at + slot) % pivot_count
                     nearest = INFINITY
                     for step in range(pivot_count):
-                        if wanted[slot] >> lane & 1 and probe.tile[slot * LANES + lane] < nearest:
-                            choices[at + slot], nearest = lane, probe.tile[slot * LANES + lane]
+                        if wanted[slot] >> lane & 1 and evaluator.tile[slot * LANES + lane] < nearest:
+                            choices[at + slot], nearest = lane, evaluator.tile[slot * LANES + lane]
                         lane = lane + 1 if lane + 1 < pivot_count else 0
                 at += count
 
 
 @cython.final
 cdef class Graph:
-    """Each point's `slots` nearest so far, itself first, and the links that a round of search follows.
+    """Each point's `list_size` nearest so far, itself first, and the links that a round of search follows.
 
     A round reads only the links and writes only each point's own list, so threads do not change the result.
     """
 
     cdef readonly object indices, surrogates
     cdef int32_t[:, ::1] lists, links
-    cdef double[:, ::1] list_keys
+    cdef double[:, ::1] list_surrogates
     cdef uint8_t[:, ::1] states
     cdef uint8_t[::1] new_links, old_links
     cdef Pairing pairing
 
-    def __init__(self, Pairing pairing, Py_ssize_t slots):
+    def __init__(self, Pairing pairing, Py_ssize_t list_size):
         cdef Py_ssize_t size = pairing.references.size
         self.pairing = pairing
-        self.indices, self.surrogates = np.full((size, slots), -1, np.int32), np.full((size, slots), INFINITY)
+        self.indices, self.surrogates = np.full((size, list_size), -1, np.int32), np.full((size, list_size), INFINITY)
         self.indices[:, 0], self.surrogates[:, 0] = np.arange(size), 0
-        self.lists, self.list_keys = self.indices, self.surrogates
-        self.states = np.full((size, slots), KEPT, np.uint8)
+        self.lists, self.list_surrogates = self.indices, self.surrogates
+        self.states = np.full((size, list_size), KEPT, np.uint8)
         self.links = np.empty((size, 0), np.int32)
         self.new_links, self.old_links = np.zeros(size, np.uint8), np.zeros(size, np.uint8)
 
@@ -92,7 +92,7 @@ cdef class Graph:
                 for point in range(size):
                     other = self.lists[point, slot]
                     # A point that is nearer than the other's last link is among its links already.
-                    if other >= 0 and self.list_keys[point, slot] >= self.list_keys[other, degree]:
+                    if other >= 0 and self.list_surrogates[point, slot] >= self.list_surrogates[other, degree]:
                         self.add_link(other, point, self.states[point, slot])
         self.states[:, :] = KEPT
 
@@ -123,7 +123,7 @@ cdef class Searcher:
     """One thread's search. Whatever one lane leads to is measured for all of them."""
 
     cdef Graph graph
-    cdef Probe probe
+    cdef Evaluator evaluator
     # For each point: in the high bits the last search that met it, in the low 16 the lanes that know it.
     cdef uint32_t[::1] marks
     cdef uint32_t stamp
@@ -135,28 +135,28 @@ cdef class Searcher:
     cdef Py_ssize_t next_slots[LANES]
 
     def __init__(self, Graph graph):
-        self.graph, self.probe = graph, Probe(graph.pairing)
+        self.graph, self.evaluator = graph, Evaluator(graph.pairing)
         self.marks = np.zeros(graph.lists.shape[0], np.uint32)
 
     cdef inline uint32_t mark_of(self, int32_t point) noexcept nogil:
         return max(self.marks[point], self.stamp)
 
     cdef void begin(self, const int32_t* points, int count) noexcept nogil:
-        cdef Py_ssize_t lane, slot, slots = self.graph.lists.shape[1]
+        cdef Py_ssize_t lane, slot, list_size = self.graph.lists.shape[1]
         cdef int32_t known
         self.points, self.count = points, count
         self.stamp += 1 << LANES
-        self.probe.load(points, count)
+        self.evaluator.load(points, count)
         store(self.cutoffs, every(-1))
         for lane in range(count):
-            self.cutoffs[lane], self.next_slots[lane] = self.graph.list_keys[points[lane], slots - 1], 0
-            for slot in range(slots):
+            self.cutoffs[lane], self.next_slots[lane] = self.graph.list_surrogates[points[lane], list_size - 1], 0
+            for slot in range(list_size):
                 known = self.graph.lists[points[lane], slot]
                 if known >= 0:
                     self.marks[known] = self.mark_of(known) | 1 << lane
 
     cdef inline void offer(self, int32_t point) noexcept nogil:
-        cdef uint16_t wanted = self.probe.loaded & ~self.mark_of(point)
+        cdef uint16_t wanted = self.evaluator.loaded & ~self.mark_of(point)
         self.marks[point] = self.stamp | ALL_LANES
         self.waiting[self.waiting_count], self.wanted[self.waiting_count] = point, wanted
         self.waiting_count += wanted != 0
@@ -164,7 +164,7 @@ cdef class Searcher:
             self.measure_waiting()
 
     cdef void measure_waiting(self) noexcept nogil:
-        cdef unsigned lanes, found = self.probe.measure(self.waiting, self.waiting_count, self.wanted, self.cutoffs)
+        cdef unsigned lanes, found = self.evaluator.measure(self.waiting, self.waiting_count, self.wanted, self.cutoffs)
         cdef int slot, lane
         self.waiting_count = 0
         while found:
@@ -174,20 +174,20 @@ cdef class Searcher:
             while lanes:
                 lane = first_lane(lanes)
                 lanes &= lanes - 1
-                if self.probe.tile[slot * LANES + lane] < self.cutoffs[lane]:
-                    self.insert(lane, self.waiting[slot], self.probe.tile[slot * LANES + lane])
+                if self.evaluator.tile[slot * LANES + lane] < self.cutoffs[lane]:
+                    self.insert(lane, self.waiting[slot], self.evaluator.tile[slot * LANES + lane])
 
-    cdef inline void insert(self, int lane, int32_t point, double key) noexcept nogil:
+    cdef inline void insert(self, int lane, int32_t point, double value) noexcept nogil:
         cdef int32_t* indices = &self.graph.lists[self.points[lane], 0]
-        cdef double* surrogates = &self.graph.list_keys[self.points[lane], 0]
+        cdef double* surrogates = &self.graph.list_surrogates[self.points[lane], 0]
         cdef uint8_t* states = &self.graph.states[self.points[lane], 0]
         cdef Py_ssize_t slot, place = 0, last = self.graph.lists.shape[1] - 1
         for slot in range(last):
-            place += surrogates[slot] <= key
+            place += surrogates[slot] <= value
         memmove(surrogates + place + 1, surrogates + place, (last - place) * sizeof(double))
         memmove(indices + place + 1, indices + place, (last - place) * sizeof(int32_t))
         memmove(states + place + 1, states + place, last - place)
-        surrogates[place], indices[place], states[place] = key, point, FOUND
+        surrogates[place], indices[place], states[place] = value, point, FOUND
         self.cutoffs[lane], self.next_slots[lane] = surrogates[last], min(self.next_slots[lane], place)
 
     cdef void follow_links(self) noexcept nogil:

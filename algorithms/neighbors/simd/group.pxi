@@ -1,10 +1,11 @@
-# How 16 queries go through the tree. The file that includes this says what to keep and when to prune:
-#   Rule                            a struct with `cutoffs[LANES]`; only what is under a lane's cutoff matters
-#   skips(rule, node)               whether no lane needs the node, wherever it is
-#   admits(rule, node, bound)       the lanes that need a node at least this far away
-#   screens(rule, lane, leaf, d)    the points of a leaf that one lane may keep, given its distances to them
-#   wants(rule, reference, active)  the lanes, of those active, that need a reference measured
-#   accept(rule, reference, d)      takes a reference, at these distances from the lanes
+# A group of 16 queries, one to a SIMD lane, goes through the k-d tree together. Sets of lanes are bit masks,
+# and distances are surrogates. The file that includes this gives the rules of what to prune and to keep:
+#   Rule                                  a struct with `cutoffs[LANES]`: a query ignores all from its cutoff on
+#   skip_node(rule, node)                 whether no query needs the node, however near it is
+#   filter_node(rule, node, bound)        the queries that need a node, given lower bounds of their distances
+#   filter_leaf(rule, lane, leaf, bound)  the points of a leaf that one query may need, given lower bounds
+#   filter_pair(rule, reference, active)  the active queries that need their distance to a point
+#   accept(rule, reference, distances)    takes in a point, at these distances from the queries
 
 cimport cython
 cimport isopleth.algorithms.core.inlining
@@ -13,72 +14,72 @@ from libc.stdint cimport uint16_t
 
 from isopleth.algorithms.neighbors.geometry cimport squares_to_box, squares_to_point
 from isopleth.algorithms.neighbors.simd.kd_tree cimport KdTree, Node
-from isopleth.algorithms.neighbors.simd.probe cimport Pairing, Probe
+from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
 from isopleth.algorithms.core.lanes cimport every, first_lane, lanes, load, where
 
 
 @cython.final
-cdef class Group:
+cdef class QueryGroup:
     cdef Rule rule
     cdef int32_t queries[LANES]
-    cdef int32_t homes[LANES]
+    cdef int32_t home_leaves[LANES]
     cdef int count, visited
     cdef KdTree tree
-    cdef Probe probe
+    cdef Evaluator evaluator
     cdef object stack_memory
     cdef int32_t* stack
-    cdef bint plain
-    # Whether every reference that was passed over went through `admits` or `screens`.
-    cdef bint screened
+    cdef bint euclidean
+    # Whether every point that was pruned went through `filter_node` or `filter_leaf`, with a lower bound.
+    cdef bint all_bounded
 
     def __init__(self, KdTree tree, Pairing pairing):
-        self.tree, self.probe, self.plain = tree, Probe(pairing), pairing.plain
+        self.tree, self.evaluator, self.euclidean = tree, Evaluator(pairing), pairing.euclidean
         self.stack_memory = np.empty(tree.depth + 2, np.int32)
         self.stack = <int32_t*>address(self.stack_memory)
 
-    cdef inline void add(self, int32_t query, int32_t home) noexcept nogil:
-        self.queries[self.count], self.homes[self.count] = query, home
+    cdef inline void add(self, int32_t query, int32_t home_leaf) noexcept nogil:
+        self.queries[self.count], self.home_leaves[self.count] = query, home_leaf
         self.count += 1
 
-    cdef int32_t climb(self, int32_t most_leaves) noexcept nogil:
-        # Starting at home makes the cutoffs tight before anything far is looked at.
-        # Returns the node that is now searched: the root, or the largest with at most `most_leaves`.
+    cdef int32_t climb(self, int32_t max_leaves) noexcept nogil:
+        # Searches from the queries' own leaf upwards, so that the cutoffs are tight before far nodes are met.
+        # Returns the subtree that has been searched: the root, or the largest with at most `max_leaves`.
         cdef const Node* nodes = self.tree.nodes
-        cdef int32_t node = self.tree.node_of_leaf[self.homes[self.count // 2]]
-        cdef bint may_list = not self.plain
+        cdef int32_t node = self.tree.node_of_leaf[self.home_leaves[self.count // 2]]
+        cdef bint may_list = not self.euclidean
         cdef int lane
         for lane in range(self.count, LANES):
             self.rule.cutoffs[lane] = -1
-        self.probe.load(self.queries, self.count)
-        self.visited, self.screened = 0, self.probe.pairing.screens_leaves
+        self.evaluator.load(self.queries, self.count)
+        self.visited, self.all_bounded = 0, self.evaluator.pairing.bounds_leaves
         self.descend(node)
-        while node and nodes[nodes[node].parent].leaves <= most_leaves:
+        while node and nodes[nodes[node].parent].leaves <= max_leaves:
             # A kernel's own index takes over once the tree has cost about as much as a look-up in it.
             if may_list and self.visited > 2 + self.tree.leaves // 256:
                 if self.visit_listed(nodes + node):
-                    self.screened = False
+                    self.all_bounded = False
                     return 0
                 may_list = False
             self.descend(sibling(nodes, node))
             node = nodes[node].parent
         return node
 
-    cdef inline unsigned lanes_for(self, int32_t node, bint plain, int width) noexcept nogil:
+    cdef inline unsigned lanes_for(self, int32_t node, bint euclidean, int width) noexcept nogil:
         cdef const double* box = self.tree.boxes + <Py_ssize_t>node * 2 * width
         cdef double bounds[LANES]
-        if skips(&self.rule, node):
+        if skip_node(&self.rule, node):
             return 0
-        if plain:
-            return admits(&self.rule, node, squares_to_box(self.probe.block, box, box + width, width))
-        self.probe.bound(box, bounds)
-        return admits(&self.rule, node, load(bounds))
+        if euclidean:
+            return filter_node(&self.rule, node, squares_to_box(self.evaluator.block, box, box + width, width))
+        self.evaluator.bound(box, bounds)
+        return filter_node(&self.rule, node, load(bounds))
 
     cdef inline bint goes_left(self, const Node* node) noexcept nogil:
-        return node.column < 0 or self.probe.block[node.column * LANES + self.count // 2] < node.split
+        return node.column < 0 or self.evaluator.block[node.column * LANES + self.count // 2] < node.split
 
     cdef void descend(self, int32_t index) noexcept nogil:
         # Passing constants makes the compiler build a loop for each.
-        if not self.plain:
+        if not self.euclidean:
             self.walk(index, False, self.tree.width)
         elif self.tree.width == 2:
             self.walk(index, True, 2)
@@ -87,13 +88,13 @@ cdef class Group:
         else:
             self.walk(index, True, self.tree.width)
 
-    cdef inline void walk(self, int32_t index, bint plain, int width) noexcept nogil:
+    cdef inline void walk(self, int32_t index, bint euclidean, int width) noexcept nogil:
         cdef const Node* node
         cdef int waiting = 0
         cdef unsigned active
         cdef bint left_first
         while True:
-            active = self.lanes_for(index, plain, width)
+            active = self.lanes_for(index, euclidean, width)
             if active:
                 node = self.tree.nodes + index
                 if node.leaves > 1:
@@ -102,8 +103,8 @@ cdef class Group:
                     index = index + 1 if left_first else node.right
                     waiting += 1
                     continue
-                if plain:
-                    self.visit_plain(node.first_leaf, active, width)
+                if euclidean:
+                    self.visit_euclidean(node.first_leaf, active, width)
                 else:
                     self.visit_leaf(node.first_leaf, active)
             if not waiting:
@@ -111,16 +112,16 @@ cdef class Group:
             waiting -= 1
             index = self.stack[waiting]
 
-    cdef inline void visit_plain(self, Py_ssize_t leaf, unsigned active, int width) noexcept nogil:
-        # Few lanes reach most leaves, so each first looks at the whole leaf alone.
+    cdef inline void visit_euclidean(self, Py_ssize_t leaf, unsigned active, int width) noexcept nogil:
+        # Most leaves concern only a few of the queries, so each of those first filters the leaf's 16 points.
         cdef int lane
-        cdef const double* block = self.probe.block
-        cdef const double* points = self.probe.references + leaf * LANES * width
+        cdef const double* block = self.evaluator.block
+        cdef const double* points = self.evaluator.references + leaf * LANES * width
         cdef unsigned near = 0
         while active:
             lane = first_lane(active)
             active &= active - 1
-            near |= screens(&self.rule, lane, leaf, squares_to_point(points, block + lane, width))
+            near |= filter_leaf(&self.rule, lane, leaf, squares_to_point(points, block + lane, width))
         while near:
             lane = first_lane(near)
             near &= near - 1
@@ -131,13 +132,13 @@ cdef class Group:
         cdef unsigned near = 0xFFFF, waiting = active
         cdef int lane, count = 0
         self.visited += 1
-        if self.probe.pairing.screens_leaves:
-            self.probe.bound_leaf(leaf, active, self.probe.tile, LANES)
+        if self.evaluator.pairing.bounds_leaves:
+            self.evaluator.bound_leaf(leaf, active, self.evaluator.tile, LANES)
             near = 0
             while waiting:
                 lane = first_lane(waiting)
                 waiting &= waiting - 1
-                near |= screens(&self.rule, lane, leaf, load(self.probe.tile + lane * LANES))
+                near |= filter_leaf(&self.rule, lane, leaf, load(self.evaluator.tile + lane * LANES))
         near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
         while near:
             references[count] = leaf * LANES + first_lane(near)
@@ -149,13 +150,13 @@ cdef class Group:
     cdef bint visit_listed(self, const Node* searched) noexcept nogil:
         cdef int32_t references[LANES]
         cdef const int32_t* listed = NULL
-        cdef Py_ssize_t index, total = self.probe.shortlist(self.rule.cutoffs, &listed)
+        cdef Py_ssize_t index, total = self.evaluator.shortlist(self.rule.cutoffs, &listed)
         cdef int count = 0
         for index in range(total):
             references[count] = listed[index]
             count += not 0 <= listed[index] // LANES - searched.first_leaf < searched.leaves
             if count == LANES or index == total - 1:
-                self.visit(references, count, self.probe.loaded)
+                self.visit(references, count, self.evaluator.loaded)
                 count = 0
         return total >= 0
 
@@ -164,12 +165,12 @@ cdef class Group:
         cdef lanes distances
         cdef int slot
         for slot in range(count):
-            wanted[slot] = wants(&self.rule, references[slot], active)
-        cdef unsigned near = self.probe.measure(references, count, wanted, self.rule.cutoffs)
+            wanted[slot] = filter_pair(&self.rule, references[slot], active)
+        cdef unsigned near = self.evaluator.measure(references, count, wanted, self.rule.cutoffs)
         while near:
             slot = first_lane(near)
             near &= near - 1
-            distances = where(wanted[slot], load(self.probe.tile + slot * LANES), every(INFINITY))
+            distances = where(wanted[slot], load(self.evaluator.tile + slot * LANES), every(INFINITY))
             accept(&self.rule, references[slot], distances)
 
 

@@ -7,7 +7,9 @@ from libc.stdint cimport uint16_t
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.memory cimport address, aligned, prefetch
 from isopleth.algorithms.neighbors.simd.blocks cimport Blocks, lane_of
-from isopleth.algorithms.core.lanes cimport deal, every, lane_count, lanes, least, less, load, lowest, most, mul, pick, store
+from isopleth.algorithms.core.lanes cimport (
+    deal, every, lane_count, lanes, less, load, lowest, maximum, minimum, mul, pick, store,
+)
 
 from functools import partial
 
@@ -24,35 +26,35 @@ cdef enum:
     GATHERED_PER_TASK = 1 << 16
 
 
-cdef double step_over(const double* keys, Py_ssize_t leaves, double sign, double* edge, Py_ssize_t need) noexcept nogil:
-    # Moves `edge` up through the values of `sign * keys` until `need` of them are at or below it.
+cdef double step_over(const double* coordinates, Py_ssize_t leaves, double sign, double* edge, Py_ssize_t need) noexcept nogil:
+    # Moves `edge` up through the values of `sign * coordinates` until at most `need` of them are above it.
     cdef lanes nearest, values
     cdef Py_ssize_t leaf, beyond
     while True:
         nearest, beyond = every(INFINITY), 0
         for leaf in range(leaves):
-            values = mul(load(keys + leaf * LANES), every(sign))
+            values = mul(load(coordinates + leaf * LANES), every(sign))
             beyond += lane_count(less(every(edge[0]), values))
-            nearest = least(nearest, pick(every(edge[0]), values, values, every(INFINITY)))
+            nearest = minimum(nearest, pick(every(edge[0]), values, values, every(INFINITY)))
         if beyond <= need:
             return sign * edge[0]
         edge[0] = lowest(nearest)
 
 
-cdef inline Py_ssize_t count_below(const double* keys, Py_ssize_t leaves, double value) noexcept nogil:
+cdef inline Py_ssize_t count_below(const double* coordinates, Py_ssize_t leaves, double value) noexcept nogil:
     cdef Py_ssize_t leaf, count = 0
     for leaf in range(leaves):
-        count += lane_count(less(load(keys + leaf * LANES), every(value)))
+        count += lane_count(less(load(coordinates + leaf * LANES), every(value)))
     return count
 
 
-cdef void plan_moves(const double* keys, Py_ssize_t leaves, double split, Py_ssize_t ties, uint16_t* masks) noexcept nogil:
+cdef void plan_moves(const double* coordinates, Py_ssize_t leaves, double split, Py_ssize_t ties, uint16_t* masks) noexcept nogil:
     # The lanes that go left: those under the split, and the first `ties` that equal it.
     cdef Py_ssize_t leaf
     cdef lanes values
     cdef unsigned under, equal
     for leaf in range(leaves):
-        values = load(keys + leaf * LANES)
+        values = load(coordinates + leaf * LANES)
         under = less(values, every(split))
         equal = 0xFFFF & ~under & ~less(every(split), values)
         equal &= -(ties > 0)
@@ -72,7 +74,7 @@ cdef class TreeBuilder:
     cdef KdTree tree
     cdef list arrays
     cdef Py_ssize_t stride
-    cdef double* keys[2]
+    cdef double* coordinates[2]
     cdef int32_t* order
     cdef uint16_t* masks
     cdef const double* slopes
@@ -85,17 +87,17 @@ cdef class TreeBuilder:
         self.stride = tree.leaves * LANES + 8
         buffer, masks = np.empty(2 * self.stride * (tree.width + 1) + 8), np.empty(tree.leaves, np.uint16)
         self.arrays = [buffer, masks, slopes, caps]
-        self.keys[0] = <double*>aligned(buffer)
-        self.keys[1] = self.keys[0] + self.stride * (tree.width + 1)
+        self.coordinates[0] = <double*>aligned(buffer)
+        self.coordinates[1] = self.coordinates[0] + self.stride * (tree.width + 1)
         self.order, self.masks = <int32_t*>address(tree.order), <uint16_t*>address(masks)
         self.slopes, self.caps = <const double*>address(slopes), <const double*>address(caps)
         for column in range(tree.width + 1):
             for point in range(tree.size, self.stride):
-                self.keys[0][column * self.stride + point] = NAN
+                self.coordinates[0][column * self.stride + point] = NAN
 
     def gather(self, list matrices, rows, tuple span):
         cdef const int32_t* chosen = <const int32_t*>address(rows)
-        cdef double* target = self.keys[0]
+        cdef double* target = self.coordinates[0]
         cdef const double* source
         cdef Py_ssize_t point, column, columns, start = span[0], stop = span[1]
         for matrix in matrices:
@@ -138,19 +140,19 @@ cdef class TreeBuilder:
         cdef Py_ssize_t point, leaf = self.tree.nodes[node].first_leaf
         self.tree.node_of_leaf[leaf] = node
         for point in range(leaf * LANES, min((leaf + 1) * LANES, self.tree.size)):
-            self.order[point] = <int32_t>self.keys[side][self.tree.width * self.stride + point]
+            self.order[point] = <int32_t>self.coordinates[side][self.tree.width * self.stride + point]
 
     cdef bint choose_side(self, Node* node, int side) noexcept nogil:
         cdef lanes low, high, values
         cdef double widest = 0, bottom, top, width
-        cdef const double* keys
+        cdef const double* coordinates
         cdef Py_ssize_t column, leaf
         for column in range(self.tree.width):
-            keys = self.keys[side] + column * self.stride + <Py_ssize_t>node.first_leaf * LANES
+            coordinates = self.coordinates[side] + column * self.stride + <Py_ssize_t>node.first_leaf * LANES
             low, high = every(INFINITY), every(-INFINITY)
             for leaf in range(node.leaves):
-                values = load(keys + leaf * LANES)
-                low, high = least(values, low), most(values, high)
+                values = load(coordinates + leaf * LANES)
+                low, high = minimum(values, low), maximum(values, high)
             bottom, top = lowest(low), -lowest(mul(high, every(-1)))
             width = min((top - bottom) * self.slopes[column], self.caps[column])
             if width > widest:
@@ -163,21 +165,21 @@ cdef class TreeBuilder:
         cdef Py_ssize_t count = min(<Py_ssize_t>node.leaves * LANES, self.tree.size - start)
         cdef Py_ssize_t left_leaves = node.leaves // 2, below, leaf
         cdef uint16_t* masks = self.masks + node.first_leaf
-        cdef const double* keys
+        cdef const double* coordinates
         cdef double edge
         node.column, node.split = -1, 0
         if self.choose_side(node, side):
-            keys = self.keys[side] + node.column * self.stride + start
-            below = count_below(keys, node.leaves, node.split)
+            coordinates = self.coordinates[side] + node.column * self.stride + start
+            below = count_below(coordinates, node.leaves, node.split)
             left_leaves = min(max((below + LANES // 2) // LANES, 1), node.leaves - 1)
             if below < left_leaves * LANES:
                 edge = node.split
-                node.split = step_over(keys, node.leaves, 1, &edge, count - left_leaves * LANES)
+                node.split = step_over(coordinates, node.leaves, 1, &edge, count - left_leaves * LANES)
             elif below > left_leaves * LANES:
                 edge = -node.split
-                node.split = step_over(keys, node.leaves, -1, &edge, left_leaves * LANES)
-            below = count_below(keys, node.leaves, node.split)
-            plan_moves(keys, node.leaves, node.split, left_leaves * LANES - below, masks)
+                node.split = step_over(coordinates, node.leaves, -1, &edge, left_leaves * LANES)
+            below = count_below(coordinates, node.leaves, node.split)
+            plan_moves(coordinates, node.leaves, node.split, left_leaves * LANES - below, masks)
         else:
             for leaf in range(node.leaves):
                 masks[leaf] = 0xFFFF if leaf < left_leaves else 0
@@ -192,8 +194,8 @@ cdef class TreeBuilder:
         cdef double* target
         cdef Py_ssize_t column, leaf, left, start = <Py_ssize_t>node.first_leaf * LANES, leaves = node.leaves
         for column in range(self.tree.width + 1):
-            source = self.keys[side] + column * self.stride + start
-            target, left = self.keys[1 - side] + column * self.stride + start, 0
+            source = self.coordinates[side] + column * self.stride + start
+            target, left = self.coordinates[1 - side] + column * self.stride + start, 0
             for leaf in range(leaves):
                 deal(masks[leaf], source + leaf * LANES, target + left, target + (left_leaves + leaf) * LANES - left)
                 left += lane_count(masks[leaf])
@@ -202,7 +204,7 @@ cdef class TreeBuilder:
 cdef class KdTree:
     """`order` lists the `rows` of the `matrices`, which lack no value, leaf by leaf.
 
-    A column's width counts as `min(extent * slope, cap)`. The tree is ready to search after `enclose`.
+    A node splits on the column with the largest `min(extent * slope, cap)`. Call `enclose` before a search.
     """
 
     def __init__(self, list matrices, rows, slopes, caps, progress):
@@ -242,10 +244,10 @@ cdef class KdTree:
                     box[width + column] = max(left[width + column], right[width + column])
         self.depth = height[0]
 
-    def homes(self, Blocks queries):
+    def home_leaves(self, Blocks queries):
         """The leaf that each query falls in."""
         result = np.empty(queries.size, np.int32)
-        cdef int32_t* homes = <int32_t*>address(result)
+        cdef int32_t* home_leaves = <int32_t*>address(result)
         cdef const double* query
         cdef const Node* node
         cdef Py_ssize_t point
@@ -257,7 +259,7 @@ cdef class KdTree:
                         node += 1
                     else:
                         node = self.nodes + node.right
-                homes[point] = node.first_leaf
+                home_leaves[point] = node.first_leaf
         return result
 
 

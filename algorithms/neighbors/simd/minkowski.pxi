@@ -1,4 +1,4 @@
-# Minkowski distances: a close floor in lanes, which have no powers, and the distance of one pair.
+# Minkowski distances: a tight lower bound for SIMD code, which has no pow, and the distance of one pair.
 # Gaps are taken as shares of the largest, so that no power overflows or vanishes.
 
 from libc.math cimport fabs, pow
@@ -10,22 +10,22 @@ cdef extern from *:
     double whole_power "__builtin_powi"(double, int) nogil
 
 
-cdef lanes minkowski_floor(
+cdef lanes minkowski_bound(
     double power, const double* block, const double* low, const double* high, int width
 ) noexcept nogil:
     cdef lanes largest = every(0), total = every(0), unit
     cdef int column
     for column in range(width):
-        largest = most(largest, gap_in(column, block, low, high))
+        largest = maximum(largest, gap_in(column, block, low, high))
     if power > 1e6:
         return largest
-    unit = div(every(1), most(largest, every(1e-300)))
+    unit = div(every(1), maximum(largest, every(1e-300)))
     for column in range(width):
-        total = add(total, power_floor(mul(gap_in(column, block, low, high), unit), power))
-    return mul(largest, root_floor(most(total, every(1)), power))
+        total = add(total, power_bound(mul(gap_in(column, block, low, high), unit), power))
+    return mul(largest, root_bound(maximum(total, every(1)), power))
 
 
-cdef inline lanes power_floor(lanes share, double power) noexcept nogil:
+cdef inline lanes power_bound(lanes share, double power) noexcept nogil:
     # Of a share from 0 to 1. A fractional power is a geometric mean, which is at least the harmonic one.
     cdef lanes result = every(1)
     cdef long whole = <long>power
@@ -39,7 +39,7 @@ cdef inline lanes power_floor(lanes share, double power) noexcept nogil:
     return result
 
 
-cdef inline lanes root_floor(lanes total, double power) noexcept nogil:
+cdef inline lanes root_bound(lanes total, double power) noexcept nogil:
     # Of a total from 1 up: exp(log(total) / power), by series whose terms are all positive. Those converge
     # quickly for the fourth root.
     cdef lanes one = every(1), x = root(root(total))

@@ -26,8 +26,8 @@ cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept
         insert(rule, False, every(reference), distances)
 
 
-cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
-    cdef Py_ssize_t last = (rule.slots - 1) * LANES
+cdef inline unsigned filter_node(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    cdef Py_ssize_t last = (rule.list_size - 1) * LANES
     if not rule.by_index:
         return less(bound, load(rule.cutoffs))
     bound = rank(True, bound, every(rule.nodes[node].first_leaf * LANES), load(rule.points + last))
@@ -39,84 +39,87 @@ include "by_distance.pxi"
 
 @cython.final
 cdef class NearestSearch:
-    """Fills `indices` and `surrogates` with the `slots` nearest under `limit`, `radii` with the last keys, and
-    `cores` with the key at which their `counts` (1 each, if None) reach k."""
+    """Fills `indices` and `surrogates` with each query's `list_size` nearest points that are under `limit`.
 
-    cdef readonly object indices, surrogates, cores, radii
+    `cores` gets the core distance, at which the neighbours' `counts` (1 each, if None) add up to k, and
+    `last_listed` the distance of the last neighbour. Both are surrogates too.
+    """
+
+    cdef readonly object indices, surrogates, cores, last_listed
     cdef object index, queries, kept_counts
     cdef const int32_t* counts
     cdef int32_t* found_indices
-    cdef double* found_keys
+    cdef double* found_surrogates
     cdef double* found_cores
-    cdef double* found_radii
-    cdef Py_ssize_t k, slots, batch
+    cdef double* found_last_listed
+    cdef Py_ssize_t k, list_size, batch
     cdef double limit
 
-    def __init__(self, index, queries, counts, k, slots, limit):
+    def __init__(self, index, queries, counts, k, list_size, limit):
         size = queries.pairing.queries.size
         self.index, self.queries, self.kept_counts = index, queries, counts
-        self.k, self.slots, self.limit = k, slots, limit
-        self.batch = 0 if slots < LONG_LIST else 1 << (slots // 3).bit_length()
-        self.indices, self.surrogates, self.cores = np.empty((size, slots), np.int32), np.empty((size, slots)), np.empty(size)
-        self.radii = self.cores if counts is None and k == slots else np.empty(size)
-        self.found_radii = <double*>address(self.radii)
+        self.k, self.list_size, self.limit = k, list_size, limit
+        self.batch = 0 if list_size < LONG_LIST else 1 << (list_size // 3).bit_length()
+        self.indices, self.surrogates, self.cores = np.empty((size, list_size), np.int32), np.empty((size, list_size)), np.empty(size)
+        self.last_listed = self.cores if counts is None and k == list_size else np.empty(size)
+        self.found_last_listed = <double*>address(self.last_listed)
         self.counts, self.found_indices = <const int32_t*>address(counts), <int32_t*>address(self.indices)
-        self.found_keys, self.found_cores = <double*>address(self.surrogates), <double*>address(self.cores)
+        self.found_surrogates, self.found_cores = <double*>address(self.surrogates), <double*>address(self.cores)
 
     def run(self, tuple span):
-        cdef Py_ssize_t position = span[0], stop = span[1], group, room = 2 * (self.slots + self.batch) * LANES
+        cdef Py_ssize_t position = span[0], stop = span[1], group, room = 2 * (self.list_size + self.batch) * LANES
         cdef Traversal traversal = Traversal(self.index, self.queries.pairing, stop - position)
         cdef const int32_t* order = <const int32_t*>address(self.queries.order)
-        cdef const int32_t* homes = <const int32_t*>address(self.queries.homes)
+        cdef const int32_t* home_leaves = <const int32_t*>address(self.queries.home_leaves)
         memory = np.empty(traversal.capacity * room + 8)
         cdef double* lists = <double*>aligned(memory)
         with nogil:
             while position < stop:
-                position = fill_groups(traversal, order, homes, position, stop)
+                position = fill_groups(traversal, order, home_leaves, position, stop)
                 for group in range(traversal.count):
-                    self.begin(<Group>traversal.groups[group], lists + group * room, order != NULL)
+                    self.begin(<QueryGroup>traversal.groups[group], lists + group * room, order != NULL)
                 traversal.search()
                 for group in range(traversal.count):
-                    self.end(<Group>traversal.groups[group])
+                    self.end(<QueryGroup>traversal.groups[group])
 
-    cdef inline void begin(self, Group group, double* lists, bint by_index) noexcept nogil:
+    cdef inline void begin(self, QueryGroup group, double* lists, bint by_index) noexcept nogil:
         cdef Rule* rule = &group.rule
         cdef Py_ssize_t slot
-        rule.slots, rule.surrogates, rule.points = self.slots, lists, lists + (self.slots + self.batch) * LANES
+        rule.list_size, rule.surrogates, rule.points = self.list_size, lists, lists + (self.list_size + self.batch) * LANES
         rule.batch, rule.queued = self.batch, 0
         rule.by_index, rule.nodes = by_index, group.tree.nodes
         store(rule.cutoffs, where((1 << group.count) - 1, every(self.limit), every(-1)))
-        for slot in range(self.slots):
+        for slot in range(self.list_size):
             store(rule.surrogates + slot * LANES, load(rule.cutoffs))
             store(rule.points + slot * LANES, every(-1))
 
-    cdef inline void end(self, Group group) noexcept nogil:
+    cdef inline void end(self, QueryGroup group) noexcept nogil:
         cdef Py_ssize_t lane, row
         if group.rule.queued:
             flush(&group.rule)
         for lane in range(group.count):
-            row = group.queries[lane] * self.slots
-            copy_lane(&group.rule, lane, self.found_indices + row, self.found_keys + row)
-            self.found_radii[group.queries[lane]] = self.found_keys[row + self.slots - 1]
+            row = group.queries[lane] * self.list_size
+            copy_lane(&group.rule, lane, self.found_indices + row, self.found_surrogates + row)
+            self.found_last_listed[group.queries[lane]] = self.found_surrogates[row + self.list_size - 1]
             self.found_cores[group.queries[lane]] = core(
-                self.found_indices + row, self.found_keys + row, self.slots, self.counts, self.k
+                self.found_indices + row, self.found_surrogates + row, self.list_size, self.counts, self.k
             )
 
 
 cdef inline void copy_lane(const Rule* rule, int lane, int32_t* indices, double* surrogates) noexcept nogil:
     cdef Py_ssize_t slot
-    for slot in range(rule.slots):
+    for slot in range(rule.list_size):
         indices[slot] = <int32_t>rule.points[slot * LANES + lane]
         surrogates[slot] = rule.surrogates[slot * LANES + lane] if indices[slot] >= 0 else INFINITY
 
 
 cdef inline double core(
-    const int32_t* indices, const double* surrogates, Py_ssize_t slots, const int32_t* counts, Py_ssize_t k
+    const int32_t* indices, const double* surrogates, Py_ssize_t list_size, const int32_t* counts, Py_ssize_t k
 ) noexcept nogil:
     cdef Py_ssize_t slot
     if not counts:
-        return surrogates[k - 1] if k <= slots else INFINITY
-    for slot in range(slots):
+        return surrogates[k - 1] if k <= list_size else INFINITY
+    for slot in range(list_size):
         k -= counts[indices[slot]] if indices[slot] >= 0 else 0
         if k <= 0:
             return surrogates[slot]

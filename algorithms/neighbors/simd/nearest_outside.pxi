@@ -1,10 +1,10 @@
 # The search for each query's lightest edge to another component, under mutual reachability.
-# What it prunes also gives a floor on that edge, which spares most points the later rounds.
+# What it prunes also gives a lower bound of that edge, which saves most points a search in later rounds.
 
 cdef enum:
     MIXED = -1  # a node with points of several components
     EMPTY = -2  # a node with no point that can have an edge
-    SEVERAL = -3  # lanes of several components
+    SEVERAL = -3  # a group with queries of several components
 
 
 cdef struct Rule:
@@ -12,8 +12,8 @@ cdef struct Rule:
     double own_cores[LANES]
     double own_components[LANES]
     double weights[LANES]
-    double floors[LANES]
-    double leaf_floors[LANES][LANES]
+    double lower_bounds[LANES]
+    double leaf_bounds[LANES][LANES]
     int32_t targets[LANES]
     int32_t sole_component
     double slack
@@ -23,53 +23,53 @@ cdef struct Rule:
     const int32_t* node_components
 
 
-cdef inline lanes unless_same(lanes components, double component, lanes weights) noexcept nogil:
+cdef inline lanes infinite_if_same(lanes components, double component, lanes weights) noexcept nogil:
     return pick(magnitude(sub(components, every(component))), every(0.5), every(INFINITY), weights)
 
 
-cdef inline lanes reach(Rule* rule, lanes distances, double core, double component) noexcept nogil:
-    cdef lanes weights = most(most(distances, load(rule.own_cores)), every(core))
-    return unless_same(load(rule.own_components), component, weights)
+cdef inline lanes mutual_reachability(Rule* rule, lanes distances, double core, double component) noexcept nogil:
+    cdef lanes weights = maximum(maximum(distances, load(rule.own_cores)), every(core))
+    return infinite_if_same(load(rule.own_components), component, weights)
 
 
-cdef inline bint skips(Rule* rule, int32_t node) noexcept nogil:
+cdef inline bint skip_node(Rule* rule, int32_t node) noexcept nogil:
     return rule.node_components[node] == rule.sole_component
 
 
-cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
-    cdef lanes weights = reach(rule, bound, rule.node_cores[node], rule.node_components[node])
-    store(rule.floors, least(load(rule.floors), pick(weights, load(rule.cutoffs), every(INFINITY), weights)))
+cdef inline unsigned filter_node(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+    cdef lanes weights = mutual_reachability(rule, bound, rule.node_cores[node], rule.node_components[node])
+    store(rule.lower_bounds, minimum(load(rule.lower_bounds), pick(weights, load(rule.cutoffs), every(INFINITY), weights)))
     return less(weights, load(rule.cutoffs))
 
 
-cdef inline unsigned screens(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:
-    cdef lanes weights = most(most(distances, load(rule.cores + leaf * LANES)), every(rule.own_cores[lane]))
-    weights = unless_same(load_whole(rule.components + leaf * LANES), rule.own_components[lane], weights)
-    store(rule.leaf_floors[lane], least(load(rule.leaf_floors[lane]), weights))
+cdef inline unsigned filter_leaf(Rule* rule, int lane, Py_ssize_t leaf, lanes distances) noexcept nogil:
+    cdef lanes weights = maximum(maximum(distances, load(rule.cores + leaf * LANES)), every(rule.own_cores[lane]))
+    weights = infinite_if_same(load_whole(rule.components + leaf * LANES), rule.own_components[lane], weights)
+    store(rule.leaf_bounds[lane], minimum(load(rule.leaf_bounds[lane]), weights))
     return less(weights, every(rule.cutoffs[lane]))
 
 
-cdef inline unsigned wants(Rule* rule, int32_t reference, unsigned active) noexcept nogil:
-    cdef lanes weights = reach(rule, every(0), rule.cores[reference], rule.components[reference])
+cdef inline unsigned filter_pair(Rule* rule, int32_t reference, unsigned active) noexcept nogil:
+    cdef lanes weights = mutual_reachability(rule, every(0), rule.cores[reference], rule.components[reference])
     return active & less(weights, load(rule.cutoffs))
 
 
 cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:
-    cdef lanes weights = reach(rule, distances, rule.cores[reference], rule.components[reference]), shared
+    cdef lanes weights = mutual_reachability(rule, distances, rule.cores[reference], rule.components[reference]), shared
     cdef unsigned better = less(weights, load(rule.cutoffs))
     cdef int lane
     if not better:
         return
     store(rule.weights, where(better, weights, load(rule.weights)))
-    store(rule.cutoffs, least(weights, load(rule.cutoffs)))
+    store(rule.cutoffs, minimum(weights, load(rule.cutoffs)))
     while better:
         lane = first_lane(better)
         better &= better - 1
         rule.targets[lane] = reference
-        # A component needs only its one lightest edge.
+        # A component needs only its lightest edge, so this one tightens the cutoffs of its other queries.
         shared = magnitude(sub(load(rule.own_components), every(rule.own_components[lane])))
         shared = pick(shared, every(0.5), every(rule.weights[lane] * rule.slack), every(INFINITY))
-        store(rule.cutoffs, least(load(rule.cutoffs), shared))
+        store(rule.cutoffs, minimum(load(rule.cutoffs), shared))
 
 
 include "traversal.pxi"

@@ -1,7 +1,7 @@
 import numpy as np
 
 from isopleth.algorithms.core.points import Geometry
-from isopleth.algorithms.neighbors.simd.probe import Pairing
+from isopleth.algorithms.neighbors.simd.evaluator import Pairing
 
 class Surrogate:
     def __init__(self, geometry: Geometry, factor: float) -> None: ...

@@ -3,22 +3,22 @@
 
 from libc.float cimport DBL_EPSILON, DBL_MIN
 
-from isopleth.algorithms.core.lanes cimport add, every, lanes, least, less, load, most, mul, pick, store, sub
+from isopleth.algorithms.core.lanes cimport add, every, lanes, less, load, maximum, minimum, mul, pick, store, sub
 
 
 cdef struct Rule:
     double cutoffs[LANES]
-    Py_ssize_t slots, batch, queued
+    Py_ssize_t list_size, batch, queued
     double* surrogates  # [slot][lane], ascending; then the queue
-    double* points  # as doubles, to move with their keys
-    # Whether equal keys go by their points' numbers, not by which came first. That depends on the other
-    # queries in the lanes, which must not matter to a record from outside.
+    double* points  # as doubles, so that the same instructions move them
+    # Whether ties go to the lower point number rather than to the first found. The order of finding depends
+    # on the other queries in the group, and a prediction must not.
     bint by_index
     const Node* nodes
 
 
 cdef inline lanes rank(bint by_index, lanes distances, lanes point, lanes held) noexcept nogil:
-    # What to compare with a held key: just under the distance where a tie goes to the newcomer.
+    # The distance to compare with a listed one: just under the true one where the new point wins a tie.
     if not by_index:
         return distances
     return pick(point, held, sub(mul(distances, every(1 - DBL_EPSILON / 2)), every(DBL_MIN)), distances)
@@ -26,34 +26,34 @@ cdef inline lanes rank(bint by_index, lanes distances, lanes point, lanes held) 
 
 cdef inline void insert(Rule* rule, bint by_index, lanes point, lanes distances) noexcept nogil:
     # Into 16 sorted lists at once, from the far end.
-    cdef Py_ssize_t at = (rule.slots - 1) * LANES
+    cdef Py_ssize_t at = (rule.list_size - 1) * LANES
     cdef double* surrogates = rule.surrogates
     cdef double* points = rule.points
-    cdef lanes key = load(surrogates + at), held = load(points + at), nearer, nearer_held
+    cdef lanes surrogate = load(surrogates + at), held = load(points + at), nearer, nearer_held
     cdef lanes here = rank(by_index, distances, point, held), ahead
-    if not less(here, key):
+    if not less(here, surrogate):
         return
     while at:
         nearer, nearer_held = load(surrogates + at - LANES), load(points + at - LANES)
         ahead = rank(by_index, distances, point, nearer_held)
-        store(surrogates + at, least(most(distances, nearer), key))
-        store(points + at, pick(ahead, nearer, nearer_held, pick(here, key, point, held)))
-        key, held, here = nearer, nearer_held, ahead
+        store(surrogates + at, minimum(maximum(distances, nearer), surrogate))
+        store(points + at, pick(ahead, nearer, nearer_held, pick(here, surrogate, point, held)))
+        surrogate, held, here = nearer, nearer_held, ahead
         at -= LANES
-    store(surrogates + at, least(distances, key))
-    store(points + at, pick(here, key, point, held))
+    store(surrogates + at, minimum(distances, surrogate))
+    store(points + at, pick(here, surrogate, point, held))
     tighten(rule, by_index)
 
 
 cdef inline void tighten(Rule* rule, bint by_index) noexcept nogil:
-    cdef lanes key = load(rule.surrogates + (rule.slots - 1) * LANES)
+    cdef lanes surrogate = load(rule.surrogates + (rule.list_size - 1) * LANES)
     if by_index:
-        key = least(add(mul(key, every(1 + DBL_EPSILON)), every(DBL_MIN)), load(rule.cutoffs))
-    store(rule.cutoffs, key)
+        surrogate = minimum(add(mul(surrogate, every(1 + DBL_EPSILON)), every(DBL_MIN)), load(rule.cutoffs))
+    store(rule.cutoffs, surrogate)
 
 
 cdef inline void queue(Rule* rule, lanes point, lanes distances) noexcept nogil:
-    cdef Py_ssize_t at = (rule.slots + rule.queued) * LANES
+    cdef Py_ssize_t at = (rule.list_size + rule.queued) * LANES
     store(rule.surrogates + at, pick(distances, load(rule.cutoffs), distances, every(INFINITY)))
     store(rule.points + at, point)
     rule.queued += less(distances, load(rule.cutoffs)) != 0
@@ -70,26 +70,26 @@ cdef void flush(Rule* rule) noexcept nogil:
 
 
 cdef inline void merge_queue(Rule* rule, bint by_index) noexcept nogil:
-    cdef double* surrogates = rule.surrogates + rule.slots * LANES
-    cdef double* points = rule.points + rule.slots * LANES
+    cdef double* surrogates = rule.surrogates + rule.list_size * LANES
+    cdef double* points = rule.points + rule.list_size * LANES
     cdef Py_ssize_t count = rule.queued, run = 1, slot, other
     while run < count:
         for slot in range(count):
             other = slot ^ (2 * run - 1)
             if other < slot:
                 exchange(surrogates, points, by_index, other, slot)
-        unfold(surrogates, points, by_index, count, run // 2, 1)
+        bitonic_merge(surrogates, points, by_index, count, run // 2, 1)
         run *= 2
     # The lesser of each pair is the new list, rising and then falling.
     for slot in range(count):
         exchange(surrogates, points, by_index, -1 - slot, slot)
-    while 2 * run < rule.slots:
+    while 2 * run < rule.list_size:
         run *= 2
-    unfold(surrogates - LANES, points - LANES, by_index, rule.slots, run, -1)
+    bitonic_merge(surrogates - LANES, points - LANES, by_index, rule.list_size, run, -1)
     tighten(rule, by_index)
 
 
-cdef inline void unfold(
+cdef inline void bitonic_merge(
     double* surrogates, double* points, bint by_index, Py_ssize_t count, Py_ssize_t gap, Py_ssize_t direction
 ) noexcept nogil:
     # Sorts bitonic runs of `2 * gap` slots. The `count` slots go up from the pointers, or down.
@@ -107,10 +107,10 @@ cdef inline void unfold(
 
 
 cdef inline void exchange(double* surrogates, double* points, bint by_index, Py_ssize_t low, Py_ssize_t high) noexcept nogil:
-    cdef lanes key = load(surrogates + low * LANES), other_key = load(surrogates + high * LANES)
+    cdef lanes surrogate = load(surrogates + low * LANES), other_surrogate = load(surrogates + high * LANES)
     cdef lanes point = load(points + low * LANES), other = load(points + high * LANES)
-    cdef lanes ranked = rank(by_index, other_key, other, point)
-    store(surrogates + low * LANES, least(key, other_key))
-    store(surrogates + high * LANES, most(key, other_key))
-    store(points + low * LANES, pick(ranked, key, other, point))
-    store(points + high * LANES, pick(ranked, key, point, other))
+    cdef lanes ranked = rank(by_index, other_surrogate, other, point)
+    store(surrogates + low * LANES, minimum(surrogate, other_surrogate))
+    store(surrogates + high * LANES, maximum(surrogate, other_surrogate))
+    store(points + low * LANES, pick(ranked, surrogate, other, point))
+    store(points + high * LANES, pick(ranked, surrogate, point, other))

@@ -20,20 +20,20 @@ cdef class Traversal:
         self.tree, self.spread = index.tree, index.spread
         self.capacity = min(MAX_GROUPS, (queries + LANES - 1) // LANES) if index.block_leaves else 1
         self.block_leaves = index.block_leaves if self.capacity > 1 else self.tree.leaves
-        self.kept = [Group(self.tree, pairing) for _ in range(self.capacity)]
+        self.kept = [QueryGroup(self.tree, pairing) for _ in range(self.capacity)]
         for position, group in enumerate(self.kept):
             self.groups[position] = <void*>group
 
-    cdef inline bint add(self, int32_t query, int32_t home) noexcept nogil:
+    cdef inline bint add(self, int32_t query, int32_t home_leaf) noexcept nogil:
         # False if there is no room. Queries share a group if their homes are at most `spread` leaves apart.
         cdef void* last = self.groups[max(self.count - 1, 0)]
-        if not self.count or (<Group>last).count == LANES or home - (<Group>last).homes[0] > self.spread:
+        if not self.count or (<QueryGroup>last).count == LANES or home_leaf - (<QueryGroup>last).home_leaves[0] > self.spread:
             if self.count == self.capacity:
                 return False
             last = self.groups[self.count]
-            (<Group>last).count = 0
+            (<QueryGroup>last).count = 0
             self.count += 1
-        (<Group>last).add(query, home)
+        (<QueryGroup>last).add(query, home_leaf)
         return True
 
     cdef void search(self) noexcept nogil:
@@ -41,7 +41,7 @@ cdef class Traversal:
         cdef int32_t node = 0
         cdef int group
         for group in range(self.count):
-            self.searched[group] = (<Group>self.groups[group]).climb(self.block_leaves)
+            self.searched[group] = (<QueryGroup>self.groups[group]).climb(self.block_leaves)
             if self.searched[group]:
                 unfinished |= 1 << group
                 node = self.searched[group] if 2 * group <= self.count or not node else node
@@ -60,10 +60,10 @@ cdef class Traversal:
                 continue
             if node.leaves <= self.block_leaves:
                 if index != self.searched[group]:
-                    (<Group>self.groups[group]).descend(index)
-            elif not (<Group>self.groups[group]).lanes_for(index, (<Group>self.groups[group]).plain, self.tree.width):
+                    (<QueryGroup>self.groups[group]).descend(index)
+            elif not (<QueryGroup>self.groups[group]).lanes_for(index, (<QueryGroup>self.groups[group]).euclidean, self.tree.width):
                 groups ^= 1 << group
         if groups and node.leaves > self.block_leaves:
-            left_first = (<Group>self.groups[first_lane(groups)]).goes_left(node)
+            left_first = (<QueryGroup>self.groups[first_lane(groups)]).goes_left(node)
             self.sweep(index + 1 if left_first else node.right, groups)
             self.sweep(node.right if left_first else index + 1, groups)

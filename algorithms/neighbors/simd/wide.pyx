@@ -5,9 +5,9 @@ from libc.math cimport rint, sqrt
 from libc.stdint cimport int16_t, int32_t, int64_t, uint16_t
 
 from isopleth.algorithms.core.kernel cimport LANES, Kernel
-from isopleth.algorithms.neighbors.geometry cimport Shape, curve_floor, curved, shape_of
+from isopleth.algorithms.neighbors.geometry cimport Shape, curve_bound, curved, shape_of
 from isopleth.algorithms.core.memory cimport address
-from isopleth.algorithms.core.lanes cimport add, every, first_lane, lanes, less, load, most, mul, store, sub, where
+from isopleth.algorithms.core.lanes cimport add, every, first_lane, lanes, less, load, maximum, mul, store, sub, where
 
 import numpy as np
 
@@ -80,7 +80,7 @@ def project(vectors, centre, axes):
 
 
 def rounded(vectors, centre):
-    """Each vector less the centre as 16-bit integers, and its step size and share of the floor."""
+    """Quantises each centred vector to 16 bits. Also gives its step size and its term of the lower bound."""
     cdef Py_ssize_t row, at, rows = len(vectors), width = len(centre), stride = (width + 3) // 4 * 4
     codes, terms = np.zeros((rows, stride), np.int16), np.zeros((rows, 2))
     cdef const double* vector = <const double*>address(vectors)
@@ -157,7 +157,7 @@ cdef class WideKernel(Kernel):
         cdef Loaded* loaded = <Loaded*>scratch
         cdef const int64_t* rows[LANES]
         cdef const double* terms
-        cdef lanes floor
+        cdef lanes bound
         cdef unsigned near
         cdef int slot, lane
         if self.queries.codes:
@@ -168,11 +168,11 @@ cdef class WideKernel(Kernel):
             near = wanted[slot]
             if self.queries.codes:
                 terms = self.references.terms + 2 * <Py_ssize_t>references[slot]
-                floor = mul(load(out + slot * LANES), mul(load(loaded.steps), every(terms[0])))
-                floor = sub(add(load(loaded.shares), every(terms[1])), floor)
-                floor = curve_floor(&self.shape, most(floor, every(0)))
-                store(out + slot * LANES, floor)
-                near &= ~less(load(cutoffs + slot * LANES), floor)
+                bound = mul(load(out + slot * LANES), mul(load(loaded.steps), every(terms[0])))
+                bound = sub(add(load(loaded.shares), every(terms[1])), bound)
+                bound = curve_bound(&self.shape, maximum(bound, every(0)))
+                store(out + slot * LANES, bound)
+                near &= ~less(load(cutoffs + slot * LANES), bound)
             while near:
                 lane = first_lane(near)
                 near &= near - 1

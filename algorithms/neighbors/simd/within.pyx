@@ -9,12 +9,12 @@ from isopleth.algorithms.core.lanes cimport every, first_lane, lanes, less, load
 
 import numpy as np
 
-PAIR = np.dtype([("query", np.int32), ("point", np.int32), ("key", np.float64)])
+PAIR = np.dtype([("query", np.int32), ("point", np.int32), ("surrogate", np.float64)])
 
 
 cdef struct Pair:
     int32_t query, point
-    double key
+    double surrogate
 
 
 cdef struct Found:
@@ -47,14 +47,14 @@ cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept
         near &= near - 1
 
 
-cdef inline unsigned admits(Rule* rule, int32_t node, lanes bound) noexcept nogil:
+cdef inline unsigned filter_node(Rule* rule, int32_t node, lanes bound) noexcept nogil:
     return less(bound, load(rule.cutoffs))
 
 
 include "by_distance.pxi"
 
 
-cdef inline void begin(Group group, const double* limits, Found* found) noexcept nogil:
+cdef inline void begin(QueryGroup group, const double* limits, Found* found) noexcept nogil:
     cdef int lane
     group.rule.queries, group.rule.found = group.queries, found
     for lane in range(group.count):
@@ -62,19 +62,19 @@ cdef inline void begin(Group group, const double* limits, Found* found) noexcept
 
 
 def pairs_under(index, queries, query_limits, tuple span):
-    """The pairs whose key is under the query's limit, in no set order."""
+    """The pairs whose surrogate distance is under the query's limit, in no set order."""
     cdef Py_ssize_t position = span[0], stop = span[1], group
     cdef Traversal traversal = Traversal(index, queries.pairing, stop - position)
     cdef const int32_t* order = <const int32_t*>address(queries.order)
-    cdef const int32_t* homes = <const int32_t*>address(queries.homes)
+    cdef const int32_t* home_leaves = <const int32_t*>address(queries.home_leaves)
     cdef const double* limits = <const double*>address(query_limits)
     cdef Found found = Found(NULL, 0, 0, False)
     try:
         with nogil:
             while position < stop and not found.out_of_memory:
-                position = fill_groups(traversal, order, homes, position, stop)
+                position = fill_groups(traversal, order, home_leaves, position, stop)
                 for group in range(traversal.count):
-                    begin(<Group>traversal.groups[group], limits, &found)
+                    begin(<QueryGroup>traversal.groups[group], limits, &found)
                 traversal.search()
         if found.out_of_memory:
             raise MemoryError

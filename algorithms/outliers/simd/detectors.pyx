@@ -3,7 +3,7 @@
 from libc.math cimport INFINITY, fabs, isnan, sqrt
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.core.lanes cimport every, lanes, least, load, store
+from isopleth.algorithms.core.lanes cimport every, lanes, load, minimum, store
 
 
 def mean_gaps(
@@ -37,7 +37,7 @@ def mean_of_nearest(const double[:, ::1] distances, const double[::1] at_zero, d
         for row in range(distances.shape[0]):
             gaps, nearests = &distances[row, 0], every(INFINITY)
             for member in range(distances.shape[1] // 16):
-                nearests = least(load(gaps + 16 * member), nearests)
+                nearests = minimum(load(gaps + 16 * member), nearests)
             store(by_group, nearests)
             found, total = 0, 0
             for group in range(16):

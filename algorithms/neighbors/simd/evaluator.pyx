@@ -6,11 +6,13 @@ from libc.math cimport INFINITY
 
 from isopleth.algorithms.core.kernel cimport Kernel
 from isopleth.algorithms.neighbors.geometry cimport (
-    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_floor, curved, gap_in, gathered, shape_of,
+    IDENTITY, POWERS, ROOT_OF, SQUARES, SUM, curve_bound, curved, gap_in, norm_of_gaps, shape_of,
 )
 from isopleth.algorithms.core.memory cimport address, aligned
 from isopleth.algorithms.neighbors.simd.blocks cimport lane_of
-from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, most, mul, store, sub, where
+from isopleth.algorithms.core.lanes cimport (
+    add, div, every, first_lane, lanes, less, load, maximum, mul, store, sub, where,
+)
 
 from mmap import MAP_PRIVATE, mmap
 
@@ -22,23 +24,23 @@ cdef enum:
     TILE = LANES * LANES
     MAPPED_BYTES = 1 << 20
 
-# Room for rounding, so that a floor or a part's share of the cutoff never drops a pair that belongs.
+# Room for rounding, so that neither a lower bound nor a part's share of the cutoff drops a pair that belongs.
 cdef double SLACK = 1e-9
 cdef double JUST_BELOW = 1 - 2.0 ** -53
 
 
-cdef inline lanes floor_of(
+cdef inline lanes lower_bound(
     const Summand* summand, const double* block, const double* low, const double* high
 ) noexcept nogil:
     cdef lanes value
     block += summand.start * LANES
     if summand.is_gap:
-        value = mul(gap_in(0, block, low, high), every(summand.floor.stretch))
-    elif summand.floor.norm == POWERS:
-        value = minkowski_floor(summand.floor.parameter, block, low, high, summand.width)
-        value = mul(value, every(summand.floor.stretch))
+        value = mul(gap_in(0, block, low, high), every(summand.bound.stretch))
+    elif summand.bound.norm == POWERS:
+        value = minkowski_bound(summand.bound.parameter, block, low, high, summand.width)
+        value = mul(value, every(summand.bound.stretch))
     else:
-        value = curve_floor(&summand.floor, gathered(&summand.floor, block, low, high, summand.width))
+        value = curve_bound(&summand.bound, norm_of_gaps(&summand.bound, block, low, high, summand.width))
     return mul(value, every(summand.factor))
 
 
@@ -46,7 +48,7 @@ cdef inline lanes floor_of(
 cdef class Pairing:
     """Queries and references under one distance.
 
-    The first `exact_count` parts are those that lanes compute exactly. `by_cost` lists those with a kernel.
+    SIMD code gives the first `exact_count` parts exactly. `by_cost` lists those with a kernel, cheapest first.
     """
 
     def __init__(self, parts, int exact_count, list kernels, by_cost, Blocks queries, Blocks references):
@@ -59,31 +61,31 @@ cdef class Pairing:
         self.complete = queries.present == NULL and references.present == NULL
         for index, part in enumerate(parts):
             summand = self.summands + index
-            summand.shape = summand.floor = shape_of(part.geometry)
+            summand.shape = summand.bound = shape_of(part.geometry)
             summand.start, summand.width = start, part.coordinates.shape[1]
             summand.weight, summand.factor = part.weight, part.factor
             summand.kernel = NULL if kernels[index] is None else <void*>kernels[index]
-            summand.screens = summand.width > 0 and (part.comparer is None or part.comparer.screened)
+            summand.has_pair_bound = summand.width > 0 and (part.comparer is None or part.comparer.screened)
             summand.in_every_reference = references.presence is None or references.presence[index].all()
             form = summand.shape.norm, summand.shape.curve
             summand.is_gap = summand.width == 1 and form in ((SQUARES, ROOT_OF), (SUM, IDENTITY))
             if index >= exact_count:
-                summand.floor.stretch *= 1 - SLACK
-            self.screens_leaves |= not summand.kernel
+                summand.bound.stretch *= 1 - SLACK
+            self.bounds_leaves |= not summand.kernel
             start += summand.width
             self.full_weight += summand.weight
         summand = self.summands
-        self.kernel_alone = self.count == self.kernel_count == 1 and self.complete and not summand.screens
-        self.bounds_are_keys = self.count == exact_count and self.complete
-        self.plain = (
-            self.bounds_are_keys and self.count == 1 and summand.shape.norm == SQUARES
+        self.kernel_alone = self.count == self.kernel_count == 1 and self.complete and not summand.has_pair_bound
+        self.bounds_are_exact = self.count == exact_count and self.complete
+        self.euclidean = (
+            self.bounds_are_exact and self.count == 1 and summand.shape.norm == SQUARES
             and summand.shape.curve == IDENTITY and summand.shape.stretch == summand.factor == 1
         )
 
 
 @cython.final
-cdef class Probe:
-    """One thread's working memory."""
+cdef class Evaluator:
+    """Evaluates the distance for one thread: `load` 16 queries, then `bound` or `measure` from them."""
 
     def __init__(self, Pairing pairing):
         cdef int part, later = pairing.count - pairing.exact_count
@@ -124,7 +126,7 @@ cdef class Probe:
                 (<Kernel>self.pairing.summands[part].kernel).load(self.scratch[part], with_value)
 
     cdef void bound(self, const double* box, double* out) noexcept nogil:
-        # The least distance to anything in the box.
+        # A lower bound of each query's distance to anything in the box.
         cdef lanes total = every(0), value
         cdef const Summand* summand
         cdef const double* low
@@ -133,12 +135,12 @@ cdef class Probe:
             summand = self.pairing.summands + part
             if summand.width:
                 low = box + summand.start
-                value = floor_of(summand, self.block, low, low + self.width)
+                value = lower_bound(summand, self.block, low, low + self.width)
                 total = add(total, where(self.has[part], value, every(0)))
         store(out, total)
 
     cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active, double* rows, Py_ssize_t stride) noexcept nogil:
-        # For each active lane, a row with the least distance to each point of the leaf.
+        # For each active lane, a row with a lower bound of its distance to each point of the leaf.
         cdef const double* points = self.references + leaf * LANES * self.width
         cdef const Summand* summands = self.pairing.summands
         cdef const Summand* summand
@@ -149,9 +151,9 @@ cdef class Probe:
             active &= active - 1
             for part in range(count):
                 summand = summands + part
-                if summand.screens:
-                    value = floor_of(summand, points, self.block + summand.start * LANES + lane, NULL)
-                    total = add(total, most(value, every(0)))
+                if summand.has_pair_bound:
+                    value = lower_bound(summand, points, self.block + summand.start * LANES + lane, NULL)
+                    total = add(total, maximum(value, every(0)))
             store(rows + lane * stride, total)
 
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil:
@@ -179,7 +181,7 @@ cdef class Probe:
             return self.measure_alone(references, count, wanted, cutoffs)
         for slot in range(count):
             if wanted[slot]:
-                self.screen(slot, references[slot])
+                self.bound_pair(slot, references[slot])
                 wanted[slot] = self.total(slot, wanted[slot], cutoffs)
         for rank in range(self.pairing.kernel_count):
             self.run_kernel(self.pairing.by_cost[rank], references, count, wanted, cutoffs)
@@ -193,7 +195,7 @@ cdef class Probe:
         return found
 
     cdef unsigned measure_alone(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil:
-        # A lone kernel's values are the keys, with nothing to sum.
+        # The distance is one kernel's value, with nothing to sum.
         cdef int32_t chosen[LANES]
         cdef uint16_t chosen_lanes[LANES]
         cdef double own[TILE]
@@ -223,7 +225,7 @@ cdef class Probe:
             return self.has[part] * self.pairing.references.present[part * self.pairing.references.size + reference]
         return self.has[part]
 
-    cdef inline void screen(self, int slot, int32_t reference) noexcept nogil:
+    cdef inline void bound_pair(self, int slot, int32_t reference) noexcept nogil:
         cdef const double* point = lane_of(self.references, self.width, reference)
         cdef lanes exact = every(0), known = every(0), value
         cdef const Summand* summand
@@ -232,8 +234,8 @@ cdef class Probe:
         for part in range(self.pairing.count):
             summand = self.pairing.summands + part
             value = every(0)
-            if summand.screens:
-                value = floor_of(summand, self.block, point + summand.start * LANES, NULL)
+            if summand.has_pair_bound:
+                value = lower_bound(summand, self.block, point + summand.start * LANES, NULL)
             if not self.pairing.complete:
                 shared = self.shared_lanes(part, reference)
                 value = where(shared, value, every(0))
@@ -303,7 +305,7 @@ cdef class Probe:
         cdef double sums[LANES]
         cdef int lane
         if summand.shape.norm != POWERS:
-            store(sums, gathered(&summand.floor, block, point, NULL, summand.width))
+            store(sums, norm_of_gaps(&summand.bound, block, point, NULL, summand.width))
         live &= self.shared_lanes(part, reference)
         while live:
             lane = first_lane(live)

@@ -7,18 +7,18 @@ from isopleth.algorithms.neighbors.simd.blocks cimport Blocks
 
 cdef struct Summand:
     Shape shape
-    Shape floor  # what lanes compute: the shape itself, or one that is never above the distance
+    Shape bound  # what SIMD code computes: the shape itself, or a lower bound of it
     int start, width
     double weight, factor
-    bint screens  # whether the floor is worth computing for single pairs
-    bint is_gap  # whether the floor is just how far apart two numbers are
+    bint has_pair_bound  # whether the lower bound is worth computing for single pairs
+    bint is_gap  # whether the lower bound is just how far apart two numbers are
     bint in_every_reference
     void* kernel
 
 
 cdef class Pairing:
     cdef readonly Blocks queries, references
-    cdef readonly bint plain, bounds_are_keys, screens_leaves
+    cdef readonly bint euclidean, bounds_are_exact, bounds_leaves
     cdef list kept
     cdef Summand* summands
     cdef int count, exact_count, kernel_count
@@ -27,7 +27,7 @@ cdef class Pairing:
     cdef double full_weight
 
 
-cdef class Probe:
+cdef class Evaluator:
     cdef Pairing pairing
     cdef list kept
     cdef const double* references
@@ -36,7 +36,7 @@ cdef class Probe:
     cdef double* tile  # [reference][lane], as are the next three
     cdef double* exact_sums
     cdef double* scales
-    cdef double* values  # one tile for each summand that lanes cannot finish
+    cdef double* values  # one tile for each summand that is not exact from the coordinates
     cdef unsigned* has  # for each summand, the lanes with a value
     cdef void** scratch
     cdef unsigned loaded
@@ -48,7 +48,7 @@ cdef class Probe:
     cdef unsigned measure(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil
     cdef unsigned measure_alone(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil
     cdef inline unsigned shared_lanes(self, int part, int32_t reference) noexcept nogil
-    cdef inline void screen(self, int slot, int32_t reference) noexcept nogil
+    cdef inline void bound_pair(self, int slot, int32_t reference) noexcept nogil
     cdef inline unsigned total(self, int slot, unsigned live, const double* cutoffs) noexcept nogil
     cdef void run_kernel(self, int part, const int32_t* references, int count, uint16_t* live, const double* cutoffs) noexcept nogil
     cdef void finish_curve(self, int part, int slot, int32_t reference, unsigned live) noexcept nogil

@@ -1,4 +1,4 @@
-"""References laid out for the kernels, ready to be paired with any queries."""
+"""The points that are searched (references), laid out once for comparison with any queries."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,32 +7,32 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
 from isopleth.algorithms.neighbors.simd.blocks import Blocks
+from isopleth.algorithms.neighbors.simd.evaluator import Pairing
 from isopleth.algorithms.neighbors.simd.pairwise import Surrogate
-from isopleth.algorithms.neighbors.simd.probe import Pairing
 
-KEYS_ARE_DISTANCES = Geometry(curve=Curve.IDENTITY)
+IDENTITY = Geometry(curve=Curve.IDENTITY)
 
 
-def keyed(points: Points) -> tuple[list[Part], Surrogate]:
-    """Parts whose sum, the key, is in the order of the distance, and what turns a key into the distance."""
+def surrogate_parts(points: Points) -> tuple[list[Part], Surrogate]:
+    """Parts whose sum is a surrogate of the distance, and the `Surrogate` that converts it back."""
     if len(points.parts) > 1:
-        return list(points.parts), Surrogate(KEYS_ARE_DISTANCES, 1.0)
+        return list(points.parts), Surrogate(IDENTITY, 1.0)
     (part,) = points.parts
-    geometry, rest = part.geometry, KEYS_ARE_DISTANCES
+    geometry, rest = part.geometry, IDENTITY
     if part.comparer is None and geometry.norm != Norm.POWERS:
         geometry, rest = Geometry(geometry.norm, Curve.IDENTITY, geometry.parameter), geometry
-    key = Part(part.weight, 1.0, part.present, part.coordinates, geometry, part.payload, part.comparer)
-    return [key], Surrogate(rest, part.factor)
+    surrogate = Part(part.weight, 1.0, part.present, part.coordinates, geometry, part.payload, part.comparer)
+    return [surrogate], Surrogate(rest, part.factor)
 
 
-def _lanes_compute(part: Part) -> bool:
+def _is_exact_in_simd(part: Part) -> bool:
     geometry = part.geometry
     return part.comparer is None and geometry.norm != Norm.POWERS and geometry.curve <= Curve.ROOT
 
 
 def exact_first(parts: Sequence[Part]) -> list[Part]:
-    """The order of summation."""
-    return sorted(parts, key=lambda part: not _lanes_compute(part))
+    """The order in which parts are summed: first those that SIMD code computes exactly from coordinates."""
+    return sorted(parts, key=lambda part: not _is_exact_in_simd(part))
 
 
 def payloads_at(parts: Sequence[Part], rows: np.ndarray) -> list[Part]:
@@ -49,13 +49,13 @@ def _blocks(parts: Sequence[Part], rows: np.ndarray | None = None) -> Blocks:
     return Blocks([part.coordinates for part in parts], rows, present)
 
 
-class Frame:
-    """`parts` come from `exact_first`. With `rows`, their payloads are already `payloads_at` those."""
+class PreparedParts:
+    """`parts` are in `exact_first` order. With `rows`, their payloads must already hold only those rows."""
 
     def __init__(self, parts: list[Part], rows: np.ndarray | None = None) -> None:
         self.blocks = _blocks(parts, rows)
         self._parts = parts
-        self._exact_count = sum(map(_lanes_compute, parts))
+        self._exact_count = sum(map(_is_exact_in_simd, parts))
         self._makers = [part.comparer.prepare(part.payload) if part.comparer else None for part in parts]
         costs = {i: part.comparer.nanoseconds(part.payload) for i, part in enumerate(parts) if part.comparer}
         self._by_cost = np.array(sorted(costs, key=costs.__getitem__), np.int32)

@@ -9,7 +9,7 @@ from isopleth.algorithms.neighbors.simd.blocks import Blocks
 class Pairing:
     queries: Blocks
     references: Blocks
-    plain: bool
+    euclidean: bool
     def __init__(
         self,
         parts: Sequence[Part],
