@@ -38,7 +38,7 @@ class Decisions:
 @dataclass(frozen=True)
 class Scored:
     pairs: Pairs
-    log_odds: np.ndarray  # after the rivalry
+    log_odds: np.ndarray  # after the one-to-one penalty
     one_to_one_penalty: np.ndarray
 
     def __getitem__(self, chosen: np.ndarray) -> "Scored":

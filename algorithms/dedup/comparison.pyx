@@ -79,7 +79,7 @@ cdef class RecordComparer:
         cdef Text right = Text(&self.values.text[starts[b]], starts[b + 1] - starts[b])
         cdef int shorter = min(left.length, right.length), longer = max(left.length, right.length)
         cdef int at, distance, codes
-        # Sources word a long title in their own ways, and there rivalry already keeps variants apart.
+        # Sources word a long title in their own ways, and the one-to-one constraint keeps variants apart.
         cdef int most_words = FEW_WORDS if self.values.has_sources else MANY_WORDS
         cdef bint refined = self.values.edition > 1
         cdef Outcome outcome = Outcome(BLANK, False, 0, 0)

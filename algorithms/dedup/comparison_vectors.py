@@ -1,4 +1,4 @@
-"""How alike a sample's pairs look, field by field, before anything is learned."""
+"""The comparison vectors of a sample's pairs: how alike each field is, before anything is learned."""
 
 import numpy as np
 
@@ -10,13 +10,13 @@ from isopleth.algorithms.dedup.weights import UNSEEN_RECORDS
 # By level: blank, same, one edit, two edits, prefix, then the steps of cosine.
 LIKENESS = np.array([0, 1, 0.9, 0.7, 0.7, *((np.arange(STEPS) + 0.5) / STEPS) ** 2], np.float32)
 CLOSE, SIMILAR, UNLIKE = 0.65, 0.4, 0.06
-AT_ODDS = 0.45  # the share of what two records say that has nothing in common, if they are strangers
+AT_ODDS = 0.45  # a pair with nothing in common in this share of its field weight is a non-match
 PARTLY = 0.3  # the least share of it that agrees, in lookalikes
 MARGIN = 1.3  # times the likeness of the next nearest
 STEADY = 0.25  # the share of lookalikes in which a field must agree, to say who is who
 
 
-class Look:
+class ComparisonVectors:
     """Arrays are (pair, field)."""
 
     def __init__(self, sample: PairSample, levels: np.ndarray, size: int) -> None:
@@ -26,7 +26,7 @@ class Look:
         self.compared = self.total(self.present) + UNSEEN_RECORDS
         self.likeness = LIKENESS[levels]
         for level in range(SAME + 1, COSINE):
-            # In a short value, an edit or two is no closer than strangers come.
+            # In a short value, an edit or two is no closer than non-matches come.
             self.likeness[(levels == level) & (self.total(levels == level) > 0.1 * self.compared)] = 0
         self.close, self.similar = self.likeness >= CLOSE, self.likeness >= SIMILAR
         self.differ = DIFFERS[levels]
@@ -34,24 +34,29 @@ class Look:
         self.unlike = (self.likeness < UNLIKE) * self.present
         found, expected = self._by_pattern()
         self.beyond_chance = found > 2 * expected + 3 * np.sqrt(expected)
-        self._surplus = np.maximum(1 - 2 * expected / found, 0) * sample.voice * (self.agree.sum(axis=1) > 1)
+        self._surplus = (
+            np.maximum(1 - 2 * expected / found, 0) * sample.pair_weights * (self.agree.sum(axis=1) > 1)
+        )
 
     def total(self, flags: np.ndarray) -> np.ndarray:
         """Over all pairs of the table."""
         return self.stands_for @ flags
 
-    def share(self, flags: np.ndarray, say: np.ndarray) -> np.ndarray:
-        return flags @ say / np.maximum(self.present @ say, 1e-9)
+    def share(self, flags: np.ndarray, field_weights: np.ndarray) -> np.ndarray:
+        return flags @ field_weights / np.maximum(self.present @ field_weights, 1e-9)
 
-    def standing_out(self, say: np.ndarray, margin: float) -> np.ndarray:
-        known = self.present @ say
-        overall = self.share(self.likeness, say) * np.minimum(known / max(np.median(known), 1e-9), 1)
+    def standing_out(self, field_weights: np.ndarray, margin: float) -> np.ndarray:
+        known = self.present @ field_weights
+        overall = self.share(self.likeness, field_weights) * np.minimum(
+            known / max(np.median(known), 1e-9), 1
+        )
         return self.sample.stands_out(overall, margin) & (overall > 0.2)
 
-    def lookalikes(self, say: np.ndarray) -> np.ndarray:
+    def lookalikes(self, field_weights: np.ndarray) -> np.ndarray:
         """A weight for each pair that agrees enough to be taken for a match, less what chance would bring."""
         return self._surplus * (
-            (self.agree @ say > np.log(self.size) + 2) & (self.share(self.agree, say) > PARTLY)
+            (self.agree @ field_weights > np.log(self.size) + 2)
+            & (self.share(self.agree, field_weights) > PARTLY)
         )
 
     def steady(self, weights: np.ndarray) -> np.ndarray:

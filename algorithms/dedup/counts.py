@@ -1,4 +1,4 @@
-"""Counts outcomes among matches and among strangers, and turns the counts into weights."""
+"""EM's M-step: counts comparison levels among matches and non-matches, for their m and u probabilities."""
 
 import numpy as np
 
@@ -12,13 +12,13 @@ from isopleth.algorithms.dedup.weights import Weights, unseen_records
 EXPECTED = np.array(
     [1e-9, 0.62, 0.1, 0.03, 0.02, 0.04, 0.01, *[0.005] * 4, *[0.16 / (STEPS - 6)] * (STEPS - 6)]
 )
-EXPECTED_PAIRS = 10  # how many matches that belief is worth
-MIN_STRANGERS = 0.02  # among the pairs with any one outcome
+EXPECTED_PAIRS = 10  # pseudo-count of that prior
+MIN_NON_MATCHES = 0.02  # among the pairs with any one outcome
 FULLY_SEARCHED = 30_000  # records; well below this, the candidates hold nearly every pair that is alike
 IN_TIER = TIER_OF_LEVEL[:, None] == np.arange(TIERS)
 
 
-class Tally:
+class LevelCounts:
     """Counts are in candidates: a pair that was drawn as one counts 1."""
 
     def __init__(
@@ -55,25 +55,25 @@ class Tally:
         )
 
     def weights(self, typical: np.ndarray, counted: np.ndarray, related: np.ndarray) -> Weights:
-        """How far each pair shows how matches agree, counts as one, and is kept from the strangers."""
-        voice, per_candidate = self.sample.voice, self.sample.per_candidate
-        match = self._by_level(typical * voice) + EXPECTED_PAIRS * EXPECTED
-        match /= match.sum(axis=1, keepdims=True)
+        """Each pair's weight: in the m probabilities, as a match, and taken off the u probabilities."""
+        pair_weights, per_candidate = self.sample.pair_weights, self.sample.per_candidate
+        m_probability = self._by_level(typical * pair_weights) + EXPECTED_PAIRS * EXPECTED
+        m_probability /= m_probability.sum(axis=1, keepdims=True)
         unseen = 0.5 + 0.3 * self.sample.per_random * min(self._size / FULLY_SEARCHED, 1) ** 2
-        stranger = self._all_levels - self._by_level(related * self._pairs)
-        stranger = np.maximum(stranger, MIN_STRANGERS * self._all_levels) + unseen / per_candidate
-        stranger /= stranger.sum(axis=1, keepdims=True)
-        evidence = np.log(match / stranger)
+        u_probability = self._all_levels - self._by_level(related * self._pairs)
+        u_probability = np.maximum(u_probability, MIN_NON_MATCHES * self._all_levels) + unseen / per_candidate
+        u_probability /= u_probability.sum(axis=1, keepdims=True)
+        evidence = np.log(m_probability / u_probability)
         evidence[:, BLANK] = 0
-        evidence[:, COSINE:] = list(map(_rising, match[:, COSINE:], stranger[:, COSINE:]))
-        same_strangers = 1 - self._by_rarity(related * self._pairs) / (self._all_same + 2)
+        evidence[:, COSINE:] = list(map(_isotonic, m_probability[:, COSINE:], u_probability[:, COSINE:]))
+        same_non_matches = 1 - self._by_rarity(related * self._pairs) / (self._all_same + 2)
         return Weights(
-            partners=(2 * per_candidate * (counted @ voice) + 0.5) / (self._size + 1),
-            match=match,
+            partners=(2 * per_candidate * (counted @ pair_weights) + 0.5) / (self._size + 1),
+            match=m_probability,
             evidence=evidence,
             filled=self._filled,
-            strangers=np.maximum(same_strangers, MIN_STRANGERS),
-            implied=self._implied(1 - related, match, stranger),
+            strangers=np.maximum(same_non_matches, MIN_NON_MATCHES),
+            implied=self._implied(1 - related, m_probability, u_probability),
             placeholders=self._placeholders,
             unseen=self._unseen,
             edition=self._edition,
@@ -90,21 +90,21 @@ class Tally:
             5
         )
 
-    def _implied(self, apart: np.ndarray, match: np.ndarray, stranger: np.ndarray) -> np.ndarray:
-        """How often one agreement comes with another between strangers, beyond chance and beyond noise."""
+    def _implied(self, apart: np.ndarray, m_probability: np.ndarray, u_probability: np.ndarray) -> np.ndarray:
+        """How often one agreement comes with another between non-matches, beyond chance and noise."""
         weighted = self._nodes * (apart * self._pairs)[self._twice, None].astype(np.float32)
         # In a handful of records, one pair is all the warning that there will be.
         noise = 2 * np.sqrt(weighted.T @ weighted) * min(self._size / 50, 1) ** 2
-        excess = (weighted.T @ self._nodes - noise - self._trials * (stranger @ IN_TIER).ravel()) / (
+        excess = (weighted.T @ self._nodes - noise - self._trials * (u_probability @ IN_TIER).ravel()) / (
             self._trials + 1
         )
-        return np.clip(excess / (match @ IN_TIER).ravel(), 0, 1).round(5)
+        return np.clip(excess / (m_probability @ IN_TIER).ravel(), 0, 1).round(5)
 
 
-def _rising(match: np.ndarray, stranger: np.ndarray) -> np.ndarray:
-    """log(match / stranger), with neighbouring steps pooled until more likeness never says less."""
+def _isotonic(m_probability: np.ndarray, u_probability: np.ndarray) -> np.ndarray:
+    """log(m / u), made to rise with similarity by isotonic regression (pool adjacent violators)."""
     pools: list[tuple[float, float, int]] = []
-    for above, below in zip(match.tolist(), stranger.tolist(), strict=True):
+    for above, below in zip(m_probability.tolist(), u_probability.tolist(), strict=True):
         steps = 1
         while pools and pools[-1][0] * below > above * pools[-1][1]:
             earlier = pools.pop()

@@ -17,4 +17,4 @@ cdef class Scale:
 
     cdef double weigh(self, const Outcome* outcomes, float* out) noexcept nogil
     cdef void _count_changes_once(self, const Outcome* outcomes, float* out) noexcept nogil
-    cdef double _against_kin(self, const Outcome* outcomes, float* out, double total) noexcept nogil
+    cdef double _against_relatives(self, const Outcome* outcomes, float* out, double total) noexcept nogil

@@ -83,7 +83,7 @@ cdef class Scale:
             out[field] = weight - SWAP_COST * outcomes[field].swapped * (level != BLANK)
             if out[field] > 0 and tier(level) >= 0:
                 count = insert(field, agreeing, count, out, 1)
-        # What a stronger agreement already implies among strangers is not counted again.
+        # What a stronger agreement already implies among non-matches is not counted again.
         for place in range(1, count):
             field, implied = agreeing[place], 0
             node = field * TIERS + tier(outcomes[field].level)
@@ -96,7 +96,7 @@ cdef class Scale:
             self._count_changes_once(outcomes, out)
         for field in range(self.width):
             total += out[field]
-        return self._against_kin(outcomes, out, total)
+        return self._against_relatives(outcomes, out, total)
 
     cdef void _count_changes_once(self, const Outcome* outcomes, float* out) noexcept nogil:
         """A new street comes with a new postcode: what a greater difference implies is not counted again."""
@@ -113,8 +113,8 @@ cdef class Scale:
             if implied:
                 out[field] = logf(implied + (1 - implied) * expf(out[field]))
 
-    cdef double _against_kin(self, const Outcome* outcomes, float* out, double total) noexcept nogil:
-        """Lowers the evidence to that against kin, if they explain the pair better than strangers do."""
+    cdef double _against_relatives(self, const Outcome* outcomes, float* out, double total) noexcept nogil:
+        """Lowers the evidence to that against relatives, if they explain the pair better than other non-matches."""
         cdef int kind, field, telling = -1
         cdef double least = total, against, agreed = 0
         for kind in range(len(self.kin_fields)):

@@ -46,6 +46,25 @@ class Matches:
         return rows, probabilities
 
 
+@dataclass(frozen=True)
+class FieldComparison:
+    field: str
+    a: str | None
+    b: str | None
+    agreement: str
+    swapped: bool
+    evidence: float
+
+
+@dataclass(frozen=True)
+class PairExplanation:
+    """The prior and the fields' evidence are in bits, and add up to the log-odds of a match."""
+
+    probability: float
+    prior: float
+    fields: list[FieldComparison]
+
+
 class ExactMatches:
     """Finds the rows that say just what new records say, in a table that does not change."""
 
@@ -91,27 +110,19 @@ def placeholders(table: Table, rows: np.ndarray) -> list[set[str]]:
 
 def explain(
     table: Table, pairs: Pairs, records: Sequence[tuple[Json, Json]], fields: Sequence[str]
-) -> list[Json]:
-    """Each pair on its own, whatever else its records match. Evidence and prior are in bits, and add up."""
+) -> list[PairExplanation]:
+    """Each pair on its own, whatever else its records match."""
     seen = outcomes(table.index, pairs, table.weights.placeholders, Progress(threads=1))
     scale = table.weights.scale(table.index.size)
     evidence = scale.fields(seen).astype(float)
     places = [(name, table.fields.index(name)) for name in fields]
-    return [
-        {
-            "probability": float(probability(scale.prior + weights.sum())),
-            "prior": scale.prior * BITS,
-            "fields": [
-                {
-                    "field": name,
-                    "a": a.get(name),
-                    "b": b.get(name),
-                    "agreement": AGREEMENTS[outcome["level"][place]],
-                    "swapped": bool(outcome["swapped"][place]),
-                    "evidence": float(weights[place] * BITS),
-                }
-                for name, place in places
-            ],
-        }
-        for outcome, weights, (a, b) in zip(seen, evidence, records, strict=True)
-    ]
+    explanations = []
+    for outcome, weights, (a, b) in zip(seen, evidence, records, strict=True):
+        levels, swapped, bits = outcome["level"], outcome["swapped"], (weights * BITS).tolist()
+        compared = [
+            FieldComparison(name, a.get(name), b.get(name), AGREEMENTS[levels[i]], bool(swapped[i]), bits[i])
+            for name, i in places
+        ]
+        chance = float(probability(scale.prior + weights.sum()))
+        explanations.append(PairExplanation(chance, scale.prior * BITS, compared))
+    return explanations

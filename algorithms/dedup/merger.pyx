@@ -12,7 +12,7 @@ from isopleth.algorithms.core.hashing cimport mixed
 from isopleth.algorithms.core.union_find cimport AHEAD, Member, find
 
 cdef enum:
-    SPEAKERS = 6  # members that stand for a cluster
+    REPRESENTATIVES = 6  # members that stand for a cluster
 
 cdef double NEVER = -np.inf
 
@@ -139,7 +139,7 @@ cdef class ClusterMerger:
         cdef float sums[MAX_FIELDS]
         cdef int counts[MAX_FIELDS]
         cdef int field, left, right
-        cdef int64_t size_a = min(self.sets[first].size, SPEAKERS), size_b = min(self.sets[second].size, SPEAKERS)
+        cdef int64_t size_a = min(self.sets[first].size, REPRESENTATIVES), size_b = min(self.sets[second].size, REPRESENTATIVES)
         cdef int32_t one = first, other
         cdef int64_t name = mixed(size_a << 32 | first) + mixed(size_b << 32 | second)
         cdef Py_ssize_t place = name & (len(self.remembered) - 1)

@@ -1,4 +1,4 @@
-"""Candidate pairs, their outcomes, and how rivals from one source share a match."""
+"""Candidate pairs, their outcomes, and the one-to-one constraint between sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ MAX_JOINED = 8
 HOPELESS = -9.0  # log-odds
 QUERIES_PER_CHUNK = 2048
 PAIRS_PER_CHUNK = 8192
-RIVALRY_ROUNDS = 25
+ONE_TO_ONE_ROUNDS = 25
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def one_to_one_penalty(values: Values, pairs: Pairs, log_odds: np.ndarray) -> np
     # Great odds are flattened, or a weak rival would vanish in the rounding of a sum.
     strength = np.minimum(log_odds[live], 20 + np.log1p(np.maximum(log_odds[live] - 20, 0)) * 3)
     odds, rivals = np.exp(strength), np.ones(slots.shape)
-    for _ in range(RIVALRY_ROUNDS):
+    for _ in range(ONE_TO_ONE_ROUNDS):
         claims = odds / rivals[::-1]
         rivals = np.sqrt(rivals * (1 + np.bincount(slots.ravel(), claims.ravel())[slots] - claims).clip(1))
     lost[live] = np.log(rivals).sum(axis=0) + log_odds[live] - strength

@@ -1,4 +1,4 @@
-"""Finds the values that stand in for a blank, such as one phone number given for many strangers."""
+"""Finds the values that stand in for a blank, such as one phone number given for many people."""
 
 import numpy as np
 
@@ -22,11 +22,11 @@ def find_placeholders(values: Values, rows: np.ndarray) -> np.ndarray:
         )
         common = leaps.max(initial=-1) + 1
         if common and np.median(counts[common:].repeat(counts[common:])) <= RARE:
-            found += [value for value in distinct[order[:common]] if _are_strangers(hashes[column == value])]
+            found += [value for value in distinct[order[:common]] if _are_unrelated(hashes[column == value])]
     return np.array(found, np.uint64)
 
 
-def _are_strangers(holders: np.ndarray) -> bool:
+def _are_unrelated(holders: np.ndarray) -> bool:
     a, b = holders[: len(holders) // 2], holders[::-1][: len(holders) // 2]
     compared = (a > 0) & (b > 0)
     return bool((compared & (a == b)).sum() - len(a) < 0.3 * (compared.sum() - len(a)))

@@ -28,8 +28,8 @@ class PairSample:
     covered: np.ndarray  # the rows whose candidates are all here
 
     @property
-    def voice(self) -> np.ndarray:
-        """Each pair's weight in candidates, capped lest a large entity speak for the whole table."""
+    def pair_weights(self) -> np.ndarray:
+        """Each pair's weight in candidates, capped so that one large entity cannot dominate."""
         return np.minimum(self.stands_for / self.per_candidate, 2)
 
     def two_best(self, scores: np.ndarray) -> np.ndarray:

@@ -14,7 +14,7 @@ UNSEEN_RECORDS = 30
 
 
 def unseen_records(shapes: Shapes) -> np.ndarray:
-    """Fewer in a field of short values, such as towns or countries, which strangers often share."""
+    """Fewer in a field of short values, such as towns or countries, which non-matches often share."""
     letters = shapes.lengths * (
         1 + shapes.digit_shares
     )  # a digit is harder to guess than a word's next letter
@@ -23,12 +23,14 @@ def unseen_records(shapes: Shapes) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Weights:
+    """The names of the fields are the keys of the stored state."""
+
     partners: float  # how many other records share a record's entity, on average
-    match: np.ndarray  # (field, level): its chance between records of one entity
-    evidence: np.ndarray  # (field, level): the log of that over its chance between strangers
+    match: np.ndarray  # (field, level): the m probability, between records of one entity
+    evidence: np.ndarray  # (field, level): the match weight, log(m / u)
     filled: np.ndarray  # (field): the share of records with a value
-    strangers: np.ndarray  # (field, rarity): the share of strangers among the pairs with equal values
-    implied: np.ndarray  # (field and tier, the same): how far one agreement of strangers brings the other
+    strangers: np.ndarray  # (field, rarity): the share of non-matches among the pairs with equal values
+    implied: np.ndarray  # (field and tier, the same): how far one agreement implies the other in non-matches
     placeholders: np.ndarray  # hashes of values that say nothing
     unseen: np.ndarray | float = UNSEEN_RECORDS  # (field, 1): see `unseen_records`
     pairing: float = 0.0  # log-odds for two records that nothing better has claimed
@@ -40,12 +42,12 @@ class Weights:
     edition: int = 1  # of the rules of comparison
     # (field, field): how far a difference in one, between records of one entity, brings one in the other
     together: np.ndarray = field(default_factory=lambda: np.empty(0))
-    # For each kind of kin, the field that tells them apart, and (field, level): its share of the log-odds
+    # For each kind of relative, the field that tells them apart, and (field, level): the log-odds against it
     kin_fields: np.ndarray = field(default_factory=lambda: np.empty(0))
     kin: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     def scale(self, records: int) -> Scale:
-        """Equal values weigh log(match * records with a value / strangers with this value)."""
+        """Adjusted for term frequency: equal values weigh log(m * records with a value / others with it)."""
         present = np.maximum(self.filled * records, 1)[:, None]
         ceiling = np.log(np.maximum(self.match, self.match[:, [SAME]]) * present)
         ceiling[:, BLANK] = 0

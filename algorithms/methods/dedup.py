@@ -1,7 +1,7 @@
 """Finds the records that describe the same thing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from threading import Lock
 from time import perf_counter
 from typing import Self
@@ -209,7 +209,7 @@ class DedupModel(Model):
         with self._lock:
             replies = lookup.explain(self.table, pairs, list(zip(*sides, strict=True)), fields)
         same = (labels[pairs.a] == labels[pairs.b]).tolist()
-        return [{**reply, "same": is_same} for reply, is_same in zip(replies, same, strict=True)]
+        return [{**asdict(reply), "same": is_same} for reply, is_same in zip(replies, same, strict=True)]
 
 
 class _Entities(Labelling):

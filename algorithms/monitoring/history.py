@@ -103,7 +103,7 @@ class History:
         held = self.last(self.watch.kept)
         fresh, sources = self._sort_out(held, batch, learn)
         unjudged = Batch(batch.rows.copy(), batch.records and Novelty.unexplained(batch.records))
-        unjudged.rows["status"], unjudged.rows["surprise"] = UNSCORED, np.nan
+        unjudged.rows["status"], unjudged.rows["neg_log_p"] = UNSCORED, np.nan
         # A copy, because judging may move the rows that are held.
         known = Batch.joined([unjudged, held])
         judged = [self._judge(batch.take(np.array(fresh)), learn)] if fresh else []

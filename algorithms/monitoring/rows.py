@@ -22,7 +22,7 @@ def row_type(width: int, counters: tuple[int, ...] = ()) -> np.dtype:
     return np.dtype(
         [
             ("time", "<i8"),
-            ("surprise", "<f8"),
+            ("neg_log_p", "<f8"),
             *signals,
             ("episode", "<i4"),
             *codes,

@@ -17,16 +17,16 @@ MIN_SECONDS_OPEN = 3600
 
 
 def verdict_columns(judged: Batch, fields: list[str]) -> dict[str, pa.Array]:
-    """`fields` names the numbers of a row. A score is a surprise in powers of ten."""
+    """`fields` names the numbers of a row. A score is -log10 p."""
     rows = judged.rows
-    flagged, surprises = rows["status"] == OUTLIER, rows["surprise"]
+    flagged, neg_log_p = rows["status"] == OUTLIER, rows["neg_log_p"]
     places = flagged.nonzero()[0]
     return {
         "status": STATUS_NAMES.take(np.ascontiguousarray(rows["status"])),
         "alert": pa.array(rows["alert"] > 0),
         "episode": pa.array(rows["episode"], mask=~flagged),
-        "score": pa.array(surprises / math.log(10), from_pandas=True),
-        "p_value": pa.array(np.exp(-surprises), from_pandas=True),
+        "score": pa.array(neg_log_p / math.log(10), from_pandas=True),
+        "p_value": pa.array(np.exp(-neg_log_p), from_pandas=True),
         "reasons": reasons_column(
             len(rows), places, _reasons(judged.take(places), fields) if len(places) else []
         ),

@@ -1,4 +1,4 @@
-"""Finds the outliers inside a training sample, so that they do not set the bar for later records."""
+"""Finds the outliers inside a training sample, so that they are left out of the tail fits."""
 
 import math
 from dataclasses import dataclass
@@ -12,12 +12,12 @@ from isopleth.algorithms.outliers.tail import AMPLE, log_survival, spread_ties
 SCATTERED = 4.0
 # Scattered contamination may be this many times as large as a clump.
 SCATTERED_ROOM = 2.1
-# A group is contamination if it is this many times as large as a tail predicts, and this surprising.
+# A group is contamination if it is this many times as large as a tail predicts, with this -log p.
 POWER_LAW_DOUBT = 5.0, 5.0
 SHAPE_DOUBT = 30.0, 3.0
 # A small group must also be too large for a power law through this many next values.
 LAST_DOUBT, NEXT_VALUES = (4.0, 2.5), 20
-# Whatever the tail, a group is contamination beyond a gap of this ratio that is this surprising.
+# Whatever the tail, a group is contamination beyond a gap of this ratio and this -log p.
 GAP_DOUBT = math.log(1.25), 15.0
 # The inner rim of a scattered group reaches this many times as far out as its nearest record.
 RIM = 1.4
@@ -25,7 +25,7 @@ RIM = 1.4
 
 @dataclass(frozen=True)
 class Suspicion:
-    """How readily a view calls records contamination."""
+    """How readily a detector calls records contamination."""
 
     # Beyond this share, a group that lies apart is a part of the data and not a fault in it.
     largest_clump: float = 0.06
@@ -36,13 +36,15 @@ class Suspicion:
 
 
 def contaminated(
-    views: list[np.ndarray], resolutions: list[float], suspicions: list[Suspicion]
+    measured: list[np.ndarray], resolutions: list[float], suspicions: list[Suspicion]
 ) -> np.ndarray:
-    """A mask of the sample. Each view holds a distance per record, the first to its neighbours."""
-    gaps, size = views[0], len(views[0])
+    """A mask of the sample. Each detector gives a distance per record; the first, to its neighbours."""
+    gaps, size = measured[0], len(measured[0])
     is_isolated = gaps > SCATTERED * max(np.median(gaps), resolutions[0] if gaps.min() == 0 else 0)
     suspect = np.zeros(size, dtype=bool)
-    for distances, resolution, suspicion in reversed(list(zip(views, resolutions, suspicions, strict=True))):
+    for distances, resolution, suspicion in reversed(
+        list(zip(measured, resolutions, suspicions, strict=True))
+    ):
         rows = np.flatnonzero(~suspect)
         rows = rows[np.argsort(-distances[rows])]
         falling = np.sqrt(spread_ties(distances[rows] ** 2, resolution**2)) + 1e-150
@@ -52,8 +54,8 @@ def contaminated(
             count = found + _unexplained(falling[found:], logs[found:], depth, suspicion)
             if count > found and distances[rows[count - 1]] > resolution:
                 scatters = bool(2 * np.count_nonzero(is_isolated[rows[:count]]) > count)
-                most = suspicion.largest_clump * (SCATTERED_ROOM if scatters else 1)
-                if size - len(rows) + count <= max(1, most * size):
+                limit = suspicion.largest_clump * (SCATTERED_ROOM if scatters else 1)
+                if size - len(rows) + count <= max(1, limit * size):
                     found, is_scattered = count, scatters
             depth = depth * 2 // 3
         if 0 < found < max(10, size / 100):
@@ -80,10 +82,12 @@ def _unexplained(falling: np.ndarray, logs: np.ndarray, depth: int, suspicion: S
     counts = [last_beyond_exponential(logs[: floor + 1], depth, ranks, *POWER_LAW_DOUBT, suspicion.room, few)]
     # The lightest shape first: what it explains, heavier ones do too.
     if suspicion.radial and (
-        most := last_beyond_exponential(falling[: floor + 1], depth, ranks, *SHAPE_DOUBT)
+        limit := last_beyond_exponential(falling[: floor + 1], depth, ranks, *SHAPE_DOUBT)
     ):
         excesses, step = falling[:floor] - falling[floor], (floor - depth) // 256 + 1
-        chances = np.exp(log_survival(excesses[depth::step], excesses[: min(most + 1, ranks)], depth / step))
-        counts.append(last_implausible(floor * chances, *SHAPE_DOUBT))
+        p_values = np.exp(
+            log_survival(excesses[depth::step], excesses[: min(limit + 1, ranks)], depth / step)
+        )
+        counts.append(last_implausible(floor * p_values, *SHAPE_DOUBT))
     # A group that runs to the end of the ranks may be the tip of a larger one.
     return max((count for count in counts if count < ranks), default=0)

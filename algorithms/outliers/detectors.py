@@ -28,7 +28,7 @@ CORE_SHARE = 0.8
 RIDGE = 0.01
 
 
-class View(Protocol):
+class OutlierDetector(Protocol):
     suspicion: ClassVar[Suspicion]
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None: ...
@@ -68,15 +68,14 @@ class Subsamples:
         self._present, self._is_complete = _presence(landmarks), _is_complete(landmarks)
 
     def _narrowed(self, points: Points) -> Points:
-        is_whole = len(self._parts) == len(points.parts)
-        return points if is_whole else Points(tuple(points.parts[index] for index in self._parts))
+        return Points(tuple(points.parts[index] for index in self._parts))
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
         queries = self._narrowed(queries)
         is_complete = self._is_complete and _is_complete(queries)
 
         def measure_span(span: tuple[int, int]) -> None:
-            some = queries if span == (0, len(queries)) else queries.take(np.arange(*span))
+            some = queries.take(np.arange(*span))
             distances = self._rows.fill(some, np.empty((len(some), LANDMARKS)))
             if not is_complete:
                 # A record that has other fields than a landmark is not that landmark, even at no distance.
@@ -180,7 +179,7 @@ def _discount_missing(queries: Points, distances: np.ndarray) -> None:
 
 
 def scattered(count: int) -> np.ndarray:
-    """A fixed order of `range(count)` whose every beginning is spread evenly over the range."""
+    """A fixed order of `range(count)` whose every prefix is spread evenly over the range."""
     return np.argsort(np.arange(count) * 0.6180339887498949 % 1, kind="stable")
 
 

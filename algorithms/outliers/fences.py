@@ -14,8 +14,8 @@ from isopleth.algorithms.outliers.detectors import column_units, deviation_weigh
 from isopleth.algorithms.outliers.simd.detectors import largest_offsets
 
 MAX_RECORDS = 500
-# The surprise at a fence. It falls steeply inside, so that ordinary records are left to the views.
-FENCE_SURPRISE, STEEPNESS = 11.0, 30
+# The -log p at a fence. It falls steeply inside, so that ordinary records are left to the detectors.
+FENCE_NEG_LOG_P, STEEPNESS = 11.0, 30
 # In deviations: 12 at 10 records and 14 at 400. Past it, the chance falls only as a long tail's does.
 OUTER_FENCE, OUTER_GROWTH, OUTER_STEEPNESS = 10.5, 0.6, 6
 # A tail's length is the standard deviation over the median offset: 1.5 if Gaussian, 3.6 if log-normal.
@@ -29,17 +29,17 @@ STRAY_SHARE = 0.06
 
 
 class Fences:
-    """`suspect` marks the records that the views take for contamination."""
+    """`suspect` marks the records that the detectors take for contamination."""
 
     def __init__(self, sample: Points, parts: list[int], suspect: np.ndarray) -> None:
         self._parts = parts
         values = side_by_side(sample, parts)
         size, width = values.shape
         offsets = np.abs(values - medians(values, axis=0))
-        most_strays = max(1, min(5, size // 8), int(STRAY_SHARE * size))
-        known, is_stray = ~np.isnan(values), offsets > _reach(offsets, most_strays)
+        max_strays = max(1, min(5, size // 8), int(STRAY_SHARE * size))
+        known, is_stray = ~np.isnan(values), offsets > _reach(offsets, max_strays)
         used, suspect = known & ~is_stray, suspect | is_stray.any(axis=1)
-        if np.count_nonzero(suspect) <= 2 * most_strays:
+        if np.count_nonzero(suspect) <= 2 * max_strays:
             used[suspect] = False
         self._centre, deviations, counts = _moments(values, used)
         varies = deviations > 1e-10 * np.abs(self._centre)
@@ -59,21 +59,21 @@ class Fences:
         self._weights = heed * varies / deviations / np.maximum([outer, bells], least)
         self._slopes = np.array([[min(OUTER_STEEPNESS, size - 2)], [STEEPNESS]])
 
-    def surprises(self, queries: Points) -> np.ndarray:
+    def neg_log_p(self, queries: Points) -> np.ndarray:
         values, offsets = side_by_side(queries, self._parts), np.empty((2, len(queries)))
         for weights, out in zip(self._weights, offsets, strict=True):
             largest_offsets(values, self._centre, weights, out)
         logs = np.log(offsets.clip(1e-9, 1e100))
-        return FENCE_SURPRISE + np.minimum(STEEPNESS * logs, self._slopes * logs).max(axis=0)
+        return FENCE_NEG_LOG_P + np.minimum(STEEPNESS * logs, self._slopes * logs).max(axis=0)
 
 
-def _reach(offsets: np.ndarray, most: int) -> np.ndarray:
-    """For each column, the offset before the first wide gap among the `most` largest, if there is one."""
+def _reach(offsets: np.ndarray, max_strays: int) -> np.ndarray:
+    """For each column, the offset before the first wide gap among the `max_strays` largest, if any."""
     rising = np.sort(np.fmax(offsets, 0), axis=0)
-    inner, outer = rising[-most - 1 : -1], rising[-most:]
-    ranks = np.arange(most, 0, -1)[:, None]
+    inner, outer = rising[-max_strays - 1 : -1], rising[-max_strays:]
+    ranks = np.arange(max_strays, 0, -1)[:, None]
     counts = (offsets >= 0).sum(axis=0) - ranks
-    powers = np.square(np.square(np.minimum(rising, 1e70))).cumsum(axis=0)[-most - 1 : -1]
+    powers = np.square(np.square(np.minimum(rising, 1e70))).cumsum(axis=0)[-max_strays - 1 : -1]
     # A larger group may be a kind of record, so it must lie twice as far.
     stray = np.where(ranks > max(2, STRAY_SHARE * len(offsets)), 2 * STRAY, STRAY)
     is_gap = outer > np.maximum(stray * (powers / counts.clip(1)) ** 0.25, GAP * inner)

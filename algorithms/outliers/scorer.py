@@ -19,8 +19,8 @@ from isopleth.algorithms.outliers.reasons import added_by_field, compared, reaso
 from isopleth.algorithms.outliers.small_groups import DOUBTFUL, RemoteClusters, Witnesses, remote_clusters
 
 MAX_EXEMPLARS = 1024
-# Only records this unsurprising show what was expected.
-USUAL_SURPRISE = math.log(10)
+# Only records with a -log p under this are shown as what was expected.
+USUAL_NEG_LOG_P = math.log(10)
 
 
 class Verdicts(NamedTuple):
@@ -31,8 +31,7 @@ class Verdicts(NamedTuple):
     def columns(self, score_name: str, reasons: list[list[Json]]) -> dict[str, pa.Array]:
         """`reasons` are those of the flagged records."""
         unscored = np.isnan(self.scores)
-        mask = unscored if np.count_nonzero(unscored) else None
-        arrays = (pa.array(values, mask=mask) for values in self)
+        arrays = (pa.array(values, mask=unscored) for values in self)
         columns = dict(zip((score_name, "p_value", "is_outlier"), arrays, strict=True))
         return columns | {"reasons": reasons_column(len(unscored), self.flagged.nonzero()[0], reasons)}
 
@@ -40,7 +39,7 @@ class Verdicts(NamedTuple):
 class Scorer:
     """Depends on the content of the records alone, so it is rebuilt rather than stored.
 
-    A score is a surprise in powers of ten. It is null for a record with no values, or a tiny table.
+    A score is -log10 p, in the record's worst detector. It is null with no values, or in a tiny table.
     The `labels` of a density model, or the rows of `witnesses`, are asked for when a record is in doubt.
     """
 
@@ -67,7 +66,7 @@ class Scorer:
         """For fresh records, each tested by itself."""
         scores = np.full(len(queries), np.nan)
         if self._ensemble:
-            scores = self.reviewed(queries, self._ensemble.surprises(queries, self._threads) / math.log(10))
+            scores = self.reviewed(queries, self._ensemble.neg_log_p(queries, self._threads) / math.log(10))
         p_values = self._p_values(scores)
         return Verdicts(scores, p_values, p_values <= self._rate)
 
@@ -82,20 +81,20 @@ class Scorer:
         """Of the fitted records, before they are `reviewed`."""
         scores = np.full(len(self._points), np.nan)
         if self._ensemble:
-            scores[self._rows] = self._ensemble.sample_surprises / math.log(10)
+            scores[self._rows] = self._ensemble.sample_neg_log_p / math.log(10)
             if len(rest := np.flatnonzero(np.isnan(scores))):
-                scores[rest] = self._ensemble.surprises(self._points.take(rest), progress) / math.log(10)
+                scores[rest] = self._ensemble.neg_log_p(self._points.take(rest), progress) / math.log(10)
         return scores
 
     def reviewed(self, points: Points, scores: np.ndarray) -> np.ndarray:
         """Lowers, in place, the scores of records that belong to a small group."""
-        if len(rows := (scores > DOUBTFUL).nonzero()[0]) and self._company:
-            second = self._company.surprises(points.take(rows), self._threads) / math.log(10)
+        if len(rows := (scores > DOUBTFUL).nonzero()[0]) and self._small_groups:
+            second = self._small_groups.neg_log_p(points.take(rows), self._threads) / math.log(10)
             scores[rows] = np.fmin(scores[rows], second)
         return scores
 
     @cached_property
-    def _company(self) -> RemoteClusters | Witnesses | None:
+    def _small_groups(self) -> RemoteClusters | Witnesses | None:
         assert self._ensemble
         if self._labels:
             return remote_clusters(self._ensemble, self._points, self._labels(), self._threads)
@@ -127,8 +126,8 @@ class Scorer:
     def _exemplars(self) -> tuple[Space, np.ndarray]:
         """Usual records, and the row of each point."""
         assert self._ensemble
-        surprises = self._ensemble.sample_surprises
-        rows = self._rows[surprises <= max(USUAL_SURPRISE, surprises.min())][:MAX_EXEMPLARS]
+        neg_log_p = self._ensemble.sample_neg_log_p
+        rows = self._rows[neg_log_p <= max(USUAL_NEG_LOG_P, neg_log_p.min())][:MAX_EXEMPLARS]
         space = Space(self._points.take(rows), self._threads)
         return space, rows[space.row_of_point]
 

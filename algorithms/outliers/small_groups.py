@@ -1,4 +1,4 @@
-"""Small groups that a sample of the table misses or mistrusts. A record among one gets a second look."""
+"""Small groups that the table's sample misses or scores as outliers. Their members are scored again."""
 
 import math
 
@@ -10,7 +10,7 @@ from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.outliers.detectors import Neighbourhood
 from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, Ensemble
 
-# The scores from which a record gets a second look, and from which it may keep another company.
+# The scores from which a record is scored again, and from which it counts as a neighbour in that.
 DOUBTFUL = 2.0
 STRANGE = 3.0
 # One fewer than the smallest cluster that is found by default.
@@ -20,14 +20,14 @@ MAX_MEMBERS = 256
 
 
 class Witnesses:
-    """The strange records of a large table. They are neighbours too, though the sample left them out."""
+    """The high-scoring records of a large table, as further neighbours that the sample left out."""
 
     def __init__(self, ensemble: Ensemble, points: Points, progress: Progress) -> None:
-        self._ensemble, self._view = ensemble, Neighbourhood(points, progress)
+        self._ensemble, self._detector = ensemble, Neighbourhood(points, progress)
 
-    def surprises(self, queries: Points, progress: Progress) -> np.ndarray:
-        self._view.measure(queries, progress, gaps := np.empty(len(queries)))
-        return self._ensemble.surprises(queries, progress, gaps)
+    def neg_log_p(self, queries: Points, progress: Progress) -> np.ndarray:
+        self._detector.measure(queries, progress, gaps := np.empty(len(queries)))
+        return self._ensemble.neg_log_p(queries, progress, gaps)
 
 
 def witness_rows(points: Points, scores: np.ndarray) -> np.ndarray:
@@ -42,22 +42,22 @@ class RemoteClusters:
     """A model's own clusters are healthy however far out they lie, so only the gap to them counts."""
 
     def __init__(self, ensemble: Ensemble, members: Points, sizes: list[int], progress: Progress) -> None:
-        self._ensemble, self._view = ensemble, Neighbourhood(members, progress, COMPANIONS)
-        self._view.measure(members, progress, gaps := np.empty(len(members)))
+        self._ensemble, self._detector = ensemble, Neighbourhood(members, progress, COMPANIONS)
+        self._detector.measure(members, progress, gaps := np.empty(len(members)))
         usual = np.array(list(map(np.median, np.split(gaps, np.cumsum(sizes)[:-1]))))
         # A small cluster has wider gaps than a large one of its shape. Far wider ones are scattered outliers.
-        is_scattered = ensemble.gap_surprises(usual) > STRANGE * math.log(10)
+        is_scattered = ensemble.gap_neg_log_p(usual) > STRANGE * math.log(10)
         shrinking = np.minimum(1, ensemble.usual_gap / np.maximum(usual, 1e-300))
         self._factors = np.repeat(np.where(is_scattered, np.nan, shrinking), sizes)
 
-    def surprises(self, queries: Points, progress: Progress) -> np.ndarray:
-        """NaN where no cluster speaks for the record."""
-        space = self._view.space
-        self._view.measure(queries, progress, gaps := np.empty(len(queries)))
+    def neg_log_p(self, queries: Points, progress: Progress) -> np.ndarray:
+        """NaN for a record that is near none of the clusters."""
+        space = self._detector.space
+        self._detector.measure(queries, progress, gaps := np.empty(len(queries)))
         nearest = space.nearest(1, progress, queries=queries).indices[:, 0]
         factors = np.where(nearest < 0, np.nan, self._factors[space.row_of_point[nearest]])
-        surprises = self._ensemble.gap_surprises(gaps * factors)
-        return np.where(surprises <= STRANGE * math.log(10), surprises, np.nan)
+        neg_log_p = self._ensemble.gap_neg_log_p(gaps * factors)
+        return np.where(neg_log_p <= STRANGE * math.log(10), neg_log_p, np.nan)
 
 
 def remote_clusters(
@@ -75,7 +75,7 @@ def remote_clusters(
     starts, sizes = starts[sizes > COMPANIONS], sizes[sizes > COMPANIONS]
     if not len(sizes):
         return None
-    probes = ensemble.surprises(points.take(rows[starts[:, None] + np.arange(PROBES)].ravel()), progress)
+    probes = ensemble.neg_log_p(points.take(rows[starts[:, None] + np.arange(PROBES)].ravel()), progress)
     remote = np.median(probes.reshape(-1, PROBES), axis=1) > DOUBTFUL * math.log(10)
     clusters = [rows[a : a + min(n, MAX_MEMBERS)] for a, n in zip(starts[remote], sizes[remote], strict=True)]
     if not clusters:

@@ -1,8 +1,8 @@
-"""The chance that a healthy record is at least this far out, from the distances of a sample.
+"""The p-value of a healthy record's being at least this far out, from the distances of a sample.
 
 Squared distances past a high threshold follow a generalised Pareto law (Pickands 1975); Gaussian data gives
 its lightest member, the exponential. The fit averages over every shape and scale that the sample allows, so a
-short sample gives cautious chances instead of wrong ones.
+short sample gives cautious p-values instead of wrong ones.
 """
 
 import math
@@ -20,14 +20,14 @@ EXCESSES = np.concatenate([np.geomspace(0.02, 1e4, 96), np.geomspace(2e4, 1e100,
 BULK = np.linspace(1, 0, 128)
 # A sample smaller than this may have missed a power law. Its shape grows by this with each factor of e.
 AMPLE, MISSED_SHAPE = 500, 0.52
-# It is followed between these surprises, so that ordinary records and gross outliers stay plain.
+# That heavier tail applies between these values of -log p, not to ordinary records or gross outliers.
 DOUBTED = 5.0, 7.6
 # From there it rejoins the fitted tail, by this shape.
 REJOINING_SHAPE = 0.03
 
 
 def fit_tail(distances: np.ndarray, resolution: float, kurtosis: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rising squared distances, and the surprise, -log(chance), at each.
+    """Rising squared distances, and -log p at each.
 
     `resolution` is how far apart tied distances might have been, had the data been continuous. `kurtosis` is
     the most that the table's numbers may have.
@@ -50,7 +50,7 @@ def fit_tail(distances: np.ndarray, resolution: float, kurtosis: float) -> tuple
 def _stretched(
     tail: np.ndarray, knots: np.ndarray, threshold: float, reach: float, shape: float
 ) -> np.ndarray:
-    """Where each surprise lies under a power law that begins, unseen, at `reach`."""
+    """The distance of each -log p under a power law that begins, unseen, at `reach`."""
     end = np.interp(reach, tail, knots)
     # Distances that hardly vary, as between texts, have no room for one.
     shape *= end / (end + threshold)

@@ -29,7 +29,7 @@ SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_dele
 # Each end gives up on a silent peer. Else a machine that vanished would keep its locks for two hours.
 POSTGRESQL_CLIENT = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 10}
 POSTGRESQL_SERVER = ("tcp_keepalives_idle=10", "tcp_keepalives_interval=5", "tcp_keepalives_count=4")
-# Whatever the server's default: who gets a lock must see what its last holder committed.
+# Whatever the server's default: whoever gets a lock must see what its last holder committed.
 BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 READ_ONLY = "25006"
 
@@ -40,7 +40,7 @@ class Database:
         self.file = Path(settings.data_dir).resolve() / "isopleth.db"
         if self.embedded:
             self._readers = _sqlite(self.file, pool_size=16, max_overflow=-1)
-            # One for all threads, which bounds their wait and keeps its cache of pages.
+            # All threads write through one connection, which bounds their wait and keeps its page cache.
             self._writers = _sqlite(
                 self.file, pool_size=1, max_overflow=0, pool_timeout=sqlite_file.BUSY_SECONDS
             )
@@ -64,7 +64,7 @@ class Database:
             if self.embedded:
                 connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-                connection.exec_driver_sql(f"PRAGMA max_page_count={sqlite_file.most_pages(self.file)}")
+                connection.exec_driver_sql(f"PRAGMA max_page_count={sqlite_file.max_pages(self.file)}")
             else:
                 connection.exec_driver_sql(BEGIN if durable else f"{BEGIN}; SET LOCAL synchronous_commit=off")
             yield connection

@@ -75,7 +75,7 @@ def _columns(connection: Connection, statement: str, *parameters: Any) -> list[l
 
 
 def since(connection: Connection, feed_id: str, revision: int) -> list[list[Any]]:
-    """Columns of each record's standing if it changed after that revision, and its content if that did."""
+    """Columns of each record's assignment if it changed after that revision, and its content if that did."""
     return _columns(connection, SINCE, revision, feed_id, revision)
 
 

@@ -35,7 +35,7 @@ def prepare(file: Path) -> None:
             connection.execute(f"PRAGMA {pragma}")
 
 
-def most_pages(file: Path) -> int:
+def max_pages(file: Path) -> int:
     """How far it may grow now. A new page takes room twice: in the log, and then in the file."""
     room = shutil.disk_usage(file.parent).free - RESERVE_BYTES
     with suppress(FileNotFoundError):

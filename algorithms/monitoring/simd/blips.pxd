@@ -27,10 +27,10 @@ cdef inline Blips fit_blips(
     return Blips(largest(scratch, away, away - away // 4), away / <double>count)
 
 
-cdef inline double blip_surprise(
+cdef inline double blip_neg_log_p(
     const double* values, Py_ssize_t count, double value, double rest, double step
 ) noexcept nogil:
-    # The most that an ordinary blip surprises: by how rare it has been. Infinity for any other value.
+    # A cap on -log p for a blip of ordinary size, from how often they occur. Infinity for any other value.
     cdef double side = 1 if value > rest else -1, size = fabs(value - rest)
     cdef Py_ssize_t blips = _blips_past(values, count, rest, side, 0)
     cdef bint ordinary = size < 1.5 * step if blips else fabs(size - step) < 0.1 * step and not rest

@@ -1,5 +1,5 @@
-# How readily each signal speaks. Those that mostly repeat another get few of the false alarms, and
-# heavy tails quiet them further. The benchmark suite `monitors` measures the rates that result.
+# Each signal's share of the false alarms, and the tail that it assumes. Those that mostly repeat another get a
+# small share and a heavy tail. The benchmark suite `monitors` measures the rates that result.
 
 cdef Caution[SIGNALS] CAUTIONS
 CAUTIONS[VALUE] = Caution(8, 0.1, 0.16, 0.12, 0)
@@ -15,8 +15,8 @@ CAUTIONS[PATTERN] = Caution(15, 0.1, 0.12, 0.2, 0.002)
 cdef Caution WHOLE_CAUTION = Caution(2, 0.1, 0.16, 0.25, 0)
 
 
-cdef inline double _least_reach(int signal, Py_ssize_t count, double scale, double blip) noexcept nogil:
-    cdef double share = CAUTIONS[signal].least_reach
+cdef inline double _min_reach(int signal, Py_ssize_t count, double scale, double blip) noexcept nogil:
+    cdef double share = CAUTIONS[signal].min_reach
     if signal == NOVELTY:
         # A short history often sees a new extreme, so there a value must pass the old one by more.
         share = max(share, 0.13 * log(4000.0 / (count + 1)))

@@ -59,10 +59,10 @@ cdef class Baseline(Counters):
                 count += isfinite(value) != 0
             fit_limits(
                 limits + signal, known, count, signal in (VALUE, LEVEL, ROUGHNESS),
-                _least_reach(signal, count, scale, blips.size), self.scratch,
+                _min_reach(signal, count, scale, blips.size), self.scratch,
             )
             if signal == VALUE and limits[VALUE].records_per_peak:
-                # What is minute beside the range of the values is rounding, not news.
+                # A deviation that is tiny beside the range of the values is only rounding.
                 scale = max(limits[VALUE].reach[0], limits[VALUE].reach[1], 1e-6 * fabs(limits[VALUE].centre))
                 if not limits[VALUE].spread:
                     blips[0] = fit_blips(

@@ -44,7 +44,7 @@ cdef enum:
 
 cdef struct Head:
     int64_t time
-    double surprise
+    double neg_log_p
     float signals[WHOLE_SIGNALS]
     int32_t episode  # the latest to have begun
     uint8_t status

@@ -94,10 +94,10 @@ cdef class Window:
         cdef double* x = self.values + field * self.stride
         cdef float* signals = self.field(at, field).signals
         cdef double one = 1, gap
-        cdef Py_ssize_t twin = nearest(&x, x + at, &one, 1, max(0, at - self.size), at, &gap)
-        # After a gap, a drifting value is new without being news.
-        if twin >= 0 and at >= 8 and not (self.after_gap or isnan(x[at - 1])):
-            signals[NOVELTY] = x[at] - x[twin]
+        cdef Py_ssize_t nearest_row = nearest(&x, x + at, &one, 1, max(0, at - self.size), at, &gap)
+        # After a gap, a drifting value may be one never seen, and still be normal.
+        if nearest_row >= 0 and at >= 8 and not (self.after_gap or isnan(x[at - 1])):
+            signals[NOVELTY] = x[at] - x[nearest_row]
         signals[JUMP] = x[at] - self.level_before(at, field)
         signals[DAY] = _least_offset(x, at, self.same_day, self.day_count, 2)
         signals[WEEK] = _least_offset(x, at, self.same_week, self.week_count, 1)
@@ -142,7 +142,7 @@ cdef class Window:
         cdef double* query = self.scratch
         cdef double* weights = self.scratch + self.width
         cdef const Limits* usual
-        cdef Py_ssize_t field, used = 0, twin = -1
+        cdef Py_ssize_t field, used = 0, nearest_row = -1
         cdef double gap = NAN, remoteness = 0
         for field in range(self.width):
             usual = limits + field * SIGNALS + VALUE
@@ -152,10 +152,10 @@ cdef class Window:
                 remoteness = max(remoteness, fabs(query[used] - usual.centre) / usual.spread)
                 used += 1
         if used > 1 and at >= QUIET:
-            twin = nearest(self.columns, query, weights, used, max(0, at - self.size), at, &gap)
+            nearest_row = nearest(self.columns, query, weights, used, max(0, at - self.size), at, &gap)
         # Rows thin out away from the centre, and an extreme value is for its own field to report.
         self.row(at).signals[TOGETHER] = gap / (1 + remoteness / 2)
-        return twin
+        return nearest_row
 
     cdef bint is_within_wider_noise(
         self, Py_ssize_t at, Py_ssize_t field, Py_ssize_t calm, Py_ssize_t change, Py_ssize_t settled

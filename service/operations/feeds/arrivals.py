@@ -1,4 +1,4 @@
-"""Records as they reach a feed: named, as text, and perhaps older than what is stored."""
+"""Records as they reach a feed: with ids, as text, and perhaps older than what is stored."""
 
 from collections.abc import Container, Mapping
 from contextlib import suppress
@@ -51,10 +51,10 @@ class Arrivals:
     def objects(self) -> list[dict[str, str]]:
         return feed_rows.as_objects(self.records) if self.records.num_columns else [{} for _ in self.as_sent]
 
-    def news(self, stored: Mapping[str, dict[str, str]], alive: Container[str]) -> dict[str, int]:
+    def changes(self, stored: Mapping[str, dict[str, str]], alive: Container[str]) -> dict[str, int]:
         """The place of each record that changes the feed, by id.
 
-        At equal versions the later wins, but not over a delete.
+        At equal versions the later record wins. After a delete, the same or an older version is ignored.
         """
         latest, places = dict(stored), {}
         for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):

@@ -1,4 +1,4 @@
-"""A feed's own row."""
+"""A feed's options and its row in the database, and looking one up."""
 
 from dataclasses import asdict, dataclass
 

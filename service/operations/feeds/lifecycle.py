@@ -71,7 +71,7 @@ def _start_from(caller: Caller, name: str, seed: Seed, earlier: Feed | None) -> 
         feed.numeric_ids, feed.created_at = earlier.numeric_ids, earlier.created_at
     spare: str | None = feed.id
     try:
-        seed.plant(caller, replace(feed, created_at=time.time()))
+        seed.fill(caller, replace(feed, created_at=time.time()))
         with caller.database.write() as connection:
             rival = _claim(caller, connection, name)
             if rival and rival.records and rival.settings == seed.settings:

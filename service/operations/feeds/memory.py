@@ -28,7 +28,7 @@ SPARE_ROWS = 10_000
 
 
 class Entries(NamedTuple):
-    """Records' standing, in columns."""
+    """Each record's entity, probability and doubtful merge, in columns."""
 
     ids: list[str]
     entities: list[int]
@@ -41,7 +41,7 @@ class Entries(NamedTuple):
 
 
 class Ledger:
-    """Each record's row, entity and standing, as they are stored."""
+    """Each record's row, entity and probability, as they are stored."""
 
     def __init__(self) -> None:
         self.ids: list[str] = []

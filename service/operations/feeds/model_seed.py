@@ -13,7 +13,7 @@ from isopleth.service.context import Caller
 from isopleth.service.operations import results
 from isopleth.service.operations.feeds.definition import STARTING, Feed, FeedOptions
 from isopleth.service.operations.feeds.memory import Ledger
-from isopleth.service.operations.feeds.revision import Revision, Standing, locked
+from isopleth.service.operations.feeds.revision import Assignment, Revision, locked
 from isopleth.service.operations.feeds.unlisted import ROWS_PER_TRANSACTION
 from isopleth.service.store import feed_rows
 from isopleth.service.store.relations.feeds import feeds
@@ -35,9 +35,9 @@ class Seed:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
         self._weights = model.weights
-        self._standing = Standing.of(model.grouping(asked.threshold or params["threshold"]))
+        self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
 
-    def plant(self, caller: Caller, feed: Feed) -> None:
+    def fill(self, caller: Caller, feed: Feed) -> None:
         """Stores `feed`, which is new and empty, and fills it. It stays unlisted."""
         feed = replace(feed, team=STARTING, name=feed.id, columns=self._records.column_names)
         feed.numeric_ids &= isinstance(self._ids[0], int)
@@ -45,13 +45,13 @@ class Seed:
             connection.execute(insert(feeds), asdict(feed))
         ledger = Ledger()
         ledger.enter(list(map(str, self._ids)))
-        for standing in self._standing.pieces(ROWS_PER_TRANSACTION):
-            objects = feed_rows.as_objects(as_texts(self._records.take(standing.rows)))
-            contents = dict(zip(standing.rows.tolist(), map(orjson.dumps, objects), strict=True))
+        for assignment in self._assignment.pieces(ROWS_PER_TRANSACTION):
+            objects = feed_rows.as_objects(as_texts(self._records.take(assignment.rows)))
+            contents = dict(zip(assignment.rows.tolist(), map(orjson.dumps, objects), strict=True))
             with caller.database.write(durable=False) as connection, feed_rows.overwriting(connection):
                 revision = Revision(connection, locked(connection, feed.id))
                 if not revision.feed.records:
                     revision.keep_weights(self.settings["fields"], self._weights)
-                revision.settle(ledger, standing, contents)
+                revision.settle(ledger, assignment, contents)
                 revision.feed.created_at = time.time()  # shows the sweep that it is not abandoned
                 revision.save()

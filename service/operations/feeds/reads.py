@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from dataclasses import asdict
 
 import numpy as np
 import pyarrow as pa
@@ -148,7 +149,7 @@ def review(caller: Caller, feed: Feed, page: Page) -> Json:
         {
             "a": feed.shown_id(a),
             "b": feed.shown_id(b),
-            **evidence,
+            **asdict(evidence),
             "probability": probability,
             "same": is_same,
         }

@@ -11,7 +11,7 @@ from isopleth.algorithms.dedup.values import with_room
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.memory import Memory
-from isopleth.service.operations.feeds.revision import Revision, Standing, locked
+from isopleth.service.operations.feeds.revision import Assignment, Revision, locked
 from isopleth.service.store import feed_rows
 
 CATCH_UPS = 3  # before the lock is taken, so that little is left to do under it
@@ -28,16 +28,16 @@ class Rebuilt:
         self.groups, self.probabilities = Entities(), np.zeros(1)
         self.doubts: dict[int, tuple[int, float]] = {}
         self._last_group = 0
-        self._take(Standing.of(memory.table.learn(progress.between(0.3, 0.95))))
+        self._take(Assignment.of(memory.table.learn(progress.between(0.3, 0.95))))
 
-    def _take(self, standing: Standing) -> None:
-        self.groups.assign(standing.rows, self._last_group + 1 + standing.groups.astype(np.int64))
-        self._last_group += len(standing.rows)
+    def _take(self, assignment: Assignment) -> None:
+        self.groups.assign(assignment.rows, self._last_group + 1 + assignment.groups.astype(np.int64))
+        self._last_group += len(assignment.rows)
         self.probabilities = with_room(self.probabilities, len(self.memory.ledger.ids))
-        self.probabilities[standing.rows] = standing.probabilities
-        for row in standing.rows.tolist() if self.doubts else ():
+        self.probabilities[assignment.rows] = assignment.probabilities
+        for row in assignment.rows.tolist() if self.doubts else ():
             self.doubts.pop(row, None)
-        self.doubts |= standing.doubts
+        self.doubts |= assignment.doubts
 
     def catch_up(self, connection: Connection, feed: Feed) -> None:
         memory, table = self.memory, self.memory.table
@@ -54,11 +54,11 @@ class Rebuilt:
         if table.fixed_threshold != feed.settings["threshold"]:
             table.fixed_threshold, changed = feed.settings["threshold"], [now]
         table.decisions = memory.ledger.decided(memory.decisions)
-        self._take(Standing.of(table.regroup(np.concatenate(changed), self.groups, Progress())))
+        self._take(Assignment.of(table.regroup(np.concatenate(changed), self.groups, Progress())))
 
-    def standing(self) -> Standing:
+    def assignment(self) -> Assignment:
         rows = self.memory.table.index.rows()
-        return Standing(rows, self.groups.of(rows), self.probabilities[rows], self.doubts)
+        return Assignment(rows, self.groups.of(rows), self.probabilities[rows], self.doubts)
 
 
 def rebuild(caller: Caller, feed_id: str, progress: Progress) -> Callable[[Connection], None]:
@@ -78,7 +78,7 @@ def rebuild(caller: Caller, feed_id: str, progress: Progress) -> Callable[[Conne
         with feed_rows.overwriting(connection):
             revision, written_since = Revision(connection, feed), feed.unlearned - start.unlearned
             revision.keep_weights(table.fields, table.weights)
-            revision.settle(rebuilt.memory.ledger, rebuilt.standing(), {})
+            revision.settle(rebuilt.memory.ledger, rebuilt.assignment(), {})
             feed.unlearned = written_since
             revision.save()
 

@@ -1,4 +1,4 @@
-"""One write to a feed: its records' new standing, the entries in its log, and its counters."""
+"""One write to a feed: its records' new entities, the entries in its log, and its counters."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,8 +25,8 @@ WORTH_WRITING = 0.02  # a change in a stored probability
 
 
 @dataclass(frozen=True)
-class Standing:
-    """Where some rows, which are whole entities, now belong."""
+class Assignment:
+    """The group and the probability of some rows, which make up whole entities."""
 
     rows: np.ndarray
     groups: np.ndarray
@@ -34,21 +34,21 @@ class Standing:
     doubts: dict[int, tuple[int, float]]
 
     @classmethod
-    def of(cls, grouping: Grouping) -> "Standing":
+    def of(cls, grouping: Grouping) -> "Assignment":
         doubts: dict[int, tuple[int, float]] = {}
         for a, b, probability in zip(*(part.tolist() for part in grouping.doubts()), strict=True):
             first, second = (b, a) if a in doubts else (a, b)
             doubts.setdefault(first, (second, round(probability, 3)))
         return cls(grouping.rows, grouping.groups, grouping.probabilities.round(4), doubts)
 
-    def pieces(self, size: int) -> Iterator["Standing"]:
+    def pieces(self, size: int) -> Iterator["Assignment"]:
         """Of whole entities, and about `size` rows each."""
         order = np.argsort(self.groups, kind="stable")
         groups = self.groups[order]
         for piece in np.split(order, np.unique(groups.searchsorted(groups[::size]))[1:]):
             rows = self.rows[piece := np.sort(piece)]
             doubts = {row: self.doubts[row] for row in self.doubts.keys() & rows.tolist()}
-            yield Standing(rows, self.groups[piece], self.probabilities[piece], doubts)
+            yield Assignment(rows, self.groups[piece], self.probabilities[piece], doubts)
 
 
 class Revision:
@@ -75,7 +75,7 @@ class Revision:
         self.feed.learned_at, self.feed.unlearned = self.feed.revision, 0
 
     def tombstone(self, record_id: str, version: str | None) -> None:
-        """Leaves of a record only its id and its version, by which late messages are known."""
+        """Keeps only the record's id and version, so that an older write that comes late is ignored."""
         feed = self.feed
         content = orjson.dumps({feed.settings["version_field"]: version}) if version else None
         self._put(Entries([record_id], [NONE], [0.0], [None], [None]), [content])
@@ -84,27 +84,27 @@ class Revision:
         self._log(["deleted"], [record_id], [None], [entity])
         self.feed.records, self.feed.entities = self.feed.records - 1, self.feed.entities - was_alone
 
-    def settle(self, ledger: Ledger, standing: Standing, contents: Mapping[int, bytes]) -> Entries:
+    def settle(self, ledger: Ledger, assignment: Assignment, contents: Mapping[int, bytes]) -> Entries:
         """Stores what differs from the ledger, and the new contents by row. Returns the entries to note."""
-        feed, rows = self.feed, standing.rows
+        feed, rows = self.feed, assignment.rows
         before = ledger.entities.of(rows)
-        naming = name_groups(standing.groups, before, feed.last_entity)
-        differs = (before != naming.entities) | np.isin(rows, [*contents, *standing.doubts])
-        differs |= abs(ledger.probabilities[rows] - standing.probabilities) > WORTH_WRITING
+        naming = name_groups(assignment.groups, before, feed.last_entity)
+        differs = (before != naming.entities) | np.isin(rows, [*contents, *assignment.doubts])
+        differs |= abs(ledger.probabilities[rows] - assignment.probabilities) > WORTH_WRITING
         differs |= np.array([ledger.ids[row] in ledger.doubts for row in rows.tolist()], bool)
         changed, before, after = rows[differs].tolist(), before[differs], naming.entities[differs]
-        doubts = list(map(standing.doubts.get, changed))
+        doubts = list(map(assignment.doubts.get, changed))
         entries = Entries(
             [ledger.ids[row] for row in changed],
             after.tolist(),
-            standing.probabilities[differs].tolist(),
+            assignment.probabilities[differs].tolist(),
             [doubt and ledger.ids[doubt[0]] for doubt in doubts],
             [doubt and doubt[1] for doubt in doubts],
         )
         written = list(map(contents.get, changed))
         self._put(entries.where(written), list(filter(None, written)))
         moved = entries.where([content is None for content in written])
-        feed_rows.move(self.connection, feed.id, moved.ids, self._standing(moved))
+        feed_rows.move(self.connection, feed.id, moved.ids, self._assignment(moved))
         retired, successors = list(naming.successors), list(naming.successors.values())
         feed_rows.put(self.connection, feed_successors, feed.id, entity=retired, successor=successors)
         self._log_moves(entries.ids, before, after, retired)
@@ -114,11 +114,11 @@ class Revision:
         return entries
 
     def _put(self, entries: Entries, contents: Sequence[bytes | None]) -> None:
-        standing = self._standing(entries)
-        written = {"id": entries.ids, "written_at": standing["revision"], "content": contents}
-        feed_rows.put(self.connection, feed_records, self.feed.id, **written, **standing)
+        assignment = self._assignment(entries)
+        written = {"id": entries.ids, "written_at": assignment["revision"], "content": contents}
+        feed_rows.put(self.connection, feed_records, self.feed.id, **written, **assignment)
 
-    def _standing(self, entries: Entries) -> dict[str, Sequence[object]]:
+    def _assignment(self, entries: Entries) -> dict[str, Sequence[object]]:
         return {
             "revision": [self.feed.revision] * len(entries.ids),
             "entity": entries.entities,
@@ -164,7 +164,7 @@ def locked(connection: Connection, feed_id: str) -> Feed:
 
 @contextmanager
 def writing(caller: Caller, feed: Feed) -> Iterator[tuple[Connection, Feed, Memory]]:
-    """A transaction under the feed's lock, and its memory. Mark that unsound before changing it."""
+    """A transaction under the feed's lock, and its memory. Set `is_sound` to False before changing that."""
     with held(caller, feed) as memory:
         with caller.database.write() as connection, feed_rows.overwriting(connection):
             feed = locked(connection, feed.id)

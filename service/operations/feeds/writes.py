@@ -1,4 +1,4 @@
-"""Upserts, deletes and decisions. Each groups again the corner of the feed that it touches."""
+"""Upserts, deletes and decisions. Each clusters again the part of the feed that it touches."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -19,7 +19,7 @@ from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds.arrivals import LONGEST_ID, Arrivals, stored_version, version_of
 from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.operations.feeds.memory import Memory
-from isopleth.service.operations.feeds.revision import Revision, Standing, writing
+from isopleth.service.operations.feeds.revision import Assignment, Revision, writing
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store import feed_rows
 from isopleth.service.store.relations.feeds import feed_decisions
@@ -33,8 +33,8 @@ def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[J
     def write() -> list[Json]:
         ledger = memory.ledger
         known = [each for each in arrivals.ids if feed.settings["version_field"] or each in ledger.row_of]
-        if news := arrivals.news(feed_rows.contents(connection, feed.id, known), ledger.row_of):
-            _put(caller, connection, feed, memory, arrivals, news)
+        if changes := arrivals.changes(feed_rows.contents(connection, feed.id, known), ledger.row_of):
+            _put(caller, connection, feed, memory, arrivals, changes)
         ledger = memory.ledger
         rows = ledger.rows(arrivals.ids)
         places = zip(ledger.entities.of(rows).tolist(), ledger.probabilities[rows].tolist(), strict=True)
@@ -54,22 +54,22 @@ def _put(
     feed: Feed,
     memory: Memory,
     arrivals: Arrivals,
-    news: Mapping[str, int],
+    changes: Mapping[str, int],
 ) -> None:
     feed.columns = list(dict.fromkeys([*feed.columns, *arrivals.records.column_names]))
     check_fields(feed.compared, [], "fields")
     feed.numeric_ids &= arrivals.are_numbers
-    feed.unlearned += len(news)
-    size, is_outdated = feed.records + len(news), not memory.compares(feed.compared)
+    feed.unlearned += len(changes)
+    size, is_outdated = feed.records + len(changes), not memory.compares(feed.compared)
     is_due = is_outdated or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
     # Learning from scratch costs no more than placing a batch that doubles the feed.
-    learns = len(news) >= feed.records or (size <= SMALL and is_due)
+    learns = len(changes) >= feed.records or (size <= SMALL and is_due)
     memory.is_sound = False
     if learns and is_outdated:
         memory.start(feed, feed.compared)
         memory.replay(connection, feed, Progress())
-    places = list(news.values())
-    rows = memory.put(list(news), arrivals.records.take(pa.array(places)), Progress(), to_learn=learns)
+    places = list(changes.values())
+    rows = memory.put(list(changes), arrivals.records.take(pa.array(places)), Progress(), to_learn=learns)
     contents = {
         row: orjson.dumps(arrivals.objects[place]) for row, place in zip(rows.tolist(), places, strict=True)
     }
@@ -90,7 +90,7 @@ def regroup(
         revision.keep_weights(table.fields, table.weights)
     else:
         grouping = table.regroup(changed, memory.ledger.entities, Progress())
-    memory.ledger.note(revision.settle(memory.ledger, Standing.of(grouping), contents))
+    memory.ledger.note(revision.settle(memory.ledger, Assignment.of(grouping), contents))
     revision.save()
     memory.revision, memory.learned_at, memory.decided_at = feed.revision, feed.learned_at, feed.decided_at
 
@@ -102,7 +102,7 @@ def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:
 
 
 def remove(caller: Caller, feed: Feed, record_id: str, version: str | None) -> None:
-    """With a version, it spares a newer record, and may come before the record does."""
+    """With a version, a newer record is kept, and the delete may arrive before its record."""
     with writing(caller, feed) as (connection, feed, memory):
         field = feed.settings["version_field"]
         if version is None:

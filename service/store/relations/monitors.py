@@ -20,7 +20,7 @@ monitors = Table(
     UniqueConstraint("team", "name"),
 )
 
-# `rows` are the bytes of `algorithms.outliers.rows`; `records` is a state, for a monitor with a distance.
+# `rows` are the bytes of `algorithms.monitoring.rows`; `records` is a state, for a monitor with a distance.
 monitor_keys = Table(
     "monitor_keys",
     metadata,

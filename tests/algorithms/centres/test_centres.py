@@ -40,10 +40,10 @@ def test_gaussian_modes_are_fixed_points_and_labels_follow_the_climb():
     np.testing.assert_allclose(fitted.cluster_centers_[fitted.labels_], places, atol=0.01)
 
 
-def test_following_scouts_agrees_with_climbing(monkeypatch):
+def test_following_seeds_agrees_with_climbing(monkeypatch):
     matrix = np.vstack([blobs((2000, 1500), [(0, 0), (4, 0)])[0], [[40, 40], [40.1, 40]]])
     following = isopleth.MeanShift(bandwidth=1.5).fit(matrix)
-    monkeypatch.setattr(modes, "MAX_SCOUTS", len(matrix))
+    monkeypatch.setattr(modes, "MAX_SEEDS", len(matrix))
     climbing = isopleth.MeanShift(bandwidth=1.5).fit(matrix)
     assert_same_places(following.cluster_centers_, climbing.cluster_centers_, 0.05)
     assert np.mean(following.labels_ == climbing.labels_) > 0.995

@@ -37,7 +37,7 @@ DISTANCES = {
 
 @pytest.fixture(autouse=True)
 def small_tables_count_as_large(monkeypatch):
-    monkeypatch.setattr(approximate, "POINTS_PER_SLOT", 50)
+    monkeypatch.setattr(approximate, "POINTS_PER_NEIGHBOUR", 50)
 
 
 def searched(kind, distance, records=RECORDS, max_distance=np.inf, threads=2):
