@@ -26,9 +26,8 @@ class FasterPam:
         self._order = np.random.default_rng(seed).permutation(size)
         self._weights, self._batches = weights[self._order], _batches(np.arange(size), width)
         cells = np.empty(size * sum(map(len, self._batches)))
-        self._tiles = [
-            tile.reshape(size, -1) for tile in np.split(cells, range(size * width, len(cells), size * width))
-        ]
+        starts = range(size * width, len(cells), size * width)
+        self._tiles = [tile.reshape(size, -1) for tile in np.split(cells, starts)]
 
         def measure(t: int) -> None:
             candidates = References(points.take(self._order[self._batches[t]]))
@@ -36,9 +35,8 @@ class FasterPam:
 
         def mirror(t: int) -> None:
             for earlier in range(t):
-                self._tiles[t][earlier * width : (earlier + 1) * width] = self._tiles[earlier][
-                    self._batches[t]
-                ].T
+                across = self._tiles[earlier][self._batches[t]]
+                self._tiles[t][earlier * width : (earlier + 1) * width] = across.T
 
         progress.between(0, 0.9).map(measure, range(len(self._tiles)))
         progress.between(0.9, 1).map(mirror, range(len(self._tiles)))
@@ -78,9 +76,8 @@ def refine_medoids(
         tried[nearby], swapped = True, False
         for batch in _batches(nearby, CANDIDATES_AT_ONCE):
             progress.report(1 - 0.9 / (turn + 1))
-            swapped |= state.improve(
-                matrix(points, points.take(batch), Progress(threads=progress.threads)), batch
-            )
+            distances = matrix(points, points.take(batch), Progress(threads=progress.threads))
+            swapped |= state.improve(distances, batch)
         if not swapped:
             break
     return medoids

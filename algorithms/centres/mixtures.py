@@ -54,9 +54,8 @@ class MixtureEM:
         # Such narrow components make the first E-step assign each row to its nearest centre.
         mixture, likelihood = Mixture(centres, np.full(centres.shape, 1e6), np.zeros(count)), -math.inf
         for step in range(MAX_STEPS):
-            sums = progress.between(step / MAX_STEPS, (step + 1) / MAX_STEPS).map(
-                partial(self._e_step, mixture), chunks
-            )
+            stage = progress.between(step / MAX_STEPS, (step + 1) / MAX_STEPS)
+            sums = stage.map(partial(self._e_step, mixture), chunks)
             total, *moments = (np.sum(each, axis=0) for each in zip(*sums, strict=True))
             before, likelihood = likelihood, float(total)
             mixture = self._m_step(mixture.centres, *moments)
@@ -77,23 +76,17 @@ class MixtureEM:
         white = whiteners[:, :, None] * gaps if whiteners.ndim == 2 else whiteners.transpose(0, 2, 1) @ gaps
         logs = mixture.log_peaks[:, None] - np.einsum("cfr,cfr->cr", white, white) / 2
         best = logs.max(axis=0)
-        responsibilities = np.exp(np.maximum(logs - best, MIN_LOG_RESPONSIBILITY)) - np.exp(
-            MIN_LOG_RESPONSIBILITY
-        )
+        logs = np.maximum(logs - best, MIN_LOG_RESPONSIBILITY)
+        responsibilities = np.exp(logs) - np.exp(MIN_LOG_RESPONSIBILITY)
         totals = responsibilities.sum(axis=0)
         responsibilities *= weights / totals
         weighted = np.multiply(gaps, responsibilities[:, None], out=white)
-        squares = (
-            np.einsum("cfr,cfr->cf", weighted, gaps)
-            if self._is_diagonal
-            else weighted @ gaps.transpose(0, 2, 1)
-        )
-        return (
-            (weights * (np.log(totals) + best)).sum(),
-            responsibilities.sum(axis=1),
-            weighted.sum(axis=2),
-            squares,
-        )
+        if self._is_diagonal:
+            squares = np.einsum("cfr,cfr->cf", weighted, gaps)
+        else:
+            squares = weighted @ gaps.transpose(0, 2, 1)
+        likelihood = (weights * (np.log(totals) + best)).sum()
+        return likelihood, responsibilities.sum(axis=1), weighted.sum(axis=2), squares
 
     def _m_step(
         self, centres: np.ndarray, masses: np.ndarray, sums: np.ndarray, squares: np.ndarray

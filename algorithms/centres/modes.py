@@ -34,15 +34,10 @@ class KernelDensity:
     def __init__(
         self, coordinates: np.ndarray, counts: np.ndarray, widths: np.ndarray, gaussian: bool, max_steps: int
     ) -> None:
-        self._coordinates, self._widths, self._gaussian, self._max_steps = (
-            coordinates,
-            widths,
-            gaussian,
-            max_steps,
-        )
-        weights = (counts * np.maximum((widths.min() / widths) ** (coordinates.shape[1] + 2), 1e-200))[
-            :, None
-        ]
+        self._coordinates, self._widths = coordinates, widths
+        self._gaussian, self._max_steps = gaussian, max_steps
+        heights = np.maximum((widths.min() / widths) ** (coordinates.shape[1] + 2), 1e-200)
+        weights = (counts * heights)[:, None]
         boxes = Boxes.of(coordinates, np.square(widths * GAUSSIAN_REACH if gaussian else widths))
         sums = levels(in_lanes(np.hstack([coordinates * weights, weights]), 0), np.sum, 0)
         self._mean_shift = MeanShift(boxes, in_lanes(weights, 0), np.concatenate(sums), gaussian)
@@ -59,13 +54,11 @@ class KernelDensity:
         owners, leaders = self._absorb(climbers, ends, densities), np.arange(size)
         if len(climbers) < size:
             seeds = Space(as_points(self._coordinates[climbers]), progress.between(0.3, 0.3))
-            found = seeds.nearest(
-                NEAREST_SEEDS, progress.between(0.3, 0.4), queries=as_points(self._coordinates)
-            )
+            points = as_points(self._coordinates)
+            found = seeds.nearest(NEAREST_SEEDS, progress.between(0.3, 0.4), queries=points)
             nearest_seeds = seeds.row_of_point[found.indices]
-            sure = (owners[nearest_seeds] == owners[nearest_seeds[:, :1]]).all(axis=1) & (
-                found.distances[:, -1] <= self._widths
-            )
+            agree = (owners[nearest_seeds] == owners[nearest_seeds[:, :1]]).all(axis=1)
+            sure = agree & (found.distances[:, -1] <= self._widths)
             sure[climbers] = True
             unsure, leaders = np.flatnonzero(~sure), nearest_seeds[:, 0]
             leaders[unsure] = len(climbers) + np.arange(len(unsure))
@@ -88,9 +81,8 @@ class KernelDensity:
                 leaders[moving] = moving[self._first_in_cell(places[moving] / cell)]
                 moving = moving[leaders[moving] == moving]
             moved, steps = places[moving], min(STEPS_BETWEEN_MERGES, self._max_steps - done)
-            densities[moving], resting = self._step(
-                moved, steps, progress.between(share, share := (1 + 2 * share) / 3)
-            )
+            stage = progress.between(share, share := (1 + 2 * share) / 3)
+            densities[moving], resting = self._step(moved, steps, stage)
             places[moving], moving = moved, moving[~resting]
         while not np.array_equal(leaders, leaders[leaders]):
             leaders = leaders[leaders]

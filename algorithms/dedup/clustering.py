@@ -27,11 +27,9 @@ class Decisions:
     apart: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
 
     def within(self, rows: np.ndarray) -> "Decisions":
+        both = self.together, self.apart
         return Decisions(
-            *(
-                pairs[np.isin(pairs, rows).all(axis=1)] if len(pairs) else pairs
-                for pairs in (self.together, self.apart)
-            )
+            *(pairs[np.isin(pairs, rows).all(axis=1)] if len(pairs) else pairs for pairs in both)
         )
 
 
@@ -114,15 +112,8 @@ def _merges(
         if not len(waiting):
             break
         due = waiting[current[waiting] >= bar] if bar > 2 else waiting
-        merging.sweep(
-            due[np.argsort(-current[due], kind="stable")],
-            a,
-            b,
-            scored.one_to_one_penalty,
-            current,
-            judged_size,
-            bar,
-        )
+        surest_first = due[np.argsort(-current[due], kind="stable")]
+        merging.sweep(surest_first, a, b, scored.one_to_one_penalty, current, judged_size, bar)
     first, second, strength = merging.merges()
     return Edges(first, second, probability(-strength))
 

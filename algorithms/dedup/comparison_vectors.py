@@ -34,9 +34,8 @@ class ComparisonVectors:
         self.unlike = (self.likeness < UNLIKE) * self.present
         found, expected = self._by_pattern()
         self.beyond_chance = found > 2 * expected + 3 * np.sqrt(expected)
-        self._surplus = (
-            np.maximum(1 - 2 * expected / found, 0) * sample.pair_weights * (self.agree.sum(axis=1) > 1)
-        )
+        surplus = np.maximum(1 - 2 * expected / found, 0)
+        self._surplus = surplus * sample.pair_weights * (self.agree.sum(axis=1) > 1)
 
     def total(self, flags: np.ndarray) -> np.ndarray:
         """Over all pairs of the table."""
@@ -47,17 +46,14 @@ class ComparisonVectors:
 
     def standing_out(self, field_weights: np.ndarray, margin: float) -> np.ndarray:
         known = self.present @ field_weights
-        overall = self.share(self.likeness, field_weights) * np.minimum(
-            known / max(np.median(known), 1e-9), 1
-        )
+        completeness = np.minimum(known / max(np.median(known), 1e-9), 1)
+        overall = self.share(self.likeness, field_weights) * completeness
         return self.sample.stands_out(overall, margin) & (overall > 0.2)
 
     def lookalikes(self, field_weights: np.ndarray) -> np.ndarray:
         """A weight for each pair that agrees enough to be taken for a match, less what chance would bring."""
-        return self._surplus * (
-            (self.agree @ field_weights > np.log(self.size) + 2)
-            & (self.share(self.agree, field_weights) > PARTLY)
-        )
+        is_rare = self.agree @ field_weights > np.log(self.size) + 2
+        return self._surplus * (is_rare & (self.share(self.agree, field_weights) > PARTLY))
 
     def steady(self, weights: np.ndarray) -> np.ndarray:
         """The fields that often agree in the pairs that have weight."""

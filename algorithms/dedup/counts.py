@@ -50,9 +50,8 @@ class LevelCounts:
         return found.reshape(self._width, LEVELS) * (np.arange(LEVELS) != BLANK)
 
     def _by_rarity(self, counts: np.ndarray) -> np.ndarray:
-        return np.bincount(self._same_cell, counts[self._same_pair], self._width * RARITIES).reshape(
-            -1, RARITIES
-        )
+        found = np.bincount(self._same_cell, counts[self._same_pair], self._width * RARITIES)
+        return found.reshape(-1, RARITIES)
 
     def weights(self, typical: np.ndarray, counted: np.ndarray, related: np.ndarray) -> Weights:
         """Each pair's weight: in the m probabilities, as a match, and taken off the u probabilities."""
@@ -86,18 +85,16 @@ class LevelCounts:
         weighted = differ.T * matches[some]
         both, trials = weighted @ differ, weighted @ present
         usual = weighted.sum(axis=1) / (matches[some] @ present + 1)
-        return np.clip((both - 2 * np.sqrt(both) - trials * usual) / (trials * (1 - usual) + 1), 0, 1).round(
-            5
-        )
+        excess = (both - 2 * np.sqrt(both) - trials * usual) / (trials * (1 - usual) + 1)
+        return np.clip(excess, 0, 1).round(5)
 
     def _implied(self, apart: np.ndarray, m_probability: np.ndarray, u_probability: np.ndarray) -> np.ndarray:
         """How often one agreement comes with another between non-matches, beyond chance and noise."""
         weighted = self._nodes * (apart * self._pairs)[self._twice, None].astype(np.float32)
         # In a handful of records, one pair is all the warning that there will be.
         noise = 2 * np.sqrt(weighted.T @ weighted) * min(self._size / 50, 1) ** 2
-        excess = (weighted.T @ self._nodes - noise - self._trials * (u_probability @ IN_TIER).ravel()) / (
-            self._trials + 1
-        )
+        by_chance = self._trials * (u_probability @ IN_TIER).ravel()
+        excess = (weighted.T @ self._nodes - noise - by_chance) / (self._trials + 1)
         return np.clip(excess / (m_probability @ IN_TIER).ravel(), 0, 1).round(5)
 
 

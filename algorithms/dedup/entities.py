@@ -68,9 +68,8 @@ def name_groups(groups: np.ndarray, before: np.ndarray, last_id: int) -> Naming:
     while len(open_claims):
         claims = _firsts(_firsts(open_claims, ids), homes)
         named[homes[claims]] = ids[claims]
-        open_claims = open_claims[
-            (named[homes[open_claims]] == NONE) & ~np.isin(ids[open_claims], ids[claims])
-        ]
+        is_free = (named[homes[open_claims]] == NONE) & ~np.isin(ids[open_claims], ids[claims])
+        open_claims = open_claims[is_free]
     retired = _firsts(np.flatnonzero(~np.isin(ids, named)), ids)
     successors = dict(zip(ids[retired].tolist(), named[homes[retired]].tolist(), strict=True))
     new = np.flatnonzero(named == NONE)

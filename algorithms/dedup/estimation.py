@@ -61,9 +61,8 @@ def _m_step(
         return np.where(backed, chance, chance * most / max(excess, most))
 
     counted = capped(UNBACKED_IN_NUMBER)
-    matched, crowded = (sample.two_best(counted)[:, sample.covered].sum(axis=1) + 1) / (
-        len(sample.covered) + 2
-    )
+    partners = sample.two_best(counted)[:, sample.covered].sum(axis=1)
+    matched, crowded = (partners + 1) / (len(sample.covered) + 2)
     # Where entities seldom pass two records, a record's other lookalikes are most likely not in its own.
     room = min(crowded / matched**2, 1)
     trust = np.where(is_best | initial.sure, 1, room)

@@ -31,26 +31,19 @@ class InitialLabels:
 
 def initial_labels(vectors: ComparisonVectors, roles: Roles) -> InitialLabels:
     sample, field_weights = vectors.sample, roles.field_weights * roles.own
-    lookalike, elsewhere = (
-        vectors.lookalikes(roles.field_weights),
-        (vectors.present > vectors.close) @ roles.streets,
-    )
+    lookalike = vectors.lookalikes(roles.field_weights)
+    elsewhere = (vectors.present > vectors.close) @ roles.streets
     # Similar streets may be common by chance, but one address is not.
     housemates = vectors.same @ (roles.streets & roles.unique) & vectors.differ @ roles.given
     housemates &= vectors.share(vectors.agree, roles.field_weights) > PARTLY
-    relatives = find_relatives(
-        vectors, np.maximum(lookalike * ~elsewhere, sample.pair_weights * housemates), roles
-    )
+    maybe_related = np.maximum(lookalike * ~elsewhere, sample.pair_weights * housemates)
+    relatives = find_relatives(vectors, maybe_related, roles)
     unsuspected = ~relatives.suspects.any(axis=0)
 
     conflict, known = vectors.share(vectors.unlike, field_weights), vectors.present @ field_weights
     telling = (vectors.likeness >= UNLIKE) @ roles.unique | vectors.beyond_chance | vectors.same.all(axis=1)
-    alike = (
-        (vectors.share(vectors.close, field_weights) >= ALIKE)
-        & (known >= np.median(known) / 2)
-        & telling
-        & unsuspected
-    )
+    alike = (vectors.share(vectors.close, field_weights) >= ALIKE) & (known >= np.median(known) / 2)
+    alike &= telling & unsuspected
     sure = alike & (vectors.close @ (roles.own * (field_weights > 1)) > MANY_FIELDS)
     sure |= alike & (vectors.share(vectors.close, field_weights) > 0.99) & vectors.same @ roles.unique
     in_a_crowd = sample.two_best(sure * 1.0)[1] > 0
@@ -69,6 +62,5 @@ def _are_one_person(vectors: ComparisonVectors, roles: Roles) -> np.ndarray:
     """Their names agree, and so does what namesakes do not share: a birthday, an email or a phone."""
     words, days = roles.names & ~roles.dates, roles.names & roles.dates
     named_alike = vectors.agree[:, words].sum(axis=1) > vectors.differ[:, words].sum(axis=1)
-    return (
-        named_alike & ~(vectors.differ @ (roles.given | days)) & vectors.same @ (days | roles.unique & ~words)
-    )
+    share_more = vectors.same @ (days | roles.unique & ~words)
+    return named_alike & ~(vectors.differ @ (roles.given | days)) & share_more

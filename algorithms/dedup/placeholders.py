@@ -17,9 +17,8 @@ def find_placeholders(values: Values, rows: np.ndarray) -> np.ndarray:
         distinct, counts = np.unique(column[column > 0], return_counts=True)
         order = np.argsort(-counts, kind="stable")
         counts = np.append(counts[order], np.ones(MAX_PER_FIELD + 1, int))
-        leaps = np.flatnonzero(
-            counts[:MAX_PER_FIELD] >= np.maximum(LEAP * counts[1 : MAX_PER_FIELD + 1], MIN_HOLDERS)
-        )
+        bars = np.maximum(LEAP * counts[1 : MAX_PER_FIELD + 1], MIN_HOLDERS)
+        leaps = np.flatnonzero(counts[:MAX_PER_FIELD] >= bars)
         common = leaps.max(initial=-1) + 1
         if common and np.median(counts[common:].repeat(counts[common:])) <= RARE:
             found += [value for value in distinct[order[:common]] if _are_unrelated(hashes[column == value])]

@@ -38,9 +38,8 @@ class Relatives:
             relatives /= relatives.sum(axis=1, keepdims=True)
             # Relatives without the field cannot be counted, so they are taken to be as common as matches.
             relatives[field, BLANK] = match[field, BLANK]
-            table[:] = np.log(match / relatives) + np.log(
-                (matches.sum() + 0.5) / (others @ suspects + 0.5)
-            ) / len(relatives)
+            prior = np.log((matches.sum() + 0.5) / (others @ suspects + 0.5))
+            table[:] = np.log(match / relatives) + prior / len(relatives)
         return tables
 
 

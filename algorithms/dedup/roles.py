@@ -46,28 +46,18 @@ def roles_of(values: Values, fields: Sequence[str], vectors: ComparisonVectors) 
     given &= rarity > np.where(shapes.lengths < FIRST_NAME, min(MIN_FIRST_NAMES, size / 2), full_names)
     field_weights = np.log(rarity) * (LONG / np.maximum(shapes.lengths, LONG)) ** 2
     # A shop's name may be so headed, and its branches differ in all else.
-    lasting = _lasting_beside_person(
-        vectors, field_weights, given & (english > ENGLISH_NAMES), rarity, shapes
-    )
-    field_weights *= lasting * _lasting_beside_words(
-        vectors, field_weights * lasting * (shapes.digit_shares < MOSTLY_WORDS), shapes
-    )
+    english_given = given & (english > ENGLISH_NAMES)
+    lasting = _lasting_beside_person(vectors, field_weights, english_given, rarity, shapes)
+    word_weights = field_weights * lasting * (shapes.digit_shares < MOSTLY_WORDS)
+    field_weights *= lasting * _lasting_beside_words(vectors, word_weights, shapes)
     # Beside a way to reach someone, a year may be that of joining or of the last order.
     editions = shapes.are_dates & (shapes.lengths <= 4) & ~(shapes.are_streets | shapes.are_emails).any()
     field_weights[editions] = np.log(rarity[editions])
     own, given = _own_share(vectors, field_weights), given & (lasting > 0)
     words = (shapes.digit_shares < ONLY_WORDS) & (shapes.lengths < LONG) & (own > 0.5) & ~shapes.are_emails
     names = (words | shapes.are_dates) & (field_weights > 1.5) | given
-    return Roles(
-        field_weights,
-        own,
-        3 * rarity > size,
-        names | editions,
-        given,
-        given | editions,
-        shapes.are_dates,
-        shapes.are_streets,
-    )
+    unique, names, telling = 3 * rarity > size, names | editions, given | editions
+    return Roles(field_weights, own, unique, names, given, telling, shapes.are_dates, shapes.are_streets)
 
 
 def _headed(fields: Sequence[str], hint: Hint) -> np.ndarray:
@@ -92,22 +82,21 @@ def _lasting_beside_person(
     return np.where(given & ~(given & anchors).any(), 1, np.interp(agreement, [0.15, 0.3], [0, 1]))
 
 
-def _lasting_beside_words(vectors: ComparisonVectors, word_say: np.ndarray, shapes: Shapes) -> np.ndarray:
+def _lasting_beside_words(vectors: ComparisonVectors, word_weights: np.ndarray, shapes: Shapes) -> np.ndarray:
     """Near 0 for row keys, times and amounts, which differ even where the words agree; else 1."""
     # Longer text that never repeats, such as a note, has no vote.
-    words = word_say * ((vectors.total(vectors.close) > 0) | (shapes.lengths < NAME))
+    words = word_weights * ((vectors.total(vectors.close) > 0) | (shapes.lengths < NAME))
     agreed = vectors.share(vectors.close, words) > 0.95
     agreed |= vectors.standing_out(words, MARGIN) & (vectors.share(vectors.unlike, words) < 0.05)
     known = vectors.present @ (words * (shapes.lengths < LONG))
     agreed &= known >= 0.95 * np.median(known)
-    by_chance = vectors.sample.stands_for.sum() * np.prod(
-        ((vectors.total(vectors.close) + 1) / vectors.compared)[words > 0]
-    )
+    close_shares = (vectors.total(vectors.close) + 1) / vectors.compared
+    by_chance = vectors.sample.stands_for.sum() * np.prod(close_shares[words > 0])
     # Namesakes are fewer than this, and records that merely share a town are more.
     if not 3 * by_chance + 0.02 * vectors.size < vectors.total(agreed) < 10 * vectors.size:
         return np.ones(len(words))
     agreement = (vectors.close[agreed].sum(axis=0) + 1) / (vectors.present[agreed].sum(axis=0) + 2)
-    return np.where(word_say > 0, 1, np.interp(agreement, [0.25, 0.6], [0, 1]))
+    return np.where(word_weights > 0, 1, np.interp(agreement, [0.25, 0.6], [0, 1]))
 
 
 def _own_share(vectors: ComparisonVectors, field_weights: np.ndarray) -> np.ndarray:

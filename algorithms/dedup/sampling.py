@@ -77,15 +77,8 @@ def draw(values: Values, ordered: np.ndarray, candidates: Pairs) -> PairSample:
     sources = values.source_codes
     allowed = np.flatnonzero((sources[pairs.a] != sources[pairs.b]) | (sources[pairs.a] < 0))
     allowed = allowed[np.argsort(pairs.hashes(values)[allowed], kind="stable")]
-    return PairSample(
-        pairs[allowed],
-        (times / rates)[allowed],
-        step,
-        1 / max(random_rate, 1e-300),
-        values.size,
-        rows,
-        covered,
-    )
+    stands_for, per_random = (times / rates)[allowed], 1 / max(random_rate, 1e-300)
+    return PairSample(pairs[allowed], stands_for, step, per_random, values.size, rows, covered)
 
 
 def _within_groups(

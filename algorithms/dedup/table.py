@@ -63,10 +63,8 @@ class Table:
     def _read(self, records: pa.Table) -> np.ndarray:
         first, codes = self.values.size, self.sources.codes(records)
         if len(records) > ROWS_PER_CHUNK:
-            self.values.reserve(
-                len(records),
-                records.select([name for name in self.fields if name in records.column_names]).nbytes,
-            )
+            compared = records.select([name for name in self.fields if name in records.column_names])
+            self.values.reserve(len(records), compared.nbytes)
         for start, stop in spans(len(records), ROWS_PER_CHUNK):
             texts.append(self.values, records.slice(start, stop - start), self.fields, codes[start:stop])
         return np.arange(first, self.values.size, dtype=np.int32)
@@ -148,9 +146,8 @@ class Table:
             region = np.union1d(region, fresh)
         found += [candidates(self.index, fresh, progress), Pairs(*entities.links(region).T)]
         pairs = Pairs.joined(found)
-        scored = clustering.score(
-            self.index, self.weights, pairs[np.isin(pairs.b, region)].distinct(), progress
-        )
+        pairs = pairs[np.isin(pairs.b, region)].distinct()
+        scored = clustering.score(self.index, self.weights, pairs, progress)
         tree = clustering.merge(
             self.index, self.weights, region, scored, self.decisions.within(region), progress
         )

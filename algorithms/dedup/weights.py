@@ -15,9 +15,8 @@ UNSEEN_RECORDS = 30
 
 def unseen_records(shapes: Shapes) -> np.ndarray:
     """Fewer in a field of short values, such as towns or countries, which non-matches often share."""
-    letters = shapes.lengths * (
-        1 + shapes.digit_shares
-    )  # a digit is harder to guess than a word's next letter
+    # A digit is harder to guess than a word's next letter.
+    letters = shapes.lengths * (1 + shapes.digit_shares)
     return 2 ** np.minimum(0.6 * (letters - 2), np.log2(UNSEEN_RECORDS))
 
 
@@ -56,11 +55,8 @@ class Weights:
         together, kin = self.together.reshape(-1, width), self.kin.reshape(-1, width, LEVELS)
         tables = self.evidence, ceiling, boost, self.implied, together, kin
         prior = np.log(self.partners / max(records - self.partners, 1))
-        return Scale(
-            prior,
-            self.kin_fields.astype(np.int32),
-            *(np.ascontiguousarray(each, np.float32) for each in tables),
-        )
+        packed = (np.ascontiguousarray(each, np.float32) for each in tables)
+        return Scale(prior, self.kin_fields.astype(np.int32), *packed)
 
     def state(self) -> Json:
         return {name: np.asarray(value).tolist() for name, value in vars(self).items()}

@@ -36,11 +36,8 @@ def ward(space: Space, progress: Progress) -> Edges:
         if merges == count - 1:
             return Edges(*map(np.concatenate, zip(*merged, strict=True)))
         left = np.flatnonzero(members)
-        centroids, members, points = (
-            boxes.leaves[left // LANES, :-1, left % LANES],
-            members[left],
-            points[left],
-        )
+        centroids = boxes.leaves[left // LANES, :-1, left % LANES]
+        members, points = members[left], points[left]
 
 
 class _Blocks:

@@ -114,9 +114,8 @@ class History:
         size, kept = len(batch.rows), self.watch.kept
         times = held.rows["time"].tolist()
         rivals = np.flatnonzero(np.isin(held.rows["time"], batch.rows["time"]))
-        places = (
-            dict(zip(held.take(rivals).identities(), rivals.tolist(), strict=True)) if len(rivals) else {}
-        )
+        identities = held.take(rivals).identities() if len(rivals) else []
+        places = dict(zip(identities, rivals.tolist(), strict=True))
         fresh: list[int] = []
         sources = []
         for index, identity in enumerate(batch.identities()):
@@ -166,11 +165,8 @@ class History:
         wanted = size + max(count, size // 8 + 16)
         if self._held + count > len(self._rows) or len(self._rows) > 2 * wanted:
             kept = self.last(size)
-            self._held, self._rows, self._records = (
-                len(kept.rows),
-                np.empty(wanted, kept.rows.dtype),
-                kept.records,
-            )
+            self._held, self._records = len(kept.rows), kept.records
+            self._rows = np.empty(wanted, kept.rows.dtype)
             _bytes(self._rows[: self._held])[:] = _bytes(kept.rows)
 
 

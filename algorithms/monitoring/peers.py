@@ -109,9 +109,8 @@ def _radius(deviations: np.ndarray, centre: np.ndarray, present: np.ndarray) -> 
     known = ~np.isnan(spreads)
     # The spread may swell with the load, so it is also taken locally, over some 200 values.
     window = np.ones(min(len(spreads), 1 + 200 // deviations.shape[1]))
-    local = np.convolve(np.where(known, spreads, 0), window, "same") / np.convolve(
-        known + 1e-9, window, "same"
-    )
+    sums = np.convolve(np.where(known, spreads, 0), window, "same")
+    local = sums / np.convolve(known + 1e-9, window, "same")
     spread = np.fmax(local, medians(spreads))
     radius = RADIUS * spread * (1 + 2.5 / present)
     return np.fmax(radius, 1e-9 * np.abs(centre) + 1e-100)

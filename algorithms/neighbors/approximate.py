@@ -73,9 +73,8 @@ class ApproximateSpace(Space):
             self._graph = self._grow(k, list_size, max_distance, progress)
         limit = self.index.surrogate.cutoff(max_distance)
         search = NearestSearch(self.index, self.index.own, None, k, k, limit)
-        search.surrogates[:] = np.where(
-            self._graph.surrogates[:, :k] < limit, self._graph.surrogates[:, :k], math.inf
-        )
+        listed = self._graph.surrogates[:, :k]
+        search.surrogates[:] = np.where(listed < limit, listed, math.inf)
         search.indices[:] = np.where(search.surrogates < limit, self._graph.indices[:, :k], -1)
         last = (self.counts[search.indices].cumsum(axis=1) < k).sum(axis=1)
         search.cores[:] = search.surrogates[np.arange(self.size), last]
@@ -92,9 +91,8 @@ class ApproximateSpace(Space):
         a, b = np.repeat(np.arange(self.size, dtype=np.int32), listed.sum(axis=1)), lists[listed]
         distances = self.index.surrogate.to_distances(self._graph.surrogates[:, 1:width][listed])
         # Groups that lie apart list only their own members, so the graph has no edge between them.
-        groups = MergeTree.from_edges(Edges(a, b, distances), self.counts, np.zeros(self.size)).components(
-            math.inf
-        )
+        unweighted = MergeTree.from_edges(Edges(a, b, distances), self.counts, np.zeros(self.size))
+        groups = unweighted.components(math.inf)
         bridges = self._bridges(np.where(np.isfinite(cores), groups, -1), self._graph.indices, progress)
         a, b = np.concatenate([a, bridges.a]), np.concatenate([b, bridges.b])
         weights = np.maximum(np.concatenate([distances, bridges.weights]), np.maximum(cores[a], cores[b]))
@@ -116,15 +114,8 @@ class ApproximateSpace(Space):
             steps = np.where((lists[b] >= 0) & (groups[lists[b]] == groups[b, None]), lists[b], b[:, None])
             lengths = np.empty(steps.shape)
             starts = np.repeat(a, steps.shape[1])
-            fill_pairs(
-                self.index.own.pairing,
-                self.index.surrogate,
-                starts,
-                steps,
-                math.inf,
-                lengths,
-                (0, steps.size),
-            )
+            pairing, surrogate = self.index.own.pairing, self.index.surrogate
+            fill_pairs(pairing, surrogate, starts, steps, math.inf, lengths, (0, steps.size))
             a, b, distances = steps[np.arange(len(b)), lengths.argmin(axis=1)], a, lengths.min(axis=1)
         return Edges(a, b, distances)
 

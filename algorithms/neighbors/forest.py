@@ -38,9 +38,8 @@ def spanning_forest(index: Index, neighbours: Neighbours, max_distance: float, p
         if forest.count * LARGE_COMPONENT < size:
             pilot_chunks = spans(size, chunks[0][1] * 8)
             found = boruvka.keep_lightest(no_progress.map(partial(boruvka.search, True), pilot_chunks))
-        found |= boruvka.keep_lightest(
-            progress.between(start, end).map(partial(boruvka.search, False), chunks)
-        )
+        proposals = progress.between(start, end).map(partial(boruvka.search, False), chunks)
+        found |= boruvka.keep_lightest(proposals)
         if not found:
             break
         boruvka.join()

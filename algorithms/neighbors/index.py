@@ -97,9 +97,8 @@ class Index:
         step = max(
             count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves)
         )
-        return spans(
-            count, LANES * math.ceil(min(step, LONGEST_CHUNK_NANOSECONDS / query_nanoseconds) / LANES)
-        )
+        step = min(step, LONGEST_CHUNK_NANOSECONDS / query_nanoseconds)
+        return spans(count, LANES * math.ceil(step / LANES))
 
 
 def _tree(parts: list[Part], rows: np.ndarray, progress: Progress) -> KdTree:

@@ -64,9 +64,8 @@ class Space:
         if queries is None:
             plan(self._source, max_distance, self.size)  # refuses what would take too long
         index, asked = self.index, self.index.queries(queries)
-        list_size = (
-            k if queries is not None else max(k, MIN_COSTLY_LIST_SIZE if index.costly else MIN_LIST_SIZE)
-        )
+        min_size = MIN_COSTLY_LIST_SIZE if index.costly else MIN_LIST_SIZE
+        list_size = k if queries is not None else max(k, min_size)
         list_size = max(min(list_size, self.size), 1)
         counts = self.counts if self._has_copies else None
         search = NearestSearch(index, asked, counts, k, list_size, index.surrogate.cutoff(max_distance))
@@ -84,11 +83,8 @@ class Space:
         found = progress.map(work, index.chunks(count if self.size else 0, 1))
         pairs = np.concatenate([np.empty(0, PAIR), *found])
         order = pairs["query"].argsort(kind="stable")
-        return Edges(
-            pairs["query"][order],
-            pairs["point"][order],
-            index.surrogate.to_distances(pairs["surrogate"][order]),
-        )
+        distances = index.surrogate.to_distances(pairs["surrogate"][order])
+        return Edges(pairs["query"][order], pairs["point"][order], distances)
 
     def spanning_forest(
         self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf

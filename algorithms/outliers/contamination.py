@@ -85,9 +85,8 @@ def _unexplained(falling: np.ndarray, logs: np.ndarray, depth: int, suspicion: S
         limit := last_beyond_exponential(falling[: floor + 1], depth, ranks, *SHAPE_DOUBT)
     ):
         excesses, step = falling[:floor] - falling[floor], (floor - depth) // 256 + 1
-        p_values = np.exp(
-            log_survival(excesses[depth::step], excesses[: min(limit + 1, ranks)], depth / step)
-        )
+        log_p = log_survival(excesses[depth::step], excesses[: min(limit + 1, ranks)], depth / step)
+        p_values = np.exp(log_p)
         counts.append(last_implausible(floor * p_values, *SHAPE_DOUBT))
     # A group that runs to the end of the ranks may be the tip of a larger one.
     return max((count for count in counts if count < ranks), default=0)

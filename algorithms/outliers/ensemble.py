@@ -90,9 +90,8 @@ class Ensemble:
         self._tails = Tails(squares, neg_log_p)
         self.sample_neg_log_p = self._largest(sample, np.array(measured))
         share_beyond = np.mean(self.sample_neg_log_p[healthy] > OVERLAP_NEG_LOG_P)
-        self._tests = float(
-            np.clip(share_beyond * np.exp(OVERLAP_NEG_LOG_P), 1.3, len(self._detectors) + 0.3)
-        )
+        tests = share_beyond * np.exp(OVERLAP_NEG_LOG_P)
+        self._tests = float(np.clip(tests, 1.3, len(self._detectors) + 0.3))
 
     def neg_log_p(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
         """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""

@@ -68,9 +68,8 @@ def remote_clusters(
     sizes = np.bincount(labels[rows])
     # By label and then by content, in one key, which sorts far faster than two.
     bits = max(1, len(sizes).bit_length())
-    rows = rows[
-        (labels[rows].astype(np.uint64) << 64 - bits | content_hashes(points)[rows] >> bits).argsort()
-    ]
+    keys = labels[rows].astype(np.uint64) << 64 - bits | content_hashes(points)[rows] >> bits
+    rows = rows[keys.argsort()]
     starts = np.cumsum(sizes) - sizes
     starts, sizes = starts[sizes > COMPANIONS], sizes[sizes > COMPANIONS]
     if not len(sizes):

@@ -84,11 +84,8 @@ def _aligned(series: list[list]) -> tuple[np.ndarray, np.ndarray]:
     slots = np.rint((times - times.min()) / step)
     used = np.unique(slots)
     limits.check(len(used) * len(series), MAX_SAMPLES, "series times steps")
-    rows, grid, moments = (
-        used.searchsorted(slots),
-        np.full((len(used), len(series)), np.nan),
-        np.empty(len(used)),
-    )
+    rows, moments = used.searchsorted(slots), np.empty(len(used))
+    grid = np.full((len(used), len(series)), np.nan)
     columns = np.repeat(np.arange(len(series)), [len(pairs) for pairs in series])
     grid[rows, columns], moments[rows] = np.where(np.abs(values) <= LARGEST_VALUE, values, np.nan), times
     return moments, grid

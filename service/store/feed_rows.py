@@ -50,10 +50,8 @@ def put(connection: Connection, table: Table, feed_id: str, **columns: Sequence[
     columns["feed"], keys = [feed_id] * count, table.primary_key.columns.keys()
     parameters: Any
     if connection.dialect.name == "sqlite":
-        rows, parameters = (
-            f"VALUES ({', '.join('?' * len(columns))})",
-            list(zip(*columns.values(), strict=True)),
-        )
+        rows = f"VALUES ({', '.join('?' * len(columns))})"
+        parameters = list(zip(*columns.values(), strict=True))
     else:
         # One statement over arrays: the server would plan and answer once for each row.
         arrays = (f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns)

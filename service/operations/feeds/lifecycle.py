@@ -82,9 +82,8 @@ def _start_from(caller: Caller, name: str, seed: Seed, earlier: Feed | None) -> 
                 unlisted.discard(connection, rival.id)
                 connection.execute(update(stored.feed_changes).filter_by(feed=rival.id).values(feed=feed.id))
             listing = {"team": caller.team, "name": name, "created_at": feed.created_at}
-            connection.execute(
-                update(stored.feeds).filter_by(id=locked(connection, feed.id).id).values(listing)
-            )
+            locked(connection, feed.id)
+            connection.execute(update(stored.feeds).filter_by(id=feed.id).values(listing))
         spare = rival.id if rival else None
     finally:
         if spare:

@@ -46,19 +46,14 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
             records,
             lambda rows: np.array([ledger.ids[row] for row in rows.tolist()]),
         )
-        found = (
-            matches.records,
-            matches.rows,
-            ledger.entities.of(matches.rows),
-            matches.probabilities.round(4),
-        )
+        entities = ledger.entities.of(matches.rows)
+        found = matches.records, matches.rows, entities, matches.probabilities.round(4)
         for place, row, entity, probability in zip(*(part.tolist() for part in found), strict=True):
             result = results[place]
             if not result["candidates"]:
                 joins = probability >= memory.table.threshold
-                result["entity"], result["probability"] = (
-                    (entity, probability) if joins else (None, round(1 - probability, 4))
-                )
+                result["entity"] = entity if joins else None
+                result["probability"] = probability if joins else round(1 - probability, 4)
             if len(result["candidates"]) < CANDIDATES:
                 result["candidates"].append(
                     {"id": feed.shown_id(ledger.ids[row]), "entity": entity, "probability": probability}
@@ -71,11 +66,8 @@ def records(caller: Caller, feed: Feed, after: str, limit: int | None) -> pa.Tab
     with caller.database.read() as connection:
         ids, entities, probabilities = feed_rows.places(connection, feed.id, after, limit or sys.maxsize)
         id_type = pa.int64() if afresh(connection, feed.id).numeric_ids else pa.string()
-    columns = [
-        pa.array(ids, pa.string()).cast(id_type),
-        pa.array(entities, pa.int64()),
-        pa.array(probabilities, pa.float64()),
-    ]
+    id_column = pa.array(ids, pa.string()).cast(id_type)
+    columns = [id_column, pa.array(entities, pa.int64()), pa.array(probabilities, pa.float64())]
     return pa.table(columns, ["id", "entity", "probability"])
 
 
@@ -101,12 +93,8 @@ def entity(caller: Caller, feed: Feed, written: str) -> Json:
         or _commonest([record[name] for record in shown])
         for name in feed.columns
     }
-    return {
-        "entity": current,
-        "members": list(map(feed.shown_id, members)),
-        "record": merged,
-        "records": shown,
-    }
+    shown_ids = list(map(feed.shown_id, members))
+    return {"entity": current, "members": shown_ids, "record": merged, "records": shown}
 
 
 def _commonest(values: list[str | None]) -> str | None:

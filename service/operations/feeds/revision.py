@@ -66,12 +66,8 @@ class Revision:
 
     def keep_weights(self, fields: Sequence[str], weights: Weights) -> None:
         blobs.remove(self.connection, self.feed.id, "weights")
-        blobs.put(
-            self.connection,
-            self.feed.id,
-            "weights",
-            Encoded({"fields": sorted(fields), "weights": weights.state()}),
-        )
+        state = {"fields": sorted(fields), "weights": weights.state()}
+        blobs.put(self.connection, self.feed.id, "weights", Encoded(state))
         self.feed.learned_at, self.feed.unlearned = self.feed.revision, 0
 
     def tombstone(self, record_id: str, version: str | None) -> None:
@@ -133,11 +129,8 @@ class Revision:
         founds = np.zeros(len(ids), bool)
         founds[np.unique(after, return_index=True)[1]] = True
         founds &= after > self.feed.last_entity
-        types = np.where(
-            before == NONE,
-            np.where(founds, "created", "joined"),
-            np.where(np.isin(before, retired), "merged", "split"),
-        )
+        moves = np.where(np.isin(before, retired), "merged", "split")
+        types = np.where(before == NONE, np.where(founds, "created", "joined"), moves)
         moves = before != after
         previous = [entity or None for entity in before[moves].tolist()]
         self._log(types[moves].tolist(), list(compress(ids, moves)), after[moves].tolist(), previous)

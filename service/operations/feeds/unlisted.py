@@ -19,9 +19,8 @@ ABANDONED_SECONDS = 600
 
 def discard(connection: Connection, feed_id: str) -> None:
     """Frees its name. Call `clear` after the commit."""
-    connection.execute(
-        update(feeds).filter_by(id=feed_id).values(team=DELETED, name=feed_id, created_at=time.time())
-    )
+    unlisted = {"team": DELETED, "name": feed_id, "created_at": time.time()}
+    connection.execute(update(feeds).filter_by(id=feed_id).values(unlisted))
 
 
 def clear(service: Service, feed_id: str) -> None:
@@ -42,10 +41,8 @@ def clear(service: Service, feed_id: str) -> None:
 
 
 def sweep(service: Service) -> None:
-    unlisted, old = (
-        feeds.c.team.in_([STARTING, DELETED]),
-        feeds.c.created_at < time.time() - ABANDONED_SECONDS,
-    )
+    unlisted = feeds.c.team.in_([STARTING, DELETED])
+    old = feeds.c.created_at < time.time() - ABANDONED_SECONDS
     with service.database.read() as connection:
         feed_id = connection.scalar(select(feeds.c.id).where(unlisted, old).limit(1))
     if feed_id:

@@ -42,9 +42,8 @@ def history(
     start = Page(cursor=number).position
     with caller.database.read() as connection:
         monitor = find(connection, caller, name)
-        query = select(keys.c.key, keys.c.learned).where(
-            keys.c.monitor == monitor.row.id, keys.c.key >= first_key
-        )
+        chosen = keys.c.monitor == monitor.row.id, keys.c.key >= first_key
+        query = select(keys.c.key, keys.c.learned).where(*chosen)
         query = query if asked.key is None else query.where(keys.c.key == stored_key(asked.key))
         if asked.outliers:
             query = query.where(keys.c.episodes > 0)
