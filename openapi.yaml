@@ -5209,7 +5209,7 @@ components:
             maximum: 10000
           - type: 'null'
           description: 'The neighbours, itself included, that make a record a core point. By default 6: fewer for
-            tiny tables and tiny groups, and more where piles of copies hide the clusters.'
+            tiny tables and tiny groups, and more where duplicates hide the clusters.'
         min_cluster_size:
           anyOf:
           - type: integer
@@ -7469,43 +7469,6 @@ components:
     Fit:
       type: object
       properties:
-        name:
-          anyOf:
-          - type: string
-          - type: 'null'
-          description: A name, for people to read.
-        id_field:
-          anyOf:
-          - type: string
-          - type: 'null'
-          description: The column of ids. Without it, a unique `id` or the row number.
-        expire_after:
-          anyOf:
-          - type: number
-            exclusiveMinimum: 0
-            maximum: 10000000000.0
-          - type: 'null'
-          description: Seconds after which it is deleted.
-        dataset:
-          type: string
-          pattern: ^[^\x00]*$
-          description: The id of a dataset. Give this or `records`.
-        records:
-          type: array
-          items:
-            anyOf:
-            - type: object
-            - type: array
-              items:
-                type:
-                - number
-                - 'null'
-          description: Each record is an object or an array of numbers.
-        types:
-          anyOf:
-          - type: string
-          - type: 'null'
-          description: Column types that replace the guessed ones, as `zip:text,seen:time`.
         algorithm:
           type: string
           enum:
@@ -7523,8 +7486,8 @@ components:
           - outliers
           - spectral
           default: hdbscan
+          description: The method, such as dbscan or kmeans.
         params:
-          description: The parameters of the algorithm.
           anyOf:
           - $ref: '#/components/schemas/AgglomerativeParams'
           - $ref: '#/components/schemas/CliqueParams'
@@ -7540,8 +7503,8 @@ components:
           - $ref: '#/components/schemas/OutliersParams'
           - $ref: '#/components/schemas/SpectralParams'
           - type: 'null'
+          description: The parameters of the algorithm.
         distance:
-          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
           anyOf:
           - type: array
             items:
@@ -7607,23 +7570,25 @@ components:
             - time
             - weighted_jaccard
           - type: 'null'
+          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
         group_by:
-          type:
-          - string
-          - 'null'
+          anyOf:
+          - type: string
+          - type: 'null'
           description: Makes each group of rows one record.
         order_by:
-          type:
-          - string
-          - 'null'
+          anyOf:
+          - type: string
+          - type: 'null'
           description: Orders the rows within a group.
         neighbors:
           type: string
           enum:
           - exact
           - approximate
+          default: exact
+          description: 'The search for neighbours: exact, or approximate for large, wide data.'
         reduce:
-          description: Fewer dimensions first.
           anyOf:
           - type: object
             properties:
@@ -7654,6 +7619,44 @@ components:
                 description: 'umap: seeds the layout.'
             additionalProperties: false
           - type: 'null'
+          description: 'Fewer dimensions first, as in {"method": "pca", "dimensions": 10}.'
+        name:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: A name, for people to read.
+        id_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: The column of ids. Without it, a unique `id` or the row number.
+        expire_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 10000000000.0
+          - type: 'null'
+          description: Seconds after which it is deleted.
+        dataset:
+          type: string
+          pattern: ^[^\x00]*$
+          description: The id of a dataset. Give this or `records`.
+        records:
+          type: array
+          items:
+            anyOf:
+            - type: object
+            - type: array
+              items:
+                type:
+                - number
+                - 'null'
+          description: Each record is an object or an array of numbers.
+        types:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Column types that replace the guessed ones, as `zip:text,seen:time`.
         align_with:
           type:
           - string
@@ -7868,7 +7871,6 @@ components:
           default: both
           description: 'Which deviations count: those above what is expected, those below, or both.'
         distance:
-          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
           anyOf:
           - type: array
             items:

@@ -2,7 +2,6 @@ import numpy as np
 
 from isopleth.algorithms.hierarchy._nodes import Nodes
 
-def local_dimension(distances: np.ndarray) -> float: ...
 def evidence_of(
     nodes: Nodes, dimension: float, neighbours: float, repeats: float, floor: float
 ) -> np.ndarray: ...

@@ -3,7 +3,7 @@
 import numpy as np
 
 from libc.float cimport DBL_MIN
-from libc.math cimport INFINITY, exp, log, log1p, sqrt
+from libc.math cimport INFINITY, exp, log1p, sqrt
 
 from isopleth.algorithms.hierarchy._nodes cimport Nodes
 from isopleth.algorithms.core.memory cimport address
@@ -13,20 +13,6 @@ cdef enum:
     WINDOWS = 8
     MAX_WINDOWS = 800
     MIN_FOR_A_VALLEY = 100
-
-
-def local_dimension(const double[:, ::1] distances):
-    """Levina and Bickel's estimate from rows of ascending neighbour distances; 2 where they show nothing."""
-    cdef Py_ssize_t row, i, terms = 0, last = distances.shape[1] - 1
-    cdef double spread = 0, ratios
-    for row in range(distances.shape[0] if last >= 2 else 0):
-        if distances[row, 1] > 0 and distances[row, last] < INFINITY:
-            ratios, terms = 1, terms + last - 1
-            for i in range(1, last):
-                ratios *= distances[row, last] / distances[row, i]
-                if ratios > 1e100 or i == last - 1:
-                    spread, ratios = spread + log(ratios), 1
-    return min(max(terms / spread, 1.0), 50.0) if spread > 1e-9 * terms else 2.0
 
 
 def evidence_of(Nodes nodes, double dimension, double neighbours, double repeats, double floor):

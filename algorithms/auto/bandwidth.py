@@ -5,12 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from isopleth.algorithms.auto.islands import quantile
 from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.core.sampling import evenly, weighted_sample
+from isopleth.algorithms.core.sampling import evenly, quantile, weighted_sample
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import References, matrix
 

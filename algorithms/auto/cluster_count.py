@@ -1,14 +1,12 @@
 """`n_clusters: "auto"`: tries each count on a sample, and keeps the curve."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.auto.separation import is_lopsided, stand_apart
-from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import weighted_sample
@@ -17,36 +15,18 @@ from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.quality.scores import MAX_SAMPLED, affordable_sample, silhouettes
 
-MAX_CLUSTERS = 1000
-
 # From a count to the labels of the trial's points, and the figures that the method adds.
 Attempt = Callable[[int], tuple[np.ndarray, Json]]
 
 
-def n_clusters_option(maximum: int = MAX_CLUSTERS) -> Any:
-    return option(
-        "The number of clusters; auto tries each up to max_clusters.", "auto", minimum=1, maximum=maximum
-    )
+@dataclass(frozen=True)
+class Selection:
+    """The best count, and the figures of each count that was tried."""
 
-
-def max_clusters_option() -> Any:
-    return option("The most clusters that auto tries.", 20, minimum=2, maximum=100)
-
-
-def n_init_option(default: int) -> Any:
-    return option("Starts, of which the best is kept.", default, minimum=1, maximum=100)
-
-
-def seed_option() -> Any:
-    return option("Seeds the random starts.", 0, minimum=0, maximum=2**32 - 1)
-
-
-def require_enough(n_clusters: int | str, available: int, what: str) -> None:
-    if isinstance(n_clusters, int) and n_clusters > available:
-        raise InputError(
-            f"n_clusters is {n_clusters:,}, but there are only {available:,} {what}. Ask for fewer clusters.",
-            field="params.n_clusters",
-        )
+    criterion: str
+    n_clusters: int
+    sample_size: int
+    curve: list[Json]
 
 
 class Trial:
@@ -58,10 +38,9 @@ class Trial:
         self.distances = matrix(self.points, self.points, progress)
 
     def choose(
-        self, report: Json, criterion: str, attempt: Attempt, progress: Progress, slack: float = 0
-    ) -> int:
-        """The best count. Each one's figures, the criterion among them, go into the report."""
-        counts = range(1, min(report["params"]["max_clusters"], len(self.indices)) + 1)
+        self, max_clusters: int, criterion: str, attempt: Attempt, progress: Progress, slack: float = 0
+    ) -> Selection:
+        counts = range(1, min(max_clusters, len(self.indices)) + 1)
 
         def entry(count: int) -> tuple[np.ndarray, Json]:
             labels, figures = attempt(count)
@@ -81,13 +60,7 @@ class Trial:
             )
         if count == 1 and are_few_duplicates(self.weights):
             count = counts[-1]
-        report["selection"] = {
-            "criterion": criterion,
-            "n_clusters": count,
-            "sample_size": len(self.indices),
-            "curve": list(curve),
-        }
-        return count
+        return Selection(criterion, count, len(self.indices), list(curve))
 
 
 def mean_silhouette(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float | None:

@@ -11,8 +11,10 @@ from typing import Literal
 import numpy as np
 
 from isopleth.algorithms.auto._evidence import background_edge, clearest_split, evidence_of
-from isopleth.algorithms.auto.islands import ISLAND_GAP, SMALLEST_ISLAND, quantile
+from isopleth.algorithms.auto.density_params import ISLAND_GAP, SMALLEST_ISLAND
 from isopleth.algorithms.auto.resolution import Resolution
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.sampling import quantile
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
@@ -32,13 +34,13 @@ UNMISTAKABLE = 2.0
 MANY_DIMENSIONS = 4
 # Among few records a wide gap comes by chance: this, over their number, adds to an island's.
 CHANCE_GAP = 25
-# A rounded density is smooth. A pile this many times the next is a common record among its variants.
+# Rounding gives smooth counts. A record repeated this many times as often as the next is a common record.
 COMMON = 5
 # A background is all joined up within this much log density of its edge.
 BACKGROUND = 3.0
-# Noise is the clusters' own skirt, not a background, if its log density is this near their fringe and middle.
-SKIRT_TO_FRINGE = 1.0
-SKIRT_TO_MIDDLE = 3.0
+# Noise is the clusters' own halo, not a background, if its log density is this near their fringe and middle.
+HALO_TO_FRINGE = 1.0
+HALO_TO_MIDDLE = 3.0
 # A record is remote when it is this much less dense, in logarithms, than the upper quartile.
 REMOTE = 4.0
 
@@ -51,7 +53,15 @@ class Candidate:
     nodes: np.ndarray  # the clusters
 
 
-class Chooser:
+def best_density_cut(
+    hierarchy: Hierarchy, neighbours: int, dimension: float, points: Points, row_of_point: np.ndarray
+) -> Cut:
+    """`neighbours` set each point's core distance, and `dimension` is the points' intrinsic dimension."""
+    resolution = Resolution.of(hierarchy.tree, neighbours, points, row_of_point)
+    return CutChooser(hierarchy, neighbours, dimension, resolution).best_cut()
+
+
+class CutChooser:
     def __init__(
         self, hierarchy: Hierarchy, neighbours: int, dimension: float, resolution: Resolution
     ) -> None:
@@ -75,7 +85,7 @@ class Chooser:
         if islands := self._islands():
             return islands
         if cores := self._cores():
-            return self._with_skirt(cores)
+            return self._with_halo(cores)
         found = self._best_size()
         if not len(found.condensed):
             return found.cut
@@ -86,10 +96,10 @@ class Chooser:
         found = self._or_leaves(found)
         if edge := self._background(found):
             return replace(found.cut, max_epsilon=edge)
-        return self._with_skirt(found)
+        return self._with_halo(found)
 
     def _candidate(self, size: int, kind: Literal["eom", "leaf"] = "eom") -> Candidate:
-        condensed = self._hierarchy.condensed(size)
+        condensed = self._hierarchy.condense_tree(size)
         chosen = condensed.excess_of_mass() if kind == "eom" else condensed.leaves()
         if self._floor:
             condensed.undo_splits_below(chosen, self._floor)
@@ -148,7 +158,7 @@ class Chooser:
         usual, least = self._usual_size, self._least_size
         if usual < 1.5 * least:
             return self._candidate(usual)
-        fine = self._hierarchy.condensed(least)
+        fine = self._hierarchy.condense_tree(least)
         # Copies of one record inside a cluster are dense too, but they do not lie apart.
         apart = fine.births > self._typical_distance * math.exp(UNMISTAKABLE / self._dimension)
         small = fine.outermost(apart & (fine.sizes < usual) & (self._evidence(fine) >= UNMISTAKABLE))[0]
@@ -170,12 +180,12 @@ class Chooser:
         return self._candidate(condensed.min_size, "leaf")
 
     def _common_records(self, found: int) -> Cut | None:
-        """Variants fill the steps between common records of flags, so only their piles tell those apart."""
+        """Variants fill the steps between common records of flags, so only their counts tell those apart."""
         if not self._resolution.steps or self._resolution.cores[0] > 0:
             return None
-        piles = np.sort(self._tree.counts[self._tree.counts >= self._neighbours])[::-1]
-        drops = np.flatnonzero(piles[:-1] >= np.maximum(COMMON * piles[1:], self._usual_size)) + 1
-        return Cut("leaf", int(piles[drops[0]]) + 1) if len(drops) and drops[0] > found else None
+        counts = np.sort(self._tree.counts[self._tree.counts >= self._neighbours])[::-1]
+        drops = np.flatnonzero(counts[:-1] >= np.maximum(COMMON * counts[1:], self._usual_size)) + 1
+        return Cut("leaf", int(counts[drops[0]]) + 1) if len(drops) and drops[0] > found else None
 
     def _many_small(self) -> Cut | None:
         """Small groups that prove nothing one by one, but hold most records and are typically no clumps."""
@@ -212,7 +222,7 @@ class Chooser:
         edge = background_edge(self._resolution.cores, self._dimension, is_certain)
         return edge if edge and edge > max(peak, self._floor) else None
 
-    def _with_skirt(self, found: Candidate) -> Cut:
+    def _with_halo(self, found: Candidate) -> Cut:
         """Where clusters overlap, what lies between them belongs to them."""
         condensed, resolution = found.condensed, self._resolution
         slots = condensed.layout.slots.take(resolution.sample)
@@ -226,13 +236,13 @@ class Chooser:
         middle, upper, fringe = (
             max(members[int(at * (len(members) - 1))], self._floor) for at in (0.5, 0.75, 0.9)
         )
-        # The skirt starts at the fringe, or a step on if distances are tied there. In many dimensions its
+        # The halo starts at the fringe, or a step on if distances are tied there. In many dimensions its
         # density then falls far in a short way.
         flat = min(self._dimension, 3)
         for share, near, rise in (
-            (0.1, fringe, SKIRT_TO_FRINGE / (flat if fringe == upper else self._dimension)),
-            (0.5, fringe, SKIRT_TO_FRINGE / flat),
-            (0.5, middle, SKIRT_TO_MIDDLE / flat),
+            (0.1, fringe, HALO_TO_FRINGE / (flat if fringe == upper else self._dimension)),
+            (0.5, fringe, HALO_TO_FRINGE / flat),
+            (0.5, middle, HALO_TO_MIDDLE / flat),
         ):
             if noise[int(share * (len(noise) - 1))] >= max(near * math.exp(rise), near + self._floor):
                 return found.cut

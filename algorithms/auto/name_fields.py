@@ -11,6 +11,7 @@ import numpy as np
 from isopleth.algorithms.auto.categories import shattering
 from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.distances.composite import LearnedTerm
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.typical import sample_rows
 from isopleth.algorithms.neighbors.pairs import matrix, paired
@@ -25,28 +26,24 @@ CATEGORY_SHARE = 1 / 200
 NAMES_SHARE = 0.25
 
 
-def subdue_names(
-    chosen: Sequence[Term],
-    scaled: list[Term],
-    encoded: list[list[Part]],
-    is_clustering: bool,
-    progress: Progress,
-) -> list[Term]:
-    """`scaled`, which is `chosen` with its scales learned, with a larger scale for each name.
+def downweight_names(
+    chosen: Sequence[Term], learned: list[LearnedTerm], is_clustering: bool, progress: Progress
+) -> list[LearnedTerm]:
+    """Gives each name a larger scale. `chosen` are the same terms before their scales were learned.
 
     In clustering, a category that would only shatter the other fields' groups counts as a name.
     """
     if not any(term.metric.name in ("levenshtein", "exact") for term in chosen):
-        return scaled
-    names, excess = _names_and_excess(
-        chosen, list(map(Term.weighted, scaled, encoded)), is_clustering, progress
-    )
-    return [
-        term.changed(scale=(1.0 if term.metric.name == "exact" else float(term.options.scale)) * excess)
-        if index in names
-        else term
-        for index, term in enumerate(scaled)
-    ]
+        return learned
+    weighted = [term.weighted(parts) for term, _, parts in learned]
+    names, excess = _names_and_excess(chosen, weighted, is_clustering, progress)
+
+    def rescaled(term: Term) -> Term:
+        return term.changed(
+            scale=(1.0 if term.metric.name == "exact" else float(term.options.scale)) * excess
+        )
+
+    return [each._replace(term=rescaled(each.term)) if i in names else each for i, each in enumerate(learned)]
 
 
 def _names_and_excess(

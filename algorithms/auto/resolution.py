@@ -1,13 +1,12 @@
 """The scale below which a tree's splits are made by rounding, flags or copies, and not by clusters."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.auto.islands import quantile
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Curve, Norm, Part, Points
+from isopleth.algorithms.core.sampling import quantile
 
 SAMPLED_RECORDS = 4096
 WIDEST_PART = 64
@@ -16,7 +15,7 @@ MIN_STEPS = 3
 MIN_FLAGS = 5
 # How far two steps of one field may differ, as after float32.
 TOLERANCE = 1e-3
-# So few piles of copies are clusters: in the first case even on a grid.
+# With this few distinct records, each set of duplicates is a cluster: in the first case even on a grid.
 TOO_FEW_FOR_A_GRID = 6
 TOO_FEW_FOR_A_DENSITY = 16
 MIN_DUPLICATES = 5
@@ -29,18 +28,16 @@ class Resolution:
     # For each coarse field, ascending, the heights between which its neighbouring values join.
     steps: list[tuple[float, float]]
     repeats: int = 1  # of a typical record, where the copies say nothing of the density
-    spacing: float = 0.0  # of distinct records, where piles of copies hide it from the core distances
+    spacing: float = 0.0  # of distinct records, where duplicates hide it from the core distances
 
     @classmethod
-    def of(
-        cls, tree: MergeTree, neighbours: int, points: Points, rows_of: Callable[[], np.ndarray]
-    ) -> "Resolution":
-        """`rows_of` gives, for each point of the tree, one of its rows in `points`."""
+    def of(cls, tree: MergeTree, neighbours: int, points: Points, row_of_point: np.ndarray) -> "Resolution":
+        """`row_of_point` has, for each point of the tree, one of its rows in `points`."""
         distinct, sample = len(tree.counts), np.arange(0, tree.records, tree.records // SAMPLED_RECORDS + 1)
         if distinct < tree.records:
             sample = tree.counts.cumsum().searchsorted(sample, "right")
         if len(sample) < len(points):
-            points = points.take(rows_of().take(sample))
+            points = points.take(row_of_point.take(sample))
         sample = sample.take(tree.core_distances.take(sample).argsort())
         cores = tree.core_distances.take(sample)
         dense, typical = cores[len(cores) // 10], cores[len(cores) // 2]
@@ -53,7 +50,7 @@ class Resolution:
             return cls(sample, cores, steps)
         spacing = float(tree.heights[len(tree.heights) // 2]) * (1 + TOLERANCE)
         if steps and dense == 0 and 2 * steps[-1][1] >= spacing:
-            return cls(sample, cores, steps)  # on a grid, the size of a pile is the density there
+            return cls(sample, cores, steps)  # on a grid, the duplicates of a cell are its density
         repeats = int(quantile(tree.counts[:: distinct // SAMPLED_RECORDS + 1], 0.5))
         if has_places(points) and distinct > max(repeats, TOO_FEW_FOR_A_DENSITY):
             return cls(sample, cores, steps, repeats, spacing if cores[len(cores) // 3] == 0 else 0.0)
@@ -61,7 +58,7 @@ class Resolution:
 
 
 def are_few_duplicates(counts: np.ndarray) -> bool:
-    """Such a table has no spread to hold its gaps against: each pile of copies is a cluster."""
+    """Whether a few records, much repeated, are the whole table. Each of them is then a cluster."""
     return 1 < len(counts) <= TOO_FEW_FOR_A_GRID and bool(np.median(counts) >= MIN_DUPLICATES)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.distances.euclidean import projected
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
@@ -32,6 +33,15 @@ class Mixture:
     centres: np.ndarray
     whiteners: np.ndarray
     log_peaks: np.ndarray  # the log of each component's weighted density at its centre, up to a constant
+
+    def costs(self, coordinates: np.ndarray) -> np.ndarray:
+        """Rows x components: the negative log of the weighted density, but for a constant."""
+        squares = []
+        for centre, whitener in zip(self.centres, self.whiteners, strict=True):
+            is_full = whitener.ndim == 2
+            gaps = projected(coordinates, centre, whitener) if is_full else (coordinates - centre) * whitener
+            squares.append(np.einsum("rf,rf->r", gaps, gaps))
+        return np.stack(squares).T / 2 - self.log_peaks
 
 
 class MixtureEM:

@@ -8,8 +8,6 @@ from isopleth.algorithms.core import _merging
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.edges import Edges
 
-FEW_EDGES = 128  # below this, packing sort keys costs more than it saves
-
 
 @dataclass(frozen=True)
 class MergeTree:
@@ -90,12 +88,12 @@ class MergeTree:
 def _by_weight(edges: Edges) -> Edges:
     a, b = np.ascontiguousarray(edges.a, np.int32), np.ascontiguousarray(edges.b, np.int32)
     weights = np.ascontiguousarray(edges.weights, np.float64)
-    if len(weights) > FEW_EDGES:
-        index_bits = len(weights).bit_length()
-        keys = _merging.sort_keys(weights, index_bits)
-        keys.sort()
-        result = Edges(np.empty_like(a), np.empty_like(b), np.empty_like(weights))
-        if _merging.gather(keys, index_bits, a, b, weights, result.a, result.b, result.weights):
-            return result
+    # numpy sorts integers far faster than it argsorts, so each key packs a weight's top bits with its index.
+    index_bits = len(weights).bit_length()
+    keys = _merging.sort_keys(weights, index_bits)
+    keys.sort()
+    result = Edges(np.empty_like(a), np.empty_like(b), np.empty_like(weights))
+    if _merging.gather(keys, index_bits, a, b, weights, result.a, result.b, result.weights):
+        return result
     order = weights.argsort(kind="stable")
     return Edges(a[order], b[order], weights[order])

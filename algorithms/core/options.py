@@ -2,18 +2,23 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-import numpy as np
-
 from isopleth.algorithms.core.errors import InputError, unknown
 
 T = TypeVar("T")
-KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text", NoneType: "null"}
-WHOLE_NUMBERS, FRACTIONS = (int, np.integer), (float, np.floating)
+KINDS: dict[Any, str] = {
+    bool: "true or false",
+    int: "a whole number",
+    float: "a number",
+    str: "text",
+    list: "a list",
+    tuple[str, ...]: "a list of names",
+    NoneType: "null",
+}
 
 
 def option(
@@ -24,7 +29,7 @@ def option(
     above: float | None = None,
     maximum: float | None = None,
 ) -> Any:
-    """A dataclass field typed bool, int, float, str, None, a Literal, tuple[str, ...] or a union of those."""
+    """A dataclass field typed as one of `KINDS`, a Literal, a dataclass of options, or a union of those."""
     return field(
         default=default, metadata={"doc": doc, "minimum": minimum, "above": above, "maximum": maximum}
     )
@@ -45,7 +50,11 @@ class Option:
         return self.default is MISSING
 
     def checked(self, value: Any, path: str) -> Any:
+        if getattr(value, "ndim", None) == 0:  # a numpy scalar
+            value = value.item()
         for kind in self.kinds:
+            if is_dataclass(kind) and isinstance(value, Mapping):
+                return parse(cast(type, kind), value, f"{path}{self.name}.")
             if (converted := _as_kind(value, kind)) is not MISSING:
                 if kind not in (int, float) or self._in_range(converted):
                     return converted
@@ -69,25 +78,25 @@ class Option:
             if get_origin(kind) is Literal:
                 words += map(repr, get_args(kind))
             else:
-                word = KINDS.get(kind, "a list of names")
+                word = KINDS.get(kind, "an object")
                 words.append(f"{word} ({bounds})" if bounds and kind in (int, float) else word)
         return " or ".join(words)
 
 
 def _as_kind(value: Any, kind: Any) -> Any:
     if kind is int or kind is float:
-        if isinstance(value, WHOLE_NUMBERS):
-            return kind(value) if type(value) is not bool and abs(int(value)) < 2**63 else MISSING
-        is_number = isinstance(value, FRACTIONS) and math.isfinite(value)
+        if isinstance(value, int):
+            return kind(value) if type(value) is not bool and abs(value) < 2**63 else MISSING
+        is_number = isinstance(value, float) and math.isfinite(value)
         return kind(value) if is_number and (kind is float or value % 1 == 0) else MISSING
-    if kind is bool:
-        return bool(value) if isinstance(value, bool | np.bool_) else MISSING
-    if type(kind) is type:
-        return value if isinstance(value, kind) else MISSING
     if get_origin(kind) is Literal:
         return value if isinstance(value, str) and value in get_args(kind) else MISSING
-    is_names = isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
-    return tuple(value) if is_names else MISSING
+    if isinstance(value, list | tuple):
+        is_names = kind == tuple[str, ...] and all(isinstance(item, str) for item in value)
+        return tuple(value) if is_names else list(value) if kind is list else MISSING
+    # A type variable stands for options whose dataclass another option chooses.
+    wanted = Mapping if isinstance(kind, TypeVar) else get_origin(kind) or kind
+    return value if isinstance(value, wanted) else MISSING
 
 
 @cache

@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
+from time import perf_counter
 from typing import Any, TypeVar
 
 Chunk = TypeVar("Chunk")
@@ -24,6 +25,21 @@ def _pool() -> ThreadPoolExecutor:
 os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+class Stopwatch:
+    """Adds up the seconds that each stage of a job takes."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+        self._stage: str | None = None
+        self._since = 0.0
+
+    def switch(self, stage: str | None) -> None:
+        now = perf_counter()
+        if self._stage:
+            self.seconds[self._stage] = self.seconds.get(self._stage, 0) + now - self._since
+        self._stage, self._since = stage, now
+
+
 @dataclass(frozen=True)
 class Progress:
     """`listener` hears the share done, from 0 to 1, on the calling thread. It cancels by raising."""
@@ -32,13 +48,19 @@ class Progress:
     threads: int = field(default_factory=usable_cores)
     start: float = 0.0
     end: float = 1.0
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     def between(self, start: float, end: float) -> "Progress":
         """The progress of a step that takes this stretch of the work."""
         if not self.listener:
             return self
         span = self.end - self.start
-        return Progress(self.listener, self.threads, self.start + start * span, self.start + end * span)
+        return replace(self, start=self.start + start * span, end=self.start + end * span)
+
+    def stage(self, name: str, start: float, end: float) -> "Progress":
+        """As `between`, for a step that is timed under this name until the next one begins."""
+        self.stopwatch.switch(name)
+        return self.between(start, end)
 
     def report(self, share: float) -> None:
         if self.listener:

@@ -12,14 +12,11 @@ class Recent(Generic[Key, Value]):
     """Threads may share it: the entries are replaced whole, and a race only repeats work."""
 
     def __init__(self) -> None:
-        self._entries: list[tuple[Key, Value]] = []  # the latest first
+        self._entries: dict[Key, Value] = {}  # the latest last
 
     def get(self, key: Key, make: Callable[[Key], Value]) -> Value:
-        entries = self._entries
-        for place, (known, value) in enumerate(entries):
-            if known is key or known == key:
-                self._entries = [entries[place], *entries[:place], *entries[place + 1 :]]
-                return value
-        value = make(key)
-        self._entries = [(key, value), *self._entries[: KEPT - 1]]
+        known = self._entries
+        value = known[key] if key in known else make(key)
+        others = [entry for entry in self._entries.items() if entry[0] != key]
+        self._entries = dict([*others[1 - KEPT :], (key, value)])
         return value

@@ -46,3 +46,8 @@ def by_cluster(order: np.ndarray, labels: np.ndarray, clusters: int, size: int) 
     return [
         order[start + evenly(total, quota)] for start, total, quota in zip(starts, sizes, quotas, strict=True)
     ]
+
+
+def quantile(values: np.ndarray, share: float) -> float:
+    rank = int(share * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])

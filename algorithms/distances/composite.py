@@ -1,30 +1,45 @@
 """The distance of a model: the sum over its terms of weight * metric(fields) / scale."""
 
-import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.name_fields import subdue_names
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.groups import group_keys
-from isopleth.algorithms.distances.resolve import Source, resolve
+from isopleth.algorithms.distances.resolve import Resolved, TermColumns
 from isopleth.algorithms.distances.terms import Term, parse_terms
 from isopleth.algorithms.distances.typical import typical_distance
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.neighbors.pairs import paired
 from isopleth.algorithms.tables.columns import ARROW_TYPES, ColumnType, column_types
 
-# Up to this size, a check encodes the records, and so finds every fault before the job is queued.
-FULLY_CHECKED_BYTES = 1 << 20
-ROWS_FOR_ADVICE = 5000
 STORED = ("learned", "part_counts", "types", "group_by", "order_by", "ignored_fields", "dimension")
+
+
+class LearnedTerm(NamedTuple):
+    term: Term
+    learned: State
+    parts: list[Part]  # the records' values, not yet weighted
+
+
+def learn_terms(resolved: Resolved, progress: Progress) -> list[LearnedTerm]:
+    """Encodes each term's columns, and turns each automatic scale into a number."""
+    terms, count = [], len(resolved.terms)
+    for index, term in enumerate(resolved.terms):
+        step = progress.between(index / count, (index + 1) / count)
+        step.report(0)
+        learned, parts = resolved.source.apply(index, term, term.learn) if term.options.weight else ({}, [])
+        if term.options.scale == "auto":
+            term = term.changed(scale=typical_distance(parts, step) if parts else 1.0)
+        terms.append(LearnedTerm(term, learned, parts))
+    return terms
 
 
 @dataclass(frozen=True)
@@ -41,56 +56,22 @@ class Distance:
     ignored_fields: list[str]
     dimension: int
 
-    @staticmethod
-    def check(records: pa.Table, request: Request) -> Json:
-        resolved, source = resolve(records, request)
-        is_small = records.get_total_buffer_size() <= FULLY_CHECKED_BYTES
-        for index, term in enumerate(resolved.terms):
-            if term.options.weight:
-                source.apply(index, term, term.learn if is_small else term.check)
-        terms = [term.json() for term in resolved.terms]
-        return {"distance": terms, "ignored_fields": list(resolved.ignored_fields)}
-
-    @staticmethod
-    def require_units(records: pa.Table, request: Request, parameter: str) -> None:
-        """Refuses a length, such as `params.eps`, with an automatic scale, and shows a distance to send."""
-        terms = resolve(records, request)[0].terms
-        if not any(term.options.weight and term.options.scale == "auto" for term in terms):
-            return
-        if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
-            records = records.take(np.linspace(0, len(records) - 1, ROWS_FOR_ADVICE).astype(int))
-        request = replace(request, distance=[term.json() for term in terms])
-        fixed = json.dumps(Distance.learn(records, request, Progress())[0].terms, ensure_ascii=False)
-        raise InputError(
-            f"{parameter.rpartition('.')[2]} has no clear unit while a scale is automatic. Give each term a "
-            f'scale. With these, a typical gap in a term adds its weight: "distance": {fixed}',
-            field=parameter,
-            code="unclear_unit",
-        )
-
     @classmethod
-    def learn(cls, records: pa.Table, request: Request, progress: Progress) -> tuple["Distance", Points]:
-        (given, types, group_by, order_by, ignored), source = resolve(records, request)
-        terms, all_learned, all_parts, dimensions = [], [], [], []
-        for index, term in enumerate(given):
-            progress.report(index / len(given))
-            learned, parts = source.apply(index, term, term.learn) if term.options.weight else ({}, [])
-            if term.options.scale == "auto":
-                step = progress.between(index / len(given), (index + 1) / len(given))
-                term = term.changed(scale=typical_distance(parts, step) if parts else 1.0)
-            if term.options.weight:
-                dimensions.append(term.metric.dimension(parts) or 0)
-            terms.append(term)
-            all_learned.append(learned)
-            all_parts.append(parts)
-        if request.distance is None and len(given) > 1:
-            is_clustering = request.algorithm != "outliers"
-            terms = subdue_names(given, terms, all_parts, is_clustering, progress.between(1, 1))
-        all_parts = list(map(Term.weighted, terms, all_parts))
-        counts = list(map(len, all_parts))
-        dimension = sum(dimensions) if all(dimensions) else 1
-        distance = cls(terms, all_learned, counts, dict(types), group_by, order_by, list(ignored), dimension)
-        return distance, Points(tuple(chain.from_iterable(all_parts)))
+    def of(cls, resolved: Resolved, terms: Sequence[LearnedTerm]) -> tuple["Distance", Points]:
+        """The distance, and the records that it was learned from as its points."""
+        dimensions = [term.metric.dimension(parts) or 0 for term, _, parts in terms if term.options.weight]
+        weighted = [term.weighted(parts) for term, _, parts in terms]
+        distance = cls(
+            parsed=[each.term for each in terms],
+            learned=[each.learned for each in terms],
+            part_counts=list(map(len, weighted)),
+            types=resolved.types,
+            group_by=resolved.group_by,
+            order_by=resolved.order_by,
+            ignored_fields=resolved.ignored_fields,
+            dimension=sum(dimensions) if all(dimensions) else 1,
+        )
+        return distance, Points(tuple(chain.from_iterable(weighted)))
 
     @cached_property
     def fields(self) -> list[str]:
@@ -102,7 +83,7 @@ class Distance:
 
     def encode(self, records: pa.Table) -> Points:
         """A field that the records lack is missing in each."""
-        source = Source(self._conformed(records), self.group_by, self.order_by, self.types)
+        source = TermColumns(self._conformed(records), self.group_by, self.order_by, self.types)
         parts: list[Part] = []
         for index, term in enumerate(self.parsed):
             if term.options.weight:

@@ -4,18 +4,14 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.distances.values import coordinate_part, numbers
-from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.distances.values import coordinate_part
+from isopleth.algorithms.neighbors.boxes import LANES
+from isopleth.algorithms.neighbors.simd.wide import project
 
-ROWS_TO_TRY = 64
 STRAIGHT = frozenset({Curve.ROOT, Curve.IDENTITY})
 
 
@@ -100,61 +96,11 @@ def complete_only(points: Points) -> Points:
     return Points(tuple(replace(part, present=complete, coordinates=values) for part, values in parts))
 
 
-def looks_euclidean(records: pa.Table, request: Request, terms: list[Json], curves: frozenset[Curve]) -> bool:
-    """Judged by how the first rows encode. If they cannot be, the fit has the last word."""
-    unscaled = replace(request, distance=[term | {"scale": 1.0} for term in terms])
-    try:
-        return is_euclidean(Distance.learn(records.slice(0, ROWS_TO_TRY), unscaled, Progress())[1], curves)
-    except InputError:
-        return True
-
-
-def euclidean_request(
-    records: pa.Table, request: Request, needer: str, curves: frozenset[Curve] = STRAIGHT
-) -> Request:
-    """The request, with standardized numbers in place of an automatic distance that has no coordinates."""
-    terms = Distance.check(records, request)["distance"]
-    if looks_euclidean(records, request, terms, curves):
-        return request
-    measured = [term for term in terms if term["metric"] in ("euclidean", "haversine")]
-    if request.distance is not None or request.group_by is not None or not measured:
-        raise refusal(needer)
-    if any(
-        term["metric"] == "haversine" and _spans_date_line(records[term["fields"][-1]]) for term in measured
-    ):
-        raise InputError(
-            f"{needer} would read degrees as a flat map, which cuts these places apart at the date line. "
-            "Use hdbscan, kmedoids, or agglomerative with average linkage, which measure on the globe.",
-            field="distance",
-            code="unsupported_distance",
-        )
-    fields = [name for term in measured for name in term["fields"]]
-    common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
-    if any(_has_gaps(records[name]) for name in fields):
-        terms = [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
-        return replace(request, distance=terms)
-    return replace(request, distance=[{"fields": fields, "metric": "euclidean", **common}])
-
-
-def _spans_date_line(longitudes: pa.ChunkedArray) -> bool:
-    """Whether places that fit in half of the globe lie at both ends of the map."""
-    degrees = numbers(longitudes)
-    degrees = degrees[np.isfinite(degrees)]
-    return bool(np.ptp(degrees) > 180 > min(np.ptp(degrees % 360), np.ptp((degrees + 180) % 360)))
-
-
-def _has_gaps(column: pa.ChunkedArray) -> bool:
-    return bool(column.null_count) or not (
-        pa.types.is_nested(column.type) or np.isfinite(numbers(column)).all()
-    )
-
-
-def unused_fields(records: pa.Table, request: Request, terms: list[Json]) -> list[str]:
-    """The `ignored_fields` of the caller's request, once these terms were chosen for it."""
-    used = {name for term in terms for name in term["fields"]}
-    used |= {
-        column_named(key, records.column_names, "group_by")
-        for key in (request.group_by, request.order_by)
-        if key
-    }
-    return [] if isinstance(request.distance, list) else [n for n in records.column_names if n not in used]
+def projected(rows: np.ndarray, origin: np.ndarray, axes: np.ndarray) -> np.ndarray:
+    """`(rows - origin) @ axes`, with the same bits for a row alone or among others, unlike BLAS."""
+    padded = np.zeros((len(axes), axes.shape[1] + -axes.shape[1] % LANES))
+    padded[:, : axes.shape[1]] = axes
+    blocks = [
+        project(rows, origin, padded[:, at : at + LANES].copy()) for at in range(0, axes.shape[1], LANES)
+    ]
+    return np.hstack(blocks)[:, : axes.shape[1]]

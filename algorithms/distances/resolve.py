@@ -1,24 +1,26 @@
 """Turns a request into terms, and hands each term its columns."""
 
 from collections.abc import Callable, Collection, Sequence
-from functools import lru_cache
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.errors import InputError, unknown
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.terms import Term, parse_terms, shorthand
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.tables.columns import ColumnType, column_types
 from isopleth.algorithms.tables.names import find
 
 Result = TypeVar("Result")
+# From the records, the types of the fields on offer, the groups, and whether those are ordered.
+ChooseTerms = Callable[[pa.Table, dict[str, ColumnType], Groups | None, bool], list[Json]]
 
 
-class Source:
+class TermColumns:
     """The records, or with `group_by` their groups."""
 
     def __init__(
@@ -40,7 +42,10 @@ class Source:
             raise InputError(detail, field=path, code=error.code) from None
 
 
-class Resolved(NamedTuple):
+@dataclass(frozen=True)
+class Resolved:
+    """A distance whose terms are matched with the records' columns, and whose scales are still to learn."""
+
     terms: Sequence[Term]
     # Of the keys, and of the fields that the terms compare.
     types: dict[str, ColumnType]
@@ -48,26 +53,34 @@ class Resolved(NamedTuple):
     order_by: str | None
     # Left out on the caller's behalf.
     ignored_fields: list[str]
+    source: TermColumns
+
+    @property
+    def written(self) -> list[Json]:
+        """The terms as a caller would write them."""
+        return [term.json() for term in self.terms]
 
 
-def resolve(records: pa.Table, request: Request) -> tuple[Resolved, Source]:
+def resolve(records: pa.Table, request: Request, choose: ChooseTerms) -> Resolved:
+    """`choose` gives the terms of a request that has no distance."""
     if not len(records):
         raise InputError("There are no records to compare.", field="records")
-    given, types = request.distance, column_types(records.schema)
+    given, types, source = request.distance, column_types(records.schema), None
     group_by, order_by = _keys(request, types)
-    if isinstance(given, str):
-        resolved = _of_shorthand(given, tuple(types.items()), group_by, order_by)
-    elif given is None:
-        offered = _offered(types, group_by, order_by)
-        source = Source(records, group_by, order_by, offered)
-        given = automatic_terms(records, offered, source.groups, order_by is not None)
-        resolved = _of_terms(given, types, group_by, order_by, offered)
-        if not resolved.ignored_fields:
-            return resolved, source
-    else:
-        resolved = _of_terms(given, types, group_by, order_by, ())
-        resolved = resolved._replace(terms=_blanks_turned_off(resolved.terms, records, types))
-    return resolved, Source(records, group_by, order_by, resolved.types)
+    offered = {name: kind for name, kind in types.items() if name not in (group_by, order_by)}
+    if given is None:
+        source = TermColumns(records, group_by, order_by, offered)
+        given = choose(records, offered, source.groups, order_by is not None)
+    elif isinstance(given, str):
+        given = shorthand(given, offered)
+    terms = [_with_columns(term, types, index) for index, term in enumerate(parse_terms(given))]
+    used = {name: types[name] for name in (group_by, order_by, *fields_of(terms)) if name is not None}
+    ignored = [name for name in offered if name not in used]
+    if isinstance(request.distance, list):
+        terms, ignored = _blanks_turned_off(terms, records, types), []
+    if source is None or ignored:
+        source = TermColumns(records, group_by, order_by, used)
+    return Resolved(terms, used, group_by, order_by, ignored, source)
 
 
 def _keys(request: Request, names: Collection[str]) -> tuple[str | None, str | None]:
@@ -79,35 +92,7 @@ def _keys(request: Request, names: Collection[str]) -> tuple[str | None, str | N
     return group_by, None if request.order_by is None else column_named(request.order_by, names, "order_by")
 
 
-def _offered(types: dict[str, ColumnType], *keys: str | None) -> dict[str, ColumnType]:
-    return {name: kind for name, kind in types.items() if name not in keys}
-
-
-@lru_cache(maxsize=32)
-def _of_shorthand(
-    metric: str, columns: tuple[tuple[str, ColumnType], ...], group_by: str | None, order_by: str | None
-) -> Resolved:
-    """Remembered, since parsing takes as long as the search of a small fit."""
-    types = dict(columns)
-    offered = _offered(types, group_by, order_by)
-    return _of_terms(shorthand(metric, offered), types, group_by, order_by, offered)
-
-
-def _of_terms(
-    given: Any,
-    types: dict[str, ColumnType],
-    group_by: str | None,
-    order_by: str | None,
-    offered: Collection[str],
-) -> Resolved:
-    terms = [_with_columns(term, types, index) for index, term in enumerate(parse_terms(given))]
-    used = {name: types[name] for name in (group_by, order_by, *fields_of(terms)) if name is not None}
-    return Resolved(terms, used, group_by, order_by, [name for name in offered if name not in used])
-
-
-def _blanks_turned_off(
-    terms: Sequence[Term], records: pa.Table, types: dict[str, ColumnType]
-) -> Sequence[Term]:
+def _blanks_turned_off(terms: list[Term], records: pa.Table, types: dict[str, ColumnType]) -> list[Term]:
     """A field with no values has no true type. Its term is skipped, unless that would leave none."""
 
     def is_blank(term: Term) -> bool:

@@ -3,7 +3,7 @@ import numpy as np
 from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 
 def nearest_core(lists: NeighbourLists, core_distances: np.ndarray, eps: float) -> np.ndarray: ...
-def join(
+def approximate_predict(
     lists: NeighbourLists,
     query_cores: np.ndarray,
     core_distances: np.ndarray,

@@ -27,7 +27,7 @@ def nearest_core(lists, const double[::1] core_distances, double eps):
     return result
 
 
-def join(lists, query_cores, core_distances, exit_distances, labels, reaches, deaths, double resolution):
+def approximate_predict(lists, query_cores, core_distances, exit_distances, labels, reaches, deaths, double resolution):
     """The label and probability of each list's record, which joins at its first least reachable point.
 
     `reaches` and `deaths` have a height for each cluster. All arrays are contiguous.

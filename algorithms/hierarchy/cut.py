@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.options import option
 
 Kind = Literal["auto", "eom", "leaf", "radius", "level", "mass", "first_k", "k_level", "count", "threshold"]
 
@@ -30,7 +30,7 @@ NEEDS = {
 }
 
 
-@dataclass
+@dataclass(frozen=True)
 class Cut:
     cut: Kind | None = option("How to cut the tree. Without it, the other options or the fit decide.", None)
     min_cluster_size: int | None = option("The fewest records that make a cluster.", None, minimum=1)
@@ -56,9 +56,13 @@ class Cut:
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-def resolve(given: Mapping[str, Any], stored: Mapping[str, Any], offered: Sequence[str]) -> Cut:
+# Asks for the cut that the model was fitted with.
+FITTED = Cut()
+
+
+def resolve_cut(given: Cut, fitted: Cut, offered: Sequence[str]) -> Cut:
     """The caller's cut, checked against the kinds on offer, with the fit's options where it names none."""
-    asked = parse(Cut, given).settings()
+    asked, stored = given.settings(), fitted.settings()
     named = asked.keys() - {"cut", "noise", "noise_distance"}
     kind: str = asked.get("cut") or _implied_kind(named, stored, offered)
     if kind not in offered:

@@ -10,9 +10,11 @@ import numpy as np
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.recent import Recent
 from isopleth.algorithms.hierarchy import selection
-from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree, Condenser
-from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy._condense import SlotLayout
+from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
+from isopleth.algorithms.hierarchy.cut import TAKES, Cut
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.partitions import (
     LinkagePartition,
@@ -25,12 +27,24 @@ from isopleth.algorithms.hierarchy.partitions import (
 class Hierarchy:
     """HDBSCAN's reading: a height is a distance, up to `max_distance`, and its level is the inverse."""
 
+    cuts: ClassVar[tuple[str, ...]] = tuple(kind for kind in TAKES if kind != "threshold")
     node_partition: ClassVar[type[NodePartition]] = NodePartition
 
     def __init__(self, tree: MergeTree, max_distance: float = math.inf) -> None:
         self.tree = tree
         self.max_distance = max_distance
-        self.condensed = Condenser(tree)
+        self._condensed = Recent[int, CondensedTree]()
+
+    @cached_property
+    def _layout(self) -> SlotLayout:
+        return SlotLayout(self.tree)
+
+    def condense_tree(self, min_cluster_size: int) -> CondensedTree:
+        return self._condensed.get(min_cluster_size, partial(CondensedTree, self._layout))
+
+    def point_measures(self) -> dict[str, np.ndarray]:
+        """What the tree knows of each point's density, by name."""
+        return {"core_distance": self.tree.core_distances}
 
     def levels(self, heights: np.ndarray) -> np.ndarray:
         return 1 / np.maximum(heights, self.tree.resolution)
@@ -58,44 +72,48 @@ class Hierarchy:
         """A tree that never splits has none, as in scikit-learn."""
         return condensed.leaves() if len(condensed) > 1 else np.zeros(len(condensed), bool)
 
-    def at_radius(self, cut: Cut, min_size: int, boundaries: Boundaries | None) -> Partition:
-        eps = cast(float, cut.eps)
-        if eps > self.max_distance:
-            raise self._past_the_top("eps")
-        return RadiusPartition(
-            self.tree, boundaries, eps, cut.min_cluster_size, partial(self.condensed, min_size)
-        )
+    def partition(self, cut: Cut, min_cluster_size: int, boundaries: Boundaries | None = None) -> Partition:
+        """The clusters of a resolved cut. With `boundaries`, those at a radius take their boundary points."""
+        if cut.eps is not None:
+            if cut.eps > self.max_distance:
+                raise self._past_the_top("eps")
+            condense = partial(self.condense_tree, min_cluster_size)
+            return RadiusPartition(self.tree, boundaries, cut.eps, cut.min_cluster_size, condense)
+        condensed, k = self.condense_tree(min_cluster_size), cast(int, cut.k)
+        match cut.cut:
+            case "eom" | "leaf":
+                return self._select_clusters(condensed, cut)
+            case "level" | "mass":
+                return self._upper_level_set(condensed, cut)
+            case "k_level":
+                return self.node_partition(condensed, selection.k_level(condensed, self.ends(condensed), k))
+            case "first_k":
+                return self.node_partition(condensed, selection.first_k(condensed, k))
+        return self.node_partition(condensed, selection.exactly(condensed, k))
 
-    def partition(self, cut: Cut, min_size: int) -> Partition:
-        """Any cut that chooses among the nodes of the tree condensed at `min_size`."""
-        condensed, k = self.condensed(min_size), cast(int, cut.k)
-        below = None
-        if cut.cut in ("eom", "leaf"):
-            if cut.cut == "eom":
-                chosen = condensed.excess_of_mass(cut.max_cluster_size, cut.allow_single_cluster)
-            else:
-                chosen = self.leaves(condensed)
-            if cut.epsilon:
-                condensed.undo_splits_below(chosen, cut.epsilon, cut.allow_single_cluster)
-            highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
-            if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:
-                highest = min(highest, cut.epsilon or condensed.deaths[0])
-            if highest < math.inf:
-                below = condensed.exit_distances, math.nextafter(highest, math.inf)
-                chosen = chosen & (condensed.peaks <= highest)
-        elif cut.cut in ("level", "mass"):
-            height = self.height_of(cut)
-            if height > math.nextafter(self.max_distance, math.inf):
-                raise self._past_the_top(cut.cut)
-            chosen = selection.alive(condensed, self.ends(condensed), height)
-            below = self.presence(condensed), height
-        elif cut.cut == "k_level":
-            chosen = selection.k_level(condensed, self.ends(condensed), k)
+    def _select_clusters(self, condensed: CondensedTree, cut: Cut) -> Partition:
+        """HDBSCAN's cluster selection. `epsilon` is scikit-learn's `cluster_selection_epsilon`."""
+        if cut.cut == "eom":
+            chosen = condensed.excess_of_mass(cut.max_cluster_size, cut.allow_single_cluster)
         else:
-            chosen = (
-                selection.first_k(condensed, k) if cut.cut == "first_k" else selection.exactly(condensed, k)
-            )
-        return self.node_partition(condensed, chosen, below)
+            chosen = self.leaves(condensed)
+        if cut.epsilon:
+            condensed.undo_splits_below(chosen, cut.epsilon, cut.allow_single_cluster)
+        # A point that leaves its cluster above this height is noise.
+        highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
+        if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:
+            highest = min(highest, cut.epsilon or condensed.deaths[0])
+        if highest == math.inf:
+            return self.node_partition(condensed, chosen)
+        below = condensed.exit_distances, math.nextafter(highest, math.inf)
+        return self.node_partition(condensed, chosen & (condensed.peaks <= highest), below)
+
+    def _upper_level_set(self, condensed: CondensedTree, cut: Cut) -> Partition:
+        height = self.height_of(cut)
+        if height > math.nextafter(self.max_distance, math.inf):
+            raise self._past_the_top(str(cut.cut))
+        alive = selection.alive(condensed, self.ends(condensed), height)
+        return self.node_partition(condensed, alive, (self.presence(condensed), height))
 
     @cached_property
     def _by_density(self) -> np.ndarray:
@@ -135,7 +153,11 @@ class Hierarchy:
 class Linkage(Hierarchy):
     """Every point is there from height 0."""
 
+    cuts = tuple(kind for kind in Hierarchy.cuts if kind not in ("level", "mass"))
     node_partition = LinkagePartition
+
+    def point_measures(self) -> dict[str, np.ndarray]:
+        return {}
 
     @cached_property
     def sparseness(self) -> np.ndarray:
@@ -148,11 +170,16 @@ class Linkage(Hierarchy):
 class LevelSets(Hierarchy):
     """DeBaCl's reading: a height is the radius that holds k records, and its level is their density."""
 
+    cuts = tuple(kind for kind in Hierarchy.cuts if kind != "radius")
+
     def __init__(self, tree: MergeTree, k: int, dimension: int) -> None:
         super().__init__(tree)
         log_unit_ball = dimension / 2 * math.log(math.pi) - math.lgamma(dimension / 2 + 1)
         self._log_unit_level = math.log(k / tree.records) - log_unit_ball
         self._dimension = dimension
+
+    def point_measures(self) -> dict[str, np.ndarray]:
+        return {"log_density": self.log_levels(self.tree.core_distances)}
 
     def levels(self, heights: np.ndarray) -> np.ndarray:
         with np.errstate(over="ignore", under="ignore"):

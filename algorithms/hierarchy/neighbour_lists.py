@@ -42,7 +42,7 @@ class NeighbourLists:
         )
 
 
-# The neighbours of some of a tree's points.
+# From some of a tree's points to their neighbours, among which DBSCAN's boundary points find a core point.
 Boundaries = Callable[[np.ndarray], NeighbourLists]
 
 

@@ -13,7 +13,7 @@ def finite(values: np.ndarray) -> pa.Array:
 
 def node_table(hierarchy: Hierarchy, min_size: int) -> pa.Table:
     """A root starts at level 0, which has no logarithm and no distance."""
-    condensed = hierarchy.condensed(min_size)
+    condensed = hierarchy.condense_tree(min_size)
     children = np.argsort(condensed.parents, kind="stable")[condensed.root_count :]
     columns = {
         "id": np.arange(len(condensed)),

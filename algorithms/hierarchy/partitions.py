@@ -15,7 +15,7 @@ from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries, NeighbourLists
 
 
-class Rows(Protocol):
+class RowSlots(Protocol):
     @property
     def point_of_row(self) -> np.ndarray: ...
 
@@ -25,11 +25,12 @@ class Rows(Protocol):
 class Partition(ABC):
     labels: np.ndarray  # for each point, from 0 to `count`, or -1
     count: int
+    core: np.ndarray | None = None  # at a radius, whether each point is a core point
 
     def sizes(self, counts: np.ndarray) -> np.ndarray:
         return tally(self.labels, counts, self.count)
 
-    def by_row(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+    def by_row(self, numbers: np.ndarray, rows: RowSlots) -> np.ndarray:
         """Each row's label, with the clusters numbered as given."""
         return lookup(lookup(numbers, self.labels), rows.point_of_row)
 
@@ -41,12 +42,15 @@ class Partition(ABC):
     def probabilities(self) -> np.ndarray: ...
 
     @abstractmethod
-    def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The labels and probabilities of records with these neighbours."""
 
 
 class NodePartition(Partition):
-    """Chosen nodes. `below` has a height for each point and a ceiling, and keeps the points under that."""
+    """Each chosen node is a cluster, of all the points that it holds at its birth.
+
+    `below` is a height for each point and a limit: the points at the limit or above it are noise.
+    """
 
     def __init__(
         self, condensed: CondensedTree, chosen: np.ndarray, below: tuple[np.ndarray, float] | None = None
@@ -68,7 +72,7 @@ class NodePartition(Partition):
     def sizes(self, counts: np.ndarray) -> np.ndarray:
         return self._condensed.sizes.take(self._nodes) if self._presence is None else super().sizes(counts)
 
-    def by_row(self, numbers: np.ndarray, rows: Rows) -> np.ndarray:
+    def by_row(self, numbers: np.ndarray, rows: RowSlots) -> np.ndarray:
         if self._presence is not None:
             return super().by_row(numbers, rows)
         return self._condensed.labels_at(rows.slots(self._condensed.layout), self._nodes, numbers)
@@ -80,10 +84,10 @@ class NodePartition(Partition):
         exit_distances = np.maximum(self._condensed.exit_distances, self._condensed.tree.resolution)
         return np.minimum(self._deaths[self.labels] / exit_distances, 1)
 
-    def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         tree, exit_distances = self._condensed.tree, self._condensed.exit_distances
         cores = np.ascontiguousarray(core_distances, float)
-        return _neighbours.join(
+        return _neighbours.approximate_predict(
             lists,
             cores,
             tree.core_distances,
@@ -100,7 +104,7 @@ class NodePartition(Partition):
 
     @cached_property
     def _reach(self) -> np.ndarray:
-        """The height below which a record joins each cluster. A root has no top: its last point stands in."""
+        """The height below which a record joins each cluster: its birth, or for a root its last point."""
         reach = np.append(np.minimum(self._condensed.births[self._nodes], self._ceiling), 0)
         if (unbounded := np.isinf(reach)).any():
             highest = np.zeros(len(reach))
@@ -148,7 +152,7 @@ class RadiusPartition(Partition):
     def probabilities(self) -> np.ndarray:
         return (self.labels >= 0).astype(float)
 
-    def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels = lookup(self.labels, _neighbours.nearest_core(lists, self._core_distances, self._eps))
         return labels, (labels >= 0).astype(float)
 
@@ -166,8 +170,8 @@ class NearestLabelPartition(Partition):
     def probabilities(self) -> np.ndarray:
         return self._inner.probabilities()
 
-    def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        labels, probabilities = self._inner.attach(lists, core_distances)
+    def predict(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, probabilities = self._inner.predict(lists, core_distances)
         loose = np.flatnonzero((labels < 0) & (core_distances <= self._distance))
         labels[loose] = lookup(self.labels, lists.points[lists.offsets[loose]])
         return labels, probabilities
@@ -179,6 +183,6 @@ class LinkagePartition(NodePartition):
     def probabilities(self) -> np.ndarray:
         return (self.labels >= 0).astype(float)
 
-    def attach(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def predict(self, lists: NeighbourLists, core_distances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         labels = lookup(self.labels, lists.points[lists.offsets[:-1]])
         return labels, (labels >= 0).astype(float)

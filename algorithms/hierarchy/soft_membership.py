@@ -1,4 +1,4 @@
-"""HDBSCAN's soft membership: where a point parts from each cluster, and how near to its peaks it is."""
+"""HDBSCAN's soft membership, from where a point meets each cluster and how near its exemplars are."""
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class SoftMembership:
         self.peaks = [peak[evenly(len(peak), MAX_PEAK_POINTS)] for peak in peaks]
 
     def _meet(self, condensed: CondensedTree, nodes: np.ndarray) -> np.ndarray:
-        """Nodes x clusters: the bottom of the lowest node above both."""
+        """Nodes x clusters: the death of the lowest node above both."""
         above = np.zeros((len(condensed) + 1, len(nodes)), bool)
         while (nodes >= 0).any():
             above[nodes, np.arange(len(nodes))] = True
@@ -45,7 +45,7 @@ class SoftMembership:
         return meetings
 
     def _own_deaths(self, count: int) -> np.ndarray:
-        """The bottom of the highest node from which each cluster's points fall."""
+        """The death of the highest node that each cluster's points leave."""
         held = (self._labels >= 0) & (self._exit_nodes >= 0)
         deaths = np.zeros(count)
         np.maximum.at(deaths, self._labels[held], self._deaths[self._exit_nodes[held]])

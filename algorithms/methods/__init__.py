@@ -1,1 +1,1 @@
-"""One module per algorithm, each declaring its parameters once."""
+"""One module for each algorithm: its parameters, a quick `check`, and a `fit` that returns a frozen model."""

@@ -5,20 +5,21 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto import cluster_count
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.auto.coordinates import default_linkage
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.distances.euclidean import STRAIGHT, looks_euclidean
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.linkage import trees
-from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel, n_clusters_option, require_few
-from isopleth.algorithms.methods.model import Method, Request
-from isopleth.algorithms.methods.on_coordinates import check_coordinates, complete_space, start_on_coordinates
-from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction.reduced import check_distance
+from isopleth.algorithms.methods.checks import Preview, check_fit, check_search, require_few
+from isopleth.algorithms.methods.count_options import linkage_clusters_option, require_enough
+from isopleth.algorithms.methods.data import Coordinates, index_records
+from isopleth.algorithms.methods.models.linkage_model import LinkageModel
+from isopleth.algorithms.methods.models.model import Saved
+from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.neighbors.planner import Plan
 
 MAX_RECORDS = 20_000
+WARD = Coordinates("ward linkage")
 
 
 @dataclass(frozen=True)
@@ -26,59 +27,44 @@ class Params:
     linkage: Literal["single", "complete", "average", "ward"] | None = option(
         "How far apart two clusters are. Without it, ward for numbers, else average.", None
     )
-    n_clusters: int | Literal["auto"] = n_clusters_option()
+    n_clusters: int | Literal["auto"] = linkage_clusters_option()
 
 
-class AgglomerativeModel(LinkageModel):
-    def build_space(self, progress: Progress) -> Space:
-        if self.report["params"]["linkage"] != "ward":
-            return super().build_space(progress)
-        self.space = complete_space(self.points, progress)
-        return self.space
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> LinkageModel:
+    params = _checked(records, request)
+    data = index_records(
+        records, request, progress.between(0, 0.1), WARD if params.linkage == "ward" else None
+    )
+    space, merging = data.space, progress.stage("merges", 0.1, 0.9)
+    if params.linkage == "single":
+        merges, plan = trees.single(space, merging), space.plan()
+    elif params.linkage == "ward":
+        merges, plan = (
+            trees.ward(space, merging),
+            Plan("box_tree", "Ward's linkage needs only the centroids."),
+        )
+    else:
+        merges = trees.nearest_neighbour_chain(space, params.linkage == "average", merging)
+        plan = Plan("matrix", f"The {params.linkage} linkage is defined by every pair.")
+    return LinkageModel.of(data, params, merges, plan, progress.between(0.9, 1))
 
 
-def _params(records: pa.Table, request: Request) -> Params:
-    params = parse(Params, request.params, "params.")
-    if params.linkage is None:
-        params = replace(params, linkage="ward" if _suits_ward(records, request) else "average")
+def _checked(records: pa.Table, request: Request[Params]) -> Params:
+    params = replace(request.params, linkage=request.params.linkage or default_linkage(records, request))
     if params.linkage in ("complete", "average"):
         require_few(records, request, MAX_RECORDS, f"{params.linkage} linkage")
     return params
 
 
-def _suits_ward(records: pa.Table, request: Request) -> bool:
-    if request.reduce is not None or request.group_by is not None:
-        return request.reduce is not None
-    terms = check_distance(records, request)["distance"]
-    if request.distance is None and all(term["metric"] == "euclidean" for term in terms):
-        return True
-    return looks_euclidean(records, request, terms, STRAIGHT)
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    params = _checked(records, request)
+    require_enough(params.n_clusters, len(records), "records")
+    request = replace(request, params=params)
+    return check_fit(records, request, WARD) if params.linkage == "ward" else check_search(records, request)
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = _params(records, request)
-    cluster_count.require_enough(params.n_clusters, len(records), "records")
-    if params.linkage == "ward":
-        return check_coordinates(records, request, params, "ward linkage")
-    return check_search(records, request, params)
+def restore(saved: Saved) -> LinkageModel:
+    return LinkageModel.restore(saved, complete_only=saved.params.linkage == "ward")
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> LinkageModel:
-    params, first, merging = _params(records, request), progress.between(0, 0.05), progress.between(0.1, 0.9)
-    if params.linkage == "ward":
-        model = start_on_coordinates(AgglomerativeModel, records, request, params, first, "ward linkage")
-    else:
-        model = AgglomerativeModel.start(records, request, params, first)
-    space = model.build_space(progress.between(0.05, 0.1))
-    if params.linkage == "single":
-        edges, plan = trees.single(space, merging), space.plan()
-    elif params.linkage == "ward":
-        edges = trees.ward(space, merging)
-        plan = {"index": "box_tree", "reason": "Ward's linkage needs only the centroids."}
-    else:
-        edges = trees.nearest_neighbour_chain(space, params.linkage == "average", merging)
-        plan = {"index": "matrix", "reason": f"The {params.linkage} linkage is defined by every pair."}
-    return model.grown(edges, plan, progress.between(0.9, 1))
-
-
-METHOD = Method("agglomerative", "A hierarchy built by merging.", Params, AgglomerativeModel, check, fit)
+METHOD = Method("agglomerative", "A hierarchy built by merging.", Params, check, fit, restore)

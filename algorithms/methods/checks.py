@@ -1,41 +1,73 @@
-"""The quick check, before a job is queued, of a method that searches for neighbours."""
+"""The quick checks that come before a job is queued."""
 
 import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.auto.coordinates import unused_fields
+from isopleth.algorithms.auto.distance import check_distance, learn_distance
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.neighbors.planner import plan
-from isopleth.algorithms.reduction.reduced import check_distance
+from isopleth.algorithms.methods.data import Coordinates, with_coordinates
+from isopleth.algorithms.neighbors.planner import Plan, plan
 
 MIN_SAMPLED, MAX_SAMPLED = 8, 500
 SAMPLED_BYTES = 1 << 18
 
 
-def check_search(records: pa.Table, request: Request, params: Any, max_distance: float | None = None) -> Json:
-    """What is known of the report, with the plan that a sample suggests for a larger table."""
-    known = {"params": dict(vars(params)), **check_distance(records, request)}
+@dataclass(frozen=True)
+class Preview:
+    """What is known of a fit before it runs."""
+
+    params: Any
+    terms: list[Json] | None
+    ignored_fields: list[str]
+    plan: Plan | None = None
+
+
+def check_fit(records: pa.Table, request: Request, needs: Coordinates | None = None) -> Preview:
+    terms = check_distance(records, with_coordinates(records, request, needs)).written
+    return Preview(request.params, terms, unused_fields(records, request, terms))
+
+
+def check_search(records: pa.Table, request: Request, max_distance: float | None = None) -> Preview:
+    """For a method that searches for neighbours: adds the plan that a sample suggests for a larger table."""
+    preview = check_fit(records, request)
     is_small = len(records) <= MAX_SAMPLED and records.get_total_buffer_size() <= SAMPLED_BYTES
     if is_small or request.reduce or request.neighbors != "exact":
-        return known
-    request = Request(distance=known["distance"], group_by=request.group_by, order_by=request.order_by)
+        return preview
+    request, reach = replace(request, distance=preview.terms), max_distance or math.inf
     try:
-        return known | _sampled_plan(records, request, max_distance or math.inf, from_end=False)
+        return replace(preview, plan=_sampled_plan(records, request, reach, from_end=False))
     except InputError:
-        # Copies are compared once, and one very long value can make a sample seem slow: look again.
-        return known | _sampled_plan(
-            _distinct(records, request), request, max_distance or math.inf, from_end=True
+        # Duplicates are compared once, and one very long value can make a sample seem slow: look again.
+        return replace(
+            preview, plan=_sampled_plan(_distinct(records, request), request, reach, from_end=True)
         )
 
 
-def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from_end: bool) -> Json:
+def require_few(records: pa.Table, request: Request, limit: int, name: str) -> None:
+    count = len(records)
+    if request.group_by is not None:
+        count = len(group_keys(records, column_named(request.group_by, records.column_names, "group_by")))
+    if count > limit:
+        raise InputError(
+            f"{name} compares every record with every other, and takes at most {limit:,} records, not "
+            f"{count:,}. Use agglomerative with ward or single linkage, kmedoids or hdbscan; or fit a "
+            "sample and send the rest to predict.",
+            field="algorithm",
+            code="too_many_rows",
+        )
+
+
+def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from_end: bool) -> Plan | None:
     key = None
     if request.group_by is not None:
         key = records[column_named(request.group_by, records.column_names, "group_by")]
@@ -45,11 +77,11 @@ def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from
     sample = units[-size:] if from_end else units[:size]
     try:
         rows = sample if key is None else records.filter(pc.is_in(key, sample))
-        _, points = Distance.learn(rows, request, Progress(threads=1))
+        _, points = learn_distance(rows, request, Progress(threads=1))
     except InputError:
         # The sample may not stand for the rest. The fit sees all the rows, and says what is wrong.
-        return {}
-    return {"plan": plan(points, max_distance, len(units))}
+        return None
+    return plan(points, max_distance, len(units))
 
 
 def _distinct(records: pa.Table, request: Request) -> pa.Table:

@@ -1,22 +1,25 @@
 """DBSCAN (Ester, Kriegel, Sander and Xu, 1996): HDBSCAN's forest, stopped at a radius."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.density_params import MAX_NEIGHBOURS, default_eps
+from isopleth.algorithms.auto.distance import require_units
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.fitted.density_model import MAX_NEIGHBOURS, MIN_SAMPLES, ReachabilityModel
-from isopleth.algorithms.methods.model import Method, Request
-from isopleth.algorithms.neighbors.space import Space
-
-KNEE_SAMPLE = 2000
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.hierarchy.mutual_reachability import mutual_reachability_tree
+from isopleth.algorithms.methods.checks import Preview, check_search
+from isopleth.algorithms.methods.data import Data, index_records
+from isopleth.algorithms.methods.models.density_model import MIN_SAMPLES, DensityModel, neighbour_search
+from isopleth.algorithms.methods.models.model import Saved
+from isopleth.algorithms.methods.registry import Method
 
 
 @dataclass(frozen=True)
@@ -28,53 +31,38 @@ class Params:
     max_distance: float | None = option("The largest radius for later cuts; eps by default.", None, above=0)
 
 
-class DbscanModel(ReachabilityModel):
-    @property
-    def min_size(self) -> int:
-        return max(self.neighbour_count, 2)
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> DensityModel:
+    params = _checked(records, request)
+    data, min_samples = index_records(records, request, progress.between(0, 0.1)), params.min_samples
+    space, waiting = data.space, progress.stage("neighbours", 0.1, 0.1)
+    eps = params.eps or default_eps(space, min_samples, params.max_distance or math.inf, waiting)
+    max_distance = params.max_distance or eps
+    neighbours = neighbour_search(space, max_distance, progress.between(0.1, 0.55))(min_samples)
+    tree = mutual_reachability_tree(space, neighbours, max_distance, progress.between(0.55, 0.95))
+    params, hierarchy = Params(eps, min_samples, max_distance), Hierarchy(tree, max_distance)
+    cut = Cut("radius", eps=eps)
+    return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress.between(0.95, 1))
 
 
-def _params(records: pa.Table, request: Request) -> Params:
-    params = parse(Params, request.params, "params.")
+def _checked(records: pa.Table, request: Request[Params]) -> Params:
+    params = request.params
     if params.eps is None:
         return params
-    Distance.require_units(records, request, "params.eps")
+    require_units(records, request, "params.eps")
     if params.max_distance is not None and params.max_distance < params.eps:
         raise InputError("max_distance must be at least eps.", field="params.max_distance")
-    return Params(params.eps, params.min_samples, params.max_distance or params.eps)
+    return replace(params, max_distance=params.max_distance or params.eps)
 
 
-def _knee(space: Space, params: Params, progress: Progress) -> float:
-    """Where a sample's sorted core distances sag farthest below the line from the first to the last."""
-    sample = space.points.take(np.arange(0, space.size, space.size // KNEE_SAMPLE + 1))
-    cores = space.nearest(params.min_samples, progress, params.max_distance or np.inf, sample).core_distances
-    curve = np.sort(cores[np.isfinite(cores) & (cores > 0)])
-    if not len(curve):
-        raise InputError(
-            f"eps cannot be chosen from {space.counts.sum()} sample(s): none has min_samples neighbours at a "
-            "distance above 0. Give eps.",
-            field="params.eps",
-        )
-    sag, half = np.linspace(curve[0], curve[-1], len(curve)) - curve, len(curve) // 2
-    return float(curve[half + sag[half:].argmax()])
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    params = _checked(records, request)
+    return check_search(records, replace(request, params=params), params.max_distance)
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = _params(records, request)
-    return check_search(records, request, params, params.max_distance)
+def restore(saved: Saved) -> DensityModel:
+    params, data = saved.params, Data.restore(saved)
+    hierarchy = Hierarchy(MergeTree.restore(saved.part("tree")), params.max_distance)
+    return DensityModel.restore(saved, data, hierarchy, params.min_samples, is_automatic=False)
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> DbscanModel:
-    params = _params(records, request)
-    model = DbscanModel.start(records, request, params, progress.between(0, 0.05))
-    model.build_space(progress.between(0.05, 0.1))
-    eps = params.eps or _knee(model.space, params, progress.between(0.1, 0.1))
-    model.report["params"] |= {"eps": eps, "max_distance": params.max_distance or eps}
-    neighbours = model.find_neighbours(params.min_samples, progress.between(0.1, 0.55))
-    model.grow(neighbours, progress.between(0.55, 1))
-    return model.finish(model.space.plan(model.max_distance), Cut("radius", eps=eps))
-
-
-METHOD = Method(
-    "dbscan", "Clusters of one density, at a radius, with noise.", Params, DbscanModel, check, fit
-)
+METHOD = Method("dbscan", "Clusters of one density, at a radius, with noise.", Params, check, fit, restore)

@@ -1,10 +1,9 @@
 """Finds the records that describe the same thing."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from threading import Lock
-from time import perf_counter
-from typing import Self
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +12,9 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.recent import Recent
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.dedup import lookup, texts
 from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY, tree_of
@@ -26,18 +25,17 @@ from isopleth.algorithms.dedup.pairs import Pairs
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.hierarchy.cut import resolve
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.hierarchy.node_table import node_table
-from isopleth.algorithms.methods.fitted.distance_model import InMemory
-from isopleth.algorithms.methods.fitted.labelling import NOISE, Labelling, by_size, label_columns
-from isopleth.algorithms.methods.model import Method, Model, Request, Saved
+from isopleth.algorithms.methods.checks import Preview
+from isopleth.algorithms.methods.models.labelling import NOISE, Labelling, by_size
+from isopleth.algorithms.methods.models.model import Diagnostics, Model, Saved
+from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.neighbors.planner import Plan
 from isopleth.algorithms.tables.columns import column_type
 
-PLAN = {
-    "index": "inverted_index",
-    "reason": "Each record is compared with its nearest neighbours by rare words and grams.",
-}
+PLAN = Plan("inverted_index", "Each record is compared with its nearest neighbours by rare words and grams.")
 
 
 @dataclass(frozen=True)
@@ -65,8 +63,8 @@ def check_fields(fields: Sequence[str], reserved: Sequence[str | None], path: st
             raise InputError(f"{name!r:.80} has another role, and cannot also be compared.", field=path)
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = parse(Params, request.params, "params.")
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    params = request.params
     for name, unset in vars(Request(request.algorithm, request.params)).items():
         if getattr(request, name) != unset:
             raise InputError(f"dedup learns how to compare records, and takes no {name}.", field=name)
@@ -86,113 +84,118 @@ def check(records: pa.Table, request: Request) -> Json:
             )
             raise InputError(detail, field="params.source_field" if name == source else "params.fields")
     check_fields(fields, [source], "params.fields")
-    return {
-        "params": {"fields": fields, "source_field": source or None, "threshold": params.threshold},
-        "distance": None,
-        "ignored_fields": [name for name in names if name not in (*fields, source)],
-        "plan": PLAN,
-    }
+    params = Params(tuple(fields), source or None, params.threshold)
+    return Preview(params, None, _ignored(records, params), PLAN)
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> "DedupModel":
-    report, start = check(records, request), perf_counter()
-    table = Table(**report["params"])
-    table.add(records, progress.between(0, 0.25))
-    indexed = perf_counter()
-    grouping = table.learn(progress.between(0.25, 1))
-    edges = grouping.tree.edges
-    parts = {"tree": {"a": edges.a, "b": edges.b, "heights": edges.weights}, "weights": table.weights.state()}
-    model = DedupModel(report, InMemory(records, parts))
-    model.table, model.merges = table, grouping.tree
-    report["params"]["threshold"] = table.threshold
-    report |= {
-        "plan": {**PLAN, "candidate_pairs": table.candidate_count},
-        "cut": {"cut": "threshold", "threshold": table.threshold},
-        "summary": {"rows": len(records), "clusters": len(model.labelled(table.threshold).sizes), "noise": 0},
-        "timings": {"index": indexed - start, "link": perf_counter() - indexed},
-    }
-    return model
+def _ignored(records: pa.Table, params: Params) -> list[str]:
+    return [
+        name for name in records.column_names if name not in (*(params.fields or ()), params.source_field)
+    ]
 
 
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> "DedupModel":
+    params = check(records, request).params
+    table = Table(list(params.fields), params.source_field, params.threshold)
+    table.add(records, progress.stage("index", 0, 0.25))
+    merges = table.learn(progress.stage("link", 0.25, 1)).tree
+    return DedupModel(
+        params=replace(params, threshold=table.threshold),
+        cut=Cut("threshold", threshold=table.threshold),
+        load_records=lambda: records,
+        merges=merges,
+        weights=table.weights,
+        fitted_table=table,
+        diagnostics=Diagnostics(replace(PLAN, candidate_pairs=table.candidate_count)),
+    )
+
+
+def restore(saved: Saved) -> "DedupModel":
+    tree = saved.part("tree")
+    return DedupModel(
+        params=saved.params,
+        cut=saved.cut,
+        load_records=saved.records,
+        merges=tree_of(Edges(tree["a"], tree["b"], tree["heights"]), saved.rows),
+        weights=Weights.restore(saved.part("weights")),
+    )
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
 class DedupModel(Model):
-    def __init__(self, report: Json, saved: Saved) -> None:
-        self.report, self.saved = report, saved
-        self._labellings = Recent[float, _Entities]()
-        self._lock = Lock()
-
-    @classmethod
-    def restore(cls, report: Json, saved: Saved) -> Self:
-        return cls(report, saved)
+    load_records: Callable[[], pa.Table]
+    merges: MergeTree
+    weights: Weights
+    fitted_table: Table | None = None
+    lock: Lock = field(default_factory=Lock)  # a look-up adds its records to the table for a moment
 
     def parts(self) -> dict[str, State]:
-        return {name: self.saved.part(name) for name in ("tree", "weights")}
+        edges = self.merges.edges
+        return {
+            "tree": {"a": edges.a, "b": edges.b, "heights": edges.weights},
+            "weights": self.weights.state(),
+        }
+
+    @property
+    def records(self) -> pa.Table:
+        return self.load_records()
 
     @property
     def fields(self) -> list[str]:
-        params = self.report["params"]
-        return [*params["fields"], *filter(None, [params["source_field"]])]
+        return [*self.params.fields, *filter(None, [self.params.source_field])]
 
-    @cached_property
-    def merges(self) -> MergeTree:
-        state = self.saved.part("tree")
-        return tree_of(Edges(state["a"], state["b"], state["heights"]), self.report["summary"]["rows"])
+    @property
+    def ignored_fields(self) -> list[str]:
+        return _ignored(self.records, self.params)
 
-    @cached_property
-    def weights(self) -> Weights:
-        return replace(Weights.restore(self.saved.part("weights")), threshold=self.report["cut"]["threshold"])
+    @property
+    def cuts(self) -> tuple[str, ...]:
+        return ("threshold",)
 
     @cached_property
     def table(self) -> Table:
-        table = Table(**self.report["params"], edition=self.weights.edition)
-        table.adopt(self.weights)
-        table.add(self.saved.records(), Progress())
+        if self.fitted_table:
+            return self.fitted_table
+        params = self.params
+        table = Table(
+            list(params.fields), params.source_field, params.threshold, edition=self.weights.edition
+        )
+        table.adopt(replace(self.weights, threshold=params.threshold))
+        table.add(self.records, Progress())
         return table
 
-    def threshold(self, cut: Json) -> float:
-        threshold = resolve(cut, self.report["cut"], ["threshold"]).threshold
+    def resolve(self, cut: Cut) -> Cut:
+        threshold = super().resolve(cut).threshold
         if threshold is None or threshold < MIN_PROBABILITY:
             detail = (
                 f"The tree keeps merges down to a probability of {MIN_PROBABILITY}. Ask for that or more."
             )
             raise InputError(detail, field="threshold", code="invalid_cut")
-        return threshold
+        return Cut("threshold", threshold=threshold)
 
     def grouping(self, threshold: float) -> Grouping:
         return Grouping(np.arange(len(self.merges.counts), dtype=np.int32), self.merges, threshold)
 
-    def labelled(self, threshold: float) -> "_Entities":
-        return self._labellings.get(threshold, lambda _: _Entities(self.grouping(threshold)))
-
-    def labels(self, cut: Json) -> pa.Table:
-        return pa.table(self.labelled(self.threshold(cut)).columns())
-
-    def clusters(self, cut: Json, *, describe: bool = False, quality: bool = False) -> Json:
-        if describe or quality:
-            raise self.lacks("descriptions or quality scores; `explain` shows why two records match")
-        labelling = self.labelled(threshold := self.threshold(cut))
-        entities = zip(labelling.sizes.tolist(), labelling.exemplars().tolist(), strict=True)
-        clusters = [
-            {"label": label, "size": size, "node": None, "exemplars": rows[:size], "centre": None}
-            for label, (size, rows) in enumerate(entities)
-        ]
-        return {"cut": {"cut": "threshold", "threshold": threshold}, "noise": 0, "clusters": clusters}
+    def label(self, resolved: Cut) -> "_Entities":
+        return _Entities(self.grouping(cast(float, resolved.threshold)))
 
     def tree(self, min_cluster_size: int | None = None) -> pa.Table:
         return node_table(Linkage(self.merges), min_cluster_size or 2)
 
-    def predict(self, records: pa.Table, cut: Json) -> pa.Table:
-        labelling = self.labelled(threshold := self.threshold(cut))
-        with self._lock:
+    def assign(self, records: pa.Table, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
+        labelling = cast(_Entities, self.labelling(resolved))
+        with self.lock:
             rows, chances = lookup.match(self.table, labelling.entities, records).best(len(records))
             copies = self._copies.of(records)
-        labels = np.where(chances >= threshold, labelling.labels[rows], NOISE)
-        chances = np.where(chances >= threshold, chances, 1 - chances)
-        copied = copies >= 0
-        labels[copied], chances[copied] = (
-            labelling.labels[copies[copied]],
-            labelling.probabilities[copies[copied]],
+        joins = chances >= cast(float, resolved.threshold)
+        labels, chances = (
+            np.where(joins, labelling.labels[rows], NOISE),
+            np.where(joins, chances, 1 - chances),
         )
-        return pa.table(label_columns(labels, chances))
+        copied = copies >= 0
+        labels[copied] = labelling.labels[copies[copied]]
+        chances[copied] = labelling.probabilities[copies[copied]]
+        return labels, chances
 
     @cached_property
     def _copies(self) -> lookup.ExactMatches:
@@ -202,11 +205,9 @@ class DedupModel(Model):
         return self.explained(Pairs(*np.array([[a], [b]], np.int32)))[0]
 
     def explained(self, pairs: Pairs) -> list[Json]:
-        fields, labels = self.report["params"]["fields"], self.labelled(self.threshold({})).labels
-        sides = (
-            texts.text_rows(self.saved.records().select(fields).take(rows)) for rows in (pairs.a, pairs.b)
-        )
-        with self._lock:
+        fields, labels = list(self.params.fields), self.labelling().labels
+        sides = (texts.text_rows(self.records.select(fields).take(rows)) for rows in (pairs.a, pairs.b))
+        with self.lock:
             replies = lookup.explain(self.table, pairs, list(zip(*sides, strict=True)), fields)
         same = (labels[pairs.a] == labels[pairs.b]).tolist()
         return [{**asdict(reply), "same": is_same} for reply, is_same in zip(replies, same, strict=True)]
@@ -230,7 +231,7 @@ METHOD = Method(
     "dedup",
     "Records that describe the same thing, with no labels and no settings.",
     Params,
-    DedupModel,
     check,
     fit,
+    restore,
 )

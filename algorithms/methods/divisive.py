@@ -5,39 +5,36 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto import cluster_count
-from isopleth.algorithms.core.options import parse
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.linkage import trees
-from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel, n_clusters_option, require_few
-from isopleth.algorithms.methods.model import Method, Request
-from isopleth.algorithms.reduction.reduced import check_distance
+from isopleth.algorithms.methods.checks import Preview, check_fit, require_few
+from isopleth.algorithms.methods.count_options import linkage_clusters_option, require_enough
+from isopleth.algorithms.methods.data import index_records
+from isopleth.algorithms.methods.models.linkage_model import LinkageModel
+from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.neighbors.planner import Plan
 
 MAX_RECORDS = 10_000
 
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = n_clusters_option()
+    n_clusters: int | Literal["auto"] = linkage_clusters_option()
 
 
-def _params(records: pa.Table, request: Request) -> Params:
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> LinkageModel:
     require_few(records, request, MAX_RECORDS, "divisive")
-    return parse(Params, request.params, "params.")
+    data = index_records(records, request, progress.between(0, 0.1))
+    merges = trees.divisive(data.space, progress.stage("merges", 0.1, 0.9))
+    plan = Plan("matrix", "Divisive analysis is defined by every pair.")
+    return LinkageModel.of(data, request.params, merges, plan, progress.between(0.9, 1))
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = _params(records, request)
-    cluster_count.require_enough(params.n_clusters, len(records), "records")
-    return {"params": dict(vars(params)), **check_distance(records, request)}
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    require_few(records, request, MAX_RECORDS, "divisive")
+    require_enough(request.params.n_clusters, len(records), "records")
+    return check_fit(records, request)
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> LinkageModel:
-    model = LinkageModel.start(records, request, _params(records, request), progress.between(0, 0.05))
-    edges = trees.divisive(model.build_space(progress.between(0.05, 0.1)), progress.between(0.1, 0.9))
-    plan = {"index": "matrix", "reason": "Divisive analysis is defined by every pair."}
-    return model.grown(edges, plan, progress.between(0.9, 1))
-
-
-METHOD = Method("divisive", "A hierarchy built by splitting.", Params, LinkageModel, check, fit)
+METHOD = Method("divisive", "A hierarchy built by splitting.", Params, check, fit, LinkageModel.restore)

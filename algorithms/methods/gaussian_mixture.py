@@ -6,87 +6,64 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto import cluster_count
-from isopleth.algorithms.centres.mixtures import Covariance, MixtureEM
+from isopleth.algorithms.auto.count_criteria import mixture_count
+from isopleth.algorithms.centres.mixtures import Covariance, Mixture, MixtureEM
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import weighted_sample
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.euclidean import coordinates_of
-from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel, PrototypeModel
-from isopleth.algorithms.methods.model import Method, Request
-from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
-from isopleth.algorithms.reduction.pca import projected
+from isopleth.algorithms.methods.checks import Preview, check_fit
+from isopleth.algorithms.methods.count_options import (
+    max_clusters_option,
+    n_clusters_option,
+    n_init_option,
+    require_enough,
+    seed_option,
+)
+from isopleth.algorithms.methods.data import Coordinates, Data, index_records
+from isopleth.algorithms.methods.models.model import Diagnostics
+from isopleth.algorithms.methods.models.prototype_model import PrototypeModel, Prototypes
+from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.neighbors.planner import Plan
 
 MAX_FITTED = 50_000
 WIDEST_FULL = 256
+NEEDS = Coordinates("gaussian_mixture")
 
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = cluster_count.n_clusters_option(200)
-    max_clusters: int = cluster_count.max_clusters_option()
+    n_clusters: int | Literal["auto"] = n_clusters_option(200)
+    max_clusters: int = max_clusters_option()
     criterion: Literal["bic", "silhouette"] = option("What auto goes by.", "bic")
     covariance: Covariance = option("The shape of the components.", "full")
-    n_init: int = cluster_count.n_init_option(3)
-    seed: int = cluster_count.seed_option()
+    n_init: int = n_init_option(3)
+    seed: int = seed_option()
 
 
-def _costs(coordinates: np.ndarray, mixture: dict[str, np.ndarray]) -> np.ndarray:
-    """The negative log of each component's weighted density, but for a constant."""
-    squares = []
-    for centre, whitener in zip(mixture["centres"], mixture["whiteners"], strict=True):
-        gaps = (
-            projected(coordinates, centre, whitener)
-            if whitener.ndim == 2
-            else (coordinates - centre) * whitener
-        )
-        squares.append(np.einsum("rf,rf->r", gaps, gaps))
-    return np.stack(squares).T / 2 - mixture["log_peaks"]
+class MixtureModel(PrototypeModel):
+    @staticmethod
+    def costs(data: Data, learned: Prototypes, points: Points) -> np.ndarray:
+        return Mixture(**learned).costs(coordinates_of(points))
 
-
-class MixtureModel(PrototypeModel, CoordinateModel):
-    def costs(self, points: Points) -> np.ndarray:
-        return _costs(coordinates_of(points), self.learned)
-
-    def shares(self, costs: np.ndarray) -> np.ndarray:
+    @staticmethod
+    def shares(costs: np.ndarray) -> np.ndarray:
         odds = np.exp(costs.min(axis=1, keepdims=True) - costs)
         return odds / odds.sum(axis=1, keepdims=True)
 
-    def probabilities(self, costs: np.ndarray) -> np.ndarray:
-        return self.shares(costs).max(axis=1)
+    @staticmethod
+    def probabilities(costs: np.ndarray) -> np.ndarray:
+        return MixtureModel.shares(costs).max(axis=1)
 
 
-def _best_count(model: MixtureModel, params: Params, progress: Progress) -> int:
-    trial, serial = cluster_count.Trial(model.space, progress.between(0, 0.1)), Progress(threads=1)
-    mixer = MixtureEM(coordinates_of(trial.points), trial.weights, params.covariance)
-
-    def attempt(count: int) -> tuple[np.ndarray, Json]:
-        mixture, bic = mixer.fitted(
-            mixer.lloyd.best(count, params.n_init, params.seed, serial).centres, serial
-        )
-        return _costs(coordinates_of(trial.points), vars(mixture)).argmin(axis=1), {"bic": bic}
-
-    return trial.choose(model.report, params.criterion, attempt, progress.between(0.1, 1))
-
-
-def check(records: pa.Table, request: Request) -> Json:
-    params = parse(Params, request.params, "params.")
-    cluster_count.require_enough(params.n_clusters, len(records), "records")
-    return check_coordinates(records, request, params, "gaussian_mixture")
-
-
-def fit(records: pa.Table, request: Request, progress: Progress) -> MixtureModel:
-    params = parse(Params, request.params, "params.")
-    model = start_on_coordinates(
-        MixtureModel, records, request, params, progress.between(0, 0.05), "gaussian_mixture"
-    )
-    space, count = model.build_space(progress.between(0.05, 0.1)), params.n_clusters
-    cluster_count.require_enough(count, space.size, "distinct, complete records")
-    coordinates = coordinates_of(space.points)
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> MixtureModel:
+    params, data = request.params, index_records(records, request, progress.between(0, 0.1), NEEDS)
+    space, count, selection = data.space, params.n_clusters, None
+    require_enough(count, space.size, "distinct, complete records")
+    coordinates, progress = coordinates_of(space.points), progress.stage("clusters", 0.1, 1)
     if coordinates.shape[1] > WIDEST_FULL and params.covariance in ("full", "tied"):
         raise InputError(
             f"A {params.covariance} covariance takes at most {WIDEST_FULL} dimensions. "
@@ -94,17 +71,33 @@ def fit(records: pa.Table, request: Request, progress: Progress) -> MixtureModel
             field="params.covariance",
         )
     if count == "auto":
-        count = _best_count(model, params, progress.between(0.1, 0.5))
+        settings = params.max_clusters, params.criterion, params.covariance, params.n_init, params.seed
+        selection = mixture_count(space, *settings, progress.between(0, 0.4))
+        count = selection.n_clusters
     sample, weights = weighted_sample(space.counts, MAX_FITTED, at_least=count)
-    mixer, fits = MixtureEM(coordinates[sample], weights, params.covariance), []
-    for start in range(params.n_init):
-        step = progress.between(0.5 + 0.4 * start / params.n_init, 0.5 + 0.4 * (start + 1) / params.n_init)
-        centres = mixer.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
-        fits.append(mixer.fitted(centres, step.between(0.1, 1)))
-    model.adopt(dict(vars(min(fits, key=lambda fitted: fitted[1])[0])), progress.between(0.9, 1))
-    return model.finish(
-        {"index": "none", "reason": f"Expectation-maximisation on {len(sample):,} records."}, Cut()
+    em = MixtureEM(coordinates[sample], weights, params.covariance)
+    mixture = _best_of_starts(em, count, params, progress.between(0.4, 0.9))
+    learned, outcome, _ = MixtureModel.settle(data, dict(vars(mixture)), progress.between(0.9, 1))
+    diagnostics = Diagnostics(
+        Plan("none", f"Expectation-maximisation on {len(sample):,} records."), selection
     )
+    return MixtureModel(data=data, params=params, learned=learned, outcome=outcome, diagnostics=diagnostics)
 
 
-METHOD = Method("gaussian_mixture", "Elliptical clusters that may overlap.", Params, MixtureModel, check, fit)
+def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progress) -> Mixture:
+    fits = []
+    for start in range(params.n_init):
+        step = progress.between(start / params.n_init, (start + 1) / params.n_init)
+        centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
+        fits.append(em.fitted(centres, step.between(0.1, 1)))
+    return min(fits, key=lambda fitted: fitted[1])[0]
+
+
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    require_enough(request.params.n_clusters, len(records), "records")
+    return check_fit(records, request, NEEDS)
+
+
+METHOD = Method(
+    "gaussian_mixture", "Elliptical clusters that may overlap.", Params, check, fit, MixtureModel.restore
+)

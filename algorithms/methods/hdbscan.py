@@ -7,23 +7,32 @@ from typing import Literal
 import pyarrow as pa
 
 from isopleth.algorithms.auto.density_cut import HELD_SHARE
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.auto.density_params import (
+    DEFAULT_MIN_SAMPLES,
+    MAX_NEIGHBOURS,
+    default_min_samples,
+    min_samples_for_grid,
+)
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.checks import check_search
-from isopleth.algorithms.methods.fitted.density_model import MAX_NEIGHBOURS, MIN_SAMPLES, ReachabilityModel
-from isopleth.algorithms.methods.model import Method, Request
-
-USUAL_MIN_SAMPLES = 6
-PILED_SHARE = 0.05
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.hierarchy.mutual_reachability import mutual_reachability_tree
+from isopleth.algorithms.methods.checks import Preview, check_search
+from isopleth.algorithms.methods.data import Data, index_records
+from isopleth.algorithms.methods.models.density_model import MIN_SAMPLES, DensityModel, neighbour_search
+from isopleth.algorithms.methods.models.model import Saved
+from isopleth.algorithms.methods.models.tree_model import AUTO
+from isopleth.algorithms.methods.registry import Method
 
 
 @dataclass(frozen=True)
 class Params:
     min_samples: int | None = option(
-        f"{MIN_SAMPLES} By default {USUAL_MIN_SAMPLES}: fewer for tiny tables and tiny groups, "
-        "and more where piles of copies hide the clusters.",
+        f"{MIN_SAMPLES} By default {DEFAULT_MIN_SAMPLES}: fewer for tiny tables and tiny groups, "
+        "and more where duplicates hide the clusters.",
         None,
         minimum=1,
         maximum=MAX_NEIGHBOURS,
@@ -36,65 +45,50 @@ class Params:
     )
 
 
-class HdbscanModel(ReachabilityModel):
-    @property
-    def min_size(self) -> int:
-        return self.report["cut"]["min_cluster_size"]
-
-    @property
-    def is_automatic(self) -> bool:
-        return self.report["params"]["min_cluster_size"] == "auto"
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> DensityModel:
+    data = index_records(records, request, progress.between(0, 0.1))
+    model = hdbscan(data, request.params, progress.between(0.1, 1))
+    return model if request.params.min_samples else _retried_on_grid(model, request, progress.between(1, 1))
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = parse(Params, request.params, "params.")
-    return check_search(records, request, params, params.max_distance)
+def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
+    """The model's `label` then condenses the tree and selects its clusters, for this cut or any other."""
+    max_distance = params.max_distance or math.inf
+    find = neighbour_search(data.space, max_distance, progress.stage("neighbours", 0, 0.5))
+    min_samples = params.min_samples or default_min_samples(find, len(data.points))
+    neighbours = find(min_samples)
+    tree = mutual_reachability_tree(data.space, neighbours, max_distance, progress.between(0.5, 0.95))
+    cut = None if params.min_cluster_size == "auto" else Cut("eom", params.min_cluster_size)
+    params, hierarchy = replace(params, min_samples=min_samples), Hierarchy(tree, max_distance)
+    return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress.between(0.95, 1))
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> HdbscanModel:
-    params = parse(Params, request.params, "params.")
-    model = _fit(records, request, params, progress)
-    if params.min_samples is None and (more := _past_piles(model)):
-        smoother = _fit(records, request, replace(params, min_samples=more), progress.between(1, 1))
-        if _shows_clusters(smoother):
-            return smoother
-    return model
+def _retried_on_grid(model: DensityModel, request: Request[Params], progress: Progress) -> DensityModel:
+    """Where rounded values hide the clusters from the default min_samples, a fit with more may show them."""
+    data, tree = model.data, model.hierarchy.tree
+    more = min_samples_for_grid(tree, model.neighbour_count, data.points, data.space.row_of_point)
+    if not more or _shows_clusters(model):
+        return model
+    # An approximate space keeps the graph of its last search, so the second fit takes a new one.
+    data = data.indexed(request.neighbors, progress)
+    smoother = hdbscan(data, replace(request.params, min_samples=more), progress)
+    return smoother if _shows_clusters(smoother) else model
 
 
-def _past_piles(model: HdbscanModel) -> int | None:
-    """Piles on a grid all seem equally dense. Where that may hide clusters, the neighbours to try instead."""
-    tree = model.hierarchy.tree
-    if (
-        tree.records == len(tree.counts)
-        or tree.counts[tree.core_distances == 0].sum() < PILED_SHARE * tree.records
-    ):
-        return None
-    if not model.resolution.steps or model.resolution.spacing:
-        return None
-    more = min(tree.records // 60, 60 * tree.records // len(tree.counts), MAX_NEIGHBOURS)
-    return more if more > USUAL_MIN_SAMPLES and not _shows_clusters(model) else None
-
-
-def _shows_clusters(model: HdbscanModel) -> bool:
-    sizes = model.labelled(model.automatic_cut).sizes
+def _shows_clusters(model: DensityModel) -> bool:
+    sizes = model.labelling(AUTO).sizes
     return len(sizes) > 1 and sizes.sum() > HELD_SHARE * model.hierarchy.tree.records
 
 
-def _fit(records: pa.Table, request: Request, params: Params, progress: Progress) -> HdbscanModel:
-    model = HdbscanModel.start(records, request, params, progress.between(0, 0.05))
-    model.build_space(progress.between(0.05, 0.1))
-    min_samples = params.min_samples or USUAL_MIN_SAMPLES
-    neighbours = model.find_neighbours(min_samples, progress.between(0.1, 0.55))
-    if params.min_samples is None:
-        root = max(math.isqrt(len(model.points)), 2)
-        min_samples = model.island_size(min_samples) or min(root, min_samples)
-        if min_samples < USUAL_MIN_SAMPLES:
-            neighbours = model.find_neighbours(min_samples, progress.between(0.55, 0.55))
-    model.report["params"]["min_samples"] = min_samples
-    model.grow(neighbours, progress.between(0.55, 1))
-    size = params.min_cluster_size
-    cut = model.best_cut() if size == "auto" else Cut("eom", size)
-    return model.finish(model.space.plan(model.max_distance), cut)
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    return check_search(records, request, request.params.max_distance)
 
 
-METHOD = Method("hdbscan", "Clusters of any shape and density, with noise.", Params, HdbscanModel, check, fit)
+def restore(saved: Saved) -> DensityModel:
+    params, data = saved.params, Data.restore(saved)
+    hierarchy = Hierarchy(MergeTree.restore(saved.part("tree")), params.max_distance or math.inf)
+    is_automatic = params.min_cluster_size == "auto"
+    return DensityModel.restore(saved, data, hierarchy, params.min_samples, is_automatic=is_automatic)
+
+
+METHOD = Method("hdbscan", "Clusters of any shape and density, with noise.", Params, check, fit, restore)

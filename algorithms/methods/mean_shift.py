@@ -1,29 +1,31 @@
 """Mean shift: one cluster for each peak of the density."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.bandwidth import MAX_SAMPLED, clearest_bandwidth, local_widths
+from isopleth.algorithms.auto.distance import require_units
 from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Curve
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import evenly
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
-from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.fitted.flat_model import CoordinateModel
-from isopleth.algorithms.methods.model import Method, Request
-from isopleth.algorithms.methods.on_coordinates import check_coordinates, start_on_coordinates
+from isopleth.algorithms.methods.checks import Preview, check_fit
+from isopleth.algorithms.methods.data import Coordinates, index_records
+from isopleth.algorithms.methods.models.flat_model import FlatModel, Outcome
+from isopleth.algorithms.methods.models.model import Diagnostics
+from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.neighbors.planner import Plan
 
 # Places on the globe climb along chords, which keep the order of arcs.
-CURVES = STRAIGHT | {Curve.ARC}
+NEEDS = Coordinates("mean_shift", STRAIGHT | {Curve.ARC})
 
 
 @dataclass(frozen=True)
@@ -38,51 +40,52 @@ class Params:
     max_iterations: int = option("The most steps of one climb.", 300, minimum=1, maximum=10_000)
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = parse(Params, request.params, "params.")
-    report = check_coordinates(records, request, params, "mean_shift", CURVES)
-    if params.bandwidth is not None and any(term["scale"] == "auto" for term in report["distance"]):
-        Distance.require_units(records, request, "params.bandwidth")
-    elif (
-        params.bandwidth is not None
-        and request.distance is None
-        and any(term["standardize"] != "none" for term in report["distance"])
-    ):
-        terms = json.dumps(report["distance"], ensure_ascii=False)
-        raise InputError(
-            "bandwidth has no clear unit, as the fields would be standardized. Leave it out, or send a "
-            f'distance; this one counts in standard deviations: "distance": {terms}',
-            field="params.bandwidth",
-            code="unclear_unit",
-        )
-    return report
-
-
-def fit(records: pa.Table, request: Request, progress: Progress) -> CoordinateModel:
-    params = parse(Params, request.params, "params.")
-    model = start_on_coordinates(
-        CoordinateModel, records, request, params, progress.between(0, 0.05), "mean_shift", CURVES
-    )
-    space, bandwidth = model.build_space(progress.between(0.05, 0.1)), params.bandwidth
-    coordinates, gaussian = coordinates_of(space.points), params.kernel == "gaussian"
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> FlatModel:
+    params, data = request.params, index_records(records, request, progress.between(0, 0.1), NEEDS)
+    space, bandwidth, gaussian = data.space, params.bandwidth, params.kernel == "gaussian"
+    coordinates, progress = coordinates_of(space.points), progress.stage("clusters", 0.1, 1)
     origin = np.median(coordinates[evenly(space.size, MAX_SAMPLED)], axis=0)
     centred = coordinates - origin
     if bandwidth is None:
-        length = clearest_bandwidth(centred, space.counts, gaussian, progress.between(0.1, 0.2))
-        bandwidth = model.report["params"]["bandwidth"] = distance_at(space.points, length)
+        length = clearest_bandwidth(centred, space.counts, gaussian, progress.between(0, 0.1))
+        bandwidth = distance_at(space.points, length)
     unit = straight_length(space.points, bandwidth)
     if np.abs(centred).max() > 1e150 * unit:
         raise InputError("bandwidth is too small for numbers this large.", field="params.bandwidth")
     scaled = centred / unit
-    widths = local_widths(scaled, progress.between(0.2, 0.25)) if params.adaptive else np.ones(space.size)
-    landscape = KernelDensity(scaled, space.counts, widths, gaussian, params.max_iterations)
-    modes = landscape.modes(progress.between(0.25, 1))
-    model.learned = {"centres": modes.places * unit + origin}
-    model.settle(modes.of_point, np.square(scaled - modes.places[modes.of_point]).sum(axis=1))
+    widths = local_widths(scaled, progress.between(0.1, 0.15)) if params.adaptive else np.ones(space.size)
+    density = KernelDensity(scaled, space.counts, widths, gaussian, params.max_iterations)
+    modes = density.modes(progress.between(0.15, 1))
     reason = f"{modes.climbers:,} of {space.size:,} distinct records climbed; the rest follow a neighbour."
-    return model.finish({"index": "box_tree", "reason": reason}, Cut())
+    return FlatModel(
+        data=data,
+        params=replace(params, bandwidth=bandwidth),
+        learned={"centres": modes.places * unit + origin},
+        outcome=Outcome.of(
+            data, modes.of_point, np.square(scaled - modes.places[modes.of_point]).sum(axis=1)
+        ),
+        diagnostics=Diagnostics(Plan("box_tree", reason)),
+    )
+
+
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    preview = check_fit(records, request, NEEDS)
+    if request.params.bandwidth is None:
+        return preview
+    terms = preview.terms or []
+    if any(term["scale"] == "auto" for term in terms):
+        require_units(records, request, "params.bandwidth")
+    elif request.distance is None and any(term["standardize"] != "none" for term in terms):
+        written = json.dumps(terms, ensure_ascii=False)
+        raise InputError(
+            "bandwidth has no clear unit, as the fields would be standardized. Leave it out, or send a "
+            f'distance; this one counts in standard deviations: "distance": {written}',
+            field="params.bandwidth",
+            code="unclear_unit",
+        )
+    return preview
 
 
 METHOD = Method(
-    "mean_shift", "One cluster for each peak of the density.", Params, CoordinateModel, check, fit
+    "mean_shift", "One cluster for each peak of the density.", Params, check, fit, FlatModel.restore
 )

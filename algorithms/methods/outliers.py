@@ -7,19 +7,22 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import parse
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.state import Json, State
-from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.fitted.labelling import NOISE, UNCOMPARED, Labelling, label_columns
-from isopleth.algorithms.methods.model import Method, Request
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.state import State
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut
+from isopleth.algorithms.methods.checks import Preview, check_fit
+from isopleth.algorithms.methods.data import Data, encode_records
+from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.labelling import NOISE, UNCOMPARED, Labelling, label_columns
+from isopleth.algorithms.methods.models.model import Diagnostics, Saved
+from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.neighbors.planner import Plan
 from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, MIN_RECORDS
 from isopleth.algorithms.outliers.rate import rate_option
 from isopleth.algorithms.outliers.scorer import Scorer, Verdicts
 from isopleth.algorithms.outliers.small_groups import witness_rows
-from isopleth.algorithms.reduction.reduced import check_distance
 
 
 @dataclass(frozen=True)
@@ -27,55 +30,40 @@ class Params:
     false_alarm_rate: float = rate_option()
 
 
-class Ranked(Labelling):
-    """The records with the lowest scores are the exemplars."""
-
-    def __init__(self, verdicts: Verdicts) -> None:
-        labels, typicality = _labelled(verdicts)
-        healthy = np.count_nonzero(labels == 0)
-        super().__init__(labels, np.array([healthy] if healthy else [], np.int64))
-        self.probabilities = typicality
-
-
+@dataclass(frozen=True, eq=False, kw_only=True)
 class OutliersModel(DistanceModel):
-    def build_scorer(self, progress: Progress) -> Scorer:
-        rate = self.report["params"]["false_alarm_rate"]
-        return Scorer(
-            self.distance, self.records, self.points, rate, progress, witnesses=lambda: self.witnesses
-        )
-
-    @cached_property
-    def scorer(self) -> Scorer:
-        return self.build_scorer(self.threads)
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        return self.saved.part("scores")["scores"]
-
-    @cached_property
-    def witnesses(self) -> np.ndarray:
-        return self.saved.part("scores")["witnesses"]
+    scores: np.ndarray
+    witnesses: np.ndarray
+    fitted_scorer: Scorer | None = None
 
     def parts(self) -> dict[str, State]:
         return super().parts() | {"scores": {"scores": self.scores, "witnesses": self.witnesses}}
 
-    def label(self, cut: Cut) -> Labelling:
-        return Ranked(self.scorer.discoveries(self.scores))
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.fitted_scorer or _scorer(self.data, self.params, self.data.threads).with_witnesses(
+            self.witnesses
+        )
 
-    def assign(self, queries: Points, cut: Cut) -> tuple[np.ndarray, np.ndarray]:
+    def label(self, resolved: Cut) -> Labelling:
+        labels, typicality = _labelled(self.scorer.discoveries(self.scores))
+        healthy = np.count_nonzero(labels == 0)
+        labelling = Labelling(labels, np.array([healthy] if healthy else [], np.int64))
+        labelling.probabilities = typicality
+        return labelling
+
+    def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
         return _labelled(self.scorer.verdicts(queries))
 
-    def predict(self, records: pa.Table, cut: Json) -> pa.Table:
+    def predict(self, records: pa.Table, cut: Cut = FITTED) -> pa.Table:
         """The label follows from the verdict, so the records are scored once."""
-        self.resolved(cut)
-        verdicts = self.scorer.verdicts(queries := self.distance.encode(records))
-        return pa.table(label_columns(*_labelled(verdicts)) | self.scorer.columns(records, queries, verdicts))
+        self.resolve(cut)
+        verdicts = self.scorer.verdicts(queries := self.data.encode(records))
+        labels, typicality = _labelled(verdicts)
+        columns = label_columns(self.renumber(labels), typicality)
+        return pa.table(columns | self.scorer.columns(records, queries, verdicts))
 
-    def outliers(self) -> pa.Table:
-        return self._ranking
-
-    @cached_property
-    def _ranking(self) -> pa.Table:
+    def rank_outliers(self) -> pa.Table:
         return self.scorer.table(self.scores)
 
 
@@ -86,6 +74,30 @@ def _labelled(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
     return labels, np.where(labels, 0, 1 / (1 + verdicts.scores))
 
 
+def _scorer(data: Data, params: Params, progress: Progress) -> Scorer:
+    rate, is_reduced = params.false_alarm_rate, data.reduction is not None
+    return Scorer(data.distance, data.records, data.points, rate, progress, is_reduced=is_reduced)
+
+
+def fit(records: pa.Table, request: Request[Params], progress: Progress) -> OutliersModel:
+    params, data = request.params, encode_records(records, request, progress.between(0, 0.1))
+    scorer = _scorer(data, params, progress.stage("calibration", 0.1, 0.3))
+    first_scores = scorer.first_scores(progress.stage("scores", 0.3, 1))
+    scorer = scorer.with_witnesses(witnesses := witness_rows(data.points, first_scores))
+    scores = scorer.reviewed(data.points, first_scores)
+    if np.isnan(scores).all():
+        raise _too_few()
+    reason = f"Each record is first compared with at most {MAX_REFERENCES:,} others, chosen by their content."
+    return OutliersModel(
+        data=data,
+        params=params,
+        scores=scores,
+        witnesses=witnesses,
+        fitted_scorer=scorer,
+        diagnostics=Diagnostics(Plan("sample", reason)),
+    )
+
+
 def _too_few() -> InputError:
     return InputError(
         f"Outliers need at least {MIN_RECORDS} records with most of their values. What is usual cannot be "
@@ -94,26 +106,14 @@ def _too_few() -> InputError:
     )
 
 
-def check(records: pa.Table, request: Request) -> Json:
-    params = parse(Params, request.params, "params.")
+def check(records: pa.Table, request: Request[Params]) -> Preview:
     if len(records) < MIN_RECORDS:
         raise _too_few()
-    return {"params": dict(vars(params)), **check_distance(records, request)}
+    return check_fit(records, request)
 
 
-def fit(records: pa.Table, request: Request, progress: Progress) -> OutliersModel:
-    params = parse(Params, request.params, "params.")
-    model = OutliersModel.start(records, request, params, progress.between(0, 0.1))
-    model.scorer = model.build_scorer(progress.between(0.1, 0.3))
-    model.lap("calibration")
-    scores = model.scorer.first_scores(progress.between(0.3, 1))
-    model.witnesses = witness_rows(model.points, scores)
-    model.scores = model.scorer.reviewed(model.points, scores)
-    if np.isnan(model.scores).all():
-        raise _too_few()
-    model.lap("scores")
-    reason = f"Each record is first compared with at most {MAX_REFERENCES:,} others, chosen by their content."
-    return model.finish({"index": "sample", "reason": reason}, Cut())
+def restore(saved: Saved) -> OutliersModel:
+    return OutliersModel(data=Data.restore(saved), params=saved.params, **saved.part("scores"))
 
 
-METHOD = Method("outliers", "Scores and p-values for unusual records.", Params, OutliersModel, check, fit)
+METHOD = Method("outliers", "Scores and p-values for unusual records.", Params, check, fit, restore)

@@ -1,18 +1,35 @@
 """The algorithms on offer: each module of this package that defines `METHOD`."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
-from pkgutil import iter_modules
 
-from isopleth.algorithms import methods
+import pyarrow as pa
+
+from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.errors import unknown
-from isopleth.algorithms.methods.model import Method
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.methods.checks import Preview
+from isopleth.algorithms.methods.models.model import Model, Saved
+
+
+@dataclass(frozen=True)
+class Method:
+    """`check` and `fit` take the records without their id column."""
+
+    name: str
+    summary: str
+    params: type
+    # Runs before the job is queued, and raises InputError for what can be seen quickly.
+    check: Callable[[pa.Table, Request], Preview]
+    fit: Callable[[pa.Table, Request, Progress], Model]
+    restore: Callable[[Saved], Model]
 
 
 @cache
 def all_methods() -> dict[str, Method]:
-    modules = (import_module(f"{methods.__name__}.{found.name}") for found in iter_modules(methods.__path__))
-    return {module.METHOD.name: module.METHOD for module in modules if hasattr(module, "METHOD")}
+    return {method.name: method for method in offered("isopleth.algorithms.methods", "METHOD")}
 
 
 def method_named(name: str) -> Method:

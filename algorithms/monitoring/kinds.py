@@ -6,10 +6,11 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods import hdbscan
-from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.monitoring.medians import medians
 from isopleth.algorithms.tables.columns import vector_column
 
 # A smaller group than this is a few strays, not a kind.
@@ -49,11 +50,9 @@ def _clusters(offsets: np.ndarray, smallest: int) -> list[np.ndarray]:
     if len(known) < 2 * smallest:
         return []
     profiles = np.where(np.isnan(profiles), usual[:, None], profiles)[known]
-    request = Request(
-        params={"min_samples": min(smallest - 1, 5), "min_cluster_size": smallest}, distance="manhattan"
-    )
+    request = Request(params=hdbscan.Params(min(smallest - 1, 5), smallest), distance="manhattan")
     model = hdbscan.fit(pa.table({"profile": vector_column(profiles)}), request, Progress(threads=1))
-    labels = model.labels({"cut": "leaf"})["label"].to_numpy()
+    labels = model.labelling(Cut("leaf")).labels
     return [known[labels == label] for label in range(labels.max() + 1)]
 
 

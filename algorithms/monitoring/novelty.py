@@ -6,12 +6,13 @@ from itertools import chain
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.distance import check_distance, learn_distance
+from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.monitoring.medians import medians
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.outliers.reasons import ELEMENTWISE, added_by_field, compared, reasons_column
 from isopleth.algorithms.tables.columns import column_type
@@ -42,7 +43,8 @@ class Novelty:
     """A judged table has one more column, its last, with the reasons of each record."""
 
     def __init__(self, terms: list[Json], window: int, sign: int) -> None:
-        self._request, self._window, self._sign = Request(distance=terms), window, sign
+        self._request: Request[None] = Request(distance=terms)
+        self._window, self._sign = window, sign
         self.distance: Distance | None = None
 
     @staticmethod
@@ -63,10 +65,10 @@ class Novelty:
         ends = len(records) - len(fresh) + rows * learn
         if self.distance is None:
             # A record that cannot be encoded is refused now, before it is stored.
-            Distance.check(fresh, self._request)
+            check_distance(fresh, self._request)
             if not learn or len(records) < LEARNED_FROM:
                 return Nearness(distances, twins, ends, records, None)
-            self.distance = Distance.learn(records[:LEARNED_FROM], self._request, ONE_THREAD)[0]
+            self.distance = learn_distance(records[:LEARNED_FROM], self._request, ONE_THREAD)[0]
         # By themselves first, so that an error names the row as the caller counts it.
         queries, points = self.distance.encode(fresh), self.distance.encode(records)
         for start, stop in spans(len(fresh), ROWS_PER_CHUNK):

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.monitoring.kinds import MIN_PEERS, kinds_of
-from isopleth.algorithms.monitoring.medians import medians
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
 MIN_SAMPLES = 3

@@ -6,8 +6,8 @@ A point is compared with those around it, and then searches the graph of the rou
 """
 
 import math
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.neighbors.index import LANES
-from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, name_index
+from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, Plan, name_index
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.graph_search import Graph, nearest_pivots
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
@@ -53,15 +53,12 @@ class ApproximateSpace(Space):
     recall = 1.0
     _graph: Graph | None = None
 
-    def plan(self, max_distance: float = math.inf) -> dict[str, Any]:
+    def plan(self, max_distance: float = math.inf) -> Plan:
         if self._graph is None:
-            named = super().plan(max_distance)
-            return named | {
-                "reason": named["reason"] + " The exact search is quick enough here.",
-                "recall": 1.0,
-            }
+            exact = super().plan(max_distance)
+            return replace(exact, reason=f"{exact.reason} The exact search is quick enough here.", recall=1.0)
         reason = f"Approximate neighbours were asked for; recall is measured on {SAMPLE} records."
-        return {"index": "neighbour_graph", "reason": reason, "recall": self.recall}
+        return Plan("neighbour_graph", reason, recall=self.recall)
 
     def nearest(
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None

@@ -1,7 +1,7 @@
 """Says which exact index the parts' declarations allow, and what a fit without a good one would cost."""
 
 import math
-from typing import Any
+from dataclasses import dataclass, replace
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Norm, Points
@@ -16,40 +16,44 @@ THREADS = 2
 POWER_NANOSECONDS = 10
 
 
-def name_index(points: Points, max_distance: float = math.inf) -> dict[str, str]:
+@dataclass(frozen=True)
+class Plan:
+    """The index that a fit uses, and why."""
+
+    index: str
+    reason: str
+    estimated_seconds: float | None = None
+    worst_case_seconds: float | None = None
+    recall: float | None = None
+    candidate_pairs: int | None = None
+
+
+def name_index(points: Points, max_distance: float = math.inf) -> Plan:
     for part in points.parts:
         if (
             part.comparer
             and (len(points.parts) == 1 or part.is_complete)
             and (name := part.comparer.filter_name(max_distance / part.factor))
         ):
-            return {
-                "index": name,
-                "reason": "max_distance lets this index list every pair that can be near enough.",
-            }
+            return Plan(name, "max_distance lets this index list every pair that can be near enough.")
     if any(map(is_wide, points.parts)):
         reason = (
             f"Wide vectors are bounded along {AXES} main axes, filtered in 16 bits and checked in float64."
         )
-        return {"index": "filtered_scan", "reason": reason}
-    bounded = [part for part in points.parts if part.coordinates.shape[1]]
-    if not bounded:
-        return {
-            "index": "blocked_scan",
-            "reason": "No term has coordinates or a filter, so all pairs are compared.",
-        }
-    width = sum(part.coordinates.shape[1] for part in bounded)
+        return Plan("filtered_scan", reason)
+    if not (width := sum(part.coordinates.shape[1] for part in points.parts)):
+        return Plan("blocked_scan", "No term has coordinates or a filter, so all pairs are compared.")
     exact = all(part.comparer is None for part in points.parts)
     reason = (
         "give the distance" if exact else "bound the distance from below; the rest is measured under a cutoff"
     )
-    return {"index": "kd_tree", "reason": f"The terms' coordinates ({width}) {reason}."}
+    return Plan("kd_tree", f"The terms' coordinates ({width}) {reason}.")
 
 
-def plan(points: Points, max_distance: float, rows: int) -> dict[str, Any]:
+def plan(points: Points, max_distance: float, rows: int) -> Plan:
     """Adds `estimated_seconds` if all pairs may be compared. `points` may be a sample of `rows`."""
-    named: dict[str, Any] = name_index(points, max_distance)
-    if named["index"] not in ("kd_tree", "filtered_scan", "blocked_scan"):
+    named = name_index(points, max_distance)
+    if named.index not in ("kd_tree", "filtered_scan", "blocked_scan"):
         return named
     parts = [with_kernel(part) if is_wide(part) else part for part in points.parts]
     width = sum(part.coordinates.shape[1] for part in parts if not part.comparer)
@@ -73,4 +77,5 @@ def plan(points: Points, max_distance: float, rows: int) -> dict[str, Any]:
             field="distance",
             code="too_many_pairs",
         )
-    return named | {"worst_case_seconds" if pruned else "estimated_seconds": float(f"{seconds:.2g}")}
+    seconds = float(f"{seconds:.2g}")
+    return replace(named, worst_case_seconds=seconds) if pruned else replace(named, estimated_seconds=seconds)

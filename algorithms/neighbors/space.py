@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.forest import spanning_forest
 from isopleth.algorithms.neighbors.index import Index
-from isopleth.algorithms.neighbors.planner import plan
+from isopleth.algorithms.neighbors.planner import Plan, plan
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.within import PAIR, pairs_under
@@ -46,7 +45,7 @@ class Space:
     def points(self) -> Points:
         return self._source.take(self.row_of_point)
 
-    def plan(self, max_distance: float = math.inf) -> dict[str, Any]:
+    def plan(self, max_distance: float = math.inf) -> Plan:
         return plan(self._source, max_distance, self.size)
 
     def find(self, queries: Points) -> np.ndarray:

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
+from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.points import Points
-from isopleth.algorithms.monitoring.medians import medians
 from isopleth.algorithms.outliers.detectors import column_units, deviation_weights, side_by_side
 from isopleth.algorithms.outliers.simd.detectors import largest_offsets
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -40,7 +41,7 @@ class Scorer:
     """Depends on the content of the records alone, so it is rebuilt rather than stored.
 
     A score is -log10 p, in the record's worst detector. It is null with no values, or in a tiny table.
-    The `labels` of a density model, or the rows of `witnesses`, are asked for when a record is in doubt.
+    The `labels` of a density model are asked for when a record is in doubt.
     """
 
     def __init__(
@@ -52,15 +53,21 @@ class Scorer:
         progress: Progress | None = None,
         *,
         labels: Callable[[], np.ndarray] | None = None,
-        witnesses: Callable[[], np.ndarray] | None = None,
+        is_reduced: bool = False,
     ) -> None:
-        self._labels, self._witnesses = labels, witnesses
+        self._labels, self._is_reduced, self._witnesses = labels, is_reduced, np.zeros(0, np.intp)
         self._distance, self._records, self._points = distance, records, points
         self._rate = false_alarm_rate
         self._threads = Progress(threads=progress.threads) if progress else Progress()
         self._rows = sample_rows(points)
         enough = len(self._rows) >= MIN_RECORDS
         self._ensemble = Ensemble(points.take(self._rows), progress or self._threads) if enough else None
+
+    def with_witnesses(self, rows: np.ndarray) -> "Scorer":
+        """For a scorer that has not reviewed any score yet."""
+        scorer = copy(self)
+        scorer._witnesses = rows
+        return scorer
 
     def verdicts(self, queries: Points) -> Verdicts:
         """For fresh records, each tested by itself."""
@@ -98,7 +105,7 @@ class Scorer:
         assert self._ensemble
         if self._labels:
             return remote_clusters(self._ensemble, self._points, self._labels(), self._threads)
-        if self._witnesses and len(self._points) > MAX_REFERENCES and len(rows := self._witnesses()):
+        if len(self._points) > MAX_REFERENCES and len(rows := self._witnesses):
             return Witnesses(self._ensemble, self._points.take(rows), self._threads)
         return None
 
@@ -141,9 +148,9 @@ class Scorer:
         if self._distance.group_by is None:
             shown, expected = records.take(rows), self._records.select(self._distance.fields).take(nearest)
         distance, nearest_points = self._distance, self._points.take(nearest)
-        if original := getattr(distance, "original", None):
+        if self._is_reduced:
             # Reduced coordinates belong to no field.
             if distance.group_by is not None:
                 return [[] for _ in rows]
-            distance, points, nearest_points = original, original.encode(shown), original.encode(expected)
+            points, nearest_points = distance.encode(shown), distance.encode(expected)
         return compared(distance, shown, expected, added_by_field(distance, points, nearest_points))

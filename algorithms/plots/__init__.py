@@ -6,8 +6,8 @@ from threading import Lock
 from typing import TYPE_CHECKING
 
 from isopleth.algorithms.core.errors import InputError, unknown
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.model import Model
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.model import Model
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -23,7 +23,7 @@ MEDIA_TYPES = {"svg": "image/svg+xml", "png": "image/png"}
 _drawing = Lock()
 
 
-def figure(model: Model, kind: str, cut: Json) -> "Figure":
+def figure(model: Model, kind: str, cut: Cut) -> "Figure":
     if kind not in KINDS:
         raise unknown("plot", kind, KINDS, field="kind")
     from isopleth.algorithms.plots.scene import Scene
@@ -31,7 +31,7 @@ def figure(model: Model, kind: str, cut: Json) -> "Figure":
     return getattr(import_module(f"{__name__}.{KINDS[kind]}"), kind)(Scene(model, cut))
 
 
-def render(model: Model, kind: str, cut: Json, format: str) -> bytes:
+def render(model: Model, kind: str, cut: Cut, format: str) -> bytes:
     if format not in MEDIA_TYPES:
         raise InputError(f"A plot is svg or png, not {format!r:.80}.", field="format")
     drawn, file = figure(model, kind, cut), BytesIO()

@@ -6,9 +6,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.methods.fitted.density_model import DensityModel
-from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.fitted.linkage_model import LinkageModel
+from isopleth.algorithms.methods.models.density_model import DensityModel
+from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.linkage_model import LinkageModel
+from isopleth.algorithms.methods.models.model import lacks
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 from isopleth.algorithms.plots.sample import drawn_from
@@ -23,17 +24,15 @@ LOSSES = ("inertia", "loss")
 
 def k_distance(scene: Scene) -> Figure:
     """Each record's distance to its k-th neighbour, in rising order. A good `eps` lies at the bend."""
-    model = scene.model
-    if not isinstance(model, DensityModel):
-        raise model.lacks("neighbour distances; fit hdbscan, dbscan or level_set_tree")
+    model = scene.model.as_kind(DensityModel, "neighbour distances; fit hdbscan, dbscan or level_set_tree")
     tree, k = model.hierarchy.tree, model.neighbour_count
     distances = np.repeat(tree.core_distances, tree.counts)
     if np.isinf(distances).any():
         # The fit searched no farther than its max_distance.
         rows = np.flatnonzero(model.placement.point_of_row >= 0)
-        queries = model.points.take(rows[drawn_from(len(rows), affordable_sample(model.points))])
+        queries = model.data.points.take(rows[drawn_from(len(rows), affordable_sample(model.data.points))])
         count = min(k, tree.records + 1)
-        distances = model.space.nearest(count, model.threads, queries=queries).core_distances
+        distances = model.data.space.nearest(count, model.data.threads, queries=queries).core_distances
     distances = np.sort(distances[np.isfinite(distances)])
     if not len(distances):
         raise InputError(f"No record has {k:,} neighbours. Fit with fewer.", code="not_available")
@@ -55,15 +54,13 @@ def k_distance(scene: Scene) -> Figure:
 
 
 def silhouette(scene: Scene) -> Figure:
-    model, labels = scene.model, scene.labelling.labels
-    if not isinstance(model, DistanceModel):
-        raise model.lacks("distance for silhouettes")
-    rows = np.flatnonzero((labels >= 0) & (model.points.known_share() > MIN_KNOWN_SHARE))
-    rows = rows[drawn_from(len(rows), affordable_sample(model.points))]
-    ranks, points = labels[rows], model.points.take(rows)
+    model, labels = scene.model.as_kind(DistanceModel, "distance for silhouettes"), scene.labelling.labels
+    rows = np.flatnonzero((labels >= 0) & (model.data.points.known_share() > MIN_KNOWN_SHARE))
+    rows = rows[drawn_from(len(rows), affordable_sample(model.data.points))]
+    ranks, points = labels[rows], model.data.points.take(rows)
     if len(seen := np.unique(ranks)) < 2:
         raise InputError("Silhouettes need two clusters or more. Choose another cut.", code="not_available")
-    widths = silhouettes(matrix(points, points, model.threads), ranks, np.ones(len(rows)))
+    widths = silhouettes(matrix(points, points, model.data.threads), ranks, np.ones(len(rows)))
     figure, axes = new_axes(f"Silhouettes: mean {widths.mean():.2f}", "silhouette width", "")
     top, gap, outlines = 0.0, len(rows) / (8 * len(seen)), []
     for rank in seen:
@@ -87,11 +84,11 @@ def elbow(scene: Scene) -> Figure:
         heights = tree.heights[::-1][:MAX_MERGES].tolist()
         curve = [{"n_clusters": len(tree.roots) + i, "height": height} for i, height in enumerate(heights)]
         measures = ["height"]
-    elif selection := scene.model.report.get("selection"):
-        curve = selection["curve"]
-        measures = [*(name for name in LOSSES if name in curve[0]), selection["criterion"]]
+    elif selection := scene.model.diagnostics.selection:
+        curve = selection.curve
+        measures = [*(name for name in LOSSES if name in curve[0]), selection.criterion]
     else:
-        raise scene.model.lacks('elbow; fit a linkage, or with n_clusters "auto"')
+        raise lacks('elbow; fit a linkage, or with n_clusters "auto"')
     figure, axes = new_axes("Elbow", "clusters", "")
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.axvline(len(scene.sizes), **DASHED)

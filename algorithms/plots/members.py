@@ -1,14 +1,12 @@
 """The records of one branch or cluster."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
 from isopleth.algorithms.plots.scene import Scene
 from isopleth.algorithms.quality.traits import describe
 
@@ -62,22 +60,16 @@ def _labelled(scene: Scene, label: int) -> np.ndarray:
 
 def records_of(scene: Scene, rows: np.ndarray) -> pa.Table:
     """One row for each member: its values, or the size of its group."""
-    records = scene.model.saved.records()
-    if (groups := _group_of_row(scene)) is None:
+    records = scene.model.records
+    if (groups := scene.model.group_of_row) is None:
         return records.take(rows)
     return pa.table({"rows": np.bincount(groups)[rows]})
 
 
-def description(scene: Scene, rows: np.ndarray) -> list[Json]:
+def description(scene: Scene, rows: np.ndarray) -> list:
     """What sets them apart from the other records, in any column, compared or not."""
-    labels, records = np.full(len(scene.labelling.labels), -1), scene.model.saved.records()
+    labels, records = np.full(len(scene.labelling.labels), -1), scene.model.records
     labels[rows] = 0
-    if (groups := _group_of_row(scene)) is not None:
+    if (groups := scene.model.group_of_row) is not None:
         labels = labels[groups]
-    has_others = 0 < np.count_nonzero(labels == 0) < len(labels)
-    return list(map(asdict, describe(records, labels, 1)[0])) if has_others else []
-
-
-def _group_of_row(scene: Scene) -> np.ndarray | None:
-    model = scene.model
-    return model.group_of_row if isinstance(model, DistanceModel) and model.distance.group_by else None
+    return describe(records, labels, 1)[0] if 0 < np.count_nonzero(labels == 0) < len(labels) else []

@@ -6,7 +6,6 @@ from typing import Literal
 
 import numpy as np
 
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.plots.scene import Scene
 
@@ -68,24 +67,37 @@ def density_axis(scene: Scene) -> Axis:
     return Axis("level", False, 0.0, float(np.exp(end)), hierarchy.levels)
 
 
-def outline(scene: Scene, axis: Axis) -> list[Json]:
-    """A branch holds `widths` records at its `levels`, and has its colour from `entry` on."""
+@dataclass(frozen=True)
+class Shape:
+    """A branch. It holds `widths` records at its `levels`, and has its colour from `entry` on."""
+
+    node: int
+    parent: int | None
+    size: int
+    label: int | None
+    colour: int
+    centre: float
+    entry: float
+    levels: list[float]
+    widths: list[float]
+
+
+def outline(scene: Scene, axis: Axis) -> list[Shape]:
     branches, shapes = scene.branches, []
     ranks, entries = scene.branch_clusters()
     places = zip(branches.centres(by_size=True).tolist(), axis.of(entries).tolist(), strict=True)
     for branch, (centre, entry) in enumerate(places):
         (heights, held), parent, rank = branches.profiles[branch], branches.parents[branch], ranks[branch]
-        shapes.append(
-            {
-                "node": int(branches.nodes[branch]),
-                "parent": None if parent < 0 else int(branches.nodes[parent]),
-                "size": int(branches.sizes[branch]),
-                "label": None if rank < 0 else int(scene.numbers[rank]),
-                "colour": int(scene.colours[rank]),
-                "centre": centre,
-                "entry": entry,
-                "levels": axis.of(heights).tolist(),
-                "widths": held.round(1).tolist(),
-            }
+        shape = Shape(
+            node=int(branches.nodes[branch]),
+            parent=None if parent < 0 else int(branches.nodes[parent]),
+            size=int(branches.sizes[branch]),
+            label=None if rank < 0 else int(scene.numbers[rank]),
+            colour=int(scene.colours[rank]),
+            centre=centre,
+            entry=entry,
+            levels=axis.of(heights).tolist(),
+            widths=held.round(1).tolist(),
         )
+        shapes.append(shape)
     return shapes

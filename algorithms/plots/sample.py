@@ -7,18 +7,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.distance import learn_distance
 from isopleth.algorithms.core.points import Points, Ragged
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.dedup.texts import text_rows
 from isopleth.algorithms.distances import series
-from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.values import number_matrix, width_of
-from isopleth.algorithms.methods.dedup import DedupModel
-from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.model import Model, Request
+from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.plots.projection import affordable_points, project
 from isopleth.algorithms.tables.columns import column_type
@@ -51,9 +51,9 @@ class Sample:
 _known: WeakKeyDictionary[Model, Sample] = WeakKeyDictionary()
 
 
-def sample_of(model: DistanceModel | DedupModel) -> Sample:
+def sample_of(model: Model) -> Sample:
     if (sample := _known.get(model)) is None:
-        sample = _known[model] = _by_spelling(model) if isinstance(model, DedupModel) else _by_terms(model)
+        sample = _known[model] = _by_terms(model) if isinstance(model, DistanceModel) else _by_spelling(model)
     return sample
 
 
@@ -63,16 +63,16 @@ def drawn_from(total: int, size: int) -> np.ndarray:
 
 
 def _rows(model: DistanceModel, size: int) -> np.ndarray:
-    rows = drawn_from(model.report["summary"]["rows"], size)
+    rows = drawn_from(len(model.labelling().labels), size)
     if isinstance(model, OutliersModel):
         # They are few, and the reason to look.
-        flagged = np.flatnonzero(model.labelled(model.stored_cut).labels == -1)
+        flagged = np.flatnonzero(model.labelling().labels == -1)
         return np.union1d(rows, flagged[drawn_from(len(flagged), size // 10)])
     return rows
 
 
 def _columns(model: DistanceModel, term: Term, rows: np.ndarray) -> pa.Table:
-    distance = model.distance
+    distance = model.data.distance
     if distance.group_by is None:
         return model.records.select(term.fields).take(rows)
     groups = Groups.of(model.records, distance.group_by, distance.order_by, term.fields)
@@ -80,7 +80,7 @@ def _columns(model: DistanceModel, term: Term, rows: np.ndarray) -> pa.Table:
 
 
 def _by_terms(model: DistanceModel) -> Sample:
-    terms = [term for term in model.distance.parsed if term.options.weight]
+    terms = [term for term in model.data.distance.parsed if term.options.weight]
     for term in terms:
         if term.metric.name in SERIES_METRICS + TRACK_METRICS:
             rows = _rows(model, MAX_LINES)
@@ -90,12 +90,12 @@ def _by_terms(model: DistanceModel) -> Sample:
         if term.metric.name == "haversine":
             places = _numbers(_columns(model, term, rows))[:, ::-1]
             return _dots("places", ("longitude", "latitude"), rows, places, _map_aspect(places))
-    if model.distance.group_by is None:
+    if model.data.distance.group_by is None:
         columns = model.records.select(list(dict.fromkeys(name for term in terms for name in term.fields)))
         if sample := _in_own_fields(columns, rows, terms):
             return sample
-        return _projected(rows, model.distance.encode(model.records.select(model.fields).take(rows)))
-    return _projected(rows, model.points.take(rows))
+        return _projected(rows, model.data.encode(model.records.select(model.fields).take(rows)))
+    return _projected(rows, model.data.points.take(rows))
 
 
 def _numbers(columns: pa.Table) -> np.ndarray:
@@ -130,13 +130,15 @@ def _projected(rows: np.ndarray, points: Points) -> Sample:
     return _dots("projection", ("first axis", "second axis"), rows[kept], project(points.take(kept)), 1.0)
 
 
-def _by_spelling(model: DedupModel) -> Sample:
+def _by_spelling(model: Model) -> Sample:
     """Deduplication has no distance, so records lie near those that share their letters."""
-    rows = drawn_from(model.report["summary"]["rows"], MAX_DOTS)
-    records = text_rows(model.saved.records().select(model.report["params"]["fields"]).take(rows))
+    rows = drawn_from(len(model.records), MAX_DOTS)
+    records = text_rows(model.records.select(model.params.fields).take(rows))
     texts = pa.table({"text": [" ".join(filter(None, record.values())) for record in records]})
-    request = Request(distance=[{"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}])
-    return _projected(rows, Distance.learn(texts, request, Progress())[1])
+    request: Request[None] = Request(
+        distance=[{"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}]
+    )
+    return _projected(rows, learn_distance(texts, request, Progress())[1])
 
 
 def _map_aspect(places: np.ndarray) -> float:

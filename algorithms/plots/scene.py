@@ -3,16 +3,13 @@
 import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import LevelSets
 from isopleth.algorithms.methods.dedup import DedupModel
-from isopleth.algorithms.methods.fitted.distance_model import DistanceModel
-from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Model
+from isopleth.algorithms.methods.models.model import Model
+from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.methods.outliers import OutliersModel
-from isopleth.algorithms.methods.understanding.aligned import Aligned
 from isopleth.algorithms.plots.branches import Branches, branches_of
 from isopleth.algorithms.plots.sample import Sample, sample_of
 
@@ -29,19 +26,10 @@ ALARM = PALETTE.index("#d9435f")
 class Scene:
     """Clusters go by their rank in size. `numbers` turns a rank into the label that callers see."""
 
-    def __init__(self, model: Model, cut: Json) -> None:
-        inner = model.model if isinstance(model, Aligned) else model
-        assert isinstance(inner, DistanceModel | DedupModel)
-        self.model = inner
-        if isinstance(inner, DedupModel):
-            threshold = inner.threshold(cut)
-            self.cut, self.cuts = Cut("threshold", threshold=threshold), ["threshold"]
-            self.labelling = inner.labelled(threshold)
-        else:
-            self.cut, self.cuts = inner.resolved(cut), list(inner.cuts)
-            self.labelling = inner.labelled(self.cut)  # type: ignore[assignment]
+    def __init__(self, model: Model, cut: Cut) -> None:
+        self.model, self.cut, self.labelling = model, model.resolve(cut), model.labelling(cut)
         self.sizes = self.labelling.sizes
-        self.numbers = model.numbers(cut)[:-1] if isinstance(model, Aligned) else np.arange(len(self.sizes))
+        self.numbers = model.renumber(np.arange(len(self.sizes)), cut)
 
     @property
     def sample(self) -> Sample:
@@ -62,9 +50,7 @@ class Scene:
 
     @property
     def tree_model(self) -> TreeModel:
-        if not isinstance(self.model, TreeModel):
-            raise self.model.lacks("tree to draw")
-        return self.model
+        return self.model.as_kind(TreeModel, "tree to draw")
 
     @property
     def min_size(self) -> int:
@@ -72,7 +58,7 @@ class Scene:
 
     @cached_property
     def condensed(self) -> CondensedTree:
-        return self.tree_model.hierarchy.condensed(self.min_size)
+        return self.tree_model.hierarchy.condense_tree(self.min_size)
 
     @cached_property
     def branches(self) -> Branches:
@@ -81,7 +67,7 @@ class Scene:
     @cached_property
     def nodes(self) -> np.ndarray:
         """Each cluster's node, or -1."""
-        return np.array([-1 if node is None else node for node in self.labelling.details()["node"]], np.intp)
+        return np.array([-1 if node is None else node for node in self.labelling.nodes()], np.intp)
 
     @cached_property
     def height(self) -> float | None:

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, NullLocator, StrMethodFormatter
 
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
+from isopleth.algorithms.methods.models.model import lacks
 from isopleth.algorithms.plots.outline import Axis, density_axis, distance_axis, mass_axis, outline
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import DASHED, FAINT, add_legend, new_axes
@@ -63,10 +64,10 @@ def condensed(scene: Scene) -> Figure:
     figure, axes = _tree_axes(scene, "Condensed tree", TITLES[axis.measure])
     shapes, polygons, colours = outline(scene, axis), [], []
     for shape in shapes:
-        levels, widths = np.array(shape["levels"]), np.array(shape["widths"])
-        for colour, part in ((-1, levels), (shape["colour"], np.minimum(levels, shape["entry"]))):
+        levels, widths = np.array(shape.levels), np.array(shape.widths)
+        for colour, part in ((-1, levels), (shape.colour, np.minimum(levels, shape.entry))):
             kept = np.interp(-part, -levels, widths) if part[0] < levels[0] else widths
-            sides = shape["centre"] + np.r_[kept, -kept[::-1]] / 2
+            sides = shape.centre + np.r_[kept, -kept[::-1]] / 2
             polygons.append(np.column_stack([sides, np.r_[part, part[::-1]]]))
             colours.append(PALETTE[colour])
     _joints(axes, scene, scene.branches.centres(by_size=True), axis.of(scene.branches.starts))
@@ -77,7 +78,7 @@ def condensed(scene: Scene) -> Figure:
 
 def _require_densities(scene: Scene) -> None:
     if isinstance(scene.tree_model.hierarchy, Linkage):
-        raise scene.model.lacks("densities; draw its dendrogram")
+        raise lacks("densities; draw its dendrogram")
 
 
 def _tree_axes(scene: Scene, title: str, measure: str) -> tuple[Figure, Axes]:

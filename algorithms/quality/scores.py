@@ -1,13 +1,13 @@
 """Silhouette (Rousseeuw 1987) and DBCV (Moulavi et al. 2014) under any distance, from a bounded sample."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import by_cluster
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.core.tallies import sums
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -24,16 +24,29 @@ def affordable_sample(points: Points) -> int:
     return max(MIN_SAMPLED, min(MAX_SAMPLED, math.isqrt(int(BUDGET_NANOSECONDS / cost))))
 
 
-def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> tuple[Json, list[Json]]:
-    """The scores of the whole and of each cluster. They are null with fewer than two clusters."""
+@dataclass(frozen=True)
+class Validity:
+    """None with fewer than two clusters."""
+
+    silhouette: float | None
+    dbcv: float | None
+
+
+@dataclass(frozen=True)
+class Quality(Validity):
+    sampled: bool
+    sample_size: int
+
+
+def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> tuple[Quality, list[Validity]]:
+    """The scores of the whole and of each cluster."""
     order = canonical_order(points)
     order = order[points.known_share()[order] > MIN_KNOWN_SHARE]
     samples = by_cluster(order, labels, count, affordable_sample(points))
     sizes = np.bincount(labels[order].clip(-1) + 1, minlength=len(samples) + 1)[1:]
     seen = [label for label, rows in enumerate(samples) if len(rows)]
     lengths = np.array([len(samples[label]) for label in seen], np.int64)
-    whole: Json = {"silhouette": None, "dbcv": None}
-    each = [dict(whole) for _ in samples]
+    silhouette, dbcv, each = None, None, [Validity(None, None)] * len(samples)
     if len(seen) >= 2:
         sample = points.take(np.concatenate(samples))
         distances = matrix(sample, sample, Progress())
@@ -43,10 +56,10 @@ def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> t
         )
         validities = _validities(distances, lengths, dimension)
         for label, width, validity in zip(seen, widths.tolist(), validities.tolist(), strict=True):
-            each[label] = {"silhouette": width, "dbcv": validity}
-        whole["silhouette"] = float(np.average(widths, weights=sizes[seen]))
-        whole["dbcv"] = float(np.average(validities, weights=sizes[seen]) * sizes.sum() / len(order))
-    return whole | {"sampled": bool(lengths.sum() < sizes.sum()), "sample_size": int(lengths.sum())}, each
+            each[label] = Validity(width, validity)
+        silhouette = float(np.average(widths, weights=sizes[seen]))
+        dbcv = float(np.average(validities, weights=sizes[seen]) * sizes.sum() / len(order))
+    return Quality(silhouette, dbcv, bool(lengths.sum() < sizes.sum()), int(lengths.sum())), each
 
 
 def mean_distances(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -8,10 +8,9 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.one_thread import one_thread
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.sampling import evenly
-from isopleth.algorithms.distances.euclidean import coordinates_of, is_euclidean, refusal
-from isopleth.algorithms.neighbors.boxes import LANES
+from isopleth.algorithms.core.state import State
+from isopleth.algorithms.distances.euclidean import coordinates_of, is_euclidean, projected, refusal
 from isopleth.algorithms.neighbors.canonical import canonical_order
-from isopleth.algorithms.neighbors.simd.wide import project
 
 MAX_SAMPLED = 20_000
 
@@ -37,19 +36,16 @@ class Projection:
             fitted = PCA(min(dimensions, *sample.shape), random_state=0).fit(sample - mean)
         return cls(mean, np.ascontiguousarray(fitted.components_.T))
 
+    @property
+    def dimension(self) -> int:
+        return self.axes.shape[1]
+
+    def state(self) -> State:
+        return {"pca": dict(vars(self))}
+
     def place(self, points: Points) -> np.ndarray:
         """A missing value counts as the mean. A record with none at all has no place: NaN."""
         rows = coordinates_of(points)
         if len(points.parts) > 1:
             rows = np.where(np.isnan(rows) & (points.known_share() > 0)[:, None], self.mean, rows)
         return projected(rows, self.mean, self.axes)
-
-
-def projected(rows: np.ndarray, origin: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """`(rows - origin) @ axes`, with the same bits for a row alone or among others, unlike BLAS."""
-    padded = np.zeros((len(axes), axes.shape[1] + -axes.shape[1] % LANES))
-    padded[:, : axes.shape[1]] = axes
-    blocks = [
-        project(rows, origin, padded[:, at : at + LANES].copy()) for at in range(0, axes.shape[1], LANES)
-    ]
-    return np.hstack(blocks)[:, : axes.shape[1]]

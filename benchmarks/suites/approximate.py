@@ -10,8 +10,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import Row, best_times, ratio_row
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.methods import hdbscan
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.tables.columns import vector_column
 from tests.support.real_data import DATA
 
@@ -34,7 +34,7 @@ def compared(job: str, records: pa.Table, metric: str, goal: float) -> Row:
             for kind in ("approximate", "exact")
         }
     )
-    agreement = adjusted_rand_score(*(model.labelled(model.resolved({})).labels for model in models.values()))
+    agreement = adjusted_rand_score(*(model.labelling().labels for model in models.values()))
     job += f" (recall {models['approximate'].report['recall']:.3f}, ARI with exact {agreement:.3f})"
     return ratio_row(job, times["approximate"], "exact", times["exact"], goal)
 

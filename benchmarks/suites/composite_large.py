@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from benchmarks.harness import Row, best_times, duration
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.methods import hdbscan
-from isopleth.algorithms.methods.model import Request
 from tests.support.people import skewed, words
 
 PLACE = {"fields": ["lat", "lon"], "metric": "haversine"}
@@ -33,7 +33,7 @@ def shops(rows: int) -> pa.Table:
 
 
 def _seconds(records: pa.Table, distance: list[dict] | None) -> float:
-    request = Request(params={"min_samples": 10}, distance=distance)
+    request = Request(params=hdbscan.Params(10), distance=distance)
     return best_times({"ours": lambda: hdbscan.fit(records, request, Progress())})[0]["ours"]
 
 
@@ -45,9 +45,7 @@ def run() -> Iterator[Row]:
         job = f"Place, category and name, 100,000 then 1,000,000; {name}"
         yield Row(job, times, "", "at most 15x", large <= 15 * small)
     tracemalloc.start()
-    hdbscan.fit(
-        many, Request(params={"min_samples": 10}, distance=next(iter(DISTANCES.values()))), Progress()
-    )
+    hdbscan.fit(many, Request(params=hdbscan.Params(10), distance=next(iter(DISTANCES.values()))), Progress())
     peak = tracemalloc.get_traced_memory()[1] + many.nbytes
     tracemalloc.stop()
     yield Row("The same, peak memory at 1,000,000", f"{peak / 1e6:.0f} MB", "", "2 GB", peak <= 2e9)

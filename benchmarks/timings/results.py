@@ -9,7 +9,7 @@ import numpy as np
 import isopleth
 from benchmarks.clock import Clock
 from benchmarks.record_sets import points
-from isopleth.algorithms.methods.hdbscan import METHOD
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.tables.writer import MEDIA_TYPES
 from tests.support.service import Running, body_of, each_backend
 
@@ -41,7 +41,7 @@ def _params(rows: int) -> dict[str, int]:
 
 def _cuts(rows: int) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each has a size of its own, so that it shares no work with the one before."""
-    for size, kind in enumerate(METHOD.model.cuts, _params(rows)["min_cluster_size"] + 1):
+    for size, kind in enumerate(Hierarchy.cuts, _params(rows)["min_cluster_size"] + 1):
         sized = {} if kind == "auto" else {"min_cluster_size": size if rows >= NEW else 3}
         yield f"Cut: {kind}", {"cut": kind, **sized, **CUT_OPTIONS.get(kind, {})}
     yield "Cut: noise=nearest", {"noise": "nearest"}

@@ -8,7 +8,7 @@ from isopleth.service.api.replies import json_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
 from isopleth.service.operations import datasets
-from isopleth.service.operations.datasets import Keeping
+from isopleth.service.operations.datasets import StorageOptions
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.datasets import Dataset, Record
@@ -20,14 +20,14 @@ blueprint = Resource("datasets", "Tables that are uploaded once and fitted many 
     "POST",
     "/v1/datasets",
     {201: Dataset},
-    query={"keeping": Keeping, "reading": ReadOptions},
+    query={"storage": StorageOptions, "reading": ReadOptions},
     body=records_body([Record.example, {"x": 2.0, "y": 0.5}]),
     headers=[IDEMPOTENCY_KEY],
     errors=[404],
 )
-def create_dataset(keeping: Keeping, reading: ReadOptions) -> Response:
+def create_dataset(storage: StorageOptions, reading: ReadOptions) -> Response:
     """Upload a dataset"""
-    dataset_id = datasets.create(caller(), records_in(reading, id_field=keeping.id_field), keeping, once())
+    dataset_id = datasets.create(caller(), records_in(reading, id_field=storage.id_field), storage, once())
     return json_reply(get_dataset(dataset_id), 201, f"/v1/datasets/{dataset_id}")
 
 

@@ -5,7 +5,6 @@ from dataclasses import fields
 from flask import Response
 
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import from_records
 from isopleth.service.api.replies import job_reply
@@ -13,7 +12,7 @@ from isopleth.service.api.requests import caller, once, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource
 from isopleth.service.operations import fitting, jobs, models
 from isopleth.service.operations.catalog import catalog
-from isopleth.service.operations.datasets import Keeping
+from isopleth.service.operations.datasets import StorageOptions
 from isopleth.service.operations.paging import Page
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.models import Fit, Model
@@ -39,15 +38,15 @@ def create_model(body: Json) -> Response:
 
     The reply is 202, or 201 if the fit ended within `Prefer: wait`, whether or not it succeeded.
     """
-    request, keeping = Request(**_picked(body, Request)), Keeping(**_picked(body, Keeping))
+    storage = StorageOptions(**_picked(body, StorageOptions))
     with waiting() as wait:
         reading = ReadOptions(**_picked(body, ReadOptions))
         data = (
             body["dataset"]
             if "dataset" in body
-            else from_records(body.pop("records"), reading, id_field=keeping.id_field)
+            else from_records(body.pop("records"), reading, id_field=storage.id_field)
         )
-        model_id = fitting.submit(caller(), data, request, keeping, body.get("align_with"), once())
+        model_id = fitting.submit(caller(), data, body["request"], storage, body.get("align_with"), once())
         wait(model_id)
     return job_reply(models.shown(models.row_of(caller(), model_id)), f"/v1/models/{model_id}")
 

@@ -6,25 +6,27 @@ import numpy as np
 from flask import Response
 
 from isopleth.algorithms import plots
+from isopleth.algorithms.auto.distance import check_distance
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.methods.fitted.labelling import EXEMPLARS
-from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut
+from isopleth.algorithms.methods.models.labelling import EXEMPLARS
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
 from isopleth.algorithms.plots.scene import Scene
-from isopleth.algorithms.plots.view import view
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller
-from isopleth.service.api.resource import FILE, Given, Resource, table_of
+from isopleth.service.api.resource import FILE, Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations import datasets
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
+from isopleth.service.replies.plain import plain
+from isopleth.service.replies.view import view
 from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
 
 blueprint = Resource("pictures", "Plots of a model, and what a page needs to draw its own.")
-CHOICE: dict[str, type | Given] = {**CUT, "choice": Choice}
+CHOICE: dict[str, type] = {**CUT, "choice": Choice}
 SVG = {"content": {plots.MEDIA_TYPES["svg"]: {**FILE, "example": "<svg>…</svg>"}}}
 PNG = {"content": {plots.MEDIA_TYPES["png"]: {**FILE, "example": "…"}}}
 KIND = {
@@ -37,24 +39,24 @@ KIND = {
 
 
 @dataclass(frozen=True)
-class Grouping:
+class GroupOptions:
     group_by: str | None = option("Makes each group of rows one record.", None)
     order_by: str | None = option("Orders the rows within a group.", None)
 
 
-def _plot(model_id: str, kind: str, cut: Json, format: str) -> Response:
+def _plot(model_id: str, kind: str, cut: Cut, format: str) -> Response:
     picture = plots.render(load(caller(), model_id).model, kind, cut, format)
     return Response(picture, content_type=plots.MEDIA_TYPES[format])
 
 
 @blueprint.call("GET", f"{MODEL}/plots/<kind>.svg", {200: SVG}, query=CUT, headers=[KIND], errors=[409])
-def get_svg_plot(model_id: str, kind: str, cut: Json) -> Response:
+def get_svg_plot(model_id: str, kind: str, cut: Cut) -> Response:
     """Draw a plot as SVG"""
     return _plot(model_id, kind, cut, "svg")
 
 
 @blueprint.call("GET", f"{MODEL}/plots/<kind>.png", {200: PNG}, query=CUT, headers=[KIND], errors=[409])
-def get_png_plot(model_id: str, kind: str, cut: Json) -> Response:
+def get_png_plot(model_id: str, kind: str, cut: Cut) -> Response:
     """Draw a plot as PNG"""
     return _plot(model_id, kind, cut, "png")
 
@@ -63,14 +65,14 @@ def get_png_plot(model_id: str, kind: str, cut: Json) -> Response:
 def get_sample(model_id: str) -> Json:
     """Place a bounded sample of the records in the plane, as dots or lines"""
     fitted = load(caller(), model_id)
-    sample = Scene(fitted.model, {}).sample
+    sample = Scene(fitted.model, FITTED).sample
     x, y = sample.positions.T.tolist()
     shape = {"kind": sample.kind, "axes": sample.axes, "aspect": sample.aspect, "lengths": sample.lengths}
     return {**shape, "ids": fitted.ids_of(sample.rows.tolist()), "x": x, "y": y}
 
 
 @blueprint.call("GET", f"{MODEL}/view", {200: View}, query=CUT, errors=[409])
-def get_view(model_id: str, cut: Json) -> Json:
+def get_view(model_id: str, cut: Cut) -> Json:
     """Colour the sample and outline the tree under a cut"""
     return view(Scene(load(caller(), model_id).model, cut))
 
@@ -78,7 +80,7 @@ def get_view(model_id: str, cut: Json) -> Json:
 @blueprint.call(
     "GET", f"{MODEL}/members", {200: table_of(Member)}, query={**CHOICE, "page": TablePage}, errors=[409]
 )
-def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Response:
+def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Response:
     """Read the records of a branch or cluster, the most typical first"""
     fitted = load(caller(), model_id)
     scene = Scene(fitted.model, cut)
@@ -92,7 +94,7 @@ def get_members(model_id: str, cut: Json, choice: Choice, page: TablePage) -> Re
 
 
 @blueprint.call("GET", f"{MODEL}/profile", {200: Profile}, query=CHOICE, errors=[409])
-def get_profile(model_id: str, cut: Json, choice: Choice) -> Json:
+def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
     """Describe a branch or cluster"""
     fitted = load(caller(), model_id)
     scene = Scene(fitted.model, cut)
@@ -100,14 +102,15 @@ def get_profile(model_id: str, cut: Json, choice: Choice) -> Json:
     return {
         "size": len(rows),
         "exemplars": fitted.ids_of(most_typical(scene, rows, EXEMPLARS).tolist()),
-        "description": description(scene, rows),
+        "description": plain(description(scene, rows)),
         "sampled": np.flatnonzero(np.isin(scene.sample.rows, rows)),
     }
 
 
 @blueprint.call(
-    "GET", "/v1/datasets/<dataset_id>/distance", {200: SuggestedDistance}, query={"grouping": Grouping}
+    "GET", "/v1/datasets/<dataset_id>/distance", {200: SuggestedDistance}, query={"grouping": GroupOptions}
 )
-def suggest_distance(dataset_id: str, grouping: Grouping) -> Json:
+def suggest_distance(dataset_id: str, grouping: GroupOptions) -> Json:
     """Show the distance that a fit would choose"""
-    return Distance.check(datasets.find(caller(), dataset_id).records, Request(**vars(grouping)))
+    chosen = check_distance(datasets.find(caller(), dataset_id).records, Request(**vars(grouping)))
+    return {"distance": chosen.written, "ignored_fields": chosen.ignored_fields}

@@ -1,7 +1,6 @@
 """Declares a call once: its route, what it takes, and its entry in the specification."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import lru_cache, wraps
 from http import HTTPStatus
 from typing import Any
@@ -39,13 +38,6 @@ PREFER = {
 }
 
 
-@dataclass(frozen=True)
-class Given:
-    """A query group that reaches the view as a dict of just the options that were sent."""
-
-    options: type
-
-
 def records_body(example: Sequence[Any]) -> Json:
     """The entry for a body that the view reads with `records_in`."""
     wrapped = {"type": "object", "properties": {"records": RECORDS}, "description": "Or one bare record."}
@@ -72,7 +64,7 @@ class Resource(Blueprint):
         path: str,
         replies: Mapping[int, type[Reply] | Json | None],
         *,
-        query: Mapping[str, type | Given] | None = None,
+        query: Mapping[str, type] | None = None,
         body: type[Body] | Json | None = None,
         headers: Sequence[Json] = (),
         errors: Sequence[int] = (),
@@ -115,13 +107,10 @@ class Resource(Blueprint):
         return register
 
 
-def _options(group: type | Given) -> type:
-    return group.options if isinstance(group, Given) else group
+def _query_reader(groups: Mapping[str, type]) -> Callable[[bytes], Json]:
+    known = {name: option for group in groups.values() for name, option in declared(group).items()}
 
-
-def _query_reader(groups: Mapping[str, type | Given]) -> Callable[[bytes], Json]:
-    known = {name: option for group in groups.values() for name, option in declared(_options(group)).items()}
-
+    # Options are frozen, so requests can share them.
     @lru_cache(maxsize=256)
     def read(_query_string: bytes) -> Json:
         sent = {}
@@ -135,19 +124,12 @@ def _query_reader(groups: Mapping[str, type | Given]) -> Callable[[bytes], Json]
             # Only text may be left empty: `eps=` is likelier an unset variable than a wish for the default.
             if text or known[name].required or str not in known[name].kinds:
                 sent[name] = typed(known[name].kinds, text)
-        arguments = {}
-        for argument, group in groups.items():
-            given = {name: value for name, value in sent.items() if name in declared(_options(group))}
-            parsed: Any = parse(_options(group), given)
-            arguments[argument] = (
-                {name: getattr(parsed, name) for name in given} if isinstance(group, Given) else parsed
-            )
-        return arguments
+        return {
+            argument: parse(group, {name: value for name, value in sent.items() if name in declared(group)})
+            for argument, group in groups.items()
+        }
 
-    # Requests share what is cached, so each gets its own dicts.
-    return lambda query: {
-        name: dict(value) if isinstance(value, dict) else value for name, value in read(query).items()
-    }
+    return read
 
 
 def _content(schema: type[Reply] | type[Body], media_type: str = "application/json") -> Json:
@@ -157,7 +139,7 @@ def _content(schema: type[Reply] | type[Body], media_type: str = "application/js
 def _entry(
     path: str,
     replies: Mapping[int, type[Reply] | Json | None],
-    groups: Mapping[str, type | Given],
+    groups: Mapping[str, type],
     body: type[Body] | Json | None,
     headers: Sequence[Json],
     errors: Sequence[int],
@@ -172,9 +154,7 @@ def _entry(
     failures |= {400, 413, 415} if body else set()
     failures |= {429} if PREFER in headers else set()
     responses |= {str(status): f"Problem{status}" for status in sorted(failures - set(replies))}
-    members = {
-        k: v for group in groups.values() for k, v in fields_of(_options(group), in_query=True).items()
-    }
+    members = {k: v for group in groups.values() for k, v in fields_of(group, in_query=True).items()}
     parameters = [*([{"in": "query", "schema": Schema.from_dict(members)}] if members else []), *headers]
     entry: Json = {"responses": responses, **({"parameters": parameters} if parameters else {})}
     if body:

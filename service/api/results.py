@@ -11,15 +11,16 @@ from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller, records_in
-from isopleth.service.api.resource import Given, Resource, records_body, table_of
+from isopleth.service.api.resource import Resource, records_body, table_of
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
+from isopleth.service.replies.clusters import clusters_reply
 from isopleth.service.schemas.common import results_of
 from isopleth.service.schemas.results import Clusters, Explanation, Label, Outlier, Prediction, Tree
 
 blueprint = Resource("results", "Any cut of a fitted model, computed from what it stored.")
 MODEL = "/v1/models/<model_id>"
-CUT = {"cut": Given(Cut)}
+CUT = {"cut": Cut}
 
 
 @dataclass(frozen=True)
@@ -46,15 +47,16 @@ def get_tree(model_id: str, pruning: Pruning) -> Json:
 
 
 @blueprint.call("GET", f"{MODEL}/clusters", {200: Clusters}, query={**CUT, "extras": Extras}, errors=[409])
-def get_clusters(model_id: str, cut: Json, extras: Extras) -> Json:
+def get_clusters(model_id: str, cut: Cut, extras: Extras) -> Json:
     """Describe the clusters of a cut"""
-    return load(caller(), model_id).clusters(cut, describe=extras.describe, quality=extras.quality)
+    fitted = load(caller(), model_id)
+    return clusters_reply(fitted.model, cut, describe=extras.describe, quality=extras.quality, ids=fitted.ids)
 
 
 @blueprint.call(
     "GET", f"{MODEL}/labels", {200: table_of(Label)}, query={**CUT, "page": TablePage}, errors=[409]
 )
-def get_labels(model_id: str, cut: Json, page: TablePage) -> Response:
+def get_labels(model_id: str, cut: Cut, page: TablePage) -> Response:
     """Read each record's label under a cut, in input order"""
     fitted = load(caller(), model_id)
     return table_out(fitted.with_ids(fitted.model.labels(cut)), page)
@@ -68,7 +70,7 @@ def get_labels(model_id: str, cut: Json, page: TablePage) -> Response:
     body=records_body([{"x": 5.05, "y": 0.02}]),
     errors=[409],
 )
-def predict(model_id: str, cut: Json, reading: ReadOptions) -> Json:
+def predict(model_id: str, cut: Cut, reading: ReadOptions) -> Json:
     """Label new records"""
     fitted = load(caller(), model_id)
     return {"results": json_rows(fitted.predict(records_in(reading, fitted.expected), cut))}

@@ -15,7 +15,7 @@ from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.state import Json
 from isopleth.service.api.resource import Resource, problem_responses
 from isopleth.service.schemas.declared import Shaped
-from isopleth.service.schemas.models import components
+from isopleth.service.schemas.request import components
 
 DESCRIPTION = "Clustering, deduplication and outlier checks over HTTP, with any distance."
 DOCS_POLICY = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+import pyarrow as pa
 from flask import Response
 
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.understanding.linkage import linkage_table
-from isopleth.algorithms.methods.understanding.memberships import memberships
-from isopleth.algorithms.methods.understanding.sweep import Sweep, sweep
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.memberships import memberships
+from isopleth.algorithms.methods.models.tree_model import TreeModel
+from isopleth.algorithms.methods.sweep import Sweep, sweep
 from isopleth.algorithms.tables.ids import with_ids
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import table_out
@@ -17,6 +19,7 @@ from isopleth.service.api.resource import Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
+from isopleth.service.replies.plain import plain
 from isopleth.service.schemas.understanding import Membership, Merge, SweepResults
 
 blueprint = Resource("understanding", "Views of a fitted model that help to choose a cut and to read it.")
@@ -28,9 +31,9 @@ class Strongest:
 
 
 @blueprint.call("GET", f"{MODEL}/sweep", {200: SweepResults}, query={**CUT, "options": Sweep}, errors=[409])
-def get_sweep(model_id: str, cut: Json, options: Sweep) -> Json:
+def get_sweep(model_id: str, cut: Cut, options: Sweep) -> Json:
     """Count clusters and noise over a range of one cut setting"""
-    return sweep(load(caller(), model_id).model, cut, options)
+    return {"over": options.over, "results": plain(sweep(load(caller(), model_id).model, cut, options))}
 
 
 @blueprint.call(
@@ -40,7 +43,7 @@ def get_sweep(model_id: str, cut: Json, options: Sweep) -> Json:
     query={**CUT, "strongest": Strongest, "page": TablePage},
     errors=[409],
 )
-def get_memberships(model_id: str, cut: Json, strongest: Strongest, page: TablePage) -> Response | Json:
+def get_memberships(model_id: str, cut: Cut, strongest: Strongest, page: TablePage) -> Response | Json:
     """Read how much each record belongs to each cluster, in input order"""
     fitted = load(caller(), model_id)
     rows = range(len(fitted.ids))[page.span if page.format == "json" else slice(None)]
@@ -55,4 +58,6 @@ def get_memberships(model_id: str, cut: Json, strongest: Strongest, page: TableP
 @blueprint.call("GET", f"{MODEL}/linkage", {200: table_of(Merge)}, query={"page": TablePage}, errors=[409])
 def get_linkage(model_id: str, page: TablePage) -> Response:
     """Export the tree as the rows of a SciPy linkage matrix"""
-    return table_out(linkage_table(load(caller(), model_id).model), page)
+    a, b, heights, sizes = load(caller(), model_id).model.as_kind(TreeModel, "merge tree").linkage_matrix().T
+    merges = {"a": a.astype(int), "b": b.astype(int), "height": heights, "size": sizes.astype(int)}
+    return table_out(pa.table(merges), page)

@@ -33,7 +33,7 @@ HELD = ONE.with_for_update()
 
 
 @dataclass(frozen=True)
-class Keeping:
+class StorageOptions:
     """How a dataset or a model is kept."""
 
     name: str | None = option("A name, for people to read.", None)
@@ -52,8 +52,8 @@ class Keeping:
 class Draft:
     """A table made ready to store, so that the transaction has only to write it."""
 
-    def __init__(self, caller: Caller, table: pa.Table, keeping: Keeping, *, inline: bool) -> None:
-        id_field, ids, self.records = split_ids(table, keeping.id_field)
+    def __init__(self, caller: Caller, table: pa.Table, storage: StorageOptions, *, inline: bool) -> None:
+        id_field, ids, self.records = split_ids(table, storage.id_field)
         states: dict[str, State] = {
             "records": {"table": self.records},
             "schema": {"table": self.records.slice(0, 0)},
@@ -62,13 +62,13 @@ class Draft:
         self._blobs = {name: Encoded(state) for name, state in states.items()}
         self._row = {
             "team": caller.team,
-            "name": keeping.name,
+            "name": storage.name,
             "inline": inline,
             "rows": table.num_rows,
             "bytes": sum(blob.size for blob in self._blobs.values()),
             "id_field": id_field,
             "columns": _columns(table, id_field),
-            "expires_at": None if inline else keeping.expires_at(caller),
+            "expires_at": None if inline else storage.expires_at(caller),
         }
 
     def store(self, connection: Connection) -> str:
@@ -124,8 +124,8 @@ class Dataset:
         return self.records.add_column(self.column_names.index(id_field), id_field, self.ids)
 
 
-def create(caller: Caller, table: pa.Table, keeping: Keeping, once: Once) -> str:
-    draft = Draft(caller, table, keeping, inline=False)
+def create(caller: Caller, table: pa.Table, storage: StorageOptions, once: Once) -> str:
+    draft = Draft(caller, table, storage, inline=False)
     with caller.database.write() as connection:
         return once.do(connection, lambda: draft.store(connection))
 

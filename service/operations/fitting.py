@@ -7,15 +7,18 @@ import pyarrow as pa
 from sqlalchemy import Connection, insert, update
 
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.model import Model, Request
+from isopleth.algorithms.methods.alignment import align, check_alignment
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.methods.understanding.aligned import align, check_alignment
+from isopleth.algorithms.neighbors.planner import Plan
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
 from isopleth.service.operations import datasets, jobs, models, results
-from isopleth.service.operations.datasets import Draft, Keeping
+from isopleth.service.operations.datasets import Draft, StorageOptions
 from isopleth.service.operations.idempotency import Once
+from isopleth.service.replies.report import parts_of, preview_report, report_of
+from isopleth.service.schemas.request import load_request
 from isopleth.service.store import blobs
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.relations.core import models as stored_models
@@ -29,27 +32,27 @@ def submit(
     caller: Caller,
     data: str | pa.Table,
     request: Request,
-    keeping: Keeping,
+    storage: StorageOptions,
     align_with: str | None,
     once: Once,
 ) -> str:
     """Queue a fit of a dataset, by its id, or of a table. What can be seen to be wrong is refused now."""
     method = method_named(request.algorithm)
-    draft = None if isinstance(data, str) else Draft(caller, data, keeping, inline=True)
+    draft = None if isinstance(data, str) else Draft(caller, data, storage, inline=True)
     records = draft.records if draft else datasets.find(caller, data).records
-    report = method.check(records, request)
+    preview = method.check(records, request)
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)
     row: Json = {
         "team": caller.team,
-        "name": keeping.name,
+        "name": storage.name,
         "request": asdict(request),
         "align_with": align_with,
     }
-    row |= {"report": report, "bytes": 0, "expires_at": keeping.expires_at(caller)}
+    row |= {"report": preview_report(preview), "bytes": 0, "expires_at": storage.expires_at(caller)}
 
     def write() -> str:
-        model_id = jobs.submit(caller, connection, "fit", None, _lane(records, report))
+        model_id = jobs.submit(caller, connection, "fit", None, _lane(records, preview.plan))
         dataset_id = (
             draft.store(connection) if draft else datasets.row_of(caller, connection, data, hold=True).id
         )
@@ -60,27 +63,27 @@ def submit(
         return once.do(connection, write)
 
 
-def _lane(records: pa.Table, report: Json) -> Lane:
+def _lane(records: pa.Table, plan: Plan | None) -> Lane:
     """A guess: a small job that runs long is moved."""
-    seconds = (report.get("plan") or {}).get("estimated_seconds") or 0
+    seconds = (plan and plan.estimated_seconds) or 0
     small = records.num_rows <= SMALL_ROWS and records.nbytes <= SMALL_BYTES and seconds <= SMALL_SECONDS
     return "small" if small else "large"
 
 
 def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connection], None]:
     row = models.row_of(caller, model_id)
-    request = Request(**row.request)
+    request = load_request(row.request)
     records = datasets.find(caller, row.dataset).records
-    method = method_named(request.algorithm)
+    model = method_named(request.algorithm).fit(
+        records, request, progress.between(0, 0.7 if row.align_with else 1)
+    )
     if row.align_with:
         earlier_row = models.row_of(caller, row.align_with)
         earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset)).model
-        fitted = method.fit(records, request, progress.between(0, 0.7))
-        model: Model = align(fitted, earlier, records, progress.between(0.7, 1))
-    else:
-        model = method.fit(records, request, progress)
-    parts = {name: Encoded(state) for name, state in model.parts().items()}
-    outcome = {"report": model.report, "bytes": sum(part.size for part in parts.values())}
+        model = align(model, earlier, progress.stage("alignment", 0.7, 1))
+    report = report_of(model, request, progress.stopwatch)
+    parts = {name: Encoded(state) for name, state in parts_of(model).items()}
+    outcome = {"report": report, "bytes": sum(part.size for part in parts.values())}
 
     def store(connection: Connection) -> None:
         for name, part in parts.items():

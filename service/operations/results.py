@@ -1,7 +1,7 @@
 """Answers from a fitted model, in the API process, with row numbers turned into the records' ids."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
 import pyarrow as pa
 from sqlalchemy import Row
@@ -9,33 +9,26 @@ from sqlalchemy import Row
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.state import Json, State
-from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.methods.understanding.aligned import restore_model
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.tables.ids import row_of, with_ids
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
 from isopleth.service.operations.loaded import loaded
+from isopleth.service.replies.plain import plain
+from isopleth.service.replies.report import restore_model
 from isopleth.service.store import blobs
+from isopleth.service.store.database import Database
 from isopleth.service.store.relations import core
 
 # A model in use also holds an index and its last cuts, which are not stored.
 MEMORY_PER_STORED_BYTE = 3
 
 
-@dataclass
-class Pieces:
-    """The model's `Saved`. Apart from `Fitted`, so that no cycle keeps a dropped model in memory."""
-
-    model_id: str
-    dataset: datasets.Dataset
-
-    def part(self, name: str) -> State:
-        with self.dataset.database.read() as connection:
-            return blobs.get(connection, self.model_id, name)
-
-    def records(self) -> pa.Table:
-        return self.dataset.records
+def _part(database: Database, model_id: str, name: str) -> State:
+    with database.read() as connection:
+        return blobs.get(connection, model_id, name)
 
 
 class Fitted:
@@ -43,16 +36,17 @@ class Fitted:
 
     def __init__(self, row: Row, dataset: datasets.Dataset) -> None:
         self.row, self.dataset = row, dataset
-        self.model = restore_model(
-            method_named(row.request["algorithm"]), row.report, Pieces(row.id, dataset)
-        )
 
-    def records(self) -> pa.Table:
-        return self.dataset.records
+    @cached_property
+    def model(self) -> Model:
+        # It does not refer to this object, so that no cycle keeps a dropped model in memory.
+        row, dataset = self.row, self.dataset
+        part = partial(_part, dataset.database, row.id)
+        return restore_model(row.request["algorithm"], row.report, part, lambda: dataset.records)
 
     @cached_property
     def ids(self) -> pa.Array:
-        keys = self.model.group_keys()
+        keys = self.model.group_keys
         return self.dataset.ids if keys is None else keys
 
     @cached_property
@@ -66,18 +60,7 @@ class Fitted:
     def ids_of(self, rows: Sequence[int]) -> list[str | int]:
         return self.ids.take(pa.array(rows, pa.int64())).to_pylist()
 
-    def clusters(self, cut: Json, *, describe: bool, quality: bool) -> Json:
-        reply = self.model.clusters(cut, describe=describe, quality=quality)
-        ids = iter(
-            self.ids_of([row for cluster in reply["clusters"] for row in cluster.get("exemplars", ())])
-        )
-        clusters = [
-            {**cluster, "exemplars": [next(ids) for _ in cluster.get("exemplars", ())]}
-            for cluster in reply["clusters"]
-        ]
-        return {**reply, "clusters": clusters}
-
-    def predict(self, records: pa.Table, cut: Json) -> pa.Table:
+    def predict(self, records: pa.Table, cut: Cut) -> pa.Table:
         """`records` were read with `expected`. Other columns are ignored, unless one may be a field's."""
         wanted = len(self.expected)
         if records.num_columns > wanted and any(c.null_count == len(c) for c in records.columns[:wanted]):
@@ -89,7 +72,7 @@ class Fitted:
 
     def explain(self, a: str, b: str) -> Json:
         rows = [self._row_named(a, "a"), self._row_named(b, "b")]
-        return {**self.model.explain(*rows), **dict(zip("ab", self.ids_of(rows), strict=True))}
+        return {**plain(self.model.explain(*rows)), **dict(zip("ab", self.ids_of(rows), strict=True))}
 
     def _row_named(self, record_id: str, field: str) -> int:
         try:

@@ -1,9 +1,10 @@
 """Schemas made from option dataclasses, so that each parameter is declared once."""
 
 from collections.abc import Mapping
+from dataclasses import is_dataclass
 from functools import cache
 from types import NoneType
-from typing import Any, ClassVar, Literal, get_args, get_origin
+from typing import Any, ClassVar, Literal, cast, get_args, get_origin
 
 from marshmallow import Schema, fields, pre_load
 
@@ -23,8 +24,15 @@ class Shaped(fields.Raw):
 
 
 class Declared(Shaped):
-    def __init__(self, declaration: Option, *, in_query: bool = False) -> None:
-        super().__init__(shape_of(declaration, nullable=not in_query), required=declaration.required)
+    """An option. `shape` documents it more closely than its type does."""
+
+    def __init__(self, declaration: Option, shape: Json | None = None, *, in_query: bool = False) -> None:
+        shape = (
+            {**shape, "description": declaration.doc}
+            if shape
+            else shape_of(declaration, nullable=not in_query)
+        )
+        super().__init__(shape, required=declaration.required)
         self.declaration = declaration
 
     def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
@@ -84,6 +92,8 @@ def shape_of(declaration: Option, *, nullable: bool = True) -> Json:
             choices.append({"type": "string", "enum": list(get_args(kind))})
         elif get_origin(kind) is tuple:
             choices.append({"type": "array", "items": {"type": "string"}})
+        elif is_dataclass(kind):
+            choices.append(object_of(cast(type, kind)))
         elif kind in (int, float):
             choices.append(
                 {"type": JSON_TYPES[kind], **{word: n for word, n in bounds.items() if n is not None}}

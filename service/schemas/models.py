@@ -1,83 +1,24 @@
 """A fit as it is asked for, and the model that comes of it."""
 
-from inspect import getdoc
 from typing import Any, ClassVar
 
-from marshmallow import fields, pre_load, validate, validates_schema
+from marshmallow import fields, validate, validates_schema
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.distances.registry import all_metrics
-from isopleth.algorithms.distances.terms import TermOptions
-from isopleth.algorithms.methods.registry import all_methods
-from isopleth.algorithms.reduction.options import Reduce
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.service.operations.datasets import Keeping
+from isopleth.service.operations.datasets import StorageOptions
 from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Progressing, about, timestamp
-from isopleth.service.schemas.declared import Reply, Shaped, body_of, object_of
+from isopleth.service.schemas.declared import Reply, Shaped, body_of
+from isopleth.service.schemas.request import RequestSchema
 
 ID = validate.Regexp(r"^[^\x00]*$", error="An id holds no NUL.")
 
 
-def _component(name: str, suffix: str) -> str:
-    return name.title().replace("_", "") + suffix
-
-
-def _reference(name: str, suffix: str) -> Json:
-    return {"$ref": f"#/components/schemas/{_component(name, suffix)}"}
-
-
-def _term(metric: Any) -> Json:
-    shape, own = object_of(TermOptions), object_of(metric)
-    properties = {
-        **shape["properties"],
-        "metric": {"type": "string", "enum": [metric.name]},
-        **own["properties"],
-    }
-    required = [*shape["required"], *own.get("required", [])]
-    return {**shape, "description": getdoc(metric), "properties": properties, "required": required}
-
-
-def components() -> dict[str, Json]:
-    """A schema for each algorithm's parameters and each metric's term."""
-    params = {
-        _component(name, "Params"): {**object_of(method.params), "description": method.summary}
-        for name, method in sorted(all_methods().items())
-    }
-    return params | {
-        _component(name, "Term"): _term(metric) for name, metric in sorted(all_metrics().items())
-    }
-
-
-PARAMS = {
-    "description": "The parameters of the algorithm.",
-    "anyOf": [*(_reference(name, "Params") for name in sorted(all_methods())), {"type": "null"}],
-}
-DISTANCE = {
-    "description": "Terms to add up, or one metric over all numeric fields. Automatic if left out.",
-    "anyOf": [
-        {"type": "array", "items": {"oneOf": [_reference(name, "Term") for name in sorted(all_metrics())]}},
-        {"type": "string", "enum": sorted(all_metrics())},
-        {"type": "null"},
-    ],
-}
-
-
-class Fit(body_of(Keeping)):  # type: ignore[misc]
+class Fit(body_of(StorageOptions), RequestSchema):  # type: ignore[misc]
     dataset = fields.String(validate=ID, **about("The id of a dataset. Give this or `records`."))
     records = Shaped(RECORDS, allow_none=False)
     types = body_of(ReadOptions)().fields["types"]
-    algorithm = Shaped(
-        {"type": "string", "enum": sorted(all_methods()), "default": "hdbscan"}, allow_none=False
-    )
-    params = Shaped(PARAMS)
-    distance = Shaped(DISTANCE)
-    group_by = fields.String(allow_none=True, **about("Makes each group of rows one record."))
-    order_by = fields.String(allow_none=True, **about("Orders the rows within a group."))
-    neighbors = fields.String(validate=validate.OneOf(["exact", "approximate"]))
-    reduce = Shaped(
-        {"description": "Fewer dimensions first.", "anyOf": [object_of(Reduce), {"type": "null"}]}
-    )
     align_with = fields.String(
         allow_none=True, validate=ID, **about("The id of an earlier model, whose cluster numbers to keep.")
     )
@@ -89,13 +30,6 @@ class Fit(body_of(Keeping)):  # type: ignore[misc]
         "distance": [{"fields": ["x", "y"], "metric": "euclidean"}],
     }
 
-    @pre_load
-    def _without_nulls(self, body: Any, **_: Any) -> Any:
-        """Many clients send null for what is not set."""
-        if not isinstance(body, dict):
-            return body
-        return {name: value for name, value in body.items() if value is not None or name not in self.fields}
-
     @validates_schema
     def _check_kinds(self, body: Json, **_: Any) -> None:
         if ("dataset" in body) == ("records" in body):
@@ -105,15 +39,8 @@ class Fit(body_of(Keeping)):  # type: ignore[misc]
                 raise InputError(
                     f"{name} goes with `records`. A dataset is given it at its upload.", field=name
                 )
-        for name, kind, words in (
-            ("records", list, "an array"),
-            ("algorithm", str, "text"),
-            ("params", dict, "an object"),
-            ("distance", str | list, "a list of terms or a metric's name"),
-            ("reduce", dict, 'an object, such as {"method": "pca", "dimensions": 10}'),
-        ):
-            if name in body and not isinstance(body[name], kind):
-                raise InputError(f"{name} must be {words}.", field=name)
+        if not isinstance(body.get("records", []), list):
+            raise InputError("records must be an array.", field="records")
 
 
 class Summary(Reply):

@@ -8,7 +8,7 @@ from isopleth.algorithms.monitoring.rows import CAUSES, STATUSES
 from isopleth.service.operations.monitors.definition import MonitorOptions
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of
-from isopleth.service.schemas.models import DISTANCE
+from isopleth.service.schemas.request import DISTANCE
 
 MEASUREMENT = {"time": "2027-01-02T08:00:00Z", "host": "web-1", "cpu": 0.93}
 

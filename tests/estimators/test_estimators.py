@@ -41,7 +41,7 @@ import sys, isopleth
 assert "numpy" not in sys.modules
 import pandas
 isopleth.HDBSCAN().fit(pandas.DataFrame({"x": [1.0, 2, 4]})).predict(pandas.DataFrame({"x": [1.0]}))
-assert not {"flask", "celery", "sqlalchemy", "marshmallow", "gunicorn", "redis"} & set(sys.modules)
+assert not {"flask", "celery", "sqlalchemy", "gunicorn", "redis"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

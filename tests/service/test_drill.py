@@ -13,11 +13,11 @@ import requests
 from sqlalchemy import select
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.service.store.relations.core import job_outcomes
 from tests.support.blobs import blob_records
 from tests.support.calls import ended
+from tests.support.fitting import request_of
 from tests.support.service import Api
 
 WRITES = 200
@@ -70,9 +70,9 @@ def crash(server):
 
 
 def expected_labels(number, algorithm, params):
-    request = Request() if algorithm == "awkward" else Request(algorithm, params)
+    request = request_of() if algorithm == "awkward" else request_of(algorithm, params)
     records = pa.Table.from_pylist(blob_records(seed=number)).drop_columns("id")
-    return method_named(request.algorithm).fit(records, request, Progress()).labels({})["label"].to_pylist()
+    return method_named(request.algorithm).fit(records, request, Progress()).labels()["label"].to_pylist()
 
 
 def test_every_accepted_job_ends_once_and_no_acknowledged_write_is_lost(request, backend, launch, make_api):

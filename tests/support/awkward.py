@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.cli import main
 
@@ -15,7 +15,7 @@ HDBSCAN = all_methods()["hdbscan"]
 
 
 @dataclass(frozen=True)
-class Params:
+class Params(HDBSCAN.params):
     seconds: float = option("How long to dawdle before the fit.", 0.0)
     until: str = option("A file to wait for before the fit.", "")
     silent: bool = option("Report no progress meanwhile.", False)
@@ -24,12 +24,8 @@ class Params:
     fault: bool = option("Raise an error that quotes a record.", False)
 
 
-def _plain(request):
-    return replace(request, algorithm="hdbscan", params={})
-
-
 def fit(records, request, progress):
-    params = parse(Params, request.params)
+    params = request.params
     if params.die:
         os.kill(os.getpid(), signal.SIGKILL)
     if params.fault:
@@ -46,16 +42,10 @@ def fit(records, request, progress):
         time.sleep(0.02)
         if not params.silent:
             progress.report(elapsed / params.seconds)
-    return HDBSCAN.fit(records, _plain(request), progress)
+    return HDBSCAN.fit(records, request, progress)
 
 
-METHOD = replace(
-    HDBSCAN,
-    name="awkward",
-    params=Params,
-    fit=fit,
-    check=lambda records, request: HDBSCAN.check(records, _plain(request)),
-)
+METHOD = replace(HDBSCAN, name="awkward", params=Params, fit=fit)
 
 if __name__ == "__main__":
     all_methods()["awkward"] = METHOD

@@ -2,6 +2,8 @@
 
 import pyarrow as pa
 
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.hierarchy.cut import Cut
 from tests.support import fitting
 
 
@@ -11,4 +13,4 @@ def fit(data, algorithm="hdbscan", distance="euclidean", **options):
 
 def predicted(model, data, **cut):
     records = data if isinstance(data, pa.Table) else fitting.table_of(data)
-    return model.assign(model.distance.encode(records), model.resolved(cut))[0]
+    return model.assign(records, model.resolve(parse(Cut, cut)))[0]

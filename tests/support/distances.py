@@ -1,9 +1,9 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.distance import learn_distance
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.neighbors.pairs import matrix
 
 PROGRESS = Progress(threads=1)
@@ -14,7 +14,7 @@ def term(metric, *fields, **options):
 
 
 def learn(records, distance=None, **request):
-    return Distance.learn(pa.table(records), Request(distance=distance, **request), PROGRESS)
+    return learn_distance(pa.table(records), Request(distance=distance, **request), PROGRESS)
 
 
 def all_pairs(points, others=None):

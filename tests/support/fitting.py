@@ -5,10 +5,16 @@ import json
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.methods.fitted.distance_model import InMemory
-from isopleth.algorithms.methods.model import Request
-from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.progress import Progress, Stopwatch
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.registry import all_methods, method_named
+from isopleth.service.replies.clusters import clusters_reply
+from isopleth.service.replies.report import parts_of, report_of, restore_model
+from isopleth.service.schemas.request import load_request
+
+CENTRES = [(0, 0), (12, 0), (5, 11)]
 
 
 def table_of(matrix):
@@ -17,18 +23,31 @@ def table_of(matrix):
     return pa.table({f"x{axis}": pa.array(column, from_pandas=True) for axis, column in enumerate(columns)})
 
 
+def request_of(algorithm="hdbscan", params=None, distance=None, **others):
+    return load_request({"algorithm": algorithm, "params": params, "distance": distance, **others})
+
+
 def fit(algorithm, records, distance=None, threads=2, request=None, progress=None, **params):
     records = records if isinstance(records, pa.Table) else table_of(records)
-    method, asked = method_named(algorithm), Request(algorithm, params, distance, **request or {})
-    method.check(records, asked)
-    return method.fit(records, asked, progress or Progress(threads=threads))
+    asked = request_of(algorithm, params, distance, **request or {})
+    method_named(algorithm).check(records, asked)
+    return method_named(algorithm).fit(records, asked, progress or Progress(threads=threads))
+
+
+def report(model):
+    """As it is stored."""
+    return json.loads(json.dumps(report_of(model, Request(), Stopwatch()), allow_nan=False))
 
 
 def restored(model):
-    report = json.loads(json.dumps(model.report, allow_nan=False))
-    return type(model).restore(report, InMemory(model.records, model.parts()))
+    (algorithm,) = (name for name, method in all_methods().items() if type(model.params) is method.params)
+    return restore_model(algorithm, report(model), parts_of(model).__getitem__, lambda: model.records)
 
 
 def labels(model, **cut):
     """Null is -2."""
-    return model.labels(cut)["label"].fill_null(-2).to_numpy()
+    return model.labels(parse(Cut, cut))["label"].fill_null(-2).to_numpy()
+
+
+def clusters_of(model, describe=False, quality=False, **cut):
+    return clusters_reply(model, parse(Cut, cut), describe=describe, quality=quality)

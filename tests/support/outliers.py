@@ -36,7 +36,7 @@ def fresh_chances(draw, size, fresh, seed, contamination=0.0):
     training = draw(rng, size)
     spoiled = training[: int(contamination * size)]
     spoiled[:] = rng.uniform(-25, 25, spoiled.shape)
-    return fitted(training).predict(table_of(draw(rng, fresh)), {})["p_value"].to_numpy()
+    return fitted(training).predict(table_of(draw(rng, fresh)))["p_value"].to_numpy()
 
 
 def found_shares(draw, size, count, deviations, seeds):
@@ -49,6 +49,6 @@ def found_shares(draw, size, count, deviations, seeds):
         for far in (training[:count], fresh):
             far[:, 0] = usual.mean() + deviations * usual.std() * rng.uniform(1, 1.3, count)
         model = fitted(training)
-        tables = model.outliers().sort_by("row")[:count], model.predict(table_of(fresh), {})
+        tables = model.outliers().sort_by("row")[:count], model.predict(table_of(fresh))
         shares.append([table["is_outlier"].to_numpy().mean() for table in tables])
     return np.mean(shares, axis=0)

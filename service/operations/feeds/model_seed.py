@@ -24,18 +24,18 @@ class Seed:
         fitted = results.load(caller, str(asked.model))
         if not isinstance(model := fitted.model, DedupModel):
             raise InputError("A feed starts from a model whose algorithm is dedup.", field="model")
-        params = model.report["params"]
+        params = fitted.row.report["params"]
         self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field, "threshold": None})
         same_fields = set(self.settings["fields"]) == set(params["fields"])
         if not same_fields or self.settings["source_field"] != params["source_field"]:
             detail = "A feed compares what its model did. Leave out fields and source_field."
             raise InputError(detail, field="model")
-        self._records, self._ids = fitted.records(), fitted.ids.to_pylist()
+        self._records, self._ids = model.records, fitted.ids.to_pylist()
         if self.settings["id_field"] in self._records.column_names:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
-        self._weights = model.weights
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
+        self._weights = replace(model.weights, threshold=params["threshold"])
 
     def fill(self, caller: Caller, feed: Feed) -> None:
         """Stores `feed`, which is new and empty, and fills it. It stays unlisted."""

@@ -149,9 +149,8 @@ def review(caller: Caller, feed: Feed, page: Page) -> Json:
 
 
 def model_review(fitted: Fitted, page: Page) -> Json:
-    if not isinstance(model := fitted.model, DedupModel):
-        raise model.lacks("pairs to review")
-    threshold = model.threshold({})
+    model = fitted.model.as_kind(DedupModel, "pairs to review")
+    threshold = model.params.threshold
     a, b, probabilities = model.grouping(threshold).doubts()
     chosen = np.argsort(abs(probabilities - threshold), kind="stable")[page.span]
     pairs = Pairs(a[chosen], b[chosen])

@@ -4,16 +4,16 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable
+from dataclasses import is_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import Option, declared
+from isopleth.algorithms.core.request import Request
 from isopleth.cli._arrow import start_without_pandas
-
-if TYPE_CHECKING:
-    from isopleth.algorithms.core.options import Option
 
 INTERRUPTED, PIPE_CLOSED = 130, 141
 FORMATS = ("csv", "ndjson", "parquet", "arrow")
@@ -71,17 +71,20 @@ def _show_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
         ctx.exit()
 
 
-def distance_options(command: Callable) -> Callable:
-    for decorate in (
-        click.option("--order-by", metavar="NAME", help="Orders the rows within a group."),
-        click.option("--group-by", metavar="NAME", help="Makes each group of rows one record."),
-        click.option("--distance", type=JsonValue(), help="A metric's name, a list of terms, or @FILE."),
-    ):
-        command = decorate(command)
-    return command
+def request_options(*names: str) -> list[click.Parameter]:
+    """The options for these fields of a fit's request."""
+    options: list[click.Parameter] = []
+    for name in names:
+        option = declared(Request)[name]
+        is_json = any(kind is list or is_dataclass(kind) for kind in option.kinds)
+        flags = [flag(name), "-a"] if name == "algorithm" else [flag(name)]
+        doc = option.doc + (f"  [default: {option.default}]" if option.default else "")
+        kind, metavar = (JsonValue(), "JSON|@FILE") if is_json else (str, "NAME")
+        options.append(click.Option(flags, type=kind, metavar=metavar, help=doc))
+    return options
 
 
-def _click_option(name: str, alike: list["Option"]) -> click.Option:
+def _click_option(name: str, alike: list[Option]) -> click.Option:
     """One option for all the declarations of this name. The option's owner checks its value."""
     from isopleth.service.settings import typed
 
@@ -107,7 +110,6 @@ class FileCommand(click.Command):
 
     def _declared(self) -> list[click.Parameter]:
         start_without_pandas()
-        from isopleth.algorithms.core.options import declared
         from isopleth.algorithms.hierarchy.cut import Cut
         from isopleth.algorithms.methods.registry import all_methods
         from isopleth.algorithms.tables.options import ReadOptions
@@ -122,8 +124,6 @@ class FileCommand(click.Command):
         ]
 
     def invoke(self, ctx: click.Context) -> None:
-        from isopleth.algorithms.core.errors import InputError
-
         try:
             super().invoke(ctx)
         except InputError as error:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, BinaryIO, Literal
 
@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import declared, parse
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.tables import names
 from isopleth.algorithms.tables.ids import split_ids, with_ids
@@ -25,6 +25,7 @@ from isopleth.algorithms.tables.reader import read_table
 from isopleth.algorithms.tables.writer import stream_table
 from isopleth.cli._file_command import FORMATS
 from isopleth.progress_bar import progress_bar
+from isopleth.service.schemas.request import load_request
 
 if TYPE_CHECKING:
     from isopleth.client import Client
@@ -56,9 +57,9 @@ class FileJob:
         id_field, ids, records = split_ids(table, self.id_field)
         used = records.select(self._used(records.column_names, request, id_field))
         if self.url:
-            result, picture, report = self._on_service(ids, used, reading, request, cut)
+            result, picture, ignored = self._on_service(ids, used, reading, request, cut)
         else:
-            result, picture, report = self._in_process(ids, used, request, cut)
+            result, picture, ignored = self._in_process(ids, used, request, cut)
         if self.with_records:
             result = _beside(result, records.take(pc.index_in(result["id"], ids)))
         if self.plot:
@@ -66,7 +67,7 @@ class FileJob:
         with self._sink() as sink:
             sink.writelines(stream_table(result, self._format))
         if sys.stderr.isatty():
-            click.echo(_summary(result, report), err=True)
+            click.echo(_summary(result, ignored), err=True)
 
     def _check(self, given: Json) -> None:
         if self.plot and self._plot_format not in ("svg", "png"):
@@ -97,14 +98,14 @@ class FileJob:
     def _used(self, columns: list[str], request: Request, id_field: str | None) -> list[str]:
         known = [*columns, *filter(None, [id_field])]
         dropped = {names.require(name, known, "ignore") for name in self.ignore or ()}
-        if self.fields and "fields" not in request.params:
+        if self.fields and not hasattr(request.params, "fields"):
             wanted = filter(None, [*self.fields, request.group_by, request.order_by])
             dropped |= set(columns) - {names.require(name, known, "fields") for name in wanted}
         return [name for name in columns if name not in dropped]
 
     def _in_process(
-        self, ids: pa.Array, records: pa.Table, request: Request, cut: Json
-    ) -> tuple[pa.Table, bytes, Json]:
+        self, ids: pa.Array, records: pa.Table, request: Request, cut: Cut
+    ) -> tuple[pa.Table, bytes, list[str]]:
         method = method_named(request.algorithm)
         method.check(records, request)
         with progress_bar("Fitting") as report:
@@ -115,12 +116,12 @@ class FileJob:
             from isopleth.algorithms.plots import render
 
             picture = render(model, self.plot_kind, cut, self._plot_format)
-        keys = model.group_keys()
-        return with_ids(result, ids if keys is None else keys), picture, model.report
+        keys = model.group_keys
+        return with_ids(result, ids if keys is None else keys), picture, model.ignored_fields
 
     def _on_service(
-        self, ids: pa.Array, records: pa.Table, reading: ReadOptions, request: Request, cut: Json
-    ) -> tuple[pa.Table, bytes, Json]:
+        self, ids: pa.Array, records: pa.Table, reading: ReadOptions, request: Request, cut: Cut
+    ) -> tuple[pa.Table, bytes, list[str]]:
         id_field = _free_name("id", records.column_names)
         types = {
             name: kind
@@ -129,16 +130,18 @@ class FileJob:
         }
         with _connected(self.url) as client:
             sent = records.add_column(0, id_field, ids)
-            model = client.fit(sent, id_field=id_field, types=types or None, wait=False, **vars(request))
+            model = client.fit(sent, id_field=id_field, types=types or None, wait=False, **asdict(request))
             try:
-                result = model.wait().table(self.answer, **cut)
-                picture = model.plot(self.plot_kind, self._plot_format, **cut) if self.plot else b""
+                result = model.wait().table(self.answer, **cut.settings())
+                picture = (
+                    model.plot(self.plot_kind, self._plot_format, **cut.settings()) if self.plot else b""
+                )
             finally:
                 if self.keep:
                     click.echo(f"Model {model.id}", err=True)
                 else:
                     model.delete()
-        return result, picture, model.info
+        return result, picture, model.info["ignored_fields"]
 
     @contextmanager
     def _sink(self) -> Iterator[IO[bytes]]:
@@ -169,10 +172,10 @@ def _take(given: Json, wanted: Iterable[str]) -> Json:
     return {name: given.pop(name) for name in wanted if name in given}
 
 
-def _request_and_cut(given: Json, chosen_fields: list[str] | None) -> tuple[Request, Json]:
+def _request_and_cut(given: Json, chosen_fields: list[str] | None) -> tuple[Request, Cut]:
     """An option belongs to the fit if the algorithm has it, and else to the cut."""
-    request = _take(given, [field.name for field in fields(Request)])
-    parameters = declared(method_named(request["algorithm"]).params)
+    request = _take(given, declared(Request))
+    parameters = declared(method_named(request.get("algorithm", Request.algorithm)).params)
     cut_takes = TAKES.get(str(given.get("cut")), ())
     cut = {
         name: given[name]
@@ -187,12 +190,7 @@ def _request_and_cut(given: Json, chosen_fields: list[str] | None) -> tuple[Requ
     }
     if chosen_fields and "fields" in parameters:
         params["fields"] = chosen_fields
-    parse(Cut, cut)
-    if not isinstance(request.get("distance", ""), str | list) or not isinstance(
-        request.get("reduce", {}), dict
-    ):
-        raise InputError("--distance takes a metric's name or a list of terms, and --reduce an object.")
-    return Request(params=params, **request), cut
+    return load_request({**request, "params": params}), parse(Cut, cut)
 
 
 def _free_name(name: str, taken: list[str]) -> str:
@@ -205,7 +203,7 @@ def _beside(result: pa.Table, records: pa.Table) -> pa.Table:
     return result
 
 
-def _summary(result: pa.Table, report: Json) -> str:
+def _summary(result: pa.Table, ignored: list[str]) -> str:
     facts = [f"{len(result):,} records"]
     if "label" in result.column_names[:2]:
         labels = result["label"].drop_null().to_numpy()
@@ -214,5 +212,4 @@ def _summary(result: pa.Table, report: Json) -> str:
             facts.append(f"{noise:,} noise")
     elif "is_outlier" in result.column_names:
         facts.append(f"{pc.sum(result['is_outlier']).as_py() or 0:,} outliers")
-    ignored = report.get("ignored_fields")
     return ", ".join(facts) + "." + (f" Not used: {', '.join(map(str, ignored))}." if ignored else "")

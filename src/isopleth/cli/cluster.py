@@ -4,22 +4,14 @@ from typing import Any
 
 import click
 
-from isopleth.cli._file_command import FileCommand, JsonValue, distance_options
+from isopleth.algorithms.core.options import declared
+from isopleth.algorithms.core.request import Request
+from isopleth.cli._file_command import FileCommand, request_options
+
+FIELDS = [name for name in declared(Request) if name != "params"]
 
 
-@click.command("cluster", cls=FileCommand)
-@click.option(
-    "--algorithm",
-    "-a",
-    metavar="NAME",
-    default="hdbscan",
-    help="Such as dbscan or kmeans.  [default: hdbscan]",
-)
-@distance_options
-@click.option("--neighbors", type=click.Choice(["exact", "approximate"]), help="[default: exact]")
-@click.option(
-    "--reduce", type=JsonValue(), help='Fewer dimensions first: {"method": "pca", "dimensions": 20}.'
-)
+@click.command("cluster", cls=FileCommand, params=request_options(*FIELDS))
 def command(**options: Any) -> None:
     """Cluster the records of a file.
 

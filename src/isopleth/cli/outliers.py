@@ -4,11 +4,15 @@ from typing import Any
 
 import click
 
-from isopleth.cli._file_command import FileCommand, distance_options
+from isopleth.cli._file_command import FileCommand, request_options
 
 
-@click.command("outliers", cls=FileCommand, algorithm="outliers")
-@distance_options
+@click.command(
+    "outliers",
+    cls=FileCommand,
+    algorithm="outliers",
+    params=request_options("distance", "group_by", "order_by"),
+)
 def command(**options: Any) -> None:
     """Rank the records of a file, most outlying first.
 

@@ -1,16 +1,18 @@
 """The entry point of the client. Options are those of the API, which checks them."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
+from isopleth.algorithms.core.options import declared
+from isopleth.algorithms.core.request import Request
 from isopleth.client.errors import ServiceError
 from isopleth.client.feeds import Feed
 from isopleth.client.frames import Records, json_body, records_body, results_frame, settings_body
 from isopleth.client.models import Dataset, Model
 from isopleth.client.monitors import Monitor
-from isopleth.client.transport import Json, Transport, segment
+from isopleth.client.transport import Transport, segment
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,35 +69,40 @@ class Client:
         data: Dataset | Records,
         algorithm: str = "hdbscan",
         *,
-        distance: str | Sequence[Json] | None = None,
         id_field: str | None = None,
         types: Mapping[str, str] | str | None = None,
-        group_by: str | None = None,
-        order_by: str | None = None,
-        neighbors: str | None = None,
-        reduce: Json | None = None,
         align_with: Model | str | None = None,
         name: str | None = None,
         expire_after: float | None = None,
-        params: Mapping[str, Any] | None = None,
         wait: bool = True,
         timeout: float | None = None,
-        **more_params: Any,
+        **options: Any,
     ) -> Model:
-        """Fit a dataset, or records that are uploaded first. Other keywords are the algorithm's `params`."""
+        """Fit a dataset, or records that are uploaded first.
+
+        Parameters
+        ----------
+        id_field, types
+            As for `upload`.
+        align_with
+            An earlier model, whose cluster numbers to keep.
+        name, expire_after
+            A name to show, and the seconds after which the model is deleted.
+        wait, timeout
+            Whether to wait for the fit, and for how many seconds at most.
+        options
+            The fields of a fit in the API, such as `distance`, `group_by` and `reduce`. Any other keyword is
+            one of the algorithm's `params`.
+        """
         if isinstance(data, Dataset):
             if id_field or types:
                 raise ValueError("A dataset is given its id_field and types by Client.upload.")
             dataset, upload = data, None
         else:
             dataset = upload = self.upload(data, id_field=id_field, types=types, expire_after=expire_after)
-        fit: Json = {
-            "dataset": dataset.id,
-            "algorithm": algorithm,
-            "params": {**(params or {}), **more_params},
-        }
-        fit |= {"distance": distance, "group_by": group_by, "order_by": order_by, "neighbors": neighbors}
-        fit |= {"reduce": reduce, "name": name, "expire_after": expire_after}
+        fit = {field: options.pop(field) for field in declared(Request) if field in options}
+        fit["params"] = {**(fit.get("params") or {}), **options}
+        fit |= {"dataset": dataset.id, "algorithm": algorithm, "name": name, "expire_after": expire_after}
         fit["align_with"] = align_with.id if isinstance(align_with, Model) else align_with
         try:
             model = Model(self._transport, self._transport.json("POST", "/models", body=settings_body(fit)))

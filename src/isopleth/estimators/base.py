@@ -11,24 +11,27 @@ from sklearn.utils import Tags
 
 from isopleth.algorithms import plots
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import declared
+from isopleth.algorithms.core.options import declared, parse
 from isopleth.algorithms.core.progress import Progress, usable_cores
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.fitted.distance_model import DistanceModel, InMemory
-from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Method, Request
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut
+from isopleth.algorithms.methods.models.model import Model
+from isopleth.algorithms.methods.registry import Method
 from isopleth.estimators.inputs import VECTOR, checked_matrix, frame_records, is_frame, matrix_records
+from isopleth.service.replies.clusters import clusters_reply
+from isopleth.service.replies.report import report_of, restore_model
+from isopleth.service.schemas.request import load_request
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-REQUEST_DEFAULTS = {
-    name: value for name, value in vars(Request()).items() if name not in ("algorithm", "params")
-}
-COMMON_DOC = """
-`distance`, `group_by`, `order_by`, `neighbors` and `reduce` are as in a request to the service. An array's
-columns are the fields x0, x1 and so on, and its default distance is euclidean. `n_jobs` is the number of
-threads: all cores by default.
+# What every estimator takes besides its method's parameters.
+COMMON = {name: option for name, option in declared(Request).items() if name not in ("algorithm", "params")}
+COMMON_DOC = """n_jobs
+    The number of threads: all cores by default.
+
+An array's columns are the fields x0, x1 and so on, and its default distance is euclidean.
 """
 
 
@@ -43,19 +46,17 @@ class Estimator(BaseEstimator):
 
     def __init_subclass__(cls, method: Method | None = None, **others: Any) -> None:
         if method:
-            options = declared(method.params)
-            defaults = {name: None if option.required else option.default for name, option in options.items()}
-            cls.method, cls.__init__ = method, _initialiser(defaults | REQUEST_DEFAULTS | {"n_jobs": None})  # type: ignore[method-assign]
-            lines = (f"{name}: {option.doc}" for name, option in options.items())
-            cls.__doc__ = "\n".join([method.summary, "", *lines, COMMON_DOC])
+            options = declared(method.params) | COMMON
+            defaults = {name: option.default for name, option in options.items()} | {"n_jobs": None}
+            cls.method, cls.__init__ = method, _initialiser(defaults)  # type: ignore[method-assign]
+            lines = (f"{name}\n    {option.doc}" for name, option in options.items())
+            cls.__doc__ = "\n".join([method.summary, "", "Parameters", "----------", *lines, COMMON_DOC])
         super().__init_subclass__(**others)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        own, options = vars(self), declared(self.method.params)
-        params = {name: own[name] for name, option in options.items() if own[name] is not option.default}
-        settings = {name: own[name] for name in REQUEST_DEFAULTS}
-        if settings["neighbors"] not in ("exact", "approximate"):
-            raise InputError("neighbors must be 'exact' or 'approximate'.", field="neighbors")
+        """Fit an array or a data frame. `y` is ignored."""
+        settings = {name: getattr(self, name) for name in COMMON}
+        params = {name: getattr(self, name) for name in declared(self.method.params)}
         if is_frame(X):
             from isopleth.algorithms.tables.ids import split_ids
 
@@ -71,20 +72,15 @@ class Estimator(BaseEstimator):
             records = matrix_records(
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
-        self._records = records
-        self.model_ = self.method.fit(
-            records, Request(self.method.name, params, **settings), self._progress()
-        )
+        request = load_request({"algorithm": self.method.name, "params": params, **settings})
+        progress = self._progress()
+        self.model_ = self.method.fit(records, request, progress)
+        self.report_ = report_of(self.model_, request, progress.stopwatch)
         return self
-
-    @property
-    def report_(self) -> Json:
-        """`params`, `distance`, `cut`, `plan`, `summary` and `timings`, as the service shows them."""
-        return self._fitted().report
 
     def plot(self, kind: str = "scatter", **cut: Any) -> "Figure":
         """A matplotlib figure, such as `plot("tree", min_cluster_size=50)`. Its `savefig` writes a file."""
-        return plots.figure(self._fitted(), kind, cut)
+        return plots.figure(self._fitted(), kind, parse(Cut, cut))
 
     def _progress(self) -> Progress:
         if self.n_jobs is None:
@@ -97,13 +93,13 @@ class Estimator(BaseEstimator):
             threads=int(self.n_jobs if self.n_jobs > 0 else max(usable_cores() + 1 + self.n_jobs, 1))
         )
 
-    def _fitted(self) -> Any:
+    def _fitted(self) -> Model:
         if "model_" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self.model_
 
     def _new_records(self, data: Any) -> pa.Table:
-        schema = self._records.schema
+        schema = self._fitted().records.schema
         if not hasattr(self, "feature_names_in_"):
             return matrix_records(checked_matrix(self, data, fitting=False), schema.names)
         if not is_frame(data):
@@ -119,14 +115,14 @@ class Estimator(BaseEstimator):
         """The model goes as its stored form, without its index."""
         state = dict(super().__getstate__())
         if model := state.get("model_"):
-            state["model_"] = model.report, model.parts()
+            state["model_"] = model.records, model.parts()
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict(state))
         if "model_" in state:
-            report, parts = state["model_"]
-            self.model_ = self.method.model.restore(report, InMemory(self._records, parts))
+            records, parts = state["model_"]
+            self.model_ = restore_model(self.method.name, self.report_, parts.__getitem__, lambda: records)
 
 
 class Labeller(Estimator):
@@ -134,7 +130,7 @@ class Labeller(Estimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         super().fit(X)
-        self.labels_ = self._labels({})
+        self.labels_ = self.model_.labelling().labels.copy()
         return self
 
     def outliers(self) -> Any:
@@ -143,24 +139,23 @@ class Labeller(Estimator):
 
     @property
     def probabilities_(self) -> np.ndarray:
-        model: DistanceModel = self._fitted()
-        return model.labelled(model.resolved({})).probabilities.copy()
+        return self._fitted().labelling().probabilities.copy()
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._predicted(X, {})
+        """The label of each new record."""
+        return self._predicted(X, FITTED)
 
     def clusters(self, *, describe: bool = False, quality: bool = False, **cut: Any) -> Json:
         """Each cluster's size, exemplars (as rows) and centre."""
-        return self._fitted().clusters(cut, describe=describe, quality=quality)
+        return clusters_reply(self._fitted(), parse(Cut, cut), describe=describe, quality=quality)
 
-    def _labels(self, cut: Json) -> np.ndarray:
-        model: DistanceModel = self._fitted()
-        return model.labelled(model.resolved(cut)).labels.copy()
+    def _labels(self, cut: Cut) -> np.ndarray:
+        model = self._fitted()
+        return model.label(model.resolve(cut)).labels
 
-    def _predicted(self, data: Any, cut: Json) -> np.ndarray:
-        model: DistanceModel = self._fitted()
-        labels, _ = model.assign(model.distance.encode(self._new_records(data)), model.resolved(cut))
-        return labels
+    def _predicted(self, data: Any, cut: Cut) -> np.ndarray:
+        model = self._fitted()
+        return model.assign(self._new_records(data), model.resolve(cut))[0]
 
 
 class Clusterer(ClusterMixin, Labeller):
@@ -170,16 +165,16 @@ class Clusterer(ClusterMixin, Labeller):
 class TreeClusterer(Clusterer):
     def cut(self, cut: str | None = None, **options: Any) -> np.ndarray:
         """The labels under another cut, such as `cut("radius", eps=0.5)`. `labels_` stays as it is."""
-        model: TreeModel = self._fitted()
-        return model.label(model.resolved(options | {"cut": cut} if cut else options)).labels
+        return self._labels(parse(Cut, {"cut": cut, **options}))
 
     def predict(self, X: Any, cut: str | None = None, **options: Any) -> np.ndarray:
-        return self._predicted(X, options | {"cut": cut} if cut else options)
+        """The label of each new record, under the fit's cut or another."""
+        return self._predicted(X, parse(Cut, {"cut": cut, **options}))
 
     def tree(self, min_cluster_size: int | None = None) -> Any:
         """A data frame with one row for each node."""
-        model: TreeModel = self._fitted()
-        return model.tree(min_cluster_size).to_pandas()
+        size = parse(Cut, {"min_cluster_size": min_cluster_size}).min_cluster_size
+        return self._fitted().tree(size).to_pandas()
 
 
 def _initialiser(defaults: dict[str, Any]) -> Any:
@@ -196,9 +191,9 @@ def _initialiser(defaults: dict[str, Any]) -> Any:
     )
 
     def __init__(self: Estimator, *given: Any, **keywords: Any) -> None:
-        if len(given) > (first not in keywords) or not keywords.keys() <= defaults.keys():
-            signature.bind(self, *given, **keywords)  # raises Python's own error
-        self.__dict__.update(defaults, **keywords, **dict(zip((first,), given, strict=False)))
+        arguments = signature.bind(self, *given, **keywords).arguments
+        for name, default in defaults.items():
+            setattr(self, name, arguments.get(name, default))
 
     __init__.__signature__ = signature  # type: ignore[attr-defined]
     return __init__

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isopleth.algorithms.methods.understanding.linkage import linkage_of
+from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.estimators.base import Clusterer, TreeClusterer
 
 
@@ -22,7 +22,7 @@ class MeansClusterer(CentreClusterer):
 class MedoidsClusterer(CentreClusterer):
     @property
     def medoid_indices_(self) -> np.ndarray:
-        return self._fitted().outcome["exemplars"][:, 0].copy()
+        return self._fitted().labelling().exemplars[:, 0].copy()
 
     @property
     def inertia_(self) -> float:
@@ -33,4 +33,4 @@ class MedoidsClusterer(CentreClusterer):
 class LinkageClusterer(TreeClusterer):
     def linkage_matrix(self) -> np.ndarray:
         """The tree as `scipy.cluster.hierarchy` takes it."""
-        return linkage_of(self._fitted())
+        return self._fitted().as_kind(TreeModel, "merge tree").linkage_matrix()

@@ -3,9 +3,10 @@ import pyarrow as pa
 import pytest
 from sklearn.datasets import load_digits, load_wine
 
+from isopleth.algorithms.hierarchy.cut import Cut
 from tests.support.blobs import noisy_blobs
 from tests.support.density import fit, predicted
-from tests.support.fitting import labels, restored, table_of
+from tests.support.fitting import clusters_of, labels, report, restored, table_of
 from tests.support.partitions import groups
 from tests.support.real_data import real_file
 from tests.support.shapes import CLUSTERED, noise_found, shape_ari
@@ -42,23 +43,24 @@ def test_data_without_structure_is_one_cluster(algorithm, draw, shape):
 def test_where_clusters_take_their_skirts_a_remote_record_stays_noise():
     data, _ = CLUSTERED["25 touching groups"](np.random.default_rng(0))
     model = fit(np.vstack([data, [[60, 60]]]))
-    assert model.report["cut"]["noise"] == "nearest"
+    assert report(model)["cut"]["noise"] == "nearest"
     assert np.flatnonzero(labels(model) < 0)[-1] == len(data)
     assert (labels(model) < 0).sum() < 20 < (labels(model, noise="keep") < 0).sum()
     assert labels(model, noise="nearest").min() == 0
 
 
 def test_auto_is_the_same_on_a_model_fitted_with_a_size():
-    assert restored(fit(noisy_blobs(0), min_cluster_size=3)).labels({"cut": "auto"}) == fit(
-        noisy_blobs(0)
-    ).labels({})
+    assert (
+        restored(fit(noisy_blobs(0), min_cluster_size=3)).labels(Cut(cut="auto"))
+        == fit(noisy_blobs(0)).labels()
+    )
 
 
 @pytest.mark.parametrize("linkage", ["single", "average", "ward"])
 def test_a_linkage_is_cut_at_its_widest_gap(linkage):
     data = noisy_blobs(0, centres=[(0, 0), (20, 0), (10, 18)], noise=0)
     model = fit(data, "agglomerative", linkage=linkage, n_clusters=7)
-    assert model.clusters({"cut": "auto"})["cut"]["k"] == 3
+    assert clusters_of(model, cut="auto")["cut"]["k"] == 3
 
 
 def test_overlapping_groups_in_many_dimensions_are_not_one_cluster():
@@ -78,7 +80,7 @@ def test_tiny_groups_far_apart_are_the_clusters(algorithm, shape):
     data, truth = far_groups(*shape)
     model = fit(data, algorithm)
     assert groups(labels(model)) == groups(truth)
-    assert fit(data, algorithm, **model.report["params"]).labels({}) == model.labels({})
+    assert fit(data, algorithm, **report(model)["params"]).labels() == model.labels()
 
 
 def test_a_linkage_finds_many_small_groups():
@@ -95,7 +97,7 @@ def test_a_heavy_background_stays_noise(algorithm, count, noise):
     assert found.max() + 1 == count
     assert (found[: len(data)] >= 0).mean() > 0.9
     assert (found[len(data) :] < 0).mean() > 0.8
-    assert (labels(model, **model.report["cut"]) == found).all()
+    assert (labels(model, **report(model)["cut"]) == found).all()
 
 
 @pytest.mark.parametrize(("count", "scales"), [(1, (3, 3)), (3, (1, 1)), (3, (1, 1.5))])
@@ -134,7 +136,7 @@ def test_one_rounded_field_makes_no_clusters(count, size, width, step):
     found = labels(model)
     assert (found >= 0).mean() > 0.97
     assert groups(found) == groups(np.where(found >= 0, truth, -1))
-    assert restored(fit(data, min_cluster_size=5)).labels({"cut": "auto"}) == model.labels({})
+    assert restored(fit(data, min_cluster_size=5)).labels(Cut(cut="auto")) == model.labels()
 
 
 def test_a_coarse_field_does_not_hide_the_finer_gaps_of_another():
@@ -188,7 +190,7 @@ def test_stray_records_do_not_hide_the_gap_of_a_single_linkage():
     )
     model = fit(data, "agglomerative", linkage="single")
     assert np.bincount(labels(model)).tolist() == [360, 300]
-    assert (labels(model, **model.report["cut"]) == labels(model)).all()
+    assert (labels(model, **report(model)["cut"]) == labels(model)).all()
 
 
 def test_many_small_groups_on_lines_are_not_one_cluster():
@@ -213,8 +215,8 @@ def test_piles_that_hide_the_valleys_get_more_neighbours_whatever_the_size():
     model = fit(data)
     assert shape_ari(common[:, 0] + 1, labels(model)) > 0.8
     assert shape_ari(common[:, 0] + 1, labels(fit(data, min_samples=6))) < 0.5
-    assert fit(data, min_cluster_size=50).labels({}) == model.labels({"min_cluster_size": 50})
-    assert fit(data[:4000]).report["params"]["min_samples"] == 6
+    assert fit(data, min_cluster_size=50).labels() == model.labels(Cut(min_cluster_size=50))
+    assert report(fit(data[:4000]))["params"]["min_samples"] == 6
 
 
 @pytest.mark.parametrize(("count", "size"), [(12, 10), (100, 10), (150, 16)])

@@ -9,10 +9,11 @@ from isopleth.algorithms.centres import modes
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods import kmeans, spectral
-from isopleth.algorithms.methods.understanding.memberships import memberships
+from isopleth.algorithms.methods.memberships import memberships
 from tests.support.blobs import CENTRES, blobs
-from tests.support.fitting import fit, labels
+from tests.support.fitting import fit, labels, report
 from tests.support.partitions import same_partition
 
 
@@ -135,7 +136,7 @@ def test_kmeans_reaches_scikit_learns_inertia_also_from_a_sample(monkeypatch):
     [("kmeans", "silhouette"), ("kmeans", "gap"), ("kmeans", "bic"), ("gaussian_mixture", "silhouette")],
 )
 def test_auto_returns_its_curve(algorithm, criterion):
-    selection = fit(algorithm, blobs()[0], criterion=criterion, max_clusters=6).report["selection"]
+    selection = report(fit(algorithm, blobs()[0], criterion=criterion, max_clusters=6))["selection"]
     assert selection["n_clusters"] == 3
     assert [entry["n_clusters"] for entry in selection["curve"]] == [1, 2, 3, 4, 5, 6]
     assert selection["curve"][2]["silhouette"] == pytest.approx(metrics.silhouette_score(*blobs()))
@@ -148,7 +149,7 @@ def test_auto_returns_its_curve(algorithm, criterion):
 )
 def test_one_blob_can_be_one_cluster(algorithm, criterion):
     model = fit(algorithm, blobs((300,), CENTRES[:1])[0], criterion=criterion, max_clusters=5)
-    assert model.report["summary"]["clusters"] == 1
+    assert report(model)["summary"]["clusters"] == 1
 
 
 @pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
@@ -157,9 +158,9 @@ def test_a_mixtures_memberships_are_scikit_learns_posteriors(covariance):
     reference = mixture.GaussianMixture(2, covariance_type=covariance, random_state=0).fit(matrix)
     model = fit("gaussian_mixture", matrix, n_clusters=2, covariance=covariance)
     expected = reference.predict_proba(matrix).max(axis=1)
-    np.testing.assert_allclose(model.labels({})["probability"], expected, atol=0.02)
-    strongest = memberships(model, {}, range(500), 1)["memberships"].combine_chunks().flatten()
-    np.testing.assert_allclose(strongest, model.labels({})["probability"])
+    np.testing.assert_allclose(model.labels()["probability"], expected, atol=0.02)
+    strongest = memberships(model, Cut(), range(500), 1)["memberships"].combine_chunks().flatten()
+    np.testing.assert_allclose(strongest, model.labels()["probability"])
 
 
 @pytest.mark.parametrize("most_vertices", [10_000, 400])
@@ -200,7 +201,7 @@ def test_a_centre_that_wins_no_point_starts_again():
 @pytest.mark.parametrize("covariance", ["full", "tied", "diag", "spherical"])
 def test_a_mixtures_bic_is_scikit_learns(covariance):
     matrix = blobs()[0] * [1, 2]
-    curve = fit("gaussian_mixture", matrix, "euclidean", covariance=covariance).report["selection"]["curve"]
+    curve = report(fit("gaussian_mixture", matrix, "euclidean", covariance=covariance))["selection"]["curve"]
     reference = mixture.GaussianMixture(3, covariance_type=covariance, n_init=3, random_state=0).fit(matrix)
     assert curve[2]["bic"] == pytest.approx(reference.bic(matrix), rel=1e-3)
 

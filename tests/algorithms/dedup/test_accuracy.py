@@ -5,7 +5,7 @@ import pytest
 from tests.support import customers as business
 from tests.support import people as generated
 from tests.support.dedup import GOALS, fit, labelled_set
-from tests.support.fitting import labels
+from tests.support.fitting import labels, report
 from tests.support.people import pair_f1
 from tests.support.real_data import real_file
 
@@ -63,14 +63,14 @@ def test_generated_tables(make, least):
 )
 def test_no_duplicates_give_no_matches(make):
     table, _ = make()
-    assert fit(table).report["summary"]["clusters"] == len(table)
+    assert report(fit(table))["summary"]["clusters"] == len(table)
 
 
 @pytest.mark.parametrize("name", ["febrl3.csv.gz", "fake_1000.csv", "restaurants.csv"])
 def test_one_record_of_each_public_entity_gives_no_matches(name):
     table, truth = labelled_set(real_file(f"dedup/{name}"))
     table = table.take(np.unique(truth, return_index=True)[1])
-    assert fit(table).report["summary"]["clusters"] == len(table)
+    assert report(fit(table))["summary"]["clusters"] == len(table)
 
 
 def test_row_keys_and_times_do_not_hide_duplicates():

@@ -6,7 +6,7 @@ import pytest
 
 from isopleth.algorithms.dedup import clustering
 from tests.support.dedup import fit, with_rows
-from tests.support.fitting import labels
+from tests.support.fitting import labels, report
 from tests.support.partitions import partition
 from tests.support.people import no_duplicates, pair_f1, people, words
 
@@ -44,7 +44,7 @@ def test_a_blank_or_placeholder_phone_is_no_evidence(phone):
 def test_one_shared_postcode_adds_no_candidates():
     table, truth = people(4000)
     model = fit(table.drop_columns("postcode").append_column("postcode", pa.array(["52901"] * 4000)))
-    assert model.report["plan"]["candidate_pairs"] < 12 * len(table)
+    assert report(model)["plan"]["candidate_pairs"] < 12 * len(table)
     assert pair_f1(truth, labels(model)) > 0.99
     assert abs(evidence(model, 0, 1)["postcode"]) < 0.1
 

@@ -4,10 +4,9 @@ import pytest
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods import dedup
-from isopleth.algorithms.methods.model import Request
 from tests.support.customers import customers
 from tests.support.dedup import fit
-from tests.support.fitting import labels
+from tests.support.fitting import labels, report, request_of
 from tests.support.partitions import partition
 from tests.support.people import no_duplicates, pair_f1, people
 
@@ -30,8 +29,8 @@ def test_a_cut_equals_a_refit(model):
 
 
 def test_the_reported_params_give_the_same_model(model):
-    assert model.report["params"]["fields"] == TABLE.column_names
-    assert fit(TABLE, **model.report["params"]).labels({}) == model.labels({})
+    assert report(model)["params"]["fields"] == TABLE.column_names
+    assert fit(TABLE, **report(model)["params"]).labels() == model.labels()
 
 
 def test_a_family_is_told_apart_by_the_field_that_differs():
@@ -58,11 +57,11 @@ def test_evidence_adds_up_to_the_probability(model):
 def test_predict_finds_copies_variants_and_strangers():
     table, truth = people(1200)
     model = fit(table.slice(0, 1000))
-    assert model.predict(table.slice(0, 1000), {})["label"] == model.labels({})["label"]
+    assert model.predict(table.slice(0, 1000))["label"] == model.labels()["label"]
     label_of = dict(zip(truth[:1000].tolist(), labels(model).tolist(), strict=True))
-    found = model.predict(table.slice(1000), {})["label"].to_numpy()
+    found = model.predict(table.slice(1000))["label"].to_numpy()
     assert np.mean(found == [label_of.get(entity, -1) for entity in truth[1000:]]) > 0.98
-    assert set(model.predict(no_duplicates(50, seed=9)[0], {})["label"].to_pylist()) == {-1}
+    assert set(model.predict(no_duplicates(50, seed=9)[0])["label"].to_pylist()) == {-1}
 
 
 def test_three_sources_give_an_entity_one_record_each():
@@ -74,24 +73,24 @@ def test_three_sources_give_an_entity_one_record_each():
         > 0.99
     )
     one_source = table.append_column("from", pa.array(["crm"] * len(table)))
-    assert fit(one_source, source_field="from").report["summary"]["clusters"] == len(table)
+    assert report(fit(one_source, source_field="from"))["summary"]["clusters"] == len(table)
 
 
 @pytest.mark.parametrize(
     ("request_", "field", "words"),
     [
-        (Request("dedup", {"fields": ["surnme"]}), "params.fields", "Did you mean 'surname'"),
-        (Request("dedup", {"fields": []}), "params.fields", "1 to 200 columns"),
-        (Request("dedup", {"fields": ["city"], "source_field": "city"}), "params.fields", "another role"),
-        (Request("dedup", {"fields": ["embedding"]}), "params.fields", "vector column"),
-        (Request("dedup", {"threshold": 0.01}), "params.threshold", "at least 0.05"),
-        (Request("dedup", distance="cosine"), "distance", "takes no distance"),
+        ({"params": {"fields": ["surnme"]}}, "params.fields", "Did you mean 'surname'"),
+        ({"params": {"fields": []}}, "params.fields", "1 to 200 columns"),
+        ({"params": {"fields": ["city"], "source_field": "city"}}, "params.fields", "another role"),
+        ({"params": {"fields": ["embedding"]}}, "params.fields", "vector column"),
+        ({"params": {"threshold": 0.01}}, "params.threshold", "at least 0.05"),
+        ({"distance": "cosine"}, "distance", "takes no distance"),
     ],
 )
 def test_bad_requests_name_their_cause(request_, field, words):
     table = TABLE.append_column("embedding", pa.array([[0.5]] * len(TABLE)))
     with pytest.raises(InputError, match=words) as raised:
-        dedup.check(table, request_)
+        dedup.check(table, request_of("dedup", **request_))
     assert raised.value.field == field
 
 

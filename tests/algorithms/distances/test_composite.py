@@ -7,12 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from isopleth.algorithms.auto.distance import check_distance, require_units
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.distances.explain import explain, neighbour_shares
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
+from isopleth.service.replies.plain import plain
 from tests.support.distances import PROGRESS, all_pairs, distances, learn, term
 
 HOUSES = pa.table(
@@ -38,15 +39,15 @@ def test_terms_add_up_and_a_missing_one_scales_the_rest_to_the_full_weight():
 
 def test_explain_gives_each_term_in_its_own_units_and_as_it_counts():
     distance, points = learn(HOUSES, THREE_TERMS)
-    reply = explain(distance, points, 0, 2)
+    reply = plain(explain(distance, points, 0, 2))
     assert reply["distance"] == pytest.approx(all_pairs(points)[0, 2])
     assert [entry["distance"] for entry in reply["terms"]] == pytest.approx([None, 1, 3])
     assert [entry["contribution"] for entry in reply["terms"]] == pytest.approx([None, 8 / 3, 1])
-    assert explain(distance, points, 0, 3)["distance"] is None
+    assert explain(distance, points, 0, 3).distance is None
 
 
 def test_explain_splits_gower_by_field():
-    (entry,) = explain(*learn(HOUSES, "gower"), 1, 2)["terms"]
+    (entry,) = plain(explain(*learn(HOUSES, "gower"), 1, 2))["terms"]
     assert entry["by_field"] == pytest.approx({"price": None, "kind": 0, "street": 0.5})
     assert entry["distance"] == pytest.approx(0.5)
 
@@ -88,17 +89,17 @@ def test_a_wild_value_does_not_flatten_an_automatic_scale(rows):
 
 def test_a_length_with_an_automatic_scale_is_refused_with_a_distance_that_is_accepted():
     with pytest.raises(InputError, match="eps has no clear unit") as refusal:
-        Distance.require_units(HOUSES, Request(), "params.eps")
+        require_units(HOUSES, Request(), "params.eps")
     offered = json.loads(refusal.value.detail.partition('"distance": ')[2])
-    Distance.require_units(HOUSES, Request(distance=offered), "params.eps")
+    require_units(HOUSES, Request(distance=offered), "params.eps")
     assert offered == learn(HOUSES)[0].terms
 
 
 def test_a_term_of_weight_zero_needs_no_scale_beside_a_length():
     terms = [term("euclidean", "price", scale=1), term("exact", "kind", weight=0)]
-    Distance.require_units(HOUSES, Request(distance=terms), "params.eps")
+    require_units(HOUSES, Request(distance=terms), "params.eps")
     with pytest.raises(InputError, match="no clear unit"):
-        Distance.require_units(HOUSES, Request(distance=[terms[0], term("exact", "kind")]), "params.eps")
+        require_units(HOUSES, Request(distance=[terms[0], term("exact", "kind")]), "params.eps")
 
 
 def test_the_shorthand_takes_the_fields_that_its_metric_is_made_for():
@@ -248,7 +249,7 @@ FAULTY = pa.table(
 )
 def test_a_check_names_the_field_and_the_cause(distance, field, detail):
     with pytest.raises(InputError, match=detail) as refusal:
-        Distance.check(FAULTY, Request(distance=distance))
+        check_distance(FAULTY, Request(distance=distance))
     assert refusal.value.field == field
 
 

@@ -8,11 +8,11 @@ import pytest
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.hdbscan import METHOD
-from isopleth.algorithms.methods.model import Request
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit, predicted
-from tests.support.fitting import labels, restored, table_of
+from tests.support.fitting import clusters_of, labels, report, request_of, restored, table_of
 
 CUTS = [
     {},
@@ -46,8 +46,8 @@ def test_training_rows_predict_their_own_labels_also_after_a_restart(algorithm, 
     data = incomplete(noisy_blobs(0))
     model = fit(data, algorithm, BY_FIELD, **PARAMS[algorithm])
     stored = restored(model)
-    assert stored.labels(cut) == model.labels(cut)
-    assert stored.clusters(cut) == model.clusters(cut)
+    assert stored.labels(Cut(**cut)) == model.labels(Cut(**cut))
+    assert clusters_of(stored, **cut) == clusters_of(model, **cut)
     assert (predicted(stored, data, **cut) == labels(model, **cut)).all()
     assert np.flatnonzero(labels(model, **cut) == -2).tolist() == [34]
 
@@ -66,7 +66,7 @@ def test_slightly_moved_rows_keep_their_labels(algorithm, cut):
 def test_the_clusters_reply_agrees_with_the_labels_and_the_tree(algorithm, cut):
     data = incomplete(noisy_blobs(0))
     model = fit(data, algorithm, BY_FIELD, **PARAMS[algorithm])
-    reply, found = model.clusters(cut), labels(model, **cut)
+    reply, found = clusters_of(model, **cut), labels(model, **cut)
     json.dumps(reply, allow_nan=False)
     assert (labels(model, **reply["cut"]) == found).all()
     assert reply["noise"] == (found == -1).sum()
@@ -94,15 +94,15 @@ def test_row_order_and_threads_change_nothing(algorithm, data):
     other = fit(data[order], algorithm, progress=Progress(threads=3), **PARAMS[algorithm])
     assert one.tree(4) == other.tree(4)
     for cut in (cut for name, cut in CASES if name == algorithm and cut.get("cut") != "count"):
-        assert one.labels(cut).take(order) == other.labels(cut)
+        assert one.labels(Cut(**cut)).take(order) == other.labels(Cut(**cut))
 
 
 def test_the_reported_settings_give_the_same_model():
     records = table_of(noisy_blobs(0)).append_column("kind", pa.array(["a", "b", "c"] * 65))
     model = fit(records, distance=None)
-    again = fit(records, distance=model.report["distance"], **model.report["params"])
-    assert again.labels({}) == model.labels({})
-    assert sum(model.report["term_shares"]) == pytest.approx(1)
+    again = fit(records, distance=report(model)["distance"], **report(model)["params"])
+    assert again.labels() == model.labels()
+    assert sum(report(model)["term_shares"]) == pytest.approx(1)
 
 
 def test_noise_joins_the_nearest_cluster_only_along_the_forest():
@@ -117,10 +117,10 @@ def test_groups_are_records():
     rng = np.random.default_rng(0)
     keys = np.tile(np.arange(40), 10)
     records = pa.table({"key": keys, "value": rng.normal(size=400) + 50 * (keys >= 25)})
-    request = Request(distance=[{"fields": ["value"], "metric": "summary"}], group_by="key")
+    request = request_of(distance=[{"fields": ["value"], "metric": "summary"}], group_by="key")
     model = restored(METHOD.fit(records, request, Progress()))
     assert labels(model).tolist() == predicted(model, records).tolist() == [0] * 25 + [1] * 15
-    assert [round(cluster["centre"]["value"]) for cluster in model.clusters({})["clusters"]] == [0, 50]
+    assert [round(cluster["centre"]["value"]) for cluster in clusters_of(model)["clusters"]] == [0, 50]
 
 
 @pytest.mark.parametrize(
@@ -139,12 +139,12 @@ def test_groups_are_records():
 )
 def test_a_bad_cut_names_its_cause(cut, message):
     with pytest.raises(InputError, match=message):
-        fit(noisy_blobs(0)).labels(cut)
+        labels(fit(noisy_blobs(0)), **cut)
 
 
 @pytest.mark.parametrize("cut", [cut for cut in CUTS if cut.get("cut") not in ("auto", "count")], ids=str)
 def test_a_size_beyond_the_records_leaves_only_noise(cut):
-    reply = fit(noisy_blobs(0)).clusters(cut | {"min_cluster_size": 2**40})
+    reply = clusters_of(fit(noisy_blobs(0)), **cut | {"min_cluster_size": 2**40})
     assert (reply["clusters"], reply["noise"]) == ([], 195)
 
 
@@ -158,6 +158,6 @@ def test_a_linkage_has_no_density_cuts_and_selects_more_than_single_records():
 @pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan", "level_set_tree"])
 def test_a_record_among_ties_gets_the_same_answer_alone_and_in_a_batch(algorithm):
     model, new = fit(tied(1), algorithm), table_of(tied(4)[::2] + 0.5)
-    together = model.predict(new, {}).select(["label", "probability"]).to_pylist()
-    alone = [model.predict(new.slice(row, 1), {}).select(["label", "probability"]) for row in range(len(new))]
+    together = model.predict(new).select(["label", "probability"]).to_pylist()
+    alone = [model.predict(new.slice(row, 1)).select(["label", "probability"]) for row in range(len(new))]
     assert [answer.to_pylist()[0] for answer in alone] == together

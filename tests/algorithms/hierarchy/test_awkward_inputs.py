@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.hierarchy.cut import Cut
 from tests.support.density import fit, predicted
-from tests.support.fitting import labels, restored
+from tests.support.fitting import clusters_of, labels, report, restored
 
 
 def random_fit(rng):
@@ -49,16 +50,16 @@ def test_every_answer_is_consistent_or_a_clear_refusal(seed):
         assert error.field == "params.k"
         return
     stored, order = restored(model), np.random.default_rng(0).permutation(len(data))
-    shuffled = fit(data[order], algorithm, model.report["distance"], **model.report["params"])
+    shuffled = fit(data[order], algorithm, report(model)["distance"], **report(model)["params"])
     json.dumps(stored.tree().to_pylist(), allow_nan=False)
     for cut in random_cuts(rng):
         try:
-            reply = stored.clusters(cut)
+            reply = clusters_of(stored, **cut)
         except InputError as error:
             assert error.code == "invalid_cut"
             assert cut.get("cut") == "count" or cut.keys() & {"eps", "mass", "level"}
             continue
-        json.dumps([reply, stored.labels(cut).to_pylist()], allow_nan=False)
+        json.dumps([reply, stored.labels(Cut(**cut)).to_pylist()], allow_nan=False)
         found = labels(model, **cut)
         assert [cluster["size"] for cluster in reply["clusters"]] == np.bincount(found[found >= 0]).tolist()
         assert (labels(shuffled, **cut) == found[order]).all()

@@ -5,9 +5,10 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import DBSCAN
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.hierarchy.cut import Cut
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit, predicted
-from tests.support.fitting import labels, restored
+from tests.support.fitting import labels, report, restored
 from tests.support.partitions import groups
 
 
@@ -20,8 +21,8 @@ def test_a_radius_cut_is_dbscan(algorithm, make, seed):
     stored, distances = restored(model), cdist(data, data)
     for eps in (0.2, 0.5, 1, 2, 3):
         peer = DBSCAN(eps, min_samples=min_samples, metric="precomputed").fit(distances)
-        found = stored.labels({"cut": "radius", "eps": eps})
-        assert found == model.labels({"eps": eps})
+        found = stored.labels(Cut(cut="radius", eps=eps))
+        assert found == model.labels(Cut(eps=eps))
         ours, kinds = found["label"].to_numpy(), np.array(found["type"])
         core = np.isin(np.arange(len(data)), peer.core_sample_indices_)
         assert (kinds == np.where(core, "core", np.where(peer.labels_ < 0, "noise", "boundary"))).all()
@@ -34,7 +35,7 @@ def test_a_radius_cut_is_dbscan(algorithm, make, seed):
 def test_a_new_record_takes_the_nearest_core_point_within_eps(seed):
     data, new = noisy_blobs(seed, noise=150), np.random.default_rng(9).uniform(-6, 14, (3000, 2))
     model = fit(data, "dbscan", eps=1.2, min_samples=5)
-    core = np.array(model.labels({})["type"]) == "core"
+    core = np.array(model.labels()["type"]) == "core"
     distances = cdist(new, data[core])
     expected = np.where(distances.min(axis=1) <= 1.2, labels(model)[core][distances.argmin(axis=1)], -1)
     assert (predicted(restored(model), new) == expected).all()
@@ -48,8 +49,8 @@ def test_a_core_point_is_found_behind_nearer_points_that_are_not_core():
 
 def test_without_eps_one_is_chosen_and_reported():
     model = fit(noisy_blobs(0), "dbscan")
-    assert model.report["summary"]["clusters"] == 3
-    assert fit(noisy_blobs(0), "dbscan", **model.report["params"]).labels({}) == model.labels({})
+    assert report(model)["summary"]["clusters"] == 3
+    assert fit(noisy_blobs(0), "dbscan", **report(model)["params"]).labels() == model.labels()
 
 
 def test_a_radius_stops_at_max_distance():

@@ -10,7 +10,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from tests.support.blobs import noisy_blobs
 from tests.support.density import fit, predicted
-from tests.support.fitting import labels, restored, table_of
+from tests.support.fitting import clusters_of, labels, report, restored, table_of
 from tests.support.partitions import groups
 
 each_algorithm = pytest.mark.parametrize("algorithm", ["hdbscan", "dbscan", "level_set_tree"])
@@ -22,7 +22,7 @@ def test_copies_inside_a_blob(size):
     data = noisy_blobs(0, 200)
     data = np.vstack([data, np.zeros((20, 2))])
     model = fit(data, min_cluster_size=size)
-    found = model.labels({})
+    found = model.labels()
     assert len(set(found["label"].to_pylist()[-20:])) == 1
     assert np.isfinite(found["probability"].to_numpy()).all()
     assert model.tree()["stability"].null_count == model.tree()["end_level"].null_count == 0
@@ -30,7 +30,7 @@ def test_copies_inside_a_blob(size):
     assert np.isfinite(outliers["glosh"].to_numpy()).all()
     assert np.linalg.norm(data[outliers["row"][:10]], axis=1).min() > 1.5
     if size == "auto":
-        assert model.report["summary"]["clusters"] == 3
+        assert report(model)["summary"]["clusters"] == 3
 
 
 def test_a_generous_eps_needs_linear_memory():
@@ -41,7 +41,7 @@ def test_a_generous_eps_needs_linear_memory():
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert model.report["summary"] == {"rows": 180_000, "clusters": 1, "noise": 0}
+    assert report(model)["summary"] == {"rows": 180_000, "clusters": 1, "noise": 0}
     assert peak < 500 * len(data)
 
 
@@ -100,9 +100,9 @@ def test_no_rows_are_refused(algorithm):
 def test_tiny_inputs_have_defined_answers(data, params, expected):
     model = restored(fit(np.array(data), **params))
     assert labels(model).tolist() == predicted(model, np.array(data)).tolist() == expected
-    assert model.clusters({})["noise"] == expected.count(-1)
+    assert clusters_of(model)["noise"] == expected.count(-1)
     assert len(model.tree()) == max(expected) + 1
-    assert len(model.outliers()) == len(model.predict(table_of(np.array(data)), {})) == len(data)
+    assert len(model.outliers()) == len(model.predict(table_of(np.array(data)))) == len(data)
 
 
 def test_fewer_rows_than_k_is_refused():
@@ -141,6 +141,6 @@ def test_neighbours_across_the_date_line_and_a_pole():
     )
     model = fit(places, "dbscan", GLOBE, eps=500, min_samples=3)
     assert labels(model).tolist() == [0] * 4 + [1] * 3
-    assert abs(model.clusters({})["clusters"][0]["centre"]["lon"]) == pytest.approx(180)
+    assert abs(clusters_of(model)["clusters"][0]["centre"]["lon"]) == pytest.approx(180)
     with pytest.raises(InputError, match="swap"):
         fit(pa.table({"lat": [120.0, 121], "lon": [30.0, 31]}), distance=GLOBE)

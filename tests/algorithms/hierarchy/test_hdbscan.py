@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from sklearn.cluster import HDBSCAN
 
+from isopleth.algorithms.hierarchy.cut import Cut
 from tests.algorithms.hierarchy import reference
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit, predicted
-from tests.support.fitting import labels, restored
+from tests.support.fitting import clusters_of, labels, restored
 from tests.support.installed import imported
 from tests.support.partitions import groups
 
@@ -43,7 +44,7 @@ def test_equals_scikit_learn_without_ties(seed, cut, options):
     data = noisy_blobs(seed) if seed else noisy_blobs(seed, 150, [(0, 0)], noise=0)
     # Up to two neighbours, no core distance sets the weight of two edges.
     peer = HDBSCAN(8, 2, cluster_selection_method=cut, copy=True, **options).fit(data)
-    found = fit(data, min_samples=2).labels({"cut": cut, "min_cluster_size": 8, **options})
+    found = fit(data, min_samples=2).labels(Cut(cut, 8, **options))
     assert groups(found["label"]) == groups(peer.labels_)
     np.testing.assert_allclose(found["probability"], peer.probabilities_)
 
@@ -71,7 +72,7 @@ def test_glosh_equals_the_hdbscan_package():
     peer = hdbscan.HDBSCAN(min_cluster_size=40, min_samples=1, approx_min_span_tree=False).fit(data)
     model = fit(data, min_samples=2, min_cluster_size=40)
     clustered = labels(model) >= 0
-    glosh = model.outlier_columns()["glosh"].to_numpy()
+    glosh = model.outliers().sort_by("row")["glosh"].to_numpy()
     np.testing.assert_allclose(glosh[clustered], peer.outlier_scores_[clustered])
 
 
@@ -80,7 +81,7 @@ def test_glosh_equals_the_hdbscan_package():
 def test_a_recut_equals_a_refit(size, fitted_size):
     data = noisy_blobs(2)
     stored = restored(fit(data, min_cluster_size=fitted_size))
-    assert stored.labels({"min_cluster_size": size}) == fit(data, min_cluster_size=size).labels({})
+    assert stored.labels(Cut(min_cluster_size=size)) == fit(data, min_cluster_size=size).labels()
 
 
 @pytest.mark.parametrize("kind", ["eom", "leaf"])
@@ -92,7 +93,7 @@ def test_max_epsilon_makes_noise_of_what_joins_above_it(kind):
     assert groups(trimmed) == groups(np.where(held, labels(model, cut=kind), -1))
     assert 0 < held.mean() < 0.8
     assert (predicted(model, data + 1e-7, cut=kind, max_epsilon=0.6) == trimmed).mean() > 0.98
-    assert model.clusters({"cut": kind, "max_epsilon": 0})["clusters"] == []
+    assert clusters_of(model, cut=kind, max_epsilon=0)["clusters"] == []
 
 
 @pytest.mark.parametrize("count", [127, 128, 32_767, 32_769])

@@ -4,6 +4,7 @@ from sklearn.datasets import make_moons
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy import level_graph
+from isopleth.algorithms.hierarchy.cut import Cut
 from tests.algorithms.hierarchy import reference
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit
@@ -33,7 +34,7 @@ def test_at_a_splits_own_level_its_children_are_alive(moons, name):
 
 @pytest.mark.parametrize("mass", [0, 0.1, 0.22, 0.5, 0.97, 1])
 def test_mass_leaves_out_the_least_dense_share(moons, mass):
-    found = moons.labels({"mass": mass})
+    found = moons.labels(Cut(mass=mass))
     density = found["log_density"].to_numpy()
     least = np.append(-np.inf, np.sort(density))[round(mass * 100)]
     assert ((found["label"].to_numpy() >= 0) == (density > least)).all()
@@ -83,7 +84,7 @@ def test_wide_ties_are_followed_in_small_batches(monkeypatch, widest):
 def test_log_levels_are_finite_in_many_dimensions_and_at_coincident_points(data):
     model = fit(data, "level_set_tree", k=5, prune_threshold=3)
     assert np.isfinite(model.tree()["end_log_level"].to_numpy()).all()
-    assert np.isfinite(model.labels({})["log_density"].to_numpy()).all()
+    assert np.isfinite(model.labels()["log_density"].to_numpy()).all()
     assert 0 not in model.tree()["end_level"].to_pylist()
 
 

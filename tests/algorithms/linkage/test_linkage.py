@@ -6,11 +6,9 @@ from scipy.spatial.distance import pdist, squareform
 
 import isopleth
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.methods.understanding.linkage import linkage_of
 from tests.support.blobs import blobs
-from tests.support.fitting import fit, labels, table_of
+from tests.support.fitting import fit, labels, report, request_of, table_of
 from tests.support.partitions import same_partition
 
 LINKAGES = ["single", "complete", "average", "ward"]
@@ -28,7 +26,7 @@ def test_the_export_is_scipys_matrix(linkage, shape):
 def test_copies_weigh_as_much_as_in_scipy(linkage):
     rng = np.random.default_rng(1)
     matrix = rng.normal(size=(150, 2))[rng.integers(150, size=500)]
-    ours = linkage_of(fit("agglomerative", matrix, linkage=linkage))
+    ours = fit("agglomerative", matrix, linkage=linkage).linkage_matrix()
     assert hierarchy.is_valid_linkage(ours)
     assert hierarchy.to_tree(ours).count == 500
     expected = hierarchy.cophenet(hierarchy.linkage(matrix, linkage))
@@ -39,7 +37,7 @@ def test_copies_weigh_as_much_as_in_scipy(linkage):
 @pytest.mark.parametrize(("ours", "theirs"), [("manhattan", "cityblock"), ("cosine", "cosine")])
 def test_other_metrics_match_scipy(linkage, ours, theirs):
     matrix = np.random.default_rng(2).normal(size=(300, 4))
-    exported = linkage_of(fit("agglomerative", matrix, ours, linkage=linkage))
+    exported = fit("agglomerative", matrix, ours, linkage=linkage).linkage_matrix()
     np.testing.assert_allclose(exported, hierarchy.linkage(pdist(matrix, theirs), linkage), rtol=1e-7)
 
 
@@ -60,7 +58,7 @@ def test_every_count_and_height_is_a_recut(linkage):
 @pytest.mark.parametrize("linkage", LINKAGES)
 def test_a_grid_full_of_ties_gives_a_valid_tree(linkage):
     grid = np.indices((30, 40)).reshape(2, -1).T
-    exported = linkage_of(fit("agglomerative", grid, linkage=linkage))
+    exported = fit("agglomerative", grid, linkage=linkage).linkage_matrix()
     assert hierarchy.is_valid_linkage(exported)
     assert hierarchy.is_monotonic(exported)
     assert exported[0, 2] == 1
@@ -89,7 +87,7 @@ def diana(distances):
 def test_divisive_follows_its_definition(seed):
     matrix = np.random.default_rng(seed).normal(size=(120, seed + 2))
     matrix[0] *= 1e7 ** (seed % 2)
-    parted = hierarchy.cophenet(linkage_of(fit("divisive", matrix, "euclidean")))
+    parted = hierarchy.cophenet(fit("divisive", matrix, "euclidean").linkage_matrix())
     np.testing.assert_allclose(squareform(parted), diana(squareform(pdist(matrix))), rtol=1e-9)
 
 
@@ -99,15 +97,15 @@ def test_divisive_follows_its_definition(seed):
 )
 def test_too_many_rows_are_refused_before_the_job(algorithm, params, limit):
     records, check = table_of(np.arange(limit + 1)[:, None]), method_named(algorithm).check
-    check(records.slice(1), Request(algorithm, params))
+    check(records.slice(1), request_of(algorithm, params))
     with pytest.raises(InputError, match=f"at most {limit:,} records.*ward or single"):
-        check(records, Request(algorithm, params))
+        check(records, request_of(algorithm, params))
 
 
 def test_the_default_linkage_suits_the_distance():
     words = pa.table({"word": ["aa", "ab", "xyz", "xyy"]})
-    assert fit("agglomerative", words).report["params"]["linkage"] == "average"
-    assert fit("agglomerative", blobs()[0] * [1, 1000]).report["params"]["linkage"] == "ward"
+    assert report(fit("agglomerative", words))["params"]["linkage"] == "average"
+    assert report(fit("agglomerative", blobs()[0] * [1, 1000]))["params"]["linkage"] == "ward"
 
 
 def test_an_hdbscan_tree_exports_its_mutual_reachability():
@@ -115,13 +113,13 @@ def test_an_hdbscan_tree_exports_its_mutual_reachability():
     distances = squareform(pdist(matrix))
     core = np.sort(distances)[:, 4]
     reach = squareform(np.maximum(distances, np.maximum.outer(core, core)), checks=False)
-    exported = linkage_of(fit("hdbscan", matrix, min_samples=5))
+    exported = fit("hdbscan", matrix, min_samples=5).linkage_matrix()
     np.testing.assert_allclose(hierarchy.cophenet(exported), hierarchy.cophenet(hierarchy.linkage(reach)))
 
 
 def test_a_forest_has_no_linkage_matrix():
     with pytest.raises(InputError, match="do not all join"):
-        linkage_of(fit("dbscan", blobs()[0], eps=1))
+        fit("dbscan", blobs()[0], eps=1).linkage_matrix()
 
 
 @pytest.mark.parametrize("algorithm", ["agglomerative", "divisive"])

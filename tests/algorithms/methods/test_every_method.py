@@ -6,11 +6,11 @@ import pytest
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.memberships import memberships
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.methods.understanding.memberships import memberships
 from tests.support.blobs import blobs
-from tests.support.fitting import fit, labels, restored, table_of
+from tests.support.fitting import clusters_of, fit, labels, report, request_of, restored, table_of
 from tests.support.partitions import same_partition
 
 THREE = {"n_clusters": 3}
@@ -49,11 +49,11 @@ def test_a_stored_model_gives_the_same_answers(algorithm, params):
     records, fresh = table_of(blobs()[0]), table_of(blobs(seed=1)[0])
     model = fit(algorithm, records, **params)
     stored = restored(model)
-    assert stored.labels({}) == model.labels({})
-    assert stored.predict(fresh, {}) == model.predict(fresh, {})
-    assert stored.predict(records, {})["label"] == model.labels({})["label"]
-    reply = stored.clusters({}, describe=True, quality=True)
-    assert json.dumps(reply, allow_nan=False) == json.dumps(model.clusters({}, describe=True, quality=True))
+    assert stored.labels() == model.labels()
+    assert stored.predict(fresh) == model.predict(fresh)
+    assert stored.predict(records)["label"] == model.labels()["label"]
+    reply = clusters_of(stored, describe=True, quality=True)
+    assert json.dumps(reply, allow_nan=False) == json.dumps(clusters_of(model, describe=True, quality=True))
     assert sum(cluster["size"] for cluster in reply["clusters"]) + reply["noise"] == len(records)
 
 
@@ -61,8 +61,8 @@ def test_a_stored_model_gives_the_same_answers(algorithm, params):
 def test_the_report_sent_again_gives_the_same_model(algorithm, params):
     matrix = blobs()[0] * [1, 1000]
     model = fit(algorithm, matrix, **params)
-    again = fit(algorithm, matrix, model.report["distance"], **model.report["params"])
-    assert again.clusters({}) == model.clusters({})
+    again = fit(algorithm, matrix, report(model)["distance"], **report(model)["params"])
+    assert clusters_of(again) == clusters_of(model)
 
 
 @over(ALL)
@@ -83,7 +83,7 @@ def test_moving_or_rescaling_changes_nothing(algorithm, params, shift, scale):
 @over(PARTITIONS)
 def test_new_records_join_their_blob(algorithm, params):
     fresh, truth = blobs(seed=1)
-    predicted = fit(algorithm, blobs()[0], **params).predict(table_of(fresh), {})
+    predicted = fit(algorithm, blobs()[0], **params).predict(table_of(fresh))
     assert predicted["label"].to_pylist() == truth.tolist()
 
 
@@ -94,8 +94,8 @@ def test_incomplete_records_join_their_blob_and_empty_ones_are_null(algorithm, p
     records = table_of(matrix)
     model = fit(algorithm, records, **params)
     assert np.array_equal(labels(model), truth)
-    assert restored(model).predict(records, {})["label"] == model.labels({})["label"]
-    listed = memberships(model, {}, range(len(records)), 1)["labels"].to_pylist()
+    assert restored(model).predict(records)["label"] == model.labels()["label"]
+    listed = memberships(model, Cut(), range(len(records)), 1)["labels"].to_pylist()
     assert listed == [[label] if label >= 0 else [] for label in truth]
 
 
@@ -120,7 +120,7 @@ def test_groups_are_records(algorithm, params):
     request = {"group_by": "key", "order_by": "t"}
     model = fit(algorithm, records, [{"fields": ["value"], "metric": "dtw"}], request=request, **params)
     assert np.array_equal(labels(model), truth)
-    assert [cluster["size"] for cluster in model.clusters({}, describe=True)["clusters"]] == [14, 12, 11]
+    assert [cluster["size"] for cluster in clusters_of(model, describe=True)["clusters"]] == [14, 12, 11]
 
 
 @over(AVERAGING | {"clique": ALL["clique"]})
@@ -130,7 +130,7 @@ def test_groups_are_records(algorithm, params):
 def test_a_distance_without_means_is_refused_before_the_job(algorithm, params, term):
     records = pa.table({"name": list("abcdef"), "x": np.arange(6.0)})
     with pytest.raises(InputError, match="kmedoids"):
-        method_named(algorithm).check(records, Request(algorithm, params, [term]))
+        method_named(algorithm).check(records, request_of(algorithm, params, [term]))
 
 
 @over(AVERAGING)
@@ -139,8 +139,8 @@ def test_a_mixed_table_is_averaged_on_its_standardized_numbers(algorithm, params
     records = table_of(matrix * [1, 1000]).append_column("colour", pa.array(["red", "blue"] * 75))
     model = fit(algorithm, records, **params)
     assert np.array_equal(labels(model), truth)
-    assert model.report["ignored_fields"] == ["colour"]
-    assert model.clusters({})["clusters"][2]["centre"] == pytest.approx({"x0": 5, "x1": 11_000}, rel=0.15)
+    assert report(model)["ignored_fields"] == ["colour"]
+    assert clusters_of(model)["clusters"][2]["centre"] == pytest.approx({"x0": 5, "x1": 11_000}, rel=0.15)
 
 
 @pytest.mark.parametrize("algorithm", NAMES)
@@ -153,16 +153,16 @@ def test_tiny_and_constant_tables_get_an_answer(algorithm, rows):
     assert len({(tuple(row), label) for row, label in zip(rows, found, strict=True)}) == len(
         set(map(tuple, rows))
     )
-    assert model.predict(table_of(rows), {})["label"].to_pylist() == found.tolist()
-    json.dumps([model.report, model.clusters({}, describe=True, quality=True)], allow_nan=False)
-    assert len(memberships(model, {}, range(len(rows)), 5)) == len(rows)
+    assert model.predict(table_of(rows))["label"].to_pylist() == found.tolist()
+    json.dumps([report(model), clusters_of(model, describe=True, quality=True)], allow_nan=False)
+    assert len(memberships(model, Cut(), range(len(rows)), 5)) == len(rows)
 
 
 @pytest.mark.parametrize("algorithm", [name for name in NAMES if name not in ("clique", "mean_shift")])
 def test_every_count_up_to_the_distinct_records_is_met_and_more_are_refused(algorithm):
     rows = [[0], [0], [1], [3], [7]]
     for count in (1, 2, 4):
-        assert fit(algorithm, rows, n_clusters=count).report["summary"]["clusters"] == count
+        assert report(fit(algorithm, rows, n_clusters=count))["summary"]["clusters"] == count
     for count in (5, 6):
         with pytest.raises(InputError) as refusal:
             fit(algorithm, rows, n_clusters=count)
@@ -177,7 +177,7 @@ def test_records_that_cannot_be_compared_are_refused(algorithm):
 
 @over(ALL)
 def test_progress_rises_and_a_cancel_stops_the_fit(algorithm, params):
-    records, request, heard = table_of(blobs((400, 300, 200))[0]), Request(algorithm, params), []
+    records, request, heard = table_of(blobs((400, 300, 200))[0]), request_of(algorithm, params), []
     method_named(algorithm).fit(records, request, Progress(heard.append, threads=1))
     assert max(heard) > 0.3
     assert (np.diff(heard) > -1e-9).all()
@@ -192,7 +192,7 @@ def test_progress_rises_and_a_cancel_stops_the_fit(algorithm, params):
 
 def test_a_flat_model_takes_no_cut():
     with pytest.raises(InputError, match="one set of labels"):
-        fit("kmedoids", blobs()[0], n_clusters=3).labels({"cut": "count", "k": 2})
+        fit("kmedoids", blobs()[0], n_clusters=3).labels(Cut(cut="count", k=2))
 
 
 def test_cosine_ignores_length_in_kmeans():

@@ -3,10 +3,10 @@ import pyarrow as pa
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
+from isopleth.algorithms.auto.distance import learn_distance
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.neighbors import approximate, planner
 from isopleth.algorithms.neighbors.approximate import ApproximateSpace
 from isopleth.algorithms.neighbors.pairs import paired
@@ -42,7 +42,7 @@ def small_tables_count_as_large(monkeypatch):
 
 def searched(kind, distance, records=RECORDS, max_distance=np.inf, threads=2):
     progress = Progress(threads=threads)
-    space = kind(Distance.learn(records, Request(distance=distance), progress)[1], progress)
+    space = kind(learn_distance(records, Request(distance=distance), progress)[1], progress)
     neighbours = space.nearest(K, progress, max_distance)
     return space, neighbours, space.spanning_forest(neighbours, progress, max_distance)
 
@@ -51,7 +51,7 @@ def searched(kind, distance, records=RECORDS, max_distance=np.inf, threads=2):
 def test_finds_nearly_all_neighbours_at_their_true_distances(name):
     space, found, forest = searched(ApproximateSpace, DISTANCES[name])
     _, truth, least = searched(Space, DISTANCES[name])
-    assert space.plan()["index"] == "neighbour_graph"
+    assert space.plan().index == "neighbour_graph"
     owners = np.arange(space.size).repeat(K)
     measured = paired(space.points, owners, space.points, found.indices.ravel(), Progress())
     np.testing.assert_array_equal(found.distances.ravel(), measured)
@@ -68,7 +68,7 @@ def test_a_poor_search_reports_its_poor_recall(monkeypatch):
     truth = searched(Space, [NAME])[1]
     recall = (found.distances[:, 1:] <= truth.distances[:, -1:]).mean()
     assert recall < 0.9
-    assert space.plan()["recall"] == pytest.approx(recall, abs=0.05)
+    assert space.plan().recall == pytest.approx(recall, abs=0.05)
 
 
 def test_row_order_and_threads_change_nothing():
@@ -90,7 +90,7 @@ def test_nothing_passes_the_radius(radius):
 
 def test_the_exact_search_runs_where_an_index_applies():
     plan = searched(ApproximateSpace, [NAME], max_distance=2)[0].plan(2)
-    assert (plan["index"], plan["recall"]) == ("signature_tree", 1)
+    assert (plan.index, plan.recall) == ("signature_tree", 1)
 
 
 def test_too_few_records_for_the_graph_are_held_to_the_limit_on_time(monkeypatch):

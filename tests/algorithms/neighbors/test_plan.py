@@ -6,24 +6,24 @@ import pytest
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.methods import hdbscan
-from isopleth.algorithms.methods.model import Request
 from isopleth.algorithms.neighbors import planner
 from tests.support.distances import PROGRESS
+from tests.support.fitting import report, request_of
 
 NAMES = [f"name {number}" for number in range(3000)]
 READINGS = pa.table({"host": np.arange(60).repeat(30), "load": np.random.default_rng(0).normal(size=1800)})
 
 
 def names(values):
-    return pa.table({"name": values}), Request(distance="levenshtein")
+    return pa.table({"name": values}), request_of(distance="levenshtein")
 
 
 @pytest.mark.parametrize(
-    ("records", "request_"), [names(NAMES), (READINGS, Request(distance="dtw", group_by="Host"))]
+    ("records", "request_"), [names(NAMES), (READINGS, request_of(distance="dtw", group_by="Host"))]
 )
 def test_all_pairs_are_estimated_before_and_after_and_refused_past_the_limit(records, request_, monkeypatch):
-    seconds = hdbscan.fit(records, request_, PROGRESS).report["plan"]["estimated_seconds"]
-    assert hdbscan.check(records, request_)["plan"]["estimated_seconds"] == pytest.approx(seconds, rel=0.2)
+    seconds = report(hdbscan.fit(records, request_, PROGRESS))["plan"]["estimated_seconds"]
+    assert hdbscan.check(records, request_).plan.estimated_seconds == pytest.approx(seconds, rel=0.2)
     monkeypatch.setattr(planner, "LONGEST_FIT_SECONDS", seconds / 2)
     with pytest.raises(InputError, match="approximate"):
         hdbscan.check(records, request_)
@@ -34,5 +34,5 @@ def test_all_pairs_are_estimated_before_and_after_and_refused_past_the_limit(rec
 @pytest.mark.parametrize("values", [NAMES * 30, ["ab" * 20_000, *NAMES]], ids=["copies", "one long"])
 def test_a_quick_job_is_not_refused(values, monkeypatch):
     monkeypatch.setattr(planner, "LONGEST_FIT_SECONDS", 0.1)
-    assert hdbscan.check(*names(values))["plan"]["estimated_seconds"] < 0.1
-    assert hdbscan.fit(*names(values), PROGRESS).report["summary"]["rows"] == len(values)
+    assert hdbscan.check(*names(values)).plan.estimated_seconds < 0.1
+    assert report(hdbscan.fit(*names(values), PROGRESS))["summary"]["rows"] == len(values)

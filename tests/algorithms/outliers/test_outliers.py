@@ -56,7 +56,7 @@ def test_the_rarer_value_of_a_flag_or_category_is_healthy():
     records = records.append_column("zone", pa.array(rng.choice(["a", "b", "c"], 3000, p=[0.6, 0.37, 0.03])))
     model = fitted(records)
     assert flagged_rows(model) == []
-    assert model.predict(records, {})["is_outlier"].to_numpy().mean() < 0.003
+    assert model.predict(records)["is_outlier"].to_numpy().mean() < 0.003
 
 
 @pytest.mark.parametrize("algorithm", ["outliers", "hdbscan"])
@@ -83,12 +83,12 @@ def test_copies_do_not_make_their_neighbours_outliers():
 def test_a_score_is_the_same_alone_in_a_batch_in_the_table_and_from_a_density_model():
     points = blob(9000, 3)
     model, records = fitted(points), table_of(points[:1000])
-    together = model.predict(records, {})["outlier_score"].to_pylist()
-    assert [
-        model.predict(records[at : at + 1], {})["outlier_score"][0].as_py() for at in range(20)
-    ] == together[:20]
+    together = model.predict(records)["outlier_score"].to_pylist()
+    assert [model.predict(records[at : at + 1])["outlier_score"][0].as_py() for at in range(20)] == together[
+        :20
+    ]
     assert scores_by_row(model)[:1000] == together
-    assert fitted(points, "hdbscan").predict(records, {})["outlier_score"].to_pylist() == together
+    assert fitted(points, "hdbscan").predict(records)["outlier_score"].to_pylist() == together
 
 
 def test_scores_do_not_depend_on_the_order_of_rows():
@@ -97,7 +97,7 @@ def test_scores_do_not_depend_on_the_order_of_rows():
 
 
 def test_a_short_window_can_alert_and_far_outliers_rank_among_themselves():
-    verdicts = fitted(blob(30)).predict(table_of([[0, 0], [20, 0], [200, 0], [2e4, 0], [2e9, 0]]), {})
+    verdicts = fitted(blob(30)).predict(table_of([[0, 0], [20, 0], [200, 0], [2e4, 0], [2e9, 0]]))
     assert verdicts["is_outlier"].to_pylist() == [False, True, True, True, True]
     assert (np.diff(verdicts["p_value"].to_numpy()) < 0).all()
     assert (np.diff(verdicts["outlier_score"].to_numpy()) > 0).all()
@@ -106,7 +106,7 @@ def test_a_short_window_can_alert_and_far_outliers_rank_among_themselves():
 def test_constant_records_and_one_that_differs():
     assert flagged_rows(fitted(np.ones((100, 2)))) == []
     assert flagged_rows(fitted([[1, 1]] * 99 + [[1, 2]])) == [99]
-    assert fitted(np.ones((100, 2))).predict(table_of([[1, 1], [1, 2]]), {})["is_outlier"].to_pylist() == [
+    assert fitted(np.ones((100, 2))).predict(table_of([[1, 1], [1, 2]]))["is_outlier"].to_pylist() == [
         False,
         True,
     ]
@@ -115,21 +115,21 @@ def test_constant_records_and_one_that_differs():
 def test_numbers_that_are_usual_alone_but_not_together():
     x = blob(2000)
     model = fitted(np.column_stack([x[:, 0], x[:, 0] + 0.1 * x[:, 1]]))
-    assert model.predict(table_of([[1.5, 1.5], [1, -1]]), {})["is_outlier"].to_pylist() == [False, True]
+    assert model.predict(table_of([[1.5, 1.5], [1, -1]]))["is_outlier"].to_pylist() == [False, True]
 
 
 def test_a_field_with_next_to_no_weight_raises_no_alarm():
     terms = [
         {"fields": [f"x{i}"], "metric": "euclidean", "weight": weight} for i, weight in enumerate([1, 1e-6])
     ]
-    verdicts = fitted(blob(1000), distance=terms).predict(table_of([[0, 15], [15, 0]]), {})
+    verdicts = fitted(blob(1000), distance=terms).predict(table_of([[0, 15], [15, 0]]))
     assert verdicts["is_outlier"].to_pylist() == [False, True]
 
 
 def test_missing_values_are_no_evidence_and_no_values_give_no_score():
     records = table_of(blob(1000, 4) * [1, 100, 1, 1])
     some = pa.table({"x0": [0.0, None, 30.0], "x1": [None, None, 0.0], "x2": [0.0, None, None]})
-    verdicts = fitted(records).predict(some, {})
+    verdicts = fitted(records).predict(some)
     assert verdicts["is_outlier"].to_pylist() == [False, None, True]
     assert [reason["field"] for reason in json.loads(verdicts["reasons"][2].as_py())] == ["x0"]
 
@@ -137,7 +137,7 @@ def test_missing_values_are_no_evidence_and_no_values_give_no_score():
 def test_too_few_records_are_refused_but_a_density_model_still_predicts():
     with pytest.raises(InputError, match="at least 5"):
         fitted(blob(4))
-    assert fitted(blob(3), "hdbscan").predict(table_of(blob(1)), {})["outlier_score"].to_pylist() == [None]
+    assert fitted(blob(3), "hdbscan").predict(table_of(blob(1)))["outlier_score"].to_pylist() == [None]
 
 
 def test_over_http_the_reasons_name_the_field_and_what_was_expected(api):
@@ -180,7 +180,7 @@ def test_the_mean_auroc_on_public_sets():
 
 def test_the_reason_for_a_vector_is_its_element():
     model = fitted(pa.table({"vector": vector_column(blob(500, 6))}))
-    verdicts = model.predict(pa.table({"vector": [[0.0, 0, 0, 0, 25, 0]]}), {})
+    verdicts = model.predict(pa.table({"vector": [[0.0, 0, 0, 0, 25, 0]]}))
     (reason,) = json.loads(verdicts["reasons"][0].as_py())
     assert (reason["field"], reason["index"], reason["value"]) == ("vector", 4, 25)
 
@@ -188,9 +188,7 @@ def test_the_reason_for_a_vector_is_its_element():
 def test_a_missing_value_never_raises_a_score():
     records = table_of(blob(800, 2) * [1, 100])
     model = fitted(records, distance=[{"fields": [name], "metric": "euclidean"} for name in ("x0", "x1")])
-    whole, part = (
-        model.predict(t, {})["outlier_score"].to_numpy() for t in (records, records.select(["x0"]))
-    )
+    whole, part = (model.predict(t)["outlier_score"].to_numpy() for t in (records, records.select(["x0"])))
     assert (part <= whole + 1e-9).all()
 
 
@@ -198,7 +196,7 @@ def test_a_record_that_lacks_the_one_field_that_varies_is_no_outlier():
     kinds = np.arange(30) % 3
     records = table_of(np.column_stack([10 * kinds + 0.1 * blob(30, 1)[:, 0], kinds]))
     model = fitted(records, distance=[{"fields": [name], "metric": "euclidean"} for name in ("x0", "x1")])
-    assert (model.predict(records.select(["x1"]), {})["p_value"].to_numpy() > 0.1).all()
+    assert (model.predict(records.select(["x1"]))["p_value"].to_numpy() > 0.1).all()
 
 
 @pytest.mark.parametrize("size", [40, 100, 200])
@@ -263,7 +261,7 @@ def test_a_density_models_small_far_cluster_is_healthy(spread):
     model = fitted(np.vstack([blob(1000), spread * blob(30, seed=1) + 15, [[-15, -15]]]), "hdbscan")
     assert flagged_rows(model) == [1030]
     fresh = table_of(np.vstack([spread * blob(100, seed=2) + 15, [[15, 35]]]))
-    assert np.flatnonzero(model.predict(fresh, {})["is_outlier"]).tolist() == [100]
+    assert np.flatnonzero(model.predict(fresh)["is_outlier"]).tolist() == [100]
 
 
 def test_a_group_too_small_for_the_sample_of_a_large_table_is_healthy_in_the_stored_model(api):

@@ -18,10 +18,11 @@ from sklearn.neighbors import NearestNeighbors
 
 import isopleth
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.plots import KINDS, branches, render, sample
 from isopleth.algorithms.plots.outline import outline, usual_axis
 from isopleth.algorithms.plots.scene import PALETTE, Scene
-from isopleth.algorithms.plots.view import view
+from isopleth.service.replies.view import view
 
 RANDOM = np.random.default_rng(0)
 BLOBS = np.concatenate(
@@ -72,7 +73,7 @@ def test_each_method_draws_its_kinds_and_refuses_the_rest(estimator, kinds):
 @pytest.mark.filterwarnings("error")
 def test_degenerate_data_is_drawn(estimator, points):
     assert drawn_kinds(estimator.fit(points)) >= TREES | {"scatter"}
-    assert len(view(Scene(estimator.model_, {}))["labels"]) == len(points)
+    assert len(view(Scene(estimator.model_, Cut()))["labels"]) == len(points)
 
 
 def test_densities_past_the_range_of_a_float_are_drawn_as_logarithms():
@@ -82,8 +83,8 @@ def test_densities_past_the_range_of_a_float_are_drawn_as_logarithms():
 
 def test_the_scatter_and_the_tree_give_a_cluster_one_colour(fitted):
     dots = {to_hex(line.get_color()): line.get_xydata() for line in fitted.plot("scatter").axes[0].lines}
-    scene = Scene(fitted.model_, {})
-    shapes = [shape for shape in outline(scene, usual_axis(scene)) if shape["label"] is not None]
+    scene = Scene(fitted.model_, Cut())
+    shapes = [shape for shape in map(vars, outline(scene, usual_axis(scene))) if shape["label"] is not None]
     assert {shape["label"] for shape in shapes} == {0, 1, 2}
     for shape in shapes:
         np.testing.assert_array_equal(dots[PALETTE[shape["colour"]]], BLOBS[fitted.labels_ == shape["label"]])
@@ -95,15 +96,15 @@ def test_a_cluster_keeps_its_colour_when_its_label_changes():
         [RANDOM.normal((x, 0), 0.2, (size, 2)) for x, size in ((0, 70), (3, 60), (20, 100))]
     )
     model = isopleth.HDBSCAN(min_cluster_size=20).fit(points).model_
-    joined, split = (view(Scene(model, {"eps": eps, "min_cluster_size": 20})) for eps in (4.0, 0.8))
+    joined, split = (view(Scene(model, Cut(eps=eps, min_cluster_size=20))) for eps in (4.0, 0.8))
     assert (joined["labels"][-1], split["labels"][-1]) == (1, 0)
     assert joined["colours"][-1] == split["colours"][-1]
     assert len({cluster["colour"] for cluster in split["clusters"][:3]} - {-1}) == 3
 
 
 def test_branches_are_the_nodes_of_the_tree_and_do_not_overlap(fitted):
-    scene, nodes = Scene(fitted.model_, {"min_cluster_size": 5}), fitted.tree(5)
-    shapes = outline(scene, usual_axis(scene))
+    scene, nodes = Scene(fitted.model_, Cut(min_cluster_size=5)), fitted.tree(5)
+    shapes = list(map(vars, outline(scene, usual_axis(scene))))
     assert [(shape["node"], shape["size"]) for shape in shapes] == list(
         zip(nodes.id, nodes["size"], strict=True)
     )
@@ -119,7 +120,7 @@ def test_branches_are_the_nodes_of_the_tree_and_do_not_overlap(fitted):
 
 def test_a_large_tree_keeps_its_largest_leaves(monkeypatch):
     monkeypatch.setattr(branches, "MAX_LEAVES", 3)
-    tree = view(Scene(isopleth.Agglomerative(n_clusters=3).fit(BLOBS).model_, {}))["tree"]
+    tree = view(Scene(isopleth.Agglomerative(n_clusters=3).fit(BLOBS).model_, Cut()))["tree"]
     assert tree["hidden_leaves"] == len(BLOBS) - 3
     assert sorted(branch["size"] for branch in tree["branches"]) == [50, 80, 120, 200, 250]
     assert {branch["label"] for branch in tree["branches"]} == {None, 0, 1, 2}
@@ -192,7 +193,7 @@ def test_series_are_lines_of_bounded_length():
 def test_column_names_stay_text():
     names = [r"$\frac{$ --><script>alert(1)</script>", "a\x07b $x^2$"]
     estimator = isopleth.HDBSCAN().fit(pd.DataFrame(BLOBS, columns=names))
-    picture = ElementTree.fromstring(render(estimator.model_, "scatter", {}, "svg"))
+    picture = ElementTree.fromstring(render(estimator.model_, "scatter", Cut(), "svg"))
     assert not [element for element in picture.iter() if element.tag.endswith("script")]
     assert estimator.plot().axes[0].get_xlabel() == names[0]
 
@@ -200,7 +201,7 @@ def test_column_names_stay_text():
 def test_threads_draw_the_same_pictures(fitted):
     kinds = ["tree", "scatter"] * 2
     with ThreadPoolExecutor(4) as pool:
-        pictures = list(pool.map(lambda kind: render(fitted.model_, kind, {}, "png"), kinds))
+        pictures = list(pool.map(lambda kind: render(fitted.model_, kind, Cut(), "png"), kinds))
     assert pictures[:2] == pictures[2:]
     assert imread(io.BytesIO(pictures[0])).shape[:2] == (650, 1040)
 

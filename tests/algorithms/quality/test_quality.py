@@ -13,7 +13,7 @@ from isopleth.algorithms.quality.scores import quality
 from isopleth.algorithms.quality.traits import describe
 from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
 from tests.support.blobs import blobs
-from tests.support.fitting import fit
+from tests.support.fitting import clusters_of, fit
 from tests.support.installed import imported
 
 
@@ -21,8 +21,8 @@ def test_the_silhouette_is_scikit_learns_without_the_noise():
     matrix, truth = blobs()
     truth[::9], truth[1] = -1, 3
     whole, _ = quality(as_points(matrix), truth, 4, 2)
-    assert whole["silhouette"] == pytest.approx(silhouette_score(matrix[truth >= 0], truth[truth >= 0]))
-    assert not whole["sampled"]
+    assert whole.silhouette == pytest.approx(silhouette_score(matrix[truth >= 0], truth[truth >= 0]))
+    assert not whole.sampled
 
 
 def test_dbcv_is_near_hdbscans():
@@ -31,7 +31,7 @@ def test_dbcv_is_near_hdbscans():
     matrix, truth = blobs()
     truth[::9] = -1
     whole, _ = quality(as_points(matrix), truth, 3, 2)
-    assert whole["dbcv"] == pytest.approx(validity.validity_index(matrix, truth), abs=0.02)
+    assert whole.dbcv == pytest.approx(validity.validity_index(matrix, truth), abs=0.02)
 
 
 def test_dbcv_by_hand():
@@ -39,7 +39,7 @@ def test_dbcv_by_hand():
     whole, _ = quality(
         as_points(np.array([[0.0, 1, 2, 10, 11, 12, 50]]).T), np.array([0, 0, 0, 1, 1, 1, -1]), 2, 1
     )
-    assert whole["dbcv"] == pytest.approx((10 - 4 / 3) / 10 * 6 / 7)
+    assert whole.dbcv == pytest.approx((10 - 4 / 3) / 10 * 6 / 7)
 
 
 def test_a_large_input_is_sampled_alike_in_any_order_and_says_so():
@@ -47,20 +47,20 @@ def test_a_large_input_is_sampled_alike_in_any_order_and_says_so():
     order = np.random.default_rng(0).permutation(len(truth))
     whole, each = quality(as_points(matrix), truth, 3, 2)
     assert (whole, each) == quality(as_points(matrix[order]), truth[order], 3, 2)
-    assert whole["sampled"]
-    assert whole["sample_size"] <= 2000
-    assert whole["silhouette"] == pytest.approx(silhouette_score(matrix, truth), abs=0.01)
-    assert each[2]["silhouette"] > 0.7
+    assert whole.sampled
+    assert whole.sample_size <= 2000
+    assert whole.silhouette == pytest.approx(silhouette_score(matrix, truth), abs=0.01)
+    assert each[2].silhouette > 0.7
 
 
 def test_scores_stay_finite_with_copies_in_many_dimensions():
     matrix, truth = blobs((30, 30), [(0,) * 784, (5,) * 784])
     matrix[:30] = matrix[0]
-    assert 0.5 < quality(as_points(matrix * 1e-4), truth, 2, 784)[0]["dbcv"] <= 1
+    assert 0.5 < quality(as_points(matrix * 1e-4), truth, 2, 784)[0].dbcv <= 1
 
 
 def test_one_cluster_has_no_scores():
-    assert quality(as_points(blobs()[0]), np.zeros(150, int), 1, 2)[0]["silhouette"] is None
+    assert quality(as_points(blobs()[0]), np.zeros(150, int), 1, 2)[0].silhouette is None
 
 
 def shop():
@@ -109,5 +109,5 @@ def test_clusters_of_embeddings_are_described_by_the_text_beside_them():
     texts = [f"story {row} about {['wheat', 'oil'][topic]}" for row, topic in enumerate(truth)]
     records = pa.table({"embedding": vector_column(matrix), "text": texts})
     model = fit("kmeans", records, [{"fields": ["embedding"], "metric": "euclidean"}], n_clusters=2)
-    clusters = model.clusters({}, describe=True)["clusters"]
+    clusters = clusters_of(model, describe=True)["clusters"]
     assert [cluster["description"][0]["tokens"][0]["value"] for cluster in clusters] == ["wheat", "oil"]

@@ -9,10 +9,9 @@ from scipy.spatial.distance import pdist
 from sklearn.decomposition import PCA
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.reduction import reduced
 from isopleth.algorithms.tables.columns import vector_column
 from tests.support.blobs import blobs
-from tests.support.fitting import fit, labels, restored
+from tests.support.fitting import clusters_of, fit, labels, restored
 
 CENTRES = np.random.default_rng(0).normal(0, 3, (3, 60))
 
@@ -27,13 +26,13 @@ def assert_it_works(algorithm, reduce, **params):
     model = fit(algorithm, records, "cosine", request={"reduce": reduce}, **params)
     stored = restored(model)
     assert np.array_equal(labels(model), truth)
-    assert stored.predict(records, {})["label"] == model.labels({})["label"]
-    assert stored.predict(records.slice(100, 1), {})["label"][0] == model.labels({})["label"][100]
-    assert np.mean(stored.predict(fresh, {})["label"].to_numpy() == fresh_truth) > 0.95
-    assert stored.report["reduce"].items() >= reduce.items()
+    assert stored.predict(records)["label"] == model.labels()["label"]
+    assert stored.predict(records.slice(100, 1))["label"][0] == model.labels()["label"][100]
+    assert np.mean(stored.predict(fresh)["label"].to_numpy() == fresh_truth) > 0.95
+    assert stored.data.dimension == reduce["dimensions"]
     assert stored.explain(0, 1) == fit("kmedoids", records, "cosine", n_clusters=1).explain(0, 1)
-    assert len(stored.clusters({}, quality=True)["clusters"][0]["centre"]["embedding"]) == 60
-    strange = stored.predict(pa.table({"embedding": [[1.0] * 60, None]}), {})
+    assert len(clusters_of(stored, quality=True)["clusters"][0]["centre"]["embedding"]) == 60
+    strange = stored.predict(pa.table({"embedding": [[1.0] * 60, None]}))
     assert strange["is_outlier"][0].as_py()
     assert strange["label"][1].as_py() is None
 
@@ -47,7 +46,7 @@ def test_a_layout_keeps_only_places_and_predicts_by_neighbours(monkeypatch):
     monkeypatch.setitem(
         sys.modules, "umap", SimpleNamespace(UMAP=lambda n_components, **_: PCA(n_components))
     )
-    monkeypatch.setattr(reduced, "find_spec", lambda name: True)
+    monkeypatch.setattr("isopleth.algorithms.core.request.find_spec", lambda name: True)
     assert_it_works("kmedoids", {"method": "umap", "dimensions": 2}, n_clusters=3)
 
 
@@ -61,7 +60,9 @@ def test_umap_itself_makes_such_a_layout():
 def test_the_components_are_scikit_learns_in_any_row_order():
     matrix, order = blobs(centres=CENTRES[:, :12])[0], np.random.default_rng(0).permutation(150)
     places = [
-        fit("hdbscan", rows, "euclidean", request={"reduce": {"dimensions": 3}}).points.parts[0].coordinates
+        fit("hdbscan", rows, "euclidean", request={"reduce": {"dimensions": 3}})
+        .data.points.parts[0]
+        .coordinates
         for rows in (matrix, matrix[order])
     ]
     assert np.array_equal(places[0][order], places[1])
@@ -77,6 +78,6 @@ def test_the_components_are_scikit_learns_in_any_row_order():
     ],
 )
 def test_what_cannot_be_reduced_is_refused(monkeypatch, distance, reduce, message):
-    monkeypatch.setattr(reduced, "find_spec", lambda name: None)
+    monkeypatch.setattr("isopleth.algorithms.core.request.find_spec", lambda name: None)
     with pytest.raises(InputError, match=message):
         fit("hdbscan", embeddings()[0], distance, request={"reduce": reduce})

@@ -5,9 +5,10 @@ import pytest
 from scipy import ndimage
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.methods.understanding.memberships import memberships
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.memberships import memberships
 from tests.support.blobs import blobs
-from tests.support.fitting import fit, labels, table_of
+from tests.support.fitting import clusters_of, fit, labels, report, table_of
 
 
 def planted():
@@ -20,14 +21,14 @@ def planted():
 
 
 def holders(model, size):
-    listed = memberships(model, {}, range(size), 10_000)["labels"].to_pylist()
-    count = model.report["summary"]["clusters"]
+    listed = memberships(model, Cut(), range(size), 10_000)["labels"].to_pylist()
+    count = report(model)["summary"]["clusters"]
     return [frozenset(row for row, own in enumerate(listed) if label in own) for label in range(count)]
 
 
 def test_planted_clusters_have_their_fields_and_ranges_and_share_records():
     model = fit("clique", planted())
-    clusters, members = model.clusters({})["clusters"], holders(model, 2000)
+    clusters, members = clusters_of(model)["clusters"], holders(model, 2000)
     (first,) = (cluster for cluster in clusters if cluster["fields"] == ["x0", "x1"])
     (second,) = (cluster for cluster in clusters if cluster["fields"] == ["x2", "x3"])
     np.testing.assert_allclose(list(first["ranges"].values()), [[20, 40], [60, 70]], atol=0.5)
@@ -52,27 +53,27 @@ def test_it_matches_a_search_of_every_subspace(seed):
                 for i in range(count)
             ]
     model = fit("clique", matrix, intervals=6, density=0.05)
-    fields = [cluster["fields"] for cluster in model.clusters({})["clusters"]]
+    fields = [cluster["fields"] for cluster in clusters_of(model)["clusters"]]
     assert sorted(zip(fields, map(sorted, holders(model, 300)), strict=True)) == sorted(expected)
 
 
 def test_uniform_data_has_no_clusters():
     model = fit("clique", np.random.default_rng(0).random((1000, 4)))
-    assert model.report["summary"] == {"rows": 1000, "clusters": 0, "noise": 1000}
-    assert model.clusters({}, describe=True, quality=True)["clusters"] == []
+    assert report(model)["summary"] == {"rows": 1000, "clusters": 0, "noise": 1000}
+    assert clusters_of(model, describe=True, quality=True)["clusters"] == []
 
 
 def test_a_record_or_two_are_no_cluster():
-    assert fit("clique", [[0, 0], [1, 1]]).report["summary"]["clusters"] == 0
+    assert report(fit("clique", [[0, 0], [1, 1]]))["summary"]["clusters"] == 0
 
 
 def test_a_record_outside_the_grid_is_noise():
-    assert fit("clique", planted()).predict(table_of([[1e9] * 5]), {})["label"].to_pylist() == [-1]
+    assert fit("clique", planted()).predict(table_of([[1e9] * 5]))["label"].to_pylist() == [-1]
 
 
 def test_wide_data_stops_at_a_depth_that_it_reports():
     matrix = blobs((60, 60), [(0,) * 14, (30,) * 14])[0]
-    assert fit("clique", matrix).report["params"]["max_dimensions"] == 3
+    assert report(fit("clique", matrix))["params"]["max_dimensions"] == 3
 
 
 def test_reduced_fields_are_refused():

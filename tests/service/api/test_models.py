@@ -4,11 +4,12 @@ import pytest
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.registry import all_metrics
-from isopleth.algorithms.methods.model import Request
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.service.store import blobs as stored
 from tests.support.blobs import blob_records
 from tests.support.calls import problem, submit
+from tests.support.fitting import request_of
 
 CUTS = [{}, {"cut": "leaf", "min_cluster_size": 4}, {"cut": "radius", "eps": 0.9}, {"cut": "count", "k": 2}]
 
@@ -18,10 +19,10 @@ def test_every_cut_equals_the_engine_s_also_after_a_restart(make_api, backend):
     model = api.fit(dataset=api.upload(blob_records()), params={"min_samples": 4})
     assert model["summary"] == {"rows": 90, "clusters": 3, "noise": api.labels(model["id"]).count(-1)}
     records = pa.Table.from_pylist(blob_records()).drop_columns("id")
-    direct = all_methods()["hdbscan"].fit(records, Request(params={"min_samples": 4}), Progress())
+    direct = all_methods()["hdbscan"].fit(records, request_of(params={"min_samples": 4}), Progress())
     for process in (api, make_api(**backend, worker=False)):
         for cut in CUTS:
-            labels = direct.labels(cut)["label"].to_pylist()
+            labels = direct.labels(Cut(**cut))["label"].to_pylist()
             assert process.labels(model["id"], **cut) == labels
             assert [
                 result["label"] for result in process.predict(model["id"], blob_records(), **cut)

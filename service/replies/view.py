@@ -16,7 +16,7 @@ def view(scene: Scene) -> Json:
     ranks = scene.sampled_ranks
     return {
         "cut": scene.cut.settings(),
-        "cuts": scene.cuts,
+        "cuts": scene.model.cuts,
         "summary": {
             "rows": len(scene.labelling.labels),
             "clusters": len(scene.sizes),
@@ -36,6 +36,6 @@ def _tree(scene: Scene) -> Json:
         "min_cluster_size": scene.min_size,
         "axis": {"measure": axis.measure, "is_log": axis.is_log, "start": axis.start, "end": axis.end},
         "level": None if scene.height is None else float(axis.of(scene.height)),
-        "branches": outline(scene, axis),
+        "branches": list(map(vars, outline(scene, axis))),
         "hidden_leaves": scene.branches.hidden_leaves,
     }

@@ -1,29 +1,16 @@
 """A merge tree as SciPy's linkage matrix."""
 
 import numpy as np
-import pyarrow as pa
 
-from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.merge_tree import MergeTree
-from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Model
-from isopleth.algorithms.methods.understanding.aligned import Aligned
 
 
-def linkage_table(model: Model) -> pa.Table:
-    a, b, heights, sizes = linkage_of(model).T
-    return pa.table({"a": a.astype(int), "b": b.astype(int), "height": heights, "size": sizes.astype(int)})
-
-
-def linkage_of(model: Model) -> np.ndarray:
-    model = model.model if isinstance(model, Aligned) else model
-    if not isinstance(model, TreeModel):
-        raise model.lacks("merge tree")
-    tree, left_out = model.hierarchy.tree, model.placement.left_out_rows
-    if len(left_out):
+def linkage_matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
+    if len(left_out := np.flatnonzero(point_of_row < 0)):
         raise InputError(
             f"A linkage matrix holds every record, but {len(left_out):,} lack too many values to be in the "
-            f"tree, such as row {left_out[0]} (counting from 0). Fit without them, or read the tree instead.",
+            f"tree, such as row {row_number(left_out[0])}. Fit without them, or read the tree instead.",
             code="not_available",
         )
     if len(tree.roots) > 1 or not np.isfinite(tree.core_distances).all():
@@ -32,11 +19,11 @@ def linkage_of(model: Model) -> np.ndarray:
             "hdbscan with no max_distance, or read the tree instead.",
             code="not_available",
         )
-    return _matrix(tree, model.placement.point_of_row)
+    return _matrix(tree, point_of_row)
 
 
 def _matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
-    """Over rows that are all in a tree with one root. Copies of a record meet first, at its birth."""
+    """Over rows that are all in a tree with one root. Copies of a record meet first, at its core distance."""
     size, order = len(point_of_row), np.argsort(point_of_row, kind="stable")
     points = point_of_row[order]
     is_copy = np.append(False, points[1:] == points[:-1])

@@ -6,11 +6,10 @@ from typing import Literal
 import numpy as np
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.fitted.tree_model import TreeModel
-from isopleth.algorithms.methods.model import Model
-from isopleth.algorithms.methods.understanding.aligned import Aligned
+from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.model import Model
+from isopleth.algorithms.methods.models.tree_model import TreeModel
 
 Setting = Literal[
     "min_cluster_size", "max_cluster_size", "k", "eps", "epsilon", "level", "log_level", "mass", "threshold"
@@ -34,35 +33,30 @@ class Sweep:
     )
 
 
-def sweep(model: Model, cut: Json, options: Sweep) -> Json:
+@dataclass(frozen=True)
+class Step:
+    value: float
+    clusters: int | None
+    noise: int | None
+    largest: int | None
+    error: str | None = None
+
+
+def sweep(model: Model, cut: Cut, options: Sweep) -> list[Step]:
     """A value that the tree cannot answer gets an `error`, unless none can be answered."""
-    if options.over in cut:
+    if options.over in cut.settings():
         raise InputError(f"{options.over} is swept: give start and stop, not a value.", field=options.over)
-    model = model.model if isinstance(model, Aligned) else model
-    results, refusals = [], []
+    steps, refusals = [], []
     for value in _values(model, options):
         try:
-            results.append({"value": value, **_counts(model, cut | {options.over: value})})
+            found = model.label(model.resolve(parse(Cut, cut.settings() | {options.over: value})))
+            steps.append(Step(value, len(found.sizes), found.noise, int(found.sizes.max(initial=0))))
         except InputError as error:
             refusals.append(error)
-            results.append(
-                {"value": value, "clusters": None, "noise": None, "largest": None, "error": error.detail}
-            )
-    if len(refusals) == len(results):
+            steps.append(Step(value, None, None, None, error.detail))
+    if len(refusals) == len(steps):
         raise refusals[0]
-    return {"over": options.over, "results": results}
-
-
-def _counts(model: Model, cut: Json) -> Json:
-    if isinstance(model, TreeModel):
-        labelling = model.label(model.resolved(cut))
-        sizes, noise = labelling.sizes, labelling.noise
-    else:
-        if "label" not in (table := model.labels(cut)).column_names:
-            raise model.lacks("clusters")
-        tally = np.bincount(table["label"].drop_null().to_numpy() + 1, minlength=1)
-        sizes, noise = tally[1:], int(tally[0])
-    return {"clusters": len(sizes), "noise": noise, "largest": int(sizes.max(initial=0))}
+    return steps
 
 
 def _values(model: Model, options: Sweep) -> list[float]:
@@ -86,9 +80,8 @@ def _values(model: Model, options: Sweep) -> list[float]:
 def _usual_range(model: Model, setting: str) -> tuple[float, float]:
     if setting in USUAL_RANGES:
         return USUAL_RANGES[setting]
-    if not isinstance(model, TreeModel):
-        raise model.lacks("tree to sweep")
-    hierarchy, tree = model.hierarchy, model.hierarchy.tree
+    hierarchy = model.as_kind(TreeModel, "tree to sweep").hierarchy
+    tree = hierarchy.tree
     if setting in WHOLE:
         return 2, max(tree.records // (4 if setting == "min_cluster_size" else 1), 2)
     heights = tree.heights[tree.heights > 0] if tree.heights.any() else np.ones(1)

@@ -10,22 +10,23 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.one_thread import one_thread
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Reduce
 from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.core.state import State
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction.options import Reduce
 
 LANDMARKS = 32
 VOTERS = 5
 
 
 @dataclass(frozen=True)
-class Layout:
+class Embedding:
     places: np.ndarray  # of each fitted record; NaN for one that was left out
-    make_space: Callable[[], Space]
+    make_space: Callable[[], Space]  # of the fitted records, in which new ones find their neighbours
 
     @classmethod
-    def learn(cls, space: Space, options: Reduce, progress: Progress) -> "Layout":
+    def learn(cls, space: Space, options: Reduce, progress: Progress) -> "Embedding":
         if space.size < options.dimensions + 3:
             raise InputError(
                 f"umap needs {options.dimensions + 3} or more distinct records for {options.dimensions} "
@@ -50,6 +51,13 @@ class Layout:
             ).fit_transform(bearings / unit)
         by_row = np.where(space.point_of_row[:, None] >= 0, places[space.point_of_row], np.float32("nan"))
         return cls(by_row, lambda: space)
+
+    @property
+    def dimension(self) -> int:
+        return self.places.shape[1]
+
+    def state(self) -> State:
+        return {"umap": self.places}
 
     @cached_property
     def _space(self) -> Space:

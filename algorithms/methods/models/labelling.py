@@ -1,12 +1,15 @@
 """A model's answer to one cut, record by record."""
 
+from collections.abc import Callable
+from typing import Any, TypeVar
+
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.core.tallies import lowest
 
+Result = TypeVar("Result")
 NOISE = -1
 UNCOMPARED = -2  # shown as null
 EXEMPLARS = 5
@@ -18,8 +21,13 @@ class Labelling:
     def __init__(self, labels: np.ndarray, sizes: np.ndarray) -> None:
         self.labels = labels
         self.sizes = sizes
-        # Replies that are slow to make, such as `quality`, kept for as long as the cut is.
-        self.remembered: Json = {}
+        self._remembered: dict[str, Any] = {}
+
+    def remember(self, name: str, make: Callable[[], Result]) -> Result:
+        """Keeps what is slow to work out, such as the quality scores, for as long as the cut is kept."""
+        if name not in self._remembered:
+            self._remembered[name] = make()
+        return self._remembered[name]
 
     @cached_property
     def probabilities(self) -> np.ndarray:
@@ -31,15 +39,17 @@ class Labelling:
         return int(np.count_nonzero(self.labels == NOISE))
 
     def columns(self) -> dict[str, pa.Array]:
-        return label_columns(self.labels, self.probabilities)
+        """What the method knows of each record besides its label and probability."""
+        return {}
 
+    @cached_property
     def exemplars(self) -> np.ndarray:
         """For each cluster the rows of its most typical records, padded with -1."""
         return lowest(self.labels, -self.probabilities, len(self.sizes), EXEMPLARS)
 
-    def details(self) -> dict[str, list]:
-        """More keys for the clusters of the reply, each with one value for each cluster."""
-        return {"node": [None] * len(self.sizes)}
+    def nodes(self) -> list[int | None]:
+        """Each cluster's node in the tree."""
+        return [None] * len(self.sizes)
 
 
 def label_columns(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, pa.Array]:

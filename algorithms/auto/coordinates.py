@@ -1,0 +1,88 @@
+"""Chooses a distance with coordinates, for the methods that average records."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.auto.distance import check_distance, learn_distance
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Curve
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.euclidean import STRAIGHT, is_euclidean, refusal
+from isopleth.algorithms.distances.resolve import column_named
+from isopleth.algorithms.distances.values import numbers
+
+ROWS_TO_TRY = 64
+
+
+def looks_euclidean(records: pa.Table, request: Request, terms: list[Json], curves: frozenset[Curve]) -> bool:
+    """Judged by how the first rows encode. If they cannot be, the fit has the last word."""
+    unscaled = replace(request, distance=[term | {"scale": 1.0} for term in terms])
+    try:
+        return is_euclidean(learn_distance(records.slice(0, ROWS_TO_TRY), unscaled, Progress())[1], curves)
+    except InputError:
+        return True
+
+
+def euclidean_request(
+    records: pa.Table, request: Request, needer: str, curves: frozenset[Curve] = STRAIGHT
+) -> Request:
+    """The request, with standardized numbers in place of an automatic distance that has no coordinates."""
+    terms = check_distance(records, request).written
+    if looks_euclidean(records, request, terms, curves):
+        return request
+    measured = [term for term in terms if term["metric"] in ("euclidean", "haversine")]
+    if request.distance is not None or request.group_by is not None or not measured:
+        raise refusal(needer)
+    if any(
+        term["metric"] == "haversine" and _spans_date_line(records[term["fields"][-1]]) for term in measured
+    ):
+        raise InputError(
+            f"{needer} would read degrees as a flat map, which cuts these places apart at the date line. "
+            "Use hdbscan, kmedoids, or agglomerative with average linkage, which measure on the globe.",
+            field="distance",
+            code="unsupported_distance",
+        )
+    fields = [name for term in measured for name in term["fields"]]
+    common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
+    if any(_has_gaps(records[name]) for name in fields):
+        terms = [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
+        return replace(request, distance=terms)
+    return replace(request, distance=[{"fields": fields, "metric": "euclidean", **common}])
+
+
+def _spans_date_line(longitudes: pa.ChunkedArray) -> bool:
+    """Whether places that fit in half of the globe lie at both ends of the map."""
+    degrees = numbers(longitudes)
+    degrees = degrees[np.isfinite(degrees)]
+    return bool(np.ptp(degrees) > 180 > min(np.ptp(degrees % 360), np.ptp((degrees + 180) % 360)))
+
+
+def _has_gaps(column: pa.ChunkedArray) -> bool:
+    return bool(column.null_count) or not (
+        pa.types.is_nested(column.type) or np.isfinite(numbers(column)).all()
+    )
+
+
+def unused_fields(records: pa.Table, request: Request, terms: list[Json]) -> list[str]:
+    """The `ignored_fields` of the caller's request, once these terms were chosen for it."""
+    used = {name for term in terms for name in term["fields"]}
+    used |= {
+        column_named(key, records.column_names, "group_by")
+        for key in (request.group_by, request.order_by)
+        if key
+    }
+    return [] if isinstance(request.distance, list) else [n for n in records.column_names if n not in used]
+
+
+def default_linkage(records: pa.Table, request: Request) -> Literal["ward", "average"]:
+    """Ward's, wherever the records have the coordinates that it needs."""
+    if request.reduce is not None or request.group_by is not None:
+        return "ward" if request.reduce else "average"
+    terms = check_distance(records, request).written
+    is_numeric = request.distance is None and all(term["metric"] == "euclidean" for term in terms)
+    return "ward" if is_numeric or looks_euclidean(records, request, terms, STRAIGHT) else "average"

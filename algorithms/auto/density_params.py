@@ -1,0 +1,94 @@
+"""The defaults of the density methods that depend on the data: min_samples, k, eps and CLIQUE's density."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from isopleth.algorithms.auto.resolution import TOO_FEW_FOR_A_GRID, Resolution, has_places
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import quantile
+from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
+from isopleth.algorithms.neighbors.results import Neighbours
+from isopleth.algorithms.neighbors.space import Space
+
+DEFAULT_MIN_SAMPLES = 6
+DEFAULT_K = 10
+MAX_NEIGHBOURS = 10_000
+SMALLEST_ISLAND = 3
+# An island is a small group that is this many times farther from the rest than its records are apart.
+ISLAND_GAP = 2.5
+# Duplicates may hide clusters once this share of the records has a core distance of 0.
+DUPLICATED_SHARE = 0.05
+SAMPLED_POINTS = 500
+KNEE_SAMPLE = 2000
+CLIQUE_DEVIATIONS = 4
+
+# From a count to each point's nearest neighbours.
+FindNeighbours = Callable[[int], Neighbours]
+
+
+def sampled_distances(neighbours: Neighbours) -> np.ndarray:
+    """Some points' rows of ascending neighbour distances."""
+    size = len(neighbours.core_distances)
+    rows = np.arange(0, size, size // SAMPLED_POINTS + 1)
+    return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
+
+
+def default_min_samples(find: FindNeighbours, records: int) -> int:
+    island = _island_size(find(DEFAULT_MIN_SAMPLES), DEFAULT_MIN_SAMPLES)
+    return island or min(max(math.isqrt(records), 2), DEFAULT_MIN_SAMPLES)
+
+
+def min_samples_for_grid(tree: MergeTree, min_samples: int, points: Points, rows: np.ndarray) -> int | None:
+    """On a grid, cells with min_samples duplicates all seem as dense. More neighbours tell them apart."""
+    distinct = len(tree.counts)
+    if tree.records == distinct:
+        return None
+    if tree.counts[tree.core_distances == 0].sum() < DUPLICATED_SHARE * tree.records:
+        return None
+    resolution = Resolution.of(tree, min_samples, points, rows)
+    more = min(tree.records // 60, 60 * tree.records // distinct, MAX_NEIGHBOURS)
+    return more if resolution.steps and not resolution.spacing and more > DEFAULT_MIN_SAMPLES else None
+
+
+def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
+    """k duplicates of a record have no other neighbour, so where numbers repeat, k grows with the repeats."""
+    records = len(points)
+    if records >= 2 * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
+        return max(min(DEFAULT_K * records // space.size, records // 8, MAX_NEIGHBOURS), DEFAULT_K)
+    return _island_size(find(DEFAULT_K + 1), DEFAULT_K) or max(min(DEFAULT_K, int(space.counts.sum())), 2)
+
+
+def _island_size(neighbours: Neighbours, count: int) -> int | None:
+    """If most records lie in islands of fewer than `count`, the size of the smaller ones."""
+    distances = sampled_distances(neighbours)[:, :count]
+    leaps = distances[:, SMALLEST_ISLAND:] > ISLAND_GAP * distances[:, SMALLEST_ISLAND - 1 : -1]
+    leaping = leaps[leaps.any(axis=1)]
+    if 2 * len(leaping) <= len(distances):
+        return None
+    return SMALLEST_ISLAND + int(quantile(leaping.argmax(axis=1), 0.1))
+
+
+def default_eps(space: Space, min_samples: int, max_distance: float, progress: Progress) -> float:
+    """The knee: where a sample's sorted core distances sag farthest below the line between their ends."""
+    sample = space.points.take(np.arange(0, space.size, space.size // KNEE_SAMPLE + 1))
+    cores = space.nearest(min_samples, progress, max_distance, sample).core_distances
+    curve = np.sort(cores[np.isfinite(cores) & (cores > 0)])
+    if not len(curve):
+        raise InputError(
+            f"eps cannot be chosen from {space.counts.sum()} sample(s): none has min_samples neighbours at a "
+            "distance above 0. Give eps.",
+            field="params.eps",
+        )
+    sag, half = np.linspace(curve[0], curve[-1], len(curve)) - curve, len(curve) // 2
+    return float(curve[half + sag[half:].argmax()])
+
+
+def default_clique_density(intervals: int, records: int) -> float:
+    """More than chance would put in a unit of two fields, and more than a pair of records."""
+    chance = intervals**-2
+    return min(max(2 * chance, chance + CLIQUE_DEVIATIONS * (chance / records) ** 0.5, 2 / records), 1.0)

@@ -1,0 +1,57 @@
+"""A request's distance: the one that the caller gave, or else one that is chosen from the records."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.auto.name_fields import downweight_names
+from isopleth.algorithms.auto.terms import automatic_terms
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.distances.composite import Distance, learn_terms
+from isopleth.algorithms.distances.resolve import Resolved, resolve
+
+# Up to this size, a check encodes the records, and so finds every fault before the job is queued.
+FULLY_CHECKED_BYTES = 1 << 20
+ROWS_FOR_ADVICE = 5000
+
+
+def learn_distance(records: pa.Table, request: Request, progress: Progress) -> tuple[Distance, Points]:
+    resolved = resolve(records, request, automatic_terms)
+    terms = learn_terms(resolved, progress)
+    if request.distance is None and len(terms) > 1:
+        terms = downweight_names(
+            resolved.terms, terms, request.algorithm != "outliers", progress.between(1, 1)
+        )
+    return Distance.of(resolved, terms)
+
+
+def check_distance(records: pa.Table, request: Request) -> Resolved:
+    """Raises for what can be seen quickly."""
+    resolved = resolve(records, request, automatic_terms)
+    is_small = records.get_total_buffer_size() <= FULLY_CHECKED_BYTES
+    for index, term in enumerate(resolved.terms):
+        if term.options.weight:
+            resolved.source.apply(index, term, term.learn if is_small else term.check)
+    return resolved
+
+
+def require_units(records: pa.Table, request: Request, parameter: str) -> None:
+    """Refuses a length, such as `params.eps`, with an automatic scale, and shows a distance to send."""
+    resolved = resolve(records, request, automatic_terms)
+    if not any(term.options.weight and term.options.scale == "auto" for term in resolved.terms):
+        return
+    if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
+        records = records.take(np.linspace(0, len(records) - 1, ROWS_FOR_ADVICE).astype(int))
+    fixed, _ = learn_distance(records, replace(request, distance=resolved.written), Progress())
+    raise InputError(
+        f"{parameter.rpartition('.')[2]} has no clear unit while a scale is automatic. Give each term a "
+        "scale. With these, a typical gap in a term adds its weight: "
+        f'"distance": {json.dumps(fixed.terms, ensure_ascii=False)}',
+        field=parameter,
+        code="unclear_unit",
+    )

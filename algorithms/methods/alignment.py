@@ -1,0 +1,43 @@
+"""`align_with`: numbers a model's clusters to match those of an earlier one."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.methods.models.model import Alignment, Model
+
+ROWS_AT_ONCE = 50_000
+
+
+def check_alignment(earlier: Model, records: pa.Table) -> None:
+    if absent := [name for name in earlier.fields if name not in records.column_names]:
+        raise InputError(
+            f"align_with labels these records by the earlier model, which needs the field {absent[0]!r}.",
+            field="align_with",
+        )
+    if earlier.group_keys is None:
+        # A field whose type has changed shows in any one record.
+        earlier.predict(records.slice(0, 1))
+
+
+def align(model: Model, earlier: Model, progress: Progress) -> Model:
+    records, keys = model.records, model.group_keys
+    if (keys is None) != (earlier.group_keys is None):
+        raise InputError("align_with needs a model with the same group_by.", field="align_with")
+    batches = []
+    for start, stop in spans(len(records), ROWS_AT_ONCE if keys is None else len(records)):
+        progress.report(start / len(records))
+        batches.append(earlier.predict(records.slice(start, stop - start)))
+    verdicts = pa.concat_tables(batches)
+    if keys is not None and len(verdicts) != len(keys):
+        raise InputError("align_with needs a model with the same group_by.", field="align_with")
+    labels = verdicts["label"].fill_null(-1).to_numpy().astype(np.int32)
+    if "is_outlier" in verdicts.column_names:
+        # Some methods label whatever they are sent. A new cluster must not take an old one's number that way.
+        labels[verdicts["is_outlier"].fill_null(False).to_numpy()] = -1
+    used = max(int(earlier.renumber(earlier.labelling().labels).max()), int(labels.max()))
+    first_new = max(used + 1, earlier.alignment.first_new_label if earlier.alignment else 0)
+    return replace(model, alignment=Alignment(labels, first_new))

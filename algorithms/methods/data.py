@@ -1,0 +1,161 @@
+"""The records of a fit, as points under its distance and any reduction."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.auto.coordinates import euclidean_request, unused_fields
+from isopleth.algorithms.auto.distance import learn_distance
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Curve, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.state import State
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.distances.euclidean import STRAIGHT, as_points, complete_only, is_euclidean, refusal
+from isopleth.algorithms.methods.models.model import Saved
+from isopleth.algorithms.neighbors.approximate import ApproximateSpace
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.reduction.pca import Projection
+from isopleth.algorithms.reduction.umap import Embedding
+
+SPACES = {"exact": Space, "approximate": ApproximateSpace}
+NONE_COMPARABLE = (
+    "No record has values for more than half of the distance's weight, so none can be clustered. "
+    "Leave out the fields that are mostly missing."
+)
+NONE_COMPLETE = (
+    "This method averages records, and none has all of its values. Leave out the fields that are "
+    "mostly missing, or use kmedoids or hdbscan."
+)
+
+
+@dataclass(frozen=True)
+class Coordinates:
+    """What a method that averages records needs: a distance of one of these curves. `needer` is its name."""
+
+    needer: str
+    curves: frozenset[Curve] = STRAIGHT
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A fit fills in the points and the space that it made. A stored model makes them when first needed."""
+
+    load_records: Callable[[], pa.Table]
+    distance: Distance
+    reduction: Projection | Embedding | None = None
+    # Whether records with a value missing stay out of the space. They then go with their nearest neighbour.
+    complete_only: bool = False
+    threads: Progress = field(default_factory=Progress)
+    fitted_points: Points | None = None
+    fitted_space: Space | None = None
+
+    @cached_property
+    def records(self) -> pa.Table:
+        return self.load_records()
+
+    @cached_property
+    def points(self) -> Points:
+        """One for each record."""
+        return self.encode(self.records) if self.fitted_points is None else self.fitted_points
+
+    @cached_property
+    def unreduced_points(self) -> Points:
+        """Reduced points have no terms to explain, and hide outliers."""
+        return self.distance.encode(self.records) if self.reduction else self.points
+
+    @cached_property
+    def space(self) -> Space:
+        """The distinct points, indexed for neighbour search."""
+        return self.fitted_space or self._new_space("exact", self.threads)
+
+    @property
+    def dimension(self) -> int:
+        return (self.reduction or self.distance).dimension
+
+    @cached_property
+    def group_keys(self) -> pa.Array | None:
+        return None if self.distance.group_by is None else self.distance.group_keys(self.records)
+
+    @cached_property
+    def group_of_row(self) -> np.ndarray | None:
+        keys = self.group_keys
+        return None if keys is None else pc.index_in(self.records[self.distance.group_by], keys).to_numpy()
+
+    def encode(self, records: pa.Table) -> Points:
+        return self.reduced(self.distance.encode(records))
+
+    def reduced(self, points: Points) -> Points:
+        return as_points(self.reduction.place(points)) if self.reduction else points
+
+    def indexed(self, neighbors: str, progress: Progress) -> "Data":
+        space = self._new_space(neighbors, progress)
+        if not space.size:
+            raise InputError(NONE_COMPLETE if self.complete_only else NONE_COMPARABLE, field="distance")
+        return replace(self, fitted_space=space)
+
+    def _new_space(self, neighbors: str, progress: Progress) -> Space:
+        if self.complete_only:
+            return Space(complete_only(self.points), progress)
+        return SPACES[neighbors](self.points, progress)
+
+    def state(self) -> State:
+        distance = self.distance.state()
+        return {"original": distance, **self.reduction.state()} if self.reduction else distance
+
+    @classmethod
+    def restore(cls, saved: Saved, *, complete_only: bool = False) -> "Data":
+        state = saved.part("distance")
+        distance = Distance.restore(state.get("original", state))
+        reduction: Projection | Embedding | None = None
+        if "pca" in state:
+            reduction = Projection(**state["pca"])
+        elif "umap" in state:
+            reduction = Embedding(state["umap"], lambda: Space(distance.encode(saved.records()), Progress()))
+        return cls(saved.records, distance, reduction, complete_only)
+
+
+def encode_records(
+    records: pa.Table, request: Request, progress: Progress, needs: Coordinates | None = None
+) -> Data:
+    """Learns the distance, and the reduction if one is asked for."""
+    progress = progress.stage("distance", 0, 1)
+    chosen = with_coordinates(records, request, needs) if request.distance is None else request
+    distance, points = learn_distance(records, chosen, progress.between(0, 0.1 if request.reduce else 1))
+    if chosen is not request:
+        distance = replace(distance, ignored_fields=unused_fields(records, request, distance.terms))
+    reduction = _reduction(points, request, progress.between(0.1, 1))
+    data = Data(lambda: records, distance, reduction, bool(needs), Progress(threads=progress.threads))
+    points = data.reduced(points)
+    if needs and not is_euclidean(points, needs.curves):
+        raise refusal(needs.needer)
+    return replace(data, fitted_points=points)
+
+
+def index_records(
+    records: pa.Table, request: Request, progress: Progress, needs: Coordinates | None = None
+) -> Data:
+    """As `encode_records`, and builds the space."""
+    data = encode_records(records, request, progress.between(0, 0.5), needs)
+    return data.indexed(request.neighbors, progress.stage("index", 0.5, 1))
+
+
+def with_coordinates(records: pa.Table, request: Request, needs: Coordinates | None) -> Request:
+    """The request, with a distance that suits the first step that reads the points."""
+    if request.reduce:
+        needs = Coordinates("pca") if request.reduce.method == "pca" else None
+    return euclidean_request(records, request, needs.needer, needs.curves) if needs else request
+
+
+def _reduction(points: Points, request: Request, progress: Progress) -> Projection | Embedding | None:
+    if not request.reduce:
+        return None
+    if request.reduce.method == "pca":
+        return Projection.learn(points, request.reduce.dimensions)
+    space = SPACES[request.neighbors](points, progress.between(0, 0.1))
+    return Embedding.learn(space, request.reduce, progress.between(0.1, 1))

@@ -1,0 +1,52 @@
+"""Soft membership: how much each fitted record belongs to each cluster of a cut."""
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import spans
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.model import Model
+from isopleth.algorithms.quality.fuzzy import CELLS_AT_ONCE
+
+MAX_CELLS = 200_000_000
+
+
+def memberships(fitted: Model, cut: Cut, rows: range, top: int) -> pa.Table:
+    """For each row its `label`, and its `top` clusters as `labels` and `memberships`, strongest first."""
+    model = fitted.as_kind(DistanceModel, "soft membership")
+    labelling = model.labelling(cut)
+    count = len(labelling.sizes)
+    if len(rows) * count > MAX_CELLS:
+        raise InputError(
+            f"{len(rows):,} records in {count:,} clusters are too many for one reply. Read smaller JSON "
+            "pages, or use a cut with fewer clusters.",
+            field="cut",
+        )
+    shares_of = model.soft_membership(cut) if count else np.zeros_like
+
+    def strongest(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        some = np.arange(*span) + rows.start
+        with np.errstate(invalid="ignore"):
+            shares = np.fmax(shares_of(some), 0)
+        own = labelling.labels[some, None] == np.arange(count)
+        # A record with a value missing may have a label and no measure.
+        shares = np.where(shares.any(axis=1, keepdims=True), shares, own)
+        # Of equal shares, the record's own cluster goes first.
+        best = (-shares * (1 + own * 1e-12)).argsort(kind="stable")[:, :top]
+        shares = np.take_along_axis(shares, best, axis=1)
+        return best[shares > 0].astype(np.int32), shares[shares > 0], np.count_nonzero(shares, axis=1)
+
+    found = [(np.zeros(0, np.int32), np.zeros(0), np.zeros(0 if count else len(rows), np.intp))]
+    if count:
+        found += model.data.threads.map(strongest, spans(len(rows), CELLS_AT_ONCE // max(count, 100) + 1))
+    labels, values, lengths = zip(*found, strict=True)
+    offsets = np.append(0, np.concatenate(lengths).cumsum())
+    return pa.table(
+        {
+            "label": model.labels(cut)["label"][rows.start : rows.stop],
+            "labels": pa.ListArray.from_arrays(offsets, model.renumber(np.concatenate(labels), cut)),
+            "memberships": pa.ListArray.from_arrays(offsets, np.concatenate(values)),
+        }
+    )

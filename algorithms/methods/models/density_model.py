@@ -1,0 +1,145 @@
+"""The model of hdbscan, dbscan and level_set_tree: a tree whose points appear at their core distance."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache, partial
+from typing import Any, Self, cast
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.auto.density_cut import best_density_cut
+from isopleth.algorithms.auto.density_params import FindNeighbours, sampled_distances
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.state import State
+from isopleth.algorithms.distances.explain import neighbour_shares
+from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists, pruned
+from isopleth.algorithms.hierarchy.node_table import finite
+from isopleth.algorithms.hierarchy.soft_membership import SoftMembership
+from isopleth.algorithms.methods.data import Data
+from isopleth.algorithms.methods.models.distance_model import Shares
+from isopleth.algorithms.methods.models.model import Diagnostics, Saved
+from isopleth.algorithms.methods.models.placement import Placement, place_rows
+from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
+from isopleth.algorithms.methods.models.tree_model import TreeModel
+from isopleth.algorithms.neighbors.dimension import local_dimension
+from isopleth.algorithms.neighbors.results import Neighbours
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.outliers.scorer import Scorer
+from isopleth.algorithms.quality.fuzzy import distances_to_exemplars, fuzzy_shares
+
+MIN_SAMPLES = "The neighbours, itself included, that make a record a core point."
+
+
+def neighbour_search(space: Space, max_distance: float, progress: Progress) -> FindNeighbours:
+    """The last answer is kept, since choosing a default count takes a search that usually serves the fit."""
+
+    @lru_cache(maxsize=1)
+    def find(count: int) -> Neighbours:
+        return space.nearest(min(count, len(space.point_of_row) + 1), progress, max_distance)
+
+    return find
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class DensityModel(TreeModel):
+    local_dimension: float
+
+    @classmethod
+    def of(
+        cls,
+        data: Data,
+        params: Any,
+        hierarchy: Hierarchy,
+        neighbours: Neighbours,
+        neighbour_count: int,
+        cut: Cut | None,
+        progress: Progress,
+    ) -> Self:
+        """From a tree over the points of `data.space`. Without a cut, `auto` chooses one."""
+        space, dimension = data.space, local_dimension(sampled_distances(neighbours))
+        placement = place_rows(data, neighbour_count, hierarchy.max_distance, progress)
+        diagnostics = Diagnostics(
+            space.plan(hierarchy.max_distance), term_shares=_term_shares(data, neighbours)
+        )
+        progress.stage("cut", 1, 1)
+        return cls(
+            data=data,
+            params=params,
+            cut=cut
+            or best_density_cut(hierarchy, neighbour_count, dimension, data.points, space.row_of_point),
+            is_automatic=cut is None,
+            hierarchy=hierarchy,
+            placement=placement,
+            neighbour_count=neighbour_count,
+            local_dimension=dimension,
+            boundaries=partial(NeighbourLists.of_search, neighbours) if "radius" in hierarchy.cuts else None,
+            diagnostics=diagnostics,
+        )
+
+    @classmethod
+    def restore(
+        cls, saved: Saved, data: Data, hierarchy: Hierarchy, neighbour_count: int, *, is_automatic: bool
+    ) -> Self:
+        lists = cache(lambda: NeighbourLists(**saved.part("boundaries")))
+        return cls(
+            data=data,
+            params=saved.params,
+            cut=saved.cut,
+            is_automatic=is_automatic,
+            hierarchy=hierarchy,
+            placement=Placement.restore(saved.part("placement")),
+            neighbour_count=neighbour_count,
+            local_dimension=saved.part("density")["local_dimension"],
+            boundaries=(lambda points: lists().take(points)) if "radius" in hierarchy.cuts else None,
+        )
+
+    def parts(self) -> dict[str, State]:
+        parts = super().parts() | {"density": {"local_dimension": self.local_dimension}}
+        if self.boundaries:
+            parts["boundaries"] = dict(vars(pruned(self.boundaries, self.hierarchy.tree.core_distances)))
+        return parts
+
+    @property
+    def min_size(self) -> int:
+        return self.cut.min_cluster_size or max(self.neighbour_count, 2)
+
+    def best_cut(self) -> Cut:
+        points, rows = self.data.points, self.placement.first_rows
+        return best_density_cut(self.hierarchy, self.neighbour_count, self.local_dimension, points, rows)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        data, labels = self.data, lambda: self.labelling().labels
+        return Scorer(
+            data.distance, data.records, data.unreduced_points, progress=data.threads, labels=labels
+        )
+
+    def rank_outliers(self) -> pa.Table:
+        """With GLOSH, and the density rank: the share of the records that are no denser."""
+        table, hierarchy = super().rank_outliers(), self.hierarchy
+        for name, values in (
+            ("glosh", hierarchy.condense_tree(self.min_size).glosh()),
+            ("density_rank", hierarchy.masses(hierarchy.tree.core_distances)),
+        ):
+            table = table.append_column(
+                name, finite(self.placement.by_row(values, np.nan)).take(table["row"])
+            )
+        return table
+
+    def soft_membership(self, cut: Cut) -> Shares:
+        """HDBSCAN's membership vectors."""
+        labelling = cast(TreeLabelling, self.labelling(cut))
+        condensed = self.hierarchy.condense_tree(self.resolve(cut).min_cluster_size or self.min_size)
+        soft = SoftMembership(condensed, labelling.point_labels, len(labelling.sizes))
+        nearest = distances_to_exemplars(self.data.points, [self.placement.first_rows[p] for p in soft.peaks])
+        return lambda rows: soft.shares(self.placement.point_of_row[rows], fuzzy_shares(nearest(rows), 1))
+
+
+def _term_shares(data: Data, neighbours: Neighbours) -> list[float]:
+    if len(data.distance.terms) == 1:
+        return [1.0]
+    points = data.unreduced_points.take(data.space.row_of_point)
+    return neighbour_shares(data.distance, points, neighbours.indices)

@@ -1,0 +1,171 @@
+"""What every fitted model answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar, cast
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.auto.cluster_count import Selection
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.recent import Recent
+from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.core.tallies import lookup
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut, resolve_cut
+from isopleth.algorithms.methods.models.labelling import Labelling, label_columns
+from isopleth.algorithms.neighbors.planner import Plan
+from isopleth.algorithms.quality.alignment import matched_numbers
+
+Subclass = TypeVar("Subclass")
+
+
+@dataclass(frozen=True)
+class Diagnostics:
+    """What a fit found out on its way."""
+
+    plan: Plan | None = None
+    selection: Selection | None = None
+    # Each term's share of the distances between neighbours.
+    term_shares: list[float] | None = None
+    # What the method minimises, such as `inertia`, by name.
+    objective: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """An earlier model's label for each record. So every cut can be matched, and that model may go."""
+
+    earlier: np.ndarray
+    first_new_label: int
+
+
+@dataclass(frozen=True)
+class Saved:
+    """A stored model. Its parts and its records are fetched when they are asked for."""
+
+    params: Any
+    cut: Cut
+    rows: int
+    part: Callable[[str], State]
+    records: Callable[[], pa.Table]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """Threads share a model.
+
+    Its tables have a row for each record, in input order, unless they have a `row` column. Records are named
+    by row number. With `group_by`, a record is a group.
+    """
+
+    params: Any  # the method's own dataclass, with every default filled in
+    cut: Cut = FITTED  # resolved; it stays empty for a method with one set of labels
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+    alignment: Alignment | None = None
+
+    @abstractmethod
+    def parts(self) -> dict[str, State]:
+        """The arrays to store, from which the method's `restore` makes the model again."""
+
+    @property
+    @abstractmethod
+    def records(self) -> pa.Table: ...
+
+    @property
+    @abstractmethod
+    def fields(self) -> list[str]:
+        """The columns that `predict` reads."""
+
+    @property
+    @abstractmethod
+    def ignored_fields(self) -> list[str]:
+        """The columns that were left out on the caller's behalf."""
+
+    @property
+    def terms(self) -> list[Json] | None:
+        """The distance, as a caller would send it again."""
+        return None
+
+    @property
+    def cuts(self) -> tuple[str, ...]:
+        """The kinds of cut on offer."""
+        return ()
+
+    @property
+    def group_keys(self) -> pa.Array | None:
+        """With `group_by`, the id of each record."""
+        return None
+
+    @property
+    def group_of_row(self) -> np.ndarray | None:
+        return None
+
+    def resolve(self, cut: Cut) -> Cut:
+        """A caller's cut, checked, and completed from the fit's."""
+        return self.cut if cut == FITTED else resolve_cut(cut, self.cut, self.cuts)
+
+    @abstractmethod
+    def label(self, resolved: Cut) -> Labelling: ...
+
+    @abstractmethod
+    def assign(self, records: pa.Table, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
+        """The labels, before any alignment, and the probabilities of new records."""
+
+    def labelling(self, cut: Cut = FITTED) -> Labelling:
+        """`label`, remembered."""
+        return self._labellings.get(self.resolve(cut), self.label)
+
+    @cached_property
+    def _labellings(self) -> Recent[Cut, Labelling]:
+        return Recent()
+
+    def renumber(self, labels: np.ndarray, cut: Cut = FITTED) -> np.ndarray:
+        """A labelling numbers its clusters by size. These are the numbers that callers see."""
+        if not self.alignment:
+            return labels
+        own, earlier, first_new = self.labelling(cut), self.alignment.earlier, self.alignment.first_new_label
+        numbers = own.remember(
+            "numbers", lambda: matched_numbers(own.labels, len(own.sizes), earlier, first_new)
+        )
+        return lookup(numbers, labels.astype(np.int32, copy=False))
+
+    def labels(self, cut: Cut = FITTED) -> pa.Table:
+        own = self.labelling(cut)
+
+        def table() -> pa.Table:
+            return pa.table(label_columns(self.renumber(own.labels, cut), own.probabilities) | own.columns())
+
+        return own.remember("table", table)
+
+    def predict(self, records: pa.Table, cut: Cut = FITTED) -> pa.Table:
+        labels, probabilities = self.assign(records, self.resolve(cut))
+        return pa.table(label_columns(self.renumber(labels, cut), probabilities))
+
+    def cluster_columns(self, labelling: Labelling) -> dict[str, list]:
+        """What is known of each cluster besides its size and exemplars, by name."""
+        return {"node": labelling.nodes(), "centre": [None] * len(labelling.sizes)}
+
+    def tree(self, min_cluster_size: int | None = None) -> pa.Table:
+        """One row for each node."""
+        raise lacks("tree")
+
+    def outliers(self) -> pa.Table:
+        """Worst first, with a `row` column."""
+        raise lacks("outlier scores")
+
+    @abstractmethod
+    def explain(self, a: int, b: int) -> Any:
+        """Why two records are as near or as far as they are."""
+
+    def as_kind(self, kind: Callable[..., Subclass], wanted: str) -> Subclass:
+        """This model as a subclass, or an error that says what the caller wanted of it."""
+        if not isinstance(self, cast(type, kind)):
+            raise lacks(wanted)
+        return cast(Subclass, self)
+
+
+def lacks(what: str) -> InputError:
+    return InputError(f"This kind of model has no {what}.", code="not_available")

@@ -1,0 +1,118 @@
+"""A model that is a merge tree: any cut is a read of it."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.state import State
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut, resolve_cut
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.hierarchy.linkage_matrix import linkage_matrix
+from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
+from isopleth.algorithms.hierarchy.node_table import node_table
+from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.placement import Placement, QueryNeighbours, query_neighbours
+from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
+from isopleth.algorithms.neighbors.canonical import DistinctRows
+from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
+
+AUTO = Cut("auto")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TreeModel(DistanceModel):
+    hierarchy: Hierarchy
+    placement: Placement
+    is_automatic: bool  # whether `auto` chose the fit's cut
+    neighbour_count: int  # how many neighbours place a record that is not in the tree
+    boundaries: Boundaries | None = None  # where a radius cut has boundary points
+
+    @property
+    @abstractmethod
+    def min_size(self) -> int:
+        """The `min_cluster_size` of a cut that names none."""
+
+    @abstractmethod
+    def best_cut(self) -> Cut: ...
+
+    @property
+    def cuts(self) -> tuple[str, ...]:
+        return self.hierarchy.cuts
+
+    def parts(self) -> dict[str, State]:
+        return super().parts() | {"tree": self.hierarchy.tree.state(), "placement": self.placement.state()}
+
+    @cached_property
+    def automatic_cut(self) -> Cut:
+        return self.cut if self.is_automatic else self.best_cut()
+
+    def resolve(self, cut: Cut) -> Cut:
+        """What `auto` chose applies as a whole or not at all, so that a re-cut equals a refit."""
+        if cut == FITTED:
+            return self.cut
+        asked = resolve_cut(cut, AUTO if self.is_automatic else self.cut, self.cuts)
+        if asked.cut == "auto" and asked.noise:
+            return replace(self.automatic_cut, noise=asked.noise, noise_distance=asked.noise_distance)
+        if asked.cut == "auto":
+            return self.automatic_cut
+        if asked.min_cluster_size is None and asked.cut != "radius":
+            return replace(asked, min_cluster_size=self.min_size)
+        return asked
+
+    def label(self, resolved: Cut) -> TreeLabelling:
+        min_cluster_size = resolved.min_cluster_size or self.min_size
+        partition = self.hierarchy.partition(resolved, min_cluster_size, self.boundaries)
+        return TreeLabelling(self.hierarchy, partition, self.placement, resolved)
+
+    def tree(self, min_cluster_size: int | None = None) -> pa.Table:
+        return node_table(self.hierarchy, min_cluster_size or self.min_size)
+
+    def linkage_matrix(self) -> np.ndarray:
+        return linkage_matrix(self.hierarchy.tree, self.placement.point_of_row)
+
+    def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
+        labelling = cast(TreeLabelling, self._labellings.get(resolved, self.label))
+        found = self._neighbours_of(queries, self.neighbour_count)
+        labels, probabilities = labelling.predict(found)
+        if resolved.eps is not None and self.boundaries:
+            # In a crowd of points that are not core, the nearest core point may be farther down the list.
+            unsure = np.flatnonzero((probabilities == 0) & (found.distances[:, -1] <= resolved.eps))
+            unsure, width = unsure[queries.known_share()[unsure] > MIN_KNOWN_SHARE], self.neighbour_count
+            while len(unsure) and width < self.data.space.size:
+                width *= 4
+                wider = self._neighbours_of(queries.take(unsure), width)
+                labels[unsure], probabilities[unsure] = labelling.predict(wider)
+                unsure = unsure[(probabilities[unsure] == 0) & (wider.distances[:, -1] <= resolved.eps)]
+        # A copy of a fitted record gets that record's label.
+        if not found.distances[:, 0].all():
+            points = self._tree_points.take(self.data.space.find(queries))
+            copies = np.flatnonzero(points >= 0)
+            labels[copies] = labelling.point_labels[points[copies]]
+            probabilities[copies] = labelling.point_probabilities[points[copies]]
+        if self.placement.left_out:
+            rows = self._left_out.find(queries)
+            copies = np.flatnonzero(rows >= 0)
+            labels[copies] = labelling.labels[rows[copies]]
+            probabilities[copies] = labelling.probabilities[rows[copies]]
+        return labels, probabilities
+
+    @cached_property
+    def _left_out(self) -> DistinctRows:
+        return DistinctRows(self.data.points, self.placement.point_of_row < 0)
+
+    @cached_property
+    def _tree_points(self) -> np.ndarray:
+        """The tree's number for each point of the space, which a later release may reorder; then -1."""
+        return np.append(self.placement.point_of_row.take(self.data.space.row_of_point), np.int32(-1))
+
+    def _neighbours_of(self, queries: Points, count: int) -> QueryNeighbours:
+        count = min(count, self.hierarchy.tree.records + 1)
+        found = query_neighbours(
+            self.data.space, queries, count, self.hierarchy.max_distance, self.data.threads
+        )
+        return replace(found, points=self._tree_points.take(found.points))

@@ -1,0 +1,3 @@
+import numpy as np
+
+def local_dimension(distances: np.ndarray) -> float: ...

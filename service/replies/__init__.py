@@ -1,0 +1,1 @@
+"""The JSON of replies, from what `algorithms` returns. The estimators give the same, with no server."""
