@@ -26,6 +26,16 @@ class Method:
     fit: Callable[[pa.Table, Request, Progress], Model]
     restore: Callable[[Saved], Model]
 
+    def timed_fit(
+        self, records: pa.Table, request: Request, progress: Progress
+    ) -> tuple[Model, dict[str, float]]:
+        """The model, with the labels of its own cut at hand, and the seconds that each stage took."""
+        model, stopwatch = self.fit(records, request, progress), progress.stopwatch
+        stopwatch.switch("cut")
+        model.labelling()
+        stopwatch.switch(None)
+        return model, stopwatch.seconds
+
 
 @cache
 def all_methods() -> dict[str, Method]:

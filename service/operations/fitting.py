@@ -74,14 +74,13 @@ def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connecti
     row = models.row_of(caller, model_id)
     request = load_request(row.request)
     records = datasets.find(caller, row.dataset).records
-    model = method_named(request.algorithm).fit(
-        records, request, progress.between(0, 0.7 if row.align_with else 1)
-    )
+    fitting = progress.between(0, 0.7 if row.align_with else 1)
+    model, timings = method_named(request.algorithm).timed_fit(records, request, fitting)
     if row.align_with:
         earlier_row = models.row_of(caller, row.align_with)
         earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset)).model
-        model = align(model, earlier, progress.stage("alignment", 0.7, 1))
-    report = report_of(model, request, progress.stopwatch)
+        model = align(model, earlier, progress.between(0.7, 1))
+    report = report_of(model, request, timings)
     parts = {name: Encoded(state) for name, state in parts_of(model).items()}
     outcome = {"report": report, "bytes": sum(part.size for part in parts.values())}
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import pyarrow as pa
 
 from isopleth.algorithms.auto.cluster_count import Selection
-from isopleth.algorithms.core.progress import Stopwatch
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.hierarchy.cut import Cut
@@ -26,10 +25,8 @@ def preview_report(preview: Preview) -> Json:
     return report | ({"plan": plain(preview.plan)} if preview.plan else {})
 
 
-def report_of(model: Model, request: Request, stopwatch: Stopwatch) -> Json:
-    stopwatch.switch("cut")
+def report_of(model: Model, request: Request, timings: dict[str, float]) -> Json:
     labelling, found = model.labelling(), model.diagnostics
-    stopwatch.switch(None)
     counts = {"rows": len(labelling.labels), "clusters": len(labelling.sizes), "noise": labelling.noise}
     optional = {
         "reduce": plain(request.reduce),
@@ -43,7 +40,7 @@ def report_of(model: Model, request: Request, stopwatch: Stopwatch) -> Json:
         "neighbors": request.neighbors,
         "cut": model.cut.settings(),
         "summary": counts | found.objective,
-        "timings": stopwatch.seconds,
+        "timings": timings,
         **{name: value for name, value in optional.items() if value is not None},
     }
 

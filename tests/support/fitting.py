@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.options import parse
-from isopleth.algorithms.core.progress import Progress, Stopwatch
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.registry import all_methods, method_named
@@ -36,7 +36,7 @@ def fit(algorithm, records, distance=None, threads=2, request=None, progress=Non
 
 def report(model):
     """As it is stored."""
-    return json.loads(json.dumps(report_of(model, Request(), Stopwatch()), allow_nan=False))
+    return json.loads(json.dumps(report_of(model, Request(), {}), allow_nan=False))
 
 
 def restored(model):

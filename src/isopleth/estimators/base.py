@@ -1,5 +1,6 @@
 """A scikit-learn estimator over a method, with the keywords that the method declares."""
 
+from functools import partial
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -11,7 +12,7 @@ from sklearn.utils import Tags
 
 from isopleth.algorithms import plots
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import declared, parse
+from isopleth.algorithms.core.options import Option, declared, parse
 from isopleth.algorithms.core.progress import Progress, usable_cores
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
@@ -55,8 +56,7 @@ class Estimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit an array or a data frame. `y` is ignored."""
-        settings = {name: getattr(self, name) for name in COMMON}
-        params = {name: getattr(self, name) for name in declared(self.method.params)}
+        settings, params = self._given(COMMON), self._given(declared(self.method.params))
         if is_frame(X):
             from isopleth.algorithms.tables.ids import split_ids
 
@@ -73,10 +73,20 @@ class Estimator(BaseEstimator):
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
         request = load_request({"algorithm": self.method.name, "params": params, **settings})
-        progress = self._progress()
-        self.model_ = self.method.fit(records, request, progress)
-        self.report_ = report_of(self.model_, request, progress.stopwatch)
+        self.model_, timings = self.method.timed_fit(records, request, self._progress())
+        self._report = partial(report_of, self.model_, request, timings)
         return self
+
+    def _given(self, options: dict[str, Option]) -> Json:
+        return {
+            name: value for name in options if (value := getattr(self, name)) is not options[name].default
+        }
+
+    @property
+    def report_(self) -> Json:
+        """`params`, `distance`, `cut`, `plan`, `summary` and `timings`, as the service shows them."""
+        self._fitted()
+        return self._report()
 
     def plot(self, kind: str = "scatter", **cut: Any) -> "Figure":
         """A matplotlib figure, such as `plot("tree", min_cluster_size=50)`. Its `savefig` writes a file."""
@@ -115,14 +125,14 @@ class Estimator(BaseEstimator):
         """The model goes as its stored form, without its index."""
         state = dict(super().__getstate__())
         if model := state.get("model_"):
-            state["model_"] = model.records, model.parts()
+            state |= {"model_": (model.records, model.parts()), "_report": self.report_.copy}
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(dict(state))
         if "model_" in state:
             records, parts = state["model_"]
-            self.model_ = restore_model(self.method.name, self.report_, parts.__getitem__, lambda: records)
+            self.model_ = restore_model(self.method.name, self._report(), parts.__getitem__, lambda: records)
 
 
 class Labeller(Estimator):

@@ -28,6 +28,13 @@ def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
 
 
 def checked_matrix(estimator: BaseEstimator, data: Any, *, fitting: bool) -> np.ndarray:
+    """scikit-learn's validation would add a fifth to predicting 1,000 rows, so plain floats go around it."""
+    is_plain = type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype in FLOATS
+    if is_plain and not hasattr(estimator, "feature_names_in_"):
+        if fitting:
+            estimator.n_features_in_ = data.shape[1]
+        if estimator.n_features_in_ == data.shape[1]:
+            return data
     return validate_data(estimator, data, reset=fitting, dtype=FLOATS, ensure_all_finite=False)
 
 
