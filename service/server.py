@@ -18,7 +18,7 @@ from gunicorn.http.errors import ParseException
 from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 
-from isopleth.algorithms.core.progress import usable_cores
+from isopleth.algorithms.core.machine import usable_cores
 from isopleth.service.api.problems import MEDIA_TYPE, problem_text
 from isopleth.service.app import create_app
 from isopleth.service.context import Service

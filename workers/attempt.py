@@ -4,14 +4,14 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from threading import Event, Thread
 
 import psutil
 from sqlalchemy import Connection
 
-from isopleth.algorithms.core.progress import Progress, usable_cores
+from isopleth.algorithms.core.machine import usable_cores, usable_memory
+from isopleth.algorithms.core.progress import Progress
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import STORE_ERRORS, Problem, as_problem
@@ -29,13 +29,6 @@ class Interrupted(Exception):
     """Raised in the work by the watcher's order."""
 
 
-@cache
-def machine_memory() -> int:
-    with suppress(OSError, ValueError):
-        return min(psutil.virtual_memory().total, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return psutil.virtual_memory().total
-
-
 def run_job(service: Service, job_id: str, lane: Lane, *, may_exit: bool = True) -> None:
     """If the database is lost on the way, the lease lapses and the job runs again."""
     try:
@@ -49,7 +42,7 @@ class Attempt:
     def __init__(self, lease: Lease, may_exit: bool) -> None:
         self.lease, self.job, self.may_exit = lease, lease.job, may_exit
         self.settings = lease.service.settings
-        self.memory_mb = self.settings.job_memory_mb or int(0.75 * machine_memory()) >> 20
+        self.memory_mb = self.settings.job_memory_mb or int(0.75 * usable_memory()) >> 20
         self.began = time.monotonic()
         self.share = 0.0
         self.interrupted = False

@@ -9,12 +9,10 @@ from itertools import count
 from time import perf_counter
 from typing import Any, TypeVar
 
+from isopleth.algorithms.core.machine import usable_cores
+
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @cache

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, best_times
-from isopleth.algorithms.core.progress import Progress, usable_cores
+from isopleth.algorithms.core.machine import usable_cores
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.pairs import candidates
 from tests.support import customers as business
 from tests.support import people as generated

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, duration
-from isopleth.algorithms.core.progress import usable_cores
+from isopleth.algorithms.core.machine import usable_cores
 from tests.support.dedup import fit
 from tests.support.feeds import Feed
 from tests.support.fitting import labels

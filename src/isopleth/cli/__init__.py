@@ -3,11 +3,13 @@
 `--help` imports them all, so they import what is slow inside their functions.
 """
 
+import os
 from importlib import import_module
 
 import click
 
 from isopleth.algorithms.core.discovery import module_names
+from isopleth.algorithms.core.machine import usable_cores
 
 
 class Commands(click.Group):
@@ -24,3 +26,5 @@ class Commands(click.Group):
 @click.version_option(package_name="isopleth")
 def main() -> None:
     """Clustering, deduplication and outlier checks, with any distance."""
+    # Arrow and BLAS size their thread pools by this as they load, and else by the host's cores.
+    os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))

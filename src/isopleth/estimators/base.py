@@ -12,8 +12,9 @@ from sklearn.utils import Tags
 
 from isopleth.algorithms import plots
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.machine import usable_cores
 from isopleth.algorithms.core.options import Option, declared, parse
-from isopleth.algorithms.core.progress import Progress, usable_cores
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
