@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 # Each name is imported when first used, so that importing the package costs nothing.
-_HOMES = {"Client": "client", "ServiceError": "client", "InputError": "algorithms.errors"}
+_HOMES = {"Client": "client", "ServiceError": "client", "InputError": "algorithms.core.errors"}
 
 
 def __getattr__(name: str) -> Any:
