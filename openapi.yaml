@@ -125,6 +125,12 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
+        schema:
+          type: string
+        required: false
       - in: header
         name: Idempotency-Key
         description: Sent again within a day, the same request takes effect once.
@@ -657,6 +663,12 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
+        schema:
+          type: string
+        required: false
       - in: header
         name: Idempotency-Key
         description: Sent again within a day, the same request takes effect once.
@@ -889,6 +901,12 @@ paths:
       - in: query
         name: sheet
         description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
         schema:
           type: string
         required: false
@@ -2250,6 +2268,12 @@ paths:
       - in: query
         name: sheet
         description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
         schema:
           type: string
         required: false
@@ -4291,6 +4315,12 @@ paths:
       - in: query
         name: sheet
         description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
         schema:
           type: string
         required: false

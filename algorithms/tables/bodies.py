@@ -1,18 +1,15 @@
-"""From the bytes that were sent to those of a known format: gzip, signatures and encodings."""
+"""From the bytes that were sent to those of a known format: gzip and signatures."""
 
-import codecs
 import gzip
 import io
-import json
 import re
 import zlib
 
 import filetype
-import pyarrow as pa
 from filetype.types import archive, document, image
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.tables import cells, ipc_sizes, limits
+from isopleth.algorithms.tables import charsets, ipc_sizes, limits
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 FORMATS = {
@@ -92,7 +89,7 @@ def _unzipped(body: bytes) -> bytes:
         raise InputError(f"The gzip body is damaged or cut short: {error}.") from None
 
 
-def identify(body: bytes, content_type: str | None) -> tuple[str, bytes]:
+def identify(body: bytes, content_type: str | None, charset: str | None = None) -> tuple[str, bytes]:
     """The body's format, and its bytes: unzipped, and in UTF-8 if the format is text."""
     media_type = (content_type or "").partition(";")[0].strip().lower()
     stated = FORMATS.get(media_type)
@@ -114,28 +111,5 @@ def identify(body: bytes, content_type: str | None) -> tuple[str, bytes]:
             f"The body is a file of type {found}. Save it as CSV, xlsx, JSON, Parquet or Arrow.",
             code="unsupported_media_type",
         )
-    body = as_utf8(body)
+    body = charsets.as_utf8(body, charset or charsets.declared_in(content_type))
     return stated or ("json" if _JSON_START.match(body) else "csv"), body
-
-
-def as_utf8(body: bytes) -> bytes:
-    if b"\0" not in body[:4] and (body.isascii() or _is_utf8(body)):
-        return body.removeprefix(codecs.BOM_UTF8)
-    import charset_normalizer
-
-    encodings = [json.detect_encoding(body), "cp1252"]
-    decoded = charset_normalizer.from_bytes(body, cp_isolation=encodings, threshold=1.0).best()
-    if decoded is None:
-        raise InputError(
-            "The body is not xlsx, Parquet, Arrow or npy, nor text in UTF-8, UTF-16 or Windows-1252. "
-            "Save it as one of those."
-        )
-    return str(decoded).encode().removeprefix(codecs.BOM_UTF8)
-
-
-def _is_utf8(body: bytes) -> bool:
-    try:
-        cells.as_one_value(body, pa.string()).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True

@@ -23,6 +23,7 @@ class ReadOptions:
     decimal: Literal["point", "comma"] | None = option("The decimal mark, which settles `1,234`.", None)
     dates: Literal["day_first", "month_first"] | None = option("The order that settles `01/02/2024`.", None)
     sheet: str | None = option("The name of the xlsx sheet to read.", None)
+    charset: str | None = option("The encoding of CSV or JSON, such as `windows-1251`.", None)
 
     def declared_types(self) -> dict[str, ColumnType]:
         declared = {}

@@ -5,7 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.tables import bodies, columnar, delimited, documents, names, text, values
+from isopleth.algorithms.tables import bodies, charsets, columnar, delimited, documents, names, text, values
 from isopleth.algorithms.tables.columns import ARROW_TYPES, column_type
 from isopleth.algorithms.tables.expected_columns import matched
 from isopleth.algorithms.tables.headings import suggests
@@ -29,7 +29,7 @@ def read_table(
     The column `id_field` is kept as it was written rather than read as a measurement. With
     `verbatim`, columns that are not expected or declared are text rather than guessed.
     """
-    found, body = bodies.identify(body, content_type)
+    found, body = bodies.identify(body, content_type, options.charset)
     if found in ("json", "ndjson"):
         raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
     elif found == "csv":
@@ -66,9 +66,11 @@ def from_arrow(table: pa.Table, expected: pa.Schema | None = None) -> pa.Table:
     return _typed(raw, DEFAULTS, expected or _NOTHING, None)
 
 
-def read_json(body: bytes) -> Any:
+def read_json(body: bytes, content_type: str | None = None) -> Any:
     """Any JSON body, plain or gzipped, within the limits and with the digits of long integers kept."""
-    return documents.parse_json(bodies.as_utf8(bodies.unwrapped(body)[1]))
+    return documents.parse_json(
+        charsets.as_utf8(bodies.unwrapped(body)[1], charsets.declared_in(content_type))
+    )
 
 
 def _typed(

@@ -67,7 +67,7 @@ def records_in(
 
 def json_in() -> Any:
     """The body as JSON, whatever type it claims to be. An empty one is `{}`."""
-    return read_json(body) if (body := body_in()) else {}
+    return read_json(body, request.environ.get("CONTENT_TYPE")) if (body := body_in()) else {}
 
 
 def once() -> Once:
