@@ -4,6 +4,7 @@ from flask import Flask
 
 from isopleth.algorithms.core.discovery import offered
 from isopleth.service.api import guards, observing, specification
+from isopleth.service.api.calls import with_calls
 from isopleth.service.api.problems import problem_reply
 from isopleth.service.context import Service
 
@@ -20,4 +21,5 @@ def create_app(service: Service) -> Flask:
         app.register_blueprint(blueprint)
     specification.register(app)
     app.register_error_handler(Exception, problem_reply)
+    app.wsgi_app = with_calls(app.wsgi_app, service)  # type: ignore[method-assign]
     return app

@@ -43,6 +43,17 @@ class Cache:
         with self._lock:
             self._entries.pop(key, None)
 
+    @property
+    def size(self) -> int:
+        return int(self._entries.currsize)
+
+    def evict(self, size: float) -> None:
+        """Drops the least recently used entries, of at least this total size."""
+        with self._lock:
+            left = self._entries.currsize - size
+            while self._entries and self._entries.currsize > left:
+                self._entries.popitem()
+
     def listed(self) -> list[Any]:
         with self._lock:
             return list(self._entries)

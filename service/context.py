@@ -2,9 +2,12 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import BoundedSemaphore
 
+from isopleth.algorithms.core.machine import usable_cores, usable_memory
+from isopleth.algorithms.core.progress import Progress
+from isopleth.service.admission import Budget, ProcessMemory
 from isopleth.service.broker import Broker
 from isopleth.service.cache import Cache, Recent
 from isopleth.service.settings import Settings
@@ -20,7 +23,10 @@ class Service:
         self.settings = settings
         self.database = Database(settings)
         self.broker = Broker(settings)
-        self.cache = Cache(settings.cache_mb << 20)
+        self.cores = usable_cores()
+        memory = ProcessMemory((settings.api_memory_mb or 0) << 20 or usable_memory())
+        self.cache = Cache(min(settings.cache_mb << 20, max(memory.capacity() // 2, 1)))
+        self.memory = Budget(memory, self.cache)
         self.recent = Recent()
         self.locked = bool(settings.api_keys)
         self.waits = BoundedSemaphore(settings.max_waits)
@@ -50,6 +56,8 @@ class Caller:
 
     service: Service
     team: str = DEFAULT_TEAM
+    # In a call over HTTP, it raises once the caller has gone or the time is up. Hand it to long work.
+    progress: Progress = field(default_factory=Progress)
 
     @property
     def database(self) -> Database:

@@ -6,6 +6,7 @@ import resource
 import socket
 import struct
 from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
 from secrets import token_hex
 from threading import Thread
@@ -18,7 +19,7 @@ from gunicorn.http.errors import ParseException
 from gunicorn.util import close_graceful
 from gunicorn.workers.gthread import ThreadWorker
 
-from isopleth.algorithms.core.machine import usable_cores
+from isopleth.algorithms.core.machine import usable_cores, usable_memory
 from isopleth.service.api.problems import MEDIA_TYPE, problem_text
 from isopleth.service.app import create_app
 from isopleth.service.context import Service
@@ -32,6 +33,17 @@ WORKING_THREADS = 32
 IDLE_CONNECTIONS = 900
 STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
 M_ARENA_MAX = -8
+MAX_DEFAULT_PROCESSES = 4
+MIN_DEFAULT_PROCESS_MB = 1536
+
+
+def sized(settings: Settings, *, beside_jobs: bool) -> Settings:
+    """With the number of API processes and the memory of each filled in."""
+    megabytes = int(usable_memory() * (0.5 if beside_jobs else 0.8)) >> 20
+    with_room = max(megabytes // (settings.api_memory_mb or MIN_DEFAULT_PROCESS_MB), 1)
+    processes = settings.api_processes or min(usable_cores(), MAX_DEFAULT_PROCESSES, with_room)
+    each = settings.api_memory_mb or megabytes // processes
+    return replace(settings, api_processes=processes, api_memory_mb=each)
 
 
 class Server(BaseApplication):
@@ -45,7 +57,7 @@ class Server(BaseApplication):
         settings = self.service.settings
         options = {
             "bind": self.address,
-            "workers": settings.api_processes or min(usable_cores(), 4),
+            "workers": settings.api_processes,
             "worker_class": Worker,
             "threads": settings.max_waits + WORKING_THREADS,
             "worker_connections": settings.max_waits + WORKING_THREADS + IDLE_CONNECTIONS,

@@ -16,7 +16,13 @@ class Settings:
     database_url: str = option("A PostgreSQL URL, in place of the embedded database.", "")
     broker_url: str = option("A Redis URL, in place of the embedded queue.", "")
     api_keys: tuple[str, ...] = option("Operators' keys, separated by commas.", ())
-    api_processes: int | None = option("API processes; one per core, up to 4, if unset.", None, minimum=1)
+    api_processes: int | None = option(
+        "API processes; up to 4, by cores and memory, if unset.", None, minimum=1
+    )
+    api_memory_mb: int | None = option(
+        "Memory per API process; a share of the machine's if unset.", None, minimum=256
+    )
+    call_seconds: float = option("The time that a call may work in an API process.", 300.0, above=0)
     small_jobs: int = option("Small jobs that a worker runs at once.", 1, minimum=0)
     large_jobs: int = option("Large jobs that a worker runs at once.", 1, minimum=0)
     job_threads: int | None = option("Threads per job; one per core if unset.", None, minimum=1)

@@ -4,6 +4,8 @@ import functools
 from threading import RLock
 from typing import TYPE_CHECKING, Any
 
+from isopleth.algorithms.core.progress import covered_by
+
 if TYPE_CHECKING:
     from functools import cached_property as cached_property
 else:
@@ -26,7 +28,9 @@ else:
             try:
                 with self._locks.setdefault(id(instance), RLock()):
                     if self.attrname not in known:
-                        known[self.attrname] = self.func(instance)
+                        # It serves later callers too. If each could stop it, it might never be ready.
+                        with covered_by(None):
+                            known[self.attrname] = self.func(instance)
                     return known[self.attrname]
             finally:
                 self._locks.pop(id(instance), None)

@@ -1,8 +1,10 @@
 """Runs chunks of work on threads, reporting progress and noticing a cancel between them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import count
@@ -13,6 +15,7 @@ from isopleth.algorithms.core.machine import usable_cores
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
+_covering: ContextVar[Callable[[float], None] | None] = ContextVar("covering", default=None)
 
 
 @cache
@@ -63,6 +66,8 @@ class Progress:
     def report(self, share: float) -> None:
         if self.listener:
             self.listener(self.start + share * (self.end - self.start))
+        elif listener := _covering.get():
+            listener(share)
 
     def map(self, work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:
         """`work`, which should release the GIL, on each chunk. The calling thread takes its share."""
@@ -91,6 +96,19 @@ class Progress:
                 if not other.cancel():
                     other.result()
         return results
+
+
+@contextmanager
+def covered_by(progress: Progress | None) -> Iterator[None]:
+    """Within this, on this thread, any `Progress` without a listener reports to that of `progress`.
+
+    A model is shared by its callers and has no listener. This is how one of them stops its own work in it.
+    """
+    token = _covering.set(progress.listener if progress else None)
+    try:
+        yield
+    finally:
+        _covering.reset(token)
 
 
 def spans(total: int, step: int) -> list[tuple[int, int]]:

@@ -18,7 +18,9 @@ from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.models import Fit, Model
 from isopleth.service.schemas.results import Catalog
 
-blueprint = Resource("models", "A model is its own job: it is queued, fitted by a worker and stored.")
+blueprint = Resource(
+    "models", "A model is its own job: it is queued, fitted by a worker and stored.", interruptible=True
+)
 
 
 def _picked(body: Json, target: type) -> Json:

@@ -25,7 +25,9 @@ from isopleth.service.replies.plain import plain
 from isopleth.service.replies.view import view
 from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
 
-blueprint = Resource("pictures", "Plots of a model, and what a page needs to draw its own.")
+blueprint = Resource(
+    "pictures", "Plots of a model, and what a page needs to draw its own.", interruptible=True
+)
 CHOICE: dict[str, type] = {**CUT, "choice": Choice}
 SVG = {"content": {plots.MEDIA_TYPES["svg"]: {**FILE, "example": "<svg>…</svg>"}}}
 PNG = {"content": {plots.MEDIA_TYPES["png"]: {**FILE, "example": "…"}}}

@@ -8,6 +8,7 @@ from flask import Response
 
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_rows, stream_table
+from isopleth.service.api.requests import call
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.jobs import UNFINISHED
 from isopleth.service.operations.paging import TablePage
@@ -31,5 +32,7 @@ def table_out(table: pa.Table, page: TablePage) -> Response:
     if page.format != "json":
         chunks = iter(stream_table(table, page.format))
         # A table that cannot be written is refused before the status is sent.
-        return Response(chain([next(chunks, b"")], chunks), content_type=MEDIA_TYPES[page.format])
+        return Response(
+            chain([next(chunks, b"")], call().stream(chunks)), content_type=MEDIA_TYPES[page.format]
+        )
     return json_reply(page.by_position(json_rows(table[page.span]), table.num_rows))

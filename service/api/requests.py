@@ -13,6 +13,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import limits
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import read_json, read_table
+from isopleth.service.api.calls import Call
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
@@ -31,6 +32,10 @@ def caller() -> Caller:
     return g.caller
 
 
+def call() -> Call:
+    return request.environ["isopleth.call"]
+
+
 def body_in() -> bytes:
     """Werkzeug's own reader would pass on a body that was cut off, or cut it off itself at the limit."""
     environ = request.environ
@@ -45,6 +50,7 @@ def body_in() -> bytes:
             raise Problem(400, "incomplete_body", "The body stalled or ended early. Send it again.")
         limits.check(len(body), limits.MAX_BODY_BYTES, "bytes")
         environ["isopleth.body"] = body
+        call().start_clock()
     return environ["isopleth.body"]
 
 

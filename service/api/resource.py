@@ -1,6 +1,7 @@
 """Declares a call once: its route, what it takes, and its entry in the specification."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
 from functools import lru_cache, wraps
 from http import HTTPStatus
 from typing import Any
@@ -11,10 +12,11 @@ from marshmallow import Schema
 
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.options import declared, parse
+from isopleth.algorithms.core.progress import covered_by
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.writer import MEDIA_TYPES
 from isopleth.service.api.replies import json_reply
-from isopleth.service.api.requests import json_in
+from isopleth.service.api.requests import caller, json_in
 from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Problem, page_of
 from isopleth.service.schemas.declared import Body, Reply, fields_of
 from isopleth.service.settings import typed
@@ -55,8 +57,10 @@ def table_of(row: type[Reply]) -> Json:
 
 
 class Resource(Blueprint):
-    def __init__(self, name: str, description: str) -> None:
+    def __init__(self, name: str, description: str, *, interruptible: bool = False) -> None:
+        """`interruptible` views change nothing that calls share, so any kernel may stop with its caller."""
         super().__init__(name, __name__, description=description)
+        self._interruptible = interruptible
 
     def call(
         self,
@@ -85,7 +89,8 @@ class Resource(Blueprint):
                 arguments |= read_query(request.query_string)
                 if schema:
                     arguments["body"] = schema.load(json_in())
-                reply = view(**arguments)
+                with covered_by(caller().progress) if self._interruptible else nullcontext():
+                    reply = view(**arguments)
                 if isinstance(reply, Response):
                     return reply
                 return json_reply(*reply) if isinstance(reply, tuple) else json_reply(reply, usual_status)

@@ -18,7 +18,9 @@ from isopleth.service.replies.clusters import clusters_reply
 from isopleth.service.schemas.common import results_of
 from isopleth.service.schemas.results import Clusters, Explanation, Label, Outlier, Prediction, Tree
 
-blueprint = Resource("results", "Any cut of a fitted model, computed from what it stored.")
+blueprint = Resource(
+    "results", "Any cut of a fitted model, computed from what it stored.", interruptible=True
+)
 MODEL = "/v1/models/<model_id>"
 CUT = {"cut": Cut}
 

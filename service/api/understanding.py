@@ -22,7 +22,9 @@ from isopleth.service.operations.results import load
 from isopleth.service.replies.plain import plain
 from isopleth.service.schemas.understanding import Membership, Merge, SweepResults
 
-blueprint = Resource("understanding", "Views of a fitted model that help to choose a cut and to read it.")
+blueprint = Resource(
+    "understanding", "Views of a fitted model that help to choose a cut and to read it.", interruptible=True
+)
 
 
 @dataclass(frozen=True)

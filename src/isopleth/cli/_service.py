@@ -55,21 +55,21 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
 
 
 @contextmanager
-def serving(host: str, port: int, data_dir: str | None, *, migrating: bool) -> Iterator["Server"]:
-    """The API's server, ready to run."""
+def serving(host: str, port: int, data_dir: str | None, *, with_worker: bool) -> Iterator["Server"]:
+    """The API's server, ready to run. `with_worker`, it is the whole service, and migrates first."""
     # Arrow's own allocator keeps freed memory for each of the server's many threads.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     with _shared_metrics():
         with opened(data_dir) as service:
             from isopleth.service.logs import log_to_stderr
-            from isopleth.service.server import Server
+            from isopleth.service.server import Server, sized
             from isopleth.service.store.migrate import migrate
 
             log_to_stderr()
-            if migrating:
+            if with_worker:
                 migrate(service.database)
             _check_address(service, host, port)
-        yield Server(service.settings, host, port)
+        yield Server(sized(service.settings, beside_jobs=with_worker), host, port)
 
 
 def _check_address(service: "Service", host: str, port: int) -> None:

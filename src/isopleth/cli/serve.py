@@ -11,7 +11,7 @@ from isopleth.cli._service import server_options, serving
 @server_options
 def command(host: str, port: int, data_dir: str | None) -> None:
     """Run the whole service: migrate, then the API and a worker."""
-    with serving(host, port, data_dir, migrating=True) as server:
+    with serving(host, port, data_dir, with_worker=True) as server:
         from isopleth.workers.supervisor import supervise, worker_roles
 
         settings = server.service.settings

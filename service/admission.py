@@ -1,0 +1,201 @@
+"""One memory budget for all the calls of an API process.
+
+What the process holds is measured, so the cache, the libraries and what the allocator keeps all count. What a
+call is about to take is reserved. A step goes ahead when it fits beside both.
+"""
+
+import ctypes
+import gc
+import resource
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Condition
+
+import psutil
+
+from isopleth.service.cache import Cache
+from isopleth.service.errors import Problem
+
+# Up to this, a call does not ask: its thread's share of the headroom covers it.
+UNCOUNTED_BYTES = 1 << 19
+# Shares of the budget: what large calls leave free for small ones, and the most that a small one reserves.
+HEADROOM = 1 / 10
+SMALL_CALL = 1 / 64
+WAIT_SECONDS = 20.0
+POLL_SECONDS = 0.1
+# Each has a thread.
+MAX_WAITING = 12
+TRIM_AFTER_BYTES = 1 << 26
+
+
+class ProcessMemory:
+    """Resident memory against the budget, and mapped memory against `ulimit -v` and `ulimit -d`."""
+
+    def __init__(self, budget: int) -> None:
+        self._budget = budget
+        self._idle = self._used()
+
+    def free(self) -> int:
+        return self._free_beside(self._used())
+
+    def capacity(self) -> int:
+        """What would be free with no call and nothing cached."""
+        return self._free_beside(self._idle)
+
+    def trim(self) -> None:
+        """Gives back what glibc has kept of freed memory."""
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
+
+    def _free_beside(self, used: tuple[int, int, int]) -> int:
+        caps = (
+            self._budget,
+            *(resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)),
+        )
+        return min(
+            cap - taken for cap, taken in zip(caps, used, strict=True) if cap != resource.RLIM_INFINITY
+        )
+
+    @staticmethod
+    def _used() -> tuple[int, int, int]:
+        used = psutil.Process().memory_info()
+        return used.rss, used.vms, getattr(used, "data", 0)
+
+
+class Account:
+    """One call's part of the budget. `check` raises when the call should stop waiting."""
+
+    def __init__(self, budget: "Budget", check: Callable[[], None]) -> None:
+        self._budget, self.check = budget, check
+        self.reserved = 0
+        # The sum of the reservations that were granted.
+        self.total = 0
+        self._uncounted = 0
+
+    def reserve(self, size: int) -> None:
+        if not size:
+            self.reserved = 0
+        self._uncounted += size
+        if self._uncounted > UNCOUNTED_BYTES:
+            size, self._uncounted = self._uncounted, 0
+            self._budget.grant(self, size)
+
+    def close(self) -> None:
+        if self.total:
+            self._budget.release(self)
+
+
+class Budget:
+    def __init__(self, memory: ProcessMemory, cache: Cache) -> None:
+        self._memory, self._cache = memory, cache
+        self._changed = Condition()
+        # Both in the order of arrival.
+        self._admitted: list[Account] = []
+        self._waiting: list[Account] = []
+        self._free_when_trimmed = memory.free()
+
+    def grant(self, account: Account, size: int) -> None:
+        """Waits for room. 413 if there would be none even alone, and 429 if none comes in time."""
+        capacity = self._memory.capacity()
+        if size > (1 - HEADROOM) * capacity:
+            raise _too_large(size)
+        with self._changed:
+            account.reserved = 0
+            if self._shortfall(account, size, capacity) > 0 or not self._has_turn(account, size, capacity):
+                self._wait(account, size, capacity)
+            if not account.total:
+                self._admitted.append(account)
+            account.reserved = size
+            account.total += size
+
+    def release(self, account: Account) -> None:
+        with self._changed:
+            self._admitted.remove(account)
+            account.reserved = account.total = 0
+            if self._memory.free() < self._free_when_trimmed - TRIM_AFTER_BYTES:
+                self._trim()
+            self._changed.notify_all()
+
+    def _shortfall(self, account: Account, size: int, capacity: int) -> float:
+        """The bytes that are lacking. A step under way counts twice in part, as measured and as reserved."""
+        free, headroom = self._memory.free(), HEADROOM * capacity
+        small = sum(other.reserved for other in self._admitted if _is_small(other.total, capacity))
+        if _is_small(account.total + size, capacity):
+            return size + small - free
+        return size + sum(other.reserved for other in self._admitted) - small + max(small, headroom) - free
+
+    def _has_turn(self, account: Account, size: int, capacity: int) -> bool:
+        """New large calls queue, so none is overtaken for good. Those under way end sooner if they go on."""
+        if account.total or _is_small(size, capacity):
+            return True
+        ahead = self._waiting[: self._waiting.index(account)] if account in self._waiting else self._waiting
+        return not ahead and not any(other.total for other in self._waiting)
+
+    def _wait(self, account: Account, size: int, capacity: int) -> None:
+        if len(self._waiting) >= MAX_WAITING and not account.total:
+            raise _busy()
+        deadline = time.monotonic() + WAIT_SECONDS
+        self._waiting.append(account)
+        try:
+            while True:
+                is_late = time.monotonic() >= deadline
+                if self._has_turn(account, size, capacity) and self._finds_room(
+                    account, size, capacity, is_late
+                ):
+                    return
+                if is_late:
+                    raise _busy()
+                self._changed.wait(POLL_SECONDS)
+                account.check()
+        finally:
+            self._waiting.remove(account)
+            self._changed.notify_all()
+
+    def _finds_room(self, account: Account, size: int, capacity: int, is_late: bool) -> bool:
+        self._trim()
+        if self._shortfall(account, size, capacity) <= 0:
+            return True
+        others = [other for other in self._admitted if other is not account]
+        large = [other for other in others if not _is_small(other.total, capacity)]
+        is_stuck = all(other in self._waiting for other in large)
+        if is_stuck and large and account in self._admitted[self._admitted.index(large[-1]) :]:
+            # They all wait for each other's memory, and the youngest gives way.
+            raise _busy()
+        if (not large or is_late) and self._evicts(account, size, capacity):
+            return True
+        if not large and not _is_small(account.total + size, capacity):
+            raise _too_large(size)
+        return False
+
+    def _evicts(self, account: Account, size: int, capacity: int) -> bool:
+        """Makes room in the cache, unless even all of it would not do. Its sizes are only estimates."""
+        gc.collect()
+        self._trim()
+        while (lacking := self._shortfall(account, size, capacity)) > 0:
+            if lacking > 2 * self._cache.size:
+                return False
+            self._cache.evict(lacking)
+            gc.collect()
+            self._trim()
+        return True
+
+    def _trim(self) -> None:
+        self._memory.trim()
+        self._free_when_trimmed = self._memory.free()
+
+
+def _is_small(total: int, capacity: int) -> bool:
+    return total <= SMALL_CALL * capacity
+
+
+def _too_large(size: int) -> Problem:
+    detail = (
+        f"This call needs {max(size >> 20, 1):,} MB more memory, which an API process does not have. "
+        "Send or ask for less at a time, or raise ISOPLETH_API_MEMORY_MB."
+    )
+    return Problem(413, "too_large", detail)
+
+
+def _busy() -> Problem:
+    return Problem(429, "memory_busy", "Other calls hold the memory that this one needs. Try again.")
