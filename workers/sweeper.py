@@ -10,6 +10,7 @@ from isopleth.service.context import Service
 from isopleth.service.errors import Problem
 from isopleth.service.logs import log
 from isopleth.service.operations.jobs import end
+from isopleth.service.store import heartbeat
 from isopleth.service.store.database import clock
 from isopleth.service.store.relations.core import jobs
 from isopleth.workers.leases import IS_LAPSED
@@ -29,11 +30,18 @@ def sweep_for_ever(service: Service) -> None:
 
 
 def sweep_once(service: Service) -> None:
-    for step in (_recover, *offered("isopleth.service.operations", "sweep")):
+    for step in (_free_locks, _recover, *offered("isopleth.service.operations", "sweep")):
         try:
             step(service)
         except Exception as error:
             log("sweep failed", error, step=f"{step.__module__}.{step.__name__}")
+
+
+def _free_locks(service: Service) -> None:
+    if not service.database.embedded:
+        with service.database.read() as connection:
+            if count := heartbeat.end_silent(connection):
+                log("silent transactions ended", count=count)
 
 
 def _recover(service: Service) -> None:

@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from hashlib import blake2b
 from pathlib import Path
-from select import POLLIN, poll
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, exc, func, make_url, select
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, func, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.service.json_text import to_json
 from isopleth.service.settings import Settings
-from isopleth.service.store import sqlite_file
+from isopleth.service.store import heartbeat, postgresql, sqlite_file
 
 ENGINE_OPTIONS: dict[str, Any] = {
     # Transactions are begun by hand, so that a lone read is one round trip.
@@ -25,13 +25,11 @@ ENGINE_OPTIONS: dict[str, Any] = {
     "json_deserializer": orjson.loads,
     "pool_use_lifo": True,
 }
+# The first with RETURNING.
+MIN_SQLITE = (3, 35)
 SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=FAST")
-# Each end gives up on a silent peer. Else a machine that vanished would keep its locks for two hours.
-POSTGRESQL_CLIENT = {"connect_timeout": 3, "tcp_user_timeout": 30_000, "keepalives_idle": 10}
-POSTGRESQL_SERVER = ("tcp_keepalives_idle=10", "tcp_keepalives_interval=5", "tcp_keepalives_count=4")
 # Whatever the server's default: whoever gets a lock must see what its last holder committed.
 BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
-READ_ONLY = "25006"
 
 
 class Database:
@@ -45,7 +43,8 @@ class Database:
                 self.file, pool_size=1, max_overflow=0, pool_timeout=sqlite_file.BUSY_SECONDS
             )
         else:
-            self._readers = self._writers = _postgresql(settings.database_url)
+            self._readers = self._writers = postgresql.make_engine(settings.database_url, **ENGINE_OPTIONS)
+        self._heartbeat = heartbeat.Heartbeat()
 
     def read(self) -> Connection:
         """For `with`. Each statement sees what was committed when it began."""
@@ -66,8 +65,10 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 connection.exec_driver_sql(f"PRAGMA max_page_count={sqlite_file.max_pages(self.file)}")
             else:
-                connection.exec_driver_sql(BEGIN if durable else f"{BEGIN}; SET LOCAL synchronous_commit=off")
-            yield connection
+                begin = BEGIN if durable else f"{BEGIN}; SET LOCAL synchronous_commit=off"
+                connection.exec_driver_sql(f"{begin}; {heartbeat.time_limits()}")
+            with nullcontext() if self.embedded else self._heartbeat.during(connection):
+                yield connection
             connection.commit()
         for callback in callbacks:
             callback()
@@ -116,6 +117,11 @@ def _postgresql_clock(*_: Any, **__: Any) -> str:
 
 
 def _sqlite(file: Path, **pool: int) -> Engine:
+    if sqlite3.sqlite_version_info < MIN_SQLITE:
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and the embedded database needs "
+            f"{MIN_SQLITE[0]}.{MIN_SQLITE[1]} or later. Use a newer Python, or set ISOPLETH_DATABASE_URL."
+        )
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     url, waiting = URL.create("sqlite", database=str(file)), {"timeout": sqlite_file.BUSY_SECONDS}
     engine = create_engine(url, connect_args=waiting, **pool, **ENGINE_OPTIONS)
@@ -124,40 +130,5 @@ def _sqlite(file: Path, **pool: int) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         for pragma in SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
-
-    return engine
-
-
-def _postgresql(url: str) -> Engine:
-    engine = create_engine(
-        make_url(url).set(drivername="postgresql+psycopg"),
-        connect_args={**POSTGRESQL_CLIENT, "client_encoding": "utf8"},
-        pool_size=15,
-        max_overflow=0,
-        **ENGINE_OPTIONS,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: Any) -> None:
-        connection.execute(";".join(f"SET {setting}" for setting in POSTGRESQL_SERVER))
-
-    @event.listens_for(engine, "checkout")
-    def replace_if_closed(connection: Any, *_: Any) -> None:
-        """An idle connection has something to read only if the server hung up. A ping costs a round trip."""
-        (socket := poll()).register(connection.fileno(), POLLIN)
-        if socket.poll(0):
-            raise exc.DisconnectionError
-
-    @event.listens_for(engine, "handle_error")
-    def leave_a_standby(context: Any) -> None:
-        """After a failover, only a new connection reaches the new primary."""
-        context.is_disconnect |= getattr(context.original_exception, "sqlstate", None) == READ_ONLY
-
-    @event.listens_for(engine, "before_cursor_execute")
-    def binary_results(
-        _: Any, cursor: Any, statement: str, parameters: Any, context: Any, many: bool
-    ) -> None:
-        if context.execution_options.get("binary"):
-            cursor.format = 1
 
     return engine

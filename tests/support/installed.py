@@ -13,7 +13,8 @@ def not_installed(name):
 
 
 def program(name):
-    return shutil.which(name) or not_installed(name)
+    """Debian keeps servers off the path of all but root."""
+    return shutil.which(name) or shutil.which(name, path="/usr/sbin") or not_installed(name)
 
 
 def imported(module):

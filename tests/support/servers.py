@@ -1,4 +1,4 @@
-"""Throwaway PostgreSQL and Redis servers on loopback."""
+"""Throwaway servers on loopback: PostgreSQL, PgBouncer, Redis and nginx."""
 
 import os
 import shutil
@@ -14,6 +14,9 @@ from typing import Any, Self
 
 import psycopg
 import redis
+
+from tests.support.certificates import Certificate
+from tests.support.installed import program
 
 
 def free_port() -> int:
@@ -62,6 +65,18 @@ class Server:
         self.process.send_signal(self.stop_signal)
         self.process.wait()
 
+    def _listens(self) -> bool:
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def _unprivileged(self) -> dict[str, Any]:
+        """Arguments of Popen, for a server that refuses to run as root."""
+        launch = {"cwd": self.folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        if os.geteuid() != 0:
+            return launch
+        shutil.chown(self.folder, "nobody")
+        return launch | {"user": "nobody"}
+
     def __enter__(self) -> Self:
         self.start()
         return self
@@ -78,15 +93,7 @@ class Postgres(Server):
         """Without `fsync` it is quicker, and still survives its own crash."""
         super().__init__()
         self.fsync = fsync
-        # PostgreSQL refuses to run as root.
-        self.launch: dict[str, Any] = {
-            "cwd": self.folder,
-            "stdout": subprocess.DEVNULL,
-            "stderr": subprocess.DEVNULL,
-        }
-        if os.geteuid() == 0:
-            shutil.chown(self.folder, "nobody")
-            self.launch["user"] = "nobody"
+        self.launch = self._unprivileged()
         options = ["--username=isopleth", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
         subprocess.run([str(postgres_program("initdb")), *options, "data"], check=True, **self.launch)
 
@@ -99,7 +106,7 @@ class Postgres(Server):
             "-p",
             str(self.port),
             "-k",
-            "",
+            str(self.folder),
             "-c",
             f"fsync={self.fsync}",
         ]
@@ -123,17 +130,62 @@ class Postgres(Server):
         return self.url(name)
 
 
-class Redis(Server):
+class PgBouncer(Server):
+    """In transaction mode, and otherwise as it comes. `host` may be the folder of a Unix socket."""
+
+    def __init__(self, postgres: Postgres, host: str = "127.0.0.1") -> None:
+        super().__init__()
+        self.postgres = postgres
+        (self.folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={host} port={postgres.port} user=isopleth\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {self.port}\nunix_socket_dir =\n"
+            "auth_type = any\npool_mode = transaction\n"
+        )
+
     def start(self) -> None:
-        options = ["--bind", "127.0.0.1", "--port", str(self.port), "--save", "", "--databases", "1000"]
+        self.process = subprocess.Popen([program("pgbouncer"), "pgbouncer.ini"], **self._unprivileged())
+        eventually(self._listens, what="PgBouncer")
+
+    def new_database(self) -> str:
+        return self.postgres.new_database().replace(f":{self.postgres.port}/", f":{self.port}/")
+
+
+class Nginx(Server):
+    """`site` is the content of the `http` block, and must listen on `port`."""
+
+    site: str
+
+    def start(self) -> None:
+        kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        folders = "".join(f"{kind}_temp_path {kind};" for kind in kinds)
+        (self.folder / "nginx.conf").write_text(
+            "daemon off; master_process off; pid nginx.pid; events {}\n"
+            f"http {{ access_log off; {folders}\n{self.site}\n}}"
+        )
+        command = [program("nginx"), "-p", str(self.folder), "-c", "nginx.conf", "-e", "stderr"]
+        subprocess.run([*command, "-t", "-q"], check=True)
+        self.process = subprocess.Popen(command)
+        eventually(self._listens, what="nginx")
+
+    def serving(self, site: str) -> Self:
+        self.site = site
+        return self
+
+
+class Redis(Server):
+    def __init__(self, *options: str, tls: Certificate | None = None) -> None:
+        super().__init__()
+        self.options = ["--port", "0" if tls else str(self.port), *options]
+        if tls:
+            self.options += ["--tls-port", str(self.port), "--tls-auth-clients", "no"]
+            self.options += ["--tls-cert-file", str(tls.file), "--tls-key-file", str(tls.key)]
+
+    def start(self) -> None:
+        options = ["--bind", "127.0.0.1", "--save", "", "--databases", "1000", *self.options]
         self.process = subprocess.Popen(
             ["redis-server", *options], cwd=self.folder, stdout=subprocess.DEVNULL
         )
-        eventually(self._answers, what="Redis")
-
-    def _answers(self) -> bool:
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        eventually(self._listens, what="Redis")
 
     def flush(self) -> None:
         with redis.Redis("127.0.0.1", self.port) as client:

@@ -54,11 +54,12 @@ def test_a_database_that_became_read_only_is_a_503_until_it_is_not(admin, produc
 
 def test_the_server_soon_drops_the_locks_of_a_machine_that_vanished(production, make_api):
     with make_api(**production, worker=False).service.database.read() as connection:
-        idle, interval, count = (
-            int(connection.exec_driver_sql(f"SHOW tcp_keepalives_{name}").scalar())
-            for name in ("idle", "interval", "count")
+        idle, interval, count, unacknowledged = (
+            int(connection.exec_driver_sql(f"SHOW tcp_{name}").scalar())
+            for name in ("keepalives_idle", "keepalives_interval", "keepalives_count", "user_timeout")
         )
     assert 0 < idle + interval * count <= 60
+    assert 0 < unacknowledged <= 60_000
 
 
 def test_a_burst_of_calls_leaves_its_connections_open_for_the_next(production, make_api):
