@@ -7,16 +7,11 @@ from types import ModuleType
 from typing import Any
 
 
-def module_names(package: str) -> list[str]:
-    """The package's public modules, in order, without importing them."""
-    return sorted(
-        found.name for found in iter_modules(import_module(package).__path__) if found.name[0] != "_"
-    )
-
-
 @cache
 def modules_of(package: str) -> list[ModuleType]:
-    return [import_module(f"{package}.{name}") for name in module_names(package)]
+    """The package's public modules, by name."""
+    names = sorted(found.name for found in iter_modules(import_module(package).__path__))
+    return [import_module(f"{package}.{name}") for name in names if name[0] != "_"]
 
 
 def offered(package: str, name: str) -> list[Any]:

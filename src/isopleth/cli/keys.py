@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from isopleth.cli._service import data_dir_option, opened
+from isopleth.cli.service_commands import data_dir_option, opened
 
 if TYPE_CHECKING:
     from isopleth.service.context import Service

@@ -1,8 +1,9 @@
-"""What the commands that run or manage the service share."""
+"""The commands that run the service, or bring its database up to date."""
 
 import os
 import shutil
 import socket
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from isopleth.cli._arrow import start_without_pandas
+from isopleth.cli.arrow import start_without_pandas
 
 if TYPE_CHECKING:
     from isopleth.service.context import Service
@@ -23,7 +24,7 @@ data_dir_option = click.option(
 )
 
 
-def server_options(command: Callable) -> Callable:
+def _server_options(command: Callable) -> Callable:
     host = click.option("--host", default="127.0.0.1", show_default=True, help="Any other needs API keys.")
     port = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
     return host(port(data_dir_option(command)))
@@ -55,7 +56,7 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
 
 
 @contextmanager
-def serving(host: str, port: int, data_dir: str | None, *, with_worker: bool) -> Iterator["Server"]:
+def _serving(host: str, port: int, data_dir: str | None, *, with_worker: bool) -> Iterator["Server"]:
     """The API's server, ready to run. `with_worker`, it is the whole service, and migrates first."""
     # Arrow's own allocator keeps freed memory for each of the server's many threads.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
@@ -98,3 +99,50 @@ def _shared_metrics() -> Iterator[None]:
         # gunicorn's children also leave through here.
         if os.getpid() == owner:
             shutil.rmtree(os.environ.pop("PROMETHEUS_MULTIPROC_DIR"))
+
+
+@click.command()
+@_server_options
+def serve(host: str, port: int, data_dir: str | None) -> None:
+    """Run the whole service: migrate, then the API and a worker."""
+    with _serving(host, port, data_dir, with_worker=True) as server:
+        from isopleth.workers.supervisor import supervise, worker_roles
+
+        settings = server.service.settings
+        roles = {"api": server.run, **worker_roles(settings)}
+        sys.exit(supervise(roles, settings.drain_seconds, essential="api"))
+
+
+@click.command()
+@_server_options
+def api(host: str, port: int, data_dir: str | None) -> None:
+    """Run the HTTP API alone."""
+    with _serving(host, port, data_dir, with_worker=False) as server:
+        server.run()
+
+
+@click.command()
+@data_dir_option
+def worker(data_dir: str | None) -> None:
+    """Run jobs, and recover those that were lost."""
+    with opened(data_dir) as service:
+        from isopleth.service.logs import log_to_stderr
+        from isopleth.workers.supervisor import supervise, worker_roles
+
+        log_to_stderr()
+    sys.exit(supervise(worker_roles(service.settings), service.settings.drain_seconds))
+
+
+@click.command("migrate")
+@click.option("--check", is_flag=True, help="Change nothing; fail unless it is in reach and up to date.")
+@data_dir_option
+def migrate_command(check: bool, data_dir: str | None) -> None:
+    """Bring the database's schema up to date."""
+    from isopleth.service.errors import not_migrated
+    from isopleth.service.store.migrate import is_migrated, migrate
+
+    with opened(data_dir) as service:
+        if not check:
+            migrate(service.database)
+        elif not is_migrated(service.database):
+            raise click.ClickException(not_migrated().detail)

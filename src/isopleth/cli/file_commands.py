@@ -1,19 +1,19 @@
-"""What `cluster`, `dedup` and `outliers` share: their options, errors and exit codes."""
+"""The commands that work on a file: their options, errors and exit codes."""
 
 import json
 import os
 import re
 import sys
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import Option, declared
 from isopleth.algorithms.core.request import Request
-from isopleth.cli._arrow import start_without_pandas
+from isopleth.cli.arrow import start_without_pandas
 
 INTERRUPTED, PIPE_CLOSED = 130, 141
 FORMATS = ("csv", "ndjson", "parquet", "arrow")
@@ -71,7 +71,7 @@ def _show_all(ctx: click.Context, _: click.Parameter, asked: bool) -> None:
         ctx.exit()
 
 
-def request_options(*names: str) -> list[click.Parameter]:
+def _request_options(*names: str) -> list[click.Parameter]:
     """The options for these fields of a fit's request."""
     options: list[click.Parameter] = []
     for name in names:
@@ -143,3 +143,53 @@ class FileCommand(click.Command):
         """Advice for the API, such as `pass header=false`, in the words of the command line."""
         names = "|".join(param.name or "" for param in self.params)
         return re.sub(rf"(?<= )({names})=(\w?)", lambda found: f"{flag(found[1])} {found[2]}".strip(), detail)
+
+
+def _run(answer: Literal["labels", "outliers"], options: dict[str, Any]) -> None:
+    from isopleth.cli.file_job import FileJob
+
+    own = {field.name: options.pop(field.name) for field in fields(FileJob) if field.name != "answer"}
+    FileJob(answer, **own).run({name: value for name, value in options.items() if value is not None})
+
+
+@click.command(cls=FileCommand, params=_request_options(*(n for n in declared(Request) if n != "params")))
+def cluster(**options: Any) -> None:
+    """Cluster the records of a file.
+
+    Writes each record's id and label as CSV. FILE is CSV, xlsx, JSON, NDJSON, Parquet or Arrow, plain or
+    gzipped, or - for standard input. Every parameter of the algorithm and of a cut is an option:
+
+    \b
+      isopleth cluster points.csv --min-cluster-size 25
+      isopleth cluster points.csv --algorithm dbscan --eps 0.3
+      isopleth cluster points.csv --cut count --k 4 --plot clusters.png
+    """
+    _run("labels", options)
+
+
+@click.command(cls=FileCommand, algorithm="dedup")
+def dedup(**options: Any) -> None:
+    """Find the records of a file that are the same thing.
+
+    Writes each record's id and label as CSV; duplicates share a label. FILE is CSV, xlsx, JSON, NDJSON,
+    Parquet or Arrow, plain or gzipped, or - for standard input.
+
+    \b
+      isopleth dedup customers.csv --fields name,address,phone --threshold 0.9
+    """
+    _run("labels", {**options, "algorithm": "dedup"})
+
+
+@click.command(
+    cls=FileCommand, algorithm="outliers", params=_request_options("distance", "group_by", "order_by")
+)
+def outliers(**options: Any) -> None:
+    """Rank the records of a file, most outlying first.
+
+    Writes each record's id, score and verdict as CSV. FILE is CSV, xlsx, JSON, NDJSON, Parquet or Arrow,
+    plain or gzipped, or - for standard input.
+
+    \b
+      isopleth outliers readings.csv --false-alarm-rate 0.01 --with-records
+    """
+    _run("outliers", {**options, "algorithm": "outliers"})

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 import click
 import pyarrow as pa
@@ -23,7 +23,7 @@ from isopleth.algorithms.tables.ids import split_ids, with_ids
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import read_table
 from isopleth.algorithms.tables.writer import stream_table
-from isopleth.cli._file_command import FORMATS
+from isopleth.cli.file_commands import FORMATS
 from isopleth.progress_bar import progress_bar
 from isopleth.service.schemas.request import load_request
 
@@ -64,8 +64,9 @@ class FileJob:
             result = _beside(result, records.take(pc.index_in(result["id"], ids)))
         if self.plot:
             self.plot.write_bytes(picture)
-        with self._sink() as sink:
+        with self.output.open("wb") if self.output else click.open_file("-", "wb") as sink:
             sink.writelines(stream_table(result, self._format))
+            sink.flush()
         if sys.stderr.isatty():
             click.echo(_summary(result, ignored), err=True)
 
@@ -142,18 +143,6 @@ class FileJob:
                 else:
                     model.delete()
         return result, picture, model.info["ignored_fields"]
-
-    @contextmanager
-    def _sink(self) -> Iterator[IO[bytes]]:
-        with self.output.open("wb") if self.output else click.open_file("-", "wb") as sink:
-            yield sink
-            sink.flush()
-
-
-def run(answer: Literal["labels", "outliers"], options: Json) -> None:
-    """Run a command, given all of its options."""
-    own = {field.name: options.pop(field.name) for field in fields(FileJob) if field.name != "answer"}
-    FileJob(answer, **own).run({name: value for name, value in options.items() if value is not None})
 
 
 @contextmanager
