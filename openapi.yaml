@@ -6880,6 +6880,26 @@ components:
       - status
       - title
       additionalProperties: true
+    OddCell:
+      type: object
+      properties:
+        row:
+          type: integer
+          description: From 1, below any header.
+        value:
+          type: string
+          description: Its first 100 characters.
+        expected:
+          type: string
+          enum:
+          - number
+          - time
+          description: What most other cells are.
+      required:
+      - expected
+      - row
+      - value
+      additionalProperties: true
     Column:
       type: object
       properties:
@@ -6908,10 +6928,13 @@ components:
           - vector
           - list
           - dict
-          description: What its first rows seem to hold. Absent from datasets that an earlier release stored.
+          description: What it seems to hold. Absent from datasets that an earlier release stored.
         missing:
           type: integer
           description: How many rows have no value.
+        odd_cell:
+          description: The first cell that keeps it from being numbers or times.
+          $ref: '#/components/schemas/OddCell'
       required:
       - missing
       - name

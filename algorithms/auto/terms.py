@@ -10,6 +10,7 @@ from isopleth.algorithms.distances.terms import MAX_TERMS
 from isopleth.algorithms.distances.values import numbers, offsets_of, whole
 from isopleth.algorithms.tables.columns import ColumnType
 from isopleth.algorithms.tables.headings import coordinate_pairs
+from isopleth.algorithms.tables.odd_cells import refuse_odd_cells
 from isopleth.algorithms.tables.profile import ColumnProfile
 
 Profiles = dict[str, ColumnProfile]
@@ -29,6 +30,7 @@ def automatic_terms(
     records: pa.Table, types: dict[str, ColumnType], groups: Groups | None, ordered: bool
 ) -> list[Json]:
     offered = {name: ColumnProfile(name, records[name]) for name in types}
+    refuse_odd_cells(records.schema, (name for name in offered if not offered[name].is_mostly_empty))
     fields = {name: field for name, field in offered.items() if field.is_informative}
     # If no field tells records apart, they are all alike, which is an answer too.
     fields = fields or {name: field for name, field in offered.items() if field.known}

@@ -32,6 +32,11 @@ class Metric(ABC):
     # With `group_by`, a number field arrives as a vector of the group's values, not as one shared value.
     reads_series: ClassVar[bool] = False
 
+    @classmethod
+    def measures(cls, kind: ColumnType) -> bool:
+        """Whether it compares such values by size, which their text cannot stand in for."""
+        return kind in cls.accepts and "text" not in cls.accepts
+
     def check(self, columns: pa.Table) -> None:  # noqa: B027
         """Raise InputError for what can be seen quickly, before the job is queued."""
 

@@ -11,9 +11,11 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metric import RecordError
+from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import Term, parse_terms, shorthand
 from isopleth.algorithms.tables.columns import ColumnType, column_types
 from isopleth.algorithms.tables.names import find
+from isopleth.algorithms.tables.odd_cells import OddCell, odd_cells
 
 Result = TypeVar("Result")
 # From the records, the types of the fields on offer, the groups, and whether those are ordered.
@@ -68,12 +70,14 @@ def resolve(records: pa.Table, request: Request, choose: ChooseTerms) -> Resolve
     given, types, source = request.distance, column_types(records.schema), None
     group_by, order_by = _keys(request, types)
     offered = {name: kind for name, kind in types.items() if name not in (group_by, order_by)}
+    odd = odd_cells(records.schema)
     if given is None:
         source = TermColumns(records, group_by, order_by, offered)
         given = choose(records, offered, source.groups, order_by is not None)
     elif isinstance(given, str):
-        given = shorthand(given, offered)
+        given = shorthand(given, offered | _meant_types(given, odd, offered))
     terms = [_with_columns(term, types, index) for index, term in enumerate(parse_terms(given))]
+    _refuse_measured(odd, terms, order_by)
     used = {name: types[name] for name in (group_by, order_by, *fields_of(terms)) if name is not None}
     ignored = [name for name in offered if name not in used]
     if isinstance(request.distance, list):
@@ -81,6 +85,19 @@ def resolve(records: pa.Table, request: Request, choose: ChooseTerms) -> Resolve
     if source is None or ignored:
         source = TermColumns(records, group_by, order_by, used)
     return Resolved(terms, used, group_by, order_by, ignored, source)
+
+
+def _meant_types(metric: str, odd: dict[str, OddCell], names: Collection[str]) -> dict[str, ColumnType]:
+    """So that a metric for all the numbers does not pass over a column for one word in it."""
+    needs = metric_named(metric, "distance").measures
+    return {name: cell.expected for name, cell in odd.items() if name in names and needs(cell.expected)}
+
+
+def _refuse_measured(odd: dict[str, OddCell], terms: list[Term], order_by: str | None) -> None:
+    for name, cell in odd.items():
+        users = (term.metric for term in terms if term.options.weight and name in term.fields)
+        if name == order_by or any(metric.measures(cell.expected) for metric in users):
+            raise cell.error(name)
 
 
 def _keys(request: Request, names: Collection[str]) -> tuple[str | None, str | None]:

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.core.points import Ragged, offsets_for
 from isopleth.algorithms.distances.values import whole
+from isopleth.algorithms.tables import cells
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
 
@@ -46,9 +47,7 @@ _folding = cache(_Folding)
 
 def utf8(strings: pa.Array) -> Ragged:
     """The bytes of a `large_string` array without nulls, not copied."""
-    _, offsets, data = strings.buffers()
-    bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
-    return Ragged(bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]])
+    return Ragged(*cells.utf8(strings))
 
 
 def normalized(

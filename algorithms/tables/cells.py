@@ -74,6 +74,13 @@ def text_bytes(column: pa.Array) -> pa.Buffer:
     return data[int(bounds[0]) : int(bounds[-1])]
 
 
+def utf8(strings: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The offsets, from 0, and the bytes of a `large_string` array without nulls."""
+    _, offsets, data = strings.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(strings) + 1, 8 * strings.offset)
+    return bounds - bounds[0], np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
+
+
 def as_one_value(data: bytes | pa.Buffer, arrow_type: pa.DataType) -> pa.Array:
     """A whole body as a column of one value, so that Arrow's kernels can scan it without a copy."""
     offsets = pa.py_buffer(np.array([0, len(data)], np.int32))

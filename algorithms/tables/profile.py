@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.tables import cells
+from isopleth.algorithms.tables import _text_facts, cells
 from isopleth.algorithms.tables.columns import ColumnType, column_type, column_types
 from isopleth.algorithms.tables.headings import coordinate_pairs, suggests
 
@@ -18,7 +18,6 @@ ColumnKind = Literal["key", "code", "category", "place", "number", "text", "time
 MIN_KEY_ROWS = 20
 MIN_PROSE_WORDS = 6
 MAX_SHORT_TEXT_LENGTH = 80
-_SERIAL = r"\S*\d\S*"
 
 
 @dataclass
@@ -49,15 +48,20 @@ class ColumnProfile:
 
     @cached_property
     def distinct(self) -> int:
-        return pc.count_distinct(self.column).as_py()
+        """Sorting is several times quicker than Arrow's hash table. Text is sorted by a 64-bit hash."""
+        if self.type not in ("text", "number"):
+            return pc.count_distinct(self.column).as_py()
+        values = np.sort(_text_facts.hashes(*self._utf8) if self.type == "text" else self._finite_numbers())
+        return len(values) and 1 + int(np.count_nonzero(values[1:] != values[:-1]))
 
     @cached_property
     def mean_words(self) -> float:
-        return (pc.mean(pc.count_substring(self.column, " ")).as_py() or 0) + 1
+        return int(np.count_nonzero(self._utf8[1] == ord(" "))) / max(self.known, 1) + 1
 
     @cached_property
     def is_long_text(self) -> bool:
-        return (pc.mean(pc.utf8_length(self.column)).as_py() or 0) > MAX_SHORT_TEXT_LENGTH
+        limit = MAX_SHORT_TEXT_LENGTH * self.known
+        return len(self._utf8[1]) > limit and pc.sum(pc.utf8_length(self.column)).as_py() > limit
 
     @property
     def is_prose(self) -> bool:
@@ -85,23 +89,25 @@ class ColumnProfile:
         """Unique values that only identify records: serial numbers, row numbers, or any headed as a key."""
         is_headed = suggests(self.name, "key") or suggests(self.name, "row_label")
         if self.type == "text":
-            if not self.known or self.distinct < self.known:
-                return False
-            return is_headed or (
-                self.known >= MIN_KEY_ROWS and pc.all(cells.matches(self.column, _SERIAL)).as_py()
-            )
+            may_be_key = is_headed or (self.known >= MIN_KEY_ROWS and _text_facts.are_serials(*self._utf8))
+            return may_be_key and 0 < self.known == self.distinct
         # The first value rules out most columns of decimals without a scan.
         if self.type != "number" or not self.known or 0 < (self.column[0].as_py() or 0) % 1 < 1:
             return False
         count, span = self._extent
         if not span or not (is_headed or (count >= MIN_KEY_ROWS and span == count - 1)):
             return False
-        return not (self._finite_numbers() % 1).any() and self.distinct == self.known
+        is_whole = pa.types.is_integer(self.column.type) or not (self._finite_numbers() % 1).any()
+        return is_whole and self.distinct == self.known
+
+    @property
+    def is_mostly_empty(self) -> bool:
+        return 2 * self.known < len(self.column) or not self.known
 
     @property
     def is_informative(self) -> bool:
         """False for a column that is mostly empty, constant, or a key."""
-        if 2 * self.known < len(self.column) or not self.known:
+        if self.is_mostly_empty:
             return False
         if self.type in ("vector", "list", "dict"):
             lists = (
@@ -114,6 +120,12 @@ class ColumnProfile:
         return 2 * count >= len(self.column) and span > 0 and not self.is_key
 
     @cached_property
+    def _utf8(self) -> tuple[np.ndarray, np.ndarray]:
+        """The offsets and bytes of the known values of text."""
+        column = cells.contiguous(self.column) if isinstance(self.column, pa.ChunkedArray) else self.column
+        return cells.utf8(column.drop_null().cast(pa.large_string()))
+
+    @cached_property
     def _extent(self) -> tuple[int, float]:
         """How many finite numbers there are, and the largest less the smallest."""
         values = self._finite_numbers()
@@ -121,7 +133,7 @@ class ColumnProfile:
 
     def _finite_numbers(self) -> np.ndarray:
         column = self.column if self.type == "number" else self.column.cast(pa.int64())
-        values = column.to_numpy(zero_copy_only=False)
+        values = column.drop_null().to_numpy(zero_copy_only=False)
         return values if (finite := np.isfinite(values)).all() else values[finite]
 
 

@@ -100,7 +100,9 @@ def _typed(
         )
         arrays.append(array)
         if field is None or field.type != array.type:
-            field = pa.field(name, array.type, metadata={text.KEEPS: keeps} if keeps else None)
+            metadata = {text.KEEPS: keeps} if keeps else {}
+            metadata |= odd.metadata() if (odd := inference.odd_cells.get(name)) else {}
+            field = pa.field(name, array.type, metadata=metadata or None)
         schema.append(field)
     if not arrays:
         return pa.table([pa.nulls(raw.rows)], [""]).select([])

@@ -1,7 +1,7 @@
 """Type inference: each column gets the type that is asked for, or else the one that all its rows suggest."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,19 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import cells, nested, numbers, text, times, values
 from isopleth.algorithms.tables.columns import ColumnType, column_type
 from isopleth.algorithms.tables.headings import suggests
+from isopleth.algorithms.tables.odd_cells import NOUNS, OddCell
 from isopleth.algorithms.tables.options import ReadOptions
 
-_NOUNS = {
-    "number": "a number",
-    "boolean": "true or false",
-    "time": "a date or time",
-    "vector": "an array of numbers",
-    "list": "an array of strings",
-    "dict": "an object of numbers",
-}
 # The share of a sample that must look like a type before all rows are parsed as it.
 _MIN_SAMPLE_SHARE = 0.2
 
@@ -44,6 +38,8 @@ class TypeInference:
     def __init__(self, raw: RawTable, options: ReadOptions) -> None:
         self.raw = raw
         self.options = options
+        # Of the columns that `guess` has left as text.
+        self.odd_cells: dict[str, OddCell] = {}
 
     def guess(self, name: str, column: pa.Array, *, is_id: bool) -> pa.Array:
         """The column in its likeliest type. Text is tidied, but still has its spellings of missing."""
@@ -66,11 +62,13 @@ class TypeInference:
         known = text.known_values(column)
         sample = cells.sample(known)
         parsed = None
-        if may_be_numbers and cells.share_matching(sample, numbers.NUMBER_LIKE) > _MIN_SAMPLE_SHARE:
+        may_be_odd = self.raw.kind == "typed" and not is_code
+        if (may_be_numbers or may_be_odd) and _looks_like(sample, numbers.NUMBER_LIKE):
             parsed = self._guess_numbers(name, known, is_id)
+            parsed = parsed if may_be_numbers else None
         if is_id or not sample or parsed is not None:
             return column if parsed is None else parsed
-        if cells.share_matching(sample, times.DATE_LIKE) > _MIN_SAMPLE_SHARE:
+        if _looks_like(sample, times.DATE_LIKE):
             parsed = None if is_code else self._guess_times(name, known)
         elif self.raw.kind != "typed":
             parsed = self._guess_others(name, known, sample)
@@ -93,12 +91,28 @@ class TypeInference:
             return numbers.finite(quick)
         if is_id or numbers.are_digit_codes(known):
             return numbers.plain_whole(pc.replace_substring_regex(known, r"\.0+$", ""))
-        parsed = numbers.parse(name, known, self.options.decimal, self._usual_mark)
+        parsed = self._despite_doubt(
+            known,
+            lambda: numbers.parse(name, known, self.options.decimal, self._usual_mark),
+            lambda: numbers.parse(name, known, "point", self._usual_mark),
+        )
         if parsed.null_count == known.null_count:
             return numbers.finite(parsed)
         if cells.known_count(parsed) and numbers.unparsed_are_mistakes(name, known, parsed):
-            raise self._type_error(name, "number", known, cells.unparsed(known, parsed), guessed=True)
+            self.odd_cells[name] = OddCell.first(known, cells.unparsed(known, parsed), "number")
         return None
+
+    def _despite_doubt(
+        self, known: pa.Array, parse: Callable[[], pa.Array], parse_leniently: Callable[[], pa.Array]
+    ) -> pa.Array:
+        """`1,234` or `01/02/2024` need not be settled in a column that stays text either way."""
+        try:
+            return parse()
+        except InputError:
+            parsed = parse_leniently()
+            if parsed.null_count == known.null_count and self.raw.kind != "typed":
+                raise
+            return parsed
 
     def _times(self, name: str, known: pa.Array) -> pa.Array:
         parsed = times.iso(known)
@@ -109,17 +123,19 @@ class TypeInference:
         )
 
     def _guess_times(self, name: str, known: pa.Array) -> pa.Array | None:
-        if self.raw.kind == "typed":
-            return times.iso(known)
-        parsed = self._times(name, known)
+        if (quick := times.iso(known)) is not None:
+            return quick
+        parsed = self._despite_doubt(
+            known, lambda: self._times(name, known), lambda: times.parse_leniently(name, known)
+        )
         if parsed.null_count == known.null_count:
-            return parsed
+            return None if self.raw.kind == "typed" else parsed
         unparsed = cells.unparsed(known, parsed)
         # Dates that people typed, such as birthdays, have typos that a text comparison can still match.
         are_typos = cells.all_match(known.filter(unparsed), r".*\d.*") and not cells.any_match(known, ".*:.*")
-        if are_typos or cells.known_count(parsed) < 0.75 * cells.known_count(known):
-            return None
-        raise self._type_error(name, "time", known, unparsed, guessed=True)
+        if not are_typos and cells.known_count(parsed) >= 0.75 * cells.known_count(known):
+            self.odd_cells[name] = OddCell.first(known, unparsed, "time")
+        return None
 
     def _guess_others(self, name: str, known: pa.Array, sample: list[str]) -> pa.Array | None:
         parsed = None
@@ -128,7 +144,7 @@ class TypeInference:
         elif cells.share_matching([value for value in sample if value != "[]"], nested.VECTOR_LIKE) >= 0.5:
             parsed = nested.parse(known, "vector")
             if 0.5 <= cells.known_count(parsed) / cells.known_count(known) < 1:
-                raise self._type_error(name, "vector", known, cells.unparsed(known, parsed), guessed=True)
+                raise OddCell.first(known, cells.unparsed(known, parsed), "vector").error(name)
         elif all(map(nested.JSON_LIKE.fullmatch, sample)):
             parsed = nested.guess(known)
         return None if parsed is None or parsed.null_count > known.null_count else _normalised(parsed)
@@ -154,7 +170,7 @@ class TypeInference:
             return pa.nulls(len(known), wanted)
         parsed = self._parse(name, known, kind, declared)
         if parsed.null_count > known.null_count:
-            raise self._type_error(name, kind, known, cells.unparsed(known, parsed), guessed=False)
+            raise _type_error(name, kind, known, parsed)
         return _like(_normalised(parsed, wanted), wanted)
 
     def _parse(self, name: str, known: pa.Array, kind: ColumnType, declared: bool) -> pa.Array:
@@ -173,18 +189,8 @@ class TypeInference:
         is_spreadsheet = declared and self.raw.kind == "cells"
         parsed = times.from_spreadsheet(column) if is_spreadsheet else times.from_epoch(column)
         if parsed.null_count > column.null_count:
-            raise self._type_error(name, "time", column, cells.unparsed(column, parsed), guessed=False)
+            raise _type_error(name, "time", column, parsed)
         return parsed
-
-    def _type_error(
-        self, name: str, kind: str, column: pa.Array, mask: pa.Array, *, guessed: bool
-    ) -> Exception:
-        problem = f"is not {_NOUNS[kind]}"
-        if guessed:
-            problem += f", as most of the column is. Correct it, empty it, or pass types={name}:text."
-        else:
-            problem += ", which the field must be. Correct it or leave it empty."
-        return cells.bad_cell(name, column, mask, problem)
 
     def _usual_mark(self, doubtful: str) -> str | None:
         return self._file_mark or ("point" if "." in doubtful and not self.raw.points_may_group else None)
@@ -210,6 +216,15 @@ class TypeInference:
                 column = pc.ascii_trim_whitespace(column)
                 if cells.share_matching(cells.sample(column), pattern) > 0.5:
                     yield column
+
+
+def _type_error(name: str, kind: ColumnType, column: pa.Array, parsed: pa.Array) -> InputError:
+    problem = f"is not {NOUNS[kind]}, which the field must be. Correct it or leave it empty."
+    return cells.bad_cell(name, column, cells.unparsed(column, parsed), problem)
+
+
+def _looks_like(sample: list[str], pattern: re.Pattern[str]) -> bool:
+    return cells.share_matching(sample, pattern) > _MIN_SAMPLE_SHARE
 
 
 def _is_only_text(value: str) -> bool:

@@ -1,7 +1,7 @@
 """Datasets: tables that are stored once and never change."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -10,8 +10,10 @@ from sqlalchemy import Connection, Row, bindparam, delete, insert, select
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.tables.ids import split_ids
+from isopleth.algorithms.tables.odd_cells import odd_cells
 from isopleth.algorithms.tables.profile import profiles
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
@@ -26,8 +28,7 @@ from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.core import datasets, models
 
 MAX_NAME_LENGTH = 200
-# Counting the distinct values of every row would slow a large upload.
-MAX_PROFILED_ROWS = 1000
+MIN_THREADED_ROWS = 50_000
 ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team == bindparam("team"))
 HELD = ONE.with_for_update()
 
@@ -80,11 +81,19 @@ class Draft:
 
 
 def _columns(table: pa.Table, id_field: str | None) -> list[Json]:
-    columns = []
-    for name, profile in profiles(table[:MAX_PROFILED_ROWS]).items():
+    unread, odd = profiles(table), odd_cells(table.schema)
+
+    def described(name: str) -> Json:
+        # A profile holds arrays as long as the table, so each is dropped after use.
+        profile = unread.pop(name)
         kind = "key" if name == id_field else profile.kind
-        columns.append({"name": name, "type": profile.type, "kind": kind, "missing": table[name].null_count})
-    return columns
+        column = {"name": name, "type": profile.type, "kind": kind, "missing": profile.column.null_count}
+        return column | {"odd_cell": asdict(odd[name])} if name in odd else column
+
+    names = table.column_names
+    return (
+        Progress().map(described, names) if len(table) >= MIN_THREADED_ROWS else list(map(described, names))
+    )
 
 
 @dataclass

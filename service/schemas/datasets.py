@@ -10,14 +10,23 @@ from isopleth.service.schemas.common import EXAMPLE_ID, EXAMPLE_TIME, about, tim
 from isopleth.service.schemas.declared import Reply
 
 
+class OddCell(Reply):
+    row = fields.Integer(required=True, **about("From 1, below any header."))
+    value = fields.String(required=True, **about("Its first 100 characters."))
+    expected = fields.String(
+        required=True, validate=validate.OneOf(["number", "time"]), **about("What most other cells are.")
+    )
+
+
 class Column(Reply):
     name = fields.String(required=True)
     type = fields.String(required=True, validate=validate.OneOf(get_args(ColumnType)))
     kind = fields.String(
         validate=validate.OneOf(get_args(ColumnKind)),
-        **about("What its first rows seem to hold. Absent from datasets that an earlier release stored."),
+        **about("What it seems to hold. Absent from datasets that an earlier release stored."),
     )
     missing = fields.Integer(required=True, **about("How many rows have no value."))
+    odd_cell = fields.Nested(OddCell, **about("The first cell that keeps it from being numbers or times."))
 
 
 class Dataset(Reply):

@@ -157,3 +157,12 @@ def test_dedup(where):
 def test_a_plot_is_written_beside_the_result(path, where, tmp_path, command, name, start):
     assert len(output(*command.split(), path, "--plot", tmp_path / name, *where)) == 60
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_a_word_among_numbers_stops_only_a_job_that_needs_them(path, where):
+    path.write_text(path.read_text() + "odd,1.5,about 2\n")
+    result = invoke("cluster", path, *where)
+    assert result.exit_code == 1
+    assert "Row 61, field 'y'" in result.stderr and "--types y:text" in result.stderr
+    for command in ("dedup", "cluster --ignore y", "cluster --types y:text"):
+        assert len(output(*command.split(), path, *where)) == 61

@@ -9,7 +9,7 @@ from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.codes import category_codes
 from isopleth.algorithms.distances.metric import Learned, Metric
 from isopleth.algorithms.distances.values import block, coordinate_part, numbers, screened, width_of
-from isopleth.algorithms.tables.columns import column_type
+from isopleth.algorithms.tables.columns import ColumnType, column_type
 
 DIFFERING = Geometry(Norm.MISMATCHES, Curve.IDENTITY)
 
@@ -55,6 +55,10 @@ class Gower(Metric):
 
     name = "gower"
     accepts = Exact.accepts
+
+    @classmethod
+    def measures(cls, kind: ColumnType) -> bool:
+        return kind in ("number", "time")
 
     def learn(self, columns: pa.Table) -> Learned:
         return {"ranges": [_range(column) for column in columns.columns]}

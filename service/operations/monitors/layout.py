@@ -17,6 +17,7 @@ from isopleth.algorithms.monitoring.rows import unjudged
 from isopleth.algorithms.tables import cells, names, text
 from isopleth.algorithms.tables.columns import ARROW_TYPES, TIME, ColumnType, column_type
 from isopleth.algorithms.tables.headings import suggests
+from isopleth.algorithms.tables.odd_cells import OddCell, refuse_odd_cells
 
 # Reads the request's records, with these columns first.
 Reader = Callable[[pa.Schema | None], pa.Table]
@@ -38,6 +39,7 @@ class Layout:
 
     @classmethod
     def of(cls, settings: Json, first: pa.Table) -> "Layout":
+        refuse_odd_cells(first.schema, first.column_names)
         kinds = {field.name: column_type(field.type) for field in first.schema}
         keys = [names.require(name, kinds, "key_fields") for name in settings["key_fields"] or ()]
         named = [names.find(name, kinds) or name for name in settings["fields"] or ()]
@@ -104,7 +106,7 @@ class Layout:
             return
         for field in list(records.schema)[len(self.expected) :]:
             is_new = field.name.casefold() != "id" and not names.find(field.name, self.ignored)
-            if is_new and column_type(field.type) == "number":
+            if is_new and (column_type(field.type) == "number" or OddCell.of(field)):
                 raise InputError(
                     f"{field.name!r} had no numbers in this monitor's first records, so it is not watched. "
                     "Leave it out, or make the monitor again with `fields`.",

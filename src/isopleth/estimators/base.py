@@ -74,7 +74,12 @@ class Estimator(BaseEstimator):
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
         request = load_request({"algorithm": self.method.name, "params": params, **settings})
-        self.model_, timings = self.method.timed_fit(records, request, self._progress())
+        try:
+            self.model_, timings = self.method.timed_fit(records, request, self._progress())
+        except InputError as error:
+            # Estimators have no `types`.
+            detail = error.detail.replace(f"pass types={error.field}:text", "give it a distance for text")
+            raise InputError(detail, field=error.field, code=error.code) from None
         self._report = partial(report_of, self.model_, request, timings)
         return self
 

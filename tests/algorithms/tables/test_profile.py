@@ -39,3 +39,17 @@ def test_a_columns_kind(name, values, kind, is_informative):
 def test_a_coordinate_is_a_place_only_beside_its_partner():
     table = pa.table({name: [1.5, 2.5] for name in ("pickupLat", "pickup_lng", "how_long")})
     assert [profile.kind for profile in profiles(table).values()] == ["place", "place", "number"]
+
+
+@pytest.mark.parametrize("values", [["", "a b", "é" * 9, "é" * 8 + "e", "a b", None], [0.0, -0.0, 2.0, None]])
+def test_distinct_values_are_counted_in_any_layout(values):
+    column = pa.chunked_array([values, values[:2]])[1:]
+    assert profiles(pa.table({"v": column}))["v"].distinct == len(set(values) - {None})
+
+
+def test_a_datasets_kinds_do_not_depend_on_the_order_of_its_rows(api):
+    rows = range(60_000)
+    table = pa.table({"user": [f"u{row % 5000}" for row in rows], "day": [row % 3000 for row in rows]})
+    for sent in (table, table.sort_by("user")):
+        columns = api.get(f"/v1/datasets/{api.upload(sent)}").json()["columns"]
+        assert [column["kind"] for column in columns] == ["category", "number"]
