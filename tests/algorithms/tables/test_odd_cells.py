@@ -13,10 +13,8 @@ from tests.support.calls import problem
 from tests.support.real_data import real_file
 
 COUNTS = ["10", "20", "30", "40"]
-PRICES = (
-    "shop,x,price\n" + "".join(f"s{row % 3},{row % 7},{row}.5\n" for row in range(30))
+PRICES = "shop,x,price\n" + "".join(f"s{row % 3},{row % 7},{row}.5\n" for row in range(30))
 PRICES += "s1,2,135.34 gbp\n"
-)
 MESSAGE = "Row 31, field 'price': '135.34 gbp' is not a number, as most of the column is."
 
 
