@@ -2584,6 +2584,8 @@ paths:
                     - 0.0
                     upper:
                     - 0.45
+                warnings: []
+                infos: []
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -8423,9 +8425,21 @@ components:
             $ref: '#/components/schemas/PeerVerdict'
         band:
           $ref: '#/components/schemas/Band'
+        warnings:
+          type: array
+          description: Prometheus's, as for a partial result.
+          items:
+            type: string
+        infos:
+          type: array
+          description: Prometheus's remarks on the query.
+          items:
+            type: string
       required:
       - band
+      - infos
       - results
+      - warnings
       additionalProperties: true
     Sample:
       type: object

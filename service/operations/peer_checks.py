@@ -38,7 +38,12 @@ def check(reply: Any, options: PeerOptions) -> Json:
         results[found.series]["intervals"].append(
             {"start": found.start, "end": found.end, "direction": found.direction}
         )
-    return {"results": results, "band": _band(times, verdicts.packs)}
+    notes = {name: _notes(reply.get(name)) for name in ("warnings", "infos")}
+    return {"results": results, "band": _band(times, verdicts.packs), **notes}
+
+
+def _notes(given: Any) -> list[str]:
+    return [note for note in given if isinstance(note, str)] if isinstance(given, list) else []
 
 
 def _series(reply: Any) -> list[Json]:
@@ -79,16 +84,30 @@ def _aligned(series: list[list]) -> tuple[np.ndarray, np.ndarray]:
     times, values = np.concatenate([np.empty((0, 2)), *samples]).T
     if not len(times):
         return times, np.empty((0, len(series)))
-    steps = np.diff(times)
-    step = max(np.median(steps[steps > 0]), 1e-3) if (steps > 0).any() else 1.0
-    slots = np.rint((times - times.min()) / step)
+    columns = np.repeat(np.arange(len(series)), [len(pairs) for pairs in series])
+    # Prometheus keeps time in milliseconds.
+    ticks = np.rint((times - times.min()) * 1000).astype(np.int64)
+    slots = np.rint(ticks / _step(ticks, np.abs(np.diff(ticks))[np.diff(columns) == 0]))
     used = np.unique(slots)
     limits.check(len(used) * len(series), MAX_SAMPLES, "series times steps")
     rows, moments = used.searchsorted(slots), np.empty(len(used))
     grid = np.full((len(used), len(series)), np.nan)
-    columns = np.repeat(np.arange(len(series)), [len(pairs) for pairs in series])
     grid[rows, columns], moments[rows] = np.where(np.abs(values) <= LARGEST_VALUE, values, np.nan), times
     return moments, grid
+
+
+def _step(ticks: np.ndarray, gaps: np.ndarray) -> float:
+    """A range query's own step, or the scrape interval of raw samples. `gaps` are those within a series."""
+    if not len(gaps := gaps[gaps > 0]):
+        return 1
+    if not (ticks % gaps.min()).any():
+        return gaps.min()
+    # The commonest gap, to within a tenth. However many samples are absent, that is one interval.
+    gaps = np.sort(gaps)
+    lengths = np.unique(gaps)
+    starts, stops = gaps.searchsorted(lengths * 0.9), gaps.searchsorted(lengths * 1.1, "right")
+    commonest = (stops - starts).argmax()
+    return float(np.median(gaps[starts[commonest] : stops[commonest]]))
 
 
 def _band(times: np.ndarray, packs: list[Pack]) -> Json:

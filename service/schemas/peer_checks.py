@@ -69,6 +69,8 @@ class Band(Reply):
 class PeerCheck(Reply):
     results = fields.List(fields.Nested(PeerVerdict), required=True)
     band = fields.Nested(Band, required=True)
+    warnings = fields.List(fields.String(), required=True, **about("Prometheus's, as for a partial result."))
+    infos = fields.List(fields.String(), required=True, **about("Prometheus's remarks on the query."))
 
     example: ClassVar = {
         "results": [
@@ -86,4 +88,6 @@ class PeerCheck(Reply):
             "upper": [0.45],
             "packs": [{"size": 3, "lower": [0.0], "upper": [0.45]}],
         },
+        "warnings": [],
+        "infos": [],
     }

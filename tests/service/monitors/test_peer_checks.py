@@ -73,3 +73,24 @@ def test_another_body_is_refused_with_its_cause(api, body, words):
     reply = api.post("/v1/peer-checks", json=body)
     assert reply.status_code == 422
     assert words in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("stagger", [0, 0.731])
+@pytest.mark.parametrize("presence", [0.4, 0.15])
+def test_series_that_are_seldom_present_keep_every_step(api, presence, stagger):
+    values = fleet(40)
+    absent = np.random.default_rng(1).random(values.shape) > presence
+    absent[7, 60:63], absent[0, 0] = False, False
+    values[7, 60:63] *= 50
+    reply = range_reply(np.where(absent, np.nan, values))
+    for host, series in enumerate(reply["data"]["result"]):
+        series["values"] = [[time + 0.781 + stagger * host, value] for time, value in series["values"]]
+    checked = post(api, reply)
+    assert len(checked["band"]["times"]) == (~absent).any(axis=0).sum()
+    assert [at for at, result in enumerate(checked["results"]) if result["status"] == "outlier"] == [7]
+
+
+def test_the_warnings_of_prometheus_are_passed_on(api):
+    notes = {"warnings": ["partial response"], "infos": ["metric might not be a counter"]}
+    assert notes.items() <= post(api, range_reply(fleet(3)) | notes).items()
+    assert post(api, range_reply(fleet(3)))["warnings"] == []
