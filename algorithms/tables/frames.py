@@ -1,5 +1,7 @@
 """Data frames and arrays as Arrow tables, whose columns have yet to be typed."""
 
+from collections.abc import Mapping
+from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,12 +26,30 @@ def array_to_arrow(array: np.ndarray) -> pa.Table:
 
 def frame_to_arrow(frame: Any) -> pa.Table:
     """From pandas, or anything that offers an Arrow stream. A named index becomes a column."""
+    if not hasattr(frame, "columns") and hasattr(frame, "to_frame"):
+        frame = frame.to_frame()
     if not hasattr(frame, "iloc"):
         return pa.table(frame)
-    frame = frame.to_frame() if frame.ndim == 1 else frame
-    if any(name is not None and name not in frame.columns for name in frame.index.names):
-        frame = frame.reset_index()
-    return pa.table([_from_series(series) for _, series in frame.items()], list(map(str, frame.columns)))
+    columns = [
+        (name, frame.index.get_level_values(level).to_series())
+        for level, name in enumerate(frame.index.names)
+        if name is not None and name not in frame.columns
+    ]
+    columns += frame.items()
+    return pa.table([_from_series(series) for _, series in columns], [str(name) for name, _ in columns])
+
+
+def index_of(data: Any) -> "pd.Index | None":
+    """That of a pandas frame or series, or of a dict of series."""
+    first: Any = next(iter(data.values()), None) if isinstance(data, Mapping) else data
+    return first.index if hasattr(first, "iloc") else None
+
+
+def with_index(frame: "pd.DataFrame", index: "pd.Index | None") -> "pd.DataFrame":
+    """It drops a name that a column has too, since pandas could not group or merge by it."""
+    if index is not None and len(index) == len(frame):
+        frame.index = index.set_names([None if name in frame.columns else name for name in index.names])
+    return frame
 
 
 def _from_series(series: "pd.Series") -> pa.Array:
@@ -37,11 +57,17 @@ def _from_series(series: "pd.Series") -> pa.Array:
     if kind.startswith(("interval", "period")):
         # Arrow would hold a pair of ends, or a count of periods.
         series = series.astype(object).map(str, na_action="ignore")
+    if hasattr(series.dtype, "fill_value"):
+        series = series.sparse.to_dense()
     if series.dtype != object:
         return pa.array(series, from_pandas=True)
     known = series.dropna()
+    first = known.iloc[0] if len(known) else None
+    if type(first) is date and any(isinstance(value, datetime) for value in known):
+        # Arrow would take them all for dates, and drop the hours.
+        return to_arrow(series.where(series.notna(), None).tolist())
     # Arrow would make a struct of every key that any of the dicts has.
-    if not len(known) or not isinstance(known.iloc[0], dict) or len(known.iloc[0]) == 0:
+    if not (isinstance(first, dict) and first):
         try:
             return pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError):

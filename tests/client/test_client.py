@@ -28,7 +28,7 @@ def test_a_frame_is_fitted_cut_and_predicted(client, two_blobs):
     )
     outliers = model.outliers()
     assert outliers["score"].is_monotonic_decreasing
-    assert isinstance(outliers["reasons"][0], list)
+    assert isinstance(outliers["reasons"].iloc[0], list)
     assert client.model(model.id)["summary"]["clusters"] == 2
 
 
@@ -172,3 +172,43 @@ def test_bins_and_periods_go_as_they_are_shown(client):
     stored = client.upload(frame).records()
     assert stored.iloc[0].tolist() == ["(0, 5]", "2024Q1"]
     assert stored["bin"].isna().tolist() == [False, True]
+
+
+INDEXES = {
+    "shuffled": pd.Index(np.random.default_rng(0).permutation(60)),
+    "filtered": pd.RangeIndex(0, 120, 2),
+    "named id": pd.RangeIndex(60, 0, -1, name="id"),
+    "text": pd.Index([f"r{row}" for row in range(60)]),
+    "times": pd.date_range("2024-01-01", periods=60, tz="Asia/Tokyo")[::-1],
+    "levels": pd.MultiIndex.from_product([range(30), ["b", "a"]], names=[None, "side"]),
+    "repeated": pd.Index([1, 0] * 30),
+}
+
+
+@pytest.mark.parametrize("index", INDEXES)
+def test_every_reply_with_a_row_for_each_record_keeps_the_index(client, two_blobs, index):
+    frame = two_blobs.set_axis(INDEXES[index])
+    frame.iloc[5] = 300
+    dataset = client.upload(frame)
+    model = client.fit(dataset, "kmeans", n_clusters=3, distance="euclidean")
+    for reply in (model.labels(), model.memberships(), model.predict(frame)):
+        assert frame.assign(label=reply["label"])["label"].tolist() == [0] * 5 + [2] + LABELS[6:]
+    assert frame.assign(back=dataset.records()["x"])["back"].equals(frame["x"])
+    assert model.outliers().index[0] == frame.index[5]
+    assert len(model.labels().groupby("id")) == 60
+    # A series with an index of text is a frame's row.
+    column = frame[["x"]] if index == "text" else frame["x"]
+    assert client.fit(frame["x"]).predict(column).index.equals(frame.index)
+
+
+def test_groups_do_not_take_the_index_of_rows(client):
+    frame = pd.DataFrame({"shop": list("abcdef"), "x": [1.0, 2, 3, 11, 12, 13]}, index=range(6, 0, -1))
+    assert client.fit(frame, group_by="shop").labels().index.tolist() == list(range(6))
+
+
+def test_a_fit_takes_the_options_for_a_file(client, tmp_path):
+    (path := tmp_path / "names.csv").write_bytes("Иван,1\nОльга,2\n".encode("cp1251"))
+    with path.open(encoding="cp1251") as decoded:
+        for source in (path, decoded):
+            model = client.fit(source, "dedup", header=False, charset="cp1251")
+            assert model.upload.records()["x0"].tolist() == ["Иван", "Ольга"]

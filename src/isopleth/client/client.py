@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 from isopleth.algorithms.core.options import declared
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.tables.frames import index_of
+from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.client.errors import ServiceError
 from isopleth.client.feeds import Feed
 from isopleth.client.frames import Records, json_body, records_body, results_frame, settings_body
@@ -60,9 +62,11 @@ class Client:
         **options: Any,
     ) -> Dataset:
         query = {"name": name, "id_field": id_field, "types": types, **options}
-        return Dataset(
+        dataset = Dataset(
             self._transport, self._transport.json("POST", "/datasets", query, records_body(records))
         )
+        dataset.index = index_of(records)
+        return dataset
 
     def fit(
         self,
@@ -91,15 +95,17 @@ class Client:
         wait, timeout
             Whether to wait for the fit, and for how many seconds at most.
         options
-            The fields of a fit in the API, such as `distance`, `group_by` and `reduce`. Any other keyword is
-            one of the algorithm's `params`.
+            The fields of a fit in the API, such as `distance`, `group_by` and `reduce`, and the options
+            for a file, such as `header` and `charset`. Any other keyword is one of the algorithm's `params`.
         """
+        reading = {name: options.pop(name) for name in declared(ReadOptions) if name in options}
+        reading |= {"id_field": id_field, "types": types}
         if isinstance(data, Dataset):
-            if id_field or types:
-                raise ValueError("A dataset is given its id_field and types by Client.upload.")
+            if given := [name for name, value in reading.items() if value is not None]:
+                raise ValueError(f"A dataset is given its {given[0]} by Client.upload.")
             dataset, upload = data, None
         else:
-            dataset = upload = self.upload(data, id_field=id_field, types=types, expire_after=expire_after)
+            dataset = upload = self.upload(data, expire_after=expire_after, **reading)
         fit = {field: options.pop(field) for field in declared(Request) if field in options}
         fit["params"] = {**(fit.get("params") or {}), **options}
         fit |= {"dataset": dataset.id, "algorithm": algorithm, "name": name, "expire_after": expire_after}
@@ -111,7 +117,7 @@ class Client:
                 with suppress(ServiceError):
                     upload.delete()
             raise
-        model.upload = upload
+        model.upload, model.index = upload, None if fit.get("group_by") else dataset.index
         try:
             return model.wait(timeout) if wait else model
         except (KeyboardInterrupt, ServiceError):
@@ -155,7 +161,7 @@ class Client:
         return Monitor._all(self._transport)
 
     def peer_check(self, prometheus_reply: Mapping[str, Any], **options: Any) -> "pd.DataFrame":
-        """One row for each series of a range query's reply. The `band` is in `attrs`."""
+        """One row for each series of a range query's reply. `band` and `warnings` are in `attrs`."""
         reply = self._transport.json("POST", "/peer-checks", options, json_body(prometheus_reply))
         frame = results_frame(reply.pop("results"))
         frame.attrs = reply

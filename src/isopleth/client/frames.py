@@ -10,11 +10,14 @@ import numpy as np
 import orjson
 import pyarrow as pa
 
-from isopleth.algorithms.tables.frames import array_to_arrow, frame_to_arrow
+from isopleth.algorithms.tables.frames import array_to_arrow, frame_to_arrow, index_of, with_index
 from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_values, stream_table
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+FILE = "application/octet-stream"
 
 
 class ArrowStream(Protocol):
@@ -44,6 +47,9 @@ def _plain(value: Any) -> Any:
     """What JSON makes of the values that come out of frames."""
     if str(value) in ("NaT", "<NA>"):
         return None
+    if hasattr(value, "total_seconds"):
+        # As a column of durations is read.
+        return value.total_seconds()
     if hasattr(value, "isoformat"):
         return value.isoformat()
     if hasattr(value, "tolist"):
@@ -65,10 +71,11 @@ def records_body(records: Records, *, flat_is_one_record: bool = False) -> Body:
     if isinstance(records, str | os.PathLike):
         records = Path(records).expanduser().read_bytes()
     elif isinstance(records, io.IOBase):
-        content = records.read()
-        records = content.encode() if isinstance(content, str) else content
+        records = records.read()
+        if isinstance(records, str):
+            return Body(records.encode(), "text/plain; charset=utf-8")
     if isinstance(records, bytes):
-        return Body(records, "application/octet-stream")
+        return Body(records, FILE)
     if isinstance(records, Mapping):
         return json_body([dict(records)] if flat_is_one_record else _rows_of(records))
     if isinstance(records, Sequence | Iterator) and not hasattr(records, "__arrow_c_stream__"):
@@ -130,5 +137,6 @@ def results_frame(results: list[dict[str, Any]], sent: Records | None = None) ->
         values = [result.get(name) for result in results]
         has_gaps = set(map(type, values)) in ({int, type(None)}, {bool, type(None)})
         columns[name] = pd.array(values) if has_gaps else values
-    is_aligned = isinstance(sent, pd.DataFrame) and len(sent) == len(results)
-    return pd.DataFrame(columns, index=getattr(sent, "index", None) if is_aligned else None)
+    frame = pd.DataFrame(columns)
+    is_one_record = isinstance(sent, Mapping) or _is_row_of_frame(sent)
+    return frame if is_one_record else with_index(frame, index_of(sent))

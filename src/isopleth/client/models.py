@@ -4,7 +4,9 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from isopleth.algorithms.tables.frames import with_index
 from isopleth.client.errors import ServiceError
 from isopleth.client.frames import Records, results_frame, to_frame
 from isopleth.client.resource import Resource
@@ -17,19 +19,23 @@ if TYPE_CHECKING:
 
 class Dataset(Resource):
     collection, key = "/datasets", "id"
+    # Of the pandas frame that this object uploaded. The service does not know it.
+    index: "pd.Index | None" = None
 
     @property
     def id(self) -> str:
         return self.info["id"]
 
     def records(self) -> "pd.DataFrame":
-        return to_frame(self._transport.table(f"{self.path}/records"))
+        return with_index(to_frame(self._transport.table(f"{self.path}/records")), self.index)
 
 
 class Model(Resource):
     collection, key = "/models", "id"
     # The dataset that `Client.fit` uploaded for this model alone.
     upload: Dataset | None = None
+    # Of the pandas frame that was fitted, unless its rows were grouped.
+    index: "pd.Index | None" = None
 
     @property
     def id(self) -> str:
@@ -60,12 +66,16 @@ class Model(Resource):
         return self._transport.table(f"{self.path}/{name}", cut)
 
     def labels(self, **cut: Any) -> "pd.DataFrame":
-        """One row for each record, in input order."""
-        return to_frame(self.table("labels", **cut))
+        """One row for each record, in input order, with the index of the frame that was fitted."""
+        return with_index(to_frame(self.table("labels", **cut)), self.index)
 
     def outliers(self) -> "pd.DataFrame":
-        """Worst first."""
-        return to_frame(self.table("outliers"))
+        """Worst first, with the index of the frame that was fitted."""
+        table = self.table("outliers")
+        if self.index is None:
+            return to_frame(table)
+        rows = pc.index_in(table["id"], self.table("labels")["id"].combine_chunks())
+        return with_index(to_frame(table), self.index.take(rows.to_numpy()))
 
     def clusters(self, *, describe: bool = False, quality: bool = False, **cut: Any) -> "pd.DataFrame":
         """One row for each cluster. The rest of the reply, such as `cut` and `noise`, is in `attrs`."""
@@ -90,7 +100,7 @@ class Model(Resource):
 
     def memberships(self, **query: Any) -> "pd.DataFrame":
         """Each record's strongest clusters. Takes `top` and a cut."""
-        return to_frame(self._transport.table(f"{self.path}/memberships", query))
+        return with_index(to_frame(self._transport.table(f"{self.path}/memberships", query)), self.index)
 
     def linkage(self) -> "np.ndarray":
         """The tree as `scipy.cluster.hierarchy` takes it."""

@@ -63,6 +63,9 @@ class Transport:
         headers: Mapping[str, str] | None = None,
     ) -> bytes:
         given = {name: _query_value(value) for name, value in (query or {}).items() if value is not None}
+        if body and body.media_type != frames.FILE:
+            # The client has encoded this body itself.
+            given.pop("charset", None)
         url = f"{self.url}/v1{path}" + (f"?{urlencode(given)}" if given else "")
         sent = {**self._headers, **(headers or {})}
         if method == "POST":
