@@ -111,6 +111,10 @@ class Ensemble:
         """Corrected (Šidák) for each record having been tested by several detectors."""
         return -np.expm1(self._tests * np.log1p(-np.exp(-neg_log_p - 1e-12)))
 
+    def neg_log_p_at(self, p_value: float) -> float:
+        """The inverse of `p_values`."""
+        return float(-np.log(-np.expm1(np.log1p(-p_value) / self._tests)))
+
     def _measured(self, queries: Points, progress: Progress) -> np.ndarray:
         measured, step = np.empty((len(self._detectors), len(queries))), 1 / len(self._detectors)
         for index, detector in enumerate(self._detectors):

@@ -69,6 +69,11 @@ class Scorer:
         scorer._witnesses = rows
         return scorer
 
+    @property
+    def threshold(self) -> float:
+        """The score above which a fresh record is flagged."""
+        return self._ensemble.neg_log_p_at(self._rate) / math.log(10) if self._ensemble else math.inf
+
     def verdicts(self, queries: Points) -> Verdicts:
         """For fresh records, each tested by itself."""
         scores = np.full(len(queries), np.nan)

@@ -5,7 +5,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.base import clone
+from sklearn.base import clone, is_outlier_detector
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
@@ -24,6 +24,9 @@ CLASSES = [getattr(isopleth, name) for name in isopleth.__all__ if hasattr(estim
 def test_scikit_learns_checks_pass(estimator):
     # Choosing the count would repeat each of the checks' many fits.
     settings = {"n_clusters": 3} if estimator in (isopleth.KMeans, isopleth.GaussianMixture) else {}
+    if estimator is isopleth.Outliers:
+        # The checks want outliers among plain blobs.
+        settings = {"false_alarm_rate": 0.1}
     results = check_estimator(estimator(**settings), on_fail=None)
     assert len(results) > 30
     assert {
@@ -107,3 +110,48 @@ def test_editing_a_frame_does_not_change_the_records_taken_from_it():
     records = frame_records(frame)
     frame.iloc[0, 0] = 9.0
     assert records["x"].to_pylist() == [1.5, 2.5]
+
+
+@pytest.mark.parametrize("estimator", ["KMeans", "KMedoids", "GaussianMixture", "MeanShift"])
+def test_centres_are_in_the_columns_of_the_input(estimator):
+    noise = np.random.default_rng(0).normal(0, 0.01, (60, 2))
+    places = np.repeat([[-0.1, 51.5], [2.3, 48.9]], [40, 20], axis=0) + noise
+    frame = pd.DataFrame({"id": range(60), "lon": places[:, 0], "floor": 7, "lat": places[:, 1], "by": "Jo"})
+    settings = {"bandwidth": 1, "distance": "euclidean"} if estimator == "MeanShift" else {"n_clusters": 2}
+    fitted = getattr(isopleth, estimator)(**settings).fit(frame)
+    wanted = [[np.nan, -0.1, 7, 51.5, np.nan], [np.nan, 2.3, 7, 48.9, np.nan]]
+    np.testing.assert_allclose(fitted.cluster_centers_, wanted, atol=0.02)
+    assert fitted.feature_names_in_.tolist() == list(frame)
+
+
+def test_centres_cover_columns_that_the_distance_leaves_out():
+    data, distance = noisy_blobs(0, noise=0), [{"fields": ["x1"], "metric": "euclidean"}]
+    means = isopleth.KMeans(3, distance=distance).fit(data)
+    wanted = [data[means.labels_ == label].mean(axis=0) for label in range(3)]
+    np.testing.assert_allclose(means.cluster_centers_, wanted)
+    medoids = isopleth.KMedoids(3, distance=distance).fit(data)
+    np.testing.assert_allclose(medoids.cluster_centers_, data[medoids.medoid_indices_])
+
+
+def test_outliers_follow_scikit_learns_conventions():
+    data = np.random.default_rng(0).normal(size=(300, 2))
+    data[7] = 30
+    pipeline = make_pipeline(StandardScaler(), isopleth.Outliers())
+    assert is_outlier_detector(pipeline)
+    assert pipeline.fit_predict(data).tolist() == pipeline[-1].labels_.tolist() == [1] * 7 + [-1] + [1] * 292
+    assert pipeline.score_samples(data).argmin() == 7
+    assert pipeline.predict([[0, 0], [np.nan, np.nan], [-20, 9]]).tolist() == [1, 1, -1]
+
+
+def test_the_offset_is_where_the_model_starts_to_flag():
+    fitted = isopleth.Outliers().fit(pd.DataFrame({"x": np.random.default_rng(0).normal(size=300)}))
+    new = pd.DataFrame({"x": np.linspace(0, 20, 2000)})
+    flagged = fitted.model_.predict(frame_records(new))["is_outlier"].to_numpy()
+    assert 0 < flagged.sum() < 2000
+    assert ((fitted.decision_function(new) < 0) == flagged).all()
+
+
+def test_outliers_keep_the_index_of_the_frame():
+    frame = pd.DataFrame(noisy_blobs(0), columns=["x", "y"]).sample(frac=0.9, random_state=0)
+    frame["row"] = isopleth.HDBSCAN().fit(frame).outliers()["row"]
+    assert frame["row"].tolist() == list(range(len(frame)))

@@ -15,8 +15,9 @@ from isopleth.algorithms.methods import (
     outliers,
     spectral,
 )
-from isopleth.estimators.base import Clusterer, Labeller, TreeClusterer
+from isopleth.estimators.base import Clusterer, TreeClusterer
 from isopleth.estimators.centres import CentreClusterer, LinkageClusterer, MeansClusterer, MedoidsClusterer
+from isopleth.estimators.detector import Detector
 from isopleth.estimators.entities import Matcher
 
 
@@ -56,4 +57,4 @@ class Clique(Clusterer, method=clique.METHOD): ...
 class Dedup(Matcher, method=dedup.METHOD): ...
 
 
-class Outliers(Labeller, method=outliers.METHOD): ...
+class Outliers(Detector, method=outliers.METHOD): ...

@@ -1,6 +1,6 @@
 """A scikit-learn estimator over a method, with the keywords that the method declares."""
 
-from functools import partial
+from functools import cached_property, partial
 from inspect import Parameter, Signature
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -20,7 +20,15 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.registry import Method
-from isopleth.estimators.inputs import VECTOR, checked_matrix, frame_records, is_frame, matrix_records
+from isopleth.algorithms.tables.frames import index_of, with_index
+from isopleth.estimators.inputs import (
+    VECTOR,
+    checked_matrix,
+    frame_records,
+    frame_table,
+    is_frame,
+    matrix_records,
+)
 from isopleth.service.replies.clusters import clusters_reply
 from isopleth.service.replies.report import report_of, restore_model
 from isopleth.service.schemas.request import load_request
@@ -60,10 +68,13 @@ class Estimator(BaseEstimator):
         settings, params = self._given(COMMON), self._given(declared(self.method.params))
         if is_frame(X):
             from isopleth.algorithms.tables.ids import split_ids
+            from isopleth.algorithms.tables.reader import from_arrow
 
-            records = frame_records(X)
-            self.feature_names_in_ = np.array(records.column_names, object)
-            self.n_features_in_ = records.num_columns
+            table = frame_table(X)
+            self.feature_names_in_ = np.array(table.column_names, object)
+            self.n_features_in_ = table.num_columns
+            records = from_arrow(table)
+            self._columns = records.column_names
             if not isinstance(self.distance, list | tuple):
                 _, _, records = split_ids(records, None)
         else:
@@ -73,6 +84,8 @@ class Estimator(BaseEstimator):
             records = matrix_records(
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
+            self._columns = records.column_names
+        self._index = index_of(X)
         request = load_request({"algorithm": self.method.name, "params": params, **settings})
         try:
             self.model_, timings = self.method.timed_fit(records, request, self._progress())
@@ -145,13 +158,19 @@ class Labeller(Estimator):
     """A label is -1 for noise, and -2 for a record that could not be compared."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        super().fit(X)
-        self.labels_ = self.model_.labelling().labels.copy()
-        return self
+        self.__dict__.pop("labels_", None)
+        return super().fit(X)
+
+    @cached_property
+    def labels_(self) -> np.ndarray:
+        return self._fitted().labelling().labels.copy()
 
     def outliers(self) -> Any:
-        """A data frame of the fitted rows, worst first."""
-        return self._fitted().outliers().to_pandas()
+        """A data frame of the fitted rows, worst first, with the index of a pandas frame that was fitted."""
+        frame = self._fitted().outliers().to_pandas()
+        if self._index is None or self.model_.group_keys is not None:
+            return frame
+        return with_index(frame, self._index.take(frame["row"]))
 
     @property
     def probabilities_(self) -> np.ndarray:

@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from isopleth.algorithms.tables.columns import vector_column
+from isopleth.algorithms.tables.frames import frame_to_arrow
 
 FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 VECTOR = "vector"
@@ -17,14 +18,17 @@ def is_frame(data: Any) -> bool:
     return hasattr(data, "__arrow_c_stream__")
 
 
+def frame_table(frame: Any) -> pa.Table:
+    """The index is not a field."""
+    # Arrow shares pandas' memory, so without the copy a later edit of the frame would reach the model.
+    return frame_to_arrow(frame.reset_index(drop=True).copy() if hasattr(frame, "iloc") else frame)
+
+
 def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
-    """Typed as the service would type it. The index is not a field."""
-    from isopleth.algorithms.tables.frames import frame_to_arrow
+    """Typed as the service would type it."""
     from isopleth.algorithms.tables.reader import from_arrow
 
-    # Arrow shares pandas' memory, so without the copy a later edit of the frame would reach the model.
-    frame = frame.reset_index(drop=True).copy() if hasattr(frame, "iloc") else frame
-    return from_arrow(frame_to_arrow(frame), expected)
+    return from_arrow(frame_table(frame), expected)
 
 
 def checked_matrix(estimator: BaseEstimator, data: Any, *, fitting: bool) -> np.ndarray:
