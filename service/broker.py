@@ -1,19 +1,25 @@
 """Carries job ids to the workers. The database holds the jobs, so a message may be lost or repeated."""
 
+import time
 from pathlib import Path
 from typing import Any, Literal
 
 from celery import Celery
 
+from isopleth.service import redis_transport
 from isopleth.service.settings import Settings
 
 Lane = Literal["small", "large"]
 LANES: tuple[Lane, ...] = ("small", "large")
 TASK = "isopleth.run_job"
+# After a failed send, none is tried for this many times as long as it took.
+PAUSE_FACTOR = 5
 
 
 class Broker:
     def __init__(self, settings: Settings) -> None:
+        self._is_redis = bool(settings.broker_url)
+        self._paused_until = 0.0
         self.celery = Celery("isopleth", set_as_current=False, fixups=[])
         self.celery.conf.update(
             accept_content=["json"],
@@ -35,7 +41,23 @@ class Broker:
         _ = celery.amqp, celery.backend, celery.events, celery.connection_for_write().get_transport_cls()
 
     def send(self, job_id: str, lane: Lane) -> None:
-        self.celery.send_task(TASK, (job_id,), queue=queue_name(lane), ignore_result=True)
+        """Raises if the broker cannot be reached. One that hangs does not hold up every caller in turn."""
+        if (began := time.monotonic()) < self._paused_until:
+            raise ConnectionError("The broker failed a moment ago.")
+        try:
+            self.celery.send_task(TASK, (job_id,), queue=queue_name(lane), ignore_result=True)
+        except Exception:
+            now = time.monotonic()
+            self._paused_until = now + PAUSE_FACTOR * (now - began)
+            raise
+
+    def check(self) -> None:
+        """Raises a `Problem` if the broker will never do, and any other error if it cannot be used now."""
+        with self.celery.connection_for_write() as connection:
+            if self._is_redis:
+                redis_transport.check(connection)
+            # A write, which a replica or a full server refuses.
+            self.celery.amqp.queues[queue_name("small")].declare(channel=connection.default_channel)
 
     def depth(self, lane: Lane) -> int:
         """How many messages wait. Raises if the broker cannot be reached."""
@@ -49,8 +71,7 @@ def queue_name(lane: Lane) -> str:
 
 def _transport(settings: Settings) -> dict[str, Any]:
     if settings.broker_url:
-        options = {"socket_connect_timeout": 2, "socket_timeout": 5, "max_retries": 0}
-        return {"broker_url": settings.broker_url, "broker_transport_options": options}
+        return redis_transport.celery_settings(settings.broker_url)
     return {
         "broker_url": "folder://localhost",
         "broker_transport": "isopleth.service.folder_transport:Transport",

@@ -41,6 +41,7 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
 
     from isopleth.algorithms.core.errors import InputError
     from isopleth.service.context import Service
+    from isopleth.service.errors import Problem
     from isopleth.service.settings import Settings
 
     try:
@@ -49,7 +50,7 @@ def opened(data_dir: str | None) -> Iterator["Service"]:
         )
         with closing(Service(settings)) as service:
             yield service
-    except (InputError, OSError, ArgumentError) as error:
+    except (InputError, Problem, OSError, ArgumentError) as error:
         raise click.ClickException(str(error)) from None
     except DBAPIError as error:
         raise click.ClickException(f"The database cannot be used: {error.orig}") from None
@@ -70,7 +71,24 @@ def _serving(host: str, port: int, data_dir: str | None, *, with_worker: bool) -
             if with_worker:
                 migrate(service.database)
             _check_address(service, host, port)
+            _check_servers(service)
         yield Server(sized(service.settings, beside_jobs=with_worker), host, port)
+
+
+def _check_servers(service: "Service") -> None:
+    """A server that will never do ends the command. One that is down may come back, so it is only logged."""
+    from isopleth.service.errors import Problem
+    from isopleth.service.logs import log
+
+    checks = {"database": lambda: service.database.read().close(), "broker": service.broker.check}
+    for name, check in checks.items():
+        try:
+            check()
+        except Problem:
+            raise
+        except Exception as error:
+            # No record has been sent yet, so the message holds none.
+            log(f"{name} cannot be used yet", error, reason=str(getattr(error, "orig", error)))
 
 
 def _check_address(service: "Service", host: str, port: int) -> None:
@@ -130,6 +148,7 @@ def worker(data_dir: str | None) -> None:
         from isopleth.workers.supervisor import supervise, worker_roles
 
         log_to_stderr()
+        _check_servers(service)
     sys.exit(supervise(worker_roles(service.settings), service.settings.drain_seconds))
 
 
