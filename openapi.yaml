@@ -1392,7 +1392,8 @@ paths:
           $ref: '#/components/responses/Problem503'
   /readyz:
     get:
-      summary: Check that the database and the broker can be used
+      summary: Check that the database can be used
+      description: 'The broker is left out: without it, every call is still answered, and jobs wait.'
       tags:
       - operations
       operationId: check_readiness

@@ -1,5 +1,22 @@
-# Prometheus rules for monitors. List this file under `rule_files`, and scrape the service's /metrics.
+# Prometheus rules for the service and its monitors. List this file under `rule_files`, and scrape the service's /metrics.
 groups:
+  # /readyz stays 200 without the queue, so nothing else tells that jobs are waiting.
+  - name: isopleth-service
+    rules:
+      - alert: IsoplethDatabaseDown
+        expr: isopleth_database_up == 0
+        for: 2m
+        labels:
+          severity: page
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach the database"
+      - alert: IsoplethBrokerDown
+        expr: isopleth_broker_up == 0
+        for: 2m
+        labels:
+          severity: page
+        annotations:
+          summary: "{{ $labels.instance }} cannot use the queue, so jobs wait"
   - name: isopleth-monitors
     rules:
       # Every API machine reports the same state, so `max` leaves one alert for each key. A failed scrape

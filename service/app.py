@@ -3,7 +3,7 @@
 from flask import Flask
 
 from isopleth.algorithms.core.discovery import offered
-from isopleth.service.api import guards, observing, specification
+from isopleth.service.api import guards, observing, proxy
 from isopleth.service.api.calls import with_calls
 from isopleth.service.api.problems import problem_reply
 from isopleth.service.context import Service
@@ -19,7 +19,6 @@ def create_app(service: Service) -> Flask:
     app.after_request(guards.protect)
     for blueprint in offered("isopleth.service.api", "blueprint"):
         app.register_blueprint(blueprint)
-    specification.register(app)
     app.register_error_handler(Exception, problem_reply)
-    app.wsgi_app = with_calls(app.wsgi_app, service)  # type: ignore[method-assign]
+    app.wsgi_app = with_calls(proxy.under_prefix(app.wsgi_app), service)  # type: ignore[method-assign]
     return app

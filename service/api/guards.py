@@ -6,9 +6,10 @@ from ipaddress import ip_address
 
 from flask import Response, g, request
 
+from isopleth.service.api.proxy import is_forwarded
 from isopleth.service.api.requests import service
 from isopleth.service.context import Caller
-from isopleth.service.errors import Problem
+from isopleth.service.errors import STORE_ERRORS, Problem
 from isopleth.service.operations import keys
 
 HOST = re.compile(r"\[?(.*?)\]?(:\d+)?")
@@ -30,9 +31,19 @@ def is_loopback(host: str) -> bool:
 
 
 def admit() -> None:
-    process, path, environ = service(), request.path, request.environ
-    private = path.startswith("/v1") or path == "/metrics"
-    if (refusal := _foreign(environ, private)) and not keys.required(process):
+    """Sets `g.caller` for /v1 and /metrics. If keys cannot be looked up, /metrics goes on without one."""
+    if (path := request.path) == "/healthz":
+        return
+    try:
+        _check(path, request.environ)
+    except STORE_ERRORS:
+        if path.startswith("/v1"):
+            raise
+
+
+def _check(path: str, environ: dict[str, str]) -> None:
+    process, private = service(), path.startswith("/v1") or path == "/metrics"
+    if not process.locked and (refusal := _foreign(environ, private)) and not keys.required(process):
         raise refusal
     if "\0" in path:
         raise Problem(404, "not_found", "A path holds no NUL character.")
@@ -43,7 +54,7 @@ def admit() -> None:
         raise Problem(401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
     if path == "/metrics" and not grant.operator:
         raise Problem(403, "forbidden", "Metrics need an operator's key.")
-    g.caller = Caller(process, grant.team, environ["isopleth.call"].progress)
+    g.caller = Caller(process, grant.team)
 
 
 def protect(reply: Response) -> Response:
@@ -64,6 +75,12 @@ def _foreign(environ: dict[str, str], private: bool) -> Problem | None:
     named = HOST.fullmatch(host)
     if not (named and is_loopback(named[1]) and is_loopback(environ.get("REMOTE_ADDR", ""))):
         detail = "Without API keys the service answers only on localhost. Set ISOPLETH_API_KEYS to open it."
+        return Problem(403, "foreign_host", detail)
+    if private and is_forwarded(environ):
+        detail = (
+            "Without API keys the service refuses what may have come through a proxy: forwarding headers, "
+            "or HTTP/1.0. Make a key with `isopleth keys create`, or set ISOPLETH_API_KEYS."
+        )
         return Problem(403, "foreign_host", detail)
     other_origin = environ.get("HTTP_ORIGIN") not in (None, f"http://{host}", f"https://{host}")
     other_site = environ.get("HTTP_SEC_FETCH_SITE") in ("cross-site", "same-site")

@@ -3,7 +3,7 @@
 import os
 from typing import ClassVar
 
-from flask import Response
+from flask import Response, g
 from marshmallow import fields
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -15,7 +15,7 @@ from isopleth.algorithms.core.state import Json
 from isopleth.service.api.observing import REGISTRY
 from isopleth.service.api.requests import service
 from isopleth.service.api.resource import Resource
-from isopleth.service.errors import STORE_ERRORS, Problem, not_migrated
+from isopleth.service.errors import STORE_ERRORS, not_migrated
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.store.migrate import is_migrated
 
@@ -37,13 +37,12 @@ def check_health() -> Json:
 
 @blueprint.call("GET", "/readyz", {200: Health})
 def check_readiness() -> Json:
-    """Check that the database and the broker can be used"""
+    """Check that the database can be used
+
+    The broker is left out: without it, every call is still answered, and jobs wait.
+    """
     if not is_migrated(service().database):
         raise not_migrated()
-    try:
-        service().broker.depth("small")
-    except Exception:
-        raise Problem(503, "broker_unavailable", "The broker cannot be reached, so jobs wait.") from None
     return {"status": "ok"}
 
 
@@ -51,20 +50,47 @@ class Stored:
     """What the database knows, which is the same from every API machine."""
 
     def collect(self) -> list[Metric]:
-        up = "isopleth_database_up", "Whether the database answered."
         try:
             found = [
                 m for metrics in offered("isopleth.service.operations", "metrics") for m in metrics(service())
             ]
         except STORE_ERRORS:
-            return [GaugeMetricFamily(*up, value=0)]
-        return [GaugeMetricFamily(*up, value=1), *found]
+            return [_database_up(False)]
+        return [_database_up(True), *found]
+
+
+class BrokerState:
+    def collect(self) -> list[Metric]:
+        up = GaugeMetricFamily("isopleth_broker_up", "Whether the queue can take jobs.")
+        try:
+            service().broker.check()
+        except Exception:
+            up.add_metric([], 0)
+        else:
+            up.add_metric([], 1)
+        return [up]
+
+
+class Outage:
+    """For a caller whose key cannot be looked up. It tells no more than /readyz tells anyone."""
+
+    def collect(self) -> list[Metric]:
+        return [_database_up(False)]
+
+
+def _database_up(is_up: bool) -> Metric:
+    return GaugeMetricFamily("isopleth_database_up", "Whether the database answered.", value=is_up)
 
 
 @blueprint.call("GET", "/metrics", {200: {"content": {"text/plain": EXPOSITION}}}, errors=[401])
 def get_metrics() -> Response:
     """Read the metrics, for Prometheus"""
     registry = CollectorRegistry()
-    registry.register(MultiProcessCollector(None) if "PROMETHEUS_MULTIPROC_DIR" in os.environ else REGISTRY)
-    registry.register(Stored())
+    if "caller" in g:
+        is_shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
+        registry.register(MultiProcessCollector(None) if is_shared else REGISTRY)
+        registry.register(Stored())
+        registry.register(BrokerState())
+    else:
+        registry.register(Outage())
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

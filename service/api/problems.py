@@ -34,7 +34,6 @@ def problem_reply(error: Exception) -> Response:
 
 def _from_http(error: HTTPException) -> Problem:
     if error.code == 404:
-        return Problem(
-            404, "not_found", f"There is nothing at {request.path!r:.200}. The calls are at /docs."
-        )
+        detail = f"There is nothing at {request.path!r:.200}. The calls are at {request.script_root}/docs."
+        return Problem(404, "not_found", detail)
     return Problem(error.code or 500, error.name.lower().replace(" ", "_"), error.description or error.name)

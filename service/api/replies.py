@@ -4,7 +4,7 @@ from itertools import chain
 from typing import Any
 
 import pyarrow as pa
-from flask import Response
+from flask import Response, request
 
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_rows, stream_table
@@ -19,7 +19,7 @@ def json_reply(value: Any, status: int = 200, location: str | None = None) -> Re
         return Response(status=status, content_type="text/plain")
     reply = Response(to_json(value), status, content_type="application/json")
     if location:
-        reply.headers["Location"] = location
+        reply.headers["Location"] = request.script_root + location
     return reply
 
 

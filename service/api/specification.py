@@ -1,4 +1,4 @@
-"""The OpenAPI document and its page. `python -m isopleth.service.api.specification` prints openapi.yaml."""
+"""The OpenAPI document. `python -m isopleth.service.api.specification` prints openapi.yaml."""
 
 import sys
 from functools import cache
@@ -7,9 +7,8 @@ from typing import Any
 
 import orjson
 import yaml
-from flask import Flask, Response
+from flask import Blueprint, Flask, Response, request
 from flask_smorest import Api
-from flask_swagger_ui import get_swaggerui_blueprint
 
 from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.state import Json
@@ -18,7 +17,8 @@ from isopleth.service.schemas.declared import Shaped
 from isopleth.service.schemas.request import components
 
 DESCRIPTION = "Clustering, deduplication and outlier checks over HTTP, with any distance."
-DOCS_POLICY = "default-src 'self' 'unsafe-inline'; img-src 'self' data:; frame-ancestors 'none'"
+
+blueprint = Blueprint("specification", __name__)
 
 
 class Specification(Api):
@@ -36,9 +36,9 @@ class Specification(Api):
             self.spec.components.schema(name, shape)
         for name, response in problem_responses().items():
             self.spec.components.response(name, response, lazy=True)
-        for blueprint in offered("isopleth.service.api", "blueprint"):
-            if isinstance(blueprint, Resource):
-                self.register_blueprint(blueprint)
+        for found in offered("isopleth.service.api", "blueprint"):
+            if isinstance(found, Resource):
+                self.register_blueprint(found)
 
     def _register_responses(self) -> None:
         """Errors are our own problems, not the library's."""
@@ -56,17 +56,12 @@ def document() -> bytes:
     return orjson.dumps(Specification().spec.to_dict())
 
 
-def register(app: Flask) -> None:
-    app.add_url_rule("/openapi.json", "openapi", lambda: Response(document(), mimetype="application/json"))
-    page = get_swaggerui_blueprint("/docs", "/openapi.json", {"app_name": "Isopleth", "layout": "BaseLayout"})
-    page.add_url_rule("", "page", lambda: app.view_functions["swagger_ui.show"]())
-
-    @page.after_request
-    def allow_its_script(reply: Response) -> Response:
-        reply.headers["Content-Security-Policy"] = DOCS_POLICY
-        return reply
-
-    app.register_blueprint(page)
+@blueprint.get("/openapi.json")
+def served_document() -> Response:
+    content = document()
+    if request.script_root:
+        content = orjson.dumps(orjson.loads(content) | {"servers": [{"url": request.script_root}]})
+    return Response(content, mimetype="application/json")
 
 
 if __name__ == "__main__":

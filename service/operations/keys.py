@@ -68,6 +68,8 @@ def required(service: Service) -> bool:
 
 def grant_of(service: Service, key: str) -> Grant | None:
     """Digests are compared, so the time that it takes tells nothing of a key."""
+    if not key:
+        return None
     digest = _digest(key)
     return OPERATOR if digest in _digests(service.settings.api_keys) else _named(service).get(digest)
 

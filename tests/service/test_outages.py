@@ -1,16 +1,21 @@
 """A lost or full database, and a lost broker."""
 
 import resource
+import signal
 import sqlite3
 import subprocess
 from contextlib import closing
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
+from isopleth.service.cache import Recent
+from isopleth.service.operations import keys
 from tests.support.blobs import blob_records
 from tests.support.calls import ended, problem, started, submit
+from tests.support.servers import Redis
 from tests.support.service import Running, body_of
 
 LARGE = pa.table({"x": np.random.default_rng(0).random(1_000_000)})
@@ -45,13 +50,52 @@ def test_a_lost_database_or_broker_is_a_503_and_loses_no_job(servers, production
     (tmp_path / "go on").touch()
     try:
         assert ended(api, in_hand)["status"] == "succeeded"
-        problem(api.get("/readyz"), 503, "broker_unavailable")
+        api.ok("GET", "/readyz")
+        assert "isopleth_broker_up 0.0" in api.get("/metrics").text
         accepted = submit(api)
         assert api.predict(running, blob_records()[:1])[0]["label"] is not None
     finally:
         redis.start()
     assert [ended(api, model)["status"] for model in (behind, accepted)] == ["succeeded"] * 2
-    api.ok("GET", "/readyz")
+    assert "isopleth_broker_up 1.0" in api.get("/metrics").text
+
+
+def test_a_broker_that_hangs_holds_up_one_call_and_no_health_check(production, make_api):
+    with Redis() as redis:
+        api = make_api(
+            **production | {"broker_url": f"{redis.new_database()}?socket_timeout=0.3"}, worker=False
+        )
+        submit(api)
+        redis.process.send_signal(signal.SIGSTOP)
+        celery = api.service.broker.celery
+        with patch.object(celery, "send_task", wraps=celery.send_task) as send:
+            submit(api), submit(api)
+        assert send.call_count == 1
+        api.ok("GET", "/readyz")
+        assert "isopleth_broker_up 0.0" in api.get("/metrics").text
+
+
+def test_while_the_database_is_down_what_needs_none_is_served(servers, production, make_api):
+    postgres, _ = servers
+    named, mixed = (make_api(**production, worker=False, api_keys=given) for given in ((), ("key",)))
+    key = keys.create(named.service, "scraper", "ops", operator=True)
+    assert "isopleth_database_up 1.0" in mixed.with_key(key).get("/metrics").text
+    postgres.stop()
+    try:
+        Recent.outlast()
+        for api in (named, mixed):
+            lines = api.with_key(key).ok("GET", "/metrics").text.splitlines()
+            assert [line for line in lines if line[0] != "#"] == ["isopleth_database_up 0.0"]
+            for path in ("/healthz", "/", "/docs"):
+                api.with_key(None).ok("GET", path, headers={"Host": "isopleth.example"})
+            # The key may have been revoked since.
+            problem(api.with_key(key).get("/v1/catalog"), 503, "database_unavailable")
+        problem(mixed.with_key(None).get("/metrics"), 401)
+        mixed.ok("GET", "/v1/catalog")
+        metrics = mixed.get("/metrics").text
+        assert "isopleth_database_up 0.0" in metrics and "isopleth_broker_up 1.0" in metrics
+    finally:
+        postgres.start()
 
 
 def test_a_database_that_was_never_migrated_is_a_503(make_api, backend, monkeypatch):
@@ -111,7 +155,7 @@ def test_a_full_database_is_named(make_api, backend, monkeypatch):
         with api.service.database.read() as connection:
             connection.exec_driver_sql(REFUSE_BLOBS)
     else:
-        monkeypatch.setattr("isopleth.service.store.sqlite_file.most_pages", lambda _: 400)
+        monkeypatch.setattr("isopleth.service.store.sqlite_file.max_pages", lambda _: 400)
     problem(api.post("/v1/datasets", **body_of(LARGE)), 503, "storage_full")
     assert api.get("/v1/datasets").json()["items"] == []
     api.upload(blob_records())

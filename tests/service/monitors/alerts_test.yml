@@ -1,5 +1,22 @@
 rule_files: [../../../deploy/alerts.yml]
 tests:
+  - name: a lost database or queue pages after two minutes
+    interval: 1m
+    input_series:
+      - {series: 'isopleth_database_up{instance="a"}', values: 1 0 0 0}
+      - {series: 'isopleth_broker_up{instance="a"}', values: 1 0 0 0}
+    alert_rule_test:
+      - {eval_time: 2m, alertname: IsoplethDatabaseDown}
+      - eval_time: 3m
+        alertname: IsoplethDatabaseDown
+        exp_alerts:
+          - exp_labels: {severity: page, instance: a}
+            exp_annotations: {summary: a cannot reach the database}
+      - eval_time: 3m
+        alertname: IsoplethBrokerDown
+        exp_alerts:
+          - exp_labels: {severity: page, instance: a}
+            exp_annotations: {summary: "a cannot use the queue, so jobs wait"}
   - name: a page outlasts a failed scrape, and an outage of the service is reported
     interval: 1m
     input_series:
