@@ -1,4 +1,4 @@
-# POSTGRES_PASSWORD=... ISOPLETH_API_KEYS=... docker compose up --detach
+# Put POSTGRES_PASSWORD and ISOPLETH_API_KEYS into .env first, as docs/operations.md shows.
 name: isopleth
 
 x-isopleth: &isopleth
@@ -12,7 +12,7 @@ x-isopleth: &isopleth
   environment: &settings
     ISOPLETH_DATABASE_URL: postgresql://isopleth@postgres:5432/isopleth
     ISOPLETH_BROKER_URL: redis://redis:6379/0
-    PGPASSWORD: ${POSTGRES_PASSWORD:?Choose a password for the database}
+    PGPASSWORD: ${POSTGRES_PASSWORD:?Put a password for the database into .env}
 
 x-after-migration: &after-migration
   migrate: {condition: service_completed_successfully}
@@ -25,7 +25,7 @@ services:
     command: [postgres, -c, max_connections=300, -c, max_wal_size=4GB]
     environment:
       POSTGRES_USER: isopleth
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Choose a password for the database}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?Put a password for the database into .env}
     networks: [private]
     volumes: ["database:/var/lib/postgresql/data"]
     healthcheck:
@@ -55,7 +55,7 @@ services:
     depends_on: *after-migration
     environment:
       <<: *settings
-      ISOPLETH_API_KEYS: ${ISOPLETH_API_KEYS:?Choose at least one API key}
+      ISOPLETH_API_KEYS: ${ISOPLETH_API_KEYS:?Put at least one API key into .env}
     networks: [private, public]
     ports: ["${ISOPLETH_PUBLISH:-127.0.0.1:8000}:8000"]
     healthcheck:
