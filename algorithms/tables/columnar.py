@@ -11,7 +11,17 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.tables import cells, ipc_sizes, limits, names, nested, parquet_sizes, times, values
+from isopleth.algorithms.tables import (
+    cells,
+    ipc_sizes,
+    limits,
+    names,
+    nested,
+    numbers,
+    parquet_sizes,
+    times,
+    values,
+)
 from isopleth.algorithms.tables.columns import DICT, vector_column
 from isopleth.algorithms.tables.type_inference import RawTable
 
@@ -73,8 +83,27 @@ def table_columns(table: pa.Table) -> RawTable:
         if not name.startswith("__index_level_")
         for found in _flatten(name, cells.contiguous(column))
     ]
-    tidied = names.tidy_names(name for name, _ in columns)
-    return RawTable(dict(zip(tidied, (column for _, column in columns), strict=True)), len(table), "typed")
+    sent = dict(
+        zip(names.tidy_names(name for name, _ in columns), (each for _, each in columns), strict=True)
+    )
+    plain = {name: _plain(name, column) for name, column in sent.items()}
+    unrounded = {name: column for name, column in sent.items() if _is_rounded(column.type)}
+    return RawTable(plain, len(table), "typed", unrounded=unrounded)
+
+
+def _is_rounded(kind: pa.DataType) -> bool:
+    return (types.is_timestamp(kind) and kind.unit == "ns") or (types.is_decimal(kind) and kind.scale > 0)
+
+
+def with_all_digits(column: pa.Array) -> pa.Array:
+    """One of `RawTable.unrounded`, as text or whole numbers. Short values are written as usual."""
+    if types.is_timestamp(column.type):
+        rounded = values.as_text(times.in_range(column))
+        exact = pc.binary_replace_slice(column.cast(pa.timestamp("ns")).cast(pa.string()), 10, 11, "T")
+        return pc.if_else(pc.ends_with(exact, "000"), rounded, pc.binary_join_element_wise(exact, "Z", ""))
+    if (whole := numbers.whole_if_possible(column)).type == pa.int64():
+        return whole
+    return pc.replace_substring_regex(column.cast(pa.string()), r"(?:\.0+|(\.\d*[1-9])0+)$", r"\1")
 
 
 def _is_list(arrow_type: pa.DataType) -> bool:
@@ -104,7 +133,7 @@ def _decoded_size(column: pa.Array, depth: int) -> int:
 def _flatten(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     """As with JSON objects, a struct of numbers is a dict, and any other gives a column for each member."""
     if not types.is_struct(column.type):
-        yield name, _plain(name, column)
+        yield name, column
     elif all(_is_item(member.type) for member in column.type):
         yield name, values.to_arrow(column.to_pylist())
     else:

@@ -1,16 +1,88 @@
-"""Each record's id: the chosen field, else a unique column named `id`, else its row number."""
+"""What a record's id is. `as_ids` decides it for every route, from the one value alone."""
+
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError, row_number
-from isopleth.algorithms.tables import cells, names, numbers
-from isopleth.algorithms.tables.values import as_text
+from isopleth.algorithms.tables import cells, names, numbers, text, values
+
+ZERO_FRACTION = r"^(0|-?[1-9]\d*)\.0+$"
+# Up to this many ids, looking at each is quicker than calling Arrow's kernels.
+MAX_FAST_PATH_ROWS = 32
+
+
+def as_ids(column: pa.Array) -> pa.Array:
+    """The ids as int64 or text; null for an empty one. Two are the same id if they are the same as text.
+
+    Text loses its padding and has its accents composed. A whole number loses a fraction of zeros, which
+    spreadsheets and pandas add.
+    """
+    is_floating = pa.types.is_floating(column.type)
+    column = numbers.whole_if_possible(column) if is_floating else column
+    if column.type == pa.int64():
+        return column
+    if column.type != pa.string():
+        column = values.as_text(column, for_matching=is_floating)
+    if len(column) <= MAX_FAST_PATH_ROWS and all(map(_is_plain, column.to_pylist())):
+        return column
+    column = text.tidy("id", column)
+    if cells.holds(column, r"\.0"):
+        return pc.replace_substring_regex(column, ZERO_FRACTION, r"\1")
+    return column
+
+
+def _is_plain(written: str | None) -> bool:
+    return written is None or (text.is_tidy(written) and ".0" not in written)
+
+
+def id_of(value: Any) -> str:
+    """The id that a part of a URL or a JSON value names, as text. It is empty if the value names none."""
+    record_id = as_ids(_from_values([value]))[0].as_py()
+    return "" if record_id is None else str(record_id)
+
+
+def read_column(name: str, column: pa.Array | list, *, are_cells: bool) -> pa.Array:
+    """A body's id column, with nothing in it parsed or taken for missing. Cells may all be whole numbers."""
+    if isinstance(column, list):
+        is_text = bool(column) and isinstance(column[0], str)
+        if not are_cells and (ready := values.fast_column(column, pa.string() if is_text else None)):
+            return ready
+        column = _from_values(column)
+    if column.type != pa.string():
+        return values.as_text(column) if pa.types.is_nested(column.type) else numbers.finite(column)
+    if are_cells and (whole := _whole(column)) is not None:
+        return whole
+    column = text.tidy(name, column)
+    return whole if are_cells and (whole := _whole(as_ids(column))) is not None else column
+
+
+def _from_values(given: list) -> pa.Array:
+    """A fraction among values of other kinds is written as it is in a column of its own kind."""
+    column = values.to_arrow(given)
+    if column.type != pa.string() or float not in values.kinds_of(given):
+        return numbers.finite(column)
+    floats = pa.array([each if isinstance(each, float) else None for each in given], pa.float64())
+    return pc.coalesce(values.as_text(numbers.finite(floats), for_matching=True), column)
+
+
+def _whole(column: pa.Array) -> pa.Array | None:
+    """As int64, if every value would be written back as it is."""
+    with suppress(pa.ArrowInvalid):
+        sample = pa.array(cells.sample(column), pa.string())
+        if len(sample.cast(pa.int64())) and (whole := column.cast(pa.int64())).cast(pa.string()) == column:
+            return whole
+    return None
 
 
 def split_ids(table: pa.Table, id_field: str | None) -> tuple[str | None, pa.Array, pa.Table]:
-    """The id column's name, the ids as int64 or text, and the other columns."""
+    """The id column's name, the ids, and the other columns.
+
+    The ids are the chosen field, else a unique column named `id`, else the row numbers.
+    """
     columns = table.column_names
     name = names.require(id_field, columns, "id_field") if id_field else names.find("id", columns)
     if name is not None:
@@ -20,12 +92,6 @@ def split_ids(table: pa.Table, id_field: str | None) -> tuple[str | None, pa.Arr
         if id_field:
             raise _bad_id(name, ids)
     return None, pa.array(np.arange(len(table))), table
-
-
-def as_ids(column: pa.Array) -> pa.Array:
-    if pa.types.is_floating(column.type):
-        column = numbers.whole_if_possible(column)
-    return column if column.type in (pa.int64(), pa.string()) else as_text(column)
 
 
 def _are_unique(ids: pa.Array) -> bool:
@@ -50,14 +116,13 @@ def _bad_id(name: str, ids: pa.Array) -> InputError:
 
 
 def row_of(ids: pa.Array, written: str) -> int:
-    """The row of the record whose id is written so."""
-    try:
-        row = pc.index(ids, pa.scalar(written).cast(ids.type)).as_py()
-    except pa.ArrowInvalid:
-        row = -1
-    if row < 0 or str(ids[row].as_py()) != written:
-        raise InputError(f"No record has the id {written!r:.80}.", code="unknown_id")
-    return row
+    """The row of the record with this id. An earlier release may have stored it just as it is written."""
+    for record_id in (written, id_of(written)):
+        with suppress(pa.ArrowInvalid):
+            row = pc.index(ids, pa.scalar(record_id).cast(ids.type)).as_py()
+            if row >= 0 and str(ids[row].as_py()) == record_id:
+                return row
+    raise InputError(f"No record has the id {written!r:.80}.", code="unknown_id")
 
 
 def with_ids(table: pa.Table, ids: pa.Array) -> pa.Table:

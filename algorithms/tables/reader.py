@@ -5,7 +5,17 @@ from typing import Any
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.tables import bodies, charsets, columnar, delimited, documents, names, text, values
+from isopleth.algorithms.tables import (
+    bodies,
+    charsets,
+    columnar,
+    delimited,
+    documents,
+    ids,
+    names,
+    text,
+    values,
+)
 from isopleth.algorithms.tables.columns import ARROW_TYPES, column_type
 from isopleth.algorithms.tables.expected_columns import matched
 from isopleth.algorithms.tables.headings import suggests
@@ -27,7 +37,7 @@ def read_table(
     """The `expected` columns come first, in their kinds, and all null if absent. Others are guessed.
 
     The column `id_field` is kept as it was written rather than read as a measurement. With
-    `verbatim`, columns that are not expected or declared are text rather than guessed.
+    `verbatim`, undeclared columns are text with all their digits, and absent ones are left out.
     """
     found, body = bodies.identify(body, content_type, options.charset)
     if found in ("json", "ndjson"):
@@ -78,7 +88,12 @@ def _typed(
 ) -> pa.Table:
     if not options.types and (table := _few_records(raw, expected)) is not None:
         return table
-    columns = matched(raw.columns, expected)
+    exact = {
+        name: columnar.with_all_digits(column)
+        for name, column in raw.unrounded.items()
+        if verbatim or name == names.find(id_field or "id", raw.columns)
+    }
+    columns = matched(raw.columns | exact, expected)
     fields: dict[str, pa.Field | None] = {field.name: field for field in expected}
     declared = set()
     for given, kind in options.declared_types().items():
@@ -93,6 +108,8 @@ def _typed(
     arrays, schema = [], []
     for name in dict.fromkeys([*expected.names, *columns]):
         field, column = fields.get(name), columns.get(name)
+        if verbatim and column is None:
+            continue
         if verbatim and field is None and name != id_name:
             field = pa.field(name, pa.string())
         array, keeps = _column(
@@ -134,13 +151,14 @@ def _column(
     wanted = None if field is None else field.type
     if column is None:
         return pa.nulls(inference.raw.rows, wanted), None
+    if is_id and wanted is None:
+        return ids.read_column(name, column, are_cells=inference.raw.kind == "cells"), None
     if isinstance(column, list):
-        is_text_id = is_id and wanted is None and bool(column) and isinstance(column[0], str)
-        if (ready := values.fast_column(column, ARROW_TYPES["text"] if is_text_id else wanted)) is not None:
+        if (ready := values.fast_column(column, wanted)) is not None:
             return ready, None
         column = values.to_arrow(column)
     if wanted is None:
-        array = inference.guess(name, column, is_id=is_id)
+        array = inference.guess(name, column)
     else:
         array = inference.convert(name, column, wanted, declared=declared)
     if not pa.types.is_string(array.type) or is_id:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import pyarrow as pa
@@ -30,6 +30,8 @@ class RawTable:
     kind: Literal["cells", "json", "typed"]
     # Between semicolons, or as text in a spreadsheet, 1.234 may well be a whole number.
     points_may_group: bool = False
+    # Nanoseconds and decimals as the file has them, since `columns` has them rounded.
+    unrounded: dict[str, pa.Array] = field(default_factory=dict)
 
 
 class TypeInference:
@@ -41,20 +43,18 @@ class TypeInference:
         # Of the columns that `guess` has left as text.
         self.odd_cells: dict[str, OddCell] = {}
 
-    def guess(self, name: str, column: pa.Array, *, is_id: bool) -> pa.Array:
+    def guess(self, name: str, column: pa.Array) -> pa.Array:
         """The column in its likeliest type. Text is tidied, but still has its spellings of missing."""
-        column = (
-            self._guess_text(name, column, is_id) if pa.types.is_string(column.type) else _normalised(column)
-        )
-        is_dated = self.raw.kind == "cells" and suggests(name, "date") and not is_id
+        column = self._guess_text(name, column) if pa.types.is_string(column.type) else _normalised(column)
+        is_dated = self.raw.kind == "cells" and suggests(name, "date")
         if is_dated and column_type(column.type) == "number" and times.are_serial_days(column):
             return times.from_spreadsheet(column)
         return column
 
-    def _guess_text(self, name: str, column: pa.Array, is_id: bool) -> pa.Array:
-        is_code = is_id or suggests(name, "digit_label")
+    def _guess_text(self, name: str, column: pa.Array) -> pa.Array:
+        is_code = suggests(name, "digit_label")
         may_be_numbers = self.raw.kind == "cells" or (self.raw.kind == "json" and not is_code)
-        if may_be_numbers and (quick := self._plain_numbers(column, is_id)) is not None:
+        if may_be_numbers and (quick := self._plain_numbers(column)) is not None:
             return numbers.finite(quick)
         column = text.tidy(name, column)
         if (sample := cells.sample(column)) and all(map(_is_only_text, sample)):
@@ -64,9 +64,9 @@ class TypeInference:
         parsed = None
         may_be_odd = self.raw.kind == "typed" and not is_code
         if (may_be_numbers or may_be_odd) and _looks_like(sample, numbers.NUMBER_LIKE):
-            parsed = self._guess_numbers(name, known, is_id)
+            parsed = self._guess_numbers(name, known)
             parsed = parsed if may_be_numbers else None
-        if is_id or not sample or parsed is not None:
+        if not sample or parsed is not None:
             return column if parsed is None else parsed
         if _looks_like(sample, times.DATE_LIKE):
             parsed = None if is_code else self._guess_times(name, known)
@@ -74,11 +74,9 @@ class TypeInference:
             parsed = self._guess_others(name, known, sample)
         return column if parsed is None else parsed
 
-    def _plain_numbers(self, column: pa.Array, is_id: bool = False) -> pa.Array | None:
+    def _plain_numbers(self, column: pa.Array) -> pa.Array | None:
         parsed = numbers.plain_whole(column)
-        return (
-            numbers.plain_decimals(column, self.options.decimal) if parsed is None and not is_id else parsed
-        )
+        return numbers.plain_decimals(column, self.options.decimal) if parsed is None else parsed
 
     def _numbers(self, name: str, known: pa.Array) -> pa.Array:
         parsed = self._plain_numbers(known)
@@ -86,10 +84,10 @@ class TypeInference:
             numbers.parse(name, known, self.options.decimal, self._usual_mark) if parsed is None else parsed
         )
 
-    def _guess_numbers(self, name: str, known: pa.Array, is_id: bool) -> pa.Array | None:
-        if (quick := self._plain_numbers(known, is_id)) is not None:
+    def _guess_numbers(self, name: str, known: pa.Array) -> pa.Array | None:
+        if (quick := self._plain_numbers(known)) is not None:
             return numbers.finite(quick)
-        if is_id or numbers.are_digit_codes(known):
+        if numbers.are_digit_codes(known):
             return numbers.plain_whole(pc.replace_substring_regex(known, r"\.0+$", ""))
         parsed = self._despite_doubt(
             known,
