@@ -33,7 +33,8 @@ _BINARY = ("xlsx", "parquet", "arrow", "npy")
 # These say nothing of the format. Windows gives Excel's old type to CSV files.
 _UNTYPED = {"", "text/plain", "application/x-www-form-urlencoded", "application/octet-stream"}
 _UNTYPED |= {"application/gzip", "application/x-gzip", "application/vnd.ms-excel"}
-_JSON_START = re.compile(rb"\s*(?:```\w*\s*|//.*\s*)?(?:\{|\[\s*(?:[-\d\[\]{\"]|null|NaN|$))")
+# A log's line may start with a time in brackets.
+_JSON_START = re.compile(rb"\s*(?:```\w*\s*|//.*\s*)?(?:\{|\[(?!\d+[-/:])\s*(?:[-\d\[\]{\"]|null|NaN|$))")
 _MAX_BUFFERED_BYTES = 1 << 27
 _PIECE = 1 << 22
 

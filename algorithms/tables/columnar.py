@@ -3,6 +3,7 @@
 import io
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from tokenize import TokenError
 
 import numpy as np
@@ -13,6 +14,7 @@ from pyarrow import types
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import (
     cells,
+    dialects,
     ipc_sizes,
     limits,
     names,
@@ -32,11 +34,18 @@ def read_parquet(body: bytes) -> RawTable:
     try:
         plain = pq.ParquetFile(pa.BufferReader(body))
         encoded = parquet_sizes.check(plain)
-        file = pq.ParquetFile(pa.BufferReader(body), metadata=plain.metadata, read_dictionary=encoded)
+        # Spark's INT96 times would overflow as nanoseconds, outside the years 1677 to 2262.
+        file = pq.ParquetFile(
+            pa.BufferReader(body),
+            metadata=plain.metadata,
+            read_dictionary=encoded,
+            coerce_int96_timestamp_unit="us",
+        )
         parts = [
             file.read_row_group(at, use_threads=len(body) > 1 << 20) for at in range(file.num_row_groups)
         ]
-        return table_columns(pa.concat_tables(parts) if parts else file.schema_arrow.empty_table())
+        table = pa.concat_tables(parts) if parts else file.schema_arrow.empty_table()
+        return table_columns(dialects.with_parquet_intervals(table, file.schema))
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(f"The body is not a Parquet file that can be read: {error}") from None
 
@@ -74,14 +83,15 @@ READERS = {"parquet": read_parquet, "arrow": read_arrow, "npy": read_npy}
 
 def table_columns(table: pa.Table) -> RawTable:
     limits.check_shape(*table.shape)
+    table = dialects.with_range_index(table)
     table.validate(full=True)
     limits.check_bytes(sum(_decoded_size(chunk, 1) for column in table.columns for chunk in column.chunks))
     columns = [
         found
-        for name, column in zip(table.column_names, table.columns, strict=True)
+        for field, column in zip(table.schema, table.columns, strict=True)
         # pandas stores the row labels of a filtered frame under such a name.
-        if not name.startswith("__index_level_")
-        for found in _flatten(name, cells.contiguous(column))
+        if not field.name.startswith("__index_level_")
+        for found in _flatten(field.name, dialects.translated(field, cells.contiguous(column)))
     ]
     sent = dict(
         zip(names.tidy_names(name for name, _ in columns), (each for _, each in columns), strict=True)
@@ -110,6 +120,11 @@ def _is_list(arrow_type: pa.DataType) -> bool:
     return types.is_nested(arrow_type) and hasattr(arrow_type, "value_field")
 
 
+def _members(arrow_type: pa.DataType) -> list[pa.DataType]:
+    plain = getattr(arrow_type, "storage_type", arrow_type)
+    return [member.type for member in plain] if types.is_struct(plain) else [plain]
+
+
 def _decoded_size(column: pa.Array, depth: int) -> int:
     if depth > limits.MAX_NESTING:
         raise limits.too_deep()
@@ -123,6 +138,9 @@ def _decoded_size(column: pa.Array, depth: int) -> int:
         limits.check(pc.sum(pc.list_value_length(column)).as_py() or 0, limits.MAX_VALUES, "values")
         return _decoded_size(column.flatten(), depth + 1)
     if types.is_dictionary(column.type) and not types.is_primitive(column.type.value_type):
+        if all(map(types.is_primitive, _members(column.type.value_type))):
+            # As the bins that pandas cuts, which become text.
+            return 64 * len(_members(column.type.value_type)) * len(column)
         lengths = pc.binary_length(column.dictionary.cast(pa.large_binary()))
         return pc.sum(lengths.take(column.indices)).as_py() or 0
     if types.is_run_end_encoded(column.type):
@@ -156,6 +174,8 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
         return pa.array(
             [each and str(uuid.UUID(bytes=each)) for each in column.storage.to_pylist()], pa.string()
         )
+    if kind == pa.bool8():
+        return column.storage.cast(pa.bool_())
     if isinstance(column, pa.ExtensionArray):
         return _plain(name, column.storage)
     if types.is_dictionary(kind):
@@ -170,7 +190,10 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
     if types.is_timestamp(kind) or types.is_date(kind):
         return times.in_range(column)
     if types.is_duration(kind):
-        return pc.divide(column.cast(pa.duration("us"), safe=False).cast(pa.int64()), 1e6)
+        ticks = column.cast(pa.int64()).cast(pa.float64(), safe=False)
+        return pc.divide(ticks, float(times.TICKS_PER_SECOND[kind.unit]))
+    if types.is_interval(kind):
+        return dialects.interval_seconds(name, column)
     if types.is_boolean(kind):
         return column
     if types.is_map(kind) and _is_number(kind.item_type):
@@ -179,13 +202,20 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
         if types.is_floating(kind.value_type):
             return column
         # Item by item, since Arrow's cast of a list view loses the last row's.
-        item_type = pa.float64() if _is_number(kind.value_type) else pa.string()
-        return nested.with_items(column, column.flatten().cast(item_type, safe=False))
+        return nested.with_items(column, _items(_plain(name, column.flatten())))
     if types.is_nested(kind):
         return values.as_text(column)
-    try:
-        return column.cast(pa.string())
-    except pa.ArrowException:
-        raise InputError(
-            f"Column {name!r} holds {kind}, which is not text. Leave it out.", field=name
-        ) from None
+    with suppress(pa.ArrowException):
+        text = column.cast(pa.string())
+        # Packed numbers can be valid UTF-8 by chance.
+        if "binary" not in str(kind) or not cells.any_match(text, r"(?s).*[\x00-\x08\x0e-\x1f].*"):
+            return text
+    raise InputError(f"Column {name!r} holds {kind}, which is not text. Leave it out.", field=name)
+
+
+def _items(items: pa.Array) -> pa.Array:
+    """Those of a vector, unless they are no numbers, or long ids that would be rounded."""
+    if _is_number(items.type):
+        with suppress(pa.ArrowInvalid):
+            return items.cast(pa.float64())
+    return values.as_text(items)

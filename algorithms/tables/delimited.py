@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.tables import cells, layout, limits, names, numbers
+from isopleth.algorithms.tables import cells, layout, limits, names, numbers, quotes
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.type_inference import RawTable
 
@@ -30,24 +30,26 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
         delimiter, body = delimiter or stated[1].decode(), body[stated.end() :]
     lines = _first_lines(body)
     delimiter = delimiter or _delimiter(lines)
+    if (standard := quotes.standard(body, delimiter)) is not body:
+        body, lines = standard, _first_lines(standard)
     if delimiter == " " or any(f'{delimiter} "' in line for line in lines):
         body = _without_leading_spaces(body, delimiter)
         lines = _first_lines(body)
     has_quotes = b'"' in body
     if has_quotes:
-        _check_quotes(body, delimiter)
+        quotes.check_closed(body, delimiter)
 
     reader = csv.reader(lines, delimiter=delimiter)
     head, ends = [], [0]
     for row in reader:
         head.append(row)
         ends.append(reader.line_num)
-    header, skipped = layout.find_header(head, options.header)
-    if header is not None and len(lines) == 1 and not body.endswith((b"\n", b"\r")):
+    if (options.header or options.header is None) and len(lines) == 1 and not body.endswith((b"\n", b"\r")):
         raise InputError(
             "The body is one line, so it has names and no records. With curl, send a file by "
-            "--data-binary @file: -d drops the line breaks."
+            "--data-binary @file: -d drops the line breaks. If it is a record, pass header=false."
         )
+    header, skipped = layout.find_header(head, options.header)
     records = [row for row in head[skipped:] if "".join(row).strip()]
     width = _width(header, records)
     lines_at_most = len(body) // width
@@ -131,22 +133,11 @@ def _without_leading_spaces(body: bytes, delimiter: str) -> bytes:
     rewritten = io.StringIO()
     if delimiter == " ":
         lines = io.StringIO(re.sub(r"(?m)\A# | +(?=\r?$)", "", lines.read()), newline="")
-    _check_quotes(body, delimiter, " *")
+    quotes.check_closed(body, delimiter, " *")
     csv.writer(rewritten, delimiter=delimiter).writerows(
         csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     )
     return rewritten.getvalue().encode()
-
-
-def _check_quotes(body: bytes, delimiter: str, padding: str = "") -> None:
-    """A quote that is never closed would silently swallow the records below it."""
-    rest = rf"[^{delimiter}\r\n]*"
-    field = rf'(?:{padding}"[^"]*(?:""[^"]*)*" *|"[^"\r\n]*"{rest}|[^"{delimiter}\r\n]{rest}|)'
-    fields = rf"(?:{field}[{delimiter}\r\n])*"
-    if not cells.all_match(cells.as_one_value(body, pa.binary()), fields + field):
-        sound = re.match(f"{fields}+".encode(), body)
-        line = len(body[: sound.end() + 1 if sound else 0].splitlines())
-        raise InputError(f'Line {line} opens a quote that is not closed. Close it, or write "" for a quote.')
 
 
 def _width(header: list[str] | None, records: list[list[str]]) -> int:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.tables import cells, names, numbers, text
+from isopleth.algorithms.tables import cells, first_row, names, numbers, text
 
 HEAD_ROWS = 120
 _UNIT = re.compile(rf"{numbers.UNIT}|[-%$€£°]|deg(rees)?|years?|days?|\(\D{{1,12}}\)|\[\D{{1,12}}\]")
@@ -37,9 +37,11 @@ def find_header(head: list[list[str]], header: bool | int | None) -> tuple[list[
         return head[at], at + 1
     width = max(counts)
     at = next((index for index in used if not _is_preamble(head, index, width)), used[0])
-    if _is_record(head[at], next((head[index] for index in used if index > at), [])):
+    if first_row.is_record(
+        head[at], [head[index] for index in used if index > at][: first_row.ROWS_COMPARED]
+    ):
         raise InputError(
-            "The first row holds numbers rather than column names. "
+            "The first row looks like a record rather than column names. "
             "Pass header=false if it is a record, or header=true if these are the names.",
             field="header",
         )
@@ -78,14 +80,6 @@ def _is_preamble(head: list[list[str]], index: int, width: int) -> bool:
 
 def has_numbers(row: list[str]) -> bool:
     return any(map(_is_number, row))
-
-
-def _is_record(row: list[str], below: list[str]) -> bool:
-    pattern = list(map(_is_number, row))
-    if sum(pattern) == filled(row):
-        return True
-    has_decimals = any(is_number and "." in cell for is_number, cell in zip(pattern, row, strict=True))
-    return has_decimals and pattern == list(map(_is_number, below))
 
 
 def named_columns(header: list[str] | None, columns: list[pa.Array]) -> dict[str, pa.Array]:

@@ -5,37 +5,37 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from functools import reduce
+from xml.parsers.expat import ExpatError
 
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from isopleth.algorithms.core.errors import InputError, unknown
-from isopleth.algorithms.tables import layout, limits, names, numbers, values
+from isopleth.algorithms.core.reservations import reserve
+from isopleth.algorithms.tables import layout, limits, names, numbers, sheet_xml, values
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.type_inference import RawTable
 
-# Cells that are only formatted close their own tag, and take no room.
-_CELL = rb"""r=["'](%b)(%b)["'][^<>/]*>"""
+# The reader's cell, and its places in a row and a column of Python's.
+_BYTES_PER_CELL = 48
 _SHARED_TEXT = re.compile(rb"""t=["']s["'][^<]*<(?:\w+:)?v>(\d{1,9})""")
+_DAMAGE = (
+    *(CalamineError, zipfile.BadZipFile, zlib.error, ExpatError, SyntaxError),
+    *(EOFError, OSError, RuntimeError, ValueError, OverflowError, LookupError),
+)
 
 
 def read_xlsx(body: bytes, options: ReadOptions) -> RawTable:
     try:
-        _check_size(zipfile.ZipFile(io.BytesIO(body)))
+        _check_size(archive := zipfile.ZipFile(io.BytesIO(body)))
         sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(body)), options.sheet)
+        sheet_xml.check_formulas(archive, sheet.name)
         rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
-    except InputError:
-        raise
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        OSError,
-        RuntimeError,
-        ValueError,
-    ) as error:
+    except BaseException as error:
+        # A panic in the reader's Rust is a BaseException, whose class cannot be imported.
+        is_damage = isinstance(error, _DAMAGE) or type(error).__name__ == "PanicException"
+        if isinstance(error, InputError) or not is_damage:
+            raise
         raise InputError(f"The body is not an xlsx workbook that can be read: {error}.") from None
     head = [[values.cell_text(cell) or "" for cell in row] for row in rows[: layout.HEAD_ROWS]]
     margin = sheet.start[1] if sheet.start else 0
@@ -92,17 +92,14 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         _unzip(archive, each) for each in archive.infolist() if "sharedStrings" in each.filename
     )
     lengths = [len(item) for item in re.split(rb"</(?:\w+:)?si>", shared)]
+    all_cells = 0
     for member in archive.infolist():
         xml = _unzip(archive, member)
         if b"sheetData" not in xml:
             continue
-        letters = {found[0] for found in re.findall(_CELL % (b"[A-Z]{2,7}", rb"\d+"), xml)}
-        width = max(
-            (reduce(lambda sum_, code: sum_ * 26 + code - 64, each, 0) for each in letters), default=26
-        )
-        digits = rb"\d{%d,12}" % len(str(limits.MAX_OBJECTS // width))
-        height = max((int(found[1]) for found in re.findall(_CELL % (b"[A-Z]+", digits), xml)), default=1)
-        limits.check(width * height, limits.MAX_OBJECTS, "cells in the rectangle around a sheet's values")
+        cells = sheet_xml.extent(xml, min(len(xml) // 8, limits.MAX_OBJECTS))
+        limits.check(cells, limits.MAX_OBJECTS, "cells in the rectangle around a sheet's values")
+        reserve(6 * len(xml) + _BYTES_PER_CELL * (all_cells := all_cells + cells))
         if max(lengths) * len(xml) // 20 > limits.MAX_BODY_BYTES:
             uses = Counter(map(int, _SHARED_TEXT.findall(xml)))
             limits.check_bytes(sum(lengths[at] * count for at, count in uses.items() if at < len(lengths)))

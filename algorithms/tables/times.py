@@ -38,9 +38,12 @@ _DATES = [
 ]
 DATE_LIKE = re.compile("(?i)(?:" + "|".join(re.sub(r"\?P<\w+>", "?:", date) for date in _DATES) + ").{0,32}")
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?P<zone>Z|[+-]\d\d:\d\d)?)?", re.A)
-_YEARS_1_TO_9999 = (-62_135_596_800 * 10**6, 253_402_300_800 * 10**6 - 1)
-# Nanoseconds cannot leave those years.
-_MICROS = {"s": 10**6, "ms": 10**3, "us": 1}
+TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# The years 1 to 9999. Nanoseconds cannot leave those, and their infinity is the largest integer.
+_FINITE_TICKS = {
+    unit: (max(-62_135_596_800 * ticks, 2 - 2**63), min(253_402_300_800 * ticks, 2**63 - 1) - 1)
+    for unit, ticks in TICKS_PER_SECOND.items()
+}
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 # Years of two digits from these on are in the 1900s.
 _PIVOT_YEAR, _BIRTH_PIVOT_YEAR = 69, 30
@@ -61,10 +64,8 @@ def in_range(times: pa.Array) -> pa.Array:
     """Dates or times in microseconds. Null outside the years 1 to 9999, as databases write infinity."""
     if pa.types.is_date(times.type):
         times = times.cast(pa.timestamp("ms"), safe=False)
-    if micros_per_tick := _MICROS.get(times.type.unit):
-        ticks = times.cast(pa.int64())
-        earliest, latest = (pa.scalar(bound // micros_per_tick) for bound in _YEARS_1_TO_9999)
-        times = cells.without(times, pc.or_(pc.less(ticks, earliest), pc.greater(ticks, latest)))
+    ticks, (earliest, latest) = times.cast(pa.int64()), map(pa.scalar, _FINITE_TICKS[times.type.unit])
+    times = cells.without(times, pc.or_(pc.less(ticks, earliest), pc.greater(ticks, latest)))
     return times.cast(TIME, safe=False)
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time
+from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
 from types import NoneType
 from typing import Any
@@ -96,6 +96,8 @@ def cell_text(value: Any) -> str | None:
             return str(int(value))
         # A fourth decimal keeps 1.234 from being taken for thousands.
         return f"{value}0" if str(value)[-4:-3] == "." and "e" not in str(value) else str(value)
+    if isinstance(value, timedelta):
+        return cell_text(value.total_seconds())
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, list | dict):

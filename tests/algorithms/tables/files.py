@@ -1,6 +1,8 @@
 """Small files for the readers' tests."""
 
 import io
+import re
+import zipfile
 
 import pyarrow as pa
 import pytest
@@ -46,6 +48,15 @@ def workbook(**sheets):
         for row in grid:
             sheet.append(row)
     book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def edited(book, pattern, replacement):
+    """The workbook with this change to the XML of its first sheet."""
+    with zipfile.ZipFile(io.BytesIO(book)) as source, zipfile.ZipFile(file := io.BytesIO(), "w") as target:
+        for name in source.namelist():
+            xml = source.read(name)
+            target.writestr(name, re.sub(pattern, replacement, xml) if name.endswith("sheet1.xml") else xml)
     return file.getvalue()
 
 

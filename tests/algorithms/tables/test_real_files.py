@@ -187,3 +187,66 @@ def test_every_form_gives_the_same_labels_through_the_service(api):
         labels = api.labels(model["id"])
         assert labels == [labels[0]] * 8 + [1 - labels[0]] * 8
         assert api.predict(model["id"], [list(points[0])])[0]["label"] == labels[0]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "Ann,Leeds,30\nBo,York,41\n",
+        "Ann,Leeds,30\n",
+        "Ann,,9\nBo,York,NA\nCy,Bath,41\n",
+        "Ann,Leeds\nBo,York\nCy,Leeds\n",
+        "Ann,ann@example.org\nBo,bo@example.org\n",
+        "Ann;31.01.2024\nBo;01.02.2024\n",
+        "Ann,1990\nBo,1985\n",
+        "[2024-01-31 10:00:01] started\n[2024-01-31 10:00:02] stopped\n",
+        "Jan 31 10:00:01 web sshd[71]: session opened\nJan 31 10:00:02 web cron[9]: done\n",
+        "Connection closed by peer\nAccepted password for root\n",
+        "How do I reset my card?\nWhere is my last payment?\n",
+    ],
+)
+def test_a_first_record_is_not_taken_for_a_header(body):
+    error = refusal(read, body)
+    assert error.field == "header" and "header=false" in error.detail
+    assert len(read(body, header=False)) == body.count("\n")
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "name,city\nAnn,Leeds\nname,city\n",
+        "land,2019\nx,5\n",
+        "sample,400,410,420\nx,1,2,3\n",
+        "name,0,1\nx,5,7\n",
+        "land,1/22/20,1/23/20\nx,1,2\n",
+        "smoker,age\nsmoker,30\nno,41\n",
+        "file,sha256\na,9f86d081884c7d65\n",
+        "What did you like about it?\nThe price was good and it came fast\n",
+    ],
+)
+def test_unusual_names_are_still_a_header(body):
+    assert read(body).column_names == body.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        (r'"He said \"hi\", twice"', 'He said "hi", twice'),
+        (r'"5\""', '5"'),
+        (r'"a\",\"b"', 'a","b'),
+        ('"one\n\\"two\\" C:\\\\"', 'one\n"two" C:\\'),
+        (r"He said \"hi\"", 'He said "hi"'),
+        ('"C:\\temp\\"', "C:\\temp\\"),
+        (r'"{""a"": ""x\""y""}"', r'{"a": "x\"y"}'),
+    ],
+)
+def test_quotes_may_be_escaped_by_a_backslash(cell, value):
+    assert read(f"n,v,w\n1,{cell},D:\\x\n2,{cell},\n").to_pydict() == {
+        "n": [1, 2],
+        "v": [value] * 2,
+        "w": ["D:\\x", None],
+    }
+
+
+def test_two_ways_to_escape_in_one_file_are_refused():
+    assert "Line 2" in refusal(read, 'n,v\n1,"say \\"hi\\" now"\n2,"say ""hi"""\n').detail

@@ -1,0 +1,63 @@
+"""Whether the first row of a grid is a record, which would be lost if it were taken for the header."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+
+from isopleth.algorithms.tables import numbers, text
+from isopleth.algorithms.tables.profile import MIN_PROSE_WORDS
+
+ROWS_COMPARED = 30
+# Fewer may be part of a name, such as `sha256`.
+_MIN_DIGITS = 4
+# A lone column's name is seldom this long, and a line of a log seldom shorter.
+_MIN_LINE_WORDS = 4
+_LINK = re.compile(r"\w@\w|://")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+
+
+def is_record(row: list[str], below: list[list[str]]) -> bool:
+    """True if it holds only numbers; or if more of its cells are like those below them than are unlike."""
+    row = [cell.strip() for cell in row]
+    if all(map(numbers.NUMBER_LIKE.fullmatch, filter(None, row))):
+        return True
+    columns = [[other[at].strip() for other in below if at < len(other)] for at in range(len(row))]
+    min_words = _MIN_LINE_WORDS if len(row) == 1 else MIN_PROSE_WORDS
+    is_series, lead = _is_series(row), 0
+    for cell, column in zip(row, columns, strict=True):
+        forms = Counter(filter(None, (_form(value, min_words) for value in column)))
+        form, usual = _form(cell, min_words), forms.most_common(1)[0][0] if forms else None
+        if not below and form == "number":
+            usual = form
+        if form is None or usual is None:
+            continue
+        if form == usual == "number":
+            is_year = _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, column))
+            lead += not (is_series or is_year)
+        elif usual == "number" or (form == "word" and usual in ("digits", "link")):
+            lead -= 1
+        else:
+            # Files that were joined repeat their whole header, which says nothing.
+            lead += (form == usual != "word") or column.count(cell) > below.count(row)
+    return lead > 0
+
+
+def _form(cell: str, min_words: int) -> str | None:
+    if not cell or cell.lower() in text.MISSING_VALUE:
+        return None
+    if numbers.NUMBER_LIKE.fullmatch(cell):
+        return "number"
+    if len(re.findall(r"\d", cell[:200])) >= _MIN_DIGITS:
+        return "digits"
+    if _LINK.search(cell):
+        return "link"
+    if cell.count(" ") + 1 >= min_words:
+        return "question" if cell.endswith("?") else "prose"
+    return "word"
+
+
+def _is_series(row: list[str]) -> bool:
+    """True if its numbers rise evenly, as positions or wavelengths do that name columns."""
+    whole = [int(cell) for cell in row if re.fullmatch("[0-9]{1,9}", cell)]
+    steps = {later - earlier for earlier, later in pairwise(whole)}
+    return len(steps) == 1 and min(steps) > 0 and (len(whole) > 2 or whole == [0, 1])
