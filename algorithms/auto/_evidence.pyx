@@ -4,9 +4,7 @@ import numpy as np
 
 from libc.float cimport DBL_MIN
 from libc.math cimport INFINITY, exp, log1p, sqrt
-
-from isopleth.algorithms.hierarchy._nodes cimport Nodes
-from isopleth.algorithms.core.memory cimport address
+from libc.stdint cimport int32_t
 
 cdef enum:
     # Log densities are counted in windows of width 1, this many to a unit, over a span of at most 100.
@@ -15,37 +13,39 @@ cdef enum:
     MIN_FOR_A_VALLEY = 100
 
 
-def evidence_of(Nodes nodes, double dimension, double neighbours, double repeats, double floor):
+def evidence_of(tree, double dimension, double neighbours, double repeats, double floor):
     """How much denser each node is than the level where it begins, over what uniform data would show.
 
     Copies add no evidence, and a node that begins at or below `floor` has none.
     """
-    result = nodes.stabilities.copy()
-    cdef double* evidence = <double*>address(result)
+    cdef const int32_t[::1] parents = tree.parents, sizes = tree.sizes
+    cdef const double[::1] births = tree.births
+    result = tree.stabilities.copy()
+    cdef double[::1] evidence = result
     # On a line one chance gap is enough to split, and few neighbours make a rough density.
     cdef double roughness = max(2 / (dimension * dimension), 1.0) * sqrt(6 / max(neighbours / repeats, 1.0))
     cdef double contrast, by_chance
     cdef Py_ssize_t node
-    for node in reversed(range(nodes.count)):
-        if node >= nodes.root_count:
-            evidence[nodes.parent[node]] += evidence[node]
-        contrast = dimension * log1p(nodes.birth[node] * (evidence[node] / nodes.size[node] + DBL_MIN))
-        by_chance = roughness * (0.5 + 2.5 * sqrt(repeats / nodes.size[node]))
-        evidence[node] = contrast / by_chance if nodes.birth[node] > floor else 0
+    for node in reversed(range(parents.shape[0])):
+        if parents[node] >= 0:
+            evidence[parents[node]] += evidence[node]
+        contrast = dimension * log1p(births[node] * (evidence[node] / sizes[node] + DBL_MIN))
+        by_chance = roughness * (0.5 + 2.5 * sqrt(repeats / sizes[node]))
+        evidence[node] = contrast / by_chance if births[node] > floor else 0
     return result
 
 
-def clearest_split(Nodes nodes, evidences, double most, double below=INFINITY):
+def clearest_split(tree, const double[::1] evidence, double most, double below=INFINITY):
     """Both sides must stand out, as a peak does so against any clump on its slope: it counts up to `most`."""
-    strongest_array = np.zeros(nodes.count)
-    cdef double* strongest = <double*>address(strongest_array)  # of each node's children so far
-    cdef const double* evidence = <const double*>address(evidences)
+    cdef const int32_t[::1] parents = tree.parents
+    cdef const double[::1] births = tree.births
+    cdef double[::1] strongest = np.zeros(parents.shape[0])  # of each node's children so far
     cdef double clearest = 0, one, other
     cdef Py_ssize_t node
-    for node in range(nodes.root_count, nodes.count):
-        if nodes.birth[node] < below:
-            one, other = evidence[node], strongest[nodes.parent[node]]
-            strongest[nodes.parent[node]] = max(one, other)
+    for node in range(tree.root_count, parents.shape[0]):
+        if births[node] < below:
+            one, other = evidence[node], strongest[parents[node]]
+            strongest[parents[node]] = max(one, other)
             clearest = max(clearest, min(one, other) * min(max(one, other), most))
     return sqrt(clearest)
 

@@ -15,6 +15,7 @@ from isopleth.algorithms.auto.density_params import ISLAND_GAP, SMALLEST_ISLAND
 from isopleth.algorithms.auto.resolution import Resolution
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.sampling import quantile
+from isopleth.algorithms.hierarchy._nodes import excess_of_mass, outermost, undo_splits_below
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
@@ -100,11 +101,11 @@ class CutChooser:
 
     def _candidate(self, size: int, kind: Literal["eom", "leaf"] = "eom") -> Candidate:
         condensed = self._hierarchy.condense_tree(size)
-        chosen = condensed.excess_of_mass() if kind == "eom" else condensed.leaves()
+        chosen = excess_of_mass(condensed) if kind == "eom" else condensed.leaves()
         if self._floor:
-            condensed.undo_splits_below(chosen, self._floor)
+            undo_splits_below(condensed, chosen, self._floor)
         cut = Cut(kind, size, self._floor or None)
-        return Candidate(cut, condensed, self._evidence(condensed), condensed.outermost(chosen)[0])
+        return Candidate(cut, condensed, self._evidence(condensed), outermost(condensed, chosen)[0])
 
     def _evidence(self, condensed: CondensedTree) -> np.ndarray:
         return evidence_of(
@@ -161,7 +162,7 @@ class CutChooser:
         fine = self._hierarchy.condense_tree(least)
         # Copies of one record inside a cluster are dense too, but they do not lie apart.
         apart = fine.births > self._typical_distance * math.exp(UNMISTAKABLE / self._dimension)
-        small = fine.outermost(apart & (fine.sizes < usual) & (self._evidence(fine) >= UNMISTAKABLE))[0]
+        small = outermost(fine, apart & (fine.sizes < usual) & (self._evidence(fine) >= UNMISTAKABLE))[0]
         sizes = sorted(fine.sizes.take(small).tolist())
         for size in dict.fromkeys(sizes and (sizes[0], sizes[(len(sizes) - 1) // 2])):
             found = self._candidate(max(size * 3 // 4, least))

@@ -11,7 +11,6 @@ from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import quantile
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 
@@ -23,19 +22,11 @@ SMALLEST_ISLAND = 3
 ISLAND_GAP = 2.5
 # Duplicates may hide clusters once this share of the records has a core distance of 0.
 DUPLICATED_SHARE = 0.05
-SAMPLED_POINTS = 500
 KNEE_SAMPLE = 2000
 CLIQUE_DEVIATIONS = 4
 
 # From a count to each point's nearest neighbours.
 FindNeighbours = Callable[[int], Neighbours]
-
-
-def sampled_distances(neighbours: Neighbours) -> np.ndarray:
-    """Some points' rows of ascending neighbour distances."""
-    size = len(neighbours.core_distances)
-    rows = np.arange(0, size, size // SAMPLED_POINTS + 1)
-    return NeighbourLists.of_search(neighbours, rows).distances.reshape(len(rows), -1)
 
 
 def default_min_samples(find: FindNeighbours, records: int) -> int:
@@ -65,7 +56,7 @@ def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
 
 def _island_size(neighbours: Neighbours, count: int) -> int | None:
     """If most records lie in islands of fewer than `count`, the size of the smaller ones."""
-    distances = sampled_distances(neighbours)[:, :count]
+    distances = neighbours.sampled_distances[:, :count]
     leaps = distances[:, SMALLEST_ISLAND:] > ISLAND_GAP * distances[:, SMALLEST_ISLAND - 1 : -1]
     leaping = leaps[leaps.any(axis=1)]
     if 2 * len(leaping) <= len(distances):

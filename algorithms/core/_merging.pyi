@@ -1,19 +1,13 @@
 import numpy as np
 
+from isopleth.algorithms.core.merge_tree import Edges
+
 def sort_keys(weights: np.ndarray, index_bits: int) -> np.ndarray: ...
 def gather(
-    keys: np.ndarray,
-    index_bits: int,
-    a: np.ndarray,
-    b: np.ndarray,
-    weights: np.ndarray,
-    sorted_a: np.ndarray,
-    sorted_b: np.ndarray,
-    sorted_weights: np.ndarray,
-) -> bool: ...
+    keys: np.ndarray, index_bits: int, a: np.ndarray, b: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, ...] | None: ...
 def merge(
-    a: np.ndarray, b: np.ndarray, heights: np.ndarray, counts: np.ndarray, core_distances: np.ndarray
+    edges: Edges, counts: np.ndarray, core_distances: np.ndarray
 ) -> tuple[np.ndarray, int, np.ndarray, np.ndarray]: ...
 def founders(absorbed: np.ndarray, into: np.ndarray, points: int) -> np.ndarray: ...
 def flood(a: np.ndarray, b: np.ndarray, labels: np.ndarray) -> np.ndarray: ...
-def least_above_zero(values: np.ndarray) -> float: ...

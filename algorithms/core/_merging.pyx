@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 from libc.string cimport memcpy
 
@@ -23,12 +22,11 @@ def sort_keys(const double[::1] weights, int index_bits):
     return result
 
 
-def gather(
-    const uint64_t[::1] keys, int index_bits,
-    const int32_t[::1] a, const int32_t[::1] b, const double[::1] weights,
-    int32_t[::1] sorted_a, int32_t[::1] sorted_b, double[::1] sorted_weights,
-):
-    """Copy edges in the keys' order, mending what the dropped bits hid. False if that is too much."""
+def gather(const uint64_t[::1] keys, int index_bits, const int32_t[::1] a, const int32_t[::1] b, const double[::1] weights):
+    """The edges in the keys' order, with what the dropped bits hid put right. None if that is too much."""
+    result = np.empty(len(a), np.int32), np.empty(len(a), np.int32), np.empty(len(a))
+    cdef int32_t[::1] sorted_a = result[0], sorted_b = result[1]
+    cdef double[::1] sorted_weights = result[2]
     cdef uint64_t mask = (<uint64_t>1 << index_bits) - 1
     cdef Py_ssize_t i, to, edge, total = keys.shape[0], moves_left = total
     with nogil:
@@ -43,7 +41,7 @@ def gather(
                 to -= 1
                 moves_left -= 1
             sorted_a[to], sorted_b[to], sorted_weights[to] = a[edge], b[edge], weights[edge]
-    return moves_left > 0
+    return result if moves_left else None
 
 
 cdef inline int32_t standing(
@@ -53,11 +51,10 @@ cdef inline int32_t standing(
     return sets[root].size if core_distances[root] < height else 0
 
 
-def merge(
-    const int32_t[::1] a, const int32_t[::1] b, const double[::1] heights,
-    const int32_t[::1] counts, const double[::1] core_distances,
-):
+def merge(edges, const int32_t[::1] counts, const double[::1] core_distances):
     """For sorted edges: each merge's four columns, the edges that closed a cycle, and each root's size."""
+    cdef const int32_t[::1] a = edges.a, b = edges.b
+    cdef const double[::1] heights = edges.weights
     cdef Py_ssize_t total = heights.shape[0], points = counts.shape[0], start = 0, stop, i
     columns, members = np.empty((4, total), np.int32), np.empty((points, 2), np.int32)
     cdef int32_t* absorbed = <int32_t*>address(columns)
@@ -144,12 +141,3 @@ def flood(const int32_t[::1] a, const int32_t[::1] b, const int32_t[::1] labels)
         for i in range(points):
             spread[i] = labels[find(sets, i)]
     return result
-
-
-def least_above_zero(const double[::1] values):
-    cdef double least = INFINITY
-    cdef Py_ssize_t i
-    for i in range(values.shape[0]):
-        if (values[i] < least) & (values[i] > 0):
-            least = values[i]
-    return least

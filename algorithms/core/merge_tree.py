@@ -1,12 +1,28 @@
 """The merge tree: how weighted points join into components as the height rises."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from isopleth.algorithms.core import _merging
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.edges import Edges
+
+
+class Edges(NamedTuple):
+    """A weighted graph: edge i joins the points `a[i]` and `b[i]` (int32) at `weights[i]` (float64)."""
+
+    a: np.ndarray
+    b: np.ndarray
+    weights: np.ndarray
+
+    def take(self, chosen: np.ndarray) -> "Edges":
+        return Edges(self.a[chosen], self.b[chosen], self.weights[chosen])
+
+    @classmethod
+    def concatenate(cls, batches: Iterable[Sequence[np.ndarray]]) -> "Edges":
+        return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
 
 @dataclass(frozen=True)
@@ -35,30 +51,22 @@ class MergeTree:
 
     @classmethod
     def _from_sorted(cls, edges: Edges, counts: np.ndarray, core_distances: np.ndarray) -> "MergeTree":
-        counts, core_distances = (
-            np.ascontiguousarray(counts, np.int32),
-            np.ascontiguousarray(core_distances, np.float64),
-        )
-        columns, cycles, roots, root_sizes = _merging.merge(
-            edges.a, edges.b, edges.weights, counts, core_distances
-        )
+        counts, core_distances = np.ascontiguousarray(counts, np.int32), np.ascontiguousarray(core_distances)
+        columns, cycles, roots, root_sizes = _merging.merge(edges, counts, core_distances)
         if cycles:
             needed = columns[0] >= 0
-            edges = Edges(edges.a[needed], edges.b[needed], edges.weights[needed])
-            columns = columns.compress(needed, axis=1)
-        return cls(
-            edges, counts, core_distances, columns[0], columns[1], columns[2], columns[3], roots, root_sizes
-        )
+            edges, columns = edges.take(needed), columns.compress(needed, axis=1)
+        absorbed, into, sizes, kept = columns
+        return cls(edges, counts, core_distances, absorbed, into, sizes, kept, roots, root_sizes)
 
     def state(self) -> dict[str, np.ndarray]:
-        a, b = self.edges.a, self.edges.b
-        return {"a": a, "b": b, "heights": self.heights, "counts": self.counts, "births": self.core_distances}
+        a, b, heights = self.edges
+        return {"a": a, "b": b, "heights": heights, "counts": self.counts, "births": self.core_distances}
 
     @classmethod
     def restore(cls, state: dict[str, np.ndarray]) -> "MergeTree":
-        return cls._from_sorted(
-            Edges(state["a"], state["b"], state["heights"]), state["counts"], state["births"]
-        )
+        edges = Edges(state["a"], state["b"], state["heights"])
+        return cls._from_sorted(edges, state["counts"], state["births"])
 
     @property
     def heights(self) -> np.ndarray:
@@ -71,7 +79,8 @@ class MergeTree:
     @cached_property
     def resolution(self) -> float:
         """What stands in for height 0, where density would be infinite: half of the least other height."""
-        least = min(_merging.least_above_zero(self.heights), _merging.least_above_zero(self.core_distances))
+        cores, first = self.core_distances, self.heights.searchsorted(0, "right")
+        least = float(min([cores[cores > 0].min(initial=np.inf), *self.heights[first : first + 1]]))
         return max(least / 2, 1e-290) if least < np.inf else 1.0
 
     def components(self, height: float) -> np.ndarray:
@@ -92,8 +101,6 @@ def _by_weight(edges: Edges) -> Edges:
     index_bits = len(weights).bit_length()
     keys = _merging.sort_keys(weights, index_bits)
     keys.sort()
-    result = Edges(np.empty_like(a), np.empty_like(b), np.empty_like(weights))
-    if _merging.gather(keys, index_bits, a, b, weights, result.a, result.b, result.weights):
-        return result
-    order = weights.argsort(kind="stable")
-    return Edges(a[order], b[order], weights[order])
+    edges = Edges(a, b, weights)
+    result = _merging.gather(keys, index_bits, *edges)
+    return Edges(*result) if result else edges.take(weights.argsort(kind="stable"))

@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from isopleth.algorithms.core.edges import Edges
-from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.comparison import RecordComparer
 from isopleth.algorithms.dedup.index import InvertedIndex

@@ -13,7 +13,7 @@ from isopleth.algorithms.core.memory cimport address, prefetch
 cdef enum:
     BLOCK = 64
 
-# A component from its founder's absorption downwards.
+# A component, followed down the tree from the merge that absorbs it.
 cdef struct Chain:
     double area, level
     int32_t start, size, founder
@@ -68,10 +68,11 @@ cdef inline Py_ssize_t last_turn(
 
 @cython.final
 cdef class SlotLayout:
-    """What makes condensing at any size quick.
+    """What is worked out once for a merge tree, so that condensing it at any `min_cluster_size` is quick.
 
-    Each record has a slot, and every component is a run of slots that starts at its founder's. A component's
-    area is its size summed over the levels, 1 / height, from where its founder is absorbed down to a merge.
+    The records are lined up as the leaves of a dendrogram, and a record's slot is its place in that line. So
+    every component is one run of slots, which starts at its founder's. A component's area is the integral of
+    its size over lambda, 1 / height. The stability of a node is its area at its death less that at its birth.
     """
 
     cdef readonly object tree
@@ -132,24 +133,22 @@ cdef class SlotLayout:
         """The nodes' births, deaths and stabilities; and their parents, sizes, child counts and first slots."""
         cdef int32_t i, count, least = min(min_size, self.records + 1)
         node_array = np.empty((2 * min(self.points, self.records // least) + 1) * sizeof(Node), np.uint8)
-        current_array = np.empty(self.points, np.int32)
         cdef Node* nodes = <Node*>address(node_array)
-        cdef int32_t* current = <int32_t*>address(current_array)
+        cdef int32_t[::1] current = np.empty(self.points, np.int32)
         with nogil:
-            count = self.find_nodes(least, nodes, current)
+            count = self.find_nodes(least, nodes, &current[0])
         height_array, link_array = np.empty((3, count)), np.empty((4, count), np.int32)
-        cdef double* heights = <double*>address(height_array)
-        cdef int32_t* links = <int32_t*>address(link_array)
-        place_array = np.empty(count, np.int32)
-        cdef int32_t* places = <int32_t*>address(place_array)
+        cdef double[:, ::1] heights = height_array
+        cdef int32_t[:, ::1] links = link_array
+        cdef int32_t[::1] numbers = np.empty(count, np.int32)
         for i in range(count):
-            heights[i], heights[count + i] = nodes[i].birth, nodes[i].death
-            heights[2 * count + i] = nodes[i].death_area - nodes[i].birth_area
-            links[i], links[count + i], links[2 * count + i] = -1, nodes[i].size, 0
-            links[3 * count + i], places[nodes[i].created] = self.starts[nodes[i].founder], i
-            if nodes[i].parent >= 0:
-                links[i] = places[nodes[i].parent]
-                links[2 * count + links[i]] += 1
+            node = nodes[i]
+            heights[0, i], heights[1, i], heights[2, i] = node.birth, node.death, node.death_area - node.birth_area
+            links[0, i], links[1, i], links[2, i], links[3, i] = -1, node.size, 0, self.starts[node.founder]
+            numbers[node.created] = i
+            if node.parent >= 0:
+                links[0, i] = numbers[node.parent]
+                links[2, numbers[node.parent]] += 1
         return height_array, link_array
 
     cdef int32_t find_nodes(self, int32_t least, Node* nodes, int32_t* current) noexcept nogil:

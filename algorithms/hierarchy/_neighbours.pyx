@@ -5,8 +5,6 @@ import numpy as np
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t
 
-from isopleth.algorithms.core.memory cimport address
-
 
 def nearest_core(lists, const double[::1] core_distances, double eps):
     """In each list the nearest point that is born by `eps` and within it, the lowest on a tie; or -1."""
@@ -27,38 +25,28 @@ def nearest_core(lists, const double[::1] core_distances, double eps):
     return result
 
 
-def approximate_predict(lists, query_cores, core_distances, exit_distances, labels, reaches, deaths, double resolution):
-    """The label and probability of each list's record, which joins at its first least reachable point.
-
-    `reaches` and `deaths` have a height for each cluster. All arrays are contiguous.
-    """
-    cdef Py_ssize_t i, at, count = len(query_cores)
-    result = np.empty(count, np.int32), np.empty(count)
-    cdef const int64_t* offsets = <const int64_t*>address(lists.offsets)
-    cdef const int32_t* points = <const int32_t*>address(lists.points)
-    cdef const double* distances = <const double*>address(lists.distances)
-    cdef const double* query_core = <const double*>address(query_cores)
-    cdef const double* core_distance = <const double*>address(core_distances)
-    cdef const double* exit_distance = <const double*>address(exit_distances)
-    cdef const int32_t* label = <const int32_t*>address(labels)
-    cdef const double* reach = <const double*>address(reaches)
-    cdef const double* death = <const double*>address(deaths)
-    cdef int32_t* joined = <int32_t*>address(result[0])
-    cdef double* probabilities = <double*>address(result[1])
-    cdef int32_t anchor
-    cdef double height, least
+def approximate_predict(queries, condensed, const int32_t[::1] labels, const double[::1] births, const double[::1] deaths):
+    """Each query joins at its neighbour of least mutual reachability. The heights are those of each cluster."""
+    cdef const int32_t[:, ::1] points = queries.points
+    cdef const double[:, ::1] distances = queries.distances
+    cdef const double[::1] query_cores = queries.core_distances, core_distances = condensed.tree.core_distances
+    cdef const double[::1] exit_distances = condensed.exit_distances
+    result = np.full(len(points), -1, np.int32), np.zeros(len(points))
+    cdef int32_t[::1] joined = result[0]
+    cdef double[::1] probabilities = result[1]
+    cdef Py_ssize_t i, at, nearest
+    cdef double height, least, resolution = condensed.tree.resolution
     with nogil:
-        for i in range(count):
-            anchor, least = -1, INFINITY
-            for at in range(offsets[i], offsets[i + 1]):
-                if points[at] >= 0:
-                    height = max(query_core[i], distances[at], core_distance[points[at]])
+        for i in range(points.shape[0]):
+            nearest, least = -1, INFINITY
+            for at in range(points.shape[1]):
+                if points[i, at] >= 0:
+                    height = max(query_cores[i], distances[i, at], core_distances[points[i, at]])
                     if height < least:
-                        anchor, least = points[at], height
-            joined[i], probabilities[i] = -1, 0
-            if anchor >= 0 and label[anchor] >= 0 and least < reach[label[anchor]]:
-                joined[i] = label[anchor]
-                probabilities[i] = min(death[joined[i]] / max(least, exit_distance[anchor], resolution), 1.0)
+                        nearest, least = points[i, at], height
+            if nearest >= 0 and labels[nearest] >= 0 and least < births[labels[nearest]]:
+                joined[i] = labels[nearest]
+                probabilities[i] = min(deaths[joined[i]] / max(least, exit_distances[nearest], resolution), 1.0)
     return result
 
 

@@ -5,11 +5,11 @@ import numpy as np
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy._condense import SlotLayout
-from isopleth.algorithms.hierarchy._nodes import Nodes
+from isopleth.algorithms.hierarchy._nodes import label_slots, lowest_beneath
 
 
-class CondensedTree(Nodes):
-    """Its nodes are the candidate clusters, numbered from the root down.
+class CondensedTree:
+    """Its nodes are the candidate clusters, numbered from the roots down: parents come first.
 
     Heights are distances, the inverse of the paper's lambda. A node is born where its parent splits, and
     dies where it splits itself or has fewer than `min_size` records left.
@@ -17,15 +17,35 @@ class CondensedTree(Nodes):
 
     def __init__(self, layout: SlotLayout, min_size: int) -> None:
         self.layout, self.tree, self.min_size = layout, layout.tree, min_size
-        super().__init__(*layout.condense(min_size), self.tree.records)
+        heights, links = layout.condense(min_size)
+        self.births, self.deaths, self.stabilities = heights
+        # A node's records are one run of the layout's slots, from its start.
+        self.parents, self.sizes, self.child_counts, self.starts = links
+        self.root_count = int(np.count_nonzero(self.parents < 0))
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    def leaves(self) -> np.ndarray:
+        return self.child_counts == 0
+
+    @cached_property
+    def peaks(self) -> np.ndarray:
+        """The lowest death of each node and its descendants: where it is densest."""
+        return lowest_beneath(self.parents, self.deaths)
+
+    def labels_at(self, slots: np.ndarray, nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """The label of the one of these nodes that holds each slot; -1 if none does, and for slot -1."""
+        # The table is read in no order, so the narrower it is, the more of it stays in the cache.
+        table = np.full(self.tree.records + 1, -1, np.min_scalar_type(-1 - len(nodes)))
+        return label_slots(self, nodes, labels, slots, table)
 
     @cached_property
     def exit_nodes(self) -> np.ndarray:
         """The last node that holds each point, or -1."""
-        steps, rises = (
-            np.zeros(self.records + 1, np.int32),
-            np.arange(len(self), dtype=np.int32) - self.parents,
-        )
+        # Over each node's run of slots, the running sum rises from its parent's number to its own.
+        steps = np.zeros(self.tree.records + 1, np.int32)
+        rises = np.arange(len(self), dtype=np.int32) - self.parents
         np.add.at(steps, self.starts, rises)
         np.subtract.at(steps, self.starts + self.sizes, rises)
         return lookup(steps.cumsum(dtype=np.int32) - 1, self.layout.slots)
@@ -37,7 +57,5 @@ class CondensedTree(Nodes):
 
     def glosh(self) -> np.ndarray:
         """The outlier score, from 0 to 1: how early each point leaves, against the last beneath its node."""
-        deepest = np.append(self.peaks, 0)[self.exit_nodes]
-        return 1 - np.maximum(deepest, self.tree.resolution) / np.maximum(
-            self.exit_distances, self.tree.resolution
-        )
+        deepest = np.maximum(np.append(self.peaks, 0)[self.exit_nodes], self.tree.resolution)
+        return 1 - deepest / np.maximum(self.exit_distances, self.tree.resolution)

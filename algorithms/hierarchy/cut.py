@@ -28,6 +28,8 @@ NEEDS = {
     for kind, names in TAKES.items()
     if set(names) - set(SELECTION)
 }
+# How many cuts are kept, for a caller who pages through one or goes back and forth between two.
+RECENT_CUTS = 3
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,8 @@
 
 import math
 from bisect import bisect_left
-from functools import partial
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import ClassVar, cast
 
 import numpy as np
@@ -10,11 +11,11 @@ import numpy as np
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
-from isopleth.algorithms.core.recent import Recent
 from isopleth.algorithms.hierarchy import selection
 from isopleth.algorithms.hierarchy._condense import SlotLayout
+from isopleth.algorithms.hierarchy._nodes import excess_of_mass, undo_splits_below
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
-from isopleth.algorithms.hierarchy.cut import TAKES, Cut
+from isopleth.algorithms.hierarchy.cut import RECENT_CUTS, TAKES, Cut
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.partitions import (
     LinkagePartition,
@@ -33,14 +34,11 @@ class Hierarchy:
     def __init__(self, tree: MergeTree, max_distance: float = math.inf) -> None:
         self.tree = tree
         self.max_distance = max_distance
-        self._condensed = Recent[int, CondensedTree]()
 
     @cached_property
-    def _layout(self) -> SlotLayout:
-        return SlotLayout(self.tree)
-
-    def condense_tree(self, min_cluster_size: int) -> CondensedTree:
-        return self._condensed.get(min_cluster_size, partial(CondensedTree, self._layout))
+    def condense_tree(self) -> Callable[[int], CondensedTree]:
+        """From a `min_cluster_size` to the condensed tree."""
+        return lru_cache(RECENT_CUTS)(partial(CondensedTree, SlotLayout(self.tree)))
 
     def point_measures(self) -> dict[str, np.ndarray]:
         """What the tree knows of each point's density, by name."""
@@ -94,11 +92,11 @@ class Hierarchy:
     def _select_clusters(self, condensed: CondensedTree, cut: Cut) -> Partition:
         """HDBSCAN's cluster selection. `epsilon` is scikit-learn's `cluster_selection_epsilon`."""
         if cut.cut == "eom":
-            chosen = condensed.excess_of_mass(cut.max_cluster_size, cut.allow_single_cluster)
+            chosen = excess_of_mass(condensed, cut.max_cluster_size, cut.allow_single_cluster)
         else:
             chosen = self.leaves(condensed)
         if cut.epsilon:
-            condensed.undo_splits_below(chosen, cut.epsilon, cut.allow_single_cluster)
+            undo_splits_below(condensed, chosen, cut.epsilon, cut.allow_single_cluster)
         # A point that leaves its cluster above this height is noise.
         highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
         if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:

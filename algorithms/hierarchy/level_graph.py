@@ -4,13 +4,12 @@ An edge appears with its sparser end, and that end always lists the other. So ea
 neighbour, and only edges between the basins of those steps can join anything more.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from isopleth.algorithms.core.edges import Edges
-from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.hierarchy import _basins
 from isopleth.algorithms.neighbors.results import Neighbours
@@ -20,7 +19,6 @@ PAIRS_AT_ONCE = 2_000_000
 PAIRS_IN_A_CHUNK = 200_000
 # Past this many neighbours, a search by radius is the cheaper way to find the rest of a tie.
 WIDEST_SEARCH = 256
-Columns = tuple[np.ndarray, ...]  # of edges
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray]  # owners, their rows of points, and how many of each count
 
 
@@ -39,7 +37,7 @@ def level_set_tree(
     waiting.map(partial(_basins.climb, points, lengths, radii, steps), _chunks(points))
     modes, basins = _basins.basins_of(steps)
 
-    def crossings(lists: Lists) -> list[Columns]:
+    def crossings(lists: Lists) -> list[Sequence[np.ndarray]]:
         return waiting.map(partial(_basins.crossings, *lists, radii, basins), _chunks(lists[1]))
 
     found = crossings((everyone, points, lengths))
@@ -49,16 +47,14 @@ def level_set_tree(
         if sum(len(weights) for _, _, weights in found) > space.size + PAIRS_AT_ONCE:
             found = [_forest(found, len(modes))]
     a, b, weights = _forest(found, len(modes))
-    climbing = steps != everyone
-    columns = (everyone, modes[a]), (steps, modes[b]), (radii, weights)
-    edges = Edges(*(np.concatenate([step[climbing], crossing]) for step, crossing in columns))
-    return MergeTree.from_edges(edges, space.counts, radii)
+    climbs = Edges(everyone, steps, radii).take(steps != everyone)
+    return MergeTree.from_edges(
+        Edges.concatenate([climbs, (modes[a], modes[b], weights)]), space.counts, radii
+    )
 
 
-def _forest(batches: list[Columns], basins: int) -> Columns:
-    edges = Edges(*map(np.concatenate, zip(*batches, strict=True)))
-    forest = MergeTree.from_edges(edges, np.ones(basins, np.int32), np.zeros(basins)).edges
-    return forest.a, forest.b, forest.weights
+def _forest(batches: list[Sequence[np.ndarray]], basins: int) -> Edges:
+    return MergeTree.from_edges(Edges.concatenate(batches), np.ones(basins, np.int32), np.zeros(basins)).edges
 
 
 def _chunks(points: np.ndarray) -> list[tuple[int, int]]:

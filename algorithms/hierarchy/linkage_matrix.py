@@ -19,11 +19,7 @@ def linkage_matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
             "hdbscan with no max_distance, or read the tree instead.",
             code="not_available",
         )
-    return _matrix(tree, point_of_row)
-
-
-def _matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
-    """Over rows that are all in a tree with one root. Copies of a record meet first, at its core distance."""
+    # Copies of a record meet first, at its core distance.
     size, order = len(point_of_row), np.argsort(point_of_row, kind="stable")
     points = point_of_row[order]
     is_copy = np.append(False, points[1:] == points[:-1])
@@ -33,12 +29,7 @@ def _matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
     heights = np.concatenate([tree.core_distances[copies], tree.heights])
     added = np.concatenate([np.ones(len(copies)), tree.sizes])
     by_height = np.argsort(heights, kind="stable")
-    into, absorbed, heights, added = (
-        into[by_height],
-        absorbed[by_height],
-        heights[by_height],
-        added[by_height],
-    )
+    into, absorbed, heights, added = (column[by_height] for column in (into, absorbed, heights, added))
 
     # A row that founds a cluster takes all of its merges before it is itself absorbed.
     steps = np.argsort(into, kind="stable")

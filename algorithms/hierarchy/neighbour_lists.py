@@ -28,18 +28,14 @@ class NeighbourLists:
 
     @classmethod
     def of_search(cls, neighbours: Neighbours, rows: np.ndarray) -> "NeighbourLists":
-        """Only these rows' distances are worked out."""
-        search = neighbours.search
-        return cls.of_rows(
-            search.indices.take(rows, axis=0),
-            neighbours.surrogate.to_distances(search.surrogates.take(rows, axis=0)),
-        )
+        return cls.of_rows(neighbours.search.indices.take(rows, axis=0), neighbours.distances_of(rows))
 
     def take(self, rows: np.ndarray) -> "NeighbourLists":
-        points = Ragged(self.offsets, self.points)[rows]
-        return NeighbourLists(
-            points.offsets, points.values, Ragged(self.offsets, self.distances)[rows].values
+        points, distances = (
+            Ragged(self.offsets, self.points)[rows],
+            Ragged(self.offsets, self.distances)[rows],
         )
+        return NeighbourLists(points.offsets, points.values, distances.values)
 
 
 # From some of a tree's points to their neighbours, among which DBSCAN's boundary points find a core point.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.euclidean import coordinates_of
@@ -34,7 +34,7 @@ def ward(space: Space, progress: Progress) -> Edges:
         a, b, heights = Centroids(boxes, members).run(merges, step.report)
         merged.append((points[a], points[b], heights))
         if merges == count - 1:
-            return Edges(*map(np.concatenate, zip(*merged, strict=True)))
+            return Edges.concatenate(merged)
         left = np.flatnonzero(members)
         centroids = boxes.leaves[left // LANES, :-1, left % LANES]
         members, points = members[left], points[left]

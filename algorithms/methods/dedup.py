@@ -9,9 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request

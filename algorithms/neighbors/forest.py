@@ -6,7 +6,7 @@ In each round, every component finds its lightest edge to another component, and
 import math
 from functools import partial
 
-from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import Edges
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.neighbors.index import Index
 from isopleth.algorithms.neighbors.results import Neighbours

@@ -8,6 +8,8 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import Surrogate
 
+SAMPLED_QUERIES = 500
+
 
 @dataclass(frozen=True)
 class Neighbours:
@@ -29,6 +31,15 @@ class Neighbours:
     def core_distances(self) -> np.ndarray:
         """The distance to the k-th nearest record, counting every copy of a point."""
         return self.surrogate.to_distances(self.search.cores)
+
+    def distances_of(self, rows: np.ndarray) -> np.ndarray:
+        """Of these queries alone, to all the neighbours that were listed, which may be more than k."""
+        return self.surrogate.to_distances(self.search.surrogates.take(rows, axis=0))
+
+    @cached_property
+    def sampled_distances(self) -> np.ndarray:
+        size = len(self.search.cores)
+        return self.distances_of(np.arange(0, size, size // SAMPLED_QUERIES + 1))
 
     def _first_k(self, lists: np.ndarray, empty: float) -> np.ndarray:
         lacking = self.k - lists.shape[1]

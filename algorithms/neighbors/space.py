@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.edges import Edges
+from isopleth.algorithms.core.merge_tree import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import DistinctRows
@@ -31,7 +31,7 @@ class Space:
     """
 
     def __init__(self, points: Points, progress: Progress) -> None:
-        self._source = points
+        self.source = points  # one for each row
         complete = all(part.is_complete for part in points.parts)
         self._copies = DistinctRows(points, None if complete else points.known_share() > MIN_KNOWN_SHARE)
         rows, starts = self._copies.rows, self._copies.starts
@@ -43,10 +43,10 @@ class Space:
 
     @cached_property
     def points(self) -> Points:
-        return self._source.take(self.row_of_point)
+        return self.source.take(self.row_of_point)
 
     def plan(self, max_distance: float = math.inf) -> Plan:
-        return plan(self._source, max_distance, self.size)
+        return plan(self.source, max_distance, self.size)
 
     def find(self, queries: Points) -> np.ndarray:
         """For each query, the point with the same content, or -1."""
@@ -61,7 +61,7 @@ class Space:
         With no queries, of the space's own points. As in scikit-learn, each counts as its own neighbour.
         """
         if queries is None:
-            plan(self._source, max_distance, self.size)  # refuses what would take too long
+            plan(self.source, max_distance, self.size)  # refuses what would take too long
         index, asked = self.index, self.index.queries(queries)
         min_size = MIN_COSTLY_LIST_SIZE if index.costly else MIN_LIST_SIZE
         list_size = k if queries is not None else max(k, min_size)
@@ -81,9 +81,8 @@ class Space:
         work = partial(pairs_under, index, asked, np.full(count, index.surrogate.cutoffs(radius)))
         found = progress.map(work, index.chunks(count if self.size else 0, 1))
         pairs = np.concatenate([np.empty(0, PAIR), *found])
-        order = pairs["query"].argsort(kind="stable")
-        distances = index.surrogate.to_distances(pairs["surrogate"][order])
-        return Edges(pairs["query"][order], pairs["point"][order], distances)
+        edges = Edges(pairs["query"], pairs["point"], index.surrogate.to_distances(pairs["surrogate"]))
+        return edges.take(edges.a.argsort(kind="stable"))
 
     def spanning_forest(
         self, neighbours: Neighbours, progress: Progress, max_distance: float = math.inf

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.plots.scene import Scene
 from isopleth.algorithms.quality.traits import describe
 
@@ -46,7 +47,7 @@ def _beneath(scene: Scene, node: int) -> np.ndarray:
             f"At min_cluster_size={scene.min_size} the tree has {len(condensed):,} nodes, counted from 0."
         )
         raise InputError(detail, field="node")
-    _, holders = condensed.outermost(np.arange(len(condensed)) == node)
+    _, holders = outermost(condensed, np.arange(len(condensed)) == node)
     is_held = np.append(holders >= 0, False)[condensed.exit_nodes]
     return np.flatnonzero(scene.tree_model.placement.by_row(is_held, False))
 

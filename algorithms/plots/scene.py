@@ -3,6 +3,7 @@
 import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import LevelSets
@@ -103,7 +104,7 @@ class Scene:
         branches, ranks = self.branches, np.full(len(self.condensed) + 1, -1)
         # The smallest first, so that a node that is named twice goes to the larger cluster.
         ranks[self.nodes[::-1]] = np.arange(len(self.nodes))[::-1]
-        chosen, holders = self.condensed.outermost(ranks[:-1] >= 0)
+        chosen, holders = outermost(self.condensed, ranks[:-1] >= 0)
         held_by = np.append(chosen, -1)[holders[branches.last_nodes]]
         entries = np.minimum(branches.starts, self.condensed.births[held_by])
         if self.height is not None:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.density_cut import best_density_cut
-from isopleth.algorithms.auto.density_params import FindNeighbours, sampled_distances
+from isopleth.algorithms.auto.density_params import FindNeighbours
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
@@ -17,11 +17,11 @@ from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists, pruned
 from isopleth.algorithms.hierarchy.node_table import finite
+from isopleth.algorithms.hierarchy.placement import Placement, place_rows
 from isopleth.algorithms.hierarchy.soft_membership import SoftMembership
 from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.methods.models.distance_model import Shares
 from isopleth.algorithms.methods.models.model import Diagnostics, Saved
-from isopleth.algorithms.methods.models.placement import Placement, place_rows
 from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.neighbors.dimension import local_dimension
@@ -59,8 +59,8 @@ class DensityModel(TreeModel):
         progress: Progress,
     ) -> Self:
         """From a tree over the points of `data.space`. Without a cut, `auto` chooses one."""
-        space, dimension = data.space, local_dimension(sampled_distances(neighbours))
-        placement = place_rows(data, neighbour_count, hierarchy.max_distance, progress)
+        space, dimension = data.space, local_dimension(neighbours.sampled_distances)
+        placement = place_rows(space, neighbour_count, hierarchy.max_distance, progress)
         diagnostics = Diagnostics(
             space.plan(hierarchy.max_distance), term_shares=_term_shares(data, neighbours)
         )
@@ -112,10 +112,9 @@ class DensityModel(TreeModel):
 
     @cached_property
     def scorer(self) -> Scorer:
-        data, labels = self.data, lambda: self.labelling().labels
-        return Scorer(
-            data.distance, data.records, data.unreduced_points, progress=data.threads, labels=labels
-        )
+        data, label, cut = self.data, self.recent_label, self.cut
+        points, labels = data.unreduced_points, lambda: label(cut).labels
+        return Scorer(data.distance, data.records, points, progress=data.threads, labels=labels)
 
     def rank_outliers(self) -> pa.Table:
         """With GLOSH, and the density rank: the share of the records that are no denser."""

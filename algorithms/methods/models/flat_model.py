@@ -12,11 +12,11 @@ from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.core.tallies import lookup, lowest
 from isopleth.algorithms.distances.euclidean import in_fields
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.placement import Placement
 from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 from isopleth.algorithms.methods.models.model import Saved
-from isopleth.algorithms.methods.models.placement import Placement
 
 # From new points to their labels and probabilities, given those of the fitted records.
 Assign = Callable[["Outcome", Points], tuple[np.ndarray, np.ndarray]]

@@ -7,15 +7,14 @@ from typing import Any, Self
 import numpy as np
 
 from isopleth.algorithms.auto.linkage_cut import widest_gap
-from isopleth.algorithms.core.edges import Edges
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
+from isopleth.algorithms.hierarchy.placement import Placement, place_rows
 from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.methods.models.model import Diagnostics, Saved
-from isopleth.algorithms.methods.models.placement import Placement, place_rows
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.neighbors.planner import Plan
 
@@ -29,7 +28,7 @@ class LinkageModel(TreeModel):
         """From a spanning tree over the points of `data.space`."""
         space, progress = data.space, progress.stage("tree", 0, 1)
         tree = MergeTree.from_edges(merges, space.counts, np.zeros(space.size))
-        placement, count = place_rows(data, 1, math.inf, progress), params.n_clusters
+        placement, count = place_rows(space, 1, math.inf, progress), params.n_clusters
         progress.stage("cut", 1, 1)
         cut = (
             widest_gap(tree, data.points, placement.first_rows)

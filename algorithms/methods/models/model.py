@@ -3,7 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from typing import Any, TypeVar, cast
+from weakref import proxy
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +13,9 @@ import pyarrow as pa
 from isopleth.algorithms.auto.cluster_count import Selection
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.recent import Recent
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.core.tallies import lookup
-from isopleth.algorithms.hierarchy.cut import FITTED, Cut, resolve_cut
+from isopleth.algorithms.hierarchy.cut import FITTED, RECENT_CUTS, Cut, resolve_cut
 from isopleth.algorithms.methods.models.labelling import Labelling, label_columns
 from isopleth.algorithms.neighbors.planner import Plan
 from isopleth.algorithms.quality.alignment import matched_numbers
@@ -115,12 +116,12 @@ class Model(ABC):
         """The labels, before any alignment, and the probabilities of new records."""
 
     def labelling(self, cut: Cut = FITTED) -> Labelling:
-        """`label`, remembered."""
-        return self._labellings.get(self.resolve(cut), self.label)
+        return self.recent_label(self.resolve(cut))
 
     @cached_property
-    def _labellings(self) -> Recent[Cut, Labelling]:
-        return Recent()
+    def recent_label(self) -> Callable[[Cut], Labelling]:
+        """`label`, remembered. It holds the model weakly, so that a dropped one is freed at once."""
+        return lru_cache(RECENT_CUTS)(partial(type(self).label, proxy(self)))
 
     def renumber(self, labels: np.ndarray, cut: Cut = FITTED) -> np.ndarray:
         """A labelling numbers its clusters by size. These are the numbers that callers see."""

@@ -5,13 +5,11 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.tallies import lookup, lowest
-from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
-from isopleth.algorithms.hierarchy.neighbour_lists import NeighbourLists
 from isopleth.algorithms.hierarchy.node_table import finite
-from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition, Partition
-from isopleth.algorithms.methods.models.labelling import EXEMPLARS, NOISE, UNCOMPARED, Labelling, by_size
-from isopleth.algorithms.methods.models.placement import Placement, QueryNeighbours
+from isopleth.algorithms.hierarchy.partitions import Partition
+from isopleth.algorithms.hierarchy.placement import Placement, QueryNeighbours
+from isopleth.algorithms.methods.models.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 
 TYPES = ["core", "boundary", "noise"]
 
@@ -19,27 +17,22 @@ TYPES = ["core", "boundary", "noise"]
 class TreeLabelling(Labelling):
     """Numbers a partition's clusters by size, and gives each record the label of its point."""
 
-    def __init__(self, hierarchy: Hierarchy, partition: Partition, placement: Placement, cut: Cut) -> None:
-        self._core = partition.core
-        if cut.noise == "nearest":
-            partition = NearestLabelPartition(
-                partition, hierarchy.tree, np.inf if cut.noise_distance is None else cut.noise_distance
-            )
+    def __init__(self, hierarchy: Hierarchy, partition: Partition, placement: Placement) -> None:
         self.hierarchy, self.partition, self.placement = hierarchy, partition, placement
         sizes = partition.sizes(hierarchy.tree.counts)
         self._left_out_probabilities: np.ndarray | float = 0.0
         if placement.left_out:
             joined, self._left_out_probabilities = self._predict(placement.left_out)
             sizes = sizes + np.bincount(joined[joined >= 0], minlength=partition.count)
-        self._order, self._places = by_size(sizes)
-        labels = partition.by_row(self._places, placement)
+        self._order, self._numbers = by_size(sizes)
+        labels = partition.by_row(self._numbers, placement)
         if placement.left_out:
-            labels[placement.left_out_rows] = lookup(self._places, joined)
+            labels[placement.left_out_rows] = lookup(self._numbers, joined)
         super().__init__(labels, sizes.take(self._order))
 
     @cached_property
     def point_labels(self) -> np.ndarray:
-        return lookup(self._places, self.partition.labels)
+        return lookup(self._numbers, self.partition.labels)
 
     @cached_property
     def point_probabilities(self) -> np.ndarray:
@@ -52,24 +45,18 @@ class TreeLabelling(Labelling):
     def predict(self, queries: QueryNeighbours) -> tuple[np.ndarray, np.ndarray]:
         """Their labels and probabilities."""
         clusters, probabilities = self._predict(queries)
-        return self._numbers.take(clusters), probabilities
-
-    @cached_property
-    def _numbers(self) -> np.ndarray:
-        """The label of each of the partition's clusters. The last two keep the negative labels."""
-        return np.append(self._places, np.array([UNCOMPARED, NOISE], np.int32))
+        return lookup(self._numbers, clusters), probabilities
 
     def _predict(self, queries: QueryNeighbours) -> tuple[np.ndarray, np.ndarray]:
-        lists = NeighbourLists.of_rows(queries.points, queries.distances)
-        clusters, probabilities = self.partition.predict(lists, queries.core_distances)
+        clusters, probabilities = self.partition.predict(queries)
         clusters[~queries.comparable] = UNCOMPARED
         return clusters, probabilities
 
     def columns(self) -> dict[str, pa.Array]:
         measures = self.hierarchy.point_measures().items()
         columns = {name: finite(self.placement.by_row(values, np.nan)) for name, values in measures}
-        if self._core is not None:
-            core = self.placement.by_row(self._core, False)
+        if self.partition.core is not None:
+            core = self.placement.by_row(self.partition.core, False)
             kinds = np.where(self.probabilities > 0, ~core, TYPES.index("noise"))
             columns["type"] = pa.array(TYPES).take(pa.array(kinds, mask=self.labels == UNCOMPARED))
         return columns

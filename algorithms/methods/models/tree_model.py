@@ -15,8 +15,9 @@ from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.linkage_matrix import linkage_matrix
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
+from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition
+from isopleth.algorithms.hierarchy.placement import Placement, QueryNeighbours, query_neighbours
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
-from isopleth.algorithms.methods.models.placement import Placement, QueryNeighbours, query_neighbours
 from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
 from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
@@ -67,7 +68,9 @@ class TreeModel(DistanceModel):
     def label(self, resolved: Cut) -> TreeLabelling:
         min_cluster_size = resolved.min_cluster_size or self.min_size
         partition = self.hierarchy.partition(resolved, min_cluster_size, self.boundaries)
-        return TreeLabelling(self.hierarchy, partition, self.placement, resolved)
+        if resolved.noise == "nearest":
+            partition = NearestLabelPartition(partition, self.hierarchy.tree, resolved.noise_distance)
+        return TreeLabelling(self.hierarchy, partition, self.placement)
 
     def tree(self, min_cluster_size: int | None = None) -> pa.Table:
         return node_table(self.hierarchy, min_cluster_size or self.min_size)
@@ -76,7 +79,7 @@ class TreeModel(DistanceModel):
         return linkage_matrix(self.hierarchy.tree, self.placement.point_of_row)
 
     def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
-        labelling = cast(TreeLabelling, self._labellings.get(resolved, self.label))
+        labelling = cast(TreeLabelling, self.recent_label(resolved))
         found = self._neighbours_of(queries, self.neighbour_count)
         labels, probabilities = labelling.predict(found)
         if resolved.eps is not None and self.boundaries:
@@ -115,4 +118,4 @@ class TreeModel(DistanceModel):
         found = query_neighbours(
             self.data.space, queries, count, self.hierarchy.max_distance, self.data.threads
         )
-        return replace(found, points=self._tree_points.take(found.points))
+        return found._replace(points=self._tree_points.take(found.points))

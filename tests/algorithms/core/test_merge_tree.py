@@ -3,8 +3,7 @@ import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from isopleth.algorithms.core.edges import Edges
-from isopleth.algorithms.core.merge_tree import MergeTree
+from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from tests.support.partitions import groups
 
 WEIGHTS = {

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +12,11 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy._condense import SlotLayout
-from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.space import Space
 
 
-@dataclass(frozen=True)
-class QueryNeighbours:
+class QueryNeighbours(NamedTuple):
     """For each of some records that are not in the tree, a row of its nearest points."""
 
     points: np.ndarray
@@ -35,14 +34,14 @@ class Placement:
     _slots: np.ndarray | None = None
 
     def state(self) -> State:
-        return {"point_of_row": self.point_of_row, "left_out": self.left_out and dict(vars(self.left_out))}
+        return {"point_of_row": self.point_of_row, "left_out": self.left_out and self.left_out._asdict()}
 
     @classmethod
     def restore(cls, state: State) -> "Placement":
         return cls(state["point_of_row"], state["left_out"] and QueryNeighbours(**state["left_out"]))
 
     def slots(self, layout: SlotLayout) -> np.ndarray:
-        """Each row's place in the tree's layout."""
+        """Each row's slot, kept for the next cut."""
         if self._slots is None:
             self._slots = lookup(layout.slots, self.point_of_row)
         return self._slots
@@ -67,19 +66,16 @@ class Placement:
         return result
 
 
-def place_rows(data: Data, count: int, max_distance: float, progress: Progress) -> Placement:
-    """For a tree over the points of `data.space`. A record that is left out gets its `count` nearest."""
-    space = data.space
+def place_rows(space: Space, count: int, max_distance: float, progress: Progress) -> Placement:
+    """For a tree over the points of the space. A record that is left out gets its `count` nearest."""
     if not (is_left_out := space.point_of_row < 0).any():
         return Placement(space.point_of_row)
     # Records that lack most values are often alike, so each is searched for once.
-    distinct, count = DistinctRows(data.points, is_left_out), min(count, int(space.counts.sum()) + 1)
+    distinct, count = DistinctRows(space.source, is_left_out), min(count, int(space.counts.sum()) + 1)
     rows = distinct.rows[distinct.starts[:-1]]
-    found = query_neighbours(space, data.points.take(rows), count, max_distance, progress)
+    found = query_neighbours(space, space.source.take(rows), count, max_distance, progress)
     places = distinct.number(np.arange(len(rows), dtype=np.int32))[1][is_left_out]
-    return Placement(
-        space.point_of_row, QueryNeighbours(*(column[places] for column in vars(found).values()))
-    )
+    return Placement(space.point_of_row, QueryNeighbours(*(column[places] for column in found)))
 
 
 def query_neighbours(
