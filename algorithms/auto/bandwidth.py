@@ -33,8 +33,7 @@ def _radii(coordinates: np.ndarray, sample: np.ndarray, rank: int, progress: Pro
     references, rank = References(as_points(sample)), min(rank, len(sample) - 1)
 
     def work(span: tuple[int, int]) -> np.ndarray:
-        queries = coordinates[slice(*span)]
-        distances = references.fill(as_points(queries), np.empty((len(queries), len(sample))))
+        distances = references.matrix(as_points(coordinates[slice(*span)]))
         return np.partition(distances, rank, axis=1)[:, rank].copy()
 
     return np.concatenate(progress.map(work, spans(len(coordinates), 256)))
@@ -98,8 +97,8 @@ def _clear_shares(peaks: np.ndarray, shares: np.ndarray, points: Points, weights
     """
     if len(peaks) < 2 or (spare := shares[1:].sum() - MIN_CLEAR_SHARE * (1 - shares[0])) < 0:
         return []
-    places, serial, clear = as_points(peaks), Progress(threads=1), [shares[0]]
-    gaps, distances = matrix(places, places, serial), matrix(places, points, serial)
+    places, clear = as_points(peaks), [shares[0]]
+    gaps, distances = matrix(places, places), matrix(places, points)
     nearest = distances.min(axis=0)
     for peak in range(1, len(peaks)):
         larger = gaps[peak, :peak].argmin()

@@ -9,7 +9,7 @@ from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
 from isopleth.algorithms.centres.medoids import FasterPam
 from isopleth.algorithms.centres.mixtures import Covariance, MixtureEM
 from isopleth.algorithms.centres.spectral import cluster_embedding, leading_directions
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -19,7 +19,6 @@ GAP_REFERENCES = 5
 MAX_SPECTRAL_TRIED = 1000
 # Any union of separate pieces scores about 1, so the most clusters this near to the best are taken.
 SPECTRAL_SLACK = 0.02
-SERIAL = Progress(threads=1)
 
 
 def kmeans_count(
@@ -102,7 +101,7 @@ def spectral_count(graph: Space, eigenvectors: np.ndarray, seed: int, progress: 
     def attempt(count: int) -> tuple[np.ndarray, Json]:
         places = leading_directions(eigenvectors[trial.indices], count)
         labels = cluster_embedding(places, seed, SERIAL).labels
-        distances = matrix(as_points(places), as_points(places), SERIAL)
+        distances = matrix(as_points(places), as_points(places))
         return labels, {"silhouette": mean_silhouette(distances, labels, trial.weights)}
 
     return trial.choose(

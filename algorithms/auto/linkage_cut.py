@@ -8,7 +8,6 @@ from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.auto.separation import is_lopsided, stand_apart
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Points
-from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import weighted_sample
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -21,7 +20,7 @@ MAX_SAMPLED = 1000
 def widest_gap(tree: MergeTree, points: Points, row_of_point: np.ndarray) -> Cut:
     sample, weights = weighted_sample(tree.counts, min(affordable_sample(points), MAX_SAMPLED))
     points = points.take(row_of_point[sample])
-    distances, roots = matrix(points, points, Progress(threads=1)), len(tree.roots)
+    distances, roots = matrix(points, points), len(tree.roots)
     last = tree.heights[-min(MAX_CLUSTERS, max(len(tree.counts) // 3, 3)) :]
     count = roots
     # Below a gap that only parts a few far records, the next one may part the rest.

@@ -98,17 +98,14 @@ def _is_name(term: Points, terms: list[Points], queries: np.ndarray, progress: P
     if not np.median(alike):
         return True
     queries, twins = queries[alike > 0], distances.argmin(axis=1)[alike > 0]
-    strangers = np.random.default_rng(0).permutation(twins)
+    shuffled = np.random.default_rng(0).permutation(twins)
     return not any(
-        _mean_gap(other, queries, twins, progress) < _mean_gap(other, queries, strangers, progress) / 2
+        _mean_gap(other, queries, twins) < _mean_gap(other, queries, shuffled) / 2
         for other in terms
         if other is not term
     )
 
 
-def _mean_gap(term: Points, a: np.ndarray, b: np.ndarray, progress: Progress) -> float:
+def _mean_gap(term: Points, a: np.ndarray, b: np.ndarray) -> float:
     """Capped at a few typical gaps, so that one wild value does not decide."""
-    pairs = np.arange(len(a))
-    return np.minimum(
-        paired(term.take(a), pairs, term.take(b), pairs, progress), 3 * term.parts[0].weight
-    ).mean()
+    return np.minimum(paired(term.take(a), term.take(b)), 3 * term.parts[0].weight).mean()

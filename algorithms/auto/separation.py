@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from isopleth.algorithms.centres.lloyd import Lloyd
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -61,10 +61,10 @@ def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
     squares -= squares.mean(axis=0)
     variances = np.linalg.eigvalsh(squares.mean(axis=1, keepdims=True) - squares)
     spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
-    weights, serial = np.ones(max(min(CLOUD_POINTS, len(distances)), 2 * count)), Progress(threads=1)
+    weights = np.ones(max(min(CLOUD_POINTS, len(distances)), 2 * count))
     cloud = np.random.default_rng(0).normal(0, spreads, (len(weights), len(spreads)))
-    labels = Lloyd(cloud, weights).best(count, 2, 0, serial).labels
-    return float(silhouettes(matrix(as_points(cloud), as_points(cloud), serial), labels, weights).mean())
+    labels = Lloyd(cloud, weights).best(count, 2, 0, SERIAL).labels
+    return float(silhouettes(matrix(as_points(cloud), as_points(cloud)), labels, weights).mean())
 
 
 def _valley(leanings: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:

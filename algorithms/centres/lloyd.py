@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isopleth.algorithms.centres.simd.means import Means
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.neighbors.boxes import LANES, in_lanes
 
 # As in scikit-learn: converged when the centres' squared shifts sum to this share of a field's mean variance.
@@ -40,8 +40,8 @@ class Lloyd:
         draws = np.random.default_rng(seed).random((starts, count, 1 + (count > 16), 4))
         work = self._size * self._width * count
 
-        def run(start: int, step: Progress | None = None) -> Clustering:
-            return self._descend(np.empty((count, self._width)), draws[start], step or Progress(threads=1))
+        def run(start: int, step: Progress = SERIAL) -> Clustering:
+            return self._descend(np.empty((count, self._width)), draws[start], step)
 
         if THREADED_WORK < work < WORK_AT_ONCE:
             found = progress.map(run, range(starts))

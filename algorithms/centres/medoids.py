@@ -1,6 +1,5 @@
 """Finds medoids by FasterPAM. Large data is fitted on a sample, and then refined by local swaps."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import cycle
 
@@ -13,7 +12,6 @@ from isopleth.algorithms.neighbors.boxes import LANES
 from isopleth.algorithms.neighbors.pairs import References, matrix
 
 CANDIDATES_AT_ONCE = 128
-FEW_POINTS = 512  # take one tile and one thread
 NEARBY = 32
 MAX_ROUNDS = 20
 
@@ -22,7 +20,7 @@ class FasterPam:
     """Holds the distance matrix of the shuffled points, a tile of columns per batch of candidates."""
 
     def __init__(self, points: Points, weights: np.ndarray, seed: int, progress: Progress) -> None:
-        size, width = len(points), CANDIDATES_AT_ONCE if len(points) > FEW_POINTS else FEW_POINTS
+        size, width = len(points), CANDIDATES_AT_ONCE
         self._order = np.random.default_rng(seed).permutation(size)
         self._weights, self._batches = weights[self._order], _batches(np.arange(size), width)
         cells = np.empty(size * sum(map(len, self._batches)))
@@ -31,7 +29,7 @@ class FasterPam:
 
         def measure(t: int) -> None:
             candidates = References(points.take(self._order[self._batches[t]]))
-            candidates.fill(points.take(self._order[t * width :]), self._tiles[t][t * width :])
+            candidates.matrix(points.take(self._order[t * width :]), out=self._tiles[t][t * width :])
 
         def mirror(t: int) -> None:
             for earlier in range(t):
@@ -46,8 +44,6 @@ class FasterPam:
 
     def medoids(self, count: int, starts: int, progress: Progress) -> tuple[np.ndarray, np.ndarray, float]:
         """The best medoids that no swap improves, each point's nearest among them, and the loss."""
-        if len(self._tiles) == 1:
-            progress = replace(progress, threads=1)
         found = progress.map(partial(self._descend, count), range(starts))
         return min(found, key=lambda result: result[2])
 

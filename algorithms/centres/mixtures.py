@@ -9,7 +9,7 @@ import numpy as np
 
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.distances.euclidean import projected
+from isopleth.algorithms.neighbors.simd.wide import project
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
@@ -39,7 +39,7 @@ class Mixture:
         squares = []
         for centre, whitener in zip(self.centres, self.whiteners, strict=True):
             is_full = whitener.ndim == 2
-            gaps = projected(coordinates, centre, whitener) if is_full else (coordinates - centre) * whitener
+            gaps = project(coordinates, centre, whitener) if is_full else (coordinates - centre) * whitener
             squares.append(np.einsum("rf,rf->r", gaps, gaps))
         return np.stack(squares).T / 2 - self.log_peaks
 

@@ -6,7 +6,7 @@ cdef extern from *:
 
 
 cdef inline void* address(array) except? NULL:
-    # Of a contiguous array that the caller keeps alive. A memoryview costs ten times this, which small fits feel.
+    # Of a contiguous array that the caller keeps alive. None gives NULL.
     cdef Py_buffer view
     if array is None:
         return NULL

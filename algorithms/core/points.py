@@ -130,6 +130,18 @@ class Points:
     def take(self, rows: np.ndarray) -> "Points":
         return Points(tuple(part.take(rows) for part in self.parts))
 
+    @property
+    def is_complete(self) -> bool:
+        return all(part.is_complete for part in self.parts)
+
+    def complete(self) -> np.ndarray:
+        """Which points have every part."""
+        return np.logical_and.reduce([part.present for part in self.parts])
+
+    def comparable(self) -> np.ndarray:
+        """Which have values for over half of the weight. One with less could link any two clusters."""
+        return self.parts[0].present if self.is_complete else self.known_share() > 0.5 + 1e-9
+
     def known_share(self) -> np.ndarray:
         """The share of the weight that each point has values for."""
         known = sum((part.weight * part.present for part in self.parts), start=np.zeros(len(self)))

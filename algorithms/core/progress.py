@@ -111,6 +111,10 @@ def covered_by(progress: Progress | None) -> Iterator[None]:
         _covering.reset(token)
 
 
+# For work that is small, or that already runs on one of several threads.
+SERIAL = Progress(threads=1)
+
+
 def spans(total: int, step: int) -> list[tuple[int, int]]:
     """`range(total)` as (start, stop) chunks."""
     return [(start, min(start + step, total)) for start in range(0, total, step)]

@@ -8,12 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json, State
-from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.resolve import Resolved, TermColumns
 from isopleth.algorithms.distances.terms import Term, parse_terms
 from isopleth.algorithms.distances.typical import typical_distance
@@ -73,11 +71,11 @@ class Distance:
         )
         return distance, Points(tuple(chain.from_iterable(weighted)))
 
-    @cached_property
+    @property
     def fields(self) -> list[str]:
         return list(self.types)
 
-    @cached_property
+    @property
     def terms(self) -> list[Json]:
         return [term.json() for term in self.parsed]
 
@@ -89,9 +87,6 @@ class Distance:
             if term.options.weight:
                 parts += term.weighted(source.apply(index, term, term.metric.encode, self.learned[index]))
         return Points(tuple(parts))
-
-    def group_keys(self, records: pa.Table) -> pa.Array | None:
-        return None if self.group_by is None else group_keys(self._conformed(records), self.group_by)
 
     def _conformed(self, records: pa.Table) -> pa.Table:
         given = column_types(records.schema)
@@ -107,11 +102,6 @@ class Distance:
                 raise InputError(f"{name!r} was {kind} at the fit, but is {given[name]} here.", field=name)
         return pa.table(columns)
 
-    def contributions(self, queries: Points, a: np.ndarray, references: Points, b: np.ndarray) -> np.ndarray:
-        """Pairs x terms. A row sums to the distance of `queries[a]` and `references[b]`; skipped adds 0."""
-        by_term = self.by_term(part_contributions(queries, a, references, b))
-        return np.column_stack([np.nansum(added, axis=1) for added in by_term])
-
     def by_term(self, by_part: np.ndarray) -> list[np.ndarray]:
         return np.split(by_part, np.cumsum(self.part_counts)[:-1], axis=-1)
 
@@ -123,11 +113,10 @@ class Distance:
         return cls(parse_terms(state["terms"]), **{name: state[name] for name in STORED})
 
 
-def part_contributions(queries: Points, a: np.ndarray, references: Points, b: np.ndarray) -> np.ndarray:
-    """Pairs x parts: what each adds to the distance, or NaN where it is skipped."""
-    pairs, progress = np.arange(len(a), dtype=np.int32), Progress(threads=1)
-    sides = zip(queries.take(np.asarray(a)).parts, references.take(np.asarray(b)).parts, strict=True)
-    added = np.column_stack([paired(Points((x,)), pairs, Points((y,)), pairs, progress) for x, y in sides])
+def part_contributions(queries: Points, references: Points) -> np.ndarray:
+    """Rows x parts: what each adds to the distance of the two points in a row, or NaN where it is skipped."""
+    sides = zip(queries.parts, references.parts, strict=True)
+    added = np.column_stack([paired(Points((x,)), Points((y,))) for x, y in sides])
     added[np.isinf(added)] = np.nan
     weights = np.array([part.weight for part in queries.parts])
     known = (~np.isnan(added) * weights).sum(axis=1, keepdims=True)

@@ -9,8 +9,6 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.values import coordinate_part
-from isopleth.algorithms.neighbors.boxes import LANES
-from isopleth.algorithms.neighbors.simd.wide import project
 
 STRAIGHT = frozenset({Curve.ROOT, Curve.IDENTITY})
 
@@ -88,19 +86,8 @@ def as_points(coordinates: np.ndarray) -> Points:
 
 def complete_only(points: Points) -> Points:
     """A point that lacks any part lacks them all."""
-    complete = np.logical_and.reduce([part.present for part in points.parts])
-    if complete.all():
+    if (complete := points.complete()).all():
         return points
     blanked = [np.where(complete[:, None], part.coordinates, np.nan) for part in points.parts]
     parts = zip(points.parts, blanked, strict=True)
     return Points(tuple(replace(part, present=complete, coordinates=values) for part, values in parts))
-
-
-def projected(rows: np.ndarray, origin: np.ndarray, axes: np.ndarray) -> np.ndarray:
-    """`(rows - origin) @ axes`, with the same bits for a row alone or among others, unlike BLAS."""
-    padded = np.zeros((len(axes), axes.shape[1] + -axes.shape[1] % LANES))
-    padded[:, : axes.shape[1]] = axes
-    blocks = [
-        project(rows, origin, padded[:, at : at + LANES].copy()) for at in range(0, axes.shape[1], LANES)
-    ]
-    return np.hstack(blocks)[:, : axes.shape[1]]

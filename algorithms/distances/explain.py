@@ -13,14 +13,14 @@ SAMPLED_NEIGHBOURS = 4
 
 def neighbour_shares(distance: Distance, points: Points, neighbours: np.ndarray) -> list[float]:
     """Each term's share, from a sample. `neighbours` holds a row of indices for each point; -1 is none."""
-    count = len(distance.terms)
     rows = np.arange(0, len(neighbours), len(neighbours) // SAMPLED_POINTS + 1)
     others = neighbours[rows, ::-1][:, :: neighbours.shape[1] // SAMPLED_NEIGHBOURS + 1]
     a, b = np.broadcast_to(rows[:, None], others.shape)[others >= 0], others[others >= 0]
-    added = distance.contributions(points, a, points, b)
+    by_part = part_contributions(points.take(a), points.take(b))
+    added = np.column_stack([np.nansum(parts, axis=1) for parts in distance.by_term(by_part)])
     added = added[added.any(axis=1)]
     if not len(added):
-        return [0.0] * count
+        return [0.0] * len(distance.parsed)
     # Each pair counts alike, or a few remote records would decide the answer.
     return (added / added.sum(axis=1, keepdims=True)).mean(axis=0).tolist()
 
@@ -46,7 +46,7 @@ class DistanceExplanation:
 
 
 def explain(distance: Distance, points: Points, a: int, b: int) -> DistanceExplanation:
-    by_part = part_contributions(points, np.array([a]), points, np.array([b]))[0]
+    by_part = part_contributions(points.take(np.array([a])), points.take(np.array([b])))[0]
     weights = np.array([part.weight for part in points.parts])
     known = weights * ~np.isnan(by_part)
     total, shares = float(np.nansum(by_part)), []

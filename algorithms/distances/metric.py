@@ -1,8 +1,8 @@
-"""What a metric declares. A module in `metrics/` that lists some in `METRICS` adds them to the product."""
+"""What a metric declares."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, dataclass_transform
 
 import pyarrow as pa
 
@@ -23,14 +23,20 @@ class RecordError(InputError):
         self.problem = problem
 
 
+@dataclass_transform(frozen_default=True)
 @dataclass(frozen=True)
 class Metric(ABC):
-    """A subclass's fields are its options, and its docstring is its entry in the catalog."""
+    """A subclass is a dataclass: its fields are its options, and its docstring is its catalog entry."""
 
     name: ClassVar[str]
     accepts: ClassVar[frozenset[ColumnType]]
     # With `group_by`, a number field arrives as a vector of the group's values, not as one shared value.
     reads_series: ClassVar[bool] = False
+    # Whether it honours a term's `standardize`.
+    standardizes: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True)(cls)
 
     @classmethod
     def measures(cls, kind: ColumnType) -> bool:
@@ -40,7 +46,7 @@ class Metric(ABC):
     def check(self, columns: pa.Table) -> None:  # noqa: B027
         """Raise InputError for what can be seen quickly, before the job is queued."""
 
-    def learn(self, columns: pa.Table) -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         """What new records need again, as JSON values and arrays. It does not depend on the order of rows."""
         return {}
 
@@ -50,12 +56,4 @@ class Metric(ABC):
 
     def dimension(self, parts: list[Part]) -> int | None:
         """How many dimensions the values span, if they are points of a vector space."""
-        return None
-
-
-@dataclass(frozen=True)
-class Standardizing(Metric):
-    """A metric that honours a term's `standardize`."""
-
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
-        return {}
+        return None if parts[0].comparer else sum(part.coordinates.shape[1] for part in parts)

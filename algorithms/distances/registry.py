@@ -1,8 +1,8 @@
-"""The metrics on offer: the `METRICS` of each module in `metrics/`."""
+"""The metrics on offer, as the modules of `metrics/` define them."""
 
 from functools import cache
 
-from isopleth.algorithms.core.discovery import offered
+from isopleth.algorithms.core.discovery import modules_of
 from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.distances import metrics
 from isopleth.algorithms.distances.metric import Metric
@@ -10,7 +10,9 @@ from isopleth.algorithms.distances.metric import Metric
 
 @cache
 def all_metrics() -> dict[str, type[Metric]]:
-    return {metric.name: metric for listed in offered(metrics.__name__, "METRICS") for metric in listed}
+    defined = (value for module in modules_of(metrics.__name__) for value in vars(module).values())
+    classes = (cls for cls in defined if isinstance(cls, type) and issubclass(cls, Metric))
+    return {cls.name: cls for cls in classes if "name" in vars(cls)}
 
 
 def metric_named(name: str, field: str) -> type[Metric]:

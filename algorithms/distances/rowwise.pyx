@@ -8,20 +8,6 @@ from isopleth.algorithms.core.hashing cimport splitmix64
 import numpy as np
 
 
-def product(const double[:, :] left, const double[:, ::1] right):
-    result = np.zeros((left.shape[0], right.shape[1]))
-    cdef double[:, ::1] out = result
-    cdef Py_ssize_t row, inner, column
-    cdef double factor
-    with nogil:
-        for row in range(left.shape[0]):
-            for inner in range(left.shape[1]):
-                factor = left[row, inner]
-                for column in range(right.shape[1]):
-                    out[row, column] += factor * right[inner, column]
-    return result
-
-
 def unit_rows(const double[:, ::1] matrix):
     """Each row at length 1. A row of zeros, or one that is not finite, becomes NaN."""
     result = np.empty((matrix.shape[0], matrix.shape[1]))
@@ -49,13 +35,3 @@ def hash_words(const int64_t[::1] words, int64_t[::1] hashes):
     with nogil:
         for row in range(words.shape[0]):
             hashes[row] = <int64_t>splitmix64(splitmix64(<uint64_t>hashes[row] + 1) ^ <uint64_t>words[row])
-
-
-def all_within(const double[:, ::1] matrix, double limit):
-    """Whether every number lies within ±limit, which NaN does not."""
-    cdef const double* values = &matrix[0, 0]
-    cdef Py_ssize_t i, inside = 0, size = matrix.shape[0] * matrix.shape[1]
-    with nogil:
-        for i in range(size):
-            inside += fabs(values[i]) <= limit
-    return inside == size

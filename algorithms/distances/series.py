@@ -12,10 +12,10 @@ from isopleth.algorithms.core.kernel import Kernel
 from isopleth.algorithms.core.points import Comparer, Geometry, Part, Payload, Ragged, offsets_for
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.distances.metric import Learned, RecordError
-from isopleth.algorithms.distances.rowwise import all_within
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
     MAX_MAGNITUDE,
+    all_usable,
     number_matrix,
     ragged,
     row_numbers,
@@ -40,7 +40,7 @@ def attributes(columns: pa.Table) -> list[Ragged]:
 
 def _finite(series: Ragged, names: list[str]) -> Ragged:
     """Without the steps that lack a value."""
-    if all_within(series.values, MAX_MAGNITUDE):
+    if all_usable(series.values):
         return series
     kept = np.isfinite(series.values).all(axis=1)
     if not kept.all():
@@ -121,15 +121,6 @@ def per_record(ufunc: np.ufunc, series: Ragged) -> np.ndarray:
     return result
 
 
-def lower_bound(
-    coordinates: np.ndarray, geometry: Geometry, present: np.ndarray
-) -> tuple[np.ndarray, Geometry]:
-    """Shrunk a little, since it rounds differently from the kernel that it bounds."""
-    return np.where(present[:, None], coordinates, np.nan), replace(
-        geometry, stretch=geometry.stretch * (1 - 1e-9)
-    )
-
-
 @dataclass(frozen=True)
 class RunComparer(Comparer):
     """Makes `kernel(queries, references, *settings)`. `cost` takes the mean length of a run."""
@@ -151,7 +142,16 @@ class RunComparer(Comparer):
         return (UNPRUNED_ROWS / max(rows, UNPRUNED_ROWS)) ** self.pruning
 
     def part(
-        self, runs: Ragged, coordinates: np.ndarray | None = None, geometry: Geometry | None = None
+        self,
+        runs: Ragged,
+        bound: tuple[np.ndarray, Geometry] | None = None,
+        present: np.ndarray | None = None,
     ) -> Part:
-        coordinates = np.empty((len(runs), 0)) if coordinates is None else coordinates
-        return Part(1.0, 1.0, np.diff(runs.offsets) > 0, coordinates, geometry or Geometry(), (runs,), self)
+        """`bound` has coordinates that bound the distance from below. By default an empty run is missing."""
+        present = np.diff(runs.offsets) > 0 if present is None else present
+        coordinates, geometry = bound or (np.empty((len(runs), 0)), Geometry())
+        # The bound is shrunk a little, since it rounds differently from the kernel.
+        geometry = replace(geometry, stretch=geometry.stretch * (1 - 1e-9))
+        return Part(
+            1.0, 1.0, present, np.where(present[:, None], coordinates, np.nan), geometry, (runs,), self
+        )

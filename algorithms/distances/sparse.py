@@ -1,13 +1,11 @@
 """Dicts as sparse vectors, in which an absent key counts as 0."""
 
-from dataclasses import replace
-
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.points import Geometry, Norm, Part, Ragged
 from isopleth.algorithms.distances.rowwise import hash_words
-from isopleth.algorithms.distances.series import RunComparer, lower_bound, per_record
+from isopleth.algorithms.distances.series import RunComparer, per_record
 from isopleth.algorithms.distances.simd.sparse_gaps import SparseGaps
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import Bags, counted, item_bags, pooled
@@ -42,17 +40,16 @@ def sparse_vectors(columns: pa.Table, widths: list[int]) -> tuple[Bags, np.ndarr
     return vectors.where(complete[row_numbers(vectors.offsets)]), complete
 
 
-def commonest_keys(vectors: Bags, most: int) -> np.ndarray:
+def commonest_keys(vectors: Bags, count: int) -> np.ndarray:
     keys, holders = np.unique(vectors.ids, return_counts=True)
-    return np.sort(keys[np.argsort(-holders, kind="stable")[:most]])
+    return np.sort(keys[np.argsort(-holders, kind="stable")[:count]])
 
 
 def dense(vectors: Bags, keys: np.ndarray) -> tuple[np.ndarray, Bags]:
     """A column for each of the sorted keys, and the entries that are left."""
     matrix, listed = np.zeros((len(vectors.offsets) - 1, max(len(keys), 1))), np.isin(vectors.ids, keys)
-    matrix[row_numbers(vectors.offsets)[listed], np.searchsorted(keys, vectors.ids[listed])] = vectors.counts[
-        listed
-    ]
+    rows, columns = row_numbers(vectors.offsets)[listed], keys.searchsorted(vectors.ids[listed])
+    matrix[rows, columns] = vectors.counts[listed]
     return matrix, vectors.where(~listed)
 
 
@@ -74,8 +71,7 @@ def gaps_part(vectors: Bags, present: np.ndarray, keys: np.ndarray, geometry: Ge
         lengths, key_nanoseconds = _largest(rest), 6
     entries = Ragged(vectors.offsets, np.column_stack([vectors.ids.astype(np.float64), vectors.counts]))
     comparer = RunComparer(SparseGaps, (geometry,), lambda length: key_nanoseconds * length)
-    part = comparer.part(entries, *lower_bound(np.column_stack([common, lengths]), geometry, present))
-    return replace(part, present=present)
+    return comparer.part(entries, (np.column_stack([common, lengths]), geometry), present)
 
 
 def cosine_part(vectors: Bags) -> Part:

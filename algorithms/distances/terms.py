@@ -7,11 +7,10 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError, row_number, unknown
 from isopleth.algorithms.core.options import declared, option, parse
 from isopleth.algorithms.core.points import Part
-from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
+from isopleth.algorithms.distances.metric import Learned, Metric
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.values import refuse_tiny
@@ -43,7 +42,7 @@ class Term:
     options: TermOptions
     metric: Metric
 
-    @cached_property
+    @property
     def fields(self) -> list[str]:
         return list(self.options.fields)
 
@@ -60,12 +59,10 @@ class Term:
 
     def learn(self, columns: pa.Table) -> tuple[Learned, list[Part]]:
         self.check(columns)
-        if not isinstance(self.metric, Standardizing):
-            learned = self.metric.learn(columns)
-            return learned, self.metric.encode(columns, learned)
         learned = self.metric.learn(columns, self.options.standardize)
         parts = self.metric.encode(columns, learned)
-        refuse_tiny(parts)
+        if self.metric.standardizes:
+            refuse_tiny(parts)
         return learned, parts
 
     def changed(self, **options: Any) -> "Term":
@@ -113,7 +110,7 @@ def _parse_term(given: Any, path: str, alone: bool) -> Term:
     metric = parse(metric_class, {key: given[key] for key in given if key not in common}, path)
     if 0 < options.weight < 1 / MAX_WEIGHT:
         raise InputError(f"weight must be 0, or at least {1 / MAX_WEIGHT:g}.", field=path + "weight")
-    if options.standardize != "none" and not isinstance(metric, Standardizing):
+    if options.standardize != "none" and not metric.standardizes:
         raise InputError(
             f"standardize does not apply to {metric.name}. Use scale.", field=path + "standardize"
         )

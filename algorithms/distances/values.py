@@ -6,7 +6,6 @@ import pyarrow as pa
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Geometry, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.metric import RecordError
-from isopleth.algorithms.distances.rowwise import all_within
 
 # Squares of gaps between such numbers, and their sums, stay well within float64.
 MAX_MAGNITUDE = 1e100
@@ -30,8 +29,6 @@ def valid(column: pa.Array) -> np.ndarray:
 def numbers(column: pa.ChunkedArray | pa.Array) -> np.ndarray:
     """Booleans are 0 and 1; times are microseconds."""
     array = whole(column)
-    if isinstance(array, pa.DoubleArray):
-        return array.to_numpy(zero_copy_only=False)
     if isinstance(array, pa.TimestampArray):
         array = array.view(pa.int64())
     elif isinstance(array, pa.BooleanArray):
@@ -98,9 +95,14 @@ def number_matrix(columns: pa.Table, widths: list[int]) -> np.ndarray:
     return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
 
 
+def all_usable(values: np.ndarray) -> bool:
+    """Whether none is missing or too large."""
+    return values.min(initial=0) >= -MAX_MAGNITUDE and values.max(initial=0) <= MAX_MAGNITUDE
+
+
 def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[np.ndarray, np.ndarray]:
     """The matrix with every incomplete row set to NaN, and which rows are complete."""
-    if all_within(matrix, MAX_MAGNITUDE):
+    if all_usable(matrix):
         return matrix, np.ones(len(matrix), bool)
     complete = np.isfinite(matrix).all(axis=1)
     matrix = np.where(complete[:, None], matrix, np.nan)

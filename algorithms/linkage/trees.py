@@ -62,7 +62,7 @@ class _Blocks:
             self._prepare(np.flatnonzero(waiting))
         queries = self._members(np.array([block]))
         distances = self._cells[: len(queries) * self._width].reshape(len(queries), -1)
-        return self._blocks, self._rows.fill(queries, distances, self._threads)
+        return self._blocks, self._rows.matrix(queries, self._threads, distances)
 
 
 def nearest_neighbour_chain(space: Space, average: bool, progress: Progress) -> Edges:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.auto.coordinates import unused_fields
 from isopleth.algorithms.auto.distance import check_distance, learn_distance
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import group_keys
@@ -77,7 +77,7 @@ def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from
     sample = units[-size:] if from_end else units[:size]
     try:
         rows = sample if key is None else records.filter(pc.is_in(key, sample))
-        _, points = learn_distance(rows, request, Progress(threads=1))
+        _, points = learn_distance(rows, request, SERIAL)
     except InputError:
         # The sample may not stand for the rest. The fit sees all the rows, and says what is wrong.
         return None

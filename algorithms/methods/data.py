@@ -17,6 +17,7 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.euclidean import STRAIGHT, as_points, complete_only, is_euclidean, refusal
+from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.neighbors.approximate import ApproximateSpace
 from isopleth.algorithms.neighbors.space import Space
@@ -80,7 +81,7 @@ class Data:
 
     @cached_property
     def group_keys(self) -> pa.Array | None:
-        return None if self.distance.group_by is None else self.distance.group_keys(self.records)
+        return None if self.distance.group_by is None else group_keys(self.records, self.distance.group_by)
 
     @cached_property
     def group_of_row(self) -> np.ndarray | None:

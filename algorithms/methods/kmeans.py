@@ -48,7 +48,7 @@ class KMeansModel(PrototypeModel):
         coordinates = coordinates_of(points)
         if len(points.parts) > 1:
             coordinates = np.where(np.isnan(coordinates).any(axis=1, keepdims=True), np.nan, coordinates)
-        return matrix(as_points(coordinates), as_points(learned["centres"]), Progress(threads=1))
+        return matrix(as_points(coordinates), as_points(learned["centres"]))
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> KMeansModel:

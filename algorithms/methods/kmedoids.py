@@ -50,7 +50,7 @@ class Params:
 class MedoidsModel(PrototypeModel):
     @staticmethod
     def costs(data: Data, learned: Prototypes, points: Points) -> np.ndarray:
-        return matrix(points, data.points.take(learned["medoids"]), Progress(threads=1))
+        return matrix(points, data.points.take(learned["medoids"]))
 
     def centres(self, labelling: Labelling) -> list[Json]:
         """The centre is the medoid, which is also the first exemplar."""

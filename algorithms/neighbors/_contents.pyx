@@ -79,23 +79,21 @@ cdef class Contents:
     def hashes(self, uint64_t row_mask=0):
         """With a `row_mask`, those low bits hold the row instead."""
         result = np.empty(self.size, np.uint64)
-        cdef uint64_t* out = <uint64_t*>address(result)
+        cdef uint64_t[::1] out = result
         cdef Py_ssize_t row
         with nogil:
             for row in range(self.size):
                 out[row] = self.hash(row) & ~row_mask | row & row_mask
         return result
 
-    def collapse(self, sorted_keys, uint64_t row_mask):
+    def collapse(self, const uint64_t[::1] keys, uint64_t row_mask):
         """From `hashes(row_mask)`, sorted: the rows in that order, and where each run of equal ones starts.
 
         Different rows that share a hash are put in the order of their bytes.
         """
-        cdef const uint64_t* keys = <const uint64_t*>address(sorted_keys)
-        cdef Py_ssize_t size = len(sorted_keys), first = 0, end, at, other, count = 0
+        cdef Py_ssize_t size = len(keys), first = 0, end, at, other, count = 0
         ordered, run_starts = np.empty(size, np.int32), np.empty(size + 1, np.int32)
-        cdef int32_t* rows = <int32_t*>address(ordered)
-        cdef int32_t* starts = <int32_t*>address(run_starts)
+        cdef int32_t[::1] rows = ordered, starts = run_starts
         cdef bint all_equal
         with nogil:
             while first < size:
@@ -120,15 +118,11 @@ cdef class Contents:
             starts[count] = size
         return ordered, run_starts[: count + 1]
 
-    def number(self, ordered, run_starts, run_order):
-        counts, point_of_row = np.empty(len(run_order), np.int32), np.full(self.size, -1, np.int32)
-        cdef const int32_t* rows = <const int32_t*>address(ordered)
-        cdef const int32_t* starts = <const int32_t*>address(run_starts)
-        cdef const int32_t* order = <const int32_t*>address(run_order)
-        cdef int32_t* count = <int32_t*>address(counts)
-        cdef int32_t* points = <int32_t*>address(point_of_row)
-        cdef Py_ssize_t point, at, size = len(run_order)
-        cdef bint has_copies = size < len(ordered)
+    def number(self, const int32_t[::1] rows, const int32_t[::1] starts, const int32_t[::1] order):
+        counts, point_of_row = np.empty(len(order), np.int32), np.full(self.size, -1, np.int32)
+        cdef int32_t[::1] count = counts, points = point_of_row
+        cdef Py_ssize_t point, at, size = len(order)
+        cdef bint has_copies = size < len(rows)
         with nogil:
             for point in range(size):
                 if not has_copies:
@@ -141,13 +135,11 @@ cdef class Contents:
 
     def find(self, Contents queries, sorted_keys, uint64_t row_mask):
         """For each query, a row that equals it, or -1."""
-        cdef const uint64_t* keys = <const uint64_t*>address(sorted_keys)
-        cdef Py_ssize_t size = len(sorted_keys), query, at
-        query_keys = queries.hashes() & np.uint64(~row_mask)
-        positions, result = sorted_keys.searchsorted(query_keys), np.full(queries.size, -1, np.int32)
-        cdef const uint64_t* wanted = <const uint64_t*>address(query_keys)
-        cdef const Py_ssize_t* firsts = <const Py_ssize_t*>address(positions)
-        cdef int32_t* found = <int32_t*>address(result)
+        query_keys, result = queries.hashes() & np.uint64(~row_mask), np.full(queries.size, -1, np.int32)
+        cdef const uint64_t[::1] keys = sorted_keys, wanted = query_keys
+        cdef const Py_ssize_t[::1] firsts = sorted_keys.searchsorted(query_keys)
+        cdef int32_t[::1] found = result
+        cdef Py_ssize_t size = len(keys), query, at
         with nogil:
             for query in range(queries.size):
                 at = firsts[query]

@@ -111,7 +111,7 @@ class ApproximateSpace(Space):
             lengths = np.empty(steps.shape)
             starts = np.repeat(a, steps.shape[1])
             pairing, surrogate = self.index.own.pairing, self.index.surrogate
-            fill_pairs(pairing, surrogate, starts, steps, math.inf, lengths, (0, steps.size))
+            fill_pairs(pairing, surrogate, starts, steps.ravel(), math.inf, lengths.ravel())
             a, b, distances = steps[np.arange(len(b)), lengths.argmin(axis=1)], a, lengths.min(axis=1)
         return Edges(a, b, distances)
 

@@ -26,7 +26,7 @@ class DistinctRows:
         self._keys.sort()
         self.rows, self.starts = self._contents.collapse(self._keys, self._row_mask)
 
-    def number(self, order: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def number(self, order: np.ndarray) -> tuple[np.ndarray, ...]:
         """With the distinct points put in `order`: the count of each, and each row's point, or -1."""
         return self._contents.number(self.rows, self.starts, order)
 
@@ -35,8 +35,8 @@ class DistinctRows:
         return self._contents.find(_contents(queries), self._keys, self._row_mask)
 
 
-def canonical_order(points: Points) -> np.ndarray:
-    return DistinctRows(points).rows
+def canonical_order(points: Points, kept: np.ndarray | None = None) -> np.ndarray:
+    return DistinctRows(points, kept).rows
 
 
 def content_hashes(points: Points) -> np.ndarray:

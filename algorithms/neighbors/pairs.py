@@ -1,4 +1,4 @@
-"""Distances without an index: of chosen pairs, or of all pairs."""
+"""Distances without an index: of all pairs, or row by row."""
 
 import math
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from isopleth.algorithms.core.points import Part, Points
-from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.neighbors.prepared import PreparedParts, exact_first, surrogate_parts
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs, fill_rows
 from isopleth.algorithms.neighbors.wide import is_wide, with_kernel
@@ -22,43 +22,32 @@ class References:
     """References, prepared once, to measure from many queries."""
 
     def __init__(self, references: Points) -> None:
-        self._references = references
-        self._prepared, self._surrogate = PreparedParts(_parts(references)), surrogate_parts(references)[1]
-        self._pair_nanoseconds = 1 + self._prepared.blocks.width / 10 + self._prepared.kernel_nanoseconds
+        self.prepared, self.surrogate = PreparedParts(_parts(references)), surrogate_parts(references)[1]
+        self.pair_nanoseconds = 1 + self.prepared.blocks.width / 10 + self.prepared.kernel_nanoseconds
 
-    def fill(self, queries: Points, out: np.ndarray, progress: Progress | None = None) -> np.ndarray:
-        """`out[i, j]` becomes the distance of query i and reference j."""
-        assert out.shape == (len(queries), len(self._references))
-        assert out.dtype == np.float64
-        work = partial(fill_rows, self._prepared.pair(_parts(queries)), self._surrogate, out)
-        row_nanoseconds = self._pair_nanoseconds * max(out.shape[1], 1)
-        chunks = spans(len(queries), 16 * math.ceil(CHUNK_NANOSECONDS / row_nanoseconds / 16))
-        (progress or Progress(threads=1)).map(work, chunks)
-        return out
-
-    def paired(
-        self, queries: Points, a: np.ndarray, b: np.ndarray, progress: Progress, cutoff: float = math.inf
+    def matrix(
+        self, queries: Points, progress: Progress = SERIAL, out: np.ndarray | None = None
     ) -> np.ndarray:
-        """From query `a[i]` to reference `b[i]`; infinite above the cutoff. Fastest sorted by `a`."""
-        a, b = np.ascontiguousarray(a, np.int32), np.ascontiguousarray(b, np.int32)
-        assert a.shape == b.shape
-        out = np.empty(len(a))
-        pairing = self._prepared.pair(None if queries is self._references else _parts(queries))
-        work = partial(fill_pairs, pairing, self._surrogate, a, b, self._surrogate.cutoff(cutoff), out)
-        progress.map(work, spans(len(a), 16 * math.ceil(CHUNK_NANOSECONDS / self._pair_nanoseconds / 256)))
+        """Queries x references, in `out` if it is given."""
+        shape = len(queries), self.prepared.blocks.size
+        out = np.empty(shape) if out is None else out
+        assert (out.shape, out.dtype) == (shape, np.float64)
+        work = partial(fill_rows, self.prepared.pair(_parts(queries)), self.surrogate, out)
+        row_nanoseconds = self.pair_nanoseconds * max(shape[1], 1)
+        progress.map(work, spans(len(queries), 16 * math.ceil(CHUNK_NANOSECONDS / row_nanoseconds / 16)))
         return out
 
 
-def paired(
-    queries: Points,
-    a: np.ndarray,
-    references: Points,
-    b: np.ndarray,
-    progress: Progress,
-    cutoff: float = math.inf,
-) -> np.ndarray:
-    return References(references).paired(queries, a, b, progress, cutoff)
+def matrix(queries: Points, references: Points, progress: Progress = SERIAL) -> np.ndarray:
+    return References(references).matrix(queries, progress)
 
 
-def matrix(queries: Points, references: Points, progress: Progress) -> np.ndarray:
-    return References(references).fill(queries, np.empty((len(queries), len(references))), progress)
+def paired(queries: Points, references: Points, cutoff: float = math.inf) -> np.ndarray:
+    """From each query to the reference in the same row; infinite above the cutoff."""
+    assert len(queries) == len(references)
+    side, rows, out = References(references), np.arange(len(queries), dtype=np.int32), np.empty(len(queries))
+    pairing, limit = side.prepared.pair(_parts(queries)), side.surrogate.cutoff(cutoff)
+    for start, stop in spans(len(rows), 16 * math.ceil(CHUNK_NANOSECONDS / side.pair_nanoseconds / 256)):
+        SERIAL.report(start / len(rows))
+        fill_pairs(pairing, side.surrogate, rows[start:stop], rows[start:stop], limit, out[start:stop])
+    return out

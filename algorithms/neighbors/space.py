@@ -17,8 +17,6 @@ from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.within import PAIR, pairs_under
 
-# A record that has values for half of the weight or less could link any two clusters. 1e-9 is for rounding.
-MIN_KNOWN_SHARE = 0.5 + 1e-9
 # Neighbours past the k-th cost little to keep, and give Borůvka many edges without another search.
 MIN_LIST_SIZE = 4
 MIN_COSTLY_LIST_SIZE = 12
@@ -32,8 +30,7 @@ class Space:
 
     def __init__(self, points: Points, progress: Progress) -> None:
         self.source = points  # one for each row
-        complete = all(part.is_complete for part in points.parts)
-        self._copies = DistinctRows(points, None if complete else points.known_share() > MIN_KNOWN_SHARE)
+        self._copies = DistinctRows(points, None if points.is_complete else points.comparable())
         rows, starts = self._copies.rows, self._copies.starts
         self.size = len(starts) - 1
         self._has_copies = self.size < len(rows)
@@ -78,7 +75,9 @@ class Space:
         """Every (query, point) at or within the radius, which may differ by query, sorted by query."""
         index, asked = self.index, self.index.queries(queries)
         count = asked.pairing.queries.size
-        work = partial(pairs_under, index, asked, np.full(count, index.surrogate.cutoffs(radius)))
+        work = partial(
+            pairs_under, index, asked, np.full(count, np.vectorize(index.surrogate.cutoff, [float])(radius))
+        )
         found = progress.map(work, index.chunks(count if self.size else 0, 1))
         pairs = np.concatenate([np.empty(0, PAIR), *found])
         edges = Edges(pairs["query"], pairs["point"], index.surrogate.to_distances(pairs["surrogate"]))

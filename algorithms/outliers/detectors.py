@@ -59,24 +59,24 @@ class Subsamples:
         chosen = np.arange(LANDMARKS)
         if len(sample) < LANDMARKS:
             chosen = scattered(LANDMARKS) % len(sample)
-        self._rows = References(landmarks := sample.take(chosen))
+        self._landmarks = References(landmarks := sample.take(chosen))
         # A landmark with no copy in the sample is not its own neighbour.
         hashes = content_hashes(sample)
         ordered, wanted = np.sort(hashes), hashes[chosen]
         copies = ordered.searchsorted(wanted, "right") - ordered.searchsorted(wanted)
         self._at_zero = np.where(copies == 1, np.inf, 0.0)
-        self._present, self._is_complete = _presence(landmarks), _is_complete(landmarks)
+        self._present, self._is_complete = _presence(landmarks), landmarks.is_complete
 
     def _narrowed(self, points: Points) -> Points:
         return Points(tuple(points.parts[index] for index in self._parts))
 
     def measure(self, queries: Points, progress: Progress, out: np.ndarray) -> None:
         queries = self._narrowed(queries)
-        is_complete = self._is_complete and _is_complete(queries)
+        is_complete = self._is_complete and queries.is_complete
 
         def measure_span(span: tuple[int, int]) -> None:
             some = queries.take(np.arange(*span))
-            distances = self._rows.fill(some, np.empty((len(some), LANDMARKS)))
+            distances = self._landmarks.matrix(some)
             if not is_complete:
                 # A record that has other fields than a landmark is not that landmark, even at no distance.
                 rows, columns = (distances == 0).nonzero()
@@ -164,17 +164,13 @@ def deviation_weights(variances: np.ndarray, units: np.ndarray) -> np.ndarray:
     return units / np.sqrt(variances + RIDGE * usual)
 
 
-def _is_complete(points: Points) -> bool:
-    return all(part.is_complete for part in points.parts)
-
-
 def _presence(points: Points) -> np.ndarray:
     return np.array([part.present for part in points.parts]).T
 
 
 def _discount_missing(queries: Points, distances: np.ndarray) -> None:
     """Takes back the scaling up to full weight, under which a missing value could make an outlier."""
-    if not _is_complete(queries) and any(part.weight for part in queries.parts):
+    if not queries.is_complete and any(part.weight for part in queries.parts):
         distances *= queries.known_share()
 
 

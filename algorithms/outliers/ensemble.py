@@ -8,7 +8,6 @@ from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.pairs import paired
-from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 from isopleth.algorithms.outliers._tails import Tails
 from isopleth.algorithms.outliers.contamination import contaminated
 from isopleth.algorithms.outliers.detectors import (
@@ -39,9 +38,7 @@ MAX_FENCED = 0.2
 
 def sample_rows(points: Points) -> np.ndarray:
     """Rows with enough values, chosen by content, in an order whose every prefix is a fair sample."""
-    rows = canonical_order(points)
-    if not all(part.is_complete for part in points.parts):
-        rows = rows[points.known_share()[rows] > MIN_KNOWN_SHARE]
+    rows = canonical_order(points, points.comparable())
     size = min(len(rows), MAX_CALIBRATED)
     return rows[scattered(size) * len(rows) // max(size, 1)]
 
@@ -128,8 +125,7 @@ class Ensemble:
 
 def _typical_distance(sample: Points) -> float:
     """The mean over some pairs, without the few largest, which outliers would set."""
-    some = sample.take(np.arange(min(len(sample), 256)))
-    rows = np.arange(len(some))
-    distances = paired(some, rows, some, np.roll(rows, 1), Progress(threads=1))
+    rows = np.arange(min(len(sample), 256))
+    distances = paired(sample.take(rows), sample.take(np.roll(rows, 1)))
     distances = np.sort(distances[np.isfinite(distances)])
     return float(distances[: int(0.8 * len(distances)) + 1].mean()) if len(distances) else 0.0

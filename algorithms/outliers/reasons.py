@@ -72,8 +72,7 @@ def _values(distance: Distance, table: pa.Table, name: str, rows: np.ndarray) ->
 
 def added_by_field(distance: Distance, points: Points, others: Points) -> dict[str, np.ndarray]:
     """What each field adds to the distance of each point from the same row of `others`."""
-    rows = np.arange(len(points))
-    by_part = np.nan_to_num(part_contributions(points, rows, others, rows))
+    by_part = np.nan_to_num(part_contributions(points, others))
     added: dict[str, np.ndarray] = {}
     part_indices = distance.by_term(np.arange(len(points.parts)))
     for term, indices in zip(distance.terms, part_indices, strict=True):

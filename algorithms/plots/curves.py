@@ -11,7 +11,6 @@ from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.linkage_model import LinkageModel
 from isopleth.algorithms.methods.models.model import lacks
 from isopleth.algorithms.neighbors.pairs import matrix
-from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 from isopleth.algorithms.plots.sample import drawn_from
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import DASHED, INK, MUTED, add_legend, new_axes
@@ -55,7 +54,7 @@ def k_distance(scene: Scene) -> Figure:
 
 def silhouette(scene: Scene) -> Figure:
     model, labels = scene.model.as_kind(DistanceModel, "distance for silhouettes"), scene.labelling.labels
-    rows = np.flatnonzero((labels >= 0) & (model.data.points.known_share() > MIN_KNOWN_SHARE))
+    rows = np.flatnonzero((labels >= 0) & model.data.points.comparable())
     rows = rows[drawn_from(len(rows), affordable_sample(model.data.points))]
     ranks, points = labels[rows], model.data.points.take(rows)
     if len(seen := np.unique(ranks)) < 2:

@@ -16,7 +16,7 @@ def affordable_points(points: Points) -> int:
     return max(affordable_sample(points) ** 2 // LANDMARKS, LANDMARKS)
 
 
-def project(points: Points) -> np.ndarray:
+def landmark_scaling(points: Points) -> np.ndarray:
     """NaN for a point with no values. On Euclidean points these are the landmarks' principal components."""
     shares = points.known_share()
     fullest = np.flatnonzero(shares >= np.median(shares))

@@ -20,7 +20,7 @@ from isopleth.algorithms.distances.values import number_matrix, width_of
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.outliers import OutliersModel
-from isopleth.algorithms.plots.projection import affordable_points, project
+from isopleth.algorithms.plots.projection import affordable_points, landmark_scaling
 from isopleth.algorithms.tables.columns import column_type
 
 MAX_DOTS = 10_000
@@ -127,7 +127,9 @@ def _dots(
 
 def _projected(rows: np.ndarray, points: Points) -> Sample:
     kept = drawn_from(len(rows), affordable_points(points))
-    return _dots("projection", ("first axis", "second axis"), rows[kept], project(points.take(kept)), 1.0)
+    return _dots(
+        "projection", ("first axis", "second axis"), rows[kept], landmark_scaling(points.take(kept)), 1.0
+    )
 
 
 def _by_spelling(model: Model) -> Sample:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from isopleth.algorithms.core.points import Points
-from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.neighbors.pairs import matrix
 
 CELLS_AT_ONCE = 1 << 19
@@ -25,7 +25,7 @@ def distances_to_exemplars(points: Points, exemplars: list[np.ndarray]) -> Calla
     references = points.take(np.concatenate([np.resize(rows, width) for rows in exemplars]))
 
     def least(rows: np.ndarray) -> np.ndarray:
-        distances = matrix(references, points.take(rows), Progress(threads=1))
+        distances = matrix(references, points.take(rows))
         return distances.reshape(-1, width, len(rows)).min(axis=1).T
 
     step = max(CELLS_AT_ONCE // len(references), 64)

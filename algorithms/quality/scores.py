@@ -11,7 +11,6 @@ from isopleth.algorithms.core.sampling import by_cluster
 from isopleth.algorithms.core.tallies import sums
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.pairs import matrix
-from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 
 MAX_SAMPLED = 2000
 MIN_SAMPLED = 100
@@ -40,8 +39,7 @@ class Quality(Validity):
 
 def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> tuple[Quality, list[Validity]]:
     """The scores of the whole and of each cluster."""
-    order = canonical_order(points)
-    order = order[points.known_share()[order] > MIN_KNOWN_SHARE]
+    order = canonical_order(points, points.comparable())
     samples = by_cluster(order, labels, count, affordable_sample(points))
     sizes = np.bincount(labels[order].clip(-1) + 1, minlength=len(samples) + 1)[1:]
     seen = [label for label, rows in enumerate(samples) if len(rows)]

@@ -9,8 +9,9 @@ from isopleth.algorithms.core.one_thread import one_thread
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.state import State
-from isopleth.algorithms.distances.euclidean import coordinates_of, is_euclidean, projected, refusal
+from isopleth.algorithms.distances.euclidean import coordinates_of, is_euclidean, refusal
 from isopleth.algorithms.neighbors.canonical import canonical_order
+from isopleth.algorithms.neighbors.simd.wide import project
 
 MAX_SAMPLED = 20_000
 
@@ -26,8 +27,7 @@ class Projection:
 
         if not is_euclidean(points):
             raise refusal("pca")
-        order = canonical_order(points)
-        order = order[np.logical_and.reduce([part.present for part in points.parts])[order]]
+        order = canonical_order(points, points.complete())
         if len(order) < 2:
             raise InputError("pca needs two or more records with no value missing.", field="reduce")
         sample = coordinates_of(points.take(order[evenly(len(order), MAX_SAMPLED)]))
@@ -48,4 +48,4 @@ class Projection:
         rows = coordinates_of(points)
         if len(points.parts) > 1:
             rows = np.where(np.isnan(rows) & (points.known_share() > 0)[:, None], self.mean, rows)
-        return projected(rows, self.mean, self.axes)
+        return project(rows, self.mean, self.axes)

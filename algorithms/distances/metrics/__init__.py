@@ -1,1 +1,1 @@
-"""Each module here lists its metrics in `METRICS`."""
+"""Each subclass of `Metric` that a module here defines, and gives a `name`, is on offer."""

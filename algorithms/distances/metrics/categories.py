@@ -1,20 +1,18 @@
 """Metrics on categories and on mixed rows."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances.codes import category_codes
 from isopleth.algorithms.distances.metric import Learned, Metric
+from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.values import block, coordinate_part, numbers, screened, width_of
 from isopleth.algorithms.tables.columns import ColumnType, column_type
 
 DIFFERING = Geometry(Norm.MISMATCHES, Curve.IDENTITY)
 
 
-@dataclass(frozen=True)
 class Exact(Metric):
     """0 if all the fields are equal, else 1."""
 
@@ -24,15 +22,17 @@ class Exact(Metric):
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         return [coordinate_part(*category_codes(columns.columns), DIFFERING)]
 
+    def dimension(self, parts: list[Part]) -> None:
+        """Codes of categories span none."""
 
-@dataclass(frozen=True)
-class Hamming(Metric):
+
+class Hamming(Exact):
     """The share of fields, or of a vector's positions, that differ. Missing fields are skipped."""
 
     name = "hamming"
     accepts = Exact.accepts | {"vector"}
 
-    def learn(self, columns: pa.Table) -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         return {"widths": [width_of(column) for column in columns.columns]}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
@@ -46,21 +46,19 @@ class Hamming(Metric):
         return parts
 
 
-@dataclass(frozen=True)
-class Gower(Metric):
+class Gower(Exact):
     """The mean over fields of the gap over the range (numbers, times) or of 0 and 1 (categories).
 
     Missing fields are skipped.
     """
 
     name = "gower"
-    accepts = Exact.accepts
 
     @classmethod
     def measures(cls, kind: ColumnType) -> bool:
         return kind in ("number", "time")
 
-    def learn(self, columns: pa.Table) -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         return {"ranges": [_range(column) for column in columns.columns]}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
@@ -83,6 +81,3 @@ def _range(column: pa.ChunkedArray) -> float | None:
     values = values[np.isfinite(values)]
     span = float(values.max()) - float(values.min()) if len(values) else 0.0
     return span if span > np.finfo(float).tiny else None
-
-
-METRICS = [Exact, Hamming, Gower]

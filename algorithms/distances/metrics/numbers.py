@@ -1,6 +1,6 @@
 """Metrics on numbers, vectors and dicts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,16 +10,11 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances import sparse
-from isopleth.algorithms.distances.metric import Learned, Standardizing
-from isopleth.algorithms.distances.rowwise import hash_words, product, unit_rows
+from isopleth.algorithms.distances.metric import Learned, Metric
+from isopleth.algorithms.distances.rowwise import hash_words, unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
-from isopleth.algorithms.distances.values import (
-    GROUPED,
-    coordinate_part,
-    number_matrix,
-    screened,
-    width_of,
-)
+from isopleth.algorithms.distances.values import GROUPED, coordinate_part, number_matrix, screened, width_of
+from isopleth.algorithms.neighbors.simd.wide import project
 
 MAX_DENSE_KEYS = 1024
 MAX_WHITENED = 1024
@@ -27,15 +22,14 @@ MAX_WHITENED = 1024
 NO_VARIANCE = 1e-12
 
 
-@dataclass(frozen=True)
-class Numeric(Standardizing):
+class Numeric(Metric):
     """Dicts stay sparse, unless each key needs statistics of its own: then each fitted key is a column."""
 
     accepts = frozenset({"number", "boolean", "vector", "dict"})
-    reads_series = True
+    reads_series = standardizes = True
     geometry: ClassVar[Geometry] = Geometry(Norm.SQUARES, Curve.ROOT)
 
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         learned: Learned = {"widths": list(map(width_of, columns.columns))}
         if sparse.has_dicts(columns):
             vectors, _ = sparse.sparse_vectors(columns, learned["widths"])
@@ -69,11 +63,7 @@ class Numeric(Standardizing):
     def coordinates(self, columns: pa.Table, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
         return screened(self.matrix(columns, learned), columns.schema.names, learned["widths"])
 
-    def dimension(self, parts: list[Part]) -> int | None:
-        return None if parts[0].comparer else sum([part.coordinates.shape[1] for part in parts])
 
-
-@dataclass(frozen=True)
 class Euclidean(Numeric):
     """The straight-line distance. For groups of equal length, it is summed over the fields."""
 
@@ -89,7 +79,6 @@ class Euclidean(Numeric):
         return [coordinate_part(field.copy(), part.present, geometry, 1 / count) for field in by_field]
 
 
-@dataclass(frozen=True)
 class SquaredEuclidean(Numeric):
     """The sum of squared differences."""
 
@@ -97,7 +86,6 @@ class SquaredEuclidean(Numeric):
     geometry = Geometry(Norm.SQUARES, Curve.IDENTITY)
 
 
-@dataclass(frozen=True)
 class Manhattan(Numeric):
     """The sum of absolute differences."""
 
@@ -105,7 +93,6 @@ class Manhattan(Numeric):
     geometry = Geometry(Norm.SUM, Curve.IDENTITY)
 
 
-@dataclass(frozen=True)
 class Chebyshev(Numeric):
     """The largest absolute difference."""
 
@@ -113,15 +100,6 @@ class Chebyshev(Numeric):
     geometry = Geometry(Norm.LARGEST, Curve.IDENTITY)
 
 
-@dataclass(frozen=True)
-class GaussianKernel(Numeric):
-    """1 - exp(-s), where s is the sum of squared differences."""
-
-    name = "gaussian_kernel"
-    geometry = Geometry(Norm.SQUARES, Curve.GAUSSIAN)
-
-
-@dataclass(frozen=True)
 class Minkowski(Numeric):
     """The p-th root of the sum of absolute differences to the power p."""
 
@@ -133,7 +111,6 @@ class Minkowski(Numeric):
         return named.get(self.p, Geometry(Norm.POWERS, Curve.ROOT, self.p))
 
 
-@dataclass(frozen=True)
 class Cosine(Numeric):
     """1 - the cosine of the angle between two vectors. A vector of zeros counts as missing."""
 
@@ -147,13 +124,12 @@ class Cosine(Numeric):
         return [coordinate_part(directions, ~np.isnan(directions[:, 0]), self.geometry)]
 
 
-@dataclass(frozen=True)
 class Mahalanobis(Numeric):
     """Euclidean after whitening by the fitted covariance. Directions that do not vary are left out."""
 
     name = "mahalanobis"
 
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         # Scaling changes no distance here, and keeps a field of small spread from looking constant.
         learned = super().learn(columns, "zscore")
         if len(learned["centres"]) > MAX_WHITENED:
@@ -164,14 +140,19 @@ class Mahalanobis(Numeric):
             hash_words((column + 0.0).view(np.int64), hashes)
         matrix = matrix[np.argsort(hashes)]
         matrix -= matrix.sum(axis=0) / max(len(matrix), 1)
-        variances, directions = np.linalg.eigh(product(matrix.T, matrix) / max(len(matrix) - 1, 1))
+        products = project(np.ascontiguousarray(matrix.T), np.zeros(len(matrix)), matrix)
+        variances, directions = np.linalg.eigh(products / max(len(matrix) - 1, 1))
         kept = variances > NO_VARIANCE * variances[-1]
         whitening = directions[:, kept] / np.sqrt(variances[kept]) if kept.any() else directions
         return learned | {"whitening": np.ascontiguousarray(whitening)}
 
     def coordinates(self, columns: pa.Table, learned: Learned) -> tuple[np.ndarray, np.ndarray]:
         matrix, present = super().coordinates(columns, learned)
-        return product(matrix, np.ascontiguousarray(learned["whitening"])), present
+        return np.ascontiguousarray(project(matrix, np.zeros(matrix.shape[1]), learned["whitening"])), present
 
 
-METRICS = [Euclidean, SquaredEuclidean, Manhattan, Chebyshev, Minkowski, Cosine, Mahalanobis, GaussianKernel]
+class GaussianKernel(Numeric):
+    """1 - exp(-s), where s is the sum of squared differences."""
+
+    name = "gaussian_kernel"
+    geometry = Geometry(Norm.SQUARES, Curve.GAUSSIAN)

@@ -1,7 +1,5 @@
 """Metrics on places, times and angles."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import pyarrow as pa
 
@@ -15,7 +13,6 @@ from isopleth.algorithms.distances.values import coordinate_part, number_matrix,
 MICROSECONDS = 1e6
 
 
-@dataclass(frozen=True)
 class Haversine(Metric):
     """Metres over the globe. The fields are latitude, then longitude, in degrees."""
 
@@ -52,7 +49,6 @@ def _ticks(columns: pa.Table) -> tuple[np.ndarray, np.ndarray, float]:
     return ticks * np.where(is_time, 1.0, MICROSECONDS), present, MICROSECONDS
 
 
-@dataclass(frozen=True)
 class Time(Metric):
     """Seconds apart, summed over the fields. A number is read as seconds."""
 
@@ -63,11 +59,7 @@ class Time(Metric):
         ticks, present, per_second = _ticks(columns)
         return [coordinate_part(ticks, present, Geometry(Norm.SUM, Curve.IDENTITY, stretch=1 / per_second))]
 
-    def dimension(self, parts: list[Part]) -> int:
-        return parts[0].coordinates.shape[1]
 
-
-@dataclass(frozen=True)
 class Cyclic(Time):
     """The shorter way round a circle, summed over the fields. A time is seconds since 1970, in UTC."""
 
@@ -84,6 +76,3 @@ class Cyclic(Time):
         return [
             coordinate_part(phases, present, Geometry(Norm.CYCLIC, Curve.IDENTITY, period, 1 / per_second))
         ]
-
-
-METRICS = [Haversine, Time, Cyclic]

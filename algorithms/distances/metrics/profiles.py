@@ -2,9 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import ClassVar
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Geometry, Part
-from isopleth.algorithms.distances.metric import Learned, Standardizing
+from isopleth.algorithms.distances.metric import Learned
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
 from isopleth.algorithms.distances.rowwise import unit_rows
 from isopleth.algorithms.distances.scaling import Standardize, centre_and_spread, learn_scaling, scaled
@@ -32,9 +30,10 @@ STATISTICS: dict[str, Callable[..., np.ndarray]] = {
 BAND_EDGES = (0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
-@dataclass(frozen=True)
-class Profile(SeriesMetric, Standardizing):
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+class Profile(SeriesMetric):
+    standardizes = True
+
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         learned = self.learn_units(columns)
         if standardize == "none":
             return learned
@@ -50,30 +49,23 @@ class Profile(SeriesMetric, Standardizing):
         ]
 
     def _profiles(self, columns: pa.Table, learned: Learned) -> np.ndarray:
-        blocks = []
+        blocks, width = [], self.profile(np.zeros((1, self.min_steps))).shape[1]
         for attribute, series in enumerate(separate(columns)):
             values = series.values[:, 0]
             unit = learned["units"][attribute] if "units" in learned else 1.0
-            blocks.append(np.full((len(series), self.size), np.nan))
+            blocks.append(np.full((len(series), width), np.nan))
             for rows, steps in by_length(series):
                 if steps.shape[1] >= self.min_steps:
                     blocks[-1][rows] = self.profile(values[steps] / unit + 0.0)
-        return blocks[0] if len(blocks) == 1 else np.hstack(blocks)
+        return np.hstack(blocks)
 
     @property
     def min_steps(self) -> int:
         return 1
 
-    @property
-    @abstractmethod
-    def size(self) -> int: ...
-
     @abstractmethod
     def profile(self, series: np.ndarray) -> np.ndarray:
-        """Records x `size`, from records x steps."""
-
-    def dimension(self, parts: list[Part]) -> int:
-        return parts[0].coordinates.shape[1]
+        """Records x numbers, from records x steps."""
 
 
 def _statistics(samples: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
@@ -81,7 +73,6 @@ def _statistics(samples: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     return np.column_stack([STATISTICS[name](ordered, axis=1) for name in names])
 
 
-@dataclass(frozen=True)
 class Summary(Profile):
     """Compares statistics of each attribute, whatever the order of its values."""
 
@@ -95,20 +86,14 @@ class Summary(Profile):
             if name not in STATISTICS:
                 raise unknown("statistic", name, STATISTICS, field="statistics")
 
-    @property
-    def size(self) -> int:
-        return len(self.statistics)
-
     def profile(self, series: np.ndarray) -> np.ndarray:
         return _statistics(series, self.statistics)
 
 
-@dataclass(frozen=True)
 class Distribution(Profile):
     """Compares the mean and standard deviation of a normal distribution fitted to each attribute."""
 
     name = "distribution"
-    size: ClassVar[int] = 2
 
     def profile(self, series: np.ndarray) -> np.ndarray:
         return _statistics(series, ("mean", "std"))
@@ -120,19 +105,17 @@ def _shape(series: np.ndarray) -> np.ndarray:
     return np.nan_to_num(unit_rows(shifted - shifted.mean(axis=1, keepdims=True)))
 
 
-def _autocorrelations(shapes: np.ndarray, most_lag: int) -> np.ndarray:
+def _autocorrelations(shapes: np.ndarray, max_lag: int) -> np.ndarray:
     length = shapes.shape[1]
     return np.column_stack(
-        [(shapes[:, lag:] * shapes[:, : length - lag]).sum(axis=1) for lag in range(1, most_lag + 1)]
+        [(shapes[:, lag:] * shapes[:, : length - lag]).sum(axis=1) for lag in range(1, max_lag + 1)]
     )
 
 
-@dataclass(frozen=True)
 class Features(Profile):
     """Compares level, spread, trend, lag-1 autocorrelation and the amplitude in six frequency bands."""
 
     name = "features"
-    size: ClassVar[int] = 3 + len(BAND_EDGES)
 
     def learn_units(self, columns: pa.Table) -> Learned:
         """Level and spread count in standard deviations of all the values, so that no feature has a unit."""
@@ -142,10 +125,8 @@ class Features(Profile):
         shapes, length = _shape(series), series.shape[1]
         trend = (shapes * _shape(np.arange(length, dtype=np.float64)[None])).sum(axis=1)
         spectrum, cycles = np.fft.fft(shapes, axis=1), np.arange(length)
-        power, frequencies = (
-            (spectrum.real**2 + spectrum.imag**2) / length,
-            np.minimum(cycles, length - cycles) / length,
-        )
+        power = (spectrum.real**2 + spectrum.imag**2) / length
+        frequencies = np.minimum(cycles, length - cycles) / length
         bands = [
             np.sqrt(np.compress((low < frequencies) & (frequencies <= high), power, axis=1).sum(axis=1))
             for low, high in pairwise(BAND_EDGES)
@@ -155,7 +136,6 @@ class Features(Profile):
         )
 
 
-@dataclass(frozen=True)
 class Autoregressive(Profile):
     """Compares the coefficients of a Yule-Walker autoregression of each attribute."""
 
@@ -165,10 +145,6 @@ class Autoregressive(Profile):
     )
 
     @property
-    def size(self) -> int:
-        return self.order
-
-    @property
     def min_steps(self) -> int:
         return self.order + 1
 
@@ -176,6 +152,3 @@ class Autoregressive(Profile):
         correlations = np.column_stack([np.ones(len(series)), _autocorrelations(_shape(series), self.order)])
         lags = np.abs(np.subtract.outer(range(self.order), range(self.order)))
         return np.linalg.solve(correlations[:, lags], correlations[:, 1:, None])[:, :, 0]
-
-
-METRICS = [Summary, Distribution, Features, Autoregressive]

@@ -1,6 +1,6 @@
 """Metrics that compare two series, samples or tracks step by step. Their lengths may differ."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -11,14 +11,13 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.globe import EARTH_RADIUS, check_degrees, check_field_order, unit_vectors
 from isopleth.algorithms.distances.kolmogorov import KolmogorovSmirnov
-from isopleth.algorithms.distances.metric import Learned, Metric, Standardizing
+from isopleth.algorithms.distances.metric import Learned, Metric
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.series import (
     MAX_STEPS,
     RunComparer,
     in_order,
     learn_steps,
-    lower_bound,
     per_record,
     scaled_steps,
     separate,
@@ -33,22 +32,21 @@ LARGEST_GAP = Geometry(Norm.LARGEST, Curve.IDENTITY)
 BOUNDING_QUANTILES = np.arange(1, 8) / 8
 
 
-@dataclass(frozen=True)
 class SeriesMetric(Metric):
     accepts = frozenset({"number", "boolean", "vector"})
     reads_series = True
 
 
-@dataclass(frozen=True)
-class Dtw(SeriesMetric, Standardizing):
+class Dtw(SeriesMetric):
     """Dynamic time warping: the root of the least sum of squared gaps, over all ways to align the steps."""
 
     name = "dtw"
+    standardizes = True
     window: int | None = option(
         "The largest shift, in steps, beyond the difference in length. Null allows any.", None, minimum=0
     )
 
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         return learn_steps(columns, standardize)
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
@@ -63,14 +61,13 @@ class Dtw(SeriesMetric, Standardizing):
         comparer = RunComparer(
             Warping, (self.window,), lambda length: 0.1 * width * _cells(length, self.window), pruning=0.25
         )
-        return [comparer.part(series, *lower_bound(marks, LARGEST_GAP, present))]
+        return [comparer.part(series, (marks, LARGEST_GAP))]
 
 
 def _cells(length: float, largest_shift: int | None) -> float:
     return length * (length if largest_shift is None else min(length, 2 * largest_shift + 1))
 
 
-@dataclass(frozen=True)
 class CrossCorrelation(SeriesMetric):
     """1 - the best Pearson correlation over lags in both directions, averaged over the attributes."""
 
@@ -95,7 +92,6 @@ class CrossCorrelation(SeriesMetric):
         return [comparer.part(Ragged(series.offsets, values))]
 
 
-@dataclass(frozen=True)
 class Ks(SeriesMetric):
     """Kolmogorov-Smirnov: the largest gap between two samples' distributions, summed over the attributes."""
 
@@ -105,7 +101,7 @@ class Ks(SeriesMetric):
         "statistic",
     )
 
-    def learn(self, columns: pa.Table) -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         samples = [sample.values for sample in separate(columns)]
         return {
             "marks": [np.quantile(s if len(s) else 0.0, BOUNDING_QUANTILES, method="lower") for s in samples]
@@ -116,15 +112,9 @@ class Ks(SeriesMetric):
         by_p_value = self.measure == "p_value"
         comparer = RunComparer(KolmogorovSmirnov, (by_p_value, count), self._cost, 0.0 if by_p_value else 0.5)
         for sample, marks in zip(map(in_order, separate(columns)), learned["marks"], strict=True):
-            part = comparer.part(sample)
-            if not by_p_value:
-                below = per_record(
-                    np.add, Ragged(sample.offsets, (sample.values <= marks).astype(np.float64))
-                )
-                shares = below / np.diff(sample.offsets)[:, None]
-                part = comparer.part(
-                    sample, *lower_bound(shares, replace(LARGEST_GAP, stretch=count), part.present)
-                )
+            below = per_record(np.add, Ragged(sample.offsets, (sample.values <= marks).astype(np.float64)))
+            bound = below / np.diff(sample.offsets)[:, None], replace(LARGEST_GAP, stretch=count)
+            part = comparer.part(sample, None if by_p_value else bound)
             parts.append(replace(part, weight=1 / count, factor=1 / count))
         return parts
 
@@ -134,11 +124,11 @@ class Ks(SeriesMetric):
         return 8 * length + (length**2 / 2 if length <= 200 else 0)
 
 
-@dataclass(frozen=True)
-class Chamfer(SeriesMetric, Standardizing):
+class Chamfer(SeriesMetric):
     """The mean distance from one track's points to the other's nearest, in whichever direction is larger."""
 
     name = "chamfer"
+    standardizes = True
     takes_largest: ClassVar[bool] = False
     ground: Literal["euclidean", "haversine"] = option(
         "The distance between two points. haversine takes latitude, then longitude, and gives metres.",
@@ -155,7 +145,7 @@ class Chamfer(SeriesMetric, Standardizing):
             )
         check_field_order(columns.schema.names)
 
-    def learn(self, columns: pa.Table, standardize: Standardize = "none") -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         if self.ground == "euclidean":
             return learn_steps(columns, standardize)
         if standardize != "none":
@@ -183,15 +173,11 @@ class Chamfer(SeriesMetric, Standardizing):
         # One point at the edge of a box weighs little in a mean. That bound is weak, but it lets the search
         # meet similar tracks first, and so tighten its cutoffs early.
         bound = replace(LARGEST_GAP, stretch=(radius or 1) / (1 if self.takes_largest else MAX_STEPS))
-        return [comparer.part(runs, *lower_bound(np.hstack([low, high]), bound, present))]
+        return [comparer.part(runs, (np.hstack([low, high]), bound))]
 
 
-@dataclass(frozen=True)
 class Hausdorff(Chamfer):
     """The farthest that any point of either track lies from the other track."""
 
     name = "hausdorff"
     takes_largest = True
-
-
-METRICS = [Dtw, CrossCorrelation, Ks, Chamfer, Hausdorff]

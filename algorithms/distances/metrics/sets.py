@@ -1,7 +1,6 @@
 """Distances between the tokens of texts, the items of lists and the keys of dicts."""
 
 import re
-from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -12,6 +11,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Part, Ragged
 from isopleth.algorithms.distances.metric import Learned, Metric, RecordError
+from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.text import normalized
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import (
@@ -28,7 +28,6 @@ from isopleth.algorithms.distances.values import MAX_MAGNITUDE, numbers, offsets
 from isopleth.algorithms.tables.columns import column_type
 
 
-@dataclass(frozen=True)
 class BagMetric(Metric):
     accepts = frozenset({"text", "list", "dict"})
     weighted: ClassVar[bool] = True
@@ -51,7 +50,7 @@ class BagMetric(Metric):
             raise InputError("stop_words needs tokens to be 'words'.", field="stop_words")
         self._check_counts(columns)
 
-    def learn(self, columns: pa.Table) -> Learned:
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
         if not self.stop_words:
             return {}
         listed: Any = self.stop_words
@@ -102,7 +101,6 @@ class BagMetric(Metric):
                     )
 
 
-@dataclass(frozen=True)
 class Jaccard(BagMetric):
     """The share of two records' distinct tokens that only one of them has."""
 
@@ -110,22 +108,20 @@ class Jaccard(BagMetric):
     weighted = False
 
 
-@dataclass(frozen=True)
 class WeightedJaccard(BagMetric):
     """As jaccard, but a token counts as often as it occurs, and a dict's key as much as its value."""
 
     name = "weighted_jaccard"
 
 
-@dataclass(frozen=True)
 class TfidfCosine(BagMetric):
     """One minus the cosine of the token counts, with tokens that are rare in the dataset weighing more."""
 
     name = "tfidf_cosine"
     cosine = True
 
-    def learn(self, columns: pa.Table) -> Learned:
-        learned = super().learn(columns)
+    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+        learned = super().learn(columns, standardize)
         vocabulary, holders = np.unique(self.bags(columns, learned).ids, return_counts=True)
         return {**learned, "vocabulary": vocabulary, "holders": holders, "rows": columns.num_rows}
 
@@ -140,6 +136,3 @@ class TfidfCosine(BagMetric):
         sizes = np.diff(bags.offsets)
         largest = np.maximum.reduceat(bags.counts, bags.offsets[:-1][sizes > 0]).repeat(sizes[sizes > 0])
         return bags.counts / largest * (np.log((1 + learned["rows"]) / (1 + holders)) + 1)
-
-
-METRICS = [Jaccard, WeightedJaccard, TfidfCosine]

@@ -1,7 +1,6 @@
 """Distances between short strings, character by character."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -22,7 +21,6 @@ def _length_ratio(lengths: np.ndarray, share: float) -> Bound:
     return np.log(np.maximum(lengths, 1)), Geometry(Norm.SUM, Curve.GAUSSIAN, stretch=share * (1 - 1e-6))
 
 
-@dataclass(frozen=True)
 class StringMetric(Metric):
     accepts = frozenset({"text"})
 
@@ -45,7 +43,6 @@ class StringMetric(Metric):
         return [Part(1.0, 1.0, present, coordinates, geometry, (strings,), self.comparer())]
 
 
-@dataclass(frozen=True)
 class Levenshtein(StringMetric):
     """The fewest insertions, deletions and substitutions of characters that make two strings equal."""
 
@@ -61,7 +58,6 @@ class Levenshtein(StringMetric):
         return _length_ratio(lengths, 1) if self.normalize else (lengths, Geometry(Norm.SUM, Curve.IDENTITY))
 
 
-@dataclass(frozen=True)
 class Damerau(Levenshtein):
     """As levenshtein, but swapping two neighbours is one edit (optimal string alignment)."""
 
@@ -69,7 +65,6 @@ class Damerau(Levenshtein):
     swaps = True
 
 
-@dataclass(frozen=True)
 class JaroWinkler(StringMetric):
     """One minus the Jaro-Winkler similarity, from 0 to 1. It favours a shared start, which suits names."""
 
@@ -81,6 +76,3 @@ class JaroWinkler(StringMetric):
     def bound(self, lengths: np.ndarray) -> Bound:
         # The shorter length is a third of Jaro's similarity, and a prefix makes up at most 40% of the rest.
         return _length_ratio(lengths, 0.2)
-
-
-METRICS = [Levenshtein, Damerau, JaroWinkler]

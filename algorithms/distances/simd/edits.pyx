@@ -1,7 +1,7 @@
 """Edit distances, bit-parallel down each query and across the lanes (Myers 1999; swaps by Hyyrö 2003)."""
 
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 from libc.string cimport memcmp, memset
 
 from isopleth.algorithms.core.kernel cimport LANES, Kernel

@@ -86,7 +86,7 @@ class DistanceModel(Model):
         return self.scorer.table()
 
     def explain(self, a: int, b: int) -> DistanceExplanation:
-        return explain(self.data.distance, self.data.unreduced_points.take(np.array([a, b])), 0, 1)
+        return explain(self.data.distance, self.data.unreduced_points, a, b)
 
     def cluster_columns(self, labelling: Labelling) -> dict[str, list]:
         return {"node": labelling.nodes(), "centre": self.centres(labelling)}

@@ -20,7 +20,6 @@ from isopleth.algorithms.hierarchy.placement import Placement, QueryNeighbours, 
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
 from isopleth.algorithms.neighbors.canonical import DistinctRows
-from isopleth.algorithms.neighbors.space import MIN_KNOWN_SHARE
 
 AUTO = Cut("auto")
 
@@ -85,7 +84,7 @@ class TreeModel(DistanceModel):
         if resolved.eps is not None and self.boundaries:
             # In a crowd of points that are not core, the nearest core point may be farther down the list.
             unsure = np.flatnonzero((probabilities == 0) & (found.distances[:, -1] <= resolved.eps))
-            unsure, width = unsure[queries.known_share()[unsure] > MIN_KNOWN_SHARE], self.neighbour_count
+            unsure, width = unsure[queries.comparable()[unsure]], self.neighbour_count
             while len(unsure) and width < self.data.space.size:
                 width *= 4
                 wider = self._neighbours_of(queries.take(unsure), width)

@@ -10,6 +10,7 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.memory cimport address, aligned, prefetch
+from isopleth.algorithms.core.union_find cimport Member, find
 from isopleth.algorithms.core.lanes cimport (
     every, first_lane, lanes, less, load, load_whole, lowest, magnitude, maximum, minimum, pick, store, sub, where,
 )

@@ -8,7 +8,8 @@ cdef class Components:
     cdef object memory
     cdef Py_ssize_t size
     cdef int32_t* of_point
-    cdef int32_t* parents
+    cdef Member* sets
+    cdef int32_t* roots
     cdef int32_t* numbers
     cdef int32_t* edge_ends
     cdef double* edge_surrogates
@@ -18,9 +19,10 @@ cdef class Components:
         self.size = self.count = size
         self.ends, self.surrogates = np.empty((2, size), np.int32), np.empty(size)
         self.edge_ends, self.edge_surrogates = <int32_t*>address(self.ends), <double*>address(self.surrogates)
-        self.memory = np.empty(3 * size + LANES, np.int32)
-        self.parents = <int32_t*>address(self.memory)
-        self.numbers, self.of_point = self.parents + size, self.parents + 2 * size
+        self.memory = np.empty(5 * size + LANES, np.int32)
+        self.sets = <Member*>address(self.memory)
+        self.roots = <int32_t*>(self.sets + size)
+        self.numbers, self.of_point = self.roots + size, self.roots + 2 * size
         for point in range(size, size + LANES):
             self.of_point[point] = 0
 
@@ -41,19 +43,19 @@ cdef class Components:
 
     cdef void join(self, const int32_t* chosen, const int32_t* targets, const double* weights) noexcept nogil:
         # Joins each component's chosen point, or none for -1, to its target, unless a tie has closed a cycle.
-        cdef int32_t* parents = self.parents
+        cdef Member* sets = self.sets
         cdef int32_t component, point, one, other
         for component in range(self.count):
-            parents[component] = component
+            sets[component].link = component
         for component in range(self.count):
             point = chosen[component]
             if point >= 0:
-                one, other = root(parents, component), root(parents, self.of_point[targets[point]])
-                parents[max(one, other)] = min(one, other)
+                one, other = find(sets, component), find(sets, self.of_point[targets[point]])
+                sets[max(one, other)].link = min(one, other)
                 self.add_edge(point, targets[point], weights[point], one != other)
         for component in range(self.count):
-            parents[component] = parents[parents[component]]
-        self.renumber(parents)
+            self.roots[component] = find(sets, component)
+        self.renumber(self.roots)
 
     cdef inline void add_edge(self, int32_t a, int32_t b, double surrogate, bint kept) noexcept nogil:
         self.edge_ends[self.edge_count], self.edge_ends[self.size + self.edge_count] = a, b
@@ -85,10 +87,3 @@ cdef class Components:
             if sizes[component] > sizes[largest]:
                 largest = component
         return largest
-
-
-cdef inline int32_t root(int32_t* parents, int32_t node) noexcept nogil:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node

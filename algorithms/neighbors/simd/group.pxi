@@ -26,16 +26,14 @@ cdef class QueryGroup:
     cdef int count, visited
     cdef KdTree tree
     cdef Evaluator evaluator
-    cdef object stack_memory
-    cdef int32_t* stack
+    cdef int32_t[::1] stack
     cdef bint euclidean
     # Whether every point that was pruned went through `filter_node` or `filter_leaf`, with a lower bound.
     cdef bint all_bounded
 
     def __init__(self, KdTree tree, Pairing pairing):
         self.tree, self.evaluator, self.euclidean = tree, Evaluator(pairing), pairing.euclidean
-        self.stack_memory = np.empty(tree.depth + 2, np.int32)
-        self.stack = <int32_t*>address(self.stack_memory)
+        self.stack = np.empty(tree.leaves, np.int32)
 
     cdef inline void add(self, int32_t query, int32_t home_leaf) noexcept nogil:
         self.queries[self.count], self.home_leaves[self.count] = query, home_leaf

@@ -10,7 +10,7 @@ cdef struct Node:
 
 cdef class KdTree:
     cdef readonly Py_ssize_t size
-    cdef readonly int width, depth
+    cdef readonly int width
     cdef readonly object order
     cdef Py_ssize_t leaves
     cdef list arrays

@@ -6,7 +6,6 @@ from isopleth.algorithms.neighbors.simd.blocks import Blocks
 class KdTree:
     size: int
     width: int
-    depth: int
     order: np.ndarray
     def __init__(
         self,

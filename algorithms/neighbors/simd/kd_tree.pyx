@@ -1,14 +1,14 @@
 """A k-d tree whose leaves hold 16 points. The widest side splits at its middle, rounded to whole leaves."""
 
 cimport cython
-from libc.math cimport INFINITY, NAN, isnan
+from libc.math cimport INFINITY, NAN
 from libc.stdint cimport uint16_t
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.memory cimport address, aligned, prefetch
 from isopleth.algorithms.neighbors.simd.blocks cimport Blocks, lane_of
 from isopleth.algorithms.core.lanes cimport (
-    deal, every, lane_count, lanes, less, load, lowest, maximum, minimum, mul, pick, store,
+    deal, every, lane_count, lanes, less, load, lowest, maximum, minimum, mul, pick, where,
 )
 
 from functools import partial
@@ -220,29 +220,24 @@ cdef class KdTree:
         while tasks:
             tasks = [task for children in progress.map(splitter.run, tasks) for task in children]
 
-    def enclose(self, Blocks points, margins):
+    def enclose(self, Blocks points, const double[::1] margins):
         """Put boxes around the points, now in `order`. A missing coordinate leaves its side unbounded."""
-        cdef const double* margin = <const double*>address(margins)
         cdef Py_ssize_t index, column, width = self.width
         cdef double* box
         cdef const double* left
         cdef const double* right
-        heights = np.zeros(2 * self.leaves, np.int32)
-        cdef int32_t* height = <int32_t*>address(heights)
         self.arrays.append(np.empty(4 * self.leaves * width))
         self.boxes = <double*>address(self.arrays[2])
         with nogil:
             for index in range(2 * self.leaves - 2, -1, -1):
                 box = self.boxes + 2 * width * index
                 if self.nodes[index].leaves == 1:
-                    enclose_leaf(points, self.nodes[index].first_leaf, margin, box)
+                    enclose_leaf(points, self.nodes[index].first_leaf, &margins[0], box)
                     continue
                 left, right = box + 2 * width, self.boxes + 2 * width * self.nodes[index].right
-                height[index] = 1 + max(height[index + 1], height[self.nodes[index].right])
                 for column in range(width):
                     box[column] = min(left[column], right[column])
                     box[width + column] = max(left[width + column], right[width + column])
-        self.depth = height[0]
 
     def home_leaves(self, Blocks queries):
         """The leaf that each query falls in."""
@@ -264,13 +259,12 @@ cdef class KdTree:
 
 
 cdef void enclose_leaf(Blocks points, Py_ssize_t leaf, const double* margins, double* box) noexcept nogil:
-    cdef const double* values
-    cdef double low, high, total
-    cdef int column, lane, count = min(<Py_ssize_t>LANES, points.size - leaf * LANES)
+    cdef unsigned used = (1 << min(<Py_ssize_t>LANES, points.size - leaf * LANES)) - 1
+    cdef lanes values, unbounded = every(-INFINITY)
+    cdef int column
     for column in range(points.width):
-        values = points.coordinates + (leaf * points.width + column) * LANES
-        low, high, total = INFINITY, -INFINITY, 0
-        for lane in range(count):
-            low, high, total = min(low, values[lane]), max(high, values[lane]), total + values[lane]
-        box[column] = -INFINITY if isnan(total) else low - margins[column]
-        box[points.width + column] = INFINITY if isnan(total) else high + margins[column]
+        values = load(points.coordinates + (leaf * points.width + column) * LANES)
+        # `maximum` turns NaN into its second argument.
+        box[column] = lowest(where(used, maximum(values, unbounded), every(INFINITY))) - margins[column]
+        values = maximum(mul(values, every(-1)), unbounded)
+        box[points.width + column] = margins[column] - lowest(where(used, values, every(INFINITY)))

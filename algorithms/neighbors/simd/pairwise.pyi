@@ -7,16 +7,9 @@ class Surrogate:
     def __init__(self, geometry: Geometry, factor: float) -> None: ...
     def to_distances(self, surrogates: np.ndarray) -> np.ndarray: ...
     def cutoff(self, distance: float) -> float: ...
-    def cutoffs(self, distances: float | np.ndarray) -> np.ndarray: ...
 
 def fill_pairs(
-    pairing: Pairing,
-    surrogate: Surrogate,
-    queries: np.ndarray,
-    references: np.ndarray,
-    limit: float,
-    distances: np.ndarray,
-    span: tuple[int, int],
+    pairing: Pairing, surrogate: Surrogate, a: np.ndarray, b: np.ndarray, limit: float, out: np.ndarray
 ) -> None: ...
 def fill_rows(
     pairing: Pairing, surrogate: Surrogate, distances: np.ndarray, span: tuple[int, int]

@@ -60,22 +60,13 @@ cdef class Surrogate:
         memcpy(&value, &beyond, sizeof(double))
         return value
 
-    def cutoffs(self, distances):
-        result = np.array(distances, np.float64, order="C")
-        cdef double* values = <double*>address(result)
-        cdef Py_ssize_t index, count = result.size
-        for index in range(count):
-            values[index] = self.cutoff(values[index])
-        return result
 
-
-def fill_pairs(Pairing pairing, Surrogate surrogate, queries, references, double limit, distances, tuple span):
-    """The distances of the pairs in `span`. Consecutive pairs with the same query share a lane."""
+def fill_pairs(
+    Pairing pairing, Surrogate surrogate, const int32_t[::1] a, const int32_t[::1] b, double limit, double[::1] out
+):
+    """The distances of queries `a` and references `b`. Consecutive pairs with the same query share a lane."""
     cdef Evaluator evaluator = Evaluator(pairing)
-    cdef const int32_t* a = <const int32_t*>address(queries)
-    cdef const int32_t* b = <const int32_t*>address(references)
-    cdef double* out = <double*>address(distances)
-    cdef Py_ssize_t start = span[0], stop = span[1], position = start, end
+    cdef Py_ssize_t stop = a.shape[0], position = 0, end
     cdef int32_t loaded[LANES]
     cdef int lane_of_slot[LANES]
     cdef uint16_t wanted[LANES]
@@ -97,11 +88,11 @@ def fill_pairs(Pairing pairing, Surrogate surrogate, queries, references, double
                 for slot in range(count):
                     lane += a[position + slot] != loaded[lane]
                     lane_of_slot[slot], wanted[slot] = lane, 1 << lane
-                evaluator.measure(b + position, count, wanted, cutoffs)
+                evaluator.measure(&b[position], count, wanted, cutoffs)
                 for slot in range(count):
                     out[position + slot] = evaluator.tile[slot * LANES + lane_of_slot[slot]] if wanted[slot] else INFINITY
                 position += count
-        surrogate.apply(out + start, out + start, stop - start)
+        surrogate.apply(&out[0], &out[0], stop)
 
 
 def fill_rows(Pairing pairing, Surrogate surrogate, distances, tuple span):

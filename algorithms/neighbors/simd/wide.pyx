@@ -11,6 +11,8 @@ from isopleth.algorithms.core.lanes cimport add, every, first_lane, lanes, less,
 
 import numpy as np
 
+from isopleth.algorithms.neighbors.boxes import in_lanes
+
 
 cdef extern from "short_dots.h" nogil:
     void short_dots(const int64_t*, const int64_t**, int count, long quads, double* out)
@@ -61,22 +63,21 @@ def orthonormal(axes):
     return result
 
 
-def project(vectors, centre, axes):
-    """`(vectors - centre) @ axes` for 16 axes, with the same bits on every machine."""
-    result = np.empty((len(vectors), LANES))
-    cdef const double* source = <const double*>address(vectors)
-    cdef const double* middle = <const double*>address(centre)
-    cdef const double* along = <const double*>address(axes)
-    cdef double* out = <double*>address(result)
-    cdef Py_ssize_t row, at, rows = len(vectors), width = len(centre)
+def project(const double[:, ::1] vectors, const double[::1] centre, axes):
+    """`(vectors - centre) @ axes`. Unlike BLAS, it gives a row the same bits in any batch, on any machine."""
+    cdef const double[:, :, ::1] blocks = in_lanes(axes.T, 0)
+    result = np.empty((vectors.shape[0], blocks.shape[0] * LANES))
+    cdef double[:, ::1] out = result
+    cdef Py_ssize_t block, row, at
     cdef lanes sums
     with nogil:
-        for row in range(rows):
-            sums = every(0)
-            for at in range(width):
-                sums = add(sums, mul(every(source[row * width + at] - middle[at]), load(along + at * LANES)))
-            store(out + row * LANES, sums)
-    return result
+        for block in range(blocks.shape[0]):
+            for row in range(vectors.shape[0]):
+                sums = every(0)
+                for at in range(centre.shape[0]):
+                    sums = add(sums, mul(every(vectors[row, at] - centre[at]), load(&blocks[block, at, 0])))
+                store(&out[row, block * LANES], sums)
+    return result[:, : axes.shape[1]]
 
 
 def rounded(vectors, centre):

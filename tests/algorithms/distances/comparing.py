@@ -9,7 +9,7 @@ from isopleth.algorithms.neighbors.pairs import matrix
 def encoded(metric, values, fitted=None, arrow_type=None):
     table, training = (pa.table({"x": pa.array(rows, arrow_type)}) for rows in (values, fitted or values))
     metric.check(training)
-    return Points(tuple(metric.encode(table, metric.learn(training))))
+    return Points(tuple(metric.encode(table, metric.learn(training, "none"))))
 
 
 def all_pairs(metric, values, arrow_type=None):

@@ -56,7 +56,7 @@ def test_a_term_of_weight_zero_counts_for_nothing():
     terms = [term("euclidean", "price", weight=0), term("exact", "kind")]
     distance, points = learn(HOUSES, terms)
     assert all_pairs(points)[0, :3].tolist() == [0, 1, 1]
-    assert distance.contributions(points, [0], points, [1]).tolist() == [[0, 1]]
+    assert [each.contribution or 0 for each in explain(distance, points, 0, 1).terms] == [0, 1]
 
 
 def test_automatic_scales_keep_metres_from_drowning_the_rest():

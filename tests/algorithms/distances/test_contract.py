@@ -65,7 +65,7 @@ def test_honours_a_cutoff_that_pairs_lie_exactly_at(case):
     among = found[np.ix_(space.row_of_point, space.row_of_point)]
     for cutoff in np.quantile(found[np.isfinite(found)], [0, 0.02, 0.1, 0.6], method="lower"):
         kept = np.where(found <= cutoff, found, np.inf)
-        np.testing.assert_array_equal(paired(points, a, points, b, PROGRESS, cutoff), kept.reshape(-1))
+        np.testing.assert_array_equal(paired(points.take(a), points.take(b), cutoff), kept.reshape(-1))
         edges = space.within(cutoff, PROGRESS)
         assert sorted(zip(edges.a, edges.b, strict=True)) == list(map(tuple, np.argwhere(among <= cutoff)))
 

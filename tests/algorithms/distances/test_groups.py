@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.distances.groups import group_keys
 from tests.support.distances import all_pairs, distances, learn, same_bits, term
 from tests.support.installed import imported
 
@@ -26,7 +27,7 @@ BY_PERSON = {"group_by": "who", "order_by": "day"}
 
 def test_groups_come_in_the_order_of_their_first_rows_and_steps_by_order_by():
     distance, points = learn(VISITS, [term("euclidean", "x")], **BY_PERSON)
-    assert distance.group_keys(VISITS).to_pylist() == ["bo", "al", "cy"]
+    assert group_keys(VISITS, distance.group_by).to_pylist() == ["bo", "al", "cy"]
     assert points.parts[0].coordinates.tolist() == [[3, 4], [0, 0], [1, 1]]
     assert distance.fields == ["who", "day", "x"]
 
@@ -61,7 +62,7 @@ def test_row_order_changes_no_bit_even_with_tied_times(metric, order_by):
         distance, points = learn(
             records, [term(metric, "x", scale="auto")], group_by="who", order_by=order_by
         )
-        found.append(points.take(np.argsort(distance.group_keys(records))))
+        found.append(points.take(np.argsort(group_keys(records, distance.group_by))))
     assert same_bits(*found)
 
 

@@ -56,7 +56,7 @@ def test_every_route_gives_the_same_bits(metric):
     assert (whole == whole.T).all()
     assert not whole.diagonal().any()
     a, b = np.random.default_rng(1).integers(space.size, size=(2, 500), dtype=np.int32)
-    np.testing.assert_array_equal(paired(space.points, a, space.points, b, Progress()), whole[a, b])
+    np.testing.assert_array_equal(paired(space.points.take(a), space.points.take(b)), whole[a, b])
     for radius in (0, 0.1, 0.3, 0.5, 0.6, 0.8, 0.95, 1):
         np.testing.assert_array_equal(found_within(space, radius), np.where(whole <= radius, whole, np.inf))
 

@@ -48,10 +48,10 @@ def test_equals_rapidfuzz_at_every_lane_width(metric, alphabet, longest):
 def test_long_strings_are_exact_up_to_the_cutoff(metric, alphabet):
     strings = sample(alphabet, 900, rows=40, most_edits=120)
     points, (a, b) = encoded(metric, strings), np.indices((40, 40), np.int32).reshape(2, -1)
-    whole = paired(points, a, points, b, Progress())
+    whole = paired(points.take(a), points.take(b))
     np.testing.assert_allclose(whole, by_peer(metric, strings, strings).ravel(), atol=1e-14)
     for cutoff in np.quantile(whole[whole > 0], [0, 0.02, 0.1, 0.5], method="lower"):
-        limited = paired(points, a, points, b, Progress(), cutoff)
+        limited = paired(points.take(a), points.take(b), cutoff)
         np.testing.assert_array_equal(limited, np.where(whole <= cutoff, whole, np.inf))
 
 

@@ -53,7 +53,7 @@ def test_finds_nearly_all_neighbours_at_their_true_distances(name):
     _, truth, least = searched(Space, DISTANCES[name])
     assert space.plan().index == "neighbour_graph"
     owners = np.arange(space.size).repeat(K)
-    measured = paired(space.points, owners, space.points, found.indices.ravel(), Progress())
+    measured = paired(space.points.take(owners), space.points.take(found.indices.ravel()))
     np.testing.assert_array_equal(found.distances.ravel(), measured)
     assert (np.diff(np.sort(found.indices)) > 0).all()
     assert (found.core_distances >= truth.core_distances).all()
@@ -75,7 +75,7 @@ def test_row_order_and_threads_change_nothing():
     _, _, forest = searched(ApproximateSpace, [NAME])
     shuffled = RECORDS.take(np.random.default_rng(1).permutation(ROWS))
     _, _, again = searched(ApproximateSpace, [NAME], shuffled, threads=1)
-    np.testing.assert_equal(vars(forest), vars(again))
+    np.testing.assert_equal(forest, again)
 
 
 @pytest.mark.parametrize("radius", [1e-9, 0.003])

@@ -114,7 +114,7 @@ def test_distances_equal_the_plain_formula_and_are_symmetric(shape):
     a, b = np.random.default_rng(1).integers(70, size=(2, 500))
     cutoff = np.sort(distances[a, b])[250]
     expected = np.where(distances[a, b] <= cutoff, distances[a, b], np.inf)
-    assert (paired(points, a, points, b, PROGRESS, cutoff) == expected).all()
+    assert (paired(points.take(a), points.take(b), cutoff) == expected).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)
