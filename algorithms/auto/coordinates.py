@@ -13,7 +13,6 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.euclidean import STRAIGHT, is_euclidean, refusal
-from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.distances.values import numbers
 
 ROWS_TO_TRY = 64
@@ -28,21 +27,19 @@ def looks_euclidean(records: pa.Table, request: Request, terms: list[Json], curv
         return True
 
 
-def euclidean_request(
-    records: pa.Table, request: Request, needer: str, curves: frozenset[Curve] = STRAIGHT
-) -> Request:
-    """The request, with standardized numbers in place of an automatic distance that has no coordinates."""
+def euclidean_terms(records: pa.Table, request: Request, method: str, curves: frozenset[Curve]) -> list[Json]:
+    """The request's terms, or standardized numbers in place of automatic ones that have no coordinates."""
     terms = check_distance(records, request).written
     if looks_euclidean(records, request, terms, curves):
-        return request
+        return terms
     measured = [term for term in terms if term["metric"] in ("euclidean", "haversine")]
     if request.distance is not None or request.group_by is not None or not measured:
-        raise refusal(needer)
+        raise refusal(method)
     if any(
         term["metric"] == "haversine" and _spans_date_line(records[term["fields"][-1]]) for term in measured
     ):
         raise InputError(
-            f"{needer} would read degrees as a flat map, which cuts these places apart at the date line. "
+            f"{method} would read degrees as a flat map, which cuts these places apart at the date line. "
             "Use hdbscan, kmedoids, or agglomerative with average linkage, which measure on the globe.",
             field="distance",
             code="unsupported_distance",
@@ -50,9 +47,8 @@ def euclidean_request(
     fields = [name for term in measured for name in term["fields"]]
     common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
     if any(_has_gaps(records[name]) for name in fields):
-        terms = [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
-        return replace(request, distance=terms)
-    return replace(request, distance=[{"fields": fields, "metric": "euclidean", **common}])
+        return [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
+    return [{"fields": fields, "metric": "euclidean", **common}]
 
 
 def _spans_date_line(longitudes: pa.ChunkedArray) -> bool:
@@ -66,17 +62,6 @@ def _has_gaps(column: pa.ChunkedArray) -> bool:
     return bool(column.null_count) or not (
         pa.types.is_nested(column.type) or np.isfinite(numbers(column)).all()
     )
-
-
-def unused_fields(records: pa.Table, request: Request, terms: list[Json]) -> list[str]:
-    """The `ignored_fields` of the caller's request, once these terms were chosen for it."""
-    used = {name for term in terms for name in term["fields"]}
-    used |= {
-        column_named(key, records.column_names, "group_by")
-        for key in (request.group_by, request.order_by)
-        if key
-    }
-    return [] if isinstance(request.distance, list) else [n for n in records.column_names if n not in used]
 
 
 def default_linkage(records: pa.Table, request: Request) -> Literal["ward", "average"]:

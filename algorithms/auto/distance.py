@@ -13,15 +13,17 @@ from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.distances.composite import Distance, learn_terms
-from isopleth.algorithms.distances.resolve import Resolved, resolve
+from isopleth.algorithms.distances.resolve import ChooseTerms, Resolved, resolve
 
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
 FULLY_CHECKED_BYTES = 1 << 20
 ROWS_FOR_ADVICE = 5000
 
 
-def learn_distance(records: pa.Table, request: Request, progress: Progress) -> tuple[Distance, Points]:
-    resolved = resolve(records, request, automatic_terms)
+def learn_distance(
+    records: pa.Table, request: Request, progress: Progress, choose: ChooseTerms = automatic_terms
+) -> tuple[Distance, Points]:
+    resolved = resolve(records, request, choose)
     terms = learn_terms(resolved, progress)
     if request.distance is None and len(terms) > 1:
         terms = downweight_names(
@@ -30,9 +32,9 @@ def learn_distance(records: pa.Table, request: Request, progress: Progress) -> t
     return Distance.of(resolved, terms)
 
 
-def check_distance(records: pa.Table, request: Request) -> Resolved:
+def check_distance(records: pa.Table, request: Request, choose: ChooseTerms = automatic_terms) -> Resolved:
     """Raises for what can be seen quickly."""
-    resolved = resolve(records, request, automatic_terms)
+    resolved = resolve(records, request, choose)
     is_small = records.get_total_buffer_size() <= FULLY_CHECKED_BYTES
     for index, term in enumerate(resolved.terms):
         if term.options.weight:

@@ -7,10 +7,13 @@ import numpy as np
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.values import coordinate_part
 
 STRAIGHT = frozenset({Curve.ROOT, Curve.IDENTITY})
+# The metrics whose coordinates are the fields' own numbers, only shifted and stretched.
+FIELD_BY_FIELD = ("euclidean", "squared_euclidean")
 
 
 def is_euclidean(points: Points, curves: frozenset[Curve] = STRAIGHT) -> bool:
@@ -21,9 +24,9 @@ def is_euclidean(points: Points, curves: frozenset[Curve] = STRAIGHT) -> bool:
     return all(part.geometry.curve in allowed for part in points.parts)
 
 
-def refusal(needer: str) -> InputError:
+def refusal(method: str) -> InputError:
     return InputError(
-        f"{needer} needs coordinates, so it cannot honour this distance. It takes one term of euclidean, "
+        f"{method} needs coordinates, so it cannot honour this distance. It takes one term of euclidean, "
         "cosine or mahalanobis over numbers or vectors, or a sum of squared_euclidean terms. Any distance "
         "works with kmedoids, hdbscan, dbscan, level_set_tree, spectral, divisive, and agglomerative with "
         "single, complete or average linkage.",
@@ -61,22 +64,19 @@ def distance_at(points: Points, length: float) -> float:
     return length**2 if part.geometry.curve == Curve.IDENTITY else length
 
 
-def in_fields(coordinates: np.ndarray, distance: Distance, points: Points) -> dict[str, list]:
-    """Undoes `coordinates_of`, field by field, if the distance only shifts and stretches each. Else empty."""
-    plain = all(
-        term["metric"] in ("euclidean", "squared_euclidean") and term["weight"] for term in distance.terms
-    )
+def in_fields(coordinates: np.ndarray, distance: Distance, points: Points) -> list[Json]:
+    """Undoes `coordinates_of`, to give a record for each row. Empty if the distance does not allow that."""
+    plain = all(term["metric"] in FIELD_BY_FIELD and term["weight"] for term in distance.terms)
     if not plain or distance.group_by is not None or "dict" in distance.types.values():
-        return {}
+        return []
     fields = {}
     for term, learned, part in zip(distance.terms, distance.learned, points.parts, strict=True):
         block, coordinates = np.hsplit(coordinates, [part.coordinates.shape[1]])
         block = block / _unit(part) * learned.get("spreads", 1) + learned.get("centres", 0)
-        for name, values in zip(
-            term["fields"], np.hsplit(block, np.cumsum(learned["widths"])[:-1]), strict=True
-        ):
+        by_field = np.hsplit(block, np.cumsum(learned["widths"])[:-1])
+        for name, values in zip(term["fields"], by_field, strict=True):
             fields[name] = (values if distance.types[name] == "vector" else values[:, 0]).tolist()
-    return fields
+    return [dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)]
 
 
 def as_points(coordinates: np.ndarray) -> Points:

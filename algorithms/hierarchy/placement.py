@@ -66,14 +66,16 @@ class Placement:
         return result
 
 
-def place_rows(space: Space, count: int, max_distance: float, progress: Progress) -> Placement:
-    """For a tree over the points of the space. A record that is left out gets its `count` nearest."""
+def place_rows(
+    space: Space, points: Points, count: int, max_distance: float, progress: Progress
+) -> Placement:
+    """For a tree over the space of `points`. A record that is left out gets its `count` nearest."""
     if not (is_left_out := space.point_of_row < 0).any():
         return Placement(space.point_of_row)
     # Records that lack most values are often alike, so each is searched for once.
-    distinct, count = DistinctRows(space.source, is_left_out), min(count, int(space.counts.sum()) + 1)
+    distinct, count = DistinctRows(points, is_left_out), min(count, int(space.counts.sum()) + 1)
     rows = distinct.rows[distinct.starts[:-1]]
-    found = query_neighbours(space, space.source.take(rows), count, max_distance, progress)
+    found = query_neighbours(space, points.take(rows), count, max_distance, progress)
     places = distinct.number(np.arange(len(rows), dtype=np.int32))[1][is_left_out]
     return Placement(space.point_of_row, QueryNeighbours(*(column[places] for column in found)))
 

@@ -10,8 +10,8 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.linkage import trees
+from isopleth.algorithms.methods import shared_options
 from isopleth.algorithms.methods.checks import Preview, check_fit, check_search, require_few
-from isopleth.algorithms.methods.count_options import linkage_clusters_option, require_enough
 from isopleth.algorithms.methods.data import Coordinates, index_records
 from isopleth.algorithms.methods.models.linkage_model import LinkageModel
 from isopleth.algorithms.methods.models.model import Saved
@@ -27,7 +27,7 @@ class Params:
     linkage: Literal["single", "complete", "average", "ward"] | None = option(
         "How far apart two clusters are. Without it, ward for numbers, else average.", None
     )
-    n_clusters: int | Literal["auto"] = linkage_clusters_option()
+    n_clusters: int | Literal["auto"] = shared_options.n_clusters_of_tree()
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> LinkageModel:
@@ -39,10 +39,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Link
     if params.linkage == "single":
         merges, plan = trees.single(space, merging), space.plan()
     elif params.linkage == "ward":
-        merges, plan = (
-            trees.ward(space, merging),
-            Plan("box_tree", "Ward's linkage needs only the centroids."),
-        )
+        merges = trees.ward(space, merging)
+        plan = Plan("box_tree", "Ward's linkage needs only the centroids.")
     else:
         merges = trees.nearest_neighbour_chain(space, params.linkage == "average", merging)
         plan = Plan("matrix", f"The {params.linkage} linkage is defined by every pair.")
@@ -57,9 +55,7 @@ def _checked(records: pa.Table, request: Request[Params]) -> Params:
 
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:
-    params = _checked(records, request)
-    require_enough(params.n_clusters, len(records), "records")
-    request = replace(request, params=params)
+    request = replace(request, params=(params := _checked(records, request)))
     return check_fit(records, request, WARD) if params.linkage == "ward" else check_search(records, request)
 
 

@@ -7,7 +7,6 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.auto.coordinates import unused_fields
 from isopleth.algorithms.auto.distance import check_distance, learn_distance
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import SERIAL
@@ -15,7 +14,7 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.resolve import column_named
-from isopleth.algorithms.methods.data import Coordinates, with_coordinates
+from isopleth.algorithms.methods.data import Coordinates, terms_for
 from isopleth.algorithms.neighbors.planner import Plan, plan
 
 MIN_SAMPLED, MAX_SAMPLED = 8, 500
@@ -33,23 +32,30 @@ class Preview:
 
 
 def check_fit(records: pa.Table, request: Request, needs: Coordinates | None = None) -> Preview:
-    terms = check_distance(records, with_coordinates(records, request, needs)).written
-    return Preview(request.params, terms, unused_fields(records, request, terms))
+    require_enough(getattr(request.params, "n_clusters", "auto"), len(records), "records")
+    distance = check_distance(records, request, terms_for(records, request, needs))
+    return Preview(request.params, distance.written, distance.ignored_fields)
 
 
-def check_search(records: pa.Table, request: Request, max_distance: float | None = None) -> Preview:
+def check_search(records: pa.Table, request: Request) -> Preview:
     """For a method that searches for neighbours: adds the plan that a sample suggests for a larger table."""
     preview = check_fit(records, request)
     is_small = len(records) <= MAX_SAMPLED and records.get_total_buffer_size() <= SAMPLED_BYTES
     if is_small or request.reduce or request.neighbors != "exact":
         return preview
-    request, reach = replace(request, distance=preview.terms), max_distance or math.inf
+    request = replace(request, distance=preview.terms)
     try:
-        return replace(preview, plan=_sampled_plan(records, request, reach, from_end=False))
+        return replace(preview, plan=_sampled_plan(records, request, from_end=False))
     except InputError:
         # Duplicates are compared once, and one very long value can make a sample seem slow: look again.
-        return replace(
-            preview, plan=_sampled_plan(_distinct(records, request), request, reach, from_end=True)
+        return replace(preview, plan=_sampled_plan(_distinct(records, request), request, from_end=True))
+
+
+def require_enough(n_clusters: int | str, available: int, what: str) -> None:
+    if isinstance(n_clusters, int) and n_clusters > available:
+        raise InputError(
+            f"n_clusters is {n_clusters:,}, but there are only {available:,} {what}. Ask for fewer clusters.",
+            field="params.n_clusters",
         )
 
 
@@ -67,7 +73,7 @@ def require_few(records: pa.Table, request: Request, limit: int, name: str) -> N
         )
 
 
-def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from_end: bool) -> Plan | None:
+def _sampled_plan(records: pa.Table, request: Request, from_end: bool) -> Plan | None:
     key = None
     if request.group_by is not None:
         key = records[column_named(request.group_by, records.column_names, "group_by")]
@@ -81,7 +87,7 @@ def _sampled_plan(records: pa.Table, request: Request, max_distance: float, from
     except InputError:
         # The sample may not stand for the rest. The fit sees all the rows, and says what is wrong.
         return None
-    return plan(points, max_distance, len(units))
+    return plan(points, getattr(request.params, "max_distance", None) or math.inf, len(units))
 
 
 def _distinct(records: pa.Table, request: Request) -> pa.Table:

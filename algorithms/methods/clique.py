@@ -13,13 +13,13 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.core.tallies import lookup, lowest
-from isopleth.algorithms.distances.euclidean import coordinates_of
+from isopleth.algorithms.distances.euclidean import FIELD_BY_FIELD, coordinates_of
 from isopleth.algorithms.distances.values import number_matrix
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.checks import Preview, check_fit
 from isopleth.algorithms.methods.data import Coordinates, encode_records
 from isopleth.algorithms.methods.models.distance_model import Shares
-from isopleth.algorithms.methods.models.flat_model import FlatModel, Outcome
+from isopleth.algorithms.methods.models.flat_model import FlatClusters, FlatModel
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS, NOISE, UNCOMPARED, Labelling
 from isopleth.algorithms.methods.models.model import Diagnostics, Saved
 from isopleth.algorithms.methods.registry import Method
@@ -114,7 +114,7 @@ def _best_clusters(grid: Grid, scores: np.ndarray, points: Points, progress: Pro
 
 
 def _require_fields(records: pa.Table, request: Request, terms: list[Json]) -> None:
-    plain = all(term["metric"] in ("euclidean", "squared_euclidean") and term["weight"] for term in terms)
+    plain = all(term["metric"] in FIELD_BY_FIELD and term["weight"] for term in terms)
     has_dicts = any(pa.types.is_map(records[name].type) for term in terms for name in term["fields"])
     if not plain or has_dicts or request.group_by is not None or request.reduce is not None:
         raise InputError(
@@ -153,12 +153,12 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Cliq
     )
 
 
-def _outcome(clusters: np.ndarray, members: np.ndarray, points: Points) -> Outcome:
+def _outcome(clusters: np.ndarray, members: np.ndarray, points: Points) -> FlatClusters:
     order = np.lexsort((-members, -np.bincount(clusters[clusters >= 0], minlength=len(members))))
     numbers, by_content = np.argsort(order).astype(np.int32), canonical_order(points)
     labels = lookup(numbers, clusters)
     firsts = lowest(labels[by_content], np.zeros(len(labels)), len(members), EXEMPLARS)
-    return Outcome(numbers, labels, None, np.append(by_content, -1)[firsts])
+    return FlatClusters(numbers, labels, None, np.append(by_content, -1)[firsts])
 
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from isopleth.algorithms.auto.coordinates import euclidean_request, unused_fields
+from isopleth.algorithms.auto.coordinates import euclidean_terms
 from isopleth.algorithms.auto.distance import learn_distance
+from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Points
@@ -16,8 +16,8 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.distances.euclidean import STRAIGHT, as_points, complete_only, is_euclidean, refusal
-from isopleth.algorithms.distances.groups import group_keys
+from isopleth.algorithms.distances.euclidean import STRAIGHT, complete_only, is_euclidean, refusal
+from isopleth.algorithms.distances.resolve import ChooseTerms
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.neighbors.approximate import ApproximateSpace
 from isopleth.algorithms.neighbors.space import Space
@@ -37,9 +37,9 @@ NONE_COMPLETE = (
 
 @dataclass(frozen=True)
 class Coordinates:
-    """What a method that averages records needs: a distance of one of these curves. `needer` is its name."""
+    """Says that a method needs Euclidean coordinates, as to take means, and which curves it allows."""
 
-    needer: str
+    method: str
     curves: frozenset[Curve] = STRAIGHT
 
 
@@ -52,7 +52,7 @@ class Data:
     reduction: Projection | Embedding | None = None
     # Whether records with a value missing stay out of the space. They then go with their nearest neighbour.
     complete_only: bool = False
-    threads: Progress = field(default_factory=Progress)
+    threads: Progress = field(default_factory=Progress)  # runs the work that comes after the fit
     fitted_points: Points | None = None
     fitted_space: Space | None = None
 
@@ -79,20 +79,11 @@ class Data:
     def dimension(self) -> int:
         return (self.reduction or self.distance).dimension
 
-    @cached_property
-    def group_keys(self) -> pa.Array | None:
-        return None if self.distance.group_by is None else group_keys(self.records, self.distance.group_by)
-
-    @cached_property
-    def group_of_row(self) -> np.ndarray | None:
-        keys = self.group_keys
-        return None if keys is None else pc.index_in(self.records[self.distance.group_by], keys).to_numpy()
-
     def encode(self, records: pa.Table) -> Points:
         return self.reduced(self.distance.encode(records))
 
     def reduced(self, points: Points) -> Points:
-        return as_points(self.reduction.place(points)) if self.reduction else points
+        return self.reduction.place(points) if self.reduction else points
 
     def indexed(self, neighbors: str, progress: Progress) -> "Data":
         space = self._new_space(neighbors, progress)
@@ -117,7 +108,9 @@ class Data:
         if "pca" in state:
             reduction = Projection(**state["pca"])
         elif "umap" in state:
-            reduction = Embedding(state["umap"], lambda: Space(distance.encode(saved.records()), Progress()))
+            reduction = Embedding(
+                state["umap"], cache(lambda: Space(distance.encode(saved.records()), Progress()))
+            )
         return cls(saved.records, distance, reduction, complete_only)
 
 
@@ -126,16 +119,15 @@ def encode_records(
 ) -> Data:
     """Learns the distance, and the reduction if one is asked for."""
     progress = progress.stage("distance", 0, 1)
-    chosen = with_coordinates(records, request, needs) if request.distance is None else request
-    distance, points = learn_distance(records, chosen, progress.between(0, 0.1 if request.reduce else 1))
-    if chosen is not request:
-        distance = replace(distance, ignored_fields=unused_fields(records, request, distance.terms))
+    choose = terms_for(records, request, needs) if request.distance is None else automatic_terms
+    distance, points = learn_distance(
+        records, request, progress.between(0, 0.1 if request.reduce else 1), choose
+    )
     reduction = _reduction(points, request, progress.between(0.1, 1))
-    data = Data(lambda: records, distance, reduction, bool(needs), Progress(threads=progress.threads))
-    points = data.reduced(points)
+    points = reduction.place(points) if reduction else points
     if needs and not is_euclidean(points, needs.curves):
-        raise refusal(needs.needer)
-    return replace(data, fitted_points=points)
+        raise refusal(needs.method)
+    return Data(lambda: records, distance, reduction, bool(needs), Progress(threads=progress.threads), points)
 
 
 def index_records(
@@ -146,11 +138,12 @@ def index_records(
     return data.indexed(request.neighbors, progress.stage("index", 0.5, 1))
 
 
-def with_coordinates(records: pa.Table, request: Request, needs: Coordinates | None) -> Request:
-    """The request, with a distance that suits the first step that reads the points."""
+def terms_for(records: pa.Table, request: Request, needs: Coordinates | None) -> ChooseTerms:
+    """Chooses a distance that suits the first step that reads the points. One that cannot is refused."""
     if request.reduce:
         needs = Coordinates("pca") if request.reduce.method == "pca" else None
-    return euclidean_request(records, request, needs.needer, needs.curves) if needs else request
+    terms = needs and euclidean_terms(records, request, needs.method, needs.curves)
+    return (lambda *_: terms) if terms else automatic_terms
 
 
 def _reduction(points: Points, request: Request, progress: Progress) -> Projection | Embedding | None:

@@ -8,8 +8,8 @@ import pyarrow as pa
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.linkage import trees
+from isopleth.algorithms.methods import shared_options
 from isopleth.algorithms.methods.checks import Preview, check_fit, require_few
-from isopleth.algorithms.methods.count_options import linkage_clusters_option, require_enough
 from isopleth.algorithms.methods.data import index_records
 from isopleth.algorithms.methods.models.linkage_model import LinkageModel
 from isopleth.algorithms.methods.registry import Method
@@ -20,7 +20,7 @@ MAX_RECORDS = 10_000
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = linkage_clusters_option()
+    n_clusters: int | Literal["auto"] = shared_options.n_clusters_of_tree()
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> LinkageModel:
@@ -33,7 +33,6 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Link
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:
     require_few(records, request, MAX_RECORDS, "divisive")
-    require_enough(request.params.n_clusters, len(records), "records")
     return check_fit(records, request)
 
 

@@ -1,6 +1,7 @@
 """A mixture of Gaussians."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -15,14 +16,8 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import weighted_sample
 from isopleth.algorithms.distances.euclidean import coordinates_of
-from isopleth.algorithms.methods.checks import Preview, check_fit
-from isopleth.algorithms.methods.count_options import (
-    max_clusters_option,
-    n_clusters_option,
-    n_init_option,
-    require_enough,
-    seed_option,
-)
+from isopleth.algorithms.methods import shared_options
+from isopleth.algorithms.methods.checks import check_fit, require_enough
 from isopleth.algorithms.methods.data import Coordinates, Data, index_records
 from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.models.prototype_model import PrototypeModel, Prototypes
@@ -36,12 +31,12 @@ NEEDS = Coordinates("gaussian_mixture")
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = n_clusters_option(200)
-    max_clusters: int = max_clusters_option()
+    n_clusters: int | Literal["auto"] = shared_options.n_clusters(200)
+    max_clusters: int = shared_options.max_clusters()
     criterion: Literal["bic", "silhouette"] = option("What auto goes by.", "bic")
     covariance: Covariance = option("The shape of the components.", "full")
-    n_init: int = n_init_option(3)
-    seed: int = seed_option()
+    n_init: int = shared_options.n_init(3)
+    seed: int = shared_options.seed()
 
 
 class MixtureModel(PrototypeModel):
@@ -77,11 +72,9 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Mixt
     sample, weights = weighted_sample(space.counts, MAX_FITTED, at_least=count)
     em = MixtureEM(coordinates[sample], weights, params.covariance)
     mixture = _best_of_starts(em, count, params, progress.between(0.4, 0.9))
-    learned, outcome, _ = MixtureModel.settle(data, dict(vars(mixture)), progress.between(0.9, 1))
-    diagnostics = Diagnostics(
-        Plan("none", f"Expectation-maximisation on {len(sample):,} records."), selection
-    )
-    return MixtureModel(data=data, params=params, learned=learned, outcome=outcome, diagnostics=diagnostics)
+    model, _ = MixtureModel.settle(data, params, dict(vars(mixture)), progress.between(0.9, 1))
+    plan = Plan("none", f"Expectation-maximisation on {len(sample):,} records.")
+    return replace(model, diagnostics=Diagnostics(plan, selection))
 
 
 def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progress) -> Mixture:
@@ -93,11 +86,11 @@ def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progres
     return min(fits, key=lambda fitted: fitted[1])[0]
 
 
-def check(records: pa.Table, request: Request[Params]) -> Preview:
-    require_enough(request.params.n_clusters, len(records), "records")
-    return check_fit(records, request, NEEDS)
-
-
 METHOD = Method(
-    "gaussian_mixture", "Elliptical clusters that may overlap.", Params, check, fit, MixtureModel.restore
+    "gaussian_mixture",
+    "Elliptical clusters that may overlap.",
+    Params,
+    partial(check_fit, needs=NEEDS),
+    fit,
+    MixtureModel.restore,
 )

@@ -19,19 +19,20 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
-from isopleth.algorithms.hierarchy.mutual_reachability import mutual_reachability_tree
-from isopleth.algorithms.methods.checks import Preview, check_search
+from isopleth.algorithms.methods.checks import check_search
 from isopleth.algorithms.methods.data import Data, index_records
-from isopleth.algorithms.methods.models.density_model import MIN_SAMPLES, DensityModel, neighbour_search
+from isopleth.algorithms.methods.models.density_model import DensityModel, neighbour_search
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.models.tree_model import AUTO
 from isopleth.algorithms.methods.registry import Method
+
+MIN_SAMPLES_DOC = "The neighbours, itself included, that make a record a core point."
 
 
 @dataclass(frozen=True)
 class Params:
     min_samples: int | None = option(
-        f"{MIN_SAMPLES} By default {DEFAULT_MIN_SAMPLES}: fewer for tiny tables and tiny groups, "
+        f"{MIN_SAMPLES_DOC} By default {DEFAULT_MIN_SAMPLES}: fewer for tiny tables and tiny groups, "
         "and more where duplicates hide the clusters.",
         None,
         minimum=1,
@@ -52,15 +53,18 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Dens
 
 
 def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
-    """The model's `label` then condenses the tree and selects its clusters, for this cut or any other."""
-    max_distance = params.max_distance or math.inf
-    find = neighbour_search(data.space, max_distance, progress.stage("neighbours", 0, 0.5))
-    min_samples = params.min_samples or default_min_samples(find, len(data.points))
-    neighbours = find(min_samples)
-    tree = mutual_reachability_tree(data.space, neighbours, max_distance, progress.between(0.5, 0.95))
+    """Ends at the single-linkage tree. The model's `label` condenses it and selects clusters, for any cut."""
+    space, max_distance = data.space, params.max_distance or math.inf
+    nearest = neighbour_search(space, max_distance, progress.stage("neighbours", 0, 0.5))
+    min_samples = params.min_samples or default_min_samples(nearest, len(data.points))
+    neighbours = nearest(min_samples)
+    # Under mutual reachability: the largest of two points' distance and their two core distances.
+    forest = space.spanning_forest(neighbours, progress.stage("forest", 0.5, 0.95), max_distance)
+    progress = progress.stage("tree", 0.95, 1)
+    hierarchy = Hierarchy(MergeTree.from_edges(forest, space.counts, neighbours.core_distances), max_distance)
     cut = None if params.min_cluster_size == "auto" else Cut("eom", params.min_cluster_size)
-    params, hierarchy = replace(params, min_samples=min_samples), Hierarchy(tree, max_distance)
-    return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress.between(0.95, 1))
+    params = replace(params, min_samples=min_samples)
+    return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress)
 
 
 def _retried_on_grid(model: DensityModel, request: Request[Params], progress: Progress) -> DensityModel:
@@ -80,15 +84,11 @@ def _shows_clusters(model: DensityModel) -> bool:
     return len(sizes) > 1 and sizes.sum() > HELD_SHARE * model.hierarchy.tree.records
 
 
-def check(records: pa.Table, request: Request[Params]) -> Preview:
-    return check_search(records, request, request.params.max_distance)
-
-
 def restore(saved: Saved) -> DensityModel:
-    params, data = saved.params, Data.restore(saved)
-    hierarchy = Hierarchy(MergeTree.restore(saved.part("tree")), params.max_distance or math.inf)
-    is_automatic = params.min_cluster_size == "auto"
-    return DensityModel.restore(saved, data, hierarchy, params.min_samples, is_automatic=is_automatic)
+    hierarchy = Hierarchy(MergeTree.restore(saved.part("tree")), saved.params.max_distance or math.inf)
+    return DensityModel.restore(saved, Data.restore(saved), hierarchy, saved.params.min_samples)
 
 
-METHOD = Method("hdbscan", "Clusters of any shape and density, with noise.", Params, check, fit, restore)
+METHOD = Method(
+    "hdbscan", "Clusters of any shape and density, with noise.", Params, check_search, fit, restore
+)

@@ -1,6 +1,7 @@
 """k-means: each cluster gathers around its mean."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -14,14 +15,8 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import weighted_sample
 from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
-from isopleth.algorithms.methods.checks import Preview, check_fit
-from isopleth.algorithms.methods.count_options import (
-    max_clusters_option,
-    n_clusters_option,
-    n_init_option,
-    require_enough,
-    seed_option,
-)
+from isopleth.algorithms.methods import shared_options
+from isopleth.algorithms.methods.checks import check_fit, require_enough
 from isopleth.algorithms.methods.data import Coordinates, Data, index_records
 from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.models.prototype_model import PrototypeModel, Prototypes
@@ -35,11 +30,11 @@ NEEDS = Coordinates("kmeans")
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = n_clusters_option()
-    max_clusters: int = max_clusters_option()
+    n_clusters: int | Literal["auto"] = shared_options.n_clusters()
+    max_clusters: int = shared_options.max_clusters()
     criterion: Literal["silhouette", "gap", "bic"] = option("What auto goes by.", "silhouette")
-    n_init: int = n_init_option(5)
-    seed: int = seed_option()
+    n_init: int = shared_options.n_init(5)
+    seed: int = shared_options.seed()
 
 
 class KMeansModel(PrototypeModel):
@@ -66,15 +61,17 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> KMea
     found = lloyd.best(count, params.n_init, params.seed, progress.between(0.4, 0.8))
     if len(sample) < space.size:
         found = Lloyd(coordinates, space.counts).refined(found.centres, progress.between(0.8, 0.95))
-    learned, outcome, gaps = KMeansModel.settle(data, {"centres": found.centres}, progress.between(0.95, 1))
+    model, gaps = KMeansModel.settle(data, params, {"centres": found.centres}, progress.between(0.95, 1))
     plan = Plan("none", f"Lloyd's iteration on all the records, from the best start on {len(sample):,}.")
-    diagnostics = Diagnostics(plan, selection, objective={"inertia": float((gaps**2 * space.counts).sum())})
-    return KMeansModel(data=data, params=params, learned=learned, outcome=outcome, diagnostics=diagnostics)
+    objective = {"inertia": float((gaps**2 * space.counts).sum())}
+    return replace(model, diagnostics=Diagnostics(plan, selection, objective=objective))
 
 
-def check(records: pa.Table, request: Request[Params]) -> Preview:
-    require_enough(request.params.n_clusters, len(records), "records")
-    return check_fit(records, request, NEEDS)
-
-
-METHOD = Method("kmeans", "Round clusters around their means.", Params, check, fit, KMeansModel.restore)
+METHOD = Method(
+    "kmeans",
+    "Round clusters around their means.",
+    Params,
+    partial(check_fit, needs=NEEDS),
+    fit,
+    KMeansModel.restore,
+)

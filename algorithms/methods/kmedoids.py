@@ -1,6 +1,6 @@
 """k-medoids: each cluster gathers around one of its own records, under any distance."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -14,14 +14,8 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import weighted_sample
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.checks import Preview, check_fit
-from isopleth.algorithms.methods.count_options import (
-    max_clusters_option,
-    n_clusters_option,
-    n_init_option,
-    require_enough,
-    seed_option,
-)
+from isopleth.algorithms.methods import shared_options
+from isopleth.algorithms.methods.checks import check_fit, require_enough
 from isopleth.algorithms.methods.data import Data, index_records
 from isopleth.algorithms.methods.models.labelling import Labelling
 from isopleth.algorithms.methods.models.model import Diagnostics
@@ -38,13 +32,13 @@ MAX_REFINED = 100_000
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = n_clusters_option()
-    max_clusters: int = max_clusters_option()
+    n_clusters: int | Literal["auto"] = shared_options.n_clusters()
+    max_clusters: int = shared_options.max_clusters()
     sample_size: int = option(
         "The most records that are compared each with each.", 5000, minimum=100, maximum=20_000
     )
-    n_init: int = n_init_option(2)
-    seed: int = seed_option()
+    n_init: int = shared_options.n_init(2)
+    seed: int = shared_options.seed()
 
 
 class MedoidsModel(PrototypeModel):
@@ -75,10 +69,10 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Medo
     if len(sample) < space.size:
         medoids = _refined(space, medoids, progress.between(0.8, 0.95))
     rows = space.row_of_point[np.sort(medoids)]
-    learned, outcome, gaps = MedoidsModel.settle(data, {"medoids": rows}, progress.between(0.95, 1))
+    model, gaps = MedoidsModel.settle(data, params, {"medoids": rows}, progress.between(0.95, 1))
     plan = Plan("matrix", f"FasterPAM on {len(sample):,} of {space.size:,} distinct records.")
-    diagnostics = Diagnostics(plan, selection, objective={"loss": float((gaps * space.counts).sum())})
-    return MedoidsModel(data=data, params=params, learned=learned, outcome=outcome, diagnostics=diagnostics)
+    objective = {"loss": float((gaps * space.counts).sum())}
+    return replace(model, diagnostics=Diagnostics(plan, selection, objective=objective))
 
 
 def _refined(space: Space, medoids: np.ndarray, progress: Progress) -> np.ndarray:
@@ -89,11 +83,11 @@ def _refined(space: Space, medoids: np.ndarray, progress: Progress) -> np.ndarra
     return pool[refine_medoids(space.points.take(pool), pool_weights, pool.searchsorted(medoids), progress)]
 
 
-def check(records: pa.Table, request: Request[Params]) -> Preview:
-    require_enough(request.params.n_clusters, len(records), "records")
-    return check_fit(records, request)
-
-
 METHOD = Method(
-    "kmedoids", "Clusters around typical records, for any distance.", Params, check, fit, MedoidsModel.restore
+    "kmedoids",
+    "Clusters around typical records, for any distance.",
+    Params,
+    check_fit,
+    fit,
+    MedoidsModel.restore,
 )

@@ -68,9 +68,7 @@ def check(records: pa.Table, request: Request[Params]) -> Preview:
 def restore(saved: Saved) -> DensityModel:
     data, params = Data.restore(saved), saved.params
     hierarchy = LevelSets(MergeTree.restore(saved.part("tree")), params.k, data.dimension)
-    return DensityModel.restore(
-        saved, data, hierarchy, params.k, is_automatic=params.prune_threshold == "auto"
-    )
+    return DensityModel.restore(saved, data, hierarchy, params.k)
 
 
 METHOD = Method(

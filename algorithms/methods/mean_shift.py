@@ -19,7 +19,7 @@ from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
 from isopleth.algorithms.methods.checks import Preview, check_fit
 from isopleth.algorithms.methods.data import Coordinates, index_records
-from isopleth.algorithms.methods.models.flat_model import FlatModel, Outcome
+from isopleth.algorithms.methods.models.flat_model import FlatModel
 from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.planner import Plan
@@ -57,15 +57,10 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
     density = KernelDensity(scaled, space.counts, widths, gaussian, params.max_iterations)
     modes = density.modes(progress.between(0.15, 1))
     reason = f"{modes.climbers:,} of {space.size:,} distinct records climbed; the rest follow a neighbour."
-    return FlatModel(
-        data=data,
-        params=replace(params, bandwidth=bandwidth),
-        learned={"centres": modes.places * unit + origin},
-        outcome=Outcome.of(
-            data, modes.of_point, np.square(scaled - modes.places[modes.of_point]).sum(axis=1)
-        ),
-        diagnostics=Diagnostics(Plan("box_tree", reason)),
-    )
+    params, learned = replace(params, bandwidth=bandwidth), {"centres": modes.places * unit + origin}
+    costs = np.square(scaled - modes.places[modes.of_point]).sum(axis=1)
+    model = FlatModel.of(data, modes.of_point, costs, None, params=params, learned=learned)
+    return replace(model, diagnostics=Diagnostics(Plan("box_tree", reason)))
 
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:

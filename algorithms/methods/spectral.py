@@ -12,15 +12,10 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import evenly
-from isopleth.algorithms.methods.checks import Preview, check_search
-from isopleth.algorithms.methods.count_options import (
-    max_clusters_option,
-    n_clusters_option,
-    require_enough,
-    seed_option,
-)
+from isopleth.algorithms.methods import shared_options
+from isopleth.algorithms.methods.checks import check_search, require_enough
 from isopleth.algorithms.methods.data import index_records
-from isopleth.algorithms.methods.models.flat_model import FlatModel, Outcome
+from isopleth.algorithms.methods.models.flat_model import FlatModel
 from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.space import Space
@@ -30,10 +25,10 @@ MAX_VERTICES = 10_000
 
 @dataclass(frozen=True)
 class Params:
-    n_clusters: int | Literal["auto"] = n_clusters_option(200)
-    max_clusters: int = max_clusters_option()
+    n_clusters: int | Literal["auto"] = shared_options.n_clusters(200)
+    max_clusters: int = shared_options.max_clusters()
     n_neighbors: int = option("The neighbours of a record, itself included.", 10, minimum=2, maximum=200)
-    seed: int = seed_option()
+    seed: int = shared_options.seed()
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> FlatModel:
@@ -51,17 +46,17 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
         count = selection.n_clusters
     found = cluster_embedding(leading_directions(vectors, count), params.seed, progress.between(0.9, 1))
     clusters, plan = np.unique(found.labels[vertices], return_inverse=True)[1], graph.plan()
-    outcome = Outcome.of(data, clusters, found.distances[vertices])
+    costs = found.distances[vertices]
     reason = f"{plan.reason} The graph holds {graph.size:,} of {space.size:,} distinct records."
     diagnostics = Diagnostics(replace(plan, reason=reason), selection)
-    return FlatModel(data=data, params=params, learned={}, outcome=outcome, diagnostics=diagnostics)
-
-
-def check(records: pa.Table, request: Request[Params]) -> Preview:
-    require_enough(request.params.n_clusters, len(records), "records")
-    return check_search(records, request)
+    return FlatModel.of(data, clusters, costs, None, params=params, learned={}, diagnostics=diagnostics)
 
 
 METHOD = Method(
-    "spectral", "Clusters that are well connected, of any shape.", Params, check, fit, FlatModel.restore
+    "spectral",
+    "Clusters that are well connected, of any shape.",
+    Params,
+    check_search,
+    fit,
+    FlatModel.restore,
 )

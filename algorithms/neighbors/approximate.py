@@ -101,7 +101,7 @@ class ApproximateSpace(Space):
         members = members[groups[members].argsort(kind="stable")]
         ranks = np.arange(len(members)) - groups[members].searchsorted(groups[members])
         chosen = members[ranks <= BRIDGE_POINTS // max((ranks == 0).sum(), 1)]
-        few = Space(self.source.take(self.row_of_point[chosen]), progress.between(0, 0))
+        few = Space(self._source.take(self.row_of_point[chosen]), progress.between(0, 0))
         spanning = few.spanning_forest(few.nearest(1, progress.between(0, 0.5)), progress.between(0.5, 1))
         a, b = (chosen[few.row_of_point[end]].astype(np.int32) for end in (spanning.a, spanning.b))
         apart = groups[a] != groups[b]
@@ -116,7 +116,7 @@ class ApproximateSpace(Space):
         return Edges(a, b, distances)
 
     def _exact_is_quick(self, list_size: int, max_distance: float) -> bool:
-        filtered = name_index(self.source, max_distance) != name_index(self.source)
+        filtered = name_index(self._source, max_distance) != name_index(self._source)
         pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
         return filtered or pruned or self.size < POINTS_PER_NEIGHBOUR * list_size
 
@@ -124,7 +124,7 @@ class ApproximateSpace(Space):
         random = np.random.default_rng(0)
         # One half of the sample says when to stop, so only the other gives an unbiased recall.
         sample = random.choice(self.size, 2 * SAMPLE, replace=False)
-        queries = self.source.take(self.row_of_point[sample])
+        queries = self._source.take(self.row_of_point[sample])
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.surrogates
         graph, reached = Graph(self.index.own.pairing, list_size), -1.0
         for number in range(MAX_ROUNDS):

@@ -29,7 +29,7 @@ class Space:
     """
 
     def __init__(self, points: Points, progress: Progress) -> None:
-        self.source = points  # one for each row
+        self._source = points
         self._copies = DistinctRows(points, None if points.is_complete else points.comparable())
         rows, starts = self._copies.rows, self._copies.starts
         self.size = len(starts) - 1
@@ -40,10 +40,10 @@ class Space:
 
     @cached_property
     def points(self) -> Points:
-        return self.source.take(self.row_of_point)
+        return self._source.take(self.row_of_point)
 
     def plan(self, max_distance: float = math.inf) -> Plan:
-        return plan(self.source, max_distance, self.size)
+        return plan(self._source, max_distance, self.size)
 
     def find(self, queries: Points) -> np.ndarray:
         """For each query, the point with the same content, or -1."""
@@ -58,7 +58,7 @@ class Space:
         With no queries, of the space's own points. As in scikit-learn, each counts as its own neighbour.
         """
         if queries is None:
-            plan(self.source, max_distance, self.size)  # refuses what would take too long
+            plan(self._source, max_distance, self.size)  # refuses what would take too long
         index, asked = self.index, self.index.queries(queries)
         min_size = MIN_COSTLY_LIST_SIZE if index.costly else MIN_LIST_SIZE
         list_size = k if queries is not None else max(k, min_size)

@@ -9,7 +9,7 @@ from isopleth.algorithms.core.one_thread import one_thread
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.state import State
-from isopleth.algorithms.distances.euclidean import coordinates_of, is_euclidean, refusal
+from isopleth.algorithms.distances.euclidean import as_points, coordinates_of, is_euclidean, refusal
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.simd.wide import project
 
@@ -43,9 +43,9 @@ class Projection:
     def state(self) -> State:
         return {"pca": dict(vars(self))}
 
-    def place(self, points: Points) -> np.ndarray:
+    def place(self, points: Points) -> Points:
         """A missing value counts as the mean. A record with none at all has no place: NaN."""
         rows = coordinates_of(points)
         if len(points.parts) > 1:
             rows = np.where(np.isnan(rows) & (points.known_share() > 0)[:, None], self.mean, rows)
-        return project(rows, self.mean, self.axes)
+        return as_points(project(rows, self.mean, self.axes))

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.one_thread import one_thread
 from isopleth.algorithms.core.points import Points
@@ -13,6 +12,7 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Reduce
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.state import State
+from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 
@@ -23,7 +23,7 @@ VOTERS = 5
 @dataclass(frozen=True)
 class Embedding:
     places: np.ndarray  # of each fitted record; NaN for one that was left out
-    make_space: Callable[[], Space]  # of the fitted records, in which new ones find their neighbours
+    load_space: Callable[[], Space]  # of the fitted records, in which new ones find their neighbours
 
     @classmethod
     def learn(cls, space: Space, options: Reduce, progress: Progress) -> "Embedding":
@@ -59,17 +59,13 @@ class Embedding:
     def state(self) -> State:
         return {"umap": self.places}
 
-    @cached_property
-    def _space(self) -> Space:
-        return self.make_space()
-
-    def place(self, points: Points) -> np.ndarray:
+    def place(self, points: Points) -> Points:
         """A new record takes the most central of its neighbours' places; their mean could fall in a gap."""
-        space = self._space
-        hosts = space.find(points).copy()
+        space = self.load_space()
+        hosts = space.find(points)
         if len(new := np.flatnonzero(hosts < 0)):
             voters = space.nearest(min(VOTERS, space.size), Progress(), queries=points.take(new)).indices
             places = self.places[space.row_of_point[voters]]
             spreads = np.linalg.norm(places[:, :, None] - places[:, None], axis=3).sum(axis=2)
             hosts[new] = voters[np.arange(len(new)), spreads.argmin(axis=1)]
-        return np.where(hosts[:, None] >= 0, self.places[space.row_of_point[hosts]], np.nan)
+        return as_points(np.where(hosts[:, None] >= 0, self.places[space.row_of_point[hosts]], np.nan))

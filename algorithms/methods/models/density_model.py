@@ -30,8 +30,6 @@ from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.outliers.scorer import Scorer
 from isopleth.algorithms.quality.fuzzy import distances_to_exemplars, fuzzy_shares
 
-MIN_SAMPLES = "The neighbours, itself included, that make a record a core point."
-
 
 def neighbour_search(space: Space, max_distance: float, progress: Progress) -> FindNeighbours:
     """The last answer is kept, since choosing a default count takes a search that usually serves the fit."""
@@ -60,17 +58,16 @@ class DensityModel(TreeModel):
     ) -> Self:
         """From a tree over the points of `data.space`. Without a cut, `auto` chooses one."""
         space, dimension = data.space, local_dimension(neighbours.sampled_distances)
-        placement = place_rows(space, neighbour_count, hierarchy.max_distance, progress)
+        placement = place_rows(space, data.points, neighbour_count, hierarchy.max_distance, progress)
         diagnostics = Diagnostics(
             space.plan(hierarchy.max_distance), term_shares=_term_shares(data, neighbours)
         )
         progress.stage("cut", 1, 1)
+        cut = cut or best_density_cut(hierarchy, neighbour_count, dimension, data.points, space.row_of_point)
         return cls(
             data=data,
             params=params,
-            cut=cut
-            or best_density_cut(hierarchy, neighbour_count, dimension, data.points, space.row_of_point),
-            is_automatic=cut is None,
+            cut=cut,
             hierarchy=hierarchy,
             placement=placement,
             neighbour_count=neighbour_count,
@@ -80,15 +77,12 @@ class DensityModel(TreeModel):
         )
 
     @classmethod
-    def restore(
-        cls, saved: Saved, data: Data, hierarchy: Hierarchy, neighbour_count: int, *, is_automatic: bool
-    ) -> Self:
+    def restore(cls, saved: Saved, data: Data, hierarchy: Hierarchy, neighbour_count: int) -> Self:
         lists = cache(lambda: NeighbourLists(**saved.part("boundaries")))
         return cls(
             data=data,
             params=saved.params,
             cut=saved.cut,
-            is_automatic=is_automatic,
             hierarchy=hierarchy,
             placement=Placement.restore(saved.part("placement")),
             neighbour_count=neighbour_count,
@@ -119,13 +113,13 @@ class DensityModel(TreeModel):
     def rank_outliers(self) -> pa.Table:
         """With GLOSH, and the density rank: the share of the records that are no denser."""
         table, hierarchy = super().rank_outliers(), self.hierarchy
+        glosh = hierarchy.condense_tree(self.min_size).glosh()
         for name, values in (
-            ("glosh", hierarchy.condense_tree(self.min_size).glosh()),
+            ("glosh", glosh),
             ("density_rank", hierarchy.masses(hierarchy.tree.core_distances)),
         ):
-            table = table.append_column(
-                name, finite(self.placement.by_row(values, np.nan)).take(table["row"])
-            )
+            column = finite(self.placement.by_row(values, np.nan))
+            table = table.append_column(name, column.take(table["row"]))
         return table
 
     def soft_membership(self, cut: Cut) -> Shares:
@@ -138,7 +132,7 @@ class DensityModel(TreeModel):
 
 
 def _term_shares(data: Data, neighbours: Neighbours) -> list[float]:
-    if len(data.distance.terms) == 1:
+    if len(data.distance.parsed) == 1:
         return [1.0]
     points = data.unreduced_points.take(data.space.row_of_point)
     return neighbour_shares(data.distance, points, neighbours.indices)

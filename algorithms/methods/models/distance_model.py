@@ -6,11 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.explain import DistanceExplanation, explain
+from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.methods.models.labelling import Labelling, label_columns
@@ -48,13 +50,16 @@ class DistanceModel(Model):
     def terms(self) -> list[Json]:
         return self.data.distance.terms
 
-    @property
+    @cached_property
     def group_keys(self) -> pa.Array | None:
-        return self.data.group_keys
+        return None if (name := self.data.distance.group_by) is None else group_keys(self.records, name)
 
-    @property
+    @cached_property
     def group_of_row(self) -> np.ndarray | None:
-        return self.data.group_of_row
+        keys = self.group_keys
+        return (
+            None if keys is None else pc.index_in(self.records[self.data.distance.group_by], keys).to_numpy()
+        )
 
     @abstractmethod
     def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]: ...

@@ -1,8 +1,6 @@
 """The models that have one set of labels and no tree."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -11,23 +9,26 @@ from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.core.tallies import lookup, lowest
 from isopleth.algorithms.distances.euclidean import in_fields
-from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.hierarchy.placement import Placement
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS, UNCOMPARED, Labelling, by_size
 from isopleth.algorithms.methods.models.model import Saved
 
-# From new points to their labels and probabilities, given those of the fitted records.
-Assign = Callable[["Outcome", Points], tuple[np.ndarray, np.ndarray]]
-
 
 @dataclass(frozen=True)
-class Outcome:
+class FlatClusters:
     numbers: np.ndarray  # the label of each cluster, in the method's own order
     labels: np.ndarray
     probabilities: np.ndarray | None  # None if they are all 1
     exemplars: np.ndarray
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FlatModel(DistanceModel):
+    outcome: FlatClusters
+    # The method's own arrays, each with a row for each cluster, in the method's order.
+    learned: dict[str, np.ndarray]
 
     @classmethod
     def of(
@@ -35,45 +36,30 @@ class Outcome:
         data: Data,
         clusters: np.ndarray,
         costs: np.ndarray,
-        probabilities: np.ndarray | None = None,
-        assign: Assign | None = None,
-    ) -> "Outcome":
+        probabilities: np.ndarray | None,
+        **others: Any,
+    ) -> Self:
         """From values for each point of the space. No cluster is empty; exemplars cost the least."""
-        clusters, placement = clusters.astype(np.int32), Placement(data.space.point_of_row)
-        count, labels = int(clusters.max()) + 1, lookup(clusters, placement.point_of_row)
-        probabilities = None if probabilities is None else probabilities[placement.point_of_row]
-        exemplars = placement.first_rows[
-            lowest(clusters, np.ascontiguousarray(costs, float), count, EXEMPLARS)
-        ]
-        if len(left_out := placement.left_out_rows):
-            unsorted = cls(np.arange(count, dtype=np.int32), labels, probabilities, exemplars)
-            assign = assign or partial(follow_nearest, data)
-            labels[left_out], strengths = assign(unsorted, data.points.take(left_out))
+        clusters, point_of_row = clusters.astype(np.int32), data.space.point_of_row
+        count, labels = int(clusters.max()) + 1, lookup(clusters, point_of_row)
+        probabilities = None if probabilities is None else probabilities[point_of_row]
+        cheapest = lowest(clusters, np.ascontiguousarray(costs, float), count, EXEMPLARS)
+        exemplars = np.where(cheapest < 0, cheapest, data.space.row_of_point[cheapest])
+        # Records that were left out of the space are labelled as new ones are, before sizes are counted.
+        unsorted = FlatClusters(np.arange(count, dtype=np.int32), labels, probabilities, exemplars)
+        model = cls(data=data, outcome=unsorted, **others)
+        if len(left_out := np.flatnonzero(point_of_row < 0)):
+            labels[left_out], strengths = model.assign_points(data.points.take(left_out), FITTED)
             if probabilities is not None:
                 probabilities[left_out] = strengths
         order, numbers = by_size(np.bincount(labels[labels >= 0], minlength=count))
-        return cls(numbers, lookup(numbers, labels), probabilities, exemplars[order])
-
-
-def follow_nearest(data: Data, outcome: Outcome, queries: Points) -> tuple[np.ndarray, np.ndarray]:
-    """Each query takes the label and probability of the nearest fitted record."""
-    nearest = data.space.find(queries).copy()
-    if len(new := np.flatnonzero(nearest < 0)):
-        nearest[new] = data.space.nearest(1, data.threads, queries=queries.take(new)).indices[:, 0]
-    rows = data.space.row_of_point[nearest]
-    labels = np.where(nearest >= 0, outcome.labels[rows], UNCOMPARED).astype(np.int32)
-    return labels, np.ones(len(rows)) if outcome.probabilities is None else outcome.probabilities[rows]
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
-class FlatModel(DistanceModel):
-    outcome: Outcome
-    # The method's own arrays, each with a row for each cluster, in the method's order.
-    learned: dict[str, np.ndarray]
+        return replace(
+            model, outcome=FlatClusters(numbers, lookup(numbers, labels), probabilities, exemplars[order])
+        )
 
     @classmethod
     def restore(cls, saved: Saved, **others: Any) -> Self:
-        learned, outcome = saved.part("learned"), Outcome(**saved.part("outcome"))
+        learned, outcome = saved.part("learned"), FlatClusters(**saved.part("outcome"))
         data = Data.restore(saved, complete_only="centres" in learned)
         return cls(data=data, params=saved.params, outcome=outcome, learned=learned, **others)
 
@@ -92,14 +78,18 @@ class FlatModel(DistanceModel):
         return labelling
 
     def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
-        return follow_nearest(self.data, self.outcome, queries)
+        """Each query takes the label and probability of the nearest fitted record."""
+        space, outcome = self.data.space, self.outcome
+        nearest = space.find(queries)
+        if len(new := np.flatnonzero(nearest < 0)):
+            nearest[new] = space.nearest(1, self.data.threads, queries=queries.take(new)).indices[:, 0]
+        rows = space.row_of_point[nearest]
+        labels = np.where(nearest >= 0, outcome.labels[rows], UNCOMPARED).astype(np.int32)
+        return labels, np.ones(len(rows)) if outcome.probabilities is None else outcome.probabilities[rows]
 
     def centres(self, labelling: Labelling) -> list[Json]:
         """Those that the method learned, wherever the fields can show them; else the members' means."""
-        if "centres" in self.learned and not self.data.reduction:
-            fields = in_fields(self.in_label_order("centres"), self.data.distance, self.data.points)
-            if fields:
-                return [
-                    dict(zip(fields, values, strict=True)) for values in zip(*fields.values(), strict=True)
-                ]
-        return super().centres(labelling)
+        if "centres" not in self.learned or self.data.reduction:
+            return super().centres(labelling)
+        own = in_fields(self.in_label_order("centres"), self.data.distance, self.data.points)
+        return own or super().centres(labelling)

@@ -28,18 +28,15 @@ class LinkageModel(TreeModel):
         """From a spanning tree over the points of `data.space`."""
         space, progress = data.space, progress.stage("tree", 0, 1)
         tree = MergeTree.from_edges(merges, space.counts, np.zeros(space.size))
-        placement, count = place_rows(space, 1, math.inf, progress), params.n_clusters
+        placement, count = place_rows(space, data.points, 1, math.inf, progress), params.n_clusters
         progress.stage("cut", 1, 1)
         cut = (
-            widest_gap(tree, data.points, placement.first_rows)
-            if count == "auto"
-            else Cut("count", 1, k=count)
+            widest_gap(tree, data.points, space.row_of_point) if count == "auto" else Cut("count", 1, k=count)
         )
         model = cls(
             data=data,
             params=params,
             cut=cut,
-            is_automatic=count == "auto",
             hierarchy=Linkage(tree),
             placement=placement,
             diagnostics=Diagnostics(plan),
@@ -56,7 +53,6 @@ class LinkageModel(TreeModel):
             data=Data.restore(saved, complete_only=complete_only),
             params=saved.params,
             cut=saved.cut,
-            is_automatic=saved.params.n_clusters == "auto",
             hierarchy=Linkage(MergeTree.restore(saved.part("tree"))),
             placement=Placement.restore(saved.part("placement")),
         )

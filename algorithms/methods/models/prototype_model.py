@@ -1,8 +1,7 @@
 """The model of kmeans, kmedoids and gaussian_mixture: a record goes to the prototype that suits it best."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
-from functools import partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.data import Data
 from isopleth.algorithms.methods.models.distance_model import Shares
-from isopleth.algorithms.methods.models.flat_model import FlatModel, Outcome, follow_nearest
+from isopleth.algorithms.methods.models.flat_model import FlatModel
 from isopleth.algorithms.quality.fuzzy import CELLS_AT_ONCE, fuzzy_shares
 
 Prototypes = dict[str, np.ndarray]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
 class PrototypeModel(FlatModel):
     """A method's subclass says what its prototypes cost."""
 
@@ -37,18 +35,16 @@ class PrototypeModel(FlatModel):
 
     @classmethod
     def settle(
-        cls, data: Data, learned: Prototypes, progress: Progress
-    ) -> tuple[Prototypes, Outcome, np.ndarray]:
-        """The prototypes that win any point of the space, the records' labels, and each point's cost."""
+        cls, data: Data, params: Any, learned: Prototypes, progress: Progress
+    ) -> tuple[Self, np.ndarray]:
+        """The model of the prototypes that win any point of the space, and each point's cost."""
         clusters, costs, probabilities = cls._best(data, learned, data.space.points, progress)
         if not (used := np.bincount(clusters, minlength=_count(learned)) > 0).all():
-            return cls.settle(data, {name: values[used] for name, values in learned.items()}, progress)
+            return cls.settle(
+                data, params, {name: values[used] for name, values in learned.items()}, progress
+            )
         strengths = None if (probabilities == 1).all() else probabilities
-        return (
-            learned,
-            Outcome.of(data, clusters, costs, strengths, partial(cls._assign, data, learned)),
-            costs,
-        )
+        return cls.of(data, clusters, costs, strengths, params=params, learned=learned), costs
 
     @classmethod
     def _best(
@@ -65,18 +61,14 @@ class PrototypeModel(FlatModel):
         progress.map(work, spans(len(points), CELLS_AT_ONCE // _count(learned) + 1))
         return clusters, least, probabilities
 
-    @classmethod
-    def _assign(
-        cls, data: Data, learned: Prototypes, outcome: Outcome, queries: Points
-    ) -> tuple[np.ndarray, np.ndarray]:
-        clusters, costs, probabilities = cls._best(data, learned, queries, data.threads)
-        labels = outcome.numbers[clusters]
-        if len(unplaced := np.flatnonzero(~np.isfinite(costs))):
-            labels[unplaced], probabilities[unplaced] = follow_nearest(data, outcome, queries.take(unplaced))
-        return labels, probabilities
-
     def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
-        return self._assign(self.data, self.learned, self.outcome, queries)
+        clusters, costs, probabilities = self._best(self.data, self.learned, queries, self.data.threads)
+        labels = self.outcome.numbers[clusters]
+        if len(unplaced := np.flatnonzero(~np.isfinite(costs))):
+            labels[unplaced], probabilities[unplaced] = super().assign_points(
+                queries.take(unplaced), resolved
+            )
+        return labels, probabilities
 
     def soft_membership(self, cut: Cut) -> Shares:
         data, order = self.data, np.argsort(self.outcome.numbers)

@@ -28,7 +28,6 @@ AUTO = Cut("auto")
 class TreeModel(DistanceModel):
     hierarchy: Hierarchy
     placement: Placement
-    is_automatic: bool  # whether `auto` chose the fit's cut
     neighbour_count: int  # how many neighbours place a record that is not in the tree
     boundaries: Boundaries | None = None  # where a radius cut has boundary points
 
@@ -46,6 +45,11 @@ class TreeModel(DistanceModel):
 
     def parts(self) -> dict[str, State]:
         return super().parts() | {"tree": self.hierarchy.tree.state(), "placement": self.placement.state()}
+
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the fit left its cut to `auto`."""
+        return "auto" in vars(self.params).values()
 
     @cached_property
     def automatic_cut(self) -> Cut:
@@ -114,7 +118,6 @@ class TreeModel(DistanceModel):
 
     def _neighbours_of(self, queries: Points, count: int) -> QueryNeighbours:
         count = min(count, self.hierarchy.tree.records + 1)
-        found = query_neighbours(
-            self.data.space, queries, count, self.hierarchy.max_distance, self.data.threads
-        )
+        data, max_distance = self.data, self.hierarchy.max_distance
+        found = query_neighbours(data.space, queries, count, max_distance, data.threads)
         return found._replace(points=self._tree_points.take(found.points))
