@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, MeanShift, ModeMerger
+from isopleth.algorithms.core.merge_tree import follow_links
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import as_points
@@ -84,8 +85,7 @@ class KernelDensity:
             stage = progress.between(share, share := (1 + 2 * share) / 3)
             densities[moving], resting = self._step(moved, steps, stage)
             places[moving], moving = moved, moving[~resting]
-        while not np.array_equal(leaders, leaders[leaders]):
-            leaders = leaders[leaders]
+        leaders = follow_links(leaders)
         return places[leaders], densities[leaders]
 
     def _first_in_cell(self, places: np.ndarray) -> np.ndarray:

@@ -104,3 +104,10 @@ def _by_weight(edges: Edges) -> Edges:
     edges = Edges(a, b, weights)
     result = _merging.gather(keys, index_bits, *edges)
     return Edges(*result) if result else edges.take(weights.argsort(kind="stable"))
+
+
+def follow_links(links: np.ndarray) -> np.ndarray:
+    """Where each chain of links ends, at a node that links to itself."""
+    while not np.array_equal(farther := links[links], links):
+        links = farther
+    return links

@@ -1,14 +1,15 @@
 """Records as the engine sees them: one `Part` for each summand of the distance."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
+import pyarrow as pa
 
 from isopleth.algorithms.core.kernel import Kernel
-from isopleth.algorithms.core.runs import gather_runs
 
 
 class Norm(IntEnum):
@@ -59,9 +60,13 @@ class Ragged:
         return len(self.offsets) - 1
 
     def __getitem__(self, rows: np.ndarray) -> "Ragged":
-        starts = self.offsets[:-1].take(rows).astype(np.int64, copy=False)
-        offsets = offsets_for(self.offsets[1:].take(rows) - starts)
-        return Ragged(offsets, gather_runs(self.values, starts, offsets))
+        """Each run is taken as one Arrow string of bytes, which needs no index for each value."""
+        dtype, shape = self.values.dtype, self.values.shape[1:]
+        size = dtype.itemsize * math.prod(shape)
+        buffers = [None, pa.py_buffer(self.offsets * size), pa.py_buffer(np.ascontiguousarray(self.values))]
+        _, ends, data = pa.Array.from_buffers(pa.large_binary(), len(self), buffers).take(rows).buffers()
+        offsets = np.frombuffer(ends, np.int64, len(rows) + 1) // size
+        return Ragged(offsets, np.ndarray((offsets[-1], *shape), dtype, data))
 
 
 Payload = tuple[np.ndarray | Ragged, ...]

@@ -31,12 +31,15 @@ class TermColumns:
         self.records = records
         self.groups = None if group_by is None else Groups.of(records, group_by, order_by, list(fields))
 
+    def columns(self, term: Term) -> pa.Table:
+        return (
+            self.groups.columns(term.fields, term.metric) if self.groups else self.records.select(term.fields)
+        )
+
     def apply(self, index: int, term: Term, work: Callable[..., Result], *more: Any) -> Result:
         """`work` on a term's columns. An error comes out naming the term, and the group if there is one."""
         try:
-            if self.groups:
-                return work(self.groups.columns(term.fields, term.metric), *more)
-            return work(self.records.select(term.fields), *more)
+            return work(self.columns(term), *more)
         except InputError as error:
             detail, path = error.detail, f"distance.{index}.{error.field or 'fields'}"
             if self.groups and isinstance(error, RecordError):

@@ -22,12 +22,6 @@ TAKES: dict[str, tuple[str, ...]] = {
     "k_level": ("k", "min_cluster_size"),
     "threshold": ("threshold",),
 }
-# The options of which a cut needs exactly one.
-NEEDS = {
-    kind: tuple(name for name in names if name not in SELECTION)
-    for kind, names in TAKES.items()
-    if set(names) - set(SELECTION)
-}
 # How many cuts are kept, for a caller who pages through one or goes back and forth between two.
 RECENT_CUTS = 3
 
@@ -81,9 +75,12 @@ def resolve_cut(given: Cut, fitted: Cut, offered: Sequence[str]) -> Cut:
     settings = {**(stored if stored.get("cut") == kind else {}), **asked, "cut": kind}
     if "noise_distance" in asked and settings.get("noise") != "nearest":
         raise InputError("noise_distance needs noise=nearest.", field="noise_distance", code="invalid_cut")
-    if kind in NEEDS and sum(name in settings for name in NEEDS[kind]) != 1:
-        needs = " or ".join(NEEDS[kind])
-        raise InputError(f"cut={kind} needs one value: {needs}.", field=NEEDS[kind][0], code="invalid_cut")
+    # Of its options that are not a selection's, a cut needs exactly one.
+    needs = [name for name in TAKES[kind] if name not in SELECTION]
+    if needs and sum(name in settings for name in needs) != 1:
+        raise InputError(
+            f"cut={kind} needs one value: {' or '.join(needs)}.", field=needs[0], code="invalid_cut"
+        )
     return Cut(**settings)
 
 

@@ -7,7 +7,8 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.methods.models.model import Alignment, Model
+from isopleth.algorithms.methods.models.model import Model
+from isopleth.algorithms.quality.alignment import Alignment
 
 ROWS_AT_ONCE = 50_000
 

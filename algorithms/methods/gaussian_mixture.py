@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.count_criteria import mixture_count
+from isopleth.algorithms.auto.cluster_count import mixture_count
 from isopleth.algorithms.centres.mixtures import Covariance, Mixture, MixtureEM
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option

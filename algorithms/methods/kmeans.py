@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.count_criteria import kmeans_count
+from isopleth.algorithms.auto.cluster_count import kmeans_count
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.count_criteria import kmedoids_count
+from isopleth.algorithms.auto.cluster_count import kmedoids_count
 from isopleth.algorithms.centres.medoids import FasterPam, refine_medoids
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.count_criteria import spectral_count
+from isopleth.algorithms.auto.cluster_count import spectral_count
 from isopleth.algorithms.centres.spectral import cluster_embedding, leading_directions, spectral_embedding
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress

@@ -38,14 +38,29 @@ cdef inline lanes squares_to_box(
     return total
 
 
-cdef inline lanes squares_to_point(const double* block, const double* point, int width) noexcept nogil:
-    # `point` is a lane of another block.
+cdef inline lanes squares_to_point(const double* block, const double* point, int width, int stride) noexcept nogil:
+    # `stride` is LANES where the point is a lane of another block.
     cdef lanes total = every(0), step
     cdef int column
     for column in range(width):
-        step = sub(load(block + column * LANES), every(point[column * LANES]))
+        step = sub(load(block + column * LANES), every(point[column * stride]))
         total = add(total, mul(step, step))
     return total
+
+
+cdef inline void squares_to_boxes(
+    const double* x, const double* low, const double* high, Py_ssize_t width, lanes* near, lanes* far
+) noexcept nogil:
+    # From one point to the 16 boxes of a node of `boxes.Boxes`: the least and the greatest squared distance.
+    cdef lanes nearest = every(0), farthest = every(0), below, above, step
+    cdef Py_ssize_t axis
+    for axis in range(width):
+        below = sub(load(low + axis * LANES), every(x[axis]))
+        above = sub(every(x[axis]), load(high + axis * LANES))
+        step = maximum(maximum(below, above), every(0))
+        nearest = add(nearest, mul(step, step))
+        farthest = add(farthest, maximum(mul(below, below), mul(above, above)))
+    near[0], far[0] = nearest, farthest
 
 
 cdef inline lanes gap_in(int column, const double* block, const double* low, const double* high) noexcept nogil:
@@ -61,7 +76,7 @@ cdef inline lanes norm_of_gaps(
     cdef lanes total = every(0), x, near, far
     cdef int column
     if shape.norm == SQUARES:
-        return squares_to_box(block, low, high, width) if high else squares_to_point(block, low, width)
+        return squares_to_box(block, low, high, width) if high else squares_to_point(block, low, width, LANES)
     for column in range(width):
         near = far = gap_in(column, block, low, high)
         if shape.norm == MISMATCHES:

@@ -9,6 +9,7 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.merge_tree import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.forest import spanning_forest
 from isopleth.algorithms.neighbors.index import Index
@@ -47,8 +48,7 @@ class Space:
 
     def find(self, queries: Points) -> np.ndarray:
         """For each query, the point with the same content, or -1."""
-        rows = self._copies.find(queries)
-        return np.where(rows < 0, rows, self.point_of_row[rows])
+        return lookup(self.point_of_row, self._copies.find(queries))
 
     def nearest(
         self, k: int, progress: Progress, max_distance: float = math.inf, queries: Points | None = None

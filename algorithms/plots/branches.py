@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from cachetools import cached
 
+from isopleth.algorithms.core.merge_tree import follow_links
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy, Linkage
@@ -57,36 +59,21 @@ class Branches:
         return centres
 
 
-_known: WeakKeyDictionary[CondensedTree, Branches] = WeakKeyDictionary()
-
-
-def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
-    if (branches := _known.get(condensed)) is None:
-        branches = _known[condensed] = _trimmed(hierarchy, condensed)
-    return branches
-
-
-def _follow(links: np.ndarray) -> np.ndarray:
-    """Where each chain of links ends, at a node that links to itself."""
-    while not np.array_equal(farther := links[links], links):
-        links = farther
-    return links
-
-
 def _lines(condensed: CondensedTree) -> np.ndarray:
     """A line starts at a root or a lesser sibling and follows the largest children down to a leaf."""
     parents, sizes, every = condensed.parents, condensed.sizes, np.arange(len(condensed))
     heirs = np.zeros(len(condensed) + 1, np.int64)
     keys = sizes.astype(np.int64) * len(every) + every[::-1]
     np.maximum.at(heirs, parents, keys)
-    heads = _follow(np.where((parents >= 0) & (keys == heirs[parents]), parents, every))
+    heads = follow_links(np.where((parents >= 0) & (keys == heirs[parents]), parents, every))
     firsts = np.flatnonzero(heads == every)
     ranks = np.zeros(len(every), np.int32)
     ranks[firsts[np.argsort(-sizes[firsts], kind="stable")]] = np.arange(len(firsts))
     return ranks[heads]
 
 
-def _trimmed(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
+@cached(WeakKeyDictionary(), key=lambda _, condensed: condensed)
+def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
     parents, every, lines = condensed.parents, np.arange(len(condensed)), _lines(condensed)
     is_drawn = lines < MAX_LEAVES
     splits = np.bincount(parents[is_drawn] + 1, minlength=len(every) + 1)[1:] > 1
@@ -94,7 +81,7 @@ def _trimmed(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
     nodes = np.flatnonzero(is_first)
     numbers = np.full(len(every) + 1, -1)
     numbers[nodes] = np.arange(len(nodes))
-    branch_of = np.append(numbers[_follow(np.where(is_first | (parents < 0), every, parents))], -1)
+    branch_of = np.append(numbers[follow_links(np.where(is_first | (parents < 0), every, parents))], -1)
     last_nodes = np.zeros(len(nodes), np.intp)
     np.maximum.at(last_nodes, branch_of[:-1][is_drawn], every[is_drawn])
     branch_parents, sizes = branch_of[parents[nodes]], condensed.sizes[nodes]
@@ -104,7 +91,7 @@ def _trimmed(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
     points = points[branch_of[condensed.exit_nodes[points]] >= 0]
     exit_nodes = condensed.exit_nodes[points]
     # A twig that is left out leaves its branch all at once.
-    twigs = _follow(np.where(is_drawn | is_drawn[parents] | (parents < 0), every, parents))[exit_nodes]
+    twigs = follow_links(np.where(is_drawn | is_drawn[parents] | (parents < 0), every, parents))[exit_nodes]
     last_heights = (
         condensed.exit_distances if isinstance(hierarchy, Linkage) else hierarchy.presence(condensed)
     )

@@ -6,6 +6,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow as pa
+from cachetools import cached
 
 from isopleth.algorithms.auto.distance import learn_distance
 from isopleth.algorithms.core.points import Points, Ragged
@@ -13,10 +14,10 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.dedup.texts import text_rows
 from isopleth.algorithms.distances import series
-from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
+from isopleth.algorithms.distances.resolve import TermColumns, fields_of
 from isopleth.algorithms.distances.terms import Term
-from isopleth.algorithms.distances.values import number_matrix, width_of
+from isopleth.algorithms.distances.values import number_matrix, row_numbers, width_of
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.outliers import OutliersModel
@@ -48,13 +49,9 @@ class Sample:
         return np.split(self.positions, np.cumsum(self.lengths)[:-1])
 
 
-_known: WeakKeyDictionary[Model, Sample] = WeakKeyDictionary()
-
-
+@cached(WeakKeyDictionary(), key=lambda model: model)
 def sample_of(model: Model) -> Sample:
-    if (sample := _known.get(model)) is None:
-        sample = _known[model] = _by_terms(model) if isinstance(model, DistanceModel) else _by_spelling(model)
-    return sample
+    return _by_terms(model) if isinstance(model, DistanceModel) else _by_spelling(model)
 
 
 def drawn_from(total: int, size: int) -> np.ndarray:
@@ -73,10 +70,8 @@ def _rows(model: DistanceModel, size: int) -> np.ndarray:
 
 def _columns(model: DistanceModel, term: Term, rows: np.ndarray) -> pa.Table:
     distance = model.data.distance
-    if distance.group_by is None:
-        return model.records.select(term.fields).take(rows)
-    groups = Groups.of(model.records, distance.group_by, distance.order_by, term.fields)
-    return groups.columns(term.fields, term.metric).take(rows)
+    source = TermColumns(model.records, distance.group_by, distance.order_by, term.fields)
+    return source.columns(term).take(rows)
 
 
 def _by_terms(model: DistanceModel) -> Sample:
@@ -91,7 +86,7 @@ def _by_terms(model: DistanceModel) -> Sample:
             places = _numbers(_columns(model, term, rows))[:, ::-1]
             return _dots("places", ("longitude", "latitude"), rows, places, _map_aspect(places))
     if model.data.distance.group_by is None:
-        columns = model.records.select(list(dict.fromkeys(name for term in terms for name in term.fields)))
+        columns = model.records.select(fields_of(terms))
         if sample := _in_own_fields(columns, rows, terms):
             return sample
         return _projected(rows, model.data.encode(model.records.select(model.fields).take(rows)))
@@ -137,10 +132,8 @@ def _by_spelling(model: Model) -> Sample:
     rows = drawn_from(len(model.records), MAX_DOTS)
     records = text_rows(model.records.select(model.params.fields).take(rows))
     texts = pa.table({"text": [" ".join(filter(None, record.values())) for record in records]})
-    request: Request[None] = Request(
-        distance=[{"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}]
-    )
-    return _projected(rows, learn_distance(texts, request, Progress())[1])
+    grams = {"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}
+    return _projected(rows, learn_distance(texts, Request(distance=[grams]), Progress())[1])
 
 
 def _map_aspect(places: np.ndarray) -> float:
@@ -160,7 +153,7 @@ def _lines(term: Term, rows: np.ndarray, columns: pa.Table) -> Sample:
         axes = term.fields[0], term.fields[1]
         return _thinned("tracks", axes, rows, Ragged(steps.offsets, steps.values[:, :2]), None)
     first = series.separate(columns)[0]
-    times = np.arange(len(first.values)) - np.repeat(first.offsets[:-1], np.diff(first.offsets))
+    times = np.arange(len(first.values)) - first.offsets[row_numbers(first.offsets)]
     name = term.fields[0] if attributes == len(term.fields) else "value"
     return _thinned("series", ("step", name), rows, Ragged(first.offsets, np.c_[times, first.values]), None)
 

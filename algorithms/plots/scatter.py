@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from isopleth.algorithms.plots.sample import sample_of
 from isopleth.algorithms.plots.scene import PALETTE, Scene
 from isopleth.algorithms.plots.style import add_legend, new_axes
 
@@ -12,7 +13,7 @@ MAX_AS_SHAPES = 2000
 
 
 def scatter(scene: Scene) -> Figure:
-    sample, records = scene.sample, len(scene.labelling.labels)
+    sample, records = sample_of(scene.model), len(scene.labelling.labels)
     drawn = len(sample.rows)
     title = f"{records:,} records" if drawn == records else f"{drawn:,} of {records:,} records"
     figure, axes = new_axes(title, *sample.axes)

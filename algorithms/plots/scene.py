@@ -12,7 +12,7 @@ from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.algorithms.plots.branches import Branches, branches_of
-from isopleth.algorithms.plots.sample import Sample, sample_of
+from isopleth.algorithms.plots.sample import sample_of
 
 # The last is for noise, so that the label -1 finds it.
 PALETTE = (
@@ -32,14 +32,10 @@ class Scene:
         self.sizes = self.labelling.sizes
         self.numbers = model.renumber(np.arange(len(self.sizes)), cut)
 
-    @property
-    def sample(self) -> Sample:
-        return sample_of(self.model)
-
     @cached_property
     def sampled_ranks(self) -> np.ndarray:
         """-1 for noise, and -2 for a record that could not be compared."""
-        return self.labelling.labels[self.sample.rows]
+        return self.labelling.labels[sample_of(self.model).rows]
 
     @property
     def noise_name(self) -> str:

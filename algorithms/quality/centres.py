@@ -68,8 +68,4 @@ class Centres:
             if name not in self._longitudes:
                 means %= period
         centres = (means[:, 0] if kind == "number" else means).tolist()
-        return (
-            centres
-            if sizes.all()
-            else [centre if size else None for centre, size in zip(centres, sizes, strict=True)]
-        )
+        return [centre if size else None for centre, size in zip(centres, sizes.tolist(), strict=True)]

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.sampling import by_cluster
+from isopleth.algorithms.distances.tokens import entry_lists
+from isopleth.algorithms.distances.values import numbers, offsets_of, row_numbers
 from isopleth.algorithms.tables.columns import column_type
 from isopleth.algorithms.tables.profile import ColumnProfile
 
@@ -98,11 +100,9 @@ def _hashes(column: pa.Array) -> np.ndarray:
 
 def _items(column: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The items of lists, or the keys of dicts, and the row of each."""
-    if pa.types.is_map(column.type):
-        entries, rows = _items(column.cast(pa.list_(column.type.field(0))))
-        return entries.field(0), rows
-    lengths = pc.list_value_length(column).fill_null(0).to_numpy()
-    return column.flatten(), np.repeat(np.arange(len(column)), lengths)
+    lists = entry_lists(column) if pa.types.is_map(column.type) else column
+    items = lists.flatten()
+    return items if lists is column else items.field(0), row_numbers(offsets_of(lists))
 
 
 def _traits(
@@ -111,7 +111,7 @@ def _traits(
     """`groups` is each row's cluster, with noise last. `weights` is each group's rows per sampled row."""
     kind = column_type(column.type)
     if kind == "number":
-        yield from _ranges(name, column.to_numpy(zero_copy_only=False).astype(float), groups, weights)
+        yield from _ranges(name, numbers(column), groups, weights)
     elif kind == "time":
         microseconds = column.cast(pa.int64()).to_numpy(zero_copy_only=False)
         for group, trait in _ranges(name, microseconds, groups, weights):
@@ -124,7 +124,7 @@ def _traits(
         items, rows = _items(column)
         places = np.arange(len(rows)) - np.searchsorted(rows, rows)
         if len(rows) and places.max() < MAX_VECTOR_LENGTH:
-            values = items.to_numpy(zero_copy_only=False).astype(float)
+            values = numbers(items)
             for place in range(places.max() + 1):
                 here = places == place
                 yield from _ranges(f"{name}[{place}]", values[here], groups[rows[here]], weights)

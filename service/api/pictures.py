@@ -10,9 +10,10 @@ from isopleth.algorithms.auto.distance import check_distance
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.hierarchy.cut import FITTED, Cut
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
+from isopleth.algorithms.plots.sample import sample_of
 from isopleth.algorithms.plots.scene import Scene
 from isopleth.service.api.replies import table_out
 from isopleth.service.api.requests import caller
@@ -67,7 +68,7 @@ def get_png_plot(model_id: str, kind: str, cut: Cut) -> Response:
 def get_sample(model_id: str) -> Json:
     """Place a bounded sample of the records in the plane, as dots or lines"""
     fitted = load(caller(), model_id)
-    sample = Scene(fitted.model, FITTED).sample
+    sample = sample_of(fitted.model)
     x, y = sample.positions.T.tolist()
     shape = {"kind": sample.kind, "axes": sample.axes, "aspect": sample.aspect, "lengths": sample.lengths}
     return {**shape, "ids": fitted.ids_of(sample.rows.tolist()), "x": x, "y": y}
@@ -105,7 +106,7 @@ def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
         "size": len(rows),
         "exemplars": fitted.ids_of(most_typical(scene, rows, EXEMPLARS).tolist()),
         "description": plain(description(scene, rows)),
-        "sampled": np.flatnonzero(np.isin(scene.sample.rows, rows)),
+        "sampled": np.flatnonzero(np.isin(sample_of(fitted.model).rows, rows)),
     }
 
 

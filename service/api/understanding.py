@@ -20,7 +20,7 @@ from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
 from isopleth.service.replies.plain import plain
-from isopleth.service.schemas.understanding import Membership, Merge, SweepResults
+from isopleth.service.schemas.results import Membership, Merge, SweepResults
 
 blueprint = Resource(
     "understanding", "Views of a fitted model that help to choose a cut and to read it.", interruptible=True

@@ -10,8 +10,9 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.checks import Preview
-from isopleth.algorithms.methods.models.model import Alignment, Diagnostics, Model, Saved
+from isopleth.algorithms.methods.models.model import Diagnostics, Model, Saved
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.quality.alignment import Alignment
 from isopleth.service.replies.plain import every_option, plain
 
 

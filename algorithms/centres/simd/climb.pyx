@@ -4,7 +4,7 @@ import numpy as np
 
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.neighbors.box_distances cimport to_boxes, to_points
+from isopleth.algorithms.neighbors.geometry cimport squares_to_boxes, squares_to_point
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, mul, pick, store
 
@@ -46,7 +46,7 @@ cdef class MeanShift:
         cdef const double* points = &self.leaves[leaf, 0, 0]
         cdef Py_ssize_t axis, width = self.width
         cdef lanes squared, height, reach = load(points + width * LANES), weight = load(&self.weights[leaf, 0, 0])
-        to_points(x, points, width, &squared)
+        squared = squares_to_point(points, x, width, 1)
         if less(reach, squared) == 0xFFFF:
             return
         if self.gaussian:
@@ -63,7 +63,7 @@ cdef class MeanShift:
         cdef Py_ssize_t node = self.starts[level] + index, axis, child
         cdef lanes near, far, min_reach = load(&self.low[node, self.width, 0]), inside
         cdef unsigned whole = 0, partly
-        to_boxes(x, &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
+        squares_to_boxes(x, &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
         if not self.gaussian:
             whole = less(far, min_reach)
         if whole:
@@ -122,10 +122,10 @@ cdef class ModeMerger:
         cdef lanes near, far
         cdef Py_ssize_t child
         if level < 0:
-            to_points(x, &self.leaves[index, 0, 0], self.width, &near)
+            near = squares_to_point(&self.leaves[index, 0, 0], x, self.width, 1)
         else:
             child = self.starts[level] + index
-            to_boxes(x, &self.low[child, 0, 0], &self.high[child, 0, 0], self.width, &near, &far)
+            squares_to_boxes(x, &self.low[child, 0, 0], &self.high[child, 0, 0], self.width, &near, &far)
         cdef unsigned close = 0xFFFF & ~less(every(x[self.width]), near)
         while close:
             child = index * LANES + first_lane(close)

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from isopleth.algorithms.neighbors.box_distances cimport to_points
+from isopleth.algorithms.neighbors.geometry cimport squares_to_point
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.lanes cimport add, every, lanes, less, load, maximum, minimum, mul, pick, root, store, sub
 
@@ -16,7 +16,7 @@ cdef enum:
 
 
 cdef inline void to_several_centres(const double* centres, const double* tile, Py_ssize_t width, lanes* out) noexcept nogil:
-    """`to_points` for a few centres, which share each read of the tile and whose sums overlap."""
+    """`squares_to_point` for a few centres, which share each read of the tile and whose sums overlap."""
     cdef lanes[TOGETHER] totals
     cdef lanes values, gap
     cdef Py_ssize_t axis, centre
@@ -102,7 +102,7 @@ cdef class Means:
         cdef Py_ssize_t centre, lane, point
         for centre in range(self.count):
             if centre >= self.count - self.count % TOGETHER:
-                to_points(&self.centres[centre, 0], &self.tiles[tile, 0, 0], self.width, &squares[centre % TOGETHER])
+                squares[centre % TOGETHER] = squares_to_point(&self.tiles[tile, 0, 0], &self.centres[centre, 0], self.width, 1)
             elif centre % TOGETHER == 0:
                 to_several_centres(&self.centres[centre, 0], &self.tiles[tile, 0, 0], self.width, squares)
             squared = squares[centre % TOGETHER]

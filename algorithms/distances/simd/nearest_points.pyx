@@ -7,7 +7,8 @@ from libc.math cimport INFINITY, asin, sqrt
 
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.distances.series_kernel cimport PairKernel, Run, is_copy, loosened
-from isopleth.algorithms.core.lanes cimport add, every, lanes, load, minimum, mul, root, store, sub
+from isopleth.algorithms.core.lanes cimport every, lanes, minimum, root, store
+from isopleth.algorithms.neighbors.geometry cimport squares_to_point
 
 cdef enum:
     HEADER = 3
@@ -23,14 +24,10 @@ cdef inline double to_box(const double* point, const double* box, Py_ssize_t wid
 
 
 cdef inline lanes nearest(const double* block, Run other, Py_ssize_t width) noexcept nogil:
-    cdef lanes gap, total, best = every(INFINITY)
-    cdef Py_ssize_t point, at
+    cdef lanes best = every(INFINITY)
+    cdef Py_ssize_t point
     for point in range(HEADER, other.length):
-        total = every(0)
-        for at in range(width):
-            gap = sub(load(block + at * LANES), every(other.values[point * width + at]))
-            total = add(total, mul(gap, gap))
-        best = minimum(total, best)
+        best = minimum(squares_to_point(block, other.values + point * width, width, 1), best)
     return root(best)
 
 

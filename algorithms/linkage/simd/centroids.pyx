@@ -5,7 +5,7 @@ import numpy as np
 from libc.math cimport INFINITY, NAN, sqrt
 from libc.stdint cimport int32_t
 
-from isopleth.algorithms.neighbors.box_distances cimport to_boxes, to_points
+from isopleth.algorithms.neighbors.geometry cimport squares_to_boxes, squares_to_point
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, store
 
@@ -29,7 +29,7 @@ cdef class Centroids:
         cdef lanes cost
         cdef double[LANES] costs
         cdef Py_ssize_t lane
-        to_points(&self.query[0], &self.leaves[leaf, 0, 0], self.width, &cost)
+        cost = squares_to_point(&self.leaves[leaf, 0, 0], &self.query[0], self.width, 1)
         cost = div(cost, add(every(self.query[self.width]), load(&self.leaves[leaf, self.width, 0])))
         cdef unsigned cheaper = less(cost, every(self.cost))
         store(costs, cost)
@@ -43,7 +43,7 @@ cdef class Centroids:
         cdef Py_ssize_t node = self.starts[level] + index, lane
         cdef lanes near, far
         cdef double[LANES] bounds
-        to_boxes(&self.query[0], &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
+        squares_to_boxes(&self.query[0], &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
         near = div(near, add(every(self.query[self.width]), load(&self.high[node, self.width, 0])))
         store(bounds, near)
         # The query's own branch goes first: its neighbours there rule out most others.

@@ -18,7 +18,7 @@ from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy.cut import FITTED, RECENT_CUTS, Cut, resolve_cut
 from isopleth.algorithms.methods.models.labelling import Labelling, label_columns
 from isopleth.algorithms.neighbors.planner import Plan
-from isopleth.algorithms.quality.alignment import matched_numbers
+from isopleth.algorithms.quality.alignment import Alignment
 
 Subclass = TypeVar("Subclass")
 
@@ -33,14 +33,6 @@ class Diagnostics:
     term_shares: list[float] | None = None
     # What the method minimises, such as `inertia`, by name.
     objective: dict[str, float] = field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Alignment:
-    """An earlier model's label for each record. So every cut can be matched, and that model may go."""
-
-    earlier: np.ndarray
-    first_new_label: int
 
 
 @dataclass(frozen=True)
@@ -125,12 +117,10 @@ class Model(ABC):
 
     def renumber(self, labels: np.ndarray, cut: Cut = FITTED) -> np.ndarray:
         """A labelling numbers its clusters by size. These are the numbers that callers see."""
-        if not self.alignment:
+        if not (alignment := self.alignment):
             return labels
-        own, earlier, first_new = self.labelling(cut), self.alignment.earlier, self.alignment.first_new_label
-        numbers = own.remember(
-            "numbers", lambda: matched_numbers(own.labels, len(own.sizes), earlier, first_new)
-        )
+        own = self.labelling(cut)
+        numbers = own.remember("numbers", lambda: alignment.numbers(own.labels, len(own.sizes)))
         return lookup(numbers, labels.astype(np.int32, copy=False))
 
     def labels(self, cut: Cut = FITTED) -> pa.Table:

@@ -35,12 +35,8 @@ class TreeLabelling(Labelling):
         return lookup(self._numbers, self.partition.labels)
 
     @cached_property
-    def point_probabilities(self) -> np.ndarray:
-        return self.partition.probabilities()
-
-    @cached_property
     def probabilities(self) -> np.ndarray:
-        return self.placement.by_row(self.point_probabilities, self._left_out_probabilities)
+        return self.placement.by_row(self.partition.probabilities(), self._left_out_probabilities)
 
     def predict(self, queries: QueryNeighbours) -> tuple[np.ndarray, np.ndarray]:
         """Their labels and probabilities."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.state import State
+from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut, resolve_cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.linkage_matrix import linkage_matrix
@@ -95,16 +96,12 @@ class TreeModel(DistanceModel):
                 labels[unsure], probabilities[unsure] = labelling.predict(wider)
                 unsure = unsure[(probabilities[unsure] == 0) & (wider.distances[:, -1] <= resolved.eps)]
         # A copy of a fitted record gets that record's label.
-        if not found.distances[:, 0].all():
-            points = self._tree_points.take(self.data.space.find(queries))
-            copies = np.flatnonzero(points >= 0)
-            labels[copies] = labelling.point_labels[points[copies]]
-            probabilities[copies] = labelling.point_probabilities[points[copies]]
-        if self.placement.left_out:
-            rows = self._left_out.find(queries)
-            copies = np.flatnonzero(rows >= 0)
-            labels[copies] = labelling.labels[rows[copies]]
-            probabilities[copies] = labelling.probabilities[rows[copies]]
+        if self.placement.left_out or not found.distances[:, 0].all():
+            rows = lookup(self.data.space.row_of_point, self.data.space.find(queries))
+            if self.placement.left_out:
+                rows = np.maximum(rows, self._left_out.find(queries))
+            copies, rows = rows >= 0, rows[rows >= 0]
+            labels[copies], probabilities[copies] = labelling.labels[rows], labelling.probabilities[rows]
         return labels, probabilities
 
     @cached_property

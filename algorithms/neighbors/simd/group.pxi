@@ -119,11 +119,11 @@ cdef class QueryGroup:
         while active:
             lane = first_lane(active)
             active &= active - 1
-            near |= filter_leaf(&self.rule, lane, leaf, squares_to_point(points, block + lane, width))
+            near |= filter_leaf(&self.rule, lane, leaf, squares_to_point(points, block + lane, width, LANES))
         while near:
             lane = first_lane(near)
             near &= near - 1
-            accept(&self.rule, leaf * LANES + lane, squares_to_point(block, points + lane, width))
+            accept(&self.rule, leaf * LANES + lane, squares_to_point(block, points + lane, width, LANES))
 
     cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
         cdef int32_t references[LANES]

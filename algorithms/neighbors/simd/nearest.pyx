@@ -48,10 +48,9 @@ cdef class NearestSearch:
     cdef readonly object indices, surrogates, cores, last_listed
     cdef object index, queries, kept_counts
     cdef const int32_t* counts
-    cdef int32_t* found_indices
-    cdef double* found_surrogates
-    cdef double* found_cores
-    cdef double* found_last_listed
+    cdef int32_t[:, ::1] found_indices
+    cdef double[:, ::1] found_surrogates
+    cdef double[::1] found_cores, found_last_listed
     cdef Py_ssize_t k, list_size, batch
     cdef double limit
 
@@ -62,9 +61,9 @@ cdef class NearestSearch:
         self.batch = 0 if list_size < LONG_LIST else 1 << (list_size // 3).bit_length()
         self.indices, self.surrogates, self.cores = np.empty((size, list_size), np.int32), np.empty((size, list_size)), np.empty(size)
         self.last_listed = self.cores if counts is None and k == list_size else np.empty(size)
-        self.found_last_listed = <double*>address(self.last_listed)
-        self.counts, self.found_indices = <const int32_t*>address(counts), <int32_t*>address(self.indices)
-        self.found_surrogates, self.found_cores = <double*>address(self.surrogates), <double*>address(self.cores)
+        self.found_indices, self.found_surrogates = self.indices, self.surrogates
+        self.found_cores, self.found_last_listed = self.cores, self.last_listed
+        self.counts = <const int32_t*>address(counts)
 
     def run(self, tuple span):
         cdef Py_ssize_t position = span[0], stop = span[1], group, room = 2 * (self.list_size + self.batch) * LANES
@@ -94,23 +93,22 @@ cdef class NearestSearch:
             store(rule.points + slot * LANES, every(-1))
 
     cdef inline void end(self, QueryGroup group) noexcept nogil:
-        cdef Py_ssize_t lane, row
+        cdef Py_ssize_t lane, slot, query, list_size = self.list_size
+        cdef const double* points = group.rule.points
+        cdef double* listed = group.rule.surrogates
+        cdef int32_t* indices
+        cdef double* surrogates
         if group.rule.queued:
             flush(&group.rule)
+        for slot in range(list_size):
+            store(listed + slot * LANES, pick(load(points + slot * LANES), every(0), every(INFINITY), load(listed + slot * LANES)))
         for lane in range(group.count):
-            row = group.queries[lane] * self.list_size
-            copy_lane(&group.rule, lane, self.found_indices + row, self.found_surrogates + row)
-            self.found_last_listed[group.queries[lane]] = self.found_surrogates[row + self.list_size - 1]
-            self.found_cores[group.queries[lane]] = core(
-                self.found_indices + row, self.found_surrogates + row, self.list_size, self.counts, self.k
-            )
-
-
-cdef inline void copy_lane(const Rule* rule, int lane, int32_t* indices, double* surrogates) noexcept nogil:
-    cdef Py_ssize_t slot
-    for slot in range(rule.list_size):
-        indices[slot] = <int32_t>rule.points[slot * LANES + lane]
-        surrogates[slot] = rule.surrogates[slot * LANES + lane] if indices[slot] >= 0 else INFINITY
+            query = group.queries[lane]
+            indices, surrogates = &self.found_indices[query, 0], &self.found_surrogates[query, 0]
+            for slot in range(list_size):
+                indices[slot], surrogates[slot] = <int32_t>points[slot * LANES + lane], listed[slot * LANES + lane]
+            self.found_last_listed[query] = surrogates[list_size - 1]
+            self.found_cores[query] = core(indices, surrogates, list_size, self.counts, self.k)
 
 
 cdef inline double core(

@@ -1,3 +1,0 @@
-import numpy as np
-
-def gather_runs(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray) -> np.ndarray: ...
