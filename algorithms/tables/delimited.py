@@ -16,6 +16,7 @@ from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.type_inference import RawTable
 
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
+_MARKS = "\t;,|"
 _HEAD_BYTES = 1 << 16
 _MAX_LINE_BYTES = 16 * limits.MAX_TEXT_BYTES
 _SEP_LINE = re.compile(rb'"?sep=([,;|\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
@@ -28,10 +29,11 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
     delimiter = DELIMITERS.get(options.delimiter or "")
     if stated := _SEP_LINE.match(body):
         delimiter, body = delimiter or stated[1].decode(), body[stated.end() :]
-    lines = _first_lines(body)
+    # Finding the delimiter takes standard quotes, and which quotes are standard depends on the delimiter.
+    lines = _first_lines(guessed := quotes.standard(body, delimiter or _MARKS))
     delimiter = delimiter or _delimiter(lines)
-    if (standard := quotes.standard(body, delimiter)) is not body:
-        body, lines = standard, _first_lines(standard)
+    if (body := quotes.standard(body, delimiter)) is not guessed:
+        lines = _first_lines(body)
     if delimiter == " " or any(f'{delimiter} "' in line for line in lines):
         body = _without_leading_spaces(body, delimiter)
         lines = _first_lines(body)
@@ -99,7 +101,7 @@ def _delimiter(lines: list[str]) -> str:
         is_one_column = width == 1 or _is_one_column(rows, delimiter, lines)
         return (0, 0) if is_one_column else (count, len(rows[0]) == width)
 
-    present = [mark for mark in "\t;,|" if any(mark in line for line in lines)]
+    present = [mark for mark in _MARKS if any(mark in line for line in lines)]
     if not present:
         return " " if _is_spaced(lines) else ","
     if present == [","] and "," in lines[0]:

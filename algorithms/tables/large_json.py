@@ -50,7 +50,8 @@ def read_flat(body: bytes) -> RawTable | None:
 def _as_lines(body: bytes, start: int, closing: bytes, kind: type) -> bytes:
     """An array's records as objects, one to a line. A break made inside a value leaves invalid JSON."""
     end = re.search(closing, body[-100:])
-    body = body[start : len(body) - len(end[0])].replace(b"\n", b" ") if end else b""
+    # A tab, like a line break and unlike a space, is refused inside a string.
+    body = body[start : len(body) - len(end[0])].replace(b"\n", b"\t") if end else b""
     found = _SEPARATORS[kind].search(body)
     if found is None:
         return b""

@@ -73,9 +73,17 @@ def _is_preamble(head: list[list[str]], index: int, width: int) -> bool:
         return count < width - 1 or len(row) < width or count == 1 == filled(row[:1])
     if count == 1 == filled(row[:1]):
         return filled(below) < width or not has_numbers(below) or width > 2
-    is_short = count <= width / 2 or len(row) < width
+    is_short = count <= width / 2 or len(row) < width or _has_group_names(head[index : index + 4])
     names_follow = next((later for later in head[index + 1 :] if filled(later) > count), [])
     return is_short and bool(names_follow) and not has_numbers(names_follow) and row != ["", *row[1:2]]
+
+
+def _has_group_names(rows: list[list[str]]) -> bool:
+    """True for names that each span some columns, then a name for every column, then numbers."""
+    groups, below, *records = rows
+    is_all_words = all(cell.strip() and cell.strip().lower() not in text.MISSING_VALUE for cell in below)
+    has_gap = filled(groups[1:]) < len(groups) - 1
+    return has_gap and is_all_words and bool(records) and all(map(has_numbers, records))
 
 
 def has_numbers(row: list[str]) -> bool:

@@ -129,7 +129,9 @@ def _assemble(parts: dict[str, pa.Array], pivot_year: int) -> pa.Array:
     exists &= (hour < 24) & (minute < 60) & (second <= 60)
 
     sign = 1 - 2 * pc.equal(parts["sign"], "-").fill_null(False).to_numpy(zero_copy_only=False)
-    ahead = sign * (_integers(parts["hours"]) * 60 + _integers(parts["minutes"]))
+    zone_hours, zone_minutes = _integers(parts["hours"]), _integers(parts["minutes"])
+    exists &= (zone_hours < 24) & (zone_minutes < 60)
+    ahead = sign * (zone_hours * 60 + zone_minutes)
     seconds = (days.astype(np.int64) * 1440 + hour * 60 + minute - ahead) * 60 + second
     micros = _integers(pc.ascii_rpad(pc.utf8_slice_codeunits(parts["fraction"], 0, 6), 6, "0"))
     return pa.array(seconds * 10**6 + micros, TIME, mask=~exists)

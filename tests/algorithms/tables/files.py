@@ -8,9 +8,23 @@ import pyarrow as pa
 import pytest
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables.columns import DICT, TIME
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import read_table
 from isopleth.algorithms.tables.writer import json_rows, stream_table
+
+EVERY_TYPE = pa.table(
+    {
+        "x": [0.1, None, 1e-300],
+        "n": [2**62, -1, None],
+        "text": ['a "b",\nc\\', None, "é"],
+        "ok": [True, None, False],
+        "t": pa.array([1_500_000, None, -(10**15)], TIME),
+        "v": [[0.5, None], None, [1.0]],
+        "tags": [["a", "b"], [], None],
+        "bag": pa.array([{"a": 1.5}, None, {}], DICT),
+    }
+)
 
 
 def read(body, content_type=None, expected=None, id_field=None, **options):

@@ -17,23 +17,10 @@ from hypothesis import strategies as st
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import large_json
-from isopleth.algorithms.tables.columns import ARROW_TYPES, DICT, TIME
+from isopleth.algorithms.tables.columns import ARROW_TYPES
 from isopleth.algorithms.tables.reader import from_records
 from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_rows
-from tests.algorithms.tables.files import arrow, parquet, read, refusal, rows, workbook, written
-
-EVERY_TYPE = pa.table(
-    {
-        "x": [0.1, None, 1e-300],
-        "n": [2**62, -1, None],
-        "text": ['a "b",\nc\\', None, "é"],
-        "ok": [True, None, False],
-        "t": pa.array([1_500_000, None, -(10**15)], TIME),
-        "v": [[0.5, None], None, [1.0]],
-        "tags": [["a", "b"], [], None],
-        "bag": pa.array([{"a": 1.5}, None, {}], DICT),
-    }
-)
+from tests.algorithms.tables.files import EVERY_TYPE, arrow, parquet, read, refusal, rows, workbook, written
 
 
 @pytest.mark.parametrize("format", MEDIA_TYPES)

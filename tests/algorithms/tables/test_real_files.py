@@ -62,6 +62,7 @@ FORMS = {
     "bracketed title": "[Draft] sales\n" + CLEAN,
     "padded title": "Sales,,,,,\n,,,,,\nMade by,Jo,,,,\n" + CLEAN,
     "group names": "Who,,,What,,\n" + CLEAN,
+    "many group names": "Who,Where,,Price,Sales,When\n" + CLEAN,
     "padded header": f" {HEADER.replace(',', ' , ')} \n{BODY}",
     "units": f"{HEADER}\n,,,€,(pieces),\n{BODY}",
     "empty rows": "\n" + CLEAN.replace("Ana", "\n  \n,,,,,\nAna") + ",,,,,\n\n",
