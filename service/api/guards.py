@@ -54,7 +54,7 @@ def _check(path: str, environ: dict[str, str]) -> None:
         raise Problem(401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
     if path == "/metrics" and not grant.operator:
         raise Problem(403, "forbidden", "Metrics need an operator's key.")
-    g.caller = Caller(process, grant.team)
+    g.caller = Caller(process, grant.team, environ["isopleth.call"].progress)
 
 
 def protect(reply: Response) -> Response:
