@@ -161,3 +161,11 @@ def test_metrics_count_every_process_even_one_that_died(server):
         psutil.wait_procs(doomed)
     server.close()
     assert counted() == 20
+
+
+def test_the_call_after_a_refused_body_is_answered(server):
+    refused = b"POST /v1/datasets HTTP/1.1\r\nHost: a\r\nContent-Length: 2\r\n\r\n[]"
+    with socket.create_connection(("127.0.0.1", server.role.port), timeout=20) as connection:
+        connection.sendall(refused + b"GET /healthz HTTP/1.1\r\nHost: a\r\nConnection: close\r\n\r\n")
+        replies = connection.makefile("rb").read()
+    assert replies.startswith(b"HTTP/1.1 401") and b"HTTP/1.1 200" in replies
