@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from isopleth.algorithms.tables import numbers, text
 from isopleth.algorithms.tables.profile import MIN_PROSE_WORDS
@@ -18,11 +18,14 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 def is_record(row: list[str], below: list[list[str]]) -> bool:
     """True if it holds only numbers; or if more of its cells are like those below them than are unlike."""
-    row = [cell.strip() for cell in row]
+    recurs, row = not set(row).isdisjoint(chain(*below)), [cell.strip() for cell in row]
     if all(map(numbers.NUMBER_LIKE.fullmatch, filter(None, row))):
         return True
-    columns = [[other[at].strip() for other in below if at < len(other)] for at in range(len(row))]
     min_words = _MIN_LINE_WORDS if len(row) == 1 else MIN_PROSE_WORDS
+    # The usual header, of words that do not recur, needs no closer look.
+    if not recurs and all(_form(cell, min_words) in ("word", None) for cell in row):
+        return False
+    columns = [[other[at].strip() for other in below if at < len(other)] for at in range(len(row))]
     is_series, lead = _is_series(row), 0
     for cell, column in zip(row, columns, strict=True):
         forms = Counter(filter(None, (_form(value, min_words) for value in column)))

@@ -14,7 +14,7 @@ _EXPONENT = r"(?:[eE][+-]?\d+)?"
 _GROUPED = r"[1-9]\d{{0,2}}(?:(?:{0}\d\d)*{0}\d{{3}}|(?:{0}\d{{3}})+|(?:[ '’]\d{{3}})+)"
 _WRITTEN = {
     "point": rf"[+-]?(?:(?:\d+|{_GROUPED.format(',')})(?:\.\d*)?|\.\d+){_EXPONENT}",
-    "comma": rf"[+-]?(?:(?:\d+|{_GROUPED.format('[.]')})(?:,\d*)?|,\d+){_EXPONENT}",
+    "comma": rf"[+-]?(?:(?:\d+|{_GROUPED.format('[.]')})(?:,\d+)?|,\d+){_EXPONENT}",
 }
 _GROUP_MARKS = {"point": "[, '’]", "comma": "[. '’]"}
 _CURRENCIES = "$€£¥₹"
@@ -68,7 +68,7 @@ def plain_decimals(column: pa.Array, stated: str | None) -> pa.Array | None:
     if not surely_decimals([value.replace(",", ".") for value in sample] if mark == "comma" else sample):
         return None
     if mark == "comma":
-        if cells.holds(column, "[.]"):
+        if cells.holds(column, "[.]") or cells.any_true(pc.ends_with(column, ",")):
             return None
         column = pc.replace_substring(column, ",", ".")
     try:

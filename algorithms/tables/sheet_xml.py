@@ -7,15 +7,18 @@ from functools import reduce
 from xml.etree import ElementTree
 from xml.parsers import expat
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.tables import cells
 
 # Cells that are only formatted close their own tag, and take no room.
 _CELL = rb'<c r="%b"[^<>/]*>'
-_UNUSUAL_CELL = re.compile(
-    rb'<(?:[^\s<>/:]+:c[\s>]|c(?! r="[A-Z]{1,3}[1-9]\d{0,6}"(?: [st]="\w+")*\s*/?>)[\s>])'
-)
+# XML in which every cell is written as Excel writes it.
+_USUAL = r'[^<]*(?:<(?:c r="[A-Z]{1,3}[1-9]\d{0,6}"(?: [st]="\w+")*\s*/?>|[^c<]|c[^\s<>])[^<]*)*'
+_PREFIXED_CELL = r"<[^\s<>]+:c[\s>]"
 _REFERENCE = re.compile(r"([A-Za-z]*)0*(\d{0,12})")
-_FORMULA_TAG = re.compile(rb"<(?:\w+:)?f[\s>/]")
 # A cell's attributes and its stored value. No part can run past the next tag, so the search is linear.
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c\b([^<>]*)>\s*<(?:\w+:)?f\b[^<>]*>[^<]*(?:</(?:\w+:)?f>\s*)?(?:<(?:\w+:)?v\b[^<>]*>([^<]*))?"
@@ -25,11 +28,20 @@ _HOLDS_TEXT = re.compile(rb"""\bt=["'](?:str|inlineStr)""")
 
 def extent(xml: bytes, min_cells: int) -> int:
     """The cells in the rectangle from A1 to the last value; perhaps 0 if they are fewer than `min_cells`."""
-    if _UNUSUAL_CELL.search(xml):
+    if not _holds(xml, f"^{_USUAL}$") or _holds(xml, _PREFIXED_CELL):
         return _parsed_extent(xml)
     width = max(map(_column_number, set(re.findall(_CELL % rb"([A-Z]+)\d+", xml))), default=1)
     long_enough = rb"[A-Z]+(\d{%d,})" % len(str(min_cells // width))
     return width * max(map(int, re.findall(_CELL % long_enough, xml)), default=0)
+
+
+def has_formulas(xml: bytes) -> bool:
+    return _holds(xml, r"<(?:\w+:)?f[\s>/]")
+
+
+def _holds(xml: bytes, pattern: str) -> bool:
+    """Arrow's search is several times quicker than Python's."""
+    return cells.any_true(pc.match_substring_regex(cells.as_one_value(xml, pa.binary()), pattern))
 
 
 def _column_number(letters: bytes) -> int:
@@ -66,8 +78,6 @@ def check_formulas(archive: zipfile.ZipFile, title: str) -> None:
     """Libraries that write a formula store no value for it, or store 0 and ask for a recalculation."""
     workbook = archive.read("xl/workbook.xml")
     xml = archive.read(_member(archive, workbook, title))
-    if not _FORMULA_TAG.search(xml):
-        return
     are_zeros, first = re.search(rb"""fullCalcOnLoad=["'](?:1|true)""", workbook) is not None, None
     for cell in _FORMULA.finditer(xml):
         attributes, value = cell.groups()

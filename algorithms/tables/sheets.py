@@ -27,9 +27,10 @@ _DAMAGE = (
 
 def read_xlsx(body: bytes, options: ReadOptions) -> RawTable:
     try:
-        _check_size(archive := zipfile.ZipFile(io.BytesIO(body)))
+        has_formulas = _check_size(archive := zipfile.ZipFile(io.BytesIO(body)))
         sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(body)), options.sheet)
-        sheet_xml.check_formulas(archive, sheet.name)
+        if has_formulas:
+            sheet_xml.check_formulas(archive, sheet.name)
         rows = sheet.to_python(skip_empty_area=False, empty_as_none=True)
     except BaseException as error:
         # A panic in the reader's Rust is a BaseException, whose class cannot be imported.
@@ -83,8 +84,11 @@ def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         return file.read(member.file_size + 1)
 
 
-def _check_size(archive: zipfile.ZipFile) -> None:
-    """The reader fills the whole rectangle around a sheet's cells, and copies shared text into each."""
+def _check_size(archive: zipfile.ZipFile) -> bool:
+    """The reader fills the whole rectangle around a sheet's cells, and copies shared text into each.
+
+    Returns whether any sheet has a formula, which spares most workbooks a second unzipping.
+    """
     limits.check_bytes(sum(member.file_size for member in archive.infolist()))
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError("The body is a zip archive but not an xlsx workbook. Unpack it, or use gzip.")
@@ -92,14 +96,16 @@ def _check_size(archive: zipfile.ZipFile) -> None:
         _unzip(archive, each) for each in archive.infolist() if "sharedStrings" in each.filename
     )
     lengths = [len(item) for item in re.split(rb"</(?:\w+:)?si>", shared)]
-    all_cells = 0
+    all_cells, has_formulas = 0, False
     for member in archive.infolist():
         xml = _unzip(archive, member)
         if b"sheetData" not in xml:
             continue
+        has_formulas = has_formulas or sheet_xml.has_formulas(xml)
         cells = sheet_xml.extent(xml, min(len(xml) // 8, limits.MAX_OBJECTS))
         limits.check(cells, limits.MAX_OBJECTS, "cells in the rectangle around a sheet's values")
         reserve(6 * len(xml) + _BYTES_PER_CELL * (all_cells := all_cells + cells))
         if max(lengths) * len(xml) // 20 > limits.MAX_BODY_BYTES:
             uses = Counter(map(int, _SHARED_TEXT.findall(xml)))
             limits.check_bytes(sum(lengths[at] * count for at, count in uses.items() if at < len(lengths)))
+    return has_formulas

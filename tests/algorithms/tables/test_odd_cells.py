@@ -24,6 +24,7 @@ MESSAGE = "Row 31, field 'price': '135.34 gbp' is not a number, as most of the c
     [
         (COUNTS, "unknown", "number"),
         (COUNTS, "12kg", "number"),
+        (COUNTS, "1989,", "number"),
         ([*COUNTS, "1,234"], "about 12", "number"),
         (["1.5", "2.5"], "12a", "number"),
         (["0.25"] * 500, "oops", "number"),
@@ -44,6 +45,10 @@ def test_the_column_is_text_and_its_first_odd_cell_is_known(form, cells, word, e
     assert table["v"].to_pylist() == frame["v"].tolist()
     assert odd_cells(table.schema) == {"v": OddCell(len(cells) + 1, word, expected)}
     assert not odd_cells(read(body, types="v:text").schema)
+
+
+def test_a_stray_comma_does_not_set_the_files_decimal_mark():
+    assert read('year,x\n1990,1.234\n"1989,",2.345\n')["x"].to_pylist() == [1.234, 2.345]
 
 
 def term(metric, **options):
