@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 from ipaddress import ip_address
+from wsgiref.types import WSGIEnvironment
 
 from flask import Response, g, request
 
@@ -41,7 +42,7 @@ def admit() -> None:
             raise
 
 
-def _check(path: str, environ: dict[str, str]) -> None:
+def _check(path: str, environ: WSGIEnvironment) -> None:
     process, private = service(), path.startswith("/v1") or path == "/metrics"
     if not process.locked and (refusal := _foreign(environ, private)) and not keys.required(process):
         raise refusal
