@@ -11,6 +11,7 @@ from typing import Protocol
 
 class Account(Protocol):
     reserved: int
+    held: int
 
     def reserve(self, size: int) -> None: ...
 
@@ -29,9 +30,25 @@ def reserve(size: float) -> None:
 
 
 @contextmanager
-def reserved(size: float) -> Iterator[None]:
-    """For a step within another, such as loading something when it is first needed."""
-    outer = current.reserved if (current := account.get()) else 0
-    reserve(size)
+def holding(size: int) -> Iterator[None]:
+    """The call has this much in hand meanwhile. A step that could never fit beside it is refused at once."""
+    if current := account.get():
+        current.held += size
+    try:
+        yield
+    finally:
+        if current:
+            current.held -= size
+
+
+@contextmanager
+def reserved(size: float = 0) -> Iterator[None]:
+    """For a step within another, which may cover it already. The outer one gets its reservation back."""
+    if not (current := account.get()):
+        yield
+        return
+    if size > (outer := current.reserved):
+        reserve(size)
     yield
-    reserve(outer)
+    if current.reserved != outer:
+        reserve(outer)

@@ -9,6 +9,7 @@ import filetype
 from filetype.types import archive, document, image
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import charsets, ipc_sizes, limits
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -73,17 +74,21 @@ def unwrapped(body: bytes) -> tuple[str | None, bytes]:
 
 
 def _unzipped(body: bytes) -> bytes:
-    """A large result is measured before it is kept, so that one past the limit takes little memory."""
+    """A large result is measured before it is kept, so that one past a limit takes little memory."""
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
             pieces, size = [], 0
             while piece := file.read(_PIECE):
                 limits.check_bytes(size := size + len(piece))
                 if size <= _MAX_BUFFERED_BYTES:
+                    reserve(2 * len(piece))
                     pieces.append(piece)
             if size <= _MAX_BUFFERED_BYTES:
+                reserve(size)
                 return b"".join(pieces)
             pieces.clear()
+            # No body is of use without room for as much again.
+            reserve(2 * size)
             file.seek(0)
             return file.read(size)
     except (OSError, EOFError, zlib.error) as error:

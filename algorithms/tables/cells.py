@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError, row_number
+from isopleth.algorithms.core.reservations import reserve
 
 SAMPLE_SIZE = 24
 # Steps of the golden ratio do not fall in with rows that repeat in a cycle.
@@ -94,3 +95,11 @@ def holds(column: pa.Array, pattern: str) -> bool:
 
 def contiguous(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def each_contiguous(columns: list[pa.ChunkedArray]) -> list[pa.Array]:
+    """In place, so that each column's chunks are freed before the next is copied."""
+    for index, column in enumerate(columns):
+        reserve(column.nbytes if column.num_chunks > 1 else 0)
+        columns[index] = contiguous(column)
+    return columns

@@ -6,6 +6,7 @@ from email.message import Message
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import cells, limits
 
 # With more code pages to choose from, the library misreads about half of all short Windows-1252 files.
@@ -26,8 +27,11 @@ def declared_in(content_type: str | None) -> str | None:
 def as_utf8(body: bytes, charset: str | None = None) -> bytes:
     charset = charset and _codec(charset)
     if charset not in (None, "utf-8") or not _is_utf8(body):
+        reserve(10 * len(body))
         body = _decoded(body, charset or _detected(body))
         limits.check_bytes(len(body))
+    if body.startswith(codecs.BOM_UTF8):
+        reserve(len(body))
     return body.removeprefix(codecs.BOM_UTF8)
 
 

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import reserve, reserved
 from isopleth.algorithms.tables import (
     cells,
     dialects,
@@ -52,7 +53,8 @@ def read_parquet(body: bytes) -> RawTable:
 
 def read_arrow(body: bytes) -> RawTable:
     try:
-        limits.check_bytes(ipc_sizes.decompressed_size(body))
+        limits.check_bytes(size := ipc_sizes.decompressed_size(body))
+        reserve(size)
         if body.startswith(ipc_sizes.FILE_SIGNATURE):
             return table_columns(pa.ipc.open_file(body).read_all())
         table = pa.ipc.open_stream(stream := pa.BufferReader(body)).read_all()
@@ -64,6 +66,7 @@ def read_arrow(body: bytes) -> RawTable:
 
 
 def read_npy(body: bytes) -> RawTable:
+    reserve(len(body))
     try:
         matrix = np.lib.format.read_array(io.BytesIO(body), allow_pickle=False)
     except (ValueError, MemoryError, SyntaxError, TokenError) as error:
@@ -74,7 +77,9 @@ def read_npy(body: bytes) -> RawTable:
             "Send a matrix of numbers, with a row for each record."
         )
     limits.check(matrix.size, limits.MAX_VALUES, "values")
-    floats = matrix.astype(np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64, copy=False)
+    kind = np.dtype(np.float32 if np.can_cast(matrix.dtype, np.float32) else np.float64)
+    reserve(matrix.size * (1 + kind.itemsize * (matrix.dtype != kind or not matrix.flags.c_contiguous)))
+    floats = matrix.astype(kind, order="C", copy=False)
     return table_columns(pa.table({names.VECTOR: vector_column(floats)}))
 
 
@@ -85,14 +90,14 @@ def table_columns(table: pa.Table) -> RawTable:
     limits.check_shape(*table.shape)
     table = dialects.with_range_index(table)
     table.validate(full=True)
+    reserve(32 * len(table))
     limits.check_bytes(sum(_decoded_size(chunk, 1) for column in table.columns for chunk in column.chunks))
-    columns = [
-        found
-        for field, column in zip(table.schema, table.columns, strict=True)
+    columns: list[tuple[str, pa.Array]] = []
+    for field, column in zip(table.schema, table.columns, strict=True):
         # pandas stores the row labels of a filtered frame under such a name.
-        if not field.name.startswith("__index_level_")
-        for found in _flatten(field.name, dialects.translated(field, cells.contiguous(column)))
-    ]
+        if not field.name.startswith("__index_level_"):
+            reserve(2 * column.nbytes + 24 * len(column))
+            columns += _flatten(field.name, dialects.translated(field, cells.contiguous(column)))
     sent = dict(
         zip(names.tidy_names(name for name, _ in columns), (each for _, each in columns), strict=True)
     )
@@ -153,6 +158,7 @@ def _flatten(name: str, column: pa.Array) -> Iterator[tuple[str, pa.Array]]:
     if not types.is_struct(column.type):
         yield name, column
     elif all(_is_item(member.type) for member in column.type):
+        reserve(values.python_memory(column))
         yield name, values.to_arrow(column.to_pylist())
     else:
         for member, inner in zip(column.type, column.flatten(), strict=True):
@@ -170,7 +176,9 @@ def _is_number(arrow_type: pa.DataType) -> bool:
 def _plain(name: str, column: pa.Array) -> pa.Array:
     """The column in the one Arrow type that stands for its kind."""
     kind = column.type
+    reserve(2 * _decoded_size(column, 1) + 24 * len(column))
     if kind == pa.uuid():
+        reserve(250 * len(column))
         return pa.array(
             [each and str(uuid.UUID(bytes=each)) for each in column.storage.to_pylist()], pa.string()
         )
@@ -179,7 +187,9 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
     if isinstance(column, pa.ExtensionArray):
         return _plain(name, column.storage)
     if types.is_dictionary(kind):
-        return _plain(name, column.dictionary).take(column.indices)
+        with reserved():
+            dictionary = _plain(name, column.dictionary)
+        return dictionary.take(column.indices)
     if types.is_integer(kind) or (types.is_decimal(kind) and kind.scale == 0):
         try:
             return column.cast(pa.int64())

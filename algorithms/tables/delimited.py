@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import cells, layout, limits, names, numbers, quotes
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.type_inference import RawTable
@@ -54,11 +55,10 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
     header, skipped = layout.find_header(head, options.header)
     records = [row for row in head[skipped:] if "".join(row).strip()]
     width = _width(header, records)
-    lines_at_most = len(body) // width
-    if not has_quotes and (lines_at_most > limits.MAX_ROWS or len(body) > limits.MAX_VALUES):
-        lines_at_most = max(body.count(b"\n"), body.count(b"\r")) - skipped
-        limits.check_shape(lines_at_most, width)
-    limits.check_shape(0, width)
+    breaks = max(body.count(b"\n"), body.count(b"\r") if b"\r" in body else 0)
+    # Between quotes, a line break starts no row.
+    limits.check_shape(0 if has_quotes else breaks - skipped, width)
+    reserve(2 * len(body) + 12 * min(breaks * width, len(body)) + 4096 * width)
 
     types = [pa.string()] * width
     for position in range(width if options.decimal != "comma" else 0):
@@ -68,6 +68,7 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
             types[position] = pa.float64()
     start = len("".join(lines[: ends[skipped]]).encode())
     found = _columns(body, start, delimiter, types, has_quotes)
+    reserve(2 * sum(column.nbytes for column in found))
     columns = layout.named_columns(
         header, list(map(_unwrapped, found)) if has_quotes and b'="' in body else found
     )
@@ -131,6 +132,7 @@ def _is_spaced(lines: list[str]) -> bool:
 
 def _without_leading_spaces(body: bytes, delimiter: str) -> bytes:
     """Arrow takes a quote after a space for text, so such files are written again without the spaces."""
+    reserve(16 * len(body))
     lines = io.StringIO(body.decode(), newline="")
     rewritten = io.StringIO()
     if delimiter == " ":
@@ -186,7 +188,9 @@ def _columns(body: bytes, start: int, delimiter: str, types: list, has_quotes: b
         except pa.ArrowInvalid:
             raise _uneven_row(body, start, delimiter, len(types)) from None
     limits.check_shape(*table.shape)
-    return [cells.contiguous(column) for column in table.columns]
+    columns = table.columns
+    del table
+    return cells.each_contiguous(columns)
 
 
 def _uneven_row(body: bytes, start: int, delimiter: str, width: int) -> InputError:

@@ -8,18 +8,24 @@ from typing import Any
 import orjson
 
 from isopleth.algorithms.core.errors import InputError, row_number
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import large_json, limits, names, values
 from isopleth.algorithms.tables.type_inference import RawTable
 
 _LONG_INTEGER = re.compile(rb'":\s*-?\d{19}')
+_UNCOUNTED_BYTES = 1 << 12
 _NEARBY = 1 << 16
 _NEXT_LINE = re.compile(rb"[}\]][ \t]*[\r\n]\s*[{\[]")
 
 
 def parse_json(body: bytes) -> Any:
-    if len(body) > 2 * limits.MAX_ROWS:
-        limits.check(body.count(b"{") + body.count(b"["), limits.MAX_ROWS + 2, "JSON objects and arrays")
-        limits.check(body.count(b","), limits.MAX_OBJECTS, "JSON values")
+    if len(body) > _UNCOUNTED_BYTES:
+        containers, commas = body.count(b"{") + body.count(b"["), body.count(b",")
+        limits.check(containers, limits.MAX_ROWS + 2, "JSON objects and arrays")
+        limits.check(commas, limits.MAX_OBJECTS, "JSON values")
+        # The parser copies the text, and a Python string may take four bytes for each letter.
+        is_narrow = body.isascii() and b"\\u" not in body
+        reserve((3 if is_narrow else 7) * len(body) + 200 * containers + 100 * commas)
     try:
         return _loads(body)
     except json.JSONDecodeError as error:
@@ -91,7 +97,8 @@ def _parse_records(body: bytes, *, by_line: bool) -> list:
 
 
 def _parse_lines(body: bytes) -> list:
-    limits.check(body.count(b"\n"), 2 * limits.MAX_ROWS, "lines")
+    limits.check(count := body.count(b"\n") + body.count(b"\r"), 4 * limits.MAX_ROWS, "line breaks")
+    reserve(4 * len(body) + 200 * count)
     lines = body.splitlines()
     try:
         return parse_json(b"[%b]" % b",".join(filter(None, map(bytes.strip, lines))))
@@ -130,6 +137,17 @@ def record_columns(records: list) -> RawTable:
     )
 
 
+def _check_density(records: list[dict], keys: int) -> None:
+    count = keys * len(records)
+    if count > limits.MAX_SPARSE_VALUES and count > limits.MAX_SPARSITY * sum(map(len, records)):
+        raise InputError(
+            f"The {len(records):,} records have {keys:,} different keys, and each key is a column. That is "
+            f"{count:,} values, nearly all absent. Put such keys into one field, as an object of numbers "
+            "or an array of strings.",
+            code="too_large",
+        )
+
+
 def _flatten(objects: list[dict], prefix: str, depth: int) -> list[tuple[str, list]]:
     """One column to a key. An object of numbers is a dict; any other gives columns such as `address.city`."""
     if depth > limits.MAX_NESTING:
@@ -137,6 +155,9 @@ def _flatten(objects: list[dict], prefix: str, depth: int) -> list[tuple[str, li
     keys = dict.fromkeys(chain.from_iterable(objects))
     limits.check(len(keys), limits.MAX_COLUMNS, "columns")
     limits.check(len(keys) * len(objects), limits.MAX_OBJECTS, "JSON values, counting absent keys")
+    if len(keys) * len(objects) > limits.MAX_SPARSE_VALUES:
+        _check_density(list(filter(None, objects)), len(keys))
+    reserve(len(keys) * (len(objects) * 9 + 500) + len(objects) * 220)
     columns = []
     for key in keys:
         column = list(map(dict.get, objects, repeat(key)))

@@ -2,17 +2,20 @@
 
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 
 import pyarrow as pa
 import pyarrow.json as arrow_json
 
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import cells, limits, names, values
 from isopleth.algorithms.tables.type_inference import RawTable
 
 MIN_BYTES = 1 << 17
 _HEAD_RECORDS = 50
 _BLOCK_BYTES = 1 << 21
+_PIECE_BYTES = 8 * _BLOCK_BYTES - (1 << 16)
 _ARRAY_START = re.compile(rb'\s*(\{\s*"records"\s*:)?\s*\[\s*(?=[{\[])')
 _BETWEEN = re.compile(r"[\s,]*")
 _SEPARATORS: dict[type, re.Pattern[bytes]] = {
@@ -29,36 +32,64 @@ def read_flat(body: bytes) -> RawTable | None:
     schema = _schema(first)
     if schema is None:
         return None
+    end = len(body)
+    pieces: Iterator[bytes]
     if array:
-        body = _as_lines(body, start, rb"\]\s*\}\s*$" if array[1] else rb"\]\s*$", type(first[0]))
-    if len(body) // 3 * len(schema) > limits.MAX_VALUES:
-        limits.check(body.count(b"{") * len(schema), limits.MAX_VALUES, "values")
-    try:
-        table = arrow_json.read_json(
-            pa.py_buffer(body),
-            arrow_json.ReadOptions(use_threads=len(body) > _BLOCK_BYTES, block_size=_BLOCK_BYTES),
-            arrow_json.ParseOptions(schema, unexpected_field_behavior="error"),
+        closing = re.search(rb"\]\s*\}\s*$" if array[1] else rb"\]\s*$", body[-100:])
+        if not (closing and (separator := _SEPARATORS[type(first[0])].search(body, start))):
+            return None
+        pieces = (
+            _as_lines(piece, separator[0])
+            for piece in _pieces(body, start, end - len(closing[0]), separator[0])
         )
-        table.validate(full=True)
+    else:
+        pieces = _pieces(body, start, end, b"}\n{" if b"\r" not in body[:MIN_BYTES] else b"}\r\n{")
+    tables, rows = [], 0
+    try:
+        for piece in pieces:
+            # A record that lacks a key has a null for it.
+            count = piece.count(b"{") * len(schema)
+            limits.check(count, limits.MAX_VALUES, "values")
+            reserve(8 * len(piece) + 20 * count)
+            tables.append(_parsed(piece, schema))
+            limits.check_shape(rows := rows + len(tables[-1]), len(schema))
     except pa.ArrowException:
         return None
-    limits.check_shape(*table.shape)
-    columns = zip(names.tidy_names(table.column_names), map(cells.contiguous, table.columns), strict=True)
-    return RawTable(dict(columns), len(table), "json")
+    columns = pa.concat_tables(tables).columns
+    tables.clear()
+    return RawTable(
+        dict(zip(names.tidy_names(schema.names), cells.each_contiguous(columns), strict=True)), rows, "json"
+    )
 
 
-def _as_lines(body: bytes, start: int, closing: bytes, kind: type) -> bytes:
+def _pieces(body: bytes, start: int, end: int, separator: bytes) -> Iterator[bytes]:
+    """Cut between records, so that the body is never copied whole. A cut in a value leaves invalid JSON."""
+    while start < end:
+        cut = body.find(separator, start + _PIECE_BYTES, end)
+        stop = end if cut < 0 else cut + 1
+        reserve(6 * (stop - start))
+        yield body[start:stop]
+        start = end if cut < 0 else cut + len(separator) - 1
+
+
+def _as_lines(records: bytes, separator: bytes) -> bytes:
     """An array's records as objects, one to a line. A break made inside a value leaves invalid JSON."""
-    end = re.search(closing, body[-100:])
     # A tab, like a line break and unlike a space, is refused inside a string.
-    body = body[start : len(body) - len(end[0])].replace(b"\n", b"\t") if end else b""
-    found = _SEPARATORS[kind].search(body)
-    if found is None:
-        return b""
-    if kind is dict:
-        return body.replace(found[0], b"}\n{")
+    records, separator = records.replace(b"\n", b"\t"), separator.replace(b"\n", b"\t")
+    if separator.startswith(b"}"):
+        return records.replace(separator, b"}\n{")
     key = b'{"%b":' % names.VECTOR.encode()
-    return b"%b%b}" % (key, body.replace(found[0], b"]}\n%b[" % key))
+    return b"%b%b}" % (key, records.replace(separator, b"]}\n%b[" % key))
+
+
+def _parsed(lines: bytes, schema: pa.Schema) -> pa.Table:
+    table = arrow_json.read_json(
+        pa.py_buffer(lines),
+        arrow_json.ReadOptions(use_threads=len(lines) > _BLOCK_BYTES, block_size=_BLOCK_BYTES),
+        arrow_json.ParseOptions(schema, unexpected_field_behavior="error"),
+    )
+    table.validate(full=True)
+    return table
 
 
 def _first_records(head: str) -> list:

@@ -11,6 +11,9 @@ MAX_COLUMNS = 25_000
 MAX_VALUES = MAX_BODY_BYTES // 4
 # JSON values and spreadsheet cells each become an object, which takes several times the memory.
 MAX_OBJECTS = MAX_BODY_BYTES // 16
+# An absent key is stored as null. Past so many values, JSON records must have one in MAX_SPARSITY of them.
+MAX_SPARSE_VALUES = 10_000_000
+MAX_SPARSITY = 200
 MAX_TEXT_BYTES = 1_000_000
 MAX_NAME_BYTES = 1_000
 MAX_NESTING = 32

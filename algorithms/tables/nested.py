@@ -8,6 +8,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import cells, numbers, values
 from isopleth.algorithms.tables.columns import DICT, LIST
 
@@ -37,6 +38,7 @@ def vectors(column: pa.Array, item_type: pa.DataType | None = None) -> pa.Array:
 def lists(column: pa.Array) -> pa.Array:
     items = column.flatten().cast(pa.string())
     if items.null_count:
+        reserve(values.python_memory(column))
         rows = [row and [item for item in row if item is not None] for row in column.to_pylist()]
         return lists(pa.array(rows, column.type if pa.types.is_list(column.type) else None))
     return with_items(column, pc.utf8_normalize(items, "NFC"))
@@ -57,6 +59,7 @@ def dicts(column: pa.Array) -> pa.Array:
 
 def guess(column: pa.Array) -> pa.Array | None:
     """Cells of JSON as lists or dicts; None if they are other JSON, or none."""
+    reserve(_parsing_memory(column))
     parsed = values.to_arrow([_json(cell) for cell in column.to_pylist()])
     return parsed if pa.types.is_nested(parsed.type) else None
 
@@ -64,11 +67,22 @@ def guess(column: pa.Array) -> pa.Array | None:
 def parse(column: pa.Array, kind: str) -> pa.Array:
     """Null where a cell is not of the kind."""
     if kind == "vector":
+        reserve(4 * column.nbytes + 24 * _item_count(column))
         return _parse_vectors(column)
+    reserve(_parsing_memory(column))
     if kind == "list":
         return pa.array([None if cell is None else _list(cell) for cell in column.to_pylist()], LIST)
     rows = map(_json, column.to_pylist())
     return pa.array([row if _is_number_dict(row) else None for row in rows], DICT)
+
+
+def _item_count(column: pa.Array) -> int:
+    """At most."""
+    return len(column) + (pc.sum(pc.count_substring_regex(column, r"[,;|\s]+")).as_py() or 0)
+
+
+def _parsing_memory(column: pa.Array) -> int:
+    return 4 * column.nbytes + 300 * len(column) + 120 * _item_count(column)
 
 
 def _parse_vectors(column: pa.Array) -> pa.Array:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import limits
 
 # Text counts its offset here.
@@ -39,4 +40,5 @@ def check(file: Any) -> list[int]:
         # Only decoding tells how long these are.
         for batch in file.reader.iter_batches(_ROWS_AT_ONCE, range(len(groups)), sorted(deltas), False):
             limits.check_bytes(size := size + batch.nbytes)
+    reserve(2 * size + 3 * sum(group.total_byte_size for group in groups) + 20 * items)
     return sorted(texts - deltas)

@@ -19,7 +19,7 @@ def check_closed(body: bytes, delimiter: str, padding: str = "") -> None:
     field = rf'(?:{padding}{_DOUBLED} *|"(?:[^"\r\n]*[^"\\\r\n])?"{rest}|[^"{delimiter}\r\n]{rest}|)'
     if not _consists_of(body, field, delimiter):
         sound = re.match(rf"(?:{field}[{delimiter}\r\n])*+".encode(), body)
-        line = len(body[: sound.end() + 1 if sound else 0].splitlines())
+        line = 1 + max(body.count(mark, 0, sound.end() if sound else 0) for mark in (b"\n", b"\r"))
         raise InputError(f'Line {line} opens a quote that is not closed. Close it, or write "" for a quote.')
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import holding, reserve
 from isopleth.algorithms.tables import (
     bodies,
     charsets,
@@ -40,20 +41,21 @@ def read_table(
     `verbatim`, undeclared columns are text with all their digits, and absent ones are left out.
     """
     found, body = bodies.identify(body, content_type, options.charset)
-    if found in ("json", "ndjson"):
-        raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
-    elif found == "csv":
-        textual = [field.name for field in expected or () if column_type(field.type) != "number"]
-        textual += [name for name, kind in options.declared_types().items() if kind != "number"]
-        folded = set(map(names.folded, [*textual, id_field or "id"]))
-        raw = delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
-    elif found == "xlsx":
-        from isopleth.algorithms.tables.sheets import read_xlsx
+    with holding(len(body)):
+        if found in ("json", "ndjson"):
+            raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
+        elif found == "csv":
+            textual = [field.name for field in expected or () if column_type(field.type) != "number"]
+            textual += [name for name, kind in options.declared_types().items() if kind != "number"]
+            folded = set(map(names.folded, [*textual, id_field or "id"]))
+            raw = delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
+        elif found == "xlsx":
+            from isopleth.algorithms.tables.sheets import read_xlsx
 
-        raw = read_xlsx(body, options)
-    else:
-        raw = columnar.READERS[found](body)
-    return _typed(raw, options, expected or _NOTHING, id_field, verbatim)
+            raw = read_xlsx(body, options)
+        else:
+            raw = columnar.READERS[found](body)
+        return _typed(raw, options, expected or _NOTHING, id_field, verbatim)
 
 
 def from_records(
@@ -78,9 +80,9 @@ def from_arrow(table: pa.Table, expected: pa.Schema | None = None) -> pa.Table:
 
 def read_json(body: bytes, content_type: str | None = None) -> Any:
     """Any JSON body, plain or gzipped, within the limits and with the digits of long integers kept."""
-    return documents.parse_json(
-        charsets.as_utf8(bodies.unwrapped(body)[1], charsets.declared_in(content_type))
-    )
+    body = charsets.as_utf8(bodies.unwrapped(body)[1], charsets.declared_in(content_type))
+    with holding(len(body)):
+        return documents.parse_json(body)
 
 
 def _typed(
@@ -150,13 +152,17 @@ def _column(
     """The typed column and, if it is guessed to be text, which spellings of missing are values in it."""
     wanted = None if field is None else field.type
     if column is None:
+        reserve(8 * inference.raw.rows * getattr(wanted, "list_size", 1))
         return pa.nulls(inference.raw.rows, wanted), None
+    if is_id or isinstance(column, list):
+        reserve(values.arrow_memory(column) if isinstance(column, list) else _typing_memory(column, wanted))
     if is_id and wanted is None:
         return ids.read_column(name, column, are_cells=inference.raw.kind == "cells"), None
     if isinstance(column, list):
         if (ready := values.fast_column(column, wanted)) is not None:
             return ready, None
         column = values.to_arrow(column)
+    reserve(_typing_memory(column, wanted))
     if wanted is None:
         array = inference.guess(name, column)
     else:
@@ -167,3 +173,13 @@ def _column(
     if keeps is None and (field is None or suggests(name, "region")):
         keeps = text.kept_spellings(name, array)
     return text.known_text(array, keeps), keeps
+
+
+def _typing_memory(column: pa.Array, wanted: pa.DataType | None) -> int:
+    """Text is copied by each step that tidies or parses it. Other columns are at most cast and masked."""
+    size = column.get_total_buffer_size()
+    if pa.types.is_string(column.type) or (
+        wanted is not None and column_type(wanted) != column_type(column.type)
+    ):
+        return 6 * size + 40 * len(column)
+    return (2 if column_type(column.type) in ("number", "vector") else 5) * size

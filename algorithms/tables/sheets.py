@@ -89,14 +89,15 @@ def _check_size(archive: zipfile.ZipFile) -> bool:
 
     Returns whether any sheet has a formula, which spares most workbooks a second unzipping.
     """
-    limits.check_bytes(sum(member.file_size for member in archive.infolist()))
+    limits.check_bytes(size := sum(member.file_size for member in archive.infolist()))
+    reserve(6 * size)
     if "xl/workbook.xml" not in archive.namelist():
         raise InputError("The body is a zip archive but not an xlsx workbook. Unpack it, or use gzip.")
     shared = b"".join(
         _unzip(archive, each) for each in archive.infolist() if "sharedStrings" in each.filename
     )
     lengths = [len(item) for item in re.split(rb"</(?:\w+:)?si>", shared)]
-    all_cells, has_formulas = 0, False
+    needed, has_formulas = 0, False
     for member in archive.infolist():
         xml = _unzip(archive, member)
         if b"sheetData" not in xml:
@@ -104,8 +105,9 @@ def _check_size(archive: zipfile.ZipFile) -> bool:
         has_formulas = has_formulas or sheet_xml.has_formulas(xml)
         cells = sheet_xml.extent(xml, min(len(xml) // 8, limits.MAX_OBJECTS))
         limits.check(cells, limits.MAX_OBJECTS, "cells in the rectangle around a sheet's values")
-        reserve(6 * len(xml) + _BYTES_PER_CELL * (all_cells := all_cells + cells))
-        if max(lengths) * len(xml) // 20 > limits.MAX_BODY_BYTES:
-            uses = Counter(map(int, _SHARED_TEXT.findall(xml)))
-            limits.check_bytes(sum(lengths[at] * count for at, count in uses.items() if at < len(lengths)))
+        # A cell takes 20 bytes of the sheet or more. Counting is slow, and pays only if texts are long.
+        if (copied := max(lengths) * len(xml) // 20) > min(4 * len(xml), limits.MAX_BODY_BYTES):
+            uses = Counter(int(found[1]) for found in _SHARED_TEXT.finditer(xml))
+            limits.check_bytes(copied := sum(lengths[at] * n for at, n in uses.items() if at < len(lengths)))
+        reserve(needed := needed + 6 * len(xml) + 3 * copied + _BYTES_PER_CELL * cells)
     return has_formulas

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import cells, limits
 from isopleth.algorithms.tables.headings import suggests
 
@@ -41,6 +42,9 @@ def tidy(name: str, column: pa.Array) -> pa.Array:
             problem = f"is past the limit of {limits.MAX_TEXT_BYTES:,} bytes in a value. Shorten it."
             raise cells.bad_cell(name, column, too_long, problem)
     highest = content.max(initial=0)
+    if highest >= _FIRST_ACCENT:
+        # As one Python string, of up to four bytes to a letter, and a normalised copy of that.
+        reserve(12 * len(content) + 40 * len(column))
     if highest >= _FIRST_ACCENT and not unicodedata.is_normalized(
         "NFC", str(content.data, "utf-8", "ignore")
     ):

@@ -1,7 +1,7 @@
 """Conversions between Python values, as JSON and spreadsheets give them, Arrow columns and text."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sized
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
 from types import NoneType
@@ -11,6 +11,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.tables import cells, limits, numbers, text, times
 from isopleth.algorithms.tables.columns import DICT, LIST, TIME, column_type
 
@@ -52,6 +53,25 @@ def are_number_dicts(values: list) -> bool:
     return kinds_of(chain.from_iterable(map(dict.values, filter(None, values)))) <= _NUMBERS
 
 
+def arrow_memory(values: list) -> int:
+    """About the most that `to_arrow` takes, from a sample of the values."""
+    sample = values[:: len(values) // 256 + 1]
+    size = sum(len(each) * (4 if isinstance(each, str) else 40) for each in sample if isinstance(each, Sized))
+    return len(values) * (80 + size // max(len(sample), 1))
+
+
+def python_memory(column: pa.Array) -> int:
+    """About the most that its values take as Python objects, and again as JSON."""
+    kind = column.type
+    if pa.types.is_struct(kind):
+        inner = column.flatten()
+    elif pa.types.is_nested(kind) and hasattr(column, "values"):
+        inner = [column.values if pa.types.is_map(kind) else column.flatten()]
+    else:
+        return 64 * len(column) + 6 * column.nbytes
+    return 250 * len(column) + sum(map(python_memory, inner))
+
+
 def to_python(column: pa.Array) -> list:
     rows = column.to_pylist()
     return [None if row is None else dict(row) for row in rows] if pa.types.is_map(column.type) else rows
@@ -62,7 +82,8 @@ def as_text(column: pa.Array, *, for_matching: bool = False) -> pa.Array:
     if for_matching and column_type(column.type) == "list":
         return pc.binary_join(column, " ")
     if pa.types.is_nested(column.type):
-        return pa.array([cell_text(row) for row in to_python(column)], _TEXT)
+        with reserved(python_memory(column)):
+            return pa.array([cell_text(row) for row in to_python(column)], _TEXT)
     if pa.types.is_timestamp(column.type):
         if for_matching:
             return pc.replace_substring(pc.utf8_slice_codeunits(column.cast(_TEXT), 0, 19), " 00:00:00", "")

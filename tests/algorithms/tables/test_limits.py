@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.tables import limits
+from isopleth.algorithms.tables import large_json, limits
+from isopleth.algorithms.tables.slices import slices
 from tests.algorithms.tables.files import arrow, parquet, read, refusal, workbook
 
 MEGABYTE = 1 << 20
@@ -121,3 +122,21 @@ def test_the_service_answers_with_the_right_status(api, monkeypatch):
     assert api.post("/v1/datasets", data=gzip.compress(b"a\n" + b"1\n" * 1000)).status_code == 413
     assert api.post("/v1/datasets", data=b"a\n1", headers={"Content-Type": "image/png"}).status_code == 415
     assert api.get("/v1/datasets").json()["items"] == []
+
+
+@pytest.mark.parametrize("between", [",", ",\n  ", "\n", "\r\n"])
+@pytest.mark.parametrize("note", ["plain", "}, {", '"},{"', "}\n{"])
+def test_large_json_is_the_same_wherever_it_is_cut(monkeypatch, between, note):
+    records = [{"n": n, "note": f"a{note}b"} for n in range(30)]
+    body = between.join(map(json.dumps, records))
+    monkeypatch.setattr(large_json, "MIN_BYTES", 300)
+    for size in range(40, 75, 2):
+        monkeypatch.setattr(large_json, "_PIECE_BYTES", size)
+        assert read(f"[{body}]" if "," in between else body).to_pylist() == records
+
+
+def test_slices_stay_small_where_long_values_stand_together():
+    table = pa.table({"text": ["a"] * 5000 + ["b" * 1000] * 50})
+    pieces = list(slices(table, 4000))
+    assert pa.concat_tables(pieces) == table
+    assert max(piece.nbytes for piece in pieces) <= 8000
