@@ -21,7 +21,7 @@ from isopleth.service.errors import Problem
 UNCOUNTED_BYTES = 1 << 19
 # Shares of the budget: what large calls leave free for small ones, and the most that a small one reserves.
 HEADROOM = 1 / 10
-SMALL_CALL = 1 / 64
+SMALL_CALL = 1 / 32
 WAIT_SECONDS = 20.0
 POLL_SECONDS = 0.1
 # Each has a thread.
@@ -68,9 +68,10 @@ class Account:
 
     def __init__(self, budget: "Budget", check: Callable[[], None]) -> None:
         self._budget, self.check = budget, check
-        self.reserved = 0
+        self.reserved = self.held = 0
         # The sum of the reservations that were granted.
         self.total = 0
+        self.was_refused = False
         self._uncounted = 0
 
     def reserve(self, size: int) -> None:
@@ -79,7 +80,11 @@ class Account:
         self._uncounted += size
         if self._uncounted > UNCOUNTED_BYTES:
             size, self._uncounted = self._uncounted, 0
-            self._budget.grant(self, size)
+            try:
+                self._budget.grant(self, size)
+            except Problem:
+                self.was_refused = True
+                raise
 
     def close(self) -> None:
         if self.total:
@@ -98,7 +103,7 @@ class Budget:
     def grant(self, account: Account, size: int) -> None:
         """Waits for room. 413 if there would be none even alone, and 429 if none comes in time."""
         capacity = self._memory.capacity()
-        if size > (1 - HEADROOM) * capacity:
+        if account.held + size > (1 - HEADROOM) * capacity:
             raise _too_large(size)
         with self._changed:
             account.reserved = 0
@@ -126,14 +131,14 @@ class Budget:
         return size + sum(other.reserved for other in self._admitted) - small + max(small, headroom) - free
 
     def _has_turn(self, account: Account, size: int, capacity: int) -> bool:
-        """New large calls queue, so none is overtaken for good. Those under way end sooner if they go on."""
-        if account.total or _is_small(size, capacity):
+        """A call queues as it becomes large, so none is overtaken for good. Those under way go first."""
+        if not _is_small(account.total, capacity) or _is_small(account.total + size, capacity):
             return True
-        ahead = self._waiting[: self._waiting.index(account)] if account in self._waiting else self._waiting
-        return not ahead and not any(other.total for other in self._waiting)
+        is_first = not self._waiting or self._waiting[0] is account
+        return is_first and all(_is_small(other.total, capacity) for other in self._waiting)
 
     def _wait(self, account: Account, size: int, capacity: int) -> None:
-        if len(self._waiting) >= MAX_WAITING and not account.total:
+        if len(self._waiting) >= MAX_WAITING and _is_small(account.total, capacity):
             raise _busy()
         deadline = time.monotonic() + WAIT_SECONDS
         self._waiting.append(account)
@@ -159,7 +164,8 @@ class Budget:
         others = [other for other in self._admitted if other is not account]
         large = [other for other in others if not _is_small(other.total, capacity)]
         is_stuck = all(other in self._waiting for other in large)
-        if is_stuck and large and account in self._admitted[self._admitted.index(large[-1]) :]:
+        is_youngest = large and account in self._admitted[self._admitted.index(large[-1]) :]
+        if is_stuck and is_youngest:
             # They all wait for each other's memory, and the youngest gives way.
             raise _busy()
         if (not large or is_late) and self._evicts(account, size, capacity):

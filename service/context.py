@@ -4,6 +4,8 @@ import math
 import time
 from dataclasses import dataclass, field
 from threading import BoundedSemaphore
+from typing import Any
+from weakref import WeakValueDictionary
 
 from isopleth.algorithms.core.machine import usable_cores, usable_memory
 from isopleth.algorithms.core.progress import Progress
@@ -27,6 +29,7 @@ class Service:
         memory = ProcessMemory((settings.api_memory_mb or 0) << 20 or usable_memory())
         self.cache = Cache(min(settings.cache_mb << 20, max(memory.capacity() // 2, 1)))
         self.memory = Budget(memory, self.cache)
+        self.datasets_in_use: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self.recent = Recent()
         self.locked = bool(settings.api_keys)
         self.waits = BoundedSemaphore(settings.max_waits)

@@ -1,7 +1,11 @@
 """The error for input that a caller can put right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from difflib import get_close_matches
+
+_rows_before = ContextVar("rows_before", default=0)
 
 
 class InputError(ValueError):
@@ -16,7 +20,17 @@ class InputError(ValueError):
 
 def row_number(index: int) -> int:
     """The number by which messages name the row at `index`. They count from 1, below any header."""
-    return int(index) + 1
+    return _rows_before.get() + int(index) + 1
+
+
+@contextmanager
+def after_rows(count: int) -> Iterator[None]:
+    """For work on a slice of a table: messages name its rows as the whole table has them."""
+    token = _rows_before.set(count)
+    try:
+        yield
+    finally:
+        _rows_before.reset(token)
 
 
 def unknown(kind: str, name: str, known: Iterable[str], *, field: str | None = None) -> InputError:

@@ -59,6 +59,10 @@ class Ragged:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
+    @property
+    def nbytes(self) -> int:
+        return self.offsets.nbytes + self.values.nbytes
+
     def __getitem__(self, rows: np.ndarray) -> "Ragged":
         """Each run is taken as one Arrow string of bytes, which needs no index for each value."""
         dtype, shape = self.values.dtype, self.values.shape[1:]
@@ -131,6 +135,10 @@ class Points:
 
     def __len__(self) -> int:
         return len(self.parts[0].present)
+
+    @property
+    def nbytes(self) -> int:
+        return sum(array.nbytes for part in self.parts for array in (part.coordinates, *part.payload))
 
     def take(self, rows: np.ndarray) -> "Points":
         return Points(tuple(part.take(rows) for part in self.parts))

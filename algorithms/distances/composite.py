@@ -88,6 +88,11 @@ class Distance:
                 parts += term.weighted(source.apply(index, term, term.metric.encode, self.learned[index]))
         return Points(tuple(parts))
 
+    def encoding_memory(self, records: pa.Table) -> int:
+        """About the most that `encode` takes. The records must have every field."""
+        sizes = (term.metric.memory_per_byte * records.select(term.fields).nbytes for term in self.parsed)
+        return sum(sizes) + len(records) * (16 + 2 * len(self.fields))
+
     def _conformed(self, records: pa.Table) -> pa.Table:
         given = column_types(records.schema)
         if self.types.items() <= given.items():

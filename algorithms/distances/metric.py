@@ -38,6 +38,11 @@ class Metric(ABC):
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True)(cls)
 
+    @property
+    def memory_per_byte(self) -> int:
+        """About the most that `encode` takes for each byte of its columns."""
+        return 4
+
     @classmethod
     def measures(cls, kind: ColumnType) -> bool:
         """Whether it compares such values by size, which their text cannot stand in for."""

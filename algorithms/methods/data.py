@@ -14,6 +14,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.euclidean import STRAIGHT, complete_only, is_euclidean, refusal
@@ -63,12 +64,16 @@ class Data:
     @cached_property
     def points(self) -> Points:
         """One for each record."""
-        return self.encode(self.records) if self.fitted_points is None else self.fitted_points
+        return self.reduced(self._encoded()) if self.fitted_points is None else self.fitted_points
 
     @cached_property
     def unreduced_points(self) -> Points:
         """Reduced points have no terms to explain, and hide outliers."""
-        return self.distance.encode(self.records) if self.reduction else self.points
+        return self._encoded() if self.reduction else self.points
+
+    def _encoded(self) -> Points:
+        reserve(self.distance.encoding_memory(self.records))
+        return self.distance.encode(self.records)
 
     @cached_property
     def space(self) -> Space:
@@ -92,6 +97,7 @@ class Data:
         return replace(self, fitted_space=space)
 
     def _new_space(self, neighbors: str, progress: Progress) -> Space:
+        reserve(100 * len(self.points) + 3 * self.points.nbytes)
         if self.complete_only:
             return Space(complete_only(self.points), progress)
         return SPACES[neighbors](self.points, progress)

@@ -14,6 +14,7 @@ from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.reservations import reserve, reserved
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.dedup import lookup, texts
 from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY, tree_of
@@ -28,7 +29,7 @@ from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.methods.checks import Preview
-from isopleth.algorithms.methods.models.labelling import NOISE, Labelling, by_size
+from isopleth.algorithms.methods.models.labelling import NOISE, PASS_BYTES, Labelling, by_size
 from isopleth.algorithms.methods.models.model import Diagnostics, Model, Saved
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.planner import Plan
@@ -160,6 +161,7 @@ class DedupModel(Model):
             list(params.fields), params.source_field, params.threshold, edition=self.weights.edition
         )
         table.adopt(replace(self.weights, threshold=params.threshold))
+        reserve(1000 * len(self.records) + 6 * self.records.nbytes)
         table.add(self.records, Progress())
         return table
 
@@ -176,7 +178,8 @@ class DedupModel(Model):
         return Grouping(np.arange(len(self.merges.counts), dtype=np.int32), self.merges, threshold)
 
     def label(self, resolved: Cut) -> "_Entities":
-        return _Entities(self.grouping(cast(float, resolved.threshold)))
+        with reserved(2 * PASS_BYTES * len(self.merges.counts)):
+            return _Entities(self.grouping(cast(float, resolved.threshold)))
 
     def tree(self, min_cluster_size: int | None = None) -> pa.Table:
         return node_table(Linkage(self.merges), min_cluster_size or 2)

@@ -1,12 +1,15 @@
 """Soft membership: how much each fitted record belongs to each cluster of a cut."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.distance_model import DistanceModel, Shares
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.quality.fuzzy import CELLS_AT_ONCE
 
@@ -15,16 +18,29 @@ MAX_CELLS = 200_000_000
 
 def memberships(fitted: Model, cut: Cut, rows: range, top: int) -> pa.Table:
     """For each row its `label`, and its `top` clusters as `labels` and `memberships`, strongest first."""
+    return membership_maker(fitted, cut, len(rows), top)(rows)
+
+
+def membership_maker(fitted: Model, cut: Cut, total: int, top: int) -> Callable[[range], pa.Table]:
+    """`memberships` as a function of the rows, for `total` rows that are asked for a part at a time."""
     model = fitted.as_kind(DistanceModel, "soft membership")
-    labelling = model.labelling(cut)
-    count = len(labelling.sizes)
-    if len(rows) * count > MAX_CELLS:
+    count = len(model.labelling(cut).sizes)
+    if total * count > MAX_CELLS:
         raise InputError(
-            f"{len(rows):,} records in {count:,} clusters are too many for one reply. Read smaller JSON "
+            f"{total:,} records in {count:,} clusters are too many for one reply. Read smaller JSON "
             "pages, or use a cut with fewer clusters.",
             field="cut",
         )
-    shares_of = model.soft_membership(cut) if count else np.zeros_like
+    return partial(_table, model, cut, model.soft_membership(cut) if count else np.zeros_like, top)
+
+
+def rows_per_chunk(clusters: int) -> int:
+    return CELLS_AT_ONCE // max(clusters, 100) + 1
+
+
+def _table(model: DistanceModel, cut: Cut, shares_of: Shares, top: int, rows: range) -> pa.Table:
+    labelling = model.labelling(cut)
+    count = len(labelling.sizes)
 
     def strongest(span: tuple[int, int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         some = np.arange(*span) + rows.start
@@ -40,7 +56,7 @@ def memberships(fitted: Model, cut: Cut, rows: range, top: int) -> pa.Table:
 
     found = [(np.zeros(0, np.int32), np.zeros(0), np.zeros(0 if count else len(rows), np.intp))]
     if count:
-        found += model.data.threads.map(strongest, spans(len(rows), CELLS_AT_ONCE // max(count, 100) + 1))
+        found += model.data.threads.map(strongest, spans(len(rows), rows_per_chunk(count)))
     labels, values, lengths = zip(*found, strict=True)
     offsets = np.append(0, np.concatenate(lengths).cumsum())
     return pa.table(

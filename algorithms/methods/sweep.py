@@ -7,6 +7,7 @@ import numpy as np
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option, parse
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.models.tree_model import TreeModel
@@ -47,7 +48,9 @@ def sweep(model: Model, cut: Cut, options: Sweep) -> list[Step]:
     if options.over in cut.settings():
         raise InputError(f"{options.over} is swept: give start and stop, not a value.", field=options.over)
     steps, refusals = [], []
-    for value in _values(model, options):
+    values, progress = _values(model, options), Progress(threads=1)
+    for done, value in enumerate(values):
+        progress.report(done / len(values))
         try:
             found = model.label(model.resolve(parse(Cut, cut.settings() | {options.over: value})))
             steps.append(Step(value, len(found.sizes), found.noise, int(found.sizes.max(initial=0))))

@@ -11,10 +11,17 @@ import pyarrow as pa
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, MIN_RECORDS, Ensemble, sample_rows
+from isopleth.algorithms.outliers.ensemble import (
+    MAX_CALIBRATED,
+    MAX_REFERENCES,
+    MIN_RECORDS,
+    Ensemble,
+    sample_rows,
+)
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
 from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
 from isopleth.algorithms.outliers.small_groups import DOUBTFUL, RemoteClusters, Witnesses, remote_clusters
@@ -59,6 +66,7 @@ class Scorer:
         self._distance, self._records, self._points = distance, records, points
         self._rate = false_alarm_rate
         self._threads = Progress(threads=progress.threads) if progress else Progress()
+        reserve(48 * len(points) + 6 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
         self._rows = sample_rows(points)
         enough = len(self._rows) >= MIN_RECORDS
         self._ensemble = Ensemble(points.take(self._rows), progress or self._threads) if enough else None
@@ -124,6 +132,7 @@ class Scorer:
 
     def table(self, scores: np.ndarray | None = None) -> pa.Table:
         """The fitted records, worst first."""
+        reserve(200 * len(self._points) + 2 * self._points.nbytes)
         if scores is None:
             scores = self.reviewed(self._points, self.first_scores(self._threads))
         order = np.argsort(-scores, kind="stable")

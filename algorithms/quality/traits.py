@@ -22,6 +22,7 @@ MAX_SAMPLED = 20_000
 MAX_TRAITS = 10
 MAX_TOKENS = 8
 MAX_VECTOR_LENGTH = 64
+HASHED_BYTES = 1 << 22
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
@@ -90,6 +91,10 @@ def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Tra
 def _hashes(column: pa.Array) -> np.ndarray:
     from pandas.util import hash_array
 
+    # Hashing these takes several times their size.
+    is_long = pa.types.is_nested(column.type) or pa.types.is_string(column.type)
+    if is_long and len(column) > 1 and column.nbytes > HASHED_BYTES:
+        return np.concatenate([_hashes(column[: len(column) // 2]), _hashes(column[len(column) // 2 :])])
     if not pa.types.is_nested(column.type):
         return hash_array(column.to_numpy(zero_copy_only=False))
     items, rows = _items(column)

@@ -2,7 +2,8 @@
 
 import io
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -11,6 +12,7 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import cells, numbers, times, values
+from isopleth.algorithms.tables.slices import slices
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -19,6 +21,7 @@ MEDIA_TYPES = {
     "parquet": "application/vnd.apache.parquet",
 }
 _PIECE_BYTES = 1 << 21
+_JSON_PIECE_BYTES = 1 << 19
 _PARQUET_GROUP_BYTES = 1 << 25
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
 _PLAIN = {kind.id for kind in (pa.bool_(), pa.int32(), pa.int64(), pa.string())}
@@ -47,34 +50,67 @@ def json_values(column: pa.Array | pa.ChunkedArray) -> list:
 
 
 def stream_table(table: pa.Table, format: str) -> Iterator[bytes]:
+    return stream_tables([table], format)
+
+
+def stream_tables(tables: Iterable[pa.Table], format: str) -> Iterator[bytes]:
+    """One file, from one or more tables of the same schema. Each is taken only when its turn has come."""
+    remaining = iter(tables)
+    first = next(remaining)
+    schema, pieces = first.schema, _pieces(chain([first], remaining), format)
     if format == "arrow":
-        return _binary(table, pa.ipc.new_stream, _PIECE_BYTES)
+        return _binary(schema, pieces, pa.ipc.new_stream)
     if format == "parquet":
         import pyarrow.parquet as pq
 
-        repetitive = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
-        return _binary(
-            table, lambda *args: pq.ParquetWriter(*args, use_dictionary=repetitive), _PARQUET_GROUP_BYTES
-        )
-    return _csv(table) if format == "csv" else _ndjson(table)
+        repetitive = [field.name for field in schema if not pa.types.is_floating(field.type)]
+        return _binary(schema, pieces, lambda *args: pq.ParquetWriter(*args, use_dictionary=repetitive))
+    return _csv(schema.names, pieces) if format == "csv" else _ndjson(schema.names, pieces)
 
 
-def _pieces(table: pa.Table, size: int) -> Iterator[list[pa.Array]]:
-    rows = max(1, len(table) * size // max(table.nbytes, 1))
-    for start in range(0, len(table), rows):
-        yield [numbers.finite(cells.contiguous(column)) for column in table.slice(start, rows).columns]
+def json_batches(tables: Iterable[pa.Table]) -> Iterator[list[dict[str, Any]]]:
+    """`json_rows`, for a few thousand values at a time. No batch is empty."""
+    for table in tables:
+        yield from filter(None, map(json_rows, slices(table, _JSON_PIECE_BYTES, _text_per_row(table))))
 
 
-def _binary(table: pa.Table, open_writer: Callable, size: int) -> Iterator[bytes]:
-    sink = _Sink()
-    with open_writer(sink, table.schema) as writer:
-        for columns in _pieces(table, size):
-            writer.write_table(pa.Table.from_arrays(columns, schema=table.schema))
+def writing_memory(table: pa.Table, format: str) -> int:
+    """The most that streaming this table takes at a time."""
+    size = table.get_total_buffer_size() + len(table) * _text_per_row(table)
+    if format == "parquet":
+        return 8 * min(size, _PARQUET_GROUP_BYTES)
+    if format == "arrow":
+        return 4 * min(size, _PIECE_BYTES)
+    # Each item of a vector becomes a Python object, twice for JSON.
+    return 64 * min(size, _JSON_PIECE_BYTES) if format == "json" else 24 * min(size, _PIECE_BYTES)
+
+
+def _text_per_row(table: pa.Table) -> int:
+    """In text, a row repeats the names, and even a boolean takes some bytes."""
+    return sum(map(len, table.column_names)) + 8 * table.num_columns
+
+
+def _pieces(tables: Iterable[pa.Table], format: str) -> Iterator[list[pa.Array]]:
+    size = _PARQUET_GROUP_BYTES if format == "parquet" else _PIECE_BYTES
+    for table in tables:
+        for piece in filter(
+            len, slices(table, size, _text_per_row(table) if format in ("csv", "ndjson") else 0)
+        ):
+            yield [numbers.finite(cells.contiguous(column)) for column in piece.columns]
+
+
+def _binary(schema: pa.Schema, pieces: Iterable[list[pa.Array]], open_writer: Callable) -> Iterator[bytes]:
+    sink = Sink()
+    with open_writer(sink, schema) as writer:
+        for columns in pieces:
+            writer.write_table(pa.Table.from_arrays(columns, schema=schema))
             yield sink.drain()
     yield sink.drain()
 
 
-class _Sink(io.RawIOBase):
+class Sink(io.RawIOBase):
+    """A file that keeps the buffers that Arrow writes to it, without copying them."""
+
     def __init__(self) -> None:
         self.written: list[Any] = []
 
@@ -114,9 +150,9 @@ def _each(write: Callable[[pa.Array], pa.Array], columns: list[pa.Array]) -> lis
     return Progress().map(write, columns) if len(columns[0]) > 5_000 else list(map(write, columns))
 
 
-def _csv(table: pa.Table) -> Iterator[bytes]:
-    yield ",".join(_csv_cells(pa.array(table.column_names, pa.string())).to_pylist()).encode() + b"\n"
-    for columns in _pieces(table, _PIECE_BYTES):
+def _csv(names: list[str], pieces: Iterable[list[pa.Array]]) -> Iterator[bytes]:
+    yield ",".join(_csv_cells(pa.array(names, pa.string())).to_pylist()).encode() + b"\n"
+    for columns in pieces:
         # A blank line would be skipped by whoever reads it.
         lines = _joined(_each(_csv_cells, columns), ",", '""' if len(columns) == 1 else "")
         yield cells.text_bytes(_joined([lines, "\n"], "", "")).to_pybytes()
@@ -138,11 +174,9 @@ def _csv_cells(column: pa.Array) -> pa.Array:
     return written
 
 
-def _ndjson(table: pa.Table) -> Iterator[bytes]:
-    keys = [
-        ("," if at else "{") + orjson.dumps(name).decode() + ":" for at, name in enumerate(table.column_names)
-    ]
-    for columns in _pieces(table, _PIECE_BYTES):
+def _ndjson(names: list[str], pieces: Iterable[list[pa.Array]]) -> Iterator[bytes]:
+    keys = [("," if at else "{") + orjson.dumps(name).decode() + ":" for at, name in enumerate(names)]
+    for columns in pieces:
         parts = [part for pair in zip(keys, _each(_json_cells, columns), strict=True) for part in pair]
         yield cells.text_bytes(_joined([*parts, "}\n"], "", "null")).to_pybytes()
 

@@ -10,18 +10,23 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from isopleth.algorithms.core import reservations
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.tables import limits
 from isopleth.service.admission import Account
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
 
 LOOK_SECONDS = 0.1
+SKIPPED_BYTES = 1 << 16
+# Where the WSGI environment keeps the body, once it has been read.
+BODY = "isopleth.body"
 
 
 class Call:
     """Is also the WSGI reply, so that the server tells it when the last byte has gone."""
 
-    def __init__(self, service: Service, connection: socket.socket | None) -> None:
-        self._connection, self._seconds = connection, service.settings.call_seconds
+    def __init__(self, service: Service, environ: WSGIEnvironment) -> None:
+        self._connection: socket.socket | None = environ.get("gunicorn.socket")
+        self._input, self._seconds = environ["wsgi.input"], service.settings.call_seconds
         self._next_look = time.monotonic() + LOOK_SECONDS
         self.start_clock()
         self.progress = Progress(self._check, service.cores)
@@ -39,6 +44,9 @@ class Call:
 
     def _check(self, _share: float) -> None:
         self.check_caller()
+        self._check_time()
+
+    def _check_time(self) -> None:
         if time.monotonic() > self._deadline:
             detail = (
                 f"The call was stopped at its limit of {self._seconds:g} seconds of work. "
@@ -54,6 +62,7 @@ class Call:
                 paused = time.monotonic()
                 yield piece
                 self._deadline += time.monotonic() - paused
+                self._check_time()
         except Exception:
             self._reset()
             raise
@@ -75,6 +84,15 @@ class Call:
             self.reply = ()
             reservations.account.set(None)
             self.account.close()
+        if self.account.was_refused:
+            self._skip_body()
+
+    def _skip_body(self) -> None:
+        """Most clients read no reply until they have sent everything, and a close would lose it."""
+        with suppress(OSError):
+            for _ in range(limits.MAX_BODY_BYTES // SKIPPED_BYTES + 1):
+                if not self._input.read(SKIPPED_BYTES):
+                    break
 
 
 def _has_hung_up(connection: socket.socket) -> bool:
@@ -88,7 +106,7 @@ def _has_hung_up(connection: socket.socket) -> bool:
 
 def with_calls(application: WSGIApplication, service: Service) -> Callable[..., Any]:
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Call:
-        call = environ["isopleth.call"] = Call(service, environ.get("gunicorn.socket"))
+        call = environ["isopleth.call"] = Call(service, environ)
         reservations.account.set(call.account)
         try:
             call.reply = application(environ, start_response)
@@ -96,7 +114,7 @@ def with_calls(application: WSGIApplication, service: Service) -> Callable[..., 
             call.close()
             raise
         finally:
-            environ.pop("isopleth.body", None)
+            environ.pop(BODY, None)
         return call
 
     return respond

@@ -9,7 +9,7 @@ from isopleth.service.api.resource import Resource
 from isopleth.service.operations import peer_checks
 from isopleth.service.schemas.peer_checks import RANGE_REPLY, PeerCheck
 
-blueprint = Resource("peer-checks", "Series judged against the rest of their fleet.")
+blueprint = Resource("peer-checks", "Series judged against the rest of their fleet.", interruptible=True)
 
 
 @blueprint.call("POST", "/v1/peer-checks", {200: PeerCheck}, query={"options": PeerOptions}, body=RANGE_REPLY)

@@ -3,25 +3,27 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow as pa
 from flask import Response
 
 from isopleth.algorithms import plots
 from isopleth.algorithms.auto.distance import check_distance
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
 from isopleth.algorithms.plots.sample import sample_of
 from isopleth.algorithms.plots.scene import Scene
-from isopleth.service.api.replies import table_out
+from isopleth.service.api.replies import rows_out
 from isopleth.service.api.requests import caller
 from isopleth.service.api.resource import FILE, Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations import datasets
 from isopleth.service.operations.paging import TablePage
-from isopleth.service.operations.results import load
+from isopleth.service.operations.results import Fitted, load
 from isopleth.service.replies.plain import plain
 from isopleth.service.replies.view import view
 from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
@@ -30,6 +32,7 @@ blueprint = Resource(
     "pictures", "Plots of a model, and what a page needs to draw its own.", interruptible=True
 )
 CHOICE: dict[str, type] = {**CUT, "choice": Choice}
+MEMBER_BYTES_AT_ONCE = 8 << 20
 SVG = {"content": {plots.MEDIA_TYPES["svg"]: {**FILE, "example": "<svg>…</svg>"}}}
 PNG = {"content": {plots.MEDIA_TYPES["png"]: {**FILE, "example": "…"}}}
 KIND = {
@@ -47,8 +50,14 @@ class GroupOptions:
     order_by: str | None = option("Orders the rows within a group.", None)
 
 
+def _studied(model_id: str) -> Fitted:
+    fitted = load(caller(), model_id)
+    fitted.reserve_study()
+    return fitted
+
+
 def _plot(model_id: str, kind: str, cut: Cut, format: str) -> Response:
-    picture = plots.render(load(caller(), model_id).model, kind, cut, format)
+    picture = plots.render(_studied(model_id).model, kind, cut, format)
     return Response(picture, content_type=plots.MEDIA_TYPES[format])
 
 
@@ -67,7 +76,7 @@ def get_png_plot(model_id: str, kind: str, cut: Cut) -> Response:
 @blueprint.call("GET", f"{MODEL}/sample", {200: Sample}, errors=[409])
 def get_sample(model_id: str) -> Json:
     """Place a bounded sample of the records in the plane, as dots or lines"""
-    fitted = load(caller(), model_id)
+    fitted = _studied(model_id)
     sample = sample_of(fitted.model)
     x, y = sample.positions.T.tolist()
     shape = {"kind": sample.kind, "axes": sample.axes, "aspect": sample.aspect, "lengths": sample.lengths}
@@ -77,7 +86,7 @@ def get_sample(model_id: str) -> Json:
 @blueprint.call("GET", f"{MODEL}/view", {200: View}, query=CUT, errors=[409])
 def get_view(model_id: str, cut: Cut) -> Json:
     """Colour the sample and outline the tree under a cut"""
-    return view(Scene(load(caller(), model_id).model, cut))
+    return view(Scene(_studied(model_id).model, cut))
 
 
 @blueprint.call(
@@ -86,20 +95,28 @@ def get_view(model_id: str, cut: Cut) -> Json:
 def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Response:
     """Read the records of a branch or cluster, the most typical first"""
     fitted = load(caller(), model_id)
+    fitted.reserve_passes()
     scene = Scene(fitted.model, cut)
     rows = members(scene, choice)
     # One more than a page needs tells that another follows.
     rows = most_typical(scene, rows, page.span.stop + 1 if page.format == "json" else len(rows))
-    records = records_of(scene, rows)
-    # A column may be called `id` and not be the id.
-    records = records.rename_columns(["id_" if name == "id" else name for name in records.column_names])
-    return table_out(records.add_column(0, "id", fitted.ids.take(rows)), page)
+
+    def listed(places: range) -> pa.Table:
+        some = rows[places.start : places.stop]
+        records = records_of(scene, some)
+        # A column may be called `id` and not be the id.
+        records = records.rename_columns(["id_" if name == "id" else name for name in records.column_names])
+        return records.add_column(0, "id", fitted.ids.take(some))
+
+    row_bytes = fitted.dataset.row_bytes
+    reserve(2 * min(row_bytes * len(rows), MEMBER_BYTES_AT_ONCE))
+    return rows_out(len(rows), listed, page, MEMBER_BYTES_AT_ONCE // row_bytes + 1)
 
 
 @blueprint.call("GET", f"{MODEL}/profile", {200: Profile}, query=CHOICE, errors=[409])
 def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
     """Describe a branch or cluster"""
-    fitted = load(caller(), model_id)
+    fitted = _studied(model_id)
     scene = Scene(fitted.model, cut)
     rows = members(scene, choice)
     return {
@@ -115,5 +132,7 @@ def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
 )
 def suggest_distance(dataset_id: str, grouping: GroupOptions) -> Json:
     """Show the distance that a fit would choose"""
-    chosen = check_distance(datasets.find(caller(), dataset_id).records, Request(**vars(grouping)))
+    dataset = datasets.find(caller(), dataset_id)
+    datasets.reserve_check(dataset.records)
+    chosen = check_distance(dataset.records, Request(**vars(grouping)))
     return {"distance": chosen.written, "ignored_fields": chosen.ignored_fields}

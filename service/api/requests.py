@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from hashlib import sha256
+from io import BytesIO
 from typing import Any
 
 import pyarrow as pa
 from flask import current_app, g, request
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import holding, reserve
 from isopleth.algorithms.tables import limits
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import read_json, read_table
-from isopleth.service.api.calls import Call
+from isopleth.service.api.calls import BODY, Call
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.idempotency import Once
 
 MAX_KEY_LENGTH = 255
+PIECE_BYTES = 1 << 20
 MAX_WAIT_SECONDS = 3600
 WAIT = re.compile(r'(?:^|[,;])\s*wait\s*=\s*"?(\d+(?:\.\d+)?)', re.ASCII | re.IGNORECASE)
 
@@ -37,21 +40,35 @@ def call() -> Call:
 
 
 def body_in() -> bytes:
-    """Werkzeug's own reader would pass on a body that was cut off, or cut it off itself at the limit."""
     environ = request.environ
-    if "isopleth.body" not in environ:
-        promised = int(length) if (length := environ.get("CONTENT_LENGTH")) else None
-        limits.check(promised or 0, limits.MAX_BODY_BYTES, "bytes")
-        try:
-            body = environ["wsgi.input"].read(limits.MAX_BODY_BYTES + 1 if promised is None else promised)
-        except OSError:
-            body = None
-        if body is None or len(body) < (promised or 0):
-            raise Problem(400, "incomplete_body", "The body stalled or ended early. Send it again.")
-        limits.check(len(body), limits.MAX_BODY_BYTES, "bytes")
-        environ["isopleth.body"] = body
+    if BODY not in environ:
+        environ[BODY] = _read_body(environ)
         call().start_clock()
-    return environ["isopleth.body"]
+    return environ[BODY]
+
+
+def forget_body() -> None:
+    """Frees it, for a view that has much left to do and will not read it again."""
+    request.environ.pop(BODY, None)
+
+
+def _read_body(environ: dict[str, Any]) -> bytes:
+    """Werkzeug's own reader would pass on a body that was cut off, or cut it off itself at the limit."""
+    promised = int(length) if (length := environ.get("CONTENT_LENGTH")) else None
+    limits.check(promised or 0, limits.MAX_BODY_BYTES, "bytes")
+    # No body is of use without room for as much again.
+    reserve(2 * (promised or 0))
+    # Read in pieces into its final place, since the server would copy one large read.
+    body, end = BytesIO(bytes(promised or 0)), limits.MAX_BODY_BYTES + 1 if promised is None else promised
+    with suppress(OSError):
+        while (left := end - body.tell()) and body.write(environ["wsgi.input"].read(min(left, PIECE_BYTES))):
+            if promised is None:
+                with holding(body.tell()):
+                    reserve(body.tell())
+        if body.tell() >= (promised or 0):
+            limits.check(body.tell(), limits.MAX_BODY_BYTES, "bytes")
+            return body.getvalue()
+    raise Problem(400, "incomplete_body", "The body stalled or ended early. Send it again.")
 
 
 def records_in(
@@ -97,8 +114,15 @@ def waiting() -> Iterator[Callable[[str], None]]:
     if seconds and not process.waits.acquire(blocking=False):
         detail = "Too many callers are waiting. Try again, or leave out `Prefer: wait` and poll."
         raise Problem(429, "too_many_waits", detail)
+
+    def wait(job_id: str) -> None:
+        # Other calls must not wait for memory that this one has done with.
+        forget_body()
+        call().account.close()
+        jobs.wait(process, job_id, seconds, call().check_caller)
+
     try:
-        yield lambda job_id: jobs.wait(process, job_id, seconds)
+        yield wait
     finally:
         if seconds:
             process.waits.release()

@@ -157,7 +157,8 @@ def _entry(
     failures |= {401} if path.startswith("/v1") else set()
     failures |= {404} if "<" in path else set()
     failures |= {400, 413, 415} if body else set()
-    failures |= {429} if PREFER in headers else set()
+    # Whatever loads or reads records may lack the memory.
+    failures |= {413, 429} if body or "<" in path or PREFER in headers else set()
     responses |= {str(status): f"Problem{status}" for status in sorted(failures - set(replies))}
     members = {k: v for group in groups.values() for k, v in fields_of(group, in_query=True).items()}
     parameters = [*([{"in": "query", "schema": Schema.from_dict(members)}] if members else []), *headers]
@@ -174,10 +175,10 @@ def problem_responses() -> dict[str, Json]:
         403: "Not open to this caller.",
         404: "There is no such thing, or it belongs to another team.",
         409: "Not possible in its present state.",
-        413: "Past a limit on size.",
+        413: "Past a limit on size, or more than the service has memory for.",
         415: "A content type that is not read.",
         422: "Invalid input.",
-        429: "Too much is waiting. Try again after `Retry-After` seconds.",
+        429: "Too much is waiting or under way. Try again after `Retry-After` seconds.",
         503: "The database is out of reach or full. Try again after `Retry-After` seconds.",
     }
     content = {"application/problem+json": {"schema": Problem}}

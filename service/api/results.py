@@ -8,9 +8,8 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.algorithms.tables.writer import json_rows
-from isopleth.service.api.replies import table_out
-from isopleth.service.api.requests import caller, records_in
+from isopleth.service.api.replies import json_out, rows_out, table_out
+from isopleth.service.api.requests import caller, forget_body, records_in
 from isopleth.service.api.resource import Resource, records_body, table_of
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.operations.results import load
@@ -43,15 +42,18 @@ class Pair:
 
 
 @blueprint.call("GET", f"{MODEL}/tree", {200: Tree}, query={"pruning": Pruning}, errors=[409])
-def get_tree(model_id: str, pruning: Pruning) -> Json:
+def get_tree(model_id: str, pruning: Pruning) -> Response:
     """Read the tree"""
-    return {"nodes": json_rows(load(caller(), model_id).model.tree(pruning.min_cluster_size))}
+    fitted = load(caller(), model_id)
+    fitted.reserve_passes(4)
+    return json_out("nodes", [fitted.model.tree(pruning.min_cluster_size)])
 
 
 @blueprint.call("GET", f"{MODEL}/clusters", {200: Clusters}, query={**CUT, "extras": Extras}, errors=[409])
 def get_clusters(model_id: str, cut: Cut, extras: Extras) -> Json:
     """Describe the clusters of a cut"""
     fitted = load(caller(), model_id)
+    fitted.reserve_clusters(cut, studied=extras.describe or extras.quality)
     return clusters_reply(fitted.model, cut, describe=extras.describe, quality=extras.quality, ids=fitted.ids)
 
 
@@ -72,17 +74,20 @@ def get_labels(model_id: str, cut: Cut, page: TablePage) -> Response:
     body=records_body([{"x": 5.05, "y": 0.02}]),
     errors=[409],
 )
-def predict(model_id: str, cut: Cut, reading: ReadOptions) -> Json:
+def predict(model_id: str, cut: Cut, reading: ReadOptions) -> Response:
     """Label new records"""
     fitted = load(caller(), model_id)
-    return {"results": json_rows(fitted.predict(records_in(reading, fitted.expected), cut))}
+    records = records_in(reading, fitted.expected)
+    forget_body()
+    return json_out("results", fitted.predict(records, cut))
 
 
 @blueprint.call("GET", f"{MODEL}/outliers", {200: table_of(Outlier)}, query={"page": TablePage}, errors=[409])
 def get_outliers(model_id: str, page: TablePage) -> Response:
     """Rank the records, most outlying first"""
     fitted = load(caller(), model_id)
-    return table_out(fitted.with_ids(fitted.model.outliers()), page)
+    ranked = fitted.model.outliers()
+    return rows_out(len(ranked), lambda rows: fitted.with_ids(ranked[rows.start : rows.stop]), page)
 
 
 @blueprint.call("GET", f"{MODEL}/explain", {200: Explanation}, query={"pair": Pair}, errors=[409])

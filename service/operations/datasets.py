@@ -11,6 +11,7 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.tables.ids import split_ids
 from isopleth.algorithms.tables.odd_cells import odd_cells
@@ -54,6 +55,7 @@ class Draft:
     """A table made ready to store, so that the transaction has only to write it."""
 
     def __init__(self, caller: Caller, table: pa.Table, storage: StorageOptions, *, inline: bool) -> None:
+        reserve(profiling_memory(table, caller.service.cores))
         id_field, ids, self.records = split_ids(table, storage.id_field)
         states: dict[str, State] = {
             "records": {"table": self.records},
@@ -80,6 +82,14 @@ class Draft:
         return dataset_id
 
 
+def profiling_memory(table: pa.Table, threads: int) -> int:
+    """To check the ids for repeats, or to profile a column on each thread."""
+    texts = sorted(column.nbytes for column in table.columns if column.type == pa.string())
+    return 2 * sum(texts[-threads:]) + len(table) * max(
+        80 * bool(texts), 24 * min(threads, table.num_columns)
+    )
+
+
 def _columns(table: pa.Table, id_field: str | None) -> list[Json]:
     unread, odd = profiles(table), odd_cells(table.schema)
 
@@ -104,8 +114,7 @@ class Dataset:
     row: Row
 
     def _state(self, name: str) -> State:
-        with self.database.read() as connection:
-            return blobs.get(connection, self.row.id, name)
+        return blobs.load(self.database, self.row.id, name)
 
     @cached_property
     def records(self) -> pa.Table:
@@ -121,6 +130,10 @@ class Dataset:
         return (
             pa.array(np.arange(self.row.rows)) if self.row.id_field is None else self._state("ids")["values"]
         )
+
+    @property
+    def row_bytes(self) -> int:
+        return self.row.bytes // max(self.row.rows, 1) + 1
 
     @property
     def column_names(self) -> list[str]:
@@ -140,8 +153,15 @@ def create(caller: Caller, table: pa.Table, storage: StorageOptions, once: Once)
 
 
 def find(caller: Caller, dataset_id: str) -> Dataset:
+    """Calls and models that use it at the same time share one copy."""
     with caller.database.read() as connection:
-        return Dataset(caller.database, row_of(caller, connection, dataset_id))
+        row = row_of(caller, connection, dataset_id)
+    return caller.service.datasets_in_use.setdefault(row.id, Dataset(caller.database, row))
+
+
+def reserve_check(records: pa.Table) -> None:
+    """Before a distance is chosen or checked for them."""
+    reserve(2 * records.get_total_buffer_size() + profiling_memory(records, 2))
 
 
 def table_of(caller: Caller, dataset_id: str) -> pa.Table:

@@ -39,7 +39,9 @@ def submit(
     """Queue a fit of a dataset, by its id, or of a table. What can be seen to be wrong is refused now."""
     method = method_named(request.algorithm)
     draft = None if isinstance(data, str) else Draft(caller, data, storage, inline=True)
-    records = draft.records if draft else datasets.find(caller, data).records
+    # The dataset is held, so that calls that check it at the same time share it.
+    source = draft or datasets.find(caller, data)
+    datasets.reserve_check(records := source.records)
     preview = method.check(records, request)
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)

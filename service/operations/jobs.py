@@ -83,11 +83,12 @@ def unfinished(connection: Connection, subject: str) -> str | None:
     return connection.scalar(select(jobs.c.id).where(jobs.c.subject == subject, IS_UNFINISHED).limit(1))
 
 
-def wait(service: Service, job_id: str, seconds: float) -> None:
+def wait(service: Service, job_id: str, seconds: float, check_caller: Callable[[], None]) -> None:
     """Until the job ends or the time is up. Polling ever more slowly adds about a twentieth to the wait."""
     start = time.monotonic()
     while (waited := time.monotonic() - start) < seconds:
         time.sleep(min(max(waited / 20, 0.002), 0.25, seconds - waited))
+        check_caller()
         with service.database.read() as connection:
             status = connection.scalar(STATUS, {"id": job_id})
         if status not in UNFINISHED or service.drained or (status == "queued" and service.stopping):

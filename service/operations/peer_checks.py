@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.monitoring.peers import Pack, PeerOptions, check_peers
 from isopleth.algorithms.tables import limits
 
 MAX_SAMPLES = 5_000_000
+# The memory that a check takes for each.
+SAMPLE_BYTES, SERIES_BYTES = 120, 2000
 # Larger values would overflow when compared. They count as missing, as infinities do.
 LARGEST_VALUE = 1e100
 SHAPE = 'the reply of /api/v1/query_range: {"data": {"resultType": "matrix", "result": [...]}}'
@@ -18,6 +21,7 @@ SHAPE = 'the reply of /api/v1/query_range: {"data": {"resultType": "matrix", "re
 
 def check(reply: Any, options: PeerOptions) -> Json:
     series = _series(reply)
+    reserve(SAMPLE_BYTES * sum(len(entry["values"]) for entry in series) + SERIES_BYTES * len(series))
     times, values = _aligned([entry["values"] for entry in series])
     verdicts = check_peers(times, values, options)
     results = [
@@ -90,6 +94,7 @@ def _aligned(series: list[list]) -> tuple[np.ndarray, np.ndarray]:
     slots = np.rint(ticks / _step(ticks, np.abs(np.diff(ticks))[np.diff(columns) == 0]))
     used = np.unique(slots)
     limits.check(len(used) * len(series), MAX_SAMPLES, "series times steps")
+    reserve(SAMPLE_BYTES * len(used) * len(series) + SERIES_BYTES * len(series))
     rows, moments = used.searchsorted(slots), np.empty(len(used))
     grid = np.full((len(used), len(series)), np.nan)
     grid[rows, columns], moments[rows] = np.where(np.abs(values) <= LARGEST_VALUE, values, np.nan), times

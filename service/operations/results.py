@@ -1,17 +1,23 @@
 """Answers from a fitted model, in the API process, with row numbers turned into the records' ids."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import pyarrow as pa
 from sqlalchemy import Row
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.errors import InputError, unknown
-from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.core.errors import InputError, after_rows, unknown
+from isopleth.algorithms.core.reservations import reserve
+from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.labelling import PASS_BYTES
 from isopleth.algorithms.methods.models.model import Model
+from isopleth.algorithms.methods.models.tree_model import TreeModel
+from isopleth.algorithms.quality import scores, traits
 from isopleth.algorithms.tables.ids import row_of, with_ids
+from isopleth.algorithms.tables.slices import slices
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
@@ -19,16 +25,14 @@ from isopleth.service.operations.loaded import loaded
 from isopleth.service.replies.plain import plain
 from isopleth.service.replies.report import restore_model
 from isopleth.service.store import blobs
-from isopleth.service.store.database import Database
 from isopleth.service.store.relations import core
 
 # A model in use also holds an index and its last cuts, which are not stored.
 MEMORY_PER_STORED_BYTE = 3
-
-
-def _part(database: Database, model_id: str, name: str) -> State:
-    with database.read() as connection:
-        return blobs.get(connection, model_id, name)
+# The memory of one slice of predictions, and what a record takes of it: by itself, for each of its bytes and
+# for each of its neighbours.
+SLICE_BYTES = 96 << 20
+PREDICTION_BYTES, PER_BYTE, PER_NEIGHBOUR = 2400, 48, 24
 
 
 class Fitted:
@@ -39,9 +43,10 @@ class Fitted:
 
     @cached_property
     def model(self) -> Model:
+        reserve(self.row.bytes + PASS_BYTES * self.dataset.row.rows)
         # It does not refer to this object, so that no cycle keeps a dropped model in memory.
         row, dataset = self.row, self.dataset
-        part = partial(_part, dataset.database, row.id)
+        part = partial(blobs.load, dataset.database, row.id)
         return restore_model(row.request["algorithm"], row.report, part, lambda: dataset.records)
 
     @cached_property
@@ -54,13 +59,54 @@ class Fitted:
         """The columns that `predict` reads, with their types."""
         return pa.schema([self.dataset.schema.field(name) for name in self.model.fields])
 
+    def reserve_passes(self, count: int = 1) -> None:
+        """Before work that goes over the model's arrays."""
+        reserve(count * PASS_BYTES * self.dataset.row.rows)
+
+    def reserve_study(self, more: int = 0) -> None:
+        """Before work that also goes over the records, and then looks closely at a sample of them."""
+        rows, size = self.dataset.row.rows, self.dataset.row.bytes
+        sampled = 8 * size * min(traits.MAX_SAMPLED / rows, 1) + 16 * min(rows, scores.MAX_SAMPLED) ** 2
+        reserve(2 * PASS_BYTES * rows + 2 * size + sampled + more)
+
+    def reserve_clusters(self, cut: Cut, *, studied: bool) -> None:
+        """Before they are listed, each with a record as its centre and, if `studied`, its traits."""
+        count = len(self.model.labelling(cut).sizes)
+        listed = count * (1000 + 12 * self.dataset.row_bytes)
+        if studied:
+            self.reserve_study(listed + count * 1000 * len(self.dataset.column_names))
+        else:
+            reserve(listed)
+
     def with_ids(self, table: pa.Table) -> pa.Table:
         return with_ids(table, self.ids)
 
     def ids_of(self, rows: Sequence[int]) -> list[str | int]:
         return self.ids.take(pa.array(rows, pa.int64())).to_pylist()
 
-    def predict(self, records: pa.Table, cut: Cut) -> pa.Table:
+    def predict(self, records: pa.Table, cut: Cut) -> Iterable[pa.Table]:
+        """The results, in slices. All are worked out now, so that no error can follow the first of them."""
+        self._refuse_unknown(records)
+        neighbours = self.model.neighbour_count if isinstance(self.model, TreeModel) else 0
+        per_record = PREDICTION_BYTES + PER_NEIGHBOUR * neighbours
+        # The rows of a group may be anywhere.
+        if isinstance(self.model, DistanceModel) and (distance := self.model.data.distance).group_by:
+            reserve(encoding := distance.encoding_memory(records))
+            reserve(encoding + per_record * len(records[distance.group_by].unique()))
+            return [self.model.predict(records, cut)]
+        packed, done = [], 0
+        for piece in slices(records, SLICE_BYTES // PER_BYTE, per_record // PER_BYTE):
+            size = piece.get_total_buffer_size() if len(records) == 1 else piece.nbytes
+            reserve(per_record * len(piece) + PER_BYTE * size)
+            with after_rows(done):
+                results = self.model.predict(piece, cut)
+            if piece is records:
+                return [results]
+            packed.append(_packed(results))
+            done += len(piece)
+        return (pa.ipc.open_stream(each).read_all() for each in packed)
+
+    def _refuse_unknown(self, records: pa.Table) -> None:
         """`records` were read with `expected`. Other columns are ignored, unless one may be a field's."""
         wanted = len(self.expected)
         if records.num_columns > wanted and any(c.null_count == len(c) for c in records.columns[:wanted]):
@@ -68,7 +114,6 @@ class Fitted:
             for name in records.column_names:
                 if name.casefold() not in known:
                     raise unknown("column", name, self.expected.names)
-        return self.model.predict(records, cut)
 
     def explain(self, a: str, b: str) -> Json:
         rows = [self._row_named(a, "a"), self._row_named(b, "b")]
@@ -79,6 +124,16 @@ class Fitted:
             return row_of(self.ids, record_id)
         except InputError as error:
             raise InputError(error.detail, field=field, code=error.code) from None
+
+
+def _packed(table: pa.Table) -> bytes:
+    """Compressed, since the reasons of outliers repeat themselves."""
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(
+        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+    ) as writer:
+        writer.write_table(table)
+    return sink.getvalue().to_pybytes()
 
 
 def load(caller: Caller, model_id: str) -> Fitted:

@@ -18,6 +18,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.tables.writer import Sink
 from isopleth.service.errors import Problem
 
 FORMAT_VERSION = 1
@@ -29,7 +30,7 @@ ARRAYS = (np.ndarray, pa.Array, pa.ChunkedArray, pa.Table)
 
 
 class Encoded:
-    """Ready to be written. It shares the memory of the state's numpy arrays."""
+    """Ready to be written. It shares the memory of the state's arrays."""
 
     def __init__(self, state: State) -> None:
         found: list[tuple[list[str | int], Any]] = []
@@ -37,9 +38,10 @@ class Encoded:
         entries, pieces, offset = [], [], 0
         for path, array in found:
             entry, content = _packed(array)
-            entries.append({"path": path, "offset": offset, "size": len(content), **entry})
-            pieces += [content, bytes(-len(content) % ALIGNMENT)]
-            offset += len(content) + len(pieces[-1])
+            size = sum(map(len, content))
+            entries.append({"path": path, "offset": offset, "size": size, **entry})
+            pieces += [*content, bytes(-size % ALIGNMENT)]
+            offset += size + len(pieces[-1])
         header = json.dumps({"state": plain, "arrays": entries}, separators=(",", ":")).encode()
         header += b" " * (-(PRELUDE.size + len(header)) % ALIGNMENT)
         self.size = PRELUDE.size + len(header) + offset
@@ -55,6 +57,10 @@ class Encoded:
             held.append(piece)
             room -= len(piece)
         yield b"".join(held)
+
+
+def decoded_size(first_chunk: bytes) -> int:
+    return PRELUDE.unpack_from(first_chunk)[-1]
 
 
 def decode(chunks: Iterable[bytes]) -> State:
@@ -94,17 +100,19 @@ def _without_arrays(value: Any, path: list[str | int], found: list[tuple[list[st
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _packed(array: Any) -> tuple[Json, Any]:
+def _packed(array: Any) -> tuple[Json, list]:
     if isinstance(array, np.ndarray):
         if array.dtype.kind in "OVT":
             raise TypeError(f"An array of {array.dtype} cannot be stored.")
         raw = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-        return {"kind": "numpy", "dtype": array.dtype.str, "shape": array.shape}, raw
+        return {"kind": "numpy", "dtype": array.dtype.str, "shape": array.shape}, [raw]
     table = array if isinstance(array, pa.Table) else pa.table({"values": array})
-    sink = pa.BufferOutputStream()
+    sink = Sink()
     with pa.ipc.new_stream(sink, table.schema) as writer:
         writer.write_table(table)
-    return {"kind": "table" if table is array else "arrow"}, memoryview(sink.getvalue()).cast("B")
+    return {"kind": "table" if table is array else "arrow"}, [
+        memoryview(piece).cast("B") for piece in sink.written if len(piece)
+    ]
 
 
 def _unpacked(entry: Json, content: np.ndarray) -> Any:

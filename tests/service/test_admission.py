@@ -76,6 +76,13 @@ def test_what_a_call_has_kept_counts_against_its_next_step(process):
     assert status_of(call.reserve, 400 * MB) == 413
 
 
+def test_a_step_that_cannot_fit_beside_its_own_body_does_not_wait_for_others(process):
+    process.call(100)
+    call = process.call(500)
+    call.held = 500 * MB
+    assert status_of(call.reserve, 500 * MB) == 413
+
+
 def test_large_calls_go_in_turn_and_small_ones_pass_them(process, pool):
     running = process.call(700)
     process.in_use = 690 * MB
@@ -135,7 +142,7 @@ def test_the_queue_is_bounded_and_a_caller_that_has_gone_leaves_it(process, pool
     assert {status_of(call.result) for call in waiting} == {400}
 
 
-def test_many_small_steps_add_up(process):
+def test_many_small_steps_add_up(process, impatient):
     call = process.call(20)
     process.in_use = 1000 * MB
     with pytest.raises(Problem):

@@ -35,6 +35,7 @@ BOUNDING_QUANTILES = np.arange(1, 8) / 8
 class SeriesMetric(Metric):
     accepts = frozenset({"number", "boolean", "vector"})
     reads_series = True
+    memory_per_byte = 10
 
 
 class Dtw(SeriesMetric):

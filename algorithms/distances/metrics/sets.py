@@ -40,6 +40,10 @@ class BagMetric(Metric):
     fold_case: bool | None = option("Ignore case. Null ignores it in text, but not in lists or dicts.", None)
     fold_accents: bool = option("Ignore accents, and read ligatures and wide forms as plain letters.", False)
 
+    @property
+    def memory_per_byte(self) -> int:
+        return 10 if self.tokens == "words" else 64
+
     def check(self, columns: pa.Table) -> None:
         if not re.fullmatch("words|chars:[1-9][0-9]?", self.tokens):
             raise InputError(

@@ -23,6 +23,7 @@ def _length_ratio(lengths: np.ndarray, share: float) -> Bound:
 
 class StringMetric(Metric):
     accepts = frozenset({"text"})
+    memory_per_byte = 6
 
     fold_case: bool = option("Ignore the difference between capital and small letters.", False)
     fold_accents: bool = option("Ignore accents, and read ligatures and wide forms as plain letters.", False)

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.cached import cached_property, stoppable_property
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.distances.explain import DistanceExplanation, explain
@@ -83,7 +83,7 @@ class DistanceModel(Model):
     def outliers(self) -> pa.Table:
         return self._outliers
 
-    @cached_property
+    @stoppable_property
     def _outliers(self) -> pa.Table:
         return self.rank_outliers()
 

@@ -7,12 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.core.tallies import lowest
 
 Result = TypeVar("Result")
 NOISE = -1
 UNCOMPARED = -2  # shown as null
 EXEMPLARS = 5
+# The memory for each record of a pass over them all, with a few arrays at a time.
+PASS_BYTES = 64
 
 
 class Labelling:
@@ -26,7 +29,8 @@ class Labelling:
     def remember(self, name: str, make: Callable[[], Result]) -> Result:
         """Keeps what is slow to work out, such as the quality scores, for as long as the cut is kept."""
         if name not in self._remembered:
-            self._remembered[name] = make()
+            with reserved(PASS_BYTES * len(self.labels)):
+                self._remembered[name] = make()
         return self._remembered[name]
 
     @cached_property

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut, resolve_cut
@@ -19,6 +20,7 @@ from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition
 from isopleth.algorithms.hierarchy.placement import Placement, QueryNeighbours, query_neighbours
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.labelling import PASS_BYTES
 from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
 from isopleth.algorithms.neighbors.canonical import DistinctRows
 
@@ -71,10 +73,11 @@ class TreeModel(DistanceModel):
 
     def label(self, resolved: Cut) -> TreeLabelling:
         min_cluster_size = resolved.min_cluster_size or self.min_size
-        partition = self.hierarchy.partition(resolved, min_cluster_size, self.boundaries)
-        if resolved.noise == "nearest":
-            partition = NearestLabelPartition(partition, self.hierarchy.tree, resolved.noise_distance)
-        return TreeLabelling(self.hierarchy, partition, self.placement)
+        with reserved(PASS_BYTES * len(self.placement.point_of_row)):
+            partition = self.hierarchy.partition(resolved, min_cluster_size, self.boundaries)
+            if resolved.noise == "nearest":
+                partition = NearestLabelPartition(partition, self.hierarchy.tree, resolved.noise_distance)
+            return TreeLabelling(self.hierarchy, partition, self.placement)
 
     def tree(self, min_cluster_size: int | None = None) -> pa.Table:
         return node_table(self.hierarchy, min_cluster_size or self.min_size)

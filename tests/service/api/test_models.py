@@ -83,8 +83,8 @@ def test_the_settings_that_come_back_give_the_same_model(api):
 
 
 def test_a_cut_does_not_load_the_records(make_api, monkeypatch):
-    model, names, get = make_api().fit(records=blob_records())["id"], [], stored.get
-    monkeypatch.setattr(stored, "get", lambda *arguments: names.append(arguments[-1]) or get(*arguments))
+    model, names, get = make_api().fit(records=blob_records())["id"], [], stored.load
+    monkeypatch.setattr(stored, "load", lambda *arguments: names.append(arguments[-1]) or get(*arguments))
     make_api(worker=False).labels(model, cut="radius", eps=1)
     assert names
     assert "records" not in names
