@@ -13,6 +13,8 @@ HERE = Path(__file__).parent
 DOCS = HERE.parent / "docs"
 SUITES = sorted(path.stem for path in (HERE / "suites").glob("[!_]*.py"))
 TIMINGS = sorted(f"timings.{path.stem}" for path in (HERE / "timings").glob("[!_]*.py"))
+MEMORY = sorted(f"memory.{path.stem}" for path in (HERE / "memory").glob("[!_]*.py"))
+GROUPS = {"timings": TIMINGS, "memory": MEMORY}
 
 
 def suite_table(name: str) -> Iterator[str]:
@@ -23,6 +25,8 @@ def suite_table(name: str) -> Iterator[str]:
 
 
 def timings_table(name: str, most_rows: int) -> Iterator[str]:
+    if name in MEMORY:
+        return import_module(f"benchmarks.{name}").table()
     import_module(f"benchmarks.{name}").run(clock := Clock(most_rows))
     return clock.table()
 
@@ -33,14 +37,14 @@ def replace_table(page: Path, name: str, lines: list[str]) -> None:
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([*SUITES, "timings", *TIMINGS]))
+@click.argument("names", nargs=-1, type=click.Choice([*SUITES, *GROUPS, *TIMINGS, *MEMORY]))
 @click.option("--write", is_flag=True, help="Replace their tables in the docs.")
 @click.option(
     "--most-rows", type=click.IntRange(SIZES[0]), default=SIZES[-1], help="The largest size in the timings."
 )
 def main(names: tuple[str, ...], write: bool, most_rows: int) -> None:
-    chosen = [part for name in names for part in (TIMINGS if name == "timings" else [name])]
-    for name in chosen or SUITES + TIMINGS:
+    chosen = [part for name in names for part in GROUPS.get(name, [name])]
+    for name in chosen or SUITES + TIMINGS + MEMORY:
         click.echo(f"\n{name}")
         lines = []
         for line in suite_table(name) if name in SUITES else timings_table(name, most_rows):

@@ -34,7 +34,7 @@ def test_a_quadratic_job_stops_early_and_shows_its_growth():
 
 
 @pytest.mark.parametrize(
-    ("page", "names"), [("benchmarks.md", runner.SUITES), ("timings.md", runner.TIMINGS)]
+    ("page", "names"), [("benchmarks.md", runner.SUITES), ("timings.md", runner.TIMINGS + runner.MEMORY)]
 )
 def test_each_table_has_its_place_in_the_docs(page, names, tmp_path):
     (copy := tmp_path / page).write_text((runner.DOCS / page).read_text())
