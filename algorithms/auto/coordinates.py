@@ -6,13 +6,15 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.distance import check_distance, learn_distance
+from isopleth.algorithms.auto.distance import learn_distance
+from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.euclidean import STRAIGHT, is_euclidean, refusal
+from isopleth.algorithms.distances.resolve import resolve
 from isopleth.algorithms.distances.values import numbers
 
 ROWS_TO_TRY = 64
@@ -29,7 +31,7 @@ def looks_euclidean(records: pa.Table, request: Request, terms: list[Json], curv
 
 def euclidean_terms(records: pa.Table, request: Request, method: str, curves: frozenset[Curve]) -> list[Json]:
     """The request's terms, or standardized numbers in place of automatic ones that have no coordinates."""
-    terms = check_distance(records, request).written
+    terms = resolve(records, request, automatic_terms).written
     if looks_euclidean(records, request, terms, curves):
         return terms
     measured = [term for term in terms if term["metric"] in ("euclidean", "haversine")]
@@ -68,6 +70,6 @@ def default_linkage(records: pa.Table, request: Request) -> Literal["ward", "ave
     """Ward's, wherever the records have the coordinates that it needs."""
     if request.reduce is not None or request.group_by is not None:
         return "ward" if request.reduce else "average"
-    terms = check_distance(records, request).written
+    terms = resolve(records, request, automatic_terms).written
     is_numeric = request.distance is None and all(term["metric"] == "euclidean" for term in terms)
     return "ward" if is_numeric or looks_euclidean(records, request, terms, STRAIGHT) else "average"

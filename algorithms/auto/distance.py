@@ -44,6 +44,8 @@ def check_distance(records: pa.Table, request: Request, choose: ChooseTerms = au
 
 def require_units(records: pa.Table, request: Request, parameter: str) -> None:
     """Refuses a length, such as `params.eps`, with an automatic scale, and shows a distance to send."""
+    if isinstance(request.distance, str):
+        return  # one term alone has a scale of 1
     resolved = resolve(records, request, automatic_terms)
     if not any(term.options.weight and term.options.scale == "auto" for term in resolved.terms):
         return

@@ -53,7 +53,7 @@ class Option:
         if getattr(value, "ndim", None) == 0:  # a numpy scalar
             value = value.item()
         for kind in self.kinds:
-            if is_dataclass(kind) and isinstance(value, Mapping):
+            if isinstance(value, Mapping) and is_dataclass(kind):
                 return parse(cast(type, kind), value, f"{path}{self.name}.")
             if (converted := _as_kind(value, kind)) is not MISSING:
                 if kind not in (int, float) or self._in_range(converted):
@@ -89,14 +89,14 @@ def _as_kind(value: Any, kind: Any) -> Any:
             return kind(value) if type(value) is not bool and abs(value) < 2**63 else MISSING
         is_number = isinstance(value, float) and math.isfinite(value)
         return kind(value) if is_number and (kind is float or value % 1 == 0) else MISSING
-    if get_origin(kind) is Literal:
-        return value if isinstance(value, str) and value in get_args(kind) else MISSING
+    origin = getattr(kind, "__origin__", kind)
+    if origin is Literal:
+        return value if isinstance(value, str) and value in kind.__args__ else MISSING
     if isinstance(value, list | tuple):
         is_names = kind == tuple[str, ...] and all(isinstance(item, str) for item in value)
         return tuple(value) if is_names else list(value) if kind is list else MISSING
     # A type variable stands for options whose dataclass another option chooses.
-    wanted = Mapping if isinstance(kind, TypeVar) else get_origin(kind) or kind
-    return value if isinstance(value, wanted) else MISSING
+    return value if isinstance(value, Mapping if isinstance(kind, TypeVar) else origin) else MISSING
 
 
 @cache

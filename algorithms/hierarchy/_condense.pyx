@@ -4,14 +4,12 @@ import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.stdlib cimport qsort
+from libc.string cimport memchr
 
 from isopleth.algorithms.core.union_find cimport AHEAD
 from isopleth.algorithms.core.memory cimport address, prefetch
-
-cdef enum:
-    BLOCK = 64
 
 # A component, followed down the tree from the merge that absorbs it.
 cdef struct Chain:
@@ -41,29 +39,6 @@ cdef inline int32_t begin(
     nodes[count[0]] = Node(birth, -1, area, 0, parent, size, founder, count[0])
     count[0] += 1
     return count[0] - 1
-
-
-cdef inline int32_t quiet(int32_t held, int32_t kept, int32_t size, int32_t least) noexcept nogil:
-    """Negative for a merge too small to be in a node, or one that only sheds a few points."""
-    return (held - least) | ((least - 1 - kept) & (size - least))
-
-
-cdef inline Py_ssize_t last_turn(
-    const int32_t* held, const int32_t* kept, const int32_t* sizes, Py_ssize_t stop, int32_t least
-) noexcept nogil:
-    """The last merge before `stop` that is not quiet, or -1. Most blocks are passed over in a few vectors."""
-    cdef Py_ssize_t i
-    cdef int32_t block = -1
-    while stop >= BLOCK:
-        for i in range(BLOCK):
-            block &= quiet(held[stop - BLOCK + i], kept[stop - BLOCK + i], sizes[stop - BLOCK + i], least)
-        if block >= 0:
-            break
-        stop -= BLOCK
-    for i in reversed(range(stop)):
-        if quiet(held[i], kept[i], sizes[i], least) >= 0:
-            return i
-    return -1
 
 
 @cython.final
@@ -135,8 +110,9 @@ cdef class SlotLayout:
         node_array = np.empty((2 * min(self.points, self.records // least) + 1) * sizeof(Node), np.uint8)
         cdef Node* nodes = <Node*>address(node_array)
         cdef int32_t[::1] current = np.empty(self.points, np.int32)
+        cdef const int32_t[::1] turns = self.turns(least)
         with nogil:
-            count = self.find_nodes(least, nodes, &current[0])
+            count = self.find_nodes(least, turns, nodes, &current[0])
         height_array, link_array = np.empty((3, count)), np.empty((4, count), np.int32)
         cdef double[:, ::1] heights = height_array
         cdef int32_t[:, ::1] links = link_array
@@ -151,17 +127,36 @@ cdef class SlotLayout:
                 links[2, numbers[node.parent]] += 1
         return height_array, link_array
 
-    cdef int32_t find_nodes(self, int32_t least, Node* nodes, int32_t* current) noexcept nogil:
-        """`current` is the node of each large enough founder. Only merges that split or end one are read."""
+    cdef turns(self, int32_t least):
+        """The merges that split or end a node. Most are too small to be in one, or only shed a few points."""
+        cdef Py_ssize_t i, count = 0, merges = self.merges
+        cdef uint8_t[::1] is_turn = np.empty(merges, np.uint8)
+        cdef int32_t[::1] turns = np.empty(merges, np.int32)
+        cdef (const int32_t*) held = self.held, kept = self.kept, sizes = self.sizes
+        cdef uint8_t* at = &is_turn[0]
+        with nogil:
+            for i in range(merges):
+                at[i] = (held[i] >= least) & ((kept[i] < least) | (sizes[i] >= least))
+            while (at := <uint8_t*>memchr(at, 1, &is_turn[merges] - at)):
+                turns[count] = at - &is_turn[0]
+                at, count = at + 1, count + 1
+        return turns[:count]
+
+    cdef int32_t find_nodes(self, int32_t least, const int32_t[::1] turns, Node* nodes, int32_t* current) noexcept nogil:
+        """`current` is the node of each large enough founder."""
         cdef int32_t count = 0, node, founder, absorbed
         cdef double height
-        cdef Py_ssize_t i
+        cdef Py_ssize_t i, turn
         for i in range(self.root_count):
             founder = self.roots[i]
             if self.root_sizes[i] >= least and self.core_distances[founder] < INFINITY:
                 current[founder] = begin(nodes, &count, -1, INFINITY, 0, self.root_sizes[i], founder)
-        i = self.merges
-        while (i := last_turn(self.held, self.kept, self.sizes, i, least)) >= 0:
+        for turn in reversed(range(turns.shape[0])):
+            i = turns[max(turn - AHEAD, 0)]
+            prefetch(self.into + i); prefetch(self.absorbed + i); prefetch(self.heights + i); prefetch(self.areas + i)
+            i = turns[max(turn - AHEAD // 2, 0)]
+            prefetch(self.core_distances + self.absorbed[i]); prefetch(current + self.absorbed[i])
+            i = turns[turn]
             founder, absorbed, height = self.into[i], self.absorbed[i], self.heights[i]
             if self.kept[i] >= least and self.core_distances[absorbed] >= height:
                 continue

@@ -75,8 +75,13 @@ class Hierarchy:
         if cut.eps is not None:
             if cut.eps > self.max_distance:
                 raise self._past_the_top("eps")
-            condense = partial(self.condense_tree, min_cluster_size)
-            return RadiusPartition(self.tree, boundaries, cut.eps, cut.min_cluster_size, condense)
+            return RadiusPartition(
+                self.tree,
+                boundaries,
+                cut.eps,
+                cut.min_cluster_size,
+                lambda: self.condense_tree(min_cluster_size),
+            )
         condensed, k = self.condense_tree(min_cluster_size), cast(int, cut.k)
         match cut.cut:
             case "eom" | "leaf":

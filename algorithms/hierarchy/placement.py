@@ -84,5 +84,6 @@ def query_neighbours(
     space: Space, queries: Points, count: int, max_distance: float, progress: Progress
 ) -> QueryNeighbours:
     found = space.nearest(count, progress, max_distance, queries)
-    comparable = queries.known_share() > 0 if max_distance < math.inf else found.indices[:, 0] >= 0
-    return QueryNeighbours(found.indices, found.distances, found.core_distances, comparable)
+    points = found.indices
+    comparable = queries.known_share() > 0 if max_distance < math.inf else points[:, 0] >= 0
+    return QueryNeighbours(points, found.distances, found.core_distances, comparable)

@@ -10,12 +10,12 @@ MAX_RANGES_SHOWN = 30
 
 def first_k(tree: CondensedTree, k: int) -> np.ndarray:
     """The frontier after one split for each cluster wanted beyond the roots."""
-    return _frontier(tree, _splits(tree)[: max(k - tree.root_count, 0)])
+    return _frontier(tree, _splits(tree, stable=True)[: max(k - tree.root_count, 0)])
 
 
 def exactly(tree: CondensedTree, k: int) -> np.ndarray:
     """The frontier of k nodes. Splits at one height are made together."""
-    splits = _splits(tree)
+    splits = _splits(tree, stable=False)
     counts = np.cumsum(np.append(tree.root_count, tree.child_counts[splits] - 1))
     heights = np.concatenate([[np.inf], tree.deaths[splits], [-np.inf]])
     pauses = np.flatnonzero(heights[:-1] > heights[1:])
@@ -43,10 +43,10 @@ def k_level(tree: CondensedTree, ends: np.ndarray, k: int) -> np.ndarray:
     return alive(tree, ends, heights[np.argmax(counts == best)])
 
 
-def _splits(tree: CondensedTree) -> np.ndarray:
-    """The nodes with children, from the top down."""
+def _splits(tree: CondensedTree, stable: bool) -> np.ndarray:
+    """The nodes with children, from the top down. It is faster to leave those of one height in any order."""
     splits = np.flatnonzero(tree.child_counts)
-    return splits[np.argsort(-tree.deaths[splits], kind="stable")]
+    return splits[np.argsort(-tree.deaths[splits], stable=stable)]
 
 
 def _frontier(tree: CondensedTree, made: np.ndarray) -> np.ndarray:

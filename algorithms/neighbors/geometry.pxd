@@ -27,10 +27,11 @@ cdef inline lanes gap(lanes x, double low, double high) noexcept nogil:
     return maximum(maximum(sub(every(low), x), sub(x, every(high))), every(0))
 
 
+# These sums start at -0.0, which changes no term, so that the compiler drops the first addition.
 cdef inline lanes squares_to_box(
     const double* block, const double* low, const double* high, int width
 ) noexcept nogil:
-    cdef lanes total = every(0), step
+    cdef lanes total = every(-0.0), step
     cdef int column
     for column in range(width):
         step = gap(load(block + column * LANES), low[column], high[column])
@@ -40,7 +41,7 @@ cdef inline lanes squares_to_box(
 
 cdef inline lanes squares_to_point(const double* block, const double* point, int width, int stride) noexcept nogil:
     # `stride` is LANES where the point is a lane of another block.
-    cdef lanes total = every(0), step
+    cdef lanes total = every(-0.0), step
     cdef int column
     for column in range(width):
         step = sub(load(block + column * LANES), every(point[column * stride]))

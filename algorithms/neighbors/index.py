@@ -83,7 +83,10 @@ class Index:
             return self.own
         pairing = self._prepared.pair(self._filtered(self._bounded(surrogate_parts(points)[0])))
         home_leaves = self.tree.home_leaves(pairing.queries)
-        return Queries(pairing, home_leaves.argsort(kind="stable").astype(np.int32), home_leaves)
+        # A stable argsort, but far faster: each key holds a leaf above its query.
+        keys = home_leaves.astype(np.int64) << 32 | np.arange(len(home_leaves))
+        keys.sort()
+        return Queries(pairing, keys.astype(np.int32), home_leaves)
 
     def chunks(self, count: int, neighbours: int) -> list[tuple[int, int]]:
         """Spans of `count` queries. They do not depend on the number of threads."""

@@ -19,15 +19,15 @@ class Neighbours:
     search: NearestSearch
     surrogate: Surrogate
 
-    @cached_property
+    @property
     def indices(self) -> np.ndarray:
         return self._first_k(self.search.indices, -1)
 
-    @cached_property
+    @property
     def distances(self) -> np.ndarray:
         return self.surrogate.to_distances(self._first_k(self.search.surrogates, np.inf))
 
-    @cached_property
+    @property
     def core_distances(self) -> np.ndarray:
         """The distance to the k-th nearest record, counting every copy of a point."""
         return self.surrogate.to_distances(self.search.cores)

@@ -6,7 +6,7 @@ from functools import cache
 from types import NoneType
 from typing import Any, ClassVar, Literal, cast, get_args, get_origin
 
-from marshmallow import Schema, fields, pre_load
+from marshmallow import Schema, fields, missing, pre_load
 
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.options import Option, declared
@@ -35,15 +35,8 @@ class Declared(Shaped):
         super().__init__(shape, required=declaration.required)
         self.declaration = declaration
 
-    def deserialize(self, value: Any, *args: Any, **kwargs: Any) -> Any:
-        return (
-            self.declaration.checked(None, "")
-            if value is None
-            else super().deserialize(value, *args, **kwargs)
-        )
-
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
-        return self.declaration.checked(value, "")
+    def deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        return super().deserialize(value) if value is missing else self.declaration.checked(value, "")
 
 
 class Body(Schema):

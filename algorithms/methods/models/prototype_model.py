@@ -55,8 +55,8 @@ class PrototypeModel(FlatModel):
 
         def work(span: tuple[int, int]) -> None:
             rows, costs = slice(*span), cls.costs(data, learned, points.take(np.arange(*span)))
-            clusters[rows], least[rows] = costs.argmin(axis=1), costs.min(axis=1)
-            probabilities[rows] = cls.probabilities(costs)
+            clusters[rows], probabilities[rows] = costs.argmin(axis=1), cls.probabilities(costs)
+            least[rows] = costs[np.arange(len(costs)), clusters[rows]]
 
         progress.map(work, spans(len(points), CELLS_AT_ONCE // _count(learned) + 1))
         return clusters, least, probabilities

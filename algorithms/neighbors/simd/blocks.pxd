@@ -11,5 +11,5 @@ cdef class Blocks:
     cdef const uint8_t* present  # [part][point], or NULL when nothing is missing
 
 
-cdef inline const double* lane_of(const double* coordinates, int width, Py_ssize_t point) noexcept nogil:
+cdef inline const double* lane_of(const double* coordinates, int width, size_t point) noexcept nogil:
     return coordinates + (point // LANES) * LANES * width + point % LANES

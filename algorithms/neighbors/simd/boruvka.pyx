@@ -273,7 +273,7 @@ cdef class Boruvka:
         return end
 
     cdef inline void load_group(self, QueryGroup group, const RecentEdges* recent) noexcept nogil:
-        cdef Rule* rule = &group.rule
+        cdef Rule* rule = group.rule
         cdef int32_t point, component
         cdef int lane
         rule.cores, rule.components, rule.slack = self.cores, self.components, self.slack
@@ -286,12 +286,13 @@ cdef class Boruvka:
             rule.weights[lane], rule.targets[lane] = self.weights[point], self.targets[point]
             rule.cutoffs[lane] = min(self.weights[point], self.upper_bound(recent, component) * self.slack)
             rule.lower_bounds[lane] = INFINITY
-            store(rule.leaf_bounds[lane], every(INFINITY))
+            if lane < group.count:
+                store(rule.leaf_bounds[lane], every(INFINITY))
             if component != rule.sole_component:
                 rule.sole_component = SEVERAL
 
     cdef inline Py_ssize_t store_group(self, QueryGroup group, RecentEdges* recent, Py_ssize_t end) noexcept nogil:
-        cdef Rule* rule = &group.rule
+        cdef Rule* rule = group.rule
         cdef int32_t point, component
         cdef double pruned
         cdef int lane

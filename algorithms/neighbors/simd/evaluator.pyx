@@ -106,14 +106,16 @@ cdef class Evaluator:
                 self.scratch[part] = aligned(scratch)
 
     cdef void load(self, const int32_t* queries, int count) noexcept nogil:
-        cdef const double* query
+        cdef const double* sources[LANES]
         cdef int32_t with_value[LANES]
-        cdef int lane, column, part
+        cdef const double* coordinates = self.pairing.queries.coordinates
+        cdef int lane, column, part, width = self.width
         self.loaded = (1 << count) - 1
         for lane in range(LANES):
-            query = lane_of(self.pairing.queries.coordinates, self.width, queries[lane if lane < count else 0])
-            for column in range(self.width):
-                self.block[column * LANES + lane] = query[column * LANES]
+            sources[lane] = lane_of(coordinates, width, queries[lane if lane < count else 0])
+        for column in range(width):
+            for lane in range(LANES):
+                self.block[column * LANES + lane] = sources[lane][column * LANES]
         for part in range(self.pairing.count):
             self.has[part] = self.loaded
             if self.pairing.queries.present:

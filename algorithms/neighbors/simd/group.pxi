@@ -12,6 +12,7 @@ cimport isopleth.algorithms.core.inlining
 from libc.math cimport INFINITY
 from libc.stdint cimport uint16_t
 
+from isopleth.algorithms.core.memory cimport aligned
 from isopleth.algorithms.neighbors.geometry cimport squares_to_box, squares_to_point
 from isopleth.algorithms.neighbors.simd.kd_tree cimport KdTree, Node
 from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
@@ -20,20 +21,23 @@ from isopleth.algorithms.core.lanes cimport every, first_lane, lanes, load, wher
 
 @cython.final
 cdef class QueryGroup:
-    cdef Rule rule
+    cdef Rule* rule  # on a cache line, as its lanes are stored and loaded all the time
     cdef int32_t queries[LANES]
     cdef int32_t home_leaves[LANES]
     cdef int count, visited
     cdef KdTree tree
     cdef Evaluator evaluator
-    cdef int32_t[::1] stack
+    cdef object memory
+    cdef int32_t* stack
     cdef bint euclidean
     # Whether every point that was pruned went through `filter_node` or `filter_leaf`, with a lower bound.
     cdef bint all_bounded
 
     def __init__(self, KdTree tree, Pairing pairing):
         self.tree, self.evaluator, self.euclidean = tree, Evaluator(pairing), pairing.euclidean
-        self.stack = np.empty(tree.leaves, np.int32)
+        self.memory = np.empty(64 + sizeof(Rule) + tree.leaves * sizeof(int32_t), np.uint8)
+        self.rule = <Rule*>aligned(self.memory)
+        self.stack = <int32_t*>(self.rule + 1)
 
     cdef inline void add(self, int32_t query, int32_t home_leaf) noexcept nogil:
         self.queries[self.count], self.home_leaves[self.count] = query, home_leaf
@@ -65,12 +69,12 @@ cdef class QueryGroup:
     cdef inline unsigned lanes_for(self, int32_t node, bint euclidean, int width) noexcept nogil:
         cdef const double* box = self.tree.boxes + <Py_ssize_t>node * 2 * width
         cdef double bounds[LANES]
-        if skip_node(&self.rule, node):
+        if skip_node(self.rule, node):
             return 0
         if euclidean:
-            return filter_node(&self.rule, node, squares_to_box(self.evaluator.block, box, box + width, width))
+            return filter_node(self.rule, node, squares_to_box(self.evaluator.block, box, box + width, width))
         self.evaluator.bound(box, bounds)
-        return filter_node(&self.rule, node, load(bounds))
+        return filter_node(self.rule, node, load(bounds))
 
     cdef inline bint goes_left(self, const Node* node) noexcept nogil:
         return node.column < 0 or self.evaluator.block[node.column * LANES + self.count // 2] < node.split
@@ -119,11 +123,11 @@ cdef class QueryGroup:
         while active:
             lane = first_lane(active)
             active &= active - 1
-            near |= filter_leaf(&self.rule, lane, leaf, squares_to_point(points, block + lane, width, LANES))
+            near |= filter_leaf(self.rule, lane, leaf, squares_to_point(points, block + lane, width, LANES))
         while near:
             lane = first_lane(near)
             near &= near - 1
-            accept(&self.rule, leaf * LANES + lane, squares_to_point(block, points + lane, width, LANES))
+            accept(self.rule, leaf * LANES + lane, squares_to_point(block, points + lane, width, LANES))
 
     cdef void visit_leaf(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
         cdef int32_t references[LANES]
@@ -136,7 +140,7 @@ cdef class QueryGroup:
             while waiting:
                 lane = first_lane(waiting)
                 waiting &= waiting - 1
-                near |= filter_leaf(&self.rule, lane, leaf, load(self.evaluator.tile + lane * LANES))
+                near |= filter_leaf(self.rule, lane, leaf, load(self.evaluator.tile + lane * LANES))
         near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
         while near:
             references[count] = leaf * LANES + first_lane(near)
@@ -163,13 +167,13 @@ cdef class QueryGroup:
         cdef lanes distances
         cdef int slot
         for slot in range(count):
-            wanted[slot] = filter_pair(&self.rule, references[slot], active)
+            wanted[slot] = filter_pair(self.rule, references[slot], active)
         cdef unsigned near = self.evaluator.measure(references, count, wanted, self.rule.cutoffs)
         while near:
             slot = first_lane(near)
             near &= near - 1
             distances = where(wanted[slot], load(self.evaluator.tile + slot * LANES), every(INFINITY))
-            accept(&self.rule, references[slot], distances)
+            accept(self.rule, references[slot], distances)
 
 
 cdef inline int32_t sibling(const Node* nodes, int32_t node) noexcept nogil:

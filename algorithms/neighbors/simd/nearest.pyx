@@ -82,7 +82,7 @@ cdef class NearestSearch:
                     self.end(<QueryGroup>traversal.groups[group])
 
     cdef inline void begin(self, QueryGroup group, double* lists, bint by_index) noexcept nogil:
-        cdef Rule* rule = &group.rule
+        cdef Rule* rule = group.rule
         cdef Py_ssize_t slot
         rule.list_size, rule.surrogates, rule.points = self.list_size, lists, lists + (self.list_size + self.batch) * LANES
         rule.batch, rule.queued = self.batch, 0
@@ -99,7 +99,7 @@ cdef class NearestSearch:
         cdef int32_t* indices
         cdef double* surrogates
         if group.rule.queued:
-            flush(&group.rule)
+            flush(group.rule)
         for slot in range(list_size):
             store(listed + slot * LANES, pick(load(points + slot * LANES), every(0), every(INFINITY), load(listed + slot * LANES)))
         for lane in range(group.count):

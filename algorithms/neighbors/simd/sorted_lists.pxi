@@ -30,18 +30,20 @@ cdef inline void insert(Rule* rule, bint by_index, lanes point, lanes distances)
     cdef double* surrogates = rule.surrogates
     cdef double* points = rule.points
     cdef lanes surrogate = load(surrogates + at), held = load(points + at), nearer, nearer_held
-    cdef lanes here = rank(by_index, distances, point, held), ahead
-    if not less(here, surrogate):
+    cdef lanes ranked = rank(by_index, distances, point, held)
+    if not less(ranked, surrogate):
         return
+    # `held` is what a slot gets unless the entry before it moves up: the new point, or its own.
+    held = pick(ranked, surrogate, point, held)
     while at:
         nearer, nearer_held = load(surrogates + at - LANES), load(points + at - LANES)
-        ahead = rank(by_index, distances, point, nearer_held)
-        store(surrogates + at, minimum(maximum(distances, nearer), surrogate))
-        store(points + at, pick(ahead, nearer, nearer_held, pick(here, surrogate, point, held)))
-        surrogate, held, here = nearer, nearer_held, ahead
+        ranked = rank(by_index, distances, point, nearer_held)
+        store(surrogates + at, minimum(maximum(distances, nearer), load(surrogates + at)))
+        store(points + at, pick(ranked, nearer, nearer_held, held))
+        held = pick(ranked, nearer, point, nearer_held)
         at -= LANES
-    store(surrogates + at, minimum(distances, surrogate))
-    store(points + at, pick(here, surrogate, point, held))
+    store(surrogates, minimum(distances, load(surrogates)))
+    store(points, held)
     tighten(rule, by_index)
 
 

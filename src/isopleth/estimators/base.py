@@ -204,7 +204,7 @@ class TreeClusterer(Clusterer):
 
     def predict(self, X: Any, cut: str | None = None, **options: Any) -> np.ndarray:
         """The label of each new record, under the fit's cut or another."""
-        return self._predicted(X, parse(Cut, {"cut": cut, **options}))
+        return self._predicted(X, parse(Cut, {"cut": cut, **options}) if cut or options else FITTED)
 
     def tree(self, min_cluster_size: int | None = None) -> Any:
         """A data frame with one row for each node."""
