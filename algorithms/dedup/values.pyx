@@ -11,7 +11,7 @@ import numpy as np
 cimport cython
 from libc.string cimport memchr, memset
 
-from isopleth.algorithms.dedup.dates cimport LONGEST_DATE, as_iso
+from isopleth.algorithms.tables.date_text cimport LONGEST_DATE, as_iso
 
 # Weights hold only for the rules of comparison that they were learned under, so each change makes an edition.
 # The first knows no dates, years, dialling codes, short forms or replaced words.

@@ -5,6 +5,8 @@
 - A year of two digits is from 1969 to 2068, or from 1930 to 2029 in a column of birth dates.
 - Months' names are English, and only their first three letters count.
 - A time with no zone is UTC.
+- A value with no column to go by, as when deduplication compares text, has its day first if it can, and may
+  be a birth date.
 """
 
 import re
@@ -18,7 +20,8 @@ from isopleth.algorithms.tables import cells
 from isopleth.algorithms.tables.columns import TIME
 from isopleth.algorithms.tables.headings import suggests
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH_NAMES = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTHS = [name[:3] for name in MONTH_NAMES]
 _MONTH = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
@@ -46,7 +49,7 @@ _FINITE_TICKS = {
 }
 _SPREADSHEET_DAYS_TO_1970 = 25_569
 # Years of two digits from these on are in the 1900s.
-_PIVOT_YEAR, _BIRTH_PIVOT_YEAR = 69, 30
+_PIVOT_YEAR, BIRTH_PIVOT_YEAR = 69, 30
 
 
 def iso(column: pa.Array) -> pa.Array | None:
@@ -83,7 +86,7 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], s
     encoded = column.dictionary_encode()
     distinct = pc.ascii_lower(encoded.dictionary)
     times = pa.nulls(len(distinct), TIME)
-    pivot_year = _BIRTH_PIVOT_YEAR if suggests(name, "birth") else _PIVOT_YEAR
+    pivot_year = BIRTH_PIVOT_YEAR if suggests(name, "birth") else _PIVOT_YEAR
     for date in _DATES:
         found = pc.extract_regex(cells.without(distinct, times.is_valid()), f"^{date}{_CLOCK}$")
         if not cells.known_count(found):

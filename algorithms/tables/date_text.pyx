@@ -1,18 +1,18 @@
-"""Rewrites a date from year to day, so that its ways of being written compare as equal.
+"""Rewrites a date from year to day, by the policy of `times`, so that its spellings compare as equal text.
 
-Each value is read alone, as a feed has no column to look at. So 03/04 is 3 April, and a writer who meant
-March 4 has the same words in another order, which is still a close agreement.
+It takes one value at a time, and keeps a date that does not exist, since that may be a typing error.
 """
 
 from libc.string cimport memcmp
 
-cdef const char* MONTHS = (
-    b"january  february march    april    may      june     july     august   septemberoctober  november december "
-)
+from isopleth.algorithms.tables.times import BIRTH_PIVOT_YEAR, MONTH_NAMES
 
 cdef enum:
     MONTH_WIDTH = 9
-    CENTURY_TURNS = 30  # a year of two digits below this is of the 2000s
+
+cdef bytes padded_months = "".join([name.ljust(MONTH_WIDTH) for name in MONTH_NAMES]).encode()
+cdef const char* MONTHS = padded_months
+cdef int PIVOT_YEAR = BIRTH_PIVOT_YEAR
 
 
 cdef struct Part:
@@ -80,7 +80,7 @@ cdef int as_iso(const uint8_t* text, Py_ssize_t size, uint8_t* out) noexcept nog
         if not day.digits or month.digits and day.number <= 12 < month.number:
             day, month = month, day
         if year.digits == 2 and (has_slash or not month.digits):
-            year = Part(year.number + (2000 if year.number < CENTURY_TURNS else 1900), 4)
+            year = Part(year.number + (2000 if year.number < PIVOT_YEAR else 1900), 4)
     # Slashes mark a date even if it is mistyped. Other marks are also those of phone and account numbers.
     if not (day.digits and year.digits and day.digits + month.digits <= 5) or not (
         has_slash or year.digits == 4 and month.number <= 12 and day.number <= 31 and day.digits <= 2
