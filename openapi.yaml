@@ -842,6 +842,41 @@ paths:
           - parquet
           default: json
         required: false
+    delete:
+      summary: Delete a record whose id, such as `..`, would not pass as part of a path
+      tags:
+      - feeds
+      operationId: delete_feed_record_by_query
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: id
+        description: The record's id.
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: version
+        description: The delete's own version. Records up to it are ignored, and a newer one stays.
+        schema:
+          type: string
+        required: false
   /v1/feeds/{name}/match:
     post:
       summary: Look records up, storing nothing
@@ -1049,6 +1084,168 @@ paths:
       required: true
       schema:
         type: string
+  /v1/feeds/{name}/deletions:
+    post:
+      summary: Delete records by id and version, all or none
+      tags:
+      - feeds
+      operationId: delete_feed_records
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DeletedResults'
+              example:
+                results:
+                - id: c17
+                  deleted: true
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
+        schema:
+          type: string
+        required: false
+      - in: header
+        name: Idempotency-Key
+        description: Sent again within a day, the same request takes effect once.
+        schema:
+          type: string
+          maxLength: 255
+      requestBody:
+        description: Records, plain or gzipped.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                description: Or one bare record.
+            example:
+            - id: c17
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/feeds/{name}/entities/{entity}:
     get:
       summary: Read an entity's members and merged record
@@ -1122,13 +1319,15 @@ paths:
                   entity: 4
                   previous: 7
                 next: null
-                cursor: '9'
+                cursor: 9-2f61c0a4d97be853
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
           $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
         '422':
@@ -7385,6 +7584,32 @@ components:
       required:
       - items
       - next
+      additionalProperties: true
+    Deleted:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        deleted:
+          type: boolean
+          description: False if there was no such record, or it is newer.
+      required:
+      - deleted
+      - id
+      additionalProperties: true
+    DeletedResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Deleted'
+      required:
+      - results
       additionalProperties: true
     Entity:
       type: object

@@ -31,6 +31,11 @@ def timings_table(name: str, most_rows: int) -> Iterator[str]:
     return clock.table()
 
 
+def page_of(name: str) -> Path:
+    (page,) = (each for each in DOCS.glob("*.md") if f"<!-- {name} -->" in each.read_text())
+    return page
+
+
 def replace_table(page: Path, name: str, lines: list[str]) -> None:
     before, _, after = re.split(rf"(?s)(?<=<!-- {name} -->)(.*?)(?=<!-- end -->)", page.read_text())
     page.write_text("\n".join([before, "", *lines, "", after]))
@@ -51,7 +56,7 @@ def main(names: tuple[str, ...], write: bool, most_rows: int) -> None:
             lines.append(line)
             click.echo(line)
         if write:
-            replace_table(DOCS / ("benchmarks.md" if name in SUITES else "timings.md"), name, lines)
+            replace_table(page_of(name), name, lines)
 
 
 if __name__ == "__main__":

@@ -33,11 +33,9 @@ def test_a_quadratic_job_stops_early_and_shows_its_growth():
     ]
 
 
-@pytest.mark.parametrize(
-    ("page", "names"), [("benchmarks.md", runner.SUITES), ("timings.md", runner.TIMINGS + runner.MEMORY)]
-)
-def test_each_table_has_its_place_in_the_docs(page, names, tmp_path):
-    (copy := tmp_path / page).write_text((runner.DOCS / page).read_text())
-    for name in names:
+def test_each_table_has_its_place_in_the_docs(tmp_path):
+    for name in runner.SUITES + runner.TIMINGS + runner.MEMORY:
+        (copy := tmp_path / "page.md").write_text(before := runner.page_of(name).read_text())
         runner.replace_table(copy, name, [f"| {name} |"])
-    assert all(f"<!-- {name} -->\n\n| {name} |\n\n<!-- end -->" in copy.read_text() for name in names)
+        assert f"<!-- {name} -->\n\n| {name} |\n\n<!-- end -->" in copy.read_text()
+        assert copy.read_text().count("<!--") == before.count("<!--")

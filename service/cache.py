@@ -1,8 +1,11 @@
 """What each API process keeps in memory."""
 
+import math
 import time
 from collections.abc import Callable, Hashable
-from threading import Lock
+from dataclasses import dataclass, field
+from operator import itemgetter
+from threading import RLock
 from typing import Any, TypeVar
 
 from cachetools import LRUCache
@@ -11,52 +14,89 @@ from isopleth.algorithms.core.cached import cached_property
 
 T = TypeVar("T")
 TRUSTED_SECONDS = 0.05
+# The share of the cache that the other entries keep, however large the one that is held apart.
+MIN_SHARE_BESIDE_LARGE = 1 / 4
+LARGE_IDLE_SECONDS = 600
+
+
+@dataclass
+class _Large:
+    key: Hashable
+    value: Any
+    size: int
+    used_at: float = field(default_factory=time.monotonic)
 
 
 class Cache:
-    """Loaded models and indexes, of a bounded total size. A key holds the team or a unique id."""
+    """Loaded models and indexes, of a bounded total size. A key holds the team or a unique id.
+
+    The least recently used go first. But an entry of over half the capacity is slow to load again, so it is
+    held apart, and gives way only to another such entry or once it is idle.
+    """
 
     def __init__(self, capacity: int) -> None:
-        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(
-            capacity, getsizeof=lambda entry: min(entry[1], capacity)
-        )
-        self._lock = Lock()
+        self.capacity = capacity
+        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(math.inf, getsizeof=itemgetter(1))
+        self._large: _Large | None = None
+        self._lock = RLock()
 
     def get(self, key: Hashable, make: Callable[[], T], size: int = 1) -> T:
         """All threads get the same object. `make` runs under a lock, so it must load lazily."""
         with self._lock:
-            if key not in self._entries:
-                self._entries[key] = make(), size
-            return self._entries[key][0]
+            if (value := self.peek(key)) is None:
+                self.put(key, value := make(), size)
+            return value
 
     def peek(self, key: Hashable) -> Any:
         """None if it is absent."""
         with self._lock:
+            if self._large and self._large.key == key:
+                self._large.used_at = time.monotonic()
+                return self._large.value
             return self._entries.get(key, (None,))[0]
 
-    def resize(self, key: Hashable, size: int) -> None:
+    def put(self, key: Hashable, value: object, size: int) -> None:
         with self._lock:
-            if entry := self._entries.pop(key, None):
-                self._entries[key] = entry[0], size
+            self.drop(key)
+            if size > self.capacity / 2:
+                self._large = _Large(key, value, size)
+            else:
+                self._entries[key] = value, size
+            if self.size > self.capacity:
+                self._make_room(key)
 
-    def drop(self, key: Hashable) -> None:
+    def _make_room(self, newest: Hashable) -> None:
+        if self._large and time.monotonic() - self._large.used_at > LARGE_IDLE_SECONDS:
+            self._large = None
+        beside = self._large.size if self._large else 0
+        room = max(self.capacity - beside, MIN_SHARE_BESIDE_LARGE * self.capacity)
+        while self._entries.currsize > room and len(self._entries) > (newest in self._entries):
+            self._entries.popitem()
+
+    def drop(self, key: Hashable) -> Any:
+        """Gives what was there, or None."""
         with self._lock:
-            self._entries.pop(key, None)
+            if self._large and self._large.key == key:
+                value, self._large = self._large.value, None
+                return value
+            return self._entries.pop(key, (None,))[0]
 
     @property
     def size(self) -> int:
-        return int(self._entries.currsize)
+        return int(self._entries.currsize) + (large.size if (large := self._large) else 0)
 
     def evict(self, size: float) -> None:
-        """Drops the least recently used entries, of at least this total size."""
+        """Drops entries of at least this total size: the least recently used, and a large one last."""
         with self._lock:
-            left = self._entries.currsize - size
-            while self._entries and self._entries.currsize > left:
+            left = self.size - size
+            while self._entries and self.size > left:
                 self._entries.popitem()
+            if self.size > left:
+                self._large = None
 
     def listed(self) -> list[Any]:
         with self._lock:
-            return list(self._entries)
+            return [*self._entries, *([self._large.key] if self._large else [])]
 
 
 class _Answer:

@@ -14,6 +14,7 @@ from isopleth.service.broker import Broker
 from isopleth.service.cache import Cache, Recent
 from isopleth.service.settings import Settings
 from isopleth.service.store.database import Database
+from isopleth.service.turns import Turns
 
 DEFAULT_TEAM = "default"
 
@@ -31,6 +32,7 @@ class Service:
         self.memory = Budget(memory, self.cache)
         self.datasets_in_use: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self.recent = Recent()
+        self.turns = Turns()
         self.locked = bool(settings.api_keys)
         self.waits = BoundedSemaphore(settings.max_waits)
         self._drain_ends = math.inf

@@ -5,6 +5,7 @@ import gc
 import resource
 import socket
 import struct
+import sys
 from contextlib import suppress
 from dataclasses import replace
 from http import HTTPStatus
@@ -27,12 +28,15 @@ from isopleth.service.errors import Problem, as_problem
 from isopleth.service.logs import log
 from isopleth.service.operations.feeds.warmup import keep_warm
 from isopleth.service.settings import Settings
+from isopleth.service.turns import MAX_WAITING_FOR_TURNS
 
-# Beyond those that callers may hold with `Prefer: wait`.
+# Beyond those that callers may hold with `Prefer: wait`, or while they wait for a feed or a monitor.
 WORKING_THREADS = 32
 IDLE_CONNECTIONS = 900
 STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
 M_ARENA_MAX = -8
+# A short call gives up the GIL many times. Beside a long one, it waits this long each time to get it back.
+SWITCH_SECONDS = 0.0005
 MAX_DEFAULT_PROCESSES = 4
 MIN_DEFAULT_PROCESS_MB = 1536
 
@@ -55,12 +59,13 @@ class Server(BaseApplication):
 
     def load_config(self) -> None:
         settings = self.service.settings
+        threads = settings.max_waits + MAX_WAITING_FOR_TURNS + WORKING_THREADS
         options = {
             "bind": self.address,
             "workers": settings.api_processes,
             "worker_class": Worker,
-            "threads": settings.max_waits + WORKING_THREADS,
-            "worker_connections": settings.max_waits + WORKING_THREADS + IDLE_CONNECTIONS,
+            "threads": threads,
+            "worker_connections": threads + IDLE_CONNECTIONS,
             "preload_app": True,
             "keepalive": 75,
             "timeout": 300,
@@ -104,6 +109,7 @@ class Worker(ThreadWorker):
         for listener in self.sockets:
             for direction, seconds in STALL_SECONDS.items():
                 listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", seconds, 0))
+        sys.setswitchinterval(SWITCH_SECONDS)
         super().run()
 
     def handle(self, conn: Any) -> Any:

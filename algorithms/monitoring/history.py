@@ -65,10 +65,10 @@ class Batch:
 
 
 class History:
-    """Holds the last `watch.kept` or more of the `count` records that it has learned."""
+    """Holds the last `watch.kept + extra` or more of the `count` records that it has learned."""
 
-    def __init__(self, watch: Watch) -> None:
-        self.watch = watch
+    def __init__(self, watch: Watch, extra: int = 0) -> None:
+        self.watch, self._extra = watch, extra
         self.count = self._held = 0
         self.novelty = (
             Novelty(watch.distance, watch.window, SIGNS[watch.direction]) if watch.distance else None
@@ -161,7 +161,7 @@ class History:
 
     def _make_room(self, count: int) -> None:
         """Forgets the oldest rows when more room is needed, or when a large batch has left too much."""
-        size = min(self._held, self.watch.kept)
+        size = min(self._held, self.watch.kept + self._extra)
         wanted = size + max(count, size // 8 + 16)
         if self._held + count > len(self._rows) or len(self._rows) > 2 * wanted:
             kept = self.last(size)

@@ -1,19 +1,22 @@
 """/v1/feeds"""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
+import pyarrow as pa
 from flask import Response
+from werkzeug.routing import PathConverter
 
-from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables import names
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import job_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
 from isopleth.service.operations import jobs, results
-from isopleth.service.operations.feeds import lifecycle, reads, writes
+from isopleth.service.operations.feeds import change_log, lifecycle, reads, writes
 from isopleth.service.operations.feeds.arrivals import Arrivals, expected
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find
 from isopleth.service.operations.paging import Page, TablePage
@@ -27,6 +30,22 @@ READING = {"reading": ReadOptions}
 RECORDS = records_body([schemas.PERSON])
 
 
+class AnyText(PathConverter):
+    """The rest of a path, even if it begins with a slash or holds a line break."""
+
+    regex = "(?s:.+)"
+    part_isolating = False
+
+
+blueprint.record_once(lambda state: state.app.url_map.converters.update(any_text=AnyText))
+
+
+@dataclass(frozen=True)
+class Named:
+    takes_nul: ClassVar = True
+    id: str = option("The record's id.")
+
+
 @dataclass(frozen=True)
 class Deletion:
     version: str | None = option(
@@ -35,9 +54,17 @@ class Deletion:
 
 
 def _arrivals(feed: Feed, reading: ReadOptions) -> Arrivals:
-    return Arrivals(
-        feed, records_in(reading, expected(feed), id_field=feed.settings["id_field"], verbatim=True)
-    )
+    id_field = feed.settings["id_field"]
+    return Arrivals(feed, records_in(reading, expected(feed), id_field=id_field, verbatim=True), id_field)
+
+
+def _deletions(feed: Feed, reading: ReadOptions) -> Arrivals:
+    """Their ids are under the feed's `id_field`, or else under `id`, as replies have them."""
+    for id_field in dict.fromkeys([feed.settings["id_field"], "id"]):
+        table = records_in(reading, pa.schema([]), id_field=id_field, verbatim=True)
+        if names.find(id_field, table.column_names):
+            return Arrivals(feed, table, id_field)
+    return Arrivals(feed, table, feed.settings["id_field"])
 
 
 @blueprint.call("PUT", FEED, {200: schemas.Feed, 201: schemas.Feed}, body=schemas.FeedSettings, errors=[409])
@@ -96,10 +123,30 @@ def get_feed_records(name: str, page: TablePage) -> Json | Response:
     return page.by_key(items, lambda item: item["id"], dict)
 
 
-@blueprint.call("DELETE", f"{FEED}/records/<path:record_id>", {204: None}, query={"deletion": Deletion})
+@blueprint.call("DELETE", f"{FEED}/records/<any_text:record_id>", {204: None}, query={"deletion": Deletion})
 def delete_feed_record(name: str, record_id: str, deletion: Deletion) -> None:
     """Delete a record and its content"""
-    writes.remove(caller(), find(caller(), name), record_id, deletion.version)
+    writes.remove_one(caller(), find(caller(), name), record_id, deletion.version)
+
+
+@blueprint.call("DELETE", f"{FEED}/records", {204: None}, query={"record": Named, "deletion": Deletion})
+def delete_feed_record_by_query(name: str, record: Named, deletion: Deletion) -> None:
+    """Delete a record whose id, such as `..`, would not pass as part of a path"""
+    writes.remove_one(caller(), find(caller(), name), record.id, deletion.version)
+
+
+@blueprint.call(
+    "POST",
+    f"{FEED}/deletions",
+    {200: results_of(schemas.Deleted)},
+    query=READING,
+    body=records_body([{"id": schemas.PERSON["id"]}]),
+    headers=[IDEMPOTENCY_KEY],
+)
+def delete_feed_records(name: str, reading: ReadOptions) -> Json:
+    """Delete records by id and version, all or none"""
+    feed = find(caller(), name)
+    return {"results": writes.remove(caller(), feed, _deletions(feed, reading), once())}
 
 
 @blueprint.call("GET", f"{FEED}/entities/<entity>", {200: schemas.Entity})
@@ -108,10 +155,10 @@ def get_entity(name: str, entity: str) -> Json:
     return reads.entity(caller(), find(caller(), name), entity)
 
 
-@blueprint.call("GET", f"{FEED}/changes", {200: schemas.Changes}, query=PAGE)
+@blueprint.call("GET", f"{FEED}/changes", {200: schemas.Changes}, query=PAGE, errors=[409])
 def get_changes(name: str, page: Page) -> Json:
     """Read the log of changes, in order"""
-    return reads.changes(caller(), find(caller(), name), page)
+    return change_log.changes(caller(), name, page)
 
 
 @blueprint.call("GET", f"{FEED}/review", {200: page_of(schemas.DoubtfulPair)}, query=PAGE)
@@ -131,10 +178,7 @@ def review_model(model_id: str, page: Page) -> Json:
 @blueprint.call("POST", f"{FEED}/decisions", {200: schemas.Decided}, body=schemas.Decision, errors=[409])
 def decide(name: str, body: Json) -> Json:
     """Say that two records are, or are not, the same"""
-    feed, a, b = find(caller(), name), str(body["a"]), str(body["b"])
-    if a == b:
-        raise InputError("a and b must be two different records.", field="b")
-    return writes.decide(caller(), feed, a, b, body["same"])
+    return writes.decide(caller(), find(caller(), name), body["a"], body["b"], body["same"])
 
 
 @blueprint.call("POST", f"{FEED}/rebuild", {202: Job, 201: Job}, headers=[IDEMPOTENCY_KEY, PREFER])

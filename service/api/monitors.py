@@ -7,7 +7,7 @@ from flask import Response
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.writer import json_rows
-from isopleth.service.api.replies import table_out
+from isopleth.service.api.replies import json_out, table_out
 from isopleth.service.api.requests import caller, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
 from isopleth.service.operations.monitors import checks, history_table, keys, lifecycle
@@ -59,9 +59,10 @@ def delete_monitor(name: str) -> None:
     body=records_body([schemas.MEASUREMENT]),
     headers=[IDEMPOTENCY_KEY],
 )
-def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json:
+def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json | Response:
     """Judge records in order against those before them, and learn them"""
-    return {"results": checks.check(caller(), name, partial(records_in, options), mode.learn, once())}
+    verdicts = checks.check(caller(), name, partial(records_in, options), mode.learn, once())
+    return {"results": verdicts} if isinstance(verdicts, list) else json_out("results", [verdicts])
 
 
 @blueprint.call("GET", f"{MONITOR}/keys", {200: page_of(schemas.MonitorKey)}, query={"page": Page})

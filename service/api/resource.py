@@ -114,6 +114,8 @@ class Resource(Blueprint):
 
 def _query_reader(groups: Mapping[str, type]) -> Callable[[bytes], Json]:
     known = {name: option for group in groups.values() for name, option in declared(group).items()}
+    # PostgreSQL refuses a NUL in text, so only options that never reach it as such may hold one.
+    with_nul = {name for group in groups.values() if hasattr(group, "takes_nul") for name in declared(group)}
 
     # Options are frozen, so requests can share them.
     @lru_cache(maxsize=256)
@@ -124,7 +126,7 @@ def _query_reader(groups: Mapping[str, type]) -> Callable[[bytes], Json]:
                 raise unknown("parameter", name, known)
             if len(texts) > 1 and tuple[str, ...] not in known[name].kinds:
                 raise InputError(f"{name} is given {len(texts)} times. Give it once.", field=name)
-            if "\0" in (text := ",".join(texts)):
+            if "\0" in (text := ",".join(texts)) and name not in with_nul:
                 raise InputError(f"{name} holds a NUL character.", field=name)
             # Only text may be left empty: `eps=` is likelier an unset variable than a wish for the default.
             if text or known[name].required or str not in known[name].kinds:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select
+from sqlalchemy.exc import IntegrityError
 
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
@@ -34,10 +35,21 @@ class Once:
             return write()
         lock(connection, "idempotency", self.team, self.key)
         if (outcome := self.earlier(connection)) is None:
-            outcome = write()
-            values = {"team": self.team, "key": self.key, "fingerprint": self.fingerprint, "outcome": outcome}
-            connection.execute(INSERT, values)
+            self._insert(connection, outcome := write())
         return outcome
+
+    def keep(self, connection: Connection, outcome: Any) -> None:
+        """In place of `do`, after `earlier` found nothing under a lock that the same request would take."""
+        if self.key is not None:
+            lock(connection, "idempotency", self.team, self.key)
+            try:
+                self._insert(connection, outcome)
+            except IntegrityError:
+                raise _reused() from None
+
+    def _insert(self, connection: Connection, outcome: Any) -> None:
+        values = {"team": self.team, "key": self.key, "fingerprint": self.fingerprint, "outcome": outcome}
+        connection.execute(INSERT, values)
 
     def earlier(self, connection: Connection) -> Any:
         """The first outcome, or None."""
@@ -45,9 +57,13 @@ class Once:
             return None
         row = connection.execute(FIND, {"team": self.team, "key": self.key}).first()
         if row and row.fingerprint != self.fingerprint:
-            detail = "This Idempotency-Key was used for a different request. Give each request its own key."
-            raise Problem(422, "idempotency_key_reused", detail)
+            raise _reused()
         return row.outcome if row else None
+
+
+def _reused() -> Problem:
+    detail = "This Idempotency-Key was used for a different request. Give each request its own key."
+    return Problem(422, "idempotency_key_reused", detail)
 
 
 def sweep(service: Service) -> None:

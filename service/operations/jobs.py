@@ -20,7 +20,7 @@ from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.core import job_outcomes, jobs
 
 # Does the slow part for a subject, outside any transaction, and may be started again. What it returns stores
-# the result, and commits only together with the job's success.
+# the result, and commits only together with the job's success. Work that is safe to repeat may store its own.
 Work = Callable[[Caller, str, Progress], Callable[[Connection], None]]
 
 UNFINISHED = ("queued", "running")
@@ -78,9 +78,11 @@ def shown(row: Row) -> Json:
     return {"id": row.id, "status": row.status, "progress": row.progress, "error": row.error, **times}
 
 
-def unfinished(connection: Connection, subject: str) -> str | None:
-    """The id of a job that is queued or running for this subject."""
-    return connection.scalar(select(jobs.c.id).where(jobs.c.subject == subject, IS_UNFINISHED).limit(1))
+def unfinished(connection: Connection, subject: str, *, queued: bool = False) -> str | None:
+    """The id of the newest job for this subject that is queued or, unless `queued`, running."""
+    state = jobs.c.status == "queued" if queued else IS_UNFINISHED
+    query = select(jobs.c.id).where(jobs.c.subject == subject, state)
+    return connection.scalar(query.order_by(jobs.c.id.desc()).limit(1))
 
 
 def wait(service: Service, job_id: str, seconds: float, check_caller: Callable[[], None]) -> None:

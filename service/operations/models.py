@@ -19,6 +19,8 @@ ONE = WITH_JOB.where(models.c.id == bindparam("id"), models.c.team == bindparam(
 
 
 def row_of(caller: Caller, model_id: str) -> Row:
+    if "\0" in model_id:  # which PostgreSQL would refuse to look for
+        raise not_found("model", model_id)
     with caller.database.read() as connection:
         row = connection.execute(ONE, {"id": model_id, "team": caller.team}).first()
     if row is None:

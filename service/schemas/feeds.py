@@ -58,6 +58,13 @@ class Stored(Placement):
     probability = fields.Float(required=True, allow_none=True, **CONFIDENCE)
 
 
+class Deleted(Reply):
+    id = record_id()
+    deleted = fields.Boolean(required=True, **about("False if there was no such record, or it is newer."))
+
+    example: ClassVar = {"id": "c17", "deleted": True}
+
+
 class Match(Reply):
     entity = fields.Integer(required=True, allow_none=True, **about("Null if it would start a new one."))
     probability = fields.Float(required=True, **CONFIDENCE)
@@ -99,7 +106,7 @@ class Change(Reply):
 class Changes(page_of(Change)):  # type: ignore[misc]
     cursor = fields.String(required=True, **about("Where to go on from, also when `next` is null."))
 
-    example: ClassVar = {"items": [Change.example], "next": None, "cursor": "9"}
+    example: ClassVar = {"items": [Change.example], "next": None, "cursor": "9-2f61c0a4d97be853"}
 
 
 class FieldEvidence(Reply):

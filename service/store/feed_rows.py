@@ -1,121 +1,186 @@
-"""Reads and writes a feed's rows in bulk. Plain SQL, because building a statement per row costs too much."""
+"""Reads a feed as it was last committed."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from itertools import repeat
-from typing import Any
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from itertools import compress
+from typing import Any, NamedTuple
 
 import orjson
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import json as arrow_json
-from sqlalchemy import Connection, Table, bindparam, select
+from sqlalchemy import Connection, Row, Select, TextClause, bindparam, select, text
 
 from isopleth.algorithms.core.progress import spans
-from isopleth.service.store.relations.feeds import feed_records
+from isopleth.service.store.bulk import marked
+from isopleth.service.store.relations import DELETED, STARTING
+from isopleth.service.store.relations.feeds import (
+    feed_changes,
+    feed_decisions,
+    feed_records,
+    feed_stamps,
+    feed_successors,
+    feeds,
+)
 
-IDS_PER_QUERY = 5000
+IDS_PER_QUERY = 2000
 ROWS_PER_FETCH = 500  # so few that their tuples die before the garbage collector has to keep track of them
+# A process that is more revisions behind than this loads the feed again.
+STAMP_SLOTS = 1 << 16
+
+RECORD_COLUMNS = ", ".join(feed_records.columns.keys())
+_REVISION = "(SELECT revision FROM feeds WHERE id = :feed)"
+# Past a staged write, to the rows that it has replaced. The plus keeps the planner off the revisions' index.
+COMMITTED = (
+    f"(SELECT {RECORD_COLUMNS} FROM feed_records WHERE +revision <= {_REVISION}"
+    f" UNION ALL SELECT {RECORD_COLUMNS} FROM feed_replaced WHERE replaced_at > {_REVISION})"
+)
 SINCE = (
-    "SELECT id, entity, probability, doubt, doubt_probability, CASE WHEN written_at > ? THEN content END"
-    " FROM feed_records WHERE feed = ? AND revision > ?"
+    "SELECT id, entity, probability, doubt, doubt_probability,"
+    " CASE WHEN written_at > :revision AND entity > 0 THEN content END"
+    " FROM {records} WHERE feed = :feed AND revision > :revision"
 )
-PLACES = (
-    "SELECT id, entity, probability FROM feed_records"
-    " WHERE feed = ? AND entity > 0 AND id > ? ORDER BY id LIMIT ?"
-)
-CONTENTS = select(feed_records.c.id, feed_records.c.content).where(
-    feed_records.c.feed == bindparam("feed"), feed_records.c.id.in_(bindparam("ids", expanding=True))
-)
+_PAGE = " FROM {records} WHERE feed = :feed AND entity > 0 AND id > :after ORDER BY id LIMIT :limit"
+PLACES, CONTENTS_PAGE = f"SELECT id, entity, probability{_PAGE}", f"SELECT id, content{_PAGE}"
+CONTENTS = "SELECT id, content FROM {records} WHERE feed = :feed AND id IN :ids AND content IS NOT NULL"
+BY_NAME = select(feeds).where(feeds.c.team == bindparam("team"), feeds.c.name == bindparam("name"))
+BY_ID = select(feeds).where(feeds.c.id == bindparam("id"), feeds.c.team != DELETED)
+IS_LISTED = feeds.c.team.not_in([STARTING, DELETED])
 
 
-def _marked(connection: Connection, statement: str) -> str:
-    return statement if connection.dialect.name == "sqlite" else statement.replace("?", "%s")
+class Entries(NamedTuple):
+    """Each record's entity, probability and doubtful merge, in columns."""
+
+    ids: list[str]
+    entities: list[int]
+    probabilities: list[float]
+    doubts: list[str | None]  # the other record of a doubtful merge
+    doubt_probabilities: list[float | None]
+
+    @classmethod
+    def empty(cls) -> "Entries":
+        return cls([], [], [], [], [])
+
+    def where(self, chosen: Sequence[object]) -> "Entries":
+        return self if all(chosen) else Entries._make(list(compress(column, chosen)) for column in self)
+
+    def extend(self, columns: Sequence[Sequence[Any]]) -> None:
+        for own, more in zip(self, columns, strict=True):
+            own.extend(more)  # type: ignore[attr-defined]
 
 
-def move(
-    connection: Connection, feed_id: str, ids: Sequence[str], columns: Mapping[str, Sequence[Any]]
-) -> None:
-    """Sets these columns of stored records."""
-    if ids:
-        statement = f"UPDATE feed_records SET {' = ?, '.join(columns)} = ? WHERE feed = ? AND id = ?"
-        rows = list(zip(*columns.values(), repeat(feed_id), ids, strict=False))
-        connection.exec_driver_sql(_marked(connection, statement), rows)
+@dataclass
+class Changed:
+    """The records that changed after some revision, and the content of those that were written."""
+
+    entries: Entries = field(default_factory=Entries.empty)
+    written: list[str] = field(default_factory=list)
+    tables: list[pa.Table] = field(default_factory=list)
 
 
-def put(connection: Connection, table: Table, feed_id: str, **columns: Sequence[Any]) -> None:
-    """Inserts rows, each in place of any with its key."""
-    if not (count := len(next(iter(columns.values())))):
-        return
-    columns["feed"], keys = [feed_id] * count, table.primary_key.columns.keys()
-    parameters: Any
-    if connection.dialect.name == "sqlite":
-        rows = f"VALUES ({', '.join('?' * len(columns))})"
-        parameters = list(zip(*columns.values(), strict=True))
-    else:
-        # One statement over arrays: the server would plan and answer once for each row.
-        arrays = (f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns)
-        rows, parameters = f"SELECT * FROM unnest({', '.join(arrays)})", tuple(map(list, columns.values()))
-    changes = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in keys)
-    statement = f"INSERT INTO {table.name} ({', '.join(columns)}) {rows}"
-    connection.exec_driver_sql(
-        f"{statement} ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {changes}", parameters
-    )
+def named(connection: Connection, team: str, name: str) -> Row | None:
+    return connection.execute(BY_NAME, {"team": team, "name": name}).first()
 
 
-def _columns(connection: Connection, statement: str, *parameters: Any) -> list[list[Any]]:
-    with connection.exec_driver_sql(_marked(connection, statement), parameters) as result:
-        columns: list[list[Any]] = [[] for _ in result.keys()]  # noqa: SIM118
+def by_id(connection: Connection, feed_id: str) -> Row | None:
+    return connection.execute(BY_ID, {"id": feed_id}).first()
+
+
+def of_team(team: str) -> Select:
+    return select(feeds).where(feeds.c.team == team)
+
+
+def large(connection: Connection, min_records: int) -> Sequence[Row]:
+    """The newest first."""
+    query = select(feeds).where(feeds.c.records >= min_records, IS_LISTED).order_by(feeds.c.id.desc())
+    return connection.execute(query).all()
+
+
+def listed_ids(connection: Connection) -> set[str]:
+    return set(connection.scalars(select(feeds.c.id).where(IS_LISTED)))
+
+
+def stamp_of(connection: Connection, feed_id: str, revision: int) -> int | None:
+    """Of a revision before the last. That of one long past is gone, or another's."""
+    query = marked(connection, f"SELECT stamp FROM {feed_stamps.name} WHERE feed = ? AND slot = ?")
+    return connection.exec_driver_sql(query, (feed_id, revision % STAMP_SLOTS)).scalar()
+
+
+@cache
+def _over_records(query: str, dialect: str) -> TextClause:
+    """PostgreSQL stages nothing."""
+    statement = text(query.format(records=COMMITTED if dialect == "sqlite" else feed_records.name))
+    statement = statement.bindparams(bindparam("ids", expanding=True)) if ":ids" in query else statement
+    return statement.execution_options(binary=True)
+
+
+def _fetch(connection: Connection, query: str, **parameters: Any) -> Iterator[list[tuple]]:
+    """Some rows at a time, as columns."""
+    with connection.execute(_over_records(query, connection.dialect.name), parameters) as result:
         for rows in result.partitions(ROWS_PER_FETCH):
-            for column, values in zip(columns, zip(*rows, strict=True), strict=True):
-                column += values
-    return columns
+            yield list(zip(*rows, strict=True))
 
 
-def since(connection: Connection, feed_id: str, revision: int) -> list[list[Any]]:
-    """Columns of each record's assignment if it changed after that revision, and its content if that did."""
-    return _columns(connection, SINCE, revision, feed_id, revision)
+def since(connection: Connection, feed_id: str, revision: int, names: Sequence[str]) -> Changed:
+    """Of the content, only the columns with these names."""
+    changed = Changed()
+    for *columns, stored in _fetch(connection, SINCE, feed=feed_id, revision=revision):
+        changed.entries.extend(columns)
+        if any(stored):
+            changed.written += compress(columns[0], stored)
+            changed.tables.append(_as_table(list(filter(None, stored)), names))
+    return changed
 
 
-def places(connection: Connection, feed_id: str, after: str, limit: int) -> list[list[Any]]:
-    """The columns of ids, entities and probabilities, in the order of the ids."""
-    return _columns(connection, PLACES, feed_id, after, limit)
-
-
-def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[str, dict[str, str]]:
-    """Of those records that exist. A deleted one may have left its version."""
-    found = {}
-    for start, stop in spans(len(ids), IDS_PER_QUERY):
-        for record_id, content in connection.execute(CONTENTS, {"feed": feed_id, "ids": ids[start:stop]}):
-            if content is not None:
-                found[record_id] = orjson.loads(content)
-    return found
-
-
-def as_objects(records: pa.Table) -> list[dict[str, str]]:
-    names, columns = records.column_names, [column.to_pylist() for column in records.columns]
-    objects = [dict(zip(names, texts, strict=True)) for texts in zip(*columns, strict=True)]
-    for name, column in zip(names, records.columns, strict=True):
-        for row in pc.indices_nonzero(column.is_null()).to_pylist() if column.null_count else ():
-            del objects[row][name]
-    return objects
-
-
-def as_table(stored: Sequence[bytes], names: Sequence[str]) -> pa.Table:
+def _as_table(stored: Sequence[bytes], names: Sequence[str]) -> pa.Table:
     schema = pa.schema([(name, pa.string()) for name in names])
     parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
     reading = arrow_json.ReadOptions(use_threads=False, block_size=max(1 << 20, 2 * max(map(len, stored))))
     return arrow_json.read_json(pa.BufferReader(b"\n".join(stored)), reading, parsing)
 
 
-@contextmanager
-def overwriting(connection: Connection) -> Iterator[None]:
-    """Within this, SQLite zeroes what it frees, so that no stray copy of a record outlives its deletion."""
-    if connection.dialect.name != "sqlite":
-        yield
-        return
-    connection.exec_driver_sql("PRAGMA secure_delete=ON")
-    try:
-        yield
-    finally:
-        connection.exec_driver_sql("PRAGMA secure_delete=FAST")
+def places(connection: Connection, feed_id: str, after: str, limit: int) -> pa.Table:
+    """Each record's `id`, `entity` and `probability`, in the order of the ids."""
+    schema = pa.schema({"id": pa.string(), "entity": pa.int64(), "probability": pa.float64()})
+    found = _fetch(connection, PLACES, feed=feed_id, after=after, limit=limit)
+    batches = [pa.record_batch(list(map(list, columns)), schema=schema) for columns in found]
+    return pa.Table.from_batches(batches, schema).combine_chunks()
+
+
+def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
+    """Of those records that exist. A deleted one may have left its version."""
+    found: dict[str, dict[str, Any]] = {}
+    for start, stop in spans(len(ids), IDS_PER_QUERY):
+        for some, stored in _fetch(connection, CONTENTS, feed=feed_id, ids=ids[start:stop]):
+            found.update(zip(some, map(orjson.loads, stored), strict=True))
+    return found
+
+
+def count_columns(connection: Connection, feed_id: str) -> Counter[str]:
+    """How many records have each column. It reads them all."""
+    counts: Counter[str] = Counter()
+    after = ""
+    while page := list(_fetch(connection, CONTENTS_PAGE, feed=feed_id, after=after, limit=IDS_PER_QUERY)):
+        counts.update(name for _, stored in page for content in stored for name in orjson.loads(content))
+        after = page[-1][0][-1]
+    return counts
+
+
+def decisions(connection: Connection, feed_id: str) -> dict[tuple[str, str], bool]:
+    stored = connection.execute(select(feed_decisions).filter_by(feed=feed_id))
+    return {(row.a, row.b): row.same for row in stored}
+
+
+def successor(connection: Connection, feed_id: str, entity: int, revision: int) -> int | None:
+    """Of an entity that was retired by that revision."""
+    row = connection.execute(select(feed_successors).filter_by(feed=feed_id, entity=entity)).first()
+    return row.successor if row and (row.revision or 0) <= revision else None
+
+
+def log(connection: Connection, feed_id: str, first: int, last: int) -> Sequence[Row]:
+    """The entries with these sequence numbers and those between."""
+    entry = feed_changes.c
+    query = select(entry.sequence, entry.type, entry.id, entry.entity, entry.previous, entry.stamp)
+    query = query.where(entry.feed == feed_id, entry.sequence.between(first, last))
+    return connection.execute(query.order_by(entry.sequence)).all()

@@ -1,19 +1,24 @@
 """The embedded database's file, and its room on the disk."""
 
 import fcntl
+import os
 import shutil
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import lru_cache
+from hashlib import blake2b
 from pathlib import Path
 
 PAGE_BYTES = 16384
 # Left free, so that on a full disk jobs can still be queued and ended, and things deleted.
 RESERVE_BYTES = 64 << 20
-PAGES_PER_STEP = 512
+PAGES_PER_STEP = 128
 BUSY_SECONDS = 60
 TRY_SECONDS = 0.05
+EMPTYING_TRIES = 4
+OLD_LOCK_SECONDS = 600
 
 
 @contextmanager
@@ -23,9 +28,44 @@ def turn(file: Path) -> Iterator[None]:
     Before 3.51.3, SQLite can lose a commit that meets a checkpoint (sqlite.org/wal.html#walresetbug).
     Its own lock is also polled, up to 100 ms apart, and not waited for when the journal mode changes.
     """
-    with Path(f"{file}.lock").open("ab", buffering=0) as guard:
+    guard = os.open(f"{file}.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    try:
         fcntl.flock(guard, fcntl.LOCK_EX)
         yield
+    finally:
+        os.close(guard)
+
+
+@contextmanager
+def giving_way() -> Iterator[None]:
+    """Around one of many transactions in a row. No lock is fair, so others get in only during a pause."""
+    began = time.monotonic()
+    yield
+    time.sleep(min(0.001 + (time.monotonic() - began) / 5, TRY_SECONDS))
+
+
+@contextmanager
+def named_lock(file: Path, name: tuple[str, ...], *, wait: bool) -> Iterator[None]:
+    """Held by one thread at a time, until its process dies. Without `wait`, it may raise BlockingIOError."""
+    path = _lock_path(file, name)
+    while True:
+        try:
+            guard = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        except FileNotFoundError:
+            path.parent.mkdir(exist_ok=True)
+            continue
+        try:
+            fcntl.flock(guard, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            if os.fstat(guard).st_nlink:  # else `_remove_old_locks` came between
+                yield
+                return
+        finally:
+            os.close(guard)
+
+
+@lru_cache(maxsize=1024)
+def _lock_path(file: Path, name: tuple[str, ...]) -> Path:
+    return file.parent / "locks" / blake2b(repr(name).encode(), digest_size=16).hexdigest()
 
 
 def prepare(file: Path) -> None:
@@ -37,9 +77,9 @@ def prepare(file: Path) -> None:
 
 def max_pages(file: Path) -> int:
     """How far it may grow now. A new page takes room twice: in the log, and then in the file."""
-    room = shutil.disk_usage(file.parent).free - RESERVE_BYTES
+    room = shutil.disk_usage(file).free - RESERVE_BYTES
     with suppress(FileNotFoundError):
-        room += Path(f"{file}-wal").stat().st_size
+        room += os.stat(f"{file}-wal").st_size  # noqa: PTH116
     return max((file.stat().st_size + room // 2) // PAGE_BYTES, 1)
 
 
@@ -49,20 +89,48 @@ def shrink(file: Path) -> None:
         (unused,) = connection.execute("PRAGMA freelist_count").fetchone()
         connection.execute("PRAGMA synchronous=NORMAL")
         for _ in range(0, unused, PAGES_PER_STEP):
-            with turn(file):
+            with giving_way(), turn(file):
                 connection.executescript(f"PRAGMA incremental_vacuum({PAGES_PER_STEP})")
-        empty_log(file, wait_seconds=0)
+        _truncate_log(file, TRY_SECONDS)
 
 
-def empty_log(file: Path, wait_seconds: float = BUSY_SECONDS) -> None:
-    """A try holds up writers while it waits for readers, so each is brief."""
-    deadline = time.monotonic() + wait_seconds
-    while True:
-        with turn(file), _connected(file, TRY_SECONDS) as connection:
-            is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if not is_busy or time.monotonic() > deadline:
+def empty_log(file: Path) -> None:
+    """A long reader, such as a backup, needs the log. Then `sweep` empties it, once that reader is done."""
+    is_overdue = _emptying_due(file).exists()
+    for _ in range(1 if is_overdue else EMPTYING_TRIES):
+        if _truncate_log(file, 0 if is_overdue else TRY_SECONDS):
             return
-        time.sleep(4 * TRY_SECONDS)
+        time.sleep(0 if is_overdue else TRY_SECONDS)
+    _emptying_due(file).touch()
+
+
+def sweep(file: Path) -> None:
+    if _emptying_due(file).exists():
+        _truncate_log(file, TRY_SECONDS)
+    _remove_old_locks(file)
+
+
+def _truncate_log(file: Path, wait_seconds: float) -> bool:
+    """Writers are held up while this waits for readers."""
+    with turn(file), _connected(file, wait_seconds) as connection:
+        is_busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        if not is_busy:
+            _emptying_due(file).unlink(missing_ok=True)
+    return not is_busy
+
+
+def _emptying_due(file: Path) -> Path:
+    return Path(f"{file}.emptying")
+
+
+def _remove_old_locks(file: Path) -> None:
+    for path in file.parent.glob("locks/*"):
+        with suppress(BlockingIOError, FileNotFoundError):
+            if path.stat().st_mtime < time.time() - OLD_LOCK_SECONDS:
+                with path.open("rb") as guard:
+                    fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    if os.fstat(guard.fileno()).st_nlink:
+                        path.unlink()
 
 
 def _connected(file: Path, wait_seconds: float = BUSY_SECONDS) -> closing[sqlite3.Connection]:

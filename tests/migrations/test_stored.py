@@ -81,6 +81,7 @@ def test_a_released_store_takes_writes(stored, backend, make_api, launch):
 
     feed = "/v1/feeds/people"
     log = api.ok("GET", f"{feed}/changes").json()["items"]
+    cursor = next(then["cursor"] for _, path, _, then in stored["answers"] if path == f"{feed}/changes")
     api.ok("POST", f"{feed}/records", json=[{**PEOPLE[20], "id": "copy", "version": 1}])
     api.ok("DELETE", f"{feed}/records/p30")
     job = api.ok("POST", f"{feed}/rebuild", headers={"Prefer": "wait=60"}).json()
@@ -90,6 +91,7 @@ def test_a_released_store_takes_writes(stored, backend, make_api, launch):
     assert entities["p1"] == entities["p2"]  # as was decided
     assert not {"p3", "p30"} & entities.keys()
     assert api.ok("GET", f"{feed}/changes").json()["items"][: len(log)] == log
+    assert api.ok("GET", f"{feed}/changes?cursor={cursor}").json()["items"][0]["id"] == "copy"
 
     spike = [{"time": 1_800_007_200, "load": 900}]
     assert api.ok("POST", "/v1/monitors/hosts/checks", json=spike).json()["results"][0]["status"] == "outlier"

@@ -1,5 +1,13 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import count
+from threading import Event
+from unittest.mock import patch
+
 from sqlalchemy import func, select
 
+from isopleth.algorithms.core.progress import Progress
+from isopleth.service.operations.feeds import definition, rebuild_job
 from isopleth.service.store.relations import metadata
 from tests.support.servers import eventually
 from tests.support.service import body_of
@@ -58,6 +66,38 @@ class Feed:
         shown = self.call("GET")
         assert (shown["records"], shown["entities"]) == (len(table), len(set(table.values())))
         return table
+
+
+@contextmanager
+def paused(owner, name, work, call=1):
+    """Runs `work` on a thread, and holds it after that call of `owner.name`. Gives its future."""
+    calls = count(1)
+    reached, resumed, original = Event(), Event(), getattr(owner, name)
+
+    def pausing(*arguments, **options):
+        result = original(*arguments, **options)
+        if next(calls) == call:
+            reached.set()
+            assert resumed.wait(120)
+        return result
+
+    with patch.object(owner, name, pausing), ThreadPoolExecutor(1) as pool:
+        future = pool.submit(work)
+        try:
+            eventually(lambda: reached.is_set() or future.done(), 120, name)
+            assert reached.is_set(), future.result()
+            yield future
+        finally:
+            resumed.set()
+        future.result()
+
+
+def rebuilding(api):
+    """Within this, a rebuild has learned and not yet stored."""
+    feed_id = definition.find(api.caller, "people").id
+    return paused(
+        rebuild_job, "Rebuilt", lambda: rebuild_job.rebuild(api.caller, feed_id, Progress(threads=1))
+    )
 
 
 def stored_rows(api):

@@ -94,6 +94,9 @@ class Postgres(Server):
         super().__init__()
         self.fsync = fsync
         self.launch = self._unprivileged()
+        self._make_data()
+
+    def _make_data(self) -> None:
         options = ["--username=isopleth", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
         subprocess.run([str(postgres_program("initdb")), *options, "data"], check=True, **self.launch)
 
@@ -128,6 +131,36 @@ class Postgres(Server):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name}")
         return self.url(name)
+
+
+class Standby(Postgres):
+    """A streaming replica, which the primary does not wait for."""
+
+    def __init__(self, primary: Postgres) -> None:
+        self.primary = primary
+        super().__init__(fsync=False)
+
+    def _make_data(self) -> None:
+        options = ["--write-recovery-conf", "--checkpoint=fast", "--no-sync", "--pgdata=data"]
+        source = f"--dbname={self.primary.url('postgres')}"
+        subprocess.run([str(postgres_program("pg_basebackup")), source, *options], check=True, **self.launch)
+
+    def catch_up(self) -> None:
+        position = _ask(self.primary, "SELECT pg_current_wal_lsn()")
+        eventually(lambda: _ask(self, f"SELECT pg_last_wal_replay_lsn() >= '{position}'"), what="the standby")
+
+    def cut_off(self) -> None:
+        """It gets nothing more from the primary."""
+        _ask(self, "ALTER SYSTEM SET primary_conninfo = ''", "SELECT pg_reload_conf()")
+        eventually(lambda: _ask(self.primary, "SELECT count(*) = 0 FROM pg_stat_replication"), what="the cut")
+
+    def promote(self) -> None:
+        assert _ask(self, "SELECT pg_promote()")
+
+
+def _ask(server: Postgres, *statements: str) -> Any:
+    with psycopg.connect(server.url("postgres"), autocommit=True) as connection:
+        return [connection.execute(statement) for statement in statements][-1].fetchall()[0][0]
 
 
 class PgBouncer(Server):

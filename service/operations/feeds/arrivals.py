@@ -1,94 +1,208 @@
 """Records as they reach a feed: with ids, as text, and perhaps older than what is stored."""
 
-from collections.abc import Container, Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
-from decimal import Decimal, InvalidOperation
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import chain, islice
+from typing import Any
 
+import orjson
 import pyarrow as pa
+import pyarrow.compute as pc
+from sqlalchemy import Connection
 
-from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError, row_number
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import cells, limits, names
 from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.operations.feeds.definition import Feed
+from isopleth.service.operations.feeds.ledger import Ledger
+from isopleth.service.operations.feeds.versions import stored_version, version_of
 from isopleth.service.store import feed_rows
 
 MAX_RECORDS = 100_000
-LONGEST_ID = 256
+MAX_ID_LENGTH = 256
+MAX_RECORD_BYTES = 32 << 20
+# Of the columns that are stored but not compared, only so many are matched whatever their case.
+MAX_OTHER_COLUMNS = 200
+RECORDS_PER_CHUNK, BYTES_PER_CHUNK = 2000, 8 << 20
+Content = dict[str, Any]
 
 
 def expected(feed: Feed) -> pa.Schema:
     """Empty before the feed knows what it compares, or its first records would be taken for misspelt."""
-    known = [*feed.columns, *feed.compared, *feed.roles] if feed.compared else []
+    compared = feed.compared
+    known = [*feed.columns[: len(compared) + MAX_OTHER_COLUMNS], *compared, *feed.roles] if compared else []
     return pa.schema([(name, pa.string()) for name in dict.fromkeys(known)])
 
 
+def can_be_stored(record_id: str) -> bool:
+    return 0 < len(record_id) <= MAX_ID_LENGTH and "\0" not in record_id
+
+
+def check_ids(ids: Sequence[str], ledger: Ledger, id_field: str) -> None:
+    """An id that an earlier release let in stays in use."""
+    for row, record_id in enumerate(ids):
+        if not (can_be_stored(record_id) or record_id in ledger.row_of):
+            detail = f"The id in row {row_number(row)} has a NUL or more than {MAX_ID_LENGTH} characters."
+            raise InputError(detail, field=id_field)
+
+
+@dataclass
+class Changes:
+    """The records of a call that change the feed."""
+
+    ids: list[str] = field(default_factory=list)
+    places: list[int] = field(default_factory=list)
+    contents: list[bytes] = field(default_factory=list)
+    # By how much the number of records with each column grows.
+    column_counts: Counter[str] = field(default_factory=Counter)
+
+    def add(self, record_id: str, place: int, record: Content) -> None:
+        if len(content := encoded(record)) > MAX_RECORD_BYTES:
+            detail = f"Row {row_number(place)} is past the limit of {MAX_RECORD_BYTES:,} bytes in a record."
+            raise InputError(detail, code="too_large")
+        self.ids.append(record_id)
+        self.places.append(place)
+        self.contents.append(content)
+
+    def keep_blank(self, columns: Sequence[str]) -> None:
+        """A feed's columns are those of its records. So the longest keeps, as nulls, those that none has."""
+        if columns:
+            at = max(range(len(self.ids)), key=lambda at: len(self.contents[at]))
+            self.contents[at] = encoded(orjson.loads(self.contents[at]) | dict.fromkeys(columns))
+            self.column_counts.update(columns)
+
+
 class Arrivals:
-    def __init__(self, feed: Feed, table: pa.Table) -> None:
+    def __init__(self, feed: Feed, table: pa.Table, id_field: str) -> None:
         limits.check(len(table), MAX_RECORDS, "records in one call")
-        self._id_field, self._version_field = feed.settings["id_field"], feed.settings["version_field"]
+        self._id_field, self._version_field = id_field, feed.settings["version_field"]
         name = names.find(self._id_field, table.column_names)
-        ids = as_ids(cells.contiguous(table[name])) if name else pa.nulls(len(table), pa.string())
-        self.as_sent, self.are_numbers = ids.to_pylist(), pa.types.is_integer(ids.type)
-        records = as_texts(table.drop_columns([name] if name else []))
-        roles = {names.find(role, records.column_names): role for role in feed.roles}
-        self.records = records.rename_columns([roles.get(each, each) for each in records.column_names])
+        self._written = cells.contiguous(table[name]) if name else pa.nulls(len(table), pa.string())
+        ids = as_ids(self._written)
+        self.shown_ids, self.are_numbers = ids.to_pylist(), pa.types.is_integer(ids.type)
+        others = table.drop_columns([name] if name else [])
+        self.records = others if all(map(pa.types.is_string, others.schema.types)) else as_texts(others)
+        if feed.roles and others.num_columns:
+            roles = {names.find(role, others.column_names): role for role in feed.roles}
+            self.records = self.records.rename_columns(
+                [roles.get(each, each) for each in others.column_names]
+            )
 
-    @cached_property
-    def ids(self) -> list[str]:
-        for row, record_id in enumerate(self.as_sent):
-            if record_id in (None, ""):
-                detail = f"Row {row_number(row)} has no {self._id_field!r}, and a feed's records need an id."
-                raise InputError(detail, field=self._id_field)
-            if not self.are_numbers and (len(record_id) > LONGEST_ID or "\0" in record_id):
-                detail = f"The id in row {row_number(row)} has a NUL or more than {LONGEST_ID} characters."
-                raise InputError(detail, field=self._id_field)
-        return list(map(str, self.as_sent))
+    def __len__(self) -> int:
+        return len(self.shown_ids)
 
-    @cached_property
-    def objects(self) -> list[dict[str, str]]:
-        return feed_rows.as_objects(self.records) if self.records.num_columns else [{} for _ in self.as_sent]
+    def stored_ids(self, ledger: Ledger) -> list[str]:
+        """As the feed has them, or will. That of a record with none is empty."""
+        ids = ["" if each is None else str(each) for each in self.shown_ids]
+        return list(map(ledger.stored_id, ids, self._written.to_pylist())) if ledger.spellings else ids
 
-    def changes(self, stored: Mapping[str, dict[str, str]], alive: Container[str]) -> dict[str, int]:
-        """The place of each record that changes the feed, by id.
+    def shown(self, stored_ids: list[str]) -> list[str] | list[int]:
+        """The ids for the reply: numbers if they came as such."""
+        return self.shown_ids if self.are_numbers else stored_ids
 
-        At equal versions the later record wins. After a delete, the same or an older version is ignored.
-        """
-        latest, places = dict(stored), {}
-        for place, (record_id, record) in enumerate(zip(self.ids, self.objects, strict=True)):
-            if self._version_field:
-                version = version_of(
-                    record.get(self._version_field, ""), self._version_field, f"Row {row_number(place)}"
-                )
-                held = stored_version(latest.get(record_id, {}).get(self._version_field))
-                is_deleted = record_id not in alive and record_id not in places
-                if version < held or (version == held and is_deleted):
-                    continue
-            latest[record_id], places[record_id] = record, place
-        return {each: place for each, place in places.items() if latest[each] != stored.get(each)}
+    def require_ids(self) -> None:
+        if None in self.shown_ids:
+            row = row_number(self.shown_ids.index(None))
+            detail = f"Row {row} has no {self._id_field!r}, and a feed's records need an id."
+            raise InputError(detail, field=self._id_field)
+
+    def versions(self) -> list[str] | None:
+        """As they are written. None in a feed with no `version_field`."""
+        if not (name := self._version_field):
+            return None
+        return self.records[name].to_pylist() if name in self.records.column_names else [""] * len(self)
+
+    def newest(self, ids: Sequence[str]) -> tuple[dict[str, int], list[Decimal]]:
+        """The place of each id's newest record, and all the versions. At equal versions the later wins."""
+        if (written := self.versions()) is None:
+            return {record_id: place for place, record_id in enumerate(ids)}, []
+        name, places = self._version_field, dict[str, int]()
+        versions = [version_of(each, name, f"Row {row_number(row)}") for row, each in enumerate(written)]
+        for place, record_id in enumerate(ids):
+            if versions[place] >= versions[places.setdefault(record_id, place)]:
+                places[record_id] = place
+        return places, versions
+
+    def changes(
+        self, connection: Connection, feed: Feed, ledger: Ledger, ids: Sequence[str], progress: Progress
+    ) -> Changes:
+        """At equal versions the new record wins. After a delete, the same or an older version is ignored."""
+        (places, versions), changes = self.newest(ids), Changes()
+        size = BYTES_PER_CHUNK * len(self) // max(self.records.get_total_buffer_size(), 1)
+        remaining = iter(places.items())
+        while chunk := dict(islice(remaining, min(size + 1, RECORDS_PER_CHUNK))):
+            progress.report(0)
+            stored = stored_contents(connection, feed, ledger, list(chunk))
+            records = as_objects(self.take(list(chunk.values())))
+            gained, lost = [], []
+            for (record_id, place), record in zip(chunk.items(), records, strict=True):
+                if (held := stored.get(record_id)) is not None:
+                    is_alive = record_id in ledger.row_of
+                    lead = (
+                        versions[place].compare(stored_version(held, self._version_field)) if versions else 1
+                    )
+                    if lead < 0 or (_without_nulls(held) == record if is_alive else lead == 0):
+                        continue
+                    lost += [held] if is_alive else []
+                gained.append(record)
+                changes.add(record_id, place, record)
+            changes.column_counts.update(chain.from_iterable(gained))
+            changes.column_counts.subtract(Counter(chain.from_iterable(lost)))
+        return changes
+
+    def take(self, places: list[int]) -> pa.Table:
+        if len(places) == len(self):  # so no id repeats, and they are in order
+            return self.records
+        # Arrow loses the length of a table with no columns.
+        return self.records.take(places) if self.records.num_columns else self.records[: len(places)]
+
+    def blank_columns(self) -> list[str]:
+        columns = zip(self.records.column_names, self.records.columns, strict=True)
+        return [name for name, column in columns if column.null_count == len(column)]
 
 
-def version_of(written: str, field: str, whose: str) -> Decimal:
-    if (version := _version(written)) is None:
-        raise InputError(
-            f"{whose} needs a number or an ISO time in {field!r}, not {written!r:.60}.", field=field
-        )
-    return version
+def stored_contents(
+    connection: Connection, feed: Feed, ledger: Ledger, ids: Sequence[str]
+) -> dict[str, Content]:
+    """Of those records that are stored. That of a deleted one is its version, under whichever spelling."""
+    if not (name := feed.settings["version_field"]):
+        return feed_rows.contents(connection, feed.id, [each for each in ids if each in ledger.row_of])
+    others = {
+        each: ledger.spellings[each] for each in ledger.spellings.keys() & ids if each not in ledger.row_of
+    }
+    wanted = [each for each in ids if "\0" not in each or each in ledger.row_of]
+    found = feed_rows.contents(connection, feed.id, [*wanted, *chain.from_iterable(others.values())])
+    for record_id, spellings in others.items():
+        if tombstones := [found[each] for each in (record_id, *spellings) if each in found]:
+            found[record_id] = max(tombstones, key=lambda content: stored_version(content, name))
+    return found
 
 
-def stored_version(written: str | None) -> Decimal:
-    """A record that came with the feed's model may have none, and is then older than any."""
-    version = _version(written or "")
-    return Decimal("-Infinity") if version is None else version
+def as_objects(records: pa.Table) -> list[Content]:
+    """Without their nulls."""
+    objects: list[Content] = [{} for _ in range(len(records))]
+    for name, column in zip(records.column_names, records.columns, strict=True):
+        owners = objects
+        if column.null_count:
+            owners = [objects[row] for row in pc.indices_nonzero(column.is_valid()).to_pylist()]
+            column = column.drop_null()
+        for owner, value in zip(owners, column.to_pylist(), strict=True):
+            owner[name] = value
+    return objects
 
 
-def _version(written: str) -> Decimal | None:
-    with suppress(InvalidOperation):
-        if (number := Decimal(written)).is_finite():
-            return number
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(written)
-        return Decimal(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    return None
+def encoded(record: Content) -> bytes:
+    # A copy, because orjson's own holds on to kilobytes of spare room.
+    return memoryview(orjson.dumps(record)).tobytes()
+
+
+def _without_nulls(content: Content) -> Content:
+    return (
+        {name: value for name, value in content.items() if value is not None}
+        if None in content.values()
+        else content
+    )

@@ -1,8 +1,9 @@
 """A feed's options and its row in the database, and looking one up."""
 
-from dataclasses import asdict, dataclass
+import time
+from dataclasses import asdict, dataclass, field
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -10,12 +11,7 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.methods.dedup import Params, check_fields
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
-from isopleth.service.store.relations.feeds import feeds
-
-# No team can have these names. See `unlisted`.
-STARTING, DELETED = "(starting)", "(deleted)"
-BY_NAME = select(feeds).where(feeds.c.team == bindparam("team"), feeds.c.name == bindparam("name"))
-BY_ID = select(feeds).where(feeds.c.id == bindparam("id"), feeds.c.team != DELETED)
+from isopleth.service.store import feed_rows
 
 
 @dataclass(frozen=True)
@@ -40,14 +36,13 @@ class FeedOptions(Params):
 
 @dataclass
 class Feed:
-    """See the `feeds` table."""
+    """The columns of the `feeds` table, in their order."""
 
     id: str
     team: str
     name: str
     settings: Json
-    created_at: float
-    columns: list[str]
+    columns: list[str] = field(default_factory=list)
     numeric_ids: bool = True
     revision: int = 0
     learned_at: int = 0
@@ -57,6 +52,12 @@ class Feed:
     entities: int = 0
     last_entity: int = 0
     last_change: int = 0
+    created_at: float = field(default_factory=time.time)
+    stamp: int = 0
+    learned_from: int = 0
+    counted_at: int = 0
+    column_counts: list[int] = field(default_factory=list)
+    staging: bool = False
 
     @property
     def roles(self) -> list[str]:
@@ -73,8 +74,8 @@ class Feed:
 
 
 def named(caller: Caller, connection: Connection, name: str) -> Feed | None:
-    row = connection.execute(BY_NAME, {"team": caller.team, "name": name}).first()
-    return Feed(**row._mapping) if row else None
+    row = feed_rows.named(connection, caller.team, name)
+    return Feed(*row) if row else None
 
 
 def find(caller: Caller, name: str) -> Feed:
@@ -85,6 +86,6 @@ def find(caller: Caller, name: str) -> Feed:
 
 
 def afresh(connection: Connection, feed_id: str) -> Feed:
-    if row := connection.execute(BY_ID, {"id": feed_id}).first():
-        return Feed(**row._mapping)
+    if row := feed_rows.by_id(connection, feed_id):
+        return Feed(*row)
     raise not_found("feed", feed_id)

@@ -1,33 +1,37 @@
 """Making, listing and deleting feeds."""
 
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, replace
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment
 from isopleth.service.operations import jobs
-from isopleth.service.operations.feeds import unlisted, writes
-from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find, named
+from isopleth.service.operations.feeds import unlisted
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, afresh, find, named
+from isopleth.service.operations.feeds.edit import SMALL, editing, request_rebuild
 from isopleth.service.operations.feeds.model_seed import Seed
-from isopleth.service.operations.feeds.revision import Revision, locked, writing
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.paging import Page, page_of
+from isopleth.service.store import feed_rows, feed_writes
 from isopleth.service.store.database import lock
-from isopleth.service.store.relations import feeds as stored
+from isopleth.service.store.exclusive import exclusive
 from isopleth.service.store.relations import new_id
+from isopleth.service.store.relations.feeds import feeds
 
-LONGEST_NAME = 200
+MAX_NAME_LENGTH = 200
 
 
 def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
     """Tells whether the feed is new."""
-    if len(name) > LONGEST_NAME:
-        raise InputError(f"A feed's name has at most {LONGEST_NAME} characters.", field="name")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"A feed's name has at most {MAX_NAME_LENGTH} characters.", field="name")
     with caller.database.read() as connection:
         feed = named(caller, connection, name)
     if feed and feed.records and asked.model == feed.settings["model"]:
@@ -35,60 +39,58 @@ def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
         settings = asked.settled({**feed.settings, "threshold": None} if asked.model else {})
         if set(settings["fields"] or ()) == set(feed.settings["fields"] or ()):
             settings["fields"] = feed.settings["fields"]
-        if settings != feed.settings:
-            _change(caller, feed, settings)
-        return False
-    if asked.model:
+    elif asked.model:
         return _start_from(caller, name, Seed(caller, asked), feed)
-    settings = asked.settled({})
-    with caller.database.write() as connection:
-        if not (feed := _claim(caller, connection, name)):
-            feed = Feed(new_id(), caller.team, name, settings, time.time(), [])
-            connection.execute(insert(stored.feeds), asdict(feed))
-            return True
-        if feed.settings != settings:
-            if feed.records:
-                raise _holds_records(name)
-            feed.settings, feed.columns = settings, []
-            Revision(connection, feed).save()
+    else:
+        settings = asked.settled({})
+    if not feed:
+        with caller.database.write() as connection:
+            if not (feed := _claim(caller, connection, name)):
+                feed_writes.create(connection, asdict(Feed(new_id(), caller.team, name, settings)))
+                return True
+    if settings != feed.settings:
+        _change(caller, feed, settings)
     return False
 
 
 def _claim(caller: Caller, connection: Connection, name: str) -> Feed | None:
-    """Locks the name, and the feed that has it."""
+    """Locks the name, and gives the feed that has it."""
     lock(connection, "feed name", caller.team, name)
-    feed = named(caller, connection, name)
-    return feed and locked(connection, feed.id)
+    return named(caller, connection, name)
 
 
 def _start_from(caller: Caller, name: str, seed: Seed, earlier: Feed | None) -> bool:
     """An empty feed of that name is replaced, and its log and its count of entity ids go on."""
-    feed = Feed(new_id(), caller.team, name, seed.settings, time.time(), [])
+    feed = Feed(new_id(), caller.team, name, seed.settings)
     if earlier:
         if earlier.records:
             raise _holds_records(name)
-        feed.last_entity, feed.last_change = earlier.last_entity, earlier.last_change
-        feed.numeric_ids, feed.created_at = earlier.numeric_ids, earlier.created_at
+        carried = ("last_entity", "last_change", "numeric_ids", "created_at")
+        feed = replace(feed, **{each: getattr(earlier, each) for each in carried})
     spare: str | None = feed.id
     try:
-        seed.fill(caller, replace(feed, created_at=time.time()))
-        with caller.database.write() as connection:
-            rival = _claim(caller, connection, name)
-            if rival and rival.records and rival.settings == seed.settings:
+        seed.fill(caller, feed, earlier)
+        with caller.database.read() as connection:
+            rival = named(caller, connection, name)
+        with _locked(caller, (rival or feed).id) as connection:
+            found = _claim(caller, connection, name)
+            if found and found.records and found.settings == seed.settings:
                 return False
-            if rival and rival.last_change != feed.last_change:
+            if (found and found.id) != (rival and rival.id) or _log_end(found) != _log_end(earlier):
                 raise _holds_records(name)
-            if rival:
-                unlisted.discard(connection, rival.id)
-                connection.execute(update(stored.feed_changes).filter_by(feed=rival.id).values(feed=feed.id))
-            listing = {"team": caller.team, "name": name, "created_at": feed.created_at}
-            locked(connection, feed.id)
-            connection.execute(update(stored.feeds).filter_by(id=feed.id).values(listing))
-        spare = rival.id if rival else None
+            if found:
+                _unlist(connection, found.id)
+            afresh(connection, feed.id)  # the sweep has not taken it
+            feed_writes.save(connection, feed.id, team=caller.team, name=name, created_at=feed.created_at)
+        spare = found.id if found else None
     finally:
         if spare:
-            _destroy(caller, spare)
-    return rival is None
+            _destroy(replace(caller, progress=Progress()), spare)
+    return found is None
+
+
+def _log_end(feed: Feed | None) -> tuple[str, int] | None:
+    return (feed.id, feed.last_change) if feed and feed.last_change else None
 
 
 def _holds_records(name: str) -> Problem:
@@ -99,17 +101,21 @@ def _holds_records(name: str) -> Problem:
 
 
 def _change(caller: Caller, feed: Feed, settings: Json) -> None:
-    with writing(caller, feed) as (connection, feed, memory):
-        if {**settings, "threshold": None} != {**feed.settings, "threshold": None}:
+    with editing(caller, feed) as edit:
+        feed, memory = edit.feed, edit.memory
+        if feed.records and {**settings, "threshold": None} != {**feed.settings, "threshold": None}:
             raise _holds_records(feed.name)
-        memory.is_sound = False
+        edit.begin(0)
         feed.settings, memory.table.fixed_threshold = settings, settings["threshold"]
-        revision = Revision(connection, feed)
-        if feed.records <= writes.SMALL:
-            writes.regroup(revision, memory, memory.table.index.rows(), {})
+        if not feed.records:
+            edit.revision.count_columns({})
+            edit.revision.drop_weights()
+            memory.empty(feed)
+        elif feed.records <= SMALL:
+            edit.regroup(memory.table.index.rows(), {})
         else:
-            revision.save()
-            writes.request_rebuild(caller, connection, feed)
+            edit.needs_rebuild = True
+        edit.commit(None, Once())
 
 
 def shown(connection: Connection, feed: Feed) -> Json:
@@ -131,18 +137,19 @@ def described(caller: Caller, name: str) -> Json:
 
 def listed(caller: Caller, page: Page) -> Json:
     with caller.database.read() as connection:
-        query = select(stored.feeds).where(stored.feeds.c.team == caller.team)
-        return page_of(
-            connection, query, stored.feeds.c.id, page, lambda row: shown(connection, Feed(**row._mapping))
-        )
+        query = feed_rows.of_team(caller.team)
+        return page_of(connection, query, feeds.c.id, page, lambda row: shown(connection, Feed(*row)))
 
 
 def rebuild(caller: Caller, name: str, once: Once) -> str:
+    def request() -> str:
+        job_id = request_rebuild(caller, connection, feed)
+        afresh(connection, feed.id)  # it was not deleted first, and cannot be until this commits
+        return job_id
+
     feed = find(caller, name)
     with caller.database.write() as connection:
-        return once.do(
-            connection, lambda: writes.request_rebuild(caller, connection, locked(connection, feed.id))
-        )
+        return once.do(connection, request)
 
 
 def remove(caller: Caller, name: str) -> None:
@@ -150,9 +157,23 @@ def remove(caller: Caller, name: str) -> None:
 
 
 def _destroy(caller: Caller, feed_id: str) -> None:
-    with caller.database.write() as connection:
-        # Before the feed's lock: a rebuild that is storing its result holds its job, and wants that lock.
-        jobs.forget(connection, feed_id)
-        lock(connection, "feed", feed_id)
-        unlisted.discard(connection, feed_id)
+    with _locked(caller, feed_id) as connection:
+        _unlist(connection, feed_id)
     unlisted.clear(caller.service, feed_id)
+
+
+@contextmanager
+def _locked(caller: Caller, feed_id: str) -> Iterator[Connection]:
+    """A transaction between two of the feed's writes."""
+    with (
+        caller.service.turns.take(caller.progress, "feed", feed_id),
+        exclusive(caller.database, "feed", feed_id) as hold,
+        hold.transaction() as connection,
+    ):
+        yield connection
+
+
+def _unlist(connection: Connection, feed_id: str) -> None:
+    lock(connection, "feed jobs", feed_id)
+    jobs.forget(connection, feed_id)
+    feed_writes.unlist(connection, feed_id)

@@ -1,102 +1,45 @@
 """What a process holds of a feed, and how it catches up with the database."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import compress, repeat
-from threading import Lock
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from itertools import compress
 from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection
 
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup.clustering import Decisions
-from isopleth.algorithms.dedup.entities import NONE, Entities
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.reservations import reserved
+from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.values import EDITION, with_room
+from isopleth.algorithms.dedup.values import EDITION
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.definition import Feed, afresh
+from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.store import blobs, feed_rows
-from isopleth.service.store.relations.feeds import feed_decisions
+from isopleth.service.store.exclusive import snapshot
 
 BYTES_PER_FEED = 8 << 20
 BYTES_PER_VALUE = 120
 SPARE_ROWS = 10_000
+REMOVALS_PER_CHUNK = 250  # the index holds the GIL while it removes
 
 
-class Entries(NamedTuple):
-    """Each record's entity, probability and doubtful merge, in columns."""
+@dataclass(frozen=True)
+class Backlog:
+    """What brings a memory up to `feed`. It is read first, so that no snapshot stays open while indexing."""
 
-    ids: list[str]
-    entities: list[int]
-    probabilities: list[float]
-    doubts: list[str | None]  # the other record of a doubtful merge
-    doubt_probabilities: list[float | None]
-
-    def where(self, chosen: Sequence[object]) -> "Entries":
-        return self if all(chosen) else Entries._make(list(compress(column, chosen)) for column in self)
-
-
-class Ledger:
-    """Each record's row, entity and probability, as they are stored."""
-
-    def __init__(self) -> None:
-        self.ids: list[str] = []
-        self.row_of: dict[str, int] = {}
-        self.entities = Entities()
-        self.probabilities = np.zeros(1)
-        self.doubts: dict[str, tuple[Any, Any]] = {}
-
-    def rows(self, ids: Sequence[str]) -> np.ndarray:
-        """Of those that are here."""
-        rows = np.fromiter(map(self.row_of.get, ids, repeat(-1)), np.int32, len(ids))
-        return rows[rows >= 0]
-
-    def enter(self, ids: Sequence[str]) -> np.ndarray:
-        """Gives the records new rows, and returns the old rows of those that had one."""
-        known = [each for each in ids if each in self.row_of] if self.row_of else []
-        old = self.rows(known)
-        self.row_of.update(zip(ids, range(len(self.ids), len(self.ids) + len(ids)), strict=True))
-        self.ids += ids
-        self.probabilities = with_room(self.probabilities, len(self.ids))
-        if known:
-            entities = np.concatenate([self.entities.of(old), np.full(len(old), NONE)])
-            self.entities.assign(np.concatenate([self.rows(known), old]), entities)
-        return old
-
-    def note(self, entries: Entries) -> None:
-        rows = self.rows(entries.ids)
-        self.entities.assign(rows, np.array(entries.entities, np.int64))
-        self.probabilities[rows] = entries.probabilities
-        for record_id in entries.ids if self.doubts else ():
-            self.doubts.pop(record_id, None)
-        doubtful = entries.where(entries.doubts)
-        self.doubts.update(
-            zip(doubtful.ids, zip(doubtful.doubts, doubtful.doubt_probabilities, strict=True), strict=True)
-        )
-
-    def decided(self, decisions: Mapping[tuple[str, str], bool]) -> Decisions:
-        def rows(wanted: bool) -> np.ndarray:
-            known = ((a, b) for a, b in decisions if a in self.row_of and b in self.row_of)
-            return self.rows([each for pair in known if decisions[pair] == wanted for each in pair])
-
-        return Decisions(rows(True).reshape(-1, 2), rows(False).reshape(-1, 2))
-
-    def strike(self, ids: Sequence[str]) -> np.ndarray:
-        old = self.rows(ids)
-        self.entities.assign(old, np.full(len(old), NONE))
-        for record_id in ids:
-            self.row_of.pop(record_id, None)
-            self.doubts.pop(record_id, None)
-        return old
+    feed: Feed
+    changed: feed_rows.Changed
+    decisions: dict[tuple[str, str], bool]
+    weights: Weights | None = None
 
 
 class Memory:
     def __init__(self) -> None:
-        self.lock = Lock()
         # False while it is being changed, so that after a failure it is loaded again.
         self.is_sound = False
 
@@ -105,59 +48,94 @@ class Memory:
         self.table = Table(fields, self.source_field, feed.settings["threshold"], edition)
         self.ledger = Ledger()
         self.decisions: dict[tuple[str, str], bool] = {}
-        self.revision = self.learned_at = self.decided_at = 0
+        self.revision = self.stamp = self.learned_at = self.decided_at = 0
+
+    def empty(self, feed: Feed) -> None:
+        """For a feed that has no records left. Those that were deleted keep their spellings."""
+        spellings = self.ledger.spellings
+        self.start(feed, [])
+        self.ledger.spellings = spellings
 
     def compares(self, fields: Sequence[str], edition: int = EDITION) -> bool:
         return (self.table.fields, self.table.values.edition) == (sorted(fields), edition)
 
-    def catch_up(self, connection: Connection, feed: Feed) -> None:
-        if self.is_sound and feed.revision <= self.revision and not self._is_wasteful(feed):
-            return
-        was_sound, self.is_sound = self.is_sound, False
-        if not was_sound or self._is_wasteful(feed) or self.source_field != feed.settings["source_field"]:
-            self.start(feed, [])
-        if feed.learned_at != self.learned_at:
-            learned = blobs.get(connection, feed.id, "weights")
-            weights = Weights.restore(learned["weights"])
-            if not self.compares(learned["fields"], weights.edition):
-                self.start(feed, learned["fields"], weights.edition)
-            self.table.adopt(weights)
-            self.learned_at = feed.learned_at
-        self.table.fixed_threshold = feed.settings["threshold"]
-        self.replay(connection, feed, Progress())
-        self.is_sound = True
+    def is_at(self, feed: Feed) -> bool:
+        return (self.revision, self.stamp) == (feed.revision, feed.stamp)
+
+    def is_usable(self, feed: Feed) -> bool:
+        return self.is_sound and self.is_at(feed) and not self._is_wasteful(feed)
+
+    def precedes(self, connection: Connection, feed: Feed) -> bool:
+        """False if it holds a revision that the database has lost, as in a failover."""
+        if feed.revision <= self.revision or feed.stamp == self.stamp:
+            return feed.revision >= self.revision and feed.stamp == self.stamp
+        return feed_rows.stamp_of(connection, feed.id, self.revision) == self.stamp
 
     def _is_wasteful(self, feed: Feed) -> bool:
         return len(self.ledger.ids) > 2 * feed.records + SPARE_ROWS
 
-    def replay(self, connection: Connection, feed: Feed, progress: Progress) -> None:
-        """Rows from after `feed.revision` may come too, and are simply read again next time."""
-        if self.table.fields:
-            *columns, contents = feed_rows.since(connection, feed.id, self.revision)
-            changed = Entries(*columns)
-            self.remove(
-                [each for each, entity in zip(changed.ids, changed.entities, strict=True) if entity == NONE]
-            )
-            changed, contents = changed.where(changed.entities), list(compress(contents, changed.entities))
-            if written := list(compress(changed.ids, contents)):
-                names = [*self.table.fields, *filter(None, [self.source_field])]
-                self.put(written, feed_rows.as_table(list(filter(None, contents)), names), progress)
-            self.ledger.note(changed)
-        if feed.decided_at != self.decided_at:
-            stored = connection.execute(select(feed_decisions).where(feed_decisions.c.feed == feed.id))
-            self.decisions = {(row.a, row.b): row.same for row in stored}
-        self.revision, self.decided_at = feed.revision, feed.decided_at
+    def prepare(self, connection: Connection, feed: Feed) -> Backlog:
+        """Forgets what cannot be built on, and reads what it lacks. It is unsound until `catch_up`."""
+        was_sound, self.is_sound = self.is_sound, False
+        if not (
+            was_sound
+            and (feed.learned_at or not self.learned_at)
+            and self.source_field == feed.settings["source_field"]
+            and not self._is_wasteful(feed)
+            and self.precedes(connection, feed)
+        ):
+            self.start(feed, [])
+        if feed.learned_at == self.learned_at:
+            return self.backlog(connection, feed)
+        learned = blobs.get(connection, feed.id, "weights")
+        weights = Weights.restore(learned["weights"])
+        if not self.compares(learned["fields"], weights.edition):
+            self.start(feed, learned["fields"], weights.edition)
+        return self.backlog(connection, feed, weights)
+
+    def catch_up(self, backlog: Backlog) -> None:
+        """No caller can stop this, since the next would need it too."""
+        if backlog.weights:
+            self.table.adopt(backlog.weights)
+        self.table.fixed_threshold, self.learned_at = (
+            backlog.feed.settings["threshold"],
+            backlog.feed.learned_at,
+        )
+        self.replay(backlog, Progress())
+        self.is_sound = True
+
+    def backlog(self, connection: Connection, feed: Feed, weights: Weights | None = None) -> Backlog:
+        """`connection` must see just that revision: by a snapshot, or under the feed's lock."""
+        names = [*self.table.fields, *filter(None, [self.source_field])]
+        changed = feed_rows.since(connection, feed.id, self.revision, names)
+        is_decided = feed.decided_at != self.decided_at
+        decisions = feed_rows.decisions(connection, feed.id) if is_decided else self.decisions
+        return Backlog(feed, changed, decisions, weights)
+
+    def replay(self, backlog: Backlog, progress: Progress) -> None:
+        feed, changed, entries = backlog.feed, backlog.changed, backlog.changed.entries
+        self.ledger.note_spellings(entries.ids)
+        self.remove(list(compress(entries.ids, (entity == NONE for entity in entries.entities))))
+        if changed.written:
+            self.put(changed.written, pa.concat_tables(changed.tables), progress)
+        self.ledger.note(entries.where(entries.entities))
+        self.decisions, self.decided_at = backlog.decisions, feed.decided_at
+        self.revision, self.stamp = feed.revision, feed.stamp
 
     def put(
         self, ids: Sequence[str], records: pa.Table, progress: Progress, *, to_learn: bool = False
     ) -> np.ndarray:
-        self.table.index.remove(self.ledger.enter(ids))
+        self._unindex(self.ledger.enter(ids))
         ranks = np.fromiter(map(crc32, map(str.encode, ids)), np.uint32, len(ids))
         return self.table.add(records, progress, ranks, to_learn=to_learn)
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
-            self.table.index.remove(self.ledger.strike(ids))
+            self._unindex(self.ledger.strike(ids))
+
+    def _unindex(self, rows: np.ndarray) -> None:
+        for start, stop in spans(len(rows), REMOVALS_PER_CHUNK):
+            self.table.index.remove(rows[start:stop])
 
 
 def size_of(feed: Feed) -> int:
@@ -168,10 +146,23 @@ def size_of(feed: Feed) -> int:
 def held(caller: Caller, feed: Feed) -> Iterator[Memory]:
     """The feed as of `feed.revision` or later, for this thread alone."""
     cache, key = caller.service.cache, ("feed", feed.id)
-    memory = cache.get(key, Memory, BYTES_PER_FEED)
-    with memory.lock:
-        if not memory.is_sound or feed.revision > memory.revision:
-            with caller.database.read() as connection:
-                memory.catch_up(connection, afresh(connection, feed.id))
-        cache.resize(key, size_of(feed))
-        yield memory
+    with caller.service.turns.take(caller.progress, *key):
+        memory = cache.peek(key) or Memory()
+        try:
+            if not memory.is_usable(feed):
+                with reserved(0 if memory.is_sound else size_of(feed)):
+                    feed = _refresh(caller, feed.id, memory)
+            cache.put(key, memory, size_of(feed))
+            yield memory
+        finally:
+            if not memory.is_sound:
+                cache.drop(key)
+
+
+def _refresh(caller: Caller, feed_id: str, memory: Memory) -> Feed:
+    with snapshot(caller.database) as connection:
+        feed = afresh(connection, feed_id)
+        backlog = None if memory.is_usable(feed) else memory.prepare(connection, feed)
+    if backlog:
+        memory.catch_up(backlog)
+    return feed

@@ -1,22 +1,27 @@
 """Starts a feed from a fitted model's records, weights and entities."""
 
 import time
+from collections import Counter
 from dataclasses import asdict, replace
-
-import orjson
-from sqlalchemy import insert
+from itertools import chain
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.methods.dedup import DedupModel
+from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
-from isopleth.service.operations.feeds.definition import STARTING, Feed, FeedOptions
-from isopleth.service.operations.feeds.memory import Ledger
-from isopleth.service.operations.feeds.revision import Assignment, Revision, locked
-from isopleth.service.operations.feeds.unlisted import ROWS_PER_TRANSACTION
-from isopleth.service.store import feed_rows
-from isopleth.service.store.relations.feeds import feeds
+from isopleth.service.operations.feeds.arrivals import Changes, as_objects, check_ids
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions
+from isopleth.service.operations.feeds.ledger import Ledger
+from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
+from isopleth.service.store import feed_writes
+from isopleth.service.store.exclusive import exclusive
+from isopleth.service.store.relations import STARTING
+
+ROWS_PER_REVISION = 10_000
+BYTES_PER_ID = 300
 
 
 class Seed:
@@ -30,28 +35,52 @@ class Seed:
         if not same_fields or self.settings["source_field"] != params["source_field"]:
             detail = "A feed compares what its model did. Leave out fields and source_field."
             raise InputError(detail, field="model")
-        self._records, self._ids = model.records, fitted.ids.to_pylist()
+        self._records, ids = model.records, as_ids(fitted.ids)
+        reserve(BYTES_PER_ID * len(ids))
+        self._ledger, self._are_numbers = _ledger_of(ids.cast("string").to_pylist()), ids.type == "int64"
         if self.settings["id_field"] in self._records.column_names:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
         self._weights = replace(model.weights, threshold=params["threshold"])
 
-    def fill(self, caller: Caller, feed: Feed) -> None:
-        """Stores `feed`, which is new and empty, and fills it. It stays unlisted."""
-        feed = replace(feed, team=STARTING, name=feed.id, columns=self._records.column_names)
-        feed.numeric_ids &= isinstance(self._ids[0], int)
-        with caller.database.write(durable=False) as connection:
-            connection.execute(insert(feeds), asdict(feed))
-        ledger = Ledger()
-        ledger.enter(list(map(str, self._ids)))
-        for assignment in self._assignment.pieces(ROWS_PER_TRANSACTION):
-            objects = feed_rows.as_objects(as_texts(self._records.take(assignment.rows)))
-            contents = dict(zip(assignment.rows.tolist(), map(orjson.dumps, objects), strict=True))
-            with caller.database.write(durable=False) as connection, feed_rows.overwriting(connection):
-                revision = Revision(connection, locked(connection, feed.id))
-                if not revision.feed.records:
-                    revision.keep_weights(self.settings["fields"], self._weights)
-                revision.settle(ledger, assignment, contents)
+    def fill(self, caller: Caller, feed: Feed, earlier: Feed | None) -> None:
+        """Stores `feed`, which is new, with the log of the `earlier` one, and fills it. It stays unlisted."""
+        feed = replace(feed, team=STARTING, name=feed.id, created_at=time.time())
+        feed.numeric_ids &= self._are_numbers
+        with exclusive(caller.database, "feed", feed.id) as hold:
+            with hold.step() as connection:
+                feed_writes.create(connection, asdict(feed))
+            if earlier:
+                feed_writes.copy_log(hold, earlier.id, feed.id, earlier.last_change)
+        for assignment in self._assignment.pieces(ROWS_PER_REVISION):
+            with revising(caller, feed.id) as revision:
+                self._add(revision, assignment)
                 revision.feed.created_at = time.time()  # shows the sweep that it is not abandoned
-                revision.save()
+                with revision.committing(caller.progress):
+                    pass
+
+    def _add(self, revision: Revision, assignment: Assignment) -> None:
+        objects = as_objects(as_texts(self._records.take(assignment.rows)))
+        changes = Changes(column_counts=Counter(chain.from_iterable(objects)))
+        for row, record in zip(assignment.rows.tolist(), objects, strict=True):
+            changes.add(self._ledger.ids[row], row, record)
+        names = self._records.column_names
+        if not revision.feed.records:
+            revision.keep_weights(self.settings["fields"], self._weights)
+            changes.keep_blank([name for name in names if not changes.column_counts[name]])
+        revision.count_columns(changes.column_counts, names)
+        revision.settle(self._ledger, assignment, dict(zip(changes.places, changes.contents, strict=True)))
+
+
+def _ledger_of(ids: list[str]) -> Ledger:
+    ledger = Ledger()
+    try:
+        check_ids(ids, ledger, "model")
+    except InputError as error:
+        raise InputError(f"{error.detail} Fit the model on records with other ids.", field="model") from None
+    ledger.enter(ids)
+    if len(ledger.row_of) < len(ids):
+        twice = next(each for row, each in enumerate(ids) if ledger.row_of[each] != row)
+        raise InputError(f"Two of the model's records have the id {twice!r:.80}.", field="model")
+    return ledger

@@ -7,8 +7,9 @@ from dataclasses import asdict
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from sqlalchemy import select
 
+from isopleth.algorithms.core.progress import spans
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import lookup
 from isopleth.algorithms.dedup.pairs import Pairs
@@ -17,81 +18,90 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.arrivals import Arrivals
 from isopleth.service.operations.feeds.definition import Feed, afresh
-from isopleth.service.operations.feeds.memory import held
+from isopleth.service.operations.feeds.memory import Memory, held
 from isopleth.service.operations.paging import Page, page_reply
 from isopleth.service.operations.results import Fitted
 from isopleth.service.store import feed_rows
-from isopleth.service.store.relations.feeds import feed_changes, feed_successors
 
 CANDIDATES = 5
+MATCHES_PER_CHUNK = 5000
+# Of a reply, while it is made.
+BYTES_PER_MATCH, BYTES_PER_PLACE = 1500, 150
 
 
 def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
     results: list[Json] = [
-        {"id": each, "entity": None, "probability": 1.0, "candidates": []} for each in arrivals.as_sent
+        {"id": each, "entity": None, "probability": 1.0, "candidates": []} for each in arrivals.shown_ids
     ]
     with held(caller, feed) as memory:
         if not memory.table.index.size or not results:
             return results
-        ledger, records = memory.ledger, arrivals.records
-        if source := feed.settings["source_field"]:
+        reserve(BYTES_PER_MATCH * len(results))
+        records = arrivals.records
+        if (source := feed.settings["source_field"]) in records.column_names:
             # A record that is stored already is no rival of itself.
-            is_stored = pa.array([str(each) in ledger.row_of for each in arrivals.as_sent])
+            is_stored = pa.array(
+                [each in memory.ledger.row_of for each in arrivals.stored_ids(memory.ledger)]
+            )
             records = records.drop_columns(source).append_column(
                 source, pc.if_else(is_stored, None, records[source])
             )
-        matches = lookup.match(
-            memory.table,
-            ledger.entities,
-            records,
-            lambda rows: np.array([ledger.ids[row] for row in rows.tolist()]),
-        )
-        entities = ledger.entities.of(matches.rows)
-        found = matches.records, matches.rows, entities, matches.probabilities.round(4)
-        for place, row, entity, probability in zip(*(part.tolist() for part in found), strict=True):
-            result = results[place]
-            if not result["candidates"]:
-                joins = probability >= memory.table.threshold
-                result["entity"] = entity if joins else None
-                result["probability"] = probability if joins else round(1 - probability, 4)
-            if len(result["candidates"]) < CANDIDATES:
-                result["candidates"].append(
-                    {"id": feed.shown_id(ledger.ids[row]), "entity": entity, "probability": probability}
-                )
+        for start, stop in spans(len(results), MATCHES_PER_CHUNK):
+            caller.progress.report(start / len(results))
+            _match(feed, memory, records.slice(start, stop - start), results[start:stop])
     return results
+
+
+def _match(feed: Feed, memory: Memory, records: pa.Table, results: list[Json]) -> None:
+    ledger = memory.ledger
+    matches = lookup.match(
+        memory.table,
+        ledger.entities,
+        records,
+        lambda rows: np.array([ledger.ids[row] for row in rows.tolist()]),
+    )
+    found = matches.records, matches.rows, ledger.entities.of(matches.rows), matches.probabilities.round(4)
+    for place, row, entity, probability in zip(*(part.tolist() for part in found), strict=True):
+        result = results[place]
+        if not result["candidates"]:
+            joins = probability >= memory.table.threshold
+            result["entity"] = entity if joins else None
+            result["probability"] = probability if joins else round(1 - probability, 4)
+        if len(result["candidates"]) < CANDIDATES:
+            result["candidates"].append(
+                {"id": feed.shown_id(ledger.ids[row]), "entity": entity, "probability": probability}
+            )
 
 
 def records(caller: Caller, feed: Feed, after: str, limit: int | None) -> pa.Table:
     """In the order of the ids as text, so that writes between pages neither hide nor repeat a record."""
+    reserve(BYTES_PER_PLACE * min(feed.records, limit or feed.records))
     with caller.database.read() as connection:
-        ids, entities, probabilities = feed_rows.places(connection, feed.id, after, limit or sys.maxsize)
-        id_type = pa.int64() if afresh(connection, feed.id).numeric_ids else pa.string()
-    id_column = pa.array(ids, pa.string()).cast(id_type)
-    columns = [id_column, pa.array(entities, pa.int64()), pa.array(probabilities, pa.float64())]
-    return pa.table(columns, ["id", "entity", "probability"])
+        table = feed_rows.places(connection, feed.id, after, limit or sys.maxsize)
+        are_numbers = afresh(connection, feed.id).numeric_ids
+    return table.set_column(0, "id", table["id"].cast(pa.int64())) if are_numbers else table
 
 
 def entity(caller: Caller, feed: Feed, written: str) -> Json:
     current = int(written) if written.isascii() and written.isdigit() and len(written) < 19 else None
     with held(caller, feed) as memory, caller.database.read() as connection:
         while current and not len(rows := memory.ledger.entities.members(np.array([current]))):
-            current = connection.scalar(
-                select(feed_successors.c.successor).filter_by(feed=feed.id, entity=current)
-            )
+            current = feed_rows.successor(connection, feed.id, current, memory.revision)
         if not current:
             raise not_found("entity", written)
         ids = [memory.ledger.ids[row] for row in rows]
         contents = feed_rows.contents(connection, feed.id, ids)
         blanks = dict(zip(ids, lookup.placeholders(memory.table, rows), strict=True))
+    columns = list(dict.fromkeys([*feed.columns, *feed.compared, *feed.roles]))
     members = sorted(contents, key=lambda each: (len(each), each))
     shown: list[Json] = [
-        {feed.settings["id_field"]: feed.shown_id(each), **dict.fromkeys(feed.columns), **contents[each]}
+        {feed.settings["id_field"]: feed.shown_id(each), **dict.fromkeys(columns), **contents[each]}
         for each in members
     ]
     merged = {
         name: _commonest([contents[each].get(name) for each in members if name not in blanks[each]])
         or _commonest([record[name] for record in shown])
-        for name in feed.columns
+        for name in columns
     }
     shown_ids = list(map(feed.shown_id, members))
     return {"entity": current, "members": shown_ids, "record": merged, "records": shown}
@@ -101,17 +111,6 @@ def _commonest(values: list[str | None]) -> str | None:
     """Of equally common values the longest, which is the least likely to be cut short."""
     counts = Counter(filter(None, values))
     return max(counts, key=lambda value: (counts[value], len(value)), default=None)
-
-
-def changes(caller: Caller, feed: Feed, page: Page) -> Json:
-    log = feed_changes.c
-    query = select(log.sequence, log.type, log.id, log.entity, log.previous).where(log.feed == feed.id)
-    query = query.where(log.sequence > page.position, log.sequence <= feed.last_change)
-    with caller.database.read() as connection:
-        rows = connection.execute(query.order_by(log.sequence).limit(page.limit)).all()
-    last = rows[-1].sequence if rows else page.position
-    items = [{**row._asdict(), "id": feed.shown_id(row.id)} for row in rows]
-    return page_reply(items, last if last < feed.last_change else None) | {"cursor": str(last)}
 
 
 def review(caller: Caller, feed: Feed, page: Page) -> Json:

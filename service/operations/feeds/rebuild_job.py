@@ -9,10 +9,10 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.values import with_room
 from isopleth.service.context import Caller
-from isopleth.service.operations.feeds.definition import Feed, afresh
-from isopleth.service.operations.feeds.memory import Memory
-from isopleth.service.operations.feeds.revision import Assignment, Revision, locked
-from isopleth.service.store import feed_rows
+from isopleth.service.operations.feeds.definition import afresh
+from isopleth.service.operations.feeds.memory import Backlog, Memory
+from isopleth.service.operations.feeds.revision import Assignment, revising
+from isopleth.service.store.exclusive import snapshot
 
 CATCH_UPS = 3  # before the lock is taken, so that little is left to do under it
 
@@ -20,15 +20,13 @@ CATCH_UPS = 3  # before the lock is taken, so that little is left to do under it
 class Rebuilt:
     """The new grouping of a feed's rows, kept abreast of later writes."""
 
-    def __init__(self, connection: Connection, feed: Feed, progress: Progress) -> None:
-        self.memory = memory = Memory()
-        memory.start(feed, feed.compared)
-        memory.replay(connection, feed, progress.between(0, 0.3))
+    def __init__(self, memory: Memory, progress: Progress) -> None:
+        self.memory = memory
         memory.table.decisions = memory.ledger.decided(memory.decisions)
         self.groups, self.probabilities = Entities(), np.zeros(1)
         self.doubts: dict[int, tuple[int, float]] = {}
         self._last_group = 0
-        self._take(Assignment.of(memory.table.learn(progress.between(0.3, 0.95))))
+        self._take(Assignment.of(memory.table.learn(progress)))
 
     def _take(self, assignment: Assignment) -> None:
         self.groups.assign(assignment.rows, self._last_group + 1 + assignment.groups.astype(np.int64))
@@ -39,12 +37,12 @@ class Rebuilt:
             self.doubts.pop(row, None)
         self.doubts |= assignment.doubts
 
-    def catch_up(self, connection: Connection, feed: Feed) -> None:
-        memory, table = self.memory, self.memory.table
-        if feed.revision == memory.revision:
+    def catch_up(self, backlog: Backlog, progress: Progress) -> None:
+        memory, table, feed = self.memory, self.memory.table, backlog.feed
+        if memory.is_at(feed):
             return
         before, decisions = table.index.rows(), memory.decisions
-        memory.replay(connection, feed, Progress())
+        memory.replay(backlog, progress)
         now = table.index.rows()
         gone = np.setdiff1d(before, now, assume_unique=True)
         left = self.groups.of(gone)
@@ -54,7 +52,7 @@ class Rebuilt:
         if table.fixed_threshold != feed.settings["threshold"]:
             table.fixed_threshold, changed = feed.settings["threshold"], [now]
         table.decisions = memory.ledger.decided(memory.decisions)
-        self._take(Assignment.of(table.regroup(np.concatenate(changed), self.groups, Progress())))
+        self._take(Assignment.of(table.regroup(np.concatenate(changed), self.groups, progress)))
 
     def assignment(self) -> Assignment:
         rows = self.memory.table.index.rows()
@@ -62,24 +60,41 @@ class Rebuilt:
 
 
 def rebuild(caller: Caller, feed_id: str, progress: Progress) -> Callable[[Connection], None]:
-    with caller.database.read() as connection:
+    """It stores its own result, which may take many transactions. Doing so twice changes nothing."""
+    while not _try_rebuild(caller, feed_id, progress):
+        pass
+    return lambda _: None
+
+
+def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
+    """False if the database has lost writes that were read from it."""
+    memory = Memory()
+    with snapshot(caller.database) as connection:
         start = afresh(connection, feed_id)
-        if not start.records:
-            return lambda _: None
-        rebuilt = Rebuilt(connection, start, progress)
-        for _ in range(CATCH_UPS):
-            rebuilt.catch_up(connection, afresh(connection, feed_id))
-
-    def store(connection: Connection) -> None:
-        feed, table = locked(connection, feed_id), rebuilt.memory.table
-        if feed.learned_at != start.learned_at:
-            return  # a write has meanwhile learned from more
-        rebuilt.catch_up(connection, feed)
-        with feed_rows.overwriting(connection):
-            revision, written_since = Revision(connection, feed), feed.unlearned - start.unlearned
-            revision.keep_weights(table.fields, table.weights)
-            revision.settle(rebuilt.memory.ledger, rebuilt.assignment(), {})
-            feed.unlearned = written_since
-            revision.save()
-
-    return store
+        if not (start.records and start.compared):
+            return True
+        memory.start(start, start.compared)
+        backlog = memory.backlog(connection, start)
+    memory.replay(backlog, progress.between(0, 0.3))
+    del backlog
+    rebuilt = Rebuilt(memory, progress.between(0.3, 0.95))
+    ending = progress.between(0.95, 0.99)
+    for _ in range(CATCH_UPS):
+        with snapshot(caller.database) as connection:
+            if not memory.precedes(connection, feed := afresh(connection, feed_id)):
+                return False
+            backlog = memory.backlog(connection, feed)
+        rebuilt.catch_up(backlog, ending)
+    with revising(caller, feed_id) as revision:
+        stored, feed = revision.stored, revision.feed
+        if not memory.precedes(revision.connection, stored):
+            return False
+        if stored.learned_from > start.revision:
+            return True  # it has meanwhile learned from more
+        rebuilt.catch_up(memory.backlog(revision.connection, stored), ending)
+        revision.keep_weights(memory.table.fields, memory.table.weights)
+        revision.settle(memory.ledger, rebuilt.assignment(), {})
+        feed.learned_from = start.revision
+        feed.unlearned = stored.unlearned - (start.unlearned if stored.learned_at == start.learned_at else 0)
+        with revision.committing(ending):
+            return True

@@ -1,26 +1,28 @@
 """One write to a feed: its records' new entities, the entries in its log, and its counters."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
-import orjson
-from sqlalchemy import Connection, bindparam, update
+from sqlalchemy import Connection
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.entities import NONE, name_groups
 from isopleth.algorithms.dedup.grouping import Grouping
 from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
+from isopleth.service.operations.feeds.arrivals import encoded
 from isopleth.service.operations.feeds.definition import Feed, afresh
-from isopleth.service.operations.feeds.memory import Entries, Ledger, Memory, held
-from isopleth.service.store import blobs, feed_rows
+from isopleth.service.operations.feeds.ledger import Ledger
+from isopleth.service.store import feed_rows, feed_writes
 from isopleth.service.store.codec import Encoded
-from isopleth.service.store.database import lock
-from isopleth.service.store.relations.feeds import feed_changes, feed_records, feed_successors, feeds
+from isopleth.service.store.exclusive import Exclusive, exclusive
+from isopleth.service.store.feed_rows import Entries
+from isopleth.service.store.relations import new_stamp
 
-SAVE = update(feeds).where(feeds.c.id == bindparam("feed_id"))
 WORTH_WRITING = 0.02  # a change in a stored probability
 
 
@@ -52,36 +54,67 @@ class Assignment:
 
 
 class Revision:
-    """Made under the feed's lock. `feed` is as it will be once this commits."""
+    """Worked out under the feed's lock, and then stored by `committing`.
 
-    def __init__(self, connection: Connection, feed: Feed) -> None:
-        self.connection, self.feed = connection, feed
-        feed.revision += 1
+    `stored` is the feed as it is, and `feed` as it will be.
+    """
 
-    def save(self) -> None:
-        changed = {
-            name: value for name, value in vars(self.feed).items() if name not in ("id", "team", "name")
-        }
-        self.connection.execute(SAVE, {**changed, "feed_id": self.feed.id})
+    def __init__(self, hold: Exclusive, stored: Feed) -> None:
+        self.hold, self.connection, self.stored = hold, hold.connection, stored
+        self.feed = feed = replace(stored, revision=stored.revision + 1, stamp=new_stamp())
+        if stored.counted_at == stored.revision:
+            feed.counted_at = feed.revision
+        self._write = feed_writes.FeedWrite(
+            feed.id, feed.revision, feed.stamp, stored.stamp, stored.last_change + 1
+        )
+
+    def committing(self, progress: Progress) -> AbstractContextManager[Connection]:
+        """The deciding transaction, to which the caller may add."""
+        before = vars(self.stored)
+        changed = {name: value for name, value in vars(self.feed).items() if value != before[name]}
+        return feed_writes.committing(self.hold, self._write, changed, progress)
+
+    def column_counts(self) -> Counter[str]:
+        """How many stored records have each column. An earlier release's writes have not counted them."""
+        feed = self.feed
+        if feed.counted_at != feed.revision:
+            counts = feed_rows.count_columns(self.connection, feed.id)
+            feed.columns = list(dict.fromkeys([*feed.columns, *counts]))
+            feed.column_counts, feed.counted_at = [counts[name] for name in feed.columns], feed.revision
+        return Counter(dict(zip(feed.columns, feed.column_counts, strict=True)))
+
+    def count_columns(self, change: Mapping[str, int], order: Sequence[str] = ()) -> None:
+        """A column lasts as long as a record has it. New ones come in this order."""
+        counts = self.column_counts()
+        counts.update(change)
+        self.feed.columns = [name for name in dict.fromkeys([*self.feed.columns, *order]) if counts[name] > 0]
+        self.feed.column_counts = [counts[name] for name in self.feed.columns]
 
     def keep_weights(self, fields: Sequence[str], weights: Weights) -> None:
-        blobs.remove(self.connection, self.feed.id, "weights")
-        state = {"fields": sorted(fields), "weights": weights.state()}
-        blobs.put(self.connection, self.feed.id, "weights", Encoded(state))
-        self.feed.learned_at, self.feed.unlearned = self.feed.revision, 0
+        self._write.replaces_weights = True
+        self._write.weights = Encoded({"fields": sorted(fields), "weights": weights.state()})
+        self.feed.learned_at = self.feed.learned_from = self.feed.revision
+        self.feed.unlearned = 0
 
-    def tombstone(self, record_id: str, version: str | None) -> None:
-        """Keeps only the record's id and version, so that an older write that comes late is ignored."""
-        feed = self.feed
-        content = orjson.dumps({feed.settings["version_field"]: version}) if version else None
-        self._put(Entries([record_id], [NONE], [0.0], [None], [None]), [content])
+    def drop_weights(self) -> None:
+        self._write.replaces_weights = True
+        self.feed.learned_at, self.feed.learned_from, self.feed.unlearned = 0, self.feed.revision, 0
 
-    def log_deletion(self, record_id: str, entity: int, was_alone: bool) -> None:
-        self._log(["deleted"], [record_id], [None], [entity])
-        self.feed.records, self.feed.entities = self.feed.records - 1, self.feed.entities - was_alone
+    def decide(self, pair: tuple[str, str], same: bool | None) -> None:
+        self._write.decisions[pair], self.feed.decided_at = same, self.feed.revision
+
+    def tombstone(self, versions: Mapping[str, str | None]) -> None:
+        """Keeps only each record's id and version, so that an older write that comes late is ignored."""
+        count, name = len(versions), self.feed.settings["version_field"]
+        self._write.entries.extend([list(versions), [NONE] * count, [0.0] * count, *[[None] * count] * 2])
+        self._write.contents += [encoded({name: each}) if each else None for each in versions.values()]
+
+    def log_deletions(self, ids: Sequence[str], entities: Sequence[int], emptied: int) -> None:
+        self._log(["deleted"] * len(ids), ids, [None] * len(ids), entities)
+        self.feed.records, self.feed.entities = self.feed.records - len(ids), self.feed.entities - emptied
 
     def settle(self, ledger: Ledger, assignment: Assignment, contents: Mapping[int, bytes]) -> Entries:
-        """Stores what differs from the ledger, and the new contents by row. Returns the entries to note."""
+        """Takes in what differs from the ledger, and the new contents by row. Returns the entries to note."""
         feed, rows = self.feed, assignment.rows
         before = ledger.entities.of(rows)
         naming = name_groups(assignment.groups, before, feed.last_entity)
@@ -97,31 +130,14 @@ class Revision:
             [doubt and ledger.ids[doubt[0]] for doubt in doubts],
             [doubt and doubt[1] for doubt in doubts],
         )
-        written = list(map(contents.get, changed))
-        self._put(entries.where(written), list(filter(None, written)))
-        moved = entries.where([content is None for content in written])
-        feed_rows.move(self.connection, feed.id, moved.ids, self._assignment(moved))
-        retired, successors = list(naming.successors), list(naming.successors.values())
-        feed_rows.put(self.connection, feed_successors, feed.id, entity=retired, successor=successors)
-        self._log_moves(entries.ids, before, after, retired)
+        self._write.entries.extend(entries)
+        self._write.contents += map(contents.get, changed)
+        self._write.successors |= naming.successors
+        self._log_moves(entries.ids, before, after, list(naming.successors))
         feed.records += int(np.count_nonzero(before == NONE))
-        feed.entities += naming.last_id - feed.last_entity - len(retired)
+        feed.entities += naming.last_id - feed.last_entity - len(naming.successors)
         feed.last_entity = naming.last_id
         return entries
-
-    def _put(self, entries: Entries, contents: Sequence[bytes | None]) -> None:
-        assignment = self._assignment(entries)
-        written = {"id": entries.ids, "written_at": assignment["revision"], "content": contents}
-        feed_rows.put(self.connection, feed_records, self.feed.id, **written, **assignment)
-
-    def _assignment(self, entries: Entries) -> dict[str, Sequence[object]]:
-        return {
-            "revision": [self.feed.revision] * len(entries.ids),
-            "entity": entries.entities,
-            "probability": entries.probabilities,
-            "doubt": entries.doubts,
-            "doubt_probability": entries.doubt_probabilities,
-        }
 
     def _log_moves(
         self, ids: Sequence[str], before: np.ndarray, after: np.ndarray, retired: Sequence[int]
@@ -142,25 +158,15 @@ class Revision:
         entities: Sequence[int | None],
         previous: Sequence[int | None],
     ) -> None:
-        first = self.feed.last_change + 1
+        for column, values in zip(self._write.log, (types, ids, entities, previous), strict=True):
+            column.extend(values)
         self.feed.last_change += len(ids)
-        entries = {"type": types, "id": ids, "entity": entities, "previous": previous}
-        feed_rows.put(
-            self.connection, feed_changes, self.feed.id, sequence=range(first, first + len(ids)), **entries
-        )
-
-
-def locked(connection: Connection, feed_id: str) -> Feed:
-    lock(connection, "feed", feed_id)
-    return afresh(connection, feed_id)
 
 
 @contextmanager
-def writing(caller: Caller, feed: Feed) -> Iterator[tuple[Connection, Feed, Memory]]:
-    """A transaction under the feed's lock, and its memory. Set `is_sound` to False before changing that."""
-    with held(caller, feed) as memory:
-        with caller.database.write() as connection, feed_rows.overwriting(connection):
-            feed = locked(connection, feed.id)
-            memory.catch_up(connection, feed)
-            yield connection, feed, memory
-        memory.is_sound = True
+def revising(caller: Caller, feed_id: str) -> Iterator[Revision]:
+    """The feed's next revision, under its lock. Nothing is stored unless it is committed within this."""
+    with exclusive(caller.database, "feed", feed_id) as hold:
+        if (feed := afresh(hold.connection, feed_id)).staging:
+            feed_writes.tidy(hold, feed_id)
+        yield Revision(hold, feed)

@@ -2,13 +2,11 @@
 
 import time
 
-from sqlalchemy import select
-
 from isopleth.service.context import Caller, Service
 from isopleth.service.logs import log
-from isopleth.service.operations.feeds.definition import DELETED, STARTING, Feed
+from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.operations.feeds.memory import held, size_of
-from isopleth.service.store.relations.feeds import feeds
+from isopleth.service.store import feed_rows
 
 SLOW_TO_LOAD = 50_000  # records
 PAUSE_SECONDS = 2
@@ -16,10 +14,13 @@ PAUSE_SECONDS = 2
 
 def warm(service: Service, tried: set[str]) -> None:
     """Each feed is tried once, and only while all fit in the cache, so that none pushes another out."""
-    query = select(feeds).where(feeds.c.records >= SLOW_TO_LOAD, feeds.c.team.not_in([STARTING, DELETED]))
+    cached = {key[1] for key in service.cache.listed() if key[0] == "feed"}
     with service.database.read() as connection:
-        large = [Feed(**row._mapping) for row in connection.execute(query.order_by(feeds.c.id.desc()))]
-    room = service.settings.cache_mb << 20
+        large = [Feed(*row) for row in feed_rows.large(connection, SLOW_TO_LOAD)]
+        deleted = cached and cached - feed_rows.listed_ids(connection)
+    for feed_id in deleted:  # by another process
+        service.cache.drop(("feed", feed_id))
+    room = service.cache.capacity
     for feed in large:
         room -= size_of(feed)
         if room >= 0 and feed.id not in tried:

@@ -1,39 +1,45 @@
 """Judging records. Each process keeps the histories that it has used, and catches up from the database."""
 
 import time
-from contextlib import suppress
+from base64 import b64decode, b64encode
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
-from functools import partial
-from threading import Lock
-from weakref import WeakValueDictionary
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, update
+from sqlalchemy import Connection
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.progress import covered_by, spans
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.monitoring.history import Batch, History
+from isopleth.algorithms.monitoring.history import Batch
+from isopleth.algorithms.monitoring.simd.detector import fit_bytes
 from isopleth.algorithms.monitoring.verdicts import verdict_columns
 from isopleth.algorithms.tables import limits
 from isopleth.algorithms.tables.columns import TIME
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.context import Caller
 from isopleth.service.operations.idempotency import Once
-from isopleth.service.operations.monitors.definition import Monitor, find, is_current
+from isopleth.service.operations.monitors.definition import Monitor, find
 from isopleth.service.operations.monitors.keys import stored_key
 from isopleth.service.operations.monitors.layout import Layout, Reader
-from isopleth.service.store.database import after_commit, lock
-from isopleth.service.store.monitor_log import MonitorLog
-from isopleth.service.store.relations.monitors import monitors
+from isopleth.service.store import monitor_rows
+from isopleth.service.store.exclusive import Exclusive, exclusive
+from isopleth.service.store.monitor_log import KEYS_PER_QUERY, PAGE_ROWS, KeyState, MonitorLog, MonitorWrite
 
 MAX_VALUES = 1_000_000
-# Larger batches are judged before the transaction begins, because SQLite runs one at a time.
-MAX_VALUES_IN_TRANSACTION = 1000
-
-_turns: "WeakValueDictionary[str, Lock]" = WeakValueDictionary()
-_finding_a_turn = Lock()
+VALUES_PER_CHUNK = 50_000
+# Each key's row is written in the one transaction that decides a check.
+MAX_KEYS = 20_000
+# To make the rows and sort them by key; and then to judge and store them.
+BYTES_PER_VALUE = 250
+COPIES_OF_ROWS, BYTES_PER_VERDICT, BYTES_PER_KEY = 5, 100, 3000
+# More than this stay in a table, which is far smaller than their JSON.
+MAX_PLAIN_VERDICTS = 1000
+Verdicts: TypeAlias = list[Json] | pa.Table
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,9 @@ class ParsedCheck:
     layout: Layout
     batch: Batch
     keys: pa.Array
-    values: int
 
 
-def check(caller: Caller, name: str, read: Reader, learn: bool, once: Once) -> list[Json]:
+def check(caller: Caller, name: str, read: Reader, learn: bool, once: Once) -> Verdicts:
     """Records are read under the settings last seen here. If those prove stale, they are read again."""
     cache, entry = caller.service.cache, ("monitor named", caller.team, name)
     if monitor := cache.peek(entry):
@@ -67,26 +72,21 @@ def check(caller: Caller, name: str, read: Reader, learn: bool, once: Once) -> l
             return results
 
 
-def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: Once) -> list[Json] | None:
+def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: Once) -> Verdicts | None:
     """None if the monitor has changed."""
     if not (arrivals := _arrivals(monitor, read)):
         return []
     work = CheckTransaction(caller, arrivals, learn)
-    with _finding_a_turn:
-        turn = _turns.setdefault(monitor.row.id, Lock())
-    # One thread at a time changes a process's histories, and takes them back unless its work was committed.
-    with turn:
-        try:
-            if arrivals.values > MAX_VALUES_IN_TRANSACTION:
-                with caller.database.read() as connection:
-                    work.judge(connection)
-            with caller.database.write() as connection:
-                lock(connection, "monitor", caller.team, monitor.row.name)
-                if not is_current(connection, monitor):
-                    return None
-                return once.do(connection, partial(work.store, connection))
-        finally:
-            work.undo()
+    with caller.service.turns.take(caller.progress, *(key := ("monitor", caller.team, monitor.row.name))):
+        reserve(work.memory())
+        with exclusive(caller.database, *key) as hold:
+            if (earlier := once.earlier(hold.connection)) is not None:
+                return _unpacked(earlier)
+            if (results := work.judge(hold.connection)) is None:
+                return None
+            work.store(hold, results, once)
+        work.keep()
+    return results
 
 
 def _arrivals(monitor: Monitor, read: Reader) -> ParsedCheck | None:
@@ -98,64 +98,98 @@ def _arrivals(monitor: Monitor, read: Reader) -> ParsedCheck | None:
         return None
     values = len(records) * (len(layout.fields) + len(layout.compared))
     limits.check(values, MAX_VALUES, "values in one check")
-    return ParsedCheck(monitor, layout, layout.batch(records, time.time()), layout.keys(records), values)
+    reserve(BYTES_PER_VALUE * values)
+    return ParsedCheck(monitor, layout, layout.batch(records, time.time()), layout.keys(records))
 
 
 class CheckTransaction:
-    """One request's changes to the histories in memory, and then to the database."""
+    """One request's changes to the histories in memory, and then to the database.
+
+    It takes the histories out of the cache, and they go back only once the database has what they have.
+    """
 
     def __init__(self, caller: Caller, arrivals: ParsedCheck, learn: bool) -> None:
-        self._cache, self._arrivals, self._learn = caller.service.cache, arrivals, learn
+        self._caller, self._cache, self._arrivals, self._learn = caller, caller.service.cache, arrivals, learn
         self._monitor, self._watch = arrivals.monitor.row, arrivals.monitor.watch(arrivals.layout)
         self._batches, self._order = _by_key(arrivals)
-        # These are ahead of the database, or may be.
-        self._histories: dict[str, History] = {}
-        self._stored_counts: dict[str, int] = {}
-        self._results: list[Json] = []
+        self._states: dict[str, KeyState] = {}
+        self._write = MonitorWrite()
 
-    def judge(self, connection: Connection) -> None:
-        new, layout = partial(History, self._watch), self._arrivals.layout
-        for key in self._batches:
-            self._histories[key] = self._cache.get(self._entry(key), new) if self._monitor.layout else new()
-        self._log(connection).catch_up(self._histories)
-        self._stored_counts = {key: history.count for key, history in self._histories.items()}
-        judged = Batch.joined(
-            [self._histories[key].check(batch, self._learn) for key, batch in self._batches.items()]
-        )
+    def memory(self) -> int:
+        """The most bytes that judging and storing take, beside the windows of keys that are not cached."""
+        batch, watch = self._arrivals.batch, self._watch
+        size = batch.rows.nbytes + (batch.records.get_total_buffer_size() if batch.records else 0)
+        per_key = BYTES_PER_KEY + fit_bytes(watch.width) + 2 * PAGE_ROWS * batch.rows.itemsize
+        return COPIES_OF_ROWS * size + BYTES_PER_VERDICT * len(batch.rows) + per_key * len(self._batches)
+
+    def judge(self, connection: Connection) -> Verdicts | None:
+        """None if the monitor has changed."""
+        log, layout = MonitorLog(connection, self._monitor.id, self._watch), self._arrivals.layout
+        names, parts, progress = list(self._batches), [], self._caller.progress
+        room = self._cache.capacity
+        for start, stop in spans(len(names), KEYS_PER_QUERY):
+            revision, tails = log.tails(names[start:stop])
+            if revision != self._monitor.revision:
+                return None
+            for key in names[start:stop]:
+                tail, state = tails.get(key), self._cache.drop(self._entry(key))
+                if tail and not state:
+                    reserve(self.memory() + log.window_bytes(tail))
+                state = log.catch_up(tail, state)
+                with covered_by(progress) if self._watch.distance else nullcontext():
+                    for chunk in self._chunks(self._batches[key]):
+                        progress.report(0)
+                        parts.append(state.history.check(chunk, self._learn))
+                log.append(self._write, key, state)
+                if room > 0:  # the cache would keep no more
+                    self._states[key], room = state, room - state.history.nbytes
+        judged = Batch.joined(parts)
         judged = judged if self._order is None else judged.take(self._order.argsort())
         times = pa.array(judged.rows["time"], TIME) if layout.time_field else pa.nulls(len(judged.rows))
-        columns = {"key": self._arrivals.keys, "time": times, **verdict_columns(judged, layout.fields)}
-        self._results = json_rows(pa.table(columns))
+        table = pa.table(
+            {"key": self._arrivals.keys, "time": times, **verdict_columns(judged, layout.fields)}
+        )
+        return table if len(table) > MAX_PLAIN_VERDICTS else json_rows(table)
 
-    def store(self, connection: Connection) -> list[Json]:
-        """Judges now, unless that was done already and no other process has written to these keys since."""
-        log, tails = self._log(connection), []
-        if self._histories:
-            tails = log.tails(list(self._histories))
-        if not self._histories or any(tail.learned != self._stored_counts[tail.key] for tail in tails):
-            self.undo()
-            self.judge(connection)
-        if self._learn and not self._monitor.layout:
-            settled = {"layout": asdict(self._arrivals.layout), "revision": self._monitor.revision + 1}
-            connection.execute(update(monitors).where(monitors.c.id == self._monitor.id).values(settled))
-        log.append(self._histories, self._stored_counts)
-        after_commit(connection, self._keep)
-        return self._results
+    def _chunks(self, batch: Batch) -> list[Batch]:
+        """A distance makes its own."""
+        if self._watch.distance:
+            return [batch]
+        return [
+            batch.between(*span) for span in spans(len(batch.rows), VALUES_PER_CHUNK // self._watch.width)
+        ]
 
-    def undo(self) -> None:
-        while self._histories:
-            self._cache.drop(self._entry(self._histories.popitem()[0]))
+    def store(self, hold: Exclusive, verdicts: Verdicts, once: Once) -> None:
+        if self._write.keys or once.key:
+            outcome = once.key and _packed(verdicts)
+            with self._write.committing(hold) as connection:
+                if self._learn and not self._monitor.layout:
+                    monitor_rows.revise(connection, self._monitor.id, layout=asdict(self._arrivals.layout))
+                once.keep(connection, outcome)
 
-    def _keep(self) -> None:
-        while self._histories:
-            key, history = self._histories.popitem()
-            self._cache.resize(self._entry(key), history.nbytes)
+    def keep(self) -> None:
+        for key, state in self._states.items() if self._monitor.layout else ():
+            if state.learned:
+                self._cache.put(self._entry(key), state, state.history.nbytes)
 
     def _entry(self, key: str) -> tuple:
         return "monitor", self._monitor.id, self._monitor.revision, key
 
-    def _log(self, connection: Connection) -> MonitorLog:
-        return MonitorLog(connection, self._monitor.id, self._watch)
+
+def _packed(verdicts: Verdicts) -> list[Json] | str:
+    """As JSON, to be kept under an idempotency key."""
+    if isinstance(verdicts, list):
+        return verdicts
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(
+        sink, verdicts.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
+    ) as stream:
+        stream.write_table(verdicts)
+    return b64encode(sink.getvalue()).decode()
+
+
+def _unpacked(outcome: list[Json] | str) -> Verdicts:
+    return pa.ipc.open_stream(b64decode(outcome)).read_all() if isinstance(outcome, str) else outcome
 
 
 def _by_key(arrivals: ParsedCheck) -> tuple[dict[str, Batch], np.ndarray | None]:
@@ -163,6 +197,7 @@ def _by_key(arrivals: ParsedCheck) -> tuple[dict[str, Batch], np.ndarray | None]
     if len(arrivals.keys) == 1 or not arrivals.layout.key_fields:
         return {stored_key(arrivals.keys[0].as_py()): arrivals.batch}, None
     coded = arrivals.keys.dictionary_encode()
+    limits.check(len(coded.dictionary), MAX_KEYS, "keys in one check")
     codes = coded.indices.to_numpy()
     order, ends = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
     grouped, keys = arrivals.batch.take(order), map(stored_key, coded.dictionary.to_pylist())

@@ -1,5 +1,7 @@
 """A monitor's settings, and looking one up."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, Row, bindparam, select
@@ -11,10 +13,10 @@ from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction, rate_opt
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.monitors.layout import Layout
+from isopleth.service.store.exclusive import Exclusive, exclusive
 from isopleth.service.store.relations.monitors import monitors
 
 BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.c.name == bindparam("name"))
-REVISION = select(monitors.c.revision).where(monitors.c.id == bindparam("id"))
 
 
 @dataclass(frozen=True)
@@ -63,5 +65,9 @@ def find(connection: Connection, caller: Caller, name: str) -> Monitor:
     return monitor
 
 
-def is_current(connection: Connection, monitor: Monitor) -> bool:
-    return connection.scalar(REVISION, {"id": monitor.row.id}) == monitor.row.revision
+@contextmanager
+def locked(caller: Caller, name: str) -> Iterator[Exclusive]:
+    """The monitor of this name for this thread alone, in all processes."""
+    key = "monitor", caller.team, name
+    with caller.service.turns.take(caller.progress, *key), exclusive(caller.database, *key) as hold:
+        yield hold

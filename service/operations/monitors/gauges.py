@@ -7,12 +7,14 @@ from sqlalchemy import Select, func, select
 from isopleth.algorithms.monitoring.rows import STATUSES
 from isopleth.service.context import Service
 from isopleth.service.operations.monitors.keys import is_alerting
+from isopleth.service.store.relations import DELETED
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitors
 
 # A fleet may have many keys, so only those in an episode get a series of their own.
 MAX_ALERTING_SERIES = 1000
 NAMED = monitors.c.team, monitors.c.name
+IS_LISTED = monitors.c.team != DELETED
 OWNS = monitors.c.id == keys.c.monitor
 
 
@@ -27,6 +29,7 @@ def _totals() -> Select:
             *(func.count().filter(keys.c.status == status) for status in STATUSES),
         )
         .join_from(monitors, keys, OWNS, isouter=True)
+        .where(IS_LISTED)
         .group_by(monitors.c.id)
     )
 
@@ -34,7 +37,12 @@ def _totals() -> Select:
 def _alerting() -> Select:
     """The limit is each monitor's own, so that a storm in one hides nothing of another."""
     place = func.row_number().over(partition_by=keys.c.monitor, order_by=keys.c.key).label("place")
-    found = select(*NAMED, keys.c.key, place).join_from(monitors, keys, OWNS).where(is_alerting()).subquery()
+    found = (
+        select(*NAMED, keys.c.key, place)
+        .join_from(monitors, keys, OWNS)
+        .where(IS_LISTED, is_alerting())
+        .subquery()
+    )
     return select(found.c.team, found.c.name, found.c.key).where(found.c.place <= MAX_ALERTING_SERIES)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 import orjson
@@ -10,13 +11,14 @@ from sqlalchemy import Row, select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.monitoring.history import Batch
 from isopleth.algorithms.monitoring.rows import OUTLIER, as_sent, row_type
 from isopleth.algorithms.monitoring.verdicts import episode_spans, verdict_columns
 from isopleth.algorithms.tables.columns import TIME
 from isopleth.service.context import Caller
 from isopleth.service.operations.monitors.definition import find
-from isopleth.service.operations.monitors.keys import stored_key
+from isopleth.service.operations.monitors.keys import named_key
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitor_keys as keys
@@ -26,6 +28,7 @@ MAX_EXPORTED_VALUES = 5_000_000
 
 @dataclass(frozen=True)
 class RecordSelection:
+    takes_nul: ClassVar = True
     key: str | None = option("Only this key's records.", None)
     outliers: bool = option("Only the outliers.", False)
 
@@ -44,7 +47,7 @@ def history(
         monitor = find(connection, caller, name)
         chosen = keys.c.monitor == monitor.row.id, keys.c.key >= first_key
         query = select(keys.c.key, keys.c.learned).where(*chosen)
-        query = query if asked.key is None else query.where(keys.c.key == stored_key(asked.key))
+        query = query if asked.key is None else query.where(keys.c.key == named_key(asked.key))
         if asked.outliers:
             query = query.where(keys.c.episodes > 0)
         elif is_paged:
@@ -57,7 +60,9 @@ def history(
             _refuse_large(found, watch.window, len(fields) + len(monitor.layout.compared))
         log, room = MonitorLog(connection, monitor.row.id, watch), page.limit
         tables: list[pa.Table] = []
-        for tail in (tail for row in found for tail in log.tails([row.key])):
+        for tail in (tail for row in found for tail in log.tails([row.key])[1].values()):
+            caller.progress.report(0)
+            reserve(log.window_bytes(tail))
             held = log.read(tail, 0)
             numbers = np.arange(tail.learned - len(held.rows), tail.learned)
             shown = numbers >= max(tail.learned - watch.window, start if tail.key == first_key else 0)

@@ -2,27 +2,29 @@
 
 import time
 from dataclasses import dataclass
+from typing import ClassVar
 
 import orjson
-from sqlalchemy import ColumnElement, Row, delete, func, select, update
+import pyarrow as pa
+from sqlalchemy import ColumnElement, Row, select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
-from isopleth.service.context import Caller
+from isopleth.algorithms.tables import text
+from isopleth.service.context import Caller, Service
 from isopleth.service.json_text import moment, to_json
-from isopleth.service.operations.monitors.definition import find
+from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.paging import Page, page_of
-from isopleth.service.store.database import lock
+from isopleth.service.store import monitor_rows
 from isopleth.service.store.relations.monitors import monitor_keys as keys
-from isopleth.service.store.relations.monitors import monitor_pages as pages
-from isopleth.service.store.relations.monitors import monitors
 
 LONGEST_KEY = 256
 
 
 @dataclass(frozen=True)
 class KeySelection:
+    takes_nul: ClassVar = True
     key: str | None = option("This key.", None)
     idle: float | None = option("Keys that have learned no record for this many seconds.", None, minimum=0)
 
@@ -33,6 +35,11 @@ def stored_key(key: str | None) -> str:
             f"A key has at most {LONGEST_KEY} characters, unlike {key!r:.60}.", field="key_fields"
         )
     return to_json(key).decode()
+
+
+def named_key(written: str) -> str:
+    """The stored form of a key in a query, which is tidied as the key of a record is."""
+    return stored_key(text.tidy("key", pa.array([written]))[0].as_py() or written)
 
 
 def is_alerting() -> ColumnElement[bool]:
@@ -58,36 +65,21 @@ def _shown(row: Row) -> Json:
 
 def remove(caller: Caller, name: str, asked: KeySelection) -> int:
     """Tells how many keys were deleted."""
-    chosen = [] if asked.key is None else [keys.c.key == stored_key(asked.key)]
-    chosen += [] if asked.idle is None else [keys.c.checked_at <= time.time() - asked.idle]
-    with caller.database.write() as connection:
-        lock(connection, "monitor", caller.team, name)
-        monitor = find(connection, caller, name).row
-        if not chosen:
+    key = None if asked.key is None else named_key(asked.key)
+    with locked(caller, name) as hold:
+        monitor_id = find(hold.connection, caller, name).row.id
+        if key is None and asked.idle is None:
             raise InputError("Say which keys to delete, with `key` or `idle`.", field="key")
-        chosen.append(keys.c.monitor == monitor.id)
-        totals = select(func.count(), func.sum(keys.c.learned), func.sum(keys.c.episodes)).where(*chosen)
-        count, records, episodes = connection.execute(totals).one()
-        if not count:
-            return 0
-        of_chosen = pages.c.monitor == monitor.id, pages.c.key.in_(select(keys.c.key).where(*chosen))
-        connection.execute(delete(pages).where(*of_chosen))
-        connection.execute(delete(keys).where(*chosen))
-        # The new revision makes every process drop the histories that it holds.
-        changed = {
-            "revision": monitor.revision + 1,
-            "deleted_records": monitor.deleted_records + int(records),
-            "deleted_episodes": monitor.deleted_episodes + int(episodes),
-        }
-        connection.execute(update(monitors).where(monitors.c.id == monitor.id).values(changed))
-    release(caller, monitor.id)
+        idle_since = None if asked.idle is None else time.time() - asked.idle
+        count = monitor_rows.delete_keys(hold, monitor_id, key, idle_since)
+    if count:
+        release(caller.service, monitor_id)
     return count
 
 
-def release(caller: Caller, monitor_id: str) -> None:
+def release(service: Service, monitor_id: str) -> None:
     """Gives back the memory and the disk of deleted histories."""
-    cache = caller.service.cache
-    for entry in cache.listed():
+    for entry in service.cache.listed():
         if entry[:2] == ("monitor", monitor_id):
-            cache.drop(entry)
-    caller.database.reclaim()
+            service.cache.drop(entry)
+    service.database.reclaim()

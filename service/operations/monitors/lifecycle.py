@@ -1,28 +1,32 @@
 """Making, describing and deleting monitors."""
 
+import time
 from dataclasses import asdict
 
 import orjson
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row, func, insert, select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import parse_terms
-from isopleth.service.context import Caller
+from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
-from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, look_up
+from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, locked, look_up
 from isopleth.service.operations.monitors.keys import is_alerting, release
 from isopleth.service.operations.monitors.layout import MAX_FIELDS
 from isopleth.service.operations.paging import Page, page_of
-from isopleth.service.store.database import clock, lock
+from isopleth.service.store import monitor_rows
+from isopleth.service.store.database import clock
+from isopleth.service.store.exclusive import exclusive
 from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.monitors import monitor_keys as keys
-from isopleth.service.store.relations.monitors import monitor_pages, monitors
+from isopleth.service.store.relations.monitors import monitors
 
 LONGEST_NAME = 200
 MAX_HELD_VALUES = 2_000_000
+ABANDONED_SECONDS = 600
 # The settings that decide what the stored records mean.
 COLUMN_SETTINGS = ("fields", "counters", "distance", "time_field", "key_fields")
 
@@ -31,16 +35,14 @@ def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[J
     """Tells whether the monitor is new."""
     _check(name, asked, distance)
     settings = orjson.loads(to_json(asdict(asked) | {"distance": distance}))
-    with caller.database.write() as connection:
-        lock(connection, "monitor", caller.team, name)
+    with locked(caller, name) as hold, hold.transaction() as connection:
         if not (monitor := look_up(connection, caller, name)):
             new = {"id": new_id(), "team": caller.team, "name": name, "settings": settings, "revision": 0}
             connection.execute(insert(monitors).values(**new, created_at=clock()))
             return True
         _refuse_other_columns(monitor, settings)
         if settings != monitor.row.settings:
-            changed = {"settings": settings, "revision": monitor.row.revision + 1}
-            connection.execute(update(monitors).where(monitors.c.id == monitor.row.id).values(changed))
+            monitor_rows.revise(connection, monitor.row.id, settings=settings)
         return False
 
 
@@ -96,9 +98,22 @@ def _shown(connection: Connection, row: Row) -> Json:
 
 
 def remove(caller: Caller, name: str) -> None:
-    with caller.database.write() as connection:
-        lock(connection, "monitor", caller.team, name)
-        monitor_id = find(connection, caller, name).row.id
-        for column in (monitor_pages.c.monitor, keys.c.monitor, monitors.c.id):
-            connection.execute(delete(column.table).where(column == monitor_id))
-    release(caller, monitor_id)
+    with locked(caller, name) as hold:
+        monitor_id = find(hold.connection, caller, name).row.id
+        with hold.transaction() as connection:
+            monitor_rows.unlist(connection, monitor_id)
+    _erase(caller.service, monitor_id)
+
+
+def _erase(service: Service, monitor_id: str) -> None:
+    with exclusive(service.database, "monitor rows", monitor_id) as hold:
+        monitor_rows.erase(hold, monitor_id)
+    release(service, monitor_id)
+
+
+def sweep(service: Service) -> None:
+    """Ends a delete that a crash cut short."""
+    with service.database.read() as connection:
+        monitor_id = monitor_rows.abandoned(connection, time.time() - ABANDONED_SECONDS)
+    if monitor_id:
+        _erase(service, monitor_id)

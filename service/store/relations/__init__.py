@@ -1,9 +1,12 @@
 """The database's tables, a module for each group. Times are epoch seconds."""
 
-from secrets import token_hex
+from secrets import randbits, token_hex
 from time import time_ns
 
 from sqlalchemy import MetaData
+
+# No team can have these names. They own what no caller sees: it is still being filled, or being emptied.
+STARTING, DELETED = "(starting)", "(deleted)"
 
 metadata = MetaData(
     naming_convention={
@@ -13,6 +16,11 @@ metadata = MetaData(
         "ix": "ix_%(table_name)s_%(column_0_N_name)s",
     }
 )
+
+
+def new_stamp() -> int:
+    """Tells a write from any other. It is never 0."""
+    return randbits(62) + 1
 
 
 def new_id() -> str:

@@ -11,6 +11,7 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from isopleth.service.store.relations import metadata
@@ -33,24 +34,49 @@ feeds = Table(
     Column("last_entity", BigInteger, nullable=False),
     Column("last_change", BigInteger, nullable=False),
     Column("created_at", Double, nullable=False),
+    # Drawn for each revision. After a failover that loses commits, only this tells two of one number apart.
+    Column("stamp", BigInteger, nullable=False, server_default="0"),
+    # The revision whose records the weights were learned from.
+    Column("learned_from", BigInteger, nullable=False, server_default="0"),
+    # How many records have each of `columns`, as of the revision `counted_at`.
+    Column("counted_at", BigInteger, nullable=False, server_default="0"),
+    Column("column_counts", JSON, nullable=False, server_default="[]"),
+    Column("staging", Boolean, nullable=False, server_default=false()),  # see `feed_writes`
     UniqueConstraint("team", "name"),
 )
 
-# The only place that holds a record's content, as a JSON object of texts.
-# A deleted record has entity 0, and no content but its version.
-feed_records = Table(
-    "feed_records",
+# The stamps of recent revisions, in a ring.
+feed_stamps = Table(
+    "feed_stamps",
     metadata,
     Column("feed", Text, primary_key=True),
-    Column("id", Text, primary_key=True),
-    Column("revision", BigInteger, nullable=False),
-    Column("written_at", BigInteger, nullable=False),  # the revision of its content
-    Column("entity", BigInteger, nullable=False),
-    Column("probability", Double, nullable=False),
-    Column("doubt", Text),  # the other record of a doubtful merge
-    Column("doubt_probability", Double),
-    Column("content", LargeBinary),
-    Index("ix_feed_records_feed_revision", "feed", "revision"),
+    Column("slot", BigInteger, primary_key=True),
+    Column("stamp", BigInteger, nullable=False),
+)
+
+
+def _record_columns() -> list[Column]:
+    return [
+        Column("feed", Text, primary_key=True),
+        Column("id", Text, primary_key=True),
+        Column("revision", BigInteger, nullable=False),
+        Column("written_at", BigInteger, nullable=False),  # the revision of its content
+        Column("entity", BigInteger, nullable=False),
+        Column("probability", Double, nullable=False),
+        Column("doubt", Text),  # the other record of a doubtful merge
+        Column("doubt_probability", Double),
+        Column("content", LargeBinary),
+    ]
+
+
+# A record's content is a JSON object of texts. A deleted record has entity 0, and no content but its version.
+feed_records = Table(
+    "feed_records", metadata, *_record_columns(), Index("ix_feed_records_feed_revision", "feed", "revision")
+)
+
+# The rows that a staged write has overwritten, until it ends. No other table holds a record's content.
+feed_replaced = Table(
+    "feed_replaced", metadata, *_record_columns(), Column("replaced_at", BigInteger, nullable=False)
 )
 
 feed_changes = Table(
@@ -62,6 +88,7 @@ feed_changes = Table(
     Column("id", Text, nullable=False),
     Column("entity", BigInteger),
     Column("previous", BigInteger),
+    Column("stamp", BigInteger),  # of its revision; null from a release that had none
 )
 
 feed_successors = Table(
@@ -70,6 +97,7 @@ feed_successors = Table(
     Column("feed", Text, primary_key=True),
     Column("entity", BigInteger, primary_key=True),
     Column("successor", BigInteger, nullable=False),
+    Column("revision", BigInteger),
 )
 
 feed_decisions = Table(

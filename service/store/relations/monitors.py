@@ -12,7 +12,7 @@ monitors = Table(
     Column("name", Text, nullable=False),
     Column("settings", JSON, nullable=False),  # as the caller gave them
     Column("layout", JSON),  # the columns, once the first records have settled them
-    Column("revision", BigInteger, nullable=False),  # counts the changes to both
+    Column("revision", BigInteger, nullable=False),  # drawn anew when either changes
     Column("created_at", Double, nullable=False),
     # Of the keys that were deleted, so that the totals never fall.
     Column("deleted_records", BigInteger, nullable=False, server_default="0"),
@@ -35,6 +35,7 @@ monitor_keys = Table(
     Column("checked_at", Double, nullable=False),
     Column("rows", LargeBinary, nullable=False),
     Column("records", LargeBinary),
+    Column("stamps", LargeBinary),  # a random one for each recent write, the newest first
 )
 
 monitor_pages = Table(

@@ -1,6 +1,7 @@
 """Feeds: deduplication as records arrive."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Set
+from typing import TYPE_CHECKING, Any, cast
 
 from isopleth.client.frames import Records, json_body, results_frame, to_frame
 from isopleth.client.resource import Resource
@@ -25,7 +26,18 @@ class Feed(Resource):
         return to_frame(self._transport.table(f"{self.path}/records"))
 
     def remove(self, record_id: str | int, *, version: str | float | None = None) -> None:
-        self._transport.send("DELETE", f"{self.path}/records/{segment(record_id)}", {"version": version})
+        # In a path, a proxy could take an id such as `../..` for the way to something else.
+        self._transport.send("DELETE", f"{self.path}/records", {"id": record_id, "version": version})
+
+    def remove_many(self, records: Records | Set[str | int], **reading: Any) -> "pd.DataFrame":
+        """Delete all of these records or none, and tell for each whether it was `deleted`.
+
+        A record needs its id and, if the feed has a `version_field`, that. Bare ids will do otherwise.
+        """
+        if isinstance(records, list | tuple | Set | range) or len(getattr(records, "shape", ())) == 1:
+            items = cast(Iterable, records)
+            records = [each if isinstance(each, Mapping) else {"id": each} for each in items]
+        return self._transport.results(f"{self.path}/deletions", records, reading)
 
     def entity(self, entity: str | int) -> Json:
         return self._transport.json("GET", f"{self.path}/entities/{segment(entity)}")

@@ -25,7 +25,7 @@ WAIT_SECONDS = 1
 
 def segment(name: str | int) -> str:
     """A name or id as one part of a path, whatever it holds."""
-    return quote(str(name), safe="")
+    return "%2E" * len(str(name)) if name in (".", "..") else quote(str(name), safe="")
 
 
 def _query_value(value: Any) -> Any:

@@ -5,12 +5,12 @@ from threading import Barrier
 from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
-from isopleth.algorithms.core.progress import Progress
 from isopleth.service.operations.feeds import definition, lifecycle, model_seed, rebuild_job, unlisted, warmup
 from isopleth.service.operations.feeds.memory import Memory
-from isopleth.service.operations.feeds.revision import Revision
+from isopleth.service.store import feed_writes
 from isopleth.service.store.relations import metadata
-from tests.support.feeds import PATH, Feed, stored_rows, with_ids
+from isopleth.workers.attempt import run_job
+from tests.support.feeds import PATH, Feed, paused, rebuilding, stored_rows, with_ids
 from tests.support.people import no_duplicates, pair_f1, people
 from tests.support.servers import eventually
 from tests.support.service import running_service
@@ -43,13 +43,11 @@ def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
     table, truth = people(2600)
     feed, records = Feed(api), with_ids(table)
     feed.add(records[:2400])
-    store = rebuild_job.rebuild(api.caller, definition.find(api.caller, "people").id, Progress(threads=1))
-    feed.add([*records[2400:], {**records[9], "id": 3}])
-    feed.call("DELETE", "/records/0")
-    feed.decide(1, 2, True)
-    before = feed.entities()
-    with api.caller.database.write() as connection:
-        store(connection)
+    with rebuilding(api):
+        feed.add([*records[2400:], {**records[9], "id": 3}])
+        feed.call("DELETE", "/records/0")
+        feed.decide(1, 2, True)
+        before = feed.entities()
     found = feed.check()
     assert found.keys() == before.keys()
     assert (found[1], found[3]) == (found[2], found[9])
@@ -61,10 +59,8 @@ def test_a_rebuild_takes_in_the_writes_made_while_it_ran(make_api, backend):
 def test_a_rebuild_takes_in_a_threshold_set_while_it_ran(api):
     feed = Feed(api)
     feed.add(with_ids(people(300, typos=0.3, blanks=0.3)[0]))
-    store = rebuild_job.rebuild(api.caller, definition.find(api.caller, "people").id, Progress(threads=1))
-    loose, strict = feed.call("GET")["entities"], feed.call("PUT", json={"threshold": 0.9999})["entities"]
-    with api.caller.database.write() as connection:
-        store(connection)
+    with rebuilding(api):
+        loose, strict = feed.call("GET")["entities"], feed.call("PUT", json={"threshold": 0.9999})["entities"]
     assert len(set(feed.check().values())) > (loose + strict) / 2 > loose
 
 
@@ -94,7 +90,7 @@ def test_other_writes_go_on_while_a_model_fills_a_feed_and_a_crash_leaves_nothin
         return records
 
     pieces, model = [], api.fit(dataset=api.upload(RECORDS), algorithm="dedup")["id"]
-    monkeypatch.setattr(model_seed, "ROWS_PER_TRANSACTION", 50)
+    monkeypatch.setattr(model_seed, "ROWS_PER_REVISION", 50)
     monkeypatch.setattr(model_seed, "as_texts", crash_at_the_third)
     monkeypatch.setattr(lifecycle, "_destroy", lambda *_: None)
     assert api.put(PATH, json={"model": model}).status_code >= 500
@@ -154,13 +150,13 @@ def test_a_feed_of_the_first_edition_learns_again_when_written_to(make_api, tmp_
 
 
 def test_a_write_that_fails_leaves_no_trace(api, monkeypatch):
-    def fail(_):
+    def fail(*_, **__):
         raise OperationalError("", {}, OSError())
 
     feed, person = Feed(api), no_duplicates(1, seed=5)[0].to_pylist()[0]
     feed.add(RECORDS)
     with monkeypatch.context() as patch:
-        patch.setattr(Revision, "save", fail)
+        patch.setattr(feed_writes, "save", fail)
         assert api.post(f"{PATH}/records", json=[{"id": 900, **person}]).status_code == 503
     assert feed.match(person)["entity"] is None
     assert len(feed.check()) == 300
@@ -194,3 +190,29 @@ def test_an_acknowledged_write_survives_a_kill():
         api.role.kill()
         api.role.start().ready()
         assert feed.check()[299] == feed.match(RECORDS[299])["entity"] == last["entity"]
+
+
+def test_a_rebuild_sees_the_writes_that_a_running_one_missed_and_a_second_changes_nothing(make_api, backend):
+    api = make_api(worker=False, **backend)
+    feed, records = Feed(api), with_ids(people(2900, typos=0.3, blanks=0.4)[0])
+    feed.add(records[:2050])
+    feed.add(records[2050:2150])
+    automatic = feed.call("GET")["rebuild"]
+    assert feed.call("POST", "/rebuild")["id"] == automatic  # which has not begun
+    with paused(rebuild_job, "Rebuilt", lambda: run_job(api.service, automatic, "small", may_exit=False)):
+        feed.add(records[2150:])
+        asked = feed.call("POST", "/rebuild")["id"]
+        run_job(api.service, asked, "small", may_exit=False)
+    assert [api.get(f"/v1/jobs/{job}").json()["status"] for job in {automatic, asked}] == ["succeeded"] * 2
+    before = feed.check(), list(feed.items("/changes"))
+    run_job(api.service, feed.call("POST", "/rebuild")["id"], "small", may_exit=False)
+    assert (feed.check(), list(feed.items("/changes"))) == before
+
+
+def test_a_process_lets_go_of_a_feed_that_another_deleted(make_api):
+    feed = Feed(make_api(worker=False))
+    feed.add(RECORDS[:5])
+    make_api(worker=False).ok("DELETE", PATH)
+    assert feed.api.service.cache.size
+    warmup.warm(feed.api.service, set())
+    assert not feed.api.service.cache.size

@@ -3,8 +3,13 @@ from datetime import date
 import numpy as np
 import pyarrow as pa
 import pytest
+from sqlalchemy import select
 
-from isopleth.service.operations.feeds import model_seed, unlisted
+from isopleth.algorithms.tables.reader import read_table
+from isopleth.service.operations.feeds import arrivals, definition, model_seed
+from isopleth.service.store import feed_writes
+from isopleth.service.store.relations import metadata
+from tests.support.calls import problem
 from tests.support.dedup import fit, labelled_set
 from tests.support.feeds import PATH, Feed, stored_rows, with_ids
 from tests.support.fitting import labels
@@ -188,8 +193,7 @@ def test_a_feed_from_a_model_matches_dates_however_they_are_written(api):
 
 
 def test_a_model_takes_over_an_emptied_feed_and_its_log(each_api, monkeypatch):
-    monkeypatch.setattr(model_seed, "ROWS_PER_TRANSACTION", 50)
-    monkeypatch.setattr(unlisted, "ROWS_PER_TRANSACTION", 50)
+    monkeypatch.setattr(model_seed, "ROWS_PER_REVISION", 50)
     feed = Feed(each_api)
     (first,) = feed.add([{"id": 900, **ANA}])
     feed.call("DELETE", "/records/900")
@@ -271,3 +275,56 @@ def test_bad_calls_name_their_cause_and_change_nothing(feed, method, tail, body,
     assert reply.status_code == status
     assert words in reply.json()["detail"]
     assert feed.check() == before
+
+
+@pytest.mark.parametrize(("fields", "width"), [(list(ANA), 5000), (None, 150)], ids=["stored", "compared"])
+@pytest.mark.parametrize("leaves_by", ["delete", "update"])
+def test_nothing_remains_of_a_wide_record(each_api, fields, width, leaves_by):
+    feed = Feed(each_api, fields=fields)
+    feed.add([{**record, "blank": None} for record in RECORDS[:50]])
+    feed.add([{"id": 900, **ANA, **{f"wide{n}": "x" if n % 2 else None for n in range(width)}}])
+    assert len(feed.call("GET", "/entities/1")["record"]) == len(ANA) + 1 + width
+    stored = definition.find(each_api.caller, "people")
+    read = read_table(b'[{"id": 1, "city": "Ely"}]', expected=arrivals.expected(stored), verbatim=True)
+    assert read.column_names == ["city", "id"]
+    if leaves_by == "delete":
+        feed.call("DELETE", "/records/900")
+    else:
+        feed.add([{"id": 900, **ANA}])
+    assert feed.call("GET", "/entities/1")["record"].keys() == {*ANA, "blank"}
+    with each_api.caller.database.read() as connection:
+        assert "wide" not in repr(
+            [connection.execute(select(each)).all() for each in metadata.tables.values()]
+        )
+    feed.check()
+
+
+def test_columns_that_an_earlier_release_left_are_counted_at_the_next_write(each_api):
+    feed = Feed(each_api, fields=["surname"])
+    feed.add([{"id": 1, "surname": "Silva", "notes": "a"}, {"id": 2, "surname": "Moreau", "notes": "b"}])
+    stored = definition.find(each_api.caller, "people")
+    with each_api.caller.database.write() as connection:
+        feed_writes.save(
+            connection, stored.id, columns=[*stored.columns, "gone"], column_counts=[], counted_at=0
+        )
+    feed.call("DELETE", "/records/2")
+    assert feed.call("GET", "/entities/1")["record"] == {"surname": "Silva", "notes": "a"}
+
+
+def test_a_cursor_of_a_feed_that_was_made_again_is_refused(each_api):
+    feed = Feed(each_api)
+    feed.add(RECORDS[:5])
+    cursor = mark(feed)
+    assert feed.call("GET", "/changes", params={"cursor": cursor}) == {
+        "items": [],
+        "next": None,
+        "cursor": cursor,
+    }
+    feed.call("DELETE")
+    feed = Feed(each_api)
+    for records in ([], RECORDS[:5], RECORDS[:9]):
+        feed.add(records)
+        for unknown in (cursor, "5", "999"):
+            problem(each_api.get(f"{PATH}/changes", params={"cursor": unknown}), 409, "unknown_cursor")
+    problem(each_api.get(f"{PATH}/changes?cursor=-5"), 422)
+    assert len(list(feed.items("/changes", limit=2))) == 9

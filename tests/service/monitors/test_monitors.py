@@ -1,11 +1,9 @@
 """Monitors over HTTP."""
 
 import io
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from weakref import WeakValueDictionary
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -14,8 +12,6 @@ from alembic import command
 from sqlalchemy import func, insert, select
 
 from isopleth.service.context import Service
-from isopleth.service.operations.monitors import checks
-from isopleth.service.operations.monitors.checks import CheckTransaction
 from isopleth.service.settings import Settings
 from isopleth.service.store.migrate import migrate
 from isopleth.service.store.monitor_log import MonitorLog
@@ -303,26 +299,6 @@ def test_a_team_sees_only_its_own_monitors(api):
     assert [theirs.get(PATH + end).status_code for end in ("", "/history", "/keys")] == [404] * 3
     assert call(theirs, "GET", "/v1/monitors")["items"] == []
     assert put(theirs)["records"] == 0
-
-
-def test_a_large_batch_is_judged_again_if_another_process_wrote_meanwhile(make_api, monkeypatch):
-    first, second = make_api(worker=False), make_api(worker=False)
-    sent, judge, cutting_in = records(noise(1600)), CheckTransaction.judge, []
-    for name in ("m", "alone"):
-        put(first, name)
-        check(first, sent[:50], name)
-
-    def interrupted(work, connection):
-        judge(work, connection)
-        if not cutting_in:
-            cutting_in.append(threading.Thread(target=check, args=(second, sent[50:60])))
-            monkeypatch.setattr(checks, "_turns", WeakValueDictionary())
-            cutting_in[0].start()
-            cutting_in[0].join()
-
-    monkeypatch.setattr(CheckTransaction, "judge", interrupted)
-    assert check(first, sent[60:]) == check(first, sent[50:], "alone")[10:]
-    assert call(first, "GET", PATH)["records"] == 1600
 
 
 def test_a_process_notices_that_a_monitor_was_made_again_elsewhere(make_api):

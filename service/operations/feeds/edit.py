@@ -1,0 +1,101 @@
+"""A call's change to a feed. It is made in this process's memory, and then stored as one revision."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import TypeVar
+
+import numpy as np
+from sqlalchemy import Connection
+
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.reservations import reserve
+from isopleth.service.context import Caller
+from isopleth.service.errors import Problem
+from isopleth.service.operations import jobs
+from isopleth.service.operations.feeds.arrivals import Arrivals
+from isopleth.service.operations.feeds.definition import Feed
+from isopleth.service.operations.feeds.memory import Memory, held, size_of
+from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
+from isopleth.service.operations.idempotency import Once
+from isopleth.service.store.database import lock
+
+T = TypeVar("T")
+# In records. A small feed learns within a write, and only a large one's rebuild is a large job.
+SMALL, LARGE = 2000, 20_000
+# A write that is stopped leaves the feed to be loaded again. Below this share of it, finishing is quicker.
+MIN_STOPPABLE_SHARE = 0.1
+# What a write takes at its peak, beside the records as they were read.
+BYTES_PER_RECORD, BYTES_PER_BYTE = 2500, 3
+
+
+class Edit:
+    def __init__(self, caller: Caller, revision: Revision, memory: Memory) -> None:
+        self.caller, self.revision, self.memory = caller, revision, memory
+        self.connection, self.feed = revision.connection, revision.feed
+        self.progress = caller.progress
+        # One that is wanted may be under way already, or be left out while the queue is full.
+        self.wants_rebuild = self.needs_rebuild = False
+
+    def begin(self, records: int, *, learns: bool = False) -> None:
+        """Call it before changing the memory or the revision, with the number of records that change."""
+        memory, stored = self.memory, self.revision.stored
+        self.caller.progress.report(0)
+        if not learns and records < max(MIN_STOPPABLE_SHARE * stored.records, 1):
+            self.progress = Progress(threads=self.progress.threads)
+        memory.is_sound = False
+        if learns and not memory.compares(self.feed.compared):
+            memory.start(self.feed, self.feed.compared)
+            memory.replay(memory.backlog(self.connection, stored), self.progress)
+
+    def regroup(self, changed: np.ndarray | None, contents: Mapping[int, bytes]) -> None:
+        """Around the changed rows or, with None, everywhere after learning again."""
+        table, ledger = self.memory.table, self.memory.ledger
+        table.decisions = ledger.decided(self.memory.decisions)
+        if changed is None:
+            grouping = table.learn(self.progress)
+            self.revision.keep_weights(table.fields, table.weights)
+        else:
+            grouping = table.regroup(changed, ledger.entities, self.progress)
+        ledger.note(self.revision.settle(ledger, Assignment.of(grouping), contents))
+
+    def commit(self, outcome: T, once: Once) -> T:
+        if self.memory.is_sound:  # so nothing has changed
+            if once.key:
+                with self.revision.hold.transaction() as connection:
+                    once.keep(connection, outcome)
+            return outcome
+        with self.revision.committing(self.progress) as connection:
+            once.keep(connection, outcome)
+            if self.needs_rebuild:
+                request_rebuild(self.caller, connection, self.feed)
+            elif self.wants_rebuild and not jobs.unfinished(connection, self.feed.id):
+                with suppress(Problem):
+                    request_rebuild(self.caller, connection, self.feed)
+        return outcome
+
+
+@contextmanager
+def editing(caller: Caller, feed: Feed, arrivals: Arrivals | None = None) -> Iterator[Edit]:
+    """The feed and its memory, which nobody else can change meanwhile. End with `Edit.commit`."""
+    with held(caller, feed) as memory:
+        if arrivals:
+            reserve(
+                BYTES_PER_RECORD * len(arrivals) + BYTES_PER_BYTE * arrivals.records.get_total_buffer_size()
+            )
+        with revising(caller, feed.id) as revision:
+            if not memory.is_usable(revision.stored):
+                memory.catch_up(memory.prepare(revision.connection, revision.stored))
+            yield Edit(caller, revision, memory)
+        if not memory.is_sound:
+            feed = revision.feed
+            memory.revision, memory.stamp = feed.revision, feed.stamp
+            memory.learned_at, memory.decided_at, memory.is_sound = feed.learned_at, feed.decided_at, True
+            caller.service.cache.put(("feed", feed.id), memory, size_of(feed))
+
+
+def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:
+    """A job that learns from all that is written by now. One that is running may have read too early."""
+    lock(connection, "feed jobs", feed.id)
+    return jobs.unfinished(connection, feed.id, queued=True) or jobs.submit(
+        caller, connection, "rebuild", feed.id, "small" if feed.records <= LARGE else "large"
+    )

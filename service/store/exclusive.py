@@ -1,0 +1,105 @@
+"""One writer at a time for a feed or a monitor, in all processes, which holds up no other."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select
+
+from isopleth.service.store import sqlite_file
+from isopleth.service.store.database import Database, lock
+
+STEP_SECONDS = 0.02
+MIN_STEP, MAX_STEP = 4, 4096
+
+
+class Exclusive:
+    """While this is held, read through `connection` and compute at leisure. Then write.
+
+    In PostgreSQL all of it is one transaction, which commits when the hold ends. SQLite runs one transaction
+    at a time, so there each `transaction` and each `step` is a short one of its own.
+    """
+
+    def __init__(self, database: Database, connection: Connection) -> None:
+        self._database, self.connection = database, connection
+        self.has_steps = database.embedded
+
+    def transaction(self) -> AbstractContextManager[Connection]:
+        return self._database.write() if self.has_steps else nullcontext(self.connection)
+
+    @contextmanager
+    def step(self) -> Iterator[Connection]:
+        """A part of long work. It is durable once a later `transaction` is."""
+        if not self.has_steps:
+            yield self.connection
+            return
+        with (
+            sqlite_file.giving_way(),
+            self._database.write(durable=False) as connection,
+            overwriting(connection),
+        ):
+            yield connection
+
+    def repeat(self, work: Callable[[Connection, int], int]) -> int:
+        """Gives `work` a step and a limit until it does less than that. The limit keeps the steps short."""
+        total, limit = 0, MIN_STEP
+        while True:
+            with self.step() as connection:
+                began = time.monotonic()
+                done = work(connection, limit)
+                is_quick = time.monotonic() - began < STEP_SECONDS / 2
+            total += done
+            if done < limit:
+                return total
+            limit = min(2 * limit, MAX_STEP) if is_quick else max(limit // 2, MIN_STEP)
+
+    def delete(self, table: Table, *chosen: ColumnElement[bool]) -> None:
+        """Any number of rows."""
+        if not self.has_steps:
+            self.connection.execute(delete(table).where(*chosen))
+            return
+        rowid: ColumnElement[int] = literal_column("rowid")
+        rows = select(rowid).select_from(table).where(*chosen).correlate(None)
+        if self.connection.execute(rows.limit(1)).first():
+            self.repeat(
+                lambda step, limit: step.execute(delete(table).where(rowid.in_(rows.limit(limit)))).rowcount
+            )
+
+
+@contextmanager
+def exclusive(database: Database, *name: str, wait: bool = True) -> Iterator[Exclusive]:
+    """Take the resource's turn first, so that only one thread and one connection of a process wait here.
+
+    Without `wait`, the embedded database raises BlockingIOError if another holds it.
+    """
+    if database.embedded:
+        with sqlite_file.named_lock(database.file, name, wait=wait), database.read() as connection:
+            yield Exclusive(database, connection)
+    else:
+        with database.write() as connection:
+            lock(connection, *name)
+            yield Exclusive(database, connection)
+
+
+@contextmanager
+def snapshot(database: Database) -> Iterator[Connection]:
+    """All of its reads see the same commits."""
+    with database.read() as connection:
+        connection.exec_driver_sql("BEGIN" if database.embedded else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            yield connection
+        finally:
+            connection.rollback()
+
+
+@contextmanager
+def overwriting(connection: Connection) -> Iterator[None]:
+    """Within this, SQLite zeroes what it frees, so that no stray copy of a record outlives its deletion."""
+    if connection.dialect.name != "sqlite":
+        yield
+        return
+    connection.exec_driver_sql("PRAGMA secure_delete=ON")
+    try:
+        yield
+    finally:
+        connection.exec_driver_sql("PRAGMA secure_delete=FAST")

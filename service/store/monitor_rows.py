@@ -1,0 +1,58 @@
+"""A monitor's own row, and deleting its keys."""
+
+import time
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection, delete, select, update
+
+from isopleth.service.store.exclusive import Exclusive
+from isopleth.service.store.relations import DELETED, new_stamp
+from isopleth.service.store.relations.monitors import monitor_keys as keys
+from isopleth.service.store.relations.monitors import monitor_pages as pages
+from isopleth.service.store.relations.monitors import monitors
+
+
+def revise(connection: Connection, monitor_id: str, **values: Any) -> None:
+    """Every process then drops what it holds of the monitor. A count could come twice after a failover."""
+    connection.execute(update(monitors).filter_by(id=monitor_id).values(**values, revision=new_stamp()))
+
+
+def delete_keys(hold: Exclusive, monitor_id: str, key: str | None, idle_since: float | None) -> int:
+    """Tells how many. Each key goes whole, in the same step as its pages."""
+    chosen = [keys.c.monitor == monitor_id]
+    chosen += [] if key is None else [keys.c.key == key]
+    chosen += [] if idle_since is None else [keys.c.checked_at <= idle_since]
+    names = iter(hold.connection.scalars(select(keys.c.key).where(*chosen)).all())
+    count = hold.repeat(lambda step, limit: _delete_keys(step, monitor_id, list(islice(names, limit))))
+    if count:
+        with hold.transaction() as connection:
+            revise(connection, monitor_id)
+    return count
+
+
+def _delete_keys(connection: Connection, monitor_id: str, names: list[str]) -> int:
+    if names:
+        connection.execute(delete(pages).where(pages.c.monitor == monitor_id, pages.c.key.in_(names)))
+        deletion = delete(keys).where(keys.c.monitor == monitor_id, keys.c.key.in_(names))
+        gone = connection.execute(deletion.returning(keys.c.learned, keys.c.episodes)).all()
+        records = monitors.c.deleted_records + sum(row.learned for row in gone)
+        episodes = monitors.c.deleted_episodes + sum(row.episodes for row in gone)
+        revise(connection, monitor_id, deleted_records=records, deleted_episodes=episodes)
+    return len(names)
+
+
+def unlist(connection: Connection, monitor_id: str) -> None:
+    """Frees its name. Call `erase` after the commit."""
+    revise(connection, monitor_id, team=DELETED, name=monitor_id, created_at=time.time())
+
+
+def erase(hold: Exclusive, monitor_id: str) -> None:
+    for column in (pages.c.monitor, keys.c.monitor, monitors.c.id):
+        hold.delete(column.table, column == monitor_id)
+
+
+def abandoned(connection: Connection, before: float) -> str | None:
+    """A monitor that was unlisted before that time, and is not yet erased."""
+    query = select(monitors.c.id).where(monitors.c.team == DELETED, monitors.c.created_at < before)
+    return connection.scalar(query.limit(1))
