@@ -26,7 +26,7 @@ WAIT_SECONDS = 20.0
 POLL_SECONDS = 0.1
 # Each has a thread.
 MAX_WAITING = 12
-TRIM_AFTER_BYTES = 1 << 26
+TRIM_AFTER_BYTES = 1 << 25
 
 
 class ProcessMemory:
@@ -107,6 +107,7 @@ class Budget:
             raise _too_large(size)
         with self._changed:
             account.reserved = 0
+            self._trim_if_grown()
             if self._shortfall(account, size, capacity) > 0 or not self._has_turn(account, size, capacity):
                 self._wait(account, size, capacity)
             if not account.total:
@@ -118,8 +119,7 @@ class Budget:
         with self._changed:
             self._admitted.remove(account)
             account.reserved = account.total = 0
-            if self._memory.free() < self._free_when_trimmed - TRIM_AFTER_BYTES:
-                self._trim()
+            self._trim_if_grown()
             self._changed.notify_all()
 
     def _shortfall(self, account: Account, size: int, capacity: int) -> float:
@@ -185,6 +185,10 @@ class Budget:
             gc.collect()
             self._trim()
         return True
+
+    def _trim_if_grown(self) -> None:
+        if self._memory.free() < self._free_when_trimmed - TRIM_AFTER_BYTES:
+            self._trim()
 
     def _trim(self) -> None:
         self._memory.trim()

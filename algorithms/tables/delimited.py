@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,6 +20,9 @@ DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space":
 _MARKS = "\t;,|"
 _HEAD_BYTES = 1 << 16
 _MAX_LINE_BYTES = 16 * limits.MAX_TEXT_BYTES
+_PIECE_BYTES = 1 << 25
+# Not before a blank line or a byte order mark, which Arrow treats otherwise at the start of a file.
+_LINE_START = re.compile(rb"\n(?=[^\s\xef])")
 _SEP_LINE = re.compile(rb'"?sep=([,;|\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 csv.field_size_limit(2**31 - 1)
@@ -155,12 +158,18 @@ def _width(header: list[str] | None, records: list[list[str]]) -> int:
 
 def _columns(body: bytes, start: int, delimiter: str, types: list, has_quotes: bool) -> list[pa.Array]:
     keys = [str(position) for position in range(len(types))]
-    records = pa.py_buffer(body)[start:]
+    # A line break between quotes is no place to cut.
+    pieces = [pa.py_buffer(body)[start:]] if body.find(b'"', start) >= 0 else list(_pieces(body, start))
 
     def on_uneven_row(row: arrow_csv.InvalidRow) -> str:
         return "error" if row.text.strip(f" \t\x1a{delimiter}") else "skip"
 
     def read(column_types: list, min_block: int, handler: Callable | None = None) -> pa.Table:
+        return pa.concat_tables(read_piece(piece, column_types, min_block, handler) for piece in pieces)
+
+    def read_piece(
+        records: pa.Buffer, column_types: list, min_block: int, handler: Callable | None
+    ) -> pa.Table:
         block = max(min_block, 8192 * len(types))
         threaded = len(records) > block and handler is None
         return arrow_csv.read_csv(
@@ -177,7 +186,7 @@ def _columns(body: bytes, start: int, delimiter: str, types: list, has_quotes: b
             ),
         )
 
-    if not len(records):
+    if start >= len(body):
         return [pa.array([], pa.string())] * len(types)
     try:
         table = read(types, 1 << 20)
@@ -191,6 +200,15 @@ def _columns(body: bytes, start: int, delimiter: str, types: list, has_quotes: b
     columns = table.columns
     del table
     return cells.each_contiguous(columns)
+
+
+def _pieces(body: bytes, start: int) -> Iterator[pa.Buffer]:
+    """Whole lines. Arrow's threads may split all that they are given into cells before they convert any."""
+    while start < len(body):
+        found = _LINE_START.search(body, start + _PIECE_BYTES)
+        end = found.end() if found else len(body)
+        yield pa.py_buffer(body)[start:end]
+        start = end
 
 
 def _uneven_row(body: bytes, start: int, delimiter: str, width: int) -> InputError:

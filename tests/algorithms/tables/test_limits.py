@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.tables import large_json, limits
+from isopleth.algorithms.tables import delimited, large_json, limits
 from isopleth.algorithms.tables.slices import slices
 from tests.algorithms.tables.files import arrow, parquet, read, refusal, workbook
 
@@ -140,3 +140,13 @@ def test_slices_stay_small_where_long_values_stand_together():
     pieces = list(slices(table, 4000))
     assert pa.concat_tables(pieces) == table
     assert max(piece.nbytes for piece in pieces) <= 8000
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\n\n"])
+@pytest.mark.parametrize("last", ["1.5,a", "n/a,a", '2.5,"a\nb"'])
+def test_large_csv_is_the_same_wherever_it_is_cut(monkeypatch, ending, last):
+    body = ending.join(['"x","y"', *(f"{n}.25,b{n}" for n in range(30)), last, ""])
+    whole = read(body)
+    for size in range(1, 30, 2):
+        monkeypatch.setattr(delimited, "_PIECE_BYTES", size)
+        assert read(body) == whole
