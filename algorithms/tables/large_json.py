@@ -52,6 +52,9 @@ def read_flat(body: bytes) -> RawTable | None:
             limits.check(count, limits.MAX_VALUES, "values")
             reserve(8 * len(piece) + 20 * count)
             tables.append(_parsed(piece, schema))
+            # Arrow does not miss the comma between two records, and reads both from one line.
+            if array and len(tables[-1]) != piece.count(b"\n") + 1:
+                return None
             limits.check_shape(rows := rows + len(tables[-1]), len(schema))
     except pa.ArrowException:
         return None

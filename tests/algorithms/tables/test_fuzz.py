@@ -88,9 +88,8 @@ def test_times():
 
 
 def with_commas(body):
-    """The records, given a comma wherever one ends and the next begins."""
-    joined = re.sub(r"([}\]])\s*([{\[])", r"\1,\2", body)
-    return checked(f"[{joined}]" if re.match(r'\s*{(?!\s*"records")', body) else joined)
+    """NDJSON as an array, with a comma wherever one record ends and the next begins."""
+    return checked("[{}]".format(re.sub(r"}\s*{", "},{", body)))
 
 
 def test_json_split_into_lines_equals_json_parsed_whole(monkeypatch):
@@ -110,8 +109,8 @@ def test_json_split_into_lines_equals_json_parsed_whole(monkeypatch):
         with monkeypatch.context() as patch:
             patch.setattr(large_json, "MIN_BYTES", len(body.encode()))
             split = checked(body, content_type="application/json")
-        if whole is None and split is not None:
-            # Arrow does not miss a comma or a line break between two records.
+        if whole is None and split is not None and re.match(r'\s*{(?!\s*"records")', body):
+            # Arrow does not miss the line break between two records.
             whole = with_commas(body)
         assert (whole and json_rows(whole)) == (split and json_rows(split)), repr(body)
 

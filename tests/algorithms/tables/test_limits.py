@@ -135,6 +135,13 @@ def test_large_json_is_the_same_wherever_it_is_cut(monkeypatch, between, note):
         assert read(f"[{body}]" if "," in between else body).to_pylist() == records
 
 
+@pytest.mark.parametrize("record", ['{"n": 1}', "[1, 2]"])
+def test_large_json_that_lacks_a_comma_is_refused(record):
+    half = ",".join([record] * 20_000)
+    assert len(read(f"[{half},{half}]")) == 40_000
+    assert refusal(read, f"[{half} {half}]").code == "invalid_json"
+
+
 def test_slices_stay_small_where_long_values_stand_together():
     table = pa.table({"text": ["a"] * 5000 + ["b" * 1000] * 50})
     pieces = list(slices(table, 4000))
