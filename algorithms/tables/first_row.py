@@ -2,7 +2,10 @@
 
 import re
 from collections import Counter
+from functools import cache
 from itertools import chain, pairwise
+
+from nicknames import name_triplets
 
 from isopleth.algorithms.tables import numbers, text
 from isopleth.algorithms.tables.profile import MIN_PROSE_WORDS
@@ -12,6 +15,7 @@ ROWS_COMPARED = 30
 _MIN_DIGITS = 4
 # A lone column's name is seldom this long, and a line of a log seldom shorter.
 _MIN_LINE_WORDS = 4
+_MIN_KNOWN_NAMES = 1 / 4
 _LINK = re.compile(r"\w@\w|://")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 
@@ -30,6 +34,9 @@ def is_record(row: list[str], below: list[list[str]]) -> bool:
     for cell, column in zip(row, columns, strict=True):
         forms = Counter(filter(None, (_form(value, min_words) for value in column)))
         form, usual = _form(cell, min_words), forms.most_common(1)[0][0] if forms else None
+        # The list of given names is short and English, so it knows only some of a column of people.
+        if form == "person" and forms[form] >= _MIN_KNOWN_NAMES * forms.total() > 0:
+            usual = form
         if not below and form == "number":
             usual = form
         if form is None or usual is None:
@@ -37,7 +44,7 @@ def is_record(row: list[str], below: list[list[str]]) -> bool:
         if form == usual == "number":
             is_year = _YEAR.fullmatch(cell) and not any(map(_YEAR.fullmatch, column))
             lead += not (is_series or is_year)
-        elif usual == "number" or (form == "word" and usual in ("digits", "link")):
+        elif usual == "number" or (form in ("word", "person") and usual in ("digits", "link")):
             lead -= 1
         else:
             # Files that were joined repeat their whole header, which says nothing.
@@ -56,7 +63,14 @@ def _form(cell: str, min_words: int) -> str | None:
         return "link"
     if cell.count(" ") + 1 >= min_words:
         return "question" if cell.endswith("?") else "prose"
-    return "word"
+    # `Bill To Name` and `Nick name` are headings.
+    is_person = cell.partition(" ")[0].lower() in _given_names() and not cell.lower().endswith("name")
+    return "person" if is_person else "word"
+
+
+@cache
+def _given_names() -> frozenset[str]:
+    return frozenset(chain.from_iterable((name, nickname) for name, _, nickname in name_triplets()))
 
 
 def _is_series(row: list[str]) -> bool:

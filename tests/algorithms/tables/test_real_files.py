@@ -196,6 +196,8 @@ def test_every_form_gives_the_same_labels_through_the_service(api):
         "Ann,Leeds,30\n",
         "Ann,,9\nBo,York,NA\nCy,Bath,41\n",
         "Ann,Leeds\nBo,York\nCy,Leeds\n",
+        "Ann,Leeds\nBob,York\nWei,Bath\n",
+        "John Smith\nMary Jones\nPriya Patel\n",
         "Ann,ann@example.org\nBo,bo@example.org\n",
         "Ann;31.01.2024\nBo;01.02.2024\n",
         "Ann,1990\nBo,1985\n",
@@ -215,6 +217,9 @@ def test_a_first_record_is_not_taken_for_a_header(body):
     "body",
     [
         "name,city\nAnn,Leeds\nname,city\n",
+        "Bill To Name,city\nAnn Lee,Leeds\nBob Hill,York\n",
+        "name,Max\nAnn,5\nBob,7\n",
+        "name,Bill\nAnn,paid\nBob,due\n",
         "land,2019\nx,5\n",
         "sample,400,410,420\nx,1,2,3\n",
         "name,0,1\nx,5,7\n",
