@@ -6,10 +6,12 @@ call is about to take is reserved. A step goes ahead when it fits beside both.
 
 import ctypes
 import gc
+import os
 import resource
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from threading import Condition
 
 import psutil
@@ -17,50 +19,40 @@ import psutil
 from isopleth.service.cache import Cache
 from isopleth.service.errors import Problem
 
-# Up to this, a call does not ask: its thread's share of the headroom covers it.
-UNCOUNTED_BYTES = 1 << 19
 # Shares of the budget: what large calls leave free for small ones, and the most that a small one reserves.
 HEADROOM = 1 / 10
 SMALL_CALL = 1 / 32
+# Up to this share, a call does not ask: the headroom covers it on each of about a hundred threads.
+UNCOUNTED = 1 / 1000
 WAIT_SECONDS = 20.0
 POLL_SECONDS = 0.1
 # Each has a thread.
 MAX_WAITING = 12
 TRIM_AFTER_BYTES = 1 << 25
+_process = cache(psutil.Process)
 
 
 class ProcessMemory:
     """Resident memory against the budget, and mapped memory against `ulimit -v` and `ulimit -d`."""
 
     def __init__(self, budget: int) -> None:
-        self._budget = budget
-        self._idle = self._used()
+        limits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+        caps = zip(("rss", "vms", "data"), (budget, *limits), strict=True)
+        self._caps = {name: cap for name, cap in caps if cap != resource.RLIM_INFINITY}
+        self._idle_free = self.free()
 
     def free(self) -> int:
-        return self._free_beside(self._used())
+        used = _process(os.getpid()).memory_info()
+        return min(cap - getattr(used, name, 0) for name, cap in self._caps.items())
 
     def capacity(self) -> int:
         """What would be free with no call and nothing cached."""
-        return self._free_beside(self._idle)
+        return self._idle_free
 
     def trim(self) -> None:
         """Gives back what glibc has kept of freed memory."""
         with suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)
-
-    def _free_beside(self, used: tuple[int, int, int]) -> int:
-        caps = (
-            self._budget,
-            *(resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA)),
-        )
-        return min(
-            cap - taken for cap, taken in zip(caps, used, strict=True) if cap != resource.RLIM_INFINITY
-        )
-
-    @staticmethod
-    def _used() -> tuple[int, int, int]:
-        used = psutil.Process().memory_info()
-        return used.rss, used.vms, getattr(used, "data", 0)
 
 
 class Account:
@@ -78,7 +70,7 @@ class Account:
         if not size:
             self.reserved = 0
         self._uncounted += size
-        if self._uncounted > UNCOUNTED_BYTES:
+        if self._uncounted > self._budget.uncounted:
             size, self._uncounted = self._uncounted, 0
             try:
                 self._budget.grant(self, size)
@@ -94,6 +86,7 @@ class Account:
 class Budget:
     def __init__(self, memory: ProcessMemory, cache: Cache) -> None:
         self._memory, self._cache = memory, cache
+        self.uncounted = UNCOUNTED * memory.capacity()
         self._changed = Condition()
         # Both in the order of arrival.
         self._admitted: list[Account] = []
@@ -107,8 +100,8 @@ class Budget:
             raise _too_large(size)
         with self._changed:
             account.reserved = 0
-            self._trim_if_grown()
-            if self._shortfall(account, size, capacity) > 0 or not self._has_turn(account, size, capacity):
+            lacking = self._needed(account, size, capacity) - self._trim_if_grown()
+            if lacking > 0 or not self._has_turn(account, size, capacity):
                 self._wait(account, size, capacity)
             if not account.total:
                 self._admitted.append(account)
@@ -118,17 +111,21 @@ class Budget:
     def release(self, account: Account) -> None:
         with self._changed:
             self._admitted.remove(account)
+            if account.total > TRIM_AFTER_BYTES:
+                self._trim_if_grown()
             account.reserved = account.total = 0
-            self._trim_if_grown()
             self._changed.notify_all()
 
     def _shortfall(self, account: Account, size: int, capacity: int) -> float:
-        """The bytes that are lacking. A step under way counts twice in part, as measured and as reserved."""
-        free, headroom = self._memory.free(), HEADROOM * capacity
+        return self._needed(account, size, capacity) - self._memory.free()
+
+    def _needed(self, account: Account, size: int, capacity: int) -> float:
+        """What must be free. A step under way counts twice in part, as measured and as reserved."""
+        headroom = HEADROOM * capacity
         small = sum(other.reserved for other in self._admitted if _is_small(other.total, capacity))
         if _is_small(account.total + size, capacity):
-            return size + small - free
-        return size + sum(other.reserved for other in self._admitted) - small + max(small, headroom) - free
+            return size + small
+        return size + sum(other.reserved for other in self._admitted) - small + max(small, headroom)
 
     def _has_turn(self, account: Account, size: int, capacity: int) -> bool:
         """A call queues as it becomes large, so none is overtaken for good. Those under way go first."""
@@ -186,9 +183,12 @@ class Budget:
             self._trim()
         return True
 
-    def _trim_if_grown(self) -> None:
-        if self._memory.free() < self._free_when_trimmed - TRIM_AFTER_BYTES:
-            self._trim()
+    def _trim_if_grown(self) -> int:
+        """Gives what is then free."""
+        if (free := self._memory.free()) >= self._free_when_trimmed - TRIM_AFTER_BYTES:
+            return free
+        self._trim()
+        return self._free_when_trimmed
 
     def _trim(self) -> None:
         self._memory.trim()

@@ -30,4 +30,7 @@ def log_to_stderr() -> None:
 
 
 def log(event: str, error: BaseException | None = None, **facts: Any) -> None:
-    logger.log(logging.ERROR if error else logging.INFO, event, exc_info=error, extra={"facts": facts})
+    # `logger.log` would search the stack for its caller, on every request.
+    if logger.isEnabledFor(level := logging.ERROR if error else logging.INFO):
+        raised = (type(error), error, error.__traceback__) if error else None
+        logger.handle(logger.makeRecord(logger.name, level, "", 0, event, (), raised, extra={"facts": facts}))

@@ -39,7 +39,8 @@ class Verdicts(NamedTuple):
     def columns(self, score_name: str, reasons: list[list[Json]]) -> dict[str, pa.Array]:
         """`reasons` are those of the flagged records."""
         unscored = np.isnan(self.scores)
-        arrays = (pa.array(values, mask=unscored) for values in self)
+        mask = unscored if np.count_nonzero(unscored) else None
+        arrays = (pa.array(values, mask=mask) for values in self)
         columns = dict(zip((score_name, "p_value", "is_outlier"), arrays, strict=True))
         return columns | {"reasons": reasons_column(len(unscored), self.flagged.nonzero()[0], reasons)}
 

@@ -1,7 +1,7 @@
 """Conversions between Python values, as JSON and spreadsheets give them, Arrow columns and text."""
 
 import math
-from collections.abc import Iterable, Sized
+from collections.abc import Iterable
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain
 from types import NoneType
@@ -18,6 +18,7 @@ from isopleth.algorithms.tables.columns import DICT, LIST, TIME, column_type
 _NUMBERS = {int, float}
 _FLOAT, _INTEGER, _TEXT, _BOOLEAN = pa.float64(), pa.int64(), pa.string(), pa.bool_()
 _VECTOR = pa.list_(_FLOAT)
+_ITEM_BYTES: dict[type, int] = {str: 4, list: 40, dict: 40}
 # Up to this many rows, looking at each value is quicker than calling Arrow's kernels.
 _MAX_FAST_PATH_ROWS = 32
 
@@ -56,7 +57,7 @@ def are_number_dicts(values: list) -> bool:
 def arrow_memory(values: list) -> int:
     """About the most that `to_arrow` takes, from a sample of the values."""
     sample = values[:: len(values) // 256 + 1]
-    size = sum(len(each) * (4 if isinstance(each, str) else 40) for each in sample if isinstance(each, Sized))
+    size = sum(len(each) * _ITEM_BYTES[type(each)] for each in sample if type(each) in _ITEM_BYTES)
     return len(values) * (80 + size // max(len(sample), 1))
 
 

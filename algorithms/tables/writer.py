@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import cells, numbers, times, values
-from isopleth.algorithms.tables.slices import slices
+from isopleth.algorithms.tables.slices import size_of, slices
 
 MEDIA_TYPES = {
     "csv": "text/csv; charset=utf-8",
@@ -29,7 +29,7 @@ _FLOATS = {kind.id for kind in (pa.float16(), pa.float32(), pa.float64())}
 
 
 def json_rows(table: pa.Table) -> list[dict[str, Any]]:
-    names = table.column_names
+    names = table.schema.names
     return [dict(zip(names, row, strict=True)) for row in zip(*map(json_values, table.columns), strict=True)]
 
 
@@ -76,7 +76,7 @@ def json_batches(tables: Iterable[pa.Table]) -> Iterator[list[dict[str, Any]]]:
 
 def writing_memory(table: pa.Table, format: str) -> int:
     """The most that streaming this table takes at a time."""
-    size = table.get_total_buffer_size() + len(table) * _text_per_row(table)
+    size = size_of(table) + len(table) * _text_per_row(table)
     if format == "parquet":
         return 8 * min(size, _PARQUET_GROUP_BYTES)
     if format == "arrow":
@@ -87,7 +87,7 @@ def writing_memory(table: pa.Table, format: str) -> int:
 
 def _text_per_row(table: pa.Table) -> int:
     """In text, a row repeats the names, and even a boolean takes some bytes."""
-    return sum(map(len, table.column_names)) + 8 * table.num_columns
+    return sum(map(len, table.schema.names)) + 8 * table.num_columns
 
 
 def _pieces(tables: Iterable[pa.Table], format: str) -> Iterator[list[pa.Array]]:

@@ -60,8 +60,10 @@ def _check(path: str, environ: WSGIEnvironment) -> None:
 
 def protect(reply: Response) -> Response:
     """A page that needs more sets its own policy."""
+    own = reply.headers.keys()
     for name, value in HEADERS.items():
-        reply.headers.setdefault(name, value)
+        if name not in own:
+            reply.headers.add(name, value)
     return reply
 
 

@@ -41,5 +41,5 @@ def finish(reply: Response) -> Response:
         facts["code"] = notes["problem_code"]
     facts |= {"status": reply.status_code, "ms": round(seconds * 1000, 2)}
     log("request", request_id=notes["request_id"], method=method, route=route, **facts)
-    reply.headers["X-Request-Id"] = notes["request_id"]
+    reply.headers.add("X-Request-Id", notes["request_id"])
     return reply

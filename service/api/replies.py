@@ -63,7 +63,9 @@ def _admitted(tables: Iterable[pa.Table], format: str) -> Iterator[pa.Table]:
     """Reserves the memory to write them, beside that to make them."""
     remaining = iter(tables)
     first = next(remaining)
-    reserve(call().account.reserved + writing_memory(first, format))
+    # One row is what most predictions are, and it is no larger than a record.
+    if len(first) > 1:
+        reserve(call().account.reserved + writing_memory(first, format))
     return chain([first], remaining)
 
 

@@ -17,7 +17,7 @@ from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.quality import scores, traits
 from isopleth.algorithms.tables.ids import row_of, with_ids
-from isopleth.algorithms.tables.slices import slices
+from isopleth.algorithms.tables.slices import size_of, slices
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
@@ -96,8 +96,7 @@ class Fitted:
             return [self.model.predict(records, cut)]
         packed, done = [], 0
         for piece in slices(records, SLICE_BYTES // PER_BYTE, per_record // PER_BYTE):
-            size = piece.get_total_buffer_size() if len(records) == 1 else piece.nbytes
-            reserve(per_record * len(piece) + PER_BYTE * size)
+            reserve(per_record * len(piece) + PER_BYTE * size_of(piece))
             with after_rows(done):
                 results = self.model.predict(piece, cut)
             if piece is records:

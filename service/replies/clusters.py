@@ -25,8 +25,8 @@ def clusters_reply(
     ids: pa.Array | None = None,
 ) -> Json:
     """Exemplars are named by their `ids`, or else by their rows."""
-    labelling = model.labelling(cut)
-    reply: Json = {"cut": model.resolve(cut).settings(), "noise": labelling.noise}
+    labelling = model.recent_label(resolved := model.resolve(cut))
+    reply: Json = {"cut": resolved.settings(), "noise": labelling.noise}
     columns = {
         "label": model.renumber(np.arange(len(labelling.sizes)), cut).tolist(),
         "size": labelling.sizes.tolist(),
