@@ -91,7 +91,7 @@ def _clear(api: Running) -> None:
 
 
 def table() -> Iterator[str]:
-    yield "| Each of the eight | Answered | 413 | 429 | Peak | Small predictions |\n|---|--:|--:|--:|--:|--:|"
+    yield "| Each of the eight | Answered | 413 | 429 | Peak |\n|---|--:|--:|--:|--:|"
     settings = {"api_processes": 1, "api_memory_mb": BUDGET_MB, "call_seconds": 3600}
     with running_service(**settings) as api, ThreadPoolExecutor(CALLERS) as pool:
         model = f"/v1/models/{api.fit(dataset=api.upload(groups(10_000, 2)))['id']}"
@@ -105,8 +105,14 @@ def table() -> Iterator[str]:
                 time.sleep(0.2)
             statuses, peak = Counter(each.result() for each in pending), peak_megabytes(pid)
             answered = sum(count for status, count in statuses.items() if status < 300)
-            if answered + statuses[413] + statuses[429] < CALLERS or peak > BUDGET_MB or pid_of(api) != pid:
-                raise AssertionError(f"{job}: {statuses}, with a peak of {peak:,.0f} MB")
-            counts = f"{answered} | {statuses[413]} | {statuses[429]}"
-            yield f"| {job} | {counts} | {peak:,.0f} MB | {meanwhile.count(200)} of {len(meanwhile)} |"
+            faults = {
+                "another status": answered + statuses[413] + statuses[429] < CALLERS,
+                "all were told to try again": statuses[429] == CALLERS,
+                "a small prediction was refused": set(meanwhile) != {200},
+                "the budget was passed": peak > BUDGET_MB,
+                "the process was replaced": pid_of(api) != pid,
+            }
+            if found := [fault for fault, is_found in faults.items() if is_found]:
+                raise AssertionError(f"{job}: {', '.join(found)}. {statuses}, with a peak of {peak:,.0f} MB")
+            yield f"| {job} | {answered} | {statuses[413]} | {statuses[429]} | {peak:,.0f} MB |"
             _clear(api)
