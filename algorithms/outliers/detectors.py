@@ -75,7 +75,7 @@ class Subsamples:
         is_complete = self._is_complete and queries.is_complete
 
         def measure_span(span: tuple[int, int]) -> None:
-            some = queries.take(np.arange(*span))
+            some = queries if span == (0, len(queries)) else queries.take(np.arange(*span))
             distances = self._landmarks.matrix(some)
             if not is_complete:
                 # A record that has other fields than a landmark is not that landmark, even at no distance.

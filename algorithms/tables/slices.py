@@ -23,6 +23,9 @@ def slices(table: pa.Table, size: int, extra_per_row: int = 0) -> Iterator[pa.Ta
         yield table
         return
     usual = max(size * len(table) // max(table.nbytes + extra, 1), 1)
+    if usual >= len(table):
+        yield table
+        return
     start = 0
     while start < len(table):
         piece = table.slice(start, usual)

@@ -58,7 +58,7 @@ class Labelling:
 
 def label_columns(labels: np.ndarray, probabilities: np.ndarray) -> dict[str, pa.Array]:
     uncompared = labels == UNCOMPARED
-    mask = uncompared if uncompared.any() else None
+    mask = uncompared if np.count_nonzero(uncompared) else None
     return {"label": pa.array(labels, mask=mask), "probability": pa.array(probabilities, mask=mask)}
 
 
