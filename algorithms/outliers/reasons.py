@@ -24,7 +24,8 @@ def reasons_column(size: int, rows: np.ndarray, reasons: Sequence[list[Json]]) -
     if len(rows):
         places = np.zeros(size, np.int32)
         places[rows] = np.arange(1, len(rows) + 1)
-        texts = pa.array([b"[]", *map(orjson.dumps, reasons)], pa.string()).take(places)
+        # Decoded at once, since each result of orjson holds on to a buffer of some kilobytes.
+        texts = pa.array(["[]", *(orjson.dumps(each).decode() for each in reasons)], pa.string()).take(places)
     else:
         texts = pa.repeat(NONE, size)
     return pa.ExtensionArray.from_storage(pa.json_(), texts)

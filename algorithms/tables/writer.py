@@ -134,7 +134,8 @@ def _scalar_text(column: pa.Array) -> pa.Array:
 
 def _json_text(column: pa.Array) -> pa.Array:
     rows = values.to_python(column)
-    return pa.array([None if row is None else orjson.dumps(row) for row in rows], pa.string())
+    # Decoded at once, since each result of orjson holds on to a buffer of some kilobytes.
+    return pa.array([None if row is None else orjson.dumps(row).decode() for row in rows], pa.string())
 
 
 def _is_bare(column: pa.Array) -> bool:

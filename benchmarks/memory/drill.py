@@ -51,6 +51,8 @@ def _calls(api: Running, small_model: str) -> Iterator[tuple[str, Call]]:
         yield f"Submit a fit of {round(rows, -6):,} inline records", ("POST", "/v1/models", inline)
     stored = orjson.dumps({"dataset": api.upload(groups(10_000_000, 2))})
     yield "Submit a fit of a dataset of 10,000,000", ("POST", "/v1/models", stored)
+    tags = api.upload(pa.table({"tags": [["a"]] * 1_000_000}))
+    yield "Download 1,000,000 lists as NDJSON", ("GET", f"{upload}/{tags}/records?format=ndjson", None)
     row = as_file(groups(10_000, 2)[:1], "csv").splitlines(keepends=True)
     for rows in (6_000_000, most):
         yield (

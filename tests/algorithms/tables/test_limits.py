@@ -5,12 +5,13 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.tables import delimited, large_json, limits
+from isopleth.algorithms.tables import delimited, large_json, limits, writer
 from isopleth.algorithms.tables.slices import slices
 from tests.algorithms.tables.files import arrow, parquet, read, refusal, workbook
 
@@ -140,6 +141,19 @@ def test_large_json_that_lacks_a_comma_is_refused(record):
     half = ",".join([record] * 20_000)
     assert len(read(f"[{half},{half}]")) == 40_000
     assert refusal(read, f"[{half} {half}]").code == "invalid_json"
+
+
+@pytest.mark.parametrize("format", ["csv", "ndjson"])
+def test_short_lists_are_written_within_what_was_reserved(format):
+    table = pa.table({"tags": [["a"]] * 20_000})
+    list(writer.stream_table(table[:1], format))
+    tracemalloc.start()
+    try:
+        list(writer.stream_table(table, format))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < writer.writing_memory(table, format)
 
 
 def test_slices_stay_small_where_long_values_stand_together():
