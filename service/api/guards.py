@@ -3,10 +3,12 @@
 import re
 from functools import lru_cache
 from ipaddress import ip_address
+from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIEnvironment
 
 from flask import Response, g, request
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.service.api.proxy import is_forwarded
 from isopleth.service.api.requests import service
 from isopleth.service.context import Caller
@@ -56,6 +58,16 @@ def _check(path: str, environ: WSGIEnvironment) -> None:
     if path == "/metrics" and not grant.operator:
         raise Problem(403, "forbidden", "Metrics need an operator's key.")
     g.caller = Caller(process, grant.team, environ["isopleth.call"].progress)
+    _require_utf8(environ)
+
+
+def _require_utf8(environ: WSGIEnvironment) -> None:
+    """Werkzeug would replace what it cannot read, and the call would then name something else."""
+    try:
+        environ["PATH_INFO"].encode("latin-1").decode()
+        unquote_to_bytes(environ.get("QUERY_STRING", "").encode("latin-1")).decode()
+    except UnicodeError:
+        raise InputError("The URL is not UTF-8. Percent-encode `é` as `%C3%A9`.") from None
 
 
 def protect(reply: Response) -> Response:

@@ -63,6 +63,15 @@ def test_a_delete_names_a_record_as_its_csv_did(api, route):
     assert feed.check() == {}
 
 
+def test_a_delete_whose_id_is_not_utf8_is_refused(live):
+    live.ok("PUT", path := "/v1/feeds/latin", json={"version_field": "v"})
+    live.ok("POST", f"{path}/records", json=[{"id": "José", "name": "Ada", "v": 1}])
+    for tail in ("records/Jos%E9?version=2", "records?id=Jos%E9&version=2"):
+        assert "UTF-8" in problem(live.delete(f"{path}/{tail}"), 422)["detail"]
+    live.ok("DELETE", f"{path}/records/Jos%C3%A9")
+    live.ok("DELETE", path)
+
+
 def test_the_client_deletes_any_id(client):
     feed = client.put_feed("..")
     sent = [{"id": each, "name": "Ada"} for each in AWKWARD]
