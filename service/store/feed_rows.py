@@ -13,7 +13,9 @@ from pyarrow import json as arrow_json
 from sqlalchemy import Connection, Row, Select, TextClause, bindparam, select, text
 
 from isopleth.algorithms.core.progress import spans
-from isopleth.service.store.bulk import marked
+from isopleth.algorithms.core.reservations import reserved
+from isopleth.service.store.bulk import marked, pieces
+from isopleth.service.store.postgresql import look_up_each
 from isopleth.service.store.relations import DELETED, STARTING
 from isopleth.service.store.relations.feeds import (
     feed_changes,
@@ -26,6 +28,9 @@ from isopleth.service.store.relations.feeds import (
 
 IDS_PER_QUERY = 2000
 ROWS_PER_FETCH = 500  # so few that their tuples die before the garbage collector has to keep track of them
+# A larger content is fetched apart, once its size is known. PostgreSQL's driver holds a result whole.
+MAX_SHORT_BYTES = 1024
+BYTES_PER_PARSED_BYTE = 4
 # A process that is more revisions behind than this loads the feed again.
 STAMP_SLOTS = 1 << 16
 
@@ -36,14 +41,24 @@ COMMITTED = (
     f"(SELECT {RECORD_COLUMNS} FROM feed_records WHERE +revision <= {_REVISION}"
     f" UNION ALL SELECT {RECORD_COLUMNS} FROM feed_replaced WHERE replaced_at > {_REVISION})"
 )
+ROWS_OF_FEED = {
+    "sqlite": f"{COMMITTED} WHERE feed = :feed",
+    # The subquery hides which feed. For one that its statistics lack, the planner would take any index.
+    "postgresql": "feed_records WHERE feed = (SELECT :feed)",
+}
+_IS_SHORT, _IS_WRITTEN = f"length(content) <= {MAX_SHORT_BYTES}", "written_at > :revision AND entity > 0"
 SINCE = (
     "SELECT id, entity, probability, doubt, doubt_probability,"
-    " CASE WHEN written_at > :revision AND entity > 0 THEN content END"
-    " FROM {records} WHERE feed = :feed AND revision > :revision"
+    f" CASE WHEN {_IS_WRITTEN} THEN length(content) END,"
+    f" CASE WHEN {_IS_WRITTEN} AND {_IS_SHORT} THEN content END"
+    " FROM {rows} AND revision > :revision"
 )
-_PAGE = " FROM {records} WHERE feed = :feed AND entity > 0 AND id > :after ORDER BY id LIMIT :limit"
-PLACES, CONTENTS_PAGE = f"SELECT id, entity, probability{_PAGE}", f"SELECT id, content{_PAGE}"
-CONTENTS = "SELECT id, content FROM {records} WHERE feed = :feed AND id IN :ids AND content IS NOT NULL"
+_SHORT_CONTENTS = f"SELECT id, length(content), CASE WHEN {_IS_SHORT} THEN content END"
+_PAGE = " FROM {rows} AND entity > 0 AND id > :after ORDER BY id LIMIT :limit"
+PLACES, CONTENTS_PAGE = f"SELECT id, entity, probability{_PAGE}", _SHORT_CONTENTS + _PAGE
+BY_IDS = " IN :ids"
+_OF_IDS = " FROM {rows} AND content IS NOT NULL AND id" + BY_IDS
+CONTENTS, WHOLE_CONTENTS = _SHORT_CONTENTS + _OF_IDS, f"SELECT id, content{_OF_IDS}"
 BY_NAME = select(feeds).where(feeds.c.team == bindparam("team"), feeds.c.name == bindparam("name"))
 BY_ID = select(feeds).where(feeds.c.id == bindparam("id"), feeds.c.team != DELETED)
 IS_LISTED = feeds.c.team.not_in([STARTING, DELETED])
@@ -109,9 +124,11 @@ def stamp_of(connection: Connection, feed_id: str, revision: int) -> int | None:
 
 @cache
 def _over_records(query: str, dialect: str) -> TextClause:
-    """PostgreSQL stages nothing."""
-    statement = text(query.format(records=COMMITTED if dialect == "sqlite" else feed_records.name))
-    statement = statement.bindparams(bindparam("ids", expanding=True)) if ":ids" in query else statement
+    statement = text(query := query.format(rows=ROWS_OF_FEED[dialect]))
+    if query.endswith(BY_IDS) and dialect == "sqlite":
+        statement = statement.bindparams(bindparam("ids", expanding=True))
+    elif query.endswith(BY_IDS):
+        statement = text(look_up_each(query.removesuffix(BY_IDS), ":ids"))
     return statement.execution_options(binary=True)
 
 
@@ -122,14 +139,26 @@ def _fetch(connection: Connection, query: str, **parameters: Any) -> Iterator[li
             yield list(zip(*rows, strict=True))
 
 
+def _whole(
+    connection: Connection, feed_id: str, ids: Sequence[str], sizes: Sequence[int], short: Sequence[bytes]
+) -> Iterator[Sequence[Sequence[Any]]]:
+    """Ids and their contents, in pieces of a bounded size. Records with no size are left out."""
+    if any(short):
+        yield list(compress(ids, short)), list(filter(None, short))
+    is_long = [size and not content for size, content in zip(sizes, short, strict=True)]
+    long_ids = list(compress(ids, is_long))
+    for span in pieces(compress(sizes, is_long)):
+        yield from _fetch(connection, WHOLE_CONTENTS, feed=feed_id, ids=long_ids[span])
+
+
 def since(connection: Connection, feed_id: str, revision: int, names: Sequence[str]) -> Changed:
     """Of the content, only the columns with these names."""
     changed = Changed()
-    for *columns, stored in _fetch(connection, SINCE, feed=feed_id, revision=revision):
+    for *columns, sizes, short in _fetch(connection, SINCE, feed=feed_id, revision=revision):
         changed.entries.extend(columns)
-        if any(stored):
-            changed.written += compress(columns[0], stored)
-            changed.tables.append(_as_table(list(filter(None, stored)), names))
+        for ids, stored in _whole(connection, feed_id, columns[0], sizes, short):
+            changed.written += ids
+            changed.tables.append(_as_table(stored, names))
     return changed
 
 
@@ -152,8 +181,10 @@ def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[s
     """Of those records that exist. A deleted one may have left its version."""
     found: dict[str, dict[str, Any]] = {}
     for start, stop in spans(len(ids), IDS_PER_QUERY):
-        for some, stored in _fetch(connection, CONTENTS, feed=feed_id, ids=ids[start:stop]):
-            found.update(zip(some, map(orjson.loads, stored), strict=True))
+        for known, sizes, short in _fetch(connection, CONTENTS, feed=feed_id, ids=list(ids[start:stop])):
+            with reserved(BYTES_PER_PARSED_BYTE * sum(sizes)):
+                for some, stored in _whole(connection, feed_id, known, sizes, short):
+                    found.update(zip(some, map(orjson.loads, stored), strict=True))
     return found
 
 
@@ -162,7 +193,9 @@ def count_columns(connection: Connection, feed_id: str) -> Counter[str]:
     counts: Counter[str] = Counter()
     after = ""
     while page := list(_fetch(connection, CONTENTS_PAGE, feed=feed_id, after=after, limit=IDS_PER_QUERY)):
-        counts.update(name for _, stored in page for content in stored for name in orjson.loads(content))
+        for columns in page:
+            for _, stored in _whole(connection, feed_id, *columns):
+                counts.update(name for content in stored for name in orjson.loads(content))
         after = page[-1][0][-1]
     return counts
 

@@ -10,6 +10,7 @@ from secrets import token_bytes
 import numpy as np
 from sqlalchemy import Connection, Row, bindparam, select
 
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.monitoring.history import Batch, History, Watch
@@ -18,7 +19,7 @@ from isopleth.algorithms.monitoring.rows import STATUSES
 from isopleth.algorithms.monitoring.simd.detector import QUIET_RECORDS
 from isopleth.algorithms.monitoring.verdicts import seconds_open
 from isopleth.service.errors import STORE_ERRORS
-from isopleth.service.store import bulk, codec
+from isopleth.service.store import bulk, codec, postgresql
 from isopleth.service.store.exclusive import Exclusive
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_pages as pages
@@ -31,10 +32,10 @@ STAMP_BYTES, KEPT_STAMPS = 6, 32
 MAX_UNSTAGED_PIECES = 4
 COPIES_OF_WINDOW = 4
 
-TAILS = (
-    "SELECT revision, key, learned, rows, records, stamps FROM monitors"
-    " LEFT JOIN monitor_keys ON monitor = id AND key IN ({}) WHERE id = ?"
-)
+_TAILS = "SELECT revision, key, learned, rows, records, stamps FROM monitors LEFT JOIN {} WHERE id = ?"
+SQLITE_TAILS = _TAILS.format("monitor_keys ON monitor = id AND key IN ({})")
+_EACH_KEY = postgresql.look_up_each("SELECT * FROM monitor_keys WHERE monitor = monitors.id AND key", "?")
+POSTGRESQL_TAILS = _TAILS.format(f"LATERAL ({_EACH_KEY}) AS tails ON true")
 PAGES = (
     select(pages.c.rows, pages.c.records)
     .where(pages.c.monitor == bindparam("of"), pages.c.key == bindparam("name"))
@@ -77,7 +78,7 @@ class MonitorWrite:
     checked_at: float = field(default_factory=lambda: time.time())
 
     @contextmanager
-    def committing(self, hold: Exclusive) -> Iterator[Connection]:
+    def committing(self, hold: Exclusive, progress: Progress) -> Iterator[Connection]:
         """The deciding transaction, to which the caller may add.
 
         A page counts only once its key's row reaches it, so many pages can be stored in steps beforehand.
@@ -86,12 +87,15 @@ class MonitorWrite:
         is_staged = hold.has_steps and len(new_pages) > MAX_UNSTAGED_PIECES
         try:
             for piece in new_pages if is_staged else ():
+                progress.report(1)
                 with hold.step() as connection:
                     bulk.put(connection, pages, PAGE, piece)
             with hold.transaction() as connection:
                 for piece in () if is_staged else new_pages:
+                    progress.report(1)
                     bulk.put(connection, pages, PAGE, piece)
                 for span in bulk.pieces(map(_size, self.keys)):
+                    progress.report(1)
                     bulk.put(connection, keys, KEY, self.keys[span])
                 if self.forgotten and not is_staged:
                     connection.exec_driver_sql(bulk.marked(connection, FORGET), self.forgotten)
@@ -129,8 +133,11 @@ class MonitorLog:
 
     def tails(self, names: Sequence[str]) -> tuple[int | None, dict[str, Row]]:
         """The monitor's revision, and the rows that it has of up to `KEYS_PER_QUERY` keys."""
-        query = bulk.marked(self._connection, TAILS.format(", ".join("?" * len(names))))
-        rows = self._connection.exec_driver_sql(query, (*names, self._id)).all()
+        if self._connection.dialect.name == "sqlite":
+            query, wanted = SQLITE_TAILS.format(", ".join("?" * len(names))), tuple[object, ...](names)
+        else:
+            query, wanted = bulk.marked(self._connection, POSTGRESQL_TAILS), (list(names),)
+        rows = self._connection.exec_driver_sql(query, (*wanted, self._id)).all()
         return rows[0].revision if rows else None, {row.key: row for row in rows if row.key}
 
     def window_bytes(self, tail: Row) -> int:

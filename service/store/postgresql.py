@@ -35,6 +35,17 @@ def make_engine(url: str, **options: Any) -> Engine:
     return engine
 
 
+def look_up_each(query: str, texts: str) -> str:
+    """For `query IN texts`, where the query ends with a unique key and `texts` is a parameter's mark.
+
+    Given IN, the planner reads all the rows of a feed or a monitor that its statistics take to be small.
+    """
+    return (
+        f"SELECT found.* FROM unnest(CAST({texts} AS text[])) AS wanted(value),"
+        f" LATERAL ({query} = wanted.value LIMIT 1) AS found"
+    )
+
+
 def _parse(text: str) -> URL:
     """SQLAlchemy does not read a list of hosts, so libpq reads those. No error quotes the password."""
     from psycopg import ProgrammingError

@@ -26,7 +26,7 @@ from isopleth.service.store import feed_rows
 CANDIDATES = 5
 MATCHES_PER_CHUNK = 5000
 # Of a reply, while it is made.
-BYTES_PER_MATCH, BYTES_PER_PLACE = 1500, 150
+BYTES_PER_MATCH, BYTES_PER_PLACE, BYTES_PER_VALUE, BYTES_PER_LETTER = 1500, 150, 100, 4
 
 
 def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
@@ -93,6 +93,8 @@ def entity(caller: Caller, feed: Feed, written: str) -> Json:
         contents = feed_rows.contents(connection, feed.id, ids)
         blanks = dict(zip(ids, lookup.placeholders(memory.table, rows), strict=True))
     columns = list(dict.fromkeys([*feed.columns, *feed.compared, *feed.roles]))
+    letters = sum(len(value or "") for content in contents.values() for value in content.values())
+    reserve(BYTES_PER_VALUE * len(contents) * len(columns) + BYTES_PER_LETTER * letters)
     members = sorted(contents, key=lambda each: (len(each), each))
     shown: list[Json] = [
         {feed.settings["id_field"]: feed.shown_id(each), **dict.fromkeys(columns), **contents[each]}

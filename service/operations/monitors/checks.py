@@ -162,7 +162,7 @@ class CheckTransaction:
     def store(self, hold: Exclusive, verdicts: Verdicts, once: Once) -> None:
         if self._write.keys or once.key:
             outcome = once.key and _packed(verdicts)
-            with self._write.committing(hold) as connection:
+            with self._write.committing(hold, self._caller.progress) as connection:
                 if self._learn and not self._monitor.layout:
                     monitor_rows.revise(connection, self._monitor.id, layout=asdict(self._arrivals.layout))
                 once.keep(connection, outcome)

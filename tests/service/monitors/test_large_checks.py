@@ -92,6 +92,23 @@ def test_a_check_that_is_stopped_midway_is_not_learned(api, monkeypatch, distanc
     assert check(api, SENT[300:]) == check(api, SENT[300:], "alone")
 
 
+def test_a_check_stops_while_it_is_being_stored(each_api, monkeypatch):
+    def put(*arguments, original=bulk.put):
+        original(*arguments)
+        patch.setattr(Call, "check_caller", hung_up)
+
+    def hung_up(*_):
+        raise Problem(400, "caller_gone", "")
+
+    start(each_api)
+    before = pages(each_api), each_api.table(f"{PATH}/history")
+    with monkeypatch.context() as patch:
+        patch.setattr(bulk, "ROWS_PER_PIECE", 2)
+        patch.setattr(bulk, "put", put)
+        problem(each_api.post(f"{PATH}/checks", json=SENT[100:]), 400, "caller_gone")
+    assert (pages(each_api), each_api.table(f"{PATH}/history")) == before
+
+
 def test_many_verdicts_are_given_again_under_their_idempotency_key(each_api):
     start(each_api)
     sent = {"json": records([0] * 1200 + [90], 100, host="a"), "headers": {"Idempotency-Key": "k"}}
