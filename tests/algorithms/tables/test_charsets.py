@@ -18,19 +18,14 @@ def test_the_declared_charset_is_used(charset):
     assert rows('[{"name": "Иван", "age": 30}]'.encode(charset), charset=charset) == wanted
 
 
-@pytest.mark.parametrize("charset", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
-def test_unicode_need_not_be_declared(charset):
-    assert rows("name,age\n山田太郎,30\n".encode(charset)) == [{"name": "山田太郎", "age": 30}]
-
-
 @pytest.mark.parametrize(
-    ("name", "charset"), [("Zoë", "cp1252"), ("Michał", "cp1250"), ("Işık", "cp1254"), ("Иван", "cp1251")]
+    ("text", "charset"),
+    [("Zoë", "cp1252"), ("5 € for O’Brien", "cp1252"), ("山田太郎", "utf-16")],
 )
-def test_a_code_page_is_not_guessed(name, charset):
-    body = f"name,age\nAnn,20\n{name},30\n".encode(charset)
-    error = refusal(read, body)
-    assert error.field == "charset" and "Line 3" in error.detail
-    assert rows(body, charset=charset)[1]["name"] == name
+@pytest.mark.parametrize("above", [0, 30_000])
+def test_an_undeclared_charset_is_detected(text, charset, above):
+    body = "name,age\n" + "Ann Lee,30\n" * above + f"{text},30\n"
+    assert read(body.encode(charset))["name"][-1].as_py() == text
 
 
 @pytest.mark.parametrize(
@@ -39,9 +34,10 @@ def test_a_code_page_is_not_guessed(name, charset):
         (PEOPLE.encode() + b"Jos\xe9,40\n", None, ""),
         (PEOPLE.encode() + b"Ann,1\n" * 500 + b"Jos\xe9,40\n", None, "Line 505"),
         ("age,name\n1,Zoë\n2,Zoë".encode()[:-1], None, ""),
+        (RUSSIAN.encode("cp1251"), None, "Windows-1252"),
         (PEOPLE.encode("cp1252"), "utf-8", "Line 2"),
         (PEOPLE.encode("utf-16")[:-1], "utf-16", "Line 4"),
-        (bytes(range(256)), None, "not valid"),
+        (bytes(range(256)), None, "binary"),
         *((b"a\n1\n", name, "not known") for name in ("klingon", "zlib", "rot13", "punycode", "a\0")),
     ],
 )
