@@ -1,14 +1,17 @@
-"""Rewrites a date from year to day, by the policy of `times`, so that its spellings compare as equal text.
+"""Reads one date from lower-case text, by the policy of `times`, and rewrites it from year to second.
 
-It takes one value at a time, and keeps a date that does not exist, since that may be a typing error.
+A date that does not exist is rewritten too, since that may be a typing error.
 """
 
-from libc.string cimport memcmp
+from libc.math cimport NAN
+from libc.string cimport memcmp, memcpy
 
 from isopleth.algorithms.tables.times import BIRTH_PIVOT_YEAR, MONTH_NAMES
 
 cdef enum:
     MONTH_WIDTH = 9
+    FIRST_YEAR = 1600  # digits alone are a year, or a date, only from here to `LAST_YEAR`
+    LAST_YEAR = 2099
 
 cdef bytes padded_months = "".join([name.ljust(MONTH_WIDTH) for name in MONTH_NAMES]).encode()
 cdef const char* MONTHS = padded_months
@@ -28,6 +31,14 @@ cdef inline bint is_letter(uint8_t letter) noexcept nogil:
     return letter >= c"a"
 
 
+cdef inline Part read_digits(const uint8_t* text, int size, int* at, int limit) noexcept nogil:
+    cdef Part part = Part(0, 0)
+    while at[0] < size and is_digit(text[at[0]]) and part.digits < limit:
+        part = Part(10 * part.number + text[at[0]] - c"0", part.digits + 1)
+        at[0] += 1
+    return part
+
+
 cdef int read_parts(const uint8_t* text, int size, Part* parts, bint* has_slash) noexcept nogil:
     """Reads three numbers or months' names, and returns where they end; 0 if the text starts otherwise."""
     cdef int at = 0, place, start, month
@@ -35,13 +46,10 @@ cdef int read_parts(const uint8_t* text, int size, Part* parts, bint* has_slash)
         while place and at < size and text[at] in b" ,./-":
             has_slash[0] |= text[at] == c"/"
             at += 1
-        start, parts[place] = at, Part(0, 0)
-        while at < size and is_digit(text[at]) and at - start <= 4:
-            parts[place] = Part(10 * parts[place].number + text[at] - c"0", at - start + 1)
-            at += 1
+        start, parts[place] = at, read_digits(text, size, &at, 5)
         if parts[place].digits > 4:
             return 0
-        if at > start:
+        if parts[place].digits:
             if place < 2 and at + 2 < size and text[at] in b"snrt" and text[at + 1] in b"tdh" and text[at + 2] in b" ,":
                 at += 2
             continue
@@ -65,19 +73,74 @@ cdef int write(int number, int width, uint8_t* out) noexcept nogil:
     return width + 1
 
 
-cdef int as_iso(const uint8_t* text, Py_ssize_t size, uint8_t* out) noexcept nogil:
-    """Writes a lower-case date and its time, in twice `LONGEST_DATE` bytes at most. 0 if it is no date."""
+cdef double days_since_year_zero(int year, int month, int day) noexcept nogil:
+    if not (year >= 1000 and 1 <= month <= 12 and 1 <= day <= 31):
+        return NAN
+    # A year that starts in March ends with its leap day.
+    year, month = year - (month < 3), (month + 9) % 12
+    return 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day
+
+
+cdef int read_clock(const uint8_t* text, int size, uint8_t* out, double* days) noexcept nogil:
+    """Writes the time of day, unless it is midnight, and adds it to `days`. -1 if the text is anything else."""
+    cdef int at = 0, place, length = 0, fraction, sign, offset = 0
+    cdef int clock[3]
+    while at < size and text[at] in b" ,t":
+        at += 1
+    for place in range(3):
+        clock[place] = read_digits(text, size, &at, 2).number
+        at += place < 2 and at < size and text[at] == c":"
+    at += at < size and text[at] == c"."
+    fraction = read_digits(text, size, &at, 4).number
+    while at < size and (is_digit(text[at]) or text[at] in b" z"):
+        at += 1
+    if at + 2 == size and text[at] in b"ap" and text[at + 1] == c"m":
+        clock[0], at = clock[0] % 12 + 12 * (text[at] == c"p"), size
+    elif at + 3 == size and not memcmp(text + at, b"utc", 3):
+        at = size
+    elif at < size and text[at] in b"+-":
+        sign, at = 1 if text[at] == c"+" else -1, at + 1
+        offset = 60 * read_digits(text, size, &at, 2).number
+        at += at < size and text[at] == c":"
+        offset = sign * (offset + read_digits(text, size, &at, 2).number)
+    if at < size:
+        return -1
+    days[0] += (60 * (60 * clock[0] + clock[1] - offset) + clock[2]) / 86400.0
+    for place in range(3 if clock[0] or clock[1] or clock[2] or fraction else 0):
+        length += write(clock[place], 2, out + length)
+    return length + (write(fraction, 1, out + length) if fraction else 0)
+
+
+cdef int read_bare_digits(const uint8_t* text, int size, uint8_t* out, double* days) noexcept nogil:
+    """`1964`, which stands for the middle of that year, or `19640614`."""
+    cdef int at = 0, year = read_digits(text, size, &at, 4).number, month = 7, day = 1
+    if size == 8:
+        month = read_digits(text, size, &at, 2).number
+        day = read_digits(text, size, &at, 2).number
+    if at < size or not FIRST_YEAR <= year <= LAST_YEAR:
+        return 0
+    days[0] = days_since_year_zero(year, month, day)
+    memcpy(out, text, size)
+    return size
+
+
+cdef int read_date(const uint8_t* text, Py_ssize_t size, bint month_first, uint8_t* out, double* days) noexcept nogil:
+    """Writes up to `LONGEST_DATE` bytes, and returns how many; 0 if it is no date. `days` may be NaN."""
     cdef Part parts[3]
     cdef Part year, month, day
-    cdef bint has_slash = False, has_time = False
-    cdef int end = read_parts(text, size, parts, &has_slash) if 6 <= size <= LONGEST_DATE else 0, at, length
+    cdef bint has_slash = False
+    cdef int end, length
+    days[0] = NAN
+    if (size == 4 or size == 8) and read_bare_digits(text, size, out, days):
+        return size
+    end = read_parts(text, size, parts, &has_slash) if 6 <= size <= LONGEST_DATE else 0
     if not end:
         return 0
     if parts[0].digits == 4:
         year, month, day = parts[0], parts[1], parts[2]
     else:
         day, month, year = parts[0], parts[1], parts[2]
-        if not day.digits or month.digits and day.number <= 12 < month.number:
+        if not day.digits or month.digits and day.number <= 12 and (month_first or month.number > 12):
             day, month = month, day
         if year.digits == 2 and (has_slash or not month.digits):
             year = Part(year.number + (2000 if year.number < PIVOT_YEAR else 1900), 4)
@@ -89,9 +152,28 @@ cdef int as_iso(const uint8_t* text, Py_ssize_t size, uint8_t* out) noexcept nog
     length = write(year.number, year.digits, out)
     length += write(month.number, 2, out + length)
     length += write(day.number, 2, out + length)
-    for at in range(end, size):
-        if is_letter(text[at]) and text[at] not in b"tz":
-            return 0
-        has_time |= c"1" <= text[at] <= c"9"
-        out[length + at - end] = c" " if is_letter(text[at]) else text[at]
-    return length + (size - end) * has_time
+    days[0] = days_since_year_zero(year.number, month.number, day.number)
+    end = read_clock(text + end, size - end, out + length, days)
+    if end < 0:
+        days[0] = NAN
+        return 0
+    return length + end
+
+
+def days_of(str text, bint month_first=False):
+    """NaN unless it is a date that may exist."""
+    cdef uint8_t out[LONGEST_DATE]
+    cdef double days
+    cdef bytes data = text.encode()
+    read_date(data, len(data), month_first, out, &days)
+    return days
+
+
+def month_first_vote(str text):
+    """1 if the date can only start with its month's number, -1 if only with its day's, and else 0."""
+    cdef Part parts[3]
+    cdef bint has_slash = False
+    cdef bytes data = text.encode()[:LONGEST_DATE]
+    if not (read_parts(data, len(data), parts, &has_slash) and 0 < parts[0].digits <= 2 and parts[1].digits):
+        return 0
+    return (parts[1].number > 12) - (parts[0].number > 12)

@@ -7,7 +7,8 @@ from typing import Literal
 
 Hint = Literal[
     "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "counter",
-    "region", "latitude", "longitude", "given_name", "full_name",
+    "region", "latitude", "longitude", "given_name", "surname", "full_name",
+    "company", "address", "contact", "amount",
 ]  # fmt: skip
 
 
@@ -22,6 +23,10 @@ def _last_word(heading: str) -> list[str]:
 
 def _last_before_digits(heading: str) -> list[str]:
     return [word for word in words(heading) if not word.isdigit()][-1:]
+
+
+def _phrase(heading: str) -> list[str]:
+    return [" ".join(words(heading))]
 
 
 def _whole(heading: str) -> list[str]:
@@ -52,8 +57,21 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     "region": (words, "country|continent|region|iso|cc|land|pays|pais|nation|market"),
     "latitude": (words, "lat|latitude"),
     "longitude": (words, "lon|lng|long|longitude"),
-    "given_name": (_whole, "(?i)first|(f|first|given|fore).?name"),
+    # Parts of a person's name, and the whole.
+    "given_name": (
+        _phrase,
+        r".*\b((first|given|middle|fore|nick|f) ?names?|first|given|initials?|vorname|prenom)",
+    ),
+    "surname": (_phrase, r".*\b((last|family|maiden|sur|l) ?name|last|nachname)"),
     "full_name": (_whole, "(?i)((full|customer|client|person|patient|member|employee).?)?name"),
+    "company": (
+        _phrase,
+        r".*\b(company|firm|business|organi[sz]ation|vendor|supplier|employer|manufacturer)( name)?",
+    ),
+    "address": (words, "address|addr|street|flat|apartment|house"),
+    # A way to reach someone, which a household or an office may share.
+    "contact": (words, "e?mail|(tele)?phone|tel|mobile|cell|fax|website|url"),
+    "amount": (words, "amount|price|cost|total|value|balance|weight|height|length|duration|quantity|age"),
 }
 
 

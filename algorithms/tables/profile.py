@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.tables import _text_facts, cells
+from isopleth.algorithms.tables import _text_facts, cells, text_kinds
 from isopleth.algorithms.tables.columns import ColumnType, column_type, column_types
 from isopleth.algorithms.tables.headings import coordinate_pairs, suggests
 
@@ -41,6 +41,11 @@ class ColumnProfile:
         if self.type == "boolean" or self.is_category:
             return "category"
         return "place" if self.is_coordinate else self.type
+
+    @property
+    def text_kind(self) -> text_kinds.TextKind:
+        """What the values stand for, in a short sample of lower-case text without blanks."""
+        return text_kinds.infer(self.name, self.column.to_pylist())
 
     @property
     def known(self) -> int:
