@@ -431,6 +431,9 @@ paths:
                 model: null
                 threshold: null
                 rebuild: null
+                compared:
+                - field: name
+                  as: name
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -449,6 +452,9 @@ paths:
                 model: null
                 threshold: null
                 rebuild: null
+                compared:
+                - field: name
+                  as: name
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -509,6 +515,9 @@ paths:
                 model: null
                 threshold: null
                 rebuild: null
+                compared:
+                - field: name
+                  as: name
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -571,6 +580,9 @@ paths:
                   model: null
                   threshold: null
                   rebuild: null
+                  compared:
+                  - field: name
+                    as: name
                   records: 3
                   entities: 2
                   created_at: '2027-01-02T08:00:00.000Z'
@@ -1379,7 +1391,8 @@ paths:
                   b: c52
                   probability: 0.61
                   same: true
-                  prior: -10.2
+                  prior: -5.2
+                  neighbourhood: 0.8
                   fields:
                   - field: name
                     a: Ana
@@ -1445,7 +1458,8 @@ paths:
                   b: c52
                   probability: 0.61
                   same: true
-                  prior: -10.2
+                  prior: -5.2
+                  neighbourhood: 0.8
                   fields:
                   - field: name
                     a: Ana
@@ -5511,9 +5525,12 @@ components:
           anyOf:
           - type: array
             items:
-              type: string
+              type:
+              - string
+              - object
           - type: 'null'
-          description: The columns to compare; all but the id if omitted.
+          description: 'The columns to compare, each a name or such as {"field": "amount", "as": "number"}. All
+            but the id if omitted.'
         source_field:
           anyOf:
           - type: string
@@ -5525,7 +5542,7 @@ components:
             minimum: 0.05
             maximum: 1
           - type: 'null'
-          description: The least probability of a merge; chosen from the data if omitted.
+          description: The least probability of a merge; 0.5 if omitted.
       additionalProperties: false
       description: Records that describe the same thing, with no labels and no settings.
     DivisiveParams:
@@ -7382,9 +7399,12 @@ components:
           anyOf:
           - type: array
             items:
-              type: string
+              type:
+              - string
+              - object
           - type: 'null'
-          description: The columns to compare; all but the id if omitted.
+          description: 'The columns to compare, each a name or such as {"field": "amount", "as": "number"}. All
+            but the id if omitted.'
         source_field:
           anyOf:
           - type: string
@@ -7396,7 +7416,7 @@ components:
             minimum: 0.05
             maximum: 1
           - type: 'null'
-          description: The least probability of a merge; chosen from the data if omitted.
+          description: The least probability of a merge; 0.5 if omitted.
         id_field:
           anyOf:
           - type: string
@@ -7425,7 +7445,16 @@ components:
           - array
           - 'null'
           items:
-            type: string
+            type:
+            - string
+            - object
+        compared:
+          type: array
+          description: The fields with their kinds, as last learned.
+          items:
+            type:
+            - string
+            - object
         source_field:
           type:
           - string
@@ -7442,7 +7471,7 @@ components:
           type:
           - number
           - 'null'
-          description: Null when it is chosen from the data.
+          description: Null for the default.
         records:
           type: integer
         entities:
@@ -7456,6 +7485,7 @@ components:
           type: string
           format: date-time
       required:
+      - compared
       - created_at
       - entities
       - fields
@@ -7717,8 +7747,8 @@ components:
           - one_edit
           - two_edits
           - prefix
-          - different
           - similar
+          - different
         swapped:
           type: boolean
           description: The value was found in another field.
@@ -7757,6 +7787,9 @@ components:
         prior:
           type: number
           description: The odds before any field is read, in bits.
+        neighbourhood:
+          type: number
+          description: The part of `prior` due to the records around.
         fields:
           type: array
           items:
@@ -7765,6 +7798,7 @@ components:
       - a
       - b
       - fields
+      - neighbourhood
       - prior
       - probability
       - same

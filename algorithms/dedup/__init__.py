@@ -1,1 +1,1 @@
-"""Finds the records that describe one thing, with no labels and no settings."""
+"""Deduplication: nearest neighbours, a fitted prior that is set to each table by EM, and average linkage."""

@@ -1,21 +1,18 @@
-"""Scores pairs and merges them into entities: the one rule for a whole table and for a corner of a feed."""
+"""Merges scored pairs into entities: the one rule for a whole table and for a corner of a feed."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
-from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.dedup.comparison import RecordComparer
-from isopleth.algorithms.dedup.index import InvertedIndex
-from isopleth.algorithms.dedup.merger import ClusterMerger
-from isopleth.algorithms.dedup.pairs import HOPELESS, PAIRS_PER_CHUNK, Pairs, one_to_one_penalty, probability
-from isopleth.algorithms.dedup.weights import Weights
+from isopleth.algorithms.dedup.graph import Graph, Pairs
+from isopleth.algorithms.dedup.linkage import AverageLinkage
+from isopleth.algorithms.dedup.records import Records
+from isopleth.algorithms.dedup.scoring import probability
 
 MIN_PROBABILITY = 0.05
-WORTH_SPLITTING, SHARES = 20_000, 16  # rows, and into how many parts
-# Log-odds. The surest merges come first, and the rest are judged again as their clusters grow.
-BARS = (20, 12, 7, 4, 2, 1, 0, 0, -1, -2, np.log(MIN_PROBABILITY / (1 - MIN_PROBABILITY)))
 
 
 @dataclass(frozen=True)
@@ -25,96 +22,58 @@ class Decisions:
     together: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
     apart: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
 
-    def within(self, rows: np.ndarray) -> "Decisions":
-        both = self.together, self.apart
-        return Decisions(
-            *(pairs[np.isin(pairs, rows).all(axis=1)] if len(pairs) else pairs for pairs in both)
-        )
+    def contradictions(self) -> np.ndarray:
+        """The pairs that are to be apart, and that those which are to be together connect."""
+        rows = np.union1d(self.together, self.apart)
+        ends = rows.searchsorted(self.together).T
+        links = coo_array((np.ones(len(self.together)), tuple(ends)), shape=(len(rows),) * 2)
+        a, b = connected_components(links, directed=False)[1][rows.searchsorted(self.apart)].T
+        return self.apart[a == b]
 
 
-@dataclass(frozen=True)
-class Scored:
-    pairs: Pairs
-    log_odds: np.ndarray  # after the one-to-one penalty
-    one_to_one_penalty: np.ndarray
-
-    def __getitem__(self, chosen: np.ndarray) -> "Scored":
-        return Scored(self.pairs[chosen], self.log_odds[chosen], self.one_to_one_penalty[chosen])
-
-
-def log_odds(index: InvertedIndex, weights: Weights, pairs: Pairs, progress: Progress) -> np.ndarray:
-    scale = weights.scale(index.size)
-
-    def weigh(span: tuple[int, int]) -> np.ndarray:
-        chunk = pairs[slice(*span)]
-        return scale.log_odds(RecordComparer(index, weights.placeholders).outcomes(chunk.a, chunk.b))
-
-    return np.concatenate(progress.map(weigh, spans(len(pairs), PAIRS_PER_CHUNK) or [(0, 0)]))
-
-
-def score(index: InvertedIndex, weights: Weights, pairs: Pairs, progress: Progress) -> Scored:
-    """Those of the distinct `pairs` that are not hopeless."""
-    alone = log_odds(index, weights, pairs, progress) + weights.pairing
-    lost = one_to_one_penalty(index.values, pairs, alone)
-    return Scored(pairs, alone - lost, lost)[alone - lost > HOPELESS]
-
-
-def _points(rows: np.ndarray, some: np.ndarray) -> np.ndarray:
-    return some if len(rows) and rows[-1] == len(rows) - 1 else rows.searchsorted(some).astype(np.int32)
-
-
-def clusters(index: InvertedIndex, weights: Weights, rows: np.ndarray, decisions: Decisions) -> ClusterMerger:
-    """The sorted `rows`, merged only as was decided."""
-    scale, comparer = weights.scale(index.size), RecordComparer(index, weights.placeholders)
-    by_singles = (-weights.crowding, weights.joining, weights.pairing)
-    made = ClusterMerger(comparer, scale, by_singles, rows, _points(rows, decisions.apart))
-    made.force(np.ascontiguousarray(_points(rows, decisions.together)))
-    return made
+def merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray, decisions: Decisions) -> MergeTree:
+    """The tree over `rows`, which are the graph's with their copies. A height is 1 - probability."""
+    records = graph.records
+    a, b = records.places(rows, np.stack([graph.pairs.a, graph.pairs.b]))
+    allowed = np.flatnonzero(graph.may_match(graph.pairs) & (b >= 0))
+    pairs, log_odds = Pairs(a, b)[allowed], log_odds[allowed]
+    best = np.full(len(rows), -np.inf, np.float32)
+    np.maximum.at(best, pairs.a, log_odds)
+    np.maximum.at(best, pairs.b, log_odds)
+    best = probability(best)
+    # A pair counts only between clusters that can merge at all.
+    counted = np.flatnonzero(
+        (np.minimum(best[pairs.a], best[pairs.b]) >= MIN_PROBABILITY) & (pairs.a != pairs.b)
+    )
+    counted = counted[np.argsort(-log_odds[counted], kind="stable")]
+    originals = records.places(rows, records.originals(rows))
+    copies = _chained_copies(records, rows)
+    together, apart = (_within(records, rows, each) for each in (decisions.together, decisions.apart))
+    # A record is at least as surely the same as its copy as it is the same as any other.
+    ranked = [(apart, -np.inf), (together, np.inf), (copies, best[originals[copies.a]])]
+    ranked.append((pairs[counted], probability(log_odds[counted])))
+    a, b = (np.concatenate(ends) for ends in zip(*((some.a, some.b) for some, _ in ranked), strict=True))
+    chances = np.concatenate(
+        [np.broadcast_to(chance, len(some)) for some, chance in ranked], dtype=np.float32
+    )
+    sizes = (originals == np.arange(len(rows))).astype(np.int32)
+    made, strengths = AverageLinkage(
+        a, b, chances, sizes, records.values.source_codes[rows], MIN_PROBABILITY
+    ).merge()
+    return tree_of(Edges(a[made], b[made], 1 - strengths.astype(float)), len(rows))
 
 
-def merge(
-    index: InvertedIndex,
-    weights: Weights,
-    rows: np.ndarray,
-    scored: Scored,
-    decisions: Decisions,
-    progress: Progress,
-) -> MergeTree:
-    """The tree over `rows`, which are sorted and hold every pair's ends. A height is 1 - probability."""
-    if len(rows) < WORTH_SPLITTING:
-        return tree_of(_merges(index, weights, rows, scored, decisions), len(rows))
-    # Rows that no chain of pairs connects cannot affect each other, so threads can share them out.
-    links = np.concatenate([np.column_stack([scored.pairs.a, scored.pairs.b]), decisions.together])
-    shares = clusters(index, weights, rows, Decisions(links)).founders() % SHARES
-    share_of_pair = shares[_points(rows, scored.pairs.a)]
-
-    def merge_share(share: int) -> tuple[np.ndarray, ...]:
-        points = np.flatnonzero(shares == share)
-        own = rows[points]
-        edges = _merges(index, weights, own, scored[share_of_pair == share], decisions.within(own))
-        return points[edges.a], points[edges.b], edges.weights
-
-    found = progress.map(merge_share, range(SHARES))
-    return tree_of(Edges(*map(np.concatenate, zip(*found, strict=True))), len(rows))
+def _chained_copies(records: Records, rows: np.ndarray) -> Pairs:
+    """Places among `rows`. A chain, unlike a star, survives a decision that takes its original away."""
+    owners = records.originals(rows)
+    equal = records.in_content_order(rows[records.copy_counts[owners] > 0])
+    places, follows = records.places(rows, equal), np.diff(records.originals(equal)) == 0
+    return Pairs(places[:-1][follows], places[1:][follows])
 
 
-def _merges(
-    index: InvertedIndex, weights: Weights, rows: np.ndarray, scored: Scored, decisions: Decisions
-) -> Edges:
-    merging = clusters(index, weights, rows, decisions)
-    scored = scored[np.argsort(scored.pairs.hashes(index.values), kind="stable")]
-    a, b, current = _points(rows, scored.pairs.a), _points(rows, scored.pairs.b), scored.log_odds
-    judged_size = np.full(len(a), 2, np.int32)
-    waiting = np.arange(len(a))
-    for bar in BARS:
-        waiting = waiting[current[waiting] > HOPELESS]
-        if not len(waiting):
-            break
-        due = waiting[current[waiting] >= bar] if bar > 2 else waiting
-        surest_first = due[np.argsort(-current[due], kind="stable")]
-        merging.sweep(surest_first, a, b, scored.one_to_one_penalty, current, judged_size, bar)
-    first, second, strength = merging.merges()
-    return Edges(first, second, probability(-strength))
+def _within(records: Records, rows: np.ndarray, pairs: np.ndarray) -> Pairs:
+    a, b = records.places(rows, pairs).T
+    return Pairs(a, b)[(a >= 0) & (b >= 0)]
 
 
 def tree_of(edges: Edges, records: int) -> MergeTree:

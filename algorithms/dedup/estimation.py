@@ -1,84 +1,220 @@
-"""Learns weights without labels: expectation-maximisation of a Fellegi-Sunter model on a sample of pairs."""
+"""Expectation-maximisation on a sample of the table.
 
-from collections.abc import Sequence
+As in the Fellegi-Sunter model, the M-step counts how often each field is at each comparison level among
+matches (the m probabilities) and among random pairs (the u probabilities). It does the same for each record's
+nearest non-match, which is where households, variants and recurring payments show. The E-step is the fitted
+prior, which weighs pairs given those counts.
+"""
+
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup.comparison_vectors import ComparisonVectors
-from isopleth.algorithms.dedup.counts import LevelCounts
-from isopleth.algorithms.dedup.index import InvertedIndex
-from isopleth.algorithms.dedup.initialisation import InitialLabels, initial_labels
-from isopleth.algorithms.dedup.pairs import HOPELESS, one_to_one_penalty, outcomes, probability
-from isopleth.algorithms.dedup.placeholders import find_placeholders
-from isopleth.algorithms.dedup.roles import roles_of
-from isopleth.algorithms.dedup.sampling import PairSample
-from isopleth.algorithms.dedup.weights import Weights
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level, RecordComparer
+from isopleth.algorithms.dedup.estimates import Estimates
+from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
+from isopleth.algorithms.dedup.records import Layout, Records
+from isopleth.algorithms.dedup.scoring import Comparisons, Weighed, among_neighbours, probability
+from isopleth.algorithms.dedup.values import KINDS
+from isopleth.algorithms.tables.headings import Hint, suggests
 
-ROUNDS = 12
-SETTLED = 0.02  # the most that any pair's probability moved in a round
-# The most that matches outside the initial labels may weigh, relative to those inside.
-UNBACKED_IN_AGREEMENT = 0.3
-UNBACKED_IN_NUMBER = 1
-MIN_ALONE = 0.1  # share of the records
-
-
-def learn(index: InvertedIndex, fields: Sequence[str], sample: PairSample, progress: Progress) -> Weights:
-    placeholders = find_placeholders(index.values, sample.rows)
-    seen = outcomes(index, sample.pairs, placeholders, progress.between(0, 0.3))
-    counts = LevelCounts(index, sample, seen, placeholders)
-    if not len(seen):
-        return counts.weights(*np.zeros((3, 0)))
-    vectors = ComparisonVectors(sample, counts.levels, index.size)
-    initial = initial_labels(vectors, roles_of(index.values, fields, vectors))
-    chance, is_best = (initial.alike | initial.nearest) * 1.0, initial.nearest
-    for done in range(ROUNDS):
-        progress.report(0.3 + 0.7 * done / ROUNDS)
-        weights = _m_step(index, counts, initial, chance, is_best)
-        log_odds = weights.scale(index.size).log_odds(seen)
-        if index.values.has_sources:
-            log_odds += weights.pairing
-            log_odds -= one_to_one_penalty(index.values, sample.pairs, log_odds)
-        else:
-            is_best = sample.stands_out(np.maximum(log_odds - HOPELESS, 0), 1.01) & initial.alike
-            is_best |= initial.nearest & ~initial.alike
-            log_odds += np.where(is_best, weights.pairing, -weights.crowding)
-        chance, earlier = probability(log_odds), chance
-        if abs(chance - earlier).max() < SETTLED:
-            break
-    return _m_step(index, counts, initial, chance, is_best)
-
-
-def _m_step(
-    index: InvertedIndex, counts: LevelCounts, initial: InitialLabels, chance: np.ndarray, is_best: np.ndarray
-) -> Weights:
-    sample, backed = counts.sample, initial.alike | initial.nearest
-    chance = chance * ~initial.at_odds
-    excess = (chance * ~backed).sum() / (chance @ backed + 1) * (not index.values.has_sources)
-
-    def capped(most: float) -> np.ndarray:
-        return np.where(backed, chance, chance * most / max(excess, most))
-
-    counted = capped(UNBACKED_IN_NUMBER)
-    partners = sample.two_best(counted)[:, sample.covered].sum(axis=1)
-    matched, crowded = (partners + 1) / (len(sample.covered) + 2)
-    # Where entities seldom pass two records, a record's other lookalikes are most likely not in its own.
-    room = min(crowded / matched**2, 1)
-    trust = np.where(is_best | initial.sure, 1, room)
-    # With sources, the one-to-one constraint has already done that.
-    kept = 1 if index.values.has_sources else trust
-    related = np.maximum(counted * kept, initial.alike * trust)
-    weights = counts.weights(capped(UNBACKED_IN_AGREEMENT) * kept, counted * kept, related)
-    alone = max(1 - matched, MIN_ALONE)
-    all_to_allowed = max(index.size * (index.size - 1) / 2 / (sample.stands_for.sum() + 1), 1)
-    matches = counted * kept * sample.pair_weights
-    return replace(
-        weights,
-        kin_fields=initial.relatives.fields,
-        kin=initial.relatives.evidence(counts.levels, matches, (1 - chance) * sample.pair_weights),
-        together=counts.together(matches) * np.outer(~initial.names, ~initial.names),
-        pairing=np.log(max((matched - crowded) / alone**2 / weights.partners, 1) * all_to_allowed),
-        joining=np.log(room / alone),
-        crowding=-np.log(room),
+# Records whose neighbours are counted. A wide table has fewer, to bound the memory of their comparisons.
+MAX_SEEDS, MIN_SEEDS, SEED_VALUES = 3000, 200, 30_000
+SAMPLE_BYTES = 200 << 20
+PARTNERS = 2  # of each seed, whose own neighbours are looked up too
+ROUNDS = 4
+PAIRS_PER_TASK = 2048
+COSINE_BINS = np.linspace(0, 1, 9, dtype=np.float32)
+GAP, HAS_GAP = FIELD_FEATURES.index("gap"), FIELD_FEATURES.index("has_gap")
+AVERAGED = [
+    FIELD_FEATURES.index(name)
+    for name in (
+        *("cosine", "typo", "short", "less_weight", "more_weight", "digit_typos"),
+        *("gap", "length", "rarity_more", "support", "typo_support", "given_names_differ", "replaced"),
     )
+]
+# What a heading may say beyond the kind. Twins differ in a given name, and a surname changes at marriage.
+ROLES: tuple[Hint, ...] = ("given_name", "surname", "contact")
+# From this many records on, neighbours that are less alike than nearly all matches are not compared.
+MIN_SCREENED = 100_000
+SCREENED_MATCHES = 0.003
+PRIOR_LIKENESS, PRIOR_MATCHES = 0.3, 20
+
+
+class Round(NamedTuple):
+    """The estimates of an M-step, and the log-odds of the sample's pairs under them."""
+
+    estimates: Estimates
+    alone: Weighed
+    log_odds: np.ndarray
+
+
+class Counts(NamedTuple):
+    """Of one class of pairs."""
+
+    cosines: np.ndarray
+    by_field: np.ndarray  # the shares of the levels, and the means of some features
+    log_shares: np.ndarray  # by field and level
+
+
+def learn(records: Records, ordered: np.ndarray, progress: Progress) -> Estimates:
+    """`ordered` holds the originals, in the order of their content."""
+    sample, chances = Sample(records, ordered, progress), None
+    for _ in range(ROUNDS - 1):
+        chances = probability(
+            sample.expect(sample.maximise(chances), prior.weights(), progress.between(1, 1)).log_odds
+        )
+    estimates = sample.maximise(chances)
+    if chances is None or len(ordered) < MIN_SCREENED:
+        return estimates
+    return replace(estimates, min_likeness=sample.min_likeness(chances))
+
+
+class Sample:
+    """Some records, chosen by their content, compared with their neighbours and with strangers."""
+
+    def __init__(
+        self, records: Records, ordered: np.ndarray, progress: Progress, seeds: int = MAX_SEEDS
+    ) -> None:
+        self.records, width = records, records.values.width
+        self.seeds = ordered[: min(max(SEED_VALUES // width, MIN_SEEDS), seeds)]
+        self.graph = Graph(records)
+        self.graph.extend(self.seeds, progress.between(0, 0.1))
+        partners = self.graph.neighbours[:, :PARTNERS]
+        partners = np.setdiff1d(partners[partners >= 0], self.seeds)
+        self.graph.extend(records.in_content_order(partners), progress.between(0.1, 0.3))
+        unrelated = Pairs(self.seeds, np.roll(self.seeds, 1))
+        strangers = Comparisons(
+            *RecordComparer(records.index, np.zeros(width, np.float32)).compare(unrelated.a, unrelated.b)
+        )
+        gaps = strangers.fields[..., [GAP, HAS_GAP]].sum(axis=0)
+        self.spreads = gaps[:, 0] / gaps[:, 1].clip(1)
+        # The levels of quantities depend on the spreads.
+        self._strangers = _counts(
+            _averaged(self._compare(unrelated, progress.between(0.3, 0.3))), np.ones(len(unrelated))
+        )
+        self.seen = self._compare(self.graph.pairs, progress.between(0.3, 1))
+        self._filled = records.values.value_hashes[self.seeds] > 0
+        self._profile = self._field_profile()
+        # Each seed's neighbours by falling cosine; -1 is none.
+        lists = self.graph.lists[: len(self.seeds)]
+        self._cosines = np.append(np.concatenate([seen.cosines for seen in self.seen]), -1)[lists]
+        order = np.argsort(-self._cosines[:, :NEIGHBOURS], axis=1, kind="stable")
+        self._nearest = np.take_along_axis(lists, order, axis=1)
+        listed = self._nearest[self._nearest >= 0]
+        own = _averaged(self.seen[: listed.max(initial=0) // PAIRS_PER_TASK + 1])
+        self._listed = Comparisons(*(part[listed] for part in own))
+
+    def _compare(self, pairs: Pairs, progress: Progress) -> list[Comparisons]:
+        def compare(span: tuple[int, int]) -> Comparisons:
+            chunk = pairs[slice(*span)]
+            return Comparisons(*RecordComparer(self.records.index, self.spreads).compare(chunk.a, chunk.b))
+
+        return progress.map(compare, spans(len(pairs), PAIRS_PER_TASK) or [(0, 0)])
+
+    def expect(self, estimates: Estimates, weights: prior.Weights, progress: Progress) -> Round:
+        network = estimates.scorer(weights).network
+        alone = Weighed.joined(progress.map(partial(Weighed.of, network), self.seen))
+        return Round(estimates, alone, among_neighbours(self.graph, network, alone, progress.between(1, 1)))
+
+    def min_likeness(self, chances: np.ndarray) -> float:
+        """The likeness of sketches that all but a few matches reach."""
+        lists = self.graph.lists[: len(self.seeds), :NEIGHBOURS]
+        likeness = self.graph.likeness[: len(self.seeds), :NEIGHBOURS][lists >= 0]
+        matches = chances[lists[lists >= 0]] >= 0.5
+        found = np.quantile(likeness[matches], SCREENED_MATCHES) if matches.any() else 0
+        return float(
+            (matches.sum() * found + PRIOR_MATCHES * PRIOR_LIKENESS) / (matches.sum() + PRIOR_MATCHES)
+        )
+
+    def maximise(self, chances: np.ndarray | None) -> Estimates:
+        """With no chances yet, nothing is a match."""
+        listed = self._nearest >= 0
+        matches = np.zeros(listed.shape) if chances is None else np.append(chances, 0)[self._nearest]
+        # A neighbour is the nearest non-match if it is none, and all that are nearer are matches.
+        related = (1 - matches) * np.cumprod(
+            np.column_stack([np.ones(len(matches)), matches[:, :-1]]), axis=1
+        )
+        # Each record has one vote, or the largest entities would speak for all.
+        votes = matches / matches.sum(axis=1, keepdims=True).clip(1)
+        classes = (
+            _counts(self._listed, votes[listed]),
+            _counts(self._listed, related[listed]),
+            self._strangers,
+        )
+        cosines, by_field, log_shares = zip(*classes, strict=True)
+        own = self._cosines[:, NEIGHBOURS:].max(axis=1, initial=-1)
+        return Estimates(
+            self.records.fields,
+            cast(Layout, self.records.layout),
+            self.spreads,
+            np.concatenate(
+                [[chances is not None], self._shape(matches), *cosines, _histogram(own, own >= 0)],
+                dtype=np.float32,
+            ),
+            np.column_stack([self._profile, *by_field]).astype(np.float32),
+            np.stack(log_shares, axis=-1, dtype=np.float32),
+            float(self._filled.sum(axis=1).mean()),
+        )
+
+    def _shape(self, matches: np.ndarray) -> list[float]:
+        """The table's size and sources, how many records have a match, and how large the entities are."""
+        records, per_record = self.records, matches.sum(axis=1)
+        matched, sources = per_record.clip(max=1), records.values.source_codes[self.seeds] + 1
+        source_count = int(np.count_nonzero(records.source_sizes))
+        return [
+            5 / np.log(records.index.size + 50),
+            source_count > 0,
+            source_count > 2,
+            1 / len(records.fields),
+            np.sqrt((records.copy_counts[self.seeds] > 0).mean()),
+            1 / (1 + np.sqrt(matched.sum())),
+            np.sqrt(matched.mean()),
+            np.sqrt((np.bincount(sources, matched) / (np.bincount(sources) + 1)).max()),
+            np.log1p(per_record.sum() / (matched.sum() + 1)),
+            np.sqrt((per_record - 1).clip(0, 1).mean()),
+            np.sqrt(matches[:, -1].mean()),
+            (matches * (1 - matches)).sum() / (matches.sum() + 1),
+        ]
+
+    def _field_profile(self) -> np.ndarray:
+        """Each field's kind and role, how often it is filled, how varied it is, and its spread."""
+        kinds = np.eye(len(KINDS))[[KINDS.index(field.kind or "text") for field in self.records.fields]]
+        roles = [[suggests(field.columns[0], role) for role in ROLES] for field in self.records.fields]
+        hashes = np.sort(self.records.values.value_hashes[self.seeds], axis=0)
+        distinct = np.count_nonzero(np.diff(hashes, axis=0, prepend=np.uint64(0)), axis=0)
+        variety = distinct / (self._filled.sum(axis=0) + 1)
+        return np.column_stack([kinds, roles, self._filled.mean(axis=0), variety, self.spreads])
+
+
+def _averaged(chunks: list[Comparisons]) -> Comparisons:
+    """The chunks as one, with only the features whose means are estimates."""
+    pieces = ((seen.whole[:, :1], seen.fields[..., AVERAGED], seen.levels) for seen in chunks)
+    return Comparisons(*map(np.concatenate, zip(*pieces, strict=True)))
+
+
+def _counts(seen: Comparisons, weights: np.ndarray) -> Counts:
+    counted = weights > 1e-4
+    levels, weights, width = seen.levels[counted], weights[counted], seen.levels.shape[1]
+    cells = levels + 1 + (Level.LEVELS + 1) * np.arange(width)
+    counts = np.bincount(cells.ravel(), weights.repeat(width), (Level.LEVELS + 1) * width).reshape(width, -1)[
+        :, 1:
+    ]
+    total = counts.sum(axis=1, keepdims=True)
+    filled = (weights[:, None] * (levels >= Level.EQUAL)).astype(np.float32)
+    means = np.einsum("pf,pfk->fk", filled, seen.fields[counted]) / (filled.sum(axis=0)[:, None] + 1)
+    return Counts(
+        _histogram(seen.cosines[counted], weights),
+        np.column_stack([np.sqrt(counts / (total + 1)), means]),
+        np.log((counts + 1 / Level.LEVELS) / (total + 1)) / 4 + 0.5,
+    )
+
+
+def _histogram(cosines: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Root shares. A value is split between its two bins, so that they change smoothly."""
+    nearness = (1 - np.abs(cosines[:, None] - COSINE_BINS) / COSINE_BINS[1]).clip(0)
+    return np.sqrt(np.einsum("p,pb->b", weights.astype(np.float32), nearness) / (weights.sum() + 1))

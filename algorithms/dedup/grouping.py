@@ -7,6 +7,7 @@ import numpy as np
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.merge_tree import MergeTree
 
+DEFAULT_THRESHOLD = 0.5
 SURE = 0.95
 
 
@@ -34,11 +35,3 @@ class Grouping:
         edges = self.tree.edges
         unsure = edges.weights > 1 - max(SURE, self.threshold)
         return self.rows[edges.a[unsure]], self.rows[edges.b[unsure]], 1 - edges.weights[unsure]
-
-
-def best_threshold(tree: MergeTree) -> float:
-    """One half if the merges are clear. It rises as their expected F1 falls."""
-    chances = 1 - tree.heights
-    made = chances[chances >= 0.5]
-    expected_f1 = (2 * made.sum() + 1) / (len(made) + chances.sum() + 1)
-    return round(1 - expected_f1 / 2, 2)

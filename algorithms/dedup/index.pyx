@@ -1,24 +1,30 @@
-"""An inverted index that takes additions and removals, and counts how common each value and gram is.
+"""An inverted index that takes additions and removals, and counts the holders of each value and word.
 
-A record's keys are its values, their words, a sample of their 4-grams, and the values of some pairs of fields
-taken together. Only a value's own key names its field, so that text in the wrong field is still found.
+A record's keys are its whole content, its values, their words, and some pairs of fields taken together. Unless
+the table is huge, so are adjacent words run together and a sample of 4-grams. No key names its field, so text
+in the wrong field is still found.
 """
 
 import numpy as np
 
 cimport cython
+from libc.stdint cimport int64_t
 
-from isopleth.algorithms.dedup.values cimport prefetch, word_hashes
+from isopleth.algorithms.core.hashing cimport mixed
+from isopleth.algorithms.core.memory cimport prefetch
+from isopleth.algorithms.dedup.letters cimport LETTER, MAX_LETTERS, text_hash, word_end
+from isopleth.algorithms.dedup.values cimport NUMBER, PLACE, TEXT
 
 from isopleth.algorithms.dedup.values import with_room
 
 cdef enum:
-    KEYED = 100  # letters of one value that give keys
+    KEYED = 100  # letters of one value that give grams
+    PREFIX = 4  # letters of free text that are joined to another field
+    JOINED_LEVEL = 5  # of the bucket that is joined to another field
     # A list in the pool follows its room and its length.
     ROOM = -2
     LENGTH = -1
     AHEAD = 12  # keys between asking for memory and using it
-    BULK = 5000  # rows; past that it is quicker to take the logarithm of every count
     SEEN_WORDS = 16  # a filter of 1,024 bits finds repeated keys
 
 KEY = np.dtype([("hash", np.uint64), ("count", np.int32), ("place", np.int32)])
@@ -30,11 +36,9 @@ cdef class InvertedIndex:
         """One 4-gram in `gram_stride`, a power of two or 0 for none, is a key. So is each `joined` pair."""
         self.values, self.gram_stride = values, gram_stride
         self.joined = np.array(joined, np.int32).reshape(-1, 2)
-        self.most_keys = values.width * (2 * KEYED + 2) + len(self.joined)
+        self.max_keys = values.width * (2 * MAX_LETTERS + KEYED + 2) + len(self.joined) + 1
         self.keys = np.zeros(2048, KEY)
         self.pool, self.held = np.zeros(1, np.int32), np.zeros(1, np.uint8)
-        self.gram_counts = np.zeros(1 << GRAM_BITS, np.int32)
-        self.gram_logs = np.zeros(1 << GRAM_BITS, np.uint8)
 
     def rows(self):
         return np.flatnonzero(self.held).astype(np.int32)
@@ -46,23 +50,23 @@ cdef class InvertedIndex:
             self.pool = with_room(self.pool, 16 * rows)
 
     def keys_for(self, const int32_t[::1] rows):
-        """The rows' keys, and where each row's keys end. It may run beside `add`, as may `count_grams`."""
-        cdef uint64_t[::1] hashes = np.empty(self.most_keys + 5 * self.values.width * len(rows), np.uint64)
+        """The rows' keys, and where each row's keys end. It may run beside `add`."""
+        cdef uint64_t[::1] hashes = np.empty(self.max_keys + 5 * self.values.width * len(rows), np.uint64)
         cdef int64_t[::1] ends = np.empty(len(rows), np.int64)
         cdef Py_ssize_t at, count = 0
         with nogil:
             for at in range(len(rows)):
                 if at + 4 < len(rows):
                     self.values.fetch(rows[at + 4], rows[at + 2])
-                if count + self.most_keys > len(hashes):
+                if count + self.max_keys > len(hashes):
                     with gil:
-                        hashes = with_room(hashes, count + self.most_keys)
+                        hashes = with_room(hashes, count + self.max_keys)
                 count += self.keys_of(rows[at], &hashes[count])
                 ends[at] = count
         return np.asarray(hashes)[:count], np.asarray(ends)
 
     def add(self, const int32_t[::1] rows, const uint64_t[::1] hashes, const int64_t[::1] ends):
-        """Takes what `keys_for` gave. The rows' grams are counted apart."""
+        """Takes what `keys_for` gave."""
         cdef Py_ssize_t at, count, key, start = 0, last = len(hashes) - 1
         self.held = with_room(self.held, self.values.size)
         with nogil:
@@ -82,13 +86,13 @@ cdef class InvertedIndex:
         self.size += len(rows)
 
     def remove(self, const int32_t[::1] rows):
-        cdef uint64_t[::1] hashes = np.empty(self.most_keys, np.uint64)
+        cdef uint64_t[::1] hashes = np.empty(self.max_keys, np.uint64)
         cdef Py_ssize_t at, key
-        for at in range(len(rows)):
-            for key in range(self.keys_of(rows[at], &hashes[0])):
-                self._leave(hashes[key], rows[at])
-            self.held[rows[at]] = False
-        self.count_grams(rows, -1)
+        with nogil:
+            for at in range(len(rows)):
+                for key in range(self.keys_of(rows[at], &hashes[0])):
+                    self._leave(hashes[key], rows[at])
+                self.held[rows[at]] = False
         self.size -= len(rows)
 
     def _rehash(self, slots):
@@ -100,13 +104,6 @@ cdef class InvertedIndex:
                 if old[at].count:
                     self.find(old[at].hash)[0] = old[at]
                     self.keys_used += 1
-
-    cdef Key* find(self, uint64_t hash) noexcept nogil:
-        """The key's entry, or the empty one where it would go."""
-        cdef uint64_t mask = len(self.keys) - 1, at = hash >> 8 & mask
-        while self.keys[at].hash and self.keys[at].hash != hash:
-            at = (at + 1) & mask
-        return &self.keys[at]
 
     cdef const int32_t* holders(self, const Key* key, int* count) noexcept nogil:
         if key.place >= 0:
@@ -120,27 +117,42 @@ cdef class InvertedIndex:
         cdef Py_ssize_t first = row * self.values.width, field, at
         cdef const uint64_t* hashes = &self.values.hashes[first]
         cdef const uint8_t* text
-        cdef int count = 0, kept = 0, length, words
+        cdef int count = 0, kept = 0, length, start, end, previous
         cdef uint64_t window, gram
         cdef uint64_t seen[SEEN_WORDS]
+        out[0] = self.values.contents[row]
+        count += out[0] != 0
         for field in range(self.values.width):
-            if hashes[field]:
-                out[count] = value_key(hashes[field], field)
+            if not hashes[field]:
+                continue
+            out[count] = hashes[field]
+            count += 1
+            if self.values.kinds[field] == PLACE:
+                out[count] = self._coarse(row, field)
                 count += 1
-                text = &self.values.text[self.values.starts[first + field]]
-                length = min(self.values.starts[first + field + 1] - self.values.starts[first + field], KEYED)
-                words = word_hashes(text, length, out + count)
-                count += words if words > 1 else 0
-                window = 0
-                for at in range(length + 1 if self.gram_stride else 0):
-                    window = (window << 7 | (text[at] & LETTER if at < length else 0)) & 0xFFFFFFF
-                    gram = mixed(~window)
-                    if at >= 2 and (gram >> 48) & (self.gram_stride - 1) == 0:
-                        out[count] = gram
-                        count += 1
+            if self.values.kinds[field] >= NUMBER:
+                continue
+            text = &self.values.text[self.values.starts[first + field]]
+            length = self.values.starts[first + field + 1] - self.values.starts[first + field]
+            start, previous, window = 0, 0, 0
+            while start < length:
+                end = word_end(text, start, length)
+                if end - start < length:
+                    out[count] = text_hash(text + start, end - start)
+                    count += 1
+                if self.gram_stride and 0 < start < KEYED:
+                    out[count] = text_hash(text + previous, end - previous)
+                    count += 1
+                previous, start = start, end
+            for at in range(min(length, KEYED) + 1 if self.gram_stride else 0):
+                window = (window << 7 | (text[at] & LETTER if at < length else 0)) & 0xFFFFFFF
+                gram = mixed(~window)
+                if at >= 2 and (gram >> 48) & (self.gram_stride - 1) == 0:
+                    out[count] = gram
+                    count += 1
         for at in range(len(self.joined)):
             if hashes[self.joined[at, 0]] and hashes[self.joined[at, 1]]:
-                out[count] = mixed(hashes[self.joined[at, 0]] + hashes[self.joined[at, 1]])
+                out[count] = mixed(self._coarse(row, self.joined[at, 0]) + self._coarse(row, self.joined[at, 1]))
                 count += 1
         for at in range(SEEN_WORDS):
             seen[at] = 0
@@ -152,25 +164,43 @@ cdef class InvertedIndex:
                 kept += 1
         return kept
 
-    def count_grams(self, const int32_t[::1] rows, int step):
-        cdef uint32_t grams[MAX_GRAMS]
-        cdef const int64_t* starts
-        cdef const uint8_t* text = &self.values.text[0]
-        cdef int32_t* counts = &self.gram_counts[0]
-        cdef uint8_t* logs = &self.gram_logs[0]
-        cdef Py_ssize_t place, field, at, found
-        cdef bint is_bulk = len(rows) > BULK
-        with nogil:
-            for place in range(len(rows)):
-                starts = &self.values.starts[rows[place] * self.values.width]
-                for field in range(self.values.width):
-                    found = text_grams(text + starts[field], starts[field + 1] - starts[field], field, grams)
-                    for at in range(found):
-                        counts[grams[at]] += step
-                    for at in range(0 if is_bulk else found):
-                        logs[grams[at]] = rough_log(counts[grams[at]])
-            for at in range(1 << GRAM_BITS if is_bulk else 0):
-                logs[at] = rough_log(counts[at])
+    cdef uint64_t _coarse(self, Py_ssize_t row, int field) noexcept nogil:
+        """What duplicates are likely to share of a value: its bucket, the start of free text, or all of it."""
+        cdef Py_ssize_t cell = row * self.values.width + field, start = self.values.starts[cell]
+        cdef int kind = self.values.kinds[field]
+        if kind == NUMBER or kind == PLACE:
+            return self.values.bucket(row, field, JOINED_LEVEL)
+        if kind == TEXT:
+            return text_hash(&self.values.text[start], min(self.values.starts[cell + 1] - start, PREFIX))
+        return self.values.hashes[cell]
+
+    def coarse_hashes(self, const int32_t[::1] rows):
+        """What `joined` would take of each field of these rows; 0 for a blank."""
+        result = self.values.value_hashes[rows]
+        cdef uint64_t[:, ::1] hashes = result
+        cdef Py_ssize_t at, field
+        for at in range(len(rows)):
+            for field in range(self.values.width):
+                hashes[at, field] = hashes[at, field] and self._coarse(rows[at], field)
+        return result
+
+    def equal_to(self, const int32_t[::1] rows):
+        """For each row, the first of those here that have its content and its source; -1 if there is none."""
+        result = np.full(len(rows), -1, np.int32)
+        cdef int32_t[::1] equal = result
+        cdef Values values = self.values
+        cdef const int32_t* holders
+        cdef Py_ssize_t at
+        cdef int32_t row, other
+        cdef int count, holder
+        for at in range(len(rows)):
+            row = rows[at]
+            holders = self.holders(self.find(values.contents[row]), &count)
+            for holder in range(count):
+                other = holders[holder]
+                if values.sources[other] == values.sources[row] and (equal[at] < 0 or values.precedes(other, equal[at])):
+                    equal[at] = other
+        return result
 
     cdef void _enter(self, uint64_t hash, int32_t row) noexcept nogil:
         cdef Key* key = self.find(hash)

@@ -4,17 +4,16 @@ import numpy as np
 
 cimport cython
 from libc.math cimport logf, sqrtf
-from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
+from isopleth.algorithms.core.memory cimport prefetch
 from isopleth.algorithms.dedup.index cimport LISTED, InvertedIndex, Key
-from isopleth.algorithms.dedup.values cimport SKETCH, Values, prefetch
+from isopleth.algorithms.dedup.values cimport SKETCH, Values
 
 from isopleth.algorithms.dedup.index import KEY
 
 cdef enum:
     ROWS_PER_KEY = 4
-    UNSCREENED = 2  # neighbours that are kept however unlike they are
-    MAX_COPIES = 2  # of one content among a stored record's neighbours, lest copies crowd out variants
 
 
 cdef inline void insert_by_rarity(Key key, Key* keys, int count) noexcept nogil:
@@ -36,10 +35,15 @@ cdef inline float likeness(const uint8_t* a, const uint8_t* b) noexcept nogil:
     return equal / sqrtf(in_a * in_b)
 
 
-cdef inline bint precedes(
-    float score, int32_t row, float rival_score, int32_t rival, const uint32_t* ranks
-) noexcept nogil:
-    return score > rival_score or score == rival_score and ranks[row] < ranks[rival]
+cdef inline void offer(int32_t row, float score, int32_t* rows, float* scores, int place, Values values) noexcept nogil:
+    """Keeps the best `place` rows in order."""
+    cdef int room = place
+    while place and (score > scores[place - 1] or score == scores[place - 1] and values.precedes(row, rows[place - 1])):
+        if place < room:
+            rows[place], scores[place] = rows[place - 1], scores[place - 1]
+        place -= 1
+    if place < room:
+        rows[place], scores[place] = row, score
 
 
 @cython.final
@@ -57,29 +61,36 @@ cdef class CandidateSearch:
     def __init__(self, InvertedIndex index, budget):
         """A query reads `budget` rows and a few more for each key, however common its values are."""
         self.index, self.values, self.budget = index, index.values, budget
-        self.hashes = np.empty(index.most_keys, np.uint64)
-        self.keys = np.empty(index.most_keys, KEY)
-        budget = max(budget + ROWS_PER_KEY * index.most_keys, LISTED)
+        self.hashes = np.empty(index.max_keys, np.uint64)
+        self.keys = np.empty(index.max_keys, KEY)
+        budget = max(budget + ROWS_PER_KEY * index.max_keys, LISTED)
         self.slots = np.full(2 << budget.bit_length(), -1, np.int32)
         self.rows, self.slot_of = np.empty((2, budget), np.int32)
         self.shared = np.empty(budget, np.float32)
 
-    def nearest(self, const int32_t[::1] queries, k, float least):
-        """Each query's `k` nearest rows from other sources; -1 for those less like it than `least`."""
-        result = np.full((len(queries), k), -1, np.int32)
-        cdef int32_t[:, ::1] nearest = result
-        cdef float[::1] scores = np.empty(k, np.float32)
+    def nearest(self, const int32_t[::1] queries, int others, int own):
+        """Each query's `others` nearest rows that may match it, then its `own` nearest from its own source.
+
+        Returns the rows, -1 where there are too few, and the likeness of their sketches.
+        """
+        shape = len(queries), others + own
+        result = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+        cdef int32_t[:, ::1] nearest = result[0]
+        cdef float[:, ::1] scores = result[1]
         cdef Py_ssize_t at
         with nogil:
             for at in range(len(queries)):
+                if at + 2 < len(queries):
+                    self.values.fetch(queries[at + 2], queries[at + 1])
+                    prefetch(&self.values.sketches[<Py_ssize_t>queries[at + 1] * SKETCH])
                 self.gather(queries[at])
-                self.rank(queries[at], &nearest[at, 0], &scores[0], len(scores), least)
+                self.rank(queries[at], &nearest[at, 0], &scores[at, 0], others, own)
         return result
 
     cdef void gather(self, int32_t query) noexcept nogil:
         cdef int count = 0, keyed = self.index.keys_of(query, &self.hashes[0]), at, listed, holder, slot
         cdef int left = self.budget + ROWS_PER_KEY * keyed, mask = 255
-        cdef bint own = query < len(self.index.held) and self.index.held[query]
+        cdef bint own = self.index.holds(query)
         cdef const int32_t* holders
         cdef Key* key
         cdef float weight, total = 0
@@ -121,34 +132,19 @@ cdef class CandidateSearch:
             self.slots[self.slot_of[at]] = -1
             self.shared[at] /= total
 
-    cdef void rank(self, int32_t query, int32_t* nearest, float* scores, int k, float least) noexcept nogil:
+    cdef void rank(self, int32_t query, int32_t* nearest, float* scores, int others, int own) noexcept nogil:
         cdef const uint8_t* sketches = &self.values.sketches[0]
         cdef const uint8_t* sketch = sketches + <Py_ssize_t>query * SKETCH
-        cdef const uint64_t* contents = &self.values.contents[0]
-        cdef const uint32_t* ranks = &self.values.row_ranks[0]
         cdef int32_t row, source = self.values.sources[query]
-        # A look-up lists every copy: which two come first depends on how this index was filled.
-        cdef bint limits_copies = source < 0 and query < len(self.index.held) and self.index.held[query]
-        cdef int kept = 0, at, place, copies
+        cdef int at
         cdef float score
         for at in range(self.found):
             row = self.rows[at]
             score = self.shared[at] + likeness(sketch, sketches + <Py_ssize_t>row * SKETCH)
-            if kept == k and not precedes(score, row, scores[k - 1], nearest[k - 1], ranks):
-                continue
             if source >= 0 and self.values.sources[row] == source:
-                continue
-            copies = 0
-            for place in range(kept if limits_copies else 0):
-                copies += scores[place] == score and contents[nearest[place]] == contents[row]
-            if copies >= MAX_COPIES:
-                continue
-            kept = min(kept + 1, k)
-            place = kept - 1
-            while place and precedes(score, row, scores[place - 1], nearest[place - 1], ranks):
-                nearest[place], scores[place] = nearest[place - 1], scores[place - 1]
-                place -= 1
-            nearest[place], scores[place] = row, score
-        for place in range(UNSCREENED, kept):
-            if likeness(sketch, sketches + <Py_ssize_t>nearest[place] * SKETCH) < least:
-                nearest[place] = -1
+                offer(row, score, nearest + others, scores + others, own, self.values)
+            else:
+                offer(row, score, nearest, scores, others, self.values)
+        for at in range(others + own):
+            if nearest[at] >= 0:
+                scores[at] = likeness(sketch, sketches + <Py_ssize_t>nearest[at] * SKETCH)

@@ -1,90 +1,33 @@
 """Records reduced to what comparing needs, in arrays that grow.
 
-A value is its letters and digits, a byte each, with the high bit set on the first of each word. A record
-also has a sketch, a one-permutation MinHash of its trigrams, which ranks candidates without their text.
+A value is its `letters` and, if it is compared by size, its coordinates. A record also has a sketch, a
+one-permutation MinHash of its trigrams and sizes, which ranks candidates without their text.
 """
 
-from collections import namedtuple
+from typing import get_args
 
 import numpy as np
 
 cimport cython
+from libc.math cimport NAN, asinh, fabs, floor, isnan
 from libc.string cimport memchr, memset
 
-from isopleth.algorithms.tables.date_text cimport LONGEST_DATE, as_iso
+from isopleth.algorithms.core.hashing cimport mixed
+from isopleth.algorithms.dedup.letters cimport (
+    LETTER, MAX_LETTERS, is_filler, is_placeholder, read_letters, text_hash,
+)
+from isopleth.algorithms.tables.date_text cimport LONGEST_DATE, read_date
+from isopleth.algorithms.tables.number_text cimport LONGEST_NUMBER, read_number
 
-# Weights hold only for the rules of comparison that they were learned under, so each change makes an edition.
-# The first knows no dates, years, dialling codes, short forms or replaced words.
-EDITION = 2
-
-cdef uint8_t CODES[128]
-CODES = ["0123456789abcdefghijklmnopqrstuvwxyz".find(chr(point)) + 1 for point in range(128)]
+from isopleth.algorithms.tables.text_kinds import TextKind
 
 cdef enum:
-    FIRST_FOREIGN = 37
-    FOREIGN_CODES = 89
     SKETCHED = 80  # letters of one value, so that long boilerplate does not drown the rest
-    PLACEHOLDER_SLOTS = 4096
+    BUCKET_LEVELS = 8
 
-PLACEHOLDERS = (
-    "na nan nil none null undefined unk unknown missing blank empty tbd tba notavailable notapplicable "
-    "notknown notgiven notprovided notspecified unspecified nodata noemail nophone noname "
-    "noaddress xx xxx xxxx xxxxx 123456789 1234567890 19000101 18991230 99991231"
-)
-cdef uint64_t PLACEHOLDER_HASHES[PLACEHOLDER_SLOTS]
-
-
-cdef int read_letters(const uint8_t* source, Py_ssize_t size, uint8_t* out, uint64_t* whole) noexcept nogil:
-    """Writes the letters of folded UTF-8 text and a hash of them all; returns how many were written."""
-    cdef Py_ssize_t at = 0
-    cdef int length = 0
-    cdef unsigned point, code, start = WORD_START
-    cdef uint64_t digest = 0
-    while at < size:
-        point = source[at]
-        at += 1
-        if point < 128:
-            code = CODES[point]
-        else:
-            while at < size and source[at] & 0xC0 == 0x80:
-                point = point << 6 | source[at] & 0x3F
-                at += 1
-            code = FIRST_FOREIGN + point % FOREIGN_CODES
-        if code == 0:
-            start = WORD_START
-        # A column read as numbers has lost its leading zeros, so they never count.
-        elif code != ZERO or length:
-            digest = (digest + point) * 0x9E3779B97F4A7C15ULL
-            digest ^= digest >> 29
-            if length < LONGEST:
-                out[length] = code | start
-                length += 1
-            start = 0
-    if length == 0 and size == 1 and source[0] == b"0":
-        out[0], length, digest = ZERO | WORD_START, 1, 1
-    whole[0] = mixed(digest) | 1
-    return length
-
-
-cdef inline bint is_placeholder(const uint8_t* text, int length, uint64_t digest) noexcept nogil:
-    cdef int at
-    if length == 0 or PLACEHOLDER_HASHES[digest >> 52] == digest:
-        return True
-    for at in range(1, length):
-        if (text[at] ^ text[0]) & LETTER:
-            return False
-    return length >= 6
-
-
-cdef void note_placeholder(bytes word):
-    cdef uint8_t letters[LONGEST]
-    cdef uint64_t digest
-    read_letters(word, len(word), letters, &digest)
-    PLACEHOLDER_HASHES[digest >> 52] = digest
-
-
-for _word in PLACEHOLDERS.split():
-    note_placeholder(_word.encode())
+KINDS = get_args(TextKind)
+# Between the latitude and the longitude of a place.
+AXIS_MARK = ";"
 
 
 def with_room(array, size):
@@ -100,17 +43,34 @@ def with_room(array, size):
     return longer
 
 
-Shapes = namedtuple("Shapes", "lengths digit_shares are_streets are_dates are_emails")
+cdef inline void add_to_sketch(uint8_t* sketch, uint64_t bits) noexcept nogil:
+    sketch[bits % SKETCH] = max(sketch[bits % SKETCH], <uint8_t>(bits >> 56))
+
+
+cdef int read_place(const uint8_t* source, Py_ssize_t size, uint8_t* out, double* degrees) noexcept nogil:
+    """0 unless both coordinates are there. A place at 0, 0 is unknown."""
+    cdef const uint8_t* mark = <const uint8_t*>memchr(source, c";", size)
+    cdef int length = read_number(source, mark - source, out, degrees)
+    out[length] = c" "
+    length += 1 + read_number(mark + 1, source + size - mark - 1, out + length + 1, degrees + 1)
+    if fabs(degrees[0]) <= 90 and fabs(degrees[1]) <= 360 and (degrees[0] or degrees[1]):
+        return length
+    degrees[0] = degrees[1] = NAN
+    return 0
 
 
 @cython.final
 cdef class Values:
-    def __init__(self, width, edition):
-        self.width, self.edition = width, edition
+    def __init__(self, kinds, month_first):
+        """By field: its `TextKind`, and whether 03/04 is in March."""
+        codes = [KINDS.index(kind) for kind in kinds]
+        slots = np.cumsum([0, *[(code >= NUMBER) + (code == PLACE) for code in codes]], dtype=np.int32)
+        self.width, self.kinds, self.month_first = len(codes), np.array(codes, np.int32), np.array(month_first, np.uint8)
+        self.slots, self.slot_count = slots, slots[len(codes)]
         self.text, self.sketches = np.zeros(1, np.uint8), np.zeros(1, np.uint8)
         self.hashes, self.contents = np.zeros(1, np.uint64), np.zeros(1, np.uint64)
-        self.emails, self.row_ranks = np.zeros(width, np.int64), np.zeros(1, np.uint32)
-        self.starts, self.sources = np.zeros(1, np.int64), np.zeros(1, np.int32)
+        self.starts, self.sources, self.quantities = np.zeros(1, np.int64), np.zeros(1, np.int32), np.zeros(1)
+        self.row_ranks = np.zeros(1, np.uint32)
 
     @property
     def value_hashes(self):
@@ -118,6 +78,7 @@ cdef class Values:
 
     @property
     def content_hashes(self):
+        """Of all that a record says; 0 if that is nothing."""
         return np.asarray(self.contents[:self.size])
 
     @property
@@ -131,83 +92,99 @@ cdef class Values:
     def reserve(self, rows, letters):
         """Makes room for this many more."""
         end = self.size + rows
-        # A date may gain a century and two zeros.
-        self.text = with_room(self.text, self.starts[self.size * self.width] + letters * 4 // 3 + 1)
+        self.text = with_room(self.text, self.starts[self.size * self.width] + letters + self.width * MAX_LETTERS + 1)
         self.starts = with_room(self.starts, end * self.width + 1)
         self.hashes = with_room(self.hashes, end * self.width)
-        self.contents = with_room(self.contents, end)
-        self.sources = with_room(self.sources, end)
+        self.quantities = with_room(self.quantities, end * self.slot_count + 1)
+        self.contents, self.sources = with_room(self.contents, end), with_room(self.sources, end)
         self.row_ranks = with_room(self.row_ranks, end)
         self.sketches = with_room(self.sketches, end * SKETCH)
 
     def append(self, const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] sources):
         """Adds rows. `offsets` cut `data` into the UTF-8 values of one field after another."""
-        cdef Py_ssize_t count = len(sources), end = self.size + count, row, field, cell, given, size
-        cdef int length
-        cdef uint8_t* letters
-        cdef const uint8_t* source
-        cdef uint8_t date[2 * LONGEST_DATE]
+        cdef Py_ssize_t count = len(sources), row, given, needed
+        cdef int field
+        cdef uint64_t content, said, digest
         self.reserve(count, len(data))
         with nogil:
-            for row in range(self.size, end):
+            for row in range(self.size, self.size + count):
+                # A value may grow, as `&` does into `and`.
+                needed = self.starts[row * self.width] + self.width * MAX_LETTERS + 1
+                if needed > len(self.text):
+                    with gil:
+                        self.text = with_room(self.text, needed)
+                content = said = 0
                 for field in range(self.width):
-                    cell, given = row * self.width + field, field * count + row - self.size
-                    letters = &self.text[self.starts[cell]]
-                    source, size = &data[offsets[given]], offsets[given + 1] - offsets[given]
-                    self.emails[field] += memchr(source, c"@", size) != NULL
-                    length = as_iso(source, size, date) if self.edition > 1 else 0
-                    if length:
-                        source, size = date, length
-                    length = read_letters(source, size, letters, &self.hashes[cell])
-                    if is_placeholder(letters, length, self.hashes[cell]):
-                        length = self.hashes[cell] = 0
-                    self.starts[cell + 1] = self.starts[cell] + length
-                self.sources[row] = sources[row - self.size]
-                self.has_sources |= self.sources[row] >= 0
-                self._finish_row(row)
-        self.size = end
-
-    def shapes(self, const int32_t[::1] rows):
-        """Of each field in these rows."""
-        cdef double[:, ::1] counts = np.zeros((5, self.width))
-        cdef Py_ssize_t row, field, cell, at, length, digits
-        cdef const uint8_t* text
-        cdef bint has_number, in_number
-        for row in rows:
-            for field in range(self.width):
-                cell = row * self.width + field
-                text, length = &self.text[self.starts[cell]], self.starts[cell + 1] - self.starts[cell]
-                digits, has_number, in_number = 0, False, False
-                for at in range(length):
-                    in_number = (in_number or text[at] & WORD_START) and text[at] & LETTER <= NINE
-                    has_number |= in_number and (at + 1 == length or text[at + 1] & WORD_START > 0)
-                    digits += text[at] & LETTER <= NINE
-                counts[0, field] += length > 0
-                counts[1, field] += length
-                counts[2, field] += digits
-                counts[3, field] += has_number and 2 * digits < length
-                counts[4, field] += digits == length and length in (4, 8) and starts_as_year(text)
-        filled, letters, digit_count, numbered, dated = np.asarray(counts)
-        return Shapes(
-            letters / np.maximum(filled, 1), digit_count / np.maximum(letters, 1),
-            numbered > 0.6 * filled, dated > 0.8 * filled,
-            np.asarray(self.emails) * len(rows) > 0.5 * filled * self.size,
-        )
+                    given = field * count + row - self.size
+                    digest = self._read(row, field, &data[offsets[given]], offsets[given + 1] - offsets[given])
+                    content, said = mixed(content + digest + 1), said | digest
+                self.contents[row], self.sources[row] = content | 1 if said else 0, sources[row - self.size]
+                self._sketch(row)
+        self.size += count
 
     def truncate(self, size):
         self.size = size
 
-    cdef void _finish_row(self, Py_ssize_t row) noexcept nogil:
-        cdef uint8_t* sketch = &self.sketches[row * SKETCH]
+    cdef uint64_t _read(self, Py_ssize_t row, int field, const uint8_t* source, Py_ssize_t size) noexcept nogil:
+        """Stores one value, and returns a hash of all of it. What is not of its field's kind stays text."""
+        cdef Py_ssize_t cell = row * self.width + field
+        cdef uint8_t* letters = &self.text[self.starts[cell]]
+        cdef uint8_t rewritten[2 * LONGEST_NUMBER + LONGEST_DATE]
+        cdef int kind = self.kinds[field], length, at
+        cdef bint is_signed = kind == NUMBER or kind == PLACE, is_date = False
+        cdef double days
+        cdef uint64_t unkept, hash
+        if kind == PLACE:
+            length = size = read_place(source, size, rewritten, self.quantity(row, field))
+        elif kind == NUMBER:
+            length = read_number(source, size, rewritten, self.quantity(row, field))
+        else:
+            length = read_date(source, size, self.month_first[field], rewritten, &days)
+            is_date = length > 0
+            if kind == TIME:
+                self.quantity(row, field)[0] = days
+        if length:
+            source, size = rewritten, length
+        length = read_letters(source, size, kind == CODE or kind == TIME or is_date, is_signed, letters, &unkept)
+        hash = text_hash(letters, length)
+        if not length or is_placeholder(hash) and not (is_signed and source == rewritten) or (
+            not is_signed and is_filler(source, size)
+        ):
+            length = hash = unkept = 0
+        self.hashes[cell], self.starts[cell + 1] = hash, self.starts[cell] + length
+        return hash + 2 * unkept
+
+    cdef uint64_t bucket(self, Py_ssize_t row, int field, int level) noexcept nogil:
+        """A hash that near quantities share; 0 for other values. Buckets double in width with each level.
+
+        The finest are 1/256 of a number, a day, and 1/256 of a degree.
+        """
+        cdef const double* size = self.quantity(row, field)
+        cdef int kind = self.kinds[field], axis
+        cdef uint64_t digest = field << 8 | level
+        cdef double position
+        if kind < NUMBER or not self.hashes[row * self.width + field] or isnan(size[0]):
+            return 0
+        for axis in range(1 + (kind == PLACE)):
+            position = size[axis] if kind == TIME else 256 * (asinh(size[axis]) if kind == NUMBER else size[axis])
+            # The shift by a third keeps one level's edges off those of the next.
+            digest = mixed(digest + <uint64_t><int64_t>floor(position / (1 << level) + 1.0 / 3) * 0x10001)
+        return digest | 1
+
+    cdef void _sketch(self, Py_ssize_t row) noexcept nogil:
+        cdef uint8_t sketch[SKETCH]
         cdef const uint8_t* text = &self.text[0]
-        cdef uint64_t content = 0, gram, bits
+        cdef uint64_t gram
         cdef Py_ssize_t cell, at
+        cdef int field
         memset(sketch, 0, SKETCH)
-        for cell in range(row * self.width, (row + 1) * self.width):
-            content = mixed(content + self.hashes[cell] + 1)
-            gram = 0
-            for at in range(self.starts[cell], min(self.starts[cell + 1], self.starts[cell] + SKETCHED)):
-                gram = (gram << 7 | text[at] & LETTER) & 0x1FFFFF
-                bits = mixed(gram)
-                sketch[bits % SKETCH] = max(sketch[bits % SKETCH], <uint8_t>(bits >> 56))
-        self.contents[row] = content
+        for field in range(self.width):
+            cell, gram = row * self.width + field, 0
+            if self.kinds[field] != PLACE:
+                for at in range(self.starts[cell], min(self.starts[cell + 1], self.starts[cell] + SKETCHED)):
+                    gram = (gram << 7 | text[at] & LETTER) & 0x1FFFFF
+                    add_to_sketch(sketch, mixed(gram))
+            for at in range(BUCKET_LEVELS if self.kinds[field] >= NUMBER else 0):
+                add_to_sketch(sketch, self.bucket(row, field, at))
+        for at in range(SKETCH):
+            self.sketches[row * SKETCH + at] = sketch[at]

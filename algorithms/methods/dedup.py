@@ -1,6 +1,6 @@
 """Finds the records that describe the same thing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field, replace
 from threading import Lock
 from typing import cast
@@ -16,14 +16,15 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.reservations import reserve, reserved
 from isopleth.algorithms.core.state import Json, State
-from isopleth.algorithms.dedup import lookup, texts
+from isopleth.algorithms.dedup import estimates, explanation, fields, lookup, texts
 from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY, tree_of
 from isopleth.algorithms.dedup.entities import Entities
-from isopleth.algorithms.dedup.evidence import MAX_FIELDS
-from isopleth.algorithms.dedup.grouping import Grouping
-from isopleth.algorithms.dedup.pairs import Pairs
+from isopleth.algorithms.dedup.estimates import Estimates
+from isopleth.algorithms.dedup.estimation import SAMPLE_BYTES
+from isopleth.algorithms.dedup.fields import Field, columns_of
+from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.grouping import DEFAULT_THRESHOLD, Grouping
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.weights import Weights
 from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
@@ -40,27 +41,20 @@ PLAN = Plan("inverted_index", "Each record is compared with its nearest neighbou
 
 @dataclass(frozen=True)
 class Params:
-    fields: tuple[str, ...] | None = option("The columns to compare; all but the id if omitted.", None)
+    fields: list | None = option(
+        'The columns to compare, each a name or such as {"field": "amount", "as": "number"}. '
+        "All but the id if omitted.",
+        None,
+    )
     source_field: str | None = option(
         "A column of sources: an entity has one record from each at most.", None
     )
     threshold: float | None = option(
-        "The least probability of a merge; chosen from the data if omitted.",
+        f"The least probability of a merge; {DEFAULT_THRESHOLD} if omitted.",
         None,
         minimum=MIN_PROBABILITY,
         maximum=1,
     )
-
-
-def check_fields(fields: Sequence[str], reserved: Sequence[str | None], path: str) -> None:
-    if not 0 < len(fields) <= MAX_FIELDS:
-        detail = (
-            f"Records are compared on 1 to {MAX_FIELDS} columns, not {len(fields):,}. Name them in `fields`."
-        )
-        raise InputError(detail, field=path)
-    for name in fields:
-        if name in reserved:
-            raise InputError(f"{name!r:.80} has another role, and cannot also be compared.", field=path)
 
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:
@@ -70,41 +64,52 @@ def check(records: pa.Table, request: Request[Params]) -> Preview:
             raise InputError(f"dedup learns how to compare records, and takes no {name}.", field=name)
     if not len(records):
         raise InputError("There are no records to deduplicate.", field="records")
-    names = records.column_names
+    names, path = records.column_names, "params.fields"
     source = params.source_field and column_named(params.source_field, names, "params.source_field")
     readable = [name for name in names if column_type(records[name].type) not in texts.UNREADABLE]
     if params.fields is None:
-        fields = [name for name in readable if name != source and records[name].null_count < len(records)]
+        chosen = [
+            Field((name,)) for name in readable if name != source and records[name].null_count < len(records)
+        ]
     else:
-        fields = list(dict.fromkeys(column_named(name, names, "params.fields") for name in params.fields))
-    for name in filter(None, (*fields, source)):
+        given = fields.parse(params.fields, path)
+        named = (
+            replace(each, columns=tuple(column_named(c, names, path) for c in each.columns)) for each in given
+        )
+        chosen = list(dict.fromkeys(named))
+    for name in filter(None, (*columns_of(chosen), source)):
         if name not in readable:
             detail = (
                 f"{name!r} is a {column_type(records[name].type)} column, which dedup cannot read as text."
             )
-            raise InputError(detail, field="params.source_field" if name == source else "params.fields")
-    check_fields(fields, [source], "params.fields")
-    params = Params(tuple(fields), source or None, params.threshold)
+            raise InputError(detail, field="params.source_field" if name == source else path)
+    fields.check(chosen, [source], path)
+    params = Params([each.shown() for each in chosen], source or None, params.threshold)
     return Preview(params, None, _ignored(records, params), PLAN)
 
 
+def _compared(params: Params) -> list[str]:
+    return columns_of(fields.parse(params.fields or ()))
+
+
 def _ignored(records: pa.Table, params: Params) -> list[str]:
-    return [
-        name for name in records.column_names if name not in (*(params.fields or ()), params.source_field)
-    ]
+    used = {*_compared(params), params.source_field}
+    return [name for name in records.column_names if name not in used]
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> "DedupModel":
     params = check(records, request).params
-    table = Table(list(params.fields), params.source_field, params.threshold)
-    table.add(records, progress.stage("index", 0, 0.25))
+    indexing = progress.stage("index", 0, 0.25)
+    chosen = fields.inferred(fields.parse(params.fields), records)
+    table = Table(chosen, params.source_field, params.threshold)
+    table.records.add(records, indexing)
     merges = table.learn(progress.stage("link", 0.25, 1)).tree
     return DedupModel(
-        params=replace(params, threshold=table.threshold),
+        params=replace(params, fields=[each.shown() for each in chosen], threshold=table.threshold),
         cut=Cut("threshold", threshold=table.threshold),
         load_records=lambda: records,
         merges=merges,
-        weights=table.weights,
+        estimates=table.estimates,
         fitted_table=table,
         diagnostics=Diagnostics(replace(PLAN, candidate_pairs=table.candidate_count)),
     )
@@ -117,7 +122,7 @@ def restore(saved: Saved) -> "DedupModel":
         cut=saved.cut,
         load_records=saved.records,
         merges=tree_of(Edges(tree["a"], tree["b"], tree["heights"]), saved.rows),
-        weights=Weights.restore(saved.part("weights")),
+        estimates=estimates.restore(saved.part("weights")),
     )
 
 
@@ -125,7 +130,7 @@ def restore(saved: Saved) -> "DedupModel":
 class DedupModel(Model):
     load_records: Callable[[], pa.Table]
     merges: MergeTree
-    weights: Weights
+    estimates: Estimates | None  # without them, it learns from its records when it is first asked
     fitted_table: Table | None = None
     lock: Lock = field(default_factory=Lock)  # a look-up adds its records to the table for a moment
 
@@ -133,7 +138,7 @@ class DedupModel(Model):
         edges = self.merges.edges
         return {
             "tree": {"a": edges.a, "b": edges.b, "heights": edges.weights},
-            "weights": self.weights.state(),
+            "weights": estimates.state(self.estimates),
         }
 
     @property
@@ -142,7 +147,7 @@ class DedupModel(Model):
 
     @property
     def fields(self) -> list[str]:
-        return [*self.params.fields, *filter(None, [self.params.source_field])]
+        return [*_compared(self.params), *filter(None, [self.params.source_field])]
 
     @property
     def ignored_fields(self) -> list[str]:
@@ -156,13 +161,15 @@ class DedupModel(Model):
     def table(self) -> Table:
         if self.fitted_table:
             return self.fitted_table
-        params = self.params
-        table = Table(
-            list(params.fields), params.source_field, params.threshold, edition=self.weights.edition
-        )
-        table.adopt(replace(self.weights, threshold=params.threshold))
-        reserve(1000 * len(self.records) + 6 * self.records.nbytes)
-        table.add(self.records, Progress())
+        params, records, known = self.params, self.records, self.estimates
+        reserve(SAMPLE_BYTES * (not known) + 1000 * len(records) + 6 * records.nbytes)
+        chosen = known.fields if known else fields.inferred(fields.parse(params.fields), records)
+        table = Table(chosen, params.source_field, params.threshold)
+        if known:
+            table.adopt(known)
+        table.records.add(records, Progress())
+        if not known:
+            table.estimate(Progress())
         return table
 
     def resolve(self, cut: Cut) -> Cut:
@@ -187,8 +194,8 @@ class DedupModel(Model):
     def assign(self, records: pa.Table, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
         labelling = cast(_Entities, self.labelling(resolved))
         with self.lock:
-            rows, chances = lookup.match(self.table, labelling.entities, records).best(len(records))
-            copies = self._copies.of(records)
+            matches = lookup.match(self.table, labelling.entities, records)
+        (rows, chances), copies = matches.best(), matches.equal_rows
         joins = chances >= cast(float, resolved.threshold)
         labels, chances = (
             np.where(joins, labelling.labels[rows], NOISE),
@@ -199,18 +206,14 @@ class DedupModel(Model):
         chances[copied] = labelling.probabilities[copies[copied]]
         return labels, chances
 
-    @cached_property
-    def _copies(self) -> lookup.ExactMatches:
-        return lookup.ExactMatches(self.table)
-
     def explain(self, a: int, b: int) -> Json:
         return self.explained(Pairs(*np.array([[a], [b]], np.int32)))[0]
 
     def explained(self, pairs: Pairs) -> list[Json]:
-        fields, labels = list(self.params.fields), self.labelling().labels
-        sides = (texts.text_rows(self.records.select(fields).take(rows)) for rows in (pairs.a, pairs.b))
+        columns, labels = _compared(self.params), self.labelling().labels
+        sides = (texts.text_rows(self.records.select(columns).take(rows)) for rows in (pairs.a, pairs.b))
         with self.lock:
-            replies = lookup.explain(self.table, pairs, list(zip(*sides, strict=True)), fields)
+            replies = explanation.explain(self.table, pairs, list(zip(*sides, strict=True)), columns)
         same = (labels[pairs.a] == labels[pairs.b]).tolist()
         return [{**asdict(reply), "same": is_same} for reply, is_same in zip(replies, same, strict=True)]
 

@@ -98,7 +98,7 @@ function show(position) {
   const verdicts = isFeed()
     ? [button("Same", "s"), button("Different", "d")]
     : [make("button", { onclick: guarded(startFeed) }, "Start a feed"), note("Only a feed keeps decisions.")];
-  const rows = [...fields.map(fieldRow), [note("Any two records"), "", "", "", evidence(prior)]];
+  const rows = [...fields.map(fieldRow), [note("Before the fields"), "", "", "", evidence(prior)]];
   const card = make(
     "div",
     { className: "card" },

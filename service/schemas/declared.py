@@ -85,6 +85,8 @@ def shape_of(declaration: Option, *, nullable: bool = True) -> Json:
             choices.append({"type": "string", "enum": list(get_args(kind))})
         elif get_origin(kind) is tuple:
             choices.append({"type": "array", "items": {"type": "string"}})
+        elif kind is list:
+            choices.append({"type": "array", "items": {"type": ["string", "object"]}})
         elif is_dataclass(kind):
             choices.append(object_of(cast(type, kind)))
         elif kind in (int, float):

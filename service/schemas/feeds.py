@@ -1,10 +1,10 @@
 """Feeds, and the evidence for a pair of records."""
 
-from typing import Any, ClassVar
+from typing import Any, ClassVar, get_args
 
 from marshmallow import fields, validate
 
-from isopleth.algorithms.dedup.lookup import AGREEMENTS
+from isopleth.algorithms.dedup.explanation import Agreement
 from isopleth.service.operations.feeds.definition import FeedOptions
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, page_of, record_id, timestamp
 from isopleth.service.schemas.declared import Body, Reply, Shaped, body_of
@@ -18,6 +18,10 @@ def _name() -> fields.Field:
     return fields.String(required=True, allow_none=True)
 
 
+def _field() -> fields.Field:
+    return Shaped({"type": ["string", "object"]}, allow_none=False)
+
+
 class FeedSettings(body_of(FeedOptions)):  # type: ignore[misc]
     example: ClassVar[Any] = {"id_field": "id"}
 
@@ -25,9 +29,10 @@ class FeedSettings(body_of(FeedOptions)):  # type: ignore[misc]
 class Feed(Reply):
     name = fields.String(required=True)
     id_field = fields.String(required=True)
-    compared = fields.List(fields.String(), data_key="fields", required=True, allow_none=True)
+    given = fields.List(_field(), data_key="fields", required=True, allow_none=True)
+    compared = fields.List(_field(), required=True, **about("The fields with their kinds, as last learned."))
     source_field, version_field, model = _name(), _name(), _name()
-    threshold = fields.Float(required=True, allow_none=True, **about("Null when it is chosen from the data."))
+    threshold = fields.Float(required=True, allow_none=True, **about("Null for the default."))
     records = fields.Integer(required=True)
     entities = fields.Integer(required=True)
     rebuild = fields.String(required=True, allow_none=True, **about("The id of a rebuild that is under way."))
@@ -37,6 +42,7 @@ class Feed(Reply):
         "name": "customers",
         "id_field": "id",
         **dict.fromkeys(("fields", "source_field", "version_field", "model", "threshold", "rebuild")),
+        "compared": [{"field": "name", "as": "name"}],
         "records": 3,
         "entities": 2,
         "created_at": EXAMPLE_TIME,
@@ -112,7 +118,7 @@ class Changes(page_of(Change)):  # type: ignore[misc]
 class FieldEvidence(Reply):
     field = fields.String(required=True)
     a, b = _name(), _name()
-    agreement = fields.String(required=True, validate=validate.OneOf(list(dict.fromkeys(AGREEMENTS))))
+    agreement = fields.String(required=True, validate=validate.OneOf(get_args(Agreement)))
     swapped = fields.Boolean(required=True, **about("The value was found in another field."))
     evidence = fields.Float(required=True, **about("In bits: above 0 for a match, below against."))
 
@@ -122,9 +128,11 @@ class DoubtfulPair(Reply):
     probability = fields.Float(required=True, **about("Of the merge, judged between whole entities."))
     same = fields.Boolean(required=True, **about("Whether they are in one entity now."))
     prior = fields.Float(required=True, **about("The odds before any field is read, in bits."))
+    neighbourhood = fields.Float(required=True, **about("The part of `prior` due to the records around."))
     evidence = fields.List(fields.Nested(FieldEvidence), data_key="fields", required=True)
 
-    example: ClassVar = {"a": "c17", "b": "c52", "probability": 0.61, "same": True, "prior": -10.2} | {
+    example: ClassVar = {"a": "c17", "b": "c52", "probability": 0.61, "same": True, "prior": -5.2} | {
+        "neighbourhood": 0.8,
         "fields": [
             {
                 "field": "name",
@@ -134,7 +142,7 @@ class DoubtfulPair(Reply):
                 "swapped": False,
                 "evidence": 6.1,
             }
-        ]
+        ],
     }
 
 

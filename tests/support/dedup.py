@@ -29,8 +29,9 @@ def with_rows(table, *rows):
 def labelled_set(path, with_source=False):
     """A public set's records, as text, and their entities."""
     types = dict.fromkeys(csv.open_csv(path).schema.names, pa.string())
+    as_text = csv.ConvertOptions(column_types=types, strings_can_be_null=True, null_values=[""])
     table = csv.read_csv(
-        path, convert_options=csv.ConvertOptions(column_types=types, strings_can_be_null=True)
+        path, parse_options=csv.ParseOptions(newlines_in_values=True), convert_options=as_text
     )
     hidden = {"id", "entity"} if with_source else {"id", "entity", "source"}
     kept = [name for name in table.column_names if name not in hidden]

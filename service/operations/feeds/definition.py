@@ -8,7 +8,9 @@ from sqlalchemy import Connection
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.dedup import Params, check_fields
+from isopleth.algorithms.dedup import fields
+from isopleth.algorithms.dedup.fields import Field, columns_of
+from isopleth.algorithms.methods.dedup import Params
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.store import feed_rows
@@ -29,9 +31,15 @@ class FeedOptions(Params):
         if len(set(roles)) < len(roles):
             raise InputError("id_field, source_field and version_field must be different columns.")
         if settings["fields"] is not None:
-            settings["fields"] = list(dict.fromkeys(settings["fields"]))
-            check_fields(settings["fields"], roles, "fields")
+            fields.check(compared := fields.parse(settings["fields"]), roles, "fields")
+            settings["fields"] = [each.shown() for each in compared]
         return settings
+
+
+def says_no_more(asked: list | None, settled: list | None) -> bool:
+    """Whether `asked` names the same columns, in any order, and gives no other kinds."""
+    some, known = fields.parse(asked or ()), fields.parse(settled or ())
+    return set(columns_of(some)) == set(columns_of(known)) and all(f in known for f in some if f.kind)
 
 
 @dataclass
@@ -65,8 +73,19 @@ class Feed:
         return [name for name in (self.settings["source_field"], self.settings["version_field"]) if name]
 
     @property
+    def fields(self) -> list[Field]:
+        return (
+            fields.parse(self.settings["fields"])
+            if self.settings["fields"]
+            else [Field((name,)) for name in self.compared]
+        )
+
+    @property
     def compared(self) -> list[str]:
-        return self.settings["fields"] or [name for name in self.columns if name not in self.roles]
+        if self.settings["fields"]:
+            return columns_of(self.fields)
+        roles = self.roles
+        return [name for name in self.columns if name not in roles]
 
     def shown_id(self, record_id: str) -> str | int:
         """A process may already know of a text id that was written after this row was read."""

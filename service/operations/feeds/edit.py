@@ -5,6 +5,7 @@ from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 import numpy as np
+import pyarrow as pa
 from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
@@ -14,7 +15,7 @@ from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds.arrivals import Arrivals
 from isopleth.service.operations.feeds.definition import Feed
-from isopleth.service.operations.feeds.memory import Memory, held, size_of
+from isopleth.service.operations.feeds.memory import Backlog, Memory, held, size_of
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store.database import lock
@@ -36,16 +37,21 @@ class Edit:
         # One that is wanted may be under way already, or be left out while the queue is full.
         self.wants_rebuild = self.needs_rebuild = False
 
-    def begin(self, records: int, *, learns: bool = False) -> None:
-        """Call it before changing the memory or the revision, with the number of records that change."""
+    def begin(self, records: int, *arriving: pa.Table, learns: bool = False) -> None:
+        """Call it before changing the memory or the revision, with the number of records that change.
+
+        A feed that `learns` infers its kinds again, from its own records and those that are `arriving`.
+        """
         memory, stored = self.memory, self.revision.stored
         self.caller.progress.report(0)
         if not learns and records < max(MIN_STOPPABLE_SHARE * stored.records, 1):
             self.progress = Progress(threads=self.progress.threads)
         memory.is_sound = False
-        if learns and not memory.compares(self.feed.compared):
-            memory.start(self.feed, self.feed.compared)
-            memory.replay(memory.backlog(self.connection, stored), self.progress)
+        if learns:
+            whole = Backlog.whole(self.connection, stored, self.feed.compared)
+            if not memory.compares(compared := whole.inferred(self.feed.fields, *arriving)):
+                memory.start(self.feed, compared)
+                memory.replay(whole, self.progress)
 
     def regroup(self, changed: np.ndarray | None, contents: Mapping[int, bytes]) -> None:
         """Around the changed rows or, with None, everywhere after learning again."""
@@ -53,7 +59,8 @@ class Edit:
         table.decisions = ledger.decided(self.memory.decisions)
         if changed is None:
             grouping = table.learn(self.progress)
-            self.revision.keep_weights(table.fields, table.weights)
+            self.revision.keep_estimates(table.estimates)
+            self.memory.is_provisional = False
         else:
             grouping = table.regroup(changed, ledger.entities, self.progress)
         ledger.note(self.revision.settle(ledger, Assignment.of(grouping), contents))

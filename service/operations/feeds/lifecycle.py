@@ -14,8 +14,9 @@ from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds import unlisted
-from isopleth.service.operations.feeds.definition import Feed, FeedOptions, afresh, find, named
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, afresh, find, named, says_no_more
 from isopleth.service.operations.feeds.edit import SMALL, editing, request_rebuild
+from isopleth.service.operations.feeds.memory import stored_estimates
 from isopleth.service.operations.feeds.model_seed import Seed
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.paging import Page, page_of
@@ -37,7 +38,7 @@ def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
     if feed and feed.records and asked.model == feed.settings["model"]:
         # What the feed took from its model need not be said again, and the model may be gone.
         settings = asked.settled({**feed.settings, "threshold": None} if asked.model else {})
-        if set(settings["fields"] or ()) == set(feed.settings["fields"] or ()):
+        if says_no_more(settings["fields"], feed.settings["fields"]):
             settings["fields"] = feed.settings["fields"]
     elif asked.model:
         return _start_from(caller, name, Seed(caller, asked), feed)
@@ -109,19 +110,21 @@ def _change(caller: Caller, feed: Feed, settings: Json) -> None:
         feed.settings, memory.table.fixed_threshold = settings, settings["threshold"]
         if not feed.records:
             edit.revision.count_columns({})
-            edit.revision.drop_weights()
+            edit.revision.drop_estimates()
             memory.empty(feed)
         elif feed.records <= SMALL:
-            edit.regroup(memory.table.index.rows(), {})
+            edit.regroup(memory.table.records.rows(), {})
         else:
             edit.needs_rebuild = True
         edit.commit(None, Once())
 
 
 def shown(connection: Connection, feed: Feed) -> Json:
+    learned = stored_estimates(connection, feed)
     return {
         "name": feed.name,
         **feed.settings,
+        "compared": [each.shown() for each in (learned.fields if learned else feed.fields)],
         "records": feed.records,
         "entities": feed.entities,
         "rebuild": jobs.unfinished(connection, feed.id),

@@ -10,12 +10,13 @@ import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection
 
-from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.reservations import reserved
+from isopleth.algorithms.dedup import estimates, fields
 from isopleth.algorithms.dedup.entities import NONE
+from isopleth.algorithms.dedup.estimates import Estimates
+from isopleth.algorithms.dedup.fields import Field, columns_of
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.values import EDITION
-from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.ledger import Ledger
@@ -25,7 +26,6 @@ from isopleth.service.store.exclusive import snapshot
 BYTES_PER_FEED = 8 << 20
 BYTES_PER_VALUE = 120
 SPARE_ROWS = 10_000
-REMOVALS_PER_CHUNK = 250  # the index holds the GIL while it removes
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,20 @@ class Backlog:
     feed: Feed
     changed: feed_rows.Changed
     decisions: dict[tuple[str, str], bool]
-    weights: Weights | None = None
+    estimates: Estimates | None = None
+
+    @classmethod
+    def whole(cls, connection: Connection, feed: Feed, columns: Sequence[str]) -> "Backlog":
+        """For a memory that starts from nothing, and compares these columns."""
+        names = [*columns, *filter(None, [feed.settings["source_field"]])]
+        return cls(
+            feed, feed_rows.since(connection, feed.id, 0, names), feed_rows.decisions(connection, feed.id)
+        )
+
+    def inferred(self, wanted: Sequence[Field], *arriving: pa.Table) -> list[Field]:
+        """The fields with the kinds that its records suggest, together with those that are `arriving`."""
+        records = pa.concat_tables([*self.changed.tables, *arriving], promote_options="default")
+        return fields.inferred(wanted, records)
 
 
 class Memory:
@@ -43,9 +56,11 @@ class Memory:
         # False while it is being changed, so that after a failure it is loaded again.
         self.is_sound = False
 
-    def start(self, feed: Feed, fields: Sequence[str], edition: int = EDITION) -> None:
+    def start(self, feed: Feed, compared: Sequence[Field]) -> None:
         self.source_field = feed.settings["source_field"]
-        self.table = Table(fields, self.source_field, feed.settings["threshold"], edition)
+        self.table = Table(compared, self.source_field, feed.settings["threshold"])
+        # True while the feed has no stored estimates, and each process has made its own.
+        self.is_provisional = False
         self.ledger = Ledger()
         self.decisions: dict[tuple[str, str], bool] = {}
         self.revision = self.stamp = self.learned_at = self.decided_at = 0
@@ -56,8 +71,12 @@ class Memory:
         self.start(feed, [])
         self.ledger.spellings = spellings
 
-    def compares(self, fields: Sequence[str], edition: int = EDITION) -> bool:
-        return (self.table.fields, self.table.values.edition) == (sorted(fields), edition)
+    @property
+    def columns(self) -> list[str]:
+        return columns_of(self.table.records.fields)
+
+    def compares(self, compared: Sequence[Field]) -> bool:
+        return set(self.table.records.fields) == set(compared)
 
     def is_at(self, feed: Feed) -> bool:
         return (self.revision, self.stamp) == (feed.revision, feed.stamp)
@@ -87,30 +106,36 @@ class Memory:
             self.start(feed, [])
         if feed.learned_at == self.learned_at:
             return self.backlog(connection, feed)
-        learned = blobs.get(connection, feed.id, "weights")
-        weights = Weights.restore(learned["weights"])
-        if not self.compares(learned["fields"], weights.edition):
-            self.start(feed, learned["fields"], weights.edition)
-        return self.backlog(connection, feed, weights)
+        if not (learned := stored_estimates(connection, feed)):
+            self.start(feed, [])
+            return Backlog.whole(connection, feed, feed.compared)
+        if not self.compares(learned.fields):
+            self.start(feed, learned.fields)
+        return self.backlog(connection, feed, learned)
 
     def catch_up(self, backlog: Backlog) -> None:
         """No caller can stop this, since the next would need it too."""
-        if backlog.weights:
-            self.table.adopt(backlog.weights)
-        self.table.fixed_threshold, self.learned_at = (
-            backlog.feed.settings["threshold"],
-            backlog.feed.learned_at,
-        )
-        self.replay(backlog, Progress())
+        feed, progress = backlog.feed, Progress()
+        if backlog.estimates:
+            self.table.adopt(backlog.estimates)
+            self.is_provisional = False
+        if feed.learned_at != self.learned_at and not backlog.estimates:
+            self.start(feed, backlog.inferred(feed.fields))
+            self.replay(backlog, progress)
+            self.table.estimate(progress)
+            self.is_provisional = True
+        else:
+            self.replay(backlog, progress)
+        self.table.fixed_threshold, self.learned_at = feed.settings["threshold"], feed.learned_at
         self.is_sound = True
 
-    def backlog(self, connection: Connection, feed: Feed, weights: Weights | None = None) -> Backlog:
+    def backlog(self, connection: Connection, feed: Feed, learned: Estimates | None = None) -> Backlog:
         """`connection` must see just that revision: by a snapshot, or under the feed's lock."""
-        names = [*self.table.fields, *filter(None, [self.source_field])]
+        names = [*self.columns, *filter(None, [self.source_field])]
         changed = feed_rows.since(connection, feed.id, self.revision, names)
         is_decided = feed.decided_at != self.decided_at
         decisions = feed_rows.decisions(connection, feed.id) if is_decided else self.decisions
-        return Backlog(feed, changed, decisions, weights)
+        return Backlog(feed, changed, decisions, learned)
 
     def replay(self, backlog: Backlog, progress: Progress) -> None:
         feed, changed, entries = backlog.feed, backlog.changed, backlog.changed.entries
@@ -122,20 +147,22 @@ class Memory:
         self.decisions, self.decided_at = backlog.decisions, feed.decided_at
         self.revision, self.stamp = feed.revision, feed.stamp
 
-    def put(
-        self, ids: Sequence[str], records: pa.Table, progress: Progress, *, to_learn: bool = False
-    ) -> np.ndarray:
+    def put(self, ids: Sequence[str], records: pa.Table, progress: Progress) -> np.ndarray:
         self._unindex(self.ledger.enter(ids))
         ranks = np.fromiter(map(crc32, map(str.encode, ids)), np.uint32, len(ids))
-        return self.table.add(records, progress, ranks, to_learn=to_learn)
+        return self.table.records.add(records, progress, ranks)
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
             self._unindex(self.ledger.strike(ids))
 
     def _unindex(self, rows: np.ndarray) -> None:
-        for start, stop in spans(len(rows), REMOVALS_PER_CHUNK):
-            self.table.index.remove(rows[start:stop])
+        if len(rows):
+            self.table.records.remove(rows)
+
+
+def stored_estimates(connection: Connection, feed: Feed) -> Estimates | None:
+    return estimates.restore(blobs.get(connection, feed.id, "weights")) if feed.learned_at else None
 
 
 def size_of(feed: Feed) -> int:

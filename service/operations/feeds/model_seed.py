@@ -1,4 +1,4 @@
-"""Starts a feed from a fitted model's records, weights and entities."""
+"""Starts a feed from a fitted model's records, estimates and entities."""
 
 import time
 from collections import Counter
@@ -13,7 +13,7 @@ from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
 from isopleth.service.operations.feeds.arrivals import Changes, as_objects, check_ids
-from isopleth.service.operations.feeds.definition import Feed, FeedOptions
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, says_no_more
 from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.store import feed_writes
@@ -31,10 +31,11 @@ class Seed:
             raise InputError("A feed starts from a model whose algorithm is dedup.", field="model")
         params = fitted.row.report["params"]
         self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field, "threshold": None})
-        same_fields = set(self.settings["fields"]) == set(params["fields"])
+        same_fields = says_no_more(self.settings["fields"], params["fields"])
         if not same_fields or self.settings["source_field"] != params["source_field"]:
             detail = "A feed compares what its model did. Leave out fields and source_field."
             raise InputError(detail, field="model")
+        self.settings["fields"] = params["fields"]
         self._records, ids = model.records, as_ids(fitted.ids)
         reserve(BYTES_PER_ID * len(ids))
         self._ledger, self._are_numbers = _ledger_of(ids.cast("string").to_pylist()), ids.type == "int64"
@@ -42,7 +43,7 @@ class Seed:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
-        self._weights = replace(model.weights, threshold=params["threshold"])
+        self._estimates = model.estimates
 
     def fill(self, caller: Caller, feed: Feed, earlier: Feed | None) -> None:
         """Stores `feed`, which is new, with the log of the `earlier` one, and fills it. It stays unlisted."""
@@ -67,7 +68,7 @@ class Seed:
             changes.add(self._ledger.ids[row], row, record)
         names = self._records.column_names
         if not revision.feed.records:
-            revision.keep_weights(self.settings["fields"], self._weights)
+            revision.keep_estimates(self._estimates)
             changes.keep_blank([name for name in names if not changes.column_counts[name]])
         revision.count_columns(changes.column_counts, names)
         revision.settle(self._ledger, assignment, dict(zip(changes.places, changes.contents, strict=True)))

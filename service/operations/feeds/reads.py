@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.dedup import lookup
-from isopleth.algorithms.dedup.pairs import Pairs
+from isopleth.algorithms.dedup import explanation, lookup
+from isopleth.algorithms.dedup.graph import Pairs
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
@@ -34,7 +34,7 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
         {"id": each, "entity": None, "probability": 1.0, "candidates": []} for each in arrivals.shown_ids
     ]
     with held(caller, feed) as memory:
-        if not memory.table.index.size or not results:
+        if not memory.table.records.count or not results:
             return results
         reserve(BYTES_PER_MATCH * len(results))
         records = arrivals.records
@@ -54,12 +54,7 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
 
 def _match(feed: Feed, memory: Memory, records: pa.Table, results: list[Json]) -> None:
     ledger = memory.ledger
-    matches = lookup.match(
-        memory.table,
-        ledger.entities,
-        records,
-        lambda rows: np.array([ledger.ids[row] for row in rows.tolist()]),
-    )
+    matches = lookup.match(memory.table, ledger.entities, records)
     found = matches.records, matches.rows, ledger.entities.of(matches.rows), matches.probabilities.round(4)
     for place, row, entity, probability in zip(*(part.tolist() for part in found), strict=True):
         result = results[place]
@@ -91,7 +86,7 @@ def entity(caller: Caller, feed: Feed, written: str) -> Json:
             raise not_found("entity", written)
         ids = [memory.ledger.ids[row] for row in rows]
         contents = feed_rows.contents(connection, feed.id, ids)
-        blanks = dict(zip(ids, lookup.placeholders(memory.table, rows), strict=True))
+        blanks = dict(zip(ids, lookup.blank_columns(memory.table, rows), strict=True))
     columns = list(dict.fromkeys([*feed.columns, *feed.compared, *feed.roles]))
     letters = sum(len(value or "") for content in contents.values() for value in content.values())
     reserve(BYTES_PER_VALUE * len(contents) * len(columns) + BYTES_PER_LETTER * letters)
@@ -130,8 +125,8 @@ def review(caller: Caller, feed: Feed, page: Page) -> Json:
             contents = feed_rows.contents(connection, feed.id, [*firsts, *seconds])
         pairs = Pairs(ledger.rows(firsts), ledger.rows(seconds))
         sides = [(contents.get(a, {}), contents.get(b, {})) for a, b in zip(firsts, seconds, strict=True)]
-        explained = lookup.explain(
-            memory.table, pairs, sides, [name for name in feed.compared if name in memory.table.fields]
+        explained = explanation.explain(
+            memory.table, pairs, sides, [name for name in feed.compared if name in memory.columns]
         )
         same = (ledger.entities.of(pairs.a) == ledger.entities.of(pairs.b)).tolist()
     items = [

@@ -41,9 +41,9 @@ class Rebuilt:
         memory, table, feed = self.memory, self.memory.table, backlog.feed
         if memory.is_at(feed):
             return
-        before, decisions = table.index.rows(), memory.decisions
+        before, decisions = table.records.rows(), memory.decisions
         memory.replay(backlog, progress)
-        now = table.index.rows()
+        now = table.records.rows()
         gone = np.setdiff1d(before, now, assume_unique=True)
         left = self.groups.of(gone)
         self.groups.assign(gone, np.full(len(gone), NONE))
@@ -55,7 +55,7 @@ class Rebuilt:
         self._take(Assignment.of(table.regroup(np.concatenate(changed), self.groups, progress)))
 
     def assignment(self) -> Assignment:
-        rows = self.memory.table.index.rows()
+        rows = self.memory.table.records.rows()
         return Assignment(rows, self.groups.of(rows), self.probabilities[rows], self.doubts)
 
 
@@ -73,8 +73,8 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
         start = afresh(connection, feed_id)
         if not (start.records and start.compared):
             return True
-        memory.start(start, start.compared)
-        backlog = memory.backlog(connection, start)
+        backlog = Backlog.whole(connection, start, start.compared)
+    memory.start(start, backlog.inferred(start.fields))
     memory.replay(backlog, progress.between(0, 0.3))
     del backlog
     rebuilt = Rebuilt(memory, progress.between(0.3, 0.95))
@@ -92,7 +92,7 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
         if stored.learned_from > start.revision:
             return True  # it has meanwhile learned from more
         rebuilt.catch_up(memory.backlog(revision.connection, stored), ending)
-        revision.keep_weights(memory.table.fields, memory.table.weights)
+        revision.keep_estimates(memory.table.estimates)
         revision.settle(memory.ledger, rebuilt.assignment(), {})
         feed.learned_from = start.revision
         feed.unlearned = stored.unlearned - (start.unlearned if stored.learned_at == start.learned_at else 0)

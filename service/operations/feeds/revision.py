@@ -10,9 +10,10 @@ import numpy as np
 from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.dedup import estimates
 from isopleth.algorithms.dedup.entities import NONE, name_groups
+from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.grouping import Grouping
-from isopleth.algorithms.dedup.weights import Weights
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.arrivals import encoded
 from isopleth.service.operations.feeds.definition import Feed, afresh
@@ -90,13 +91,13 @@ class Revision:
         self.feed.columns = [name for name in dict.fromkeys([*self.feed.columns, *order]) if counts[name] > 0]
         self.feed.column_counts = [counts[name] for name in self.feed.columns]
 
-    def keep_weights(self, fields: Sequence[str], weights: Weights) -> None:
+    def keep_estimates(self, learned: Estimates | None) -> None:
         self._write.replaces_weights = True
-        self._write.weights = Encoded({"fields": sorted(fields), "weights": weights.state()})
+        self._write.weights = Encoded(estimates.state(learned))
         self.feed.learned_at = self.feed.learned_from = self.feed.revision
         self.feed.unlearned = 0
 
-    def drop_weights(self) -> None:
+    def drop_estimates(self) -> None:
         self._write.replaces_weights = True
         self.feed.learned_at, self.feed.learned_from, self.feed.unlearned = 0, self.feed.revision, 0
 

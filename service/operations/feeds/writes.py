@@ -9,7 +9,7 @@ import numpy as np
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.methods.dedup import check_fields
+from isopleth.algorithms.dedup import fields
 from isopleth.algorithms.tables.ids import id_of
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
@@ -56,15 +56,17 @@ def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
         counts = revision.column_counts()
         changes.keep_blank([name for name in blank if not counts[name] + changes.column_counts[name]])
     revision.count_columns(changes.column_counts, arrivals.records.column_names)
-    check_fields(feed.compared, [], "fields")
+    fields.check(feed.fields, [], "fields")
     feed.numeric_ids &= arrivals.are_numbers
     feed.unlearned += count
-    size, is_outdated = feed.records + count, not edit.memory.compares(feed.compared)
+    size = feed.records + count
+    is_outdated = edit.memory.is_provisional or set(edit.memory.columns) != set(feed.compared)
     is_due = is_outdated or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
     # Learning from scratch costs no more than placing a batch that doubles the feed.
     learns = count >= feed.records or (size <= SMALL and is_due)
-    edit.begin(count, learns=learns)
-    rows = edit.memory.put(changes.ids, arrivals.take(changes.places), edit.progress, to_learn=learns)
+    records = arrivals.take(changes.places)
+    edit.begin(count, records, learns=learns)
+    rows = edit.memory.put(changes.ids, records, edit.progress)
     edit.regroup(None if learns else rows, dict(zip(rows.tolist(), changes.contents, strict=True)))
     edit.wants_rebuild = is_due and not learns
 
@@ -127,8 +129,8 @@ def _remove(edit: Edit, asked: Mapping[str, tuple[Decimal, str] | None]) -> list
 def _take_out(edit: Edit, ids: Sequence[str]) -> None:
     memory, revision, feed = edit.memory, edit.revision, edit.feed
     left = feed.records - len(ids)
-    # The weights name the columns that they were learned on.
-    loses_column = bool(feed.compared) and not set(memory.table.fields) <= set(feed.compared)
+    # The estimates name the columns that they were learned on.
+    loses_column = bool(feed.compared) and not set(memory.columns) <= set(feed.compared)
     learns = loses_column and 0 < left <= SMALL
     edit.begin(len(ids), learns=learns)
     entities = memory.ledger.entities.of(memory.ledger.rows(ids))
@@ -142,7 +144,7 @@ def _take_out(edit: Edit, ids: Sequence[str]) -> None:
         revision.decide(pair, None)
     feed.unlearned += len(ids)
     if not left:
-        revision.drop_weights()
+        revision.drop_estimates()
         memory.empty(feed)
     else:
         edit.regroup(None if learns else mates, {})
@@ -174,7 +176,7 @@ def _row(edit: Edit, record_id: str) -> int:
 
 def _refuse_contradiction(edit: Edit, decisions: Mapping[tuple[str, str], bool]) -> None:
     ledger = edit.memory.ledger
-    for rows in edit.memory.table.contradictions(ledger.decided(decisions)):
+    for rows in ledger.decided(decisions).contradictions():
         a, b = (ledger.ids[row] for row in rows)
         detail = f"{a!r} and {b!r} would be both apart and the same. Reverse an earlier decision first."
         raise Problem(409, "contradictory_decision", detail)

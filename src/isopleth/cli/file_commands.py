@@ -39,10 +39,16 @@ def _names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",")]
 
 
+def _fields(text: str) -> list:
+    return json.loads(text) if text.startswith(("[{", '["')) else _names(text)
+
+
 def _shared_options() -> list[click.Parameter]:
     return [
         click.Argument(["file"], type=click.File("rb")),
-        click.Option(["--fields"], type=_names, metavar="A,B", help="Use only these columns."),
+        click.Option(
+            ["--fields"], type=_fields, metavar="A,B", help="Use only these columns. For dedup, also JSON."
+        ),
         click.Option(["--ignore"], type=_names, metavar="A,B", help="Leave these columns out."),
         click.Option(["--id-field"], metavar="NAME", help="The column of ids. Else `id`, or the row number."),
         click.Option(["--with-records"], is_flag=True, help="Write each record's columns beside its result."),

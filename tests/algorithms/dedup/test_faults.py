@@ -1,10 +1,7 @@
-import datetime
-
 import numpy as np
 import pyarrow as pa
 import pytest
 
-from isopleth.algorithms.dedup import clustering
 from tests.support.dedup import fit, with_rows
 from tests.support.fitting import labels, report
 from tests.support.partitions import partition
@@ -124,14 +121,13 @@ def test_empty_rows_stay_alone():
     assert np.bincount(found)[found[:3]].tolist() == [1, 1, 1]
 
 
-def test_the_order_of_rows_and_columns_and_the_threads_change_nothing(monkeypatch):
+def test_the_order_of_rows_and_columns_and_the_threads_change_nothing():
     table, _ = people(3000, typos=0.4, blanks=0.3)
     order = np.random.default_rng(1).permutation(len(table))
     first = fit(table)
-    monkeypatch.setattr(clustering, "WORTH_SPLITTING", 0)
     second = fit(table.take(order).select(table.column_names[::-1]), threads=3)
     assert partition(labels(first)[order]) == partition(labels(second))
-    np.testing.assert_allclose(first.merges.heights, second.merges.heights, atol=1e-6)
+    assert np.array_equal(first.merges.heights, second.merges.heights)
 
 
 @pytest.mark.parametrize(
@@ -150,13 +146,6 @@ def test_accents_case_swaps_and_scripts(one, other):
     model = fit(with_rows(TABLE, *rows))
     assert labels(model)[0] == labels(model)[1]
     assert min(evidence(model, 0, 1)[name] for name in ("first_name", "surname")) > 3
-
-
-def test_numbers_and_times_are_compared_as_they_are_typed():
-    days = [datetime.datetime(1961, 3, day, tzinfo=datetime.UTC) for day in (12, 21)]
-    model = fit(pa.table({"zip": [52901, 52091], "phone": [447700900123.0, 447700900128.0], "born": days}))
-    assert [each["agreement"] for each in model.explain(0, 1)["fields"]] == ["one_edit"] * 3
-    assert model.explain(0, 1)["fields"][2]["a"] == "1961-03-12"
 
 
 def test_rare_values_count_for_more():

@@ -1,33 +1,53 @@
+from itertools import combinations
+
 import numpy as np
 import pyarrow as pa
 import pytest
 from rapidfuzz.distance import OSA
 
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup import comparison, sampling
+from isopleth.algorithms.core.progress import SERIAL
+from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, RecordComparer
 from isopleth.algorithms.dedup.entities import Entities, name_groups
-from isopleth.algorithms.dedup.lookup import AGREEMENTS
-from isopleth.algorithms.dedup.pairs import Pairs, candidates, one_to_one_penalty, outcomes, probability
-from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.dedup.values import PLACEHOLDERS
+from isopleth.algorithms.dedup.estimation import Sample
+from isopleth.algorithms.dedup.fields import Field
+from isopleth.algorithms.dedup.graph import Graph
+from isopleth.algorithms.dedup.letters import PLACEHOLDERS
+from isopleth.algorithms.dedup.linkage import AverageLinkage
+from isopleth.algorithms.dedup.records import Layout, Records
+from tests.support.customers import customers
+from tests.support.dedup import fit
 from tests.support.people import people
-
-ONE = Progress(threads=1)
-NO_PLACEHOLDERS = np.empty(0, np.uint64)
+from training.dedup import layers
 
 
-def indexed(records, source=None):
-    table = Table([name for name in records.column_names if name != source], source)
-    return table, table.add(records, ONE)
+def indexed(table, ranks=None):
+    records = Records([Field((name,), "text") for name in table.column_names], None)
+    records.lay_out(Layout(1), SERIAL)
+    return records, records.add(table, SERIAL, ranks)
+
+
+def compare(records, a, b):
+    return RecordComparer(records.index, np.zeros(len(records.fields), np.float32)).compare(a, b)
 
 
 def test_edits_agree_with_rapidfuzz():
     random = np.random.default_rng(0)
-    words = ["".join(random.choice(list("abcд"), random.integers(4, 6))) for _ in range(6000)]
-    table, rows = indexed(pa.table({"word": words}))
-    levels = outcomes(table.index, Pairs(rows[:3000], rows[3000:]), NO_PLACEHOLDERS, ONE)["level"][:, 0]
-    distances = [min(OSA.distance(a, b), 3) for a, b in zip(words[:3000], words[3000:], strict=True)]
-    assert np.minimum(levels - comparison.SAME, 3).tolist() == distances
+    words = ["".join(random.choice(list("abcд"), random.integers(1, 65))) for _ in range(4000)]
+    records, rows = indexed(pa.table({"word": words}))
+    found = compare(records, rows[:2000], rows[2000:])[1][:, 0, FIELD_FEATURES.index("edit_similarity")]
+    expected = list(map(OSA.normalized_similarity, words[:2000], words[2000:]))
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_a_comparison_is_finite_and_the_same_either_way_round():
+    records = fit(customers(300)[0]).table.records
+    pairs = Graph(records).extend(records.index.rows(), SERIAL)
+    for one, other in zip(
+        compare(records, pairs.a, pairs.b), compare(records, pairs.b, pairs.a), strict=True
+    ):
+        assert np.isfinite(one).all()
+        assert np.array_equal(one, other)
 
 
 @pytest.mark.parametrize(
@@ -47,53 +67,98 @@ def test_edits_agree_with_rapidfuzz():
         ),
         ("2022-05-07T08:00:07Z", "07/05/2022 08:00:07", "same"),
         ("2022-05-07T00:00:00", "7/5/22", "same"),
-        ("1971-03-04", "03/04/1971", "one_edit"),
+        ("1971-03-04", "03/04/1971", "different"),
         ("14/06/1964", "14/06/164", "one_edit"),
         ("123-45-6780", "123456780", "same"),
         ("404-659-0400", "(404) 6590400", "same"),
-        ("+353 85 123 4567", "085 123 4567", "one_edit"),
+        ("+353 85 123 4567", "085 123 4567", "prefix"),
         ("William Hall", "Bill Hall", "prefix"),
         ("12 Mill Lane", "12 Mill Ln", "prefix"),
-        ("5 Sept. 2001", "December 5, 2001", "two_edits"),
+        ("Hall, William", "William Hall", "one_edit"),
+        ("Whitlock", "Witlock", "one_edit"),
         ("Marina 3 14", "Martin 3 14", "two_edits"),
+        ("12 Mill Lane", "13 Mill Lane", "different"),
+        ("M", "F", "different"),
         ("2001", "2002", "different"),
     ],
 )
 def test_how_values_agree(a, b, agreement):
-    table, rows = indexed(pa.table({"value": [a, b]}))
-    (level,) = outcomes(table.index, Pairs(rows[:1], rows[1:]), NO_PLACEHOLDERS, ONE)["level"][0]
-    assert AGREEMENTS[level] == agreement
+    assert fit(pa.table({"value": [a, b]})).explain(0, 1)["fields"][0]["agreement"] == agreement
 
 
 def test_removing_rows_leaves_the_index_as_if_they_never_came():
-    records, _ = people(1200)
-    whole, rows = indexed(records)
-    whole.index.remove(rows[1000:])
-    part, kept = indexed(records.slice(0, 1000))
-    pairs = candidates(part.index, kept, ONE)
-    assert np.array_equal(*(outcomes(each.index, pairs, NO_PLACEHOLDERS, ONE) for each in (whole, part)))
-    after = candidates(whole.index, kept, ONE)
-    assert after.b.max() < 1000
-    assert np.isin(pairs.keys(), after.keys()).mean() > 0.95
+    table, _ = people(1200)
+    whole, rows = indexed(table)
+    whole.remove(rows[1000:])
+    part, _ = indexed(table.slice(0, 1000))
+    pairs, after = (Graph(each).extend(each.index.rows(), SERIAL) for each in (part, whole))
+    assert np.array_equal([pairs.a, pairs.b], [after.a, after.b])
+    assert np.array_equal(*(compare(each, pairs.a, pairs.b)[1] for each in (whole, part)))
 
 
-def test_the_sample_stands_for_all_pairs():
-    records, _ = people(3000)
-    table, rows = indexed(records)
-    sample = sampling.draw(table.values, rows, candidates(table.index, rows, ONE).distinct())
-    assert sample.stands_for.sum() == pytest.approx(3000 * 2999 / 2, rel=0.02)
-    for column in table.values.value_hashes.T:
-        counts = np.unique(column[column > 0], return_counts=True)[1]
-        equal = (column[sample.pairs.a] == column[sample.pairs.b]) & (column[sample.pairs.a] > 0)
-        assert sample.stands_for[equal].sum() == pytest.approx((counts * (counts - 1) / 2).sum(), rel=0.1)
+def test_of_equal_records_the_lowest_ranked_is_indexed_through_any_changes():
+    random, (records, _) = np.random.default_rng(0), indexed(pa.table({"word": pa.array([], pa.string())}))
+    live = {}
+    for _ in range(200):
+        words, ranks = random.choice(list("abcde"), random.integers(1, 4)), random.integers(2**32, size=3)
+        rows = records.add(pa.table({"word": words}), SERIAL, ranks[: len(words)])
+        live |= dict(zip(rows.tolist(), zip(words, ranks, strict=False), strict=True))
+        gone = random.choice(list(live), min(random.integers(5), len(live)), replace=False).astype(np.int32)
+        records.remove(gone)
+        live = {row: each for row, each in live.items() if row not in gone}
+        firsts = {live[row][0]: row for row in sorted(live, key=live.get, reverse=True)}
+        assert records.rows().tolist() == list(live)
+        assert records.originals(records.rows()).tolist() == [firsts[word] for word, _ in live.values()]
+        assert records.count == len(live) == (records.copy_counts[records.index.rows()] + 1).sum()
 
 
-def test_rivals_share_a_match_by_their_odds():
-    table, rows = indexed(pa.table({"name": list("wxyz"), "from": list("abbc")}), "from")
-    odds = np.array([30.0, 10.0, 4.0])
-    pairs = Pairs(rows[[0, 0, 0]], rows[1:])
-    shares = probability(np.log(odds) - one_to_one_penalty(table.values, pairs, np.log(odds)))
-    np.testing.assert_allclose(shares, [30 / 41, 10 / 41, 4 / 5], rtol=1e-3)
+def test_the_networks_kernel_agrees_with_its_plain_layers():
+    records, weights = fit(customers(100)[0]).table.records, prior.weights()
+    sample = Sample(records, records.index.rows(), SERIAL)
+    estimates = sample.maximise(None)
+    seen, network = sample.seen[0], estimates.scorer(weights).network
+    around = np.random.default_rng(0).random((len(seen.whole), len(weights["neighbourhood_1"])), np.float32)
+    alone, evidence, summaries = network.weigh_pairs(*seen)
+    found = (
+        network.prior + evidence.sum(axis=1),
+        alone,
+        alone + network.weigh_neighbourhoods(summaries, around),
+    )
+    context = prior.context(
+        weights, estimates.table[None], estimates.by_field[None], estimates.by_level[None]
+    )
+    expected = layers.weigh(weights, context, *(each[None] for each in (*seen, around)))
+    np.testing.assert_allclose(found, np.concatenate(expected), atol=1e-3)
+
+
+def plain_linkage(chances, sources, floor):
+    """The strength of each merge, trying every two clusters at every step."""
+    clusters, strengths = {frozenset([point]): 1 for point in range(len(sources))}, []
+
+    def mean(one, other):
+        between = [chance for (a, b), chance in chances.items() if {a, b} & one and {a, b} & other]
+        clash = {sources[point] for point in one} & {sources[point] for point in other} - {-1}
+        return 0 if clash else sum(between) / max(len(between), min(len(one), len(other)))
+
+    while len(clusters) > 1:
+        one, other = max(combinations(clusters, 2), key=lambda two: mean(*two))
+        if mean(one, other) < floor:
+            break
+        clusters[one | other] = min(mean(one, other), clusters.pop(one), clusters.pop(other))
+        strengths.append(clusters[one | other])
+    return strengths
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_average_linkage_agrees_with_a_plain_one(seed):
+    random = np.random.default_rng(seed)
+    pairs = random.permutation(list(combinations(range(18), 2)))[: random.integers(1, 90)].astype(np.int32)
+    chances = -np.sort(-random.random(len(pairs), np.float32))
+    chances[len(pairs) - seed % 3 :] = -np.inf
+    sources = random.integers(-1, 5 * (seed % 2), 18, np.int32)
+    _, strengths = AverageLinkage(*pairs.T.copy(), chances, np.ones(18, np.int32), sources, 0.05).merge()
+    expected = plain_linkage(dict(zip(map(tuple, pairs), chances.tolist(), strict=True)), sources, 0.05)
+    np.testing.assert_allclose(strengths, expected, atol=1e-6)
 
 
 def test_entities_list_their_members_through_any_changes():
@@ -113,8 +178,5 @@ def test_an_id_follows_most_of_its_rows():
 
 
 def test_every_listed_placeholder_is_blank():
-    table, _ = indexed(pa.table({"word": [*PLACEHOLDERS.upper().split(), "0", "Nancy"]}))
-    assert np.flatnonzero(table.values.value_hashes).tolist() == [
-        table.values.size - 2,
-        table.values.size - 1,
-    ]
+    records, rows = indexed(pa.table({"word": [*PLACEHOLDERS.upper().split(), "999-9999", "0", "Nancy"]}))
+    assert np.flatnonzero(records.values.value_hashes).tolist() == rows[-2:].tolist()

@@ -3,16 +3,16 @@ import gc
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.dedup.texts import append
-from isopleth.algorithms.dedup.values import EDITION, Values
+from isopleth.algorithms.dedup.texts import append, folded
+from isopleth.algorithms.dedup.values import Values
 
 
 def test_adding_records_one_by_one_leaves_no_objects_behind():
-    values, record = Values(1, EDITION), pa.table({"name": ["Ada Lovelace"]})
+    values, record = Values(["name"], [False]), folded([pa.chunked_array([["Ada Lovelace"]])])
 
     def objects_after(count):
         for _ in range(count):
-            append(values, record, ["name"], np.array([-1], np.int32))
+            append(values, record, np.array([-1], np.int32))
         gc.collect()
         return sum("memoryview" in type(thing).__name__ for thing in gc.get_objects())
 

@@ -29,7 +29,7 @@ def test_a_cut_equals_a_refit(model):
 
 
 def test_the_reported_params_give_the_same_model(model):
-    assert report(model)["params"]["fields"] == TABLE.column_names
+    assert [each["field"] for each in report(model)["params"]["fields"]] == TABLE.column_names
     assert fit(TABLE, **report(model)["params"]).labels() == model.labels()
 
 

@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from isopleth.service.operations.feeds import definition, lifecycle, model_seed, rebuild_job, unlisted, warmup
-from isopleth.service.operations.feeds.memory import Memory
+from isopleth.service.operations.feeds.memory import Memory, stored_estimates
 from isopleth.service.store import feed_writes
 from isopleth.service.store.relations import metadata
 from isopleth.workers.attempt import run_job
@@ -69,7 +69,7 @@ def test_two_processes_rank_equal_candidates_alike(make_api, backend):
     first.add(RECORDS)
     person = no_duplicates(1, seed=5)[0].to_pylist()[0]
     for record_id in range(930, 900, -3):
-        first.add([{"id": record_id + step, **person} for step in range(3)])
+        first.add([{"id": each, **person, "note": chr(each)} for each in range(record_id, record_id + 3)])
     for record_id in range(903, 930):
         first.decide(record_id, record_id + 1, False)
     found, second = first.match(person), Feed(make_api(**backend))
@@ -127,7 +127,7 @@ def test_another_process_takes_up_a_feed_of_one_record(make_api):
     assert Feed(make_api()).match(RECORDS[0])["candidates"][0]["entity"] == first["entity"]
 
 
-def test_a_feed_of_the_first_edition_learns_again_when_written_to(make_api, tmp_path):
+def test_a_feed_of_an_earlier_release_learns_again_when_written_to(make_api, tmp_path):
     (tmp_path / "data").mkdir()
     (tmp_path / "data/isopleth.db").write_bytes(
         gzip.decompress((FOLDER / "0.1.0/isopleth.db.gz").read_bytes())
@@ -141,12 +141,8 @@ def test_a_feed_of_the_first_edition_learns_again_when_written_to(make_api, tmp_
         "results"
     ]
     assert result["entity"] == before[0]["entity"]
-    assert (
-        api.caller.service.cache.peek(
-            ("feed", definition.find(api.caller, feed["name"]).id)
-        ).table.weights.edition
-        > 1
-    )
+    with api.caller.database.read() as connection:
+        assert stored_estimates(connection, definition.find(api.caller, feed["name"]))
 
 
 def test_a_write_that_fails_leaves_no_trace(api, monkeypatch):

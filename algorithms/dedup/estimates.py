@@ -1,0 +1,49 @@
+"""All that is learned from a table: shares and means, and nothing of any record."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup.fields import Field
+from isopleth.algorithms.dedup.records import Layout
+from isopleth.algorithms.dedup.scoring import Scorer
+from isopleth.algorithms.dedup.simd.network import Network
+
+ARRAYS = ("spreads", "table", "by_field", "by_level")
+
+
+@dataclass(frozen=True)
+class Estimates:
+    fields: list[Field]
+    layout: Layout  # so that every process finds the same candidates
+    spreads: np.ndarray  # each field's mean gap between unrelated records
+    # What `prior.context` takes.
+    table: np.ndarray
+    by_field: np.ndarray
+    by_level: np.ndarray
+    usually_filled: float
+    min_likeness: float = 0.0
+
+    def scorer(self, weights: prior.Weights) -> Scorer:
+        network = Network(weights, prior.context(weights, self.table, self.by_field, self.by_level))
+        return Scorer(network, self.spreads, self.min_likeness, self.usually_filled)
+
+
+def state(estimates: Estimates | None) -> Json:
+    if not estimates:
+        return {}
+    plain: Json = {name: getattr(estimates, name).tolist() for name in ARRAYS}
+    plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
+    return {"estimates": vars(estimates) | plain}
+
+
+def restore(stored: Json) -> Estimates | None:
+    """None if there are only the weights of an earlier release, which belong to another method."""
+    if not (found := stored.get("estimates")):
+        return None
+    layout = Layout(found["layout"]["gram_stride"], tuple(map(tuple, found["layout"]["joined"])))
+    fields = [Field(**{**field, "columns": tuple(field["columns"])}) for field in found["fields"]]
+    arrays = {name: np.array(found[name], np.float32) for name in ARRAYS}
+    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout})

@@ -1,0 +1,109 @@
+"""Why two records match, or do not: each field's agreement, and evidence that adds up to the log-odds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from isopleth.algorithms.core.progress import SERIAL
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level
+from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.scoring import Comparisons, ScoredGraph, compare, probability
+from isopleth.algorithms.dedup.table import Table
+
+Agreement = Literal["blank", "same", "one_edit", "two_edits", "prefix", "similar", "different"]
+BITS = 1 / float(np.log(2))
+MIN_EDIT_SIMILARITY = 0.5  # under it, as from `M` to `F`, an edit makes another value
+
+
+@dataclass(frozen=True)
+class FieldComparison:
+    field: str
+    a: str | None
+    b: str | None
+    agreement: Agreement
+    swapped: bool
+    evidence: float
+
+
+@dataclass(frozen=True)
+class PairExplanation:
+    """The prior and the fields' evidence are in bits, and add up to the log-odds of a match."""
+
+    probability: float
+    prior: float
+    neighbourhood: float  # the part of the prior that comes from the records around the two
+    fields: list[FieldComparison]
+
+
+def explain(
+    table: Table, pairs: Pairs, sides: Sequence[tuple[Json, Json]], columns: Sequence[str]
+) -> list[PairExplanation]:
+    """`sides` holds the two records of each pair, of which `columns` are shown."""
+    records, scorer = table.records, table.scorer
+    a, b = records.originals(pairs.a), records.originals(pairs.b)
+    in_order = records.values.content_hashes[a] <= records.values.content_hashes[b]
+    pairs = Pairs(np.where(in_order, a, b), np.where(in_order, b, a))
+    scored = ScoredGraph(records, scorer)
+    earlier = len(scored.extend(np.union1d(a, b), SERIAL)[0])
+    scored.add_pairs(pairs, SERIAL)
+    log_odds = scored.log_odds(SERIAL)[earlier:].astype(float)
+    seen = Comparisons(*map(np.concatenate, zip(*compare(records, scorer.spreads, pairs), strict=True)))
+    alone, evidence, _ = scorer.network.weigh_pairs(*seen)
+    evidence = _with_whole_record(evidence.astype(float), alone - scorer.network.prior, seen.levels) * BITS
+    places = {
+        name: (at, len(field.columns)) for at, field in enumerate(records.fields) for name in field.columns
+    }
+
+    def compared(pair: int, name: str) -> FieldComparison:
+        (at, shares), (one, other) = places[name], sides[pair]
+        features = dict(zip(FIELD_FEATURES, seen.fields[pair, at].tolist(), strict=True))
+        agreement, swapped = (
+            _agreement(Level(seen.levels[pair, at]), features),
+            features["moved"] > features["same"],
+        )
+        return FieldComparison(
+            name, one.get(name), other.get(name), agreement, swapped, float(evidence[pair, at]) / shares
+        )
+
+    return [
+        PairExplanation(
+            float(probability(log_odds[pair])),
+            float(log_odds[pair] * BITS - evidence[pair].sum()),
+            float(log_odds[pair] - alone[pair]) * BITS,
+            [compared(pair, name) for name in columns],
+        )
+        for pair in range(len(pairs))
+    ]
+
+
+def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarray) -> np.ndarray:
+    """Shares out what the fields say only together, among those that point the same way."""
+    rest = (total - evidence.sum(axis=1))[:, None]
+    shares = (np.sign(rest) * evidence).clip(0)
+    shares = np.where(shares.any(axis=1, keepdims=True), shares, levels > Level.BLANK)
+    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(1e-30)
+
+
+def _agreement(level: Level, seen: dict[str, float]) -> Agreement:
+    if level <= Level.BLANK:
+        return "blank"
+    if level == Level.EQUAL or (
+        seen["moved"] > seen["same"] and not seen["more_weight"] + seen["typo"] + seen["short"]
+    ):
+        return "same"
+    if seen["has_gap"]:
+        return "similar" if level <= Level.CONTAINED else "different"
+    if level == Level.NUMBERED:
+        return "different"
+    if seen["short"] and not seen["typo"] + seen["less_weight"]:
+        return "prefix"
+    if seen["few_edits"] >= 1 / 2 and seen["edit_similarity"] > MIN_EDIT_SIMILARITY:
+        return "one_edit" if seen["few_edits"] == 1 else "two_edits"
+    if level == Level.REWORDED and not seen["typo"]:
+        return "one_edit"  # the same words in another order
+    if level == Level.CONTAINED and seen["common_prefix"] == 1:
+        return "prefix"
+    return "different" if level >= Level.OVERLAPPING else "similar"

@@ -1,0 +1,99 @@
+"""Candidate pairs: some originals, each with its nearest neighbours."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.dedup.neighbourhood import Neighbourhoods, pair_up
+from isopleth.algorithms.dedup.records import Records
+from isopleth.algorithms.dedup.search import CandidateSearch
+
+NEIGHBOURS = 10
+OWN_NEIGHBOURS = 2  # from a record's own source, which show what its non-matches look like
+# The rows that the searches of a whole table read, within these limits for each.
+SEARCH_WORK = 40_000_000
+MIN_BUDGET, MAX_BUDGET = 40, 1000
+QUERIES_PER_CHUNK = 2048
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Rows, as int32."""
+
+    a: np.ndarray
+    b: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.a)
+
+    def __getitem__(self, chosen: np.ndarray | slice) -> "Pairs":
+        return Pairs(self.a[chosen], self.b[chosen])
+
+
+def _extended(array: np.ndarray, more: np.ndarray) -> np.ndarray:
+    return np.concatenate([array, more]) if len(array) else more
+
+
+class Graph:
+    """It grows by `extend`. A row with copies is also paired with itself, which stands for its pair with one.
+
+    A neighbour whose sketch is less like the row's than `min_likeness` stays in its list, but makes no pair.
+    """
+
+    def __init__(self, records: Records, min_likeness: float = 0) -> None:
+        self.records, self.min_likeness = records, min_likeness
+        self._own = OWN_NEIGHBOURS if records.source_sizes.any() else 0
+        self.rows = np.empty(0, np.int32)
+        self.neighbours = self.lists = np.empty((0, NEIGHBOURS + self._own), np.int32)
+        self.likeness = np.empty((0, NEIGHBOURS + self._own), np.float32)
+        self.pairs = Pairs(self.rows, self.rows)
+
+    def extend(self, rows: np.ndarray, progress: Progress) -> Pairs:
+        """Looks up rows that have no list yet, and returns the pairs that are new."""
+        neighbours, likeness = self._nearest(rows, progress)
+        self.rows, self.neighbours = _extended(self.rows, rows), _extended(self.neighbours, neighbours)
+        self.likeness = _extended(self.likeness, likeness)
+        self.lists = _extended(self.lists, np.full_like(neighbours, -1))
+        paired = ((neighbours >= 0) & (likeness >= self.min_likeness)).view(np.uint8)
+        a, b = pair_up(
+            self.rows, self.neighbours, self.lists, self.places(neighbours), paired, len(self.pairs)
+        )
+        copied = rows[self.records.copy_counts[rows] > 0]
+        return self.add_pairs(Pairs(np.append(a, copied), np.append(b, copied)))
+
+    def add_pairs(self, pairs: Pairs) -> Pairs:
+        self.pairs = Pairs(_extended(self.pairs.a, pairs.a), _extended(self.pairs.b, pairs.b))
+        return pairs
+
+    def places(self, rows: np.ndarray) -> np.ndarray:
+        """Of the rows' lists; -1 for a row that has none."""
+        return self.records.places(self.rows, rows)
+
+    def may_match(self, pairs: Pairs) -> np.ndarray:
+        sources = self.records.values.source_codes
+        return (sources[pairs.a] != sources[pairs.b]) | (sources[pairs.a] < 0)
+
+    def neighbourhoods(self, log_odds: np.ndarray, cosines: np.ndarray) -> Neighbourhoods:
+        """Takes what each pair has on its own."""
+        records = self.records
+        sizes = np.append(records.count, records.source_sizes if self._own else []).clip(1)
+        return Neighbourhoods(
+            self.rows, self.neighbours, self.likeness, self.lists, NEIGHBOURS, log_odds, cosines,
+            records.values.source_codes, records.copy_counts, np.log(sizes / sizes[0], dtype=np.float32) / 3,
+        )  # fmt: skip
+
+    def _nearest(self, rows: np.ndarray, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        index = self.records.index
+        budget = min(max(SEARCH_WORK // max(index.size, 1), MIN_BUDGET), MAX_BUDGET)
+        neighbours = np.empty((len(rows), NEIGHBOURS + self._own), np.int32)
+        likeness = np.empty(neighbours.shape, np.float32)
+
+        def search(span: tuple[int, int]) -> None:
+            chunk = slice(*span)
+            neighbours[chunk], likeness[chunk] = CandidateSearch(index, budget).nearest(
+                rows[chunk], NEIGHBOURS, self._own
+            )
+
+        progress.map(search, spans(len(rows), QUERIES_PER_CHUNK))
+        return neighbours, likeness

@@ -1,0 +1,111 @@
+"""A value as it is compared: its letters and digits, a byte each, with the high bit set where a word starts."""
+
+cdef uint8_t CODES[128]
+CODES = ["0123456789abcdefghijklmnopqrstuvwxyz".find(chr(point)) + 1 for point in range(128)]
+
+cdef enum:
+    FIRST_FOREIGN = 39
+    FOREIGN_CODES = 89
+    FIRST_IDEOGRAPH = 0x2E80
+    MIN_FILLER = 6  # digits
+    PLACEHOLDER_SLOTS = 256
+
+PLACEHOLDERS = (
+    "na nan nil none null undefined unk unknown missing blank empty tbd tba notavailable notapplicable "
+    "notknown notgiven notprovided notspecified unspecified nodata noemail nophone noname "
+    "noaddress xx xxx xxxx xxxxx 123456789 1234567890 19000101 18991230 99991231"
+)
+cdef uint64_t PLACEHOLDER_HASHES[PLACEHOLDER_SLOTS]
+
+
+cdef inline bint is_digit(uint8_t letter) noexcept nogil:
+    return c"0" <= letter <= c"9"
+
+
+cdef int read_letters(
+    const uint8_t* source, Py_ssize_t size, bint is_code, bint is_signed, uint8_t* out, uint64_t* unkept
+) noexcept nogil:
+    """Writes the letters of folded UTF-8 text, and returns how many. Each ideograph is a word of two.
+
+    `unkept` gets a hash of what the letters lose: exact code points, and text past `MAX_LETTERS`.
+    """
+    cdef Py_ssize_t at = 0
+    cdef int length = 0
+    cdef unsigned point, code, start = WORD_START
+    cdef bint before_digit, after_digit
+    unkept[0] = 0
+    while at < size and length < MAX_LETTERS - 2:
+        point = source[at]
+        at += 1
+        if point >= 128:
+            point &= 0x1F if point < 0xE0 else 0x0F
+            while at < size and source[at] & 0xC0 == 0x80:
+                point = point << 6 | source[at] & 0x3F
+                at += 1
+            unkept[0] = mixed(unkept[0] + point)
+            if point >= FIRST_IDEOGRAPH:
+                out[length] = FIRST_FOREIGN + point // FOREIGN_CODES % FOREIGN_CODES | WORD_START
+                length, start = length + 1, 0
+            out[length] = FIRST_FOREIGN + point % FOREIGN_CODES | start
+            length, start = length + 1, WORD_START if point >= FIRST_IDEOGRAPH else 0
+            continue
+        code = CODES[point]
+        before_digit = at < size and is_digit(source[at])
+        if code == 0:
+            after_digit = length and out[length - 1] & LETTER <= NINE
+            if before_digit and after_digit and is_code:  # the groups of a phone number are one word
+                start = 0
+                continue
+            if point == c"." and before_digit and after_digit and not start:
+                code = DECIMAL_POINT
+            elif point == c"-" and before_digit and is_signed:
+                code = SIGN
+            elif point in (c"+", c"#") and not start and not (at < size and source[at] < 128 and CODES[source[at]]):
+                code = SIGN
+            elif point == c"&":
+                out[length], out[length + 1], out[length + 2] = CODES[c"a"] | WORD_START, CODES[c"n"], CODES[c"d"]
+                length += 3
+        if code == 0:
+            start = start if point == c"'" else WORD_START
+        # A column read as numbers has lost its leading zeros, so they never count.
+        elif code != ZERO or length or not before_digit:
+            out[length] = code | start
+            length, start = length + 1, 0
+    for at in range(at, size):
+        if source[at] >= 128 or CODES[source[at]]:
+            unkept[0] = mixed(unkept[0] + source[at])
+    return length
+
+
+cdef uint64_t hash_of(str word):
+    cdef uint8_t letters[MAX_LETTERS]
+    cdef uint64_t unkept
+    cdef bytes data = word.encode()
+    return text_hash(letters, read_letters(data, len(data), False, False, letters, &unkept))
+
+
+cdef inline uint64_t* placeholder_slot(uint64_t hash) noexcept nogil:
+    cdef uint64_t at = (hash >> 8) % PLACEHOLDER_SLOTS
+    while PLACEHOLDER_HASHES[at] and PLACEHOLDER_HASHES[at] != hash:
+        at = (at + 1) % PLACEHOLDER_SLOTS
+    return &PLACEHOLDER_HASHES[at]
+
+
+for _word in PLACEHOLDERS.split():
+    placeholder_slot(hash_of(_word))[0] = hash_of(_word)
+
+
+cdef bint is_placeholder(uint64_t hash) noexcept nogil:
+    return placeholder_slot(hash)[0] != 0
+
+
+cdef bint is_filler(const uint8_t* source, Py_ssize_t size) noexcept nogil:
+    """A run of one digit, or of `x`, such as `000-000-0000`."""
+    cdef Py_ssize_t at, count = 0
+    cdef uint8_t first = 0
+    for at in range(size):
+        if source[at] >= 128 or CODES[source[at]]:
+            first, count = first or source[at], count + 1
+            if source[at] != first:
+                return False
+    return count >= MIN_FILLER and (is_digit(first) or first == c"x")

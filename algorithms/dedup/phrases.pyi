@@ -1,6 +1,0 @@
-import numpy as np
-
-from isopleth.algorithms.dedup.values import Values
-
-def load_nicknames() -> None: ...
-def name_shares(values: Values, rows: np.ndarray) -> np.ndarray: ...

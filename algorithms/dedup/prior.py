@@ -1,0 +1,63 @@
+"""The fitted prior: a small network that turns a table's estimates into the weights of its comparisons.
+
+`python -m training.dedup` makes `prior.npz` from generated tables. The layers here run once for each table,
+and those in `simd/network.pyx` for each pair.
+"""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# numpy's, or with leading axes those of the library that trains the weights.
+Array = Any
+Weights = Mapping[str, Array]
+
+
+class Context(NamedTuple):
+    """The part of each first layer that is constant within a table."""
+
+    field_scale: Array
+    field_bias: Array  # by field and level
+    record_bias: Array
+    neighbourhood_bias: Array
+    prior: Array
+
+
+@cache
+def weights() -> Weights:
+    with files(__package__).joinpath("prior.npz").open("rb") as file:
+        return {name: array.astype(np.float32) for name, array in np.load(file, allow_pickle=False).items()}
+
+
+def layer(weights: Weights, name: str, inputs: Array) -> Array:
+    return inputs @ weights[name] + weights[f"{name}_bias"]
+
+
+def relu(values: Array) -> Array:
+    return values.clip(min=0)
+
+
+def largest(values: Array) -> Array:
+    """Over the fields."""
+    return values.max(-2) if isinstance(values, np.ndarray) else values.amax(-2)
+
+
+def context(
+    w: Weights, table: Array, fields: Array, levels: Array, activation: Callable[[Array], Array] = relu
+) -> Context:
+    """From the estimates for the table, by field, and by field and level."""
+    whole = activation(layer(w, "table", table))
+    columns = activation(layer(w, "column", fields) + (whole @ w["column_table"])[..., None, :])
+    pooled = columns.mean(-2) @ w["summary_mean"] + largest(columns) @ w["summary_max"]
+    whole = activation(layer(w, "summary", whole) + pooled)
+    columns = activation(layer(w, "role", columns) + (whole @ w["role_table"])[..., None, :])
+    return Context(
+        1 + layer(w, "field_scale", columns),
+        layer(w, "field_shift", columns)[..., None, :] + levels @ w["field_level"],
+        layer(w, "record_shift", whole),
+        layer(w, "neighbourhood_shift", whole),
+        layer(w, "prior", whole),
+    )

@@ -1,0 +1,211 @@
+"""A table's records and their index. Of equal records only one, their original, is indexed and compared."""
+
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from isopleth.algorithms.core.progress import SERIAL, Progress, spans
+from isopleth.algorithms.dedup import texts
+from isopleth.algorithms.dedup.entities import NONE, Entities
+from isopleth.algorithms.dedup.fields import Field
+from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.values import Values, with_room
+
+ROWS_PER_CHUNK = 20_000
+# Up to so many records, one gram in so many is a key. Past the last, words and values have to do.
+GRAM_STRIDES = ((15_000, 1), (60_000, 2), (200_000, 4))
+LAYOUT_SAMPLE = 5000
+MAX_JOINED = 8
+COMMON = 10  # holders of a typical value, past which it finds more records than a list of neighbours takes
+
+
+class Layout(NamedTuple):
+    """Which keys the index has beside values and words."""
+
+    gram_stride: int
+    joined: tuple[tuple[int, int], ...] = ()
+
+
+class Records:
+    """Rows count from 0 as records are added, and are not used again. A record with a source is no copy."""
+
+    def __init__(self, fields: Sequence[Field], source_field: str | None) -> None:
+        self.fields = sorted(fields, key=lambda field: field.columns)
+        self.sources = texts.Sources(source_field)
+        self.values = Values([f.kind or "text" for f in self.fields], [f.month_first for f in self.fields])
+        self.layout: Layout | None = None
+        self.index = InvertedIndex(self.values, 0, [])
+        self.count = 0
+        self.source_sizes = np.zeros(0, np.int64)
+        self.copy_counts = np.zeros(1, np.int32)  # of each original
+        self._copies = Entities()  # a copy's "entity" is its original plus one
+        self._places = np.zeros(1, np.int32)
+
+    def rows(self) -> np.ndarray:
+        return np.sort(np.append(self.index.rows(), np.flatnonzero(self._copies.of_row)).astype(np.int32))
+
+    def originals(self, rows: np.ndarray) -> np.ndarray:
+        """Of each row; that is itself unless it is a copy."""
+        owners = self._copies.of(rows)
+        return np.where(owners == NONE, rows, owners - 1).astype(np.int32)
+
+    def copies(self, originals: np.ndarray) -> np.ndarray:
+        return self._copies.members(originals[self.copy_counts[originals] > 0] + 1)
+
+    def in_content_order(self, rows: np.ndarray) -> np.ndarray:
+        """A prefix is a fair sample, whatever the order in which the records came."""
+        contents = self.values.content_hashes
+        rows = rows[np.argsort(contents[rows])]
+        is_tied = np.diff(contents[rows]) == 0
+        tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied)) if len(rows) else rows
+        some = rows[tied]
+        rows[tied] = some[
+            np.lexsort((self.values.ranks[some], self.values.source_codes[some], contents[some]))
+        ]
+        return rows
+
+    def places(self, rows: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+        """Where each of `wanted` is among `rows`, or -1, at a cost that does not grow with the table."""
+        self._places[rows] = np.arange(1, len(rows) + 1)
+        found = self._places[wanted] - 1
+        self._places[rows] = 0
+        return found
+
+    @contextmanager
+    def visiting(self, table: pa.Table) -> Iterator[np.ndarray]:
+        """Gives the records rows for a while, outside the index."""
+        stored = self.values.size
+        try:
+            yield self._read(table, SERIAL)
+        finally:
+            self.values.truncate(stored)
+
+    def add(self, table: pa.Table, progress: Progress, ranks: np.ndarray | None = None) -> np.ndarray:
+        """Among equal records, those of lowest rank come first. By default that is their order."""
+        rows = self._read(table, progress.between(0, 0.3))
+        self.values.ranks[rows] = rows if ranks is None else ranks
+        self._count(rows, 1)
+        originals = self._set_copies_aside(self.in_content_order(np.append(rows, self._outranked(rows))))
+        if self.layout is None:
+            self.lay_out(self.best_layout(originals), progress)
+        self._enter(originals, progress.between(0.3, 1))
+        return rows
+
+    def remove(self, rows: np.ndarray) -> None:
+        self._count(rows, -1)
+        owners = self.originals(rows)
+        self._note_copies(rows[owners != rows], None)
+        if len(orphans := self._unindex(rows[owners == rows])):
+            self._enter(self._set_copies_aside(self.in_content_order(orphans)), SERIAL)
+
+    def best_layout(self, ordered: np.ndarray) -> Layout:
+        """Joins the most selective pairs of those fields whose values are too common to be keys alone."""
+        chances = {}
+        for field, column in enumerate(self.index.coarse_hashes(ordered[:LAYOUT_SAMPLE]).T):
+            counts = np.unique(column[column > 0], return_counts=True)[1]
+            chance = (counts * (counts - 1)).sum() / max(counts.sum(), 1) ** 2
+            if chance * len(ordered) > COMMON:
+                chances[field] = chance / counts.sum()
+        best = sorted(combinations(chances, 2), key=lambda pair: chances[pair[0]] * chances[pair[1]])
+        stride = next((stride for limit, stride in GRAM_STRIDES if len(ordered) <= limit), 0)
+        return Layout(stride, tuple(sorted(best[:MAX_JOINED])))
+
+    def lay_out(self, layout: Layout, progress: Progress) -> None:
+        if layout != self.layout:
+            rows = self.in_content_order(self.index.rows())
+            self.layout, self.index = layout, InvertedIndex(self.values, *layout)
+            self._enter(rows, progress)
+
+    def _read(self, table: pa.Table, progress: Progress) -> np.ndarray:
+        first, codes = self.values.size, self.sources.codes(table)
+        if len(table) > ROWS_PER_CHUNK:
+            self.values.reserve(len(table), 0)
+
+        def fold(start: int, stop: int) -> tuple[pa.Array, np.ndarray]:
+            chunk = table.slice(start, stop - start)
+            return texts.folded([texts.column(chunk, *field.columns) for field in self.fields]), codes[
+                start:stop
+            ]
+
+        _pipeline(len(table), fold, partial(texts.append, self.values), progress)
+        self.copy_counts = with_room(self.copy_counts, self.values.size)
+        self._places = with_room(self._places, self.values.size + 1)  # the last stands for row -1
+        return np.arange(first, self.values.size, dtype=np.int32)
+
+    def _enter(self, ordered: np.ndarray, progress: Progress) -> None:
+        def keys(start: int, stop: int) -> tuple[np.ndarray, ...]:
+            return ordered[start:stop], *self.index.keys_for(ordered[start:stop])
+
+        self.index.reserve(len(ordered))
+        _pipeline(len(ordered), keys, self.index.add, progress)
+
+    def _unindex(self, originals: np.ndarray) -> np.ndarray:
+        """Returns their copies, which are left without an original."""
+        self.index.remove(originals)
+        orphans = self.copies(originals)
+        self._note_copies(orphans, None)
+        return orphans
+
+    def _outranked(self, rows: np.ndarray) -> np.ndarray:
+        """Takes out, with their copies, the originals that one of these equals and comes before.
+
+        So a record's original does not depend on the order in which the records came.
+        """
+        if not self.index.size:
+            return rows[:0]
+        known, ranks = self.index.equal_to(rows), self.values.ranks
+        outranked = known[(known >= 0) & (self.values.source_codes[rows] < 0) & (ranks[rows] < ranks[known])]
+        return (
+            np.append(outranked := np.unique(outranked), self._unindex(outranked))
+            if len(outranked)
+            else outranked
+        )
+
+    def _count(self, rows: np.ndarray, sign: int) -> None:
+        sources = self.values.source_codes[rows]
+        change = np.bincount(sources[sources >= 0], minlength=len(self.source_sizes))
+        self.source_sizes = np.append(self.source_sizes, np.zeros(len(change) - len(self.source_sizes), int))
+        self.source_sizes += sign * change
+        self.count += sign * len(rows)
+
+    def _set_copies_aside(self, ordered: np.ndarray) -> np.ndarray:
+        """Returns the rows that are equal to no indexed record, and to no earlier one of these."""
+        contents = self.values.content_hashes[ordered]
+        may_be_copy = (self.values.source_codes[ordered] < 0) & (contents != 0)
+        is_first = ~may_be_copy | (np.diff(contents, prepend=np.uint64(0)) != 0)
+        owners = ordered[is_first]
+        if self.index.size:
+            known = self.index.equal_to(owners)
+            owners = np.where((known >= 0) & may_be_copy[is_first], known, owners)
+        owners = owners[np.cumsum(is_first) - 1]
+        self._note_copies(ordered[owners != ordered], owners[owners != ordered])
+        return ordered[owners == ordered]
+
+    def _note_copies(self, rows: np.ndarray, originals: np.ndarray | None) -> None:
+        """With None, the rows are copies no more."""
+        if not len(rows):
+            return
+        if originals is None:
+            np.subtract.at(self.copy_counts, self.originals(rows), 1)
+            self._copies.assign(rows, np.full(len(rows), NONE))
+        else:
+            np.add.at(self.copy_counts, originals, 1)
+            self._copies.assign(rows, originals.astype(np.int64) + 1)
+
+
+def _pipeline(
+    count: int, prepare: Callable[[int, int], tuple], take: Callable[..., None], progress: Progress
+) -> None:
+    """One thread prepares a chunk of rows while another takes the chunk before."""
+    chunks = spans(count, ROWS_PER_CHUNK)
+    prepared: Any = prepare(*chunks[0]) if chunks else None
+    for place, (start, stop) in enumerate(chunks):
+        tasks: list[Callable[[], object]] = [partial(take, *prepared)]
+        tasks += [partial(prepare, *chunk) for chunk in chunks[place + 1 : place + 2]]
+        prepared = progress.between(start / count, stop / count).map(operator.call, tasks)[-1]

@@ -1,0 +1,1 @@
+"""Scripts that make the fitted parameters which the package ships."""

@@ -1,0 +1,1 @@
+"""Fits the prior of deduplication to generated tables."""
