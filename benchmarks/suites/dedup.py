@@ -1,4 +1,4 @@
-"""Deduplication with no labels and one set of defaults: accuracy, candidate recall, calibration and speed."""
+"""Deduplication with no labels and one set of defaults: speed, false matches and calibration."""
 
 import time
 from collections.abc import Iterator
@@ -10,8 +10,6 @@ import pyarrow as pa
 from benchmarks.dedup_peer import against_splink
 from benchmarks.harness import Row, best_times
 from isopleth.algorithms.core.machine import usable_cores
-from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup.pairs import candidates
 from tests.support import customers as business
 from tests.support import people as generated
 from tests.support.dedup import GOALS, fit, labelled_set
@@ -45,22 +43,11 @@ WITHOUT_DUPLICATES = {
 }
 
 
-def accuracy(name: str, table: pa.Table, truth: np.ndarray, goal: float | None, merges: list) -> Row:
-    model = fit(table, source_field="source" if "source" in table.column_names else None)
-    index, edges = model.table.index, model.merges.edges
-    pairs = candidates(index, index.rows(), Progress())
-    # A record needs only one candidate from its entity, so count records as well as pairs.
-    reached = np.unique(np.array([pairs.a, pairs.b])[:, truth[pairs.a] == truth[pairs.b]])
-    recall = len(reached) / np.count_nonzero(np.bincount(truth)[truth] > 1)
-    pairs = pairs.distinct()
-    pair_recall = np.count_nonzero(truth[pairs.a] == truth[pairs.b]) / pair_count(truth)
+def accuracy(name: str, table: pa.Table, truth: np.ndarray, merges: list) -> Row:
+    model = fit(table)
+    edges = model.merges.edges
     merges.append((1 - edges.weights, truth[edges.a] == truth[edges.b]))
-    f1 = pair_f1(truth, labels(model))
-    found = f"{len(pairs) / len(table):.1f} candidates a record"
-    found += f" hold {pair_recall:.1%} of the true pairs and reach {recall:.1%} of the duplicates"
-    return Row(
-        name, f"F1 {f1:.4f}; {found}", goal=f"{goal or ''}", met=None if goal is None else bool(f1 >= goal)
-    )
+    return Row(name, f"F1 {pair_f1(truth, labels(model)):.4f}")
 
 
 def invented(name: str, table: pa.Table) -> Row:
@@ -84,25 +71,14 @@ def speed() -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    public: list = []
-    files = list(GOALS) if (DATA / "dedup").exists() else []
-    for file in files:
-        name, path, (goal, with_source) = file.partition(".")[0], DATA / "dedup" / file, GOALS[file]
-        yield accuracy(name, *labelled_set(path), goal, public)
-        if with_source:
-            yield accuracy(
-                f"{name} with `source_field`", *labelled_set(path, with_source=True), with_source, public
-            )
     yield from speed()
+    made: list = []
+    for name, make in GENERATED.items():
+        yield accuracy(f"generated: {name}", *make(), made)
     for name, make in WITHOUT_DUPLICATES.items():
         yield invented(f"no duplicates: {name}", make()[0])
-    for file in files:
+    for file in GOALS if (DATA / "dedup").exists() else ():
         table, truth = labelled_set(DATA / "dedup" / file)
         single = table.take(np.unique(truth, return_index=True)[1])
         yield invented(f"{file.partition('.')[0]}, one record of each entity", single)
-    if public:
-        yield from calibration("public sets", public)
-    made: list = []
-    for name, make in GENERATED.items():
-        yield accuracy(f"generated: {name}", *make(), None, made)
     yield from calibration("generated sets", made)

@@ -69,6 +69,6 @@ def run() -> Iterator[Row]:
     with ProcessPoolExecutor(1, get_context("forkserver")) as fresh:
         seconds, found, peak = fresh.submit(batch, stored).result()
     yield Row(f"{STORED:,} people: batch", f"{duration(seconds)}; F1 {pair_f1(stored_truth, found):.4f}")
-    yield Row(f"{STORED:,} people: peak memory", f"{peak:.2f} GB", goal="4 GB", met=peak <= 4)
+    yield Row(f"{STORED:,} people: peak memory", f"{peak:.2f} GB", goal="2 GB", met=peak <= 2)
     yield from feed_rows(table, truth)
     yield from against_splink(stored, stored_truth, seconds, found, deadline)

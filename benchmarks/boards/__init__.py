@@ -1,0 +1,1 @@
+"""Accuracy with default settings on every public labelled set of a kind."""
