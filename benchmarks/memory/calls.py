@@ -95,6 +95,14 @@ def streams(api: Running) -> Iterator[Case]:
         api.ok("PUT", path := f"/v1/feeds/people-{rows}", json={})
         return _post(f"{path}/records", _people, rows)
 
+    def seed(rows: int) -> Call:
+        model = api.fit(dataset=api.upload(_people(rows, _rng())), algorithm="dedup")
+        return "PUT", f"/v1/feeds/seeded-{rows}", orjson.dumps({"model": model["id"]})
+
+    def delete(rows: int) -> Call:
+        ids = pa.table({"id": np.arange(rows)})
+        return "POST", f"/v1/feeds/seeded-{rows}/deletions", as_file(ids, "arrow")
+
     def check(per_key: int, rows: int) -> Call:
         api.ok("PUT", path := f"/v1/monitors/hosts-{per_key}-{rows}", json={"key_fields": ["host"]})
         table = pa.table({"host": np.arange(rows) // per_key, "load": _rng().normal(size=rows)})
@@ -102,6 +110,10 @@ def streams(api: Running) -> Iterator[Case]:
 
     yield "Write to a feed", 10_000, write
     yield "Match in a feed of 10,000", 10_000, partial(_post, "/v1/feeds/people-10000/match", _people)
+    yield "Start a feed from a model", 10_000, seed
+    placed = "/v1/feeds/seeded-{}/records?format=csv"
+    yield "A feed's records as CSV", 10_000, lambda rows: ("GET", placed.format(rows), None)
+    yield "Delete all records of a feed", 10_000, delete
     yield "Check, with 1,000 records to a key", 100_000, partial(check, 1000)
     yield "Check, with a key for each record", 1000, partial(check, 1)
     history = "/v1/monitors/hosts-1000-{}/history?format=csv"
