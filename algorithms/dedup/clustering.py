@@ -7,7 +7,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
-from isopleth.algorithms.dedup.graph import Graph, Pairs
+from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
 from isopleth.algorithms.dedup.linkage import AverageLinkage
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.scoring import probability
@@ -47,7 +47,7 @@ def merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray, decisions: Decis
     )
     counted = counted[np.argsort(-log_odds[counted], kind="stable")]
     originals = records.places(rows, records.originals(rows))
-    copies = _chained_copies(records, rows)
+    copies = _chained_copies(records, rows, decisions.apart)
     together, apart = (_within(records, rows, each) for each in (decisions.together, decisions.apart))
     # A record is at least as surely the same as its copy as it is the same as any other.
     ranked = [(apart, -np.inf), (together, np.inf), (copies, best[originals[copies.a]])]
@@ -63,12 +63,23 @@ def merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray, decisions: Decis
     return tree_of(Edges(a[made], b[made], 1 - strengths.astype(float)), len(rows))
 
 
-def _chained_copies(records: Records, rows: np.ndarray) -> Pairs:
-    """Places among `rows`. A chain, unlike a star, survives a decision that takes its original away."""
-    owners = records.originals(rows)
-    equal = records.in_content_order(rows[records.copy_counts[owners] > 0])
-    places, follows = records.places(rows, equal), np.diff(records.originals(equal)) == 0
-    return Pairs(places[:-1][follows], places[1:][follows])
+def _chained_copies(records: Records, rows: np.ndarray, apart: np.ndarray) -> Pairs:
+    """Places among `rows`. Copies that a decision may take away come last, and have several links each."""
+    equal = records.in_content_order(rows[records.copy_counts[records.originals(rows)] > 0])
+    if not len(equal):
+        return Pairs(equal, equal)
+    groups, is_decided = (
+        np.diff(records.originals(equal), prepend=-1).astype(bool).cumsum(),
+        np.isin(equal, apart),
+    )
+    order = np.lexsort((is_decided, groups))
+    places, decided = records.places(rows, equal[order]), np.flatnonzero(is_decided[order])
+    steps = np.arange(2, NEIGHBOURS + 1)
+    later = np.append(np.arange(len(equal)), decided.repeat(len(steps)))
+    earlier = np.append(np.arange(len(equal)) - 1, decided[:, None] - steps)
+    return Pairs(places[earlier.clip(0)], places[later])[
+        (earlier >= 0) & (groups[earlier.clip(0)] == groups[later])
+    ]
 
 
 def _within(records: Records, rows: np.ndarray, pairs: np.ndarray) -> Pairs:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from isopleth.algorithms.dedup.chains import chained_rows
 from isopleth.algorithms.dedup.values import with_room
 
 NONE = 0
@@ -14,7 +15,6 @@ class Entities:
 
     def __init__(self) -> None:
         self.of_row = np.zeros(1, np.int64)
-        # Both hold a row plus one, so that 0 ends a chain.
         self._first, self._next = np.zeros(1, np.int32), np.zeros(1, np.int32)
 
     def of(self, rows: np.ndarray) -> np.ndarray:
@@ -23,11 +23,8 @@ class Entities:
 
     def members(self, entities: np.ndarray) -> np.ndarray:
         """The rows of these entities, sorted."""
-        found = [self._first[np.unique(entities[entities < len(self._first)])]]
-        while len(links := found[-1][found[-1] > 0]):
-            found.append(self._next[links - 1])
-        rows = np.concatenate(found)
-        return np.sort(rows[rows > 0]) - 1
+        firsts = self._first[np.unique(entities[entities < len(self._first)])]
+        return np.sort(chained_rows(firsts, self._next))
 
     def assign(self, rows: np.ndarray, entities: np.ndarray) -> None:
         """`NONE` takes a row out."""
@@ -43,12 +40,6 @@ class Entities:
         self._next[chained] = np.where(np.diff(ids, append=NONE) == 0, np.roll(chained, -1) + 1, 0)
         leads = np.diff(ids, prepend=NONE) != 0
         self._first[ids[leads]] = chained[leads] + 1
-
-    def links(self, rows: np.ndarray) -> np.ndarray:
-        """Pairs, as a (pairs, 2) array, that connect each entity's rows in the order given."""
-        rows = rows[self.of(rows) != NONE]
-        rows = rows[np.argsort(self.of_row[rows], kind="stable")]
-        return np.column_stack([rows[:-1], rows[1:]])[np.diff(self.of_row[rows]) == 0]
 
 
 @dataclass(frozen=True)

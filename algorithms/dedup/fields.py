@@ -21,6 +21,7 @@ from isopleth.algorithms.tables.text_kinds import TextKind
 
 MAX_COLUMNS = 200
 PROFILED = 300  # values of a column that its kind is inferred from
+PROFILED_LETTERS = 1000  # of each
 
 
 @dataclass(frozen=True)
@@ -100,15 +101,18 @@ def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:
     """Each column's folded values in the distinct rows of least hash, without blanks and placeholders."""
     columns = {name: texts.column(records, name) for name in names}
     hashes, filled = np.zeros(len(records), np.uint64), {}
-    for name, column in columns.items():
+    for name, column in sorted(columns.items()):
         offsets, data = cells.utf8(cells.contiguous(column.cast(pa.large_string()).fill_null("")))
-        hashes += _text_facts.hashes(offsets, data)
+        hashes = hashes * np.uint64(1_000_003) + _text_facts.hashes(offsets, data)
         filled[name] = offsets[1:] > offsets[:-1]
     order, samples = np.argsort(hashes), {}
-    order = order[np.diff(hashes[order], prepend=np.uint64(0)) != 0]
+    order = order[np.diff(hashes[order], prepend=~hashes[order[:1]]) != 0]
     for name, column in columns.items():
         chosen = order[: 4 * PROFILED] if filled[name][order[: 4 * PROFILED]].mean() > 0.5 else order
-        folded = texts.folded([column.take(chosen[filled[name][chosen]][: 2 * PROFILED])])
+        starts = pc.utf8_slice_codeunits(
+            column.take(chosen[filled[name][chosen]][: 2 * PROFILED]), 0, PROFILED_LETTERS
+        )
+        folded = texts.folded([starts])
         said = Values(["text"], [False])
         texts.append(said, folded, np.full(len(folded), -1, np.int32))
         samples[name] = pc.utf8_trim_whitespace(folded.filter(said.value_hashes[:, 0] > 0))[

@@ -8,6 +8,7 @@ cdef enum:
     FOREIGN_CODES = 89
     FIRST_IDEOGRAPH = 0x2E80
     MIN_FILLER = 6  # digits
+    MIN_GROUPED = 7  # digits
     PLACEHOLDER_SLOTS = 256
 
 PLACEHOLDERS = (
@@ -22,17 +23,30 @@ cdef inline bint is_digit(uint8_t letter) noexcept nogil:
     return c"0" <= letter <= c"9"
 
 
+cdef bint is_grouped(const uint8_t* source, Py_ssize_t size) noexcept nogil:
+    """Whether the marks between a code's digits only ease reading, as in a phone number.
+
+    In `1 1/2` and `1.10.2` they mean something, and so do the one dot of a number and the three of an IP address.
+    """
+    cdef Py_ssize_t at, digits = 0, dots = 0, slashes = 0
+    for at in range(min(size, MAX_LETTERS)):
+        digits += is_digit(source[at])
+        dots += source[at] == c"."
+        slashes += source[at] == c"/"
+    return dots % 2 == 0 if digits >= MIN_GROUPED else dots + slashes == 0
+
+
 cdef int read_letters(
     const uint8_t* source, Py_ssize_t size, bint is_code, bint is_signed, uint8_t* out, uint64_t* unkept
 ) noexcept nogil:
     """Writes the letters of folded UTF-8 text, and returns how many. Each ideograph is a word of two.
 
-    `unkept` gets a hash of what the letters lose: exact code points, and text past `MAX_LETTERS`.
+    `unkept` gets a hash of what `text_hash` loses: exact code points, where words start, and text past `MAX_LETTERS`.
     """
     cdef Py_ssize_t at = 0
     cdef int length = 0
     cdef unsigned point, code, start = WORD_START
-    cdef bint before_digit, after_digit
+    cdef bint before_digit, after_digit, joins_digits = is_code and is_grouped(source, size)
     unkept[0] = 0
     while at < size and length < MAX_LETTERS - 2:
         point = source[at]
@@ -53,12 +67,12 @@ cdef int read_letters(
         before_digit = at < size and is_digit(source[at])
         if code == 0:
             after_digit = length and out[length - 1] & LETTER <= NINE
-            if before_digit and after_digit and is_code:  # the groups of a phone number are one word
+            if before_digit and after_digit and joins_digits:
                 start = 0
                 continue
             if point == c"." and before_digit and after_digit and not start:
                 code = DECIMAL_POINT
-            elif point == c"-" and before_digit and is_signed:
+            elif point == c"-" and before_digit and (is_signed or at == 1):
                 code = SIGN
             elif point in (c"+", c"#") and not start and not (at < size and source[at] < 128 and CODES[source[at]]):
                 code = SIGN
@@ -74,6 +88,8 @@ cdef int read_letters(
     for at in range(at, size):
         if source[at] >= 128 or CODES[source[at]]:
             unkept[0] = mixed(unkept[0] + source[at])
+    for at in range(length):
+        unkept[0] = unkept[0] * 0x9E3779B97F4A7C15ULL + (out[at] >> 7)
     return length
 
 

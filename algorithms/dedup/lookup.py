@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
 from isopleth.algorithms.dedup.entities import Entities
-from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
 from isopleth.algorithms.dedup.scoring import HOPELESS, ScoredGraph, probability
 from isopleth.algorithms.dedup.table import Table
 
@@ -35,21 +36,34 @@ def match(table: Table, entities: Entities, records: pa.Table) -> Matches:
     with table.records.visiting(records) as visitors:
         scored = ScoredGraph(table.records, table.scorer)
         pairs, alone = scored.extend(visitors, progress)
-        allowed = scored.graph.may_match(pairs)
-        scored.extend(np.unique(pairs.b[allowed & (alone > HOPELESS)]), progress)
-        log_odds = scored.log_odds(progress)[: len(pairs)]
-        order = np.flatnonzero(allowed)[np.argsort(-log_odds[allowed], kind="stable")]
-        pairs, log_odds = pairs[order], log_odds[order]
         keys = entities.of(pairs.b) * len(records) + pairs.a - stored
-        _, nearest, groups = np.unique(keys, return_index=True, return_inverse=True)
-        chances = np.bincount(groups, probability(log_odds)) / np.bincount(groups)
-        kept = log_odds[nearest] > HOPELESS
+        allowed = scored.graph.may_match(pairs)
+        near = np.flatnonzero(allowed & np.isin(keys, keys[allowed & (alone > HOPELESS)]))
+        alone = np.append(alone, scored.extend(np.unique(pairs.b[near]), progress)[1])
+        log_odds = scored.log_odds(progress)
+        near = near[np.argsort(-log_odds[near], kind="stable")]
+        pairs, chances = pairs[near], probability(log_odds[near])
+        _, nearest, groups = np.unique(keys[near], return_index=True, return_inverse=True)
+        # A member that only a decision holds in its entity says nothing against the record.
+        counted = (chances >= MIN_PROBABILITY) | _can_merge(scored.graph, alone, pairs.b)
+        counted[nearest] = True
+        chances = np.bincount(groups, chances * counted) / np.bincount(groups, counted)
+        equal_rows = table.records.index.equal_to(visitors)
+        is_copy = pairs.b == equal_rows[pairs.a - stored]
+        # A copy goes where its original is, whatever the other members are like.
+        np.maximum.at(chances, groups[is_copy], probability(log_odds[near[is_copy]]))
+        kept = log_odds[near[nearest]] > HOPELESS
         pairs, chances = pairs[nearest[kept]], chances[kept]
         kept = _have_room(table, entities, pairs)
-        equal_rows = table.records.index.equal_to(visitors)
     pairs, chances = pairs[kept], chances[kept]
     order = np.lexsort((entities.of(pairs.b), -chances, pairs.a))
     return Matches(pairs.a[order] - stored, pairs.b[order], chances[order], equal_rows)
+
+
+def _can_merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Whether each row has a copy, or a neighbour that may be its match."""
+    listed = np.append(log_odds, -np.inf)[graph.lists[graph.places(rows), :NEIGHBOURS]]
+    return (probability(listed.max(axis=1)) >= MIN_PROBABILITY) | (graph.records.copy_counts[rows] > 0)
 
 
 def _have_room(table: Table, entities: Entities, pairs: Pairs) -> np.ndarray:

@@ -82,13 +82,13 @@ class Records:
         """Gives the records rows for a while, outside the index."""
         stored = self.values.size
         try:
-            yield self._read(table, SERIAL)
+            yield self._read(table, self.sources.codes(table, to_keep=False), SERIAL)
         finally:
             self.values.truncate(stored)
 
     def add(self, table: pa.Table, progress: Progress, ranks: np.ndarray | None = None) -> np.ndarray:
         """Among equal records, those of lowest rank come first. By default that is their order."""
-        rows = self._read(table, progress.between(0, 0.3))
+        rows = self._read(table, self.sources.codes(table, to_keep=True), progress.between(0, 0.3))
         self.values.ranks[rows] = rows if ranks is None else ranks
         self._count(rows, 1)
         originals = self._set_copies_aside(self.in_content_order(np.append(rows, self._outranked(rows))))
@@ -122,16 +122,15 @@ class Records:
             self.layout, self.index = layout, InvertedIndex(self.values, *layout)
             self._enter(rows, progress)
 
-    def _read(self, table: pa.Table, progress: Progress) -> np.ndarray:
-        first, codes = self.values.size, self.sources.codes(table)
+    def _read(self, table: pa.Table, codes: np.ndarray, progress: Progress) -> np.ndarray:
+        first = self.values.size
         if len(table) > ROWS_PER_CHUNK:
             self.values.reserve(len(table), 0)
 
         def fold(start: int, stop: int) -> tuple[pa.Array, np.ndarray]:
             chunk = table.slice(start, stop - start)
-            return texts.folded([texts.column(chunk, *field.columns) for field in self.fields]), codes[
-                start:stop
-            ]
+            columns = [texts.column(chunk, *field.columns) for field in self.fields]
+            return texts.folded(columns), codes[start:stop]
 
         _pipeline(len(table), fold, partial(texts.append, self.values), progress)
         self.copy_counts = with_room(self.copy_counts, self.values.size)

@@ -43,12 +43,13 @@ class Sources:
         self._field = field
         self._codes: dict[str, int] = {}
 
-    def codes(self, records: pa.Table) -> np.ndarray:
+    def codes(self, records: pa.Table, to_keep: bool) -> np.ndarray:
         if self._field not in records.column_names:
             return np.full(len(records), -1, np.int32)
         text = column(records, str(self._field))
         names = text.drop_null().unique().sort()
-        codes = [self._codes.setdefault(name, len(self._codes)) for name in names.to_pylist()]
+        code_of = self._codes.setdefault if to_keep else self._codes.get
+        codes = [code_of(name, len(self._codes)) for name in names.to_pylist()]
         return np.array([*codes, -1], np.int32)[pc.index_in(text, names).fill_null(-1).to_numpy()]
 
 

@@ -48,12 +48,12 @@ cdef inline void add_to_sketch(uint8_t* sketch, uint64_t bits) noexcept nogil:
 
 
 cdef int read_place(const uint8_t* source, Py_ssize_t size, uint8_t* out, double* degrees) noexcept nogil:
-    """0 unless both coordinates are there. A place at 0, 0 is unknown."""
+    """0 unless both coordinates are degrees, even if they are swapped. A place at 0, 0 is unknown."""
     cdef const uint8_t* mark = <const uint8_t*>memchr(source, c";", size)
     cdef int length = read_number(source, mark - source, out, degrees)
     out[length] = c" "
     length += 1 + read_number(mark + 1, source + size - mark - 1, out + length + 1, degrees + 1)
-    if fabs(degrees[0]) <= 90 and fabs(degrees[1]) <= 360 and (degrees[0] or degrees[1]):
+    if fabs(degrees[0]) <= 360 and fabs(degrees[1]) <= 360 and (degrees[0] or degrees[1]):
         return length
     degrees[0] = degrees[1] = NAN
     return 0

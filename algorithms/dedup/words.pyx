@@ -10,6 +10,7 @@ cdef enum:
     NICKNAME_SLOTS = 16384
     MIN_DISTINCT = 3  # letters; shorter words agree by chance, so each may account for only one other
     MAX_RUN = 6  # words that one word can stand for
+    MAX_WORD_PAIRS = 1 << 16  # past which words are sought only in their own field, or the cost would be quadratic
 
 cdef uint64_t NICKNAMES[NICKNAME_SLOTS]  # hashes of given names, and of each together with a nickname
 
@@ -182,6 +183,17 @@ cdef void pair_similar(Word* a, int count_a, Word* b, int count_b, int min_lengt
 
 cdef void align(Word* a, const int* starts_a, Word* b, const int* starts_b, int width) noexcept nogil:
     """Sets each word's agreement. A record's field f is its words from `starts[f]` to `starts[f + 1]`."""
+    cdef int field
+    if starts_a[width] <= MAX_WORD_PAIRS // max(starts_b[width], 1):
+        align_fields(a, starts_a, b, starts_b, width)
+        return
+    cdef int[2] in_a, in_b
+    for field in range(width):
+        in_a, in_b = [0, starts_a[field + 1] - starts_a[field]], [0, starts_b[field + 1] - starts_b[field]]
+        align_fields(a + starts_a[field], in_a, b + starts_b[field], in_b, 1)
+
+
+cdef void align_fields(Word* a, const int* starts_a, Word* b, const int* starts_b, int width) noexcept nogil:
     cdef int field, count_a = starts_a[width], count_b = starts_b[width], in_a, in_b
     for field in range(width):
         in_a, in_b = starts_a[field + 1] - starts_a[field], starts_b[field + 1] - starts_b[field]

@@ -12,6 +12,7 @@ from isopleth.algorithms.auto.distance import learn_distance
 from isopleth.algorithms.core.points import Points, Ragged
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.dedup.fields import columns_of, parse
 from isopleth.algorithms.dedup.texts import text_rows
 from isopleth.algorithms.distances import series
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
@@ -130,7 +131,7 @@ def _projected(rows: np.ndarray, points: Points) -> Sample:
 def _by_spelling(model: Model) -> Sample:
     """Deduplication has no distance, so records lie near those that share their letters."""
     rows = drawn_from(len(model.records), MAX_DOTS)
-    records = text_rows(model.records.select(model.params.fields).take(rows))
+    records = text_rows(model.records.select(columns_of(parse(model.params.fields))).take(rows))
     texts = pa.table({"text": [" ".join(filter(None, record.values())) for record in records]})
     grams = {"fields": ["text"], "metric": "jaccard", "tokens": "chars:3"}
     return _projected(rows, learn_distance(texts, Request(distance=[grams]), Progress())[1])

@@ -81,17 +81,22 @@ cdef double days_since_year_zero(int year, int month, int day) noexcept nogil:
     return 365 * year + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day
 
 
+cdef int[7] MICROSECONDS = [0, 100_000, 10_000, 1000, 100, 10, 1]  # in the last of so many decimals
+
+
 cdef int read_clock(const uint8_t* text, int size, uint8_t* out, double* days) noexcept nogil:
     """Writes the time of day, unless it is midnight, and adds it to `days`. -1 if the text is anything else."""
     cdef int at = 0, place, length = 0, fraction, sign, offset = 0
     cdef int clock[3]
+    cdef Part digits
     while at < size and text[at] in b" ,t":
         at += 1
     for place in range(3):
         clock[place] = read_digits(text, size, &at, 2).number
         at += place < 2 and at < size and text[at] == c":"
     at += at < size and text[at] == c"."
-    fraction = read_digits(text, size, &at, 4).number
+    digits = read_digits(text, size, &at, 6)
+    fraction = digits.number * MICROSECONDS[digits.digits]
     while at < size and (is_digit(text[at]) or text[at] in b" z"):
         at += 1
     if at + 2 == size and text[at] in b"ap" and text[at + 1] == c"m":
@@ -108,7 +113,7 @@ cdef int read_clock(const uint8_t* text, int size, uint8_t* out, double* days) n
     days[0] += (60 * (60 * clock[0] + clock[1] - offset) + clock[2]) / 86400.0
     for place in range(3 if clock[0] or clock[1] or clock[2] or fraction else 0):
         length += write(clock[place], 2, out + length)
-    return length + (write(fraction, 1, out + length) if fraction else 0)
+    return length + (write(fraction, 6, out + length) if fraction else 0)
 
 
 cdef int read_bare_digits(const uint8_t* text, int size, uint8_t* out, double* days) noexcept nogil:

@@ -87,7 +87,9 @@ def as_text(column: pa.Array, *, for_matching: bool = False) -> pa.Array:
             return pa.array([cell_text(row) for row in to_python(column)], _TEXT)
     if pa.types.is_timestamp(column.type):
         if for_matching:
-            return pc.replace_substring(pc.utf8_slice_codeunits(column.cast(_TEXT), 0, 19), " 00:00:00", "")
+            text = column.cast(pa.timestamp("us", column.type.tz), safe=False).cast(_TEXT)
+            text = pc.replace_substring(pc.utf8_slice_codeunits(text, 0, 26), " 00:00:00.000000", "")
+            return pc.replace_substring(text, ".000000", "")
         return pc.replace_substring(times.to_text(column), "T00:00:00Z", "")
     if pa.types.is_floating(column.type):
         if for_matching:

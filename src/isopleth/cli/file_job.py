@@ -100,6 +100,8 @@ class FileJob:
         known = [*columns, *filter(None, [id_field])]
         dropped = {names.require(name, known, "ignore") for name in self.ignore or ()}
         if self.fields and not hasattr(request.params, "fields"):
+            if not all(isinstance(name, str) for name in self.fields):
+                raise InputError("Only dedup takes fields with a kind. Give names.", field="fields")
             wanted = filter(None, [*self.fields, request.group_by, request.order_by])
             dropped |= set(columns) - {names.require(name, known, "fields") for name in wanted}
         return [name for name in columns if name not in dropped]

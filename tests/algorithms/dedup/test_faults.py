@@ -131,6 +131,26 @@ def test_the_order_of_rows_and_columns_and_the_threads_change_nothing():
 
 
 @pytest.mark.parametrize(
+    "rows",
+    [
+        [("Mary Ann Lee", "York"), ("MaryAnnLee", "York"), ("Lee, Mary", "York"), ("Tom Okafor", "Leeds")],
+        [("Mary", "Okafor"), ("Okafor", "Mary"), ("Zed", "Horvat")],
+    ],
+    ids=["words run together", "values swapped"],
+)
+def test_the_order_of_rows_that_hold_the_same_letters_changes_nothing(rows):
+    first, second = (fit([{"a": a, "b": b} for a, b in each]) for each in (rows, rows[::-1]))
+    assert first.params == second.params
+    assert np.array_equal(first.merges.heights, second.merges.heights)
+
+
+def test_records_of_very_many_words_are_matched_field_by_field():
+    texts = words(np.random.default_rng(0), 6 * 12 * 40).reshape(6, 12, 40)
+    rows = [{f"note {at}": " ".join(text) for at, text in enumerate(row)} for row in texts]
+    assert partition(labels(fit([*rows, rows[0] | {"note 3": None}]))) == [0, 1, 2, 3, 4, 5, 0]
+
+
+@pytest.mark.parametrize(
     ("one", "other"),
     [
         (("José", "Muñoz-Ørsted"), ("JOSE", "munoz orsted")),

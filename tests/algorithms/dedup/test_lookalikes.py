@@ -117,6 +117,42 @@ def test_records_are_equal_only_in_all_that_they_say(one, other):
     assert fit(pa.table({"text": [one, other, one.upper()]})).table.records.index.size == 2
 
 
+@pytest.mark.parametrize(
+    ("one", "other", "are_same"),
+    [
+        *[
+            ("1200", "-1200", False),
+            ("1255", "125.5", False),
+            ("1.5L", "15L", False),
+            ("1 1/2", "11/2", False),
+        ],
+        *[("192.168.11.112", "192.168.111.12", False), ("1.10.2", "11.0.2", False)],
+        *[
+            ("555.123.4567", "(555) 123-4567", True),
+            ("030/123456", "030 123 456", True),
+            ("123 45", "12345", True),
+        ],
+    ],
+)
+def test_a_code_loses_only_the_marks_that_group_its_digits(one, other, are_same):
+    model = fit(pa.table({"code": [one, other]}), fields=[{"field": "code", "as": "code"}])
+    assert (compared(model, 0, 1)["code"]["agreement"] == "same") == are_same
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"at": ["2024-05-01T10:00:00.5Z", "2024-05-01T10:00:00.05Z", "2024-05-01T10:00:00.500Z"]},
+        {"at": np.array([500, 50, 500], "datetime64[ms]")},
+        {"lat": [-122.4, 139.7, -122.4], "lon": [37.7, 35.6, 37.7]},
+    ],
+    ids=["fractions in text", "fractions", "swapped coordinates"],
+)
+def test_times_and_places_that_differ_are_not_equal(columns):
+    contents = fit(pa.table(columns)).table.records.values.content_hashes
+    assert contents[0] == contents[2] != contents[1]
+
+
 @SEEDS
 @pytest.mark.parametrize("count", [3, 10, 100])
 def test_forms_of_a_company_name_are_matched_in_a_table_of_any_size(count, seed):

@@ -1,0 +1,3 @@
+import numpy as np
+
+def chained_rows(firsts: np.ndarray, following: np.ndarray) -> np.ndarray: ...
