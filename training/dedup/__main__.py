@@ -1,6 +1,6 @@
 """Makes `prior.npz` again: `GROUP=training ./run python -m training.dedup`.
 
-It takes about 40 minutes and 6 GB on two cores. The examples hold the estimates that the network itself leads
+It takes about an hour and 6 GB on two cores. The examples hold the estimates that the network itself leads
 to, so each stage collects them with the weights of the stage before.
 """
 
@@ -16,8 +16,8 @@ from isopleth.algorithms.dedup import prior
 from training.dedup import descent, examples, layers
 from training.dedup.generators.tables import generate
 
-# New tables, and steps of descent on them.
-STAGES = ((200, 500), (500, 1500), (2500, 5000), (30_000, 70_000))
+# New tables, and steps of descent on all so far.
+STAGES = ((200, 500), (800, 2000), (8000, 12_000), (23_000, 60_000))
 
 
 def collect(seeds: range, weights: prior.Weights) -> list[examples.Example]:
@@ -27,13 +27,12 @@ def collect(seeds: range, weights: prior.Weights) -> list[examples.Example]:
 
 
 def train() -> prior.Weights:
-    first = 0
+    first, collected = 0, []
     blank = examples.sample_of(generate(0)).maximise(None)
     weights = layers.initial_weights(len(blank.table), blank.by_field.shape[1], np.random.default_rng(0))
     for tables, steps in STAGES:
-        weights = descent.fit(
-            collect(range(first, first + tables), weights), weights, steps, np.random.default_rng(first)
-        )
+        collected += collect(range(first, first + tables), weights)
+        weights = descent.fit(collected, weights, steps, np.random.default_rng(first))
         first += tables
         print(f"{first:,} tables", flush=True)
     return weights

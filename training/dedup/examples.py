@@ -16,7 +16,7 @@ MIN_SEEDS = 500  # samples vary in size up to the product's own
 # Estimation is often misled, in log-odds, so that the network learns to recover and not to confirm itself.
 MISLED_SHARE, MISLED_BY = 0.4, 3.0
 # A table counts in full from this many pairs on.
-FULL_TABLE = 200
+FULL_TABLE = 50
 
 
 class Example(NamedTuple):

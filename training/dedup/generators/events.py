@@ -104,16 +104,15 @@ class Arbitrary(Domain):
 
     def __init__(self, *args) -> None:
         super().__init__(*args)
-        self._makers = {
-            f"c{at}": self._maker()
-            for at in range(round(log_uniform(self.random, 3, 30 if self.chance(0.2) else 10)))
-        }
-        self._own = self.random.sample(
-            list(self._makers), self.random.choice([1, 1, 2, max(1, len(self._makers) // 2)])
-        )
-        self._makers["key"] = (
-            self.language.words(1e6, 1e4) if self.chance(0.5) else lambda: " ".join(self.word.some(2, 4))
-        )
+        is_wide = self.chance(0.35)
+        width = round(log_uniform(self.random, *((10, 40) if is_wide else (3, 10))))
+        self._makers = {f"c{at}": self._maker() for at in range(width)}
+        self._own = self.random.sample(list(self._makers), self.random.choice([1, 1, 2, width // 2]))
+        self._blank_share = self.chance(0.6 if is_wide else 0.2) * self.random.uniform(0.2, 0.75)
+        if not is_wide or self.chance(0.4):
+            self._makers["key"] = self.random.choice(
+                [self.language.words(1e6, 1e4), lambda: " ".join(self.word.some(2, 4))]
+            )
 
     def _maker(self) -> Callable[[], str]:
         random = self.random
@@ -140,11 +139,8 @@ class Arbitrary(Domain):
         )
 
     def _value(self, name: str) -> str:
-        return (
-            ""
-            if self.table.has("sparse", 0.2) and name != "key" and self.chance(0.55)
-            else self._makers[name]()
-        )
+        may_lack = name != "key" and name not in self._own[:1]
+        return "" if may_lack and self.chance(self._blank_share) else self._makers[name]()
 
     def family(self) -> list[Entity]:
         first = {name: self._value(name) for name in self._makers}

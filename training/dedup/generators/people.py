@@ -18,8 +18,8 @@ class People(Domain):
         identified = any(self.table.has(f"has {name}", COLUMNS[name]) for name in ("national_id", "email"))
         return column not in ("first_name", "name") or identified or self.table.rate("replaced", 0.1) > 0.04
 
-    def _person(self, last: str, address: Entity) -> Entity:
-        first, table = self.given_name(), self.table
+    def _person(self, first: str, last: str, address: Entity) -> Entity:
+        table = self.table
         person = {"first": first, "last": last, "middle": self.given_name() if self.chance(0.8) else ""}
         person["born"] = some_day(self.random, 1935, table.pick("ages", [2000, 15_000, 25_000, 25_000]))
         person["sex"] = table.pick("sexes", ["MF", ["male", "female"], "12"])[sum(first.encode()) % 2]
@@ -42,18 +42,16 @@ class People(Domain):
 
     def family(self) -> list[Entity]:
         table = self.table
-        members = [head := self._person(self.surname(), self.address())]
-        if table.has("only twins", 0.3):
-            (
-                table.rate("households", 0.2, 1),
-                table.scale("households mean", 0.01, 0.1),
-                table.rate("housemates", 0),
-            )
+        members = [head := self._person(self.given_name(), self.surname(), self.address())]
+        if only_twins := table.has("only twins", 0.4):
+            table.rate("households", 0.15, 1)
+            table.scale("households mean", 0.01, 0.1)
+            table.rate("housemates", 0)
         for _ in self.relatives("households", 1.5, 4, 0.75):
             last = self.surname() if table.often("housemates", 0.5) else head["last"]
-            member = self._person(last, head["address"])
+            member = self._person(self.given_name(), last, head["address"])
             member |= {name: head[name] for name in ("phone", "email") if table.often(f"shared {name}", 1)}
-            if table.often("twins", 0.3, 0.7) or table.has("only twins", 0.3):
+            if only_twins or table.often("twins", 0.3, 0.7):
                 member |= {"born": head["born"], "birthplace": head["birthplace"]}
             elif table.often("juniors", 0.1, 0.3) and table.has(
                 "has date_of_birth", COLUMNS["date_of_birth"]
@@ -62,7 +60,8 @@ class People(Domain):
                 continue
             if all(member["first"] != other["first"] for other in members):
                 members.append(member)
-        return members
+        namesakes = self.relatives("namesakes", 0.06, 0.5, 0.7)
+        return members + [self._person(head["first"], head["last"], self.address()) for _ in namesakes]
 
     def _later(self, person: Entity) -> Entity:
         table, person = self.table, dict(person)

@@ -19,10 +19,10 @@ from training.dedup.generators.people import People
 from training.dedup.generators.products import Listings, Products
 from training.dedup.generators.works import Media, Papers
 
-DOMAINS = {People: 28, Firms: 12, Mentions: 5, Dwellings: 5, Products: 14, Listings: 5, Papers: 9, Media: 8}
-DOMAINS |= {Titles: 15, Places: 4, Payments: 8, Catalogue: 6, Arbitrary: 7}
-ROW_RANGES = {(2, 8): 5, (8, 40): 13, (40, 400): 41, (400, 2500): 35, (2500, 15_000): 5.6}
-ROW_RANGES[15_000, 100_000] = 0.4
+DOMAINS = {People: 32, Firms: 12, Mentions: 5, Dwellings: 5, Products: 14, Listings: 5, Papers: 9, Media: 8}
+DOMAINS |= {Titles: 15, Places: 4, Payments: 8, Catalogue: 6, Arbitrary: 12}
+ROW_RANGES = {(2, 8): 14, (8, 40): 15, (40, 400): 36, (400, 2500): 30.5, (2500, 15_000): 4.2}
+ROW_RANGES[15_000, 100_000] = 0.3
 MAX_ENTITY = 1000
 # In a tidy table, lookalikes are equal in all that they share, and only copies have slips.
 TIDY = 0.25
@@ -123,7 +123,8 @@ def _size(domain: Domain) -> int:
     low, high = {"none": (1e-9, 1e-9), "few": (0.005, 0.1), "some": (0.1, 0.6), "many": (0.5, 1)}.get(
         law, (1, 1)
     )
-    if random.random() >= table.scale("duplicated", low, high):
+    # Whoever sends a short table usually has a duplicate in it.
+    if random.random() >= max(table.scale("duplicated", low, high), (law != "none") * 1.5 / domain.rows):
         return 1
     return (
         2
