@@ -80,11 +80,17 @@ def explain(
 
 
 def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarray) -> np.ndarray:
-    """Shares out what the fields say only together, among those that point the same way."""
+    """Shares out what the fields say only together, among those that point the same way.
+
+    An equal value never counts against a pair, nor a different one for it. What no field takes joins the prior.
+    """
+    evidence = evidence.clip(
+        np.where(levels == Level.EQUAL, 0, -np.inf), np.where(levels == Level.DIFFERENT, 0, np.inf)
+    )
     rest = (total - evidence.sum(axis=1))[:, None]
     shares = (np.sign(rest) * evidence).clip(0)
-    shares = np.where(shares.any(axis=1, keepdims=True), shares, levels > Level.BLANK)
-    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(1e-30)
+    # A field that says next to nothing alone must not stand for all the rest.
+    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(1)
 
 
 def _agreement(level: Level, seen: dict[str, float]) -> Agreement:

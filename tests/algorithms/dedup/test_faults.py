@@ -16,6 +16,12 @@ def evidence(model, a, b):
     return {each["field"]: each["evidence"] for each in model.explain(a, b)["fields"]}
 
 
+def with_one_phone(phone):
+    """400 people, of whom the first 50 have this one."""
+    phones = np.random.default_rng(0).integers(10**9, 10**10, 350).astype(str).tolist()
+    return no_duplicates(400)[0].append_column("phone", pa.array([phone] * 50 + phones))
+
+
 @pytest.mark.parametrize(
     "vague",
     [
@@ -29,13 +35,15 @@ def test_a_vague_record_does_not_chain_two_people(vague):
     assert found[0] == found[1] != found[2]
 
 
-@pytest.mark.parametrize("phone", [None, "", "N/A", "unknown", "000-000-0000", "9999999999", "020 7946 0321"])
+@pytest.mark.parametrize("phone", [None, "", "N/A", "unknown", "000-000-0000", "9999999999"])
 def test_a_blank_or_placeholder_phone_is_no_evidence(phone):
-    table, truth = no_duplicates(400)
-    phones = np.random.default_rng(0).integers(10**9, 10**10, 350).astype(str).tolist()
-    model = fit(table.append_column("phone", pa.array([phone] * 50 + phones)))
+    model = fit(with_one_phone(phone))
     assert evidence(model, 0, 1)["phone"] == evidence(model, 0, 60)["phone"] == 0
-    assert partition(labels(model)) == partition(truth)
+    assert len(set(labels(model))) == 400
+
+
+def test_a_switchboard_does_not_join_its_callers():
+    assert len(set(labels(fit(with_one_phone("020 7946 0321"), threshold=0.2)))) == 400
 
 
 def test_one_shared_postcode_adds_no_candidates():
@@ -175,10 +183,8 @@ def test_rare_values_count_for_more():
     assert evidence(model, 2, 3)["surname"] > evidence(model, 0, 1)["surname"] + 2
 
 
-def test_a_copied_column_counts_once():
-    table, _ = no_duplicates(2000)
-    a, b = np.flatnonzero(np.array(table["postcode"].to_pylist()) == table["postcode"][0].as_py())[:2]
-    found = evidence(fit(table.append_column("zip", table["postcode"])), a, b)
-    place = sorted(found[name] for name in ("postcode", "zip", "city"))
-    assert place[2] > 4
-    assert place[0] + place[1] < 0.5
+def test_copies_of_a_column_do_not_join_those_who_share_it():
+    table, truth = no_duplicates(2000)
+    for name in ("zip", "code", "post"):
+        table = table.append_column(name, table["postcode"])
+    assert partition(labels(fit(table, threshold=0.2))) == partition(truth)
