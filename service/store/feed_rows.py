@@ -1,7 +1,7 @@
 """Reads a feed as it was last committed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import compress
@@ -151,14 +151,20 @@ def _whole(
         yield from _fetch(connection, WHOLE_CONTENTS, feed=feed_id, ids=long_ids[span])
 
 
-def since(connection: Connection, feed_id: str, revision: int, names: Sequence[str]) -> Changed:
-    """Of the content, only the columns with these names."""
+def since(
+    connection: Connection,
+    feed_id: str,
+    revision: int,
+    names: Sequence[str],
+    keep: Callable[[pa.Table], pa.Table],
+) -> Changed:
+    """Of the content, only the columns with these names, and what `keep` makes of each piece of them."""
     changed = Changed()
     for *columns, sizes, short in _fetch(connection, SINCE, feed=feed_id, revision=revision):
         changed.entries.extend(columns)
         for ids, stored in _whole(connection, feed_id, columns[0], sizes, short):
             changed.written += ids
-            changed.tables.append(_as_table(stored, names))
+            changed.tables.append(keep(_as_table(stored, names)))
     return changed
 
 

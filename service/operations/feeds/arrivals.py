@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from sqlalchemy import Connection
 
+from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import cells, limits, names
@@ -19,6 +20,7 @@ from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.operations.feeds.ledger import Ledger
+from isopleth.service.operations.feeds.long_text import abridged
 from isopleth.service.operations.feeds.versions import stored_version, version_of
 from isopleth.service.store import feed_rows
 
@@ -85,12 +87,18 @@ class Arrivals:
         ids = as_ids(self._written)
         self.shown_ids, self.are_numbers = ids.to_pylist(), pa.types.is_integer(ids.type)
         others = table.drop_columns([name] if name else [])
-        self.records = others if all(map(pa.types.is_string, others.schema.types)) else as_texts(others)
+        self.whole = others if all(map(pa.types.is_string, others.schema.types)) else as_texts(others)
         if feed.roles and others.num_columns:
             roles = {names.find(role, others.column_names): role for role in feed.roles}
-            self.records = self.records.rename_columns(
-                [roles.get(each, each) for each in others.column_names]
-            )
+            self.whole = self.whole.rename_columns([roles.get(each, each) for each in others.column_names])
+        self._feed = feed
+
+    @cached_property
+    def records(self) -> pa.Table:
+        """As the index takes them. `whole` is what is stored."""
+        feed, sent = self._feed, self.whole.column_names
+        compared = set(feed.compared) if feed.settings["fields"] else set(sent) - set(feed.roles)
+        return abridged(self.whole, compared)
 
     def __len__(self) -> int:
         return len(self.shown_ids)
@@ -114,7 +122,7 @@ class Arrivals:
         """As they are written. None in a feed with no `version_field`."""
         if not (name := self._version_field):
             return None
-        return self.records[name].to_pylist() if name in self.records.column_names else [""] * len(self)
+        return self.whole[name].to_pylist() if name in self.whole.column_names else [""] * len(self)
 
     def newest(self, ids: Sequence[str]) -> tuple[dict[str, int], list[Decimal]]:
         """The place of each id's newest record, and all the versions. At equal versions the later wins."""
@@ -132,12 +140,12 @@ class Arrivals:
     ) -> Changes:
         """At equal versions the new record wins. After a delete, the same or an older version is ignored."""
         (places, versions), changes = self.newest(ids), Changes()
-        size = BYTES_PER_CHUNK * len(self) // max(self.records.get_total_buffer_size(), 1)
+        size = BYTES_PER_CHUNK * len(self) // max(self.whole.get_total_buffer_size(), 1)
         remaining = iter(places.items())
         while chunk := dict(islice(remaining, min(size + 1, RECORDS_PER_CHUNK))):
             progress.report(0)
             stored = stored_contents(connection, feed, ledger, list(chunk))
-            records = as_objects(self.take(list(chunk.values())))
+            records = as_objects(take(self.whole, list(chunk.values())))
             gained, lost = [], []
             for (record_id, place), record in zip(chunk.items(), records, strict=True):
                 if (held := stored.get(record_id)) is not None:
@@ -154,15 +162,16 @@ class Arrivals:
             changes.column_counts.subtract(Counter(chain.from_iterable(lost)))
         return changes
 
-    def take(self, places: list[int]) -> pa.Table:
-        if len(places) == len(self):  # so no id repeats, and they are in order
-            return self.records
-        # Arrow loses the length of a table with no columns.
-        return self.records.take(places) if self.records.num_columns else self.records[: len(places)]
-
     def blank_columns(self) -> list[str]:
-        columns = zip(self.records.column_names, self.records.columns, strict=True)
+        columns = zip(self.whole.column_names, self.whole.columns, strict=True)
         return [name for name, column in columns if column.null_count == len(column)]
+
+
+def take(records: pa.Table, places: list[int]) -> pa.Table:
+    if len(places) == len(records):  # so no id repeats, and they are in order
+        return records
+    # Arrow loses the length of a table with no columns.
+    return records.take(places) if records.num_columns else records[: len(places)]
 
 
 def stored_contents(

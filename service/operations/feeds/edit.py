@@ -15,7 +15,7 @@ from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds.arrivals import Arrivals
 from isopleth.service.operations.feeds.definition import Feed
-from isopleth.service.operations.feeds.memory import Backlog, Memory, held, size_of
+from isopleth.service.operations.feeds.memory import Backlog, Memory, held
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store.database import lock
@@ -87,7 +87,7 @@ def editing(caller: Caller, feed: Feed, arrivals: Arrivals | None = None) -> Ite
     with held(caller, feed) as memory:
         if arrivals:
             reserve(
-                BYTES_PER_RECORD * len(arrivals) + BYTES_PER_BYTE * arrivals.records.get_total_buffer_size()
+                BYTES_PER_RECORD * len(arrivals) + BYTES_PER_BYTE * arrivals.whole.get_total_buffer_size()
             )
         with revising(caller, feed.id) as revision:
             if not memory.is_usable(revision.stored):
@@ -97,7 +97,7 @@ def editing(caller: Caller, feed: Feed, arrivals: Arrivals | None = None) -> Ite
             feed = revision.feed
             memory.revision, memory.stamp = feed.revision, feed.stamp
             memory.learned_at, memory.decided_at, memory.is_sound = feed.learned_at, feed.decided_at, True
-            caller.service.cache.put(("feed", feed.id), memory, size_of(feed))
+            caller.service.cache.put(("feed", feed.id), memory, memory.size(feed))
 
 
 def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:

@@ -11,20 +11,25 @@ import pyarrow as pa
 from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.reservations import reserved
+from isopleth.algorithms.core.reservations import reserve, reserved
 from isopleth.algorithms.dedup import estimates, fields
 from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field, columns_of
+from isopleth.algorithms.dedup.records import ROWS_PER_CHUNK
 from isopleth.algorithms.dedup.table import Table
+from isopleth.algorithms.tables import slices
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.ledger import Ledger
+from isopleth.service.operations.feeds.long_text import COMPARED_LETTERS, abridged
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.exclusive import snapshot
 
 BYTES_PER_FEED = 8 << 20
 BYTES_PER_VALUE = 120
+# What the index keeps for a letter, and what reading a byte of text takes for a while.
+BYTES_PER_LETTER, BYTES_PER_READ_BYTE = 8, 10
 SPARE_ROWS = 10_000
 
 
@@ -40,15 +45,37 @@ class Backlog:
     @classmethod
     def whole(cls, connection: Connection, feed: Feed, columns: Sequence[str]) -> "Backlog":
         """For a memory that starts from nothing, and compares these columns."""
-        names = [*columns, *filter(None, [feed.settings["source_field"]])]
-        return cls(
-            feed, feed_rows.since(connection, feed.id, 0, names), feed_rows.decisions(connection, feed.id)
-        )
+        return cls(feed, _since(connection, feed, 0, columns), feed_rows.decisions(connection, feed.id))
 
     def inferred(self, wanted: Sequence[Field], *arriving: pa.Table) -> list[Field]:
         """The fields with the kinds that its records suggest, together with those that are `arriving`."""
         records = pa.concat_tables([*self.changed.tables, *arriving], promote_options="default")
-        return fields.inferred(wanted, records)
+        with reserved(_indexing_memory(records, wanted)):
+            return fields.inferred(wanted, records)
+
+
+def _since(connection: Connection, feed: Feed, revision: int, columns: Sequence[str]) -> feed_rows.Changed:
+    def keep(piece: pa.Table) -> pa.Table:
+        # What is held is measured, so asking for each piece stops a backlog that the process has no room for.
+        reserve(BYTES_PER_READ_BYTE * slices.size_of(piece))
+        return abridged(piece, columns)
+
+    names = [*columns, *filter(None, [feed.settings["source_field"]])]
+    with reserved():
+        return feed_rows.since(connection, feed.id, revision, names, keep)
+
+
+def _text_sizes(records: pa.Table, compared: Sequence[Field]) -> tuple[int, int]:
+    """About how many bytes these fields have, and how many of them an index keeps."""
+    sizes = [records[name].nbytes for name in set(columns_of(compared)).intersection(records.column_names)]
+    return sum(sizes), sum(min(size, COMPARED_LETTERS * len(records)) for size in sizes)
+
+
+def _indexing_memory(records: pa.Table, compared: Sequence[Field]) -> float:
+    """Two chunks of rows are read at a time."""
+    size, letters = _text_sizes(records, compared)
+    read = size * min(2 * ROWS_PER_CHUNK / max(len(records), 1), 1)
+    return BYTES_PER_LETTER * letters + BYTES_PER_READ_BYTE * read
 
 
 class Memory:
@@ -62,6 +89,7 @@ class Memory:
         # True while the feed has no stored estimates, and each process has made its own.
         self.is_provisional = False
         self.ledger = Ledger()
+        self._letters = 0
         self.decisions: dict[tuple[str, str], bool] = {}
         self.revision = self.stamp = self.learned_at = self.decided_at = 0
 
@@ -74,6 +102,9 @@ class Memory:
     @property
     def columns(self) -> list[str]:
         return columns_of(self.table.records.fields)
+
+    def size(self, feed: Feed) -> int:
+        return max(size_of(feed), BYTES_PER_FEED + BYTES_PER_LETTER * self._letters)
 
     def compares(self, compared: Sequence[Field]) -> bool:
         return set(self.table.records.fields) == set(compared)
@@ -131,8 +162,7 @@ class Memory:
 
     def backlog(self, connection: Connection, feed: Feed, learned: Estimates | None = None) -> Backlog:
         """`connection` must see just that revision: by a snapshot, or under the feed's lock."""
-        names = [*self.columns, *filter(None, [self.source_field])]
-        changed = feed_rows.since(connection, feed.id, self.revision, names)
+        changed = _since(connection, feed, self.revision, self.columns)
         is_decided = feed.decided_at != self.decided_at
         decisions = feed_rows.decisions(connection, feed.id) if is_decided else self.decisions
         return Backlog(feed, changed, decisions, learned)
@@ -148,9 +178,12 @@ class Memory:
         self.revision, self.stamp = feed.revision, feed.stamp
 
     def put(self, ids: Sequence[str], records: pa.Table, progress: Progress) -> np.ndarray:
+        """The records are `abridged`."""
         self._unindex(self.ledger.enter(ids))
         ranks = np.fromiter(map(crc32, map(str.encode, ids)), np.uint32, len(ids))
-        return self.table.records.add(records, progress, ranks)
+        self._letters += _text_sizes(records, compared := self.table.records.fields)[1]
+        with reserved(_indexing_memory(records, compared)):
+            return self.table.records.add(records, progress, ranks)
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
@@ -166,6 +199,7 @@ def stored_estimates(connection: Connection, feed: Feed) -> Estimates | None:
 
 
 def size_of(feed: Feed) -> int:
+    """If its values are short. Only a loaded feed knows better."""
     return BYTES_PER_FEED + BYTES_PER_VALUE * feed.records * (len(feed.compared) + 2)
 
 
@@ -179,7 +213,7 @@ def held(caller: Caller, feed: Feed) -> Iterator[Memory]:
             if not memory.is_usable(feed):
                 with reserved(0 if memory.is_sound else size_of(feed)):
                     feed = _refresh(caller, feed.id, memory)
-            cache.put(key, memory, size_of(feed))
+            cache.put(key, memory, memory.size(feed))
             yield memory
         finally:
             if not memory.is_sound:

@@ -20,6 +20,7 @@ from isopleth.service.operations.feeds.arrivals import (
     can_be_stored,
     check_ids,
     stored_contents,
+    take,
 )
 from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.operations.feeds.edit import LARGE, SMALL, Edit, editing
@@ -55,7 +56,7 @@ def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
     if blank := arrivals.blank_columns():
         counts = revision.column_counts()
         changes.keep_blank([name for name in blank if not counts[name] + changes.column_counts[name]])
-    revision.count_columns(changes.column_counts, arrivals.records.column_names)
+    revision.count_columns(changes.column_counts, arrivals.whole.column_names)
     fields.check(feed.fields, [], "fields")
     feed.numeric_ids &= arrivals.are_numbers
     feed.unlearned += count
@@ -64,7 +65,7 @@ def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
     is_due = is_outdated or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
     # Learning from scratch costs no more than placing a batch that doubles the feed.
     learns = count >= feed.records or (size <= SMALL and is_due)
-    records = arrivals.take(changes.places)
+    records = take(arrivals.records, changes.places)
     edit.begin(count, records, learns=learns)
     rows = edit.memory.put(changes.ids, records, edit.progress)
     edit.regroup(None if learns else rows, dict(zip(rows.tolist(), changes.contents, strict=True)))

@@ -2,10 +2,14 @@
 
 import tracemalloc
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
+from isopleth.algorithms.dedup.records import Records
 from isopleth.service.admission import ProcessMemory
 from isopleth.service.operations.feeds import definition
+from isopleth.service.operations.feeds.memory import size_of
 from isopleth.service.store import feed_rows
 from tests.support.calls import problem
 from tests.support.feeds import PATH, Feed
@@ -54,3 +58,47 @@ def test_an_entitys_absent_values_count_towards_its_memory(api, monkeypatch):
     feed.add([{"id": -1, "name": "Bo", **{f"key{number}": "x" for number in range(3000)}}])
     monkeypatch.setattr(ProcessMemory, "capacity", lambda _: 60 << 20)
     problem(api.get(f"{PATH}/entities/{entity}"), 413, "too_large")
+
+
+def prose(seed, size):
+    letters = np.random.default_rng(seed).integers(97, 123, size, np.uint8)
+    letters[6::7] = ord(" ")
+    return letters.tobytes().decode()
+
+
+def test_long_compared_text_is_never_held_whole(make_api, backend, monkeypatch):
+    def add(records, table, *arguments, original=Records.add):
+        held.append(pa.total_allocated_bytes() - before)
+        return original(records, table, *arguments)
+
+    held, before = [], pa.total_allocated_bytes()
+    monkeypatch.setattr(Records, "add", add)
+    records = [{"id": number, "body": prose(number, 200_000)} for number in range(60)]
+    Feed(make_api(worker=False, **backend)).stream(records, 5)
+    feed = Feed(make_api(worker=False, **backend))
+    entity = feed.match(records[7])["entity"]
+    assert max(held) < 6e6
+    assert records[7] in feed.call("GET", f"/entities/{entity}")["records"]
+
+
+def test_long_values_are_equal_only_if_all_their_letters_are(make_api):
+    text = "Zoë " + prose(0, 5000)
+    bodies = [text, text.upper().replace(" ", ", "), text + "s", "short", None]
+    writer = Feed(make_api(worker=False))
+    writer.add([{"id": number, "body": body} for number, body in enumerate(bodies)])
+    for feed in (writer, Feed(make_api(worker=False))):
+        assert feed.match({"body": text})["entity"] == feed.entities()[0]
+    hashes = []
+    for api in (writer.api, feed.api):
+        memory = api.service.cache.peek(("feed", definition.find(api.caller, "people").id))
+        hashes.append(memory.table.records.values.content_hashes[memory.ledger.rows("01234")].tolist())
+    assert hashes[0] == hashes[1]
+    assert [hashes[0].index(each) for each in hashes[0]] == [0, 0, 2, 3, 4]
+
+
+def test_a_feeds_text_counts_towards_its_memory(make_api, monkeypatch):
+    feed = Feed(api := make_api(worker=False))
+    feed.add([{"id": row, **{f"c{n}": prose((row, n), 900) for n in range(10)}} for row in range(200)])
+    assert api.service.cache.size > size_of(definition.find(api.caller, "people")) + 5e6
+    monkeypatch.setattr(ProcessMemory, "capacity", lambda _: 20 << 20)
+    problem(make_api(worker=False).post(f"{PATH}/match", json=[{"c0": "Ada"}]), 413, "too_large")
