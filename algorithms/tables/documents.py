@@ -2,17 +2,24 @@
 
 import json
 import re
+from collections.abc import Collection
+from decimal import Decimal
 from itertools import chain, repeat
 from typing import Any
 
 import orjson
+import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.tables import large_json, limits, names, values
 from isopleth.algorithms.tables.type_inference import RawTable
 
-_LONG_INTEGER = re.compile(rb'":\s*-?\d{19}')
+_LONG_INTEGER = re.compile(rb":\s*-?\d{19}")
+# The end of a key, which no quote that opens a string looks like, and a long number that is not an integer.
+_LONG_FRACTION = re.compile(
+    rb'("(?<![\s\\:,\[{]")\s*:\s*)(?=-?[\d.]{17})(-?\d+\.\d+(?:[eE][+-]?\d{1,3})?)(?=[\s,}])'
+)
 _UNCOUNTED_BYTES = 1 << 12
 _NEARBY = 1 << 16
 _NEXT_LINE = re.compile(rb"[}\]][ \t]*[\r\n]\s*[{\[]")
@@ -60,10 +67,28 @@ def _not_json(error: json.JSONDecodeError, line: int) -> InputError:
     )
 
 
-def read_records(body: bytes, *, by_line: bool) -> RawTable:
-    """With `by_line`, a lone array of numbers is one record."""
+def read_records(body: bytes, *, by_line: bool, exact: Collection[str] = ()) -> RawTable:
+    """With `by_line`, a lone array of numbers is one record. The `exact` columns keep all their digits."""
     flat = large_json.read_flat(body) if len(body) >= large_json.MIN_BYTES else None
-    return flat or record_columns(_parse_records(body, by_line=by_line))
+    raw = flat or record_columns(_parse_records(body, by_line=by_line))
+    found = filter(None, (names.find(name, raw.columns) for name in exact))
+    if rounded := [name for name in found if _has_fractions(raw.columns[name])]:
+        reserve(3 * len(body))
+        if (quoted := _LONG_FRACTION.sub(_quoted_if_rounded, body)) != body:
+            # Read apart, so that the other columns stay numbers.
+            columns = read_records(quoted, by_line=by_line).columns
+            raw.columns.update({name: columns[name] for name in rounded})
+    return raw
+
+
+def _has_fractions(column: pa.Array | list) -> bool:
+    return float in values.kinds_of(column) if isinstance(column, list) else column.type == pa.float64()
+
+
+def _quoted_if_rounded(found: re.Match[bytes]) -> bytes:
+    number = float(found[2])
+    is_kept = abs(number) < 2**53 and Decimal(repr(number)) == Decimal(found[2].decode())
+    return found[0] if is_kept else b'%b"%b"' % found.groups()
 
 
 def _parse_records(body: bytes, *, by_line: bool) -> list:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.json as arrow_json
 
 from isopleth.algorithms.core.reservations import reserve
@@ -17,6 +18,7 @@ _HEAD_RECORDS = 50
 _BLOCK_BYTES = 1 << 21
 _PIECE_BYTES = 8 * _BLOCK_BYTES - (1 << 16)
 _ARRAY_START = re.compile(rb'\s*(\{\s*"records"\s*:)?\s*\[\s*(?=[{\[])')
+_LONG_INTEGER = re.compile(rb":\s*-?\d{16,}[\s,}]")
 _BETWEEN = re.compile(r"[\s,]*")
 _SEPARATORS: dict[type, re.Pattern[bytes]] = {
     dict: re.compile(rb"\}\s*,\s*\{"),
@@ -54,6 +56,8 @@ def read_flat(body: bytes) -> RawTable | None:
             tables.append(_parsed(piece, schema))
             # Arrow does not miss the comma between two records, and reads both from one line.
             if array and len(tables[-1]) != piece.count(b"\n") + 1:
+                return None
+            if _may_be_rounded(tables[-1]) and _LONG_INTEGER.search(piece):
                 return None
             limits.check_shape(rows := rows + len(tables[-1]), len(schema))
     except pa.ArrowException:
@@ -93,6 +97,12 @@ def _parsed(lines: bytes, schema: pa.Schema) -> pa.Table:
     )
     table.validate(full=True)
     return table
+
+
+def _may_be_rounded(table: pa.Table) -> bool:
+    """Among fractions, Arrow rounds a long integer without a word."""
+    floats = (column for column in table.columns if column.type == pa.float64())
+    return any((pc.max(pc.abs(column)).as_py() or 0) >= 2**53 for column in floats)
 
 
 def _first_records(head: str) -> list:

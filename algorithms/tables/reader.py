@@ -3,11 +3,13 @@
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import holding, reserve
 from isopleth.algorithms.tables import (
     bodies,
+    cells,
     charsets,
     columnar,
     delimited,
@@ -17,13 +19,15 @@ from isopleth.algorithms.tables import (
     text,
     values,
 )
-from isopleth.algorithms.tables.columns import ARROW_TYPES, column_type
+from isopleth.algorithms.tables.columns import ARROW_TYPES, TIME, column_type
 from isopleth.algorithms.tables.expected_columns import matched
 from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.options import DEFAULTS, ReadOptions
 from isopleth.algorithms.tables.type_inference import RawTable, TypeInference
 
 _NOTHING = pa.schema([])
+# In the metadata of a field whose times were cut to microseconds.
+ROUNDED = b"rounded"
 
 
 def read_table(
@@ -33,17 +37,20 @@ def read_table(
     expected: pa.Schema | None = None,
     *,
     id_field: str | None = None,
+    version_field: str | None = None,
     verbatim: bool = False,
 ) -> pa.Table:
     """The `expected` columns come first, in their kinds, and all null if absent. Others are guessed.
 
     The column `id_field` is kept as it was written rather than read as a measurement. With
     `verbatim`, undeclared columns are text with all their digits, and absent ones are left out.
+    Of JSON's fractions, only the `version_field` and declared text keep more digits than a float has.
     """
     found, body = bodies.identify(body, content_type, options.charset)
     with holding(len(body)):
         if found in ("json", "ndjson"):
-            raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None)
+            exact = [*_declared_text(options, id_field), *filter(None, [version_field])]
+            raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None, exact=exact)
         elif found == "csv":
             textual = [field.name for field in expected or () if column_type(field.type) != "number"]
             textual += [name for name, kind in options.declared_types().items() if kind != "number"]
@@ -90,10 +97,11 @@ def _typed(
 ) -> pa.Table:
     if not options.types and (table := _few_records(raw, expected)) is not None:
         return table
+    kept = {names.find(name, raw.columns) for name in (id_field or "id", *_declared_text(options, id_field))}
     exact = {
         name: columnar.with_all_digits(column)
         for name, column in raw.unrounded.items()
-        if verbatim or name == names.find(id_field or "id", raw.columns)
+        if verbatim or name in kept
     }
     columns = matched(raw.columns | exact, expected)
     fields: dict[str, pa.Field | None] = {field.name: field for field in expected}
@@ -122,10 +130,28 @@ def _typed(
             metadata = {text.KEEPS: keeps} if keeps else {}
             metadata |= odd.metadata() if (odd := inference.odd_cells.get(name)) else {}
             field = pa.field(name, array.type, metadata=metadata or None)
+        if name not in expected.names and array.type == TIME and _has_nanoseconds(raw, name):
+            field = field.with_metadata({**(field.metadata or {}), ROUNDED: b"true"})
         schema.append(field)
     if not arrays:
         return pa.table([pa.nulls(raw.rows)], [""]).select([])
     return pa.Table.from_arrays(arrays, schema=pa.schema(schema))
+
+
+def _declared_text(options: ReadOptions, id_field: str | None) -> list[str]:
+    """But for the id, which has its own rule."""
+    declared = [name for name, kind in options.declared_types().items() if kind == "text"]
+    return [name for name in declared if not names.find(id_field or "id", [name])]
+
+
+def _has_nanoseconds(raw: RawTable, name: str) -> bool:
+    column = raw.unrounded.get(name, raw.columns.get(name, []))
+    column = values.to_arrow(column) if isinstance(column, list) else column
+    if column.type == pa.string():
+        # Value by value only after one scan of them all, which runs them together.
+        return cells.holds(column, r"[.,]\d{7}") and cells.any_match(column, r".*[.,]\d{6}0*[1-9].*")
+    is_fine = name in raw.unrounded and pa.types.is_timestamp(column.type)
+    return is_fine and bool(pc.max(pc.nanosecond(column.cast(pa.timestamp("ns")))).as_py())
 
 
 def _few_records(raw: RawTable, expected: pa.Schema) -> pa.Table | None:
@@ -158,6 +184,10 @@ def _column(
         reserve(values.arrow_memory(column) if isinstance(column, list) else _typing_memory(column, wanted))
     if is_id and wanted is None:
         return ids.read_column(name, column, are_cells=inference.raw.kind == "cells"), None
+    if is_id and declared:  # which can change how ids are shown, but not what they are
+        is_text = wanted == pa.string()
+        read = ids.read_column(name, column, are_cells=not is_text)
+        return values.as_text(read, for_matching=pa.types.is_floating(read.type)) if is_text else read, None
     if isinstance(column, list):
         if (ready := values.fast_column(column, wanted)) is not None:
             return ready, None

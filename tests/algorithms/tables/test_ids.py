@@ -5,9 +5,11 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
+from isopleth.algorithms.tables import large_json
 from isopleth.algorithms.tables.ids import as_ids, id_of, row_of
+from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import read_table
 from tests.support.ids import IDS, TEXT_IDS
 from tests.support.service import ARROW, body_of
@@ -37,6 +39,37 @@ def read_ids(body, media_type, **options):
 def test_an_id_in_json_does_not_depend_on_its_batch(sent):
     assert {read_ids(*as_json([sent, *others]))[0] for others in NEIGHBOURS} == {id_of(sent)}
     assert id_of(id_of(sent)) == id_of(sent) == read_ids(*as_arrow([sent]))[0]
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(IDS)
+@example(1234567890123456789)
+@example(-(2**53) - 1)
+@example(10**30 + 1)
+def test_nor_on_its_place_in_a_large_one(sent):
+    for other in (7, 7.0, 7.5, "abc"):
+        for place in (0, 30, 60):
+            ids = [*[other] * place, sent, *[other] * (60 - place)]
+            body = json.dumps([{"id": each, "x": "p" * 2200} for each in ids]).encode()
+            assert len(body) > large_json.MIN_BYTES
+            assert read_ids(body, "application/json")[place] == id_of(sent)
+
+
+def test_nor_on_the_spacing_of_json():
+    assert read_ids(b'[{"id" : 12345678901234567890123}]', None) == ["12345678901234567890123"]
+
+
+@pytest.mark.parametrize("kind", ["number", "text", "time", "boolean"])
+@pytest.mark.parametrize("write", [as_csv, as_json])
+def test_nor_on_a_declared_type(kind, write):
+    sent = ["007", "1.10", "NA", 1234567890123456789, 1.234, 17.0]
+    assert read_ids(*write(sent), options=ReadOptions(types=f"id:{kind}")) == list(map(id_of, sent))
+
+
+def test_a_declared_type_says_how_whole_ids_are_shown():
+    for kind, ids in (("number", [1, 2]), ("text", ["1", "2"])):
+        for body in (as_csv([1, 2]), as_json([1, 2]), as_json(["1", "2"])):
+            assert read_table(*body, ReadOptions(types=f"id:{kind}"))["id"].to_pylist() == ids
 
 
 @settings(derandomize=True, deadline=None, max_examples=150)
