@@ -53,15 +53,20 @@ class Deletion:
     )
 
 
+def _read(feed: Feed, reading: ReadOptions, columns: pa.Schema, id_field: str) -> pa.Table:
+    version_field = feed.settings["version_field"]
+    return records_in(reading, columns, id_field=id_field, version_field=version_field, verbatim=True)
+
+
 def _arrivals(feed: Feed, reading: ReadOptions) -> Arrivals:
     id_field = feed.settings["id_field"]
-    return Arrivals(feed, records_in(reading, expected(feed), id_field=id_field, verbatim=True), id_field)
+    return Arrivals(feed, _read(feed, reading, expected(feed), id_field), id_field)
 
 
 def _deletions(feed: Feed, reading: ReadOptions) -> Arrivals:
     """Their ids are under the feed's `id_field`, or else under `id`, as replies have them."""
     for id_field in dict.fromkeys([feed.settings["id_field"], "id"]):
-        table = records_in(reading, pa.schema([]), id_field=id_field, verbatim=True)
+        table = _read(feed, reading, pa.schema([]), id_field)
         if names.find(id_field, table.column_names):
             return Arrivals(feed, table, id_field)
     return Arrivals(feed, table, feed.settings["id_field"])

@@ -76,6 +76,7 @@ def records_in(
     expected: pa.Schema | None = None,
     *,
     id_field: str | None = None,
+    version_field: str | None = None,
     verbatim: bool = False,
 ) -> pa.Table:
     return read_table(
@@ -84,6 +85,7 @@ def records_in(
         options,
         expected,
         id_field=id_field,
+        version_field=version_field,
         verbatim=verbatim,
     )
 

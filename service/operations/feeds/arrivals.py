@@ -70,12 +70,9 @@ class Changes:
         self.places.append(place)
         self.contents.append(content)
 
-    def keep_blank(self, columns: Sequence[str]) -> None:
-        """A feed's columns are those of its records. So the longest keeps, as nulls, those that none has."""
-        if columns:
-            at = max(range(len(self.ids)), key=lambda at: len(self.contents[at]))
-            self.contents[at] = encoded(orjson.loads(self.contents[at]) | dict.fromkeys(columns))
-            self.column_counts.update(columns)
+    def keep_blank(self, column: str) -> None:
+        """Stores it as a null in the first record."""
+        self.contents[0] = encoded(orjson.loads(self.contents[0]) | {column: None})
 
 
 class Arrivals:
@@ -161,10 +158,6 @@ class Arrivals:
             changes.column_counts.update(chain.from_iterable(gained))
             changes.column_counts.subtract(Counter(chain.from_iterable(lost)))
         return changes
-
-    def blank_columns(self) -> list[str]:
-        columns = zip(self.whole.column_names, self.whole.columns, strict=True)
-        return [name for name, column in columns if column.null_count == len(column)]
 
 
 def take(records: pa.Table, places: list[int]) -> pa.Table:

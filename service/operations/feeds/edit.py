@@ -71,11 +71,13 @@ class Edit:
                 with self.revision.hold.transaction() as connection:
                     once.keep(connection, outcome)
             return outcome
+        # A rebuild that is running may have stored its result already.
+        loses_column = self.wants_rebuild and not set(self.memory.columns) <= set(self.feed.compared)
         with self.revision.committing(self.progress) as connection:
             once.keep(connection, outcome)
             if self.needs_rebuild:
                 request_rebuild(self.caller, connection, self.feed)
-            elif self.wants_rebuild and not jobs.unfinished(connection, self.feed.id):
+            elif self.wants_rebuild and not jobs.unfinished(connection, self.feed.id, queued=loses_column):
                 with suppress(Problem):
                     request_rebuild(self.caller, connection, self.feed)
         return outcome

@@ -5,10 +5,13 @@ from collections import Counter
 from dataclasses import asdict, replace
 from itertools import chain
 
+import pyarrow as pa
+
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.methods.dedup import DedupModel
 from isopleth.algorithms.tables.ids import as_ids
+from isopleth.algorithms.tables.reader import ROUNDED
 from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
@@ -22,6 +25,7 @@ from isopleth.service.store.relations import STARTING
 
 ROWS_PER_REVISION = 10_000
 BYTES_PER_ID = 300
+FLOAT_DIGITS = 15  # that a float is sure to keep
 
 
 class Seed:
@@ -42,6 +46,9 @@ class Seed:
         if self.settings["id_field"] in self._records.column_names:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
+        if (name := self.settings["version_field"]) and _may_be_rounded(self._records, name):
+            detail = f"The upload may have rounded the versions. Upload them with types={name}:text, and fit again."
+            raise InputError(detail, field="version_field")
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
         self._estimates = model.estimates
 
@@ -69,9 +76,17 @@ class Seed:
         names = self._records.column_names
         if not revision.feed.records:
             revision.keep_estimates(self._estimates)
-            changes.keep_blank([name for name in names if not changes.column_counts[name]])
         revision.count_columns(changes.column_counts, names)
         revision.settle(self._ledger, assignment, dict(zip(changes.places, changes.contents, strict=True)))
+
+
+def _may_be_rounded(records: pa.Table, name: str) -> bool:
+    if name not in records.column_names:
+        return False
+    if pa.types.is_floating(records[name].type):
+        versions = records[name].drop_null().to_numpy()
+        return any(abs(each) >= 2**53 or float(f"{each:.{FLOAT_DIGITS}g}") != each for each in versions)
+    return ROUNDED in (records.field(name).metadata or {})
 
 
 def _ledger_of(ids: list[str]) -> Ledger:

@@ -67,7 +67,7 @@ def rebuild(caller: Caller, feed_id: str, progress: Progress) -> Callable[[Conne
 
 
 def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
-    """False if the database has lost writes that were read from it."""
+    """False if the database has lost writes that were read, or the feed a column that was learned on."""
     memory = Memory()
     with snapshot(caller.database) as connection:
         start = afresh(connection, feed_id)
@@ -97,4 +97,4 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
         feed.learned_from = start.revision
         feed.unlearned = stored.unlearned - (start.unlearned if stored.learned_at == start.learned_at else 0)
         with revision.committing(ending):
-            return True
+            return set(start.compared) <= set(stored.compared)

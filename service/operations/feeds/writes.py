@@ -10,6 +10,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import fields
+from isopleth.algorithms.tables import names
 from isopleth.algorithms.tables.ids import id_of
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
@@ -53,10 +54,11 @@ def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[J
 
 def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
     feed, revision, count = edit.feed, edit.revision, len(changes.ids)
-    if blank := arrivals.blank_columns():
-        counts = revision.column_counts()
-        changes.keep_blank([name for name in blank if not counts[name] + changes.column_counts[name]])
-    revision.count_columns(changes.column_counts, arrivals.whole.column_names)
+    revision.count_columns(changes.column_counts, sent := arrivals.whole.column_names)
+    if not feed.compared and (blank := [name for name in sent if name not in feed.roles]):
+        # No record has a value, and a feed needs one column to compare.
+        changes.keep_blank(blank[0])
+        revision.count_columns({blank[0]: 1}, blank)
     fields.check(feed.fields, [], "fields")
     feed.numeric_ids &= arrivals.are_numbers
     feed.unlearned += count
@@ -75,8 +77,8 @@ def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
 def remove_one(caller: Caller, feed: Feed, written: str, version: str | None) -> None:
     """With a version, a newer record is kept, and the delete may arrive before its record."""
     with editing(caller, feed) as edit:
-        if version is not None and not edit.feed.settings["version_field"]:
-            raise InputError("A delete takes a version only in a feed with a version_field.", field="version")
+        if version is not None:
+            _require_versions(edit.feed)
         record_id = edit.memory.ledger.stored_id(id_of(written), written)
         if version is None or not can_be_stored(record_id):
             _row(edit, record_id)
@@ -93,6 +95,9 @@ def remove(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[J
             return earlier
         ledger = edit.memory.ledger
         check_ids(ids := arrivals.stored_ids(ledger), ledger, feed.settings["id_field"])
+        # Beside other columns, it is a part of whole records and asks for nothing.
+        if [names.folded(name) for name in arrivals.whole.column_names] == ["version"]:
+            _require_versions(edit.feed)
         (places, versions), written = arrivals.newest(ids), arrivals.versions()
         asked = {each: (versions[at], written[at]) if written else None for each, at in places.items()}
         gone = set(_remove(edit, asked))
@@ -100,6 +105,11 @@ def remove(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[J
         results = edit.commit([{"id": shown_id, "deleted": each in gone} for each, shown_id in shown], once)
     caller.database.empty_log()
     return results
+
+
+def _require_versions(feed: Feed) -> None:
+    if not feed.settings["version_field"]:
+        raise InputError("A delete takes a version only in a feed with a version_field.", field="version")
 
 
 def _remove(edit: Edit, asked: Mapping[str, tuple[Decimal, str] | None]) -> list[str]:

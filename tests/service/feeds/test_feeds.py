@@ -6,12 +6,13 @@ import pytest
 from sqlalchemy import select
 
 from isopleth.algorithms.tables.reader import read_table
-from isopleth.service.operations.feeds import arrivals, definition, model_seed
+from isopleth.service.operations.feeds import arrivals, definition, model_seed, writes
 from isopleth.service.store import feed_writes
 from isopleth.service.store.relations import metadata
+from isopleth.workers.leases import Lease
 from tests.support.calls import problem
 from tests.support.dedup import fit, labelled_set
-from tests.support.feeds import PATH, Feed, stored_rows, with_ids
+from tests.support.feeds import PATH, Feed, rebuilding, stored_rows, with_ids
 from tests.support.fitting import labels
 from tests.support.partitions import partition
 from tests.support.people import no_duplicates, pair_f1, people
@@ -282,8 +283,9 @@ def test_bad_calls_name_their_cause_and_change_nothing(feed, method, tail, body,
 def test_nothing_remains_of_a_wide_record(each_api, fields, width, leaves_by):
     feed = Feed(each_api, fields=fields)
     feed.add([{**record, "blank": None} for record in RECORDS[:50]])
-    feed.add([{"id": 900, **ANA, **{f"wide{n}": "x" if n % 2 else None for n in range(width)}}])
-    assert len(feed.call("GET", "/entities/1")["record"]) == len(ANA) + 1 + width
+    wide = {"id": 900, **ANA, **{f"wide{n}": "x" if n % 2 else None for n in range(width)}}
+    feed.add([{"id": 800, **ANA, "city": "long " * 20_000}, wide])
+    assert len(feed.call("GET", "/entities/1")["record"]) == len(ANA) + width // 2
     stored = definition.find(each_api.caller, "people")
     read = read_table(b'[{"id": 1, "city": "Ely"}]', expected=arrivals.expected(stored), verbatim=True)
     assert read.column_names == ["city", "id"]
@@ -291,12 +293,42 @@ def test_nothing_remains_of_a_wide_record(each_api, fields, width, leaves_by):
         feed.call("DELETE", "/records/900")
     else:
         feed.add([{"id": 900, **ANA}])
-    assert feed.call("GET", "/entities/1")["record"].keys() == {*ANA, "blank"}
+    assert feed.call("GET", "/entities/1")["record"].keys() == set(ANA)
     with each_api.caller.database.read() as connection:
         assert "wide" not in repr(
             [connection.execute(select(each)).all() for each in metadata.tables.values()]
         )
     feed.check()
+
+
+def test_a_feed_takes_first_records_that_are_blank(api):
+    feed = Feed(api)
+    feed.add([{"id": 1, "name": None, "city": ""}])
+    feed.add([{"id": 2, "name": None, "city": ""}])
+    feed.add([{"id": 1, "name": None, "city": "Ely"}, {"id": 3, "name": "Ada"}])
+    feed.add([{"id": 1, "name": None, "city": None}, {"id": 3, "name": None}])
+    assert len(feed.check()) == 3
+
+
+@pytest.mark.parametrize("leaves_by", ["delete", "update"])
+def test_nor_of_one_that_leaves_during_a_rebuild(make_api, backend, monkeypatch, leaves_by):
+    monkeypatch.setattr(writes, "SMALL", 10)
+    feed = Feed(make_api(worker=False, **backend))
+    feed.add(RECORDS[:50])
+    feed.add([{"id": 900, **ANA, "wide": "x"}])
+    with rebuilding(feed.api):
+        feed.call("DELETE", "/records/900") if leaves_by == "delete" else feed.add([{"id": 900, **ANA}])
+    assert "wide" not in repr(feed.call("GET")["compared"])
+    feed.check()
+
+
+def test_a_delete_just_before_a_rebuild_ends_queues_another(make_api, monkeypatch):
+    monkeypatch.setattr(writes, "SMALL", 10)
+    feed = Feed(api := make_api(worker=False))
+    feed.add([*RECORDS[:50], {"id": 900, **ANA, "wide": "x"}])
+    assert Lease.claim(api.service, running := feed.call("POST", "/rebuild")["id"], "small")
+    feed.call("DELETE", "/records/900")
+    assert feed.call("GET")["rebuild"] not in (running, None)
 
 
 def test_columns_that_an_earlier_release_left_are_counted_at_the_next_write(each_api):

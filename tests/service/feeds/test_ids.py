@@ -163,3 +163,64 @@ def test_the_newer_of_two_versions_wins_by_its_last_digit(api, versions):
     for part, deleted in ((table[1:], False), (table[:1], True)):
         reply = feed.call("POST", "/deletions", **body_of(as_sent(part)))
         assert reply["results"][0]["deleted"] == deleted
+
+
+@pytest.mark.parametrize("others", [0, 3000])
+@pytest.mark.parametrize(
+    "written", ["1714557600.12345699{}", "1.71455760012345699{}e9", "171455760012345699{}.0"]
+)
+def test_a_version_that_is_a_json_number_keeps_its_digits(api, written, others):
+    def body(name, digit):
+        record = (
+            f'{{"id": 1, "name": "{name}", "note": ": {written.format(1)}", "V": {written.format(digit)}}}'
+        )
+        return (
+            "[" + '{"id": 2, "name": "Bo", "note": "one of many others", "V": 1.5},' * others + record + "]"
+        )
+
+    feed = Feed(api, version_field="v")
+    feed.add(body("new", 9).encode())
+    entity = feed.add(body("old", 8).encode())[-1]["entity"]
+    record = feed.call("GET", f"/entities/{entity}")["records"][0]
+    assert record == {"id": 1, "name": "new", "note": f": {written.format(1)}", "v": written.format(9)}
+    assert not feed.call("POST", "/deletions", data=body("", 8))["results"][-1]["deleted"]
+    feed.call("DELETE", "/records/1", params={"version": written.format(9)})
+    assert 1 not in feed.check()
+
+
+@pytest.mark.parametrize(
+    ("sent", "is_rounded"),
+    [
+        ("2024-05-01T10:00:00.123456902Z", True),
+        ("2024-05-01T10:00:00.123456Z", False),
+        ("1714557600.123456902", True),
+        ("1714557600.123", False),
+        (pa.array(NANOSECONDS[:1], pa.timestamp("ns", "UTC")), True),
+        (pa.array([1_714_557_600_123_456_000], pa.timestamp("ns", "UTC")), False),
+    ],
+)
+def test_a_model_whose_versions_were_rounded_seeds_no_feed(api, sent, is_rounded):
+    def put(**query):
+        dataset = api.upload(records, **query)
+        model = api.fit(dataset=dataset, algorithm="dedup", params={"fields": ["name"]})["id"]
+        return api.put(PATH, json={"model": model, "version_field": "v"})
+
+    is_text = isinstance(sent, str)
+    records = (
+        [{"id": 1, "name": "Ada", "v": sent}]
+        if is_text
+        else pa.table({"id": [1], "name": ["Ada"], "v": sent})
+    )
+    if is_rounded:
+        assert "types=v:text" in problem(put(), 422)["detail"]
+    assert put(**{"types": "v:text"} if is_rounded else {}).status_code == 201
+    stored = api.get(f"{PATH}/entities/1").json()["record"]["v"]
+    assert stored == sent if is_text else stored.endswith("6002Z" if is_rounded else "456Z")
+
+
+def test_deletions_take_a_version_only_in_a_feed_that_has_them(api):
+    feed, record = Feed(api), {"id": 1, "name": "Ada", "version": "2"}
+    feed.add([record])
+    reply = api.post(f"{PATH}/deletions", json=[{"id": 1, "version": 1}])
+    assert "version_field" in problem(reply, 422)["detail"]
+    assert feed.call("POST", "/deletions", json=[record])["results"] == [{"id": 1, "deleted": True}]
