@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.reservations import holding, reserve
 from isopleth.algorithms.tables import (
     bodies,
@@ -122,6 +123,7 @@ def _typed(
             continue
         if verbatim and field is None and name != id_name:
             field = pa.field(name, pa.string())
+        SERIAL.report(0)  # a call that covers this can stop here
         array, keeps = _column(
             inference, name, column, field, declared=name in declared, is_id=name == id_name
         )

@@ -13,7 +13,7 @@ from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.datasets import Dataset, Record
 
-blueprint = Resource("datasets", "Tables that are uploaded once and fitted many times.")
+blueprint = Resource("datasets", "Tables that are uploaded once and fitted many times.", interruptible=True)
 
 
 @blueprint.call(

@@ -55,6 +55,7 @@ class Draft:
     """A table made ready to store, so that the transaction has only to write it."""
 
     def __init__(self, caller: Caller, table: pa.Table, storage: StorageOptions, *, inline: bool) -> None:
+        self._progress = caller.progress
         reserve(profiling_memory(table, caller.service.cores))
         id_field, ids, self.records = split_ids(table, storage.id_field)
         states: dict[str, State] = {
@@ -70,7 +71,7 @@ class Draft:
             "rows": table.num_rows,
             "bytes": sum(blob.size for blob in self._blobs.values()),
             "id_field": id_field,
-            "columns": _columns(table, id_field),
+            "columns": _columns(table, id_field, caller.progress),
             "expires_at": None if inline else storage.expires_at(caller),
         }
 
@@ -78,7 +79,9 @@ class Draft:
         dataset_id = new_id()
         connection.execute(insert(datasets), {"id": dataset_id, "created_at": time.time(), **self._row})
         for name, blob in self._blobs.items():
+            self._progress.report(1)
             blobs.put(connection, dataset_id, name, blob)
+        self._progress.report(1)
         return dataset_id
 
 
@@ -90,7 +93,7 @@ def profiling_memory(table: pa.Table, threads: int) -> int:
     )
 
 
-def _columns(table: pa.Table, id_field: str | None) -> list[Json]:
+def _columns(table: pa.Table, id_field: str | None, progress: Progress) -> list[Json]:
     unread, odd = profiles(table), odd_cells(table.schema)
 
     def described(name: str) -> Json:
@@ -101,9 +104,7 @@ def _columns(table: pa.Table, id_field: str | None) -> list[Json]:
         return column | {"odd_cell": asdict(odd[name])} if name in odd else column
 
     names = table.column_names
-    return (
-        Progress().map(described, names) if len(table) >= MIN_THREADED_ROWS else list(map(described, names))
-    )
+    return progress.map(described, names) if len(table) >= MIN_THREADED_ROWS else list(map(described, names))
 
 
 @dataclass

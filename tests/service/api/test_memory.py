@@ -4,6 +4,9 @@ import gzip
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +14,11 @@ import pytest
 import requests
 
 from isopleth import Client
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import writer
 from isopleth.service.api import pictures, understanding
-from isopleth.service.operations import results
+from isopleth.service.operations import datasets, results
+from isopleth.service.operations.idempotency import Once
 from tests.support.awkward import PROGRAM
 from tests.support.blobs import blob_records
 from tests.support.calls import problem, submit
@@ -86,9 +91,10 @@ def send_head(api, head, body=b""):
     return connection
 
 
-def test_a_reply_that_fails_midway_never_looks_complete(launch):
-    api = Running(launch("serve", call_seconds=1e-9, api_keys="key").ready())
-    path = f"/v1/datasets/{api.upload(pa.table({'x': np.arange(1000)}))}/records?format=csv"
+def test_a_reply_that_fails_midway_never_looks_complete(launch, make_api, tmp_path):
+    dataset = make_api(worker=False).upload(pa.table({"x": np.arange(1000)}))
+    api = Running(launch("serve", call_seconds=1e-9, api_keys="key", data_dir=tmp_path / "data").ready())
+    path = f"/v1/datasets/{dataset}/records?format=csv"
     with pytest.raises((requests.exceptions.ChunkedEncodingError, requests.ConnectionError)):
         api.get(path)
     # Without chunks, only a reset tells the end of a reply from a break.
@@ -120,6 +126,29 @@ def test_work_stops_when_its_caller_has_gone(small):
     head = f"POST /v1/models/{model}/predict HTTP/1.1\r\nX-Request-Id: left-1\r\nContent-Length: {len(body)}"
     send_head(small, head, body).close()
     assert log_line(small, "left-1")["code"] == "caller_gone"
+
+
+def test_an_upload_stores_nothing_when_its_caller_has_gone(small):
+    before, body = small.get("/v1/datasets").json(), b"name,born\n" + b"Ann Lee,23/04/1971\n" * 500_000
+    head = f"POST /v1/datasets HTTP/1.1\r\nX-Request-Id: left-3\r\nContent-Length: {len(body)}"
+    send_head(small, head, body).close()
+    assert log_line(small, "left-3").get("code") == "caller_gone"
+    assert small.get("/v1/datasets").json() == before
+
+
+def test_nor_when_it_is_stopped_at_any_point(each_api):
+    def listen(_):
+        if next(reports) == last:
+            raise TimeoutError
+
+    caller, table = replace(each_api.caller, progress=Progress(listen)), pa.table({"x": [1], "y": [2]})
+    for last in count():  # noqa: B007
+        reports = count()
+        with suppress(TimeoutError):
+            datasets.create(caller, table, datasets.StorageOptions(), Once())
+            break
+        assert not each_api.get("/v1/datasets").json()["items"]
+    assert last > 2
 
 
 def test_a_wait_ends_when_its_caller_has_gone(small):
