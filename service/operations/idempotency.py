@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+import orjson
 from sqlalchemy import Connection, bindparam, delete, exists, insert, select
 from sqlalchemy.exc import IntegrityError
 
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
+from isopleth.service.json_text import to_json
 from isopleth.service.store.database import clock, lock
 from isopleth.service.store.relations.core import idempotency_keys as keys
 
@@ -37,6 +39,10 @@ class Once:
         if (outcome := self.earlier(connection)) is None:
             self._insert(connection, outcome := write())
         return outcome
+
+    def serialised(self, outcome: Any) -> orjson.Fragment | None:
+        """For `keep`, so that a long outcome is written out before the transaction."""
+        return None if self.key is None else orjson.Fragment(to_json(outcome))
 
     def keep(self, connection: Connection, outcome: Any) -> None:
         """In place of `do`, after `earlier` found nothing under a lock that the same request would take."""

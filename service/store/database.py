@@ -13,6 +13,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.service.json_text import to_json
 from isopleth.service.settings import Settings
 from isopleth.service.store import heartbeat, postgresql, sqlite_file
@@ -30,6 +31,11 @@ MIN_SQLITE = (3, 35)
 SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=FAST")
 # Whatever the server's default: whoever gets a lock must see what its last holder committed.
 BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# In the server's queue, which polling would lose to, but only for a while.
+WAIT_FOR_LOCK = (
+    "DO $$ BEGIN SET LOCAL lock_timeout = 500; PERFORM pg_advisory_xact_lock({});"
+    " SET LOCAL lock_timeout TO DEFAULT; EXCEPTION WHEN lock_not_available THEN NULL; END $$"
+)
 
 
 class Database:
@@ -92,11 +98,13 @@ def after_commit(connection: Connection, callback: Callable[[], None]) -> None:
     connection.get_execution_options()["after_commit"].append(callback)
 
 
-def lock(connection: Connection, *name: str) -> None:
+def lock(connection: Connection, *name: str, progress: Progress = SERIAL) -> None:
     """Until this transaction ends, others that ask for the same name wait, in whichever process."""
     if connection.dialect.name == "postgresql":
         number = int.from_bytes(blake2b(to_json(name), digest_size=8).digest(), signed=True)
-        connection.execute(select(func.pg_advisory_xact_lock(number)))
+        while not connection.scalar(select(func.pg_try_advisory_xact_lock(number))):
+            progress.report(0)
+            connection.exec_driver_sql(WAIT_FOR_LOCK.format(number))
 
 
 class clock(FunctionElement[float]):

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select
 
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.service.store import sqlite_file
 from isopleth.service.store.database import Database, lock
 
@@ -67,17 +68,22 @@ class Exclusive:
 
 
 @contextmanager
-def exclusive(database: Database, *name: str, wait: bool = True) -> Iterator[Exclusive]:
+def exclusive(
+    database: Database, *name: str, wait: bool = True, progress: Progress = SERIAL
+) -> Iterator[Exclusive]:
     """Take the resource's turn first, so that only one thread and one connection of a process wait here.
 
-    Without `wait`, the embedded database raises BlockingIOError if another holds it.
+    `progress` can stop the wait. Without `wait`, the embedded database raises BlockingIOError instead.
     """
     if database.embedded:
-        with sqlite_file.named_lock(database.file, name, wait=wait), database.read() as connection:
+        with (
+            sqlite_file.named_lock(database.file, name, wait=wait, progress=progress),
+            database.read() as connection,
+        ):
             yield Exclusive(database, connection)
     else:
         with database.write() as connection:
-            lock(connection, *name)
+            lock(connection, *name, progress=progress)
             yield Exclusive(database, connection)
 
 

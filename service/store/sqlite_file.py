@@ -10,6 +10,9 @@ from contextlib import closing, contextmanager, suppress
 from functools import lru_cache
 from hashlib import blake2b
 from pathlib import Path
+from threading import Thread
+
+from isopleth.algorithms.core.progress import SERIAL, Progress
 
 PAGE_BYTES = 16384
 # Left free, so that on a full disk jobs can still be queued and ended, and things deleted.
@@ -17,6 +20,7 @@ RESERVE_BYTES = 64 << 20
 PAGES_PER_STEP = 128
 BUSY_SECONDS = 60
 TRY_SECONDS = 0.05
+POLL_SECONDS = 0.25
 EMPTYING_TRIES = 4
 OLD_LOCK_SECONDS = 600
 
@@ -45,7 +49,9 @@ def giving_way() -> Iterator[None]:
 
 
 @contextmanager
-def named_lock(file: Path, name: tuple[str, ...], *, wait: bool) -> Iterator[None]:
+def named_lock(
+    file: Path, name: tuple[str, ...], *, wait: bool, progress: Progress = SERIAL
+) -> Iterator[None]:
     """Held by one thread at a time, until its process dies. Without `wait`, it may raise BlockingIOError."""
     path = _lock_path(file, name)
     while True:
@@ -55,12 +61,36 @@ def named_lock(file: Path, name: tuple[str, ...], *, wait: bool) -> Iterator[Non
             path.parent.mkdir(exist_ok=True)
             continue
         try:
-            fcntl.flock(guard, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            try:
+                fcntl.flock(guard, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if not wait:
+                    raise
+                _wait_for_lock(guard, progress)
             if os.fstat(guard).st_nlink:  # else `_remove_old_locks` came between
                 yield
                 return
         finally:
             os.close(guard)
+
+
+def _wait_for_lock(guard: int, progress: Progress) -> None:
+    """flock has no time limit, and polling would lose to a busy process. So another thread waits in it.
+
+    Copies of a descriptor share their lock. If the caller has closed its own, the thread's close frees it.
+    """
+
+    def take(copy: int) -> None:
+        try:
+            fcntl.flock(copy, fcntl.LOCK_EX)
+        finally:
+            os.close(copy)
+
+    (waiter := Thread(target=take, args=[os.dup(guard)], daemon=True)).start()
+    while waiter.is_alive():
+        progress.report(0)
+        waiter.join(POLL_SECONDS)
+    fcntl.flock(guard, fcntl.LOCK_EX)  # it is held by now, unless the thread failed
 
 
 @lru_cache(maxsize=1024)

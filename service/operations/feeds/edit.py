@@ -66,15 +66,16 @@ class Edit:
         ledger.note(self.revision.settle(ledger, Assignment.of(grouping), contents))
 
     def commit(self, outcome: T, once: Once) -> T:
+        kept = once.serialised(outcome)
         if self.memory.is_sound:  # so nothing has changed
             if once.key:
                 with self.revision.hold.transaction() as connection:
-                    once.keep(connection, outcome)
+                    once.keep(connection, kept)
             return outcome
         # A rebuild that is running may have stored its result already.
         loses_column = self.wants_rebuild and not set(self.memory.columns) <= set(self.feed.compared)
         with self.revision.committing(self.progress) as connection:
-            once.keep(connection, outcome)
+            once.keep(connection, kept)
             if self.needs_rebuild:
                 request_rebuild(self.caller, connection, self.feed)
             elif self.wants_rebuild and not jobs.unfinished(connection, self.feed.id, queued=loses_column):

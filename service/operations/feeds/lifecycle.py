@@ -170,7 +170,7 @@ def _locked(caller: Caller, feed_id: str) -> Iterator[Connection]:
     """A transaction between two of the feed's writes."""
     with (
         caller.service.turns.take(caller.progress, "feed", feed_id),
-        exclusive(caller.database, "feed", feed_id) as hold,
+        exclusive(caller.database, "feed", feed_id, progress=caller.progress) as hold,
         hold.transaction() as connection,
     ):
         yield connection

@@ -25,11 +25,10 @@ def abridged(records: pa.Table, compared: Collection[str]) -> pa.Table:
     if records.get_total_buffer_size() <= MAX_WHOLE_BYTES:
         return records
     for place, name in enumerate(records.column_names):
-        if name in compared and (column := records.column(place)).get_total_buffer_size() > MAX_WHOLE_BYTES:
-            if (pc.max(pc.binary_length(column)).as_py() or 0) > MAX_WHOLE_BYTES:
-                pieces = slices(records.select([place]), FOLDED_BYTES)
-                shorter = [_abridged_column(cells.contiguous(piece[name])) for piece in pieces]
-                records = records.set_column(place, name, pa.chunked_array(shorter))
+        if name in compared and (pc.max(pc.binary_length(records[place])).as_py() or 0) > MAX_WHOLE_BYTES:
+            pieces = slices(records.select([place]), FOLDED_BYTES)
+            shorter = [_abridged_column(cells.contiguous(piece[name])) for piece in pieces]
+            records = records.set_column(place, name, pa.chunked_array(shorter))
     return records
 
 

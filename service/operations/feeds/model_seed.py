@@ -47,7 +47,7 @@ class Seed:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
         if (name := self.settings["version_field"]) and _may_be_rounded(self._records, name):
-            detail = f"The upload may have rounded the versions. Upload them with types={name}:text, and fit again."
+            detail = f"The versions may have been rounded. Upload with types={name}:text, and fit again."
             raise InputError(detail, field="version_field")
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
         self._estimates = model.estimates

@@ -167,7 +167,7 @@ class Revision:
 @contextmanager
 def revising(caller: Caller, feed_id: str) -> Iterator[Revision]:
     """The feed's next revision, under its lock. Nothing is stored unless it is committed within this."""
-    with exclusive(caller.database, "feed", feed_id) as hold:
+    with exclusive(caller.database, "feed", feed_id, progress=caller.progress) as hold:
         if (feed := afresh(hold.connection, feed_id)).staging:
             feed_writes.tidy(hold, feed_id)
         yield Revision(hold, feed)

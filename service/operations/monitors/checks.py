@@ -79,7 +79,7 @@ def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: 
     work = CheckTransaction(caller, arrivals, learn)
     with caller.service.turns.take(caller.progress, *(key := ("monitor", caller.team, monitor.row.name))):
         reserve(work.memory())
-        with exclusive(caller.database, *key) as hold:
+        with exclusive(caller.database, *key, progress=caller.progress) as hold:
             if (earlier := once.earlier(hold.connection)) is not None:
                 return _unpacked(earlier)
             if (results := work.judge(hold.connection)) is None:

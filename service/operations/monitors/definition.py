@@ -69,5 +69,8 @@ def find(connection: Connection, caller: Caller, name: str) -> Monitor:
 def locked(caller: Caller, name: str) -> Iterator[Exclusive]:
     """The monitor of this name for this thread alone, in all processes."""
     key = "monitor", caller.team, name
-    with caller.service.turns.take(caller.progress, *key), exclusive(caller.database, *key) as hold:
+    with (
+        caller.service.turns.take(caller.progress, *key),
+        exclusive(caller.database, *key, progress=caller.progress) as hold,
+    ):
         yield hold

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import count
 from pathlib import Path
 
+import orjson
 import pyarrow as pa
 import pytest
 from sqlalchemy import event, func, select
@@ -17,16 +18,19 @@ from sqlalchemy import event, func, select
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.table import Table
 from isopleth.service import turns
+from isopleth.service.operations import idempotency
 from isopleth.service.operations.feeds import arrivals, definition, writes
 from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store import bulk, feed_writes, sqlite_file
+from isopleth.service.store.exclusive import exclusive
 from isopleth.service.store.relations.feeds import feed_replaced
 from isopleth.workers.sweeper import sweep_once
 from tests.support.calls import problem
 from tests.support.feeds import PATH, Feed, paused, stored_rows, with_ids
 from tests.support.people import people
 from tests.support.servers import eventually
+from tests.support.service import Api, Running
 
 RECORDS = with_ids(people(200)[0])
 # It adds records, and gives others new content, which merges and splits entities.
@@ -168,6 +172,56 @@ def test_a_call_stops_waiting_at_its_time_limit(make_api):
     with feed.api.service.turns.take(Progress(), "feed", definition.find(feed.api.caller, "people").id):
         problem(feed.api.post(f"{PATH}/match", json=RECORDS[:1]), 422, "time_limit")
     assert not feed.api.service.turns._queues
+
+
+@pytest.mark.parametrize("kind", ["feed", "monitor"])
+def test_and_so_does_one_that_waits_for_another_process(make_api, backend, kind):
+    other, api = make_api(worker=False, **backend), make_api(worker=False, call_seconds=0.3, **backend)
+    Feed(other).add(RECORDS[:1])
+    other.ok("PUT", "/v1/monitors/m")
+    name, path = {
+        "feed": ([definition.find(other.caller, "people").id], f"{PATH}/records"),
+        "monitor": ([other.caller.team, "m"], "/v1/monitors/m/checks"),
+    }[kind]
+    records = [{"id": 7, "load": 1, "surname": "Silva"}]
+    with ThreadPoolExecutor() as pool:
+        with exclusive(other.service.database, kind, *name):
+            patient = pool.submit(other.post, path, json=records)
+            problem(pool.submit(api.post, path, json=records).result(timeout=20), 422, "time_limit")
+            assert not patient.done()
+        assert patient.result(timeout=20).ok
+    other.ok("POST", path, json=records)
+
+
+def test_health_is_answered_while_calls_queue_for_one_feed(launch):
+    api = Running(launch("serve").ready())
+    Feed(api).add(RECORDS[:1])
+    file = (api.role.folder / "isopleth-data/isopleth.db").resolve()
+    with closing(sqlite3.connect(file)) as database:
+        (feed_id,) = database.execute("SELECT id FROM feeds").fetchone()
+
+    def write(record):
+        with Api(api.url) as own:
+            return own.post(f"{PATH}/records", json=[record]).status_code
+
+    waiting = turns.MAX_WAITING_FOR_ONE + 1
+    with ThreadPoolExecutor(waiting + 9) as pool, sqlite_file.named_lock(file, ("feed", feed_id), wait=True):
+        calls = [pool.submit(write, RECORDS[0]) for _ in range(waiting + 9)]
+        eventually(lambda: sum(call.done() for call in calls) == 9)
+        api.ok("GET", "/healthz", timeout=30)
+        other_resources_answer(api)
+    assert sorted(call.result() for call in calls) == [200] * waiting + [429] * 9
+
+
+def test_a_kept_reply_is_serialised_before_the_transaction(api, monkeypatch):
+    def insert(once, connection, outcome, original=idempotency.Once._insert):
+        assert isinstance(outcome, orjson.Fragment)
+        original(once, connection, outcome)
+
+    monkeypatch.setattr(idempotency.Once, "_insert", insert)
+    feed = Feed(api)
+    first, again, unchanged = (feed.add(RECORDS[:5], headers={"Idempotency-Key": key}) for key in "aab")
+    assert first == again == unchanged
 
 
 @pytest.mark.parametrize("tail", ["", "/records/1"])
