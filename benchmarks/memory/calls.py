@@ -18,6 +18,9 @@ from tests.support.service import Running, running_service
 # A method, a path and a body, for a number of records.
 Call = tuple[str, str, bytes | None]
 Case = tuple[str, int, Callable[[int], Call]]
+# At ten times the usual size, which is 5,000,000 rows.
+MAX_PREDICT_MEGABYTES, PREDICTED_ROWS = 600, 500_000
+LONG_TEXT_BYTES = 400_000
 READS = {
     "Labels as CSV": "labels?format=csv",
     "Labels, a page of 100,000": "labels?limit=100000",
@@ -73,8 +76,8 @@ def predictions(api: Running) -> Iterator[Case]:
         return "POST", path, as_file(far, "arrow")
 
     for format in ("csv", "gzipped csv", "json", "parquet", "arrow"):
-        yield f"Predict from {format}", 500_000, partial(like_the_fitted, format)
-    yield "Predict, where all are outliers", 500_000, outliers
+        yield f"Predict from {format}", PREDICTED_ROWS, partial(like_the_fitted, format)
+    yield "Predict, where all are outliers", PREDICTED_ROWS, outliers
     texts = _model(api, record_sets.names(2000, _rng()), distance="levenshtein")
     yield "Predict under `levenshtein`", 10_000, partial(_post, f"{texts}/predict", record_sets.names)
     entities = _model(api, _people(10_000, np.random.default_rng(1)), algorithm="dedup")
@@ -90,10 +93,25 @@ def _people(rows: int, rng: np.random.Generator) -> pa.Table:
     return table.append_column("id", [np.arange(len(table))])
 
 
+def _long_texts(first_id: int, count: int) -> bytes:
+    letters = np.random.default_rng(first_id).integers(97, 123, (count, LONG_TEXT_BYTES), np.uint8)
+    letters[:, 6::7] = ord(" ")
+    return orjson.dumps(
+        [{"id": n, "body": row.tobytes().decode()} for n, row in enumerate(letters, first_id)]
+    )
+
+
 def streams(api: Running) -> Iterator[Case]:
     def write(rows: int) -> Call:
         api.ok("PUT", path := f"/v1/feeds/people-{rows}", json={})
         return _post(f"{path}/records", _people, rows)
+
+    def write_long(rows: int) -> Call:
+        """The last 20 records of a feed, which then learns from them all."""
+        api.ok("PUT", path := f"/v1/feeds/long-{rows}", json={})
+        for start in range(0, rows - 20, 20):
+            api.ok("POST", f"{path}/records", data=_long_texts(start, 20))
+        return "POST", f"{path}/records", _long_texts(rows - 20, 20)
 
     def seed(rows: int) -> Call:
         model = api.fit(dataset=api.upload(_people(rows, _rng())), algorithm="dedup")
@@ -110,6 +128,7 @@ def streams(api: Running) -> Iterator[Case]:
 
     yield "Write to a feed", 10_000, write
     yield "Match in a feed of 10,000", 10_000, partial(_post, "/v1/feeds/people-10000/match", _people)
+    yield "Write 20 texts of 400 kB, by the feed's records", 40, write_long
     yield "Start a feed from a model", 10_000, seed
     placed = "/v1/feeds/seeded-{}/records?format=csv"
     yield "A feed's records as CSV", 10_000, lambda rows: ("GET", placed.format(rows), None)
@@ -141,14 +160,14 @@ def reads(api: Running) -> Iterator[Case]:
         yield job, 100_000, partial(read, path)
 
 
-def _peak(api: Running, call: Call) -> str:
+def _peak(api: Running, call: Call) -> float:
     api.close()
     api.role.kill()
     api.role.start().ready()
     forget_peak(pid := pid_of(api))
     if (status := send(api, *call)) >= 300:
         raise AssertionError(f"{call[1]} answered {status}")
-    return f"{peak_megabytes(pid):,.0f} MB"
+    return peak_megabytes(pid)
 
 
 def table() -> Iterator[str]:
@@ -156,8 +175,10 @@ def table() -> Iterator[str]:
     for cases in (uploads, predictions, streams, reads):
         with running_service(api_processes=1, api_memory_mb=2048, call_seconds=3600) as api:
             if cases is uploads:
-                yield f"| None | | {_peak(api, ('GET', '/healthz', None))} | | |"
+                yield f"| None | | {_peak(api, ('GET', '/healthz', None)):,.0f} MB | | |"
             for job, rows, make in cases(api):
                 usual, tenfold = _peak(api, make(rows)), _peak(api, call := make(10 * rows))
+                if cases is predictions and tenfold > MAX_PREDICT_MEGABYTES:
+                    raise AssertionError(f"{job} took {tenfold:,.0f} MB for {10 * rows:,} rows")
                 body = f"{len(call[2]) / 2**20:,.0f} MB" if call[2] else ""
-                yield f"| {job} | {rows:,} | {usual} | {tenfold} | {body} |"
+                yield f"| {job} | {rows:,} | {usual:,.0f} MB | {tenfold:,.0f} MB | {body} |"

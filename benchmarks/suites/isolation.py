@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import count
+from secrets import token_hex
 from threading import Event
 
 import numpy as np
@@ -80,6 +81,12 @@ def body(table: pa.Table, first_id: int) -> bytes:
     return orjson.dumps(table.append_column("id", [ids]).to_pylist())
 
 
+def write_once(api: Running, data: bytes) -> None:
+    """With a key, the reply is stored in the write's last transaction."""
+    headers = {"Content-Type": "application/json", "Idempotency-Key": token_hex()}
+    api.ok("POST", f"{LARGE}/records", data=data, headers=headers)
+
+
 def run() -> Iterator[Row]:
     table, small = people(2 * RECORDS)[0], people(30_000, np.random.default_rng(1))[0]
     first, second = body(table[:RECORDS], 0), body(table[RECORDS:], RECORDS)
@@ -91,7 +98,7 @@ def run() -> Iterator[Row]:
         api.ok("PUT", MONITOR)
         api.ok("PUT", OTHER, json={"fields": small.column_names})
         api.ok("POST", f"{OTHER}/records", json=others)
-        write = partial(api.ok, "POST", f"{LARGE}/records", headers={"Content-Type": "application/json"})
+        write = partial(write_once, api)
         rebuild = partial(api.ok, "POST", f"{LARGE}/rebuild", headers={"Prefer": "wait=280"})
         for job, work in {
             "Nothing": partial(time.sleep, 5),
