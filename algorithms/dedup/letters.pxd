@@ -2,8 +2,10 @@ from libc.stdint cimport uint8_t, uint64_t
 
 from isopleth.algorithms.core.hashing cimport mixed
 
-cdef enum:
+cpdef enum:
     MAX_LETTERS = 400  # kept of one value
+
+cdef enum:
     WORD_START = 128
     LETTER = 127
     # Letters.

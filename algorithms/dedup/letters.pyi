@@ -1,1 +1,2 @@
 PLACEHOLDERS: str
+MAX_LETTERS: int

@@ -91,7 +91,11 @@ def test_a_released_store_takes_writes(stored, backend, make_api, launch):
     assert entities["p1"] == entities["p2"]  # as was decided
     assert not {"p3", "p30"} & entities.keys()
     assert api.ok("GET", f"{feed}/changes").json()["items"][: len(log)] == log
-    assert api.ok("GET", f"{feed}/changes?cursor={cursor}").json()["items"][0]["id"] == "copy"
+    # It has learned again, and the log holds every move.
+    moves = log + api.ok("GET", f"{feed}/changes?cursor={cursor}").json()["items"]
+    assert entities == {
+        record: entity for record, entity in {m["id"]: m["entity"] for m in moves}.items() if entity
+    }
 
     spike = [{"time": 1_800_007_200, "load": 900}]
     assert api.ok("POST", "/v1/monitors/hosts/checks", json=spike).json()["results"][0]["status"] == "outlier"

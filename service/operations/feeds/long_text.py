@@ -8,15 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.dedup import texts
+from isopleth.algorithms.dedup.letters import MAX_LETTERS
 from isopleth.algorithms.tables import cells
 from isopleth.algorithms.tables.slices import slices
 
 MAX_WHOLE_BYTES = 1000
-COMPARED_LETTERS = 400
 FOLDED_BYTES = 1 << 20  # at a time
 _LETTER = "0-9a-z\x80-\U0010ffff"
 # With some to spare, since leading zeros do not count.
-_START = re.compile(f"(?:[^{_LETTER}]*+[{_LETTER}]){{0,{COMPARED_LETTERS + 50}}}")
+_START = re.compile(f"(?:[^{_LETTER}]*+[{_LETTER}]){{0,{MAX_LETTERS + 50}}}")
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 

@@ -17,12 +17,13 @@ from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field, columns_of
 from isopleth.algorithms.dedup.records import ROWS_PER_CHUNK
+from isopleth.algorithms.dedup.letters import MAX_LETTERS
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.tables import slices
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.ledger import Ledger
-from isopleth.service.operations.feeds.long_text import COMPARED_LETTERS, abridged
+from isopleth.service.operations.feeds.long_text import abridged
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.exclusive import snapshot
 
@@ -68,7 +69,7 @@ def _since(connection: Connection, feed: Feed, revision: int, columns: Sequence[
 def _text_sizes(records: pa.Table, compared: Sequence[Field]) -> tuple[int, int]:
     """About how many bytes these fields have, and how many of them an index keeps."""
     sizes = [records[name].nbytes for name in set(columns_of(compared)).intersection(records.column_names)]
-    return sum(sizes), sum(min(size, COMPARED_LETTERS * len(records)) for size in sizes)
+    return sum(sizes), sum(min(size, MAX_LETTERS * len(records)) for size in sizes)
 
 
 def _indexing_memory(records: pa.Table, compared: Sequence[Field]) -> float:
