@@ -82,7 +82,7 @@ def explain(
 def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarray) -> np.ndarray:
     """Shares out what the fields say only together, among those that point the same way.
 
-    An equal value never counts against a pair, nor a different one for it. What no field takes joins the prior.
+    An equal value never counts against, nor a different one for. What no field takes joins the prior.
     """
     evidence = evidence.clip(
         np.where(levels == Level.EQUAL, 0, -np.inf), np.where(levels == Level.DIFFERENT, 0, np.inf)

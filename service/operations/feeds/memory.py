@@ -16,8 +16,8 @@ from isopleth.algorithms.dedup import estimates, fields
 from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field, columns_of
-from isopleth.algorithms.dedup.records import ROWS_PER_CHUNK
 from isopleth.algorithms.dedup.letters import MAX_LETTERS
+from isopleth.algorithms.dedup.records import ROWS_PER_CHUNK
 from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.tables import slices
 from isopleth.service.context import Caller
