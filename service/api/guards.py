@@ -72,7 +72,7 @@ def _require_utf8(environ: WSGIEnvironment) -> None:
 
 def protect(reply: Response) -> Response:
     """A page that needs more sets its own policy."""
-    own = reply.headers.keys()
+    own = set(reply.headers.keys())
     for name, value in HEADERS.items():
         if name not in own:
             reply.headers.add(name, value)

@@ -72,6 +72,7 @@ def expect_clusters(page, count):
 def test_the_page_has_a_strict_policy_and_serves_only_its_own_files(live):
     policy = live.ok("GET", "/").headers["Content-Security-Policy"]
     assert {"default-src 'none'", "script-src 'self'", "connect-src 'self'"} <= set(policy.split("; "))
+    assert policy.count("default-src") == 1  # a browser obeys every policy that it is sent
     for path in ("/explorer/__init__.py", "/explorer/absent.js", "/explorer/library/bokeh-gl.min.js"):
         assert live.get(path).status_code == 404
 
