@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
@@ -25,9 +23,9 @@ class Decisions:
     def contradictions(self) -> np.ndarray:
         """The pairs that are to be apart, and that those which are to be together connect."""
         rows = np.union1d(self.together, self.apart)
-        ends = rows.searchsorted(self.together).T
-        links = coo_array((np.ones(len(self.together)), tuple(ends)), shape=(len(rows),) * 2)
-        a, b = connected_components(links, directed=False)[1][rows.searchsorted(self.apart)].T
+        first, second = rows.searchsorted(self.together).T.astype(np.int32, order="C")
+        groups = tree_of(Edges(first, second, np.zeros(len(first))), len(rows)).components(1)
+        a, b = groups[rows.searchsorted(self.apart)].T
         return self.apart[a == b]
 
 

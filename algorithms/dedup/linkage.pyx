@@ -1,7 +1,7 @@
 """Average linkage on a graph of neighbours: the likeliest two clusters merge first.
 
-Two clusters are as likely as the mean of the pairs that were compared between them. There should be a pair for
-each member of the smaller. Those that are lacking count as 0, so a few stray pairs cannot join large clusters.
+Two clusters are as likely as the mean of the pairs that were compared between them. There should be one pair, and
+some more for each further member of the smaller. Those that are lacking count as 0, so stray pairs cannot chain clusters.
 """
 
 import numpy as np
@@ -11,6 +11,9 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint64_t
 
 from isopleth.algorithms.core.hashing cimport mixed
+
+cdef enum:
+    PAIRS_PER_MEMBER = 4  # about half of what ten neighbours each give between the halves of one entity
 
 
 cdef struct Link:
@@ -108,7 +111,8 @@ cdef class AverageLinkage:
         return result[0][:made], result[1][:made]
 
     cdef inline float chance(self, const Link* link) noexcept nogil:
-        return link.total / max(link.count, min(self.clusters[link.ends[0]].size, self.clusters[link.ends[1]].size))
+        cdef Py_ssize_t one = self.clusters[link.ends[0]].size, other = self.clusters[link.ends[1]].size
+        return link.total / max(link.count, min(1 + PAIRS_PER_MEMBER * (min(one, other) - 1), one * other))
 
     cdef bint share_source(self, int32_t first, int32_t second) noexcept nogil:
         cdef int32_t one = self.clusters[first].first_sourced, other

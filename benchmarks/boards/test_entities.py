@@ -52,6 +52,6 @@ def test_the_baselines_search_misses_no_pair():
 
 
 def test_the_baseline_keeps_one_sources_records_apart():
-    records = pa.table({"name": ["Blue Door Cafe", "blue door cafe", "Blue Door Cafe.", "Harbour Inn"]})
+    records = pa.table({"name": ["Blue Door Cafe", "blue door cafe", "Blue Door Cafes", "Harbour Inn"]})
     assert trigram_cosine.entities(records).tolist() == [0, 0, 0, 3]
     assert trigram_cosine.entities(records, np.array(["a", "b", "b", "b"])).tolist() == [0, 0, 2, 3]

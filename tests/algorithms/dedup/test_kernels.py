@@ -138,7 +138,8 @@ def plain_linkage(chances, sources, floor):
     def mean(one, other):
         between = [chance for (a, b), chance in chances.items() if {a, b} & one and {a, b} & other]
         clash = {sources[point] for point in one} & {sources[point] for point in other} - {-1}
-        return 0 if clash else sum(between) / max(len(between), min(len(one), len(other)))
+        due = min(4 * min(len(one), len(other)) - 3, len(one) * len(other))
+        return 0 if clash else sum(between) / max(len(between), due)
 
     while len(clusters) > 1:
         one, other = max(combinations(clusters, 2), key=lambda two: mean(*two))

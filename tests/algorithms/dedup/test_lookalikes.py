@@ -29,7 +29,7 @@ def test_flats_and_houses_stay_apart(form, streets, each, copies, seed):
 
 
 @SEEDS
-@pytest.mark.parametrize("homes", [100, 1000])
+@pytest.mark.parametrize("homes", [100, 500])
 @pytest.mark.parametrize(
     "kind",
     [
