@@ -60,10 +60,8 @@ def explain(
     def compared(pair: int, name: str) -> FieldComparison:
         (at, shares), (one, other) = places[name], sides[pair]
         features = dict(zip(FIELD_FEATURES, seen.fields[pair, at].tolist(), strict=True))
-        agreement, swapped = (
-            _agreement(Level(seen.levels[pair, at]), features),
-            features["moved"] > features["same"],
-        )
+        agreement = _agreement(Level(seen.levels[pair, at]), features, evidence[pair, at])
+        swapped = features["moved"] > features["same"]
         return FieldComparison(
             name, one.get(name), other.get(name), agreement, swapped, float(evidence[pair, at]) / shares
         )
@@ -93,7 +91,7 @@ def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarr
     return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(1)
 
 
-def _agreement(level: Level, seen: dict[str, float]) -> Agreement:
+def _agreement(level: Level, seen: dict[str, float], evidence: float) -> Agreement:
     if level <= Level.BLANK:
         return "blank"
     if level == Level.EQUAL or (
@@ -102,7 +100,7 @@ def _agreement(level: Level, seen: dict[str, float]) -> Agreement:
         return "same"
     if seen["has_gap"]:
         return "similar" if level <= Level.CONTAINED else "different"
-    if level == Level.NUMBERED:
+    if level == Level.NUMBERED and evidence <= 0:  # else the number is taken for mistyped
         return "different"
     if seen["short"] and not seen["typo"] + seen["less_weight"]:
         return "prefix"
@@ -112,4 +110,4 @@ def _agreement(level: Level, seen: dict[str, float]) -> Agreement:
         return "one_edit"  # the same words in another order
     if level == Level.CONTAINED and seen["common_prefix"] == 1:
         return "prefix"
-    return "different" if level >= Level.OVERLAPPING else "similar"
+    return "different" if level in (Level.OVERLAPPING, Level.DIFFERENT) else "similar"

@@ -98,7 +98,7 @@ def test_two_records_at_one_address_are_told_apart_by_name(name, same):
         ("Full Name", "Wei Zhang", "Fang Zhang", False),
         ("first_name", "Chidi", "Ngozi", False),
         ("name", "Ravi Kumar", "R. Kumar", True),
-        ("name", "Blue Door Cafe", "The Blue Door", True),
+        ("company", "Blue Door Cafe", "The Blue Door", True),
     ],
 )
 def test_names_that_are_not_english_are_known_by_their_heading(heading, one, other, same):
@@ -187,4 +187,4 @@ def test_copies_of_a_column_do_not_join_those_who_share_it():
     table, truth = no_duplicates(2000)
     for name in ("zip", "code", "post"):
         table = table.append_column(name, table["postcode"])
-    assert partition(labels(fit(table, threshold=0.2))) == partition(truth)
+    assert partition(labels(fit(table))) == partition(truth)

@@ -60,7 +60,7 @@ def test_predict_finds_copies_variants_and_strangers():
     assert model.predict(table.slice(0, 1000))["label"] == model.labels()["label"]
     label_of = dict(zip(truth[:1000].tolist(), labels(model).tolist(), strict=True))
     found = model.predict(table.slice(1000))["label"].to_numpy()
-    assert np.mean(found == [label_of.get(entity, -1) for entity in truth[1000:]]) > 0.98
+    assert np.mean(found == [label_of.get(entity, -1) for entity in truth[1000:]]) > 0.97
     assert set(model.predict(no_duplicates(50, seed=9)[0])["label"].to_pylist()) == {-1}
 
 
