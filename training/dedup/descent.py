@@ -11,7 +11,7 @@ from isopleth.algorithms.dedup import prior
 from training.dedup import layers
 from training.dedup.examples import PAIRS, Example
 
-LEARNING_RATE, WEIGHT_DECAY, MAX_GRADIENT = 4e-3, 0.06, 0.5
+WEIGHT_DECAY, MAX_GRADIENT = 0.06, 0.5
 BATCHES, TABLES, STRIDE = 2, 40, 8  # a step takes two batches of tables, and one pair in eight of each
 # How often each round of estimation is trained. The first decides where the others lead.
 ROUND_SHARES = (0.25, 0.2, 0.2, 0.35)
@@ -26,17 +26,15 @@ AVERAGED_SHARE = 0.1
 
 
 def fit(
-    examples: Sequence[Example], start: prior.Weights, steps: int, random: np.random.Generator
+    examples: Sequence[Example], start: prior.Weights, steps: int, rate: float, random: np.random.Generator
 ) -> prior.Weights:
     torch.set_num_threads(1)
     torch.manual_seed(int(random.integers(2**32)))
     torch.set_flush_denormal(True)
     weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
-    optimiser = torch.optim.AdamW(
-        weights.values(), LEARNING_RATE, (0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True
-    )
+    optimiser = torch.optim.AdamW(weights.values(), rate, (0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, LEARNING_RATE, steps, pct_start=0.05, cycle_momentum=False
+        optimiser, rate, steps, pct_start=0.05, cycle_momentum=False
     )
     # The tables of a batch have equally many fields.
     by_width = defaultdict(list)

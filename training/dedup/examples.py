@@ -1,5 +1,6 @@
 """Labelled pairs from generated tables, as the product sees them in each round of its estimation."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from isopleth.algorithms.dedup import fields, prior
 from isopleth.algorithms.dedup.estimation import MAX_SEEDS, ROUNDS, Round, Sample
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.scoring import probability
-from training.dedup.generators.tables import Generated, generate
+from training.dedup.generators.tables import Generated
 
 PAIRS = 128  # kept of each table
 MIN_SEEDS = 500  # samples vary in size up to the product's own
@@ -40,9 +41,9 @@ def sample_of(table: Generated, seeds: int = MAX_SEEDS) -> Sample:
     return Sample(records, records.in_content_order(records.index.rows()), SERIAL, seeds)
 
 
-def example(weights: prior.Weights, seed: int) -> Example | None:
+def example(make: Callable[[int], Generated], weights: prior.Weights, seed: int) -> Example | None:
     """Pairs are drawn by how much they teach, and weighted back. None if the table has no candidates."""
-    table, random = generate(seed), np.random.default_rng(seed)
+    table, random = make(seed), np.random.default_rng(seed)
     sample = sample_of(table, int(MIN_SEEDS * (MAX_SEEDS / MIN_SEEDS) ** random.random()))
     graph = sample.graph
     judged = np.flatnonzero(graph.may_match(graph.pairs) & (graph.places(graph.pairs.b) >= 0)).astype(

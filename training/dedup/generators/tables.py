@@ -45,7 +45,10 @@ class Generated:
     entities: np.ndarray
 
 
-def generate(seed: int, domain: type[Domain] | None = None, rows: int | None = None) -> Generated:
+def generate(
+    seed: int, domain: type[Domain] | None = None, rows: int | None = None, unreliable: float = 0
+) -> Generated:
+    """`unreliable` is the share of the lesser columns in which an entity's records mostly disagree."""
     random = Random(seed)
     domain = domain or random.choices(list(DOMAINS), list(DOMAINS.values()))[0]
     rows = rows or round(log_uniform(random, *random.choices(list(ROW_RANGES), list(ROW_RANGES.values()))[0]))
@@ -55,7 +58,9 @@ def generate(seed: int, domain: type[Domain] | None = None, rows: int | None = N
     records, sources, entities = [], [], []
     for part in parts:
         first = len(records)
-        for record, source, entity in _rows(part(random, max(rows // len(parts), 2)), source_count):
+        for record, source, entity in _rows(
+            part(random, max(rows // len(parts), 2)), source_count, unreliable
+        ):
             records.append(record), sources.append(str(source)), entities.append(first + entity)
     names = sorted({name for record in records for name in record})
     is_anonymous = random.random() < 0.15
@@ -73,7 +78,14 @@ def generate(seed: int, domain: type[Domain] | None = None, rows: int | None = N
     return Generated(domain.__name__, table, source_field, np.array(entities))
 
 
-def _rows(domain: Domain, source_count: int) -> list[tuple[Record, int, int]]:
+def generate_unreliable(seed: int) -> Generated:
+    """Things with a title, whose details each source fills its own way: another actor, or the box's size."""
+    random = Random(-seed)
+    domain = random.choice([Products, Products, Media, Media, Papers, Catalogue, Firms])
+    return generate(seed, domain, round(log_uniform(random, 100, 5000)), random.uniform(0.15, 0.5))
+
+
+def _rows(domain: Domain, source_count: int, unreliable: float) -> list[tuple[Record, int, int]]:
     """Records, each with its source and its entity."""
     random, table = domain.random, domain.table
     table.keep("has sources", lambda: source_count > 0)
@@ -105,6 +117,8 @@ def _rows(domain: Domain, source_count: int) -> list[tuple[Record, int, int]]:
                         styles[source],
                         is_original or (not copy and table.has("first unchanged", 0.7)),
                     )
+                    if unreliable and rows and not is_original:
+                        record = _disagreeing(record, domain, unreliable, rows)
                     record = _damaged(record, domain, styles[source], is_original, rows)
                 rows.append((record, source, number))
     return [
@@ -151,6 +165,22 @@ def _sources(table: Habits, count: int) -> list[int]:
             )
         )
     return [0 if random.random() < table.scale("first share", 0.4, 0.93) else random.randrange(1, count)]
+
+
+def _disagreeing(record: Record, domain: Domain, share: float, earlier: list) -> Record:
+    random, table, record = domain.random, domain.table, dict(record)
+    for name, value in record.items():
+        if not (value and domain.may_replace(name) and table.has(f"{name} unreliable", share)):
+            continue
+        if random.random() > table.scale(f"{name} disagrees", 0.4, 1.3):
+            continue
+        if re.search(r"\d\.\d", value) and table.has(f"{name} measured", 0.7):
+            record[name] = re.sub(
+                r"\d+\.\d+", lambda found: f"{float(found[0]) * random.lognormvariate(0, 0.6):.1f}", value
+            )
+        else:
+            record[name] = random.choice(earlier)[0].get(name, "")
+    return record
 
 
 def _damaged(record: Record, domain: Domain, style: Habits, is_original: bool, earlier: list) -> Record:
