@@ -32,7 +32,7 @@ def test_sets_and_families_each_weigh_the_same():
         ("geo", "F1 0.900", True),
         ("**Mean of 3 sets**", "F1 0.500", False),
         ("Mean of 2 families", "F1 0.600", None),
-        ("Mean of the 1 sets that were held out", "F1 0.900", None),
+        ("Mean of the sets that were held out", "F1 0.900", None),
         ("Merges that claim 0.99, mean of 2 sets", "75.0% right; 50.0% in the worst set", False),
     ]
 
