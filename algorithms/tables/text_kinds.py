@@ -51,13 +51,12 @@ def infer(heading: str, values: Sequence[str]) -> TextKind:
     def fits(flags: Iterable[object], share: float) -> bool:
         return sum(map(bool, flags)) > share * len(values)
 
-    if hint not in ("number", "code", "address") and fits(
-        (not isnan(days_of(v)) for v in values), NEARLY_ALL
-    ):
+    are_times = fits((not isnan(days_of(value)) for value in values), NEARLY_ALL)
+    if are_times and hint not in ("number", "code", "address"):
         return "time"
     if fits((not isnan(number_of(value)) for value in values), NEARLY_ALL):
         return hint if hint in ("number", "address") else _kind_of_numbers(values, hint == "code")
-    if fits((not isnan(days_of(value)) for value in values), NEARLY_ALL):
+    if are_times:
         return "time"
     if fits(map(_is_code, values), MOST):
         return "address" if hint == "address" and not fits(("@" in v for v in values), MOST) else "code"

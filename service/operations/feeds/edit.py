@@ -73,7 +73,7 @@ class Edit:
                     once.keep(connection, kept)
             return outcome
         # A rebuild that is running may have stored its result already.
-        loses_column = self.wants_rebuild and not set(self.memory.columns) <= set(self.feed.compared)
+        loses_column = self.wants_rebuild and self.memory.has_lost_column(self.feed)
         with self.revision.committing(self.progress) as connection:
             once.keep(connection, kept)
             if self.needs_rebuild:

@@ -110,6 +110,10 @@ class Memory:
     def compares(self, compared: Sequence[Field]) -> bool:
         return set(self.table.records.fields) == set(compared)
 
+    def has_lost_column(self, feed: Feed) -> bool:
+        """Whether its estimates name a column that the feed no longer compares."""
+        return not set(self.columns) <= set(feed.compared)
+
     def is_at(self, feed: Feed) -> bool:
         return (self.revision, self.stamp) == (feed.revision, feed.stamp)
 

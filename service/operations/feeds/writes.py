@@ -140,8 +140,7 @@ def _remove(edit: Edit, asked: Mapping[str, tuple[Decimal, str] | None]) -> list
 def _take_out(edit: Edit, ids: Sequence[str]) -> None:
     memory, revision, feed = edit.memory, edit.revision, edit.feed
     left = feed.records - len(ids)
-    # The estimates name the columns that they were learned on.
-    loses_column = bool(feed.compared) and not set(memory.columns) <= set(feed.compared)
+    loses_column = bool(feed.compared) and memory.has_lost_column(feed)
     learns = loses_column and 0 < left <= SMALL
     edit.begin(len(ids), learns=learns)
     entities = memory.ledger.entities.of(memory.ledger.rows(ids))

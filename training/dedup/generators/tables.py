@@ -39,7 +39,6 @@ COORDINATES = ("latitude", "longitude")
 
 @dataclass(frozen=True)
 class Generated:
-    domain: str
     records: pa.Table
     source_field: str | None
     entities: np.ndarray
@@ -75,7 +74,7 @@ def generate(
         unknown = random.uniform(0.02, 0.3)
         sources = [None if random.random() < unknown else source for source in sources]
     table = pa.table(columns | ({"source": pa.array(sources, pa.string())} if source_field else {}))
-    return Generated(domain.__name__, table, source_field, np.array(entities))
+    return Generated(table, source_field, np.array(entities))
 
 
 def generate_unreliable(seed: int) -> Generated:
