@@ -1,8 +1,9 @@
 """The algorithms on offer: each module of this package that defines `METHOD`."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import Any
 
 import pyarrow as pa
 
@@ -25,6 +26,15 @@ class Method:
     check: Callable[[pa.Table, Request], Preview]
     fit: Callable[[pa.Table, Request, Progress], Model]
     restore: Callable[[Saved], Model]
+    # Whether its parameters name records, so that `check` and `fit` take their `ids` too.
+    takes_ids: bool = False
+
+    def given(self, ids: Callable[[], pa.Array | None]) -> "Method":
+        """The method for records with these ids. Without any, a record's id is its row."""
+        if not self.takes_ids:
+            return self
+        known: dict[str, Any] = {"ids": ids()}
+        return replace(self, check=partial(self.check, **known), fit=partial(self.fit, **known))
 
     def timed_fit(
         self, records: pa.Table, request: Request, progress: Progress

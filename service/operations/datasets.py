@@ -57,11 +57,11 @@ class Draft:
     def __init__(self, caller: Caller, table: pa.Table, storage: StorageOptions, *, inline: bool) -> None:
         self._progress = caller.progress
         reserve(profiling_memory(table, caller.service.cores))
-        id_field, ids, self.records = split_ids(table, storage.id_field)
+        id_field, self.ids, self.records = split_ids(table, storage.id_field)
         states: dict[str, State] = {
             "records": {"table": self.records},
             "schema": {"table": self.records.slice(0, 0)},
-            **({} if id_field is None else {"ids": {"values": ids}}),
+            **({} if id_field is None else {"ids": {"values": self.ids}}),
         }
         self._blobs = {name: Encoded(state) for name, state in states.items()}
         self._row = {

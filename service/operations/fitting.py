@@ -37,12 +37,11 @@ def submit(
     once: Once,
 ) -> str:
     """Queue a fit of a dataset, by its id, or of a table. What can be seen to be wrong is refused now."""
-    method = method_named(request.algorithm)
     draft = None if isinstance(data, str) else Draft(caller, data, storage, inline=True)
     # The dataset is held, so that calls that check it at the same time share it.
     source = draft or datasets.find(caller, data)
     datasets.reserve_check(records := source.records)
-    preview = method.check(records, request)
+    preview = method_named(request.algorithm).given(lambda: source.ids).check(records, request)
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)
     row: Json = {
@@ -75,9 +74,10 @@ def _lane(records: pa.Table, plan: Plan | None) -> Lane:
 def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connection], None]:
     row = models.row_of(caller, model_id)
     request = load_request(row.request)
-    records = datasets.find(caller, row.dataset).records
+    dataset = datasets.find(caller, row.dataset)
+    method = method_named(request.algorithm).given(lambda: dataset.ids)
     fitting = progress.between(0, 0.7 if row.align_with else 1)
-    model, timings = method_named(request.algorithm).timed_fit(records, request, fitting)
+    model, timings = method.timed_fit(dataset.records, request, fitting)
     if row.align_with:
         earlier_row = models.row_of(caller, row.align_with)
         earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset)).model

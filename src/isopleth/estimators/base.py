@@ -66,6 +66,7 @@ class Estimator(BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit an array or a data frame. `y` is ignored."""
         settings, params = self._given(COMMON), self._given(declared(self.method.params))
+        ids = None
         if is_frame(X):
             from isopleth.algorithms.tables.ids import split_ids
             from isopleth.algorithms.tables.reader import from_arrow
@@ -76,7 +77,7 @@ class Estimator(BaseEstimator):
             records = from_arrow(table)
             self._columns = records.column_names
             if not isinstance(self.distance, list | tuple):
-                _, _, records = split_ids(records, None)
+                _, ids, records = split_ids(records, None)
         else:
             matrix = checked_matrix(self, X, fitting=True)
             settings["distance"] = self.array_distance if self.distance is None else self.distance
@@ -88,7 +89,7 @@ class Estimator(BaseEstimator):
         self._index = index_of(X)
         request = load_request({"algorithm": self.method.name, "params": params, **settings})
         try:
-            self.model_, timings = self.method.timed_fit(records, request, self._progress())
+            self.model_, timings = self.method.given(lambda: ids).timed_fit(records, request, self._progress())
         except InputError as error:
             # Estimators have no `types`.
             detail = error.detail.replace(f"pass types={error.field}:text", "give it a distance for text")
