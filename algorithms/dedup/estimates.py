@@ -1,6 +1,6 @@
-"""All that is learned from a table: shares and means, and nothing of any record."""
+"""All that is learned from a table: shares, means and weights, and nothing of any record."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from isopleth.algorithms.dedup.records import Layout
 from isopleth.algorithms.dedup.scoring import Scorer
 from isopleth.algorithms.dedup.simd.network import Network
 
-ARRAYS = ("spreads", "table", "by_field", "by_level")
+ARRAYS = ("spreads", "table", "by_field", "by_level", "correction")
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,11 @@ class Estimates:
     by_level: np.ndarray
     usually_filled: float
     min_likeness: float = 0.0
+    correction: np.ndarray | None = None  # what decisions have taught: a weight for each of `Judged.features`
+
+    def weighs_as(self, other: "Estimates") -> bool:
+        """Whether they differ in their correction at most."""
+        return state(replace(self, correction=None)) == state(replace(other, correction=None))
 
     def scorer(self, weights: prior.Weights) -> Scorer:
         network = Network(weights, prior.context(weights, self.table, self.by_field, self.by_level))
@@ -34,7 +39,7 @@ class Estimates:
 def state(estimates: Estimates | None) -> Json:
     if not estimates:
         return {}
-    plain: Json = {name: getattr(estimates, name).tolist() for name in ARRAYS}
+    plain: Json = {name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None}
     plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
     return {"estimates": vars(estimates) | plain}
 
@@ -45,5 +50,5 @@ def restore(stored: Json) -> Estimates | None:
         return None
     layout = Layout(found["layout"]["gram_stride"], tuple(map(tuple, found["layout"]["joined"])))
     fields = [Field(**{**field, "columns": tuple(field["columns"])}) for field in found["fields"]]
-    arrays = {name: np.array(found[name], np.float32) for name in ARRAYS}
+    arrays = {name: np.array(found[name], np.float32) for name in ARRAYS if found.get(name)}
     return Estimates(**{**found, **arrays, "fields": fields, "layout": layout})

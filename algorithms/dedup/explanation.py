@@ -35,6 +35,7 @@ class PairExplanation:
     probability: float
     prior: float
     neighbourhood: float  # the part of the prior that comes from the records around the two
+    learned: float  # and the part that decisions have taught
     fields: list[FieldComparison]
 
 
@@ -43,22 +44,18 @@ def explain(
 ) -> list[PairExplanation]:
     """`sides` holds the two records of each pair, of which `columns` are shown."""
     records, scorer = table.records, table.scorer
-    a, b = records.originals(pairs.a), records.originals(pairs.b)
-    in_order = records.values.content_hashes[a] <= records.values.content_hashes[b]
-    pairs = Pairs(np.where(in_order, a, b), np.where(in_order, b, a))
-    scored = ScoredGraph(records, scorer)
-    earlier = len(scored.extend(np.union1d(a, b), SERIAL)[0])
-    scored.add_pairs(pairs, SERIAL)
-    log_odds = scored.log_odds(SERIAL)[earlier:].astype(float)
+    judged, places = ScoredGraph.around(records, scorer, pairs, SERIAL)
+    pairs, log_odds = judged.graph.pairs[places], judged.corrected(None, SERIAL)[places].astype(float)
+    taught = judged.corrected(table.estimates.correction, SERIAL)[places].astype(float)
     seen = Comparisons(*map(np.concatenate, zip(*compare(records, scorer.spreads, pairs), strict=True)))
     alone, evidence, _ = scorer.network.weigh_pairs(*seen)
     evidence = _with_whole_record(evidence.astype(float), alone - scorer.network.prior, seen.levels) * BITS
-    places = {
+    columns_at = {
         name: (at, len(field.columns)) for at, field in enumerate(records.fields) for name in field.columns
     }
 
     def compared(pair: int, name: str) -> FieldComparison:
-        (at, shares), (one, other) = places[name], sides[pair]
+        (at, shares), (one, other) = columns_at[name], sides[pair]
         features = dict(zip(FIELD_FEATURES, seen.fields[pair, at].tolist(), strict=True))
         agreement = _agreement(Level(seen.levels[pair, at]), features, evidence[pair, at])
         swapped = features["moved"] > features["same"]
@@ -68,9 +65,10 @@ def explain(
 
     return [
         PairExplanation(
-            float(probability(log_odds[pair])),
-            float(log_odds[pair] * BITS - evidence[pair].sum()),
+            float(probability(taught[pair])),
+            float(taught[pair] * BITS - evidence[pair].sum()),
             float(log_odds[pair] - alone[pair]) * BITS,
+            float(taught[pair] - log_odds[pair]) * BITS,
             [compared(pair, name) for name in columns],
         )
         for pair in range(len(pairs))

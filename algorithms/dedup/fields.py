@@ -12,7 +12,6 @@ from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import texts
 from isopleth.algorithms.dedup.values import KINDS, Values
-from isopleth.algorithms.tables import _text_facts, cells
 from isopleth.algorithms.tables.date_text import month_first_vote
 from isopleth.algorithms.tables.headings import coordinate_pairs
 from isopleth.algorithms.tables.number_text import number_of
@@ -102,9 +101,8 @@ def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:
     columns = {name: texts.column(records, name) for name in names}
     hashes, filled = np.zeros(len(records), np.uint64), {}
     for name, column in sorted(columns.items()):
-        offsets, data = cells.utf8(cells.contiguous(column.cast(pa.large_string()).fill_null("")))
-        hashes = hashes * np.uint64(1_000_003) + _text_facts.hashes(offsets, data)
-        filled[name] = offsets[1:] > offsets[:-1]
+        hashes = hashes * np.uint64(1_000_003) + texts.hashes(column)
+        filled[name] = pc.binary_length(column).fill_null(0).to_numpy() > 0
     order, samples = np.argsort(hashes), {}
     order = order[np.diff(hashes[order], prepend=~hashes[order[:1]]) != 0]
     for name, column in columns.items():

@@ -1,5 +1,6 @@
 """Candidate pairs: some originals, each with its nearest neighbours."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,25 @@ class Pairs:
     def __getitem__(self, chosen: np.ndarray | slice) -> "Pairs":
         return Pairs(self.a[chosen], self.b[chosen])
 
+    @classmethod
+    def of(cls, rows: np.ndarray | Sequence[tuple[int, int]]) -> "Pairs":
+        """From a row for each pair."""
+        return cls(*np.array(rows, np.int32).reshape(-1, 2).T.copy())
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Pairs"]) -> "Pairs":
+        return cls(np.concatenate([each.a for each in pieces]), np.concatenate([each.b for each in pieces]))
+
+    def listed(self) -> Iterator[tuple[int, int]]:
+        return zip(self.a.tolist(), self.b.tolist(), strict=True)
+
+    def keys(self) -> np.ndarray:
+        """A number for each pair, whichever row comes first."""
+        return np.minimum(self.a, self.b).astype(np.int64) << 32 | np.maximum(self.a, self.b)
+
+
+NO_PAIRS = Pairs.of([])
+
 
 def _extended(array: np.ndarray, more: np.ndarray) -> np.ndarray:
     return np.concatenate([array, more]) if len(array) else more
@@ -47,7 +67,7 @@ class Graph:
         self.rows = np.empty(0, np.int32)
         self.neighbours = self.lists = np.empty((0, NEIGHBOURS + self._own), np.int32)
         self.likeness = np.empty((0, NEIGHBOURS + self._own), np.float32)
-        self.pairs = Pairs(self.rows, self.rows)
+        self.pairs = NO_PAIRS
 
     def extend(self, rows: np.ndarray, progress: Progress) -> Pairs:
         """Looks up rows that have no list yet, and returns the pairs that are new."""

@@ -1,5 +1,7 @@
 import numpy as np
 
+from isopleth.algorithms.dedup.constraints import ConstrainedSets
+
 class AverageLinkage:
     def __init__(
         self,
@@ -7,7 +9,7 @@ class AverageLinkage:
         b: np.ndarray,
         chances: np.ndarray,
         sizes: np.ndarray,
-        sources: np.ndarray,
+        sets: ConstrainedSets,
         floor: float,
     ) -> None: ...
     def merge(self) -> tuple[np.ndarray, np.ndarray]: ...

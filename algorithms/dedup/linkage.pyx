@@ -7,10 +7,10 @@ some more for each further member of the smaller. Those that are lacking count a
 import numpy as np
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, uint64_t
 
 from isopleth.algorithms.core.hashing cimport mixed
+from isopleth.algorithms.dedup.constraints cimport SCORED, ConstrainedSets
 
 cdef enum:
     PAIRS_PER_MEMBER = 4  # about half of what ten neighbours each give between the halves of one entity
@@ -29,8 +29,6 @@ cdef struct Cluster:
     int32_t first_link
     int32_t links  # how many it has had
     int32_t size
-    int32_t first_sourced  # of its points that have a source, which `next_sourced` chains; or -1
-    int32_t next_sourced
     float weakest  # of its merges
 
 
@@ -40,7 +38,7 @@ cdef struct Entry:
 
 
 LINK = np.dtype([("ends", "i4", 2), ("following", "i4", 2), ("count", "i4"), ("best", "i4"), ("total", "f8")])
-CLUSTER = np.dtype([*[(name, "i4") for name in "first_link links size first_sourced next_sourced".split()], ("weakest", "f4")])
+CLUSTER = np.dtype([("first_link", "i4"), ("links", "i4"), ("size", "i4"), ("weakest", "f4")])
 ENTRY = np.dtype([("chance", "f4"), ("link", "i4")])
 
 
@@ -50,9 +48,10 @@ cdef inline bint precedes(Entry one, Entry other) noexcept nogil:
 
 @cython.final
 cdef class AverageLinkage:
-    """Pairs come from the likeliest, and ties go to the earlier. No cluster holds two points of one source.
+    """Pairs come from the likeliest, and ties go to the earlier.
 
-    A chance of infinity forces its pair together, and one of minus infinity keeps it apart.
+    Two clusters merge only if their `sets` may, and join those. Clusters that were put in one set beforehand
+    still grow apart, each by its own pairs, so a decision or a rule joins two whole entities.
     """
 
     cdef Link[::1] links
@@ -60,20 +59,20 @@ cdef class AverageLinkage:
     cdef Entry[::1] heap
     cdef Py_ssize_t waiting, slots_used
     cdef int32_t[::1] slots  # a hash table of links by their ends; a link whose ends change leaves its slot taken
-    cdef const int32_t[::1] sources
+    cdef ConstrainedSets sets
     cdef float floor
 
     def __init__(
         self, const int32_t[::1] a, const int32_t[::1] b, const float[::1] chances, const int32_t[::1] sizes,
-        const int32_t[::1] sources, float floor,
+        ConstrainedSets sets, float floor,
     ):
         cdef int32_t at
-        self.sources, self.floor = sources, floor
+        self.sets, self.floor = sets, floor
         self.links, self.clusters = np.zeros(len(a), LINK), np.empty(len(sizes), CLUSTER)
         self.heap, self.slots = np.empty(len(a) + 1, ENTRY), np.full(4 << int(len(a)).bit_length(), -1, np.int32)
         with nogil:
             for at in range(len(sizes)):
-                self.clusters[at] = Cluster(-1, 0, sizes[at], at if sources[at] >= 0 else -1, -1, 1)
+                self.clusters[at] = Cluster(-1, 0, sizes[at], 1)
             for at in range(len(a)):
                 self.links[at].count, self.links[at].best, self.links[at].total = 1, at, chances[at]
                 self.links[at].ends[0], self.links[at].ends[1] = a[at], b[at]
@@ -89,7 +88,7 @@ cdef class AverageLinkage:
         cdef Py_ssize_t made = 0
         cdef Entry entry
         cdef Link* link
-        cdef int32_t kept, taken
+        cdef int32_t kept, taken, one, other
         with nogil:
             while self.waiting:
                 entry = self.pop()
@@ -100,13 +99,16 @@ cdef class AverageLinkage:
                 if self.chance(link) < entry.chance:
                     self.push(entry.link)
                     continue
-                if link.total < INFINITY and self.share_source(kept, taken):
+                one, other = self.sets.find(kept), self.sets.find(taken)
+                if one != other and not self.sets.allows(one, other, SCORED):
                     continue
                 if self.clusters[kept].links < self.clusters[taken].links:
                     kept, taken = taken, kept
                 strengths[made] = min(self.chance(link), self.clusters[kept].weakest, self.clusters[taken].weakest)
                 pairs[made], self.clusters[kept].weakest, link.count = link.best, strengths[made], 0
-                made += 1
+                if one != other:
+                    self.sets.unite(one, other)
+                    made += 1
                 self.join(kept, taken)
         return result[0][:made], result[1][:made]
 
@@ -114,27 +116,11 @@ cdef class AverageLinkage:
         cdef Py_ssize_t one = self.clusters[link.ends[0]].size, other = self.clusters[link.ends[1]].size
         return link.total / max(link.count, min(1 + PAIRS_PER_MEMBER * (min(one, other) - 1), one * other))
 
-    cdef bint share_source(self, int32_t first, int32_t second) noexcept nogil:
-        cdef int32_t one = self.clusters[first].first_sourced, other
-        while one >= 0:
-            other = self.clusters[second].first_sourced
-            while other >= 0:
-                if self.sources[one] == self.sources[other]:
-                    return True
-                other = self.clusters[other].next_sourced
-            one = self.clusters[one].next_sourced
-        return False
-
     cdef void join(self, int32_t kept, int32_t taken) noexcept nogil:
-        """Hands the points and the links of `taken` to `kept`."""
-        cdef int32_t at = self.clusters[taken].first_sourced, following
+        """Hands the links of `taken` to `kept`."""
+        cdef int32_t at = self.clusters[taken].first_link, following
         cdef int side
         self.clusters[kept].size += self.clusters[taken].size
-        while at >= 0:
-            following = self.clusters[at].next_sourced
-            self.clusters[at].next_sourced, self.clusters[kept].first_sourced = self.clusters[kept].first_sourced, at
-            at = following
-        at = self.clusters[taken].first_link
         while at >= 0:
             side = self.links[at].ends[1] == taken
             following = self.links[at].following[side]

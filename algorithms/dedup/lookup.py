@@ -7,8 +7,10 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
+from isopleth.algorithms.dedup.constraints import Rank
 from isopleth.algorithms.dedup.entities import Entities
-from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
+from isopleth.algorithms.dedup.graph import NEIGHBOURS, NO_PAIRS, Graph, Pairs
+from isopleth.algorithms.dedup.links import Standing
 from isopleth.algorithms.dedup.scoring import HOPELESS, ScoredGraph, probability
 from isopleth.algorithms.dedup.table import Table
 
@@ -40,7 +42,7 @@ def match(table: Table, entities: Entities, records: pa.Table) -> Matches:
         allowed = scored.graph.may_match(pairs)
         near = np.flatnonzero(allowed & np.isin(keys, keys[allowed & (alone > HOPELESS)]))
         alone = np.append(alone, scored.extend(np.unique(pairs.b[near]), progress)[1])
-        log_odds = scored.log_odds(progress)
+        log_odds = scored.judged(progress).corrected(table.estimates.correction, progress)
         near = near[np.argsort(-log_odds[near], kind="stable")]
         pairs, chances = pairs[near], probability(log_odds[near])
         _, nearest, groups = np.unique(keys[near], return_index=True, return_inverse=True)
@@ -54,10 +56,22 @@ def match(table: Table, entities: Entities, records: pa.Table) -> Matches:
         np.maximum.at(chances, groups[is_copy], probability(log_odds[near[is_copy]]))
         kept = log_odds[near[nearest]] > HOPELESS
         pairs, chances = pairs[nearest[kept]], chances[kept]
-        kept = _have_room(table, entities, pairs)
-    pairs, chances = pairs[kept], chances[kept]
+        if table.records.source_sizes.any() or table.records.keys.rules.must_agree:
+            kept = Standing(table.records, table.decisions, entities, pairs).may_join(Rank.SCORED)
+            pairs, chances = pairs[kept], chances[kept]
+        if len(ruled := _by_rule(table, entities, visitors, stored)):
+            pairs, chances = _overruled(entities, pairs, chances, ruled)
+            equal_rows[ruled.a - stored] = -1
     order = np.lexsort((entities.of(pairs.b), -chances, pairs.a))
-    return Matches(pairs.a[order] - stored, pairs.b[order], chances[order], equal_rows)
+    return Matches(pairs.a[order] - stored, pairs.b[order], chances[order].clip(max=1), equal_rows)
+
+
+def _overruled(entities: Entities, pairs: Pairs, chances: np.ndarray, ruled: Pairs) -> tuple[Pairs, np.ndarray]:
+    """Entities that a rule joins pass 1, so that among themselves they keep their order."""
+    pairs, chances = Pairs.joined([pairs, ruled]), np.append(chances, np.zeros(len(ruled)))
+    keys = entities.of(pairs.b) << 32 | pairs.a
+    firsts = np.unique(keys, return_index=True)[1]
+    return pairs[firsts], chances[firsts] + 2 * np.isin(keys[firsts], keys[-len(ruled) :])
 
 
 def _can_merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -66,18 +80,19 @@ def _can_merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray) -> np.ndarr
     return (probability(listed.max(axis=1)) >= MIN_PROBABILITY) | (graph.records.copy_counts[rows] > 0)
 
 
-def _have_room(table: Table, entities: Entities, pairs: Pairs) -> np.ndarray:
-    """Whether the entity of each `b` has no record from the source of its `a`."""
-    sources = table.records.values.source_codes
-    wanted = sources[pairs.a]
-    if not (wanted >= 0).any():
-        return wanted < 0
-    members = entities.members(entities.of(pairs.b))
-    taken = (entities.of(members) << 32) + sources[members]
-    return (wanted < 0) | ~np.isin((entities.of(pairs.b) << 32) + wanted, taken)
+def _by_rule(table: Table, entities: Entities, visitors: np.ndarray, stored: int) -> Pairs:
+    """Each visitor with one row of each entity that `match_on` joins it to."""
+    keys = table.records.keys
+    holders = table.records.in_content_order(keys.holders(wanted := keys.matching(visitors), stored))
+    if not len(holders):
+        return NO_PAIRS
 
+    def by_key(rows: np.ndarray, held: np.ndarray) -> pa.Table:
+        return pa.table({"key": held[held != 0], "row": rows[np.nonzero(held)[0]]})
 
-def blank_columns(table: Table, rows: np.ndarray) -> list[set[str]]:
-    """For each row, the compared columns that say nothing, as placeholders do."""
-    fields, are_blank = table.records.fields, table.records.values.value_hashes[rows] == 0
-    return [{name for at in np.flatnonzero(flags) for name in fields[at].columns} for flags in are_blank]
+    held = by_key(holders, keys.matching(holders))
+    held = held.append_column("entity", pa.array(entities.of(held["row"].to_numpy())))
+    held = held.group_by(["key", "entity"], use_threads=False).aggregate([("row", "first")])
+    found = by_key(visitors, wanted).join(held, "key", join_type="inner", use_threads=False)
+    pairs = Pairs(found["row"].to_numpy(), found["row_first"].to_numpy())
+    return pairs[Standing(table.records, table.decisions, entities, pairs).may_join(Rank.MATCHED)]

@@ -15,6 +15,7 @@ from isopleth.algorithms.dedup import texts
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.rules import NO_RULES, RuleKeys, Rules
 from isopleth.algorithms.dedup.values import Values, with_room
 
 ROWS_PER_CHUNK = 20_000
@@ -35,13 +36,15 @@ class Layout(NamedTuple):
 class Records:
     """Rows count from 0 as records are added, and are not used again. A record with a source is no copy."""
 
-    def __init__(self, fields: Sequence[Field], source_field: str | None) -> None:
+    def __init__(self, fields: Sequence[Field], source_field: str | None, rules: Rules = NO_RULES) -> None:
         self.fields = sorted(fields, key=lambda field: field.columns)
         self.sources = texts.Sources(source_field)
         self.values = Values([f.kind or "text" for f in self.fields], [f.month_first for f in self.fields])
+        self.keys = RuleKeys(rules, self.fields)
         self.layout: Layout | None = None
         self.index = InvertedIndex(self.values, 0, [])
         self.count = 0
+        self.changes = 0  # so that what was worked out from the records can tell that it is stale
         self.source_sizes = np.zeros(0, np.int64)
         self.copy_counts = np.zeros(1, np.int32)  # of each original
         self._copies = Entities()  # a copy's "entity" is its original plus one
@@ -85,6 +88,7 @@ class Records:
             yield self._read(table, self.sources.codes(table, to_keep=False), SERIAL)
         finally:
             self.values.truncate(stored)
+            self.keys.truncate(stored)
 
     def add(self, table: pa.Table, progress: Progress, ranks: np.ndarray | None = None) -> np.ndarray:
         """Among equal records, those of lowest rank come first. By default that is their order."""
@@ -99,6 +103,7 @@ class Records:
 
     def remove(self, rows: np.ndarray) -> None:
         self._count(rows, -1)
+        self.keys.clear(rows)
         owners = self.originals(rows)
         self._note_copies(rows[owners != rows], None)
         if len(orphans := self._unindex(rows[owners == rows])):
@@ -135,7 +140,12 @@ class Records:
         _pipeline(len(table), fold, partial(texts.append, self.values), progress)
         self.copy_counts = with_room(self.copy_counts, self.values.size)
         self._places = with_room(self._places, self.values.size + 1)  # the last stands for row -1
-        return np.arange(first, self.values.size, dtype=np.int32)
+        rows = np.arange(first, self.values.size, dtype=np.int32)
+        self.keys.append(table)
+        if self.keys.rules.must_agree:  # records that differ there are no copies
+            contents = self.values.content_hashes[first:]
+            contents[:] = texts.combined(contents, self.keys.agreeing(rows)) * (contents != 0)
+        return rows
 
     def _enter(self, ordered: np.ndarray, progress: Progress) -> None:
         def keys(start: int, stop: int) -> tuple[np.ndarray, ...]:
@@ -171,7 +181,7 @@ class Records:
         change = np.bincount(sources[sources >= 0], minlength=len(self.source_sizes))
         self.source_sizes = np.append(self.source_sizes, np.zeros(len(change) - len(self.source_sizes), int))
         self.source_sizes += sign * change
-        self.count += sign * len(rows)
+        self.count, self.changes = self.count + sign * len(rows), self.changes + 1
 
     def _set_copies_aside(self, ordered: np.ndarray) -> np.ndarray:
         """Returns the rows that are equal to no indexed record, and to no earlier one of these."""

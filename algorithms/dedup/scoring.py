@@ -1,15 +1,17 @@
-"""The log-odds of pairs: first each on its own, and then among the records around it."""
+"""The log-odds of pairs: each on its own, then among the records around it, then as decisions have taught."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.dedup.comparison import RecordComparer
+from isopleth.algorithms.dedup.comparison import RECORD_FEATURES, Level, RecordComparer
 from isopleth.algorithms.dedup.graph import Graph, Pairs
+from isopleth.algorithms.dedup.neighbourhood import FEATURES
 from isopleth.algorithms.dedup.records import Records
-from isopleth.algorithms.dedup.simd.network import Network
+from isopleth.algorithms.dedup.simd.network import WIDTH, Network
 
 HOPELESS = -7.0  # log-odds on its own, under which no neighbourhood makes a pair a match
 # Of equal records that fill at least half as many fields as is usual: 0.95.
@@ -96,19 +98,21 @@ class ScoredGraph:
         pairs = self.graph.extend(rows, progress.between(0, 0.4))
         return pairs, self._weigh(pairs, progress.between(0.4, 1))
 
-    def add_pairs(self, pairs: Pairs, progress: Progress) -> None:
-        """Both rows of each must have lists."""
-        self._weigh(self.graph.add_pairs(pairs), progress)
+    @classmethod
+    def around(
+        cls, records: Records, scorer: Scorer, pairs: Pairs, progress: Progress
+    ) -> tuple["Judged", np.ndarray]:
+        """Judges any pairs of rows, as those of their originals, and gives their places in the graph."""
+        a, b = records.originals(pairs.a), records.originals(pairs.b)
+        in_order = records.values.content_hashes[a] <= records.values.content_hashes[b]
+        scored = cls(records, scorer)
+        earlier = len(scored.extend(np.union1d(a, b), progress.between(0, 0.8))[0])
+        added = scored.graph.add_pairs(Pairs(np.where(in_order, a, b), np.where(in_order, b, a)))
+        scored._weigh(added, progress.between(0.8, 0.9))
+        return scored.judged(progress.between(0.9, 1)), earlier + np.arange(len(pairs))
 
-    def log_odds(self, progress: Progress) -> np.ndarray:
-        """Of all the graph's pairs."""
-        graph, values = self.graph, self.graph.records.values
-        log_odds = among_neighbours(graph, self._scorer.network, Weighed.joined(self._weighed), progress)
-        equal = np.flatnonzero(values.content_hashes[graph.pairs.a] == values.content_hashes[graph.pairs.b])
-        filled = np.count_nonzero(values.value_hashes[graph.pairs.a[equal]], axis=1)
-        equal = equal[2 * filled >= max(self._scorer.usually_filled, 1)]
-        log_odds[equal] = np.maximum(log_odds[equal], EQUAL_LOG_ODDS)
-        return log_odds
+    def judged(self, progress: Progress) -> "Judged":
+        return Judged(self.graph, self._scorer, Weighed.joined(self._weighed), progress)
 
     def _weigh(self, pairs: Pairs, progress: Progress) -> np.ndarray:
         network, spreads, records = self._scorer.network, self._scorer.spreads, self.graph.records
@@ -121,3 +125,67 @@ class ScoredGraph:
             Weighed.joined(progress.map(weigh, spans(len(pairs), PAIRS_PER_TASK) or [(0, 0)]))
         )
         return self._weighed[-1].log_odds
+
+
+class Judged:
+    """A graph's pairs with their `log_odds`, before what decisions have taught."""
+
+    def __init__(self, graph: Graph, scorer: Scorer, alone: Weighed, progress: Progress) -> None:
+        self.graph, self._scorer = graph, scorer
+        self.alone, self._cosines = alone.log_odds, alone.cosines
+        self.log_odds = among_neighbours(graph, scorer.network, alone, progress)
+
+    @cached_property
+    def hopeful(self) -> np.ndarray:
+        """The places of the pairs that were weighed among their neighbours. Only they have features."""
+        places = np.flatnonzero(self.alone > HOPELESS).astype(np.int32)
+        pairs = self.graph.pairs[places]
+        return places[self.graph.may_match(pairs) & (self.graph.places(pairs.b) >= 0)]
+
+    @property
+    def feature_groups(self) -> list[np.ndarray]:
+        """The places of each kind of feature, after a constant and the log-odds."""
+        width = self.graph.records.values.width
+        sizes = np.cumsum([2, WIDTH, FEATURES, len(RECORD_FEATURES), width, width * Level.LEVELS])
+        return np.split(np.arange(sizes[-1]), sizes[:-1])[1:]
+
+    def features(self, places: np.ndarray) -> np.ndarray:
+        """What a correction is linear in."""
+        return np.concatenate(list(self._features(places, self._list_places(places))))
+
+    def _list_places(self, places: np.ndarray) -> np.ndarray:
+        return self.graph.places(np.stack([self.graph.pairs.a[places], self.graph.pairs.b[places]]))
+
+    def _features(self, places: np.ndarray, lists: np.ndarray) -> Iterator[np.ndarray]:
+        around, start = self.graph.neighbourhoods(self.alone, self._cosines), 0
+        for seen in compare(self.graph.records, self._scorer.spreads, self.graph.pairs[places]):
+            chunk = slice(start, start := start + len(seen.levels))
+            at_level = seen.levels[..., None] == np.arange(Level.LEVELS, dtype=np.int8)
+            columns = [
+                np.ones((len(at_level), 1)),
+                self.log_odds[places[chunk], None].clip(HOPELESS, -HOPELESS),
+                self._scorer.network.weigh_pairs(*seen)[2],
+                around.describe(places[chunk], lists[0, chunk], lists[1, chunk]),
+                seen.whole,
+                seen.fields[..., 0],
+                at_level.reshape(len(at_level), seen.levels.shape[1] * Level.LEVELS),
+            ]
+            yield np.concatenate(columns, axis=1, dtype=np.float32)
+
+    def corrected(self, correction: np.ndarray | None, progress: Progress) -> np.ndarray:
+        """The log-odds that merging goes by."""
+        pairs, values, log_odds = self.graph.pairs, self.graph.records.values, self.log_odds.copy()
+        if correction is not None:
+            lists = self._list_places(self.hopeful)
+
+            def correct(span: tuple[int, int]) -> None:
+                chunks = self._features(places := self.hopeful[slice(*span)], lists[:, slice(*span)])
+                # Unlike BLAS, einsum gives a row the same bits in any batch.
+                log_odds[places] += np.concatenate([np.einsum("pk,k->p", each, correction) for each in chunks])
+
+            progress.map(correct, spans(len(self.hopeful), PAIRS_PER_TASK))
+        equal = np.flatnonzero(values.content_hashes[pairs.a] == values.content_hashes[pairs.b])
+        filled = np.count_nonzero(values.value_hashes[pairs.a[equal]], axis=1)
+        equal = equal[2 * filled >= max(self._scorer.usually_filled, 1)]
+        log_odds[equal] = np.maximum(log_odds[equal], EQUAL_LOG_ODDS)
+        return log_odds

@@ -1,20 +1,24 @@
 """A table that is deduplicated whole, or a corner at a time as its records come and go."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.dedup import clustering, estimation, prior
-from isopleth.algorithms.dedup.clustering import Decisions
+from isopleth.algorithms.dedup.correction import Learner
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.grouping import DEFAULT_THRESHOLD, Grouping
+from isopleth.algorithms.dedup.links import Decisions
 from isopleth.algorithms.dedup.records import Records
-from isopleth.algorithms.dedup.scoring import ScoredGraph, Scorer
+from isopleth.algorithms.dedup.rules import NO_RULES, Rules
+from isopleth.algorithms.dedup.scoring import HOPELESS, Judged, ScoredGraph, Scorer
 
 WITHIN_REACH = -5.0  # log-odds at which a neighbour's entity is grouped again
+MAX_SURVEYED = 20_000  # records whose pairs show what answers would change
 
 
 class Table:
@@ -24,18 +28,21 @@ class Table:
     scorer: Scorer
 
     def __init__(
-        self, fields: Sequence[Field], source_field: str | None, threshold: float | None = None
+        self, fields: Sequence[Field], source_field: str | None, threshold: float | None = None, rules: Rules = NO_RULES
     ) -> None:
-        self.records = Records(fields, source_field)
+        self.records = Records(fields, source_field, rules)
         self.decisions = Decisions()
         self.candidate_count = 0
         self.fixed_threshold = threshold
+        self._learner: tuple[int, Learner] | None = None  # with the count of changes that it has seen
 
     @property
     def threshold(self) -> float:
         return self.fixed_threshold or DEFAULT_THRESHOLD
 
     def adopt(self, estimates: Estimates) -> None:
+        if self._learner and not estimates.weighs_as(self.estimates):
+            self._learner = None
         self.estimates, self.scorer = estimates, estimates.scorer(prior.weights())
         self.records.lay_out(estimates.layout, SERIAL)
 
@@ -48,11 +55,40 @@ class Table:
         return ordered
 
     def learn(self, progress: Progress) -> Grouping:
-        """Learns, and groups every row."""
+        """Learns from the records and the decisions, and groups every row."""
         ordered = self.estimate(progress.between(0, 0.1))
-        scored = ScoredGraph(self.records, self.scorer)
-        self.candidate_count = len(scored.extend(ordered, progress.between(0.1, 0.85))[0])
-        return self._grouped(scored, self.records.rows(), progress.between(0.85, 1))
+        if len(ordered) <= MAX_SURVEYED:
+            judged = self.learner(progress.between(0.1, 0.85)).survey
+        else:
+            scored = ScoredGraph(self.records, self.scorer)
+            scored.extend(ordered, progress.between(0.1, 0.85))
+            judged = scored.judged(progress.between(0.85, 0.9))
+        self.candidate_count = len(judged.graph.pairs)
+        self.teach(progress.between(0.9, 0.9))
+        return self._grouped(judged, self.records.rows(), progress.between(0.9, 1))
+
+    def learner(self, progress: Progress) -> Learner:
+        """It is kept until the records or the estimates change."""
+        records = self.records
+        if not self._learner or self._learner[0] != records.changes:
+            ordered, scored = records.in_content_order(records.index.rows()), ScoredGraph(records, self.scorer)
+            pairs, alone = scored.extend(ordered[:MAX_SURVEYED], progress.between(0, 0.8))
+            if len(ordered) > MAX_SURVEYED:
+                partners = np.setdiff1d(pairs.b[alone > HOPELESS], ordered[:MAX_SURVEYED])
+                scored.extend(records.in_content_order(partners)[:MAX_SURVEYED], progress.between(0.8, 0.9))
+            self._learner = records.changes, Learner(scored.judged(progress.between(0.9, 1)), self.scorer)
+        return self._learner[1]
+
+    def teach(self, progress: Progress) -> None:
+        """Learns the correction afresh from the decisions."""
+        weights = self.learner(progress).learn(self.decisions, progress).weights if self.decisions else np.zeros(0)
+        # Rounded, since the last bits of matrix products depend on the machine.
+        correction = weights.round(4).astype(np.float32) if weights.any() else None
+        self.estimates = replace(self.estimates, correction=correction)
+
+    def regroup_surveyed(self, progress: Progress) -> Grouping:
+        """Groups every row of a table that has no more than `MAX_SURVEYED`."""
+        return self._grouped(self.learner(progress).survey, self.records.rows(), progress)
 
     def regroup(self, changed: np.ndarray, entities: Entities, progress: Progress) -> Grouping:
         """Groups the changed rows again, with every entity that they are in or might join."""
@@ -68,17 +104,19 @@ class Table:
                 region = np.union1d(region, fresh)
             if not len(fresh):
                 break
-        return self._grouped(scored, region, progress)
+        return self._grouped(scored.judged(progress), region, progress)
 
     def _whole(self, rows: np.ndarray, entities: Entities) -> np.ndarray:
-        """The rows with all that are equal to one of them or in its entity, and so on."""
-        rows, count = np.unique(rows).astype(np.int32), -1
+        """The rows with all that are equal to one of them, match it by a rule or are in its entity, and so on."""
+        rows, count, keys = np.unique(rows).astype(np.int32), -1, self.records.keys
         while len(rows) > count:
             rows = np.union1d(rows, entities.members(entities.of(rows)))
             count, originals = len(rows), self.records.originals(rows)
-            rows = np.unique(np.concatenate([rows, originals, self.records.copies(originals)]))
+            matching = keys.holders(keys.matching(rows), self.records.values.size)
+            rows = np.unique(np.concatenate([rows, originals, self.records.copies(originals), matching]))
         return rows
 
-    def _grouped(self, scored: ScoredGraph, rows: np.ndarray, progress: Progress) -> Grouping:
-        tree = clustering.merge(scored.graph, scored.log_odds(progress), rows, self.decisions)
+    def _grouped(self, judged: Judged, rows: np.ndarray, progress: Progress) -> Grouping:
+        log_odds = judged.corrected(self.estimates.correction, progress)
+        tree = clustering.merge(judged.graph, log_odds, rows, self.decisions)
         return Grouping(rows, tree, self.threshold)

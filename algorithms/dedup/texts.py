@@ -6,8 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.dedup.letters import MAX_LETTERS
 from isopleth.algorithms.dedup.values import AXIS_MARK, Values
 from isopleth.algorithms.distances.text import normalized, utf8
+from isopleth.algorithms.tables import _text_facts, cells
 from isopleth.algorithms.tables.values import as_text, as_texts
 
 UNREADABLE = ("vector", "dict")
@@ -36,17 +38,53 @@ def append(values: Values, text: pa.Array, sources: np.ndarray) -> None:
     values.append(data.values, data.offsets, sources)
 
 
+def hashes(text: pa.Array | pa.ChunkedArray) -> np.ndarray:
+    """Of each value as it is written. A null is an empty text."""
+    return _text_facts.hashes(*cells.utf8(cells.contiguous(text.cast(pa.large_string()).fill_null(""))))
+
+
+def combined(first: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """One hash, which is never 0, of `first` and of what lies along the last axis of `more`."""
+    for part in np.moveaxis(more, -1, 0):
+        first = (first ^ first >> np.uint64(31)) * np.uint64(0x9E3779B97F4A7C15) + part
+    return first * np.uint64(2) + np.uint64(1)
+
+
+def _letter_hashes(text: pa.Array, is_number: bool, month_first: bool = False) -> np.ndarray:
+    """Of folded text, read as a code or a number; 0 for blanks and placeholders."""
+    values = Values(["number" if is_number else "code"], [month_first])
+    append(values, text, np.full(len(text), -1, np.int32))
+    return values.value_hashes[:, 0]
+
+
+def are_blank(text: pa.Array, *, is_number: bool) -> np.ndarray:
+    return _letter_hashes(folded([pa.chunked_array([text])]), is_number) == 0
+
+
+def exact_hashes(text: pa.ChunkedArray, *, is_number: bool, month_first: bool) -> np.ndarray:
+    """Equal for values that differ only in case, accents, spaces and punctuation, or in how a date is written."""
+    plain = folded([text])
+    letters = _letter_hashes(plain, False, month_first)
+    if is_number:
+        letters = _letter_hashes(plain, True) * (letters != 0)
+    # Letters leave out an email's punctuation and the end of a long text, and share codes beyond ASCII.
+    is_whole = pc.or_(pc.match_substring(plain, "@"), pc.greater(pc.binary_length(plain), MAX_LETTERS // 2))
+    foreign = pc.replace_substring_regex(pc.if_else(pc.string_is_ascii(plain), None, plain), "[[:ascii:]]+", "")
+    rest = pc.if_else(is_whole, pc.utf8_trim_whitespace(plain), foreign)
+    return combined(letters, hashes(rest)[:, None]) * (letters != 0)
+
+
 class Sources:
     """Numbers the values of the source field. A record without one is -1, and may join any other."""
 
     def __init__(self, field: str | None) -> None:
-        self._field = field
+        self.field = field
         self._codes: dict[str, int] = {}
 
     def codes(self, records: pa.Table, to_keep: bool) -> np.ndarray:
-        if self._field not in records.column_names:
+        if self.field not in records.column_names:
             return np.full(len(records), -1, np.int32)
-        text = column(records, str(self._field))
+        text = column(records, str(self.field))
         names = text.drop_null().unique().sort()
         code_of = self._codes.setdefault if to_keep else self._codes.get
         codes = [code_of(name, len(self._codes)) for name in names.to_pylist()]

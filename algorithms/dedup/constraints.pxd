@@ -1,0 +1,23 @@
+cimport cython
+from libc.stdint cimport int32_t, uint64_t
+
+
+cpdef enum Rank:
+    # What asks for a merge. Each must pass the checks of the one before it, and one more.
+    DECIDED
+    MATCHED  # unless a decision or `must_agree` forbids it
+    SCORED  # or a source
+
+
+@cython.final
+cdef class ConstrainedSets:
+    cdef int32_t[::1] parents
+    # A set has a chain of entries in each lane, from `first` along `following` to -1.
+    cdef int32_t[:, ::1] first, lengths
+    cdef int32_t[::1] following
+    cdef const uint64_t[::1] entries
+
+    cdef int32_t find(self, int32_t point) noexcept nogil
+    cdef bint allows(self, int32_t one, int32_t other, Rank rank) noexcept nogil
+    cdef bint holds(self, int32_t root, int lane, uint64_t entry) noexcept nogil
+    cdef void unite(self, int32_t one, int32_t other) noexcept nogil

@@ -1,0 +1,163 @@
+"""What answers teach: a linear correction of the log-odds, by Bayesian probit regression.
+
+The posterior is found by expectation propagation (Minka, 2001), under a likelihood in which some answers are
+wrong. The prior is scaled to the table, so that each group of features may move a doubtful pair about as much.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.links import Decisions
+from isopleth.algorithms.dedup.records import Records
+from isopleth.algorithms.dedup.scoring import Judged, ScoredGraph, Scorer, probability
+
+# Standard deviations of the prior: of a shift of all log-odds, and of their slope. Other groups have 1.
+SHIFT_DEVIATION, SLOPE_DEVIATION = 1.5, 0.3
+WRONG_ANSWERS = 0.05
+LOGISTIC_VARIANCE = 8 / np.pi  # of the probit that is most like a logistic curve
+SWEEPS, DAMPING = 25, 0.4
+SAMPLED_PAIRS = 1000
+MAX_ANSWERS = 2000  # those nearest to even odds are learned from
+# People who report mistakes pass over right results. See `_unreported`.
+PASSED_OVER, STAND_INS = 6, 100
+SURPRISING = 0.1  # an answer counts in full if the other had this probability
+# A stand-in that resembles the reported mistakes is likely one too, and fades by this power of its probability.
+REWEIGHINGS, FADING = 4, 4
+
+
+class Posterior(NamedTuple):
+    """`features @ weights` is the correction of pairs. The rows of `features @ factor` multiply to covariances."""
+
+    weights: np.ndarray
+    factor: np.ndarray
+
+
+class Answers(NamedTuple):
+    features: np.ndarray
+    log_odds: np.ndarray
+    same: np.ndarray
+    weights: np.ndarray
+
+
+def is_askable(records: Records, pairs: Pairs) -> np.ndarray:
+    """An arbitrary half of all pairs, which review prefers. So answers show whether they were asked for."""
+    contents = records.values.content_hashes
+    return (contents[pairs.a] + contents[pairs.b]) >> np.uint64(63) == 0
+
+
+def spread_over(masses: np.ndarray, count: int) -> np.ndarray:
+    """A systematic sample of places, in proportion to their masses. It may repeat them."""
+    totals = masses.cumsum(dtype=float)
+    if not totals[-1:].any():
+        return np.zeros(0, int)
+    return totals.searchsorted((np.arange(count) + 0.5) / count * totals[-1])
+
+
+def nearness(log_odds: np.ndarray) -> np.ndarray:
+    """To even odds. It falls slowly, since a correction can move a pair far."""
+    return probability(log_odds / 2) * probability(-log_odds / 2)
+
+
+class Learner:
+    """For one state of a table. `survey` holds its pairs, or a fair sample of them."""
+
+    def __init__(self, survey: Judged, scorer: Scorer) -> None:
+        self.survey, self._scorer = survey, scorer
+
+    @cached_property
+    def _prior(self) -> np.ndarray:
+        """Turns features into centred ones whose weights are standard normal."""
+        survey = self.survey
+        features = survey.features(
+            survey.hopeful[spread_over(nearness(survey.log_odds[survey.hopeful]), SAMPLED_PAIRS)]
+        ).astype(float)
+        means = features.sum(axis=0) / max(len(features), 1)
+        variances = ((features - means) ** 2).sum(axis=0) / max(len(features), 1)
+        scales = np.zeros(len(means))
+        for group in survey.feature_groups:
+            if len(varying := group[variances[group] > 1e-6]):
+                # Halfway to standardised, so that a feature which barely varies gains no great weight.
+                shrunk = 1 / (variances[varying] + variances[varying].mean())
+                scales[varying] = np.sqrt(shrunk / (shrunk @ variances[varying]))
+        scales[:2], means[:2] = (SHIFT_DEVIATION, SLOPE_DEVIATION), 0
+        transform = np.diag(scales)
+        transform[0] -= means * scales
+        return transform[:, scales > 0]
+
+    def learn(self, decisions: Decisions, progress: Progress) -> Posterior:
+        records, prior = self.survey.graph.records, self._prior
+        pairs, same = decisions.labelled()
+        judged, places = ScoredGraph.around(records, self._scorer, pairs, progress)
+        taught = np.flatnonzero(np.isin(places, judged.hopeful))
+        pairs = judged.graph.pairs[places]
+        contents = records.values.content_hashes
+        order = (same, contents[pairs.a], contents[pairs.b], abs(judged.log_odds[places]))
+        taught = taught[np.lexsort([key[taught] for key in order])[:MAX_ANSWERS]]
+        if not len(taught):
+            return Posterior(np.zeros(len(prior)), prior)
+        places, pairs, same = places[taught], pairs[taught], same[taught]
+        answers = Answers(judged.features(places) @ prior, judged.log_odds[places], same, np.ones(len(same)))
+        stand_ins = self._unreported(answers, pairs)
+        total = stand_ins.weights.sum()
+        for _ in range(REWEIGHINGS if total > 1 else 1):
+            both = Answers(*map(np.concatenate, zip(answers, stand_ins, strict=True)))
+            weights, precisions = expectation_propagation(both)
+            margins = np.where(stand_ins.same, 1, -1) * (stand_ins.log_odds + stand_ins.features @ weights)
+            kept = probability(margins) ** FADING + 1e-9
+            stand_ins = stand_ins._replace(weights=total * kept / kept.sum())
+        precision = np.eye(len(weights)) + (both.features.T * precisions) @ both.features
+        return Posterior(prior @ weights, np.linalg.solve(np.linalg.cholesky(precision), prior.T).T)
+
+    def _unreported(self, answers: Answers, answered: Pairs) -> Answers:
+        """Stand-ins for the right results that someone passed over who reported only one kind of mistake.
+
+        Without them, twenty wrong merges would say that all merges are wrong. They weigh nothing if the answers
+        go both ways, or if review asked for them, since its questions are a fair sample.
+        """
+        survey, signs = self.survey, np.where(answers.same, 1, -1)
+        counted = (probability(-signs * answers.log_odds) / SURPRISING).clip(max=1)
+        excess = counted @ signs
+        unasked = np.count_nonzero(~is_askable(survey.graph.records, answered))
+        volunteered = min(2 * (unasked + 1) / len(answered), 1)
+        total = PASSED_OVER * counted.sum() * (volunteered * abs(excess) / counted.sum()) ** 3
+        others = survey.hopeful[~np.isin(survey.graph.pairs[survey.hopeful].keys(), answered.keys())]
+        chances = probability(-np.sign(excess) * survey.log_odds[others])
+        masses = chances * (chances > 0.5)
+        chosen = others[spread_over(masses, STAND_INS)]
+        return Answers(
+            survey.features(chosen) @ self._prior,
+            survey.log_odds[chosen],
+            np.full(len(chosen), excess < 0),
+            # No more can have been passed over than there are.
+            np.full(len(chosen), min(total, masses.sum()) / STAND_INS),
+        )
+
+
+def expectation_propagation(answers: Answers) -> tuple[np.ndarray, np.ndarray]:
+    """The posterior mean of standard normal weights, and the precision that each answer adds along its features."""
+    # With few answers, only the space that they span can move.
+    basis = np.linalg.qr(answers.features.T)[0]
+    features, signs = answers.features @ basis, np.where(answers.same, 1, -1)
+    precisions, shifts = np.zeros((2, len(signs)))
+    for _ in range(SWEEPS):
+        covariance = np.linalg.inv(np.eye(basis.shape[1]) + (features.T * precisions) @ features)
+        weights = covariance @ (shifts @ features)
+        variances = np.einsum("pk,pk->p", features @ covariance, features)
+        cavity_variances = 1 / (1 / variances - precisions)
+        cavity_means = cavity_variances * (features @ weights / variances - shifts)
+        deviations = np.sqrt(cavity_variances + LOGISTIC_VARIANCE)
+        margins = signs * (answers.log_odds + cavity_means) / deviations
+        densities = np.exp(-(margins**2) / 2) / np.sqrt(2 * np.pi)
+        ratios = densities / (WRONG_ANSWERS / (1 - 2 * WRONG_ANSWERS) + ndtr(margins))
+        # An answer that seems wrong would make the posterior wider, which EP does not survive.
+        curvatures = (ratios * (ratios + margins)).clip(0) / deviations**2
+        matched = curvatures / (1 - curvatures * cavity_variances)
+        moved = signs * ratios / deviations * (1 + matched * cavity_variances) + matched * cavity_means
+        precisions += DAMPING * (answers.weights * matched - precisions)
+        shifts += DAMPING * (answers.weights * moved - shifts)
+    return basis @ weights, precisions
