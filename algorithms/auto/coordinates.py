@@ -6,11 +6,10 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.distance import learn_distance
+from isopleth.algorithms.auto.distance import trial_distance
 from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve
-from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.euclidean import STRAIGHT, is_euclidean, refusal
@@ -24,7 +23,7 @@ def looks_euclidean(records: pa.Table, request: Request, terms: list[Json], curv
     """Judged by how the first rows encode. If they cannot be, the fit has the last word."""
     unscaled = replace(request, distance=[term | {"scale": 1.0} for term in terms])
     try:
-        return is_euclidean(learn_distance(records.slice(0, ROWS_TO_TRY), unscaled, Progress())[1], curves)
+        return is_euclidean(trial_distance(records.slice(0, ROWS_TO_TRY), unscaled)[1], curves)
     except InputError:
         return True
 

@@ -10,9 +10,10 @@ from isopleth.algorithms.auto.name_fields import downweight_names
 from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Points
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.distances.composite import Distance, learn_terms
+from isopleth.algorithms.distances.metric import Learning
 from isopleth.algorithms.distances.resolve import ChooseTerms, Resolved, resolve
 
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
@@ -32,13 +33,21 @@ def learn_distance(
     return Distance.of(resolved, terms)
 
 
+def trial_distance(records: pa.Table, request: Request) -> tuple[Distance, Points]:
+    """For checks: the given terms on a few records, with no weights and none of a metric's slow work."""
+    resolved = resolve(records, replace(request, ignore=None, weight_field=None), automatic_terms)
+    return Distance.of(resolved, learn_terms(resolved, SERIAL, is_check=True))
+
+
 def check_distance(records: pa.Table, request: Request, choose: ChooseTerms = automatic_terms) -> Resolved:
     """Raises for what can be seen quickly."""
     resolved = resolve(records, request, choose)
     is_small = records.get_total_buffer_size() <= FULLY_CHECKED_BYTES
     for index, term in enumerate(resolved.terms):
-        if term.options.weight:
-            resolved.source.apply(index, term, term.learn if is_small else term.check)
+        if term.options.weight and is_small:
+            resolved.source.apply(index, term, term.learn, Learning(is_check=True))
+        elif term.options.weight:
+            resolved.source.apply(index, term, term.check)
     return resolved
 
 
@@ -51,7 +60,7 @@ def require_units(records: pa.Table, request: Request, parameter: str) -> None:
         return
     if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
         records = records.take(np.linspace(0, len(records) - 1, ROWS_FOR_ADVICE).astype(int))
-    fixed, _ = learn_distance(records, replace(request, distance=resolved.written), Progress())
+    fixed, _ = trial_distance(records, replace(request, distance=resolved.written))
     raise InputError(
         f"{parameter.rpartition('.')[2]} has no clear unit while a scale is automatic. Give each term a "
         "scale. With these, a typical gap in a term adds its weight: "

@@ -41,6 +41,7 @@ def automatic_terms(
         varying = {name: field for name, field in fields.items() if len(groups.varying(name))}
         terms = _group_terms(varying, ordered)
         fields = {name: field for name, field in fields.items() if name not in varying}
+    fields = _without_event_times(fields, has_terms=bool(terms))
     for pair in _places(fields):
         terms.append({"fields": pair, "metric": "haversine"})
         fields = {name: field for name, field in fields.items() if name not in pair}
@@ -54,6 +55,22 @@ def automatic_terms(
     if len({term["metric"] for term in terms}) == 1:
         return terms
     return [term | _emphasis(term, offered[term["fields"][0]]) for term in terms]
+
+
+def _without_event_times(fields: Profiles, has_terms: bool) -> Profiles:
+    """When a record happened is not what it is like, and every later record would be far from all.
+
+    With no more than one category beside them, the times are what there is to cluster.
+    """
+    others = {name: field for name, field in fields.items() if not field.is_event_time}
+    if len(others) == len(fields):
+        return fields
+    is_little = not has_terms and len(others) <= 1 and all(map(_is_label, others.values()))
+    return fields if is_little else others
+
+
+def _is_label(field: ColumnProfile) -> bool:
+    return field.type == "boolean" or field.is_code or field.is_category
 
 
 def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
@@ -115,7 +132,7 @@ def _field_terms(fields: Profiles, grouped: bool) -> list[Json]:
 
 
 def _field_term(field: ColumnProfile) -> Json:
-    if field.type == "boolean" or field.is_code or field.is_category:
+    if _is_label(field):
         return {"metric": "exact"}
     if field.type == "text":
         if field.is_prose:

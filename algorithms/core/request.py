@@ -37,6 +37,8 @@ class Request(Generic[Params]):
     distance: str | list | None = option(
         "Terms to add up, or one metric over all numeric fields. Automatic if left out.", None
     )
+    ignore: tuple[str, ...] | None = option("Fields that the automatic distance leaves out.", None)
+    weight_field: str | None = option("A field of numbers: each record counts as that many copies.", None)
     group_by: str | None = option("Makes each group of rows one record.", None)
     order_by: str | None = option("Orders the rows within a group.", None)
     neighbors: Literal["exact", "approximate"] = option(

@@ -11,7 +11,9 @@ import pyarrow as pa
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import as_copies
 from isopleth.algorithms.core.state import Json, State
+from isopleth.algorithms.distances.metric import Learning
 from isopleth.algorithms.distances.resolve import Resolved, TermColumns
 from isopleth.algorithms.distances.terms import Term, parse_terms
 from isopleth.algorithms.distances.typical import typical_distance
@@ -27,15 +29,19 @@ class LearnedTerm(NamedTuple):
     parts: list[Part]  # the records' values, not yet weighted
 
 
-def learn_terms(resolved: Resolved, progress: Progress) -> list[LearnedTerm]:
+def learn_terms(resolved: Resolved, progress: Progress, *, is_check: bool = False) -> list[LearnedTerm]:
     """Encodes each term's columns, and turns each automatic scale into a number."""
     terms, count = [], len(resolved.terms)
+    copies = None if resolved.weights is None else as_copies(resolved.weights)
     for index, term in enumerate(resolved.terms):
         step = progress.between(index / count, (index + 1) / count)
         step.report(0)
-        learned, parts = resolved.source.apply(index, term, term.learn) if term.options.weight else ({}, [])
+        how = Learning(copies=copies, progress=step, is_check=is_check)
+        learned, parts = (
+            resolved.source.apply(index, term, term.learn, how) if term.options.weight else ({}, [])
+        )
         if term.options.scale == "auto":
-            term = term.changed(scale=typical_distance(parts, step) if parts else 1.0)
+            term = term.changed(scale=typical_distance(parts, step.between(1, 1), copies) if parts else 1.0)
         terms.append(LearnedTerm(term, learned, parts))
     return terms
 
@@ -53,6 +59,8 @@ class Distance:
     order_by: str | None
     ignored_fields: list[str]
     dimension: int
+    # Of the records that it was learned from, if they have a `weight_field`.
+    weights: np.ndarray | None = None
 
     @classmethod
     def of(cls, resolved: Resolved, terms: Sequence[LearnedTerm]) -> tuple["Distance", Points]:
@@ -68,6 +76,7 @@ class Distance:
             order_by=resolved.order_by,
             ignored_fields=resolved.ignored_fields,
             dimension=sum(dimensions) if all(dimensions) else 1,
+            weights=resolved.weights,
         )
         return distance, Points(tuple(chain.from_iterable(weighted)))
 
@@ -111,11 +120,19 @@ class Distance:
         return np.split(by_part, np.cumsum(self.part_counts)[:-1], axis=-1)
 
     def state(self) -> State:
-        return {"terms": self.terms, **{name: getattr(self, name) for name in STORED}}
+        return {
+            "terms": self.terms,
+            "weights": self.weights,
+            **{name: getattr(self, name) for name in STORED},
+        }
 
     @classmethod
     def restore(cls, state: State) -> "Distance":
-        return cls(parse_terms(state["terms"]), **{name: state[name] for name in STORED})
+        return cls(
+            parse_terms(state["terms"]),
+            **{name: state[name] for name in STORED},
+            weights=state.get("weights"),
+        )
 
 
 def part_contributions(queries: Points, references: Points) -> np.ndarray:

@@ -4,14 +4,28 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar, dataclass_transform
 
+import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.points import Part
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.tables.columns import ColumnType
 
 Learned = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Learning:
+    """How a metric is to learn from its columns."""
+
+    standardize: Standardize = "none"
+    # How many records each row stands for, as whole numbers. None if each is one.
+    copies: np.ndarray | None = None
+    progress: Progress = SERIAL
+    # A check, while a caller waits, needs only the form of the points and their rough cost.
+    is_check: bool = False
 
 
 class RecordError(InputError):
@@ -51,7 +65,7 @@ class Metric(ABC):
     def check(self, columns: pa.Table) -> None:  # noqa: B027
         """Raise InputError for what can be seen quickly, before the job is queued."""
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         """What new records need again, as JSON values and arrays. It does not depend on the order of rows."""
         return {}
 

@@ -1,9 +1,10 @@
 """Turns a request into terms, and hands each term its columns."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError, unknown
@@ -13,6 +14,7 @@ from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.metric import RecordError
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import Term, parse_terms, shorthand
+from isopleth.algorithms.distances.weights import record_weights
 from isopleth.algorithms.tables.columns import ColumnType, column_types
 from isopleth.algorithms.tables.names import find
 from isopleth.algorithms.tables.odd_cells import OddCell, odd_cells
@@ -59,6 +61,7 @@ class Resolved:
     # Left out on the caller's behalf.
     ignored_fields: list[str]
     source: TermColumns
+    weights: np.ndarray | None
 
     @property
     def written(self) -> list[Json]:
@@ -72,7 +75,14 @@ def resolve(records: pa.Table, request: Request, choose: ChooseTerms) -> Resolve
         raise InputError("There are no records to compare.", field="records")
     given, types, source = request.distance, column_types(records.schema), None
     group_by, order_by = _keys(request, types)
-    offered = {name: kind for name, kind in types.items() if name not in (group_by, order_by)}
+    weight_field, weights = request.weight_field, None
+    if weight_field is not None:
+        weights = record_weights(records, weight_field := column_named(weight_field, types, "weight_field"))
+    candidates = [name for name in types if name not in (group_by, order_by, weight_field)]
+    unwanted = ignored_by(request, types)
+    offered = {name: types[name] for name in candidates if name not in unwanted}
+    if unwanted and not offered:
+        raise InputError("ignore leaves no field to compare.", field="ignore")
     odd = odd_cells(records.schema)
     if given is None:
         source = TermColumns(records, group_by, order_by, offered)
@@ -81,13 +91,28 @@ def resolve(records: pa.Table, request: Request, choose: ChooseTerms) -> Resolve
         given = shorthand(given, offered | _meant_types(given, odd, offered))
     terms = [_with_columns(term, types, index) for index, term in enumerate(parse_terms(given))]
     _refuse_measured(odd, terms, order_by)
+    if both := [name for name in fields_of(terms) if name in unwanted]:
+        raise InputError(f"{both[0]!r} is in both distance and ignore. Take it out of one.", field="ignore")
     used = {name: types[name] for name in (group_by, order_by, *fields_of(terms)) if name is not None}
-    ignored = [name for name in offered if name not in used]
+    ignored = [name for name in candidates if name not in used]
     if isinstance(request.distance, list):
         terms, ignored = _blanks_turned_off(terms, records, types), []
     if source is None or ignored:
         source = TermColumns(records, group_by, order_by, used)
-    return Resolved(terms, used, group_by, order_by, ignored, source)
+    return Resolved(terms, used, group_by, order_by, ignored, source, weights)
+
+
+def ignored_by(request: Request, names: Collection[str]) -> set[str]:
+    return {column_named(name, names, "ignore") for name in request.ignore or ()}
+
+
+def without_id(request: Request, id_field: str | None) -> Request:
+    """The ids are no field of the records, but a caller may well list them among those to ignore."""
+    if not request.ignore or id_field is None:
+        return request
+    return replace(
+        request, ignore=tuple(name for name in request.ignore if not find(name, [id_field])) or None
+    )
 
 
 def _meant_types(metric: str, odd: dict[str, OddCell], names: Collection[str]) -> dict[str, ColumnType]:

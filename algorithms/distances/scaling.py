@@ -4,12 +4,22 @@ from typing import Literal
 
 import numpy as np
 
+from isopleth.algorithms.core.sampling import holders
+
 Standardize = Literal["none", "zscore", "minmax", "robust"]
 
 
-def centre_and_spread(values: np.ndarray, standardize: Standardize) -> tuple[float, float]:
+def centre_and_spread(
+    values: np.ndarray, standardize: Standardize, copies: np.ndarray | None = None
+) -> tuple[float, float]:
     """Of the finite values. The spread is never 0."""
-    ordered = np.sort(values[np.isfinite(values)]) + 0.0
+    known = np.isfinite(values)
+    if copies is None:
+        ordered = np.sort(values[known]) + 0.0
+    else:
+        known &= copies > 0
+        ordered, places = np.unique(values[known] + 0.0, return_inverse=True)
+        copies = np.bincount(places, copies[known]).astype(np.int64)
     if not len(ordered) or ordered[0] == ordered[-1]:
         return float(ordered[:1].sum()), 1.0
     # A power of two divides exactly, and keeps the squares within range.
@@ -18,16 +28,33 @@ def centre_and_spread(values: np.ndarray, standardize: Standardize) -> tuple[flo
     if standardize == "minmax":
         centre, spread = ordered[0], ordered[-1] - ordered[0]
     elif standardize == "robust":
-        low, centre, high = np.quantile(ordered, [0.25, 0.5, 0.75])
-        spread = high - low or ordered.std()
+        low, centre, high = _quartiles(ordered, copies)
+        spread = high - low or _moments(ordered, copies)[1]
     else:
-        centre, spread = ordered.mean(), ordered.std()
+        centre, spread = _moments(ordered, copies)
     return float(centre * unit), min(float(spread) * float(unit), np.finfo(float).max)
 
 
-def learn_scaling(matrix: np.ndarray, standardize: Standardize) -> dict[str, np.ndarray]:
+def _moments(values: np.ndarray, copies: np.ndarray | None) -> tuple[float, float]:
+    mean = np.average(values, weights=copies)
+    return mean, np.sqrt(np.average((values - mean) ** 2, weights=copies))
+
+
+def _quartiles(ordered: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
+    shares = np.array([0.25, 0.5, 0.75])
+    if copies is None:
+        return np.quantile(ordered, shares)
+    ranks = shares * (copies.sum() - 1)
+    below, above = ordered[holders(copies, np.floor(ranks))], ordered[holders(copies, np.ceil(ranks))]
+    return below + ranks % 1 * (above - below)
+
+
+def learn_scaling(
+    matrix: np.ndarray, standardize: Standardize, copies: np.ndarray | None
+) -> dict[str, np.ndarray]:
     """For each column."""
-    centres, spreads = np.reshape([centre_and_spread(column, standardize) for column in matrix.T], (-1, 2)).T
+    found = [centre_and_spread(column, standardize, copies) for column in matrix.T]
+    centres, spreads = np.reshape(found, (-1, 2)).T
     return {"centres": centres.copy(), "spreads": spreads.copy()}
 
 

@@ -11,8 +11,8 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.kernel import Kernel
 from isopleth.algorithms.core.points import Comparer, Geometry, Part, Payload, Ragged, offsets_for
 from isopleth.algorithms.core.progress import spans
-from isopleth.algorithms.distances.metric import Learned, RecordError
-from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
+from isopleth.algorithms.distances.metric import Learned, Learning, RecordError
+from isopleth.algorithms.distances.scaling import learn_scaling, scaled
 from isopleth.algorithms.distances.values import (
     MAX_MAGNITUDE,
     all_usable,
@@ -80,9 +80,16 @@ def steps(columns: pa.Table) -> Ragged:
     return _finite(Ragged(offsets, stacked), names)
 
 
-def learn_steps(columns: pa.Table, standardize: Standardize) -> Learned:
+def learn_steps(columns: pa.Table, how: Learning) -> Learned:
     """One centre and spread for each attribute, over all the steps of all the records."""
-    return {} if standardize == "none" else learn_scaling(steps(columns).values, standardize)
+    if how.standardize == "none":
+        return {}
+    series = steps(columns)
+    return learn_scaling(series.values, how.standardize, copies_of_steps(series, how.copies))
+
+
+def copies_of_steps(series: Ragged, copies: np.ndarray | None) -> np.ndarray | None:
+    return None if copies is None else copies.repeat(np.diff(series.offsets))
 
 
 def scaled_steps(columns: pa.Table, learned: Learned) -> Ragged:

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.errors import InputError, row_number, unknown
 from isopleth.algorithms.core.options import declared, option, parse
 from isopleth.algorithms.core.points import Part
-from isopleth.algorithms.distances.metric import Learned, Metric
+from isopleth.algorithms.distances.metric import Learned, Learning, Metric
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.values import refuse_tiny
@@ -57,9 +57,9 @@ class Term:
                 )
         self.metric.check(columns)
 
-    def learn(self, columns: pa.Table) -> tuple[Learned, list[Part]]:
+    def learn(self, columns: pa.Table, how: Learning) -> tuple[Learned, list[Part]]:
         self.check(columns)
-        learned = self.metric.learn(columns, self.options.standardize)
+        learned = self.metric.learn(columns, replace(how, standardize=self.options.standardize))
         parts = self.metric.encode(columns, learned)
         if self.metric.standardizes:
             refuse_tiny(parts)

@@ -4,6 +4,7 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import holders
 from isopleth.algorithms.distances.terms import MAX_SCALE
 from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -14,13 +15,13 @@ BUDGET_NANOSECONDS = 3e7
 CAPPED_SHARE = 0.05
 
 
-def typical_distance(parts: list[Part], progress: Progress) -> float:
+def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray | None = None) -> float:
     """The mean distance between records that differ, from a sample; 1 if none do."""
     points = Points(tuple(parts))
     first = parts[0]
     cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
     size = min(max(int((BUDGET_NANOSECONDS / cost) ** 0.5), SMALLEST_SAMPLE), LARGEST_SAMPLE)
-    sample = points.take(sample_rows(points, size))
+    sample = points.take(sample_rows(points, size, copies))
     distances = matrix(sample, sample, progress)[np.tri(len(sample), k=-1, dtype=bool)]
     distances = distances[(distances > 0) & (distances < np.inf)]
     if not len(distances):
@@ -31,16 +32,21 @@ def typical_distance(parts: list[Part], progress: Progress) -> float:
     return float(np.clip(mean, 1 / MAX_SCALE, MAX_SCALE))
 
 
-def sample_rows(points: Points, size: int) -> np.ndarray:
+def sample_rows(points: Points, size: int, copies: np.ndarray | None = None) -> np.ndarray:
     """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or rescale."""
     first, known = points.parts[0], np.flatnonzero(points.known_share())
-    ranks = np.linspace(0, len(known) - 1, min(size, len(known))).astype(int)
+    total = len(known) if copies is None else int(copies[known].sum())
+    ranks = np.linspace(0, total - 1, min(size, total)).astype(int)
+
+    def drawn(order: np.ndarray) -> np.ndarray:
+        return known[order[ranks if copies is None else holders(copies[known[order]], ranks)]]
+
     if first.comparer:
-        return known[np.argsort(content_hashes(points)[known])[ranks]]
+        return drawn(np.argsort(content_hashes(points)[known]))
     places = first.coordinates[known, 0]
     order = np.argsort(places)
     rises = np.r_[True, np.diff(places[order]) > 0, True]
     is_all_content = len(points.parts) == first.coordinates.shape[1] == 1
-    if not is_all_content and not (rises[ranks] & rises[ranks + 1]).all():
+    if not is_all_content and (copies is not None or not (rises[ranks] & rises[ranks + 1]).all()):
         order = np.lexsort((content_hashes(points)[known], places))
-    return known[order[ranks]]
+    return drawn(order)

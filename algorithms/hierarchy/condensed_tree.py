@@ -3,9 +3,11 @@
 import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy._condense import SlotLayout
 from isopleth.algorithms.hierarchy._nodes import label_slots, lowest_beneath
+
+# A slot stands for one record. Where points weigh more than this, slots are searched rather than listed.
+MAX_SLOTS_PER_READ = 16
 
 
 class CondensedTree:
@@ -36,6 +38,13 @@ class CondensedTree:
 
     def labels_at(self, slots: np.ndarray, nodes: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """The label of the one of these nodes that holds each slot; -1 if none does, and for slot -1."""
+        if self.tree.records > MAX_SLOTS_PER_READ * len(slots):
+            order = self.starts[nodes].argsort()
+            starts, ends = self.starts[nodes[order]], (self.starts + self.sizes)[nodes[order]]
+            runs = starts.searchsorted(slots, "right") - 1
+            return np.where(slots < np.append(ends, 0)[runs], np.append(labels[order], -1)[runs], -1).astype(
+                np.int32
+            )
         # The table is read in no order, so the narrower it is, the more of it stays in the cache.
         table = np.full(self.tree.records + 1, -1, np.min_scalar_type(-1 - len(nodes)))
         return label_slots(self, nodes, labels, slots, table)
@@ -44,11 +53,14 @@ class CondensedTree:
     def exit_nodes(self) -> np.ndarray:
         """The last node that holds each point, or -1."""
         # Over each node's run of slots, the running sum rises from its parent's number to its own.
-        steps = np.zeros(self.tree.records + 1, np.int32)
+        slots, starts, ends = self.layout.slots, self.starts, self.starts + self.sizes
+        if self.tree.records > MAX_SLOTS_PER_READ * len(slots):
+            slots, starts, ends = map(np.sort(slots).searchsorted, (slots, starts, ends))
+        steps = np.zeros(max(slots.max(), ends.max(initial=0)) + 1, np.int32)
         rises = np.arange(len(self), dtype=np.int32) - self.parents
-        np.add.at(steps, self.starts, rises)
-        np.subtract.at(steps, self.starts + self.sizes, rises)
-        return lookup(steps.cumsum(dtype=np.int32) - 1, self.layout.slots)
+        np.add.at(steps, starts, rises)
+        np.subtract.at(steps, ends, rises)
+        return steps.cumsum(dtype=np.int32).take(slots) - 1
 
     @cached_property
     def exit_distances(self) -> np.ndarray:

@@ -57,7 +57,8 @@ class Hierarchy:
 
     def masses(self, heights: np.ndarray) -> np.ndarray:
         """The share of the records that are no denser than each height."""
-        return (self.tree.records - self._by_density.searchsorted(heights)) / self.tree.records
+        ordered, denser = self._by_density
+        return (self.tree.records - denser[ordered.searchsorted(heights)]) / self.tree.records
 
     def presence(self, condensed: CondensedTree) -> np.ndarray:
         """The least height at which an upper level set holds each point."""
@@ -119,15 +120,22 @@ class Hierarchy:
         return self.node_partition(condensed, alive, (self.presence(condensed), height))
 
     @cached_property
-    def _by_density(self) -> np.ndarray:
-        return np.sort(np.repeat(self.sparseness, self.tree.counts))
+    def _by_density(self) -> tuple[np.ndarray, np.ndarray]:
+        """The points' sparseness in rising order, and how many records come before each and in all."""
+        order = self.sparseness.argsort()
+        return self.sparseness[order], np.append(0, self.tree.counts[order].cumsum())
 
     def height_of(self, cut: Cut) -> float:
         """Of a `level` or `mass` cut: the least height that it leaves out."""
         if cut.mass is None:
             return self._height_of_level(cut)
         dropped = round(cut.mass * self.tree.records)
-        return float(self._by_density[-dropped]) if dropped else math.inf
+        ordered, denser = self._by_density
+        return (
+            float(ordered[denser.searchsorted(self.tree.records - dropped, "right") - 1])
+            if dropped
+            else math.inf
+        )
 
     def _height_of_level(self, cut: Cut) -> float:
         """Bisecting the height's bits makes a level that was copied from `tree` exact."""

@@ -9,8 +9,9 @@ from isopleth.algorithms.core.merge_tree import MergeTree
 def linkage_matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
     if len(left_out := np.flatnonzero(point_of_row < 0)):
         raise InputError(
-            f"A linkage matrix holds every record, but {len(left_out):,} lack too many values to be in the "
-            f"tree, such as row {row_number(left_out[0])}. Fit without them, or read the tree instead.",
+            f"A linkage matrix holds every record, but {len(left_out):,} are not in the tree, as they "
+            f"lack too many values or weigh 0, such as row {row_number(left_out[0])}. Fit without them, "
+            "or read the tree instead.",
             code="not_available",
         )
     if len(tree.roots) > 1 or not np.isfinite(tree.core_distances).all():
@@ -19,6 +20,9 @@ def linkage_matrix(tree: MergeTree, point_of_row: np.ndarray) -> np.ndarray:
             "hdbscan with no max_distance, or read the tree instead.",
             code="not_available",
         )
+    if tree.counts.max() > 1:
+        # SciPy's sizes count rows, whatever their weights.
+        tree = MergeTree.from_edges(tree.edges, np.bincount(point_of_row), tree.core_distances)
     # Copies of a record meet first, at its core distance.
     size, order = len(point_of_row), np.argsort(point_of_row, kind="stable")
     points = point_of_row[order]

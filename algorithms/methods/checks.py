@@ -7,14 +7,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.auto.distance import check_distance, learn_distance
+from isopleth.algorithms.auto.distance import check_distance, trial_distance
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import group_keys
 from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.methods.data import Coordinates, terms_for
+from isopleth.algorithms.methods.weighting import check_weights
 from isopleth.algorithms.neighbors.planner import Plan, plan
 
 MIN_SAMPLED, MAX_SAMPLED = 8, 500
@@ -32,6 +32,7 @@ class Preview:
 
 
 def check_fit(records: pa.Table, request: Request, needs: Coordinates | None = None) -> Preview:
+    check_weights(records, request)
     require_enough(getattr(request.params, "n_clusters", "auto"), len(records), "records")
     distance = check_distance(records, request, terms_for(records, request, needs))
     return Preview(request.params, distance.written, distance.ignored_fields)
@@ -83,7 +84,7 @@ def _sampled_plan(records: pa.Table, request: Request, from_end: bool) -> Plan |
     sample = units[-size:] if from_end else units[:size]
     try:
         rows = sample if key is None else records.filter(pc.is_in(key, sample))
-        _, points = learn_distance(rows, request, SERIAL)
+        _, points = trial_distance(rows, request)
     except InputError:
         # The sample may not stand for the rest. The fit sees all the rows, and says what is wrong.
         return None

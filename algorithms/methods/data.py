@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cache
 
+import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.coordinates import euclidean_terms
@@ -15,14 +16,17 @@ from isopleth.algorithms.core.points import Curve, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.reservations import reserve
+from isopleth.algorithms.core.sampling import as_copies, evenly, holders
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.euclidean import STRAIGHT, complete_only, is_euclidean, refusal
 from isopleth.algorithms.distances.resolve import ChooseTerms
 from isopleth.algorithms.methods.models.model import Saved
+from isopleth.algorithms.methods.weighting import check_weights
 from isopleth.algorithms.neighbors.approximate import ApproximateSpace
+from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction.pca import Projection
+from isopleth.algorithms.reduction.pca import MAX_SAMPLED, Projection
 from isopleth.algorithms.reduction.umap import Embedding
 
 SPACES = {"exact": Space, "approximate": ApproximateSpace}
@@ -84,6 +88,11 @@ class Data:
     def dimension(self) -> int:
         return (self.reduction or self.distance).dimension
 
+    @property
+    def weights(self) -> np.ndarray | None:
+        """One for each record, if the fit had a `weight_field`."""
+        return self.distance.weights
+
     def encode(self, records: pa.Table) -> Points:
         return self.reduced(self.distance.encode(records))
 
@@ -99,8 +108,8 @@ class Data:
     def _new_space(self, neighbors: str, progress: Progress) -> Space:
         reserve(100 * len(self.points) + 3 * self.points.nbytes)
         if self.complete_only:
-            return Space(complete_only(self.points), progress)
-        return SPACES[neighbors](self.points, progress)
+            return Space(complete_only(self.points), progress, self.weights)
+        return SPACES[neighbors](self.points, progress, self.weights)
 
     def state(self) -> State:
         distance = self.distance.state()
@@ -124,12 +133,13 @@ def encode_records(
     records: pa.Table, request: Request, progress: Progress, needs: Coordinates | None = None
 ) -> Data:
     """Learns the distance, and the reduction if one is asked for."""
+    check_weights(records, request)
     progress = progress.stage("distance", 0, 1)
     choose = terms_for(records, request, needs) if request.distance is None else automatic_terms
     distance, points = learn_distance(
         records, request, progress.between(0, 0.1 if request.reduce else 1), choose
     )
-    reduction = _reduction(points, request, progress.between(0.1, 1))
+    reduction = _reduction(points, distance.weights, request, progress.between(0.1, 1))
     points = reduction.place(points) if reduction else points
     if needs and not is_euclidean(points, needs.curves):
         raise refusal(needs.method)
@@ -152,10 +162,16 @@ def terms_for(records: pa.Table, request: Request, needs: Coordinates | None) ->
     return (lambda *_: terms) if terms else automatic_terms
 
 
-def _reduction(points: Points, request: Request, progress: Progress) -> Projection | Embedding | None:
+def _reduction(
+    points: Points, weights: np.ndarray | None, request: Request, progress: Progress
+) -> Projection | Embedding | None:
     if not request.reduce:
         return None
     if request.reduce.method == "pca":
+        if weights is not None:
+            order = canonical_order(points, points.complete())
+            copies = as_copies(weights)[order]
+            points = points.take(order[holders(copies, evenly(int(copies.sum()), MAX_SAMPLED))])
         return Projection.learn(points, request.reduce.dimensions)
     space = SPACES[request.neighbors](points, progress.between(0, 0.1))
     return Embedding.learn(space, request.reduce, progress.between(0.1, 1))

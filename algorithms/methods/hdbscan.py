@@ -56,7 +56,7 @@ def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
     """Ends at the single-linkage tree. The model's `label` condenses it and selects clusters, for any cut."""
     space, max_distance = data.space, params.max_distance or math.inf
     nearest = neighbour_search(space, max_distance, progress.stage("neighbours", 0, 0.5))
-    min_samples = params.min_samples or default_min_samples(nearest, len(data.points))
+    min_samples = params.min_samples or default_min_samples(nearest, space.records)
     neighbours = nearest(min_samples)
     # Under mutual reachability: the largest of two points' distance and their two core distances.
     forest = space.spanning_forest(neighbours, progress.stage("forest", 0.5, 0.95), max_distance)

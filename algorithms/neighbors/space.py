@@ -9,6 +9,7 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.merge_tree import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import MAX_COPIES, total_by_label
 from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.neighbors.canonical import DistinctRows
 from isopleth.algorithms.neighbors.forest import spanning_forest
@@ -26,18 +27,33 @@ MIN_COSTLY_LIST_SIZE = 12
 class Space:
     """Identical rows are one point, weighted by `counts`. The points' order depends on their content alone.
 
-    `point_of_row` is -1 for a row that lacks too many values to take part.
+    With `weights`, each row counts as that many copies. `counts` is int32, or float64 for weights that are
+    fractions or too large. `point_of_row` is -1 for a row that weighs 0 or lacks too many values.
     """
 
-    def __init__(self, points: Points, progress: Progress) -> None:
+    def __init__(self, points: Points, progress: Progress, weights: np.ndarray | None = None) -> None:
         self._source = points
-        self._copies = DistinctRows(points, None if points.is_complete else points.comparable())
+        kept = None if points.is_complete else points.comparable()
+        if weights is not None:
+            kept = points.comparable() & (weights > 0)
+        self._copies = DistinctRows(points, kept)
         rows, starts = self._copies.rows, self._copies.starts
         self.size = len(starts) - 1
         self._has_copies = self.size < len(rows)
         self.index = Index(points, rows[starts[:-1]] if self._has_copies else rows, progress.between(0, 0))
         self.row_of_point = self.index.rows
         self.counts, self.point_of_row = self._copies.number(self.index.order)
+        if weights is not None:
+            # Lightest first, so that the order of rows changes no bit of a sum of fractions.
+            rows = rows[np.argsort(weights[rows], kind="stable")]
+            totals = total_by_label(self.point_of_row[rows], weights[rows], self.size)
+            self._has_copies = totals.dtype.kind == "i" and totals.sum() <= MAX_COPIES
+            self.counts = totals.astype(np.int32 if self._has_copies else float)
+
+    @cached_property
+    def records(self) -> int:
+        """How many take part, counting every copy."""
+        return int(self.counts.sum())
 
     @cached_property
     def points(self) -> Points:

@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.sampling import holders
 from isopleth.algorithms.methods.models.density_model import DensityModel
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.linkage_model import LinkageModel
@@ -25,7 +26,9 @@ def k_distance(scene: Scene) -> Figure:
     """Each record's distance to its k-th neighbour, in rising order. A good `eps` lies at the bend."""
     model = scene.model.as_kind(DensityModel, "neighbour distances; fit hdbscan, dbscan or level_set_tree")
     tree, k = model.hierarchy.tree, model.neighbour_count
-    distances = np.repeat(tree.core_distances, tree.counts)
+    order = tree.core_distances.argsort()
+    ranks = np.linspace(0, tree.records - 1, min(tree.records, 100 * CURVE_STEPS)).round()
+    distances = tree.core_distances[order[holders(tree.counts[order], ranks)]]
     if np.isinf(distances).any():
         # The fit searched no farther than its max_distance.
         rows = np.flatnonzero(model.placement.point_of_row >= 0)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.sampling import total_by_label
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.core.tallies import sums
 from isopleth.algorithms.distances.values import valid, whole
@@ -24,9 +25,16 @@ class Centres:
         self._columns = {name: whole(records[name]) for term in terms for name in term["fields"]}
         self._numbers = {name: self._prepared(name, column) for name, column in self._columns.items()}
 
-    def of(self, labels: np.ndarray, exemplar_rows: np.ndarray, sizes: np.ndarray) -> list[Json]:
-        """`labels` and `sizes` count rows."""
-        values = [self._field(name, labels, exemplar_rows, sizes) for name in self._columns]
+    def of(
+        self,
+        labels: np.ndarray,
+        exemplar_rows: np.ndarray,
+        sizes: np.ndarray,
+        weights: np.ndarray | None = None,
+    ) -> list[Json]:
+        """`labels` and `sizes` count rows, each with its weight."""
+        weights = None if weights is None else weights.astype(float)
+        values = [self._field(name, labels, exemplar_rows, sizes, weights) for name in self._columns]
         names = list(self._columns)
         return [dict(zip(names, centre, strict=True)) for centre in zip(*values, strict=True)]
 
@@ -49,7 +57,12 @@ class Centres:
         return np.ascontiguousarray(matrix), rows
 
     def _field(
-        self, name: str, labels: np.ndarray, exemplar_rows: np.ndarray, sizes: np.ndarray
+        self,
+        name: str,
+        labels: np.ndarray,
+        exemplar_rows: np.ndarray,
+        sizes: np.ndarray,
+        weights: np.ndarray | None,
     ) -> list[Any]:
         column, numbers = self._columns[name], self._numbers[name]
         kind = column_type(column.type)
@@ -59,9 +72,9 @@ class Centres:
             return [plain(value) if plain and value is not None else value for value in values]
         matrix, rows = numbers
         if rows is not None:
-            labels = labels[rows]
-            sizes = np.bincount(labels[labels >= 0], minlength=len(sizes))
-        means = sums(labels, matrix, len(sizes)) / np.maximum(sizes, 1)[:, None]
+            labels, weights = labels[rows], None if weights is None else weights[rows]
+            sizes = total_by_label(labels, weights, len(sizes))
+        means = sums(labels, matrix, len(sizes), weights) / np.where(sizes, sizes, 1)[:, None]
         if name in self._periods:
             period, (cosines, sines) = self._periods[name], np.hsplit(means, 2)
             means = np.arctan2(sines, cosines) * (period / (2 * np.pi))

@@ -7,7 +7,7 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.sampling import by_cluster
+from isopleth.algorithms.core.sampling import as_copies, by_cluster, total_by_label
 from isopleth.algorithms.core.tallies import sums
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -37,11 +37,14 @@ class Quality(Validity):
     sample_size: int
 
 
-def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> tuple[Quality, list[Validity]]:
+def quality(
+    points: Points, labels: np.ndarray, count: int, dimension: int, weights: np.ndarray | None = None
+) -> tuple[Quality, list[Validity]]:
     """The scores of the whole and of each cluster."""
     order = canonical_order(points, points.comparable())
-    samples = by_cluster(order, labels, count, affordable_sample(points))
-    sizes = np.bincount(labels[order].clip(-1) + 1, minlength=len(samples) + 1)[1:]
+    copies = np.ones(len(labels), np.int64) if weights is None else as_copies(weights)
+    samples = by_cluster(order, labels, count, affordable_sample(points), copies)
+    sizes = total_by_label(labels[order], copies[order], count)
     seen = [label for label, rows in enumerate(samples) if len(rows)]
     lengths = np.array([len(samples[label]) for label in seen], np.int64)
     silhouette, dbcv, each = None, None, [Validity(None, None)] * len(samples)
@@ -56,7 +59,7 @@ def quality(points: Points, labels: np.ndarray, count: int, dimension: int) -> t
         for label, width, validity in zip(seen, widths.tolist(), validities.tolist(), strict=True):
             each[label] = Validity(width, validity)
         silhouette = float(np.average(widths, weights=sizes[seen]))
-        dbcv = float(np.average(validities, weights=sizes[seen]) * sizes.sum() / len(order))
+        dbcv = float(np.average(validities, weights=sizes[seen]) * sizes.sum() / copies[order].sum())
     return Quality(silhouette, dbcv, bool(lengths.sum() < sizes.sum()), int(lengths.sum())), each
 
 

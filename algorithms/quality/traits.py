@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.sampling import by_cluster
+from isopleth.algorithms.core.sampling import as_copies, by_cluster, total_by_label
 from isopleth.algorithms.distances.tokens import entry_lists
 from isopleth.algorithms.distances.values import numbers, offsets_of, row_numbers
 from isopleth.algorithms.tables.columns import column_type
@@ -70,16 +70,21 @@ class TokensTrait:
 Trait = RangeTrait | ValueTrait | TokensTrait
 
 
-def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Trait]]:
+def describe(
+    records: pa.Table, labels: np.ndarray, count: int, record_weights: np.ndarray | None = None
+) -> list[list[Trait]]:
     """Each cluster's traits, strongest first."""
     traits: list[list[Trait]] = [[] for _ in range(count)]
     groups = np.where(labels < 0, count, labels)
     weights = np.ones(count + 1)
-    if len(records) > MAX_SAMPLED and records.num_columns:
+    copies = None if record_weights is None else as_copies(record_weights)
+    if (len(records) > MAX_SAMPLED or copies is not None) and records.num_columns:
         hashes = sum((_hashes(column.combine_chunks()) for column in records.columns), np.zeros(1, np.uint64))
-        samples = by_cluster(np.argsort(hashes), groups, count + 1, max(MAX_SAMPLED, 20 * len(weights)))
+        samples = by_cluster(
+            np.argsort(hashes), groups, count + 1, max(MAX_SAMPLED, 20 * len(weights)), copies
+        )
         rows = np.concatenate(samples)
-        weights = np.bincount(groups, minlength=count + 1) / [max(len(sample), 1) for sample in samples]
+        weights = total_by_label(groups, copies, count + 1) / [max(len(sample), 1) for sample in samples]
         records, groups = records.take(rows), groups[rows]
     for name, column in zip(records.column_names, records.columns, strict=True):
         for group, trait in _traits(name, column.combine_chunks(), groups, weights):

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal
 
 Hint = Literal[
-    "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "counter",
+    "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "counter",
     "region", "latitude", "longitude", "given_name", "surname", "full_name",
     "company", "address", "contact", "amount",
 ]  # fmt: skip
@@ -53,6 +53,8 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     # When a monitor's record was measured, and a running count that it watches by its rate.
     "event_time": (_whole, "(?i)time|@?timestamp|ts|datetime|date"),
     "counter": (_whole, ".*_total"),
+    # Numbers that may count from 1970.
+    "epoch": (words, "time|timestamp|ts|datetime|date|epoch|unix|unixtime|utc|at|created|updated|modified"),
     # Text in which `NA` is Namibia or North America.
     "region": (words, "country|continent|region|iso|cc|land|pays|pais|nation|market"),
     "latitude": (words, "lat|latitude"),

@@ -18,6 +18,8 @@ ColumnKind = Literal["key", "code", "category", "place", "number", "text", "time
 MIN_KEY_ROWS = 20
 MIN_PROSE_WORDS = 6
 MAX_SHORT_TEXT_LENGTH = 80
+# Seconds since 1970, from 1990 to 2100. Milli-, micro- and nanoseconds are these times a power of 1,000.
+EPOCH_SECONDS = 6.3e8, 4.1e9
 
 
 @dataclass
@@ -88,6 +90,21 @@ class ColumnProfile:
     def is_code(self) -> bool:
         """Whole numbers that name things, and so have no order."""
         return pa.types.is_integer(self.column.type) and suggests(self.name, "code")
+
+    @property
+    def is_event_time(self) -> bool:
+        """When each record happened: a time, or a count from 1970 headed as one. Not a date of birth."""
+        if suggests(self.name, "birth"):
+            return False
+        if (
+            self.type != "number"
+            or not suggests(self.name, "epoch")
+            or not len(values := self._finite_numbers())
+        ):
+            return self.type == "time"
+        # The median, since 0 often stands for a time that is not known.
+        typical, (first, last) = np.median(values), EPOCH_SECONDS
+        return any(first <= typical / 1000**power <= last for power in range(4))
 
     @property
     def is_key(self) -> bool:

@@ -58,6 +58,7 @@ class Draft:
         self._progress = caller.progress
         reserve(profiling_memory(table, caller.service.cores))
         id_field, self.ids, self.records = split_ids(table, storage.id_field)
+        self.id_field = id_field
         states: dict[str, State] = {
             "records": {"table": self.records},
             "schema": {"table": self.records.slice(0, 0)},
@@ -131,6 +132,10 @@ class Dataset:
         return (
             pa.array(np.arange(self.row.rows)) if self.row.id_field is None else self._state("ids")["values"]
         )
+
+    @property
+    def id_field(self) -> str | None:
+        return self.row.id_field
 
     @property
     def row_bytes(self) -> int:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, insert, update
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.resolve import without_id
 from isopleth.algorithms.methods.alignment import align, check_alignment
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.neighbors.planner import Plan
@@ -41,7 +42,8 @@ def submit(
     # The dataset is held, so that calls that check it at the same time share it.
     source = draft or datasets.find(caller, data)
     datasets.reserve_check(records := source.records)
-    preview = method_named(request.algorithm).given(lambda: source.ids).check(records, request)
+    method = method_named(request.algorithm).given(lambda: source.ids)
+    preview = method.check(records, without_id(request, source.id_field))
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)
     row: Json = {
@@ -73,8 +75,8 @@ def _lane(records: pa.Table, plan: Plan | None) -> Lane:
 
 def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connection], None]:
     row = models.row_of(caller, model_id)
-    request = load_request(row.request)
     dataset = datasets.find(caller, row.dataset)
+    request = without_id(load_request(row.request), dataset.id_field)
     method = method_named(request.algorithm).given(lambda: dataset.ids)
     fitting = progress.between(0, 0.7 if row.align_with else 1)
     model, timings = method.timed_fit(dataset.records, request, fitting)

@@ -10,7 +10,8 @@ MAX_LISTED = 60
 
 
 def view(scene: Scene) -> Json:
-    listed = np.column_stack([scene.numbers, scene.sizes, scene.colours[:-2]])[:MAX_LISTED].tolist()
+    columns = (column[:MAX_LISTED].tolist() for column in (scene.numbers, scene.sizes, scene.colours[:-2]))
+    listed = list(map(list, zip(*columns, strict=True)))
     if scene.labelling.noise:
         listed.append([-1, scene.labelling.noise, int(scene.colours[-1])])
     ranks = scene.sampled_ranks

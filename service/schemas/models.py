@@ -46,7 +46,7 @@ class Fit(body_of(StorageOptions), RequestSchema):  # type: ignore[misc]
 class Summary(Reply):
     rows = fields.Integer()
     clusters = fields.Integer(allow_none=True)
-    noise = fields.Integer(allow_none=True)
+    noise = fields.Float(allow_none=True)
 
 
 class Model(Progressing):
@@ -55,6 +55,8 @@ class Model(Progressing):
     algorithm = fields.String(required=True)
     params = fields.Dict(required=True, **about("With every default filled in."))
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
+    ignore = fields.List(fields.String(), allow_none=True)
+    weight_field = fields.String(allow_none=True)
     ignored_fields = fields.List(fields.Raw(), **about("What the automatic distance left out."))
     plan = fields.Dict(required=True, allow_none=True, **about("The index that was chosen, and why."))
     cut = fields.Dict(required=True, allow_none=True, **about("The cut that applies when none is given."))

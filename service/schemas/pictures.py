@@ -47,7 +47,7 @@ class Sample(Reply):
 
 
 class DrawnCluster(Reply):
-    label, size = fields.Integer(required=True), fields.Integer(required=True)
+    label, size = fields.Integer(required=True), fields.Float(required=True)
     colour = fields.Integer(required=True, **COLOUR)
 
 

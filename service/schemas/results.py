@@ -41,7 +41,7 @@ class Tree(Reply):
 
 class Cluster(Reply):
     label = fields.Integer(required=True)
-    size = fields.Integer(required=True)
+    size = fields.Float(required=True, **about("Its records, or with `weight_field` their weight."))
     node = fields.Integer(allow_none=True, **about("Its node in the tree."))
     exemplars = fields.List(record_id(), required=True, **about("The ids of its most typical records."))
     centre = fields.Dict(allow_none=True)
@@ -49,7 +49,7 @@ class Cluster(Reply):
 
 class Clusters(Reply):
     cut = fields.Dict(allow_none=True, **about("Sent back as a query, it gives the same cut."))
-    noise = fields.Integer(required=True)
+    noise = fields.Float(required=True)
     clusters = fields.List(fields.Nested(Cluster), required=True)
     quality = fields.Dict(**about("With `quality=true`."))
 

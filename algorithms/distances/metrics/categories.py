@@ -4,9 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
-from isopleth.algorithms.distances.metric import Learned, Metric
+from isopleth.algorithms.distances.metric import Learned, Learning, Metric
 from isopleth.algorithms.distances.rowwise import hash_words
-from isopleth.algorithms.distances.scaling import Standardize
 from isopleth.algorithms.distances.text import normalized
 from isopleth.algorithms.distances.tokens import string_ids
 from isopleth.algorithms.distances.values import (
@@ -43,7 +42,7 @@ class Hamming(Exact):
     name = "hamming"
     accepts = Exact.accepts | {"vector"}
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         return {"widths": [width_of(column) for column in columns.columns]}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
@@ -69,7 +68,9 @@ class Gower(Exact):
     def measures(cls, kind: ColumnType) -> bool:
         return kind in ("number", "time")
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
+        if how.copies is not None:
+            columns = columns.filter(how.copies > 0)
         return {"ranges": [_range(column) for column in columns.columns]}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:

@@ -10,9 +10,9 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part
 from isopleth.algorithms.distances import sparse
-from isopleth.algorithms.distances.metric import Learned, Metric
+from isopleth.algorithms.distances.metric import Learned, Learning, Metric
 from isopleth.algorithms.distances.rowwise import hash_words, unit_rows
-from isopleth.algorithms.distances.scaling import Standardize, learn_scaling, scaled
+from isopleth.algorithms.distances.scaling import learn_scaling, scaled
 from isopleth.algorithms.distances.values import GROUPED, coordinate_part, number_matrix, screened, width_of
 from isopleth.algorithms.neighbors.simd.wide import project
 
@@ -29,11 +29,11 @@ class Numeric(Metric):
     reads_series = standardizes = True
     geometry: ClassVar[Geometry] = Geometry(Norm.SQUARES, Curve.ROOT)
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         learned: Learned = {"widths": list(map(width_of, columns.columns))}
         if sparse.has_dicts(columns):
             vectors, _ = sparse.sparse_vectors(columns, learned["widths"])
-            if standardize == "none":
+            if how.standardize == "none":
                 return learned | {"bounding_keys": sparse.commonest_keys(vectors, sparse.BOUNDING_KEYS)}
             learned["keys"] = sparse.commonest_keys(vectors, MAX_DENSE_KEYS + 1)
             if len(learned["keys"]) > MAX_DENSE_KEYS:
@@ -41,9 +41,9 @@ class Numeric(Metric):
                     f"standardize and mahalanobis take dicts with up to {MAX_DENSE_KEYS:,} different keys. "
                     "Use another metric without standardize."
                 )
-        if standardize == "none":
+        if how.standardize == "none":
             return learned
-        return learned | learn_scaling(self.matrix(columns, learned), standardize)
+        return learned | learn_scaling(self.matrix(columns, learned), how.standardize, how.copies)
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         if "bounding_keys" in learned:
@@ -129,19 +129,22 @@ class Mahalanobis(Numeric):
 
     name = "mahalanobis"
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         # Scaling changes no distance here, and keeps a field of small spread from looking constant.
-        learned = super().learn(columns, "zscore")
+        learned = super().learn(columns, replace(how, standardize="zscore"))
         if len(learned["centres"]) > MAX_WHITENED:
             raise InputError(f"mahalanobis takes up to {MAX_WHITENED:,} numbers. Use cosine, or reduce them.")
         matrix, complete = super().coordinates(columns, learned)
         matrix, hashes = matrix[complete], np.zeros(complete.sum(), np.int64)
         for column in matrix.T:
             hash_words((column + 0.0).view(np.int64), hashes)
-        matrix = matrix[np.argsort(hashes)]
-        matrix -= matrix.sum(axis=0) / max(len(matrix), 1)
+        copies = np.ones(len(matrix)) if how.copies is None else how.copies[complete]
+        order = np.lexsort((copies, hashes))
+        matrix, copies = matrix[order], copies[order, None]
+        matrix -= (matrix * copies).sum(axis=0) / max(copies.sum(), 1)
+        matrix *= np.sqrt(copies)
         products = project(np.ascontiguousarray(matrix.T), np.zeros(len(matrix)), matrix)
-        variances, directions = np.linalg.eigh(products / max(len(matrix) - 1, 1))
+        variances, directions = np.linalg.eigh(products / max(copies.sum() - 1, 1))
         kept = variances > NO_VARIANCE * variances[-1]
         whitening = directions[:, kept] / np.sqrt(variances[kept]) if kept.any() else directions
         return learned | {"whitening": np.ascontiguousarray(whitening)}

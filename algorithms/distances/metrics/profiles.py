@@ -10,11 +10,11 @@ import pyarrow as pa
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Geometry, Part
-from isopleth.algorithms.distances.metric import Learned
+from isopleth.algorithms.distances.metric import Learned, Learning
 from isopleth.algorithms.distances.metrics.series import SeriesMetric
 from isopleth.algorithms.distances.rowwise import unit_rows
-from isopleth.algorithms.distances.scaling import Standardize, centre_and_spread, learn_scaling, scaled
-from isopleth.algorithms.distances.series import by_length, separate
+from isopleth.algorithms.distances.scaling import centre_and_spread, learn_scaling, scaled
+from isopleth.algorithms.distances.series import by_length, copies_of_steps, separate
 from isopleth.algorithms.distances.values import coordinate_part, screened
 
 STATISTICS: dict[str, Callable[..., np.ndarray]] = {
@@ -33,13 +33,13 @@ BAND_EDGES = (0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 class Profile(SeriesMetric):
     standardizes = True
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
-        learned = self.learn_units(columns)
-        if standardize == "none":
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
+        learned = self.learn_units(columns, how)
+        if how.standardize == "none":
             return learned
-        return learned | learn_scaling(self._profiles(columns, learned), standardize)
+        return learned | learn_scaling(self._profiles(columns, learned), how.standardize, how.copies)
 
-    def learn_units(self, columns: pa.Table) -> Learned:
+    def learn_units(self, columns: pa.Table, how: Learning) -> Learned:
         return {}
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
@@ -117,9 +117,10 @@ class Features(Profile):
 
     name = "features"
 
-    def learn_units(self, columns: pa.Table) -> Learned:
+    def learn_units(self, columns: pa.Table, how: Learning) -> Learned:
         """Level and spread count in standard deviations of all the values, so that no feature has a unit."""
-        return {"units": [centre_and_spread(series.values, "zscore")[1] for series in separate(columns)]}
+        steps = [(series.values[:, 0], copies_of_steps(series, how.copies)) for series in separate(columns)]
+        return {"units": [centre_and_spread(values, "zscore", copies)[1] for values, copies in steps]}
 
     def profile(self, series: np.ndarray) -> np.ndarray:
         shapes, length = _shape(series), series.shape[1]

@@ -11,8 +11,7 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Ragged, offsets_for
 from isopleth.algorithms.distances.globe import EARTH_RADIUS, check_degrees, check_field_order, unit_vectors
 from isopleth.algorithms.distances.kolmogorov import KolmogorovSmirnov
-from isopleth.algorithms.distances.metric import Learned, Metric
-from isopleth.algorithms.distances.scaling import Standardize
+from isopleth.algorithms.distances.metric import Learned, Learning, Metric
 from isopleth.algorithms.distances.series import (
     MAX_STEPS,
     RunComparer,
@@ -47,8 +46,8 @@ class Dtw(SeriesMetric):
         "The largest shift, in steps, beyond the difference in length. Null allows any.", None, minimum=0
     )
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
-        return learn_steps(columns, standardize)
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
+        return learn_steps(columns, how)
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         series = scaled_steps(columns, learned)
@@ -102,7 +101,7 @@ class Ks(SeriesMetric):
         "statistic",
     )
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         samples = [sample.values for sample in separate(columns)]
         return {
             "marks": [np.quantile(s if len(s) else 0.0, BOUNDING_QUANTILES, method="lower") for s in samples]
@@ -146,10 +145,10 @@ class Chamfer(SeriesMetric):
             )
         check_field_order(columns.schema.names)
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         if self.ground == "euclidean":
-            return learn_steps(columns, standardize)
-        if standardize != "none":
+            return learn_steps(columns, how)
+        if how.standardize != "none":
             raise InputError("standardize does not apply to places. Use scale.", field="standardize")
         return {}
 

@@ -10,8 +10,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Part, Ragged
-from isopleth.algorithms.distances.metric import Learned, Metric, RecordError
-from isopleth.algorithms.distances.scaling import Standardize
+from isopleth.algorithms.distances.metric import Learned, Learning, Metric, RecordError
 from isopleth.algorithms.distances.text import normalized
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import (
@@ -54,7 +53,7 @@ class BagMetric(Metric):
             raise InputError("stop_words needs tokens to be 'words'.", field="stop_words")
         self._check_counts(columns)
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
         if not self.stop_words:
             return {}
         listed: Any = self.stop_words
@@ -124,10 +123,14 @@ class TfidfCosine(BagMetric):
     name = "tfidf_cosine"
     cosine = True
 
-    def learn(self, columns: pa.Table, standardize: Standardize) -> Learned:
-        learned = super().learn(columns, standardize)
-        vocabulary, holders = np.unique(self.bags(columns, learned).ids, return_counts=True)
-        return {**learned, "vocabulary": vocabulary, "holders": holders, "rows": columns.num_rows}
+    def learn(self, columns: pa.Table, how: Learning) -> Learned:
+        learned = super().learn(columns, how)
+        bags, rows = self.bags(columns, learned), columns.num_rows
+        vocabulary, holders = np.unique(bags.ids, return_counts=True)
+        if how.copies is not None:
+            holders = np.bincount(vocabulary.searchsorted(bags.ids), how.copies.repeat(np.diff(bags.offsets)))
+            rows = int(how.copies.sum())
+        return {**learned, "vocabulary": vocabulary, "holders": holders, "rows": rows}
 
     def weights(self, bags: Bags, learned: Learned) -> np.ndarray:
         if not len(bags.ids):

@@ -36,7 +36,7 @@ def neighbour_search(space: Space, max_distance: float, progress: Progress) -> F
 
     @lru_cache(maxsize=1)
     def find(count: int) -> Neighbours:
-        return space.nearest(min(count, len(space.point_of_row) + 1), progress, max_distance)
+        return space.nearest(min(count, space.records + 1), progress, max_distance)
 
     return find
 

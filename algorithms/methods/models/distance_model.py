@@ -102,7 +102,7 @@ class DistanceModel(Model):
             labels = labels[groups]
             sizes = np.bincount(labels[labels >= 0], minlength=len(sizes))
             leading = np.append(np.unique(groups, return_index=True)[1], -1)[leading]
-        return self._centres.of(labels, leading, sizes)
+        return self._centres.of(labels, leading, sizes, labelling.weights)
 
     @cached_property
     def _centres(self) -> Centres:
@@ -112,12 +112,18 @@ class DistanceModel(Model):
         """What sets each cluster apart."""
         groups, count = self.group_of_row, len(labelling.sizes)
         labels = labelling.labels if groups is None else labelling.labels[groups]
-        traits = describe(self.records.select(self.fields), labels, count)
+        traits = describe(self.records.select(self.fields), labels, count, labelling.weights)
         # An embedding has no traits to show, but the text beside it has.
-        return traits if any(traits) else describe(self.records.drop(self.fields), labels, count)
+        return (
+            traits
+            if any(traits)
+            else describe(self.records.drop(self.fields), labels, count, labelling.weights)
+        )
 
     def quality(self, labelling: Labelling) -> tuple[Quality, list[Validity]]:
-        return quality(self.data.points, labelling.labels, len(labelling.sizes), self.data.dimension)
+        return quality(
+            self.data.points, labelling.labels, len(labelling.sizes), self.data.dimension, labelling.weights
+        )
 
     def soft_membership(self, cut: Cut) -> Shares:
         """By the distance to each cluster's nearest exemplar."""

@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.sampling import total_by_label
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.core.tallies import lookup, lowest
 from isopleth.algorithms.distances.euclidean import in_fields
@@ -52,7 +53,7 @@ class FlatModel(DistanceModel):
             labels[left_out], strengths = model.assign_points(data.points.take(left_out), FITTED)
             if probabilities is not None:
                 probabilities[left_out] = strengths
-        order, numbers = by_size(np.bincount(labels[labels >= 0], minlength=count))
+        order, numbers = by_size(total_by_label(labels, data.weights, count))
         return replace(
             model, outcome=FlatClusters(numbers, lookup(numbers, labels), probabilities, exemplars[order])
         )
@@ -70,8 +71,8 @@ class FlatModel(DistanceModel):
         return self.learned[name][np.argsort(self.outcome.numbers)]
 
     def label(self, resolved: Cut) -> Labelling:
-        labels, exemplars = self.outcome.labels, self.outcome.exemplars
-        labelling = Labelling(labels, np.bincount(labels[labels >= 0], minlength=len(exemplars)))
+        labels, exemplars, weights = self.outcome.labels, self.outcome.exemplars, self.data.weights
+        labelling = Labelling(labels, total_by_label(labels, weights, len(exemplars)), weights)
         labelling.exemplars = exemplars
         if self.outcome.probabilities is not None:
             labelling.probabilities = self.outcome.probabilities

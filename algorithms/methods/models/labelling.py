@@ -19,11 +19,12 @@ PASS_BYTES = 64
 
 
 class Labelling:
-    """`labels` (int32, one for each record) count from 0, largest cluster first."""
+    """`labels` (int32, one for each record) count from 0, largest cluster first. Sizes sum any `weights`."""
 
-    def __init__(self, labels: np.ndarray, sizes: np.ndarray) -> None:
+    def __init__(self, labels: np.ndarray, sizes: np.ndarray, weights: np.ndarray | None = None) -> None:
         self.labels = labels
         self.sizes = sizes
+        self.weights = weights
         self._remembered: dict[str, Any] = {}
 
     def remember(self, name: str, make: Callable[[], Result]) -> Result:
@@ -40,7 +41,10 @@ class Labelling:
 
     @property
     def noise(self) -> int:
-        return int(np.count_nonzero(self.labels == NOISE))
+        is_noise = self.labels == NOISE
+        return (
+            int(np.count_nonzero(is_noise)) if self.weights is None else self.weights[is_noise].sum().item()
+        )
 
     def columns(self) -> dict[str, pa.Array]:
         """What the method knows of each record besides its label and probability."""

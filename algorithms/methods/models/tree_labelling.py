@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.sampling import total_by_label
 from isopleth.algorithms.core.tallies import lookup, lowest
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.node_table import finite
@@ -17,18 +18,25 @@ TYPES = ["core", "boundary", "noise"]
 class TreeLabelling(Labelling):
     """Numbers a partition's clusters by size, and gives each record the label of its point."""
 
-    def __init__(self, hierarchy: Hierarchy, partition: Partition, placement: Placement) -> None:
+    def __init__(
+        self,
+        hierarchy: Hierarchy,
+        partition: Partition,
+        placement: Placement,
+        weights: np.ndarray | None = None,
+    ) -> None:
         self.hierarchy, self.partition, self.placement = hierarchy, partition, placement
         sizes = partition.sizes(hierarchy.tree.counts)
         self._left_out_probabilities: np.ndarray | float = 0.0
         if placement.left_out:
             joined, self._left_out_probabilities = self._predict(placement.left_out)
-            sizes = sizes + np.bincount(joined[joined >= 0], minlength=partition.count)
+            theirs = None if weights is None else weights[placement.left_out_rows]
+            sizes = sizes + total_by_label(joined, theirs, partition.count)
         self._order, self._numbers = by_size(sizes)
         labels = partition.by_row(self._numbers, placement)
         if placement.left_out:
             labels[placement.left_out_rows] = lookup(self._numbers, joined)
-        super().__init__(labels, sizes.take(self._order))
+        super().__init__(labels, sizes.take(self._order), weights)
 
     @cached_property
     def point_labels(self) -> np.ndarray:

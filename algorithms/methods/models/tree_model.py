@@ -77,7 +77,7 @@ class TreeModel(DistanceModel):
             partition = self.hierarchy.partition(resolved, min_cluster_size, self.boundaries)
             if resolved.noise == "nearest":
                 partition = NearestLabelPartition(partition, self.hierarchy.tree, resolved.noise_distance)
-            return TreeLabelling(self.hierarchy, partition, self.placement)
+            return TreeLabelling(self.hierarchy, partition, self.placement, self.data.weights)
 
     def tree(self, min_cluster_size: int | None = None) -> pa.Table:
         return node_table(self.hierarchy, min_cluster_size or self.min_size)

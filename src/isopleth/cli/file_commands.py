@@ -158,7 +158,10 @@ def _run(answer: Literal["labels", "outliers"], options: dict[str, Any]) -> None
     FileJob(answer, **own).run({name: value for name, value in options.items() if value is not None})
 
 
-@click.command(cls=FileCommand, params=_request_options(*(n for n in declared(Request) if n != "params")))
+# Every command has `--ignore`, which drops the columns before they are sent.
+@click.command(
+    cls=FileCommand, params=_request_options(*(n for n in declared(Request) if n not in ("params", "ignore")))
+)
 def cluster(**options: Any) -> None:
     """Cluster the records of a file.
 

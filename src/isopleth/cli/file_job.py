@@ -102,7 +102,7 @@ class FileJob:
         if self.fields and not hasattr(request.params, "fields"):
             if not all(isinstance(name, str) for name in self.fields):
                 raise InputError("Only dedup takes fields with a kind. Give names.", field="fields")
-            wanted = filter(None, [*self.fields, request.group_by, request.order_by])
+            wanted = filter(None, [*self.fields, request.group_by, request.order_by, request.weight_field])
             dropped |= set(columns) - {names.require(name, known, "fields") for name in wanted}
         return [name for name in columns if name not in dropped]
 

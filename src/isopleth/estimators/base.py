@@ -17,6 +17,7 @@ from isopleth.algorithms.core.options import Option, declared, parse
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.resolve import without_id
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.registry import Method
@@ -28,6 +29,7 @@ from isopleth.estimators.inputs import (
     frame_table,
     is_frame,
     matrix_records,
+    with_weights,
 )
 from isopleth.service.replies.clusters import clusters_reply
 from isopleth.service.replies.report import report_of, restore_model
@@ -65,8 +67,12 @@ class Estimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Fit an array or a data frame. `y` is ignored."""
+        return self._fit(X, None)
+
+    def _fit(self, X: Any, sample_weight: Any) -> Self:
+        self.__dict__.pop("labels_", None)
         settings, params = self._given(COMMON), self._given(declared(self.method.params))
-        ids = None
+        id_field = ids = None
         if is_frame(X):
             from isopleth.algorithms.tables.ids import split_ids
             from isopleth.algorithms.tables.reader import from_arrow
@@ -77,19 +83,28 @@ class Estimator(BaseEstimator):
             records = from_arrow(table)
             self._columns = records.column_names
             if not isinstance(self.distance, list | tuple):
-                _, ids, records = split_ids(records, None)
+                id_field, ids, records = split_ids(records, None)
         else:
             matrix = checked_matrix(self, X, fitting=True)
             settings["distance"] = self.array_distance if self.distance is None else self.distance
-            by_field = self.group_by is not None or not isinstance(settings["distance"], str)
+            names_fields = settings.keys() & {"group_by", "ignore", "weight_field"}
+            by_field = names_fields or not isinstance(settings["distance"], str)
             records = matrix_records(
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
             self._columns = records.column_names
         self._index = index_of(X)
+        if sample_weight is not None:
+            if "weight_field" in settings:
+                raise InputError("Give sample_weight or weight_field, not both.", field="sample_weight")
+            records = with_weights(records, sample_weight)
+            settings["weight_field"] = records.column_names[-1]
         request = load_request({"algorithm": self.method.name, "params": params, **settings})
+        request = without_id(request, id_field)
         try:
-            self.model_, timings = self.method.given(lambda: ids).timed_fit(records, request, self._progress())
+            self.model_, timings = self.method.given(lambda: ids).timed_fit(
+                records, request, self._progress()
+            )
         except InputError as error:
             # Estimators have no `types`.
             detail = error.detail.replace(f"pass types={error.field}:text", "give it a distance for text")
@@ -131,7 +146,7 @@ class Estimator(BaseEstimator):
     def _new_records(self, data: Any) -> pa.Table:
         schema = self._fitted().records.schema
         if not hasattr(self, "feature_names_in_"):
-            return matrix_records(checked_matrix(self, data, fitting=False), schema.names)
+            return matrix_records(checked_matrix(self, data, fitting=False), self._columns)
         if not is_frame(data):
             data = matrix_records(checked_matrix(self, data, fitting=False), list(self.feature_names_in_))
         return frame_records(data, pa.schema([schema.field(name) for name in self.model_.fields]))
@@ -157,10 +172,6 @@ class Estimator(BaseEstimator):
 
 class Labeller(Estimator):
     """A label is -1 for noise, and -2 for a record that could not be compared."""
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        self.__dict__.pop("labels_", None)
-        return super().fit(X)
 
     @cached_property
     def labels_(self) -> np.ndarray:
@@ -195,7 +206,9 @@ class Labeller(Estimator):
 
 
 class Clusterer(ClusterMixin, Labeller):
-    pass
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit an array or a data frame. Each row counts as `sample_weight` copies. `y` is ignored."""
+        return self._fit(X, sample_weight)
 
 
 class TreeClusterer(Clusterer):

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.sampling import total_by_label
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.quality.centres import Centres
@@ -41,8 +42,9 @@ class CentreClusterer(Clusterer):
         labels = self._members() if groups is None else self._members()[groups]
         table = pa.table({"values": column.cast(pa.float64()) if column.type == pa.bool_() else column})
         means = Centres(table, [{"fields": ["values"], "metric": "euclidean"}])
-        sizes = np.bincount(labels[labels >= 0], minlength=count)
-        return [centre["values"] for centre in means.of(labels, np.full(count, -1), sizes)]
+        weights = self.model_.labelling().weights
+        sizes = total_by_label(labels, weights, count)
+        return [centre["values"] for centre in means.of(labels, np.full(count, -1), sizes, weights)]
 
 
 def _as_rows(values: list) -> np.ndarray:

@@ -7,6 +7,7 @@ import pyarrow as pa
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables.columns import vector_column
 from isopleth.algorithms.tables.frames import frame_to_arrow
 
@@ -49,3 +50,16 @@ def matrix_records(matrix: np.ndarray, names: list[str]) -> pa.Table:
     return pa.Table.from_arrays(
         [pa.array(column, pa.float64(), from_pandas=True) for column in matrix.T], names
     )
+
+
+def with_weights(records: pa.Table, sample_weight: Any) -> pa.Table:
+    """The weights as a last column, under a name that is free."""
+    weights, name = np.array(sample_weight, float), "sample_weight"
+    if weights.shape not in ((), (len(records),)):
+        raise InputError(
+            f"sample_weight needs a number for each of {len(records):,} rows, but has shape {weights.shape}.",
+            field=name,
+        )
+    while name in records.column_names:
+        name += "_"
+    return records.append_column(name, pa.array(np.full(len(records), weights)))
