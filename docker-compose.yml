@@ -7,12 +7,15 @@ x-isopleth: &isopleth
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
   networks: [private]
+  # The sentence models, which are downloaded when first used.
+  volumes: ["models:/models"]
   # Longer than ISOPLETH_DRAIN_SECONDS, so that work in hand ends or is handed back.
   stop_grace_period: 30s
   environment: &settings
     ISOPLETH_DATABASE_URL: postgresql://isopleth@postgres:5432/isopleth
     ISOPLETH_BROKER_URL: redis://redis:6379/0
     PGPASSWORD: ${POSTGRES_PASSWORD:?Put a password for the database into .env}
+    ISOPLETH_EMBEDDING_MODELS: ${ISOPLETH_EMBEDDING_MODELS:-}
 
 x-after-migration: &after-migration
   migrate: {condition: service_completed_successfully}
@@ -68,6 +71,8 @@ services:
     command: [isopleth, worker]
     restart: unless-stopped
     depends_on: *after-migration
+    # It publishes no port, and goes out only to download a sentence model.
+    networks: [private, public]
     healthcheck:
       test: [CMD, isopleth, migrate, --check]
       interval: 60s
@@ -79,4 +84,5 @@ networks:
 
 volumes:
   database: {}
+  models: {}
   queue: {}

@@ -8,7 +8,7 @@ from sqlalchemy import exc
 
 from isopleth.algorithms.core.errors import InputError
 
-STATUS_OF_CODE = {"too_large": 413, "unsupported_media_type": 415}
+STATUS_OF_CODE = {"too_large": 413, "unsupported_media_type": 415, "model_unavailable": 503}
 DISK_FULL, UNDEFINED_TABLE = ("53100", "SQLITE_FULL"), "42P01"
 STORE_ERRORS = (exc.OperationalError, exc.InterfaceError, exc.InternalError, exc.TimeoutError)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import declared, option, parse
+from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
 
 
 @dataclass(frozen=True, repr=False)
@@ -37,6 +38,10 @@ class Settings:
     max_queued: int = option("Jobs that one team may have waiting.", 1000, minimum=1)
     max_waits: int = option("Callers that one API process holds under `Prefer: wait`.", 64, minimum=1)
     cache_mb: int = option("Memory per API process for loaded models, feeds and monitors.", 2048, minimum=1)
+    embedding_models: tuple[str, ...] = option(
+        "The hub names or folders that `semantic` may use, separated by commas. The first is its default.",
+        (DEFAULT_SENTENCE_MODEL,),
+    )
     expire_after: float | None = option(
         "Seconds after which models and datasets go, unless the call says otherwise; never if unset.",
         None,

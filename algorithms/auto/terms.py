@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.log_lines import are_log_lines
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
@@ -65,12 +66,12 @@ def _without_event_times(fields: Profiles, has_terms: bool) -> Profiles:
     others = {name: field for name, field in fields.items() if not field.is_event_time}
     if len(others) == len(fields):
         return fields
-    is_little = not has_terms and len(others) <= 1 and all(map(_is_label, others.values()))
+    is_little = (
+        not has_terms
+        and len(others) <= 1
+        and all(_field_term(field) == {"metric": "exact"} for field in others.values())
+    )
     return fields if is_little else others
-
-
-def _is_label(field: ColumnProfile) -> bool:
-    return field.type == "boolean" or field.is_code or field.is_category
 
 
 def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
@@ -132,7 +133,9 @@ def _field_terms(fields: Profiles, grouped: bool) -> list[Json]:
 
 
 def _field_term(field: ColumnProfile) -> Json:
-    if _is_label(field):
+    if are_log_lines(field):
+        return {"metric": "template"}
+    if field.type == "boolean" or field.is_code or field.is_category:
         return {"metric": "exact"}
     if field.type == "text":
         if field.is_prose:

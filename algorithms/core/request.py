@@ -8,6 +8,8 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 
 Params = TypeVar("Params")
+# Of the metric `semantic`: small, quick on a CPU, and under the Apache licence.
+DEFAULT_SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 @dataclass(frozen=True)

@@ -118,7 +118,7 @@ class Data:
     @classmethod
     def restore(cls, saved: Saved, *, complete_only: bool = False) -> "Data":
         state = saved.part("distance")
-        distance = Distance.restore(state.get("original", state))
+        distance = stored_distance(state)
         reduction: Projection | Embedding | None = None
         if "pca" in state:
             reduction = Projection(**state["pca"])
@@ -127,6 +127,11 @@ class Data:
                 state["umap"], cache(lambda: Space(distance.encode(saved.records()), Progress()))
             )
         return cls(saved.records, distance, reduction, complete_only)
+
+
+def stored_distance(state: State) -> Distance:
+    """From the state of a `Data`."""
+    return Distance.restore(state.get("original", state))
 
 
 def encode_records(

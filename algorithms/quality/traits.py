@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.sampling import as_copies, by_cluster, total_by_label
 from isopleth.algorithms.distances.tokens import entry_lists
 from isopleth.algorithms.distances.values import numbers, offsets_of, row_numbers
+from isopleth.algorithms.quality.keywords import keyword_scores, keyword_tiers
 from isopleth.algorithms.tables.columns import column_type
 from isopleth.algorithms.tables.profile import ColumnProfile
 
@@ -139,13 +140,18 @@ def _traits(
                 here = places == place
                 yield from _ranges(f"{name}[{place}]", values[here], groups[rows[here]], weights)
     elif kind == "boolean" or ColumnProfile(name, column).is_common_label:
-        for group, (best, *_) in _distinctive(column, np.arange(len(column)), groups, weights):
+        for group, (best, *_) in _distinctive(column, np.arange(len(column)), groups, weights, "value"):
             yield group, ValueTrait(field=name, **vars(best))
     else:
         if kind == "text":
             column = pc.split_pattern_regex(pc.utf8_lower(column), r"[^\pL\pN\pM]+")
-        for group, tokens in _distinctive(*_items(column), groups, weights):
-            yield group, TokensTrait(field=name, tokens=tokens, strength=tokens[0].strength)
+        for group, tokens in _distinctive(
+            *_items(column), groups, weights, "word" if kind == "text" else "item"
+        ):
+            yield (
+                group,
+                TokensTrait(field=name, tokens=tokens, strength=max(each.strength for each in tokens)),
+            )
 
 
 def _ranges(
@@ -172,9 +178,13 @@ def _ranges(
 
 
 def _distinctive(
-    items: pa.Array, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray
+    items: pa.Array,
+    rows: np.ndarray,
+    groups: np.ndarray,
+    weights: np.ndarray,
+    kind: Literal["value", "item", "word"],
 ) -> Iterator[tuple[int, list[Token]]]:
-    """The items that are commoner in each group than elsewhere, strongest first."""
+    """The items that are commoner in each group than elsewhere, the most telling first."""
     vocabulary = pc.unique(items).drop_null().sort()
     if pa.types.is_string(vocabulary.type):
         vocabulary = vocabulary.filter(pc.not_equal(vocabulary, ""))
@@ -185,11 +195,23 @@ def _distinctive(
     sizes = np.bincount(groups, minlength=len(weights))
     mass, total = holders * weights[owners], sizes * weights
     share: np.ndarray = holders / sizes[owners]
-    elsewhere = (np.bincount(codes, mass)[codes] - mass) / np.maximum(total.sum() - total[owners], 1)
-    order = np.lexsort((elsewhere - share, owners))
+    everywhere, others = np.bincount(codes, mass)[codes], total.sum() - total[owners]
+    elsewhere = np.maximum(everywhere - mass, 0) / np.maximum(others, 1)
+    scores = (
+        share - elsewhere
+        if kind == "value"
+        else keyword_scores(share, elsewhere, len(groups) - sizes[owners])
+    )
+    tiers = np.zeros(len(codes), int)
+    if kind == "word":
+        tiers = keyword_tiers(
+            vocabulary.take(codes), share, elsewhere, mass / everywhere, (holders > 1) & (others > 0)
+        )
+    order = np.lexsort((-scores, tiers, owners))
     order = order[(share > elsewhere)[order]]
     for found in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
         if len(best := found[:MAX_TOKENS]):
+            best = best[tiers[best] == tiers[best[0]]]
             shown = [Token(vocabulary[codes[i]].as_py(), **_shares(share[i], elsewhere[i])) for i in best]
             yield int(owners[best[0]]), shown
 

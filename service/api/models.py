@@ -88,4 +88,4 @@ def delete_model(model_id: str) -> None:
 @blueprint.call("GET", "/v1/catalog", {200: Catalog})
 def get_catalog() -> Json:
     """List the algorithms, metrics and cuts, with their options"""
-    return catalog()
+    return catalog(caller().service.settings.embedding_models)

@@ -4,6 +4,8 @@ from functools import cache
 from inspect import getdoc
 
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.metric import Metric
+from isopleth.algorithms.distances.metrics.language import Semantic
 from isopleth.algorithms.distances.registry import all_metrics
 from isopleth.algorithms.hierarchy.cut import TAKES, Cut
 from isopleth.algorithms.methods.registry import all_methods
@@ -11,7 +13,7 @@ from isopleth.service.schemas.declared import properties_of
 
 
 @cache
-def catalog() -> Json:
+def catalog(embedding_models: tuple[str, ...]) -> Json:
     cut_options = properties_of(Cut)
     return {
         "algorithms": [
@@ -23,7 +25,7 @@ def catalog() -> Json:
                 "name": name,
                 "summary": getdoc(metric),
                 "accepts": sorted(metric.accepts),
-                "options": properties_of(metric),
+                "options": _options(metric, embedding_models),
             }
             for name, metric in sorted(all_metrics().items())
         ],
@@ -32,3 +34,11 @@ def catalog() -> Json:
             for kind, names in TAKES.items()
         ],
     }
+
+
+def _options(metric: type[Metric], embedding_models: tuple[str, ...]) -> Json:
+    options = properties_of(metric)
+    if metric is not Semantic:
+        return options
+    listed = {"enum": list(embedding_models), "default": next(iter(embedding_models), None)}
+    return options | {"model": options["model"] | listed}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 import pyarrow as pa
 from sqlalchemy import Connection, insert, update
@@ -9,13 +10,14 @@ from sqlalchemy import Connection, insert, update
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.embeddings import reusing
 from isopleth.algorithms.distances.resolve import without_id
 from isopleth.algorithms.methods.alignment import align, check_alignment
+from isopleth.algorithms.methods.checks import Preview
 from isopleth.algorithms.methods.registry import method_named
-from isopleth.algorithms.neighbors.planner import Plan
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
-from isopleth.service.operations import datasets, jobs, models, results
+from isopleth.service.operations import datasets, embeddings, jobs, models, results
 from isopleth.service.operations.datasets import Draft, StorageOptions
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.replies.report import parts_of, preview_report, report_of
@@ -27,6 +29,7 @@ from isopleth.service.store.relations.core import models as stored_models
 SMALL_ROWS = 20_000
 SMALL_BYTES = 8 << 20
 SMALL_SECONDS = 2.0
+EMBEDDED_BYTES_PER_SECOND = 15_000  # by the default model, on one core
 
 
 def submit(
@@ -44,6 +47,8 @@ def submit(
     datasets.reserve_check(records := source.records)
     method = method_named(request.algorithm).given(lambda: source.ids)
     preview = method.check(records, without_id(request, source.id_field))
+    if (listed := embeddings.with_listed_models(caller, request, preview.terms)) != request:
+        request, preview = listed, method.check(records, without_id(listed, source.id_field))
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)
     row: Json = {
@@ -55,7 +60,7 @@ def submit(
     row |= {"report": preview_report(preview), "bytes": 0, "expires_at": storage.expires_at(caller)}
 
     def write() -> str:
-        model_id = jobs.submit(caller, connection, "fit", None, _lane(records, preview.plan))
+        model_id = jobs.submit(caller, connection, "fit", None, _lane(records, preview))
         dataset_id = (
             draft.store(connection) if draft else datasets.row_of(caller, connection, data, hold=True).id
         )
@@ -66,9 +71,11 @@ def submit(
         return once.do(connection, write)
 
 
-def _lane(records: pa.Table, plan: Plan | None) -> Lane:
+def _lane(records: pa.Table, preview: Preview) -> Lane:
     """A guess: a small job that runs long is moved."""
-    seconds = (plan and plan.estimated_seconds) or 0
+    seconds = (preview.plan and preview.plan.estimated_seconds) or 0
+    for term in embeddings.semantic_terms(preview.terms):
+        seconds += records.select(term["fields"]).nbytes / EMBEDDED_BYTES_PER_SECOND
     small = records.num_rows <= SMALL_ROWS and records.nbytes <= SMALL_BYTES and seconds <= SMALL_SECONDS
     return "small" if small else "large"
 
@@ -79,11 +86,13 @@ def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connecti
     request = without_id(load_request(row.request), dataset.id_field)
     method = method_named(request.algorithm).given(lambda: dataset.ids)
     fitting = progress.between(0, 0.7 if row.align_with else 1)
-    model, timings = method.timed_fit(dataset.records, request, fitting)
+    with reusing(partial(embeddings.stored_for, caller, row.dataset)):
+        model, timings = method.timed_fit(dataset.records, request, fitting)
     if row.align_with:
         earlier_row = models.row_of(caller, row.align_with)
         earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset)).model
-        model = align(model, earlier, progress.between(0.7, 1))
+        with reusing(partial(embeddings.held_by, model)):
+            model = align(model, earlier, progress.between(0.7, 1))
     report = report_of(model, request, timings)
     parts = {name: Encoded(state) for name, state in parts_of(model).items()}
     outcome = {"report": report, "bytes": sum(part.size for part in parts.values())}

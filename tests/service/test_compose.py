@@ -45,7 +45,11 @@ def test_it_is_valid_and_publishes_only_the_api():
     services = json.loads(compose_config(**SECRETS).stdout)["services"]
     assert {name for name, service in services.items() if "ports" in service} == {"api"}
     assert {name for name, service in services.items() if "healthcheck" not in service} == {"migrate"}
-    assert {name for name, service in services.items() if "volumes" in service} == {"postgres", "redis"}
+    assert all("volumes" in service for service in services.values())
+    assert {name for name, service in services.items() if "public" in service["networks"]} == {
+        "api",
+        "worker",
+    }
     for name in ("api", "worker"):
         assert services[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
 

@@ -50,9 +50,15 @@ def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) 
     if len(name) > LONGEST_NAME:
         raise InputError(f"A monitor's name has at most {LONGEST_NAME} characters.", field="name")
     if isinstance(distance, str):
-        metric_named(distance, "distance")
-    elif distance is not None:
-        parse_terms(distance)
+        metrics = [metric_named(distance, "distance").name]
+    else:
+        metrics = [] if distance is None else [term.metric.name for term in parse_terms(distance)]
+    if "semantic" in metrics:
+        raise InputError(
+            "A monitor stores no embeddings, so it takes no semantic term. Use template or tfidf_cosine.",
+            field="distance",
+            code="unsupported_distance",
+        )
     fields = asked.fields or ()
     named = [*fields, *(asked.key_fields or ()), *([asked.time_field] if asked.time_field else [])]
     if len({name.casefold() for name in named}) < len(named) or "" in named:

@@ -5,11 +5,16 @@ import re
 import unicodedata
 from collections import Counter
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+from scipy.spatial.distance import cosine
 
 from isopleth.algorithms.tables.columns import DICT, LIST
 from tests.support.metrics.cases import Case
+from tests.support.sentences import WORDS as TOPIC_WORDS
+from tests.support.sentences import embedded, write_model
 
 LETTERS = "aaeeilnrstAB é\u0301ßжя漢😀"
 WORDS = [stem + ending for stem in ("the", "Oil", "oil", "été", "дом", "7") for ending in ("", *"abcdefg")]
@@ -154,7 +159,48 @@ def bag_case(learn, sample, **options):
     return Case(learn.__name__, options, sample, reference)
 
 
+def sentences(rng, rows):
+    return pa.table(
+        {
+            name: with_nulls(
+                rng,
+                [" ".join(rng.choice([*TOPIC_WORDS, "other"], rng.integers(12))) for _ in range(rows)],
+                pa.string(),
+            )
+            for name in ("title", "body")
+        }
+    )
+
+
+def semantic(fitted):
+    def distance(a, b):
+        texts = [" ".join(filter(None, row.values())) for row in (a, b)]
+        return cosine(*map(embedded, texts)) if all(texts) else None
+
+    return distance
+
+
+def numbered_lines(rng, rows):
+    """Their only variables are numbers."""
+    forms = ["job {} took {} ms", "Job {} failed: code={}", "disk sda{} is full", "{} {}", "cache cleared."]
+    lines = [rng.choice(forms).format(*rng.integers(1000, size=2)) for _ in range(rows)]
+    return pa.table({"line": with_nulls(rng, lines, pa.string())})
+
+
+def template(fitted):
+    def fixed(row):
+        return {"*" if re.search(r"\d", word) else word for word in re.findall(r"\w+", row["line"].lower())}
+
+    return lambda a, b: (
+        jaccard(None)(Counter(fixed(a)), Counter(fixed(b))) if a["line"] and b["line"] else None
+    )
+
+
+_MODEL_FOLDER = TemporaryDirectory()
+
 CASES = [
+    Case("semantic", {"model": write_model(Path(_MODEL_FOLDER.name))}, sentences, semantic),
+    Case("template", {}, numbered_lines, template),
     string_case("levenshtein", edits),
     string_case("levenshtein", partial(edits, normalize=True), normalize=True, fold_case=True),
     string_case(

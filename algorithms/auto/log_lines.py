@@ -1,0 +1,41 @@
+"""Recognises a column of log lines, for the automatic distance."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from isopleth.algorithms.distances.templates import Templates
+from isopleth.algorithms.distances.text import normalized
+from isopleth.algorithms.distances.tokens import string_ids
+from isopleth.algorithms.tables.headings import suggests
+from isopleth.algorithms.tables.profile import ColumnProfile
+
+MAX_SAMPLED, MAX_CHARACTERS = 1000, 1000
+# Addresses and product names have patterns too, but few fixed words in them, and no time of day.
+MIN_FIXED_WORDS = 3
+TIME_OF_DAY = r"\d:\d\d:\d\d"
+MIN_LINES_PER_TEMPLATE = 3
+
+
+def are_log_lines(field: ColumnProfile) -> bool:
+    """Whether most of its different texts hold a number, and share a template of several words."""
+    if field.type != "text" or field.mean_words < 2 or suggests(field.name, "address"):
+        return False
+    texts = field.column.drop_null()
+    rows = np.unique(string_ids(normalized(texts)), return_index=True)[1][:MAX_SAMPLED]
+    sample = pc.utf8_slice_codeunits(texts.take(rows), 0, MAX_CHARACTERS)
+    if not _most_hold(sample, r"\d"):
+        return False
+    words = Templates.learn(sample).fixed_words(sample)
+    templates = np.add.reduceat(np.append(words.values, np.uint64(0)), words.offsets[:-1])
+    _, template_of_line, sizes = np.unique(templates, return_inverse=True, return_counts=True)
+    is_shared = sizes[template_of_line] >= MIN_LINES_PER_TEMPLATE
+    if is_shared.mean() <= 0.5:
+        return False
+    # One of a line's words stands for its variables.
+    fixed = np.diff(words.offsets)[is_shared].mean() - 1
+    return bool(fixed >= (1 if _most_hold(sample, TIME_OF_DAY) else MIN_FIXED_WORDS))
+
+
+def _most_hold(texts: pa.Array, pattern: str) -> bool:
+    return 2 * pc.sum(pc.match_substring_regex(texts, pattern)).as_py() > len(texts)
