@@ -5493,6 +5493,10 @@ components:
             maximum: 9
           - type: 'null'
           description: The most fields of one cluster. Without it, as many as keep the clusters few.
+        all_clusters:
+          type: boolean
+          default: false
+          description: Also list the clusters whose records all have a better one's label.
       additionalProperties: false
       description: Clusters that show in only some of the fields.
     DbscanParams:

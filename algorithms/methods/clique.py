@@ -46,6 +46,7 @@ class Params:
         minimum=1,
         maximum=MAX_DIMENSIONS,
     )
+    all_clusters: bool = option("Also list the clusters whose records all have a better one's label.", False)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -143,6 +144,10 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Cliq
         members += np.bincount(holders, minlength=grid.count)
     scores = grid.cluster_scores(members)
     clusters = _best_clusters(grid, scores, data.points, progress.between(0.8, 1))
+    if not params.all_clusters:
+        kept = np.unique(clusters[clusters >= 0])
+        grid, members, scores = grid.only(kept), members[kept], scores[kept]
+        clusters = np.where(clusters >= 0, kept.searchsorted(clusters), clusters).astype(np.int32)
     return CliqueModel(
         data=data,
         params=replace(params, density=density, max_dimensions=depth),

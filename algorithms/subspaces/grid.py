@@ -59,6 +59,15 @@ class Grid:
             level, kept = deeper, kept + found
         return replace(self, subspaces=kept), depth or MAX_DIMENSIONS
 
+    def only(self, clusters: np.ndarray) -> "Grid":
+        """With these ascending clusters alone, numbered from 0."""
+        subspaces = []
+        for each in self.subspaces:
+            if (kept := np.isin(each.clusters, clusters)).any():
+                numbers = clusters.searchsorted(each.clusters[kept]).astype(np.int32)
+                subspaces.append(Subspace(each.axes, each.keys[kept], numbers))
+        return replace(self, subspaces=subspaces)
+
     @property
     def count(self) -> int:
         return int(self.subspaces[-1].clusters.max()) + 1 if self.subspaces else 0

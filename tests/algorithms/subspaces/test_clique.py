@@ -8,7 +8,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.memberships import memberships
 from tests.support.blobs import blobs
-from tests.support.fitting import clusters_of, fit, labels, report, table_of
+from tests.support.fitting import clusters_of, fit, labels, report, restored, table_of
 
 
 def planted():
@@ -52,9 +52,20 @@ def test_it_matches_a_search_of_every_subspace(seed):
                 ([f"x{a}" for a in axes], np.flatnonzero(pieces[places] == i + 1).tolist())
                 for i in range(count)
             ]
-    model = fit("clique", matrix, intervals=6, density=0.05)
+    model = fit("clique", matrix, intervals=6, density=0.05, all_clusters=True)
     fields = [cluster["fields"] for cluster in clusters_of(model)["clusters"]]
     assert sorted(zip(fields, map(sorted, holders(model, 300)), strict=True)) == sorted(expected)
+
+
+def test_every_listed_cluster_labels_some_records():
+    matrix = blobs((120, 100, 80), np.random.default_rng(0).uniform(0, 12, (3, 4)), 0)[0]
+    model, textbook = fit("clique", matrix), fit("clique", matrix, all_clusters=True)
+    found = labels(model)
+    sizes = [cluster["size"] for cluster in clusters_of(model)["clusters"]]
+    assert sizes == np.bincount(found[found >= 0]).tolist()
+    assert report(model)["summary"]["clusters"] == len(sizes) < report(textbook)["summary"]["clusters"]
+    assert (found == labels(textbook)).all()
+    assert (restored(model).predict(table_of(matrix))["label"].to_numpy() == found).all()
 
 
 def test_uniform_data_has_no_clusters():
