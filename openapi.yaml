@@ -6961,6 +6961,53 @@ components:
       - fields
       - metric
       description: The p-th root of the sum of absolute differences to the power p.
+    SemanticTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - semantic
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+        model:
+          type: string
+          default: Xenova/all-MiniLM-L6-v2
+          description: 'A sentence model in ONNX form: a name on the Hugging Face hub, or a folder.'
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: '1 - the cosine between the texts'' sentence embeddings: near for texts that mean much the same.'
     SquaredEuclideanTerm:
       type: object
       properties:
@@ -7057,6 +7104,49 @@ components:
       - fields
       - metric
       description: Compares statistics of each attribute, whatever the order of its values.
+    TemplateTerm:
+      type: object
+      properties:
+        fields:
+          type: array
+          items:
+            type: string
+          description: The fields that this term compares.
+        metric:
+          type: string
+          enum:
+          - template
+        weight:
+          type: number
+          minimum: 0
+          maximum: 1000000000000.0
+          default: 1.0
+          description: Multiplies the term.
+        scale:
+          anyOf:
+          - type: number
+            minimum: 1.0e-200
+            maximum: 1.0e+200
+          - type: string
+            enum:
+            - auto
+          default: auto
+          description: Divides the term; auto is its typical distance. The default is auto among several terms,
+            else 1.
+        standardize:
+          type: string
+          enum:
+          - none
+          - zscore
+          - minmax
+          - robust
+          default: none
+          description: Rescales each number from the fitted data, before the metric.
+      additionalProperties: false
+      required:
+      - fields
+      - metric
+      description: 'Jaccard on the fixed words of log lines: 0 for lines that differ only in numbers, ids or names.'
     TfidfCosineTerm:
       type: object
       properties:
@@ -8012,8 +8102,10 @@ components:
               - $ref: '#/components/schemas/MahalanobisTerm'
               - $ref: '#/components/schemas/ManhattanTerm'
               - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SemanticTerm'
               - $ref: '#/components/schemas/SquaredEuclideanTerm'
               - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TemplateTerm'
               - $ref: '#/components/schemas/TfidfCosineTerm'
               - $ref: '#/components/schemas/TimeTerm'
               - $ref: '#/components/schemas/WeightedJaccardTerm'
@@ -8043,13 +8135,27 @@ components:
             - mahalanobis
             - manhattan
             - minkowski
+            - semantic
             - squared_euclidean
             - summary
+            - template
             - tfidf_cosine
             - time
             - weighted_jaccard
           - type: 'null'
           description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
+        ignore:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: Fields that the automatic distance leaves out.
+        weight_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A field of numbers: each record counts as that many copies.'
         group_by:
           anyOf:
           - type: string
@@ -8154,7 +8260,7 @@ components:
           - 'null'
         noise:
           type:
-          - integer
+          - number
           - 'null'
       additionalProperties: true
     Model:
@@ -8209,6 +8315,16 @@ components:
           - 'null'
           items:
             type: object
+        ignore:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+        weight_field:
+          type:
+          - string
+          - 'null'
         ignored_fields:
           type: array
           description: What the automatic distance left out.
@@ -8378,8 +8494,10 @@ components:
               - $ref: '#/components/schemas/MahalanobisTerm'
               - $ref: '#/components/schemas/ManhattanTerm'
               - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SemanticTerm'
               - $ref: '#/components/schemas/SquaredEuclideanTerm'
               - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TemplateTerm'
               - $ref: '#/components/schemas/TfidfCosineTerm'
               - $ref: '#/components/schemas/TimeTerm'
               - $ref: '#/components/schemas/WeightedJaccardTerm'
@@ -8409,8 +8527,10 @@ components:
             - mahalanobis
             - manhattan
             - minkowski
+            - semantic
             - squared_euclidean
             - summary
+            - template
             - tfidf_cosine
             - time
             - weighted_jaccard
@@ -8921,7 +9041,7 @@ components:
         label:
           type: integer
         size:
-          type: integer
+          type: number
         colour:
           type: integer
           description: A place in `palette`, or -1 for its last, which is grey.
@@ -9182,7 +9302,8 @@ components:
         label:
           type: integer
         size:
-          type: integer
+          type: number
+          description: Its records, or with `weight_field` their weight.
         node:
           type:
           - integer
@@ -9217,7 +9338,7 @@ components:
           description: Sent back as a query, it gives the same cut.
           additionalProperties: {}
         noise:
-          type: integer
+          type: number
         clusters:
           type: array
           items:

@@ -48,7 +48,7 @@ def min_samples_for_grid(tree: MergeTree, min_samples: int, points: Points, rows
 
 def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
     """k duplicates of a record have no other neighbour, so where numbers repeat, k grows with the repeats."""
-    records = len(points)
+    records = space.records
     if records >= 2 * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
         return max(min(DEFAULT_K * records // space.size, records // 8, MAX_NEIGHBOURS), DEFAULT_K)
     return _island_size(find(DEFAULT_K + 1), DEFAULT_K) or max(min(DEFAULT_K, int(space.counts.sum())), 2)

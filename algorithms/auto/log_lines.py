@@ -34,7 +34,10 @@ def are_log_lines(field: ColumnProfile) -> bool:
         return False
     # One of a line's words stands for its variables.
     fixed = np.diff(words.offsets)[is_shared].mean() - 1
-    return bool(fixed >= (1 if _most_hold(sample, TIME_OF_DAY) else MIN_FIXED_WORDS))
+    if _most_hold(sample, TIME_OF_DAY):
+        return bool(fixed >= 1)
+    # One template alone would tell no records apart.
+    return bool(fixed >= MIN_FIXED_WORDS and np.count_nonzero(sizes >= MIN_LINES_PER_TEMPLATE) > 1)
 
 
 def _most_hold(texts: pa.Array, pattern: str) -> bool:

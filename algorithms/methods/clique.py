@@ -11,6 +11,7 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.sampling import total_by_label
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.core.tallies import lookup, lowest
 from isopleth.algorithms.distances.euclidean import FIELD_BY_FIELD, coordinates_of
@@ -78,6 +79,7 @@ class CliqueModel(FlatModel):
         widths = [width for learned in distance.learned for width in learned["widths"]]
         values = number_matrix(self.records.select(names), widths)
         values = np.where(np.isnan(coordinates_of(self.data.points)), np.nan, values)
+        values = values if self.data.weights is None else values[self.data.weights > 0]
         edges = np.linspace(
             np.fmin.reduce(values), np.fmax.reduce(values), self.grid.intervals + 1
         ).T.tolist()
@@ -135,31 +137,37 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Cliq
         raise InputError(
             f"clique takes at most {MAX_AXES} numbers a record. Name fewer fields.", field="distance"
         )
-    density = params.density or default_clique_density(params.intervals, len(records))
-    grid = Grid(np.fmin.reduce(coordinates), np.fmax.reduce(coordinates), params.intervals, [])
+    weights = data.weights
+    count, counted = (
+        (len(records), coordinates) if weights is None else (int(weights.sum()), coordinates[weights > 0])
+    )
+    density = params.density or default_clique_density(params.intervals, count)
+    grid = Grid(np.fmin.reduce(counted), np.fmax.reduce(counted), params.intervals, [])
     cells = grid.cells(coordinates)
-    grid, depth = grid.with_clusters(cells, density, params.max_dimensions, progress.between(0, 0.7))
+    grid, depth = grid.with_clusters(cells, density, params.max_dimensions, progress.between(0, 0.7), weights)
     members = np.zeros(grid.count, np.int64)
-    for _, holders in grid.memberships(cells):
-        members += np.bincount(holders, minlength=grid.count)
+    for inside, holders in grid.memberships(cells):
+        members += total_by_label(holders, None if weights is None else weights[inside], grid.count)
     scores = grid.cluster_scores(members)
     clusters = _best_clusters(grid, scores, data.points, progress.between(0.8, 1))
     if not params.all_clusters:
-        kept = np.unique(clusters[clusters >= 0])
+        kept = np.flatnonzero(total_by_label(clusters, weights, grid.count))
         grid, members, scores = grid.only(kept), members[kept], scores[kept]
-        clusters = np.where(clusters >= 0, kept.searchsorted(clusters), clusters).astype(np.int32)
+        clusters = _best_clusters(grid, scores, data.points, progress.between(1, 1))
     return CliqueModel(
         data=data,
         params=replace(params, density=density, max_dimensions=depth),
         grid=grid,
         learned={"members": members, "scores": scores},
-        outcome=_outcome(clusters, members, data.points),
+        outcome=_outcome(clusters, members, data.points, weights),
         diagnostics=Diagnostics(Plan("grid", f"Dense units in subspaces of up to {depth} fields.")),
     )
 
 
-def _outcome(clusters: np.ndarray, members: np.ndarray, points: Points) -> FlatClusters:
-    order = np.lexsort((-members, -np.bincount(clusters[clusters >= 0], minlength=len(members))))
+def _outcome(
+    clusters: np.ndarray, members: np.ndarray, points: Points, weights: np.ndarray | None
+) -> FlatClusters:
+    order = np.lexsort((-members, -total_by_label(clusters, weights, len(members))))
     numbers, by_content = np.argsort(order).astype(np.int32), canonical_order(points)
     labels = lookup(numbers, clusters)
     firsts = lowest(labels[by_content], np.zeros(len(labels)), len(members), EXEMPLARS)

@@ -43,19 +43,26 @@ EVERYTHING = Subspace((), np.zeros(1, np.int64), np.zeros(1, np.int32))
 
 
 def one_deeper(
-    level: list[Subspace], cells: np.ndarray, intervals: int, density: float, progress: Progress
+    level: list[Subspace],
+    cells: np.ndarray,
+    intervals: int,
+    density: float,
+    weights: np.ndarray | None,
+    progress: Progress,
 ) -> Iterator[Subspace]:
     """The subspaces with one more axis. A dense unit's projections are dense, so only those are split."""
     known = {subspace.axes for subspace in level}
+    total = cells.shape[1] if weights is None else weights.sum()
     for done, parent in enumerate(level):
         progress.report(done / len(level))
         inside, units = parent.units_of(cells, intervals)
+        theirs = None if weights is None else weights[inside]
         for axis in range(max(parent.axes, default=-1) + 1, len(cells)):
             axes = (*parent.axes, axis)
             if any(axes[:left] + axes[left + 1 :] not in known for left in range(len(parent.axes))):
                 continue
-            counts = np.bincount(units * (intervals + 1) + cells[axis][inside] + 1)
-            unit, interval = np.divmod(np.flatnonzero(counts / cells.shape[1] > density), intervals + 1)
+            counts = np.bincount(units * (intervals + 1) + cells[axis][inside] + 1, theirs)
+            unit, interval = np.divmod(np.flatnonzero(counts / total > density), intervals + 1)
             if len(keys := (parent.keys[unit] * intervals + interval - 1)[interval > 0]):
                 yield Subspace(axes, keys, _connected(keys, len(axes), intervals))
 

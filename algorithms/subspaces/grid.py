@@ -34,7 +34,12 @@ class Grid:
         return np.ascontiguousarray(np.where(inside, np.minimum(places, self.intervals - 1), -1), np.int8)
 
     def with_clusters(
-        self, cells: np.ndarray, density: float, depth: int | None, progress: Progress
+        self,
+        cells: np.ndarray,
+        density: float,
+        depth: int | None,
+        progress: Progress,
+        weights: np.ndarray | None = None,
     ) -> tuple["Grid", int]:
         """With its clusters, and the depth reached: with no `depth`, as deep as the clusters stay few."""
         kept: list[Subspace] = []
@@ -42,7 +47,7 @@ class Grid:
         for axes in range(1, (depth or MAX_DIMENSIONS) + 1):
             deeper, found = [], []
             step = progress.between(1 - 0.7 ** (axes - 1), 1 - 0.7**axes)
-            for subspace in one_deeper(level, cells, self.intervals, density, step):
+            for subspace in one_deeper(level, cells, self.intervals, density, weights, step):
                 deeper.append(subspace)
                 # A cluster that fills its subspace says nothing.
                 if len(subspace.keys) < self.intervals**axes:

@@ -41,7 +41,7 @@ def with_listed_models(caller: Caller, request: Request, checked: list[Json] | N
             if term["model"] not in listed:
                 raise InputError(
                     f"The model {term['model']!r:.200} is not on offer here. Choose from: "
-                    f"{', '.join(listed) or 'none'}. An operator can add it to {variable('embedding_models')}.",
+                    f"{', '.join(listed) or 'none'}. Operators list them in {variable('embedding_models')}.",
                     field=f"distance.{index}.model",
                     code="unknown_model",
                 )

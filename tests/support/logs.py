@@ -53,7 +53,7 @@ class _Values(dict):
 
 
 def log_lines(count, header="bare", seed=0, start=datetime(2025, 6, 28)):
-    """The lines, over six days, and each one's template. The commonest is 12 times as common as the rarest."""
+    """The lines, over six days, and each one's template. Their shares follow Zipf's law."""
     rng = np.random.default_rng(seed)
     shares = 1 / np.arange(1, len(TEMPLATES) + 1)
     truth = rng.choice(len(TEMPLATES), count, p=shares / shares.sum())

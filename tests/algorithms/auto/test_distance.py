@@ -67,7 +67,6 @@ def test_each_type_gets_its_metric_and_useless_fields_are_listed():
         "sparse": [1.0, 2.0] + [None] * 58,
     }
     assert chosen(records) == {
-        "at": "time",
         "colour": "exact",
         "flag": "exact",
         "shop_id": "exact",
@@ -78,7 +77,7 @@ def test_each_type_gets_its_metric_and_useless_fields_are_listed():
         "embedding": "euclidean",
         "readings": "dtw",
     }
-    assert learn(records)[0].ignored_fields == ["row", "order_id", "serial", "constant", "sparse"]
+    assert learn(records)[0].ignored_fields == ["at", "row", "order_id", "serial", "constant", "sparse"]
 
 
 @pytest.mark.parametrize("records", [{"x": [1.0], "kind": ["a"]}, {"x": [2, 2, 2], "y": [0, 0, 0]}])

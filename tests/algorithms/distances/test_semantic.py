@@ -149,7 +149,7 @@ def test_a_failed_download_is_a_clear_error_on_the_command_line(tmp_path):
             tmp_path / "texts.csv",
             "--distance",
             "semantic",
-            "--header",
+            "--header=true",
         ]
         result = subprocess.run(command, env=inherited | settings, capture_output=True, text=True)
         hub.shutdown()

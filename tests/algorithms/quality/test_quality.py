@@ -3,6 +3,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn.metrics import silhouette_score
@@ -15,6 +16,7 @@ from isopleth.algorithms.tables.columns import DICT, TIME, vector_column
 from tests.support.blobs import blobs
 from tests.support.fitting import clusters_of, fit
 from tests.support.installed import imported
+from tests.support.real_data import real_file
 
 
 def test_the_silhouette_is_scikit_learns_without_the_noise():
@@ -111,3 +113,42 @@ def test_clusters_of_embeddings_are_described_by_the_text_beside_them():
     model = fit("kmeans", records, [{"fields": ["embedding"], "metric": "euclidean"}], n_clusters=2)
     clusters = clusters_of(model, describe=True)["clusters"]
     assert [cluster["description"][0]["tokens"][0]["value"] for cluster in clusters] == ["wheat", "oil"]
+
+
+def test_topic_words_are_not_the_manner_of_asking():
+    rng, topics = (
+        np.random.default_rng(0),
+        [["refund", "money", "back"], ["bill", "invoice", "tax"], ["pin", "locked"]],
+    )
+    # Each topic has its own manner too, and `card` is a little commoner in the first.
+    manners = [["i", "was", "a"], ["i", "can", "the"], ["why", "is", "my", "a"]]
+    truth = np.repeat(np.arange(3, dtype=np.int32), 200)
+    texts = [
+        " ".join(
+            [
+                word
+                for word in {*manners[0], *manners[1], *manners[2]}
+                if rng.random() < (0.95 if word in manners[topic] else 0.4)
+            ]
+            + [word for word in topics[topic] if rng.random() < 0.45]
+            + ["card"] * (rng.random() < (0.9 if topic == 0 else 0.4))
+        )
+        for topic in truth
+    ]
+    found = [
+        {token.value for token in trait.tokens} for (trait,) in describe(pa.table({"text": texts}), truth, 3)
+    ]
+    # `back` and `bill` are in the list of stop words, but here they are subjects.
+    assert found == list(map(set, topics))
+
+
+def test_the_words_of_real_support_questions_are_about_their_subjects():
+    frame = pd.read_csv(real_file("wide/text/banking77.csv"))
+    truth, names = pd.factorize(frame.label)
+    traits = describe(pa.table({"text": frame.text.tolist()}), truth.astype(np.int32), len(names))
+    words = [[token.value for token in trait.tokens] for (trait,) in traits]
+    assert not {"i", "a", "was", "my", "the", "to", "is"} & {word for each in words for word in each}
+    named = [
+        bool(set(each[:5]) & set(name.lower().split("_"))) for each, name in zip(words, names, strict=True)
+    ]
+    assert np.mean(named) > 0.8

@@ -17,7 +17,7 @@ ALGORITHMS = [
 
 
 def test_alone_or_in_a_sum_stored_models_predict_their_own_labels(make_api):
-    api, restarted = make_api(), make_api(worker=False)
+    api, restarted = make_api(embedding_models=text_references.MODELS), make_api(worker=False)
     for number, case in enumerate(ONE_OF_EACH.values()):
         rng = np.random.default_rng(number)
         records = case.sample(rng, 60)

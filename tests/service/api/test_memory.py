@@ -41,7 +41,8 @@ def in_small_slices(monkeypatch):
     return shrink
 
 
-def test_predictions_in_slices_are_those_of_the_whole(api, in_small_slices):
+def test_predictions_in_slices_are_those_of_the_whole(make_api, in_small_slices):
+    api = make_api(embedding_models=text_references.MODELS)
     rng, asked = np.random.default_rng(0), []
     for metric, case in CASES.items():
         fitted = case.sample(rng, 60)

@@ -197,9 +197,10 @@ def template(fitted):
 
 
 _MODEL_FOLDER = TemporaryDirectory()
+MODELS = (write_model(Path(_MODEL_FOLDER.name)),)
 
 CASES = [
-    Case("semantic", {"model": write_model(Path(_MODEL_FOLDER.name))}, sentences, semantic),
+    Case("semantic", {"model": MODELS[0]}, sentences, semantic),
     Case("template", {}, numbered_lines, template),
     string_case("levenshtein", edits),
     string_case("levenshtein", partial(edits, normalize=True), normalize=True, fold_case=True),
