@@ -5,8 +5,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.distances.templates import Templates
-from isopleth.algorithms.distances.text import normalized
-from isopleth.algorithms.distances.tokens import string_ids
 from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.profile import ColumnProfile
 
@@ -21,9 +19,7 @@ def are_log_lines(field: ColumnProfile) -> bool:
     """Whether most of its different texts hold a number, and share a template of several words."""
     if field.type != "text" or field.mean_words < 2 or suggests(field.name, "address"):
         return False
-    texts = field.column.drop_null()
-    rows = np.unique(string_ids(normalized(texts)), return_index=True)[1][:MAX_SAMPLED]
-    sample = pc.utf8_slice_codeunits(texts.take(rows), 0, MAX_CHARACTERS)
+    sample = pc.utf8_slice_codeunits(field.distinct_texts(MAX_SAMPLED), 0, MAX_CHARACTERS)
     if not _most_hold(sample, r"\d"):
         return False
     words = Templates.learn(sample).fixed_words(sample)

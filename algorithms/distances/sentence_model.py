@@ -7,6 +7,7 @@ import sys
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.util import find_spec
 from pathlib import Path
 from threading import Lock
 
@@ -40,6 +41,15 @@ MEMORY_PER_FILE_BYTE = 3
 _loading = Lock()
 
 
+def require_libraries() -> None:
+    if not all(map(find_spec, LIBRARIES)):
+        raise InputError(
+            "semantic is not installed here. Install the extra, isopleth[semantic], or use tfidf_cosine.",
+            field="metric",
+            code="not_available",
+        )
+
+
 def unavailable(name: str, cause: str) -> InputError:
     return InputError(f"The model {name!r} {cause}", field="model", code="model_unavailable")
 
@@ -56,8 +66,11 @@ class ModelFiles:
     @classmethod
     def find(cls, name: str, revision: str | None = None) -> "ModelFiles":
         """A name is a folder if there is one. A model of the hub is downloaded, unless it is in the cache."""
-        is_local = revision is None and (Path(name).is_dir() or name.startswith(("/", ".")))
+        require_libraries()
+        is_local = revision is None and (name.startswith(("/", ".")) or Path(name).is_dir())
         folder = Path(name) if is_local else _snapshot(name, revision)
+        if not os.access(folder, os.X_OK):
+            raise unavailable(name, "is no folder that can be read here.")
         if not _is_whole(folder):
             raise unavailable(
                 name, f"needs the files {TOKENIZER} and {' or '.join(NETWORKS)}, and lacks one."

@@ -61,6 +61,14 @@ class ColumnProfile:
         values = np.sort(_text_facts.hashes(*self._utf8) if self.type == "text" else self._finite_numbers())
         return len(values) and 1 + int(np.count_nonzero(values[1:] != values[:-1]))
 
+    def distinct_texts(self, size: int) -> pa.Array:
+        """A sample of the different values, chosen by their content."""
+        hashes = _text_facts.hashes(*self._utf8)
+        ordered = np.sort(hashes)
+        lowest = ordered[np.r_[True, ordered[1:] != ordered[:-1]]][:size]
+        rows = np.flatnonzero(hashes <= lowest[-1])
+        return self.column.drop_null().take(rows[np.unique(hashes[rows], return_index=True)[1]])
+
     @cached_property
     def mean_words(self) -> float:
         return int(np.count_nonzero(self._utf8[1] == ord(" "))) / max(self.known, 1) + 1

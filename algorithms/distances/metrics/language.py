@@ -1,12 +1,9 @@
 """Metrics that read text by what it says: its meaning, or the template of a log line."""
 
-from importlib.util import find_spec
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Part
 from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
@@ -15,7 +12,7 @@ from isopleth.algorithms.distances.embeddings import Embeddings
 from isopleth.algorithms.distances.metric import Learned, Learning, Metric
 from isopleth.algorithms.distances.metrics import numbers
 from isopleth.algorithms.distances.rowwise import unit_rows
-from isopleth.algorithms.distances.sentence_model import LIBRARIES
+from isopleth.algorithms.distances.sentence_model import require_libraries
 from isopleth.algorithms.distances.templates import Templates
 from isopleth.algorithms.distances.text import joined, normalized
 from isopleth.algorithms.distances.text_comparers import Overlap
@@ -37,12 +34,7 @@ class Semantic(Metric):
     )
 
     def check(self, columns: pa.Table) -> None:
-        if not all(map(find_spec, LIBRARIES)):
-            raise InputError(
-                "semantic is not installed here. Install the extra, isopleth[semantic], or use tfidf_cosine.",
-                field="metric",
-                code="not_available",
-            )
+        require_libraries()
 
     def learn(self, columns: pa.Table, how: Learning) -> Learned:
         if how.is_check:

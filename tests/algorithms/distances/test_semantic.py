@@ -16,7 +16,7 @@ import isopleth
 from isopleth.algorithms import plots
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
-from isopleth.algorithms.distances.metrics import language
+from isopleth.algorithms.distances import sentence_model
 from isopleth.algorithms.distances.sentence_model import ModelFiles
 from isopleth.algorithms.hierarchy.cut import FITTED
 from isopleth.algorithms.methods.registry import method_named
@@ -68,7 +68,7 @@ def test_stored_records_need_no_model(distance):
     assert model.predict(RECORDS)["label"].to_pylist() == labels(model).tolist()
     assert len(model.outliers()) == len(TEXTS)
     assert plots.figure(model, "scatter", FITTED).axes
-    with pytest.raises(InputError, match="needs the files") as refusal:
+    with pytest.raises(InputError, match="no folder") as refusal:
         model.predict(NEW)
     assert (refusal.value.code, refusal.value.field) == ("model_unavailable", "distance.0.model")
 
@@ -111,8 +111,13 @@ def test_a_broken_model_is_named(file, content, message, tmp_path):
     assert name in refusal.value.detail
 
 
+def test_a_folder_with_no_network_says_what_it_lacks(tmp_path):
+    with pytest.raises(InputError, match=r"needs the files tokenizer\.json and onnx/model\.onnx"):
+        learn(RECORDS, [term("semantic", "text", model=str(tmp_path))])
+
+
 def test_without_the_extra_the_error_names_it(monkeypatch):
-    monkeypatch.setattr(language, "LIBRARIES", ("a_library_that_is_absent",))
+    monkeypatch.setattr(sentence_model, "LIBRARIES", ("a_library_that_is_absent",))
     with pytest.raises(InputError, match=r"isopleth\[semantic\]"):
         fit("hdbscan", RECORDS, "semantic")
 
