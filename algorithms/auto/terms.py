@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.auto.log_lines import are_log_lines
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
@@ -41,6 +42,7 @@ def automatic_terms(
         varying = {name: field for name, field in fields.items() if len(groups.varying(name))}
         terms = _group_terms(varying, ordered)
         fields = {name: field for name, field in fields.items() if name not in varying}
+    fields = _without_event_times(fields, has_terms=bool(terms))
     for pair in _places(fields):
         terms.append({"fields": pair, "metric": "haversine"})
         fields = {name: field for name, field in fields.items() if name not in pair}
@@ -54,6 +56,22 @@ def automatic_terms(
     if len({term["metric"] for term in terms}) == 1:
         return terms
     return [term | _emphasis(term, offered[term["fields"][0]]) for term in terms]
+
+
+def _without_event_times(fields: Profiles, has_terms: bool) -> Profiles:
+    """When a record happened is not what it is like, and every later record would be far from all.
+
+    With no more than one category beside them, the times are what there is to cluster.
+    """
+    others = {name: field for name, field in fields.items() if not field.is_event_time}
+    if len(others) == len(fields):
+        return fields
+    is_little = (
+        not has_terms
+        and len(others) <= 1
+        and all(_field_term(field) == {"metric": "exact"} for field in others.values())
+    )
+    return fields if is_little else others
 
 
 def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
@@ -115,6 +133,8 @@ def _field_terms(fields: Profiles, grouped: bool) -> list[Json]:
 
 
 def _field_term(field: ColumnProfile) -> Json:
+    if are_log_lines(field):
+        return {"metric": "template"}
     if field.type == "boolean" or field.is_code or field.is_category:
         return {"metric": "exact"}
     if field.type == "text":

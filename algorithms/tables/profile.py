@@ -18,6 +18,8 @@ ColumnKind = Literal["key", "code", "category", "place", "number", "text", "time
 MIN_KEY_ROWS = 20
 MIN_PROSE_WORDS = 6
 MAX_SHORT_TEXT_LENGTH = 80
+# Seconds since 1970, from 1990 to 2100. Milli-, micro- and nanoseconds are these times a power of 1,000.
+EPOCH_SECONDS = 6.3e8, 4.1e9
 
 
 @dataclass
@@ -59,6 +61,14 @@ class ColumnProfile:
         values = np.sort(_text_facts.hashes(*self._utf8) if self.type == "text" else self._finite_numbers())
         return len(values) and 1 + int(np.count_nonzero(values[1:] != values[:-1]))
 
+    def distinct_texts(self, size: int) -> pa.Array:
+        """A sample of the different values, chosen by their content."""
+        hashes = _text_facts.hashes(*self._utf8)
+        ordered = np.sort(hashes)
+        lowest = ordered[np.r_[True, ordered[1:] != ordered[:-1]]][:size]
+        rows = np.flatnonzero(hashes <= lowest[-1])
+        return self.column.drop_null().take(rows[np.unique(hashes[rows], return_index=True)[1]])
+
     @cached_property
     def mean_words(self) -> float:
         return int(np.count_nonzero(self._utf8[1] == ord(" "))) / max(self.known, 1) + 1
@@ -88,6 +98,21 @@ class ColumnProfile:
     def is_code(self) -> bool:
         """Whole numbers that name things, and so have no order."""
         return pa.types.is_integer(self.column.type) and suggests(self.name, "code")
+
+    @property
+    def is_event_time(self) -> bool:
+        """When each record happened: a time, or a count from 1970 headed as one. Not a date of birth."""
+        if suggests(self.name, "birth"):
+            return False
+        if (
+            self.type != "number"
+            or not suggests(self.name, "epoch")
+            or not len(values := self._finite_numbers())
+        ):
+            return self.type == "time"
+        # The median, since 0 often stands for a time that is not known.
+        typical, (first, last) = np.median(values), EPOCH_SECONDS
+        return any(first <= typical / 1000**power <= last for power in range(4))
 
     @property
     def is_key(self) -> bool:
