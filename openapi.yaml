@@ -409,9 +409,1000 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/models/{model_id}/review:
+    get:
+      summary: List a `dedup` model's undecided pairs, those that would teach most first
+      tags:
+      - entities
+      operationId: review_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExplainedPairPage'
+              example:
+                items:
+                - a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/review:
+    get:
+      summary: List a feed's undecided pairs, those that would teach most first
+      tags:
+      - entities
+      operationId: review_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/ExplainedPairPage'
+              example:
+                items:
+                - a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/evaluate:
+    post:
+      summary: Measure a `dedup` model on labelled pairs
+      tags:
+      - entities
+      operationId: evaluate_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Evaluation'
+              example:
+                threshold: 0.5
+                precision: 1.0
+                recall: 0.5
+                f1: 0.667
+                true_positives: 1
+                false_positives: 0
+                false_negatives: 1
+                true_negatives: 3
+                pairs: 5
+                decided: 0
+                thresholds:
+                - threshold: 0.5
+                  precision: 1.0
+                  recall: 0.5
+                  f1: 0.667
+                  true_positives: 1
+                  false_positives: 0
+                  false_negatives: 1
+                  true_negatives: 3
+                mistakes:
+                - a: c17
+                  b: c52
+                  same: true
+                  probability: 0.31
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
+        schema:
+          type: string
+        required: false
+      requestBody:
+        description: Labelled pairs `{a, b, same}`, in any format, or under `pairs`.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                description: Or one bare record.
+            example:
+            - a: c17
+              b: c52
+              same: true
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/evaluate:
+    post:
+      summary: Measure a feed on labelled pairs, storing nothing
+      tags:
+      - entities
+      operationId: evaluate_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Evaluation'
+              example:
+                threshold: 0.5
+                precision: 1.0
+                recall: 0.5
+                f1: 0.667
+                true_positives: 1
+                false_positives: 0
+                false_negatives: 1
+                true_negatives: 3
+                pairs: 5
+                decided: 0
+                thresholds:
+                - threshold: 0.5
+                  precision: 1.0
+                  recall: 0.5
+                  f1: 0.667
+                  true_positives: 1
+                  false_positives: 0
+                  false_negatives: 1
+                  true_negatives: 3
+                mistakes:
+                - a: c17
+                  b: c52
+                  same: true
+                  probability: 0.31
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: types
+        description: Column types that replace the guessed ones, as `zip:text,seen:time`.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: header
+        description: The row of a CSV or xlsx file that names the columns, from 1. `true` is the first; `false`
+          is none.
+        schema:
+          anyOf:
+          - type: boolean
+          - type: integer
+            minimum: 0
+            maximum: 100
+        required: false
+      - in: query
+        name: delimiter
+        description: What separates the fields of a CSV file.
+        schema:
+          type: string
+          enum:
+          - comma
+          - semicolon
+          - tab
+          - pipe
+          - space
+        required: false
+      - in: query
+        name: decimal
+        description: The decimal mark, which settles `1,234`.
+        schema:
+          type: string
+          enum:
+          - point
+          - comma
+        required: false
+      - in: query
+        name: dates
+        description: The order that settles `01/02/2024`.
+        schema:
+          type: string
+          enum:
+          - day_first
+          - month_first
+        required: false
+      - in: query
+        name: sheet
+        description: The name of the xlsx sheet to read.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: charset
+        description: The encoding of CSV or JSON, such as `windows-1251`.
+        schema:
+          type: string
+        required: false
+      requestBody:
+        description: Labelled pairs `{a, b, same}`, in any format, or under `pairs`.
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - type: array
+                items:
+                  anyOf:
+                  - type: object
+                  - type: array
+                    items:
+                      type:
+                      - number
+                      - 'null'
+                description: Each record is an object or an array of numbers.
+              - type: object
+                properties:
+                  records:
+                    type: array
+                    items:
+                      anyOf:
+                      - type: object
+                      - type: array
+                        items:
+                          type:
+                          - number
+                          - 'null'
+                    description: Each record is an object or an array of numbers.
+                description: Or one bare record.
+            example:
+            - a: c17
+              b: c52
+              same: true
+          text/csv:
+            schema:
+              type: string
+              format: binary
+          application/x-ndjson:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.arrow.stream:
+            schema:
+              type: string
+              format: binary
+          application/vnd.apache.parquet:
+            schema:
+              type: string
+              format: binary
+          application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+            schema:
+              type: string
+              format: binary
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/entities:
+    get:
+      summary: Read one merged record for each entity of a `dedup` model
+      tags:
+      - entities
+      operationId: get_model_entities
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MergedRecordPage'
+              example:
+                items:
+                - entity: 4
+                  size: 2
+                  members:
+                  - c17
+                  - c52
+                  name: Ana Pérez
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: min_size
+        description: Leave out entities with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+        required: false
+      - in: query
+        name: threshold
+        description: The least probability of a merge; the model's if omitted.
+        schema:
+          type: number
+          maximum: 1
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/entities:
+    get:
+      summary: Read one merged record for each entity of a feed
+      tags:
+      - entities
+      operationId: get_feed_entities
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MergedRecordPage'
+              example:
+                items:
+                - entity: 4
+                  size: 2
+                  members:
+                  - c17
+                  - c52
+                  name: Ana Pérez
+                next: null
+            text/csv:
+              schema:
+                type: string
+                format: binary
+            application/x-ndjson:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.arrow.stream:
+              schema:
+                type: string
+                format: binary
+            application/vnd.apache.parquet:
+              schema:
+                type: string
+                format: binary
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: min_size
+        description: Leave out entities with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: format
+        description: JSON comes in pages; the others stream the whole table.
+        schema:
+          type: string
+          enum:
+          - json
+          - csv
+          - ndjson
+          - arrow
+          - parquet
+          default: json
+        required: false
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/entities/{entity}:
+    get:
+      summary: Read an entity's members and merged record
+      tags:
+      - entities
+      operationId: get_entity
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Entity'
+              example:
+                entity: 4
+                members:
+                - c17
+                record:
+                  name: Ana Pérez
+                records:
+                - id: c17
+                  name: Ana Pérez
+                  email: ana@example.com
+                  city: Leeds
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: entity
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/explain:
+    get:
+      summary: Show the evidence for two records, and any rule that decided
+      tags:
+      - entities
+      operationId: explain_feed_pair
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/RuledPair'
+              example:
+                a: c17
+                b: c52
+                probability: 0.61
+                same: true
+                prior: -5.2
+                neighbourhood: 0.8
+                learned: 0.0
+                fields:
+                - field: name
+                  a: Ana
+                  b: Anna
+                  agreement: one_edit
+                  swapped: false
+                  evidence: 6.1
+                rule:
+                  name: match_on
+                  fields:
+                  - email
+                  records:
+                  - c17
+                  - c52
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: a
+        description: The id of one record.
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: b
+        description: The id of the other.
+        schema:
+          type: string
+        required: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/decisions:
+    post:
+      summary: Say that two records are, or are not, the same
+      description: A list of decisions is stored all or none, and its reply has `results`.
+      tags:
+      - entities
+      operationId: decide
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                anyOf:
+                - $ref: '#/components/schemas/Decided'
+                - $ref: '#/components/schemas/DecidedResults'
+              example:
+                a: c17
+                b: c52
+                same: true
+                entities:
+                - 4
+                - 4
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              anyOf:
+              - $ref: '#/components/schemas/Decision'
+              - type: array
+                items:
+                  $ref: '#/components/schemas/Decision'
+            example:
+              a: c17
+              b: c52
+              same: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    get:
+      summary: List the decisions, newest first
+      tags:
+      - entities
+      operationId: list_decisions
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/StoredDecisionPage'
+              example:
+                items:
+                - a: c17
+                  b: c52
+                  same: true
+                  decided_at: '2027-01-02T08:00:00.000Z'
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+    delete:
+      summary: Leave a pair undecided again
+      tags:
+      - entities
+      operationId: take_decision_back
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: a
+        description: The id of one record.
+        schema:
+          type: string
+        required: true
+      - in: query
+        name: b
+        description: The id of the other.
+        schema:
+          type: string
+        required: true
   /v1/feeds/{name}:
     put:
-      summary: Create a feed, or change its threshold
+      summary: Create a feed, or change its threshold or rules
       tags:
       - feeds
       operationId: put_feed
@@ -431,6 +1422,10 @@ paths:
                 model: null
                 threshold: null
                 rebuild: null
+                match_on:
+                - - email
+                must_agree: null
+                cursor: 9-2f61c0a4d97be853
                 compared:
                 - field: name
                   as: name
@@ -452,6 +1447,10 @@ paths:
                 model: null
                 threshold: null
                 rebuild: null
+                match_on:
+                - - email
+                must_agree: null
+                cursor: 9-2f61c0a4d97be853
                 compared:
                 - field: name
                   as: name
@@ -515,6 +1514,10 @@ paths:
                 model: null
                 threshold: null
                 rebuild: null
+                match_on:
+                - - email
+                must_agree: null
+                cursor: 9-2f61c0a4d97be853
                 compared:
                 - field: name
                   as: name
@@ -580,6 +1583,10 @@ paths:
                   model: null
                   threshold: null
                   rebuild: null
+                  match_on:
+                  - - email
+                  must_agree: null
+                  cursor: 9-2f61c0a4d97be853
                   compared:
                   - field: name
                     as: name
@@ -1054,6 +2061,77 @@ paths:
         type: string
         minLength: 1
   /v1/feeds/{name}/records/{record_id}:
+    get:
+      summary: Read a record, its entity, and why it is there
+      tags:
+      - feeds
+      operationId: get_feed_record
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/PlacedRecord'
+              example:
+                id: c17
+                entity: 4
+                probability: 0.998
+                size: 2
+                record:
+                  id: c17
+                  name: Ana Pérez
+                  email: ana@example.com
+                  city: Leeds
+                reason:
+                  a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                  rule:
+                    name: match_on
+                    fields:
+                    - email
+                    records:
+                    - c17
+                    - c52
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    - in: path
+      name: record_id
+      required: true
+      schema:
+        type: string
     delete:
       summary: Delete a record and its content
       tags:
@@ -1083,19 +2161,6 @@ paths:
         schema:
           type: string
         required: false
-    parameters:
-    - in: path
-      name: name
-      example: main
-      required: true
-      schema:
-        type: string
-        minLength: 1
-    - in: path
-      name: record_id
-      required: true
-      schema:
-        type: string
   /v1/feeds/{name}/deletions:
     post:
       summary: Delete records by id and version, all or none
@@ -1258,58 +2323,6 @@ paths:
       schema:
         type: string
         minLength: 1
-  /v1/feeds/{name}/entities/{entity}:
-    get:
-      summary: Read an entity's members and merged record
-      tags:
-      - feeds
-      operationId: get_entity
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Entity'
-              example:
-                entity: 4
-                members:
-                - c17
-                record:
-                  name: Ana Pérez
-                records:
-                - id: c17
-                  name: Ana Pérez
-                  email: ana@example.com
-                  city: Leeds
-        '401':
-          $ref: '#/components/responses/Problem401'
-        '403':
-          $ref: '#/components/responses/Problem403'
-        '404':
-          $ref: '#/components/responses/Problem404'
-        '413':
-          $ref: '#/components/responses/Problem413'
-        '422':
-          $ref: '#/components/responses/Problem422'
-        '429':
-          $ref: '#/components/responses/Problem429'
-        '503':
-          $ref: '#/components/responses/Problem503'
-    parameters:
-    - in: path
-      name: name
-      example: main
-      required: true
-      schema:
-        type: string
-        minLength: 1
-    - in: path
-      name: entity
-      required: true
-      schema:
-        type: string
-        minLength: 1
   /v1/feeds/{name}/changes:
     get:
       summary: Read the log of changes, in order
@@ -1364,200 +2377,6 @@ paths:
         schema:
           type: string
         required: false
-    parameters:
-    - in: path
-      name: name
-      example: main
-      required: true
-      schema:
-        type: string
-        minLength: 1
-  /v1/feeds/{name}/review:
-    get:
-      summary: List the doubtful pairs, most doubtful first
-      tags:
-      - feeds
-      operationId: review_feed
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/DoubtfulPairPage'
-              example:
-                items:
-                - a: c17
-                  b: c52
-                  probability: 0.61
-                  same: true
-                  prior: -5.2
-                  neighbourhood: 0.8
-                  fields:
-                  - field: name
-                    a: Ana
-                    b: Anna
-                    agreement: one_edit
-                    swapped: false
-                    evidence: 6.1
-                next: null
-        '401':
-          $ref: '#/components/responses/Problem401'
-        '403':
-          $ref: '#/components/responses/Problem403'
-        '404':
-          $ref: '#/components/responses/Problem404'
-        '413':
-          $ref: '#/components/responses/Problem413'
-        '422':
-          $ref: '#/components/responses/Problem422'
-        '429':
-          $ref: '#/components/responses/Problem429'
-        '503':
-          $ref: '#/components/responses/Problem503'
-      parameters:
-      - in: query
-        name: limit
-        description: The most items on a page.
-        schema:
-          type: integer
-          minimum: 1
-          maximum: 100000
-          default: 1000
-        required: false
-      - in: query
-        name: cursor
-        description: The `next` of the page before.
-        schema:
-          type: string
-        required: false
-    parameters:
-    - in: path
-      name: name
-      example: main
-      required: true
-      schema:
-        type: string
-        minLength: 1
-  /v1/models/{model_id}/review:
-    get:
-      summary: List a `dedup` model's doubtful pairs, most doubtful first
-      tags:
-      - feeds
-      operationId: review_model
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/DoubtfulPairPage'
-              example:
-                items:
-                - a: c17
-                  b: c52
-                  probability: 0.61
-                  same: true
-                  prior: -5.2
-                  neighbourhood: 0.8
-                  fields:
-                  - field: name
-                    a: Ana
-                    b: Anna
-                    agreement: one_edit
-                    swapped: false
-                    evidence: 6.1
-                next: null
-        '401':
-          $ref: '#/components/responses/Problem401'
-        '403':
-          $ref: '#/components/responses/Problem403'
-        '404':
-          $ref: '#/components/responses/Problem404'
-        '409':
-          $ref: '#/components/responses/Problem409'
-        '413':
-          $ref: '#/components/responses/Problem413'
-        '422':
-          $ref: '#/components/responses/Problem422'
-        '429':
-          $ref: '#/components/responses/Problem429'
-        '503':
-          $ref: '#/components/responses/Problem503'
-      parameters:
-      - in: query
-        name: limit
-        description: The most items on a page.
-        schema:
-          type: integer
-          minimum: 1
-          maximum: 100000
-          default: 1000
-        required: false
-      - in: query
-        name: cursor
-        description: The `next` of the page before.
-        schema:
-          type: string
-        required: false
-    parameters:
-    - in: path
-      name: model_id
-      example: 0665f3a1b2c3d47e5f6a7b8c
-      required: true
-      schema:
-        type: string
-        minLength: 1
-  /v1/feeds/{name}/decisions:
-    post:
-      summary: Say that two records are, or are not, the same
-      tags:
-      - feeds
-      operationId: decide
-      responses:
-        '200':
-          description: OK
-          content:
-            application/json:
-              schema:
-                $ref: '#/components/schemas/Decided'
-              example:
-                a: c17
-                b: c52
-                same: true
-                entities:
-                - 4
-                - 4
-        '400':
-          $ref: '#/components/responses/Problem400'
-        '401':
-          $ref: '#/components/responses/Problem401'
-        '403':
-          $ref: '#/components/responses/Problem403'
-        '404':
-          $ref: '#/components/responses/Problem404'
-        '409':
-          $ref: '#/components/responses/Problem409'
-        '413':
-          $ref: '#/components/responses/Problem413'
-        '415':
-          $ref: '#/components/responses/Problem415'
-        '422':
-          $ref: '#/components/responses/Problem422'
-        '429':
-          $ref: '#/components/responses/Problem429'
-        '503':
-          $ref: '#/components/responses/Problem503'
-      requestBody:
-        content:
-          application/json:
-            schema:
-              $ref: '#/components/schemas/Decision'
-            example:
-              a: c17
-              b: c52
-              same: true
-        required: true
     parameters:
     - in: path
       name: name
@@ -5400,6 +6219,8 @@ paths:
 tags:
 - name: datasets
   description: Tables that are uploaded once and fitted many times.
+- name: entities
+  description: Steer the deduplication of a model or a feed, and read its merged records.
 - name: feeds
   description: Deduplication as records arrive.
 - name: operations
@@ -5547,6 +6368,35 @@ components:
             maximum: 1
           - type: 'null'
           description: The least probability of a merge; 0.5 if omitted.
+        match_on:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Lists of columns, as in [["tax_id"], ["email", "dob"]]. Records that are equal in all of
+            one list are one entity.
+        must_agree:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Columns of which no entity holds two values.
+        decisions:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: 'Answers such as {"a": "c1", "b": "c2", "same": true}. Each holds, and the model learns from
+            them.'
       additionalProperties: false
       description: Records that describe the same thing, with no labels and no settings.
     DivisiveParams:
@@ -7486,6 +8336,469 @@ components:
       - items
       - next
       additionalProperties: true
+    FieldEvidence:
+      type: object
+      properties:
+        field:
+          type: string
+        a:
+          type:
+          - string
+          - 'null'
+        b:
+          type:
+          - string
+          - 'null'
+        agreement:
+          type: string
+          enum:
+          - blank
+          - same
+          - one_edit
+          - two_edits
+          - prefix
+          - similar
+          - different
+        swapped:
+          type: boolean
+          description: The value was found in another field.
+        evidence:
+          type: number
+          description: 'In bits: above 0 for a match, below against.'
+      required:
+      - a
+      - agreement
+      - b
+      - evidence
+      - field
+      - swapped
+      additionalProperties: true
+    ExplainedPair:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        probability:
+          type: number
+          description: Of this pair, by its evidence.
+        same:
+          type: boolean
+          description: Whether they are in one entity now.
+        prior:
+          type: number
+          description: The odds before any field is read, in bits.
+        neighbourhood:
+          type: number
+          description: The part of `prior` due to the records around.
+        learned:
+          type: number
+          description: The part of `prior` that decisions have taught.
+        fields:
+          type: array
+          items:
+            $ref: '#/components/schemas/FieldEvidence'
+      required:
+      - a
+      - b
+      - fields
+      - learned
+      - neighbourhood
+      - prior
+      - probability
+      - same
+      additionalProperties: true
+    ExplainedPairPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/ExplainedPair'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    PairScores:
+      type: object
+      properties:
+        threshold:
+          type: number
+        precision:
+          type:
+          - number
+          - 'null'
+          description: Null if no pair is merged.
+        recall:
+          type:
+          - number
+          - 'null'
+          description: Null if no pair is labelled the same.
+        f1:
+          type:
+          - number
+          - 'null'
+        true_positives:
+          type: integer
+        false_positives:
+          type: integer
+        false_negatives:
+          type: integer
+        true_negatives:
+          type: integer
+      required:
+      - f1
+      - false_negatives
+      - false_positives
+      - precision
+      - recall
+      - threshold
+      - true_negatives
+      - true_positives
+      additionalProperties: true
+    Mistake:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        same:
+          type: boolean
+          description: The label.
+        probability:
+          type: number
+          description: The highest threshold that puts them in one entity.
+      required:
+      - a
+      - b
+      - probability
+      - same
+      additionalProperties: true
+    Evaluation:
+      type: object
+      properties:
+        threshold:
+          type: number
+        precision:
+          type:
+          - number
+          - 'null'
+          description: Null if no pair is merged.
+        recall:
+          type:
+          - number
+          - 'null'
+          description: Null if no pair is labelled the same.
+        f1:
+          type:
+          - number
+          - 'null'
+        true_positives:
+          type: integer
+        false_positives:
+          type: integer
+        false_negatives:
+          type: integer
+        true_negatives:
+          type: integer
+        pairs:
+          type: integer
+          description: Without repeats.
+        decided:
+          type: integer
+          description: How many are also decisions, and so prove nothing.
+        thresholds:
+          type: array
+          items:
+            $ref: '#/components/schemas/PairScores'
+        mistakes:
+          type: array
+          description: The surest first.
+          items:
+            $ref: '#/components/schemas/Mistake'
+      required:
+      - decided
+      - f1
+      - false_negatives
+      - false_positives
+      - mistakes
+      - pairs
+      - precision
+      - recall
+      - threshold
+      - thresholds
+      - true_negatives
+      - true_positives
+      additionalProperties: true
+    MergedRecord:
+      type: object
+      properties:
+        entity:
+          type: integer
+          description: A model's label, or a feed's id.
+        size:
+          type: integer
+        members:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+      required:
+      - entity
+      - members
+      - size
+      additionalProperties: true
+    MergedRecordPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/MergedRecord'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    Entity:
+      type: object
+      properties:
+        entity:
+          type: integer
+          description: The successor, if the id that was asked for is retired.
+        members:
+          type: array
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+        record:
+          type: object
+          description: As in the table of merged records.
+          additionalProperties: {}
+        records:
+          type: array
+          items:
+            type: object
+            additionalProperties: {}
+      required:
+      - entity
+      - members
+      - record
+      - records
+      additionalProperties: true
+    Rule:
+      type: object
+      properties:
+        name:
+          type: string
+          enum:
+          - decision
+          - must_agree
+          - match_on
+          - source_field
+        fields:
+          type: array
+          items:
+            type: string
+        records:
+          type: array
+          description: 'The two that it holds for: these, or others.'
+          items:
+            type:
+            - string
+            - number
+            - boolean
+            description: A record's id.
+      required:
+      - fields
+      - name
+      - records
+      additionalProperties: true
+    RuledPair:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        probability:
+          type: number
+          description: Of this pair, by its evidence.
+        same:
+          type: boolean
+          description: Whether they are in one entity now.
+        prior:
+          type: number
+          description: The odds before any field is read, in bits.
+        neighbourhood:
+          type: number
+          description: The part of `prior` due to the records around.
+        learned:
+          type: number
+          description: The part of `prior` that decisions have taught.
+        fields:
+          type: array
+          items:
+            $ref: '#/components/schemas/FieldEvidence'
+        rule:
+          description: Null if the evidence decided.
+          anyOf:
+          - $ref: '#/components/schemas/Rule'
+          - type: 'null'
+      required:
+      - a
+      - b
+      - fields
+      - learned
+      - neighbourhood
+      - prior
+      - probability
+      - rule
+      - same
+      additionalProperties: true
+    Decision:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - integer
+          description: A record's id.
+        b:
+          type:
+          - string
+          - integer
+          description: The other's.
+        same:
+          type: boolean
+      required:
+      - a
+      - b
+      - same
+      additionalProperties: false
+    Decided:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        same:
+          type: boolean
+        entities:
+          type: array
+          description: Of `a` and of `b`, afterwards.
+          items:
+            type: integer
+      required:
+      - a
+      - b
+      - entities
+      - same
+      additionalProperties: true
+    DecidedResults:
+      type: object
+      properties:
+        results:
+          type: array
+          items:
+            $ref: '#/components/schemas/Decided'
+      required:
+      - results
+      additionalProperties: true
+    StoredDecision:
+      type: object
+      properties:
+        a:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        b:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        same:
+          type: boolean
+        decided_at:
+          type:
+          - string
+          - 'null'
+          format: date-time
+      required:
+      - a
+      - b
+      - decided_at
+      - same
+      additionalProperties: true
+    StoredDecisionPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/StoredDecision'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
     FeedSettings:
       type: object
       properties:
@@ -7511,6 +8824,25 @@ components:
             maximum: 1
           - type: 'null'
           description: The least probability of a merge; 0.5 if omitted.
+        match_on:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Lists of columns, as in [["tax_id"], ["email", "dob"]]. Records that are equal in all of
+            one list are one entity.
+        must_agree:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Columns of which no entity holds two values.
         id_field:
           anyOf:
           - type: string
@@ -7566,10 +8898,27 @@ components:
           - number
           - 'null'
           description: Null for the default.
+        match_on:
+          type:
+          - array
+          - 'null'
+          items:
+            type: array
+            items:
+              type: string
+        must_agree:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
         records:
           type: integer
         entities:
           type: integer
+        cursor:
+          type: string
+          description: The end of the log, from which to follow `changes`.
         rebuild:
           type:
           - string
@@ -7581,10 +8930,13 @@ components:
       required:
       - compared
       - created_at
+      - cursor
       - entities
       - fields
       - id_field
+      - match_on
       - model
+      - must_agree
       - name
       - rebuild
       - records
@@ -7709,6 +9061,40 @@ components:
       - items
       - next
       additionalProperties: true
+    PlacedRecord:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        entity:
+          type: integer
+          description: Lasts through new records, replays and rebuilds.
+        probability:
+          type: number
+          description: That the record belongs in this entity or, if it is alone, in no other.
+        size:
+          type: integer
+          description: Of its entity.
+        record:
+          type: object
+          additionalProperties: {}
+        reason:
+          description: Its likeliest merge within its entity or, if it is alone, the nearest that it missed.
+          anyOf:
+          - $ref: '#/components/schemas/RuledPair'
+          - type: 'null'
+      required:
+      - entity
+      - id
+      - probability
+      - reason
+      - record
+      - size
+      additionalProperties: true
     Deleted:
       type: object
       properties:
@@ -7735,35 +9121,6 @@ components:
       required:
       - results
       additionalProperties: true
-    Entity:
-      type: object
-      properties:
-        entity:
-          type: integer
-          description: The successor, if the id that was asked for is retired.
-        members:
-          type: array
-          items:
-            type:
-            - string
-            - number
-            - boolean
-            description: A record's id.
-        record:
-          type: object
-          description: Each column's commonest value.
-          additionalProperties: {}
-        records:
-          type: array
-          items:
-            type: object
-            additionalProperties: {}
-      required:
-      - entity
-      - members
-      - record
-      - records
-      additionalProperties: true
     Change:
       type: object
       properties:
@@ -7776,6 +9133,7 @@ components:
           - joined
           - merged
           - split
+          - updated
           - deleted
         id:
           type:
@@ -7819,147 +9177,6 @@ components:
       - cursor
       - items
       - next
-      additionalProperties: true
-    FieldEvidence:
-      type: object
-      properties:
-        field:
-          type: string
-        a:
-          type:
-          - string
-          - 'null'
-        b:
-          type:
-          - string
-          - 'null'
-        agreement:
-          type: string
-          enum:
-          - blank
-          - same
-          - one_edit
-          - two_edits
-          - prefix
-          - similar
-          - different
-        swapped:
-          type: boolean
-          description: The value was found in another field.
-        evidence:
-          type: number
-          description: 'In bits: above 0 for a match, below against.'
-      required:
-      - a
-      - agreement
-      - b
-      - evidence
-      - field
-      - swapped
-      additionalProperties: true
-    DoubtfulPair:
-      type: object
-      properties:
-        a:
-          type:
-          - string
-          - number
-          - boolean
-          description: A record's id.
-        b:
-          type:
-          - string
-          - number
-          - boolean
-          description: A record's id.
-        probability:
-          type: number
-          description: Of the merge, judged between whole entities.
-        same:
-          type: boolean
-          description: Whether they are in one entity now.
-        prior:
-          type: number
-          description: The odds before any field is read, in bits.
-        neighbourhood:
-          type: number
-          description: The part of `prior` due to the records around.
-        fields:
-          type: array
-          items:
-            $ref: '#/components/schemas/FieldEvidence'
-      required:
-      - a
-      - b
-      - fields
-      - neighbourhood
-      - prior
-      - probability
-      - same
-      additionalProperties: true
-    DoubtfulPairPage:
-      type: object
-      properties:
-        items:
-          type: array
-          items:
-            $ref: '#/components/schemas/DoubtfulPair'
-        next:
-          type:
-          - string
-          - 'null'
-          description: The next page's `cursor`.
-      required:
-      - items
-      - next
-      additionalProperties: true
-    Decision:
-      type: object
-      properties:
-        a:
-          type:
-          - string
-          - integer
-          description: A record's id.
-        b:
-          type:
-          - string
-          - integer
-          description: The other's.
-        same:
-          type: boolean
-      required:
-      - a
-      - b
-      - same
-      additionalProperties: false
-    Decided:
-      type: object
-      properties:
-        a:
-          type:
-          - string
-          - number
-          - boolean
-          description: A record's id.
-        b:
-          type:
-          - string
-          - number
-          - boolean
-          description: A record's id.
-        same:
-          type: boolean
-        entities:
-          type: array
-          description: Of `a` and of `b`, afterwards.
-          items:
-            type: integer
-      required:
-      - a
-      - b
-      - entities
-      - same
       additionalProperties: true
     Error:
       type: object

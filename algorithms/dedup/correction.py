@@ -125,7 +125,7 @@ class Learner:
         unasked = np.count_nonzero(~is_askable(survey.graph.records, answered))
         volunteered = min(2 * (unasked + 1) / len(answered), 1)
         total = PASSED_OVER * counted.sum() * (volunteered * abs(excess) / counted.sum()) ** 3
-        others = survey.hopeful[~np.isin(survey.graph.pairs[survey.hopeful].keys(), answered.keys())]
+        others = survey.hopeful[~np.isin(survey.graph.pairs[survey.hopeful].codes(), answered.codes())]
         chances = probability(-np.sign(excess) * survey.log_odds[others])
         masses = chances * (chances > 0.5)
         chosen = others[spread_over(masses, STAND_INS)]

@@ -39,7 +39,9 @@ class Estimates:
 def state(estimates: Estimates | None) -> Json:
     if not estimates:
         return {}
-    plain: Json = {name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None}
+    plain: Json = {
+        name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None
+    }
     plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
     return {"estimates": vars(estimates) | plain}
 

@@ -43,7 +43,7 @@ class Pairs:
     def listed(self) -> Iterator[tuple[int, int]]:
         return zip(self.a.tolist(), self.b.tolist(), strict=True)
 
-    def keys(self) -> np.ndarray:
+    def codes(self) -> np.ndarray:
         """A number for each pair, whichever row comes first."""
         return np.minimum(self.a, self.b).astype(np.int64) << 32 | np.maximum(self.a, self.b)
 

@@ -42,7 +42,9 @@ class Grouping:
     def doubts(self) -> Doubts:
         edges = self.tree.edges
         unsure = edges.weights > 1 - max(SURE, self.threshold)
-        return Doubts(Pairs(self.rows[edges.a[unsure]], self.rows[edges.b[unsure]]), 1 - edges.weights[unsure])
+        return Doubts(
+            Pairs(self.rows[edges.a[unsure]], self.rows[edges.b[unsure]]), 1 - edges.weights[unsure]
+        )
 
     def joining_heights(self, pairs: Pairs) -> np.ndarray:
         """The least height at which each pair of rows is in one entity; 1 if it never is."""

@@ -66,7 +66,9 @@ def match(table: Table, entities: Entities, records: pa.Table) -> Matches:
     return Matches(pairs.a[order] - stored, pairs.b[order], chances[order].clip(max=1), equal_rows)
 
 
-def _overruled(entities: Entities, pairs: Pairs, chances: np.ndarray, ruled: Pairs) -> tuple[Pairs, np.ndarray]:
+def _overruled(
+    entities: Entities, pairs: Pairs, chances: np.ndarray, ruled: Pairs
+) -> tuple[Pairs, np.ndarray]:
     """Entities that a rule joins pass 1, so that among themselves they keep their order."""
     pairs, chances = Pairs.joined([pairs, ruled]), np.append(chances, np.zeros(len(ruled)))
     keys = entities.of(pairs.b) << 32 | pairs.a

@@ -1,6 +1,6 @@
 """Which pairs to ask about: those whose answers are expected to put the most pairs right."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 import numpy as np
@@ -24,13 +24,16 @@ UNASKABLE_WORTH = 0.3
 DOUBTS_PER_STEP = 5000
 
 
-def questions(table: Table, entities: Entities, doubts: Doubts, progress: Progress) -> Iterator[tuple[int, int]]:
+def questions(
+    table: Table, entities: Entities, doubts: Callable[[], Doubts], progress: Progress
+) -> Iterator[tuple[int, int]]:
     """Pairs of rows that no decision or rule settles: those that teach most, then the other doubtful merges."""
     asked = set()
     for a, b in _most_instructive(table, entities, progress):
         asked.add(frozenset((a, b)))
         yield a, b
-    pairs = doubts.pairs[np.argsort(abs(doubts.probabilities - table.threshold), kind="stable")]
+    pairs, probabilities = doubts()
+    pairs = pairs[np.argsort(abs(probabilities - table.threshold), kind="stable")]
     for span in spans(len(pairs), DOUBTS_PER_STEP):
         standing = Standing(table.records, table.decisions, entities, some := pairs[slice(*span)])
         unsettled = some[standing.may_part() | standing.may_join(Rank.MATCHED)]
@@ -55,7 +58,9 @@ def _most_instructive(table: Table, entities: Entities, progress: Progress) -> I
     is_left = may_part | standing.may_join(Rank.MATCHED)
     is_left[candidates] = False
     left = np.flatnonzero(is_left)
-    yield from pairs[left[np.argsort(abs(margins[left]), kind="stable")[: max(MIN_QUESTIONS - count, 0)]]].listed()
+    yield from pairs[
+        left[np.argsort(abs(margins[left]), kind="stable")[: max(MIN_QUESTIONS - count, 0)]]
+    ].listed()
 
 
 def _greedy(
@@ -77,7 +82,8 @@ def _greedy(
     doubt = np.minimum(chances * (1 - chances), means * (1 - means)) + 1e-12
     focus = (4 * doubt) ** FOCUS * np.where(is_askable(table.records, pairs), 1, UNASKABLE_WORTH)
     pool = np.union1d(
-        np.argsort(-focus, kind="stable")[:MOST_DOUBTFUL], np.argsort(-focus * settled, kind="stable")[:MOST_WEIGHTY]
+        np.argsort(-focus, kind="stable")[:MOST_DOUBTFUL],
+        np.argsort(-focus * settled, kind="stable")[:MOST_WEIGHTY],
     )
     masses = shares * nearness(margins)
     sample = spread_over(masses, SAMPLED_PAIRS)
@@ -106,4 +112,8 @@ def _stakes(entities: Entities, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, n
     one, other = np.bincount(entities.of_row)[ends].astype(float)
     links = np.unique(ends.min(axis=0) * (ends.max() + 1) + ends.max(axis=0), return_inverse=True)[1]
     settled = np.where(ends[0] == ends[1], one - 1, one * other)
-    return links, settled, np.where(ends[0] == ends[1], settled * one / 2, settled) / np.bincount(links)[links]
+    return (
+        links,
+        settled,
+        np.where(ends[0] == ends[1], settled * one / 2, settled) / np.bincount(links)[links],
+    )

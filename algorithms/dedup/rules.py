@@ -23,7 +23,9 @@ class Rules:
     must_agree: tuple[str, ...] = ()
 
     @classmethod
-    def parse(cls, match_on: Sequence[Any] | None, must_agree: Sequence[Any] | None, path: str = "") -> "Rules":
+    def parse(
+        cls, match_on: Sequence[Any] | None, must_agree: Sequence[Any] | None, path: str = ""
+    ) -> "Rules":
         """From a caller's settings. `path` prefixes the field in errors."""
         for place, names in enumerate(match_on or ()):
             if not (names and _are_names(names)):
@@ -41,9 +43,17 @@ class Rules:
         match_on = [[column(name, "match_on") for name in names] for names in self.match_on]
         return self.parse(match_on, [column(name, "must_agree") for name in self.must_agree])
 
+    def check(self, roles: Sequence[str | None], path: str = "") -> None:
+        for name in set(roles).intersection(self.columns):
+            setting = "must_agree" if name in self.must_agree else "match_on"
+            raise InputError(f"{name!r:.80} has another role, and cannot be in a rule.", field=path + setting)
+
     def shown(self) -> dict[str, Any]:
         """As a caller writes them."""
-        return {"match_on": list(map(list, self.match_on)) or None, "must_agree": list(self.must_agree) or None}
+        return {
+            "match_on": list(map(list, self.match_on)) or None,
+            "must_agree": list(self.must_agree) or None,
+        }
 
     @property
     def columns(self) -> tuple[str, ...]:

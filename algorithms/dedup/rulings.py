@@ -63,12 +63,16 @@ def _parting(table: Table, some: np.ndarray, others: np.ndarray) -> Ruling | Non
     for places in apart[(apart[:, 0] < len(some)) & (apart[:, 1] >= len(some))]:
         return Ruling("decision", [], tuple(rows[places].tolist()))
     keys = records.keys
-    for name, own, other in zip(keys.rules.must_agree, keys.agreeing(some).T, keys.agreeing(others).T, strict=True):
+    for name, own, other in zip(
+        keys.rules.must_agree, keys.agreeing(some).T, keys.agreeing(others).T, strict=True
+    ):
         is_own, is_other = (own != 0) & ~np.isin(own, other), (other != 0) & ~np.isin(other, own)
         if is_own.any() and is_other.any():
             return Ruling("must_agree", [name], (int(some[is_own][0]), int(others[is_other][0])))
     sources = records.values.source_codes
     shared, own, other = np.intersect1d(sources[some], sources[others], return_indices=True)
     if (shared >= 0).any():
-        return Ruling("source_field", [str(records.sources.field)], (int(some[own[-1]]), int(others[other[-1]])))
+        return Ruling(
+            "source_field", [str(records.sources.field)], (int(some[own[-1]]), int(others[other[-1]]))
+        )
     return None

@@ -181,7 +181,9 @@ class Judged:
             def correct(span: tuple[int, int]) -> None:
                 chunks = self._features(places := self.hopeful[slice(*span)], lists[:, slice(*span)])
                 # Unlike BLAS, einsum gives a row the same bits in any batch.
-                log_odds[places] += np.concatenate([np.einsum("pk,k->p", each, correction) for each in chunks])
+                log_odds[places] += np.concatenate(
+                    [np.einsum("pk,k->p", each, correction) for each in chunks]
+                )
 
             progress.map(correct, spans(len(self.hopeful), PAIRS_PER_TASK))
         equal = np.flatnonzero(values.content_hashes[pairs.a] == values.content_hashes[pairs.b])

@@ -28,7 +28,11 @@ class Table:
     scorer: Scorer
 
     def __init__(
-        self, fields: Sequence[Field], source_field: str | None, threshold: float | None = None, rules: Rules = NO_RULES
+        self,
+        fields: Sequence[Field],
+        source_field: str | None,
+        threshold: float | None = None,
+        rules: Rules = NO_RULES,
     ) -> None:
         self.records = Records(fields, source_field, rules)
         self.decisions = Decisions()
@@ -71,7 +75,10 @@ class Table:
         """It is kept until the records or the estimates change."""
         records = self.records
         if not self._learner or self._learner[0] != records.changes:
-            ordered, scored = records.in_content_order(records.index.rows()), ScoredGraph(records, self.scorer)
+            ordered, scored = (
+                records.in_content_order(records.index.rows()),
+                ScoredGraph(records, self.scorer),
+            )
             pairs, alone = scored.extend(ordered[:MAX_SURVEYED], progress.between(0, 0.8))
             if len(ordered) > MAX_SURVEYED:
                 partners = np.setdiff1d(pairs.b[alone > HOPELESS], ordered[:MAX_SURVEYED])
@@ -81,7 +88,9 @@ class Table:
 
     def teach(self, progress: Progress) -> None:
         """Learns the correction afresh from the decisions."""
-        weights = self.learner(progress).learn(self.decisions, progress).weights if self.decisions else np.zeros(0)
+        weights = (
+            self.learner(progress).learn(self.decisions, progress).weights if self.decisions else np.zeros(0)
+        )
         # Rounded, since the last bits of matrix products depend on the machine.
         correction = weights.round(4).astype(np.float32) if weights.any() else None
         self.estimates = replace(self.estimates, correction=correction)

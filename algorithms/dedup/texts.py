@@ -69,7 +69,9 @@ def exact_hashes(text: pa.ChunkedArray, *, is_number: bool, month_first: bool) -
         letters = _letter_hashes(plain, True) * (letters != 0)
     # Letters leave out an email's punctuation and the end of a long text, and share codes beyond ASCII.
     is_whole = pc.or_(pc.match_substring(plain, "@"), pc.greater(pc.binary_length(plain), MAX_LETTERS // 2))
-    foreign = pc.replace_substring_regex(pc.if_else(pc.string_is_ascii(plain), None, plain), "[[:ascii:]]+", "")
+    foreign = pc.replace_substring_regex(
+        pc.if_else(pc.string_is_ascii(plain), None, plain), "[[:ascii:]]+", ""
+    )
     rest = pc.if_else(is_whole, pc.utf8_trim_whitespace(plain), foreign)
     return combined(letters, hashes(rest)[:, None]) * (letters != 0)
 

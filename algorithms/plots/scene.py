@@ -7,7 +7,7 @@ from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import LevelSets
-from isopleth.algorithms.methods.dedup import DedupModel
+from isopleth.algorithms.methods.models.dedup_model import DedupModel
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.methods.outliers import OutliersModel

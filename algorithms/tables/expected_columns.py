@@ -1,6 +1,7 @@
 """Lines a body's columns up with those that a model, feed or monitor expects."""
 
 import re
+from collections.abc import Collection
 from difflib import get_close_matches
 
 import numpy as np
@@ -35,12 +36,17 @@ def matched(columns: Columns, expected: pa.Schema) -> Columns:
         return packed
     if len(absent) == len(wanted) and others:
         raise unknown("column", others[0], wanted)
+    refuse_misspelt(others, absent)
+    return columns
+
+
+def refuse_misspelt(others: list[str], absent: Collection[str]) -> None:
+    """Refuses a column that was not expected, and whose name is nearly that of one that is absent."""
     for name in others[:100] if absent else ():
         # Names that differ only in their digits, as x1 and x2 do, are no typos.
         close = get_close_matches(name, absent, n=1, cutoff=0.8)
         if close and re.sub(r"\d", "", close[0]) != re.sub(r"\d", "", name):
             raise unknown("column", name, close)
-    return columns
 
 
 def _unpacked(vectors: pa.Array | list, expected: pa.Schema) -> Columns:

@@ -8,7 +8,7 @@ from typing import Literal
 Hint = Literal[
     "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "counter",
     "region", "latitude", "longitude", "given_name", "surname", "full_name",
-    "company", "address", "contact", "amount",
+    "company", "address", "contact", "amount", "locality", "money", "part",
 ]  # fmt: skip
 
 
@@ -74,6 +74,14 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     # A way to reach someone, which a household or an office may share.
     "contact": (words, "e?mail|(tele)?phone|tel|mobile|cell|fax|website|url"),
     "amount": (words, "amount|price|cost|total|value|balance|weight|height|length|duration|quantity|age"),
+    # With `address` and `region`, the parts of an address; a sum with its currency; words that only name a part.
+    "locality": (
+        words,
+        r"city|town|suburb|village|district|county|state|province|postal|plz|(zip|post|postal)(code)?"
+        r"|(house|street)(number|no)|building|apt|suite|strasse|ort",
+    ),
+    "money": (words, "amount|price|currency|ccy"),
+    "part": (words, r"\d+|#|code|line|name|number|num|no|nr|middle|family|f|l"),
 }
 
 

@@ -41,8 +41,12 @@ def _is_plain(written: str | None) -> bool:
 
 def id_of(value: Any) -> str:
     """The id that a part of a URL or a JSON value names, as text. It is empty if the value names none."""
-    record_id = as_ids(_from_values([value]))[0].as_py()
-    return "" if record_id is None else str(record_id)
+    return ids_of([value])[0]
+
+
+def ids_of(given: list) -> list[str]:
+    """`id_of` for each value."""
+    return ["" if each is None else str(each) for each in as_ids(_from_values(given)).to_pylist()]
 
 
 def read_column(name: str, column: pa.Array | list, *, are_cells: bool) -> pa.Array:
@@ -123,6 +127,17 @@ def row_of(ids: pa.Array, written: str) -> int:
             if row >= 0 and str(ids[row].as_py()) == record_id:
                 return row
     raise InputError(f"No record has the id {written!r:.80}.", code="unknown_id")
+
+
+def rows_of(ids: pa.Array, given: list) -> np.ndarray:
+    """As `row_of` for many JSON values, with -1 for one that names no record."""
+    wanted = pa.array([*map(str, given), *ids_of(given)], pa.string())
+    distinct = wanted.unique()
+    places = pc.index_in(ids.cast(pa.string()), distinct).fill_null(-1).to_numpy()
+    rows = np.full(len(distinct), -1, np.int32)
+    rows[places[places >= 0]] = np.flatnonzero(places >= 0)
+    as_written, usual = rows[pc.index_in(wanted, distinct).to_numpy()].reshape(2, -1)
+    return np.where(as_written >= 0, as_written, usual)
 
 
 def with_ids(table: pa.Table, ids: pa.Array) -> pa.Table:

@@ -46,3 +46,8 @@ def require(name: str, names: Collection[str], field: str) -> str:
     if (found := find(name, names)) is None:
         raise unknown("column", name, names, field=field)
     return found
+
+
+def unused(name: str, taken: Collection[str]) -> str:
+    """With as many underscores after it as make it new."""
+    return unused(f"{name}_", taken) if name in taken else name

@@ -1,6 +1,7 @@
 """Records in: any body that the API accepts, as a table with the types of `columns.py`."""
 
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,6 +32,18 @@ _NOTHING = pa.schema([])
 ROUNDED = b"rounded"
 
 
+class Upload(NamedTuple):
+    table: pa.Table
+    # The text of those columns that it has as other types: dates, and such as `$1,200` or `yes`.
+    written: pa.Table
+
+
+def as_sent(records: pa.Table, written: pa.Table) -> pa.Table:
+    """The records with the columns of an upload that are `written` otherwise."""
+    columns = [(written if name in written.column_names else records)[name] for name in records.column_names]
+    return pa.table(columns, records.column_names)
+
+
 def read_table(
     body: bytes,
     content_type: str | None = None,
@@ -49,32 +62,69 @@ def read_table(
     """
     found, body = bodies.identify(body, content_type, options.charset)
     with holding(len(body)):
-        if found in ("json", "ndjson"):
-            exact = [*_declared_text(options, id_field), *filter(None, [version_field])]
-            raw = documents.read_records(body, by_line=found == "ndjson" or expected is not None, exact=exact)
-        elif found == "csv":
-            textual = [field.name for field in expected or () if column_type(field.type) != "number"]
-            textual += [name for name, kind in options.declared_types().items() if kind != "number"]
-            folded = set(map(names.folded, [*textual, id_field or "id"]))
-            raw = delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
-        elif found == "xlsx":
-            from isopleth.algorithms.tables.sheets import read_xlsx
-
-            raw = read_xlsx(body, options)
-        else:
-            raw = columnar.READERS[found](body)
+        raw = _raw(found, body, options, expected, id_field, version_field, verbatim)
         return _typed(raw, options, expected or _NOTHING, id_field, verbatim)
 
 
-def from_records(
-    records: list,
-    options: ReadOptions = DEFAULTS,
+def read_upload(body: bytes, content_type: str | None, options: ReadOptions, id_field: str | None) -> Upload:
+    """As `read_table`, for a table whose values may be asked for again."""
+    found, body = bodies.identify(body, content_type, options.charset)
+    with holding(len(body)):
+        return _upload(_raw(found, body, options, id_field=id_field), options, id_field)
+
+
+def _raw(
+    found: str,
+    body: bytes,
+    options: ReadOptions,
     expected: pa.Schema | None = None,
-    *,
     id_field: str | None = None,
-) -> pa.Table:
-    """As `read_table`, from JSON that has been parsed."""
-    return _typed(documents.record_columns(records), options, expected or _NOTHING, id_field)
+    version_field: str | None = None,
+    verbatim: bool = False,
+) -> RawTable:
+    if found in ("json", "ndjson"):
+        exact = [*_declared_text(options, id_field), *filter(None, [version_field])]
+        return documents.read_records(body, by_line=found == "ndjson" or expected is not None, exact=exact)
+    if found == "csv":
+        textual = [field.name for field in expected or () if column_type(field.type) != "number"]
+        textual += [name for name, kind in options.declared_types().items() if kind != "number"]
+        folded = set(map(names.folded, [*textual, id_field or "id"]))
+        return delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
+    if found == "xlsx":
+        from isopleth.algorithms.tables.sheets import read_xlsx
+
+        return read_xlsx(body, options)
+    return columnar.READERS[found](body)
+
+
+def upload_of(records: list, options: ReadOptions, id_field: str | None) -> Upload:
+    """As `read_upload`, from JSON that has been parsed."""
+    return _upload(documents.record_columns(records), options, id_field)
+
+
+def _upload(raw: RawTable, options: ReadOptions, id_field: str | None) -> Upload:
+    table, written = _typed(raw, options, _NOTHING, id_field), {}
+    for name, column in raw.columns.items():
+        kind = column_type(table[name].type)
+        if kind not in ("number", "time", "boolean") or (
+            isinstance(column, list) and str not in values.kinds_of(column)
+        ):
+            continue
+        column, typed = (
+            values.to_arrow(column) if isinstance(column, list) else column,
+            cells.contiguous(table[name]),
+        )
+        if column.type == pa.string():
+            column = pc.utf8_trim_whitespace(cells.without(column, typed.is_null()))
+            if kind == "time" or raw.kind != "cells" or not _casts_to(column, typed):
+                written[name] = column
+    return Upload(table, pa.table(written))
+
+
+def _casts_to(column: pa.Array, typed: pa.Array) -> bool:
+    with suppress(pa.ArrowInvalid):
+        return column.cast(typed.type) == typed
+    return False
 
 
 def from_arrow(table: pa.Table, expected: pa.Schema | None = None) -> pa.Table:

@@ -5,7 +5,7 @@ from flask import Response
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.service.api.replies import json_reply, table_out
-from isopleth.service.api.requests import caller, once, records_in
+from isopleth.service.api.requests import caller, once, upload_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
 from isopleth.service.operations import datasets
 from isopleth.service.operations.datasets import StorageOptions
@@ -27,7 +27,7 @@ blueprint = Resource("datasets", "Tables that are uploaded once and fitted many 
 )
 def create_dataset(storage: StorageOptions, reading: ReadOptions) -> Response:
     """Upload a dataset"""
-    dataset_id = datasets.create(caller(), records_in(reading, id_field=storage.id_field), storage, once())
+    dataset_id = datasets.create(caller(), upload_in(reading, storage.id_field), storage, once())
     return json_reply(get_dataset(dataset_id), 201, f"/v1/datasets/{dataset_id}")
 
 

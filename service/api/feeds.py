@@ -15,8 +15,8 @@ from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import job_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
-from isopleth.service.operations import jobs, results
-from isopleth.service.operations.feeds import change_log, lifecycle, reads, writes
+from isopleth.service.operations import jobs
+from isopleth.service.operations.feeds import change_log, lifecycle, reads, view, writes
 from isopleth.service.operations.feeds.arrivals import Arrivals, expected
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find
 from isopleth.service.operations.paging import Page, TablePage
@@ -74,7 +74,7 @@ def _deletions(feed: Feed, reading: ReadOptions) -> Arrivals:
 
 @blueprint.call("PUT", FEED, {200: schemas.Feed, 201: schemas.Feed}, body=schemas.FeedSettings, errors=[409])
 def put_feed(name: str, body: Json) -> tuple[Json, int]:
-    """Create a feed, or change its threshold"""
+    """Create a feed, or change its threshold or rules"""
     is_new = lifecycle.put(caller(), name, FeedOptions(**body))
     return get_feed(name), 201 if is_new else 200
 
@@ -128,6 +128,12 @@ def get_feed_records(name: str, page: TablePage) -> Json | Response:
     return page.by_key(items, lambda item: item["id"], dict)
 
 
+@blueprint.call("GET", f"{FEED}/records/<any_text:record_id>", {200: schemas.PlacedRecord})
+def get_feed_record(name: str, record_id: str) -> Json:
+    """Read a record, its entity, and why it is there"""
+    return view.record(caller(), find(caller(), name), record_id)
+
+
 @blueprint.call("DELETE", f"{FEED}/records/<any_text:record_id>", {204: None}, query={"deletion": Deletion})
 def delete_feed_record(name: str, record_id: str, deletion: Deletion) -> None:
     """Delete a record and its content"""
@@ -154,36 +160,10 @@ def delete_feed_records(name: str, reading: ReadOptions) -> Json:
     return {"results": writes.remove(caller(), feed, _deletions(feed, reading), once())}
 
 
-@blueprint.call("GET", f"{FEED}/entities/<entity>", {200: schemas.Entity})
-def get_entity(name: str, entity: str) -> Json:
-    """Read an entity's members and merged record"""
-    return reads.entity(caller(), find(caller(), name), entity)
-
-
 @blueprint.call("GET", f"{FEED}/changes", {200: schemas.Changes}, query=PAGE, errors=[409])
 def get_changes(name: str, page: Page) -> Json:
     """Read the log of changes, in order"""
     return change_log.changes(caller(), name, page)
-
-
-@blueprint.call("GET", f"{FEED}/review", {200: page_of(schemas.DoubtfulPair)}, query=PAGE)
-def review_feed(name: str, page: Page) -> Json:
-    """List the doubtful pairs, most doubtful first"""
-    return reads.review(caller(), find(caller(), name), page)
-
-
-@blueprint.call(
-    "GET", "/v1/models/<model_id>/review", {200: page_of(schemas.DoubtfulPair)}, query=PAGE, errors=[409]
-)
-def review_model(model_id: str, page: Page) -> Json:
-    """List a `dedup` model's doubtful pairs, most doubtful first"""
-    return reads.model_review(results.load(caller(), model_id), page)
-
-
-@blueprint.call("POST", f"{FEED}/decisions", {200: schemas.Decided}, body=schemas.Decision, errors=[409])
-def decide(name: str, body: Json) -> Json:
-    """Say that two records are, or are not, the same"""
-    return writes.decide(caller(), find(caller(), name), body["a"], body["b"], body["same"])
 
 
 @blueprint.call("POST", f"{FEED}/rebuild", {202: Job, 201: Job}, headers=[IDEMPOTENCY_KEY, PREFER])

@@ -6,7 +6,7 @@ from flask import Response
 
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.algorithms.tables.reader import from_records
+from isopleth.algorithms.tables.reader import upload_of
 from isopleth.service.api.replies import job_reply
 from isopleth.service.api.requests import caller, once, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource
@@ -46,7 +46,7 @@ def create_model(body: Json) -> Response:
         data = (
             body["dataset"]
             if "dataset" in body
-            else from_records(body.pop("records"), reading, id_field=storage.id_field)
+            else upload_of(body.pop("records"), reading, storage.id_field)
         )
         model_id = fitting.submit(caller(), data, body["request"], storage, body.get("align_with"), once())
         wait(model_id)

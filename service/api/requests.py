@@ -14,7 +14,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import holding, reserve
 from isopleth.algorithms.tables import limits
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.algorithms.tables.reader import read_json, read_table
+from isopleth.algorithms.tables.reader import Upload, read_json, read_table, read_upload
 from isopleth.service.api.calls import BODY, Call
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
@@ -88,6 +88,10 @@ def records_in(
         version_field=version_field,
         verbatim=verbatim,
     )
+
+
+def upload_in(options: ReadOptions, id_field: str | None) -> Upload:
+    return read_upload(body_in(), request.environ.get("CONTENT_TYPE"), options, id_field)
 
 
 def json_in() -> Any:

@@ -16,6 +16,7 @@ from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.tables.ids import split_ids
 from isopleth.algorithms.tables.odd_cells import odd_cells
 from isopleth.algorithms.tables.profile import profiles
+from isopleth.algorithms.tables.reader import Upload, as_sent
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
@@ -54,14 +55,15 @@ class StorageOptions:
 class Draft:
     """A table made ready to store, so that the transaction has only to write it."""
 
-    def __init__(self, caller: Caller, table: pa.Table, storage: StorageOptions, *, inline: bool) -> None:
-        self._progress = caller.progress
+    def __init__(self, caller: Caller, upload: Upload, storage: StorageOptions, *, inline: bool) -> None:
+        self._progress, (table, written) = caller.progress, upload
         reserve(profiling_memory(table, caller.service.cores))
         id_field, self.ids, self.records = split_ids(table, storage.id_field)
         self.id_field = id_field
         states: dict[str, State] = {
             "records": {"table": self.records},
-            "schema": {"table": self.records.slice(0, 0)},
+            "schema": {"table": self.records.slice(0, 0), "has_written": bool(written.num_columns)},
+            **({"written": {"table": written}} if written.num_columns else {}),
             **({} if id_field is None else {"ids": {"values": self.ids}}),
         }
         self._blobs = {name: Encoded(state) for name, state in states.items()}
@@ -123,6 +125,11 @@ class Dataset:
         """Without the id column."""
         return self._state("records")["table"]
 
+    def records_as_sent(self) -> pa.Table:
+        """With dates and formatted numbers in their own spelling, where the upload has kept that."""
+        has_written = self._state("schema").get("has_written")
+        return as_sent(self.records, self._state("written")["table"]) if has_written else self.records
+
     @cached_property
     def schema(self) -> pa.Schema:
         return self._state("schema")["table"].schema
@@ -146,14 +153,14 @@ class Dataset:
         return [column["name"] for column in self.row.columns]
 
     def table(self) -> pa.Table:
-        """As it was sent."""
+        """With its id column."""
         if (id_field := self.row.id_field) is None:
             return self.records
         return self.records.add_column(self.column_names.index(id_field), id_field, self.ids)
 
 
-def create(caller: Caller, table: pa.Table, storage: StorageOptions, once: Once) -> str:
-    draft = Draft(caller, table, storage, inline=False)
+def create(caller: Caller, upload: Upload, storage: StorageOptions, once: Once) -> str:
+    draft = Draft(caller, upload, storage, inline=False)
     with caller.database.write() as connection:
         return once.do(connection, lambda: draft.store(connection))
 

@@ -15,6 +15,7 @@ from isopleth.algorithms.distances.resolve import without_id
 from isopleth.algorithms.methods.alignment import align, check_alignment
 from isopleth.algorithms.methods.checks import Preview
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.tables.reader import Upload
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
 from isopleth.service.operations import datasets, embeddings, jobs, models, results
@@ -34,7 +35,7 @@ EMBEDDED_BYTES_PER_SECOND = 15_000  # by the default model, on one core
 
 def submit(
     caller: Caller,
-    data: str | pa.Table,
+    data: str | Upload,
     request: Request,
     storage: StorageOptions,
     align_with: str | None,
@@ -43,7 +44,7 @@ def submit(
     """Queue a fit of a dataset, by its id, or of a table. What can be seen to be wrong is refused now."""
     draft = None if isinstance(data, str) else Draft(caller, data, storage, inline=True)
     # The dataset is held, so that calls that check it at the same time share it.
-    source = draft or datasets.find(caller, data)
+    source = draft or datasets.find(caller, str(data))
     datasets.reserve_check(records := source.records)
     method = method_named(request.algorithm).given(lambda: source.ids)
     preview = method.check(records, without_id(request, source.id_field))
@@ -62,7 +63,7 @@ def submit(
     def write() -> str:
         model_id = jobs.submit(caller, connection, "fit", None, _lane(records, preview))
         dataset_id = (
-            draft.store(connection) if draft else datasets.row_of(caller, connection, data, hold=True).id
+            draft.store(connection) if draft else datasets.row_of(caller, connection, str(data), hold=True).id
         )
         connection.execute(insert(stored_models), {"id": model_id, "dataset": dataset_id, **row})
         return model_id

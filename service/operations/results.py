@@ -8,9 +8,11 @@ from sqlalchemy import Row
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError, after_rows, unknown
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.dedup_model import DedupModel
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.labelling import PASS_BYTES
 from isopleth.algorithms.methods.models.model import Model
@@ -116,6 +118,9 @@ class Fitted:
 
     def explain(self, a: str, b: str) -> Json:
         rows = [self._row_named(a, "a"), self._row_named(b, "b")]
+        if isinstance(self.model, DedupModel):
+            with self.model.view(self.ids) as view:
+                return view.explain(rows[0], rows[1], Progress())
         return {**plain(self.model.explain(*rows)), **dict(zip("ab", self.ids_of(rows), strict=True))}
 
     def _row_named(self, record_id: str, field: str) -> int:

@@ -211,6 +211,13 @@ def decisions(connection: Connection, feed_id: str) -> dict[tuple[str, str], boo
     return {(row.a, row.b): row.same for row in stored}
 
 
+def newest_decisions(connection: Connection, feed_id: str, span: slice) -> Sequence[Row]:
+    """That part of them, and one more if there is."""
+    entry = feed_decisions.c
+    query = select(feed_decisions).filter_by(feed=feed_id).order_by(entry.revision.desc(), entry.a, entry.b)
+    return connection.execute(query.slice(span.start, span.stop + 1)).all()
+
+
 def successor(connection: Connection, feed_id: str, entity: int, revision: int) -> int | None:
     """Of an entity that was retired by that revision."""
     row = connection.execute(select(feed_successors).filter_by(feed=feed_id, entity=entity)).first()

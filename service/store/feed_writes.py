@@ -40,6 +40,7 @@ SAVE = update(feeds).where(feeds.c.id == bindparam("feed_id"))
 ENTRY = ("id", "entity", "probability", "doubt", "doubt_probability")
 RECORD = ("feed", "revision", "written_at", *ENTRY, "content")
 CHANGE = ("feed", "sequence", "type", "id", "entity", "previous", "stamp")
+DECISION = ("feed", "a", "b", "same", "revision", "decided_at")
 Piece = Callable[[Connection, bool], None]
 
 
@@ -105,14 +106,16 @@ class FeedWrite:
         bulk.put(connection, feed_successors, ("feed", "entity", "successor", "revision"), rows)
 
     def put_rest(self, connection: Connection) -> None:
-        """The parts that are always small."""
+        """The parts that are not staged."""
         earlier = self.feed_id, (self.revision - 1) % STAMP_SLOTS, self.earlier_stamp
         bulk.put(connection, feed_stamps, ("feed", "slot", "stamp"), [earlier])
+        decided, now = [], time.time()
         for (a, b), same in self.decisions.items():
             if same is None:
                 connection.execute(delete(feed_decisions).filter_by(feed=self.feed_id, a=a, b=b))
             else:
-                bulk.put(connection, feed_decisions, ("feed", "a", "b", "same"), [(self.feed_id, a, b, same)])
+                decided.append((self.feed_id, a, b, same, self.revision, now))
+        bulk.put(connection, feed_decisions, DECISION, decided)
         if self.replaces_weights:
             blobs.remove(connection, self.feed_id, "weights")
         if self.weights:

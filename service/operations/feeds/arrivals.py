@@ -36,7 +36,11 @@ Content = dict[str, Any]
 def expected(feed: Feed) -> pa.Schema:
     """Empty before the feed knows what it compares, or its first records would be taken for misspelt."""
     compared = feed.compared
-    known = [*feed.columns[: len(compared) + MAX_OTHER_COLUMNS], *compared, *feed.roles] if compared else []
+    known = (
+        [*feed.columns[: len(compared) + MAX_OTHER_COLUMNS], *compared, *feed.roles, *feed.rules.columns]
+        if compared
+        else []
+    )
     return pa.schema([(name, pa.string()) for name in dict.fromkeys(known)])
 
 
@@ -85,8 +89,8 @@ class Arrivals:
         self.shown_ids, self.are_numbers = ids.to_pylist(), pa.types.is_integer(ids.type)
         others = table.drop_columns([name] if name else [])
         self.whole = others if all(map(pa.types.is_string, others.schema.types)) else as_texts(others)
-        if feed.roles and others.num_columns:
-            roles = {names.find(role, others.column_names): role for role in feed.roles}
+        if (named := [*feed.roles, *feed.rules.columns]) and others.num_columns:
+            roles = {names.find(role, others.column_names): role for role in named}
             self.whole = self.whole.rename_columns([roles.get(each, each) for each in others.column_names])
         self._feed = feed
 

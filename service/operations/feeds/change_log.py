@@ -39,6 +39,11 @@ def changes(caller: Caller, name: str, page: Page) -> Json:
     return page_reply(items, cursor if position + len(rows) < feed.last_change else None) | {"cursor": cursor}
 
 
+def last_cursor(connection: Connection, feed: Feed) -> str:
+    last = feed_rows.log(connection, feed.id, feed.last_change, feed.last_change)
+    return _cursor(last[0]) if last else "0"
+
+
 def _cursor(entry: Row) -> str:
     return str(entry.sequence) if entry.stamp is None else f"{entry.sequence}-{entry.stamp:x}"
 

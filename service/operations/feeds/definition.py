@@ -6,18 +6,19 @@ from dataclasses import asdict, dataclass, field
 from sqlalchemy import Connection
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.options import declared, option
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import fields
 from isopleth.algorithms.dedup.fields import Field, columns_of
-from isopleth.algorithms.methods.dedup import Params
+from isopleth.algorithms.dedup.rules import Rules
+from isopleth.algorithms.dedup.settings import DedupSettings
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.store import feed_rows
 
 
 @dataclass(frozen=True)
-class FeedOptions(Params):
+class FeedOptions(DedupSettings):
     id_field: str | None = option("The column that names a record; `id` if omitted.", None)
     version_field: str | None = option("A column of numbers or ISO times. An older record is ignored.", None)
     model: str | None = option("Start from this fitted `dedup` model and its records.", None)
@@ -33,7 +34,8 @@ class FeedOptions(Params):
         if settings["fields"] is not None:
             fields.check(compared := fields.parse(settings["fields"]), roles, "fields")
             settings["fields"] = [each.shown() for each in compared]
-        return settings
+        (rules := Rules.parse(settings["match_on"], settings["must_agree"])).check(roles)
+        return settings | rules.shown()
 
 
 def says_no_more(asked: list | None, settled: list | None) -> bool:
@@ -66,6 +68,13 @@ class Feed:
     counted_at: int = 0
     column_counts: list[int] = field(default_factory=list)
     staging: bool = False
+
+    def __post_init__(self) -> None:
+        self.settings = {name: self.settings.get(name) for name in declared(FeedOptions)}
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.parse(self.settings["match_on"], self.settings["must_agree"])
 
     @property
     def roles(self) -> list[str]:

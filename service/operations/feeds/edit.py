@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,7 @@ from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.reservations import reserve
+from isopleth.algorithms.dedup.table import MAX_SURVEYED
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
@@ -22,7 +24,7 @@ from isopleth.service.store.database import lock
 
 T = TypeVar("T")
 # In records. A small feed learns within a write, and only a large one's rebuild is a large job.
-SMALL, LARGE = 2000, 20_000
+SMALL, LARGE = 2000, MAX_SURVEYED
 # A write that is stopped leaves the feed to be loaded again. Below this share of it, finishing is quicker.
 MIN_STOPPABLE_SHARE = 0.1
 # What a write takes at its peak, beside the records as they were read.
@@ -36,6 +38,7 @@ class Edit:
         self.progress = caller.progress
         # One that is wanted may be under way already, or be left out while the queue is full.
         self.wants_rebuild = self.needs_rebuild = False
+        self._was_taught = False
 
     def begin(self, records: int, *arriving: pa.Table, learns: bool = False) -> None:
         """Call it before changing the memory or the revision, with the number of records that change.
@@ -48,8 +51,11 @@ class Edit:
             self.progress = Progress(threads=self.progress.threads)
         memory.is_sound = False
         if learns:
-            whole = Backlog.whole(self.connection, stored, self.feed.compared)
-            if not memory.compares(compared := whole.inferred(self.feed.fields, *arriving)):
+            whole = Backlog.whole(
+                self.connection, replace(stored, settings=self.feed.settings), self.feed.compared
+            )
+            compared = whole.inferred(self.feed.fields, *arriving)
+            if not (memory.compares(compared) and memory.follows(self.feed)):
                 memory.start(self.feed, compared)
                 memory.replay(whole, self.progress)
 
@@ -65,6 +71,22 @@ class Edit:
             grouping = table.regroup(changed, ledger.entities, self.progress)
         ledger.note(self.revision.settle(ledger, Assignment.of(grouping), contents))
 
+    def teach(self, decided: np.ndarray) -> None:
+        """After the decisions on these rows have changed. A large feed regroups the others in a rebuild."""
+        table, ledger = self.memory.table, self.memory.ledger
+        table.decisions, before = ledger.decided(self.memory.decisions), table.estimates.correction
+        table.teach(self.progress)
+        self._was_taught = not np.array_equal(before, table.estimates.correction)  # type: ignore[arg-type]
+        if self._was_taught:
+            self.revision.keep_correction(table.estimates)
+            self.memory.is_provisional = False
+        if self._was_taught and self.feed.records <= LARGE:
+            grouping = table.regroup_surveyed(self.progress)
+            ledger.note(self.revision.settle(ledger, Assignment.of(grouping), {}))
+        else:
+            self.regroup(decided, {})
+            self.wants_rebuild = self._was_taught
+
     def commit(self, outcome: T, once: Once) -> T:
         kept = once.serialised(outcome)
         if self.memory.is_sound:  # so nothing has changed
@@ -73,12 +95,12 @@ class Edit:
                     once.keep(connection, kept)
             return outcome
         # A rebuild that is running may have stored its result already.
-        loses_column = self.wants_rebuild and self.memory.has_lost_column(self.feed)
+        is_too_late = self.wants_rebuild and (self._was_taught or self.memory.has_lost_column(self.feed))
         with self.revision.committing(self.progress) as connection:
             once.keep(connection, kept)
             if self.needs_rebuild:
                 request_rebuild(self.caller, connection, self.feed)
-            elif self.wants_rebuild and not jobs.unfinished(connection, self.feed.id, queued=loses_column):
+            elif self.wants_rebuild and not jobs.unfinished(connection, self.feed.id, queued=is_too_late):
                 with suppress(Problem):
                     request_rebuild(self.caller, connection, self.feed)
         return outcome

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.dedup.clustering import Decisions
 from isopleth.algorithms.dedup.entities import NONE, Entities
+from isopleth.algorithms.dedup.links import Decisions
 from isopleth.algorithms.dedup.values import with_room
-from isopleth.algorithms.tables.ids import as_ids
+from isopleth.algorithms.tables.ids import as_ids, ids_of
 from isopleth.service.store.feed_rows import Entries
 
 
@@ -45,6 +45,11 @@ class Ledger:
         )
         return next(stored, record_id)
 
+    def rows_named(self, given: list[str | int]) -> np.ndarray:
+        """Of ids as callers write them; -1 for one that is not here."""
+        ids = map(self.stored_id, ids_of(given), given)
+        return np.fromiter(map(self.row_of.get, ids, repeat(-1)), np.int32, len(given))
+
     def rows(self, ids: Sequence[str]) -> np.ndarray:
         """Of those that are here."""
         rows = np.fromiter(map(self.row_of.get, ids, repeat(-1)), np.int32, len(ids))
@@ -72,6 +77,10 @@ class Ledger:
         self.doubts.update(
             zip(doubtful.ids, zip(doubtful.doubts, doubtful.doubt_probabilities, strict=True), strict=True)
         )
+
+    def pair(self, a: int, b: int) -> tuple[str, str]:
+        """The ids of two rows, in the order in which a decision has them."""
+        return min(self.ids[a], self.ids[b]), max(self.ids[a], self.ids[b])
 
     def decided(self, decisions: Mapping[tuple[str, str], bool]) -> Decisions:
         def rows(wanted: bool) -> np.ndarray:

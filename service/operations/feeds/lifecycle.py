@@ -9,13 +9,14 @@ from sqlalchemy import Connection
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables import names
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment
 from isopleth.service.operations import jobs
-from isopleth.service.operations.feeds import unlisted
+from isopleth.service.operations.feeds import change_log, unlisted
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, afresh, find, named, says_no_more
-from isopleth.service.operations.feeds.edit import SMALL, editing, request_rebuild
+from isopleth.service.operations.feeds.edit import LARGE, SMALL, editing, request_rebuild
 from isopleth.service.operations.feeds.memory import stored_estimates
 from isopleth.service.operations.feeds.model_seed import Seed
 from isopleth.service.operations.idempotency import Once
@@ -27,6 +28,7 @@ from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.feeds import feeds
 
 MAX_NAME_LENGTH = 200
+CHANGEABLE = dict.fromkeys(["threshold", "match_on", "must_agree"])  # once a feed holds records
 
 
 def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
@@ -95,24 +97,31 @@ def _log_end(feed: Feed | None) -> tuple[str, int] | None:
 
 
 def _holds_records(name: str) -> Problem:
-    detail = (
-        f"The feed {name!r} holds records, so only its threshold can change. Delete it, or use another name."
-    )
+    detail = f"The feed {name!r} holds records, so only its threshold and rules can change. Delete it, or use another name."
     return Problem(409, "feed_not_empty", detail)
 
 
 def _change(caller: Caller, feed: Feed, settings: Json) -> None:
     with editing(caller, feed) as edit:
         feed, memory = edit.feed, edit.memory
-        if feed.records and {**settings, "threshold": None} != {**feed.settings, "threshold": None}:
+        if feed.records and settings | CHANGEABLE != feed.settings | CHANGEABLE:
             raise _holds_records(feed.name)
-        edit.begin(0)
-        feed.settings, memory.table.fixed_threshold = settings, settings["threshold"]
+        feed.settings = settings
+        if feed.records:
+            known = [*feed.columns, *feed.compared, *edit.revision.stored.rules.columns]
+            feed.settings |= feed.rules.renamed(lambda name, at: names.require(name, set(known), at)).shown()
+            feed.rules.check(feed.roles)
+        has_new_rules = not memory.follows(feed)
+        learns = has_new_rules and 0 < feed.records <= LARGE and bool(feed.compared)
+        edit.begin(0, learns=learns)
+        memory.table.fixed_threshold = settings["threshold"]
         if not feed.records:
             edit.revision.count_columns({})
             edit.revision.drop_estimates()
             memory.empty(feed)
-        elif feed.records <= SMALL:
+        elif learns:
+            edit.regroup(None, {})
+        elif feed.records <= SMALL and not has_new_rules:
             edit.regroup(memory.table.records.rows(), {})
         else:
             edit.needs_rebuild = True
@@ -127,6 +136,7 @@ def shown(connection: Connection, feed: Feed) -> Json:
         "compared": [each.shown() for each in (learned.fields if learned else feed.fields)],
         "records": feed.records,
         "entities": feed.entities,
+        "cursor": change_log.last_cursor(connection, feed),
         "rebuild": jobs.unfinished(connection, feed.id),
         "created_at": moment(feed.created_at),
     }

@@ -61,7 +61,9 @@ def _since(connection: Connection, feed: Feed, revision: int, columns: Sequence[
         reserve(BYTES_PER_READ_BYTE * slices.size_of(piece))
         return abridged(piece, columns)
 
-    names = [*columns, *filter(None, [feed.settings["source_field"]])]
+    names = list(
+        dict.fromkeys([*columns, *filter(None, [feed.settings["source_field"]]), *feed.rules.columns])
+    )
     with reserved():
         return feed_rows.since(connection, feed.id, revision, names, keep)
 
@@ -86,7 +88,7 @@ class Memory:
 
     def start(self, feed: Feed, compared: Sequence[Field]) -> None:
         self.source_field = feed.settings["source_field"]
-        self.table = Table(compared, self.source_field, feed.settings["threshold"])
+        self.table = Table(compared, self.source_field, feed.settings["threshold"], feed.rules)
         # True while the feed has no stored estimates, and each process has made its own.
         self.is_provisional = False
         self.ledger = Ledger()
@@ -110,6 +112,10 @@ class Memory:
     def compares(self, compared: Sequence[Field]) -> bool:
         return set(self.table.records.fields) == set(compared)
 
+    def follows(self, feed: Feed) -> bool:
+        """Whether its records were read under the feed's rules."""
+        return self.table.records.keys.rules == feed.rules
+
     def has_lost_column(self, feed: Feed) -> bool:
         """Whether its estimates name a column that the feed no longer compares."""
         return not set(self.columns) <= set(feed.compared)
@@ -118,7 +124,7 @@ class Memory:
         return (self.revision, self.stamp) == (feed.revision, feed.stamp)
 
     def is_usable(self, feed: Feed) -> bool:
-        return self.is_sound and self.is_at(feed) and not self._is_wasteful(feed)
+        return self.is_sound and self.is_at(feed) and self.follows(feed) and not self._is_wasteful(feed)
 
     def precedes(self, connection: Connection, feed: Feed) -> bool:
         """False if it holds a revision that the database has lost, as in a failover."""
@@ -136,6 +142,7 @@ class Memory:
             was_sound
             and (feed.learned_at or not self.learned_at)
             and self.source_field == feed.settings["source_field"]
+            and self.follows(feed)
             and not self._is_wasteful(feed)
             and self.precedes(connection, feed)
         ):

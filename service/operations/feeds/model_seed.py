@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import reserve
-from isopleth.algorithms.methods.dedup import DedupModel
+from isopleth.algorithms.methods.models.dedup_model import DedupModel
 from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.reader import ROUNDED
 from isopleth.algorithms.tables.values import as_texts
@@ -36,21 +36,22 @@ class Seed:
         params = fitted.row.report["params"]
         self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field, "threshold": None})
         same_fields = says_no_more(self.settings["fields"], params["fields"])
-        if not same_fields or self.settings["source_field"] != params["source_field"]:
-            detail = "A feed compares what its model did. Leave out fields and source_field."
+        inherited = ("source_field", "match_on", "must_agree")
+        if not same_fields or any(self.settings[name] != params.get(name) for name in inherited):
+            detail = "A feed compares what its model did. Leave out fields, source_field and the rules."
             raise InputError(detail, field="model")
         self.settings["fields"] = params["fields"]
-        self._records, ids = model.records, as_ids(fitted.ids)
+        self._records, ids = fitted.dataset.records_as_sent(), as_ids(fitted.ids)
         reserve(BYTES_PER_ID * len(ids))
         self._ledger, self._are_numbers = _ledger_of(ids.cast("string").to_pylist()), ids.type == "int64"
         if self.settings["id_field"] in self._records.column_names:
             detail = "The model's records have other ids. Upload them with the feed's id_field."
             raise InputError(detail, field="id_field")
-        if (name := self.settings["version_field"]) and _may_be_rounded(self._records, name):
+        if (name := self.settings["version_field"]) and _may_be_rounded(model.records, name):
             detail = f"The versions may have been rounded. Upload with types={name}:text, and fit again."
             raise InputError(detail, field="version_field")
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
-        self._estimates = model.estimates
+        self._estimates, self._decisions = model.estimates, model.decisions
 
     def fill(self, caller: Caller, feed: Feed, earlier: Feed | None) -> None:
         """Stores `feed`, which is new, with the log of the `earlier` one, and fills it. It stays unlisted."""
@@ -64,9 +65,16 @@ class Seed:
         for assignment in self._assignment.pieces(ROWS_PER_REVISION):
             with revising(caller, feed.id) as revision:
                 self._add(revision, assignment)
+                if revision.feed.records == len(self._ledger.ids):
+                    self._decide(revision)
                 revision.feed.created_at = time.time()  # shows the sweep that it is not abandoned
                 with revision.committing(caller.progress):
                     pass
+
+    def _decide(self, revision: Revision) -> None:
+        pairs, are_same = self._decisions.labelled()
+        for rows, same in zip(pairs.listed(), are_same.tolist(), strict=True):
+            revision.decide(self._ledger.pair(*rows), same)
 
     def _add(self, revision: Revision, assignment: Assignment) -> None:
         objects = as_objects(as_texts(self._records.take(assignment.rows)))

@@ -10,6 +10,7 @@ from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.values import with_room
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.definition import afresh
+from isopleth.service.operations.feeds.edit import LARGE
 from isopleth.service.operations.feeds.memory import Backlog, Memory
 from isopleth.service.operations.feeds.revision import Assignment, revising
 from isopleth.service.store.exclusive import snapshot
@@ -52,6 +53,10 @@ class Rebuilt:
         if table.fixed_threshold != feed.settings["threshold"]:
             table.fixed_threshold, changed = feed.settings["threshold"], [now]
         table.decisions = memory.ledger.decided(memory.decisions)
+        if decided and len(now):
+            table.teach(progress)
+            # A larger feed's decisions have queued another rebuild.
+            changed = [now] if len(now) <= LARGE else changed
         self._take(Assignment.of(table.regroup(np.concatenate(changed), self.groups, progress)))
 
     def assignment(self) -> Assignment:
@@ -67,7 +72,7 @@ def rebuild(caller: Caller, feed_id: str, progress: Progress) -> Callable[[Conne
 
 
 def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
-    """False if the database has lost writes that were read, or the feed a column that was learned on."""
+    """False if the database has lost writes that were read, or the feed a column or its rules."""
     memory = Memory()
     with snapshot(caller.database) as connection:
         start = afresh(connection, feed_id)
@@ -81,13 +86,15 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
     ending = progress.between(0.95, 0.99)
     for _ in range(CATCH_UPS):
         with snapshot(caller.database) as connection:
-            if not memory.precedes(connection, feed := afresh(connection, feed_id)):
+            if not (
+                memory.precedes(connection, feed := afresh(connection, feed_id)) and memory.follows(feed)
+            ):
                 return False
             backlog = memory.backlog(connection, feed)
         rebuilt.catch_up(backlog, ending)
     with revising(caller, feed_id) as revision:
         stored, feed = revision.stored, revision.feed
-        if not memory.precedes(revision.connection, stored):
+        if not (memory.precedes(revision.connection, stored) and memory.follows(stored)):
             return False
         if stored.learned_from > start.revision:
             return True  # it has meanwhile learned from more
@@ -95,6 +102,8 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
         revision.keep_estimates(memory.table.estimates)
         revision.settle(memory.ledger, rebuilt.assignment(), {})
         feed.learned_from = start.revision
-        feed.unlearned = stored.unlearned - (start.unlearned if stored.learned_at == start.learned_at else 0)
+        feed.unlearned = stored.unlearned - (
+            start.unlearned if stored.learned_from == start.learned_from else 0
+        )
         with revision.committing(ending):
             return set(start.compared) <= set(stored.compared)

@@ -39,7 +39,8 @@ class Assignment:
     @classmethod
     def of(cls, grouping: Grouping) -> "Assignment":
         doubts: dict[int, tuple[int, float]] = {}
-        for a, b, probability in zip(*(part.tolist() for part in grouping.doubts()), strict=True):
+        pairs, probabilities = grouping.doubts()
+        for (a, b), probability in zip(pairs.listed(), probabilities.tolist(), strict=True):
             first, second = (b, a) if a in doubts else (a, b)
             doubts.setdefault(first, (second, round(probability, 3)))
         return cls(grouping.rows, grouping.groups, grouping.probabilities.round(4), doubts)
@@ -92,10 +93,13 @@ class Revision:
         self.feed.column_counts = [counts[name] for name in self.feed.columns]
 
     def keep_estimates(self, learned: Estimates | None) -> None:
+        self.keep_correction(learned)
+        self.feed.learned_from, self.feed.unlearned = self.feed.revision, 0
+
+    def keep_correction(self, taught: Estimates | None) -> None:
+        """Estimates that have learned from decisions, but from no more records."""
         self._write.replaces_weights = True
-        self._write.weights = Encoded(estimates.state(learned))
-        self.feed.learned_at = self.feed.learned_from = self.feed.revision
-        self.feed.unlearned = 0
+        self._write.weights, self.feed.learned_at = Encoded(estimates.state(taught)), self.feed.revision
 
     def drop_estimates(self) -> None:
         self._write.replaces_weights = True
@@ -135,6 +139,9 @@ class Revision:
         self._write.contents += map(contents.get, changed)
         self._write.successors |= naming.successors
         self._log_moves(entries.ids, before, after, list(naming.successors))
+        rewritten = np.isin(changed, list(contents)) & (before != NONE)
+        homes = after[rewritten].tolist()
+        self._log(["updated"] * len(homes), list(compress(entries.ids, rewritten)), homes, homes)
         feed.records += int(np.count_nonzero(before == NONE))
         feed.entities += naming.last_id - feed.last_entity - len(naming.successors)
         feed.last_entity = naming.last_id

@@ -1,4 +1,4 @@
-"""Upserts, deletes and decisions. Each clusters again the part of the feed that it touches."""
+"""Upserts and deletes. Each clusters again the part of the feed that it touches."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,9 +11,10 @@ from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import fields
 from isopleth.algorithms.tables import names
+from isopleth.algorithms.tables.expected_columns import refuse_misspelt
 from isopleth.algorithms.tables.ids import id_of
 from isopleth.service.context import Caller
-from isopleth.service.errors import Problem, not_found
+from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.arrivals import (
     RECORDS_PER_CHUNK,
     Arrivals,
@@ -60,6 +61,10 @@ def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
         changes.keep_blank(blank[0])
         revision.count_columns({blank[0]: 1}, blank)
     fields.check(feed.fields, [], "fields")
+    if not feed.records:  # later, the feed knows which columns to expect
+        refuse_misspelt(
+            [name for name in sent if name not in feed.rules.columns], set(feed.rules.columns) - set(sent)
+        )
     feed.numeric_ids &= arrivals.are_numbers
     feed.unlearned += count
     size = feed.records + count
@@ -80,8 +85,8 @@ def remove_one(caller: Caller, feed: Feed, written: str, version: str | None) ->
         if version is not None:
             _require_versions(edit.feed)
         record_id = edit.memory.ledger.stored_id(id_of(written), written)
-        if version is None or not can_be_stored(record_id):
-            _row(edit, record_id)
+        if (version is None or not can_be_stored(record_id)) and record_id not in edit.memory.ledger.row_of:
+            raise not_found("record", record_id)
         asked = None if version is None else (version_of(version, "version", "A delete"), version)
         _remove(edit, {record_id: asked})
         edit.commit(None, Once())
@@ -159,34 +164,3 @@ def _take_out(edit: Edit, ids: Sequence[str]) -> None:
     else:
         edit.regroup(None if learns else mates, {})
         edit.wants_rebuild = loses_column and not learns
-
-
-def decide(caller: Caller, feed: Feed, a: object, b: object, same: bool) -> Json:
-    with editing(caller, feed) as edit:
-        memory = edit.memory
-        first, second = (memory.ledger.stored_id(id_of(each), each) for each in (a, b))
-        if first == second:
-            raise InputError("a and b must be two different records.", field="b")
-        rows = np.array([_row(edit, first), _row(edit, second)], np.int32)
-        if memory.decisions.get(pair := (min(first, second), max(first, second))) != same:
-            _refuse_contradiction(edit, {**memory.decisions, pair: same})
-            edit.begin(2)
-            memory.decisions[pair] = same
-            edit.revision.decide(pair, same)
-            edit.regroup(rows, {})
-        shown = {"a": edit.feed.shown_id(first), "b": edit.feed.shown_id(second), "same": same}
-        return edit.commit(shown | {"entities": memory.ledger.entities.of(rows).tolist()}, Once())
-
-
-def _row(edit: Edit, record_id: str) -> int:
-    if record_id not in edit.memory.ledger.row_of:
-        raise not_found("record", record_id)
-    return edit.memory.ledger.row_of[record_id]
-
-
-def _refuse_contradiction(edit: Edit, decisions: Mapping[tuple[str, str], bool]) -> None:
-    ledger = edit.memory.ledger
-    for rows in ledger.decided(decisions).contradictions():
-        a, b = (ledger.ids[row] for row in rows)
-        detail = f"{a!r} and {b!r} would be both apart and the same. Reverse an earlier decision first."
-        raise Problem(409, "contradictory_decision", detail)

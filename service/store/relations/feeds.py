@@ -107,4 +107,6 @@ feed_decisions = Table(
     Column("a", Text, primary_key=True),
     Column("b", Text, primary_key=True),
     Column("same", Boolean, nullable=False),
+    Column("revision", BigInteger, nullable=False, server_default="0"),
+    Column("decided_at", Double),  # null from a release that kept no time
 )

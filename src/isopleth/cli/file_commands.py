@@ -107,7 +107,8 @@ class FileCommand(click.Command):
     def __init__(self, *args: Any, algorithm: str | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.algorithm = algorithm
-        self.params = self._fixed = [*self.params, *_shared_options()]
+        file, *shared = _shared_options()
+        self.params = self._fixed = [file, *self.params, *shared]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_help = {"-h", "--help"} & set(args)
@@ -151,11 +152,12 @@ class FileCommand(click.Command):
         return re.sub(rf"(?<= )({names})=(\w?)", lambda found: f"{flag(found[1])} {found[2]}".strip(), detail)
 
 
-def _run(answer: Literal["labels", "outliers"], options: dict[str, Any]) -> None:
+def _run(answer: Literal["labels", "outliers"], options: dict[str, Any], job: Any = None) -> None:
     from isopleth.cli.file_job import FileJob
 
-    own = {field.name: options.pop(field.name) for field in fields(FileJob) if field.name != "answer"}
-    FileJob(answer, **own).run({name: value for name, value in options.items() if value is not None})
+    job = job or FileJob
+    own = {field.name: options.pop(field.name) for field in fields(job) if field.name != "answer"}
+    job(answer, **own).run({name: value for name, value in options.items() if value is not None})
 
 
 # Every command has `--ignore`, which drops the columns before they are sent.
@@ -177,16 +179,37 @@ def cluster(**options: Any) -> None:
 
 
 @click.command(cls=FileCommand, algorithm="dedup")
+@click.argument("others", metavar="[FILE]...", type=click.File("rb"), nargs=-1)
+@click.option("--merged", is_flag=True, help="Write one merged record for each entity.")
+@click.option(
+    "--newest", metavar="NAME", help="With --merged: take values from the record that is greatest here."
+)
+@click.option("--within", is_flag=True, help="With several files: each may hold duplicates of its own.")
+@click.option(
+    "--match-on",
+    type=_names,
+    metavar="A,B",
+    multiple=True,
+    help="Equal values here make one entity. Repeatable.",
+)
+@click.option("--must-agree", type=_names, metavar="A,B", help="No entity holds two values of these columns.")
+@click.option(
+    "--decisions", type=click.File("rb"), help="A file of a, b and same, to hold and to learn from."
+)
 def dedup(**options: Any) -> None:
-    """Find the records of a file that are the same thing.
+    """Find the records of a file, or of several, that are the same thing.
 
     Writes each record's id and label as CSV; duplicates share a label. FILE is CSV, xlsx, JSON, NDJSON,
     Parquet or Arrow, plain or gzipped, or - for standard input.
 
     \b
       isopleth dedup customers.csv --fields name,address,phone --threshold 0.9
+      isopleth dedup customers.csv --match-on email --merged
+      isopleth dedup shop.csv newsletter.xlsx
     """
-    _run("labels", {**options, "algorithm": "dedup"})
+    from isopleth.cli.dedup_job import DedupJob
+
+    _run("labels", {**options, "algorithm": "dedup", "match_on": options["match_on"] or None}, DedupJob)
 
 
 @click.command(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 import click
 import pyarrow as pa
@@ -21,7 +21,7 @@ from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.tables import names
 from isopleth.algorithms.tables.ids import split_ids, with_ids
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.algorithms.tables.reader import read_table
+from isopleth.algorithms.tables.reader import as_sent, read_upload
 from isopleth.algorithms.tables.writer import stream_table
 from isopleth.cli.file_commands import FORMATS
 from isopleth.progress_bar import progress_bar
@@ -32,6 +32,27 @@ if TYPE_CHECKING:
 
 # CSV under such a name would not open.
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".feather")
+
+
+@dataclass(frozen=True)
+class Input:
+    id_field: str | None
+    ids: pa.Array
+    records: pa.Table
+    as_sent: pa.Table
+
+    @staticmethod
+    def of(file: BinaryIO, reading: ReadOptions, id_field: str | None) -> "Input":
+        table, written = read_upload(file.read(), None, reading, id_field)
+        id_field, ids, records = split_ids(table, id_field)
+        return Input(id_field, ids, records, as_sent(records, written))
+
+
+class Outcome(NamedTuple):
+    result: pa.Table
+    picture: bytes
+    ignored: list[str]
+    params: Json
 
 
 @dataclass(frozen=True)
@@ -50,27 +71,43 @@ class FileJob:
     keep: bool
 
     def run(self, given: Json) -> None:
-        self._check(given)
+        self.check(given)
         reading = parse(ReadOptions, _take(given, declared(ReadOptions)))
         request, cut = _request_and_cut(given, self.fields)
-        table = read_table(self.file.read(), None, reading, id_field=self.id_field)
-        id_field, ids, records = split_ids(table, self.id_field)
-        used = records.select(self._used(records.column_names, request, id_field))
+        request = self.request_for(request, found := self.read(reading))
+        used = found.records.select(self._used(found.records.column_names, request, found.id_field))
         if self.url:
-            result, picture, ignored = self._on_service(ids, used, reading, request, cut)
+            outcome = self._on_service(found.ids, used, reading, request, cut)
         else:
-            result, picture, ignored = self._in_process(ids, used, request, cut)
-        if self.with_records:
-            result = _beside(result, records.take(pc.index_in(result["id"], ids)))
+            outcome = self._in_process(found.ids, used, request, cut)
+        result = self.presented(outcome, found)
         if self.plot:
-            self.plot.write_bytes(picture)
+            self.plot.write_bytes(outcome.picture)
         with self.output.open("wb") if self.output else click.open_file("-", "wb") as sink:
             sink.writelines(stream_table(result, self._format))
             sink.flush()
         if sys.stderr.isatty():
-            click.echo(_summary(result, ignored), err=True)
+            click.echo(_summary(outcome.result, outcome.ignored), err=True)
 
-    def _check(self, given: Json) -> None:
+    @property
+    def files(self) -> list[BinaryIO]:
+        return [self.file]
+
+    def read(self, reading: ReadOptions) -> Input:
+        return Input.of(self.file, reading, self.id_field)
+
+    def request_for(self, request: Request, found: Input) -> Request:
+        return request
+
+    def presented(self, outcome: Outcome, found: Input) -> pa.Table:
+        result = outcome.result
+        return (
+            beside(result, found.records.take(pc.index_in(result["id"], found.ids)))
+            if self.with_records
+            else result
+        )
+
+    def check(self, given: Json) -> None:
         if self.plot and self._plot_format not in ("svg", "png"):
             raise click.BadParameter("The name must end in .svg or .png.", param_hint="--plot")
         if self.output and not self.format and self.output.suffix.lower() in _OTHER_FORMATS:
@@ -84,7 +121,7 @@ class FileJob:
         for path in filter(None, (self.output, self.plot)):
             if not path.parent.is_dir():
                 raise click.UsageError(f"The folder of {path} does not exist.")
-            if path.resolve() == Path(str(getattr(self.file, "name", ""))).resolve():
+            if path.resolve() in [Path(str(getattr(file, "name", ""))).resolve() for file in self.files]:
                 raise click.UsageError(f"{path} is the input. Write to another file.")
 
     @property
@@ -106,10 +143,8 @@ class FileJob:
             dropped |= set(columns) - {names.require(name, known, "fields") for name in wanted}
         return [name for name in columns if name not in dropped]
 
-    def _in_process(
-        self, ids: pa.Array, records: pa.Table, request: Request, cut: Cut
-    ) -> tuple[pa.Table, bytes, list[str]]:
-        method = method_named(request.algorithm)
+    def _in_process(self, ids: pa.Array, records: pa.Table, request: Request, cut: Cut) -> Outcome:
+        method = method_named(request.algorithm).given(lambda: ids)
         method.check(records, request)
         with progress_bar("Fitting") as report:
             model = method.fit(records, request, Progress(report))
@@ -120,12 +155,14 @@ class FileJob:
 
             picture = render(model, self.plot_kind, cut, self._plot_format)
         keys = model.group_keys
-        return with_ids(result, ids if keys is None else keys), picture, model.ignored_fields
+        return Outcome(
+            with_ids(result, ids if keys is None else keys), picture, model.ignored_fields, vars(model.params)
+        )
 
     def _on_service(
         self, ids: pa.Array, records: pa.Table, reading: ReadOptions, request: Request, cut: Cut
-    ) -> tuple[pa.Table, bytes, list[str]]:
-        id_field = _free_name("id", records.column_names)
+    ) -> Outcome:
+        id_field = names.unused("id", records.column_names)
         types = {
             name: kind
             for name, kind in reading.declared_types().items()
@@ -144,7 +181,7 @@ class FileJob:
                     click.echo(f"Model {model.id}", err=True)
                 else:
                     model.delete()
-        return result, picture, model.info["ignored_fields"]
+        return Outcome(result, picture, model["ignored_fields"], model["params"])
 
 
 @contextmanager
@@ -184,13 +221,9 @@ def _request_and_cut(given: Json, chosen_fields: list[str] | None) -> tuple[Requ
     return load_request({**request, "params": params}), parse(Cut, cut)
 
 
-def _free_name(name: str, taken: list[str]) -> str:
-    return _free_name(f"{name}_", taken) if name in taken else name
-
-
-def _beside(result: pa.Table, records: pa.Table) -> pa.Table:
+def beside(result: pa.Table, records: pa.Table) -> pa.Table:
     for name, column in zip(records.column_names, records.columns, strict=True):
-        result = result.append_column(_free_name(name, result.column_names), column)
+        result = result.append_column(names.unused(name, result.column_names), column)
     return result
 
 

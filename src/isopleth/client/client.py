@@ -5,13 +5,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, Self
 
+import numpy as np
+
 from isopleth.algorithms.core.options import declared
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.tables import names
 from isopleth.algorithms.tables.frames import index_of
+from isopleth.algorithms.tables.linked import Linked
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.client.errors import ServiceError
 from isopleth.client.feeds import Feed
-from isopleth.client.frames import Records, json_body, records_body, results_frame, settings_body
+from isopleth.client.frames import Records, json_body, records_body, results_frame, settings_body, to_frame
 from isopleth.client.models import Dataset, Model
 from isopleth.client.monitors import Monitor
 from isopleth.client.transport import Transport, segment
@@ -125,6 +129,47 @@ class Client:
             with suppress(ServiceError):
                 model.delete()
             raise
+
+    def link(
+        self, a: Records, b: Records, *, id_field: str | None = None, within: bool = False, **params: Any
+    ) -> "pd.DataFrame":
+        """Find the records of two tables that are the same thing. Their columns may differ.
+
+        Returns a row for each record of `a` and then of `b`: its `source`, "a" or "b", its own `id`, its `label`
+        and `probability`, and the id of its `match` in the other table. Nothing stays on the service.
+
+        Parameters
+        ----------
+        id_field
+            The column of ids in both. Without it, each table's unique `id`, or its row numbers.
+        within
+            Whether a table may hold duplicates of its own. Linking is more accurate if neither does.
+        params
+            Those of `dedup`, and the options for a file. In `decisions`, an id is such as "a:17".
+        """
+        reading = {name: params.pop(name) for name in declared(ReadOptions) if name in params}
+        tables = {}
+        for source, records in (("a", a), ("b", b)):
+            dataset = self.upload(records, id_field=id_field, **reading)
+            try:
+                tables[source] = dataset.ids_and_records()
+            finally:
+                dataset.delete()
+        linked = Linked(tables)
+        sent = linked.records.add_column(
+            0, ids := names.unused("id", linked.records.column_names), linked.ids
+        )
+        model = self.fit(sent, "dedup", id_field=ids, **linked.params(within), **params)
+        try:
+            labels = model.table("labels")
+        finally:
+            model.delete()
+        frame = to_frame(linked.labels(labels))
+        # One table's ids may be numbers, and the other's text.
+        own = np.array([*(each for ids in linked.own_ids for each in ids.to_pylist()), None], object)
+        matches = own[linked.matches(labels["label"].to_numpy())]
+        is_alike = linked.own_ids[0].type == linked.own_ids[1].type
+        return frame if is_alike else frame.assign(id=own[:-1], match=matches)
 
     def dataset(self, dataset_id: str) -> Dataset:
         return Dataset._get(self._transport, dataset_id)

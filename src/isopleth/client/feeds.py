@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any, cast
 
-from isopleth.client.frames import Records, json_body, results_frame, to_frame
-from isopleth.client.resource import Resource
+from isopleth.client.entities import Deduplicated
+from isopleth.client.frames import Records, json_body, listed, results_frame, to_frame
 from isopleth.client.transport import Json, segment
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-class Feed(Resource):
+class Feed(Deduplicated):
     collection, key = "/feeds", "name"
 
     def add(self, records: Records, **reading: Any) -> "pd.DataFrame":
@@ -39,8 +39,13 @@ class Feed(Resource):
             records = [each if isinstance(each, Mapping) else {"id": each} for each in items]
         return self._transport.results(f"{self.path}/deletions", records, reading)
 
-    def entity(self, entity: str | int) -> Json:
-        return self._transport.json("GET", f"{self.path}/entities/{segment(entity)}")
+    def record(self, record_id: str | int) -> Json:
+        """A record with its entity, and the `reason` that it is there."""
+        return self._transport.json("GET", f"{self.path}/records/{segment(record_id)}")
+
+    def entity(self, entity: str | int, *, newest: str | None = None) -> Json:
+        """Its `members`, their `records` and the merged `record`. `newest` is as for `entities`."""
+        return self._transport.json("GET", f"{self.path}/entities/{segment(entity)}", {"newest": newest})
 
     def changes(self, cursor: str | None = None) -> "pd.DataFrame":
         """The log from its start, or after `cursor`. Next time, pass the frame's `attrs["cursor"]`."""
@@ -49,14 +54,23 @@ class Feed(Resource):
         frame.attrs["cursor"] = pages[-1]["cursor"]
         return frame
 
-    def review(self) -> "pd.DataFrame":
-        """The doubtful pairs."""
-        return results_frame(self._transport.items(f"{self.path}/review"))
-
     def decide(self, a: str | int, b: str | int, *, same: bool) -> Json:
         return self._transport.json(
             "POST", f"{self.path}/decisions", body=json_body({"a": a, "b": b, "same": same})
         )
+
+    def decide_many(self, decisions: "Iterable[Mapping[str, Any]] | pd.DataFrame") -> "pd.DataFrame":
+        """Store all of these `a`, `b` and `same`, or none. The feed learns once, from them all."""
+        reply = self._transport.json("POST", f"{self.path}/decisions", body=json_body(listed(decisions)))
+        return results_frame(reply["results"])
+
+    def undecide(self, a: str | int, b: str | int) -> None:
+        """Take the decision on a pair back."""
+        self._transport.send("DELETE", f"{self.path}/decisions", {"a": a, "b": b})
+
+    def decisions(self) -> "pd.DataFrame":
+        """Newest first."""
+        return results_frame(self._transport.items(f"{self.path}/decisions"))
 
     def rebuild(self, *, wait: bool = True, timeout: float | None = None) -> Json:
         """Learn again from all records. Returns the job."""

@@ -52,9 +52,16 @@ def _plain(value: Any) -> Any:
         return value.total_seconds()
     if hasattr(value, "isoformat"):
         return value.isoformat()
+    if hasattr(value, "columns"):  # a frame of decisions
+        return listed(value)
     if hasattr(value, "tolist"):
         return value.tolist()
     return list(value) if isinstance(value, set | frozenset) else str(value)
+
+
+def listed(records: Any) -> list:
+    """A data frame's rows, or the items of anything else."""
+    return frame_to_arrow(records).to_pylist() if hasattr(records, "columns") else list(records)
 
 
 def json_body(value: Any) -> Body:

@@ -7,10 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.tables.frames import with_index
+from isopleth.client.entities import Deduplicated
 from isopleth.client.errors import ServiceError
 from isopleth.client.frames import Records, results_frame, to_frame
 from isopleth.client.resource import Resource
-from isopleth.client.transport import Json, segment
+from isopleth.client.transport import segment
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,8 +30,15 @@ class Dataset(Resource):
     def records(self) -> "pd.DataFrame":
         return with_index(to_frame(self._transport.table(f"{self.path}/records")), self.index)
 
+    def ids_and_records(self) -> tuple[pa.Array, pa.Table]:
+        """In Arrow: the ids, and the other columns."""
+        table, id_field = self._transport.table(f"{self.path}/records"), self.info["id_field"]
+        if id_field is None:
+            return pa.array(range(len(table)), pa.int64()), table
+        return table[id_field].combine_chunks(), table.drop_columns(id_field)
 
-class Model(Resource):
+
+class Model(Deduplicated):
     collection, key = "/models", "id"
     # The dataset that `Client.fit` uploaded for this model alone.
     upload: Dataset | None = None
@@ -105,13 +113,6 @@ class Model(Resource):
     def linkage(self) -> "np.ndarray":
         """The tree as `scipy.cluster.hierarchy` takes it."""
         return to_frame(self._transport.table(f"{self.path}/linkage")).to_numpy(float)
-
-    def explain(self, a: str | int, b: str | int) -> Json:
-        return self._transport.json("GET", f"{self.path}/explain", {"a": a, "b": b})
-
-    def review(self) -> "pd.DataFrame":
-        """A `dedup` model's doubtful pairs."""
-        return results_frame(self._transport.items(f"{self.path}/review"))
 
     def plot(self, kind: str = "scatter", format: Literal["svg", "png"] = "svg", **cut: Any) -> bytes:
         """The file's content."""

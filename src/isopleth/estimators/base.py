@@ -93,7 +93,7 @@ class Estimator(BaseEstimator):
                 matrix, [f"x{i}" for i in range(matrix.shape[1])] if by_field else [VECTOR]
             )
             self._columns = records.column_names
-        self._index = index_of(X)
+        self._index, self._ids = index_of(X), ids
         if sample_weight is not None:
             if "weight_field" in settings:
                 raise InputError("Give sample_weight or weight_field, not both.", field="sample_weight")

@@ -1,15 +1,25 @@
 """An estimator whose clusters are entities, and which learns its own comparison."""
 
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from isopleth.algorithms.core.options import parse
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.dedup.entity_view import EntityView
+from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
+from isopleth.algorithms.dedup.merged_records import Choice
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.models.dedup_model import DedupModel
+from isopleth.client.frames import listed, results_frame, to_frame
 from isopleth.estimators.base import Labeller
 
 
 class Matcher(Labeller):
+    """A record's id is its value in a unique `id` column, or else its position."""
+
     array_distance = None
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
@@ -18,3 +28,52 @@ class Matcher(Labeller):
     def cut(self, *, threshold: float) -> np.ndarray:
         """The entities at another match probability. `labels_` stays as it is."""
         return self._labels(parse(Cut, {"threshold": threshold}))
+
+    def review(self, limit: int = 10) -> Any:
+        """A data frame of the pairs whose answers would teach most. Give those as `decisions`, and fit again."""
+        with self._view() as view:
+            return results_frame(view.review(slice(0, limit), self._progress())[0])
+
+    def explain(self, a: str | int, b: str | int) -> Json:
+        """The evidence for two records, and the `rule` that decided."""
+        with self._view() as view:
+            return view.explain(view.row_named(str(a), "a"), view.row_named(str(b), "b"), self._progress())
+
+    def evaluate(self, pairs: Any) -> Json:
+        """`precision`, `recall` and `f1` on records of `a`, `b` and `same`, with `thresholds` and `mistakes`."""
+        with self._view() as view:
+            reply = view.evaluate(LabelledPairs.parse(listed(pairs)), self._progress())
+        return reply | {name: results_frame(reply[name]) for name in ("thresholds", "mistakes")}
+
+    def entities(
+        self, *, min_size: int = 1, newest: str | None = None, threshold: float | None = None
+    ) -> Any:
+        """A data frame with one merged record for each entity.
+
+        Parameters
+        ----------
+        min_size
+            Leaves out entities with fewer records.
+        newest
+            A column of numbers or times. Values then come from the newest record, and are not the commonest.
+        threshold
+            Another match probability than the fit's.
+        """
+        choice, cut = (
+            parse(Choice, {"min_size": min_size, "newest": newest}),
+            parse(Cut, {"threshold": threshold}),
+        )
+        return to_frame(
+            self._model.merged_records(self._model.records, self._record_ids, choice, cut).whole()
+        )
+
+    @property
+    def _model(self) -> DedupModel:
+        return self._fitted().as_kind(DedupModel, "entities")
+
+    @property
+    def _record_ids(self) -> pa.Array:
+        return pa.array(np.arange(len(self._model.records))) if self._ids is None else self._ids
+
+    def _view(self) -> AbstractContextManager[EntityView]:
+        return self._model.view(self._record_ids)

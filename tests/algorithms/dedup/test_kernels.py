@@ -8,6 +8,7 @@ from rapidfuzz.distance import OSA
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.dedup import prior
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, RecordComparer
+from isopleth.algorithms.dedup.constraints import ConstrainedSets
 from isopleth.algorithms.dedup.entities import Entities, name_groups
 from isopleth.algorithms.dedup.estimation import Sample
 from isopleth.algorithms.dedup.fields import Field
@@ -157,7 +158,9 @@ def test_average_linkage_agrees_with_a_plain_one(seed):
     chances = -np.sort(-random.random(len(pairs), np.float32))
     chances[len(pairs) - seed % 3 :] = -np.inf
     sources = random.integers(-1, 5 * (seed % 2), 18, np.int32)
-    _, strengths = AverageLinkage(*pairs.T.copy(), chances, np.ones(18, np.int32), sources, 0.05).merge()
+    apart = np.isinf(chances)
+    sets = ConstrainedSets(pairs[apart], sources, np.zeros((18, 0)))
+    _, strengths = AverageLinkage(*pairs[~apart].T.copy(), chances[~apart], np.ones(18, np.int32), sets, 0.05).merge()
     expected = plain_linkage(dict(zip(map(tuple, pairs), chances.tolist(), strict=True)), sources, 0.05)
     np.testing.assert_allclose(strengths, expected, atol=1e-6)
 

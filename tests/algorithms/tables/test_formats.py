@@ -18,7 +18,8 @@ from hypothesis import strategies as st
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import large_json
 from isopleth.algorithms.tables.columns import ARROW_TYPES
-from isopleth.algorithms.tables.reader import from_records
+from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.algorithms.tables.reader import upload_of
 from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_rows
 from tests.algorithms.tables.files import EVERY_TYPE, arrow, parquet, read, refusal, rows, workbook, written
 
@@ -135,7 +136,7 @@ def test_large_json_equals_small(shape, last):
     if shape != "lines":
         body = json.dumps({"records": records} if shape == "wrapped" else records, indent=1)
     assert last or large_json.read_flat(body.encode())
-    assert read(body).equals(from_records(records))
+    assert read(body).equals(upload_of(records, ReadOptions(), None).table)
 
 
 def test_a_late_decimal_or_long_row_is_read():
