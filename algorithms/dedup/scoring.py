@@ -109,7 +109,7 @@ class ScoredGraph:
         earlier = len(scored.extend(np.union1d(a, b), progress.between(0, 0.8))[0])
         added = scored.graph.add_pairs(Pairs(np.where(in_order, a, b), np.where(in_order, b, a)))
         scored._weigh(added, progress.between(0.8, 0.9))
-        return scored.judged(progress.between(0.9, 1)), earlier + np.arange(len(pairs))
+        return scored.judged(progress.between(0.9, 1)), earlier + np.arange(len(pairs), dtype=np.int32)
 
     def judged(self, progress: Progress) -> "Judged":
         return Judged(self.graph, self._scorer, Weighed.joined(self._weighed), progress)

@@ -40,7 +40,8 @@ def append(values: Values, text: pa.Array, sources: np.ndarray) -> None:
 
 def hashes(text: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Of each value as it is written. A null is an empty text."""
-    return _text_facts.hashes(*cells.utf8(cells.contiguous(text.cast(pa.large_string()).fill_null(""))))
+    text = text.cast(pa.large_string()).fill_null("")
+    return _text_facts.hashes(*cells.utf8(cells.contiguous(text) if isinstance(text, pa.ChunkedArray) else text))
 
 
 def combined(first: np.ndarray, more: np.ndarray) -> np.ndarray:

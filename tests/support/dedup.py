@@ -1,9 +1,11 @@
 """Deduplication in this process, and the public sets that it is held to."""
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
 from tests.support import fitting
+from tests.support.customers import Maker
 
 # Pairwise F1 to reach: without the source column, and with it as `source_field`.
 GOALS = {
@@ -36,3 +38,14 @@ def labelled_set(path, with_source=False):
     hidden = {"id", "entity"} if with_source else {"id", "entity", "source"}
     kept = [name for name in table.column_names if name not in hidden]
     return table.select(kept), table["entity"].cast(pa.int64()).to_numpy()
+
+
+def with_branches(firms, share=0.4, seed=0):
+    """Shops, some entered twice. A `share` have a branch that differs only in its phone, which no prior knows."""
+    make, entities = Maker(seed), []
+    for _ in range(firms):
+        shop = {"name": f"{make.word()} {make.word()}", **make.address(), "phone": make.phone()}
+        entities.append([shop, *[make.slipped(shop, ["name", "street"])] * make.chance(0.3)])
+        entities += [[shop | {"phone": make.phone()}]] * make.chance(share)
+    rows = [record for records in entities for record in records]
+    return pa.Table.from_pylist(rows), np.repeat(np.arange(len(entities)), list(map(len, entities)))

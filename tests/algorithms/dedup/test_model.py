@@ -113,4 +113,5 @@ def test_a_stored_model_answers_as_the_fit_did(api, model):
     assert doubts
     for pair in doubts:
         assert pair["same"] == (found[pair["a"]] == found[pair["b"]])
-        assert 0.05 <= pair["probability"] < 0.95
+        bits = pair["prior"] + sum(field["evidence"] for field in pair["fields"])
+        assert pair["probability"] == pytest.approx(1 / (1 + 2**-bits))

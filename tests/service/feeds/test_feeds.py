@@ -262,7 +262,7 @@ def test_columns_may_come_late_and_ids_may_turn_to_text(api):
         ("POST", "/records", [{"id": "x" * 300, **ANA}], 422, "256 characters"),
         ("POST", "/records", [{"id": 900, "surnme": "x"}], 422, "Did you mean 'surname'"),
         ("POST", "/decisions", {"a": 1, "b": 1, "same": True}, 422, "two different"),
-        ("POST", "/decisions", {"a": 1, "b": 900, "same": True}, 404, "no record '900'"),
+        ("POST", "/decisions", {"a": 1, "b": 900, "same": True}, 422, "No record has the id 900"),
         ("DELETE", "/records/900", None, 404, "no record '900'"),
         ("DELETE", "/records/1?version=2", None, 422, "version_field"),
         ("GET", "/entities/99999", None, 404, "no entity"),
