@@ -23,8 +23,10 @@ LOGISTIC_VARIANCE = 8 / np.pi  # of the probit that is most like a logistic curv
 SWEEPS, DAMPING = 25, 0.4
 SAMPLED_PAIRS = 1000
 MAX_ANSWERS = 2000  # those nearest to even odds are learned from
-# People who report mistakes pass over right results. See `_unreported`.
+# People who report mistakes pass over right results. See `_stand_ins`.
 PASSED_OVER, STAND_INS = 6, 100
+VOLUNTEERED_ODDS = 10  # before any answer is seen, since the opposite mistake costs more
+ASKABLE_SHARE = 0.8  # of review's questions, at least
 SURPRISING = 0.1  # an answer counts in full if the other had this probability
 # A stand-in that resembles the reported mistakes is likely one too, and fades by this power of its probability.
 REWEIGHINGS, FADING = 4, 4
@@ -35,6 +37,7 @@ class Posterior(NamedTuple):
 
     weights: np.ndarray
     factor: np.ndarray
+    imbalance: float = 1.0  # of the answers: 0 if as many go each way, and 1 if all go one
 
 
 class Answers(NamedTuple):
@@ -48,6 +51,12 @@ def is_askable(records: Records, pairs: Pairs) -> np.ndarray:
     """An arbitrary half of all pairs, which review prefers. So answers show whether they were asked for."""
     contents = records.values.content_hashes
     return (contents[pairs.a] + contents[pairs.b]) >> np.uint64(63) == 0
+
+
+def _volunteered(records: Records, answered: Pairs) -> float:
+    """The probability that people chose these pairs themselves, and review did not."""
+    shares = np.where(is_askable(records, answered), ASKABLE_SHARE, 1 - ASKABLE_SHARE)
+    return float(probability(np.log(VOLUNTEERED_ODDS) - np.log(2 * shares).sum()))
 
 
 def spread_over(masses: np.ndarray, count: int) -> np.ndarray:
@@ -102,7 +111,11 @@ class Learner:
             return Posterior(np.zeros(len(prior)), prior)
         places, pairs, same = places[taught], pairs[taught], same[taught]
         answers = Answers(judged.features(places) @ prior, judged.log_odds[places], same, np.ones(len(same)))
-        stand_ins = self._unreported(answers, pairs)
+        signs = np.where(same, 1, -1)
+        counted = (probability(-signs * answers.log_odds) / SURPRISING).clip(max=1)
+        imbalance = float(counted @ signs / counted.sum())
+        passed_over = PASSED_OVER * counted.sum() * (_volunteered(records, pairs) * abs(imbalance)) ** 3
+        stand_ins = self._stand_ins(imbalance < 0, passed_over, pairs)
         total = stand_ins.weights.sum()
         for _ in range(REWEIGHINGS if total > 1 else 1):
             both = Answers(*map(np.concatenate, zip(answers, stand_ins, strict=True)))
@@ -111,30 +124,25 @@ class Learner:
             kept = probability(margins) ** FADING + 1e-9
             stand_ins = stand_ins._replace(weights=total * kept / kept.sum())
         precision = np.eye(len(weights)) + (both.features.T * precisions) @ both.features
-        return Posterior(prior @ weights, np.linalg.solve(np.linalg.cholesky(precision), prior.T).T)
+        return Posterior(prior @ weights, np.linalg.solve(np.linalg.cholesky(precision), prior.T).T, abs(imbalance))
 
-    def _unreported(self, answers: Answers, answered: Pairs) -> Answers:
-        """Stand-ins for the right results that someone passed over who reported only one kind of mistake.
+    def _stand_ins(self, same: bool, weight: float, answered: Pairs) -> Answers:
+        """For the right results that someone passed over who reported only one kind of mistake.
 
-        Without them, twenty wrong merges would say that all merges are wrong. They weigh nothing if the answers
-        go both ways, or if review asked for them, since its questions are a fair sample.
+        Without them, twenty wrong merges would say that all merges are wrong. They weigh nothing if the
+        answers go both ways, or if review asked for them, since its questions are a fair sample.
         """
-        survey, signs = self.survey, np.where(answers.same, 1, -1)
-        counted = (probability(-signs * answers.log_odds) / SURPRISING).clip(max=1)
-        excess = counted @ signs
-        unasked = np.count_nonzero(~is_askable(survey.graph.records, answered))
-        volunteered = min(2 * (unasked + 1) / len(answered), 1)
-        total = PASSED_OVER * counted.sum() * (volunteered * abs(excess) / counted.sum()) ** 3
+        survey = self.survey
         others = survey.hopeful[~np.isin(survey.graph.pairs[survey.hopeful].codes(), answered.codes())]
-        chances = probability(-np.sign(excess) * survey.log_odds[others])
+        chances = probability(survey.log_odds[others] * (1 if same else -1))
         masses = chances * (chances > 0.5)
         chosen = others[spread_over(masses, STAND_INS)]
         return Answers(
             survey.features(chosen) @ self._prior,
             survey.log_odds[chosen],
-            np.full(len(chosen), excess < 0),
+            np.full(len(chosen), same),
             # No more can have been passed over than there are.
-            np.full(len(chosen), min(total, masses.sum()) / STAND_INS),
+            np.full(len(chosen), min(weight, masses.sum()) / STAND_INS),
         )
 
 

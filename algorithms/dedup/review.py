@@ -20,7 +20,9 @@ MIN_QUESTIONS, MAX_QUESTIONS = 10, 100
 MOST_DOUBTFUL, MOST_WEIGHTY = 300, 100
 # A linear correction is trusted only near the threshold, so a question's worth falls by this power of its doubt.
 FOCUS = 6
-UNASKABLE_WORTH = 0.3
+# Of a pair that is not askable, while the answers are balanced and once they all go one way. Only then does it
+# matter that they can be told from reports of mistakes.
+UNASKABLE_WORTH, LOPSIDED_WORTH = 0.3, 1e-6
 DOUBTS_PER_STEP = 5000
 
 
@@ -80,7 +82,9 @@ def _greedy(
     # A pair is in doubt only if the other pairs between its entities are too.
     means = (np.bincount(links, chances) / np.bincount(links))[links]
     doubt = np.minimum(chances * (1 - chances), means * (1 - means)) + 1e-12
-    focus = (4 * doubt) ** FOCUS * np.where(is_askable(table.records, pairs), 1, UNASKABLE_WORTH)
+    _, factor, imbalance = learner.learn(table.decisions, progress)
+    unaskable = UNASKABLE_WORTH * LOPSIDED_WORTH ** (imbalance**3)
+    focus = (4 * doubt) ** FOCUS * np.where(is_askable(table.records, pairs), 1, unaskable)
     pool = np.union1d(
         np.argsort(-focus, kind="stable")[:MOST_DOUBTFUL],
         np.argsort(-focus * settled, kind="stable")[:MOST_WEIGHTY],
@@ -91,7 +95,6 @@ def _greedy(
     surveyed = len(learner.survey.graph.rows) / table.records.index.size
     density = np.exp(-(margins[sample] ** 2) / 4) / np.sqrt(4 * np.pi)
     stakes = masses.sum() / surveyed / len(sample) / nearness(margins[sample]) * density / 4
-    factor = learner.learn(table.decisions, progress).factor
     asked, affected = (learner.survey.features(candidates[some]) @ factor for some in (pool, sample))
     among, across = asked @ asked.T, asked @ affected.T
     focus, links, direct = focus[pool], links[pool], 2 * (settled * doubt)[pool]
