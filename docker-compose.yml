@@ -15,7 +15,6 @@ x-isopleth: &isopleth
     ISOPLETH_DATABASE_URL: postgresql://isopleth@postgres:5432/isopleth
     ISOPLETH_BROKER_URL: redis://redis:6379/0
     PGPASSWORD: ${POSTGRES_PASSWORD:?Put a password for the database into .env}
-    ISOPLETH_EMBEDDING_MODELS: ${ISOPLETH_EMBEDDING_MODELS:-}
 
 x-after-migration: &after-migration
   migrate: {condition: service_completed_successfully}

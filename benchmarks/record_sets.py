@@ -49,6 +49,15 @@ def texts(rows: int, rng: np.random.Generator) -> pa.Table:
     return pa.table({"text": pc.binary_join_element_wise(*shared, *own, " ")})
 
 
+def log_lines(rows: int, rng: np.random.Generator) -> pa.Table:
+    """Fifty templates of six fixed words, each with a user's name and two numbers."""
+    vocabulary, template = words(rng, 2000), rng.integers(50, size=rows)
+    fixed = [_drawn(50, vocabulary, rng).take(template) for _ in range(6)]
+    numbers = [pa.array(rng.integers(10**6, size=rows)).cast(pa.string()) for _ in range(2)]
+    parts = [numbers[0], *fixed[:4], _drawn(rows, words(rng, 500), rng), *fixed[4:], numbers[1]]
+    return pa.table({"line": pc.binary_join_element_wise(*parts, " ")})
+
+
 def series(rows: int, rng: np.random.Generator) -> pa.Table:
     walks = rng.normal(size=(30, STEPS)).cumsum(axis=1)[rng.integers(30, size=rows)]
     return pa.table({"series": vector_column(walks + rng.normal(0, 0.3, (rows, STEPS)))})

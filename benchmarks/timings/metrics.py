@@ -22,6 +22,8 @@ RECORDS: dict[str, Maker] = {
     "place_and_time": record_sets.times,
     "strings": record_sets.names,
     "sets": record_sets.texts,
+    "semantic": record_sets.texts,
+    "template": record_sets.log_lines,
     "series": record_sets.series,
     "profiles": record_sets.series,
 }

@@ -166,3 +166,9 @@ def test_a_word_among_numbers_stops_only_a_job_that_needs_them(path, where):
     assert "Row 61, field 'y'" in result.stderr and "--types y:text" in result.stderr
     for command in ("dedup", "cluster --ignore y", "cluster --types y:text"):
         assert len(output(*command.split(), path, *where)) == 61
+
+
+def test_weights_stay_when_the_fields_are_chosen(two_blobs, tmp_path, where):
+    two_blobs.assign(visits=[1] * 40 + [3] * 20).to_csv(tmp_path / "visits.csv")
+    options = ["-a", "dbscan", "--eps", "2", "--fields", "x,y", "--weight-field", "visits"]
+    assert output("cluster", tmp_path / "visits.csv", *options, *where).label.tolist() == [1] * 40 + [0] * 20

@@ -163,3 +163,14 @@ def test_weights_that_cannot_apply_are_refused(algorithm, weights, message):
     with pytest.raises(InputError, match=message) as refusal:
         fit(algorithm, weighted(weights * 10, np.arange(60).reshape(30, 2) ** 2), request=BY_WEIGHT)
     assert refusal.value.field == "weight_field"
+
+
+def test_an_estimator_takes_weights_beside_a_frame_or_in_it(two_blobs):
+    weights = np.repeat([1, 5], [40, 20])
+    frame = two_blobs.assign(sample_weight=np.arange(60.0) ** 3)
+    beside = isopleth.KMeans(2, ignore=["sample_weight"]).fit(frame, sample_weight=weights)
+    within = isopleth.KMeans(2, weight_field="w").fit(two_blobs.assign(w=weights))
+    for fitted in (beside, within):
+        assert fitted.labels_.tolist() == fitted.predict(two_blobs).tolist() == [1] * 40 + [0] * 20
+    with pytest.raises(InputError, match="not both"):
+        within.fit(two_blobs.assign(w=weights), sample_weight=weights)

@@ -90,9 +90,9 @@ def test_weights_and_ignored_fields_are_not_compared(api):
     settings = {
         "weight_field": "Visits",
         "ignore": ["note", "id"],
-        "params": {"min_samples": 11, "min_cluster_size": 11},
+        "params": {"eps": 0.5, "min_samples": 11},
     }
-    model = api.fit(records=records, **settings)
+    model = api.fit(records=records, algorithm="dbscan", **settings)
     assert [name for term in model["distance"] for name in term["fields"]] == ["x", "y"]
     assert (model["ignored_fields"], model["summary"]["rows"]) == (["note"], 12)
     path = f"/v1/models/{model['id']}"
