@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.distances.templates import Templates
+from isopleth.algorithms.distances.values import row_numbers
 from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.profile import ColumnProfile
 
@@ -28,8 +29,7 @@ def are_log_lines(field: ColumnProfile) -> bool:
     is_shared = sizes[template_of_line] >= MIN_LINES_PER_TEMPLATE
     if is_shared.mean() <= 0.5:
         return False
-    # One of a line's words stands for its variables.
-    fixed = np.diff(words.offsets)[is_shared].mean() - 1
+    fixed = np.bincount(row_numbers(words.offsets), words.values > 0, len(words))[is_shared].mean()
     if _most_hold(sample, TIME_OF_DAY):
         return bool(fixed >= 1)
     # One template alone would tell no records apart.

@@ -68,12 +68,13 @@ class Templates:
         return cls(common, slots, _headers(words, counts))
 
     def fixed_words(self, lines: Column) -> Ragged:
-        """Each line's distinct words, as ascending ids. All of its variables count as one word."""
+        """Each line's distinct words, as ascending ids. A line of nothing but variables has the one id 0."""
         words, line_of_row = _distinct_lines(lines)
         for _ in range(PASSES):
             words = _blanked(words, _is_in(_contexts(words, self.common), self.slots))
         words = _blanked(words, _is_in(_placed(words), self.headers))
         bags = counted(Ragged(words.offsets, np.maximum(words.values, 0).view(np.uint64)))
+        bags = bags.where((bags.ids > 0) | (np.diff(bags.offsets) == 1)[row_numbers(bags.offsets)])
         return Ragged(bags.offsets, bags.ids)[line_of_row]
 
 

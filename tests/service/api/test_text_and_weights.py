@@ -92,7 +92,7 @@ def test_weights_and_ignored_fields_are_not_compared(api):
         "ignore": ["note", "id"],
         "params": {"eps": 0.5, "min_samples": 11},
     }
-    model = api.fit(records=records, algorithm="dbscan", **settings)
+    model = api.fit(records=records, algorithm="dbscan", distance="euclidean", **settings)
     assert [name for term in model["distance"] for name in term["fields"]] == ["x", "y"]
     assert (model["ignored_fields"], model["summary"]["rows"]) == (["note"], 12)
     path = f"/v1/models/{model['id']}"

@@ -189,7 +189,7 @@ def numbered_lines(rng, rows):
 
 def template(fitted):
     def fixed(row):
-        return {"*" if re.search(r"\d", word) else word for word in re.findall(r"\w+", row["line"].lower())}
+        return set(re.findall(r"\b[a-z]+\b", row["line"].lower())) or {"only variables"}
 
     return lambda a, b: (
         jaccard(None)(Counter(fixed(a)), Counter(fixed(b))) if a["line"] and b["line"] else None
