@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.auto.coordinates import euclidean_terms
 from isopleth.algorithms.auto.distance import learn_distance
+from isopleth.algorithms.auto.outlier_terms import outlier_terms
 from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
@@ -164,7 +165,9 @@ def terms_for(records: pa.Table, request: Request, needs: Coordinates | None) ->
     if request.reduce:
         needs = Coordinates("pca") if request.reduce.method == "pca" else None
     terms = needs and euclidean_terms(records, request, needs.method, needs.curves)
-    return (lambda *_: terms) if terms else automatic_terms
+    if terms:
+        return lambda *_: terms
+    return outlier_terms if request.algorithm == "outliers" else automatic_terms
 
 
 def _reduction(

@@ -19,9 +19,10 @@ from isopleth.algorithms.methods.models.labelling import NOISE, UNCOMPARED, Labe
 from isopleth.algorithms.methods.models.model import Diagnostics, Saved
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.planner import Plan
-from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, MIN_RECORDS
+from isopleth.algorithms.outliers.columns import MIN_RECORDS
+from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES
 from isopleth.algorithms.outliers.rate import rate_option
-from isopleth.algorithms.outliers.scorer import Scorer, Verdicts
+from isopleth.algorithms.outliers.scorer import Scorer
 from isopleth.algorithms.outliers.small_groups import witness_rows
 
 
@@ -34,6 +35,8 @@ class Params:
 class OutliersModel(DistanceModel):
     scores: np.ndarray
     witnesses: np.ndarray
+    # How many of the highest scores are outliers. The fit decides it, so labels outlast a change of scorer.
+    flagged: int
     fitted_scorer: Scorer | None = None
 
     def parts(self) -> dict[str, State]:
@@ -46,32 +49,34 @@ class OutliersModel(DistanceModel):
         )
 
     def label(self, resolved: Cut) -> Labelling:
-        labels, typicality = _labelled(self.scorer.discoveries(self.scores))
+        cutoff = -np.partition(-self.scores, self.flagged - 1)[self.flagged - 1] if self.flagged else np.inf
+        labels, typicality = _labelled(self.scores, self.scores >= cutoff)
         healthy = np.count_nonzero(labels == 0)
         labelling = Labelling(labels, np.array([healthy] if healthy else [], np.int64))
         labelling.probabilities = typicality
         return labelling
 
     def assign_points(self, queries: Points, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
-        return _labelled(self.scorer.verdicts(queries))
+        verdicts = self.scorer.verdicts(queries)
+        return _labelled(verdicts.scores, verdicts.flagged)
 
     def predict(self, records: pa.Table, cut: Cut = FITTED) -> pa.Table:
         """The label follows from the verdict, so the records are scored once."""
         self.resolve(cut)
         verdicts = self.scorer.verdicts(queries := self.data.encode(records))
-        labels, typicality = _labelled(verdicts)
+        labels, typicality = _labelled(verdicts.scores, verdicts.flagged)
         columns = label_columns(self.renumber(labels), typicality)
         return pa.table(columns | self.scorer.columns(records, queries, verdicts))
 
     def rank_outliers(self) -> pa.Table:
-        return self.scorer.table(self.scores)
+        return self.scorer.table((self.scores, self.flagged))
 
 
-def _labelled(verdicts: Verdicts) -> tuple[np.ndarray, np.ndarray]:
+def _labelled(scores: np.ndarray, flagged: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The labels, and how typical each healthy record is."""
-    labels = np.zeros(len(verdicts.scores), np.int32)
-    labels[verdicts.flagged], labels[np.isnan(verdicts.scores)] = NOISE, UNCOMPARED
-    return labels, np.where(labels, 0, 1 / (1 + verdicts.scores))
+    labels = np.zeros(len(scores), np.int32)
+    labels[flagged], labels[np.isnan(scores)] = NOISE, UNCOMPARED
+    return labels, np.where(labels, 0, 1 / (1 + scores))
 
 
 def _scorer(data: Data, params: Params, progress: Progress) -> Scorer:
@@ -93,6 +98,7 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Outl
         params=params,
         scores=scores,
         witnesses=witnesses,
+        flagged=scorer.count_discoveries(scores),
         fitted_scorer=scorer,
         diagnostics=Diagnostics(Plan("sample", reason)),
     )
@@ -113,7 +119,9 @@ def check(records: pa.Table, request: Request[Params]) -> Preview:
 
 
 def restore(saved: Saved) -> OutliersModel:
-    return OutliersModel(data=Data.restore(saved), params=saved.params, **saved.part("scores"))
+    return OutliersModel(
+        data=Data.restore(saved), params=saved.params, flagged=saved.noise, **saved.part("scores")
+    )
 
 
 METHOD = Method("outliers", "Scores and p-values for unusual records.", Params, check, fit, restore)

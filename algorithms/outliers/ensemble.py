@@ -1,108 +1,90 @@
 """Combines several detectors into a p-value for each record against a table, under any distance."""
 
-from itertools import repeat
+import math
 
 import numpy as np
 
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import canonical_order
-from isopleth.algorithms.neighbors.pairs import paired
-from isopleth.algorithms.outliers._tails import Tails
-from isopleth.algorithms.outliers.contamination import contaminated
-from isopleth.algorithms.outliers.detectors import (
-    Box,
-    Ellipsoid,
-    Neighbourhood,
-    OutlierDetector,
-    Subsamples,
-    flat_parts,
-    graded_parts,
-    scattered,
-    whitened_columns,
-)
-from isopleth.algorithms.outliers.fences import FENCE_NEG_LOG_P, MAX_RECORDS, Fences
-from isopleth.algorithms.outliers.tail import fit_tail
+from isopleth.algorithms.outliers.columns import Constants, Numbers
+from isopleth.algorithms.outliers.contamination import FEW, MAX_CLUMP, MAX_SCATTERED
+from isopleth.algorithms.outliers.detectors import Core, Ellipsoid, Neighbourhood
+from isopleth.algorithms.outliers.tail import Tails
 
-MIN_RECORDS = 5
 # Bounded samples keep the cost of a score the same at any size of table.
 MAX_CALIBRATED = 8192
-MAX_REFERENCES = 4096
-# The share of records past this -log p gives the effective number of independent detectors.
-OVERLAP_NEG_LOG_P = 3.0
-# The neighbour distance is the noisiest detector, so it gets half the share of false alarms.
-NEIGHBOUR_DISCOUNT = 0.7
-# Records beyond a fence are left out of the tail fits, unless they are more than this share.
-MAX_FENCED = 0.2
+MAX_REFERENCES = 2048
+# The neighbour distance has the least regular tail, so beside others it gets this share of a test.
+NEIGHBOUR_SHARE = 1 / 3
+# The share of records with a p this small gives the effective number of independent tests. The estimate
+# starts from no overlap at all, with the weight of this many records.
+OVERLAP_P, PRIOR_RECORDS = 0.05, 300
+# The odds that a field which looks constant can vary. If it can, at any rate, then the chance that it holds
+# for n records and changes at the next is 1 / n ** 2. These odds flag a change after ten records.
+ODDS_OF_VARYING = 0.02
 
 
 def sample_rows(points: Points) -> np.ndarray:
     """Rows with enough values, chosen by content, in an order whose every prefix is a fair sample."""
     rows = canonical_order(points, points.comparable())
     size = min(len(rows), MAX_CALIBRATED)
-    return rows[scattered(size) * len(rows) // max(size, 1)]
+    golden_order = np.argsort(np.arange(size) * 0.6180339887498949 % 1, kind="stable")
+    return rows[golden_order * len(rows) // max(size, 1)]
 
 
 class Ensemble:
     """p is the probability that a healthy record is as far out, in the detector that finds it farthest.
 
-    A record of the sample is never its own neighbour, so fitted and fresh records are judged alike.
+    The detectors are the gap to a record's neighbours, its most extreme number, a change in a constant
+    field, and three kinds of remoteness: from the core, from the ellipsoid, and summed over its numbers'
+    tails (as in ECOD; Li and others 2022). A record of the sample is never its own neighbour, so fitted and
+    fresh records are judged alike.
     """
 
-    def __init__(self, sample: Points, progress: Progress) -> None:
-        references = sample.take(np.arange(min(len(sample), MAX_REFERENCES)))
-        self._detectors: list[OutlierDetector] = [Neighbourhood(references, progress.between(0, 0))]
-        if parts := graded_parts(sample):
-            self._detectors.append(Subsamples(sample, parts))
-        measured = list(self._measured(sample, progress))
-        resolutions = list(_typical_distance(sample) * np.array([0.2, 0.1][: len(measured)]))
-        left_out, flat = measured.copy(), flat_parts(sample)
+    def __init__(self, points: Points, rows: np.ndarray, progress: Progress) -> None:
+        """`rows` are the sample."""
+        sample, quiet = points.take(rows), progress.between(0, 0)
+        self._neighbourhood = Neighbourhood(points.take(rows[:MAX_REFERENCES]), quiet)
+        gaps = self._neighbourhood.measure(sample, progress.between(0, 0.7))
+        self.usual_gap, self._gap_tail = float(np.median(gaps)), Tails(gaps[None], MAX_SCATTERED)
+        # Each tail can leave out a few outliers by itself, but only the gaps show that many are scattered.
+        healthy, scattered = np.arange(len(rows)), self._gap_tail.left_out[0]
+        if scattered > FEW:
+            healthy = np.sort(np.argsort(gaps, kind="stable")[:-scattered])
 
-        def add(detector: OutlierDetector, left_out_factors: np.ndarray | float) -> None:
-            detector.measure(sample, progress, radii := np.empty(len(sample)))
-            self._detectors.append(detector)
-            measured.append(radii)
-            left_out.append(radii * left_out_factors)
-            resolutions.append(0.1 * np.median(radii))
+        self._constants = Constants(sample, points)
+        self._numbers = Numbers(sample.take(healthy) if scattered > FEW else sample)
+        self._core, self._ellipsoid = Core.of(sample, quiet), None
+        if self._numbers.count:
+            numbers = self._numbers.of(sample)
+            self._number_tails = Tails(numbers[healthy].T, MAX_CLUMP, two_sided=True)
+            sums = self._number_tails.largest_and_sum(numbers.T)[1]
+            self._ellipsoid = Ellipsoid.of(numbers, self._numbers.is_graded, sums)
+        of_fields, remoteness = self._measured(sample, progress.between(0.7, 1))
+        if len(remoteness):
+            left_out = remoteness.copy()
+            if self._ellipsoid:
+                left_out[-1, self._ellipsoid.fitted_rows] *= self._ellipsoid.left_out_factors
+            self._remoteness_tails = Tails(left_out[:, healthy], MAX_CLUMP)
 
-        if columns := whitened_columns(sample, [index for index in flat if index in parts]):
-            ellipsoid = Ellipsoid(sample, columns, measured[1])
-            add(ellipsoid, ellipsoid.left_out_factors)
-        if flat:
-            add(Box(sample, flat), 1 + 4 / len(sample))
-        healthy = ~contaminated(left_out, resolutions, [detector.suspicion for detector in self._detectors])
-        self._fences = Fences(sample, flat, ~healthy) if flat and len(sample) <= MAX_RECORDS else None
-        if (
-            self._fences
-            and (usual := self._fences.neg_log_p(sample) < FENCE_NEG_LOG_P).mean() >= 1 - MAX_FENCED
-        ):
-            healthy &= usual
-        self.usual_gap = float(np.median(measured[0]))
-        kurtosis = self._fences.kurtosis if self._fences else np.inf
-        fits = map(fit_tail, (each[healthy] for each in left_out), resolutions, repeat(kurtosis))
-        squares, neg_log_p = map(np.array, zip(*fits, strict=True))
-        self._gap_tail = Tails(squares[:1], neg_log_p[:1].copy())
-        if len(self._detectors) > 1:
-            neg_log_p[0] -= NEIGHBOUR_DISCOUNT
-        self._tails = Tails(squares, neg_log_p)
-        self.sample_neg_log_p = self._largest(sample, np.array(measured))
-        share_beyond = np.mean(self.sample_neg_log_p[healthy] > OVERLAP_NEG_LOG_P)
-        tests = share_beyond * np.exp(OVERLAP_NEG_LOG_P)
-        self._tests = float(np.clip(tests, 1.3, len(self._detectors) + 0.3))
+        self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)
+        most = max(1, NEIGHBOUR_SHARE + bool(self._numbers.count) + len(remoteness))
+        seen = np.count_nonzero(self.sample_neg_log_p[healthy] > -math.log(OVERLAP_P)) / OVERLAP_P
+        self._tests = float(np.clip((seen + PRIOR_RECORDS * most) / (len(healthy) + PRIOR_RECORDS), 1, most))
 
     def neg_log_p(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
         """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""
-        measured = self._measured(queries, progress)
-        if gaps is not None:
-            np.minimum(measured[0], gaps, out=measured[0])
-        neg_log_p = self._largest(queries, measured)
+        own = self._neighbourhood.measure(queries, progress.between(0, 0.7))
+        gaps = own if gaps is None else np.minimum(own, gaps)
+        neg_log_p = self._largest(gaps, *self._measured(queries, progress.between(0.7, 1)))
         if not any(part.weight and part.is_complete for part in queries.parts):
             neg_log_p[queries.known_share() == 0] = np.nan
         return neg_log_p
 
     def gap_neg_log_p(self, gaps: np.ndarray) -> np.ndarray:
         """From mean distances to the nearest records alone, without the other detectors."""
-        return self._gap_tail.largest(gaps[None])
+        return np.where(np.isnan(gaps), np.nan, self._gap_tail.largest(gaps[None]))
 
     def p_values(self, neg_log_p: np.ndarray) -> np.ndarray:
         """Corrected (Šidák) for each record having been tested by several detectors."""
@@ -112,20 +94,21 @@ class Ensemble:
         """The inverse of `p_values`."""
         return float(-np.log(-np.expm1(np.log1p(-p_value) / self._tests)))
 
-    def _measured(self, queries: Points, progress: Progress) -> np.ndarray:
-        measured, step = np.empty((len(self._detectors), len(queries))), 1 / len(self._detectors)
-        for index, detector in enumerate(self._detectors):
-            detector.measure(queries, progress.between(index * step, (index + 1) * step), measured[index])
-        return measured
+    def _measured(self, queries: Points, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+        """The -log p of each record's strangest field, and a row for each kind of remoteness."""
+        of_fields = np.log1p(self._constants.records_against(queries) ** 2 / ODDS_OF_VARYING)
+        remoteness = [self._core.measure(queries, progress)] if self._core else []
+        if self._numbers.count:
+            numbers = self._numbers.of(queries)
+            largest, sums = self._number_tails.largest_and_sum(numbers.T)
+            # Both ends of every number share one test (Bonferroni).
+            np.maximum(of_fields, largest - math.log(2 * self._numbers.count), out=of_fields)
+            remoteness += [sums, self._ellipsoid.measure(numbers)] if self._ellipsoid else [sums]
+        return of_fields, np.array(remoteness)
 
-    def _largest(self, queries: Points, measured: np.ndarray) -> np.ndarray:
-        neg_log_p = self._tails.largest(measured)
-        return np.maximum(neg_log_p, self._fences.neg_log_p(queries)) if self._fences else neg_log_p
-
-
-def _typical_distance(sample: Points) -> float:
-    """The mean over some pairs, without the few largest, which outliers would set."""
-    rows = np.arange(min(len(sample), 256))
-    distances = paired(sample.take(rows), sample.take(np.roll(rows, 1)))
-    distances = np.sort(distances[np.isfinite(distances)])
-    return float(distances[: int(0.8 * len(distances)) + 1].mean()) if len(distances) else 0.0
+    def _largest(self, gaps: np.ndarray, of_fields: np.ndarray, remoteness: np.ndarray) -> np.ndarray:
+        of_gaps = self._gap_tail.largest(gaps[None])
+        if not len(remoteness):
+            return np.maximum(of_gaps, of_fields)
+        others = np.maximum(of_fields, self._remoteness_tails.largest(remoteness))
+        return np.maximum(of_gaps + math.log(NEIGHBOUR_SHARE), others)

@@ -15,17 +15,14 @@ from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.outliers.ensemble import (
-    MAX_CALIBRATED,
-    MAX_REFERENCES,
-    MIN_RECORDS,
-    Ensemble,
-    sample_rows,
-)
+from isopleth.algorithms.outliers.columns import MIN_RECORDS
+from isopleth.algorithms.outliers.ensemble import MAX_CALIBRATED, MAX_REFERENCES, Ensemble, sample_rows
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
 from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
 from isopleth.algorithms.outliers.small_groups import DOUBTFUL, RemoteClusters, Witnesses, remote_clusters
 
+# The share of a table's flags that may be false, unless the false alarm rate itself is higher.
+FALSE_DISCOVERY_RATE = 0.01
 MAX_EXEMPLARS = 1024
 # Only records with a -log p under this are shown as what was expected.
 USUAL_NEG_LOG_P = math.log(10)
@@ -67,10 +64,10 @@ class Scorer:
         self._distance, self._records, self._points = distance, records, points
         self._rate = false_alarm_rate
         self._threads = Progress(threads=progress.threads) if progress else Progress()
-        reserve(48 * len(points) + 6 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
+        reserve(48 * len(points) + 14 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
         self._rows = sample_rows(points)
         enough = len(self._rows) >= MIN_RECORDS
-        self._ensemble = Ensemble(points.take(self._rows), progress or self._threads) if enough else None
+        self._ensemble = Ensemble(points, self._rows, progress or self._threads) if enough else None
 
     def with_witnesses(self, rows: np.ndarray) -> "Scorer":
         """For a scorer that has not reviewed any score yet."""
@@ -123,21 +120,23 @@ class Scorer:
             return Witnesses(self._ensemble, self._points.take(rows), self._threads)
         return None
 
-    def discoveries(self, scores: np.ndarray) -> Verdicts:
-        """Benjamini and Hochberg (1995): a healthy table has any outlier at all at the false alarm rate."""
+    def count_discoveries(self, scores: np.ndarray) -> int:
+        """How many of a table's scores pass both the false alarm rate and Benjamini and Hochberg's test."""
         p_values = self._p_values(scores)
         small = np.sort(p_values[p_values <= self._rate])
         tests = np.count_nonzero(~np.isnan(p_values))
-        passed = small[small * tests <= self._rate * np.arange(1, len(small) + 1)]
-        return Verdicts(scores, p_values, p_values <= passed.max(initial=-1))
+        ranks = np.arange(1, len(small) + 1)
+        return int(ranks[small * tests <= max(self._rate, FALSE_DISCOVERY_RATE) * ranks].max(initial=0))
 
-    def table(self, scores: np.ndarray | None = None) -> pa.Table:
-        """The fitted records, worst first."""
+    def table(self, fitted: tuple[np.ndarray, int] | None = None) -> pa.Table:
+        """The fitted records, worst first. `fitted` are their stored scores, and how many were flagged."""
         reserve(200 * len(self._points) + 2 * self._points.nbytes)
-        if scores is None:
+        if fitted is None:
             scores = self.reviewed(self._points, self.first_scores(self._threads))
+            fitted = scores, self.count_discoveries(scores)
+        scores, flagged = fitted
         order = np.argsort(-scores, kind="stable")
-        verdicts = self.discoveries(scores[order])
+        verdicts = Verdicts(scores[order], self._p_values(scores[order]), np.arange(len(order)) < flagged)
         reasons = self._reasons(self._records, self._points, order[verdicts.flagged])
         return pa.table({"row": order, **verdicts.columns("score", reasons)})
 

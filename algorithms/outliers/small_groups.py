@@ -26,8 +26,7 @@ class Witnesses:
         self._ensemble, self._detector = ensemble, Neighbourhood(points, progress)
 
     def neg_log_p(self, queries: Points, progress: Progress) -> np.ndarray:
-        self._detector.measure(queries, progress, gaps := np.empty(len(queries)))
-        return self._ensemble.neg_log_p(queries, progress, gaps)
+        return self._ensemble.neg_log_p(queries, progress, self._detector.measure(queries, progress))
 
 
 def witness_rows(points: Points, scores: np.ndarray) -> np.ndarray:
@@ -43,7 +42,7 @@ class RemoteClusters:
 
     def __init__(self, ensemble: Ensemble, members: Points, sizes: list[int], progress: Progress) -> None:
         self._ensemble, self._detector = ensemble, Neighbourhood(members, progress, COMPANIONS)
-        self._detector.measure(members, progress, gaps := np.empty(len(members)))
+        gaps = self._detector.measure(members, progress)
         usual = np.array(list(map(np.median, np.split(gaps, np.cumsum(sizes)[:-1]))))
         # A small cluster has wider gaps than a large one of its shape. Far wider ones are scattered outliers.
         is_scattered = ensemble.gap_neg_log_p(usual) > STRANGE * math.log(10)
@@ -53,7 +52,7 @@ class RemoteClusters:
     def neg_log_p(self, queries: Points, progress: Progress) -> np.ndarray:
         """NaN for a record that is near none of the clusters."""
         space = self._detector.space
-        self._detector.measure(queries, progress, gaps := np.empty(len(queries)))
+        gaps = self._detector.measure(queries, progress)
         nearest = space.nearest(1, progress, queries=queries).indices[:, 0]
         factors = np.where(nearest < 0, np.nan, self._factors[space.row_of_point[nearest]])
         neg_log_p = self._ensemble.gap_neg_log_p(gaps * factors)

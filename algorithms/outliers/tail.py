@@ -1,86 +1,142 @@
-"""The p-value of a healthy record's being at least this far out, from the distances of a sample.
+"""The one calibration: from a sample of some quantity, the chance that a healthy record has a value as high.
 
-Squared distances past a high threshold follow a generalised Pareto law (Pickands 1975); Gaussian data gives
-its lightest member, the exponential. The fit averages over every shape and scale that the sample allows, so a
-short sample gives cautious p-values instead of wrong ones.
+Within the sample, that chance is a rank. Beyond it, it is a posterior predictive probability from the peaks
+over a threshold (Pickands 1975): the average of a Gaussian, a log-normal and many power-law tails, each
+weighted by its evidence. A short sample rules none of them out, so its p-values are cautious, not wrong.
+
+Each function takes many quantities at once, one to a row.
 """
 
 import math
 
 import numpy as np
 
-from isopleth.algorithms.outliers._tails import lift_ties
+from isopleth.algorithms.outliers.contamination import count_apart, count_unexplained
+from isopleth.algorithms.outliers.simd.detectors import look_up
 
-# Shape over scale, in units of the median excess (after Zhang and Stephens 2009), and the prior of each.
-BENDS = np.array([1e-12, *np.geomspace(0.02, 20, 15)])[:, None]
-LOG_PRIOR = np.log([0.7, *np.full(15, 0.3 / 15)])[:, None]
-# Where the tail is tabulated, in units of the median excess.
-EXCESSES = np.concatenate([np.geomspace(0.02, 1e4, 96), np.geomspace(2e4, 1e100, 24)])
-# Where the bulk is tabulated, on a logarithmic scale of ranks from the last to the threshold.
-BULK = np.linspace(1, 0, 128)
-# A sample smaller than this may have missed a power law. Its shape grows by this with each factor of e.
-AMPLE, MISSED_SHAPE = 500, 0.52
-# That heavier tail applies between these values of -log p, not to ordinary records or gross outliers.
-DOUBTED = 5.0, 7.6
-# From there it rejoins the fitted tail, by this shape.
-REJOINING_SHAPE = 0.03
+# The tail is fitted to the largest 4 sqrt(n) values, or to this share of a short sample.
+TAIL_ROOTS, MAX_TAIL_SHARE = 4, 0.7
+# Ranks give the p-value as far as the fifth largest value. Beyond that they are too noisy.
+LAST_RANK = 5
+# The gamma prior of a power law's index on squares: about 2, where Student's t3 has 1.5.
+INDEX_SHAPE, INDEX_RATE = 6, 3.0
+# The inverse scales that a power law may have, in units of the median excess.
+BENDS = np.geomspace(0.01, 30, 14)
+# A log-normal tail counts from 0 or, if some values are negative, from this many median excesses below all.
+SHIFT = 3
+# The p-value is tabulated at these powers of the sample's size, and then at these many median excesses.
+RANK_POWERS = np.linspace(1, 0, 24)
+EXCESSES = np.expm1(np.geomspace(0.05, 200, 56))
+# Beyond these, the table and the squares of excesses would overflow.
+MAX_VALUE, MAX_EXCESS = 1e200, 1e100
 
 
-def fit_tail(distances: np.ndarray, resolution: float, kurtosis: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rising squared distances, and -log p at each.
+class Tails:
+    """For each row of `sample`, the -log p of any value. NaN is missing, and each row has five values.
 
-    `resolution` is how far apart tied distances might have been, had the data been continuous. `kurtosis` is
-    the most that the table's numbers may have.
+    Up to `max_share` of a row may be outliers. `left_out` counts them, and the tail is that of the rest.
+    If it is `two_sided`, low values have a tail too, and p is the chance on a value's own side.
     """
-    healthy = spread_ties(np.sort(distances)[::-1] ** 2, resolution**2)
-    size = len(healthy)
-    top = max(1, min(size // 2, 70 + size // 25))
-    threshold = healthy[top]
-    excesses = healthy[:top] - threshold
-    knots = EXCESSES * _unit(excesses)
-    tail = math.log((size + 1) / (top + 1)) - log_survival(excesses, knots)
-    if size < AMPLE:
-        shape = MISSED_SHAPE * math.log(AMPLE / size) * min(kurtosis + 16 / size, 1.2)
-        knots = _stretched(tail, knots, threshold, math.log(2.5 * size), shape)
-    ranks = ((top + 1) * (size / (top + 1)) ** BULK).round().astype(int)
-    squares = np.concatenate([healthy[ranks - 1], threshold + knots]) + 1e-300
-    return squares, np.concatenate([np.log((size + 1) / ranks), tail])
+
+    def __init__(self, sample: np.ndarray, max_share: float, *, two_sided: bool = False) -> None:
+        sample = np.ascontiguousarray(sample.clip(-MAX_VALUE, MAX_VALUE))
+        falling, sizes = -np.sort(-sample), np.count_nonzero(~np.isnan(sample), axis=1)
+        self._pivots, self._cap = np.full(len(sample), -np.inf), math.log(sample.shape[1])
+        if two_sided:
+            self._pivots = _at(falling, sizes // 2)
+            falling, sizes = np.vstack([falling, -np.sort(sample)]), np.tile(sizes, 2)
+        self.left_out = count_apart(falling, sizes, max_share)
+        self._knots, self._neg_log_p = _tabulated(falling, self.left_out, sizes)
+        rows = self.left_out.nonzero()[0]
+        # The values that the tail of the rest explains come back in, which may explain more of them.
+        while len(rows := rows[[self._readmit(row, falling[row], sizes[row]) for row in rows]]):
+            self._knots[rows], self._neg_log_p[rows] = _tabulated(
+                falling[rows], self.left_out[rows], sizes[rows]
+            )
+
+    def _readmit(self, row: int, falling: np.ndarray, size: int) -> bool:
+        apart = falling[: self.left_out[row]]
+        neg_log_p = np.interp(apart, self._knots[row], self._neg_log_p[row])
+        self.left_out[row] = count_unexplained(size * np.exp(-neg_log_p))
+        return bool(self.left_out[row] < len(apart))
+
+    def largest_and_sum(self, values: np.ndarray) -> np.ndarray:
+        """Of the -log p in each column. In the sum, none counts for more than a rank could."""
+        out = np.empty((2, values.shape[1]))
+        look_up(values, self._pivots, self._knots, self._neg_log_p, self._cap, out)
+        return out
+
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        return self.largest_and_sum(values)[0]
 
 
-def _stretched(
-    tail: np.ndarray, knots: np.ndarray, threshold: float, reach: float, shape: float
-) -> np.ndarray:
-    """The distance of each -log p under a power law that begins, unseen, at `reach`."""
-    end = np.interp(reach, tail, knots)
-    # Distances that hardly vary, as between texts, have no room for one.
-    shape *= end / (end + threshold)
-    logs = shape * (tail.clip(reach, DOUBTED[1]) - reach) + REJOINING_SHAPE * (tail - DOUBTED[1]).clip(0, 300)
-    return np.where(tail > max(reach, DOUBTED[0]), np.maximum(knots, end * np.exp(logs)), knots)
+def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """From each row, the values at its own place or places."""
+    return rows[np.arange(len(rows)), places.T].T
 
 
-def _unit(excesses: np.ndarray) -> float:
-    """The median of excesses that are in falling order."""
-    return max(float(excesses[len(excesses) // 2]), 1e-200)
+def _tabulated(falling: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rising values and the -log p of each, from the part of each row between its start and its stop."""
+    starts, sizes = starts[:, None], (stops - starts)[:, None]
+    depths = np.minimum(TAIL_ROOTS * np.sqrt(sizes), MAX_TAIL_SHARE * sizes).astype(int)
+    last = np.minimum(LAST_RANK, depths + 1)
+    bulk = _at(falling, starts + np.rint(last * (sizes / last) ** RANK_POWERS).astype(int) - 1)
+    # Equal values share the last of their ranks.
+    ranks = np.array([(-row).searchsorted(-at, "right") for row, at in zip(falling, bulk, strict=True)])
+    ranks -= starts
+
+    thresholds, lowest, highest = _at(falling, starts + depths), bulk[:, :1], bulk[:, -1:]
+    excesses = _at(falling, starts + np.minimum(np.arange(depths.max()), depths)) - thresholds
+    # A tie at the top is no proof that nothing lies beyond: one excess as large as the range stands in.
+    ranges = np.where(thresholds > lowest, thresholds - lowest, 1.0)
+    excesses[:, :1] = np.where(excesses[:, :1] > 0, excesses[:, :1], ranges)
+    counts = np.count_nonzero(excesses, axis=1, keepdims=True)
+    units = _at(excesses, counts // 2).clip(excesses[:, :1] / MAX_EXCESS)
+    levels = np.where((lowest >= 0) & (thresholds > 0), thresholds, thresholds - lowest + SHIFT * units)
+    at = (highest - thresholds) / units + np.r_[0, EXCESSES]
+    levels = levels.clip(units / MAX_EXCESS, units * MAX_EXCESS) / units
+    log_p = _log_survival(excesses / units, counts / (sizes + 1), levels, at)
+    tail = np.log((sizes + 1) / np.minimum(ranks[:, -1:], counts + 1)) + log_p[:, :1] - log_p[:, 1:]
+    return np.hstack([bulk, highest + units * EXCESSES]), np.hstack([np.log((sizes + 1) / ranks), tail])
 
 
-def spread_ties(falling: np.ndarray, scale: float) -> np.ndarray:
-    """Gives each run of equal values an exponential tail: a tie is no proof that nothing lies beyond."""
-    lift_ties(falling, scale, lifted := np.empty(len(falling)))
-    return np.sort(lifted)[::-1]
+def _log_survival(excesses: np.ndarray, shares: np.ndarray, levels: np.ndarray, at: np.ndarray) -> np.ndarray:
+    """The log chance of an excess beyond each of `at`, plus a constant. An excess of 0 is padding.
+
+    `shares` of the sample exceed the threshold, which is `levels` above 0. The three kinds of tail are
+    equally likely at first. Each is exponential once it is transformed, so its rate integrates out.
+    """
+    counts = np.count_nonzero(excesses, axis=1, keepdims=True)
+    # In units of its mean excess, a Gaussian's cumulative hazard is close to x + curvature * x ** 2.
+    curvature = np.minimum(0.5, -0.25 / np.log(shares))
+
+    def squared(sample: np.ndarray, at: np.ndarray, curvature: np.ndarray) -> tuple[np.ndarray, ...]:
+        """With the log Jacobian of the sample."""
+        curve = curvature * counts / _sum(sample)
+        return sample * (1 + curve * sample), at * (1 + curve * at), _sum(np.log1p(2 * curve * sample))
+
+    def gaussian(sample: np.ndarray, at: np.ndarray) -> np.ndarray:
+        squares, squares_at, jacobian = squared(sample, at, curvature)
+        # A square has one degree of freedom, where an exponential value has two.
+        return jacobian - counts * (np.log(total := _sum(squares)) + np.log1p(2 * squares_at / total) / 2)
+
+    logs = np.log1p(excesses / levels)
+    log_normal = gaussian(logs, np.log1p(at / levels)) - _sum(logs) - counts * np.log(levels)
+
+    # Lomax's law on squares, as in Student's t: under each bend, log(1 + bend * square) is exponential.
+    squares, squares_at, jacobian = squared(excesses, at, 2 * curvature)
+    bends = BENDS[:, None, None] / _at(squares, counts // 2)
+    bent = _sum(np.log1p(bends * squares))
+    prior = math.log(math.log(BENDS[1] / BENDS[0]) * INDEX_RATE**INDEX_SHAPE) - math.lgamma(INDEX_SHAPE)
+    evidence = (
+        prior + _sum(np.log(counts + np.arange(INDEX_SHAPE))) + jacobian + counts * np.log(bends) - bent
+    )
+    power_laws = evidence - (counts + INDEX_SHAPE) * np.log(INDEX_RATE + bent + np.log1p(bends * squares_at))
+
+    terms = np.concatenate([[gaussian(excesses, at), log_normal], power_laws])
+    largest = terms.max(axis=0)
+    return largest + np.log(np.exp(np.maximum(terms - largest, -50)).sum(axis=0))
 
 
-def log_survival(excesses: np.ndarray, at: np.ndarray, censored: float = 0) -> np.ndarray:
-    """The log chance of an excess beyond each of `at`. `censored` more lay beyond the first, the largest."""
-    count, bends = len(excesses), BENDS / _unit(excesses)
-    # Under each bend, log(1 + bend * excess) / bend is exponential, and its rate integrates out.
-    bent = np.log1p(bends * excesses)
-    total = bent.sum(axis=1, keepdims=True)
-    exposure = (total + censored * bent[:, :1]) / bends + 1e-200
-    evidence = LOG_PRIOR - total - count * np.log(exposure)
-    beyond = evidence - count * np.log1p(np.log1p(bends * at) / bends / exposure)
-    return _log_sum(beyond) - _log_sum(evidence)
-
-
-def _log_sum(logs: np.ndarray) -> np.ndarray:
-    largest = logs.max(axis=0)
-    return largest + np.log(np.exp(np.maximum(logs - largest, -50)).sum(axis=0))
+def _sum(values: np.ndarray) -> np.ndarray:
+    return values.sum(axis=-1, keepdims=True)

@@ -7,7 +7,7 @@ from typing import Literal
 
 Hint = Literal[
     "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "counter",
-    "region", "latitude", "longitude", "given_name", "surname", "full_name",
+    "calendar", "region", "latitude", "longitude", "given_name", "surname", "full_name",
     "company", "address", "contact", "amount",
 ]  # fmt: skip
 
@@ -55,6 +55,8 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     "counter": (_whole, ".*_total"),
     # Numbers that may count from 1970.
     "epoch": (words, "time|timestamp|ts|datetime|date|epoch|unix|unixtime|utc|at|created|updated|modified"),
+    # A part of the date, which moves on though it was the same throughout a table.
+    "calendar": (_whole, "(?i)year|quarter|month|week|(week)?day|day.?of.?(week|month|year)|date|dt|hour"),
     # Text in which `NA` is Namibia or North America.
     "region": (words, "country|continent|region|iso|cc|land|pays|pais|nation|market"),
     "latitude": (words, "lat|latitude"),

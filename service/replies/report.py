@@ -55,7 +55,8 @@ def restore_model(
 ) -> Model:
     method = method_named(algorithm)
     params, cut = method.params(**report["params"]), Cut(**report["cut"])
-    model = method.restore(Saved(params, cut, report["summary"]["rows"], part, records))
+    summary = report["summary"]
+    model = method.restore(Saved(params, cut, summary["rows"], part, records, summary["noise"]))
     if selection := report.get("selection"):
         model = replace(model, diagnostics=Diagnostics(selection=Selection(**selection)))
     if alignment := report.get("alignment"):

@@ -44,6 +44,7 @@ class Saved:
     rows: int
     part: Callable[[str], State]
     records: Callable[[], pa.Table]
+    noise: int  # how many records its fit labelled as noise
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,10 +1,14 @@
 import numpy as np
 
 def mean_gaps(distances: np.ndarray, neighbours: np.ndarray, counts: np.ndarray, out: np.ndarray) -> None: ...
-def mean_of_nearest(distances: np.ndarray, at_zero: np.ndarray, out: np.ndarray) -> None: ...
 def whitened_norms(
     coordinates: np.ndarray, centre: np.ndarray, axes: np.ndarray, out: np.ndarray
 ) -> None: ...
-def largest_offsets(
-    coordinates: np.ndarray, centre: np.ndarray, weights: np.ndarray, out: np.ndarray
+def look_up(
+    values: np.ndarray,
+    pivots: np.ndarray,
+    knots: np.ndarray,
+    neg_log_p: np.ndarray,
+    cap: float,
+    out: np.ndarray,
 ) -> None: ...

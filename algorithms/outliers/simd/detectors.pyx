@@ -1,9 +1,7 @@
 """Row by row, so that a record's score has the same bits alone and in a batch."""
 
-from libc.math cimport INFINITY, fabs, isnan, sqrt
+from libc.math cimport isnan, sqrt
 from libc.stdint cimport int32_t
-
-from isopleth.algorithms.core.lanes cimport every, lanes, load, minimum, store
 
 
 def mean_gaps(
@@ -24,32 +22,6 @@ def mean_gaps(
                 taken += copies
                 total += copies * distances[row, place]
             out[row] = total / taken if taken else 0
-
-
-def mean_of_nearest(const double[:, ::1] distances, const double[::1] at_zero, double[::1] out):
-    """Column j belongs to subsample j % 16. A distance of 0 to column j counts as `at_zero[j]`."""
-    cdef double[16] by_group
-    cdef const double* gaps
-    cdef Py_ssize_t row, member, group, column, found
-    cdef double total, nearest
-    cdef lanes nearests
-    with nogil:
-        for row in range(distances.shape[0]):
-            gaps, nearests = &distances[row, 0], every(INFINITY)
-            for member in range(distances.shape[1] // 16):
-                nearests = minimum(load(gaps + 16 * member), nearests)
-            store(by_group, nearests)
-            found, total = 0, 0
-            for group in range(16):
-                nearest = by_group[group]
-                if nearest == 0:
-                    nearest = INFINITY
-                    for column in range(group, distances.shape[1], 16):
-                        nearest = min(nearest, gaps[column] or at_zero[column])
-                if nearest < INFINITY:
-                    found += 1
-                    total += nearest
-            out[row] = total / found if found else 0
 
 
 def whitened_norms(
@@ -74,16 +46,36 @@ def whitened_norms(
             out[row] = 0 if isnan(total) else sqrt(total)
 
 
-def largest_offsets(
-    const double[:, :] coordinates, const double[::1] centre, const double[::1] weights, double[::1] out
+def look_up(
+    const double[:, :] values, const double[::1] pivots, const double[:, ::1] knots,
+    const double[:, ::1] neg_log_p, double cap, double[:, ::1] out,
 ):
-    """The largest of `abs(row - centre) * weights`, over the values that a row has."""
-    cdef Py_ssize_t row, column
-    cdef double largest, offset
+    """Interpolates each row of `values` in its row of the table. NaN is skipped.
+
+    A value below its pivot is negated, and read in the table's second half. For each column, `out[0]` gets
+    the largest result, and `out[1]` the sum of the results, each cut off at `cap`.
+    """
+    cdef Py_ssize_t column, row, side, low, count, last = knots.shape[1] - 1
+    cdef const double* at
+    cdef const double* results
+    cdef double value, result, largest, total
     with nogil:
-        for row in range(coordinates.shape[0]):
-            largest = 0
-            for column in range(coordinates.shape[1]):
-                offset = fabs(coordinates[row, column] - centre[column]) * weights[column]
-                largest = offset if offset > largest else largest
-            out[row] = largest
+        for column in range(values.shape[1]):
+            largest, total = 0, 0
+            for row in range(values.shape[0]):
+                value = values[row, column]
+                if isnan(value):
+                    continue
+                side = value < pivots[row]
+                value *= 1 - 2 * side
+                side = row + side * values.shape[0]
+                at, results, low, count = &knots[side, 0], &neg_log_p[side, 0], 0, last + 1
+                while count > 1:
+                    low += (count >> 1) * (at[low + (count >> 1)] < value)
+                    count -= count >> 1
+                result = results[low]
+                if low < last and value > at[low]:
+                    result += (results[low + 1] - result) * ((value - at[low]) / (at[low + 1] - at[low]))
+                largest = max(largest, result)
+                total += min(result, cap)
+            out[0, column], out[1, column] = largest, total

@@ -1,0 +1,50 @@
+"""Chooses a distance for finding outliers.
+
+A clustering wants the fields that tell its records apart. An outlier model wants those in which a later
+record could go wrong: so it keeps a field that was constant, and never looks at when a record happened.
+"""
+
+import pyarrow as pa
+
+from isopleth.algorithms.auto.terms import FEW_CATEGORIES_SCALE, automatic_terms
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.groups import Groups
+from isopleth.algorithms.distances.terms import MAX_TERMS
+from isopleth.algorithms.tables.columns import ColumnType
+from isopleth.algorithms.tables.headings import suggests
+from isopleth.algorithms.tables.profile import ColumnProfile
+
+# A record that has only its constant fields says nothing, so they weigh little. The scale makes up for it.
+CONSTANT_WEIGHT = 0.001
+
+
+def outlier_terms(
+    records: pa.Table, types: dict[str, ColumnType], groups: Groups | None, ordered: bool
+) -> list[Json]:
+    if groups:
+        return automatic_terms(records, types, groups, ordered)
+    fields = {name: ColumnProfile(name, records[name]) for name in types}
+    timeless = {name: field for name, field in fields.items() if not field.is_event_time}
+    varying = {name for name, field in timeless.items() if field.is_informative}
+    constants = [name for name, field in timeless.items() if name not in varying and _is_steady(field)]
+    terms: list[Json] = []
+    # With neither, the times are all that there is to judge.
+    if varying or not constants:
+        offered = {name: types[name] for name in timeless} if varying else types
+        terms = list(map(_by_range, automatic_terms(records, offered, None, ordered)))
+    change = {"metric": "exact", "weight": CONSTANT_WEIGHT, "scale": CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE}
+    return terms + [{"fields": [name], **change} for name in constants[: MAX_TERMS - len(terms)]]
+
+
+def _is_steady(field: ColumnProfile) -> bool:
+    """Constant, and not just the name of this batch of records, such as its `run_id` or `month`."""
+    if field.type not in ("number", "boolean", "text") or field.is_mostly_empty:
+        return False
+    return field.distinct == 1 and not suggests(field.name, "key") and not suggests(field.name, "calendar")
+
+
+def _by_range(term: Json) -> Json:
+    """Among many numbers, z-scores would let one that is nearly always 0 outweigh all the others."""
+    if term.get("standardize") != "zscore":
+        return term
+    return term | {"metric": "manhattan", "standardize": "minmax"}

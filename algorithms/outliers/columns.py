@@ -1,0 +1,105 @@
+"""What the detectors can read from the coordinates of points, besides their distances."""
+
+import numpy as np
+
+from isopleth.algorithms.core.points import Curve, Norm, Part, Points
+
+MIN_RECORDS = 5
+# So many records are enough to tell what kind of column it is.
+INSPECTED = 256
+# A column hardly counts in the distance if its spread there is under this share of the usual one.
+NEGLIGIBLE = 0.01
+# A field is constant if no record differs or, among this many, just one.
+MIN_FOR_EXCEPTION = 100
+
+
+class Numbers:
+    """The plain numbers that count in the distance, side by side."""
+
+    def __init__(self, sample: Points) -> None:
+        self._parts = [index for index, part in enumerate(sample.parts) if _is_flat(part)]
+        parts = [sample.parts[index] for index in self._parts]
+        columns = [_inspected(part) for part in parts]
+        # From the first to the last tenth, which wild values do not reach.
+        spreads = [
+            _unit(p) * (x[~(len(x) // 10)] - x[len(x) // 10]) for p, x in zip(parts, columns, strict=True)
+        ]
+        spread = np.concatenate([[], *spreads])
+        usual = np.median(spread[spread > 0]) if spread.any() else 0
+        self._kept = (spread == 0) | (spread >= NEGLIGIBLE * usual)
+        self.count = int(np.count_nonzero(self._kept))
+        self.is_graded = np.concatenate([np.zeros(0, bool), *map(_is_graded, columns)])[self._kept]
+
+    def of(self, points: Points) -> np.ndarray:
+        """Records x numbers, with NaN where one is missing."""
+        blocks = [points.parts[index].coordinates for index in self._parts]
+        matrix = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+        return matrix if self.count == len(self._kept) else matrix[:, self._kept]
+
+
+class Constants:
+    """The numbers and categories that had one value throughout a table."""
+
+    def __init__(self, sample: Points, points: Points) -> None:
+        # The part, its columns, their values, and how many records had them.
+        self._found: list[tuple[int, np.ndarray, np.ndarray, int]] = []
+        for index, (some, part) in enumerate(zip(sample.parts, points.parts, strict=True)):
+            if not (_is_flat(some) or (_is_known(some) and some.geometry.norm == Norm.MISMATCHES)):
+                continue
+            ordered = _inspected(some)
+            if len(columns := np.flatnonzero(ordered[1] == ordered[-2])):
+                known = int(np.count_nonzero(part.present))
+                differing = np.array([np.count_nonzero(_differs(part, c, ordered[1, c])) for c in columns])
+                if len(columns := columns[differing <= (known >= MIN_FOR_EXCEPTION)]):
+                    self._found.append((index, columns, ordered[1, columns], known))
+
+    def records_against(self, queries: Points) -> np.ndarray:
+        """For each query, how many records had a value from which it differs; 0 if it differs from none."""
+        against = np.zeros(len(queries))
+        for index, columns, values, known in self._found:
+            differs = _differs(queries.parts[index], columns, values).any(axis=1)
+            np.maximum(against, known * differs, out=against)
+        return against
+
+
+def graded_parts(sample: Points) -> list[int]:
+    """The parts that are not categories or flags, whose rarer values would pass for clumps of outliers."""
+    return [
+        index
+        for index, part in enumerate(sample.parts)
+        if (part.factor and part.comparer)
+        or (_is_known(part) and part.geometry.norm != Norm.MISMATCHES and _is_graded(_inspected(part)).any())
+    ]
+
+
+def _differs(part: Part, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """False for a missing value."""
+    return np.abs(part.coordinates[:, columns] - values) > 0
+
+
+def _is_known(part: Part) -> bool:
+    """Whether it counts, its coordinates are its values, and enough records have them."""
+    return bool(part.factor and not part.comparer and np.count_nonzero(part.present) >= MIN_RECORDS)
+
+
+def _is_flat(part: Part) -> bool:
+    geometry = part.geometry
+    is_straight = geometry.curve in (Curve.IDENTITY, Curve.ROOT)
+    return _is_known(part) and is_straight and geometry.norm not in (Norm.CYCLIC, Norm.MISMATCHES)
+
+
+def _inspected(part: Part) -> np.ndarray:
+    """Some of the part's known values, with each column in rising order."""
+    return np.sort(part.coordinates[part.present.nonzero()[0][:INSPECTED]], axis=0)
+
+
+def _is_graded(ordered: np.ndarray) -> np.ndarray:
+    """True where no one value fills half of a column."""
+    return 2 * (ordered == ordered[len(ordered) // 2]).sum(axis=0) < len(ordered)
+
+
+def _unit(part: Part) -> float:
+    """What a step along one of the part's coordinates adds to the distance."""
+    slope = part.factor * part.geometry.stretch
+    is_squared = (part.geometry.norm, part.geometry.curve) == (Norm.SQUARES, Curve.IDENTITY)
+    return slope**0.5 if is_squared else slope
