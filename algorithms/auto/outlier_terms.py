@@ -25,15 +25,15 @@ def outlier_terms(
         return automatic_terms(records, types, groups, ordered)
     fields = {name: ColumnProfile(name, records[name]) for name in types}
     timeless = {name: field for name, field in fields.items() if not field.is_event_time}
-    varying = {name for name, field in timeless.items() if field.is_informative}
-    constants = [name for name, field in timeless.items() if name not in varying and _is_steady(field)]
     terms: list[Json] = []
-    # With neither, the times are all that there is to judge.
-    if varying or not constants:
-        offered = {name: types[name] for name in timeless} if varying else types
-        terms = list(map(_by_range, automatic_terms(records, offered, None, ordered)))
+    if any(field.is_informative for field in timeless.values()):
+        terms = automatic_terms(records, {name: types[name] for name in timeless}, None, ordered)
+    used = {name for term in terms for name in term["fields"]}
+    constants = [name for name, field in timeless.items() if name not in used and _is_steady(field)]
+    if not terms and not constants:
+        return automatic_terms(records, types, None, ordered)  # the times are all that there is to judge
     change = {"metric": "exact", "weight": CONSTANT_WEIGHT, "scale": CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE}
-    return terms + [{"fields": [name], **change} for name in constants[: MAX_TERMS - len(terms)]]
+    return [*map(_by_range, terms), *({"fields": [name], **change} for name in constants)][:MAX_TERMS]
 
 
 def _is_steady(field: ColumnProfile) -> bool:

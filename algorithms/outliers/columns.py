@@ -7,7 +7,7 @@ from isopleth.algorithms.core.points import Curve, Norm, Part, Points
 MIN_RECORDS = 5
 # So many records are enough to tell what kind of column it is.
 INSPECTED = 256
-# A column hardly counts in the distance if its spread there is under this share of the usual one.
+# A column hardly counts in the distance if its whole range there is under this share of the usual spread.
 NEGLIGIBLE = 0.01
 # A field is constant if no record differs or, among this many, just one.
 MIN_FOR_EXCEPTION = 100
@@ -18,17 +18,18 @@ class Numbers:
 
     def __init__(self, sample: Points) -> None:
         self._parts = [index for index, part in enumerate(sample.parts) if _is_flat(part)]
-        parts = [sample.parts[index] for index in self._parts]
-        columns = [_inspected(part) for part in parts]
-        # From the first to the last tenth, which wild values do not reach.
-        spreads = [
-            _unit(p) * (x[~(len(x) // 10)] - x[len(x) // 10]) for p, x in zip(parts, columns, strict=True)
-        ]
-        spread = np.concatenate([[], *spreads])
+        spreads, ranges, graded = [np.zeros(0)], [np.zeros(0)], [np.zeros(0, bool)]
+        for part in (sample.parts[index] for index in self._parts):
+            ordered, unit = _inspected(part), _unit(part)
+            tenth = len(ordered) // 10
+            spreads.append(unit * (ordered[-1 - tenth] - ordered[tenth]))
+            ranges.append(unit * (ordered[-1] - ordered[0]))
+            graded.append(_is_graded(ordered))
+        spread, whole = np.concatenate(spreads), np.concatenate(ranges)
         usual = np.median(spread[spread > 0]) if spread.any() else 0
-        self._kept = (spread == 0) | (spread >= NEGLIGIBLE * usual)
+        self._kept = (spread == 0) | (whole >= NEGLIGIBLE * usual)
         self.count = int(np.count_nonzero(self._kept))
-        self.is_graded = np.concatenate([np.zeros(0, bool), *map(_is_graded, columns)])[self._kept]
+        self.is_graded = np.concatenate(graded)[self._kept]
 
     def of(self, points: Points) -> np.ndarray:
         """Records x numbers, with NaN where one is missing."""

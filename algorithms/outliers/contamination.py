@@ -14,8 +14,9 @@ FEW = 5
 APART = math.log(10)
 # That law is fitted from there down to rank 6k, or at least to this rank, but never to the lowest fifth.
 MIN_FLOOR, MAX_FLOOR_SHARE = 12, 0.8
-# They stay out if the tail of the rest expects no more than this share of them, or twice that of one alone.
-MAX_EXPECTED = 0.001
+# They stay out if the tail of the rest expects healthy records to be no more than this share of them.
+# A larger group is better evidence by itself, so the share grows with it, from 10 records to 60.
+MAX_EXPECTED = 0.005
 
 
 def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.ndarray:
@@ -29,7 +30,7 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
     lowest, low, middle = (falling[rows, (share * (sizes - 1)).astype(int)] for share in (1, 0.9, 0.5))
     origins = np.maximum(2 * low - middle, np.where(lowest >= 0, 0, -np.inf))
     steps = falling[:, :-1] - falling[:, 1:]
-    resolutions = steps.min(axis=1, keepdims=True, where=steps > 0, initial=1e200)
+    resolutions = np.where(steps > 0, steps, 1e200).min(axis=1, keepdims=True)
     offsets = np.fmax(falling[:, : depth + 1] - origins, 0) + resolutions
     logs = np.log(offsets)
     # Under an exponential tail, every step times its rank has the same law (Renyi 1953).
@@ -37,7 +38,8 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
     scales = (sums[rows, floors] - sums[rows, anchors]) / (floors - anchors)
     # Among rounded values, the next one up is not apart. Nor is what rises from a field that is mostly 0.
     scales += np.log1p(resolutions / offsets[rows, anchors]) / 2
-    apart = (logs[:, : len(counts)] - logs[rows, anchors] > APART * scales) & (
+    margins = np.where(counts <= 2, APART / 2, APART)
+    apart = (logs[:, : len(counts)] - logs[rows, anchors] > margins * scales) & (
         falling[rows, anchors] > lowest
     )
     # A group that goes on past the limit is the tip of a larger one.
@@ -48,4 +50,5 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
 def count_unexplained(expected: np.ndarray) -> int:
     """Of the values that lie apart, largest first, given how many healthy ones should get as far as each."""
     ranks = np.arange(1, len(expected) + 1)
-    return int(ranks[expected <= MAX_EXPECTED * np.maximum(ranks, 2)].max(initial=0))
+    shares = MAX_EXPECTED * np.clip(ranks / 10, 1, 6)
+    return int(ranks[expected <= shares * ranks].max(initial=0))

@@ -12,8 +12,7 @@ from isopleth.algorithms.outliers.simd.detectors import mean_gaps, whitened_norm
 NEIGHBOURS = 5
 # The core is the half of these many records that are nearest to a fifth of the landmarks.
 CANDIDATES, LANDMARKS, CORE_NEIGHBOURS = 512, 128, 3
-MAX_WHITENED = 128
-ROWS_PER_WHITENED = 8
+MAX_WHITENED, ROWS_PER_WHITENED, MAX_ELLIPSOID_ROWS = 128, 8, 2048
 # The ellipsoid takes the numbers that this share of the records have together, and is fitted to this share.
 MIN_COMPLETE, FITTED_SHARE = 0.7, 0.8
 # Directions with less than this share of the mean variance are not magnified further.
@@ -43,7 +42,7 @@ class Core:
         own = np.arange(min(len(candidates), LANDMARKS))
         distances = matrix(candidates, candidates.take(own))
         distances[own, own] = np.inf
-        central = np.argsort(np.sort(distances)[:, len(own) // 5], kind="stable")
+        central = np.argsort(np.partition(distances, len(own) // 5)[:, len(own) // 5], kind="stable")
         core = candidates.take(central[: max(len(central) // 2, CORE_NEIGHBOURS + 1)])
         self._neighbourhood = Neighbourhood(core, progress, CORE_NEIGHBOURS)
 
@@ -94,6 +93,7 @@ class Ellipsoid:
     @classmethod
     def of(cls, numbers: np.ndarray, is_graded: np.ndarray, remoteness: np.ndarray) -> "Ellipsoid | None":
         """None with one number, or with more than the sample can estimate."""
+        numbers = numbers[:MAX_ELLIPSOID_ROWS]
         columns, complete = [], np.ones(len(numbers), bool)
         for column in is_graded.nonzero()[0][: MAX_WHITENED + 1]:
             if (both := complete & ~np.isnan(numbers[:, column])).mean() > MIN_COMPLETE:

@@ -21,8 +21,8 @@ NEIGHBOUR_SHARE = 1 / 3
 # starts from no overlap at all, with the weight of this many records.
 OVERLAP_P, PRIOR_RECORDS = 0.05, 300
 # The odds that a field which looks constant can vary. If it can, at any rate, then the chance that it holds
-# for n records and changes at the next is 1 / n ** 2. These odds flag a change after ten records.
-ODDS_OF_VARYING = 0.02
+# for n records and changes at the next is 1 / n ** 2. These odds flag a change after 15 records.
+ODDS_OF_VARYING = 0.05
 
 
 def sample_rows(points: Points) -> np.ndarray:
@@ -47,7 +47,9 @@ class Ensemble:
         sample, quiet = points.take(rows), progress.between(0, 0)
         self._neighbourhood = Neighbourhood(points.take(rows[:MAX_REFERENCES]), quiet)
         gaps = self._neighbourhood.measure(sample, progress.between(0, 0.7))
-        self.usual_gap, self._gap_tail = float(np.median(gaps)), Tails(gaps[None], MAX_SCATTERED)
+        self.usual_gap = float(np.median(gaps))
+        # Gaps have a longer tail than the values that they lie between. Their roots are more like the values.
+        self._gap_tail = Tails(np.sqrt(gaps)[None], MAX_SCATTERED)
         # Each tail can leave out a few outliers by itself, but only the gaps show that many are scattered.
         healthy, scattered = np.arange(len(rows)), self._gap_tail.left_out[0]
         if scattered > FEW:
@@ -84,7 +86,7 @@ class Ensemble:
 
     def gap_neg_log_p(self, gaps: np.ndarray) -> np.ndarray:
         """From mean distances to the nearest records alone, without the other detectors."""
-        return np.where(np.isnan(gaps), np.nan, self._gap_tail.largest(gaps[None]))
+        return np.where(np.isnan(gaps), np.nan, self._gap_tail.largest(np.sqrt(gaps)[None]))
 
     def p_values(self, neg_log_p: np.ndarray) -> np.ndarray:
         """Corrected (Šidák) for each record having been tested by several detectors."""
@@ -107,7 +109,7 @@ class Ensemble:
         return of_fields, np.array(remoteness)
 
     def _largest(self, gaps: np.ndarray, of_fields: np.ndarray, remoteness: np.ndarray) -> np.ndarray:
-        of_gaps = self._gap_tail.largest(gaps[None])
+        of_gaps = self.gap_neg_log_p(gaps)
         if not len(remoteness):
             return np.maximum(of_gaps, of_fields)
         others = np.maximum(of_fields, self._remoteness_tails.largest(remoteness))

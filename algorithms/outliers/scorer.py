@@ -21,8 +21,9 @@ from isopleth.algorithms.outliers.rate import DEFAULT_RATE
 from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
 from isopleth.algorithms.outliers.small_groups import DOUBTFUL, RemoteClusters, Witnesses, remote_clusters
 
-# The share of a table's flags that may be false, unless the false alarm rate itself is higher.
-FALSE_DISCOVERY_RATE = 0.01
+# A table of n records can hardly support a p-value under 1 / n ** 2. So its false discovery rate, which is
+# otherwise the false alarm rate, is at least this over n.
+SHORT_TABLE_ALLOWANCE = 5
 MAX_EXEMPLARS = 1024
 # Only records with a -log p under this are shown as what was expected.
 USUAL_NEG_LOG_P = math.log(10)
@@ -126,7 +127,8 @@ class Scorer:
         small = np.sort(p_values[p_values <= self._rate])
         tests = np.count_nonzero(~np.isnan(p_values))
         ranks = np.arange(1, len(small) + 1)
-        return int(ranks[small * tests <= max(self._rate, FALSE_DISCOVERY_RATE) * ranks].max(initial=0))
+        discovery_rate = max(self._rate, SHORT_TABLE_ALLOWANCE / max(tests, 1))
+        return int(ranks[small * tests <= discovery_rate * ranks].max(initial=0))
 
     def table(self, fitted: tuple[np.ndarray, int] | None = None) -> pa.Table:
         """The fitted records, worst first. `fitted` are their stored scores, and how many were flagged."""

@@ -21,12 +21,12 @@ LAST_RANK = 5
 # The gamma prior of a power law's index on squares: about 2, where Student's t3 has 1.5.
 INDEX_SHAPE, INDEX_RATE = 6, 3.0
 # The inverse scales that a power law may have, in units of the median excess.
-BENDS = np.geomspace(0.01, 30, 14)
+BENDS = np.geomspace(0.015, 15, 8)
 # A log-normal tail counts from 0 or, if some values are negative, from this many median excesses below all.
 SHIFT = 3
 # The p-value is tabulated at these powers of the sample's size, and then at these many median excesses.
 RANK_POWERS = np.linspace(1, 0, 24)
-EXCESSES = np.expm1(np.geomspace(0.05, 200, 56))
+EXCESSES = np.expm1(np.geomspace(0.1, 200, 40))
 # Beyond these, the table and the squares of excesses would overflow.
 MAX_VALUE, MAX_EXCESS = 1e200, 1e100
 
@@ -82,8 +82,7 @@ def _tabulated(falling: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tu
     last = np.minimum(LAST_RANK, depths + 1)
     bulk = _at(falling, starts + np.rint(last * (sizes / last) ** RANK_POWERS).astype(int) - 1)
     # Equal values share the last of their ranks.
-    ranks = np.array([(-row).searchsorted(-at, "right") for row, at in zip(falling, bulk, strict=True)])
-    ranks -= starts
+    ranks = np.array([row.searchsorted(at, "right") for row, at in zip(-falling, -bulk, strict=True)]) - starts
 
     thresholds, lowest, highest = _at(falling, starts + depths), bulk[:, :1], bulk[:, -1:]
     excesses = _at(falling, starts + np.minimum(np.arange(depths.max()), depths)) - thresholds

@@ -3,6 +3,8 @@
 from libc.math cimport isnan, sqrt
 from libc.stdint cimport int32_t
 
+from isopleth.algorithms.core.lanes cimport every, lane_count, less, load
+
 
 def mean_gaps(
     const double[:, ::1] distances, const int32_t[:, ::1] neighbours, const int32_t[::1] counts,
@@ -55,10 +57,11 @@ def look_up(
     A value below its pivot is negated, and read in the table's second half. For each column, `out[0]` gets
     the largest result, and `out[1]` the sum of the results, each cut off at `cap`.
     """
-    cdef Py_ssize_t column, row, side, low, count, last = knots.shape[1] - 1
+    cdef Py_ssize_t column, row, side, low, below, start, last = knots.shape[1] - 1
     cdef const double* at
     cdef const double* results
     cdef double value, result, largest, total
+    assert knots.shape[1] % 16 == 0
     with nogil:
         for column in range(values.shape[1]):
             largest, total = 0, 0
@@ -69,10 +72,13 @@ def look_up(
                 side = value < pivots[row]
                 value *= 1 - 2 * side
                 side = row + side * values.shape[0]
-                at, results, low, count = &knots[side, 0], &neg_log_p[side, 0], 0, last + 1
-                while count > 1:
-                    low += (count >> 1) * (at[low + (count >> 1)] < value)
-                    count -= count >> 1
+                at, results = &knots[side, 0], &neg_log_p[side, 0]
+                # Most values lie among the first 16 knots.
+                below = start = 0
+                while below == start and start <= last:
+                    below += lane_count(less(load(at + start), every(value)))
+                    start += 16
+                low = max(below - 1, 0)
                 result = results[low]
                 if low < last and value > at[low]:
                     result += (results[low + 1] - result) * ((value - at[low]) / (at[low + 1] - at[low]))
