@@ -24,10 +24,12 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
     rows, sizes = np.arange(len(falling))[:, None], sizes[:, None]
     limits = np.maximum(max_share * sizes, np.clip(MAX_SCATTERED * sizes, 1, FEW)).astype(int)
     counts = np.arange(1, limits.max() + 2)
-    floors = np.minimum(np.maximum(6 * counts, MIN_FLOOR), (MAX_FLOOR_SHARE * sizes).astype(int) - 1)
-    anchors, depth = np.minimum(2 * counts, floors) - 1, floors.max()
-    # Logarithms make a power law exponential. They count from 0, or from somewhat below most values.
     lowest, low, middle = (falling[rows, (share * (sizes - 1)).astype(int)] for share in (1, 0.9, 0.5))
+    # The zeros of a field that is mostly 0 say nothing about its tail.
+    deepest = (MAX_FLOOR_SHARE * (1 + np.count_nonzero(falling > lowest, axis=1, keepdims=True))).astype(int)
+    floors = np.minimum(np.maximum(6 * counts, MIN_FLOOR), deepest - 1).clip(2)
+    anchors, depth = np.minimum(2 * counts, 2 * floors // 3) - 1, max(floors.max(), len(counts))
+    # Logarithms make a power law exponential. They count from 0, or from somewhat below most values.
     origins = np.maximum(2 * low - middle, np.where(lowest >= 0, 0, -np.inf))
     steps = falling[:, :-1] - falling[:, 1:]
     resolutions = np.where(steps > 0, steps, 1e200).min(axis=1, keepdims=True)
@@ -36,12 +38,11 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
     # Under an exponential tail, every step times its rank has the same law (Renyi 1953).
     sums = np.hstack([0 * lowest, (-np.diff(logs) * np.arange(1, depth + 1)).cumsum(axis=1)])
     scales = (sums[rows, floors] - sums[rows, anchors]) / (floors - anchors)
-    # Among rounded values, the next one up is not apart. Nor is what rises from a field that is mostly 0.
+    # Among rounded values, the next one up is not apart.
     scales += np.log1p(resolutions / offsets[rows, anchors]) / 2
+    # One or two values are tested fairly by the tail of the rest, so they need less to be put to it.
     margins = np.where(counts <= 2, APART / 2, APART)
-    apart = (logs[:, : len(counts)] - logs[rows, anchors] > margins * scales) & (
-        falling[rows, anchors] > lowest
-    )
+    apart = logs[:, : len(counts)] - logs[rows, anchors] > margins * scales
     # A group that goes on past the limit is the tip of a larger one.
     ends = apart[:, :-1] & ~apart[:, 1:] & (counts[:-1] <= limits)
     return (ends * counts[:-1]).max(axis=1)
