@@ -2889,7 +2889,8 @@ paths:
                   upper:
                   - 0.45
                   packs:
-                  - size: 3
+                  - labels: {}
+                    size: 3
                     lower:
                     - 0.0
                     upper:
@@ -2947,6 +2948,15 @@ paths:
           type: number
           minimum: 0
           default: 0.0
+        required: false
+      - in: query
+        name: group_by
+        description: Labels, such as role. Only series with the same values of these are peers.
+        schema:
+          type: array
+          items:
+            type: string
+          default: []
         required: false
       requestBody:
         description: The reply of Prometheus's `/api/v1/query_range`, unchanged.
@@ -8907,6 +8917,10 @@ components:
     PackBand:
       type: object
       properties:
+        labels:
+          type: object
+          description: Its values of the labels in `group_by`.
+          additionalProperties: {}
         size:
           type: integer
         lower:
@@ -8924,6 +8938,7 @@ components:
             - number
             - 'null'
       required:
+      - labels
       - lower
       - size
       - upper

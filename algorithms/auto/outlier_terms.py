@@ -16,6 +16,8 @@ from isopleth.algorithms.tables.profile import ColumnProfile
 
 # A record that has only its constant fields says nothing, so they weigh little. The scale makes up for it.
 CONSTANT_WEIGHT = 0.001
+# The z-scores of fewer records than this are bounded, unlike those of fresh ones, and hide a long tail.
+MIN_STANDARDIZED = 30
 
 
 def outlier_terms(
@@ -28,12 +30,14 @@ def outlier_terms(
     terms: list[Json] = []
     if any(field.is_informative for field in timeless.values()):
         terms = automatic_terms(records, {name: types[name] for name in timeless}, None, ordered)
+    if len(records) < MIN_STANDARDIZED and len(types) <= MAX_TERMS:
+        terms = [each for term in terms for each in _unpooled(term)]
     used = {name for term in terms for name in term["fields"]}
     constants = [name for name, field in timeless.items() if name not in used and _is_steady(field)]
     if not terms and not constants:
         return automatic_terms(records, types, None, ordered)  # the times are all that there is to judge
     change = {"metric": "exact", "weight": CONSTANT_WEIGHT, "scale": CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE}
-    return [*map(_by_range, terms), *({"fields": [name], **change} for name in constants)][:MAX_TERMS]
+    return [*terms, *({"fields": [name], **change} for name in constants)][:MAX_TERMS]
 
 
 def _is_steady(field: ColumnProfile) -> bool:
@@ -43,8 +47,7 @@ def _is_steady(field: ColumnProfile) -> bool:
     return field.distinct == 1 and not suggests(field.name, "key") and not suggests(field.name, "calendar")
 
 
-def _by_range(term: Json) -> Json:
-    """Among many numbers, z-scores would let one that is nearly always 0 outweigh all the others."""
-    if term.get("standardize") != "zscore":
-        return term
-    return term | {"metric": "manhattan", "standardize": "minmax"}
+def _unpooled(term: Json) -> list[Json]:
+    if "standardize" not in term:
+        return [term]
+    return [{"fields": [name], "metric": term["metric"]} for name in term["fields"]]

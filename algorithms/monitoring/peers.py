@@ -1,15 +1,21 @@
 """Finds the series of a fleet that leave the pack.
 
 At each time, the series of one kind are clustered as by DBSCAN, with a majority as `min_samples`, so there is
-one cluster at most. The band is its reach, and the radius comes from how far peers usually stray.
+one cluster at most. The band is its reach, and the radius comes from how far peers usually stray. A minority
+that is far from the rest is no kind of its own: it is held to the band of the nearest kind.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
+from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.monitoring.kinds import MIN_PEERS, kinds_of
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
@@ -18,6 +24,8 @@ MIN_SAMPLES = 3
 BRIDGED = 2
 # In standard deviations. The band reaches about twice as far from the median.
 RADIUS = 2.3
+# A minority is far from the rest if it lies outside their band at this share of the times.
+FAR_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -30,12 +38,16 @@ class PeerOptions:
     min_deviation: float = option(
         "How far from its pack's median a value must be, in its own units.", 0.0, minimum=0
     )
+    group_by: tuple[str, ...] = option(
+        "Labels, such as role. Only series with the same values of these are peers.", ()
+    )
 
 
 @dataclass(frozen=True)
 class Pack:
     """A kind of host, and its band at each time: NaN where too few agree."""
 
+    labels: dict[str, str]  # its values of `group_by`
     members: np.ndarray
     centre: np.ndarray
     lower: np.ndarray
@@ -59,13 +71,22 @@ class PeerVerdicts:
     intervals: list[Interval]
 
 
-def check_peers(times: np.ndarray, values: np.ndarray, options: PeerOptions) -> PeerVerdicts:
-    """`values` is times x series, with NaN for gaps."""
+def check_peers(
+    times: np.ndarray, values: np.ndarray, options: PeerOptions, labels: Sequence[Mapping[str, object]] = ()
+) -> PeerVerdicts:
+    """`values` is times x series, with NaN for gaps. `group_by` needs each series' `labels`."""
     scores = np.full(values.shape[1], np.nan)
+    groups = _groups(labels, options.group_by) if options.group_by else [({}, np.arange(len(scores)))]
     if len(times) < MIN_SAMPLES or values.shape[1] < MIN_PEERS:
         return PeerVerdicts([], scores, [])
-    packs = [_pack(values, members, 3 ** (1 - 2 * options.sensitivity)) for members in kinds_of(values)]
-    offsets, reaches = np.empty((2, *values.shape[::-1]))
+    packs, widening = [], 3 ** (1 - 2 * options.sensitivity)
+    for done, (shared, series) in enumerate(groups):
+        SERIAL.report(done / len(groups))
+        if len(series) >= MIN_PEERS:
+            fleet = values if len(groups) == 1 else values[:, series]
+            kinds = [Pack(shared, series[kind], *_band(fleet[:, kind], widening)) for kind in kinds_of(fleet)]
+            packs += _without_far_minorities(kinds)
+    offsets, reaches = np.full((2, *values.shape[::-1]), np.nan)
     for pack in packs:
         own = offsets[pack.members] = values.T[pack.members] - pack.centre
         edges = np.where(own > 0, pack.upper - pack.centre, pack.centre - pack.lower)
@@ -85,8 +106,50 @@ def check_peers(times: np.ndarray, values: np.ndarray, options: PeerOptions) -> 
     return PeerVerdicts(packs, scores, sorted(intervals, key=lambda interval: interval.start))
 
 
-def _pack(values: np.ndarray, members: np.ndarray, widening: float) -> Pack:
-    own = values[:, members]
+def _groups(
+    labels: Sequence[Mapping[str, object]], names: tuple[str, ...]
+) -> list[tuple[dict[str, str], np.ndarray]]:
+    """The values of `names`, and the series that have them. As in Prometheus, no label is an empty one."""
+    known = {name for each in labels for name in each}
+    for name in names:
+        if labels and name not in known:
+            raise unknown("label", name, sorted(known), field="group_by")
+    groups = defaultdict(list)
+    for series, each in enumerate(labels):
+        groups[tuple(str(each.get(name, "")) for name in names)].append(series)
+    return [(dict(zip(names, key, strict=True)), np.array(groups[key])) for key in sorted(groups)]
+
+
+def _without_far_minorities(packs: list[Pack]) -> list[Pack]:
+    """Their members go to the nearest of the other packs, whose band they had no part in."""
+    far = [_is_far_minority(pack, packs) for pack in packs]
+    sound = [pack for pack, is_far in zip(packs, far, strict=True) if not is_far]
+    if not sound:
+        return packs
+    for pack in compress(packs, far):
+        gaps = [medians(np.abs(pack.centre - home.centre)) for home in sound]
+        home = sound[nearest := int(np.nan_to_num(gaps, nan=np.inf).argmin())]
+        sound[nearest] = replace(home, members=np.concatenate([home.members, pack.members]))
+    return sound
+
+
+def _is_far_minority(pack: Pack, packs: list[Pack]) -> bool:
+    """Whether it is outside the bands of a majority, by more than the packs of that majority differ."""
+    majority, lacking = [], sum(len(each.members) for each in packs) // 2 + 1
+    for other in packs:  # largest first
+        if other is not pack and lacking > 0:
+            majority.append(other)
+            lacking -= len(other.members)
+    if lacking > 0:
+        return False
+    centres, lower, upper = np.stack([[each.centre, each.lower, each.upper] for each in majority], axis=1)
+    outside = np.maximum(lower.min(axis=0) - pack.centre, pack.centre - upper.max(axis=0))
+    beyond = outside - np.ptp(centres, axis=0)
+    return bool(np.count_nonzero(beyond > 0) > FAR_SHARE * np.count_nonzero(~np.isnan(beyond)))
+
+
+def _band(own: np.ndarray, widening: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The centre and the edges of some series, at each time."""
     centre, present = medians(own), np.count_nonzero(~np.isnan(own), axis=1)
     centre[present < MIN_PEERS] = np.nan
     deviations = np.abs(own - centre[:, None])
@@ -100,7 +163,7 @@ def _pack(values: np.ndarray, members: np.ndarray, widening: float) -> Pack:
     # What the typical peer does now and then is no fault, however bursty the metric.
     bursts = widening * 1.7 * medians(medians(deviations, axis=0, share=0.99))
     lower, upper = np.minimum(radius * lower, -bursts), np.maximum(radius * upper, bursts)
-    return Pack(members, centre, centre + lower, centre + upper)
+    return centre, centre + lower, centre + upper
 
 
 def _radius(deviations: np.ndarray, centre: np.ndarray, present: np.ndarray) -> np.ndarray:

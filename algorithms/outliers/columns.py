@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.points import Curve, Norm, Part, Points
 
 MIN_RECORDS = 5
@@ -17,9 +18,9 @@ class Numbers:
     """The plain numbers that count in the distance, side by side."""
 
     def __init__(self, sample: Points) -> None:
-        self._parts = [index for index, part in enumerate(sample.parts) if _is_flat(part)]
+        self.parts = [index for index, part in enumerate(sample.parts) if _is_flat(part)]
         spreads, ranges, graded = [np.zeros(0)], [np.zeros(0)], [np.zeros(0, bool)]
-        for part in (sample.parts[index] for index in self._parts):
+        for part in (sample.parts[index] for index in self.parts):
             ordered, unit = _inspected(part), _unit(part)
             tenth = len(ordered) // 10
             spreads.append(unit * (ordered[-1 - tenth] - ordered[tenth]))
@@ -29,11 +30,16 @@ class Numbers:
         usual = np.median(spread[spread > 0]) if spread.any() else 0
         self._kept = (spread == 0) | (whole >= NEGLIGIBLE * usual)
         self.count = int(np.count_nonzero(self._kept))
-        self.is_graded = np.concatenate(graded)[self._kept]
+        self.is_graded = self.is_varied = np.concatenate(graded)[self._kept]
+        # One rare flag would set its records apart. It does not where most records have several raised.
+        if not self.is_graded.all():
+            flags = self.of(sample)[:INSPECTED, ~self.is_graded]
+            if np.median(np.count_nonzero(np.abs(flags - medians(flags, axis=0)) > 0, axis=1)) >= 2:
+                self.is_varied = np.ones(self.count, bool)
 
     def of(self, points: Points) -> np.ndarray:
         """Records x numbers, with NaN where one is missing."""
-        blocks = [points.parts[index].coordinates for index in self._parts]
+        blocks = [points.parts[index].coordinates for index in self.parts]
         matrix = blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
         return matrix if self.count == len(self._kept) else matrix[:, self._kept]
 
@@ -73,7 +79,7 @@ def graded_parts(sample: Points) -> list[int]:
     ]
 
 
-def _differs(part: Part, columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+def _differs(part: Part, columns: np.ndarray | np.integer, values: np.ndarray) -> np.ndarray:
     """False for a missing value."""
     return np.abs(part.coordinates[:, columns] - values) > 0
 

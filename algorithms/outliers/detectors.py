@@ -1,20 +1,27 @@
 """Ways to measure how far a record is from the rest. Each sees what the others miss."""
 
+import math
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 
-from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.outliers.columns import graded_parts
+from isopleth.algorithms.outliers.columns import Numbers, graded_parts
 from isopleth.algorithms.outliers.simd.detectors import mean_gaps, whitened_norms
 
 NEIGHBOURS = 5
-# The core is the half of these many records that are nearest to a fifth of the landmarks.
-CANDIDATES, LANDMARKS, CORE_NEIGHBOURS = 512, 128, 3
+# The core is this share of so many records. It takes more neighbours than the outliers that may slip into it.
+CORE_SHARE, CANDIDATES, CORE_NEIGHBOURS = 0.6, 512, 8
+LANDMARKS, SUBSAMPLE = 256, 4
 MAX_WHITENED, ROWS_PER_WHITENED, MAX_ELLIPSOID_ROWS = 128, 8, 2048
-# The ellipsoid takes the numbers that this share of the records have together, and is fitted to this share.
-MIN_COMPLETE, FITTED_SHARE = 0.7, 0.8
+# Numbers are read together only if this share of the records have them all.
+MIN_COMPLETE = 0.7
+# The ellipsoid is fitted to this share of the records.
+FITTED_SHARE = 0.8
 # Directions with less than this share of the mean variance are not magnified further.
 RIDGE = 0.01
 
@@ -37,30 +44,58 @@ class Neighbourhood:
 class Core:
     """The mean distance to the nearest central records: a clump of outliers cannot hide among its own."""
 
-    def __init__(self, candidates: Points, parts: list[int], progress: Progress) -> None:
-        self._parts = parts
-        own = np.arange(min(len(candidates), LANDMARKS))
-        distances = matrix(candidates, candidates.take(own))
+    def __init__(self, candidates: Points, view: Callable[[Points], Points], progress: Progress) -> None:
+        """`view` gives records as the `candidates` are given."""
+        self._view = view
+        own = np.arange(min(len(candidates), LANDMARKS) // SUBSAMPLE * SUBSAMPLE)
+        distances = matrix(candidates.take(own), candidates)
         distances[own, own] = np.inf
-        central = np.argsort(np.partition(distances, len(own) // 5)[:, len(own) // 5], kind="stable")
-        core = candidates.take(central[: max(len(central) // 2, CORE_NEIGHBOURS + 1)])
-        self._neighbourhood = Neighbourhood(core, progress, CORE_NEIGHBOURS)
+        # The distance to the nearest of a few records (Sugiyama and Borgwardt 2013), over many draws.
+        remoteness = distances.reshape(SUBSAMPLE, -1, len(candidates)).min(axis=0).mean(axis=0)
+        central = np.argsort(remoteness, kind="stable")[: math.ceil(CORE_SHARE * len(candidates))]
+        count = min(CORE_NEIGHBOURS, len(central) // 2)
+        self._neighbourhood = Neighbourhood(candidates.take(central), progress, count)
 
     @classmethod
-    def of(cls, sample: Points, progress: Progress) -> "Core | None":
+    def of(cls, sample: Points, numbers: Numbers, progress: Progress) -> "Core | None":
         """None if too few records have anything but categories and flags."""
-        if not (parts := graded_parts(sample)):
+        parts = graded_parts(sample)
+        view: Callable[[Points], Points] = partial(_narrowed, parts)
+        seen = view(sample)
+        if numbers.is_varied.any() and set(parts) <= set(numbers.parts):
+            by_range = _by_range(numbers, sample)
+            if (shares := by_range(sample)).comparable().mean() > MIN_COMPLETE:
+                view, seen = by_range, shares
+        if not seen.parts:
             return None
-        graded = _narrowed(sample, parts)
-        rows = graded.comparable().nonzero()[0][:CANDIDATES]
-        return cls(graded.take(rows), parts, progress) if len(rows) > CORE_NEIGHBOURS else None
+        rows = seen.comparable().nonzero()[0][:CANDIDATES]
+        return cls(seen.take(rows), view, progress) if len(rows) >= SUBSAMPLE else None
 
     def measure(self, queries: Points, progress: Progress) -> np.ndarray:
-        return self._neighbourhood.measure(_narrowed(queries, self._parts), progress)
+        return self._neighbourhood.measure(self._view(queries), progress)
 
 
-def _narrowed(points: Points, parts: list[int]) -> Points:
+def _narrowed(parts: list[int], points: Points) -> Points:
     return Points(tuple(points.parts[index] for index in parts))
+
+
+def _by_range(numbers: Numbers, sample: Points) -> Callable[[Points], Points]:
+    """Numbers as shares of their ranges, so that a long tail does not drown the other fields."""
+    columns = np.flatnonzero(numbers.is_varied)
+    known = np.ascontiguousarray(numbers.of(sample).T[columns])
+    lowest, highest = np.fmin.reduce(known, axis=1), np.fmax.reduce(known, axis=1)
+    ranges = np.where(highest > lowest, highest - lowest, np.inf)
+
+    def view(points: Points) -> Points:
+        shares = numbers.of(points).take(columns, axis=1)
+        # No record of the sample lies beyond the range, so how far a fresh one does is left to other tests.
+        shares.clip(lowest, highest, out=shares)
+        shares /= ranges
+        present = ~np.isnan(np.einsum("ij->i", shares))
+        shares[~present] = np.nan
+        return Points((Part(1.0, 1.0, present, shares),))
+
+    return view
 
 
 class Ellipsoid:

@@ -15,8 +15,11 @@ from isopleth.algorithms.outliers.tail import Tails
 # Bounded samples keep the cost of a score the same at any size of table.
 MAX_CALIBRATED = 8192
 MAX_REFERENCES = 2048
-# The neighbour distance has the least regular tail, so beside others it gets this share of a test.
-NEIGHBOUR_SHARE = 1 / 3
+# The gap to neighbours is noisy, and the sum over numbers is blind to how they go together. Beside the other
+# detectors, each gets this share of a test.
+MINOR_SHARE = 0.5
+# A core is fitted to the records that it is calibrated on. With this many, that halves its p-values.
+OVERFITTED_RECORDS = 30
 # The share of records with a p this small gives the effective number of independent tests. The estimate
 # starts from no overlap at all, with the weight of this many records.
 OVERLAP_P, PRIOR_RECORDS = 0.05, 300
@@ -57,21 +60,24 @@ class Ensemble:
 
         self._constants = Constants(sample, points)
         self._numbers = Numbers(sample.take(healthy) if scattered > FEW else sample)
-        self._core, self._ellipsoid = Core.of(sample, quiet), None
+        self._core, self._ellipsoid = Core.of(sample, self._numbers, quiet), None
         if self._numbers.count:
             numbers = self._numbers.of(sample)
             self._number_tails = Tails(numbers[healthy].T, MAX_CLUMP, two_sided=True)
             sums = self._number_tails.largest_and_sum(numbers.T)[1]
             self._ellipsoid = Ellipsoid.of(numbers, self._numbers.is_graded, sums)
         of_fields, remoteness = self._measured(sample, progress.between(0.7, 1))
+        shares = np.ones(len(remoteness))
+        shares[: bool(self._numbers.count)] = MINOR_SHARE
         if len(remoteness):
             left_out = remoteness.copy()
             if self._ellipsoid:
-                left_out[-1, self._ellipsoid.fitted_rows] *= self._ellipsoid.left_out_factors
+                left_out[1, self._ellipsoid.fitted_rows] *= self._ellipsoid.left_out_factors
             self._remoteness_tails = Tails(left_out[:, healthy], MAX_CLUMP)
+            self._remoteness_tails.discount(shares * len(rows) / (len(rows) + OVERFITTED_RECORDS))
 
         self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)
-        most = max(1, NEIGHBOUR_SHARE + bool(self._numbers.count) + len(remoteness))
+        most = max(1, MINOR_SHARE + bool(self._numbers.count) + shares.sum())
         seen = np.count_nonzero(self.sample_neg_log_p[healthy] > -math.log(OVERLAP_P)) / OVERLAP_P
         self._tests = float(np.clip((seen + PRIOR_RECORDS * most) / (len(healthy) + PRIOR_RECORDS), 1, most))
 
@@ -99,13 +105,15 @@ class Ensemble:
     def _measured(self, queries: Points, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """The -log p of each record's strangest field, and a row for each kind of remoteness."""
         of_fields = np.log1p(self._constants.records_against(queries) ** 2 / ODDS_OF_VARYING)
-        remoteness = [self._core.measure(queries, progress)] if self._core else []
+        remoteness = []
         if self._numbers.count:
             numbers = self._numbers.of(queries)
             largest, sums = self._number_tails.largest_and_sum(numbers.T)
             # Both ends of every number share one test (Bonferroni).
             np.maximum(of_fields, largest - math.log(2 * self._numbers.count), out=of_fields)
             remoteness += [sums, self._ellipsoid.measure(numbers)] if self._ellipsoid else [sums]
+        if self._core:
+            remoteness.append(self._core.measure(queries, progress))
         return of_fields, np.array(remoteness)
 
     def _largest(self, gaps: np.ndarray, of_fields: np.ndarray, remoteness: np.ndarray) -> np.ndarray:
@@ -113,4 +121,4 @@ class Ensemble:
         if not len(remoteness):
             return np.maximum(of_gaps, of_fields)
         others = np.maximum(of_fields, self._remoteness_tails.largest(remoteness))
-        return np.maximum(of_gaps + math.log(NEIGHBOUR_SHARE), others)
+        return np.maximum(of_gaps + math.log(MINOR_SHARE), others)

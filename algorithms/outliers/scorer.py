@@ -125,7 +125,7 @@ class Scorer:
         """How many of a table's scores pass both the false alarm rate and Benjamini and Hochberg's test."""
         p_values = self._p_values(scores)
         small = np.sort(p_values[p_values <= self._rate])
-        tests = np.count_nonzero(~np.isnan(p_values))
+        tests = int(np.count_nonzero(~np.isnan(p_values)))
         ranks = np.arange(1, len(small) + 1)
         discovery_rate = max(self._rate, SHORT_TABLE_ALLOWANCE / max(tests, 1))
         return int(ranks[small * tests <= discovery_rate * ranks].max(initial=0))

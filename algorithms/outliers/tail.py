@@ -49,7 +49,7 @@ class Tails:
         self._knots, self._neg_log_p = _tabulated(falling, self.left_out, sizes)
         rows = self.left_out.nonzero()[0]
         # The values that the tail of the rest explains come back in, which may explain more of them.
-        while len(rows := rows[[self._readmit(row, falling[row], sizes[row]) for row in rows]]):
+        while len(rows := rows[[self._readmit(row, falling[row], sizes[row]) for row in rows.tolist()]]):
             self._knots[rows], self._neg_log_p[rows] = _tabulated(
                 falling[rows], self.left_out[rows], sizes[rows]
             )
@@ -59,6 +59,10 @@ class Tails:
         neg_log_p = np.interp(apart, self._knots[row], self._neg_log_p[row])
         self.left_out[row] = count_unexplained(size * np.exp(-neg_log_p))
         return bool(self.left_out[row] < len(apart))
+
+    def discount(self, shares: np.ndarray) -> None:
+        """Divides each row's p-values by its share of a test."""
+        self._neg_log_p += np.log(shares)[:, None]
 
     def largest_and_sum(self, values: np.ndarray) -> np.ndarray:
         """Of the -log p in each column. In the sum, none counts for more than a rank could."""
@@ -82,7 +86,9 @@ def _tabulated(falling: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tu
     last = np.minimum(LAST_RANK, depths + 1)
     bulk = _at(falling, starts + np.rint(last * (sizes / last) ** RANK_POWERS).astype(int) - 1)
     # Equal values share the last of their ranks.
-    ranks = np.array([row.searchsorted(at, "right") for row, at in zip(-falling, -bulk, strict=True)]) - starts
+    ranks = (
+        np.array([row.searchsorted(at, "right") for row, at in zip(-falling, -bulk, strict=True)]) - starts
+    )
 
     thresholds, lowest, highest = _at(falling, starts + depths), bulk[:, :1], bulk[:, -1:]
     excesses = _at(falling, starts + np.minimum(np.arange(depths.max()), depths)) - thresholds

@@ -23,7 +23,7 @@ def check(reply: Any, options: PeerOptions) -> Json:
     series = _series(reply)
     reserve(SAMPLE_BYTES * sum(len(entry["values"]) for entry in series) + SERIES_BYTES * len(series))
     times, values = _aligned([entry["values"] for entry in series])
-    verdicts = check_peers(times, values, options)
+    verdicts = check_peers(times, values, options, [entry.get("metric", {}) for entry in series])
     results = [
         {
             "metric": entry.get("metric", {}),
@@ -122,5 +122,8 @@ def _band(times: np.ndarray, packs: list[Pack]) -> Json:
         "times": times,
         "lower": np.fmin.reduce([unknown, *(pack.lower for pack in packs)]),
         "upper": np.fmax.reduce([unknown, *(pack.upper for pack in packs)]),
-        "packs": [{"size": len(pack.members), "lower": pack.lower, "upper": pack.upper} for pack in packs],
+        "packs": [
+            {"labels": pack.labels, "size": len(pack.members), "lower": pack.lower, "upper": pack.upper}
+            for pack in packs
+        ],
     }

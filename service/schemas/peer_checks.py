@@ -56,6 +56,7 @@ class PeerVerdict(Reply):
 
 
 class PackBand(Reply):
+    labels = fields.Dict(required=True, **about("Its values of the labels in `group_by`."))
     size = fields.Integer(required=True)
     lower, upper = _edge(), _edge()
 
@@ -86,7 +87,7 @@ class PeerCheck(Reply):
             "times": [1798876800],
             "lower": [0.0],
             "upper": [0.45],
-            "packs": [{"size": 3, "lower": [0.0], "upper": [0.45]}],
+            "packs": [{"labels": {}, "size": 3, "lower": [0.0], "upper": [0.45]}],
         },
         "warnings": [],
         "infos": [],

@@ -7,8 +7,9 @@ from isopleth.algorithms.monitoring.peers import PeerOptions, check_peers
 from tests.support.fleets import STEP, fleet
 
 
-def strays(values, **options):
-    verdicts = check_peers(STEP * np.arange(values.shape[1], dtype=float), values.T, PeerOptions(**options))
+def strays(values, labels=(), **options):
+    times = STEP * np.arange(values.shape[1], dtype=float)
+    verdicts = check_peers(times, values.T, PeerOptions(**options), labels)
     return sorted({interval.series for interval in verdicts.intervals})
 
 
@@ -49,10 +50,32 @@ def test_a_fault_shared_by_several_is_not_a_kind_of_host():
 @pytest.mark.parametrize("sizes", [(10, 10), (20, 4), (150, 50)])
 def test_with_two_kinds_each_host_is_held_to_its_own(sizes):
     values = np.vstack([fleet(sizes[0]), 2 * fleet(sizes[1], level=60, seed=1)])
-    assert strays(values) == []
+    labels = [{"role": "web"}] * sizes[0] + [{"role": "db"}] * sizes[1]
+    # Two halves need no label, since neither is a minority.
+    options = {"group_by": ("role",)} if sizes[0] != sizes[1] else {}
+    assert strays(values, labels, **options) == []
     values[0, 30:50] = values[-2, 30:50]
     values[-1, 80:90] -= 30
-    assert strays(values) == [0, len(values) - 1]
+    assert strays(values, labels, **options) == [0, len(values) - 1]
+
+
+@pytest.mark.parametrize(("size", "broken"), [(30, 3), (30, 10), (30, 14), (7, 3), (300, 40)])
+@pytest.mark.parametrize("stretch", [slice(None), slice(70, None), slice(40, 50)])
+@pytest.mark.parametrize("factors", [(10, 10), (3, 20), (0, 0)])
+def test_a_minority_far_from_the_rest_is_reported(size, broken, stretch, factors):
+    values = fleet(size)
+    values[:broken, stretch] *= np.linspace(*factors, broken)[:, None]
+    assert strays(values) == list(range(broken))
+
+
+@pytest.mark.parametrize("sizes", [(12, 12, 6), (10, 10, 10), (9, 9, 12)])
+def test_beside_two_sound_kinds_only_the_far_one_is_reported(sizes):
+    def kinds(*levels):
+        return np.vstack([fleet(n, level=x, seed=x) for n, x in zip(sizes, levels, strict=True)])
+
+    assert strays(kinds(50, 65, 500)) == list(range(30 - sizes[2], 30))
+    assert strays(kinds(50, 65, 500), direction="down") == []
+    assert strays(kinds(50, 65, 80)) == []
 
 
 def test_options_narrow_what_counts():

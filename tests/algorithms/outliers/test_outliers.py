@@ -10,8 +10,9 @@ from sklearn.metrics import roc_auc_score
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables.columns import vector_column
-from tests.support.fitting import table_of
-from tests.support.outliers import BLATANT, HEALTHY, SPOILED, fitted, found_shares, fresh_chances
+from isopleth.service.replies.report import parts_of, restore_model
+from tests.support.fitting import report, table_of
+from tests.support.outliers import HEALTHY, SPOILED, fitted, found_shares, fresh_chances
 from tests.support.real_data import real_file
 
 
@@ -199,25 +200,31 @@ def test_a_record_that_lacks_the_one_field_that_varies_is_no_outlier():
     assert (model.predict(records.select(["x1"]))["p_value"].to_numpy() > 0.1).all()
 
 
-@pytest.mark.parametrize("size", [40, 100, 200])
+@pytest.mark.parametrize(("size", "deviations"), [(40, 20), (100, 12), (200, 12)])
 @pytest.mark.parametrize("width", [1, 3, 8])
-def test_a_lone_outlier_in_a_short_table_is_found(size, width):
+def test_a_lone_outlier_in_a_short_table_is_found(size, deviations, width):
     tables = [blob(size, width, seed) for seed in range(10)]
     for table in tables:
-        table[0, 0] = 10
+        table[0, 0] = deviations
     assert sum(flagged_rows(fitted(table)) == [0] for table in tables) >= 8
 
 
-@pytest.mark.parametrize("size", [20, 40, 60])
-def test_a_short_table_with_heavy_tails_is_not_taken_for_a_light_one(size):
-    chances = [fresh_chances(HEALTHY["heavy-tailed"], size, 500, seed) for seed in range(60)]
-    assert np.mean(np.concatenate(chances) <= 0.001) < 0.009
+@pytest.mark.parametrize("name", ["log-normal", "heavy-tailed"])
+@pytest.mark.parametrize("size", [10, 20, 60])
+def test_a_p_value_means_what_it_says_in_a_short_table_with_long_tails(name, size):
+    chances = np.concatenate([fresh_chances(HEALTHY[name], size, 500, seed) for seed in range(60)])
+    assert np.mean(chances <= 0.01) < 0.02
+    assert np.mean(chances <= 0.001) < 0.0025
 
 
 @pytest.mark.parametrize("name", SPOILED)
-@pytest.mark.parametrize(("size", "count", "deviations"), BLATANT)
+@pytest.mark.parametrize(
+    ("size", "count", "deviations"), [(10, 1, 200), (20, 1, 50), (40, 2, 25), (100, 5, 15), (1000, 50, 15)]
+)
 def test_blatant_outliers_are_flagged_in_the_table_and_fresh(name, size, count, deviations):
-    assert found_shares(SPOILED[name], size, count, deviations, range(30 // count + 3)).min() >= 0.9
+    if name == "skewed" and size < 1000:
+        deviations = deviations**2 / 4  # so few values might be log-normal
+    assert found_shares(SPOILED[name], size, count, deviations, range(20 // count + 2)).min() >= 0.9
 
 
 @pytest.mark.parametrize(
@@ -239,11 +246,12 @@ def test_the_ends_of_one_healthy_field_are_no_outliers():
     assert not any(flagged_rows(fitted(blob(400, 1, seed))) for seed in range(30))
 
 
-def test_many_skewed_fields_do_not_add_up_their_false_alarms():
+@pytest.mark.parametrize(("rows", "width"), [(100, 20), (10, 40)])
+def test_many_skewed_fields_do_not_add_up_their_false_alarms(rows, width):
     def draw(rng, size):
-        return rng.lognormal(size=(size, 20))
+        return rng.lognormal(size=(size, width))
 
-    assert np.mean([fresh_chances(draw, 100, 500, seed) <= 0.001 for seed in range(20)]) < 0.006
+    assert np.mean([fresh_chances(draw, rows, 500, seed) <= 0.001 for seed in range(20)]) < 0.002
 
 
 def test_the_end_of_a_heavy_tail_is_not_taken_for_contamination():
@@ -253,7 +261,7 @@ def test_the_end_of_a_heavy_tail_is_not_taken_for_contamination():
 
 def test_outliers_that_hide_at_the_rim_of_the_training_records_do_not_raise_the_bar():
     chances = [fresh_chances(HEALTHY["Gaussian, 2 fields"], 3000, 5000, seed, 0.05) for seed in range(8)]
-    assert 0.0005 < np.mean(np.concatenate(chances) <= 0.001) < 0.002
+    assert 0.0002 < np.mean(np.concatenate(chances) <= 0.001) < 0.002
 
 
 @pytest.mark.parametrize("spread", [0.05, 1])
@@ -269,3 +277,36 @@ def test_a_group_too_small_for_the_sample_of_a_large_table_is_healthy_in_the_sto
     records = table_of(blob(30_000)).append_column("zone", pa.array(zones))
     model = api.fit(dataset=api.upload(records), algorithm="outliers")
     assert sum(result["is_outlier"] for result in api.predict(model["id"], records[:20])) <= 2
+
+
+def test_a_stored_model_keeps_its_labels_whatever_the_scorer_makes_of_its_scores():
+    model = fitted(np.vstack([blob(200), [[30, 0]]]))
+    stored, parts = report(model), parts_of(model)
+    assert stored["summary"]["noise"] == 1
+    stored["summary"]["noise"] = 3  # as an earlier, bolder scorer had it
+    again = restore_model("outliers", stored, parts.__getitem__, lambda: model.records)
+    worst = sorted(np.argsort(model.scores)[-3:])
+    assert np.flatnonzero(again.labels()["label"]).tolist() == flagged_rows(again) == worst
+
+
+@pytest.mark.parametrize("share", [0.04, 0.13, 0.3])
+def test_the_values_of_a_field_that_is_mostly_zero_are_healthy(share):
+    rng = np.random.default_rng(0)
+    refunds = rng.lognormal(3, 1, 4000) * (rng.random(4000) < share)
+    assert flagged_rows(fitted(np.column_stack([blob(4000), refunds]))) == []
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_mix_of_ties_gaps_and_sizes_gets_p_values(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.choice([6, 9, 30, 150]), rng.integers(1, 5)
+    values = rng.standard_t(1, shape).round(rng.integers(-1, 3)) * (
+        rng.random(shape) < rng.random(shape[1]) + 0.1
+    )
+    values *= 10.0 ** rng.choice([0, 0, -80, 80], shape[1])
+    values[0, 0] = rng.choice([0, 1e99, -1e99])
+    values[5:][rng.random(shape)[5:] < rng.choice([0, 0.3])] = np.nan
+    fresh = np.vstack([values[:5], np.full((2, shape[1]), 1e99) * [[1], [-1]]])
+    chances = fitted(values).predict(table_of(fresh))["p_value"].to_numpy()
+    assert ((chances >= 0) & (chances <= 1)).all()

@@ -94,3 +94,28 @@ def test_the_warnings_of_prometheus_are_passed_on(api):
     notes = {"warnings": ["partial response"], "infos": ["metric might not be a counter"]}
     assert notes.items() <= post(api, range_reply(fleet(3)) | notes).items()
     assert post(api, range_reply(fleet(3)))["warnings"] == []
+
+
+@pytest.mark.parametrize("slow", [3, 10])
+def test_slow_hosts_are_reported_unless_a_named_label_parts_them(api, slow):
+    values = fleet(30)
+    values[:slow] *= 10
+    reply = range_reply(values)
+    for host, series in enumerate(reply["data"]["result"]):
+        series["metric"] |= {"zone": "ab"[host % 2]} | ({"role": "batch"} if host < slow else {})
+    for query in ({}, {"group_by": "zone"}):
+        results = post(api, reply, **query)["results"]
+        assert [result["status"] for result in results] == ["outlier"] * slow + ["normal"] * (30 - slow)
+        assert results[0]["intervals"] == [{"start": START, "end": START + 119 * STEP, "direction": "up"}]
+    parted = post(api, reply, group_by="role")
+    assert {result["status"] for result in parted["results"]} == {"normal"}
+    packs = [(pack["labels"], pack["size"]) for pack in parted["band"]["packs"]]
+    assert packs == [({"role": ""}, 30 - slow), ({"role": "batch"}, slow)]
+    alone = post(api, reply, group_by=["role", "instance"])["results"]
+    assert {result["status"] for result in alone} == {"insufficient_data"}
+
+
+def test_a_label_that_no_series_has_is_refused(api):
+    reply = api.post("/v1/peer-checks", json=range_reply(fleet(5)), params={"group_by": "instanse"})
+    assert reply.status_code == 422
+    assert "'instance'" in reply.json()["detail"]
