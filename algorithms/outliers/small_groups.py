@@ -7,7 +7,7 @@ import numpy as np
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import content_hashes
-from isopleth.algorithms.outliers.detectors import Neighbourhood
+from isopleth.algorithms.outliers.detectors import NEIGHBOURS, Neighbourhood
 from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, Ensemble
 
 # The scores from which a record is scored again, and from which it counts as a neighbour in that.
@@ -32,7 +32,7 @@ class Witnesses:
 def witness_rows(points: Points, scores: np.ndarray) -> np.ndarray:
     """There are none if the sample holds the whole table, or if they are too few to be a group."""
     rows = np.flatnonzero(scores > STRANGE)
-    if len(points) <= MAX_REFERENCES or len(rows) <= 2 * COMPANIONS:
+    if len(points) <= MAX_REFERENCES or len(rows) <= NEIGHBOURS:
         return rows[:0]
     return rows[content_hashes(points.take(rows)).argsort()[:MAX_REFERENCES]]
 
