@@ -16,6 +16,8 @@ from isopleth.algorithms.tables.profile import ColumnProfile
 
 # A record that has only its constant fields says nothing, so they weigh little. The scale makes up for it.
 CONSTANT_WEIGHT = 0.001
+# A change counts a little more than a mismatch of categories, so that it leads the reasons.
+CONSTANT_SCALE = CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE * 0.75
 # The z-scores of fewer records than this are bounded, unlike those of fresh ones, and hide a long tail.
 MIN_STANDARDIZED = 30
 
@@ -36,7 +38,7 @@ def outlier_terms(
     constants = [name for name, field in timeless.items() if name not in used and _is_steady(field)]
     if not terms and not constants:
         return automatic_terms(records, types, None, ordered)  # the times are all that there is to judge
-    change = {"metric": "exact", "weight": CONSTANT_WEIGHT, "scale": CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE}
+    change = {"metric": "exact", "weight": CONSTANT_WEIGHT, "scale": CONSTANT_SCALE}
     return [*terms, *({"fields": [name], **change} for name in constants)][:MAX_TERMS]
 
 

@@ -65,7 +65,7 @@ class Scorer:
         self._distance, self._records, self._points = distance, records, points
         self._rate = false_alarm_rate
         self._threads = Progress(threads=progress.threads) if progress else Progress()
-        reserve(48 * len(points) + 14 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
+        reserve(48 * len(points) + 12 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
         self._rows = sample_rows(points)
         enough = len(self._rows) >= MIN_RECORDS
         self._ensemble = Ensemble(points, self._rows, progress or self._threads) if enough else None

@@ -11,6 +11,7 @@ import math
 
 import numpy as np
 
+from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.outliers.contamination import count_apart, count_unexplained
 from isopleth.algorithms.outliers.simd.detectors import look_up
 
@@ -29,6 +30,8 @@ RANK_POWERS = np.linspace(1, 0, 24)
 EXCESSES = np.expm1(np.geomspace(0.1, 200, 40))
 # Beyond these, the table and the squares of excesses would overflow.
 MAX_VALUE, MAX_EXCESS = 1e200, 1e100
+# This bounds the memory that a wide vector takes.
+ROWS_PER_CHUNK = 64
 
 
 class Tails:
@@ -45,20 +48,8 @@ class Tails:
         if two_sided:
             self._pivots = _at(falling, sizes // 2)
             falling, sizes = np.vstack([falling, -np.sort(sample)]), np.tile(sizes, 2)
-        self.left_out = count_apart(falling, sizes, max_share)
-        self._knots, self._neg_log_p = _tabulated(falling, self.left_out, sizes)
-        rows = self.left_out.nonzero()[0]
-        # The values that the tail of the rest explains come back in, which may explain more of them.
-        while len(rows := rows[[self._readmit(row, falling[row], sizes[row]) for row in rows.tolist()]]):
-            self._knots[rows], self._neg_log_p[rows] = _tabulated(
-                falling[rows], self.left_out[rows], sizes[rows]
-            )
-
-    def _readmit(self, row: int, falling: np.ndarray, size: int) -> bool:
-        apart = falling[: self.left_out[row]]
-        neg_log_p = np.interp(apart, self._knots[row], self._neg_log_p[row])
-        self.left_out[row] = count_unexplained(size * np.exp(-neg_log_p))
-        return bool(self.left_out[row] < len(apart))
+        fits = [_fitted(falling[a:b], sizes[a:b], max_share) for a, b in spans(len(falling), ROWS_PER_CHUNK)]
+        self._knots, self._neg_log_p, self.left_out = map(np.concatenate, zip(*fits, strict=True))
 
     def discount(self, shares: np.ndarray) -> None:
         """Divides each row's p-values by its share of a test."""
@@ -72,6 +63,21 @@ class Tails:
 
     def largest(self, values: np.ndarray) -> np.ndarray:
         return self.largest_and_sum(values)[0]
+
+
+def _fitted(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> tuple[np.ndarray, ...]:
+    """The table of each row, and how many of its largest values were left out of it."""
+    left_out = count_apart(falling, sizes, max_share)
+    knots, neg_log_p = _tabulated(falling, left_out, sizes)
+    # The values that the tail of the rest explains come back in, which may explain more of them.
+    while True:
+        before = left_out.copy()
+        for row in before.nonzero()[0]:
+            p_values = np.exp(-np.interp(falling[row, : before[row]], knots[row], neg_log_p[row]))
+            left_out[row] = count_unexplained(sizes[row] * p_values)
+        if not (rows := left_out < before).any():
+            return knots, neg_log_p, left_out
+        knots[rows], neg_log_p[rows] = _tabulated(falling[rows], left_out[rows], sizes[rows])
 
 
 def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
