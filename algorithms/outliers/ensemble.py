@@ -18,8 +18,6 @@ MAX_REFERENCES = 2048
 # The gap to neighbours is noisy, and the sum over numbers is blind to how they go together. Beside the other
 # detectors, each gets this share of a test.
 MINOR_SHARE = 0.5
-# A core is fitted to the records that it is calibrated on. With this many, that halves its p-values.
-OVERFITTED_RECORDS = 30
 # The share of records with a p this small gives the effective number of independent tests. The estimate
 # starts from no overlap at all, with the weight of this many records.
 OVERLAP_P, PRIOR_RECORDS = 0.05, 300
@@ -67,14 +65,14 @@ class Ensemble:
             sums = self._number_tails.largest_and_sum(numbers.T)[1]
             self._ellipsoid = Ellipsoid.of(numbers, self._numbers.is_graded, sums)
         of_fields, remoteness = self._measured(sample, progress.between(0.7, 1))
-        shares = np.ones(len(remoteness))
+        shares = np.ones(len(remoteness))  # the sum comes first, and then the ellipsoid
         shares[: bool(self._numbers.count)] = MINOR_SHARE
         if len(remoteness):
             left_out = remoteness.copy()
             if self._ellipsoid:
                 left_out[1, self._ellipsoid.fitted_rows] *= self._ellipsoid.left_out_factors
             self._remoteness_tails = Tails(left_out[:, healthy], MAX_CLUMP)
-            self._remoteness_tails.discount(shares * len(rows) / (len(rows) + OVERFITTED_RECORDS))
+            self._remoteness_tails.discount(shares)
 
         self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)
         most = max(1, MINOR_SHARE + bool(self._numbers.count) + shares.sum())
