@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Literal
 
 Hint = Literal[
-    "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "counter",
-    "calendar", "region", "latitude", "longitude", "given_name", "surname", "full_name",
+    "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "calendar", "counter",
+    "region", "latitude", "longitude", "given_name", "surname", "full_name",
     "company", "address", "contact", "amount",
 ]  # fmt: skip
 
