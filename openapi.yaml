@@ -3708,7 +3708,8 @@ paths:
                   upper:
                   - 0.45
                   packs:
-                  - size: 3
+                  - labels: {}
+                    size: 3
                     lower:
                     - 0.0
                     upper:
@@ -3766,6 +3767,15 @@ paths:
           type: number
           minimum: 0
           default: 0.0
+        required: false
+      - in: query
+        name: group_by
+        description: Labels, such as role. Only series with the same values of these are peers.
+        schema:
+          type: array
+          items:
+            type: string
+          default: []
         required: false
       requestBody:
         description: The reply of Prometheus's `/api/v1/query_range`, unchanged.
@@ -10124,6 +10134,10 @@ components:
     PackBand:
       type: object
       properties:
+        labels:
+          type: object
+          description: Its values of the labels in `group_by`.
+          additionalProperties: {}
         size:
           type: integer
         lower:
@@ -10141,6 +10155,7 @@ components:
             - number
             - 'null'
       required:
+      - labels
       - lower
       - size
       - upper
