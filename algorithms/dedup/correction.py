@@ -1,7 +1,7 @@
 """What answers teach: a linear correction of the log-odds, by Bayesian probit regression.
 
 The posterior is found by expectation propagation (Minka, 2001), under a likelihood in which some answers are
-wrong. The prior is scaled to the table, so that each group of features may move a doubtful pair about as much.
+wrong. The prior is scaled to the table, so that each group of features moves doubtful pairs alike.
 """
 
 from typing import NamedTuple
@@ -28,12 +28,12 @@ PASSED_OVER, STAND_INS = 6, 100
 VOLUNTEERED_ODDS = 10  # before any answer is seen, since the opposite mistake costs more
 ASKABLE_SHARE = 0.8  # of review's questions, at least
 SURPRISING = 0.1  # an answer counts in full if the other had this probability
-# A stand-in that resembles the reported mistakes is likely one too, and fades by this power of its probability.
+# A stand-in that resembles the reported mistakes is likely one too. It fades by a power of its probability.
 REWEIGHINGS, FADING = 4, 4
 
 
 class Posterior(NamedTuple):
-    """`features @ weights` is the correction of pairs. The rows of `features @ factor` multiply to covariances."""
+    """`features @ weights` corrects pairs. The products of the rows of `features @ factor` are covariances."""
 
     weights: np.ndarray
     factor: np.ndarray
@@ -124,7 +124,9 @@ class Learner:
             kept = probability(margins) ** FADING + 1e-9
             stand_ins = stand_ins._replace(weights=total * kept / kept.sum())
         precision = np.eye(len(weights)) + (both.features.T * precisions) @ both.features
-        return Posterior(prior @ weights, np.linalg.solve(np.linalg.cholesky(precision), prior.T).T, abs(imbalance))
+        return Posterior(
+            prior @ weights, np.linalg.solve(np.linalg.cholesky(precision), prior.T).T, abs(imbalance)
+        )
 
     def _stand_ins(self, same: bool, weight: float, answered: Pairs) -> Answers:
         """For the right results that someone passed over who reported only one kind of mistake.
@@ -147,7 +149,7 @@ class Learner:
 
 
 def expectation_propagation(answers: Answers) -> tuple[np.ndarray, np.ndarray]:
-    """The posterior mean of standard normal weights, and the precision that each answer adds along its features."""
+    """The posterior mean of standard normal weights, and the precision that each answer adds."""
     # With few answers, only the space that they span can move.
     basis = np.linalg.qr(answers.features.T)[0]
     features, signs = answers.features @ basis, np.where(answers.same, 1, -1)

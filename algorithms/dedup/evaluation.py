@@ -44,7 +44,7 @@ class Evaluation:
 
 
 def evaluate(grouping: Grouping, pairs: Pairs, same: np.ndarray, merged: np.ndarray) -> Evaluation:
-    """`merged` tells which pairs are in one entity now. A feed's may differ a little from a fresh `grouping`."""
+    """`merged` tells which pairs are in one entity now. A feed's can differ from a fresh `grouping`."""
     limit = 1 - grouping.threshold
     heights = grouping.joining_heights(pairs)
     heights = np.where(merged, heights.clip(max=limit), heights.clip(min=np.nextafter(limit, 1)))

@@ -82,7 +82,7 @@ class LabelledPairs:
         return pairs
 
     def distinct(self, pairs: Pairs) -> np.ndarray:
-        """The place of each of its `rows`' pairs where it first stands. One that has both labels is refused."""
+        """From its `rows`, the place where each pair first stands. One with both labels is refused."""
         _, firsts, numbers = np.unique(pairs.codes(), return_index=True, return_inverse=True)
         same = np.array(self.same, bool)
         for place in np.flatnonzero(same != same[firsts][numbers])[:1]:

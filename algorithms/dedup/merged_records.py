@@ -1,4 +1,4 @@
-"""One record for each entity. Every value is a member's, and values that belong together are the same member's."""
+"""One record for each entity. Values that belong together come from the same member."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -122,7 +122,7 @@ class MergedRecords:
 
 
 def groups_of(columns: Sequence[str], fields: Sequence[Field]) -> list[list[list[str]]]:
-    """The columns in groups that come from one member. An address is listed with its place, which follows it."""
+    """The columns in groups that come from one member. An address is listed with its place."""
     wholes = {name: compound(name) for name in columns}
     places = {name for name in columns if coordinate(name)}
     for field in fields:
@@ -151,10 +151,10 @@ class _Contest:
         self._owners = np.arange(len(sizes), dtype=np.uint64).repeat(sizes)
 
     def winners(self, group: pa.Table, numeric: set[str], favoured: np.ndarray) -> np.ndarray:
-        """Of each entity, the place of the member that says something, is newest, is `favoured`, and has the commonest values.
+        """The place of each entity's best member.
 
-        Then come the longest values, which are the least likely to be cut short, and a hash, so that the order
-        of members plays no part.
+        It says something, and then is newest, is `favoured`, and has the commonest values. Ties go to the
+        longest, which are least likely to be cut short, and then by a hash, so that order plays no part.
         """
         if not len(group):
             return self._starts

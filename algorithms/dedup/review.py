@@ -18,10 +18,10 @@ from isopleth.algorithms.dedup.table import Table
 MIN_QUESTIONS, MAX_QUESTIONS = 10, 100
 # Questions are chosen among the most doubtful pairs, and those whose doubt concerns the most pairs.
 MOST_DOUBTFUL, MOST_WEIGHTY = 300, 100
-# A linear correction is trusted only near the threshold, so a question's worth falls by this power of its doubt.
+# A linear correction is trusted only near the threshold, so a question's worth is this power of its doubt.
 FOCUS = 6
-# Of a pair that is not askable, while the answers are balanced and once they all go one way. Only then does it
-# matter that they can be told from reports of mistakes.
+# Of a pair that is not askable, while the answers are balanced and once they all go one way. Only then
+# does it matter that they can be told from reports of mistakes.
 UNASKABLE_WORTH, LOPSIDED_WORTH = 0.3, 1e-6
 DOUBTS_PER_STEP = 5000
 
@@ -29,7 +29,7 @@ DOUBTS_PER_STEP = 5000
 def questions(
     table: Table, entities: Entities, doubts: Callable[[], Doubts], progress: Progress
 ) -> Iterator[tuple[int, int]]:
-    """Pairs of rows that no decision or rule settles: those that teach most, then the other doubtful merges."""
+    """Pairs of rows that nothing settles: those that teach most, then the other doubtful merges."""
     asked = set()
     for a, b in _most_instructive(table, entities, progress):
         asked.add(frozenset((a, b)))
@@ -70,8 +70,8 @@ def _greedy(
 ) -> Iterator[int]:
     """Places among the survey's pairs. Each is the best to ask once those before it have been.
 
-    An answer is worth the pairs that it settles itself, and the errors that it is expected to prevent among the
-    other pairs near the threshold, by narrowing the posterior of their correction.
+    An answer is worth the pairs that it settles itself, and the errors that it is expected to prevent among
+    the other pairs near the threshold, by narrowing the posterior of their correction.
     """
     if not len(candidates):
         return
@@ -110,7 +110,7 @@ def _greedy(
 
 
 def _stakes(entities: Entities, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each pair: a number for its two entities, how many pairs it could move, and how many it stands for."""
+    """For each pair: a number for its two entities, the pairs that it could move, and those it stands for."""
     ends = entities.of(np.stack([pairs.a, pairs.b]))
     one, other = np.bincount(entities.of_row)[ends].astype(float)
     links = np.unique(ends.min(axis=0) * (ends.max() + 1) + ends.max(axis=0), return_inverse=True)[1]

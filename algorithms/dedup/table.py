@@ -116,7 +116,7 @@ class Table:
         return self._grouped(scored.judged(progress), region, progress)
 
     def _whole(self, rows: np.ndarray, entities: Entities) -> np.ndarray:
-        """The rows with all that are equal to one of them, match it by a rule or are in its entity, and so on."""
+        """The rows with all that equal one of them, match it by a rule or are in its entity, and so on."""
         rows, count, keys = np.unique(rows).astype(np.int32), -1, self.records.keys
         while len(rows) > count:
             rows = np.union1d(rows, entities.members(entities.of(rows)))

@@ -41,7 +41,9 @@ def append(values: Values, text: pa.Array, sources: np.ndarray) -> None:
 def hashes(text: pa.Array | pa.ChunkedArray) -> np.ndarray:
     """Of each value as it is written. A null is an empty text."""
     text = text.cast(pa.large_string()).fill_null("")
-    return _text_facts.hashes(*cells.utf8(cells.contiguous(text) if isinstance(text, pa.ChunkedArray) else text))
+    return _text_facts.hashes(
+        *cells.utf8(cells.contiguous(text) if isinstance(text, pa.ChunkedArray) else text)
+    )
 
 
 def combined(first: np.ndarray, more: np.ndarray) -> np.ndarray:
@@ -63,7 +65,7 @@ def are_blank(text: pa.Array, *, is_number: bool) -> np.ndarray:
 
 
 def exact_hashes(text: pa.ChunkedArray, *, is_number: bool, month_first: bool) -> np.ndarray:
-    """Equal for values that differ only in case, accents, spaces and punctuation, or in how a date is written."""
+    """Equal for values that differ only in case, accents, spaces, punctuation or the form of a date."""
     plain = folded([text])
     letters = _letter_hashes(plain, False, month_first)
     if is_number:

@@ -13,7 +13,7 @@ _PARTS: dict[Whole, tuple[Hint, ...]] = {
 
 
 def compound(heading: str) -> tuple[Whole, tuple[str, ...]] | None:
-    """What a column is part of, and the words that say whose: `billing_zip_code` gives ("address", ("billing",))."""
+    """What a column is part of, and whose: `billing_zip_code` gives ("address", ("billing",))."""
     for whole, hints in _PARTS.items():
         own = [word for word in words(heading) if any(suggests(word, hint) for hint in hints)]
         if own or any(suggests(heading, hint) for hint in hints):

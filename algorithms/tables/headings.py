@@ -76,7 +76,7 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     # A way to reach someone, which a household or an office may share.
     "contact": (words, "e?mail|(tele)?phone|tel|mobile|cell|fax|website|url"),
     "amount": (words, "amount|price|cost|total|value|balance|weight|height|length|duration|quantity|age"),
-    # With `address` and `region`, the parts of an address; a sum with its currency; words that only name a part.
+    # With `address` and `region`, the parts of an address; a sum and its currency; words for a part.
     "locality": (
         words,
         r"city|town|suburb|village|district|county|state|province|postal|plz|(zip|post|postal)(code)?"

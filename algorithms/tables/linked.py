@@ -41,7 +41,7 @@ class Linked:
         return found
 
     def labels(self, labels: pa.Table) -> pa.Table:
-        """A model's labels with `source`, the source's own `id`, and that of a `match` from another source."""
+        """A model's labels with `source`, its own `id`, and that of a `match` from another source."""
         is_alike = len({ids.type for ids in self.own_ids}) == 1
         ids = pa.concat_arrays(self.own_ids) if is_alike else self._id_texts
         matches = self.matches(labels["label"].to_numpy())

@@ -34,7 +34,7 @@ ROUNDED = b"rounded"
 
 class Upload(NamedTuple):
     table: pa.Table
-    # The text of those columns that it has as other types: dates, and such as `$1,200` or `yes`.
+    # The text of those columns that it has as other types: dates, and such as `$1,200.50` or `yes`.
     written: pa.Table
 
 

@@ -44,12 +44,15 @@ def merge_precision(truth: np.ndarray, labels: np.ndarray) -> float | None:
     return right / merges if merges else None
 
 
+def upload(api: Api, records: pa.Table) -> str:
+    """With ids, since a line of CSV that holds nothing is no record."""
+    return api.upload(as_file(records.append_column("id", [np.arange(len(records))]), "csv"))
+
+
 def score(api: Api, name: str, records: pa.Table, truth: np.ndarray) -> Score:
     by_source = "source" in records.column_names
     params = {"source_field": "source"} if by_source else {}
-    # With ids, since a line of CSV that holds nothing is no record.
-    file = as_file(records.append_column("id", [np.arange(len(records))]), "csv")
-    model = api.fit(dataset=api.upload(file), algorithm="dedup", params=params)["id"]
+    model = api.fit(dataset=upload(api, records), algorithm="dedup", params=params)["id"]
     found, sure = np.array(api.labels(model)), np.array(api.labels(model, threshold=SURE))
     if by_source:
         baseline = trigram_cosine.entities(records.drop_columns("source"), records["source"].to_numpy())

@@ -1,4 +1,4 @@
-"""The entities of a `dedup` model or a feed: questions about them, decisions, evaluations and merged records."""
+"""The entities of a `dedup` model or a feed: questions, decisions, evaluations and merged records."""
 
 import re
 from dataclasses import dataclass

@@ -12,6 +12,7 @@ import pytest
 from click.testing import CliRunner
 
 from isopleth.cli import main
+from tests.support.lookalikes import unlike_sources
 
 LABELS = [0] * 40 + [1] * 20
 
@@ -172,3 +173,50 @@ def test_weights_stay_when_the_fields_are_chosen(two_blobs, tmp_path, where):
     two_blobs.assign(visits=[1] * 40 + [3] * 20).to_csv(tmp_path / "visits.csv")
     options = ["-a", "dbscan", "--eps", "2", "--fields", "x,y", "--weight-field", "visits"]
     assert output("cluster", tmp_path / "visits.csv", *options, *where).label.tolist() == [1] * 40 + [0] * 20
+
+
+@pytest.fixture
+def lists(tmp_path):
+    """The same people in two files, with other columns and ids, and in opposite orders."""
+    frame = unlike_sources(60)[0].to_pandas()
+    crm, shop = (part.drop(columns="source").dropna(axis=1) for _, part in frame.groupby("source"))
+    crm.assign(id=[f"c{row}" for row in range(60)]).to_csv(tmp_path / "crm.csv", index=False)
+    shop.assign(ID=range(60))[::-1].to_parquet(tmp_path / "shop.parquet", index=False)
+    return tmp_path / "crm.csv", tmp_path / "shop.parquet"
+
+
+def test_two_files_are_linked_and_keep_their_ids(lists, where, tmp_path):
+    found = output("dedup", *lists, "--with-records", *where)
+    assert list(found)[:6] == ["source", "id", "label", "probability", "match", "first"]
+    assert found["source"].tolist() == ["crm"] * 60 + ["shop"] * 60
+    assert found["match"].tolist() == [*map(str, range(60)), *(f"c{row}" for row in range(59, -1, -1))]
+    (tmp_path / "answers.csv").write_text("a,b,same\ncrm:c0,shop:0,no\n")
+    merged = output("dedup", *lists, "--merged", "--within", "--decisions", tmp_path / "answers.csv", *where)
+    assert merged["size"].tolist() == [2] * 59 + [1, 1]
+    assert '["crm:c1","shop:1"]' in merged["members"].tolist()
+
+
+def test_the_clean_table_follows_rules_and_keeps_values_as_sent(where):
+    file = 'id,name,vat,seen,size\n1,Acme Ltd,GB1,28/01/2020,"$1,200.50"\n'
+    file += "2,Zenith,gb 1,01/03/2020,\n3,Acme Ltd,GB2,,$3\n"
+    rules = ["--match-on", "vat", "--match-on", "name", "--must-agree", "vat"]
+    result = invoke("dedup", "-", "--merged", "--newest", "seen", *rules, *where, input=file)
+    assert result.stdout.splitlines() == [
+        "entity,size,members,name,vat,seen,size_",
+        '0,2,"[1,2]",Zenith,gb 1,01/03/2020,"$1,200.50"',
+        "1,1,[3],Acme Ltd,GB2,,$3",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "code", "words"),
+    [
+        ("--newest city", 2, "needs --merged"),
+        ("--merged --newest city", 1, "numbers or times"),
+        ("--within", 2, "two files"),
+        ("--match-on cty", 1, "Did you mean 'city'"),
+    ],
+)
+def test_bad_dedup_options_are_named(lists, options, code, words):
+    result = invoke("dedup", lists[0], *options.split())
+    assert (result.exit_code, words in result.stderr) == (code, True)

@@ -10,6 +10,8 @@ import pyarrow as pa
 import pytest
 
 from isopleth import Client, ServiceError
+from tests.support.dedup import with_branches
+from tests.support.lookalikes import unlike_sources
 
 LABELS = [0] * 40 + [1] * 20
 
@@ -112,7 +114,7 @@ def test_a_feed(client):
     feed.decide("a/1", "c", same=False)
     assert feed.rebuild()["status"] == "succeeded"
     assert feed.records()["entity"].nunique() == 3
-    assert feed.review().empty
+    assert feed.review()["probability"].max() < 0.5
     feed.remove("a/1")
     assert feed.changes(cursor)["type"].tolist() == ["split", "deleted"]
     client.feed("people").delete()
@@ -212,3 +214,30 @@ def test_a_fit_takes_the_options_for_a_file(client, tmp_path):
         for source in (path, decoded):
             model = client.fit(source, "dedup", header=False, charset="cp1251")
             assert model.upload.records()["x0"].tolist() == ["Иван", "Ольга"]
+
+
+def test_two_frames_are_linked_and_nothing_stays(client):
+    frame = unlike_sources(40)[0].to_pandas()
+    crm, shop = (part.drop(columns="source").dropna(axis=1) for _, part in frame.groupby("source"))
+    crm, shop = crm.assign(id=[f"c{row}" for row in range(40)]), shop.assign(id=range(100, 140))[1:]
+    stored = {each.id for each in client.datasets()}
+    found = client.link(crm, shop).set_index(["source", "id"])["match"]
+    assert found["a"].to_dict() == {"c0": None} | {f"c{row}": 100 + row for row in range(1, 40)}
+    assert found["b"][139] == "c39"
+    assert {each.id for each in client.datasets()} <= stored
+
+
+def test_a_feed_is_steered_with_frames(client):
+    records, truth = with_branches(100)
+    feed = client.put_feed("steered")
+    feed.add(records.to_pandas().rename_axis("id"))
+    asked = feed.review(5)
+    asked["same"] = truth[asked["a"]] == truth[asked["b"]]
+    assert len(feed.decide_many(asked)) == len(feed.decisions()) == 5
+    scores = feed.evaluate(asked[["a", "b", "same"]])
+    assert (scores["decided"], len(scores["mistakes"])) == (5, 0)
+    model = client.fit(records, "dedup", decisions=asked)
+    assert sorted(map(list, model.entities()["members"])) == sorted(map(list, feed.entities()["members"]))
+    feed.undecide(*asked.loc[0, ["a", "b"]])
+    assert len(feed.decisions()) == 4
+    assert feed.record(0)["record"]["name"] == records["name"][0].as_py()

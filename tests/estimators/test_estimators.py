@@ -15,6 +15,8 @@ from isopleth import estimators
 from isopleth.algorithms.methods.registry import all_methods
 from isopleth.estimators.inputs import frame_records
 from tests.support.blobs import noisy_blobs
+from tests.support.dedup import with_branches
+from tests.support.people import pair_f1
 
 CLASSES = [getattr(isopleth, name) for name in isopleth.__all__ if hasattr(estimators, name)]
 
@@ -155,3 +157,18 @@ def test_outliers_keep_the_index_of_the_frame():
     frame = pd.DataFrame(noisy_blobs(0), columns=["x", "y"]).sample(frac=0.9, random_state=0)
     frame["row"] = isopleth.HDBSCAN().fit(frame).outliers()["row"]
     assert frame["row"].tolist() == list(range(len(frame)))
+
+
+def test_dedup_is_steered_by_the_ids_of_a_frame():
+    records, truth = with_branches(300)
+    frame = records.to_pandas().assign(id=lambda frame: "s" + frame.index.astype(str))
+    firm_of, decisions = dict(zip(frame["id"], truth, strict=True)), []
+    for _ in range(3):
+        model = isopleth.Dedup(decisions=decisions).fit(frame)
+        asked = model.review()
+        labelled = asked.assign(same=asked["a"].map(firm_of) == asked["b"].map(firm_of))
+        decisions = decisions + labelled.to_dict("records")
+    assert pair_f1(truth, model.labels_) > 0.9
+    assert model.evaluate(labelled)["pairs"] == 10
+    assert model.explain(decisions[0]["a"], decisions[0]["b"])["rule"]["name"] == "decision"
+    assert model.entities()["size"].tolist() == np.bincount(model.labels_).tolist()

@@ -41,7 +41,7 @@ def labelled_set(path, with_source=False):
 
 
 def with_branches(firms, share=0.4, seed=0):
-    """Shops, some entered twice. A `share` have a branch that differs only in its phone, which no prior knows."""
+    """Shops, some entered twice. A `share` have a branch that differs only in its phone."""
     make, entities = Maker(seed), []
     for _ in range(firms):
         shop = {"name": f"{make.word()} {make.word()}", **make.address(), "phone": make.phone()}

@@ -97,7 +97,8 @@ def _log_end(feed: Feed | None) -> tuple[str, int] | None:
 
 
 def _holds_records(name: str) -> Problem:
-    detail = f"The feed {name!r} holds records, so only its threshold and rules can change. Delete it, or use another name."
+    detail = f"The feed {name!r} holds records, so only its threshold and rules can change."
+    detail += " Delete it, or use another name."
     return Problem(409, "feed_not_empty", detail)
 
 

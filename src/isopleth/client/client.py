@@ -135,8 +135,8 @@ class Client:
     ) -> "pd.DataFrame":
         """Find the records of two tables that are the same thing. Their columns may differ.
 
-        Returns a row for each record of `a` and then of `b`: its `source`, "a" or "b", its own `id`, its `label`
-        and `probability`, and the id of its `match` in the other table. Nothing stays on the service.
+        Returns a row for each record of `a` and then of `b`: its `source`, "a" or "b", its own `id`, its
+        `label` and `probability`, and the id of its `match` in the other. Nothing stays on the service.
 
         Parameters
         ----------

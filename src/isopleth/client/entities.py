@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from isopleth.client.frames import Records, records_body, results_frame, to_frame
+from isopleth.client.frames import Records, entities_frame, records_body, results_frame
 from isopleth.client.resource import Resource
 from isopleth.client.transport import Json
 
@@ -54,4 +54,4 @@ class Deduplicated(Resource):
             For a model, another `threshold`.
         """
         query = {"min_size": min_size, "newest": newest, **cut}
-        return to_frame(self._transport.table(f"{self.path}/entities", query))
+        return entities_frame(self._transport.table(f"{self.path}/entities", query))

@@ -135,6 +135,11 @@ def to_frame(table: pa.Table) -> "pd.DataFrame":
     return frame
 
 
+def entities_frame(table: pa.Table) -> "pd.DataFrame":
+    """`members` as lists, which pandas writes whole, where it would abridge arrays."""
+    return to_frame(table).assign(members=table["members"].to_pylist())
+
+
 def results_frame(results: list[dict[str, Any]], sent: Records | None = None) -> "pd.DataFrame":
     """With the index of the frame that was sent, so that the two can be joined."""
     import pandas as pd

@@ -13,7 +13,7 @@ from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
 from isopleth.algorithms.dedup.merged_records import Choice
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.models.dedup_model import DedupModel
-from isopleth.client.frames import listed, results_frame, to_frame
+from isopleth.client.frames import entities_frame, listed, results_frame
 from isopleth.estimators.base import Labeller
 
 
@@ -30,7 +30,7 @@ class Matcher(Labeller):
         return self._labels(parse(Cut, {"threshold": threshold}))
 
     def review(self, limit: int = 10) -> Any:
-        """A data frame of the pairs whose answers would teach most. Give those as `decisions`, and fit again."""
+        """A data frame of the pairs whose answers would teach most. Fit again with those as `decisions`."""
         with self._view() as view:
             return results_frame(view.review(slice(0, limit), self._progress())[0])
 
@@ -40,7 +40,7 @@ class Matcher(Labeller):
             return view.explain(view.row_named(str(a), "a"), view.row_named(str(b), "b"), self._progress())
 
     def evaluate(self, pairs: Any) -> Json:
-        """`precision`, `recall` and `f1` on records of `a`, `b` and `same`, with `thresholds` and `mistakes`."""
+        """`precision`, `recall` and `f1` on pairs `a`, `b`, `same`, with `thresholds` and `mistakes`."""
         with self._view() as view:
             reply = view.evaluate(LabelledPairs.parse(listed(pairs)), self._progress())
         return reply | {name: results_frame(reply[name]) for name in ("thresholds", "mistakes")}
@@ -63,7 +63,7 @@ class Matcher(Labeller):
             parse(Choice, {"min_size": min_size, "newest": newest}),
             parse(Cut, {"threshold": threshold}),
         )
-        return to_frame(
+        return entities_frame(
             self._model.merged_records(self._model.records, self._record_ids, choice, cut).whole()
         )
 

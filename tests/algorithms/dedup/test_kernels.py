@@ -160,7 +160,9 @@ def test_average_linkage_agrees_with_a_plain_one(seed):
     sources = random.integers(-1, 5 * (seed % 2), 18, np.int32)
     apart = np.isinf(chances)
     sets = ConstrainedSets(pairs[apart], sources, np.zeros((18, 0)))
-    _, strengths = AverageLinkage(*pairs[~apart].T.copy(), chances[~apart], np.ones(18, np.int32), sets, 0.05).merge()
+    _, strengths = AverageLinkage(
+        *pairs[~apart].T.copy(), chances[~apart], np.ones(18, np.int32), sets, 0.05
+    ).merge()
     expected = plain_linkage(dict(zip(map(tuple, pairs), chances.tolist(), strict=True)), sources, 0.05)
     np.testing.assert_allclose(strengths, expected, atol=1e-6)
 

@@ -113,7 +113,8 @@ def test_review_asks_until_nothing_is_open_and_never_what_is_settled():
 
 def test_review_leaves_out_what_rules_settle():
     model = fit(noisy(500)[0], match_on=[["surname", "city"]], must_agree=["born"])
-    assert len(pairs := questions(model, 200)) >= 10
+    pairs = questions(model, 200)
+    assert len(pairs) >= 10
     for pair in pairs:
         by_field = {each["field"]: each["agreement"] for each in pair["fields"]}
         assert by_field["born"] in ("same", "blank")

@@ -66,10 +66,14 @@ def test_headings_and_kinds_say_what_belongs_together():
     ]
 
 
-@pytest.mark.parametrize("times", [[9, 10, 100, None], ["9", "10", "100", ""], ["28/01/2020", "2/2/2020", "1/3/2020", None]])
+@pytest.mark.parametrize(
+    "times", [[9, 10, 100, None], ["9", "10", "100", ""], ["28/01/2020", "2/2/2020", "1/3/2020", None]]
+)
 def test_the_newest_record_that_has_a_value_gives_it(times):
     rows = [("old", "a@x.test"), ("old", "b@x.test"), ("new", "unknown"), ("undated", "c@x.test")]
-    records = [{"plan": plan, "email": email, "seen": seen} for (plan, email), seen in zip(rows, times, strict=True)]
+    records = [
+        {"plan": plan, "email": email, "seen": seen} for (plan, email), seen in zip(rows, times, strict=True)
+    ]
     assert one(records, newest="Seen") == {"plan": "new", "email": "b@x.test", "seen": times[2]}
     with pytest.raises(InputError, match="numbers or times"):
         one(records, newest="plan")

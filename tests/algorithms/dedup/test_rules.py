@@ -41,7 +41,9 @@ def test_constrained_sets_agree_with_plain_ones(seed):
     for pair, rank in zip(pairs[6:60], [Rank.DECIDED] * 4 + [Rank.MATCHED, Rank.SCORED] * 25, strict=True):
         one, other = plain[pair[0]], plain[pair[1]]
         expected = one != other and plainly_allowed(one, other, *constraints, rank)
-        assert sets.are_open(pair[:1], pair[1:], rank)[0] == sets.join(pair[:1], pair[1:], rank)[0] == expected
+        assert (
+            sets.are_open(pair[:1], pair[1:], rank)[0] == sets.join(pair[:1], pair[1:], rank)[0] == expected
+        )
         plain = [one | other if expected and each in (one, other) else each for each in plain]
     assert sets.roots().tolist() == list(map(min, plain))
 
@@ -118,7 +120,9 @@ def test_a_decision_outranks_must_agree_which_outranks_match_on():
     assert rule_of(model, 0, 1) == (False, ("must_agree", ["born"], [0, 1]))
     left_out = int(labels(model)[0] == labels(model)[2])
     assert rule_of(model, 3, left_out) == (False, ("must_agree", ["born"], [1 - left_out, left_out]))
-    model = fit(table, **settings, decisions=[{"a": 0, "b": 1, "same": True}, {"a": 2, "b": 0, "same": False}])
+    model = fit(
+        table, **settings, decisions=[{"a": 0, "b": 1, "same": True}, {"a": 2, "b": 0, "same": False}]
+    )
     assert rule_of(restored(model), 1, 0) == (True, ("decision", [], [1, 0]))
     assert rule_of(model, 1, 2) == (False, ("decision", [], [0, 2]))
 
@@ -131,7 +135,9 @@ def test_a_decision_joins_two_whole_entities():
 def test_a_record_that_two_rivals_match_goes_with_the_one_it_is_like():
     key = {"postcode": "99881"}
     for blank, home in ((ANA, 0), (TOM, 1)):
-        table = with_rows(TABLE, ANA | key | {"born": "1971-05-09"}, TOM | key | {"born": "1980-02-03"}, blank | key)
+        table = with_rows(
+            TABLE, ANA | key | {"born": "1971-05-09"}, TOM | key | {"born": "1980-02-03"}, blank | key
+        )
         found = labels(fit(table, match_on=[["postcode"]], must_agree=["born"]))
         assert found[2] == found[home] != found[1 - home]
 

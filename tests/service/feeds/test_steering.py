@@ -1,6 +1,7 @@
 """Rules, decisions, evaluation and merged records over HTTP, for feeds and models."""
 
 import io
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
@@ -33,7 +34,9 @@ def answer(feed, truth):
 
 def assert_ruled(feed, records):
     found = feed.check()
-    frame = pd.DataFrame(records.values(), columns=["id", "tax", "kind"]).assign(entity=lambda f: f["id"].map(found))
+    frame = pd.DataFrame(records.values(), columns=["id", "tax", "kind"]).assign(
+        entity=lambda f: f["id"].map(found)
+    )
     assert frame.groupby("entity")["kind"].nunique().max() <= 1
     kind_of = frame.groupby("entity")["kind"].first()
     for _, holders in frame.groupby("tax"):
@@ -174,7 +177,9 @@ def test_an_empty_feed_answers(api):
 
 def test_a_record_tells_why_it_is_where_it_is(api):
     feed = Feed(api, match_on=[["email"]])
-    feed.add([*RECORDS, {"id": "/a", "surname": "Else", "email": RECORDS[0]["email"]}, {"id": "b", "city": "Ys"}])
+    feed.add(
+        [*RECORDS, {"id": "/a", "surname": "Else", "email": RECORDS[0]["email"]}, {"id": "b", "city": "Ys"}]
+    )
     found = feed.call("GET", "/records/%2Fa")
     assert (found["entity"], found["record"]["surname"]) == (feed.check()["0"], "Else")
     assert (found["reason"]["same"], found["reason"]["rule"]["name"]) == (True, "match_on")
@@ -184,7 +189,9 @@ def test_a_record_tells_why_it_is_where_it_is(api):
 
 def test_a_model_and_its_feed_answer_alike(each_api):
     table = pa.table({"id": [f"c{row}" for row in range(300)], **TABLE.to_pydict()})
-    file = table.to_pandas().assign(born=lambda f: pd.to_datetime(f["born"], errors="coerce").dt.strftime("%d %b %Y"))
+    file = table.to_pandas().assign(
+        born=lambda f: pd.to_datetime(f["born"], errors="coerce").dt.strftime("%d %b %Y")
+    )
     params = {"must_agree": ["postcode"], "decisions": [same("c1", "c2"), same("c3", "c4", False)]}
     dataset = each_api.upload(file.to_csv(index=False).encode())
     model = each_api.fit(dataset=dataset, algorithm="dedup", params=params)
@@ -192,7 +199,7 @@ def test_a_model_and_its_feed_answer_alike(each_api):
     assert feed.call("GET")["must_agree"] == ["postcode"]
     assert len(list(feed.items("/decisions"))) == 2
     order = np.argsort(TRUTH)
-    truth = [same(f"c{a}", f"c{b}", bool(TRUTH[a] == TRUTH[b])) for a, b in zip(order, order[1:], strict=False)]
+    truth = [same(f"c{a}", f"c{b}", bool(TRUTH[a] == TRUTH[b])) for a, b in pairwise(order)]
     as_csv = pd.DataFrame(truth).astype({"same": int}).to_csv(index=False)
     evaluation = each_api.ok("POST", f"{path}/evaluate", json={"pairs": truth}).json()
     assert feed.call("POST", "/evaluate", data=as_csv) == evaluation
