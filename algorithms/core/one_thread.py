@@ -1,4 +1,4 @@
-"""Keeps scikit-learn to one thread: its sums depend on the thread count, and OpenMP hangs after a fork."""
+"""Keeps libraries to one thread: their sums depend on the thread count, and OpenMP hangs after a fork."""
 
 import warnings
 from collections.abc import Iterator
@@ -13,6 +13,20 @@ def _controller() -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
+
+
+@cache
+def _blas_controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """For many small matrix products, between which BLAS's threads would spin against other work."""
+    with _blas_controller().limit(limits=1):
+        yield
 
 
 @contextmanager

@@ -7,9 +7,9 @@ wrong. The prior is scaled to the table, so that each group of features moves do
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr
 
 from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.one_thread import one_blas_thread
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.graph import Pairs
 from isopleth.algorithms.dedup.links import Decisions
@@ -33,7 +33,7 @@ REWEIGHINGS, FADING = 4, 4
 
 
 class Posterior(NamedTuple):
-    """`features @ weights` corrects pairs. The products of the rows of `features @ factor` are covariances."""
+    """`features @ weights` corrects pairs. Products of rows of `features @ factor` are covariances."""
 
     weights: np.ndarray
     factor: np.ndarray
@@ -98,6 +98,7 @@ class Learner:
         transform[0] -= means * scales
         return transform[:, scales > 0]
 
+    @one_blas_thread()
     def learn(self, decisions: Decisions, progress: Progress) -> Posterior:
         records, prior = self.survey.graph.records, self._prior
         pairs, same = decisions.labelled()
@@ -150,6 +151,8 @@ class Learner:
 
 def expectation_propagation(answers: Answers) -> tuple[np.ndarray, np.ndarray]:
     """The posterior mean of standard normal weights, and the precision that each answer adds."""
+    from scipy.special import ndtr  # slow to import, and most fits have no decisions
+
     # With few answers, only the space that they span can move.
     basis = np.linalg.qr(answers.features.T)[0]
     features, signs = answers.features @ basis, np.where(answers.same, 1, -1)

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 
+from isopleth.algorithms.core.one_thread import one_blas_thread
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.constraints import Rank
 from isopleth.algorithms.dedup.correction import SAMPLED_PAIRS, is_askable, nearness, spread_over
@@ -95,18 +96,20 @@ def _greedy(
     surveyed = len(learner.survey.graph.rows) / table.records.index.size
     density = np.exp(-(margins[sample] ** 2) / 4) / np.sqrt(4 * np.pi)
     stakes = masses.sum() / surveyed / len(sample) / nearness(margins[sample]) * density / 4
-    asked, affected = (learner.survey.features(candidates[some]) @ factor for some in (pool, sample))
-    among, across = asked @ asked.T, asked @ affected.T
+    with one_blas_thread():
+        asked, affected = (learner.survey.features(candidates[some]) @ factor for some in (pool, sample))
+        among, across = asked @ asked.T, asked @ affected.T
     focus, links, direct = focus[pool], links[pool], 2 * (settled * doubt)[pool]
     for _ in pool:
         # An answer at even odds measures its log-odds with a variance of 4.
         variances = among.diagonal() + 4
-        best = int(np.argmax(focus * (across**2 @ stakes / variances + direct)))
+        best = int(np.argmax(focus * (np.einsum("qp,qp,p->q", across, across, stakes) / variances + direct)))
         yield int(candidates[pool[best]])
         focus[links == links[best]] /= 1000  # the answer may well settle these too
         focus[best] = -1
         gains = among[best, :, None] / variances[best]
-        among, across = among - gains * among[best], across - gains * across[best]
+        across -= gains * across[best]
+        among -= gains * among[best]
 
 
 def _stakes(entities: Entities, pairs: Pairs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

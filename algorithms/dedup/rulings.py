@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import breadth_first_order
 
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.grouping import Grouping
@@ -36,10 +34,12 @@ def ruling(table: Table, entities: Entities, grouping: Grouping, a: int, b: int)
 
 def _path(grouping: Grouping, a: int, b: int) -> np.ndarray:
     """The pairs of rows whose merges lead from one to the other."""
+    from scipy.sparse import coo_array, csgraph
+
     edges, rows = grouping.tree.edges, grouping.rows
     merges = coo_array((np.ones(len(edges.a)), (edges.a, edges.b)), shape=(len(rows), len(rows)))
     start, at = rows.searchsorted([a, b])
-    earlier, steps = breadth_first_order(merges.tocsr(), start, directed=False)[1], []
+    earlier, steps = csgraph.breadth_first_order(merges.tocsr(), start, directed=False)[1], []
     while earlier[at] >= 0:
         steps.append((rows[earlier[at]], rows[at]))
         at = earlier[at]
