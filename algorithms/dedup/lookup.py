@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
@@ -13,6 +14,9 @@ from isopleth.algorithms.dedup.graph import NEIGHBOURS, NO_PAIRS, Graph, Pairs
 from isopleth.algorithms.dedup.links import Standing
 from isopleth.algorithms.dedup.scoring import HOPELESS, ScoredGraph, probability
 from isopleth.algorithms.dedup.table import Table
+
+MAX_RULED = 32  # entities with one key and one mark that are tried
+ANY = np.uint64(2**64 - 2)  # a mark that is no entity's number, and no value's hash, since those are odd
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ def match(table: Table, entities: Entities, records: pa.Table) -> Matches:
         if table.records.source_sizes.any() or table.records.keys.rules.must_agree:
             kept = Standing(table.records, table.decisions, entities, pairs).may_join(Rank.SCORED)
             pairs, chances = pairs[kept], chances[kept]
-        if len(ruled := _by_rule(table, entities, visitors, stored)):
+        if len(ruled := _by_rule(table, entities, visitors, stored, pairs)):
             pairs, chances = _overruled(entities, pairs, chances, ruled)
             equal_rows[ruled.a - stored] = -1
     order = np.lexsort((entities.of(pairs.b), -chances, pairs.a))
@@ -82,19 +86,36 @@ def _can_merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray) -> np.ndarr
     return (probability(listed.max(axis=1)) >= MIN_PROBABILITY) | (graph.records.copy_counts[rows] > 0)
 
 
-def _by_rule(table: Table, entities: Entities, visitors: np.ndarray, stored: int) -> Pairs:
-    """Each visitor with one row of each entity that `match_on` joins it to."""
+def _by_rule(table: Table, entities: Entities, visitors: np.ndarray, stored: int, scored: Pairs) -> Pairs:
+    """Each visitor with one row of each entity that `match_on` joins it to.
+
+    `must_agree` can split a key's holders into thousands of entities, too many to try. So a visitor meets
+    a few for each of its marks: any at all, those with its value of such a field, and those `scored` with it.
+    """
     keys = table.records.keys
-    holders = table.records.in_content_order(keys.holders(wanted := keys.matching(visitors), stored))
+    holders = table.records.in_content_order(keys.holders(keys.matching(visitors), stored))
     if not len(holders):
         return NO_PAIRS
 
-    def by_key(rows: np.ndarray, held: np.ndarray) -> pa.Table:
-        return pa.table({"key": held[held != 0], "row": rows[np.nonzero(held)[0]]})
+    def listed(owner: str, owners: np.ndarray, name: str, values: np.ndarray) -> pa.Table:
+        return pa.table({owner: owners[np.nonzero(values)[0]], name: values[values != 0].astype(np.uint64)})
 
-    held = by_key(holders, keys.matching(holders))
-    held = held.append_column("entity", pa.array(entities.of(held["row"].to_numpy())))
-    held = held.group_by(["key", "entity"], use_threads=False).aggregate([("row", "first")])
-    found = by_key(visitors, wanted).join(held, "key", join_type="inner", use_threads=False)
-    pairs = Pairs(found["row"].to_numpy(), found["row_first"].to_numpy())
+    def marks(owner: str, owners: np.ndarray, rows: np.ndarray, near: np.ndarray) -> pa.Table:
+        values = np.column_stack([np.full(len(rows), ANY), near.astype(np.uint64), keys.agreeing(rows)])
+        return listed(owner, owners, "mark", values).group_by([owner, "mark"]).aggregate([])
+
+    # A holder is known by its place in the order of content, so that of arrival plays no part.
+    held = listed("place", np.arange(len(holders)), "key", keys.matching(holders))
+    held = held.append_column("entity", pa.array(entities.of(holders[held["place"].to_numpy()])))
+    held = held.group_by(["key", "entity"]).aggregate([("place", "min")])
+    homes = entities.of(members := entities.members(entities.of(holders)))
+    held = held.join(marks("entity", homes, members, homes), "entity", join_type="inner").sort_by("place_min")
+    held = held.group_by(["key", "mark"], use_threads=False).aggregate([("place_min", "list")])
+    few = pc.list_slice(held["place_min_list"], 0, MAX_RULED).combine_chunks()
+    held = held.select(["key", "mark"]).take(few.value_parent_indices()).append_column("place", few.flatten())
+    rows, near = np.append(visitors, scored.a), np.append(np.zeros(len(visitors), int), entities.of(scored.b))
+    wanted = listed("row", visitors, "key", keys.matching(visitors))
+    wanted = wanted.join(marks("row", rows, rows, near), "row", join_type="inner")
+    found = wanted.join(held, ["key", "mark"], join_type="inner").sort_by([("place", "ascending")])
+    pairs = Pairs(found["row"].to_numpy(), holders[found["place"].to_numpy()])
     return pairs[Standing(table.records, table.decisions, entities, pairs).may_join(Rank.MATCHED)]

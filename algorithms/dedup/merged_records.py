@@ -1,8 +1,10 @@
 """One record for each entity. Values that belong together come from the same member."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -13,15 +15,18 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup import texts
 from isopleth.algorithms.dedup.fields import Field
-from isopleth.algorithms.tables import cells, names
+from isopleth.algorithms.tables import cells, names, times
 from isopleth.algorithms.tables.columns import column_type
-from isopleth.algorithms.tables.compounds import compound
+from isopleth.algorithms.tables.compounds import compounds
 from isopleth.algorithms.tables.headings import coordinate
-from isopleth.algorithms.tables.options import DEFAULTS
+from isopleth.algorithms.tables.numbers import NUMBER_LIKE
+from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.type_inference import RawTable, TypeInference
 from isopleth.algorithms.tables.values import as_text
 
 LEADING = ("entity", "size", "members")
+DAY_OR_MONTH_FIRST = r"\d\d?[/-]\d\d?[/-]\d\d.*"
+MIN_PARALLEL_ROWS = 5000
 
 
 @dataclass(frozen=True)
@@ -60,17 +65,36 @@ class Members:
         )
 
 
-def recency(records: pa.Table, name: str) -> np.ndarray:
-    """Each record's rank by the `newest` field, which holds numbers or times. A blank is the oldest."""
+def recency(
+    records: pa.Table, name: str, others: Callable[[str], Iterable[pa.Array]] = lambda _: ()
+) -> np.ndarray:
+    """Each record's rank by the `newest` field, which holds numbers or times. A blank is the oldest.
+
+    If the records are a part of a table, `others` gives that column of it, which shows what 03/04/2020 means.
+    """
     name = names.require(name, records.column_names, "newest")
     column = cells.contiguous(records[name])
     if column.type == pa.string():
-        column = TypeInference(RawTable({name: column}, len(column), "cells"), DEFAULTS).guess(name, column)
-    if column_type(column.type) not in ("number", "time") and not _is_blank(column).all():
-        raise InputError(
-            f"newest needs a column of numbers or times, and {name!r} has other values.", field="newest"
-        )
+        column = _parsed(column, partial(others, name))
+    if column_type(column.type) not in ("number", "time") and column.null_count < len(column):
+        values = as_text(column).drop_null().unique().to_pylist()
+        odd = (v for v in values if not (NUMBER_LIKE.fullmatch(v) or times.DATE_LIKE.fullmatch(v)))
+        held = next((f"{each!r:.60}" for each in odd), "other values")
+        detail = f"newest needs a column of numbers or times, and {name!r} has {held}."
+        raise InputError(detail, field="newest")
     return pc.rank(column, tiebreaker="dense").to_numpy().astype(np.int64) * column.is_valid().to_numpy(False)
+
+
+def _parsed(text: pa.Array, others: Callable[[], Iterable[pa.Array]]) -> pa.Array:
+    """As numbers or times, if all but its placeholders are."""
+    pieces = chain([text], others()) if cells.any_match(text, DAY_OR_MONTH_FIRST) else ()
+    order = next(filter(None, (times.date_order([piece]) for piece in pieces)), "day_first")
+    inference = TypeInference(RawTable({}, len(text), "cells"), ReadOptions(dates=order))
+    # A heading such as `version_no`, or leading zeros, would keep the values as text.
+    if (column := inference.guess("", text)).type != pa.string():
+        return column
+    said = cells.without(column, pa.array(_is_blank(column, is_number=True)))
+    return inference.guess("", pc.replace_substring_regex(said, r"^0+(\d+)$", r"\1"))
 
 
 @dataclass(frozen=True)
@@ -90,40 +114,32 @@ class MergedRecords:
         return self.part(range(len(self)))
 
     def part(self, span: range) -> pa.Table:
-        records, ids, members, fields, ranks = (
-            self.records,
-            self.ids,
-            self.members.part(span),
-            self.fields,
-            self.ranks,
-        )
+        records, members, ranks = self.records, self.members.part(span), self.ranks
         sizes, rows = np.diff(members.starts), members.rows
-        shared = np.repeat(sizes > 1, sizes)
-        contest = _Contest(sizes[sizes > 1], None if ranks is None else ranks[rows[shared]])
-        numeric = {name for field in fields if field.kind in ("number", "place") for name in field.columns}
-        columns = {}
+        rivals = rows[np.repeat(sizes > 1, sizes)]
+        contest = _Contest(sizes[sizes > 1], None if ranks is None else ranks[rivals])
+        numeric = {name for each in self.fields if each.kind in ("number", "place") for name in each.columns}
+        columns = dict(zip(records.column_names, records.columns, strict=True))
 
         def choose(related: list[list[str]]) -> None:
             winners = rows[:0]
             for group in related:
-                winners = contest.winners(records.select(group).take(rows[shared]), numeric, winners)
-                chosen = rows[members.starts[:-1]]
-                chosen[sizes > 1] = rows[shared][winners]
-                columns.update({name: records[name].take(chosen) for name in group})
+                offered = pa.table({name: columns[name].take(rivals) for name in group})
+                winners, chosen = contest.winners(offered, numeric, winners), rows[members.starts[:-1]]
+                chosen[sizes > 1] = rivals[winners]
+                columns.update({name: columns[name].take(chosen) for name in group})
 
-        groups, progress = groups_of(records.column_names, fields), Progress()
-        progress.map(choose, groups) if len(rows) > 5000 else list(map(choose, groups))
-        listed = pa.ListArray.from_arrays(pa.array(members.starts, pa.int32()), ids.take(rows))
-        table = pa.table([members.entities.astype(np.int64), sizes, listed], LEADING)
-        for name in records.column_names:
-            taken = [*LEADING, *records.column_names, *table.column_names]
-            table = table.append_column(names.unused(name, taken) if name in LEADING else name, columns[name])
-        return table
+        groups = groups_of(list(columns), self.fields)
+        Progress().map(choose, groups) if len(rows) > MIN_PARALLEL_ROWS else list(map(choose, groups))
+        listed = pa.ListArray.from_arrays(pa.array(members.starts, pa.int32()), self.ids.take(rows))
+        shown = [names.unused(name, columns) if name in LEADING else name for name in columns]
+        leading = [members.entities.astype(np.int64), sizes, listed]
+        return pa.table([*leading, *columns.values()], [*LEADING, *shown])
 
 
 def groups_of(columns: Sequence[str], fields: Sequence[Field]) -> list[list[list[str]]]:
     """The columns in groups that come from one member. An address is listed with its place."""
-    wholes = {name: compound(name) for name in columns}
+    wholes = compounds(columns)
     places = {name for name in columns if coordinate(name)}
     for field in fields:
         if field.kind in ("address", "place"):

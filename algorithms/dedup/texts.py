@@ -66,7 +66,8 @@ def are_blank(text: pa.Array, *, is_number: bool) -> np.ndarray:
 
 def exact_hashes(text: pa.ChunkedArray, *, is_number: bool, month_first: bool) -> np.ndarray:
     """Equal for values that differ only in case, accents, spaces, punctuation or the form of a date."""
-    plain = folded([text])
+    # pandas writes a column of whole numbers with `.0` if it has a gap.
+    plain = pc.replace_substring_regex(folded([text]), r"^(\s*-?\d+)\.0(\s*)$", r"\1\2")
     letters = _letter_hashes(plain, False, month_first)
     if is_number:
         letters = _letter_hashes(plain, True) * (letters != 0)

@@ -103,7 +103,8 @@ def table_columns(table: pa.Table) -> RawTable:
     )
     plain = {name: _plain(name, column) for name, column in sent.items()}
     unrounded = {name: column for name, column in sent.items() if _is_rounded(column.type)}
-    return RawTable(plain, len(table), "typed", unrounded=unrounded)
+    dates = tuple(name for name, column in sent.items() if types.is_date(column.type))
+    return RawTable(plain, len(table), "typed", unrounded=unrounded, dates=dates)
 
 
 def _is_rounded(kind: pa.DataType) -> bool:

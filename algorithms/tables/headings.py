@@ -8,7 +8,7 @@ from typing import Literal
 Hint = Literal[
     "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "calendar", "counter",
     "region", "latitude", "longitude", "given_name", "surname", "full_name",
-    "company", "address", "contact", "amount", "locality", "money", "part",
+    "company", "address", "contact", "amount", "locality", "money", "part", "currency", "electronic",
 ]  # fmt: skip
 
 
@@ -83,7 +83,10 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
         r"|(house|street)(number|no)|building|apt|suite|strasse|ort",
     ),
     "money": (words, "amount|price|currency|ccy"),
+    "currency": (words, "currency|ccy"),
     "part": (words, r"\d+|#|code|line|name|number|num|no|nr|middle|family|f|l"),
+    # An address that is no place.
+    "electronic": (words, "e?mail|ip|ipv|mac|web|wallet"),
 }
 
 

@@ -1,11 +1,12 @@
 """Several tables as one, to be linked. Each record keeps its own table's id."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables import cells, names
 from isopleth.algorithms.tables.values import as_text
@@ -16,6 +17,9 @@ class Linked:
 
     def __init__(self, tables: Mapping[str, tuple[pa.Array, pa.Table]]) -> None:
         """By the name of each source, its ids and its other columns."""
+        for source, (_, records) in tables.items():
+            if not records.num_columns:
+                raise InputError(f"The table {source!r} has nothing but ids, so it cannot be linked.")
         self.own_ids = [ids for ids, _ in tables.values()]
         self.records = stacked([records for _, records in tables.values()])
         self.source_field = names.unused("source", list(map(names.folded, self.records.column_names)))
@@ -25,9 +29,11 @@ class Linked:
         self._id_texts = pa.concat_arrays([ids.cast(pa.string()) for ids in self.own_ids])
         self.ids = pc.binary_join_element_wise(self.sources, self._id_texts, ":")
 
-    def params(self, within: bool) -> Json:
+    def params(self, within: bool, ignore: Sequence[str] = ()) -> Json:
         """For a fit. If sources may have duplicates `within`, which one a record is from says nothing."""
-        return {"ignore": [self.source_field]} if within else {"source_field": self.source_field}
+        if within:
+            return {"ignore": [*ignore, self.source_field]}
+        return {"ignore": list(ignore) or None, "source_field": self.source_field}
 
     def matches(self, labels: np.ndarray) -> np.ndarray:
         """For each row, the first of its entity that is from another source, or -1."""
@@ -41,7 +47,10 @@ class Linked:
         return found
 
     def labels(self, labels: pa.Table) -> pa.Table:
-        """A model's labels with `source`, its own `id`, and that of a `match` from another source."""
+        """A model's labels with `source`, its own `id`, and that of a `match` from another source.
+
+        Among more than two tables, a match is led by its source.
+        """
         is_alike = len({ids.type for ids in self.own_ids}) == 1
         ids = pa.concat_arrays(self.own_ids) if is_alike else self._id_texts
         matches = self.matches(labels["label"].to_numpy())
@@ -51,7 +60,9 @@ class Linked:
                 "source": self.sources,
                 "id": ids,
                 **columns,
-                "match": ids.take(pa.array(matches, mask=matches < 0)),
+                "match": (ids if len(self.own_ids) == 2 else self.ids).take(
+                    pa.array(matches, mask=matches < 0)
+                ),
             }
         )
 

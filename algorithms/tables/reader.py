@@ -34,7 +34,7 @@ ROUNDED = b"rounded"
 
 class Upload(NamedTuple):
     table: pa.Table
-    # The text of those columns that it has as other types: dates, and such as `$1,200.50` or `yes`.
+    # As they were sent, those columns that it has as other types: dates, and such as `$1,200.50` or `yes`.
     written: pa.Table
 
 
@@ -106,6 +106,8 @@ def _upload(raw: RawTable, options: ReadOptions, id_field: str | None) -> Upload
     table, written = _typed(raw, options, _NOTHING, id_field), {}
     for name, column in raw.columns.items():
         kind = column_type(table[name].type)
+        if kind == "time" and name in raw.dates:
+            written[name] = table[name].cast(pa.date32(), safe=False)
         if kind not in ("number", "time", "boolean") or (
             isinstance(column, list) and str not in values.kinds_of(column)
         ):

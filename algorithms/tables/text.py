@@ -22,8 +22,8 @@ MISSING_VALUE = frozenset(
     | {sign + word for sign in ("", "+", "-") for word in ("inf", "infinity", "∞", "nan")}
 )
 BOOLEANS = {"true": True, "false": False}
-DECLARED_BOOLEANS = BOOLEANS | {"yes": True, "y": True, "t": True, "1": True}
-DECLARED_BOOLEANS |= {"no": False, "n": False, "f": False, "0": False}
+DECLARED_BOOLEANS = BOOLEANS | {"yes": True, "y": True, "t": True, "1": True, "1.0": True}
+DECLARED_BOOLEANS |= {"no": False, "n": False, "f": False, "0": False, "0.0": False}
 # In UTF-8, nothing that NFC changes starts with a lower byte than U+0300 does.
 _FIRST_ACCENT = 0xCC
 _PADDING = " \t\r\n\0\x1a\ufeff\u200b\u3000"

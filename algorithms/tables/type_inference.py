@@ -32,6 +32,8 @@ class RawTable:
     points_may_group: bool = False
     # Nanoseconds and decimals as the file has them, since `columns` has them rounded.
     unrounded: dict[str, pa.Array] = field(default_factory=dict)
+    # The columns that the file has as dates, and `columns` as times.
+    dates: tuple[str, ...] = ()
 
 
 class TypeInference:

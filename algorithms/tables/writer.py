@@ -24,7 +24,8 @@ _PIECE_BYTES = 1 << 21
 _JSON_PIECE_BYTES = 1 << 19
 _PARQUET_GROUP_BYTES = 1 << 25
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
-_NEGATIVE_NUMBER = r"^-\d+(\.\d+)?$"
+# Negative amounts and phone numbers begin like formulas, but can call nothing.
+_HARMLESS = r"^(-[$€£]?\d[\d,.]*%?|\+\d[\d ().-]{6,})$"
 _PLAIN = {kind.id for kind in (pa.bool_(), pa.int32(), pa.int64(), pa.string())}
 _FLOATS = {kind.id for kind in (pa.float16(), pa.float32(), pa.float64())}
 
@@ -167,7 +168,7 @@ def _csv_cells(column: pa.Array) -> pa.Array:
     if cells.holds(written, r"[=+\-@\t\r\xef]"):
         is_formula = pc.match_substring_regex(written, _FORMULA)
         if cells.any_true(is_formula):
-            is_formula = pc.and_not(is_formula, pc.match_substring_regex(written, _NEGATIVE_NUMBER))
+            is_formula = pc.and_not(is_formula, pc.match_substring_regex(written, _HARMLESS))
             written = pc.if_else(is_formula, _joined(["'", written], "", ""), written)
     # Semicolons and tabs too, because some spreadsheets split on them and would find a formula behind one.
     special = r'[",;\t\r\n]'

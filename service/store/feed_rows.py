@@ -194,16 +194,24 @@ def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[s
     return found
 
 
-def count_columns(connection: Connection, feed_id: str) -> Counter[str]:
-    """How many records have each column. It reads them all."""
-    counts: Counter[str] = Counter()
+def _all_contents(connection: Connection, feed_id: str) -> Iterator[Sequence[bytes]]:
+    """In pieces, which are read as they are taken."""
     after = ""
     while page := list(_fetch(connection, CONTENTS_PAGE, feed=feed_id, after=after, limit=IDS_PER_QUERY)):
         for columns in page:
-            for _, stored in _whole(connection, feed_id, *columns):
-                counts.update(name for content in stored for name in orjson.loads(content))
+            yield from (stored for _, stored in _whole(connection, feed_id, *columns))
         after = page[-1][0][-1]
-    return counts
+
+
+def count_columns(connection: Connection, feed_id: str) -> Counter[str]:
+    """How many records have each column. It reads them all."""
+    pieces = _all_contents(connection, feed_id)
+    return Counter(name for stored in pieces for content in stored for name in orjson.loads(content))
+
+
+def column(connection: Connection, feed_id: str, name: str) -> Iterator[pa.Array]:
+    """Its values in all records, a piece at a time."""
+    return (_as_table(stored, [name])[name].combine_chunks() for stored in _all_contents(connection, feed_id))
 
 
 def decisions(connection: Connection, feed_id: str) -> dict[tuple[str, str], bool]:

@@ -220,3 +220,18 @@ def test_the_clean_table_follows_rules_and_keeps_values_as_sent(where):
 def test_bad_dedup_options_are_named(lists, options, code, words):
     result = invoke("dedup", lists[0], *options.split())
     assert (result.exit_code, words in result.stderr) == (code, True)
+
+
+def test_each_file_has_its_own_name_and_id_column(tmp_path):
+    files = [tmp_path / name for name in ("crm.2023.csv", "crm.2024.csv", "ids.csv", "answers.csv")]
+    files[0].write_text("customer,name,joined\n007,Ana Pérez,14/06/2020\n008,Tom Okafor,15/06/2020\n")
+    files[1].write_text("ref,Name,joined\n5,Ana Perez,2020-06-14\n")
+    files[2].write_text("id\n1\n")
+    files[3].write_text("a,b,same\n0,1,no\n")
+    both = ["dedup", *files[:2], "--id-field", "customer,ref"]
+    rows = [line.split(",") for line in invoke(*both, "--with-records").stdout.splitlines()]
+    assert rows[1][:2] + rows[1][4:] == ["crm.2023", "007", "5", "Ana Pérez", "14/06/2020"]
+    assert list(output(*both, "--merged")) == ["entity", "size", "members", "name", "joined"]
+    assert "crm.2024.csv: Unknown column" in invoke(*both[:-1], "customer").stderr
+    assert "'ids' has nothing but ids" in invoke("dedup", files[0], files[2]).stderr
+    assert "is the input" in invoke("dedup", files[0], "--decisions", files[3], "-o", files[3]).stderr

@@ -227,6 +227,14 @@ def test_two_frames_are_linked_and_nothing_stays(client):
     assert {each.id for each in client.datasets()} <= stored
 
 
+def test_linked_frames_keep_their_own_id_columns_or_indexes(client):
+    a = pd.DataFrame({"no": [7, 8], "name": ["Ana Pérez", "Tom Okafor"], "note": ["x", "y"]})
+    b = pd.DataFrame({"name": ["Lena Fischer", "Mei Tanaka", "Tom Okafor"]})
+    found = client.link(a, b[::-1], id_field=("no", None), within=True, ignore=["note"])
+    assert found.dropna()[["id", "match"]].to_numpy().tolist() == [[8, 2], [2, 8]]
+    assert client.link(a.set_index("no"), b)["id"].tolist() == [7, 8, 0, 1, 2]
+
+
 def test_a_feed_is_steered_with_frames(client):
     records, truth = with_branches(100)
     feed = client.put_feed("steered")

@@ -1,6 +1,6 @@
 """Making, listing and deleting feeds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 
@@ -28,7 +28,7 @@ from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.feeds import feeds
 
 MAX_NAME_LENGTH = 200
-CHANGEABLE = dict.fromkeys(["threshold", "match_on", "must_agree"])  # once a feed holds records
+CHANGEABLE = ("threshold", "match_on", "must_agree")  # once a feed holds records
 
 
 def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
@@ -96,8 +96,10 @@ def _log_end(feed: Feed | None) -> tuple[str, int] | None:
     return (feed.id, feed.last_change) if feed and feed.last_change else None
 
 
-def _holds_records(name: str) -> Problem:
+def _holds_records(name: str, changed: Sequence[str] = ()) -> Problem:
     detail = f"The feed {name!r} holds records, so only its threshold and rules can change."
+    if changed:
+        detail += f" A PUT replaces all settings, and this one would change {' and '.join(changed)}."
     detail += " Delete it, or use another name."
     return Problem(409, "feed_not_empty", detail)
 
@@ -105,8 +107,11 @@ def _holds_records(name: str) -> Problem:
 def _change(caller: Caller, feed: Feed, settings: Json) -> None:
     with editing(caller, feed) as edit:
         feed, memory = edit.feed, edit.memory
-        if feed.records and settings | CHANGEABLE != feed.settings | CHANGEABLE:
-            raise _holds_records(feed.name)
+        changed = [
+            name for name in settings if name not in CHANGEABLE and settings[name] != feed.settings[name]
+        ]
+        if feed.records and changed:
+            raise _holds_records(feed.name, changed)
         feed.settings = settings
         if feed.records:
             known = [*feed.columns, *feed.compared, *edit.revision.stored.rules.columns]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -36,13 +37,13 @@ def _merged(
     by_id = pa.table({"length": pc.utf8_length(ids), "id": ids})
     order = pc.sort_indices(by_id, [("length", "ascending"), ("id", "ascending")]).to_numpy().astype(np.int64)
     members = Members.of(entities[order], choice.min_size)
-    learned = stored_estimates(connection, feed)
+    learned, others = stored_estimates(connection, feed), partial(feed_rows.column, connection, feed.id)
     return MergedRecords(
         records,
         ids.cast(pa.int64()) if feed.numeric_ids else ids,
         replace(members, rows=order[members.rows]),
         learned.fields if learned else feed.fields,
-        recency(records, choice.newest) if choice.newest and feed.records else None,
+        recency(records, choice.newest, others) if choice.newest and feed.records else None,
     )
 
 

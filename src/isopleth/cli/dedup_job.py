@@ -7,13 +7,14 @@ from typing import BinaryIO
 import click
 import pyarrow as pa
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import fields, labelled_pairs
 from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
 from isopleth.algorithms.dedup.merged_records import Members, MergedRecords, recency
 from isopleth.algorithms.tables import names
-from isopleth.algorithms.tables.linked import Linked
+from isopleth.algorithms.tables.linked import Linked, stacked
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import read_table
 from isopleth.cli.file_job import FileJob, Input, Outcome, beside
@@ -34,7 +35,7 @@ class DedupJob(FileJob):
 
     @property
     def files(self) -> list[BinaryIO]:
-        return [self.file, *self.others]
+        return [self.file, *self.others, *filter(None, [self.decisions])]
 
     def check(self, given: Json) -> None:
         super().check(given)
@@ -58,11 +59,18 @@ class DedupJob(FileJob):
 
     def _linked(self, reading: ReadOptions) -> LinkedInput:
         inputs: dict[str, Input] = {}
-        for file in self.files:
-            source = Path(str(getattr(file, "name", "-"))).name.partition(".")[0].strip("<> ")
-            inputs[names.unused(source, inputs)] = Input.of(file, reading, self.id_field)
+        files, id_fields = [self.file, *self.others], (self.id_field or "").split(",")
+        if len(id_fields) != len(files):
+            id_fields = [self.id_field or ""] * len(files)
+        for file, id_field in zip(files, id_fields, strict=True):
+            name = Path(str(getattr(file, "name", "-"))).name
+            source = names.unused(Path(name.removesuffix(".gz")).stem.strip("<> "), inputs)
+            try:
+                inputs[source] = Input.of(file, reading, id_field.strip() or None)
+            except InputError as error:
+                raise InputError(f"{name}: {error.detail}") from None
         linked = Linked({source: (each.ids, each.records) for source, each in inputs.items()})
-        as_sent = Linked({source: (each.ids, each.as_sent) for source, each in inputs.items()}).records
+        as_sent = stacked([each.as_sent for each in inputs.values()])
         return LinkedInput(self.id_field, linked.ids, linked.records, as_sent, linked)
 
     def request_for(self, request: Request, found: Input) -> Request:
@@ -82,8 +90,4 @@ class DedupJob(FileJob):
         if not isinstance(found, LinkedInput):
             return super().presented(outcome, found)
         result = found.linked.labels(outcome.result)
-        return (
-            beside(result, found.records.drop_columns(found.linked.source_field))
-            if self.with_records
-            else result
-        )
+        return beside(result, found.as_sent) if self.with_records else result

@@ -205,7 +205,7 @@ def dedup(**options: Any) -> None:
     \b
       isopleth dedup customers.csv --fields name,address,phone --threshold 0.9
       isopleth dedup customers.csv --match-on email --merged
-      isopleth dedup shop.csv newsletter.xlsx
+      isopleth dedup shop.csv newsletter.xlsx --id-field customer_no,subscriber
     """
     from isopleth.cli.dedup_job import DedupJob
 

@@ -131,7 +131,13 @@ class Client:
             raise
 
     def link(
-        self, a: Records, b: Records, *, id_field: str | None = None, within: bool = False, **params: Any
+        self,
+        a: Records,
+        b: Records,
+        *,
+        id_field: str | tuple[str | None, str | None] | None = None,
+        within: bool = False,
+        **params: Any,
     ) -> "pd.DataFrame":
         """Find the records of two tables that are the same thing. Their columns may differ.
 
@@ -141,16 +147,19 @@ class Client:
         Parameters
         ----------
         id_field
-            The column of ids in both. Without it, each table's unique `id`, or its row numbers.
+            The column of ids in both, or a pair of columns. Without it, each table's unique `id`, else a data
+            frame's index, else the row numbers.
         within
             Whether a table may hold duplicates of its own. Linking is more accurate if neither does.
         params
             Those of `dedup`, and the options for a file. In `decisions`, an id is such as "a:17".
         """
         reading = {name: params.pop(name) for name in declared(ReadOptions) if name in params}
-        tables = {}
-        for source, records in (("a", a), ("b", b)):
-            dataset = self.upload(records, id_field=id_field, **reading)
+        if "source_field" in params:
+            raise ValueError("Each table is a source. Leave out source_field.")
+        tables, id_fields = {}, id_field if isinstance(id_field, tuple | list) else (id_field, id_field)
+        for source, records, own_field in zip("ab", (a, b), id_fields, strict=True):
+            dataset = self.upload(records, id_field=own_field, **reading)
             try:
                 tables[source] = dataset.ids_and_records()
             finally:
@@ -159,7 +168,8 @@ class Client:
         sent = linked.records.add_column(
             0, ids := names.unused("id", linked.records.column_names), linked.ids
         )
-        model = self.fit(sent, "dedup", id_field=ids, **linked.params(within), **params)
+        params |= linked.params(within, params.get("ignore") or ())
+        model = self.fit(sent, "dedup", id_field=ids, **params)
         try:
             labels = model.table("labels")
         finally:

@@ -31,11 +31,21 @@ class Dataset(Resource):
         return with_index(to_frame(self._transport.table(f"{self.path}/records")), self.index)
 
     def ids_and_records(self) -> tuple[pa.Array, pa.Table]:
-        """In Arrow: the ids, and the other columns."""
+        """In Arrow: the ids, and the other columns. Without an id column, a frame's index stands for one."""
         table, id_field = self._transport.table(f"{self.path}/records"), self.info["id_field"]
-        if id_field is None:
+        if id_field is not None:
+            return table[id_field].combine_chunks(), table.drop_columns(id_field)
+        index = self.index
+        if (
+            index is None
+            or index.inferred_type not in ("integer", "string")
+            or index.hasnans
+            or not index.is_unique
+        ):
             return pa.array(range(len(table)), pa.int64()), table
-        return table[id_field].combine_chunks(), table.drop_columns(id_field)
+        return pa.array(index.tolist(), None if len(index) else pa.int64()), table.drop_columns(
+            list({index.name} & set(table.column_names))
+        )
 
 
 class Model(Deduplicated):

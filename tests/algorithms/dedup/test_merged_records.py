@@ -1,4 +1,5 @@
 from collections import Counter
+from datetime import date
 
 import numpy as np
 import pyarrow as pa
@@ -9,6 +10,7 @@ from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.merged_records import Members, MergedRecords, groups_of, recency
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import as_sent, read_upload
+from isopleth.algorithms.tables.writer import stream_table
 
 
 def merged(records, entities=None, newest=None, min_size=1):
@@ -94,3 +96,33 @@ def test_an_upload_keeps_the_spelling_of_what_it_parses():
         {"born": "14/06/1964", "price": "$1,200.50", "member": True, "count": 3, "zip": "02134"},
         {"born": None, "price": "$7", "member": False, "count": None, "zip": "10001"},
     ]
+
+
+@pytest.mark.parametrize(
+    ("columns", "together"),
+    [
+        ("mailing_address,city,zip,email_address", ["mailing_address", "city", "zip"]),
+        ("home_address,work_address,city", ["home_address"]),
+        ("unit_price,total_amount,currency,fee_amount,fee_ccy", ["unit_price", "total_amount", "currency"]),
+    ],
+)
+def test_bare_headings_go_with_the_only_whole_that_they_can_belong_to(columns, together):
+    assert groups_of(columns.split(","), [])[0] == [together]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["unknown", "2020-01-01", "2021-01-01"], [None, "04/03/2020", "03/04/2020"], ["tbd", "009", "010"]],
+)
+def test_newest_takes_placeholders_doubtful_dates_and_any_heading(values):
+    assert recency(pa.table({"version_no": values}), "version_no").argsort().tolist() == [0, 1, 2]
+    with pytest.raises(InputError, match="'soon'"):
+        recency(pa.table({"version_no": [*values, "soon"]}), "version_no")
+
+
+def test_the_dates_of_a_typed_file_stay_dates():
+    sent = pa.table({"born": [date(1964, 6, 14), None]})
+    body = b"".join(stream_table(sent, "parquet"))
+    kept = as_sent(*read_upload(body, None, ReadOptions(), None))
+    assert kept == sent
+    assert b",1964-06-14\n" in b"".join(stream_table(merged(kept).whole(), "csv"))

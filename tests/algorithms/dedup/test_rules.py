@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.dedup import rules
+from isopleth.algorithms.dedup import lookup, rules
 from isopleth.algorithms.dedup.constraints import ConstrainedSets, Rank
 from isopleth.algorithms.dedup.rules import RuleKeys, Rules
 from tests.support.dedup import fit, with_rows
@@ -148,6 +148,24 @@ def test_predictions_follow_the_rules():
     found = restored(model).predict(pa.Table.from_pylist(new, TABLE.schema))
     assert found["label"].fill_null(-1).to_pylist() == [labels(model)[0], -1, labels(model)[0]]
     assert found["probability"][0].as_py() == 1
+
+
+def test_a_prediction_finds_its_entity_among_many_that_share_a_key(monkeypatch):
+    monkeypatch.setattr(lookup, "MAX_RULED", 2)
+    keyed = TABLE.append_column("key", pa.array(["k"] * 300))
+    keyed = keyed.append_column("serial", pa.array([f"s{row}" for row in range(300)]))
+    keyed = with_rows(keyed, ANA | {"key": "k", "serial": "own"})
+    model = fit(keyed, match_on=[["key"]], must_agree=["serial"], fields=TABLE.column_names)
+    new = [TOM | {"key": "k", "serial": "s77"}, ANA | {"key": "k", "city": None}, TOM | {"key": "k"}]
+    new = pa.Table.from_pylist([*new, TOM | {"key": "k", "serial": "new"}], keyed.schema)
+    found = model.predict(new)["label"].fill_null(-1).to_pylist()
+    assert (found[:2], found[2] >= 0, found[3]) == (labels(model)[[78, 0]].tolist(), True, -1)
+    assert len(lookup.match(model.table, model.labelling().entities, new).rows) < 50
+
+
+def test_a_whole_number_is_equal_to_itself_with_a_point():
+    keys = rules.exact_keys(pa.table({"tax": ["4711", "4711.0", "47110", "4711.01"]}), "tax", [])
+    assert (keys == keys[0]).tolist() == [True, True, False, False]
 
 
 def same(a, b, answer=True):

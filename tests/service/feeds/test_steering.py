@@ -157,6 +157,7 @@ def same(a, b, answer=True):
         ("GET", "/entities?newest=seen", None, 422, "'seen'"),
         ("GET", "/entities?newest=city&format=csv", None, 422, "numbers or times"),
         ("PUT", "", {"match_on": [["id"]]}, 422, "another role"),
+        ("PUT", "", {"match_on": [["city"]], "fields": ["city"]}, 409, "would change fields."),
     ],
 )
 def test_bad_input_is_named_and_changes_nothing(api, method, tail, body, status, words):
@@ -200,7 +201,7 @@ def test_a_model_and_its_feed_answer_alike(each_api):
     assert len(list(feed.items("/decisions"))) == 2
     order = np.argsort(TRUTH)
     truth = [same(f"c{a}", f"c{b}", bool(TRUTH[a] == TRUTH[b])) for a, b in pairwise(order)]
-    as_csv = pd.DataFrame(truth).astype({"same": int}).to_csv(index=False)
+    as_csv = pd.DataFrame(truth).astype({"same": float}).to_csv(index=False)
     evaluation = each_api.ok("POST", f"{path}/evaluate", json={"pairs": truth}).json()
     assert feed.call("POST", "/evaluate", data=as_csv) == evaluation
     assert 0.5 < evaluation["f1"] < 1
@@ -227,3 +228,12 @@ def test_a_change_of_content_is_logged(api):
     feed.add([RECORDS[0] | {"email": RECORDS[0]["email"].upper()}, RECORDS[1]])
     (change,) = feed.items("/changes", cursor=cursor)
     assert [change[name] for name in ("type", "id", "entity", "previous")] == ["updated", 0, entity, entity]
+
+
+def test_one_entity_reads_its_dates_as_the_whole_feed_does(each_api):
+    feed = Feed(each_api, match_on=[["key"]], fields=["name"])
+    rows = [("a", "Old", "03/04/2020"), ("a", "New", "04/03/2020"), ("b", "Else", "12/25/2020")]
+    entity = feed.add([{"id": n, "key": k, "name": n, "seen": at} for k, n, at in rows])[0]["entity"]
+    assert feed.call("GET", f"/entities/{entity}?newest=seen")["record"]["name"] == "New"
+    paged = list(feed.items("/entities", limit=1, newest="seen"))
+    assert paged == each_api.table(f"{PATH}/entities", newest="seen").to_pylist()
