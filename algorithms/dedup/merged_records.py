@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -89,7 +90,7 @@ def _parsed(text: pa.Array, others: Callable[[], Iterable[pa.Array]]) -> pa.Arra
     """As numbers or times, if all but its placeholders are."""
     pieces = chain([text], others()) if cells.any_match(text, DAY_OR_MONTH_FIRST) else ()
     order = next(filter(None, (times.date_order([piece]) for piece in pieces)), "day_first")
-    inference = TypeInference(RawTable({}, len(text), "cells"), ReadOptions(dates=order))
+    inference = TypeInference(RawTable({}, len(text), "cells"), ReadOptions(dates=cast(Any, order)))
     # A heading such as `version_no`, or leading zeros, would keep the values as text.
     if (column := inference.guess("", text)).type != pa.string():
         return column

@@ -9,7 +9,9 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import reserve
+from isopleth.algorithms.dedup import fields
 from isopleth.algorithms.methods.models.dedup_model import DedupModel
+from isopleth.algorithms.tables.columns import column_type
 from isopleth.algorithms.tables.ids import as_ids
 from isopleth.algorithms.tables.reader import ROUNDED
 from isopleth.algorithms.tables.values import as_texts
@@ -52,6 +54,10 @@ class Seed:
             raise InputError(detail, field="version_field")
         self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
         self._estimates, self._decisions = model.estimates, model.decisions
+        if model.estimates and "time" in map(column_type, model.records.schema.types):
+            # The model read its dates parsed. The feed reads their text, and so must know their order.
+            compared = fields.inferred(model.estimates.fields, self._records)
+            self._estimates = replace(model.estimates, fields=compared)
 
     def fill(self, caller: Caller, feed: Feed, earlier: Feed | None) -> None:
         """Stores `feed`, which is new, with the log of the `earlier` one, and fills it. It stays unlisted."""

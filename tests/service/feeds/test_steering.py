@@ -237,3 +237,10 @@ def test_one_entity_reads_its_dates_as_the_whole_feed_does(each_api):
     assert feed.call("GET", f"/entities/{entity}?newest=seen")["record"]["name"] == "New"
     paged = list(feed.items("/entities", limit=1, newest="seen"))
     assert paged == each_api.table(f"{PATH}/entities", newest="seen").to_pylist()
+
+
+def test_a_feed_reads_dates_in_the_order_of_the_file_that_it_started_from(api):
+    file = b"id,name,born\n1,Ana Perez,03/04/1971\n2,Tom Okafor,12/25/1950\n"
+    model = api.fit(dataset=api.upload(file), algorithm="dedup", params={"match_on": [["born"]]})
+    feed = Feed(api, model=model["id"])
+    assert feed.match({"name": "Else", "born": "1971-03-04"})["entity"] == feed.check()[1]
