@@ -24,7 +24,7 @@ MIN_SAMPLES = 3
 BRIDGED = 2
 # In standard deviations. The band reaches about twice as far from the median.
 RADIUS = 2.3
-# A minority is far from the rest if it lies outside their band at this share of the times.
+# A minority is far from the rest if it lies well outside their band at this share of the times.
 FAR_SHARE = 0.1
 
 
@@ -134,7 +134,10 @@ def _without_far_minorities(packs: list[Pack]) -> list[Pack]:
 
 
 def _is_far_minority(pack: Pack, packs: list[Pack]) -> bool:
-    """Whether it is outside the bands of a majority, by more than the packs of that majority differ."""
+    """Whether it is outside the bands of a majority, by more than their reach and their packs' differences.
+
+    Just outside is not enough: hosts that all differ a little fall into packs by chance, with narrow bands.
+    """
     majority, lacking = [], sum(len(each.members) for each in packs) // 2 + 1
     for other in packs:  # largest first
         if other is not pack and lacking > 0:
@@ -144,7 +147,7 @@ def _is_far_minority(pack: Pack, packs: list[Pack]) -> bool:
         return False
     centres, lower, upper = np.stack([[each.centre, each.lower, each.upper] for each in majority], axis=1)
     outside = np.maximum(lower.min(axis=0) - pack.centre, pack.centre - upper.max(axis=0))
-    beyond = outside - np.ptp(centres, axis=0)
+    beyond = outside - np.ptp(centres, axis=0) - (upper - lower).max(axis=0) / 2
     return bool(np.count_nonzero(beyond > 0) > FAR_SHARE * np.count_nonzero(~np.isnan(beyond)))
 
 

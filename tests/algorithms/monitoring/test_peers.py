@@ -99,3 +99,11 @@ def test_a_series_that_is_scraped_less_often_can_be_an_outlier():
     values[5:7, np.arange(120) % 4 > 0] = np.nan
     (interval,) = check_peers(np.arange(120.0), values.T, PeerOptions()).intervals
     assert (interval.series, interval.start, interval.end) == (5, 0, 116)
+
+
+def test_hosts_that_all_differ_a_little_are_no_broken_group():
+    def reported(seed):
+        rng = np.random.default_rng(seed)
+        return len(strays(rng.uniform(30, 70, (12, 1)) * rng.normal(1, 0.02, (12, 60))))
+
+    assert sum(map(reported, range(40))) <= 5
