@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +16,9 @@ from isopleth.algorithms.distances.tokens import string_ids
 # From the name of a model and a term's fields, the embeddings that other fits have made of them.
 Earlier = Callable[[str, list[str]], Iterable["Embeddings"]]
 _earlier: ContextVar[Earlier] = ContextVar("earlier", default=lambda *_: ())
+# A method allows its distance a sliver of the progress, but embedding is most of a fit. So it runs on to
+# this share, where the progress waits for the later steps to catch up.
+EMBEDDED_SHARE = 0.8
 
 
 @contextmanager
@@ -43,9 +46,9 @@ class Embeddings:
             if np.array_equal(known.keys, keys) and not known._is_outdated(model):
                 return known
         files = ModelFiles.find(model)
-        return cls(
-            keys, files.load().embed(texts.take(rows).to_pylist(), progress), files.revision, files.digest
-        )
+        progress = replace(progress, end=max(progress.end, EMBEDDED_SHARE))
+        vectors = files.load().embed(texts.take(rows).to_pylist(), progress)
+        return cls(keys, vectors, files.revision, files.digest)
 
     def _is_outdated(self, model: str) -> bool:
         """A folder's files may have been replaced. A commit of the hub stays as it is."""

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def progress_bar(label: str, *, shown: bool = True) -> Iterator[Callable[[float], None]]:
-    """Gives a function that takes the share done, from 0 to 1."""
+    """Gives a function that takes the share done, from 0 to 1. The bar never goes back."""
     if not shown or not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
         yield lambda share: None
         return
@@ -16,4 +16,4 @@ def progress_bar(label: str, *, shown: bool = True) -> Iterator[Callable[[float]
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=1.0)
-        yield lambda share: bar.update(task, completed=share)
+        yield lambda share: bar.update(task, completed=max(share, bar.tasks[0].completed))

@@ -15,6 +15,7 @@ from sklearn.metrics import adjusted_rand_score
 import isopleth
 from isopleth.algorithms import plots
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
 from isopleth.algorithms.distances import sentence_model
 from isopleth.algorithms.distances.sentence_model import ModelFiles
@@ -177,3 +178,17 @@ def test_the_default_model_knows_paraphrases():
     found = distances({"text": [*texts, "word " * 5000]}, "semantic")
     assert np.argsort(found[:4], axis=1)[:, 1].tolist() == [1, 0, 3, 2]
     assert np.isfinite(found).all()
+
+
+def test_a_fit_shows_its_progress_and_can_be_cancelled_while_it_embeds(distance, monkeypatch):
+    def cancel_halfway(share):
+        if share > 0.4:
+            raise TimeoutError
+
+    runs, run = [], sentence_model.SentenceModel._run
+    monkeypatch.setattr(sentence_model.SentenceModel, "_run", lambda *given: runs.append(1) or run(*given))
+    ModelFiles.find(distance[0]["model"]).load()
+    runs.clear()
+    with pytest.raises(TimeoutError):
+        fit("hdbscan", RECORDS, distance, progress=Progress(cancel_halfway, threads=1))
+    assert 0 < len(runs) < len({len(text.split()) for text in TEXTS})

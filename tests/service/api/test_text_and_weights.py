@@ -73,6 +73,14 @@ def test_only_listed_models_may_be_named(make_api, listed):
     assert metric["options"]["model"]["enum"] == [listed[0]]
 
 
+def test_a_model_still_predicts_once_it_is_off_the_list(make_api, backend, listed):
+    model = make_api(embedding_models=listed, **backend).fit(records=RECORDS, distance="semantic")
+    api = make_api(embedding_models=listed[1:], **backend)
+    assert api.predict(model["id"], [{"text": "snow frost"}])[0]["label"] == api.labels(model["id"])[0]
+    refit = {"dataset": model["dataset"], "distance": model["distance"]}
+    problem(api.post("/v1/models", json=refit), 422, "unknown_model")
+
+
 def test_a_model_that_is_absent_fails_the_fit_and_says_why(make_api, tmp_path):
     api = make_api(embedding_models=(str(tmp_path / "absent"),))
     body = {"records": RECORDS, "distance": "semantic"}
