@@ -14,11 +14,15 @@ MAX_SAMPLED, MAX_CHARACTERS = 1000, 1000
 MIN_FIXED_WORDS = 3
 TIME_OF_DAY = r"\d:\d\d:\d\d"
 MIN_LINES_PER_TEMPLATE = 3
+# So few texts, each repeated, are a list such as of plans or products, and their numbers tell them apart.
+MAX_LISTED = 50
 
 
 def are_log_lines(field: ColumnProfile) -> bool:
     """Whether most of its different texts hold a number, and share a template of several words."""
     if field.type != "text" or field.mean_words < 2 or suggests(field.name, "address"):
+        return False
+    if field.is_category and field.distinct <= MAX_LISTED:
         return False
     sample = pc.utf8_slice_codeunits(field.distinct_texts(MAX_SAMPLED), 0, MAX_CHARACTERS)
     if not _most_hold(sample, r"\d"):

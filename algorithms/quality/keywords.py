@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 MIN_LIFT = 3
 # The F1 from which a stop word picks the cluster out by itself, and so is its subject: `bill`, `fire`, `c`.
 SUBJECT_F1 = 0.5
+# One this short is nearly always grammar, so it must also pick the cluster out better than any other word.
+MAX_GRAMMAR_LETTERS = 3
 
 
 def keyword_scores(share: np.ndarray, elsewhere: np.ndarray, others: np.ndarray) -> np.ndarray:
@@ -19,7 +21,12 @@ def keyword_scores(share: np.ndarray, elsewhere: np.ndarray, others: np.ndarray)
 
 
 def keyword_tiers(
-    words: pa.Array, share: np.ndarray, elsewhere: np.ndarray, precision: np.ndarray, can_tell: np.ndarray
+    words: pa.Array,
+    clusters: np.ndarray,
+    share: np.ndarray,
+    elsewhere: np.ndarray,
+    precision: np.ndarray,
+    can_tell: np.ndarray,
 ) -> np.ndarray:
     """0 for a word that tells, 1 for a weaker one, 2 for a stop word. Only a cluster's best tier is shown.
 
@@ -29,9 +36,11 @@ def keyword_tiers(
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     # Single letters are what apostrophes leave.
-    is_stop = pc.or_(
-        pc.is_in(words, pa.array(ENGLISH_STOP_WORDS, words.type)), pc.equal(pc.binary_length(words), 1)
-    ).to_numpy(zero_copy_only=False)
+    letters = pc.binary_length(words).to_numpy()
+    is_listed = pc.is_in(words, pa.array(ENGLISH_STOP_WORDS, words.type)).to_numpy(zero_copy_only=False)
+    is_stop = is_listed | (letters == 1)
     tells = can_tell & (share >= MIN_LIFT * elsewhere)
-    is_subject = tells & (2 * share * precision >= SUBJECT_F1 * (share + precision))
+    f1, best = 2 * share * precision / (share + precision), np.zeros(clusters.max(initial=0) + 1)
+    np.maximum.at(best, clusters[~is_stop], f1[~is_stop])
+    is_subject = tells & (f1 >= SUBJECT_F1) & ((letters > MAX_GRAMMAR_LETTERS) | (f1 > best[clusters]))
     return np.where(is_stop & ~is_subject, 2, ~tells)

@@ -205,7 +205,7 @@ def _distinctive(
     tiers = np.zeros(len(codes), int)
     if kind == "word":
         tiers = keyword_tiers(
-            vocabulary.take(codes), share, elsewhere, mass / everywhere, (holders > 1) & (others > 0)
+            vocabulary.take(codes), owners, share, elsewhere, mass / everywhere, (holders > 1) & (others > 0)
         )
     order = np.lexsort((-scores, tiers, owners))
     order = order[(share > elsewhere)[order]]

@@ -119,6 +119,7 @@ def test_other_text_with_numbers_is_not_taken_for_logs():
     columns = {
         "where": [f"{rng.integers(200)} {rng.choice(words)} Road" for _ in range(500)],
         "review": [f"{' '.join(rng.choice(words, 9))} {rng.integers(6)} stars" for _ in range(500)],
+        "plan": [f"Tier {n % 3} {('support', 'hosting')[n % 2]} for teams" for n in range(500)],
     }
     for records in (pa.table(columns), people(500)[0]):
         assert "template" not in {each["metric"] for each in learn(records)[0].terms}

@@ -152,3 +152,10 @@ def test_the_words_of_real_support_questions_are_about_their_subjects():
         bool(set(each[:5]) & set(name.lower().split("_"))) for each, name in zip(words, names, strict=True)
     ]
     assert np.mean(named) > 0.8
+
+
+def test_the_grammar_of_a_stock_phrase_is_no_topic_word():
+    texts = ["I was charged twice", "the parcel is late", "c pointer", "c macro"] * 20
+    traits = describe(pa.table({"text": texts}), np.resize(np.int32([0, 1, 2, 2]), 80), 3)
+    found = [{token.value for token in trait.tokens} for (trait,) in traits]
+    assert found == [{"charged", "twice"}, {"parcel", "late"}, {"c", "pointer", "macro"}]
