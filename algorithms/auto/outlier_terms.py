@@ -10,8 +10,8 @@ from isopleth.algorithms.auto.terms import FEW_CATEGORIES_SCALE, automatic_terms
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.terms import MAX_TERMS
+from isopleth.algorithms.outliers.columns import names_batch
 from isopleth.algorithms.tables.columns import ColumnType
-from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.profile import ColumnProfile
 
 # A record that has only its constant fields says nothing, so they weigh little. The scale makes up for it.
@@ -46,7 +46,7 @@ def _is_steady(field: ColumnProfile) -> bool:
     """Constant, and not just the name of this batch of records, such as its `run_id` or `month`."""
     if field.type not in ("number", "boolean", "text") or field.is_mostly_empty:
         return False
-    return field.distinct == 1 and not suggests(field.name, "key") and not suggests(field.name, "calendar")
+    return field.distinct == 1 and not names_batch(field.name)
 
 
 def _unpooled(term: Json) -> list[Json]:

@@ -1,9 +1,16 @@
 """What the detectors can read from the coordinates of points, besides their distances."""
 
+import math
+from collections.abc import Collection
+
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.points import Curve, Norm, Part, Points
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.tables.headings import suggests
 
 MIN_RECORDS = 5
 # So many records are enough to tell what kind of column it is.
@@ -67,6 +74,51 @@ class Constants:
             differs = _differs(queries.parts[index], columns, values).any(axis=1)
             np.maximum(against, known * differs, out=against)
         return against
+
+
+class Categories:
+    """The values that each category took in a table, where it took several."""
+
+    def __init__(self, points: Points, open_parts: Collection[int]) -> None:
+        """`open_parts` are expected to take new values."""
+        # The part, its values, and the -log p of any other.
+        self._found: list[tuple[int, pa.Array, float]] = []
+        for index, part in enumerate(points.parts):
+            is_category = _is_known(part) and part.geometry.norm == Norm.MISMATCHES
+            if is_category and part.coordinates.shape[1] == 1 and index not in open_parts:
+                values, counts = pc.value_counts(part.coordinates[part.present, 0]).flatten()
+                if len(values) > 1:
+                    self._found.append((index, values, -math.log(_chance_of_new(counts.to_numpy()))))
+
+    def neg_log_p(self, queries: Points) -> np.ndarray:
+        """Of each query's least likely new value; 0 if it has none. The categories share one test."""
+        neg_log_p = np.zeros(len(queries))
+        for index, values, of_new in self._found:
+            part = queries.parts[index]
+            is_seen = pc.is_in(part.coordinates[:, 0], values).to_numpy(zero_copy_only=False)
+            is_new = part.present & ~is_seen
+            np.maximum(neg_log_p, is_new * (of_new - math.log(len(self._found))), out=neg_log_p)
+        return neg_log_p
+
+
+def names_batch(name: str) -> bool:
+    """Whether later records will have other values of this field, as of `run_id` or `month`."""
+    return suggests(name, "key") or suggests(name, "calendar")
+
+
+def batch_parts(distance: Distance) -> set[int]:
+    """The parts of the terms that compare such a field."""
+    parts = distance.by_term(np.arange(sum(distance.part_counts)))
+    terms = zip(distance.parsed, parts, strict=True)
+    return {int(part) for term, own in terms if any(map(names_batch, term.fields)) for part in own}
+
+
+def _chance_of_new(counts: np.ndarray) -> float:
+    """The share of records whose value was seen once (Good 1953).
+
+    If none was, the list of values is the more surely complete, the commoner its rarest value is.
+    """
+    return np.count_nonzero(counts == counts.min()) / counts.min() / counts.sum()
 
 
 def graded_parts(sample: Points) -> list[int]:

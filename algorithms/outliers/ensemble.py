@@ -1,13 +1,14 @@
 """Combines several detectors into a p-value for each record against a table, under any distance."""
 
 import math
+from collections.abc import Collection
 
 import numpy as np
 
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import canonical_order
-from isopleth.algorithms.outliers.columns import Constants, Numbers
+from isopleth.algorithms.outliers.columns import Categories, Constants, Numbers
 from isopleth.algorithms.outliers.contamination import FEW, MAX_CLUMP, MAX_SCATTERED
 from isopleth.algorithms.outliers.detectors import Core, Ellipsoid, Neighbourhood
 from isopleth.algorithms.outliers.tail import Tails
@@ -38,13 +39,15 @@ class Ensemble:
     """p is the probability that a healthy record is as far out, in the detector that finds it farthest.
 
     The detectors are the gap to a record's neighbours, its most extreme number, a change in a constant
-    field, and three kinds of remoteness: from the core, from the ellipsoid, and summed over its numbers'
-    tails (as in ECOD; Li and others 2022). A record of the sample is never its own neighbour, so fitted and
-    fresh records are judged alike.
+    field, a new value of a category, and three kinds of remoteness: from the core, from the ellipsoid, and
+    summed over its numbers' tails (as in ECOD; Li and others 2022). A record of the sample is never its own
+    neighbour, so fitted and fresh records are judged alike.
     """
 
-    def __init__(self, points: Points, rows: np.ndarray, progress: Progress) -> None:
-        """`rows` are the sample."""
+    def __init__(
+        self, points: Points, rows: np.ndarray, progress: Progress, open_parts: Collection[int]
+    ) -> None:
+        """`rows` are the sample. A new value in one of `open_parts` is no surprise in itself."""
         sample, quiet = points.take(rows), progress.between(0, 0)
         self._neighbourhood = Neighbourhood(points.take(rows[:MAX_REFERENCES]), quiet)
         gaps = self._neighbourhood.measure(sample, progress.between(0, 0.7))
@@ -56,7 +59,7 @@ class Ensemble:
         if scattered > FEW:
             healthy = np.sort(np.argsort(gaps, kind="stable")[:-scattered])
 
-        self._constants = Constants(sample, points)
+        self._constants, self._categories = Constants(sample, points), Categories(points, open_parts)
         self._numbers = Numbers(sample.take(healthy) if scattered > FEW else sample)
         self._core, self._ellipsoid = Core.of(sample, self._numbers, quiet), None
         if self._numbers.count:
@@ -103,6 +106,7 @@ class Ensemble:
     def _measured(self, queries: Points, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """The -log p of each record's strangest field, and a row for each kind of remoteness."""
         of_fields = np.log1p(self._constants.records_against(queries) ** 2 / ODDS_OF_VARYING)
+        np.maximum(of_fields, self._categories.neg_log_p(queries), out=of_fields)
         remoteness = []
         if self._numbers.count:
             numbers = self._numbers.of(queries)

@@ -15,7 +15,7 @@ from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.outliers.columns import MIN_RECORDS
+from isopleth.algorithms.outliers.columns import MIN_RECORDS, batch_parts
 from isopleth.algorithms.outliers.ensemble import MAX_CALIBRATED, MAX_REFERENCES, Ensemble, sample_rows
 from isopleth.algorithms.outliers.rate import DEFAULT_RATE
 from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
@@ -67,8 +67,9 @@ class Scorer:
         self._threads = Progress(threads=progress.threads) if progress else Progress()
         reserve(48 * len(points) + 12 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
         self._rows = sample_rows(points)
-        enough = len(self._rows) >= MIN_RECORDS
-        self._ensemble = Ensemble(points, self._rows, progress or self._threads) if enough else None
+        self._ensemble = None
+        if len(self._rows) >= MIN_RECORDS:
+            self._ensemble = Ensemble(points, self._rows, progress or self._threads, batch_parts(distance))
 
     def with_witnesses(self, rows: np.ndarray) -> "Scorer":
         """For a scorer that has not reviewed any score yet."""

@@ -21,6 +21,9 @@ TAIL_ROOTS, MAX_TAIL_SHARE = 4, 0.7
 LAST_RANK = 5
 # The gamma prior of a power law's index on squares: about 2, where Student's t3 has 1.5.
 INDEX_SHAPE, INDEX_RATE = 6, 3.0
+# Fewer values of a field than this hold next to no evidence against power laws, which would then explain any
+# value. So their prior odds shrink with the square of its size. Its other tails are wide already.
+SHORT_SAMPLE = 60
 # The inverse scales that a power law may have, in units of the median excess.
 BENDS = np.geomspace(0.015, 15, 8)
 # A log-normal tail counts from 0 or, if some values are negative, from this many median excesses below all.
@@ -38,17 +41,21 @@ class Tails:
     """For each row of `sample`, the -log p of any value. NaN is missing, and each row has five values.
 
     Up to `max_share` of a row may be outliers. `left_out` counts them, and the tail is that of the rest.
-    If it is `two_sided`, low values have a tail too, and p is the chance on a value's own side.
+    If it is `two_sided`, the rows are fields: low values have a tail too, and p is the chance on a value's
+    own side.
     """
 
     def __init__(self, sample: np.ndarray, max_share: float, *, two_sided: bool = False) -> None:
         sample = np.ascontiguousarray(sample.clip(-MAX_VALUE, MAX_VALUE))
         falling, sizes = -np.sort(-sample), np.count_nonzero(~np.isnan(sample), axis=1)
         self._pivots, self._cap = np.full(len(sample), -np.inf), math.log(sample.shape[1])
+        # A field is often just Gaussian or log-normal. A measure made from fields, such as a gap, is not.
+        odds = min(1, sample.shape[1] / SHORT_SAMPLE) ** 2 if two_sided else 1
         if two_sided:
             self._pivots = _at(falling, sizes // 2)
             falling, sizes = np.vstack([falling, -np.sort(sample)]), np.tile(sizes, 2)
-        fits = [_fitted(falling[a:b], sizes[a:b], max_share) for a, b in spans(len(falling), ROWS_PER_CHUNK)]
+        chunks = spans(len(falling), ROWS_PER_CHUNK)
+        fits = [_fitted(falling[a:b], sizes[a:b], max_share, odds) for a, b in chunks]
         self._knots, self._neg_log_p, self.left_out = map(np.concatenate, zip(*fits, strict=True))
 
     def discount(self, shares: np.ndarray) -> None:
@@ -65,10 +72,10 @@ class Tails:
         return self.largest_and_sum(values)[0]
 
 
-def _fitted(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> tuple[np.ndarray, ...]:
+def _fitted(falling: np.ndarray, sizes: np.ndarray, max_share: float, odds: float) -> tuple[np.ndarray, ...]:
     """The table of each row, and how many of its largest values were left out of it."""
     left_out = count_apart(falling, sizes, max_share)
-    knots, neg_log_p = _tabulated(falling, left_out, sizes)
+    knots, neg_log_p = _tabulated(falling, left_out, sizes, odds)
     # The values that the tail of the rest explains come back in, which may explain more of them.
     while True:
         before = left_out.copy()
@@ -77,7 +84,7 @@ def _fitted(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> tuple[n
             left_out[row] = count_unexplained(sizes[row] * p_values)
         if not (rows := left_out < before).any():
             return knots, neg_log_p, left_out
-        knots[rows], neg_log_p[rows] = _tabulated(falling[rows], left_out[rows], sizes[rows])
+        knots[rows], neg_log_p[rows] = _tabulated(falling[rows], left_out[rows], sizes[rows], odds)
 
 
 def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
@@ -85,7 +92,9 @@ def _at(rows: np.ndarray, places: np.ndarray) -> np.ndarray:
     return rows[np.arange(len(rows)), places.T].T
 
 
-def _tabulated(falling: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _tabulated(
+    falling: np.ndarray, starts: np.ndarray, stops: np.ndarray, odds: float
+) -> tuple[np.ndarray, np.ndarray]:
     """Rising values and the -log p of each, from the part of each row between its start and its stop."""
     starts, sizes = starts[:, None], (stops - starts)[:, None]
     depths = np.minimum(TAIL_ROOTS * np.sqrt(sizes), MAX_TAIL_SHARE * sizes).astype(int)
@@ -106,16 +115,18 @@ def _tabulated(falling: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tu
     levels = np.where((lowest >= 0) & (thresholds > 0), thresholds, thresholds - lowest + SHIFT * units)
     at = (highest - thresholds) / units + np.r_[0, EXCESSES]
     levels = levels.clip(units / MAX_EXCESS, units * MAX_EXCESS) / units
-    log_p = _log_survival(excesses / units, counts / (sizes + 1), levels, at)
+    log_p = _log_survival(excesses / units, counts / (sizes + 1), levels, at, odds)
     tail = np.log((sizes + 1) / np.minimum(ranks[:, -1:], counts + 1)) + log_p[:, :1] - log_p[:, 1:]
     return np.hstack([bulk, highest + units * EXCESSES]), np.hstack([np.log((sizes + 1) / ranks), tail])
 
 
-def _log_survival(excesses: np.ndarray, shares: np.ndarray, levels: np.ndarray, at: np.ndarray) -> np.ndarray:
+def _log_survival(
+    excesses: np.ndarray, shares: np.ndarray, levels: np.ndarray, at: np.ndarray, odds: float
+) -> np.ndarray:
     """The log chance of an excess beyond each of `at`, plus a constant. An excess of 0 is padding.
 
-    `shares` of the sample exceed the threshold, which is `levels` above 0. The three kinds of tail are
-    equally likely at first. Each is exponential once it is transformed, so its rate integrates out.
+    `shares` of the sample exceed the threshold, which is `levels` above 0. `odds` are those of a power law
+    against each other kind of tail. Each is exponential once it is transformed, so its rate integrates out.
     """
     counts = np.count_nonzero(excesses, axis=1, keepdims=True)
     # In units of its mean excess, a Gaussian's cumulative hazard is close to x + curvature * x ** 2.
@@ -138,7 +149,9 @@ def _log_survival(excesses: np.ndarray, shares: np.ndarray, levels: np.ndarray, 
     squares, squares_at, jacobian = squared(excesses, at, 2 * curvature)
     bends = BENDS[:, None, None] / _at(squares, counts // 2)
     bent = _sum(np.log1p(bends * squares))
-    prior = math.log(math.log(BENDS[1] / BENDS[0]) * INDEX_RATE**INDEX_SHAPE) - math.lgamma(INDEX_SHAPE)
+    prior = math.log(odds * math.log(BENDS[1] / BENDS[0]) * INDEX_RATE**INDEX_SHAPE) - math.lgamma(
+        INDEX_SHAPE
+    )
     evidence = (
         prior + _sum(np.log(counts + np.arange(INDEX_SHAPE))) + jacobian + counts * np.log(bends) - bent
     )

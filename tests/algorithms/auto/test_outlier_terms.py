@@ -46,6 +46,15 @@ def test_what_names_the_batch_may_change():
     assert model.ignored_fields == ["run_id", "month", "date"]
 
 
+@pytest.mark.parametrize(("name", "is_outlier"), [("month", False), ("run_id", False), ("state", True)])
+def test_a_new_batch_is_no_unknown_category(name, is_outlier):
+    numbers = np.random.default_rng(0).normal(size=(6, 1000))
+    numbers[:, 0] = 0
+    records = pa.table({f"x{i}": column for i, column in enumerate(numbers)} | {name: ["a", "b"] * 500})
+    later = records[:1].set_column(6, name, pa.array(["c"]))
+    assert fitted(records).predict(later)["is_outlier"].to_pylist() == [is_outlier]
+
+
 @pytest.mark.parametrize("unit", ["datetime64[us]", "s", "ms"])
 @pytest.mark.parametrize("others", [["ms", "bytes"], ["level"], ["errors"]])
 def test_later_records_are_no_outliers_for_their_time(unit, others):

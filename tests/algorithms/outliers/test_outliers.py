@@ -310,3 +310,21 @@ def test_any_mix_of_ties_gaps_and_sizes_gets_p_values(seed):
     fresh = np.vstack([values[:5], np.full((2, shape[1]), 1e99) * [[1], [-1]]])
     chances = fitted(values).predict(table_of(fresh))["p_value"].to_numpy()
     assert ((chances >= 0) & (chances <= 1)).all()
+
+
+def test_a_value_far_from_a_steady_level_is_found_among_twenty():
+    tables = [[80, 4000, 20] + [5, 300, 1] * blob(20, 3, seed) for seed in range(20)]
+    for table in tables:
+        table[0, 0] = 155
+    assert sum(flagged_rows(fitted(table)) == [0] for table in tables) >= 15
+
+
+def test_a_new_value_of_a_category_is_an_outlier_only_where_new_values_were_rare():
+    rng = np.random.default_rng(0)
+    paths, countries = rng.zipf(1.5, 2000).astype(str), rng.choice(["DE", "FR", "UK"], 2000)
+    records = table_of(blob(2000)).append_column("country", pa.array(countries))
+    model = fitted(records.append_column("path", pa.array(np.char.add("/page", paths))))
+    fresh = table_of(np.zeros((4, 2))).append_column("country", pa.array(["DE", "ZZ", None, "DE"]))
+    verdicts = model.predict(fresh.append_column("path", pa.array(["/page1"] * 3 + ["/new"])))
+    assert verdicts["is_outlier"].to_pylist() == [False, True, False, False]
+    assert json.loads(verdicts["reasons"][1].as_py())[0]["field"] == "country"
