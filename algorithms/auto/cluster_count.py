@@ -1,13 +1,15 @@
-"""`n_clusters: "auto"`: tries each count on a sample, and scores it by the method's criterion."""
+"""`n_clusters: "auto"`: tries counts on a sample, and scores it by the method's criterion."""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from isopleth.algorithms.auto.resolution import are_few_duplicates
-from isopleth.algorithms.auto.separation import is_lopsided, stand_apart
+from isopleth.algorithms.auto.separation import EVERY_COUNT, Division, counts_around, finest, first_counts
 from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
 from isopleth.algorithms.centres.medoids import FasterPam
 from isopleth.algorithms.centres.mixtures import Covariance, MixtureEM
@@ -19,14 +21,17 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.quality.scores import MAX_SAMPLED, affordable_sample, silhouettes
+from isopleth.algorithms.quality.scores import MAX_SAMPLED, affordable_sample
 
 GAP_REFERENCES = 5
+# Clusters of fewer sampled points than this score well by chance.
+MIN_MEAN_SIZE = 5
+MIN_PARTED_SHARE = 0.1
 MAX_SPECTRAL_TRIED = 1000
 # Any union of separate pieces scores about 1, so the most clusters this near to the best are taken.
 SPECTRAL_SLACK = 0.02
-# From a count to the labels of the trial's points, and the figures that the method adds.
-Attempt = Callable[[int], tuple[np.ndarray, Json]]
+# From a count to the division of the trial's points, and the figures that the method adds.
+Attempt = Callable[[int], tuple[Division, Json]]
 
 
 @dataclass(frozen=True)
@@ -49,36 +54,53 @@ class Trial:
         self.points: Points = space.points.take(self.indices)
         self.distances = matrix(self.points, self.points, progress)
 
+    def divided(self, labels: np.ndarray) -> Division:
+        return Division(self.distances, labels, self.weights)
+
+    def most(self, max_clusters: int) -> int:
+        size = len(self.indices)
+        return min(max_clusters, size, max(size // MIN_MEAN_SIZE, EVERY_COUNT))
+
     def choose(
         self, max_clusters: int, criterion: str, attempt: Attempt, progress: Progress, slack: float = 0
     ) -> Selection:
-        counts = range(1, min(max_clusters, len(self.indices)) + 1)
+        """Tries counts that lie ever farther apart, and then those around the best of them."""
+        divisions: dict[int, Division] = {}
+        curve: list[Json] = []
 
-        def entry(count: int) -> tuple[np.ndarray, Json]:
-            labels, figures = attempt(count)
-            if "silhouette" not in figures:
-                figures["silhouette"] = _mean_silhouette(self.distances, labels, self.weights)
-            return labels, {"n_clusters": count, **figures}
+        def try_all(counts: list[int], step: Progress) -> int:
+            for count, (division, figures) in zip(counts, step.map(attempt, counts), strict=True):
+                divisions[count] = division
+                curve.append({"n_clusters": count, "silhouette": division.silhouette, **figures})
+            curve.sort(key=itemgetter("n_clusters"))
+            best = _best_apart(curve, divisions, criterion, slack)
+            # With slack, the most clusters that score well are taken already.
+            return best if slack else finest(divisions, best)
 
-        labellings, curve = zip(*progress.map(entry, counts), strict=True)
-        count = _best(curve, criterion, slack)
-        if criterion == "silhouette":
-            even = [
-                at for at, own in zip(curve, labellings, strict=True) if not is_lopsided(own, self.weights)
-            ]
-            tried = dict.fromkeys([_best(even or curve, criterion, slack), count])
-            count = next(
-                (k for k in tried if stand_apart(self.distances, labellings[k - 1], self.weights)), 1
-            )
+        counts = first_counts(self.most(max_clusters))
+        count = try_all(counts[:EVERY_COUNT], progress.between(0, 0.3))
+        # A silhouette has many peaks. The other criteria have one, so they go on only while it is not passed.
+        if criterion == "silhouette" or count > EVERY_COUNT // 2:
+            count = try_all(counts[EVERY_COUNT:], progress.between(0.3, 0.7))
+        count = try_all(counts_around(count, sorted(divisions)), progress.between(0.7, 1))
         if count == 1 and are_few_duplicates(self.weights):
             count = counts[-1]
-        return Selection(criterion, count, len(self.indices), list(curve))
+        return Selection(criterion, count, len(self.indices), curve)
 
 
-def _mean_silhouette(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> float | None:
-    if labels.min() == labels.max():
-        return None
-    return float(np.average(silhouettes(distances, labels, weights), weights=weights))
+def _best_apart(curve: list[Json], divisions: dict[int, Division], criterion: str, slack: float) -> int:
+    if criterion != "silhouette":
+        return _best(curve, criterion, slack)
+    # The silhouette of a cloud's pieces creeps up as they get small, so many clusters must show some valleys.
+    curve = [
+        entry
+        for entry in curve
+        if (count := entry["n_clusters"]) <= EVERY_COUNT
+        or divisions[count].parted >= MIN_PARTED_SHARE * count
+    ]
+    even = [entry for entry in curve if not divisions[entry["n_clusters"]].is_lopsided]
+    tried = (_best(entries, criterion, slack) for entries in (even or curve, curve))
+    return next((count for count in tried if divisions[count].stands_apart), 1)
 
 
 def _best(curve: Sequence[Json], criterion: str, slack: float) -> int:
@@ -93,16 +115,44 @@ def _best(curve: Sequence[Json], criterion: str, slack: float) -> int:
     return best["n_clusters"]
 
 
+class Starts:
+    """Two local optima of k-means for each count: from k-means++, and from merging the nearest of many centres.
+
+    The first has the lower inertia, but gains more by halving a large cluster than by finding a small one.
+    """
+
+    def __init__(self, trial: Trial, lloyd: Lloyd, max_clusters: int, n_init: int, seed: int) -> None:
+        self._lloyd, self._n_init, self._seed = lloyd, n_init, seed
+        many = lloyd.best(min(2 * trial.most(max_clusters), len(trial.weights)), 1, seed, SERIAL)
+        self._centres = many.centres
+        self._masses = np.bincount(many.labels, trial.weights, len(many.centres))
+        self._merges = linkage(many.centres, "average") if len(many.centres) > 1 else None
+
+    def of(self, count: int) -> list[Clustering]:
+        found = [self._lloyd.best(count, self._n_init, self._seed, SERIAL)]
+        if count > 1:
+            groups = fcluster(self._merges, count, "maxclust")
+            shares = (groups == np.unique(groups)[:, None]) * (self._masses + 1e-9)
+            if len(shares) == count:
+                means = np.einsum("gc,cx->gx", shares / shares.sum(axis=1, keepdims=True), self._centres)
+                merged = self._lloyd.refined(np.ascontiguousarray(means), SERIAL)
+                found += [merged] if not math.isclose(merged.inertia, found[0].inertia) else []
+        return found
+
+
 def kmeans_count(
     space: Space, max_clusters: int, criterion: str, n_init: int, seed: int, progress: Progress
-) -> Selection:
+) -> tuple[Selection, np.ndarray]:
+    """With the centres that were chosen, which another random start might not find again."""
     trial = Trial(space, progress.between(0, 0.1))
     coordinates, weights = coordinates_of(trial.points), trial.weights
-    lloyd = Lloyd(coordinates, weights)
+    starts, centres = Starts(trial, Lloyd(coordinates, weights), max_clusters, n_init, seed), {}
     references = _uniform_references(coordinates, seed) if criterion == "gap" else []
 
-    def attempt(count: int) -> tuple[np.ndarray, Json]:
-        found = lloyd.best(count, n_init, seed, SERIAL)
+    def attempt(count: int) -> tuple[Division, Json]:
+        rivals = [(trial.divided(each.labels), each) for each in starts.of(count)]
+        division, found = max(rivals, key=lambda rival: _merit(rival[0]))
+        centres[count] = found.centres
         figures: Json = {"inertia": found.inertia}
         if criterion != "silhouette" and (count == len(weights) or not found.inertia):
             figures[criterion] = None
@@ -112,9 +162,15 @@ def kmeans_count(
             logs = np.log([uniform.best(count, 1, seed, SERIAL).inertia for uniform in references])
             figures["gap"] = float(logs.mean() - math.log(found.inertia / weights.sum()))
             figures["gap_error"] = float(logs.std() * math.sqrt(1 + 1 / GAP_REFERENCES))
-        return found.labels, figures
+        return division, figures
 
-    return trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
+    selection = trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
+    return selection, centres[selection.n_clusters]
+
+
+def _merit(division: Division) -> tuple[int, float]:
+    """Of two divisions into as many clusters."""
+    return division.parted if not division.unparted else 0, division.silhouette or 0
 
 
 def _bic(found: Clustering, weights: np.ndarray) -> float:
@@ -139,9 +195,9 @@ def kmedoids_count(space: Space, max_clusters: int, seed: int, progress: Progres
     trial = Trial(space, progress.between(0, 0.1))
     search = FasterPam(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
-    def attempt(count: int) -> tuple[np.ndarray, Json]:
+    def attempt(count: int) -> tuple[Division, Json]:
         _, labels, loss = search.medoids(count, 1, SERIAL)
-        return labels, {"loss": loss}
+        return trial.divided(labels), {"loss": loss}
 
     return trial.choose(max_clusters, "silhouette", attempt, progress.between(0.2, 1))
 
@@ -154,27 +210,34 @@ def mixture_count(
     n_init: int,
     seed: int,
     progress: Progress,
-) -> Selection:
+) -> tuple[Selection, np.ndarray]:
+    """With the centres from which the chosen mixture started."""
     trial = Trial(space, progress.between(0, 0.1))
     coordinates = coordinates_of(trial.points)
     mixer = MixtureEM(coordinates, trial.weights, covariance)
+    starts, centres = Starts(trial, mixer.lloyd, max_clusters, n_init, seed), {}
 
-    def attempt(count: int) -> tuple[np.ndarray, Json]:
-        mixture, bic = mixer.fitted(mixer.lloyd.best(count, n_init, seed, SERIAL).centres, SERIAL)
-        return mixture.costs(coordinates).argmin(axis=1), {"bic": bic}
+    def attempt(count: int) -> tuple[Division, Json]:
+        plain, *others = starts.of(count)
+        # A component of hardly more points than dimensions has a likelihood without bound.
+        others = [each for each in others if np.bincount(each.labels).min() > 2 * coordinates.shape[1] + 2]
+        rivals = [(*mixer.fitted(each.centres, SERIAL), each.centres) for each in (plain, *others)]
+        mixture, bic, centres[count] = min(rivals, key=itemgetter(1))
+        return trial.divided(mixture.costs(coordinates).argmin(axis=1)), {"bic": bic}
 
-    return trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
+    selection = trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
+    return selection, centres[selection.n_clusters]
 
 
 def spectral_count(graph: Space, eigenvectors: np.ndarray, seed: int, progress: Progress) -> Selection:
     """By the silhouette among the eigenvectors: in the records' own space, it would cut rings apart."""
     trial = Trial(graph, progress.between(0, 0.1), MAX_SPECTRAL_TRIED)
 
-    def attempt(count: int) -> tuple[np.ndarray, Json]:
+    def attempt(count: int) -> tuple[Division, Json]:
         places = leading_directions(eigenvectors[trial.indices], count)
         labels = cluster_embedding(places, seed, SERIAL).labels
-        distances = matrix(as_points(places), as_points(places))
-        return labels, {"silhouette": _mean_silhouette(distances, labels, trial.weights)}
+        embedded = Division(matrix(as_points(places), as_points(places)), labels, trial.weights)
+        return trial.divided(labels), {"silhouette": embedded.silhouette}
 
     return trial.choose(
         eigenvectors.shape[1], "silhouette", attempt, progress.between(0.1, 1), SPECTRAL_SLACK

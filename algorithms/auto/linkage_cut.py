@@ -1,11 +1,12 @@
-"""The automatic cut of a linkage tree: at the widest gap between merges, if its clusters stand apart."""
+"""The automatic cut of a linkage tree: at a wide gap between merges, or lower if more clusters are apart."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from isopleth.algorithms.auto.resolution import are_few_duplicates
-from isopleth.algorithms.auto.separation import is_lopsided, stand_apart
+from isopleth.algorithms.auto.separation import Division, counts_around, finest, first_counts
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.sampling import weighted_sample
@@ -13,41 +14,73 @@ from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.quality.scores import affordable_sample
 
-MAX_CLUSTERS = 50
-MAX_SAMPLED = 1000
+MAX_CLUSTERS = 100
 
 
-def widest_gap(tree: MergeTree, points: Points, row_of_point: np.ndarray) -> Cut:
-    sample, weights = weighted_sample(tree.counts, min(affordable_sample(points), MAX_SAMPLED))
+def best_linkage_cut(tree: MergeTree, points: Points, row_of_point: np.ndarray) -> Cut:
+    sample, weights = weighted_sample(tree.counts, affordable_sample(points))
     points = points.take(row_of_point[sample])
-    distances, roots = matrix(points, points), len(tree.roots)
-    last = tree.heights[-min(MAX_CLUSTERS, max(len(tree.counts) // 3, 3)) :]
-    count = roots
-    # Below a gap that only parts a few far records, the next one may part the rest.
-    while undone := _above_gap(last):
-        last = last[:-undone]
-        labels = tree.components(last[-1])[sample]
-        if not stand_apart(distances, labels, weights):
-            break
-        count += undone
-        if not is_lopsided(labels, weights):
-            break
-    if count > roots:
-        return Cut("count", 1, k=count)
-    # Stray records can hide the gap, above all under single linkage. Then only merges of large pieces count.
-    size = max(math.isqrt(tree.records), 2)
-    typical = tree.heights[len(tree.heights) // 2 :][:1]
-    large = np.append(typical, tree.heights[tree.sizes >= size])[-MAX_CLUSTERS:]
-    if undone := _above_gap(large):
-        founders = tree.components(math.nextafter(large[-undone], 0))
-        held = np.where(np.bincount(founders, tree.counts)[founders] >= size, founders, np.int32(-1))
-        if stand_apart(distances, tree.flood(held, math.inf)[sample], weights):
-            return Cut("count", size, k=roots + undone, noise="nearest")
-    return Cut("count", 1, k=len(tree.counts) if are_few_duplicates(tree.counts) else roots)
+    distances = matrix(points, points)
+    # Stray records can hide the clusters, above all under single linkage. Then only large pieces count.
+    sizes = 1, max(math.isqrt(tree.records), 2)
+    readings = [Reading(tree, size, sample, distances, weights) for size in sizes]
+    counts = [reading.best_count() for reading in readings]
+    plain, large = (reading.merit(count) for reading, count in zip(readings, counts, strict=True))
+    if counts[1] > len(tree.roots) and (counts[0] == len(tree.roots) or large > plain):
+        return Cut("count", sizes[1], k=counts[1], noise="nearest")
+    cut = Cut("count", 1, k=counts[0])
+    return replace(cut, k=len(tree.counts)) if counts[0] == 1 and are_few_duplicates(tree.counts) else cut
 
 
-def _above_gap(heights: np.ndarray) -> int:
-    """How many of these heights lie above the one that is the most times lower than the next."""
-    heights = heights[heights > 0]
-    rises = heights[1:] / heights[:-1]
-    return len(rises) - int(rises.argmax()) if rises.max(initial=1) > 1 else 0
+class Reading:
+    """The cuts of a tree into clusters of at least `size` records, as they divide a sample."""
+
+    def __init__(
+        self, tree: MergeTree, size: int, sample: np.ndarray, distances: np.ndarray, weights: np.ndarray
+    ) -> None:
+        self._tree, self._size, self._sample = tree, size, sample
+        self._distances, self._weights = distances, weights
+        self._divisions: dict[int, Division] = {}
+        heights = tree.heights[-max(len(tree.counts) // 3, 3) :]
+        if size > 1:
+            heights = np.append(tree.heights[len(tree.heights) // 2 :][:1], tree.heights[tree.sizes >= size])
+        # Undoing the first i of these gives i more clusters than there are roots.
+        self._heights = heights[heights > 0][::-1][:MAX_CLUSTERS]
+
+    def best_count(self) -> int:
+        undone = self._widest_gap()
+        tried = sorted({undone, *filter(self._is_a_cut, first_counts(max(len(self._heights) - 1, 1)))})
+        best = finest({each: self._division(each) for each in tried}, undone)
+        tried += filter(self._is_a_cut, counts_around(best, tried))
+        return len(self._tree.roots) + finest({each: self._division(each) for each in tried}, undone)
+
+    def merit(self, count: int) -> float:
+        """Clusters with no valley around them count against it, and specks a little."""
+        division = self._division(count - len(self._tree.roots))
+        return division.parted - division.unparted - count / (2 * MAX_CLUSTERS)
+
+    def _is_a_cut(self, undone: int) -> bool:
+        """Merges at one height are undone together."""
+        return undone < len(self._heights) and self._heights[undone] < self._heights[undone - 1]
+
+    def _widest_gap(self) -> int:
+        """Below a gap that only parts a few far records, the next one may part the rest."""
+        falls, undone = self._heights[:-1] / self._heights[1:], 0
+        while falls[undone:].max(initial=1) > 1:
+            lower = undone + int(falls[undone:].argmax()) + 1
+            if not self._division(lower).stands_apart:
+                break
+            undone = lower
+            if not self._division(lower).is_lopsided:
+                break
+        return undone
+
+    def _division(self, undone: int) -> Division:
+        if undone not in self._divisions:
+            tree = self._tree
+            labels = tree.components(math.nextafter(self._heights[undone - 1], 0) if undone else math.inf)
+            if self._size > 1:
+                is_large = np.bincount(labels, tree.counts)[labels] >= self._size
+                labels = tree.flood(np.where(is_large, labels, np.int32(-1)), math.inf)
+            self._divisions[undone] = Division(self._distances, labels[self._sample], self._weights)
+        return self._divisions[undone]

@@ -1,20 +1,27 @@
 """Whether clusters are apart, or only the pieces of one cloud, which a silhouette scores just as well."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from isopleth.algorithms.centres.lloyd import Lloyd
+from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.points import Ragged, offsets_for
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import matrix
-from isopleth.algorithms.quality.scores import mean_distances, silhouettes
+from isopleth.algorithms.quality.scores import mean_distances, silhouettes, silhouettes_from
 
 # Above what the halves of any one cloud reach: it serves for records too few to show a density.
 PLAIN_SILHOUETTE = 0.75
 # A valley is this many standard deviations below its lower peak, and more where many are tried.
 SURPRISE = 2.5
+# Each cluster must be parted from this many of its nearest.
+RIVALS = 2
+# The line from one cluster to another is counted in this many bins, by windows of 5.
+BINS = 12
 # A gap is this many times the distance to the `GAP_NEIGHBOURS`-th neighbour on either side.
 GAP = 2.5
 GAP_NEIGHBOURS = 4
@@ -22,59 +29,133 @@ GAP_NEIGHBOURS = 4
 CHANCE = 0.8
 CLOUD_POINTS = 400
 CLOUD_AXES = 200
+# Between that of an even cloud, 1.8, and a Gaussian's, 3.
+EVEN_KURTOSIS = 2.2
+# Every count up to this is tried, and from there each is this many times the last.
+EVERY_COUNT = 20
+COUNT_STEP = 1.15
 
 
-def stand_apart(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> bool:
-    """By a valley or a gap, or else by scoring better than a cloud. `distances` has every pair."""
-    labels = np.unique(labels, return_inverse=True)[1]
-    if not labels.any():
-        return False
-    silhouette = np.average(silhouettes(distances, labels, weights), weights=weights)
-    if not 0 < silhouette < PLAIN_SILHOUETTE:
-        return bool(silhouette > 0)
-    means = mean_distances(distances, labels, weights)
-    for cluster in range(len(means)):
-        own = np.flatnonzero(labels == cluster)
-        nearest = np.where(np.arange(len(means)) == cluster, np.inf, means[:, own].mean(axis=1)).argmin()
-        other = np.flatnonzero(labels == nearest)
-        if min(len(own), len(other)) > GAP_NEIGHBOURS:
-            leanings = means[cluster] ** 2 - means[nearest] ** 2
-            # Among many small pieces, some are parted by chance.
-            are_large = min(len(own), len(other)) >= len(labels) / 20
-            is_deep = _valley(leanings, own, other) >= SURPRISE + math.log(len(means)) / 2
-            if is_deep or (are_large and _has_gap(distances, own, other)):
-                return True
-    if is_lopsided(labels, weights):
-        return False
-    return bool(silhouette > _cloud_silhouette(distances, len(means)) + CHANCE / len(labels) ** 0.5)
+class Division:
+    """Labels for a sample whose `distances` hold every pair."""
+
+    def __init__(self, distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+        self._distances, self._weights = distances, weights
+        self._labels = np.unique(labels, return_inverse=True)[1]
+        self._sizes = np.bincount(self._labels)
+        self.silhouette: float | None = None
+        # For each cluster that is large enough to tell, the shallowest valley between it and a rival.
+        self._valleys, self._pairs = np.zeros(0), np.zeros((0, 2), int)
+        if self._labels.any():
+            means = mean_distances(distances, self._labels, weights)
+            self._measure_valleys(means)
+            self.silhouette = float(
+                np.average(silhouettes_from(means, self._labels, weights), weights=weights)
+            )
+
+    @property
+    def parted(self) -> int:
+        return int(np.count_nonzero(self._valleys >= SURPRISE))
+
+    @property
+    def unparted(self) -> int:
+        return len(self._valleys) - self.parted
+
+    @property
+    def is_lopsided(self) -> bool:
+        """A few far records against all the rest score well, whatever the rest is like."""
+        return bool(np.bincount(self._labels, self._weights).max() >= 0.95 * self._weights.sum())
+
+    @cached_property
+    def stands_apart(self) -> bool:
+        """By a valley or a gap, or else by scoring better than a cloud."""
+        silhouette, size, count = self.silhouette or 0, len(self._labels), len(self._sizes)
+        if not 0 < silhouette < PLAIN_SILHOUETTE:
+            return silhouette > 0
+        # Among many small pieces, some are parted by chance.
+        if self._valleys.max(initial=0) >= SURPRISE + math.log(count) / 2:
+            return True
+        large = self._pairs[self._sizes[self._pairs].min(axis=1) >= size / 10]
+        if any(
+            _has_gap(self._distances, *(np.flatnonzero(self._labels == c) for c in pair)) for pair in large
+        ):
+            return True
+        return (
+            not self.is_lopsided
+            and silhouette > _cloud_silhouette(self._distances, count) + CHANCE / size**0.5
+        )
+
+    def _measure_valleys(self, means: np.ndarray) -> None:
+        if len(clusters := np.flatnonzero(self._sizes > GAP_NEIGHBOURS)) < 2:
+            return
+        members = Ragged(offsets_for(self._sizes), self._labels.argsort(kind="stable"))
+        between = np.add.reduceat(means[:, members.values], members.offsets[:-1], axis=1) / self._sizes
+        between = between[np.ix_(clusters, clusters)].T + np.diag(np.full(len(clusters), np.inf))
+        rivals = clusters[between.argsort(kind="stable")[:, : min(RIVALS, len(clusters) - 1)]]
+        self._pairs = np.column_stack([clusters, rivals[:, 0]])
+        depths = [_valleys(means, members, clusters, others) for others in rivals.T]
+        self._valleys = np.min(depths, axis=0)
 
 
-def is_lopsided(labels: np.ndarray, weights: np.ndarray) -> bool:
-    """A few far records against all the rest score well, whatever the rest is like."""
-    return bool(np.bincount(labels, weights).max() >= 0.95 * weights.sum())
+def finest(divisions: Mapping[int, Division], count: int) -> int:
+    """The count, or a larger one that has more clusters with valleys around them.
+
+    A criterion that averages over the records favours a few wide groupings, and overlooks small clusters.
+    """
+    scores = {k: each.parted - each.unparted for k, each in sorted(divisions.items()) if k >= count}
+    best = max(scores, key=scores.__getitem__)
+    if scores[best] <= max(scores[count], 1):
+        return count
+    # Where clusters overlap, whether a valley shows is partly chance.
+    close = [k for k, score in scores.items() if score >= scores[best] - divisions[best].unparted]
+    return max(close, key=lambda k: divisions[k].silhouette or 0)
+
+
+def first_counts(most: int) -> list[int]:
+    counts = list(range(1, min(most, EVERY_COUNT) + 1))
+    while counts[-1] < most:
+        counts.append(min(round(counts[-1] * COUNT_STEP), most))
+    return counts
+
+
+def counts_around(count: int, tried: list[int]) -> list[int]:
+    """Those between the count's two neighbours among the ascending `tried`."""
+    at = tried.index(count)
+    return [k for k in range(tried[max(at - 1, 0)], tried[min(at + 1, len(tried) - 1)]) if k not in tried]
+
+
+def _valleys(means: np.ndarray, members: Ragged, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Along the line between each two clusters: the fewest records in a window, against the ends'."""
+    sides = members[np.column_stack([ones, others]).ravel()]
+    side = np.arange(len(sides)).repeat(sizes := np.diff(sides.offsets))
+    pair = side // 2
+    leanings = means[ones[pair], sides.values] ** 2 - means[others[pair], sides.values] ** 2
+    starts, stops = leanings[np.lexsort((leanings, side))][sides.offsets[:-1] + sizes // 2].reshape(-1, 2).T
+    with np.errstate(all="ignore"):
+        bins = np.floor((leanings - starts[pair]) / (stops - starts)[pair] * BINS + 2.5)
+    inside = (bins >= 0) & (bins < BINS + 5)
+    counts = np.zeros((len(ones), BINS + 6))
+    np.add.at(counts, (pair[inside], bins[inside].astype(int) + 1), 1)
+    totals = counts.cumsum(axis=1)
+    # The root of a count has a standard deviation of a half.
+    roots = np.sqrt(2 * (totals[:, 5:] - totals[:, :-5]))
+    return np.minimum(roots[:, 0], roots[:, -1]) - roots[:, 4:-4].min(axis=1)
 
 
 def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
-    """What k-means scores in one Gaussian cloud with the same variances along its main axes."""
+    """What k-means scores in one cloud, Gaussian or even as the records are, with the same variances along its main axes."""
     some = evenly(len(distances), CLOUD_AXES)
     squares = np.square(distances[np.ix_(some, some)] / distances.max())
     squares -= squares.mean(axis=0)
-    variances = np.linalg.eigvalsh(squares.mean(axis=1, keepdims=True) - squares)
+    variances, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
     spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
-    weights = np.ones(max(min(CLOUD_POINTS, len(distances)), 2 * count))
-    cloud = np.random.default_rng(0).normal(0, spreads, (len(weights), len(spreads)))
+    weights = np.ones(max(min(max(CLOUD_POINTS, 10 * count), len(distances)), 2 * count))
+    rng, kurtosis = np.random.default_rng(0), len(some) * np.sum(axes[:, -1] ** 4)
+    cloud = (rng.uniform if kurtosis < EVEN_KURTOSIS else rng.normal)(
+        0, spreads, (len(weights), len(spreads))
+    )
     labels = Lloyd(cloud, weights).best(count, 2, 0, SERIAL).labels
     return float(silhouettes(matrix(as_points(cloud), as_points(cloud)), labels, weights).mean())
-
-
-def _valley(leanings: np.ndarray, one: np.ndarray, other: np.ndarray) -> float:
-    """Along the line from one cluster to the other: the fewest records in a window, against the ends'."""
-    start, stop = np.median(leanings[one]), np.median(leanings[other])
-    places, values = np.linspace(start, stop, 7), np.sort(leanings)
-    reach = abs(stop - start) / 5
-    # The root of a count has a standard deviation of a half.
-    roots = np.sqrt(2 * (values.searchsorted(places + reach, "right") - values.searchsorted(places - reach)))
-    return float(min(roots[0], roots[-1]) - roots[2:-2].min())
 
 
 def _has_gap(distances: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:

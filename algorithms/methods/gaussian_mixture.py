@@ -65,23 +65,30 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Mixt
             'Set covariance to "diag", or use reduce.',
             field="params.covariance",
         )
+    starts = []
     if count == "auto":
         settings = params.max_clusters, params.criterion, params.covariance, params.n_init, params.seed
-        selection = mixture_count(space, *settings, progress.between(0, 0.4))
-        count = selection.n_clusters
+        selection, centres = mixture_count(space, *settings, progress.between(0, 0.4))
+        count, starts = selection.n_clusters, [centres]
     sample, weights = weighted_sample(space.counts, MAX_FITTED, at_least=count)
     em = MixtureEM(coordinates[sample], weights, params.covariance)
-    mixture = _best_of_starts(em, count, params, progress.between(0.4, 0.9))
+    mixture = _best_of_starts(em, starts, count, params, progress.between(0.4, 0.9))
     model, _ = MixtureModel.settle(data, params, dict(vars(mixture)), progress.between(0.9, 1))
     plan = Plan("none", f"Expectation-maximisation on {len(sample):,} records.")
     return replace(model, diagnostics=Diagnostics(plan, selection))
 
 
-def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progress) -> Mixture:
-    fits = []
-    for start in range(params.n_init):
-        step = progress.between(start / params.n_init, (start + 1) / params.n_init)
-        centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
+def _best_of_starts(
+    em: MixtureEM, starts: list[np.ndarray], count: int, params: Params, progress: Progress
+) -> Mixture:
+    """Of the given starts and `n_init` new ones."""
+    fits, total = [], len(starts) + params.n_init
+    for start in range(total):
+        step = progress.between(start / total, (start + 1) / total)
+        if start < params.n_init:
+            centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
+        else:
+            centres = starts[start - params.n_init]
         fits.append(em.fitted(centres, step.between(0.1, 1)))
     return min(fits, key=lambda fitted: fitted[1])[0]
 

@@ -51,18 +51,19 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> KMea
     space, count, selection = data.space, params.n_clusters, None
     require_enough(count, space.size, "distinct, complete records")
     progress = progress.stage("clusters", 0.1, 1)
+    coordinates = coordinates_of(space.points)
     if count == "auto":
         settings = params.max_clusters, params.criterion, params.n_init, params.seed
-        selection = kmeans_count(space, *settings, progress.between(0, 0.4))
-        count = selection.n_clusters
-    coordinates = coordinates_of(space.points)
-    sample, weights = weighted_sample(space.counts, max(MAX_FOR_STARTS, 200 * count), at_least=count)
-    lloyd = Lloyd(coordinates.take(sample, axis=0), weights)
-    found = lloyd.best(count, params.n_init, params.seed, progress.between(0.4, 0.8))
-    if len(sample) < space.size:
-        found = Lloyd(coordinates, space.counts).refined(found.centres, progress.between(0.8, 0.95))
-    model, gaps = KMeansModel.settle(data, params, {"centres": found.centres}, progress.between(0.95, 1))
-    plan = Plan("none", f"Lloyd's iteration on all the records, from the best start on {len(sample):,}.")
+        selection, centres = kmeans_count(space, *settings, progress.between(0, 0.8))
+        sampled = selection.sample_size
+    else:
+        sample, weights = weighted_sample(space.counts, max(MAX_FOR_STARTS, 200 * count), at_least=count)
+        lloyd, sampled = Lloyd(coordinates.take(sample, axis=0), weights), len(sample)
+        centres = lloyd.best(count, params.n_init, params.seed, progress.between(0, 0.8)).centres
+    if sampled < space.size:
+        centres = Lloyd(coordinates, space.counts).refined(centres, progress.between(0.8, 0.95)).centres
+    model, gaps = KMeansModel.settle(data, params, {"centres": centres}, progress.between(0.95, 1))
+    plan = Plan("none", f"Lloyd's iteration on all the records, from the best start on {sampled:,}.")
     objective = {"inertia": float((gaps**2 * space.counts).sum())}
     return replace(model, diagnostics=Diagnostics(plan, selection, objective=objective))
 

@@ -9,12 +9,12 @@ MAX_CLUSTERS = 1000
 
 def n_clusters(maximum: int = MAX_CLUSTERS) -> Any:
     return option(
-        "The number of clusters; auto tries each up to max_clusters.", "auto", minimum=1, maximum=maximum
+        "The number of clusters; auto tries counts up to max_clusters.", "auto", minimum=1, maximum=maximum
     )
 
 
-def max_clusters() -> Any:
-    return option("The most clusters that auto tries.", 20, minimum=2, maximum=100)
+def max_clusters(default: int = 100) -> Any:
+    return option("The most clusters that auto tries.", default, minimum=2, maximum=200)
 
 
 def n_init(default: int) -> Any:

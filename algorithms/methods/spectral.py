@@ -26,7 +26,7 @@ MAX_VERTICES = 10_000
 @dataclass(frozen=True)
 class Params:
     n_clusters: int | Literal["auto"] = shared_options.n_clusters(200)
-    max_clusters: int = shared_options.max_clusters()
+    max_clusters: int = shared_options.max_clusters(20)  # each costs an eigenvector
     n_neighbors: int = option("The neighbours of a record, itself included.", 10, minimum=2, maximum=200)
     seed: int = shared_options.seed()
 

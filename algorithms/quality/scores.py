@@ -74,7 +74,12 @@ def silhouettes(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) 
     _, labels = np.unique(labels, return_inverse=True)
     if not labels.any():
         return np.zeros(len(labels))
-    means, own = mean_distances(distances, labels, weights), (labels, np.arange(len(labels)))
+    return silhouettes_from(mean_distances(distances, labels, weights), labels, weights)
+
+
+def silhouettes_from(means: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """From the `mean_distances`, which it overwrites."""
+    own = labels, np.arange(len(labels))
     inside, means[own] = means[own], np.inf
     return np.where(np.bincount(labels, weights)[labels] > 1, _contrast(means.min(axis=0), inside), 0.0)
 

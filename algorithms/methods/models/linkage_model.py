@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from isopleth.algorithms.auto.linkage_cut import widest_gap
+from isopleth.algorithms.auto.linkage_cut import best_linkage_cut
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.progress import Progress
@@ -31,7 +31,9 @@ class LinkageModel(TreeModel):
         placement, count = place_rows(space, data.points, 1, math.inf, progress), params.n_clusters
         progress.stage("cut", 1, 1)
         cut = (
-            widest_gap(tree, data.points, space.row_of_point) if count == "auto" else Cut("count", 1, k=count)
+            best_linkage_cut(tree, data.points, space.row_of_point)
+            if count == "auto"
+            else Cut("count", 1, k=count)
         )
         model = cls(
             data=data,
@@ -69,4 +71,4 @@ class LinkageModel(TreeModel):
         return asked
 
     def best_cut(self) -> Cut:
-        return widest_gap(self.hierarchy.tree, self.data.points, self.placement.first_rows)
+        return best_linkage_cut(self.hierarchy.tree, self.data.points, self.placement.first_rows)
