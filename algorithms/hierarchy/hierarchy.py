@@ -94,7 +94,7 @@ class Hierarchy:
                 return self.node_partition(condensed, selection.first_k(condensed, k))
         return self.node_partition(condensed, selection.exactly(condensed, k))
 
-    def _select_clusters(self, condensed: CondensedTree, cut: Cut) -> Partition:
+    def selected(self, condensed: CondensedTree, cut: Cut) -> np.ndarray:
         """HDBSCAN's cluster selection. `epsilon` is scikit-learn's `cluster_selection_epsilon`."""
         if cut.cut == "eom":
             chosen = excess_of_mass(condensed, cut.max_cluster_size, cut.allow_single_cluster)
@@ -102,6 +102,10 @@ class Hierarchy:
             chosen = self.leaves(condensed)
         if cut.epsilon:
             undo_splits_below(condensed, chosen, cut.epsilon, cut.allow_single_cluster)
+        return chosen
+
+    def _select_clusters(self, condensed: CondensedTree, cut: Cut) -> Partition:
+        chosen = self.selected(condensed, cut)
         # A point that leaves its cluster above this height is noise.
         highest = math.inf if cut.max_epsilon is None else cut.max_epsilon
         if cut.allow_single_cluster and condensed.root_count == 1 and chosen[0]:

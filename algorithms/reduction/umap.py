@@ -15,9 +15,9 @@ from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.reduction.hosts import central_hosts
 
 LANDMARKS = 32
-VOTERS = 5
 
 
 @dataclass(frozen=True)
@@ -60,12 +60,6 @@ class Embedding:
         return {"umap": self.places}
 
     def place(self, points: Points) -> Points:
-        """A new record takes the most central of its neighbours' places; their mean could fall in a gap."""
         space = self.load_space()
-        hosts = space.find(points)
-        if len(new := np.flatnonzero(hosts < 0)):
-            voters = space.nearest(min(VOTERS, space.size), Progress(), queries=points.take(new)).indices
-            places = self.places[space.row_of_point[voters]]
-            spreads = np.linalg.norm(places[:, :, None] - places[:, None], axis=3).sum(axis=2)
-            hosts[new] = voters[np.arange(len(new)), spreads.argmin(axis=1)]
+        hosts, _ = central_hosts(space, self.places, points)
         return as_points(np.where(hosts[:, None] >= 0, self.places[space.row_of_point[hosts]], np.nan))

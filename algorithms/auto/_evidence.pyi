@@ -1,9 +1,0 @@
-import numpy as np
-
-from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
-
-def evidence_of(
-    tree: CondensedTree, dimension: float, neighbours: float, repeats: float, floor: float
-) -> np.ndarray: ...
-def clearest_split(tree: CondensedTree, evidence: np.ndarray, most: float, below: float = ...) -> float: ...
-def background_edge(cores: np.ndarray, dimension: float, is_certain: bool) -> float | None: ...

@@ -1,0 +1,102 @@
+"""A layout of the neighbour graph, by diffusion: a blurring mean shift that needs no coordinates.
+
+Each point starts at a random direction and moves again and again to the mean of its neighbours. Points that
+a random walk passes easily between end up together, however little contrast their distances have.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from isopleth.algorithms.core.points import Curve, Points
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.core.state import State
+from isopleth.algorithms.distances.euclidean import as_points
+from isopleth.algorithms.neighbors.pairs import matrix
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.reduction.hosts import central_hosts
+
+DIMENSIONS = 16
+NEIGHBOURS = 20
+STEPS = 48
+# An edge's weight falls by e to this power over a point's mean distance past its nearest neighbour.
+FALL = 3.0
+# Each step takes this share of the mean place away. So a group stays apart from the rest only if a walk
+# leaves it less often than that, and a graph with no such group draws together.
+REPULSION = 0.15
+# A record is unrelated if its nearest neighbour is this many times as far as those of the others are.
+UNRELATED = 1.4
+# What is left of the way that a point came, so that points which meet stay distinct.
+TRACE = 0.01
+LANDMARKS = 64
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    places: np.ndarray  # of each fitted record; NaN for one that was left out
+    limits: np.ndarray  # for each fitted record, the distance from which its neighbours are unrelated to it
+    load_space: Callable[[], Space]  # of the fitted records, in which new ones find their neighbours
+
+    @classmethod
+    def learn(cls, space: Space, progress: Progress) -> "Diffusion":
+        found = space.nearest(min(NEIGHBOURS, space.size // 3 + 2, space.size), progress.between(0, 0.8))
+        neighbours, distances = found.indices[:, 1:], found.distances[:, 1:]
+        limits = _limits(space, distances)
+        edges = (neighbours >= 0) & (distances < limits[neighbours])
+        places = _diffuse(_transitions(neighbours, distances, edges), progress.between(0.8, 1))
+        rows = space.point_of_row
+        return cls(np.where(rows[:, None] >= 0, places[rows], np.float32("nan")), limits[rows], lambda: space)
+
+    @property
+    def dimension(self) -> int:
+        return self.places.shape[1]
+
+    def state(self) -> State:
+        return {"diffusion": {"places": self.places, "limits": self.limits}}
+
+    def place(self, points: Points) -> Points:
+        """A new record goes where its neighbours are, or if it is unrelated to them, far from every place."""
+        space = self.load_space()
+        hosts, gaps = central_hosts(space, self.places, points)
+        rows = space.row_of_point[hosts]
+        places = np.where((gaps < self.limits[rows])[:, None] | (gaps == 0)[:, None], self.places[rows], 0)
+        return as_points(np.where(hosts[:, None] >= 0, places, np.nan))
+
+
+def _limits(space: Space, distances: np.ndarray) -> np.ndarray:
+    """No limit is past the largest distance, at which texts share no word and neighbours are arbitrary."""
+    landmarks = space.points.take(evenly(space.size, LANDMARKS))
+    largest = np.nanmax(matrix(landmarks, landmarks)) * (1 - 1e-9)
+    reaches = distances[:, distances.shape[1] // 2]
+    is_squared = all(part.comparer or part.geometry.curve == Curve.IDENTITY for part in space.points.parts)
+    return np.minimum(np.maximum(reaches, np.median(reaches)) * UNRELATED ** (1 + is_squared), largest)
+
+
+def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarray) -> sparse.csr_array:
+    """Row i has the chance of each step from point i. Edges go both ways; a point with none stays."""
+    size = len(neighbours)
+    beyond = np.where(edges, distances, distances[:, :1]) - distances[:, :1]
+    means = np.nan_to_num(beyond.sum(axis=1) / np.maximum(edges.sum(axis=1), 1))
+    weights = np.exp(-FALL * beyond / np.maximum(means, 1e-300)[:, None])[edges]
+    offsets = np.append(0, edges.sum(axis=1).cumsum())
+    graph = sparse.csr_array((weights, neighbours[edges], offsets), (size, size))
+    # Some weight on the point itself keeps a pair from swapping places for ever.
+    graph = graph + graph.T + sparse.eye_array(size, format="csr")
+    graph.data /= np.repeat(graph.sum(axis=1), np.diff(graph.indptr))
+    return graph.astype(np.float32)
+
+
+def _diffuse(transitions: sparse.csr_array, progress: Progress) -> np.ndarray:
+    places = np.random.default_rng(0).standard_normal((transitions.shape[0], DIMENSIONS), np.float32)
+    moving = (np.diff(transitions.indptr) > 1).astype(np.float32)[:, None]
+    for step in range(STEPS):
+        progress.report(step / STEPS)
+        places = transitions @ places
+        places -= moving * (REPULSION * np.einsum("ij->j", places) / len(places))
+        places /= np.sqrt(np.einsum("ij,ij->i", places, places))[:, None]
+        if step == STEPS // 8:
+            early = places
+    return places + TRACE * early
