@@ -12,9 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.core.sampling import by_cluster
+from isopleth.algorithms.core.sampling import as_copies, by_cluster, total_by_label
 from isopleth.algorithms.distances.tokens import entry_lists
 from isopleth.algorithms.distances.values import numbers, offsets_of, row_numbers
+from isopleth.algorithms.quality.keywords import keyword_scores, keyword_tiers
 from isopleth.algorithms.tables.columns import column_type
 from isopleth.algorithms.tables.profile import ColumnProfile
 
@@ -70,16 +71,21 @@ class TokensTrait:
 Trait = RangeTrait | ValueTrait | TokensTrait
 
 
-def describe(records: pa.Table, labels: np.ndarray, count: int) -> list[list[Trait]]:
+def describe(
+    records: pa.Table, labels: np.ndarray, count: int, record_weights: np.ndarray | None = None
+) -> list[list[Trait]]:
     """Each cluster's traits, strongest first."""
     traits: list[list[Trait]] = [[] for _ in range(count)]
     groups = np.where(labels < 0, count, labels)
     weights = np.ones(count + 1)
-    if len(records) > MAX_SAMPLED and records.num_columns:
+    copies = None if record_weights is None else as_copies(record_weights)
+    if (len(records) > MAX_SAMPLED or copies is not None) and records.num_columns:
         hashes = sum((_hashes(column.combine_chunks()) for column in records.columns), np.zeros(1, np.uint64))
-        samples = by_cluster(np.argsort(hashes), groups, count + 1, max(MAX_SAMPLED, 20 * len(weights)))
+        samples = by_cluster(
+            np.argsort(hashes), groups, count + 1, max(MAX_SAMPLED, 20 * len(weights)), copies
+        )
         rows = np.concatenate(samples)
-        weights = np.bincount(groups, minlength=count + 1) / [max(len(sample), 1) for sample in samples]
+        weights = total_by_label(groups, copies, count + 1) / [max(len(sample), 1) for sample in samples]
         records, groups = records.take(rows), groups[rows]
     for name, column in zip(records.column_names, records.columns, strict=True):
         for group, trait in _traits(name, column.combine_chunks(), groups, weights):
@@ -134,13 +140,18 @@ def _traits(
                 here = places == place
                 yield from _ranges(f"{name}[{place}]", values[here], groups[rows[here]], weights)
     elif kind == "boolean" or ColumnProfile(name, column).is_common_label:
-        for group, (best, *_) in _distinctive(column, np.arange(len(column)), groups, weights):
+        for group, (best, *_) in _distinctive(column, np.arange(len(column)), groups, weights, "value"):
             yield group, ValueTrait(field=name, **vars(best))
     else:
         if kind == "text":
             column = pc.split_pattern_regex(pc.utf8_lower(column), r"[^\pL\pN\pM]+")
-        for group, tokens in _distinctive(*_items(column), groups, weights):
-            yield group, TokensTrait(field=name, tokens=tokens, strength=tokens[0].strength)
+        for group, tokens in _distinctive(
+            *_items(column), groups, weights, "word" if kind == "text" else "item"
+        ):
+            yield (
+                group,
+                TokensTrait(field=name, tokens=tokens, strength=max(each.strength for each in tokens)),
+            )
 
 
 def _ranges(
@@ -167,9 +178,13 @@ def _ranges(
 
 
 def _distinctive(
-    items: pa.Array, rows: np.ndarray, groups: np.ndarray, weights: np.ndarray
+    items: pa.Array,
+    rows: np.ndarray,
+    groups: np.ndarray,
+    weights: np.ndarray,
+    kind: Literal["value", "item", "word"],
 ) -> Iterator[tuple[int, list[Token]]]:
-    """The items that are commoner in each group than elsewhere, strongest first."""
+    """The items that are commoner in each group than elsewhere, the most telling first."""
     vocabulary = pc.unique(items).drop_null().sort()
     if pa.types.is_string(vocabulary.type):
         vocabulary = vocabulary.filter(pc.not_equal(vocabulary, ""))
@@ -180,11 +195,23 @@ def _distinctive(
     sizes = np.bincount(groups, minlength=len(weights))
     mass, total = holders * weights[owners], sizes * weights
     share: np.ndarray = holders / sizes[owners]
-    elsewhere = (np.bincount(codes, mass)[codes] - mass) / np.maximum(total.sum() - total[owners], 1)
-    order = np.lexsort((elsewhere - share, owners))
+    everywhere, others = np.bincount(codes, mass)[codes], total.sum() - total[owners]
+    elsewhere = np.maximum(everywhere - mass, 0) / np.maximum(others, 1)
+    scores = (
+        share - elsewhere
+        if kind == "value"
+        else keyword_scores(share, elsewhere, len(groups) - sizes[owners])
+    )
+    tiers = np.zeros(len(codes), int)
+    if kind == "word":
+        tiers = keyword_tiers(
+            vocabulary.take(codes), share, elsewhere, mass / everywhere, (holders > 1) & (others > 0)
+        )
+    order = np.lexsort((-scores, tiers, owners))
     order = order[(share > elsewhere)[order]]
     for found in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
         if len(best := found[:MAX_TOKENS]):
+            best = best[tiers[best] == tiers[best[0]]]
             shown = [Token(vocabulary[codes[i]].as_py(), **_shares(share[i], elsewhere[i])) for i in best]
             yield int(owners[best[0]]), shown
 
