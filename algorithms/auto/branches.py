@@ -137,7 +137,10 @@ class Branches:
         ranks = self.leaf_of_point[sample]
         # Within the branch, within its rival, and between them.
         sides = np.array([self.nodes, self.rivals, self.nodes, self.rivals])
-        starts, stops = ranks.searchsorted(self.first_leaves)[sides], ranks.searchsorted(self.leaf_stops)[sides]
+        starts, stops = (
+            ranks.searchsorted(self.first_leaves)[sides],
+            ranks.searchsorted(self.leaf_stops)[sides],
+        )
         (a, c), (b, d) = (ends[[[0, 1, 2], [0, 1, 3]], :] for ends in (starts, stops))
         pairs, fewest = (b - a) * (d - c - [[1], [1], [0]]), (stops - starts).min(axis=0)
         totals = sums[b, d] - sums[a, d] - sums[b, c] + sums[a, c]

@@ -115,29 +115,25 @@ def _best(curve: Sequence[Json], criterion: str, slack: float) -> int:
     return best["n_clusters"]
 
 
-class Starts:
-    """Two local optima of k-means for each count: from k-means++, and from merging the nearest of many centres.
+class MergedStarts:
+    """A local optimum of k-means for each count, from merging the nearest of many centres.
 
-    The first has the lower inertia, but gains more by halving a large cluster than by finding a small one.
+    The lowest inertia may halve a large cluster and miss a small one. These starts ignore the sizes.
     """
 
-    def __init__(self, trial: Trial, lloyd: Lloyd, max_clusters: int, n_init: int, seed: int) -> None:
-        self._lloyd, self._n_init, self._seed = lloyd, n_init, seed
-        many = lloyd.best(min(2 * trial.most(max_clusters), len(trial.weights)), 1, seed, SERIAL)
-        self._centres = many.centres
-        self._masses = np.bincount(many.labels, trial.weights, len(many.centres))
+    def __init__(self, lloyd: Lloyd, weights: np.ndarray, most: int, seed: int) -> None:
+        many = lloyd.best(min(2 * most, len(weights)), 1, seed, SERIAL)
+        self._lloyd, self._centres = lloyd, many.centres
+        self._masses = np.bincount(many.labels, weights, len(many.centres)) + 1e-9
         self._merges = linkage(many.centres, "average") if len(many.centres) > 1 else None
 
     def of(self, count: int) -> list[Clustering]:
-        found = [self._lloyd.best(count, self._n_init, self._seed, SERIAL)]
-        if count > 1:
-            groups = fcluster(self._merges, count, "maxclust")
-            shares = (groups == np.unique(groups)[:, None]) * (self._masses + 1e-9)
-            if len(shares) == count:
-                means = np.einsum("gc,cx->gx", shares / shares.sum(axis=1, keepdims=True), self._centres)
-                merged = self._lloyd.refined(np.ascontiguousarray(means), SERIAL)
-                found += [merged] if not math.isclose(merged.inertia, found[0].inertia) else []
-        return found
+        """One, or none if tied merges skip the count."""
+        if count == 1 or (groups := fcluster(self._merges, count, "maxclust")).max() != count:
+            return []
+        shares = (groups == np.arange(1, count + 1)[:, None]) * self._masses
+        means = np.einsum("gc,cx->gx", shares / shares.sum(axis=1, keepdims=True), self._centres)
+        return [self._lloyd.refined(np.ascontiguousarray(means), SERIAL)]
 
 
 def kmeans_count(
@@ -146,11 +142,14 @@ def kmeans_count(
     """With the centres that were chosen, which another random start might not find again."""
     trial = Trial(space, progress.between(0, 0.1))
     coordinates, weights = coordinates_of(trial.points), trial.weights
-    starts, centres = Starts(trial, Lloyd(coordinates, weights), max_clusters, n_init, seed), {}
+    lloyd, centres = Lloyd(coordinates, weights), {}
+    merged = MergedStarts(lloyd, weights, trial.most(max_clusters), seed)
     references = _uniform_references(coordinates, seed) if criterion == "gap" else []
 
     def attempt(count: int) -> tuple[Division, Json]:
-        rivals = [(trial.divided(each.labels), each) for each in starts.of(count)]
+        plain = lloyd.best(count, n_init, seed, SERIAL)
+        others = [each for each in merged.of(count) if not math.isclose(each.inertia, plain.inertia)]
+        rivals = [(trial.divided(each.labels), each) for each in (plain, *others)]
         division, found = max(rivals, key=lambda rival: _merit(rival[0]))
         centres[count] = found.centres
         figures: Json = {"inertia": found.inertia}
@@ -211,22 +210,24 @@ def mixture_count(
     seed: int,
     progress: Progress,
 ) -> tuple[Selection, np.ndarray]:
-    """With the centres from which the chosen mixture started."""
+    """With the centres, in the records' units, from which the chosen mixture started."""
     trial = Trial(space, progress.between(0, 0.1))
     coordinates = coordinates_of(trial.points)
     mixer = MixtureEM(coordinates, trial.weights, covariance)
-    starts, centres = Starts(trial, mixer.lloyd, max_clusters, n_init, seed), {}
+    merged = MergedStarts(Lloyd(coordinates, trial.weights), trial.weights, trial.most(max_clusters), seed)
+    centres = {}
 
     def attempt(count: int) -> tuple[Division, Json]:
-        plain, *others = starts.of(count)
+        starts = [mixer.lloyd.best(count, n_init, seed, SERIAL).centres]
         # A component of hardly more points than dimensions has a likelihood without bound.
-        others = [each for each in others if np.bincount(each.labels).min() > 2 * coordinates.shape[1] + 2]
-        rivals = [(*mixer.fitted(each.centres, SERIAL), each.centres) for each in (plain, *others)]
+        least = 2 * coordinates.shape[1] + 3
+        starts += [mixer.scaled(each.centres) for each in merged.of(count) if np.bincount(each.labels).min() >= least]
+        rivals = [(*mixer.fitted(start, SERIAL), start) for start in starts]
         mixture, bic, centres[count] = min(rivals, key=itemgetter(1))
         return trial.divided(mixture.costs(coordinates).argmin(axis=1)), {"bic": bic}
 
     selection = trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
-    return selection, centres[selection.n_clusters]
+    return selection, mixer.unscaled(centres[selection.n_clusters])
 
 
 def spectral_count(graph: Space, eigenvectors: np.ndarray, seed: int, progress: Progress) -> Selection:

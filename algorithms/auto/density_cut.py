@@ -76,12 +76,14 @@ def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
 def _candidates(branches: Branches, gains: np.ndarray) -> Iterator[Cut]:
     """One cluster, and then `eom` and `leaf` at sizes ever farther from the root of the records."""
     landscape, least, likely = branches.landscape, branches.least_size, gains > 0
-    usual = max(round(math.sqrt(landscape.tree.records)), least)
+    usual = max(round(math.sqrt(landscape.tree.root_sizes.max())), least)
     yield Cut("eom", usual, landscape.top, allow_single_cluster=True)
     if not likely.any():
         return
     smallest = min(max(branches.sizes[likely].min() / 2, least), usual)
-    steps = np.arange(*np.ceil(np.log(np.array([smallest, branches.sizes[likely].max()]) / usual) / math.log(SIZE_STEP)))
+    steps = np.arange(
+        *np.ceil(np.log(np.array([smallest, branches.sizes[likely].max()]) / usual) / math.log(SIZE_STEP))
+    )
     sizes = {round(size) for size in usual * SIZE_STEP**steps}
     sizes |= {usual, math.ceil(smallest), math.ceil(_best_bound(branches.sizes, gains, least))}
     births = np.minimum(branches.births, landscape.top)

@@ -1,4 +1,4 @@
-"""The defaults of the density methods that depend on the data: min_samples, k, eps and CLIQUE's density."""
+"""The defaults of the density methods that depend on the data: min_samples, the layout, k, eps and CLIQUE's."""
 
 import math
 from collections.abc import Callable
@@ -8,11 +8,14 @@ import numpy as np
 from isopleth.algorithms.auto.resolution import TOO_FEW_FOR_A_GRID, Resolution, has_places
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
-from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.sampling import quantile
+from isopleth.algorithms.core.sampling import evenly, quantile
+from isopleth.algorithms.distances.text_comparers import Overlap
+from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.reduction.diffusion import length_power
 
 DEFAULT_MIN_SAMPLES = 6
 DEFAULT_K = 10
@@ -22,6 +25,11 @@ SMALLEST_ISLAND = 3
 ISLAND_GAP = 2.5
 # Duplicates may hide clusters once this share of the records has a core distance of 0.
 DUPLICATED_SHARE = 0.05
+# A layout is for vectors of this many numbers or more, whose neighbourhoods have this many dimensions.
+WIDE = 32
+MANY_DIMENSIONS = 6
+DIMENSION_SAMPLE = 128
+FEWEST_FOR_A_LAYOUT = 60
 KNEE_SAMPLE = 2000
 CLIQUE_DEVIATIONS = 4
 
@@ -34,16 +42,34 @@ def default_min_samples(find: FindNeighbours, records: int) -> int:
     return island or min(max(math.isqrt(records), 2), DEFAULT_MIN_SAMPLES)
 
 
-def min_samples_for_grid(tree: MergeTree, min_samples: int, points: Points, rows: np.ndarray) -> int | None:
+def min_samples_for_grid(tree: MergeTree, points: Points, rows: np.ndarray) -> int | None:
     """On a grid, cells with min_samples duplicates all seem as dense. More neighbours tell them apart."""
     distinct = len(tree.counts)
     if tree.records == distinct:
         return None
     if tree.counts[tree.core_distances == 0].sum() < DUPLICATED_SHARE * tree.records:
         return None
-    resolution = Resolution.of(tree, min_samples, points, rows)
     more = min(tree.records // 60, 60 * tree.records // distinct, MAX_NEIGHBOURS)
-    return more if resolution.steps and not resolution.spacing and more > DEFAULT_MIN_SAMPLES else None
+    return (
+        more if more > DEFAULT_MIN_SAMPLES and len(Resolution.of(tree.counts, points, rows).steps) else None
+    )
+
+
+def needs_layout(space: Space, progress: Progress) -> bool:
+    """Whether the points are vectors that vary in so many directions that density has little contrast."""
+    parts = space.points.take(np.arange(1)).parts
+    wide = sum(part.weight for part in parts if _is_wide_vector(part))
+    if space.size < FEWEST_FOR_A_LAYOUT or 2 * wide < sum(part.weight for part in parts):
+        return False
+    sample = space.points.take(evenly(space.size, DIMENSION_SAMPLE))
+    distances = space.nearest(DEFAULT_MIN_SAMPLES, progress, queries=sample).distances
+    return local_dimension(distances) * length_power(sample) >= MANY_DIMENSIONS
+
+
+def _is_wide_vector(part: Part) -> bool:
+    if part.comparer:
+        return isinstance(part.comparer, Overlap) and part.comparer.cosine
+    return part.coordinates.shape[1] >= WIDE and part.geometry.norm == Norm.SQUARES
 
 
 def default_k(find: FindNeighbours, space: Space, points: Points) -> int:

@@ -28,12 +28,17 @@ class Bands:
             self._exits, self._sparser = np.sort(exits), np.arange(len(exits), -1, -1)
         else:
             order = exits.argsort()
-            self._exits, self._sparser = exits[order], tree.records - np.append(0, tree.counts[order].cumsum())
+            self._exits, self._sparser = (
+                exits[order],
+                tree.records - np.append(0, tree.counts[order].cumsum()),
+            )
         self._peak = condensed.peaks[clusters].max()
         finite = self._exits[: self._exits.searchsorted(math.inf)]
         self._highest = float(finite[-1])
         ranks = np.unique((BAND_GROWTH ** np.arange(math.log(len(finite), BAND_GROWTH) + 1)).astype(int))
-        lows = np.append(finite[-ranks[ranks <= len(finite)]], finite[finite.searchsorted(self._peak, "right") :][:1])
+        lows = np.append(
+            finite[-ranks[ranks <= len(finite)]], finite[finite.searchsorted(self._peak, "right") :][:1]
+        )
         self.lows = np.unique(lows[lows > self._peak])[::-1]
         starts = self._exits.searchsorted(self.lows)
         self._below = self._exits[starts - 1]
@@ -50,7 +55,11 @@ class Bands:
         marks = np.append(landscape.levels(heights), sampled[len(sampled) * np.array([1, 5, 7, 9]) // 10])
         rises = np.vstack([levels - marks[:, None], levels - landscape.levels(self._below)])
         amounts = [sparser, sparser / records, *((probed + 0.5) / sparser)]
-        wholes = [len(clusters), condensed.min_size / landscape.neighbours, condensed.sizes[clusters].sum() / records]
+        wholes = [
+            len(clusters),
+            condensed.min_size / landscape.neighbours,
+            condensed.sizes[clusters].sum() / records,
+        ]
         return landscape.table(
             [
                 *landscape.level_features(levels),

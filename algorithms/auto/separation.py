@@ -22,15 +22,17 @@ SURPRISE = 2.5
 RIVALS = 2
 # The line from one cluster to another is counted in this many bins, by windows of 5.
 BINS = 12
-# A gap is this many times the distance to the `GAP_NEIGHBOURS`-th neighbour on either side.
+# A gap is this many times the distance to the `GAP_NEIGHBOURS`-th neighbour, or a later one, on either side.
 GAP = 2.5
 GAP_NEIGHBOURS = 4
 # Over the root of the records: how far a silhouette strays by chance.
 CHANCE = 0.8
+# The pieces of a cloud that have fewer records than this may score anything.
+MIN_CLOUD_PIECE = 8
 CLOUD_POINTS = 400
 CLOUD_AXES = 200
-# Between that of an even cloud, 1.8, and a Gaussian's, 3.
-EVEN_KURTOSIS = 2.2
+# Between the excess kurtosis of an even cloud, -1.2, and a Gaussian's, 0.
+EVEN_KURTOSIS = -0.7
 # Every count up to this is tried, and from there each is this many times the last.
 EVERY_COUNT = 20
 COUNT_STEP = 1.15
@@ -80,21 +82,22 @@ class Division:
             _has_gap(self._distances, *(np.flatnonzero(self._labels == c) for c in pair)) for pair in large
         ):
             return True
-        return (
-            not self.is_lopsided
-            and silhouette > _cloud_silhouette(self._distances, count) + CHANCE / size**0.5
-        )
+        if self.is_lopsided or size < MIN_CLOUD_PIECE * count:
+            return False
+        return silhouette > _cloud_silhouette(self._distances, count) + CHANCE / size**0.5
 
     def _measure_valleys(self, means: np.ndarray) -> None:
         if len(clusters := np.flatnonzero(self._sizes > GAP_NEIGHBOURS)) < 2:
             return
         members = Ragged(offsets_for(self._sizes), self._labels.argsort(kind="stable"))
         between = np.add.reduceat(means[:, members.values], members.offsets[:-1], axis=1) / self._sizes
-        between = between[np.ix_(clusters, clusters)].T + np.diag(np.full(len(clusters), np.inf))
-        rivals = clusters[between.argsort(kind="stable")[:, : min(RIVALS, len(clusters) - 1)]]
-        self._pairs = np.column_stack([clusters, rivals[:, 0]])
-        depths = [_valleys(means, members, clusters, others) for others in rivals.T]
-        self._valleys = np.min(depths, axis=0)
+        np.fill_diagonal(between, np.inf)
+        rivals = between.T[clusters].argsort(kind="stable")[:, : min(RIVALS, len(between) - 1)].T
+        depths = np.array([_valleys(means, members, clusters, others) for others in rivals])
+        # A speck shows no valley. That counts against a cluster only if nothing is nearer.
+        is_speck = self._sizes[rivals] <= GAP_NEIGHBOURS
+        self._valleys = np.where(is_speck[0], 0, np.where(is_speck, np.inf, depths).min(axis=0))
+        self._pairs = np.column_stack([clusters, rivals[0]])[~is_speck[0]]
 
 
 def finest(divisions: Mapping[int, Division], count: int) -> int:
@@ -150,10 +153,11 @@ def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
     variances, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
     spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
     weights = np.ones(max(min(max(CLOUD_POINTS, 10 * count), len(distances)), 2 * count))
-    rng, kurtosis = np.random.default_rng(0), len(some) * np.sum(axes[:, -1] ** 4)
-    cloud = (rng.uniform if kurtosis < EVEN_KURTOSIS else rng.normal)(
-        0, spreads, (len(weights), len(spreads))
-    )
+    # Mardia's excess kurtosis, for each axis.
+    leverages = len(some) * np.square(axes[:, -len(spreads) :]).sum(axis=1)
+    excess = np.square(leverages).mean() / len(spreads) - len(spreads) - 2
+    rng, shape = np.random.default_rng(0), (len(weights), len(spreads))
+    cloud = (rng.uniform if excess < EVEN_KURTOSIS else rng.normal)(0, spreads, shape)
     labels = Lloyd(cloud, weights).best(count, 2, 0, SERIAL).labels
     return float(silhouettes(matrix(as_points(cloud), as_points(cloud)), labels, weights).mean())
 
@@ -165,8 +169,10 @@ def _has_gap(distances: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
         one[across.min(axis=1).argsort()[:GAP_NEIGHBOURS]],
         other[across.min(axis=0).argsort()[:GAP_NEIGHBOURS]],
     )
+    # The widest gap that comes by chance grows as the logarithm of the records.
+    rank = min(max(round(math.log(len(distances))) + 1, GAP_NEIGHBOURS), len(one) - 1, len(other) - 1)
     spacings = [
-        np.median(np.partition(distances[np.ix_(edge, side)], GAP_NEIGHBOURS)[:, GAP_NEIGHBOURS])
+        np.median(np.partition(distances[np.ix_(edge, side)], rank)[:, rank])
         for edge, side in zip(edges, (one, other), strict=True)
     ]
     return bool(across.min() > GAP * max(spacings))

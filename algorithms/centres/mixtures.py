@@ -57,6 +57,13 @@ class MixtureEM:
         self._fields = gaps / self._units[:, None]
         self.lloyd = Lloyd(self._fields.T, weights)
 
+    def scaled(self, centres: np.ndarray) -> np.ndarray:
+        """From the rows' units to those of `lloyd`."""
+        return (centres - self._origin) / self._units
+
+    def unscaled(self, centres: np.ndarray) -> np.ndarray:
+        return centres * self._units + self._origin
+
     def fitted(self, centres: np.ndarray, progress: Progress) -> tuple[Mixture, float]:
         """EM from k-means centres found by `lloyd`. Returns the mixture, in the rows' units, and its BIC."""
         (count, width), size = centres.shape, len(self._weights)
@@ -76,7 +83,7 @@ class MixtureEM:
         deviance = size * (width * math.log(2 * math.pi) + 2 * log_volume - 2 * likelihood)
         shapes = {"full": count * width * (width + 1) / 2, "tied": width * (width + 1) / 2}
         parameters = count * (width + 1) - 1 + (shapes | {"diag": count * width}).get(self._covariance, count)
-        own = mixture.centres * self._units + self._origin, mixture.whiteners / units
+        own = self.unscaled(mixture.centres), mixture.whiteners / units
         return Mixture(*own, mixture.log_peaks - log_volume), float(deviance + parameters * math.log(size))
 
     def _e_step(self, mixture: Mixture, span: tuple[int, int]) -> tuple[np.ndarray, ...]:

@@ -26,9 +26,11 @@ from isopleth.algorithms.methods.weighting import check_weights
 from isopleth.algorithms.neighbors.approximate import ApproximateSpace
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.reduction.diffusion import Diffusion
 from isopleth.algorithms.reduction.pca import MAX_SAMPLED, Projection
 from isopleth.algorithms.reduction.umap import Embedding
 
+Reduction = Projection | Embedding | Diffusion
 SPACES = {"exact": Space, "approximate": ApproximateSpace}
 NONE_COMPARABLE = (
     "No record has values for more than half of the distance's weight, so none can be clustered. "
@@ -54,7 +56,7 @@ class Data:
 
     load_records: Callable[[], pa.Table]
     distance: Distance
-    reduction: Projection | Embedding | None = None
+    reduction: Reduction | None = None
     # Whether records with a value missing stay out of the space. They then go with their nearest neighbour.
     complete_only: bool = False
     threads: Progress = field(default_factory=Progress)  # runs the work that comes after the fit
@@ -105,6 +107,12 @@ class Data:
             raise InputError(NONE_COMPLETE if self.complete_only else NONE_COMPARABLE, field="distance")
         return replace(self, fitted_space=space)
 
+    def laid_out(self, neighbors: str, progress: Progress) -> "Data":
+        """With the points in a layout of their neighbour graph, and indexed there."""
+        layout = Diffusion.learn(self.space, progress.stage("neighbours", 0, 1))
+        placed = replace(self, reduction=layout, fitted_points=layout.place(self.points))
+        return placed.indexed(neighbors, progress.between(1, 1))
+
     def _new_space(self, neighbors: str, progress: Progress) -> Space:
         reserve(100 * len(self.points) + 3 * self.points.nbytes)
         if self.complete_only:
@@ -119,12 +127,19 @@ class Data:
     def restore(cls, saved: Saved, *, complete_only: bool = False) -> "Data":
         state = saved.part("distance")
         distance = stored_distance(state)
-        reduction: Projection | Embedding | None = None
+        reduction: Reduction | None = None
         if "pca" in state:
             reduction = Projection(**state["pca"])
         elif "umap" in state:
             reduction = Embedding(
                 state["umap"], cache(lambda: Space(distance.encode(saved.records()), Progress()))
+            )
+        elif "diffusion" in state:
+            reduction = Diffusion(
+                **state["diffusion"],
+                load_space=cache(
+                    lambda: Space(distance.encode(saved.records()), Progress(), distance.weights)
+                ),
             )
         return cls(saved.records, distance, reduction, complete_only)
 

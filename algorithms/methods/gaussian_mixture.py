@@ -88,7 +88,7 @@ def _best_of_starts(
         if start < params.n_init:
             centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
         else:
-            centres = starts[start - params.n_init]
+            centres = em.scaled(starts[start - params.n_init])
         fits.append(em.fitted(centres, step.between(0.1, 1)))
     return min(fits, key=lambda fitted: fitted[1])[0]
 

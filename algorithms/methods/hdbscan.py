@@ -6,27 +6,29 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto.density_cut import HELD_SHARE
 from isopleth.algorithms.auto.density_params import (
     DEFAULT_MIN_SAMPLES,
     MAX_NEIGHBOURS,
     default_min_samples,
     min_samples_for_grid,
+    needs_layout,
 )
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
-from isopleth.algorithms.methods.checks import check_search
+from isopleth.algorithms.methods.checks import Preview, check_search
 from isopleth.algorithms.methods.data import Data, index_records
 from isopleth.algorithms.methods.models.density_model import DensityModel, neighbour_search
 from isopleth.algorithms.methods.models.model import Saved
-from isopleth.algorithms.methods.models.tree_model import AUTO
 from isopleth.algorithms.methods.registry import Method
 
 MIN_SAMPLES_DOC = "The neighbours, itself included, that make a record a core point."
+# Clusters that hold over this share of the records leave few between them.
+HELD_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,25 @@ class Params:
     max_distance: float | None = option(
         "Records farther apart than this are never neighbours.", None, above=0
     )
+    graph_layout: bool | None = option(
+        "Builds the tree on a layout of the neighbour graph. By default, for vectors of many dimensions "
+        "when no other parameter is given.",
+        None,
+    )
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> DensityModel:
+    _refuse_conflicts(request)
     data = index_records(records, request, progress.between(0, 0.1))
-    model = hdbscan(data, request.params, progress.between(0.1, 1))
-    return model if request.params.min_samples else _retried_on_grid(model, request, progress.between(1, 1))
+    params, space = request.params, data.space
+    if params == Params() and not request.reduce:
+        params = replace(params, graph_layout=needs_layout(space, progress.between(0.1, 0.1)))
+    if params.graph_layout:
+        data = data.laid_out(request.neighbors, progress.between(0.1, 0.8))
+        model = hdbscan(data, params, progress.between(0.8, 1))
+        return replace(model, diagnostics=replace(model.diagnostics, plan=space.plan()))
+    model = hdbscan(data, replace(params, graph_layout=False), progress.between(0.1, 1))
+    return model if params.min_samples else _retried_on_grid(model, request, progress.between(1, 1))
 
 
 def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
@@ -69,19 +84,33 @@ def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
 
 def _retried_on_grid(model: DensityModel, request: Request[Params], progress: Progress) -> DensityModel:
     """Where rounded values hide the clusters from the default min_samples, a fit with more may show them."""
-    data, tree = model.data, model.hierarchy.tree
-    more = min_samples_for_grid(tree, model.neighbour_count, data.points, data.space.row_of_point)
+    data = model.data
+    more = min_samples_for_grid(model.hierarchy.tree, data.points, data.space.row_of_point)
     if not more or _shows_clusters(model):
         return model
     # An approximate space keeps the graph of its last search, so the second fit takes a new one.
     data = data.indexed(request.neighbors, progress)
-    smoother = hdbscan(data, replace(request.params, min_samples=more), progress)
+    smoother = hdbscan(data, replace(model.params, min_samples=more), progress)
     return smoother if _shows_clusters(smoother) else model
 
 
 def _shows_clusters(model: DensityModel) -> bool:
-    sizes = model.labelling(AUTO).sizes
+    sizes = model.labelling(Cut("auto", noise="keep")).sizes
     return len(sizes) > 1 and sizes.sum() > HELD_SHARE * model.hierarchy.tree.records
+
+
+def _refuse_conflicts(request: Request[Params]) -> None:
+    if request.params.graph_layout and (request.reduce or request.params.max_distance):
+        raise InputError(
+            "graph_layout replaces the distances with those in its layout, so it takes no reduce and no "
+            "max_distance. Leave out one of them.",
+            field="params.graph_layout",
+        )
+
+
+def check(records: pa.Table, request: Request[Params]) -> Preview:
+    _refuse_conflicts(request)
+    return check_search(records, request)
 
 
 def restore(saved: Saved) -> DensityModel:
@@ -89,6 +118,4 @@ def restore(saved: Saved) -> DensityModel:
     return DensityModel.restore(saved, Data.restore(saved), hierarchy, saved.params.min_samples)
 
 
-METHOD = Method(
-    "hdbscan", "Clusters of any shape and density, with noise.", Params, check_search, fit, restore
-)
+METHOD = Method("hdbscan", "Clusters of any shape and density, with noise.", Params, check, fit, restore)

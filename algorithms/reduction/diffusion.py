@@ -10,11 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from isopleth.algorithms.core.points import Curve, Points
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.points import Curve, Norm, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.euclidean import as_points
+from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.hosts import central_hosts
@@ -42,7 +44,9 @@ class Diffusion:
 
     @classmethod
     def learn(cls, space: Space, progress: Progress) -> "Diffusion":
-        found = space.nearest(min(NEIGHBOURS, space.size // 3 + 2, space.size), progress.between(0, 0.8))
+        if space.size < 2:
+            raise InputError("graph_layout needs two or more distinct records.", field="params.graph_layout")
+        found = space.nearest(min(NEIGHBOURS, space.size // 3 + 2), progress.between(0, 0.8))
         neighbours, distances = found.indices[:, 1:], found.distances[:, 1:]
         limits = _limits(space, distances)
         edges = (neighbours >= 0) & (distances < limits[neighbours])
@@ -66,13 +70,20 @@ class Diffusion:
         return as_points(np.where(hosts[:, None] >= 0, places, np.nan))
 
 
+def length_power(points: Points) -> int:
+    """2 where the distance grows as the square of a straight line's length, as a cosine's does; else 1."""
+    part = max(points.parts, key=lambda part: part.weight)
+    if part.comparer:
+        return 1 + (isinstance(part.comparer, Overlap) and part.comparer.cosine)
+    return 1 + (part.geometry.norm == Norm.SQUARES and part.geometry.curve == Curve.IDENTITY)
+
+
 def _limits(space: Space, distances: np.ndarray) -> np.ndarray:
     """No limit is past the largest distance, at which texts share no word and neighbours are arbitrary."""
     landmarks = space.points.take(evenly(space.size, LANDMARKS))
     largest = np.nanmax(matrix(landmarks, landmarks)) * (1 - 1e-9)
     reaches = distances[:, distances.shape[1] // 2]
-    is_squared = all(part.comparer or part.geometry.curve == Curve.IDENTITY for part in space.points.parts)
-    return np.minimum(np.maximum(reaches, np.median(reaches)) * UNRELATED ** (1 + is_squared), largest)
+    return np.minimum(np.maximum(reaches, np.median(reaches)) * UNRELATED ** length_power(landmarks), largest)
 
 
 def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarray) -> sparse.csr_array:

@@ -55,13 +55,18 @@ def beside_hdbscan(rows: int, width: int) -> Iterator[Row]:
     data, size = generated(SHAPE, rows, width), round(rows**0.5)
     estimators = {
         "given": isopleth.HDBSCAN(MIN_SAMPLES, min_cluster_size=size),
-        "auto": isopleth.HDBSCAN(MIN_SAMPLES),
         "levels": isopleth.LevelSetTree(MIN_SAMPLES, prune_threshold=size),
     }
     times, _ = best_times({name: partial(estimator.fit, data) for name, estimator in estimators.items()})
-    shape, added = f"{rows:,} x {width}", times["auto"] / times["given"] - 1
-    yield ratio_row(f"Level-set tree, {shape}", times["levels"], "our HDBSCAN", times["given"], 1)
-    yield Row(f"`auto` adds to the fit, {shape}", f"{added:.0%}", "", "25% at most", added <= 0.25)
+    yield ratio_row(f"Level-set tree, {rows:,} x {width}", times["levels"], "our HDBSCAN", times["given"], 1)
+
+
+def default_fit(rows: int, width: int) -> Row:
+    data = generated(SHAPE, rows, width)
+    estimators = {"default": isopleth.HDBSCAN(), "given": isopleth.HDBSCAN(6, min_cluster_size=50)}
+    times, _ = best_times({name: partial(estimator.fit, data) for name, estimator in estimators.items()})
+    ratio, job = times["default"] / times["given"], f"A default fit against one with settings, {rows:,} x {width}"
+    return Row(job, f"{ratio:.2f}x the time", "", "2x at most", ratio <= 2)
 
 
 def run() -> Iterator[Row]:
@@ -70,3 +75,5 @@ def run() -> Iterator[Row]:
         yield predictions(rows, width)
     for rows, width in ((1000, 2), (100_000, 8), (1_000_000, 2)):
         yield from beside_hdbscan(rows, width)
+    for rows, width in ((10_000, 2), (10_000, 8), (10_000, 64), (20_000, 384), (100_000, 2), (1_000_000, 2)):
+        yield default_fit(rows, width)

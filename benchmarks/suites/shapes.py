@@ -1,26 +1,16 @@
-"""How right the clusters are with no settings."""
+"""How right the clusters of generated points are with no settings."""
 
 from collections.abc import Iterator
 
 import hdbscan
 import numpy as np
-import pandas as pd
 
 import isopleth
 from benchmarks.harness import Row
-from tests.support.real_data import DATA
 from tests.support.shapes import CLUSTERED, COARSE, Sample, noise_found, shape_ari
 
 GOAL = 0.9
 SEEDS = range(100, 105)
-
-
-def public_sets() -> dict[str, list[Sample]]:
-    frames = {path.name.partition(".")[0]: pd.read_csv(path) for path in sorted(DATA.glob("shapes/*.csv*"))}
-    return {
-        name: [(frame.drop(columns="label").to_numpy(float), frame["label"].to_numpy())]
-        for name, frame in frames.items()
-    }
 
 
 def compare(title: str, sets: dict[str, list[Sample]]) -> Iterator[Row]:
@@ -45,8 +35,6 @@ def compare(title: str, sets: dict[str, list[Sample]]) -> Iterator[Row]:
 
 
 def run() -> Iterator[Row]:
-    if public := public_sets():
-        yield from compare("public sets (Gagolewski's suite)", public)
     for title, makers in (("generated kinds", CLUSTERED), ("rounded, repeated or binary kinds", COARSE)):
         sets = {name: [make(np.random.default_rng(seed)) for seed in SEEDS] for name, make in makers.items()}
         yield from compare(title, sets)

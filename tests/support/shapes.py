@@ -96,6 +96,16 @@ COARSE: dict[str, Maker] = {
 }
 
 
+def embeddings(rng: np.random.Generator, count: int, size: int, spread: float = 0.8, width: int = 128) -> Sample:
+    """Unit vectors of topics that all share one direction, as the texts of one trade do."""
+
+    def unit(vectors: np.ndarray) -> np.ndarray:
+        return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+
+    centres = unit(unit(rng.normal(size=width)) + unit(rng.normal(size=(count, width))))
+    return labelled(rng, [unit(centre + spread * unit(rng.normal(size=(size, width)))) for centre in centres])
+
+
 def shape_ari(truth: np.ndarray, labels: np.ndarray) -> float:
     """The adjusted Rand index over the truly clustered records, where each one called noise stands alone."""
     from sklearn.metrics import adjusted_rand_score

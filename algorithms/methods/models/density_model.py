@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.auto.density_cut import best_density_cut
 from isopleth.algorithms.auto.density_params import FindNeighbours
+from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
@@ -29,6 +30,7 @@ from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.outliers.scorer import Scorer
 from isopleth.algorithms.quality.fuzzy import distances_to_exemplars, fuzzy_shares
+from isopleth.algorithms.reduction.diffusion import Diffusion
 
 
 def neighbour_search(space: Space, max_distance: float, progress: Progress) -> FindNeighbours:
@@ -63,7 +65,7 @@ class DensityModel(TreeModel):
             space.plan(hierarchy.max_distance), term_shares=_term_shares(data, neighbours)
         )
         progress.stage("cut", 1, 1)
-        cut = cut or best_density_cut(hierarchy, neighbour_count, dimension, data.points, space.row_of_point)
+        cut = cut or _best_cut(data, hierarchy, neighbour_count, dimension, space.row_of_point)
         return cls(
             data=data,
             params=params,
@@ -101,8 +103,8 @@ class DensityModel(TreeModel):
         return self.cut.min_cluster_size or max(self.neighbour_count, 2)
 
     def best_cut(self) -> Cut:
-        points, rows = self.data.points, self.placement.first_rows
-        return best_density_cut(self.hierarchy, self.neighbour_count, self.local_dimension, points, rows)
+        rows = self.placement.first_rows
+        return _best_cut(self.data, self.hierarchy, self.neighbour_count, self.local_dimension, rows)
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -129,6 +131,11 @@ class DensityModel(TreeModel):
         soft = SoftMembership(condensed, labelling.point_labels, len(labelling.sizes))
         nearest = distances_to_exemplars(self.data.points, [self.placement.first_rows[p] for p in soft.peaks])
         return lambda rows: soft.shares(self.placement.point_of_row[rows], fuzzy_shares(nearest(rows), 1))
+
+
+def _best_cut(data: Data, hierarchy: Hierarchy, neighbours: int, dimension: float, rows: np.ndarray) -> Cut:
+    is_layout = isinstance(data.reduction, Diffusion)
+    return best_density_cut(Landscape(hierarchy, neighbours, dimension, data.points, rows, is_layout))
 
 
 def _term_shares(data: Data, neighbours: Neighbours) -> list[float]:

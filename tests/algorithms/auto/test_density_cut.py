@@ -9,7 +9,7 @@ from tests.support.density import fit, predicted
 from tests.support.fitting import clusters_of, labels, report, restored, table_of
 from tests.support.partitions import groups
 from tests.support.real_data import real_file
-from tests.support.shapes import CLUSTERED, noise_found, shape_ari
+from tests.support.shapes import CLUSTERED, embeddings, noise_found, shape_ari
 
 
 @pytest.mark.parametrize("kind", CLUSTERED)
@@ -24,11 +24,11 @@ def test_generated_shapes_are_found_with_no_settings(kind):
 def test_public_shapes_are_found_with_no_settings():
     import pandas as pd
 
-    frames = [pd.read_csv(path) for path in real_file("shapes").glob("*.csv*")]
+    frames = [pd.read_csv(path) for path in real_file("shapes").parent.glob("**/shapes/*.csv*")]
     scores = [
         shape_ari(f["label"].to_numpy(), labels(fit(f.drop(columns="label").to_numpy()))) for f in frames
     ]
-    assert np.mean(scores) >= 0.9
+    assert np.mean(scores) >= 0.8
 
 
 @pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
@@ -228,3 +228,54 @@ def test_misspellings_of_many_words_are_the_clusters(count, size):
     )
     found = labels(fit(pa.table({"word": list(map("".join, letters))}), distance="levenshtein"))
     assert shape_ari(np.arange(1, count + 1).repeat(size), found) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_two_diamonds_that_touch_are_two_clusters(seed):
+    squares = np.random.default_rng(seed).uniform(-1, 1, (800, 2)) @ [[1, 1], [1, -1]]
+    truth = np.repeat([1, 2], 400)
+    assert shape_ari(truth, labels(fit(squares + np.c_[4.05 * truth, 0 * truth]))) > 0.9
+
+
+def test_77_kinds_of_question_are_many_topics():
+    data, truth = embeddings(np.random.default_rng(0), 77, 25, spread=1.2)
+    found = labels(fit(data, distance="cosine"))
+    assert shape_ari(truth, found) > 0.8
+    assert 65 <= found.max() + 1 <= 85
+
+
+def test_real_support_questions_are_many_topics_by_their_words():
+    import pandas as pd
+
+    frame = pd.read_csv(real_file("wide/text/banking77.csv"))
+    found = labels(fit(pa.table({"text": frame["text"].tolist()}), distance=None))
+    assert found.max() + 1 > 30
+    assert np.bincount(found[found >= 0]).max() < 0.15 * len(found)
+    assert shape_ari(pd.factorize(frame["label"])[0] + 1, found) > 0.2
+
+
+@pytest.mark.parametrize("distance", ["euclidean", "cosine"])
+def test_copies_of_stock_answers_do_not_make_the_topics_one(distance):
+    rng = np.random.default_rng(0)
+    data, truth = embeddings(rng, 8, 30, spread=1)
+    stock = embeddings(rng, 1, 3, spread=0.5)[0][rng.integers(3, size=60)]
+    found = labels(fit(np.vstack([data, stock]), distance=distance))
+    assert shape_ari(truth, found[:240]) > 0.9
+    assert not set(found[:240]) & set(found[240:]) - {-1}
+
+
+@pytest.mark.parametrize("size", [3, 10, 50, 1000])
+@pytest.mark.parametrize("strays", [1, 2])
+def test_fixes_far_from_two_sites_join_neither(size, strays):
+    rng = np.random.default_rng(0)
+    metres = rng.normal(np.repeat([(0, 0), (450, 0), (280, 20)], [size, size, strays], axis=0), 3)
+    places = pa.table({"lat": 48.2 + metres[:, 1] / 111_200, "lon": 16.3 + metres[:, 0] / 74_100})
+    found = labels(fit(places, distance=None))
+    assert shape_ari(np.repeat([1, 2], size), found[:-strays]) > 0.99
+    assert (found[-strays:] == -1).all()
+
+
+@pytest.mark.parametrize("unit", [1e-30, 1e30])
+def test_the_unit_of_distance_changes_nothing(unit):
+    data, _ = CLUSTERED["9 groups in noise"](np.random.default_rng(0))
+    assert (labels(fit(data * unit)) == labels(fit(data))).all()

@@ -23,7 +23,7 @@ def background(rng: Random, scene: Scene) -> Scene:
         for own in (points[truth == each] for each in range(1, truth.max() + 1))
     ]
     most = np.exp(min(np.log(high - low + 2 * margin).sum() + min(densities), 20)) / 5
-    size = int(min(len(points) * between(rng, 0.02, 3 if rng.random() < 0.3 else 0.3), most, 8000))
+    size = int(min(len(points) * (between(rng, 0.3, 5) if rng.random() < 0.4 else between(rng, 0.02, 0.3)), most, 8000))
     return joined(scene, rng.uniform(low - margin, high + margin, (size, len(low))), 0)
 
 
@@ -40,8 +40,8 @@ def strays(rng: Random, scene: Scene) -> Scene:
 
 def rounded(rng: Random, scene: Scene, coarsest: float) -> Scene:
     points, width = scene.points.copy(), scene.points.shape[1]
-    fields = np.arange(width) if rng.random() < 0.6 else rng.integers(width, size=1)
-    steps = _spread(scene) * between(rng, coarsest / 15, coarsest)
+    fields = np.arange(width) if rng.random() < 0.5 else rng.integers(width, size=1)
+    steps = _spread(scene) * between(rng, coarsest / 8, coarsest)
     steps *= rng.lognormal(0, rng.choice([0, 0.25]), len(fields))
     points[:, fields] = np.round(points[:, fields] / steps) * steps
     return Scene(points, scene.truth)

@@ -43,7 +43,7 @@ def _some_larger(rng: Random, records: int, width: int) -> int:
 
 def one_cloud(rng: Random) -> Scene:
     width = int(rng.choice([1, 2, any_width(rng), any_width(rng)]))
-    points = cloud(rng, rng.choice([*PROFILES, "box", "box", "box"]), _some_larger(rng, count_between(rng, 15, 10_000), width), width)
+    points = cloud(rng, rng.choice([*PROFILES, "box", "box", "box"]), _some_larger(rng, count_between(rng, 5 if rng.random() < 0.2 else 40, 10_000), width), width)
     return scene_of([points * rng.lognormal(0, rng.choice([0, 0, 0.4, 1]), width)])
 
 
@@ -66,8 +66,9 @@ def lattice(rng: Random) -> Scene:
 
 def islands(rng: Random) -> Scene:
     """Groups too small to show a density, which are clusters since they lie far apart."""
-    size = count_between(rng, 3, 20)
-    sizes = rng.integers(size, size * rng.choice([1, 2, 3]) + 1, count_between(rng, 2, 200))
+    size = count_between(rng, 3, rng.choice([6, 20]))
+    count = count_between(rng, 2, rng.choice([6, 300, 300]))
+    sizes = rng.integers(size, size * rng.choice([1, 2, 3]) + 1, count)
     return _placed(rng, sizes, any_width(rng), between(rng, 10, 60))
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from training.cuts.generators.draws import Random, Scene, between, count_between, group_sizes, scene_of
+from training.cuts.generators.draws import Random, Scene, between, count_between, group_sizes, joined, scene_of
 
 
 def flags(rng: Random) -> Scene:
@@ -43,8 +43,9 @@ def templates(rng: Random) -> Scene:
 
 
 def piles(rng: Random) -> Scene:
-    """A few records, each with many copies."""
-    count = count_between(rng, 2, 40)
-    places = rng.normal(size=(count, count_between(rng, 1, 6)))
-    sizes = group_sizes(rng, count, count * count_between(rng, max(count, 6), 300), 6)
-    return scene_of([np.tile(place, (size, 1)) for place, size in zip(places, sizes, strict=True)])
+    """A few records, each with many copies, and perhaps some that have none."""
+    count, width = count_between(rng, 1, 40), count_between(rng, 1, 6)
+    places = rng.normal(size=(count, width))
+    sizes = group_sizes(rng, count, count * count_between(rng, max(count, 4), 300), 4)
+    scene = scene_of([np.tile(place, (size, 1)) for place, size in zip(places, sizes, strict=True)])
+    return joined(scene, rng.normal(0, 2, (rng.choice([0, 1, rng.integers(count + 2)]), width)), 0)

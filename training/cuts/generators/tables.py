@@ -25,11 +25,11 @@ KINDS = {
     figures.cores: 3,
     figures.layers: 8,
     clouds.measurements: 6,
-    clouds.islands: 4,
+    clouds.islands: 5,
     records.flags: 4,
     records.words: 2,
     records.templates: 1,
-    records.piles: 2,
+    records.piles: 3,
     figures.one_figure: 2,
 }
 SQUARED, MISMATCHES = Geometry(curve=Curve.IDENTITY), Geometry(Norm.MISMATCHES, Curve.IDENTITY)
@@ -60,9 +60,9 @@ def generate(seed: int) -> Table:
             scene = blemishes.background(rng, scene)
         if rng.random() < 0.2:
             scene = blemishes.strays(rng, scene)
-        if rng.random() < (0.2 if is_convex else 0.06):
-            scene = blemishes.rounded(rng, scene, 1.6 if is_convex else 0.08)
-        elif rng.random() < 0.12 and len(scene.truth) > 80 and make is not clouds.islands:
+        if rng.random() < (0.22 if is_convex else 0.06):
+            scene = blemishes.rounded(rng, scene, 1.8 if is_convex else 0.08)
+        elif rng.random() < 0.15 and len(scene.truth) > 80 and make is not clouds.islands:
             scene = blemishes.repeated(rng, scene)
     part = replace(as_points(scene.points).parts[0], geometry=geometry)
     return Table(make.__name__, Points((part,)), scene.truth)

@@ -1,0 +1,67 @@
+"""The `shapes`, `topics` and `words` boards: each public set goes to the service as CSV, without its labels."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.harness import Row
+from tests.support.real_data import DATA
+from tests.support.service import Api, running_service
+from tests.support.shapes import shape_ari
+
+# These families played no part in any choice. The cut's model is fitted to no real set at all.
+HELD_OUT = ("dense", "parabolic", "ring", "mk", "x", "tweets")
+LONGEST_FIT_SECONDS = 900
+
+
+@dataclass(frozen=True)
+class Score:
+    name: str
+    ari: float
+    clusters: int
+    true_clusters: int
+
+    @property
+    def family(self) -> str:
+        """`a1` and `a3` are one family, and so are `ring` and `ring_noisy`."""
+        return self.name.partition("_")[0].rstrip("0123456789")
+
+
+def score(api: Api, name: str, frame: pd.DataFrame, distance: Any) -> Score:
+    """Label 0 of a shape is noise, which is not scored."""
+    is_text = "text" in frame
+    truth = pd.factorize(frame["label"])[0] + 1 if is_text else frame["label"].to_numpy(int)
+    records = frame[["id", "text"]] if is_text else frame.drop(columns="label")
+    body = {"dataset": api.upload(records.to_csv(index=False).encode()), "distance": distance}
+    headers, timeout = {"Prefer": f"wait={LONGEST_FIT_SECONDS}"}, LONGEST_FIT_SECONDS + 60
+    model = api.ok("POST", "/v1/models", json=body, headers=headers, timeout=timeout).json()
+    found = np.array([-1 if label is None else label for label in api.labels(model["id"])])
+    return Score(name, shape_ari(truth, found), found.max() + 1, truth.max())
+
+
+def rows(scores: Iterable[Score], goal: float) -> Iterator[Row]:
+    """`scores` come in the order of their names."""
+    families = []
+    for _, group in groupby(scores, lambda each: each.family):
+        families.append(members := list(group))
+        for each in members:
+            yield Row(each.name, f"ARI {each.ari:.3f}; {each.clusters} clusters for {each.true_clusters}")
+    every = [each for members in families for each in members]
+    mean = fmean(each.ari for each in every)
+    yield Row(f"**Mean of {len(every)} sets**", f"ARI {mean:.3f}", goal=f"{goal:.2f}", met=mean >= goal)
+    means = [fmean(each.ari for each in members) for members in families]
+    yield Row(f"Mean of {len(families)} families", f"ARI {fmean(means):.3f}")
+    if held_out := [each.ari for each in every if each.family in HELD_OUT]:
+        yield Row(f"Mean of the sets that were held out ({len(held_out)})", f"ARI {fmean(held_out):.3f}")
+
+
+def board(folder: str, distance: Any, goal: float) -> Iterator[Row]:
+    if paths := sorted(DATA.glob(f"**/{folder}/*.csv*"), key=lambda path: path.name):
+        frames = ((path.name.partition(".")[0], pd.read_csv(path, dtype=str, na_filter=False)) for path in paths)
+        with running_service() as api:
+            yield from rows((score(api, name, frame, distance) for name, frame in frames), goal)

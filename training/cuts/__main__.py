@@ -1,0 +1,31 @@
+"""Makes `cut_model.npz` again: `./run python -m training.cuts`. It takes about 20 minutes on one core.
+
+Each network learns from what those before it choose, so the tables are generated once for each.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from isopleth.algorithms.auto import cut_model
+from training.cuts import descent
+from training.cuts.examples import Example, Rows, branch_rows, example, noise_rows
+
+TABLES = 12_000
+# Each network, what makes its rows, and its epochs.
+STAGES = (("first", branch_rows, 25), ("second", branch_rows, 25), ("noise", noise_rows, 25))
+
+
+def train(make: Callable[[int], Example] = example, tables: int = TABLES) -> dict[str, np.ndarray]:
+    weights: dict[str, np.ndarray] = {}
+    for name, rows_of, epochs in STAGES:
+        found = filter(None, (rows_of(make(seed), seed, weights) for seed in range(tables)))
+        rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
+        weights |= descent.fit(name, rows, epochs, np.random.default_rng(0))
+        print(f"{name}: {len(rows.targets):,} rows", flush=True)
+    return {name: array.astype(np.float16) for name, array in weights.items()}
+
+
+if __name__ == "__main__":
+    np.savez_compressed(Path(cut_model.__file__).with_suffix(".npz"), **train())

@@ -1,0 +1,59 @@
+"""Fits one network by Adam on the weighted log loss. It is small enough for plain numpy."""
+
+from itertools import pairwise
+
+import numpy as np
+from scipy.special import expit
+
+from training.cuts.examples import Rows
+
+HIDDEN = 64, 32
+BATCH = 512
+LEARNING_RATE = 4e-3
+WARM_UP_STEPS = 50
+WEIGHT_DECAY = 0.2
+# Features are held between these quantiles of the training rows.
+RANGE = 1e-4, 1 - 1e-4
+
+
+def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
+    """The arrays that `cut_model.log_odds` reads for the network of this name."""
+    low, high = np.quantile(rows.features[:: len(rows.features) // 200_000 + 1], RANGE, axis=0)
+    mean, scale = rows.features.mean(axis=0, dtype=float), 1 / (rows.features.std(axis=0, dtype=float) + 0.01)
+    bounds = np.array([low, high, mean, scale], np.float16).astype(np.float32)
+    inputs = (rows.features.clip(*bounds[:2]) - bounds[2]) * bounds[3]
+    targets, weights = rows.targets.astype(np.float32), (rows.weights / rows.weights.mean()).astype(np.float32)
+    parameters = []
+    for before, after in pairwise([inputs.shape[1], *HIDDEN, 1]):
+        parameters += [rng.normal(0, before**-0.5, (before, after)).astype(np.float32), np.zeros(after, np.float32)]
+    means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
+    steps = epochs * (len(inputs) // BATCH + 1)
+    for step in range(steps):
+        batch = rng.integers(len(inputs), size=BATCH)
+        rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
+        found = gradients(parameters, inputs[batch], targets[batch], weights[batch])
+        for parameter, gradient, mean, square in zip(parameters, found, means, squares, strict=True):
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 + 1e-20 - square)
+            parameter -= rate * (mean / (np.sqrt(square) + 1e-8) + WEIGHT_DECAY * parameter)
+            # Subnormal numbers are slow.
+            if step % 100 == 0:
+                parameter[np.abs(parameter) < 1e-10] = mean[np.abs(mean) < 1e-20] = 0
+    names = [f"{name}_{layer}{suffix}" for layer in range(len(HIDDEN) + 1) for suffix in ("", "_bias")]
+    return {f"{name}_inputs": bounds, **dict(zip(names, parameters, strict=True))}
+
+
+def gradients(
+    parameters: list[np.ndarray], inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> list[np.ndarray]:
+    """Of the mean loss. `parameters` are each layer's matrix and then its bias."""
+    layers, values = list(zip(parameters[::2], parameters[1::2], strict=True)), [inputs]
+    for matrix, bias in layers[:-1]:
+        values.append(np.maximum(values[-1] @ matrix + bias, 0))
+    log_odds = values[-1] @ layers[-1][0] + layers[-1][1]
+    errors = (expit(log_odds) - targets[:, None]) * weights[:, None] / len(inputs)
+    found: list[np.ndarray] = []
+    for (matrix, _), value in zip(layers[::-1], values[::-1], strict=True):
+        found[:0] = value.T @ errors, errors.sum(axis=0)
+        errors = errors @ matrix.T * (value > 0)
+    return found
