@@ -17,7 +17,7 @@ from isopleth.algorithms.quality.scores import affordable_sample
 
 # A branch has as many records as a core distance counts, within these bounds.
 LEAST_SIZES = 3, 8
-MEASURED_POINTS = 192
+MEASURED_POINTS = 128
 MIN_MEASURED = 3
 
 
@@ -53,7 +53,7 @@ class Branches:
         return len(self.nodes)
 
     def _moments(self) -> np.ndarray:
-        """For each node's core and basin: its records, its points, and the sums of levels and their squares."""
+        """For each node's core and basin: the records, the points, and the sums of levels and squares."""
         fine, counts, levels = self.condensed, self.landscape.tree.counts, self.landscape.point_levels
         sums, weighted = np.zeros((2, 4, len(fine))), counts * levels
         exits, basins = (owners.astype(np.intp) + 1 for owners in (fine.exit_nodes, self.leaf_of_point))

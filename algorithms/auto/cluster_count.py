@@ -221,7 +221,9 @@ def mixture_count(
         starts = [mixer.lloyd.best(count, n_init, seed, SERIAL).centres]
         # A component of hardly more points than dimensions has a likelihood without bound.
         least = 2 * coordinates.shape[1] + 3
-        starts += [mixer.scaled(each.centres) for each in merged.of(count) if np.bincount(each.labels).min() >= least]
+        starts += [
+            mixer.scaled(each.centres) for each in merged.of(count) if np.bincount(each.labels).min() >= least
+        ]
         rivals = [(*mixer.fitted(start, SERIAL), start) for start in starts]
         mixture, bic, centres[count] = min(rivals, key=itemgetter(1))
         return trial.divided(mixture.costs(coordinates).argmin(axis=1)), {"bic": bic}

@@ -6,8 +6,8 @@ then gets a height above which records are noise.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -18,13 +18,16 @@ from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import Bands
 from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
-from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.cut import Cut, Kind
 
-# A branch is worth keeping from this chance on: to miss a cluster is a little worse than to split one.
-CLUSTER_CHANCE = 0.4
+# A branch is worth keeping from this chance on.
+CLUSTER_CHANCE = 0.5
 # A branch matters as its share of the records to this power, so that small clusters are not outvoted.
 SHARE_POWER = 0.75
 SIZE_STEP = 1.3
+KINDS: tuple[Kind, ...] = "eom", "leaf"
+# Scores that differ by less differ by rounding.
+TIE = 1e-12
 
 
 class Candidate(NamedTuple):
@@ -54,45 +57,46 @@ def gains_of(branches: Branches, weights: Weights) -> np.ndarray:
 
 
 def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
-    """Of equals, the first that is listed."""
-    hierarchy = branches.landscape.hierarchy
+    """Of one cluster, and `eom` and `leaf` at many sizes and epsilons. Of equals, the first that is tried."""
+    landscape, hierarchy, likely = branches.landscape, branches.landscape.hierarchy, gains > 0
     by_leaf = np.bincount(branches.first_leaves[branches.nodes], gains, len(branches.leaves) + 1)
-    sizes, wanted = branches.sizes[gains > 0], gains[gains > 0]
-    best = None
-    for cut in _candidates(branches, gains):
-        size = cut.min_cluster_size or 1
-        # No cut can gain more than by all the likely branches that are large enough.
-        if best and len(best.clusters) and wanted[sizes >= size].sum() <= best.score + 1e-12:
-            continue
-        condensed = hierarchy.condense_tree(size)
+
+    def scored(cut: Cut) -> Candidate:
+        condensed = hierarchy.condense_tree(cut.min_cluster_size or 1)
         clusters = outermost(condensed, hierarchy.selected(condensed, cut))[0]
-        score = float(by_leaf[branches.leaf_starts.searchsorted(condensed.starts[clusters])].sum())
-        if not best or score > best.score + 1e-12:
-            best = Candidate(score, cut, condensed, clusters)
-    assert best
+        score = by_leaf[branches.leaf_starts.searchsorted(condensed.starts[clusters])].sum()
+        return Candidate(float(score), cut, condensed, clusters)
+
+    usual = max(round(math.sqrt(landscape.tree.root_sizes.max())), branches.least_size)
+    best = scored(Cut("eom", usual, landscape.top, allow_single_cluster=True))
+    if not likely.any():
+        return best
+    epsilons, sizes, wanted = _epsilons(branches, gains), branches.sizes[likely], gains[likely]
+    for size in _sizes(branches, gains, usual):
+        # No cut can gain more than by all the likely branches that are large enough.
+        most = wanted[sizes >= size].sum()
+        for epsilon, kind in product(epsilons, KINDS):
+            if most <= best.score + TIE:
+                break
+            if (found := scored(Cut(kind, size, epsilon))).score > best.score + TIE:
+                best = found
     return best
 
 
-def _candidates(branches: Branches, gains: np.ndarray) -> Iterator[Cut]:
-    """One cluster, and then `eom` and `leaf` at sizes ever farther from the root of the records."""
-    landscape, least, likely = branches.landscape, branches.least_size, gains > 0
-    usual = max(round(math.sqrt(landscape.tree.root_sizes.max())), least)
-    yield Cut("eom", usual, landscape.top, allow_single_cluster=True)
-    if not likely.any():
-        return
-    smallest = min(max(branches.sizes[likely].min() / 2, least), usual)
-    steps = np.arange(
-        *np.ceil(np.log(np.array([smallest, branches.sizes[likely].max()]) / usual) / math.log(SIZE_STEP))
-    )
-    sizes = {round(size) for size in usual * SIZE_STEP**steps}
+def _sizes(branches: Branches, gains: np.ndarray, usual: int) -> list[int]:
+    """Those that the likely branches span, ever farther from the usual one."""
+    likely, least = branches.sizes[gains > 0], branches.least_size
+    smallest = min(max(likely.min() / 2, least), usual)
+    first, stop = (math.ceil(math.log(size / usual, SIZE_STEP)) for size in (smallest, likely.max()))
+    sizes = {round(usual * SIZE_STEP**step) for step in range(first, stop)}
     sizes |= {usual, math.ceil(smallest), math.ceil(_best_bound(branches.sizes, gains, least))}
-    births = np.minimum(branches.births, landscape.top)
-    # An epsilon undoes the splits that rounding, copies or gaps in a thin cluster make below the real ones.
-    epsilons = {_best_bound(births, each, 0) for each in (gains, gains.clip(0))} - {0}
-    for size in sorted(sizes, key=lambda size: (abs(math.log(size / usual)), size)):
-        for epsilon in (None, *sorted(epsilons)):
-            yield Cut("eom", size, epsilon)
-            yield Cut("leaf", size, epsilon)
+    return sorted(sizes, key=lambda size: (abs(math.log(size / usual)), size))
+
+
+def _epsilons(branches: Branches, gains: np.ndarray) -> list[float | None]:
+    """They undo the splits that rounding, copies or gaps in a thin cluster make below the real ones."""
+    births = np.minimum(branches.births, branches.landscape.top)
+    return [None, *sorted({_best_bound(births, each, 0) for each in (gains, gains.clip(0))} - {0})]
 
 
 def _best_bound(values: np.ndarray, gains: np.ndarray, least: float) -> float:

@@ -1,4 +1,4 @@
-"""The defaults of the density methods that depend on the data: min_samples, the layout, k, eps and CLIQUE's."""
+"""The defaults of the density methods that depend on the data, such as min_samples, the layout and eps."""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The one rule for noise: a record that joins the tree only above some height is noise, and any other is not."""
+"""The one rule for noise: a record is noise if it joins the tree only above some height."""
 
 import math
 
@@ -12,14 +12,13 @@ from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 BAND_GROWTH = 1.25
 # The share of the records that are sparser is also taken at these steps of log density from a band.
 PROBES = np.array([[-4], [-2], [-1], [-0.4], [0.4], [1], [2], [4]])
-# Losing a cluster's member is a little worse than keeping a stray.
-NOISE_CHANCE = 0.6
+NOISE_CHANCE = 0.5
 # Where nothing is noise, a new record may be this many times as remote as any fitted one.
 MARGIN = 1.5
 
 
 class Bands:
-    """The records in bands of the height at which they join, highest first, down to the sparsest cluster's peak."""
+    """The records by the height at which they join, from the highest down to the sparsest cluster's peak."""
 
     def __init__(self, landscape: Landscape, condensed: CondensedTree, clusters: np.ndarray) -> None:
         self._landscape, self._condensed, self._clusters = landscape, condensed, clusters

@@ -146,7 +146,7 @@ def _valleys(means: np.ndarray, members: Ragged, ones: np.ndarray, others: np.nd
 
 
 def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
-    """What k-means scores in one cloud, Gaussian or even as the records are, with the same variances along its main axes."""
+    """What k-means scores in one cloud with the same variances, even or Gaussian as the records are."""
     some = evenly(len(distances), CLOUD_AXES)
     squares = np.square(distances[np.ix_(some, some)] / distances.max())
     squares -= squares.mean(axis=0)

@@ -86,17 +86,18 @@ def _retried_on_grid(model: DensityModel, request: Request[Params], progress: Pr
     """Where rounded values hide the clusters from the default min_samples, a fit with more may show them."""
     data = model.data
     more = min_samples_for_grid(model.hierarchy.tree, data.points, data.space.row_of_point)
-    if not more or _shows_clusters(model):
+    if not more or (held := _held_share(model)) > HELD_SHARE:
         return model
     # An approximate space keeps the graph of its last search, so the second fit takes a new one.
     data = data.indexed(request.neighbors, progress)
     smoother = hdbscan(data, replace(model.params, min_samples=more), progress)
-    return smoother if _shows_clusters(smoother) else model
+    return smoother if _held_share(smoother) > held else model
 
 
-def _shows_clusters(model: DensityModel) -> bool:
+def _held_share(model: DensityModel) -> float:
+    """Of the records, those in the cores of two or more clusters."""
     sizes = model.labelling(Cut("auto", noise="keep")).sizes
-    return len(sizes) > 1 and sizes.sum() > HELD_SHARE * model.hierarchy.tree.records
+    return sizes.sum() / model.hierarchy.tree.records if len(sizes) > 1 else 0.0
 
 
 def _refuse_conflicts(request: Request[Params]) -> None:

@@ -33,6 +33,8 @@ REPULSION = 0.15
 UNRELATED = 1.4
 # What is left of the way that a point came, so that points which meet stay distinct.
 TRACE = 0.01
+# Unrelated records lie this many times as far out as the sphere; new ones, this far along every axis.
+OUTSIDE = 4
 LANDMARKS = 64
 
 
@@ -66,7 +68,8 @@ class Diffusion:
         space = self.load_space()
         hosts, gaps = central_hosts(space, self.places, points)
         rows = space.row_of_point[hosts]
-        places = np.where((gaps < self.limits[rows])[:, None] | (gaps == 0)[:, None], self.places[rows], 0)
+        is_related = (gaps < self.limits[rows]) | (gaps == 0)
+        places = np.where(is_related[:, None], self.places[rows], OUTSIDE)
         return as_points(np.where(hosts[:, None] >= 0, places, np.nan))
 
 
@@ -110,4 +113,4 @@ def _diffuse(transitions: sparse.csr_array, progress: Progress) -> np.ndarray:
         places /= np.sqrt(np.einsum("ij,ij->i", places, places))[:, None]
         if step == STEPS // 8:
             early = places
-    return places + TRACE * early
+    return places * (moving + OUTSIDE * (1 - moving)) + TRACE * early

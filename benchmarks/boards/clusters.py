@@ -1,4 +1,4 @@
-"""The `shapes`, `topics` and `words` boards: each public set goes to the service as CSV, without its labels."""
+"""The `shapes`, `topics` and `words` boards: each public set goes to the service without its labels."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -62,6 +62,8 @@ def rows(scores: Iterable[Score], goal: float) -> Iterator[Row]:
 
 def board(folder: str, distance: Any, goal: float) -> Iterator[Row]:
     if paths := sorted(DATA.glob(f"**/{folder}/*.csv*"), key=lambda path: path.name):
-        frames = ((path.name.partition(".")[0], pd.read_csv(path, dtype=str, na_filter=False)) for path in paths)
+        frames = (
+            (path.name.partition(".")[0], pd.read_csv(path, dtype=str, na_filter=False)) for path in paths
+        )
         with running_service() as api:
             yield from rows((score(api, name, frame, distance) for name, frame in frames), goal)

@@ -65,7 +65,10 @@ def default_fit(rows: int, width: int) -> Row:
     data = generated(SHAPE, rows, width)
     estimators = {"default": isopleth.HDBSCAN(), "given": isopleth.HDBSCAN(6, min_cluster_size=50)}
     times, _ = best_times({name: partial(estimator.fit, data) for name, estimator in estimators.items()})
-    ratio, job = times["default"] / times["given"], f"A default fit against one with settings, {rows:,} x {width}"
+    ratio, job = (
+        times["default"] / times["given"],
+        f"A default fit against one with settings, {rows:,} x {width}",
+    )
     return Row(job, f"{ratio:.2f}x the time", "", "2x at most", ratio <= 2)
 
 

@@ -96,7 +96,9 @@ COARSE: dict[str, Maker] = {
 }
 
 
-def embeddings(rng: np.random.Generator, count: int, size: int, spread: float = 0.8, width: int = 128) -> Sample:
+def embeddings(
+    rng: np.random.Generator, count: int, size: int, spread: float = 0.8, width: int = 128
+) -> Sample:
     """Unit vectors of topics that all share one direction, as the texts of one trade do."""
 
     def unit(vectors: np.ndarray) -> np.ndarray:

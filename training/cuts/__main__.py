@@ -12,7 +12,7 @@ from isopleth.algorithms.auto import cut_model
 from training.cuts import descent
 from training.cuts.examples import Example, Rows, branch_rows, example, noise_rows
 
-TABLES = 12_000
+TABLES = 13_000
 # Each network, what makes its rows, and its epochs.
 STAGES = (("first", branch_rows, 25), ("second", branch_rows, 25), ("noise", noise_rows, 25))
 

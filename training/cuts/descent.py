@@ -22,10 +22,16 @@ def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[st
     mean, scale = rows.features.mean(axis=0, dtype=float), 1 / (rows.features.std(axis=0, dtype=float) + 0.01)
     bounds = np.array([low, high, mean, scale], np.float16).astype(np.float32)
     inputs = (rows.features.clip(*bounds[:2]) - bounds[2]) * bounds[3]
-    targets, weights = rows.targets.astype(np.float32), (rows.weights / rows.weights.mean()).astype(np.float32)
+    targets, weights = (
+        rows.targets.astype(np.float32),
+        (rows.weights / rows.weights.mean()).astype(np.float32),
+    )
     parameters = []
     for before, after in pairwise([inputs.shape[1], *HIDDEN, 1]):
-        parameters += [rng.normal(0, before**-0.5, (before, after)).astype(np.float32), np.zeros(after, np.float32)]
+        parameters += [
+            rng.normal(0, before**-0.5, (before, after)).astype(np.float32),
+            np.zeros(after, np.float32),
+        ]
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
     steps = epochs * (len(inputs) // BATCH + 1)
     for step in range(steps):

@@ -4,15 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from isopleth.algorithms.auto._subtrees import add_up
 from isopleth.algorithms.auto.branches import Branches
-from isopleth.algorithms.auto.density_cut import SHARE_POWER, best_candidate, gains_of
 from isopleth.algorithms.auto.cut_model import Weights, log_odds
+from isopleth.algorithms.auto.density_cut import SHARE_POWER, best_candidate, gains_of
 from isopleth.algorithms.auto.density_params import default_k, default_min_samples, min_samples_for_grid
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import Bands
-from isopleth.algorithms.auto._subtrees import add_up
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.progress import SERIAL
+from isopleth.algorithms.core.sampling import MAX_COPIES
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.hierarchy.level_graph import level_set_tree
@@ -21,14 +22,21 @@ from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import Diffusion
 from training.cuts.generators.tables import generate
 
-# How often a table is fitted with a caller's number of neighbours, as a level-set tree, and with a max_distance.
+# How often a table is fitted with other neighbours, as a level-set tree, and with a max_distance.
 OTHER_NEIGHBOURS, LEVEL_SETS, FORESTS = 0.28, 0.1, 0.04
+# How often a grid is fitted again with more neighbours.
+RETRIES = 0.3
+# The draws for which a table of these kinds gets weights.
+WEIGHTED = 0.4, 0.48
+CONTINUOUS = "mixture", "collage", "one_cloud", "layers", "lattice", "cores"
 # A true cluster is found if some node matches it with this F1.
 MIN_MATCH = 0.25
 # Rows that are drawn from a table's branches, in expectation: by their weight, and from its true clusters.
 DRAWN, DRAWN_CLUSTERS = 40, 25
-# To split a table of one cluster is wrong altogether, however small the piece.
-ONE_CLUSTER_WEIGHT = 2.5
+# Tables of one cluster are drawn more often than callers send them, to show their variety.
+ONE_CLUSTER_WEIGHT = 0.6
+# These have groups that more neighbours would hide.
+SMALL_GROUPS = "islands", "words", "templates", "piles"
 
 
 class Example(NamedTuple):
@@ -47,19 +55,29 @@ def example(seed: int) -> Example:
     (kind, points, truth), rng = generate(seed), np.random.default_rng([seed, 1])
     if is_layout := kind in ("topics", "texts") and rng.random() < 0.85:
         points = as_points(Diffusion.learn(Space(points, SERIAL), SERIAL).places)
-    space, draw = Space(points, SERIAL), rng.random()
-    count = default_min_samples(lambda count: space.nearest(count, SERIAL), len(points))
-    if draw < OTHER_NEIGHBOURS and kind not in ("islands", "words", "templates", "piles"):
+    draw, weights = rng.random(), None
+    if WEIGHTED[0] < draw < WEIGHTED[1] and kind in CONTINUOUS and len(points) > 150:
+        weights = _populations(np.random.default_rng([seed, 3]), len(points))
+    space = Space(points, SERIAL, weights)
+    count = default_min_samples(lambda count: space.nearest(count, SERIAL), space.records)
+    if draw < OTHER_NEIGHBOURS and kind not in SMALL_GROUPS:
         count = max(min(int(rng.choice([2, 3, 4, 5, 10, 10, 12, 16, 24, 40])), len(points) // 6), 2)
     if is_level_set := draw < LEVEL_SETS and not is_layout:
         count = default_k(lambda count: space.nearest(count, SERIAL), space, points)
     tree, dimension = _tree(space, count, is_level_set)
-    if draw > 0.7 and (more := min_samples_for_grid(tree, points, space.row_of_point)):
+    is_retried = draw > 1 - RETRIES and kind not in SMALL_GROUPS
+    if is_retried and (more := min_samples_for_grid(tree, points, space.row_of_point)):
         (tree, dimension), count = _tree(space, more, False), more
     if rng.random() < FORESTS and not is_layout and len(tree.heights):
         tree = _truncated(tree, rng.uniform(np.quantile(tree.heights, 0.98), tree.heights[-1]))
     landscape = Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout)
     return Example(kind, landscape, truth[space.row_of_point])
+
+
+def _populations(rng: np.random.Generator, size: int) -> np.ndarray:
+    """The weights of an aggregated table, such as one of towns."""
+    weights = rng.lognormal(rng.uniform(1.5, 9), rng.choice([0, 0.5, 1, 1.5]), size)
+    return np.ceil(weights * min(MAX_COPIES / 2 / weights.sum(), 1)).astype(np.int64)
 
 
 def _tree(space: Space, count: int, is_level_set: bool) -> tuple[MergeTree, float]:
@@ -107,7 +125,9 @@ def branch_rows(each: Example, seed: int, weights: Weights | None) -> Rows | Non
         features = branches.context(features, log_odds(weights, "first", features))
     worth = branches.shares**SHARE_POWER
     worth *= (ONE_CLUSTER_WEIGHT if each.truth.max() == 1 else 1) / max(worth[is_true].sum(), 1)
-    odds = np.maximum(DRAWN * worth / worth.sum(), DRAWN_CLUSTERS * is_true / max(is_true.sum(), 1)).clip(max=1)
+    odds = np.maximum(DRAWN * worth / worth.sum(), DRAWN_CLUSTERS * is_true / max(is_true.sum(), 1)).clip(
+        max=1
+    )
     drawn = np.random.default_rng([seed, 2]).random(len(odds)) < odds
     return Rows(features[drawn], is_true[drawn], (worth / odds)[drawn])
 
@@ -124,5 +144,7 @@ def noise_rows(each: Example, seed: int, weights: Weights) -> Rows | None:
     np.add.at(shared, (labels, truth), counts)
     is_told = np.isin(truth, [0, *shared[:-1].argmax(axis=1)]) & np.isfinite(condensed.exit_distances)
     band = len(bands.lows) - bands.lows[::-1].searchsorted(condensed.exit_distances, "right")
-    told, noise = (np.bincount(band, counts * own, len(bands.lows) + 1)[:-1] for own in (is_told, is_told & (truth == 0)))
+    told, noise = (
+        np.bincount(band, counts * own, len(bands.lows) + 1)[:-1] for own in (is_told, is_told & (truth == 0))
+    )
     return Rows(bands.features(), noise / np.maximum(told, 1), told / np.maximum(bands.sizes, 1))

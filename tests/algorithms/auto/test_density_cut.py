@@ -180,8 +180,9 @@ def test_a_background_in_many_dimensions_is_no_skirt():
     rng = np.random.default_rng(0)
     data = np.vstack([rng.normal(np.eye(3, 60).repeat(200, axis=0) * 12), rng.normal(0, 1.6, (300, 60))])
     found = labels(fit(data))
-    assert found.max() == 2
-    assert (found[600:] < 0).mean() > 0.9
+    assert shape_ari(np.repeat([1, 2, 3], 200), found[:600]) > 0.99
+    assert np.isin(found[600:], found[:600]).mean() < 0.1
+    assert (labels(fit(data, graph_layout=False))[600:] < 0).mean() > 0.9
 
 
 def test_stray_records_do_not_hide_the_gap_of_a_single_linkage():

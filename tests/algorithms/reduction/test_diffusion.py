@@ -77,7 +77,12 @@ def test_texts_gather_by_their_words_and_one_that_shares_none_is_noise():
     rng = np.random.default_rng(0)
     truth = np.arange(1, 9).repeat(40)
     texts = [
-        " ".join([*(f"t{topic}w{w}" for w in rng.integers(15, size=4)), *(f"c{w}" for w in rng.integers(99, size=6))])
+        " ".join(
+            [
+                *(f"t{topic}w{w}" for w in rng.integers(15, size=4)),
+                *(f"c{w}" for w in rng.integers(99, size=6)),
+            ]
+        )
         for topic in truth
     ]
     terms = [{"fields": ["text"], "metric": "tfidf_cosine"}]
@@ -86,7 +91,10 @@ def test_texts_gather_by_their_words_and_one_that_shares_none_is_noise():
     assert report(model)["params"]["graph_layout"]
     assert shape_ari(truth, found[:-2]) > 0.9
     assert found[-2:].tolist() == [-1, -2]
-    assert predicted(restored(model), pa.table({"text": ["t1w1 t1w2 t1w3 t1w4", "unheard of"]})).tolist() == [found[0], -1]
+    assert predicted(restored(model), pa.table({"text": ["t1w1 t1w2 t1w3 t1w4", "unheard of"]})).tolist() == [
+        found[0],
+        -1,
+    ]
 
 
 @pytest.mark.parametrize("size", [2, 3, 7])

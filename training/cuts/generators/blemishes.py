@@ -1,6 +1,7 @@
 """What real tables add to their clusters: a background, strays, rounding and copies."""
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from training.cuts.generators.draws import Random, Scene, between, count_between, directions, joined
 
@@ -13,18 +14,49 @@ def _spread(scene: Scene) -> float:
     return float(np.median([scene.points[scene.truth == each].std(axis=0) for each in clusters]))
 
 
+def _log_density(points: np.ndarray) -> float:
+    """Around a cluster's sparser records. In many dimensions neighbours say little, so its box serves."""
+    size, width = points.shape
+    if width > 3 or size < 20:
+        return float(np.log(size / np.prod(3.5 * points.std(axis=0) + 1e-9)))
+    reach = np.quantile(KDTree(points).query(points[:100], [9])[0], 0.7)
+    return float(np.log(8 / (width + 1) / reach**width))
+
+
 def background(rng: Random, scene: Scene) -> Scene:
     """It stays several times sparser than the sparsest cluster."""
     points, truth = scene
     low, high = points.min(axis=0), points.max(axis=0)
-    margin = (high - low) * rng.choice([0.03, 0.15, 0.5, 1.5])
-    densities = [
-        np.log(len(own) / np.prod(3.5 * own.std(axis=0) + 1e-9))
-        for own in (points[truth == each] for each in range(1, truth.max() + 1))
-    ]
-    most = np.exp(min(np.log(high - low + 2 * margin).sum() + min(densities), 20)) / 5
-    size = int(min(len(points) * (between(rng, 0.3, 5) if rng.random() < 0.4 else between(rng, 0.02, 0.3)), most, 8000))
+    margin = (high - low) * rng.choice([0.02, 0.05, 0.15, 0.5, 1.2])
+    clusters = rng.permutation(truth.max())[:12] + 1
+    densities = [_log_density(points[truth == each]) for each in clusters]
+    most = np.exp(min(np.log(high - low + 2 * margin).sum() + min(densities), 20)) / 4
+    size = int(
+        min(
+            len(points) * (between(rng, 0.3, 5) if rng.random() < 0.4 else between(rng, 0.02, 0.3)),
+            most,
+            8000,
+        )
+    )
     return joined(scene, rng.uniform(low - margin, high + margin, (size, len(low))), 0)
+
+
+def warped(rng: Random, scene: Scene) -> Scene:
+    """Real clusters are lumpier than drawn ones. Gentle waves crowd some parts and thin out others."""
+    points, spread = scene.points, _spread(scene)
+    for way in directions(rng, 3, points.shape[1]):
+        length = spread * between(rng, 0.3, 1.5)
+        waves = np.sin(points @ way / length + rng.uniform(0, 7))
+        points = points + np.outer(waves, way) * length * rng.uniform(0, 0.25)
+    return Scene(points, scene.truth)
+
+
+def rated(rng: Random, scene: Scene) -> Scene:
+    """One more field, such as a category or a rating, whose steps are so wide that they part clusters."""
+    values = rng.binomial(rng.integers(1, 6), rng.uniform(0.3, 0.7), len(scene.truth))
+    step = np.linalg.norm(np.ptp(scene.points, axis=0)) * between(rng, 0.5, 4)
+    _, truth, sizes = np.unique(scene.truth * 6 + values, return_inverse=True, return_counts=True)
+    return Scene(np.c_[scene.points, values * step], np.where(sizes[truth] > 5, truth + 1, 0))
 
 
 def strays(rng: Random, scene: Scene) -> Scene:

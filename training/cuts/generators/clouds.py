@@ -33,7 +33,9 @@ def cloud(rng: Random, profile: str, size: int, width: int) -> np.ndarray:
 
 
 def any_width(rng: Random) -> int:
-    return int(rng.choice([1, 2, 2, 2, 2, 2, 2, 3, 3, 4, count_between(rng, 4, 12), count_between(rng, 5, 31)]))
+    return int(
+        rng.choice([1, 2, 2, 2, 2, 2, 2, 3, 3, 4, count_between(rng, 4, 12), count_between(rng, 5, 31)])
+    )
 
 
 def _some_larger(rng: Random, records: int, width: int) -> int:
@@ -43,7 +45,12 @@ def _some_larger(rng: Random, records: int, width: int) -> int:
 
 def one_cloud(rng: Random) -> Scene:
     width = int(rng.choice([1, 2, any_width(rng), any_width(rng)]))
-    points = cloud(rng, rng.choice([*PROFILES, "box", "box", "box"]), _some_larger(rng, count_between(rng, 5 if rng.random() < 0.2 else 40, 10_000), width), width)
+    points = cloud(
+        rng,
+        rng.choice([*PROFILES, "box", "box", "box"]),
+        _some_larger(rng, count_between(rng, 5 if rng.random() < 0.2 else 40, 10_000), width),
+        width,
+    )
     return scene_of([points * rng.lognormal(0, rng.choice([0, 0, 0.4, 1]), width)])
 
 
@@ -74,7 +81,11 @@ def islands(rng: Random) -> Scene:
 
 def _placed(rng: Random, sizes: np.ndarray, width: int, gap: float) -> Scene:
     """Each group goes beside an earlier one, and no nearer to any than `gap` of their spreads."""
-    profile, unlike, stretch = rng.choice(PROFILES), rng.choice([0, 0.15, 0.4, 0.8]), rng.choice([0, 0.2, 0.5])
+    profile, unlike, stretch = (
+        rng.choice(PROFILES),
+        rng.choice([0, 0.15, 0.4, 0.8]),
+        rng.choice([0, 0.2, 0.5]),
+    )
     spanned, looseness = rng.integers(min(2, width), width + 1), rng.choice([0.05, 0.2, 0.6])
     gap *= (1.15 if profile in ("ball", "box") else 1) * max(width / 4, 1) ** 0.15
     centres, shapes = np.zeros((len(sizes), width)), np.zeros((len(sizes), width, width))
@@ -84,7 +95,9 @@ def _placed(rng: Random, sizes: np.ndarray, width: int, gap: float) -> Scene:
         reach = gap * rng.lognormal(0, looseness) ** rng.choice([0, 1])
         while i:
             host, way = rng.integers(i), np.pad(directions(rng, 1, spanned)[0], (0, width - spanned))
-            centres[i] = centres[host] + way * max(reach, gap) * _spreads(shapes[[host]], shapes[i], way[None])
+            centres[i] = centres[host] + way * max(reach, gap) * _spreads(
+                shapes[[host]], shapes[i], way[None]
+            )
             apart = centres[:i] - centres[i]
             lengths = np.linalg.norm(apart, axis=1) + 1e-12
             if (lengths >= 0.999 * gap * _spreads(shapes[:i], shapes[i], apart / lengths[:, None])).all():

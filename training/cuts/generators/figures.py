@@ -41,7 +41,7 @@ def _stroke(rng: Random, size: int, width: int) -> np.ndarray:
         waves = np.sin(at[:, None] * rng.uniform(2, 14, width) + rng.uniform(0, 6, width))
         line = waves * rng.choice([0, 0.3, 0.8])
         line[:, 0] = 6 * at - 3
-    return _thickened(rng, line, between(rng, 0.015, 0.25), rng.random() < 0.5)
+    return _thickened(rng, line, between(rng, 0.02, 0.4), rng.random() < 0.5)
 
 
 def _patch(rng: Random, size: int, width: int, is_even: bool) -> np.ndarray:
@@ -52,7 +52,7 @@ def _patch(rng: Random, size: int, width: int, is_even: bool) -> np.ndarray:
         points = (points + rng.uniform(-1, 1, points.shape) * rng.uniform(0.1, 0.6)) / side * 2 - 1
     else:
         points = rng.uniform(-1, 1, (size * 3 // 2, width))
-    stretch = np.ones(width) if is_even else rng.lognormal(0, 0.5, width)
+    stretch = np.ones(width) if is_even else rng.lognormal(0, 0.65, width)
     norms = np.linalg.norm(points, rng.choice([1, 2, 2, np.inf]), axis=1)
     return points[norms.argsort()[:size]] * stretch * 1.5
 
@@ -76,7 +76,7 @@ def collage(rng: Random) -> Scene:
     count, width = count_between(rng, 2, 10), rng.choice([2, 2, 2, 3])
     sizes = group_sizes(rng, count, count_between(rng, 60 * count, 10_000), 15)
     kinds, is_even = rng.choice(3, count, p=rng.dirichlet([0.7] * 3)), rng.random() < 0.25
-    unlike, gap, bridged = rng.choice([0, 0.2, 0.6]), between(rng, 0.9, 6), rng.random() < 0.2
+    unlike, gap, bridged = rng.choice([0, 0.2, 0.6]), between(rng, 1.2, 6), rng.random() < 0.2
     groups: list[np.ndarray] = []
     bridges = [np.empty((0, width))]
     for size, kind in zip(sizes, kinds, strict=True):
@@ -97,7 +97,9 @@ def tangle(rng: Random) -> Scene:
     room, strokes, groups = between(rng, 0.7, 2) * count ** (1 / width), rng.choice([0, 0, 0.5, 1]), []
     for size in group_sizes(rng, count, count_between(rng, 80 * count, 6000), 50):
         spreads = np.append(rng.lognormal(0, 0.3), rng.lognormal(-1.4, 0.5, width - 1))
-        points = _stroke(rng, size, width) if rng.random() < strokes else rng.normal(0, spreads, (size, width))
+        points = (
+            _stroke(rng, size, width) if rng.random() < strokes else rng.normal(0, spreads, (size, width))
+        )
         groups.append(points @ rotation(rng, width) + rng.uniform(-room, room, width))
     return scene_of(groups)
 
@@ -112,7 +114,9 @@ def cores(rng: Random) -> Scene:
     ]
     reach = np.linalg.norm(np.vstack(inner), axis=1).max()
     if rng.random() < 0.6:
-        outer = _thickened(rng, directions(rng, size, width), between(rng, 0.01, 0.1), True) * (reach + radius)
+        outer = _thickened(rng, directions(rng, size, width), between(rng, 0.01, 0.1), True) * (
+            reach + radius
+        )
     else:
         outer = rng.normal(directions(rng, 1, width) * (reach + radius * 1.2), radius / 2.5, (size, width))
     return scene_of([*inner, outer])

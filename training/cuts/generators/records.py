@@ -2,7 +2,15 @@
 
 import numpy as np
 
-from training.cuts.generators.draws import Random, Scene, between, count_between, group_sizes, joined, scene_of
+from training.cuts.generators.draws import (
+    Random,
+    Scene,
+    between,
+    count_between,
+    group_sizes,
+    joined,
+    scene_of,
+)
 
 
 def flags(rng: Random) -> Scene:

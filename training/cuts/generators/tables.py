@@ -7,24 +7,24 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.distance import learn_distance
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Points
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.request import Request
-from isopleth.algorithms.core.points import Curve, Geometry, Norm, Points
 from isopleth.algorithms.distances.euclidean import as_points
 from training.cuts.generators import blemishes, clouds, figures, records, topics
 
 # Each kind of scene, and how often it is drawn.
 KINDS = {
     clouds.mixture: 21,
-    figures.collage: 14,
-    clouds.one_cloud: 15,
+    figures.collage: 17,
+    clouds.one_cloud: 14,
     topics.topics: 8,
     topics.texts: 5,
     clouds.lattice: 4,
     figures.tangle: 4,
     figures.cores: 3,
     figures.layers: 8,
-    clouds.measurements: 6,
+    clouds.measurements: 7,
     clouds.islands: 5,
     records.flags: 4,
     records.words: 2,
@@ -43,7 +43,9 @@ class Table(NamedTuple):
 
 def _tfidf(words: np.ndarray) -> Points:
     texts = pa.table({"text": [" ".join(f"w{word}" for word in row if word >= 0) for row in words.tolist()]})
-    return learn_distance(texts, Request(distance=[{"fields": ["text"], "metric": "tfidf_cosine"}]), SERIAL)[1]
+    return learn_distance(texts, Request(distance=[{"fields": ["text"], "metric": "tfidf_cosine"}]), SERIAL)[
+        1
+    ]
 
 
 def generate(seed: int) -> Table:
@@ -56,7 +58,11 @@ def generate(seed: int) -> Table:
         geometry = MISMATCHES
     elif make not in (records.flags, records.piles, topics.topics):
         is_convex = make.__module__ == clouds.__name__
-        if rng.random() < 0.25 and make is not clouds.measurements:
+        if rng.random() < (0.35 if scene.truth.max() > 1 else 0.1):
+            scene = blemishes.warped(rng, scene)
+        if rng.random() < 0.08 and make is clouds.mixture and len(scene.truth) > 60 * scene.truth.max():
+            scene = blemishes.rated(rng, scene)
+        elif rng.random() < 0.25 and make is not clouds.measurements:
             scene = blemishes.background(rng, scene)
         if rng.random() < 0.2:
             scene = blemishes.strays(rng, scene)

@@ -15,7 +15,10 @@ from training.cuts.generators.draws import (
 
 
 def topics(rng: Random) -> Scene:
-    width, count = count_between(rng, 32, 96), rng.choice([1, *(count_between(rng, 2 + 2 * i, 160) for i in range(7))])
+    width, count = (
+        count_between(rng, 32, 96),
+        rng.choice([1, *(count_between(rng, 2 + 2 * i, 160) for i in range(7))]),
+    )
     records = min(count * count_between(rng, 15, 1000), count_between(rng, 1500, 9000))
     sizes = group_sizes(rng, count, max(records, 60), 5)
     groups = _plain(rng, sizes, width) if rng.random() < 0.2 or count == 1 else _textlike(rng, sizes, width)
@@ -30,10 +33,14 @@ def topics(rng: Random) -> Scene:
 
 
 def texts(rng: Random) -> Scene:
-    """Each point is the words of a text, padded with -1: some of its topic's, its theme's, and common ones."""
+    """Each point is the words of a text, padded with -1: its topic's, its theme's and common ones."""
     count, length = count_between(rng, 4, 160), between(rng, 5, 25)
     records = min(count * count_between(rng, 20, 1000), count_between(rng, 1500, 9000))
-    vocabulary, own_words, steepness = count_between(rng, 500, 10_000), count_between(rng, 5, 60), rng.uniform(1, 1.6)
+    vocabulary, own_words, steepness = (
+        count_between(rng, 500, 10_000),
+        count_between(rng, 5, 60),
+        rng.uniform(1, 1.6),
+    )
     on_topic, on_theme = between(rng, 1, 4.5) / length**0.7 / 2, rng.uniform(0, 0.25)
     themes = rng.integers(20, vocabulary, (count // count_between(rng, 2, 8) + 1, own_words))
     groups = []
@@ -44,7 +51,9 @@ def texts(rng: Random) -> Scene:
             words[_by_rank(rng, own_words, steepness, shape)] for words in (own, rng.choice(themes))
         )
         source = rng.random(shape) - on_topic * rng.lognormal(0, 0.3)
-        words = np.select([source < 0, source < on_theme], [topical, thematic], _by_rank(rng, vocabulary, 1, shape))
+        words = np.select(
+            [source < 0, source < on_theme], [topical, thematic], _by_rank(rng, vocabulary, 1, shape)
+        )
         # Some texts are others, reworded.
         reworded = (rng.random((size, 1)) < rng.uniform(0, 0.6)) & (rng.random(shape) < 0.6)
         words = np.where(reworded, words[rng.integers(size // 4 + 1, size=size)], words)
