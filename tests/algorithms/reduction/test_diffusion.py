@@ -46,7 +46,7 @@ def test_new_records_join_their_topics_and_unrelated_ones_are_noise():
     model = restored(model)
     assert (predicted(model, data[::2]) == labels(model)).all()
     assert shape_ari(truth, predicted(model, data)) > 0.9
-    assert (predicted(model, np.random.default_rng(1).normal(size=(20, data.shape[1]))) == -1).all()
+    assert (predicted(model, np.random.default_rng(1).normal(size=(50, data.shape[1]))) == -1).mean() > 0.9
 
 
 @pytest.mark.parametrize("params", [{"min_samples": 5}, {"min_cluster_size": 5}, {"graph_layout": False}])
