@@ -5,8 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.distances.templates import Templates
-from isopleth.algorithms.distances.text import normalized
-from isopleth.algorithms.distances.tokens import string_ids
+from isopleth.algorithms.distances.values import row_numbers
 from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.profile import ColumnProfile
 
@@ -21,9 +20,7 @@ def are_log_lines(field: ColumnProfile) -> bool:
     """Whether most of its different texts hold a number, and share a template of several words."""
     if field.type != "text" or field.mean_words < 2 or suggests(field.name, "address"):
         return False
-    texts = field.column.drop_null()
-    rows = np.unique(string_ids(normalized(texts)), return_index=True)[1][:MAX_SAMPLED]
-    sample = pc.utf8_slice_codeunits(texts.take(rows), 0, MAX_CHARACTERS)
+    sample = pc.utf8_slice_codeunits(field.distinct_texts(MAX_SAMPLED), 0, MAX_CHARACTERS)
     if not _most_hold(sample, r"\d"):
         return False
     words = Templates.learn(sample).fixed_words(sample)
@@ -32,8 +29,7 @@ def are_log_lines(field: ColumnProfile) -> bool:
     is_shared = sizes[template_of_line] >= MIN_LINES_PER_TEMPLATE
     if is_shared.mean() <= 0.5:
         return False
-    # One of a line's words stands for its variables.
-    fixed = np.diff(words.offsets)[is_shared].mean() - 1
+    fixed = np.bincount(row_numbers(words.offsets), words.values > 0, len(words))[is_shared].mean()
     if _most_hold(sample, TIME_OF_DAY):
         return bool(fixed >= 1)
     # One template alone would tell no records apart.
