@@ -5575,12 +5575,12 @@ components:
             enum:
             - auto
           default: auto
-          description: The number of clusters; auto tries each up to max_clusters.
+          description: The number of clusters; auto tries counts up to max_clusters.
         max_clusters:
           type: integer
           minimum: 2
-          maximum: 100
-          default: 20
+          maximum: 200
+          default: 100
           description: The most clusters that auto tries.
         criterion:
           type: string
@@ -5638,6 +5638,12 @@ components:
             exclusiveMinimum: 0
           - type: 'null'
           description: Records farther apart than this are never neighbours.
+        graph_layout:
+          anyOf:
+          - type: boolean
+          - type: 'null'
+          description: Builds the tree on a layout of the neighbour graph. By default, for vectors of many dimensions
+            when no other parameter is given.
       additionalProperties: false
       description: Clusters of any shape and density, with noise.
     KmeansParams:
@@ -5652,12 +5658,12 @@ components:
             enum:
             - auto
           default: auto
-          description: The number of clusters; auto tries each up to max_clusters.
+          description: The number of clusters; auto tries counts up to max_clusters.
         max_clusters:
           type: integer
           minimum: 2
-          maximum: 100
-          default: 20
+          maximum: 200
+          default: 100
           description: The most clusters that auto tries.
         criterion:
           type: string
@@ -5693,12 +5699,12 @@ components:
             enum:
             - auto
           default: auto
-          description: The number of clusters; auto tries each up to max_clusters.
+          description: The number of clusters; auto tries counts up to max_clusters.
         max_clusters:
           type: integer
           minimum: 2
-          maximum: 100
-          default: 20
+          maximum: 200
+          default: 100
           description: The most clusters that auto tries.
         sample_size:
           type: integer
@@ -5793,11 +5799,11 @@ components:
             enum:
             - auto
           default: auto
-          description: The number of clusters; auto tries each up to max_clusters.
+          description: The number of clusters; auto tries counts up to max_clusters.
         max_clusters:
           type: integer
           minimum: 2
-          maximum: 100
+          maximum: 200
           default: 20
           description: The most clusters that auto tries.
         n_neighbors:

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import itemgetter
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.auto.separation import EVERY_COUNT, Division, counts_around, finest, first_counts
@@ -122,14 +122,17 @@ class MergedStarts:
     """
 
     def __init__(self, lloyd: Lloyd, weights: np.ndarray, most: int, seed: int) -> None:
+        from scipy.cluster.hierarchy import fcluster, linkage
+
         many = lloyd.best(min(2 * most, len(weights)), 1, seed, SERIAL)
         self._lloyd, self._centres = lloyd, many.centres
         self._masses = np.bincount(many.labels, weights, len(many.centres)) + 1e-9
-        self._merges = linkage(many.centres, "average") if len(many.centres) > 1 else None
+        merges = linkage(many.centres, "average") if len(many.centres) > 1 else None
+        self._groups = partial(fcluster, merges, criterion="maxclust")
 
     def of(self, count: int) -> list[Clustering]:
         """One, or none if tied merges skip the count."""
-        if count == 1 or (groups := fcluster(self._merges, count, "maxclust")).max() != count:
+        if count == 1 or (groups := self._groups(count)).max() != count:
             return []
         shares = (groups == np.arange(1, count + 1)[:, None]) * self._masses
         means = np.einsum("gc,cx->gx", shares / shares.sum(axis=1, keepdims=True), self._centres)

@@ -6,9 +6,9 @@ a random walk passes easily between end up together, however little contrast the
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Norm, Points
@@ -20,6 +20,9 @@ from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.hosts import central_hosts
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 DIMENSIONS = 16
 NEIGHBOURS = 20
@@ -89,8 +92,10 @@ def _limits(space: Space, distances: np.ndarray) -> np.ndarray:
     return np.minimum(np.maximum(reaches, np.median(reaches)) * UNRELATED ** length_power(landmarks), largest)
 
 
-def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarray) -> sparse.csr_array:
+def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarray) -> "csr_array":
     """Row i has the chance of each step from point i. Edges go both ways; a point with none stays."""
+    from scipy import sparse
+
     size = len(neighbours)
     beyond = np.where(edges, distances, distances[:, :1]) - distances[:, :1]
     means = np.nan_to_num(beyond.sum(axis=1) / np.maximum(edges.sum(axis=1), 1))
@@ -103,7 +108,7 @@ def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarra
     return graph.astype(np.float32)
 
 
-def _diffuse(transitions: sparse.csr_array, progress: Progress) -> np.ndarray:
+def _diffuse(transitions: "csr_array", progress: Progress) -> np.ndarray:
     places = np.random.default_rng(0).standard_normal((transitions.shape[0], DIMENSIONS), np.float32)
     moving = (np.diff(transitions.indptr) > 1).astype(np.float32)[:, None]
     for step in range(STEPS):

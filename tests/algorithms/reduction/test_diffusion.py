@@ -16,7 +16,7 @@ from tests.support.shapes import embeddings, shape_ari
 
 @cache
 def fitted():
-    data, truth = embeddings(np.random.default_rng(0), 12, 50)
+    data, truth = embeddings(np.random.default_rng(0), 12, 50, spread=0.6)
     return fit(data[::2], distance="cosine"), data, truth
 
 
