@@ -91,15 +91,15 @@ class Trial:
 def _best_apart(curve: list[Json], divisions: dict[int, Division], criterion: str, slack: float) -> int:
     if criterion != "silhouette":
         return _best(curve, criterion, slack)
-    # The silhouette of a cloud's pieces creeps up as they get small, so many clusters must show some valleys.
-    curve = [
+    # The silhouette of a cloud's pieces creeps up as they get small, so many clusters need some valleys.
+    likely = [
         entry
         for entry in curve
         if (count := entry["n_clusters"]) <= EVERY_COUNT
         or divisions[count].parted >= MIN_PARTED_SHARE * count
     ]
-    even = [entry for entry in curve if not divisions[entry["n_clusters"]].is_lopsided]
-    tried = (_best(entries, criterion, slack) for entries in (even or curve, curve))
+    even = [entry for entry in likely if not divisions[entry["n_clusters"]].is_lopsided]
+    tried = (_best(entries, criterion, slack) for entries in (even or likely, likely, curve))
     return next((count for count in tried if divisions[count].stands_apart), 1)
 
 

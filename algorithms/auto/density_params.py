@@ -12,7 +12,6 @@ from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import evenly, quantile
 from isopleth.algorithms.distances.text_comparers import Overlap
-from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import length_power
@@ -27,8 +26,9 @@ ISLAND_GAP = 2.5
 DUPLICATED_SHARE = 0.05
 # A layout is for vectors of this many numbers or more, whose neighbourhoods have this many dimensions.
 WIDE = 32
-MANY_DIMENSIONS = 6
-DIMENSION_SAMPLE = 128
+MANY_DIMENSIONS = 3.5
+DIMENSION_RANKS = [3, 12]
+DIMENSION_SAMPLE = 200
 FEWEST_FOR_A_LAYOUT = 60
 KNEE_SAMPLE = 2000
 CLIQUE_DEVIATIONS = 4
@@ -62,8 +62,12 @@ def needs_layout(space: Space, progress: Progress) -> bool:
     if space.size < FEWEST_FOR_A_LAYOUT or 2 * wide < sum(part.weight for part in parts):
         return False
     sample = space.points.take(evenly(space.size, DIMENSION_SAMPLE))
-    distances = space.nearest(DEFAULT_MIN_SAMPLES, progress, queries=sample).distances
-    return local_dimension(distances) * length_power(sample) >= MANY_DIMENSIONS
+    near, far = (
+        space.nearest(DIMENSION_RANKS[1] + 1, progress, queries=sample).distances[:, DIMENSION_RANKS].T
+    )
+    # In d dimensions the neighbours grow as the radius to the power d. Near duplicates are outvoted.
+    growth = (DIMENSION_RANKS[1] / DIMENSION_RANKS[0]) ** (length_power(sample) / MANY_DIMENSIONS)
+    return bool(np.mean(far < growth * near) > 0.5)
 
 
 def _is_wide_vector(part: Part) -> bool:

@@ -113,3 +113,9 @@ def test_a_tiny_table_can_be_laid_out(size):
 def test_a_layout_that_cannot_be_made_is_refused(data, options):
     with pytest.raises(InputError, match="graph_layout"):
         fit(data, graph_layout=True, **options)
+
+
+def test_near_duplicates_do_not_hide_the_dimensions():
+    data = fitted()[1][::4]
+    twins = np.random.default_rng(0).normal(data, 1e-4)
+    assert report(fit(np.vstack([data, twins]), distance="cosine"))["params"]["graph_layout"]
