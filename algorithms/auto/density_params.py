@@ -25,7 +25,7 @@ ISLAND_GAP = 2.5
 # Duplicates may hide clusters once this share of the records has a core distance of 0.
 DUPLICATED_SHARE = 0.05
 # A layout is for vectors of this many numbers or more, whose neighbourhoods have this many dimensions.
-WIDE = 32
+WIDE = 48
 MANY_DIMENSIONS = 3.5
 DIMENSION_RANKS = [3, 12]
 DIMENSION_SAMPLE = 200

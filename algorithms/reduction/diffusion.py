@@ -6,25 +6,26 @@ a random walk passes easily between end up together, however little contrast the
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Curve, Norm, Points
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.reduction._steps import DIMENSIONS, average
 from isopleth.algorithms.reduction.hosts import central_hosts
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-DIMENSIONS = 16
 NEIGHBOURS = 20
 STEPS = 48
 # An edge's weight falls by e to this power over a point's mean distance past its nearest neighbour.
@@ -39,6 +40,7 @@ TRACE = 0.01
 # Unrelated records lie this many times as far out as the sphere; new ones, this far along every axis.
 OUTSIDE = 4
 LANDMARKS = 64
+ROWS_IN_A_CHUNK = 4096
 
 
 @dataclass(frozen=True)
@@ -111,9 +113,13 @@ def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarra
 def _diffuse(transitions: "csr_array", progress: Progress) -> np.ndarray:
     places = np.random.default_rng(0).standard_normal((transitions.shape[0], DIMENSIONS), np.float32)
     moving = (np.diff(transitions.indptr) > 1).astype(np.float32)[:, None]
+    rows = transitions.indptr.astype(np.int64), transitions.indices.astype(np.int32), transitions.data
+    chunks = spans(len(places), ROWS_IN_A_CHUNK)
     for step in range(STEPS):
-        progress.report(step / STEPS)
-        places = transitions @ places
+        before, places = places, np.empty_like(places)
+        progress.between(step / STEPS, (step + 1) / STEPS).map(
+            partial(average, *rows, before, places), chunks
+        )
         places -= moving * (REPULSION * np.einsum("ij->j", places) / len(places))
         places /= np.sqrt(np.einsum("ij,ij->i", places, places))[:, None]
         if step == STEPS // 8:

@@ -5,10 +5,12 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 import pytest
+from scipy import sparse
 from sklearn.cluster import HDBSCAN
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.reduction._steps import DIMENSIONS, average
 from tests.support.density import fit, predicted
 from tests.support.fitting import labels, report, restored
 from tests.support.shapes import embeddings, shape_ari
@@ -18,6 +20,15 @@ from tests.support.shapes import embeddings, shape_ari
 def fitted():
     data, truth = embeddings(np.random.default_rng(0), 12, 50, spread=0.6)
     return fit(data[::2], distance="cosine"), data, truth
+
+
+def test_a_step_is_a_sparse_product():
+    rng = np.random.default_rng(0)
+    graph = sparse.random_array((50, 50), density=0.1, format="csr", dtype=np.float32, rng=rng)
+    places, means = rng.random((2, 50, DIMENSIONS), np.float32)
+    for span in ((0, 20), (20, 50)):
+        average(graph.indptr.astype(np.int64), graph.indices, graph.data, places, means, span)
+    np.testing.assert_allclose(means, graph @ places, rtol=1e-6)
 
 
 def test_the_model_shows_the_step_and_its_params_and_cut_give_the_same_labels():
@@ -66,7 +77,7 @@ def test_wide_records_on_a_thin_curve_keep_their_distances():
     assert report(fit(data))["params"]["graph_layout"] is False
 
 
-@pytest.mark.parametrize("shape", [(150, 64), (1500, 40)])
+@pytest.mark.parametrize("shape", [(150, 64), (1500, 50)])
 def test_one_cloud_is_one_cluster(shape):
     model = fit(np.random.default_rng(0).normal(size=shape))
     assert report(model)["params"]["graph_layout"]
