@@ -12,7 +12,8 @@ from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 BAND_GROWTH = 1.25
 # The share of the records that are sparser is also taken at these steps of log density from a band.
 PROBES = np.array([[-4], [-2], [-1], [-0.4], [0.4], [1], [2], [4]])
-NOISE_CHANCE = 0.5
+# A stray that is given a label misleads more than a remote member that is called noise.
+NOISE_CHANCE = 0.4
 # Where nothing is noise, a new record may be this many times as remote as any fitted one.
 MARGIN = 1.5
 
@@ -70,7 +71,7 @@ class Bands:
         )
 
     def height(self, weights: Weights) -> float:
-        """The one that makes the fewest mistakes, by the model's chance that each band is noise."""
+        """The one whose mistakes cost least, by the model's chance that each band is noise."""
         if len(self.lows):
             gains = (self.sizes * (chances(weights, "noise", self.features()) - NOISE_CHANCE)).cumsum()
             if gains[last := gains.argmax()] > 0:

@@ -12,7 +12,7 @@ import pandas as pd
 from benchmarks.harness import Row
 from tests.support.real_data import DATA
 from tests.support.service import Api, running_service
-from tests.support.shapes import shape_ari
+from tests.support.shapes import noise_found, shape_ari
 
 # These families played no part in any choice. The cut's model is fitted to no real set at all.
 HELD_OUT = ("dense", "parabolic", "ring", "mk", "x", "tweets")
@@ -25,6 +25,7 @@ class Score:
     ari: float
     clusters: int
     true_clusters: int
+    noise_found: float | None = None  # of the true noise, if there is any
 
     @property
     def family(self) -> str:
@@ -41,7 +42,8 @@ def score(api: Api, name: str, frame: pd.DataFrame, distance: Any) -> Score:
     headers, timeout = {"Prefer": f"wait={LONGEST_FIT_SECONDS}"}, LONGEST_FIT_SECONDS + 60
     model = api.ok("POST", "/v1/models", json=body, headers=headers, timeout=timeout).json()
     found = np.array([-1 if label is None else label for label in api.labels(model["id"])])
-    return Score(name, shape_ari(truth, found), found.max() + 1, truth.max())
+    noise = None if truth.all() else noise_found(truth, found)
+    return Score(name, shape_ari(truth, found), found.max() + 1, truth.max(), noise)
 
 
 def rows(scores: Iterable[Score], goal: float) -> Iterator[Row]:
@@ -50,7 +52,9 @@ def rows(scores: Iterable[Score], goal: float) -> Iterator[Row]:
     for _, group in groupby(scores, lambda each: each.family):
         families.append(members := list(group))
         for each in members:
-            yield Row(each.name, f"ARI {each.ari:.3f}; {each.clusters} clusters for {each.true_clusters}")
+            found = f"ARI {each.ari:.3f}; {each.clusters} clusters for {each.true_clusters}"
+            noise = "" if each.noise_found is None else f"; {each.noise_found:.0%} of the noise found"
+            yield Row(each.name, found + noise)
     every = [each for members in families for each in members]
     mean = fmean(each.ari for each in every)
     yield Row(f"**Mean of {len(every)} sets**", f"ARI {mean:.3f}", goal=f"{goal:.2f}", met=mean >= goal)
