@@ -10,6 +10,7 @@ import numpy as np
 
 from isopleth.algorithms.auto._subtrees import add_up, best_beneath
 from isopleth.algorithms.auto.landscape import Landscape
+from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.hierarchy._nodes import lowest_beneath
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -19,6 +20,8 @@ from isopleth.algorithms.quality.scores import affordable_sample
 LEAST_SIZES = 3, 8
 MEASURED_POINTS = 128
 MIN_MEASURED = 3
+# A remote group's gap is this many times both its own radii and the mean distance of any two points.
+REMOTE = 2
 
 
 class Branches:
@@ -123,8 +126,9 @@ class Branches:
             stability / (stability + beneath[parents].clip(0) + 1e-300) * ~is_root,
         ]
 
-    def _spreads(self) -> list[np.ndarray]:
-        """How far apart the two basins lie, against their widths, where a sample has enough of both."""
+    @cached_property
+    def _measured(self) -> tuple[np.ndarray, np.ndarray]:
+        """A sample of the points, in the order of their leaves, and all of its distances."""
         landscape = self.landscape
         size = min(MEASURED_POINTS, affordable_sample(landscape.points))
         sample = evenly(len(self.leaf_of_point), size)
@@ -132,6 +136,18 @@ class Branches:
         points = landscape.points.take(landscape.row_of_point[sample])
         distances = matrix(points, points)
         distances[~np.isfinite(distances)] = landscape.top
+        return sample, distances
+
+    def are_remote(self) -> np.ndarray:
+        """Whether each is a tight group that lies farther from all others than the table is wide."""
+        records, _, sums, _ = self._cores[:, self.nodes]
+        is_tight = self.landscape.levels(self.births) - sums / records > math.log(REMOTE)
+        is_far = np.minimum(self.births, self.landscape.top) > REMOTE * self._measured[1].mean()
+        return is_tight & is_far & (self.sizes >= LEAST_SIZES[1])
+
+    def _spreads(self) -> list[np.ndarray]:
+        """How far apart the two basins lie, against their widths, where a sample has enough of both."""
+        sample, distances = self._measured
         sums = np.zeros((len(sample) + 1, len(sample) + 1))
         sums[1:, 1:] = distances.cumsum(axis=0).cumsum(axis=1)
         ranks = self.leaf_of_point[sample]

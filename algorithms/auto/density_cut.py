@@ -53,7 +53,9 @@ def gains_of(branches: Branches, weights: Weights) -> np.ndarray:
         return np.zeros(0)
     features = branches.features()
     features = branches.context(features, log_odds(weights, "first", features))
-    return (chances(weights, "second", features) - CLUSTER_CHANCE) * branches.shares**SHARE_POWER
+    # The model doubts a group of a hundredth of the records however far off it is, and would let it join.
+    found = np.where(branches.are_remote(), 1, chances(weights, "second", features))
+    return (found - CLUSTER_CHANCE) * branches.shares**SHARE_POWER
 
 
 def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:

@@ -282,6 +282,17 @@ def test_fixes_far_from_two_sites_join_neither(size, strays):
     assert (found[-strays:] == -1).all()
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("gap", [12, 50])
+@pytest.mark.parametrize("sizes", [(2000, 20, 20), (5000, 50, 50)])
+def test_far_groups_of_a_hundredth_of_the_records_are_clusters(sizes, gap, seed):
+    truth = np.repeat([1, 2, 3], sizes)
+    data = np.random.default_rng(seed).normal(np.repeat([(0, 0), (gap, 0), (0, gap)], sizes, axis=0))
+    found = labels(fit(data))
+    assert found.max() == 2
+    assert shape_ari(truth, found) > 0.95
+
+
 @pytest.mark.parametrize("unit", [1e-30, 1e30])
 def test_the_unit_of_distance_changes_nothing(unit):
     data, _ = CLUSTERED["9 groups in noise"](np.random.default_rng(0))
