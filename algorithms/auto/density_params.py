@@ -27,7 +27,8 @@ DUPLICATED_SHARE = 0.05
 # A layout is for vectors of this many numbers or more, whose neighbourhoods have this many dimensions.
 WIDE = 48
 MANY_DIMENSIONS = 3.5
-DIMENSION_RANKS = [3, 12]
+# They are measured from each of these neighbours to the next. The rim of a small group spoils one span.
+DIMENSION_RANKS = np.array([3, 12, 48])
 DIMENSION_SAMPLE = 200
 FEWEST_FOR_A_LAYOUT = 60
 KNEE_SAMPLE = 2000
@@ -62,12 +63,12 @@ def needs_layout(space: Space, progress: Progress) -> bool:
     if space.size < FEWEST_FOR_A_LAYOUT or 2 * wide < sum(part.weight for part in parts):
         return False
     sample = space.points.take(evenly(space.size, DIMENSION_SAMPLE))
-    near, far = (
-        space.nearest(DIMENSION_RANKS[1] + 1, progress, queries=sample).distances[:, DIMENSION_RANKS].T
-    )
+    radii = space.nearest(int(DIMENSION_RANKS[-1]) + 1, progress, queries=sample).distances[
+        :, DIMENSION_RANKS
+    ]
     # In d dimensions the neighbours grow as the radius to the power d. Near duplicates are outvoted.
-    growth = (DIMENSION_RANKS[1] / DIMENSION_RANKS[0]) ** (length_power(sample) / MANY_DIMENSIONS)
-    return bool(np.mean(far < growth * near) > 0.5)
+    growth = (DIMENSION_RANKS[1:] / DIMENSION_RANKS[:-1]) ** (length_power(sample) / MANY_DIMENSIONS)
+    return bool((radii[:, 1:] < growth * radii[:, :-1]).mean(axis=0).max() > 0.5)
 
 
 def _is_wide_vector(part: Part) -> bool:

@@ -33,6 +33,9 @@ FALL = 3.0
 # Each step takes this share of the mean place away. So a group stays apart from the rest only if a walk
 # leaves it less often than that, and a graph with no such group draws together.
 REPULSION = 0.15
+# That push fades out between these products of a place and the mean. Otherwise a group with most of the
+# records would drive all the others together, at the opposite pole.
+FAR_SIDE = -0.5, -0.25
 # A record is unrelated if its nearest neighbour is this many times as far as those of the others are.
 UNRELATED = 1.4
 # What is left of the way that a point came, so that points which meet stay distinct.
@@ -120,7 +123,9 @@ def _diffuse(transitions: "csr_array", progress: Progress) -> np.ndarray:
         progress.between(step / STEPS, (step + 1) / STEPS).map(
             partial(average, *rows, before, places), chunks
         )
-        places -= moving * (REPULSION * np.einsum("ij->j", places) / len(places))
+        mean = np.einsum("ij->j", places) / len(places)
+        nearness = np.interp(np.einsum("ij,j->i", places, mean), FAR_SIDE, (0, 1)).astype(np.float32)
+        places -= moving * nearness[:, None] * (REPULSION * mean)
         places /= np.sqrt(np.einsum("ij,ij->i", places, places))[:, None]
         if step == STEPS // 8:
             early = places

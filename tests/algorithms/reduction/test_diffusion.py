@@ -13,6 +13,7 @@ from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.reduction._steps import DIMENSIONS, average
 from tests.support.density import fit, predicted
 from tests.support.fitting import labels, report, restored
+from tests.support.partitions import groups
 from tests.support.shapes import embeddings, shape_ari
 
 
@@ -130,3 +131,11 @@ def test_near_duplicates_do_not_hide_the_dimensions():
     data = fitted()[1][::4]
     twins = np.random.default_rng(0).normal(data, 1e-4)
     assert report(fit(np.vstack([data, twins]), distance="cosine"))["params"]["graph_layout"]
+
+
+@pytest.mark.parametrize("sizes", [[500, 50, 15], [5] * 20], ids=["one holds most", "all are tiny"])
+def test_clean_groups_of_any_size_stay_apart(sizes):
+    rng = np.random.default_rng(100)
+    model = fit(rng.normal(rng.normal(0, 1.5, (len(sizes), 64)).repeat(sizes, axis=0)))
+    assert report(model)["params"]["graph_layout"]
+    assert groups(labels(model)) == groups(np.arange(len(sizes)).repeat(sizes))
