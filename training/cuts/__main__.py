@@ -3,29 +3,37 @@
 Each network learns from what those before it choose, so the tables are generated once for each.
 """
 
-from collections.abc import Callable
+from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
 
 from isopleth.algorithms.auto import cut_model
 from training.cuts import descent
-from training.cuts.examples import Example, Rows, branch_rows, example, noise_rows
+from training.cuts.examples import Rows, branch_rows, example, noise_rows
 
 TABLES = 13_000
 # Each network, what makes its rows, and its epochs.
 STAGES = (("first", branch_rows, 25), ("second", branch_rows, 25), ("noise", noise_rows, 25))
 
 
-def train(make: Callable[[int], Example] = example, tables: int = TABLES) -> dict[str, np.ndarray]:
+def train(tables: int) -> dict[str, np.ndarray]:
     weights: dict[str, np.ndarray] = {}
     for name, rows_of, epochs in STAGES:
-        found = filter(None, (rows_of(make(seed), seed, weights) for seed in range(tables)))
+        found = filter(None, (rows_of(example(seed), seed, weights) for seed in range(tables)))
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
         weights |= descent.fit(name, rows, epochs, np.random.default_rng(0))
         print(f"{name}: {len(rows.targets):,} rows", flush=True)
     return {name: array.astype(np.float16) for name, array in weights.items()}
 
 
+def main(arguments: list[str] | None = None) -> None:
+    parser, shipped = ArgumentParser(description=__doc__), Path(cut_model.__file__).with_suffix(".npz")
+    parser.add_argument("--tables", type=int, default=TABLES, help="how many to generate")
+    parser.add_argument("--output", type=Path, default=shipped, help="by default, the shipped model")
+    options = parser.parse_args(arguments)
+    np.savez_compressed(options.output, **train(options.tables))
+
+
 if __name__ == "__main__":
-    np.savez_compressed(Path(cut_model.__file__).with_suffix(".npz"), **train())
+    main()

@@ -11,7 +11,7 @@ from isopleth.algorithms.auto.landscape import Landscape
 from tests.support.blobs import blobs, noisy_blobs
 from tests.support.density import fit
 from training.cuts import descent
-from training.cuts.__main__ import train
+from training.cuts.__main__ import main
 from training.cuts.examples import true_branches
 
 
@@ -75,8 +75,9 @@ def test_the_gradients_are_those_of_the_loss():
         assert loss() - before == pytest.approx((gradient * direction).sum(), rel=1e-3)
 
 
-def test_training_makes_arrays_like_those_that_are_shipped():
-    trained = train(tables=8)
+def test_training_makes_arrays_like_those_that_are_shipped(tmp_path):
+    main(["--tables=8", f"--output={tmp_path / 'model.npz'}"])
+    trained = dict(np.load(tmp_path / "model.npz"))
     assert {name: each.shape for name, each in trained.items()} == {
         name: each.shape for name, each in cut_model.shipped().items()
     }
