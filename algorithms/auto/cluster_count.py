@@ -99,7 +99,9 @@ def _best_apart(curve: list[Json], divisions: dict[int, Division], criterion: st
         or divisions[count].parted >= MIN_PARTED_SHARE * count
     ]
     even = [entry for entry in likely if not divisions[entry["n_clusters"]].is_lopsided]
-    tried = (_best(entries, criterion, slack) for entries in (even or likely, likely, curve))
+    tried = [_best(entries, criterion, slack) for entries in (even or likely, likely, curve)]
+    if tried[0] != tried[1] and not divisions[tried[0]].divides_the_bulk:
+        del tried[0]
     return next((count for count in tried if divisions[count].stands_apart), 1)
 
 

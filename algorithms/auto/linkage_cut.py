@@ -68,11 +68,12 @@ class Reading:
         falls, undone = self._heights[:-1] / self._heights[1:], 0
         while falls[undone:].max(initial=1) > 1:
             lower = undone + int(falls[undone:].argmax()) + 1
-            if not self._division(lower).stands_apart:
+            division = self._division(lower)
+            if not division.stands_apart:
                 break
+            if not division.is_lopsided:
+                return lower if division.divides_the_bulk else undone
             undone = lower
-            if not self._division(lower).is_lopsided:
-                break
         return undone
 
     def _division(self, undone: int) -> Division:

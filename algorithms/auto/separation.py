@@ -29,10 +29,12 @@ GAP_NEIGHBOURS = 4
 CHANCE = 0.8
 # The pieces of a cloud that have fewer records than this may score anything.
 MIN_CLOUD_PIECE = 8
-CLOUD_POINTS = 400
+CLOUD_POINTS = 1000
 CLOUD_AXES = 200
 # Between the excess kurtosis of an even cloud, -1.2, and a Gaussian's, 0.
 EVEN_KURTOSIS = -0.7
+# Beside this share of the records, the rest are a few.
+BULK = 0.95
 # Every count up to this is tried, and from there each is this many times the last.
 EVERY_COUNT = 20
 COUNT_STEP = 1.15
@@ -66,7 +68,19 @@ class Division:
     @property
     def is_lopsided(self) -> bool:
         """A few far records against all the rest score well, whatever the rest is like."""
-        return bool(np.bincount(self._labels, self._weights).max() >= 0.95 * self._weights.sum())
+        return bool(np.bincount(self._labels, self._weights).max() >= BULK * self._weights.sum())
+
+    @cached_property
+    def divides_the_bulk(self) -> bool:
+        """Whether the large clusters stand apart. Small far ones would make a cloud's pieces seem to."""
+        masses = np.bincount(self._labels, self._weights)
+        order = masses.argsort(kind="stable")
+        small = order[masses[order].cumsum() <= (1 - BULK) * masses.sum()]
+        if not len(small):
+            return self.stands_apart
+        rest = np.flatnonzero(~np.isin(self._labels, small))
+        distances = self._distances[np.ix_(rest, rest)]
+        return Division(distances, self._labels[rest], self._weights[rest]).stands_apart
 
     @cached_property
     def stands_apart(self) -> bool:
