@@ -29,6 +29,13 @@ groups:
           summary: Monitor {{ $labels.monitor }} found an outlier{{ with $labels.key }} for {{ . }}{{ end }}
           description: >-
             The reasons are in /v1/monitors/{{ $labels.monitor }}/history?outliers=true{{ with $labels.key }}&key={{ . | urlquery }}{{ end }}
+      # Delete the key of a host that is gone for good.
+      - alert: IsoplethKeyHasNoData
+        expr: max by (team, monitor, key) (max_over_time(isopleth_monitor_no_data[5m])) == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: Monitor {{ $labels.monitor }} gets no data{{ with $labels.key }} for {{ . }}{{ end }}
       # A monitor that gets no records cannot alert. Set the limit above the slowest monitor's interval.
       - alert: IsoplethMonitorSilent
         expr: time() - max by (team, monitor) (isopleth_monitor_last_record_timestamp_seconds) > 2 * 3600

@@ -1,174 +1,114 @@
-"""The rolling history of one key of a monitor: it judges records in order, and learns them."""
+"""One key of a monitor: it judges records in order, learns them, and knows those that it has had before."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import numpy as np
-import pyarrow as pa
 
-from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.batch import Batch
+from isopleth.algorithms.monitoring.kernel.detector import Detector
 from isopleth.algorithms.monitoring.novelty import Novelty
-from isopleth.algorithms.monitoring.rows import UNSCORED, as_sent, row_type
-from isopleth.algorithms.monitoring.simd.detector import QUIET_RECORDS, Detector, fit_bytes
-from isopleth.algorithms.outliers.rate import SIGNS, Direction
+from isopleth.algorithms.monitoring.watch import Watch
 
-
-@dataclass(frozen=True)
-class Watch:
-    """What the histories of one monitor share. There are `width` fields, with `counters` at these places."""
-
-    width: int
-    window: int
-    false_alarm_rate: float
-    direction: Direction = "both"
-    timed: bool = True
-    distance: list[Json] | None = None
-    counters: tuple[int, ...] = ()
-
-    @property
-    def row_type(self) -> np.dtype:
-        return row_type(self.width, self.counters)
-
-    @property
-    def kept(self) -> int:
-        """A verdict depends on this many records before it, and on nothing else."""
-        return self.window + QUIET_RECORDS
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Rows of `row_type` and, for a monitor with a distance, the same records as a table."""
-
-    rows: np.ndarray
-    records: pa.Table | None = None
-
-    def take(self, places: np.ndarray) -> "Batch":
-        return Batch(self.rows[places], None if self.records is None else self.records.take(places))
-
-    def between(self, start: int, stop: int) -> "Batch":
-        return Batch(self.rows[start:stop], None if self.records is None else self.records[start:stop])
-
-    @classmethod
-    def joined(cls, batches: list["Batch"]) -> "Batch":
-        if len(batches) == 1:
-            return batches[0]
-        # As bytes, because numpy copies rows with named fields one field at a time.
-        rows = np.frombuffer(bytearray().join(batch.rows.data for batch in batches), batches[0].rows.dtype)
-        tables = [batch.records for batch in batches if batch.records is not None]
-        return cls(rows, pa.concat_tables(tables).combine_chunks() if tables else None)
-
-    def identities(self) -> list[tuple]:
-        """Equal for the same record sent twice. Adding zero makes -0.0 and 0.0 alike."""
-        numbers = map(bytes, np.nan_to_num(as_sent(self.rows), nan=np.inf) + 0.0)
-        columns = [] if self.records is None else Novelty.compared_columns(self.records)
-        others = [map(repr, column.to_pylist()) for column in columns]
-        return list(zip(self.rows["time"].tolist(), numbers, *others, strict=True))
+# A key's place in time is taken from this many records, so that a few wrong times do not move it.
+TIMING_RECORDS = 32
+# Gives stored records that include all from some time on, in order, and their numbers.
+Since = Callable[[int], tuple[Batch, np.ndarray] | None]
 
 
 class History:
-    """Holds the last `watch.kept + extra` or more of the `count` records that it has learned."""
+    """It has learned `count` records, of which `recent` holds the last. The rest are the caller's to store."""
 
-    def __init__(self, watch: Watch, extra: int = 0) -> None:
-        self.watch, self._extra = watch, extra
-        self.count = self._held = 0
-        self.novelty = (
-            Novelty(watch.distance, watch.window, SIGNS[watch.direction]) if watch.distance else None
-        )
-        self._rows = np.empty(0, watch.row_type)
-        self._records: pa.Table | None = None
-        self._latest = np.iinfo(np.int64).min
-        self._fit = np.zeros(fit_bytes(watch.width), np.uint8)
+    def __init__(self, watch: Watch) -> None:
+        self.watch, self.detector = watch, Detector(watch)
+        self.count, self.latest = 0, -(2**63)
+        self.recent = Batch(np.empty(0, watch.row_type))
+        self.novelty = Novelty(watch.distance, watch.compared_records, watch.sign) if watch.distance else None
+
+    @property
+    def needed(self) -> int:
+        """How many of its last records it needs at hand."""
+        return max(TIMING_RECORDS, self.watch.compared_records if self.novelty else 0)
 
     @property
     def nbytes(self) -> int:
-        return 1000 + self._fit.nbytes + self._rows.nbytes + (self._records.nbytes if self._records else 0)
+        return 1000 + self.detector.nbytes + self.recent.nbytes
 
     def last(self, count: int) -> Batch:
-        return Batch(self._rows, self._records).between(max(0, self._held - count), self._held)
+        return self.recent.between(max(0, len(self.recent.rows) - count))
 
-    def extend(self, judged: Batch, count: int) -> None:
-        """Takes in stored records, the last being number `count`. They replace any that they overlap."""
-        overlap = self.count - (count - len(judged.rows))
-        self._held = max(0, self._held - overlap) if overlap >= 0 else 0
-        self._make_room(len(judged.rows))
-        _bytes(self._rows[self._held :][: len(judged.rows)])[:] = _bytes(judged.rows)
-        self._accept(judged)
-        self.count = count
+    def trim(self) -> None:
+        """Lets go of the records that it does not need, once they are stored."""
+        if len(self.recent.rows) > self.needed + TIMING_RECORDS:
+            self.recent = Batch.joined([self.last(self.needed)])
 
-    def check(self, batch: Batch, learn: bool) -> Batch:
-        """The batch with its verdicts. A record that is held already gets its stored verdict."""
+    def replay(self, judged: Batch, unlearned: int, count: int) -> None:
+        """Takes in stored records, which end with number `count`. The detector has not seen the last `unlearned`."""
+        again = Batch.joined([judged.between(max(0, len(judged.rows) - unlearned))])
+        self.detector.judge(again.rows, again.words(), True)
+        self.detector.resume(judged.rows["episode"][-1], judged.rows["phase"][-1])
+        self.recent, self.count = judged, count
+        self.trim()
+
+    def check(self, batch: Batch, learn: bool, since: Since = lambda _: None) -> Batch:
+        """The batch with its verdicts. A record that is in the window already gets its stored verdict."""
         times = batch.rows["time"]
-        in_order = times[0] > self._latest and (len(times) == 1 or (times[1:] > times[:-1]).all())
+        in_order = times[0] > self.latest and (len(times) == 1 or (times[1:] > times[:-1]).all())
         if in_order or not self.watch.timed:
             return self._judge(batch, learn)
-        held = self.last(self.watch.kept)
-        fresh, sources = self._sort_out(held, batch, learn)
-        unjudged = Batch(batch.rows.copy(), batch.records and Novelty.unexplained(batch.records))
-        unjudged.rows["status"], unjudged.rows["neg_log_p"] = UNSCORED, np.nan
-        # A copy, because judging may move the rows that are held.
-        known = Batch.joined([unjudged, held])
+        held, numbers = self.recent, np.arange(self.count - len(self.recent.rows), self.count)
+        if times.min() <= self.latest and (stored := since(int(times.min()))):
+            held, numbers = Batch.joined([stored[0], held]), np.r_[stored[1], numbers]
+        fresh, sources = self._sort_out(held, numbers.tolist(), batch, learn)
+        unjudged = Batch(batch.rows, batch.records and Novelty.unexplained(batch.records), batch.texts)
         judged = [self._judge(batch.take(np.array(fresh)), learn)] if fresh else []
-        return Batch.joined([known, *judged]).take(np.array(sources))
+        return Batch.joined([unjudged, held, *judged]).take(np.array(sources))
 
-    def _sort_out(self, held: Batch, batch: Batch, learn: bool) -> tuple[list[int], list[int]]:
+    def _sort_out(
+        self, held: Batch, numbers: list[int], batch: Batch, learn: bool
+    ) -> tuple[list[int], list[int]]:
         """The new records, and each verdict's place in the batch, `held` and the new ones, end to end."""
-        size, kept = len(batch.rows), self.watch.kept
-        times = held.rows["time"].tolist()
+        size, count, window = len(batch.rows), self.count, self.watch.window
+        times = dict(zip(numbers, held.rows["time"].tolist(), strict=True))
         rivals = np.flatnonzero(np.isin(held.rows["time"], batch.rows["time"]))
         identities = held.take(rivals).identities() if len(rivals) else []
-        places = dict(zip(identities, rivals.tolist(), strict=True))
+        known = {each: (numbers[at], size + at) for each, at in zip(identities, rivals.tolist(), strict=True)}
+
+        def precedes(time: float, first: int) -> bool:
+            """Whether the time is before those of some records from this number on. Those not held are earlier."""
+            return all(time < times.get(n, time) for n in range(first, min(first + TIMING_RECORDS, count)))
+
         fresh: list[int] = []
         sources = []
         for index, identity in enumerate(batch.identities()):
-            oldest = len(times) - kept
-            if (place := places.get(identity, -1)) >= max(oldest, 0):
-                sources.append(size + place)
-            elif oldest >= 0 and identity[0] < min(times[oldest : oldest + QUIET_RECORDS]):
+            (number, place), time = known.get(identity, (-1, 0)), identity[0]
+            oldest = max(0, count - window.max_records)
+            has_expired = (
+                window.seconds > 0
+                and number < count - window.min_records > 0
+                and precedes(time + window.seconds * 1e6, max(0, count - TIMING_RECORDS))
+            )
+            if number >= oldest and not has_expired:
+                sources.append(place)
+            elif has_expired or (oldest and precedes(time, oldest)):
                 # It may have been learned and forgotten since, so it is not learned again.
                 sources.append(index)
             else:
                 sources.append(size + len(held.rows) + len(fresh))
                 fresh.append(index)
                 if learn:
-                    places[identity] = len(times)
-                    times.append(identity[0])
+                    known[identity], times[count], count = (count, sources[-1]), time, count + 1
         return fresh, sources
 
     def _judge(self, batch: Batch, learn: bool) -> Batch:
-        watch, rows, records = self.watch, batch.rows, batch.records
-        self._make_room(len(rows) if learn else 1)
+        rows, records = batch.rows, batch.records
         if self.novelty and records is not None:
-            nearness = self.novelty.measure(self.last(watch.window).records, records, self.count, learn)
+            nearness = self.novelty.measure(self.last(self.needed).records, records, self.count, learn)
             rows["compared"] = nearness.distances
-        start = max(0, self._held - watch.kept)
-        held = self._held - start
-        sign, compared = SIGNS[watch.direction], self.novelty is not None
-        detector = Detector(watch.width, watch.window, watch.false_alarm_rate, sign, watch.timed, compared)
-        detector.judge(self._rows[start:], held, self.count - held, rows, learn, self._fit)
+        self.detector.judge(rows, batch.words(), learn)
         if self.novelty and records is not None:
-            batch = Batch(rows, self.novelty.explained(records, nearness, np.flatnonzero(rows["cause"])))
+            explained = self.novelty.explained(records, nearness, np.flatnonzero(rows["cause"]))
+            batch = Batch(rows, explained, batch.texts)
         if learn:
-            self._accept(batch)
-            self.count += len(rows)
+            self.recent = Batch.joined([self.recent, batch])
+            self.count, self.latest = self.count + len(rows), max(self.latest, int(rows["time"].max()))
         return batch
-
-    def _accept(self, judged: Batch) -> None:
-        """The rows are in place after those held."""
-        if judged.records is not None:
-            earlier = [] if self._records is None else [self._records[: self._held]]
-            self._records = pa.concat_tables([*earlier, judged.records]).combine_chunks()
-        self._held += len(judged.rows)
-        self._latest = max(self._latest, judged.rows["time"].max())
-
-    def _make_room(self, count: int) -> None:
-        """Forgets the oldest rows when more room is needed, or when a large batch has left too much."""
-        size = min(self._held, self.watch.kept + self._extra)
-        wanted = size + max(count, size // 8 + 16)
-        if self._held + count > len(self._rows) or len(self._rows) > 2 * wanted:
-            kept = self.last(size)
-            self._held, self._records = len(kept.rows), kept.records
-            self._rows = np.empty(wanted, kept.rows.dtype)
-            _bytes(self._rows[: self._held])[:] = _bytes(kept.rows)
-
-
-def _bytes(rows: np.ndarray) -> np.ndarray:
-    return rows.view(np.uint8)

@@ -1,4 +1,4 @@
-"""A judged record as it is stored. `simd/layout.pxd` describes the same bytes to the kernel."""
+"""A judged record as it is stored. `kernel/layout.pxi` describes the same bytes to the detector."""
 
 from functools import cache
 
@@ -6,27 +6,38 @@ import numpy as np
 
 STATUSES = ("normal", "outlier", "insufficient_data", "unscored")
 NORMAL, OUTLIER, INSUFFICIENT_DATA, UNSCORED = range(4)
-CAUSES = (None, "value", "level", "season", "rhythm", "combination", "distance")
+CAUSES = (
+    None,
+    "value",
+    "level",
+    "season",
+    "rhythm",
+    "combination",
+    "distance",
+    "spread",
+    "stuck",
+    "together",
+)
+# Where a key stands after a record. The last two mark the record that ends an episode.
+CALM, PENDING, ALERTING, RECOVERING, RECOVERED, NEW_NORMAL = range(6)
+ENDINGS = (None, None, None, None, "recovered", "new_normal")
 
-COUNTER = 1
-
-MEASURES = [("value", "<f8"), ("expected", "<f8"), ("signals", "<f4", 9)]
-FIELD = np.dtype([*MEASURES, ("cause", "u1"), ("kind", "u1"), ("padding", "u1", 2)])
+BAND = ("expected", "lower", "upper")
+READING = np.dtype([*((name, "<f8") for name in ("value", *BAND)), ("effect", "<f4"), ("cause", "u1")])
 
 
 @cache
 def row_type(width: int, counters: tuple[int, ...] = ()) -> np.dtype:
     """For records of `width` numbers. Times are in microseconds. The value of a counter is its rate."""
-    signals = [("together", "<f4"), ("compared", "<f4")]
-    codes = [(name, "u1") for name in ("status", "alert", "cause", "run")]
     return np.dtype(
         [
             ("time", "<i8"),
             ("neg_log_p", "<f8"),
-            *signals,
+            ("compared", "<f4"),
             ("episode", "<i4"),
-            *codes,
-            ("fields", FIELD, (width,)),
+            ("unseen", "<u4"),
+            *((name, "u1") for name in ("status", "alert", "cause", "phase")),
+            ("fields", READING, (width,)),
             *([("sent", "<f8", (width,))] if counters else []),
         ]
     )
@@ -35,10 +46,13 @@ def row_type(width: int, counters: tuple[int, ...] = ()) -> np.dtype:
 def unjudged(times: np.ndarray, values: np.ndarray, counters: tuple[int, ...] = ()) -> np.ndarray:
     """`values` has a column for each field. What is not finite is missing."""
     rows = np.zeros(len(times), row_type(values.shape[1], counters))
-    rows["time"], rows["compared"] = times, np.nan
+    rows["time"], rows["status"] = times, UNSCORED
+    rows["compared"] = rows["neg_log_p"] = np.nan
+    for name in BAND:
+        rows["fields"][name] = np.nan
     rows["fields"]["value"] = np.where(np.isfinite(values), values, np.nan)
     if counters:
-        rows["sent"], rows["fields"]["kind"][:, counters] = rows["fields"]["value"], COUNTER
+        rows["sent"] = rows["fields"]["value"]
     return rows
 
 

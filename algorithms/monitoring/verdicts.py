@@ -3,67 +3,64 @@
 import math
 
 import numpy as np
-import orjson
 import pyarrow as pa
 
-from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.monitoring.history import Batch
-from isopleth.algorithms.monitoring.rows import CAUSES, OUTLIER, STATUSES
-from isopleth.algorithms.monitoring.simd.detector import QUIET_RECORDS
+from isopleth.algorithms.monitoring.batch import Batch
+from isopleth.algorithms.monitoring.reasons import reasons_of
+from isopleth.algorithms.monitoring.rows import (
+    ALERTING,
+    BAND,
+    ENDINGS,
+    NEW_NORMAL,
+    OUTLIER,
+    PENDING,
+    RECOVERED,
+    STATUSES,
+)
 from isopleth.algorithms.outliers.reasons import reasons_column
 
-STATUS_NAMES = pa.array(STATUSES)
-MIN_SECONDS_OPEN = 3600
+STATUS_NAMES, ENDING_NAMES = pa.array(STATUSES), pa.array(ENDINGS, pa.string())
 
 
-def verdict_columns(judged: Batch, fields: list[str]) -> dict[str, pa.Array]:
+def verdict_columns(judged: Batch, fields: list[str], text_fields: list[str]) -> dict[str, pa.Array]:
     """`fields` names the numbers of a row. A score is -log10 p."""
     rows = judged.rows
-    flagged, neg_log_p = rows["status"] == OUTLIER, rows["neg_log_p"]
-    places = flagged.nonzero()[0]
+    neg_log_p, places = rows["neg_log_p"], (rows["status"] == OUTLIER).nonzero()[0]
+    reasons = reasons_of(judged.take(places), fields, text_fields) if len(places) else []
     return {
         "status": STATUS_NAMES.take(np.ascontiguousarray(rows["status"])),
         "alert": pa.array(rows["alert"] > 0),
-        "episode": pa.array(rows["episode"], mask=~flagged),
+        "episode": pa.array(rows["episode"], mask=~_shows_fault(rows)),
+        "ended": ENDING_NAMES.take(np.ascontiguousarray(rows["phase"])),
         "score": pa.array(neg_log_p / math.log(10), from_pandas=True),
         "p_value": pa.array(np.exp(-neg_log_p), from_pandas=True),
-        "reasons": reasons_column(
-            len(rows), places, _reasons(judged.take(places), fields) if len(places) else []
-        ),
+        **{name: _by_field(rows["fields"][name], fields) for name in BAND},
+        "reasons": reasons_column(len(rows), places, reasons),
     }
 
 
-def _reasons(flagged: Batch, fields: list[str]) -> list[list[Json]]:
-    measured = flagged.rows["fields"]
-    reasons: list[list[Json]] = [[] for _ in measured]
-    if flagged.records is not None:
-        reasons = [orjson.loads(text) for text in flagged.records.columns[-1].to_pylist()]
-    rows, columns = measured["cause"].nonzero()
-    details = (measured[name][rows, columns].tolist() for name in ("cause", "value", "expected"))
-    for row, column, cause, value, expected in zip(rows.tolist(), columns.tolist(), *details, strict=True):
-        reasons[row].append(
-            {"field": fields[column], "kind": CAUSES[cause], "value": value, "expected": expected}
-        )
-    return reasons
+def _by_field(numbers: np.ndarray, fields: list[str]) -> pa.Array:
+    columns = [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(numbers.T)]
+    return pa.StructArray.from_arrays(columns, fields) if fields else pa.nulls(len(numbers))
 
 
-def seconds_open(rows: np.ndarray) -> float:
-    """How long the episode among one key's rows stays open if no more come: a host may be gone for good."""
-    recent = rows[-QUIET_RECORDS:]
-    if OUTLIER not in recent["status"].tobytes():
-        return 0
-    return max(MIN_SECONDS_OPEN, QUIET_RECORDS * float(np.median(np.abs(np.diff(recent["time"])))) / 1e6)
+def _shows_fault(rows: np.ndarray) -> np.ndarray:
+    """The outliers, and the records between them at which a change was still evident."""
+    return (rows["status"] == OUTLIER) | (rows["phase"] == ALERTING) | (rows["phase"] == NEW_NORMAL)
 
 
-def episode_spans(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For each outlier among one key's rows, the places of its episode's first and last outlier; else -1.
-
-    The last is -1 too while the episode is open.
-    """
-    starts, ends = np.full((2, len(rows)), -1)
-    places = np.flatnonzero(rows["status"] == OUTLIER)
+def episode_columns(rows: np.ndarray, times: pa.Array) -> dict[str, pa.Array]:
+    """For each of one key's rows that has an episode, the start of that, and its end if it is over."""
+    starts, ends, last_rows = np.full((3, len(rows)), -1)
+    places = np.flatnonzero(_shows_fault(rows))
     episodes = rows["episode"][places]
     starts[places] = places[episodes.searchsorted(episodes)]
     ends[places] = places[episodes.searchsorted(episodes, "right") - 1]
-    ends[ends >= len(rows) - QUIET_RECORDS] = -1
-    return starts, ends
+    if len(rows) and PENDING <= rows["phase"][-1] < RECOVERED:
+        ends[rows["episode"] == rows["episode"][-1]] = -1
+    closing = np.flatnonzero(rows["phase"] >= RECOVERED)
+    is_closed = np.isin(episodes, rows["episode"][closing])
+    last_rows[places[is_closed]] = closing[rows["episode"][closing].searchsorted(episodes[is_closed])]
+    endings = ENDING_NAMES.take(np.ascontiguousarray(rows["phase"]))
+    sources = {"start": (times, starts), "end": (times, ends), "ending": (endings, last_rows)}
+    return {f"episode_{name}": of.take(pa.array(at, mask=at < 0)) for name, (of, at) in sources.items()}

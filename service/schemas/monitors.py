@@ -4,8 +4,10 @@ from typing import ClassVar
 
 from marshmallow import fields, validate
 
-from isopleth.algorithms.monitoring.rows import CAUSES, STATUSES
+from isopleth.algorithms.monitoring.reasons import KINDS
+from isopleth.algorithms.monitoring.rows import ENDINGS, STATUSES
 from isopleth.service.operations.monitors.definition import MonitorOptions
+from isopleth.service.operations.monitors.keys import KEY_STATUSES
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of
 from isopleth.service.schemas.request import DISTANCE
@@ -23,6 +25,17 @@ def _key() -> fields.String:
     )
 
 
+def _ending(meaning: str) -> Shaped:
+    return Shaped(
+        {"type": ["string", "null"], "enum": [*dict.fromkeys(ENDINGS)], "description": meaning}, required=True
+    )
+
+
+def _by_field(meaning: str) -> Shaped:
+    numbers = {"type": ["object", "null"], "additionalProperties": {"type": ["number", "null"]}}
+    return Shaped(numbers | {"description": f"{meaning}, for each number field."}, required=True)
+
+
 class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
     distance = Shaped(DISTANCE)
 
@@ -32,9 +45,10 @@ class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
 class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
     name = fields.String(required=True)
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
+    text_fields = fields.List(fields.String(), required=True, **about("Those watched for new values."))
     records = fields.Integer(required=True, **about("How many have been learned."))
     keys = fields.Integer(required=True)
-    alerting = fields.Integer(required=True, **about("How many keys are in an episode."))
+    alerting = fields.Integer(required=True, **about("How many keys are in an episode that is not history."))
     created_at = timestamp()
 
     example: ClassVar = {
@@ -42,9 +56,14 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
         **MonitorSettings.example,
         "counters": None,
         "distance": None,
-        "window": 4096,
-        "false_alarm_rate": 0.001,
+        "text_fields": [],
+        "time_zone": None,
+        "window": None,
+        "false_alarm_rate": None,
         "direction": "both",
+        "min_duration": 0,
+        "min_deviation": 0,
+        "no_data_after": None,
         "records": 9000,
         "keys": 3,
         "alerting": 1,
@@ -55,7 +74,7 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
 class MonitorKey(Reply):
     key = _key()
     records = fields.Integer(required=True)
-    status = status()
+    status = fields.String(required=True, validate=validate.OneOf(KEY_STATUSES))
     episode = fields.Integer(required=True, allow_none=True, **about("The open episode, if there is one."))
     checked_at = timestamp()
 
@@ -76,20 +95,32 @@ class DeletedKeys(Reply):
 
 class MonitorReason(Reply):
     field = fields.String(required=True)
-    kind = fields.String(required=True, validate=validate.OneOf(CAUSES[1:]))
+    kind = fields.String(required=True, validate=validate.OneOf(KINDS))
     value, expected = Shaped({}, required=True), Shaped({}, required=True)
+    message = fields.String(required=True, **about("The same in a sentence, for a person."))
 
-    example: ClassVar = {"field": "cpu", "kind": "value", "value": 0.93, "expected": 0.21}
+    example: ClassVar = {
+        "field": "cpu",
+        "kind": "value",
+        "value": 0.93,
+        "expected": 0.21,
+        "message": "cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).",
+    }
 
 
 class Verdict(Reply):
     key = _key()
     time = timestamp(nullable=True)
     status = status()
-    alert = fields.Boolean(required=True, **about("True once for each episode, at its start."))
+    alert = fields.Boolean(
+        required=True, **about("True once for an episode, when it has lasted `min_duration`.")
+    )
     episode = fields.Integer(required=True, allow_none=True, **about("Counts a key's episodes from 1."))
+    ended = _ending("How an episode ended, if it did with this record.")
     score = fields.Float(required=True, allow_none=True, **about("-log10 of the p-value."))
     p_value = fields.Float(required=True, allow_none=True)
+    expected = _by_field("The forecast")
+    lower, upper = _by_field("The lower edge of the band"), _by_field("The upper edge of the band")
     reasons = fields.List(fields.Nested(MonitorReason), required=True)
 
     example: ClassVar = {
@@ -98,8 +129,12 @@ class Verdict(Reply):
         "status": "outlier",
         "alert": True,
         "episode": 2,
+        "ended": None,
         "score": 7.0,
         "p_value": 1e-07,
+        "expected": {"cpu": 0.21},
+        "lower": {"cpu": 0.12},
+        "upper": {"cpu": 0.3},
         "reasons": [MonitorReason.example],
     }
 
@@ -108,10 +143,12 @@ class PastVerdict(Verdict):
     values = fields.Dict(required=True, **about("The record's watched fields."))
     episode_start = timestamp(nullable=True)
     episode_end = timestamp(nullable=True)
+    episode_ending = _ending("How this record's episode ended.")
 
     example: ClassVar = {
         **Verdict.example,
         "values": {"cpu": 0.93},
         "episode_start": MEASUREMENT["time"],
         "episode_end": None,
+        "episode_ending": None,
     }

@@ -1,4 +1,7 @@
-"""The stored histories of one monitor's keys."""
+"""The stored histories of one monitor's keys: their judged records, and now and then the detector's state.
+
+A process that does not hold a key restores that state, and replays the records after it.
+"""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -6,18 +9,22 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from secrets import token_bytes
+from zlib import crc32
 
 import numpy as np
+import orjson
+import pyarrow as pa
 from sqlalchemy import Connection, Row, bindparam, select
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.monitoring.history import Batch, History, Watch
+from isopleth.algorithms.monitoring.batch import Batch
+from isopleth.algorithms.monitoring.history import TIMING_RECORDS, History
+from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.novelty import LEARNED_FROM
-from isopleth.algorithms.monitoring.rows import STATUSES
-from isopleth.algorithms.monitoring.simd.detector import QUIET_RECORDS
-from isopleth.algorithms.monitoring.verdicts import seconds_open
+from isopleth.algorithms.monitoring.rows import ALERTING, RECOVERING, STATUSES
+from isopleth.algorithms.monitoring.watch import Watch
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.store import bulk, codec, postgresql
 from isopleth.service.store.exclusive import Exclusive
@@ -25,39 +32,54 @@ from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_pages as pages
 
 PAGE_ROWS = 32
-DISTANCE_PAGE = -1
+DISTANCE_PAGE, STATE_PAGE = -1, -2
+# A state is up to 70 kB for each field, and replaying this many records takes a millisecond or two.
+SNAPSHOT_ROWS = 1024
+# A key is silent after this many of its steps, and an hour at least, since many callers send in batches.
+SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
 KEYS_PER_QUERY = 500
-# A process that is more writes behind than this reads the key's whole window again.
+# A process that is more writes behind than this loads the key again.
 STAMP_BYTES, KEPT_STAMPS = 6, 32
 MAX_UNSTAGED_PIECES = 4
 COPIES_OF_WINDOW = 4
 
-_TAILS = "SELECT revision, key, learned, rows, records, stamps FROM monitors LEFT JOIN {} WHERE id = ?"
+_TAILS = (
+    "SELECT revision, key, learned, alerts, latest, snapshot, stamps, rows, records, texts"
+    " FROM monitors LEFT JOIN {} WHERE id = ?"
+)
 SQLITE_TAILS = _TAILS.format("monitor_keys ON monitor = id AND key IN ({})")
 _EACH_KEY = postgresql.look_up_each("SELECT * FROM monitor_keys WHERE monitor = monitors.id AND key", "?")
 POSTGRESQL_TAILS = _TAILS.format(f"LATERAL ({_EACH_KEY}) AS tails ON true")
-PAGES = (
-    select(pages.c.rows, pages.c.records)
-    .where(pages.c.monitor == bindparam("of"), pages.c.key == bindparam("name"))
-    .where(pages.c.page >= bindparam("first"), pages.c.page < bindparam("stop"))
-    .order_by(pages.c.page)
+_PAGES = select(pages.c.page, pages.c.rows, pages.c.records, pages.c.texts).where(
+    pages.c.monitor == bindparam("of"), pages.c.key == bindparam("name")
 )
-FORGET = "DELETE FROM monitor_pages WHERE monitor = ? AND key = ? AND page >= 0 AND page < ?"
+PAGES = _PAGES.where(pages.c.page >= bindparam("first"), pages.c.page < bindparam("stop")).order_by(
+    pages.c.page
+)
+# Adding zero makes the database use the index of times, not that of pages.
+PAGES_SINCE = _PAGES.where(pages.c.newest >= bindparam("time"), pages.c.page + 0 < bindparam("stop"))
+FORGET = (
+    "DELETE FROM monitor_pages WHERE monitor = ? AND key = ? AND page >= 0"
+    " AND (page < ? OR (page < ? AND newest < ?))"
+)
 UNSTAGE = (
     "DELETE FROM monitor_pages WHERE monitor = ?1 AND key = ?2 AND page >="
     f" coalesce((SELECT learned / {PAGE_ROWS} FROM monitor_keys WHERE monitor = ?1 AND key = ?2), -1)"
 )
-PAGE = ("monitor", "key", "page", "rows", "records")
-SUMMARY = ("learned", "episodes", "alerting", "lapses_after", "status", "checked_at", "stamps")
-KEY = ("monitor", "key", *SUMMARY, "rows", "records")
+CONTENT = ("rows", "records", "texts")
+PAGE = ("monitor", "key", "page", "newest", *CONTENT)
+SUMMARY = ("learned", "episodes", "alerts", "alerting", "lapses_after", "status", "checked_at", "measured_at")
+KEY = ("monitor", "key", *SUMMARY, "latest", "snapshot", "stamps", *CONTENT)
 
 
 @dataclass
 class KeyState:
-    """A key's history in a process, with the count and the stamps that the database had for it."""
+    """A key's history in a process, with the counts and the stamps that the database had for it."""
 
     history: History
     learned: int = 0
+    snapshot: int = 0
+    alerts: int = 0
     stamps: bytes = b""
 
     def precedes(self, tail: Row) -> bool:
@@ -73,7 +95,8 @@ class MonitorWrite:
 
     pages: list[tuple] = field(default_factory=list)
     keys: list[tuple] = field(default_factory=list)
-    forgotten: list[tuple[str, str, int]] = field(default_factory=list)
+    states: list[tuple] = field(default_factory=list)
+    forgotten: list[tuple] = field(default_factory=list)
     stamp: bytes = field(default_factory=lambda: token_bytes(STAMP_BYTES))
     checked_at: float = field(default_factory=lambda: time.time())
 
@@ -94,9 +117,10 @@ class MonitorWrite:
                 for piece in () if is_staged else new_pages:
                     progress.report(1)
                     bulk.put(connection, pages, PAGE, piece)
-                for span in bulk.pieces(map(_size, self.keys)):
-                    progress.report(1)
-                    bulk.put(connection, keys, KEY, self.keys[span])
+                for table, names, rows in ((pages, PAGE, self.states), (keys, KEY, self.keys)):
+                    for span in bulk.pieces(map(_size, rows)):
+                        progress.report(1)
+                        bulk.put(connection, table, names, rows[span])
                 if self.forgotten and not is_staged:
                     connection.exec_driver_sql(bulk.marked(connection, FORGET), self.forgotten)
                 yield connection
@@ -109,7 +133,7 @@ class MonitorWrite:
 
 
 def _size(row: tuple) -> int:
-    return len(row[-2]) + len(row[-1] or b"")
+    return sum(len(part or b"") for part in row[-len(CONTENT) :])
 
 
 def _in_steps(hold: Exclusive, statement: str, parameters: Sequence[tuple]) -> None:
@@ -142,77 +166,126 @@ class MonitorLog:
 
     def window_bytes(self, tail: Row) -> int:
         """The most that reading a key's window takes, with the copies made on the way."""
-        return COPIES_OF_WINDOW * min(tail.learned, self._watch.kept) * self._watch.row_type.itemsize
+        rows = min(tail.learned, self._watch.window.max_records + SNAPSHOT_ROWS)
+        return COPIES_OF_WINDOW * rows * self._watch.row_type.itemsize
 
-    def read(self, tail: Row, start: int) -> Batch:
-        """A key's records from the page that holds number `start`, or from the oldest that is kept."""
-        first, stop = max(start, tail.learned - self._watch.kept, 0) // PAGE_ROWS, tail.learned // PAGE_ROWS
-        stored = [*self._pages(tail.key, first, stop), tail]
-        kind = self._watch.row_type
-        if self._watch.distance is None:
-            return Batch(np.frombuffer(b"".join(page.rows for page in stored), kind))
-        tables = (codec.decode([page.records])["records"] for page in stored)
-        return Batch.joined(
-            [Batch(np.frombuffer(p.rows, kind), t) for p, t in zip(stored, tables, strict=True)]
-        )
+    def loading_bytes(self, tail: Row) -> int:
+        """The most that `catch_up` takes for a key that the process does not hold."""
+        watch = self._watch
+        rows = min(tail.learned, max(SNAPSHOT_ROWS, watch.compared_records if watch.distance else 0))
+        state = state_bytes(watch.width, watch.texts, tail.learned)
+        return COPIES_OF_WINDOW * (state + rows * watch.row_type.itemsize)
+
+    def read(self, tail: Row, start: int = 0) -> tuple[Batch, np.ndarray]:
+        """A key's records from the page that holds number `start`, and their numbers."""
+        stop = tail.learned // PAGE_ROWS
+        found = self._pages(tail.key, max(start, 0) // PAGE_ROWS, stop)
+        return self._unpacked([*found, tail], [*(page.page for page in found), stop])
+
+    def since(self, name: str, state: KeyState, time: int) -> tuple[Batch, np.ndarray] | None:
+        """The full pages that have a record from this time on."""
+        wanted = {"of": self._id, "name": name, "time": time, "stop": state.learned // PAGE_ROWS}
+        found = sorted(self._connection.execute(PAGES_SINCE, wanted), key=lambda page: page.page)
+        return self._unpacked(found, [page.page for page in found]) if found else None
 
     def catch_up(self, tail: Row | None, state: KeyState | None) -> KeyState:
         """The key as it is stored, built on what the process has of it if that still holds."""
-        if not (tail and state and state.precedes(tail)):
-            # The oldest page is stored whole, though the window may begin within it.
-            state = KeyState(History(self._watch, extra=PAGE_ROWS))
-        if tail:
-            history = state.history
-            if history.count != tail.learned:
-                history.extend(self.read(tail, history.count), tail.learned)
-            if history.novelty and not history.novelty.distance and tail.learned >= LEARNED_FROM:
-                (page,) = self._pages(tail.key, DISTANCE_PAGE, 0)
-                history.novelty.distance = Distance.restore(codec.decode([page.records]))
-            state.learned, state.stamps = tail.learned, tail.stamps or b""
+        if not tail:
+            return KeyState(History(self._watch))
+        if not (state and state.precedes(tail) and state.learned >= tail.snapshot):
+            state = KeyState(History(self._watch))
+            # Without a state that this release can read, the detector learns again from all the records.
+            for page in self._pages(tail.key, STATE_PAGE, STATE_PAGE + 1) if tail.snapshot else ():
+                state.history.count = tail.snapshot * state.history.detector.restore(page.rows)
+        history = state.history
+        if history.count != tail.learned or not len(history.recent.rows):
+            stored, _ = self.read(tail, min(history.count, tail.learned - history.needed))
+            history.replay(stored, tail.learned - history.count, tail.learned)
+            history.latest = tail.latest
+        if history.novelty and not history.novelty.distance and tail.learned >= LEARNED_FROM:
+            (page,) = self._pages(tail.key, DISTANCE_PAGE, 0)
+            history.novelty.distance = Distance.restore(codec.decode([page.records]))
+        state.learned, state.stamps = tail.learned, tail.stamps or b""
+        state.snapshot, state.alerts = tail.snapshot, tail.alerts
         return state
 
     def append(self, write: MonitorWrite, name: str, state: KeyState) -> None:
         """Adds what the history has learned beyond the database. The state is then as after the commit."""
-        history, before, kept = state.history, state.learned, self._watch.kept
+        history, before = state.history, state.learned
         if before == history.count:
             return
-        oldest, stop = max(0, history.count - kept) // PAGE_ROWS, history.count // PAGE_ROWS
-        first = max(oldest, before // PAGE_ROWS)
+        oldest = self._take_snapshot(write, name, state)
+        first, stop = max(oldest, before // PAGE_ROWS), history.count // PAGE_ROWS
         unstored = history.last(history.count - first * PAGE_ROWS)
         for index in range(stop - first):
             page = unstored.between(index * PAGE_ROWS, (index + 1) * PAGE_ROWS)
-            write.pages.append((self._id, name, first + index, *_packed(page)))
-        if oldest > max(0, before - kept) // PAGE_ROWS:
-            write.forgotten.append((self._id, name, oldest))
+            write.pages.append((self._id, name, first + index, int(page.rows["time"].max()), *_packed(page)))
         if history.novelty and history.novelty.distance and before < LEARNED_FROM:
-            write.pages.append(
-                (self._id, name, DISTANCE_PAGE, b"", _encoded(history.novelty.distance.state()))
-            )
+            distance = _encoded(history.novelty.distance.state())
+            write.pages.append((self._id, name, DISTANCE_PAGE, None, b"", distance, None))
+        rows = history.recent.rows
+        state.alerts += int(np.count_nonzero(rows["alert"][before - history.count :]))
         state.learned = history.count
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
-        recent = history.last(QUIET_RECORDS).rows
-        episodes, seconds, status = int(recent["episode"][-1]), seconds_open(recent), recent["status"][-1]
         summary = (
             history.count,
-            episodes,
-            seconds > 0,
-            seconds,
-            STATUSES[status],
+            int(rows["episode"][-1]),
+            state.alerts,
+            int(rows["phase"][-1]) in (ALERTING, RECOVERING),
+            max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step),
+            STATUSES[rows["status"][-1]],
             write.checked_at,
+            # Not the very last time, which may be that of a late record.
+            max(rows["time"][-3:].tolist()) / 1e6,
+            history.latest,
+            state.snapshot,
             state.stamps,
         )
-        tail = unstored.between((stop - first) * PAGE_ROWS, len(unstored.rows))
-        write.keys.append((self._id, name, *summary, *_packed(tail)))
+        write.keys.append((self._id, name, *summary, *_packed(unstored.between((stop - first) * PAGE_ROWS))))
+        history.trim()
+
+    def _take_snapshot(self, write: MonitorWrite, name: str, state: KeyState) -> int:
+        """Now and then stores the detector's state and forgets old pages. Gives the first page worth storing."""
+        history, window = state.history, self._watch.window
+        every = min(SNAPSHOT_ROWS, max(window.max_records, 2 * PAGE_ROWS))
+        # The keys of a fleet take turns, or one check would store the states of all.
+        turn = crc32(name.encode())
+        if (state.learned + turn) // every == (history.count + turn) // every:
+            return 0
+        state.snapshot = history.count
+        write.states.append((self._id, name, STATE_PAGE, None, history.detector.state(), None, None))
+        oldest, needed = (
+            max(0, history.count - max(kept, history.needed)) // PAGE_ROWS
+            for kept in (window.max_records, window.min_records)
+        )
+        if needed:
+            expiry = int(history.last(TIMING_RECORDS).rows["time"].min()) - int(window.seconds * 1e6)
+            write.forgotten.append((self._id, name, oldest, needed, max(expiry, -(2**63))))
+        return oldest
 
     def _pages(self, name: str, first: int, stop: int) -> Sequence[Row]:
         wanted = {"of": self._id, "name": name, "first": first, "stop": stop}
         return self._connection.execute(PAGES, wanted).all() if first < stop else []
+
+    def _unpacked(self, stored: Sequence[Row], page_numbers: list[int]) -> tuple[Batch, np.ndarray]:
+        rows = np.frombuffer(b"".join(page.rows for page in stored), self._watch.row_type)
+        records = texts = None
+        if self._watch.distance:
+            records = pa.concat_tables(
+                codec.decode([page.records])["records"] for page in stored
+            ).combine_chunks()
+        if self._watch.texts:
+            texts = np.array([row for page in stored for row in orjson.loads(page.texts)], object)
+        numbers = PAGE_ROWS * np.array(page_numbers)[:, None] + np.arange(PAGE_ROWS)
+        return Batch(rows, records, texts), numbers.ravel()[: len(rows)]
 
 
 def _encoded(state: State) -> bytes:
     return b"".join(codec.Encoded(state).chunks())
 
 
-def _packed(batch: Batch) -> tuple[bytes, bytes | None]:
+def _packed(batch: Batch) -> tuple[bytes, bytes | None, bytes | None]:
     records = None if batch.records is None else _encoded({"records": batch.records})
-    return batch.rows.view(np.uint8).tobytes(), records
+    # A copy, since each result of orjson holds on to a buffer of some kilobytes.
+    texts = None if batch.texts is None else bytes(memoryview(orjson.dumps(batch.texts.tolist())))
+    return batch.rows.view(np.uint8).tobytes(), records, texts

@@ -35,9 +35,9 @@ def _delete_keys(connection: Connection, monitor_id: str, names: list[str]) -> i
     if names:
         connection.execute(delete(pages).where(pages.c.monitor == monitor_id, pages.c.key.in_(names)))
         deletion = delete(keys).where(keys.c.monitor == monitor_id, keys.c.key.in_(names))
-        gone = connection.execute(deletion.returning(keys.c.learned, keys.c.episodes)).all()
+        gone = connection.execute(deletion.returning(keys.c.learned, keys.c.alerts)).all()
         records = monitors.c.deleted_records + sum(row.learned for row in gone)
-        episodes = monitors.c.deleted_episodes + sum(row.episodes for row in gone)
+        episodes = monitors.c.deleted_episodes + sum(row.alerts for row in gone)
         revise(connection, monitor_id, deleted_records=records, deleted_episodes=episodes)
     return len(names)
 

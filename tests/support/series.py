@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from isopleth.algorithms.monitoring.history import Batch, History, Watch
+from isopleth.algorithms.monitoring.batch import Batch
+from isopleth.algorithms.monitoring.history import History
 from isopleth.algorithms.monitoring.rows import unjudged
-from isopleth.algorithms.outliers.rate import DEFAULT_RATE
+from isopleth.algorithms.monitoring.watch import Watch, Window
 
 START, STEP, DAY = 1_700_000_000, 300, 288
 
@@ -24,11 +25,12 @@ HEALTHY = {
 }
 
 
-def judged(values, seconds=None, window=4096, rate=DEFAULT_RATE, direction="both", counters=()):
+def judged(values, seconds=None, window=None, rate=None, counters=(), **settings):
     """The rows of one key after `values`, a column for each field, went through a fresh history."""
     values = np.asarray(values, float).reshape(len(values), -1)
     seconds = START + STEP * np.arange(len(values)) if seconds is None else np.asarray(seconds)
-    history = History(Watch(values.shape[1], window, rate, direction, counters=counters))
+    width = values.shape[1]
+    history = History(Watch(width, Window.of(window, width), rate, counters=counters, **settings))
     rows = unjudged((seconds * 10**6).astype(np.int64), values, counters)
     return history.check(Batch(rows), learn=True).rows
 

@@ -4,19 +4,21 @@ import time
 from base64 import b64decode, b64encode
 from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection
 
+from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import covered_by, spans
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.monitoring.history import Batch
-from isopleth.algorithms.monitoring.simd.detector import fit_bytes
+from isopleth.algorithms.monitoring.batch import Batch
+from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.verdicts import verdict_columns
 from isopleth.algorithms.tables import limits
 from isopleth.algorithms.tables.columns import TIME
@@ -78,7 +80,7 @@ def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: 
         return []
     work = CheckTransaction(caller, arrivals, learn)
     with caller.service.turns.take(caller.progress, *(key := ("monitor", caller.team, monitor.row.name))):
-        reserve(work.memory())
+        reserve(work.memory)
         with exclusive(caller.database, *key, progress=caller.progress) as hold:
             if (earlier := once.earlier(hold.connection)) is not None:
                 return _unpacked(earlier)
@@ -96,7 +98,7 @@ def _arrivals(monitor: Monitor, read: Reader) -> ParsedCheck | None:
         layout = Layout.of(monitor.row.settings, first)
     if not len(records := read(layout.expected)):
         return None
-    values = len(records) * (len(layout.fields) + len(layout.compared))
+    values = len(records) * (layout.width)
     limits.check(values, MAX_VALUES, "values in one check")
     reserve(BYTES_PER_VALUE * values)
     return ParsedCheck(monitor, layout, layout.batch(records, time.time()), layout.keys(records))
@@ -115,12 +117,15 @@ class CheckTransaction:
         self._states: dict[str, KeyState] = {}
         self._write = MonitorWrite()
 
+    @cached_property
     def memory(self) -> int:
-        """The most bytes that judging and storing take, beside the windows of keys that are not cached."""
+        """The most bytes that judging and storing take, beside loading the keys that are not cached."""
         batch, watch = self._arrivals.batch, self._watch
-        size = batch.rows.nbytes + (batch.records.get_total_buffer_size() if batch.records else 0)
-        per_key = BYTES_PER_KEY + fit_bytes(watch.width) + 2 * PAGE_ROWS * batch.rows.itemsize
-        return COPIES_OF_ROWS * size + BYTES_PER_VERDICT * len(batch.rows) + per_key * len(self._batches)
+        state = state_bytes(watch.width, watch.texts, len(batch.rows) // len(self._batches))
+        per_key = BYTES_PER_KEY + state + 2 * PAGE_ROWS * batch.rows.itemsize
+        return (
+            COPIES_OF_ROWS * batch.nbytes + BYTES_PER_VERDICT * len(batch.rows) + per_key * len(self._batches)
+        )
 
     def judge(self, connection: Connection) -> Verdicts | None:
         """None if the monitor has changed."""
@@ -134,12 +139,12 @@ class CheckTransaction:
             for key in names[start:stop]:
                 tail, state = tails.get(key), self._cache.drop(self._entry(key))
                 if tail and not state:
-                    reserve(self.memory() + log.window_bytes(tail))
+                    reserve(self.memory + log.loading_bytes(tail))
                 state = log.catch_up(tail, state)
                 with covered_by(progress) if self._watch.distance else nullcontext():
                     for chunk in self._chunks(self._batches[key]):
                         progress.report(0)
-                        parts.append(state.history.check(chunk, self._learn))
+                        parts.append(state.history.check(chunk, self._learn, partial(log.since, key, state)))
                 log.append(self._write, key, state)
                 if room > 0:  # the cache would keep no more
                     self._states[key], room = state, room - state.history.nbytes
@@ -147,7 +152,11 @@ class CheckTransaction:
         judged = judged if self._order is None else judged.take(self._order.argsort())
         times = pa.array(judged.rows["time"], TIME) if layout.time_field else pa.nulls(len(judged.rows))
         table = pa.table(
-            {"key": self._arrivals.keys, "time": times, **verdict_columns(judged, layout.fields)}
+            {
+                "key": self._arrivals.keys,
+                "time": times,
+                **verdict_columns(judged, layout.fields, layout.text_fields),
+            }
         )
         return table if len(table) > MAX_PLAIN_VERDICTS else json_rows(table)
 
@@ -156,7 +165,8 @@ class CheckTransaction:
         if self._watch.distance:
             return [batch]
         return [
-            batch.between(*span) for span in spans(len(batch.rows), VALUES_PER_CHUNK // self._watch.width)
+            batch.between(*span)
+            for span in spans(len(batch.rows), VALUES_PER_CHUNK // self._arrivals.layout.width)
         ]
 
     def store(self, hold: Exclusive, verdicts: Verdicts, once: Once) -> None:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from sqlalchemy import Connection, Row, bindparam, select
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.options import option
-from isopleth.algorithms.monitoring.history import Watch
-from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction, rate_option
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.watch import MAX_RECORDS, MIN_RECORDS, Watch, Window
+from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.monitors.layout import Layout
@@ -22,7 +23,7 @@ BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.
 @dataclass(frozen=True)
 class MonitorOptions:
     fields: tuple[str, ...] | None = option(
-        "The numbers to watch. Without this or `distance`, every number of the first records.", None
+        "The numbers and texts to watch. Without this or `distance`, all those of the first records.", None
     )
     counters: tuple[str, ...] | None = option(
         "The fields that are running totals, watched by their rate. If omitted, those named `*_total`.", None
@@ -31,11 +32,37 @@ class MonitorOptions:
         "When a record was measured. Found in the first records if omitted.", None
     )
     key_fields: tuple[str, ...] | None = option("Fields, such as a host, that each get a history.", None)
-    window: int = option(
-        "How many records of each key a verdict looks back on.", 4096, minimum=20, maximum=50_000
+    time_zone: str | None = option(
+        "An IANA name for the seasons. Without one, a season that shifts by an hour is followed.", None
     )
-    false_alarm_rate: float = rate_option()
+    window: int | str | None = option(
+        "How long each key's records are kept and its excursions remembered: a count of records, or a duration"
+        " such as `35d`. If omitted, 35 days and at least 4,096 records.",
+        None,
+        minimum=MIN_RECORDS,
+        maximum=MAX_RECORDS,
+    )
+    false_alarm_rate: float | None = option(
+        "The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a key's records.",
+        None,
+        above=0,
+        maximum=0.5,
+    )
     direction: Direction = option(DIRECTION_DOC, "both")
+    min_duration: float = option("An episode alerts once it has lasted this many seconds.", 0.0, minimum=0)
+    min_deviation: float = option(
+        "How far from what is expected a value must be, in its own units.", 0.0, minimum=0
+    )
+    no_data_after: float | None = option(
+        "Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps and at least"
+        " an hour.",
+        None,
+        above=0,
+    )
+
+
+# For a setting that came after a monitor was stored.
+DEFAULTS = asdict(MonitorOptions())
 
 
 @dataclass(frozen=True)
@@ -46,11 +73,20 @@ class Monitor:
     def layout(self) -> Layout | None:
         return Layout(**self.row.layout) if self.row.layout else None
 
+    @cached_property
+    def settings(self) -> Json:
+        return DEFAULTS | self.row.settings
+
     def watch(self, layout: Layout) -> Watch:
-        settings = self.row.settings
-        limits = settings["window"], settings["false_alarm_rate"], settings["direction"]
+        names = "false_alarm_rate", "direction", "time_zone", "min_duration", "min_deviation"
         return Watch(
-            len(layout.fields), *limits, layout.time_field is not None, layout.distance, layout.counter_places
+            len(layout.fields),
+            Window.of(self.settings["window"], layout.width),
+            timed=layout.time_field is not None,
+            distance=layout.distance,
+            counters=layout.counter_places,
+            texts=len(layout.text_fields),
+            **{name: self.settings[name] for name in names},
         )
 
 

@@ -1,21 +1,22 @@
 """A monitor's history as a table: key by key, each from its oldest record."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import orjson
 import pyarrow as pa
-from sqlalchemy import Row, select
+from sqlalchemy import select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.reservations import reserve
-from isopleth.algorithms.monitoring.history import Batch
+from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.rows import OUTLIER, as_sent, row_type
-from isopleth.algorithms.monitoring.verdicts import episode_spans, verdict_columns
+from isopleth.algorithms.monitoring.verdicts import episode_columns, verdict_columns
 from isopleth.algorithms.tables.columns import TIME
+from isopleth.algorithms.tables.reader import from_records
 from isopleth.service.context import Caller
 from isopleth.service.operations.monitors.definition import find
 from isopleth.service.operations.monitors.keys import named_key
@@ -24,6 +25,8 @@ from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 
 MAX_EXPORTED_VALUES = 5_000_000
+# With its verdict and its band.
+BYTES_PER_VALUE = 150
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,8 @@ class RecordSelection:
     takes_nul: ClassVar = True
     key: str | None = option("Only this key's records.", None)
     outliers: bool = option("Only the outliers.", False)
+    start: str | None = option("Only records from this time on, in ISO 8601 or since the epoch.", None)
+    end: str | None = option("Only records up to this time, itself included.", None)
 
 
 def history(
@@ -43,65 +48,79 @@ def history(
     is_paged = page.format == "json"
     number, _, first_key = (page.cursor or "" if is_paged else "").partition(":")
     start = Page(cursor=number).position
+    since, until = _microseconds(asked.start, "start", -math.inf), _microseconds(asked.end, "end", math.inf)
     with caller.database.read() as connection:
         monitor = find(connection, caller, name)
         chosen = keys.c.monitor == monitor.row.id, keys.c.key >= first_key
-        query = select(keys.c.key, keys.c.learned).where(*chosen)
+        query = select(keys.c.key).where(*chosen)
         query = query if asked.key is None else query.where(keys.c.key == named_key(asked.key))
         if asked.outliers:
             query = query.where(keys.c.episodes > 0)
-        elif is_paged:
+        elif is_paged and asked.start is None and asked.end is None:
             query = query.limit(page.limit + 1)
         found = connection.execute(query.order_by(keys.c.key)).all()
         if not (found and monitor.layout):
             return _empty(), None
-        watch, fields = monitor.watch(monitor.layout), monitor.layout.fields
-        if not (is_paged or asked.outliers):
-            _refuse_large(found, watch.window, len(fields) + len(monitor.layout.compared))
+        layout, watch = monitor.layout, monitor.watch(monitor.layout)
         log, room = MonitorLog(connection, monitor.row.id, watch), page.limit
         tables: list[pa.Table] = []
+        values = 0
         for tail in (tail for row in found for tail in log.tails([row.key])[1].values()):
             caller.progress.report(0)
-            reserve(log.window_bytes(tail))
-            held = log.read(tail, 0)
-            numbers = np.arange(tail.learned - len(held.rows), tail.learned)
-            shown = numbers >= max(tail.learned - watch.window, start if tail.key == first_key else 0)
+            reserve(log.window_bytes(tail) + BYTES_PER_VALUE * values)
+            held, numbers = log.read(tail)
+            times = held.rows["time"]
+            shown = (numbers >= (start if tail.key == first_key else 0)) & (times >= since) & (times <= until)
+            shown[: watch.window.start(times)] = False
             if asked.outliers:
                 shown &= held.rows["status"] == OUTLIER
-            if not shown.any():
-                continue
-            table = _table(orjson.loads(tail.key), held, fields).filter(shown)
-            if is_paged and len(table) > room:
-                return pa.concat_tables([*tables, table[:room]]), f"{numbers[shown][room]}:{tail.key}"
-            tables.append(table)
-            room -= len(table)
+            places = np.flatnonzero(shown)
+            taken = places[:room] if is_paged else places
+            values += len(taken) * layout.width
+            if values > MAX_EXPORTED_VALUES:
+                limit = f"This history has more than {MAX_EXPORTED_VALUES:,} values."
+                raise InputError(f"{limit} Read it by `key`, by `start` and `end`, or in pages.", field="key")
+            if len(taken):
+                tables.append(_table(orjson.loads(tail.key), held, taken, layout.fields, layout.text_fields))
+            if len(taken) < len(places):
+                return pa.concat_tables(tables), f"{numbers[places[room]]}:{tail.key}"
+            room -= len(taken)
         return pa.concat_tables(tables) if tables else _empty(), None
 
 
+def _microseconds(written: str | None, name: str, default: float) -> float:
+    """Read as the time of a record is."""
+    if written is None:
+        return default
+    try:
+        time = from_records([{name: written}], expected=pa.schema({name: TIME}))[name][0].value
+    except InputError:
+        time = None
+    if time is None:
+        raise InputError(
+            f"{name} must be a time, in ISO 8601 or since the epoch, not {written!r:.60}.", field=name
+        )
+    return time
+
+
 def _empty() -> pa.Table:
-    return _table(None, Batch(np.empty(0, row_type(0))), [])
+    return _table(None, Batch(np.empty(0, row_type(0))), np.empty(0, int), [], [])
 
 
-def _refuse_large(found: Sequence[Row], window: int, width: int) -> None:
-    if width * sum(min(row.learned, window) for row in found) > MAX_EXPORTED_VALUES:
-        detail = f"This history has more than {MAX_EXPORTED_VALUES:,} values. Read it by `key`, or in pages."
-        raise InputError(detail, field="key")
-
-
-def _table(key: str | None, held: Batch, fields: list[str]) -> pa.Table:
-    times = pa.array(held.rows["time"], TIME)
-    numbers = as_sent(held.rows).T
+def _table(key: str | None, held: Batch, places: np.ndarray, fields: list[str], texts: list[str]) -> pa.Table:
+    times, some = pa.array(held.rows["time"], TIME), held.take(places)
+    numbers = as_sent(some.rows).T
     values = {name: pa.array(x, from_pandas=True) for name, x in zip(fields, numbers, strict=True)}
-    if held.records is not None:
-        values |= {name: held.records[name].combine_chunks() for name in held.records.column_names[:-1]}
-    starts, ends = (times.take(pa.array(places, mask=places < 0)) for places in episode_spans(held.rows))
+    if some.texts is not None:
+        values |= {name: pa.array(x, pa.string()) for name, x in zip(texts, some.texts.T, strict=True)}
+    if some.records is not None:
+        values |= {name: some.records[name].combine_chunks() for name in some.records.column_names[:-1]}
     return pa.table(
         {
-            "key": pa.repeat(pa.scalar(key, pa.string()), len(times)),
-            "time": times,
+            "key": pa.repeat(pa.scalar(key, pa.string()), len(places)),
+            "time": times.take(places),
             "values": pa.StructArray.from_arrays(values.values(), list(values)) if values else pa.nulls(0),
-            **verdict_columns(held, fields),
-            "episode_start": starts,
-            "episode_end": ends,
+            **verdict_columns(some, fields, texts),
+            **{name: column.take(places) for name, column in episode_columns(held.rows, times).items()},
         }
     )

@@ -6,11 +6,12 @@ from typing import ClassVar
 
 import orjson
 import pyarrow as pa
-from sqlalchemy import ColumnElement, Row, select
+from sqlalchemy import ColumnElement, Row, Subquery, case, func, select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.rows import STATUSES
 from isopleth.algorithms.tables import text
 from isopleth.service.context import Caller, Service
 from isopleth.service.json_text import moment, to_json
@@ -18,8 +19,15 @@ from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.relations.monitors import monitor_keys as keys
+from isopleth.service.store.relations.monitors import monitors
 
 LONGEST_KEY = 256
+NO_DATA = "no_data"
+KEY_STATUSES = (*STATUSES, NO_DATA)
+# Records that come later than this are history. It allows for a slow pipeline, and for local times sent as UTC.
+MAX_DELAY = 86_400
+# How far a sender's clock may be ahead, in seconds.
+MAX_LEAD = 300
 
 
 @dataclass(frozen=True)
@@ -42,15 +50,42 @@ def named_key(written: str) -> str:
     return stored_key(text.tidy("key", pa.array([written]))[0].as_py() or written)
 
 
-def is_alerting() -> ColumnElement[bool]:
+def _in_episode() -> ColumnElement[bool]:
+    """The episode of a silent key lapses: a host may be gone for good."""
     return keys.c.alerting & (keys.c.checked_at + keys.c.lapses_after > time.time())
 
 
+def is_alerting() -> ColumnElement[bool]:
+    """History pages nobody."""
+    return _in_episode() & (keys.c.measured_at + keys.c.lapses_after + MAX_DELAY > keys.c.checked_at)
+
+
+def with_status(*chosen: ColumnElement[bool]) -> Subquery:
+    """All the keys of some monitors. One has no data if it is behind the clock, or behind the others."""
+    silence = func.coalesce(monitors.c.settings["no_data_after"].as_float(), keys.c.lapses_after)
+    # A key whose times are ahead of the clock leaves no other behind, unless all are.
+    timely = case((keys.c.measured_at <= keys.c.checked_at + MAX_LEAD, keys.c.measured_at))
+    newest = func.coalesce(
+        *(func.max(at).over(partition_by=keys.c.monitor) for at in (timely, keys.c.measured_at))
+    )
+    is_silent = (keys.c.checked_at + silence < time.time()) | (keys.c.measured_at + silence < newest)
+    return (
+        select(
+            *(keys.c[name] for name in ("monitor", "key", "learned", "episodes", "alerts", "checked_at")),
+            case((is_silent, NO_DATA), else_=keys.c.status).label("status"),
+            _in_episode().label("in_episode"),
+            is_alerting().label("alerting"),
+        )
+        .join_from(keys, monitors, monitors.c.id == keys.c.monitor)
+        .where(*chosen)
+        .subquery()
+    )
+
+
 def listed(caller: Caller, name: str, page: Page) -> Json:
-    state = keys.c.learned, keys.c.status, keys.c.episodes, keys.c.checked_at, is_alerting().label("alerting")
     with caller.database.read() as connection:
-        query = select(keys.c.key, *state).where(keys.c.monitor == find(connection, caller, name).row.id)
-        return page_of(connection, query, keys.c.key, page, _shown)
+        found = with_status(keys.c.monitor == find(connection, caller, name).row.id)
+        return page_of(connection, select(found), found.c.key, page, _shown)
 
 
 def _shown(row: Row) -> Json:
@@ -58,7 +93,7 @@ def _shown(row: Row) -> Json:
         "key": orjson.loads(row.key),
         "records": row.learned,
         "status": row.status,
-        "episode": row.episodes if row.alerting else None,
+        "episode": row.episodes if row.in_episode else None,
         "checked_at": moment(row.checked_at),
     }
 

@@ -1,7 +1,7 @@
 """Which columns a monitor reads, as its settings and its first records decide."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.resolve import fields_of
 from isopleth.algorithms.distances.terms import parse_terms, shorthand
-from isopleth.algorithms.monitoring.history import Batch
+from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.rows import unjudged
 from isopleth.algorithms.tables import cells, names, text
 from isopleth.algorithms.tables.columns import ARROW_TYPES, TIME, ColumnType, column_type
@@ -22,6 +22,8 @@ from isopleth.algorithms.tables.odd_cells import OddCell, refuse_odd_cells
 # Reads the request's records, with these columns first.
 Reader = Callable[[pa.Schema | None], pa.Table]
 MAX_FIELDS = 256
+# A row has a bit for each.
+MAX_TEXT_FIELDS = 32
 
 
 @dataclass(frozen=True)
@@ -36,11 +38,13 @@ class Layout:
     # The other columns of the first records, if the fields were found there; else None.
     ignored: list[str] | None
     counters: list[str] | None = None
+    # Those that are watched for values that they have never had.
+    text_fields: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, settings: Json, first: pa.Table) -> "Layout":
         refuse_odd_cells(first.schema, first.column_names)
-        kinds = {field.name: column_type(field.type) for field in first.schema}
+        kinds = {column.name: column_type(column.type) for column in first.schema}
         keys = [names.require(name, kinds, "key_fields") for name in settings["key_fields"] or ()]
         named = [names.find(name, kinds) or name for name in settings["fields"] or ()]
         terms = settings["distance"]
@@ -54,15 +58,25 @@ class Layout:
         compared = _compared_types(terms, first) if terms else {}
         compared |= {name: "text" for name in keys if name in compared}
         compared |= {time_field: "time"} if time_field and time_field in compared else {}
-        fields = [name for name in named if compared.get(name, "number") == "number"]
+        candidates = [*named, *compared] if named or terms else spare
+        filled = (name for name in dict.fromkeys(candidates) if name in kinds and name not in keys)
+        texts = [name for name in filled if kinds[name] == "text" and first[name].null_count < len(first)]
+        fields = [name for name in named if name not in texts and compared.get(name, "number") == "number"]
         flags, ignored = [name for name in fields if kinds.get(name) == "boolean"], None
         if not (named or terms):
-            fields = _number_fields(spare, first)
+            fields = _number_fields(spare, first, bool(texts and time_field))
             ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
         counters = [name for name in fields if suggests(name, "counter")]
         if settings.get("counters") is not None:
             counters = [names.require(name, fields, "counters") for name in settings["counters"]]
-        return cls(fields, time_field, keys, terms, compared, flags, ignored, counters)
+        return cls(
+            fields, time_field, keys, terms, compared, flags, ignored, counters, texts[:MAX_TEXT_FIELDS]
+        )
+
+    @cached_property
+    def width(self) -> int:
+        """How many values a record has."""
+        return len(self.fields) + len(self.compared) + len(self.text_fields)
 
     @cached_property
     def counter_places(self) -> tuple[int, ...]:
@@ -71,6 +85,7 @@ class Layout:
     @cached_property
     def expected(self) -> pa.Schema:
         kinds = dict.fromkeys(self.fields, pa.float64()) | dict.fromkeys(self.flags, pa.bool_())
+        kinds |= dict.fromkeys(self.text_fields, pa.string())
         kinds |= {name: ARROW_TYPES[kind] for name, kind in self.compared.items()}
         kinds |= {self.time_field: TIME} if self.time_field else {}
         # A host may well be called "NA".
@@ -88,10 +103,12 @@ class Layout:
             column = records[name].cast(pa.float64()) if name in self.flags else records[name]
             values[:, index] = column.to_numpy()
         rows = unjudged(times, values, self.counter_places)
+        columns = [records[name].cast(pa.string()).to_numpy() for name in self.text_fields]
+        texts = np.column_stack(columns) if columns else None
         if not self.distance:
-            return Batch(rows)
+            return Batch(rows, None, texts)
         schema = pa.schema([(name, ARROW_TYPES[kind]) for name, kind in self.compared.items()])
-        return Batch(rows, records.select(schema.names).cast(schema, safe=False))
+        return Batch(rows, records.select(schema.names).cast(schema, safe=False), texts)
 
     def keys(self, records: pa.Table) -> pa.Array:
         """Each record's key as text. Several fields are joined by slashes, with their own slashes escaped."""
@@ -104,13 +121,13 @@ class Layout:
     def _refuse_unwatched(self, records: pa.Table) -> None:
         if self.ignored is None:
             return
-        for field in list(records.schema)[len(self.expected) :]:
-            is_new = field.name.casefold() != "id" and not names.find(field.name, self.ignored)
-            if is_new and (column_type(field.type) == "number" or OddCell.of(field)):
+        for column in list(records.schema)[len(self.expected) :]:
+            is_new = column.name.casefold() != "id" and not names.find(column.name, self.ignored)
+            if is_new and (column_type(column.type) == "number" or OddCell.of(column)):
                 raise InputError(
-                    f"{field.name!r} had no numbers in this monitor's first records, so it is not watched. "
+                    f"{column.name!r} had no numbers in this monitor's first records, so it is not watched. "
                     "Leave it out, or make the monitor again with `fields`.",
-                    field=field.name,
+                    field=column.name,
                     code="unknown_column",
                 )
 
@@ -131,15 +148,16 @@ def _time_field(kinds: dict[str, ColumnType]) -> str | None:
     return candidates[0] if candidates else None
 
 
-def _number_fields(kinds: dict[str, ColumnType], first: pa.Table) -> list[str]:
+def _number_fields(kinds: dict[str, ColumnType], first: pa.Table, may_be_none: bool) -> list[str]:
+    """Texts with neither numbers nor times are more likely the wrong file than a stream."""
     if first.column_names == [names.VECTOR] and kinds[names.VECTOR] == "vector":
         fields = [names.unnamed(index) for index in range(len(first[0][0].as_py() or ()))]
     else:
         fields = [name for name, kind in kinds.items() if kind == "number"]
-    if not 0 < len(fields) <= MAX_FIELDS:
+    if len(fields) > MAX_FIELDS or not (fields or may_be_none):
         raise InputError(
             f"A monitor watches 1 to {MAX_FIELDS} number fields, and these records have {len(fields)}. "
-            "Set `fields`, or a `distance` for fields of other types.",
+            "Set `fields`, which may name text fields too, or a `distance`.",
             field="fields",
         )
     return fields

@@ -10,6 +10,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import parse_terms
+from isopleth.algorithms.monitoring.watch import MAX_VALUES, Window, zone_transitions
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
@@ -25,7 +26,6 @@ from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitors
 
 LONGEST_NAME = 200
-MAX_HELD_VALUES = 2_000_000
 ABANDONED_SECONDS = 600
 # The settings that decide what the stored records mean.
 COLUMN_SETTINGS = ("fields", "counters", "distance", "time_field", "key_fields")
@@ -41,7 +41,7 @@ def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[J
             connection.execute(insert(monitors).values(**new, created_at=clock()))
             return True
         _refuse_other_columns(monitor, settings)
-        if settings != monitor.row.settings:
+        if settings != monitor.settings:
             monitor_rows.revise(connection, monitor.row.id, settings=settings)
         return False
 
@@ -57,8 +57,13 @@ def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) 
     named = [*fields, *(asked.key_fields or ()), *([asked.time_field] if asked.time_field else [])]
     if len({name.casefold() for name in named}) < len(named) or "" in named:
         raise InputError("Name each column once among fields, key_fields and time_field.", field="fields")
-    if len(fields) > MAX_FIELDS or len(fields) * asked.window > MAX_HELD_VALUES:
-        limit = f"{MAX_FIELDS} fields, and {MAX_HELD_VALUES:,} values in a window"
+    if asked.time_zone is not None:
+        zone_transitions(asked.time_zone)
+    if (
+        len(fields) > MAX_FIELDS
+        or len(fields) * Window.of(asked.window, len(fields)).max_records > MAX_VALUES
+    ):
+        limit = f"{MAX_FIELDS} fields, and {MAX_VALUES:,} values in a window"
         raise InputError(f"A monitor has at most {limit}.", field="fields")
 
 
@@ -92,7 +97,8 @@ def listed(caller: Caller, page: Page) -> Json:
 def _shown(connection: Connection, row: Row) -> Json:
     totals = select(func.sum(keys.c.learned), func.count(), func.count().filter(is_alerting()))
     records, key_count, alerting = connection.execute(totals.where(keys.c.monitor == row.id)).one()
-    settings = dict.fromkeys(COLUMN_SETTINGS) | row.settings | _settled(row)
+    settings = dict.fromkeys(COLUMN_SETTINGS) | Monitor(row).settings | _settled(row)
+    settings["text_fields"] = (row.layout or {}).get("text_fields", [])
     counts = {"records": int(records or 0) + row.deleted_records, "keys": key_count, "alerting": alerting}
     return {"name": row.name, **settings, **counts, "created_at": moment(row.created_at)}
 

@@ -1,6 +1,17 @@
 """Monitors. A key's log is its full pages, which never change, and then the tail in its own row."""
 
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Double, LargeBinary, Table, Text, UniqueConstraint
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    Index,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
 from isopleth.service.store.relations import metadata
 
@@ -20,7 +31,8 @@ monitors = Table(
     UniqueConstraint("team", "name"),
 )
 
-# `rows` are the bytes of `algorithms.monitoring.rows`; `records` is a state, for a monitor with a distance.
+# `rows` are the bytes of `algorithms.monitoring.rows`; `records` is a state, for a monitor with a distance;
+# `texts` is JSON, for one with text fields. Times of records are in microseconds.
 monitor_keys = Table(
     "monitor_keys",
     metadata,
@@ -29,13 +41,18 @@ monitor_keys = Table(
     Column("learned", BigInteger, nullable=False),
     Column("episodes", BigInteger, nullable=False),
     Column("alerting", Boolean, nullable=False),
-    # The seconds after `checked_at` at which an open episode ends, if no record comes.
+    # The seconds of silence after which an open episode ends, and by default the key has no data.
     Column("lapses_after", Double, nullable=False, server_default="2764800"),
     Column("status", Text, nullable=False),
     Column("checked_at", Double, nullable=False),
     Column("rows", LargeBinary, nullable=False),
     Column("records", LargeBinary),
     Column("stamps", LargeBinary),  # a random one for each recent write, the newest first
+    Column("texts", LargeBinary),
+    Column("alerts", BigInteger, nullable=False, server_default="0"),
+    Column("snapshot", BigInteger, nullable=False, server_default="0"),  # the records that its state has seen
+    Column("latest", BigInteger),  # the greatest time of any record
+    Column("measured_at", Double),  # where the last records were in time, in seconds
 )
 
 monitor_pages = Table(
@@ -43,7 +60,11 @@ monitor_pages = Table(
     metadata,
     Column("monitor", Text, primary_key=True),
     Column("key", Text, primary_key=True),
-    Column("page", BigInteger, primary_key=True),  # -1 holds the learned distance, in `records`
+    # -1 holds the learned distance, in `records`, and -2 a state of the detector, in `rows`.
+    Column("page", BigInteger, primary_key=True),
     Column("rows", LargeBinary, nullable=False),
     Column("records", LargeBinary),
+    Column("newest", BigInteger),
+    Column("texts", LargeBinary),
+    Index("monitor_pages_by_time", "monitor", "key", "newest"),
 )

@@ -1,5 +1,6 @@
 """Monitors: each record judged against those before it."""
 
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from isopleth.client.frames import Records, to_frame
@@ -9,6 +10,12 @@ from isopleth.client.transport import Json
 if TYPE_CHECKING:
     import pandas as pd
 
+Time = date | str | float | None
+
+
+def _written(time: Time) -> str | float | None:
+    return time.isoformat() if isinstance(time, date) else time
+
 
 class Monitor(Resource):
     collection, key = "/monitors", "name"
@@ -17,8 +24,12 @@ class Monitor(Resource):
         """Judge the records in order and, with `learn`, remember them."""
         return self._transport.results(f"{self.path}/checks", records, {"learn": learn, **reading})
 
-    def history(self, key: str | None = None, *, outliers: bool = False) -> "pd.DataFrame":
-        return to_frame(self._transport.table(f"{self.path}/history", {"key": key, "outliers": outliers}))
+    def history(
+        self, key: str | None = None, *, outliers: bool = False, start: Time = None, end: Time = None
+    ) -> "pd.DataFrame":
+        """The stored records with their verdicts: all, or those of a `key`, the `outliers`, or from `start` to `end`."""
+        query = {"key": key, "outliers": outliers, "start": _written(start), "end": _written(end)}
+        return to_frame(self._transport.table(f"{self.path}/history", query))
 
     def keys(self) -> list[Json]:
         return self._transport.items(f"{self.path}/keys")

@@ -1,0 +1,151 @@
+# Keeps what a key's fields did in the past, and looks up their seasons as time moves on.
+
+cdef enum:
+    SLOT_SECONDS = 300
+    # Three weeks of slots and an hour, with room to add some.
+    MAX_SLOTS = 6208
+    MAX_MONTHLY_HOURS = 512
+    # Without a zone, the weekend may begin or end this far from UTC's.
+    WEEKEND_SLACK = 8 * 3600
+
+# The first weekend may fall to this share of a weekday, and a key born on one may then rise by this factor.
+cdef double QUIET_WEEKEND = 0.1
+cdef double BUSY_WEEKDAY = 3
+
+
+# The part of a key's state that grows. `hours` holds only those that days and weeks did not explain.
+cdef struct Past:
+    Profile slots
+    Profile hours
+    Zone zone
+    bint has_zone
+    int width
+
+
+cdef struct Calendar:
+    int64_t slot
+    int64_t hour
+    bint is_current  # whether the fields' seasons are those of `slot`
+    bint compares_clocks
+    bint begins_day
+    bint may_be_weekend
+    bint may_be_first_weekday
+    ClockChanges changes
+
+
+cdef Past empty_past(int width, ClockChanges* changes) noexcept:
+    cdef Py_ssize_t stride = sizeof(Slot) + width * sizeof(Cell)
+    return Past(
+        Profile(NULL, 0, 0, stride, SLOT_SECONDS, LAGS * DAY + 2 * HOUR, MAX_SLOTS),
+        Profile(NULL, 0, 0, stride, HOUR, (31 * MONTHS + 1) * DAY, MAX_MONTHLY_HOURS),
+        Zone(KEPT_CHANGES, &changes.times[0], &changes.offsets[0]),
+        False,
+        width,
+    )
+
+
+cdef int turn_calendar(Calendar* calendar, Past* past, const Clock* clock, Field* fields, bint learn) except -1 nogil:
+    cdef int64_t slot = whole(clock.now, SLOT_SECONDS), hour = whole(clock.now, HOUR)
+    cdef Cell* cells
+    cdef int at
+    if learn and clock.count > 1 and slot != calendar.slot and past.width:
+        cells = open_slot(&past.slots, calendar.slot, past.width)
+        for at in range(past.width):
+            close_summary(&fields[at].slot, cells + at)
+        if hour != calendar.hour:
+            _close_hour(past, calendar.hour, clock, fields)
+    if slot != calendar.slot or not calendar.is_current:
+        calendar.slot, calendar.hour, calendar.is_current = slot, hour, True
+        _look_back(calendar, past, clock, fields)
+    return 0
+
+
+cdef int _close_hour(Past* past, int64_t hour, const Clock* clock, Field* fields) except -1 nogil:
+    cdef Field* field
+    cdef Summary nothing = Summary(0, 0, 0, 0)
+    cdef int at
+    for at in range(past.width):
+        field = fields + at
+        if clock.age > WEEK + DAY and field.hour.count:
+            if field.hour_matters or fabs(field.hour.total) > DISTINCT * field.base.noise * field.hour.count:
+                close_summary(&field.hour, open_slot(&past.hours, hour, past.width) + at)
+        field.hour, field.hour_matters = nothing, False
+    return 0
+
+
+cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, Field* fields) noexcept nogil:
+    cdef const Cell* lags[LAGS]
+    cdef int64_t time = calendar.slot * SLOT_SECONDS, offset = offset_at(&past.zone, time)
+    cdef double local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
+    cdef int at, shift, days
+    cdef Field* field
+    calendar.may_be_weekend = clock.age < WEEK and (is_weekend(local - slack) or is_weekend(local + slack))
+    calendar.may_be_first_weekday = clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
+    calendar.begins_day = clock.step >= HOUR / 2 or local - whole(local, DAY) * DAY < clock.step
+    calendar.compares_clocks = False
+    for at in range(0 if past.has_zone or clock.step > HOUR else past.width):
+        calendar.compares_clocks = calendar.compares_clocks or trust(&fields[at].base) > 0.5
+    for shift in range(3 if calendar.compares_clocks else 1):
+        for at in range(LAGS):
+            lags[at] = cells_near(&past.slots, days_before(&past.zone, time, offset + SHIFTS[shift], at + 1), clock.step)
+        for at in range(past.width):
+            field = fields + at
+            days = <int>clip((clock.age - field.changed_at) / DAY, 0, 7) if field.has_changed else 7
+            field.seasons[shift] = season_of(lags, at, days, field.base.noise)
+    for at in range(MONTHS):
+        days = days_in_months_before(whole(local, DAY), at + 1)
+        lags[at] = cells_near(&past.hours, days_before(&past.zone, time, offset, days), clock.step)
+    for at in range(past.width):
+        fields[at].monthly = monthly_effect(lags, at)
+
+
+cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* clock) noexcept nogil:
+    cdef Baseline* base = &field.base
+    cdef Forecast* forecast = &field.forecast
+    cdef Forecast shifted
+    cdef bint is_seasonal = trust(base) > 0.5
+    forecast[0] = forecast_of(base, &field.seasons[0])
+    if field.scorer.repeats > 0.5 and (not is_seasonal or fabs(field.rest - forecast.centre) < DISTINCT * base.noise):
+        widen(forecast, field.rest)
+    if field.has_changed and clock.age - field.changed_at < 2 * DAY and isnan(field.seasons[0].centre):
+        widen(forecast, field.former_level)
+    if calendar.changes.trial and calendar.compares_clocks and not field.calm_left:
+        shifted = forecast_of(base, &field.seasons[calendar.changes.trial])
+        widen(forecast, shifted.low)
+        widen(forecast, shifted.high)
+        if fabs(field.value - shifted.centre) < fabs(field.value - forecast.centre):
+            forecast.shape = shifted.shape
+    if is_seasonal and not base.has_negatives and not field.calm_left:
+        if calendar.may_be_weekend:
+            _allow_other_day(field, calendar, QUIET_WEEKEND * forecast.centre)
+        if calendar.may_be_first_weekday:
+            _allow_other_day(field, calendar, BUSY_WEEKDAY * forecast.centre)
+    field.unexplained = residual_of(forecast, field.value) * forecast.shape
+    add_monthly(forecast, base, &field.monthly)
+
+
+cdef void _allow_other_day(Field* field, const Calendar* calendar, double farthest) noexcept nogil:
+    # A kind of day that is not known yet may begin at another level, or come to one slowly. It may not jump there.
+    cdef double centre = field.forecast.centre
+    if not calendar.begins_day and field.scorer.values.count:
+        farthest = centre + minmod(farthest - centre, back(&field.scorer.values, 1) - centre)
+    if fabs(farthest - centre) > 2 * field.base.noise * field.forecast.shape:
+        widen(&field.forecast, farthest)
+
+
+cdef void learn_calendar(Calendar* calendar, const Past* past, const Clock* clock, Field* fields) noexcept nogil:
+    cdef double[3] misfits = [0, 0, 0]
+    cdef Forecast forecast
+    cdef Field* field
+    cdef int at, shift
+    for at in range(past.width):
+        field = fields + at
+        if not isnan(field.value):
+            include_value(&field.slot, field.value)
+            include_value(&field.hour, field.unexplained)
+            field.hour_matters = field.hour_matters or field.holds or field.monthly.low != field.monthly.high
+            for shift in range(3 if calendar.compares_clocks and trust(&field.base) > 0.5 else 0):
+                forecast = forecast_of(&field.base, &field.seasons[shift])
+                misfits[shift] += misfit(&forecast, field.base.noise, field.value)
+    if follow_clocks(&calendar.changes, misfits, clock):
+        calendar.is_current = False

@@ -1,0 +1,55 @@
+# Follows a change of the clocks when no zone is given. Forecasts by a clock an hour behind and an hour ahead run
+# beside the real one. One that explains much of its error is tried for most of a day, and then kept.
+
+cdef enum:
+    KEPT_CHANGES = 3
+    EVIDENCE_SECONDS = 6 * 3600
+    TRIAL_SECONDS = 20 * 3600
+
+# In units of `misfit`, and then as shares of the real clock's.
+cdef double MIN_GAIN = 15
+cdef double SHARE_TO_TRY = 0.3
+cdef double SHARE_TO_KEEP = 0.2
+cdef int[3] SHIFTS = [0, -HOUR, HOUR]
+
+
+cdef struct ClockChanges:
+    double misfits[3]  # by each of SHIFTS
+    int trial  # which of them, or 0
+    int64_t trial_start
+    double trial_age
+    # A `Zone` of the changes that were kept.
+    int64_t times[KEPT_CHANGES]
+    int64_t offsets[KEPT_CHANGES]
+
+
+cdef inline double misfit(const Forecast* forecast, double noise, double value) noexcept nogil:
+    # The squared error in standard deviations, which are 1.25 times the noise, less what noise gives, and capped.
+    cdef double error = residual_of(forecast, value)
+    return clip((error / (1.25 * noise)) ** 2 - 2, 0, 23) if error else 0
+
+
+cdef inline bint _explains(const ClockChanges* changes, int shift, double share) noexcept nogil:
+    return changes.misfits[0] - changes.misfits[shift] > max(MIN_GAIN, share * changes.misfits[0])
+
+
+cdef bint follow_clocks(ClockChanges* changes, const double* misfits, const Clock* clock) noexcept nogil:
+    # Tells whether the clocks have changed.
+    cdef int at, best
+    cdef double kept = 1 if changes.trial else max(0.0, 1 - clock.tick / EVIDENCE_SECONDS)
+    for at in range(3):
+        changes.misfits[at] = kept * changes.misfits[at] + misfits[at]
+    if not changes.trial:
+        best = 1 if changes.misfits[1] < changes.misfits[2] else 2
+        if _explains(changes, best, SHARE_TO_TRY):
+            changes.trial, changes.trial_start, changes.trial_age = best, <int64_t>clock.now, clock.age
+    elif not _explains(changes, changes.trial, SHARE_TO_KEEP):
+        changes.trial = 0
+    elif clock.age - changes.trial_age >= TRIAL_SECONDS:
+        for at in range(KEPT_CHANGES - 1):
+            changes.times[at], changes.offsets[at] = changes.times[at + 1], changes.offsets[at + 1]
+        changes.times[KEPT_CHANGES - 1] = changes.trial_start
+        changes.offsets[KEPT_CHANGES - 1] += SHIFTS[changes.trial]
+        changes.misfits[0] = changes.misfits[1] = changes.misfits[2] = changes.trial = 0
+        return True
+    return False

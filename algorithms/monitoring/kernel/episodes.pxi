@@ -1,0 +1,51 @@
+# An episode opens with an outlier, lasts while there is evidence, and ends on recovery or as the new normal.
+
+cdef enum:
+    RECOVERY_SECONDS = 15 * 60
+    MIN_RECOVERY_RECORDS = 2
+    # An episode that has not alerted yet bridges two records, as an interval of a peer check does.
+    BRIDGED_RECORDS = 2
+    ACCEPTANCE_SECONDS = 86400
+    MIN_ACCEPTANCE_STEPS = 7
+
+
+cdef struct Episode:
+    int32_t number
+    uint8_t phase
+    double began_at  # as the key's age
+    double held_at
+    int calm_records
+
+
+cdef inline bint is_open(const Episode* episode) noexcept nogil:
+    return PENDING <= episode.phase <= RECOVERING
+
+
+cdef bint follow_episode(
+    Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration
+) noexcept nogil:
+    # Tells whether it alerts now.
+    if not is_open(episode):
+        if not is_outlier:
+            episode.phase = CALM
+            return False
+        episode.number, episode.phase, episode.began_at = episode.number + 1, PENDING, clock.age
+    cdef double lasted = clock.age - episode.began_at
+    if is_outlier or is_held:
+        episode.held_at, episode.calm_records = clock.age, 0
+        if episode.phase == PENDING:
+            episode.phase = ALERTING if is_outlier and lasted >= min_duration else PENDING
+            return episode.phase == ALERTING
+        episode.phase = ALERTING
+        # A normal that was known for less than a day is given up as soon as the change has lasted as long.
+        if lasted >= max(min(ACCEPTANCE_SECONDS, episode.began_at), MIN_ACCEPTANCE_STEPS * clock.step):
+            episode.phase = NEW_NORMAL
+        return False
+    episode.calm_records += 1
+    if episode.phase == ALERTING:
+        episode.phase = RECOVERING
+    if episode.phase == PENDING and episode.calm_records > BRIDGED_RECORDS:
+        episode.phase = RECOVERED
+    if clock.age - episode.held_at >= RECOVERY_SECONDS and episode.calm_records >= MIN_RECOVERY_RECORDS:
+        episode.phase = RECOVERED
+    return False

@@ -1,0 +1,287 @@
+# One number field of a key: it is forecast, scored, tested and learned, in that order.
+
+cdef enum:
+    MIN_RECORDS = 20
+    # A score that has a memory is tested once its tail has this many blocks.
+    MIN_BLOCKS = 8
+    # A field is learned from again after this many records without evidence.
+    CALM_RECORDS = 3
+
+cdef int[SCORES] BLOCKS = [16, 16, 16, 32, 96, 64, 16]
+cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
+# A change of level counts from this share of the forecast, but from one to two times the noise.
+cdef double MIN_RELATIVE_SHIFT = 0.1
+# A shift that was found goes on while it has this share of the evidence that it took.
+cdef double HOLD = 0.5
+# Before a whole day is known, a slow change may be the morning. It counts as at most this multiple of a sudden one.
+cdef double FIRST_DAY_FACTOR = 1.3
+# Steps follow each other, so their tail has fewer independent peaks than it seems to.
+cdef double STEP_MARGIN = 1.3
+
+
+# What the fields of a key share while one record is judged.
+cdef struct Rules:
+    const Clock* clock
+    double wanted  # the evidence that makes an outlier
+    double min_deviation
+    int direction
+    bint has_seasons
+    int64_t memory  # of the tails, in records
+    double level_memory
+    bint is_pending  # whether an episode waits for `min_duration`
+
+
+cdef struct Field:
+    Baseline base
+    Scorer scorer
+    Moments moments
+    Tail tails[SCORES][2]  # upwards and downwards
+    Season seasons[3]  # at this time, and by a clock that is an hour behind or ahead
+    Season monthly
+    Summary slot
+    Summary hour
+    bint hour_matters
+    double changed_at  # the key's age at the start of the last lasting change, if `has_changed`
+    double former_level
+    bint has_changed
+    double rest  # the usual value of a field that mostly repeats itself
+    double departure  # of the recent values from the baseline, before any episode
+    int calm_left  # records until it is no longer broken
+    int wary_left  # records until the recent values hold none of an episode
+    bint is_shifted
+    # Of the record in hand.
+    double value
+    Forecast forecast
+    double unexplained  # by days and weeks
+    double evidence
+    bint holds
+
+
+cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
+    cdef Scorer* scorer = &field.scorer
+    cdef double value = field.value, shape = field.forecast.shape, noise = field.base.noise, change, reach
+    if scorer.values.count:
+        change = fabs(value - back(&scorer.values, 1))
+        if change and not 0 < field.base.resolution <= change:
+            field.base.resolution = change
+    scorer.residual = residual_of(&field.forecast, value) if scorer.count else 0
+    score_sudden(scorer, value, shape, field.wary_left or rules.direction)
+    reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.wanted) + noise
+    score_lasting(scorer, clip(scorer.residual, -reach, reach), noise, field.calm_left)
+    reach = 1.5 * max(field.tails[JUMP][0].threshold, field.tails[JUMP][1].threshold)
+    score_spread(scorer, value, shape, reach, field.calm_left)
+    scorer.scores[COMBINATION] = 0
+
+
+cdef inline double _slack(const Field* field, const Tail* tail) noexcept nogil:
+    # The correction for continuity, which matters for small counts.
+    return field.base.resolution / 2 / field.forecast.shape if tail.threshold else 0
+
+
+cdef inline bint _is_first_day(const Field* field, const Rules* rules) noexcept nogil:
+    # The seasons take some hours of the second day to earn trust.
+    if not rules.has_seasons or rules.clock.age >= 2 * DAY:
+        return False
+    return field.base.seasonal_count * rules.clock.step < 3 * HOUR
+
+
+cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexcept nogil:
+    cdef double score = field.scorer.scores[kind], size = fabs(score), noise = field.base.noise
+    cdef const Tail* tail = &field.tails[kind][score < 0]
+    if kind > VALUE and tail.seen < MIN_BLOCKS * BLOCKS[kind]:
+        return 0
+    if rules.direction * score < 0 or (rules.direction and kind >= SPREAD):
+        return 0
+    if STEP <= kind <= DRIFT:
+        if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, 2 * noise):
+            return 0
+    if kind <= DRIFT:
+        size -= _slack(field, tail)
+    return evidence(tail, size / STEP_MARGIN if kind == STEP else size)
+
+
+cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcept nogil:
+    # Sets the evidence, the cause, and whether the field holds an episode open.
+    cdef Scorer* scorer = &field.scorer
+    cdef double found[SCORES]
+    cdef double wanted = rules.wanted, early = fabs(field.value - field.moments.mean) / _early_limit(field, rules)
+    cdef int kind
+    field.evidence, field.holds = 0, False
+    if early >= 1 and rules.direction * (field.value - field.moments.mean) >= 0:
+        field.evidence, reading.cause = wanted + 2 * log(early), BY_VALUE
+    if scorer.count >= MIN_RECORDS:
+        for kind in range(SCORES):
+            found[kind] = _evidence_of(field, rules, kind)
+        if _is_first_day(field, rules):
+            for kind in range(SCORES):
+                if kind in (SHIFT, DRIFT) or (kind == VALUE and not field.calm_left):
+                    found[kind] = min(found[kind], FIRST_DAY_FACTOR * max(found[JUMP], found[STEP]))
+        for kind in range(SCORES):
+            field.holds = field.holds or found[kind] >= wanted
+            if kind == SHIFT or kind == DRIFT:
+                field.is_shifted = field.is_shifted or found[kind] >= wanted
+                field.holds = field.holds or (field.is_shifted and found[kind] >= HOLD * wanted)
+            # Once a change is reported, a record is an outlier for itself, not for those before it.
+            if kind <= VALUE or kind == COMBINATION or not field.calm_left or rules.is_pending:
+                _add_evidence(field, reading, found[kind], wanted, kind)
+        if not rules.direction and scorer.repeats < 0.5 and scorer.stuck > MIN_RUN:
+            _add_evidence(field, reading, evidence(&field.tails[SPREAD][1], scorer.stuck), wanted, SCORES)
+    if fabs(_deviation(field, reading)) < rules.min_deviation:
+        field.evidence, field.holds, reading.cause = min(field.evidence, wanted - 1), False, NO_CAUSE
+    field.holds = field.holds or field.evidence >= wanted
+
+
+cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:
+    if reading.cause == BY_LEVEL:
+        return reading.effect
+    if reading.cause or not field.is_shifted:
+        return field.value - reading.expected
+    return field.scorer.shift * field.forecast.shape
+
+
+cdef void _add_evidence(Field* field, Reading* reading, double found, double wanted, int kind) noexcept nogil:
+    # The first cause is the one reported. SCORES stands for a run of equal values.
+    cdef Scorer* scorer = &field.scorer
+    cdef double shape = field.forecast.shape
+    field.evidence = max(field.evidence, found)
+    if found < wanted or reading.cause:
+        return
+    reading.cause = BY_STUCK if kind == SCORES else CAUSES[kind]
+    if kind <= VALUE:
+        if trust(&field.base) * fabs(field.forecast.centre - field.base.level) > fabs(field.value - reading.expected) / 2:
+            reading.cause = BY_SEASON
+    elif kind == SCORES:
+        reading.effect = scorer.run + 1
+    elif kind == SPREAD:
+        reading.effect = scorer.roughness / scorer.usual_roughness
+    elif kind == COMBINATION:
+        reading.effect = scorer.scores[kind] * scorer.usual_roughness * shape
+    else:
+        # What was expected is the level before the change, which the recent values have left.
+        field.departure = median_of_last(&scorer.residuals, MAX_RECENT) if kind == STEP else 0
+        reading.expected = clip(field.value, field.forecast.low, field.forecast.high) + field.departure * shape
+        reading.lower, reading.upper = min(reading.lower, reading.expected), max(reading.upper, reading.expected)
+        reading.effect = (scorer.scores[STEP] * scorer.volatility if kind == STEP else scorer.recent_residual) * shape
+
+
+cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:
+    if field.scorer.count >= RECORDS_FOR_END or field.scorer.repeats > 0.25:
+        return INFINITY
+    return early_limit(&field.moments, rules.wanted)
+
+
+cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) noexcept nogil:
+    # A value outside the band is an outlier. Nothing here depends on the value in hand.
+    cdef const Forecast* forecast = &field.forecast
+    cdef const Scorer* scorer = &field.scorer
+    cdef double expected = forecast.centre, early = _early_limit(field, rules), lower = -INFINITY, upper = INFINITY
+    if not scorer.count:
+        return
+    if scorer.values.count and not field.calm_left and fabs(scorer.recent_value - expected) > field.base.noise:
+        expected = clip(scorer.recent_value, forecast.low, forecast.high)
+    if scorer.count >= MIN_RECORDS:
+        lower, upper = _edge(field, rules, 1), _edge(field, rules, 0)
+    lower, upper = max(lower, field.moments.mean - early), min(upper, field.moments.mean + early)
+    expected = clip(expected + field.departure * forecast.shape, lower, upper)
+    lower, upper = min(lower, expected - rules.min_deviation), max(upper, expected + rules.min_deviation)
+    if not field.base.has_negatives:
+        lower, expected = max(lower, 0.0), max(expected, 0.0)
+    reading.expected = expected
+    if isfinite(upper - lower):
+        reading.lower, reading.upper = lower, upper
+
+
+cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nogil:
+    # Where VALUE or JUMP would reach its limit. The lower side is mirrored.
+    cdef const Forecast* forecast = &field.forecast
+    cdef const Scorer* scorer = &field.scorer
+    cdef const Tail* tail = &field.tails[VALUE][side]
+    cdef double sign = 1 - 2 * side, shape = forecast.shape, jump, residual
+    cdef double near = sign * (forecast.high if side else forecast.low)
+    cdef double far = sign * (forecast.low if side else forecast.high)
+    cdef double edge = far + shape * (limit(tail, rules.wanted) + _slack(field, tail))
+    if field.calm_left or not scorer.values.count:
+        return sign * edge
+    tail = &field.tails[JUMP][side]
+    jump = scorer.volatility * (limit(tail, rules.wanted) + _slack(field, tail))
+    residual = sign * scorer.recent_residual + jump
+    if field.wary_left or rules.direction:
+        residual = max(residual, jump / BORNE_OUT)
+    jump = max(sign * scorer.recent_value + shape * jump, (far if residual >= 0 else near) + shape * residual)
+    return sign * (jump if _is_first_day(field, rules) else min(edge, jump))
+
+
+cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
+    # The baseline stands still while the field is broken, so that a fault does not become its own forecast.
+    cdef Scorer* scorer = &field.scorer
+    cdef Baseline* base = &field.base
+    field.calm_left = CALM_RECORDS if field.holds else max(0, field.calm_left - 1)
+    field.wary_left = MAX_RECENT if field.calm_left else max(0, field.wary_left - 1)
+    field.is_shifted = field.is_shifted and field.calm_left
+    base.has_negatives = base.has_negatives or field.value < 0
+    # At a coarse step the first season is the week, and errors before it would only hide later faults.
+    if not scorer.count or (rules.has_seasons and rules.clock.step >= 6 * HOUR and rules.clock.age <= WEEK):
+        learn_level(base, field.value, rules.level_memory)
+    else:
+        _observe_scores(field, rules)
+        _learn_forecast(field, rules)
+    remember_value(scorer, field.value)
+    if not field.calm_left:
+        add_moment(&field.moments, field.value)
+        field.rest = median_of_last(&scorer.values, MAX_RECENT)
+        field.departure = scorer.recent_residual * _persistence(field)
+
+
+cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
+    cdef double reach = INFINITY, pull = INFINITY, seasonal = field.seasons[0].centre, shape = field.forecast.shape
+    cdef const Tail* tails = &field.tails[VALUE][0]
+    if field.scorer.count > MIN_RECORDS:
+        # The shorter tail clips both sides, or spikes would draw the level away from where the values are.
+        reach = shape * tails[field.scorer.residual < 0].threshold
+        pull = shape * max(min(tails[0].threshold, tails[1].threshold), fabs(field.scorer.recent_residual))
+    # In the first days, a season that fails is more likely chance than a fault.
+    if not isnan(seasonal) and (not field.calm_left or rules.clock.age < 3 * DAY):
+        learn_trust(&field.base, seasonal, field.value, reach, rules.level_memory)
+    if not field.calm_left:
+        learn_baseline(&field.base, seasonal, &field.forecast, field.value, reach, pull, rules.level_memory)
+
+
+cdef inline double _persistence(const Field* field) noexcept nogil:
+    # The share of the errors' variance that lasts from one record to the next.
+    return max(0.0, 1 - (field.scorer.usual_roughness / field.base.noise) ** 2 / 2) if field.base.noise else 0
+
+
+cdef void _observe_scores(Field* field, const Rules* rules) noexcept nogil:
+    cdef int kind
+    # A count that rests at 0 will some day be 1. Any other constant has no reason to move.
+    cdef double score, unit = fabs(field.rest) / 1000 or 1
+    for kind in range(SCORES):
+        field.tails[kind][0].unit = field.tails[kind][1].unit = unit
+        score = field.scorer.scores[kind]
+        observe(&field.tails[kind][0], score, BLOCKS[kind], field.calm_left, rules.memory)
+        score = field.scorer.stuck if kind == SPREAD else -score
+        observe(&field.tails[kind][1], score, BLOCKS[kind], field.calm_left, rules.memory)
+
+
+cdef void forget_first_peaks(Field* field, double share, bint of_all) noexcept nogil:
+    # Errors from before a season was known say nothing about those to come, if there is one.
+    cdef int kind, side
+    if trust(&field.base) > 0.5 and field.base.variance > field.base.noise ** 2 / 5:
+        for kind in range(SCORES):
+            for side in range(2 if of_all or kind in (VALUE, SHIFT, DRIFT) else 0):
+                field.tails[kind][side].start = <int64_t>(share * field.tails[kind][side].seen)
+
+
+cdef void accept_change(Field* field, double began_at) noexcept nogil:
+    # What the field has done since the key had that age is its new normal.
+    cdef Scorer* scorer = &field.scorer
+    field.has_changed, field.changed_at, field.former_level = True, began_at, field.base.level
+    field.base.level += field.forecast.shape * scorer.recent_residual
+    field.base.offset = field.base.trend = field.departure = scorer.shift = scorer.drift = 0
+    field.base.count = min(field.base.count, MAX_RECENT)
+    field.moments = Moments(0, 0, 0)
+    field.rest, scorer.usual_roughness = scorer.recent_value, scorer.roughness
+    if scorer.run > MIN_RUN:
+        scorer.repeats = 1
+    field.calm_left = field.is_shifted = 0
+    forget_recent(scorer)

@@ -1,0 +1,147 @@
+# A field's baseline: a level and a trend, the seasons as far as they have proved right, and the noise around them.
+# All is exponential smoothing of Huber-clipped errors (Gelper, Fried and Croux, 2010).
+
+# The memory of the noise, of the trust in the seasons and of the trend, in multiples of the level's.
+cdef double SLOW_MEMORY = 3
+cdef double TREND_MEMORY = 7
+# A rival forecast counts if it is this many times the noise away, and so does the spread within a slot.
+cdef double DISTINCT = 4
+cdef double DISTINCT_SPREAD = 5
+# Until the data say otherwise, noise grows as this power of the forecast, as that of counts does.
+cdef double PRIOR_NOISE_POWER = 0.5
+cdef double PRIOR_NOISE_WEIGHT = 10
+cdef double MIN_SHAPE = 0.2
+# The seasons are not used below the first slope of the values on them, and in full from the second.
+cdef double NO_TRUST = 0.2
+cdef double FULL_TRUST = 0.8
+# The seasons are kept in single precision.
+cdef double ROUNDING = 3e-7
+
+
+cdef struct Baseline:
+    int64_t count
+    int64_t seasonal_count
+    int64_t noise_count
+    double level
+    double trend  # for each record
+    double offset  # of the values from the season, in units of `shape`
+    double noise  # the mean absolute error
+    double resolution  # the smallest change seen
+    bint has_negatives
+    # The regression of the values on the season, both from the level.
+    double covariance
+    double variance
+    # The regression of the absolute error on the forecast.
+    double mean_forecast
+    double noise_covariance
+    double forecast_variance
+
+
+# Values from `low` to `high` are explained, noise apart.
+cdef struct Forecast:
+    double centre
+    double low
+    double high
+    double shape  # the noise here, over the mean noise
+
+
+cdef double shape_at(const Baseline* base, double forecast) noexcept nogil:
+    cdef double prior = 0, ridge = PRIOR_NOISE_WEIGHT * base.noise * base.noise, slope
+    if not ridge or not base.seasonal_count:
+        return 1
+    if not base.has_negatives and base.mean_forecast > 0:
+        prior = PRIOR_NOISE_POWER / base.mean_forecast
+    slope = max(0.0, base.noise_covariance / base.noise + ridge * prior) / (base.forecast_variance + ridge)
+    return max(MIN_SHAPE, min(1.0, base.resolution / base.noise), 1 + slope * (forecast - base.mean_forecast))
+
+
+cdef inline double trust(const Baseline* base) noexcept nogil:
+    if not base.variance:
+        return 0
+    return clip((base.covariance / base.variance - NO_TRUST) / (FULL_TRUST - NO_TRUST), 0, 1)
+
+
+cdef inline double _with_offset(const Baseline* base, double seasonal) noexcept nogil:
+    return seasonal + base.offset * shape_at(base, seasonal)
+
+
+cdef inline void widen(Forecast* forecast, double rival) noexcept nogil:
+    forecast.low, forecast.high = min(forecast.low, rival), max(forecast.high, rival)
+
+
+cdef inline double residual_of(const Forecast* forecast, double value) noexcept nogil:
+    return (value - clip(value, forecast.low, forecast.high)) / forecast.shape
+
+
+cdef Forecast forecast_of(const Baseline* base, const Season* season) noexcept nogil:
+    cdef Forecast forecast = Forecast(base.level, base.level, base.level, 1)
+    cdef double seasonal, noise
+    if isnan(season.centre):
+        return forecast
+    seasonal = _with_offset(base, season.centre)
+    forecast.centre = forecast.low = forecast.high = base.level + trust(base) * (seasonal - base.level)
+    forecast.shape = shape_at(base, forecast.centre)
+    noise = base.noise * forecast.shape
+    if fabs(seasonal - forecast.centre) > DISTINCT * noise:
+        widen(&forecast, seasonal)
+    if season.centre - season.low > DISTINCT * noise:
+        widen(&forecast, _with_offset(base, season.low))
+    if season.high - season.centre > DISTINCT * noise:
+        widen(&forecast, _with_offset(base, season.high))
+    if season.spread > DISTINCT_SPREAD * noise:
+        forecast.low, forecast.high = forecast.low - season.spread, forecast.high + season.spread
+    forecast.low -= ROUNDING * fabs(forecast.low)
+    forecast.high += ROUNDING * fabs(forecast.high)
+    return forecast
+
+
+cdef void add_monthly(Forecast* forecast, const Baseline* base, const Season* effect) noexcept nogil:
+    forecast.low += effect.low - effect.spread
+    forecast.high += effect.high + effect.spread
+    if effect.centre:
+        forecast.centre += effect.centre
+        forecast.shape = shape_at(base, forecast.centre)
+
+
+cdef void learn_level(Baseline* base, double value, double memory) noexcept nogil:
+    base.count += 1
+    cdef double change = (value - base.level) / min(<double>base.count, memory)
+    base.level += change + base.trend
+    if base.count > memory:
+        base.trend += change / (TREND_MEMORY * memory)
+
+
+cdef void learn_trust(Baseline* base, double seasonal, double value, double reach, double memory) noexcept nogil:
+    base.seasonal_count += 1
+    cdef double swing = _with_offset(base, seasonal) - base.level
+    cdef double gain = 1 / min(<double>base.seasonal_count, SLOW_MEMORY * memory)
+    cdef double seen = clip(value - base.level, min(swing, 0.0) - reach, max(swing, 0.0) + reach)
+    base.covariance += gain * (swing * seen - base.covariance)
+    base.variance += gain * (swing * swing - base.variance)
+    if base.seasonal_count == 1:
+        # Errors are about to become much smaller.
+        base.noise_count = min(base.noise_count, <int64_t>(memory / 8))
+
+
+cdef void learn_baseline(
+    Baseline* base, double seasonal, const Forecast* forecast, double value, double reach, double pull, double memory
+) noexcept nogil:
+    # An error counts as at most `reach` for the noise, and as at most `pull` for the level.
+    cdef double nearest = clip(value, forecast.low, forecast.high), noise = base.noise * forecast.shape
+    cdef double error = min(fabs(value - forecast.centre), fabs(value - forecast.low), fabs(value - forecast.high))
+    if value != nearest or error <= DISTINCT * noise:
+        _learn_noise(base, forecast.centre, error if value == nearest else min(error, reach), SLOW_MEMORY * memory)
+    value = clip(value, nearest - pull, nearest + pull)
+    if not isnan(seasonal) and fabs(nearest - forecast.centre) <= noise:
+        base.offset += (value - _with_offset(base, seasonal)) / shape_at(base, seasonal) / memory
+    learn_level(base, value, memory)
+
+
+cdef void _learn_noise(Baseline* base, double forecast, double error, double memory) noexcept nogil:
+    base.noise_count += 1
+    cdef double gain = 1 / min(<double>base.noise_count, memory)
+    cdef double swing = forecast - base.mean_forecast, change = error - base.noise
+    base.mean_forecast += gain * swing
+    base.noise += gain * change
+    base.noise_covariance = (1 - gain) * (base.noise_covariance + gain * swing * change)
+    base.forecast_variance = (1 - gain) * (base.forecast_variance + gain * swing * swing)

@@ -1,0 +1,115 @@
+# Scores on a field's residuals. They are signed, and in the field's units at its mean noise.
+
+cdef enum:
+    JUMP  # from the last few values, both as they were and with the seasons taken out
+    VALUE  # from the baseline
+    STEP  # the last few values against the 31 before them
+    SHIFT  # a moving average of the residuals, as in an EWMA chart
+    DRIFT  # a slower one
+    SPREAD  # upwards, the mean change between records; downwards, a run of equal values
+    COMBINATION  # from what the other fields predict
+    SCORES
+
+cdef enum:
+    JUMP_RECORDS = 7
+    STEP_RECORDS = 4
+    SHIFT_RECORDS = 12
+    DRIFT_RECORDS = 48
+    ROUGHNESS_RECORDS = 24
+    USUAL_RECORDS = 1000
+    # A run of equal values counts as at least this long, so that a few repeats are never a surprise.
+    MIN_RUN = 8
+
+# A mean counts as at most this multiple of a quicker score, which has to bear it out.
+cdef double BORNE_OUT = 2
+# Sudden scores are divided by this power of the recent roughness over the usual one, as volatility clusters.
+cdef double VOLATILITY_POWER = 0.5
+cdef double MIN_VOLATILITY = 0.5
+# The log-likelihood ratio at which Page's test says that a shift is over.
+cdef double RECOVERY_EVIDENCE = 8
+
+
+cdef struct Scorer:
+    int64_t count
+    Recent values
+    Recent residuals
+    double residual
+    double recent_value
+    double recent_residual
+    double shift
+    double drift
+    double recovery
+    double roughness
+    double usual_roughness
+    double volatility
+    double repeats  # the share of values that equal the one before
+    double run
+    double scores[SCORES]
+    double stuck
+
+
+cdef void score_sudden(Scorer* scorer, double value, double shape, bint away_only) noexcept nogil:
+    # With `away_only`, a move back towards the baseline scores nothing.
+    cdef double residual = scorer.residual, values = value, residuals = residual, jump = 0, step = 0, usual
+    cdef int at
+    if scorer.values.count:
+        jump = minmod((value - scorer.recent_value) / shape, residual - scorer.recent_residual)
+    if scorer.values.count >= 2 * STEP_RECORDS:
+        for at in range(1, STEP_RECORDS):
+            values, residuals = values + back(&scorer.values, at), residuals + back(&scorer.residuals, at)
+        usual = median_of_last(&scorer.residuals, MAX_RECENT)
+        step = (values / STEP_RECORDS - median_of_last(&scorer.values, MAX_RECENT)) / shape
+        step = minmod(minmod(step, residuals / STEP_RECORDS - usual), BORNE_OUT * (residual - usual))
+    if away_only:
+        jump, step = minmod(jump, BORNE_OUT * residual), minmod(step, BORNE_OUT * residual)
+    scorer.volatility = 1
+    if scorer.usual_roughness:
+        scorer.volatility = pow(max(MIN_VOLATILITY, scorer.roughness / scorer.usual_roughness), VOLATILITY_POWER)
+    scorer.scores[JUMP], scorer.scores[STEP] = jump / scorer.volatility, step / scorer.volatility
+    scorer.scores[VALUE] = residual
+
+
+cdef void score_lasting(Scorer* scorer, double clipped, double noise, bint is_broken) noexcept nogil:
+    # `clipped` is the residual, held to the band, so that one spike does not linger in the means.
+    cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.shift) / 10) ** 2
+    if is_broken and variance:
+        scorer.recovery = max(0.0, scorer.recovery + scorer.shift * (scorer.shift / 2 - clipped) / variance)
+    if not is_broken or scorer.recovery > RECOVERY_EVIDENCE:
+        if is_broken:
+            scorer.shift = scorer.drift = 0
+        scorer.recovery = 0
+    scorer.shift += (clipped - scorer.shift) / SHIFT_RECORDS
+    scorer.drift += (clipped - scorer.drift) / DRIFT_RECORDS
+    scorer.scores[SHIFT] = minmod(scorer.shift, BORNE_OUT * (scorer.residual + copysign(3 * noise, scorer.shift)))
+    scorer.scores[DRIFT] = minmod(scorer.drift, BORNE_OUT * scorer.scores[SHIFT])
+
+
+cdef void score_spread(Scorer* scorer, double value, double shape, double reach, bint is_broken) noexcept nogil:
+    # A change counts as at most `reach`.
+    cdef double change, memory = min(scorer.count, USUAL_RECORDS)
+    scorer.scores[SPREAD] = scorer.stuck = 0
+    if not scorer.values.count:
+        return
+    change = fabs(value - back(&scorer.values, 1))
+    scorer.run = 0 if change else scorer.run + 1
+    change = min(change / shape, fabs(scorer.residual - back(&scorer.residuals, 1)))
+    scorer.roughness += (min(change, reach) - scorer.roughness) / min(scorer.count, ROUGHNESS_RECORDS)
+    if not is_broken:
+        scorer.usual_roughness += (min(change, reach) - scorer.usual_roughness) / memory
+        scorer.repeats += ((scorer.run > 0) - scorer.repeats) / memory
+    if change > scorer.usual_roughness:
+        scorer.scores[SPREAD] = scorer.roughness
+    scorer.stuck = max(scorer.run, MIN_RUN)
+
+
+cdef void remember_value(Scorer* scorer, double value) noexcept nogil:
+    scorer.count += 1
+    remember(&scorer.values, value)
+    remember(&scorer.residuals, scorer.residual)
+    scorer.recent_value = median_of_last(&scorer.values, JUMP_RECORDS)
+    scorer.recent_residual = median_of_last(&scorer.residuals, JUMP_RECORDS)
+
+
+cdef void forget_recent(Scorer* scorer) noexcept nogil:
+    clear(&scorer.values)
+    clear(&scorer.residuals)

@@ -1,0 +1,89 @@
+# What a field did at this time of the day, the week and the month: seasonal medians, which ignore past incidents.
+# Where the past has two answers, as after one weekend, both are kept, and a value between them is no surprise.
+
+cdef enum:
+    WEEKS = 3
+    LAGS = 21  # days
+    MONTHS = 2
+
+# A weekly effect of this many times the noise is halved, so that noise is not taken for one.
+cdef double WEEKLY_SHRINKAGE = 1.2
+
+
+cdef struct Season:
+    double centre  # NaN if no earlier day has this time
+    double low
+    double high
+    double spread  # within the slot
+
+
+cdef inline void allow(Season* season, double rival) noexcept nogil:
+    if not isnan(rival):
+        season.low, season.high = min(season.low, rival), max(season.high, rival)
+
+
+cdef double _median_of_known(const double* values, int count) noexcept nogil:
+    cdef double ordered[7]
+    cdef int at, size = 0
+    for at in range(count):
+        if not isnan(values[at]):
+            insert_sorted(ordered, size, values[at])
+            size += 1
+    return middle(ordered, size)
+
+
+cdef Season season_of(const Cell** lags, int field, int fresh, double noise) noexcept nogil:
+    # `lags[k]` is of k + 1 days ago. The `fresh` latest days, up to 7, came after the last lasting change.
+    cdef double days[LAGS]
+    cdef double spreads[7]
+    cdef double effects[WEEKS]
+    cdef double usual, daily, weekly = 0
+    cdef int at, weeks = 0, known = 0
+    cdef Season season
+    for at in range(LAGS):
+        days[at] = lags[at][field].mean if lags[at] else NAN
+    for at in range(7):
+        spreads[at] = NAN if isnan(days[at]) else spread_of(&lags[at][field])
+        known += at < fresh and not isnan(days[at])
+    usual = _median_of_known(days, 7)
+    daily = _median_of_known(days, fresh) if known and fresh < 7 else usual
+    # This weekday against its own week, which takes out the trend.
+    for at in range(WEEKS):
+        if not isnan(days[7 * at + 6]):
+            effects[weeks] = days[7 * at + 6] - (_median_of_known(days + 7 * at, 7) if at else usual)
+            weeks += 1
+    if weeks > 1:
+        weekly = _median_of_known(effects, weeks) if weeks > 2 else minmod(effects[0], effects[1])
+        weekly /= 1 + (WEEKLY_SHRINKAGE * noise / weekly) ** 2 if weekly else 1
+    season.centre = season.low = season.high = daily + weekly
+    season.spread = fmax(_median_of_known(spreads, 7), spreads[6])
+
+    allow(&season, usual + weekly)
+    for at in range(1 if weeks > 2 else weeks):
+        allow(&season, daily + effects[at])
+    if known <= (2 if weeks else 4):
+        # Too few days for a median to outvote an incident, or a weekend.
+        for at in range(fresh):
+            allow(&season, days[at] + weekly)
+    elif not isnan(days[0] + days[1]):
+        # What is new, and came on both of the last two days.
+        if isnan(days[7] + days[8]):
+            days[7] = days[8] = daily
+        allow(&season, season.centre + minmod(days[0] - days[7], days[1] - days[8]))
+    return season
+
+
+cdef Season monthly_effect(const Cell** months, int field) noexcept nogil:
+    # The cells hold what days and weeks left unexplained. An hour in which that was nothing has none.
+    cdef Season effect = Season(0, 0, 0, 0)
+    cdef double means[MONTHS]
+    cdef int at
+    for at in range(MONTHS):
+        means[at] = 0
+        if months[at] and not isnan(months[at][field].mean):
+            means[at], effect.spread = months[at][field].mean, max(effect.spread, spread_of(&months[at][field]))
+            allow(&effect, means[at])
+    effect.centre = minmod(means[0], means[1])
+    if effect.centre:
+        effect.low, effect.high = min(means[0], means[1]), max(means[0], means[1])
+    return effect

@@ -1,0 +1,143 @@
+# The one calibration, which turns any score into evidence, -log p. It is peaks over threshold, as in SPOT
+# (Siffer and others, KDD 2017): the maxima of blocks of records, with a Pareto tail beyond their upper few.
+
+cdef enum:
+    MAX_PEAKS = 40
+    # The threshold is the peak of this rank at least, so that two incidents hide no third; and at most.
+    MIN_RANK = 3
+    MAX_RANK = 30
+    # Blocks start as single records, and grow by one for this many, so that a young key has peaks.
+    RECORDS_PER_GROWTH = 24
+    # From this many records on, the highest peak says something about the end of the tail.
+    RECORDS_FOR_END = 300
+    # In an episode, blocks are this many times as long, so that one incident leaves few peaks.
+    EPISODE_STRETCH = 4
+
+# The share of blocks above the threshold.
+cdef double TAIL_SHARE = 0.03
+# Peaks beyond this multiple of the threshold are incidents, and say nothing about the shape.
+cdef double INCIDENT_RATIO = 2.5
+# A peak is kept as at most this multiple, so that grave incidents raise the threshold only in steps.
+cdef double MAX_PEAK_RATIO = 10
+# The shape is Hill's estimate, shrunk towards that of a light tail, plus a margin while blocks are few.
+cdef double LIGHT_SHAPE = 0.1
+cdef double HILL_WEIGHT = 0.4
+cdef double PRIOR_PEAKS = 3
+cdef double MARGIN_BLOCKS = 8
+# Beyond the highest peak, p falls at least as this power of the score: metrics have ceilings.
+cdef double END_POWER = 8
+# The time constant of a threshold whose peaks have expired.
+cdef double SINKING_RECORDS = 2000
+
+
+cdef struct Tail:
+    float peaks[MAX_PEAKS]  # descending
+    uint32_t positions[MAX_PEAKS]
+    int size
+    int in_block
+    int lull
+    int64_t blocks
+    int64_t seen
+    int64_t start  # peaks before this position no longer count
+    double highest  # in the open block
+    double unit  # the size of an ordinary first exception, for a score that has always been 0
+    # The fit. Evidence is linear up to the median peak, and from there to the threshold.
+    double median
+    double median_evidence
+    double threshold  # 0 if the score has hardly ever left 0
+    double threshold_evidence
+    double shape
+    double end
+    double end_evidence
+
+
+cdef double evidence(const Tail* tail, double score) noexcept nogil:
+    cdef double part
+    if score <= 0 or not tail.blocks:
+        return 0
+    if not tail.threshold:
+        return tail.threshold_evidence + 2 * log(max(1.0, score / tail.end))
+    if score <= tail.median:
+        return tail.median_evidence * score / tail.median
+    if score <= tail.threshold:
+        part = (score - tail.median) / (tail.threshold - tail.median)
+        return tail.median_evidence + part * (tail.threshold_evidence - tail.median_evidence)
+    part = tail.threshold_evidence + log(score / tail.threshold) / tail.shape
+    return max(part, tail.end_evidence + END_POWER * log(score / tail.end)) if score > tail.end else part
+
+
+cdef double limit(const Tail* tail, double wanted) noexcept nogil:
+    # The score that has this evidence.
+    cdef double beyond = wanted - tail.threshold_evidence
+    if not tail.blocks:
+        return INFINITY
+    if not tail.threshold:
+        return tail.end * exp(beyond / 2) if beyond > 0 else 0
+    if wanted <= tail.median_evidence:
+        return tail.median * wanted / tail.median_evidence
+    if beyond <= 0:
+        beyond /= tail.threshold_evidence - tail.median_evidence
+        return tail.threshold + beyond * (tail.threshold - tail.median)
+    return min(
+        tail.threshold * exp(tail.shape * beyond), tail.end * exp(max(0.0, wanted - tail.end_evidence) / END_POWER)
+    )
+
+
+cdef void observe(Tail* tail, double score, int block, bint in_episode, int64_t memory) noexcept nogil:
+    tail.highest = max(tail.highest, min(score, MAX_PEAK_RATIO * tail.threshold) if tail.threshold else score)
+    if in_episode:
+        tail.lull += score <= tail.threshold
+        if tail.lull < EPISODE_STRETCH:
+            return
+    tail.lull, tail.seen, tail.in_block = 0, tail.seen + 1, tail.in_block + 1
+    if tail.in_block >= min(block, 1 + tail.seen // RECORDS_PER_GROWTH):
+        memory = min(memory, tail.seen - tail.start)
+        _add_peak(tail, memory)
+        _fit_tail(tail, memory)
+        tail.highest = tail.in_block = 0
+
+
+cdef void _add_peak(Tail* tail, int64_t memory) noexcept nogil:
+    cdef int at, kept = 0
+    cdef float peak = min(tail.highest, <double>FLT_MAX)
+    for at in range(tail.size):
+        if <uint32_t>(tail.seen - tail.positions[at]) < memory:
+            tail.peaks[kept], tail.positions[kept] = tail.peaks[at], tail.positions[at]
+            kept += 1
+    tail.size, tail.blocks = kept, tail.blocks + 1
+    if peak and (kept < MAX_PEAKS or peak >= tail.peaks[MAX_PEAKS - 1]):
+        at = min(kept, MAX_PEAKS - 1)
+        tail.size = at + 1
+        while at and tail.peaks[at - 1] <= peak:
+            tail.peaks[at], tail.positions[at] = tail.peaks[at - 1], tail.positions[at - 1]
+            at -= 1
+        tail.peaks[at], tail.positions[at] = peak, <uint32_t>tail.seen
+
+
+cdef void _fit_tail(Tail* tail, int64_t records) noexcept nogil:
+    cdef int64_t blocks = min(tail.blocks, records // tail.in_block)
+    cdef int at, rank = <int>min(clip(TAIL_SHARE * blocks, MIN_RANK, MAX_RANK), max(1, tail.blocks // 2))
+    # When peaks expire, those next in rank are not known, so the threshold may only sink.
+    cdef double least = tail.threshold * (1 - tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
+    cdef double excess = PRIOR_PEAKS * LIGHT_SHAPE, peaks = PRIOR_PEAKS
+    if tail.size < min(MIN_RANK, tail.blocks / 2.0) and not least:
+        # There is no tail to fit. A score that has always been 0 may be one that should be, so the first few
+        # exceptions count as far rarer than their frequency; the more so beyond one unit, or the last of them.
+        tail.threshold, tail.end = 0, tail.peaks[0] if tail.size else tail.unit
+        tail.threshold_evidence = 3 * log((records + 10.0) / (tail.size + 1))
+        return
+    rank = max(1, min(rank, tail.size))
+    tail.threshold = max(least, tail.peaks[rank - 1] if tail.size else 0)
+    tail.threshold_evidence = log((records + 1.0) / rank)
+    for at in range(rank - 1):
+        if tail.threshold <= tail.peaks[at] < INCIDENT_RATIO * tail.threshold:
+            excess, peaks = excess + log(tail.peaks[at] / tail.threshold), peaks + 1
+    tail.shape = LIGHT_SHAPE + HILL_WEIGHT * (excess / peaks - LIGHT_SHAPE) + MARGIN_BLOCKS / tail.blocks
+    tail.end = max(tail.peaks[0] if tail.size else 0, tail.threshold) if records >= RECORDS_FOR_END else INFINITY
+    tail.end_evidence = log(records + 1.0)
+    if tail.blocks <= MAX_PEAKS:
+        tail.median = tail.peaks[tail.blocks // 2] if tail.blocks // 2 < tail.size else 0
+    else:
+        tail.median += copysign(tail.threshold / 50, tail.highest - tail.median)
+    tail.median = clip(tail.median, 0, tail.threshold)
+    tail.median_evidence = min(log(2.0 * tail.in_block), tail.threshold_evidence)
