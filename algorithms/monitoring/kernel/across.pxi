@@ -4,8 +4,11 @@
 cdef double LEARNING_RATE = 0.1
 # A jump counts as at most this many usual changes there.
 cdef double MAX_STANDARD_JUMP = 10
-# Two fields that jump at once count as this multiple of the lesser jump: faults spread, and noise does not.
-cdef double TOGETHER_FACTOR = 1.5
+# Beyond a few fields, some are bound to fit the model badly. That shows when the largest relative jump of a
+# record is often above this, which it is not for well-behaved fields. One field alone then needs more evidence.
+cdef double FEW_FIELDS = 4
+cdef double TAME_JUMP = 1.5
+cdef double CAUTION = 40
 
 
 cdef void score_combination(Field* fields, int width, double* weights, double* jumps, bint learn) noexcept nogil:
@@ -31,7 +34,13 @@ cdef void score_combination(Field* fields, int width, double* weights, double* j
                 row[at] = 0
 
 
-cdef double relative_jump(const Field* field, const Rules* rules, const Reading* reading) noexcept nogil:
+cdef struct Across:
+    Tail together  # of the second largest relative jump of a record
+    Tail largest
+    double caution  # the evidence that one field needs beyond the usual, on its own
+
+
+cdef double _relative_jump(const Field* field, const Rules* rules, const Reading* reading) noexcept nogil:
     # In multiples of the threshold of its tail.
     cdef double jump = field.scorer.scores[JUMP], threshold = field.tails[JUMP][jump < 0].threshold
     if isnan(field.value) or not threshold or rules.direction * jump < 0:
@@ -39,11 +48,25 @@ cdef double relative_jump(const Field* field, const Rules* rules, const Reading*
     return fabs(jump) / threshold if fabs(field.value - reading.expected) >= rules.min_deviation else 0
 
 
-cdef double score_together(const Field* fields, int width, const Rules* rules, const Reading* readings) noexcept nogil:
-    # The second largest relative jump.
-    cdef double first = 0, second = 0, jump
+cdef double test_together(
+    Across* across, const Field* fields, int width, const Rules* rules, Reading* readings, double wanted
+) noexcept nogil:
+    # The evidence that two fields jumped at once. Faults spread, and noise mostly does not.
+    cdef double first = 0, second = 0, found = 0, jump, narrowness = min(1.0, FEW_FIELDS / width)
+    cdef Recipe recipe = RECIPES[JUMP]
     cdef int at
     for at in range(width):
-        jump = relative_jump(fields + at, rules, readings + at)
+        jump = _relative_jump(fields + at, rules, readings + at)
         first, second = max(first, jump), max(second, min(first, jump))
-    return second
+    if across.together.seen >= MIN_BLOCKS * recipe.block and across.together.threshold and second > 1:
+        found = evidence(&across.together, second)
+    for at in range(width if found >= wanted else 0):
+        if not readings[at].cause and _relative_jump(fields + at, rules, readings + at) >= second:
+            readings[at].cause = BY_TOGETHER
+    observe(&across.largest, first, &recipe, False, rules.memory)
+    # Among many fields, the joint peaks are mostly incidents, and tell little of the healthy tail.
+    recipe.hill_weight *= narrowness
+    observe(&across.together, second, &recipe, found >= wanted, rules.memory)
+    if across.largest.seen >= MIN_BLOCKS * recipe.block:
+        across.caution = CAUTION * (1 - narrowness) * log(max(1.0, across.largest.threshold / TAME_JUMP))
+    return found

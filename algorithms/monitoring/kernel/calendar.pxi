@@ -91,7 +91,7 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
         for at in range(past.width):
             field = fields + at
             days = <int>clip((clock.age - field.changed_at) / DAY, 0, 7) if field.has_changed else 7
-            field.seasons[shift] = season_of(lags, at, days, field.base.noise)
+            field.seasons[shift] = season_of(&past.slots, lags, at, days, field.base.noise)
     for at in range(MONTHS):
         days = days_in_months_before(whole(local, DAY), at + 1)
         lags[at] = cells_near(&past.hours, days_before(&past.zone, time, offset, days), clock.step)

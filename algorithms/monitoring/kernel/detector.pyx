@@ -52,7 +52,7 @@ cdef struct Key:
     Clock clock
     Calendar calendar
     Episode episode
-    Tail together
+    Across across
     Tail compared
     int settled
 
@@ -79,12 +79,13 @@ cdef class Detector:
     cdef Past past
     cdef Rules rules
     cdef int width, texts
+    cdef bint has_distance
     cdef size_t size
     cdef double rate, tests, min_duration, window_seconds, min_records, max_records
     cdef object transitions
 
     def __init__(self, watch):
-        self.width, self.texts = watch.width, watch.texts
+        self.width, self.texts, self.has_distance = watch.width, watch.texts, watch.distance is not None
         self.size = _fixed_bytes(self.width, self.texts)
         self.key = <Key*>calloc(1, self.size)
         if not self.key:
@@ -94,7 +95,7 @@ cdef class Detector:
         self.counters = <Counter*>(self.weights + self.width * (self.width + 1))
         self.vocabularies = <Vocabulary*>(self.counters + self.width)
         self.key.version = STATE_VERSION + 1000 * self.size
-        self.key.compared.unit = self.key.together.unit = 1
+        self.key.compared.unit = 1
         for place in watch.counters:
             self.counters[place].is_named = True
         for place in range(self.width):
@@ -107,9 +108,6 @@ cdef class Detector:
         self.rules = Rules(&self.key.clock, 0, watch.min_deviation, watch.sign, watch.timed, 0, 0, False)
         self.rate, self.min_duration = watch.false_alarm_rate or 0, watch.min_duration
         self.window_seconds, self.min_records, self.max_records = watch.window
-        # The square allows for this: the more fields there are, the surer it is that some fit the model badly.
-        tests = log(max(1, self.width + (watch.distance is not None)))
-        self.tests = TESTS_PER_FIELD + tests + tests * tests
 
     def __dealloc__(self):
         free(self.key)
@@ -191,6 +189,8 @@ cdef class Detector:
     cdef void _set_rules(self) noexcept nogil:
         cdef double step = self.key.clock.step or UNTIMED_STEP
         cdef double rate = self.rate or clip(step / (WEEKS_PER_FALSE_ALARM * WEEK), MIN_DEFAULT_RATE, MAX_DEFAULT_RATE)
+        # Bonferroni's correction.
+        self.tests = TESTS_PER_FIELD + log(max(1, self.width + self.has_distance)) + self.key.across.caution
         self.rules.wanted = self.tests - log(rate)
         self.rules.memory = <int64_t>clip(self.window_seconds / step, self.min_records, self.max_records)
         self.rules.is_pending = self.key.episode.phase == PENDING
@@ -209,24 +209,19 @@ cdef class Detector:
             forget_recent(&field.scorer)
 
     cdef double _test_fields(self, Reading* readings) noexcept nogil:
-        cdef Tail* tail = &self.key.together
-        cdef double found = 0, together = 0, score
+        cdef double found = 0, together, spared = self.tests - TESTS_PER_FIELD
         cdef int at
         for at in range(self.width):
             if not isnan(self.fields[at].value):
                 test_field(self.fields + at, &self.rules, readings + at)
                 found = max(found, self.fields[at].evidence)
-        if self.width < 2:
+        if self.width < 2 or self.key.clock.count < RECORDS_FOR_END:
             return found
         # It is one test, so it is spared the correction for the number of fields.
-        score = score_together(self.fields, self.width, &self.rules, readings)
-        if tail.seen >= RECORDS_FOR_END and score > 1:
-            together = evidence(tail, TOGETHER_FACTOR * score) + self.tests - TESTS_PER_FIELD
-        observe(tail, score, BLOCKS[JUMP], together >= self.rules.wanted, self.rules.memory)
-        for at in range(self.width if together >= self.rules.wanted else 0):
-            if not readings[at].cause and relative_jump(self.fields + at, &self.rules, readings + at) >= score:
-                readings[at].cause = BY_TOGETHER
-        return max(found, together)
+        together = test_together(
+            &self.key.across, self.fields, self.width, &self.rules, readings, self.rules.wanted - spared
+        )
+        return max(found, together + spared)
 
     cdef double _test_others(self, Head* row, const uint32_t* words) noexcept nogil:
         # The record's distance from the nearest one before it, and its texts.
@@ -237,7 +232,7 @@ cdef class Detector:
         if isfinite(row.compared):
             found = evidence(tail, row.compared) if tail.seen >= MIN_RECORDS else 0
             row.cause = BY_DISTANCE if found >= self.rules.wanted else NO_CAUSE
-            observe(tail, row.compared, BLOCKS[JUMP], row.cause, self.rules.memory)
+            observe(tail, row.compared, &RECIPES[VALUE], row.cause, self.rules.memory)
         for at in range(self.texts):
             if words[at] and (new := learn_word(self.vocabularies + at, words[at], self.rules.wanted - spared)):
                 found = max(found, new + spared)

@@ -15,6 +15,7 @@ cdef struct Episode:
     double began_at  # as the key's age
     double held_at
     int calm_records
+    double backlog  # the time that the key has lately spent in episodes, less that out of them
 
 
 cdef inline bint is_open(const Episode* episode) noexcept nogil:
@@ -25,12 +26,13 @@ cdef bint follow_episode(
     Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration
 ) noexcept nogil:
     # Tells whether it alerts now.
+    episode.backlog = max(0.0, episode.backlog + (clock.tick if is_open(episode) else -clock.tick))
     if not is_open(episode):
         if not is_outlier:
             episode.phase = CALM
             return False
         episode.number, episode.phase, episode.began_at = episode.number + 1, PENDING, clock.age
-    cdef double lasted = clock.age - episode.began_at
+    cdef double lasted = clock.age - episode.began_at, patience
     if is_outlier or is_held:
         episode.held_at, episode.calm_records = clock.age, 0
         if episode.phase == PENDING:
@@ -38,8 +40,10 @@ cdef bint follow_episode(
             return episode.phase == ALERTING
         episode.phase = ALERTING
         # A normal that was known for less than a day is given up as soon as the change has lasted as long.
-        if lasted >= max(min(ACCEPTANCE_SECONDS, episode.began_at), MIN_ACCEPTANCE_STEPS * clock.step):
-            episode.phase = NEW_NORMAL
+        patience = max(min(ACCEPTANCE_SECONDS, episode.began_at), MIN_ACCEPTANCE_STEPS * clock.step)
+        # A change that comes and goes is accepted too, or it would page for ever.
+        if lasted >= patience or episode.backlog >= 2 * patience:
+            episode.phase, episode.backlog = NEW_NORMAL, 0
         return False
     episode.calm_records += 1
     if episode.phase == ALERTING:

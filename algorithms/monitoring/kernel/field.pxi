@@ -7,8 +7,19 @@ cdef enum:
     # A field is learned from again after this many records without evidence.
     CALM_RECORDS = 3
 
-cdef int[SCORES] BLOCKS = [16, 16, 16, 32, 96, 64, 16]
+# For each score. Incidents are mostly jumps, so that tail starts lower, where fewer of its peaks are incidents.
+cdef Recipe[SCORES] RECIPES = [
+    Recipe(16, 0.06, 0.4),
+    Recipe(16, 0.03, 0.4),
+    Recipe(16, 0.03, 0.4),
+    Recipe(32, 0.03, 0.4),
+    Recipe(96, 0.03, 0.4),
+    Recipe(64, 0.03, 0.4),
+    Recipe(16, 0.03, 0.4),
+]
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
+# One value counts from this multiple of the noise, even on a side where errors have always been smaller.
+cdef double MIN_SIZE = 1.5
 # A change of level counts from this share of the forecast, but from one to two times the noise.
 cdef double MIN_RELATIVE_SHIFT = 0.1
 # A shift that was found goes on while it has this share of the evidence that it took.
@@ -65,6 +76,9 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
         if change and not 0 < field.base.resolution <= change:
             field.base.resolution = change
     scorer.residual = residual_of(&field.forecast, value) if scorer.count else 0
+    # The forecast need not be a value that the field can have.
+    if fabs(scorer.residual) * shape < field.base.resolution / 2:
+        scorer.residual = 0
     score_sudden(scorer, value, shape, field.wary_left or rules.direction)
     reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.wanted) + noise
     score_lasting(scorer, clip(scorer.residual, -reach, reach), noise, field.calm_left)
@@ -88,13 +102,17 @@ cdef inline bint _is_first_day(const Field* field, const Rules* rules) noexcept 
 cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexcept nogil:
     cdef double score = field.scorer.scores[kind], size = fabs(score), noise = field.base.noise
     cdef const Tail* tail = &field.tails[kind][score < 0]
-    if kind > VALUE and tail.seen < MIN_BLOCKS * BLOCKS[kind]:
+    if kind > VALUE and tail.seen < MIN_BLOCKS * RECIPES[kind].block:
+        return 0
+    if kind == COMBINATION and (field.scorer.repeats > 0.5 or not tail.threshold):
         return 0
     if rules.direction * score < 0 or (rules.direction and kind >= SPREAD):
         return 0
     if STEP <= kind <= DRIFT:
         if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, 2 * noise):
             return 0
+    if kind <= VALUE and size < MIN_SIZE * noise:
+        return 0
     if kind <= DRIFT:
         size -= _slack(field, tail)
     return evidence(tail, size / STEP_MARGIN if kind == STEP else size)
@@ -129,6 +147,11 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
     if fabs(_deviation(field, reading)) < rules.min_deviation:
         field.evidence, field.holds, reading.cause = min(field.evidence, wanted - 1), False, NO_CAUSE
     field.holds = field.holds or field.evidence >= wanted
+    # The band is drawn from the tails alone, so it gives way to a value that another rule has excused.
+    if not reading.cause and rules.direction <= 0 and field.value < reading.lower:
+        reading.lower = field.value
+    if not reading.cause and rules.direction >= 0 and field.value > reading.upper:
+        reading.upper = field.value
 
 
 cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:
@@ -161,7 +184,7 @@ cdef void _add_evidence(Field* field, Reading* reading, double found, double wan
         field.departure = median_of_last(&scorer.residuals, MAX_RECENT) if kind == STEP else 0
         reading.expected = clip(field.value, field.forecast.low, field.forecast.high) + field.departure * shape
         reading.lower, reading.upper = min(reading.lower, reading.expected), max(reading.upper, reading.expected)
-        reading.effect = (scorer.scores[STEP] * scorer.volatility if kind == STEP else scorer.recent_residual) * shape
+        reading.effect = (scorer.scores[STEP] if kind == STEP else scorer.recent_residual) * shape
 
 
 cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:
@@ -171,7 +194,7 @@ cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept
 
 
 cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) noexcept nogil:
-    # A value outside the band is an outlier. Nothing here depends on the value in hand.
+    # A value outside the band is an outlier.
     cdef const Forecast* forecast = &field.forecast
     cdef const Scorer* scorer = &field.scorer
     cdef double expected = forecast.centre, early = _early_limit(field, rules), lower = -INFINITY, upper = INFINITY
@@ -203,7 +226,7 @@ cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nog
     if field.calm_left or not scorer.values.count:
         return sign * edge
     tail = &field.tails[JUMP][side]
-    jump = scorer.volatility * (limit(tail, rules.wanted) + _slack(field, tail))
+    jump = limit(tail, rules.wanted) + _slack(field, tail)
     residual = sign * scorer.recent_residual + jump
     if field.wary_left or rules.direction:
         residual = max(residual, jump / BORNE_OUT)
@@ -228,7 +251,8 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     remember_value(scorer, field.value)
     if not field.calm_left:
         add_moment(&field.moments, field.value)
-        field.rest = median_of_last(&scorer.values, MAX_RECENT)
+        if scorer.run >= MIN_RUN or scorer.count <= MAX_RECENT:
+            field.rest = median_of_last(&scorer.values, MAX_RECENT)
         field.departure = scorer.recent_residual * _persistence(field)
 
 
@@ -238,7 +262,8 @@ cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
     if field.scorer.count > MIN_RECORDS:
         # The shorter tail clips both sides, or spikes would draw the level away from where the values are.
         reach = shape * tails[field.scorer.residual < 0].threshold
-        pull = shape * max(min(tails[0].threshold, tails[1].threshold), fabs(field.scorer.recent_residual))
+        pull = fabs(median_of_last(&field.scorer.residuals, MAX_RECENT))
+        pull = shape * max(pull, min(tails[0].threshold, tails[1].threshold))
     # In the first days, a season that fails is more likely chance than a fault.
     if not isnan(seasonal) and (not field.calm_left or rules.clock.age < 3 * DAY):
         learn_trust(&field.base, seasonal, field.value, reach, rules.level_memory)
@@ -258,9 +283,9 @@ cdef void _observe_scores(Field* field, const Rules* rules) noexcept nogil:
     for kind in range(SCORES):
         field.tails[kind][0].unit = field.tails[kind][1].unit = unit
         score = field.scorer.scores[kind]
-        observe(&field.tails[kind][0], score, BLOCKS[kind], field.calm_left, rules.memory)
+        observe(&field.tails[kind][0], score, &RECIPES[kind], field.calm_left, rules.memory)
         score = field.scorer.stuck if kind == SPREAD else -score
-        observe(&field.tails[kind][1], score, BLOCKS[kind], field.calm_left, rules.memory)
+        observe(&field.tails[kind][1], score, &RECIPES[kind], field.calm_left, rules.memory)
 
 
 cdef void forget_first_peaks(Field* field, double share, bint of_all) noexcept nogil:

@@ -11,6 +11,7 @@ cdef double DISTINCT_SPREAD = 5
 cdef double PRIOR_NOISE_POWER = 0.5
 cdef double PRIOR_NOISE_WEIGHT = 10
 cdef double MIN_SHAPE = 0.2
+cdef double MAX_SHAPE = 20
 # The seasons are not used below the first slope of the values on them, and in full from the second.
 cdef double NO_TRUST = 0.2
 cdef double FULL_TRUST = 0.8
@@ -46,13 +47,14 @@ cdef struct Forecast:
 
 
 cdef double shape_at(const Baseline* base, double forecast) noexcept nogil:
-    cdef double prior = 0, ridge = PRIOR_NOISE_WEIGHT * base.noise * base.noise, slope
+    cdef double prior = 0, ridge = PRIOR_NOISE_WEIGHT * base.noise * base.noise, slope, least
     if not ridge or not base.seasonal_count:
         return 1
     if not base.has_negatives and base.mean_forecast > 0:
         prior = PRIOR_NOISE_POWER / base.mean_forecast
     slope = max(0.0, base.noise_covariance / base.noise + ridge * prior) / (base.forecast_variance + ridge)
-    return max(MIN_SHAPE, min(1.0, base.resolution / base.noise), 1 + slope * (forecast - base.mean_forecast))
+    least = clip(base.resolution / base.noise, MIN_SHAPE, 1)
+    return clip(1 + slope * (forecast - base.mean_forecast), least, MAX_SHAPE)
 
 
 cdef inline double trust(const Baseline* base) noexcept nogil:
@@ -131,7 +133,7 @@ cdef void learn_baseline(
     cdef double error = min(fabs(value - forecast.centre), fabs(value - forecast.low), fabs(value - forecast.high))
     if value != nearest or error <= DISTINCT * noise:
         _learn_noise(base, forecast.centre, error if value == nearest else min(error, reach), SLOW_MEMORY * memory)
-    value = clip(value, nearest - pull, nearest + pull)
+    value = clip(value, forecast.centre - pull, forecast.centre + pull)
     if not isnan(seasonal) and fabs(nearest - forecast.centre) <= noise:
         base.offset += (value - _with_offset(base, seasonal)) / shape_at(base, seasonal) / memory
     learn_level(base, value, memory)

@@ -84,6 +84,16 @@ cdef inline const Cell* cells_near(const Profile* profile, int64_t time, double 
     return <Cell*>(slot_at(profile, at) + 1)
 
 
+cdef double highest_around(const Profile* profile, const Cell* cells, int field, int slots) noexcept nogil:
+    # Of a field's values, in the slot of these cells and within so many slots of it.
+    cdef Py_ssize_t here = (<char*>cells - profile.slots) // profile.stride, at
+    cdef double highest = NAN
+    for at in range(max(0, here - slots), min(profile.size, here + slots + 1)):
+        if llabs(slot_at(profile, at).number - slot_at(profile, here).number) <= slots:
+            highest = fmax(highest, (<Cell*>(slot_at(profile, at) + 1))[field].mean)
+    return highest
+
+
 cdef inline Cell* open_slot(Profile* profile, int64_t number, int width) except NULL nogil:
     cdef Py_ssize_t at = _place(profile, number), field
     if at < profile.size and slot_at(profile, at).number == number:

@@ -22,11 +22,10 @@ cdef enum:
 
 # A mean counts as at most this multiple of a quicker score, which has to bear it out.
 cdef double BORNE_OUT = 2
-# Sudden scores are divided by this power of the recent roughness over the usual one, as volatility clusters.
-cdef double VOLATILITY_POWER = 0.5
-cdef double MIN_VOLATILITY = 0.5
+# A move that ends this near the baseline, as a share of its length, is the end of a burst.
+cdef double RETURN = 0.15
 # The log-likelihood ratio at which Page's test says that a shift is over.
-cdef double RECOVERY_EVIDENCE = 8
+cdef double RECOVERY_EVIDENCE = 16
 
 
 cdef struct Scorer:
@@ -41,7 +40,6 @@ cdef struct Scorer:
     double recovery
     double roughness
     double usual_roughness
-    double volatility
     double repeats  # the share of values that equal the one before
     double run
     double scores[SCORES]
@@ -62,11 +60,8 @@ cdef void score_sudden(Scorer* scorer, double value, double shape, bint away_onl
         step = minmod(minmod(step, residuals / STEP_RECORDS - usual), BORNE_OUT * (residual - usual))
     if away_only:
         jump, step = minmod(jump, BORNE_OUT * residual), minmod(step, BORNE_OUT * residual)
-    scorer.volatility = 1
-    if scorer.usual_roughness:
-        scorer.volatility = pow(max(MIN_VOLATILITY, scorer.roughness / scorer.usual_roughness), VOLATILITY_POWER)
-    scorer.scores[JUMP], scorer.scores[STEP] = jump / scorer.volatility, step / scorer.volatility
-    scorer.scores[VALUE] = residual
+    jump, step = jump * (fabs(residual) >= RETURN * fabs(jump)), step * (fabs(residual) >= RETURN * fabs(step))
+    scorer.scores[JUMP], scorer.scores[STEP], scorer.scores[VALUE] = jump, step, residual
 
 
 cdef void score_lasting(Scorer* scorer, double clipped, double noise, bint is_broken) noexcept nogil:

@@ -5,6 +5,8 @@ cdef enum:
     WEEKS = 3
     LAGS = 21  # days
     MONTHS = 2
+    # A daily job may start this many slots early or late.
+    JITTER_SLOTS = 2
 
 # A weekly effect of this many times the noise is halved, so that noise is not taken for one.
 cdef double WEEKLY_SHRINKAGE = 1.2
@@ -32,10 +34,11 @@ cdef double _median_of_known(const double* values, int count) noexcept nogil:
     return middle(ordered, size)
 
 
-cdef Season season_of(const Cell** lags, int field, int fresh, double noise) noexcept nogil:
+cdef Season season_of(const Profile* profile, const Cell** lags, int field, int fresh, double noise) noexcept nogil:
     # `lags[k]` is of k + 1 days ago. The `fresh` latest days, up to 7, came after the last lasting change.
     cdef double days[LAGS]
     cdef double spreads[7]
+    cdef double highest[7]
     cdef double effects[WEEKS]
     cdef double usual, daily, weekly = 0
     cdef int at, weeks = 0, known = 0
@@ -44,6 +47,7 @@ cdef Season season_of(const Cell** lags, int field, int fresh, double noise) noe
         days[at] = lags[at][field].mean if lags[at] else NAN
     for at in range(7):
         spreads[at] = NAN if isnan(days[at]) else spread_of(&lags[at][field])
+        highest[at] = NAN if isnan(days[at]) else highest_around(profile, lags[at], field, JITTER_SLOTS)
         known += at < fresh and not isnan(days[at])
     usual = _median_of_known(days, 7)
     daily = _median_of_known(days, fresh) if known and fresh < 7 else usual
@@ -59,6 +63,7 @@ cdef Season season_of(const Cell** lags, int field, int fresh, double noise) noe
     season.spread = fmax(_median_of_known(spreads, 7), spreads[6])
 
     allow(&season, usual + weekly)
+    allow(&season, season.centre + _median_of_known(highest, 7) - usual)
     for at in range(1 if weeks > 2 else weeks):
         allow(&season, daily + effects[at])
     if known <= (2 if weeks else 4):

@@ -13,21 +13,25 @@ cdef enum:
     # In an episode, blocks are this many times as long, so that one incident leaves few peaks.
     EPISODE_STRETCH = 4
 
-# The share of blocks above the threshold.
-cdef double TAIL_SHARE = 0.03
 # Peaks beyond this multiple of the threshold are incidents, and say nothing about the shape.
 cdef double INCIDENT_RATIO = 2.5
 # A peak is kept as at most this multiple, so that grave incidents raise the threshold only in steps.
 cdef double MAX_PEAK_RATIO = 10
 # The shape is Hill's estimate, shrunk towards that of a light tail, plus a margin while blocks are few.
 cdef double LIGHT_SHAPE = 0.1
-cdef double HILL_WEIGHT = 0.4
 cdef double PRIOR_PEAKS = 3
 cdef double MARGIN_BLOCKS = 8
 # Beyond the highest peak, p falls at least as this power of the score: metrics have ceilings.
 cdef double END_POWER = 8
 # The time constant of a threshold whose peaks have expired.
 cdef double SINKING_RECORDS = 2000
+
+
+# How a kind of score is calibrated.
+cdef struct Recipe:
+    int block  # in records: longer than the score's memory, so that peaks are nearly independent
+    double share  # of the blocks that are above the threshold
+    double hill_weight
 
 
 cdef struct Tail:
@@ -83,17 +87,17 @@ cdef double limit(const Tail* tail, double wanted) noexcept nogil:
     )
 
 
-cdef void observe(Tail* tail, double score, int block, bint in_episode, int64_t memory) noexcept nogil:
+cdef void observe(Tail* tail, double score, const Recipe* recipe, bint in_episode, int64_t memory) noexcept nogil:
     tail.highest = max(tail.highest, min(score, MAX_PEAK_RATIO * tail.threshold) if tail.threshold else score)
     if in_episode:
         tail.lull += score <= tail.threshold
         if tail.lull < EPISODE_STRETCH:
             return
     tail.lull, tail.seen, tail.in_block = 0, tail.seen + 1, tail.in_block + 1
-    if tail.in_block >= min(block, 1 + tail.seen // RECORDS_PER_GROWTH):
+    if tail.in_block >= min(recipe.block, 1 + tail.seen // RECORDS_PER_GROWTH):
         memory = min(memory, tail.seen - tail.start)
         _add_peak(tail, memory)
-        _fit_tail(tail, memory)
+        _fit_tail(tail, recipe, memory)
         tail.highest = tail.in_block = 0
 
 
@@ -114,9 +118,9 @@ cdef void _add_peak(Tail* tail, int64_t memory) noexcept nogil:
         tail.peaks[at], tail.positions[at] = peak, <uint32_t>tail.seen
 
 
-cdef void _fit_tail(Tail* tail, int64_t records) noexcept nogil:
+cdef void _fit_tail(Tail* tail, const Recipe* recipe, int64_t records) noexcept nogil:
     cdef int64_t blocks = min(tail.blocks, records // tail.in_block)
-    cdef int at, rank = <int>min(clip(TAIL_SHARE * blocks, MIN_RANK, MAX_RANK), max(1, tail.blocks // 2))
+    cdef int at, rank = <int>min(clip(recipe.share * blocks, MIN_RANK, MAX_RANK), tail.blocks // 2)
     # When peaks expire, those next in rank are not known, so the threshold may only sink.
     cdef double least = tail.threshold * (1 - tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
     cdef double excess = PRIOR_PEAKS * LIGHT_SHAPE, peaks = PRIOR_PEAKS
@@ -132,7 +136,7 @@ cdef void _fit_tail(Tail* tail, int64_t records) noexcept nogil:
     for at in range(rank - 1):
         if tail.threshold <= tail.peaks[at] < INCIDENT_RATIO * tail.threshold:
             excess, peaks = excess + log(tail.peaks[at] / tail.threshold), peaks + 1
-    tail.shape = LIGHT_SHAPE + HILL_WEIGHT * (excess / peaks - LIGHT_SHAPE) + MARGIN_BLOCKS / tail.blocks
+    tail.shape = LIGHT_SHAPE + recipe.hill_weight * (excess / peaks - LIGHT_SHAPE) + MARGIN_BLOCKS / tail.blocks
     tail.end = max(tail.peaks[0] if tail.size else 0, tail.threshold) if records >= RECORDS_FOR_END else INFINITY
     tail.end_evidence = log(records + 1.0)
     if tail.blocks <= MAX_PEAKS:
