@@ -2,7 +2,7 @@
 
 import { all } from "./api.js";
 import { Chart } from "./chart.js";
-import { badge, byId, count, empty, fill, guarded, make, note, press, shown, table, turns } from "./dom.js";
+import { badge, byId, count, empty, fill, guarded, make, note, press, table, turns } from "./dom.js";
 
 const MAX_CHARTS = 8;
 const KEYS_LISTED = 500;
@@ -28,14 +28,14 @@ export async function showMonitors(name) {
     return byId("history").replaceChildren(empty("No monitors yet", advice));
   }
   byId("monitor-note").textContent =
-    `${count(monitor.records, "record")}, false alarm rate ${monitor.false_alarm_rate}`;
-  if (byId("keys-section").hidden) return showHistory(monitor.name, null);
+    `${count(monitor.records, "record")}, false alarm rate ${monitor.false_alarm_rate ?? "one in ten weeks"}`;
+  if (byId("keys-section").hidden) return showHistory(monitor, null);
 
   const isAlerting = ({ episode }) => episode !== null;
   const keys = (await all(["monitors", monitor.name, "keys"])).sort((a, b) => isAlerting(b) - isAlerting(a));
   const choose = (place) => {
     press(byId("keys"), place);
-    return showHistory(monitor.name, (chosenKey = keys[place]?.key));
+    return showHistory(monitor, (chosenKey = keys[place]?.key));
   };
   const buttons = keys.slice(0, KEYS_LISTED).map((key, place) => {
     const state = isAlerting(key) ? badge("alerting", "bad") : badge(key.status.replace("_", " "));
@@ -52,11 +52,6 @@ export async function showMonitors(name) {
 
 const timeText = (time) => time.replace("T", " ").slice(0, 19);
 
-function reasonText({ field, kind, value, expected }) {
-  const usual = expected === null || expected === undefined ? "" : `, expected ${shown(expected)}`;
-  return `${field} ${shown(value)}${usual}${kind === "value" ? "" : ` (${kind.replaceAll("_", " ")})`}`;
-}
-
 /** Charts cannot share a range, so each has its own, and the others follow one that moves. */
 function linkedRanges(records, number) {
   const times = Float64Array.from(records, ({ time }) => Date.parse(time)).sort();
@@ -70,7 +65,7 @@ function linkedRanges(records, number) {
   return ranges;
 }
 
-function fieldChart(field, records, episodes, x_range) {
+function fieldChart(field, records, episodes, x_range, hasBand) {
   const options = { x_axis_type: "datetime", x_range, tools: "xpan,xwheel_zoom", min_border_left: 60 };
   const chart = new Chart(
     make("div", { className: "chart", role: "img", ariaLabel: `History of ${field}` }),
@@ -90,6 +85,16 @@ function fieldChart(field, records, episodes, x_range) {
     x0: episodes.map(({ episode_start }) => Date.parse(episode_start)),
     x1: episodes.map(({ episode_end }) => Date.parse(episode_end ?? records.at(-1).time)),
   };
+  // A young key's band is wide, and must not flatten the line.
+  const { y } = at(records);
+  const [low, high] = [Math.min, Math.max].map((pick) => y.filter(isFinite).reduce((a, b) => pick(a, b), pick()));
+  const held = (edge) => Math.min(Math.max(edge[field], low - (high - low) / 4), high + (high - low) / 4);
+  const banded = records.filter(({ lower }) => hasBand && typeof lower?.[field] === "number");
+  chart.layer("VArea", ["x", "y1", "y2"], { fill_color: VALUE, fill_alpha: 0.12 }).data = {
+    x: at(banded).x,
+    y1: banded.map(({ lower }) => held(lower)),
+    y2: banded.map(({ upper }) => held(upper)),
+  };
   chart.layer("Line", ["x", "y"], { line_color: VALUE, line_width: 1.2 }).data = at(records);
   const blames = ({ status, reasons }) =>
     status === "outlier" && (!reasons.length || reasons.some((reason) => reason.field === field));
@@ -100,7 +105,7 @@ function fieldChart(field, records, episodes, x_range) {
   return chart;
 }
 
-async function showHistory(name, key) {
+async function showHistory({ name, counters }, key) {
   const isCurrent = beginLoad();
   const records = await all(["monitors", name, "history"], { key });
   if (!isCurrent()) return;
@@ -116,15 +121,19 @@ async function showHistory(name, key) {
   const blamed = episodes.flatMap(({ reasons }) => reasons.map(({ field }) => field));
   const fields = [...new Set(numeric)].sort((a, b) => blamed.includes(b) - blamed.includes(a));
   const ranges = linkedRanges(records, Math.min(fields.length, MAX_CHARTS));
-  charts = ranges.map((range, place) => fieldChart(fields[place], records, episodes, range));
+  // The band of a counter is that of its rate, and its values are totals.
+  const hasBand = (field) => !counters?.includes(field);
+  charts = ranges.map((range, at) => fieldChart(fields[at], records, episodes, range, hasBand(fields[at])));
 
   const rows = episodes
     .slice(0, ALERTS_LISTED)
-    .map(({ episode_start, episode_end, p_value, reasons }) => [
+    .map(({ episode_start, episode_end, episode_ending, p_value, reasons }) => [
       timeText(episode_start),
-      episode_end ? timeText(episode_end) : badge("still open", "bad"),
+      episode_end
+        ? timeText(episode_end) + (episode_ending === "new_normal" ? ", as the new normal" : "")
+        : badge("still open", "bad"),
       p_value?.toExponential(1),
-      reasons.map(reasonText).join("; "),
+      reasons.map(({ message }) => message).join(" "),
     ]);
   const card = (title, content) => make("section", { className: "card" }, make("h2", {}, title), content);
   const alerts = rows.length

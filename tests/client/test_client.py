@@ -127,6 +127,8 @@ def test_a_monitor(client):
     assert monitor.check(readings[:300])["status"].iloc[-1] == "normal"
     assert monitor.check(readings[300:], learn=False)["status"].to_dict() == {300: "outlier"}
     assert len(monitor.history()) == 300
+    some = monitor.history(start=readings["time"][100], end=readings["time"][109])
+    assert [band["load"] > 0 for band in some["upper"]] == [True] * 10
     assert monitor.check(readings.iloc[300].to_dict())["status"].tolist() == ["outlier"]
     assert client.monitor("load").history()["values"].iloc[-1] == {"load": 500}
     monitor.delete()

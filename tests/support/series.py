@@ -1,5 +1,7 @@
 """Generated metrics, healthy and not."""
 
+import time
+
 import numpy as np
 from scipy.signal import lfilter
 
@@ -38,6 +40,12 @@ def judged(values, seconds=None, window=None, rate=None, counters=(), **settings
 
 def records(values, start=0, **constant):
     return [{"time": START + STEP * at, "value": float(x), **constant} for at, x in enumerate(values, start)]
+
+
+def lately(values, step=STEP, **constant):
+    """Records that end now."""
+    start = int(time.time()) - step * (len(values) - 1)
+    return [{"time": start + step * at, "value": float(x), **constant} for at, x in enumerate(values)]
 
 
 MONDAY, MINUTES_A_DAY = 1_767_571_200, 1440

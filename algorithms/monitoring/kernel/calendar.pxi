@@ -7,10 +7,14 @@ cdef enum:
     MAX_MONTHLY_HOURS = 512
     # Without a zone, the weekend may begin or end this far from UTC's.
     WEEKEND_SLACK = 8 * 3600
+    # A weekly effect that is too small to tell from noise in one slot shows in a mean of this many.
+    LAST_WEEK_SLOTS = 8
 
 # The first weekend may fall to this share of a weekday, and a key born on one may then rise by this factor.
 cdef double QUIET_WEEKEND = 0.1
 cdef double BUSY_WEEKDAY = 3
+# In the week after a lasting change the seasons rest on few days, and errors are this much larger.
+cdef double AFTER_CHANGE = 1.5
 
 
 # The part of a key's state that grows. `hours` holds only those that days and weeks did not explain.
@@ -76,7 +80,7 @@ cdef int _close_hour(Past* past, int64_t hour, const Clock* clock, Field* fields
 cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, Field* fields) noexcept nogil:
     cdef const Cell* lags[LAGS]
     cdef int64_t time = calendar.slot * SLOT_SECONDS, offset = offset_at(&past.zone, time)
-    cdef double local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
+    cdef double since, local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
     cdef int at, shift, days
     cdef Field* field
     calendar.may_be_weekend = clock.age < WEEK and (is_weekend(local - slack) or is_weekend(local + slack))
@@ -90,31 +94,36 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
             lags[at] = cells_near(&past.slots, days_before(&past.zone, time, offset + SHIFTS[shift], at + 1), clock.step)
         for at in range(past.width):
             field = fields + at
-            days = <int>clip((clock.age - field.changed_at) / DAY, 0, 7) if field.has_changed else 7
-            field.seasons[shift] = season_of(&past.slots, lags, at, days, field.base.noise)
+            since = (clock.age - field.changed_at) / DAY if field.has_changed else INFINITY
+            field.seasons[shift] = season_of(&past.slots, lags, at, since, field.base.noise)
     for at in range(MONTHS):
         days = days_in_months_before(whole(local, DAY), at + 1)
         lags[at] = cells_near(&past.hours, days_before(&past.zone, time, offset, days), clock.step)
     for at in range(past.width):
-        fields[at].monthly = monthly_effect(lags, at)
+        field = fields + at
+        field.monthly = monthly_effect(lags, at)
+        field.last_week += (field.seasons[0].last_week - field.last_week) / LAST_WEEK_SLOTS
 
 
 cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* clock) noexcept nogil:
     cdef Baseline* base = &field.base
     cdef Forecast* forecast = &field.forecast
-    cdef Forecast shifted
+    cdef Forecast rival
     cdef bint is_seasonal = trust(base) > 0.5
     forecast[0] = forecast_of(base, &field.seasons[0])
     if field.scorer.repeats > 0.5 and (not is_seasonal or fabs(field.rest - forecast.centre) < DISTINCT * base.noise):
         widen(forecast, field.rest)
-    if field.has_changed and clock.age - field.changed_at < 2 * DAY and isnan(field.seasons[0].centre):
-        widen(forecast, field.former_level)
-    if calendar.changes.trial and calendar.compares_clocks and not field.calm_left:
-        shifted = forecast_of(base, &field.seasons[calendar.changes.trial])
-        widen(forecast, shifted.low)
-        widen(forecast, shifted.high)
-        if fabs(field.value - shifted.centre) < fabs(field.value - forecast.centre):
-            forecast.shape = shifted.shape
+    if fabs(field.last_week) > base.noise * forecast.shape:
+        widen(forecast, forecast.centre + field.last_week)
+    if may_revert(field, clock):
+        rival = former_forecast(field)
+        if fabs(field.value - rival.centre) < fabs(field.value - forecast.centre):
+            forecast.shape = max(forecast.shape, rival.shape)
+        widen(forecast, rival.centre)
+    if calendar.changes.trial and calendar.compares_clocks and not field.holds:
+        rival = forecast_of(base, &field.seasons[calendar.changes.trial])
+        widen(forecast, rival.low)
+        widen(forecast, rival.high)
     if is_seasonal and not base.has_negatives and not field.calm_left:
         if calendar.may_be_weekend:
             _allow_other_day(field, calendar, QUIET_WEEKEND * forecast.centre)
@@ -122,6 +131,11 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
             _allow_other_day(field, calendar, BUSY_WEEKDAY * forecast.centre)
     field.unexplained = residual_of(forecast, field.value) * forecast.shape
     add_monthly(forecast, base, &field.monthly)
+    # A higher rival comes with its own noise.
+    if field.value > forecast.centre and (calendar.changes.trial or field.monthly.high):
+        forecast.shape = max(forecast.shape, shape_at(base, min(field.value, forecast.high)))
+    if field.has_changed and clock.age - field.changed_at < WEEK + DAY and is_seasonal:
+        forecast.shape *= AFTER_CHANGE
 
 
 cdef void _allow_other_day(Field* field, const Calendar* calendar, double farthest) noexcept nogil:

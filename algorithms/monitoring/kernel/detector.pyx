@@ -26,6 +26,7 @@ include "across.pxi"
 include "counters.pxi"
 include "vocabulary.pxi"
 include "episodes.pxi"
+include "changes.pxi"
 include "calendar.pxi"
 
 cdef enum:
@@ -277,9 +278,11 @@ cdef class Detector:
             field = self.fields + at
             if not isnan(field.value):
                 learn_field(field, &self.rules)
+                if revert_change(field, &key.clock):
+                    key.calendar.is_current = False
             if settles:
                 forget_first_peaks(field, unseasoned / key.clock.age, key.settled)
             if key.episode.phase == NEW_NORMAL and field.wary_left:
-                accept_change(field, key.episode.began_at)
+                accept_change(field, &key.clock, key.episode.began_at)
                 key.calendar.is_current = False
         key.settled += settles

@@ -20,14 +20,16 @@ cdef Recipe[SCORES] RECIPES = [
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
 # One value counts from this multiple of the noise, even on a side where errors have always been smaller.
 cdef double MIN_SIZE = 1.5
+# One unit of a count is no surprise, unless the field repeats itself more often than this.
+cdef double MOSTLY_REPEATS = 0.9
 # A change of level counts from this share of the forecast, but from one to two times the noise.
 cdef double MIN_RELATIVE_SHIFT = 0.1
 # A shift that was found goes on while it has this share of the evidence that it took.
 cdef double HOLD = 0.5
 # Before a whole day is known, a slow change may be the morning. It counts as at most this multiple of a sudden one.
 cdef double FIRST_DAY_FACTOR = 1.3
-# Steps follow each other, so their tail has fewer independent peaks than it seems to.
-cdef double STEP_MARGIN = 1.3
+# Steps and rough spells come in clusters, so their tails have fewer independent peaks than they seem to.
+cdef double CLUSTER_MARGIN = 1.3
 
 
 # What the fields of a key share while one record is judged.
@@ -53,7 +55,9 @@ cdef struct Field:
     Summary hour
     bint hour_matters
     double changed_at  # the key's age at the start of the last lasting change, if `has_changed`
-    double former_level
+    Baseline former  # from before that change
+    double reversion  # by how much that has lately been the better forecast
+    double last_week
     bint has_changed
     double rest  # the usual value of a field that mostly repeats itself
     double departure  # of the recent values from the baseline, before any episode
@@ -87,6 +91,13 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     scorer.scores[COMBINATION] = 0
 
 
+cdef inline const Tail* _tail_of(const Field* field, int kind, int side) noexcept nogil:
+    # Small counts may have had no errors on one side, without being constant. The other side then stands in.
+    if not field.tails[kind][side].threshold and field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
+        side = 1 - side
+    return &field.tails[kind][side]
+
+
 cdef inline double _slack(const Field* field, const Tail* tail) noexcept nogil:
     # The correction for continuity, which matters for small counts.
     return field.base.resolution / 2 / field.forecast.shape if tail.threshold else 0
@@ -101,7 +112,7 @@ cdef inline bint _is_first_day(const Field* field, const Rules* rules) noexcept 
 
 cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexcept nogil:
     cdef double score = field.scorer.scores[kind], size = fabs(score), noise = field.base.noise
-    cdef const Tail* tail = &field.tails[kind][score < 0]
+    cdef const Tail* tail = _tail_of(field, kind, score < 0)
     if kind > VALUE and tail.seen < MIN_BLOCKS * RECIPES[kind].block:
         return 0
     if kind == COMBINATION and (field.scorer.repeats > 0.5 or not tail.threshold):
@@ -113,20 +124,23 @@ cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexc
             return 0
     if kind <= VALUE and size < MIN_SIZE * noise:
         return 0
+    if (kind <= VALUE or (kind <= DRIFT and score < 0)) and field.scorer.repeats < MOSTLY_REPEATS:
+        if size * field.forecast.shape < 1.9 * field.base.resolution:
+            return 0
     if kind <= DRIFT:
-        size -= _slack(field, tail)
-    return evidence(tail, size / STEP_MARGIN if kind == STEP else size)
+        size -= _slack(field, tail) / (1 if kind <= STEP else 4)
+    return evidence(tail, size / CLUSTER_MARGIN if kind in (STEP, SPREAD) else size)
 
 
 cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcept nogil:
     # Sets the evidence, the cause, and whether the field holds an episode open.
     cdef Scorer* scorer = &field.scorer
     cdef double found[SCORES]
-    cdef double wanted = rules.wanted, early = fabs(field.value - field.moments.mean) / _early_limit(field, rules)
+    cdef double wanted = rules.wanted, early = _early_residual(field)
     cdef int kind
     field.evidence, field.holds = 0, False
-    if early >= 1 and rules.direction * (field.value - field.moments.mean) >= 0:
-        field.evidence, reading.cause = wanted + 2 * log(early), BY_VALUE
+    if fabs(early) >= _early_limit(field, rules) and rules.direction * early >= 0:
+        field.evidence, reading.cause = wanted + 2 * log(fabs(early) / _early_limit(field, rules)), BY_VALUE
     if scorer.count >= MIN_RECORDS:
         for kind in range(SCORES):
             found[kind] = _evidence_of(field, rules, kind)
@@ -138,12 +152,14 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
             field.holds = field.holds or found[kind] >= wanted
             if kind == SHIFT or kind == DRIFT:
                 field.is_shifted = field.is_shifted or found[kind] >= wanted
-                field.holds = field.holds or (field.is_shifted and found[kind] >= HOLD * wanted)
+            if kind == SPREAD or (field.is_shifted and kind in (SHIFT, DRIFT)):
+                field.holds = field.holds or (field.wary_left and found[kind] >= HOLD * wanted)
             # Once a change is reported, a record is an outlier for itself, not for those before it.
             if kind <= VALUE or kind == COMBINATION or not field.calm_left or rules.is_pending:
-                _add_evidence(field, reading, found[kind], wanted, kind)
+                _add_evidence(field, rules, reading, found[kind], kind)
+        field.holds = field.holds or (field.calm_left and _is_still_off(field))
         if not rules.direction and scorer.repeats < 0.5 and scorer.stuck > MIN_RUN:
-            _add_evidence(field, reading, evidence(&field.tails[SPREAD][1], scorer.stuck), wanted, SCORES)
+            _add_evidence(field, rules, reading, evidence(&field.tails[SPREAD][1], scorer.stuck), SCORES)
     if fabs(_deviation(field, reading)) < rules.min_deviation:
         field.evidence, field.holds, reading.cause = min(field.evidence, wanted - 1), False, NO_CAUSE
     field.holds = field.holds or field.evidence >= wanted
@@ -154,6 +170,13 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
         reading.upper = field.value
 
 
+cdef inline bint _is_still_off(const Field* field) noexcept nogil:
+    # Both this value and the last are beyond the usual peaks, which takes less than opening an episode did.
+    cdef const Scorer* scorer = &field.scorer
+    cdef double agreed = minmod(scorer.residual, back(&scorer.residuals, 1)) if scorer.residuals.count else 0
+    return fabs(agreed) > max(field.tails[VALUE][agreed < 0].threshold, DISTINCT * field.base.noise)
+
+
 cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:
     if reading.cause == BY_LEVEL:
         return reading.effect
@@ -162,12 +185,12 @@ cdef inline double _deviation(const Field* field, const Reading* reading) noexce
     return field.scorer.shift * field.forecast.shape
 
 
-cdef void _add_evidence(Field* field, Reading* reading, double found, double wanted, int kind) noexcept nogil:
+cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, double found, int kind) noexcept nogil:
     # The first cause is the one reported. SCORES stands for a run of equal values.
     cdef Scorer* scorer = &field.scorer
-    cdef double shape = field.forecast.shape
+    cdef double shape = field.forecast.shape, lately
     field.evidence = max(field.evidence, found)
-    if found < wanted or reading.cause:
+    if found < rules.wanted or reading.cause:
         return
     reading.cause = BY_STUCK if kind == SCORES else CAUSES[kind]
     if kind <= VALUE:
@@ -183,8 +206,15 @@ cdef void _add_evidence(Field* field, Reading* reading, double found, double wan
         # What was expected is the level before the change, which the recent values have left.
         field.departure = median_of_last(&scorer.residuals, MAX_RECENT) if kind == STEP else 0
         reading.expected = clip(field.value, field.forecast.low, field.forecast.high) + field.departure * shape
-        reading.lower, reading.upper = min(reading.lower, reading.expected), max(reading.upper, reading.expected)
-        reading.effect = (scorer.scores[STEP] if kind == STEP else scorer.recent_residual) * shape
+        reading.lower = min(reading.lower, reading.expected - rules.min_deviation)
+        reading.upper = max(reading.upper, reading.expected + rules.min_deviation)
+        # A mean lags behind a change, which the last few values show in full.
+        lately = scorer.recent_residual if scorer.recent_residual / scorer.scores[kind] > 1 else scorer.scores[kind]
+        reading.effect = (scorer.scores[STEP] if kind == STEP else lately) * shape
+
+
+cdef inline double _early_residual(const Field* field) noexcept nogil:
+    return minmod(field.value - field.moments.mean, field.scorer.residual * field.forecast.shape)
 
 
 cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:
@@ -204,7 +234,8 @@ cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) no
         expected = clip(scorer.recent_value, forecast.low, forecast.high)
     if scorer.count >= MIN_RECORDS:
         lower, upper = _edge(field, rules, 1), _edge(field, rules, 0)
-    lower, upper = max(lower, field.moments.mean - early), min(upper, field.moments.mean + early)
+    lower = max(lower, min(field.moments.mean, forecast.low) - early)
+    upper = min(upper, max(field.moments.mean, forecast.high) + early)
     expected = clip(expected + field.departure * forecast.shape, lower, upper)
     lower, upper = min(lower, expected - rules.min_deviation), max(upper, expected + rules.min_deviation)
     if not field.base.has_negatives:
@@ -218,14 +249,14 @@ cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nog
     # Where VALUE or JUMP would reach its limit. The lower side is mirrored.
     cdef const Forecast* forecast = &field.forecast
     cdef const Scorer* scorer = &field.scorer
-    cdef const Tail* tail = &field.tails[VALUE][side]
+    cdef const Tail* tail = _tail_of(field, VALUE, side)
     cdef double sign = 1 - 2 * side, shape = forecast.shape, jump, residual
     cdef double near = sign * (forecast.high if side else forecast.low)
     cdef double far = sign * (forecast.low if side else forecast.high)
     cdef double edge = far + shape * (limit(tail, rules.wanted) + _slack(field, tail))
     if field.calm_left or not scorer.values.count:
         return sign * edge
-    tail = &field.tails[JUMP][side]
+    tail = _tail_of(field, JUMP, side)
     jump = limit(tail, rules.wanted) + _slack(field, tail)
     residual = sign * scorer.recent_residual + jump
     if field.wary_left or rules.direction:
@@ -243,15 +274,16 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     field.is_shifted = field.is_shifted and field.calm_left
     base.has_negatives = base.has_negatives or field.value < 0
     # At a coarse step the first season is the week, and errors before it would only hide later faults.
-    if not scorer.count or (rules.has_seasons and rules.clock.step >= 6 * HOUR and rules.clock.age <= WEEK):
+    if not scorer.count or (rules.has_seasons and rules.clock.step > DAY / 2 and rules.clock.age <= WEEK):
         learn_level(base, field.value, rules.level_memory)
+        base.noise = median_deviation(&scorer.values)
     else:
         _observe_scores(field, rules)
         _learn_forecast(field, rules)
     remember_value(scorer, field.value)
     if not field.calm_left:
         add_moment(&field.moments, field.value)
-        if scorer.run >= MIN_RUN or scorer.count <= MAX_RECENT:
+        if scorer.run >= DRIFT_RECORDS or scorer.count <= MAX_RECENT:
             field.rest = median_of_last(&scorer.values, MAX_RECENT)
         field.departure = scorer.recent_residual * _persistence(field)
 
@@ -264,9 +296,11 @@ cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
         reach = shape * tails[field.scorer.residual < 0].threshold
         pull = fabs(median_of_last(&field.scorer.residuals, MAX_RECENT))
         pull = shape * max(pull, min(tails[0].threshold, tails[1].threshold))
+    if field.monthly.low or field.monthly.high:
+        return
     # In the first days, a season that fails is more likely chance than a fault.
     if not isnan(seasonal) and (not field.calm_left or rules.clock.age < 3 * DAY):
-        learn_trust(&field.base, seasonal, field.value, reach, rules.level_memory)
+        learn_trust(&field.base, seasonal, &field.forecast, field.value, reach, rules.level_memory)
     if not field.calm_left:
         learn_baseline(&field.base, seasonal, &field.forecast, field.value, reach, pull, rules.level_memory)
 
@@ -280,7 +314,8 @@ cdef void _observe_scores(Field* field, const Rules* rules) noexcept nogil:
     cdef int kind
     # A count that rests at 0 will some day be 1. Any other constant has no reason to move.
     cdef double score, unit = fabs(field.rest) / 1000 or 1
-    for kind in range(SCORES):
+    # The fields take a while to learn to predict each other.
+    for kind in range(SCORES if field.scorer.count >= RECORDS_FOR_END else COMBINATION):
         field.tails[kind][0].unit = field.tails[kind][1].unit = unit
         score = field.scorer.scores[kind]
         observe(&field.tails[kind][0], score, &RECIPES[kind], field.calm_left, rules.memory)
@@ -295,18 +330,3 @@ cdef void forget_first_peaks(Field* field, double share, bint of_all) noexcept n
         for kind in range(SCORES):
             for side in range(2 if of_all or kind in (VALUE, SHIFT, DRIFT) else 0):
                 field.tails[kind][side].start = <int64_t>(share * field.tails[kind][side].seen)
-
-
-cdef void accept_change(Field* field, double began_at) noexcept nogil:
-    # What the field has done since the key had that age is its new normal.
-    cdef Scorer* scorer = &field.scorer
-    field.has_changed, field.changed_at, field.former_level = True, began_at, field.base.level
-    field.base.level += field.forecast.shape * scorer.recent_residual
-    field.base.offset = field.base.trend = field.departure = scorer.shift = scorer.drift = 0
-    field.base.count = min(field.base.count, MAX_RECENT)
-    field.moments = Moments(0, 0, 0)
-    field.rest, scorer.usual_roughness = scorer.recent_value, scorer.roughness
-    if scorer.run > MIN_RUN:
-        scorer.repeats = 1
-    field.calm_left = field.is_shifted = 0
-    forget_recent(scorer)

@@ -113,7 +113,16 @@ cdef void learn_level(Baseline* base, double value, double memory) noexcept nogi
         base.trend += change / (TREND_MEMORY * memory)
 
 
-cdef void learn_trust(Baseline* base, double seasonal, double value, double reach, double memory) noexcept nogil:
+cdef inline bint _is_near(const Baseline* base, const Forecast* forecast, double value, double rival) noexcept nogil:
+    # Whether that is the rival which explains the value best.
+    return fabs(clip(value, forecast.low, forecast.high) - rival) <= 2 * base.noise * forecast.shape + 2 * ROUNDING * fabs(rival)
+
+
+cdef void learn_trust(
+    Baseline* base, double seasonal, const Forecast* forecast, double value, double reach, double memory
+) noexcept nogil:
+    if not (_is_near(base, forecast, value, forecast.centre) or _is_near(base, forecast, value, _with_offset(base, seasonal))):
+        return
     base.seasonal_count += 1
     cdef double swing = _with_offset(base, seasonal) - base.level
     cdef double gain = 1 / min(<double>base.seasonal_count, SLOW_MEMORY * memory)
@@ -133,8 +142,9 @@ cdef void learn_baseline(
     cdef double error = min(fabs(value - forecast.centre), fabs(value - forecast.low), fabs(value - forecast.high))
     if value != nearest or error <= DISTINCT * noise:
         _learn_noise(base, forecast.centre, error if value == nearest else min(error, reach), SLOW_MEMORY * memory)
+    cdef bint is_usual = _is_near(base, forecast, value, forecast.centre)
     value = clip(value, forecast.centre - pull, forecast.centre + pull)
-    if not isnan(seasonal) and fabs(nearest - forecast.centre) <= noise:
+    if is_usual and not isnan(seasonal):
         base.offset += (value - _with_offset(base, seasonal)) / shape_at(base, seasonal) / memory
     learn_level(base, value, memory)
 

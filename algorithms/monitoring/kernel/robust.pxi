@@ -61,3 +61,11 @@ cdef inline double median_of_last(const Recent* recent, int count) noexcept nogi
     for at in range(count):
         insert_sorted(ordered, at, back(recent, at + 1))
     return middle(ordered, count)
+
+
+cdef double median_deviation(const Recent* recent) noexcept nogil:
+    cdef double ordered[MAX_RECENT]
+    cdef int at
+    for at in range(recent.count):
+        insert_sorted(ordered, at, fabs(recent.ordered[at] - middle(recent.ordered, recent.count)))
+    return middle(ordered, recent.count) if recent.count else 0

@@ -6,7 +6,7 @@ cdef enum:
     STEP  # the last few values against the 31 before them
     SHIFT  # a moving average of the residuals, as in an EWMA chart
     DRIFT  # a slower one
-    SPREAD  # upwards, the mean change between records; downwards, a run of equal values
+    SPREAD  # upwards, the mean change between records, over the usual one; downwards, a run of equal values
     COMBINATION  # from what the other fields predict
     SCORES
 
@@ -37,6 +37,7 @@ cdef struct Scorer:
     double recent_residual
     double shift
     double drift
+    double fault  # the size of the residuals in an episode
     double recovery
     double roughness
     double usual_roughness
@@ -64,15 +65,21 @@ cdef void score_sudden(Scorer* scorer, double value, double shape, bint away_onl
     scorer.scores[JUMP], scorer.scores[STEP], scorer.scores[VALUE] = jump, step, residual
 
 
+cdef bint _has_recovered(Scorer* scorer, double noise) noexcept nogil:
+    # Page's cumulative sum, for residuals around 0 against around the fault. A large fault is not known exactly.
+    cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.fault) / 10) ** 2
+    if variance:
+        scorer.recovery = max(0.0, scorer.recovery + scorer.fault * (scorer.fault / 2 - scorer.residual) / variance)
+    return scorer.recovery > RECOVERY_EVIDENCE
+
+
 cdef void score_lasting(Scorer* scorer, double clipped, double noise, bint is_broken) noexcept nogil:
     # `clipped` is the residual, held to the band, so that one spike does not linger in the means.
-    cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.shift) / 10) ** 2
-    if is_broken and variance:
-        scorer.recovery = max(0.0, scorer.recovery + scorer.shift * (scorer.shift / 2 - clipped) / variance)
-    if not is_broken or scorer.recovery > RECOVERY_EVIDENCE:
-        if is_broken:
-            scorer.shift = scorer.drift = 0
-        scorer.recovery = 0
+    if not is_broken:
+        scorer.fault, scorer.recovery = scorer.shift, 0
+    elif _has_recovered(scorer, noise):
+        scorer.shift = scorer.drift = scorer.fault = scorer.recovery = 0
+    scorer.fault += (scorer.residual - scorer.fault) / (SHIFT_RECORDS if is_broken else 2)
     scorer.shift += (clipped - scorer.shift) / SHIFT_RECORDS
     scorer.drift += (clipped - scorer.drift) / DRIFT_RECORDS
     scorer.scores[SHIFT] = minmod(scorer.shift, BORNE_OUT * (scorer.residual + copysign(3 * noise, scorer.shift)))
@@ -93,7 +100,7 @@ cdef void score_spread(Scorer* scorer, double value, double shape, double reach,
         scorer.usual_roughness += (min(change, reach) - scorer.usual_roughness) / memory
         scorer.repeats += ((scorer.run > 0) - scorer.repeats) / memory
     if change > scorer.usual_roughness:
-        scorer.scores[SPREAD] = scorer.roughness
+        scorer.scores[SPREAD] = max(0.0, scorer.roughness - scorer.usual_roughness)
     scorer.stuck = max(scorer.run, MIN_RUN)
 
 

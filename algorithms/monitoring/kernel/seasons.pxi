@@ -10,6 +10,8 @@ cdef enum:
 
 # A weekly effect of this many times the noise is halved, so that noise is not taken for one.
 cdef double WEEKLY_SHRINKAGE = 1.2
+# A weekly effect from before a lasting change grows with the level, up to this factor.
+cdef double MAX_GROWTH = 4
 
 
 cdef struct Season:
@@ -17,6 +19,8 @@ cdef struct Season:
     double low
     double high
     double spread  # within the slot
+    double before  # the centre, had there been no lasting change
+    double last_week  # how far the last week's effect is from the one in the centre
 
 
 cdef inline void allow(Season* season, double rival) noexcept nogil:
@@ -34,14 +38,14 @@ cdef double _median_of_known(const double* values, int count) noexcept nogil:
     return middle(ordered, size)
 
 
-cdef Season season_of(const Profile* profile, const Cell** lags, int field, int fresh, double noise) noexcept nogil:
-    # `lags[k]` is of k + 1 days ago. The `fresh` latest days, up to 7, came after the last lasting change.
+cdef Season season_of(const Profile* profile, const Cell** lags, int field, double days_since_change, double noise) noexcept nogil:
+    # `lags[k]` is of k + 1 days ago.
     cdef double days[LAGS]
     cdef double spreads[7]
     cdef double highest[7]
     cdef double effects[WEEKS]
-    cdef double usual, daily, weekly = 0
-    cdef int at, weeks = 0, known = 0
+    cdef double usual, daily, week, weekly = 0
+    cdef int at, weeks = 0, known = 0, fresh = <int>clip(days_since_change, 0, 7)
     cdef Season season
     for at in range(LAGS):
         days[at] = lags[at][field].mean if lags[at] else NAN
@@ -54,7 +58,10 @@ cdef Season season_of(const Profile* profile, const Cell** lags, int field, int 
     # This weekday against its own week, which takes out the trend.
     for at in range(WEEKS):
         if not isnan(days[7 * at + 6]):
-            effects[weeks] = days[7 * at + 6] - (_median_of_known(days + 7 * at, 7) if at else usual)
+            week = _median_of_known(days + 7 * at, 7) if at else usual
+            effects[weeks] = days[7 * at + 6] - week
+            if days_since_change < 7 * at + 7 and min(week, daily) > 0:
+                effects[weeks] *= clip(daily / week, 1 / MAX_GROWTH, MAX_GROWTH)
             weeks += 1
     if weeks > 1:
         weekly = _median_of_known(effects, weeks) if weeks > 2 else minmod(effects[0], effects[1])
@@ -62,8 +69,12 @@ cdef Season season_of(const Profile* profile, const Cell** lags, int field, int 
     season.centre = season.low = season.high = daily + weekly
     season.spread = fmax(_median_of_known(spreads, 7), spreads[6])
 
-    allow(&season, usual + weekly)
+    season.before, season.last_week = usual + weekly, effects[0] - weekly if weeks else 0
+    # A job that has come a little earlier or later may be here now, and may not.
     allow(&season, season.centre + _median_of_known(highest, 7) - usual)
+    for at in range(7):
+        if days[at] < season.centre < highest[at] + (highest[at] - days[at]) / 2:
+            allow(&season, days[at])
     for at in range(1 if weeks > 2 else weeks):
         allow(&season, daily + effects[at])
     if known <= (2 if weeks else 4):
@@ -72,15 +83,17 @@ cdef Season season_of(const Profile* profile, const Cell** lags, int field, int 
             allow(&season, days[at] + weekly)
     elif not isnan(days[0] + days[1]):
         # What is new, and came on both of the last two days.
+        week = _median_of_known(days + 7, 7) - daily
         if isnan(days[7] + days[8]):
-            days[7] = days[8] = daily
-        allow(&season, season.centre + minmod(days[0] - days[7], days[1] - days[8]))
+            allow(&season, season.centre + minmod(days[0] - daily, days[1] - daily))
+        else:
+            allow(&season, season.centre + minmod(days[0] - days[7] + week, days[1] - days[8] + week))
     return season
 
 
 cdef Season monthly_effect(const Cell** months, int field) noexcept nogil:
     # The cells hold what days and weeks left unexplained. An hour in which that was nothing has none.
-    cdef Season effect = Season(0, 0, 0, 0)
+    cdef Season effect = Season(0, 0, 0, 0, 0, 0)
     cdef double means[MONTHS]
     cdef int at
     for at in range(MONTHS):

@@ -13,6 +13,8 @@ cdef enum:
     # In an episode, blocks are this many times as long, so that one incident leaves few peaks.
     EPISODE_STRETCH = 4
 
+# In blocks.
+cdef double MAX_EXCURSION = 12
 # Peaks beyond this multiple of the threshold are incidents, and say nothing about the shape.
 cdef double INCIDENT_RATIO = 2.5
 # A peak is kept as at most this multiple, so that grave incidents raise the threshold only in steps.
@@ -94,10 +96,15 @@ cdef void observe(Tail* tail, double score, const Recipe* recipe, bint in_episod
         if tail.lull < EPISODE_STRETCH:
             return
     tail.lull, tail.seen, tail.in_block = 0, tail.seen + 1, tail.in_block + 1
-    if tail.in_block >= min(recipe.block, 1 + tail.seen // RECORDS_PER_GROWTH):
+    cdef int _, block = min(recipe.block, 1 + tail.seen // RECORDS_PER_GROWTH)
+    # An excursion counts only once it is over. Else a slow leak would raise its own threshold.
+    if score > tail.threshold and tail.in_block < min(MAX_EXCURSION * block, tail.seen // 8):
+        return
+    if tail.in_block >= block:
         memory = min(memory, tail.seen - tail.start)
-        _add_peak(tail, memory)
-        _fit_tail(tail, recipe, memory)
+        for _ in range(tail.in_block // block):
+            _add_peak(tail, memory)
+        _fit_tail(tail, recipe, block, memory)
         tail.highest = tail.in_block = 0
 
 
@@ -118,17 +125,17 @@ cdef void _add_peak(Tail* tail, int64_t memory) noexcept nogil:
         tail.peaks[at], tail.positions[at] = peak, <uint32_t>tail.seen
 
 
-cdef void _fit_tail(Tail* tail, const Recipe* recipe, int64_t records) noexcept nogil:
-    cdef int64_t blocks = min(tail.blocks, records // tail.in_block)
+cdef void _fit_tail(Tail* tail, const Recipe* recipe, int block, int64_t records) noexcept nogil:
+    cdef int64_t blocks = min(tail.blocks, records // block)
     cdef int at, rank = <int>min(clip(recipe.share * blocks, MIN_RANK, MAX_RANK), tail.blocks // 2)
     # When peaks expire, those next in rank are not known, so the threshold may only sink.
     cdef double least = tail.threshold * (1 - tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
     cdef double excess = PRIOR_PEAKS * LIGHT_SHAPE, peaks = PRIOR_PEAKS
     if tail.size < min(MIN_RANK, tail.blocks / 2.0) and not least:
         # There is no tail to fit. A score that has always been 0 may be one that should be, so the first few
-        # exceptions count as far rarer than their frequency; the more so beyond one unit, or the last of them.
-        tail.threshold, tail.end = 0, tail.peaks[0] if tail.size else tail.unit
-        tail.threshold_evidence = 3 * log((records + 10.0) / (tail.size + 1))
+        # exceptions count as far rarer than their frequency; the more so beyond one unit.
+        tail.threshold, tail.end = 0, tail.unit
+        tail.threshold_evidence = (1 + 2.0 / (tail.size + 1)) * log((records + 10.0) / (tail.size + 1))
         return
     rank = max(1, min(rank, tail.size))
     tail.threshold = max(least, tail.peaks[rank - 1] if tail.size else 0)
@@ -144,4 +151,11 @@ cdef void _fit_tail(Tail* tail, const Recipe* recipe, int64_t records) noexcept 
     else:
         tail.median += copysign(tail.threshold / 50, tail.highest - tail.median)
     tail.median = clip(tail.median, 0, tail.threshold)
-    tail.median_evidence = min(log(2.0 * tail.in_block), tail.threshold_evidence)
+    tail.median_evidence = min(log(2.0 * block), tail.threshold_evidence)
+
+
+cdef void stretch(Tail* tail, double factor) noexcept nogil:
+    cdef int at
+    for at in range(tail.size):
+        tail.peaks[at] *= factor
+    tail.median, tail.threshold, tail.end = factor * tail.median, factor * tail.threshold, factor * tail.end

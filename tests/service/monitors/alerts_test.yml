@@ -40,3 +40,13 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: No monitor is reported; the service is down, is not scraped, or has no monitors
+  - name: a key that stops reporting is a warning
+    interval: 1m
+    input_series:
+      - {series: 'isopleth_monitor_no_data{team="t", monitor="m", key="a"}', values: 1 1 1}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: IsoplethKeyHasNoData
+        exp_alerts:
+          - exp_labels: {severity: warning, team: t, monitor: m, key: a}
+            exp_annotations: {summary: Monitor m gets no data for a}

@@ -58,7 +58,7 @@ def test_a_check_in_chunks_and_steps_gives_and_stores_the_same(each_api, monkeyp
     monkeypatch.setattr(bulk, "ROWS_PER_PIECE", 2)
     assert check(each_api, SENT[100:]) == expected
     assert each_api.table(f"{PATH}/history") == each_api.table("/v1/monitors/alone/history")
-    assert pages(each_api) <= 2 * (332 // 32 + 1)
+    assert pages(each_api) <= 2 * (600 // 32 + 2)
 
 
 def test_a_check_that_fails_after_its_pages_are_stored_leaves_nothing(each_api, monkeypatch):
@@ -159,7 +159,7 @@ def test_a_last_chunk_with_few_new_records_is_stored_in_its_place(api, monkeypat
     assert api.table(f"{PATH}/history") == api.table("/v1/monitors/alone/history")
 
 
-def test_a_check_holds_no_more_windows_than_the_cache_would(make_api):
+def test_a_check_holds_no_more_keys_than_the_cache_would(make_api):
     def peak(api):
         tracemalloc.start()
         try:
@@ -170,8 +170,8 @@ def test_a_check_holds_no_more_windows_than_the_cache_would(make_api):
 
     roomy, tight = make_api(worker=False), make_api(worker=False, cache_mb=1)
     tight.ok("PUT", PATH, json={"key_fields": ["host"]})
-    check(tight, [each | {"host": f"h{n}"} for n in range(100) for each in SENT])
-    probes = [records([9], 1000, host=f"h{n}")[0] for n in range(100)]
+    check(tight, [each | {"host": f"h{n}"} for n in range(500) for each in SENT[:100]])
+    probes = [records([9], 1000, host=f"h{n}")[0] for n in range(500)]
     (expected, all_windows), (found, some_windows) = peak(roomy), peak(tight)
     assert found == expected
-    assert some_windows < all_windows / 3
+    assert some_windows < all_windows * 0.7

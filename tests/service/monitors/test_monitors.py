@@ -16,7 +16,7 @@ from isopleth.service.settings import Settings
 from isopleth.service.store.migrate import migrate
 from isopleth.service.store.monitor_log import MonitorLog
 from isopleth.service.store.relations.monitors import monitor_keys, monitor_pages, monitors
-from tests.support.series import START, STEP, daily, records
+from tests.support.series import START, STEP, daily, lately, records
 
 PATH = "/v1/monitors/m"
 
@@ -53,7 +53,15 @@ def test_a_metric_that_is_always_zero_then_one_spike_alerts_exactly_once(each_ap
     assert alerts(results) == [200]
     assert [r["status"] for r in results[19:21]] == ["insufficient_data", "normal"]
     assert [at for at, r in enumerate(results) if r["status"] == "outlier"] == [200]
-    assert results[200]["reasons"] == [{"field": "value", "kind": "value", "value": 1, "expected": 0}]
+    assert results[200]["reasons"] == [
+        {
+            "field": "value",
+            "kind": "value",
+            "value": 1,
+            "expected": 0,
+            "message": "value is 1, above the 0 expected.",
+        }
+    ]
     assert (results[200]["episode"], results[200]["time"]) == (1, "2023-11-15T14:53:20Z")
     shown = call(each_api, "GET", PATH)
     assert (shown["fields"], shown["time_field"], shown["records"]) == (["value"], "time", 301)
@@ -190,7 +198,7 @@ def test_each_key_has_its_own_history(api):
 def test_history_holds_the_window_with_each_episodes_start_and_end(each_api):
     put(each_api, window=200, key_fields=["host"])
     values = np.zeros(1000)
-    values[[850, 853, 990]] = 5, 9, 70
+    values[[850, 852, 998]] = 5, 9, 70
     sent = check(each_api, records(values, host="a") + records(values[:5], host="b"))
     rows, cursor = [], ""
     while cursor is not None:
@@ -198,7 +206,7 @@ def test_history_holds_the_window_with_each_episodes_start_and_end(each_api):
         rows, cursor = rows + page["items"], page["next"]
     assert [{name: row[name] for name in sent[0]} for row in rows] == sent[800:]
     spans = [(row["episode"], row["episode_start"], row["episode_end"]) for row in rows if row["episode"]]
-    assert spans == [(1, sent[850]["time"], sent[853]["time"])] * 2 + [(2, sent[990]["time"], None)]
+    assert spans == [(1, sent[850]["time"], sent[852]["time"])] * 2 + [(2, sent[998]["time"], None)]
     first = call(each_api, "GET", f"{PATH}/history?outliers=true&limit=2")
     rest = call(each_api, "GET", f"{PATH}/history", params={"outliers": "true", "cursor": first["next"]})
     assert first["items"] + rest["items"] == [row for row in rows if row["episode"]]
@@ -214,7 +222,7 @@ def test_old_pages_are_deleted_and_so_is_everything_with_the_monitor(api):
     put(api, window=64)
     for start in range(0, 1000, 50):
         check(api, records(noise(50), start))
-    assert 2 <= pages() <= 4
+    assert 3 <= pages() <= 6  # the window, those since the last state, and that state
     assert api.delete(PATH).status_code == 204
     assert (pages(), api.get(PATH).status_code, api.post(f"{PATH}/checks", json=[[1]]).status_code) == (
         0,
@@ -362,8 +370,7 @@ def test_counters_can_be_named(api):
 
 def test_the_episode_of_a_key_that_falls_silent_lapses_at_the_keys_own_pace(each_api, monkeypatch):
     put(each_api, key_fields=["host"])
-    brisk = records([0] * 50 + [9], host="brisk")
-    slow = [record | {"host": "daily", "time": START + 86400 * at} for at, record in enumerate(brisk)]
+    brisk, slow = lately([0] * 50 + [9], host="brisk"), lately([0] * 50 + [9], step=86_400, host="daily")
     check(each_api, brisk + slow)
     assert call(each_api, "GET", PATH)["alerting"] == 2
     monkeypatch.setattr(time, "time", lambda now=time.time: now() + 33 * STEP)

@@ -13,7 +13,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from isopleth.service.operations.monitors import gauges
 from tests.support.installed import program
-from tests.support.series import records
+from tests.support.series import lately
 from tests.support.servers import eventually, free_port
 from tests.support.service import Api
 
@@ -80,7 +80,7 @@ def test_a_real_range_reply_is_checked_unchanged_and_a_monitors_episode_pages(li
     live.ok(
         "POST",
         "/v1/monitors/paging/checks",
-        json=records([0] * 50 + [9], host="a") + records([0] * 51, host="b"),
+        json=lately([0] * 50 + [9], host="a") + lately([0] * 51, host="b"),
     )
     with exporter() as fleet, prometheus(tmp_path, fleet, live.url.removeprefix("http://")) as server:
         eventually(lambda: query(server, "count_over_time(host_load[1m]) > 15"), what="scrapes")
@@ -116,12 +116,13 @@ def test_metrics_follow_an_episode_from_start_to_end(each_api):
     host = 'a "quoted"\nhost'
     each_api.ok("PUT", "/v1/monitors/m", json={"key_fields": ["host"]})
     assert samples()["records_total", None] == 0
-    each_api.ok("POST", "/v1/monitors/m/checks", json=records([0] * 50 + [9], host=host))
+    sent = lately([0] * 50 + [9] + [0] * 32, host=host)
+    each_api.ok("POST", "/v1/monitors/m/checks", json=sent[:51])
     assert (
         samples().items()
         >= {("alerting", host): 1, ("keys", "outlier"): 1, ("open_episodes", None): 1}.items()
     )
-    each_api.ok("POST", "/v1/monitors/m/checks", json=records([0] * 32, 51, host=host))
+    each_api.ok("POST", "/v1/monitors/m/checks", json=sent[51:])
     assert ("alerting", host) not in samples()
     assert (
         samples().items()
@@ -135,7 +136,7 @@ def test_a_storm_in_one_monitor_hides_no_alert_of_another(each_api, monkeypatch)
     monkeypatch.setattr(gauges, "MAX_ALERTING_SERIES", 2)
     for name, hosts in (("a", "xyz"), ("b", "x")):
         each_api.ok("PUT", f"/v1/monitors/{name}", json={"key_fields": ["host"]})
-        sent = [record for host in hosts for record in records([0] * 50 + [9], host=host)]
+        sent = [record for host in hosts for record in lately([0] * 50 + [9], host=host)]
         each_api.ok("POST", f"/v1/monitors/{name}/checks", json=sent)
     families = text_string_to_metric_families(each_api.ok("GET", "/metrics").text)
     (alerting,) = (family for family in families if family.name == "isopleth_monitor_alerting")

@@ -1,0 +1,98 @@
+"""Episodes open on evidence, last while the metric is broken, and end on recovery or as the new normal."""
+
+import numpy as np
+import pytest
+
+from isopleth.algorithms.monitoring.rows import ALERTING, NEW_NORMAL, NORMAL, OUTLIER, RECOVERED
+from tests.support.series import START, judged
+
+HOUR, DAY = 3600, 86_400
+
+
+def series(step, days=4, seed=0):
+    """Seconds from the start, and healthy values."""
+    times = np.arange(0, days * DAY, step)
+    return times, np.random.default_rng(seed).normal(100, 2, len(times))
+
+
+def seconds_of(times, chosen):
+    return times[chosen > 0].tolist()
+
+
+@pytest.mark.parametrize("step", [10, 60, 300])
+@pytest.mark.parametrize("lasts", [300, 3 * HOUR, 20 * HOUR])
+def test_an_outage_is_open_while_it_lasts_and_closes_a_quarter_of_an_hour_later(step, lasts):
+    times, values = series(step)
+    values[is_broken := (times >= 2 * DAY) & (times < 2 * DAY + lasts)] = 0
+    rows = judged(values, START + times)
+    assert seconds_of(times, rows["alert"]) == [2 * DAY]
+    assert ((rows["status"] == OUTLIER) == is_broken).all()
+    assert rows["fields"]["expected"][is_broken] == pytest.approx(100, abs=2)
+    assert seconds_of(times, rows["phase"] == RECOVERED) == [times[is_broken][-1] + 900]
+
+
+def test_a_second_fault_is_a_second_alert():
+    times, values = series(60)
+    starts = [2 * DAY, 2 * DAY + 3 * HOUR, 2 * DAY + 6 * HOUR, 3 * DAY + 12 * HOUR]
+    for start in starts:
+        values[(times >= start) & (times < start + 2 * HOUR)] = 0
+    assert seconds_of(times, judged(values, START + times)["alert"]) == starts
+
+
+@pytest.mark.parametrize("step", [60, 900])
+@pytest.mark.parametrize("shift", [8, -20, 2000])
+def test_a_lasting_change_is_the_new_normal_after_a_day(step, shift):
+    times, values = series(step, days=18)
+    values[times >= 9 * DAY] += shift
+    rows = judged(values, START + times)
+    (alert,), (end,) = seconds_of(times, rows["alert"]), seconds_of(times, rows["phase"] == NEW_NORMAL)
+    assert 9 * DAY <= alert <= 9 * DAY + 12 * step
+    assert end == alert + DAY
+    assert (rows["status"][times > end] == NORMAL).all()
+    assert np.median(rows["fields"]["expected"][times > end]) == pytest.approx(100 + shift, abs=1)
+
+
+def test_the_return_from_a_change_that_was_accepted_is_no_alert_but_the_next_outage_is():
+    times, values = series(300, days=9)
+    values[((times >= 3 * DAY) & (times < 4.5 * DAY)) | (times >= 8.7 * DAY)] = 0
+    assert seconds_of(times, judged(values, START + times)["alert"]) == [
+        3 * DAY,
+        times[times >= 8.7 * DAY][0],
+    ]
+
+
+@pytest.mark.parametrize("factor", [3, 5])
+def test_a_wider_spread_is_one_episode_and_hides_no_later_spike(factor):
+    times, values = series(60, days=6)
+    values[times >= 3 * DAY] = 100 + factor * (values[times >= 3 * DAY] - 100)
+    values[-10] = 100 + 25 * factor
+    rows = judged(values, START + times)
+    first, last = seconds_of(times, rows["alert"])
+    assert (first, last) == (pytest.approx(3 * DAY + 900, abs=900), times[-10])
+
+
+def test_an_episode_alerts_once_it_has_lasted_min_duration():
+    times, values = series(60)
+    values[3000] = values[3006] = values[4000:4004] = values[5000:5030] = 500
+    rows = judged(values, START + times, min_duration=300)
+    assert np.flatnonzero(rows["alert"]).tolist() == [5005]
+    assert ((rows["status"] == OUTLIER) == (values == 500)).all()
+    assert (rows["phase"][5005:5030] == ALERTING).all()
+
+
+def test_min_deviation_ignores_smaller_changes_and_widens_the_band():
+    times, values = series(60)
+    values[3000] += 40
+    values[4000:4300] -= 20
+    values[5000] += 60
+    rows = judged(values, START + times, min_deviation=50)
+    assert np.flatnonzero(rows["status"] == OUTLIER).tolist() == [5000]
+    assert (rows["fields"]["upper"] - rows["fields"]["expected"] > 49.999)[20:].all()
+
+
+def test_a_minute_of_times_far_ahead_blinds_nothing():
+    times, values = series(10, days=1)
+    times[4000:4006] += 8 * HOUR
+    values[4100] = 0
+    rows = judged(values, START + times, window=1000)
+    assert np.flatnonzero(rows["status"][20:] != NORMAL).tolist() == [4080]

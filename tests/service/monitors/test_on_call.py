@@ -1,0 +1,132 @@
+"""What a person on call gets: bands, reasons, silent keys, and no pages for history."""
+
+import time
+
+import numpy as np
+import pytest
+
+from tests.service.monitors.test_monitors import PATH, alerts, call, check, noise, put
+from tests.support.calls import problem
+from tests.support.series import START, STEP, lately, records
+
+
+def statuses(api):
+    return {item["key"]: item["status"] for item in call(api, "GET", f"{PATH}/keys")["items"]}
+
+
+def test_a_verdict_has_a_band_and_a_reason_that_says_what_happened(api):
+    put(api)
+    values = 200 + 4 * noise(2400)
+    values[1200], values[1600:1700], values[2300:] = 900, values[1600:1700] + 14, 201
+    results = check(api, records(values))
+    spike, shift, stuck = (results[at] for at in alerts(results))
+    assert spike["lower"]["value"] < spike["expected"]["value"] == pytest.approx(200, abs=3)
+    assert 210 < spike["upper"]["value"] < 235
+    messages = [result["reasons"][0]["message"] for result in (spike, shift, stuck)]
+    assert messages[0].startswith("value is 900, above the 20")
+    assert messages[1].startswith("value has lately been about 1")
+    assert "%, above the expected 20" in messages[1]
+    assert messages[2].startswith("value has been exactly 201 for ")
+    assert [result["ended"] for result in results[1200:1205]] == [None, None, None, "recovered", None]
+
+
+def test_history_says_how_each_episode_ended_and_is_read_by_time(each_api):
+    put(each_api, key_fields=["host"])
+    values = noise(1200)
+    values[400], values[700:] = 50, values[700:] + 30
+    sent = check(each_api, records(noise(5), host="a") + records(values, host="b"))[5:]
+    rows = each_api.table(f"{PATH}/history", outliers="true").to_pylist()
+    endings = {(row["episode"], row["episode_ending"]) for row in rows}
+    assert endings == {(1, "recovered"), (2, "new_normal")}
+    span = {"start": sent[399]["time"], "end": START + STEP * 401, "limit": 2}
+    first = call(each_api, "GET", f"{PATH}/history", params=span)
+    rest = call(each_api, "GET", f"{PATH}/history", params=span | {"cursor": first["next"]})
+    assert [{name: row[name] for name in sent[0]} for row in first["items"] + rest["items"]] == sent[399:402]
+    assert "start" in problem(each_api.get(f"{PATH}/history?start=soon"), 422)["detail"]
+
+
+def test_a_window_in_time_keeps_that_long_and_forgets_the_rest(each_api):
+    assert put(each_api, window="1d12h")["window"] == "1d12h"
+    sent = records(noise(3000))
+    results = [result for at in range(0, 3000, 500) for result in check(each_api, sent[at : at + 500])]
+    assert len(each_api.table(f"{PATH}/history")) == 36 * 12
+    old, kept = check(each_api, [sent[100], sent[2700]])
+    assert (old["status"], kept) == ("unscored", results[2700])
+    assert call(each_api, "GET", PATH)["records"] == 3000
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"window": "35"},
+        {"window": "0d"},
+        {"time_zone": "Mars/Olympus"},
+        {"time_zone": "Europe"},
+        {"no_data_after": 0},
+    ],
+)
+def test_a_bad_setting_is_named(api, setting):
+    assert problem(api.put(PATH, json=setting), 422)["errors"].keys() == setting.keys()
+
+
+def test_a_backfill_pages_nobody_and_the_same_fault_today_does(each_api):
+    put(each_api, key_fields=["host"])
+    fault = [0] * 60 + [9]
+    assert len(alerts(check(each_api, records(fault, host="past") + lately(fault, host="now")))) == 2
+    paging = [line for line in each_api.get("/metrics").text.splitlines() if "monitor_alerting{" in line]
+    assert ['key="now"' in line for line in paging] == [True]
+    assert call(each_api, "GET", PATH)["alerting"] == 1
+
+
+def test_a_key_has_no_data_when_it_is_behind_the_others_or_the_clock(each_api, monkeypatch):
+    put(each_api, key_fields=["host"], no_data_after=900)
+    gone = lately(noise(60), host="gone")
+    ahead = [{"time": int(time.time()) + 8 * 3600, "host": "ahead", "value": 0}]
+    check(each_api, lately(noise(60), host="up") + gone[:55] + ahead)
+    assert statuses(each_api) == {"up": "normal", "gone": "no_data", "ahead": "insufficient_data"}
+    assert 'isopleth_monitor_no_data{key="gone"' in each_api.get("/metrics").text
+    check(each_api, gone[55:])
+    assert statuses(each_api)["gone"] == "normal"
+    monkeypatch.setattr(time, "time", lambda now=time.time: now() + 1000)
+    assert set(statuses(each_api).values()) == {"no_data"}
+
+
+def test_by_default_a_key_has_no_data_after_ten_steps_and_an_hour(api):
+    put(api, key_fields=["host"])
+    hosts = {"up": 60, "late": 50, "gone": 45}
+    check(api, [each for host, count in hosts.items() for each in records(noise(count), host=host)])
+    assert statuses(api) == {"up": "normal", "late": "normal", "gone": "no_data"}
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"fields": ["path", "agent"]}, {"fields": ["path", "agent"], "distance": "exact"}]
+)
+def test_a_text_never_seen_is_an_outlier_where_new_ones_have_been_rare(make_api, settings):
+    first, second, rng = make_api(worker=False), make_api(worker=False), np.random.default_rng(0)
+    put(first, **settings)
+    sent = [
+        record | {"path": f"/page/{rng.integers(6)}", "agent": "curl", "request": f"r-{at}"}
+        for at, record in enumerate(records(noise(700)))
+    ]
+    sent[500]["path"], sent[600]["path"], sent[650]["agent"] = "/etc", "/ädmin", "scanner"
+    del sent[680]["agent"]
+    results = check(first, sent[:550]) + check(second, sent[550:])
+    assert [(at, [r["value"] for r in results[at]["reasons"]]) for at in alerts(results)] == [
+        (500, ["/etc"]),
+        (600, ["/ädmin"]),
+        (650, ["scanner"]),
+    ]
+    assert first.table(f"{PATH}/history")["values"][650].as_py()["agent"] == "scanner"
+    assert check(first, sent[495:505]) == results[495:505]
+
+
+def test_a_key_whose_state_is_of_another_version_learns_again_from_its_records(make_api):
+    first = make_api(worker=False)
+    for name in ("m", "same"):
+        put(first, name)
+        check(first, records(noise(1500)), name)
+    with first.service.database.write() as connection:
+        spoiled = "UPDATE monitor_pages SET rows = x'00' WHERE page = -2 AND monitor IN (SELECT min(id) FROM monitors)"
+        assert connection.exec_driver_sql(spoiled).rowcount == 1
+    second, more = make_api(worker=False), records([0, 30], 1500)
+    assert check(second, more) == check(second, more, "same")
