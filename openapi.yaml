@@ -2275,9 +2275,14 @@ paths:
                 - host
                 counters: null
                 distance: null
-                window: 4096
-                false_alarm_rate: 0.001
+                text_fields: []
+                time_zone: null
+                window: null
+                false_alarm_rate: null
                 direction: both
+                min_duration: 0
+                min_deviation: 0
+                no_data_after: null
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -2297,9 +2302,14 @@ paths:
                 - host
                 counters: null
                 distance: null
-                window: 4096
-                false_alarm_rate: 0.001
+                text_fields: []
+                time_zone: null
+                window: null
+                false_alarm_rate: null
                 direction: both
+                min_duration: 0
+                min_deviation: 0
+                no_data_after: null
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -2365,9 +2375,14 @@ paths:
                 - host
                 counters: null
                 distance: null
-                window: 4096
-                false_alarm_rate: 0.001
+                text_fields: []
+                time_zone: null
+                window: null
+                false_alarm_rate: null
                 direction: both
+                min_duration: 0
+                min_deviation: 0
+                no_data_after: null
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -2431,9 +2446,14 @@ paths:
                   - host
                   counters: null
                   distance: null
-                  window: 4096
-                  false_alarm_rate: 0.001
+                  text_fields: []
+                  time_zone: null
+                  window: null
+                  false_alarm_rate: null
                   direction: both
+                  min_duration: 0
+                  min_deviation: 0
+                  no_data_after: null
                   records: 9000
                   keys: 3
                   alerting: 1
@@ -2483,13 +2503,21 @@ paths:
                   status: outlier
                   alert: true
                   episode: 2
+                  ended: null
                   score: 7.0
                   p_value: 1.0e-07
+                  expected:
+                    cpu: 0.21
+                  lower:
+                    cpu: 0.12
+                  upper:
+                    cpu: 0.3
                   reasons:
                   - field: cpu
                     kind: value
                     value: 0.93
                     expected: 0.21
+                    message: cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -2765,17 +2793,26 @@ paths:
                   status: outlier
                   alert: true
                   episode: 2
+                  ended: null
                   score: 7.0
                   p_value: 1.0e-07
+                  expected:
+                    cpu: 0.21
+                  lower:
+                    cpu: 0.12
+                  upper:
+                    cpu: 0.3
                   reasons:
                   - field: cpu
                     kind: value
                     value: 0.93
                     expected: 0.21
+                    message: cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).
                   values:
                     cpu: 0.93
                   episode_start: '2027-01-02T08:00:00Z'
                   episode_end: null
+                  episode_ending: null
                 next: null
             text/csv:
               schema:
@@ -2820,6 +2857,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: start
+        description: Only records from this time on, in ISO 8601 or since the epoch.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: end
+        description: Only records up to this time, itself included.
+        schema:
+          type: string
         required: false
       - in: query
         name: limit
@@ -8305,7 +8354,7 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, every number of the first records.
+          description: The numbers and texts to watch. Without this or `distance`, all those of the first records.
         counters:
           anyOf:
           - type: array
@@ -8325,18 +8374,28 @@ components:
               type: string
           - type: 'null'
           description: Fields, such as a host, that each get a history.
+        time_zone:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
         window:
-          type: integer
-          minimum: 20
-          maximum: 50000
-          default: 4096
-          description: How many records of each key a verdict looks back on.
+          anyOf:
+          - type: integer
+            minimum: 20
+            maximum: 50000
+          - type: string
+          - type: 'null'
+          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
+            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
-          type: number
-          exclusiveMinimum: 0
-          maximum: 0.5
-          default: 0.001
-          description: The chance that a healthy record is called an outlier.
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 0.5
+          - type: 'null'
+          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
+            key's records.
         direction:
           type: string
           enum:
@@ -8345,6 +8404,23 @@ components:
           - down
           default: both
           description: 'Which deviations count: those above what is expected, those below, or both.'
+        min_duration:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: An episode alerts once it has lasted this many seconds.
+        min_deviation:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: How far from what is expected a value must be, in its own units.
+        no_data_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
+            and at least an hour.
         distance:
           anyOf:
           - type: array
@@ -8421,7 +8497,7 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, every number of the first records.
+          description: The numbers and texts to watch. Without this or `distance`, all those of the first records.
         counters:
           anyOf:
           - type: array
@@ -8441,18 +8517,28 @@ components:
               type: string
           - type: 'null'
           description: Fields, such as a host, that each get a history.
+        time_zone:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
         window:
-          type: integer
-          minimum: 20
-          maximum: 50000
-          default: 4096
-          description: How many records of each key a verdict looks back on.
+          anyOf:
+          - type: integer
+            minimum: 20
+            maximum: 50000
+          - type: string
+          - type: 'null'
+          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
+            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
-          type: number
-          exclusiveMinimum: 0
-          maximum: 0.5
-          default: 0.001
-          description: The chance that a healthy record is called an outlier.
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 0.5
+          - type: 'null'
+          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
+            key's records.
         direction:
           type: string
           enum:
@@ -8461,6 +8547,23 @@ components:
           - down
           default: both
           description: 'Which deviations count: those above what is expected, those below, or both.'
+        min_duration:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: An episode alerts once it has lasted this many seconds.
+        min_deviation:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: How far from what is expected a value must be, in its own units.
+        no_data_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
+            and at least an hour.
         name:
           type: string
         distance:
@@ -8470,6 +8573,11 @@ components:
           - 'null'
           items:
             type: object
+        text_fields:
+          type: array
+          description: Those watched for new values.
+          items:
+            type: string
         records:
           type: integer
           description: How many have been learned.
@@ -8477,7 +8585,7 @@ components:
           type: integer
         alerting:
           type: integer
-          description: How many keys are in an episode.
+          description: How many keys are in an episode that is not history.
         created_at:
           type: string
           format: date-time
@@ -8488,6 +8596,7 @@ components:
       - keys
       - name
       - records
+      - text_fields
       additionalProperties: true
     MonitorPage:
       type: object
@@ -8519,12 +8628,20 @@ components:
           - rhythm
           - combination
           - distance
+          - spread
+          - stuck
+          - together
+          - new_value
         value: {}
         expected: {}
+        message:
+          type: string
+          description: The same in a sentence, for a person.
       required:
       - expected
       - field
       - kind
+      - message
       - value
       additionalProperties: true
     Verdict:
@@ -8549,12 +8666,21 @@ components:
           - unscored
         alert:
           type: boolean
-          description: True once for each episode, at its start.
+          description: True once for an episode, when it has lasted `min_duration`.
         episode:
           type:
           - integer
           - 'null'
           description: Counts a key's episodes from 1.
+        ended:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How an episode ended, if it did with this record.
         score:
           type:
           - number
@@ -8564,19 +8690,50 @@ components:
           type:
           - number
           - 'null'
+        expected:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The forecast, for each number field.
+        lower:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The lower edge of the band, for each number field.
+        upper:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The upper edge of the band, for each number field.
         reasons:
           type: array
           items:
             $ref: '#/components/schemas/MonitorReason'
       required:
       - alert
+      - ended
       - episode
+      - expected
       - key
+      - lower
       - p_value
       - reasons
       - score
       - status
       - time
+      - upper
       additionalProperties: true
     VerdictResults:
       type: object
@@ -8605,6 +8762,7 @@ components:
           - outlier
           - insufficient_data
           - unscored
+          - no_data
         episode:
           type:
           - integer
@@ -8666,12 +8824,21 @@ components:
           - unscored
         alert:
           type: boolean
-          description: True once for each episode, at its start.
+          description: True once for an episode, when it has lasted `min_duration`.
         episode:
           type:
           - integer
           - 'null'
           description: Counts a key's episodes from 1.
+        ended:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How an episode ended, if it did with this record.
         score:
           type:
           - number
@@ -8681,6 +8848,33 @@ components:
           type:
           - number
           - 'null'
+        expected:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The forecast, for each number field.
+        lower:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The lower edge of the band, for each number field.
+        upper:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The upper edge of the band, for each number field.
         reasons:
           type: array
           items:
@@ -8699,17 +8893,31 @@ components:
           - string
           - 'null'
           format: date-time
+        episode_ending:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How this record's episode ended.
       required:
       - alert
+      - ended
       - episode
       - episode_end
+      - episode_ending
       - episode_start
+      - expected
       - key
+      - lower
       - p_value
       - reasons
       - score
       - status
       - time
+      - upper
       - values
       additionalProperties: true
     PastVerdictPage:

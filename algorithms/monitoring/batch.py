@@ -30,7 +30,7 @@ class Batch:
     def joined(cls, batches: list["Batch"]) -> "Batch":
         """Always a copy."""
         # As bytes, because numpy copies rows with named fields one field at a time.
-        raw = bytearray().join(batch.rows.view(np.uint8).data for batch in batches)
+        raw = bytearray().join(batch.rows.tobytes() for batch in batches)
         tables = [batch.records for batch in batches if batch.records is not None]
         texts = [batch.texts for batch in batches if batch.texts is not None]
         return cls(
@@ -41,8 +41,9 @@ class Batch:
 
     @property
     def nbytes(self) -> int:
-        texts = () if self.texts is None else self.texts.flat
-        size = self.rows.nbytes + sum(60 + len(text or "") for text in texts)
+        size = self.rows.nbytes
+        if self.texts is not None:
+            size += sum(60 + len(text or "") for text in self.texts.flat)
         return size + (self.records.get_total_buffer_size() if self.records else 0)
 
     def words(self) -> np.ndarray | None:

@@ -16,7 +16,7 @@ Since = Callable[[int], tuple[Batch, np.ndarray] | None]
 
 
 class History:
-    """It has learned `count` records, of which `recent` holds the last. The rest are the caller's to store."""
+    """It has learned `count` records, of which `recent` holds the last. The caller stores the rest."""
 
     def __init__(self, watch: Watch) -> None:
         self.watch, self.detector = watch, Detector(watch)
@@ -42,7 +42,7 @@ class History:
             self.recent = Batch.joined([self.last(self.needed)])
 
     def replay(self, judged: Batch, unlearned: int, count: int) -> None:
-        """Takes in stored records, which end with number `count`. The detector has not seen the last `unlearned`."""
+        """Takes in stored records up to number `count`, of which the last `unlearned` are new to it."""
         again = Batch.joined([judged.between(max(0, len(judged.rows) - unlearned))])
         self.detector.judge(again.rows, again.words(), True)
         self.detector.resume(judged.rows["episode"][-1], judged.rows["phase"][-1])
@@ -52,15 +52,15 @@ class History:
     def check(self, batch: Batch, learn: bool, since: Since = lambda _: None) -> Batch:
         """The batch with its verdicts. A record that is in the window already gets its stored verdict."""
         times = batch.rows["time"]
-        in_order = times[0] > self.latest and (len(times) == 1 or (times[1:] > times[:-1]).all())
+        in_order = times[0] > self.latest and not np.count_nonzero(times[1:] <= times[:-1])
         if in_order or not self.watch.timed:
-            return self._judge(batch, learn)
+            return self._judge(batch, learn, times[-1])
         held, numbers = self.recent, np.arange(self.count - len(self.recent.rows), self.count)
         if times.min() <= self.latest and (stored := since(int(times.min()))):
             held, numbers = Batch.joined([stored[0], held]), np.r_[stored[1], numbers]
         fresh, sources = self._sort_out(held, numbers.tolist(), batch, learn)
         unjudged = Batch(batch.rows, batch.records and Novelty.unexplained(batch.records), batch.texts)
-        judged = [self._judge(batch.take(np.array(fresh)), learn)] if fresh else []
+        judged = [self._judge(batch.take(np.array(fresh)), learn, times[fresh].max())] if fresh else []
         return Batch.joined([unjudged, held, *judged]).take(np.array(sources))
 
     def _sort_out(
@@ -74,7 +74,7 @@ class History:
         known = {each: (numbers[at], size + at) for each, at in zip(identities, rivals.tolist(), strict=True)}
 
         def precedes(time: float, first: int) -> bool:
-            """Whether the time is before those of some records from this number on. Those not held are earlier."""
+            """Whether it is before some records from this number on. Those not held are earlier."""
             return all(time < times.get(n, time) for n in range(first, min(first + TIMING_RECORDS, count)))
 
         fresh: list[int] = []
@@ -99,7 +99,7 @@ class History:
                     known[identity], times[count], count = (count, sources[-1]), time, count + 1
         return fresh, sources
 
-    def _judge(self, batch: Batch, learn: bool) -> Batch:
+    def _judge(self, batch: Batch, learn: bool, latest: int) -> Batch:
         rows, records = batch.rows, batch.records
         if self.novelty and records is not None:
             nearness = self.novelty.measure(self.last(self.needed).records, records, self.count, learn)
@@ -110,5 +110,5 @@ class History:
             batch = Batch(rows, explained, batch.texts)
         if learn:
             self.recent = Batch.joined([self.recent, batch])
-            self.count, self.latest = self.count + len(rows), max(self.latest, int(rows["time"].max()))
+            self.count, self.latest = self.count + len(rows), max(self.latest, int(latest))
         return batch

@@ -53,7 +53,7 @@ def _seconds(duration: str) -> int:
 
 @lru_cache(maxsize=64)
 def zone_transitions(name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The times from 1970 to 2100 at which the zone's offset from UTC changes, and each offset, in seconds."""
+    """The times from 1970 to 2100 at which the zone's offset changes, and each offset, in seconds."""
     try:
         zone = ZoneInfo(name)
     except (ZoneInfoNotFoundError, ValueError, OSError):

@@ -216,15 +216,17 @@ class MonitorLog:
             return
         oldest = self._take_snapshot(write, name, state)
         first, stop = max(oldest, before // PAGE_ROWS), history.count // PAGE_ROWS
-        unstored = history.last(history.count - first * PAGE_ROWS)
-        for index in range(stop - first):
-            page = unstored.between(index * PAGE_ROWS, (index + 1) * PAGE_ROWS)
-            write.pages.append((self._id, name, first + index, int(page.rows["time"].max()), *_packed(page)))
+        rows = history.recent.rows
+        forgotten = history.count - len(rows)
+        for number in range(first, stop):
+            page = history.recent.between(
+                number * PAGE_ROWS - forgotten, (number + 1) * PAGE_ROWS - forgotten
+            )
+            write.pages.append((self._id, name, number, int(page.rows["time"].max()), *_packed(page)))
         if history.novelty and history.novelty.distance and before < LEARNED_FROM:
             distance = _encoded(history.novelty.distance.state())
             write.pages.append((self._id, name, DISTANCE_PAGE, None, b"", distance, None))
-        rows = history.recent.rows
-        state.alerts += int(np.count_nonzero(rows["alert"][before - history.count :]))
+        state.alerts += rows["alert"][before - forgotten :].tobytes().count(1)
         state.learned = history.count
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
         summary = (
@@ -241,11 +243,13 @@ class MonitorLog:
             state.snapshot,
             state.stamps,
         )
-        write.keys.append((self._id, name, *summary, *_packed(unstored.between((stop - first) * PAGE_ROWS))))
+        write.keys.append(
+            (self._id, name, *summary, *_packed(history.recent.between(stop * PAGE_ROWS - forgotten)))
+        )
         history.trim()
 
     def _take_snapshot(self, write: MonitorWrite, name: str, state: KeyState) -> int:
-        """Now and then stores the detector's state and forgets old pages. Gives the first page worth storing."""
+        """Now and then stores the detector's state, and forgets old pages. Gives the first page to store."""
         history, window = state.history, self._watch.window
         every = min(SNAPSHOT_ROWS, max(window.max_records, 2 * PAGE_ROWS))
         # The keys of a fleet take turns, or one check would store the states of all.
@@ -288,4 +292,4 @@ def _packed(batch: Batch) -> tuple[bytes, bytes | None, bytes | None]:
     records = None if batch.records is None else _encoded({"records": batch.records})
     # A copy, since each result of orjson holds on to a buffer of some kilobytes.
     texts = None if batch.texts is None else bytes(memoryview(orjson.dumps(batch.texts.tolist())))
-    return batch.rows.view(np.uint8).tobytes(), records, texts
+    return batch.rows.tobytes(), records, texts

@@ -64,7 +64,7 @@ cdef inline size_t _fixed_bytes(size_t width, size_t texts) noexcept:
 
 def state_bytes(int width, int texts, Py_ssize_t records):
     """The most memory that a key takes after that many records."""
-    cdef Py_ssize_t slots = min(records + 2 * SLOTS_AT_ONCE, MAX_SLOTS + MAX_MONTHLY_HOURS)
+    cdef Py_ssize_t slots = min(2 * (records + SLOTS_AT_ONCE), MAX_SLOTS + MAX_MONTHLY_HOURS)
     return _fixed_bytes(width, texts) + slots * (sizeof(Slot) + width * sizeof(Cell))
 
 

@@ -301,7 +301,9 @@ cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
     # In the first days, a season that fails is more likely chance than a fault.
     if not isnan(seasonal) and (not field.calm_left or rules.clock.age < 3 * DAY):
         learn_trust(&field.base, seasonal, &field.forecast, field.value, reach, rules.level_memory)
-    if not field.calm_left:
+    if field.calm_left:
+        field.base.level += field.base.trend
+    else:
         learn_baseline(&field.base, seasonal, &field.forecast, field.value, reach, pull, rules.level_memory)
 
 

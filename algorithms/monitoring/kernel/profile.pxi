@@ -1,7 +1,7 @@
 # What each field did in each slot of time, as a sorted list, which takes records in any order and at any step.
 
 cdef enum:
-    # Slots are added and forgotten this many at a time.
+    # Old slots are forgotten each time that this many have been added.
     SLOTS_AT_ONCE = 64
 
 
@@ -103,7 +103,7 @@ cdef inline Cell* open_slot(Profile* profile, int64_t number, int width) except 
         _forget(profile)
         at = _place(profile, number)
     if profile.size == profile.room:
-        make_room(profile, profile.size + SLOTS_AT_ONCE - profile.size % SLOTS_AT_ONCE)
+        make_room(profile, max(profile.size + 1, min(max(2 * profile.size, SLOTS_AT_ONCE), profile.max_size)))
     memmove(slot_at(profile, at + 1), slot_at(profile, at), (profile.size - at) * profile.stride)
     profile.size += 1
     slot_at(profile, at).number = number

@@ -36,14 +36,15 @@ class MonitorOptions:
         "An IANA name for the seasons. Without one, a season that shifts by an hour is followed.", None
     )
     window: int | str | None = option(
-        "How long each key's records are kept and its excursions remembered: a count of records, or a duration"
-        " such as `35d`. If omitted, 35 days and at least 4,096 records.",
+        "How long a key's records are kept and its excursions remembered: a count of records, or a"
+        " duration such as `35d`. If omitted, 35 days and at least 4,096 records.",
         None,
         minimum=MIN_RECORDS,
         maximum=MAX_RECORDS,
     )
     false_alarm_rate: float | None = option(
-        "The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a key's records.",
+        "The chance that a healthy record is called an outlier."
+        " If omitted, once in ten weeks of a key's records.",
         None,
         above=0,
         maximum=0.5,
@@ -54,8 +55,8 @@ class MonitorOptions:
         "How far from what is expected a value must be, in its own units.", 0.0, minimum=0
     )
     no_data_after: float | None = option(
-        "Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps and at least"
-        " an hour.",
+        "Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,"
+        " and at least an hour.",
         None,
         above=0,
     )

@@ -24,7 +24,7 @@ from isopleth.service.store.relations.monitors import monitors
 LONGEST_KEY = 256
 NO_DATA = "no_data"
 KEY_STATUSES = (*STATUSES, NO_DATA)
-# Records that come later than this are history. It allows for a slow pipeline, and for local times sent as UTC.
+# Records that come later than this are history. It allows for slow pipelines and local times sent as UTC.
 MAX_DELAY = 86_400
 # How far a sender's clock may be ahead, in seconds.
 MAX_LEAD = 300

@@ -27,7 +27,7 @@ class Monitor(Resource):
     def history(
         self, key: str | None = None, *, outliers: bool = False, start: Time = None, end: Time = None
     ) -> "pd.DataFrame":
-        """The stored records with their verdicts: all, or those of a `key`, the `outliers`, or from `start` to `end`."""
+        """The stored records and their verdicts, from `start` to `end`, of one `key` or of all."""
         query = {"key": key, "outliers": outliers, "start": _written(start), "end": _written(end)}
         return to_frame(self._transport.table(f"{self.path}/history", query))
 

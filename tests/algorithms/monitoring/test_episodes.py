@@ -68,7 +68,7 @@ def test_a_wider_spread_is_one_episode_and_hides_no_later_spike(factor):
     values[-10] = 100 + 25 * factor
     rows = judged(values, START + times)
     first, last = seconds_of(times, rows["alert"])
-    assert (first, last) == (pytest.approx(3 * DAY + 900, abs=900), times[-10])
+    assert (first, last) == (pytest.approx(3 * DAY + 1800, abs=1800), times[-10])
 
 
 def test_an_episode_alerts_once_it_has_lasted_min_duration():

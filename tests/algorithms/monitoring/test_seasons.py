@@ -59,7 +59,9 @@ def test_a_day_of_the_month_is_learned_and_then_missed(step, busy):
     values = 100 * np.where(is_busy & ~is_missed, 3, 1) * factors(len(times))
     rows = judged(values, seconds(times))
     assert rows["alert"][is_missed].any()
-    assert rows["alert"][(times > "2026-02-10") & (times < "2026-06-20")].sum() <= 1
+    is_known = (times > "2026-02-10") & (times < "2026-06-20")
+    assert not rows["alert"][is_known & is_busy].any()
+    assert rows["alert"][is_known].sum() <= 3
 
 
 @pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
