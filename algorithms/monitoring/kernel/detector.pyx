@@ -39,7 +39,7 @@ cdef enum:
 # By default a healthy key has one false alarm in this many weeks, at a rate within these bounds.
 cdef double WEEKS_PER_FALSE_ALARM = 10
 cdef double MIN_DEFAULT_RATE = 1e-6
-cdef double MAX_DEFAULT_RATE = 1e-3
+cdef double MAX_DEFAULT_RATE = 3e-4
 # The logarithm of the number of independent tests that a field's scores amount to.
 cdef double TESTS_PER_FIELD = 1.5
 # The seasons are kept in single precision, and p-values in double.

@@ -9,12 +9,12 @@ cdef enum:
 
 # For each score. Incidents are mostly jumps, so that tail starts lower, where fewer of its peaks are incidents.
 cdef Recipe[SCORES] RECIPES = [
-    Recipe(16, 0.06, 0.4),
+    Recipe(16, 0.06, 0.7),
     Recipe(16, 0.03, 0.4),
     Recipe(16, 0.03, 0.4),
     Recipe(32, 0.03, 0.4),
     Recipe(96, 0.03, 0.4),
-    Recipe(64, 0.03, 0.4),
+    Recipe(128, 0.03, 0.4),
     Recipe(16, 0.03, 0.4),
 ]
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
