@@ -31,9 +31,11 @@ def reasons_of(flagged: Batch, fields: list[str], text_fields: list[str]) -> lis
             )
             reasons[row].append(_reason(name, NEW_VALUE, value, None, message))
     if flagged.records is not None:
-        for row, text in zip(reasons, flagged.records.columns[-1].to_pylist(), strict=True):
-            named = {reason["field"] for reason in row if reason["kind"] == NEW_VALUE}
-            row[:0] = [_of_distance(reason) for reason in orjson.loads(text) if reason["field"] not in named]
+        for others, text in zip(reasons, flagged.records.columns[-1].to_pylist(), strict=True):
+            named = {reason["field"] for reason in others if reason["kind"] == NEW_VALUE}
+            others[:0] = [
+                _of_distance(reason) for reason in orjson.loads(text) if reason["field"] not in named
+            ]
     return reasons
 
 

@@ -54,7 +54,7 @@ def numenta(api: Api) -> Iterator[Row]:
 
 
 def event_f1(labels: np.ndarray, flagged: np.ndarray, warm_up: int) -> float:
-    """An outlier from 3 rows before an incident to 10 after finds it. Others are a false alarm each 60 rows."""
+    """An outlier from 3 rows before an incident to 10 after finds it. Others are false, once in 60 rows."""
     found, false, missed = 0, 0, 0
     elsewhere = flagged & (np.arange(len(flagged)) >= warm_up)
     for start, stop in np.flatnonzero(np.diff(labels, prepend=0, append=0)).reshape(-1, 2):

@@ -48,19 +48,25 @@ cdef Past empty_past(int width, ClockChanges* changes) noexcept:
     )
 
 
-cdef int turn_calendar(Calendar* calendar, Past* past, const Clock* clock, Field* fields, bint learn) except -1 nogil:
+cdef int turn_calendar(
+    Calendar* calendar, Past* past, const Clock* clock, Field* fields, bint learn
+) except -1 nogil:
     cdef int64_t slot = whole(clock.now, SLOT_SECONDS), hour = whole(clock.now, HOUR)
-    cdef Cell* cells
-    cdef int at
-    if learn and clock.count > 1 and slot != calendar.slot and past.width:
-        cells = open_slot(&past.slots, calendar.slot, past.width)
-        for at in range(past.width):
-            close_summary(&fields[at].slot, cells + at)
+    if learn and clock.count > 1 and slot != calendar.slot:
+        _close_slot(past, calendar.slot, fields)
         if hour != calendar.hour:
             _close_hour(past, calendar.hour, clock, fields)
     if slot != calendar.slot or not calendar.is_current:
         calendar.slot, calendar.hour, calendar.is_current = slot, hour, True
         _look_back(calendar, past, clock, fields)
+    return 0
+
+
+cdef int _close_slot(Past* past, int64_t slot, Field* fields) except -1 nogil:
+    cdef Cell* cells = open_slot(&past.slots, slot, past.width) if past.width else NULL
+    cdef int at
+    for at in range(past.width):
+        close_summary(&fields[at].slot, cells + at)
     return 0
 
 
@@ -79,19 +85,22 @@ cdef int _close_hour(Past* past, int64_t hour, const Clock* clock, Field* fields
 
 cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, Field* fields) noexcept nogil:
     cdef const Cell* lags[LAGS]
-    cdef int64_t time = calendar.slot * SLOT_SECONDS, offset = offset_at(&past.zone, time)
+    cdef int64_t then, time = calendar.slot * SLOT_SECONDS, offset = offset_at(&past.zone, time)
     cdef double since, local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
     cdef int at, shift, days
     cdef Field* field
     calendar.may_be_weekend = clock.age < WEEK and (is_weekend(local - slack) or is_weekend(local + slack))
-    calendar.may_be_first_weekday = clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
+    calendar.may_be_first_weekday = (
+        clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
+    )
     calendar.begins_day = clock.step >= HOUR / 2 or local - whole(local, DAY) * DAY < clock.step
     calendar.compares_clocks = False
     for at in range(0 if past.has_zone or clock.step > HOUR else past.width):
         calendar.compares_clocks = calendar.compares_clocks or trust(&fields[at].base) > 0.5
     for shift in range(3 if calendar.compares_clocks else 1):
         for at in range(LAGS):
-            lags[at] = cells_near(&past.slots, days_before(&past.zone, time, offset + SHIFTS[shift], at + 1), clock.step)
+            then = days_before(&past.zone, time, offset + SHIFTS[shift], at + 1)
+            lags[at] = cells_near(&past.slots, then, clock.step)
         for at in range(past.width):
             field = fields + at
             since = (clock.age - field.changed_at) / DAY if field.has_changed else INFINITY
@@ -111,8 +120,10 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
     cdef Forecast rival
     cdef bint is_seasonal = trust(base) > 0.5
     forecast[0] = forecast_of(base, &field.seasons[0])
-    if field.scorer.repeats > 0.5 and (not is_seasonal or fabs(field.rest - forecast.centre) < DISTINCT * base.noise):
-        widen(forecast, field.rest)
+    # The value at which a field rests is no surprise, except where a season says otherwise.
+    if not is_seasonal or fabs(field.rest - forecast.centre) < DISTINCT * base.noise:
+        if field.scorer.repeats > 0.5:
+            widen(forecast, field.rest)
     if fabs(field.last_week) > base.noise * forecast.shape:
         widen(forecast, forecast.centre + field.last_week)
     if may_revert(field, clock):
@@ -147,7 +158,7 @@ cdef void _allow_other_day(Field* field, const Calendar* calendar, double farthe
         widen(&field.forecast, farthest)
 
 
-cdef void learn_calendar(Calendar* calendar, const Past* past, const Clock* clock, Field* fields) noexcept nogil:
+cdef int learn_calendar(Calendar* calendar, Past* past, const Clock* clock, Field* fields) except -1 nogil:
     cdef double[3] misfits = [0, 0, 0]
     cdef Forecast forecast
     cdef Field* field
@@ -163,3 +174,5 @@ cdef void learn_calendar(Calendar* calendar, const Past* past, const Clock* cloc
                 misfits[shift] += misfit(&forecast, field.base.noise, field.value)
     if follow_clocks(&calendar.changes, misfits, clock):
         calendar.is_current = False
+    # At a coarse step the next record looks back on this one, even if it is only judged.
+    return _close_slot(past, calendar.slot, fields) if clock.step > HOUR else 0

@@ -36,7 +36,8 @@ cdef void _start_afresh(Field* field) noexcept nogil:
 
 
 cdef inline bint may_revert(const Field* field, const Clock* clock) noexcept nogil:
-    return field.has_changed and clock.age - field.changed_at < REVERSIBLE_SECONDS + MIN_ACCEPTANCE_STEPS * clock.step
+    cdef double reversible = REVERSIBLE_SECONDS + MIN_ACCEPTANCE_STEPS * clock.step
+    return field.has_changed and clock.age - field.changed_at < reversible
 
 
 cdef Forecast former_forecast(const Field* field) noexcept nogil:
@@ -50,7 +51,8 @@ cdef bint revert_change(Field* field, const Clock* clock) noexcept nogil:
     # Tells whether the old normal has come back.
     if not may_revert(field, clock):
         return False
-    cdef double gain = fabs(field.value - field.forecast.centre) - fabs(field.value - former_forecast(field).centre)
+    cdef double former = former_forecast(field).centre
+    cdef double gain = fabs(field.value - field.forecast.centre) - fabs(field.value - former)
     if gain:
         gain = clip(gain / (field.former.noise * field.forecast.shape), -2 * REVERSION, 2 * REVERSION)
     field.reversion += (gain - field.reversion) / SHIFT_RECORDS

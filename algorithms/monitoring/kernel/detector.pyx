@@ -22,6 +22,8 @@ include "scores.pxi"
 include "tails.pxi"
 include "early.pxi"
 include "field.pxi"
+include "band.pxi"
+include "learning.pxi"
 include "across.pxi"
 include "counters.pxi"
 include "vocabulary.pxi"
@@ -39,7 +41,7 @@ cdef enum:
 # By default a healthy key has one false alarm in this many weeks, at a rate within these bounds.
 cdef double WEEKS_PER_FALSE_ALARM = 10
 cdef double MIN_DEFAULT_RATE = 1e-6
-cdef double MAX_DEFAULT_RATE = 3e-4
+cdef double MAX_DEFAULT_RATE = 1e-3
 # The logarithm of the number of independent tests that a field's scores amount to.
 cdef double TESTS_PER_FIELD = 1.5
 # The seasons are kept in single precision, and p-values in double.
@@ -133,7 +135,8 @@ cdef class Detector:
         cdef const char* given = state
         if <size_t>len(state) < self.size + 8 or (<Key*>given).version != self.key.version:
             return False
-        cdef Py_ssize_t start = self.size + 8, stop = start + (<int64_t*>(given + self.size))[0] * self.past.slots.stride
+        cdef Py_ssize_t start = self.size + 8, slots = (<int64_t*>(given + self.size))[0]
+        cdef Py_ssize_t stop = start + slots * self.past.slots.stride
         memcpy(self.key, given, self.size)
         restore_profile(&self.past.slots, state[start:stop])
         restore_profile(&self.past.hours, state[stop:])
@@ -189,19 +192,20 @@ cdef class Detector:
 
     cdef void _set_rules(self) noexcept nogil:
         cdef double step = self.key.clock.step or UNTIMED_STEP
-        cdef double rate = self.rate or clip(step / (WEEKS_PER_FALSE_ALARM * WEEK), MIN_DEFAULT_RATE, MAX_DEFAULT_RATE)
+        cdef double rate = clip(step / (WEEKS_PER_FALSE_ALARM * WEEK), MIN_DEFAULT_RATE, MAX_DEFAULT_RATE)
         # Bonferroni's correction.
         self.tests = TESTS_PER_FIELD + log(max(1, self.width + self.has_distance)) + self.key.across.caution
-        self.rules.wanted = self.tests - log(rate)
+        self.rules.wanted = self.tests - log(self.rate or rate)
         self.rules.memory = <int64_t>clip(self.window_seconds / step, self.min_records, self.max_records)
         self.rules.is_pending = self.key.episode.phase == PENDING
         self.rules.level_memory = max(DAY / max(step, 1.0), MIN_LEVEL_RECORDS)
 
     cdef void _read(self, int at, Reading* readings) noexcept nogil:
         cdef Reading* reading = readings + at
+        cdef Sent* sent = <Sent*>(readings + self.width)
         cdef Field* field = self.fields + at
         if self.counters[at].is_named:
-            reading.value = watched_value(self.counters + at, &self.key.clock, (<Sent*>(readings + self.width))[at].value)
+            reading.value = watched_value(self.counters + at, &self.key.clock, sent[at].value)
             if not self.rules.has_seasons and self.counters[at].falls < 2:
                 reading.value *= UNTIMED_STEP
         reading.cause, reading.effect = NO_CAUSE, 0
@@ -265,13 +269,13 @@ cdef class Detector:
             row.alert = follow_episode(&key.episode, &key.clock, row.status == OUTLIER, is_held, self.min_duration)
         row.episode, row.phase = key.episode.number, key.episode.phase
 
-    cdef void _learn(self) noexcept nogil:
+    cdef int _learn(self) except -1 nogil:
         cdef Key* key = self.key
         cdef Field* field
         cdef int at
         # After a week the errors of the first day are dropped, and after four weeks those of the first week.
-        cdef double unseasoned = 8 * DAY if key.settled else 1.1 * DAY
-        cdef bint settles = self.rules.has_seasons and key.settled < 2 and key.clock.age > (28 if key.settled else 8) * DAY
+        cdef double unseasoned = 8 * DAY if key.settled else 1.1 * DAY, due = 28 * DAY if key.settled else 8 * DAY
+        cdef bint settles = self.rules.has_seasons and key.settled < 2 and key.clock.age > due
         if self.rules.has_seasons:
             learn_calendar(&key.calendar, &self.past, &key.clock, self.fields)
         for at in range(self.width):
@@ -286,3 +290,4 @@ cdef class Detector:
                 accept_change(field, &key.clock, key.episode.began_at)
                 key.calendar.is_current = False
         key.settled += settles
+        return 0

@@ -21,7 +21,8 @@ cdef void add_moment(Moments* moments, double value) noexcept nogil:
 
 
 cdef double early_limit(const Moments* moments, double wanted) noexcept nogil:
-    # The distance from the mean that has this evidence. The tail of t falls as (1 + t * t / freedom) ** (-freedom / 2).
+    # The distance from the mean that has this evidence.
+    # The tail of t falls as (1 + t * t / freedom) ** (-freedom / 2).
     cdef double freedom = moments.count - 1
     if moments.count < MIN_EARLY_RECORDS or not moments.squares:
         return INFINITY

@@ -1,4 +1,4 @@
-# One number field of a key: it is forecast, scored, tested and learned, in that order.
+# One number field of a key: its state, its scores, and the evidence that they give.
 
 cdef enum:
     MIN_RECORDS = 20
@@ -7,15 +7,15 @@ cdef enum:
     # A field is learned from again after this many records without evidence.
     CALM_RECORDS = 3
 
-# For each score. Incidents are mostly jumps, so that tail starts lower, where fewer of its peaks are incidents.
+# For each score. The tails of single values start lower, where fewer of their peaks are incidents.
 cdef Recipe[SCORES] RECIPES = [
-    Recipe(16, 0.06, 0.7),
-    Recipe(16, 0.03, 0.4),
-    Recipe(16, 0.03, 0.4),
+    Recipe(QUICK_BLOCK, 0.06, 0.55),
+    Recipe(QUICK_BLOCK, 0.06, 0.4),
+    Recipe(QUICK_BLOCK, 0.03, 0.4),
     Recipe(32, 0.03, 0.4),
     Recipe(96, 0.03, 0.4),
-    Recipe(128, 0.03, 0.4),
-    Recipe(16, 0.03, 0.4),
+    Recipe(96, 0.03, 0.4),
+    Recipe(QUICK_BLOCK, 0.03, 0.4),
 ]
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
 # One value counts from this multiple of the noise, even on a side where errors have always been smaller.
@@ -26,7 +26,8 @@ cdef double MOSTLY_REPEATS = 0.9
 cdef double MIN_RELATIVE_SHIFT = 0.1
 # A shift that was found goes on while it has this share of the evidence that it took.
 cdef double HOLD = 0.5
-# Before a whole day is known, a slow change may be the morning. It counts as at most this multiple of a sudden one.
+# Before a whole day is known, a slow change may be the morning.
+# It counts as at most this multiple of a sudden one.
 cdef double FIRST_DAY_FACTOR = 1.3
 # Steps and rough spells come in clusters, so their tails have fewer independent peaks than they seem to.
 cdef double CLUSTER_MARGIN = 1.3
@@ -188,13 +189,14 @@ cdef inline double _deviation(const Field* field, const Reading* reading) noexce
 cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, double found, int kind) noexcept nogil:
     # The first cause is the one reported. SCORES stands for a run of equal values.
     cdef Scorer* scorer = &field.scorer
-    cdef double shape = field.forecast.shape, lately
+    cdef double shape = field.forecast.shape, seasonal, lately
     field.evidence = max(field.evidence, found)
     if found < rules.wanted or reading.cause:
         return
     reading.cause = BY_STUCK if kind == SCORES else CAUSES[kind]
     if kind <= VALUE:
-        if trust(&field.base) * fabs(field.forecast.centre - field.base.level) > fabs(field.value - reading.expected) / 2:
+        seasonal = trust(&field.base) * fabs(field.forecast.centre - field.base.level)
+        if seasonal > fabs(field.value - reading.expected) / 2:
             reading.cause = BY_SEASON
     elif kind == SCORES:
         reading.effect = scorer.run + 1
@@ -209,8 +211,8 @@ cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, doub
         reading.lower = min(reading.lower, reading.expected - rules.min_deviation)
         reading.upper = max(reading.upper, reading.expected + rules.min_deviation)
         # A mean lags behind a change, which the last few values show in full.
-        lately = scorer.recent_residual if scorer.recent_residual / scorer.scores[kind] > 1 else scorer.scores[kind]
-        reading.effect = (scorer.scores[STEP] if kind == STEP else lately) * shape
+        lately = 1 if kind == STEP else max(1.0, scorer.recent_residual / scorer.scores[kind])
+        reading.effect = scorer.scores[kind] * lately * shape
 
 
 cdef inline double _early_residual(const Field* field) noexcept nogil:
@@ -221,114 +223,3 @@ cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept
     if field.scorer.count >= RECORDS_FOR_END or field.scorer.repeats > 0.25:
         return INFINITY
     return early_limit(&field.moments, rules.wanted)
-
-
-cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) noexcept nogil:
-    # A value outside the band is an outlier.
-    cdef const Forecast* forecast = &field.forecast
-    cdef const Scorer* scorer = &field.scorer
-    cdef double expected = forecast.centre, early = _early_limit(field, rules), lower = -INFINITY, upper = INFINITY
-    if not scorer.count:
-        return
-    if scorer.values.count and not field.calm_left and fabs(scorer.recent_value - expected) > field.base.noise:
-        expected = clip(scorer.recent_value, forecast.low, forecast.high)
-    if scorer.count >= MIN_RECORDS:
-        lower, upper = _edge(field, rules, 1), _edge(field, rules, 0)
-    lower = max(lower, min(field.moments.mean, forecast.low) - early)
-    upper = min(upper, max(field.moments.mean, forecast.high) + early)
-    expected = clip(expected + field.departure * forecast.shape, lower, upper)
-    lower, upper = min(lower, expected - rules.min_deviation), max(upper, expected + rules.min_deviation)
-    if not field.base.has_negatives:
-        lower, expected = max(lower, 0.0), max(expected, 0.0)
-    reading.expected = expected
-    if isfinite(upper - lower):
-        reading.lower, reading.upper = lower, upper
-
-
-cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nogil:
-    # Where VALUE or JUMP would reach its limit. The lower side is mirrored.
-    cdef const Forecast* forecast = &field.forecast
-    cdef const Scorer* scorer = &field.scorer
-    cdef const Tail* tail = _tail_of(field, VALUE, side)
-    cdef double sign = 1 - 2 * side, shape = forecast.shape, jump, residual
-    cdef double near = sign * (forecast.high if side else forecast.low)
-    cdef double far = sign * (forecast.low if side else forecast.high)
-    cdef double edge = far + shape * (limit(tail, rules.wanted) + _slack(field, tail))
-    if field.calm_left or not scorer.values.count:
-        return sign * edge
-    tail = _tail_of(field, JUMP, side)
-    jump = limit(tail, rules.wanted) + _slack(field, tail)
-    residual = sign * scorer.recent_residual + jump
-    if field.wary_left or rules.direction:
-        residual = max(residual, jump / BORNE_OUT)
-    jump = max(sign * scorer.recent_value + shape * jump, (far if residual >= 0 else near) + shape * residual)
-    return sign * (jump if _is_first_day(field, rules) else min(edge, jump))
-
-
-cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
-    # The baseline stands still while the field is broken, so that a fault does not become its own forecast.
-    cdef Scorer* scorer = &field.scorer
-    cdef Baseline* base = &field.base
-    field.calm_left = CALM_RECORDS if field.holds else max(0, field.calm_left - 1)
-    field.wary_left = MAX_RECENT if field.calm_left else max(0, field.wary_left - 1)
-    field.is_shifted = field.is_shifted and field.calm_left
-    base.has_negatives = base.has_negatives or field.value < 0
-    # At a coarse step the first season is the week, and errors before it would only hide later faults.
-    if not scorer.count or (rules.has_seasons and rules.clock.step > DAY / 2 and rules.clock.age <= WEEK):
-        learn_level(base, field.value, rules.level_memory)
-        base.noise = median_deviation(&scorer.values)
-    else:
-        _observe_scores(field, rules)
-        _learn_forecast(field, rules)
-    remember_value(scorer, field.value)
-    if not field.calm_left:
-        add_moment(&field.moments, field.value)
-        if scorer.run >= DRIFT_RECORDS or scorer.count <= MAX_RECENT:
-            field.rest = median_of_last(&scorer.values, MAX_RECENT)
-        field.departure = scorer.recent_residual * _persistence(field)
-
-
-cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
-    cdef double reach = INFINITY, pull = INFINITY, seasonal = field.seasons[0].centre, shape = field.forecast.shape
-    cdef const Tail* tails = &field.tails[VALUE][0]
-    if field.scorer.count > MIN_RECORDS:
-        # The shorter tail clips both sides, or spikes would draw the level away from where the values are.
-        reach = shape * tails[field.scorer.residual < 0].threshold
-        pull = fabs(median_of_last(&field.scorer.residuals, MAX_RECENT))
-        pull = shape * max(pull, min(tails[0].threshold, tails[1].threshold))
-    if field.monthly.low or field.monthly.high:
-        return
-    # In the first days, a season that fails is more likely chance than a fault.
-    if not isnan(seasonal) and (not field.calm_left or rules.clock.age < 3 * DAY):
-        learn_trust(&field.base, seasonal, &field.forecast, field.value, reach, rules.level_memory)
-    if field.calm_left:
-        field.base.level += field.base.trend
-    else:
-        learn_baseline(&field.base, seasonal, &field.forecast, field.value, reach, pull, rules.level_memory)
-
-
-cdef inline double _persistence(const Field* field) noexcept nogil:
-    # The share of the errors' variance that lasts from one record to the next.
-    return max(0.0, 1 - (field.scorer.usual_roughness / field.base.noise) ** 2 / 2) if field.base.noise else 0
-
-
-cdef void _observe_scores(Field* field, const Rules* rules) noexcept nogil:
-    cdef int kind
-    # A count that rests at 0 will some day be 1. Any other constant has no reason to move.
-    cdef double score, unit = fabs(field.rest) / 1000 or 1
-    # The fields take a while to learn to predict each other.
-    for kind in range(SCORES if field.scorer.count >= RECORDS_FOR_END else COMBINATION):
-        field.tails[kind][0].unit = field.tails[kind][1].unit = unit
-        score = field.scorer.scores[kind]
-        observe(&field.tails[kind][0], score, &RECIPES[kind], field.calm_left, rules.memory)
-        score = field.scorer.stuck if kind == SPREAD else -score
-        observe(&field.tails[kind][1], score, &RECIPES[kind], field.calm_left, rules.memory)
-
-
-cdef void forget_first_peaks(Field* field, double share, bint of_all) noexcept nogil:
-    # Errors from before a season was known say nothing about those to come, if there is one.
-    cdef int kind, side
-    if trust(&field.base) > 0.5 and field.base.variance > field.base.noise ** 2 / 5:
-        for kind in range(SCORES):
-            for side in range(2 if of_all or kind in (VALUE, SHIFT, DRIFT) else 0):
-                field.tails[kind][side].start = <int64_t>(share * field.tails[kind][side].seen)

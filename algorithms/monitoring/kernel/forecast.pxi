@@ -113,18 +113,21 @@ cdef void learn_level(Baseline* base, double value, double memory) noexcept nogi
         base.trend += change / (TREND_MEMORY * memory)
 
 
-cdef inline bint _is_near(const Baseline* base, const Forecast* forecast, double value, double rival) noexcept nogil:
+cdef bint _is_near(const Baseline* base, const Forecast* forecast, double value, double rival) noexcept nogil:
     # Whether that is the rival which explains the value best.
-    return fabs(clip(value, forecast.low, forecast.high) - rival) <= 2 * base.noise * forecast.shape + 2 * ROUNDING * fabs(rival)
+    cdef double gap = fabs(clip(value, forecast.low, forecast.high) - rival)
+    return gap <= 2 * base.noise * forecast.shape + 2 * ROUNDING * fabs(rival)
 
 
 cdef void learn_trust(
     Baseline* base, double seasonal, const Forecast* forecast, double value, double reach, double memory
 ) noexcept nogil:
-    if not (_is_near(base, forecast, value, forecast.centre) or _is_near(base, forecast, value, _with_offset(base, seasonal))):
+    # A value that some other rival explains, such as a second weekend's, says nothing about this one.
+    seasonal = _with_offset(base, seasonal)
+    if not (_is_near(base, forecast, value, forecast.centre) or _is_near(base, forecast, value, seasonal)):
         return
     base.seasonal_count += 1
-    cdef double swing = _with_offset(base, seasonal) - base.level
+    cdef double swing = seasonal - base.level
     cdef double gain = 1 / min(<double>base.seasonal_count, SLOW_MEMORY * memory)
     cdef double seen = clip(value - base.level, min(swing, 0.0) - reach, max(swing, 0.0) + reach)
     base.covariance += gain * (swing * seen - base.covariance)
@@ -135,7 +138,8 @@ cdef void learn_trust(
 
 
 cdef void learn_baseline(
-    Baseline* base, double seasonal, const Forecast* forecast, double value, double reach, double pull, double memory
+    Baseline* base, double seasonal, const Forecast* forecast, double value, double reach, double pull,
+    double memory,
 ) noexcept nogil:
     # An error counts as at most `reach` for the noise, and as at most `pull` for the level.
     cdef double nearest = clip(value, forecast.low, forecast.high), noise = base.noise * forecast.shape

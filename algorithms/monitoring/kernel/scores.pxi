@@ -69,7 +69,8 @@ cdef bint _has_recovered(Scorer* scorer, double noise) noexcept nogil:
     # Page's cumulative sum, for residuals around 0 against around the fault. A large fault is not known exactly.
     cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.fault) / 10) ** 2
     if variance:
-        scorer.recovery = max(0.0, scorer.recovery + scorer.fault * (scorer.fault / 2 - scorer.residual) / variance)
+        scorer.recovery += scorer.fault * (scorer.fault / 2 - scorer.residual) / variance
+        scorer.recovery = max(0.0, scorer.recovery)
     return scorer.recovery > RECOVERY_EVIDENCE
 
 

@@ -12,6 +12,8 @@ cdef enum:
 cdef double WEEKLY_SHRINKAGE = 1.2
 # A weekly effect from before a lasting change grows with the level, up to this factor.
 cdef double MAX_GROWTH = 4
+# A monthly effect rests on one or two values, so it is known only to this share of its size.
+cdef double MONTHLY_ERROR = 0.15
 
 
 cdef struct Season:
@@ -38,7 +40,9 @@ cdef double _median_of_known(const double* values, int count) noexcept nogil:
     return middle(ordered, size)
 
 
-cdef Season season_of(const Profile* profile, const Cell** lags, int field, double days_since_change, double noise) noexcept nogil:
+cdef Season season_of(
+    const Profile* profile, const Cell** lags, int field, double days_since_change, double noise
+) noexcept nogil:
     # `lags[k]` is of k + 1 days ago.
     cdef double days[LAGS]
     cdef double spreads[7]
@@ -99,7 +103,8 @@ cdef Season monthly_effect(const Cell** months, int field) noexcept nogil:
     for at in range(MONTHS):
         means[at] = 0
         if months[at] and not isnan(months[at][field].mean):
-            means[at], effect.spread = months[at][field].mean, max(effect.spread, spread_of(&months[at][field]))
+            means[at] = months[at][field].mean
+            effect.spread = max(effect.spread, spread_of(&months[at][field]), MONTHLY_ERROR * fabs(means[at]))
             allow(&effect, means[at])
     effect.centre = minmod(means[0], means[1])
     if effect.centre:

@@ -12,8 +12,10 @@ cdef enum:
     RECORDS_FOR_END = 300
     # In an episode, blocks are this many times as long, so that one incident leaves few peaks.
     EPISODE_STRETCH = 4
+    # The block of a score that has next to no memory.
+    QUICK_BLOCK = 16
 
-# In blocks.
+# The longest that an excursion is waited for, in blocks.
 cdef double MAX_EXCURSION = 12
 # Peaks beyond this multiple of the threshold are incidents, and say nothing about the shape.
 cdef double INCIDENT_RATIO = 2.5
@@ -22,7 +24,7 @@ cdef double MAX_PEAK_RATIO = 10
 # The shape is Hill's estimate, shrunk towards that of a light tail, plus a margin while blocks are few.
 cdef double LIGHT_SHAPE = 0.1
 cdef double PRIOR_PEAKS = 3
-cdef double MARGIN_BLOCKS = 8
+cdef double MARGIN_BLOCKS = 6
 # Beyond the highest peak, p falls at least as this power of the score: metrics have ceilings.
 cdef double END_POWER = 8
 # The time constant of a threshold whose peaks have expired.
@@ -102,7 +104,8 @@ cdef void observe(Tail* tail, double score, const Recipe* recipe, bint in_episod
         return
     if tail.in_block >= block:
         memory = min(memory, tail.seen - tail.start)
-        for _ in range(tail.in_block // block):
+        # A burst is one peak. The wander of a slow score counts for as long as it went on.
+        for _ in range(tail.in_block // block if recipe.block > QUICK_BLOCK else 1):
             _add_peak(tail, memory)
         _fit_tail(tail, recipe, block, memory)
         tail.highest = tail.in_block = 0

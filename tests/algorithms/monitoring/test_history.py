@@ -88,7 +88,8 @@ def test_the_detector_goes_on_from_its_state_as_if_it_had_never_stopped():
     watch, rows = Watch(2, Window.of(None, 2)), unjudged(times * 10**6, values)
     state = Detector(watch).state()
     for part in np.array_split(rows, 37):
-        assert (detector := Detector(watch)).restore(state)
+        detector = Detector(watch)
+        assert detector.restore(state)
         detector.judge(part, None, True)
         state = detector.state()
     assert rows.tobytes() == judged(values, times).tobytes()
@@ -172,7 +173,7 @@ def test_the_numenta_benchmark():
     for table in map(csv.read_csv, real_file("monitoring").iterdir()):
         rows = judged(table["value"], table["timestamp"].to_numpy().astype("datetime64[s]").astype(int))
         outcomes.append((table["label"].to_numpy(), rows["alert"]))
-    assert standard_score(outcomes) >= 66
+    assert standard_score(outcomes) >= 72
 
 
 @pytest.mark.parametrize("unit", [1, 1 / 60])

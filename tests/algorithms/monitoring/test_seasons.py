@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from isopleth.algorithms.monitoring.rows import CAUSES, OUTLIER
-from isopleth.algorithms.monitoring.watch import zone_transitions
+from isopleth.algorithms.monitoring.batch import Batch
+from isopleth.algorithms.monitoring.history import History
+from isopleth.algorithms.monitoring.rows import CAUSES, OUTLIER, unjudged
+from isopleth.algorithms.monitoring.watch import Watch, Window, zone_transitions
 from tests.support.series import INCIDENTS, MONDAY, judged, operations, with_incident
 
 
@@ -104,3 +106,15 @@ def test_a_zone_gives_the_offsets_that_pandas_does(zone):
     starts, offsets = zone_transitions(zone)
     found = offsets[starts.searchsorted(seconds(times), "right") - 1]
     assert (found == seconds(times.tz_convert(zone).tz_localize(None)) - seconds(times)).all()
+
+
+def test_a_daily_record_that_is_only_judged_gets_the_verdict_that_it_would_if_learned():
+    days = np.arange(60)
+    values = np.where(days % 7 < 5, 100, 20) * factors(60)
+    history, times = History(Watch(1, Window.of(None, 1))), (MONDAY + 86_400 * days) * 10**6
+    for day in days:
+        tried, learned = (
+            history.check(Batch(unjudged(times[day, None], values[day, None, None])), learn).rows
+            for learn in (False, True)
+        )
+        assert day < 2 or tried.tobytes() == learned.tobytes()

@@ -126,7 +126,8 @@ def test_a_key_whose_state_is_of_another_version_learns_again_from_its_records(m
         put(first, name)
         check(first, records(noise(1500)), name)
     with first.service.database.write() as connection:
-        spoiled = "UPDATE monitor_pages SET rows = x'00' WHERE page = -2 AND monitor IN (SELECT min(id) FROM monitors)"
+        one = "page = -2 AND monitor IN (SELECT min(id) FROM monitors)"
+        spoiled = f"UPDATE monitor_pages SET rows = x'00' WHERE {one}"
         assert connection.exec_driver_sql(spoiled).rowcount == 1
     second, more = make_api(worker=False), records([0, 30], 1500)
     assert check(second, more) == check(second, more, "same")
