@@ -21,6 +21,7 @@ OF_KEY = "monitor = :monitor AND key = :key"
 
 
 def upgrade() -> None:
+    op.add_column("monitors", sa.Column("no_data_after", sa.Double))
     op.add_column("monitor_pages", sa.Column("newest", sa.BigInteger))
     for table in ("monitor_pages", "monitor_keys"):
         op.add_column(table, sa.Column("texts", sa.LargeBinary))

@@ -175,6 +175,10 @@ cdef inline bint _is_still_off(const Field* field) noexcept nogil:
     # Both this value and the last are beyond the usual peaks, which takes less than opening an episode did.
     cdef const Scorer* scorer = &field.scorer
     cdef double agreed = minmod(scorer.residual, back(&scorer.residuals, 1)) if scorer.residuals.count else 0
+    cdef double off = field.value - field.forecast.centre
+    # A fault that goes on is not over because a rival, such as an earlier incident, happens to cover it now.
+    if not scorer.residual and scorer.values.count and fabs(field.value - scorer.recent_value) < fabs(off) / 4:
+        agreed = off / field.forecast.shape
     return fabs(agreed) > max(field.tails[VALUE][agreed < 0].threshold, DISTINCT * field.base.noise)
 
 

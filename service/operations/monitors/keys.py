@@ -62,7 +62,7 @@ def is_alerting() -> ColumnElement[bool]:
 
 def with_status(*chosen: ColumnElement[bool]) -> Subquery:
     """All the keys of some monitors. One has no data if it is behind the clock, or behind the others."""
-    silence = func.coalesce(monitors.c.settings["no_data_after"].as_float(), keys.c.lapses_after)
+    silence = func.coalesce(monitors.c.no_data_after, keys.c.lapses_after)
     # A key whose times are ahead of the clock leaves no other behind, unless all are.
     timely = case((keys.c.measured_at <= keys.c.checked_at + MAX_LEAD, keys.c.measured_at))
     newest = func.coalesce(

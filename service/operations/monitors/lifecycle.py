@@ -35,14 +35,15 @@ def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[J
     """Tells whether the monitor is new."""
     _check(name, asked, distance)
     settings = orjson.loads(to_json(asdict(asked) | {"distance": distance}))
+    stored = {"settings": settings, "no_data_after": asked.no_data_after}
     with locked(caller, name) as hold, hold.transaction() as connection:
         if not (monitor := look_up(connection, caller, name)):
-            new = {"id": new_id(), "team": caller.team, "name": name, "settings": settings, "revision": 0}
+            new = {"id": new_id(), "team": caller.team, "name": name, "revision": 0, **stored}
             connection.execute(insert(monitors).values(**new, created_at=clock()))
             return True
         _refuse_other_columns(monitor, settings)
         if settings != monitor.settings:
-            monitor_rows.revise(connection, monitor.row.id, settings=settings)
+            monitor_rows.revise(connection, monitor.row.id, **stored)
         return False
 
 

@@ -28,6 +28,8 @@ monitors = Table(
     # Of the keys that were deleted, so that the totals never fall.
     Column("deleted_records", BigInteger, nullable=False, server_default="0"),
     Column("deleted_episodes", BigInteger, nullable=False, server_default="0"),
+    # The setting again, for queries: PostgreSQL reads nothing from JSON that has a NUL anywhere.
+    Column("no_data_after", Double),
     UniqueConstraint("team", "name"),
 )
 

@@ -277,7 +277,9 @@ def test_a_monitor_shows_its_history_and_alerts(page, live):
         live.ok("POST", "/v1/monitors/explored/checks", data=checks.to_csv(index=False))
     page.goto(f"{live.url}/#monitors/explored")
     expect(page.locator("#keys button").first).to_have_text(f"{MARKUP}alerting")
-    expect(page.locator("#history tbody tr").first).to_have_text(re.compile("06:39:00still open.*load 500"))
+    expect(page.locator("#history tbody tr").first).to_have_text(
+        re.compile("06:39:00still open.*load is 500")
+    )
     for chart in ("[aria-label='History of load']", "[aria-label='History of queue']"):
         eventually(partial(pixels_of, page, chart), 60, "the history's line")
     before = page.locator(chart).screenshot()
@@ -287,4 +289,4 @@ def test_a_monitor_shows_its_history_and_alerts(page, live):
     page.mouse.up()
     eventually(lambda: page.locator(chart).screenshot() != before, 60, "the other chart to follow")
     page.locator("#keys button").nth(1).click()
-    expect(page.locator("#history")).not_to_contain_text("load 500")
+    expect(page.locator("#history")).not_to_contain_text("load is 500")
