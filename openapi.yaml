@@ -3094,9 +3094,14 @@ paths:
                 - host
                 counters: null
                 distance: null
-                window: 4096
-                false_alarm_rate: 0.001
+                text_fields: []
+                time_zone: null
+                window: null
+                false_alarm_rate: null
                 direction: both
+                min_duration: 0
+                min_deviation: 0
+                no_data_after: null
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -3116,9 +3121,14 @@ paths:
                 - host
                 counters: null
                 distance: null
-                window: 4096
-                false_alarm_rate: 0.001
+                text_fields: []
+                time_zone: null
+                window: null
+                false_alarm_rate: null
                 direction: both
+                min_duration: 0
+                min_deviation: 0
+                no_data_after: null
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -3184,9 +3194,14 @@ paths:
                 - host
                 counters: null
                 distance: null
-                window: 4096
-                false_alarm_rate: 0.001
+                text_fields: []
+                time_zone: null
+                window: null
+                false_alarm_rate: null
                 direction: both
+                min_duration: 0
+                min_deviation: 0
+                no_data_after: null
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -3250,9 +3265,14 @@ paths:
                   - host
                   counters: null
                   distance: null
-                  window: 4096
-                  false_alarm_rate: 0.001
+                  text_fields: []
+                  time_zone: null
+                  window: null
+                  false_alarm_rate: null
                   direction: both
+                  min_duration: 0
+                  min_deviation: 0
+                  no_data_after: null
                   records: 9000
                   keys: 3
                   alerting: 1
@@ -3302,13 +3322,21 @@ paths:
                   status: outlier
                   alert: true
                   episode: 2
+                  ended: null
                   score: 7.0
                   p_value: 1.0e-07
+                  expected:
+                    cpu: 0.21
+                  lower:
+                    cpu: 0.12
+                  upper:
+                    cpu: 0.3
                   reasons:
                   - field: cpu
                     kind: value
                     value: 0.93
                     expected: 0.21
+                    message: cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -3584,17 +3612,26 @@ paths:
                   status: outlier
                   alert: true
                   episode: 2
+                  ended: null
                   score: 7.0
                   p_value: 1.0e-07
+                  expected:
+                    cpu: 0.21
+                  lower:
+                    cpu: 0.12
+                  upper:
+                    cpu: 0.3
                   reasons:
                   - field: cpu
                     kind: value
                     value: 0.93
                     expected: 0.21
+                    message: cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).
                   values:
                     cpu: 0.93
                   episode_start: '2027-01-02T08:00:00Z'
                   episode_end: null
+                  episode_ending: null
                 next: null
             text/csv:
               schema:
@@ -3639,6 +3676,18 @@ paths:
         schema:
           type: boolean
           default: false
+        required: false
+      - in: query
+        name: start
+        description: Only records from this time on, in ISO 8601 or since the epoch.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: end
+        description: Only records up to this time, itself included.
+        schema:
+          type: string
         required: false
       - in: query
         name: limit
@@ -9658,7 +9707,7 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, every number of the first records.
+          description: The numbers and texts to watch. Without this or `distance`, all those of the first records.
         counters:
           anyOf:
           - type: array
@@ -9678,18 +9727,28 @@ components:
               type: string
           - type: 'null'
           description: Fields, such as a host, that each get a history.
+        time_zone:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
         window:
-          type: integer
-          minimum: 20
-          maximum: 50000
-          default: 4096
-          description: How many records of each key a verdict looks back on.
+          anyOf:
+          - type: integer
+            minimum: 20
+            maximum: 50000
+          - type: string
+          - type: 'null'
+          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
+            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
-          type: number
-          exclusiveMinimum: 0
-          maximum: 0.5
-          default: 0.001
-          description: The chance that a healthy record is called an outlier.
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 0.5
+          - type: 'null'
+          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
+            key's records.
         direction:
           type: string
           enum:
@@ -9698,6 +9757,23 @@ components:
           - down
           default: both
           description: 'Which deviations count: those above what is expected, those below, or both.'
+        min_duration:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: An episode alerts once it has lasted this many seconds.
+        min_deviation:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: How far from what is expected a value must be, in its own units.
+        no_data_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
+            and at least an hour.
         distance:
           anyOf:
           - type: array
@@ -9778,7 +9854,7 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, every number of the first records.
+          description: The numbers and texts to watch. Without this or `distance`, all those of the first records.
         counters:
           anyOf:
           - type: array
@@ -9798,18 +9874,28 @@ components:
               type: string
           - type: 'null'
           description: Fields, such as a host, that each get a history.
+        time_zone:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
         window:
-          type: integer
-          minimum: 20
-          maximum: 50000
-          default: 4096
-          description: How many records of each key a verdict looks back on.
+          anyOf:
+          - type: integer
+            minimum: 20
+            maximum: 50000
+          - type: string
+          - type: 'null'
+          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
+            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
-          type: number
-          exclusiveMinimum: 0
-          maximum: 0.5
-          default: 0.001
-          description: The chance that a healthy record is called an outlier.
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 0.5
+          - type: 'null'
+          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
+            key's records.
         direction:
           type: string
           enum:
@@ -9818,6 +9904,23 @@ components:
           - down
           default: both
           description: 'Which deviations count: those above what is expected, those below, or both.'
+        min_duration:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: An episode alerts once it has lasted this many seconds.
+        min_deviation:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: How far from what is expected a value must be, in its own units.
+        no_data_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
+            and at least an hour.
         name:
           type: string
         distance:
@@ -9827,6 +9930,11 @@ components:
           - 'null'
           items:
             type: object
+        text_fields:
+          type: array
+          description: Those watched for new values.
+          items:
+            type: string
         records:
           type: integer
           description: How many have been learned.
@@ -9834,7 +9942,7 @@ components:
           type: integer
         alerting:
           type: integer
-          description: How many keys are in an episode.
+          description: How many keys are in an episode that is not history.
         created_at:
           type: string
           format: date-time
@@ -9845,6 +9953,7 @@ components:
       - keys
       - name
       - records
+      - text_fields
       additionalProperties: true
     MonitorPage:
       type: object
@@ -9876,12 +9985,20 @@ components:
           - rhythm
           - combination
           - distance
+          - spread
+          - stuck
+          - together
+          - new_value
         value: {}
         expected: {}
+        message:
+          type: string
+          description: The same in a sentence, for a person.
       required:
       - expected
       - field
       - kind
+      - message
       - value
       additionalProperties: true
     Verdict:
@@ -9906,12 +10023,21 @@ components:
           - unscored
         alert:
           type: boolean
-          description: True once for each episode, at its start.
+          description: True once for an episode, when it has lasted `min_duration`.
         episode:
           type:
           - integer
           - 'null'
           description: Counts a key's episodes from 1.
+        ended:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How an episode ended, if it did with this record.
         score:
           type:
           - number
@@ -9921,19 +10047,50 @@ components:
           type:
           - number
           - 'null'
+        expected:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The forecast, for each number field.
+        lower:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The lower edge of the band, for each number field.
+        upper:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The upper edge of the band, for each number field.
         reasons:
           type: array
           items:
             $ref: '#/components/schemas/MonitorReason'
       required:
       - alert
+      - ended
       - episode
+      - expected
       - key
+      - lower
       - p_value
       - reasons
       - score
       - status
       - time
+      - upper
       additionalProperties: true
     VerdictResults:
       type: object
@@ -9962,6 +10119,7 @@ components:
           - outlier
           - insufficient_data
           - unscored
+          - no_data
         episode:
           type:
           - integer
@@ -10023,12 +10181,21 @@ components:
           - unscored
         alert:
           type: boolean
-          description: True once for each episode, at its start.
+          description: True once for an episode, when it has lasted `min_duration`.
         episode:
           type:
           - integer
           - 'null'
           description: Counts a key's episodes from 1.
+        ended:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How an episode ended, if it did with this record.
         score:
           type:
           - number
@@ -10038,6 +10205,33 @@ components:
           type:
           - number
           - 'null'
+        expected:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The forecast, for each number field.
+        lower:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The lower edge of the band, for each number field.
+        upper:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The upper edge of the band, for each number field.
         reasons:
           type: array
           items:
@@ -10056,17 +10250,31 @@ components:
           - string
           - 'null'
           format: date-time
+        episode_ending:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How this record's episode ended.
       required:
       - alert
+      - ended
       - episode
       - episode_end
+      - episode_ending
       - episode_start
+      - expected
       - key
+      - lower
       - p_value
       - reasons
       - score
       - status
       - time
+      - upper
       - values
       additionalProperties: true
     PastVerdictPage:

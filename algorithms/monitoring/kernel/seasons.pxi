@@ -1,0 +1,112 @@
+# What a field did at this time of the day, the week and the month: seasonal medians, which ignore past incidents.
+# Where the past has two answers, as after one weekend, both are kept, and a value between them is no surprise.
+
+cdef enum:
+    WEEKS = 3
+    LAGS = 21  # days
+    MONTHS = 2
+    # A daily job may start this many slots early or late.
+    JITTER_SLOTS = 2
+
+# A weekly effect of this many times the noise is halved, so that noise is not taken for one.
+cdef double WEEKLY_SHRINKAGE = 1.2
+# A weekly effect from before a lasting change grows with the level, up to this factor.
+cdef double MAX_GROWTH = 4
+# A monthly effect rests on one or two values, so it is known only to this share of its size.
+cdef double MONTHLY_ERROR = 0.15
+
+
+cdef struct Season:
+    double centre  # NaN if no earlier day has this time
+    double low
+    double high
+    double spread  # within the slot
+    double before  # the centre, had there been no lasting change
+    double last_week  # how far the last week's effect is from the one in the centre
+
+
+cdef inline void allow(Season* season, double rival) noexcept nogil:
+    if not isnan(rival):
+        season.low, season.high = min(season.low, rival), max(season.high, rival)
+
+
+cdef double _median_of_known(const double* values, int count) noexcept nogil:
+    cdef double ordered[7]
+    cdef int at, size = 0
+    for at in range(count):
+        if not isnan(values[at]):
+            insert_sorted(ordered, size, values[at])
+            size += 1
+    return middle(ordered, size)
+
+
+cdef Season season_of(
+    const Profile* profile, const Cell** lags, int field, double days_since_change, double noise
+) noexcept nogil:
+    # `lags[k]` is of k + 1 days ago.
+    cdef double days[LAGS]
+    cdef double spreads[7]
+    cdef double highest[7]
+    cdef double effects[WEEKS]
+    cdef double usual, daily, week, weekly = 0
+    cdef int at, weeks = 0, known = 0, fresh = <int>clip(days_since_change, 0, 7)
+    cdef Season season
+    for at in range(LAGS):
+        days[at] = lags[at][field].mean if lags[at] else NAN
+    for at in range(7):
+        spreads[at] = NAN if isnan(days[at]) else spread_of(&lags[at][field])
+        highest[at] = NAN if isnan(days[at]) else highest_around(profile, lags[at], field, JITTER_SLOTS)
+        known += at < fresh and not isnan(days[at])
+    usual = _median_of_known(days, 7)
+    daily = _median_of_known(days, fresh) if known and fresh < 7 else usual
+    # This weekday against its own week, which takes out the trend.
+    for at in range(WEEKS):
+        if not isnan(days[7 * at + 6]):
+            week = _median_of_known(days + 7 * at, 7) if at else usual
+            effects[weeks] = days[7 * at + 6] - week
+            if days_since_change < 7 * at + 7 and min(week, daily) > 0:
+                effects[weeks] *= clip(daily / week, 1 / MAX_GROWTH, MAX_GROWTH)
+            weeks += 1
+    if weeks > 1:
+        weekly = _median_of_known(effects, weeks) if weeks > 2 else minmod(effects[0], effects[1])
+        weekly /= 1 + (WEEKLY_SHRINKAGE * noise / weekly) ** 2 if weekly else 1
+    season.centre = season.low = season.high = daily + weekly
+    season.spread = fmax(_median_of_known(spreads, 7), spreads[6])
+
+    season.before, season.last_week = usual + weekly, effects[0] - weekly if weeks else 0
+    # A job that has come a little earlier or later may be here now, and may not.
+    allow(&season, season.centre + _median_of_known(highest, 7) - usual)
+    for at in range(7):
+        if days[at] < season.centre < highest[at] + (highest[at] - days[at]) / 2:
+            allow(&season, days[at])
+    for at in range(1 if weeks > 2 else weeks):
+        allow(&season, daily + effects[at])
+    if known <= (2 if weeks else 4):
+        # Too few days for a median to outvote an incident, or a weekend.
+        for at in range(fresh):
+            allow(&season, days[at] + weekly)
+    elif not isnan(days[0] + days[1]):
+        # What is new, and came on both of the last two days.
+        week = _median_of_known(days + 7, 7) - daily
+        if isnan(days[7] + days[8]):
+            allow(&season, season.centre + minmod(days[0] - daily, days[1] - daily))
+        else:
+            allow(&season, season.centre + minmod(days[0] - days[7] + week, days[1] - days[8] + week))
+    return season
+
+
+cdef Season monthly_effect(const Cell** months, int field) noexcept nogil:
+    # The cells hold what days and weeks left unexplained. An hour in which that was nothing has none.
+    cdef Season effect = Season(0, 0, 0, 0, 0, 0)
+    cdef double means[MONTHS]
+    cdef int at
+    for at in range(MONTHS):
+        means[at] = 0
+        if months[at] and not isnan(months[at][field].mean):
+            means[at] = months[at][field].mean
+            effect.spread = max(effect.spread, spread_of(&months[at][field]), MONTHLY_ERROR * fabs(means[at]))
+            allow(&effect, means[at])
+    effect.centre = minmod(means[0], means[1])
+    if effect.centre:
+        effect.low, effect.high = min(means[0], means[1]), max(means[0], means[1])
+    return effect
