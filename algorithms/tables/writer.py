@@ -24,8 +24,8 @@ _PIECE_BYTES = 1 << 21
 _JSON_PIECE_BYTES = 1 << 19
 _PARQUET_GROUP_BYTES = 1 << 25
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r])"
-# Negative amounts and phone numbers begin like formulas, but can call nothing.
-_HARMLESS = r"^(-[$€£]?\d[\d,.]*%?|\+\d[\d ().-]{6,})$"
+# Negative amounts, and phone numbers with no sign or bracket within, give a spreadsheet nothing to work out.
+_HARMLESS = r"^(-[$€£]?\d[\d,.]*%?|\+\d[\d ]{6,})$"
 _PLAIN = {kind.id for kind in (pa.bool_(), pa.int32(), pa.int64(), pa.string())}
 _FLOATS = {kind.id for kind in (pa.float16(), pa.float32(), pa.float64())}
 

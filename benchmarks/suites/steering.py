@@ -20,19 +20,22 @@ def with_ids(table: pa.Table) -> pa.Table:
     return table.append_column("id", [np.arange(len(table))])
 
 
-def next_questions(api: Api) -> Row:
+def next_questions(api: Api, writes: bool) -> Row:
+    """With `writes`, a record changes before each answer, so nothing that was worked out still holds."""
     table, truth = people(REVIEWED, typos=0.25, blanks=0.2)
     feed, seconds = Feed(api), []
     feed.add(with_ids(table))
     asked = feed.call("GET", "/review", params={"limit": 10})["items"]
-    for _ in range(ANSWERS):
+    for row in range(ANSWERS):
+        if writes:
+            feed.add([{"id": row, **table.slice(row, 1).to_pylist()[0], "city": "Elsewhere"}])
         start, (a, b) = time.perf_counter(), (asked[0]["a"], asked[0]["b"])
         feed.decide(a, b, bool(truth[a] == truth[b]))
         asked = feed.call("GET", "/review", params={"limit": 10})["items"]
         seconds.append(time.perf_counter() - start)
     feed.call("DELETE")
     found = f"median {duration(float(np.median(seconds)))}, worst {duration(max(seconds))}"
-    job = f"feed of {REVIEWED:,}: an answer and the next ten questions"
+    job = f"feed of {REVIEWED:,}: an answer and the next ten questions" + ", after a write" * writes
     return Row(job, found, goal=f"{QUESTION_SECONDS} s", met=max(seconds) < QUESTION_SECONDS)
 
 
@@ -51,7 +54,7 @@ def clean_tables(api: Api) -> Iterator[Row]:
 
 def run() -> Iterator[Row]:
     with running_service() as api:
-        yield next_questions(api)
+        yield from (next_questions(api, writes) for writes in (False, True))
     # A second API process would load the feed meanwhile.
     with running_service(api_processes=1) as api:
         yield from clean_tables(api)

@@ -4,8 +4,8 @@ import numpy as np
 import sqlalchemy as sa
 from alembic import op
 
-revision = "0008"
-down_revision = "0005"
+revision = "0007"
+down_revision = "0006"
 
 HEAD = [("time", "<i8"), ("neg_log_p", "<f8")]
 OLD_HEAD = [*HEAD, ("together", "<f4"), ("compared", "<f4"), ("episode", "<i4")]
