@@ -16,7 +16,7 @@ from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.rows import OUTLIER, as_sent, row_type
 from isopleth.algorithms.monitoring.verdicts import episode_columns, verdict_columns
 from isopleth.algorithms.tables.columns import TIME
-from isopleth.algorithms.tables.reader import from_records
+from isopleth.algorithms.tables.reader import from_arrow
 from isopleth.service.context import Caller
 from isopleth.service.operations.monitors.definition import find
 from isopleth.service.operations.monitors.keys import named_key
@@ -93,7 +93,7 @@ def _microseconds(written: str | None, name: str, default: float) -> float:
     if written is None:
         return default
     try:
-        time = from_records([{name: written}], expected=pa.schema({name: TIME}))[name][0].value
+        time = from_arrow(pa.table({name: [written]}), pa.schema({name: TIME}))[name][0].value
     except InputError:
         time = None
     if time is None:
