@@ -29,7 +29,7 @@ GAP_NEIGHBOURS = 4
 CHANCE = 0.8
 # The pieces of a cloud that have fewer records than this may score anything.
 MIN_CLOUD_PIECE = 8
-CLOUD_POINTS = 1000
+CLOUD_POINTS = 400
 CLOUD_AXES = 200
 # Between the excess kurtosis of an even cloud, -1.2, and a Gaussian's, 0.
 EVEN_KURTOSIS = -0.7
@@ -98,7 +98,9 @@ class Division:
             return True
         if self.is_lopsided or size < MIN_CLOUD_PIECE * count:
             return False
-        return silhouette > _cloud_silhouette(self._distances, count) + CHANCE / size**0.5
+        # The cloud's own score strays too, however many the records are.
+        margin = CHANCE / min(size, CLOUD_POINTS) ** 0.5
+        return silhouette > _cloud_silhouette(self._distances, count) + margin
 
     def _measure_valleys(self, means: np.ndarray) -> None:
         if len(clusters := np.flatnonzero(self._sizes > GAP_NEIGHBOURS)) < 2:

@@ -48,3 +48,10 @@ def test_the_curve_holds_the_counts_around_the_choice():
 def test_more_counts_to_try_do_not_divide_one_cloud(algorithm, draw, width):
     clouds = getattr(np.random.default_rng(0), draw)(size=(5, 200, width))
     assert sum(labels(fit(algorithm, cloud)).max() == 0 for cloud in clouds) >= 4
+
+
+@pytest.mark.parametrize("seed", [100, 119])
+def test_a_large_cloud_that_scores_a_little_above_the_reference_is_one_cluster(seed):
+    rng = np.random.default_rng(seed)
+    cloud = rng.normal(rng.uniform(-1, 1, 2), size=(1000, 2))
+    assert labels(fit("kmeans", cloud, "euclidean", max_clusters=8)).max() == 0
