@@ -1,11 +1,14 @@
 """Records against their own history."""
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from pyarrow import csv
 
+from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.kernel.detector import Detector
 from isopleth.algorithms.monitoring.rows import BAND, CAUSES, OUTLIER, unjudged
+from isopleth.algorithms.monitoring.verdicts import verdict_columns
 from isopleth.algorithms.monitoring.watch import Watch, Window
 from tests.support.nab import standard_score
 from tests.support.real_data import real_file
@@ -215,3 +218,23 @@ def test_a_supposed_counter_that_falls_is_watched_as_it_is():
     values[250] = 5
     rows = judged(values, counters=(0,))
     assert (alerts(rows), rows["fields"]["value"][250, 0]) == ([250], 5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_wild_values_and_times_give_sound_verdicts_and_leave_the_key_working(seed):
+    rng = np.random.default_rng(seed)
+    wild = [0, 1, -1, 1e-320, 1e-30, 1e30, -1e300, 1.7e308, np.nan]
+    values = np.vstack([noise(3000, 3, seed=seed) * rng.choice([0, 1e-200, 1, 1e200], 3), noise(6000, 3)])
+    for start in rng.integers(0, 2500, 12):
+        values[start : start + rng.choice([1, 5, 400]), rng.integers(3)] = rng.choice(wild)
+    values[-1] = 1e6
+    steps = np.r_[rng.choice([0, 1, 300, 300, 300, 300, -900, 10**7, -(10**7)], 3000), np.full(6000, 300)]
+    watch = Watch(3, Window.of(500, 3), counters=(2,) * (seed % 2))
+    rows = unjudged((START + steps.cumsum()) * 10**6, values, watch.counters)
+    Detector(watch).judge(rows, None, True)
+    table = pa.table(verdict_columns(Batch(rows), ["a", "b", "c"], []))
+    is_judged = rows["status"] <= OUTLIER
+    assert np.isfinite(rows["neg_log_p"][is_judged]).all()
+    assert np.isfinite(rows["fields"]["expected"][-1]).all()
+    assert all((row["status"] == "outlier") == (row["reasons"] != "[]") for row in table.to_pylist())
+    assert np.mean(rows["status"][-1000:] == OUTLIER) < 0.01
