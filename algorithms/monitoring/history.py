@@ -23,11 +23,8 @@ class History:
         self.count, self.latest = 0, -(2**63)
         self.recent = Batch(np.empty(0, watch.row_type))
         self.novelty = Novelty(watch.distance, watch.compared_records, watch.sign) if watch.distance else None
-
-    @property
-    def needed(self) -> int:
-        """How many of its last records it needs at hand."""
-        return max(TIMING_RECORDS, self.watch.compared_records if self.novelty else 0)
+        # How many of its last records it needs at hand.
+        self.needed = max(TIMING_RECORDS, watch.compared_records if self.novelty else 0)
 
     @property
     def nbytes(self) -> int:

@@ -40,4 +40,4 @@ cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nog
     if field.wary_left or rules.direction:
         residual = max(residual, jump / BORNE_OUT)
     jump = max(sign * scorer.recent_value + shape * jump, (far if residual >= 0 else near) + shape * residual)
-    return sign * (jump if _is_first_day(field, rules) else min(edge, jump))
+    return sign * (jump if field.is_first_day else min(edge, jump))

@@ -65,6 +65,7 @@ cdef struct Field:
     int calm_left  # records until it is no longer broken
     int wary_left  # records until the recent values hold none of an episode
     bint is_shifted
+    bint is_first_day
     # Of the record in hand.
     double value
     Forecast forecast
@@ -76,6 +77,7 @@ cdef struct Field:
 cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     cdef Scorer* scorer = &field.scorer
     cdef double value = field.value, shape = field.forecast.shape, noise = field.base.noise, change, reach
+    field.is_first_day = _is_first_day(field, rules)
     if scorer.values.count:
         change = fabs(value - back(&scorer.values, 1))
         if change and not 0 < field.base.resolution <= change:
@@ -93,6 +95,9 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
 
 
 cdef inline const Tail* _tail_of(const Field* field, int kind, int side) noexcept nogil:
+    # A wave that has only risen so far will fall as far, so on the first day the longer tail serves both sides.
+    if field.is_first_day and kind in (VALUE, SHIFT, DRIFT):
+        side = field.tails[kind][1].threshold > field.tails[kind][0].threshold
     # Small counts may have had no errors on one side, without being constant. The other side then stands in.
     if not field.tails[kind][side].threshold and field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
         side = 1 - side
@@ -145,7 +150,7 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
     if scorer.count >= MIN_RECORDS:
         for kind in range(SCORES):
             found[kind] = _evidence_of(field, rules, kind)
-        if _is_first_day(field, rules):
+        if field.is_first_day:
             for kind in range(SCORES):
                 if kind in (SHIFT, DRIFT) or (kind == VALUE and not field.calm_left):
                     found[kind] = min(found[kind], FIRST_DAY_FACTOR * max(found[JUMP], found[STEP]))
@@ -179,7 +184,7 @@ cdef inline bint _is_still_off(const Field* field) noexcept nogil:
     # A fault that goes on is not over because a rival, such as an earlier incident, happens to cover it now.
     if not scorer.residual and scorer.values.count and fabs(field.value - scorer.recent_value) < fabs(off) / 4:
         agreed = off / field.forecast.shape
-    return fabs(agreed) > max(field.tails[VALUE][agreed < 0].threshold, DISTINCT * field.base.noise)
+    return fabs(agreed) > max(_tail_of(field, VALUE, agreed < 0).threshold, DISTINCT * field.base.noise)
 
 
 cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:
