@@ -27,7 +27,7 @@ from tests.support.servers import eventually
 from tests.support.service import Api, body_of, running_service
 
 RATE = 0.001
-# The families of series on which none of the detector's constants was chosen.
+# The families of series that were set aside during design. The last few constants were chosen on all.
 SET_ASIDE = ("yahoo", "asd", "exchange", "occupancy", "speed", "traveltime")
 
 
