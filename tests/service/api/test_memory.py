@@ -16,6 +16,7 @@ import requests
 from isopleth import Client
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import writer
+from isopleth.algorithms.tables.reader import Upload
 from isopleth.service.api import pictures, understanding
 from isopleth.service.operations import datasets, results
 from isopleth.service.operations.idempotency import Once
@@ -146,7 +147,7 @@ def test_nor_when_it_is_stopped_at_any_point(each_api):
     for last in count():  # noqa: B007
         reports = count()
         with suppress(TimeoutError):
-            datasets.create(caller, table, datasets.StorageOptions(), Once())
+            datasets.create(caller, Upload(table, pa.table({})), datasets.StorageOptions(), Once())
             break
         assert not each_api.get("/v1/datasets").json()["items"]
     assert last > 2
