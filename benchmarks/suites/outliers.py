@@ -97,7 +97,7 @@ def run() -> Iterator[Row]:
     model = fitted(matrix[:50_000, :4])
     for size in (1, 10_000):
         records = table_of(rng.normal(size=(size, 4)))
-        seconds = best_times({"ours": partial(model.predict, records, {})})[0]["ours"]
+        seconds = best_times({"ours": partial(model.predict, records)})[0]["ours"]
         yield Row(f"Score {size:,} fresh x 4, fitted on 50,000", duration(seconds))
     yield from calibration()
     yield from sensitivity()
