@@ -3094,7 +3094,7 @@ paths:
                 - host
                 counters: null
                 distance: null
-                text_fields: []
+                text_fields: null
                 time_zone: null
                 window: null
                 false_alarm_rate: null
@@ -3121,7 +3121,7 @@ paths:
                 - host
                 counters: null
                 distance: null
-                text_fields: []
+                text_fields: null
                 time_zone: null
                 window: null
                 false_alarm_rate: null
@@ -3194,7 +3194,7 @@ paths:
                 - host
                 counters: null
                 distance: null
-                text_fields: []
+                text_fields: null
                 time_zone: null
                 window: null
                 false_alarm_rate: null
@@ -3265,7 +3265,7 @@ paths:
                   - host
                   counters: null
                   distance: null
-                  text_fields: []
+                  text_fields: null
                   time_zone: null
                   window: null
                   false_alarm_rate: null
@@ -9707,7 +9707,15 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers and texts to watch. Without this or `distance`, all those of the first records.
+          description: The numbers to watch. Without this or `distance`, all those of the first records.
+        text_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,
+            those of the first records.
         counters:
           anyOf:
           - type: array
@@ -9854,7 +9862,15 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers and texts to watch. Without this or `distance`, all those of the first records.
+          description: The numbers to watch. Without this or `distance`, all those of the first records.
+        text_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,
+            those of the first records.
         counters:
           anyOf:
           - type: array
@@ -9930,11 +9946,6 @@ components:
           - 'null'
           items:
             type: object
-        text_fields:
-          type: array
-          description: Those watched for new values.
-          items:
-            type: string
         records:
           type: integer
           description: How many have been learned.
@@ -9953,7 +9964,6 @@ components:
       - keys
       - name
       - records
-      - text_fields
       additionalProperties: true
     MonitorPage:
       type: object

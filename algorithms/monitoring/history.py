@@ -1,5 +1,6 @@
 """One key of a monitor: it judges records in order, learns them, and knows those that it has had before."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -41,13 +42,15 @@ class History:
     def replay(self, judged: Batch, unlearned: int, count: int) -> None:
         """Takes in stored records up to number `count`, of which the last `unlearned` are new to it."""
         again = Batch.joined([judged.between(max(0, len(judged.rows) - unlearned))])
-        self.detector.judge(again.rows, again.words(), True)
-        self.detector.resume(judged.rows["episode"][-1], judged.rows["phase"][-1])
+        self.detector.judge(again.rows, again.words(), learn=True, replay=True)
         self.recent, self.count = judged, count
         self.trim()
 
-    def check(self, batch: Batch, learn: bool, since: Since = lambda _: None) -> Batch:
-        """The batch with its verdicts. A record that is in the window already gets its stored verdict."""
+    def check(self, batch: Batch, learn: bool, since: Since = lambda _: None, now: float = math.inf) -> Batch:
+        """The batch with its verdicts. A record that is in the window already gets its stored verdict.
+
+        Times after `now`, in seconds, come from a wrong clock, and put no record out of the window.
+        """
         times = batch.rows["time"]
         in_order = times[0] > self.latest and not np.count_nonzero(times[1:] <= times[:-1])
         if in_order or not self.watch.timed:
@@ -55,13 +58,13 @@ class History:
         held, numbers = self.recent, np.arange(self.count - len(self.recent.rows), self.count)
         if times.min() <= self.latest and (stored := since(int(times.min()))):
             held, numbers = Batch.joined([stored[0], held]), np.r_[stored[1], numbers]
-        fresh, sources = self._sort_out(held, numbers.tolist(), batch, learn)
+        fresh, sources = self._sort_out(held, numbers.tolist(), batch, learn, now)
         unjudged = Batch(batch.rows, batch.records and Novelty.unexplained(batch.records), batch.texts)
         judged = [self._judge(batch.take(np.array(fresh)), learn, times[fresh].max())] if fresh else []
         return Batch.joined([unjudged, held, *judged]).take(np.array(sources))
 
     def _sort_out(
-        self, held: Batch, numbers: list[int], batch: Batch, learn: bool
+        self, held: Batch, numbers: list[int], batch: Batch, learn: bool, now: float
     ) -> tuple[list[int], list[int]]:
         """The new records, and each verdict's place in the batch, `held` and the new ones, end to end."""
         size, count, window = len(batch.rows), self.count, self.watch.window
@@ -80,9 +83,10 @@ class History:
             (number, place), time = known.get(identity, (-1, 0)), identity[0]
             oldest = max(0, count - window.max_records)
             has_expired = (
-                window.seconds > 0
+                0 < window.seconds < now - time / 1e6
                 and number < count - window.min_records > 0
                 and precedes(time + window.seconds * 1e6, max(0, count - TIMING_RECORDS))
+                and precedes(time, count - window.min_records)
             )
             if number >= oldest and not has_expired:
                 sources.append(place)

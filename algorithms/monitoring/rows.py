@@ -18,9 +18,9 @@ CAUSES = (
     "stuck",
     "together",
 )
-# Where a key stands after a record. The last two mark the record that ends an episode.
-CALM, PENDING, ALERTING, RECOVERING, RECOVERED, NEW_NORMAL = range(6)
-ENDINGS = (None, None, None, None, "recovered", "new_normal")
+# Where a key stands after a record. Verdicts that an earlier release stored leave it unstated.
+CALM, PENDING, ALERTING, RECOVERING, RECOVERED, NEW_NORMAL, UNSTATED = range(7)
+ENDINGS = (None, None, None, None, "recovered", "new_normal", None)
 
 BAND = ("expected", "lower", "upper")
 READING = np.dtype([*((name, "<f8") for name in ("value", *BAND)), ("effect", "<f4"), ("cause", "u1")])

@@ -58,7 +58,7 @@ def episode_columns(rows: np.ndarray, times: pa.Array) -> dict[str, pa.Array]:
     ends[places] = places[episodes.searchsorted(episodes, "right") - 1]
     if len(rows) and PENDING <= rows["phase"][-1] < RECOVERED:
         ends[rows["episode"] == rows["episode"][-1]] = -1
-    closing = np.flatnonzero(rows["phase"] >= RECOVERED)
+    closing = np.flatnonzero(np.isin(rows["phase"], (RECOVERED, NEW_NORMAL)))
     is_closed = np.isin(episodes, rows["episode"][closing])
     last_rows[places[is_closed]] = closing[rows["episode"][closing].searchsorted(episodes[is_closed])]
     endings = ENDING_NAMES.take(np.ascontiguousarray(rows["phase"]))

@@ -14,9 +14,11 @@ CODES = [(name, "u1") for name in ("status", "alert", "cause")]
 FORECAST = [("value", "<f8"), ("expected", "<f8")]
 OLD_FIELD = [*FORECAST, ("signals", "<f4", 9), ("cause", "u1"), ("padding", "u1", 3)]
 NEW_FIELD = [*FORECAST, ("lower", "<f8"), ("upper", "<f8"), ("effect", "<f4"), ("cause", "u1")]
-OUTLIER, RECOVERING = 1, 3
+OUTLIER = 1
+CALM, RECOVERING, UNSTATED = 0, 3, 6
 # An episode used to end after this many records without an outlier.
 QUIET_RECORDS = 32
+SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
 OF_KEY = "monitor = :monitor AND key = :key"
 
 
@@ -49,8 +51,9 @@ def _convert_key(connection: sa.Connection, key: dict, layout: dict) -> None:
     rows = _converted(b"".join([*(page.rows for page in pages), tail]), layout)
     if not len(rows):
         return
-    if OUTLIER in rows["status"][-QUIET_RECORDS:]:
-        rows["phase"][-1] = RECOVERING
+    recent = rows[-QUIET_RECORDS:]
+    rows["phase"] = UNSTATED
+    rows["phase"][-1] = RECOVERING if OUTLIER in recent["status"] else CALM
     parts = np.split(rows, 32 * np.arange(1, len(pages) + 1))
     changes = [
         key | {"page": page.page, "rows": part.tobytes(), "newest": int(part["time"].max())}
@@ -59,13 +62,16 @@ def _convert_key(connection: sa.Connection, key: dict, layout: dict) -> None:
     if changes:
         update = f"UPDATE monitor_pages SET rows = :rows, newest = :newest WHERE {OF_KEY} AND page = :page"
         connection.execute(sa.text(update), changes)
+    # Only keys in an episode had a `lapses_after`, which now also says when any key is silent.
+    step = float(np.median(np.abs(np.diff(recent["time"])))) / 1e6 if len(recent) > 1 else 0
     values = {
         "rows": parts[-1].tobytes(),
         "latest": int(rows["time"].max()),
         "at": int(rows["time"][-1]) / 1e6,
+        "silence": max(MIN_SILENT_SECONDS, SILENT_STEPS * step),
     }
-    update = f"UPDATE monitor_keys SET rows = :rows, latest = :latest, measured_at = :at WHERE {OF_KEY}"
-    connection.execute(sa.text(update), key | values)
+    columns = "rows = :rows, latest = :latest, measured_at = :at, lapses_after = :silence"
+    connection.execute(sa.text(f"UPDATE monitor_keys SET {columns} WHERE {OF_KEY}"), key | values)
 
 
 def _converted(stored: bytes, layout: dict) -> np.ndarray:

@@ -45,7 +45,6 @@ class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
 class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
     name = fields.String(required=True)
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
-    text_fields = fields.List(fields.String(), required=True, **about("Those watched for new values."))
     records = fields.Integer(required=True, **about("How many have been learned."))
     keys = fields.Integer(required=True)
     alerting = fields.Integer(required=True, **about("How many keys are in an episode that is not history."))
@@ -56,7 +55,7 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
         **MonitorSettings.example,
         "counters": None,
         "distance": None,
-        "text_fields": [],
+        "text_fields": None,
         "time_zone": None,
         "window": None,
         "false_alarm_rate": None,

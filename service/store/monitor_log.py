@@ -263,7 +263,9 @@ class MonitorLog:
             for kept in (window.max_records, window.min_records)
         )
         if needed:
-            expiry = int(history.last(TIMING_RECORDS).rows["time"].min()) - int(window.seconds * 1e6)
+            # Times that are ahead of the clock must not cost a key its history.
+            end = min(int(history.last(TIMING_RECORDS).rows["time"].min()), int(write.checked_at * 1e6))
+            expiry = end - int(window.seconds * 1e6)
             write.forgotten.append((self._id, name, oldest, needed, max(expiry, -(2**63))))
         return oldest
 

@@ -6,6 +6,8 @@ import os
 import re
 import subprocess
 import sys
+import time
+from datetime import datetime
 from pathlib import Path
 from unittest.mock import ANY
 
@@ -69,6 +71,19 @@ def test_a_released_store_gives_the_same_answers(stored, backend, make_api):
     for method, path, body, then in stored["answers"]:
         algorithm, now = then.get("algorithm", algorithm), api.ok(method, path, json=body).json()
         assert_still(lasting(path, now, algorithm), lasting(path, then, algorithm), path)
+
+
+def test_the_upgrade_makes_no_reporting_key_silent(stored, backend, make_api, monkeypatch):
+    api = make_api(**backend, worker=False).with_key(stored["keys"].get("ours"))
+
+    def keys():
+        names = [monitor["name"] for monitor in api.ok("GET", "/v1/monitors").json()["items"]]
+        return [key for name in names for key in api.ok("GET", f"/v1/monitors/{name}/keys").json()["items"]]
+
+    checked_at = max(datetime.fromisoformat(key["checked_at"]).timestamp() for key in keys())
+    monkeypatch.setattr(time, "time", lambda: checked_at + 600)
+    # The records of web-2 end nine hours before those of web-1.
+    assert {key["key"] for key in keys() if key["status"] == "no_data"} <= {"web-2"}
 
 
 def test_a_released_store_takes_writes(stored, backend, make_api, launch):

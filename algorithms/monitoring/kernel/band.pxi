@@ -17,7 +17,7 @@ cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) no
     expected = clip(expected + field.departure * forecast.shape, lower, upper)
     lower, upper = min(lower, expected - rules.min_deviation), max(upper, expected + rules.min_deviation)
     if not field.base.has_negatives:
-        lower, expected = max(lower, 0.0), max(expected, 0.0)
+        lower, expected, upper = max(lower, 0.0), max(expected, 0.0), max(upper, 0.0)
     reading.expected = expected
     if isfinite(upper - lower):
         reading.lower, reading.upper = lower, upper

@@ -5,6 +5,8 @@ cdef enum:
     # Three weeks of slots and an hour, with room to add some.
     MAX_SLOTS = 6208
     MAX_MONTHLY_HOURS = 512
+    # What goes on for this many days is a lasting change, not an event of each month.
+    MAX_MONTHLY_DAYS = 4
     # Without a zone, the weekend may begin or end this far from UTC's.
     WEEKEND_SLACK = 8 * 3600
     # A weekly effect that is too small to tell from noise in one slot shows in a mean of this many.
@@ -87,7 +89,8 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
     cdef const Cell* lags[LAGS]
     cdef int64_t then, time = calendar.slot * SLOT_SECONDS, offset = offset_at(&past.zone, time)
     cdef double since, local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
-    cdef int at, shift, days
+    cdef int at, shift
+    cdef int days[MONTHS]
     cdef Field* field
     calendar.may_be_weekend = clock.age < WEEK and (is_weekend(local - slack) or is_weekend(local + slack))
     calendar.may_be_first_weekday = (
@@ -104,13 +107,15 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
         for at in range(past.width):
             field = fields + at
             since = (clock.age - field.changed_at) / DAY if field.has_changed else INFINITY
-            field.seasons[shift] = season_of(&past.slots, lags, at, since, field.base.noise)
+            field.seasons[shift] = season_of(
+                &past.slots, lags, at, days_broken(field, clock), since, field.base.noise
+            )
     for at in range(MONTHS):
-        days = days_in_months_before(whole(local, DAY), at + 1)
-        lags[at] = cells_near(&past.hours, days_before(&past.zone, time, offset, days), clock.step)
+        days[at] = days_in_months_before(whole(local, DAY), at + 1)
+        lags[at] = cells_near(&past.hours, days_before(&past.zone, time, offset, days[at]), clock.step)
     for at in range(past.width):
         field = fields + at
-        field.monthly = monthly_effect(lags, at)
+        field.monthly = monthly_effect(lags, days, at, days_broken(field, clock))
         field.last_week += (field.seasons[0].last_week - field.last_week) / LAST_WEEK_SLOTS
 
 
@@ -167,7 +172,8 @@ cdef int learn_calendar(Calendar* calendar, Past* past, const Clock* clock, Fiel
         field = fields + at
         if not isnan(field.value):
             include_value(&field.slot, field.value)
-            include_value(&field.hour, field.unexplained)
+            if days_broken(field, clock) < MAX_MONTHLY_DAYS:
+                include_value(&field.hour, field.unexplained)
             field.hour_matters = field.hour_matters or field.holds or field.monthly.low != field.monthly.high
             for shift in range(3 if calendar.compares_clocks and trust(&field.base) > 0.5 else 0):
                 forecast = forecast_of(&field.base, &field.seasons[shift])

@@ -12,9 +12,11 @@ cdef void accept_change(Field* field, const Clock* clock, double began_at) noexc
     cdef Scorer* scorer = &field.scorer
     cdef double growth = scorer.roughness / scorer.usual_roughness if scorer.usual_roughness else 1
     cdef double lasted = (clock.age - began_at) / clock.step if clock.step else 1
+    cdef double shift = median_of_last(&scorer.residuals, <int>clip(lasted, 1, MAX_RECENT))
     cdef int kind
     field.has_changed, field.changed_at, field.former, field.reversion = True, began_at, field.base, 0
-    field.base.level += field.forecast.shape * median_of_last(&scorer.residuals, <int>clip(lasted, 1, MAX_RECENT))
+    # There are no recent residuals if the field has had no value since a gap.
+    field.base.level += field.forecast.shape * (scorer.recent_residual if isnan(shift) else shift)
     field.base.offset = field.base.trend = 0
     field.base.count = min(field.base.count, MAX_RECENT)
     # The tails of single values have followed a wider spread during the episode. The others have not.
@@ -23,7 +25,7 @@ cdef void accept_change(Field* field, const Clock* clock, double began_at) noexc
             stretch(&field.tails[kind][0], growth)
             stretch(&field.tails[kind][1], 1 if kind == SPREAD else growth)
     scorer.usual_roughness = max(scorer.usual_roughness, scorer.roughness)
-    if scorer.run > MIN_RUN:
+    if scorer.run > MIN_RUN or scorer.run >= max(lasted, <double>MIN_ACCEPTANCE_STEPS) - 1:
         scorer.repeats = 1
     _start_afresh(field)
 

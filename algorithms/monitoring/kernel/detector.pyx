@@ -142,8 +142,11 @@ cdef class Detector:
         restore_profile(&self.past.hours, state[stop:])
         return True
 
-    def judge(self, rows, words, bint learn):
-        """Fills in `rows`. `words` has a hash for each text field of each, or 0 where it has no value."""
+    def judge(self, rows, words, bint learn, bint replay=False):
+        """Fills in `rows`. `words` has a hash for each text field of each, or 0 where it has no value.
+
+        In a `replay` the rows have been judged before, and their episodes stand.
+        """
         cdef char* row = <char*>address(rows)
         cdef const uint32_t* hashes = <uint32_t*>address(words)
         cdef Py_ssize_t at, count = len(rows), stride = rows.itemsize
@@ -152,19 +155,11 @@ cdef class Detector:
         assert not self.texts or words.shape == (count, self.texts)
         with nogil:
             for at in range(count):
-                self._judge(<Head*>(row + at * stride), hashes + at * self.texts, learn)
+                self._judge(<Head*>(row + at * stride), hashes + at * self.texts, learn, replay)
                 if not learn:
                     memcpy(self.key, unlearned, self.size)
 
-    def resume(self, int episode, int phase):
-        """Goes on from a stored verdict, which other settings or another release may have given."""
-        cdef Episode* own = &self.key.episode
-        if not is_open(own):
-            own.began_at = own.held_at = self.key.clock.age
-            own.calm_records = 0
-        own.number, own.phase = episode, phase
-
-    cdef int _judge(self, Head* row, const uint32_t* words, bint learn) except -1 nogil:
+    cdef int _judge(self, Head* row, const uint32_t* words, bint learn, bint replay) except -1 nogil:
         cdef Reading* readings = <Reading*>(row + 1)
         cdef Key* key = self.key
         cdef Field* field
@@ -186,6 +181,9 @@ cdef class Detector:
             )
         cdef double found = max(self._test_fields(readings), self._test_others(row, words))
         self._decide(row, words, found)
+        if replay and row.phase != UNSTATED:
+            resume_episode(&key.episode, &key.clock, row.episode, row.phase)
+        row.episode, row.phase = key.episode.number, key.episode.phase
         if learn:
             self._learn()
         return 0
@@ -267,7 +265,6 @@ cdef class Detector:
         # A record without values is no sign of recovery.
         if row.status != UNSCORED or not is_open(&key.episode):
             row.alert = follow_episode(&key.episode, &key.clock, row.status == OUTLIER, is_held, self.min_duration)
-        row.episode, row.phase = key.episode.number, key.episode.phase
 
     cdef int _learn(self) except -1 nogil:
         cdef Key* key = self.key

@@ -22,6 +22,14 @@ cdef inline bint is_open(const Episode* episode) noexcept nogil:
     return PENDING <= episode.phase <= RECOVERING
 
 
+cdef void resume_episode(Episode* episode, const Clock* clock, int number, int phase) noexcept nogil:
+    # Goes on from a stored verdict, which other settings or another release may have given.
+    if episode.phase != phase and not is_open(episode):
+        episode.began_at = episode.held_at = clock.age
+        episode.calm_records = 0
+    episode.number, episode.phase = number, phase
+
+
 cdef bint follow_episode(
     Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration
 ) noexcept nogil:

@@ -62,6 +62,8 @@ cdef struct Field:
     bint has_changed
     double rest  # the usual value of a field that mostly repeats itself
     double departure  # of the recent values from the baseline, before any episode
+    double ignored_for  # seconds for which the values have been far off on the side that is not watched
+    double broken_at  # the key's age, if `calm_left`
     int calm_left  # records until it is no longer broken
     int wary_left  # records until the recent values hold none of an episode
     bint is_shifted
@@ -72,6 +74,12 @@ cdef struct Field:
     double unexplained  # by days and weeks
     double evidence
     bint holds
+
+
+cdef inline int days_broken(const Field* field, const Clock* clock) noexcept nogil:
+    # Rounded up as loosely as an earlier day is looked up.
+    cdef double slack = max(clock.step / 2, (JITTER_SLOTS + 1.0) * SLOT_SECONDS)
+    return <int>min((clock.age - field.broken_at + slack) / DAY, 31.0 * MONTHS) if field.calm_left else 0
 
 
 cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
@@ -87,6 +95,9 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     if fabs(scorer.residual) * shape < field.base.resolution / 2:
         scorer.residual = 0
     score_sudden(scorer, value, shape, field.wary_left or rules.direction)
+    # The way back from the side that is not watched is no step, though one noisy value may bear it out.
+    if rules.direction and field.ignored_for:
+        scorer.scores[STEP] = 0
     reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.wanted) + noise
     score_lasting(scorer, clip(scorer.residual, -reach, reach), noise, field.calm_left)
     reach = 1.5 * max(field.tails[JUMP][0].threshold, field.tails[JUMP][1].threshold)

@@ -18,7 +18,7 @@ cdef enum:
     BY_STUCK
     BY_TOGETHER
 
-# Where a key stands after a record. The last two mark the record that ends an episode.
+# Where a key stands after a record. RECOVERED and NEW_NORMAL mark the record that ends an episode.
 cdef enum:
     CALM
     PENDING  # an episode that has not lasted `min_duration` yet
@@ -26,6 +26,7 @@ cdef enum:
     RECOVERING  # it has alerted, and this record gave no more evidence
     RECOVERED
     NEW_NORMAL
+    UNSTATED  # only in verdicts that an earlier release stored
 
 
 cdef packed struct Head:

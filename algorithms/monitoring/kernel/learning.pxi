@@ -5,6 +5,8 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     # The baseline stands still while the field is broken, so that a fault does not become its own forecast.
     cdef Scorer* scorer = &field.scorer
     cdef Baseline* base = &field.base
+    if not field.calm_left:
+        field.broken_at = rules.clock.age
     field.calm_left = CALM_RECORDS if field.holds else max(0, field.calm_left - 1)
     field.wary_left = MAX_RECENT if field.calm_left else max(0, field.wary_left - 1)
     field.is_shifted = field.is_shifted and field.calm_left
@@ -15,13 +17,23 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
         base.noise = median_deviation(&scorer.values)
     else:
         _observe_scores(field, rules)
-        _learn_forecast(field, rules)
+        if not _is_ignored_fault(field, rules):
+            _learn_forecast(field, rules)
     remember_value(scorer, field.value)
     if not field.calm_left:
         add_moment(&field.moments, field.value)
         if scorer.run >= DRIFT_RECORDS or scorer.count <= MAX_RECENT:
             field.rest = median_of_last(&scorer.values, MAX_RECENT)
         field.departure = scorer.recent_residual * _persistence(field)
+
+
+cdef bint _is_ignored_fault(Field* field, const Rules* rules) noexcept nogil:
+    # On the side that is not watched the baseline waits too, up to a day, or the way back would be an outlier.
+    if not rules.direction or field.scorer.count <= MAX_RECENT:
+        return False
+    cdef double off = -rules.direction * median_of_last(&field.scorer.residuals, MAX_RECENT)
+    field.ignored_for = field.ignored_for + rules.clock.tick if off > DISTINCT * field.base.noise else 0
+    return 0 < field.ignored_for < min(<double>DAY, rules.clock.age / 2)
 
 
 cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:

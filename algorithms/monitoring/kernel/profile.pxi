@@ -100,7 +100,7 @@ cdef inline Cell* open_slot(Profile* profile, int64_t number, int width) except 
         return <Cell*>(slot_at(profile, at) + 1)
     # By the size alone, as the room is not the same in a profile that was restored.
     if profile.size % SLOTS_AT_ONCE == 0:
-        _forget(profile)
+        _forget(profile, number)
         at = _place(profile, number)
     if profile.size == profile.room:
         make_room(profile, max(profile.size + 1, min(max(2 * profile.size, SLOTS_AT_ONCE), profile.max_size)))
@@ -113,11 +113,11 @@ cdef inline Cell* open_slot(Profile* profile, int64_t number, int width) except 
     return cells
 
 
-cdef inline void _forget(Profile* profile) noexcept nogil:
-    # Age is not measured from the very last slots, which a wrong clock may have made.
+cdef inline void _forget(Profile* profile, int64_t now) noexcept nogil:
+    # Age is not measured from the very last slots, nor from any after `now`: a wrong clock may have made them.
     cdef Py_ssize_t old, newest
     if profile.size > SLOTS_AT_ONCE:
-        newest = slot_at(profile, profile.size - SLOTS_AT_ONCE).number
+        newest = min(now, slot_at(profile, profile.size - SLOTS_AT_ONCE).number)
         old = _place(profile, newest - profile.reach // profile.seconds)
         old = max(old, profile.size + SLOTS_AT_ONCE - profile.max_size)
         profile.size -= old

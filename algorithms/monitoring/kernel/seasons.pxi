@@ -40,32 +40,58 @@ cdef double _median_of_known(const double* values, int count) noexcept nogil:
     return middle(ordered, size)
 
 
+cdef double _as_any_day(const double* days, int at, double noise) noexcept nogil:
+    # The few days since a change may be a weekend, so each is freed of the effect that its weekday had before.
+    cdef double week = _median_of_known(days + 7, 7), effect = days[at + 7] - week
+    cdef double earlier = days[at + 14] - _median_of_known(days + 14, 7)
+    effect = effect if isnan(effect + earlier) else minmod(effect, earlier)
+    if not fabs(effect) > DISTINCT * noise:
+        return days[at]
+    return days[at] * week / (week + effect) if week + effect > week / MAX_GROWTH > 0 else days[at] - effect
+
+
+cdef void _allow_changed_week(Season* season, const double* days, int fresh) noexcept nogil:
+    # This weekday has not come since the change, which may have been a shift or a factor.
+    cdef double shifts[7]
+    cdef double factors[7]
+    cdef int at
+    for at in range(fresh):
+        shifts[at], factors[at] = days[at] - days[at + 7], days[at] / days[at + 7] if days[at + 7] > 0 else NAN
+    allow(season, days[6] + _median_of_known(shifts, fresh))
+    allow(season, days[6] * _median_of_known(factors, fresh))
+
+
 cdef Season season_of(
-    const Profile* profile, const Cell** lags, int field, double days_since_change, double noise
+    const Profile* profile, const Cell** past, int field, int broken, double days_since_change, double noise
 ) noexcept nogil:
-    # `lags[k]` is of k + 1 days ago.
+    # `past[k]` is of k + 1 days ago. A fault is no season: its `broken` days give way to those a week before.
+    cdef const Cell* lags[LAGS]
     cdef double days[LAGS]
     cdef double spreads[7]
     cdef double highest[7]
+    cdef double plain[7]
     cdef double effects[WEEKS]
     cdef double usual, daily, week, weekly = 0
     cdef int at, weeks = 0, known = 0, fresh = <int>clip(days_since_change, 0, 7)
     cdef Season season
-    for at in range(LAGS):
+    for at in reversed(range(LAGS)):
+        lags[at] = past[at] if at >= broken else lags[at + 7] if at + 7 < LAGS else NULL
         days[at] = lags[at][field].mean if lags[at] else NAN
     for at in range(7):
         spreads[at] = NAN if isnan(days[at]) else spread_of(&lags[at][field])
         highest[at] = NAN if isnan(days[at]) else highest_around(profile, lags[at], field, JITTER_SLOTS)
         known += at < fresh and not isnan(days[at])
     usual = _median_of_known(days, 7)
-    daily = _median_of_known(days, fresh) if known and fresh < 7 else usual
+    for at in range(fresh):
+        plain[at] = _as_any_day(days, at, noise) if fresh < 7 else days[at]
+    daily = _median_of_known(plain, fresh) if known and fresh < 7 else usual
     # This weekday against its own week, which takes out the trend.
     for at in range(WEEKS):
         if not isnan(days[7 * at + 6]):
             week = _median_of_known(days + 7 * at, 7) if at else usual
             effects[weeks] = days[7 * at + 6] - week
-            if days_since_change < 7 * at + 7 and min(week, daily) > 0:
-                effects[weeks] *= clip(daily / week, 1 / MAX_GROWTH, MAX_GROWTH)
+            if days_since_change < 7 * at + 7 and week > 0:
+                effects[weeks] *= clip(daily / week, 0, MAX_GROWTH)
             weeks += 1
     if weeks > 1:
         weekly = _median_of_known(effects, weeks) if weeks > 2 else minmod(effects[0], effects[1])
@@ -79,12 +105,14 @@ cdef Season season_of(
     for at in range(7):
         if days[at] < season.centre < highest[at] + (highest[at] - days[at]) / 2:
             allow(&season, days[at])
+    if known and fresh < 7:
+        _allow_changed_week(&season, days, fresh)
     for at in range(1 if weeks > 2 else weeks):
         allow(&season, daily + effects[at])
     if known <= (2 if weeks else 4):
         # Too few days for a median to outvote an incident, or a weekend.
         for at in range(fresh):
-            allow(&season, days[at] + weekly)
+            allow(&season, plain[at] + weekly)
     elif not isnan(days[0] + days[1]):
         # What is new, and came on both of the last two days.
         week = _median_of_known(days + 7, 7) - daily
@@ -95,14 +123,14 @@ cdef Season season_of(
     return season
 
 
-cdef Season monthly_effect(const Cell** months, int field) noexcept nogil:
+cdef Season monthly_effect(const Cell** months, const int* days_ago, int field, int broken) noexcept nogil:
     # The cells hold what days and weeks left unexplained. An hour in which that was nothing has none.
     cdef Season effect = Season(0, 0, 0, 0, 0, 0)
     cdef double means[MONTHS]
     cdef int at
     for at in range(MONTHS):
         means[at] = 0
-        if months[at] and not isnan(months[at][field].mean):
+        if months[at] and days_ago[at] > broken and not isnan(months[at][field].mean):
             means[at] = months[at][field].mean
             effect.spread = max(effect.spread, spread_of(&months[at][field]), MONTHLY_ERROR * fabs(means[at]))
             allow(&effect, means[at])

@@ -141,10 +141,11 @@ class CheckTransaction:
                 if tail and not state:
                     reserve(self.memory + log.loading_bytes(tail))
                 state = log.catch_up(tail, state)
+                since = partial(log.since, key, state)
                 with covered_by(progress) if self._watch.distance else nullcontext():
                     for chunk in self._chunks(self._batches[key]):
                         progress.report(0)
-                        parts.append(state.history.check(chunk, self._learn, partial(log.since, key, state)))
+                        parts.append(state.history.check(chunk, self._learn, since, self._write.checked_at))
                 log.append(self._write, key, state)
                 if room > 0:  # the cache would keep no more
                     self._states[key], room = state, room - state.history.nbytes

@@ -23,7 +23,12 @@ BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.
 @dataclass(frozen=True)
 class MonitorOptions:
     fields: tuple[str, ...] | None = option(
-        "The numbers and texts to watch. Without this or `distance`, all those of the first records.", None
+        "The numbers to watch. Without this or `distance`, all those of the first records.", None
+    )
+    text_fields: tuple[str, ...] | None = option(
+        "The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,"
+        " those of the first records.",
+        None,
     )
     counters: tuple[str, ...] | None = option(
         "The fields that are running totals, watched by their rate. If omitted, those named `*_total`.", None

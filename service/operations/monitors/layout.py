@@ -47,6 +47,7 @@ class Layout:
         kinds = {column.name: column_type(column.type) for column in first.schema}
         keys = [names.require(name, kinds, "key_fields") for name in settings["key_fields"] or ()]
         named = [names.find(name, kinds) or name for name in settings["fields"] or ()]
+        texts = [names.find(name, kinds) or name for name in settings.get("text_fields") or ()]
         terms = settings["distance"]
         used = [] if terms is None or isinstance(terms, str) else fields_of(parse_terms(terms))
         spare = {name: kind for name, kind in kinds.items() if name not in (*keys, *named, *used)}
@@ -58,13 +59,14 @@ class Layout:
         compared = _compared_types(terms, first) if terms else {}
         compared |= {name: "text" for name in keys if name in compared}
         compared |= {time_field: "time"} if time_field and time_field in compared else {}
-        candidates = [*named, *compared] if named or terms else spare
-        filled = (name for name in dict.fromkeys(candidates) if name in kinds and name not in keys)
-        texts = [name for name in filled if kinds[name] == "text" and first[name].null_count < len(first)]
-        fields = [name for name in named if name not in texts and compared.get(name, "number") == "number"]
+        if settings.get("text_fields") is None:
+            found = (name for name in (compared if named or terms else spare) if name not in keys)
+            texts = [name for name in found if kinds[name] == "text" and first[name].null_count < len(first)]
+        fields = [name for name in named if compared.get(name, "number") == "number"]
         flags, ignored = [name for name in fields if kinds.get(name) == "boolean"], None
         if not (named or terms):
-            fields = _number_fields(spare, first, bool(texts and time_field))
+            spare = {name: kind for name, kind in spare.items() if name not in texts}
+            fields = _number_fields(spare, first, bool(settings.get("text_fields") or (texts and time_field)))
             ignored = [name for name in kinds if name not in fields and first[name].null_count < len(first)]
         counters = [name for name in fields if suggests(name, "counter")]
         if settings.get("counters") is not None:
@@ -157,7 +159,7 @@ def _number_fields(kinds: dict[str, ColumnType], first: pa.Table, may_be_none: b
     if len(fields) > MAX_FIELDS or not (fields or may_be_none):
         raise InputError(
             f"A monitor watches 1 to {MAX_FIELDS} number fields, and these records have {len(fields)}. "
-            "Set `fields`, which may name text fields too, or a `distance`.",
+            "Set `fields`, or `text_fields` or a `distance` for fields of other types.",
             field="fields",
         )
     return fields

@@ -16,7 +16,7 @@ from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, locked, look_up
 from isopleth.service.operations.monitors.keys import is_alerting, release
-from isopleth.service.operations.monitors.layout import MAX_FIELDS
+from isopleth.service.operations.monitors.layout import MAX_FIELDS, MAX_TEXT_FIELDS
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.database import clock
@@ -28,7 +28,7 @@ from isopleth.service.store.relations.monitors import monitors
 LONGEST_NAME = 200
 ABANDONED_SECONDS = 600
 # The settings that decide what the stored records mean.
-COLUMN_SETTINGS = ("fields", "counters", "distance", "time_field", "key_fields")
+COLUMN_SETTINGS = ("fields", "text_fields", "counters", "distance", "time_field", "key_fields")
 
 
 def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> bool:
@@ -60,10 +60,15 @@ def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) 
             field="distance",
             code="unsupported_distance",
         )
-    fields = asked.fields or ()
-    named = [*fields, *(asked.key_fields or ()), *([asked.time_field] if asked.time_field else [])]
-    if len({name.casefold() for name in named}) < len(named) or "" in named:
-        raise InputError("Name each column once among fields, key_fields and time_field.", field="fields")
+    fields, texts = asked.fields or (), asked.text_fields or ()
+    others = [*(asked.key_fields or ()), *([asked.time_field] if asked.time_field else [])]
+    # A distance may compare texts that `fields` names, and those are then in both lists.
+    for named in ([*fields, *others], [*texts, *others, *(() if distance else fields)]):
+        if len({name.casefold() for name in named}) < len(named) or "" in named:
+            detail = "Name each column once among fields, text_fields, key_fields and time_field."
+            raise InputError(detail, field="fields")
+    if len(texts) > MAX_TEXT_FIELDS:
+        raise InputError(f"A monitor has at most {MAX_TEXT_FIELDS} text_fields.", field="text_fields")
     if asked.time_zone is not None:
         zone_transitions(asked.time_zone)
     if (
@@ -77,9 +82,9 @@ def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) 
 def _refuse_other_columns(monitor: Monitor, settings: Json) -> None:
     for name, settled in _settled(monitor.row).items():
         asked = settings[name] or None
-        # Naming no counters is not the same as leaving them to be found.
-        drops_counters = name == "counters" and settings[name] == [] and settled
-        if drops_counters or asked not in (monitor.row.settings.get(name) or None, settled):
+        # Naming none of these is not the same as leaving them to be found.
+        drops_all = name in ("counters", "text_fields") and settings[name] == [] and settled
+        if drops_all or asked not in (monitor.row.settings.get(name) or None, settled):
             detail = (
                 f"This monitor holds records, so {name} cannot change. Delete it first, or use another name."
             )
@@ -105,7 +110,6 @@ def _shown(connection: Connection, row: Row) -> Json:
     totals = select(func.sum(keys.c.learned), func.count(), func.count().filter(is_alerting()))
     records, key_count, alerting = connection.execute(totals.where(keys.c.monitor == row.id)).one()
     settings = dict.fromkeys(COLUMN_SETTINGS) | Monitor(row).settings | _settled(row)
-    settings["text_fields"] = (row.layout or {}).get("text_fields", [])
     counts = {"records": int(records or 0) + row.deleted_records, "keys": key_count, "alerting": alerting}
     return {"name": row.name, **settings, **counts, "created_at": moment(row.created_at)}
 

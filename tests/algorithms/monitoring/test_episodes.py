@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from isopleth.algorithms.monitoring.rows import ALERTING, NEW_NORMAL, NORMAL, OUTLIER, RECOVERED
-from tests.support.series import START, judged
+from tests.support.series import MONDAY, START, judged
 
 HOUR, DAY = 3600, 86_400
 
@@ -96,3 +96,70 @@ def test_a_minute_of_times_far_ahead_blinds_nothing():
     values[4100] = 0
     rows = judged(values, START + times, window=1000)
     assert np.flatnonzero(rows["status"][20:] != NORMAL).tolist() == [4080]
+
+
+def events(rows, start=0):
+    """The alerts, recoveries and acceptances, counted from that record."""
+    chosen = rows["alert"], rows["phase"] == RECOVERED, rows["phase"] == NEW_NORMAL
+    return [np.flatnonzero(each[start:]).tolist() for each in chosen]
+
+
+@pytest.mark.parametrize("step", [6 * HOUR, DAY, 7 * DAY])
+@pytest.mark.parametrize("factor", [0, 1.4])
+def test_at_a_coarse_step_a_lasting_change_is_no_recovery_and_pages_once(step, factor):
+    times, values = series(step, days=300 * step // DAY)
+    values[202:] *= factor
+    assert events(judged(values, START + times), 202) == [[0], [], [7]]
+
+
+def test_a_min_duration_of_days_is_waited_for():
+    times, values = series(300, days=8)
+    values[3 * 288 :] += 50
+    rows = judged(values, START + times, min_duration=2 * DAY)
+    assert seconds_of(times, rows["alert"]) == [5 * DAY]
+
+
+@pytest.mark.parametrize(("step", "factor", "shift"), [(300, 0, 0), (HOUR, 1, 40), (HOUR, 1.5, 0)])
+def test_a_lasting_change_of_a_weekly_metric_seldom_pages_twice(step, factor, shift):
+    pages = []
+    for weekday in range(7):
+        times, values = series(step, days=50, seed=weekday)
+        values *= np.where(times // DAY % 7 >= 5, 0.6, 1)
+        start = ((28 + weekday) * DAY + 10 * HOUR) // step
+        values[start:] = factor * values[start:] + shift
+        pages.append(events(judged(values, MONDAY + times), start)[0])
+    assert all(alerts[0] == 0 for alerts in pages)
+    assert sum(map(len, pages)) <= 10
+
+
+@pytest.mark.parametrize("minutes", [20, 600])
+def test_the_way_back_from_the_side_that_is_not_watched_is_no_alert_but_going_past_it_is(minutes):
+    times, values = series(60, days=5)
+    values[3000 : 3000 + minutes] += 50
+    values[6000 : 6000 + minutes] += 50
+    values[6000 + minutes :] -= 50
+    assert events(judged(values, START + times, direction="down"))[0] == [6000 + minutes]
+
+
+def test_a_field_that_is_missing_when_a_change_is_accepted_keeps_a_forecast():
+    times, values = series(HOUR, days=8)
+    both = np.column_stack([values, values[::-1]])
+    both[100:] += 50
+    both[110:130, 1] = np.nan
+    times[115:] += DAY
+    rows = judged(both, START + times)
+    assert NEW_NORMAL in rows["phase"][115:130]
+    assert rows["fields"]["expected"][130:] == pytest.approx(150, abs=10)
+
+
+def test_seasons_are_learned_again_after_a_day_of_times_far_ahead():
+    times, values = series(300, days=16)
+    values[100::288] += 50
+    times[288:576] += 365 * DAY
+    assert not judged(values, START + times)["alert"][100::288][8:].any()
+
+
+def test_at_a_step_of_a_month_the_last_two_records_are_no_season_for_a_fault():
+    times, values = series(30 * DAY, days=30 * 212)
+    values[202:] = 0
+    assert events(judged(values, START + times), 202) == [[0], [], [7]]

@@ -99,7 +99,7 @@ def test_by_default_a_key_has_no_data_after_ten_steps_and_an_hour(api):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"fields": ["path", "agent"]}, {"fields": ["path", "agent"], "distance": "exact"}]
+    "settings", [{}, {"text_fields": ["path", "agent"]}, {"fields": ["path", "agent"], "distance": "exact"}]
 )
 def test_a_text_never_seen_is_an_outlier_where_new_ones_have_been_rare(make_api, settings):
     first, second, rng = make_api(worker=False), make_api(worker=False), np.random.default_rng(0)
@@ -131,3 +131,48 @@ def test_a_key_whose_state_is_of_another_version_learns_again_from_its_records(m
         assert connection.exec_driver_sql(spoiled).rowcount == 1
     second, more = make_api(worker=False), records([0, 30], 1500)
     assert check(second, more) == check(second, more, "same")
+
+
+def test_times_further_ahead_than_the_window_neither_blind_a_key_nor_delete_its_history(api):
+    put(api, window="6h")
+    sent = lately(noise(1400), step=1)
+    for record in sent[200:1300]:
+        record["time"] += 8 * 3600
+    check(api, sent[:1300])
+    assert {result["status"] for result in check(api, sent[1300:])} == {"normal"}
+    assert len(api.table(f"{PATH}/history")) == 1400
+
+
+def test_a_wrong_year_in_a_backfill_blinds_nothing(api):
+    put(api)
+    sent = records(noise(4300))
+    for record in sent[4200:4250]:
+        record["time"] += 365 * 86_400
+    assert {result["status"] for result in check(api, sent)[4250:]} == {"normal"}
+
+
+def test_after_new_settings_verdicts_do_not_depend_on_when_a_process_loaded_the_key(make_api):
+    # The shift was no outlier when it began, and is one by the new settings.
+    first, values = make_api(worker=False), noise(900)
+    values[500:] += 30
+    sent = records(values)
+    for name in ("m", "same"):
+        put(first, name, min_deviation=100)
+        check(first, sent[:600], name)
+        put(first, name)
+        check(first, sent[600:610], name)
+    assert check(make_api(worker=False), sent[610:]) == check(first, sent[610:], "same")
+
+
+def test_a_field_is_watched_as_the_kind_that_it_is_named_as(api):
+    settings = {"fields": ["value"], "text_fields": ["code"]}
+    put(api, **settings)
+    refused = api.post(f"{PATH}/checks", json=[{"time": START, "value": "timeout", "code": 504}])
+    assert "'value'" in problem(refused, 422)["detail"]
+    results = check(api, records(noise(300), code=200) + records([0], 300, code=500))
+    assert [(reason["kind"], reason["value"]) for reason in results[-1]["reasons"]] == [("new_value", "500")]
+    assert put(api, **settings).items() >= settings.items()
+    assert api.put(PATH, json=settings | {"text_fields": []}).status_code == 409
+    put(api, "numbers", text_fields=[])
+    check(api, records([1], note="private"), "numbers")
+    assert api.table("/v1/monitors/numbers/history")["values"].to_pylist() == [{"value": 1}]
