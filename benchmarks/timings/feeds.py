@@ -28,7 +28,8 @@ def over_http(clock: Clock, backend: str, api: Running) -> None:
         model = clock.time("Fit", partial(api.fit, dataset=api.upload(stored), algorithm="dedup"))["id"]
         for job, call in {
             "Entities at another threshold": "labels?threshold=0.9",
-            "Review": "review",
+            "Review": "review?limit=10",
+            "Merged records": "entities?format=arrow",
         }.items():
             clock.time(f"Model: {job.lower()}", partial(api.ok, "GET", f"/v1/models/{model}/{call}"))
         clock.time("Start a feed from the model", partial(api.ok, "PUT", FEED, json={"model": model}))
@@ -44,10 +45,17 @@ def over_http(clock: Clock, backend: str, api: Running) -> None:
         clock.time(f"Match {BATCH:,} records", partial(match, **batch))
         clock.time_each("Add one record", add, singles)
         added = clock.time(f"Add {BATCH:,} records", partial(add, **batch)).json()["results"]
-        reads = {"An entity": f"entities/{added[0]['entity']}", "Changes": "changes", "Review": "review"}
+        reads = {
+            "An entity": f"entities/{added[0]['entity']}",
+            "Changes": "changes",
+            "Review": "review?limit=10",
+        }
+        reads |= {"A record": "records/1", "Explain": "explain?a=1&b=2", "Merged records, a page": "entities"}
         reads |= {"Records, a page": "records", "Records": "records?format=arrow"}
         for job, call in reads.items():
             clock.time(job, partial(api.ok, "GET", f"{FEED}/{call}"))
+        pairs = [{"a": row, "b": row + 1, "same": False} for row in range(4, BATCH // 2, 2)]
+        clock.time(f"Evaluate {len(pairs)} pairs", partial(api.ok, "POST", f"{FEED}/evaluate", json=pairs))
         decision = {"a": 1, "b": 2, "same": True}
         clock.time("Decide", partial(api.ok, "POST", f"{FEED}/decisions", json=decision))
         clock.time("Remove a record", partial(api.ok, "DELETE", f"{FEED}/records/3"))
