@@ -123,11 +123,11 @@ class MergedRecords:
         columns = dict(zip(records.column_names, records.columns, strict=True))
 
         def choose(related: list[list[str]]) -> None:
-            winners = rows[:0]
+            is_best = np.ones(len(rivals), bool)
             for group in related:
                 offered = pa.table({name: columns[name].take(rivals) for name in group})
-                winners, chosen = contest.winners(offered, numeric, winners), rows[members.starts[:-1]]
-                chosen[sizes > 1] = rivals[winners]
+                is_best, chosen = contest.best(offered, numeric, is_best), rows[members.starts[:-1]]
+                chosen[sizes > 1] = rivals[contest.firsts(is_best)]
                 columns.update({name: columns[name].take(chosen) for name in group})
 
         groups = groups_of(list(columns), self.fields)
@@ -167,29 +167,31 @@ class _Contest:
         self._sizes, self._starts, self._ranks = sizes, sizes.cumsum() - sizes, ranks
         self._owners = np.arange(len(sizes), dtype=np.uint64).repeat(sizes)
 
-    def winners(self, group: pa.Table, numeric: set[str], favoured: np.ndarray) -> np.ndarray:
-        """The place of each entity's best member.
+    def firsts(self, is_chosen: np.ndarray) -> np.ndarray:
+        """The place of each entity's first chosen member."""
+        places = np.flatnonzero(is_chosen)
+        return places[places.searchsorted(self._starts)]
 
-        It says something, and then is newest, is `favoured`, and has the commonest values. Ties go to the
+    def best(self, group: pa.Table, numeric: set[str], is_favoured: np.ndarray) -> np.ndarray:
+        """Whether each member has its entity's best values.
+
+        They say something, and then are newest, are a favoured member's, and are commonest. Ties go to the
         longest, which are least likely to be cut short, and then by a hash, so that order plays no part.
         """
-        if not len(group):
-            return self._starts
-        support, lengths = np.zeros((2, len(group)), np.int64)
-        digests = np.zeros(len(group), np.uint64)
-        for name, column in zip(group.column_names, map(cells.contiguous, group.columns), strict=True):
-            text = as_text(column)
-            hashes = texts.hashes(text)
+        columns, is_best = list(map(cells.contiguous, group.columns)), np.ones(len(group), bool)
+        written = list(map(as_text, columns))
+        hashes = np.column_stack(list(map(texts.hashes, written)))
+        digests = texts.combined(np.zeros(len(group), np.uint64), hashes)
+        if (digests == digests[self._starts].repeat(self._sizes)).all():
+            return is_best
+        support = np.zeros(len(group), np.int64)
+        for at, (name, column) in enumerate(zip(group.column_names, columns, strict=True)):
             _, firsts, values, counts = np.unique(
-                texts.combined(self._owners, hashes[:, None]), True, True, True
+                texts.combined(self._owners, hashes[:, [at]]), True, True, True
             )
             support += np.where(_is_blank(column.take(firsts), name in numeric), 0, counts)[values]
-            lengths += pc.utf8_length(text).fill_null(-1).to_numpy()
-            digests = texts.combined(digests, hashes[:, None])
-        is_best = np.ones(len(group), bool)
-        is_favoured = np.bincount(favoured, minlength=len(group))
-        for merit in (support > 0, self._ranks, is_favoured, support, lengths + group.num_columns, digests):
+        lengths = sum(pc.utf8_length(text).fill_null(-1).to_numpy() + 1 for text in written)
+        for merit in (support > 0, self._ranks, is_favoured, support, lengths, digests):
             if merit is not None:
                 is_best &= merit == np.maximum.reduceat(merit * is_best, self._starts).repeat(self._sizes)
-        places = np.flatnonzero(is_best)
-        return places[places.searchsorted(self._starts)]
+        return is_best

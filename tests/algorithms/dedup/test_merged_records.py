@@ -50,6 +50,7 @@ def test_an_address_and_a_place_each_come_from_one_member():
     new = {"street": "40 Quarry Road", "city": "York", "zip": "YO1 7HH", "lat": 53.96123, "lon": -1.0}
     crossed = [old, old | {"street": "1 Mill Ln", "lon": -1.51}, old | {"lat": 53.81}, new]
     assert one(crossed) == old
+    assert one([old | {"lat": 53.81}, old, old, new]) == one([new, old, old, old | {"lat": 53.81}]) == old
     nowhere = {"lat": None, "lon": None}
     assert one([old | nowhere, old | nowhere, new]) == old | {"lat": 53.96123, "lon": -1.0}
 
