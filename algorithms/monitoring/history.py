@@ -8,10 +8,8 @@ import numpy as np
 from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.kernel.detector import Detector
 from isopleth.algorithms.monitoring.novelty import Novelty
-from isopleth.algorithms.monitoring.watch import Watch
+from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
 
-# A key's place in time is taken from this many records, so that a few wrong times do not move it.
-TIMING_RECORDS = 32
 # Gives stored records that include all from some time on, in order, and their numbers.
 Since = Callable[[int], tuple[Batch, np.ndarray] | None]
 

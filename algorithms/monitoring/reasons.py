@@ -26,9 +26,7 @@ def reasons_of(flagged: Batch, fields: list[str], text_fields: list[str]) -> lis
             flagged.rows["unseen"][:, None] >> np.arange(len(text_fields)) & 1
         ).tolist():
             name, value = text_fields[column], flagged.texts[row, column]
-            message = (
-                f"{name} is {value!r:.200}, which has not been seen before, and new values have been rare."
-            )
+            message = f"{name} is {value!r:.200}, which is new, and new values have been rare."
             reasons[row].append(_reason(name, NEW_VALUE, value, None, message))
     if flagged.records is not None:
         for others, text in zip(reasons, flagged.records.columns[-1].to_pylist(), strict=True):

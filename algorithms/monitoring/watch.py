@@ -20,6 +20,10 @@ MIN_RECORDS, MAX_RECORDS = 20, 50_000
 DEFAULT_SECONDS, DEFAULT_RECORDS = 35 * 86_400, 4096
 # A window in time holds at most this many records of a key, and values: reading one must stay quick.
 MAX_TIMED_RECORDS, MAX_VALUES = 250_000, 2_000_000
+# A key's place in time is taken from this many records, so that a few wrong times do not move it.
+TIMING_RECORDS = 32
+# A pause of more steps than this is a gap in the data.
+GAP_STEPS = 10
 
 
 class Window(NamedTuple):
@@ -41,10 +45,18 @@ class Window(NamedTuple):
             raise InputError(f"{detail} The units are s, m, h, d and w.", field="window")
         return cls(seconds, MIN_RECORDS, most)
 
-    def start(self, times: np.ndarray) -> int:
+    def start(self, times: np.ndarray, now: float) -> int:
         """The place of the window's first record among a key's last ones. Times are in microseconds."""
-        first_in_time = int((times > times[-1] - self.seconds * 1e6).argmax()) if self.seconds else len(times)
+        end = min(_reached(times[-TIMING_RECORDS:]), now)
+        first_in_time = int((times > end - self.seconds * 1e6).argmax()) if self.seconds else len(times)
         return max(0, len(times) - self.max_records, min(first_in_time, len(times) - self.min_records))
+
+
+def _reached(times: np.ndarray) -> int:
+    """The last time, or that before a gap: the few records after one may have a wrong clock."""
+    newest = np.maximum.accumulate(times)
+    step = np.median(np.abs(np.diff(times))) if len(times) > 1 else 0
+    return int(newest[:-1][np.diff(newest) > GAP_STEPS * step].min(initial=times[-1]))
 
 
 def _seconds(duration: str) -> int:

@@ -3,6 +3,7 @@
 A process that does not hold a key restores that state, and replays the records after it.
 """
 
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -20,11 +21,11 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.monitoring.batch import Batch
-from isopleth.algorithms.monitoring.history import TIMING_RECORDS, History
+from isopleth.algorithms.monitoring.history import History
 from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.novelty import LEARNED_FROM
 from isopleth.algorithms.monitoring.rows import ALERTING, RECOVERING, STATUSES
-from isopleth.algorithms.monitoring.watch import Watch
+from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.store import bulk, codec, postgresql
 from isopleth.service.store.exclusive import Exclusive
@@ -37,6 +38,10 @@ DISTANCE_PAGE, STATE_PAGE = -1, -2
 SNAPSHOT_ROWS = 1024
 # A key is silent after this many of its steps, and an hour at least, since many callers send in batches.
 SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
+# Records that come later than this are history. It allows for slow pipelines and local times sent as UTC.
+MAX_DELAY = 86_400
+# How far a sender's clock may be ahead, in seconds.
+MAX_LEAD = 300
 KEYS_PER_QUERY = 500
 # A process that is more writes behind than this loads the key again.
 STAMP_BYTES, KEPT_STAMPS = 6, 32
@@ -44,7 +49,7 @@ MAX_UNSTAGED_PIECES = 4
 COPIES_OF_WINDOW = 4
 
 _TAILS = (
-    "SELECT revision, key, learned, alerts, latest, snapshot, stamps, rows, records, texts"
+    "SELECT revision, key, learned, alerts, measured_at, latest, snapshot, stamps, rows, records, texts"
     " FROM monitors LEFT JOIN {} WHERE id = ?"
 )
 SQLITE_TAILS = _TAILS.format("monitor_keys ON monitor = id AND key IN ({})")
@@ -81,6 +86,7 @@ class KeyState:
     snapshot: int = 0
     alerts: int = 0
     stamps: bytes = b""
+    measured_at: float = -math.inf
 
     def precedes(self, tail: Row) -> bool:
         """False if it may hold a write that the database has lost, as in a failover."""
@@ -206,7 +212,7 @@ class MonitorLog:
             (page,) = self._pages(tail.key, DISTANCE_PAGE, 0)
             history.novelty.distance = Distance.restore(codec.decode([page.records]))
         state.learned, state.stamps = tail.learned, tail.stamps or b""
-        state.snapshot, state.alerts = tail.snapshot, tail.alerts
+        state.snapshot, state.alerts, state.measured_at = tail.snapshot, tail.alerts, tail.measured_at
         return state
 
     def append(self, write: MonitorWrite, name: str, state: KeyState) -> None:
@@ -227,7 +233,7 @@ class MonitorLog:
             distance = _encoded(history.novelty.distance.state())
             write.pages.append((self._id, name, DISTANCE_PAGE, None, b"", distance, None))
         state.alerts += rows["alert"][before - forgotten :].tobytes().count(1)
-        state.learned = history.count
+        state.learned, state.measured_at = history.count, _place_in_time(state, write.checked_at)
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
         summary = (
             history.count,
@@ -237,8 +243,7 @@ class MonitorLog:
             max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step),
             STATUSES[rows["status"][-1]],
             write.checked_at,
-            # Not the very last time, which may be that of a late record.
-            max(rows["time"][-3:].tolist()) / 1e6,
+            state.measured_at,
             history.latest,
             state.snapshot,
             state.stamps,
@@ -284,6 +289,21 @@ class MonitorLog:
             texts = np.array([row for page in stored for row in orjson.loads(page.texts)], object)
         numbers = PAGE_ROWS * np.array(page_numbers)[:, None] + np.arange(PAGE_ROWS)
         return Batch(rows, records, texts), numbers.ravel()[: len(rows)]
+
+
+def _place_in_time(state: KeyState, now: float) -> float:
+    """How far a key has come, in seconds. Late records do not set a live key back, however many.
+
+    An older time counts only while it is among the last few, since it may have a wrong year.
+    """
+    times = state.history.recent.rows["time"]
+    last = int(times[-1])
+    if last == state.history.latest or last / 1e6 > now + MAX_LEAD:
+        return last / 1e6
+    known = np.r_[state.measured_at, times / 1e6]
+    counts = known > now - MAX_DELAY
+    counts[1:][-TIMING_RECORDS:] = True
+    return float(known[counts & (known <= now + MAX_LEAD)].max())
 
 
 def _encoded(state: State) -> bytes:

@@ -7,7 +7,7 @@ from libc.math cimport (
 )
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport calloc, free, llabs, realloc
-from libc.string cimport memcpy, memmove
+from libc.string cimport memcpy, memmove, memset
 
 from isopleth.algorithms.core.memory cimport address
 
@@ -33,7 +33,7 @@ include "calendar.pxi"
 
 cdef enum:
     # Raise this when the meaning of a stored state changes. Keys then learn again from their records.
-    STATE_VERSION = 1
+    STATE_VERSION = 2
     MIN_LEVEL_RECORDS = 64
     # Without times, each record counts as this many seconds.
     UNTIMED_STEP = 60
@@ -229,7 +229,7 @@ cdef class Detector:
     cdef double _test_others(self, Head* row, const uint32_t* words) noexcept nogil:
         # The record's distance from the nearest one before it, and its texts.
         cdef Tail* tail = &self.key.compared
-        cdef double found = 0, new, spared = self.tests - log(max(self.texts, 1))
+        cdef double found = 0, new, spared = self.tests - log(max(self.texts, 1)), wanted = self.rules.wanted - spared
         cdef int at
         row.cause, row.unseen = NO_CAUSE, 0
         if isfinite(row.compared):
@@ -237,15 +237,16 @@ cdef class Detector:
             row.cause = BY_DISTANCE if found >= self.rules.wanted else NO_CAUSE
             observe(tail, row.compared, &RECIPES[VALUE], row.cause, self.rules.memory)
         for at in range(self.texts):
-            if words[at] and (new := learn_word(self.vocabularies + at, words[at], self.rules.wanted - spared)):
+            if words[at] and (new := learn_word(self.vocabularies + at, words[at], wanted, &self.key.clock)):
                 found = max(found, new + spared)
-                row.unseen |= <uint32_t>(new + spared >= self.rules.wanted) << at
+                row.unseen |= <uint32_t>(new >= wanted) << at
         return found
 
     cdef void _decide(self, Head* row, const uint32_t* words, double found) noexcept nogil:
         cdef Key* key = self.key
         cdef bint is_known = not isnan(row.compared), is_held = False
         cdef bint is_ready = isfinite(row.compared) and key.compared.seen > MIN_RECORDS
+        cdef double lull = 0
         cdef int at
         for at in range(self.width):
             if not isnan(self.fields[at].value):
@@ -253,6 +254,7 @@ cdef class Detector:
                 is_held = is_held or self.fields[at].holds
             is_known = is_known or (self.counters[at].is_named and self.fields[at].scorer.count < MIN_RECORDS)
         for at in range(self.texts):
+            lull = max(lull, longest_lull(self.vocabularies + at, &key.clock))
             # Beside numbers, texts that are as ever do not make a record normal.
             if words[at] and not self.width and isnan(row.compared):
                 is_known, is_ready = True, key.clock.count > MIN_RECORDS
@@ -264,7 +266,9 @@ cdef class Detector:
         row.alert = False
         # A record without values is no sign of recovery.
         if row.status != UNSCORED or not is_open(&key.episode):
-            row.alert = follow_episode(&key.episode, &key.clock, row.status == OUTLIER, is_held, self.min_duration)
+            row.alert = follow_episode(
+                &key.episode, &key.clock, row.status == OUTLIER, is_held, self.min_duration, lull
+            )
 
     cdef int _learn(self) except -1 nogil:
         cdef Key* key = self.key
@@ -278,6 +282,8 @@ cdef class Detector:
         for at in range(self.width):
             field = self.fields + at
             if not isnan(field.value):
+                if key.episode.phase != CALM:
+                    measure_change(field, &key.clock, key.episode.began_at)
                 learn_field(field, &self.rules)
                 if revert_change(field, &key.clock):
                     key.calendar.is_current = False
@@ -286,5 +292,7 @@ cdef class Detector:
             if key.episode.phase == NEW_NORMAL and field.wary_left:
                 accept_change(field, &key.clock, key.episode.began_at)
                 key.calendar.is_current = False
+        for at in range(0 if is_open(&key.episode) else self.texts):
+            accept_words(self.vocabularies + at)
         key.settled += settles
         return 0

@@ -31,9 +31,9 @@ cdef void resume_episode(Episode* episode, const Clock* clock, int number, int p
 
 
 cdef bint follow_episode(
-    Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration
+    Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration, double lull
 ) noexcept nogil:
-    # Tells whether it alerts now.
+    # Tells whether it alerts now. The fault is known to pause for up to `lull` seconds.
     episode.backlog = max(0.0, episode.backlog + (clock.tick if is_open(episode) else -clock.tick))
     if not is_open(episode):
         if not is_outlier:
@@ -58,6 +58,6 @@ cdef bint follow_episode(
         episode.phase = RECOVERING
     if episode.phase == PENDING and episode.calm_records > BRIDGED_RECORDS:
         episode.phase = RECOVERED
-    if clock.age - episode.held_at >= RECOVERY_SECONDS and episode.calm_records >= MIN_RECOVERY_RECORDS:
+    if clock.age - episode.held_at >= max(RECOVERY_SECONDS, lull) and episode.calm_records >= MIN_RECOVERY_RECORDS:
         episode.phase = RECOVERED
     return False

@@ -6,6 +6,8 @@ cdef enum:
     MIN_BLOCKS = 8
     # A field is learned from again after this many records without evidence.
     CALM_RECORDS = 3
+    # A fault that would not show is taken to go on for this long at most.
+    MAX_HIDDEN_SECONDS = 3600
 
 # For each score. The tails of single values start lower, where fewer of their peaks are incidents.
 cdef Recipe[SCORES] RECIPES = [
@@ -45,6 +47,22 @@ cdef struct Rules:
     bint is_pending  # whether an episode waits for `min_duration`
 
 
+# What a field has done in the latest episode, on average.
+cdef struct Change:
+    double began_at  # as the key's age
+    int64_t count
+    double shift
+    double roughness
+    double lately  # the roughness of its last records
+
+
+# A field's fault, as it was last seen.
+cdef struct Fault:
+    double seen_at  # as the key's age
+    double size  # in the field's units
+    double residual
+
+
 cdef struct Field:
     Baseline base
     Scorer scorer
@@ -55,8 +73,10 @@ cdef struct Field:
     Summary slot
     Summary hour
     bint hour_matters
+    Change change
     double changed_at  # the key's age at the start of the last lasting change, if `has_changed`
     Baseline former  # from before that change
+    double growth  # of the noise, in that change
     double reversion  # by how much that has lately been the better forecast
     double last_week
     bint has_changed
@@ -64,6 +84,7 @@ cdef struct Field:
     double departure  # of the recent values from the baseline, before any episode
     double ignored_for  # seconds for which the values have been far off on the side that is not watched
     double broken_at  # the key's age, if `calm_left`
+    Fault fault
     int calm_left  # records until it is no longer broken
     int wary_left  # records until the recent values hold none of an episode
     bint is_shifted
@@ -174,7 +195,8 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
             # Once a change is reported, a record is an outlier for itself, not for those before it.
             if kind <= VALUE or kind == COMBINATION or not field.calm_left or rules.is_pending:
                 _add_evidence(field, rules, reading, found[kind], kind)
-        field.holds = field.holds or (field.calm_left and _is_still_off(field))
+        if field.calm_left:
+            field.holds = _may_be_still_off(field, rules.clock) or field.holds
         if not rules.direction and scorer.repeats < 0.5 and scorer.stuck > MIN_RUN:
             _add_evidence(field, rules, reading, evidence(&field.tails[SPREAD][1], scorer.stuck), SCORES)
     if fabs(_deviation(field, reading)) < rules.min_deviation:
@@ -195,7 +217,25 @@ cdef inline bint _is_still_off(const Field* field) noexcept nogil:
     # A fault that goes on is not over because a rival, such as an earlier incident, happens to cover it now.
     if not scorer.residual and scorer.values.count and fabs(field.value - scorer.recent_value) < fabs(off) / 4:
         agreed = off / field.forecast.shape
-    return fabs(agreed) > max(_tail_of(field, VALUE, agreed < 0).threshold, DISTINCT * field.base.noise)
+    return fabs(agreed) > _usual_peak(field, agreed < 0)
+
+
+cdef inline double _usual_peak(const Field* field, int side) noexcept nogil:
+    return max(_tail_of(field, VALUE, side).threshold, DISTINCT * field.base.noise)
+
+
+cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
+    # A record is no sign of recovery if the fault would not have shown in it, as during a noisy nightly job.
+    cdef Fault* fault = &field.fault
+    cdef double centre = field.forecast.centre, hidden
+    if _is_still_off(field):
+        fault.size = minmod(field.value - centre, field.scorer.recent_value - centre) or field.value - centre
+        fault.residual, fault.seen_at = fabs(field.scorer.residual) or fault.residual, clock.age
+        return True
+    if fault.seen_at < field.broken_at or clock.age - fault.seen_at > MAX_HIDDEN_SECONDS:
+        return False
+    hidden = min(fault.residual / 2, 2 * _usual_peak(field, fault.size < 0))
+    return fabs(residual_of(&field.forecast, centre + fault.size)) < hidden
 
 
 cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:

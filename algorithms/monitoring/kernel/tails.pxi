@@ -47,6 +47,9 @@ cdef struct Tail:
     int64_t blocks
     int64_t seen
     int64_t start  # peaks before this position no longer count
+    int64_t marked_at  # the position and the threshold as the latest episode began
+    double marked_threshold
+    int64_t stretched_to  # the mark of the last lasting change
     double highest  # in the open block
     double unit  # the size of an ordinary first exception, for a score that has always been 0
     # The fit. Evidence is linear up to the median peak, and from there to the threshold.
@@ -157,8 +160,29 @@ cdef void _fit_tail(Tail* tail, const Recipe* recipe, int block, int64_t records
     tail.median_evidence = min(log(2.0 * block), tail.threshold_evidence)
 
 
+cdef inline void mark(Tail* tail) noexcept nogil:
+    tail.marked_at, tail.marked_threshold = tail.seen, tail.threshold
+
+
 cdef void stretch(Tail* tail, double factor) noexcept nogil:
-    cdef int at
+    # Of the peaks from before the mark. Those since are of the new size already.
+    tail.stretched_to = tail.marked_at
+    scale_stretched(tail, factor)
+    if tail.threshold:
+        tail.threshold = max(tail.threshold, factor * tail.marked_threshold)
+        tail.median = min(factor * tail.median, tail.threshold)
+        tail.end = max(tail.end, tail.threshold, tail.peaks[0] if tail.size else 0)
+
+
+cdef void scale_stretched(Tail* tail, double factor) noexcept nogil:
+    cdef int at, place
+    cdef float peak
+    cdef uint32_t position
     for at in range(tail.size):
-        tail.peaks[at] *= factor
-    tail.median, tail.threshold, tail.end = factor * tail.median, factor * tail.threshold, factor * tail.end
+        peak, position, place = tail.peaks[at], tail.positions[at], at
+        if <uint32_t>(tail.seen - position) >= tail.seen - tail.stretched_to:
+            peak = min(factor * peak, <double>FLT_MAX)
+        while place and tail.peaks[place - 1] < peak:
+            tail.peaks[place], tail.positions[place] = tail.peaks[place - 1], tail.positions[place - 1]
+            place -= 1
+        tail.peaks[place], tail.positions[place] = peak, position

@@ -1,6 +1,7 @@
 """A monitor's history as a table: key by key, each from its oldest record."""
 
 import math
+import time
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -71,7 +72,7 @@ def history(
             held, numbers = log.read(tail)
             times = held.rows["time"]
             shown = (numbers >= (start if tail.key == first_key else 0)) & (times >= since) & (times <= until)
-            shown[: watch.window.start(times)] = False
+            shown[: watch.window.start(times, time.time() * 1e6)] = False
             if asked.outliers:
                 shown &= held.rows["status"] == OUTLIER
             places = np.flatnonzero(shown)
@@ -93,14 +94,14 @@ def _microseconds(written: str | None, name: str, default: float) -> float:
     if written is None:
         return default
     try:
-        time = from_arrow(pa.table({name: [written]}), pa.schema({name: TIME}))[name][0].value
+        found = from_arrow(pa.table({name: [written]}), pa.schema({name: TIME}))[name][0].value
     except InputError:
-        time = None
-    if time is None:
+        found = None
+    if found is None:
         raise InputError(
             f"{name} must be a time, in ISO 8601 or since the epoch, not {written!r:.60}.", field=name
         )
-    return time
+    return found
 
 
 def _empty() -> pa.Table:

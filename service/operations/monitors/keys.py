@@ -18,16 +18,13 @@ from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
+from isopleth.service.store.monitor_log import MAX_DELAY, MAX_LEAD
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitors
 
 LONGEST_KEY = 256
 NO_DATA = "no_data"
 KEY_STATUSES = (*STATUSES, NO_DATA)
-# Records that come later than this are history. It allows for slow pipelines and local times sent as UTC.
-MAX_DELAY = 86_400
-# How far a sender's clock may be ahead, in seconds.
-MAX_LEAD = 300
 
 
 @dataclass(frozen=True)

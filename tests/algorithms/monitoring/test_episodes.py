@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from isopleth.algorithms.monitoring.rows import ALERTING, NEW_NORMAL, NORMAL, OUTLIER, RECOVERED
-from tests.support.series import MONDAY, START, judged
+from tests.support.series import MONDAY, START, judged, operations
 
 HOUR, DAY = 3600, 86_400
 
@@ -130,6 +130,41 @@ def test_a_lasting_change_of_a_weekly_metric_seldom_pages_twice(step, factor, sh
         pages.append(events(judged(values, MONDAY + times), start)[0])
     assert all(alerts[0] == 0 for alerts in pages)
     assert sum(map(len, pages)) <= 10
+
+
+def changed(metric, seed, factor, shift=0):
+    """Five-minute values of a seasonal metric that changes for good in its fifth week, and where it does."""
+    times, metrics = operations(46, seed)
+    values, start = metrics[metric][::5], (28 + seed) * 288 + 150
+    values[start:] = factor * values[start:] + shift
+    return times[::5], values, start
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    ("metric", "factor", "shift"),
+    [("latency", 3, 0), ("cpu", 3, 0), ("jobs", 3, 0), ("requests", 0.5, 0), ("jobs", 1, 100)],
+)
+def test_a_lasting_change_pages_once_though_its_noise_grows_or_it_is_hidden_at_times(
+    metric, factor, shift, seed
+):
+    times, values, start = changed(metric, seed, factor, shift)
+    week = slice(start + 8 * 288)
+    assert events(judged(values[week], times[week]), start) == [[0], [], [288]]
+
+
+def test_a_change_with_a_wild_start_hides_no_later_spike():
+    times, values, start = changed("latency", 0, 1, 100)
+    values[start : start + 12 : 2] = 1e6
+    values[-10] += 120
+    assert events(judged(values, times), start)[0] == [0, len(values) - 10 - start]
+
+
+def test_a_noisy_change_that_is_taken_back_hides_no_later_spike():
+    times, values, start = changed("latency", 0, 5)
+    values[start + 400 :] /= 5
+    values[-10] += 150
+    assert events(judged(values, times), start)[0] == [0, len(values) - 10 - start]
 
 
 @pytest.mark.parametrize("minutes", [20, 600])

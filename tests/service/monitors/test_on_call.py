@@ -91,6 +91,19 @@ def test_a_key_has_no_data_when_it_is_behind_the_others_or_the_clock(each_api, m
     assert set(statuses(each_api).values()) == {"no_data"}
 
 
+@pytest.mark.parametrize(("made", "late"), [(lately, 3), (lately, 100), (records, 3)])
+@pytest.mark.parametrize("in_one_check", [False, True])
+def test_late_records_do_not_make_a_key_silent(make_api, made, late, in_one_check):
+    api = make_api(worker=False)
+    put(api, key_fields=["host"])
+    up, delayed = made(noise(200), host="up"), made(noise(200), host="delayed")
+    gone = made(noise(200), host="gone")[:100]
+    check(api, up + gone + delayed[late:] + (delayed[:late] if in_one_check else []))
+    for part in () if in_one_check else (delayed[: late - 1], delayed[late - 1 : late]):
+        check(make_api(worker=False), part)
+    assert statuses(api) == {"up": "normal", "delayed": "normal", "gone": "no_data"}
+
+
 def test_by_default_a_key_has_no_data_after_ten_steps_and_an_hour(api):
     put(api, key_fields=["host"])
     hosts = {"up": 60, "late": 50, "gone": 45}
@@ -120,6 +133,23 @@ def test_a_text_never_seen_is_an_outlier_where_new_ones_have_been_rare(make_api,
     assert check(first, sent[495:505]) == results[495:505]
 
 
+@pytest.mark.parametrize(
+    ("share", "stop", "ending"), [(1, 900, "new_normal"), (0.4, 900, "new_normal"), (1, 450, "recovered")]
+)
+def test_a_new_text_keeps_its_episode_open_while_it_comes(make_api, share, stop, ending):
+    first, is_failed = make_api(worker=False), np.random.default_rng(0).random(900) < share
+    is_failed[:400], is_failed[400:402], is_failed[stop:] = False, True, False
+    put(first)
+    states = np.where(is_failed, "failed", "ok").tolist()
+    sent = [record | {"state": state} for record, state in zip(records(noise(900)), states, strict=True)]
+    results = check(first, sent[:420]) + check(make_api(worker=False), sent[420:])
+    ((end, ended),) = [(at, result["ended"]) for at, result in enumerate(results) if result["ended"]]
+    assert (alerts(results), ended) == ([400], ending)
+    assert end == (454 if ending == "recovered" else 688 + is_failed[688:].argmax())
+    outliers = [at for at, result in enumerate(results) if result["status"] == "outlier"]
+    assert outliers == np.flatnonzero(is_failed[: end + 1]).tolist()
+
+
 def test_a_key_whose_state_is_of_another_version_learns_again_from_its_records(make_api):
     first = make_api(worker=False)
     for name in ("m", "same"):
@@ -141,6 +171,16 @@ def test_times_further_ahead_than_the_window_neither_blind_a_key_nor_delete_its_
     check(api, sent[:1300])
     assert {result["status"] for result in check(api, sent[1300:])} == {"normal"}
     assert len(api.table(f"{PATH}/history")) == 1400
+
+
+@pytest.mark.parametrize(("made", "ahead"), [(lately, 1), (lately, 50), (records, 1), (records, 20)])
+def test_history_is_whole_while_the_newest_records_are_far_ahead(api, made, ahead):
+    put(api, window="1d")
+    sent = made(noise(200 + ahead))
+    for record in sent[200:]:
+        record["time"] += 365 * 86_400
+    check(api, sent)
+    assert len(api.table(f"{PATH}/history")) == len(sent)
 
 
 def test_a_wrong_year_in_a_backfill_blinds_nothing(api):
