@@ -2,7 +2,9 @@
 
 import ctypes
 import gc
+import os
 import resource
+import signal
 import socket
 import struct
 import sys
@@ -34,6 +36,8 @@ from isopleth.service.turns import MAX_WAITING_FOR_TURNS
 WORKING_THREADS = 32
 IDLE_CONNECTIONS = 900
 STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
+# After Ctrl-C, the calls in hand have this long to answer.
+QUIT_SECONDS = 1
 M_ARENA_MAX = -8
 # A short call gives up the GIL many times. Beside a long one, it waits this long each time to get it back.
 SWITCH_SECONDS = 0.0005
@@ -125,8 +129,11 @@ class Worker(ThreadWorker):
         super().handle_exit(sig, frame)
 
     def handle_quit(self, sig: int, frame: Any) -> None:
+        """gunicorn's own takes the thread pool's lock, and hangs if the signal came while that was held."""
         self.app.service.stop(at_once=True)
-        super().handle_quit(sig, frame)
+        super().handle_exit(sig, frame)
+        signal.signal(signal.SIGALRM, lambda *_: os._exit(0))
+        signal.alarm(QUIT_SECONDS)
 
     def handle_error(self, req: Any, client: socket.socket, addr: Any, exc: Exception) -> None:
         """gunicorn would answer in HTML, and log the faulty header, which may hold a key."""

@@ -3,7 +3,9 @@
 import json
 import os
 import signal
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from unittest.mock import patch
 
 import pytest
@@ -131,6 +133,16 @@ def test_ctrl_c_hands_back_work_without_a_drain_and_leaves_no_process(launch, ma
     assert [model["status"] for model in make_api(worker=False).get("/v1/models").json()["items"]] == [
         "queued"
     ]
+
+
+def test_ctrl_c_stops_the_service_while_callers_connect(launch):
+    role = launch("serve", drain_seconds=1000, api_processes=1).ready()
+    processes = role.processes()
+    with ExitStack() as connections:
+        for _ in range(20):
+            connections.enter_context(socket.create_connection(("127.0.0.1", role.port)))
+        os.killpg(role.process.pid, signal.SIGINT)
+        stopped_cleanly(role, processes)
 
 
 def test_no_process_outlives_its_supervisor(launch):
