@@ -7,13 +7,13 @@ from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.euclidean import coordinates_of
 from isopleth.algorithms.linkage._diana import Diana
+from isopleth.algorithms.linkage._packing import packed_order
 from isopleth.algorithms.linkage.simd.centroids import Centroids
 from isopleth.algorithms.linkage.simd.chain import Chain
 from isopleth.algorithms.neighbors.boxes import LANES, Boxes
 from isopleth.algorithms.neighbors.pairs import References, matrix
 from isopleth.algorithms.neighbors.space import Space
 
-FEW_CENTROIDS = 1024
 CELLS_AT_ONCE = 1 << 17
 MIN_TILES = 4
 
@@ -23,21 +23,22 @@ def single(space: Space, progress: Progress) -> Edges:
 
 
 def ward(space: Space, progress: Progress) -> Edges:
-    """The tree of boxes is built again each time that half of the centroids have been merged away."""
+    """Each sweep merges half of the centroids away, or more. The tree of boxes is then built again."""
     coordinates = coordinates_of(space.points)
     centroids, members = coordinates - coordinates[space.size // 2], space.counts.astype(float)
-    points, merged = np.arange(space.size, dtype=np.int32), []
-    while True:
-        boxes, count = Boxes.of(centroids, 1 / members), len(points)
-        merges = count - 1 if count <= FEW_CENTROIDS else count // 2
-        step = progress.between(1 - count / space.size, 1 - (count - merges) / space.size)
-        a, b, heights = Centroids(boxes, members).run(merges, step.report)
+    points = np.arange(space.size, dtype=np.int32)
+    merged = [(points[:0], points[:0], members[:0])]
+    while (count := len(points)) > 1:
+        order = packed_order(np.ascontiguousarray(centroids))
+        members, points = members[order], points[order]
+        boxes = Boxes.of(centroids.take(order, axis=0), 1 / members)
+        step = progress.between(1 - count / space.size, 1 - count / 2 / space.size)
+        a, b, heights = Centroids(boxes, members).sweep(step.report)
         merged.append((points[a], points[b], heights))
-        if merges == count - 1:
-            return Edges.concatenate(merged)
         left = np.flatnonzero(members)
         centroids = boxes.leaves[left // LANES, :-1, left % LANES]
         members, points = members[left], points[left]
+    return Edges.concatenate(merged)
 
 
 class _Blocks:

@@ -7,7 +7,7 @@ from libc.stdint cimport int32_t
 
 from isopleth.algorithms.neighbors.geometry cimport squares_to_boxes, squares_to_point
 from isopleth.algorithms.core.kernel cimport LANES
-from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, store
+from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, lowest, store, where
 
 
 cdef class Centroids:
@@ -42,23 +42,19 @@ cdef class Centroids:
     cdef void search(self, Py_ssize_t level, Py_ssize_t index) noexcept nogil:
         cdef Py_ssize_t node = self.starts[level] + index, lane
         cdef lanes near, far
-        cdef double[LANES] bounds
+        cdef double least
         squares_to_boxes(&self.query[0], &self.low[node, 0, 0], &self.high[node, 0, 0], self.width, &near, &far)
         near = div(near, add(every(self.query[self.width]), load(&self.high[node, self.width, 0])))
-        store(bounds, near)
-        # The query's own branch goes first: its neighbours there rule out most others.
-        cdef unsigned candidates = less(near, every(self.cost)), own = 0
-        if self.query_point >> 4 * (level + 2) == index:
-            own = candidates & 1 << (self.query_point >> 4 * (level + 1)) % LANES
+        # The nearest box goes first, since what it holds rules out most others.
+        cdef unsigned candidates = less(near, every(self.cost))
         while candidates:
-            lane = first_lane(own if own else candidates)
-            own, candidates = 0, candidates & ~(1 << lane)
-            if bounds[lane] >= self.cost:
-                continue
+            least = lowest(where(candidates, near, every(INFINITY)))
+            lane = first_lane(candidates & ~less(every(least), near))
             if level:
                 self.search(level - 1, index * LANES + lane)
             else:
                 self.search_leaf(index * LANES + lane)
+            candidates &= less(near, every(self.cost)) & ~(1u << lane)
 
     cdef void refit(self, Py_ssize_t leaf) noexcept nogil:
         cdef Py_ssize_t level, axis, lane, child = leaf, node
@@ -96,20 +92,21 @@ cdef class Centroids:
         if b // LANES != a // LANES:
             self.refit(b // LANES)
 
-    def run(self, Py_ssize_t merges, report):
-        """The next `merges` merges, as (a, b, height)."""
+    def sweep(self, report):
+        """Merges, as (a, b, height), until every centroid has been in one."""
         cdef Py_ssize_t size = self.members.shape[0], length = 0, done = 0, start = 0, top, below, axis
-        cdef int32_t[::1] a = np.empty(merges, np.int32), b = np.empty(merges, np.int32)
+        cdef int32_t[::1] a = np.empty(size, np.int32), b = np.empty(size, np.int32)
         cdef int32_t[::1] chain = np.empty(size, np.int32)
-        cdef unsigned char[::1] chained = np.zeros(size, np.uint8)
-        cdef double[::1] heights = np.empty(merges), links = np.empty(size)
+        cdef unsigned char[::1] chained = np.zeros(size, np.uint8), merged = np.zeros(size, np.uint8)
+        cdef double[::1] heights = np.empty(size), links = np.empty(size)
         with nogil:
-            while done < merges:
+            while True:
                 if length == 0:
-                    # Starting all over the space keeps the leaves evenly filled.
-                    start = (start + 1) % size
-                    while self.members[start] == 0:
-                        start = (start + 1) % size
+                    # A chain from a merged cluster would grow large ones beside small, which boxes bound badly.
+                    while start < size and merged[start]:
+                        start += 1
+                    if start == size:
+                        break
                     chain[0], links[0], chained[start], length = start, INFINITY, True, 1
                 top = chain[length - 1]
                 for axis in range(self.width + 1):
@@ -127,8 +124,9 @@ cdef class Centroids:
                 a[done], b[done], heights[done] = min(top, below), max(top, below), sqrt(2 * links[length - 1])
                 self.merge(a[done], b[done])
                 chained[top] = chained[below] = False
+                merged[top] = merged[below] = True
                 length, done = length - 2, done + 1
                 if done % 256 == 0:
                     with gil:
-                        report(done / <double>merges)
-        return np.asarray(a), np.asarray(b), np.asarray(heights)
+                        report(start / <double>size)
+        return np.asarray(a[:done]), np.asarray(b[:done]), np.asarray(heights[:done])

@@ -1,0 +1,3 @@
+import numpy as np
+
+def packed_order(points: np.ndarray) -> np.ndarray: ...
