@@ -23,7 +23,7 @@ def single(space: Space, progress: Progress) -> Edges:
 
 
 def ward(space: Space, progress: Progress) -> Edges:
-    """Each sweep merges half of the centroids away, or more. The tree of boxes is then built again."""
+    """Each sweep merges about half of the centroids away. The tree of boxes is then built again."""
     coordinates = coordinates_of(space.points)
     centroids, members = coordinates - coordinates[space.size // 2], space.counts.astype(float)
     points = np.arange(space.size, dtype=np.int32)

@@ -2,12 +2,15 @@
 
 import numpy as np
 
-from libc.math cimport INFINITY, NAN, sqrt
+from libc.math cimport INFINITY, NAN, nextafter, sqrt
 from libc.stdint cimport int32_t
 
 from isopleth.algorithms.neighbors.geometry cimport squares_to_boxes, squares_to_point
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, lowest, store, where
+
+cdef enum:
+    PROBES = 12
 
 
 cdef class Centroids:
@@ -92,39 +95,58 @@ cdef class Centroids:
         if b // LANES != a // LANES:
             self.refit(b // LANES)
 
+    cdef void find_nearest(self, Py_ssize_t point, double under) noexcept nogil:
+        cdef Py_ssize_t axis
+        for axis in range(self.width + 1):
+            self.query[axis] = self.leaves[point // LANES, axis, point % LANES]
+        self.query_point, self.found, self.cost = point, -1, under
+        self.search(self.starts.shape[0] - 1, 0)
+
+    cdef double ceiling(self) except -1:
+        # A cost under which most centroids have a neighbour.
+        cdef double highest = 0
+        cdef Py_ssize_t probe
+        for probe in range(PROBES):
+            self.find_nearest((2 * probe + 1) * self.members.shape[0] // (2 * PROBES), INFINITY)
+            if self.found < 0:
+                raise OverflowError("Distances are not finite.")
+            highest = max(highest, self.cost)
+        return nextafter(highest, INFINITY)
+
     def sweep(self, report):
-        """Merges, as (a, b, height), until every centroid has been in one."""
-        cdef Py_ssize_t size = self.members.shape[0], length = 0, done = 0, start = 0, top, below, axis
+        """Merges, as (a, b, height), until every centroid but the most remote has been in one.
+
+        A chain from a remote centroid, or from a merged one, would grow large clusters beside small ones,
+        and boxes bound those badly.
+        """
+        cdef double ceiling = self.ceiling()
+        cdef Py_ssize_t size = self.members.shape[0], length = 0, done = 0, start = 0, top, below
         cdef int32_t[::1] a = np.empty(size, np.int32), b = np.empty(size, np.int32)
         cdef int32_t[::1] chain = np.empty(size, np.int32)
-        cdef unsigned char[::1] chained = np.zeros(size, np.uint8), merged = np.zeros(size, np.uint8)
+        cdef unsigned char[::1] chained = np.zeros(size, np.uint8), swept = np.zeros(size, np.uint8)
         cdef double[::1] heights = np.empty(size), links = np.empty(size)
         with nogil:
             while True:
                 if length == 0:
-                    # A chain from a merged cluster would grow large ones beside small, which boxes bound badly.
-                    while start < size and merged[start]:
+                    while start < size and swept[start]:
                         start += 1
                     if start == size:
                         break
-                    chain[0], links[0], chained[start], length = start, INFINITY, True, 1
+                    chain[0], links[0], chained[start], length = start, ceiling, True, 1
                 top = chain[length - 1]
-                for axis in range(self.width + 1):
-                    self.query[axis] = self.leaves[top // LANES, axis, top % LANES]
-                self.query_point, self.found, self.cost = top, -1, links[length - 1]
-                self.search(self.starts.shape[0] - 1, 0)
+                self.find_nearest(top, links[length - 1])
                 if self.found >= 0 and not chained[self.found]:
                     chain[length], links[length], chained[self.found] = self.found, self.cost, True
                     length += 1
                     continue
                 if length == 1:
-                    with gil:
-                        raise OverflowError("Distances are not finite.")
+                    chained[top], swept[top], length = False, True, 0
+                    continue
                 below = chain[length - 2]
                 a[done], b[done], heights[done] = min(top, below), max(top, below), sqrt(2 * links[length - 1])
                 self.merge(a[done], b[done])
                 chained[top] = chained[below] = False
-                merged[top] = merged[below] = True
+                swept[top] = swept[below] = True
                 length, done = length - 2, done + 1
                 if done % 256 == 0:
                     with gil:
