@@ -109,7 +109,7 @@ cdef class SlotLayout:
         cdef int32_t i, count, least = min(min_size, self.records + 1)
         node_array = np.empty((2 * min(self.points, self.records // least) + 1) * sizeof(Node), np.uint8)
         cdef Node* nodes = <Node*>address(node_array)
-        cdef int32_t[::1] current = np.empty(self.points, np.int32)
+        cdef int32_t[::1] current = np.zeros(self.points, np.int32)
         cdef const int32_t[::1] turns = self.turns(least)
         with nogil:
             count = self.find_nodes(least, turns, nodes, &current[0])
@@ -118,6 +118,9 @@ cdef class SlotLayout:
         cdef int32_t[:, ::1] links = link_array
         cdef int32_t[::1] numbers = np.empty(count, np.int32)
         for i in range(count):
+            node = nodes[min(i + AHEAD, count - 1)]
+            prefetch(self.starts + node.founder); prefetch(&numbers[max(node.parent, 0)])
+            prefetch(&links[2, max(node.parent, 0)])
             node = nodes[i]
             heights[0, i], heights[1, i], heights[2, i] = node.birth, node.death, node.death_area - node.birth_area
             links[0, i], links[1, i], links[2, i], links[3, i] = -1, node.size, 0, self.starts[node.founder]
@@ -156,6 +159,8 @@ cdef class SlotLayout:
             prefetch(self.into + i); prefetch(self.absorbed + i); prefetch(self.heights + i); prefetch(self.areas + i)
             i = turns[max(turn - AHEAD // 2, 0)]
             prefetch(self.core_distances + self.absorbed[i]); prefetch(current + self.absorbed[i])
+            prefetch(current + self.into[i])
+            prefetch(nodes + current[self.into[turns[max(turn - AHEAD // 4, 0)]]])
             i = turns[turn]
             founder, absorbed, height = self.into[i], self.absorbed[i], self.heights[i]
             if self.kept[i] >= least and self.core_distances[absorbed] >= height:
@@ -174,6 +179,9 @@ cdef class SlotLayout:
                     nodes[node].death_area = self.level(self.core_distances[absorbed]) - self.level(height)
         # A point that is a cluster by itself lasts down to its core distance.
         for node in range(count):
+            founder = nodes[min(node + AHEAD, count - 1)].founder
+            if nodes[min(node + AHEAD, count - 1)].death < 0:
+                prefetch(self.core_distances + founder); prefetch(self.core_areas + founder)
             if nodes[node].death < 0:
                 founder = nodes[node].founder
                 nodes[node].death, nodes[node].death_area = self.core_distances[founder], self.core_areas[founder]
