@@ -6,6 +6,200 @@ security:
 - key: []
 - {}
 paths:
+  /v1/aliases/{name}:
+    put:
+      summary: Create an alias, or switch it to another model
+      description: By the reply, every process answers with the new model, cut and names.
+      tags:
+      - aliases
+      operationId: put_alias
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                name: segments
+                cut: {}
+                model: 0665f3a1b2c3d47e5f6a7b8c
+                cluster_names:
+                  '0': commuters
+                  '1': tourists
+                created_at: '2027-01-02T08:00:00.000Z'
+                updated_at: '2027-01-02T08:00:00.000Z'
+        '201':
+          description: Created
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                name: segments
+                cut: {}
+                model: 0665f3a1b2c3d47e5f6a7b8c
+                cluster_names:
+                  '0': commuters
+                  '1': tourists
+                created_at: '2027-01-02T08:00:00.000Z'
+                updated_at: '2027-01-02T08:00:00.000Z'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/AliasSettings'
+            example:
+              model: 0665f3a1b2c3d47e5f6a7b8c
+              cluster_names:
+                '0': commuters
+                '1': tourists
+        required: true
+      x-read-only: false
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+    get:
+      summary: Read an alias
+      tags:
+      - aliases
+      operationId: get_alias
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                name: segments
+                cut: {}
+                model: 0665f3a1b2c3d47e5f6a7b8c
+                cluster_names:
+                  '0': commuters
+                  '1': tourists
+                created_at: '2027-01-02T08:00:00.000Z'
+                updated_at: '2027-01-02T08:00:00.000Z'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      x-read-only: true
+    delete:
+      summary: Delete an alias, and leave its model
+      tags:
+      - aliases
+      operationId: delete_alias
+      responses:
+        '204':
+          description: No Content
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      x-read-only: false
+  /v1/aliases:
+    get:
+      summary: List the aliases, by name
+      tags:
+      - aliases
+      operationId: list_aliases
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/AliasPage'
+              example:
+                items:
+                - name: segments
+                  cut: {}
+                  model: 0665f3a1b2c3d47e5f6a7b8c
+                  cluster_names:
+                    '0': commuters
+                    '1': tourists
+                  created_at: '2027-01-02T08:00:00.000Z'
+                  updated_at: '2027-01-02T08:00:00.000Z'
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: model
+        description: Only the aliases of this model.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      x-read-only: true
   /v1/datasets:
     post:
       summary: Upload a dataset
@@ -195,8 +389,9 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: false
     get:
-      summary: List the datasets, oldest first
+      summary: List the datasets
       tags:
       - datasets
       operationId: list_datasets
@@ -235,6 +430,12 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
+        name: name
+        description: Only those with exactly this name.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -249,6 +450,17 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: order
+        description: Which come first.
+        schema:
+          type: string
+          enum:
+          - oldest
+          - newest
+          default: oldest
+        required: false
+      x-read-only: true
   /v1/datasets/{dataset_id}:
     get:
       summary: Describe a dataset
@@ -292,6 +504,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
     parameters:
     - in: path
       name: dataset_id
@@ -324,6 +537,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: false
   /v1/datasets/{dataset_id}/records:
     get:
       summary: Read a dataset's records
@@ -401,6 +615,7 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: dataset_id
@@ -439,6 +654,11 @@ paths:
                     swapped: false
                     evidence: 6.1
                 next: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -471,10 +691,12 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -539,6 +761,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -585,6 +808,11 @@ paths:
                   b: c52
                   same: true
                   probability: 0.31
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -720,10 +948,12 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -899,6 +1129,7 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -945,6 +1176,11 @@ paths:
               schema:
                 type: string
                 format: binary
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -1011,10 +1247,12 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -1114,6 +1352,7 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -1167,6 +1406,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -1243,6 +1483,7 @@ paths:
         schema:
           type: string
         required: true
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -1308,6 +1549,7 @@ paths:
               a: c17
               b: c52
               same: true
+      x-read-only: false
     parameters:
     - in: path
       name: name
@@ -1365,6 +1607,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     delete:
       summary: Leave a pair undecided again
       tags:
@@ -1400,6 +1643,7 @@ paths:
         schema:
           type: string
         required: true
+      x-read-only: false
   /v1/feeds/{name}:
     put:
       summary: Create a feed, or change its threshold or rules
@@ -1485,6 +1729,7 @@ paths:
             example:
               id_field: id
         required: false
+      x-read-only: false
     parameters:
     - in: path
       name: name
@@ -1538,6 +1783,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
     delete:
       summary: Delete a feed and all that it holds
       tags:
@@ -1560,6 +1806,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: false
   /v1/feeds:
     get:
       summary: List the feeds, oldest first
@@ -1618,6 +1865,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
   /v1/feeds/{name}/records:
     post:
       summary: Store records by id, and give each its entity
@@ -1776,6 +2024,7 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: false
     parameters:
     - in: path
       name: name
@@ -1861,6 +2110,7 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     delete:
       summary: Delete a record whose id, such as `..`, would not pass as part of a path
       tags:
@@ -1896,6 +2146,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: false
   /v1/feeds/{name}/match:
     post:
       summary: Look records up, storing nothing
@@ -2052,6 +2303,7 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -2119,6 +2371,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -2161,6 +2414,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: false
   /v1/feeds/{name}/deletions:
     post:
       summary: Delete records by id and version, all or none
@@ -2315,6 +2569,7 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: false
     parameters:
     - in: path
       name: name
@@ -2377,6 +2632,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -2449,6 +2705,7 @@ paths:
         schema:
           type: string
         example: wait=10
+      x-read-only: false
     parameters:
     - in: path
       name: name
@@ -2478,6 +2735,7 @@ paths:
           $ref: '#/components/responses/Problem422'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
   /readyz:
     get:
       summary: Check that the database can be used
@@ -2500,6 +2758,7 @@ paths:
           $ref: '#/components/responses/Problem422'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
   /metrics:
     get:
       summary: Read the metrics, for Prometheus
@@ -2524,6 +2783,7 @@ paths:
           $ref: '#/components/responses/Problem422'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
   /v1/jobs/{job_id}:
     get:
       summary: Read a job's status
@@ -2567,6 +2827,7 @@ paths:
         schema:
           type: string
         example: wait=10
+      x-read-only: true
     parameters:
     - in: path
       name: job_id
@@ -2612,6 +2873,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: false
     parameters:
     - in: path
       name: job_id
@@ -2643,6 +2905,7 @@ paths:
                 started_at: '2027-01-02T08:00:00.000Z'
                 finished_at: '2027-01-02T08:00:00.000Z'
                 name: null
+                aliases: []
                 dataset: 0665f3a1b2c3d47e5f6a7b8c
                 algorithm: hdbscan
                 params:
@@ -2685,6 +2948,7 @@ paths:
                 started_at: '2027-01-02T08:00:00.000Z'
                 finished_at: '2027-01-02T08:00:00.000Z'
                 name: null
+                aliases: []
                 dataset: 0665f3a1b2c3d47e5f6a7b8c
                 algorithm: hdbscan
                 params:
@@ -2786,8 +3050,9 @@ paths:
                 - y
                 metric: euclidean
         required: true
+      x-read-only: false
     get:
-      summary: List the models, oldest first
+      summary: List the models
       tags:
       - models
       operationId: list_models
@@ -2808,6 +3073,7 @@ paths:
                   started_at: '2027-01-02T08:00:00.000Z'
                   finished_at: '2027-01-02T08:00:00.000Z'
                   name: null
+                  aliases: []
                   dataset: 0665f3a1b2c3d47e5f6a7b8c
                   algorithm: hdbscan
                   params:
@@ -2846,6 +3112,36 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
+        name: name
+        description: Only those with exactly this name.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: status
+        description: Only those in this state.
+        schema:
+          type: string
+          enum:
+          - queued
+          - running
+          - succeeded
+          - failed
+          - cancelled
+        required: false
+      - in: query
+        name: algorithm
+        description: Only those of this algorithm.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: dataset
+        description: Only those of the dataset with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -2860,6 +3156,17 @@ paths:
         schema:
           type: string
         required: false
+      - in: query
+        name: order
+        description: Which come first.
+        schema:
+          type: string
+          enum:
+          - oldest
+          - newest
+          default: oldest
+        required: false
+      x-read-only: true
   /v1/models/{model_id}:
     get:
       summary: Read a model's status, settings and summary
@@ -2882,6 +3189,7 @@ paths:
                 started_at: '2027-01-02T08:00:00.000Z'
                 finished_at: '2027-01-02T08:00:00.000Z'
                 name: null
+                aliases: []
                 dataset: 0665f3a1b2c3d47e5f6a7b8c
                 algorithm: hdbscan
                 params:
@@ -2909,6 +3217,11 @@ paths:
                 timings:
                   total: 0.002
                 expires_at: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -2930,28 +3243,37 @@ paths:
         schema:
           type: string
         example: wait=10
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
         minLength: 1
     delete:
-      summary: Delete a model, and stop its fit
+      summary: Delete a model that has no alias, and stop its fit
       tags:
       - models
       operationId: delete_model
       responses:
         '204':
           description: No Content
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
           $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
         '422':
@@ -2960,6 +3282,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: false
   /v1/models/{model_id}/cancel:
     post:
       summary: Stop a fit
@@ -2983,6 +3306,7 @@ paths:
                 started_at: '2027-01-02T08:00:00.000Z'
                 finished_at: '2027-01-02T08:00:00.000Z'
                 name: null
+                aliases: []
                 dataset: 0665f3a1b2c3d47e5f6a7b8c
                 algorithm: hdbscan
                 params:
@@ -3010,6 +3334,11 @@ paths:
                 timings:
                   total: 0.002
                 expires_at: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -3024,10 +3353,12 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: false
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -3072,6 +3403,7 @@ paths:
           $ref: '#/components/responses/Problem422'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
   /v1/monitors/{name}:
     put:
       summary: Create a monitor, or change its settings
@@ -3165,6 +3497,7 @@ paths:
               key_fields:
               - host
         required: false
+      x-read-only: false
     parameters:
     - in: path
       name: name
@@ -3220,6 +3553,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
     delete:
       summary: Delete a monitor and its history
       tags:
@@ -3242,6 +3576,7 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: false
   /v1/monitors:
     get:
       summary: List the monitors, oldest first
@@ -3302,6 +3637,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
   /v1/monitors/{name}/checks:
     post:
       summary: Judge records in order against those before them, and learn them
@@ -3483,6 +3819,8 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only:
+        learn: false
     parameters:
     - in: path
       name: name
@@ -3542,6 +3880,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -3592,6 +3931,7 @@ paths:
           type: number
           minimum: 0
         required: false
+      x-read-only: false
   /v1/monitors/{name}/history:
     get:
       summary: Read the records in the window, with their verdicts
@@ -3717,6 +4057,7 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: name
@@ -3897,6 +4238,7 @@ paths:
                     - '0.9'
                   - - 1798876920
                     - '0.9'
+      x-read-only: true
   /v1/models/{model_id}/plots/{kind}.svg:
     get:
       summary: Draw a plot as SVG
@@ -3912,6 +4254,11 @@ paths:
                 type: string
                 format: binary
               example: <svg>…</svg>
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4056,10 +4403,12 @@ paths:
           - silhouette
           - elbow
         example: tree
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -4085,6 +4434,11 @@ paths:
                 type: string
                 format: binary
               example: …
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4229,10 +4583,12 @@ paths:
           - silhouette
           - elbow
         example: tree
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -4272,6 +4628,11 @@ paths:
                 - 0.0
                 - 0.1
                 lengths: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4288,10 +4649,12 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -4333,6 +4696,11 @@ paths:
                 - 0
                 - -1
                 tree: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4460,10 +4828,12 @@ paths:
           type: number
           minimum: 0
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -4503,6 +4873,11 @@ paths:
               schema:
                 type: string
                 format: binary
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4672,10 +5047,12 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -4711,6 +5088,11 @@ paths:
                 - 3
                 - 4
                 - 5
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4852,10 +5234,12 @@ paths:
           type: integer
           minimum: -1
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -4910,6 +5294,7 @@ paths:
         schema:
           type: string
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: dataset_id
@@ -4941,6 +5326,11 @@ paths:
                   end_level: 7.9
                   start_mass: 0.0
                   end_mass: 1.0
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4965,10 +5355,12 @@ paths:
           type: integer
           minimum: 1
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -5001,6 +5393,11 @@ paths:
                   centre:
                     x: 0.1
                     y: 0.05
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -5142,10 +5539,12 @@ paths:
           type: boolean
           default: false
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -5186,6 +5585,11 @@ paths:
               schema:
                 type: string
                 format: binary
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -5341,10 +5745,12 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -5368,6 +5774,11 @@ paths:
                   probability: 0.97
                   outlier_score: 0.4
                   is_outlier: false
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '400':
           $ref: '#/components/responses/Problem400'
         '401':
@@ -5612,10 +6023,12 @@ paths:
             schema:
               type: string
               format: binary
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -5656,6 +6069,11 @@ paths:
               schema:
                 type: string
                 format: binary
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -5701,10 +6119,12 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -5732,6 +6152,11 @@ paths:
                   - y
                   metric: euclidean
                   contribution: 0.1
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -5761,10 +6186,12 @@ paths:
         schema:
           type: string
         required: true
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -5789,6 +6216,11 @@ paths:
                   clusters: 2
                   noise: 1
                   largest: 6
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -5967,10 +6399,12 @@ paths:
           - linear
           - log
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -6015,6 +6449,11 @@ paths:
               schema:
                 type: string
                 format: binary
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -6178,10 +6617,12 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
@@ -6222,6 +6663,11 @@ paths:
               schema:
                 type: string
                 format: binary
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -6267,15 +6713,19 @@ paths:
           - parquet
           default: json
         required: false
+      x-read-only: true
     parameters:
     - in: path
       name: model_id
       example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
       required: true
       schema:
         type: string
         minLength: 1
 tags:
+- name: aliases
+  description: Lasting names for models. `@name` stands wherever a model's id does.
 - name: datasets
   description: Tables that are uploaded once and fitted many times.
 - name: entities
@@ -8268,6 +8718,178 @@ components:
       - status
       - title
       additionalProperties: true
+    AliasSettings:
+      type: object
+      properties:
+        model:
+          type: string
+          pattern: ^[^\x00]*$
+          description: A model's id, or another `@name` to copy.
+        cut:
+          type:
+          - object
+          - 'null'
+          properties:
+            cut:
+              anyOf:
+              - type: string
+                enum:
+                - auto
+                - eom
+                - leaf
+                - radius
+                - level
+                - mass
+                - first_k
+                - k_level
+                - count
+                - threshold
+              - type: 'null'
+              description: How to cut the tree. Without it, the other options or the fit decide.
+            min_cluster_size:
+              anyOf:
+              - type: integer
+                minimum: 1
+              - type: 'null'
+              description: The fewest records that make a cluster.
+            epsilon:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'eom, leaf: undo splits below this distance.'
+            max_cluster_size:
+              anyOf:
+              - type: integer
+                minimum: 1
+              - type: 'null'
+              description: 'eom: a larger cluster yields to its children.'
+            allow_single_cluster:
+              anyOf:
+              - type: boolean
+              - type: 'null'
+              description: 'eom, leaf: the whole tree may be the one cluster.'
+            max_epsilon:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+            eps:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+            level:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'level: keep the records that are denser than this.'
+            log_level:
+              anyOf:
+              - type: number
+              - type: 'null'
+              description: 'level: the natural logarithm of `level`, in its place.'
+            mass:
+              anyOf:
+              - type: number
+                minimum: 0
+                maximum: 1
+              - type: 'null'
+              description: 'mass: the least dense share to leave out.'
+            k:
+              anyOf:
+              - type: integer
+                minimum: 1
+              - type: 'null'
+              description: 'count, first_k, k_level: the number of clusters.'
+            threshold:
+              anyOf:
+              - type: number
+                minimum: 0
+                maximum: 1
+              - type: 'null'
+              description: 'threshold: the least match probability.'
+            noise:
+              anyOf:
+              - type: string
+                enum:
+                - keep
+                - nearest
+              - type: 'null'
+              description: '`nearest` gives noise the nearest cluster''s label.'
+            noise_distance:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'noise=nearest: follow no longer edge than this.'
+          additionalProperties: false
+          description: The cut that applies when a call gives none. Left out, it is kept if the model is the alias's
+            own or aligned with it. `{}` clears it.
+        cluster_names:
+          type:
+          - object
+          - 'null'
+          propertyNames:
+            pattern: ^(-1|0|[1-9][0-9]{0,8})$
+          additionalProperties:
+            type: string
+            minLength: 1
+            maxLength: 200
+          maxProperties: 10000
+          description: By label under that cut; -1 is noise. Left out, it is kept if the model is the alias's own
+            or aligned with it. `{}` clears it.
+      required:
+      - model
+      additionalProperties: false
+    Alias:
+      type: object
+      properties:
+        name:
+          type: string
+        model:
+          type: string
+        cut:
+          type: object
+          description: Empty for the model's own.
+          additionalProperties: {}
+        cluster_names:
+          type: object
+          additionalProperties:
+            type: string
+        created_at:
+          type: string
+          format: date-time
+        updated_at:
+          type: string
+          format: date-time
+      required:
+      - cluster_names
+      - created_at
+      - cut
+      - model
+      - name
+      - updated_at
+      additionalProperties: true
+    AliasPage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Alias'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
     OddCell:
       type: object
       properties:
@@ -9529,8 +10151,90 @@ components:
           - string
           - 'null'
           pattern: ^[^\x00]*$
-          description: The id of an earlier model, whose cluster numbers to keep.
+          description: A model or `@name`, whose cluster numbers and names to keep.
       additionalProperties: false
+    NamedCluster:
+      type: object
+      properties:
+        label:
+          type: integer
+        name:
+          type:
+          - string
+          - 'null'
+      required:
+      - label
+      - name
+      additionalProperties: true
+    Split:
+      type: object
+      properties:
+        from:
+          $ref: '#/components/schemas/NamedCluster'
+        into:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamedCluster'
+      required:
+      - from
+      - into
+      additionalProperties: true
+    Merger:
+      type: object
+      properties:
+        from:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamedCluster'
+        into:
+          $ref: '#/components/schemas/NamedCluster'
+      required:
+      - from
+      - into
+      additionalProperties: true
+    Alignment:
+      type: object
+      properties:
+        first_new_label:
+          type: integer
+          description: No model in the chain has used this or more.
+        cut:
+          type: object
+          description: The alias's cut, if this model has it. The rest is under that cut.
+          additionalProperties: {}
+        resolved_cut:
+          type: object
+          description: The same, with every default filled in.
+          additionalProperties: {}
+        cluster_names:
+          type: object
+          description: The names that were carried over.
+          additionalProperties:
+            type: string
+        counts:
+          type: object
+          description: Of each kind of change. Lists end at 1,000.
+          additionalProperties:
+            type: integer
+        new:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamedCluster'
+        gone:
+          type: array
+          items:
+            $ref: '#/components/schemas/NamedCluster'
+        split:
+          type: array
+          items:
+            $ref: '#/components/schemas/Split'
+        merged:
+          type: array
+          items:
+            $ref: '#/components/schemas/Merger'
+      required:
+      - first_new_label
+      additionalProperties: true
     Summary:
       type: object
       properties:
@@ -9578,6 +10282,14 @@ components:
           - string
           - 'null'
           format: date-time
+        aliases:
+          type: array
+          description: While it has any, it does not expire.
+          items:
+            type: string
+        alignment:
+          description: 'With `align_with`: what has changed since that model.'
+          $ref: '#/components/schemas/Alignment'
         name:
           type:
           - string
@@ -9640,6 +10352,7 @@ components:
           format: date-time
       required:
       - algorithm
+      - aliases
       - created_at
       - cut
       - dataset
@@ -10494,6 +11207,11 @@ components:
     DrawnCluster:
       type: object
       properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
         label:
           type: integer
         size:
@@ -10757,6 +11475,11 @@ components:
       properties:
         label:
           type: integer
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
         size:
           type: number
           description: Its records, or with `weight_field` their weight.
@@ -10787,6 +11510,9 @@ components:
     Clusters:
       type: object
       properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
         cut:
           type:
           - object
@@ -10821,6 +11547,11 @@ components:
           - integer
           - 'null'
           description: From 0, largest cluster first. -1 is noise; null could not be compared.
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
         probability:
           type:
           - number
@@ -10845,6 +11576,9 @@ components:
     LabelPage:
       type: object
       properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
         items:
           type: array
           items:
@@ -10866,6 +11600,11 @@ components:
           - integer
           - 'null'
           description: From 0, largest cluster first. -1 is noise; null could not be compared.
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
         probability:
           type:
           - number
@@ -10894,6 +11633,9 @@ components:
     PredictionResults:
       type: object
       properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
         results:
           type: array
           items:
@@ -11040,6 +11782,18 @@ components:
           - integer
           - 'null'
           description: From 0, largest cluster first. -1 is noise; null could not be compared.
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
+        names:
+          type: array
+          items:
+            type:
+            - string
+            - 'null'
+            description: 'Through an alias: the cluster''s name, if it has one.'
         labels:
           type: array
           description: Its clusters, strongest first.
@@ -11059,6 +11813,9 @@ components:
     MembershipPage:
       type: object
       properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
         items:
           type: array
           items:
@@ -11120,13 +11877,19 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     Problem403:
-      description: Not open to this caller.
+      description: Not open to this caller. A read-only key may make the calls that `x-read-only` marks.
       content:
         application/problem+json:
           schema:
             $ref: '#/components/schemas/Problem'
     Problem404:
       description: There is no such thing, or it belongs to another team.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem409:
+      description: Not possible in its present state.
       content:
         application/problem+json:
           schema:
@@ -11157,12 +11920,6 @@ components:
             $ref: '#/components/schemas/Problem'
     Problem503:
       description: The database is out of reach or full. Try again after `Retry-After` seconds.
-      content:
-        application/problem+json:
-          schema:
-            $ref: '#/components/schemas/Problem'
-    Problem409:
-      description: Not possible in its present state.
       content:
         application/problem+json:
           schema:

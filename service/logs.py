@@ -1,12 +1,15 @@
-"""Logs as lines of JSON on standard error, with no keys and none of the records' contents."""
+"""Logs as lines of JSON on standard error, with no secrets and none of the records' contents."""
 
 import logging
 import traceback
+from contextvars import ContextVar
 from typing import Any
 
 import orjson
 
 logger = logging.getLogger("isopleth")
+# What every line of the call in hand says too, such as the name of its key.
+noted: ContextVar[dict[str, Any] | None] = ContextVar("noted", default=None)
 
 
 class JsonLines(logging.Formatter):
@@ -29,8 +32,13 @@ def log_to_stderr() -> None:
     logger.setLevel(logging.INFO)
 
 
+def note(**facts: Any) -> None:
+    noted.set((noted.get() or {}) | facts)
+
+
 def log(event: str, error: BaseException | None = None, **facts: Any) -> None:
     # `logger.log` would search the stack for its caller, on every request.
     if logger.isEnabledFor(level := logging.ERROR if error else logging.INFO):
+        facts |= noted.get() or {}
         raised = (type(error), error, error.__traceback__) if error else None
         logger.handle(logger.makeRecord(logger.name, level, "", 0, event, (), raised, extra={"facts": facts}))

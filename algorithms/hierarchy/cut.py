@@ -84,6 +84,21 @@ def resolve_cut(given: Cut, fitted: Cut, offered: Sequence[str]) -> Cut:
     return Cut(**settings)
 
 
+def with_default(given: Cut, default: Cut) -> Cut:
+    """`given`, completed from a resolved cut, unless it asks for another kind of cut."""
+    if given == FITTED:
+        return default
+    asked, stored = given.settings(), default.settings()
+    named = asked.keys() - {"cut", "noise", "noise_distance"}
+    if not default.cut or given.cut not in (None, default.cut) or not named <= set(TAKES[default.cut]):
+        return given
+    if named & {"level", "log_level"}:
+        stored |= {"level": None, "log_level": None}
+    if given.noise == "keep":
+        stored["noise_distance"] = None
+    return Cut(**stored | asked)
+
+
 def _implied_kind(named: set[str], stored: Mapping[str, Any], offered: Sequence[str]) -> str:
     """The fit's kind if it takes the options, else the first that does."""
     if not offered:

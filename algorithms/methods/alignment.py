@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.quality.alignment import Alignment
 
@@ -24,14 +25,15 @@ def check_alignment(earlier: Model, records: pa.Table) -> None:
         earlier.predict(records.slice(0, 1))
 
 
-def align(model: Model, earlier: Model, progress: Progress) -> Model:
+def align(model: Model, earlier: Model, progress: Progress, cut: Cut = FITTED) -> Model:
+    """With the clusters that `earlier` has under `cut`."""
     records, keys = model.records, model.group_keys
     if (keys is None) != (earlier.group_keys is None):
         raise InputError("align_with needs a model with the same group_by.", field="align_with")
     batches = []
     for start, stop in spans(len(records), ROWS_AT_ONCE if keys is None else len(records)):
         progress.report(start / len(records))
-        batches.append(earlier.predict(records.slice(start, stop - start)))
+        batches.append(earlier.predict(records.slice(start, stop - start), cut))
     verdicts = pa.concat_tables(batches)
     if keys is not None and len(verdicts) != len(keys):
         raise InputError("align_with needs a model with the same group_by.", field="align_with")
@@ -39,6 +41,8 @@ def align(model: Model, earlier: Model, progress: Progress) -> Model:
     if "is_outlier" in verdicts.column_names:
         # Some methods label whatever they are sent. A new cluster must not take an old one's number that way.
         labels[verdicts["is_outlier"].fill_null(False).to_numpy()] = -1
-    used = max(int(earlier.renumber(earlier.labelling().labels).max()), int(labels.max()))
+    own = earlier.renumber(earlier.labelling(cut).labels, cut)
+    used = max(int(own.max()), int(labels.max()))
     first_new = max(used + 1, earlier.alignment.first_new_label if earlier.alignment else 0)
-    return replace(model, alignment=Alignment(labels, first_new))
+    shares = np.bincount(own[own >= 0], minlength=first_new) / len(own)
+    return replace(model, alignment=Alignment(labels, first_new, shares))

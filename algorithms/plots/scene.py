@@ -1,5 +1,7 @@
 """A model under one cut, as every picture of it needs it: labels, colours and branches."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
@@ -27,9 +29,9 @@ ALARM = PALETTE.index("#d9435f")
 class Scene:
     """Clusters go by their rank in size. `numbers` turns a rank into the label that callers see."""
 
-    def __init__(self, model: Model, cut: Cut) -> None:
+    def __init__(self, model: Model, cut: Cut, names: Mapping[int, str] | None = None) -> None:
         self.model, self.cut, self.labelling = model, model.resolve(cut), model.labelling(cut)
-        self.sizes = self.labelling.sizes
+        self.sizes, self.names = self.labelling.sizes, names
         self.numbers = model.renumber(np.arange(len(self.sizes)), cut)
 
     @cached_property

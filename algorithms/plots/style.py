@@ -13,10 +13,17 @@ MUTED = "#5b6575"
 FAINT = "#a4acb9"
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 1, "linestyle": (0, (5, 3))}
 MAX_IN_LEGEND = 14
-LONGEST_TITLE = 70
+LONGEST_TITLE, LONGEST_NAME = 70, 24
+# The name of a column or a cluster is no formula.
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 # As shares of the figure. They are fixed, since a layout engine would draw everything twice.
 MARGINS = {"left": 0.115, "right": 0.9, "bottom": 0.1, "top": 0.92}
 LETTER_WIDTH, LINE_HEIGHT = 0.0085, 0.036
+
+
+def _printable(text: str) -> str:
+    """XML has no control characters."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
 
 
 def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
@@ -26,9 +33,7 @@ def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
     figure.subplots_adjust(**MARGINS)
     axes.set_title(title, loc="left", color=INK, fontsize=12, fontweight="bold", y=1, pad=10)
     for axis, text in ((axes.xaxis, x_title), (axes.yaxis, y_title)):
-        # A title may be a caller's column name: it is no formula, and XML has no control characters.
-        printable = "".join(letter if letter.isprintable() else " " for letter in text[:LONGEST_TITLE])
-        axis.set_label_text(printable, color=MUTED, fontsize=9.5, parse_math=False, usetex=False)
+        axis.set_label_text(_printable(text[:LONGEST_TITLE]), color=MUTED, fontsize=9.5, **AS_TEXT)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(FAINT)
     axes.tick_params(which="both", color=FAINT, labelcolor=MUTED, labelsize=8.5)
@@ -39,14 +44,17 @@ def add_legend(figure: Figure, scene: Scene) -> None:
     """Placed line by line: matplotlib's own legend takes longer to lay out than the plot to draw."""
     shown = range(min(len(scene.sizes), MAX_IN_LEGEND))
     entries = [("none", "label:  size")]
-    entries += [(PALETTE[scene.colours[i]], f"{scene.numbers[i]}:  {scene.sizes[i]:,}") for i in shown]
+    names = {label: _printable(name[:LONGEST_NAME]) for label, name in (scene.names or {}).items()}
+    for rank in shown:
+        title = f"{scene.numbers[rank]} {names.get(scene.numbers[rank], '')}".strip()
+        entries.append((PALETTE[scene.colours[rank]], f"{title}:  {scene.sizes[rank]:,}"))
     if more := len(scene.sizes) - len(shown):
         entries.append(("none", f"{more:,} more"))
     if noise := scene.labelling.noise:
-        entries.append((PALETTE[scene.colours[-1]], f"{scene.noise_name}:  {noise:,}"))
+        entries.append((PALETTE[scene.colours[-1]], f"{names.get(-1, scene.noise_name)}:  {noise:,}"))
     left = 0.97 - LETTER_WIDTH * max(len(text) for _, text in entries)
     figure.subplots_adjust(right=left - 0.05)
     for line, (colour, text) in enumerate(entries):
         height = MARGINS["top"] - LINE_HEIGHT * line
         figure.add_artist(Line2D([left - 0.018], [height], color=colour, marker="o"))
-        figure.text(left, height, text, color=MUTED, fontsize=8.5, va="center")
+        figure.text(left, height, text, color=MUTED, fontsize=8.5, va="center", **AS_TEXT)

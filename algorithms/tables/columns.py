@@ -1,11 +1,9 @@
 """Records are an Arrow table; this names the types of its columns. A missing value is null."""
 
-from typing import Literal
-
 import numpy as np
 import pyarrow as pa
 
-ColumnType = Literal["number", "text", "boolean", "time", "vector", "list", "dict"]
+from isopleth.algorithms.tables.column_types import ColumnType
 
 TIME = pa.timestamp("us", "UTC")
 LIST = pa.list_(pa.string())

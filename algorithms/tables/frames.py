@@ -1,6 +1,5 @@
 """Data frames and arrays as Arrow tables, whose columns have yet to be typed."""
 
-from collections.abc import Mapping
 from datetime import date, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -37,19 +36,6 @@ def frame_to_arrow(frame: Any) -> pa.Table:
     ]
     columns += frame.items()
     return pa.table([_from_series(series) for _, series in columns], [str(name) for name, _ in columns])
-
-
-def index_of(data: Any) -> "pd.Index | None":
-    """That of a pandas frame or series, or of a dict of series."""
-    first: Any = next(iter(data.values()), None) if isinstance(data, Mapping) else data
-    return first.index if hasattr(first, "iloc") else None
-
-
-def with_index(frame: "pd.DataFrame", index: "pd.Index | None") -> "pd.DataFrame":
-    """It drops a name that a column has too, since pandas could not group or merge by it."""
-    if index is not None and len(index) == len(frame):
-        frame.index = index.set_names([None if name in frame.columns else name for name in index.names])
-    return frame
 
 
 def _from_series(series: "pd.Series") -> pa.Array:

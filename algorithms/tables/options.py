@@ -5,7 +5,7 @@ from typing import Literal, cast, get_args
 
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.options import option
-from isopleth.algorithms.tables.columns import ColumnType
+from isopleth.algorithms.tables.column_types import ColumnType
 
 
 @dataclass(frozen=True)

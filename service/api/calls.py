@@ -11,6 +11,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 from isopleth.algorithms.core import reservations
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.tables import limits
+from isopleth.service import logs
 from isopleth.service.admission import Account
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
@@ -115,6 +116,7 @@ def with_calls(application: WSGIApplication, service: Service) -> Callable[..., 
             raise
         finally:
             environ.pop(BODY, None)
+            logs.noted.set(None)
         return call
 
     return respond

@@ -8,8 +8,8 @@ from isopleth.service.api.replies import json_reply, table_out
 from isopleth.service.api.requests import caller, once, upload_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
 from isopleth.service.operations import datasets
-from isopleth.service.operations.datasets import StorageOptions
-from isopleth.service.operations.paging import Page, TablePage
+from isopleth.service.operations.datasets import DatasetFilter, StorageOptions
+from isopleth.service.operations.paging import OrderedPage, TablePage
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.datasets import Dataset, Record
 
@@ -31,10 +31,12 @@ def create_dataset(storage: StorageOptions, reading: ReadOptions) -> Response:
     return json_reply(get_dataset(dataset_id), 201, f"/v1/datasets/{dataset_id}")
 
 
-@blueprint.call("GET", "/v1/datasets", {200: page_of(Dataset)}, query={"page": Page})
-def list_datasets(page: Page) -> Json:
-    """List the datasets, oldest first"""
-    return datasets.listed(caller(), page)
+@blueprint.call(
+    "GET", "/v1/datasets", {200: page_of(Dataset)}, query={"wanted": DatasetFilter, "page": OrderedPage}
+)
+def list_datasets(wanted: DatasetFilter, page: OrderedPage) -> Json:
+    """List the datasets"""
+    return datasets.listed(caller(), wanted, page)
 
 
 @blueprint.call("GET", "/v1/datasets/<dataset_id>", {200: Dataset})

@@ -12,7 +12,9 @@ from isopleth.algorithms.dedup import labelled_pairs
 from isopleth.algorithms.dedup.entity_view import EntityView
 from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
 from isopleth.algorithms.dedup.merged_records import Choice, Freshness
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.service.api.aliasing import served
 from isopleth.service.api.replies import rows_out
 from isopleth.service.api.requests import body_in, caller, json_in, records_in
 from isopleth.service.api.resource import Resource, records_body, table_of
@@ -62,7 +64,8 @@ def _labelled(reading: ReadOptions) -> LabelledPairs:
 @blueprint.call("GET", f"{MODEL}/review", QUESTIONS, query=PAGE, errors=[409])
 def review_model(model_id: str, page: Page) -> Json:
     """List a `dedup` model's undecided pairs, those that would teach most first"""
-    with dedup_models.viewing(caller(), model_id, "pairs to review") as entities:
+    model = served(model_id)
+    with dedup_models.viewing(model.fitted, model.cut, "pairs to review") as entities:
         return _review(entities, page)
 
 
@@ -73,15 +76,17 @@ def review_feed(name: str, page: Page) -> Json:
         return _review(entities, page) if entities.table.records.count else page_reply([], None)
 
 
-@blueprint.call("POST", f"{MODEL}/evaluate", EVALUATION, query=READING, body=PAIRS, errors=[409])
+@blueprint.call(
+    "POST", f"{MODEL}/evaluate", EVALUATION, query=READING, body=PAIRS, errors=[409], read_only=True
+)
 def evaluate_model(model_id: str, reading: ReadOptions) -> Json:
     """Measure a `dedup` model on labelled pairs"""
-    labelled = _labelled(reading)
-    with dedup_models.viewing(caller(), model_id, "pairs to evaluate") as entities:
+    labelled, model = _labelled(reading), served(model_id)
+    with dedup_models.viewing(model.fitted, model.cut, "pairs to evaluate") as entities:
         return entities.evaluate(labelled, caller().progress)
 
 
-@blueprint.call("POST", f"{FEED}/evaluate", EVALUATION, query=READING, body=PAIRS)
+@blueprint.call("POST", f"{FEED}/evaluate", EVALUATION, query=READING, body=PAIRS, read_only=True)
 def evaluate_feed(name: str, reading: ReadOptions) -> Json:
     """Measure a feed on labelled pairs, storing nothing"""
     feed, labelled = find(caller(), name), _labelled(reading)
@@ -98,7 +103,8 @@ def evaluate_feed(name: str, reading: ReadOptions) -> Json:
 )
 def get_model_entities(model_id: str, choice: Choice, cut: Threshold, page: TablePage) -> Response:
     """Read one merged record for each entity of a `dedup` model"""
-    table = dedup_models.merged_records(caller(), model_id, choice, cut.threshold)
+    model = served(model_id, Cut(threshold=cut.threshold))
+    table = dedup_models.merged_records(model.fitted, model.cut, choice)
     return rows_out(len(table), table.part, page)
 
 

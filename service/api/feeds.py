@@ -15,7 +15,7 @@ from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import job_reply, table_out
 from isopleth.service.api.requests import caller, once, records_in, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource, records_body, table_of
-from isopleth.service.operations import jobs
+from isopleth.service.operations import aliases, jobs
 from isopleth.service.operations.feeds import change_log, lifecycle, reads, view, writes
 from isopleth.service.operations.feeds.arrivals import Arrivals, expected
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find
@@ -75,6 +75,9 @@ def _deletions(feed: Feed, reading: ReadOptions) -> Arrivals:
 @blueprint.call("PUT", FEED, {200: schemas.Feed, 201: schemas.Feed}, body=schemas.FeedSettings, errors=[409])
 def put_feed(name: str, body: Json) -> tuple[Json, int]:
     """Create a feed, or change its threshold or rules"""
+    if body.get("model"):
+        source = aliases.resolve(caller(), body["model"])
+        body |= {"model": source.model, "threshold": body.get("threshold") or source.resolved_cut.threshold}
     is_new = lifecycle.put(caller(), name, FeedOptions(**body))
     return get_feed(name), 201 if is_new else 200
 
@@ -111,7 +114,9 @@ def upsert_records(name: str, reading: ReadOptions) -> Json:
     return {"results": writes.upsert(caller(), feed, _arrivals(feed, reading), once())}
 
 
-@blueprint.call("POST", f"{FEED}/match", {200: results_of(schemas.Match)}, query=READING, body=RECORDS)
+@blueprint.call(
+    "POST", f"{FEED}/match", {200: results_of(schemas.Match)}, query=READING, body=RECORDS, read_only=True
+)
 def match_records(name: str, reading: ReadOptions) -> Json:
     """Look records up, storing nothing"""
     feed = find(caller(), name)

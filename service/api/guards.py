@@ -6,13 +6,14 @@ from ipaddress import ip_address
 from urllib.parse import unquote_to_bytes
 from wsgiref.types import WSGIEnvironment
 
-from flask import Response, g, request
+from flask import Response, current_app, g, request
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.service.api.proxy import is_forwarded
 from isopleth.service.api.requests import service
 from isopleth.service.context import Caller
 from isopleth.service.errors import STORE_ERRORS, Problem
+from isopleth.service.logs import note
 from isopleth.service.operations import keys
 
 HOST = re.compile(r"\[?(.*?)\]?(:\d+)?")
@@ -55,10 +56,25 @@ def _check(path: str, environ: WSGIEnvironment) -> None:
     grant = keys.grant_of(process, _bearer(environ)) if keys.required(process) else keys.OPERATOR
     if grant is None:
         raise Problem(401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
+    if grant.name:
+        note(key=grant.name)
     if path == "/metrics" and not grant.operator:
         raise Problem(403, "forbidden", "Metrics need an operator's key.")
     g.caller = Caller(process, grant.team, environ["isopleth.call"].progress)
     _require_utf8(environ)
+    if grant.read_only:
+        g.read_only = True
+        _require_storing_nothing()
+
+
+def _require_storing_nothing() -> None:
+    """A route is closed to a read-only key unless it says otherwise, by `read_only` in `Resource.call`."""
+    if request.endpoint is None or request.method == "OPTIONS":
+        return  # no view will run
+    view = current_app.view_functions[request.endpoint]
+    if not (access := getattr(view, "read_only", None)) or not access.allows():
+        advice = access.advice if access else ""
+        raise Problem(403, "read_only_key", f"This key is read-only: it stores and deletes nothing.{advice}")
 
 
 def _require_utf8(environ: WSGIEnvironment) -> None:

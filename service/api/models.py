@@ -13,7 +13,8 @@ from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource
 from isopleth.service.operations import fitting, jobs, models
 from isopleth.service.operations.catalog import catalog
 from isopleth.service.operations.datasets import StorageOptions
-from isopleth.service.operations.paging import Page
+from isopleth.service.operations.models import ModelFilter
+from isopleth.service.operations.paging import OrderedPage
 from isopleth.service.schemas.common import page_of
 from isopleth.service.schemas.models import Fit, Model
 from isopleth.service.schemas.results import Catalog
@@ -50,13 +51,15 @@ def create_model(body: Json) -> Response:
         )
         model_id = fitting.submit(caller(), data, body["request"], storage, body.get("align_with"), once())
         wait(model_id)
-    return job_reply(models.shown(models.row_of(caller(), model_id)), f"/v1/models/{model_id}")
+    return job_reply(models.described(caller(), models.row_of(caller(), model_id)), f"/v1/models/{model_id}")
 
 
-@blueprint.call("GET", "/v1/models", {200: page_of(Model)}, query={"page": Page})
-def list_models(page: Page) -> Json:
-    """List the models, oldest first"""
-    return models.listed(caller(), page)
+@blueprint.call(
+    "GET", "/v1/models", {200: page_of(Model)}, query={"wanted": ModelFilter, "page": OrderedPage}
+)
+def list_models(wanted: ModelFilter, page: OrderedPage) -> Json:
+    """List the models"""
+    return models.listed(caller(), wanted, page)
 
 
 @blueprint.call("GET", "/v1/models/<model_id>", {200: Model}, headers=[PREFER])
@@ -66,7 +69,7 @@ def get_model(model_id: str) -> Json:
         with waiting() as wait:
             wait(model_id)
         row = models.row_of(caller(), model_id)
-    return models.shown(row)
+    return models.described(caller(), row)
 
 
 @blueprint.call("POST", "/v1/models/<model_id>/cancel", {200: Model})
@@ -79,9 +82,9 @@ def cancel_model(model_id: str) -> Json:
     return get_model(model_id)
 
 
-@blueprint.call("DELETE", "/v1/models/<model_id>", {204: None})
+@blueprint.call("DELETE", "/v1/models/<model_id>", {204: None}, errors=[409])
 def delete_model(model_id: str) -> None:
-    """Delete a model, and stop its fit"""
+    """Delete a model that has no alias, and stop its fit"""
     models.remove(caller(), model_id)
 
 

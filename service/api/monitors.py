@@ -58,6 +58,7 @@ def delete_monitor(name: str) -> None:
     query={"mode": CheckOptions, "options": ReadOptions},
     body=records_body([schemas.MEASUREMENT]),
     headers=[IDEMPOTENCY_KEY],
+    read_only={"learn": False},
 )
 def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json | Response:
     """Judge records in order against those before them, and learn them"""

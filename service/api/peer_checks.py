@@ -12,7 +12,14 @@ from isopleth.service.schemas.peer_checks import RANGE_REPLY, PeerCheck
 blueprint = Resource("peer-checks", "Series judged against the rest of their fleet.", interruptible=True)
 
 
-@blueprint.call("POST", "/v1/peer-checks", {200: PeerCheck}, query={"options": PeerOptions}, body=RANGE_REPLY)
+@blueprint.call(
+    "POST",
+    "/v1/peer-checks",
+    {200: PeerCheck},
+    query={"options": PeerOptions},
+    body=RANGE_REPLY,
+    read_only=True,
+)
 def check_peers(options: PeerOptions) -> Json:
     """Name the series that left the pack"""
     # Each sample is a list, and the collector would spend longer scanning them than the check takes.

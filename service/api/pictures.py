@@ -12,18 +12,18 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
 from isopleth.algorithms.plots.sample import sample_of
 from isopleth.algorithms.plots.scene import Scene
+from isopleth.service.api.aliasing import Served, served, with_default
 from isopleth.service.api.replies import rows_out
 from isopleth.service.api.requests import caller
 from isopleth.service.api.resource import FILE, Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations import datasets
 from isopleth.service.operations.paging import TablePage
-from isopleth.service.operations.results import Fitted, load
 from isopleth.service.replies.plain import plain
 from isopleth.service.replies.view import view
 from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
@@ -50,14 +50,15 @@ class GroupOptions:
     order_by: str | None = option("Orders the rows within a group.", None)
 
 
-def _studied(model_id: str) -> Fitted:
-    fitted = load(caller(), model_id)
-    fitted.reserve_study()
-    return fitted
+def _studied(model_id: str, cut: Cut = FITTED) -> Served:
+    model = served(model_id, cut)
+    model.fitted.reserve_study()
+    return model
 
 
 def _plot(model_id: str, kind: str, cut: Cut, format: str) -> Response:
-    picture = plots.render(_studied(model_id).model, kind, cut, format)
+    model = _studied(model_id, cut)
+    picture = plots.render(model.fitted.model, kind, model.cut, format, model.names)
     return Response(picture, content_type=plots.MEDIA_TYPES[format])
 
 
@@ -76,7 +77,7 @@ def get_png_plot(model_id: str, kind: str, cut: Cut) -> Response:
 @blueprint.call("GET", f"{MODEL}/sample", {200: Sample}, errors=[409])
 def get_sample(model_id: str) -> Json:
     """Place a bounded sample of the records in the plane, as dots or lines"""
-    fitted = _studied(model_id)
+    fitted = _studied(model_id).fitted
     sample = sample_of(fitted.model)
     x, y = sample.positions.T.tolist()
     shape = {"kind": sample.kind, "axes": sample.axes, "aspect": sample.aspect, "lengths": sample.lengths}
@@ -86,7 +87,8 @@ def get_sample(model_id: str) -> Json:
 @blueprint.call("GET", f"{MODEL}/view", {200: View}, query=CUT, errors=[409])
 def get_view(model_id: str, cut: Cut) -> Json:
     """Colour the sample and outline the tree under a cut"""
-    return view(Scene(_studied(model_id).model, cut))
+    model = _studied(model_id, cut)
+    return view(Scene(model.fitted.model, model.cut, model.names))
 
 
 @blueprint.call(
@@ -94,9 +96,9 @@ def get_view(model_id: str, cut: Cut) -> Json:
 )
 def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Response:
     """Read the records of a branch or cluster, the most typical first"""
-    fitted = load(caller(), model_id)
+    fitted = served(model_id).fitted
     fitted.reserve_passes()
-    scene = Scene(fitted.model, cut)
+    scene = Scene(fitted.model, with_default(cut))
     rows = members(scene, choice)
     # One more than a page needs tells that another follows.
     rows = most_typical(scene, rows, page.span.stop + 1 if page.format == "json" else len(rows))
@@ -116,8 +118,8 @@ def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Res
 @blueprint.call("GET", f"{MODEL}/profile", {200: Profile}, query=CHOICE, errors=[409])
 def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
     """Describe a branch or cluster"""
-    fitted = _studied(model_id)
-    scene = Scene(fitted.model, cut)
+    fitted = _studied(model_id).fitted
+    scene = Scene(fitted.model, with_default(cut))
     rows = members(scene, choice)
     return {
         "size": len(rows),

@@ -15,6 +15,7 @@ from isopleth.algorithms.tables.writer import (
     stream_tables,
     writing_memory,
 )
+from isopleth.service.api.aliasing import alias
 from isopleth.service.api.requests import call
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.jobs import UNFINISHED
@@ -26,10 +27,15 @@ ROWS_AT_ONCE = 1 << 17
 def json_reply(value: Any, status: int = 200, location: str | None = None) -> Response:
     if value is None:
         return Response(status=status, content_type="text/plain")
-    reply = Response(to_json(value), status, content_type="application/json")
+    reply = Response(to_json(_with_model(value)), status, content_type="application/json")
     if location:
         reply.headers["Location"] = request.script_root + location
     return reply
+
+
+def _with_model(reply: Any) -> Any:
+    """A reply through an alias says which model it came from."""
+    return {"model": naming.model, **reply} if (naming := alias()) else reply
 
 
 def job_reply(job: Json, location: str) -> Response:
@@ -75,7 +81,7 @@ def json_out(name: str, tables: Iterable[pa.Table], rest: Json | None = None) ->
     rows, more = next(batches, []), next(batches, None)
     if more is None:
         return json_reply((rest or {}) | {name: rows})
-    head, tail = to_json((rest or {}) | {name: []}).split(b"[]")
+    head, tail = to_json(_with_model((rest or {}) | {name: []})).split(b"[]")
     following = (b",%b" % to_json(batch)[1:-1] for batch in chain([more], batches))
     return _streamed(chain([head + to_json(rows)[:-1]], following, [b"]" + tail]), "application/json")
 

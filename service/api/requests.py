@@ -100,7 +100,8 @@ def json_in() -> Any:
 
 
 def once() -> Once:
-    if not (key := request.headers.get("Idempotency-Key")):
+    """A read-only key's calls can be repeated as they are, and must leave no record."""
+    if "read_only" in g or not (key := request.headers.get("Idempotency-Key")):
         return Once()
     if len(key) > MAX_KEY_LENGTH:
         raise InputError(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import dataclass
 from functools import lru_cache, wraps
 from http import HTTPStatus
 from typing import Any
@@ -15,6 +16,7 @@ from isopleth.algorithms.core.options import declared, parse
 from isopleth.algorithms.core.progress import covered_by
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.writer import MEDIA_TYPES
+from isopleth.service.api.aliasing import MODEL_HEADER, for_one_model
 from isopleth.service.api.replies import json_reply
 from isopleth.service.api.requests import caller, json_in
 from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Problem, page_of
@@ -25,6 +27,10 @@ FILE = {"schema": {"type": "string", "format": "binary"}}
 FILE_TYPES = [media_type.partition(";")[0] for media_type in MEDIA_TYPES.values()]
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 PATH_EXAMPLES = {"name": "main", **dict.fromkeys(("model_id", "dataset_id", "job_id"), EXAMPLE_ID)}
+PATH_NOTES = {"model_id": {"description": "A model's id, or `@` and the name of an alias."}}
+ANSWERED_BY = {
+    MODEL_HEADER: {"description": "The id of the model that answered.", "schema": {"type": "string"}}
+}
 IDEMPOTENCY_KEY = {
     "in": "header",
     "name": "Idempotency-Key",
@@ -51,9 +57,31 @@ def records_body(example: Sequence[Any]) -> Json:
     }
 
 
-def table_of(row: type[Reply]) -> Json:
+def table_of(row: type[Reply], *, of_model: bool = False) -> Json:
     """The entry for a reply that the view makes with `table_out`."""
-    return {"content": {**_content(page_of(row)), **dict.fromkeys(FILE_TYPES, FILE)}}
+    return {
+        "content": {
+            **_content(page_of(row, True) if of_model else page_of(row)),
+            **dict.fromkeys(FILE_TYPES, FILE),
+        }
+    }
+
+
+@dataclass(frozen=True)
+class ReadOnlyAccess:
+    """The values that a route's query `needs` for it to store nothing."""
+
+    needs: Json
+    read_query: Callable[[bytes], Json]
+
+    def allows(self) -> bool:
+        groups = self.read_query(request.query_string).values() if self.needs else ()
+        sent = {name: value for group in groups for name, value in vars(group).items()}
+        return all(sent[name] == value for name, value in self.needs.items())
+
+    @property
+    def advice(self) -> str:
+        return "".join(f" Send {name}={str(value).lower()}." for name, value in self.needs.items())
 
 
 class Resource(Blueprint):
@@ -72,37 +100,49 @@ class Resource(Blueprint):
         body: type[Body] | Json | None = None,
         headers: Sequence[Json] = (),
         errors: Sequence[int] = (),
+        read_only: bool | Json | None = None,
     ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
         """The view's docstring is the summary, and it returns JSON, (JSON, status), None or a `Response`.
 
         It gets the path's variables, an argument for each group of options in `query`, and, if `body` is a
         schema, the checked `body`. `errors` are statuses beyond those that any such call may give.
+
+        `read_only=True` declares that the call stores nothing, which opens it to read-only keys. A GET is so
+        by default. A dict, such as `{"learn": False}`, opens it only with those values in the query.
         """
         groups = query or {}
         read_query = _query_reader(groups)
         schema = body() if isinstance(body, type) else None
         usual_status = next(iter(replies))
+        read_only = method == "GET" if read_only is None else read_only
 
         def register(view: Callable[..., Any]) -> Callable[..., Any]:
-            @wraps(view)
-            def respond(**arguments: Any) -> Response:
-                arguments |= read_query(request.query_string)
-                if schema:
-                    arguments["body"] = schema.load(json_in())
+            def answer(**arguments: Any) -> Response:
                 with covered_by(caller().progress) if self._interruptible else nullcontext():
                     reply = view(**arguments)
                 if isinstance(reply, Response):
                     return reply
                 return json_reply(*reply) if isinstance(reply, tuple) else json_reply(reply, usual_status)
 
+            @wraps(view)
+            def respond(**arguments: Any) -> Response:
+                arguments |= read_query(request.query_string)
+                if schema:
+                    arguments["body"] = schema.load(json_in())
+                return for_one_model(answer, **arguments) if "model_id" in arguments else answer(**arguments)
+
+            if read_only:
+                needs = {} if read_only is True else read_only
+                respond.read_only = ReadOnlyAccess(needs, read_query)  # type: ignore[attr-defined]
             entry = _entry(path, replies, groups, body, headers, errors)
+            entry["x-read-only"] = read_only
             if schema:
-                # Every setting of a PUT has a default.
-                entry["requestBody"]["required"] = method != "PUT"
+                is_needed = any(field.required for field in schema.fields.values())
+                entry["requestBody"]["required"] = method != "PUT" or is_needed
             documented = self.doc(operationId=view.__name__, **entry)(respond)
             respond._apidoc = documented._apidoc  # type: ignore[attr-defined]
             examples = [
-                {"in": "path", "name": name, "example": example}
+                {"in": "path", "name": name, "example": example, **PATH_NOTES.get(name, {})}
                 for name, example in PATH_EXAMPLES.items()
                 if f"<{name}>" in path
             ]
@@ -155,6 +195,8 @@ def _entry(
     for status, reply in replies.items():
         described = {"content": _content(reply)} if isinstance(reply, type) else reply or {}
         responses[str(status)] = {"description": HTTPStatus(status).phrase, **described}
+        if "<model_id>" in path:
+            responses[str(status)]["headers"] = ANSWERED_BY
     failures = {403, 422, 503, *errors}
     failures |= {401} if path.startswith("/v1") else set()
     failures |= {404} if "<" in path else set()
@@ -174,7 +216,7 @@ def problem_responses() -> dict[str, Json]:
     meanings = {
         400: "The request could not be read.",
         401: "The key is missing or not valid.",
-        403: "Not open to this caller.",
+        403: "Not open to this caller. A read-only key may make the calls that `x-read-only` marks.",
         404: "There is no such thing, or it belongs to another team.",
         409: "Not possible in its present state.",
         413: "Past a limit on size, or more than the service has memory for.",

@@ -1,6 +1,6 @@
 """/v1/models/{id}/...: sweeps, soft membership and the linkage matrix."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pyarrow as pa
 from flask import Response
@@ -13,12 +13,12 @@ from isopleth.algorithms.methods.memberships import membership_maker, rows_per_c
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.methods.sweep import Sweep, sweep
 from isopleth.algorithms.tables.ids import with_ids
+from isopleth.service.api.aliasing import served, with_default
 from isopleth.service.api.replies import rows_out, table_out
-from isopleth.service.api.requests import caller
 from isopleth.service.api.resource import Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations.paging import TablePage
-from isopleth.service.operations.results import load
+from isopleth.service.replies.names import with_names
 from isopleth.service.replies.plain import plain
 from isopleth.service.schemas.results import Membership, Merge, SweepResults
 
@@ -37,34 +37,43 @@ class Strongest:
 @blueprint.call("GET", f"{MODEL}/sweep", {200: SweepResults}, query={**CUT, "options": Sweep}, errors=[409])
 def get_sweep(model_id: str, cut: Cut, options: Sweep) -> Json:
     """Count clusters and noise over a range of one cut setting"""
-    fitted = load(caller(), model_id)
+    fitted = served(model_id).fitted
     fitted.reserve_passes()
+    if options.over not in cut.settings():
+        # An alias's cut applies as it would to any one of the steps.
+        step: Json = {options.over: 1}
+        cut = replace(with_default(replace(cut, **step)), **dict.fromkeys(step))
     return {"over": options.over, "results": plain(sweep(fitted.model, cut, options))}
 
 
 @blueprint.call(
     "GET",
     f"{MODEL}/memberships",
-    {200: table_of(Membership)},
+    {200: table_of(Membership, of_model=True)},
     query={**CUT, "strongest": Strongest, "page": TablePage},
     errors=[409],
 )
 def get_memberships(model_id: str, cut: Cut, strongest: Strongest, page: TablePage) -> Response:
     """Read how much each record belongs to each cluster, in input order"""
-    fitted = load(caller(), model_id)
+    model = served(model_id, cut)
+    fitted, cut, names = model.fitted, model.cut, model.names
     count, clusters = len(fitted.ids), len(fitted.model.labelling(cut).sizes)
     asked = len(range(count)[page.span]) if page.format == "json" else count
     fitted.reserve_passes()
     make = membership_maker(fitted.model, cut, asked, strongest.top)
     step = CHUNKS_AT_ONCE * rows_per_chunk(clusters)
     reserve(min(step, asked) * ((clusters + 1) * BYTES_PER_SHARE + 4 * fitted.dataset.row_bytes))
-    return rows_out(count, lambda rows: with_ids(make(rows), fitted.ids[rows.start : rows.stop]), page, step)
+
+    def listed(rows: range) -> pa.Table:
+        return with_ids(with_names(make(rows), names), fitted.ids[rows.start : rows.stop])
+
+    return rows_out(count, listed, page, step)
 
 
 @blueprint.call("GET", f"{MODEL}/linkage", {200: table_of(Merge)}, query={"page": TablePage}, errors=[409])
 def get_linkage(model_id: str, page: TablePage) -> Response:
     """Export the tree as the rows of a SciPy linkage matrix"""
-    fitted = load(caller(), model_id)
+    fitted = served(model_id).fitted
     fitted.reserve_passes(3)
     a, b, heights, sizes = fitted.model.as_kind(TreeModel, "merge tree").linkage_matrix().T
     merges = {"a": a.astype(int), "b": b.astype(int), "height": heights, "size": sizes.astype(int)}

@@ -52,6 +52,11 @@ class StorageOptions:
         return time.time() + seconds if seconds else None
 
 
+@dataclass(frozen=True)
+class DatasetFilter:
+    name: str | None = option("Only those with exactly this name.", None)
+
+
 class Draft:
     """A table made ready to store, so that the transaction has only to write it."""
 
@@ -196,8 +201,10 @@ def shown(row: Row) -> Json:
     return facts | {"created_at": moment(row.created_at), "expires_at": moment(row.expires_at)}
 
 
-def listed(caller: Caller, page: Page) -> Json:
+def listed(caller: Caller, wanted: DatasetFilter, page: Page) -> Json:
     query = select(datasets).where(datasets.c.team == caller.team, ~datasets.c.inline)
+    if wanted.name:
+        query = query.where(datasets.c.name == wanted.name)
     with caller.database.read() as connection:
         return page_of(connection, query, datasets.c.id, page, shown)
 

@@ -7,20 +7,17 @@ from isopleth.algorithms.dedup.entity_view import EntityView
 from isopleth.algorithms.dedup.merged_records import Choice, MergedRecords
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.models.dedup_model import DedupModel
-from isopleth.service.context import Caller
-from isopleth.service.operations import results
+from isopleth.service.operations.results import Fitted
 
 
-def viewing(caller: Caller, model_id: str, wanted: str) -> AbstractContextManager[EntityView]:
-    fitted = results.load(caller, model_id)
+def viewing(fitted: Fitted, cut: Cut, wanted: str) -> AbstractContextManager[EntityView]:
     fitted.reserve_passes(2)
-    return fitted.model.as_kind(DedupModel, wanted).view(fitted.ids)
+    return fitted.model.as_kind(DedupModel, wanted).view(fitted.ids, cut)
 
 
-def merged_records(caller: Caller, model_id: str, choice: Choice, threshold: float | None) -> MergedRecords:
-    fitted = results.load(caller, model_id)
+def merged_records(fitted: Fitted, cut: Cut, choice: Choice) -> MergedRecords:
     model = fitted.model.as_kind(DedupModel, "entities")
     fitted.reserve_passes(2)
     records = fitted.dataset.records_as_sent()
     reserve(2 * records.nbytes)
-    return model.merged_records(records, fitted.ids, choice, Cut(threshold=threshold))
+    return model.merged_records(records, fitted.ids, choice, cut)

@@ -15,6 +15,7 @@ OLD_MODELS = (
     select(*core.models.c["id", "team"])
     .join_from(core.models, core.jobs)
     .where(core.models.c.expires_at < bindparam("now"), ~jobs.IS_UNFINISHED)
+    .where(~exists().where(core.aliases.c.model == core.models.c.id))
     .limit(MAX_PER_SWEEP)
 )
 OLD_DATASETS = (
@@ -26,7 +27,7 @@ OLD_DATASETS = (
 
 
 def sweep(service: Service) -> None:
-    """A fit in progress is left to end, and a dataset stays as long as a model uses it."""
+    """A fit in progress is left to end. A model stays while it has an alias, and a dataset while in use."""
     for query, erase in ((OLD_MODELS, models.erase), (OLD_DATASETS, datasets.erase)):
         with service.database.read() as connection:
             rows = connection.execute(query, {"now": time.time()}).all()

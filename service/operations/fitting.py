@@ -12,15 +12,17 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.embeddings import reusing
 from isopleth.algorithms.distances.resolve import without_id
+from isopleth.algorithms.hierarchy.cut import FITTED
 from isopleth.algorithms.methods.alignment import align, check_alignment
 from isopleth.algorithms.methods.checks import Preview
 from isopleth.algorithms.methods.registry import method_named
 from isopleth.algorithms.tables.reader import Upload
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
-from isopleth.service.operations import datasets, embeddings, jobs, models, results
+from isopleth.service.operations import aliases, datasets, embeddings, jobs, models, results
 from isopleth.service.operations.datasets import Draft, StorageOptions
 from isopleth.service.operations.idempotency import Once
+from isopleth.service.operations.naming import Naming, alignment_report
 from isopleth.service.replies.report import parts_of, preview_report, report_of
 from isopleth.service.schemas.request import load_request
 from isopleth.service.store import blobs
@@ -50,14 +52,19 @@ def submit(
     preview = method.check(records, without_id(request, source.id_field))
     if (listed := embeddings.with_listed_models(caller, request, preview.terms)) != request:
         request, preview = listed, method.check(records, without_id(listed, source.id_field))
-    if align_with:
-        check_alignment(results.load(caller, align_with).model, records)
     row: Json = {
         "team": caller.team,
         "name": storage.name,
         "request": asdict(request),
-        "align_with": align_with,
+        "algorithm": request.algorithm,
     }
+    if align_with:
+        naming = aliases.resolve(caller, align_with)
+        earlier = results.load(caller, naming.model)
+        check_alignment(earlier.model, records)
+        if earlier.carried and not aliases.is_alias(align_with):
+            naming = earlier.carried.recut(earlier.model, FITTED)
+        row |= {"align_with": naming.model, "aligned_to": naming.stored()}
     row |= {"report": preview_report(preview), "bytes": 0, "expires_at": storage.expires_at(caller)}
 
     def write() -> str:
@@ -91,10 +98,13 @@ def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connecti
         model, timings = method.timed_fit(dataset.records, request, fitting)
     if row.align_with:
         earlier_row = models.row_of(caller, row.align_with)
-        earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset)).model
+        earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset))
+        naming = Naming.of(row.aligned_to) if row.aligned_to else Naming(row.align_with)
         with reusing(partial(embeddings.held_by, model)):
-            model = align(model, earlier, progress.between(0.7, 1))
+            model = align(model, earlier.model, progress.between(0.7, 1), naming.resolved_cut)
     report = report_of(model, request, timings)
+    if row.align_with:
+        report["alignment"] |= alignment_report(naming, model_id, model)
     parts = {name: Encoded(state) for name, state in parts_of(model).items()}
     outcome = {"report": report, "bytes": sum(part.size for part in parts.values())}
 

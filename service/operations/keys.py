@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
 
@@ -21,12 +21,14 @@ ALL = select(api_keys).order_by(api_keys.c.team, api_keys.c.name)
 class Grant:
     team: str
     operator: bool
+    name: str | None = None  # for the log
+    read_only: bool = False
 
 
 OPERATOR = Grant(DEFAULT_TEAM, operator=True)
 
 
-def create(service: Service, name: str, team: str, operator: bool) -> str:
+def create(service: Service, name: str, team: str, operator: bool, read_only: bool = False) -> str:
     """The key itself, which is not kept."""
     for text in (name, team):
         if not NAME.fullmatch(text):
@@ -40,7 +42,7 @@ def create(service: Service, name: str, team: str, operator: bool) -> str:
         if connection.scalar(select(api_keys.c.name).where(api_keys.c.name == name)):
             raise InputError(f"A key named {name!r} exists. Choose another name, or revoke it first.")
         values = {"name": name, "team": team, "operator": operator, "digest": _digest(key)}
-        connection.execute(insert(api_keys).values(**values, created_at=clock()))
+        connection.execute(insert(api_keys).values(**values, read_only=read_only, created_at=clock()))
     service.recent.outlast()
     return key
 
@@ -71,21 +73,23 @@ def grant_of(service: Service, key: str) -> Grant | None:
     if not key:
         return None
     digest = _digest(key)
-    return OPERATOR if digest in _digests(service.settings.api_keys) else _named(service).get(digest)
+    return _operators(service.settings.api_keys).get(digest) or _named(service).get(digest)
 
 
 def _named(service: Service) -> dict[str, Grant | None]:
     def read() -> dict[str, Grant | None]:
         return {
-            row.digest: None if row.revoked_at else Grant(row.team, row.operator) for row in listed(service)
+            row.digest: None if row.revoked_at else Grant(row.team, row.operator, row.name, row.read_only)
+            for row in listed(service)
         }
 
     return service.recent.get("keys", read)
 
 
 @cache
-def _digests(keys: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(map(_digest, keys))
+def _operators(keys: tuple[str, ...]) -> dict[str, Grant]:
+    """They are named by their place in the list. Even part of a digest would help to guess a weak one."""
+    return {_digest(key): replace(OPERATOR, name=f"env:{place}") for place, key in enumerate(keys, 1)}
 
 
 def _digest(key: str) -> str:

@@ -1,21 +1,40 @@
 """Models as stored things: to find, list and delete."""
 
-from sqlalchemy import Row, bindparam, delete, select
+from dataclasses import dataclass
+from typing import Literal
 
+from sqlalchemy import Connection, Row, bindparam, delete, select
+
+from isopleth.algorithms.core.errors import unknown
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.methods.registry import all_methods
 from isopleth.service.context import Caller
-from isopleth.service.errors import not_found
+from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations import datasets, jobs
 from isopleth.service.operations.loaded import unload
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import blobs
 from isopleth.service.store.relations import core
-from isopleth.service.store.relations.core import models
+from isopleth.service.store.relations.core import aliases, models
 
 JOB_COLUMNS = ("status", "progress", "error", "created_at", "started_at", "finished_at")
 WITH_JOB = select(models, *core.jobs.c[JOB_COLUMNS]).join_from(models, core.jobs)
 ONE = WITH_JOB.where(models.c.id == bindparam("id"), models.c.team == bindparam("team"))
+
+
+@dataclass(frozen=True)
+class ModelFilter(datasets.DatasetFilter):
+    status: Literal["queued", "running", "succeeded", "failed", "cancelled"] | None = option(
+        "Only those in this state.", None
+    )
+    algorithm: str | None = option("Only those of this algorithm.", None)
+    dataset: str | None = option("Only those of the dataset with this id.", None)
+
+    def __post_init__(self) -> None:
+        if self.algorithm and self.algorithm not in all_methods():
+            raise unknown("algorithm", self.algorithm, all_methods(), field="algorithm")
 
 
 def row_of(caller: Caller, model_id: str) -> Row:
@@ -28,16 +47,47 @@ def row_of(caller: Caller, model_id: str) -> Row:
     return row
 
 
-def shown(row: Row) -> Json:
+def hold(caller: Caller, connection: Connection, model_id: str) -> str:
+    """Locks the model's row, so that a new alias and a delete take turns. Gives its dataset's id."""
+    query = select(models.c.dataset).where(models.c.id == model_id, models.c.team == caller.team)
+    if (dataset_id := connection.scalar(query.with_for_update())) is None:
+        raise not_found("model", model_id)
+    return dataset_id
+
+
+def aligned_to(caller: Caller, model_id: str) -> Json | None:
+    with caller.database.read() as connection:
+        return connection.scalar(select(models.c.aligned_to).where(models.c.id == model_id))
+
+
+def _aliases(caller: Caller, connection: Connection, model_id: str | None = None) -> dict[str, list[str]]:
+    """Their names, for this model or for each."""
+    query = select(*aliases.c["model", "name"]).where(aliases.c.team == caller.team).order_by(aliases.c.name)
+    found: dict[str, list[str]] = {}
+    for model, name in connection.execute(query.where(aliases.c.model == model_id) if model_id else query):
+        found.setdefault(model, []).append(name)
+    return found
+
+
+def described(caller: Caller, row: Row) -> Json:
+    with caller.database.read() as connection:
+        return _shown(row, _aliases(caller, connection, row.id))
+
+
+def _shown(row: Row, aliased: dict[str, list[str]]) -> Json:
     """What was asked, overlaid with what the check and then the fit made of it."""
-    kept = {"name": row.name, "dataset": row.dataset, "expires_at": moment(row.expires_at)}
+    kept = {"name": row.name, "aliases": aliased.get(row.id, []), "dataset": row.dataset}
+    kept["expires_at"] = None if row.id in aliased else moment(row.expires_at)
     pending: Json = {"ignored_fields": [], "plan": None, "cut": None, "summary": None, "timings": None}
     return {**jobs.shown(row), **kept, **row.request, "align_with": row.align_with, **pending, **row.report}
 
 
-def listed(caller: Caller, page: Page) -> Json:
+def listed(caller: Caller, wanted: ModelFilter, page: Page) -> Json:
+    filters = [WITH_JOB.selected_columns[name] == value for name, value in vars(wanted).items() if value]
+    query = WITH_JOB.where(models.c.team == caller.team, *filters)
     with caller.database.read() as connection:
-        return page_of(connection, WITH_JOB.where(models.c.team == caller.team), models.c.id, page, shown)
+        aliased = _aliases(caller, connection)
+        return page_of(connection, query, models.c.id, page, lambda row: _shown(row, aliased))
 
 
 def remove(caller: Caller, model_id: str) -> None:
@@ -49,10 +99,12 @@ def remove(caller: Caller, model_id: str) -> None:
 
 def erase(caller: Caller, model_id: str) -> None:
     """Inline records go with the last model that uses them."""
-    removal = delete(models).where(models.c.id == model_id, models.c.team == caller.team)
     with caller.database.write() as connection:
-        if (dataset_id := connection.scalar(removal.returning(models.c.dataset))) is None:
-            raise not_found("model", model_id)
+        dataset_id = hold(caller, connection, model_id)
+        if names := _aliases(caller, connection, model_id).get(model_id):
+            detail = f"Switch or delete the aliases of this model first: {', '.join(names[:20])}."
+            raise Problem(409, "model_in_use", detail)
+        connection.execute(delete(models).where(models.c.id == model_id))
         jobs.forget(connection, model_id)
         blobs.remove(connection, model_id)
         inline = datasets.row_of(caller, connection, dataset_id, hold=True).inline

@@ -12,6 +12,8 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
 
 T = TypeVar("T")
+# Begins a cursor that goes backwards. In the other order it would give the same items again.
+NEWEST = "n"
 
 
 @dataclass(frozen=True)
@@ -66,9 +68,21 @@ class TablePage(Page):
     )
 
 
+@dataclass(frozen=True)
+class OrderedPage(Page):
+    order: Literal["oldest", "newest"] = option("Which come first.", "oldest")
+
+
 def page_of(
     connection: Connection, query: Select, key: ColumnElement[str], page: Page, show: Callable[[Row], Json]
 ) -> Json:
     """The rows of `query` in the order of a unique text column, which it selects."""
-    rows = connection.execute(query.where(key > page.key).order_by(key).limit(page.limit + 1)).all()
-    return page.by_key(rows, lambda row: row._mapping[key].encode().hex(), show)
+    mark = NEWEST if isinstance(page, OrderedPage) and page.order == "newest" else ""
+    if page.cursor and page.cursor.startswith(NEWEST) != bool(mark):
+        detail = "This is not a cursor of this order. Send the `next` of the page before, with its `order`."
+        raise InputError(detail, field="cursor")
+    if page.cursor:
+        last = Page(cursor=page.cursor.removeprefix(mark)).key
+        query = query.where(key < last if mark else key > last)
+    rows = connection.execute(query.order_by(key.desc() if mark else key).limit(page.limit + 1)).all()
+    return page.by_key(rows, lambda row: mark + row._mapping[key].encode().hex(), show)

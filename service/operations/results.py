@@ -24,6 +24,7 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
 from isopleth.service.operations.loaded import loaded
+from isopleth.service.operations.naming import Naming, in_report
 from isopleth.service.replies.plain import plain
 from isopleth.service.replies.report import restore_model
 from isopleth.service.store import blobs
@@ -60,6 +61,11 @@ class Fitted:
     def expected(self) -> pa.Schema:
         """The columns that `predict` reads, with their types."""
         return pa.schema([self.dataset.schema.field(name) for name in self.model.fields])
+
+    @cached_property
+    def carried(self) -> Naming | None:
+        """The cut and names that `align_with` brought."""
+        return in_report(self.row.id, self.row.report)
 
     def reserve_passes(self, count: int = 1) -> None:
         """Before work that goes over the model's arrays."""
@@ -116,10 +122,10 @@ class Fitted:
                 if name.casefold() not in known:
                     raise unknown("column", name, self.expected.names)
 
-    def explain(self, a: str, b: str) -> Json:
+    def explain(self, a: str, b: str, cut: Cut) -> Json:
         rows = [self._row_named(a, "a"), self._row_named(b, "b")]
         if isinstance(self.model, DedupModel):
-            with self.model.view(self.ids) as view:
+            with self.model.view(self.ids, cut) as view:
                 return view.explain(rows[0], rows[1], Progress())
         return {**plain(self.model.explain(*rows)), **dict(zip("ab", self.ids_of(rows), strict=True))}
 
@@ -140,11 +146,16 @@ def _packed(table: pa.Table) -> bytes:
     return sink.getvalue().to_pybytes()
 
 
-def load(caller: Caller, model_id: str) -> Fitted:
-    """A model that has succeeded, from this process's cache if it is there."""
-    row = caller.service.recent.get(("model", caller.team, model_id), lambda: _succeeded(caller, model_id))
+def load(caller: Caller, model_id: str, *, exists: bool = False) -> Fitted:
+    """A model that has succeeded, from this process's cache if it is there.
+
+    `exists` says that one of the caller's aliases has just named it, which saves asking the database.
+    """
+    key, ask = ("model", caller.team, model_id), partial(_succeeded, caller, model_id)
+    known = None if exists else caller.service.recent.get(key, ask)
 
     def fetch() -> tuple[Fitted, int]:
+        row = known or ask()
         dataset = datasets.find(caller, row.dataset)
         return Fitted(row, dataset), MEMORY_PER_STORED_BYTE * (row.bytes + dataset.row.bytes)
 

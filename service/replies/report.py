@@ -47,7 +47,9 @@ def report_of(model: Model, request: Request, timings: dict[str, float]) -> Json
 
 
 def parts_of(model: Model) -> dict[str, State]:
-    return model.parts() | ({"alignment": {"earlier": model.alignment.earlier}} if model.alignment else {})
+    if not (alignment := model.alignment):
+        return model.parts()
+    return model.parts() | {"alignment": {"earlier": alignment.earlier, "shares": alignment.shares}}
 
 
 def restore_model(
@@ -60,5 +62,7 @@ def restore_model(
     if selection := report.get("selection"):
         model = replace(model, diagnostics=Diagnostics(selection=Selection(**selection)))
     if alignment := report.get("alignment"):
-        model = replace(model, alignment=Alignment(part("alignment")["earlier"], **alignment))
+        model = replace(
+            model, alignment=Alignment(first_new_label=alignment["first_new_label"], **part("alignment"))
+        )
     return model

@@ -5,6 +5,7 @@ import numpy as np
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.plots.outline import outline, usual_axis
 from isopleth.algorithms.plots.scene import PALETTE, Scene
+from isopleth.service.replies.names import each_with_name
 
 MAX_LISTED = 60
 
@@ -14,6 +15,7 @@ def view(scene: Scene) -> Json:
     listed = list(map(list, zip(*columns, strict=True)))
     if scene.labelling.noise:
         listed.append([-1, scene.labelling.noise, int(scene.colours[-1])])
+    clusters = [{"label": label, "size": size, "colour": colour} for label, size, colour in listed]
     ranks = scene.sampled_ranks
     return {
         "cut": scene.cut.settings(),
@@ -24,7 +26,7 @@ def view(scene: Scene) -> Json:
             "noise": scene.labelling.noise,
         },
         "palette": PALETTE,
-        "clusters": [{"label": label, "size": size, "colour": colour} for label, size, colour in listed],
+        "clusters": each_with_name(clusters, scene.names),
         "labels": np.append(scene.numbers.astype(object), [None, -1])[ranks].tolist(),
         "colours": scene.colours[ranks].tolist(),
         "tree": _tree(scene) if scene.has_tree else None,

@@ -26,8 +26,16 @@ def record_id() -> Shaped:
     return Shaped({"type": ["string", "number", "boolean"], "description": "A record's id."}, required=True)
 
 
+def cluster_name() -> fields.Field:
+    return fields.String(allow_none=True, **about("Through an alias: the cluster's name, if it has one."))
+
+
 def timestamp(*, nullable: bool = False) -> fields.Field:
     return fields.DateTime(required=True, allow_none=nullable)
+
+
+class OfModel(Reply):
+    model = fields.String(**about("In a call through an alias, the id of the model that answered."))
 
 
 class Error(Reply):
@@ -79,21 +87,21 @@ class Job(Progressing):
 
 
 @cache
-def page_of(item: type[Reply]) -> type[Reply]:
+def page_of(item: type[Reply], of_model: bool = False) -> type[Reply]:
     """`{items, next}`."""
     members = {
         "items": fields.List(fields.Nested(item), required=True),
         "next": fields.String(required=True, allow_none=True, **about("The next page's `cursor`.")),
         "example": {"items": [item.example], "next": None},
     }
-    return type(f"{item.__name__}Page", (Reply,), members)
+    return type(f"{item.__name__}Page", (OfModel if of_model else Reply,), members)
 
 
 @cache
-def results_of(item: type[Reply]) -> type[Reply]:
+def results_of(item: type[Reply], of_model: bool = False) -> type[Reply]:
     """`{results}`, one for each record sent."""
     members = {
         "results": fields.List(fields.Nested(item), required=True),
         "example": {"results": [item.example]},
     }
-    return type(f"{item.__name__}Results", (Reply,), members)
+    return type(f"{item.__name__}Results", (OfModel if of_model else Reply,), members)

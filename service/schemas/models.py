@@ -20,7 +20,9 @@ class Fit(body_of(StorageOptions), RequestSchema):  # type: ignore[misc]
     records = Shaped(RECORDS, allow_none=False)
     types = body_of(ReadOptions)().fields["types"]
     align_with = fields.String(
-        allow_none=True, validate=ID, **about("The id of an earlier model, whose cluster numbers to keep.")
+        allow_none=True,
+        validate=ID,
+        **about("A model or `@name`, whose cluster numbers and names to keep."),
     )
 
     example: ClassVar = {
@@ -49,7 +51,37 @@ class Summary(Reply):
     noise = fields.Float(allow_none=True)
 
 
+class NamedCluster(Reply):
+    label, name = fields.Integer(required=True), fields.String(required=True, allow_none=True)
+
+
+def _clusters(**options: Any) -> fields.Field:
+    return fields.List(fields.Nested(NamedCluster), **options)
+
+
+class Split(Reply):
+    earlier = fields.Nested(NamedCluster, required=True, data_key="from")
+    into = _clusters(required=True)
+
+
+class Merger(Reply):
+    earlier = _clusters(required=True, data_key="from")
+    into = fields.Nested(NamedCluster, required=True)
+
+
+class Alignment(Reply):
+    first_new_label = fields.Integer(required=True, **about("No model in the chain has used this or more."))
+    cut = fields.Dict(**about("The alias's cut, if this model has it. The rest is under that cut."))
+    resolved_cut = fields.Dict(**about("The same, with every default filled in."))
+    cluster_names = fields.Dict(values=fields.String(), **about("The names that were carried over."))
+    counts = fields.Dict(values=fields.Integer(), **about("Of each kind of change. Lists end at 1,000."))
+    new, gone = _clusters(), _clusters()
+    split, merged = fields.List(fields.Nested(Split)), fields.List(fields.Nested(Merger))
+
+
 class Model(Progressing):
+    aliases = fields.List(fields.String(), required=True, **about("While it has any, it does not expire."))
+    alignment = fields.Nested(Alignment, **about("With `align_with`: what has changed since that model."))
     name = fields.String(required=True, allow_none=True)
     dataset = fields.String(required=True)
     algorithm = fields.String(required=True)
@@ -67,6 +99,7 @@ class Model(Progressing):
     example: ClassVar = {
         **Progressing.example,
         "name": None,
+        "aliases": [],
         "dataset": EXAMPLE_ID,
         "algorithm": "hdbscan",
         "params": {"min_samples": 3, "min_cluster_size": 4, "max_distance": None},

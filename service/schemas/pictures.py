@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from marshmallow import fields
 
-from isopleth.service.schemas.common import about, record_id
+from isopleth.service.schemas.common import about, cluster_name, record_id
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.schemas.models import Summary
 
@@ -47,6 +47,7 @@ class Sample(Reply):
 
 
 class DrawnCluster(Reply):
+    name = cluster_name()
     label, size = fields.Integer(required=True), fields.Float(required=True)
     colour = fields.Integer(required=True, **COLOUR)
 

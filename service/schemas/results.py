@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from marshmallow import fields
 
-from isopleth.service.schemas.common import about, record_id
+from isopleth.service.schemas.common import OfModel, about, cluster_name, record_id
 from isopleth.service.schemas.declared import Reply
 
 LABEL = about("From 0, largest cluster first. -1 is noise; null could not be compared.")
@@ -40,14 +40,14 @@ class Tree(Reply):
 
 
 class Cluster(Reply):
-    label = fields.Integer(required=True)
+    label, name = fields.Integer(required=True), cluster_name()
     size = fields.Float(required=True, **about("Its records, or with `weight_field` their weight."))
     node = fields.Integer(allow_none=True, **about("Its node in the tree."))
     exemplars = fields.List(record_id(), required=True, **about("The ids of its most typical records."))
     centre = fields.Dict(allow_none=True)
 
 
-class Clusters(Reply):
+class Clusters(OfModel):
     cut = fields.Dict(allow_none=True, **about("Sent back as a query, it gives the same cut."))
     noise = fields.Float(required=True)
     clusters = fields.List(fields.Nested(Cluster), required=True)
@@ -65,6 +65,7 @@ class Clusters(Reply):
 class Label(Reply):
     id = record_id()
     label = fields.Integer(required=True, allow_none=True, **LABEL)
+    name = cluster_name()
     probability, core_distance, log_density = _number(), _number(), _number()
     type = fields.String(allow_none=True, **about("For a radius cut: `core`, `boundary` or `noise`."))
 
@@ -73,6 +74,7 @@ class Label(Reply):
 
 class Prediction(Reply):
     label = fields.Integer(allow_none=True, **LABEL)
+    name = cluster_name()
     probability, outlier_score, p_value = _number(), _number(), _number()
     reasons = _reasons()
     is_outlier = fields.Boolean(allow_none=True)
@@ -134,6 +136,7 @@ class SweepResults(Reply):
 class Membership(Reply):
     id = record_id()
     label = fields.Integer(required=True, allow_none=True, **LABEL)
+    name, names = cluster_name(), fields.List(cluster_name())
     labels = fields.List(fields.Integer(), required=True, **about("Its clusters, strongest first."))
     memberships = fields.List(
         fields.Float(), required=True, **about("From 0 to 1, one for each of `labels`.")

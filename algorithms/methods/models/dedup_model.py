@@ -140,9 +140,9 @@ class DedupModel(Model):
             return view.explain(a, b, Progress())
 
     @contextmanager
-    def view(self, ids: pa.Array) -> Iterator[EntityView]:
+    def view(self, ids: pa.Array, cut: Cut = FITTED) -> Iterator[EntityView]:
         with self.lock:
-            yield _View(self, ids)
+            yield _View(self, ids, cut)
 
     def merged_records(
         self, records: pa.Table, ids: pa.Array, choice: Choice, cut: Cut = FITTED
@@ -154,9 +154,9 @@ class DedupModel(Model):
 
 
 class _View(EntityView):
-    def __init__(self, model: DedupModel, ids: pa.Array) -> None:
-        self._model, self._ids = model, ids
-        self.entities = cast(_Entities, model.labelling()).entities
+    def __init__(self, model: DedupModel, ids: pa.Array, cut: Cut) -> None:
+        self._model, self._ids, self._threshold = model, ids, cast(float, model.resolve(cut).threshold)
+        self.entities = cast(_Entities, model.labelling(cut)).entities
         self.decisions, self.columns = model.decisions, _compared(model.params)
 
     @property
@@ -173,10 +173,10 @@ class _View(EntityView):
         return texts.text_rows(self._model.records.select(self.columns).take(rows))
 
     def grouping(self, rows: np.ndarray, progress: Progress) -> Grouping:
-        return self._model.grouping(self._model.params.threshold)
+        return self._model.grouping(self._threshold)
 
     def doubts(self) -> Doubts:
-        return self._model.grouping(self._model.params.threshold).doubts()
+        return self._model.grouping(self._threshold).doubts()
 
 
 class _Entities(Labelling):

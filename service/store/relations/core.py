@@ -12,6 +12,7 @@ from sqlalchemy import (
     LargeBinary,
     Table,
     Text,
+    false,
 )
 
 from isopleth.service.store.relations import metadata
@@ -79,11 +80,27 @@ models = Table(
     Column("name", Text),
     Column("dataset", Text, ForeignKey("datasets.id"), nullable=False, index=True),
     Column("request", JSON, nullable=False),
+    Column("algorithm", Text, nullable=False, server_default=""),
     Column("align_with", Text),
+    # What `align_with` stood for when the fit was asked for: a model, a cut and names.
+    Column("aligned_to", JSON),
     Column("report", JSON, nullable=False),
     Column("bytes", BigInteger, nullable=False),
     Column("expires_at", Double, index=True),
     Index(None, "team", "id"),
+)
+
+aliases = Table(
+    "aliases",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("model", Text, ForeignKey("models.id"), nullable=False, index=True),
+    Column("cut", JSON, nullable=False),
+    Column("resolved_cut", JSON, nullable=False),
+    Column("cluster_names", JSON, nullable=False),
+    Column("created_at", Double, nullable=False),
+    Column("updated_at", Double, nullable=False),
 )
 
 api_keys = Table(
@@ -93,6 +110,7 @@ api_keys = Table(
     Column("team", Text, nullable=False),
     Column("digest", Text, nullable=False),
     Column("operator", Boolean, nullable=False),
+    Column("read_only", Boolean, nullable=False, server_default=false()),
     Column("created_at", Double, nullable=False),
     Column("revoked_at", Double),
 )

@@ -7,11 +7,25 @@ import click
 from isopleth.algorithms.core.machine import usable_cores
 from isopleth.cli import keys
 from isopleth.cli.file_commands import cluster, dedup, outliers
+from isopleth.cli.remote_commands import aliases, datasets, models, predict
 from isopleth.cli.service_commands import api, migrate_command, serve, worker
 
 
 @click.group(
-    commands=[cluster, dedup, outliers, serve, api, worker, migrate_command, keys.command],
+    commands=[
+        cluster,
+        dedup,
+        outliers,
+        serve,
+        api,
+        worker,
+        migrate_command,
+        keys.command,
+        aliases,
+        datasets,
+        models,
+        predict,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="isopleth")

@@ -61,6 +61,11 @@ def _shared_options() -> list[click.Parameter]:
         click.Option(["--url"], metavar="URL", help="Run on this service, with the key in ISOPLETH_API_KEY."),
         click.Option(["--keep"], is_flag=True, help="With --url: leave the model there, and show its id."),
         click.Option(
+            ["--align-with"],
+            metavar="MODEL",
+            help="With --url: keep the labels and names of this id or @ALIAS.",
+        ),
+        click.Option(
             ["--help-all"],
             is_flag=True,
             is_eager=True,

@@ -1,11 +1,10 @@
 """A job on a file, in this process or on a service."""
 
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
+from typing import Any, BinaryIO, Literal, NamedTuple
 
 import click
 import pyarrow as pa
@@ -23,12 +22,10 @@ from isopleth.algorithms.tables.ids import split_ids, with_ids
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.reader import as_sent, read_upload
 from isopleth.algorithms.tables.writer import stream_table
+from isopleth.cli.connection import connected
 from isopleth.cli.file_commands import FORMATS
 from isopleth.progress_bar import progress_bar
 from isopleth.service.schemas.request import load_request
-
-if TYPE_CHECKING:
-    from isopleth.client import Client
 
 # CSV under such a name would not open.
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".feather")
@@ -69,6 +66,7 @@ class FileJob:
     plot_kind: str
     url: str | None
     keep: bool
+    align_with: str | None
 
     def run(self, given: Json) -> None:
         self.check(given)
@@ -116,6 +114,8 @@ class FileJob:
             )
         if self.keep and not self.url:
             raise click.UsageError("--keep needs --url.")
+        if self.align_with and not self.url:
+            raise click.UsageError("--align-with needs --url.")
         if self.with_records and "group_by" in given:
             raise click.UsageError("--with-records cannot be used with --group-by, whose records are groups.")
         for path in filter(None, (self.output, self.plot)):
@@ -168,9 +168,10 @@ class FileJob:
             for name, kind in reading.declared_types().items()
             if names.find(name, records.column_names)
         }
-        with _connected(self.url) as client:
+        with connected(self.url, InputError) as client:
             sent = records.add_column(0, id_field, ids)
-            model = client.fit(sent, id_field=id_field, types=types or None, wait=False, **asdict(request))
+            asked: Json = asdict(request) | {"align_with": self.align_with}
+            model = client.fit(sent, id_field=id_field, types=types or None, wait=False, **asked)
             try:
                 result = model.wait().table(self.answer, **cut.settings())
                 picture = (
@@ -182,18 +183,6 @@ class FileJob:
                 else:
                     model.delete()
         return Outcome(result, picture, model["ignored_fields"], model["params"])
-
-
-@contextmanager
-def _connected(url: str | None) -> Iterator["Client"]:
-    """The service's refusals are reported as this process's own would be."""
-    from isopleth.client import Client, ServiceError
-
-    try:
-        with Client(url) as client:
-            yield client
-    except ServiceError as error:
-        raise InputError(error.detail) from None
 
 
 def _take(given: Json, wanted: Iterable[str]) -> Json:

@@ -31,13 +31,17 @@ def command() -> None:
 @click.argument("name")
 @click.option("--team", help="Whose data the key sees.  [default: NAME]")
 @click.option("--operator", is_flag=True, help="Let it read /metrics too.")
+@click.option("--read-only", is_flag=True, help="It can read, predict, match and judge, and store nothing.")
 @data_dir_option
-def create(name: str, team: str | None, operator: bool, data_dir: str | None) -> None:
+def create(name: str, team: str | None, operator: bool, read_only: bool, data_dir: str | None) -> None:
     """Make a key and print it. It cannot be shown again."""
     from isopleth.service.operations import keys
 
     with _migrated(data_dir) as service:
-        click.echo(keys.create(service, name, team or name, operator))
+        click.echo(keys.create(service, name, team or name, operator, read_only))
+        if read_only and not team:
+            advice = "To read another team's, revoke it and make one with --team, such as --team default."
+            click.echo(f"This key reads only the data of the team {name!r}. {advice}", err=True)
 
 
 @command.command("list")
@@ -50,6 +54,7 @@ def list_keys(data_dir: str | None) -> None:
     with _migrated(data_dir) as service:
         for key in keys.listed(service):
             role, state = "operator" if key.operator else "caller", "revoked" if key.revoked_at else "active"
+            role += ",read-only" if key.read_only else ""
             click.echo(f"{key.name}\t{key.team}\t{role}\t{moment(key.created_at)}\t{state}")
 
 

@@ -3,19 +3,18 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
-
-import numpy as np
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
 
 from isopleth.algorithms.core.options import declared
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.tables import names
-from isopleth.algorithms.tables.frames import index_of
-from isopleth.algorithms.tables.linked import Linked
+from isopleth.algorithms.tables.frame_index import index_of
 from isopleth.algorithms.tables.options import ReadOptions
+from isopleth.client.aliases import Alias, reference_to
 from isopleth.client.errors import ServiceError
 from isopleth.client.feeds import Feed
-from isopleth.client.frames import Records, json_body, records_body, results_frame, settings_body, to_frame
+from isopleth.client.frames import Records, json_body, records_body, require, settings_body, to_frame
 from isopleth.client.models import Dataset, Model
 from isopleth.client.monitors import Monitor
 from isopleth.client.transport import Transport, segment
@@ -24,12 +23,15 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DEFAULT_URL = "http://127.0.0.1:8000"
+FRAME_PACKAGES = ("pandas", "pyarrow")
+Order: TypeAlias = Literal["oldest", "newest"] | None
 
 
 class Client:
     """Threads may share one. `url` and `api_key` default to ISOPLETH_URL and ISOPLETH_API_KEY.
 
     `timeout` is the seconds to wait for one reply. `progress` allows a bar on a terminal or in a notebook.
+    With `frames=False`, the default where pandas or pyarrow is missing, a table is a list of dicts.
     """
 
     def __init__(
@@ -40,11 +42,16 @@ class Client:
         timeout: float = 300,
         retries: int = 5,
         progress: bool = True,
+        frames: bool | None = None,
     ) -> None:
+        if frames is None:
+            frames = all(map(find_spec, FRAME_PACKAGES))
+        elif frames:
+            require(*FRAME_PACKAGES)
         url = url or os.environ.get("ISOPLETH_URL") or DEFAULT_URL
         api_key = (api_key or os.environ.get("ISOPLETH_API_KEY", "")).strip()
         self._transport = Transport(
-            url if "://" in url else f"http://{url}", api_key, timeout, retries, progress
+            url if "://" in url else f"http://{url}", api_key, timeout, retries, progress, frames
         )
 
     def __enter__(self) -> Self:
@@ -79,7 +86,7 @@ class Client:
         *,
         id_field: str | None = None,
         types: Mapping[str, str] | str | None = None,
-        align_with: Model | str | None = None,
+        align_with: Model | Alias | str | None = None,
         name: str | None = None,
         expire_after: float | None = None,
         wait: bool = True,
@@ -93,7 +100,7 @@ class Client:
         id_field, types
             As for `upload`.
         align_with
-            An earlier model, whose cluster numbers to keep.
+            An earlier model, or an alias such as "@segments", whose cluster numbers and names to keep.
         name, expire_after
             A name to show, and the seconds after which the model is deleted.
         wait, timeout
@@ -113,7 +120,7 @@ class Client:
         fit = {field: options.pop(field) for field in declared(Request) if field in options}
         fit["params"] = {**(fit.get("params") or {}), **options}
         fit |= {"dataset": dataset.id, "algorithm": algorithm, "name": name, "expire_after": expire_after}
-        fit["align_with"] = align_with.id if isinstance(align_with, Model) else align_with
+        fit["align_with"] = reference_to(align_with)
         try:
             model = Model(self._transport, self._transport.json("POST", "/models", body=settings_body(fit)))
         except ServiceError as error:
@@ -154,6 +161,11 @@ class Client:
         params
             Those of `dedup`, and the options for a file. In `decisions`, an id is such as "a:17".
         """
+        require(*FRAME_PACKAGES)
+        import numpy as np
+
+        from isopleth.algorithms.tables.linked import Linked
+
         reading = {name: params.pop(name) for name in declared(ReadOptions) if name in params}
         if "source_field" in params:
             raise ValueError("Each table is a source. Leave out source_field.")
@@ -179,23 +191,77 @@ class Client:
         own = np.array([*(each for ids in linked.own_ids for each in ids.to_pylist()), None], object)
         matches = own[linked.matches(labels["label"].to_numpy())]
         is_alike = linked.own_ids[0].type == linked.own_ids[1].type
-        return frame if is_alike else frame.assign(id=own[:-1], match=matches)
+        frame = frame if is_alike else frame.assign(id=own[:-1], match=matches)
+        if self._transport.has_frames:
+            return frame
+        return self._transport.frame(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
     def dataset(self, dataset_id: str) -> Dataset:
         return Dataset._get(self._transport, dataset_id)
 
-    def datasets(self) -> list[Dataset]:
-        return Dataset._all(self._transport)
+    def datasets(
+        self, *, name: str | None = None, order: Order = None, limit: int | None = None
+    ) -> list[Dataset]:
+        """Oldest first, unless `order` is "newest". `limit` takes only the first."""
+        return Dataset._all(self._transport, limit, name=name, order=order)
 
     def model(self, model_id: str) -> Model:
+        """By its id, or as "@name". Then each call goes to the model that the alias has at that time."""
         return Model._get(self._transport, model_id)
 
-    def models(self) -> list[Model]:
-        return Model._all(self._transport)
+    def models(
+        self,
+        *,
+        status: str | None = None,
+        algorithm: str | None = None,
+        dataset: Dataset | str | None = None,
+        name: str | None = None,
+        order: Order = None,
+        limit: int | None = None,
+    ) -> list[Model]:
+        """Those that pass every filter. `order` and `limit` are as for `datasets`."""
+        dataset = dataset.id if isinstance(dataset, Dataset) else dataset
+        return Model._all(
+            self._transport,
+            limit,
+            status=status,
+            algorithm=algorithm,
+            dataset=dataset,
+            name=name,
+            order=order,
+        )
 
-    def put_feed(self, name: str, *, model: Model | str | None = None, **settings: Any) -> Feed:
+    def put_alias(
+        self,
+        name: str,
+        model: Model | Alias | str,
+        *,
+        cut: Mapping[str, Any] | None = None,
+        cluster_names: Mapping[int, str] | None = None,
+    ) -> Alias:
+        """Create an alias, or switch it to another model.
+
+        Parameters
+        ----------
+        cut
+            The cut that applies when a call gives none, such as `{"cut": "count", "k": 5}`.
+        cluster_names
+            By label under that cut. Like `cut`, they are kept if the model is the alias's own or was aligned
+            with it, and `{}` clears them.
+        """
+        names = None if cluster_names is None else {str(label): text for label, text in cluster_names.items()}
+        body = settings_body({"model": reference_to(model), "cut": cut, "cluster_names": names})
+        return Alias(self._transport, self._transport.json("PUT", f"/aliases/{segment(name)}", body=body))
+
+    def alias(self, name: str) -> Alias:
+        return Alias._get(self._transport, name)
+
+    def aliases(self) -> list[Alias]:
+        return Alias._all(self._transport)
+
+    def put_feed(self, name: str, *, model: Model | Alias | str | None = None, **settings: Any) -> Feed:
         """Create a feed, or replace its settings."""
-        body = settings_body({"model": model.id if isinstance(model, Model) else model, **settings})
+        body = settings_body({"model": reference_to(model), **settings})
         return Feed(self._transport, self._transport.json("PUT", f"/feeds/{segment(name)}", body=body))
 
     def feed(self, name: str) -> Feed:
@@ -218,6 +284,6 @@ class Client:
     def peer_check(self, prometheus_reply: Mapping[str, Any], **options: Any) -> "pd.DataFrame":
         """One row for each series of a range query's reply. `band` and `warnings` are in `attrs`."""
         reply = self._transport.json("POST", "/peer-checks", options, json_body(prometheus_reply))
-        frame = results_frame(reply.pop("results"))
+        frame = self._transport.frame(reply.pop("results"))
         frame.attrs = reply
         return frame

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from isopleth.client.frames import Records, entities_frame, records_body, results_frame
+from isopleth.client.frames import Records, entities_frame, records_body
 from isopleth.client.resource import Resource
 from isopleth.client.transport import Json
 
@@ -23,10 +23,7 @@ class Deduplicated(Resource):
         limit
             How many to take. All by default.
         """
-        path = f"{self.path}/review"
-        if limit is None:
-            return results_frame(self._transport.items(path))
-        return results_frame(self._transport.json("GET", path, {"limit": limit})["items"])
+        return self._transport.frame(self._transport.items(f"{self.path}/review", limit=limit))
 
     def evaluate(self, pairs: Records, **reading: Any) -> Json:
         """`precision`, `recall` and `f1`, with data frames of the `thresholds` and the `mistakes`.
@@ -37,7 +34,7 @@ class Deduplicated(Resource):
             Records of `a`, `b` and `same`: two ids, and whether they are truly one entity.
         """
         reply = self._transport.json("POST", f"{self.path}/evaluate", reading, records_body(pairs))
-        return reply | {name: results_frame(reply[name]) for name in ("thresholds", "mistakes")}
+        return reply | {name: self._transport.frame(reply[name]) for name in ("thresholds", "mistakes")}
 
     def entities(
         self, *, min_size: int | None = None, newest: str | None = None, **cut: Any

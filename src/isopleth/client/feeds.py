@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Set
 from typing import TYPE_CHECKING, Any, cast
 
 from isopleth.client.entities import Deduplicated
-from isopleth.client.frames import Records, json_body, listed, results_frame, to_frame
+from isopleth.client.frames import Records, json_body, listed, to_frame
 from isopleth.client.transport import Json, segment
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class Feed(Deduplicated):
     def changes(self, cursor: str | None = None) -> "pd.DataFrame":
         """The log from its start, or after `cursor`. Next time, pass the frame's `attrs["cursor"]`."""
         pages = list(self._transport.pages(f"{self.path}/changes", cursor))
-        frame = results_frame([item for page in pages for item in page["items"]])
+        frame = self._transport.frame([item for page in pages for item in page["items"]])
         frame.attrs["cursor"] = pages[-1]["cursor"]
         return frame
 
@@ -62,7 +62,7 @@ class Feed(Deduplicated):
     def decide_many(self, decisions: "Iterable[Mapping[str, Any]] | pd.DataFrame") -> "pd.DataFrame":
         """Store all of these `a`, `b` and `same`, or none. The feed learns once, from them all."""
         reply = self._transport.json("POST", f"{self.path}/decisions", body=json_body(listed(decisions)))
-        return results_frame(reply["results"])
+        return self._transport.frame(reply["results"])
 
     def undecide(self, a: str | int, b: str | int) -> None:
         """Take the decision on a pair back."""
@@ -70,7 +70,7 @@ class Feed(Deduplicated):
 
     def decisions(self) -> "pd.DataFrame":
         """Newest first."""
-        return results_frame(self._transport.items(f"{self.path}/decisions"))
+        return self._transport.frame(self._transport.items(f"{self.path}/decisions"))
 
     def rebuild(self, *, wait: bool = True, timeout: float | None = None) -> Json:
         """Learn again from all records. Returns the job."""

@@ -1,23 +1,28 @@
-"""Callers' data as request bodies, and replies as data frames."""
+"""Callers' data as request bodies, and replies as data frames.
+
+The light client may lack numpy, pandas and pyarrow, so each is imported where it is needed.
+"""
 
 import io
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias, Union, cast
 
-import numpy as np
 import orjson
-import pyarrow as pa
 
-from isopleth.algorithms.tables.frames import array_to_arrow, frame_to_arrow, index_of, with_index
-from isopleth.algorithms.tables.writer import MEDIA_TYPES, json_values, stream_table
+from isopleth.algorithms.tables.frame_index import index_of, with_index
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
+    import pyarrow as pa
 
 
-FILE = "application/octet-stream"
+FILE, ARROW = "application/octet-stream", "application/vnd.apache.arrow.stream"
+# The key, in a table's `attrs` or metadata, for the id of the model that answered.
+MODEL = "model"
 
 
 class ArrowStream(Protocol):
@@ -26,16 +31,22 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Records: TypeAlias = (
-    ArrowStream
-    | np.ndarray
-    | Sequence[Any]
-    | Iterator[Any]
-    | Mapping[str, Any]
-    | str
-    | os.PathLike[str]
-    | bytes
-)
+Records: TypeAlias = Union[
+    ArrowStream, "np.ndarray", Sequence[Any], Iterator[Any], Mapping[str, Any], str, os.PathLike[str], bytes
+]
+
+
+class Rows(list[dict[str, Any]]):
+    """A table for a client without frames: a dict for each row, and `attrs` as a frame has them."""
+
+    def __init__(self, rows: Iterable[dict[str, Any]] = ()) -> None:
+        super().__init__(rows)
+        self.attrs: dict[str, Any] = {}
+
+
+def require(*packages: str) -> None:
+    if missing := [name for name in packages if not find_spec(name)]:
+        raise ModuleNotFoundError(f"This needs {' and '.join(missing)}. Install isopleth-client[frames].")
 
 
 class Body(NamedTuple):
@@ -61,7 +72,7 @@ def _plain(value: Any) -> Any:
 
 def listed(records: Any) -> list:
     """A data frame's rows, or the items of anything else."""
-    return frame_to_arrow(records).to_pylist() if hasattr(records, "columns") else list(records)
+    return _to_arrow(records).to_pylist() if hasattr(records, "columns") else list(records)
 
 
 def json_body(value: Any) -> Body:
@@ -89,13 +100,30 @@ def records_body(records: Records, *, flat_is_one_record: bool = False) -> Body:
         return json_body(records if isinstance(records, list) else list(records))
     if flat_is_one_record and _is_row_of_frame(records):
         return json_body([dict(cast(Mapping, records))])
-    if isinstance(records, np.ndarray):
-        table = array_to_arrow(
-            records.reshape(1, -1) if records.ndim == 1 and flat_is_one_record else records
-        )
-    else:
-        table = frame_to_arrow(records)
-    return Body(b"".join(stream_table(table, "arrow")), MEDIA_TYPES["arrow"])
+    if hasattr(records, "__array_interface__") and not hasattr(records, "__arrow_c_stream__"):
+        array = cast("np.ndarray", records)
+        records = array = array.reshape(1, -1) if array.ndim == 1 and flat_is_one_record else array
+        if not find_spec("pyarrow") and not array.dtype.names:
+            return json_body(array.reshape(len(array), -1).tolist())
+    return _arrow_body(_to_arrow(records))
+
+
+def _to_arrow(records: Any) -> "pa.Table":
+    require("numpy", "pyarrow")
+    import numpy as np
+
+    from isopleth.algorithms.tables.frames import array_to_arrow, frame_to_arrow
+
+    return array_to_arrow(records) if isinstance(records, np.ndarray) else frame_to_arrow(records)
+
+
+def _arrow_body(table: "pa.Table") -> Body:
+    import pyarrow as pa
+
+    sink = io.BytesIO()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return Body(sink.getvalue(), ARROW)
 
 
 def _rows_of(columns: Mapping[str, Any]) -> list[dict[str, Any]]:
@@ -116,13 +144,20 @@ def _is_row_of_frame(records: Any) -> bool:
     return records.index.name is None and records.index.inferred_type == "string"
 
 
-def read_stream(content: bytes) -> pa.Table:
-    return pa.ipc.open_stream(content).read_all()
+def read_stream(content: bytes, model: str | None) -> "pa.Table":
+    import pyarrow as pa
+
+    table = pa.ipc.open_stream(content).read_all()
+    return table.replace_schema_metadata({MODEL: model}) if model else table
 
 
-def to_frame(table: pa.Table) -> "pd.DataFrame":
-    """Whole numbers with gaps, such as labels or long ids, stay whole."""
+def to_frame(table: "pa.Table | Rows") -> "pd.DataFrame":
+    """Whole numbers with gaps, such as labels or long ids, stay whole. `Rows` stay as they are."""
+    if isinstance(table, Rows):
+        return table
+    import numpy as np
     import pandas as pd
+    import pyarrow as pa
 
     gapped = {column.type for column in table.columns if column.null_count}
     nullable = {pa.int32(): pd.Int32Dtype(), pa.int64(): pd.Int64Dtype(), pa.bool_(): pd.BooleanDtype()}
@@ -131,13 +166,16 @@ def to_frame(table: pa.Table) -> "pd.DataFrame":
     others = table.select([place for place in range(table.num_columns) if place not in documents])
     frame = others.to_pandas(types_mapper=mapping.get, maps_as_pydicts="strict")
     for place in documents:
-        frame.insert(place, table.field(place).name, np.fromiter(json_values(table[place]), object))
+        values = (cell and orjson.loads(cell) for cell in table[place].to_pylist())
+        frame.insert(place, table.field(place).name, np.fromiter(values, object))
+    if model := (table.schema.metadata or {}).get(MODEL.encode()):
+        frame.attrs[MODEL] = model.decode()
     return frame
 
 
-def entities_frame(table: pa.Table) -> "pd.DataFrame":
+def entities_frame(table: "pa.Table | Rows") -> "pd.DataFrame":
     """`members` as lists, which pandas writes whole, where it would abridge arrays."""
-    return to_frame(table).assign(members=table["members"].to_pylist())
+    return table if isinstance(table, Rows) else to_frame(table).assign(members=table["members"].to_pylist())
 
 
 def results_frame(results: list[dict[str, Any]], sent: Records | None = None) -> "pd.DataFrame":

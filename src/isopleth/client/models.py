@@ -1,21 +1,19 @@
 """Datasets and models. Wherever there is `**cut`, it is the API's cut: `cut="radius", eps=0.3`."""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, cast
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
-from isopleth.algorithms.tables.frames import with_index
+from isopleth.algorithms.tables.frame_index import with_index
 from isopleth.client.entities import Deduplicated
 from isopleth.client.errors import ServiceError
-from isopleth.client.frames import Records, results_frame, to_frame
+from isopleth.client.frames import Records, Rows, to_frame
 from isopleth.client.resource import Resource
 from isopleth.client.transport import segment
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
+    import pyarrow as pa
 
 
 class Dataset(Resource):
@@ -30,9 +28,11 @@ class Dataset(Resource):
     def records(self) -> "pd.DataFrame":
         return with_index(to_frame(self._transport.table(f"{self.path}/records")), self.index)
 
-    def ids_and_records(self) -> tuple[pa.Array, pa.Table]:
+    def ids_and_records(self) -> "tuple[pa.Array, pa.Table]":
         """In Arrow: the ids, and the other columns. Without an id column, a frame's index stands for one."""
-        table, id_field = self._transport.table(f"{self.path}/records"), self.info["id_field"]
+        import pyarrow as pa
+
+        table, id_field = self._transport.arrow(f"{self.path}/records"), self.info["id_field"]
         if id_field is not None:
             return table[id_field].combine_chunks(), table.drop_columns(id_field)
         index = self.index
@@ -79,19 +79,21 @@ class Model(Deduplicated):
             with suppress(ServiceError):
                 self.upload.delete()
 
-    def table(self, name: Literal["labels", "outliers"], **cut: Any) -> pa.Table:
+    def table(self, name: Literal["labels", "outliers"], **cut: Any) -> "pa.Table":
         """The labels or outliers in Arrow, for callers that do not use pandas."""
-        return self._transport.table(f"{self.path}/{name}", cut)
+        return self._transport.arrow(f"{self.path}/{name}", cut)
 
     def labels(self, **cut: Any) -> "pd.DataFrame":
         """One row for each record, in input order, with the index of the frame that was fitted."""
-        return with_index(to_frame(self.table("labels", **cut)), self.index)
+        return with_index(to_frame(self._transport.table(f"{self.path}/labels", cut)), self.index)
 
     def outliers(self) -> "pd.DataFrame":
         """Worst first, with the index of the frame that was fitted."""
-        table = self.table("outliers")
-        if self.index is None:
+        table = self._transport.table(f"{self.path}/outliers")
+        if self.index is None or isinstance(table, Rows):
             return to_frame(table)
+        import pyarrow.compute as pc
+
         rows = pc.index_in(table["id"], self.table("labels")["id"].combine_chunks())
         return with_index(to_frame(table), self.index.take(rows.to_numpy()))
 
@@ -100,21 +102,22 @@ class Model(Deduplicated):
         reply = self._transport.json(
             "GET", f"{self.path}/clusters", {**cut, "describe": describe, "quality": quality}
         )
-        frame = results_frame(reply.pop("clusters"))
+        frame = self._transport.frame(reply.pop("clusters"))
         frame.attrs = reply
         return frame
 
     def tree(self, min_cluster_size: int | None = None) -> "pd.DataFrame":
         reply = self._transport.json("GET", f"{self.path}/tree", {"min_cluster_size": min_cluster_size})
-        return results_frame(reply["nodes"])
+        return self._transport.frame(reply["nodes"])
 
     def predict(self, records: Records, **cut: Any) -> "pd.DataFrame":
+        """A row for each record. `attrs["model"]` is the id of the model that answered."""
         return self._transport.results(f"{self.path}/predict", records, cut)
 
     def sweep(self, over: str = "min_cluster_size", **query: Any) -> "pd.DataFrame":
         """Clusters and noise for each value of one cut setting. Takes `start`, `stop`, `steps` and a cut."""
         reply = self._transport.json("GET", f"{self.path}/sweep", {"over": over, **query})
-        return results_frame(reply["results"])
+        return self._transport.frame(reply["results"])
 
     def memberships(self, **query: Any) -> "pd.DataFrame":
         """Each record's strongest clusters. Takes `top` and a cut."""
@@ -122,8 +125,11 @@ class Model(Deduplicated):
 
     def linkage(self) -> "np.ndarray":
         """The tree as `scipy.cluster.hierarchy` takes it."""
-        return to_frame(self._transport.table(f"{self.path}/linkage")).to_numpy(float)
+        merges = to_frame(self._transport.table(f"{self.path}/linkage"))
+        if isinstance(merges, Rows):
+            return cast("np.ndarray", [list(map(float, merge.values())) for merge in merges])
+        return merges.to_numpy(float)
 
     def plot(self, kind: str = "scatter", format: Literal["svg", "png"] = "svg", **cut: Any) -> bytes:
         """The file's content."""
-        return self._transport.send("GET", f"{self.path}/plots/{segment(kind)}.{format}", cut)
+        return self._transport.send("GET", f"{self.path}/plots/{segment(kind)}.{format}", cut).data

@@ -1,4 +1,4 @@
-"""What datasets, models, feeds and monitors have in common."""
+"""What datasets, models, aliases, feeds and monitors have in common."""
 
 from typing import Any, ClassVar, Self
 
@@ -14,21 +14,23 @@ class Resource:
     def __init__(self, transport: Transport, info: Json) -> None:
         self._transport = transport
         self.info = info
-        self.path = f"{self.collection}/{segment(info[self.key])}"
+        # What it was asked for by. For a model that may be `@name`, which then follows the alias.
+        self.reference: str = info[self.key]
+        self.path = f"{self.collection}/{segment(self.reference)}"
 
     @classmethod
     def _get(cls, transport: Transport, name: str) -> Self:
         return cls(transport, {cls.key: name}).refresh()
 
     @classmethod
-    def _all(cls, transport: Transport) -> list[Self]:
-        return [cls(transport, info) for info in transport.items(cls.collection)]
+    def _all(cls, transport: Transport, limit: int | None = None, **filters: Any) -> list[Self]:
+        return [cls(transport, info) for info in transport.items(cls.collection, filters, limit)]
 
     def __getitem__(self, key: str) -> Any:
         return self.info[key]
 
     def __repr__(self) -> str:
-        return f"{type(self).__name__}({self.info[self.key]!r})"
+        return f"{type(self).__name__}({self.reference!r})"
 
     def refresh(self) -> Self:
         self.info = self._transport.json("GET", self.path)

@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
@@ -21,6 +22,8 @@ Json = dict[str, Any]
 Query = Mapping[str, Any] | None
 CONNECT_SECONDS = 10
 WAIT_SECONDS = 1
+MAX_PAGE = 100_000
+MODEL_HEADER = "X-Model-Id"
 
 
 def segment(name: str | int) -> str:
@@ -34,10 +37,18 @@ def _query_value(value: Any) -> Any:
     return str(value).lower() if isinstance(value, bool) else value
 
 
+def _with_model(table: Any, reply: urllib3.BaseHTTPResponse) -> Any:
+    if model := reply.headers.get(MODEL_HEADER):
+        table.attrs[frames.MODEL] = model
+    return table
+
+
 class Transport:
-    def __init__(self, url: str, api_key: str | None, timeout: float, retries: int, progress: bool) -> None:
+    def __init__(
+        self, url: str, api_key: str | None, timeout: float, retries: int, progress: bool, has_frames: bool
+    ) -> None:
         self.url = url.rstrip("/")
-        self.progress = progress
+        self.progress, self.has_frames = progress, has_frames
         self._headers = {"Authorization": f"Bearer {api_key}"} if api_key else {}
         # Any call may be sent again, because each POST carries an idempotency key.
         retry = urllib3.Retry(
@@ -61,7 +72,7 @@ class Transport:
         query: Query = None,
         body: frames.Body | None = None,
         headers: Mapping[str, str] | None = None,
-    ) -> bytes:
+    ) -> urllib3.BaseHTTPResponse:
         given = {name: _query_value(value) for name, value in (query or {}).items() if value is not None}
         if body and body.media_type != frames.FILE:
             # The client has encoded this body itself.
@@ -81,7 +92,7 @@ class Transport:
             raise ServiceError({"code": "unreachable", "detail": detail}) from None
         was_repeated = bool(reply.retries and reply.retries.history)
         if reply.status < 300 or (method == "DELETE" and reply.status == 404 and was_repeated):
-            return reply.data
+            return reply
         if reply.headers.get("Content-Type", "").startswith("application/problem+json"):
             raise ServiceError(orjson.loads(reply.data))
         raise self._unexpected(reply.data, reply.status)
@@ -98,28 +109,44 @@ class Transport:
         body: frames.Body | None = None,
         headers: Mapping[str, str] | None = None,
     ) -> Json:
-        content = self.send(method, path, query, body, headers)
+        return self._parsed(self.send(method, path, query, body, headers).data)
+
+    def _parsed(self, content: bytes) -> Json:
         try:
             return orjson.loads(content)
         except orjson.JSONDecodeError:
             raise self._unexpected(content) from None
 
-    def pages(self, path: str, cursor: str | None = None) -> Iterator[Json]:
+    def pages(self, path: str, cursor: str | None = None, query: Query = None) -> Iterator[Json]:
         while True:
-            yield (page := self.json("GET", path, {"cursor": cursor}))
+            yield (page := self.json("GET", path, {**(query or {}), "cursor": cursor}))
             if (cursor := page["next"]) is None:
                 return
 
-    def items(self, path: str) -> list[Json]:
-        return [item for page in self.pages(path) for item in page["items"]]
+    def items(self, path: str, query: Query = None, limit: int | None = None) -> list[Json]:
+        """All of a list, or its first `limit`."""
+        pages = self.pages(path, None, {**(query or {}), "limit": limit and min(limit, MAX_PAGE)})
+        return list(islice((item for page in pages for item in page["items"]), limit))
 
-    def table(self, path: str, query: Query = None) -> "pa.Table":
-        return frames.read_stream(self.send("GET", path, {**(query or {}), "format": "arrow"}))
+    def arrow(self, path: str, query: Query = None) -> "pa.Table":
+        frames.require("pyarrow")
+        reply = self.send("GET", path, {**(query or {}), "format": "arrow"})
+        return frames.read_stream(reply.data, reply.headers.get(MODEL_HEADER))
+
+    def table(self, path: str, query: Query = None) -> "pa.Table | frames.Rows":
+        """A whole table, for `to_frame`."""
+        if self.has_frames:
+            return self.arrow(path, query)
+        reply = self.send("GET", path, {**(query or {}), "format": "ndjson"})
+        return _with_model(frames.Rows(map(self._parsed, reply.data.splitlines())), reply)
+
+    def frame(self, rows: list[Json], sent: frames.Records | None = None) -> "pd.DataFrame":
+        return frames.results_frame(rows, sent) if self.has_frames else frames.Rows(rows)
 
     def results(self, path: str, records: frames.Records, query: Query = None) -> "pd.DataFrame":
         """One row for each record that is posted."""
-        reply = self.json("POST", path, query, frames.records_body(records, flat_is_one_record=True))
-        return frames.results_frame(reply["results"], records)
+        reply = self.send("POST", path, query, frames.records_body(records, flat_is_one_record=True))
+        return _with_model(self.frame(self._parsed(reply.data)["results"], records), reply)
 
     def wait(self, path: str, job: Json, timeout: float | None) -> Json:
         """The job once it has succeeded. A timeout leaves it running."""

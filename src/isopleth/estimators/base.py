@@ -21,7 +21,7 @@ from isopleth.algorithms.distances.resolve import without_id
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.registry import Method
-from isopleth.algorithms.tables.frames import index_of, with_index
+from isopleth.algorithms.tables.frame_index import index_of, with_index
 from isopleth.estimators.inputs import (
     VECTOR,
     checked_matrix,

@@ -1,0 +1,1 @@
+../../../algorithms/__init__.py

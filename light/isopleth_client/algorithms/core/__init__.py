@@ -1,0 +1,1 @@
+../../../../algorithms/core/__init__.py

@@ -1,0 +1,1 @@
+../../../../algorithms/core/errors.py

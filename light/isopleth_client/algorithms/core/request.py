@@ -1,0 +1,1 @@
+../../../../algorithms/core/request.py

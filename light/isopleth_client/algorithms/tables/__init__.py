@@ -1,0 +1,1 @@
+../../../../algorithms/tables/__init__.py

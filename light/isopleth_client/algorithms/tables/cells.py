@@ -1,0 +1,1 @@
+../../../../algorithms/tables/cells.py

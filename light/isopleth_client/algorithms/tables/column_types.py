@@ -1,0 +1,1 @@
+../../../../algorithms/tables/column_types.py

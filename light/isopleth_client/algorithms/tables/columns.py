@@ -1,0 +1,1 @@
+../../../../algorithms/tables/columns.py

@@ -1,0 +1,1 @@
+../../../../algorithms/tables/frame_index.py

@@ -1,0 +1,1 @@
+../../../../algorithms/tables/values.py

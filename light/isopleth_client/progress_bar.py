@@ -1,0 +1,1 @@
+../../src/isopleth/progress_bar.py

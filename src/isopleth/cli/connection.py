@@ -1,0 +1,22 @@
+"""The command line's client."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from isopleth.client import Client
+
+
+@contextmanager
+def connected(url: str | None, refusal: type[Exception] = click.ClickException) -> Iterator["Client"]:
+    """What the service refuses is raised as `refusal`."""
+    from isopleth.client import Client, ServiceError
+
+    try:
+        with Client(url, frames=False) as client:
+            yield client
+    except ServiceError as error:
+        raise refusal(error.detail) from None
