@@ -45,7 +45,7 @@ model.delete()
 
 feed = client.put_feed("light")
 ada = {"name": "Ada Lovelace", "email": "ada@example.org"}
-feed.add([{"id": "a", **ada}, {"id": "b", **ada}, {"id": "c", "name": "Tom Okafor", "email": "t@example.com"}])
+feed.add([{"id": "a", **ada}, {"id": "b", **ada}, {"id": "c", "name": "Tom Okafor", "email": "t@o.example"}])
 assert [row["members"] for row in feed.entities(min_size=2)] == [["a", "b"]]
 assert feed.match(ada)[0]["entity"] == feed.records()[0]["entity"]
 assert feed.evaluate([{"a": "a", "b": "b", "same": True}])["mistakes"] == feed.decisions() == []
@@ -56,7 +56,7 @@ monitor = client.put_monitor("light")
 assert len(monitor.check([{"load": 1}, {"load": 2}])) == len(monitor.history()) == 2
 monitor.delete()
 
-for call, advice in ((lambda: client.link(records, records), "[frames]"), (lambda: isopleth.KMeans, "package")):
+for call, advice in ((lambda: client.link([], []), "[frames]"), (lambda: isopleth.KMeans, "package")):
     try:
         call()
     except (ImportError, AttributeError) as error:
@@ -103,8 +103,10 @@ class Environment:
         self.python, (self.site,) = folder / "bin/python", folder.glob("lib/*/site-packages")
         for found in (each for package in packages for each in distributions(name=package)):
             for top in {file.parts[0] for file in found.files} - {"..", "__pycache__"}:
-                (self.site / top).symlink_to(found.locate_file(top))
-        uv("pip", "install", "--compile-bytecode", f"--python={self.python}", wheel)
+                # uv takes no link for a record of an install.
+                place = shutil.copytree if top.endswith(".dist-info") else os.symlink
+                place(found.locate_file(top), self.site / top)
+        uv("pip", "install", f"--python={self.python}", wheel)
 
     def run(self, program, url=""):
         options = {"cwd": self.site.parent, "env": CLEAN | {"ISOPLETH_URL": url}, "text": True}

@@ -93,6 +93,9 @@ def test_a_released_store_takes_writes(stored, backend, make_api, launch):
     earlier = api.ok("GET", "/v1/models").json()["items"][0]
     refit = api.fit(dataset=earlier["dataset"], align_with=earlier["id"])
     assert api.labels(refit["id"]) == api.labels(earlier["id"])
+    api.ok("PUT", "/v1/aliases/old", json={"model": earlier["id"]})
+    alike = api.ok("GET", "/v1/models", params={"algorithm": earlier["algorithm"]}).json()["items"]
+    assert (alike[0]["id"], alike[0]["aliases"]) == (earlier["id"], ["old"])
 
     feed = "/v1/feeds/people"
     log = api.ok("GET", f"{feed}/changes").json()["items"]

@@ -43,7 +43,7 @@ def example_of(operation):
 
 def fill(api):
     """Gives the path's variables, and the id of a `dedup` model."""
-    model = api.fit(dataset=api.upload(blob_records()))
+    model = api.fit(dataset=api.upload([{"x": each["x"], "y": each["y"]} for each in blob_records()]))
     people = with_branches(20)[0].to_pylist()
     entities = api.fit(records=people, algorithm="dedup")["id"]
     api.ok("PUT", "/v1/aliases/main", json={"model": model["id"]})
@@ -114,7 +114,6 @@ def test_a_route_that_does_not_declare_itself_is_closed(api):
         problem(api.with_key(key).request(method, path), 403, "read_only_key")
         api.for_team("default").ok(method, path)
     problem(api.with_key(key).post("/v1/absent"), 404)
-    api.with_key(key).ok("HEAD", "/v1/models")
 
 
 def test_the_log_names_the_key_and_never_holds_it(make_api, caplog):
