@@ -34,5 +34,8 @@ def test_real_trips_fall_into_segments_that_deserve_their_names_and_keep_them(li
         )
         low, high = (segments["distance"].quantile(share)[BY_LENGTH].to_numpy() for share in (0.1, 0.9))
         assert (high[:-1] < low[1:]).all()
+    shares = at_airport.groupby(halves[0]["segment"]).mean()
+    for name, digits in (("airport run", 0), ("long ride", 0), ("short hop", 1)):
+        assert f"{shares[name]:.{digits}%} of the {name}s" in RECIPE
     before, after = (trips.groupby("segment")["fare"].median() for trips in halves)
     assert (after / before).between(0.9, 1.1).all()
