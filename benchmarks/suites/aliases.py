@@ -22,16 +22,22 @@ def named_model(api: Running, rows: int, prefix: str) -> dict:
 
 def overhead(api: Running, version: dict, backend: str) -> Iterator[Row]:
     api.ok("PUT", "/v1/aliases/main", json=version)
-    for count, turns in ((1, 2000), (100, 500), (10_000, 40)):
+    # After a pause, a call finds nothing remembered and must ask the database.
+    for job, count, turns, pause in (
+        ("One prediction", 1, 1000, 0),
+        ("One prediction after a pause", 1, 60, 0.06),
+        ("100 predictions", 100, 300, 0),
+        ("10,000 predictions", 10_000, 20, 0),
+    ):
         records = groups(count + 100, 2).slice(0, count).to_pylist()
-        calls: list = [
-            ("POST", f"/v1/models/{each}/predict", records) for each in ("@main", version["model"])
-        ]
-        aliased, plain = median_times(api, calls, turns)
-        ours, job = f"{duration(aliased)} ({aliased / plain:.2f}x)", f"{count:,} predicted, {backend}"
-        yield Row(
-            job, ours, f"by id {duration(plain)}", f"at most {MAX_RATIO}x", aliased <= MAX_RATIO * plain
+        # Each goes both first and second, since what recurs every other call would favour one.
+        models = ["@main", version["model"], version["model"], "@main"]
+        times = median_times(
+            api, [("POST", f"/v1/models/{m}/predict", records) for m in models], turns, pause
         )
+        aliased, plain = (times[0] + times[3]) / 2, (times[1] + times[2]) / 2
+        ours, peer = f"{duration(aliased)} ({aliased / plain:.2f}x)", f"by id {duration(plain)}"
+        yield Row(f"{job}, {backend}", ours, peer, f"at most {MAX_RATIO}x", aliased <= MAX_RATIO * plain)
 
 
 def switching(api: Running, versions: list[dict], backend: str) -> Row:

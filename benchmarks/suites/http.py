@@ -70,7 +70,9 @@ def new_cut(api: Running) -> Row:
     )
 
 
-def median_times(api: Running, calls: list[tuple[str, str, object]], turns: int) -> list[float]:
+def median_times(
+    api: Running, calls: list[tuple[str, str, object]], turns: int, pause: float = 0
+) -> list[float]:
     """In turns, through the lightest client at hand, whose own time counts too."""
     connection = http.client.HTTPConnection("127.0.0.1", api.role.port)
     headers = {"Content-Type": "application/json", "Prefer": "wait=60"}
@@ -79,6 +81,8 @@ def median_times(api: Running, calls: list[tuple[str, str, object]], turns: int)
         content = None if body is None else json.dumps(body).encode()
 
         def call() -> float:
+            if pause:
+                time.sleep(pause)
             start = time.perf_counter()
             connection.request(method, path, content, headers)
             reply = connection.getresponse()

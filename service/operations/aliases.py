@@ -24,6 +24,8 @@ from isopleth.service.store.relations.core import aliases
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 IS_NAMED = (aliases.c.team == bindparam("owner")) & (aliases.c.name == bindparam("alias"))
 ONE = select(aliases).where(IS_NAMED)
+UPDATED_AT = select(aliases.c.updated_at).where(IS_NAMED)
+BYTES_PER_NAME = 400
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,16 @@ def row_of(caller: Caller, name: str) -> Row:
 
 def read(caller: Caller, reference: str) -> Naming:
     """What `@name` stands for now. It is one row, so it is never half switched."""
-    return Naming.of(row_of(caller, reference[1:])._asdict())
+    name, cache = reference[1:], caller.service.cache
+    # Thousands of names take longer to read than a prediction does, so they are read only after a change.
+    if known := cache.peek(entry := ("alias", caller.team, name)):
+        with caller.database.read() as connection:
+            if connection.scalar(UPDATED_AT, {"owner": caller.team, "alias": name}) == known[0]:
+                return known[1]
+    row = row_of(caller, name)
+    naming = Naming.of(row._asdict())
+    cache.put(entry, (row.updated_at, naming), BYTES_PER_NAME * (len(naming.names) + 1))
+    return naming
 
 
 def resolve(caller: Caller, reference: str) -> Naming:

@@ -9,8 +9,8 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.quality.alignment import Changes
 
 Names = Mapping[int, str]
-# Up to this many labels, looking each up is quicker than calling Arrow's kernels.
-MAX_LOOKED_UP = 64
+# For up to this many labels, or as many as there are names, Python is quicker than Arrow's kernels.
+MAX_LOOKED_UP = 256
 # A model of entities may have millions of changes, and its report is part of every list of models.
 MAX_LISTED_CHANGES = 1000
 
@@ -37,7 +37,7 @@ def with_names(table: pa.Table, names: Names | None) -> pa.Table:
 
 
 def _named(labels: pa.Array | pa.ChunkedArray, names: Names) -> pa.Array | pa.ChunkedArray:
-    if len(labels) <= MAX_LOOKED_UP:
+    if len(labels) <= max(MAX_LOOKED_UP, len(names)):
         return pa.array(list(map(names.get, labels.to_pylist())), pa.string())
     places = pc.index_in(labels, pa.array(list(names), labels.type))
     return pa.array(list(names.values()), pa.string()).take(places)
