@@ -8827,8 +8827,8 @@ components:
               - type: 'null'
               description: 'noise=nearest: follow no longer edge than this.'
           additionalProperties: false
-          description: The cut that applies when a call gives none. Left out, it is kept if the model is the alias's
-            own or aligned with it. `{}` clears it.
+          description: The cut that applies when a call gives none; `{}` is the model's own. Left out, it is as
+            the alias last had it with this model, or as `align_with` carried it over.
         cluster_names:
           type:
           - object
@@ -8840,8 +8840,8 @@ components:
             minLength: 1
             maxLength: 200
           maxProperties: 10000
-          description: By label under that cut; -1 is noise. Left out, it is kept if the model is the alias's own
-            or aligned with it. `{}` clears it.
+          description: By label under that cut; -1 is noise, and `{}` clears them. Left out, it is as the alias
+            last had it with this model, or as `align_with` carried it over.
       required:
       - model
       additionalProperties: false

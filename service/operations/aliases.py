@@ -15,16 +15,17 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations import models, results
-from isopleth.service.operations.naming import Naming, carried_over, labels_of
+from isopleth.service.operations.naming import Naming, aligned_with, carried_over, labels_of
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.replies.names import Names
 from isopleth.service.store.database import lock
-from isopleth.service.store.relations.core import aliases
+from isopleth.service.store.relations.core import alias_history, aliases
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 IS_NAMED = (aliases.c.team == bindparam("owner")) & (aliases.c.name == bindparam("alias"))
 ONE = select(aliases).where(IS_NAMED)
 UPDATED_AT = select(aliases.c.updated_at).where(IS_NAMED)
+HAS_HAD = (alias_history.c.team == bindparam("owner")) & (alias_history.c.name == bindparam("alias"))
 BYTES_PER_NAME = 400
 
 
@@ -79,45 +80,44 @@ def put(caller: Caller, name: str, model: str, cut: Cut | None, names: Names | N
     target = resolve(caller, model)
     fitted, key = results.load(caller, target.model), {"owner": caller.team, "alias": name}
     fitted.reserve_passes(2)
+    with_model = HAS_HAD & (alias_history.c.model == target.model)
     while True:
         with caller.database.read() as connection:
             current = _row(caller, connection, name)
-        naming = target if is_alias(model) else _inherited(caller, current, fitted)
-        values = _as_asked(naming, fitted, cut, names).stored() | {"updated_at": time.time()}
+            had = connection.execute(select(alias_history).where(with_model), key).first()
+        if is_alias(model):
+            naming = target
+        else:
+            naming = Naming.of(had._asdict()) if had else _inherited(caller, current, fitted)
+        values = _as_asked(naming, fitted, cut, names).stored() | {"team": caller.team, "name": name}
         with caller.database.write() as connection:
             lock(connection, "alias", caller.team, name)
             if _row(caller, connection, name) != current:
                 continue  # what it would inherit has changed
             models.hold(caller, connection, target.model)
+            connection.execute(delete(alias_history).where(with_model), key)
+            connection.execute(insert(alias_history), values)
+            values["updated_at"] = time.time()
             if current:
                 connection.execute(update(aliases).where(IS_NAMED).values(values), key)
             else:
-                values |= {"team": caller.team, "name": name, "created_at": values["updated_at"]}
-                connection.execute(insert(aliases), values)
+                connection.execute(insert(aliases), values | {"created_at": values["updated_at"]})
             stored = connection.execute(ONE, key).one()
         caller.service.recent.outlast()
         return shown(stored), current is None
 
 
 def _inherited(caller: Caller, row: Row | None, fitted: results.Fitted) -> Naming:
-    """The cut and names that go with this model, where a PUT gives none."""
-    model_id = fitted.row.id
-    if row:
-        current = Naming.of(row._asdict())
-        if current.model == model_id:
-            return current
-        # The alias's names may have been changed since the fit copied them.
-        if (aligned := fitted.row.aligned_to) and _has_labels_of(current, Naming.of(aligned)):
-            return carried_over(current, model_id, fitted.model)
-        # A switch back.
-        if (before := models.aligned_to(caller, current.model)) and before["model"] == model_id:
-            earlier = Naming.of(before)
-            return replace(earlier, names=earlier.names or current.names).limited_to(fitted.model)
-    return fitted.carried or Naming(model_id)
-
-
-def _has_labels_of(a: Naming, b: Naming) -> bool:
-    return (a.model, a.resolved_cut) == (b.model, b.resolved_cut)
+    """The cut and names for a model that the alias has never had."""
+    earlier = aligned_with(fitted.row)
+    if not (row and earlier and earlier.model == row.model):
+        return fitted.carried or Naming(fitted.row.id)
+    # The alias as it is now, which may have other names than the fit copied, and another cut.
+    current = Naming.of(row._asdict())
+    if current.resolved_cut != earlier.resolved_cut:
+        names = current.names_under(results.load(caller, row.model).model, earlier.resolved_cut)
+        current = replace(current, names=names)
+    return carried_over(current, fitted.row.id, fitted.model)
 
 
 def _as_asked(naming: Naming, fitted: results.Fitted, cut: Cut | None, names: Names | None) -> Naming:
@@ -146,9 +146,10 @@ def listed(caller: Caller, wanted: AliasFilter, page: Page) -> Json:
 
 
 def remove(caller: Caller, name: str) -> None:
+    key = {"owner": caller.team, "alias": name}
     with caller.database.write() as connection:
         lock(connection, "alias", caller.team, name)
-        removal = connection.execute(delete(aliases).where(IS_NAMED), {"owner": caller.team, "alias": name})
-        if not removal.rowcount:
+        if not connection.execute(delete(aliases).where(IS_NAMED), key).rowcount:
             raise not_found("alias", name)
+        connection.execute(delete(alias_history).where(HAS_HAD), key)
     caller.service.recent.outlast()

@@ -22,7 +22,7 @@ from isopleth.service.context import Caller
 from isopleth.service.operations import aliases, datasets, embeddings, jobs, models, results
 from isopleth.service.operations.datasets import Draft, StorageOptions
 from isopleth.service.operations.idempotency import Once
-from isopleth.service.operations.naming import Naming, alignment_report
+from isopleth.service.operations.naming import aligned_with, alignment_report
 from isopleth.service.replies.report import parts_of, preview_report, report_of
 from isopleth.service.schemas.request import load_request
 from isopleth.service.store import blobs
@@ -96,14 +96,13 @@ def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connecti
     fitting = progress.between(0, 0.7 if row.align_with else 1)
     with reusing(partial(embeddings.stored_for, caller, row.dataset)):
         model, timings = method.timed_fit(dataset.records, request, fitting)
-    if row.align_with:
-        earlier_row = models.row_of(caller, row.align_with)
+    if naming := aligned_with(row):
+        earlier_row = models.row_of(caller, naming.model)
         earlier = results.Fitted(earlier_row, datasets.find(caller, earlier_row.dataset))
-        naming = Naming.of(row.aligned_to) if row.aligned_to else Naming(row.align_with)
         with reusing(partial(embeddings.held_by, model)):
             model = align(model, earlier.model, progress.between(0.7, 1), naming.resolved_cut)
     report = report_of(model, request, timings)
-    if row.align_with:
+    if naming:
         report["alignment"] |= alignment_report(naming, model_id, model)
     parts = {name: Encoded(state) for name, state in parts_of(model).items()}
     outcome = {"report": report, "bytes": sum(part.size for part in parts.values())}

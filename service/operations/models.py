@@ -17,7 +17,7 @@ from isopleth.service.operations.loaded import unload
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import blobs
 from isopleth.service.store.relations import core
-from isopleth.service.store.relations.core import aliases, models
+from isopleth.service.store.relations.core import alias_history, aliases, models
 
 JOB_COLUMNS = ("status", "progress", "error", "created_at", "started_at", "finished_at")
 WITH_JOB = select(models, *core.jobs.c[JOB_COLUMNS]).join_from(models, core.jobs)
@@ -53,11 +53,6 @@ def hold(caller: Caller, connection: Connection, model_id: str) -> str:
     if (dataset_id := connection.scalar(query.with_for_update())) is None:
         raise not_found("model", model_id)
     return dataset_id
-
-
-def aligned_to(caller: Caller, model_id: str) -> Json | None:
-    with caller.database.read() as connection:
-        return connection.scalar(select(models.c.aligned_to).where(models.c.id == model_id))
 
 
 def _aliases(caller: Caller, connection: Connection, model_id: str | None = None) -> dict[str, list[str]]:
@@ -104,6 +99,7 @@ def erase(caller: Caller, model_id: str) -> None:
         if names := _aliases(caller, connection, model_id).get(model_id):
             detail = f"Switch or delete the aliases of this model first: {', '.join(names[:20])}."
             raise Problem(409, "model_in_use", detail)
+        connection.execute(delete(alias_history).where(alias_history.c.model == model_id))
         connection.execute(delete(models).where(models.c.id == model_id))
         jobs.forget(connection, model_id)
         blobs.remove(connection, model_id)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from sqlalchemy import Row
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
@@ -69,6 +70,13 @@ def _labels(model: Model, cut: Cut) -> np.ndarray:
 
 def _resolved(model: Model, cut: Cut) -> Cut:
     return FITTED if cut == FITTED else model.resolve(cut)
+
+
+def aligned_with(model: Row) -> Naming | None:
+    """What the model's `align_with` stood for. Models from before aliases have only the id."""
+    if not model.align_with:
+        return None
+    return Naming.of(model.aligned_to) if model.aligned_to else Naming(model.align_with)
 
 
 def carried_over(earlier: Naming, model_id: str, model: Model) -> Naming:

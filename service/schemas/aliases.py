@@ -16,18 +16,18 @@ from isopleth.service.schemas.models import ID
 
 LABEL = re.compile(r"-1|0|[1-9][0-9]{0,8}")
 MAX_NAMES, MAX_NAME_LENGTH = 10_000, 200
-INHERITED = "Left out, it is kept if the model is the alias's own or aligned with it. `{}` clears it."
+INHERITED = "Left out, it is as the alias last had it with this model, or as `align_with` carried it over."
 CUT = {
     **object_of(Cut),
     "type": ["object", "null"],
-    "description": f"The cut that applies when a call gives none. {INHERITED}",
+    "description": f"The cut that applies when a call gives none; `{{}}` is the model's own. {INHERITED}",
 }
 NAMES = {
     "type": ["object", "null"],
     "propertyNames": {"pattern": f"^({LABEL.pattern})$"},
     "additionalProperties": {"type": "string", "minLength": 1, "maxLength": MAX_NAME_LENGTH},
     "maxProperties": MAX_NAMES,
-    "description": f"By label under that cut; -1 is noise. {INHERITED}",
+    "description": f"By label under that cut; -1 is noise, and `{{}}` clears them. {INHERITED}",
 }
 
 

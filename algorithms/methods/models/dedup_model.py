@@ -161,6 +161,8 @@ class _View(EntityView):
 
     @property
     def table(self) -> Table:
+        # It orders the questions. The model's lock is held, and each view sets its own.
+        self._model.table.fixed_threshold = self._threshold
         return self._model.table
 
     def ids_of(self, rows: np.ndarray) -> list[str | int]:

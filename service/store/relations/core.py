@@ -103,6 +103,18 @@ aliases = Table(
     Column("updated_at", Double, nullable=False),
 )
 
+# What an alias last had with each of its models, the present one too.
+alias_history = Table(
+    "alias_history",
+    metadata,
+    Column("team", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("model", Text, ForeignKey("models.id"), primary_key=True, index=True),
+    Column("cut", JSON, nullable=False),
+    Column("resolved_cut", JSON, nullable=False),
+    Column("cluster_names", JSON, nullable=False),
+)
+
 api_keys = Table(
     "api_keys",
     metadata,

@@ -246,8 +246,8 @@ class Client:
         cut
             The cut that applies when a call gives none, such as `{"cut": "count", "k": 5}`.
         cluster_names
-            By label under that cut. Like `cut`, they are kept if the model is the alias's own or was aligned
-            with it, and `{}` clears them.
+            By label under that cut. Left out, these and `cut` are as the alias last had them with this
+            model, or else as `align_with` carried them over. `{}` clears either.
         """
         names = None if cluster_names is None else {str(label): text for label, text in cluster_names.items()}
         body = settings_body({"model": reference_to(model), "cut": cut, "cluster_names": names})

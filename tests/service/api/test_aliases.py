@@ -142,6 +142,16 @@ def test_a_dedup_alias_gives_its_threshold_to_entities_scores_and_feeds(api):
     assert scores["threshold"] == 1
     feed = api.ok("PUT", "/v1/feeds/f", json={"model": "@a"}).json()
     assert (feed["model"], feed["threshold"]) == (model, 1)
+    problem(api.put("/v1/feeds/g", json={"model": "@a", "threshold": 0}), 422)
+
+
+def test_a_dedup_alias_asks_about_pairs_near_its_own_threshold(api):
+    fit = {"records": with_branches(40)[0].to_pylist(), "algorithm": "dedup"}
+    model, strict = (api.fit(**fit, params={"threshold": each})["id"] for each in (0.1, 0.95))
+    usual = read(api, f"{model}/review")["items"]
+    put(api, model, cut={"threshold": 0.95})
+    assert read(api, "@a/review")["items"] == read(api, f"{strict}/review")["items"] != usual
+    assert read(api, f"{model}/review")["items"] == usual
 
 
 @pytest.mark.parametrize(
@@ -295,8 +305,30 @@ def test_names_and_the_cut_pass_to_an_aligned_model_and_back(api, model):
         assert put(api, later["id"])["cut"] == THREE
         assert named(api) == ["west", "middle", "renamed"]
     assert put(api, later["id"], "fresh")["cluster_names"] == NAMES
-    assert put(api, model).items() >= {"cut": THREE, "cluster_names": NAMES}.items()
     assert put(api, tree(api)["id"]).items() >= {"cut": {}, "cluster_names": {}}.items()
+
+
+def test_a_switch_back_to_any_week_restores_its_cut_and_names(each_api):
+    api, weeks = each_api, []
+    for week, cut in enumerate([THREE, {"k": 2}, {}]):
+        model = tree(api, **{"align_with": "@a"} if week else {})["id"]
+        put(api, model, cut=cut)
+        label = api.predict("@a", PROBES)[0]["label"]
+        weeks.append((model, cut, put(api, model, cluster_names={label: f"week {week}"})["cluster_names"]))
+    put(api, tree(api)["id"])
+    for model, cut, names in (weeks[0], weeks[2], weeks[1]):
+        assert put(api, model).items() >= {"cut": cut, "cluster_names": names}.items()
+    assert named(api) == ["week 1", "week 1", None]
+    api.ok("DELETE", f"/v1/models/{weeks[2][0]}")
+    api.ok("DELETE", "/v1/aliases/a")
+    assert put(api, weeks[0][0]).items() >= {"cut": {}, "cluster_names": {}}.items()
+
+
+def test_a_model_aligned_by_id_gets_the_cut_and_the_names_that_are_sure(api, model):
+    """It continues the two clusters of the earlier model's own cut, of which only the east is the alias's."""
+    later = tree(api, {0: 30, 10: 50, 40: 90}, align_with=model)["id"]
+    assert put(api, later)["cut"] == THREE
+    assert named(api) == [None, None, "east"]
 
 
 def test_the_report_tells_new_gone_split_and_merged(api):
