@@ -6,6 +6,7 @@ takes the full package, since a folder comes before a module of the same name.
 """
 
 from pathlib import Path
+from typing import Any
 
 __path__ = [str(Path(__file__).with_name("isopleth_client"))]
 
@@ -15,7 +16,7 @@ from isopleth.client import Client, ServiceError
 __all__ = ["Client", "InputError", "ServiceError"]
 
 
-def __getattr__(name: str) -> object:
+def __getattr__(name: str) -> Any:
     raise AttributeError(
         f"isopleth-client has no {name!r}. The estimators and the service come with the package isopleth."
     )

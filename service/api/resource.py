@@ -59,12 +59,7 @@ def records_body(example: Sequence[Any]) -> Json:
 
 def table_of(row: type[Reply], *, of_model: bool = False) -> Json:
     """The entry for a reply that the view makes with `table_out`."""
-    return {
-        "content": {
-            **_content(page_of(row, True) if of_model else page_of(row)),
-            **dict.fromkeys(FILE_TYPES, FILE),
-        }
-    }
+    return {"content": {**_content(page_of(row, of_model)), **dict.fromkeys(FILE_TYPES, FILE)}}
 
 
 @dataclass(frozen=True)

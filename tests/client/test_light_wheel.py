@@ -136,6 +136,13 @@ def test_with_frames_it_has_every_module_that_it_needs(wheel, live, tmp_path):
     light.run("import pandas, pyarrow.compute" + WITHOUT_UNIX + FRAME_USE, live.url)
 
 
+def test_a_type_checker_sees_its_hints(wheel, tmp_path):
+    light = Environment(tmp_path, wheel, NEEDED)
+    program = "import isopleth; reveal_type(isopleth.Client().alias('a').cluster_names)"
+    command = [sys.executable, "-m", "mypy", f"--python-executable={light.python}", "-c", program]
+    assert '"dict[int, str]"' in subprocess.check_output(command, cwd=tmp_path, env=CLEAN, text=True)
+
+
 def test_the_full_package_comes_first_and_outlasts_it(wheel, tmp_path):
     both, which = Environment(tmp_path, wheel, NEEDED), "import isopleth.client as c; print(c.__file__)"
     assert "/isopleth_client/" in both.run(which)

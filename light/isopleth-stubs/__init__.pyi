@@ -1,0 +1,1 @@
+../../src/isopleth/__init__.py
