@@ -19,6 +19,15 @@ def upgrade() -> None:
         sa.Column("created_at", sa.Double, nullable=False),
         sa.Column("updated_at", sa.Double, nullable=False),
     )
+    op.create_table(
+        "alias_history",
+        sa.Column("team", sa.Text, primary_key=True),
+        sa.Column("name", sa.Text, primary_key=True),
+        sa.Column("model", sa.Text, sa.ForeignKey("models.id"), primary_key=True, index=True),
+        sa.Column("cut", sa.JSON, nullable=False),
+        sa.Column("resolved_cut", sa.JSON, nullable=False),
+        sa.Column("cluster_names", sa.JSON, nullable=False),
+    )
     op.add_column("api_keys", sa.Column("read_only", sa.Boolean, nullable=False, server_default=sa.false()))
     op.add_column("models", sa.Column("aligned_to", sa.JSON))
     op.add_column("models", sa.Column("algorithm", sa.Text, nullable=False, server_default=""))
