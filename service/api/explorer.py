@@ -51,7 +51,7 @@ def docs_file(name: str) -> Response:
     return send_from_directory(_folder("flask_swagger_ui") / "dist", name)
 
 
-@blueprint.get("/explorer/<name>.<any(js, css, svg):suffix>")
+@blueprint.get("/explorer/<path:name>.<any(js, css, svg):suffix>")
 def own_file(name: str, suffix: str) -> Response:
     return send_from_directory(_folder("isopleth.service.explorer"), f"{name}.{suffix}")
 

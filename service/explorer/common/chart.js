@@ -1,15 +1,21 @@
 // A BokehJS figure in the page's style.
 
-import { make } from "./dom.js";
-
 export const INK = "#1d2533";
 const MUTED = "#5b6575";
 const LINE = "#e0e4ea";
 
 export class Chart {
-  /** `titles` are the axes' own; null leaves an axis out. */
-  constructor(element, titles, options = {}) {
-    this.element = element;
+  #inputs = null;
+  #isRemoved = false;
+
+  /**
+   * Make one with `kept`, and put its `element` in the page. `properties` are that element's. `titles` are the
+   * axes' own; null leaves an axis out.
+   */
+  constructor(properties, titles, options = {}) {
+    this.element = Object.assign(document.createElement("div"), { className: "chart" }, properties);
+    // By then it has its layers, and is in the page.
+    queueMicrotask(() => this.#show());
     this.figure = Bokeh.Plotting.figure({
       tools: [],
       toolbar_location: null,
@@ -44,14 +50,23 @@ export class Chart {
     return source;
   }
 
-  async show() {
-    const holder = make("div");
-    this.element.replaceChildren(holder);
+  async #show() {
+    const holder = this.element.appendChild(document.createElement("div"));
     this.view = await Bokeh.Plotting.show(this.figure, holder);
+    if (this.#isRemoved) this.remove();
+  }
+
+  /** Calls `draw` with these inputs, unless they are those of the last call: the page is drawn often. */
+  update(...inputs) {
+    if (!this.#inputs || inputs.some((input, at) => input !== this.#inputs[at])) this.draw(...inputs);
+    this.#inputs = inputs;
+    return this.element;
   }
 
   remove() {
-    this.view?.remove();
+    this.#isRemoved = true;
+    if (!this.view) return;
+    this.view.remove();
     this.figure.document?.clear();
   }
 
