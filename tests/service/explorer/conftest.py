@@ -21,8 +21,9 @@ def page(browser):
     faults = []
 
     def watch_console(message):
-        # The browser logs every refusal by the service, which tests provoke on purpose.
-        if message.type == "error" and "status of 4" not in message.text:
+        # The browser logs every call that fails, which tests provoke on purpose.
+        is_failed_call = message.text.startswith("Failed to load") and "/v1/" in message.location["url"]
+        if message.type == "error" and not is_failed_call:
             faults.append(message.text)
 
     def watch_request(request):

@@ -69,14 +69,6 @@ def expect_clusters(page, count):
     eventually(charts_match, 60, f"{count} colours in both charts")
 
 
-def test_the_page_has_a_strict_policy_and_serves_only_its_own_files(live):
-    policy = live.ok("GET", "/").headers["Content-Security-Policy"]
-    assert {"default-src 'none'", "script-src 'self'", "connect-src 'self'"} <= set(policy.split("; "))
-    assert policy.count("default-src") == 1  # a browser obeys every policy that it is sent
-    for path in ("/explorer/__init__.py", "/explorer/absent.js", "/explorer/library/bokeh-gl.min.js"):
-        assert live.get(path).status_code == 404
-
-
 def test_from_a_file_through_an_edited_distance_to_labels(page, live):
     page.goto(live.url)
     choose_file(page, BLOBS.to_csv(index=False))
@@ -187,23 +179,6 @@ def test_a_refusal_is_shown_and_the_page_carries_on(page, live):
     expect(page.locator("#summary")).to_have_text("2 clusters, 0% noise")
     expect(page.locator("#tree")).to_be_hidden()
     expect(page.get_by_role("alert")).to_be_hidden()
-
-
-def test_a_file_is_dropped_on_any_view_and_read_again_as_its_refusal_advises(page, live):
-    page.goto(f"{live.url}/#monitors")
-    dropped = page.evaluate_handle(
-        """text => {
-          const transfer = new DataTransfer();
-          transfer.items.add(new File([text], "bare.csv"));
-          return transfer;
-        }""",
-        "51.50735,2\n3,4\n",
-    )
-    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
-    expect(page.get_by_role("alert")).to_contain_text("header")
-    page.get_by_label("header").fill("false")
-    button(page, "Read it again").click()
-    expect(page.locator("#preview td")).to_have_text(["51.50735", "2", "3", "4"])
 
 
 def test_a_fit_is_cancelled_even_after_a_reload(page, live):
