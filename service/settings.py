@@ -1,6 +1,7 @@
 """What an operator can set. Each field is read from the environment variable `ISOPLETH_<NAME>`."""
 
 import os
+import re
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,6 +10,9 @@ from typing import Any
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import declared, option, parse
 from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
+
+URL = re.compile(r"https?://([^\s/?#@]+@)?([\w.-]+|\[[\da-fA-F:.]+\])(:\d{1,5})?(/[^\s?#]*)?")
+HEADER = re.compile(r"[\w-]+: *[ -~]+", re.ASCII)
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,6 +52,23 @@ class Settings:
         above=0,
         maximum=1e10,
     )
+    prometheus_url: str = option("The Prometheus that monitors query, with any `user:password@`.", "")
+    prometheus_headers: tuple[str, ...] = option(
+        "Headers for it, such as `Authorization: Bearer TOKEN`, separated by commas.", ()
+    )
+    prometheus_teams: tuple[str, ...] = option("The teams that may query it, or `*` for all.", ("default",))
+    public_url: str = option("The service's address in the links of pages; that of the scrape if unset.", "")
+    metrics_bands: int = option(
+        "Values of one monitor that /metrics gives with their bands.", 5000, minimum=0
+    )
+
+    def __post_init__(self) -> None:
+        """No error quotes these, since they may hold a password."""
+        for name in ("prometheus_url", "public_url"):
+            if (url := getattr(self, name)) and not URL.fullmatch(url):
+                raise InputError("It must have the form https://host:port/path.", field=name)
+        if not all(map(HEADER.fullmatch, self.prometheus_headers)):
+            raise InputError("Each must have the form `Name: value`.", field="prometheus_headers")
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str] = os.environ) -> "Settings":

@@ -1,6 +1,10 @@
-"""Recovers the jobs that were lost on the way or by their worker, and runs the operations' own sweeps."""
+"""Recovers the jobs that were lost on the way or by their worker, and runs the operations' own sweeps.
+
+Its process also polls Prometheus.
+"""
 
 import time
+from threading import Thread
 
 from sqlalchemy import func, select, update
 
@@ -14,6 +18,7 @@ from isopleth.service.store import heartbeat
 from isopleth.service.store.database import clock
 from isopleth.service.store.relations.core import jobs
 from isopleth.workers.leases import IS_LAPSED
+from isopleth.workers.poller import Poller
 
 SWEEP_SECONDS = 1.0
 # While a queue holds messages, a waiting job's is most likely among them.
@@ -24,6 +29,8 @@ WAITING = select(jobs.c.lane, func.count()).where(IS_WAITING).group_by(jobs.c.la
 
 def sweep_for_ever(service: Service) -> None:
     """It may be killed at any moment: the next sweep takes up what this one left."""
+    if service.settings.prometheus_url:
+        Thread(target=Poller(service).run, daemon=True).start()
     while True:
         sweep_once(service)
         time.sleep(SWEEP_SECONDS)

@@ -2,24 +2,42 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from isopleth.algorithms.monitoring.batch import Batch
-from isopleth.algorithms.monitoring.kernel.detector import Detector
+from isopleth.algorithms.monitoring.kernel.detector import Detector, PeerEpisodes
 from isopleth.algorithms.monitoring.novelty import Novelty
 from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
 
 # Gives stored records that include all from some time on, in order, and their numbers.
 Since = Callable[[int], tuple[Batch, np.ndarray] | None]
+NEVER = -(2**63)
+
+
+class Gap(NamedTuple):
+    """The times that a key last skipped, where they are more than its window.
+
+    Old as they may be, a record from between them cannot have been learned and forgotten.
+    """
+
+    start: int = 0
+    stop: int = 0
+
+    def after(self, time: int, latest: int, window_seconds: float) -> "Gap":
+        """With a record of this time learned, where `latest` was the greatest before it."""
+        if time - latest > window_seconds * 1e6 > 0 and latest > NEVER:
+            return Gap(latest, time)
+        return Gap(time, self.stop) if self.start < time < self.stop else self
 
 
 class History:
     """It has learned `count` records, of which `recent` holds the last. The caller stores the rest."""
 
     def __init__(self, watch: Watch) -> None:
-        self.watch, self.detector = watch, Detector(watch)
-        self.count, self.latest = 0, -(2**63)
+        self.watch, self.detector = watch, PeerEpisodes(watch) if watch.by_peers else Detector(watch)
+        self.count, self.latest, self.gap = 0, NEVER, Gap()
         self.recent = Batch(np.empty(0, watch.row_type))
         self.novelty = Novelty(watch.distance, watch.compared_records, watch.sign) if watch.distance else None
         # How many of its last records it needs at hand.
@@ -52,6 +70,8 @@ class History:
         times = batch.rows["time"]
         in_order = times[0] > self.latest and not np.count_nonzero(times[1:] <= times[:-1])
         if in_order or not self.watch.timed:
+            if learn and int(times[-1]) - self.latest > self.watch.window.seconds * 1e6 > 0:
+                self._note_gaps(times)
             return self._judge(batch, learn, times[-1])
         held, numbers = self.recent, np.arange(self.count - len(self.recent.rows), self.count)
         if times.min() <= self.latest and (stored := since(int(times.min()))):
@@ -60,6 +80,13 @@ class History:
         unjudged = Batch(batch.rows, batch.records and Novelty.unexplained(batch.records), batch.texts)
         judged = [self._judge(batch.take(np.array(fresh)), learn, times[fresh].max())] if fresh else []
         return Batch.joined([unjudged, held, *judged]).take(np.array(sources))
+
+    def _note_gaps(self, times: np.ndarray) -> None:
+        """For times in order."""
+        seconds = self.watch.window.seconds
+        self.gap = self.gap.after(int(times[0]), self.latest, seconds)
+        for at in np.flatnonzero(np.diff(times) > seconds * 1e6)[-1:]:
+            self.gap = self.gap.after(int(times[at + 1]), int(times[at]), seconds)
 
     def _sort_out(
         self, held: Batch, numbers: list[int], batch: Batch, learn: bool, now: float
@@ -76,12 +103,13 @@ class History:
             return all(time < times.get(n, time) for n in range(first, min(first + TIMING_RECORDS, count)))
 
         fresh: list[int] = []
-        sources = []
+        sources, latest = [], self.latest
         for index, identity in enumerate(batch.identities()):
             (number, place), time = known.get(identity, (-1, 0)), identity[0]
             oldest = max(0, count - window.max_records)
             has_expired = (
                 0 < window.seconds < now - time / 1e6
+                and not self.gap.start < time < self.gap.stop
                 and number < count - window.min_records > 0
                 and precedes(time + window.seconds * 1e6, max(0, count - TIMING_RECORDS))
                 and precedes(time, count - window.min_records)
@@ -96,6 +124,7 @@ class History:
                 fresh.append(index)
                 if learn:
                     known[identity], times[count], count = (count, sources[-1]), time, count + 1
+                    self.gap, latest = self.gap.after(time, latest, window.seconds), max(latest, time)
         return fresh, sources
 
     def _judge(self, batch: Batch, learn: bool, latest: int) -> Batch:

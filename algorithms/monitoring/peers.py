@@ -17,6 +17,7 @@ from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.monitoring.kinds import MIN_PEERS, kinds_of
+from isopleth.algorithms.monitoring.rows import CAUSES, INSUFFICIENT_DATA, NORMAL, OUTLIER, UNSCORED, unjudged
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
 MIN_SAMPLES = 3
@@ -76,21 +77,9 @@ def check_peers(
 ) -> PeerVerdicts:
     """`values` is times x series, with NaN for gaps. `group_by` needs each series' `labels`."""
     scores = np.full(values.shape[1], np.nan)
-    groups = _groups(labels, options.group_by) if options.group_by else [({}, np.arange(len(scores)))]
-    if len(times) < MIN_SAMPLES or values.shape[1] < MIN_PEERS:
+    if not (packs := _packs(values, options, labels)):
         return PeerVerdicts([], scores, [])
-    packs, widening = [], 3 ** (1 - 2 * options.sensitivity)
-    for done, (shared, series) in enumerate(groups):
-        SERIAL.report(done / len(groups))
-        if len(series) >= MIN_PEERS:
-            fleet = values if len(groups) == 1 else values[:, series]
-            kinds = [Pack(shared, series[kind], *_band(fleet[:, kind], widening)) for kind in kinds_of(fleet)]
-            packs += _without_far_minorities(kinds)
-    offsets, reaches = np.full((2, *values.shape[::-1]), np.nan)
-    for pack in packs:
-        own = offsets[pack.members] = values.T[pack.members] - pack.centre
-        edges = np.where(own > 0, pack.upper - pack.centre, pack.centre - pack.lower)
-        reaches[pack.members] = np.abs(own) / np.maximum(edges, 1e-200)
+    offsets, reaches = _reaches(values, packs)
     known = ~np.isnan(reaches)
     counts = np.count_nonzero(known, axis=1)
     judged = counts >= MIN_SAMPLES
@@ -104,6 +93,48 @@ def check_peers(
         *_intervals(times, strides, outside & (offsets < 0), "down", options.min_duration),
     ]
     return PeerVerdicts(packs, scores, sorted(intervals, key=lambda interval: interval.start))
+
+
+def judge_samples(
+    times: np.ndarray, values: np.ndarray, options: PeerOptions, labels: Sequence[Mapping[str, object]]
+) -> np.ndarray:
+    """Each sample's verdict as a monitor's row, series x times. `times` are in microseconds."""
+    rows = unjudged(np.tile(times, values.shape[1]), values.T.reshape(-1, 1)).reshape(values.T.shape)
+    packs, readings = _packs(values, options, labels), rows["fields"][..., 0]
+    for pack in packs:
+        readings["expected"][pack.members] = pack.centre
+        readings["lower"][pack.members] = np.minimum(pack.lower, pack.centre - options.min_deviation)
+        readings["upper"][pack.members] = np.maximum(pack.upper, pack.centre + options.min_deviation)
+    offsets, reaches = _reaches(values, packs)
+    reaches[(SIGNS[options.direction] * offsets < 0) & ~np.isnan(reaches)] = 0
+    outside = (reaches > 1) & (np.abs(offsets) >= options.min_deviation)
+    cases = [np.isnan(values.T), np.isnan(reaches), outside]
+    rows["status"] = np.select(cases, [UNSCORED, INSUFFICIENT_DATA, OUTLIER], NORMAL)
+    rows["compared"] = np.minimum(reaches, np.finfo(np.float32).max)
+    readings["cause"][outside] = CAUSES.index("peers")
+    return rows
+
+
+def _packs(values: np.ndarray, options: PeerOptions, labels: Sequence[Mapping[str, object]]) -> list[Pack]:
+    groups = _groups(labels, options.group_by) if options.group_by else [({}, np.arange(values.shape[1]))]
+    packs, widening = [], 3 ** (1 - 2 * options.sensitivity)
+    for done, (shared, series) in enumerate(groups):
+        SERIAL.report(done / len(groups))
+        if len(series) >= MIN_PEERS and len(values) >= MIN_SAMPLES:
+            fleet = values if len(groups) == 1 else values[:, series]
+            kinds = [Pack(shared, series[kind], *_band(fleet[:, kind], widening)) for kind in kinds_of(fleet)]
+            packs += _without_far_minorities(kinds)
+    return packs
+
+
+def _reaches(values: np.ndarray, packs: list[Pack]) -> tuple[np.ndarray, np.ndarray]:
+    """Each sample's offset from its pack's centre, and that as a share of the band: series x times."""
+    offsets, reaches = np.full((2, *values.shape[::-1]), np.nan)
+    for pack in packs:
+        own = offsets[pack.members] = values.T[pack.members] - pack.centre
+        edges = np.where(own > 0, pack.upper - pack.centre, pack.centre - pack.lower)
+        reaches[pack.members] = np.abs(own) / np.maximum(edges, 1e-200)
+    return offsets, reaches
 
 
 def _groups(

@@ -79,6 +79,8 @@ def _of_number(
         text = f"is {shown(value)}, where the other fields suggest {shown(expected)}"
     elif kind == "together":
         text = f"jumped to {shown(value)} from about {shown(expected)}, and other fields jumped with it"
+    elif kind == "peers":
+        text = f"is {shown(value)}, {side} the {shown(expected)} of its peers{usual}"
     elif kind == "rhythm":
         text = "has changed its rhythm"
     else:

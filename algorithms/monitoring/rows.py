@@ -1,5 +1,6 @@
 """A judged record as it is stored. `kernel/layout.pxi` describes the same bytes to the detector."""
 
+import math
 from functools import cache
 
 import numpy as np
@@ -17,6 +18,7 @@ CAUSES = (
     "spread",
     "stuck",
     "together",
+    "peers",
 )
 # Where a key stands after a record. Verdicts that an earlier release stored leave it unstated.
 CALM, PENDING, ALERTING, RECOVERING, RECOVERED, NEW_NORMAL, UNSTATED = range(7)
@@ -54,6 +56,12 @@ def unjudged(times: np.ndarray, values: np.ndarray, counters: tuple[int, ...] = 
     if counters:
         rows["sent"] = rows["fields"]["value"]
     return rows
+
+
+def scores(rows: np.ndarray) -> np.ndarray:
+    """-log10 p. A verdict against peers has no p-value, and scores 1 at the edge of the band."""
+    is_by_peers = np.isnan(rows["neg_log_p"]) & (rows["status"] <= OUTLIER)
+    return np.where(is_by_peers, rows["compared"], rows["neg_log_p"] / math.log(10))
 
 
 def as_sent(rows: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Judged rows as callers see them."""
 
-import math
-
 import numpy as np
 import pyarrow as pa
 
@@ -16,6 +14,7 @@ from isopleth.algorithms.monitoring.rows import (
     PENDING,
     RECOVERED,
     STATUSES,
+    scores,
 )
 from isopleth.algorithms.outliers.reasons import reasons_column
 
@@ -23,7 +22,7 @@ STATUS_NAMES, ENDING_NAMES = pa.array(STATUSES), pa.array(ENDINGS, pa.string())
 
 
 def verdict_columns(judged: Batch, fields: list[str], text_fields: list[str]) -> dict[str, pa.Array]:
-    """`fields` names the numbers of a row. A score is -log10 p."""
+    """`fields` names the numbers of a row."""
     rows = judged.rows
     neg_log_p, places = rows["neg_log_p"], (rows["status"] == OUTLIER).nonzero()[0]
     reasons = reasons_of(judged.take(places), fields, text_fields) if len(places) else []
@@ -32,7 +31,7 @@ def verdict_columns(judged: Batch, fields: list[str], text_fields: list[str]) ->
         "alert": pa.array(rows["alert"] > 0),
         "episode": pa.array(rows["episode"], mask=~_shows_fault(rows)),
         "ended": ENDING_NAMES.take(np.ascontiguousarray(rows["phase"])),
-        "score": pa.array(neg_log_p / math.log(10), from_pandas=True),
+        "score": pa.array(scores(rows), from_pandas=True),
         "p_value": pa.array(np.exp(-neg_log_p), from_pandas=True),
         **{name: _by_field(rows["fields"][name], fields) for name in BAND},
         "reasons": reasons_column(len(rows), places, reasons),

@@ -24,6 +24,7 @@ MAX_TIMED_RECORDS, MAX_VALUES = 250_000, 2_000_000
 TIMING_RECORDS = 32
 # A pause of more steps than this is a gap in the data.
 GAP_STEPS = 10
+RECOVERY_SECONDS = 15 * 60
 
 
 class Window(NamedTuple):
@@ -40,7 +41,7 @@ class Window(NamedTuple):
             return cls(DEFAULT_SECONDS, DEFAULT_RECORDS, most)
         if isinstance(setting, int):
             return cls(0, setting, setting)
-        if not re.fullmatch(r"(\d{1,9}[smhdw]){1,5}", setting) or not (seconds := _seconds(setting)):
+        if not (seconds := duration_seconds(setting)):
             detail = f"window must be a number of records, or a duration such as '35d', not {setting!r:.40}."
             raise InputError(f"{detail} The units are s, m, h, d and w.", field="window")
         return cls(seconds, MIN_RECORDS, most)
@@ -59,7 +60,10 @@ def _reached(times: np.ndarray) -> int:
     return int(newest[:-1][np.diff(newest) > GAP_STEPS * step].min(initial=times[-1]))
 
 
-def _seconds(duration: str) -> int:
+def duration_seconds(duration: str) -> int | None:
+    """None unless it is written as `1d12h` is."""
+    if not re.fullmatch(r"(\d{1,9}[smhdw]){1,5}", duration):
+        return None
     return sum(int(count) * UNITS[unit] for count, unit in re.findall(r"(\d+)(\D)", duration))
 
 
@@ -99,6 +103,10 @@ class Watch:
     time_zone: str | None = None
     min_duration: float = 0
     min_deviation: float = 0
+    # How long a key must be healthy for its episode to end.
+    recovery_seconds: float = RECOVERY_SECONDS
+    # Whether the records come with their peers' verdicts, and only their episodes are left to follow.
+    by_peers: bool = False
 
     @property
     def row_type(self) -> np.dtype:

@@ -55,8 +55,8 @@ def _check(path: str, environ: WSGIEnvironment) -> None:
     grant = keys.grant_of(process, _bearer(environ)) if keys.required(process) else keys.OPERATOR
     if grant is None:
         raise Problem(401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
-    if path == "/metrics" and not grant.operator:
-        raise Problem(403, "forbidden", "Metrics need an operator's key.")
+    if path == "/metrics":
+        g.is_operator = grant.operator
     g.caller = Caller(process, grant.team, environ["isopleth.call"].progress)
     _require_utf8(environ)
 

@@ -3,7 +3,7 @@
 import os
 from typing import ClassVar
 
-from flask import Response, g
+from flask import Response, g, request
 from marshmallow import fields
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -13,9 +13,10 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.state import Json
 from isopleth.service.api.observing import REGISTRY
-from isopleth.service.api.requests import service
+from isopleth.service.api.requests import caller, service
 from isopleth.service.api.resource import Resource
 from isopleth.service.errors import STORE_ERRORS, not_migrated
+from isopleth.service.operations import monitors
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.store.migrate import is_migrated
 
@@ -47,16 +48,24 @@ def check_readiness() -> Json:
 
 
 class Stored:
-    """What the database knows, which is the same from every API machine."""
+    """What the database knows, which is the same from every API machine. A team sees its monitors alone."""
 
     def collect(self) -> list[Metric]:
         try:
-            found = [
-                m for metrics in offered("isopleth.service.operations", "metrics") for m in metrics(service())
-            ]
+            if g.is_operator:
+                sources = offered("isopleth.service.operations", "metrics")
+                found = [metric for metrics in sources for metric in metrics(service())]
+            else:
+                found = monitors.metrics(service(), caller().team)
         except STORE_ERRORS:
             return [_database_up(False)]
-        return [_database_up(True), *found]
+        return [_database_up(True), _explorer(), *found]
+
+
+def _explorer() -> Metric:
+    info = GaugeMetricFamily("isopleth_explorer_info", "Where the links in pages lead.", labels=["url"])
+    info.add_metric([(service().settings.public_url or request.url_root).rstrip("/")], 1)
+    return info
 
 
 class BrokerState:
@@ -84,13 +93,14 @@ def _database_up(is_up: bool) -> Metric:
 
 @blueprint.call("GET", "/metrics", {200: {"content": {"text/plain": EXPOSITION}}}, errors=[401])
 def get_metrics() -> Response:
-    """Read the metrics, for Prometheus"""
+    """Read the metrics, for Prometheus
+
+    An operator's key gets all of them. Another key gets those of its team's monitors.
+    """
     registry = CollectorRegistry()
-    if "caller" in g:
+    registry.register(Stored() if "caller" in g else Outage())
+    if g.get("is_operator"):
         is_shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         registry.register(MultiProcessCollector(None) if is_shared else REGISTRY)
-        registry.register(Stored())
         registry.register(BrokerState())
-    else:
-        registry.register(Outage())
     return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,16 +1,22 @@
 """/v1/monitors"""
 
+import re
+from contextlib import suppress
 from functools import partial
 
 from flask import Response
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.tables import bodies
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.api.replies import json_out, table_out
-from isopleth.service.api.requests import caller, once, records_in
+from isopleth.service.api.requests import body_in, caller, json_in, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
-from isopleth.service.operations.monitors import checks, history_table, keys, lifecycle
+from isopleth.service.operations import range_replies
+from isopleth.service.operations.monitors import backtests, checks, history_table, keys, lifecycle
+from isopleth.service.operations.monitors.arrivals import Sent
 from isopleth.service.operations.monitors.checks import CheckOptions
 from isopleth.service.operations.monitors.definition import MonitorOptions
 from isopleth.service.operations.monitors.history_table import RecordSelection
@@ -21,6 +27,7 @@ from isopleth.service.schemas.common import page_of, results_of
 
 blueprint = Resource("monitors", "Records judged against their own history.")
 MONITOR = "/v1/monitors/<name>"
+MAY_BE_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 @blueprint.call(
@@ -60,9 +67,28 @@ def delete_monitor(name: str) -> None:
     headers=[IDEMPOTENCY_KEY],
 )
 def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json | Response:
-    """Judge records in order against those before them, and learn them"""
-    verdicts = checks.check(caller(), name, partial(records_in, options), mode.learn, once())
+    """Judge records in order against those before them, and learn them
+
+    The body may also be the reply of Prometheus's `/api/v1/query_range`, unchanged.
+    """
+    verdicts = checks.check(caller(), name, _sent(options), mode.learn, once())
     return {"results": verdicts} if isinstance(verdicts, list) else json_out("results", [verdicts])
+
+
+def _sent(options: ReadOptions) -> Sent:
+    body, reply = bodies.unwrapped(body_in())[1], None
+    if MAY_BE_OBJECT.match(body) and (b'"resultType"' in body or b'"errorType"' in body):
+        # Else it is NDJSON, or the reader of records says what is wrong.
+        with suppress(InputError):
+            reply = json_in()
+    return range_replies.read(reply) if range_replies.is_reply(reply) else partial(records_in, options)
+
+
+@blueprint.call("POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest)
+def backtest(body: Json) -> Json:
+    """List the alerts that a monitor's settings would have raised, and store nothing"""
+    records, distance = body.pop("records", None), body.pop("distance", None)
+    return backtests.run(caller(), lifecycle.settings_of(MonitorOptions(**body), distance), records)
 
 
 @blueprint.call("GET", f"{MONITOR}/keys", {200: page_of(schemas.MonitorKey)}, query={"page": Page})

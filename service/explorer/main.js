@@ -1,4 +1,4 @@
-// Shows the view that the address names: #clusters/MODEL, #duplicates/feeds/NAME or #monitors/NAME.
+// Shows the view that the address names: #clusters/MODEL, #duplicates/feeds/NAME or #monitors/NAME/KEY.
 
 import { askForKey } from "./api.js";
 import { showClusters } from "./clusters.js";

@@ -13,7 +13,8 @@ const beginLoad = turns();
 let charts = [],
   chosenKey;
 
-export async function showMonitors(name) {
+export async function showMonitors(name, linkedKey) {
+  chosenKey = linkedKey ?? chosenKey;
   const monitors = await all(["monitors"]);
   const select = fill(
     byId("monitor"),
@@ -21,7 +22,8 @@ export async function showMonitors(name) {
     name,
   );
   const monitor = monitors[select.selectedIndex];
-  byId("keys-section").hidden = !monitor?.key_fields?.length;
+  const keys = monitor ? await all(["monitors", monitor.name, "keys"]) : [];
+  byId("keys-section").hidden = keys.every(({ key }) => key === null);
   byId("refresh").onclick = guarded(() => showMonitors(name));
   if (!monitor) {
     const advice = "Create one with PUT /v1/monitors/NAME, and send it records to check.";
@@ -32,7 +34,9 @@ export async function showMonitors(name) {
   if (byId("keys-section").hidden) return showHistory(monitor, null);
 
   const isAlerting = ({ episode }) => episode !== null;
-  const keys = (await all(["monitors", monitor.name, "keys"])).sort((a, b) => isAlerting(b) - isAlerting(a));
+  keys.sort((a, b) => isAlerting(b) - isAlerting(a));
+  // The key of a link goes first, since not all are listed.
+  keys.sort((a, b) => (b.key === linkedKey) - (a.key === linkedKey));
   const choose = (place) => {
     press(byId("keys"), place);
     return showHistory(monitor, (chosenKey = keys[place]?.key));

@@ -20,9 +20,12 @@ def status() -> fields.String:
 
 
 def _key() -> fields.String:
-    return fields.String(
-        required=True, allow_none=True, **about("The key fields' values, joined by slashes.")
-    )
+    meaning = "The key fields' values, joined by slashes; or a series, as a selector in PromQL."
+    return fields.String(required=True, allow_none=True, **about(meaning))
+
+
+def _labels() -> fields.Dict:
+    return fields.Dict(required=True, **about("Those of the key's series, or its key fields."))
 
 
 def _ending(meaning: str) -> Shaped:
@@ -42,12 +45,25 @@ class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
     example: ClassVar = {"fields": ["cpu"], "time_field": "time", "key_fields": ["host"]}
 
 
+class Polling(Reply):
+    status = fields.String(required=True, validate=validate.OneOf(["backfilling", "live", "failing"]))
+    judged_until = timestamp()
+    series = fields.Integer(required=True, **about("How many were in the last reply."))
+    error = Shaped(
+        {"type": ["object", "null"], "description": "The `code` and `detail` of why the query last failed."},
+        required=True,
+    )
+    warnings = fields.List(fields.String(), required=True, **about("Prometheus's, in the last reply."))
+    skipped_steps = fields.Integer(required=True, **about("Steps on whose data the query always failed."))
+
+
 class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
     name = fields.String(required=True)
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
     records = fields.Integer(required=True, **about("How many have been learned."))
     keys = fields.Integer(required=True)
     alerting = fields.Integer(required=True, **about("How many keys are in an episode that is not history."))
+    polling = fields.Nested(Polling, required=True, allow_none=True, **about("How its `query` is doing."))
     created_at = timestamp()
 
     example: ClassVar = {
@@ -63,6 +79,8 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
         "min_duration": 0,
         "min_deviation": 0,
         "no_data_after": None,
+        **dict.fromkeys(("query", "step", "backfill", "delay", "group_by", "sensitivity", "polling")),
+        "against": "history",
         "records": 9000,
         "keys": 3,
         "alerting": 1,
@@ -72,6 +90,7 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
 
 class MonitorKey(Reply):
     key = _key()
+    labels = _labels()
     records = fields.Integer(required=True)
     status = fields.String(required=True, validate=validate.OneOf(KEY_STATUSES))
     episode = fields.Integer(required=True, allow_none=True, **about("The open episode, if there is one."))
@@ -79,6 +98,7 @@ class MonitorKey(Reply):
 
     example: ClassVar = {
         "key": "web-1",
+        "labels": {"host": "web-1"},
         "records": 3000,
         "status": "outlier",
         "episode": 2,
@@ -116,7 +136,11 @@ class Verdict(Reply):
     )
     episode = fields.Integer(required=True, allow_none=True, **about("Counts a key's episodes from 1."))
     ended = _ending("How an episode ended, if it did with this record.")
-    score = fields.Float(required=True, allow_none=True, **about("-log10 of the p-value."))
+    score = fields.Float(
+        required=True,
+        allow_none=True,
+        **about("-log10 of the p-value. Against peers, 1 is the edge of the band."),
+    )
     p_value = fields.Float(required=True, allow_none=True)
     expected = _by_field("The forecast")
     lower, upper = _by_field("The lower edge of the band"), _by_field("The upper edge of the band")
@@ -150,4 +174,51 @@ class PastVerdict(Verdict):
         "episode_start": MEASUREMENT["time"],
         "episode_end": None,
         "episode_ending": None,
+    }
+
+
+class BacktestRequest(MonitorSettings):
+    records = Shaped(
+        {
+            "type": ["array", "object"],
+            "description": "In place of a `query`: past records, or the reply of a range query.",
+        }
+    )
+
+    example: ClassVar = {"key_fields": ["host"], "records": [MEASUREMENT]}
+
+
+class PastAlert(Reply):
+    key, labels = _key(), _labels()
+    time = timestamp(nullable=True)
+    end = timestamp(nullable=True)
+    ended = _ending("How its episode ended, or null if it was still open.")
+    score = fields.Float(required=True, allow_none=True)
+    reasons = fields.List(fields.Nested(MonitorReason), required=True)
+
+
+class Backtest(Reply):
+    results = fields.List(
+        fields.Nested(PastAlert), required=True, **about("The newest 10,000, oldest first.")
+    )
+    alerts = fields.Integer(required=True, **about("How many there were."))
+    keys, records = fields.Integer(required=True), fields.Integer(required=True)
+    warnings = fields.List(fields.String(), required=True, **about("Prometheus's, as for a partial result."))
+
+    example: ClassVar = {
+        "results": [
+            {
+                "key": "web-1",
+                "labels": {"host": "web-1"},
+                "time": MEASUREMENT["time"],
+                "end": "2027-01-02T08:20:00Z",
+                "ended": "recovered",
+                "score": 7.0,
+                "reasons": [MonitorReason.example],
+            }
+        ],
+        "alerts": 1,
+        "keys": 3,
+        "records": 9000,
+        "warnings": [],
     }

@@ -21,10 +21,10 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.monitoring.batch import Batch
-from isopleth.algorithms.monitoring.history import History
+from isopleth.algorithms.monitoring.history import Gap, History
 from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.novelty import LEARNED_FROM
-from isopleth.algorithms.monitoring.rows import ALERTING, RECOVERING, STATUSES
+from isopleth.algorithms.monitoring.rows import ALERTING, OUTLIER, RECOVERING, STATUSES
 from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.store import bulk, codec, postgresql
@@ -49,7 +49,8 @@ MAX_UNSTAGED_PIECES = 4
 COPIES_OF_WINDOW = 4
 
 _TAILS = (
-    "SELECT revision, key, learned, alerts, measured_at, latest, snapshot, stamps, rows, records, texts"
+    "SELECT revision, key, learned, alerts, measured_at, latest, snapshot, stamps, rows, records, texts,"
+    " newest, paged, is_paging, episodes, gap_start, gap_stop"
     " FROM monitors LEFT JOIN {} WHERE id = ?"
 )
 SQLITE_TAILS = _TAILS.format("monitor_keys ON monitor = id AND key IN ({})")
@@ -74,7 +75,8 @@ UNSTAGE = (
 CONTENT = ("rows", "records", "texts")
 PAGE = ("monitor", "key", "page", "newest", *CONTENT)
 SUMMARY = ("learned", "episodes", "alerts", "alerting", "lapses_after", "status", "checked_at", "measured_at")
-KEY = ("monitor", "key", *SUMMARY, "latest", "snapshot", "stamps", *CONTENT)
+SHOWN = ("newest", "paged", "is_paging", "labels")
+KEY = ("monitor", "key", *SUMMARY, *SHOWN, "latest", "gap_start", "gap_stop", "snapshot", "stamps", *CONTENT)
 
 
 @dataclass
@@ -87,6 +89,9 @@ class KeyState:
     alerts: int = 0
     stamps: bytes = b""
     measured_at: float = -math.inf
+    newest: bytes | None = None
+    paged: bytes | None = None
+    paging_episode: int = 0
 
     def precedes(self, tail: Row) -> bool:
         """False if it may hold a write that the database has lost, as in a failover."""
@@ -95,10 +100,20 @@ class KeyState:
         return is_known and self.learned <= tail.learned
 
 
+@dataclass(frozen=True)
+class Polled:
+    """What differs for records that the service fetched itself."""
+
+    silent_seconds: float
+    live_from: float  # earlier ones are history
+    kept_records: int  # of each key, at most
+
+
 @dataclass
 class MonitorWrite:
     """The rows that a check stores."""
 
+    polled: Polled | None = None
     pages: list[tuple] = field(default_factory=list)
     keys: list[tuple] = field(default_factory=list)
     states: list[tuple] = field(default_factory=list)
@@ -207,15 +222,20 @@ class MonitorLog:
         if history.count != tail.learned or not len(history.recent.rows):
             stored, _ = self.read(tail, min(history.count, tail.learned - history.needed))
             history.replay(stored, tail.learned - history.count, tail.learned)
-            history.latest = tail.latest
+            history.latest, history.gap = tail.latest, Gap(tail.gap_start, tail.gap_stop)
         if history.novelty and not history.novelty.distance and tail.learned >= LEARNED_FROM:
             (page,) = self._pages(tail.key, DISTANCE_PAGE, 0)
             history.novelty.distance = Distance.restore(codec.decode([page.records]))
         state.learned, state.stamps = tail.learned, tail.stamps or b""
         state.snapshot, state.alerts, state.measured_at = tail.snapshot, tail.alerts, tail.measured_at
+        state.newest, state.paged, state.paging_episode = (
+            tail.newest,
+            tail.paged,
+            tail.episodes * tail.is_paging,
+        )
         return state
 
-    def append(self, write: MonitorWrite, name: str, state: KeyState) -> None:
+    def append(self, write: MonitorWrite, name: str, state: KeyState, labels: str | None) -> None:
         """Adds what the history has learned beyond the database. The state is then as after the commit."""
         history, before = state.history, state.learned
         if before == history.count:
@@ -232,19 +252,34 @@ class MonitorLog:
         if history.novelty and history.novelty.distance and before < LEARNED_FROM:
             distance = _encoded(history.novelty.distance.state())
             write.pages.append((self._id, name, DISTANCE_PAGE, None, b"", distance, None))
-        state.alerts += rows["alert"][before - forgotten :].tobytes().count(1)
+        new = rows[before - forgotten :]
+        state.alerts += new["alert"].tobytes().count(1)
         state.learned, state.measured_at = history.count, _place_in_time(state, write.checked_at)
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
+        silence = max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step)
+        live_from = min(max(state.measured_at, write.checked_at - MAX_DELAY), write.checked_at) - silence
+        if write.polled:
+            silence, live_from = write.polled.silent_seconds, write.polled.live_from
+        episode, is_alerting = int(new["episode"][-1]), int(new["phase"][-1]) in (ALERTING, RECOVERING)
+        if is_alerting and state.paging_episode != episode:
+            _begin_paging(state, new, live_from)
+        is_paging = is_alerting and state.paging_episode == episode
+        status = _keep_newest(state, new)
         summary = (
             history.count,
-            int(rows["episode"][-1]),
+            episode,
             state.alerts,
-            int(rows["phase"][-1]) in (ALERTING, RECOVERING),
-            max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step),
-            STATUSES[rows["status"][-1]],
+            is_alerting,
+            silence,
+            STATUSES[status],
             write.checked_at,
             state.measured_at,
+            state.newest,
+            state.paged if is_paging else None,
+            is_paging,
+            labels,
             history.latest,
+            *history.gap,
             state.snapshot,
             state.stamps,
         )
@@ -263,9 +298,10 @@ class MonitorLog:
             return 0
         state.snapshot = history.count
         write.states.append((self._id, name, STATE_PAGE, None, history.detector.state(), None, None))
+        most = write.polled.kept_records if write.polled else window.max_records
         oldest, needed = (
             max(0, history.count - max(kept, history.needed)) // PAGE_ROWS
-            for kept in (window.max_records, window.min_records)
+            for kept in (most, window.min_records)
         )
         if needed:
             # Times that are ahead of the clock must not cost a key its history.
@@ -289,6 +325,23 @@ class MonitorLog:
             texts = np.array([row for page in stored for row in orjson.loads(page.texts)], object)
         numbers = PAGE_ROWS * np.array(page_numbers)[:, None] + np.arange(PAGE_ROWS)
         return Batch(rows, records, texts), numbers.ravel()[: len(rows)]
+
+
+def _begin_paging(state: KeyState, new: np.ndarray, live_from: float) -> None:
+    """History pages nobody: the open episode does so from its first outlier that is live."""
+    is_evidence = (new["status"] == OUTLIER) & (new["phase"] == ALERTING)
+    is_evidence &= (new["episode"] == new["episode"][-1]) & (new["time"] > live_from * 1e6)
+    if is_evidence.any():
+        state.paged, state.paging_episode = new[is_evidence][:1].tobytes(), int(new["episode"][-1])
+
+
+def _keep_newest(state: KeyState, new: np.ndarray) -> int:
+    """The row at the key's place in time, which late records do not replace. Gives its status."""
+    if int(new["time"][-1]) / 1e6 != state.measured_at:
+        placed = new[new["time"] / 1e6 == state.measured_at]
+        new = placed if len(placed) else np.frombuffer(state.newest, new.dtype) if state.newest else new
+    state.newest = new[-1:].tobytes()
+    return new["status"][-1]
 
 
 def _place_in_time(state: KeyState, now: float) -> float:

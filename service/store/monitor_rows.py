@@ -10,6 +10,7 @@ from isopleth.service.store.exclusive import Exclusive
 from isopleth.service.store.relations import DELETED, new_stamp
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_pages as pages
+from isopleth.service.store.relations.monitors import monitor_polls as polls
 from isopleth.service.store.relations.monitors import monitors
 
 
@@ -45,6 +46,7 @@ def _delete_keys(connection: Connection, monitor_id: str, names: list[str]) -> i
 def unlist(connection: Connection, monitor_id: str) -> None:
     """Frees its name. Call `erase` after the commit."""
     revise(connection, monitor_id, team=DELETED, name=monitor_id, created_at=time.time())
+    connection.execute(delete(polls).filter_by(monitor=monitor_id))
 
 
 def erase(hold: Exclusive, monitor_id: str) -> None:

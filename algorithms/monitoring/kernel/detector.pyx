@@ -30,6 +30,7 @@ include "vocabulary.pxi"
 include "episodes.pxi"
 include "changes.pxi"
 include "calendar.pxi"
+include "peer_episodes.pxi"
 
 cdef enum:
     # Raise this when the meaning of a stored state changes. Keys then learn again from their records.
@@ -84,7 +85,7 @@ cdef class Detector:
     cdef int width, texts
     cdef bint has_distance
     cdef size_t size
-    cdef double rate, tests, min_duration, window_seconds, min_records, max_records
+    cdef double rate, tests, min_duration, recovery, window_seconds, min_records, max_records
     cdef object transitions
 
     def __init__(self, watch):
@@ -110,6 +111,7 @@ cdef class Detector:
             self.past.has_zone = True
         self.rules = Rules(&self.key.clock, 0, watch.min_deviation, watch.sign, watch.timed, 0, 0, False)
         self.rate, self.min_duration = watch.false_alarm_rate or 0, watch.min_duration
+        self.recovery = watch.recovery_seconds
         self.window_seconds, self.min_records, self.max_records = watch.window
 
     def __dealloc__(self):
@@ -246,7 +248,7 @@ cdef class Detector:
         cdef Key* key = self.key
         cdef bint is_known = not isnan(row.compared), is_held = False
         cdef bint is_ready = isfinite(row.compared) and key.compared.seen > MIN_RECORDS
-        cdef double lull = 0
+        cdef double recovery = self.recovery
         cdef int at
         for at in range(self.width):
             if not isnan(self.fields[at].value):
@@ -254,7 +256,7 @@ cdef class Detector:
                 is_held = is_held or self.fields[at].holds
             is_known = is_known or (self.counters[at].is_named and self.fields[at].scorer.count < MIN_RECORDS)
         for at in range(self.texts):
-            lull = max(lull, longest_lull(self.vocabularies + at, &key.clock))
+            recovery = max(recovery, longest_lull(self.vocabularies + at, &key.clock))
             # Beside numbers, texts that are as ever do not make a record normal.
             if words[at] and not self.width and isnan(row.compared):
                 is_known, is_ready = True, key.clock.count > MIN_RECORDS
@@ -267,7 +269,7 @@ cdef class Detector:
         # A record without values is no sign of recovery.
         if row.status != UNSCORED or not is_open(&key.episode):
             row.alert = follow_episode(
-                &key.episode, &key.clock, row.status == OUTLIER, is_held, self.min_duration, lull
+                &key.episode, &key.clock, row.status == OUTLIER, is_held, self.min_duration, recovery, True
             )
 
     cdef int _learn(self) except -1 nogil:

@@ -1,7 +1,6 @@
 # An episode opens with an outlier, lasts while there is evidence, and ends on recovery or as the new normal.
 
 cdef enum:
-    RECOVERY_SECONDS = 15 * 60
     MIN_RECOVERY_RECORDS = 2
     # An episode that has not alerted yet bridges two records, as an interval of a peer check does.
     BRIDGED_RECORDS = 2
@@ -31,9 +30,10 @@ cdef void resume_episode(Episode* episode, const Clock* clock, int number, int p
 
 
 cdef bint follow_episode(
-    Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration, double lull
+    Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration, double recovery,
+    bint accepts_change
 ) noexcept nogil:
-    # Tells whether it alerts now. The fault is known to pause for up to `lull` seconds.
+    # Tells whether it alerts now. It ends after `recovery` seconds without evidence.
     episode.backlog = max(0.0, episode.backlog + (clock.tick if is_open(episode) else -clock.tick))
     if not is_open(episode):
         if not is_outlier:
@@ -50,7 +50,7 @@ cdef bint follow_episode(
         # A normal that was known for less than a day is given up as soon as the change has lasted as long.
         patience = max(min(ACCEPTANCE_SECONDS, episode.began_at), MIN_ACCEPTANCE_STEPS * clock.step)
         # A change that comes and goes is accepted too, or it would page for ever.
-        if lasted >= patience or episode.backlog >= 2 * patience:
+        if accepts_change and (lasted >= patience or episode.backlog >= 2 * patience):
             episode.phase, episode.backlog = NEW_NORMAL, 0
         return False
     episode.calm_records += 1
@@ -58,6 +58,6 @@ cdef bint follow_episode(
         episode.phase = RECOVERING
     if episode.phase == PENDING and episode.calm_records > BRIDGED_RECORDS:
         episode.phase = RECOVERED
-    if clock.age - episode.held_at >= max(RECOVERY_SECONDS, lull) and episode.calm_records >= MIN_RECOVERY_RECORDS:
+    if clock.age - episode.held_at >= recovery and episode.calm_records >= MIN_RECOVERY_RECORDS:
         episode.phase = RECOVERED
     return False

@@ -17,6 +17,7 @@ cdef enum:
     BY_SPREAD
     BY_STUCK
     BY_TOGETHER
+    BY_PEERS
 
 # Where a key stands after a record. RECOVERED and NEW_NORMAL mark the record that ends an episode.
 cdef enum:

@@ -1,13 +1,12 @@
 """Judging records. Each process keeps the histories that it has used, and catches up from the database."""
 
-import time
 from base64 import b64decode, b64encode
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import TypeAlias
 
-import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection
 
@@ -20,24 +19,24 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.verdicts import verdict_columns
-from isopleth.algorithms.tables import limits
 from isopleth.algorithms.tables.columns import TIME
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.context import Caller
 from isopleth.service.operations.idempotency import Once
+from isopleth.service.operations.monitors.arrivals import Arrivals, Sent, arrivals_of
 from isopleth.service.operations.monitors.definition import Monitor, find
-from isopleth.service.operations.monitors.keys import stored_key
-from isopleth.service.operations.monitors.layout import Layout, Reader
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.exclusive import Exclusive, exclusive
-from isopleth.service.store.monitor_log import KEYS_PER_QUERY, PAGE_ROWS, KeyState, MonitorLog, MonitorWrite
+from isopleth.service.store.monitor_log import (
+    KEYS_PER_QUERY,
+    PAGE_ROWS,
+    KeyState,
+    MonitorLog,
+    MonitorWrite,
+    Polled,
+)
 
-MAX_VALUES = 1_000_000
-VALUES_PER_CHUNK = 50_000
-# Each key's row is written in the one transaction that decides a check.
-MAX_KEYS = 20_000
-# To make the rows and sort them by key; and then to judge and store them.
-BYTES_PER_VALUE = 250
+# To judge the rows and store them.
 COPIES_OF_ROWS, BYTES_PER_VERDICT, BYTES_PER_KEY = 5, 100, 3000
 # More than this stay in a table, which is far smaller than their JSON.
 MAX_PLAIN_VERDICTS = 1000
@@ -49,20 +48,12 @@ class CheckOptions:
     learn: bool = option("With `false`, each record is judged against the stored history alone.", True)
 
 
-@dataclass(frozen=True)
-class ParsedCheck:
-    monitor: Monitor
-    layout: Layout
-    batch: Batch
-    keys: pa.Array
-
-
-def check(caller: Caller, name: str, read: Reader, learn: bool, once: Once) -> Verdicts:
+def check(caller: Caller, name: str, sent: Sent, learn: bool, once: Once) -> Verdicts:
     """Records are read under the settings last seen here. If those prove stale, they are read again."""
     cache, entry = caller.service.cache, ("monitor named", caller.team, name)
     if monitor := cache.peek(entry):
         with suppress(InputError):
-            if results := _attempt(caller, monitor, read, learn, once):
+            if results := _attempt(caller, monitor, sent, learn, once):
                 return results
     while True:
         cache.drop(entry)
@@ -70,38 +61,28 @@ def check(caller: Caller, name: str, read: Reader, learn: bool, once: Once) -> V
             monitor = find(connection, caller, name)
         if monitor.layout:
             cache.get(entry, lambda: monitor, 5000)  # noqa: B023
-        if (results := _attempt(caller, monitor, read, learn, once)) is not None:
+        if (results := _attempt(caller, monitor, sent, learn, once)) is not None:
             return results
 
 
-def _attempt(caller: Caller, monitor: Monitor, read: Reader, learn: bool, once: Once) -> Verdicts | None:
+def _attempt(caller: Caller, monitor: Monitor, sent: Sent, learn: bool, once: Once) -> Verdicts | None:
     """None if the monitor has changed."""
-    if not (arrivals := _arrivals(monitor, read)):
+    if monitor.settings["query"]:
+        detail = "This monitor has a query, and fetches its own records. Send yours to a monitor without one."
+        raise InputError(detail, field="query", code="not_available")
+    if not (arrivals := arrivals_of(monitor.settings, monitor.layout, sent)):
         return []
-    work = CheckTransaction(caller, arrivals, learn)
+    work = CheckTransaction(caller, monitor, arrivals, learn)
     with caller.service.turns.take(caller.progress, *(key := ("monitor", caller.team, monitor.row.name))):
         reserve(work.memory)
         with exclusive(caller.database, *key, progress=caller.progress) as hold:
             if (earlier := once.earlier(hold.connection)) is not None:
                 return _unpacked(earlier)
-            if (results := work.judge(hold.connection)) is None:
+            if (judged := work.judge(hold.connection)) is None:
                 return None
-            work.store(hold, results, once)
+            work.store(hold, results := work.verdicts(judged), once)
         work.keep()
     return results
-
-
-def _arrivals(monitor: Monitor, read: Reader) -> ParsedCheck | None:
-    if not (layout := monitor.layout):
-        if not len(first := read(None)):
-            return None
-        layout = Layout.of(monitor.row.settings, first)
-    if not len(records := read(layout.expected)):
-        return None
-    values = len(records) * (layout.width)
-    limits.check(values, MAX_VALUES, "values in one check")
-    reserve(BYTES_PER_VALUE * values)
-    return ParsedCheck(monitor, layout, layout.batch(records, time.time()), layout.keys(records))
 
 
 class CheckTransaction:
@@ -110,12 +91,14 @@ class CheckTransaction:
     It takes the histories out of the cache, and they go back only once the database has what they have.
     """
 
-    def __init__(self, caller: Caller, arrivals: ParsedCheck, learn: bool) -> None:
+    def __init__(
+        self, caller: Caller, monitor: Monitor, arrivals: Arrivals, learn: bool, polled: Polled | None = None
+    ) -> None:
         self._caller, self._cache, self._arrivals, self._learn = caller, caller.service.cache, arrivals, learn
-        self._monitor, self._watch = arrivals.monitor.row, arrivals.monitor.watch(arrivals.layout)
-        self._batches, self._order = _by_key(arrivals)
+        self._monitor, self._watch = monitor.row, monitor.watch(arrivals.layout)
+        self._batches = arrivals.batches
         self._states: dict[str, KeyState] = {}
-        self._write = MonitorWrite()
+        self._write = MonitorWrite(polled)
 
     @cached_property
     def memory(self) -> int:
@@ -127,9 +110,9 @@ class CheckTransaction:
             COPIES_OF_ROWS * batch.nbytes + BYTES_PER_VERDICT * len(batch.rows) + per_key * len(self._batches)
         )
 
-    def judge(self, connection: Connection) -> Verdicts | None:
-        """None if the monitor has changed."""
-        log, layout = MonitorLog(connection, self._monitor.id, self._watch), self._arrivals.layout
+    def judge(self, connection: Connection) -> list[Batch] | None:
+        """The records with their verdicts, key by key. None if the monitor has changed."""
+        log = MonitorLog(connection, self._monitor.id, self._watch)
         names, parts, progress = list(self._batches), [], self._caller.progress
         room = self._cache.capacity
         for start, stop in spans(len(names), KEYS_PER_QUERY):
@@ -143,40 +126,35 @@ class CheckTransaction:
                 state = log.catch_up(tail, state)
                 since = partial(log.since, key, state)
                 with covered_by(progress) if self._watch.distance else nullcontext():
-                    for chunk in self._chunks(self._batches[key]):
+                    for chunk in self._arrivals.chunks(key):
                         progress.report(0)
                         parts.append(state.history.check(chunk, self._learn, since, self._write.checked_at))
-                log.append(self._write, key, state)
+                log.append(self._write, key, state, self._arrivals.labels.get(key))
                 if room > 0:  # the cache would keep no more
                     self._states[key], room = state, room - state.history.nbytes
-        judged = Batch.joined(parts)
-        judged = judged if self._order is None else judged.take(self._order.argsort())
-        times = pa.array(judged.rows["time"], TIME) if layout.time_field else pa.nulls(len(judged.rows))
-        table = pa.table(
-            {
-                "key": self._arrivals.keys,
-                "time": times,
-                **verdict_columns(judged, layout.fields, layout.text_fields),
-            }
-        )
-        return table if len(table) > MAX_PLAIN_VERDICTS else json_rows(table)
+        return parts
 
-    def _chunks(self, batch: Batch) -> list[Batch]:
-        """A distance makes its own."""
-        if self._watch.distance:
-            return [batch]
-        return [
-            batch.between(*span)
-            for span in spans(len(batch.rows), VALUES_PER_CHUNK // self._arrivals.layout.width)
-        ]
+    def verdicts(self, parts: list[Batch]) -> Verdicts:
+        arrivals, layout, judged = self._arrivals, self._arrivals.layout, Batch.joined(parts)
+        judged = judged if arrivals.order is None else judged.take(arrivals.order.argsort())
+        times = pa.array(judged.rows["time"], TIME) if layout.time_field else pa.nulls(len(judged.rows))
+        columns = verdict_columns(judged, layout.fields, layout.text_fields)
+        table = pa.table({"key": arrivals.keys, "time": times, **columns})
+        return table if len(table) > MAX_PLAIN_VERDICTS else json_rows(table)
 
     def store(self, hold: Exclusive, verdicts: Verdicts, once: Once) -> None:
         if self._write.keys or once.key:
             outcome = once.key and _packed(verdicts)
-            with self._write.committing(hold, self._caller.progress) as connection:
-                if self._learn and not self._monitor.layout:
-                    monitor_rows.revise(connection, self._monitor.id, layout=asdict(self._arrivals.layout))
+            with self.committing(hold) as connection:
                 once.keep(connection, outcome)
+
+    @contextmanager
+    def committing(self, hold: Exclusive) -> Iterator[Connection]:
+        """The deciding transaction, to which the caller may add."""
+        with self._write.committing(hold, self._caller.progress) as connection:
+            if self._learn and not self._monitor.layout:
+                monitor_rows.revise(connection, self._monitor.id, layout=asdict(self._arrivals.layout))
+            yield connection
 
     def keep(self) -> None:
         for key, state in self._states.items() if self._monitor.layout else ():
@@ -201,15 +179,3 @@ def _packed(verdicts: Verdicts) -> list[Json] | str:
 
 def _unpacked(outcome: list[Json] | str) -> Verdicts:
     return pa.ipc.open_stream(b64decode(outcome)).read_all() if isinstance(outcome, str) else outcome
-
-
-def _by_key(arrivals: ParsedCheck) -> tuple[dict[str, Batch], np.ndarray | None]:
-    """The records of each key, and their places in the request if there are several keys."""
-    if len(arrivals.keys) == 1 or not arrivals.layout.key_fields:
-        return {stored_key(arrivals.keys[0].as_py()): arrivals.batch}, None
-    coded = arrivals.keys.dictionary_encode()
-    limits.check(len(coded.dictionary), MAX_KEYS, "keys in one check")
-    codes = coded.indices.to_numpy()
-    order, ends = codes.argsort(kind="stable"), np.bincount(codes).cumsum().tolist()
-    grouped, keys = arrivals.batch.take(order), map(stored_key, coded.dictionary.to_pylist())
-    return dict(zip(keys, map(grouped.between, [0, *ends], ends), strict=True)), order

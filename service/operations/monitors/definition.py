@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import Literal
 
 from sqlalchemy import Connection, Row, bindparam, select
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.monitoring.watch import MAX_RECORDS, MIN_RECORDS, Watch, Window
+from isopleth.algorithms.monitoring.watch import MAX_RECORDS, MIN_RECORDS, RECOVERY_SECONDS, Watch, Window
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
@@ -18,6 +19,8 @@ from isopleth.service.store.exclusive import Exclusive, exclusive
 from isopleth.service.store.relations.monitors import monitors
 
 BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.c.name == bindparam("name"))
+# At a short step, the episode of a query ends after this many healthy ones.
+RECOVERY_STEPS = 15
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,31 @@ class MonitorOptions:
         None,
         above=0,
     )
+    query: str | None = option("PromQL, which the service runs each `step`. Each series is a key.", None)
+    step: float | None = option(
+        "For a `query`: the seconds between its samples; 60 if omitted.", None, minimum=0.1, maximum=86_400
+    )
+    backfill: str | None = option(
+        "For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.", None
+    )
+    against: Literal["history", "peers"] = option(
+        "For a `query`: whether a series is held against its own past, or against the others.", "history"
+    )
+    delay: float | None = option(
+        "For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to 30.",
+        None,
+        minimum=0,
+        maximum=86_400,
+    )
+    group_by: tuple[str, ...] | None = option(
+        "Against `peers`: labels, such as role. Only series with the same values of these are peers.", None
+    )
+    sensitivity: float | None = option(
+        "Against `peers`: from 0 to 1, and 0.5 if omitted. Higher narrows the band.",
+        None,
+        minimum=0,
+        maximum=1,
+    )
 
 
 # For a setting that came after a monitor was stored.
@@ -84,16 +112,22 @@ class Monitor:
         return DEFAULTS | self.row.settings
 
     def watch(self, layout: Layout) -> Watch:
-        names = "false_alarm_rate", "direction", "time_zone", "min_duration", "min_deviation"
-        return Watch(
-            len(layout.fields),
-            Window.of(self.settings["window"], layout.width),
-            timed=layout.time_field is not None,
-            distance=layout.distance,
-            counters=layout.counter_places,
-            texts=len(layout.text_fields),
-            **{name: self.settings[name] for name in names},
-        )
+        return watch_of(self.settings, layout)
+
+
+def watch_of(settings: Json, layout: Layout) -> Watch:
+    names = "false_alarm_rate", "direction", "time_zone", "min_duration", "min_deviation"
+    return Watch(
+        len(layout.fields),
+        Window.of(settings["window"], layout.width),
+        timed=layout.time_field is not None,
+        distance=layout.distance,
+        counters=layout.counter_places,
+        texts=len(layout.text_fields),
+        recovery_seconds=min(RECOVERY_SECONDS, RECOVERY_STEPS * (settings["step"] or RECOVERY_SECONDS)),
+        by_peers=settings["against"] == "peers",
+        **{name: settings[name] for name in names},
+    )
 
 
 def look_up(connection: Connection, caller: Caller, name: str) -> Monitor | None:

@@ -1,16 +1,19 @@
 """The state of every monitor, for Prometheus."""
 
-import orjson
+import time
+
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from sqlalchemy import ColumnElement, Select, Subquery, func, select
+from sqlalchemy import ColumnElement, Connection, Select, Subquery, func, select
 
 from isopleth.service.context import Service
-from isopleth.service.operations.monitors.keys import KEY_STATUSES, NO_DATA, with_status
+from isopleth.service.operations.monitors.definition import Monitor
+from isopleth.service.operations.monitors.key_gauges import KeyGauges
+from isopleth.service.operations.monitors.keys import KEY_STATUSES, with_status
+from isopleth.service.operations.monitors.polling import STATE
 from isopleth.service.store.relations import DELETED
+from isopleth.service.store.relations.monitors import monitor_polls as polls
 from isopleth.service.store.relations.monitors import monitors
 
-# A fleet may have many keys, so only those in an episode or without data get a series of their own.
-MAX_ALERTING_SERIES = 1000
 NAMED = monitors.c.team, monitors.c.name
 IS_LISTED = monitors.c.team != DELETED
 
@@ -26,48 +29,60 @@ def _totals(keys: Subquery) -> Select:
             *(func.count().filter(keys.c.status == status) for status in KEY_STATUSES),
         )
         .join_from(monitors, keys, monitors.c.id == keys.c.monitor, isouter=True)
-        .where(IS_LISTED)
         .group_by(monitors.c.id)
     )
 
 
-def _named(keys: Subquery, chosen: ColumnElement[bool]) -> Select:
-    """The limit is each monitor's own, so that a storm in one hides nothing of another."""
-    place = func.row_number().over(partition_by=keys.c.monitor, order_by=keys.c.key).label("place")
-    found = (
-        select(*NAMED, keys.c.key, place)
-        .join_from(monitors, keys, monitors.c.id == keys.c.monitor)
-        .where(chosen)
-        .subquery()
-    )
-    return select(found.c.team, found.c.name, found.c.key).where(found.c.place <= MAX_ALERTING_SERIES)
-
-
-def metrics(service: Service) -> list[Metric]:
-    def gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
-        return GaugeMetricFamily(f"isopleth_monitor_{name}", meaning, labels=["team", "monitor", *labels])
-
-    def counter(name: str, meaning: str) -> CounterMetricFamily:
-        return CounterMetricFamily(f"isopleth_monitor_{name}", meaning, labels=["team", "monitor"])
-
-    totals: list[CounterMetricFamily | GaugeMetricFamily] = [
-        counter("records", "Records learned."),
-        counter("alerts", "Episodes that have alerted."),
-        gauge("last_record_timestamp_seconds", "When a record was last learned."),
-        gauge("open_episodes", "Keys in an episode."),
-    ]
-    states = gauge("keys", "Keys by the status of their latest record.", "status")
-    alerting = gauge("alerting", "1 for each key in an episode.", "key")
-    silent = gauge("no_data", "1 for each key that has stopped reporting.", "key")
-    keys = with_status(IS_LISTED)
+def metrics(service: Service, team: str | None = None) -> list[Metric]:
+    """Of one team's monitors, or of all."""
+    chosen = IS_LISTED if team is None else monitors.c.team == team
+    by_key = KeyGauges(service.settings.metrics_bands)
     with service.database.read() as connection:
-        for team, name, *numbers in connection.execute(_totals(keys)):
-            for family, number in zip(totals, numbers, strict=False):
-                if number is not None:
-                    family.add_metric([team, name], float(number))
-            for status, number in zip(KEY_STATUSES, numbers[len(totals) :], strict=True):
-                states.add_metric([team, name, status], number)
-        for by_key, chosen in ((alerting, keys.c.alerting), (silent, keys.c.status == NO_DATA)):
-            for team, name, key in connection.execute(_named(keys, chosen)):
-                by_key.add_metric([team, name, orjson.loads(key) or ""], 1)
-    return [*totals, states, alerting, silent]
+        found = [*_of_monitors(connection, chosen), *_of_queries(connection, chosen)]
+        query = select(monitors, polls.c.judged_until).outerjoin(polls, polls.c.monitor == monitors.c.id)
+        for row in connection.execute(query.where(chosen)).all():
+            by_key.add(connection, Monitor(row))
+    return [*found, *by_key.families]
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
+    return GaugeMetricFamily(f"isopleth_monitor_{name}", meaning, labels=["team", "monitor", *labels])
+
+
+def _counter(name: str, meaning: str) -> CounterMetricFamily:
+    return CounterMetricFamily(f"isopleth_monitor_{name}", meaning, labels=["team", "monitor"])
+
+
+def _of_monitors(connection: Connection, chosen: ColumnElement[bool]) -> list[Metric]:
+    totals: list[CounterMetricFamily | GaugeMetricFamily] = [
+        _counter("records", "Records learned."),
+        _counter("alerts", "Episodes that have alerted."),
+        _gauge("last_record_timestamp_seconds", "When a record was last learned."),
+        _gauge("open_episodes", "Keys in an episode."),
+    ]
+    states = _gauge("keys", "Keys by the status of their latest record.", "status")
+    for team, name, *numbers in connection.execute(_totals(with_status(chosen)).where(chosen)):
+        for family, number in zip(totals, numbers, strict=False):
+            if number is not None:
+                family.add_metric([team, name], float(number))
+        for status, number in zip(KEY_STATUSES, numbers[len(totals) :], strict=True):
+            states.add_metric([team, name, status], number)
+    return [*totals, states]
+
+
+def _of_queries(connection: Connection, chosen: ColumnElement[bool]) -> list[Metric]:
+    families: list[CounterMetricFamily | GaugeMetricFamily] = [
+        _gauge("query_up", "Whether the query last worked."),
+        _gauge("query_lag_seconds", "How long the next step has been due."),
+        _gauge("query_series", "Series in the last reply."),
+        _counter("query_failures", "Times that the query failed."),
+        _counter("query_warnings", "Replies with a warning, as of a partial result."),
+        _counter("query_skipped_steps", "Steps on whose data the query always failed."),
+    ]
+    for row in connection.execute(STATE.where(chosen)):
+        # A backfill is no lag until it has kept the first live step waiting.
+        due = max(row.judged_until, row.started_at) + row.settings["step"] + row.settings["delay"]
+        counts = row.series, row.failures_total, row.warnings_total, row.skipped_steps
+        for family, number in zip(families, (not row.error, max(time.time() - due, 0), *counts), strict=True):
+            family.add_metric([row.team, row.name], number)
+    return [*families]

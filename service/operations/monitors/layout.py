@@ -40,6 +40,16 @@ class Layout:
     counters: list[str] | None = None
     # Those that are watched for values that they have never had.
     text_fields: list[str] = field(default_factory=list)
+    # Whether each key is a series of Prometheus, named by all its labels.
+    by_labels: bool = False
+
+    @classmethod
+    def of_series(cls, settings: Json) -> "Layout":
+        """For a monitor whose first records are the reply of a range query."""
+        fields, keys = settings["fields"] or ["value"], settings["key_fields"] or []
+        counters = [names.require(name, fields, "counters") for name in settings["counters"] or ()]
+        time_field, texts = settings["time_field"] or "time", settings["text_fields"] or []
+        return cls(fields, time_field, keys, settings["distance"], {}, [], None, counters, texts, not keys)
 
     @classmethod
     def of(cls, settings: Json, first: pa.Table) -> "Layout":
@@ -119,6 +129,13 @@ class Layout:
             escaped = (pc.replace_substring(pc.replace_substring(c, "%", "%25"), "/", "%2F") for c in columns)
             columns = [pc.binary_join_element_wise(*escaped, "/")]
         return columns[0] if columns else pa.nulls(len(records), pa.string())
+
+    def key_values(self, key: str | None) -> dict[str, str]:
+        """Undoes `keys`."""
+        if key is None or len(self.key_fields) == 1:
+            return dict.fromkeys(self.key_fields, key or "")
+        values = (part.replace("%2F", "/").replace("%25", "%") for part in key.split("/"))
+        return dict(zip(self.key_fields, values, strict=True))
 
     def _refuse_unwatched(self, records: pa.Table) -> None:
         if self.ignored is None:

@@ -14,9 +14,11 @@ from isopleth.algorithms.monitoring.watch import MAX_VALUES, Window, zone_transi
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
+from isopleth.service.operations.monitors import polling
 from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, locked, look_up
-from isopleth.service.operations.monitors.keys import is_alerting, release
+from isopleth.service.operations.monitors.keys import release, with_status
 from isopleth.service.operations.monitors.layout import MAX_FIELDS, MAX_TEXT_FIELDS
+from isopleth.service.operations.monitors.queries import Query, with_query_defaults
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.database import clock
@@ -33,23 +35,31 @@ COLUMN_SETTINGS = ("fields", "text_fields", "counters", "distance", "time_field"
 
 def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> bool:
     """Tells whether the monitor is new."""
-    _check(name, asked, distance)
-    settings = orjson.loads(to_json(asdict(asked) | {"distance": distance}))
+    if len(name) > LONGEST_NAME:
+        raise InputError(f"A monitor's name has at most {LONGEST_NAME} characters.", field="name")
+    if (settings := settings_of(asked, distance))["query"]:
+        Query(caller, settings).try_out()
     stored = {"settings": settings, "no_data_after": asked.no_data_after}
     with locked(caller, name) as hold, hold.transaction() as connection:
         if not (monitor := look_up(connection, caller, name)):
             new = {"id": new_id(), "team": caller.team, "name": name, "revision": 0, **stored}
             connection.execute(insert(monitors).values(**new, created_at=clock()))
+            polling.schedule(connection, caller, new["id"], settings, None)
             return True
         _refuse_other_columns(monitor, settings)
         if settings != monitor.settings:
             monitor_rows.revise(connection, monitor.row.id, **stored)
+            polling.schedule(connection, caller, monitor.row.id, settings, monitor)
         return False
 
 
-def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> None:
-    if len(name) > LONGEST_NAME:
-        raise InputError(f"A monitor's name has at most {LONGEST_NAME} characters.", field="name")
+def settings_of(asked: MonitorOptions, distance: str | list[Json] | None) -> Json:
+    """Checked, and as they are stored."""
+    _check(asked, distance)
+    return with_query_defaults(orjson.loads(to_json(asdict(asked) | {"distance": distance})))
+
+
+def _check(asked: MonitorOptions, distance: str | list[Json] | None) -> None:
     if isinstance(distance, str):
         metrics = [metric_named(distance, "distance").name]
     else:
@@ -80,19 +90,26 @@ def _check(name: str, asked: MonitorOptions, distance: str | list[Json] | None) 
 
 
 def _refuse_other_columns(monitor: Monitor, settings: Json) -> None:
+    if monitor.layout and bool(settings["query"]) != bool(monitor.settings["query"]):
+        raise _holds_records("query", "it cannot gain or lose a query")
+    if monitor.layout and settings["against"] != monitor.settings["against"]:
+        raise _holds_records("against", "against cannot change")
     for name, settled in _settled(monitor.row).items():
         asked = settings[name] or None
         # Naming none of these is not the same as leaving them to be found.
         drops_all = name in ("counters", "text_fields") and settings[name] == [] and settled
         if drops_all or asked not in (monitor.row.settings.get(name) or None, settled):
-            detail = (
-                f"This monitor holds records, so {name} cannot change. Delete it first, or use another name."
-            )
-            raise Problem(409, "monitor_holds_records", detail, {name: [detail]})
+            raise _holds_records(name, f"{name} cannot change")
+
+
+def _holds_records(name: str, consequence: str) -> Problem:
+    detail = f"This monitor holds records, so {consequence}. Delete it first, or use another name."
+    return Problem(409, "monitor_holds_records", detail, {name: [detail]})
 
 
 def _settled(row: Row) -> Json:
-    return {name: row.layout.get(name) or None for name in COLUMN_SETTINGS} if row.layout else {}
+    is_settled = row.layout and not row.settings.get("query")
+    return {name: row.layout.get(name) or None for name in COLUMN_SETTINGS} if is_settled else {}
 
 
 def described(caller: Caller, name: str) -> Json:
@@ -107,11 +124,13 @@ def listed(caller: Caller, page: Page) -> Json:
 
 
 def _shown(connection: Connection, row: Row) -> Json:
-    totals = select(func.sum(keys.c.learned), func.count(), func.count().filter(is_alerting()))
-    records, key_count, alerting = connection.execute(totals.where(keys.c.monitor == row.id)).one()
+    found = with_status(keys.c.monitor == row.id)
+    totals = select(func.sum(found.c.learned), func.count(), func.count().filter(found.c.alerting))
+    records, key_count, alerting = connection.execute(totals).one()
     settings = dict.fromkeys(COLUMN_SETTINGS) | Monitor(row).settings | _settled(row)
     counts = {"records": int(records or 0) + row.deleted_records, "keys": key_count, "alerting": alerting}
-    return {"name": row.name, **settings, **counts, "created_at": moment(row.created_at)}
+    polled = polling.described(connection, row.id) if settings["query"] else None
+    return {"name": row.name, **settings, **counts, "polling": polled, "created_at": moment(row.created_at)}
 
 
 def remove(caller: Caller, name: str) -> None:

@@ -7,10 +7,12 @@ from sqlalchemy import (
     Column,
     Double,
     Index,
+    Integer,
     LargeBinary,
     Table,
     Text,
     UniqueConstraint,
+    false,
 )
 
 from isopleth.service.store.relations import metadata
@@ -55,6 +57,13 @@ monitor_keys = Table(
     Column("snapshot", BigInteger, nullable=False, server_default="0"),  # the records that its state has seen
     Column("latest", BigInteger),  # the greatest time of any record
     Column("measured_at", Double),  # where the last records were in time, in seconds
+    Column("newest", LargeBinary),  # the row of that time
+    Column("paged", LargeBinary),  # the first live outlier with which the open episode alerted
+    Column("is_paging", Boolean, nullable=False, server_default=false()),  # whether it has had one
+    Column("labels", Text),  # as JSON, where the key is a series of Prometheus
+    # The times that it last skipped, where they are more than its window.
+    Column("gap_start", BigInteger, nullable=False, server_default="0"),
+    Column("gap_stop", BigInteger, nullable=False, server_default="0"),
 )
 
 monitor_pages = Table(
@@ -69,4 +78,28 @@ monitor_pages = Table(
     Column("newest", BigInteger),
     Column("texts", LargeBinary),
     Index("monitor_pages_by_time", "monitor", "key", "newest"),
+)
+
+# How far each monitor with a query has come. Times are in seconds.
+monitor_polls = Table(
+    "monitor_polls",
+    metadata,
+    Column("monitor", Text, primary_key=True),
+    Column("started_at", Double, nullable=False),  # when the query was set. Earlier steps are history
+    Column("judged_until", Double, nullable=False),  # it moves in the transaction that stores the verdicts
+    # The time against which keys are silent. It stands still while the monitor is behind, and after an
+    # outage until `resumes_at`, so that Prometheus has time to scrape every target again.
+    Column("watched_until", Double, nullable=False, server_default="0"),
+    Column("resumes_at", Double, nullable=False, server_default="0"),
+    Column("due_at", Double, nullable=False),
+    Column("series", Integer, nullable=False, server_default="0"),  # in the last reply
+    Column("warnings", JSON),  # of the last reply
+    Column("error", JSON),  # why the last attempt failed
+    Column("failures", Integer, nullable=False, server_default="0"),  # in a row
+    Column("failures_total", BigInteger, nullable=False, server_default="0"),
+    Column("warnings_total", BigInteger, nullable=False, server_default="0"),
+    Column("skipped_steps", BigInteger, nullable=False, server_default="0"),
+    # One worker at a time asks Prometheus, and keeps the keys in its memory.
+    Column("worker", Text),
+    Column("lease_ends_at", Double, nullable=False, server_default="0"),
 )

@@ -88,7 +88,7 @@ def test_named_keys_are_made_rotated_and_revoked_from_the_command_line(api):
     dataset = api.with_key(old).upload(blob_records())
     assert "exists" in run(api, "keys", "create", "shop-1").output
     new = run(api, "keys", "create", "shop-2", "--team", "shop", "--operator").output.strip()
-    problem(api.with_key(old).get("/metrics"), 403)
+    assert "isopleth_jobs" not in api.with_key(old).ok("GET", "/metrics").text
     run(api, "keys", "revoke", "shop-1")
     problem(api.with_key(old).get("/v1/models"), 401)
     api.with_key(new).ok("GET", f"/v1/datasets/{dataset}")

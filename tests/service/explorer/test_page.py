@@ -13,6 +13,7 @@ from matplotlib.image import imread
 from playwright.sync_api import expect
 
 from isopleth.algorithms.plots.scene import PALETTE
+from tests.support.fleets import fleet, range_reply
 from tests.support.servers import eventually
 from tests.support.service import running_service
 
@@ -290,3 +291,17 @@ def test_a_monitor_shows_its_history_and_alerts(page, live):
     eventually(lambda: page.locator(chart).screenshot() != before, 60, "the other chart to follow")
     page.locator("#keys button").nth(1).click()
     expect(page.locator("#history")).not_to_contain_text("load is 500")
+
+
+def test_the_link_in_a_page_opens_its_key(page, live):
+    values = fleet(501, 40)
+    values[[0, 99], -1] = 500, 700
+    live.ok("PUT", "/v1/monitors/linked", json={})
+    live.ok("POST", "/v1/monitors/linked/checks", json=range_reply(values))
+    page.goto(f"{live.url}/#monitors/linked/%7Binstance%3D%22host-99%22%7D")
+    expect(page.locator("#keys [aria-pressed=true]")).to_contain_text('{instance="host-99"}')
+    expect(page.locator("#history")).to_contain_text("value is 700")
+    page.goto(f"{live.url}/#monitors/linked/%7Binstance%3D%22host-98%22%7D")
+    expect(page.locator("#keys [aria-pressed=true]")).to_contain_text('{instance="host-98"}')
+    expect(page.locator("#history")).to_contain_text("Nothing unusual")
+    live.ok("DELETE", "/v1/monitors/linked")

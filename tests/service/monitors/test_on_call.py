@@ -216,3 +216,43 @@ def test_a_field_is_watched_as_the_kind_that_it_is_named_as(api):
     put(api, "numbers", text_fields=[])
     check(api, records([1], note="private"), "numbers")
     assert api.table("/v1/monitors/numbers/history")["values"].to_pylist() == [{"value": 1}]
+
+
+@pytest.mark.parametrize("hours_ago", [3, 72])
+def test_a_backfill_that_ends_in_an_episode_does_not_page_a_live_key(each_api, hours_ago):
+    put(each_api)
+    live, past = lately(noise(30), step=60), lately([*noise(200, 1), 50, 50], step=60)
+    check(each_api, live[:-3])
+    results = check(each_api, [record | {"time": record["time"] - 3600 * hours_ago} for record in past])
+    assert alerts(results) == [200]
+    assert statuses(each_api) == {None: "normal"}
+    for record in live[-3:-1]:
+        assert call(each_api, "GET", PATH)["alerting"] == 0
+        check(each_api, [record])
+    assert "monitor_alerting{" not in each_api.get("/metrics").text
+    check(each_api, [live[-1] | {"value": 50}])
+    assert call(each_api, "GET", PATH)["alerting"] == 1
+
+
+def test_a_key_that_only_a_backfill_had_does_not_page_for_no_data(api):
+    put(api, key_fields=["host"])
+    check(api, records(noise(30), host="past") + lately(noise(30), host="now"))
+    assert statuses(api)["past"] == "no_data"
+    assert "monitor_no_data{" not in api.get("/metrics").text
+
+
+@pytest.mark.parametrize("cuts", [[], [200], [250], [200, 250, 251], range(0, 700, 70)])
+def test_a_backfill_that_jumps_past_the_window_leaves_the_key_able_to_judge(make_api, cuts):
+    sent = records([*noise(699), 40])
+    for record in sent[200:250]:
+        record["time"] += 365 * 86_400
+    put(api := make_api(worker=False), window="1d")
+    parts = [sent[start:stop] for start, stop in zip([0, *cuts], [*cuts, 700], strict=True) if stop > start]
+    results = [result for part in parts for result in check(make_api(worker=False), part)]
+    assert ([result["status"] for result in results[250:]], alerts(results)) == (
+        ["normal"] * 449 + ["outlier"],
+        [699],
+    )
+    # What it has learned and since forgotten is still not learned twice.
+    assert [result["status"] for result in check(api, [sent[10], sent[260]])] == ["unscored"] * 2
+    assert call(api, "GET", PATH)["records"] == 700

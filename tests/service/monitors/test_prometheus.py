@@ -1,72 +1,77 @@
-"""With a real Prometheus on loopback, which scrapes a small exporter and the service."""
+"""With a real Prometheus and a real Alertmanager on loopback, and the rules that are shipped."""
 
+import json
+import re
 import subprocess
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
-import requests
-import yaml
-from prometheus_client import CollectorRegistry, Gauge, start_http_server
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from isopleth.service.operations.monitors import gauges
+from isopleth.service.operations.monitors import key_gauges
+from tests.service.monitors.test_monitors import PATH, call, put
+from tests.service.monitors.test_queries import poll
+from tests.support.calls import problem
+from tests.support.fleets import fleet
 from tests.support.installed import program
+from tests.support.prometheus import RULES, Alertmanager, Prometheus, answering, scrape_job, steady
 from tests.support.series import lately
-from tests.support.servers import eventually, free_port
-from tests.support.service import Api
+from tests.support.servers import eventually
+from tests.support.service import Api, Running
 
-RULES = Path(__file__).parents[3] / "deploy" / "alerts.yml"
-
-
-@contextmanager
-def exporter():
-    """Six web hosts and six busier database hosts. The load of web-2 is three times too high."""
-    registry, rng = CollectorRegistry(), np.random.default_rng(0)
-    load = Gauge("host_load", "Load.", ["host"], registry=registry)
-    levels = {f"{kind}-{n}": level for kind, level in (("web", 20), ("db", 200)) for n in range(6)} | {
-        "web-2": 60
-    }
-    for host, level in levels.items():
-        load.labels(host).set_function(lambda level=level: rng.normal(level, 1))
-    server, _ = start_http_server(0, "127.0.0.1", registry)
-    try:
-        yield f"127.0.0.1:{server.server_port}"
-    finally:
-        server.shutdown()
-        server.server_close()
+STEP = 0.2
+HOSTS = [{"instance": f"web-{n:02}", "job": "web", "zone": f"zone-{'abc'[n // 10]}"} for n in range(30)]
+DASHBOARD = RULES.with_name("dashboard.json")
 
 
-@contextmanager
-def prometheus(folder, exporter_address, service_address):
-    def job(name, target, interval):
-        return {"job_name": name, "scrape_interval": interval, "static_configs": [{"targets": [target]}]}
+class Fleet:
+    """An exporter. A host answers in about 100 ms, in 300 while it is broken, and not at all once gone."""
 
-    jobs = [job("fleet", exporter_address, "200ms"), job("isopleth", service_address, "2s")]
-    settings = {
-        "global": {"evaluation_interval": "500ms"},
-        "rule_files": [str(RULES)],
-        "scrape_configs": jobs,
-    }
-    (folder / "prometheus.yml").write_text(yaml.safe_dump(settings))
-    address = f"127.0.0.1:{free_port()}"
-    flags = {"config.file": "prometheus.yml", "storage.tsdb.path": "data", "web.listen-address": address}
-    command = [program("prometheus"), *(f"--{name}={value}" for name, value in flags.items())]
-    with (
-        subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process,
-        Api(f"http://{address}") as api,
-    ):
-        try:
-            yield api
-        finally:
-            process.kill()
+    def __init__(self):
+        self.rng, self.broken, self.gone = np.random.default_rng(0), set(), set()
+
+    def __call__(self, *_):
+        lines = [
+            f'latency{{instance="{name}",job="web",zone="{host["zone"]}"}} '
+            f"{self.rng.uniform(98, 102) + 200 * (name in self.broken)}\n"
+            for host in HOSTS
+            if (name := host["instance"]) not in self.gone
+        ]
+        return 200, {"Content-Type": "text/plain; version=0.0.4"}, "".join(lines).encode()
+
+    def past(self):
+        """Ten minutes, the last of which had a fault that is over."""
+        times = (time.time() + STEP * np.arange(-3000, 0)).round(3)
+        values = self.rng.uniform(98, 102, (len(HOSTS), len(times)))
+        values[5, -200:-190] += 200
+        return times, values
 
 
-def query(server, expression):
-    with suppress(requests.RequestException):
-        return server.get("/api/v1/query", params={"query": expression}).json()["data"]["result"]
-    return []
+class Pager:
+    """Takes Alertmanager's notifications."""
+
+    def __init__(self):
+        self.received = []
+
+    def __call__(self, _path, _headers, body):
+        self.received.append(json.loads(body))
+        return 200, {}, b""
+
+    def wait_for(self, name, zone, status, hosts):
+        """The alerts of a notification that has just these hosts."""
+
+        def found():
+            for each in self.received:
+                if (each["groupLabels"], each["status"]) == ({"alertname": name, "zone": zone}, status):
+                    yield {alert["labels"]["instance"] for alert in each["alerts"]} == hosts and each[
+                        "alerts"
+                    ]
+
+        return eventually(lambda: next(filter(None, found()), None), what=f"{name} to be {status} in {zone}")
 
 
 def test_the_rules_fire_as_they_should():
@@ -75,29 +80,142 @@ def test_the_rules_fire_as_they_should():
     )
 
 
-def test_a_real_range_reply_is_checked_unchanged_and_a_monitors_episode_pages(live, tmp_path):
-    live.ok("PUT", "/v1/monitors/paging", json={"key_fields": ["host"]})
-    live.ok(
-        "POST",
-        "/v1/monitors/paging/checks",
-        json=lately([0] * 50 + [9], host="a") + lately([0] * 51, host="b"),
-    )
-    with exporter() as fleet, prometheus(tmp_path, fleet, live.url.removeprefix("http://")) as server:
-        eventually(lambda: query(server, "count_over_time(host_load[1m]) > 15"), what="scrapes")
-        span = {"query": "host_load", "start": time.time() - 10, "end": time.time(), "step": 0.2}
-        body = server.ok("GET", "/api/v1/query_range", params=span).content
-        firing = eventually(
-            lambda: query(server, 'ALERTS{monitor="paging",alertstate="firing"}'), what="the alert"
+def test_one_call_pages_for_a_host_and_then_a_zone_and_resolves(launch):
+    hosts, pager, prometheus = Fleet(), Pager(), Prometheus()
+    with ExitStack() as stack:
+        api = Running(launch("serve", prometheus_url=prometheus.url).ready())
+        hook = {"url": f"http://{stack.enter_context(answering(pager))}"}
+        route = {
+            "receiver": "pager",
+            "group_by": ["alertname", "zone"],
+            "group_wait": "0s",
+            "group_interval": "1s",
+        }
+        routing = {"route": route, "receivers": [{"name": "pager", "webhook_configs": [hook]}]}
+        manager = stack.enter_context(Alertmanager().configured(routing))
+        settings = {
+            "global": {"evaluation_interval": "500ms"},
+            "rule_files": [str(RULES)],
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": [manager.address]}]}]},
+            "scrape_configs": [
+                scrape_job("web", stack.enter_context(answering(hosts)), "200ms", honor_labels=True),
+                scrape_job("isopleth", api.url.removeprefix("http://"), "1s", honor_labels=True),
+            ],
+        }
+        stack.enter_context(prometheus.configured(settings).holding("latency", HOSTS, *hosts.past()))
+        eventually(lambda: prometheus.query("count_over_time(up{job='web'}[1m]) > 5"), what="scrapes")
+
+        settings = {
+            "query": "latency",
+            "step": STEP,
+            "backfill": "10m",
+            "min_deviation": 20,
+            "no_data_after": 3,
+        }
+        api.ok("PUT", "/v1/monitors/latency", json=settings)
+
+        eventually(lambda: prometheus.query("count(isopleth_monitor_upper) == 30"), what="the bands")
+        hosts.broken = {"web-03"}
+        (alert,) = pager.wait_for("IsoplethOutlier", "zone-a", "firing", {"web-03"})
+        hosts.broken = hosts.broken | (zone := {f"web-{n}" for n in range(20, 30)})
+        pager.wait_for("IsoplethOutlier", "zone-c", "firing", zone)
+        hosts.broken, hosts.gone = set(), {"web-15"}
+        pager.wait_for("IsoplethOutlier", "zone-a", "resolved", {"web-03"})
+        eventually(lambda: resolved(pager) >= zone, what="the zone to be resolved")
+        pager.wait_for("IsoplethKeyHasNoData", "zone-b", "firing", {"web-15"})
+        hosts.gone = set()
+        pager.wait_for("IsoplethKeyHasNoData", "zone-b", "resolved", {"web-15"})
+        assert_the_dashboard_draws(prometheus, key := alert["labels"]["key"])
+
+    paged = {each["labels"].get("instance") for message in pager.received for each in message["alerts"]}
+    assert paged == {"web-03", "web-15", *zone}
+    ours = {"alertname": "IsoplethOutlier", "severity": "page", "team": "default", "monitor": "latency"}
+    assert alert["labels"] == ours | HOSTS[3] | {"key": 'latency{instance="web-03",job="web",zone="zone-a"}'}
+    numbers = re.fullmatch(r".* value is ([\d.]+), expected ([\d.]+)", alert["annotations"]["summary"])
+    assert list(map(float, numbers.groups())) == pytest.approx([300, 100], abs=3)
+    assert unquote(alert["annotations"]["link"]) == f"{api.url}/#monitors/latency/{key}"
+    history = call(api, "GET", "/v1/monitors/latency/history?outliers=true")["items"]
+    assert any(row["alert"] and "web-05" in row["key"] for row in history)
+
+
+def resolved(pager):
+    alerts = (each for message in pager.received for each in message["alerts"])
+    return {each["labels"]["instance"] for each in alerts if each["status"] == "resolved"}
+
+
+def assert_the_dashboard_draws(prometheus, key):
+    """Each of its queries finds something, with the variables filled in as Grafana does."""
+    values = {
+        "$team": "default",
+        "$monitor": "latency",
+        "$field": "value",
+        "${key:doublequote}": json.dumps(key),
+    }
+    for target in (
+        target for panel in json.loads(DASHBOARD.read_text())["panels"] for target in panel["targets"]
+    ):
+        expression = target["expr"]
+        for variable, value in values.items():
+            expression = expression.replace(variable, value)
+        assert prometheus.query(expression), expression
+
+
+def test_what_prometheus_really_answers(make_api):
+    """Its limits on points and on samples, its errors, and a series that ends without a staleness marker."""
+    times, values = int(time.time()) + np.arange(-12_100, 60), fleet(8, 12_160).round(3)
+    values[7, -1000:], values[2, -200:-100] = np.nan, 500
+    with Prometheus("--query.max-samples=30000").holding("load", HOSTS[:8], times, values) as prometheus:
+        api = make_api(worker=False, prometheus_url=prometheus.url)
+        assert "parse error" in problem(api.put(PATH, json={"query": "load{"}), 422, "query_failed")["detail"]
+        assert "instant Vector" in problem(api.put(PATH, json={"query": "load[5m]"}), 422)["detail"]
+        queries = {
+            "m": 'load{instance="web-00"}',
+            "all": "load",
+            "scalar": "time()",
+            "none": "load + on (job) load",
+        }
+        for name, query in queries.items():
+            put(api, name, query=query, step=1, backfill="200m")
+        poll(api)
+        span = {"query": "load", "start": times[-300], "end": times[-60], "step": 1}
+        reply = Api(prometheus.url).ok("GET", "/api/v1/query_range", params=span).content
+    for name in ("m", "all"):
+        history = api.table(
+            f"/v1/monitors/{name}/history", key='load{instance="web-00",job="web",zone="zone-a"}'
         )
-    reply = live.ok("POST", "/v1/peer-checks", data=body).json()
-    statuses = {result["metric"]["host"]: result["status"] for result in reply["results"]}
-    assert statuses.pop("web-2") == "outlier"
-    assert list(statuses.values()) == ["normal"] * 11
-    assert len(reply["band"]["packs"]) == 2
-    assert [(alert["metric"]["alertname"], alert["metric"]["key"]) for alert in firing] == [
-        ("IsoplethOutlier", "a")
-    ]
-    live.ok("DELETE", "/v1/monitors/paging")
+        places = history["time"].to_numpy().astype(int) // 10**6 - times[0]
+        assert (len(places) >= 12_000, set(np.diff(places))) == (True, {1})
+        assert [each["value"] for each in history["values"].to_pylist()] == values[0, places].tolist()
+    ended = call(api, "GET", "/v1/monitors/all/keys")["items"][7]
+    last = api.table("/v1/monitors/all/history", key=ended["key"])["time"][-1].value // 10**6
+    assert (ended["status"], last - times[-1001]) == ("no_data", pytest.approx(300, abs=1))
+    assert call(api, "GET", "/v1/monitors/scalar/keys")["items"][0]["key"] == "{}"
+    assert "duplicate series" in call(api, "GET", "/v1/monitors/none")["polling"]["error"]["detail"]
+    peers = call(api, "POST", "/v1/peer-checks", data=reply)["results"]
+    assert [each["metric"]["instance"] for each in peers if each["status"] == "outlier"] == ["web-02"]
+
+
+def test_another_worker_takes_over_and_no_step_is_lost_or_judged_twice(production, make_api, launch, source):
+    source.series = [({"host": "a"}, steady(0))]
+    api = make_api(**production, worker=False, prometheus_url=source.url)
+    settings = {
+        **production,
+        "prometheus_url": source.url,
+        "lease_seconds": 1,
+        "small_jobs": 0,
+        "large_jobs": 0,
+    }
+    workers = [launch("worker", **settings, prometheus_headers=f"Worker: {n}") for n in range(2)]
+    put(api, query="load", step=STEP)
+
+    def judged(count):
+        return eventually(lambda: (records := call(api, "GET", PATH)["records"]) >= count and records)
+
+    so_far = judged(judged(1) + 8)
+    (first,) = {headers["Worker"] for _, headers, _ in source.asked[1:]}
+    workers[int(first)].kill()
+    judged(so_far + 10)
+    assert set(np.diff(api.table(f"{PATH}/history")["time"].to_numpy().astype(int))) == {200_000}
 
 
 def test_metrics_follow_an_episode_from_start_to_end(each_api):
@@ -133,7 +251,7 @@ def test_metrics_follow_an_episode_from_start_to_end(each_api):
 
 
 def test_a_storm_in_one_monitor_hides_no_alert_of_another(each_api, monkeypatch):
-    monkeypatch.setattr(gauges, "MAX_ALERTING_SERIES", 2)
+    monkeypatch.setattr(key_gauges, "MAX_ALERTING_SERIES", 2)
     for name, hosts in (("a", "xyz"), ("b", "x")):
         each_api.ok("PUT", f"/v1/monitors/{name}", json={"key_fields": ["host"]})
         sent = [record for host in hosts for record in lately([0] * 50 + [9], host=host)]

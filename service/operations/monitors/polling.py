@@ -1,0 +1,189 @@
+"""Runs a monitor's query from the step that it has come to.
+
+That place moves in the transaction that stores the verdicts, and only if no other worker has moved it. So
+each step is judged once, and whatever fails is tried again.
+"""
+
+import time
+from typing import Any
+
+from sqlalchemy import Connection, Row, delete, func, insert, select, update
+
+from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.watch import DEFAULT_RECORDS, Window
+from isopleth.service.context import Caller, Service
+from isopleth.service.errors import as_problem
+from isopleth.service.json_text import moment
+from isopleth.service.logs import log
+from isopleth.service.operations.monitors.checks import CheckTransaction
+from isopleth.service.operations.monitors.definition import Monitor, locked
+from isopleth.service.operations.monitors.keys import MISSED_SECONDS, unload
+from isopleth.service.operations.monitors.queries import Page, Query
+from isopleth.service.prometheus import QueryError
+from isopleth.service.store import monitor_rows
+from isopleth.service.store.monitor_log import SILENT_STEPS, Polled
+from isopleth.service.store.relations.monitors import monitor_keys as keys
+from isopleth.service.store.relations.monitors import monitor_polls as polls
+from isopleth.service.store.relations.monitors import monitors
+
+DAY = 86_400
+MIN_SILENT_SECONDS = 300
+MAX_RETRY_SECONDS = 30
+# So many failures in a row are no blip.
+LASTING_FAILURES = 3
+# Prometheus keeps the samples, so without a `window` a monitor stores about this many records in all.
+KEPT_RECORDS = 20_000_000
+# A series that comes once a week keeps its history.
+GONE_SECONDS = 8 * DAY
+MAX_WARNINGS, LONGEST_WARNING = 10, 500
+STATE = select(monitors, polls).join_from(monitors, polls, polls.c.monitor == monitors.c.id)
+
+
+def schedule(
+    connection: Connection, caller: Caller, monitor_id: str, settings: Json, before: Monitor | None
+) -> None:
+    """After new settings. A monitor that holds records goes on from where it is."""
+    now = time.time()
+    if before and before.layout:
+        is_other = settings["query"] != before.settings["query"]
+        # The series that only the old query had are then history, and page nobody.
+        _update(connection, monitor_id, due_at=now, **({"started_at": now} if is_other else {}))
+        return
+    connection.execute(delete(polls).filter_by(monitor=monitor_id))
+    if settings["query"]:
+        query = Query(caller, settings)
+        start = query.time_of(query.newest - max(query.backfill_steps, 1))
+        values = {"started_at": query.time_of(query.newest), "judged_until": start, "due_at": now}
+        connection.execute(insert(polls).values(monitor=monitor_id, **values))
+
+
+def described(connection: Connection, monitor_id: str) -> Json | None:
+    if not (row := connection.execute(select(polls).filter_by(monitor=monitor_id)).first()):
+        return None
+    status = "failing" if row.error else "live" if row.watched_until else "backfilling"
+    return {
+        "status": status,
+        "judged_until": moment(row.judged_until),
+        "series": row.series,
+        "error": row.error,
+        "warnings": row.warnings or [],
+        "skipped_steps": row.skipped_steps,
+    }
+
+
+def silent_seconds(step: float) -> float:
+    return max(MIN_SILENT_SECONDS, SILENT_STEPS * step)
+
+
+def _update(connection: Connection, monitor_id: str, **values: Any) -> None:
+    connection.execute(update(polls).filter_by(monitor=monitor_id).values(**values))
+
+
+class Poll:
+    """One worker's polling of one monitor."""
+
+    def __init__(self, service: Service, monitor_id: str) -> None:
+        self._service, self._id = service, monitor_id
+        self._revision: int | None = None
+
+    def advance(self) -> None:
+        """Judges the next page of steps, if one is due, and says when to come again."""
+        with self._service.database.read() as connection:
+            if not (state := self._state(connection)):
+                return
+        caller, monitor = Caller(self._service, state.team), Monitor(state)
+        if state.revision != self._revision:
+            self._revision, self._query = state.revision, Query(caller, monitor.settings)
+            unload(self._service, self._id)
+        first, newest = self._query.step_at(state.judged_until) + 1, self._query.newest
+        try:
+            if first > newest:
+                with self._service.database.write() as connection:
+                    _update(connection, self._id, due_at=self._query.time_of(first) + self._query.delay)
+            else:
+                self._store(caller, monitor, self._query.page(first, newest), newest)
+        except Exception as error:
+            self._fail(caller, monitor, first, error)
+
+    def _state(self, connection: Connection) -> Row | None:
+        return connection.execute(STATE.where(monitors.c.id == self._id)).first()
+
+    def _is_as_read(self, connection: Connection, read: Row) -> bool:
+        state = self._state(connection)
+        return bool(state and (state.revision, state.judged_until) == (read.revision, read.judged_until))
+
+    def _store(self, caller: Caller, monitor: Monitor, page: Page, newest: int) -> None:
+        state, query = monitor.row, self._query
+        until = query.time_of(page.last)
+        moved: Json = {
+            "judged_until": until,
+            "due_at": time.time() if page.last < newest else query.time_of(page.last + 1) + query.delay,
+            "series": len(page.arrivals.batches) if page.arrivals else 0,
+            "warnings": [warning[:LONGEST_WARNING] for warning in page.warnings[:MAX_WARNINGS]],
+            "warnings_total": polls.c.warnings_total + int(bool(page.warnings)),
+            "error": None,
+            "failures": 0,
+        }
+        if page.last == newest:
+            is_settling = until < state.resumes_at
+            moved["watched_until"] = (state.watched_until or state.started_at) if is_settling else until
+        with locked(caller, state.name) as hold:
+            if not self._is_as_read(hold.connection, state):
+                return
+            work = None
+            if page.arrivals:
+                polled = self._polled(hold.connection, monitor, moved["series"])
+                work = CheckTransaction(caller, monitor, page.arrivals, True, polled)
+                work.judge(hold.connection)
+            with work.committing(hold) if work else hold.transaction() as connection:
+                _update(connection, self._id, **moved)
+            # Deleting makes every process load the other keys again, so it is done once a day.
+            if until // DAY > state.watched_until // DAY > 0 and moved.get("watched_until") == until:
+                gone = max(GONE_SECONDS, (state.no_data_after or silent_seconds(query.step)) + MISSED_SECONDS)
+                monitor_rows.delete_keys(hold, self._id, None, time.time() - gone)
+        if work:
+            work.keep()
+
+    def _polled(self, connection: Connection, monitor: Monitor, series: int) -> Polled:
+        query, window = self._query, monitor.settings["window"]
+        kept, silence = Window.of(window, 1).max_records, silent_seconds(query.step)
+        if window is None:
+            held = connection.scalar(select(func.count()).where(keys.c.monitor == self._id)) or 0
+            kept = min(kept, max(DEFAULT_RECORDS, KEPT_RECORDS // max(held, series)))
+        # Steps that were missed page only if their fault is recent.
+        live_from = max(monitor.row.started_at + query.step / 2, query.time_of(query.newest) - silence)
+        return Polled(silence, live_from, kept)
+
+    def _fail(self, caller: Caller, monitor: Monitor, step: int, error: Exception) -> None:
+        state, problem, now = monitor.row, as_problem(error), time.time()
+        log("poll failed", error if problem.status == 500 else None, name=state.name, code=problem.code)
+        failed: Json = {
+            "error": {"code": problem.code, "detail": problem.detail},
+            "failures": polls.c.failures + 1,
+            "failures_total": polls.c.failures_total + 1,
+            "due_at": now + min(2 ** min(state.failures, 10), self._query.step, MAX_RETRY_SECONDS),
+        }
+        if state.failures + 1 >= LASTING_FAILURES:
+            if self._is_only_past(error):
+                until, skipped = self._query.time_of(step), polls.c.skipped_steps + 1
+                failed |= {"judged_until": until, "skipped_steps": skipped, "due_at": now}
+            else:
+                failed["resumes_at"] = now + min(
+                    state.no_data_after or MIN_SILENT_SECONDS, MIN_SILENT_SECONDS
+                )
+        with locked(caller, state.name) as hold, hold.transaction() as connection:
+            if self._is_as_read(connection, state):
+                _update(connection, self._id, **failed)
+
+    def _is_only_past(self, error: Exception) -> bool:
+        """Whether the query works again, and fails on that step's own data, as when two series collided.
+
+        Such a step will never have a result, and must not hold up those after it.
+        """
+        if not (isinstance(error, QueryError) and error.cause == "execution"):
+            return False
+        try:
+            self._query.series_now()
+        except Exception:
+            return False
+        return True
