@@ -8,7 +8,7 @@ import time
 from base64 import b64encode
 from functools import cache
 from typing import Any, Literal
-from urllib.parse import unquote_to_bytes
+from urllib.parse import unquote_to_bytes, urlencode
 
 import orjson
 import urllib3
@@ -50,7 +50,7 @@ def require_access(settings: Settings, team: str) -> None:
 def _endpoint(url: str, headers: tuple[str, ...]) -> tuple[urllib3.HTTPConnectionPool, str, dict[str, str]]:
     """The pool is bound to the one host."""
     parts = urllib3.util.parse_url(url)
-    sent = {"Accept-Encoding": "gzip"}
+    sent = {"Accept-Encoding": "gzip", "Content-Type": "application/x-www-form-urlencoded"}
     if parts.auth:
         sent["Authorization"] = f"Basic {b64encode(unquote_to_bytes(parts.auth)).decode()}"
     sent |= {name: value.strip() for name, _, value in (header.partition(":") for header in headers)}
@@ -65,12 +65,11 @@ def query_range(
     pool, path, headers = _endpoint(settings.prometheus_url, settings.prometheus_headers)
     deadline = time.monotonic() + seconds + CONNECT_SECONDS
     try:
-        with pool.request_encode_body(
+        with pool.urlopen(
             "POST",
             path,
-            {**form, "timeout": f"{seconds:g}"},
+            urlencode({**form, "timeout": f"{seconds:g}"}),
             headers,
-            encode_multipart=False,
             redirect=False,
             # Once more, since the server may have closed an idle connection.
             retries=urllib3.Retry(

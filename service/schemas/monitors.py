@@ -42,7 +42,7 @@ def _by_field(meaning: str) -> Shaped:
 class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
     distance = Shaped(DISTANCE)
 
-    example: ClassVar = {"fields": ["cpu"], "time_field": "time", "key_fields": ["host"]}
+    example: ClassVar[dict] = {"fields": ["cpu"], "time_field": "time", "key_fields": ["host"]}
 
 
 class Polling(Reply):
@@ -185,7 +185,7 @@ class BacktestRequest(MonitorSettings):
         }
     )
 
-    example: ClassVar = {"key_fields": ["host"], "records": [MEASUREMENT]}
+    example: ClassVar[dict] = {"key_fields": ["host"], "records": [MEASUREMENT]}
 
 
 class PastAlert(Reply):

@@ -227,9 +227,12 @@ cdef inline double _usual_peak(const Field* field, int side) noexcept nogil:
 cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
     # A record is no sign of recovery if the fault would not have shown in it, as during a noisy nightly job.
     cdef Fault* fault = &field.fault
-    cdef double centre = field.forecast.centre, hidden
+    cdef double centre = field.forecast.centre, recent = field.scorer.recent_value - centre, hidden
     if _is_still_off(field):
-        fault.size = minmod(field.value - centre, field.scorer.recent_value - centre) or field.value - centre
+        # In a fault's first few records, the recent median is still a healthy value, and says nothing of its size.
+        if clock.age - field.broken_at < JUMP_RECORDS * clock.step:
+            recent = back(&field.scorer.values, 1) - centre
+        fault.size = minmod(field.value - centre, recent) or field.value - centre
         fault.residual, fault.seen_at = fabs(field.scorer.residual) or fault.residual, clock.age
         return True
     if fault.seen_at < field.broken_at or clock.age - fault.seen_at > MAX_HIDDEN_SECONDS:

@@ -42,7 +42,7 @@ def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[J
     stored = {"settings": settings, "no_data_after": asked.no_data_after}
     with locked(caller, name) as hold, hold.transaction() as connection:
         if not (monitor := look_up(connection, caller, name)):
-            new = {"id": new_id(), "team": caller.team, "name": name, "revision": 0, **stored}
+            new: Json = {"id": new_id(), "team": caller.team, "name": name, "revision": 0, **stored}
             connection.execute(insert(monitors).values(**new, created_at=clock()))
             polling.schedule(connection, caller, new["id"], settings, None)
             return True

@@ -198,3 +198,13 @@ def test_at_a_step_of_a_month_the_last_two_records_are_no_season_for_a_fault():
     times, values = series(30 * DAY, days=30 * 212)
     values[202:] = 0
     assert events(judged(values, START + times), 202) == [[0], [], [7]]
+
+
+@pytest.mark.parametrize("length", range(1, 8))
+def test_a_fault_of_a_few_records_closes_as_soon_as_a_long_one(length):
+    waits = []
+    for seed in range(9):
+        times, values = series(60, 2, seed)
+        values[2000 : 2000 + length] += 100
+        waits.append((judged(values, START + times)["phase"][2000 + length :] == RECOVERED).argmax() + 1)
+    assert np.median(waits) == 15

@@ -7,6 +7,7 @@ import pytest
 
 from tests.service.monitors.test_monitors import PATH, alerts, call, check, noise, put
 from tests.support.calls import problem
+from tests.support.gauges import by
 from tests.support.series import START, STEP, lately, records
 
 
@@ -84,7 +85,7 @@ def test_a_key_has_no_data_when_it_is_behind_the_others_or_the_clock(each_api, m
     ahead = [{"time": int(time.time()) + 8 * 3600, "host": "ahead", "value": 0}]
     check(each_api, lately(noise(60), host="up") + gone[:55] + ahead)
     assert statuses(each_api) == {"up": "normal", "gone": "no_data", "ahead": "insufficient_data"}
-    assert 'isopleth_monitor_no_data{key="gone"' in each_api.get("/metrics").text
+    assert by("key", each_api, "no_data") == {"gone": 1}
     check(each_api, gone[55:])
     assert statuses(each_api)["gone"] == "normal"
     monkeypatch.setattr(time, "time", lambda now=time.time: now() + 1000)
@@ -218,7 +219,7 @@ def test_a_field_is_watched_as_the_kind_that_it_is_named_as(api):
     assert api.table("/v1/monitors/numbers/history")["values"].to_pylist() == [{"value": 1}]
 
 
-@pytest.mark.parametrize("hours_ago", [3, 72])
+@pytest.mark.parametrize("hours_ago", [3, 77])
 def test_a_backfill_that_ends_in_an_episode_does_not_page_a_live_key(each_api, hours_ago):
     put(each_api)
     live, past = lately(noise(30), step=60), lately([*noise(200, 1), 50, 50], step=60)
