@@ -2503,6 +2503,7 @@ paths:
   /metrics:
     get:
       summary: Read the metrics, for Prometheus
+      description: An operator's key gets all of them. Another key gets those of its team's monitors.
       tags:
       - operations
       operationId: get_metrics
@@ -3102,6 +3103,14 @@ paths:
                 min_duration: 0
                 min_deviation: 0
                 no_data_after: null
+                query: null
+                step: null
+                backfill: null
+                delay: null
+                group_by: null
+                sensitivity: null
+                polling: null
+                against: history
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -3129,6 +3138,14 @@ paths:
                 min_duration: 0
                 min_deviation: 0
                 no_data_after: null
+                query: null
+                step: null
+                backfill: null
+                delay: null
+                group_by: null
+                sensitivity: null
+                polling: null
+                against: history
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -3202,6 +3219,14 @@ paths:
                 min_duration: 0
                 min_deviation: 0
                 no_data_after: null
+                query: null
+                step: null
+                backfill: null
+                delay: null
+                group_by: null
+                sensitivity: null
+                polling: null
+                against: history
                 records: 9000
                 keys: 3
                 alerting: 1
@@ -3273,6 +3298,14 @@ paths:
                   min_duration: 0
                   min_deviation: 0
                   no_data_after: null
+                  query: null
+                  step: null
+                  backfill: null
+                  delay: null
+                  group_by: null
+                  sensitivity: null
+                  polling: null
+                  against: history
                   records: 9000
                   keys: 3
                   alerting: 1
@@ -3305,6 +3338,7 @@ paths:
   /v1/monitors/{name}/checks:
     post:
       summary: Judge records in order against those before them, and learn them
+      description: The body may also be the reply of Prometheus's `/api/v1/query_range`, unchanged.
       tags:
       - monitors
       operationId: check_records
@@ -3491,6 +3525,67 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/backtests:
+    post:
+      summary: List the alerts that a monitor's settings would have raised, and store nothing
+      tags:
+      - monitors
+      operationId: backtest
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Backtest'
+              example:
+                results:
+                - key: web-1
+                  labels:
+                    host: web-1
+                  time: '2027-01-02T08:00:00Z'
+                  end: '2027-01-02T08:20:00Z'
+                  ended: recovered
+                  score: 7.0
+                  reasons:
+                  - field: cpu
+                    kind: value
+                    value: 0.93
+                    expected: 0.21
+                    message: cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).
+                alerts: 1
+                keys: 3
+                records: 9000
+                warnings: []
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BacktestRequest'
+            example:
+              key_fields:
+              - host
+              records:
+              - time: '2027-01-02T08:00:00Z'
+                host: web-1
+                cpu: 0.93
+        required: true
   /v1/monitors/{name}/keys:
     get:
       summary: List a monitor's keys, each with its latest status
@@ -3507,6 +3602,8 @@ paths:
               example:
                 items:
                 - key: web-1
+                  labels:
+                    host: web-1
                   records: 3000
                   status: outlier
                   episode: 2
@@ -9782,6 +9879,52 @@ components:
           - type: 'null'
           description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
             and at least an hour.
+        query:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: PromQL, which the service runs each `step`. Each series is a key.
+        step:
+          anyOf:
+          - type: number
+            minimum: 0.1
+            maximum: 86400
+          - type: 'null'
+          description: 'For a `query`: the seconds between its samples; 60 if omitted.'
+        backfill:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.'
+        against:
+          type: string
+          enum:
+          - history
+          - peers
+          default: history
+          description: 'For a `query`: whether a series is held against its own past, or against the others.'
+        delay:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 86400
+          - type: 'null'
+          description: 'For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to
+            30.'
+        group_by:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: 'Against `peers`: labels, such as role. Only series with the same values of these are peers.'
+        sensitivity:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+          description: 'Against `peers`: from 0 to 1, and 0.5 if omitted. Higher narrows the band.'
         distance:
           anyOf:
           - type: array
@@ -9853,6 +9996,42 @@ components:
             - weighted_jaccard
           - type: 'null'
       additionalProperties: false
+    Polling:
+      type: object
+      properties:
+        status:
+          type: string
+          enum:
+          - backfilling
+          - live
+          - failing
+        judged_until:
+          type: string
+          format: date-time
+        series:
+          type: integer
+          description: How many were in the last reply.
+        error:
+          type:
+          - object
+          - 'null'
+          description: The `code` and `detail` of why the query last failed.
+        warnings:
+          type: array
+          description: Prometheus's, in the last reply.
+          items:
+            type: string
+        skipped_steps:
+          type: integer
+          description: Steps on whose data the query always failed.
+      required:
+      - error
+      - judged_until
+      - series
+      - skipped_steps
+      - status
+      - warnings
+      additionalProperties: true
     Monitor:
       type: object
       properties:
@@ -9937,6 +10116,52 @@ components:
           - type: 'null'
           description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
             and at least an hour.
+        query:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: PromQL, which the service runs each `step`. Each series is a key.
+        step:
+          anyOf:
+          - type: number
+            minimum: 0.1
+            maximum: 86400
+          - type: 'null'
+          description: 'For a `query`: the seconds between its samples; 60 if omitted.'
+        backfill:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.'
+        against:
+          type: string
+          enum:
+          - history
+          - peers
+          default: history
+          description: 'For a `query`: whether a series is held against its own past, or against the others.'
+        delay:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 86400
+          - type: 'null'
+          description: 'For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to
+            30.'
+        group_by:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: 'Against `peers`: labels, such as role. Only series with the same values of these are peers.'
+        sensitivity:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+          description: 'Against `peers`: from 0 to 1, and 0.5 if omitted. Higher narrows the band.'
         name:
           type: string
         distance:
@@ -9954,6 +10179,11 @@ components:
         alerting:
           type: integer
           description: How many keys are in an episode that is not history.
+        polling:
+          description: How its `query` is doing.
+          anyOf:
+          - $ref: '#/components/schemas/Polling'
+          - type: 'null'
         created_at:
           type: string
           format: date-time
@@ -9963,6 +10193,7 @@ components:
       - distance
       - keys
       - name
+      - polling
       - records
       additionalProperties: true
     MonitorPage:
@@ -9998,6 +10229,7 @@ components:
           - spread
           - stuck
           - together
+          - peers
           - new_value
         value: {}
         expected: {}
@@ -10018,7 +10250,7 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes.
+          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
         time:
           type:
           - string
@@ -10052,7 +10284,7 @@ components:
           type:
           - number
           - 'null'
-          description: -log10 of the p-value.
+          description: -log10 of the p-value. Against peers, 1 is the edge of the band.
         p_value:
           type:
           - number
@@ -10112,6 +10344,287 @@ components:
       required:
       - results
       additionalProperties: true
+    BacktestRequest:
+      type: object
+      properties:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The numbers to watch. Without this or `distance`, all those of the first records.
+        text_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,
+            those of the first records.
+        counters:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: The fields that are running totals, watched by their rate. If omitted, those named `*_total`.
+        time_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: When a record was measured. Found in the first records if omitted.
+        key_fields:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: Fields, such as a host, that each get a history.
+        time_zone:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
+        window:
+          anyOf:
+          - type: integer
+            minimum: 20
+            maximum: 50000
+          - type: string
+          - type: 'null'
+          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
+            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
+        false_alarm_rate:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+            maximum: 0.5
+          - type: 'null'
+          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
+            key's records.
+        direction:
+          type: string
+          enum:
+          - both
+          - up
+          - down
+          default: both
+          description: 'Which deviations count: those above what is expected, those below, or both.'
+        min_duration:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: An episode alerts once it has lasted this many seconds.
+        min_deviation:
+          type: number
+          minimum: 0
+          default: 0.0
+          description: How far from what is expected a value must be, in its own units.
+        no_data_after:
+          anyOf:
+          - type: number
+            exclusiveMinimum: 0
+          - type: 'null'
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
+            and at least an hour.
+        query:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: PromQL, which the service runs each `step`. Each series is a key.
+        step:
+          anyOf:
+          - type: number
+            minimum: 0.1
+            maximum: 86400
+          - type: 'null'
+          description: 'For a `query`: the seconds between its samples; 60 if omitted.'
+        backfill:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.'
+        against:
+          type: string
+          enum:
+          - history
+          - peers
+          default: history
+          description: 'For a `query`: whether a series is held against its own past, or against the others.'
+        delay:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 86400
+          - type: 'null'
+          description: 'For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to
+            30.'
+        group_by:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: 'Against `peers`: labels, such as role. Only series with the same values of these are peers.'
+        sensitivity:
+          anyOf:
+          - type: number
+            minimum: 0
+            maximum: 1
+          - type: 'null'
+          description: 'Against `peers`: from 0 to 1, and 0.5 if omitted. Higher narrows the band.'
+        distance:
+          anyOf:
+          - type: array
+            items:
+              oneOf:
+              - $ref: '#/components/schemas/AutoregressiveTerm'
+              - $ref: '#/components/schemas/ChamferTerm'
+              - $ref: '#/components/schemas/ChebyshevTerm'
+              - $ref: '#/components/schemas/CosineTerm'
+              - $ref: '#/components/schemas/CrossCorrelationTerm'
+              - $ref: '#/components/schemas/CyclicTerm'
+              - $ref: '#/components/schemas/DamerauTerm'
+              - $ref: '#/components/schemas/DistributionTerm'
+              - $ref: '#/components/schemas/DtwTerm'
+              - $ref: '#/components/schemas/EuclideanTerm'
+              - $ref: '#/components/schemas/ExactTerm'
+              - $ref: '#/components/schemas/FeaturesTerm'
+              - $ref: '#/components/schemas/GaussianKernelTerm'
+              - $ref: '#/components/schemas/GowerTerm'
+              - $ref: '#/components/schemas/HammingTerm'
+              - $ref: '#/components/schemas/HausdorffTerm'
+              - $ref: '#/components/schemas/HaversineTerm'
+              - $ref: '#/components/schemas/JaccardTerm'
+              - $ref: '#/components/schemas/JaroWinklerTerm'
+              - $ref: '#/components/schemas/KsTerm'
+              - $ref: '#/components/schemas/LevenshteinTerm'
+              - $ref: '#/components/schemas/MahalanobisTerm'
+              - $ref: '#/components/schemas/ManhattanTerm'
+              - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SemanticTerm'
+              - $ref: '#/components/schemas/SquaredEuclideanTerm'
+              - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TemplateTerm'
+              - $ref: '#/components/schemas/TfidfCosineTerm'
+              - $ref: '#/components/schemas/TimeTerm'
+              - $ref: '#/components/schemas/WeightedJaccardTerm'
+          - type: string
+            enum:
+            - autoregressive
+            - chamfer
+            - chebyshev
+            - cosine
+            - cross_correlation
+            - cyclic
+            - damerau
+            - distribution
+            - dtw
+            - euclidean
+            - exact
+            - features
+            - gaussian_kernel
+            - gower
+            - hamming
+            - hausdorff
+            - haversine
+            - jaccard
+            - jaro_winkler
+            - ks
+            - levenshtein
+            - mahalanobis
+            - manhattan
+            - minkowski
+            - semantic
+            - squared_euclidean
+            - summary
+            - template
+            - tfidf_cosine
+            - time
+            - weighted_jaccard
+          - type: 'null'
+        records:
+          type:
+          - array
+          - object
+          description: 'In place of a `query`: past records, or the reply of a range query.'
+      additionalProperties: false
+    PastAlert:
+      type: object
+      properties:
+        key:
+          type:
+          - string
+          - 'null'
+          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
+        labels:
+          type: object
+          description: Those of the key's series, or its key fields.
+          additionalProperties: {}
+        time:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        end:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        ended:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How its episode ended, or null if it was still open.
+        score:
+          type:
+          - number
+          - 'null'
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/MonitorReason'
+      required:
+      - end
+      - ended
+      - key
+      - labels
+      - reasons
+      - score
+      - time
+      additionalProperties: true
+    Backtest:
+      type: object
+      properties:
+        results:
+          type: array
+          description: The newest 10,000, oldest first.
+          items:
+            $ref: '#/components/schemas/PastAlert'
+        alerts:
+          type: integer
+          description: How many there were.
+        keys:
+          type: integer
+        records:
+          type: integer
+        warnings:
+          type: array
+          description: Prometheus's, as for a partial result.
+          items:
+            type: string
+      required:
+      - alerts
+      - keys
+      - records
+      - results
+      - warnings
+      additionalProperties: true
     MonitorKey:
       type: object
       properties:
@@ -10119,7 +10632,11 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes.
+          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
+        labels:
+          type: object
+          description: Those of the key's series, or its key fields.
+          additionalProperties: {}
         records:
           type: integer
         status:
@@ -10142,6 +10659,7 @@ components:
       - checked_at
       - episode
       - key
+      - labels
       - records
       - status
       additionalProperties: true
@@ -10176,7 +10694,7 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes.
+          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
         time:
           type:
           - string
@@ -10210,7 +10728,7 @@ components:
           type:
           - number
           - 'null'
-          description: -log10 of the p-value.
+          description: -log10 of the p-value. Against peers, 1 is the edge of the band.
         p_value:
           type:
           - number

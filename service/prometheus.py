@@ -48,9 +48,9 @@ def require_access(settings: Settings, team: str) -> None:
 
 @cache
 def _endpoint(url: str, headers: tuple[str, ...]) -> tuple[urllib3.HTTPConnectionPool, str, dict[str, str]]:
-    """The pool is bound to the one host."""
+    """The pool is bound to the one host. No gzip is asked for: it takes Prometheus longer than the query."""
     parts = urllib3.util.parse_url(url)
-    sent = {"Accept-Encoding": "gzip", "Content-Type": "application/x-www-form-urlencoded"}
+    sent = {"Content-Type": "application/x-www-form-urlencoded"}
     if parts.auth:
         sent["Authorization"] = f"Basic {b64encode(unquote_to_bytes(parts.auth)).decode()}"
     sent |= {name: value.strip() for name, _, value in (header.partition(":") for header in headers)}

@@ -1,6 +1,8 @@
 """Health checks and metrics."""
 
 import os
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 from flask import Response, g, request
@@ -17,6 +19,7 @@ from isopleth.service.api.requests import caller, service
 from isopleth.service.api.resource import Resource
 from isopleth.service.errors import STORE_ERRORS, not_migrated
 from isopleth.service.operations import monitors
+from isopleth.service.operations.monitors import key_gauges
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.store.migrate import is_migrated
 
@@ -47,19 +50,26 @@ def check_readiness() -> Json:
     return {"status": "ok"}
 
 
-class Stored:
-    """What the database knows, which is the same from every API machine. A team sees its monitors alone."""
+@dataclass(eq=False)
+class Found:
+    metrics: list[Metric]
 
     def collect(self) -> list[Metric]:
-        try:
-            if g.is_operator:
-                sources = offered("isopleth.service.operations", "metrics")
-                found = [metric for metrics in sources for metric in metrics(service())]
-            else:
-                found = monitors.metrics(service(), caller().team)
-        except STORE_ERRORS:
-            return [_database_up(False)]
-        return [_database_up(True), _explorer(), *found]
+        return self.metrics
+
+
+def _stored() -> bytes:
+    """What the database knows, which is the same from every API machine. A team sees its monitors alone."""
+    team = None if g.is_operator else caller().team
+    sources = (
+        [partial(monitors.metrics, team=team)] if team else offered("isopleth.service.operations", "metrics")
+    )
+    try:
+        found = [metric for metrics in sources for metric in metrics(service())]
+        by_key = key_gauges.exposition(service(), team)
+    except STORE_ERRORS:
+        return _outage()
+    return generate_latest(Found([_database_up(True), _explorer(), *found])) + by_key
 
 
 def _explorer() -> Metric:
@@ -80,11 +90,9 @@ class BrokerState:
         return [up]
 
 
-class Outage:
-    """For a caller whose key cannot be looked up. It tells no more than /readyz tells anyone."""
-
-    def collect(self) -> list[Metric]:
-        return [_database_up(False)]
+def _outage() -> bytes:
+    """Also for a caller whose key cannot be looked up. It tells no more than /readyz tells anyone."""
+    return generate_latest(Found([_database_up(False)]))
 
 
 def _database_up(is_up: bool) -> Metric:
@@ -98,9 +106,9 @@ def get_metrics() -> Response:
     An operator's key gets all of them. Another key gets those of its team's monitors.
     """
     registry = CollectorRegistry()
-    registry.register(Stored() if "caller" in g else Outage())
     if g.get("is_operator"):
         is_shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         registry.register(MultiProcessCollector(None) if is_shared else REGISTRY)
         registry.register(BrokerState())
-    return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    stored = _stored() if "caller" in g else _outage()
+    return Response(generate_latest(registry) + stored, content_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -76,12 +76,16 @@ def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json |
 
 
 def _sent(options: ReadOptions) -> Sent:
-    body, reply = bodies.unwrapped(body_in())[1], None
+    body = bodies.unwrapped(body_in())[1]
     if MAY_BE_OBJECT.match(body) and (b'"resultType"' in body or b'"errorType"' in body):
-        # Else it is NDJSON, or the reader of records says what is wrong.
-        with suppress(InputError):
-            reply = json_in()
-    return range_replies.read(reply) if range_replies.is_reply(reply) else partial(records_in, options)
+        with range_replies.uncollected():
+            reply = None
+            # Else it is NDJSON, or the reader of records says what is wrong.
+            with suppress(InputError):
+                reply = json_in()
+            if range_replies.is_reply(reply):
+                return range_replies.read(reply)
+    return partial(records_in, options)
 
 
 @blueprint.call("POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest)

@@ -1,12 +1,10 @@
 """/v1/peer-checks"""
 
-import gc
-
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.monitoring.peers import PeerOptions
 from isopleth.service.api.requests import json_in
 from isopleth.service.api.resource import Resource
-from isopleth.service.operations import peer_checks
+from isopleth.service.operations import peer_checks, range_replies
 from isopleth.service.schemas.peer_checks import RANGE_REPLY, PeerCheck
 
 blueprint = Resource("peer-checks", "Series judged against the rest of their fleet.", interruptible=True)
@@ -15,9 +13,5 @@ blueprint = Resource("peer-checks", "Series judged against the rest of their fle
 @blueprint.call("POST", "/v1/peer-checks", {200: PeerCheck}, query={"options": PeerOptions}, body=RANGE_REPLY)
 def check_peers(options: PeerOptions) -> Json:
     """Name the series that left the pack"""
-    # Each sample is a list, and the collector would spend longer scanning them than the check takes.
-    gc.disable()
-    try:
+    with range_replies.uncollected():
         return peer_checks.check(json_in(), options)
-    finally:
-        gc.enable()

@@ -1,5 +1,8 @@
 """The reply of a Prometheus range query, as arrays."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -33,6 +36,16 @@ class Matrix:
     def series(self) -> np.ndarray:
         """That of each sample."""
         return np.repeat(np.arange(len(self.labels)), self.counts)
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """For parsing a reply. Each sample is a list, and the collector would spend longer scanning them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def is_reply(sent: Any) -> bool:

@@ -6,16 +6,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from sqlalchemy import ColumnElement, Connection, Select, Subquery, func, select
 
 from isopleth.service.context import Service
-from isopleth.service.operations.monitors.definition import Monitor
-from isopleth.service.operations.monitors.key_gauges import KeyGauges
 from isopleth.service.operations.monitors.keys import KEY_STATUSES, with_status
 from isopleth.service.operations.monitors.polling import STATE
 from isopleth.service.store.relations import DELETED
-from isopleth.service.store.relations.monitors import monitor_polls as polls
 from isopleth.service.store.relations.monitors import monitors
 
 NAMED = monitors.c.team, monitors.c.name
-IS_LISTED = monitors.c.team != DELETED
 
 
 def _totals(keys: Subquery) -> Select:
@@ -35,14 +31,12 @@ def _totals(keys: Subquery) -> Select:
 
 def metrics(service: Service, team: str | None = None) -> list[Metric]:
     """Of one team's monitors, or of all."""
-    chosen = IS_LISTED if team is None else monitors.c.team == team
-    by_key = KeyGauges(service.settings.metrics_bands)
     with service.database.read() as connection:
-        found = [*_of_monitors(connection, chosen), *_of_queries(connection, chosen)]
-        query = select(monitors, polls.c.judged_until).outerjoin(polls, polls.c.monitor == monitors.c.id)
-        for row in connection.execute(query.where(chosen)).all():
-            by_key.add(connection, Monitor(row))
-    return [*found, *by_key.families]
+        return [*_of_monitors(connection, of_team(team)), *_of_queries(connection, of_team(team))]
+
+
+def of_team(team: str | None) -> ColumnElement[bool]:
+    return monitors.c.team != DELETED if team is None else monitors.c.team == team
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:

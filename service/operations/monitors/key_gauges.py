@@ -1,27 +1,36 @@
-"""Each key's value, band and state for Prometheus, under the key's own labels."""
+"""Each key's value, band and state for Prometheus, under the key's own labels.
 
+The text is written here, since prometheus_client would escape a key's labels again for each of its series.
+"""
+
+import math
 import time
+from collections import defaultdict
 
 import numpy as np
 import orjson
-from prometheus_client.core import Metric
 from sqlalchemy import Connection, Row, select
 
 from isopleth.algorithms.core.reservations import reserve
-from isopleth.algorithms.monitoring.rows import BAND, scores
+from isopleth.algorithms.monitoring.rows import BAND, row_type, scores
+from isopleth.service.context import Service
 from isopleth.service.operations.monitors.definition import Monitor
+from isopleth.service.operations.monitors.gauges import of_team
 from isopleth.service.operations.monitors.keys import NO_DATA, labels_of, with_status
 from isopleth.service.operations.monitors.labels import COPIED, exported
+from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.operations.monitors.polling import silent_seconds
-from isopleth.service.store.relations.monitors import monitor_keys
+from isopleth.service.store.relations.monitors import monitor_keys, monitors
+from isopleth.service.store.relations.monitors import monitor_polls as polls
 
 # The limit is each monitor's own, so that a storm in one hides nothing of another.
 MAX_ALERTING_SERIES = 1000
 MAX_BLAMED_FIELDS = 5
-# The six series of a value, as samples and as text.
-BYTES_PER_VALUE = 12_000
+# The six lines of a value, and their copies on the way out.
+BYTES_PER_VALUE = 8000
 STATES = {"normal": 0, "outlier": 1, NO_DATA: 3, "insufficient_data": 4, "unscored": 4}
 ALERTING = 2
+NUMBERS = ("value", *BAND)
 MEANINGS = {
     "alerting": "1 for each key in an episode.",
     "alert_value": "The value with which a key's episode alerted.",
@@ -34,25 +43,43 @@ MEANINGS = {
     "score": "-log10 of its p-value. Against peers, 1 is the edge of the band.",
     "state": "0 normal, 1 outlier, 2 alerting, 3 no data, 4 not judged.",
 }
+Lines = dict[str, list[str]]
+
+
+def exposition(service: Service, team: str | None) -> bytes:
+    """Of one team's monitors, or of all."""
+    lines: Lines = defaultdict(list)
+    query = select(monitors, polls.c.judged_until).outerjoin(polls, polls.c.monitor == monitors.c.id)
+    with service.database.read() as connection:
+        for monitor in map(Monitor, connection.execute(query.where(of_team(team))).all()):
+            if monitor.layout:
+                KeyGauges(monitor, monitor.layout, lines).add(connection, service.settings.metrics_bands)
+    parts = []
+    for name, meaning in MEANINGS.items():
+        parts += [f"# HELP isopleth_monitor_{name} {meaning}\n# TYPE isopleth_monitor_{name} gauge\n"]
+        parts += lines[name]
+    return "".join(parts).encode()
+
+
+def _written(labels: dict[str, str]) -> str:
+    """The names are valid already."""
+    escaped = (
+        value.replace("\\", r"\\").replace("\n", r"\n").replace('"', r"\"") for value in labels.values()
+    )
+    return ",".join(sorted(map('{}="{}"'.format, labels, escaped)))
 
 
 class KeyGauges:
-    def __init__(self, most_values: int) -> None:
-        self._most_values, self._values = most_values, 0
-        self._gauges = {
-            name: Metric(f"isopleth_monitor_{name}", text, "gauge") for name, text in MEANINGS.items()
-        }
+    """Of one monitor, whose row has its `judged_until` too."""
 
-    @property
-    def families(self) -> list[Metric]:
-        return list(self._gauges.values())
+    def __init__(self, monitor: Monitor, layout: Layout, lines: Lines) -> None:
+        self._monitor, self._layout, self._lines = monitor, layout, lines
+        self._row_type = row_type(len(layout.fields), layout.counter_places)
+        self._fields = [_written({"field": name}) for name in layout.fields]
 
-    def add(self, connection: Connection, monitor: Monitor) -> None:
-        """The monitor's row has its `judged_until` too."""
-        if not (layout := monitor.layout):
-            return
-        found = with_status(monitor_keys.c.monitor == monitor.row.id)
-        most = self._most_values // max(len(layout.fields), 1)
+    def add(self, connection: Connection, most_values: int) -> None:
+        found, width = with_status(monitor_keys.c.monitor == self._monitor.row.id), max(len(self._fields), 1)
+        most = most_values // width
         # Those in trouble go first, and those that are gone last.
         order = found.c.alerting.desc(), found.c.missed.desc(), found.c.status == NO_DATA, found.c.key
         rows = connection.execute(select(found).order_by(*order).limit(max(most, MAX_ALERTING_SERIES))).all()
@@ -60,55 +87,51 @@ class KeyGauges:
         if rows and (rows[-1].alerting or rows[-1].missed):
             query = select(found).where(found.c.missed).order_by(found.c.key).limit(MAX_ALERTING_SERIES)
             missed = list(connection.execute(query))
-        self._values += min(len(rows), most) * max(len(layout.fields), 1)
-        reserve(BYTES_PER_VALUE * self._values)
-        self._add_alerts(monitor, [row for row in rows[:MAX_ALERTING_SERIES] if row.alerting])
+        reserve(BYTES_PER_VALUE * (len(self._lines["value"]) + min(len(rows), most) * width))
+        for row in rows[:MAX_ALERTING_SERIES]:
+            if row.alerting:
+                self._add_alert(row)
         for row in missed[:MAX_ALERTING_SERIES]:
-            self._put("no_data", _with_copies(_labels(monitor, row)), 1)
-        self._add_bands(monitor, [row for row in rows[:most] if row.missed or row.status != NO_DATA])
+            self._put("no_data", self._labels(row, with_copies=True), 1.0)
+        self._add_bands([row for row in rows[:most] if row.missed or row.status != NO_DATA])
 
-    def _put(self, name: str, labels: dict[str, str], value: float) -> None:
-        if value == value:
-            self._gauges[name].add_sample(self._gauges[name].name, labels, value)
+    def _labels(self, row: Row, *, with_copies: bool = False) -> str:
+        labels, monitor = exported(labels_of(row, self._layout)), self._monitor.row
+        if with_copies:
+            labels |= {copy: labels[name] for name, copy in COPIED.items() if name in labels}
+        return _written(
+            labels | {"team": monitor.team, "monitor": monitor.name, "key": orjson.loads(row.key) or ""}
+        )
 
-    def _add_alerts(self, monitor: Monitor, rows: list[Row]) -> None:
-        assert monitor.layout
-        fields, row_type = monitor.layout.fields, monitor.watch(monitor.layout).row_type
-        for row in rows:
-            self._put("alerting", _with_copies(labels := _labels(monitor, row)), 1)
-            for readings in np.frombuffer(row.paged or b"", row_type)["fields"]:
-                for at in np.flatnonzero(readings["cause"])[:MAX_BLAMED_FIELDS]:
-                    for name in ("value", "expected"):
-                        self._put(f"alert_{name}", labels | {"field": fields[at]}, float(readings[name][at]))
+    def _put(self, name: str, labels: str, value: float) -> None:
+        if math.isfinite(value):
+            self._lines[name].append(f"isopleth_monitor_{name}{{{labels}}} {value}\n")
 
-    def _add_bands(self, monitor: Monitor, rows: list[Row]) -> None:
-        assert monitor.layout
-        fields, row_type = monitor.layout.fields, monitor.watch(monitor.layout).row_type
-        is_behind, nothing = _is_behind(monitor), bytes(row_type.itemsize)
-        newest = np.frombuffer(b"".join(row.newest or nothing for row in rows), row_type)
-        bands = np.stack([newest["fields"][name] for name in ("value", *BAND)], axis=-1).tolist()
+    def _add_alert(self, row: Row) -> None:
+        self._put("alerting", self._labels(row, with_copies=True), 1.0)
+        for readings in np.frombuffer(row.paged or b"", self._row_type)["fields"]:
+            for at in np.flatnonzero(readings["cause"])[:MAX_BLAMED_FIELDS]:
+                for name in ("value", "expected"):
+                    self._put(
+                        f"alert_{name}", f"{self._labels(row)},{self._fields[at]}", float(readings[name][at])
+                    )
+
+    def _add_bands(self, rows: list[Row]) -> None:
+        is_behind, nothing = self._is_behind(), bytes(self._row_type.itemsize)
+        newest = np.frombuffer(b"".join(row.newest or nothing for row in rows), self._row_type)
+        bands = np.stack([newest["fields"][name] for name in NUMBERS], axis=-1).tolist()
         for row, score, band in zip(rows, scores(newest).tolist(), bands, strict=True):
-            labels, state = _labels(monitor, row), STATES["unscored" if is_behind else row.status]
+            labels, state = self._labels(row), STATES["unscored" if is_behind else row.status]
             self._put("state", labels, ALERTING if row.alerting else state)
             if row.newest and row.status != NO_DATA and not is_behind:
                 self._put("score", labels, score)
-                for field, numbers in zip(fields, band, strict=True):
-                    of_field = labels | {"field": field}
-                    for name, number in zip(("value", *BAND), numbers, strict=True):
-                        self._put(name, of_field, number)
+                for field, numbers in zip(self._fields, band, strict=True):
+                    for name, number in zip(NUMBERS, numbers, strict=True):
+                        self._put(name, f"{labels},{field}", number)
 
-
-def _labels(monitor: Monitor, row: Row) -> dict[str, str]:
-    ours = {"team": monitor.row.team, "monitor": monitor.row.name, "key": orjson.loads(row.key) or ""}
-    return ours | exported(labels_of(row, monitor.layout))
-
-
-def _with_copies(labels: dict[str, str]) -> dict[str, str]:
-    return labels | {copy: labels[name] for name, copy in COPIED.items() if name in labels}
-
-
-def _is_behind(monitor: Monitor) -> bool:
-    """Prometheus would store the values of a backfill as if they were now."""
-    if (until := monitor.row.judged_until) is None:
-        return False
-    return time.time() - until > monitor.settings["delay"] + silent_seconds(monitor.settings["step"])
+    def _is_behind(self) -> bool:
+        """Prometheus would store the values of a backfill as if they were now."""
+        until, settings = self._monitor.row.judged_until, self._monitor.settings
+        return until is not None and time.time() - until > settings["delay"] + silent_seconds(
+            settings["step"]
+        )

@@ -143,14 +143,13 @@ class Query:
                 raise
 
     def _matrix(self, first: int, last: int, seconds: float = prometheus.QUERY_SECONDS) -> Matrix:
-        settings = self._caller.service.settings
+        settings, progress = self._caller.service.settings, self._caller.progress
         prometheus.require_access(settings, self._caller.team)
         times = {"start": self.time_of(first), "end": self.time_of(last), "step": self.step}
         form = {"query": self._settings["query"], **{name: f"{at:.3f}" for name, at in times.items()}}
         try:
-            matrix = range_replies.read(
-                prometheus.query_range(settings, form, self._caller.progress, seconds)
-            )
+            with range_replies.uncollected():
+                matrix = range_replies.read(prometheus.query_range(settings, form, progress, seconds))
         except InputError as error:
             if error.code == "too_large":
                 raise
