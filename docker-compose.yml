@@ -70,7 +70,7 @@ services:
     command: [isopleth, worker]
     restart: unless-stopped
     depends_on: *after-migration
-    # It publishes no port, and goes out only to download a sentence model.
+    # It publishes no port, and goes out only for a sentence model, or to query Prometheus.
     networks: [private, public]
     healthcheck:
       test: [CMD, isopleth, migrate, --check]

@@ -13,7 +13,7 @@ from tests.support.servers import eventually
 from tests.support.service import Running, each_backend, running_service
 
 MONITOR = "/v1/monitors/latency"
-MEASURED_STEPS, MINUTES_AHEAD = 2, 15
+MEASURED_STEPS, MINUTES_AHEAD = 1, 15
 
 
 def holding(prometheus: Prometheus, series: int, minutes: int) -> Prometheus:

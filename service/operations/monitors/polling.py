@@ -35,6 +35,7 @@ LASTING_FAILURES = 3
 KEPT_RECORDS = 20_000_000
 # A series that comes once a week keeps its history.
 GONE_SECONDS = 8 * DAY
+MAX_HELD_KEYS = 100_000
 MAX_WARNINGS, LONGEST_WARNING = 10, 500
 STATE = select(monitors, polls).join_from(monitors, polls, polls.c.monitor == monitors.c.id)
 
@@ -147,8 +148,11 @@ class Poll:
     def _polled(self, connection: Connection, monitor: Monitor, series: int) -> Polled:
         query, window = self._query, monitor.settings["window"]
         kept, silence = Window.of(window, 1).max_records, silent_seconds(query.step)
+        held = connection.scalar(select(func.count()).where(keys.c.monitor == self._id)) or 0
+        if held > MAX_HELD_KEYS:
+            detail = f"The query has had over {MAX_HELD_KEYS:,} series. Delete idle keys, and aggregate the"
+            raise QueryError("size", f"{detail} label that keeps changing.")
         if window is None:
-            held = connection.scalar(select(func.count()).where(keys.c.monitor == self._id)) or 0
             kept = min(kept, max(DEFAULT_RECORDS, KEPT_RECORDS // max(held, series)))
         # Steps that were missed page only if their fault is recent.
         live_from = max(monitor.row.started_at + query.step / 2, query.time_of(query.newest) - silence)

@@ -156,7 +156,7 @@ class Query:
             raise QueryError("execution", f"The query's result cannot be judged: {error.detail}") from None
         if len(matrix.labels) > MAX_KEYS:
             detail = f"The query gives {len(matrix.labels):,} series, and a monitor takes {MAX_KEYS:,}."
-            raise QueryError("size", f"{detail} Aggregate them, or use several monitors.")
+            raise QueryError("execution", f"{detail} Aggregate them, or use several monitors.")
         # A cache in front of Prometheus may widen the range, and no step may be judged twice.
         steps = self._steps_of(matrix)
         return _only(matrix, (steps >= first) & (steps <= last))

@@ -12,7 +12,7 @@ from sqlalchemy import func, select
 from isopleth.algorithms.monitoring.history import History
 from isopleth.service.api.calls import Call
 from isopleth.service.errors import Problem
-from isopleth.service.operations.monitors import checks, lifecycle
+from isopleth.service.operations.monitors import arrivals, lifecycle
 from isopleth.service.store import bulk, monitor_rows
 from isopleth.service.store.relations.monitors import monitor_keys, monitor_pages
 from isopleth.workers.sweeper import sweep_once
@@ -54,7 +54,7 @@ def test_only_checks_of_the_same_monitor_wait_for_a_slow_one(make_api, backend):
 def test_a_check_in_chunks_and_steps_gives_and_stores_the_same(each_api, monkeypatch):
     start(each_api)
     expected = check(each_api, SENT[100:], "alone")
-    monkeypatch.setattr(checks, "VALUES_PER_CHUNK", 99)
+    monkeypatch.setattr(arrivals, "VALUES_PER_CHUNK", 99)
     monkeypatch.setattr(bulk, "ROWS_PER_PIECE", 2)
     assert check(each_api, SENT[100:]) == expected
     assert each_api.table(f"{PATH}/history") == each_api.table("/v1/monitors/alone/history")
@@ -86,7 +86,7 @@ def test_a_check_that_is_stopped_midway_is_not_learned(api, monkeypatch, distanc
     reports = count()
     start(api, distance=distance)
     with monkeypatch.context() as patch:
-        patch.setattr(checks, "VALUES_PER_CHUNK", 99)
+        patch.setattr(arrivals, "VALUES_PER_CHUNK", 99)
         patch.setattr(Call, "_check", third_report_fails)
         problem(api.post(f"{PATH}/checks", json=SENT[100:]), 422, "time_limit")
     assert check(api, SENT[300:]) == check(api, SENT[300:], "alone")
@@ -123,7 +123,7 @@ def test_many_verdicts_are_given_again_under_their_idempotency_key(each_api):
 
 def test_too_many_keys_are_refused(api):
     start(api)
-    body = "host,time,value\n" + "".join(f"h{n},1700000000,1\n" for n in range(checks.MAX_KEYS + 1))
+    body = "host,time,value\n" + "".join(f"h{n},1700000000,1\n" for n in range(arrivals.MAX_KEYS + 1))
     assert "keys in one check" in problem(api.post(f"{PATH}/checks", data=body), 413)["detail"]
 
 
@@ -153,7 +153,7 @@ def test_a_last_chunk_with_few_new_records_is_stored_in_its_place(api, monkeypat
     start(api, window=64)
     sent = SENT[100:601] + SENT[600:601] * 499
     expected = check(api, sent, "alone")
-    monkeypatch.setattr(checks, "VALUES_PER_CHUNK", 500)
+    monkeypatch.setattr(arrivals, "VALUES_PER_CHUNK", 500)
     assert check(api, sent) == expected
     assert check(api, SENT[601:602]) == check(api, SENT[601:602], "alone")
     assert api.table(f"{PATH}/history") == api.table("/v1/monitors/alone/history")

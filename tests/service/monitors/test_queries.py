@@ -188,6 +188,19 @@ def test_a_series_that_ends_pages_for_a_day_and_is_deleted_after_eight(each_api,
         assert (list(by("host", each_api, "no_data")), call(each_api, "GET", PATH)["keys"]) == (paging, keys)
 
 
+def test_series_that_keep_changing_stop_the_monitor_until_idle_keys_are_deleted(
+    api, source, clock, monkeypatch
+):
+    monkeypatch.setattr(polling, "MAX_HELD_KEYS", 2)
+    put(api, query="load")
+    for n in range(4):
+        source.series = [({"request": str(n)}, steady(n))]
+        state = minutes(api, clock, 1)
+    assert "Delete idle keys" in state["error"]["detail"]
+    assert call(api, "DELETE", f"{PATH}/keys?idle=100") == {"deleted": 2}
+    assert minutes(api, clock, 1)["status"] == "live"
+
+
 def test_a_step_on_which_the_query_always_fails_is_skipped_but_a_broken_query_waits(api, source, clock):
     fleet(source, 1)
     bad = clock.start - 60 * np.array([50, 49])
