@@ -65,6 +65,7 @@ def delete_monitor(name: str) -> None:
     query={"mode": CheckOptions, "options": ReadOptions},
     body=records_body([schemas.MEASUREMENT]),
     headers=[IDEMPOTENCY_KEY],
+    read_only={"learn": False},
 )
 def check_records(name: str, mode: CheckOptions, options: ReadOptions) -> Json | Response:
     """Judge records in order against those before them, and learn them
@@ -88,7 +89,7 @@ def _sent(options: ReadOptions) -> Sent:
     return partial(records_in, options)
 
 
-@blueprint.call("POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest)
+@blueprint.call("POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest, read_only=True)
 def backtest(body: Json) -> Json:
     """List the alerts that a monitor's settings would have raised, and store nothing"""
     records, distance = body.pop("records", None), body.pop("distance", None)

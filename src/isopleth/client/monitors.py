@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from isopleth.client.frames import Records, json_body, results_frame, settings_body, to_frame
+from isopleth.client.frames import Records, json_body, settings_body, to_frame
 from isopleth.client.resource import Resource
 from isopleth.client.transport import Json, Transport
 
@@ -32,7 +32,7 @@ def _is_range_reply(records: Records) -> bool:
 
 def backtest(transport: Transport, records: Records | None, settings: Json) -> "pd.DataFrame":
     reply = transport.json("POST", "/backtests", body=settings_body({**settings, "records": records}))
-    frame = results_frame(reply.pop("results"))
+    frame = transport.frame(reply.pop("results"))
     frame.attrs = reply
     return frame
 
