@@ -54,6 +54,8 @@ feed.delete()
 
 monitor = client.put_monitor("light")
 assert len(monitor.check([{"load": 1}, {"load": 2}])) == len(monitor.history()) == 2
+tried = client.backtest([{"load": load} for load in [1] * 50 + [9]])
+assert ([alert["reasons"][0]["value"] for alert in tried], tried.attrs["records"]) == ([9], 51)
 monitor.delete()
 
 for call, advice in ((lambda: client.link([], []), "[frames]"), (lambda: isopleth.KMeans, "package")):

@@ -16,7 +16,7 @@ from isopleth.client.errors import ServiceError
 from isopleth.client.feeds import Feed
 from isopleth.client.frames import Records, json_body, records_body, require, settings_body, to_frame
 from isopleth.client.models import Dataset, Model
-from isopleth.client.monitors import Monitor
+from isopleth.client.monitors import Monitor, backtest
 from isopleth.client.transport import Transport, segment
 
 if TYPE_CHECKING:
@@ -280,6 +280,18 @@ class Client:
 
     def monitors(self) -> list[Monitor]:
         return Monitor._all(self._transport)
+
+    def backtest(self, records: Records | None = None, **settings: Any) -> "pd.DataFrame":
+        """The alerts that a monitor with these settings would have raised. Nothing is stored.
+
+        Parameters
+        ----------
+        records
+            Past records as a frame or a list, or the reply of a range query. Leave out with a `query`.
+        settings
+            Those of a monitor, such as `query="up", backfill="7d"`.
+        """
+        return backtest(self._transport, records, settings)
 
     def peer_check(self, prometheus_reply: Mapping[str, Any], **options: Any) -> "pd.DataFrame":
         """One row for each series of a range query's reply. `band` and `warnings` are in `attrs`."""
