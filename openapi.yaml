@@ -3446,6 +3446,7 @@ paths:
                 records: 9000
                 keys: 3
                 alerting: 1
+                no_data: 0
                 created_at: '2027-01-02T08:00:00.000Z'
         '201':
           description: Created
@@ -3481,6 +3482,7 @@ paths:
                 records: 9000
                 keys: 3
                 alerting: 1
+                no_data: 0
                 created_at: '2027-01-02T08:00:00.000Z'
         '400':
           $ref: '#/components/responses/Problem400'
@@ -3563,6 +3565,7 @@ paths:
                 records: 9000
                 keys: 3
                 alerting: 1
+                no_data: 0
                 created_at: '2027-01-02T08:00:00.000Z'
         '401':
           $ref: '#/components/responses/Problem401'
@@ -3644,6 +3647,7 @@ paths:
                   records: 9000
                   keys: 3
                   alerting: 1
+                  no_data: 0
                   created_at: '2027-01-02T08:00:00.000Z'
                 next: null
         '401':
@@ -3655,6 +3659,12 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       parameters:
+      - in: query
+        name: search
+        description: Only those with this text in their name, in any case.
+        schema:
+          type: string
+        required: false
       - in: query
         name: limit
         description: The most items on a page.
@@ -3927,7 +3937,7 @@ paths:
       x-read-only: true
   /v1/monitors/{name}/keys:
     get:
-      summary: List a monitor's keys, each with its latest status
+      summary: List or search a monitor's keys, each with its latest status
       tags:
       - monitors
       operationId: list_monitor_keys
@@ -3946,6 +3956,8 @@ paths:
                   records: 3000
                   status: outlier
                   episode: 2
+                  alerting: true
+                  time: '2027-01-02T08:00:00Z'
                   checked_at: '2027-01-02T08:00:00.000Z'
                 next: null
         '401':
@@ -3963,6 +3975,39 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       parameters:
+      - in: query
+        name: key
+        description: Only this key.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: search
+        description: 'Terms that must all match, in any case: part of the key, `zone=eu` for the start of a label,
+          or `zone="eu-1"` for all of it.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: only
+        description: Only the keys in this state.
+        schema:
+          type: string
+          enum:
+          - alerting
+          - no_data
+        required: false
+      - in: query
+        name: order
+        description: 'With `trouble`: keys in an episode, silent keys, outliers, and then the rest. A key whose
+          state changes between pages may be missed, or come twice.'
+        schema:
+          type: string
+          enum:
+          - key
+          - trouble
+          default: key
+        required: false
       - in: query
         name: limit
         description: The most items on a page.
@@ -4154,6 +4199,195 @@ paths:
           - arrow
           - parquet
           default: json
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/monitors/{name}/episodes:
+    get:
+      summary: List a key's episodes in the window, newest first
+      tags:
+      - monitors
+      operationId: list_monitor_episodes
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/EpisodePage'
+              example:
+                items:
+                - alerted: true
+                  start: '2027-01-02T08:00:00Z'
+                  end: null
+                  ending: null
+                  time: '2027-01-02T08:00:00Z'
+                  episode: 2
+                  score: 7.0
+                  p_value: 1.0e-07
+                  expected:
+                    cpu: 0.21
+                  lower:
+                    cpu: 0.12
+                  upper:
+                    cpu: 0.3
+                  reasons:
+                  - field: cpu
+                    kind: value
+                    value: 0.93
+                    expected: 0.21
+                    message: cpu is 0.93, above the 0.21 expected (0.12 to 0.3 is usual).
+                next: null
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: key
+        description: The key. Leave it out for a monitor that has none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/monitors/{name}/charts:
+    get:
+      summary: Read a key's number fields with their bands, thinned for drawing
+      description: Past 1,200 records, each 600th of the period keeps its lowest value, its highest and its first
+        outlier.
+      tags:
+      - monitors
+      operationId: list_monitor_charts
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/MonitorCharts'
+              example:
+                items:
+                - field: cpu
+                  is_rate: false
+                  time:
+                  - 1798876740000
+                  - 1798876800000
+                  value:
+                  - 0.2
+                  - 0.93
+                  expected:
+                  - 0.21
+                  - 0.21
+                  lower:
+                  - 0.12
+                  - 0.12
+                  upper:
+                  - 0.3
+                  - 0.3
+                  outliers:
+                  - 1
+                  gaps: []
+                next: null
+                start: 1798876740000
+                end: 1798876800000
+                records: 2
+                episodes:
+                - - 1798876800000
+                  - 1798876800000
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: key
+        description: The key. Leave it out for a monitor that has none.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: start
+        description: From this time on, in ISO 8601 or since the epoch.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: end
+        description: Up to this time. If omitted, up to the newest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: last
+        description: 'In place of `start`: a duration such as `6h`, or `all`. With neither, the last 360 records,
+          or enough to show a recent episode whole.'
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
         required: false
       x-read-only: true
     parameters:
@@ -10893,6 +11127,9 @@ components:
         alerting:
           type: integer
           description: How many keys are in an episode that is not history.
+        no_data:
+          type: integer
+          description: How many keys are silent.
         polling:
           description: How its `query` is doing.
           anyOf:
@@ -10907,6 +11144,7 @@ components:
       - distance
       - keys
       - name
+      - no_data
       - polling
       - records
       additionalProperties: true
@@ -11366,16 +11604,27 @@ components:
           - integer
           - 'null'
           description: The open episode, if there is one.
+        alerting:
+          type: boolean
+          description: Whether it is in an episode that is not history.
+        time:
+          type:
+          - string
+          - 'null'
+          format: date-time
+          description: That of its newest record.
         checked_at:
           type: string
           format: date-time
       required:
+      - alerting
       - checked_at
       - episode
       - key
       - labels
       - records
       - status
+      - time
       additionalProperties: true
     MonitorKeyPage:
       type: object
@@ -11534,6 +11783,200 @@ components:
       required:
       - items
       - next
+      additionalProperties: true
+    Episode:
+      type: object
+      properties:
+        episode:
+          type: integer
+        alerted:
+          type: boolean
+          description: False if it has not lasted `min_duration`.
+        start:
+          type: string
+          format: date-time
+        end:
+          type:
+          - string
+          - 'null'
+          format: date-time
+        ending:
+          type:
+          - string
+          - 'null'
+          enum:
+          - null
+          - recovered
+          - new_normal
+          description: How it ended, or null while it is open.
+        time:
+          type: string
+          format: date-time
+          description: Of the outlier that alerted, or else its first. The rest is that verdict.
+        score:
+          type:
+          - number
+          - 'null'
+        p_value:
+          type:
+          - number
+          - 'null'
+        expected:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The forecast, for each number field.
+        lower:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The lower edge of the band, for each number field.
+        upper:
+          type:
+          - object
+          - 'null'
+          additionalProperties:
+            type:
+            - number
+            - 'null'
+          description: The upper edge of the band, for each number field.
+        reasons:
+          type: array
+          items:
+            $ref: '#/components/schemas/MonitorReason'
+      required:
+      - alerted
+      - end
+      - ending
+      - episode
+      - expected
+      - lower
+      - p_value
+      - reasons
+      - score
+      - start
+      - time
+      - upper
+      additionalProperties: true
+    EpisodePage:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Episode'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+      required:
+      - items
+      - next
+      additionalProperties: true
+    FieldChart:
+      type: object
+      properties:
+        field:
+          type: string
+        is_rate:
+          type: boolean
+          description: True for a counter, whose rate is given.
+        time:
+          type: array
+          items:
+            type: number
+          description: In milliseconds since the epoch, and in order.
+        value:
+          type: array
+          items:
+            type: number
+          description: Records without one are left out.
+        expected:
+          type: array
+          items:
+            type:
+            - number
+            - 'null'
+          description: The forecast.
+        lower:
+          type: array
+          items:
+            type:
+            - number
+            - 'null'
+          description: An edge of the band.
+        upper:
+          type: array
+          items:
+            type:
+            - number
+            - 'null'
+          description: An edge of the band.
+        outliers:
+          type: array
+          items:
+            type: integer
+          description: The places of the points that are outliers.
+        gaps:
+          type: array
+          items:
+            type: integer
+          description: The places of the points that follow a gap.
+      required:
+      - expected
+      - field
+      - gaps
+      - is_rate
+      - lower
+      - outliers
+      - time
+      - upper
+      - value
+      additionalProperties: true
+    MonitorCharts:
+      type: object
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/FieldChart'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+        start:
+          type: number
+          description: In milliseconds since the epoch.
+        end:
+          type: number
+          description: In milliseconds since the epoch.
+        records:
+          type: integer
+          description: How many the period has.
+        episodes:
+          type: array
+          items:
+            type: array
+            items:
+              type: number
+            description: An episode's start and end.
+      required:
+      - end
+      - episodes
+      - items
+      - next
+      - records
+      - start
       additionalProperties: true
     PeerInterval:
       type: object

@@ -15,7 +15,16 @@ from isopleth.service.api.replies import json_out, table_out
 from isopleth.service.api.requests import body_in, caller, json_in, once, records_in
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, Resource, records_body, table_of
 from isopleth.service.operations import range_replies
-from isopleth.service.operations.monitors import backtests, checks, history_table, keys, lifecycle
+from isopleth.service.operations.monitors import (
+    backtests,
+    charts,
+    checks,
+    episodes,
+    history_table,
+    key_list,
+    keys,
+    lifecycle,
+)
 from isopleth.service.operations.monitors.arrivals import Sent
 from isopleth.service.operations.monitors.checks import CheckOptions
 from isopleth.service.operations.monitors.definition import MonitorOptions
@@ -40,10 +49,15 @@ def put_monitor(name: str, body: Json) -> tuple[Json, int]:
     return get_monitor(name), 201 if is_new else 200
 
 
-@blueprint.call("GET", "/v1/monitors", {200: page_of(schemas.Monitor)}, query={"page": Page})
-def list_monitors(page: Page) -> Json:
+@blueprint.call(
+    "GET",
+    "/v1/monitors",
+    {200: page_of(schemas.Monitor)},
+    query={"asked": lifecycle.MonitorFilter, "page": Page},
+)
+def list_monitors(asked: lifecycle.MonitorFilter, page: Page) -> Json:
     """List the monitors, oldest first"""
-    return lifecycle.listed(caller(), page)
+    return lifecycle.listed(caller(), asked, page)
 
 
 @blueprint.call("GET", MONITOR, {200: schemas.Monitor})
@@ -89,17 +103,24 @@ def _sent(options: ReadOptions) -> Sent:
     return partial(records_in, options)
 
 
-@blueprint.call("POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest, read_only=True)
+@blueprint.call(
+    "POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest, read_only=True
+)
 def backtest(body: Json) -> Json:
     """List the alerts that a monitor's settings would have raised, and store nothing"""
     records, distance = body.pop("records", None), body.pop("distance", None)
     return backtests.run(caller(), lifecycle.settings_of(MonitorOptions(**body), distance), records)
 
 
-@blueprint.call("GET", f"{MONITOR}/keys", {200: page_of(schemas.MonitorKey)}, query={"page": Page})
-def list_monitor_keys(name: str, page: Page) -> Json:
-    """List a monitor's keys, each with its latest status"""
-    return keys.listed(caller(), name, page)
+@blueprint.call(
+    "GET",
+    f"{MONITOR}/keys",
+    {200: page_of(schemas.MonitorKey)},
+    query={"asked": key_list.KeyFilter, "page": Page},
+)
+def list_monitor_keys(name: str, asked: key_list.KeyFilter, page: Page) -> Json:
+    """List or search a monitor's keys, each with its latest status"""
+    return key_list.listed(caller(), name, asked, page)
 
 
 @blueprint.call("DELETE", f"{MONITOR}/keys", {200: schemas.DeletedKeys}, query={"asked": KeySelection})
@@ -118,3 +139,25 @@ def get_monitor_history(name: str, selection: RecordSelection, page: TablePage) 
     """Read the records in the window, with their verdicts"""
     table, cursor = history_table.history(caller(), name, selection, page)
     return page_reply(json_rows(table), cursor) if page.format == "json" else table_out(table, page)
+
+
+@blueprint.call(
+    "GET",
+    f"{MONITOR}/episodes",
+    {200: page_of(schemas.Episode)},
+    query={"asked": episodes.OneKey, "page": Page},
+)
+def list_monitor_episodes(name: str, asked: episodes.OneKey, page: Page) -> Json:
+    """List a key's episodes in the window, newest first"""
+    return episodes.listed(caller(), name, asked, page)
+
+
+@blueprint.call(
+    "GET", f"{MONITOR}/charts", {200: schemas.MonitorCharts}, query={"asked": charts.Period, "page": Page}
+)
+def list_monitor_charts(name: str, asked: charts.Period, page: Page) -> Json:
+    """Read a key's number fields with their bands, thinned for drawing
+
+    Past 1,200 records, each 600th of the period keeps its lowest value, its highest and its first outlier.
+    """
+    return charts.charts(caller(), name, asked, page)

@@ -8,7 +8,7 @@ from isopleth.algorithms.monitoring.reasons import KINDS
 from isopleth.algorithms.monitoring.rows import ENDINGS, STATUSES
 from isopleth.service.operations.monitors.definition import MonitorOptions
 from isopleth.service.operations.monitors.keys import KEY_STATUSES
-from isopleth.service.schemas.common import EXAMPLE_TIME, about, timestamp
+from isopleth.service.schemas.common import EXAMPLE_TIME, about, page_of, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of
 from isopleth.service.schemas.request import DISTANCE
 
@@ -63,6 +63,7 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
     records = fields.Integer(required=True, **about("How many have been learned."))
     keys = fields.Integer(required=True)
     alerting = fields.Integer(required=True, **about("How many keys are in an episode that is not history."))
+    no_data = fields.Integer(required=True, **about("How many keys are silent."))
     polling = fields.Nested(Polling, required=True, allow_none=True, **about("How its `query` is doing."))
     created_at = timestamp()
 
@@ -84,6 +85,7 @@ class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
         "records": 9000,
         "keys": 3,
         "alerting": 1,
+        "no_data": 0,
         "created_at": EXAMPLE_TIME,
     }
 
@@ -94,6 +96,8 @@ class MonitorKey(Reply):
     records = fields.Integer(required=True)
     status = fields.String(required=True, validate=validate.OneOf(KEY_STATUSES))
     episode = fields.Integer(required=True, allow_none=True, **about("The open episode, if there is one."))
+    alerting = fields.Boolean(required=True, **about("Whether it is in an episode that is not history."))
+    time = fields.DateTime(required=True, allow_none=True, **about("That of its newest record."))
     checked_at = timestamp()
 
     example: ClassVar = {
@@ -102,6 +106,8 @@ class MonitorKey(Reply):
         "records": 3000,
         "status": "outlier",
         "episode": 2,
+        "alerting": True,
+        "time": MEASUREMENT["time"],
         "checked_at": EXAMPLE_TIME,
     }
 
@@ -174,6 +180,74 @@ class PastVerdict(Verdict):
         "episode_start": MEASUREMENT["time"],
         "episode_end": None,
         "episode_ending": None,
+    }
+
+
+class Episode(Reply):
+    episode = fields.Integer(required=True)
+    alerted = fields.Boolean(required=True, **about("False if it has not lasted `min_duration`."))
+    start, end = timestamp(), timestamp(nullable=True)
+    ending = _ending("How it ended, or null while it is open.")
+    time = fields.DateTime(
+        required=True, **about("Of the outlier that alerted, or else its first. The rest is that verdict.")
+    )
+    score, p_value = (fields.Float(required=True, allow_none=True) for _ in range(2))
+    expected = _by_field("The forecast")
+    lower, upper = _by_field("The lower edge of the band"), _by_field("The upper edge of the band")
+    reasons = fields.List(fields.Nested(MonitorReason), required=True)
+
+    example: ClassVar = {
+        "alerted": True,
+        "start": MEASUREMENT["time"],
+        "end": None,
+        "ending": None,
+        **{
+            name: value
+            for name, value in Verdict.example.items()
+            if name not in ("key", "status", "alert", "ended")
+        },
+    }
+
+
+def _numbers(meaning: str, kind: str | list[str] = "number") -> Shaped:
+    return Shaped({"type": "array", "items": {"type": kind}, "description": meaning}, required=True)
+
+
+class FieldChart(Reply):
+    field = fields.String(required=True)
+    is_rate = fields.Boolean(required=True, **about("True for a counter, whose rate is given."))
+    time = _numbers("In milliseconds since the epoch, and in order.")
+    value = _numbers("Records without one are left out.")
+    expected = _numbers("The forecast.", ["number", "null"])
+    lower, upper = (_numbers("An edge of the band.", ["number", "null"]) for _ in range(2))
+    outliers = _numbers("The places of the points that are outliers.", "integer")
+    gaps = _numbers("The places of the points that follow a gap.", "integer")
+
+    example: ClassVar = {
+        "field": "cpu",
+        "is_rate": False,
+        "time": [1798876740000, 1798876800000],
+        "value": [0.2, 0.93],
+        "expected": [0.21, 0.21],
+        "lower": [0.12, 0.12],
+        "upper": [0.3, 0.3],
+        "outliers": [1],
+        "gaps": [],
+    }
+
+
+class MonitorCharts(page_of(FieldChart)):  # type: ignore[misc]
+    start, end = (fields.Float(required=True, **about("In milliseconds since the epoch.")) for _ in range(2))
+    records = fields.Integer(required=True, **about("How many the period has."))
+    episodes = fields.List(_numbers("An episode's start and end."), required=True)
+
+    example: ClassVar = {
+        "items": [FieldChart.example],
+        "next": None,
+        "start": 1798876740000,
+        "end": 1798876800000,
+        "records": 2,
+        "episodes": [[1798876800000, 1798876800000]],
     }
 
 

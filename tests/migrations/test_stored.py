@@ -63,7 +63,7 @@ def lasting(path, answer, algorithm):
     if path.endswith("/keys"):
         # Whether a key is still alerting depends on the clock.
         return [(item["key"], item["records"]) for item in answer["items"]]
-    return {name: value for name, value in answer.items() if name != "alerting"}
+    return {name: value for name, value in answer.items() if name not in ("alerting", "no_data")}
 
 
 def test_a_released_store_gives_the_same_answers(stored, backend, make_api):

@@ -49,7 +49,7 @@ def history(
     is_paged = page.format == "json"
     number, _, first_key = (page.cursor or "" if is_paged else "").partition(":")
     start = Page(cursor=number).position
-    since, until = _microseconds(asked.start, "start", -math.inf), _microseconds(asked.end, "end", math.inf)
+    since, until = microseconds(asked.start, "start", -math.inf), microseconds(asked.end, "end", math.inf)
     with caller.database.read() as connection:
         monitor = find(connection, caller, name)
         chosen = keys.c.monitor == monitor.row.id, keys.c.key >= first_key
@@ -89,7 +89,7 @@ def history(
         return pa.concat_tables(tables) if tables else _empty(), None
 
 
-def _microseconds(written: str | None, name: str, default: float) -> float:
+def microseconds(written: str | None, name: str, default: float) -> float:
     """Read as the time of a record is."""
     if written is None:
         return default

@@ -10,14 +10,12 @@ from sqlalchemy import ColumnElement, Row, Subquery, case, func, select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
-from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.monitoring.rows import STATUSES
 from isopleth.algorithms.tables import text
 from isopleth.service.context import Caller, Service
-from isopleth.service.json_text import moment, to_json
+from isopleth.service.json_text import to_json
 from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.monitors.layout import Layout
-from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.monitor_log import MAX_DELAY, MAX_LEAD
 from isopleth.service.store.relations.monitors import monitor_keys as keys
@@ -79,7 +77,7 @@ def with_status(*chosen: ColumnElement[bool]) -> Subquery:
             in_episode.label("in_episode"),
             (in_episode & keys.c.is_paging).label("alerting"),
             (is_silent & is_missed).label("missed"),
-            *(keys.c[name] for name in ("labels", "newest", "paged")),
+            *(keys.c[name] for name in ("measured_at", "labels", "newest", "paged")),
         )
         .join_from(keys, monitors, monitors.c.id == keys.c.monitor)
         .outerjoin(polls, polls.c.monitor == keys.c.monitor)
@@ -93,24 +91,6 @@ def labels_of(row: Row, layout: Layout | None) -> dict[str, str]:
     if row.labels:
         return orjson.loads(row.labels)
     return layout.key_values(orjson.loads(row.key)) if layout else {}
-
-
-def listed(caller: Caller, name: str, page: Page) -> Json:
-    with caller.database.read() as connection:
-        monitor = find(connection, caller, name)
-        found = with_status(keys.c.monitor == monitor.row.id)
-        return page_of(connection, select(found), found.c.key, page, lambda row: _shown(row, monitor.layout))
-
-
-def _shown(row: Row, layout: Layout | None) -> Json:
-    return {
-        "key": orjson.loads(row.key),
-        "labels": labels_of(row, layout),
-        "records": row.learned,
-        "status": row.status,
-        "episode": row.episodes if row.in_episode else None,
-        "checked_at": moment(row.checked_at),
-    }
 
 
 def remove(caller: Caller, name: str, asked: KeySelection) -> int:

@@ -1,12 +1,13 @@
 """Making, describing and deleting monitors."""
 
 import time
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 
 import orjson
 from sqlalchemy import Connection, Row, func, insert, select
 
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import parse_terms
@@ -16,7 +17,7 @@ from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors import polling
 from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, locked, look_up
-from isopleth.service.operations.monitors.keys import release, with_status
+from isopleth.service.operations.monitors.keys import NO_DATA, release, with_status
 from isopleth.service.operations.monitors.layout import MAX_FIELDS, MAX_TEXT_FIELDS
 from isopleth.service.operations.monitors.queries import Query, with_query_defaults
 from isopleth.service.operations.paging import Page, page_of
@@ -31,6 +32,11 @@ LONGEST_NAME = 200
 ABANDONED_SECONDS = 600
 # The settings that decide what the stored records mean.
 COLUMN_SETTINGS = ("fields", "text_fields", "counters", "distance", "time_field", "key_fields")
+
+
+@dataclass(frozen=True)
+class MonitorFilter:
+    search: str | None = option("Only those with this text in their name, in any case.", None)
 
 
 def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> bool:
@@ -117,18 +123,21 @@ def described(caller: Caller, name: str) -> Json:
         return _shown(connection, find(connection, caller, name).row)
 
 
-def listed(caller: Caller, page: Page) -> Json:
+def listed(caller: Caller, asked: MonitorFilter, page: Page) -> Json:
     query = select(monitors).where(monitors.c.team == caller.team)
+    if asked.search:
+        query = query.where(monitors.c.name.icontains(asked.search[: LONGEST_NAME + 1], autoescape=True))
     with caller.database.read() as connection:
         return page_of(connection, query, monitors.c.id, page, lambda row: _shown(connection, row))
 
 
 def _shown(connection: Connection, row: Row) -> Json:
     found = with_status(keys.c.monitor == row.id)
-    totals = select(func.sum(found.c.learned), func.count(), func.count().filter(found.c.alerting))
-    records, key_count, alerting = connection.execute(totals).one()
+    states = (func.count().filter(state) for state in (found.c.alerting, found.c.status == NO_DATA))
+    records, *numbers = connection.execute(select(func.sum(found.c.learned), func.count(), *states)).one()
     settings = dict.fromkeys(COLUMN_SETTINGS) | Monitor(row).settings | _settled(row)
-    counts = {"records": int(records or 0) + row.deleted_records, "keys": key_count, "alerting": alerting}
+    counts = {"records": int(records or 0) + row.deleted_records}
+    counts |= zip(("keys", "alerting", "no_data"), numbers, strict=True)
     polled = polling.described(connection, row.id) if settings["query"] else None
     return {"name": row.name, **settings, **counts, "polling": polled, "created_at": moment(row.created_at)}
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Time = date | str | float | None
-NO_SETTINGS = ("name", "records", "keys", "alerting", "polling", "created_at")
+NO_SETTINGS = ("name", "records", "keys", "alerting", "no_data", "polling", "created_at")
 
 
 def _written(time: Time) -> str | float | None:
@@ -68,8 +68,23 @@ class Monitor(Resource):
         query = {"key": key, "outliers": outliers, "start": _written(start), "end": _written(end)}
         return to_frame(self._transport.table(f"{self.path}/history", query))
 
-    def keys(self) -> list[Json]:
-        return self._transport.items(f"{self.path}/keys")
+    def episodes(self, key: str | None = None) -> list[Json]:
+        """Those of one key, newest first, each with its start, its end and its reasons."""
+        return self._transport.items(f"{self.path}/episodes", {"key": key})
+
+    def keys(self, search: str | None = None, *, only: str | None = None, order: str = "key") -> list[Json]:
+        """The keys, each with its labels and its status.
+
+        Parameters
+        ----------
+        search
+            Terms that must all match: part of the key, or a label such as `zone="eu-1"`.
+        only
+            `"alerting"` or `"no_data"`.
+        order
+            `"key"`, or `"trouble"` for those in trouble first.
+        """
+        return self._transport.items(f"{self.path}/keys", {"search": search, "only": only, "order": order})
 
     def delete_keys(self, key: str | None = None, *, idle: float | None = None) -> int:
         """Deletes one key, or those that have been `idle` for that many seconds, and tells how many."""
