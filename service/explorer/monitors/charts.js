@@ -1,0 +1,89 @@
+// A key's charts, and the period that they share: `last`, or `from` and `to`, in the address.
+
+import { go, linkWith, place } from "../common/address.js";
+import { h } from "../common/dom.js";
+import { kept } from "../common/drawing.js";
+import { count, moment, roundedApart } from "../common/format.js";
+import { note, showMore } from "../common/parts.js";
+import { BandChart } from "./band-chart.js";
+import { live } from "./live.js";
+
+const FIELDS_DRAWN = 4;
+const PERIODS = [
+  [null, "Recent"],
+  ["1h", "Hour"],
+  ["1d", "Day"],
+  ["7d", "Week"],
+  ["all", "All"],
+];
+
+// What is no time goes to the service as it is, which says so.
+const isoTime = (text) => text && (new Date(Number(text)).toJSON() ?? text);
+const show = (period) => go(linkWith({ last: null, from: null, to: null, ...period }));
+const zoom = (from, to) => show({ from: Math.floor(from), to: Math.ceil(to) });
+
+export function loadCharts({ name }, key) {
+  const { last, from, to } = place().query;
+  const asked = { key, last, start: isoTime(from), end: isoTime(to) };
+  return live(["monitors", name, "charts"], asked, { rows: showMore("fields", FIELDS_DRAWN).rows, gradual: `of ${key}` });
+}
+
+function controls(drawn) {
+  const { last = null, from, to } = place().query;
+  // The address is ahead of the reply when buttons are pressed quickly.
+  const [start, end] = [Number(from ?? drawn.start), Number(to ?? drawn.end)];
+  const half = Math.max((end - start) / 2, 500);
+  const period = ([each, text]) =>
+    h("button", { ariaPressed: !from && !to && each === last, onclick: () => show({ last: each }) }, text);
+  const move = (text, early, late) =>
+    h("button", { onclick: () => zoom(start + early * half, end + late * half) }, text);
+  return h(
+    "div",
+    { class: "periods" },
+    h("div", { class: "chips", role: "group", ariaLabel: "Period" }, PERIODS.map(period)),
+    h("div", { class: "chips" }, move("Earlier", -1, -1), move("Later", 1, 1), move("Zoom in", 0.5, -0.5), move("Zoom out", -1, 1)),
+  );
+}
+
+/** The point under the pointer, or else the last. */
+function reading(series, at, against) {
+  if (!series.time.length) return "No values in this period";
+  const numbers = ["value", "expected", "lower", "upper"].map((name) => series[name].at(at));
+  const [value, expected, lower, upper] = roundedApart(...numbers.filter(Number.isFinite));
+  return [
+    h("b", {}, value),
+    ` at ${moment(series.time.at(at))}`,
+    expected && `, ${against === "peers" ? "peers" : "expected"} ${expected}`,
+    upper && ` (${lower} to ${upper})`,
+  ];
+}
+
+function legend({ against }) {
+  const names = { value: "value", expected: against === "peers" ? "median of its peers" : "expected", band: "usual range", outlier: "outlier", episode: "episode" };
+  const entries = Object.entries(names).map(([kind, text]) => h("span", {}, h("i", { class: kind }), text));
+  return h("div", { class: "legend note" }, entries, h("span", {}, "Drag to zoom"));
+}
+
+export function chartsCard(monitor, key, { data, isStale }) {
+  const { items, next, start, end, records } = data;
+  const figure = (series) => {
+    const chart = kept(["band", monitor.name, key, series.field], () => new BandChart(series.field, zoom, () => show({})));
+    const title = series.is_rate ? `${series.field}, ${monitor.time_field ? "per second" : "per record"}` : series.field;
+    const element = chart.update(series, data);
+    const caption = h("figcaption", {}, h("h3", {}, title), note(reading(series, chart.hovered ?? -1, monitor.against)));
+    return h("figure", { key: series.field, class: isStale && "stale" }, caption, element);
+  };
+  const isTimed = monitor.query || monitor.time_field;
+  return (
+    items.length > 0 &&
+    h(
+      "section",
+      { id: "charts", class: `card stack ${items.length > 1 ? "several" : ""}` },
+      controls(data),
+      h("p", { id: "period", class: "note" }, `${count(records, "record")} from ${moment(start)} to ${moment(end)}.`, !isTimed && " They have no times, and are drawn at when they came."),
+      items.map(figure),
+      legend(monitor),
+      next && h("div", { class: "row" }, showMore("fields", FIELDS_DRAWN).button, note("There are more fields.")),
+    )
+  );
+}

@@ -1,0 +1,56 @@
+// What a monitor watches, and how its query is doing.
+
+import { link } from "../common/address.js";
+import { erase } from "../common/api.js";
+import { confirmed } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { count, duration, moment } from "../common/format.js";
+import { actionButton, failure, note, row } from "../common/parts.js";
+
+export const warning = (...text) => h("p", { class: "caution" }, text);
+
+/** Why its keys may not be up to date. */
+export function pollingTrouble({ polling }) {
+  if (!polling) return false;
+  const { status, error, warnings, judged_until } = polling;
+  const until = moment(judged_until);
+  const trouble = [
+    error && failure(`The query fails, so nothing after ${until} has been judged. ${error.detail}`),
+    status === "backfilling" && warning(`Learning from the past, which pages nobody. It has come to ${until}.`),
+    ...warnings.map((text) => warning(`Prometheus warns: ${text}`)),
+  ];
+  return trouble.some(Boolean) && h("div", { class: "stack" }, trouble);
+}
+
+function facts({ query, step, against, group_by, false_alarm_rate, min_duration, records, polling }) {
+  const peers = group_by?.length ? `peers with the same ${group_by.join(", ")}` : "peers";
+  return [
+    query && `Runs every ${step < 120 ? count(step, "second") : duration(1000 * step)}`,
+    polling?.status === "live" && `Judged up to ${moment(polling.judged_until)}`,
+    `Each key is held against its ${against === "peers" ? peers : "own history"}`,
+    against !== "peers" && `False alarm rate: ${false_alarm_rate ?? "once in ten weeks"}`,
+    min_duration > 0 && `Alerts after ${count(min_duration, "second")}`,
+    count(records, "record"),
+    polling?.skipped_steps > 0 && `${count(polling.skipped_steps, "step")} skipped, as the query failed on their data`,
+  ].filter(Boolean);
+}
+
+export function monitorCard(monitor) {
+  const { name, query } = monitor;
+  const remove = async () => {
+    if (!(await confirmed(`Delete ${name}?`, "All of its history goes with it.", "Delete"))) return;
+    await erase(["monitors", name]);
+    return link(["monitors"]);
+  };
+  return h(
+    "section",
+    { id: "monitor", class: "card stack" },
+    query && h("pre", {}, query),
+    note(facts(monitor).join(". "), "."),
+    row(
+      query && h("a", { href: link(["monitors", name], { edit: 1 }) }, "Try a change"),
+      h("span", { class: "spacer" }),
+      actionButton("Delete monitor", "delete monitor", remove, { class: "danger" }),
+    ),
+  );
+}
