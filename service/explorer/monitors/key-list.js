@@ -3,10 +3,10 @@
 import { link, linkWith, place, replace } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { whole } from "../common/format.js";
-import { badge, entry, note, searchBox, showMore } from "../common/parts.js";
+import { badge, entry, note, row, searchBox } from "../common/parts.js";
 import { live, whenLive } from "./live.js";
 
-const KEYS_LISTED = 100;
+const [KEYS_LISTED, PAGER_REPEATED_FROM] = [100, 20];
 const STATES = {
   normal: ["normal", "good"],
   outlier: ["outlier", "warning"],
@@ -30,16 +30,22 @@ function filters(monitor, only) {
     ["no_data", `Silent ${whole(monitor.no_data)}`],
   ];
   const choice = ([state, text]) =>
-    h("button", { ariaPressed: state === only, onclick: () => replace(linkWith({ only: state, keys: null })) }, text);
+    h("button", { ariaPressed: state === only, onclick: () => replace(linkWith({ only: state, cursor: null })) }, text);
   return h("div", { class: "chips", role: "group", ariaLabel: "Which keys" }, choices.map(choice));
+}
+
+/** A page at a time, since thousands of keys could not be read and drawn again every few seconds. */
+function pager(cursor, next) {
+  const onclick = () => document.getElementById("keys").parentNode.scrollIntoView();
+  const turn = (text, to) => h("a", { href: linkWith({ cursor: to }), onclick }, text);
+  return (cursor || next) && row(cursor && turn("First keys", null), next && turn("Next keys", next));
 }
 
 export function keyList(monitor, current) {
   const { query } = place();
-  const { q, only = null } = query;
-  const more = showMore("keys", KEYS_LISTED);
-  const asked = { search: q, only, order: "trouble" };
-  const loaded = live(["monitors", monitor.name, "keys"], asked, { rows: more.rows, gradual: "keys" });
+  const { q, only = null, cursor } = query;
+  const asked = { search: q, only, order: "trouble", limit: KEYS_LISTED, cursor };
+  const loaded = live(["monitors", monitor.name, "keys"], asked, { gradual: "keys" });
   const line = (item) =>
     entry(
       link(["monitors", monitor.name, item.key ?? ""], query),
@@ -48,10 +54,11 @@ export function keyList(monitor, current) {
       stateBadge(item),
     );
   const list = ({ items, next }) => [
+    pager(cursor, next),
     h("div", { id: "keys", class: `list ${loaded.isStale ? "stale" : ""}` }, items.map(line)),
     !items.length && note(monitor.keys ? "No key matches." : "There are no records yet."),
-    next && h("div", { class: "row" }, more.button, note(`The first ${whole(items.length)} are shown.`)),
+    items.length > PAGER_REPEATED_FROM && pager(cursor, next),
   ];
-  const search = searchBox("Search keys, such as web or zone=eu", "q", ["keys"]);
+  const search = searchBox("Search keys: web, zone=eu", "q", ["cursor"]);
   return { loads: [loaded], body: [search, filters(monitor, only), whenLive(loaded, list)] };
 }

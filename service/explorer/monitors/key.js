@@ -10,6 +10,7 @@ import { chartsCard, loadCharts } from "./charts.js";
 import { ending, episodesCard, reasonList } from "./episodes.js";
 import { keyText } from "./key-list.js";
 import { ago, live, whenLive } from "./live.js";
+import { isBehind } from "./monitor.js";
 
 const EPISODES_LISTED = 20;
 
@@ -34,21 +35,24 @@ export function keyPane(monitor, key) {
 const since = (text, time) => [`${text} since ${moment(time)}`, " ", note(ago(time))];
 
 /** The tone and the words for how the key is now. `open` is its open episode. */
-function headline({ alerting, episode, status, time, checked_at }, open) {
+function headline({ alerting, episode, status, time, checked_at }, open, isOld) {
   if (status === "no_data") return ["warning", since("No data", time ?? checked_at)];
   if (alerting) return ["bad", open ? since("Alerting", open.time) : "Alerting"];
   if (open) return ["warning", since(episode === null ? "Unusual" : "In an episode", open.start)];
   if (status === "outlier") return ["warning", "Its newest record is an outlier"];
   if (status === "insufficient_data") return ["", "Still learning what is normal"];
-  return status === "unscored" ? ["", "Its newest record has no value"] : ["good", "Normal now"];
+  if (status === "unscored") return ["", "Its newest record was not judged"];
+  return isOld ? ["", "Normal when it was last judged"] : ["good", "Normal now"];
 }
 
 function summary(monitor, state, episodes) {
-  const open = episodes[0]?.end === null && state.status !== "no_data" ? episodes[0] : null;
+  const [newest, isSilent] = [episodes[0], state.status === "no_data"];
+  // An episode that has lapsed has no end either.
+  const isOpen = newest?.end === null && (newest.episode === state.episode || !newest.alerted);
+  const open = isOpen && !isSilent ? newest : null;
   // Someone who comes late to a page wants the alert, not a blip after it.
-  const told = open ?? episodes.find(({ alerted }) => alerted);
-  const [tone, title] = headline(state, open);
-  const isSilent = state.status === "no_data";
+  const told = open ?? (!state.alerting && episodes.find(({ alerted }) => alerted));
+  const [tone, title] = headline(state, open, isBehind(monitor));
   return h(
     "section",
     { id: "summary", class: `card stack ${tone}` },
@@ -92,7 +96,8 @@ function figures({ against }, { reasons, lower, upper }) {
 
 /** Each leads to the keys that share it. */
 function labelLinks({ name }, { labels }) {
-  const links = Object.entries(labels).map(([label, value]) => {
+  const own = Object.entries(labels).filter(([label]) => label !== "__name__");
+  const links = own.map(([label, value]) => {
     const q = `${/^\w+$/.test(label) ? label : JSON.stringify(label)}=${JSON.stringify(value)}`;
     const href = link(["monitors", name], { find: place().query.find, q });
     return h("a", { href, title: "All keys with this label" }, note(label), " ", value);

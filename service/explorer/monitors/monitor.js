@@ -4,19 +4,32 @@ import { link } from "../common/address.js";
 import { erase } from "../common/api.js";
 import { confirmed } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
+import { clock } from "../common/drawing.js";
 import { count, duration, moment } from "../common/format.js";
 import { actionButton, failure, note, row } from "../common/parts.js";
 
+const MAX_LATE_SECONDS = 300;
+
 export const warning = (...text) => h("p", { class: "caution" }, text);
 
-/** Why its keys may not be up to date. */
-export function pollingTrouble({ polling }) {
+/** Whether steps that are long due have not been judged. */
+export function isBehind({ polling, step, delay }) {
   if (!polling) return false;
-  const { status, error, warnings, judged_until } = polling;
+  const late = (clock() - Date.parse(polling.judged_until)) / 1000 - step - delay;
+  return polling.status !== "live" || late > MAX_LATE_SECONDS;
+}
+
+/** Why its keys may not be up to date. */
+export function pollingTrouble(monitor) {
+  if (!monitor.polling) return false;
+  const { status, error, warnings, judged_until } = monitor.polling;
   const until = moment(judged_until);
   const trouble = [
     error && failure(`The query fails, so nothing after ${until} has been judged. ${error.detail}`),
     status === "backfilling" && warning(`Learning from the past, which pages nobody. It has come to ${until}.`),
+    status === "live" &&
+      isBehind(monitor) &&
+      warning(`Nothing after ${until} has been judged yet. Is a worker running?`),
     ...warnings.map((text) => warning(`Prometheus warns: ${text}`)),
   ];
   return trouble.some(Boolean) && h("div", { class: "stack" }, trouble);

@@ -2,6 +2,7 @@
 
 import { link } from "../common/address.js";
 import { h } from "../common/dom.js";
+import { kept } from "../common/drawing.js";
 import { empty, section, whenLoaded } from "../common/parts.js";
 import { keyList } from "./key-list.js";
 import { keyPane } from "./key.js";
@@ -14,10 +15,12 @@ export function monitorsView([name, ...parts], query) {
   // A link that was written by hand may leave the slashes in a key as they are.
   const key = parts.join("/") || null;
   const { side, body } = name ? chosen(name, key, query) : { body: query.edit ? queryForm(null) : welcome() };
+  // Another place starts at its top. On a phone, it is the window that scrolls.
+  const here = link([name, key, query.edit]);
+  kept(["top", here], () => (scrollTo(0, 0), {}));
   return [
     h("aside", { class: Boolean(name || query.edit) && "after" }, monitorList(name), side),
-    // Another place starts at its top.
-    h("div", { key: link([name, key, query.edit]) }, body),
+    h("div", { key: here }, body),
   ];
 }
 
