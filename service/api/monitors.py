@@ -89,7 +89,9 @@ def _sent(options: ReadOptions) -> Sent:
     return partial(records_in, options)
 
 
-@blueprint.call("POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest, read_only=True)
+@blueprint.call(
+    "POST", "/v1/backtests", {200: schemas.Backtest}, body=schemas.BacktestRequest, read_only=True
+)
 def backtest(body: Json) -> Json:
     """List the alerts that a monitor's settings would have raised, and store nothing"""
     records, distance = body.pop("records", None), body.pop("distance", None)
