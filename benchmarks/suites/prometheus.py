@@ -10,10 +10,10 @@ from benchmarks.harness import Row, duration
 from tests.support.prometheus import Prometheus, scrape_job
 from tests.support.series import operations
 from tests.support.servers import eventually
-from tests.support.service import Running, each_backend, running_service
+from tests.support.service import Api, Running, each_backend, running_service
 
 MONITOR = "/v1/monitors/latency"
-MEASURED_STEPS, MINUTES_AHEAD = 1, 15
+MEASURED_STEPS, MINUTES_AHEAD = 2, 15
 
 
 def holding(prometheus: Prometheus, series: int, minutes: int) -> Prometheus:
@@ -56,12 +56,15 @@ def load(series: int = 5000) -> Iterator[Row]:
         records = [described_once_live(api)["records"] for api in services.values()]
         before = list(map(cpu_seconds, services.values()))
         time.sleep(60 * MEASURED_STEPS)
-        for (against, api), learned, spent in zip(services.items(), records, before, strict=True):
-            share = (cpu_seconds(api) - spent) / (60 * MEASURED_STEPS)
+        shares = (np.array(list(map(cpu_seconds, services.values()))) - before) / (60 * MEASURED_STEPS)
+        # Prometheus stores no sample that is older than its blocks, so only its targets show the scrapes.
+        targets = Api(prometheus.url).ok("GET", "/api/v1/targets").json()["data"]["activeTargets"]
+        assert [target["health"] for target in targets] == ["up", "up"]
+        for (against, api), learned, share in zip(services.items(), records, shares, strict=True):
             assert api.ok("GET", MONITOR).json()["records"] - learned == series * MEASURED_STEPS
-            assert prometheus.query(f'count(isopleth_monitor_upper{{job="{against}"}}) == {series}')
+            assert api.ok("GET", "/metrics").text.count("\nisopleth_monitor_upper{") == series
             job = f"Share of one core for {series:,} series each minute, against {against}"
-            yield Row(job, f"{share:.1%}", goal="20%", met=share < 0.2)
+            yield Row(job, f"{share:.1%}", goal="20%", met=bool(share < 0.2))
 
 
 def backfill(series: int = 500, days: int = 14) -> Iterator[Row]:
