@@ -134,7 +134,11 @@ def test_a_monitor(client):
     assert monitor.check(readings.iloc[300].to_dict())["status"].tolist() == ["outlier"]
     assert client.monitor("load").history()["values"].iloc[-1] == {"load": 500}
     assert [episode["reasons"][0]["value"] for episode in monitor.episodes()] == [500]
-    assert (len(monitor.keys(order="trouble")), monitor.keys("absent"), monitor.keys(only="no_data")) == (1, [], [])
+    assert (len(monitor.keys(order="trouble")), monitor.keys("absent"), monitor.keys(only="no_data")) == (
+        1,
+        [],
+        [],
+    )
     monitor.delete()
     assert "load" not in [each["name"] for each in client.monitors()]
 

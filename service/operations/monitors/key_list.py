@@ -20,6 +20,8 @@ from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 
 LONGEST_SEARCH, MAX_TERMS = 1000, 32
+# The end of the year 9999. As a float, a time just before it rounds up to a year that cannot be written.
+LAST_MOMENT = 253_402_300_799.999
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 # Commas and braces part terms too, so that a selector can be pasted.
 TERM = re.compile(rf'(?:({_QUOTED}|[^\s,{{}}="]+)=)?({_QUOTED}|[^\s,{{}}]+|(?<==))')
@@ -111,6 +113,6 @@ def _shown(row: Row, layout: Layout | None) -> Json:
         "status": row.status,
         "episode": row.episodes if row.in_episode else None,
         "alerting": row.alerting,
-        "time": moment(row.measured_at),
+        "time": moment(row.measured_at and min(row.measured_at, LAST_MOMENT)),
         "checked_at": moment(row.checked_at),
     }
