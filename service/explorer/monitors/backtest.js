@@ -56,7 +56,8 @@ function alertList({ results, alerts, keys, records, warnings }, { backfill }) {
     end ? ending({ end, ending: ended }) : badge("still open", "bad"),
     [h("b", {}, keyText(key)), reasonList(reasons)],
   ];
-  const title = keys ? `${count(alerts, "alert")} in the last ${backfill}` : `The query gave no series in the last ${backfill}`;
+  const period = `in the last ${backfill}`;
+  const title = keys ? `${count(alerts, "alert")} ${period}` : `The query gave no series ${period}`;
   return [
     h("h2", { role: "status" }, title),
     keys > 0 &&

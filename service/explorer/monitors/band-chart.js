@@ -5,7 +5,18 @@ import { redraw } from "../common/drawing.js";
 
 const [VALUE, ALARM] = ["#2a6fdb", "#d9435f"];
 const MIN_DRAG_PIXELS = 6;
+const DASHED = { line_color: INK, line_alpha: 0.55, line_dash: [4, 3] };
+const TICK_FORMATS = {
+  seconds: "%H:%M:%S",
+  minsec: "%H:%M:%S",
+  minutes: "%H:%M",
+  hours: "%H:%M",
+  days: "%b %d",
+  months: "%b %Y",
+};
 
+const filled = (colour, alpha) => ({ fill_color: colour, fill_alpha: alpha, line_color: null });
+const edged = (colour, alpha) => ({ ...filled(colour, alpha), line_color: colour, line_alpha: 0.3 });
 const extent = (numbers) => [Math.min(...numbers), Math.max(...numbers)];
 const median = (numbers) => Float64Array.from(numbers).sort()[numbers.length >> 1];
 
@@ -46,16 +57,15 @@ export class BandChart extends Chart {
     const ranges = { x_range: new Bokeh.Range1d(), y_range: new Bokeh.Range1d() };
     const options = { x_axis_type: "datetime", min_border_left: 56, ...ranges };
     super({ role: "img", ariaLabel: `History of ${field}`, ondblclick: reset }, ["Time", ""], options);
-    this.figure.xaxes[0].formatter.setv({ minsec: "%H:%M:%S", seconds: "%H:%M:%S", minutes: "%H:%M", hours: "%H:%M", days: "%b %d", months: "%b %Y" });
-    const filled = (colour, alpha) => ({ fill_color: colour, fill_alpha: alpha, line_color: null });
+    this.figure.xaxes[0].formatter.setv(TICK_FORMATS);
     this.#layers = {
-      episodes: this.layer("VStrip", ["x0", "x1"], { ...filled(ALARM, 0.08), line_color: ALARM, line_alpha: 0.25 }),
+      episodes: this.layer("VStrip", ["x0", "x1"], edged(ALARM, 0.08)),
       band: this.layer("Patches", ["xs", "ys"], filled(VALUE, 0.14)),
-      expected: this.layer("MultiLine", ["xs", "ys"], { line_color: INK, line_alpha: 0.55, line_dash: [4, 3] }),
+      expected: this.layer("MultiLine", ["xs", "ys"], DASHED),
       value: this.layer("MultiLine", ["xs", "ys"], { line_color: VALUE, line_width: 1.4 }),
       lone: this.layer("Scatter", ["x", "y"], { size: 4, ...filled(VALUE, 1) }),
       outliers: this.layer("Scatter", ["x", "y"], { size: 5, ...filled(ALARM, 1) }),
-      pointer: this.layer("VStrip", ["x0", "x1"], { ...filled(INK, 0.1), line_color: INK, line_alpha: 0.3 }),
+      pointer: this.layer("VStrip", ["x0", "x1"], edged(INK, 0.1)),
     };
     this.#watch(zoom);
   }
@@ -67,8 +77,9 @@ export class BandChart extends Chart {
     const margin = (end - start) / 100 || 1000;
     this.figure.x_range.setv({ start: start - margin + this.#offset, end: end + margin + this.#offset });
     this.figure.y_range.setv(y);
-    const zone = new Intl.DateTimeFormat([], { timeZoneName: "short" }).formatToParts(end).at(-1).value;
-    this.figure.xaxes[0].axis_label = new Bokeh.PlainText({ text: `Time (${zone})` });
+    const zone = new Intl.DateTimeFormat([], { timeZoneName: "short" }).formatToParts(end);
+    const { value: name } = zone.find(({ type }) => type === "timeZoneName");
+    this.figure.xaxes[0].axis_label = new Bokeh.PlainText({ text: `Time (${name})` });
 
     const of = (column, places) => places.map((at) => column[at]);
     const points = (places) => ({ x: of(x, places), y: of(value, places) });
@@ -80,7 +91,10 @@ export class BandChart extends Chart {
     const clipped = (edge) => Math.min(Math.max(edge, y.start), y.end);
     const banded = runs(lower, gaps);
     const data = {
-      episodes: { x0: episodes.map(([from]) => from + this.#offset), x1: episodes.map(([, to]) => to + this.#offset) },
+      episodes: {
+        x0: episodes.map(([from]) => from + this.#offset),
+        x1: episodes.map(([, to]) => to + this.#offset),
+      },
       band: {
         xs: banded.map((run) => of(x, [...run, ...run.toReversed()])),
         ys: banded.map((run) => [...of(lower, run), ...of(upper, run.toReversed())].map(clipped)),
@@ -89,8 +103,9 @@ export class BandChart extends Chart {
       value: lines(value),
       lone: points(runs(value, gaps).flatMap((run) => (run.length === 1 ? run : []))),
       outliers: points(outliers),
+      pointer: { x0: [], x1: [] },
     };
-    for (const [name, columns] of Object.entries(data)) this.#layers[name].data = columns;
+    for (const [layer, columns] of Object.entries(data)) this.#layers[layer].data = columns;
   }
 
   #timeAt(event) {

@@ -4,7 +4,7 @@ import { go, linkWith, place } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
 import { count, moment, roundedApart } from "../common/format.js";
-import { note, showMore } from "../common/parts.js";
+import { note, row, showMore } from "../common/parts.js";
 import { BandChart } from "./band-chart.js";
 import { live } from "./live.js";
 
@@ -16,6 +16,13 @@ const PERIODS = [
   ["7d", "Week"],
   ["all", "All"],
 ];
+// How far each moves the start and the end, in halves of the period.
+const MOVES = [
+  ["Earlier", -1, -1],
+  ["Later", 1, 1],
+  ["Zoom in", 0.5, -0.5],
+  ["Zoom out", -1, 1],
+];
 
 // What is no time goes to the service as it is, which says so.
 const isoTime = (text) => text && (new Date(Number(text)).toJSON() ?? text);
@@ -25,7 +32,8 @@ const zoom = (from, to) => show({ from: Math.floor(from), to: Math.ceil(to) });
 export function loadCharts({ name }, key) {
   const { last, from, to } = place().query;
   const asked = { key, last, start: isoTime(from), end: isoTime(to) };
-  return live(["monitors", name, "charts"], asked, { rows: showMore("fields", FIELDS_DRAWN).rows, gradual: `of ${key}` });
+  const { rows } = showMore("fields", FIELDS_DRAWN);
+  return live(["monitors", name, "charts"], asked, { rows, gradual: `of ${key}` });
 }
 
 function controls(drawn) {
@@ -35,13 +43,13 @@ function controls(drawn) {
   const half = Math.max((end - start) / 2, 500);
   const period = ([each, text]) =>
     h("button", { ariaPressed: !from && !to && each === last, onclick: () => show({ last: each }) }, text);
-  const move = (text, early, late) =>
+  const move = ([text, early, late]) =>
     h("button", { onclick: () => zoom(start + early * half, end + late * half) }, text);
   return h(
     "div",
     { class: "periods" },
     h("div", { class: "chips", role: "group", ariaLabel: "Period" }, PERIODS.map(period)),
-    h("div", { class: "chips" }, move("Earlier", -1, -1), move("Later", 1, 1), move("Zoom in", 0.5, -0.5), move("Zoom out", -1, 1)),
+    h("div", { class: "chips" }, MOVES.map(move)),
   );
 }
 
@@ -59,7 +67,13 @@ function reading(series, at, against) {
 }
 
 function legend({ against }) {
-  const names = { value: "value", expected: against === "peers" ? "median of its peers" : "expected", band: "usual range", outlier: "outlier", episode: "episode" };
+  const names = {
+    value: "value",
+    expected: against === "peers" ? "median of its peers" : "expected",
+    band: "usual range",
+    outlier: "outlier",
+    episode: "episode",
+  };
   const entries = Object.entries(names).map(([kind, text]) => h("span", {}, h("i", { class: kind }), text));
   return h("div", { class: "legend note" }, entries, h("span", {}, "Drag to zoom"));
 }
@@ -67,11 +81,13 @@ function legend({ against }) {
 export function chartsCard(monitor, key, { data, isStale }) {
   const { items, next, start, end, records } = data;
   const figure = (series) => {
-    const chart = kept(["band", monitor.name, key, series.field], () => new BandChart(series.field, zoom, () => show({})));
-    const title = series.is_rate ? `${series.field}, ${monitor.time_field ? "per second" : "per record"}` : series.field;
+    const { field, is_rate } = series;
+    const chart = kept(["band", monitor.name, key, field], () => new BandChart(field, zoom, () => show({})));
+    const title = is_rate ? `${field}, per ${monitor.time_field ? "second" : "record"}` : field;
     const element = chart.update(series, data);
-    const caption = h("figcaption", {}, h("h3", {}, title), note(reading(series, chart.hovered ?? -1, monitor.against)));
-    return h("figure", { key: series.field, class: isStale && "stale" }, caption, element);
+    const point = note(reading(series, chart.hovered ?? -1, monitor.against));
+    const caption = h("figcaption", {}, h("h3", {}, title), point);
+    return h("figure", { key: field, class: isStale && "stale" }, caption, element);
   };
   const isTimed = monitor.query || monitor.time_field;
   return (
@@ -80,10 +96,15 @@ export function chartsCard(monitor, key, { data, isStale }) {
       "section",
       { id: "charts", class: `card stack ${items.length > 1 ? "several" : ""}` },
       controls(data),
-      h("p", { id: "period", class: "note" }, `${count(records, "record")} from ${moment(start)} to ${moment(end)}.`, !isTimed && " They have no times, and are drawn at when they came."),
+      h(
+        "p",
+        { id: "period", class: "note" },
+        `${count(records, "record")} from ${moment(start)} to ${moment(end)}.`,
+        !isTimed && " They have no times, and are drawn at when they came.",
+      ),
       items.map(figure),
       legend(monitor),
-      next && h("div", { class: "row" }, showMore("fields", FIELDS_DRAWN).button, note("There are more fields.")),
+      next && row(showMore("fields", FIELDS_DRAWN).button, note("There are more fields.")),
     )
   );
 }

@@ -8,7 +8,8 @@ import { badge, note, table } from "../common/parts.js";
 const REASONS_SHOWN = 3;
 const MARGIN_STEPS = 60;
 
-export const ending = ({ end, ending: how }) => moment(end) + (how === "new_normal" ? ", as the new normal" : "");
+export const ending = ({ end, ending: how }) =>
+  moment(end) + (how === "new_normal" ? ", as the new normal" : "");
 
 export function reasonList(reasons) {
   const lines = reasons.map(({ message }) => h("p", {}, message));
@@ -26,7 +27,8 @@ export function episodesCard({ items, next }, moreButton, drawn) {
     const room = Math.max(last - first, Math.ceil(MARGIN_STEPS * step));
     const href = linkWith({ last: null, from: first - room, to: end && last + room });
     const onclick = () => document.getElementById("charts")?.scrollIntoView({ block: "nearest" });
-    const strength = p_value === null ? score !== null && `score ${rounded(score, 2)}` : `p = ${p_value.toExponential(1)}`;
+    const strength =
+      p_value === null ? score !== null && `score ${rounded(score, 2)}` : `p = ${p_value.toExponential(1)}`;
     return [
       h("a", { href, onclick, title: "Show it in the chart" }, moment(start)),
       end ? ending(episode) : badge("still open", alerted ? "bad" : "warning"),
@@ -37,7 +39,9 @@ export function episodesCard({ items, next }, moreButton, drawn) {
     "section",
     { id: "episodes", class: "card stack" },
     h("h2", {}, "Episodes"),
-    items.length ? table(["Began", "Ended", "Why"], items.map(line)) : note("Nothing unusual in this history."),
+    items.length
+      ? table(["Began", "Ended", "Why"], items.map(line))
+      : note("Nothing unusual in this history."),
     next && h("div", {}, moreButton),
   );
 }

@@ -17,7 +17,8 @@ const STATES = {
 
 function stateBadge({ alerting, episode, status }) {
   if (alerting) return badge("alerting", "bad");
-  return episode !== null && status !== "no_data" ? badge("in an episode", "warning") : badge(...STATES[status]);
+  if (episode !== null && status !== "no_data") return badge("in an episode", "warning");
+  return badge(...STATES[status]);
 }
 
 /** A line breaks between labels, where it can. */
@@ -30,7 +31,11 @@ function filters(monitor, only) {
     ["no_data", `Silent ${whole(monitor.no_data)}`],
   ];
   const choice = ([state, text]) =>
-    h("button", { ariaPressed: state === only, onclick: () => replace(linkWith({ only: state, cursor: null })) }, text);
+    h(
+      "button",
+      { ariaPressed: state === only, onclick: () => replace(linkWith({ only: state, cursor: null })) },
+      text,
+    );
   return h("div", { class: "chips", role: "group", ariaLabel: "Which keys" }, choices.map(choice));
 }
 

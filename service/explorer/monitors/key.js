@@ -22,7 +22,8 @@ export function keyPane(monitor, key) {
     return { loads: [found], body: whenLive(found, () => empty("No such key", advice)) };
   }
   const more = showMore("episodes", EPISODES_LISTED);
-  const episodes = live(["monitors", monitor.name, "episodes"], { key }, { rows: more.rows, gradual: `of ${key}` });
+  const paging = { rows: more.rows, gradual: `of ${key}` };
+  const episodes = live(["monitors", monitor.name, "episodes"], { key }, paging);
   const charts = loadCharts(monitor, key);
   const body = [
     whenLive(episodes, ({ items }) => summary(monitor, state, items)),
@@ -72,7 +73,8 @@ function summary(monitor, state, episodes) {
 
 function circumstance({ alerting }, episode, open) {
   const { alerted, start, time, end } = episode;
-  if (!open) return h("p", {}, `Its last alert was at ${moment(time)}. `, end && `It ended at ${ending(episode)}.`);
+  const ended = end && ` It ended at ${ending(episode)}.`;
+  if (!open) return h("p", {}, `Its last alert was at ${moment(time)}.`, ended);
   if (!alerted) return h("p", {}, "It has not lasted long enough to alert.");
   if (!alerting) return h("p", {}, "These records are from the past, so they page nobody.");
   return start !== time && h("p", {}, `It began at ${moment(start)}.`);

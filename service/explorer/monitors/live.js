@@ -8,7 +8,8 @@ import { failure } from "../common/parts.js";
 
 const REFRESH_MILLISECONDS = 10_000;
 
-export const live = (path, query, options) => load(path, query, { every: () => REFRESH_MILLISECONDS, ...options });
+export const live = (path, query, options) =>
+  load(path, query, { every: () => REFRESH_MILLISECONDS, ...options });
 
 export const ago = (time) => `${duration(clock() - new Date(time))} ago`;
 
@@ -17,10 +18,11 @@ export function freshness(loads) {
   const oldest = Math.min(...loads.map(({ loadedAt }) => loadedAt ?? Infinity));
   const error = loads.find((each) => each.error?.isPassing)?.error;
   const isOld = error || clock() - oldest > 3 * REFRESH_MILLISECONDS;
+  const trouble = h("span", { role: "alert" }, error && `${error.message} Trying again. `);
   return h(
     "div",
     { id: "freshness", class: isOld ? "old" : "" },
-    h("span", {}, h("span", { role: "alert" }, error && `${error.message} Trying again. `), `Updated ${ago(oldest)}`),
+    h("span", {}, trouble, `Updated ${ago(oldest)}`),
     h("button", { type: "button", onclick: reload }, "Refresh"),
   );
 }

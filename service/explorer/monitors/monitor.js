@@ -26,7 +26,8 @@ export function pollingTrouble(monitor) {
   const until = moment(judged_until);
   const trouble = [
     error && failure(`The query fails, so nothing after ${until} has been judged. ${error.detail}`),
-    status === "backfilling" && warning(`Learning from the past, which pages nobody. It has come to ${until}.`),
+    status === "backfilling" &&
+      warning(`Learning from the past, which pages nobody. It has come to ${until}.`),
     status === "live" &&
       isBehind(monitor) &&
       warning(`Nothing after ${until} has been judged yet. Is a worker running?`),
@@ -44,7 +45,8 @@ function facts({ query, step, against, group_by, false_alarm_rate, min_duration,
     against !== "peers" && `False alarm rate: ${false_alarm_rate ?? "once in ten weeks"}`,
     min_duration > 0 && `Alerts after ${count(min_duration, "second")}`,
     count(records, "record"),
-    polling?.skipped_steps > 0 && `${count(polling.skipped_steps, "step")} skipped, as the query failed on their data`,
+    polling?.skipped_steps > 0 &&
+      `${count(polling.skipped_steps, "step")} skipped, as the query failed on their data`,
   ].filter(Boolean);
 }
 

@@ -22,8 +22,8 @@ const names = (text) => text.split(/[\s,]+/).filter(Boolean);
 const FIELDS = {
   backfill: { label: "Learn from the last", hint: "such as 14d" },
   step: { label: "Step, in seconds", hint: "60", parse: number },
-  against: { label: "Hold each series against", choices: [["history", "its own history"], ["peers", "its peers"]] },
-  direction: { label: "Alert when it is", choices: [["both", "high or low"], ["up", "high"], ["down", "low"]] },
+  against: { label: "Hold each series against", choices: { history: "its own history", peers: "its peers" } },
+  direction: { label: "Alert when it is", choices: { both: "high or low", up: "high", down: "low" } },
   min_duration: { label: "For at least, in seconds", hint: "0", parse: number },
   min_deviation: { label: "By at least, in its units", hint: "0", parse: number },
   false_alarm_rate: { label: "False alarm rate", hint: "once in ten weeks", parse: number, only: "history" },
@@ -35,7 +35,8 @@ const FIELDS = {
 /** `monitor` is the one to change, or null for a new one. */
 export function queryForm(monitor) {
   const { path, query } = place();
-  const text = (name) => (query[name] === CLEARED ? "" : (query[name] ?? String((monitor ?? NEW)[name] ?? "")));
+  const text = (name) =>
+    query[name] === CLEARED ? "" : (query[name] ?? String((monitor ?? NEW)[name] ?? ""));
   const write = (name, value) => replace(link(path, { ...place().query, [name]: value || CLEARED }));
   const typed = (name) => ({ value: text(name), oninput: ({ target }) => write(name, target.value) });
   const fields = Object.entries(FIELDS).filter(([, { only }]) => !only || only === text("against"));
@@ -43,12 +44,13 @@ export function queryForm(monitor) {
     // What its records mean cannot change.
     const disabled = name === "against" && monitor?.records > 0;
     const control = choices
-      ? select({ disabled }, choices, text(name), (value) => write(name, value))
+      ? select({ disabled }, Object.entries(choices), text(name), (value) => write(name, value))
       : h("input", { ...typed(name), placeholder: hint });
     return h("label", { key: name, title: name }, label, control);
   };
 
-  const unshown = Object.entries(monitor ?? {}).filter(([name]) => !NO_SETTINGS.includes(name) && !(name in FIELDS));
+  const isUnshown = ([name]) => !NO_SETTINGS.includes(name) && !(name in FIELDS);
+  const unshown = Object.entries(monitor ?? {}).filter(isUnshown);
   const shown = fields
     .filter(([name]) => text(name).trim())
     .map(([name, { parse = String }]) => [name, parse(text(name).trim())]);
@@ -65,7 +67,10 @@ export function queryForm(monitor) {
       error && failure(error.message),
       h("label", { class: "stack" }, "PromQL. Each series of the result is watched.", h("textarea", editor)),
       h("div", { class: "fields" }, fields.map(input)),
-      row(h("button", { class: "primary" }, "Try it"), note("Lists the alerts that it would have raised. Nothing is stored.")),
+      row(
+        h("button", { class: "primary" }, "Try it"),
+        note("Lists the alerts that it would have raised. Nothing is stored."),
+      ),
     ),
     saveForm(monitor, settings, typed("name")),
     backtest.pane(settings),
@@ -81,7 +86,9 @@ function saveForm(monitor, settings, nameInput) {
   const name = monitor?.name ?? nameInput.value.trim();
   const save = async () => {
     // A PUT would replace it.
-    if (!monitor && (await exists(name))) throw new Error(`There is already a monitor ${name}. Choose another name.`);
+    if (!monitor && (await exists(name))) {
+      throw new Error(`There is already a monitor ${name}. Choose another name.`);
+    }
     await put(["monitors", name], settings);
     return link(["monitors", name]);
   };

@@ -6,7 +6,7 @@ import { kept } from "../common/drawing.js";
 import { empty, section, whenLoaded } from "../common/parts.js";
 import { keyList } from "./key-list.js";
 import { keyPane } from "./key.js";
-import { freshness, live } from "./live.js";
+import { freshness, live, whenLive } from "./live.js";
 import { monitorList } from "./monitor-list.js";
 import { monitorCard, pollingTrouble } from "./monitor.js";
 import { queryForm } from "./query-form.js";
@@ -49,8 +49,9 @@ function withKey(monitor, key) {
 
 function overview(monitor) {
   // A monitor without keys has one history, whose key is null.
-  const only = monitor.keys === 1 && !monitor.query && !monitor.key_fields && live(["monitors", monitor.name, "keys"]);
-  if (only && !only.data) return { loads: [only], body: h("p", { class: "note" }, "Loading…") };
+  const mayHaveNone = monitor.keys === 1 && !monitor.query && !monitor.key_fields;
+  const only = mayHaveNone && live(["monitors", monitor.name, "keys"]);
+  if (only && !only.data) return { loads: [only], body: whenLive(only) };
   if (only && only.data.items[0]?.key === null) {
     const { loads, body } = keyPane(monitor, null);
     return { loads, body: [body, monitorCard(monitor)] };

@@ -246,7 +246,7 @@ def test_nothing_is_drawn_under_another_name(page, live, make):
 def prometheus():
     """Eight hosts, of which one has been slow for five minutes."""
     times = np.arange(minute() - 7200, minute() + 600, 10)
-    values = np.random.default_rng(0).normal(100, 1, (8, len(times))).round(2)
+    values = np.random.default_rng(0).uniform(98, 102, (8, len(times))).round(2)
     values[3, times > minute() - 300] = 300
     with Prometheus().holding("ms", [{"host": f"web-{at}"} for at in range(8)], times, values) as server:
         yield server

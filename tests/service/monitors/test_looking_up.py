@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import pytest
 
 from tests.service.monitors.test_monitors import PATH, call, check, noise, put
 from tests.service.monitors.test_series import reply_of
@@ -148,7 +147,7 @@ def test_charts_put_the_blamed_field_first_and_give_a_counter_as_its_rate(api):
     )
     blamed, counter, compared = paged(api, "charts", limit=2)
     assert (blamed["field"], blamed["outliers"], counter["outliers"]) == ("queue", [199], [])
-    assert (counter["is_rate"], counter["value"]) == (True, pytest.approx([10] * 199))
+    assert (counter["is_rate"], set(counter["value"])) == (True, {10})
     assert (set(compared["value"]), set(compared["upper"])) == ({7}, {None})
 
 
