@@ -50,7 +50,7 @@ COPIES_OF_WINDOW = 4
 
 _TAILS = (
     "SELECT revision, key, learned, alerts, measured_at, latest, snapshot, stamps, rows, records, texts,"
-    " newest, paged, is_paging, episodes, gap_start, gap_stop"
+    " newest, paged, is_paging, episodes, gap_start, gap_stop, checked_at"
     " FROM monitors LEFT JOIN {} WHERE id = ?"
 )
 SQLITE_TAILS = _TAILS.format("monitor_keys ON monitor = id AND key IN ({})")
@@ -89,6 +89,7 @@ class KeyState:
     alerts: int = 0
     stamps: bytes = b""
     measured_at: float = -math.inf
+    late_by: float = math.inf  # in its last check, in seconds
     newest: bytes | None = None
     paged: bytes | None = None
     paging_episode: int = 0
@@ -228,11 +229,8 @@ class MonitorLog:
             history.novelty.distance = Distance.restore(codec.decode([page.records]))
         state.learned, state.stamps = tail.learned, tail.stamps or b""
         state.snapshot, state.alerts, state.measured_at = tail.snapshot, tail.alerts, tail.measured_at
-        state.newest, state.paged, state.paging_episode = (
-            tail.newest,
-            tail.paged,
-            tail.episodes * tail.is_paging,
-        )
+        state.late_by, state.newest = tail.checked_at - tail.measured_at, tail.newest
+        state.paged, state.paging_episode = tail.paged, tail.episodes * tail.is_paging
         return state
 
     def append(self, write: MonitorWrite, name: str, state: KeyState, labels: str | None) -> None:
@@ -257,7 +255,9 @@ class MonitorLog:
         state.learned, state.measured_at = history.count, _place_in_time(state, write.checked_at)
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
         silence = max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step)
-        live_from = min(max(state.measured_at, write.checked_at - MAX_DELAY), write.checked_at) - silence
+        # Late records are a backfill, and no slow pipeline, if the key is new or was in the past until now.
+        delay = MAX_DELAY if state.late_by < MAX_DELAY + silence else 0
+        live_from = min(max(state.measured_at, write.checked_at - delay), write.checked_at) - silence
         if write.polled:
             silence, live_from = write.polled.silent_seconds, write.polled.live_from
         episode, is_alerting = int(new["episode"][-1]), int(new["phase"][-1]) in (ALERTING, RECOVERING)

@@ -235,6 +235,19 @@ def test_a_backfill_that_ends_in_an_episode_does_not_page_a_live_key(each_api, h
     assert call(each_api, "GET", PATH)["alerting"] == 1
 
 
+@pytest.mark.parametrize("cut", [0, 100])
+def test_a_backfill_that_ends_in_an_episode_today_pages_only_if_the_fault_goes_on(each_api, cut):
+    put(each_api)
+    sent = lately([*noise(400), 50, 50, 50], step=300)
+    *past, later = [record | {"time": record["time"] - 3 * 3600} for record in sent]
+    check(each_api, past[:cut])
+    assert alerts(check(each_api, past[cut:])) == [400 - cut]
+    assert call(each_api, "GET", PATH)["alerting"] == 0
+    # So a sender that is always three hours late can page.
+    check(each_api, [later])
+    assert call(each_api, "GET", PATH)["alerting"] == 1
+
+
 def test_a_key_that_only_a_backfill_had_does_not_page_for_no_data(api):
     put(api, key_fields=["host"])
     check(api, records(noise(30), host="past") + lately(noise(30), host="now"))

@@ -234,7 +234,7 @@ def test_metrics_follow_an_episode_from_start_to_end(each_api):
     host = 'a "quoted"\nhost'
     each_api.ok("PUT", "/v1/monitors/m", json={"key_fields": ["host"]})
     assert samples()["records_total", None] == 0
-    sent = lately([0] * 50 + [9] + [0] * 32, host=host)
+    sent = lately([0] * 50 + [9] + [0] * 32, step=60, host=host)
     each_api.ok("POST", "/v1/monitors/m/checks", json=sent[:51])
     assert (
         samples().items()
