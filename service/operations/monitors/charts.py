@@ -86,7 +86,7 @@ def _chart(window: KeyWindow, field: str, places: np.ndarray) -> Json:
     layout, rows, records = window.layout, window.held.rows, window.held.records
     causes, times = rows["fields"]["cause"], rows["time"][places]
     # An outlier that blames no field in particular is marked in all.
-    is_marked = ~causes.any(axis=1)[places]
+    is_marked = causes.max(axis=1, initial=0)[places] == 0
     if field in layout.fields:
         readings = rows["fields"][places, layout.fields.index(field)]
         columns = {name: readings[name] for name in ("value", *BAND)}

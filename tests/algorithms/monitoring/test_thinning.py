@@ -1,5 +1,7 @@
 """Thinning a line for a chart."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 
@@ -23,7 +25,7 @@ def test_each_bucket_keeps_its_extremes_and_a_mark_and_each_gap_its_ends(seed):
         whole, some = present[bucket[present] == each], kept[bucket[kept] == each]
         assert (values[some].min(), values[some].max()) == (values[whole].min(), values[whole].max())
         assert is_marked[some].any() == is_marked[whole].any()
-    gaps = [(a, b) for a, b in zip(present, present[1:], strict=False) if times[b] - times[a] > width]
+    gaps = [(a, b) for a, b in pairwise(present) if times[b] - times[a] > width]
     assert [(kept[at - 1], kept[at]) for at in breaks] == gaps
     assert len(kept) <= 3 * (BUCKETS + 1) + 2 * len(gaps) + 2
 
