@@ -24,8 +24,9 @@ CONNECT_SECONDS, QUERY_SECONDS = 5, 60
 MAX_REPLY_BYTES, PIECE_BYTES = 128 << 20, 1 << 20
 # The memory of parsed JSON, for each byte of it.
 PARSED_BYTES = 10
-# `syntax`: it can never run. `execution`: it failed on these steps. `size`: fewer steps may do.
-Cause = Literal["syntax", "execution", "size", "server"]
+# `syntax`: it can never run. `data`: it always fails on these steps, or they hold too much.
+# `time`: fewer steps may do, or another try.
+Cause = Literal["syntax", "data", "time", "server"]
 
 
 class QueryError(Problem):
@@ -89,16 +90,16 @@ def _body(reply: urllib3.BaseHTTPResponse, deadline: float, progress: Progress) 
         progress.report(0)
         body += piece
         if len(body) > MAX_REPLY_BYTES:
-            raise QueryError("size", f"The reply is over {MAX_REPLY_BYTES >> 20} MB. Query fewer series.")
+            raise QueryError("data", f"The reply is over {MAX_REPLY_BYTES >> 20} MB. Query fewer series.")
         if time.monotonic() > deadline:
-            raise QueryError("size", "Prometheus took too long to send its reply.")
+            raise QueryError("time", "Prometheus took too long to send its reply.")
     reserve(PARSED_BYTES * len(body))
     return body
 
 
 def _unanswered(error: BaseException) -> QueryError:
     if isinstance(error, exceptions.ReadTimeoutError):
-        return QueryError("size", "Prometheus took too long to answer.")
+        return QueryError("time", "Prometheus took too long to answer.")
     if isinstance(error, exceptions.SSLError):
         return QueryError("server", "The TLS connection to Prometheus failed. Is its certificate trusted?")
     return QueryError("server", "Prometheus cannot be reached, or broke off its reply.")
@@ -114,8 +115,8 @@ def _parsed(status: int, body: bytearray) -> Any:
         return reply
     if outcome == "error" and status in (200, 400, 422, 500, 503):
         message = str(reply.get("error"))
-        causes: dict[str, Cause] = {"bad_data": "syntax", "execution": "execution", "timeout": "size"}
-        cause = "size" if "too many samples" in message else causes.get(str(reply.get("errorType")), "server")
+        causes: dict[str, Cause] = {"bad_data": "syntax", "execution": "data", "timeout": "time"}
+        cause = "data" if "too many samples" in message else causes.get(str(reply.get("errorType")), "server")
         raise QueryError(cause, f"The query failed in Prometheus: {message:.500}")
     if 300 <= status < 400:
         raise QueryError("server", "Prometheus's address answered with a redirect, which is not followed.")

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, Row, delete, func, insert, select, update
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.monitoring.watch import DEFAULT_RECORDS, Window
 from isopleth.service.context import Caller, Service
-from isopleth.service.errors import as_problem
+from isopleth.service.errors import Problem, as_problem
 from isopleth.service.json_text import moment
 from isopleth.service.logs import log
 from isopleth.service.operations.monitors.checks import CheckTransaction
@@ -151,7 +151,7 @@ class Poll:
         held = connection.scalar(select(func.count()).where(keys.c.monitor == self._id)) or 0
         if held > MAX_HELD_KEYS:
             detail = f"The query has had over {MAX_HELD_KEYS:,} series. Delete idle keys, and aggregate the"
-            raise QueryError("size", f"{detail} label that keeps changing.")
+            raise Problem(422, "query_failed", f"{detail} label that keeps changing.")
         if window is None:
             kept = min(kept, max(DEFAULT_RECORDS, KEPT_RECORDS // max(held, series)))
         # Steps that were missed page only if their fault is recent.
@@ -184,7 +184,7 @@ class Poll:
 
         Such a step will never have a result, and must not hold up those after it.
         """
-        if not (isinstance(error, QueryError) and error.cause == "execution"):
+        if not (isinstance(error, QueryError) and error.cause == "data"):
             return False
         try:
             self._query.series_now()

@@ -120,14 +120,18 @@ class Query:
         series = max(self._series_now or 0, self._series_before, 1)
         fitting = max(PAGE_SAMPLES // series - self._context, self._context, 1)
         steps = min(last - first + 1, fitting, self._most_steps)
+        context = self._context
         while True:
             try:
-                matrix = self._matrix(first - self._context, first + steps - 1)
+                matrix = self._matrix(first - context, first + steps - 1)
                 break
             except QueryError as error:
-                if steps == 1 or error.cause not in ("size", "execution"):
+                if steps > 1 and error.cause in ("data", "time"):
+                    self._most_steps = steps = max(steps // 4, 1)
+                elif context and error.cause == "data":
+                    context //= 2  # or one bad step would fail all those that look back on it
+                else:
                     raise
-                self._most_steps = steps = max(steps // 4, 1)
         self._most_steps = min(self._most_steps * 3 // 2 + 1, MAX_PAGE_STEPS - self._context)
         self._series_before = len(matrix.labels)
         if self._context:
@@ -139,7 +143,7 @@ class Query:
         try:
             self._series_now = len(self._matrix(newest := self.newest, newest).labels)
         except QueryError as error:
-            if error.cause != "execution":
+            if error.cause != "data":
                 raise
 
     def _matrix(self, first: int, last: int, seconds: float = prometheus.QUERY_SECONDS) -> Matrix:
@@ -153,10 +157,10 @@ class Query:
         except InputError as error:
             if error.code == "too_large":
                 raise
-            raise QueryError("execution", f"The query's result cannot be judged: {error.detail}") from None
+            raise QueryError("data", f"The query's result cannot be judged: {error.detail}") from None
         if len(matrix.labels) > MAX_KEYS:
             detail = f"The query gives {len(matrix.labels):,} series, and a monitor takes {MAX_KEYS:,}."
-            raise QueryError("execution", f"{detail} Aggregate them, or use several monitors.")
+            raise QueryError("data", f"{detail} Aggregate them, or use several monitors.")
         # A cache in front of Prometheus may widen the range, and no step may be judged twice.
         steps = self._steps_of(matrix)
         return _only(matrix, (steps >= first) & (steps <= last))

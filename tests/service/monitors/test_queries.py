@@ -218,6 +218,23 @@ def test_a_step_on_which_the_query_always_fails_is_skipped_but_a_broken_query_wa
     assert len(seconds(api)) == 126
 
 
+@pytest.mark.parametrize("against", ["history", "peers"])
+@pytest.mark.parametrize("cause", ["many-to-many matching not allowed", "would load too many samples"])
+def test_one_bad_step_holds_up_no_other(api, source, clock, against, cause):
+    fleet(source, 6, h1=[(clock.start + 600, EVER, 50)])
+    source.fault = lambda times: clock.start + 120 in times and failure(422, "execution", cause)
+    put(api, query="a / b", backfill="3h", against=against)
+    assert minutes(api, clock, 13).items() >= {"status": "live", "skipped_steps": 1}.items()
+    assert by("host", api, "alerting") == {"h1": 1}
+
+
+def test_a_step_that_times_out_is_not_skipped(api, source, clock):
+    fleet(source, 1)
+    source.fault = lambda times: clock.start + 60 in times and failure(503, "timeout", "query timed out")
+    put(api, query="load")
+    assert minutes(api, clock, 6).items() >= {"status": "failing", "skipped_steps": 0}.items()
+
+
 def test_a_reply_that_is_too_large_is_fetched_in_parts(api, source, clock, monkeypatch):
     monkeypatch.setattr(prometheus, "MAX_REPLY_BYTES", 2000)
     fleet(source, 2)
