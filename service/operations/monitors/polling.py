@@ -76,6 +76,11 @@ def silent_seconds(step: float) -> float:
     return max(MIN_SILENT_SECONDS, SILENT_STEPS * step)
 
 
+def _resumes_at(state: Row) -> float:
+    """After an outage, when Prometheus has had time to scrape every target again."""
+    return time.time() + min(state.no_data_after or MIN_SILENT_SECONDS, MIN_SILENT_SECONDS)
+
+
 def _update(connection: Connection, monitor_id: str, **values: Any) -> None:
     connection.execute(update(polls).filter_by(monitor=monitor_id).values(**values))
 
@@ -125,8 +130,13 @@ class Poll:
             "error": None,
             "failures": 0,
         }
+        # Prometheus may have been down with the workers, and then no query has failed.
+        pause = query.time_of(newest - 1) - state.judged_until
+        silence = state.no_data_after or silent_seconds(query.step)
+        if pause > silence / 2 and state.watched_until == state.judged_until:
+            moved["resumes_at"] = _resumes_at(state)
         if page.last == newest:
-            is_settling = until < state.resumes_at
+            is_settling = until < moved.get("resumes_at", state.resumes_at)
             moved["watched_until"] = (state.watched_until or state.started_at) if is_settling else until
         with locked(caller, state.name) as hold:
             if not self._is_as_read(hold.connection, state):
@@ -140,7 +150,7 @@ class Poll:
                 _update(connection, self._id, **moved)
             # Deleting makes every process load the other keys again, so it is done once a day.
             if until // DAY > state.watched_until // DAY > 0 and moved.get("watched_until") == until:
-                gone = max(GONE_SECONDS, (state.no_data_after or silent_seconds(query.step)) + MISSED_SECONDS)
+                gone = max(GONE_SECONDS, silence + MISSED_SECONDS)
                 monitor_rows.delete_keys(hold, self._id, None, time.time() - gone)
         if work:
             work.keep()
@@ -172,9 +182,7 @@ class Poll:
                 until, skipped = self._query.time_of(step), polls.c.skipped_steps + 1
                 failed |= {"judged_until": until, "skipped_steps": skipped, "due_at": now}
             else:
-                failed["resumes_at"] = now + min(
-                    state.no_data_after or MIN_SILENT_SECONDS, MIN_SILENT_SECONDS
-                )
+                failed["resumes_at"] = _resumes_at(state)
         with locked(caller, state.name) as hold, hold.transaction() as connection:
             if self._is_as_read(connection, state):
                 _update(connection, self._id, **failed)

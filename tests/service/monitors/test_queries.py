@@ -179,12 +179,26 @@ def test_an_outage_shows_and_neither_loses_a_step_nor_makes_keys_silent(each_api
     assert seconds(api, "h2")[-1] == clock.now - 40
 
 
+def test_no_key_is_silent_just_because_prometheus_was_down_with_the_workers(api, source, clock):
+    down = clock.start + 120
+    fleet(source, 2, h0=[(down, down + HOUR + 120, np.nan)], h1=[(down, EVER, np.nan)])
+    put(api, query="load")
+    minutes(api, clock, 1)
+    clock.now += HOUR
+    for _ in range(6):
+        minutes(api, clock, 1)
+        assert samples(api, "no_data") == []
+    minutes(api, clock, 1)
+    assert by("host", api, "no_data") == {"h1": 1}
+
+
 def test_a_series_that_ends_pages_for_a_day_and_is_deleted_after_eight(each_api, source, clock):
     fleet(source, 2, h1=[(clock.start + 3600, EVER, np.nan)])
     put(each_api, query="load", step=600)
     for wait, paging, keys in ((HOUR, [], 2), (2 * HOUR, ["h1"], 2), (DAY, [], 2), (8 * DAY, [], 1)):
-        clock.now += wait
-        poll(each_api)
+        for passed in (wait - 600, 600):
+            clock.now += passed
+            poll(each_api)
         assert (list(by("host", each_api, "no_data")), call(each_api, "GET", PATH)["keys"]) == (paging, keys)
 
 
