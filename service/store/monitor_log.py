@@ -263,6 +263,9 @@ class MonitorLog:
         episode, is_alerting = int(new["episode"][-1]), int(new["phase"][-1]) in (ALERTING, RECOVERING)
         if is_alerting and state.paging_episode != episode:
             _begin_paging(state, new, live_from)
+        # A host that was drained has the latency NaN. Its page lapses as if it were silent.
+        if is_alerting and write.polled and (rows["status"][-SILENT_STEPS:] > OUTLIER).all():
+            state.paging_episode = 0
         is_paging = is_alerting and state.paging_episode == episode
         status = _keep_newest(state, new)
         summary = (

@@ -202,6 +202,22 @@ def test_a_series_that_ends_pages_for_a_day_and_is_deleted_after_eight(each_api,
         assert (list(by("host", each_api, "no_data")), call(each_api, "GET", PATH)["keys"]) == (paging, keys)
 
 
+@pytest.mark.parametrize("against", ["history", "peers"])
+def test_a_page_lapses_while_the_series_is_nan_and_comes_back_with_the_fault(api, source, clock, against):
+    def drained(times):
+        reply = source.reply(times)
+        for sample in reply["data"]["result"][1]["values"]:
+            sample[1] = "NaN" if 300 < sample[0] - clock.start <= 1200 else sample[1]
+        return 200, {}, orjson.dumps(reply)
+
+    fleet(source, 6, h1=[(clock.start + 60, EVER, 50)])
+    source.fault = drained
+    put(api, query="latency", backfill="6h", against=against)
+    for wait, paging in ((5, ["h1"]), (9, ["h1"]), (1, []), (5, []), (1, ["h1"])):
+        minutes(api, clock, wait)
+        assert (list(by("host", api, "alerting")), samples(api, "no_data")) == (paging, [])
+
+
 def test_series_that_keep_changing_stop_the_monitor_until_idle_keys_are_deleted(
     api, source, clock, monkeypatch
 ):
