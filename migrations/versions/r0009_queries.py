@@ -13,6 +13,7 @@ def upgrade() -> None:
         sa.Column("paged", sa.LargeBinary),
         sa.Column("is_paging", sa.Boolean, nullable=False, server_default=sa.false()),
         sa.Column("labels", sa.Text),
+        _counted("backfill_at", sa.Double),
         _counted("gap_start", sa.BigInteger),
         _counted("gap_stop", sa.BigInteger),
     ):

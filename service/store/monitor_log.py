@@ -40,6 +40,8 @@ SNAPSHOT_ROWS = 1024
 SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
 # Records that come later than this are history. It allows for slow pipelines and local times sent as UTC.
 MAX_DELAY = 86_400
+# For this long, the late records of a key that is new or was in the past are a backfill, and no slow pipeline.
+BACKFILL_SECONDS = 3600
 # How far a sender's clock may be ahead, in seconds.
 MAX_LEAD = 300
 KEYS_PER_QUERY = 500
@@ -50,7 +52,7 @@ COPIES_OF_WINDOW = 4
 
 _TAILS = (
     "SELECT revision, key, learned, alerts, measured_at, latest, snapshot, stamps, rows, records, texts,"
-    " newest, paged, is_paging, episodes, gap_start, gap_stop, checked_at"
+    " newest, paged, is_paging, episodes, gap_start, gap_stop, checked_at, backfill_at"
     " FROM monitors LEFT JOIN {} WHERE id = ?"
 )
 SQLITE_TAILS = _TAILS.format("monitor_keys ON monitor = id AND key IN ({})")
@@ -76,7 +78,8 @@ CONTENT = ("rows", "records", "texts")
 PAGE = ("monitor", "key", "page", "newest", *CONTENT)
 SUMMARY = ("learned", "episodes", "alerts", "alerting", "lapses_after", "status", "checked_at", "measured_at")
 SHOWN = ("newest", "paged", "is_paging", "labels")
-KEY = ("monitor", "key", *SUMMARY, *SHOWN, "latest", "gap_start", "gap_stop", "snapshot", "stamps", *CONTENT)
+TIMES = ("backfill_at", "latest", "gap_start", "gap_stop")
+KEY = ("monitor", "key", *SUMMARY, *SHOWN, *TIMES, "snapshot", "stamps", *CONTENT)
 
 
 @dataclass
@@ -90,6 +93,7 @@ class KeyState:
     stamps: bytes = b""
     measured_at: float = -math.inf
     late_by: float = math.inf  # in its last check, in seconds
+    backfill_at: float = 0
     newest: bytes | None = None
     paged: bytes | None = None
     paging_episode: int = 0
@@ -229,7 +233,8 @@ class MonitorLog:
             history.novelty.distance = Distance.restore(codec.decode([page.records]))
         state.learned, state.stamps = tail.learned, tail.stamps or b""
         state.snapshot, state.alerts, state.measured_at = tail.snapshot, tail.alerts, tail.measured_at
-        state.late_by, state.newest = tail.checked_at - tail.measured_at, tail.newest
+        state.late_by, state.backfill_at = tail.checked_at - tail.measured_at, tail.backfill_at
+        state.newest = tail.newest
         state.paged, state.paging_episode = tail.paged, tail.episodes * tail.is_paging
         return state
 
@@ -255,8 +260,9 @@ class MonitorLog:
         state.learned, state.measured_at = history.count, _place_in_time(state, write.checked_at)
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
         silence = max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step)
-        # Late records are a backfill, and no slow pipeline, if the key is new or was in the past until now.
-        delay = MAX_DELAY if state.late_by < MAX_DELAY + silence else 0
+        if state.late_by >= MAX_DELAY + silence:
+            state.backfill_at = write.checked_at
+        delay = MAX_DELAY * (write.checked_at >= state.backfill_at + BACKFILL_SECONDS)
         live_from = min(max(state.measured_at, write.checked_at - delay), write.checked_at) - silence
         if write.polled:
             silence, live_from = write.polled.silent_seconds, write.polled.live_from
@@ -281,6 +287,7 @@ class MonitorLog:
             state.paged if is_paging else None,
             is_paging,
             labels,
+            state.backfill_at,
             history.latest,
             *history.gap,
             state.snapshot,

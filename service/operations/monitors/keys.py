@@ -19,7 +19,7 @@ from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
-from isopleth.service.store.monitor_log import MAX_DELAY, MAX_LEAD
+from isopleth.service.store.monitor_log import BACKFILL_SECONDS, MAX_DELAY, MAX_LEAD
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_polls as polls
 from isopleth.service.store.relations.monitors import monitors
@@ -65,10 +65,11 @@ def with_status(*chosen: ColumnElement[bool]) -> Subquery:
         *(func.max(at).over(partition_by=keys.c.monitor) for at in (timely, keys.c.measured_at))
     )
     is_silent = (quiet_for > silence) | (~is_polled & (keys.c.measured_at + silence < newest))
+    delay = case((keys.c.checked_at >= keys.c.backfill_at + BACKFILL_SECONDS, MAX_DELAY), else_=0)
     # History pages nobody, and nor does a series that has long been gone.
     is_missed = case(
         (is_polled, (keys.c.measured_at > polls.c.started_at) & (quiet_for < silence + MISSED_SECONDS)),
-        else_=keys.c.measured_at + keys.c.lapses_after + MAX_DELAY > keys.c.checked_at,
+        else_=keys.c.measured_at + keys.c.lapses_after + delay > keys.c.checked_at,
     )
     # The episode of a silent key lapses: a host may be gone for good.
     in_episode = keys.c.alerting & (quiet_for < keys.c.lapses_after)

@@ -61,6 +61,8 @@ monitor_keys = Table(
     Column("paged", LargeBinary),  # the first live outlier with which the open episode alerted
     Column("is_paging", Boolean, nullable=False, server_default=false()),  # whether it has had one
     Column("labels", Text),  # as JSON, where the key is a series of Prometheus
+    # When it was last checked while new, or over a day behind.
+    Column("backfill_at", Double, nullable=False, server_default="0"),
     # The times that it last skipped, where they are more than its window.
     Column("gap_start", BigInteger, nullable=False, server_default="0"),
     Column("gap_stop", BigInteger, nullable=False, server_default="0"),

@@ -1,6 +1,7 @@
 """What a person on call gets: bands, reasons, silent keys, and no pages for history."""
 
 import time
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -235,17 +236,21 @@ def test_a_backfill_that_ends_in_an_episode_does_not_page_a_live_key(each_api, h
     assert call(each_api, "GET", PATH)["alerting"] == 1
 
 
-@pytest.mark.parametrize("cut", [0, 100])
-def test_a_backfill_that_ends_in_an_episode_today_pages_only_if_the_fault_goes_on(each_api, cut):
-    put(each_api)
-    sent = lately([*noise(400), 50, 50, 50], step=300)
+@pytest.mark.parametrize("cuts", [[], [100], [100, 300, 390, 400, 401]])
+def test_a_backfill_pages_nobody_however_it_is_split_but_a_late_sender_does(each_api, clock, cuts):
+    put(each_api, key_fields=["host"])
+    sent = lately([*noise(400), 50, 50, 50], step=300, host="late")
     *past, later = [record | {"time": record["time"] - 3 * 3600} for record in sent]
-    check(each_api, past[:cut])
-    assert alerts(check(each_api, past[cut:])) == [400 - cut]
-    assert call(each_api, "GET", PATH)["alerting"] == 0
-    # So a sender that is always three hours late can page.
+    check(each_api, lately([0], host="live"))
+    results = []
+    for start, stop in pairwise([0, *cuts, None]):
+        clock.now += 60
+        results += check(each_api, past[start:stop])
+        assert (by("key", each_api, "alerting"), by("key", each_api, "no_data")) == ({}, {})
+    assert alerts(results) == [400]
+    clock.now += 3600
     check(each_api, [later])
-    assert call(each_api, "GET", PATH)["alerting"] == 1
+    assert by("key", each_api, "alerting") == {"late": 1}
 
 
 def test_a_key_that_only_a_backfill_had_does_not_page_for_no_data(api):
