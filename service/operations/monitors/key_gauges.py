@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, func, select
 
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.monitoring.rows import BAND, row_type, scores
@@ -26,6 +26,8 @@ from isopleth.service.store.relations.monitors import monitor_polls as polls
 # The limit is each monitor's own, so that a storm in one hides nothing of another.
 MAX_ALERTING_SERIES = 1000
 MAX_BLAMED_FIELDS = 5
+# A scrape has the bands of this many full monitors. One that grew too large would fail, and nothing would page.
+FULL_MONITORS = 5
 # The six lines of a value, and their copies on the way out.
 BYTES_PER_VALUE = 8000
 STATES = {"normal": 0, "outlier": 1, NO_DATA: 3, "insufficient_data": 4, "unscored": 4}
@@ -49,11 +51,19 @@ Lines = dict[str, list[str]]
 def exposition(service: Service, team: str | None) -> bytes:
     """Of one team's monitors, or of all."""
     lines: Lines = defaultdict(list)
-    query = select(monitors, polls.c.judged_until).outerjoin(polls, polls.c.monitor == monitors.c.id)
+    count = select(func.count()).where(monitor_keys.c.monitor == monitors.c.id).scalar_subquery()
+    query = select(monitors, polls.c.judged_until, count.label("key_count")).where(of_team(team))
+    most = service.settings.metrics_bands
     with service.database.read() as connection:
-        for monitor in map(Monitor, connection.execute(query.where(of_team(team))).all()):
-            if monitor.layout:
-                KeyGauges(monitor, monitor.layout, lines).add(connection, service.settings.metrics_bands)
+        found = map(Monitor, connection.execute(query.outerjoin(polls, polls.c.monitor == monitors.c.id)))
+        waiting = [KeyGauges(monitor, monitor.layout, lines) for monitor in found if monitor.layout]
+        # The small ones go first, and leave what they do not need of an equal share to the others.
+        waiting.sort(key=lambda gauges: gauges.values)
+        left = FULL_MONITORS * most
+        for done, gauges in enumerate(waiting):
+            share = min(gauges.values, most, left // (len(waiting) - done))
+            gauges.add(connection, share)
+            left -= share
     parts = []
     for name, meaning in MEANINGS.items():
         parts += [f"# HELP isopleth_monitor_{name} {meaning}\n# TYPE isopleth_monitor_{name} gauge\n"]
@@ -70,12 +80,13 @@ def _written(labels: dict[str, str]) -> str:
 
 
 class KeyGauges:
-    """Of one monitor, whose row has its `judged_until` too."""
+    """Of one monitor, whose row has its `judged_until` and `key_count` too."""
 
     def __init__(self, monitor: Monitor, layout: Layout, lines: Lines) -> None:
         self._monitor, self._layout, self._lines = monitor, layout, lines
         self._row_type = row_type(len(layout.fields), layout.counter_places)
         self._fields = [_written({"field": name}) for name in layout.fields]
+        self.values = monitor.row.key_count * max(len(layout.fields), 1)
 
     def add(self, connection: Connection, most_values: int) -> None:
         found, width = with_status(monitor_keys.c.monitor == self._monitor.row.id), max(len(self._fields), 1)

@@ -2,6 +2,7 @@
 
 import gzip
 import subprocess
+from collections import Counter
 
 import numpy as np
 import orjson
@@ -138,6 +139,16 @@ def test_bands_are_bounded_and_keys_in_trouble_go_first(make_api):
     assert by("host", api, "state") == {"z": 2, "a": 0, "b": 0}
     none = make_api(worker=False, metrics_bands=0)
     assert (samples(none, "value"), by("host", none, "alert_value")) == ([], {"z": 9})
+
+
+def test_many_monitors_share_the_bands_of_a_scrape_and_keep_their_alerts(make_api, backend):
+    api = make_api(**backend, worker=False, metrics_bands=4)
+    for name, hosts in zip("abcdefg", ["uvwxyz"] * 6 + ["yz"], strict=True):
+        put(api, name, key_fields=["host"])
+        sent = [each for host in hosts for each in lately([0] * 50 + [9 * (host == "z")], host=host)]
+        check(api, sent, name)
+    shown = Counter(labels["monitor"] for labels, _ in samples(api, "value"))
+    assert (shown, len(samples(api, "alerting"))) == (dict.fromkeys("abcdef", 3) | {"g": 2}, 7)
 
 
 def test_a_teams_key_sees_its_own_monitors_alone(make_api, backend):
