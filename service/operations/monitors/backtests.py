@@ -73,7 +73,7 @@ class Backtest:
         # With their times, and the last of each key while its episode is open.
         self._alerts: list[tuple[int, Json]] = []
         self._open: dict[str, Json] = {}
-        self._count = 0
+        self._count = self._samples = 0
 
     def judge(self, arrivals: Arrivals) -> None:
         watch, new = (
@@ -81,6 +81,9 @@ class Backtest:
             arrivals.batches.keys() - self._histories.keys(),
         )
         limits.check(len(self._histories) + len(new), MAX_KEYS, "keys")
+        # The past may have had more series than the query has now.
+        self._samples += len(arrivals.batch.rows)
+        limits.check(self._samples, MAX_SAMPLES, "samples in one backtest")
         state = state_bytes(watch.width, watch.texts, len(arrivals.batch.rows) // len(arrivals.batches))
         reserve(state * len(arrivals.batches) + 3 * arrivals.batch.nbytes)
         self._histories |= {key: History(watch) for key in new}

@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.service import prometheus
-from isopleth.service.operations.monitors import polling, queries
+from isopleth.service.operations.monitors import backtests, polling, queries
 from isopleth.service.operations.monitors.polling import Poll
 from isopleth.service.settings import Settings
 from isopleth.service.store.relations.monitors import monitor_polls
@@ -440,3 +440,10 @@ def test_a_backtest_lists_the_alerts_of_a_backfill_and_stores_nothing(
     ]
     assert call(api, "POST", "/v1/backtests", json=settings | {"min_deviation": 60})["alerts"] == 0
     assert list(problem(api.post("/v1/backtests", json={"query": "load"}), 422)["errors"]) == ["backfill"]
+
+
+def test_a_backtest_is_bounded_though_its_series_have_ended(api, source, clock, monkeypatch):
+    monkeypatch.setattr(backtests, "MAX_SAMPLES", 100)
+    fleet(source, 1, h0=[(clock.start - HOUR, EVER, np.nan)])
+    refused = api.post("/v1/backtests", json={"query": "load", "backfill": "6h"})
+    assert "samples" in problem(refused, 413)["detail"]
