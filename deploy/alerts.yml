@@ -81,6 +81,14 @@ groups:
         annotations:
           summary: The query of monitor {{ $labels.monitor }} fails, so it cannot alert
           description: The cause is under `polling` in /v1/monitors/{{ $labels.monitor }}
+      # A misspelt name is no error to Prometheus.
+      - alert: IsoplethQueryEmpty
+        expr: max by (team, monitor) (isopleth_monitor_query_series == 0 and isopleth_monitor_query_up == 1)
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: The query of monitor {{ $labels.monitor }} matches no series, so it cannot alert
       # A monitor that gets no records cannot alert. Set the limit above the slowest monitor's interval.
       - alert: IsoplethMonitorSilent
         expr: time() - max by (team, monitor) (isopleth_monitor_last_record_timestamp_seconds) > 2 * 3600

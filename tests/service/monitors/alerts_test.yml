@@ -87,7 +87,16 @@ tests:
       - {series: 'isopleth_monitor_query_up{team="t", monitor="idle"}', values: 1+0x20}
       - {series: 'isopleth_monitor_query_lag_seconds{team="t", monitor="failing"}', values: 0+60x20}
       - {series: 'isopleth_monitor_query_lag_seconds{team="t", monitor="idle"}', values: 0+60x20}
+      - {series: 'isopleth_monitor_query_series{team="t", monitor="failing"}', values: 0x20}
+      - {series: 'isopleth_monitor_query_series{team="t", monitor="idle"}', values: 3x20}
+      - {series: 'isopleth_monitor_query_series{team="t", monitor="misspelt"}', values: 0x20}
+      - {series: 'isopleth_monitor_query_up{team="t", monitor="misspelt"}', values: 1x20}
     alert_rule_test:
+      - eval_time: 16m
+        alertname: IsoplethQueryEmpty
+        exp_alerts:
+          - exp_labels: {severity: warning, team: t, monitor: misspelt}
+            exp_annotations: {summary: "The query of monitor misspelt matches no series, so it cannot alert"}
       - {eval_time: 4m, alertname: IsoplethQueryFailing}
       - eval_time: 5m
         alertname: IsoplethQueryFailing
