@@ -40,7 +40,7 @@ SNAPSHOT_ROWS = 1024
 SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
 # Records that come later than this are history. It allows for slow pipelines and local times sent as UTC.
 MAX_DELAY = 86_400
-# For this long, the late records of a key that is new or was in the past are a backfill, and no slow pipeline.
+# For this long after a key was new or in the past, its late records are a backfill, and no slow pipeline.
 BACKFILL_SECONDS = 3600
 # How far a sender's clock may be ahead, in seconds.
 MAX_LEAD = 300

@@ -15,6 +15,7 @@ import pytest
 
 from tests.support.blobs import blob_records
 from tests.support.calls import ended, submit
+from tests.support.gauges import by
 from tests.support.servers import postgres_program
 from tests.support.service import ROOT, Api, Running
 from tests.support.stored_sample import FOLDER, PEOPLE, readings, visits
@@ -84,6 +85,8 @@ def test_the_upgrade_makes_no_reporting_key_silent(stored, backend, make_api, mo
     monkeypatch.setattr(time, "time", lambda: checked_at + 600)
     # The records of web-2 end nine hours before those of web-1.
     assert {key["key"] for key in keys() if key["status"] == "no_data"} <= {"web-2"}
+    reporting = {key["key"] or "" for key in keys() if key["status"] != "no_data"}
+    assert reporting <= by("key", api, "state").keys()
 
 
 def test_a_released_store_takes_writes(stored, backend, make_api, launch):

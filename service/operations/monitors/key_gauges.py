@@ -26,7 +26,7 @@ from isopleth.service.store.relations.monitors import monitor_polls as polls
 # The limit is each monitor's own, so that a storm in one hides nothing of another.
 MAX_ALERTING_SERIES = 1000
 MAX_BLAMED_FIELDS = 5
-# A scrape has the bands of this many full monitors. One that grew too large would fail, and nothing would page.
+# A scrape has the bands of this many full monitors. Too large a one would fail, and nothing would page.
 FULL_MONITORS = 5
 # The six lines of a value, and their copies on the way out.
 BYTES_PER_VALUE = 8000
