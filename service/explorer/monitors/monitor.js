@@ -22,7 +22,7 @@ export function isBehind({ polling, step, delay }) {
 /** Why its keys may not be up to date. */
 export function pollingTrouble(monitor) {
   if (!monitor.polling) return false;
-  const { status, error, warnings, judged_until } = monitor.polling;
+  const { status, error, warnings, judged_until, series } = monitor.polling;
   const until = moment(judged_until);
   const trouble = [
     error && failure(`The query fails, so nothing after ${until} has been judged. ${error.detail}`),
@@ -31,6 +31,7 @@ export function pollingTrouble(monitor) {
     status === "live" &&
       isBehind(monitor) &&
       warning(`Nothing after ${until} has been judged yet. Is a worker running?`),
+    status === "live" && !series && warning("The query matches no series, so it cannot alert."),
     ...warnings.map((text) => warning(`Prometheus warns: ${text}`)),
   ];
   return trouble.some(Boolean) && h("div", { class: "stack" }, trouble);

@@ -331,6 +331,10 @@ def test_a_query_is_tried_saved_and_changed_and_its_failure_shows(page, promethe
         expect(page.locator("#monitor")).to_contain_text("every 1 second")
         assert monitor().items() >= (saved | {"step": 1, "window": "2d"}).items()
 
+        api.ok("PUT", "/v1/monitors/slow", json=saved | {"step": 1, "query": "misspelt"})
+        eventually(lambda: not monitor()["polling"]["series"], what="an empty reply")
+        button(page, "Refresh").click()
+        expect(page.locator("main > div")).to_contain_text("matches no series")
         prometheus.stop()
         eventually(lambda: monitor()["polling"]["error"], what="the query to fail")
         button(page, "Refresh").click()
