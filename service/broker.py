@@ -9,8 +9,10 @@ from celery import Celery
 from isopleth.service import redis_transport
 from isopleth.service.settings import Settings
 
-Lane = Literal["small", "large"]
-LANES: tuple[Lane, ...] = ("small", "large")
+Lane = Literal["small", "large", "shares"]
+LANES: tuple[Lane, ...] = ("small", "large", "shares")
+# What the processes of each kind take, by turns: a large job waits for at most one share of another fit.
+TAKEN_BY: dict[Lane, tuple[Lane, ...]] = {"small": ("small",), "large": ("large", "shares")}
 TASK = "isopleth.run_job"
 # After a failed send, none is tried for this many times as long as it took.
 PAUSE_FACTOR = 5

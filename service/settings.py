@@ -29,6 +29,7 @@ class Settings:
     job_threads: int | None = option("Threads per job; one per core if unset.", None, minimum=1)
     job_memory_mb: int | None = option("Memory per job; 75% of the machine's if unset.", None, minimum=1)
     job_seconds: float = option("The time that a job may take.", 21600.0, above=0)
+    max_fit_hours: float = option("A fit estimated to take longer on two cores is refused.", 6.0, above=0)
     small_job_seconds: float = option(
         "After this long a small job starts again as a large one.", 10.0, above=0
     )

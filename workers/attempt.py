@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from threading import Event, Thread
 
@@ -12,17 +13,23 @@ from sqlalchemy import Connection
 
 from isopleth.algorithms.core.machine import usable_cores, usable_memory
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.planner import allowing
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import STORE_ERRORS, Problem, as_problem
 from isopleth.service.logs import log
 from isopleth.service.operations.jobs import all_work
+from isopleth.service.store.shares import SHARES, Share, is_share
+from isopleth.workers.helping import helper_of
 from isopleth.workers.leases import Lease, LeaseLost
+from isopleth.workers.splitting import Splitter
 
 WATCH_SECONDS = 0.05
 RENEW_SECONDS = 0.4
 # Work that does not report progress cannot be interrupted, so after this long its process is ended.
 GRACE_SECONDS = 2.0
+# After it declines a share, a worker stands aside so that another takes it.
+DECLINED_SECONDS = 0.5
 
 
 class Interrupted(Exception):
@@ -31,9 +38,10 @@ class Interrupted(Exception):
 
 def run_job(service: Service, job_id: str, lane: Lane, *, may_exit: bool = True) -> None:
     """If the database is lost on the way, the lease lapses and the job runs again."""
+    lane = SHARES if is_share(job_id) else lane
     try:
         if lease := Lease.claim(service, job_id, lane):
-            Attempt(lease, may_exit).run()
+            {"small": Attempt, "large": LargeAttempt, SHARES: ShareAttempt}[lane](lease, may_exit).run()
     except STORE_ERRORS as error:
         log("job left for another attempt", error, job=job_id)
 
@@ -53,9 +61,7 @@ class Attempt:
         Thread(target=self._watch, daemon=True).start()
         try:
             progress = Progress(self._hear, self.settings.job_threads or usable_cores())
-            store = all_work()[self.job.kind](
-                Caller(self.lease.service, self.job.team), self.job.subject, progress
-            )
+            store = self._work(Caller(self.lease.service, self.job.team), progress)
             self.worked.set()
             self._succeed(store)
             self._log("job succeeded")
@@ -70,6 +76,10 @@ class Attempt:
             self._fail(problem, error if problem.status >= 500 else None)
         finally:
             self.ended.set()
+
+    def _work(self, caller: Caller, progress: Progress) -> Callable[[Connection], None]:
+        with allowing(self.settings.max_fit_hours):
+            return all_work()[self.job.kind](caller, self.job.subject, progress)
 
     def _succeed(self, store: Callable[[Connection], None]) -> None:
         """A restart of the database should not cost the work."""
@@ -149,3 +159,45 @@ class Attempt:
             seconds=seconds,
             **facts,
         )
+
+
+class LargeAttempt(Attempt):
+    """One whose long tasks are split."""
+
+    def __init__(self, lease: Lease, may_exit: bool) -> None:
+        super().__init__(lease, may_exit)
+        self.splitter = Splitter(lease)
+
+    def run(self) -> None:
+        helper_of(self.lease.service).unload()
+        super().run()
+        if self.splitter.has_split:
+            self.lease.service.database.reclaim()
+
+    def _work(self, caller: Caller, progress: Progress) -> Callable[[Connection], None]:
+        store = super()._work(caller, replace(progress, sharer=self.splitter))
+        if self.splitter.has_split:
+            # The job's end would discard them too, but the model may need their room.
+            self.splitter.offers.discard()
+        return store
+
+
+class ShareAttempt(Attempt):
+    """A share never fails. It goes back to the queue, and at the latest the fit's own worker takes it."""
+
+    has_declined = False
+
+    def run(self) -> None:
+        super().run()
+        time.sleep(DECLINED_SECONDS * self.has_declined)
+
+    def _work(self, caller: Caller, progress: Progress) -> Callable[[Connection], None]:
+        return helper_of(caller.service).work(
+            caller, Share.named(self.job.id), self.memory_mb << 20, progress
+        )
+
+    def _fail(self, problem: Problem, error: Exception | None = None) -> None:
+        self.has_declined = True
+        self.lease.hand_back(SHARES)
+        if helper_of(self.lease.service).decline(Share.named(self.job.id)):
+            self._log("share declined", error, code=problem.code)

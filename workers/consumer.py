@@ -9,16 +9,23 @@ from threading import Lock
 
 import pyarrow as pa
 
-from isopleth.service.broker import TASK, Lane, queue_name
+from isopleth.service.broker import TAKEN_BY, TASK, Lane, queue_name
 from isopleth.service.context import Service
+from isopleth.service.store.shares import is_share
 from isopleth.workers.attempt import run_job
+
+# If the machine runs out of memory, the kernel should kill a share first, then a job, and the API last.
+JOB_OOM_SCORE, SHARE_OOM_SCORE = 500, 1000
+
+
+def _offer_to_oom_killer(score: int) -> None:
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text(str(score))
 
 
 def consume(service: Service, lane: Lane) -> None:
     """Until a signal. The job in hand may end after SIGTERM, and is handed back at once after SIGINT."""
-    # If the machine runs out of memory, the kernel should kill a job rather than the API.
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("500")
+    _offer_to_oom_killer(JOB_OOM_SCORE)
     celery, busy = service.broker.celery, Lock()
 
     def stop(number: int, _frame: object) -> None:
@@ -29,11 +36,13 @@ def consume(service: Service, lane: Lane) -> None:
 
     @celery.task(name=TASK, shared=False)
     def run(job_id: str) -> None:
+        if lane == "large":
+            _offer_to_oom_killer(SHARE_OOM_SCORE if is_share(job_id) else JOB_OOM_SCORE)
         with busy:
             run_job(service, job_id, lane)
         if service.stopping:
             os._exit(0)
-        if lane == "large":
+        if lane == "large" and not is_share(job_id):
             gc.collect()
             pa.default_memory_pool().release_unused()
 
@@ -42,7 +51,7 @@ def consume(service: Service, lane: Lane) -> None:
     celery.set_current()
     celery.WorkController(
         hostname=f"{lane}-{os.getpid()}@isopleth",
-        queues=[queue_name(lane)],
+        queues=list(map(queue_name, TAKEN_BY[lane])),
         pool_cls="solo",
         concurrency=1,
         ready_callback=lambda _: gc.freeze(),

@@ -54,6 +54,11 @@ class Lease:
             renewal = update(jobs).where(self._held).values(progress=progress, lease_ends_at=ends_at)
             return connection.execute(renewal).rowcount > 0
 
+    def lock(self, connection: Connection) -> None:
+        """Nobody can end the job or take it over until this transaction ends."""
+        if not connection.scalar(select(jobs.c.id).where(self._held).with_for_update()):
+            raise LeaseLost
+
     def succeed(self, store: Callable[[Connection], None]) -> None:
         with self.service.database.write() as connection:
             # Asked first, to write nothing in vain, and again last, so that no lock holds up the renewals.

@@ -12,6 +12,7 @@ from time import perf_counter
 from typing import Any, TypeVar
 
 from isopleth.algorithms.core.machine import usable_cores
+from isopleth.algorithms.core.sharing import RowTask
 
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
@@ -43,13 +44,17 @@ class Stopwatch:
 
 @dataclass(frozen=True)
 class Progress:
-    """`listener` hears the share done, from 0 to 1, on the calling thread. It cancels by raising."""
+    """`listener` hears the share done, from 0 to 1, on the calling thread. It cancels by raising.
+
+    `sharer` runs a task with the help of other processes.
+    """
 
     listener: Callable[[float], None] | None = None
     threads: int = field(default_factory=usable_cores)
     start: float = 0.0
     end: float = 1.0
     stopwatch: Stopwatch = field(default_factory=Stopwatch)
+    sharer: Callable[[RowTask, "Progress"], None] | None = None
 
     def between(self, start: float, end: float) -> "Progress":
         """The progress of a step that takes this stretch of the work."""
@@ -96,6 +101,13 @@ class Progress:
                 if not other.cancel():
                     other.result()
         return results
+
+    def share(self, task: RowTask) -> None:
+        """As `map`, for chunks that other processes could run too."""
+        if self.sharer and task.basis.recipe and len(task.chunks) > 1:
+            self.sharer(task, self)
+        else:
+            self.map(task.run, task.chunks)
 
 
 @contextmanager

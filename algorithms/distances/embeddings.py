@@ -4,12 +4,17 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL, Progress
+from isopleth.algorithms.core.sharing import RowTask, Span, fingerprint_of
+from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.sentence_model import ModelFiles, unavailable
 from isopleth.algorithms.distances.tokens import string_ids
 
@@ -19,6 +24,12 @@ _earlier: ContextVar[Earlier] = ContextVar("earlier", default=lambda *_: ())
 # A method allows its distance a sliver of the progress, but embedding is most of a fit. So it runs on to
 # this share, where the progress waits for the later steps to catch up.
 EMBEDDED_SHARE = 0.8
+# A chunk of text fills several of the model's batches. With few chunks, threads share the batches instead.
+CHUNK_BYTES = 12_000
+MIN_CHUNKS = 16
+# What a text costs, in bytes: its marks add a little, and the model reads only the start of a long one.
+MARK_BYTES, MAX_READ_BYTES = 10, 2000
+PROBES = ["rain", "bank", *("a team from Århus lost 3 matches in the snow, " * n for n in (1, 2, 7))]
 
 
 @contextmanager
@@ -28,6 +39,43 @@ def reusing(earlier: Earlier) -> Iterator[None]:
         yield
     finally:
         _earlier.reset(token)
+
+
+@dataclass(frozen=True)
+class Embedder:
+    """Embeds in chunks that depend on the texts alone, so it matters not which process runs one."""
+
+    files: ModelFiles
+
+    def recipe(self) -> State:
+        return {"model": self.files.name, "revision": self.files.revision}
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A network's rounding may vary with the processor, and any difference shows in a few vectors."""
+        return fingerprint_of(self.files.digest.encode(), self.files.load().embed(PROBES, SERIAL))
+
+    def embed(self, texts: pa.Array, progress: Progress) -> np.ndarray:
+        costs = np.minimum(pc.binary_length(texts).to_numpy(), MAX_READ_BYTES) + MARK_BYTES
+        if costs.sum() < MIN_CHUNKS * CHUNK_BYTES:
+            return self.files.load().embed(texts.to_pylist(), progress)
+        # Texts of much the same length make full batches.
+        order = costs.argsort(kind="stable")
+        starts = np.flatnonzero(np.diff(costs[order].cumsum() // CHUNK_BYTES, prepend=-1)).tolist()
+        task = self.task(list(pairwise([*starts, len(texts)])), texts.take(order))
+        progress.share(task)
+        return task.rows((0, len(texts)))[0][order.argsort()]
+
+    def task(self, chunks: list[Span], texts: pa.Array) -> RowTask:
+        model = self.files.load()
+        vectors = np.empty((len(texts), model.width), np.float32)
+
+        def run(span: Span) -> None:
+            vectors[slice(*span)] = model.embed(texts[slice(*span)].to_pylist(), SERIAL)
+
+        return RowTask(
+            "embedding", self, chunks, run, lambda: {"texts": texts}, lambda span: [vectors[slice(*span)]]
+        )
 
 
 @dataclass(frozen=True)
@@ -47,7 +95,7 @@ class Embeddings:
                 return known
         files = ModelFiles.find(model)
         progress = replace(progress, end=max(progress.end, EMBEDDED_SHARE))
-        vectors = files.load().embed(texts.take(rows).to_pylist(), progress)
+        vectors = Embedder(files).embed(texts.take(rows), progress)
         return cls(keys, vectors, files.revision, files.digest)
 
     def _is_outdated(self, model: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,7 @@ from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.sampling import as_copies, evenly, holders
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
-from isopleth.algorithms.distances.euclidean import STRAIGHT, complete_only, is_euclidean, refusal
+from isopleth.algorithms.distances.euclidean import STRAIGHT, as_points, complete_only, is_euclidean, refusal
 from isopleth.algorithms.distances.resolve import ChooseTerms
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.weighting import check_weights
@@ -116,9 +116,10 @@ class Data:
 
     def _new_space(self, neighbors: str, progress: Progress) -> Space:
         reserve(100 * len(self.points) + 3 * self.points.nbytes)
-        if self.complete_only:
-            return Space(complete_only(self.points), progress, self.weights)
-        return SPACES[neighbors](self.points, progress, self.weights)
+        space = _space(self.points, neighbors, self.weights, self.complete_only, progress)
+        reduced = self.points if self.reduction else None
+        space.recipe = partial(_recipe, self.distance, reduced, neighbors, self.weights, self.complete_only)
+        return space
 
     def state(self) -> State:
         distance = self.distance.state()
@@ -145,6 +146,30 @@ class Data:
         return cls(saved.records, distance, reduction, complete_only)
 
 
+def _recipe(
+    distance: Distance, reduced: Points | None, neighbors: str, weights: np.ndarray | None, is_complete: bool
+) -> State:
+    """Every worker can read the records and encode them. Reduced points are small, and slow to make."""
+    points = {"coordinates": reduced.parts[0].coordinates} if reduced else {"distance": distance.state()}
+    return {**points, "neighbors": neighbors, "weights": weights, "complete_only": is_complete}
+
+
+def restore_space(recipe: State, load_records: Callable[[], pa.Table], progress: Progress) -> Space:
+    if "coordinates" in recipe:
+        points = as_points(recipe["coordinates"])
+    else:
+        points = Distance.restore(recipe["distance"]).encode(load_records())
+    return _space(points, recipe["neighbors"], recipe["weights"], recipe["complete_only"], progress)
+
+
+def _space(
+    points: Points, neighbors: str, weights: np.ndarray | None, is_complete: bool, progress: Progress
+) -> Space:
+    if is_complete:
+        return Space(complete_only(points), progress, weights)
+    return SPACES[neighbors](points, progress, weights)
+
+
 def stored_distance(state: State) -> Distance:
     """From the state of a `Data`."""
     return Distance.restore(state.get("original", state))
@@ -160,7 +185,7 @@ def encode_records(
     distance, points = learn_distance(
         records, request, progress.between(0, 0.1 if request.reduce else 1), choose
     )
-    reduction = _reduction(points, distance.weights, request, progress.between(0.1, 1))
+    reduction = _reduction(points, distance, request, progress.between(0.1, 1))
     points = reduction.place(points) if reduction else points
     if needs and not is_euclidean(points, needs.curves):
         raise refusal(needs.method)
@@ -186,15 +211,16 @@ def terms_for(records: pa.Table, request: Request, needs: Coordinates | None) ->
 
 
 def _reduction(
-    points: Points, weights: np.ndarray | None, request: Request, progress: Progress
+    points: Points, distance: Distance, request: Request, progress: Progress
 ) -> Projection | Embedding | None:
     if not request.reduce:
         return None
     if request.reduce.method == "pca":
-        if weights is not None:
+        if (weights := distance.weights) is not None:
             order = canonical_order(points, points.complete())
             copies = as_copies(weights)[order]
             points = points.take(order[holders(copies, evenly(int(copies.sum()), MAX_SAMPLED))])
         return Projection.learn(points, request.reduce.dimensions)
     space = SPACES[request.neighbors](points, progress.between(0, 0.1))
+    space.recipe = partial(_recipe, distance, None, request.neighbors, None, False)
     return Embedding.learn(space, request.reduce, progress.between(0.1, 1))

@@ -1,6 +1,9 @@
 """Says which exact index the parts' declarations allow, and what a fit without a good one would cost."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from isopleth.algorithms.core.errors import InputError
@@ -14,6 +17,17 @@ PASSES_OVER_PAIRS = 1.5
 THREADS = 2
 # A fractional power is taken one number at a time.
 POWER_NANOSECONDS = 10
+_allowed_seconds: ContextVar[float | None] = ContextVar("allowed_seconds", default=None)
+
+
+@contextmanager
+def allowing(hours: float) -> Iterator[None]:
+    """Another limit for the estimates, which are for two cores however many will do the work."""
+    token = _allowed_seconds.set(hours * 3600)
+    try:
+        yield
+    finally:
+        _allowed_seconds.reset(token)
 
 
 @dataclass(frozen=True)
@@ -68,10 +82,10 @@ def plan(points: Points, max_distance: float, rows: int) -> Plan:
     powers = sum(part.coordinates.shape[1] for part in parts if part.geometry.norm == Norm.POWERS)
     nanoseconds = 0.3 + width / 25 + powers * POWER_NANOSECONDS + kernels
     seconds = rows**2 * nanoseconds * 1e-9 * PASSES_OVER_PAIRS / THREADS
-    if seconds > LONGEST_FIT_SECONDS and not pruned:
+    if seconds > (limit := _allowed_seconds.get() or LONGEST_FIT_SECONDS) and not pruned:
         raise InputError(
             f"This distance must compare all pairs of {rows:,} records, which would take about "
-            f"{seconds / 3600:,.0f} hours; the limit is {LONGEST_FIT_SECONDS // 3600}. Fit a sample and "
+            f"{seconds / 3600:,.0f} hours on two cores; the limit is {limit / 3600:g}. Fit a sample and "
             'predict the rest, send "neighbors": "approximate", add a term on numbers, places or categories, '
             "or give strings and sets a max_distance.",
             field="distance",

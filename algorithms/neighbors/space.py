@@ -1,6 +1,7 @@
 """The distinct points of a table, and the searches over them."""
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -10,10 +11,12 @@ from isopleth.algorithms.core.merge_tree import Edges
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import MAX_COPIES, total_by_label
+from isopleth.algorithms.core.sharing import RowTask, Span, fingerprint_of
+from isopleth.algorithms.core.state import State
 from isopleth.algorithms.core.tallies import lookup
-from isopleth.algorithms.neighbors.canonical import DistinctRows
+from isopleth.algorithms.neighbors.canonical import DistinctRows, content_hashes
 from isopleth.algorithms.neighbors.forest import spanning_forest
-from isopleth.algorithms.neighbors.index import Index
+from isopleth.algorithms.neighbors.index import Index, Queries
 from isopleth.algorithms.neighbors.planner import Plan, plan
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
@@ -30,6 +33,9 @@ class Space:
     With `weights`, each row counts as that many copies. `counts` is int32, or float64 for weights that are
     fractions or too large. `point_of_row` is -1 for a row that weighs 0 or lacks too many values.
     """
+
+    # Whoever made the space may say how, so that other processes can share its searches.
+    recipe: Callable[[], State] | None = None
 
     def __init__(self, points: Points, progress: Progress, weights: np.ndarray | None = None) -> None:
         self._source = points
@@ -59,6 +65,12 @@ class Space:
     def points(self) -> Points:
         return self._source.take(self.row_of_point)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of the points in the index's order, and of how they are measured."""
+        terms = [(float(part.weight), float(part.factor)) for part in self._source.parts]
+        return fingerprint_of(content_hashes(self._source)[self.row_of_point], self.counts, np.array(terms))
+
     def plan(self, max_distance: float = math.inf) -> Plan:
         return plan(self._source, max_distance, self.size)
 
@@ -79,13 +91,40 @@ class Space:
         min_size = MIN_COSTLY_LIST_SIZE if index.costly else MIN_LIST_SIZE
         list_size = k if queries is not None else max(k, min_size)
         list_size = max(min(list_size, self.size), 1)
-        counts = self.counts if self._has_copies else None
-        search = NearestSearch(index, asked, counts, k, list_size, index.surrogate.cutoff(max_distance))
-        if self.size:
-            progress.map(search.run, index.chunks(asked.pairing.queries.size, list_size))
-        else:
+        search = self._search(asked, k, list_size, max_distance)
+        if not self.size:
             search.indices[:], search.surrogates[:], search.cores[:] = -1, math.inf, math.inf
+        elif queries is None:
+            progress.share(
+                self.nearest_task(index.chunks(self.size, list_size), k, list_size, max_distance, search)
+            )
+        else:
+            progress.map(search.run, index.chunks(asked.pairing.queries.size, list_size))
         return Neighbours(k, search, index.surrogate)
+
+    def _search(self, queries: Queries, k: int, list_size: int, max_distance: float) -> NearestSearch:
+        counts, limit = self.counts if self._has_copies else None, self.index.surrogate.cutoff(max_distance)
+        return NearestSearch(self.index, queries, counts, k, list_size, limit)
+
+    def nearest_task(
+        self,
+        chunks: list[Span],
+        k: int,
+        list_size: int,
+        max_distance: float,
+        search: NearestSearch | None = None,
+    ) -> RowTask:
+        """The search for the neighbours of the space's own points."""
+        search = search or self._search(self.index.own, k, list_size, max_distance)
+        found = (search.indices, search.surrogates, search.cores, search.last_listed)
+        return RowTask(
+            "nearest",
+            self,
+            chunks,
+            search.run,
+            arguments=lambda: {"k": k, "list_size": list_size, "max_distance": max_distance},
+            rows=lambda span: [array[slice(*span)] for array in found],
+        )
 
     def within(self, radius: float | np.ndarray, progress: Progress, queries: Points | None = None) -> Edges:
         """Every (query, point) at or within the radius, which may differ by query, sorted by query."""
@@ -106,4 +145,4 @@ class Space:
 
         No edge is longer than `max_distance`, and `neighbours` must have been searched at least that far.
         """
-        return spanning_forest(self.index, neighbours, max_distance, progress)
+        return spanning_forest(self, neighbours, max_distance, progress)

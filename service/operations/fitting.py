@@ -15,6 +15,7 @@ from isopleth.algorithms.distances.resolve import without_id
 from isopleth.algorithms.methods.alignment import align, check_alignment
 from isopleth.algorithms.methods.checks import Preview
 from isopleth.algorithms.methods.registry import method_named
+from isopleth.algorithms.neighbors.planner import allowing
 from isopleth.algorithms.tables.reader import Upload
 from isopleth.service.broker import Lane
 from isopleth.service.context import Caller
@@ -47,9 +48,10 @@ def submit(
     source = draft or datasets.find(caller, str(data))
     datasets.reserve_check(records := source.records)
     method = method_named(request.algorithm).given(lambda: source.ids)
-    preview = method.check(records, without_id(request, source.id_field))
-    if (listed := embeddings.with_listed_models(caller, request, preview.terms)) != request:
-        request, preview = listed, method.check(records, without_id(listed, source.id_field))
+    with allowing(caller.service.settings.max_fit_hours):
+        preview = method.check(records, without_id(request, source.id_field))
+        if (listed := embeddings.with_listed_models(caller, request, preview.terms)) != request:
+            request, preview = listed, method.check(records, without_id(listed, source.id_field))
     if align_with:
         check_alignment(results.load(caller, align_with).model, records)
     row: Json = {

@@ -15,6 +15,7 @@ from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.logs import log
+from isopleth.service.store import shares
 from isopleth.service.store.database import after_commit, clock
 from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.core import job_outcomes, jobs
@@ -27,7 +28,9 @@ UNFINISHED = ("queued", "running")
 FAULTS = ("out_of_memory", "time_limit", "storage_full", "worker_lost", "internal_error")
 IS_UNFINISHED = (jobs.c.status == "queued") | (jobs.c.status == "running")
 STATUS = select(jobs.c.status).where(jobs.c.id == bindparam("id"))
-QUEUED = select(func.count()).where(jobs.c.status == "queued", jobs.c.team == bindparam("team"))
+QUEUED = select(func.count()).where(
+    jobs.c.status == "queued", jobs.c.team == bindparam("team"), jobs.c.lane != shares.SHARES
+)
 INSERT = insert(jobs).values(
     status="queued", progress=0, attempts=0, created_at=clock(), delivered_at=clock()
 )
@@ -107,14 +110,20 @@ def end(connection: Connection, which: ColumnElement[bool], status: str, error: 
     """End these jobs, and tell whether any was still unfinished."""
     progress = {"progress": 1.0} if status == "succeeded" else {}
     change = update(jobs).values(status=status, error=error, lease=None, finished_at=clock(), **progress)
-    kinds = connection.scalars(change.where(which, IS_UNFINISHED).returning(jobs.c.kind)).all()
-    for kind in kinds:
+    ended = connection.execute(
+        change.where(which, IS_UNFINISHED).returning(*jobs.c["id", "kind", "lane"])
+    ).all()
+    for job_id, kind, lane in ended:
+        if lane == "large":
+            shares.discard(connection, job_id)
         connection.execute(COUNT_OUTCOME, {"kind": kind, "outcome": error["code"] if error else status})
-    return bool(kinds)
+    return bool(ended)
 
 
 def forget(connection: Connection, subject: str) -> None:
     """Delete a subject's jobs. One that is running stops, and stores nothing."""
+    # A fit goes before its shares, since until then it can add more.
+    connection.execute(delete(jobs).where(jobs.c.id == subject))
     connection.execute(delete(jobs).where(jobs.c.subject == subject))
 
 

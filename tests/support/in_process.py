@@ -2,6 +2,7 @@
 
 import io
 import time
+from itertools import cycle
 from queue import Empty
 from threading import Thread
 
@@ -9,7 +10,7 @@ import requests
 import urllib3
 
 from isopleth.service.app import create_app
-from isopleth.service.broker import LANES, queue_name
+from isopleth.service.broker import TAKEN_BY, queue_name
 from isopleth.service.context import Caller, Service
 from isopleth.service.operations import keys
 from isopleth.service.settings import Settings
@@ -45,7 +46,7 @@ class InProcess(Api):
         self.caller = Caller(self.service)
         self.app = create_app(self.service)
         self.mount(URL, FlaskAdapter(self.app))
-        self.workers = [Thread(target=self._work, args=[lane], daemon=True) for lane in LANES if worker]
+        self.workers = [Thread(target=self._work, args=[lane], daemon=True) for lane in TAKEN_BY if worker]
         for thread in self.workers:
             thread.start()
 
@@ -61,10 +62,10 @@ class InProcess(Api):
 
     def _work(self, lane):
         with self.service.broker.celery.connection_for_read() as connection:
-            messages = connection.SimpleQueue(queue_name(lane), no_ack=True)
+            queues = cycle([connection.SimpleQueue(queue_name(each), no_ack=True) for each in TAKEN_BY[lane]])
             while not self.service.stopping:
                 try:
-                    (job_id,), *_ = messages.get_nowait().payload
+                    (job_id,), *_ = next(queues).get_nowait().payload
                 except Empty:
                     time.sleep(0.005)
                     continue

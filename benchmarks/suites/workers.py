@@ -1,0 +1,138 @@
+"""One fit over HTTP on workers of one thread each: never split, on one worker, and on two."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+from sqlalchemy import select
+
+from benchmarks.harness import Row, duration
+from benchmarks.point_sets import generated
+from isopleth.algorithms.tables.columns import vector_column
+from isopleth.service.settings import Settings
+from isopleth.service.store.database import Database
+from isopleth.service.store.relations.core import blobs, datasets
+from tests.support.real_data import DATA
+from tests.support.servers import Postgres, Redis
+from tests.support.service import Role, Running
+from tests.support.splitting import PROGRAM, logged
+
+WIDTH = 384
+MOST_SLOWER, LEAST_GAIN = 0.05, 1.7
+PROJECTED_ROWS, PROJECTED_WORKERS = 10_000_000, (1, 8, 64)
+START_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Timed:
+    seconds: float
+    stored: list[tuple]
+    tasks: list[dict]
+    joining_seconds: float
+    dataset_bytes: int
+
+    def total(self, fact: str) -> float:
+        return sum(task.get(fact, 0) for task in self.tasks)
+
+    @property
+    def shared_seconds(self) -> float:
+        return self.total("seconds") - self.total("serial_seconds")
+
+
+def timed_fit(api: Running, workers: list[Role], table: pa.Table, body: dict) -> Timed:
+    """On a dataset of its own, so that no embedding is reused."""
+    dataset = api.upload(table)
+    began = time.perf_counter()
+    model = api.fit(dataset=dataset, **body)["id"]
+    seconds = time.perf_counter() - began
+    database = Database(Settings(**{name: api.role.settings[name] for name in ("data_dir", "database_url")}))
+    with database.read() as connection:
+        stored = connection.execute(select(*blobs.c["name", "chunk", "data"]).where(blobs.c.owner == model))
+        stored = sorted(map(tuple, stored))
+        size = connection.scalar(select(datasets.c.bytes).where(datasets.c.id == dataset))
+    database.close()
+    tasks, joined = (
+        [line for worker in workers for line in logged(worker, event) if line["job"] == model]
+        for event in ("task split", "fit joined")
+    )
+    return Timed(seconds, stored, tasks, sum(line["seconds"] for line in joined), size)
+
+
+def three_ways(production: bool, table: pa.Table, body: dict) -> tuple[Timed, Timed, Timed]:
+    with ExitStack() as stack:
+        folder, numbers = Path(stack.enter_context(tempfile.TemporaryDirectory())), count()
+        store = {"data_dir": str(folder / "data"), "database_url": ""}
+        if production:
+            store["database_url"] = stack.enter_context(Postgres()).new_database()
+            store["broker_url"] = stack.enter_context(Redis()).new_database()
+        server = Role("serve", folder, api_processes=1, large_jobs=0, small_jobs=0, **store)
+        api = stack.enter_context(Running(stack.enter_context(server)))
+
+        def worker(program: str = "isopleth", **more: str) -> Role:
+            role = Role("worker", folder / str(next(numbers)), program, job_threads=1, **store, **more)
+            stack.enter_context(role)
+            time.sleep(START_SECONDS)
+            return role
+
+        never = timed_fit(api, [unsplit := worker(PROGRAM, split="never")], table, body)
+        unsplit.kill()
+        one = timed_fit(api, [alone := worker()], table, body)
+        alone.kill()
+        two = timed_fit(api, [worker(), worker()], table, body)
+    if not never.stored == one.stored == two.stored:
+        raise AssertionError("The stored models differ.")
+    return never, one, two
+
+
+def speed_rows(job: str, never: Timed, one: Timed, two: Timed) -> Iterator[Row]:
+    slower, gain = one.seconds / never.seconds - 1, one.seconds / two.seconds
+    ours, peer = f"{duration(one.seconds)} ({slower:+.1%})", f"never split {duration(never.seconds)}"
+    yield Row(f"{job}, one worker", ours, peer, f"+{MOST_SLOWER:.0%}", slower <= MOST_SLOWER)
+    ours, peer = f"{duration(two.seconds)} ({gain:.2f}x)", f"one worker {duration(one.seconds)}"
+    yield Row(f"{job}, two workers", ours, peer, f"{LEAST_GAIN}x", gain >= LEAST_GAIN)
+
+
+def cost_rows(job: str, rows: int, one: Timed, two: Timed) -> Iterator[Row]:
+    """The projection takes the searches to grow with the square of the rows, and the rest with n log n."""
+    serial = one.seconds - one.shared_seconds + two.total("serial_seconds") - one.total("serial_seconds")
+    read, written = two.dataset_bytes + two.total("input_bytes"), two.total("result_bytes")
+    yield Row(
+        f"{job}: serial part; a worker's time to join", f"{duration(serial)}; {duration(two.joining_seconds)}"
+    )
+    yield Row(f"{job}: each worker reads; all write", f"{read / 1e6:.0f} MB; {written / 1e6:.0f} MB")
+    scale = PROJECTED_ROWS / rows
+    rest = scale * np.log(PROJECTED_ROWS) / np.log(rows)
+    hours = [
+        (one.shared_seconds * scale**2 / workers + (serial + two.joining_seconds * (workers > 1)) * rest)
+        / 3600
+        for workers in PROJECTED_WORKERS
+    ]
+    projected = f"Projected from that to {PROJECTED_ROWS:,} x {WIDTH}"
+    workers = "; ".join(map(str, PROJECTED_WORKERS))
+    yield Row(f"{projected}: {workers} workers", "; ".join(f"{each:.3g} h" for each in hours))
+    moved = f"{read * scale / 1e9:.0f} GB; {written * scale / 1e9:.1f} GB"
+    yield Row(
+        f"{projected}: serial part; each worker reads; all write", f"{serial * rest / 60:.0f} min; {moved}"
+    )
+
+
+def vectors(rows: int) -> pa.Table:
+    return pa.table({"x": vector_column(generated("topics", rows, WIDTH).astype(np.float32))})
+
+
+def run() -> Iterator[Row]:
+    table = vectors(rows := 50_000)
+    body = {"distance": "cosine", "params": {"min_samples": 10}}
+    job = f"{rows:,} x {WIDTH}, `min_samples` 10"
+    yield from speed_rows(f"{job}, embedded", *three_ways(False, table, body))
+    never, one, two = three_ways(True, table, body)
+    yield from speed_rows(f"{job}, PostgreSQL", never, one, two)
+    yield from cost_rows("The same", rows, one, two)
+    texts = csv.read_csv(DATA / "text/reuters.csv.gz")
