@@ -22,6 +22,11 @@ CLAIM = (
     .values(lease=bindparam("token"), lease_ends_at=clock() + bindparam("seconds"))
     .returning(jobs)
 )
+LOCK = (
+    select(jobs.c.id)
+    .where(jobs.c.id == bindparam("job"), jobs.c.lease == bindparam("token"))
+    .with_for_update()
+)
 
 
 class LeaseLost(Exception):
@@ -56,7 +61,7 @@ class Lease:
 
     def lock(self, connection: Connection) -> None:
         """Nobody can end the job or take it over until this transaction ends."""
-        if not connection.scalar(select(jobs.c.id).where(self._held).with_for_update()):
+        if not connection.scalar(LOCK, {"job": self.job.id, "token": self.job.lease}):
             raise LeaseLost
 
     def succeed(self, store: Callable[[Connection], None]) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert
+from sqlalchemy import Connection, bindparam, delete, insert
 
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.logs import log
@@ -17,6 +17,7 @@ from isopleth.service.store.shares import SHARES, Share
 from isopleth.workers.leases import IS_LAPSED, Lease
 
 IS_UNCLAIMED = core.jobs.c.status.not_in(("running", "succeeded")) | IS_LAPSED
+TAKE_BACK = delete(core.jobs).where(core.jobs.c.id == bindparam("share"), IS_UNCLAIMED)
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,7 @@ class Offers:
     def take_back(self, share: Share) -> bool:
         """Unless another worker has it, or has finished it."""
         with self._write() as connection:
-            removal = delete(core.jobs).where(core.jobs.c.id == share.name, IS_UNCLAIMED)
-            return connection.execute(removal).rowcount > 0
+            return connection.execute(TAKE_BACK, {"share": share.name}).rowcount > 0
 
     def keep(self, share: Share, rows: list[np.ndarray]) -> None:
         """For the next attempt, should this worker die."""

@@ -4,7 +4,6 @@ The fit's own worker goes through every chunk in order, as it would alone, and s
 taken. So it never waits for a worker to be free, and no other worker has to exist.
 """
 
-import math
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -33,9 +32,10 @@ TRIAL_SECONDS = 0.05
 LONG_SECONDS, LONG_AGAIN_SECONDS = 2.0, 0.4
 # Each second of work may write this much, which takes about a fiftieth of it.
 BYTES_PER_SECOND = 8e6
-# A share is this part of the work that is left, so that shares shrink and the workers end together.
-SHARE_OF_REST = 1 / 128
-MIN_SHARE_SECONDS, MAX_SHARE_SECONDS = 0.15, 30.0
+# A share's seconds, by those of the work that is left. Shares shrink, so that the workers end together.
+SECONDS_LEFT, SHARE_SECONDS = (0.8, 8, 128, 3840), (0.1, 1, 1, 30)
+# Another worker's last share is late after this long, and twice the time of a chunk.
+LATE_SECONDS = 0.2
 POLL_SECONDS = 0.005
 
 
@@ -161,7 +161,8 @@ class Split:
         rows = task.rows(self._whole) if task.reads_rows else None
         inputs = Encoded({**self._arguments, "rows": rows, "memory": psutil.Process().memory_info().rss})
         with suppress(*STORE_ERRORS):
-            planned = self._planned(like, self._offers.earlier(like))
+            earlier, threads = self._offers.earlier(like), self._progress.threads
+            planned = plan_shares(task.chunks, self._next, self._chunk_seconds, threads, like, earlier)
             if new := [share for share in planned if share.offer == like.offer]:
                 self._facts["input_bytes"] += self._offers.publish(like.recipe_name, self._recipe)
                 self._facts["input_bytes"] += self._offers.publish(like.inputs_name, inputs)
@@ -172,29 +173,11 @@ class Split:
             self._facts |= {"shares": len(planned), "resumed": len(planned) - len(new)}
             self._facts["result_bytes"] = self._result_bytes
 
-    def _planned(self, like: Share, earlier: set[Share]) -> dict[Share, range]:
-        """Covers the chunks that have not begun, with the earlier shares and with new ones between them."""
-        chunks, each = self._task.chunks, self._chunk_seconds
-        by_start = {share.start: share for share in earlier}
-        number_after = {stop: number + 1 for number, (_, stop) in enumerate(chunks)}
-        planned, first = {}, self._next
-        while first < len(chunks):
-            if share := by_start.get(chunks[first][0]):
-                last = number_after[share.stop]
-            else:
-                seconds = each * (len(chunks) - first) * SHARE_OF_REST
-                count = math.ceil(min(max(seconds, MIN_SHARE_SECONDS), MAX_SHARE_SECONDS) / each)
-                most = min(first + max(count, self._progress.threads), len(chunks))
-                last = next((n for n in range(first + 1, most) if chunks[n][0] in by_start), most)
-                share = like._replace(start=chunks[first][0], stop=chunks[last - 1][1])
-            planned[share], first = range(first, last), last
-        return planned
-
     def _gather(self) -> None:
         """Takes in the others' results. Those that are late are worked on here too, until they come."""
         like, threads = next(iter(self._awaited)), self._progress.threads
         done = self._progress.between(1, 1)
-        late = time.monotonic() + 2 * max(MIN_SHARE_SECONDS, self._chunk_seconds * threads)
+        late = time.monotonic() + LATE_SECONDS + 2 * self._chunk_seconds * threads
         while self._collect(like):
             done.report(1)
             if time.monotonic() < late:
@@ -216,3 +199,23 @@ class Split:
                     self._task.fill(share.span, self._offers.result(share))
                 del self._awaited[share]
         return bool(self._awaited)
+
+
+def plan_shares(
+    chunks: list[Span], first: int, chunk_seconds: float, threads: int, like: Share, earlier: set[Share]
+) -> dict[Share, range]:
+    """Covers the chunks from number `first` on, with earlier attempts' shares and new ones between them."""
+    by_start = {share.start: share for share in earlier}
+    number_after = {stop: number + 1 for number, (_, stop) in enumerate(chunks)}
+    planned = {}
+    while first < len(chunks):
+        if share := by_start.get(chunks[first][0]):
+            last = number_after[share.stop]
+        else:
+            seconds = np.interp(chunk_seconds * (len(chunks) - first), SECONDS_LEFT, SHARE_SECONDS)
+            count = int(seconds / chunk_seconds)
+            most = min(first + max(count, threads), len(chunks))
+            last = next((n for n in range(first + 1, most) if chunks[n][0] in by_start), most)
+            share = like._replace(start=chunks[first][0], stop=chunks[last - 1][1])
+        planned[share], first = range(first, last), last
+    return planned

@@ -9,8 +9,8 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
-from pyarrow import csv
 from sqlalchemy import select
 
 from benchmarks.harness import Row, duration
@@ -128,11 +128,14 @@ def vectors(rows: int) -> pa.Table:
 
 
 def run() -> Iterator[Row]:
-    table = vectors(rows := 50_000)
+    table = vectors(rows := 54_000)
     body = {"distance": "cosine", "params": {"min_samples": 10}}
     job = f"{rows:,} x {WIDTH}, `min_samples` 10"
     yield from speed_rows(f"{job}, embedded", *three_ways(False, table, body))
     never, one, two = three_ways(True, table, body)
     yield from speed_rows(f"{job}, PostgreSQL", never, one, two)
     yield from cost_rows("The same", rows, one, two)
-    texts = csv.read_csv(DATA / "text/reuters.csv.gz")
+    stories = pd.read_csv(DATA / "text/reuters.csv.gz")["text"].str[:100].drop_duplicates()[:5000]
+    texts = pa.table({"text": stories.tolist()})
+    never, one, two = three_ways(False, texts, {"distance": "semantic"})
+    yield from speed_rows(f"{len(texts):,} texts, `semantic`, embedded", never, one, two)

@@ -6,10 +6,13 @@ import os
 import time
 from dataclasses import replace
 
+from sqlalchemy import select
+
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances import embeddings
 from isopleth.algorithms.neighbors import index
 from isopleth.service.operations import fitting
+from isopleth.service.store.relations.core import blobs, jobs
 from isopleth.workers import splitting
 
 PROGRAM = "tests.support.splitting"
@@ -25,7 +28,8 @@ ALWAYS = [
     (splitting, "LONG_SECONDS", 0),
     (splitting, "LONG_AGAIN_SECONDS", 0),
     (splitting, "BYTES_PER_SECOND", math.inf),
-    (splitting, "MIN_SHARE_SECONDS", 0),
+    (splitting, "SHARE_SECONDS", (0, 0, 0, 0)),
+    (splitting, "LATE_SECONDS", 0),
 ]
 
 
@@ -34,14 +38,23 @@ def logged(role, event):
     return [line for line in lines if line["event"] == event]
 
 
-def slowed(share, seconds):
-    """`Progress.share`, with the fit's own worker slow enough for others to get shares of a small table."""
+def stored_model(database, model):
+    with database.read() as connection:
+        rows = connection.execute(select(*blobs.c["name", "chunk", "data"]).where(blobs.c.owner == model))
+        return sorted(map(tuple, rows))
 
-    def slow(progress, task):
-        pause = seconds if progress.sharer else 0
-        share(progress, replace(task, run=lambda span: time.sleep(pause) or task.run(span)))
 
-    return slow
+def leftovers(database):
+    """The jobs and blobs of split fits."""
+    with database.read() as connection:
+        names = [*connection.scalars(select(jobs.c.id)), *connection.scalars(select(blobs.c.name))]
+    return [name for name in names if "." in name]
+
+
+def stuck(progress, task, share=Progress.share):
+    """`Progress.share`, for a worker that never gets past its first chunk."""
+    halting = replace(task, run=lambda span: time.sleep(3600) if span[0] else task.run(span))
+    share(progress, halting if progress.sharer else task)
 
 
 if __name__ == "__main__":
@@ -49,6 +62,6 @@ if __name__ == "__main__":
 
     for module, name, value in {"always": ALWAYS, "never": NEVER}[os.environ["ISOPLETH_SPLIT"]]:
         setattr(module, name, value)
-    if seconds := float(os.environ.get("ISOPLETH_CHUNK_SECONDS", 0)):
-        Progress.share = slowed(Progress.share, seconds)
+    if os.environ.get("ISOPLETH_STUCK"):
+        Progress.share = stuck
     main()

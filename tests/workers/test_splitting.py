@@ -1,0 +1,334 @@
+"""One fit on many workers, step by step: the test plays the other workers when shares are queued."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from sqlalchemy import exc, func, select, update
+
+from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.distances.sentence_model import SentenceModel
+from isopleth.algorithms.neighbors.space import Space
+from isopleth.algorithms.tables.columns import vector_column
+from isopleth.service.store.relations.core import blobs, jobs
+from isopleth.service.store.shares import Share
+from isopleth.workers import attempt, helping, splitting
+from isopleth.workers.attempt import run_job
+from isopleth.workers.leases import Lease
+from isopleth.workers.offers import Offers
+from isopleth.workers.sweeper import sweep_once
+from tests.support.calls import problem, read, submit
+from tests.support.sentences import topic_texts, write_model
+from tests.support.servers import eventually
+from tests.support.splitting import ALWAYS, leftovers, stored_model
+
+VECTORS = pa.table({"x": vector_column(np.random.default_rng(0).normal(size=(640, 30)))})
+BODY = {"distance": "euclidean", "params": {"min_samples": 5}}
+
+
+class Died(BaseException):
+    """As a kill, it leaves the worker no time to tidy up."""
+
+
+class Scene:
+    """A fit's worker, and another. `on_queue(shares)` runs whenever the first has queued some."""
+
+    def __init__(self, make_api, monkeypatch, **settings):
+        self.make_api = lambda **more: make_api(worker=False, job_threads=1, **settings, **more)
+        self.api, self.other = self.make_api(), self.make_api()
+        self.on_queue, self.queued = lambda _: None, []
+        queue = Offers.queue
+
+        def queue_and_tell(offers, new):
+            queue(offers, new)
+            self.queued.append(new)
+            self.on_queue(new)
+
+        monkeypatch.setattr(Offers, "queue", queue_and_tell)
+        monkeypatch.setattr(attempt, "DECLINED_SECONDS", 0)
+        monkeypatch.setattr(helping, "IDLE_CHECK_SECONDS", 0.02)
+        for change in ALWAYS:
+            monkeypatch.setattr(*change)
+
+    def submit(self, table=VECTORS, body=BODY):
+        self.model = submit(self.api, dataset=self.api.upload(table), **body)
+
+    def run(self):
+        run_job(self.api.service, self.model, "large", may_exit=False)
+        return read(self.api, self.model)["status"]
+
+    def fit(self, on_queue, *data):
+        self.on_queue, self.queued = on_queue, []
+        self.submit(*data)
+        assert self.run() == "succeeded"
+        assert leftovers(self.api.service.database) == []
+        return stored_model(self.api.service.database, self.model)
+
+    def unsplit(self, *data):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(splitting, "LONG_SECONDS", 1e9)
+            return self.fit(lambda _: pytest.fail("It was split."), *data)
+
+    def help(self, shares, worker=None):
+        for share in shares:
+            run_job((worker or self.other).service, share.name, "large", may_exit=False)
+
+    def shares_done(self):
+        line = 'isopleth_jobs_ended_total{code="",kind="share",status="succeeded"} '
+        return int(float(self.api.get("/metrics").text.partition(line)[2].partition("\n")[0] or 0))
+
+    def age(self):
+        with self.api.service.database.write() as connection:
+            connection.execute(update(jobs).values(lease_ends_at=jobs.c.lease_ends_at - 600))
+
+
+@pytest.fixture
+def scene(make_api, monkeypatch, backend):
+    return Scene(make_api, monkeypatch, **backend)
+
+
+@pytest.fixture
+def embedded_scene(make_api, monkeypatch, tmp_path):
+    return Scene(make_api, monkeypatch, embedding_models=(write_model(tmp_path / "model"),), max_queued=2)
+
+
+@pytest.fixture
+def searched(monkeypatch):
+    """The chunks of the neighbour searches that run in this process."""
+    chunks, make = [], Space.nearest_task
+
+    def counting(*arguments, **more):
+        task = make(*arguments, **more)
+        return replace(task, run=lambda span: chunks.append(span) or task.run(span))
+
+    monkeypatch.setattr(Space, "nearest_task", counting)
+    monkeypatch.setitem(helping.TASKS, "nearest", counting)
+    return chunks
+
+
+def test_the_model_is_the_same_whoever_does_which_share_and_none_is_done_twice(scene, searched):
+    expected, third = scene.unsplit(), scene.make_api()
+    chunks = sorted(searched)
+    for on_queue, by_others in [
+        (lambda _: None, lambda count: 0),
+        (lambda new: scene.help(new[::2]), lambda count: (count + 1) // 2),
+        (lambda new: (scene.help(new[:2:-1]), scene.help(new, third)), lambda count: count),
+    ]:
+        before = scene.shares_done()
+        searched.clear()
+        assert scene.fit(on_queue) == expected
+        assert len(scene.queued) > 1
+        assert scene.shares_done() - before == sum(by_others(len(new)) for new in scene.queued)
+        assert sorted(searched) == chunks
+    eventually(lambda: helping.helper_of(third.service)._loaded is None, 10, "the index to be dropped")
+
+
+def test_a_share_whose_worker_is_silent_is_not_waited_for(scene):
+    def claim_one(new):
+        assert Lease.claim(scene.other.service, new[1].name, "shares")
+        scene.help(new)
+
+    assert scene.fit(claim_one) == scene.unsplit()
+
+
+def test_a_share_whose_worker_died_goes_to_another(embedded_scene):
+    scene = embedded_scene
+
+    def die_and_recover(new):
+        assert Lease.claim(scene.other.service, new[0].name, "shares")
+        scene.age()
+        scene.help(new[:1])
+
+    assert scene.fit(die_and_recover) == scene.unsplit()
+    assert scene.shares_done() > 0
+
+
+def test_a_share_that_is_run_twice_by_one_worker_gives_the_same(embedded_scene):
+    scene = embedded_scene
+
+    def twice(new):
+        helper = helping.helper_of(scene.other.service)
+        for share in new:
+            helper.work(scene.other.caller, share, 2**60, scene.other.caller.progress)
+        scene.help(new)
+
+    assert scene.fit(twice) == scene.unsplit()
+
+
+def test_the_death_of_the_fits_own_worker_loses_no_finished_share(scene, searched, monkeypatch):
+    expected, take_back = scene.unsplit(), Offers.take_back
+    chunks = sorted(searched)
+    searched.clear()
+
+    def die_in_the_fourth(offers, share):
+        taken = take_back(offers, share)
+        if share == scene.queued[0][3]:
+            raise Died
+        return taken
+
+    scene.on_queue = lambda new: scene.help(new[:1])
+    scene.submit()
+    with monkeypatch.context() as patch, suppress(Died):
+        patch.setattr(Offers, "take_back", die_in_the_fourth)
+        scene.run()
+    scene.help(scene.queued[0][4:6])
+    scene.age()
+    assert scene.run() == "succeeded"
+    assert stored_model(scene.api.service.database, scene.model) == expected
+    # The first chunk is timed before anything is shared or kept.
+    assert sorted(searched) == [chunks[0], *chunks]
+    assert leftovers(scene.api.service.database) == []
+
+
+@pytest.mark.parametrize("way", ["cancel", "delete", "give up"])
+def test_the_end_of_a_fit_reaches_every_share_at_once(scene, way):
+    database, seen = scene.api.service.database, {}
+
+    def end_it(new):
+        scene.help(new[:1])
+        running = Lease.claim(scene.other.service, new[1].name, "shares")
+        seen["before"] = leftovers(database)
+        if way == "give up":
+            with database.write() as connection:
+                spent = {"attempts": 99, "status": "queued"}
+                connection.execute(update(jobs).where(jobs.c.id == scene.model).values(spent))
+            sweep_once(scene.other.service)
+        else:
+            path = f"/v1/models/{scene.model}"
+            scene.api.ok(*(("POST", f"{path}/cancel") if way == "cancel" else ("DELETE", path)))
+        seen["after"] = leftovers(database), running.renew(0.5)
+        scene.help(new)
+
+    scene.on_queue = end_it
+    scene.submit()
+    run_job(scene.api.service, scene.model, "large", may_exit=False)
+    assert len(seen["before"]) > len(scene.queued[0])
+    assert seen["after"] == ([], False)
+    assert len(scene.queued) == 1
+    assert leftovers(database) == []
+    with database.read() as connection:
+        assert not connection.scalar(select(func.count()).where(blobs.c.owner == scene.model))
+
+
+def other_release(patch):
+    patch.setattr(helping, "RELEASE", "another")
+
+
+def other_rounding(patch):
+    encode = Distance.encode
+
+    def one_bit_off(distance, records):
+        points = encode(distance, records)
+        points.parts[0].coordinates[7, 0] = np.nextafter(points.parts[0].coordinates[7, 0], 9)
+        return points
+
+    patch.setattr(Distance, "encode", one_bit_off)
+
+
+def no_free_memory(patch):
+    patch.setattr(
+        helping, "_require_memory", lambda needed, _, check=helping._require_memory: check(needed, 1)
+    )
+
+
+def a_fault(patch):
+    patch.setattr(Distance, "encode", lambda *_: 1 / 0)
+
+
+@pytest.mark.parametrize("difference", [other_release, other_rounding, no_free_memory, a_fault])
+def test_a_worker_that_is_unfit_leaves_its_shares_to_others(embedded_scene, difference):
+    scene, unfit = embedded_scene, embedded_scene.make_api()
+
+    def offer_to_both(new):
+        before = scene.shares_done()
+        with pytest.MonkeyPatch.context() as patch:
+            difference(patch)
+            scene.help(new, unfit)
+        assert scene.shares_done() == before
+        scene.help(new)
+        assert scene.shares_done() == before + len(new)
+
+    assert scene.fit(offer_to_both) == scene.unsplit()
+
+
+def test_text_is_embedded_by_the_workers_whose_model_gives_the_same_bits(embedded_scene):
+    scene, unfit = embedded_scene, embedded_scene.make_api()
+    data, embed = (pa.table({"text": topic_texts()[0]}), {"distance": "semantic"}), SentenceModel.embed
+
+    def offer_to_both(new):
+        if len(scene.queued) == 1:
+            with pytest.MonkeyPatch.context() as patch:
+                patch.setattr(SentenceModel, "embed", lambda *given: np.nextafter(embed(*given), 9))
+                scene.help(new, unfit)
+            assert scene.shares_done() == 0
+            scene.help(new)
+        else:
+            scene.help(new, unfit)
+
+    model = scene.fit(offer_to_both, *data)
+    assert scene.shares_done() == sum(map(len, scene.queued))
+    assert model == scene.unsplit(*data)
+
+
+@pytest.mark.parametrize("step", ["publish", "take_back", "finished", "result"])
+def test_a_database_that_fails_meanwhile_costs_no_fit(embedded_scene, step, monkeypatch):
+    def fail(*_):
+        raise exc.OperationalError("", None, Exception())
+
+    monkeypatch.setattr(Offers, step, fail)
+    assert embedded_scene.fit(lambda new: embedded_scene.help(new[:2])) == embedded_scene.unsplit()
+
+
+def test_shares_fill_no_queue_of_the_team_and_show_in_the_metrics(embedded_scene):
+    scene = embedded_scene
+
+    def look(new):
+        if len(scene.queued) == 1:
+            assert len(new) > scene.api.service.settings.max_queued
+            assert (
+                f'isopleth_jobs{{lane="shares",status="queued"}} {len(new)}' in scene.api.get("/metrics").text
+            )
+            assert Lease.claim(scene.other.service, new[0].name, "large") is None
+            submit(scene.api)
+
+    scene.fit(look)
+
+
+def test_progress_counts_the_shares_of_others(embedded_scene, monkeypatch):
+    scene, hear, heard = embedded_scene, attempt.Attempt._hear, []
+    monkeypatch.setattr(
+        attempt.LargeAttempt, "_hear", lambda self, share: (hear(self, share), heard.append(self.share))
+    )
+    scene.unsplit()
+    alone = set(heard)
+    heard.clear()
+    scene.fit(scene.help)
+    assert len(alone) > 10
+    assert set(heard) >= alone
+
+
+def test_a_quick_task_is_not_split(make_api, monkeypatch):
+    monkeypatch.setattr(Offers, "publish", lambda *_: 1 / 0)
+    make_api().fit(records=[{"x": x, "y": x % 101} for x in range(20_001)], params={"min_samples": 5})
+
+
+def test_shares_shrink_and_cover_every_chunk_around_earlier_ones():
+    chunks, like = [(n * 16, n * 16 + 16) for n in range(20_000)], Share("f", "r", "b", "t", "new", 0, 0)
+    earlier = {like._replace(offer="old", start=start, stop=start + 160) for start in (0, 1600)}
+    planned = splitting.plan_shares(chunks, 3, 0.5, 1, like, earlier)
+    assert [number for numbers in planned.values() for number in numbers] == list(range(3, 20_000))
+    assert all(share.span == (each.start * 16, each.stop * 16) for share, each in planned.items())
+    assert [share.start for share in planned if share in earlier] == [1600]
+    seconds = [len(numbers) * 0.5 for numbers in planned.values()]
+    assert (max(seconds), seconds[-1]) == (splitting.SHARE_SECONDS[-1], 0.5)
+
+
+def test_an_operator_with_many_workers_can_allow_longer_fits(make_api):
+    body = {"records": [{"name": f"name {number}"} for number in range(600)], "distance": "levenshtein"}
+    refusal = problem(make_api(max_fit_hours=1e-9).post("/v1/models", json=body), 422, "too_many_pairs")
+    assert "the limit is 1e-09" in refusal["detail"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("isopleth.algorithms.neighbors.planner.LONGEST_FIT_SECONDS", 1e-9)
+        make_api(worker=False).ok("POST", "/v1/models", json=body)
