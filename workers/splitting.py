@@ -28,12 +28,14 @@ from isopleth.workers.release import RELEASE
 
 # A task is timed for this long, and is split if the rest would take this long. Less is enough once other
 # workers may have its basis.
-TRIAL_SECONDS = 0.05
-LONG_SECONDS, LONG_AGAIN_SECONDS = 2.0, 0.4
-# Each second of work may write this much, which takes about a fiftieth of it.
+TRIAL_SECONDS = 0.02
+LONG_SECONDS, LONG_AGAIN_SECONDS = 2.0, 0.1
+# A fit may write this much for each second of its split tasks, which takes a few hundredths of the time.
 BYTES_PER_SECOND = 8e6
 # A share's seconds, by those of the work that is left. Shares shrink, so that the workers end together.
 SECONDS_LEFT, SHARE_SECONDS = (0.8, 8, 128, 3840), (0.1, 1, 1, 30)
+# For each thread. The chunks that were timed may have been the quick ones.
+MAX_SHARE_CHUNKS = 128
 # Another worker's last share is late after this long, and twice the time of a chunk.
 LATE_SECONDS = 0.2
 POLL_SECONDS = 0.005
@@ -46,6 +48,7 @@ class Splitter:
         self.offers = Offers(lease)
         self.published: WeakSet[Basis] = WeakSet()
         self.has_split = False
+        self.spare_bytes = 0.0
 
     def __call__(self, task: RowTask, progress: Progress) -> None:
         Split(self, task, progress).run()
@@ -85,7 +88,7 @@ class Split:
 
     def _run_next(self, _: Span) -> None:
         with self._lock:
-            if not self._is_split and self._is_long():
+            if not self._is_split and self._is_worth_splitting():
                 with self._timing("serial_seconds"):
                     self._split()
             chunk, share = self._task.chunks[self._next], self._share_of.get(self._next)
@@ -120,14 +123,19 @@ class Split:
         """What a chunk adds to the time of this worker, with all its threads."""
         return self._seconds / self._timed / self._progress.threads
 
-    def _is_long(self) -> bool:
+    def _is_worth_splitting(self) -> bool:
+        """If so, its bytes are charged to the fit."""
         if not self._timed or self._seconds < TRIAL_SECONDS:
             return False
         seconds = self._chunk_seconds * (len(self._task.chunks) - self._next)
         is_published = self._task.basis in self._splitter.published
         if seconds < (LONG_AGAIN_SECONDS if is_published else LONG_SECONDS):
             return False
-        return seconds * BYTES_PER_SECOND >= self._task_bytes + (0 if is_published else self._recipe.size)
+        cost = self._task_bytes + (0 if is_published else self._recipe.size)
+        spare = self._splitter.spare_bytes + seconds * BYTES_PER_SECOND - cost
+        if spare >= 0:
+            self._splitter.spare_bytes = spare
+        return spare >= 0
 
     @cached_property
     def _whole(self) -> Span:
@@ -213,7 +221,7 @@ def plan_shares(
             last = number_after[share.stop]
         else:
             seconds = np.interp(chunk_seconds * (len(chunks) - first), SECONDS_LEFT, SHARE_SECONDS)
-            count = int(seconds / chunk_seconds)
+            count = min(int(seconds / chunk_seconds), MAX_SHARE_CHUNKS * threads)
             most = min(first + max(count, threads), len(chunks))
             last = next((n for n in range(first + 1, most) if chunks[n][0] in by_start), most)
             share = like._replace(start=chunks[first][0], stop=chunks[last - 1][1])

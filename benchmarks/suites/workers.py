@@ -18,16 +18,16 @@ from benchmarks.point_sets import generated
 from isopleth.algorithms.tables.columns import vector_column
 from isopleth.service.settings import Settings
 from isopleth.service.store.database import Database
-from isopleth.service.store.relations.core import blobs, datasets
+from isopleth.service.store.relations.core import datasets
 from tests.support.real_data import DATA
 from tests.support.servers import Postgres, Redis
 from tests.support.service import Role, Running
-from tests.support.splitting import PROGRAM, logged
+from tests.support.splitting import PROGRAM, logged, stored_model
 
 WIDTH = 384
 MOST_SLOWER, LEAST_GAIN = 0.05, 1.7
 PROJECTED_ROWS, PROJECTED_WORKERS = 10_000_000, (1, 8, 64)
-START_SECONDS = 3
+START_SECONDS, TURNS = 3, 2
 
 
 @dataclass(frozen=True)
@@ -46,18 +46,19 @@ class Timed:
         return self.total("seconds") - self.total("serial_seconds")
 
 
-def timed_fit(api: Running, workers: list[Role], table: pa.Table, body: dict) -> Timed:
+def timed_fit(api: Running, workers: tuple[Role, ...], table: pa.Table, body: dict) -> Timed:
     """On a dataset of its own, so that no embedding is reused."""
     dataset = api.upload(table)
     began = time.perf_counter()
     model = api.fit(dataset=dataset, **body)["id"]
     seconds = time.perf_counter() - began
     database = Database(Settings(**{name: api.role.settings[name] for name in ("data_dir", "database_url")}))
+    stored = stored_model(database, model)
     with database.read() as connection:
-        stored = connection.execute(select(*blobs.c["name", "chunk", "data"]).where(blobs.c.owner == model))
-        stored = sorted(map(tuple, stored))
         size = connection.scalar(select(datasets.c.bytes).where(datasets.c.id == dataset))
     database.close()
+    api.ok("DELETE", f"/v1/models/{model}")
+    api.ok("DELETE", f"/v1/datasets/{dataset}")
     tasks, joined = (
         [line for worker in workers for line in logged(worker, event) if line["job"] == model]
         for event in ("task split", "fit joined")
@@ -77,15 +78,16 @@ def three_ways(production: bool, table: pa.Table, body: dict) -> tuple[Timed, Ti
 
         def worker(program: str = "isopleth", **more: str) -> Role:
             role = Role("worker", folder / str(next(numbers)), program, job_threads=1, **store, **more)
-            stack.enter_context(role)
-            time.sleep(START_SECONDS)
-            return role
+            return stack.enter_context(role)
 
-        never = timed_fit(api, [unsplit := worker(PROGRAM, split="never")], table, body)
-        unsplit.kill()
-        one = timed_fit(api, [alone := worker()], table, body)
-        alone.kill()
-        two = timed_fit(api, [worker(), worker()], table, body)
+        def best(*workers: Role) -> Timed:
+            time.sleep(START_SECONDS)
+            turns = [timed_fit(api, workers, table, body) for _ in range(TURNS)]
+            for role in workers:
+                role.kill()
+            return min(turns, key=lambda turn: turn.seconds)
+
+        never, one, two = best(worker(PROGRAM, split="never")), best(worker()), best(worker(), worker())
     if not never.stored == one.stored == two.stored:
         raise AssertionError("The stored models differ.")
     return never, one, two
