@@ -172,7 +172,7 @@ class LargeAttempt(Attempt):
         helper_of(self.lease.service).unload()
         super().run()
         if self.splitter.has_split:
-            self.lease.service.database.reclaim()
+            self.splitter.offers.tidy()
 
     def _work(self, caller: Caller, progress: Progress) -> Callable[[Connection], None]:
         store = super()._work(caller, replace(progress, sharer=self.splitter))

@@ -95,7 +95,7 @@ class Helper:
         return loaded.task
 
     def _load(self, caller: Caller, share: Share, progress: Progress) -> Loaded:
-        began = time.perf_counter()
+        began, held = time.perf_counter(), _resident_bytes()
         basis = restore_basis(
             blobs.load(caller.database, share.fit, share.recipe_name),
             lambda: datasets.find(caller, models.row_of(caller, share.fit).dataset).records,
@@ -106,7 +106,8 @@ class Helper:
             raise _refusal("other_bits")
         loaded = self._loaded = Loaded(share.recipe_name, basis)
         Thread(target=self._unload_after, args=[caller.service, share], daemon=True).start()
-        log("fit joined", job=share.fit, seconds=round(time.perf_counter() - began, 3))
+        seconds = round(time.perf_counter() - began, 3)
+        log("fit joined", job=share.fit, seconds=seconds, memory_bytes=_resident_bytes() - held)
         return loaded
 
     def _unload_after(self, service: Service, share: Share) -> None:
@@ -118,9 +119,13 @@ class Helper:
             time.sleep(IDLE_CHECK_SECONDS)
 
 
+def _resident_bytes() -> int:
+    return psutil.Process().memory_info().rss
+
+
 def _require_memory(needed: int, limit: int) -> None:
     """As much as the fit's own worker has taken, which may be on this same machine."""
-    if needed > min(limit, psutil.Process().memory_info().rss + psutil.virtual_memory().available):
+    if needed > min(limit, _resident_bytes() + psutil.virtual_memory().available):
         raise _refusal("out_of_memory")
 
 

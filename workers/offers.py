@@ -9,7 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, insert
 
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.logs import log
-from isopleth.service.operations.jobs import INSERT
+from isopleth.service.operations.jobs import INSERT, STATUS, UNFINISHED
 from isopleth.service.store import blobs, shares
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.relations import core
@@ -88,3 +88,11 @@ class Offers:
     def discard(self) -> None:
         with suppress(*STORE_ERRORS), self._write() as connection:
             shares.discard(connection, self.lease.job.id)
+
+    def tidy(self) -> None:
+        """After an attempt. During an upgrade, a release without shares may have ended the fit."""
+        database, fit = self.lease.service.database, self.lease.job.id
+        with database.write() as connection:
+            if connection.scalar(STATUS, {"id": fit}) not in UNFINISHED:
+                shares.discard(connection, fit)
+        database.reclaim()

@@ -96,7 +96,8 @@ class Split:
             if share and share != self._current:
                 self._begin(share)
             if share in self._awaited:
-                return self._awaited[share].append(chunk)
+                self._awaited[share].append(chunk)
+                return
         began = time.perf_counter()
         self._task.run(chunk)
         seconds = time.perf_counter() - began
@@ -107,7 +108,6 @@ class Split:
                 self._left[share] -= 1
                 if not self._left[share]:
                     self._offers.keep(share, self._task.rows(share.span))
-        return None
 
     def _begin(self, share: Share) -> None:
         self._current = share

@@ -25,8 +25,8 @@ _earlier: ContextVar[Earlier] = ContextVar("earlier", default=lambda *_: ())
 # this share, where the progress waits for the later steps to catch up.
 EMBEDDED_SHARE = 0.8
 # A chunk of text fills several of the model's batches. With few chunks, threads share the batches instead.
-CHUNK_BYTES = 12_000
-MIN_CHUNKS = 16
+MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 12_000, 48_000
+MIN_CHUNKS, CHUNKS = 32, 128
 # What a text costs, in bytes: its marks add a little, and the model reads only the start of a long one.
 MARK_BYTES, MAX_READ_BYTES = 10, 2000
 PROBES = ["rain", "bank", *("a team from Århus lost 3 matches in the snow, " * n for n in (1, 2, 7))]
@@ -57,11 +57,12 @@ class Embedder:
 
     def embed(self, texts: pa.Array, progress: Progress) -> np.ndarray:
         costs = np.minimum(pc.binary_length(texts).to_numpy(), MAX_READ_BYTES) + MARK_BYTES
-        if costs.sum() < MIN_CHUNKS * CHUNK_BYTES:
+        if costs.sum() < MIN_CHUNKS * MIN_CHUNK_BYTES:
             return self.files.load().embed(texts.to_pylist(), progress)
         # Texts of much the same length make full batches.
         order = costs.argsort(kind="stable")
-        starts = np.flatnonzero(np.diff(costs[order].cumsum() // CHUNK_BYTES, prepend=-1)).tolist()
+        size = np.clip(costs.sum() // CHUNKS, MIN_CHUNK_BYTES, MAX_CHUNK_BYTES)
+        starts = np.flatnonzero(np.diff(costs[order].cumsum() // size, prepend=-1)).tolist()
         task = self.task(list(pairwise([*starts, len(texts)])), texts.take(order))
         progress.share(task)
         return task.rows((0, len(texts)))[0][order.argsort()]

@@ -1,5 +1,6 @@
 """One fit over HTTP on workers of one thread each: never split, on one worker, and on two."""
 
+import math
 import tempfile
 import time
 from collections.abc import Iterator
@@ -27,6 +28,8 @@ from tests.support.splitting import PROGRAM, logged, stored_model
 WIDTH = 384
 MOST_SLOWER, LEAST_GAIN = 0.05, 1.7
 PROJECTED_ROWS, PROJECTED_WORKERS = 10_000_000, (1, 8, 64)
+DATABASE_BYTES_PER_SECOND = 1e9
+SIZES = "read by each worker; written by all; memory of each"
 START_SECONDS, TURNS = 3, 2
 
 
@@ -35,7 +38,7 @@ class Timed:
     seconds: float
     stored: list[tuple]
     tasks: list[dict]
-    joining_seconds: float
+    joined: list[dict]
     dataset_bytes: int
 
     def total(self, fact: str) -> float:
@@ -63,7 +66,7 @@ def timed_fit(api: Running, workers: tuple[Role, ...], table: pa.Table, body: di
         [line for worker in workers for line in logged(worker, event) if line["job"] == model]
         for event in ("task split", "fit joined")
     )
-    return Timed(seconds, stored, tasks, sum(line["seconds"] for line in joined), size)
+    return Timed(seconds, stored, tasks, joined, size)
 
 
 def three_ways(production: bool, table: pa.Table, body: dict) -> tuple[Timed, Timed, Timed]:
@@ -101,28 +104,30 @@ def speed_rows(job: str, never: Timed, one: Timed, two: Timed) -> Iterator[Row]:
     yield Row(f"{job}, two workers", ours, peer, f"{LEAST_GAIN}x", gain >= LEAST_GAIN)
 
 
-def cost_rows(job: str, rows: int, one: Timed, two: Timed) -> Iterator[Row]:
-    """The projection takes the searches to grow with the square of the rows, and the rest with n log n."""
+def cost_rows(rows: int, one: Timed, two: Timed) -> Iterator[Row]:
+    """The projection takes the split searches to grow with n squared, the rest with n log n, and bytes with n."""
     serial = one.seconds - one.shared_seconds + two.total("serial_seconds") - one.total("serial_seconds")
+    (joining,) = two.joined
     read, written = two.dataset_bytes + two.total("input_bytes"), two.total("result_bytes")
+    sizes = (read, written, joining["memory_bytes"])
     yield Row(
-        f"{job}: serial part; a worker's time to join", f"{duration(serial)}; {duration(two.joining_seconds)}"
+        "The same: serial part; time to join the fit", f"{duration(serial)}; {duration(joining['seconds'])}"
     )
-    yield Row(f"{job}: each worker reads; all write", f"{read / 1e6:.0f} MB; {written / 1e6:.0f} MB")
+    yield Row(f"The same: {SIZES}", "; ".join(f"{size / 1e6:.0f} MB" for size in sizes))
     scale = PROJECTED_ROWS / rows
-    rest = scale * np.log(PROJECTED_ROWS) / np.log(rows)
-    hours = [
-        (one.shared_seconds * scale**2 / workers + (serial + two.joining_seconds * (workers > 1)) * rest)
-        / 3600
-        for workers in PROJECTED_WORKERS
-    ]
-    projected = f"Projected from that to {PROJECTED_ROWS:,} x {WIDTH}"
-    workers = "; ".join(map(str, PROJECTED_WORKERS))
-    yield Row(f"{projected}: {workers} workers", "; ".join(f"{each:.3g} h" for each in hours))
-    moved = f"{read * scale / 1e9:.0f} GB; {written * scale / 1e9:.1f} GB"
+    slower = scale * math.log(PROJECTED_ROWS, rows)
+
+    def hours(workers: int) -> str:
+        joins = joining["seconds"] * slower + workers * read * scale / DATABASE_BYTES_PER_SECOND
+        seconds = serial * slower + joins * (workers > 1) + one.shared_seconds * scale**2 / workers
+        return f"{seconds / 3600:.3g} h"
+
+    job = f"**Projection** to {PROJECTED_ROWS:,} x {WIDTH}"
     yield Row(
-        f"{projected}: serial part; each worker reads; all write", f"{serial * rest / 60:.0f} min; {moved}"
+        f"{job}: {'; '.join(map(str, PROJECTED_WORKERS))} workers", "; ".join(map(hours, PROJECTED_WORKERS))
     )
+    yield Row(f"{job}: serial part", f"{serial * slower / 60:.0f} min")
+    yield Row(f"{job}: {SIZES}", "; ".join(f"{size * scale / 1e9:.2g} GB" for size in sizes))
 
 
 def vectors(rows: int) -> pa.Table:
@@ -136,8 +141,8 @@ def run() -> Iterator[Row]:
     yield from speed_rows(f"{job}, embedded", *three_ways(False, table, body))
     never, one, two = three_ways(True, table, body)
     yield from speed_rows(f"{job}, PostgreSQL", never, one, two)
-    yield from cost_rows("The same", rows, one, two)
-    stories = pd.read_csv(DATA / "text/reuters.csv.gz")["text"].str[:100].drop_duplicates()[:5000]
+    yield from cost_rows(rows, one, two)
+    stories = pd.read_csv(DATA / "text/reuters.csv.gz")["text"].str[:300].drop_duplicates()[:5000]
     texts = pa.table({"text": stories.tolist()})
     never, one, two = three_ways(False, texts, {"distance": "semantic"})
     yield from speed_rows(f"{len(texts):,} texts, `semantic`, embedded", never, one, two)

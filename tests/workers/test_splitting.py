@@ -36,7 +36,7 @@ class Scene:
     """A fit's worker, and another. `on_queue(shares)` runs whenever the first has queued some."""
 
     def __init__(self, make_api, monkeypatch, **settings):
-        self.make_api = lambda **more: make_api(worker=False, job_threads=1, **settings, **more)
+        self.make_api = lambda: make_api(**{"worker": False, "job_threads": 1, **settings})
         self.api, self.other = self.make_api(), self.make_api()
         self.on_queue, self.queued = lambda _: None, []
         queue = Offers.queue
@@ -125,6 +125,13 @@ def test_the_model_is_the_same_whoever_does_which_share_and_none_is_done_twice(s
     eventually(lambda: helping.helper_of(third.service)._loaded is None, 10, "the index to be dropped")
 
 
+def test_threads_and_workers_together_change_nothing(make_api, monkeypatch):
+    scene = Scene(make_api, monkeypatch, job_threads=3)
+    monkeypatch.setattr("isopleth.algorithms.neighbors.index.CHUNKS", 40)
+    assert scene.fit(lambda new: scene.help(new[1::2])) == scene.unsplit()
+    assert scene.shares_done() > 0
+
+
 def test_a_share_whose_worker_is_silent_is_not_waited_for(scene):
     def claim_one(new):
         assert Lease.claim(scene.other.service, new[1].name, "shares")
@@ -210,6 +217,21 @@ def test_the_end_of_a_fit_reaches_every_share_at_once(scene, way):
     assert leftovers(database) == []
     with database.read() as connection:
         assert not connection.scalar(select(func.count()).where(blobs.c.owner == scene.model))
+
+
+def test_a_fit_that_an_older_release_cancels_leaves_nothing_either(embedded_scene):
+    scene, database = embedded_scene, embedded_scene.api.service.database
+
+    def cancel(new):
+        scene.help(new[:1])
+        with database.write() as connection:
+            connection.execute(
+                update(jobs).where(jobs.c.id == scene.model).values(status="cancelled", lease=None)
+            )
+
+    scene.on_queue = cancel
+    scene.submit()
+    assert (scene.run(), scene.shares_done(), leftovers(database)) == ("cancelled", 1, [])
 
 
 def other_release(patch):
