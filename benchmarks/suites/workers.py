@@ -105,7 +105,7 @@ def speed_rows(job: str, never: Timed, one: Timed, two: Timed) -> Iterator[Row]:
 
 
 def cost_rows(rows: int, one: Timed, two: Timed) -> Iterator[Row]:
-    """The projection takes the split searches to grow with n squared, the rest with n log n, and bytes with n."""
+    """In the projection, split searches grow with n squared, the rest with n log n, and bytes with n."""
     serial = one.seconds - one.shared_seconds + two.total("serial_seconds") - one.total("serial_seconds")
     (joining,) = two.joined
     read, written = two.dataset_bytes + two.total("input_bytes"), two.total("result_bytes")
