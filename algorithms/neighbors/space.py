@@ -57,6 +57,12 @@ class Space:
             self.counts = totals.astype(np.int32 if self._has_copies else float)
 
     @cached_property
+    def fingerprint(self) -> str:
+        """Of the points in the index's order, and of how they are measured."""
+        terms = [(float(part.weight), float(part.factor)) for part in self._source.parts]
+        return fingerprint_of(content_hashes(self._source)[self.row_of_point], self.counts, np.array(terms))
+
+    @cached_property
     def records(self) -> int:
         """How many take part, counting every copy."""
         return int(self.counts.sum())
@@ -64,12 +70,6 @@ class Space:
     @cached_property
     def points(self) -> Points:
         return self._source.take(self.row_of_point)
-
-    @cached_property
-    def fingerprint(self) -> str:
-        """Of the points in the index's order, and of how they are measured."""
-        terms = [(float(part.weight), float(part.factor)) for part in self._source.parts]
-        return fingerprint_of(content_hashes(self._source)[self.row_of_point], self.counts, np.array(terms))
 
     def plan(self, max_distance: float = math.inf) -> Plan:
         return plan(self._source, max_distance, self.size)
