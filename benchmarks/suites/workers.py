@@ -134,15 +134,23 @@ def vectors(rows: int) -> pa.Table:
     return pa.table({"x": vector_column(generated("topics", rows, WIDTH).astype(np.float32))})
 
 
-def run() -> Iterator[Row]:
-    table = vectors(rows := 54_000)
-    body = {"distance": "cosine", "params": {"min_samples": 10}}
-    job = f"{rows:,} x {WIDTH}, `min_samples` 10"
-    yield from speed_rows(f"{job}, embedded", *three_ways(False, table, body))
-    never, one, two = three_ways(True, table, body)
-    yield from speed_rows(f"{job}, PostgreSQL", never, one, two)
+def default_fit(rows: int = 75_000) -> Iterator[Row]:
+    timed = three_ways(False, vectors(rows), {"distance": "cosine"})
+    yield from speed_rows(f"{rows:,} x {WIDTH}, no settings, embedded", *timed)
+
+
+def text_fit(rows: int = 4000) -> Iterator[Row]:
+    stories = pd.read_csv(DATA / "text/reuters.csv.gz")["text"].str[:300].drop_duplicates()[:rows]
+    timed = three_ways(False, pa.table({"text": stories.tolist()}), {"distance": "semantic"})
+    yield from speed_rows(f"{rows:,} texts of 300 characters, `semantic`, embedded", *timed)
+
+
+def fit_with_settings(rows: int = 54_000) -> Iterator[Row]:
+    never, one, two = three_ways(True, vectors(rows), {"distance": "cosine", "params": {"min_samples": 10}})
+    yield from speed_rows(f"{rows:,} x {WIDTH}, `min_samples` 10, PostgreSQL", never, one, two)
     yield from cost_rows(rows, one, two)
-    stories = pd.read_csv(DATA / "text/reuters.csv.gz")["text"].str[:300].drop_duplicates()[:5000]
-    texts = pa.table({"text": stories.tolist()})
-    never, one, two = three_ways(False, texts, {"distance": "semantic"})
-    yield from speed_rows(f"{len(texts):,} texts, `semantic`, embedded", never, one, two)
+
+
+def run() -> Iterator[Row]:
+    for job in (default_fit, text_fit, fit_with_settings):
+        yield from job()
