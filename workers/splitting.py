@@ -77,6 +77,7 @@ class Split:
             if self._awaited:
                 self._gather()
         if self._is_split:
+            self._facts["own_seconds"] = self._seconds / self._progress.threads
             facts = {name: round(value, 3) for name, value in self._facts.items()}
             log("task split", None, job=self._offers.lease.job.id, task=self._task.kind, **facts)
 

@@ -4,9 +4,8 @@ import math
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +29,7 @@ MOST_SLOWER, LEAST_GAIN = 0.05, 1.7
 PROJECTED_ROWS, PROJECTED_WORKERS = 10_000_000, (1, 8, 64)
 DATABASE_BYTES_PER_SECOND = 1e9
 SIZES = "read by each worker; written by all; memory of each"
-START_SECONDS, TURNS = 3, 2
+START_SECONDS, TURNS = 3, 3
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Timed:
         return self.total("seconds") - self.total("serial_seconds")
 
 
-def timed_fit(api: Running, workers: tuple[Role, ...], table: pa.Table, body: dict) -> Timed:
+def timed_fit(api: Running, workers: list[Role], table: pa.Table, body: dict) -> Timed:
     """On a dataset of its own, so that no embedding is reused."""
     dataset = api.upload(table)
     began = time.perf_counter()
@@ -69,31 +68,32 @@ def timed_fit(api: Running, workers: tuple[Role, ...], table: pa.Table, body: di
     return Timed(seconds, stored, tasks, joined, size)
 
 
-def three_ways(production: bool, table: pa.Table, body: dict) -> tuple[Timed, Timed, Timed]:
+@contextmanager
+def service(production: bool, workers: int, **how: str) -> Iterator[tuple[Running, list[Role]]]:
     with ExitStack() as stack:
-        folder, numbers = Path(stack.enter_context(tempfile.TemporaryDirectory())), count()
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         store = {"data_dir": str(folder / "data"), "database_url": ""}
         if production:
             store["database_url"] = stack.enter_context(Postgres()).new_database()
             store["broker_url"] = stack.enter_context(Redis()).new_database()
         server = Role("serve", folder, api_processes=1, large_jobs=0, small_jobs=0, **store)
         api = stack.enter_context(Running(stack.enter_context(server)))
+        roles = [Role("worker", folder / str(n), job_threads=1, **store, **how) for n in range(workers)]
+        yield api, list(map(stack.enter_context, roles))
 
-        def worker(program: str = "isopleth", **more: str) -> Role:
-            role = Role("worker", folder / str(next(numbers)), program, job_threads=1, **store, **more)
-            return stack.enter_context(role)
 
-        def best(*workers: Role) -> Timed:
-            time.sleep(START_SECONDS)
-            turns = [timed_fit(api, workers, table, body) for _ in range(TURNS)]
-            for role in workers:
-                role.kill()
-            return min(turns, key=lambda turn: turn.seconds)
-
-        never, one, two = best(worker(PROGRAM, split="never")), best(worker()), best(worker(), worker())
-    if not never.stored == one.stored == two.stored:
+def three_ways(production: bool, table: pa.Table, body: dict) -> list[Timed]:
+    """The best turn of each."""
+    with (
+        service(production, 1, program=PROGRAM, split="never") as never,
+        service(production, 1) as one,
+        service(production, 2) as two,
+    ):
+        time.sleep(START_SECONDS)
+        turns = [[timed_fit(*way, table, body) for way in (never, one, two)] for _ in range(TURNS)]
+    if any(timed.stored != turns[0][0].stored for turn in turns for timed in turn):
         raise AssertionError("The stored models differ.")
-    return never, one, two
+    return [min(way, key=lambda timed: timed.seconds) for way in zip(*turns, strict=True)]
 
 
 def speed_rows(job: str, never: Timed, one: Timed, two: Timed) -> Iterator[Row]:
