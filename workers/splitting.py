@@ -33,7 +33,7 @@ LONG_SECONDS, LONG_AGAIN_SECONDS = 2.0, 0.1
 # A fit may write this much for each second of its split tasks, which takes a few hundredths of the time.
 BYTES_PER_SECOND = 8e6
 # A share's seconds, by those of the work that is left. Shares shrink, so that the workers end together.
-SECONDS_LEFT, SHARE_SECONDS = (0.8, 8, 128, 3840), (0.1, 1, 1, 30)
+SECONDS_LEFT, SHARE_SECONDS = (0.4, 4, 128, 3840), (0.1, 1, 1, 30)
 # For each thread. The chunks that were timed may have been the quick ones.
 MAX_SHARE_CHUNKS = 128
 # Another worker's last share is late after this long, and twice the time of a chunk.

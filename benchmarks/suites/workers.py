@@ -100,6 +100,9 @@ def speed_rows(job: str, never: Timed, one: Timed, two: Timed) -> Iterator[Row]:
     slower, gain = one.seconds / never.seconds - 1, one.seconds / two.seconds
     ours, peer = f"{duration(one.seconds)} ({slower:+.1%})", f"never split {duration(never.seconds)}"
     yield Row(f"{job}, one worker", ours, peer, f"+{MOST_SLOWER:.0%}", slower <= MOST_SLOWER)
+    # Taken within one run, so a machine whose speed drifts does not blur it.
+    sharing = one.total("seconds") - one.total("own_seconds")
+    yield Row("The same: of which spent on sharing", f"{duration(sharing)} ({sharing / one.seconds:.1%})")
     ours, peer = f"{duration(two.seconds)} ({gain:.2f}x)", f"one worker {duration(one.seconds)}"
     yield Row(f"{job}, two workers", ours, peer, f"{LEAST_GAIN}x", gain >= LEAST_GAIN)
 
