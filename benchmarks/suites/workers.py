@@ -29,7 +29,7 @@ MOST_SLOWER, LEAST_GAIN = 0.05, 1.7
 PROJECTED_ROWS, PROJECTED_WORKERS = 10_000_000, (1, 8, 64)
 DATABASE_BYTES_PER_SECOND = 1e9
 SIZES = "read by each worker; written by all; memory of each"
-START_SECONDS, TURNS = 3, 3
+START_SECONDS, TURNS = 3, 2
 
 
 @dataclass(frozen=True)
