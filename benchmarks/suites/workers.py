@@ -1,4 +1,7 @@
-"""One fit over HTTP on workers of one thread each: never split, on one worker, and on two."""
+"""One fit over HTTP on workers of one thread each: never split, on one worker, and on two.
+
+One worker with two threads shows what the machine's second core is worth.
+"""
 
 import math
 import tempfile
@@ -7,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -69,7 +73,7 @@ def timed_fit(api: Running, workers: list[Role], table: pa.Table, body: dict) ->
 
 
 @contextmanager
-def service(production: bool, workers: int, **how: str) -> Iterator[tuple[Running, list[Role]]]:
+def service(production: bool, workers: int, **how: Any) -> Iterator[tuple[Running, list[Role]]]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         store = {"data_dir": str(folder / "data"), "database_url": ""}
@@ -78,32 +82,35 @@ def service(production: bool, workers: int, **how: str) -> Iterator[tuple[Runnin
             store["broker_url"] = stack.enter_context(Redis()).new_database()
         server = Role("serve", folder, api_processes=1, large_jobs=0, small_jobs=0, **store)
         api = stack.enter_context(Running(stack.enter_context(server)))
-        roles = [Role("worker", folder / str(n), job_threads=1, **store, **how) for n in range(workers)]
+        how = {"job_threads": 1, **store, **how}
+        roles = [Role("worker", folder / str(n), **how) for n in range(workers)]
         yield api, list(map(stack.enter_context, roles))
 
 
-def three_ways(production: bool, table: pa.Table, body: dict) -> list[Timed]:
+def each_way(production: bool, table: pa.Table, body: dict) -> list[Timed]:
     """The best turn of each."""
     with (
         service(production, 1, program=PROGRAM, split="never") as never,
         service(production, 1) as one,
         service(production, 2) as two,
+        service(production, 1, program=PROGRAM, split="never", job_threads=2) as threads,
     ):
         time.sleep(START_SECONDS)
-        turns = [[timed_fit(*way, table, body) for way in (never, one, two)] for _ in range(TURNS)]
+        turns = [[timed_fit(*way, table, body) for way in (never, one, two, threads)] for _ in range(TURNS)]
     if any(timed.stored != turns[0][0].stored for turn in turns for timed in turn):
         raise AssertionError("The stored models differ.")
     return [min(way, key=lambda timed: timed.seconds) for way in zip(*turns, strict=True)]
 
 
-def speed_rows(job: str, never: Timed, one: Timed, two: Timed) -> Iterator[Row]:
+def speed_rows(job: str, never: Timed, one: Timed, two: Timed, threads: Timed) -> Iterator[Row]:
     slower, gain = one.seconds / never.seconds - 1, one.seconds / two.seconds
     ours, peer = f"{duration(one.seconds)} ({slower:+.1%})", f"never split {duration(never.seconds)}"
     yield Row(f"{job}, one worker", ours, peer, f"+{MOST_SLOWER:.0%}", slower <= MOST_SLOWER)
     # Taken within one run, so a machine whose speed drifts does not blur it.
     sharing = one.total("seconds") - one.total("own_seconds")
     yield Row("The same: of which spent on sharing", f"{duration(sharing)} ({sharing / one.seconds:.1%})")
-    ours, peer = f"{duration(two.seconds)} ({gain:.2f}x)", f"one worker {duration(one.seconds)}"
+    ours = f"{duration(two.seconds)} ({gain:.2f}x)"
+    peer = f"one worker of two threads {duration(threads.seconds)} ({one.seconds / threads.seconds:.2f}x)"
     yield Row(f"{job}, two workers", ours, peer, f"{LEAST_GAIN}x", gain >= LEAST_GAIN)
 
 
@@ -138,19 +145,20 @@ def vectors(rows: int) -> pa.Table:
 
 
 def default_fit(rows: int = 75_000) -> Iterator[Row]:
-    timed = three_ways(False, vectors(rows), {"distance": "cosine"})
+    timed = each_way(False, vectors(rows), {"distance": "cosine"})
     yield from speed_rows(f"{rows:,} x {WIDTH}, no settings, embedded", *timed)
 
 
 def text_fit(rows: int = 4000) -> Iterator[Row]:
     stories = pd.read_csv(DATA / "text/reuters.csv.gz")["text"].str[:300].drop_duplicates()[:rows]
-    timed = three_ways(False, pa.table({"text": stories.tolist()}), {"distance": "semantic"})
+    timed = each_way(False, pa.table({"text": stories.tolist()}), {"distance": "semantic"})
     yield from speed_rows(f"{rows:,} texts of 300 characters, `semantic`, embedded", *timed)
 
 
 def fit_with_settings(rows: int = 54_000) -> Iterator[Row]:
-    never, one, two = three_ways(True, vectors(rows), {"distance": "cosine", "params": {"min_samples": 10}})
-    yield from speed_rows(f"{rows:,} x {WIDTH}, `min_samples` 10, PostgreSQL", never, one, two)
+    body = {"distance": "cosine", "params": {"min_samples": 10}}
+    never, one, two, threads = each_way(True, vectors(rows), body)
+    yield from speed_rows(f"{rows:,} x {WIDTH}, `min_samples` 10, PostgreSQL", never, one, two, threads)
     yield from cost_rows(rows, one, two)
 
 
