@@ -22,6 +22,11 @@ CLAIM = (
     .values(lease=bindparam("token"), lease_ends_at=clock() + bindparam("seconds"))
     .returning(jobs)
 )
+LOCK = (
+    select(jobs.c.id)
+    .where(jobs.c.id == bindparam("job"), jobs.c.lease == bindparam("token"))
+    .with_for_update()
+)
 
 
 class LeaseLost(Exception):
@@ -53,6 +58,11 @@ class Lease:
         with self.service.database.write(durable=False) as connection:
             renewal = update(jobs).where(self._held).values(progress=progress, lease_ends_at=ends_at)
             return connection.execute(renewal).rowcount > 0
+
+    def lock(self, connection: Connection) -> None:
+        """Nobody can end the job or take it over until this transaction ends."""
+        if not connection.scalar(LOCK, {"job": self.job.id, "token": self.job.lease}):
+            raise LeaseLost
 
     def succeed(self, store: Callable[[Connection], None]) -> None:
         with self.service.database.write() as connection:
