@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import Connection, Row, Select, bindparam, func, select
 
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.monitoring.rows import BAND, row_type, scores
@@ -59,16 +59,25 @@ def exposition(service: Service, team: str | None) -> bytes:
         waiting = [KeyGauges(monitor, monitor.layout, lines) for monitor in found if monitor.layout]
         # The small ones go first, and leave what they do not need of an equal share to the others.
         waiting.sort(key=lambda gauges: gauges.values)
-        left = FULL_MONITORS * most
+        left, queries = FULL_MONITORS * most, _key_queries()
         for done, gauges in enumerate(waiting):
             share = min(gauges.values, most, left // (len(waiting) - done))
-            gauges.add(connection, share)
+            gauges.add(connection, share, *queries)
             left -= share
     parts = []
     for name, meaning in MEANINGS.items():
         parts += [f"# HELP isopleth_monitor_{name} {meaning}\n# TYPE isopleth_monitor_{name} gauge\n"]
         parts += lines[name]
     return "".join(parts).encode()
+
+
+def _key_queries() -> tuple[Select, Select]:
+    """A monitor's keys, and those that are missed. Building these takes longer than running them."""
+    found = with_status(monitor_keys.c.monitor == bindparam("of"))
+    # Those in trouble go first, and those that are gone last.
+    order = found.c.alerting.desc(), found.c.missed.desc(), found.c.status == NO_DATA, found.c.key
+    missed = select(found).where(found.c.missed).order_by(found.c.key).limit(MAX_ALERTING_SERIES)
+    return select(found).order_by(*order).limit(bindparam("most")), missed
 
 
 def _written(labels: dict[str, str]) -> str:
@@ -88,16 +97,13 @@ class KeyGauges:
         self._fields = [_written({"field": name}) for name in layout.fields]
         self.values = monitor.row.key_count * max(len(layout.fields), 1)
 
-    def add(self, connection: Connection, most_values: int) -> None:
-        found, width = with_status(monitor_keys.c.monitor == self._monitor.row.id), max(len(self._fields), 1)
+    def add(self, connection: Connection, most_values: int, all_keys: Select, missed_keys: Select) -> None:
+        chosen, width = {"of": self._monitor.row.id}, max(len(self._fields), 1)
         most = most_values // width
-        # Those in trouble go first, and those that are gone last.
-        order = found.c.alerting.desc(), found.c.missed.desc(), found.c.status == NO_DATA, found.c.key
-        rows = connection.execute(select(found).order_by(*order).limit(max(most, MAX_ALERTING_SERIES))).all()
+        rows = connection.execute(all_keys, {**chosen, "most": max(most, MAX_ALERTING_SERIES)}).all()
         missed = [row for row in rows if row.missed]
         if rows and (rows[-1].alerting or rows[-1].missed):
-            query = select(found).where(found.c.missed).order_by(found.c.key).limit(MAX_ALERTING_SERIES)
-            missed = list(connection.execute(query))
+            missed = list(connection.execute(missed_keys, chosen))
         reserve(BYTES_PER_VALUE * (len(self._lines["value"]) + min(len(rows), most) * width))
         for row in rows[:MAX_ALERTING_SERIES]:
             if row.alerting:
