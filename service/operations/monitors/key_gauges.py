@@ -9,7 +9,7 @@ from collections import defaultdict
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, Select, bindparam, func, select
 
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.monitoring.rows import BAND, row_type, scores
@@ -26,6 +26,8 @@ from isopleth.service.store.relations.monitors import monitor_polls as polls
 # The limit is each monitor's own, so that a storm in one hides nothing of another.
 MAX_ALERTING_SERIES = 1000
 MAX_BLAMED_FIELDS = 5
+# A scrape has the bands of this many full monitors. Too large a one would fail, and nothing would page.
+FULL_MONITORS = 5
 # The six lines of a value, and their copies on the way out.
 BYTES_PER_VALUE = 8000
 STATES = {"normal": 0, "outlier": 1, NO_DATA: 3, "insufficient_data": 4, "unscored": 4}
@@ -49,16 +51,33 @@ Lines = dict[str, list[str]]
 def exposition(service: Service, team: str | None) -> bytes:
     """Of one team's monitors, or of all."""
     lines: Lines = defaultdict(list)
-    query = select(monitors, polls.c.judged_until).outerjoin(polls, polls.c.monitor == monitors.c.id)
+    count = select(func.count()).where(monitor_keys.c.monitor == monitors.c.id).scalar_subquery()
+    query = select(monitors, polls.c.judged_until, count.label("key_count")).where(of_team(team))
+    most = service.settings.metrics_bands
     with service.database.read() as connection:
-        for monitor in map(Monitor, connection.execute(query.where(of_team(team))).all()):
-            if monitor.layout:
-                KeyGauges(monitor, monitor.layout, lines).add(connection, service.settings.metrics_bands)
+        found = map(Monitor, connection.execute(query.outerjoin(polls, polls.c.monitor == monitors.c.id)))
+        waiting = [KeyGauges(monitor, monitor.layout, lines) for monitor in found if monitor.layout]
+        # The small ones go first, and leave what they do not need of an equal share to the others.
+        waiting.sort(key=lambda gauges: gauges.values)
+        left, queries = FULL_MONITORS * most, _key_queries()
+        for done, gauges in enumerate(waiting):
+            share = min(gauges.values, most, left // (len(waiting) - done))
+            gauges.add(connection, share, *queries)
+            left -= share
     parts = []
     for name, meaning in MEANINGS.items():
         parts += [f"# HELP isopleth_monitor_{name} {meaning}\n# TYPE isopleth_monitor_{name} gauge\n"]
         parts += lines[name]
     return "".join(parts).encode()
+
+
+def _key_queries() -> tuple[Select, Select]:
+    """A monitor's keys, and those that are missed. Building these takes longer than running them."""
+    found = with_status(monitor_keys.c.monitor == bindparam("of"))
+    # Those in trouble go first, and those that are gone last.
+    order = found.c.alerting.desc(), found.c.missed.desc(), found.c.status == NO_DATA, found.c.key
+    missed = select(found).where(found.c.missed).order_by(found.c.key).limit(MAX_ALERTING_SERIES)
+    return select(found).order_by(*order).limit(bindparam("most")), missed
 
 
 def _written(labels: dict[str, str]) -> str:
@@ -70,23 +89,21 @@ def _written(labels: dict[str, str]) -> str:
 
 
 class KeyGauges:
-    """Of one monitor, whose row has its `judged_until` too."""
+    """Of one monitor, whose row has its `judged_until` and `key_count` too."""
 
     def __init__(self, monitor: Monitor, layout: Layout, lines: Lines) -> None:
         self._monitor, self._layout, self._lines = monitor, layout, lines
         self._row_type = row_type(len(layout.fields), layout.counter_places)
         self._fields = [_written({"field": name}) for name in layout.fields]
+        self.values = monitor.row.key_count * max(len(layout.fields), 1)
 
-    def add(self, connection: Connection, most_values: int) -> None:
-        found, width = with_status(monitor_keys.c.monitor == self._monitor.row.id), max(len(self._fields), 1)
+    def add(self, connection: Connection, most_values: int, all_keys: Select, missed_keys: Select) -> None:
+        chosen, width = {"of": self._monitor.row.id}, max(len(self._fields), 1)
         most = most_values // width
-        # Those in trouble go first, and those that are gone last.
-        order = found.c.alerting.desc(), found.c.missed.desc(), found.c.status == NO_DATA, found.c.key
-        rows = connection.execute(select(found).order_by(*order).limit(max(most, MAX_ALERTING_SERIES))).all()
+        rows = connection.execute(all_keys, {**chosen, "most": max(most, MAX_ALERTING_SERIES)}).all()
         missed = [row for row in rows if row.missed]
         if rows and (rows[-1].alerting or rows[-1].missed):
-            query = select(found).where(found.c.missed).order_by(found.c.key).limit(MAX_ALERTING_SERIES)
-            missed = list(connection.execute(query))
+            missed = list(connection.execute(missed_keys, chosen))
         reserve(BYTES_PER_VALUE * (len(self._lines["value"]) + min(len(rows), most) * width))
         for row in rows[:MAX_ALERTING_SERIES]:
             if row.alerting:

@@ -13,7 +13,7 @@ from sqlalchemy import select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.service import prometheus
-from isopleth.service.operations.monitors import polling, queries
+from isopleth.service.operations.monitors import backtests, polling, queries
 from isopleth.service.operations.monitors.polling import Poll
 from isopleth.service.settings import Settings
 from isopleth.service.store.relations.monitors import monitor_polls
@@ -179,13 +179,43 @@ def test_an_outage_shows_and_neither_loses_a_step_nor_makes_keys_silent(each_api
     assert seconds(api, "h2")[-1] == clock.now - 40
 
 
+def test_no_key_is_silent_just_because_prometheus_was_down_with_the_workers(api, source, clock):
+    down = clock.start + 120
+    fleet(source, 2, h0=[(down, down + HOUR + 120, np.nan)], h1=[(down, EVER, np.nan)])
+    put(api, query="load")
+    minutes(api, clock, 1)
+    clock.now += HOUR
+    for _ in range(6):
+        minutes(api, clock, 1)
+        assert samples(api, "no_data") == []
+    minutes(api, clock, 1)
+    assert by("host", api, "no_data") == {"h1": 1}
+
+
 def test_a_series_that_ends_pages_for_a_day_and_is_deleted_after_eight(each_api, source, clock):
     fleet(source, 2, h1=[(clock.start + 3600, EVER, np.nan)])
     put(each_api, query="load", step=600)
     for wait, paging, keys in ((HOUR, [], 2), (2 * HOUR, ["h1"], 2), (DAY, [], 2), (8 * DAY, [], 1)):
-        clock.now += wait
-        poll(each_api)
+        for passed in (wait - 600, 600):
+            clock.now += passed
+            poll(each_api)
         assert (list(by("host", each_api, "no_data")), call(each_api, "GET", PATH)["keys"]) == (paging, keys)
+
+
+@pytest.mark.parametrize("against", ["history", "peers"])
+def test_a_page_lapses_while_the_series_is_nan_and_comes_back_with_the_fault(api, source, clock, against):
+    def drained(times):
+        reply = source.reply(times)
+        for sample in reply["data"]["result"][1]["values"]:
+            sample[1] = "NaN" if 300 < sample[0] - clock.start <= 1200 else sample[1]
+        return 200, {}, orjson.dumps(reply)
+
+    fleet(source, 6, h1=[(clock.start + 60, EVER, 50)])
+    source.fault = drained
+    put(api, query="latency", backfill="6h", against=against)
+    for wait, paging in ((5, ["h1"]), (9, ["h1"]), (1, []), (5, []), (1, ["h1"])):
+        minutes(api, clock, wait)
+        assert (list(by("host", api, "alerting")), samples(api, "no_data")) == (paging, [])
 
 
 def test_series_that_keep_changing_stop_the_monitor_until_idle_keys_are_deleted(
@@ -216,6 +246,23 @@ def test_a_step_on_which_the_query_always_fails_is_skipped_but_a_broken_query_wa
     put(api, query="a / on (host) b")
     poll(api)
     assert len(seconds(api)) == 126
+
+
+@pytest.mark.parametrize("against", ["history", "peers"])
+@pytest.mark.parametrize("cause", ["many-to-many matching not allowed", "would load too many samples"])
+def test_one_bad_step_holds_up_no_other(api, source, clock, against, cause):
+    fleet(source, 6, h1=[(clock.start + 600, EVER, 50)])
+    source.fault = lambda times: clock.start + 120 in times and failure(422, "execution", cause)
+    put(api, query="a / b", backfill="3h", against=against)
+    assert minutes(api, clock, 13).items() >= {"status": "live", "skipped_steps": 1}.items()
+    assert by("host", api, "alerting") == {"h1": 1}
+
+
+def test_a_step_that_times_out_is_not_skipped(api, source, clock):
+    fleet(source, 1)
+    source.fault = lambda times: clock.start + 60 in times and failure(503, "timeout", "query timed out")
+    put(api, query="load")
+    assert minutes(api, clock, 6).items() >= {"status": "failing", "skipped_steps": 0}.items()
 
 
 def test_a_reply_that_is_too_large_is_fetched_in_parts(api, source, clock, monkeypatch):
@@ -393,3 +440,10 @@ def test_a_backtest_lists_the_alerts_of_a_backfill_and_stores_nothing(
     ]
     assert call(api, "POST", "/v1/backtests", json=settings | {"min_deviation": 60})["alerts"] == 0
     assert list(problem(api.post("/v1/backtests", json={"query": "load"}), 422)["errors"]) == ["backfill"]
+
+
+def test_a_backtest_is_bounded_though_its_series_have_ended(api, source, clock, monkeypatch):
+    monkeypatch.setattr(backtests, "MAX_SAMPLES", 100)
+    fleet(source, 1, h0=[(clock.start - HOUR, EVER, np.nan)])
+    refused = api.post("/v1/backtests", json={"query": "load", "backfill": "6h"})
+    assert "samples" in problem(refused, 413)["detail"]
