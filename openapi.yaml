@@ -677,6 +677,13 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -746,6 +753,13 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       parameters:
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
       - in: query
         name: limit
         description: The most items on a page.
@@ -1421,6 +1435,356 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/models/{model_id}/search:
+    get:
+      summary: Find a `dedup` model's entities, with their records, the largest first
+      tags:
+      - entities
+      operationId: search_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundEntityPage'
+              example:
+                items:
+                - entity: 4
+                  size: 1
+                  record:
+                    name: Ana Pérez
+                  members:
+                  - id: c17
+                    matches: true
+                    record:
+                      name: Ana Pérez
+                next: null
+                total: 1
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: min_size
+        description: Leave out entities with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+        required: false
+      - in: query
+        name: id
+        description: Only the entity of the record with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: max_members
+        description: The most members to list of each.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 20
+        required: false
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/search:
+    get:
+      summary: Find a feed's entities, with their records, the largest first
+      tags:
+      - entities
+      operationId: search_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundEntityPage'
+              example:
+                items:
+                - entity: 4
+                  size: 1
+                  record:
+                    name: Ana Pérez
+                  members:
+                  - id: c17
+                    matches: true
+                    record:
+                      name: Ana Pérez
+                next: null
+                total: 1
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: min_size
+        description: Leave out entities with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+        required: false
+      - in: query
+        name: id
+        description: Only the entity of the record with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: max_members
+        description: The most members to list of each.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 20
+        required: false
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/reason:
+    get:
+      summary: Show why a record of a `dedup` model is where it is
+      tags:
+      - entities
+      operationId: get_model_reason
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Reason'
+              example:
+                reason:
+                  a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                  rule:
+                    name: match_on
+                    fields:
+                    - email
+                    records:
+                    - c17
+                    - c52
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: id
+        description: The record's id.
+        schema:
+          type: string
+        required: true
+      x-read-only: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/reason:
+    get:
+      summary: Show why a record of a feed is where it is
+      tags:
+      - entities
+      operationId: get_feed_reason
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Reason'
+              example:
+                reason:
+                  a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                  rule:
+                    name: match_on
+                    fields:
+                    - email
+                    records:
+                    - c17
+                    - c52
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: id
+        description: The record's id.
+        schema:
+          type: string
+        required: true
+      x-read-only: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/feeds/{name}/explain:
     get:
       summary: Show the evidence for two records, and any rule that decided
@@ -1535,6 +1899,14 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: replace
+        description: False refuses a pair that has been decided already, with a 409.
+        schema:
+          type: boolean
+          default: true
+        required: false
       requestBody:
         required: true
         content:
@@ -1577,6 +1949,7 @@ paths:
                   same: true
                   decided_at: '2027-01-02T08:00:00.000Z'
                 next: null
+                total: 1
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -1592,6 +1965,20 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       parameters:
+      - in: query
+        name: records
+        description: Gives the values of the two records too.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
       - in: query
         name: limit
         description: The most items on a page.
@@ -1622,6 +2009,8 @@ paths:
           $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
         '422':
@@ -1643,6 +2032,12 @@ paths:
         schema:
           type: string
         required: true
+      - in: query
+        name: same
+        description: The decision that is meant. If the pair has the other, that is a 409.
+        schema:
+          type: boolean
+        required: false
       x-read-only: false
   /v1/feeds/{name}:
     put:
@@ -1673,6 +2068,9 @@ paths:
                 compared:
                 - field: name
                   as: name
+                columns:
+                - name
+                - email
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -1698,6 +2096,9 @@ paths:
                 compared:
                 - field: name
                   as: name
+                columns:
+                - name
+                - email
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -1738,6 +2139,68 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Change some of a feed's settings, and keep its records and decisions
+      description: What is left out stays as it is. Null brings a default back.
+      tags:
+      - feeds
+      operationId: patch_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Feed'
+              example:
+                name: customers
+                id_field: id
+                fields: null
+                source_field: null
+                version_field: null
+                model: null
+                threshold: null
+                rebuild: null
+                match_on:
+                - - email
+                must_agree: null
+                cursor: 9-2f61c0a4d97be853
+                compared:
+                - field: name
+                  as: name
+                columns:
+                - name
+                - email
+                records: 3
+                entities: 2
+                created_at: '2027-01-02T08:00:00.000Z'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FeedChanges'
+            example:
+              threshold: 0.8
+        required: true
+      x-read-only: false
     get:
       summary: Describe a feed
       tags:
@@ -1766,6 +2229,9 @@ paths:
                 compared:
                 - field: name
                   as: name
+                columns:
+                - name
+                - email
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -1837,6 +2303,9 @@ paths:
                   compared:
                   - field: name
                     as: name
+                  columns:
+                  - name
+                  - email
                   records: 3
                   entities: 2
                   created_at: '2027-01-02T08:00:00.000Z'
@@ -9306,6 +9775,72 @@ components:
       - record
       - records
       additionalProperties: true
+    Member:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        matches:
+          type: boolean
+          description: Whether it holds the words of `search`.
+        record:
+          type: object
+          additionalProperties: {}
+      required:
+      - id
+      - matches
+      - record
+      additionalProperties: true
+    FoundEntity:
+      type: object
+      properties:
+        entity:
+          type: integer
+          description: A model's label, or a feed's id.
+        size:
+          type: integer
+        record:
+          type: object
+          description: The merged record. All values are text.
+          additionalProperties: {}
+        members:
+          type: array
+          description: Those that were sought first.
+          items:
+            $ref: '#/components/schemas/Member'
+      required:
+      - entity
+      - members
+      - record
+      - size
+      additionalProperties: true
+    FoundEntityPage:
+      type: object
+      properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/FoundEntity'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+        total:
+          type: integer
+          description: The number of items on all pages.
+      required:
+      - items
+      - next
+      - total
+      additionalProperties: true
     Rule:
       type: object
       properties:
@@ -9383,6 +9918,20 @@ components:
       - probability
       - rule
       - same
+      additionalProperties: true
+    Reason:
+      type: object
+      properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
+        reason:
+          description: Its likeliest merge within its entity or, if it is alone, the nearest that it missed.
+          anyOf:
+          - $ref: '#/components/schemas/RuledPair'
+          - type: 'null'
+      required:
+      - reason
       additionalProperties: true
     Decision:
       type: object
@@ -9464,6 +10013,12 @@ components:
           - string
           - 'null'
           format: date-time
+        records:
+          type: array
+          description: 'With `records=true`: the values of `a` and of `b`.'
+          items:
+            type: object
+            additionalProperties: {}
       required:
       - a
       - b
@@ -9482,9 +10037,13 @@ components:
           - string
           - 'null'
           description: The next page's `cursor`.
+        total:
+          type: integer
+          description: The number of items on all pages.
       required:
       - items
       - next
+      - total
       additionalProperties: true
     FeedSettings:
       type: object
@@ -9599,6 +10158,11 @@ components:
           - 'null'
           items:
             type: string
+        columns:
+          type: array
+          description: All that its records have, but the id.
+          items:
+            type: string
         records:
           type: integer
         entities:
@@ -9615,6 +10179,7 @@ components:
           type: string
           format: date-time
       required:
+      - columns
       - compared
       - created_at
       - cursor
@@ -9631,6 +10196,51 @@ components:
       - threshold
       - version_field
       additionalProperties: true
+    FeedChanges:
+      type: object
+      properties:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: 'The columns to compare, each a name or such as {"field": "amount", "as": "number"}. All
+            but the id if omitted.'
+        source_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A column of sources: an entity has one record from each at most.'
+        threshold:
+          anyOf:
+          - type: number
+            minimum: 0.05
+            maximum: 1
+          - type: 'null'
+          description: The least probability of a merge; 0.5 if omitted.
+        match_on:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Lists of columns, as in [["tax_id"], ["email", "dob"]]. Records that are equal in all of
+            one list are one entity.
+        must_agree:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Columns of which no entity holds two values.
+      additionalProperties: false
     FeedPage:
       type: object
       properties:
@@ -11348,7 +11958,7 @@ components:
       - summary
       - tree
       additionalProperties: true
-    Member:
+    Member1:
       type: object
       properties:
         id:
@@ -11366,7 +11976,7 @@ components:
         items:
           type: array
           items:
-            $ref: '#/components/schemas/Member'
+            $ref: '#/components/schemas/Member1'
         next:
           type:
           - string

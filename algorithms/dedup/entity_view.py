@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import asdict
-from itertools import islice
+from itertools import filterfalse, islice
 
 import numpy as np
 
@@ -53,9 +53,17 @@ class EntityView(ABC):
             raise InputError(f"No record has the id {written!r:.80}.", field=field, code="unknown_id")
         return row
 
-    def review(self, span: slice, progress: Progress) -> tuple[list[Json], bool]:
-        """That part of the questions, and whether more follow."""
+    def rows_named(self, written: str | None) -> np.ndarray | None:
+        """The row of the option `id`, if that was given."""
+        return None if written is None else np.array([self.row_named(written, "id")])
+
+    def review(
+        self, span: slice, progress: Progress, about: np.ndarray | None = None
+    ) -> tuple[list[Json], bool]:
+        """That part of the questions, or of those `about` one of some rows, and whether more follow."""
         questions = review.questions(self.table, self.entities, self.doubts, progress)
+        if about is not None:
+            questions = filterfalse(set(about.tolist()).isdisjoint, questions)
         chosen = list(islice(questions, span.start, span.stop + 1))
         count = span.stop - span.start
         return self._explained(Pairs.of(chosen[:count])), len(chosen) > count

@@ -2,8 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
+import numpy as np
 from flask import Response
 
 from isopleth.algorithms.core.options import option
@@ -12,22 +14,25 @@ from isopleth.algorithms.dedup import labelled_pairs
 from isopleth.algorithms.dedup.entity_view import EntityView
 from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
 from isopleth.algorithms.dedup.merged_records import Choice, Freshness
+from isopleth.algorithms.dedup.text_search import EntityQuery, Search
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.tables.options import ReadOptions
 from isopleth.service.api.aliasing import served
+from isopleth.service.api.feeds import Named
 from isopleth.service.api.replies import rows_out
 from isopleth.service.api.requests import body_in, caller, json_in, records_in
 from isopleth.service.api.resource import Resource, records_body, table_of
 from isopleth.service.operations import dedup_models
-from isopleth.service.operations.feeds import decisions, merged, view
+from isopleth.service.operations.feeds import decisions, merged, searches, view
 from isopleth.service.operations.feeds.definition import find
 from isopleth.service.operations.paging import Page, TablePage, page_reply
 from isopleth.service.schemas import entities as schemas
-from isopleth.service.schemas.common import page_of
+from isopleth.service.schemas.common import counted_page_of, page_of
 
 blueprint = Resource("entities", "Steer the deduplication of a model or a feed, and read its merged records.")
 MODEL, FEED = "/v1/models/<model_id>", "/v1/feeds/<name>"
-PAGE, READING = {"page": Page}, {"reading": ReadOptions}
+SEARCHED, READING = {"search": Search, "page": Page}, {"reading": ReadOptions}
+FOUND, REASON = {200: counted_page_of(schemas.FoundEntity, of_model=True)}, {200: schemas.Reason}
 QUESTIONS, EVALUATION = {200: page_of(schemas.ExplainedPair)}, {200: schemas.Evaluation}
 WRAPPED = re.compile(rb'\s*{\s*"pairs"')
 MERGED = {200: table_of(schemas.MergedRecord)}
@@ -50,8 +55,23 @@ class Threshold:
     )
 
 
-def _review(entities: EntityView, page: Page) -> Json:
-    items, has_more = entities.review(page.span, caller().progress)
+@dataclass(frozen=True)
+class Deciding:
+    replace: bool = option("False refuses a pair that has been decided already, with a 409.", True)
+
+
+@dataclass(frozen=True)
+class TakingBack:
+    same: bool | None = option("The decision that is meant. If the pair has the other, that is a 409.", None)
+
+
+@dataclass(frozen=True)
+class Listing:
+    records: bool = option("Gives the values of the two records too.", False)
+
+
+def _review(entities: EntityView, page: Page, about: np.ndarray | None) -> Json:
+    items, has_more = entities.review(page.span, caller().progress, about)
     return page_reply(items, page.span.stop if has_more else None)
 
 
@@ -61,19 +81,21 @@ def _labelled(reading: ReadOptions) -> LabelledPairs:
     return LabelledPairs.of(records_in(reading, labelled_pairs.SCHEMA))
 
 
-@blueprint.call("GET", f"{MODEL}/review", QUESTIONS, query=PAGE, errors=[409])
-def review_model(model_id: str, page: Page) -> Json:
+@blueprint.call("GET", f"{MODEL}/review", QUESTIONS, query=SEARCHED, errors=[409])
+def review_model(model_id: str, search: Search, page: Page) -> Json:
     """List a `dedup` model's undecided pairs, those that would teach most first"""
     model = served(model_id)
     with dedup_models.viewing(model.fitted, model.cut, "pairs to review") as entities:
-        return _review(entities, page)
+        return _review(entities, page, dedup_models.matching_rows(model.fitted, search, caller().progress))
 
 
-@blueprint.call("GET", f"{FEED}/review", QUESTIONS, query=PAGE)
-def review_feed(name: str, page: Page) -> Json:
+@blueprint.call("GET", f"{FEED}/review", QUESTIONS, query=SEARCHED)
+def review_feed(name: str, search: Search, page: Page) -> Json:
     """List a feed's undecided pairs, those that would teach most first"""
-    with view.viewing(caller(), find(caller(), name)) as entities:
-        return _review(entities, page) if entities.table.records.count else page_reply([], None)
+    ids = searches.matching_ids(caller(), feed := find(caller(), name), search)
+    with view.viewing(caller(), feed) as entities:
+        about = None if ids is None else entities.ledger.rows(ids)
+        return _review(entities, page, about) if entities.table.records.count else page_reply([], None)
 
 
 @blueprint.call(
@@ -124,6 +146,34 @@ def get_entity(name: str, entity: str, freshness: Freshness) -> Json:
     return merged.entity(caller(), find(caller(), name), entity, freshness)
 
 
+@blueprint.call("GET", f"{MODEL}/search", FOUND, query={"query": EntityQuery, **SEARCHED}, errors=[409])
+def search_model(model_id: str, query: EntityQuery, search: Search, page: Page) -> Json:
+    """Find a `dedup` model's entities, with their records, the largest first"""
+    model = served(model_id)
+    return dedup_models.entities(model.fitted, model.cut, query, search, page, caller().progress)
+
+
+@blueprint.call("GET", f"{FEED}/search", FOUND, query={"query": EntityQuery, **SEARCHED})
+def search_feed(name: str, query: EntityQuery, search: Search, page: Page) -> Json:
+    """Find a feed's entities, with their records, the largest first"""
+    return searches.entities(caller(), find(caller(), name), query, search, page)
+
+
+@blueprint.call("GET", f"{MODEL}/reason", REASON, query={"record": Named}, errors=[409])
+def get_model_reason(model_id: str, record: Named) -> Json:
+    """Show why a record of a `dedup` model is where it is"""
+    model = served(model_id)
+    with dedup_models.viewing(model.fitted, model.cut, "entities") as entities:
+        return {"reason": entities.reason(entities.row_named(record.id, "id"), caller().progress)}
+
+
+@blueprint.call("GET", f"{FEED}/reason", REASON, query={"record": Named})
+def get_feed_reason(name: str, record: Named) -> Json:
+    """Show why a record of a feed is where it is"""
+    with view.viewing(caller(), find(caller(), name)) as entities:
+        return {"reason": entities.reason(entities.row_named(record.id, "id"), caller().progress)}
+
+
 @blueprint.call("GET", f"{FEED}/explain", {200: schemas.RuledPair}, query={"pair": Pair})
 def explain_feed_pair(name: str, pair: Pair) -> Json:
     """Show the evidence for two records, and any rule that decided"""
@@ -133,26 +183,40 @@ def explain_feed_pair(name: str, pair: Pair) -> Json:
         )
 
 
-@blueprint.call("POST", f"{FEED}/decisions", {200: schemas.DECIDED}, body=schemas.DECISIONS, errors=[409])
-def decide(name: str) -> Json:
+@blueprint.call(
+    "POST",
+    f"{FEED}/decisions",
+    {200: schemas.DECIDED},
+    query={"deciding": Deciding},
+    body=schemas.DECISIONS,
+    errors=[409],
+)
+def decide(name: str, deciding: Deciding) -> Json:
     """Say that two records are, or are not, the same
 
     A list of decisions is stored all or none, and its reply has `results`.
     """
-    feed = find(caller(), name)
+    store = partial(decisions.decide, caller(), find(caller(), name), replace=deciding.replace)
     if isinstance(body := json_in(), list):
-        return {"results": decisions.decide(caller(), feed, LabelledPairs.parse(body, "decisions"))}
+        return {"results": store(LabelledPairs.parse(body, "decisions"))}
     one = LabelledPairs.parse([schemas.Decision().load(body)], path="")
-    return decisions.decide(caller(), feed, one)[0]
+    return store(one)[0]
 
 
-@blueprint.call("GET", f"{FEED}/decisions", {200: page_of(schemas.StoredDecision)}, query=PAGE)
-def list_decisions(name: str, page: Page) -> Json:
+@blueprint.call(
+    "GET",
+    f"{FEED}/decisions",
+    {200: counted_page_of(schemas.StoredDecision)},
+    query={"listing": Listing, **SEARCHED},
+)
+def list_decisions(name: str, listing: Listing, search: Search, page: Page) -> Json:
     """List the decisions, newest first"""
-    return decisions.listed(caller(), find(caller(), name), page)
+    return decisions.listed(caller(), find(caller(), name), search, page, with_records=listing.records)
 
 
-@blueprint.call("DELETE", f"{FEED}/decisions", {204: None}, query={"pair": Pair})
-def take_decision_back(name: str, pair: Pair) -> None:
+@blueprint.call(
+    "DELETE", f"{FEED}/decisions", {204: None}, query={"pair": Pair, "meant": TakingBack}, errors=[409]
+)
+def take_decision_back(name: str, pair: Pair, meant: TakingBack) -> None:
     """Leave a pair undecided again"""
-    decisions.take_back(caller(), find(caller(), name), pair.a, pair.b)
+    decisions.take_back(caller(), find(caller(), name), pair.a, pair.b, meant.same)

@@ -82,6 +82,16 @@ def put_feed(name: str, body: Json) -> tuple[Json, int]:
     return get_feed(name), 201 if is_new else 200
 
 
+@blueprint.call("PATCH", FEED, {200: schemas.Feed}, body=schemas.FeedChanges)
+def patch_feed(name: str, body: Json) -> Json:
+    """Change some of a feed's settings, and keep its records and decisions
+
+    What is left out stays as it is. Null brings a default back.
+    """
+    lifecycle.patch(caller(), name, body)
+    return get_feed(name)
+
+
 @blueprint.call("GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query=PAGE)
 def list_feeds(page: Page) -> Json:
     """List the feeds, oldest first"""

@@ -47,6 +47,10 @@ class Page:
         """The reply, from the items in `span` and the length of the whole list."""
         return page_reply(items, self.span.stop if self.span.stop < total else None)
 
+    def counted(self, items: list[Json], total: int) -> Json:
+        """The same, with the `total`."""
+        return self.by_position(items, total) | {"total": total}
+
     def by_key(self, rows: Sequence[T], cursor: Callable[[T], object], show: Callable[[T], Json]) -> Json:
         """The reply, from up to `limit + 1` rows. The extra row shows that another page follows."""
         shown = rows[: self.limit]

@@ -98,6 +98,14 @@ def page_of(item: type[Reply], of_model: bool = False) -> type[Reply]:
 
 
 @cache
+def counted_page_of(item: type[Reply], of_model: bool = False) -> type[Reply]:
+    """`{items, next, total}`."""
+    page = page_of(item, of_model)
+    total = fields.Integer(required=True, **about("The number of items on all pages."))
+    return type(f"{item.__name__}Page", (page,), {"total": total, "example": page.example | {"total": 1}})
+
+
+@cache
 def results_of(item: type[Reply], of_model: bool = False) -> type[Reply]:
     """`{results}`, one for each record sent."""
     members = {

@@ -6,7 +6,7 @@ from marshmallow import fields, validate
 
 from isopleth.algorithms.dedup.explanation import Agreement
 from isopleth.algorithms.dedup.rulings import RuleName
-from isopleth.service.schemas.common import EXAMPLE_TIME, about, record_id, results_of
+from isopleth.service.schemas.common import EXAMPLE_TIME, OfModel, about, record_id, results_of
 from isopleth.service.schemas.declared import Body, Reply, Shaped
 
 PERSON = {"id": "c17", "name": "Ana Pérez", "email": "ana@example.com", "city": "Leeds"}
@@ -34,6 +34,23 @@ class MergedRecord(Reply):
     members = fields.List(record_id(), required=True)
 
     example: ClassVar = {"entity": 4, "size": 2, "members": ["c17", "c52"], "name": PERSON["name"]}
+
+
+class FoundRecord(Reply):
+    id = record_id()
+    matches = fields.Boolean(required=True, **about("Whether it holds the words of `search`."))
+    record = fields.Dict(required=True)
+
+
+class FoundEntity(Reply):
+    entity = fields.Integer(required=True, **about("A model's label, or a feed's id."))
+    size = fields.Integer(required=True)
+    record = fields.Dict(required=True, **about("The merged record. All values are text."))
+    members = fields.List(fields.Nested(FoundRecord), required=True, **about("Those that were sought first."))
+
+    example: ClassVar = {"entity": 4, "size": 1, "record": {"name": PERSON["name"]}} | {
+        "members": [{"id": "c17", "matches": True, "record": {"name": PERSON["name"]}}]
+    }
 
 
 class FieldEvidence(Reply):
@@ -83,6 +100,21 @@ class RuledPair(ExplainedPair):
     }
 
 
+def reason_field() -> fields.Field:
+    return fields.Nested(
+        RuledPair,
+        required=True,
+        allow_none=True,
+        **about("Its likeliest merge within its entity or, if it is alone, the nearest that it missed."),
+    )
+
+
+class Reason(OfModel):
+    reason = reason_field()
+
+    example: ClassVar = {"reason": RuledPair.example}
+
+
 class Decision(Body):
     a = Shaped(
         {"type": ["string", "integer"], "description": "A record's id."}, required=True, allow_none=False
@@ -127,6 +159,7 @@ class StoredDecision(Reply):
     a, b = record_id(), record_id()
     same = fields.Boolean(required=True)
     decided_at = fields.DateTime(required=True, allow_none=True)
+    records = fields.List(fields.Dict(), **about("With `records=true`: the values of `a` and of `b`."))
 
     example: ClassVar = {**Decision.example, "decided_at": EXAMPLE_TIME}
 

@@ -4,10 +4,11 @@ from typing import Any, ClassVar
 
 from marshmallow import fields, validate
 
+from isopleth.algorithms.dedup.settings import DedupSettings
 from isopleth.service.operations.feeds.definition import FeedOptions
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, page_of, record_id, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of
-from isopleth.service.schemas.entities import PERSON, RuledPair
+from isopleth.service.schemas.entities import PERSON, RuledPair, reason_field
 
 ENTITY = about("Lasts through new records, replays and rebuilds.")
 CONFIDENCE = about("That the record belongs in this entity or, if it is alone, in no other.")
@@ -25,6 +26,10 @@ class FeedSettings(body_of(FeedOptions)):  # type: ignore[misc]
     example: ClassVar[Any] = {"id_field": "id"}
 
 
+class FeedChanges(body_of(DedupSettings)):  # type: ignore[misc]
+    example: ClassVar[Any] = {"threshold": 0.8}
+
+
 class Feed(Reply):
     name = fields.String(required=True)
     id_field = fields.String(required=True)
@@ -34,6 +39,7 @@ class Feed(Reply):
     threshold = fields.Float(required=True, allow_none=True, **about("Null for the default."))
     match_on = fields.List(fields.List(fields.String()), required=True, allow_none=True)
     must_agree = fields.List(fields.String(), required=True, allow_none=True)
+    columns = fields.List(fields.String(), required=True, **about("All that its records have, but the id."))
     records = fields.Integer(required=True)
     entities = fields.Integer(required=True)
     cursor = fields.String(required=True, **about("The end of the log, from which to follow `changes`."))
@@ -48,6 +54,7 @@ class Feed(Reply):
         "must_agree": None,
         "cursor": "9-2f61c0a4d97be853",
         "compared": [{"field": "name", "as": "name"}],
+        "columns": ["name", "email"],
         "records": 3,
         "entities": 2,
         "created_at": EXAMPLE_TIME,
@@ -65,12 +72,7 @@ class Placement(Reply):
 class PlacedRecord(Placement):
     size = fields.Integer(required=True, **about("Of its entity."))
     record = fields.Dict(required=True)
-    reason = fields.Nested(
-        RuledPair,
-        required=True,
-        allow_none=True,
-        **about("Its likeliest merge within its entity or, if it is alone, the nearest that it missed."),
-    )
+    reason = reason_field()
 
     example: ClassVar = Placement.example | {"size": 2, "record": PERSON, "reason": RuledPair.example}
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import orjson
 import pyarrow as pa
 from pyarrow import json as arrow_json
-from sqlalchemy import Connection, Row, Select, TextClause, bindparam, select, text
+from sqlalchemy import Connection, Row, Select, TextClause, bindparam, func, select, text
 
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.reservations import reserved
@@ -194,13 +194,17 @@ def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[s
     return found
 
 
-def _all_contents(connection: Connection, feed_id: str) -> Iterator[Sequence[bytes]]:
-    """In pieces, which are read as they are taken."""
+def content_pieces(connection: Connection, feed_id: str) -> Iterator[Sequence[Sequence[Any]]]:
+    """All ids and their contents, in pieces, which are read as they are taken."""
     after = ""
     while page := list(_fetch(connection, CONTENTS_PAGE, feed=feed_id, after=after, limit=IDS_PER_QUERY)):
         for columns in page:
-            yield from (stored for _, stored in _whole(connection, feed_id, *columns))
+            yield from _whole(connection, feed_id, *columns)
         after = page[-1][0][-1]
+
+
+def _all_contents(connection: Connection, feed_id: str) -> Iterator[Sequence[bytes]]:
+    return (stored for _, stored in content_pieces(connection, feed_id))
 
 
 def count_columns(connection: Connection, feed_id: str) -> Counter[str]:
@@ -219,11 +223,15 @@ def decisions(connection: Connection, feed_id: str) -> dict[tuple[str, str], boo
     return {(row.a, row.b): row.same for row in stored}
 
 
-def newest_decisions(connection: Connection, feed_id: str, span: slice) -> Sequence[Row]:
-    """That part of them, and one more if there is."""
+def newest_decisions(connection: Connection, feed_id: str, span: slice | None = None) -> Sequence[Row]:
     entry = feed_decisions.c
     query = select(feed_decisions).filter_by(feed=feed_id).order_by(entry.revision.desc(), entry.a, entry.b)
-    return connection.execute(query.slice(span.start, span.stop + 1)).all()
+    return connection.execute(query.slice(span.start, span.stop) if span else query).all()
+
+
+def count_decisions(connection: Connection, feed_id: str) -> int:
+    query = select(func.count()).select_from(feed_decisions).filter_by(feed=feed_id)
+    return connection.execute(query).scalar_one()
 
 
 def successor(connection: Connection, feed_id: str, entity: int, revision: int) -> int | None:

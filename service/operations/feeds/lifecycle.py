@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.dedup import fields
 from isopleth.algorithms.tables import names
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
@@ -16,7 +17,7 @@ from isopleth.service.json_text import moment
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds import change_log, unlisted
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, afresh, find, named, says_no_more
-from isopleth.service.operations.feeds.edit import LARGE, SMALL, editing, request_rebuild
+from isopleth.service.operations.feeds.edit import LARGE, SMALL, Edit, editing, request_rebuild
 from isopleth.service.operations.feeds.memory import stored_estimates
 from isopleth.service.operations.feeds.model_seed import Seed
 from isopleth.service.operations.idempotency import Once
@@ -52,8 +53,31 @@ def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
                 feed_writes.create(connection, asdict(Feed(new_id(), caller.team, name, settings)))
                 return True
     if settings != feed.settings:
-        _change(caller, feed, settings)
+        with editing(caller, feed) as edit:
+            stored = edit.feed.settings
+            changed = [each for each in settings if each not in CHANGEABLE and settings[each] != stored[each]]
+            if edit.feed.records and changed:
+                raise _holds_records(name, changed)
+            _change(edit, settings)
     return False
+
+
+def patch(caller: Caller, name: str, changes: Json) -> None:
+    """Nothing changes by being left out, so this may also change what a full feed compares."""
+    with editing(caller, find(caller, name)) as edit:
+        feed = edit.feed
+        settings = FeedOptions(**feed.settings | changes).settled({})
+        if feed.records:
+            known = {*feed.columns, *feed.compared, *feed.roles}
+            if source := settings["source_field"]:
+                settings["source_field"] = names.require(source, known, "source_field")
+            settings["fields"] = settings["fields"] and [
+                replace(each, columns=tuple(names.require(c, known, "fields") for c in each.columns)).shown()
+                for each in fields.parse(settings["fields"])
+            ]
+            settings = FeedOptions(**settings).settled({})
+        if settings != feed.settings:
+            _change(edit, settings)
 
 
 def _claim(caller: Caller, connection: Connection, name: str) -> Feed | None:
@@ -97,41 +121,35 @@ def _log_end(feed: Feed | None) -> tuple[str, int] | None:
 
 
 def _holds_records(name: str, changed: Sequence[str] = ()) -> Problem:
-    detail = f"The feed {name!r} holds records, so only its threshold and rules can change."
+    detail = f"The feed {name!r} holds records, so a PUT can change only its threshold and rules."
     if changed:
         detail += f" A PUT replaces all settings, and this one would change {' and '.join(changed)}."
-    detail += " Delete it, or use another name."
+    detail += " Change it with PATCH, delete it, or use another name."
     return Problem(409, "feed_not_empty", detail)
 
 
-def _change(caller: Caller, feed: Feed, settings: Json) -> None:
-    with editing(caller, feed) as edit:
-        feed, memory = edit.feed, edit.memory
-        changed = [
-            name for name in settings if name not in CHANGEABLE and settings[name] != feed.settings[name]
-        ]
-        if feed.records and changed:
-            raise _holds_records(feed.name, changed)
-        feed.settings = settings
-        if feed.records:
-            known = [*feed.columns, *feed.compared, *edit.revision.stored.rules.columns]
-            feed.settings |= feed.rules.renamed(lambda name, at: names.require(name, set(known), at)).shown()
-            feed.rules.check(feed.roles)
-        has_new_rules = not memory.follows(feed)
-        learns = has_new_rules and 0 < feed.records <= LARGE and bool(feed.compared)
-        edit.begin(0, learns=learns)
-        memory.table.fixed_threshold = settings["threshold"]
-        if not feed.records:
-            edit.revision.count_columns({})
-            edit.revision.drop_estimates()
-            memory.empty(feed)
-        elif learns:
-            edit.regroup(None, {})
-        elif feed.records <= SMALL and not has_new_rules:
-            edit.regroup(memory.table.records.rows(), {})
-        else:
-            edit.needs_rebuild = True
-        edit.commit(None, Once())
+def _change(edit: Edit, settings: Json) -> None:
+    feed, memory = edit.feed, edit.memory
+    feed.settings = settings
+    if feed.records:
+        known = [*feed.columns, *feed.compared, *edit.revision.stored.rules.columns]
+        feed.settings |= feed.rules.renamed(lambda name, at: names.require(name, set(known), at)).shown()
+        feed.rules.check(feed.roles)
+    is_outdated = not memory.follows(feed) or settings["fields"] != edit.revision.stored.settings["fields"]
+    learns = is_outdated and 0 < feed.records <= LARGE and bool(feed.compared)
+    edit.begin(0, learns=learns)
+    memory.table.fixed_threshold = settings["threshold"]
+    if not feed.records:
+        edit.revision.count_columns({})
+        edit.revision.drop_estimates()
+        memory.empty(feed)
+    elif learns:
+        edit.regroup(None, {})
+    elif feed.records <= SMALL and not is_outdated:
+        edit.regroup(memory.table.records.rows(), {})
+    else:
+        edit.needs_rebuild = True
+    edit.commit(None, Once())
 
 
 def shown(connection: Connection, feed: Feed) -> Json:
@@ -140,6 +158,7 @@ def shown(connection: Connection, feed: Feed) -> Json:
         "name": feed.name,
         **feed.settings,
         "compared": [each.shown() for each in (learned.fields if learned else feed.fields)],
+        "columns": feed.columns,
         "records": feed.records,
         "entities": feed.entities,
         "cursor": change_log.last_cursor(connection, feed),

@@ -113,8 +113,11 @@ class Memory:
         return set(self.table.records.fields) == set(compared)
 
     def follows(self, feed: Feed) -> bool:
-        """Whether its records were read under the feed's rules."""
-        return self.table.records.keys.rules == feed.rules
+        """Whether its records were read under the feed's rules and sources."""
+        return (self.table.records.keys.rules, self.source_field) == (
+            feed.rules,
+            feed.settings["source_field"],
+        )
 
     def has_lost_column(self, feed: Feed) -> bool:
         """Whether its estimates name a column that the feed no longer compares."""
@@ -141,7 +144,6 @@ class Memory:
         if not (
             was_sound
             and (feed.learned_at or not self.learned_at)
-            and self.source_field == feed.settings["source_field"]
             and self.follows(feed)
             and not self._is_wasteful(feed)
             and self.precedes(connection, feed)

@@ -69,7 +69,7 @@ def whole(caller: Caller, feed: Feed, choice: Choice) -> MergedRecords:
             return _merged(connection, feed, ids, entities, records, choice)
 
 
-def _some(caller: Caller, feed: Feed, memory: Memory, entities: np.ndarray, choice: Choice) -> MergedRecords:
+def some(caller: Caller, feed: Feed, memory: Memory, entities: np.ndarray, choice: Choice) -> MergedRecords:
     ledger = memory.ledger
     ids: Sequence[str] = [ledger.ids[row] for row in ledger.entities.members(entities).tolist()]
     with caller.database.read() as connection:
@@ -92,7 +92,7 @@ def page_of(caller: Caller, feed: Feed, choice: Choice, page: Page) -> Json:
         entities = np.flatnonzero(sizes >= choice.min_size)
         entities = entities[entities > page.position]
         shown = entities[: page.limit]
-        merged = _some(caller, feed, memory, shown, choice)
+        merged = some(caller, feed, memory, shown, choice)
     return page_reply(json_rows(merged.whole()), shown[-1] if len(entities) > page.limit else None)
 
 
@@ -102,7 +102,7 @@ def entity(caller: Caller, feed: Feed, written: str, freshness: Freshness) -> Js
         with caller.database.read() as connection:
             while current and not len(memory.ledger.entities.members(np.array([current]))):
                 current = feed_rows.successor(connection, feed.id, current, memory.revision)
-        merged = current and _some(caller, feed, memory, np.array([current]), Choice(freshness.newest))
+        merged = current and some(caller, feed, memory, np.array([current]), Choice(freshness.newest))
     if not merged:
         raise not_found("entity", written)
     _, _, members, *values = json_rows(merged.whole())[0].values()

@@ -28,7 +28,7 @@ OPEN_POSTS = {
     "check_records": {"learn": "false"},
     "check_peers": {},
 }
-OF_ENTITIES = ("review_model", "evaluate_model", "get_model_entities")
+OF_ENTITIES = ("review_model", "evaluate_model", "get_model_entities", "search_model", "get_model_reason")
 WRITES = re.compile(r"\b(INSERT\s+INTO|UPDATE\s+\w+\s+SET|DELETE\s+FROM|COPY|CREATE|DROP)\b", re.IGNORECASE)
 
 
