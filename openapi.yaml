@@ -2275,7 +2275,7 @@ paths:
       x-read-only: false
   /v1/feeds:
     get:
-      summary: List the feeds, oldest first
+      summary: List the feeds
       tags:
       - feeds
       operationId: list_feeds
@@ -2320,6 +2320,12 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
+        name: search
+        description: Only those whose name holds this text, in any case.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -2333,6 +2339,16 @@ paths:
         description: The `next` of the page before.
         schema:
           type: string
+        required: false
+      - in: query
+        name: order
+        description: Which come first.
+        schema:
+          type: string
+          enum:
+          - oldest
+          - newest
+          default: oldest
         required: false
       x-read-only: true
   /v1/feeds/{name}/records:
@@ -9775,7 +9791,7 @@ components:
       - record
       - records
       additionalProperties: true
-    Member:
+    FoundRecord:
       type: object
       properties:
         id:
@@ -9811,7 +9827,7 @@ components:
           type: array
           description: Those that were sought first.
           items:
-            $ref: '#/components/schemas/Member'
+            $ref: '#/components/schemas/FoundRecord'
       required:
       - entity
       - members
@@ -11958,7 +11974,7 @@ components:
       - summary
       - tree
       additionalProperties: true
-    Member1:
+    Member:
       type: object
       properties:
         id:
@@ -11976,7 +11992,7 @@ components:
         items:
           type: array
           items:
-            $ref: '#/components/schemas/Member1'
+            $ref: '#/components/schemas/Member'
         next:
           type:
           - string

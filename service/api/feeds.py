@@ -19,7 +19,7 @@ from isopleth.service.operations import aliases, jobs
 from isopleth.service.operations.feeds import change_log, lifecycle, reads, view, writes
 from isopleth.service.operations.feeds.arrivals import Arrivals, expected
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find
-from isopleth.service.operations.paging import Page, TablePage
+from isopleth.service.operations.paging import OrderedPage, Page, TablePage
 from isopleth.service.schemas import feeds as schemas
 from isopleth.service.schemas.common import Job, page_of, results_of
 
@@ -44,6 +44,11 @@ blueprint.record_once(lambda state: state.app.url_map.converters.update(any_text
 class Named:
     takes_nul: ClassVar = True
     id: str = option("The record's id.")
+
+
+@dataclass(frozen=True)
+class FeedFilter:
+    search: str | None = option("Only those whose name holds this text, in any case.", None)
 
 
 @dataclass(frozen=True)
@@ -92,10 +97,10 @@ def patch_feed(name: str, body: Json) -> Json:
     return get_feed(name)
 
 
-@blueprint.call("GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query=PAGE)
-def list_feeds(page: Page) -> Json:
-    """List the feeds, oldest first"""
-    return lifecycle.listed(caller(), page)
+@blueprint.call("GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query={"wanted": FeedFilter, "page": OrderedPage})
+def list_feeds(wanted: FeedFilter, page: OrderedPage) -> Json:
+    """List the feeds"""
+    return lifecycle.listed(caller(), wanted.search, page)
 
 
 @blueprint.call("GET", FEED, {200: schemas.Feed})

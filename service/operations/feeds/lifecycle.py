@@ -173,9 +173,10 @@ def described(caller: Caller, name: str) -> Json:
         return shown(connection, feed)
 
 
-def listed(caller: Caller, page: Page) -> Json:
+def listed(caller: Caller, search: str | None, page: Page) -> Json:
     with caller.database.read() as connection:
         query = feed_rows.of_team(caller.team)
+        query = query.where(feeds.c.name.icontains(search, autoescape=True)) if search else query
         return page_of(connection, query, feeds.c.id, page, lambda row: shown(connection, Feed(*row)))
 
 

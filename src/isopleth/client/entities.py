@@ -25,6 +25,18 @@ class Deduplicated(Resource):
         """
         return self._transport.frame(self._transport.items(f"{self.path}/review", limit=limit))
 
+    def search(self, words: str = "", *, limit: int | None = 100, **options: Any) -> list[Json]:
+        """The entities that have a record with all these words, the largest first, with their `members`.
+
+        Parameters
+        ----------
+        limit
+            How many to take; None for all.
+        options
+            `min_size`, `newest`, `max_members`, or the `id` of a record whose entity is wanted.
+        """
+        return list(self._transport.items(f"{self.path}/search", limit=limit, search=words, **options))
+
     def evaluate(self, pairs: Records, **reading: Any) -> Json:
         """`precision`, `recall` and `f1`, with data frames of the `thresholds` and the `mistakes`.
 

@@ -54,10 +54,10 @@ class Feed(Deduplicated):
         frame.attrs["cursor"] = pages[-1]["cursor"]
         return frame
 
-    def decide(self, a: str | int, b: str | int, *, same: bool) -> Json:
-        return self._transport.json(
-            "POST", f"{self.path}/decisions", body=json_body({"a": a, "b": b, "same": same})
-        )
+    def decide(self, a: str | int, b: str | int, *, same: bool, replace: bool = True) -> Json:
+        """Without `replace`, a pair that has been decided already is refused."""
+        body = json_body({"a": a, "b": b, "same": same})
+        return self._transport.json("POST", f"{self.path}/decisions", {"replace": replace}, body)
 
     def decide_many(self, decisions: "Iterable[Mapping[str, Any]] | pd.DataFrame") -> "pd.DataFrame":
         """Store all of these `a`, `b` and `same`, or none. The feed learns once, from them all."""
@@ -71,6 +71,10 @@ class Feed(Deduplicated):
     def decisions(self) -> "pd.DataFrame":
         """Newest first."""
         return self._transport.frame(self._transport.items(f"{self.path}/decisions"))
+
+    def change(self, **settings: Any) -> Json:
+        """Change only these of `fields`, `source_field`, `threshold` and the rules. Returns all settings."""
+        return self._transport.json("PATCH", self.path, body=json_body(settings))
 
     def rebuild(self, *, wait: bool = True, timeout: float | None = None) -> Json:
         """Learn again from all records. Returns the job."""

@@ -62,11 +62,22 @@ def test_models_and_feeds_are_searched_alike(make_api, backend, monkeypatch):
         about = [pair for pair in asked if any(holds(RECORDS[min(pair[end], 300)], "an") for end in "ab")]
         assert 0 < len(about) < len(asked)
         assert get("/review", search="an")["items"] == about
-        assert api.for_team("other").get(f"{path}/search").status_code == 404
 
     feed.call("DELETE", f"/records/{ODD['id']}")
     assert feed.call("GET", "/search?search=zoe+nu+100")["total"] == 0
     assert feed.call("GET", "/search")["total"] == len(merged) - 1
+    stranger = api.for_team("other")
+    for path in (PATH, f"/v1/models/{model}"):
+        problem(stranger.get(f"{path}/search"), 404)
+
+
+def test_feeds_are_found_by_name_and_listed_newest_first(make_api, backend):
+    api = make_api(**backend)
+    for name in ("Ärzte 50%25", "shops", "ärzte 500"):
+        api.ok("PUT", f"/v1/feeds/{name}", json={})
+    for search, names in (("ÄRZ", ["ärzte 500", "Ärzte 50%"]), ("0%", ["Ärzte 50%"])):
+        listed = api.ok("GET", "/v1/feeds", params={"search": search, "order": "newest"}).json()
+        assert [each["name"] for each in listed["items"]] == names
 
 
 def test_an_empty_feed_has_nothing_to_find(api):
@@ -102,7 +113,7 @@ def test_a_full_feed_is_patched_to_what_a_new_one_would_be(make_api, backend, mo
     records = [record | {"shop": f"s{record['id'] % 2}"} for record in RECORDS]
     feed, elsewhere = (Feed(make_api(**backend), threshold=0.4) for _ in range(2))
     fields = [{"field": "surname", "as": "code"}, "first_name"]
-    fresh = Feed(feed.api.for_team("other"), fields=fields, source_field="shop", threshold=0.4)
+    fresh = Feed(make_api(), fields=fields, source_field="shop", threshold=0.4)
     for each in (feed, fresh):
         each.add(records)
         each.decide(0, 2, True)

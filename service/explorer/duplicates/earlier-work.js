@@ -1,0 +1,42 @@
+// The feeds and `dedup` models, as one list.
+
+import { link, place } from "../common/address.js";
+import { h } from "../common/dom.js";
+import { count, moment } from "../common/format.js";
+import { load } from "../common/loading.js";
+import { badge, entry, note, searchBox, section, showMore, whenLoaded } from "../common/parts.js";
+import { feedTitle, isStartedHere } from "./work.js";
+
+const LISTED = 20;
+
+export function earlierWork([kind, id]) {
+  const { rows, button } = showMore("files", LISTED);
+  const { file: search } = place().query;
+  const listed = (path, query) =>
+    load([path], { ...query, search, order: "newest" }, { rows, gradual: "earlier work" });
+
+  function item(path, title, { created_at, status = "succeeded" }, records) {
+    const facts = h("small", {}, records !== undefined && `${count(records, "record")}, `, moment(created_at));
+    const isCurrent = path[0] === kind && path[1] === id;
+    const state = status !== "succeeded" && badge(status, status === "failed" ? "bad" : "");
+    return { created_at, shown: entry(link(["duplicates", ...path]), isCurrent, [title, facts], state) };
+  }
+
+  function list(feeds, models) {
+    const continued = new Set(feeds.items.filter(isStartedHere).map((feed) => feed.model));
+    const items = [
+      ...feeds.items.map((feed) => item(["feeds", feed.name], feedTitle(feed), feed, feed.records)),
+      ...models.items
+        .filter((model) => !continued.has(model.id))
+        .map((model) => item(["models", model.id], model.name ?? model.id, model, model.summary?.rows)),
+    ].sort((one, other) => other.created_at.localeCompare(one.created_at));
+    const shown = items.slice(0, rows).map((each) => each.shown);
+    return [
+      shown.length ? h("div", { class: "list" }, shown) : note(search ? "No name holds that." : "None yet."),
+      (feeds.next || models.next || items.length > rows) && button,
+    ];
+  }
+
+  const loads = [listed("feeds"), listed("models", { algorithm: "dedup" })];
+  return section("Earlier work", searchBox("Find by name", "file", ["files"]), whenLoaded(loads, list));
+}

@@ -1,0 +1,102 @@
+// A feed or a model: what it holds, and its tabs.
+
+import { act } from "../common/actions.js";
+import { link } from "../common/address.js";
+import { dialog } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { kept } from "../common/drawing.js";
+import { count, whole } from "../common/format.js";
+import { fitPane, isRunning, loadModel } from "../common/jobs.js";
+import { load, reload } from "../common/loading.js";
+import { empty, note, row, whenLoaded } from "../common/parts.js";
+import { answersPane } from "./answers.js";
+import { latestChange } from "./changes.js";
+import { downloadPane } from "./download.js";
+import { groupsPane } from "./groups.js";
+import { questionsPane } from "./questions.js";
+import { recordPane } from "./record.js";
+import { settingsPane } from "./settings.js";
+import { deleteWork, FeedWork, isStartedHere, ModelWork, POLL_MILLISECONDS } from "./work.js";
+
+const TABS = new Map([
+  ["", { title: "Groups", draw: groupsPane }],
+  ["record", { draw: recordPane }],
+  ["questions", { title: "Questions", draw: questionsPane }],
+  ["answers", { title: "Answers", draw: answersPane }],
+  ["settings", { title: "Kinds and rules", draw: settingsPane }],
+  ["download", { title: "Download", draw: downloadPane }],
+]);
+
+function deleteButton(work) {
+  const loss = work.feed ? "Its groups, answers and rules" : "This result";
+  const content = () => [
+    h("p", {}, `${loss} will be lost for everyone.`),
+    work.model
+      ? h("label", {}, h("input", { type: "checkbox", name: "file", defaultChecked: true }), " Delete the uploaded file too")
+      : h("p", {}, "So will its records. A program that sends records to it will fail."),
+  ];
+  async function onclick() {
+    const form = await dialog(`Delete ${work.title}?`, content, "Delete");
+    if (form) act("delete", () => deleteWork(work, form.has("file")).then(() => link(["duplicates"])));
+  }
+  return h("button", { class: "danger", onclick }, "Delete");
+}
+
+const heading = (work, ...facts) =>
+  h("div", { class: "heading" }, h("div", {}, h("h2", {}, work.title), facts), deleteButton(work));
+
+/** A large feed regroups in a job. A question is not swapped under someone who is reading it. */
+function regrouping({ feed }, tab) {
+  const seen = kept(["regrouping", feed.name], () => ({}));
+  if (seen.rebuild && !feed.rebuild && tab === "") queueMicrotask(reload);
+  seen.rebuild = feed.rebuild;
+  return feed.rebuild && h("p", { class: "note", role: "status" }, "Regrouping all records. You can go on.");
+}
+
+function opened(work, asked, query) {
+  const { records, entities, successor } = work;
+  const tab = TABS.has(asked) ? asked : "";
+  const tabLink = ([name, { title }]) =>
+    title && h("a", { href: work.link(name), ariaCurrent: name === (TABS.get(tab).title ? tab : "") && "page" }, title);
+  const totals = [
+    `${count(records, "record")}: `,
+    h("b", {}, `${whole(entities)} distinct`),
+    `, ${count(records - entities, "duplicate")}`,
+  ];
+  return [
+    heading(work, h("p", { id: "totals" }, totals), work.feed && regrouping(work, tab)),
+    h("nav", { ariaLabel: "Steps" }, [...TABS].map(tabLink)),
+    successor &&
+      h(
+        "div",
+        { class: "notice" },
+        row(note("This is the result before any answers."), h("a", { href: successor.link(tab, query) }, "Open the latest")),
+      ),
+    TABS.get(tab).draw(work, query),
+    latestChange(work),
+  ];
+}
+
+function modelPane(model, tab, query) {
+  const { id, name, algorithm, status, dataset } = model;
+  if (algorithm !== "dedup") {
+    const there = h("a", { href: link(["clusters", id]) }, "Open it in Clusters.");
+    return empty(name ?? id, "This model does not look for duplicates. ", there);
+  }
+  if (status !== "succeeded")
+    return [fitPane(model), !isRunning(model) && row(deleteButton({ title: name ?? id, model: id }))];
+  const loads = [load(["datasets", dataset], {}, { fixed: true }), load(["feeds"], ModelWork.searchForFeed(id))];
+  return whenLoaded(loads, (file, { items }) => {
+    const feed = items.find((each) => each.model === id && isStartedHere(each));
+    return opened(new ModelWork(model, file, feed), tab, query);
+  });
+}
+
+export function workPane(kind, id, tab, query) {
+  const every = (feed) => (feed.rebuild ? POLL_MILLISECONDS : 0);
+  const about = kind === "feeds" ? load([kind, id], {}, { every }) : loadModel(id);
+  if (about.error?.status === 404) return empty("This work is gone", `There is no “${id}”. It may have been deleted.`);
+  return whenLoaded([about], (found) =>
+    kind === "feeds" ? opened(new FeedWork(found), tab, query) : modelPane(found, tab, query),
+  );
+}
