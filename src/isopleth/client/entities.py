@@ -35,7 +35,7 @@ class Deduplicated(Resource):
         options
             `min_size`, `newest`, `max_members`, or the `id` of a record whose entity is wanted.
         """
-        return list(self._transport.items(f"{self.path}/search", limit=limit, search=words, **options))
+        return self._transport.items(f"{self.path}/search", {"search": words, **options}, limit)
 
     def evaluate(self, pairs: Records, **reading: Any) -> Json:
         """`precision`, `recall` and `f1`, with data frames of the `thresholds` and the `mistakes`.

@@ -1,7 +1,7 @@
 """Feeds: deduplication as records arrive."""
 
 from collections.abc import Iterable, Mapping, Set
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from isopleth.client.entities import Deduplicated
 from isopleth.client.frames import Records, json_body, listed, to_frame
@@ -72,9 +72,10 @@ class Feed(Deduplicated):
         """Newest first."""
         return self._transport.frame(self._transport.items(f"{self.path}/decisions"))
 
-    def change(self, **settings: Any) -> Json:
-        """Change only these of `fields`, `source_field`, `threshold` and the rules. Returns all settings."""
-        return self._transport.json("PATCH", self.path, body=json_body(settings))
+    def change(self, **settings: Any) -> Self:
+        """Change only these of `fields`, `source_field`, `threshold` and the rules. None gives the default."""
+        self.info = self._transport.json("PATCH", self.path, body=json_body(settings))
+        return self
 
     def rebuild(self, *, wait: bool = True, timeout: float | None = None) -> Json:
         """Learn again from all records. Returns the job."""
