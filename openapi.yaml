@@ -436,6 +436,12 @@ paths:
           type: string
         required: false
       - in: query
+        name: search
+        description: Only those with this text in a name, in any case, or with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -513,6 +519,61 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Rename a dataset
+      tags:
+      - datasets
+      operationId: rename_dataset
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                name: shops
+                rows: 1200
+                id_field: null
+                columns:
+                - name: x
+                  type: number
+                  kind: number
+                  missing: 0
+                - name: y
+                  type: number
+                  kind: number
+                  missing: 3
+                created_at: '2027-01-02T08:00:00.000Z'
+                expires_at: null
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewName'
+            example:
+              name: shops
+        required: true
+      x-read-only: false
     delete:
       summary: Delete a dataset that no model uses
       tags:
@@ -3118,6 +3179,12 @@ paths:
           type: string
         required: false
       - in: query
+        name: search
+        description: Only those with this text in a name, in any case, or with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: status
         description: Only those in this state.
         schema:
@@ -3167,6 +3234,66 @@ paths:
           default: oldest
         required: false
       x-read-only: true
+  /v1/datasets/{dataset_id}/check:
+    post:
+      summary: Check a fit's settings, and show the distance that it would use
+      description: It refuses what `POST /v1/models` would refuse of them, and stores nothing.
+      tags:
+      - models
+      operationId: check_fit
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CheckedFit'
+              example:
+                params:
+                  n_clusters: auto
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FitSettings'
+            example:
+              algorithm: kmeans
+        required: true
+      x-read-only: true
+    parameters:
+    - in: path
+      name: dataset_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/models/{model_id}:
     get:
       summary: Read a model's status, settings and summary
@@ -3253,6 +3380,87 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Rename a model
+      tags:
+      - models
+      operationId: rename_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                name: null
+                aliases: []
+                dataset: 0665f3a1b2c3d47e5f6a7b8c
+                algorithm: hdbscan
+                params:
+                  min_samples: 3
+                  min_cluster_size: 4
+                  max_distance: null
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+                plan:
+                  index: kd_tree
+                  reason: Every term has coordinates.
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                summary:
+                  rows: 12
+                  clusters: 2
+                  noise: 0
+                timings:
+                  total: 0.002
+                expires_at: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewName'
+            example:
+              name: shops
+        required: true
+      x-read-only: false
     delete:
       summary: Delete a model that has no alias, and stop its fit
       tags:
@@ -3395,6 +3603,9 @@ paths:
                   options:
                     eps:
                       type: number
+                reduce:
+                  dimensions:
+                    type: integer
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -4679,6 +4890,7 @@ paths:
                   rows: 2
                   clusters: 1
                   noise: 1
+                total_size: 2
                 palette:
                 - '#2a6fdb'
                 - '#c3c9d2'
@@ -4827,6 +5039,192 @@ paths:
         schema:
           type: number
           minimum: 0
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/legend:
+    get:
+      summary: List or search the clusters of a cut, each with its colour and its words
+      tags:
+      - pictures
+      operationId: get_legend
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Legend'
+              example:
+                items:
+                - label: 0
+                  size: 125
+                  colour: 0
+                  words:
+                  - transfer
+                  - money
+                next: null
+                total: 1
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: search
+        description: Only those with each of these words in their label, name or words.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
         required: false
       x-read-only: true
     parameters:
@@ -9003,6 +9401,17 @@ components:
       - items
       - next
       additionalProperties: true
+    NewName:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: Null for none.
+      required:
+      - name
+      additionalProperties: false
     Record:
       type: object
       properties: {}
@@ -10370,6 +10779,205 @@ components:
       - summary
       - timings
       additionalProperties: true
+    FitSettings:
+      type: object
+      properties:
+        algorithm:
+          type: string
+          enum:
+          - agglomerative
+          - clique
+          - dbscan
+          - dedup
+          - divisive
+          - gaussian_mixture
+          - hdbscan
+          - kmeans
+          - kmedoids
+          - level_set_tree
+          - mean_shift
+          - outliers
+          - spectral
+          default: hdbscan
+          description: The method, such as dbscan or kmeans.
+        params:
+          anyOf:
+          - $ref: '#/components/schemas/AgglomerativeParams'
+          - $ref: '#/components/schemas/CliqueParams'
+          - $ref: '#/components/schemas/DbscanParams'
+          - $ref: '#/components/schemas/DedupParams'
+          - $ref: '#/components/schemas/DivisiveParams'
+          - $ref: '#/components/schemas/GaussianMixtureParams'
+          - $ref: '#/components/schemas/HdbscanParams'
+          - $ref: '#/components/schemas/KmeansParams'
+          - $ref: '#/components/schemas/KmedoidsParams'
+          - $ref: '#/components/schemas/LevelSetTreeParams'
+          - $ref: '#/components/schemas/MeanShiftParams'
+          - $ref: '#/components/schemas/OutliersParams'
+          - $ref: '#/components/schemas/SpectralParams'
+          - type: 'null'
+          description: The parameters of the algorithm.
+        distance:
+          anyOf:
+          - type: array
+            items:
+              oneOf:
+              - $ref: '#/components/schemas/AutoregressiveTerm'
+              - $ref: '#/components/schemas/ChamferTerm'
+              - $ref: '#/components/schemas/ChebyshevTerm'
+              - $ref: '#/components/schemas/CosineTerm'
+              - $ref: '#/components/schemas/CrossCorrelationTerm'
+              - $ref: '#/components/schemas/CyclicTerm'
+              - $ref: '#/components/schemas/DamerauTerm'
+              - $ref: '#/components/schemas/DistributionTerm'
+              - $ref: '#/components/schemas/DtwTerm'
+              - $ref: '#/components/schemas/EuclideanTerm'
+              - $ref: '#/components/schemas/ExactTerm'
+              - $ref: '#/components/schemas/FeaturesTerm'
+              - $ref: '#/components/schemas/GaussianKernelTerm'
+              - $ref: '#/components/schemas/GowerTerm'
+              - $ref: '#/components/schemas/HammingTerm'
+              - $ref: '#/components/schemas/HausdorffTerm'
+              - $ref: '#/components/schemas/HaversineTerm'
+              - $ref: '#/components/schemas/JaccardTerm'
+              - $ref: '#/components/schemas/JaroWinklerTerm'
+              - $ref: '#/components/schemas/KsTerm'
+              - $ref: '#/components/schemas/LevenshteinTerm'
+              - $ref: '#/components/schemas/MahalanobisTerm'
+              - $ref: '#/components/schemas/ManhattanTerm'
+              - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SemanticTerm'
+              - $ref: '#/components/schemas/SquaredEuclideanTerm'
+              - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TemplateTerm'
+              - $ref: '#/components/schemas/TfidfCosineTerm'
+              - $ref: '#/components/schemas/TimeTerm'
+              - $ref: '#/components/schemas/WeightedJaccardTerm'
+          - type: string
+            enum:
+            - autoregressive
+            - chamfer
+            - chebyshev
+            - cosine
+            - cross_correlation
+            - cyclic
+            - damerau
+            - distribution
+            - dtw
+            - euclidean
+            - exact
+            - features
+            - gaussian_kernel
+            - gower
+            - hamming
+            - hausdorff
+            - haversine
+            - jaccard
+            - jaro_winkler
+            - ks
+            - levenshtein
+            - mahalanobis
+            - manhattan
+            - minkowski
+            - semantic
+            - squared_euclidean
+            - summary
+            - template
+            - tfidf_cosine
+            - time
+            - weighted_jaccard
+          - type: 'null'
+          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
+        ignore:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: Fields that the automatic distance leaves out.
+        weight_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A field of numbers: each record counts as that many copies.'
+        group_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Makes each group of rows one record.
+        order_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Orders the rows within a group.
+        neighbors:
+          type: string
+          enum:
+          - exact
+          - approximate
+          default: exact
+          description: 'The search for neighbours: exact, or approximate for large, wide data.'
+        reduce:
+          anyOf:
+          - type: object
+            properties:
+              method:
+                type: string
+                enum:
+                - pca
+                - umap
+                default: pca
+                description: umap needs the extra of that name.
+              dimensions:
+                type: integer
+                minimum: 1
+                maximum: 256
+                default: 10
+                description: How many dimensions to keep, at most.
+              n_neighbors:
+                type: integer
+                minimum: 2
+                maximum: 200
+                default: 15
+                description: 'umap: the neighbours of a record, itself included.'
+              seed:
+                type: integer
+                minimum: 0
+                maximum: 4294967295
+                default: 0
+                description: 'umap: seeds the layout.'
+            additionalProperties: false
+          - type: 'null'
+          description: 'Fewer dimensions first, as in {"method": "pca", "dimensions": 10}.'
+      additionalProperties: false
+    CheckedFit:
+      type: object
+      properties:
+        params:
+          type: object
+          description: With the defaults that are known before the fit.
+          additionalProperties: {}
+        distance:
+          type:
+          - array
+          - 'null'
+          description: Null for `dedup`.
+          items:
+            type: object
+            additionalProperties: {}
+        ignored_fields:
+          type: array
+          items:
+            type: string
+        plan:
+          type: object
+          description: For a large dataset, the index that a sample suggests.
+          additionalProperties: {}
+      required:
+      - distance
+      - ignored_fields
+      - params
+      additionalProperties: true
     ModelPage:
       type: object
       properties:
@@ -10406,10 +11014,15 @@ components:
           items:
             type: object
             additionalProperties: {}
+        reduce:
+          type: object
+          description: A JSON Schema for each option of a fit's `reduce`.
+          additionalProperties: {}
       required:
       - algorithms
       - cuts
       - metrics
+      - reduce
       additionalProperties: true
     MonitorSettings:
       type: object
@@ -11312,6 +11925,9 @@ components:
             type: string
         summary:
           $ref: '#/components/schemas/Summary'
+        total_size:
+          type: number
+          description: Of the clusters and noise. Sizes sum any weights.
         palette:
           type: array
           items:
@@ -11346,7 +11962,58 @@ components:
       - labels
       - palette
       - summary
+      - total_size
       - tree
+      additionalProperties: true
+    LegendEntry:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
+        label:
+          type: integer
+        size:
+          type: number
+        colour:
+          type: integer
+          description: A place in `palette`, or -1 for its last, which is grey.
+        words:
+          type: array
+          description: The words and categories that mark it.
+          items:
+            type: string
+      required:
+      - colour
+      - label
+      - size
+      - words
+      additionalProperties: true
+    Legend:
+      type: object
+      properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
+        items:
+          type: array
+          description: The largest first, noise last.
+          items:
+            $ref: '#/components/schemas/LegendEntry'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+        total:
+          type: integer
+          description: How many there are on all pages.
+      required:
+      - items
+      - next
+      - total
       additionalProperties: true
     Member:
       type: object

@@ -9,7 +9,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.plots.scene import Scene
-from isopleth.algorithms.quality.traits import describe
+from isopleth.algorithms.quality.traits import describe, telling
 
 
 @dataclass(frozen=True)
@@ -73,4 +73,5 @@ def description(scene: Scene, rows: np.ndarray) -> list:
     labels[rows] = 0
     if (groups := scene.model.group_of_row) is not None:
         labels = labels[groups]
-    return describe(records, labels, 1)[0] if 0 < np.count_nonzero(labels == 0) < len(labels) else []
+    has_others = 0 < np.count_nonzero(labels == 0) < len(labels)
+    return telling(describe(records, labels, 1)[0]) if has_others else []

@@ -23,6 +23,8 @@ MAX_SAMPLED = 20_000
 MAX_TRAITS = 10
 MAX_TOKENS = 8
 MAX_VECTOR_LENGTH = 64
+# What a trait needs in order to be worth a reader's time: the gap between its shares, and their ratio.
+MIN_STRENGTH, MIN_LIFT = 0.05, 1.5
 HASHED_BYTES = 1 << 22
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -92,6 +94,21 @@ def describe(
             if group < count:
                 traits[group].append(trait)
     return [sorted(found, key=lambda trait: -trait.strength)[:MAX_TRAITS] for found in traits]
+
+
+def telling(traits: list[Trait]) -> list[Trait]:
+    """Without the traits and tokens that are about as common elsewhere."""
+
+    def tells(trait: RangeTrait | ValueTrait | Token) -> bool:
+        return trait.strength >= MIN_STRENGTH and trait.share >= MIN_LIFT * trait.share_elsewhere
+
+    kept: list[Trait] = []
+    for trait in traits:
+        if not isinstance(trait, TokensTrait):
+            kept += [trait] * tells(trait)
+        elif tokens := list(filter(tells, trait.tokens)):
+            kept.append(replace(trait, tokens=tokens, strength=max(each.strength for each in tokens)))
+    return sorted(kept, key=lambda trait: -trait.strength)
 
 
 def _hashes(column: pa.Array) -> np.ndarray:

@@ -11,7 +11,7 @@ from isopleth.service.operations import datasets
 from isopleth.service.operations.datasets import DatasetFilter, StorageOptions
 from isopleth.service.operations.paging import OrderedPage, TablePage
 from isopleth.service.schemas.common import page_of
-from isopleth.service.schemas.datasets import Dataset, Record
+from isopleth.service.schemas.datasets import Dataset, NewName, Record
 
 blueprint = Resource("datasets", "Tables that are uploaded once and fitted many times.", interruptible=True)
 
@@ -42,7 +42,14 @@ def list_datasets(wanted: DatasetFilter, page: OrderedPage) -> Json:
 @blueprint.call("GET", "/v1/datasets/<dataset_id>", {200: Dataset})
 def get_dataset(dataset_id: str) -> Json:
     """Describe a dataset"""
-    return datasets.shown(datasets.find(caller(), dataset_id).row)
+    return datasets.described(caller(), dataset_id)
+
+
+@blueprint.call("PATCH", "/v1/datasets/<dataset_id>", {200: Dataset}, body=NewName)
+def rename_dataset(dataset_id: str, body: Json) -> Json:
+    """Rename a dataset"""
+    datasets.rename(caller(), dataset_id, body["name"])
+    return get_dataset(dataset_id)
 
 
 @blueprint.call(

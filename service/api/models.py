@@ -16,7 +16,8 @@ from isopleth.service.operations.datasets import StorageOptions
 from isopleth.service.operations.models import ModelFilter
 from isopleth.service.operations.paging import OrderedPage
 from isopleth.service.schemas.common import page_of
-from isopleth.service.schemas.models import Fit, Model
+from isopleth.service.schemas.datasets import NewName
+from isopleth.service.schemas.models import CheckedFit, Fit, FitSettings, Model
 from isopleth.service.schemas.results import Catalog
 
 blueprint = Resource(
@@ -55,6 +56,17 @@ def create_model(body: Json) -> Response:
 
 
 @blueprint.call(
+    "POST", "/v1/datasets/<dataset_id>/check", {200: CheckedFit}, body=FitSettings, read_only=True
+)
+def check_fit(dataset_id: str, body: Json) -> Json:
+    """Check a fit's settings, and show the distance that it would use
+
+    It refuses what `POST /v1/models` would refuse of them, and stores nothing.
+    """
+    return fitting.check(caller(), dataset_id, body["request"])
+
+
+@blueprint.call(
     "GET", "/v1/models", {200: page_of(Model)}, query={"wanted": ModelFilter, "page": OrderedPage}
 )
 def list_models(wanted: ModelFilter, page: OrderedPage) -> Json:
@@ -70,6 +82,13 @@ def get_model(model_id: str) -> Json:
             wait(model_id)
         row = models.row_of(caller(), model_id)
     return models.described(caller(), row)
+
+
+@blueprint.call("PATCH", "/v1/models/<model_id>", {200: Model}, body=NewName)
+def rename_model(model_id: str, body: Json) -> Json:
+    """Rename a model"""
+    models.rename(caller(), model_id, body["name"])
+    return models.described(caller(), models.row_of(caller(), model_id))
 
 
 @blueprint.call("POST", "/v1/models/<model_id>/cancel", {200: Model})

@@ -23,10 +23,10 @@ from isopleth.service.api.requests import caller
 from isopleth.service.api.resource import FILE, Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
 from isopleth.service.operations import datasets
-from isopleth.service.operations.paging import TablePage
+from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.replies.plain import plain
-from isopleth.service.replies.view import view
-from isopleth.service.schemas.pictures import Member, Profile, Sample, SuggestedDistance, View
+from isopleth.service.replies.view import legend, view
+from isopleth.service.schemas.pictures import Legend, Member, Profile, Sample, SuggestedDistance, View
 
 blueprint = Resource(
     "pictures", "Plots of a model, and what a page needs to draw its own.", interruptible=True
@@ -48,6 +48,11 @@ KIND = {
 class GroupOptions:
     group_by: str | None = option("Makes each group of rows one record.", None)
     order_by: str | None = option("Orders the rows within a group.", None)
+
+
+@dataclass(frozen=True)
+class LegendFilter:
+    search: str | None = option("Only those with each of these words in their label, name or words.", None)
 
 
 def _studied(model_id: str, cut: Cut = FITTED) -> Served:
@@ -89,6 +94,17 @@ def get_view(model_id: str, cut: Cut) -> Json:
     """Colour the sample and outline the tree under a cut"""
     model = _studied(model_id, cut)
     return view(Scene(model.fitted.model, model.cut, model.names))
+
+
+@blueprint.call(
+    "GET", f"{MODEL}/legend", {200: Legend}, query={**CUT, "wanted": LegendFilter, "page": Page}, errors=[409]
+)
+def get_legend(model_id: str, cut: Cut, wanted: LegendFilter, page: Page) -> Json:
+    """List or search the clusters of a cut, each with its colour and its words"""
+    model = served(model_id, cut)
+    model.fitted.reserve_clusters(model.cut, studied=True)
+    items, total = legend(Scene(model.fitted.model, model.cut, model.names), wanted.search, page.span)
+    return page.by_position(items, total) | {"total": total}
 
 
 @blueprint.call(

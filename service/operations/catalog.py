@@ -3,6 +3,7 @@
 from functools import cache
 from inspect import getdoc
 
+from isopleth.algorithms.core.request import Reduce
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.metric import Metric
 from isopleth.algorithms.distances.metrics.language import Semantic
@@ -33,6 +34,7 @@ def catalog(embedding_models: tuple[str, ...]) -> Json:
             {"name": kind, "options": {name: cut_options[name] for name in (*names, "noise")}}
             for kind, names in TAKES.items()
         ],
+        "reduce": properties_of(Reduce),
     }
 
 

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select
+from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, insert, select, update
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
@@ -35,6 +35,11 @@ ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team =
 HELD = ONE.with_for_update()
 
 
+def check_name(name: str | None) -> None:
+    if name and (len(name) > MAX_NAME_LENGTH or "\0" in name):
+        raise InputError(f"A name has at most {MAX_NAME_LENGTH} characters, and no NUL.", field="name")
+
+
 @dataclass(frozen=True)
 class StorageOptions:
     """How a dataset or a model is kept."""
@@ -44,8 +49,7 @@ class StorageOptions:
     expire_after: float | None = option("Seconds after which it is deleted.", None, above=0, maximum=1e10)
 
     def __post_init__(self) -> None:
-        if self.name and (len(self.name) > MAX_NAME_LENGTH or "\0" in self.name):
-            raise InputError(f"A name has at most {MAX_NAME_LENGTH} characters, and no NUL.", field="name")
+        check_name(self.name)
 
     def expires_at(self, caller: Caller) -> float | None:
         seconds = self.expire_after or caller.service.settings.expire_after
@@ -55,6 +59,15 @@ class StorageOptions:
 @dataclass(frozen=True)
 class DatasetFilter:
     name: str | None = option("Only those with exactly this name.", None)
+    search: str | None = option("Only those with this text in a name, in any case, or with this id.", None)
+
+    def __post_init__(self) -> None:
+        if len(self.search or "") > MAX_NAME_LENGTH:
+            raise InputError(f"search has at most {MAX_NAME_LENGTH} characters.", field="search")
+
+
+def is_found(table: Table, search: str) -> ColumnElement[bool]:
+    return table.c.name.icontains(search, autoescape=True) | (table.c.id == search)
 
 
 class Draft:
@@ -201,10 +214,24 @@ def shown(row: Row) -> Json:
     return facts | {"created_at": moment(row.created_at), "expires_at": moment(row.expires_at)}
 
 
+def described(caller: Caller, dataset_id: str) -> Json:
+    """From the database: a copy that is in use may have an earlier name."""
+    with caller.database.read() as connection:
+        return shown(row_of(caller, connection, dataset_id))
+
+
+def rename(caller: Caller, dataset_id: str, name: str | None) -> None:
+    with caller.database.write() as connection:
+        row_of(caller, connection, dataset_id, hold=True)
+        connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(name=name))
+
+
 def listed(caller: Caller, wanted: DatasetFilter, page: Page) -> Json:
     query = select(datasets).where(datasets.c.team == caller.team, ~datasets.c.inline)
     if wanted.name:
         query = query.where(datasets.c.name == wanted.name)
+    if wanted.search:
+        query = query.where(is_found(datasets, wanted.search))
     with caller.database.read() as connection:
         return page_of(connection, query, datasets.c.id, page, shown)
 

@@ -47,11 +47,7 @@ def submit(
     draft = None if isinstance(data, str) else Draft(caller, data, storage, inline=True)
     # The dataset is held, so that calls that check it at the same time share it.
     source = draft or datasets.find(caller, str(data))
-    datasets.reserve_check(records := source.records)
-    method = method_named(request.algorithm).given(lambda: source.ids)
-    preview = method.check(records, without_id(request, source.id_field))
-    if (listed := embeddings.with_listed_models(caller, request, preview.terms)) != request:
-        request, preview = listed, method.check(records, without_id(listed, source.id_field))
+    (request, preview), records = _checked(caller, source, request), source.records
     row: Json = {
         "team": caller.team,
         "name": storage.name,
@@ -77,6 +73,19 @@ def submit(
 
     with caller.database.write() as connection:
         return once.do(connection, write)
+
+
+def check(caller: Caller, dataset_id: str, request: Request) -> Json:
+    return preview_report(_checked(caller, datasets.find(caller, dataset_id), request)[1])
+
+
+def _checked(caller: Caller, source: Draft | datasets.Dataset, request: Request) -> tuple[Request, Preview]:
+    datasets.reserve_check(records := source.records)
+    method = method_named(request.algorithm).given(lambda: source.ids)
+    preview = method.check(records, without_id(request, source.id_field))
+    if (listed := embeddings.with_listed_models(caller, request, preview.terms)) != request:
+        return listed, method.check(records, without_id(listed, source.id_field))
+    return request, preview
 
 
 def _lane(records: pa.Table, preview: Preview) -> Lane:

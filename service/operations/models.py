@@ -1,9 +1,9 @@
-"""Models as stored things: to find, list and delete."""
+"""Models as stored things: to find, list, rename and delete."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, Row, bindparam, delete, select
+from sqlalchemy import Connection, Row, bindparam, delete, select, update
 
 from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.core.options import option
@@ -33,6 +33,7 @@ class ModelFilter(datasets.DatasetFilter):
     dataset: str | None = option("Only those of the dataset with this id.", None)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if self.algorithm and self.algorithm not in all_methods():
             raise unknown("algorithm", self.algorithm, all_methods(), field="algorithm")
 
@@ -78,11 +79,24 @@ def _shown(row: Row, aliased: dict[str, list[str]]) -> Json:
 
 
 def listed(caller: Caller, wanted: ModelFilter, page: Page) -> Json:
-    filters = [WITH_JOB.selected_columns[name] == value for name, value in vars(wanted).items() if value]
+    exact = {name: value for name, value in vars(wanted).items() if value and name != "search"}
+    filters = [WITH_JOB.selected_columns[name] == value for name, value in exact.items()]
+    if wanted.search:
+        by_alias = select(aliases.c.model).where(
+            aliases.c.team == caller.team,
+            ("@" + aliases.c.name).icontains(wanted.search, autoescape=True),
+        )
+        filters.append(datasets.is_found(models, wanted.search) | models.c.id.in_(by_alias))
     query = WITH_JOB.where(models.c.team == caller.team, *filters)
     with caller.database.read() as connection:
         aliased = _aliases(caller, connection)
         return page_of(connection, query, models.c.id, page, lambda row: _shown(row, aliased))
+
+
+def rename(caller: Caller, model_id: str, name: str | None) -> None:
+    stored_id = row_of(caller, model_id).id
+    with caller.database.write() as connection:
+        connection.execute(update(models).where(models.c.id == stored_id).values(name=name))
 
 
 def remove(caller: Caller, model_id: str) -> None:

@@ -6,8 +6,9 @@ from marshmallow import fields, validate
 
 from isopleth.algorithms.tables.columns import ColumnType
 from isopleth.algorithms.tables.profile import ColumnKind
+from isopleth.service.operations.datasets import check_name
 from isopleth.service.schemas.common import EXAMPLE_ID, EXAMPLE_TIME, about, timestamp
-from isopleth.service.schemas.declared import Reply
+from isopleth.service.schemas.declared import Body, Reply
 
 
 class OddCell(Reply):
@@ -50,6 +51,12 @@ class Dataset(Reply):
         "created_at": EXAMPLE_TIME,
         "expires_at": None,
     }
+
+
+class NewName(Body):
+    name = fields.String(required=True, allow_none=True, validate=check_name, **about("Null for none."))
+
+    example: ClassVar = {"name": "shops"}
 
 
 class Record(Reply):

@@ -45,6 +45,23 @@ class Fit(body_of(StorageOptions), RequestSchema):  # type: ignore[misc]
             raise InputError("records must be an array.", field="records")
 
 
+class FitSettings(RequestSchema):
+    example: ClassVar = {"algorithm": "kmeans"}
+
+
+class CheckedFit(Reply):
+    params = fields.Dict(required=True, **about("With the defaults that are known before the fit."))
+    distance = fields.List(fields.Dict(), required=True, allow_none=True, **about("Null for `dedup`."))
+    ignored_fields = fields.List(fields.String(), required=True)
+    plan = fields.Dict(**about("For a large dataset, the index that a sample suggests."))
+
+    example: ClassVar = {
+        "params": {"n_clusters": "auto"},
+        "distance": [{"fields": ["x", "y"], "metric": "euclidean", "weight": 1.0, "scale": 1.0}],
+        "ignored_fields": [],
+    }
+
+
 class Summary(Reply):
     rows = fields.Integer()
     clusters = fields.Integer(allow_none=True)

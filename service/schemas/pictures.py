@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from marshmallow import fields
 
-from isopleth.service.schemas.common import about, cluster_name, record_id
+from isopleth.service.schemas.common import OfModel, about, cluster_name, record_id
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.schemas.models import Summary
 
@@ -52,6 +52,22 @@ class DrawnCluster(Reply):
     colour = fields.Integer(required=True, **COLOUR)
 
 
+class LegendEntry(DrawnCluster):
+    words = fields.List(fields.String(), required=True, **about("The words and categories that mark it."))
+
+
+class Legend(OfModel):
+    items = fields.List(fields.Nested(LegendEntry), required=True, **about("The largest first, noise last."))
+    next = fields.String(required=True, allow_none=True, **about("The next page's `cursor`."))
+    total = fields.Integer(required=True, **about("How many there are on all pages."))
+
+    example: ClassVar = {
+        "items": [{"label": 0, "size": 125, "colour": 0, "words": ["transfer", "money"]}],
+        "next": None,
+        "total": 1,
+    }
+
+
 class Branch(Reply):
     node, size = fields.Integer(required=True), fields.Integer(required=True)
     parent = fields.Integer(required=True, allow_none=True)
@@ -74,6 +90,7 @@ class View(Reply):
     cut = fields.Dict(required=True, **about("Sent back as a query, it gives the same cut."))
     cuts = fields.List(fields.String(), required=True, **about("The kinds that this model offers."))
     summary = fields.Nested(Summary, required=True)
+    total_size = fields.Float(required=True, **about("Of the clusters and noise. Sizes sum any weights."))
     palette = fields.List(fields.String(), required=True)
     clusters = fields.List(fields.Nested(DrawnCluster), required=True, **about("The largest, then noise."))
     labels = fields.List(fields.Integer(allow_none=True), required=True, **about("Of the sample's records."))
@@ -84,6 +101,7 @@ class View(Reply):
         "cut": {},
         "cuts": [],
         "summary": {"rows": 2, "clusters": 1, "noise": 1},
+        "total_size": 2,
         "palette": ["#2a6fdb", "#c3c9d2"],
         "clusters": [{"label": 0, "size": 1, "colour": 0}, {"label": -1, "size": 1, "colour": -1}],
         "labels": [0, -1],

@@ -108,6 +108,7 @@ class Catalog(Reply):
     algorithms = fields.List(fields.Dict(), required=True, **about("`params` holds a JSON Schema for each."))
     metrics = fields.List(fields.Dict(), required=True, **about("`options` holds a JSON Schema for each."))
     cuts = fields.List(fields.Dict(), required=True)
+    reduce = fields.Dict(required=True, **about("A JSON Schema for each option of a fit's `reduce`."))
 
     example: ClassVar = {
         "algorithms": [
@@ -115,6 +116,7 @@ class Catalog(Reply):
         ],
         "metrics": [{"name": "cosine", "summary": "Angles.", "accepts": ["number", "vector"], "options": {}}],
         "cuts": [{"name": "radius", "options": {"eps": {"type": "number"}}}],
+        "reduce": {"dimensions": {"type": "integer"}},
     }
 
 

@@ -200,10 +200,15 @@ class Client:
         return Dataset._get(self._transport, dataset_id)
 
     def datasets(
-        self, *, name: str | None = None, order: Order = None, limit: int | None = None
+        self,
+        *,
+        name: str | None = None,
+        search: str | None = None,
+        order: Order = None,
+        limit: int | None = None,
     ) -> list[Dataset]:
-        """Oldest first, unless `order` is "newest". `limit` takes only the first."""
-        return Dataset._all(self._transport, limit, name=name, order=order)
+        """Oldest first, unless `order` is "newest". `search` is part of a name; `limit` takes the first."""
+        return Dataset._all(self._transport, limit, name=name, search=search, order=order)
 
     def model(self, model_id: str) -> Model:
         """By its id, or as "@name". Then each call goes to the model that the alias has at that time."""
@@ -216,10 +221,11 @@ class Client:
         algorithm: str | None = None,
         dataset: Dataset | str | None = None,
         name: str | None = None,
+        search: str | None = None,
         order: Order = None,
         limit: int | None = None,
     ) -> list[Model]:
-        """Those that pass every filter. `order` and `limit` are as for `datasets`."""
+        """Those that pass every filter. `search`, `order` and `limit` are as for `datasets`."""
         dataset = dataset.id if isinstance(dataset, Dataset) else dataset
         return Model._all(
             self._transport,
@@ -228,6 +234,7 @@ class Client:
             algorithm=algorithm,
             dataset=dataset,
             name=name,
+            search=search,
             order=order,
         )
 

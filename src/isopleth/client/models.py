@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, cast
 from isopleth.algorithms.tables.frame_index import with_index
 from isopleth.client.entities import Deduplicated
 from isopleth.client.errors import ServiceError
-from isopleth.client.frames import Records, Rows, to_frame
+from isopleth.client.frames import Records, Rows, json_body, to_frame
 from isopleth.client.resource import Resource
 from isopleth.client.transport import segment
 
@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Dataset(Resource):
+class Renamable(Resource):
+    def rename(self, name: str | None) -> Self:
+        self.info = self._transport.json("PATCH", self.path, body=json_body({"name": name}))
+        return self
+
+
+class Dataset(Renamable):
     collection, key = "/datasets", "id"
     # Of the pandas frame that this object uploaded. The service does not know it.
     index: "pd.Index | None" = None
@@ -48,7 +54,7 @@ class Dataset(Resource):
         )
 
 
-class Model(Deduplicated):
+class Model(Deduplicated, Renamable):
     collection, key = "/models", "id"
     # The dataset that `Client.fit` uploaded for this model alone.
     upload: Dataset | None = None
