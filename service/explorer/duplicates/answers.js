@@ -26,7 +26,9 @@ function answerRow(work, decision) {
 
 export function answersPane(work, { search }) {
   const { rows, button } = showMore("rows", ANSWERS_LISTED);
-  const none = search ? "No answered pair holds all of that." : ["None yet. ", h("a", { href: work.link("questions") }, "Answer some questions.")];
+  const none = search
+    ? "No answered pair holds all of that."
+    : ["None yet. ", h("a", { href: work.link("questions") }, "Answer some questions.")];
   const list = ({ items, total }) => [
     h("p", { id: "found" }, total ? h("b", {}, count(total, "answer")) : none),
     h("ul", { id: "answers" }, items.map((decision) => answerRow(work, decision))),
@@ -34,11 +36,10 @@ export function answersPane(work, { search }) {
   ];
   // A model has only those that its fit was given.
   const given = work.settings.decisions ?? [];
-  const content = work.feed
-    ? [
-        searchBox("Search the answers", "search", ["rows"]),
-        whenLoaded([load([...work.path, "decisions"], { search, records: true }, { rows, gradual: "answers" })], list),
-      ]
+  const stored =
+    work.feed && load([...work.path, "decisions"], { search, records: true }, { rows, gradual: "answers" });
+  const content = stored
+    ? [searchBox("Search the answers", "search", ["rows"]), whenLoaded([stored], list)]
     : list({ items: given.slice(0, rows), total: given.length });
   return h("section", { class: "card stack" }, content);
 }

@@ -5,7 +5,6 @@ import { h } from "../common/dom.js";
 import { count, whole } from "../common/format.js";
 import { load } from "../common/loading.js";
 import { actionButton } from "../common/parts.js";
-import { POLL_MILLISECONDS } from "./work.js";
 
 /** One at a time, and none until the page shows what the last one did. */
 export const CHANGE = "change duplicates";
@@ -20,7 +19,8 @@ function change(work, write, outcome, query) {
   latest = null;
   return work.change(async (path, before) => {
     await write(path).catch((error) => {
-      if (error.code === "already_decided") error.message = `Someone answered first, and nothing was changed. ${error.message}`;
+      if (error.code === "already_decided")
+        error.message = `Someone answered first, so nothing was changed. ${error.message}`;
       throw error;
     });
     latest = { before, ...outcome };
@@ -30,21 +30,24 @@ function change(work, write, outcome, query) {
 /** `query` is that of the place to go on to. */
 export function answer(work, { a, b }, same, query) {
   const write = (path) => post([...path, "decisions"], { a, b, same }, { replace: false });
-  return change(work, write, { text: `Saved: ${a} and ${b} are ${verdict(same)}.`, answer: { a, b, same } }, query);
+  const text = `Saved: ${a} and ${b} are ${verdict(same)}.`;
+  return change(work, write, { text, answer: { a, b, same } }, query);
 }
 
 export function takeBackButton(work, { a, b, same }) {
   const write = (path) => erase([...path, "decisions"], { a, b, same });
-  return actionButton("Take back", CHANGE, () => change(work, write, { text: `The answer on ${a} and ${b} is taken back.` }));
+  const text = `The answer on ${a} and ${b} is taken back.`;
+  return actionButton("Take back", CHANGE, () => change(work, write, { text }));
 }
 
 export const saveSettings = (work, changes) =>
   change(work, (path) => patch(path, changes), { text: "The kinds and rules are saved." });
 
 function moves(work, { items, next }) {
-  const ids = [...new Set(items.filter(({ type }) => type === "merged" || type === "split").map(({ id }) => id))];
+  const moved = items.filter(({ type }) => type === "merged" || type === "split");
+  const ids = [...new Set(moved.map(({ id }) => id))];
   if (!ids.length) return !work.feed.rebuild && "No record has moved.";
-  const linked = (id, at) => [at > 0 && ", ", h("a", { href: work.link("record", { id }) }, id)];
+  const linked = (id, at) => [at > 0 && ", ", work.recordLink(id)];
   return [
     `${next ? "Over " : ""}${count(ids.length, "record")} moved: `,
     ids.slice(0, MOVES_LINKED).map(linked),
@@ -56,12 +59,15 @@ export function latestChange(work) {
   if (!work.feed || latest?.before.name !== work.feed.name) return null;
   const { before, text, answer: given } = latest;
   const query = { cursor: before.cursor, limit: MOVES_READ };
-  const log = load([...work.path, "changes"], query, { every: () => work.feed.rebuild && POLL_MILLISECONDS }).data;
-  const distinct = before.entities !== work.entities && ` Distinct: ${whole(before.entities)} → ${whole(work.entities)}.`;
+  // Under a new name when the log has grown, as it does when a job ends, so that it is read again.
+  const log = load([...work.path, "changes"], query, { gradual: work.feed.cursor }).data;
+  const [earlier, now] = [before.entities, work.entities].map(whole);
+  const distinct = ` Distinct: ${earlier} → ${now}.`;
   return h(
     "div",
     { id: "latest", class: "notice", role: "status" },
-    h("span", {}, h("b", {}, text), " ", log && moves(work, log), distinct),
+    h("span", {}, h("b", {}, text), " ", log && moves(work, log), earlier !== now && distinct),
     given && takeBackButton(work, given),
+    h("button", { class: "quiet", ariaLabel: "Close", onclick: () => (latest = null) }, "×"),
   );
 }

@@ -9,21 +9,23 @@ import { actionButton, note, row, select } from "../common/parts.js";
 const FORMATS = Object.entries({ csv: "CSV", parquet: "Parquet", ndjson: "JSON lines" });
 
 export function downloadPane(work, { format = "csv", newest = "" }) {
-  const choice = (label, name, choices, value) =>
-    h("label", { class: "controls" }, label, select({}, choices, value, (text) => replace(linkWith({ [name]: text }))));
+  const choice = (label, name, choices, value) => {
+    const choose = (text) => replace(linkWith({ [name]: text }));
+    return h("label", { class: "controls" }, label, select({}, choices, value, choose));
+  };
   const button = (text, ending, table, query, properties) => {
     const name = `${work.title.replace(/\.\w+$/, "")}-${ending}.${format}`;
     const save = () => download(name, [...work.path, table], { format, ...query });
     return row(actionButton(text, `download ${ending}`, save, { onlyReads: true, ...properties }));
   };
-  const sources = [["", "the commonest value"], ...work.columns.map((name) => [name, `the newest, by ${name}`])];
+  const byColumn = work.columns.map((name) => [name, `the newest, by ${name}`]);
   return [
     h(
       "section",
       { class: "card stack" },
       h("h3", {}, "The clean table"),
       note(`${count(work.entities, "row")}: one for each group or single record, with the ids of its records.`),
-      choice("Where records differ, keep", "newest", sources, newest),
+      choice("Where records differ, keep", "newest", [["", "the commonest value"], ...byColumn], newest),
       choice("Format", "format", FORMATS, format),
       button("Download the clean table", "clean", "entities", { newest }, { class: "primary" }),
     ),

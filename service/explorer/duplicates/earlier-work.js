@@ -3,20 +3,23 @@
 import { link, place } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { count, moment } from "../common/format.js";
+import { isRunning } from "../common/jobs.js";
 import { load } from "../common/loading.js";
 import { badge, entry, note, searchBox, section, showMore, whenLoaded } from "../common/parts.js";
-import { feedTitle, isStartedHere } from "./work.js";
+import { feedTitle, isStartedHere, POLL_MILLISECONDS } from "./work.js";
 
 const LISTED = 20;
 
 export function earlierWork([kind, id]) {
   const { rows, button } = showMore("files", LISTED);
   const { file: search } = place().query;
+  const every = ({ items }) => (items.some(isRunning) ? POLL_MILLISECONDS : 0);
   const listed = (path, query) =>
-    load([path], { ...query, search, order: "newest" }, { rows, gradual: "earlier work" });
+    load([path], { ...query, search, order: "newest" }, { rows, every, gradual: "earlier work" });
 
   function item(path, title, { created_at, status = "succeeded" }, records) {
-    const facts = h("small", {}, records !== undefined && `${count(records, "record")}, `, moment(created_at));
+    const size = records !== undefined && `${count(records, "record")}, `;
+    const facts = h("small", {}, size, moment(created_at));
     const isCurrent = path[0] === kind && path[1] === id;
     const state = status !== "succeeded" && badge(status, status === "failed" ? "bad" : "");
     return { created_at, shown: entry(link(["duplicates", ...path]), isCurrent, [title, facts], state) };

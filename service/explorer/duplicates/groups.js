@@ -11,10 +11,7 @@ const [GROUPS_LISTED, MEMBERS_LISTED] = [25, 8];
 /** Names a record by its values. */
 export const summary = (values) => values.filter(Boolean).join(" · ");
 
-/**
- * The rows of a group. `lead` gives a member's first cell, `isMarked` those that stand out, and `more` offers the
- * members that are not listed.
- */
+/** `lead` gives a member's first cell, and `more` offers the members that are not listed. */
 function groupRows({ columns }, { entity, size, record: clean, members }, { lead, isMarked, more }) {
   const value = (record, name) => (Object.hasOwn(record, name) && record[name]) || "";
   const cells = (record) =>
@@ -45,17 +42,19 @@ export function groupTable(work, groups, options) {
 
 export function groupsPane(work, { search, single }) {
   const { rows, button } = showMore("rows", GROUPS_LISTED);
-  const minSize = search?.trim() || single ? 1 : 2;
+  const isSearching = Boolean(search?.trim());
+  const minSize = isSearching || single ? 1 : 2;
   const query = { search, min_size: minSize, max_members: MEMBERS_LISTED };
   const found = load([...work.path, "search"], query, { rows, gradual: "groups" });
   const options = {
-    lead: ({ id }) => h("a", { href: work.link("record", { id }) }, id),
+    lead: ({ id }) => work.recordLink(id),
     isMarked: (member) => member.matches,
-    more: ({ id }, size) => h("a", { href: work.link("record", { id }) }, `See all ${whole(size)}`),
+    more: ({ id }, size) => work.recordLink(id, `See all ${whole(size)}`),
   };
   const oninput = ({ target }) => replace(linkWith({ single: target.checked ? 1 : null, rows: null }));
-  const singles = h("input", { type: "checkbox", checked: minSize === 1, disabled: Boolean(search?.trim()), oninput });
-  const legend = "The bold row goes into the clean table, and other values are marked. Open a record to see why it is there.";
+  const singles = h("input", { type: "checkbox", checked: minSize === 1, disabled: isSearching, oninput });
+  const legend =
+    "The bold row goes into the clean table; other values are marked. Open a record to see why it is there.";
   const list = ({ items, next, total }) =>
     h(
       "div",
@@ -71,7 +70,12 @@ export function groupsPane(work, { search, single }) {
   return h(
     "section",
     { class: "card stack" },
-    h("div", { class: "controls" }, searchBox("Search the records", "search", ["rows"]), h("label", {}, singles, " Single records too")),
+    h(
+      "div",
+      { class: "controls" },
+      searchBox("Search the records", "search", ["rows"]),
+      h("label", {}, singles, " Single records too"),
+    ),
     whenLoaded([found], list),
   );
 }

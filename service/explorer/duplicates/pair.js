@@ -52,7 +52,8 @@ function sumRows({ fields, prior, neighbourhood, learned, probability }) {
   const sum = (numbers) => numbers.reduce((one, other) => one + other, 0);
   const bits = fields.map((field) => field.evidence);
   const total = tenths(prior + sum(bits));
-  const line = (text, amount) => h("tr", {}, h("th", { scope: "row", colSpan: 4 }, text), evidenceCell(amount));
+  const line = (text, amount) =>
+    h("tr", {}, h("th", { scope: "row", colSpan: 4 }, text), evidenceCell(amount));
   const around = neighbourhood < 0 ? "One of them has a better match" : "The records around them";
   return [
     line("Starting odds in this table", total - sum([...bits, neighbourhood, learned].map(tenths))),
@@ -75,20 +76,23 @@ function cause({ threshold, feed }, pair) {
       decision: `This follows from the answer that ${records} are ${verdict(same)}.`,
       match_on: `A rule joins them: ${records} have the same ${columns}.`,
       must_agree: `A rule parts them: ${records} differ in ${columns}.`,
-      source_field: `A rule parts them: ${records} have the same ${columns}, and a group has one record from each.`,
+      source_field: `A rule parts them: ${records} come from one source, which has no duplicates.`,
     }[rule.name];
   }
   if (same === probability >= threshold) return null;
   if (feed?.rebuild) return "The records are being regrouped, so this may yet change.";
   const [side, outcome] = same ? ["under", "together"] : ["over", "apart"];
-  return `This pair is ${side} the ${percent(threshold)} that a match needs, yet ${outcome}: groups are judged on all their pairs, not on one.`;
+  const oddity = `This pair is ${side} the ${percent(threshold)} that a match needs, yet ${outcome}`;
+  return `${oddity}: groups are judged on all their pairs, not on one.`;
 }
+
+export const shortcut = (key) => h("kbd", { ariaHidden: true }, key);
 
 /** `query` is that of the place to go on to. With `hasKeys`, they show their shortcuts. */
 export function answerButtons(work, pair, query, hasKeys) {
   if (isAnswered(pair)) return takeBackButton(work, pair);
   const button = (text, key, same) =>
-    actionButton([text, hasKeys && h("kbd", { ariaHidden: true }, key)], CHANGE, () => answer(work, pair, same, query), {
+    actionButton([text, hasKeys && shortcut(key)], CHANGE, () => answer(work, pair, same, query), {
       class: same ? "same" : "different",
       ariaKeyShortcuts: hasKeys && key,
     });
@@ -98,13 +102,14 @@ export function answerButtons(work, pair, query, hasKeys) {
 /** The `controls` come before the table, so that they stay in one place from pair to pair. */
 export function pairCard(work, pair, ...controls) {
   const { a, b, probability, same, fields } = pair;
-  const named = (id) => h("th", {}, h("a", { href: work.link("record", { id }) }, `Record ${id}`));
-  const titles = [h("th", {}, "Column"), named(a), named(b), h("th", {}, "Agreement"), h("th", {}, "Against and for")];
+  const named = (id) => work.recordLink(id, `Record ${id}`);
+  const titles = ["Column", named(a), named(b), "Agreement", "Against and for"].map((t) => h("th", {}, t));
+  const odds = h("h3", {}, `${percent(probability)} likely to be the same`);
   const why = cause(work, pair);
   return h(
     "section",
     { id: "pair", class: "card stack" },
-    h("div", { class: "controls" }, h("h3", {}, `${percent(probability)} likely to be the same`), badge(same ? "together now" : "apart now")),
+    h("div", { class: "controls" }, odds, badge(same ? "together now" : "apart now")),
     h("div", { class: "controls" }, controls),
     why && h("p", { id: "cause" }, why),
     h(

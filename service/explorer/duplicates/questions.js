@@ -9,27 +9,29 @@ import { load } from "../common/loading.js";
 import { entry, note, row, searchBox, showMore, whenLoaded } from "../common/parts.js";
 import { answer, CHANGE } from "./changes.js";
 import { summary } from "./groups.js";
-import { answerButtons, pairCard } from "./pair.js";
+import { answerButtons, pairCard, shortcut } from "./pair.js";
 
 const PAIRS_LISTED = 20;
 
 function question(work, { items, next }, at) {
   const pair = items[at];
   // While an answer is sent, the list is about to change.
-  const move = (step) => () => items[at + step] && !isUnderWay(CHANGE) && replace(linkWith({ at: at + step || null }));
+  const move = (step) => () =>
+    items[at + step] && !isUnderWay(CHANGE) && replace(linkWith({ at: at + step || null }));
   const decide = (same) => () => act(CHANGE, () => answer(work, pair, same));
   const keys = new Map(Object.entries({ s: decide(true), d: decide(false), j: move(1), k: move(-1) }));
   onWindow("keydown", (event) => {
     const isTyping = event.target.closest("input, select, dialog");
     // A key that is held down must not decide pairs that nobody saw.
-    if (!(isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat)) keys.get(event.key)?.();
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey || event.repeat) return;
+    keys.get(event.key)?.();
   });
   const stepButton = (text, key, step) =>
     h(
       "button",
       { onclick: move(step), ariaDisabled: !items[at + step], ariaKeyShortcuts: key },
       text,
-      h("kbd", { ariaHidden: true }, key),
+      shortcut(key),
     );
   return pairCard(
     work,
@@ -57,10 +59,11 @@ export function questionsPane(work, query) {
       note(percent(probability)),
     );
   const none = query.search ? "No doubtful pair holds all of that." : "No pair is in doubt.";
+  const card = (page) => (items.length ? question(work, page, at) : h("p", { class: "card" }, none));
   return h(
     "div",
     { id: "questions", ariaBusy: review.isStale },
-    h("div", {}, whenLoaded([review], (page) => (items.length ? question(work, page, at) : h("p", { class: "card" }, none)))),
+    h("div", {}, whenLoaded([review], card)),
     h(
       "section",
       { class: "card stack" },

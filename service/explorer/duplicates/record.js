@@ -16,7 +16,7 @@ function comparison(work, id, other) {
   if (other !== undefined) return whenLoaded([load([...work.path, "explain"], { a: id, b: other })], card);
   return whenLoaded([load([...work.path, "reason"], { id })], ({ reason }) =>
     reason
-      ? [note(reason.same ? "Its strongest link in its group:" : "The nearest that it missed:"), card(reason)]
+      ? [note(reason.same ? "Its strongest link in its group:" : "Its nearest miss:"), card(reason)]
       : h("p", { class: "card" }, "No other record comes near it."),
   );
 }
@@ -33,17 +33,17 @@ function tableOptions(work, id, more) {
       },
       "Compare",
     );
-  const lead = (member) =>
-    isOwn(member) ? id : [h("a", { href: work.link("record", { id: member.id }) }, member.id), " ", compare(member.id)];
+  const lead = (member) => (isOwn(member) ? id : [work.recordLink(member.id), " ", compare(member.id)]);
   return { lead, isMarked: (member) => isOwn(member) || member.matches, more };
 }
 
 function others(work, id, search) {
   const { rows, button } = showMore("rows", OTHERS_LISTED);
   const found = load([...work.path, "search"], { search }, { rows, gradual: "others" });
-  const more = (member) => h("a", { href: work.link("record", { id: member.id }) }, "See all");
+  const more = (member) => work.recordLink(member.id, "See all");
+  const options = tableOptions(work, id, more);
   return whenLoaded([found], ({ items, next }) => [
-    items.length ? groupTable(work, items, tableOptions(work, id, more)) : note("No record holds all of that."),
+    items.length ? groupTable(work, items, options) : note("No record holds all of that."),
     next && row(button),
   ]);
 }
@@ -55,10 +55,12 @@ export function recordPane(work, { id = "", with: other, search }) {
   const group = load([...work.path, "search"], query, { gradual: `group of ${id}` });
   return whenLoaded([group], ({ items }) => {
     const mates = (items[0]?.size ?? 1) - 1;
+    const state = mates ? `grouped with ${count(mates, "other")}` : "on its own";
+    const options = tableOptions(work, id, () => button);
     return [
-      h("h3", { id: "place" }, `Record ${id} is `, mates ? `grouped with ${count(mates, "other")}` : "on its own"),
+      h("h3", { id: "place" }, `Record ${id} is ${state}`),
       comparison(work, id, other),
-      h("section", { id: "group", class: "card" }, groupTable(work, items, tableOptions(work, id, () => button))),
+      h("section", { id: "group", class: "card" }, groupTable(work, items, options)),
       h(
         "section",
         { id: "others", class: "card stack" },

@@ -1,11 +1,9 @@
 // Generated people, some of them twice with slips. The file is the same every time.
 
-const times = (count, make) => Array.from({ length: count }, make);
+import { generator, times } from "../common/seeded.js";
 
 export function peopleFile() {
-  let state = 20_240_229;
-  const uniform = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
-  const pick = (choices) => choices[Math.floor(uniform() * choices.length)];
+  const { uniform, pick } = generator();
   const word = (parts) => times(parts, () => pick([..."bdfghklmnprstv"]) + pick([..."aeiou"])).join("");
   const name = (parts) => word(parts).replace(/^./, (letter) => letter.toUpperCase());
   const [firsts, towns] = [times(40, () => name(2)), times(12, () => name(3))];

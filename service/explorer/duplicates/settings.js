@@ -52,7 +52,7 @@ function settingsOf({ kinds, source, percent, matchOn, mustAgree }) {
     source_field: source || null,
     threshold: percent / 100,
     match_on: matchOn,
-    must_agree: [...mustAgree],
+    must_agree: [...mustAgree].filter((name) => name !== source),
   };
 }
 
@@ -84,7 +84,8 @@ function matchRules({ matchOn }, columns) {
       adder("and also…", rule, (name) => rule.push(name)),
       h("button", { type: "button", onclick: () => matchOn.splice(at, 1) }, "Remove"),
     );
-  return [h("div", { class: "stack" }, matchOn.map(line)), row(adder("Add a rule…", [], (name) => matchOn.push([name])))];
+  const add = adder("Add a rule…", [], (name) => matchOn.push([name]));
+  return [h("div", { class: "stack" }, matchOn.map(line)), row(add)];
 }
 
 export function settingsPane(work) {
@@ -96,9 +97,17 @@ export function settingsPane(work) {
     event.preventDefault();
     act(CHANGE, () => saveSettings(work, changesOf(form, work)));
   };
-  const part = (title, advice, ...content) => h("section", { class: "card stack" }, h("h3", {}, title), note(advice), content);
+  const part = (title, advice, ...content) =>
+    h("section", { class: "card stack" }, h("h3", {}, title), note(advice), content);
+  const chooseSource = (name) => (form.source = name);
   const threshold = h("input", {
-    ...{ type: "number", min: 5, max: 100, step: "any", required: true, ariaLabel: "Threshold", value: form.percent },
+    type: "number",
+    min: 5,
+    max: 100,
+    step: "any",
+    required: true,
+    ariaLabel: "Threshold",
+    value: form.percent,
     oninput: ({ target }) => (form.percent = target.value),
   });
   return h(
@@ -117,9 +126,14 @@ export function settingsPane(work) {
     part(
       "Source",
       "If the table joins lists that are each free of duplicates, name the column that says which list.",
-      row(select({ ariaLabel: "Source" }, [["", "None"], ...columns], form.source, (name) => (form.source = name))),
+      row(select({ ariaLabel: "Source" }, [["", "None"], ...columns], form.source, chooseSource)),
     ),
-    part("Threshold", "Raise it for fewer wrong matches, and lower it for fewer missed ones.", row("A match needs", threshold, "%")),
+    part(
+      "Threshold",
+      "Raise it for fewer wrong matches, and lower it for fewer missed ones.",
+      row("A match needs", threshold, "%"),
+    ),
+    !work.model && note("A program made this feed. If it sends its settings again, change them there too."),
     row(h("button", { class: "primary", ariaDisabled: isUnderWay(CHANGE) }, "Save and regroup")),
   );
 }

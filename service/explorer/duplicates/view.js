@@ -5,7 +5,7 @@ import { post } from "../common/api.js";
 import { h } from "../common/dom.js";
 import { datasetPreview, filePicker, uploadFile, uploadPane } from "../common/files.js";
 import { load } from "../common/loading.js";
-import { actionButton, empty, row, section, whenLoaded } from "../common/parts.js";
+import { actionButton, empty, note, row, section, whenLoaded } from "../common/parts.js";
 import { earlierWork } from "./earlier-work.js";
 import { peopleFile } from "./sample.js";
 import { workPane } from "./work-pane.js";
@@ -28,8 +28,9 @@ function body([kind, id, tab], query) {
 
 export function duplicatesView(path, query) {
   const onclick = ({ detail }) => detail < 2 && uploadFile("duplicates", peopleFile(), {}, findDuplicates);
-  const sample = row(h("span", { class: "note" }, "Or try a sample"), h("button", { onclick }, "People"));
-  const advice = "Bring a table of people, firms or products. You get its groups of duplicates, and a clean copy.";
+  const sample = row(note("Or try a sample"), h("button", { onclick }, "People"));
+  const advice =
+    "Bring a table of people, firms or products. You get its groups of duplicates, and a clean copy.";
   return [
     h("aside", {}, section("New file", filePicker("duplicates"), sample), earlierWork(path)),
     h("div", { key: JSON.stringify(path) }, body(path, query) || empty("Find duplicates", advice)),

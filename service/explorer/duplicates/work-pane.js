@@ -8,7 +8,7 @@ import { kept } from "../common/drawing.js";
 import { count, whole } from "../common/format.js";
 import { fitPane, isRunning, loadModel } from "../common/jobs.js";
 import { load, reload } from "../common/loading.js";
-import { empty, note, row, whenLoaded } from "../common/parts.js";
+import { empty, row, whenLoaded } from "../common/parts.js";
 import { answersPane } from "./answers.js";
 import { latestChange } from "./changes.js";
 import { downloadPane } from "./download.js";
@@ -23,16 +23,17 @@ const TABS = new Map([
   ["record", { draw: recordPane }],
   ["questions", { title: "Questions", draw: questionsPane }],
   ["answers", { title: "Answers", draw: answersPane }],
-  ["settings", { title: "Kinds and rules", draw: settingsPane }],
+  ["settings", { title: "Rules", draw: settingsPane }],
   ["download", { title: "Download", draw: downloadPane }],
 ]);
 
 function deleteButton(work) {
   const loss = work.feed ? "Its groups, answers and rules" : "This result";
+  const box = h("input", { type: "checkbox", name: "file", defaultChecked: true });
   const content = () => [
     h("p", {}, `${loss} will be lost for everyone.`),
     work.model
-      ? h("label", {}, h("input", { type: "checkbox", name: "file", defaultChecked: true }), " Delete the uploaded file too")
+      ? h("label", {}, box, " Delete the uploaded file too")
       : h("p", {}, "So will its records. A program that sends records to it will fail."),
   ];
   async function onclick() {
@@ -56,8 +57,9 @@ function regrouping({ feed }, tab) {
 function opened(work, asked, query) {
   const { records, entities, successor } = work;
   const tab = TABS.has(asked) ? asked : "";
+  const current = TABS.get(tab).title ? tab : "";
   const tabLink = ([name, { title }]) =>
-    title && h("a", { href: work.link(name), ariaCurrent: name === (TABS.get(tab).title ? tab : "") && "page" }, title);
+    title && h("a", { href: work.link(name), ariaCurrent: name === current && "page" }, title);
   const totals = [
     `${count(records, "record")}: `,
     h("b", {}, `${whole(entities)} distinct`),
@@ -70,7 +72,8 @@ function opened(work, asked, query) {
       h(
         "div",
         { class: "notice" },
-        row(note("This is the result before any answers."), h("a", { href: successor.link(tab, query) }, "Open the latest")),
+        "This is the first result, without the answers and rules given since.",
+        h("a", { href: successor.link(tab, query) }, "Open the latest"),
       ),
     TABS.get(tab).draw(work, query),
     latestChange(work),
@@ -85,8 +88,8 @@ function modelPane(model, tab, query) {
   }
   if (status !== "succeeded")
     return [fitPane(model), !isRunning(model) && row(deleteButton({ title: name ?? id, model: id }))];
-  const loads = [load(["datasets", dataset], {}, { fixed: true }), load(["feeds"], ModelWork.searchForFeed(id))];
-  return whenLoaded(loads, (file, { items }) => {
+  const feeds = load(["feeds"], ModelWork.searchForFeed(id));
+  return whenLoaded([load(["datasets", dataset], {}, { fixed: true }), feeds], (file, { items }) => {
     const feed = items.find((each) => each.model === id && isStartedHere(each));
     return opened(new ModelWork(model, file, feed), tab, query);
   });
@@ -95,7 +98,8 @@ function modelPane(model, tab, query) {
 export function workPane(kind, id, tab, query) {
   const every = (feed) => (feed.rebuild ? POLL_MILLISECONDS : 0);
   const about = kind === "feeds" ? load([kind, id], {}, { every }) : loadModel(id);
-  if (about.error?.status === 404) return empty("This work is gone", `There is no “${id}”. It may have been deleted.`);
+  if (about.error?.status === 404)
+    return empty("This work is gone", `There is no “${id}”. It may have been deleted.`);
   return whenLoaded([about], (found) =>
     kind === "feeds" ? opened(new FeedWork(found), tab, query) : modelPane(found, tab, query),
   );

@@ -3,8 +3,9 @@
 
 import { link, place } from "../common/address.js";
 import { erase, put, send } from "../common/api.js";
+import { h } from "../common/dom.js";
 
-/** While a feed is regrouping. */
+/** While a job runs. */
 export const POLL_MILLISECONDS = 1000;
 const DEFAULT_THRESHOLD = 0.5;
 const LONGEST_TITLE = 100;
@@ -16,13 +17,15 @@ export const isStartedHere = ({ name, model }) => Boolean(model) && name.endsWit
 export const feedTitle = (feed) =>
   isStartedHere(feed) ? feed.name.slice(0, -markOf(feed.model).length) : feed.name;
 
-/** Resolves to null if the service refuses with one of these statuses. */
-const unless = (call, ...statuses) =>
-  call.catch((error) => (statuses.includes(error.status) ? null : Promise.reject(error)));
+const unlessGone = (call) => call.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 
 class Work {
   link(tab, query) {
     return link(["duplicates", ...this.path, ...(tab ? [tab] : [])], query);
+  }
+
+  recordLink(id, text = id) {
+    return h("a", { href: this.link("record", { id }) }, text);
   }
 
   get threshold() {
@@ -69,7 +72,7 @@ export class ModelWork extends Work {
     let spare = "id";
     while (this.columns.some((column) => column.toLowerCase() === spare)) spare = `row_${spare}`;
     // A second PUT would set the threshold back.
-    const started = await unless(send(["feeds", name]), 404);
+    const started = await unlessGone(send(["feeds", name]));
     return started ?? put(["feeds", name], { model: this.model, id_field: this.idField ?? spare });
   }
 
@@ -83,9 +86,12 @@ export class ModelWork extends Work {
 
 /** Its feed, the model that it began as and, `withFile`, the dataset. */
 export async function deleteWork({ feed, model }, withFile) {
-  if (feed) await unless(erase(["feeds", feed.name]), 404);
+  if (feed) await unlessGone(erase(["feeds", feed.name]));
   if (!model) return;
-  const found = await unless(send(["models", model]), 404);
+  const found = await unlessGone(send(["models", model]));
   if (found) await erase(["models", model]);
-  if (found && withFile) await unless(erase(["datasets", found.dataset]), 404);
+  if (!found || !withFile) return;
+  await unlessGone(erase(["datasets", found.dataset])).catch((error) => {
+    throw new Error(`The work is deleted, but its file is kept. ${error.message}`);
+  });
 }

@@ -108,10 +108,10 @@ def grouped(feed):
 
 
 @pytest.mark.parametrize("large", [lifecycle.LARGE, 10])
-def test_a_full_feed_is_patched_to_what_a_new_one_would_be(make_api, backend, monkeypatch, tmp_path, large):
+def test_a_full_feed_is_patched_to_what_a_new_one_would_be(make_api, monkeypatch, tmp_path, large):
     monkeypatch.setattr(lifecycle, "LARGE", large)
     records = [record | {"shop": f"s{record['id'] % 2}"} for record in RECORDS]
-    feed, elsewhere = (Feed(make_api(**backend), threshold=0.4) for _ in range(2))
+    feed, elsewhere = (Feed(make_api(), threshold=0.4) for _ in range(2))
     fields = [{"field": "surname", "as": "code"}, "first_name"]
     fresh = Feed(make_api(data_dir=str(tmp_path / "other")), fields=fields, source_field="shop", threshold=0.4)
     for each in (feed, fresh):
