@@ -97,7 +97,9 @@ def patch_feed(name: str, body: Json) -> Json:
     return get_feed(name)
 
 
-@blueprint.call("GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query={"wanted": FeedFilter, "page": OrderedPage})
+@blueprint.call(
+    "GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query={"wanted": FeedFilter, "page": OrderedPage}
+)
 def list_feeds(wanted: FeedFilter, page: OrderedPage) -> Json:
     """List the feeds"""
     return lifecycle.listed(caller(), wanted.search, page)

@@ -252,6 +252,8 @@ def test_a_feed_is_steered_with_frames(client):
     assert len(feed.decisions()) == 4
     with pytest.raises(ServiceError, match="already been decided"):
         feed.decide(*asked.loc[1, ["a", "b"]], same=True, replace=False)
-    assert 0 in [member["id"] for each in feed.search(records["name"][0].as_py()) for member in each["members"]]
+    assert 0 in [
+        member["id"] for each in feed.search(records["name"][0].as_py()) for member in each["members"]
+    ]
     assert feed.change(threshold=0.9)["threshold"] == 0.9
     assert feed.record(0)["record"]["name"] == records["name"][0].as_py()

@@ -24,7 +24,7 @@ export function downloadPane(work, { format = "csv", newest = "" }) {
       "section",
       { class: "card stack" },
       h("h3", {}, "The clean table"),
-      note(`${count(work.entities, "row")}: one for each group or single record, with the ids of its records.`),
+      note(`${count(work.entities, "row")}: one for each group or single record, with its records' ids.`),
       choice("Where records differ, keep", "newest", [["", "the commonest value"], ...byColumn], newest),
       choice("Format", "format", FORMATS, format),
       button("Download the clean table", "clean", "entities", { newest }, { class: "primary" }),

@@ -28,7 +28,8 @@ function formOf({ columns, settings, threshold }) {
     if (field.fields) field.fields.forEach((name, axis) => kinds.set(name, AXES[axis]));
     else kinds.set(field.field ?? field, field.as ?? "auto");
   }
-  for (const name of columns) if (!kinds.has(name) && name !== settings.version_field) kinds.set(name, "none");
+  const others = columns.filter((name) => !kinds.has(name) && name !== settings.version_field);
+  for (const name of others) kinds.set(name, "none");
   return {
     kinds,
     source: settings.source_field ?? "",
@@ -92,7 +93,8 @@ export function settingsPane(work) {
   const stored = formOf(work);
   // It starts afresh when the settings change.
   const form = kept(["settings", ...work.path, JSON.stringify(settingsOf(stored))], () => stored);
-  const columns = [...form.kinds.keys()];
+  const known = new Set([...work.columns, ...form.kinds.keys()]);
+  const columns = [...known].filter((name) => form.kinds.has(name));
   const onsubmit = (event) => {
     event.preventDefault();
     act(CHANGE, () => saveSettings(work, changesOf(form, work)));

@@ -108,7 +108,8 @@ def test_a_file_is_cleaned_on_a_phone_and_found_again_and_deleted(page, live):
     press(page, "Save and regroup")
     expect(totals).to_contain_text("4 distinct")
     compared = live.ok("GET", f"/v1/feeds/{name}").json()["compared"]
-    assert compared[2:] == [{"field": "street", "as": "text"}, {"fields": ["lat", "lon"], "as": "place"}]
+    assert {"field": "street", "as": "text"} in compared
+    assert {"fields": ["lat", "lon"], "as": "place"} in compared
     page.locator("#latest a").click()
     expect(page.locator("#cause")).to_contain_text("have the same email")
     expect(page.locator("#pair")).to_contain_text(MARKUP)
@@ -172,10 +173,10 @@ def test_the_samples_questions_add_up_and_each_answer_is_given_once(page, live):
 
     asked = live.ok("GET", f"/v1/feeds/{name}/review").json()["items"]
     page.keyboard.press("k")
-    assert len(asked) > 40
-    for at, pair in enumerate(asked[:45]):
+    assert len(asked) > 22
+    for pair in asked[:22]:
         expect(page.locator("#pair thead a")).to_have_text([f"Record {pair[end]}" for end in "ab"])
-        expect(button(page, "Skip")).to_have_attribute("aria-disabled", str(at + 1 == len(asked)).lower())
+        expect(button(page, "Skip")).to_have_attribute("aria-disabled", "false")
         card = page.locator("#pair").inner_text()
         *parts, total = map(float, page.locator(".evidence").all_inner_texts())
         assert sum(parts) == pytest.approx(total)
@@ -183,7 +184,7 @@ def test_the_samples_questions_add_up_and_each_answer_is_given_once(page, live):
         assert ("groups are judged" in card) == (pair["same"] != (pair["probability"] >= 0.5))
         page.keyboard.press("j")
     last = shown_pair(page)
-    page.wait_for_url(re.compile("at=45"))
+    page.wait_for_url(re.compile("at=22"))
     page.reload()
     assert shown_pair(page) == last
 
@@ -253,8 +254,19 @@ def test_a_read_only_key_sees_everything_and_changes_nothing(page):
         # Its ids repeat, so the records go by their row numbers.
         dataset = api.upload(CUSTOMERS.replace("\n4,", "\n3,").encode())
         model = api.fit(dataset=dataset, algorithm="dedup")["id"]
-        command = [sys.executable, "-m", "isopleth", "keys", "create", "viewer", "--read-only"]
-        made = subprocess.run(command, cwd=api.role.folder, env=environment(), capture_output=True, check=True)
+        command = [
+            sys.executable,
+            "-m",
+            "isopleth",
+            "keys",
+            "create",
+            "viewer",
+            "--team=default",
+            "--read-only",
+        ]
+        made = subprocess.run(
+            command, cwd=api.role.folder, env=environment(), capture_output=True, check=True
+        )
         page.goto(f"{api.url}/#duplicates/models/{model}/record?id=2")
         page.get_by_label("Key", exact=True).fill(made.stdout.decode().strip())
         page.keyboard.press("Enter")

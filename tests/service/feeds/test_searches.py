@@ -92,7 +92,9 @@ def test_the_second_to_decide_a_pair_can_ask_to_be_told(make_api, backend):
     one.call("POST", "/decisions?replace=false", json={"a": 1, "b": ODD["id"], "same": False})
     for same in (True, False):
         pairs = [{"a": 2, "b": 3, "same": False}, {"a": ODD["id"], "b": 1, "same": same}]
-        refused = problem(other.api.post(f"{PATH}/decisions?replace=false", json=pairs), 409, "already_decided")
+        refused = problem(
+            other.api.post(f"{PATH}/decisions?replace=false", json=pairs), 409, "already_decided"
+        )
         assert "different" in refused["detail"]
     problem(other.api.delete(f"{PATH}/decisions?a=1&b={ODD['id']}&same=true"), 409, "already_decided")
     other.decide(4, 5, False)
@@ -113,7 +115,9 @@ def test_a_full_feed_is_patched_to_what_a_new_one_would_be(make_api, monkeypatch
     records = [record | {"shop": f"s{record['id'] % 2}"} for record in RECORDS]
     feed, elsewhere = (Feed(make_api(), threshold=0.4) for _ in range(2))
     fields = [{"field": "surname", "as": "code"}, "first_name"]
-    fresh = Feed(make_api(data_dir=str(tmp_path / "other")), fields=fields, source_field="shop", threshold=0.4)
+    fresh = Feed(
+        make_api(data_dir=str(tmp_path / "other")), fields=fields, source_field="shop", threshold=0.4
+    )
     for each in (feed, fresh):
         each.add(records)
         each.decide(0, 2, True)
