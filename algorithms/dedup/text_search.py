@@ -1,6 +1,6 @@
 """Finds records by what they say, and lists the entities that hold them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup.merged_records import LEADING, Choice, MergedRecords
 from isopleth.algorithms.distances.text import normalized
-from isopleth.algorithms.tables.values import as_texts
-from isopleth.algorithms.tables.writer import json_rows
+from isopleth.algorithms.tables import cells
+from isopleth.algorithms.tables.values import as_text, as_texts, python_memory
 
 MAX_SEARCH_LENGTH = 200
 BYTES_PER_SEARCHED_BYTE = 10
@@ -67,22 +68,30 @@ def with_members(
     merged: MergedRecords, entities: np.ndarray, query: EntityQuery, search: Search
 ) -> list[Json]:
     """Those of `merged`, in the order of `entities`. The members that were sought come first."""
-    members, columns = merged.members, merged.records.column_names
-    ids, records = merged.ids.take(members.rows), as_texts(merged.records.take(members.rows))
+    members, names = merged.members, merged.records.column_names
+    ids = merged.ids.take(members.rows)
+    values = [as_text(cells.contiguous(column.take(members.rows))) for column in merged.records.columns]
+    clean = as_texts(merged.whole().drop_columns(list(LEADING))).columns
+    reserve(sum(map(python_memory, [ids, *values, *clean])))
     written = ids.cast(pa.string())
-    is_match = search.matches([written, *records.columns]) if search.words else np.zeros(len(ids), bool)
+    is_match = search.matches([written, *values]) if search.words else np.zeros(len(ids), bool)
     is_sought = is_match | pc.equal(written, query.id or "").to_numpy(False)
-    clean = as_texts(merged.whole().drop_columns(list(LEADING))).rename_columns(columns)
+
+    def record(columns: Sequence[pa.Array], row: int) -> Json:
+        return {name: column[row].as_py() for name, column in zip(names, columns, strict=True)}
+
+    def member(row: int) -> Json:
+        return {"id": ids[row].as_py(), "matches": bool(is_match[row]), "record": record(values, row)}
+
     found = {}
-    for at, (entity, record) in enumerate(zip(members.entities.tolist(), json_rows(clean), strict=True)):
+    for at, entity in enumerate(members.entities.tolist()):
         start, stop = members.starts[at : at + 2].tolist()
         listed = start + np.argsort(~is_sought[start:stop], kind="stable")[: query.max_members]
-        each = zip(
-            ids.take(listed).to_pylist(),
-            is_match[listed].tolist(),
-            json_rows(records.take(listed)),
-            strict=True,
-        )
-        shown = [{"id": name, "matches": matches, "record": values} for name, matches, values in each]
-        found[entity] = {"entity": entity, "size": stop - start, "record": record, "members": shown}
+        shown = list(map(member, listed.tolist()))
+        found[entity] = {
+            "entity": entity,
+            "size": stop - start,
+            "record": record(clean, at),
+            "members": shown,
+        }
     return [found[entity] for entity in entities.tolist() if entity in found]

@@ -76,6 +76,8 @@ def patch(caller: Caller, name: str, changes: Json) -> None:
                 for each in fields.parse(settings["fields"])
             ]
             settings = FeedOptions(**settings).settled({})
+            if changes.keys() & {"fields", "source_field"}:
+                fields.check(replace(feed, settings=settings).fields, [], "fields")
         if settings != feed.settings:
             _change(edit, settings)
 

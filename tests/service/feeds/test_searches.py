@@ -80,10 +80,14 @@ def test_feeds_are_found_by_name_and_listed_newest_first(make_api, backend):
         assert [each["name"] for each in listed["items"]] == names
 
 
-def test_an_empty_feed_has_nothing_to_find(api):
+def test_a_feed_with_no_records_or_no_columns_is_searched(api):
     feed = Feed(api)
     for query in ("", "?search=ana"):
         assert feed.call("GET", f"/search{query}") == {"items": [], "next": None, "total": 0}
+    feed.add([{"id": 1}, {"id": 2, "name": "Ana"}])
+    feed.call("DELETE", "/records/2")
+    [found] = feed.call("GET", "/search?search=1")["items"]
+    assert found["members"] == [{"id": 1, "matches": True, "record": {}}]
 
 
 def test_the_second_to_decide_a_pair_can_ask_to_be_told(make_api, backend):
