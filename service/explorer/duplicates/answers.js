@@ -31,7 +31,11 @@ export function answersPane(work, { search }) {
     : ["None yet. ", h("a", { href: work.link("questions") }, "Answer some questions.")];
   const list = ({ items, total }) => [
     h("p", { id: "found" }, total ? h("b", {}, count(total, "answer")) : none),
-    h("ul", { id: "answers" }, items.map((decision) => answerRow(work, decision))),
+    h(
+      "ul",
+      { id: "answers" },
+      items.map((decision) => answerRow(work, decision)),
+    ),
     total > items.length && row(button),
   ];
   // A model has only those that its fit was given.

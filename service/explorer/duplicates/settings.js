@@ -118,12 +118,18 @@ export function settingsPane(work) {
     part(
       "Columns",
       "A kind says how values are compared. No group holds two values of a column that must agree.",
-      table(["Column", "Kind", "Must agree"], columns.map((name) => columnRow(form, name))),
+      table(
+        ["Column", "Kind", "Must agree"],
+        columns.map((name) => columnRow(form, name)),
+      ),
     ),
     part(
       "Always the same",
       "Records that are equal in all the columns of a rule are grouped. Blanks never count.",
-      matchRules(form, columns.filter((name) => name !== form.source)),
+      matchRules(
+        form,
+        columns.filter((name) => name !== form.source),
+      ),
     ),
     part(
       "Source",

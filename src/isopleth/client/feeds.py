@@ -73,7 +73,7 @@ class Feed(Deduplicated):
         return self._transport.frame(self._transport.items(f"{self.path}/decisions"))
 
     def change(self, **settings: Any) -> Self:
-        """Change only these of `fields`, `source_field`, `threshold` and the rules. None gives the default."""
+        """Change only these of `fields`, `source_field`, `threshold` and the rules. None is the default."""
         self.info = self._transport.json("PATCH", self.path, body=json_body(settings))
         return self
 
