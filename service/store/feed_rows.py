@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import orjson
 import pyarrow as pa
 from pyarrow import json as arrow_json
-from sqlalchemy import Connection, Row, Select, TextClause, bindparam, func, select, text
+from sqlalchemy import Connection, Row, Select, TextClause, bindparam, select, text
 
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.reservations import reserved
@@ -230,8 +230,8 @@ def newest_decisions(connection: Connection, feed_id: str, span: slice | None = 
 
 
 def count_decisions(connection: Connection, feed_id: str) -> int:
-    query = select(func.count()).select_from(feed_decisions).filter_by(feed=feed_id)
-    return connection.execute(query).scalar_one()
+    query = marked(connection, f"SELECT count(*) FROM {feed_decisions.name} WHERE feed = ?")
+    return connection.exec_driver_sql(query, (feed_id,)).scalar_one()
 
 
 def successor(connection: Connection, feed_id: str, entity: int, revision: int) -> int | None:
