@@ -172,7 +172,9 @@ def test_bad_input_is_named_and_changes_nothing(api, method, tail, body, status,
 def test_an_empty_feed_answers(api):
     feed = Feed(api, **RULES)
     for tail in ("/review", "/decisions", "/entities", "/entities?newest=seen"):
-        assert feed.call("GET", tail) == {"items": [], "next": None}
+        assert feed.call("GET", tail) == {"items": [], "next": None} | (
+            {"total": 0} if "decisions" in tail else {}
+        )
     assert api.ok("GET", f"{PATH}/entities?format=csv").text == "entity,size,members\n"
 
 
