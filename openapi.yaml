@@ -436,6 +436,12 @@ paths:
           type: string
         required: false
       - in: query
+        name: search
+        description: Only those with this text in a name, in any case, or with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -513,6 +519,61 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Rename a dataset
+      tags:
+      - datasets
+      operationId: rename_dataset
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Dataset'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                name: shops
+                rows: 1200
+                id_field: null
+                columns:
+                - name: x
+                  type: number
+                  kind: number
+                  missing: 0
+                - name: y
+                  type: number
+                  kind: number
+                  missing: 3
+                created_at: '2027-01-02T08:00:00.000Z'
+                expires_at: null
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewName'
+            example:
+              name: shops
+        required: true
+      x-read-only: false
     delete:
       summary: Delete a dataset that no model uses
       tags:
@@ -677,6 +738,13 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -746,6 +814,13 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       parameters:
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
       - in: query
         name: limit
         description: The most items on a page.
@@ -1421,6 +1496,356 @@ paths:
       schema:
         type: string
         minLength: 1
+  /v1/models/{model_id}/search:
+    get:
+      summary: Find a `dedup` model's entities, with their records, the largest first
+      tags:
+      - entities
+      operationId: search_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundEntityPage'
+              example:
+                items:
+                - entity: 4
+                  size: 1
+                  record:
+                    name: Ana Pérez
+                  members:
+                  - id: c17
+                    matches: true
+                    record:
+                      name: Ana Pérez
+                next: null
+                total: 1
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: min_size
+        description: Leave out entities with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+        required: false
+      - in: query
+        name: id
+        description: Only the entity of the record with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: max_members
+        description: The most members to list of each.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 20
+        required: false
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/search:
+    get:
+      summary: Find a feed's entities, with their records, the largest first
+      tags:
+      - entities
+      operationId: search_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/FoundEntityPage'
+              example:
+                items:
+                - entity: 4
+                  size: 1
+                  record:
+                    name: Ana Pérez
+                  members:
+                  - id: c17
+                    matches: true
+                    record:
+                      name: Ana Pérez
+                next: null
+                total: 1
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: newest
+        description: A column of numbers or times. Values come from its greatest record.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: min_size
+        description: Leave out entities with fewer records.
+        schema:
+          type: integer
+          minimum: 1
+          default: 1
+        required: false
+      - in: query
+        name: id
+        description: Only the entity of the record with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: max_members
+        description: The most members to list of each.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 20
+        required: false
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/reason:
+    get:
+      summary: Show why a record of a `dedup` model is where it is
+      tags:
+      - entities
+      operationId: get_model_reason
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Reason'
+              example:
+                reason:
+                  a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                  rule:
+                    name: match_on
+                    fields:
+                    - email
+                    records:
+                    - c17
+                    - c52
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: id
+        description: The record's id.
+        schema:
+          type: string
+        required: true
+      x-read-only: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/feeds/{name}/reason:
+    get:
+      summary: Show why a record of a feed is where it is
+      tags:
+      - entities
+      operationId: get_feed_reason
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Reason'
+              example:
+                reason:
+                  a: c17
+                  b: c52
+                  probability: 0.61
+                  same: true
+                  prior: -5.2
+                  neighbourhood: 0.8
+                  learned: 0.0
+                  fields:
+                  - field: name
+                    a: Ana
+                    b: Anna
+                    agreement: one_edit
+                    swapped: false
+                    evidence: 6.1
+                  rule:
+                    name: match_on
+                    fields:
+                    - email
+                    records:
+                    - c17
+                    - c52
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: id
+        description: The record's id.
+        schema:
+          type: string
+        required: true
+      x-read-only: true
+    parameters:
+    - in: path
+      name: name
+      example: main
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/feeds/{name}/explain:
     get:
       summary: Show the evidence for two records, and any rule that decided
@@ -1535,6 +1960,14 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: replace
+        description: False refuses a pair that has been decided already, with a 409.
+        schema:
+          type: boolean
+          default: true
+        required: false
       requestBody:
         required: true
         content:
@@ -1577,6 +2010,7 @@ paths:
                   same: true
                   decided_at: '2027-01-02T08:00:00.000Z'
                 next: null
+                total: 1
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -1592,6 +2026,20 @@ paths:
         '503':
           $ref: '#/components/responses/Problem503'
       parameters:
+      - in: query
+        name: records
+        description: Gives the values of the two records too.
+        schema:
+          type: boolean
+          default: false
+        required: false
+      - in: query
+        name: search
+        description: Words, or parts of words, that one record must all hold in its values or its id. Case and accents
+          do not count.
+        schema:
+          type: string
+        required: false
       - in: query
         name: limit
         description: The most items on a page.
@@ -1622,6 +2070,8 @@ paths:
           $ref: '#/components/responses/Problem403'
         '404':
           $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
         '413':
           $ref: '#/components/responses/Problem413'
         '422':
@@ -1643,6 +2093,12 @@ paths:
         schema:
           type: string
         required: true
+      - in: query
+        name: same
+        description: The decision that is meant. If the pair has the other, that is a 409.
+        schema:
+          type: boolean
+        required: false
       x-read-only: false
   /v1/feeds/{name}:
     put:
@@ -1673,6 +2129,9 @@ paths:
                 compared:
                 - field: name
                   as: name
+                columns:
+                - name
+                - email
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -1698,6 +2157,9 @@ paths:
                 compared:
                 - field: name
                   as: name
+                columns:
+                - name
+                - email
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -1738,6 +2200,68 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Change some of a feed's settings, and keep its records and decisions
+      description: What is left out stays as it is. Null brings a default back.
+      tags:
+      - feeds
+      operationId: patch_feed
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Feed'
+              example:
+                name: customers
+                id_field: id
+                fields: null
+                source_field: null
+                version_field: null
+                model: null
+                threshold: null
+                rebuild: null
+                match_on:
+                - - email
+                must_agree: null
+                cursor: 9-2f61c0a4d97be853
+                compared:
+                - field: name
+                  as: name
+                columns:
+                - name
+                - email
+                records: 3
+                entities: 2
+                created_at: '2027-01-02T08:00:00.000Z'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FeedChanges'
+            example:
+              threshold: 0.8
+        required: true
+      x-read-only: false
     get:
       summary: Describe a feed
       tags:
@@ -1766,6 +2290,9 @@ paths:
                 compared:
                 - field: name
                   as: name
+                columns:
+                - name
+                - email
                 records: 3
                 entities: 2
                 created_at: '2027-01-02T08:00:00.000Z'
@@ -1809,7 +2336,7 @@ paths:
       x-read-only: false
   /v1/feeds:
     get:
-      summary: List the feeds, oldest first
+      summary: List the feeds
       tags:
       - feeds
       operationId: list_feeds
@@ -1837,6 +2364,9 @@ paths:
                   compared:
                   - field: name
                     as: name
+                  columns:
+                  - name
+                  - email
                   records: 3
                   entities: 2
                   created_at: '2027-01-02T08:00:00.000Z'
@@ -1851,6 +2381,12 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
+        name: search
+        description: Only those whose name holds this text, in any case.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: limit
         description: The most items on a page.
         schema:
@@ -1864,6 +2400,16 @@ paths:
         description: The `next` of the page before.
         schema:
           type: string
+        required: false
+      - in: query
+        name: order
+        description: Which come first.
+        schema:
+          type: string
+          enum:
+          - oldest
+          - newest
+          default: oldest
         required: false
       x-read-only: true
   /v1/feeds/{name}/records:
@@ -3119,6 +3665,12 @@ paths:
           type: string
         required: false
       - in: query
+        name: search
+        description: Only those with this text in a name, in any case, or with this id.
+        schema:
+          type: string
+        required: false
+      - in: query
         name: status
         description: Only those in this state.
         schema:
@@ -3168,6 +3720,66 @@ paths:
           default: oldest
         required: false
       x-read-only: true
+  /v1/datasets/{dataset_id}/check:
+    post:
+      summary: Check a fit's settings, and show the distance that it would use
+      description: It refuses what `POST /v1/models` would refuse of them, and stores nothing.
+      tags:
+      - models
+      operationId: check_fit
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/CheckedFit'
+              example:
+                params:
+                  n_clusters: auto
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/FitSettings'
+            example:
+              algorithm: kmeans
+        required: true
+      x-read-only: true
+    parameters:
+    - in: path
+      name: dataset_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      required: true
+      schema:
+        type: string
+        minLength: 1
   /v1/models/{model_id}:
     get:
       summary: Read a model's status, settings and summary
@@ -3254,6 +3866,87 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Rename a model
+      tags:
+      - models
+      operationId: rename_model
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Model'
+              example:
+                id: 0665f3a1b2c3d47e5f6a7b8c
+                status: succeeded
+                progress: 1.0
+                error: null
+                created_at: '2027-01-02T08:00:00.000Z'
+                started_at: '2027-01-02T08:00:00.000Z'
+                finished_at: '2027-01-02T08:00:00.000Z'
+                name: null
+                aliases: []
+                dataset: 0665f3a1b2c3d47e5f6a7b8c
+                algorithm: hdbscan
+                params:
+                  min_samples: 3
+                  min_cluster_size: 4
+                  max_distance: null
+                distance:
+                - fields:
+                  - x
+                  - y
+                  metric: euclidean
+                  weight: 1.0
+                  scale: 1.0
+                ignored_fields: []
+                plan:
+                  index: kd_tree
+                  reason: Every term has coordinates.
+                cut:
+                  cut: eom
+                  min_cluster_size: 4
+                summary:
+                  rows: 12
+                  clusters: 2
+                  noise: 0
+                timings:
+                  total: 0.002
+                expires_at: null
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewName'
+            example:
+              name: shops
+        required: true
+      x-read-only: false
     delete:
       summary: Delete a model that has no alias, and stop its fit
       tags:
@@ -3396,6 +4089,9 @@ paths:
                   options:
                     eps:
                       type: number
+                reduce:
+                  dimensions:
+                    type: integer
         '401':
           $ref: '#/components/responses/Problem401'
         '403':
@@ -5011,6 +5707,7 @@ paths:
                   rows: 2
                   clusters: 1
                   noise: 1
+                total_size: 2
                 palette:
                 - '#2a6fdb'
                 - '#c3c9d2'
@@ -5159,6 +5856,192 @@ paths:
         schema:
           type: number
           minimum: 0
+        required: false
+      x-read-only: true
+    parameters:
+    - in: path
+      name: model_id
+      example: 0665f3a1b2c3d47e5f6a7b8c
+      description: A model's id, or `@` and the name of an alias.
+      required: true
+      schema:
+        type: string
+        minLength: 1
+  /v1/models/{model_id}/legend:
+    get:
+      summary: List or search the clusters of a cut, each with its colour and its words
+      tags:
+      - pictures
+      operationId: get_legend
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Legend'
+              example:
+                items:
+                - label: 0
+                  size: 125
+                  colour: 0
+                  words:
+                  - transfer
+                  - money
+                next: null
+                total: 1
+          headers:
+            X-Model-Id:
+              description: The id of the model that answered.
+              schema:
+                type: string
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: query
+        name: cut
+        description: How to cut the tree. Without it, the other options or the fit decide.
+        schema:
+          type: string
+          enum:
+          - auto
+          - eom
+          - leaf
+          - radius
+          - level
+          - mass
+          - first_k
+          - k_level
+          - count
+          - threshold
+        required: false
+      - in: query
+        name: min_cluster_size
+        description: The fewest records that make a cluster.
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: epsilon
+        description: 'eom, leaf: undo splits below this distance.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: max_cluster_size
+        description: 'eom: a larger cluster yields to its children.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: allow_single_cluster
+        description: 'eom, leaf: the whole tree may be the one cluster.'
+        schema:
+          type: boolean
+        required: false
+      - in: query
+        name: max_epsilon
+        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: eps
+        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: level
+        description: 'level: keep the records that are denser than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: log_level
+        description: 'level: the natural logarithm of `level`, in its place.'
+        schema:
+          type: number
+        required: false
+      - in: query
+        name: mass
+        description: 'mass: the least dense share to leave out.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: k
+        description: 'count, first_k, k_level: the number of clusters.'
+        schema:
+          type: integer
+          minimum: 1
+        required: false
+      - in: query
+        name: threshold
+        description: 'threshold: the least match probability.'
+        schema:
+          type: number
+          minimum: 0
+          maximum: 1
+        required: false
+      - in: query
+        name: noise
+        description: '`nearest` gives noise the nearest cluster''s label.'
+        schema:
+          type: string
+          enum:
+          - keep
+          - nearest
+        required: false
+      - in: query
+        name: noise_distance
+        description: 'noise=nearest: follow no longer edge than this.'
+        schema:
+          type: number
+          minimum: 0
+        required: false
+      - in: query
+        name: search
+        description: Only those with each of these words in their label, name or words.
+        schema:
+          type: string
+        required: false
+      - in: query
+        name: limit
+        description: The most items on a page.
+        schema:
+          type: integer
+          minimum: 1
+          maximum: 100000
+          default: 1000
+        required: false
+      - in: query
+        name: cursor
+        description: The `next` of the page before.
+        schema:
+          type: string
         required: false
       x-read-only: true
     parameters:
@@ -9335,6 +10218,17 @@ components:
       - items
       - next
       additionalProperties: true
+    NewName:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: Null for none.
+      required:
+      - name
+      additionalProperties: false
     Record:
       type: object
       properties: {}
@@ -9638,6 +10532,72 @@ components:
       - record
       - records
       additionalProperties: true
+    FoundRecord:
+      type: object
+      properties:
+        id:
+          type:
+          - string
+          - number
+          - boolean
+          description: A record's id.
+        matches:
+          type: boolean
+          description: Whether it holds the words of `search`.
+        record:
+          type: object
+          additionalProperties: {}
+      required:
+      - id
+      - matches
+      - record
+      additionalProperties: true
+    FoundEntity:
+      type: object
+      properties:
+        entity:
+          type: integer
+          description: A model's label, or a feed's id.
+        size:
+          type: integer
+        record:
+          type: object
+          description: The merged record. All values are text.
+          additionalProperties: {}
+        members:
+          type: array
+          description: Those that were sought first.
+          items:
+            $ref: '#/components/schemas/FoundRecord'
+      required:
+      - entity
+      - members
+      - record
+      - size
+      additionalProperties: true
+    FoundEntityPage:
+      type: object
+      properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/FoundEntity'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+        total:
+          type: integer
+          description: The number of items on all pages.
+      required:
+      - items
+      - next
+      - total
+      additionalProperties: true
     Rule:
       type: object
       properties:
@@ -9715,6 +10675,20 @@ components:
       - probability
       - rule
       - same
+      additionalProperties: true
+    Reason:
+      type: object
+      properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
+        reason:
+          description: Its likeliest merge within its entity or, if it is alone, the nearest that it missed.
+          anyOf:
+          - $ref: '#/components/schemas/RuledPair'
+          - type: 'null'
+      required:
+      - reason
       additionalProperties: true
     Decision:
       type: object
@@ -9796,6 +10770,12 @@ components:
           - string
           - 'null'
           format: date-time
+        records:
+          type: array
+          description: 'With `records=true`: the values of `a` and of `b`.'
+          items:
+            type: object
+            additionalProperties: {}
       required:
       - a
       - b
@@ -9814,9 +10794,13 @@ components:
           - string
           - 'null'
           description: The next page's `cursor`.
+        total:
+          type: integer
+          description: The number of items on all pages.
       required:
       - items
       - next
+      - total
       additionalProperties: true
     FeedSettings:
       type: object
@@ -9931,6 +10915,11 @@ components:
           - 'null'
           items:
             type: string
+        columns:
+          type: array
+          description: All that its records have, but the id.
+          items:
+            type: string
         records:
           type: integer
         entities:
@@ -9947,6 +10936,7 @@ components:
           type: string
           format: date-time
       required:
+      - columns
       - compared
       - created_at
       - cursor
@@ -9963,6 +10953,51 @@ components:
       - threshold
       - version_field
       additionalProperties: true
+    FeedChanges:
+      type: object
+      properties:
+        fields:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: 'The columns to compare, each a name or such as {"field": "amount", "as": "number"}. All
+            but the id if omitted.'
+        source_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A column of sources: an entity has one record from each at most.'
+        threshold:
+          anyOf:
+          - type: number
+            minimum: 0.05
+            maximum: 1
+          - type: 'null'
+          description: The least probability of a merge; 0.5 if omitted.
+        match_on:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Lists of columns, as in [["tax_id"], ["email", "dob"]]. Records that are equal in all of
+            one list are one entity.
+        must_agree:
+          anyOf:
+          - type: array
+            items:
+              type:
+              - string
+              - object
+          - type: 'null'
+          description: Columns of which no entity holds two values.
+      additionalProperties: false
     FeedPage:
       type: object
       properties:
@@ -10702,6 +11737,205 @@ components:
       - summary
       - timings
       additionalProperties: true
+    FitSettings:
+      type: object
+      properties:
+        algorithm:
+          type: string
+          enum:
+          - agglomerative
+          - clique
+          - dbscan
+          - dedup
+          - divisive
+          - gaussian_mixture
+          - hdbscan
+          - kmeans
+          - kmedoids
+          - level_set_tree
+          - mean_shift
+          - outliers
+          - spectral
+          default: hdbscan
+          description: The method, such as dbscan or kmeans.
+        params:
+          anyOf:
+          - $ref: '#/components/schemas/AgglomerativeParams'
+          - $ref: '#/components/schemas/CliqueParams'
+          - $ref: '#/components/schemas/DbscanParams'
+          - $ref: '#/components/schemas/DedupParams'
+          - $ref: '#/components/schemas/DivisiveParams'
+          - $ref: '#/components/schemas/GaussianMixtureParams'
+          - $ref: '#/components/schemas/HdbscanParams'
+          - $ref: '#/components/schemas/KmeansParams'
+          - $ref: '#/components/schemas/KmedoidsParams'
+          - $ref: '#/components/schemas/LevelSetTreeParams'
+          - $ref: '#/components/schemas/MeanShiftParams'
+          - $ref: '#/components/schemas/OutliersParams'
+          - $ref: '#/components/schemas/SpectralParams'
+          - type: 'null'
+          description: The parameters of the algorithm.
+        distance:
+          anyOf:
+          - type: array
+            items:
+              oneOf:
+              - $ref: '#/components/schemas/AutoregressiveTerm'
+              - $ref: '#/components/schemas/ChamferTerm'
+              - $ref: '#/components/schemas/ChebyshevTerm'
+              - $ref: '#/components/schemas/CosineTerm'
+              - $ref: '#/components/schemas/CrossCorrelationTerm'
+              - $ref: '#/components/schemas/CyclicTerm'
+              - $ref: '#/components/schemas/DamerauTerm'
+              - $ref: '#/components/schemas/DistributionTerm'
+              - $ref: '#/components/schemas/DtwTerm'
+              - $ref: '#/components/schemas/EuclideanTerm'
+              - $ref: '#/components/schemas/ExactTerm'
+              - $ref: '#/components/schemas/FeaturesTerm'
+              - $ref: '#/components/schemas/GaussianKernelTerm'
+              - $ref: '#/components/schemas/GowerTerm'
+              - $ref: '#/components/schemas/HammingTerm'
+              - $ref: '#/components/schemas/HausdorffTerm'
+              - $ref: '#/components/schemas/HaversineTerm'
+              - $ref: '#/components/schemas/JaccardTerm'
+              - $ref: '#/components/schemas/JaroWinklerTerm'
+              - $ref: '#/components/schemas/KsTerm'
+              - $ref: '#/components/schemas/LevenshteinTerm'
+              - $ref: '#/components/schemas/MahalanobisTerm'
+              - $ref: '#/components/schemas/ManhattanTerm'
+              - $ref: '#/components/schemas/MinkowskiTerm'
+              - $ref: '#/components/schemas/SemanticTerm'
+              - $ref: '#/components/schemas/SquaredEuclideanTerm'
+              - $ref: '#/components/schemas/SummaryTerm'
+              - $ref: '#/components/schemas/TemplateTerm'
+              - $ref: '#/components/schemas/TfidfCosineTerm'
+              - $ref: '#/components/schemas/TimeTerm'
+              - $ref: '#/components/schemas/WeightedJaccardTerm'
+          - type: string
+            enum:
+            - autoregressive
+            - chamfer
+            - chebyshev
+            - cosine
+            - cross_correlation
+            - cyclic
+            - damerau
+            - distribution
+            - dtw
+            - euclidean
+            - exact
+            - features
+            - gaussian_kernel
+            - gower
+            - hamming
+            - hausdorff
+            - haversine
+            - jaccard
+            - jaro_winkler
+            - ks
+            - levenshtein
+            - mahalanobis
+            - manhattan
+            - minkowski
+            - semantic
+            - squared_euclidean
+            - summary
+            - template
+            - tfidf_cosine
+            - time
+            - weighted_jaccard
+          - type: 'null'
+          description: Terms to add up, or one metric over all numeric fields. Automatic if left out.
+        ignore:
+          anyOf:
+          - type: array
+            items:
+              type: string
+          - type: 'null'
+          description: Fields that the automatic distance leaves out.
+        weight_field:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: 'A field of numbers: each record counts as that many copies.'
+        group_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Makes each group of rows one record.
+        order_by:
+          anyOf:
+          - type: string
+          - type: 'null'
+          description: Orders the rows within a group.
+        neighbors:
+          type: string
+          enum:
+          - exact
+          - approximate
+          default: exact
+          description: 'The search for neighbours: exact, or approximate for large, wide data.'
+        reduce:
+          anyOf:
+          - type: object
+            properties:
+              method:
+                type: string
+                enum:
+                - pca
+                - umap
+                default: pca
+                description: umap needs the extra of that name.
+              dimensions:
+                type: integer
+                minimum: 1
+                maximum: 256
+                default: 10
+                description: How many dimensions to keep, at most.
+              n_neighbors:
+                type: integer
+                minimum: 2
+                maximum: 200
+                default: 15
+                description: 'umap: the neighbours of a record, itself included.'
+              seed:
+                type: integer
+                minimum: 0
+                maximum: 4294967295
+                default: 0
+                description: 'umap: seeds the layout.'
+            additionalProperties: false
+          - type: 'null'
+          description: 'Fewer dimensions first, as in {"method": "pca", "dimensions": 10}.'
+      additionalProperties: false
+    CheckedFit:
+      type: object
+      properties:
+        params:
+          type: object
+          description: With the defaults that are known before the fit.
+          additionalProperties: {}
+        distance:
+          type:
+          - array
+          - 'null'
+          description: Null for `dedup`.
+          items:
+            type: object
+            additionalProperties: {}
+        ignored_fields:
+          type: array
+          items:
+            type: string
+        plan:
+          type: object
+          description: For a large dataset, the index that a sample suggests.
+          additionalProperties: {}
+      required:
+      - distance
+      - ignored_fields
+      - params
+      additionalProperties: true
     ModelPage:
       type: object
       properties:
@@ -10738,10 +11972,15 @@ components:
           items:
             type: object
             additionalProperties: {}
+        reduce:
+          type: object
+          description: A JSON Schema for each option of a fit's `reduce`.
+          additionalProperties: {}
       required:
       - algorithms
       - cuts
       - metrics
+      - reduce
       additionalProperties: true
     MonitorSettings:
       type: object
@@ -12274,6 +13513,9 @@ components:
             type: string
         summary:
           $ref: '#/components/schemas/Summary'
+        total_size:
+          type: number
+          description: Of the clusters and noise. Sizes sum any weights.
         palette:
           type: array
           items:
@@ -12308,7 +13550,58 @@ components:
       - labels
       - palette
       - summary
+      - total_size
       - tree
+      additionalProperties: true
+    LegendEntry:
+      type: object
+      properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
+        label:
+          type: integer
+        size:
+          type: number
+        colour:
+          type: integer
+          description: A place in `palette`, or -1 for its last, which is grey.
+        words:
+          type: array
+          description: The words and categories that mark it.
+          items:
+            type: string
+      required:
+      - colour
+      - label
+      - size
+      - words
+      additionalProperties: true
+    Legend:
+      type: object
+      properties:
+        model:
+          type: string
+          description: In a call through an alias, the id of the model that answered.
+        items:
+          type: array
+          description: The largest first, noise last.
+          items:
+            $ref: '#/components/schemas/LegendEntry'
+        next:
+          type:
+          - string
+          - 'null'
+          description: The next page's `cursor`.
+        total:
+          type: integer
+          description: How many there are on all pages.
+      required:
+      - items
+      - next
+      - total
       additionalProperties: true
     Member:
       type: object

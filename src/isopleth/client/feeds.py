@@ -1,7 +1,7 @@
 """Feeds: deduplication as records arrive."""
 
 from collections.abc import Iterable, Mapping, Set
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from isopleth.client.entities import Deduplicated
 from isopleth.client.frames import Records, json_body, listed, to_frame
@@ -54,10 +54,10 @@ class Feed(Deduplicated):
         frame.attrs["cursor"] = pages[-1]["cursor"]
         return frame
 
-    def decide(self, a: str | int, b: str | int, *, same: bool) -> Json:
-        return self._transport.json(
-            "POST", f"{self.path}/decisions", body=json_body({"a": a, "b": b, "same": same})
-        )
+    def decide(self, a: str | int, b: str | int, *, same: bool, replace: bool = True) -> Json:
+        """Without `replace`, a pair that has been decided already is refused."""
+        body = json_body({"a": a, "b": b, "same": same})
+        return self._transport.json("POST", f"{self.path}/decisions", {"replace": replace}, body)
 
     def decide_many(self, decisions: "Iterable[Mapping[str, Any]] | pd.DataFrame") -> "pd.DataFrame":
         """Store all of these `a`, `b` and `same`, or none. The feed learns once, from them all."""
@@ -71,6 +71,11 @@ class Feed(Deduplicated):
     def decisions(self) -> "pd.DataFrame":
         """Newest first."""
         return self._transport.frame(self._transport.items(f"{self.path}/decisions"))
+
+    def change(self, **settings: Any) -> Self:
+        """Change only these of `fields`, `source_field`, `threshold` and the rules. None is the default."""
+        self.info = self._transport.json("PATCH", self.path, body=json_body(settings))
+        return self
 
     def rebuild(self, *, wait: bool = True, timeout: float | None = None) -> Json:
         """Learn again from all records. Returns the job."""
