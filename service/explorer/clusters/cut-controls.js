@@ -1,6 +1,10 @@
-// The toolbar's controls for a cut. Each change asks for a whole new cut.
+// The controls of a cut. Each change puts a whole new cut in the address.
 
-import { byId, fill, shown } from "./dom.js";
+import { go, replace } from "../common/address.js";
+import { h } from "../common/dom.js";
+import { rounded } from "../common/format.js";
+import { note, select } from "../common/parts.js";
+import { askedCut, cutLink } from "./address.js";
 
 const STEPS = 200;
 const KINDS = {
@@ -11,7 +15,10 @@ const KINDS = {
   mass: "at a mass",
   count: "by count",
 };
-const LEVELS = { distance: { cut: "radius", option: "eps" }, mass: { cut: "mass", option: "mass" } };
+const LEVELS = {
+  distance: { cut: "radius", option: "eps", title: "Distance" },
+  mass: { cut: "mass", option: "mass", title: "Mass" },
+};
 
 /** From a slider's position to its value, and back. */
 function scale({ start, end, is_log }) {
@@ -23,69 +30,69 @@ function scale({ start, end, is_log }) {
   };
 }
 
-export class CutControls {
-  constructor(ask) {
-    this.ask = ask;
-    for (const slider of [byId("level"), byId("size")]) slider.max = STEPS;
-    byId("cut-kind").onchange = ({ target }) => this.change(target.value);
-    byId("count").onchange = () => this.change("count");
-    byId("level").oninput = ({ target }) =>
-      this.cutAt(scale(this.view.tree.axis).value(target.valueAsNumber));
-    byId("size").oninput = ({ target }) =>
-      ask({ ...this.view.cut, min_cluster_size: Math.round(this.sizes.value(target.valueAsNumber)) });
-  }
+/** The view's cut, with whatever has been asked for since: the controls do not wait for a reply. */
+function currentCut(view) {
+  const asked = askedCut();
+  if (asked.cut === "auto") return view.cut;
+  return (asked.cut ?? view.cut.cut) === view.cut.cut ? { ...view.cut, ...asked } : asked;
+}
 
-  /** Returns the level that is asked for: a short number, within the tree. */
-  cutAt(level) {
-    const { axis, min_cluster_size } = this.view.tree;
-    const { cut, option } = LEVELS[axis.measure];
-    const [low, high] = [Math.min(axis.start, axis.end), Math.max(axis.start, axis.end)];
-    const within = Math.min(Math.max(Number(level.toPrecision(4)), low), high);
-    this.ask({ cut, [option]: within, min_cluster_size });
-    return within;
-  }
+/** Where the cut crosses the tree, or null if it is not one line. */
+export function currentLevel(view) {
+  const level = currentCut(view)[LEVELS[view.tree.axis.measure].option];
+  return level === undefined ? view.tree.level : Number(level);
+}
 
-  change(cut) {
-    const { tree, summary } = this.view;
-    if (cut === LEVELS[tree.axis.measure].cut)
-      this.cutAt(scale(tree.axis).value(byId("level").valueAsNumber));
-    else if (cut === "auto") this.ask({ cut });
-    else {
-      const k = cut === "count" ? byId("count").value || summary.clusters : null;
-      this.ask({ cut, k, min_cluster_size: tree.min_cluster_size });
-    }
-  }
+/** A link to the cut at this level, as a short number within the tree. */
+export function levelLink(view, level) {
+  const { start, end, measure } = view.tree.axis;
+  const { cut, option } = LEVELS[measure];
+  const within = Math.min(Math.max(Number(level.toPrecision(4)), Math.min(start, end)), Math.max(start, end));
+  return cutLink({ cut, [option]: within, min_cluster_size: currentCut(view).min_cluster_size });
+}
 
-  show(view) {
-    const { cut, cuts, tree, summary } = (this.view = view);
-    for (const name of ["kind", "level", "size"]) byId(`${name}-control`).hidden = !tree;
-    byId("count-control").hidden = cut.cut !== "count";
-    if (!tree) return;
-    const level = LEVELS[tree.axis.measure];
-    const offered = cuts.filter((kind) => kind in KINDS && (kind !== "mass" || level.cut === "mass"));
-    const kinds = [...new Set([...offered, cut.cut])].map((kind) => [kind, KINDS[kind] ?? kind]);
-    fill(byId("cut-kind"), kinds, cut.cut);
-    byId("count").value = cut.k ?? Math.max(summary.clusters, 1);
-    byId("level-control").firstChild.textContent = level.cut === "mass" ? "Mass" : "Distance";
-    this.sizes = scale({
-      start: tree.axis.is_log ? 2 : 1,
-      end: Math.max(summary.rows / 4, 10),
-      is_log: true,
-    });
-    this.set(byId("level"), scale(tree.axis), cut[level.option] ?? tree.level);
-    this.set(
-      byId("size"),
-      this.sizes,
-      cut.min_cluster_size ?? (cut.cut === "radius" ? 1 : tree.min_cluster_size),
-    );
-  }
+function slider(title, { position, value: valueAt }, value, linkTo) {
+  const text = value === null ? "–" : rounded(value);
+  const input = h("input", {
+    type: "range",
+    max: STEPS,
+    class: value === null && "unused",
+    ariaLabel: title,
+    ariaValueText: text,
+    value: value === null ? STEPS / 2 : position(value),
+    oninput: ({ target }) => replace(linkTo(valueAt(target.valueAsNumber))),
+  });
+  return h("label", {}, title, input, h("output", {}, text));
+}
 
-  set(slider, { position }, value) {
-    // A late reply must not pull the slider from under the hand.
-    if (document.activeElement !== slider || byId("tree").matches(":active")) {
-      slider.value = value === null ? STEPS / 2 : position(value);
-    }
-    slider.classList.toggle("unused", value === null);
-    slider.nextElementSibling.value = slider.ariaValueText = value === null ? "–" : shown(value);
-  }
+/** `usual` names the cut that applies when the address has none. */
+export function cutControls(view, usual) {
+  const { tree, cuts, summary, total_size } = view;
+  const [asked, cut, level] = [askedCut(), currentCut(view), LEVELS[tree.axis.measure]];
+  const [levels, height] = [scale(tree.axis), currentLevel(view)];
+  const countLink = (k) => cutLink({ cut: "count", k, min_cluster_size: cut.min_cluster_size });
+  const change = (kind) => {
+    if (kind === level.cut) go(levelLink(view, height ?? levels.value(STEPS / 2)));
+    else go(kind === "count" ? countLink(Math.max(summary.clusters, 1)) : cutLink({ cut: kind }));
+  };
+  const kind = Object.keys(asked).length ? (asked.cut ?? cut.cut) : "";
+  const offered = cuts.filter((each) => each in KINDS && (each !== "mass" || level.cut === "mass"));
+  const kinds = [...new Set(["", ...offered, kind])].map((each) => [each, KINDS[each] ?? (each || usual)]);
+  const onchange = ({ target }) => target.value && go(countLink(target.value));
+  const sizes = scale({ start: tree.axis.is_log ? 2 : 1, end: Math.max(total_size / 4, 10), is_log: true });
+  const size = Number(cut.min_cluster_size ?? (cut.cut === "radius" ? 1 : tree.min_cluster_size));
+  const controlled = ["cut", "min_cluster_size", level.option, cut.cut === "count" && "k"];
+  const others = Object.entries(cut)
+    .filter(([name]) => !controlled.includes(name))
+    .map(([name, value]) => `${name} ${Number.isNaN(parseFloat(value)) ? value : rounded(Number(value))}`);
+  return h(
+    "div",
+    { class: "toolbar" },
+    h("label", {}, "Cut", select({ ariaLabel: "Cut" }, kinds, kind, change)),
+    cut.cut === "count" &&
+      h("label", {}, "Count", h("input", { type: "number", min: 1, value: cut.k, onchange })),
+    slider(level.title, levels, height, (to) => levelLink(view, to)),
+    slider("Least size", sizes, size, (to) => cutLink({ ...cut, min_cluster_size: Math.round(to) })),
+    h("span", { class: "others", title: others.join(", ") }, others.length > 0 && note("With ", others.join(", "))),
+  );
 }

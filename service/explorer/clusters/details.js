@@ -1,73 +1,116 @@
-// The list of clusters, and what there is to say of a chosen branch or cluster.
+// What there is to say of the chosen branch or cluster, or else of the model.
 
-import { byId, cell, count, make, note, percent, shown, swatch, table } from "./dom.js";
+import { h } from "../common/dom.js";
+import { kept } from "../common/drawing.js";
+import { cell, count, percent, rounded, roundedApart } from "../common/format.js";
+import { load } from "../common/loading.js";
+import { note, showMore, table, whenLoaded } from "../common/parts.js";
+import { choiceLink } from "./address.js";
+import { nameButton } from "./aliases.js";
+import { plainName } from "./legend.js";
 
+const MEMBERS_LISTED = 50;
 const MAX_COLUMNS = 20;
 
-const OUTLIER_NAMES = { "-1": "Outliers", 0: "Normal" };
+const setting = (value) => (typeof value === "number" ? rounded(value) : cell(value));
 
-function nameOf({ algorithm }, label) {
-  return algorithm === "outliers" ? OUTLIER_NAMES[label] : label < 0 ? "Noise" : `Cluster ${label}`;
-}
+/** By the model's id and the whole cut, so that it is of what the view shows. */
+export const loadProfile = ({ model, view }, choice) =>
+  load(["models", model.id, "profile"], { ...view.cut, ...choice }, { fixed: true });
 
-export function showLegend(model, { clusters, summary, palette }, choice, pick) {
-  const chips = clusters.map(({ label, size, colour }) => {
-    const ariaPressed = choice?.label === label;
-    const onclick = () => pick(ariaPressed ? undefined : label);
-    const name = nameOf(model, label);
-    const parts = [swatch(palette.at(colour)), name, note(`(${size.toLocaleString("en")})`)];
-    return make("button", { onclick, ariaPressed, ariaLabel: `${name}, ${count(size, "record")}` }, ...parts);
-  });
-  const more = summary.clusters - clusters.filter(({ label }) => label >= 0).length;
-  const focused = [...byId("legend").children].indexOf(document.activeElement);
-  byId("legend").replaceChildren(...chips, more ? note(`and ${more.toLocaleString("en")} smaller`) : "");
-  chips[focused]?.focus();
-}
-
-export function showHint({ algorithm, params, plan, distance, term_shares }) {
-  const settings = Object.entries(params).filter(([, value]) => value !== null);
-  const about = [
-    make("h3", {}, `${algorithm}: ${settings.map(([name, value]) => `${name} ${shown(value)}`).join(", ")}`),
-    make("p", { className: "note" }, plan.reason),
-    make("p", { className: "hint" }, "Choose a group above to see its members and what sets it apart."),
-  ];
+function aboutModel({ algorithm, params, plan, distance, term_shares }) {
+  const settings = Object.entries(params)
+    .filter(([, value]) => value !== null)
+    .map(([name, value]) => `${name} ${setting(value)}`);
   const terms = distance.map(({ fields, metric, scale }, term) => [
     fields.join(", "),
     metric,
-    shown(scale),
+    setting(scale),
     term_shares && percent(term_shares[term]),
   ]);
-  const shares = table(["fields", "metric", "scale", term_shares && "share of neighbours' distance"], terms);
-  byId("details").replaceChildren(make("div", {}, ...about), make("div", {}, shares));
+  return [
+    h("h2", {}, "Choose a cluster to see what sets it apart"),
+    h(
+      "div",
+      { class: "scroll stack" },
+      note(`Fitted by ${algorithm}: ${settings.join(", ")}. `, plan?.reason),
+      table(["fields", "metric", "scale", term_shares && "share of neighbours' distance"], terms),
+    ),
+  ];
+}
+
+function rangeText({ low, high }) {
+  const time = (text) => text.replace("T", " ").replace(/(\.\d+)?\+00:00$/, " UTC");
+  const ends = typeof low === "string" ? [low, high].map(time) : roundedApart(low, high);
+  return [...new Set(ends)].join(" to ");
 }
 
 function traitRow(trait) {
-  const texts = {
-    range: () =>
-      trait.low === trait.high ? shown(trait.low) : `${shown(trait.low)} to ${shown(trait.high)}`,
-    value: () => shown(trait.value),
-    tokens: () => trait.tokens.map((token) => token.value).join(", "),
-  };
-  const { share, share_elsewhere } = trait.tokens?.[0] ?? trait;
-  const shares = note(`${percent(share)}, others ${percent(share_elsewhere)}`);
-  return [make("b", {}, trait.field), texts[trait.kind](), shares];
+  const [first, ...others] = trait.tokens ?? [trait];
+  const text = trait.kind === "range" ? rangeText(trait) : cell(first.value);
+  const more = others.length > 0 && note(`; also ${others.map(({ value }) => value).join(", ")}`);
+  return [h("b", {}, trait.field), [text, more], percent(first.share), percent(first.share_elsewhere)];
 }
 
-export function showDetails(model, choice, profile, members) {
-  const name = "node" in choice ? `Branch ${choice.node}` : nameOf(model, choice.label);
-  const about = [
-    make("h3", {}, `${name}: ${count(profile.size, "record")}`),
-    make("p", { className: "note" }, `Exemplars: ${profile.exemplars.join(", ")}`),
-    table(null, profile.description.map(traitRow)),
+function memberTable({ items, next }, exemplars, more) {
+  const columns = [...new Set(["id", ...Object.keys(items[0] ?? {})])];
+  const shown = columns.slice(0, MAX_COLUMNS);
+  const cells = (record) =>
+    shown.map((column) => h("div", { title: cell(record[column]) }, cell(record[column])));
+  const left = columns.length > shown.length && ` The first ${shown.length} columns are shown.`;
+  return [
+    h("h3", {}, "Members, the most typical first"),
+    note(`Exemplars: ${exemplars.join(", ")}.`, left),
+    h("div", { class: "members" }, table(shown, items.map(cells))),
+    next && h("div", {}, more.button),
   ];
-  const columns = [...new Set(["id", ...Object.keys(members[0] ?? {})])].slice(0, MAX_COLUMNS);
-  const cells = ({ id, ...values }) => [
-    String(id),
-    ...columns.slice(1).map((column) => cell(values[column])),
-  ];
-  const listed = { tabIndex: 0, role: "group", ariaLabel: "The most typical members" };
-  byId("details").replaceChildren(
-    make("div", {}, ...about),
-    make("div", listed, table(columns, members.map(cells))),
-  );
 }
+
+function aboutChoice(result, choice, profile) {
+  const { model, view, alias } = result;
+  const more = showMore("members", MEMBERS_LISTED);
+  const query = { ...view.cut, ...choice };
+  const options = { rows: more.rows, gradual: JSON.stringify(query), fixed: true };
+  const members = load(["models", model.id, "members"], query, options);
+  const isCluster = "label" in choice;
+  // A number finds that cluster, among others that have it as a word.
+  const search = { ...result.cut, search: choice.label };
+  const isListed = view.clusters.some(({ label }) => label === choice.label);
+  const isNamed = alias || model.alignment;
+  const found = isCluster && !isListed && isNamed && load(["models", result.reference, "legend"], search, { rows: Infinity });
+  const { name } = (found?.data?.items ?? view.clusters).find(({ label }) => label === choice.label) ?? {};
+  const title = isCluster ? plainName(model, choice.label) : `Branch ${choice.node}`;
+  const size = profile.data && `: ${count(profile.data.size, "record")}`;
+  const about = ({ description, exemplars }) => [
+    description.length
+      ? h("div", { class: "traits" }, table(["field", "what sets it apart", "here", "others"], description.map(traitRow)))
+      : h("p", {}, "No field sets these records apart from the others."),
+    whenLoaded([members], (page) => memberTable(page, exemplars, more)),
+  ];
+  // On a small screen it would be out of sight.
+  kept(["in view", options.gradual], () => {
+    queueMicrotask(() => document.getElementById("details")?.scrollIntoView({ block: "nearest" }));
+    return {};
+  });
+  return [
+    h(
+      "div",
+      { class: "title" },
+      h("h2", {}, name ? `${name} (${title})` : title, size),
+      h(
+        "div",
+        { class: "row" },
+        isCluster && profile.data && nameButton(result, choice.label, name),
+        h("a", { class: "quiet", href: choiceLink(null) }, "Close"),
+      ),
+    ),
+    h("div", { key: options.gradual, class: "scroll stack", tabIndex: 0 }, whenLoaded([profile], about)),
+  ];
+}
+
+export const detailsCard = (result, choice, profile) =>
+  h(
+    "section",
+    { id: "details", class: "card", ariaLabel: "Details" },
+    choice ? aboutChoice(result, choice, profile) : aboutModel(result.model),
+  );

@@ -1,98 +1,105 @@
-// The editor of a distance's terms.
+// The editor of a draft's distance. It shows the automatic one until a term is edited.
 
-import { byId, fill, make } from "./dom.js";
-import { optionInputs } from "./options.js";
+import { h } from "../common/dom.js";
+import { optionInputs } from "../common/options.js";
+import { note, row, section, select, whenLoaded } from "../common/parts.js";
 
-const COMMON = {
-  weight: { type: "number", default: 1 },
-  scale: { type: "number", default: "auto" },
-};
 const OF_NUMBERS = { standardize: { enum: ["none", "zscore", "minmax", "robust"], default: "none" } };
 
-export class DistanceEditor {
-  constructor(metrics, columns) {
-    Object.assign(this, { metrics, columns, typedScales: new WeakSet() });
-    byId("add-term").onclick = () => this.reshape(() => this.terms.push({ fields: [], metric: "euclidean" }));
-    this.show({ distance: [], ignored_fields: [] });
-  }
+/** The terms whose scale was typed, and not learned. */
+const typedScales = new WeakSet();
 
-  /** Until it is edited, a fit is left to choose the distance that suits its method. */
-  show({ distance, ignored_fields }, isEdited = false) {
-    this.terms = structuredClone(distance ?? []);
-    this.isEdited = isEdited;
-    byId("ignored").textContent = ignored_fields.length ? `Left out: ${ignored_fields.join(", ")}` : "";
-    this.draw();
-  }
+const button = (text, ariaLabel, onclick) => h("button", { type: "button", ariaLabel, onclick }, text);
 
-  /** A learned scale belongs to what its term compared, and a lone term's is 1. One that was typed stays. */
-  reshape(change, term) {
-    const controls = () => [...byId("comparing").querySelectorAll("button, select")];
-    const focused = controls().indexOf(document.activeElement);
-    const wasAlone = this.terms.length === 1;
-    change();
-    const stale = wasAlone || this.terms.length === 1 ? this.terms : [term];
-    for (const each of stale) if (each && !this.typedScales.has(each)) delete each.scale;
-    this.isEdited = true;
-    byId("ignored").textContent = "";
-    this.draw();
-    controls()[focused]?.focus();
-  }
+/** A chip that removes each of the `chosen` names, and a list that adds one of the other columns. */
+function fieldChips(chosen, columns, [adding, placeholder], change) {
+  const without = (name) => () => change(chosen.filter((other) => other !== name));
+  const unused = columns.map(({ name }) => name).filter((name) => !chosen.includes(name));
+  const add = (name) => change([...chosen, name]);
+  return h(
+    "div",
+    { class: "chips" },
+    chosen.map((name) => button(`${name} ×`, `Remove ${name}`, without(name))),
+    unused.length > 0 && select({ key: "add", ariaLabel: adding }, [["", placeholder], ...unused], "", add),
+  );
+}
 
-  remove(place) {
-    this.terms.splice(place, 1);
-    byId("terms").children[place].open = false;
-  }
+/** Makes `terms` the draft's own. A learned scale belongs to what its term compared, and a lone term's is 1. */
+function reshape(draft, before, terms, changed) {
+  const stale = before.length === 1 || terms.length === 1 ? terms : [changed];
+  for (const term of stale) if (term && !typedScales.has(term)) delete term.scale;
+  draft.distance = terms;
+}
 
-  /** The term that is open stays so, unless one still needs its fields. */
-  draw() {
-    const unfinished = this.terms.findIndex(({ fields }) => !fields.length);
-    const opened = unfinished < 0 ? [...byId("terms").children].findIndex(({ open }) => open) : unfinished;
-    byId("terms").replaceChildren(...this.terms.map((term, place) => this.drawTerm(term, place, opened)));
-  }
+function termInputs(metrics, columns, draft, terms, place) {
+  const term = terms[place];
+  const types = columns.filter(({ name }) => term.fields.includes(name)).map(({ type }) => type);
+  const suits = ({ name, accepts }) => name === term.metric || types.every((type) => accepts.includes(type));
+  const names = metrics.filter(suits).map(({ name }) => name);
+  const { options, summary, accepts } = metrics.find(({ name }) => name === term.metric);
+  const schemas = {
+    weight: { type: "number", default: 1 },
+    scale: { type: "number", default: terms.length === 1 ? 1 : "auto" },
+    ...(accepts.includes("vector") && OF_NUMBERS),
+    ...options,
+  };
+  const setMetric = (metric) =>
+    reshape(draft, terms, terms.with(place, { fields: term.fields, metric, weight: term.weight }));
+  const setFields = (fields) => reshape(draft, terms, terms, Object.assign(term, { fields }));
+  const remove = () => {
+    reshape(draft, terms, terms.toSpliced(place, 1));
+    draft.openTerm = null;
+  };
+  const typed = (name) => {
+    draft.distance = terms;
+    if (name === "scale") typedScales.add(term);
+  };
+  return [
+    row(select({ ariaLabel: "Metric" }, names, term.metric, setMetric), button("Remove", "Remove the term", remove)),
+    h("div", { class: "note" }, summary.split("\n\n")[0]),
+    fieldChips(term.fields, columns, ["Add a field", "+ field"], setFields),
+    optionInputs(schemas, term, typed),
+  ];
+}
 
-  drawTerm(term, place, opened) {
-    const button = (text, ariaLabel, change) =>
-      make("button", { type: "button", ariaLabel, onclick: () => this.reshape(change, term) }, text);
-    const select = (ariaLabel, choices, value, change) =>
-      Object.assign(fill(make("select", { ariaLabel }), choices, value), {
-        onchange: ({ target }) => this.reshape(() => change(target.value), term),
-      });
-
-    const fields = term.fields.map((name, at) =>
-      button(`${name} ×`, `Remove ${name}`, () => term.fields.splice(at, 1)),
-    );
-    const unused = this.columns.map(({ name }) => name).filter((name) => !term.fields.includes(name));
-    const adder = select("Add a field", [["", "+ field"], ...unused], "", (name) => term.fields.push(name));
-    const types = this.columns.filter(({ name }) => term.fields.includes(name)).map(({ type }) => type);
-    const suits = ({ name, accepts }) =>
-      name === term.metric || types.every((type) => accepts.includes(type));
-    const metric = select(
-      "Metric",
-      this.metrics.filter(suits).map(({ name }) => name),
-      term.metric,
-      (name) => {
-        this.terms[place] = { fields: term.fields, metric: name, weight: term.weight };
-      },
-    );
-    const { options, summary, accepts } = this.metrics.find(({ name }) => name === term.metric);
-    metric.title = summary;
-    const schemas = { ...COMMON, ...(accepts.includes("vector") && OF_NUMBERS), ...options };
-    const inputs = optionInputs(schemas, term, (name) => {
-      this.isEdited = true;
-      if (name === "scale") this.typedScales.add(term);
-    });
-    return make(
+/** `automatic` is the load of the service's choice, while the draft has no distance of its own. */
+export function distanceEditor(metrics, columns, draft, automatic) {
+  const drawTerm = (term, place, terms) => {
+    const open = draft.openTerm === place;
+    const onclick = (event) => {
+      event.preventDefault();
+      draft.openTerm = open ? null : place;
+    };
+    return h(
       "details",
-      { className: "term", name: "term", open: place === opened },
-      make("summary", {}, make("b", {}, term.metric), " ", term.fields.join(", ")),
-      make(
-        "div",
-        { className: "row" },
-        metric,
-        button("Remove", "Remove the term", () => this.remove(place)),
-      ),
-      make("div", { className: "chips" }, ...fields, unused.length > 0 && adder),
-      make("div", { className: "fields" }, ...inputs),
+      { class: "term", open },
+      h("summary", { onclick }, h("b", {}, term.metric), " ", term.fields.join(", ")),
+      open && termInputs(metrics, columns, draft, terms, place),
     );
-  }
+  };
+  const terms = draft.distance ?? automatic.data?.distance ?? [];
+  const add = () => {
+    reshape(draft, terms, [...terms, { fields: [], metric: "euclidean" }]);
+    draft.openTerm = terms.length;
+  };
+  const reset = () => Object.assign(draft, { distance: null, openTerm: null });
+  const leftOut = ({ ignored_fields }) => {
+    const names = ignored_fields.filter((name) => !draft.ignore.includes(name));
+    return names.length > 0 && note(`Left out: ${names.join(", ")}`);
+  };
+  const isStale = Boolean(automatic?.isStale);
+  return section(
+    automatic ? "Distance: automatic" : "Distance",
+    h("div", { class: `terms ${isStale ? "stale" : ""}`, inert: isStale }, terms.map(drawTerm)),
+    automatic && [
+      h("div", { key: "state" }, whenLoaded([automatic], leftOut)),
+      fieldChips(draft.ignore, columns, ["Ignore a field", "+ ignore"], (names) => (draft.ignore = names)),
+    ],
+    h(
+      "div",
+      { key: "buttons", class: "row" },
+      button("Add a term", null, add),
+      !automatic && button("Make automatic", null, reset),
+    ),
+  );
 }

@@ -1,7 +1,9 @@
 // The sampled records, as dots or lines.
 
-import { Chart, watchPointer } from "./chart.js";
-import { byId, count } from "./dom.js";
+import { Chart, watchPointer } from "../common/chart.js";
+import { redraw } from "../common/drawing.js";
+import { count, whole } from "../common/format.js";
+import { choose } from "./address.js";
 
 const NEAR_PIXELS = 12;
 const FADED_SHARE = 0.3;
@@ -19,12 +21,15 @@ function faded(colour) {
 }
 
 export class PointsChart extends Chart {
-  /** `pick` gets the label of a clicked record, or undefined. */
-  constructor(sample, view, pick) {
+  /** The place in the sample of the record under the pointer, or -1. */
+  #hovered = -1;
+
+  constructor(sample, view) {
     const [pan, zoom] = [new Bokeh.PanTool(), new Bokeh.WheelZoomTool()];
     const range = () => new Bokeh.DataRange1d({ range_padding: 0.04 });
     const shape = sample.aspect ? { match_aspect: true, aspect_scale: 1 / sample.aspect } : {};
-    super(byId("points"), sample.axes, { tools: [pan, zoom], x_range: range(), y_range: range(), ...shape });
+    const properties = { id: "points", role: "img", ariaLabel: "The records, coloured by cluster" };
+    super(properties, sample.axes, { tools: [pan, zoom], x_range: range(), y_range: range(), ...shape });
     this.figure.toolbar.active_scroll = zoom;
     this.sample = sample;
 
@@ -40,14 +45,13 @@ export class PointsChart extends Chart {
     );
 
     const [drawn, rows] = [sample.ids.length, view.summary.rows];
-    const share = drawn < rows ? `${drawn.toLocaleString("en")} of ` : "";
-    this.caption = `${KINDS[sample.kind] ?? ""} ${share}${count(rows, "record")}`.trim();
-    this.describe(-1);
+    const share = drawn < rows ? `${whole(drawn)} of ` : "";
+    this.contents = `${KINDS[sample.kind] ?? ""} ${share}${count(rows, "record")}`.trim();
     this.element.ondblclick = () => this.view.reset();
-    this.element.onpointerleave = () => this.describe(-1);
+    this.element.onpointerleave = () => this.hover(-1);
     watchPointer(this.element, {
-      click: (event) => pick(this.labels[this.nearest(event)]),
-      hover: (event) => this.describe(this.nearest(event)),
+      click: (event) => choose({ label: this.labels[this.nearest(event)] }),
+      hover: (event) => this.hover(this.nearest(event)),
     });
   }
 
@@ -82,9 +86,14 @@ export class PointsChart extends Chart {
     return best;
   }
 
-  describe(record) {
-    const label = this.labels?.[record];
+  hover(record) {
+    if (record !== this.#hovered) redraw();
+    this.#hovered = record;
+  }
+
+  get caption() {
+    const [id, label] = [this.sample.ids[this.#hovered], this.labels[this.#hovered]];
     const cluster = label === null ? "not compared" : label < 0 ? "noise" : `cluster ${label}`;
-    byId("points-note").textContent = record < 0 ? this.caption : `id ${this.sample.ids[record]}: ${cluster}`;
+    return this.#hovered < 0 ? this.contents : `id ${id}: ${cluster}`;
   }
 }

@@ -1,97 +1,99 @@
 // A fitted model on screen: one reply for each cut redraws the tree and the points together.
 
-import { get } from "./api.js";
-import { CutControls } from "./cut-controls.js";
-import { showDetails, showHint, showLegend } from "./details.js";
-import { byId, count, guarded, percent, turns } from "./dom.js";
-import { copyCurl, downloadLabels } from "./exports.js";
+import { link } from "../common/address.js";
+import { h } from "../common/dom.js";
+import { kept } from "../common/drawing.js";
+import { count, percent } from "../common/format.js";
+import { load } from "../common/loading.js";
+import { actionButton, failure, note, row, whenLoaded } from "../common/parts.js";
+import { askedCut, chosen, cutLink } from "./address.js";
+import { aliasLink, publishButton, removeAliasButton } from "./aliases.js";
+import { currentLevel, cutControls } from "./cut-controls.js";
+import { detailsCard, loadProfile } from "./details.js";
+import { exportButtons } from "./exports.js";
+import { legendCard } from "./legend.js";
 import { PointsChart } from "./points.js";
+import { deleteButton, renameButton, titleOf } from "./stored.js";
 import { TreeChart } from "./tree.js";
 
-const MEMBERS_SHOWN = 50;
+function summaryOf({ model, view: { summary, total_size } }) {
+  if (model.algorithm === "outliers") return count(summary.noise, "outlier");
+  return `${count(summary.clusters, "cluster")}, ${percent(summary.noise / total_size)} noise`;
+}
 
-export class Result {
-  #beginChoice = turns();
-  #wanted = null;
-  #isCutting = false;
-  #isRemoved = false;
+function heading(result) {
+  const { model, alias, view } = result;
+  const names = h(
+    "div",
+    { class: "heading" },
+    h("h2", {}, titleOf(model)),
+    model.aliases.map(aliasLink),
+    h("span", { id: "summary", role: "status" }, view && summaryOf(result)),
+  );
+  const buttons = row(
+    view && [publishButton(result), exportButtons(result)],
+    renameButton("models", model),
+    alias ? removeAliasButton(result) : deleteButton("models", model, link(["clusters"])),
+  );
+  return h("div", { class: "title" }, names, buttons);
+}
 
-  static async load(model) {
-    const [sample, view] = await Promise.all(
-      ["sample", "view"].map((part) => get(["models", model.id, part])),
-    );
-    return new Result(model, sample, view);
+const figure = (title, caption, chart, ...more) =>
+  h("figure", { key: title, class: "card" }, h("figcaption", {}, h("h2", {}, title), caption), chart, more);
+
+function treeFigure({ model, view }, choice) {
+  const chart = kept(["tree", model.id], () => new TreeChart(view.tree));
+  const element = chart.update(view, choice?.node, choice?.label);
+  chart.drawLevel(currentLevel(view));
+  const { hidden_leaves, branches } = view.tree;
+  const hidden = hidden_leaves ? `${count(hidden_leaves, "small twig")} left out. ` : "";
+  const caption = branches.length ? `${hidden}Drag to cut, or click a branch` : "No branch is this large";
+  return figure("Tree", note(caption), element);
+}
+
+function pointsFigure({ model, view }, sample, profile) {
+  const draw = () => {
+    const chart = kept(["points", model.id], () => new PointsChart(sample.data, view));
+    return [chart.update(view, profile?.data?.sampled), chart.caption];
+  };
+  const [element, caption] = sample.data ? draw() : [whenLoaded([sample], () => null)];
+  return figure("Records", h("span", { id: "points-note", class: "note" }, caption), element);
+}
+
+function body(result, sample) {
+  const { view, isStale } = result;
+  const choice = isStale ? null : chosen();
+  const profile = choice && loadProfile(result, choice);
+  return [
+    h(
+      "div",
+      { class: "charts", ariaBusy: isStale },
+      view.tree && treeFigure(result, choice),
+      pointsFigure(result, sample, profile),
+    ),
+    h("div", { class: "findings" }, legendCard(result, choice), detailsCard(result, choice, profile)),
+  ];
+}
+
+/** `reference` is the model's id, or the @alias that it was opened by. */
+export function resultPane(model, reference) {
+  const alias = reference.startsWith("@") ? reference.slice(1) : null;
+  const [cut, usual] = [askedCut(), alias ? "as published" : "as fitted"];
+  const viewed = load(["models", reference, "view"], cut, { gradual: "cut" });
+  const sample = load(["models", model.id, "sample"], {}, { fixed: true });
+  if ((viewed.data?.model ?? model.id) !== model.id) {
+    // Any action ends by reading all that is on screen again.
+    const follow = actionButton("Show that model", "follow", () => null);
+    return [failure(`${reference} has been switched to another model.`), row(follow)];
   }
-
-  constructor(model, sample, view) {
-    Object.assign(this, { model, sample, view });
-  }
-
-  async show() {
-    const { model, sample, view } = this;
-    this.controls = new CutControls(guarded((cut) => this.cut(cut)));
-    this.pickLabel = guarded((label) => this.choose(Number.isInteger(label) ? { label } : null));
-    const pickNode = guarded((node) => this.choose(node === undefined ? null : { node }));
-    const cutAt = (level) => this.tree.drawLevel(this.controls.cutAt(level));
-    byId("tree-card").hidden = !view.tree;
-    byId("download").onclick = guarded(() => downloadLabels(model, this.view.cut));
-    byId("copy").onclick = guarded(() => copyCurl(model, this.view.cut));
-    this.points = new PointsChart(sample, view, this.pickLabel);
-    this.tree = view.tree && new TreeChart(view.tree, cutAt, pickNode);
-    await this.choose(null);
-    await Promise.all([this.points.show(), this.tree?.show()]);
-  }
-
-  remove() {
-    this.#isRemoved = true;
-    this.#beginChoice();
-    this.points?.remove();
-    this.tree?.remove();
-  }
-
-  /** One call at a time, and then only the latest wish, so a drag never builds up a queue. */
-  async cut(cut) {
-    this.#wanted = cut;
-    if (this.#isCutting) return;
-    byId("result").ariaBusy = this.#isCutting = true;
-    try {
-      while (this.#wanted) {
-        const asked = this.#wanted;
-        this.#wanted = null;
-        this.view = await get(["models", this.model.id, "view"], asked);
-        if (this.#isRemoved) return;
-        await this.choose(null);
-      }
-    } catch (error) {
-      this.controls.show(this.view);
-      throw error;
-    } finally {
-      byId("result").ariaBusy = this.#isCutting = false;
-    }
-  }
-
-  /** `choice` is {node}, {label} or null. */
-  async choose(choice) {
-    const { view, model } = this;
-    const isCurrent = this.#beginChoice();
-    const { clusters, noise, rows } = view.summary;
-    const found = `${count(clusters, "cluster")}, ${percent(noise / rows)} noise`;
-    byId("summary").textContent = model.algorithm === "outliers" ? count(noise, "outlier") : found;
-    this.controls.show(view);
-    this.tree?.draw(view, choice ?? {});
-    showLegend(model, view, choice, this.pickLabel);
-    byId("details").ariaBusy = Boolean(choice);
-    if (!choice) {
-      this.points.draw(view);
-      return showHint(model);
-    }
-    const query = { ...view.cut, ...choice };
-    const [profile, members] = await Promise.all([
-      get(["models", model.id, "profile"], query),
-      get(["models", model.id, "members"], { ...query, limit: MEMBERS_SHOWN }),
-    ]).finally(() => isCurrent() && (byId("details").ariaBusy = false));
-    if (!isCurrent()) return;
-    this.points.draw(view, profile.sampled);
-    showDetails(model, choice, profile, members.items);
-  }
+  // The controls outlast a cut that is refused, so that it can be mended.
+  const last = kept(["last view", model.id], () => ({}));
+  last.view = viewed.data ?? last.view;
+  const result = { model, reference, alias, cut, view: viewed.data, isStale: viewed.isStale };
+  const isRefused = viewed.error?.status === 422 && Object.keys(cut).length > 0;
+  return [
+    h("section", { class: "card stack" }, heading(result), last.view?.tree && cutControls(last.view, usual)),
+    whenLoaded([viewed], () => body(result, sample)),
+    isRefused && h("a", { href: cutLink({}) }, `Show the cut ${usual}`),
+  ];
 }

@@ -1,5 +1,9 @@
 // Generated data to try the explorer on. Each sample is the same every time.
 
+import { h } from "../common/dom.js";
+import { uploadFile } from "../common/files.js";
+import { startFit } from "./setup.js";
+
 function generator() {
   let state = 20_240_229;
   const uniform = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
@@ -107,25 +111,9 @@ function tracks({ normal }) {
   }).flat();
 }
 
-function people({ uniform, pick }) {
-  const word = (parts) => times(parts, () => pick([..."bdfghklmnprstv"]) + pick([..."aeiou"])).join("");
-  const name = (parts) => word(parts).replace(/^./, (letter) => letter.toUpperCase());
-  const [firsts, towns] = [times(40, () => name(2)), times(12, () => name(3))];
-  const slip = (text) => {
-    const [chance, at] = [uniform(), 1 + Math.floor(uniform() * (text.length - 1))];
-    return chance < 0.3 ? null : chance < 0.65 ? text.slice(0, at) + text.slice(at + 1) : text;
-  };
-  return times(500, () => {
-    const street = `${Math.ceil(90 * uniform())} ${name(2)} Road`;
-    const person = { first_name: pick(firsts), surname: name(3), street, town: pick(towns) };
-    const copy = () => Object.fromEntries(Object.entries(person).map(([field, text]) => [field, slip(text)]));
-    return [person, ...times(pick([0, 0, 1, 2]), copy)];
-  }).flat();
-}
-
 const sample = (make, fit = {}) => ({ records: () => make(generator()), fit });
 
-export const SAMPLES = {
+const SAMPLES = {
   Shapes: sample(shapes, { params: { min_samples: 15, min_cluster_size: 60 } }),
   Places: sample(places),
   Customers: sample(customers),
@@ -136,5 +124,14 @@ export const SAMPLES = {
     order_by: "step",
     distance: [{ fields: ["lat", "lon"], metric: "chamfer", ground: "haversine", scale: 1000 }],
   }),
-  People: sample(people, { algorithm: "dedup" }),
 };
+
+export function sampleButtons() {
+  const button = ([name, { records, fit }]) => {
+    const next = ({ id }) => startFit({ ...fit, dataset: id, name });
+    const onclick = ({ detail }) =>
+      detail < 2 && uploadFile("clusters", new File([JSON.stringify(records())], name), {}, next);
+    return h("button", { onclick }, name);
+  };
+  return h("div", { class: "chips", role: "group", ariaLabel: "Samples" }, Object.entries(SAMPLES).map(button));
+}

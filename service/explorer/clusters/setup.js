@@ -1,80 +1,153 @@
-// The form that says how to fit a dataset.
+// The form that says how to fit a dataset. It shows a draft, and the draft is what is sent.
 
-import { get } from "./api.js";
-import { DistanceEditor } from "./distance.js";
-import { byId, cell, count, fill, guarded, make, note, table } from "./dom.js";
-import { optionInputs } from "./options.js";
+import { act, isUnderWay } from "../common/actions.js";
+import { link } from "../common/address.js";
+import { send, toJson } from "../common/api.js";
+import { h } from "../common/dom.js";
+import { kept } from "../common/drawing.js";
+import { load } from "../common/loading.js";
+import { optionInputs } from "../common/options.js";
+import { note, section, select } from "../common/parts.js";
+import { distanceEditor } from "./distance.js";
+import { modelLink } from "./library.js";
+import { titleOf } from "./stored.js";
 
-const ROWS_PREVIEWED = 50;
-const COLUMNS_PREVIEWED = 40;
+const FIELD_ROLES = {
+  weight_field: "Each record counts as this many copies",
+  group_by: "Rows with the same value form one record",
+  order_by: "Orders the rows of a group",
+};
+const SETTINGS = [...Object.keys(FIELD_ROLES), "neighbors", "reduce"];
 
-export class Setup {
-  /** `start` is a fit to begin from: a sample's, or a model. */
-  constructor(catalog, dataset, start) {
-    Object.assign(this, { catalog, dataset });
-    const { rows, columns, id_field } = dataset;
-    const described = columns.map((column) => [
-      column.name,
-      column.type,
-      column.missing.toLocaleString("en"),
-    ]);
-    const [summary, list] = byId("dataset").children;
-    summary.textContent = `${count(rows, "row")}, ${count(columns.length, "column")}`;
-    list.replaceChildren(table(["column", "type", "missing"], described));
-    byId("dataset").hidden = byId("setup").hidden = byId("fit").hidden = false;
+/** By model: the fit that was sent from this tab. Unlike the model, it still says what was left automatic. */
+const sentFits = new Map();
 
-    const features = columns.filter((column) => column.name !== id_field);
-    const names = [["", "none"], ...features.map((column) => column.name)];
-    const suggest = guarded(() => this.suggest());
-    fill(byId("group-by"), names, start.group_by).onchange = suggest;
-    fill(byId("order-by"), names, start.order_by).onchange = suggest;
-    byId("suggest").onclick = suggest;
-    byId("grouping").open = Boolean(start.group_by);
-    this.editor = new DistanceEditor(catalog.metrics, features);
-    if (start.distance) this.editor.show({ ignored_fields: [], ...start }, true);
+/** A null `distance` is the automatic one. */
+function draftOf(dataset, model = {}) {
+  const start = structuredClone(sentFits.get(model.id) ?? model);
+  const given = (values) => Object.fromEntries(Object.entries(values ?? {}).filter(([, it]) => it !== null));
+  return {
+    name: model.name ?? dataset.name ?? "",
+    algorithm: start.algorithm ?? "hdbscan",
+    params: given(start.params),
+    distance: Array.isArray(start.distance) ? start.distance : null,
+    ignore: start.ignore ?? [],
+    ...Object.fromEntries(SETTINGS.map((name) => [name, start[name] ?? null])),
+    align_with: "",
+  };
+}
 
-    const algorithms = catalog.algorithms.map((algorithm) => algorithm.name);
-    fill(byId("algorithm"), algorithms, start.algorithm ?? "hdbscan").onchange = () => this.showMethod({});
-    this.showMethod({ ...start.params });
+/** All but the parameters. A deduplication compares records in its own way. */
+function settingsOf(draft) {
+  const { algorithm, distance, ignore } = draft;
+  if (algorithm === "dedup") return { algorithm };
+  const comparing = distance ? { distance } : ignore.length > 0 && { ignore };
+  const set = SETTINGS.filter((name) => draft[name]).map((name) => [name, draft[name]]);
+  return { algorithm, ...comparing, ...Object.fromEntries(set) };
+}
+
+/** Resolves to the new model's link. A fit that is sent again with the same `key` is made once. */
+export async function startFit(fit, key) {
+  const headers = { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) };
+  const model = await send(["models"], {}, { method: "POST", headers, body: toJson(fit) });
+  sentFits.set(model.id, fit);
+  return modelLink(model);
+}
+
+async function fitDraft(dataset, draft) {
+  const fit = structuredClone({
+    dataset: dataset.id,
+    name: draft.name.trim() || null,
+    params: draft.params,
+    ...settingsOf(draft),
+    align_with: (draft.algorithm !== "dedup" && draft.align_with.trim()) || undefined,
+  });
+  // The service may have taken a fit whose reply was lost.
+  if (draft.unanswered?.text !== toJson(fit)) {
+    draft.unanswered = { text: toJson(fit), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
   }
+  const href = await startFit(fit, draft.unanswered.key);
+  draft.unanswered = null;
+  return href;
+}
 
-  get grouping() {
-    const group_by = byId("group-by").value || null;
-    return { group_by, order_by: (group_by && byId("order-by").value) || null };
-  }
+/** The distance that the service would choose. Of the parameters, only a choice such as a linkage bears on it. */
+function loadAutomatic(dataset, draft, method) {
+  const isChoice = ([name, value]) =>
+    (method.params[name].anyOf ?? [method.params[name]]).some((kind) => kind.enum?.includes(value));
+  const body = { ...settingsOf(draft), params: Object.fromEntries(Object.entries(draft.params).filter(isChoice)) };
+  return load(["datasets", dataset.id, "check"], {}, { body, gradual: "automatic", fixed: true });
+}
 
-  async suggest() {
-    this.editor.show(await get(["datasets", this.dataset.id, "distance"], this.grouping));
-  }
+const textInput = (label, draft, name, properties) =>
+  h(
+    "label",
+    {},
+    label,
+    h("input", { ...properties, value: draft[name], oninput: ({ target }) => (draft[name] = target.value) }),
+  );
 
-  async preview() {
-    const { id, name, columns } = this.dataset;
-    const { items } = await get(["datasets", id, "records"], { limit: ROWS_PREVIEWED });
-    const first = columns.slice(0, COLUMNS_PREVIEWED);
-    const titles = first.map((column) => make("span", {}, make("b", {}, column.name), " ", column.type));
-    const rows = items.map((record) => first.map((column) => cell(record[column.name])));
-    const advice = note("The first rows, as they were read. Check the distance on the left, then fit.");
-    const records = make("div", { className: "scroll", tabIndex: 0 }, table(titles, rows));
-    return make("section", { className: "card" }, make("h2", {}, name), advice, records);
-  }
+function moreSettings(catalog, columns, draft) {
+  const choice = (name, title, choices, value, choose) =>
+    h("label", { title }, name, select({ ariaLabel: name }, choices, value ?? "", choose));
+  const names = [["", "none"], ...columns.map(({ name }) => name)];
+  const roles = Object.entries(FIELD_ROLES).map(([role, title]) =>
+    choice(role, title, names, draft[role], (name) => (draft[role] = name || null)),
+  );
+  const { method, ...options } = catalog.reduce;
+  const reduce = (name) => (draft.reduce = name ? { method: name } : null);
+  const search = (name) => (draft.neighbors = name);
+  const applies = ([, { description }]) => draft.reduce.method === "umap" || !description.startsWith("umap:");
+  const alignment = { placeholder: "@alias", title: "Keeps the numbers and names of its clusters" };
+  const inputs = () => [
+    h(
+      "div",
+      { class: "fields" },
+      roles,
+      choice("neighbors", "The search for neighbours", ["exact", "approximate"], draft.neighbors ?? "exact", search),
+      textInput("align_with", draft, "align_with", alignment),
+      choice("reduce", "Fewer dimensions first", [["", "none"], ...method.enum], draft.reduce?.method, reduce),
+    ),
+    draft.reduce && optionInputs(Object.fromEntries(Object.entries(options).filter(applies)), draft.reduce),
+  ];
+  const inUse = [...SETTINGS, "align_with"].filter((name) => draft[name] && draft[name] !== "exact");
+  const ontoggle = ({ target }) => (draft.showsMore = target.open);
+  const summary = h("summary", {}, "More settings", inUse.length > 0 && `: ${inUse.join(", ")}`);
+  return h("section", {}, h("details", { ontoggle }, summary, draft.showsMore && inputs()));
+}
 
-  showMethod(params) {
-    const method = this.catalog.algorithms.find(({ name }) => name === byId("algorithm").value);
-    this.params = params;
-    byId("method").textContent = method.summary;
-    byId("params").replaceChildren(...optionInputs(method.params, params));
-    byId("comparing").hidden = method.name === "dedup";
-  }
-
-  /** Shows what a fit chose, unless the distance is the user's own. */
-  follow(model) {
-    if (!this.editor.isEdited && model.distance) this.editor.show(model);
-  }
-
-  get request() {
-    const { dataset, params, editor } = this;
-    const comparing = { ...this.grouping, distance: editor.isEdited ? editor.terms : null };
-    const fit = { dataset: dataset.id, name: dataset.name, algorithm: byId("algorithm").value, params };
-    return byId("comparing").hidden ? fit : { ...fit, ...comparing };
-  }
+/** With a `model`, the form begins as that model was fitted. */
+export function setupForm(catalog, dataset, model) {
+  const key = model?.id ?? dataset.id;
+  const draft = kept(["draft", key], () => draftOf(dataset, model));
+  const method = catalog.algorithms.find(({ name }) => name === draft.algorithm);
+  const columns = dataset.columns.filter(({ name }) => name !== dataset.id_field);
+  const algorithms = catalog.algorithms.map(({ name }) => name);
+  const choose = (algorithm) => Object.assign(draft, { algorithm, params: {} });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    act("fit", () => fitDraft(dataset, draft));
+  };
+  const source = h("a", { href: link(["clusters", "datasets", dataset.id]) }, titleOf(dataset));
+  return h(
+    "form",
+    { key, ariaLabel: "Fit", onsubmit },
+    section(
+      "Method",
+      model && note("Another fit of ", source),
+      select({ ariaLabel: "Algorithm" }, algorithms, draft.algorithm, choose),
+      note(method.summary),
+      optionInputs(method.params, draft.params),
+    ),
+    draft.algorithm !== "dedup" && [
+      distanceEditor(catalog.metrics, columns, draft, !draft.distance && loadAutomatic(dataset, draft, method)),
+      moreSettings(catalog, columns, draft),
+    ],
+    h(
+      "footer",
+      { key: "footer", class: "fields" },
+      textInput("Name of the new model", draft, "name", { maxLength: 200 }),
+      h("button", { class: "primary", ariaDisabled: isUnderWay("fit") }, "Fit"),
+    ),
+  );
 }

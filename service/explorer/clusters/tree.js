@@ -1,7 +1,9 @@
 // The tree, whose branches are as wide as the records that they hold, and the line of the cut.
 
-import { Chart, INK, watchPointer } from "./chart.js";
-import { byId, count } from "./dom.js";
+import { go, replace } from "../common/address.js";
+import { Chart, INK, watchPointer } from "../common/chart.js";
+import { choiceLink, choose } from "./address.js";
+import { levelLink } from "./cut-controls.js";
 
 const TITLES = { distance: "distance", mass: "mass: share of less dense records" };
 const NEAR_PIXELS = 8;
@@ -40,9 +42,9 @@ function logTicks({ start, end }) {
 const columns = (polygons) => ({ xs: polygons.map(([xs]) => xs), ys: polygons.map(([, ys]) => ys) });
 
 export class TreeChart extends Chart {
-  /** `cutAt` gets the level that is dragged to; `pick` a branch's node, or undefined. */
-  constructor({ axis }, cutAt, pick) {
-    super(byId("tree"), [null, TITLES[axis.measure]], {
+  constructor({ axis }) {
+    const ariaLabel = "The tree. Arrow keys choose a branch, and Escape leaves it.";
+    super({ id: "tree", tabIndex: 0, role: "application", ariaLabel }, [null, TITLES[axis.measure]], {
       x_range: new Bokeh.Range1d(),
       y_range: new Bokeh.Range1d({ start: axis.start, end: axis.end }),
       y_axis_type: axis.is_log ? "log" : "linear",
@@ -60,17 +62,25 @@ export class TreeChart extends Chart {
     });
 
     watchPointer(this.element, {
-      click: (event) => pick(this.branchAt(event)?.node),
-      drag: (event) => cutAt(this.scales[1].invert(this.pixels(event)[1])),
+      click: (event) => this.view && choose({ node: this.branchAt(event)?.node }),
+      drag: (event) => this.view && this.drag(event),
     });
+    this.element.addEventListener("pointerdown", () => (this.isDragged = false));
     this.element.onkeydown = (event) => {
       if (!/^(Arrow|Escape)/.test(event.key)) return;
       event.preventDefault();
-      pick(event.key === "Escape" ? undefined : this.neighbour(event.key)?.node);
+      replace(choiceLink(event.key === "Escape" ? null : { node: this.neighbour(event.key)?.node }));
     };
   }
 
-  draw({ tree, palette }, { node, label }) {
+  /** A whole drag is one step of the browser's history. */
+  drag(event) {
+    (this.isDragged ? replace : go)(levelLink(this.drawn, this.scales[1].invert(this.pixels(event)[1])));
+    this.isDragged = true;
+  }
+
+  draw(view, node, label) {
+    const { tree, palette } = (this.drawn = view);
     const { axis, branches } = tree;
     this.branches = branches;
     this.picked = branches.find((branch) => branch.node === node);
@@ -108,14 +118,12 @@ export class TreeChart extends Chart {
       this.figure.yaxes[0].setv({ ticker: new Bokeh.FixedTicker({ ticks }), major_label_overrides });
     }
     this.handleX = right + 0.045 * (right - left);
-    this.drawLevel(tree.level);
-    const hidden = tree.hidden_leaves ? `${count(tree.hidden_leaves, "small twig")} left out. ` : "";
-    byId("tree-note").textContent = branches.length
-      ? `${hidden}Drag to cut, or click a branch`
-      : "No branch is this large";
+    this.level = undefined;
   }
 
   drawLevel(level) {
+    if (level === this.level) return;
+    this.level = level;
     const y = level === null ? [] : [level];
     this.line.data = { y };
     this.handle.data = { x: y.map(() => this.handleX), y };

@@ -1,0 +1,91 @@
+// Publishes a model and its cut as an alias, and names its clusters, which the alias keeps.
+
+import { link, place } from "../common/address.js";
+import { erase, put, send, toJson } from "../common/api.js";
+import { confirmed, dialog } from "../common/dialogs.js";
+import { h } from "../common/dom.js";
+import { actionButton, note } from "../common/parts.js";
+import { nameField } from "./stored.js";
+
+const ALIAS_FIELD = {
+  name: "alias",
+  required: true,
+  maxLength: 64,
+  pattern: "[A-Za-z0-9][A-Za-z0-9._\\-]*",
+  title: "Letters, digits, dots, hyphens and underscores",
+};
+
+export const aliasLink = (name) =>
+  h("a", { class: "badge", href: link(["clusters", `@${name}`]), ariaCurrent: place().path[1] === `@${name}` }, `@${name}`);
+
+const hasOwnCut = ({ cut }) => Object.keys(cut).length > 0;
+const readAlias = (name) =>
+  send(["aliases", name]).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+/** The alias that the result was opened by, as it is now. Its labels must still be those on screen. */
+async function unchangedAlias({ model, alias, reference, view }) {
+  const [stored, now] = await Promise.all([send(["aliases", alias]), send(["models", reference, "view"])]);
+  if (stored.model === model.id && toJson(now.cut) === toJson(view.cut)) return stored;
+  throw new Error(`Someone has changed the model or the cut of ${reference}. Nothing was saved.`);
+}
+
+/** Resolves to the alias with the cut on screen, or to null if the person declines to change one in use. */
+async function publish(result, name) {
+  const { model, alias, cut, view } = result;
+  const earlier = await readAlias(name);
+  const warning =
+    earlier?.model === model.id
+      ? "Its callers get the cut on screen at once. A cluster keeps its name only if it holds much the same records."
+      : "It has another model now. Its callers get this model and the cut on screen at once.";
+  if (earlier && !(await confirmed(`Change @${name}?`, warning, "Change it"))) return null;
+  if (alias && !hasOwnCut(result)) {
+    await unchangedAlias(result);
+    return put(["aliases", name], { model: result.reference });
+  }
+  // `auto` and the model's own cut stay so, for the next model to choose anew.
+  const published = cut.cut === "auto" && !cut.noise ? { cut: "auto" } : hasOwnCut(result) ? view.cut : {};
+  const source = alias && (await readAlias(alias))?.model === model.id ? result.reference : model.id;
+  return put(["aliases", name], { model: source, cut: published });
+}
+
+const aliasField = ({ alias, model }) => nameField("Alias", alias ?? model.aliases[0], ALIAS_FIELD);
+
+function publishedLink(name) {
+  const { label, node, search } = place().query;
+  return link(["clusters", `@${name}`], { label, node, search });
+}
+
+export function publishButton(result) {
+  const work = async () => {
+    const advice = note("Programs call this model, with the cut on screen, as @alias. It can be switched later.");
+    const form = await dialog("Publish as an alias", () => [advice, aliasField(result)], "Publish");
+    const alias = form && (await publish(result, form.get("alias")));
+    return alias && publishedLink(alias.name);
+  };
+  return actionButton("Publish", "alias", work, { disabled: result.isStale });
+}
+
+export function nameButton(result, label, name) {
+  const isPublished = result.alias && !hasOwnCut(result);
+  const advice = note("Names are kept in an alias, with the cut on screen. Programs get them through it.");
+  const content = () => [nameField("Name", name), !isPublished && [aliasField(result), advice]];
+  const work = async () => {
+    const form = await dialog("Name the cluster", content, "Save");
+    const alias = form && (await (isPublished ? unchangedAlias(result) : publish(result, form.get("alias"))));
+    if (!alias) return null;
+    const cluster_names = { ...alias.cluster_names, [label]: form.get("name").trim() || undefined };
+    await put(["aliases", alias.name], { model: alias.model, cut: alias.cut, cluster_names });
+    return isPublished ? null : publishedLink(alias.name);
+  };
+  return actionButton("Name", "alias", work);
+}
+
+export function removeAliasButton({ model, alias, reference }) {
+  const work = async () => {
+    const warning = "Calls to it will fail, and its names for the clusters will be lost. The model stays.";
+    if (!(await confirmed(`Remove ${reference}?`, warning, "Remove"))) return null;
+    await erase(["aliases", alias]);
+    return link(["clusters", model.id]);
+  };
+  return actionButton("Remove alias", "alias", work, { class: "danger" });
+}
