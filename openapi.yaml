@@ -12046,6 +12046,11 @@ components:
     Profile:
       type: object
       properties:
+        name:
+          type:
+          - string
+          - 'null'
+          description: 'Through an alias: the cluster''s name, if it has one.'
         size:
           type: integer
         exemplars:

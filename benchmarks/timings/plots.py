@@ -8,7 +8,7 @@ from benchmarks.record_sets import points
 from isopleth.algorithms.plots import KINDS, MEDIA_TYPES
 from tests.support.service import running_service
 
-EXPLORER = ("sample", "view", "profile?label=0", "members?label=0&limit=50")
+EXPLORER = ("sample", "view", "legend?limit=100", "profile?label=0", "members?label=0&limit=50")
 # The plots that a density tree lacks.
 OF_A_LINKAGE = ("dendrogram", "elbow")
 

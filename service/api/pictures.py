@@ -134,10 +134,12 @@ def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Res
 @blueprint.call("GET", f"{MODEL}/profile", {200: Profile}, query=CHOICE, errors=[409])
 def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
     """Describe a branch or cluster"""
-    fitted = _studied(model_id).fitted
-    scene = Scene(fitted.model, with_default(cut))
+    model = _studied(model_id, cut)
+    fitted, names = model.fitted, model.names
+    scene = Scene(fitted.model, model.cut)
     rows = members(scene, choice)
     return {
+        **({} if names is None or choice.label is None else {"name": names.get(choice.label)}),
         "size": len(rows),
         "exemplars": fitted.ids_of(most_typical(scene, rows, EXEMPLARS).tolist()),
         "description": plain(description(scene, rows)),

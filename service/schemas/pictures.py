@@ -119,6 +119,7 @@ class Member(Reply):
 
 
 class Profile(Reply):
+    name = cluster_name()
     size = fields.Integer(required=True)
     exemplars = fields.List(record_id(), required=True)
     description = fields.List(fields.Dict(), required=True, **about("What sets them apart, strongest first."))

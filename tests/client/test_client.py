@@ -251,3 +251,11 @@ def test_a_feed_is_steered_with_frames(client):
     feed.undecide(*asked.loc[0, ["a", "b"]])
     assert len(feed.decisions()) == 4
     assert feed.record(0)["record"]["name"] == records["name"][0].as_py()
+
+
+def test_what_is_renamed_is_found_by_its_new_name(client, two_blobs):
+    dataset = client.upload(two_blobs).rename("Renamed by the client")
+    model = client.fit(dataset).rename("Renamed by the client")
+    assert model["name"] == dataset["name"] == "Renamed by the client"
+    assert [each.id for each in client.datasets(search="by the client")] == [dataset.id]
+    assert [each.id for each in client.models(search="by the client")] == [model.id]

@@ -29,23 +29,30 @@ async function unchangedAlias({ model, alias, reference, view }) {
   throw new Error(`Someone has changed the model or the cut of ${reference}. Nothing was saved.`);
 }
 
-/** Resolves to the alias with the cut on screen, or to null if the person declines to change one in use. */
-async function publish(result, name) {
-  const { model, alias, cut, view } = result;
-  const earlier = await readAlias(name);
-  const warning =
-    earlier?.model === model.id
-      ? "Its callers get the cut on screen at once. A cluster keeps its name only if it holds much the same records."
-      : "It has another model now. Its callers get this model and the cut on screen at once.";
-  if (earlier && !(await confirmed(`Change @${name}?`, warning, "Change it"))) return null;
-  if (alias && !hasOwnCut(result)) {
-    await unchangedAlias(result);
-    return put(["aliases", name], { model: result.reference });
-  }
+/** The settings of an alias for what is on screen. Made from the alias that is open, it has its names. */
+async function settingsOf(result) {
+  const { model, alias, reference, cut, view } = result;
+  if (alias && !hasOwnCut(result)) return { model: reference, cut: (await unchangedAlias(result)).cut };
+  const source = alias && (await readAlias(alias))?.model === model.id ? reference : model.id;
   // `auto` and the model's own cut stay so, for the next model to choose anew.
-  const published = cut.cut === "auto" && !cut.noise ? { cut: "auto" } : hasOwnCut(result) ? view.cut : {};
-  const source = alias && (await readAlias(alias))?.model === model.id ? result.reference : model.id;
-  return put(["aliases", name], { model: source, cut: published });
+  const isOpenEnded = !hasOwnCut(result) || toJson(cut) === toJson({ cut: "auto" });
+  return { model: source, cut: isOpenEnded ? cut : view.cut };
+}
+
+/** What the callers of an alias would notice, if anything. */
+function changeTo(earlier, { model, alias }, cut) {
+  if (earlier.model !== model.id) return "It has another model now. Its callers will get this one at once.";
+  if (alias && alias !== earlier.name) return "Its cut and names will be replaced by those on screen.";
+  const names = "A cluster keeps its name only if it holds much the same records.";
+  return toJson(earlier.cut) !== toJson(cut) && `Its callers will get the cut on screen at once. ${names}`;
+}
+
+/** Resolves to the alias, or to null if the person declines to change one that is in use. */
+async function publish(result, name) {
+  const [earlier, settings] = await Promise.all([readAlias(name), settingsOf(result)]);
+  const change = earlier && changeTo(earlier, result, settings.cut);
+  if (change && !(await confirmed(`Change @${name}?`, change, "Change it"))) return null;
+  return put(["aliases", name], settings);
 }
 
 const aliasField = ({ alias, model }) => nameField("Alias", alias ?? model.aliases[0], ALIAS_FIELD);

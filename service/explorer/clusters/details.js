@@ -2,10 +2,10 @@
 
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
-import { cell, count, percent, rounded, roundedApart } from "../common/format.js";
+import { cell, count, percent, rounded, roundedApart, whole } from "../common/format.js";
 import { load } from "../common/loading.js";
 import { note, showMore, table, whenLoaded } from "../common/parts.js";
-import { choiceLink } from "./address.js";
+import { choiceLink, cutLink } from "./address.js";
 import { nameButton } from "./aliases.js";
 import { plainName } from "./legend.js";
 
@@ -14,11 +14,16 @@ const MAX_COLUMNS = 20;
 
 const setting = (value) => (typeof value === "number" ? rounded(value) : cell(value));
 
-/** By the model's id and the whole cut, so that it is of what the view shows. */
-export const loadProfile = ({ model, view }, choice) =>
-  load(["models", model.id, "profile"], { ...view.cut, ...choice }, { fixed: true });
+export const loadProfile = ({ reference, cut }, choice) =>
+  load(["models", reference, "profile"], { ...cut, ...choice });
 
-function aboutModel({ algorithm, params, plan, distance, term_shares }) {
+function aboutAlignment({ counts, cut = {} }) {
+  const changes = Object.entries(counts).map(([kind, number]) => `${whole(number)} ${kind}`);
+  const carried = Object.keys(cut).length > 0 && h("a", { href: cutLink(cut) }, "Show the cut that it had.");
+  return h("p", {}, `Clusters since the earlier model: ${changes.join(", ")}. `, carried);
+}
+
+function aboutModel({ algorithm, params, plan, distance, term_shares, alignment }) {
   const settings = Object.entries(params)
     .filter(([, value]) => value !== null)
     .map(([name, value]) => `${name} ${setting(value)}`);
@@ -33,6 +38,7 @@ function aboutModel({ algorithm, params, plan, distance, term_shares }) {
     h(
       "div",
       { class: "scroll stack" },
+      alignment?.counts && aboutAlignment(alignment),
       note(`Fitted by ${algorithm}: ${settings.join(", ")}. `, plan?.reason),
       table(["fields", "metric", "scale", term_shares && "share of neighbours' distance"], terms),
     ),
@@ -67,18 +73,13 @@ function memberTable({ items, next }, exemplars, more) {
 }
 
 function aboutChoice(result, choice, profile) {
-  const { model, view, alias } = result;
+  const { model, view } = result;
   const more = showMore("members", MEMBERS_LISTED);
   const query = { ...view.cut, ...choice };
   const options = { rows: more.rows, gradual: JSON.stringify(query), fixed: true };
   const members = load(["models", model.id, "members"], query, options);
   const isCluster = "label" in choice;
-  // A number finds that cluster, among others that have it as a word.
-  const search = { ...result.cut, search: choice.label };
-  const isListed = view.clusters.some(({ label }) => label === choice.label);
-  const isNamed = alias || model.alignment;
-  const found = isCluster && !isListed && isNamed && load(["models", result.reference, "legend"], search, { rows: Infinity });
-  const { name } = (found?.data?.items ?? view.clusters).find(({ label }) => label === choice.label) ?? {};
+  const name = profile.data?.name;
   const title = isCluster ? plainName(model, choice.label) : `Branch ${choice.node}`;
   const size = profile.data && `: ${count(profile.data.size, "record")}`;
   const about = ({ description, exemplars }) => [

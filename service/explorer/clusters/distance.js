@@ -93,7 +93,8 @@ export function distanceEditor(metrics, columns, draft, automatic) {
     h("div", { class: `terms ${isStale ? "stale" : ""}`, inert: isStale }, terms.map(drawTerm)),
     automatic && [
       h("div", { key: "state" }, whenLoaded([automatic], leftOut)),
-      fieldChips(draft.ignore, columns, ["Ignore a field", "+ ignore"], (names) => (draft.ignore = names)),
+      draft.ignore.length > 0 && note("Ignored:"),
+      fieldChips(draft.ignore, columns, ["Ignore a field", "+ field to ignore"], (names) => (draft.ignore = names)),
     ],
     h(
       "div",

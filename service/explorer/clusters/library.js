@@ -45,8 +45,8 @@ function list(title, kind, about, filter = {}) {
     return h(
       "li",
       { key: item.id },
-      h("div", {}, name, note([...facts, moment(item.created_at)].join(" · "))),
-      row(renameButton(kind, item), deleteButton(kind, item)),
+      h("div", { class: "row" }, name, renameButton(kind, item), deleteButton(kind, item)),
+      h("div", { class: "title" }, note(facts.join(" · ")), note(moment(item.created_at))),
     );
   };
   const listed = loadList(kind, filter);

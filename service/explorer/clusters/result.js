@@ -28,7 +28,7 @@ function heading(result) {
     { class: "heading" },
     h("h2", {}, titleOf(model)),
     model.aliases.map(aliasLink),
-    h("span", { id: "summary", role: "status" }, view && summaryOf(result)),
+    h("span", { id: "summary", role: "status", class: result.isStale && "stale" }, view && summaryOf(result)),
   );
   const buttons = row(
     view && [publishButton(result), exportButtons(result)],
@@ -60,14 +60,14 @@ function pointsFigure({ model, view }, sample, profile) {
   return figure("Records", h("span", { id: "points-note", class: "note" }, caption), element);
 }
 
-function body(result, sample) {
+function body(result, sample, hasFailed) {
   const { view, isStale } = result;
   const choice = isStale ? null : chosen();
   const profile = choice && loadProfile(result, choice);
   return [
     h(
       "div",
-      { class: "charts", ariaBusy: isStale },
+      { class: `charts ${hasFailed && isStale ? "stale" : ""}`, ariaBusy: isStale },
       view.tree && treeFigure(result, choice),
       pointsFigure(result, sample, profile),
     ),
@@ -93,7 +93,7 @@ export function resultPane(model, reference) {
   const isRefused = viewed.error?.status === 422 && Object.keys(cut).length > 0;
   return [
     h("section", { class: "card stack" }, heading(result), last.view?.tree && cutControls(last.view, usual)),
-    whenLoaded([viewed], () => body(result, sample)),
+    whenLoaded([viewed], () => body(result, sample, viewed.error)),
     isRefused && h("a", { href: cutLink({}) }, `Show the cut ${usual}`),
   ];
 }

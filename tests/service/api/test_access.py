@@ -112,7 +112,7 @@ def test_a_team_finds_nothing_of_another_s_by_any_call(each_api):
     names = {"model_id": model, "job_id": model, "dataset_id": dataset, "name": "shared", "kind": "tree"}
     tried = 0
     for path, operations in ours.get("/openapi.json").json()["paths"].items():
-        for method in operations.keys() & {"get", "post", "delete"} if "{" in path else ():
+        for method in operations.keys() & {"get", "post", "patch", "delete"} if "{" in path else ():
             parameters = operations[method].get("parameters", [])
             query = {p["name"]: 1 for p in parameters if p["in"] == "query" and p.get("required")}
             body = operations[method].get("requestBody", {}).get("content", {}).get("application/json", {})

@@ -39,3 +39,36 @@ def test_newest_first_neither_repeats_nor_skips_while_the_list_changes(each_api)
     assert (seen, cursor) == (made[::-1], None)
     forwards = api.get("/v1/datasets?limit=1").json()["next"]
     problem(api.get("/v1/datasets", params=query | {"cursor": forwards}), 422)
+
+
+def test_a_search_finds_part_of_a_name_or_alias_and_a_whole_id(each_api):
+    api = each_api
+    first, second = (api.upload(blob_records(), name=name) for name in ("50%_Shops", "500 shops"))
+    a, b = api.fit(dataset=first, name="Weekly/1")["id"], api.fit(dataset=second)["id"]
+    api.ok("PUT", "/v1/aliases/weekly-live", json={"model": b})
+    for search, found in {"SHOP": [first, second], "0%_": [first], second: [second], "x": []}.items():
+        assert ids(api, "datasets", search=search) == found
+    for search, found in {"weekly": [a, b], "y/1": [a], "@Week": [b], b: [b], "_": []}.items():
+        assert ids(api, "models", search=search) == found
+    assert ids(api, "models", search="weekly", dataset=first) == [a]
+    assert ids(api.for_team("other"), "models", search="weekly") == []
+    problem(api.get("/v1/models", params={"search": "x" * 201}), 422)
+
+
+def test_the_embedded_database_ignores_case_in_any_alphabet(api):
+    dataset = api.upload([[1]], name="Ärzte Ελλάδα")
+    assert ids(api, "datasets", search="ärzte ΕΛΛ") == [dataset]
+
+
+def test_models_and_datasets_are_renamed(each_api):
+    api = each_api
+    model = api.fit(dataset=api.upload(blob_records(), name="old"), name="old")
+    api.ok("PUT", "/v1/aliases/live", json={"model": model["id"]})
+    api.labels("@live")  # so that a copy with the old name is in use
+    for path in (f"/v1/datasets/{model['dataset']}", "/v1/models/@live"):
+        for name in ("new", None):
+            assert api.ok("PATCH", path, json={"name": name}).json()["name"] == name
+            assert api.ok("GET", path).json()["name"] == name
+        for body in ({}, {"name": 1}, {"name": "x" * 201}, {"name": "a\0"}):
+            assert list(problem(api.patch(path, json=body), 422)["errors"]) == ["name"]
+    problem(api.patch("/v1/models/absent", json={"name": "new"}), 404)

@@ -126,6 +126,52 @@ def test_the_suggested_distance_is_the_one_that_a_fit_chooses(live):
     assert live.get(f"/v1/datasets/{dataset}/distance?group_by=twon").status_code == 422
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"algorithm": "kmeans", "ignore": ["town", "id"]},
+        {"algorithm": "outliers"},
+        {"weight_field": "lat"},
+    ],
+)
+def test_a_check_shows_the_distance_that_the_fit_uses(live, settings):
+    dataset = live.upload([record | {"height": len(record["id"])} for record in RECORDS])
+    checked = live.ok("POST", f"/v1/datasets/{dataset}/check", json=settings).json()
+    assert live.ok("GET", "/v1/models", params={"dataset": dataset}).json()["items"] == []
+    automatic = live.fit(dataset=dataset, **settings)
+    assert (
+        live.fit(dataset=dataset, distance=checked["distance"], **settings)["distance"]
+        == automatic["distance"]
+    )
+    assert checked["ignored_fields"] == automatic["ignored_fields"]
+    refused = live.post(f"/v1/datasets/{dataset}/check", json=settings | {"group_by": "twon"})
+    assert "Did you mean 'town'" in refused.json()["detail"]
+
+
+def test_the_legend_is_paged_and_searched_by_label_name_and_word(live, model):
+    live.ok("PUT", "/v1/aliases/legend", json={"model": model["id"], "cluster_names": {"1": "Östlich"}})
+    alias = {"id": "@legend"}
+    first = read(live, alias, "legend", limit=2)
+    entries = first["items"] + read(live, alias, "legend", cursor=first["next"])["items"]
+    assert (first["total"], [entry.pop("words") for entry in entries]) == (3, [["a"], ["b"], ["c"]])
+    assert entries == read(live, alias, "view")["clusters"]
+    for search, labels in {"2": [2], "A": [0], "öst b": [1], "öst a": []}.items():
+        found = read(live, alias, "legend", search=search)
+        assert ([entry["label"] for entry in found["items"]], found["total"]) == (labels, len(labels))
+    assert read(live, alias, "profile", label=1)["name"] == "Östlich"
+    assert read(live, model, "legend", eps=1e-9)["items"] == [
+        {"label": -1, "size": len(RECORDS), "colour": -1, "words": []}
+    ]
+
+
+def test_a_profile_leaves_out_what_is_as_common_elsewhere(live):
+    records = [record | {"side": "lr"[n % 2], "turn": n % 10} for n, record in enumerate(RECORDS)]
+    model = live.fit(records=records, distance=PLACES, params={"min_cluster_size": 15})
+    traits = read(live, model, "profile", label=2)["description"]
+    assert {trait["field"] for trait in traits} == {"lat", "lon", "town"}
+
+
 def test_another_team_sees_nothing(api):
     model = (ours := api.for_team("a")).fit(records=RECORDS)
     paths = [

@@ -27,6 +27,7 @@ OPEN_POSTS = {
     "match_records": {},
     "check_records": {"learn": "false"},
     "check_peers": {},
+    "check_fit": {},
 }
 OF_ENTITIES = ("review_model", "evaluate_model", "get_model_entities")
 WRITES = re.compile(r"\b(INSERT\s+INTO|UPDATE\s+\w+\s+SET|DELETE\s+FROM|COPY|CREATE|DROP)\b", re.IGNORECASE)
