@@ -33,7 +33,7 @@ def view(scene: Scene) -> Json:
 
 
 def legend(scene: Scene, search: str | None, span: slice) -> tuple[list[Json], int]:
-    """A span of the clusters that the search finds, the largest first and noise last, and how many it finds."""
+    """A span of the clusters that are found, the largest first and noise last, and how many are found."""
     words, names = [*cluster_words(scene), []], scene.names or {}
     ranks, labels = [*range(len(scene.sizes)), *_noise(scene)], [*scene.numbers.tolist(), NOISE]
     if wanted := (search or "").casefold().split():

@@ -69,7 +69,7 @@ export function publishButton(result) {
     const alias = form && (await publish(result, form.get("alias")));
     return alias && publishedLink(alias.name);
   };
-  return actionButton("Publish", "alias", work, { disabled: result.isStale });
+  return actionButton("Publish", "alias", work, { disabled: !result.view || result.isStale });
 }
 
 export function nameButton(result, label, name) {

@@ -31,7 +31,8 @@ function heading(result) {
     h("span", { id: "summary", role: "status", class: result.isStale && "stale" }, view && summaryOf(result)),
   );
   const buttons = row(
-    view && [publishButton(result), exportButtons(result)],
+    publishButton(result),
+    exportButtons(result),
     renameButton("models", model),
     alias ? removeAliasButton(result) : deleteButton("models", model, link(["clusters"])),
   );

@@ -28,7 +28,7 @@ def fit(page):
     """Presses Fit, and waits for the new model. Gives what was sent, and the model's id."""
     with page.expect_response(lambda reply: reply.url.endswith("/v1/models")) as reply:
         button(page, "Fit").click()
-    model = reply.value.json()["id"]
+    model = reply.value.headers["location"].rpartition("/")[2]
     page.wait_for_url(f"**/#clusters/{model}")
     expect(page.locator("#summary")).not_to_be_empty()
     return reply.value.request.post_data_json, model
@@ -281,6 +281,7 @@ def test_every_model_is_reached_found_renamed_and_deleted(page, live):
     answer(page, "Save", Name=f"crowd 00 {MARKUP}")
     page.set_viewport_size(PHONE)
     link(page, MARKUP).click()
+    expect(page.locator("#summary")).not_to_be_empty()
     button(page, "Delete").click()
     answer(page, "Cancel")
     assert live.get(f"/v1/models/{models[0]}").json()["name"] == f"crowd 00 {MARKUP}"
@@ -399,7 +400,7 @@ def test_samples(page, live):
 
 def test_a_read_only_key_explores_but_changes_nothing_and_is_never_copied(page):
     with running_service(api_keys="owner", api_processes=1, large_jobs=0) as api:
-        command = [*api.role.arguments[:3], "keys", "create", "viewer", "--read-only"]
+        command = [*api.role.arguments[:3], "keys", "create", "viewer", "--read-only", "--team=default"]
         key = subprocess.check_output(command, cwd=api.role.folder, env=environment(), text=True).strip()
         page.goto(f"{api.url}/#clusters")
         expect(page.locator("dialog[open]")).to_contain_text("needs an API key")
