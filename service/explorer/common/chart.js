@@ -81,8 +81,11 @@ export class Chart {
   }
 }
 
-/** Calls `drag` for each move of a pressed pointer, and `click` for a press that stays where it is. */
-export function watchPointer(element, { click, drag, hover }) {
+/**
+ * Calls `drag` for each move of a pressed pointer and `drop` at its end, both with the press too. Calls `click`
+ * for a press that stays where it is.
+ */
+export function watchPointer(element, { click, drag, drop, hover }) {
   let pressed = null;
   element.onpointerdown = (event) => (pressed = event.button ? null : { event, moved: false });
   element.onpointermove = (event) => {
@@ -90,11 +93,12 @@ export function watchPointer(element, { click, drag, hover }) {
     pressed.moved ||= Math.hypot(event.x - pressed.event.x, event.y - pressed.event.y) > 3;
     if (pressed.moved && drag) {
       element.setPointerCapture(event.pointerId);
-      drag(event);
+      drag(event, pressed.event);
     }
   };
   element.onpointerup = (event) => {
     if (pressed && !pressed.moved) click(event);
+    else if (pressed) drop?.(event, pressed.event);
     pressed = null;
   };
 }
