@@ -16,7 +16,11 @@ const ALIAS_FIELD = {
 };
 
 export const aliasLink = (name) =>
-  h("a", { class: "badge", href: link(["clusters", `@${name}`]), ariaCurrent: place().path[1] === `@${name}` }, `@${name}`);
+  h(
+    "a",
+    { class: "badge", href: link(["clusters", `@${name}`]), ariaCurrent: place().path[1] === `@${name}` },
+    `@${name}`,
+  );
 
 const hasOwnCut = ({ cut }) => Object.keys(cut).length > 0;
 const readAlias = (name) =>
@@ -64,7 +68,9 @@ function publishedLink(name) {
 
 export function publishButton(result) {
   const work = async () => {
-    const advice = note("Programs call this model, with the cut on screen, as @alias. It can be switched later.");
+    const advice = note(
+      "Programs call this model, with the cut on screen, as @alias. It can be switched later.",
+    );
     const form = await dialog("Publish as an alias", () => [advice, aliasField(result)], "Publish");
     const alias = form && (await publish(result, form.get("alias")));
     return alias && publishedLink(alias.name);

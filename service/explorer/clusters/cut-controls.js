@@ -93,6 +93,10 @@ export function cutControls(view, usual) {
       h("label", {}, "Count", h("input", { type: "number", min: 1, value: cut.k, onchange })),
     slider(level.title, levels, height, (to) => levelLink(view, to)),
     slider("Least size", sizes, size, (to) => cutLink({ ...cut, min_cluster_size: Math.round(to) })),
-    h("span", { class: "others", title: others.join(", ") }, others.length > 0 && note("With ", others.join(", "))),
+    h(
+      "span",
+      { class: "others", title: others.join(", ") },
+      others.length > 0 && note("With ", others.join(", ")),
+    ),
   );
 }

@@ -84,7 +84,11 @@ function aboutChoice(result, choice, profile) {
   const size = profile.data && `: ${count(profile.data.size, "record")}`;
   const about = ({ description, exemplars }) => [
     description.length
-      ? h("div", { class: "traits" }, table(["field", "what sets it apart", "here", "others"], description.map(traitRow)))
+      ? h(
+          "div",
+          { class: "traits" },
+          table(["field", "what sets it apart", "here", "others"], description.map(traitRow)),
+        )
       : h("p", {}, "No field sets these records apart from the others."),
     whenLoaded([members], (page) => memberTable(page, exemplars, more)),
   ];

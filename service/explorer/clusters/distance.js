@@ -55,7 +55,10 @@ function termInputs(metrics, columns, draft, terms, place) {
     if (name === "scale") typedScales.add(term);
   };
   return [
-    row(select({ ariaLabel: "Metric" }, names, term.metric, setMetric), button("Remove", "Remove the term", remove)),
+    row(
+      select({ ariaLabel: "Metric" }, names, term.metric, setMetric),
+      button("Remove", "Remove the term", remove),
+    ),
     h("div", { class: "note" }, summary.split("\n\n")[0]),
     fieldChips(term.fields, columns, ["Add a field", "+ field"], setFields),
     optionInputs(schemas, term, typed),
@@ -94,7 +97,12 @@ export function distanceEditor(metrics, columns, draft, automatic) {
     automatic && [
       h("div", { key: "state" }, whenLoaded([automatic], leftOut)),
       draft.ignore.length > 0 && note("Ignored:"),
-      fieldChips(draft.ignore, columns, ["Ignore a field", "+ field to ignore"], (names) => (draft.ignore = names)),
+      fieldChips(
+        draft.ignore,
+        columns,
+        ["Ignore a field", "+ field to ignore"],
+        (names) => (draft.ignore = names),
+      ),
     ],
     h(
       "div",

@@ -32,6 +32,8 @@ async function copyCurl(result) {
 }
 
 export const exportButtons = (result) => [
-  actionButton("Download labels", "labels", () => download("labels.csv", ...labels(result)), { onlyReads: true }),
+  actionButton("Download labels", "labels", () => download("labels.csv", ...labels(result)), {
+    onlyReads: true,
+  }),
   actionButton("Copy curl", "curl", () => copyCurl(result), { onlyReads: true }),
 ];

@@ -55,7 +55,12 @@ export function legendCard({ model, reference, cut, view, isStale }, choice) {
   return h(
     "section",
     { id: "legend", class: "card", ariaLabel: "Clusters" },
-    h("div", { class: "title" }, h("h2", {}, "Clusters"), searchBox("Search clusters", "search", ["clusters"])),
+    h(
+      "div",
+      { class: "title" },
+      h("h2", {}, "Clusters"),
+      searchBox("Search clusters", "search", ["clusters"]),
+    ),
     h(
       "div",
       { class: "scroll", inert: isStale },

@@ -21,7 +21,10 @@ function aboutModel(model) {
   const number = summary?.[algorithm === "outliers" ? "noise" : "clusters"];
   return {
     href: modelLink(model),
-    marks: [aliases.map(aliasLink), status !== "succeeded" && badge(status, status === "failed" ? "bad" : "")],
+    marks: [
+      aliases.map(aliasLink),
+      status !== "succeeded" && badge(status, status === "failed" ? "bad" : ""),
+    ],
     facts: [algorithm, ...(summary ? [count(number, ...found), count(summary.rows, "record")] : [])],
   };
 }

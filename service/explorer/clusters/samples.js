@@ -2,16 +2,8 @@
 
 import { h } from "../common/dom.js";
 import { uploadFile } from "../common/files.js";
+import { generator, times } from "../common/seeded.js";
 import { startFit } from "./setup.js";
-
-function generator() {
-  let state = 20_240_229;
-  const uniform = () => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
-  const normal = () => Math.sqrt(-2 * Math.log(uniform())) * Math.cos(2 * Math.PI * uniform());
-  return { uniform, normal, pick: (choices) => choices[Math.floor(uniform() * choices.length)] };
-}
-
-const times = (count, make) => Array.from({ length: count }, (_, place) => make(place));
 
 function shapes({ uniform, normal }) {
   const blob = (count, x, y, spread) =>
@@ -133,5 +125,9 @@ export function sampleButtons() {
       detail < 2 && uploadFile("clusters", new File([JSON.stringify(records())], name), {}, next);
     return h("button", { onclick }, name);
   };
-  return h("div", { class: "chips", role: "group", ariaLabel: "Samples" }, Object.entries(SAMPLES).map(button));
+  return h(
+    "div",
+    { class: "chips", role: "group", ariaLabel: "Samples" },
+    Object.entries(SAMPLES).map(button),
+  );
 }

@@ -75,7 +75,10 @@ async function fitDraft(dataset, draft) {
 function loadAutomatic(dataset, draft, method) {
   const isChoice = ([name, value]) =>
     (method.params[name].anyOf ?? [method.params[name]]).some((kind) => kind.enum?.includes(value));
-  const body = { ...settingsOf(draft), params: Object.fromEntries(Object.entries(draft.params).filter(isChoice)) };
+  const body = {
+    ...settingsOf(draft),
+    params: Object.fromEntries(Object.entries(draft.params).filter(isChoice)),
+  };
   return load(["datasets", dataset.id, "check"], {}, { body, gradual: "automatic", fixed: true });
 }
 
@@ -104,9 +107,21 @@ function moreSettings(catalog, columns, draft) {
       "div",
       { class: "fields" },
       roles,
-      choice("neighbors", "The search for neighbours", ["exact", "approximate"], draft.neighbors ?? "exact", search),
+      choice(
+        "neighbors",
+        "The search for neighbours",
+        ["exact", "approximate"],
+        draft.neighbors ?? "exact",
+        search,
+      ),
       textInput("align_with", draft, "align_with", alignment),
-      choice("reduce", "Fewer dimensions first", [["", "none"], ...method.enum], draft.reduce?.method, reduce),
+      choice(
+        "reduce",
+        "Fewer dimensions first",
+        [["", "none"], ...method.enum],
+        draft.reduce?.method,
+        reduce,
+      ),
     ),
     draft.reduce && optionInputs(Object.fromEntries(Object.entries(options).filter(applies)), draft.reduce),
   ];
@@ -140,7 +155,12 @@ export function setupForm(catalog, dataset, model) {
       optionInputs(method.params, draft.params),
     ),
     draft.algorithm !== "dedup" && [
-      distanceEditor(catalog.metrics, columns, draft, !draft.distance && loadAutomatic(dataset, draft, method)),
+      distanceEditor(
+        catalog.metrics,
+        columns,
+        draft,
+        !draft.distance && loadAutomatic(dataset, draft, method),
+      ),
       moreSettings(catalog, columns, draft),
     ],
     h(

@@ -63,9 +63,8 @@ export class TreeChart extends Chart {
 
     watchPointer(this.element, {
       click: (event) => this.view && choose({ node: this.branchAt(event)?.node }),
-      drag: (event) => this.view && this.drag(event),
+      drag: (event, press) => this.view && this.drag(event, press),
     });
-    this.element.addEventListener("pointerdown", () => (this.isDragged = false));
     this.element.onkeydown = (event) => {
       if (!/^(Arrow|Escape)/.test(event.key)) return;
       event.preventDefault();
@@ -74,9 +73,11 @@ export class TreeChart extends Chart {
   }
 
   /** A whole drag is one step of the browser's history. */
-  drag(event) {
-    (this.isDragged ? replace : go)(levelLink(this.drawn, this.scales[1].invert(this.pixels(event)[1])));
-    this.isDragged = true;
+  drag(event, press) {
+    (press === this.press ? replace : go)(
+      levelLink(this.drawn, this.scales[1].invert(this.pixels(event)[1])),
+    );
+    this.press = press;
   }
 
   draw(view, node, label) {

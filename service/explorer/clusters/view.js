@@ -37,7 +37,10 @@ function modelPage(reference) {
   const pane = (found) =>
     found.status === "succeeded"
       ? resultPane(found, reference)
-      : [fitPane(found), row(renameButton("models", found), deleteButton("models", found, link(["clusters"])))];
+      : [
+          fitPane(found),
+          row(renameButton("models", found), deleteButton("models", found, link(["clusters"]))),
+        ];
   const form = (...replies) => setupForm(...replies, model.data);
   return {
     form: model.data && whenLoaded([catalog, load(["datasets", model.data.dataset])], form),

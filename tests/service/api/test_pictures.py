@@ -132,7 +132,7 @@ def test_the_suggested_distance_is_the_one_that_a_fit_chooses(live):
         {},
         {"algorithm": "kmeans", "ignore": ["town", "id"]},
         {"algorithm": "outliers"},
-        {"weight_field": "lat"},
+        {"weight_field": "height"},
     ],
 )
 def test_a_check_shows_the_distance_that_the_fit_uses(live, settings):

@@ -163,9 +163,9 @@ def test_the_distance_and_settings_that_are_shown_are_those_that_are_sent(page, 
     page.get_by_text("More settings").click()
     page.get_by_label("weight_field").select_option("visits")
     shown = {}
-    for algorithm in ("hdbscan", "outliers"):
+    for algorithm in ("hdbscan", "kmeans"):
         with late(page, "/check", "POST") as asked:
-            page.get_by_label("Algorithm").select_option("spectral")
+            page.get_by_label("Algorithm").select_option("kmedoids")
             asked()
             page.get_by_label("Algorithm").select_option(algorithm)
         expect(terms.first).to_be_visible()
@@ -174,7 +174,7 @@ def test_the_distance_and_settings_that_are_shown_are_those_that_are_sent(page, 
         used = live.ok("GET", f"/v1/models/{model}").json()["distance"]
         assert shown[algorithm] == [f"{term['metric']} {', '.join(term['fields'])}" for term in used]
         assert (sent["ignore"], sent["weight_field"]) == (["junk"], "visits")
-    assert shown["hdbscan"] != shown["outliers"]
+    assert shown["hdbscan"] != shown["kmeans"]
 
     # The one remote record has 100 of the 997 visits.
     weighted = live.fit(
