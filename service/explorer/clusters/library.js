@@ -5,7 +5,7 @@ import { h } from "../common/dom.js";
 import { count, moment } from "../common/format.js";
 import { isRunning } from "../common/jobs.js";
 import { load } from "../common/loading.js";
-import { badge, empty, note, row, searchBox, showMore, whenLoaded } from "../common/parts.js";
+import { badge, empty, note, searchBox, showMore, whenLoaded } from "../common/parts.js";
 import { aliasLink } from "./aliases.js";
 import { deleteButton, renameButton, titleOf } from "./stored.js";
 
