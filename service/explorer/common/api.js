@@ -48,29 +48,25 @@ export const fromJson = (text) =>
 export const toJson = (value) =>
   JSON.stringify(value, (_, part) => (typeof part === "bigint" ? JSON.rawJSON(part) : part));
 
-/** `options` are those of `fetch`. Resolves to the reply's body, as a Blob. */
-async function call(path, query, options) {
+/** `options` are those of `fetch`. The body is read once, `as` "text" or "blob": each reading can take a frame. */
+async function call(path, query, options, as) {
   const key = sessionStorage.getItem(KEY);
   const headers = { ...options.headers, ...(key && { Authorization: `Bearer ${key}` }) };
   const [reply, body] = await fetch(url(path, query), { ...options, headers })
-    .then(async (answer) => [answer, await answer.blob()])
+    .then(async (answer) => [answer, await answer[answer.ok ? as : "text"]()])
     .catch(() => Promise.reject(new Refusal(0)));
   if (reply.ok) return body;
   if (reply.status === 401) {
     const title = key ? "That key was not accepted" : "This service needs an API key";
-    if (key !== sessionStorage.getItem(KEY) || (await askForKey(title))) return call(path, query, options);
+    if (key !== sessionStorage.getItem(KEY) || (await askForKey(title)))
+      return call(path, query, options, as);
   }
-  throw new Refusal(
-    reply.status,
-    await body
-      .text()
-      .then(JSON.parse)
-      .catch(() => ({})),
-  );
+  const problem = Promise.resolve(body).then(JSON.parse);
+  throw new Refusal(reply.status, await problem.catch(() => ({})));
 }
 
 export async function send(path, query, options = {}) {
-  const text = await (await call(path, query, options)).text();
+  const text = await call(path, query, options, "text");
   return text ? fromJson(text) : null;
 }
 
@@ -83,7 +79,7 @@ export const erase = (path, query) => send(path, query, { method: "DELETE" });
 
 /** Through a call of our own, since a link could not carry the key. */
 export async function download(name, path, query) {
-  const href = URL.createObjectURL(await call(path, query, {}));
+  const href = URL.createObjectURL(await call(path, query, {}, "blob"));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   URL.revokeObjectURL(href);
 }
