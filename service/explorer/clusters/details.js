@@ -116,6 +116,6 @@ function aboutChoice(result, choice, profile) {
 export const detailsCard = (result, choice, profile) =>
   h(
     "section",
-    { id: "details", class: "card", ariaLabel: "Details" },
+    { id: "details", class: choice ? "card chosen" : "card", ariaLabel: "Details" },
     choice ? aboutChoice(result, choice, profile) : aboutModel(result.model),
   );

@@ -37,9 +37,11 @@ export function legendCard({ model, reference, cut, view, isStale }, choice) {
     isAtRest(cut) && !isStale ? load(["models", reference, "legend"], { ...cut, search }, options) : {};
   const line = ({ label, name, size, colour, words = [] }) => {
     const isChosen = choice?.label === label;
+    // While another cut is on its way, the label would mean another cluster.
+    const href = isStale ? null : choiceLink(isChosen ? null : { label });
     return h(
       "a",
-      { key: label, href: choiceLink(isChosen ? null : { label }), ariaCurrent: isChosen },
+      { key: label, href, ariaCurrent: isChosen },
       swatch(view.palette.at(colour)),
       h("b", {}, name ?? plainName(model, label)),
       h("span", { class: "words", title: words.join(", ") }, words.join(", ")),
@@ -63,7 +65,7 @@ export function legendCard({ model, reference, cut, view, isStale }, choice) {
     ),
     h(
       "div",
-      { class: "scroll", inert: isStale },
+      { class: "scroll" },
       h("div", { class: `list ${legend.isStale ? "stale" : ""}` }, items.map(line)),
       (search || legend.data || legend.error) && whenLoaded([legend], rest),
     ),

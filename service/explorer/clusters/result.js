@@ -39,8 +39,13 @@ function heading(result) {
   return h("div", { class: "title" }, names, buttons);
 }
 
-const figure = (title, caption, chart, ...more) =>
-  h("figure", { key: title, class: "card" }, h("figcaption", {}, h("h2", {}, title), caption), chart, more);
+const figure = (title, caption, chart) =>
+  h(
+    "figure",
+    { key: title, class: `card ${title.toLowerCase()}` },
+    h("figcaption", {}, h("h2", {}, title), caption),
+    chart,
+  );
 
 function treeFigure({ model, view }, choice) {
   const chart = kept(["tree", model.id], () => new TreeChart(view.tree));
