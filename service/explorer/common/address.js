@@ -2,7 +2,7 @@
 
 import { redraw } from "./drawing.js";
 
-// Browsers refuse to rewrite the address as often as a drag would.
+// Rewriting the address slows a drag, and browsers limit how often it is done. So it waits for a rest this long.
 const REWRITE_MILLISECONDS = 350;
 
 let current = parsed(location.hash);
@@ -44,7 +44,9 @@ export function go(href) {
 export function replace(href) {
   current = parsed(href);
   redraw();
-  if (!pause) rewrite();
+  if (!pause) return rewrite();
+  clearTimeout(pause);
+  pause = setTimeout(rewrite, REWRITE_MILLISECONDS);
 }
 
 function rewrite() {
