@@ -312,6 +312,24 @@ cdef class Boruvka:
                 end += 1
         return end
 
+    def search_arrays(self):
+        """Views of all that `search` reads, and of all that it also changes within its span, by point or by leaf.
+
+        With copies of these, another process can carry out a search.
+        """
+        cdef Py_ssize_t size = self.tree.size, leaves = self.tree.leaves
+        read = (
+            <double[:size]>self.cores, <int32_t[:size]>self.forest.of_point, <double[:size]>self.upper_bounds,
+            <double[:2 * leaves - 1]>self.node_cores, <int32_t[:2 * leaves - 1]>self.node_components,
+        )
+        by_point = (
+            <double[:size]>self.lower_bounds, <double[:size]>self.weights, <int32_t[:size]>self.targets,
+            <int32_t[:size]>self.proposals,
+        )
+        read, by_point = list(map(np.asarray, read)), list(map(np.asarray, by_point))
+        read[2] = read[2][: self.forest.count]
+        return read, by_point, [np.asarray(<int32_t[:leaves]>self.listed)]
+
     def keep_lightest(self, list spans):
         """Keep each component's lightest proposal. Returns whether there was any."""
         cdef Py_ssize_t start, end, index
