@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.distances.sentence_model import ModelFiles
 from tests.support.real_data import DATA
 
 GROUPS = 30
@@ -45,10 +47,21 @@ def generated(shape: str, rows: int, width: int, rng: np.random.Generator | None
         case "sorted rows":
             points = centres + spread
             return points[points[:, 0].argsort()]
+        case "long, overlapping groups":
+            return _worms(rows, width, rng)
         case "topics":
             topics = rng.normal(size=(rows // 200, width))
             return topics[rng.integers(len(topics), size=rows)] + spread * rng.uniform(0.5, 2, (rows, 1))
     raise ValueError(shape)
+
+
+def _worms(rows: int, width: int, rng: np.random.Generator, count: int = 35, steps: int = 200) -> np.ndarray:
+    """Each winds along a path and widens on the way, as in the sets of Sieranoja and Fränti (2019)."""
+    headings = rng.normal(size=(count, 1, width)) + rng.normal(0, 0.1, (count, steps, width)).cumsum(axis=1)
+    headings /= np.linalg.norm(headings, axis=2, keepdims=True)
+    paths = rng.uniform(0, 2000, (count, 1, width)) + 3 * headings.cumsum(axis=1)
+    worm, step = rng.integers(count, size=rows), rng.integers(steps, size=rows)
+    return paths[worm, step] + rng.normal(size=(rows, width)) * (5 + 75 * step / steps)[:, None]
 
 
 def as_table(points: np.ndarray) -> pa.Table:
@@ -85,3 +98,17 @@ def _embedded(texts: list[str]) -> np.ndarray:
         sums.append((hidden * mask[:, :, None]).sum(axis=1))
     vectors = np.concatenate(sums)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def short_text_embeddings() -> tuple[np.ndarray, np.ndarray]:
+    """Three corpora with topics, numbered from 1, among product titles, whose topic is 0: not known."""
+    frames = [pd.read_csv(path, dtype=str) for path in sorted(DATA.glob("wide/text/*.csv*"))]
+    titles = pd.read_csv(DATA / "wide/dedup/walmart_amazon.csv.gz", usecols=["title"], na_filter=False)
+    names = pd.concat([f"{number} " + frame["label"] for number, frame in enumerate(frames)])
+    topics = np.append(pd.factorize(names)[0] + 1, np.zeros(len(titles), int))
+    cached = Path(gettempdir()) / "isopleth-short-text-embeddings.npy"
+    if not cached.exists():
+        texts = pd.concat([*(frame["text"] for frame in frames), titles["title"]]).tolist()
+        vectors = ModelFiles.find(SENTENCE_MODEL).load().embed(texts, Progress())
+        np.save(cached, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
+    return np.load(cached), topics

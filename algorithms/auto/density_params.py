@@ -58,11 +58,11 @@ def min_samples_for_grid(tree: MergeTree, points: Points, rows: np.ndarray) -> i
 
 def needs_layout(space: Space, progress: Progress) -> bool:
     """Whether the points are vectors that vary in so many directions that density has little contrast."""
-    parts = space.points.take(np.arange(1)).parts
+    parts = space.points_at(np.arange(1)).parts
     wide = sum(part.weight for part in parts if _is_wide_vector(part))
     if space.size < FEWEST_FOR_A_LAYOUT or 2 * wide < sum(part.weight for part in parts):
         return False
-    sample = space.points.take(evenly(space.size, DIMENSION_SAMPLE))
+    sample = space.points_at(evenly(space.size, DIMENSION_SAMPLE))
     radii = space.nearest(int(DIMENSION_RANKS[-1]) + 1, progress, queries=sample).distances[
         :, DIMENSION_RANKS
     ]
@@ -97,7 +97,7 @@ def _island_size(neighbours: Neighbours, count: int) -> int | None:
 
 def default_eps(space: Space, min_samples: int, max_distance: float, progress: Progress) -> float:
     """The knee: where a sample's sorted core distances sag farthest below the line between their ends."""
-    sample = space.points.take(np.arange(0, space.size, space.size // KNEE_SAMPLE + 1))
+    sample = space.points_at(np.arange(0, space.size, space.size // KNEE_SAMPLE + 1))
     cores = space.nearest(min_samples, progress, max_distance, sample).core_distances
     curve = np.sort(cores[np.isfinite(cores) & (cores > 0)])
     if not len(curve):

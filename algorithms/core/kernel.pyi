@@ -1,2 +1,3 @@
 class Kernel:
     scratch_bytes: int
+    def rough(self) -> Kernel: ...

@@ -2,6 +2,10 @@
 
 
 cdef class Kernel:
+    def rough(self):
+        """A quicker kernel whose distances may be slightly off, for the approximate search; or this one."""
+        return self
+
     cdef void load(self, void* scratch, const int32_t* queries) noexcept nogil:
         pass
 

@@ -31,18 +31,22 @@ ALWAYS pairs add_pair_dots(int fused, pairs sums, pairs a, pairs b) {
 }
 
 ALWAYS void dot_rows(
-    int fused, const int64_t *queries, const int64_t *const *references, int count, long quads, double *out
+    int fused, int scattered, const int64_t *queries, const int64_t *const *references, int count, long quads,
+    double *out
 ) {
+    /* A scan goes on to the rows after these. Of scattered rows, only the rest of this call's are known. */
     const int64_t *upcoming = references[count - 1] + quads;
     for (int first = 0; first < count; first += ROWS) {
         pairs sums[ROWS][16 / WIDTH];
-        const int64_t *rows[ROWS];
+        const int64_t *rows[ROWS], *next[ROWS];
         EACH_ROW {
             rows[r] = references[first + r < count ? first + r : first];
+            next[r] = references[first + ROWS + r < count ? first + ROWS + r : first];
             EACH sums[r][i] = (pairs){0};
         }
         for (long at = 0; at < quads; at++) {
-            __builtin_prefetch(upcoming + first * quads + at * ROWS, 0, 2);
+            if (scattered) __builtin_prefetch(next[at & (ROWS - 1)] + (at & -ROWS));
+            else __builtin_prefetch(upcoming + first * quads + at * ROWS, 0, 2);
             EACH_ROW {
                 pairs reference = (pairs)(rows[r][at] + (bits){0});
                 EACH sums[r][i] = add_pair_dots(fused, sums[r][i], ((const pairs *)(queries + 16 * at))[i], reference);
@@ -58,8 +62,9 @@ ALWAYS void dot_rows(
 }
 
 static void short_dots(const int64_t *queries, const int64_t *const *references, int count, long quads, double *out) {
+    int scattered = (uint64_t)(references[count - 1] - references[0]) >= 16 * (uint64_t)quads;
 #ifdef __AVX512F__
-    if (__builtin_cpu_supports("avx512vnni")) return dot_rows(1, queries, references, count, quads, out);
+    if (__builtin_cpu_supports("avx512vnni")) return dot_rows(1, scattered, queries, references, count, quads, out);
 #endif
-    dot_rows(0, queries, references, count, quads, out);
+    dot_rows(0, scattered, queries, references, count, quads, out);
 }

@@ -111,7 +111,7 @@ class Data:
     def laid_out(self, neighbors: str, progress: Progress) -> "Data":
         """With the points in a layout of their neighbour graph, and indexed there."""
         layout = Diffusion.learn(self.space, progress.stage("neighbours", 0, 1))
-        placed = replace(self, reduction=layout, fitted_points=layout.place(self.points))
+        placed = replace(self, reduction=layout, fitted_points=layout.place_fitted(self.points))
         return placed.indexed(neighbors, progress.between(1, 1))
 
     def _new_space(self, neighbors: str, progress: Progress) -> Space:

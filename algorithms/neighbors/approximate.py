@@ -8,6 +8,8 @@ A point is compared with those around it, and then searches the graph of the rou
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,9 +19,10 @@ from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.neighbors.index import LANES
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, Plan, name_index
 from isopleth.algorithms.neighbors.results import Neighbours
-from isopleth.algorithms.neighbors.simd.graph_search import Graph, nearest_pivots
+from isopleth.algorithms.neighbors.simd.graph_search import Graph
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
+from isopleth.algorithms.neighbors.simd.pivots import PivotTree
 from isopleth.algorithms.neighbors.space import Space
 
 SPARE_NEIGHBOURS = 8
@@ -35,12 +38,20 @@ MIN_GAIN = 0.002
 # The first rounds only compare points that are near in the order: the graph does not yet lead anywhere new.
 UNLINKED_ROUNDS = 7
 MAX_ROUNDS = 16
-POINTS_PER_PIVOT = 8
+TRACE = None
 MAX_LEVELS = 12
 CHUNK = 64 * LANES
+LARGE_CELL = 8 * CHUNK
 BRIDGE_POINTS = 2000
 WALK_STEPS = 8
 FOREST_NEIGHBOURS = 12
+
+
+class Lists(NamedTuple):
+    """Each point, and then the nearest that were found, at their exact surrogate distances."""
+
+    indices: np.ndarray
+    surrogates: np.ndarray
 
 
 class ApproximateSpace(Space):
@@ -50,7 +61,7 @@ class ApproximateSpace(Space):
     """
 
     recall = 1.0
-    _graph: Graph | None = None
+    _graph: Lists | None = None
 
     def plan(self, max_distance: float = math.inf) -> Plan:
         if self._graph is None:
@@ -101,7 +112,7 @@ class ApproximateSpace(Space):
         members = members[groups[members].argsort(kind="stable")]
         ranks = np.arange(len(members)) - groups[members].searchsorted(groups[members])
         chosen = members[ranks <= BRIDGE_POINTS // max((ranks == 0).sum(), 1)]
-        few = Space(self._source.take(self.row_of_point[chosen]), progress.between(0, 0))
+        few = Space(self.points_at(chosen), progress.between(0, 0))
         spanning = few.spanning_forest(few.nearest(1, progress.between(0, 0.5)), progress.between(0.5, 1))
         a, b = (chosen[few.row_of_point[end]].astype(np.int32) for end in (spanning.a, spanning.b))
         apart = groups[a] != groups[b]
@@ -120,45 +131,42 @@ class ApproximateSpace(Space):
         pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
         return filtered or pruned or self.size < POINTS_PER_NEIGHBOUR * list_size
 
-    def _grow(self, k: int, list_size: int, max_distance: float, progress: Progress) -> Graph:
-        random = np.random.default_rng(0)
+    def _grow(self, k: int, list_size: int, max_distance: float, progress: Progress) -> Lists:
         # One half of the sample says when to stop, so only the other gives an unbiased recall.
-        sample = random.choice(self.size, 2 * SAMPLE, replace=False)
-        queries = self._source.take(self.row_of_point[sample])
+        sample = np.random.default_rng(0).choice(self.size, 2 * SAMPLE, replace=False).astype(np.int32)
+        queries = self.points_at(sample)
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.surrogates
-        graph, reached = Graph(self.index.own.pairing, list_size), -1.0
+        pairing, rough = self.index.own.pairing, self.index.own.pairing.rough()
+        shape = self.size, max(k, FOREST_NEIGHBOURS)
+        graph, lists = Graph(rough, list_size - 1), Lists(np.empty(shape, np.int32), np.empty(shape))
+        measure, reached = partial(graph.measure, pairing, *lists), -1.0
         for number in range(MAX_ROUNDS):
-            step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
-            order = self._pivot_order(random, step.between(0, 0))
+            step = progress.between(0.95 - 0.9 * 0.85**number, 0.95 - 0.9 * 0.85 ** (number + 1))
+            order = _pivot_order(PivotTree(rough, number), step.between(0, 0))
             if number >= UNLINKED_ROUNDS:
                 graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
             step.map(partial(graph.improve, order, max(WINDOW, list_size)), spans(self.size, CHUNK))
-            before, reached = reached, _recall(graph.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
+            measure(sample[:SAMPLE])
+            before, reached = reached, _recall(lists.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
+            TRACE and TRACE(number, reached)
             if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < MIN_GAIN):
                 break
-        self.recall = _recall(graph.surrogates[sample[SAMPLE:]], truth[SAMPLE:])
-        return graph
+        # Points that are near in the last order share neighbours, which are then in the cache.
+        progress.between(0.95, 1).map(measure, [order[start:stop] for start, stop in spans(self.size, CHUNK)])
+        self.recall = _recall(lists.surrogates[sample[SAMPLE:]], truth[SAMPLE:])
+        return lists
 
-    def _pivot_order(self, random: np.random.Generator, progress: Progress) -> np.ndarray:
-        """Split the points by their nearest of up to 16 pivots, and each cell again until it is small."""
-        order, starts = random.permutation(self.size).astype(np.int32), np.zeros(1, np.int64)
-        for _ in range(MAX_LEVELS):
-            lengths = np.diff(starts, append=self.size)
-            cells = np.column_stack([starts, lengths, np.minimum(lengths // POINTS_PER_PIVOT, LANES)])
-            firsts = np.union1d(starts, np.arange(0, self.size, CHUNK))
-            runs = np.column_stack(
-                [firsts, np.append(firsts[1:], self.size), cells[starts.searchsorted(firsts, "right") - 1]]
-            )
-            runs = runs[runs[:, 4] > 2].astype(np.int32)
-            if not len(runs):
-                break
-            choices = np.zeros(self.size, np.uint8)
-            chunks = np.split(runs, np.flatnonzero(np.diff(runs[:, 0] // (8 * CHUNK))) + 1)
-            progress.map(partial(nearest_pivots, self.index.own.pairing, order, choices=choices), chunks)
-            cell_of = np.repeat(starts, lengths) + choices
-            moves = cell_of.argsort(kind="stable")
-            order, starts = order[moves], np.flatnonzero(np.diff(cell_of[moves], prepend=-1))
-        return order
+
+def _pivot_order(tree: PivotTree, progress: Progress) -> np.ndarray:
+    """Split the points by their nearest of up to 16 pivots, and each cell again until it is small."""
+    large = [(0, len(tree.order))]
+    for levels in reversed(range(MAX_LEVELS)):
+        tasks = [((a, b), (a + start, a + stop)) for a, b in large for start, stop in spans(b - a, LARGE_CELL)]
+        progress.map(tree.choose, tasks)
+        cells = list(chain.from_iterable(progress.map(tree.split, large)))
+        progress.map(partial(tree.finish, levels), [(a, b) for a, b in cells if b - a <= LARGE_CELL])
+        large = [(a, b) for a, b in cells if b - a > LARGE_CELL]
+    return tree.order
 
 
 def _recall(found: np.ndarray, truth: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from isopleth.algorithms.core.points import Norm, Part, Points
-from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.neighbors.prepared import PreparedParts, exact_first, payloads_at, surrogate_parts
 from isopleth.algorithms.neighbors.simd.evaluator import Pairing
 from isopleth.algorithms.neighbors.simd.kd_tree import KdTree
@@ -42,11 +42,11 @@ class Index:
     def __init__(self, points: Points, rows: np.ndarray, progress: Progress) -> None:
         parts, self.surrogate = surrogate_parts(points)
         self._axes = {i: PrincipalAxes(part, rows) for i, part in enumerate(parts) if is_wide(part)}
-        parts = self._bounded(parts)
+        parts = self._bounded(parts, progress)
         self.tree = _tree(parts, rows, progress)
         self.order = self.tree.order
         self.rows = rows.take(self.order)
-        parts = self._filtered(payloads_at(parts, self.rows))
+        parts = self._filtered(parts, self.rows, progress)
         self._prepared = PreparedParts(parts, self.rows)
         self.tree.enclose(self._prepared.blocks, _margins(parts))
         self.own = Queries(self._prepared.pair())
@@ -70,18 +70,26 @@ class Index:
             return max(BLOCK_BYTES // leaf_bytes, 1)
         return 0
 
-    def _bounded(self, parts: list[Part]) -> list[Part]:
-        return [self._axes[i].bounded(part) if i in self._axes else part for i, part in enumerate(parts)]
+    def _bounded(self, parts: list[Part], progress: Progress) -> list[Part]:
+        axes = self._axes
+        return [axes[i].bounded(part, progress) if i in axes else part for i, part in enumerate(parts)]
 
-    def _filtered(self, parts: list[Part]) -> list[Part]:
-        return exact_first(
-            [self._axes[i].filtered(part) if i in self._axes else part for i, part in enumerate(parts)]
-        )
+    def _filtered(self, parts: list[Part], rows: np.ndarray | None, progress: Progress) -> list[Part]:
+        """With payloads for these rows, or for all."""
+        filtered = []
+        for i, part in enumerate(parts):
+            if i in self._axes:
+                chosen = np.arange(len(part.present), dtype=np.int32) if rows is None else rows
+                filtered.append(self._axes[i].filtered(part, chosen, progress))
+            else:
+                filtered += [part] if rows is None else payloads_at([part], rows)
+        return exact_first(filtered)
 
     def queries(self, points: Points | None) -> Queries:
         if points is None:
             return self.own
-        pairing = self._prepared.pair(self._filtered(self._bounded(surrogate_parts(points)[0])))
+        parts = self._bounded(surrogate_parts(points)[0], SERIAL)
+        pairing = self._prepared.pair(self._filtered(parts, None, SERIAL))
         home_leaves = self.tree.home_leaves(pairing.queries)
         # A stable argsort, but far faster: each key holds a leaf above its query.
         keys = home_leaves.astype(np.int64) << 32 | np.arange(len(home_leaves))

@@ -59,6 +59,10 @@ class Space:
     def points(self) -> Points:
         return self._source.take(self.row_of_point)
 
+    def points_at(self, chosen: np.ndarray) -> Points:
+        """`points.take(chosen)`, without a copy of all the others."""
+        return self._source.take(self.row_of_point[chosen])
+
     def plan(self, max_distance: float = math.inf) -> Plan:
         return plan(self._source, max_distance, self.size)
 

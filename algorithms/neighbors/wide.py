@@ -8,7 +8,8 @@ import numpy as np
 
 from isopleth.algorithms.core.kernel import Kernel
 from isopleth.algorithms.core.points import Comparer, Geometry, Norm, Part, Payload
-from isopleth.algorithms.neighbors.simd.wide import WideKernel, orthonormal, project, rounded
+from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.neighbors.simd.wide import ROWS_PER_TASK, WideKernel, orthonormal, project, rounded
 
 WIDE = 24
 AXES = 16
@@ -56,11 +57,14 @@ class PrincipalAxes:
             # The old axes keep the new ones independent where the sample spans fewer.
             self.axes = orthonormal(turned + self.axes * np.abs(turned).max(initial=1e-30) * 1e-4)
 
-    def bounded(self, part: Part) -> Part:
+    def bounded(self, part: Part, progress: Progress) -> Part:
         """`with_kernel`, with the axes as coordinates."""
-        part = with_kernel(part)
-        return replace(part, coordinates=project(part.payload[0], self.centre, self.axes))
+        pieces = np.array_split(part.coordinates, len(part.coordinates) // ROWS_PER_TASK + 1)
+        along = progress.map(lambda piece: project(np.ascontiguousarray(piece), self.centre, self.axes), pieces)
+        return replace(with_kernel(part), coordinates=np.concatenate(along))
 
-    def filtered(self, part: Part) -> Part:
-        """A `bounded` part whose kernel skips far pairs."""
-        return replace(part, payload=(part.payload[0], *rounded(part.payload[0], self.centre)))
+    def filtered(self, part: Part, rows: np.ndarray, progress: Progress) -> Part:
+        """A `bounded` part whose kernel takes these rows, and skips far pairs."""
+        # Read-only vectors are the caller's own memory, which may change after the fit.
+        vectors = np.require(part.payload[0], requirements="W")
+        return replace(part, payload=(vectors, rows, *rounded(vectors, rows, self.centre, progress)))

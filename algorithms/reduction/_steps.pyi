@@ -2,6 +2,7 @@ import numpy as np
 
 DIMENSIONS: int
 
+def empty_places(size: int) -> np.ndarray: ...
 def average(
     offsets: np.ndarray,
     points: np.ndarray,
@@ -9,4 +10,7 @@ def average(
     places: np.ndarray,
     means: np.ndarray,
     span: tuple[int, int],
+) -> list[float]: ...
+def repel(
+    places: np.ndarray, shares: np.ndarray, mean: np.ndarray, fading: tuple[float, float], span: tuple[int, int]
 ) -> None: ...

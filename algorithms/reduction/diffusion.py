@@ -20,7 +20,7 @@ from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction._steps import DIMENSIONS, average
+from isopleth.algorithms.reduction._steps import average, empty_places, repel
 from isopleth.algorithms.reduction.hosts import central_hosts
 
 if TYPE_CHECKING:
@@ -71,6 +71,10 @@ class Diffusion:
     def state(self) -> State:
         return {"diffusion": {"places": self.places, "limits": self.limits}}
 
+    def place_fitted(self, points: Points) -> Points:
+        """`place` for the records that it was learned from. It needs no search unless some were left out."""
+        return self.place(points) if np.isnan(self.places[:, 0]).any() else as_points(self.places.astype(float))
+
     def place(self, points: Points) -> Points:
         """A new record goes where its neighbours are, or if it is unrelated to them, far from every place."""
         space = self.load_space()
@@ -91,7 +95,7 @@ def length_power(points: Points) -> int:
 
 def _limits(space: Space, distances: np.ndarray) -> np.ndarray:
     """No limit is past the largest distance, at which texts share no word and neighbours are arbitrary."""
-    landmarks = space.points.take(evenly(space.size, LANDMARKS))
+    landmarks = space.points_at(evenly(space.size, LANDMARKS))
     largest = np.nanmax(matrix(landmarks, landmarks)) * (1 - 1e-9)
     reaches = distances[:, distances.shape[1] // 2]
     return np.minimum(np.maximum(reaches, np.median(reaches)) * UNRELATED ** length_power(landmarks), largest)
@@ -114,19 +118,17 @@ def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarra
 
 
 def _diffuse(transitions: "csr_array", progress: Progress) -> np.ndarray:
-    places = np.random.default_rng(0).standard_normal((transitions.shape[0], DIMENSIONS), np.float32)
-    moving = (np.diff(transitions.indptr) > 1).astype(np.float32)[:, None]
+    size = transitions.shape[0]
+    places, before = empty_places(size), empty_places(size)
+    np.random.default_rng(0).standard_normal(dtype=np.float32, out=places)
+    moving = (np.diff(transitions.indptr) > 1).astype(np.float32)
     rows = transitions.indptr.astype(np.int64), transitions.indices.astype(np.int32), transitions.data
-    chunks = spans(len(places), ROWS_IN_A_CHUNK)
+    chunks, shares = spans(size, ROWS_IN_A_CHUNK), REPULSION * moving
     for step in range(STEPS):
-        before, places = places, np.empty_like(places)
-        progress.between(step / STEPS, (step + 1) / STEPS).map(
-            partial(average, *rows, before, places), chunks
-        )
-        mean = np.einsum("ij->j", places) / len(places)
-        nearness = np.interp(np.einsum("ij,j->i", places, mean), FAR_SIDE, (0, 1)).astype(np.float32)
-        places -= moving * nearness[:, None] * (REPULSION * mean)
-        places /= np.sqrt(np.einsum("ij,ij->i", places, places))[:, None]
+        before, places = places, before
+        done = progress.between(step / STEPS, step / STEPS)
+        mean = np.sum(done.map(partial(average, *rows, before, places), chunks), axis=0) / size
+        done.map(partial(repel, places, shares, mean.astype(np.float32), FAR_SIDE), chunks)
         if step == STEPS // 8:
-            early = places
-    return places * (moving + OUTSIDE * (1 - moving)) + TRACE * early
+            early = places.copy()
+    return places * (moving + OUTSIDE * (1 - moving))[:, None] + TRACE * early

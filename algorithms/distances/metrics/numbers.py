@@ -120,7 +120,9 @@ class Cosine(Numeric):
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         if "bounding_keys" in learned:
             return [sparse.cosine_part(sparse.sparse_vectors(columns, learned["widths"])[0])]
-        directions = unit_rows(self.matrix(columns, learned))
+        matrix = self.matrix(columns, learned)
+        # A matrix that shares the table's memory is read-only.
+        directions = unit_rows(matrix, in_place=matrix.flags.writeable)
         return [coordinate_part(directions, ~np.isnan(directions[:, 0]), self.geometry)]
 
 

@@ -56,7 +56,7 @@ cdef class Pairing:
         cdef int index, start = 0
         self.queries, self.references = queries, references
         self.count, self.exact_count, self.kernel_count = len(parts), exact_count, len(by_cost)
-        self.kept = [np.empty(self.count * sizeof(Summand), np.uint8), kernels, by_cost]
+        self.kept = [np.empty(self.count * sizeof(Summand), np.uint8), kernels, by_cost, parts]
         self.summands, self.by_cost = <Summand*>address(self.kept[0]), <const int32_t*>address(by_cost)
         self.complete = queries.present == NULL and references.present == NULL
         for index, part in enumerate(parts):
@@ -81,6 +81,12 @@ cdef class Pairing:
             self.bounds_are_exact and self.count == 1 and summand.shape.norm == SQUARES
             and summand.shape.curve == IDENTITY and summand.shape.stretch == summand.factor == 1
         )
+
+    def rough(self):
+        """With each kernel's rough form; this pairing itself if none has one."""
+        _, kernels, by_cost, parts = self.kept
+        rough = [kernel and kernel.rough() for kernel in kernels]
+        return self if rough == kernels else Pairing(parts, self.exact_count, rough, by_cost, self.queries, self.references)
 
 
 @cython.final
