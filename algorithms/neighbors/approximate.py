@@ -1,8 +1,9 @@
 """Approximate neighbours under any distance, in close to linear time, and a spanning forest from them.
 
-Each round orders the points by a random tree of pivots, so that neighbours in the order are near each other.
-A point is compared with those around it, and then searches the graph of the round before, as in NN-descent
-(Dong, Charikar and Li, 2011). Rounds end when a sample's lists agree with the exact search.
+Each round puts the points in a random order in which near ones come together, and compares each with those
+around it. The first rounds take the order from a tree of pivots. Later ones take it from the graph of the round
+before, and also search that graph, as in NN-descent (Dong, Charikar and Li, 2011). Rounds end when a sample's
+lists agree with the exact search. They use the kernels' rough forms, so the lists are then measured exactly.
 """
 
 import math
@@ -20,6 +21,7 @@ from isopleth.algorithms.neighbors.index import LANES
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, Plan, name_index
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.graph_search import Graph
+from isopleth.algorithms.neighbors.simd.kd_tree import KdTree
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
 from isopleth.algorithms.neighbors.simd.pivots import PivotTree
@@ -28,7 +30,7 @@ from isopleth.algorithms.neighbors.space import Space
 SPARE_NEIGHBOURS = 8
 MIN_LIST_SIZE = 18
 # Links per point. A few suffice for most data, and later rounds follow more.
-FIRST_DEGREE, DEGREE = 7, 14
+FIRST_DEGREE, DEGREE = 8, 14
 WINDOW = 96
 # With fewer points than this per listed neighbour, the exact search is as quick.
 POINTS_PER_NEIGHBOUR = 800
@@ -36,7 +38,8 @@ SAMPLE = 400
 TARGET_RECALL = 0.96
 MIN_GAIN = 0.002
 # The first rounds only compare points that are near in the order: the graph does not yet lead anywhere new.
-UNLINKED_ROUNDS = 7
+UNLINKED_ROUNDS = 6
+SMOOTHING_STEPS, SMOOTHING_DEGREE = 12, 8
 MAX_ROUNDS = 16
 TRACE = None
 MAX_LEVELS = 12
@@ -142,8 +145,10 @@ class ApproximateSpace(Space):
         measure, reached = partial(graph.measure, pairing, *lists), -1.0
         for number in range(MAX_ROUNDS):
             step = progress.between(0.95 - 0.9 * 0.85**number, 0.95 - 0.9 * 0.85 ** (number + 1))
-            order = _pivot_order(PivotTree(rough, number), step.between(0, 0))
-            if number >= UNLINKED_ROUNDS:
+            if number < UNLINKED_ROUNDS:
+                order = _pivot_order(PivotTree(rough, number), step.between(0, 0))
+            else:
+                order = _graph_order(graph, self.size, number, step.between(0, 0))
                 graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
             step.map(partial(graph.improve, order, max(WINDOW, list_size)), spans(self.size, CHUNK))
             measure(sample[:SAMPLE])
@@ -167,6 +172,18 @@ def _pivot_order(tree: PivotTree, progress: Progress) -> np.ndarray:
         progress.map(partial(tree.finish, levels), [(a, b) for a, b in cells if b - a <= LARGE_CELL])
         large = [(a, b) for a, b in cells if b - a > LARGE_CELL]
     return tree.order
+
+
+def _graph_order(graph: Graph, size: int, seed: int, progress: Progress) -> np.ndarray:
+    """Random places, smoothed over the graph, in the order of a k-d tree.
+
+    Points that come together have many links in common, even where pivots are too noisy to bring them together.
+    """
+    places, sums = np.random.default_rng(seed).random((size, LANES)), np.empty((size, LANES))
+    for _ in range(SMOOTHING_STEPS):
+        progress.map(partial(graph.smooth, SMOOTHING_DEGREE, places, sums), spans(size, LARGE_CELL))
+        places, sums = sums, places
+    return KdTree([places], np.arange(size, dtype=np.int32), np.ones(LANES), np.full(LANES, np.inf), progress).order
 
 
 def _recall(found: np.ndarray, truth: np.ndarray) -> float:

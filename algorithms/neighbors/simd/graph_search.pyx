@@ -9,7 +9,7 @@ from libc.string cimport memset
 from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.memory cimport address, prefetch
 from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
-from isopleth.algorithms.core.lanes cimport every, first_lane, load, maximum, minimum, store
+from isopleth.algorithms.core.lanes cimport add, every, first_lane, lanes, load, maximum, minimum, store
 
 import numpy as np
 
@@ -99,6 +99,19 @@ cdef class Graph:
             else:
                 self.old_links[point] += 1
                 self.links[point, self.links.shape[1] - self.old_links[point]] = other
+
+    def smooth(self, Py_ssize_t degree, const double[:, ::1] places, double[:, ::1] sums, tuple span):
+        """Add up the places, of 16 numbers, of each point and its first neighbours. It stands in for any it lacks."""
+        cdef Py_ssize_t point, slot, start = span[0], stop = span[1]
+        cdef int32_t other
+        cdef lanes total
+        with nogil:
+            for point in range(start, stop):
+                total = load(&places[point, 0])
+                for slot in range(degree):
+                    other = point_of(self.list_of(point)[slot])
+                    total = add(total, load(&places[other if other >= 0 else point, 0]))
+                store(&sums[point, 0], total)
 
     def improve(self, const int32_t[::1] order, Py_ssize_t window, tuple span):
         """Search from the points in a span of `order`, starting with those within `window` places of them."""
@@ -206,17 +219,17 @@ cdef class Searcher:
             self.measure_waiting()
 
     cdef void measure_waiting(self) noexcept nogil:
-        cdef unsigned lanes, found = self.evaluator.measure(self.waiting, self.waiting_count, self.wanted, self.cutoffs)
+        cdef unsigned nearer, found = self.evaluator.measure(self.waiting, self.waiting_count, self.wanted, self.cutoffs)
         cdef int slot, lane
         self.waiting_count = 0
         while found:
             slot = first_lane(found)
             found &= found - 1
-            lanes = self.wanted[slot]
-            self.unfinished |= lanes
-            while lanes:
-                lane = first_lane(lanes)
-                lanes &= lanes - 1
+            nearer = self.wanted[slot]
+            self.unfinished |= nearer
+            while nearer:
+                lane = first_lane(nearer)
+                nearer &= nearer - 1
                 self.insert(lane, self.waiting[slot], self.evaluator.tile[slot * LANES + lane])
 
     cdef inline void insert(self, int lane, int32_t point, double distance) noexcept nogil:
