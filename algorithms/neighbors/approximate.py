@@ -27,7 +27,7 @@ from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
 from isopleth.algorithms.neighbors.simd.pivots import PivotTree
 from isopleth.algorithms.neighbors.space import Space
 
-SPARE_NEIGHBOURS = 8
+SPARE_NEIGHBOURS = 4
 MIN_LIST_SIZE = 18
 # Links per point. A few suffice for most data, and later rounds follow more.
 FIRST_DEGREE, DEGREE = 8, 14
@@ -37,10 +37,10 @@ POINTS_PER_NEIGHBOUR = 800
 SAMPLE = 400
 TARGET_RECALL = 0.96
 MIN_GAIN = 0.002
-# The first rounds only compare points that are near in the order: the graph does not yet lead anywhere new.
-UNLINKED_ROUNDS = 6
+# The first rounds follow no links, as the graph does not yet lead anywhere new. They grow with the points.
+MIN_PIVOT_ROUNDS, MAX_PIVOT_ROUNDS = 6, 16
 SMOOTHING_STEPS, SMOOTHING_DEGREE = 12, 8
-MAX_ROUNDS = 16
+MAX_LINKED_ROUNDS = 9
 TRACE = None
 MAX_LEVELS = 12
 CHUNK = 64 * LANES
@@ -142,22 +142,25 @@ class ApproximateSpace(Space):
         pairing, rough = self.index.own.pairing, self.index.own.pairing.rough()
         shape = self.size, max(k, FOREST_NEIGHBOURS)
         graph, lists = Graph(rough, list_size - 1), Lists(np.empty(shape, np.int32), np.empty(shape))
-        measure, reached = partial(graph.measure, pairing, *lists), -1.0
-        for number in range(MAX_ROUNDS):
-            step = progress.between(0.95 - 0.9 * 0.85**number, 0.95 - 0.9 * 0.85 ** (number + 1))
-            if number < UNLINKED_ROUNDS:
-                order = _pivot_order(PivotTree(rough, number), step.between(0, 0))
-            else:
-                order = _graph_order(graph, self.size, number, step.between(0, 0))
-                graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
-            step.map(partial(graph.improve, order, max(WINDOW, list_size)), spans(self.size, CHUNK))
+        measure, window = partial(graph.measure, pairing, *lists), max(WINDOW, list_size)
+        rounds = min(max(round(0.4 * self.size**0.25), MIN_PIVOT_ROUNDS), MAX_PIVOT_ROUNDS)
+        for number in range(rounds):
+            step = progress.between(0.05 + 0.35 * number / rounds, 0.05 + 0.35 * (number + 1) / rounds)
+            order = _pivot_order(PivotTree(rough, number), step.between(0, 0))
+            step.map(partial(graph.improve, order, window), spans(self.size, CHUNK))
+        reached = -1.0
+        for number in range(MAX_LINKED_ROUNDS):
+            step = progress.between(0.9 - 0.5 * 0.4**number, 0.9 - 0.5 * 0.4 ** (number + 1))
+            order = _graph_order(graph, self.size, number, step.between(0, 0))
+            graph.link(DEGREE if number else FIRST_DEGREE)
+            step.map(partial(graph.improve, order, window), spans(self.size, CHUNK))
             measure(sample[:SAMPLE])
             before, reached = reached, _recall(lists.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
             TRACE and TRACE(number, reached)
-            if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < MIN_GAIN):
+            if reached >= TARGET_RECALL or reached - before < MIN_GAIN:
                 break
         # Points that are near in the last order share neighbours, which are then in the cache.
-        progress.between(0.95, 1).map(measure, [order[start:stop] for start, stop in spans(self.size, CHUNK)])
+        progress.between(0.9, 1).map(measure, [order[start:stop] for start, stop in spans(self.size, CHUNK)])
         self.recall = _recall(lists.surrogates[sample[SAMPLE:]], truth[SAMPLE:])
         return lists
 

@@ -108,13 +108,15 @@ def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarra
     size = len(neighbours)
     beyond = np.where(edges, distances, distances[:, :1]) - distances[:, :1]
     means = np.nan_to_num(beyond.sum(axis=1) / np.maximum(edges.sum(axis=1), 1))
-    weights = np.exp(-FALL * beyond / np.maximum(means, 1e-300)[:, None])[edges]
-    offsets = np.append(0, edges.sum(axis=1).cumsum())
-    graph = sparse.csr_array((weights, neighbours[edges], offsets), (size, size))
+    beyond *= (-FALL / np.maximum(means, 1e-300))[:, None]
     # Some weight on the point itself keeps a pair from swapping places for ever.
-    graph = graph + graph.T + sparse.eye_array(size, format="csr")
+    weights, itself = np.full((size, 1 + edges.shape[1]), 0.5, np.float32), np.arange(size, dtype=np.int32)
+    weights[:, 1:] = np.where(edges, np.exp(beyond, out=beyond), 0)
+    ends = np.column_stack([itself, np.where(edges, neighbours, itself[:, None])])
+    graph = sparse.coo_array((weights.ravel(), (itself.repeat(ends.shape[1]), ends.ravel())), (size, size)).tocsr()
+    graph += graph.T
     graph.data /= np.repeat(graph.sum(axis=1), np.diff(graph.indptr))
-    return graph.astype(np.float32)
+    return graph
 
 
 def _diffuse(transitions: "csr_array", progress: Progress) -> np.ndarray:
