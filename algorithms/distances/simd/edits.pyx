@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t
 from libc.string cimport memcmp, memset
 
 from isopleth.algorithms.core.kernel cimport LANES, Kernel
+from isopleth.algorithms.core.lanes cimport add, div, every, lane_count, lanes, less, load, maximum, mul, store, sub
 from isopleth.algorithms.distances.simd.patterns cimport (
     WIDEST, Patterns, Text, bits, bits16, bits32, bits64, count_ones, every_lane, fill, lane_of, row_of, text_at,
 )
@@ -21,6 +22,9 @@ cdef enum:
     # The carries from a strip of 64 rows to the next: horizontal RISES and FALLS, and swaps that it began.
     SWAPS = 2
     CARRIES = 3
+    TOGETHER = 8
+    # After screening has kept most of its texts, this many calls go without it.
+    REST = 8
 
 
 cdef struct Scratch:
@@ -28,6 +32,7 @@ cdef struct Scratch:
     double[LANES] lengths
     int32_t[LANES] queries
     Py_ssize_t longest
+    int unscreened
     bint indexed
 
 
@@ -113,17 +118,85 @@ cdef inline void short_edits(
         finish(a, patterns, texts[place], 0, swaps, out + place * LANES)
 
 
-cdef void lane_edits(
-    Patterns* patterns, bits* rows, const Text* texts, int count, bint swaps, double* out
+cdef inline void unmatched(const Patterns* patterns, const bits* rows, const Text* texts, double* out) noexcept nogil:
+    """For TOGETHER texts, at most how many characters of each query are outside a longest common subsequence.
+
+    A step (Crochemore and others, 2001) is a fifth of one of the edit distance. A shorter text repeats its last
+    character, which spares a branch and can only lower the result.
+    """
+    cdef bits[TOGETHER] columns
+    cdef bits matches, column
+    cdef Py_ssize_t i, place, longest = 0
+    cdef int lane
+    for i in range(TOGETHER):
+        column = every_lane(rows[0], 0)
+        columns[i] = ~column
+        longest = max(longest, texts[i].length)
+    for place in range(longest):
+        for i in range(TOGETHER):
+            matches = rows[row_of(patterns, texts[i].characters[min(place, texts[i].length - 1)])]
+            column = columns[i]
+            columns[i] = (column + (column & matches)) | (column & ~matches)
+    for i in range(TOGETHER):
+        column = columns[i] & (<const bits*>patterns.places)[0]
+        count_ones(&column)
+        for lane in range(LANES):
+            out[i * LANES + lane] = <int32_t>lane_of(column, lane)
+
+
+cdef unsigned screened(
+    const Scratch* scratch, const bits* rows, const Text* texts, const uint16_t* wanted, const double* cutoffs,
+    bint normalize, double* out,
 ) noexcept nogil:
+    """Which of 16 texts, none empty, may be within a cutoff. An edit makes up for one unmatched character."""
+    cdef lanes lengths = load(scratch.lengths), longer, allowed, needed
+    cdef unsigned i, near = 0
+    for i in range(LANES // TOGETHER):
+        unmatched(&scratch.patterns, rows, texts + i * TOGETHER, out + i * TOGETHER * LANES)
+    for i in range(LANES):
+        longer, allowed = maximum(lengths, every(texts[i].length)), load(cutoffs + i * LANES)
+        if normalize:
+            allowed = add(mul(allowed, longer), every(1e-6))
+        needed = add(load(out + i * LANES), sub(longer, lengths))
+        near |= ((wanted[i] & ~less(allowed, needed)) != 0) << i
+    return near
+
+
+cdef void lane_edits(
+    Scratch* scratch, bits* rows, Text* texts, int count, const uint16_t* wanted, const double* cutoffs,
+    bint swaps, bint normalize, double* out,
+) noexcept nogil:
+    cdef Patterns* patterns = &scratch.patterns
+    cdef unsigned near = (1 << count) - 1
+    cdef Py_ssize_t shortest = 1
+    cdef int i, kept = 0
+    cdef lanes edits
     if not patterns.filled:
         fill(patterns, rows, 0, ALL_LANES)
         patterns.filled = True
+    for i in range(count):
+        shortest = min(shortest, texts[i].length)
+    if scratch.unscreened:
+        scratch.unscreened -= 1
+    elif count == LANES and shortest:
+        near = screened(scratch, rows, texts, wanted, cutoffs, normalize, out)
+        scratch.unscreened = REST * (2 * lane_count(near) > LANES)
+    for i in range(count):
+        texts[kept] = texts[i]
+        kept += near >> i & 1
     # Passing constants makes the compiler build a loop for each.
     if swaps:
-        short_edits(patterns, rows, texts, count, True, out)
+        short_edits(patterns, rows, texts, kept, True, out)
     else:
-        short_edits(patterns, rows, texts, count, False, out)
+        short_edits(patterns, rows, texts, kept, False, out)
+    for i in reversed(range(count)):
+        edits = every(INFINITY)
+        if near >> i & 1:
+            kept -= 1
+            edits = load(out + kept * LANES)
+            if normalize:
+                edits = div(edits, maximum(load(scratch.lengths), every(max(texts[kept].length, 1))))
+        store(out + i * LANES, edits)
 
 
 cdef void cross_strip(
@@ -224,23 +297,19 @@ cdef class EditKernel(Kernel):
         cdef Scratch* scratch = <Scratch*>memory
         cdef Patterns* patterns = &scratch.patterns
         cdef Text[LANES] texts
-        cdef int i, lane
-        cdef double length
+        cdef int i
         for i in range(count):
             texts[i] = text_at(&self.offsets[0], &self.characters[0], references[i])
         if scratch.longest > WIDEST:
             self.long_edits(scratch, texts, count, wanted, cutoffs, out)
+            for i in range(count * self.normalize):
+                store(out + i * LANES, div(load(out + i * LANES), maximum(load(scratch.lengths), every(max(texts[i].length, 1)))))
         elif scratch.longest > 32:
-            lane_edits(patterns, <bits64*>patterns.rows, texts, count, self.swaps, out)
+            lane_edits(scratch, <bits64*>patterns.rows, texts, count, wanted, cutoffs, self.swaps, self.normalize, out)
         elif scratch.longest > 16:
-            lane_edits(patterns, <bits32*>patterns.rows, texts, count, self.swaps, out)
+            lane_edits(scratch, <bits32*>patterns.rows, texts, count, wanted, cutoffs, self.swaps, self.normalize, out)
         else:
-            lane_edits(patterns, <bits16*>patterns.rows, texts, count, self.swaps, out)
-        if self.normalize:
-            for i in range(count):
-                length = max(texts[i].length, 1)
-                for lane in range(LANES):
-                    out[i * LANES + lane] /= max(length, scratch.lengths[lane])
+            lane_edits(scratch, <bits16*>patterns.rows, texts, count, wanted, cutoffs, self.swaps, self.normalize, out)
 
     cdef void long_edits(
         self, Scratch* scratch, const Text* texts, int count, const uint16_t* wanted,
@@ -250,7 +319,7 @@ cdef class EditKernel(Kernel):
         cdef bits64* edges = <bits64*>(<char*>scratch + self.edges_at)
         cdef Py_ssize_t[LANES] bands, depths
         cdef Py_ssize_t i, lane, word, top, deepest = 0
-        cdef unsigned lanes = 0
+        cdef unsigned chosen = 0
         cdef unsigned[LANES] copies
         cdef double length, longer, allowed
         for i in range(count):
@@ -267,14 +336,14 @@ cdef class EditKernel(Kernel):
                     allowed = min(cutoffs[i * LANES + lane] * (longer if self.normalize else 1), longer) + 1
                     if abs(length - scratch.lengths[lane]) <= allowed:
                         out[i * LANES + lane] = length
-                        lanes |= 1 << lane
+                        chosen |= 1 << lane
                         bands[i] = max(bands[i], <Py_ssize_t>allowed + 1)
                         depths[i] = max(depths[i], scratch.patterns.queries[lane].length)
             deepest = max(deepest, depths[i])
             for word in range((texts[i].length + 63) // 64 * CARRIES):
                 memset(edges + i * self.edge_words + word, 0xFF if word % CARRIES == RISES else 0, sizeof(bits64))
         for top in range(0, deepest, 64):
-            fill(&scratch.patterns, <bits64*>scratch.patterns.rows, top, lanes)
+            fill(&scratch.patterns, <bits64*>scratch.patterns.rows, top, chosen)
             for i in range(count):
                 if top < depths[i]:
                     cross_strip(

@@ -23,6 +23,7 @@ cdef class Pairing:
     cdef Summand* summands
     cdef int count, exact_count, kernel_count
     cdef const int32_t* by_cost
+    cdef int screening_part  # one whose kernel is about as quick as the bounds of a pair, or -1
     cdef bint complete, kernel_alone
     cdef double full_weight
 
@@ -37,6 +38,7 @@ cdef class Evaluator:
     cdef double* exact_sums
     cdef double* scales
     cdef double* values  # one tile for each summand that is not exact from the coordinates
+    cdef double* rest  # the last box's bound, without the screening part
     cdef unsigned* has  # for each summand, the lanes with a value
     cdef void** scratch
     cdef unsigned loaded
@@ -44,6 +46,7 @@ cdef class Evaluator:
     cdef void load(self, const int32_t* queries, int count) noexcept nogil
     cdef void bound(self, const double* box, double* out) noexcept nogil
     cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active, double* rows, Py_ssize_t stride) noexcept nogil
+    cdef unsigned screen_leaf(self, Py_ssize_t leaf, uint16_t* wanted, const double* cutoffs) noexcept nogil
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil
     cdef unsigned measure(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil
     cdef unsigned measure_alone(self, const int32_t* references, int count, uint16_t* wanted, const double* cutoffs) noexcept nogil

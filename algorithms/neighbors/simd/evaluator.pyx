@@ -23,6 +23,7 @@ include "minkowski.pxi"
 cdef enum:
     TILE = LANES * LANES
     MAPPED_BYTES = 1 << 20
+    SCREENING_NANOSECONDS = 6
 
 # Room for rounding, so that neither a lower bound nor a part's share of the cutoff drops a pair that belongs.
 cdef double SLACK = 1e-9
@@ -74,6 +75,11 @@ cdef class Pairing:
             self.bounds_leaves |= not summand.kernel
             start += summand.width
             self.full_weight += summand.weight
+        self.screening_part = -1
+        if self.kernel_count and self.complete and self.bounds_leaves:
+            part = parts[by_cost[0]]
+            if part.comparer.nanoseconds(part.payload) < SCREENING_NANOSECONDS:
+                self.screening_part = by_cost[0]
         summand = self.summands
         self.kernel_alone = self.count == self.kernel_count == 1 and self.complete and not summand.has_pair_bound
         self.bounds_are_exact = self.count == exact_count and self.complete
@@ -97,10 +103,11 @@ cdef class Evaluator:
         cdef int part, later = pairing.count - pairing.exact_count
         self.pairing, self.width = pairing, pairing.references.width
         self.references = pairing.references.coordinates
-        self.kept = [np.empty((3 + later) * TILE + self.width * LANES + 2 * pairing.count + 8)]
+        self.kept = [np.empty((3 + later) * TILE + (1 + self.width) * LANES + 2 * pairing.count + 8)]
         self.tile = <double*>aligned(self.kept[0])
         self.exact_sums, self.scales, self.values = self.tile + TILE, self.tile + 2 * TILE, self.tile + 3 * TILE
-        self.block = self.values + later * TILE
+        self.rest = self.values + later * TILE
+        self.block = self.rest + LANES
         self.scratch = <void**>(self.block + self.width * LANES)
         self.has = <unsigned*>(self.scratch + pairing.count)
         for part in range(pairing.count):
@@ -135,7 +142,7 @@ cdef class Evaluator:
 
     cdef void bound(self, const double* box, double* out) noexcept nogil:
         # A lower bound of each query's distance to anything in the box.
-        cdef lanes total = every(0), value
+        cdef lanes total = every(0), rest = every(0), value
         cdef const Summand* summand
         cdef const double* low
         cdef int part
@@ -145,6 +152,9 @@ cdef class Evaluator:
                 low = box + summand.start
                 value = lower_bound(summand, self.block, low, low + self.width)
                 total = add(total, where(self.has[part], value, every(0)))
+                if part != self.pairing.screening_part:
+                    rest = add(rest, value)
+        store(self.rest, rest)
         store(out, total)
 
     cdef void bound_leaf(self, Py_ssize_t leaf, unsigned active, double* rows, Py_ssize_t stride) noexcept nogil:
@@ -163,6 +173,24 @@ cdef class Evaluator:
                     value = lower_bound(summand, points, self.block + summand.start * LANES + lane, NULL)
                     total = add(total, maximum(value, every(0)))
             store(rows + lane * stride, total)
+
+    cdef unsigned screen_leaf(self, Py_ssize_t leaf, uint16_t* wanted, const double* cutoffs) noexcept nogil:
+        # After `bound` on the leaf's box: the points that the screening part's kernel does not rule out.
+        cdef int slot, count = 0, part = self.pairing.screening_part
+        cdef const Summand* summand = self.pairing.summands + part
+        cdef lanes room = mul(sub(mul(load(cutoffs), every(1 + SLACK)), load(self.rest)), every(1 / summand.factor))
+        cdef int32_t references[LANES]
+        cdef unsigned near = 0
+        room = maximum(room, every(0))
+        for slot in range(LANES):
+            store(self.values + slot * LANES, room)
+            references[count], wanted[count] = leaf * LANES + slot, wanted[slot]
+            count += wanted[count] != 0
+        if count:
+            (<Kernel>summand.kernel).measure(self.scratch[part], references, count, wanted, self.values, self.tile)
+        for slot in range(count):
+            near |= ((wanted[slot] & ~less(room, load(self.tile + slot * LANES))) != 0) << (references[slot] - leaf * LANES)
+        return near
 
     cdef Py_ssize_t shortlist(self, const double* cutoffs, const int32_t** references) noexcept nogil:
         # Every reference that can be under the cutoffs, from the first part with an index; -1 if none has.

@@ -16,7 +16,13 @@ from isopleth.algorithms.core.memory cimport aligned
 from isopleth.algorithms.neighbors.geometry cimport squares_to_box, squares_to_point
 from isopleth.algorithms.neighbors.simd.kd_tree cimport KdTree, Node
 from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
-from isopleth.algorithms.core.lanes cimport every, first_lane, lanes, load, where
+from isopleth.algorithms.core.lanes cimport every, first_lane, lane_count, lanes, load, where
+
+cdef enum:
+    # A leaf is screened by a quick kernel instead of its coordinates where those keep most points for many queries.
+    MANY_QUERIES = 6
+    MOST_POINTS = 12
+    SCREENED_LEAVES = 32
 
 
 @cython.final
@@ -24,7 +30,7 @@ cdef class QueryGroup:
     cdef Rule* rule  # on a cache line, as its lanes are stored and loaded all the time
     cdef int32_t queries[LANES]
     cdef int32_t home_leaves[LANES]
-    cdef int count, visited
+    cdef int count, visited, to_screen
     cdef KdTree tree
     cdef Evaluator evaluator
     cdef object memory
@@ -53,7 +59,7 @@ cdef class QueryGroup:
         for lane in range(self.count, LANES):
             self.rule.cutoffs[lane] = -1
         self.evaluator.load(self.queries, self.count)
-        self.visited, self.all_bounded = 0, self.evaluator.pairing.bounds_leaves
+        self.visited, self.to_screen, self.all_bounded = 0, 0, self.evaluator.pairing.bounds_leaves
         self.descend(node)
         while node and nodes[nodes[node].parent].leaves <= max_leaves:
             # A kernel's own index takes over once the tree has cost about as much as a look-up in it.
@@ -134,13 +140,17 @@ cdef class QueryGroup:
         cdef unsigned near = 0xFFFF, waiting = active
         cdef int lane, count = 0
         self.visited += 1
-        if self.evaluator.pairing.bounds_leaves:
+        if self.to_screen and leaf < self.tree.leaves - 1:
+            near = self.screen(leaf, active)
+        elif self.evaluator.pairing.bounds_leaves:
             self.evaluator.bound_leaf(leaf, active, self.evaluator.tile, LANES)
             near = 0
             while waiting:
                 lane = first_lane(waiting)
                 waiting &= waiting - 1
                 near |= filter_leaf(self.rule, lane, leaf, load(self.evaluator.tile + lane * LANES))
+            if self.evaluator.pairing.screening_part >= 0 and lane_count(active) >= MANY_QUERIES:
+                self.to_screen = SCREENED_LEAVES * (lane_count(near) >= MOST_POINTS)
         near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
         while near:
             references[count] = leaf * LANES + first_lane(near)
@@ -148,6 +158,17 @@ cdef class QueryGroup:
             count += 1
         if count:
             self.visit(references, count, active)
+
+    cdef inline unsigned screen(self, Py_ssize_t leaf, unsigned active) noexcept nogil:
+        cdef uint16_t wanted[LANES]
+        cdef int slot
+        for slot in range(LANES):
+            wanted[slot] = filter_pair(self.rule, leaf * LANES + slot, active)
+        cdef unsigned near = self.evaluator.screen_leaf(leaf, wanted, self.rule.cutoffs)
+        # The points that pass are measured again, so screening pays only while they are few.
+        self.to_screen = self.to_screen - 1 if 2 * lane_count(near) < LANES else 0
+        self.all_bounded = False
+        return near
 
     cdef bint visit_listed(self, const Node* searched) noexcept nogil:
         cdef int32_t references[LANES]
