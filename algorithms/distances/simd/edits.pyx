@@ -145,15 +145,18 @@ cdef inline void unmatched(const Patterns* patterns, const bits* rows, const Tex
 
 
 cdef unsigned screened(
-    const Scratch* scratch, const bits* rows, const Text* texts, const uint16_t* wanted, const double* cutoffs,
+    const Scratch* scratch, const bits* rows, Text* texts, int count, const uint16_t* wanted, const double* cutoffs,
     bint normalize, double* out,
 ) noexcept nogil:
-    """Which of 16 texts, none empty, may be within a cutoff. An edit makes up for one unmatched character."""
+    """Which of the texts, none empty, may be within a cutoff. An edit makes up for one unmatched character."""
     cdef lanes lengths = load(scratch.lengths), longer, allowed, needed
-    cdef unsigned i, near = 0
-    for i in range(LANES // TOGETHER):
+    cdef unsigned near = 0
+    cdef int i
+    for i in range(count, LANES):
+        texts[i] = texts[0]
+    for i in range((count + TOGETHER - 1) // TOGETHER):
         unmatched(&scratch.patterns, rows, texts + i * TOGETHER, out + i * TOGETHER * LANES)
-    for i in range(LANES):
+    for i in range(count):
         longer, allowed = maximum(lengths, every(texts[i].length)), load(cutoffs + i * LANES)
         if normalize:
             allowed = add(mul(allowed, longer), every(1e-6))
@@ -178,9 +181,9 @@ cdef void lane_edits(
         shortest = min(shortest, texts[i].length)
     if scratch.unscreened:
         scratch.unscreened -= 1
-    elif count == LANES and shortest:
-        near = screened(scratch, rows, texts, wanted, cutoffs, normalize, out)
-        scratch.unscreened = REST * (2 * lane_count(near) > LANES)
+    elif 2 * count > TOGETHER and shortest:
+        near = screened(scratch, rows, texts, count, wanted, cutoffs, normalize, out)
+        scratch.unscreened = REST * (2 * lane_count(near) > count)
     for i in range(count):
         texts[kept] = texts[i]
         kept += near >> i & 1

@@ -19,7 +19,8 @@ from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
 from isopleth.algorithms.core.lanes cimport every, first_lane, lane_count, lanes, load, where
 
 cdef enum:
-    # A leaf is screened by a quick kernel instead of its coordinates where those keep most points for many queries.
+    # In a long search, where coordinates keep most of a leaf for many queries, a quick kernel screens the next
+    # leaves instead.
     MANY_QUERIES = 6
     MOST_POINTS = 12
     SCREENED_LEAVES = 32
@@ -149,7 +150,7 @@ cdef class QueryGroup:
                 lane = first_lane(waiting)
                 waiting &= waiting - 1
                 near |= filter_leaf(self.rule, lane, leaf, load(self.evaluator.tile + lane * LANES))
-            if self.evaluator.pairing.screening_part >= 0 and lane_count(active) >= MANY_QUERIES:
+            if self.visited > SCREENED_LEAVES and self.evaluator.pairing.screening_part >= 0 and lane_count(active) >= MANY_QUERIES:
                 self.to_screen = SCREENED_LEAVES * (lane_count(near) >= MOST_POINTS)
         near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
         while near:
