@@ -60,6 +60,11 @@ ALWAYS lanes lanes_pick(lanes a, lanes b, lanes yes, lanes no)
     LANEWISE(PICK_LESS(a.part[i], b.part[i], yes.part[i], no.part[i]))
 ALWAYS lanes lanes_where(unsigned mask, lanes yes, lanes no)
     LANEWISE(PICK_BITS(mask >> i * WIDTH, yes.part[i], no.part[i]))
+ALWAYS lanes lanes_gather(const double *const *from, long at) {
+    lanes result;
+    EACH _Pragma("GCC unroll 8") for (int j = 0; j < WIDTH; j++) result.part[i][j] = from[i * WIDTH + j][at];
+    return result;
+}
 ALWAYS void lanes_store(double *to, lanes a) { EACH ((native *)to)[i] = a.part[i]; }
 ALWAYS unsigned lanes_less(lanes a, lanes b) {
     unsigned mask = 0;

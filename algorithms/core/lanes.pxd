@@ -9,6 +9,8 @@ cdef extern from "lanes.h" nogil:
 
     lanes load "lanes_load"(const double* source)
     lanes load_whole "lanes_load_whole"(const int32_t* source)
+    # `sources[lane][at]`. A load of lanes that were just stored one by one would stall.
+    lanes gather "lanes_gather"(const double** sources, long at)
     void store "lanes_store"(double* target, lanes a)
     lanes every "lanes_all"(double value)
     lanes add "lanes_add"(lanes a, lanes b)

@@ -7,6 +7,9 @@ from isopleth.algorithms.core.memory cimport address
 
 import numpy as np
 
+cdef enum:
+    TOGETHER = 4
+
 
 cdef struct Column:
     const uint8_t* data
@@ -25,6 +28,34 @@ cdef inline const uint8_t* cell(const Column* column, Py_ssize_t row, Py_ssize_t
 cdef inline uint64_t mix(uint64_t state, uint64_t word) noexcept nogil:
     state = (state ^ word ^ (word >> 32)) * 0x9E3779B97F4A7C15ULL
     return (state ^ (state >> 29)) * 0xD6E8FEB86659FD93ULL
+
+
+cdef void mix_column(Column column, uint64_t* states, Py_ssize_t size) noexcept nogil:
+    cdef uint64_t[TOGETHER] several
+    cdef uint64_t word
+    cdef const uint8_t* data
+    cdef Py_ssize_t row, length = column.item_bytes, at, i, done = 0
+    # Each step waits for the one before, so rows of whole words go together.
+    while not column.offsets and length % 8 == 0 and done + TOGETHER <= size:
+        data = column.data + done * length
+        for i in range(TOGETHER):
+            several[i] = states[done + i]
+        for at in range(0, length, 8):
+            for i in range(TOGETHER):
+                memcpy(&word, data + i * length + at, 8)
+                several[i] = mix(several[i], word)
+        for i in range(TOGETHER):
+            states[done + i] = mix(several[i], length)
+        done += TOGETHER
+    for row in range(done, size):
+        data = cell(&column, row, &length)
+        for at in range(0, length - 7, 8):
+            memcpy(&word, data + at, 8)
+            states[row] = mix(states[row], word)
+        word = length
+        for at in range(length - length % 8, length):
+            word = word << 8 | data[at]
+        states[row] = mix(states[row], word)
 
 
 cdef class Contents:
@@ -46,21 +77,6 @@ cdef class Contents:
                 <const uint8_t*>address(values), <const int64_t*>address(offsets), values.nbytes // max(len(values), 1)
             )
 
-    cdef inline uint64_t hash(self, Py_ssize_t row) noexcept nogil:
-        cdef uint64_t state = 1, word
-        cdef const uint8_t* data
-        cdef Py_ssize_t column, length, at
-        for column in range(self.count):
-            data = cell(self.columns + column, row, &length)
-            for at in range(0, length - 7, 8):
-                memcpy(&word, data + at, 8)
-                state = mix(state, word)
-            word = length
-            for at in range(length - length % 8, length):
-                word = word << 8 | data[at]
-            state = mix(state, word)
-        return state
-
     cdef int compare(self, Py_ssize_t row, Contents other, Py_ssize_t other_row) noexcept nogil:
         cdef const uint8_t* data
         cdef const uint8_t* other_data
@@ -78,12 +94,14 @@ cdef class Contents:
 
     def hashes(self, uint64_t row_mask=0):
         """With a `row_mask`, those low bits hold the row instead."""
-        result = np.empty(self.size, np.uint64)
-        cdef uint64_t[::1] out = result
-        cdef Py_ssize_t row
+        result = np.ones(self.size, np.uint64)
+        cdef uint64_t* states = <uint64_t*>address(result)
+        cdef Py_ssize_t row, column, size = self.size
         with nogil:
-            for row in range(self.size):
-                out[row] = self.hash(row) & ~row_mask | row & row_mask
+            for column in range(self.count):
+                mix_column(self.columns[column], states, size)
+            for row in range(size):
+                states[row] = states[row] & ~row_mask | row & row_mask
         return result
 
     def collapse(self, const uint64_t[::1] keys, uint64_t row_mask):

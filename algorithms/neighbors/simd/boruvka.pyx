@@ -34,6 +34,7 @@ cdef extern from *:
 cdef enum:
     REMEMBERED = 64
     PILOT_LEAVES = 4
+    AT_ONCE = 5
 
 
 # Doubles from zero up are in the order of their bits, and integers can be selected without a branch.
@@ -103,18 +104,21 @@ cdef class Boruvka:
         """The first round needs no search. No edge of a point weighs less than its core distance, and one to a
         neighbour within that distance, whose own core distance is smaller, weighs exactly that."""
         cdef const int64_t* cores = <const int64_t*>self.given_cores
-        cdef Py_ssize_t point, slot, leaf, list_size = self.list_size, start = span[0], stop = span[1]
+        cdef Py_ssize_t point, slot, leaf, first, end, list_size = self.list_size, start = span[0], stop = span[1]
         cdef int32_t other, target
         with nogil:
             for point in range(start, stop):
                 self.cores[point] = self.lower_bounds[point] = self.given_cores[point]
                 target = point
-                for slot in reversed(range(point * list_size, point * list_size + self.neighbours_in_core(point))):
-                    other = self.neighbours[slot]
-                    # Ties go to the lower point number, so that these edges close no cycle.
-                    if cores[other] < cores[point] + (other < point):
-                        target = other
-                        break
+                first = point * list_size
+                end = first + self.neighbours_in_core(point)
+                # The farthest such neighbour makes the fewest components. A branch for each would be mispredicted.
+                while target == point and end > first:
+                    for slot in range(max(first, end - AT_ONCE), end):
+                        other = self.neighbours[slot]
+                        # Ties go to the lower point number, so that these edges close no cycle.
+                        target ^= (target ^ other) & -(cores[other] < cores[point] + (other < point))
+                    end -= AT_ONCE
                 self.targets[point] = target
             for leaf in range(start // LANES, (stop + LANES - 1) // LANES):
                 self.node_cores[self.tree.node_of_leaf[leaf]] = lowest(load(self.cores + leaf * LANES))

@@ -11,7 +11,7 @@ from isopleth.algorithms.neighbors.geometry cimport (
 from isopleth.algorithms.core.memory cimport address, aligned
 from isopleth.algorithms.neighbors.simd.blocks cimport lane_of
 from isopleth.algorithms.core.lanes cimport (
-    add, div, every, first_lane, lanes, less, load, maximum, mul, store, sub, where,
+    add, div, every, first_lane, gather, lanes, less, load, maximum, mul, store, sub, where,
 )
 
 from mmap import MAP_PRIVATE, mmap
@@ -127,8 +127,7 @@ cdef class Evaluator:
         for lane in range(LANES):
             sources[lane] = lane_of(coordinates, width, queries[lane if lane < count else 0])
         for column in range(width):
-            for lane in range(LANES):
-                self.block[column * LANES + lane] = sources[lane][column * LANES]
+            store(self.block + column * LANES, gather(sources, column * LANES))
         for part in range(self.pairing.count):
             self.has[part] = self.loaded
             if self.pairing.queries.present:
