@@ -64,6 +64,19 @@ def _worms(rows: int, width: int, rng: np.random.Generator, count: int = 35, ste
     return paths[worm, step] + rng.normal(size=(rows, width)) * (5 + 75 * step / steps)[:, None]
 
 
+def topic_vectors(rows: int, width: int, topics: int = 100, spanned: int = 16) -> tuple[np.ndarray, np.ndarray]:
+    """Unit vectors and their topics, from 1. Each topic spreads along a few directions of its own."""
+    rng = np.random.default_rng([rows, width])
+    topic = rng.choice(topics, rows, p=rng.dirichlet(np.full(topics, 4)))
+    vectors = 0.3 * rng.standard_normal((rows, width), np.float32)
+    for number in range(topics):
+        members = np.flatnonzero(topic == number)
+        spread = rng.normal(size=(len(members), spanned)) @ rng.normal(size=(spanned, width)) / spanned**0.5
+        vectors[members] += rng.normal(0, 0.6, width) + spread
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    return vectors, topic + 1
+
+
 def as_table(points: np.ndarray) -> pa.Table:
     """With the six decimals that a file would have."""
     return pa.table({f"x{axis}": column for axis, column in enumerate(points.round(6).T)})

@@ -41,7 +41,6 @@ MIN_GAIN = 0.002
 MIN_PIVOT_ROUNDS, MAX_PIVOT_ROUNDS = 6, 16
 SMOOTHING_STEPS, SMOOTHING_DEGREE = 12, 8
 MAX_LINKED_ROUNDS = 9
-TRACE = None
 MAX_LEVELS = 12
 CHUNK = 64 * LANES
 LARGE_CELL = 8 * CHUNK
@@ -156,7 +155,6 @@ class ApproximateSpace(Space):
             step.map(partial(graph.improve, order, window), spans(self.size, CHUNK))
             measure(sample[:SAMPLE])
             before, reached = reached, _recall(lists.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
-            TRACE and TRACE(number, reached)
             if reached >= TARGET_RECALL or reached - before < MIN_GAIN:
                 break
         # Points that are near in the last order share neighbours, which are then in the cache.
