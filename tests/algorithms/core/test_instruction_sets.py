@@ -11,8 +11,10 @@ FITS = """
 import hashlib
 import numpy as np, pandas as pd
 import isopleth
+from isopleth.algorithms.neighbors import approximate
 from isopleth.algorithms.neighbors.simd import nearest
 
+approximate.POINTS_PER_NEIGHBOUR = 10
 rng = np.random.default_rng(0)
 numbers = rng.integers(8, size=(1500, 1)) * 3 + rng.normal(size=(1500, 40)).round(1)
 words = ["".join(rng.choice(list("abcde"), rng.integers(3, 40))) for _ in range(1500)]
@@ -22,6 +24,7 @@ print(nearest.__file__.split("/")[-2])
 for estimator, data in [
     (isopleth.HDBSCAN(), numbers[:, :2]),
     (isopleth.HDBSCAN(distance="cosine"), numbers),
+    (isopleth.HDBSCAN(distance="cosine", neighbors="approximate", graph_layout=True), numbers),
     (isopleth.LevelSetTree(distance="manhattan"), numbers[:, :5]),
     (isopleth.HDBSCAN(distance=[place, {"fields": ["name"], "metric": "levenshtein"}]), table),
     (isopleth.HDBSCAN(distance=[{"fields": ["name"], "metric": "tfidf_cosine", "tokens": "chars:3"}]), table),

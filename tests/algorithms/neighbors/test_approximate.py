@@ -63,7 +63,9 @@ def test_finds_nearly_all_neighbours_at_their_true_distances(name):
 
 
 def test_a_poor_search_reports_its_poor_recall(monkeypatch):
-    monkeypatch.setattr(approximate, "MAX_ROUNDS", 1)
+    monkeypatch.setattr(approximate, "MAX_PIVOT_ROUNDS", 1)
+    monkeypatch.setattr(approximate, "MAX_LINKED_ROUNDS", 1)
+    monkeypatch.setattr(approximate, "FIRST_DEGREE", 1)
     space, found, _ = searched(ApproximateSpace, [NAME])
     truth = searched(Space, [NAME])[1]
     recall = (found.distances[:, 1:] <= truth.distances[:, -1:]).mean()
@@ -71,10 +73,19 @@ def test_a_poor_search_reports_its_poor_recall(monkeypatch):
     assert space.plan().recall == pytest.approx(recall, abs=0.05)
 
 
-def test_row_order_and_threads_change_nothing():
-    _, _, forest = searched(ApproximateSpace, [NAME])
+def test_near_copies_are_told_apart_where_rounding_would_not():
+    rng = np.random.default_rng(2)
+    records = pa.table({"vector": vector_column(VECTORS[:75].repeat(40, axis=0) + rng.normal(0, 1e-7, (ROWS, 40)))})
+    found, truth = (searched(kind, [VECTOR], records)[1] for kind in (ApproximateSpace, Space))
+    assert (found.core_distances == truth.core_distances).mean() > 0.95
+
+
+@pytest.mark.parametrize("term", [NAME, VECTOR])
+def test_row_order_and_threads_change_nothing(term, monkeypatch):
+    monkeypatch.setattr(approximate, "LARGE_CELL", 100)
+    _, _, forest = searched(ApproximateSpace, [term])
     shuffled = RECORDS.take(np.random.default_rng(1).permutation(ROWS))
-    _, _, again = searched(ApproximateSpace, [NAME], shuffled, threads=1)
+    _, _, again = searched(ApproximateSpace, [term], shuffled, threads=1)
     np.testing.assert_equal(forest, again)
 
 

@@ -10,7 +10,7 @@ from sklearn.cluster import HDBSCAN
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.reduction._steps import DIMENSIONS, average
+from isopleth.algorithms.reduction._steps import DIMENSIONS, average, repel
 from tests.support.density import fit, predicted
 from tests.support.fitting import labels, report, restored
 from tests.support.partitions import groups
@@ -30,6 +30,16 @@ def test_a_step_is_a_sparse_product():
     for span in ((0, 20), (20, 50)):
         average(graph.indptr.astype(np.int64), graph.indices, graph.data, places, means, span)
     np.testing.assert_allclose(means, graph @ places, rtol=1e-6)
+
+
+def test_places_are_pushed_from_the_mean_unless_on_the_far_side():
+    rng = np.random.default_rng(0)
+    places, shares = rng.standard_normal((50, DIMENSIONS), np.float32), rng.random(50, np.float32)
+    mean = places[0] / 10
+    pushed = places - (shares * np.interp(places @ mean, (-0.5, -0.25), (0, 1)))[:, None] * mean
+    for span in ((0, 20), (20, 50)):
+        repel(places, shares, mean, (-0.5, -0.25), span)
+    np.testing.assert_allclose(places, pushed / np.linalg.norm(pushed, axis=1, keepdims=True), atol=1e-6)
 
 
 def test_the_model_shows_the_step_and_its_params_and_cut_give_the_same_labels():
