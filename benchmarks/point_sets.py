@@ -64,7 +64,9 @@ def _worms(rows: int, width: int, rng: np.random.Generator, count: int = 35, ste
     return paths[worm, step] + rng.normal(size=(rows, width)) * (5 + 75 * step / steps)[:, None]
 
 
-def topic_vectors(rows: int, width: int, topics: int = 100, spanned: int = 16) -> tuple[np.ndarray, np.ndarray]:
+def topic_vectors(
+    rows: int, width: int, topics: int = 100, spanned: int = 16
+) -> tuple[np.ndarray, np.ndarray]:
     """Unit vectors and their topics, from 1. Each topic spreads along a few directions of its own."""
     rng = np.random.default_rng([rows, width])
     topic = rng.choice(topics, rows, p=rng.dirichlet(np.full(topics, 4)))

@@ -167,7 +167,9 @@ def _pivot_order(tree: PivotTree, progress: Progress) -> np.ndarray:
     """Split the points by their nearest of up to 16 pivots, and each cell again until it is small."""
     large = [(0, len(tree.order))]
     for levels in reversed(range(MAX_LEVELS)):
-        tasks = [((a, b), (a + start, a + stop)) for a, b in large for start, stop in spans(b - a, LARGE_CELL)]
+        tasks = [
+            ((a, b), (a + start, a + stop)) for a, b in large for start, stop in spans(b - a, LARGE_CELL)
+        ]
         progress.map(tree.choose, tasks)
         cells = list(chain.from_iterable(progress.map(tree.split, large)))
         progress.map(partial(tree.finish, levels), [(a, b) for a, b in cells if b - a <= LARGE_CELL])
@@ -184,7 +186,9 @@ def _graph_order(graph: Graph, size: int, seed: int, progress: Progress) -> np.n
     for _ in range(SMOOTHING_STEPS):
         progress.map(partial(graph.smooth, SMOOTHING_DEGREE, places, sums), spans(size, LARGE_CELL))
         places, sums = sums, places
-    return KdTree([places], np.arange(size, dtype=np.int32), np.ones(LANES), np.full(LANES, np.inf), progress).order
+    return KdTree(
+        [places], np.arange(size, dtype=np.int32), np.ones(LANES), np.full(LANES, np.inf), progress
+    ).order
 
 
 def _recall(found: np.ndarray, truth: np.ndarray) -> float:

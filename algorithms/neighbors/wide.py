@@ -60,7 +60,9 @@ class PrincipalAxes:
     def bounded(self, part: Part, progress: Progress) -> Part:
         """`with_kernel`, with the axes as coordinates."""
         pieces = np.array_split(part.coordinates, len(part.coordinates) // ROWS_PER_TASK + 1)
-        along = progress.map(lambda piece: project(np.ascontiguousarray(piece), self.centre, self.axes), pieces)
+        along = progress.map(
+            lambda piece: project(np.ascontiguousarray(piece), self.centre, self.axes), pieces
+        )
         return replace(with_kernel(part), coordinates=np.concatenate(along))
 
     def filtered(self, part: Part, rows: np.ndarray, progress: Progress) -> Part:

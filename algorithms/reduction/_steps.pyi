@@ -12,5 +12,9 @@ def average(
     span: tuple[int, int],
 ) -> list[float]: ...
 def repel(
-    places: np.ndarray, shares: np.ndarray, mean: np.ndarray, fading: tuple[float, float], span: tuple[int, int]
+    places: np.ndarray,
+    shares: np.ndarray,
+    mean: np.ndarray,
+    fading: tuple[float, float],
+    span: tuple[int, int],
 ) -> None: ...

@@ -73,7 +73,9 @@ class Diffusion:
 
     def place_fitted(self, points: Points) -> Points:
         """`place` for the records that it was learned from. It needs no search unless some were left out."""
-        return self.place(points) if np.isnan(self.places[:, 0]).any() else as_points(self.places.astype(float))
+        return (
+            self.place(points) if np.isnan(self.places[:, 0]).any() else as_points(self.places.astype(float))
+        )
 
     def place(self, points: Points) -> Points:
         """A new record goes where its neighbours are, or if it is unrelated to them, far from every place."""
@@ -113,7 +115,9 @@ def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarra
     weights, itself = np.full((size, 1 + edges.shape[1]), 0.5, np.float32), np.arange(size, dtype=np.int32)
     weights[:, 1:] = np.where(edges, np.exp(beyond, out=beyond), 0)
     ends = np.column_stack([itself, np.where(edges, neighbours, itself[:, None])])
-    graph = sparse.coo_array((weights.ravel(), (itself.repeat(ends.shape[1]), ends.ravel())), (size, size)).tocsr()
+    graph = sparse.coo_array(
+        (weights.ravel(), (itself.repeat(ends.shape[1]), ends.ravel())), (size, size)
+    ).tocsr()
     graph += graph.T
     graph.data /= np.repeat(graph.sum(axis=1), np.diff(graph.indptr))
     return graph

@@ -75,7 +75,9 @@ def test_a_poor_search_reports_its_poor_recall(monkeypatch):
 
 def test_near_copies_are_told_apart_where_rounding_would_not():
     rng = np.random.default_rng(2)
-    records = pa.table({"vector": vector_column(VECTORS[:75].repeat(40, axis=0) + rng.normal(0, 1e-7, (ROWS, 40)))})
+    records = pa.table(
+        {"vector": vector_column(VECTORS[:75].repeat(40, axis=0) + rng.normal(0, 1e-7, (ROWS, 40)))}
+    )
     found, truth = (searched(kind, [VECTOR], records)[1] for kind in (ApproximateSpace, Space))
     assert (found.core_distances == truth.core_distances).mean() > 0.95
 

@@ -15,7 +15,8 @@ EDITS = {"levenshtein": distance.Levenshtein, "damerau": distance.OSA}
 
 
 @pytest.mark.parametrize(
-    ("metric", "normalize", "longest"), [("levenshtein", True, 14), ("damerau", False, 30), ("damerau", True, 50)]
+    ("metric", "normalize", "longest"),
+    [("levenshtein", True, 14), ("damerau", False, 30), ("damerau", True, 50)],
 )
 def test_neighbours_and_forest_equal_brute_force(metric, normalize, longest):
     rng = np.random.default_rng(longest)
