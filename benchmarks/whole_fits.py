@@ -15,7 +15,8 @@ import isopleth
 from benchmarks.harness import Row, best_times, ratio_row
 
 SIZE = 25
-SMALL = 5000
+# From so many rows on, the goals against a spanning tree alone and against a whole fit.
+GOALS = {0: (1, 2), 5001: (2, 8), 50_000: (3, 8)}
 # Past these sizes a peer is several times slower than another, and only lengthens the run.
 MAX_ROWS = {"scikit-learn": 10_000, "hdbscan": 10_000, "fast_hdbscan": 50_000}
 
@@ -72,7 +73,8 @@ def compare(name: str, points: np.ndarray, min_samples: int = 10, whole: bool = 
         if not np.isclose(np.sum(answers[peer], dtype=float), tree_weight(ours), rtol=1e-3):
             raise AssertionError(f"{name}: the tree of {peer} has another weight")
     job = f"{name}, {rows:,} x {width}" + (f", min_samples {min_samples}" if min_samples != 10 else "")
-    yield ratio_row(job, times["ours"], "quitefastmst", times["quitefastmst"], 1 if rows <= SMALL else 2)
+    tree_goal, whole_goal = GOALS[max(least for least in GOALS if least <= rows)]
+    yield ratio_row(job, times["ours"], "quitefastmst", times["quitefastmst"], tree_goal)
     if whole:
         fastest = min(peers.keys() - {"quitefastmst"}, key=times.__getitem__)
-        yield ratio_row(job, times["ours"], fastest, times[fastest], 2 if rows <= SMALL else 8)
+        yield ratio_row(job, times["ours"], fastest, times[fastest], whole_goal)

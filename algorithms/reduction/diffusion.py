@@ -20,8 +20,8 @@ from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction._steps import average, empty_places, repel
 from isopleth.algorithms.reduction.hosts import central_hosts
+from isopleth.algorithms.reduction.simd.steps import average, empty_places, repel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

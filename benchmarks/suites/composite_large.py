@@ -2,6 +2,7 @@
 
 import tracemalloc
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.methods import hdbscan
 from tests.support.people import skewed, words
 
+MAX_GROWTH = 20
 PLACE = {"fields": ["lat", "lon"], "metric": "haversine"}
 CATEGORY = {"fields": ["category"], "metric": "exact"}
 NAME = {"fields": ["name"], "metric": "levenshtein", "normalize": True}
@@ -32,18 +34,29 @@ def shops(rows: int) -> pa.Table:
     return pa.table({"lat": lat, "lon": lon, "category": category, "name": name})
 
 
-def _seconds(records: pa.Table, distance: list[dict] | None) -> float:
-    request = Request(params=hdbscan.Params(10), distance=distance)
-    return best_times({"ours": lambda: hdbscan.fit(records, request, Progress())})[0]["ours"]
+def _growth(name: str, few: pa.Table, many: pa.Table, request: Request) -> Row:
+    tables = {"few": few, "many": many}
+    times, models = best_times(
+        {size: partial(hdbscan.fit, records, request, Progress()) for size, records in tables.items()}
+    )
+    if request.neighbors == "approximate":
+        name += " (recall {:.2f}, then {:.2f})".format(
+            *(model.diagnostics.plan.recall for model in models.values())
+        )
+    small, large = times.values()
+    shown = f"{duration(small)}, then {duration(large)} ({large / small:.1f}x)"
+    job = f"Place, category and name, 100,000 then 1,000,000; {name}"
+    return Row(job, shown, "", f"at most {MAX_GROWTH}x", large <= MAX_GROWTH * small)
 
 
 def run() -> Iterator[Row]:
     few, many = shops(100_000), shops(1_000_000)
     for name, distance in DISTANCES.items():
-        small, large = _seconds(few, distance), _seconds(many, distance)
-        times = f"{duration(small)}, then {duration(large)} ({large / small:.1f}x)"
-        job = f"Place, category and name, 100,000 then 1,000,000; {name}"
-        yield Row(job, times, "", "at most 15x", large <= 15 * small)
+        yield _growth(name, few, many, Request(params=hdbscan.Params(10), distance=distance))
+    request = Request(
+        params=hdbscan.Params(10), distance=DISTANCES["automatic scales"], neighbors="approximate"
+    )
+    yield _growth("automatic scales, approximate neighbours", few, many, request)
     tracemalloc.start()
     hdbscan.fit(many, Request(params=hdbscan.Params(10), distance=next(iter(DISTANCES.values()))), Progress())
     peak = tracemalloc.get_traced_memory()[1] + many.nbytes

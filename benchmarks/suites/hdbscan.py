@@ -7,7 +7,7 @@ from benchmarks.point_sets import cities, generated, news_embeddings
 from benchmarks.whole_fits import compare
 from tests.support.real_data import DATA
 
-GROUPS = "groups with noise"
+GROUPS, LONG_GROUPS = "groups with noise", "long, overlapping groups"
 
 
 def run() -> Iterator[Row]:
@@ -21,6 +21,7 @@ def run() -> Iterator[Row]:
         ("sorted rows", 2),
     ]:
         yield from compare(shape, generated(shape, 100_000, width))
+    yield from compare(LONG_GROUPS, generated(LONG_GROUPS, 105_600, 2))
     for min_samples in (2, 200):
         yield from compare(GROUPS, generated(GROUPS, 50_000, 3), min_samples)
     if DATA.exists():

@@ -10,7 +10,7 @@ from sklearn.cluster import HDBSCAN
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.reduction._steps import DIMENSIONS, average, repel
+from isopleth.algorithms.reduction.simd.steps import DIMENSIONS, average, repel
 from tests.support.density import fit, predicted
 from tests.support.fitting import labels, report, restored
 from tests.support.partitions import groups
