@@ -35,7 +35,7 @@ def compared(job: str, records: pa.Table, metric: str, goal: float) -> Row:
         }
     )
     agreement = adjusted_rand_score(*(model.labelling().labels for model in models.values()))
-    job += f" (recall {models['approximate'].report['recall']:.3f}, ARI with exact {agreement:.3f})"
+    job += f" (recall {models['approximate'].diagnostics.plan.recall:.3f}, ARI with exact {agreement:.3f})"
     return ratio_row(job, times["approximate"], "exact", times["exact"], goal)
 
 
