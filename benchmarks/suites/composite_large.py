@@ -13,7 +13,6 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.methods import hdbscan
 from tests.support.people import skewed, words
 
-MAX_GROWTH = 20
 PLACE = {"fields": ["lat", "lon"], "metric": "haversine"}
 CATEGORY = {"fields": ["category"], "metric": "exact"}
 NAME = {"fields": ["name"], "metric": "levenshtein", "normalize": True}
@@ -46,7 +45,8 @@ def _growth(name: str, few: pa.Table, many: pa.Table, request: Request) -> Row:
     small, large = times.values()
     shown = f"{duration(small)}, then {duration(large)} ({large / small:.1f}x)"
     job = f"Place, category and name, 100,000 then 1,000,000; {name}"
-    return Row(job, shown, "", f"at most {MAX_GROWTH}x", large <= MAX_GROWTH * small)
+    goal = 20 if request.distance == DISTANCES["automatic scales"] else 15
+    return Row(job, shown, "", f"at most {goal}x", large <= goal * small)
 
 
 def run() -> Iterator[Row]:

@@ -130,3 +130,16 @@ def test_a_model_reports_its_recall(api, algorithm, params):
     labels = api.labels(model["id"])
     assert adjusted_rand_score(GROUPS, labels) > 0.99
     assert [row["label"] for row in api.predict(model["id"], RECORDS[:20])] == labels[:20]
+
+
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_a_fit_neither_changes_the_callers_vectors_nor_searches_them_later(metric):
+    vectors = VECTORS.copy()
+    space, _, _ = searched(
+        ApproximateSpace, [{**VECTOR, "metric": metric}], pa.table({"vector": vector_column(vectors)})
+    )
+    np.testing.assert_array_equal(vectors, VECTORS)
+    queries = space.points_at(np.arange(50))
+    before = space.nearest(K, Progress(), queries=queries).distances
+    vectors[:] = 1
+    np.testing.assert_array_equal(space.nearest(K, Progress(), queries=queries).distances, before)
