@@ -1,9 +1,9 @@
 """Approximate neighbours under any distance, in close to linear time, and a spanning forest from them.
 
 Each round puts the points in a random order in which near ones come together, and compares each with those
-around it. The first rounds take the order from a tree of pivots. Later ones take it from the graph of the round
-before, and also search that graph, as in NN-descent (Dong, Charikar and Li, 2011). Rounds end when a sample's
-lists agree with the exact search. They use the kernels' rough forms, so the lists are then measured exactly.
+around it. The first rounds take the order from a tree of pivots. Later ones take it from the graph so far,
+and also search that graph, as in NN-descent (Dong, Charikar and Li, 2011). Rounds end when a sample's lists
+agree with the exact search. They use the kernels' rough forms, so the lists are then measured exactly.
 """
 
 import math
@@ -180,7 +180,7 @@ def _pivot_order(tree: PivotTree, progress: Progress) -> np.ndarray:
 def _graph_order(graph: Graph, size: int, seed: int, progress: Progress) -> np.ndarray:
     """Random places, smoothed over the graph, in the order of a k-d tree.
 
-    Points that come together have many links in common, even where pivots are too noisy to bring them together.
+    Points that come together have many links in common, even where pivots are too noisy to find them.
     """
     places, sums = np.random.default_rng(seed).random((size, LANES)), np.empty((size, LANES))
     for _ in range(SMOOTHING_STEPS):
