@@ -1,13 +1,16 @@
 """Approximate neighbours under any distance, in close to linear time, and a spanning forest from them.
 
-Each round orders the points by a random tree of pivots, so that neighbours in the order are near each other.
-A point is compared with those around it, and then searches the graph of the round before, as in NN-descent
-(Dong, Charikar and Li, 2011). Rounds end when a sample's lists agree with the exact search.
+Each round puts the points in a random order in which near ones come together, and compares each with those
+around it. The first rounds take the order from a tree of pivots. Later ones take it from the graph so far,
+and also search that graph, as in NN-descent (Dong, Charikar and Li, 2011). Rounds end when a sample's lists
+agree with the exact search. They use the kernels' rough forms, so the lists are then measured exactly.
 """
 
 import math
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,30 +20,40 @@ from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.neighbors.index import LANES
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, Plan, name_index
 from isopleth.algorithms.neighbors.results import Neighbours
-from isopleth.algorithms.neighbors.simd.graph_search import Graph, nearest_pivots
+from isopleth.algorithms.neighbors.simd.graph_search import Graph
+from isopleth.algorithms.neighbors.simd.kd_tree import KdTree
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
+from isopleth.algorithms.neighbors.simd.pivots import PivotTree
 from isopleth.algorithms.neighbors.space import Space
 
-SPARE_NEIGHBOURS = 8
+SPARE_NEIGHBOURS = 4
 MIN_LIST_SIZE = 18
 # Links per point. A few suffice for most data, and later rounds follow more.
-FIRST_DEGREE, DEGREE = 7, 14
+FIRST_DEGREE, DEGREE = 8, 14
 WINDOW = 96
 # With fewer points than this per listed neighbour, the exact search is as quick.
 POINTS_PER_NEIGHBOUR = 800
 SAMPLE = 400
 TARGET_RECALL = 0.96
 MIN_GAIN = 0.002
-# The first rounds only compare points that are near in the order: the graph does not yet lead anywhere new.
-UNLINKED_ROUNDS = 7
-MAX_ROUNDS = 16
-POINTS_PER_PIVOT = 8
+# The first rounds follow no links, as the graph does not yet lead anywhere new. They grow with the points.
+MIN_PIVOT_ROUNDS, MAX_PIVOT_ROUNDS = 6, 16
+SMOOTHING_STEPS, SMOOTHING_DEGREE = 12, 8
+MAX_LINKED_ROUNDS = 9
 MAX_LEVELS = 12
 CHUNK = 64 * LANES
+LARGE_CELL = 8 * CHUNK
 BRIDGE_POINTS = 2000
 WALK_STEPS = 8
 FOREST_NEIGHBOURS = 12
+
+
+class Lists(NamedTuple):
+    """Each point, and then the nearest that were found, at their exact surrogate distances."""
+
+    indices: np.ndarray
+    surrogates: np.ndarray
 
 
 class ApproximateSpace(Space):
@@ -50,7 +63,7 @@ class ApproximateSpace(Space):
     """
 
     recall = 1.0
-    _graph: Graph | None = None
+    _graph: Lists | None = None
 
     def plan(self, max_distance: float = math.inf) -> Plan:
         if self._graph is None:
@@ -101,7 +114,7 @@ class ApproximateSpace(Space):
         members = members[groups[members].argsort(kind="stable")]
         ranks = np.arange(len(members)) - groups[members].searchsorted(groups[members])
         chosen = members[ranks <= BRIDGE_POINTS // max((ranks == 0).sum(), 1)]
-        few = Space(self._source.take(self.row_of_point[chosen]), progress.between(0, 0))
+        few = Space(self.points_at(chosen), progress.between(0, 0))
         spanning = few.spanning_forest(few.nearest(1, progress.between(0, 0.5)), progress.between(0.5, 1))
         a, b = (chosen[few.row_of_point[end]].astype(np.int32) for end in (spanning.a, spanning.b))
         apart = groups[a] != groups[b]
@@ -120,45 +133,62 @@ class ApproximateSpace(Space):
         pruned = not self.index.has_kernels and self.index.tree.width <= PRUNING_WIDTH
         return filtered or pruned or self.size < POINTS_PER_NEIGHBOUR * list_size
 
-    def _grow(self, k: int, list_size: int, max_distance: float, progress: Progress) -> Graph:
-        random = np.random.default_rng(0)
+    def _grow(self, k: int, list_size: int, max_distance: float, progress: Progress) -> Lists:
         # One half of the sample says when to stop, so only the other gives an unbiased recall.
-        sample = random.choice(self.size, 2 * SAMPLE, replace=False)
-        queries = self._source.take(self.row_of_point[sample])
+        sample = np.random.default_rng(0).choice(self.size, 2 * SAMPLE, replace=False).astype(np.int32)
+        queries = self.points_at(sample)
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.surrogates
-        graph, reached = Graph(self.index.own.pairing, list_size), -1.0
-        for number in range(MAX_ROUNDS):
-            step = progress.between(1 - 0.95 * 0.85**number, 1 - 0.95 * 0.85 ** (number + 1))
-            order = self._pivot_order(random, step.between(0, 0))
-            if number >= UNLINKED_ROUNDS:
-                graph.link(FIRST_DEGREE if number == UNLINKED_ROUNDS else DEGREE)
-            step.map(partial(graph.improve, order, max(WINDOW, list_size)), spans(self.size, CHUNK))
-            before, reached = reached, _recall(graph.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
-            if number >= UNLINKED_ROUNDS and (reached >= TARGET_RECALL or reached - before < MIN_GAIN):
+        pairing, rough = self.index.own.pairing, self.index.own.pairing.rough()
+        shape = self.size, max(k, FOREST_NEIGHBOURS)
+        graph, lists = Graph(rough, list_size - 1), Lists(np.empty(shape, np.int32), np.empty(shape))
+        measure, window = partial(graph.measure, pairing, *lists), max(WINDOW, list_size)
+        rounds = min(max(round(0.4 * self.size**0.25), MIN_PIVOT_ROUNDS), MAX_PIVOT_ROUNDS)
+        for number in range(rounds):
+            step = progress.between(0.05 + 0.35 * number / rounds, 0.05 + 0.35 * (number + 1) / rounds)
+            order = _pivot_order(PivotTree(rough, number), step.between(0, 0))
+            step.map(partial(graph.improve, order, window), spans(self.size, CHUNK))
+        reached = -1.0
+        for number in range(MAX_LINKED_ROUNDS):
+            step = progress.between(0.9 - 0.5 * 0.4**number, 0.9 - 0.5 * 0.4 ** (number + 1))
+            order = _graph_order(graph, self.size, number, step.between(0, 0))
+            graph.link(DEGREE if number else FIRST_DEGREE)
+            step.map(partial(graph.improve, order, window), spans(self.size, CHUNK))
+            measure(sample[:SAMPLE])
+            before, reached = reached, _recall(lists.surrogates[sample[:SAMPLE]], truth[:SAMPLE])
+            if reached >= TARGET_RECALL or reached - before < MIN_GAIN:
                 break
-        self.recall = _recall(graph.surrogates[sample[SAMPLE:]], truth[SAMPLE:])
-        return graph
+        # Points that are near in the last order share neighbours, which are then in the cache.
+        progress.between(0.9, 1).map(measure, [order[start:stop] for start, stop in spans(self.size, CHUNK)])
+        self.recall = _recall(lists.surrogates[sample[SAMPLE:]], truth[SAMPLE:])
+        return lists
 
-    def _pivot_order(self, random: np.random.Generator, progress: Progress) -> np.ndarray:
-        """Split the points by their nearest of up to 16 pivots, and each cell again until it is small."""
-        order, starts = random.permutation(self.size).astype(np.int32), np.zeros(1, np.int64)
-        for _ in range(MAX_LEVELS):
-            lengths = np.diff(starts, append=self.size)
-            cells = np.column_stack([starts, lengths, np.minimum(lengths // POINTS_PER_PIVOT, LANES)])
-            firsts = np.union1d(starts, np.arange(0, self.size, CHUNK))
-            runs = np.column_stack(
-                [firsts, np.append(firsts[1:], self.size), cells[starts.searchsorted(firsts, "right") - 1]]
-            )
-            runs = runs[runs[:, 4] > 2].astype(np.int32)
-            if not len(runs):
-                break
-            choices = np.zeros(self.size, np.uint8)
-            chunks = np.split(runs, np.flatnonzero(np.diff(runs[:, 0] // (8 * CHUNK))) + 1)
-            progress.map(partial(nearest_pivots, self.index.own.pairing, order, choices=choices), chunks)
-            cell_of = np.repeat(starts, lengths) + choices
-            moves = cell_of.argsort(kind="stable")
-            order, starts = order[moves], np.flatnonzero(np.diff(cell_of[moves], prepend=-1))
-        return order
+
+def _pivot_order(tree: PivotTree, progress: Progress) -> np.ndarray:
+    """Split the points by their nearest of up to 16 pivots, and each cell again until it is small."""
+    large = [(0, len(tree.order))]
+    for levels in reversed(range(MAX_LEVELS)):
+        tasks = [
+            ((a, b), (a + start, a + stop)) for a, b in large for start, stop in spans(b - a, LARGE_CELL)
+        ]
+        progress.map(tree.choose, tasks)
+        cells = list(chain.from_iterable(progress.map(tree.split, large)))
+        progress.map(partial(tree.finish, levels), [(a, b) for a, b in cells if b - a <= LARGE_CELL])
+        large = [(a, b) for a, b in cells if b - a > LARGE_CELL]
+    return tree.order
+
+
+def _graph_order(graph: Graph, size: int, seed: int, progress: Progress) -> np.ndarray:
+    """Random places, smoothed over the graph, in the order of a k-d tree.
+
+    Points that come together have many links in common, even where pivots are too noisy to find them.
+    """
+    places, sums = np.random.default_rng(seed).random((size, LANES)), np.empty((size, LANES))
+    for _ in range(SMOOTHING_STEPS):
+        progress.map(partial(graph.smooth, SMOOTHING_DEGREE, places, sums), spans(size, LARGE_CELL))
+        places, sums = sums, places
+    return KdTree(
+        [places], np.arange(size, dtype=np.int32), np.ones(LANES), np.full(LANES, np.inf), progress
+    ).order
 
 
 def _recall(found: np.ndarray, truth: np.ndarray) -> float:
