@@ -15,11 +15,13 @@ import numpy as np
 from cachetools import LRUCache
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.progress import Progress, spans
+from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.distances.bert import Bert, NotBert
+from isopleth.algorithms.distances.onnx_network import OnnxNetwork
 
-LIBRARIES = ("onnxruntime", "tokenizers", "huggingface_hub")
+LIBRARIES = ("onnx", "onnxruntime", "tokenizers", "huggingface_hub")
 NETWORKS = ("onnx/model.onnx", "model.onnx")
 TOKENIZER, POOLING, LIMITS, CONFIG = (
     "tokenizer.json",
@@ -33,10 +35,11 @@ FILES = (*NETWORKS, *(f"{network}_data" for network in NETWORKS), TOKENIZER, POO
 MAX_TOKENS = 512
 # Text is cut before it is tokenized, at far more characters than its tokens can hold.
 CHARACTERS_PER_TOKEN = 32
-# Larger batches leave the processor's cache, and are no quicker.
-TOKENS_PER_BATCH = 512
 TEXTS_AT_ONCE = 8192
-MEMORY_PER_FILE_BYTE = 3
+MEMORY_PER_FILE_BYTE = 5
+# Our own kernels run a model only if they embed these texts as its network does.
+PROBES = ["Hello", "On 3 May 2021, Zoë's parcel (no. 48-B) had still not come; where is it now?"]
+MIN_COSINE = 0.9999
 
 _loading = Lock()
 
@@ -83,6 +86,10 @@ class ModelFiles:
     def digest(self) -> str:
         """Embeddings can be compared only if this is the same."""
         return _digest(self)
+
+    @property
+    def network(self) -> Path:
+        return next(path for name in NETWORKS if (path := self.folder / name).is_file())
 
     def settings(self, file: str) -> Json:
         return json.loads((self.folder / file).read_bytes()) if (self.folder / file).is_file() else {}
@@ -143,12 +150,9 @@ def _digest(files: ModelFiles) -> str:
 
 
 class SentenceModel:
-    """Threads share one. Each runs whole batches alone, so their number changes no result."""
+    """Threads share one. A text's vector depends neither on their number nor on the other texts."""
 
     def __init__(self, files: ModelFiles) -> None:
-        # Otherwise onnxruntime reports its use to its maker.
-        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-        import onnxruntime
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(files.folder / TOKENIZER))
@@ -156,18 +160,21 @@ class SentenceModel:
             "max_length"
         )
         positions = files.settings(CONFIG).get("max_position_embeddings")
-        self._max_tokens = min(stated or MAX_TOKENS, positions or MAX_TOKENS, MAX_TOKENS)
+        self.max_tokens = min(stated or MAX_TOKENS, positions or MAX_TOKENS, MAX_TOKENS)
         self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(self._max_tokens)
+        self._tokenizer.enable_truncation(self.max_tokens)
         self._pooling = _pooling(files)
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        network = next(path for name in NETWORKS if (path := files.folder / name).is_file())
-        self._session = onnxruntime.InferenceSession(network, options, providers=["CPUExecutionProvider"])
-        self._inputs = [each.name for each in self._session.get_inputs()]
-        outputs = [each.name for each in self._session.get_outputs()]
-        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self.width = self._run(np.zeros((1, 2), np.int64)).shape[1]
+        self.network: OnnxNetwork | Bert = OnnxNetwork(files.network)
+        self.width = self._run([[0, 0]]).shape[1]
+        with suppress(NotBert):
+            self._prefer(Bert(files.network, files.settings(CONFIG)))
+
+    def _prefer(self, quicker: Bert) -> None:
+        """Only the file says what its network computes: it may have steps that BERT lacks."""
+        given, expected = self.network, self.embed(PROBES, SERIAL)
+        self.network = quicker
+        if quicker.width != self.width or not _are_parallel(self.embed(PROBES, SERIAL), expected):
+            self.network = given
 
     def embed(self, texts: list[str], progress: Progress) -> np.ndarray:
         """A float32 row for each text, of any length; zeros for one with no tokens."""
@@ -178,31 +185,26 @@ class SentenceModel:
         return vectors
 
     def _fill(self, vectors: np.ndarray, texts: list[str], progress: Progress) -> None:
-        """A batch holds texts of one length, so no work goes to padding."""
         ids = []
         for text in texts:
             progress.report(0)
-            ids.append(self._tokenizer.encode(text[: CHARACTERS_PER_TOKEN * self._max_tokens]).ids)
+            ids.append(self._tokenizer.encode(text[: CHARACTERS_PER_TOKEN * self.max_tokens]).ids)
         lengths = np.array(list(map(len, ids)))
-        batches = []
-        for length in np.unique(lengths[lengths > 0]):
-            rows = np.flatnonzero(lengths == length)
-            batches += [rows[start:stop] for start, stop in spans(len(rows), TOKENS_PER_BATCH // length)]
+        filled = np.flatnonzero(lengths)
 
         def work(rows: np.ndarray) -> None:
-            vectors[rows] = self._run(np.array([ids[row] for row in rows], np.int64))
+            vectors[rows] = self._run([ids[row] for row in rows])
 
-        progress.map(work, batches)
+        progress.map(work, [filled[batch] for batch in self.network.batches(lengths[filled])])
 
-    def _run(self, ids: np.ndarray) -> np.ndarray:
-        given = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-            "position_ids": np.tile(np.arange(ids.shape[1]), (len(ids), 1)),
-        }
-        (states,) = self._session.run([self._output], {name: given[name] for name in self._inputs})
-        return states if states.ndim == 2 else states[:, self._pooling].mean(axis=1, dtype=np.float32)
+    def _run(self, ids: list[list[int]]) -> np.ndarray:
+        states = self.network.states(ids)
+        return np.array([each[self._pooling].mean(axis=0, dtype=np.float32) for each in states])
+
+
+def _are_parallel(a: np.ndarray, b: np.ndarray) -> bool:
+    lengths = np.linalg.norm(a, axis=1) * np.linalg.norm(b, axis=1)
+    return bool(((a * b).sum(axis=1) > MIN_COSINE * lengths).all())
 
 
 def _pooling(files: ModelFiles) -> slice:

@@ -1,0 +1,13 @@
+import numpy as np
+
+WIDTH_STEP: int
+HEAD_STEP: int
+
+class Linear:
+    def __init__(self, weights: np.ndarray, bias: np.ndarray) -> None: ...
+    def __call__(self, states: np.ndarray, with_gelu: bool = False) -> np.ndarray: ...
+
+def add_and_norm(
+    states: np.ndarray, added: np.ndarray, gain: np.ndarray, bias: np.ndarray, epsilon: float
+) -> None: ...
+def attend(projected: np.ndarray, lengths: np.ndarray, heads: int) -> np.ndarray: ...
