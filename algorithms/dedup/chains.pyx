@@ -2,7 +2,16 @@
 
 import numpy as np
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, int64_t
+
+
+def chain(const int32_t[::1] rows, const int64_t[::1] list_of_row, int32_t[::1] firsts, int32_t[::1] following):
+    """Puts each of the rows, which are in no list, at the head of its own."""
+    cdef Py_ssize_t at
+    with nogil:
+        for at in range(len(rows)):
+            following[rows[at]] = firsts[list_of_row[rows[at]]]
+            firsts[list_of_row[rows[at]]] = rows[at] + 1
 
 
 def chained_rows(const int32_t[::1] firsts, const int32_t[::1] following):

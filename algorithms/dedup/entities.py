@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.dedup.chains import chained_rows
+from isopleth.algorithms.dedup.chains import chain, chained_rows
 from isopleth.algorithms.dedup.values import with_room
 
 NONE = 0
@@ -23,23 +23,25 @@ class Entities:
 
     def members(self, entities: np.ndarray) -> np.ndarray:
         """The rows of these entities, sorted."""
-        firsts = self._first[np.unique(entities[entities < len(self._first)])]
+        firsts = _distinct(self._first[entities[entities < len(self._first)]])
         return np.sort(chained_rows(firsts, self._next))
 
     def assign(self, rows: np.ndarray, entities: np.ndarray) -> None:
         """`NONE` takes a row out."""
         touched = np.concatenate([self.of(rows), entities])
-        chained = np.union1d(self.members(touched), rows)
+        chained = _distinct(np.append(self.members(touched), rows).astype(np.int32))
         self.of_row[rows] = entities
         self._first = with_room(self._first, touched.max(initial=0) + 1)
         self._next = with_room(self._next, len(self.of_row))
         self._first[touched] = 0
-        chained = chained[self.of_row[chained] != NONE]
-        chained = chained[np.argsort(self.of_row[chained], kind="stable")]
-        ids = self.of_row[chained]
-        self._next[chained] = np.where(np.diff(ids, append=NONE) == 0, np.roll(chained, -1) + 1, 0)
-        leads = np.diff(ids, prepend=NONE) != 0
-        self._first[ids[leads]] = chained[leads] + 1
+        chain(chained[self.of_row[chained] != NONE], self.of_row, self._first, self._next)
+
+
+def _distinct(values: np.ndarray) -> np.ndarray:
+    """`np.unique` hashes, which takes many times as long."""
+    values, is_first = np.sort(values), np.ones(len(values), bool)
+    is_first[1:] = values[1:] != values[:-1]
+    return values[is_first]
 
 
 @dataclass(frozen=True)

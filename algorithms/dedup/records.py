@@ -1,15 +1,14 @@
 """A table's records and their index. Of equal records only one, their original, is indexed and compared."""
 
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from isopleth.algorithms.core.pipeline import pipelined
 from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.dedup import texts
 from isopleth.algorithms.dedup.entities import NONE, Entities
@@ -18,7 +17,8 @@ from isopleth.algorithms.dedup.index import InvertedIndex
 from isopleth.algorithms.dedup.rules import NO_RULES, RuleKeys, Rules
 from isopleth.algorithms.dedup.values import Values, with_room
 
-ROWS_PER_CHUNK = 20_000
+ROWS_PER_CHUNK = 10_000
+USUAL_LETTERS = 12  # of a value
 # Up to so many records, one gram in so many is a key. Past the last, words and values have to do.
 GRAM_STRIDES = ((15_000, 1), (60_000, 2), (200_000, 4))
 LAYOUT_SAMPLE = 5000
@@ -33,13 +33,20 @@ class Layout(NamedTuple):
     joined: tuple[tuple[int, int], ...] = ()
 
 
+class Parsed(NamedTuple):
+    """Records that belong to no table yet."""
+
+    values: Values
+    keys: np.ndarray  # of the rules
+
+
 class Records:
     """Rows count from 0 as records are added, and are not used again. A record with a source is no copy."""
 
     def __init__(self, fields: Sequence[Field], source_field: str | None, rules: Rules = NO_RULES) -> None:
         self.fields = sorted(fields, key=lambda field: field.columns)
         self.sources = texts.Sources(source_field)
-        self.values = Values([f.kind or "text" for f in self.fields], [f.month_first for f in self.fields])
+        self.values = self._no_values()
         self.keys = RuleKeys(rules, self.fields)
         self.layout: Layout | None = None
         self.index = InvertedIndex(self.values, 0, [])
@@ -85,14 +92,39 @@ class Records:
         """Gives the records rows for a while, outside the index."""
         stored = self.values.size
         try:
-            yield self._read(table, self.sources.codes(table, to_keep=False), SERIAL)
+            self._read(table, SERIAL)
+            yield self._last_rows(self.sources.codes(table, to_keep=False))
         finally:
             self.values.truncate(stored)
             self.keys.truncate(stored)
 
     def add(self, table: pa.Table, progress: Progress, ranks: np.ndarray | None = None) -> np.ndarray:
         """Among equal records, those of lowest rank come first. By default that is their order."""
-        rows = self._read(table, self.sources.codes(table, to_keep=True), progress.between(0, 0.3))
+        self._read(table, progress.between(0, 0.3))
+        return self.admit(self.sources.codes(table, to_keep=True), progress, ranks)
+
+    def parse(self, table: pa.Table) -> Parsed:
+        """The slow part of reading records. It changes nothing, so any thread may do it."""
+        values, keys = self._no_values(), self.keys.of(table)
+        text = texts.folded([texts.column(table, *field.columns) for field in self.fields])
+        texts.append(values, text, np.full(len(table), -1, np.int32))
+        if self.keys.rules.must_agree:  # records that differ there are no copies
+            contents, agreeing = values.content_hashes, keys[:, len(self.keys.rules.match_on) :]
+            contents[:] = texts.combined(contents, agreeing) * (contents != 0)
+        return Parsed(values, keys)
+
+    def append(self, parsed: Parsed, expected: int) -> None:
+        """Gives the records rows, outside the index. Room is made at once for the `expected` rows in all."""
+        if (more := expected - self.values.size) > ROWS_PER_CHUNK:
+            self.values.reserve(more, USUAL_LETTERS * self.values.width * more)
+        self.values.extend(parsed.values)
+        self.keys.append(parsed.keys)
+        self.copy_counts = with_room(self.copy_counts, self.values.size)
+        self._places = with_room(self._places, self.values.size + 1)  # the last stands for row -1
+
+    def admit(self, sources: np.ndarray, progress: Progress, ranks: np.ndarray | None) -> np.ndarray:
+        """Indexes the rows that were appended last, which have these codes of `sources`."""
+        rows = self._last_rows(sources)
         self.values.ranks[rows] = rows if ranks is None else ranks
         self._count(rows, 1)
         originals = self._set_copies_aside(self.in_content_order(np.append(rows, self._outranked(rows))))
@@ -127,32 +159,30 @@ class Records:
             self.layout, self.index = layout, InvertedIndex(self.values, *layout)
             self._enter(rows, progress)
 
-    def _read(self, table: pa.Table, codes: np.ndarray, progress: Progress) -> np.ndarray:
-        first = self.values.size
-        if len(table) > ROWS_PER_CHUNK:
-            self.values.reserve(len(table), 0)
+    def _no_values(self) -> Values:
+        return Values([f.kind or "text" for f in self.fields], [f.month_first for f in self.fields])
 
-        def fold(start: int, stop: int) -> tuple[pa.Array, np.ndarray]:
-            chunk = table.slice(start, stop - start)
-            columns = [texts.column(chunk, *field.columns) for field in self.fields]
-            return texts.folded(columns), codes[start:stop]
+    def _read(self, table: pa.Table, progress: Progress) -> None:
+        chunks, first = spans(len(table), ROWS_PER_CHUNK), self.values.size
+        tables = (table.slice(start, stop - start) for start, stop in chunks)
+        for parsed in pipelined(self.parse, tables, progress.threads):
+            progress.report((self.values.size - first) / len(table))
+            self.append(parsed, first + len(table))
 
-        _pipeline(len(table), fold, partial(texts.append, self.values), progress)
-        self.copy_counts = with_room(self.copy_counts, self.values.size)
-        self._places = with_room(self._places, self.values.size + 1)  # the last stands for row -1
-        rows = np.arange(first, self.values.size, dtype=np.int32)
-        self.keys.append(table)
-        if self.keys.rules.must_agree:  # records that differ there are no copies
-            contents = self.values.content_hashes[first:]
-            contents[:] = texts.combined(contents, self.keys.agreeing(rows)) * (contents != 0)
-        return rows
+    def _last_rows(self, sources: np.ndarray) -> np.ndarray:
+        """Those that were appended last get these sources."""
+        first = self.values.size - len(sources)
+        self.values.source_codes[first:] = sources
+        return np.arange(first, self.values.size, dtype=np.int32)
 
     def _enter(self, ordered: np.ndarray, progress: Progress) -> None:
-        def keys(start: int, stop: int) -> tuple[np.ndarray, ...]:
-            return ordered[start:stop], *self.index.keys_for(ordered[start:stop])
+        def keys(span: tuple[int, int]) -> tuple[Any, ...]:
+            return span[0], (rows := ordered[slice(*span)]), *self.index.keys_for(rows)
 
         self.index.reserve(len(ordered))
-        _pipeline(len(ordered), keys, self.index.add, progress)
+        for start, *keyed in pipelined(keys, spans(len(ordered), ROWS_PER_CHUNK), progress.threads):
+            progress.report(start / len(ordered))
+            self.index.add(*keyed)
 
     def _unindex(self, originals: np.ndarray) -> np.ndarray:
         """Returns their copies, which are left without an original."""
@@ -206,15 +236,3 @@ class Records:
         else:
             np.add.at(self.copy_counts, originals, 1)
             self._copies.assign(rows, originals.astype(np.int64) + 1)
-
-
-def _pipeline(
-    count: int, prepare: Callable[[int, int], tuple], take: Callable[..., None], progress: Progress
-) -> None:
-    """One thread prepares a chunk of rows while another takes the chunk before."""
-    chunks = spans(count, ROWS_PER_CHUNK)
-    prepared: Any = prepare(*chunks[0]) if chunks else None
-    for place, (start, stop) in enumerate(chunks):
-        tasks: list[Callable[[], object]] = [partial(take, *prepared)]
-        tasks += [partial(prepare, *chunk) for chunk in chunks[place + 1 : place + 2]]
-        prepared = progress.between(start / count, stop / count).map(operator.call, tasks)[-1]

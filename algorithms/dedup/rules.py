@@ -92,16 +92,20 @@ class RuleKeys:
     def _by_row(self) -> np.ndarray:
         return self._keys[: self._size * self._width].reshape(self._size, self._width)
 
-    def append(self, records: pa.Table) -> None:
+    def of(self, records: pa.Table) -> np.ndarray:
+        """A row of keys for each record."""
         of_column = {name: exact_keys(records, name, self._fields) for name in self.rules.columns}
         keys = []
         for number, names in enumerate(self.rules.match_on):
             parts = np.column_stack([of_column[name] for name in names])
             keys.append(texts.combined(np.full(len(records), number, np.uint64), parts) * parts.all(axis=1))
-        first, self._size = self._size, self._size + len(records)
+        keys += map(of_column.__getitem__, self.rules.must_agree)
+        return np.array(keys, np.uint64).reshape(self._width, len(records)).T
+
+    def append(self, keys: np.ndarray) -> None:
+        first, self._size = self._size, self._size + len(keys)
         self._keys = with_room(self._keys, self._size * self._width)
-        for place, column in enumerate([*keys, *map(of_column.__getitem__, self.rules.must_agree)]):
-            self._by_row()[first:, place] = column
+        self._by_row()[first:] = keys
 
     def truncate(self, size: int) -> None:
         self._size = size

@@ -10,7 +10,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport NAN, asinh, fabs, floor, isnan
-from libc.string cimport memchr, memset
+from libc.string cimport memchr, memcpy, memset
 
 from isopleth.algorithms.core.hashing cimport mixed
 from isopleth.algorithms.dedup.letters cimport (
@@ -120,6 +120,21 @@ cdef class Values:
                     content, said = mixed(content + digest + 1), said | digest
                 self.contents[row], self.sources[row] = content | 1 if said else 0, sources[row - self.size]
                 self._sketch(row)
+        self.size += count
+
+    def extend(self, Values other):
+        """Adds the rows of other values with the same kinds."""
+        cdef Py_ssize_t count = other.size, row = self.size, cell = row * self.width, cells = count * self.width, at
+        self.reserve(count, other.starts[cells])
+        with nogil:
+            memcpy(&self.text[self.starts[cell]], &other.text[0], other.starts[cells])
+            for at in range(1, cells + 1):
+                self.starts[cell + at] = self.starts[cell] + other.starts[at]
+            memcpy(&self.hashes[cell], &other.hashes[0], cells * sizeof(uint64_t))
+            memcpy(&self.quantities[row * self.slot_count], &other.quantities[0], count * self.slot_count * sizeof(double))
+            memcpy(&self.contents[row], &other.contents[0], count * sizeof(uint64_t))
+            memcpy(&self.sources[row], &other.sources[0], count * sizeof(int32_t))
+            memcpy(&self.sketches[row * SKETCH], &other.sketches[0], count * SKETCH)
         self.size += count
 
     def truncate(self, size):

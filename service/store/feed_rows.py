@@ -1,19 +1,18 @@
 """Reads a feed as it was last committed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress
 from typing import Any, NamedTuple
 
 import orjson
 import pyarrow as pa
-from pyarrow import json as arrow_json
 from sqlalchemy import Connection, Row, Select, TextClause, bindparam, select, text
 
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.reservations import reserved
+from isopleth.algorithms.tables.flat_json import text_columns
 from isopleth.service.store.bulk import marked, pieces
 from isopleth.service.store.postgresql import look_up_each
 from isopleth.service.store.relations import DELETED, STARTING
@@ -31,6 +30,7 @@ ROWS_PER_FETCH = 500  # so few that their tuples die before the garbage collecto
 # A larger content is fetched apart, once its size is known. PostgreSQL's driver holds a result whole.
 MAX_SHORT_BYTES = 1024
 BYTES_PER_PARSED_BYTE = 4
+PROBABILITY_DIGITS = 4  # that are stored
 # A process that is more revisions behind than this loads the feed again.
 STAMP_SLOTS = 1 << 16
 
@@ -46,13 +46,7 @@ ROWS_OF_FEED = {
     # The subquery hides which feed. For one that its statistics lack, the planner would take any index.
     "postgresql": "feed_records WHERE feed = (SELECT :feed)",
 }
-_IS_SHORT, _IS_WRITTEN = f"length(content) <= {MAX_SHORT_BYTES}", "written_at > :revision AND entity > 0"
-SINCE = (
-    "SELECT id, entity, probability, doubt, doubt_probability,"
-    f" CASE WHEN {_IS_WRITTEN} THEN length(content) END,"
-    f" CASE WHEN {_IS_WRITTEN} AND {_IS_SHORT} THEN content END"
-    " FROM {rows} AND revision > :revision"
-)
+_IS_SHORT = f"length(content) <= {MAX_SHORT_BYTES}"
 _SHORT_CONTENTS = f"SELECT id, length(content), CASE WHEN {_IS_SHORT} THEN content END"
 _PAGE = " FROM {rows} AND entity > 0 AND id > :after ORDER BY id LIMIT :limit"
 PLACES, CONTENTS_PAGE = f"SELECT id, entity, probability{_PAGE}", _SHORT_CONTENTS + _PAGE
@@ -77,21 +71,9 @@ class Entries(NamedTuple):
     def empty(cls) -> "Entries":
         return cls([], [], [], [], [])
 
-    def where(self, chosen: Sequence[object]) -> "Entries":
-        return self if all(chosen) else Entries._make(list(compress(column, chosen)) for column in self)
-
     def extend(self, columns: Sequence[Sequence[Any]]) -> None:
         for own, more in zip(self, columns, strict=True):
             own.extend(more)  # type: ignore[attr-defined]
-
-
-@dataclass
-class Changed:
-    """The records that changed after some revision, and the content of those that were written."""
-
-    entries: Entries = field(default_factory=Entries.empty)
-    written: list[str] = field(default_factory=list)
-    tables: list[pa.Table] = field(default_factory=list)
 
 
 def named(connection: Connection, team: str, name: str) -> Row | None:
@@ -146,33 +128,21 @@ def _whole(
     if any(short):
         yield list(compress(ids, short)), list(filter(None, short))
     is_long = [size and not content for size, content in zip(sizes, short, strict=True)]
-    long_ids = list(compress(ids, is_long))
-    for span in pieces(compress(sizes, is_long)):
-        yield from _fetch(connection, WHOLE_CONTENTS, feed=feed_id, ids=long_ids[span])
+    yield from long_contents(connection, feed_id, list(compress(ids, is_long)), list(compress(sizes, is_long)))
 
 
-def since(
-    connection: Connection,
-    feed_id: str,
-    revision: int,
-    names: Sequence[str],
-    keep: Callable[[pa.Table], pa.Table],
-) -> Changed:
-    """Of the content, only the columns with these names, and what `keep` makes of each piece of them."""
-    changed = Changed()
-    for *columns, sizes, short in _fetch(connection, SINCE, feed=feed_id, revision=revision):
-        changed.entries.extend(columns)
-        for ids, stored in _whole(connection, feed_id, columns[0], sizes, short):
-            changed.written += ids
-            changed.tables.append(keep(_as_table(stored, names)))
-    return changed
+def long_contents(
+    connection: Connection, feed_id: str, ids: list[str], sizes: Sequence[int]
+) -> Iterator[Sequence[Sequence[Any]]]:
+    for span in pieces(sizes):
+        yield from _fetch(connection, WHOLE_CONTENTS, feed=feed_id, ids=ids[span])
 
 
-def _as_table(stored: Sequence[bytes], names: Sequence[str]) -> pa.Table:
-    schema = pa.schema([(name, pa.string()) for name in names])
-    parsing = arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
-    reading = arrow_json.ReadOptions(use_threads=False, block_size=max(1 << 20, 2 * max(map(len, stored))))
-    return arrow_json.read_json(pa.BufferReader(b"\n".join(stored)), reading, parsing)
+def as_table(contents: bytes, count: int, names: Sequence[str]) -> pa.Table:
+    """Of these contents, the columns with these names."""
+    # Arrow keeps the length of a table with no columns only if they were dropped.
+    columns = [pa.nulls(count), *text_columns(contents, count, names)]
+    return pa.table(columns, ["", *names]).remove_column(0)
 
 
 def places(connection: Connection, feed_id: str, after: str, limit: int) -> pa.Table:
@@ -211,7 +181,8 @@ def count_columns(connection: Connection, feed_id: str) -> Counter[str]:
 
 def column(connection: Connection, feed_id: str, name: str) -> Iterator[pa.Array]:
     """Its values in all records, a piece at a time."""
-    return (_as_table(stored, [name])[name].combine_chunks() for stored in _all_contents(connection, feed_id))
+    pieces = _all_contents(connection, feed_id)
+    return (text_columns(b"".join(stored), len(stored), [name])[0] for stored in pieces)
 
 
 def decisions(connection: Connection, feed_id: str) -> dict[tuple[str, str], bool]:

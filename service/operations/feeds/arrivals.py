@@ -51,7 +51,7 @@ def can_be_stored(record_id: str) -> bool:
 def check_ids(ids: Sequence[str], ledger: Ledger, id_field: str) -> None:
     """An id that an earlier release let in stays in use."""
     for row, record_id in enumerate(ids):
-        if not (can_be_stored(record_id) or record_id in ledger.row_of):
+        if not (can_be_stored(record_id) or record_id in ledger.ids):
             detail = f"The id in row {row_number(row)} has a NUL or more than {MAX_ID_LENGTH} characters."
             raise InputError(detail, field=id_field)
 
@@ -150,7 +150,7 @@ class Arrivals:
             gained, lost = [], []
             for (record_id, place), record in zip(chunk.items(), records, strict=True):
                 if (held := stored.get(record_id)) is not None:
-                    is_alive = record_id in ledger.row_of
+                    is_alive = record_id in ledger.ids
                     lead = (
                         versions[place].compare(stored_version(held, self._version_field)) if versions else 1
                     )
@@ -176,11 +176,11 @@ def stored_contents(
 ) -> dict[str, Content]:
     """Of those records that are stored. That of a deleted one is its version, under whichever spelling."""
     if not (name := feed.settings["version_field"]):
-        return feed_rows.contents(connection, feed.id, [each for each in ids if each in ledger.row_of])
+        return feed_rows.contents(connection, feed.id, [each for each in ids if each in ledger.ids])
     others = {
-        each: ledger.spellings[each] for each in ledger.spellings.keys() & ids if each not in ledger.row_of
+        each: ledger.spellings[each] for each in ledger.spellings.keys() & ids if each not in ledger.ids
     }
-    wanted = [each for each in ids if "\0" not in each or each in ledger.row_of]
+    wanted = [each for each in ids if "\0" not in each or each in ledger.ids]
     found = feed_rows.contents(connection, feed.id, [*wanted, *chain.from_iterable(others.values())])
     for record_id, spellings in others.items():
         if tombstones := [found[each] for each in (record_id, *spellings) if each in found]:

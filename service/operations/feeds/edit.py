@@ -16,8 +16,9 @@ from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds.arrivals import Arrivals
+from isopleth.service.operations.feeds.backlog import Backlog
 from isopleth.service.operations.feeds.definition import Feed
-from isopleth.service.operations.feeds.memory import Backlog, Memory, held
+from isopleth.service.operations.feeds.memory import Memory, held
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store.database import lock

@@ -2,83 +2,28 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import compress
-from zlib import crc32
 
 import numpy as np
 import pyarrow as pa
 from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.reservations import reserve, reserved
-from isopleth.algorithms.dedup import estimates, fields
+from isopleth.algorithms.core.reservations import reserved
+from isopleth.algorithms.dedup import estimates
 from isopleth.algorithms.dedup.entities import NONE
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field, columns_of
-from isopleth.algorithms.dedup.letters import MAX_LETTERS
-from isopleth.algorithms.dedup.records import ROWS_PER_CHUNK
 from isopleth.algorithms.dedup.table import Table
-from isopleth.algorithms.tables import slices
 from isopleth.service.context import Caller
+from isopleth.service.operations.feeds.backlog import BYTES_PER_LETTER, Backlog, indexing_memory, read_into, text_sizes
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.ledger import Ledger
-from isopleth.service.operations.feeds.long_text import abridged
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.exclusive import snapshot
 
 BYTES_PER_FEED = 8 << 20
 BYTES_PER_VALUE = 120
-# What the index keeps for a letter, and what reading a byte of text takes for a while.
-BYTES_PER_LETTER, BYTES_PER_READ_BYTE = 8, 10
 SPARE_ROWS = 10_000
-
-
-@dataclass(frozen=True)
-class Backlog:
-    """What brings a memory up to `feed`. It is read first, so that no snapshot stays open while indexing."""
-
-    feed: Feed
-    changed: feed_rows.Changed
-    decisions: dict[tuple[str, str], bool]
-    estimates: Estimates | None = None
-
-    @classmethod
-    def whole(cls, connection: Connection, feed: Feed, columns: Sequence[str]) -> "Backlog":
-        """For a memory that starts from nothing, and compares these columns."""
-        return cls(feed, _since(connection, feed, 0, columns), feed_rows.decisions(connection, feed.id))
-
-    def inferred(self, wanted: Sequence[Field], *arriving: pa.Table) -> list[Field]:
-        """The fields with the kinds that its records suggest, together with those that are `arriving`."""
-        records = pa.concat_tables([*self.changed.tables, *arriving], promote_options="default")
-        with reserved(_indexing_memory(records, wanted)):
-            return fields.inferred(wanted, records)
-
-
-def _since(connection: Connection, feed: Feed, revision: int, columns: Sequence[str]) -> feed_rows.Changed:
-    def keep(piece: pa.Table) -> pa.Table:
-        # What is held is measured, so asking for each piece stops a backlog that the process has no room for.
-        reserve(BYTES_PER_READ_BYTE * slices.size_of(piece))
-        return abridged(piece, columns)
-
-    names = list(
-        dict.fromkeys([*columns, *filter(None, [feed.settings["source_field"]]), *feed.rules.columns])
-    )
-    with reserved():
-        return feed_rows.since(connection, feed.id, revision, names, keep)
-
-
-def _text_sizes(records: pa.Table, compared: Sequence[Field]) -> tuple[int, int]:
-    """About how many bytes these fields have, and how many of them an index keeps."""
-    sizes = [records[name].nbytes for name in set(columns_of(compared)).intersection(records.column_names)]
-    return sum(sizes), sum(min(size, MAX_LETTERS * len(records)) for size in sizes)
-
-
-def _indexing_memory(records: pa.Table, compared: Sequence[Field]) -> float:
-    """Two chunks of rows are read at a time."""
-    size, letters = _text_sizes(records, compared)
-    read = size * min(2 * ROWS_PER_CHUNK / max(len(records), 1), 1)
-    return BYTES_PER_LETTER * letters + BYTES_PER_READ_BYTE * read
 
 
 class Memory:
@@ -173,29 +118,39 @@ class Memory:
         self.is_sound = True
 
     def backlog(self, connection: Connection, feed: Feed, learned: Estimates | None = None) -> Backlog:
-        """`connection` must see just that revision: by a snapshot, or under the feed's lock."""
-        changed = _since(connection, feed, self.revision, self.columns)
+        """`connection` must see just that revision: by a snapshot, or under the feed's lock.
+
+        The memory takes in the records as they are read, so `replay` must come next.
+        """
+        changed = read_into(self.table.records, connection, feed, self.revision)
         is_decided = feed.decided_at != self.decided_at
         decisions = feed_rows.decisions(connection, feed.id) if is_decided else self.decisions
         return Backlog(feed, changed, decisions, learned)
 
     def replay(self, backlog: Backlog, progress: Progress) -> None:
-        feed, changed, entries = backlog.feed, backlog.changed, backlog.changed.entries
-        self.ledger.note_spellings(entries.ids)
-        self.remove(list(compress(entries.ids, (entity == NONE for entity in entries.entities))))
-        if changed.written:
-            self.put(changed.written, pa.concat_tables(changed.tables), progress)
-        self.ledger.note(entries.where(entries.entities))
+        feed, changed, places = backlog.feed, backlog.changed, backlog.changed.places
+        self.ledger.note_spellings(places.ids)
+        self.remove(places.ids.filter(places.entities == NONE).to_pylist())
+        if len(changed.written):
+            self.put(changed.written, pa.concat_tables(changed.tables), progress, changed.parsed_letters)
+        self.ledger.place(places)
         self.decisions, self.decided_at = backlog.decisions, feed.decided_at
         self.revision, self.stamp = feed.revision, feed.stamp
 
-    def put(self, ids: Sequence[str], records: pa.Table, progress: Progress) -> np.ndarray:
-        """The records are `abridged`."""
+    def put(
+        self, ids: Sequence[str] | pa.Array, table: pa.Table, progress: Progress, parsed_letters: int | None = None
+    ) -> np.ndarray:
+        """The table is `abridged`. With `parsed_letters`, its records are read already and only need indexing."""
+        records, first = self.table.records, len(self.ledger.ids)
         self._unindex(self.ledger.enter(ids))
-        ranks = np.fromiter(map(crc32, map(str.encode, ids)), np.uint32, len(ids))
-        self._letters += _text_sizes(records, compared := self.table.records.fields)[1]
-        with reserved(_indexing_memory(records, compared)):
-            return self.table.records.add(records, progress, ranks)
+        ranks = self.ledger.ids.checksums(first)
+        if parsed_letters is None:
+            self._letters += text_sizes(table, records.fields)[1]
+            with reserved(indexing_memory(table, records.fields)):
+                return records.add(table, progress, ranks)
+        self._letters += parsed_letters
+        with reserved(BYTES_PER_LETTER * parsed_letters):
+            return records.admit(records.sources.codes(table, to_keep=True), progress, ranks)
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:

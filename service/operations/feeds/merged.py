@@ -12,14 +12,14 @@ from sqlalchemy import Connection
 from isopleth.algorithms.core.reservations import reserve, reserved
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup.merged_records import Choice, Freshness, Members, MergedRecords, recency
-from isopleth.algorithms.tables import cells, slices
+from isopleth.algorithms.tables import cells
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.memory import Memory, held, stored_estimates
 from isopleth.service.operations.paging import Page, page_reply
-from isopleth.service.store import feed_rows
+from isopleth.service.store import feed_rows, feed_scan
 from isopleth.service.store.exclusive import snapshot
 
 # Of the records in hand, while they are merged.
@@ -49,21 +49,20 @@ def _merged(
 
 def whole(caller: Caller, feed: Feed, choice: Choice) -> MergedRecords:
     """It reads the database, and so waits for no write."""
-
-    def keep(piece: pa.Table) -> pa.Table:
-        caller.progress.report(0)
-        reserve(BYTES_PER_LETTER * slices.size_of(piece))
-        return piece
-
     with snapshot(caller.database) as connection:
         feed = afresh(connection, feed.id)
         schema = pa.schema([(name, pa.string()) for name in _columns(feed)])
         with reserved(BYTES_PER_RECORD * feed.records):
-            found = feed_rows.since(connection, feed.id, 0, schema.names, keep)
-            records = pa.concat_tables([schema.empty_table(), *found.tables])
+            places, written, tables = [], [], [schema.empty_table()]
+            for piece in feed_scan.since(connection, feed.id, 0, feed.revision, feed.records):
+                caller.progress.report(0)
+                reserve(BYTES_PER_LETTER * len(piece.contents))
+                places.append(piece.places)
+                written.append(piece.written)
+                tables.append(feed_rows.as_table(piece.contents, len(piece.written), schema.names))
+            records, (listed, entities, *_) = pa.concat_tables(tables), feed_scan.Places.joined(places)
             reserve(records.nbytes + BYTES_PER_RECORD * len(records))
-            ids, listed = pa.array(found.written, pa.string()), pa.array(found.entries.ids, pa.string())
-            entities = np.array(found.entries.entities, np.int64)
+            ids, listed = pa.concat_arrays([feed_scan.NO_IDS, *written]).cast("string"), listed.cast("string")
             entities = entities if ids == listed else entities[pc.index_in(ids, listed).to_numpy()]
             records = pa.table(cells.each_contiguous(records.columns), schema=schema)
             return _merged(connection, feed, ids, entities, records, choice)

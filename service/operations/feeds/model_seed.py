@@ -109,8 +109,7 @@ def _ledger_of(ids: list[str]) -> Ledger:
         check_ids(ids, ledger, "model")
     except InputError as error:
         raise InputError(f"{error.detail} Fit the model on records with other ids.", field="model") from None
-    ledger.enter(ids)
-    if len(ledger.row_of) < len(ids):
-        twice = next(each for row, each in enumerate(ids) if ledger.row_of[each] != row)
+    if len(repeated := ledger.enter(ids)):
+        twice = ids[repeated.min()]
         raise InputError(f"Two of the model's records have the id {twice!r:.80}.", field="model")
     return ledger

@@ -9,9 +9,10 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.values import with_room
 from isopleth.service.context import Caller
+from isopleth.service.operations.feeds.backlog import Backlog
 from isopleth.service.operations.feeds.definition import afresh
 from isopleth.service.operations.feeds.edit import LARGE
-from isopleth.service.operations.feeds.memory import Backlog, Memory
+from isopleth.service.operations.feeds.memory import Memory
 from isopleth.service.operations.feeds.revision import Assignment, revising
 from isopleth.service.store.exclusive import snapshot
 

@@ -50,10 +50,10 @@ class FeedView(EntityView):
         return self._table.regroup(rows, self.entities, progress)
 
     def doubts(self) -> Doubts:
-        row_of = self.ledger.row_of
-        found = sorted((a, b, chance) for a, (b, chance) in self.ledger.doubts.items() if b in row_of)
+        ids = self.ledger.ids
+        found = sorted((a, b, chance) for a, (b, chance) in self.ledger.doubts.items() if b in ids)
         return Doubts(
-            Pairs.of([(row_of[a], row_of[b]) for a, b, _ in found]), np.array([p for _, _, p in found])
+            Pairs.of([(ids.row(a), ids.row(b)) for a, b, _ in found]), np.array([p for _, _, p in found])
         )
 
 

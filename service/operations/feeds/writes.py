@@ -48,7 +48,7 @@ def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[J
         places = zip(ledger.entities.of(rows).tolist(), ledger.probabilities[rows].tolist(), strict=True)
         results = []
         for record_id, shown_id in zip(ids, arrivals.shown(ids), strict=True):
-            entity, probability = next(places) if record_id in ledger.row_of else (None, None)
+            entity, probability = next(places) if record_id in ledger.ids else (None, None)
             results.append({"id": shown_id, "entity": entity, "probability": probability})
         return edit.commit(results, once)
 
@@ -85,7 +85,7 @@ def remove_one(caller: Caller, feed: Feed, written: str, version: str | None) ->
         if version is not None:
             _require_versions(edit.feed)
         record_id = edit.memory.ledger.stored_id(id_of(written), written)
-        if (version is None or not can_be_stored(record_id)) and record_id not in edit.memory.ledger.row_of:
+        if (version is None or not can_be_stored(record_id)) and record_id not in edit.memory.ledger.ids:
             raise not_found("record", record_id)
         asked = None if version is None else (version_of(version, "version", "A delete"), version)
         _remove(edit, {record_id: asked})
@@ -126,13 +126,13 @@ def _remove(edit: Edit, asked: Mapping[str, tuple[Decimal, str] | None]) -> list
         edit.caller.progress.report(0)
         stored = stored_contents(edit.connection, edit.feed, ledger, ids[start:stop])
         for record_id in ids[start:stop]:
-            held, version, is_alive = stored.get(record_id, {}), asked[record_id], record_id in ledger.row_of
+            held, version, is_alive = stored.get(record_id, {}), asked[record_id], record_id in ledger.ids
             if is_alive and (not version or version[0] >= stored_version(held, name)):
                 tombstones[record_id] = version[1] if version else held.get(name)
                 lost.update(held.keys())
             elif version and version[0] > stored_version(held, name):
                 tombstones[record_id] = version[1]
-    gone = [each for each in tombstones if each in ledger.row_of]
+    gone = [each for each in tombstones if each in ledger.ids]
     if gone:
         edit.revision.count_columns({column: -count for column, count in lost.items()})
         _take_out(edit, gone)
