@@ -8,7 +8,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-AHEAD_PER_THREAD = 2
+AHEAD_PER_THREAD = 4
 MAX_THREADS = 8  # more would only wait for the caller
 
 

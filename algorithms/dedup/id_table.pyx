@@ -9,8 +9,12 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy
 
 from isopleth.algorithms.core.hashing cimport mixed
+from isopleth.algorithms.core.memory cimport prefetch
 
 from isopleth.algorithms.dedup.values import with_room
+
+cdef enum:
+    AHEAD = 16  # ids between asking for memory and using it
 
 cdef uint64_t SEED = randbits(64)  # so that nobody can choose ids that collide
 cdef uint32_t CRC_STEPS[256]
@@ -75,6 +79,7 @@ cdef class IdTable:
         cdef Py_ssize_t at
         with nogil:
             for at in range(len(rows)):
+                prefetch(self._home(&offsets[0], &data[0], min(at + AHEAD, len(rows) - 1)))
                 rows[at] = self._held(self._slot(&data[offsets[at]], offsets[at + 1] - offsets[at]))
         return rows.base
 
@@ -90,6 +95,7 @@ cdef class IdTable:
             self._rehash(1 << int(2 * (self.size + count)).bit_length())
         with nogil:
             for at in range(count):
+                prefetch(self._home(&offsets[0], &data[0], min(at + AHEAD, count - 1)))
                 start, size = self.starts[self.size], offsets[at + 1] - offsets[at]
                 memcpy(&self.text[start], &data[offsets[at]], size)
                 slot = self._slot(&data[offsets[at]], size)
@@ -114,6 +120,9 @@ cdef class IdTable:
                     crc = crc >> 8 ^ CRC_STEPS[(crc ^ self.text[at]) & 255]
                 checksums[row - first] = ~crc
         return checksums.base
+
+    cdef inline Slot* _home(self, const int64_t* offsets, const uint8_t* data, Py_ssize_t at) noexcept nogil:
+        return &self.slots[id_hash(&data[offsets[at]], offsets[at + 1] - offsets[at]) & (len(self.slots) - 1)]
 
     cdef inline int32_t _held(self, const Slot* slot) noexcept nogil:
         return slot.link - 1 if slot.link and self.is_held[slot.link - 1] else -1

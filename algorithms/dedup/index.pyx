@@ -24,7 +24,8 @@ cdef enum:
     # A list in the pool follows its room and its length.
     ROOM = -2
     LENGTH = -1
-    AHEAD = 12  # keys between asking for memory and using it
+    AHEAD = 24  # keys between asking for memory and using it
+    KEYS_PER_PAGE = 256
     SEEN_WORDS = 16  # a filter of 1,024 bits finds repeated keys
 
 KEY = np.dtype([("hash", np.uint64), ("count", np.int32), ("place", np.int32)])
@@ -44,10 +45,14 @@ cdef class InvertedIndex:
         return np.flatnonzero(self.held).astype(np.int32)
 
     def reserve(self, rows):
-        """Makes room for a first load at once."""
-        if not self.size:
-            self._rehash(1 << int(12 * rows + 1024).bit_length())
-            self.pool = with_room(self.pool, 16 * rows)
+        """Makes room for a first load at once. Its memory is claimed from the system here, without the GIL."""
+        cdef Py_ssize_t slots = 1 << int(12 * rows + 1024).bit_length(), at
+        if not self.size and slots > len(self.keys):
+            self._rehash(slots)
+            self.pool = with_room(self.pool, 32 * rows)
+            with nogil:
+                for at in range(slots // KEYS_PER_PAGE):
+                    self.keys[at * KEYS_PER_PAGE].count = 0
 
     def keys_for(self, const int32_t[::1] rows):
         """The rows' keys, and where each row's keys end. It may run beside `add`."""
@@ -56,8 +61,8 @@ cdef class InvertedIndex:
         cdef Py_ssize_t at, count = 0
         with nogil:
             for at in range(len(rows)):
-                if at + 4 < len(rows):
-                    self.values.fetch(rows[at + 4], rows[at + 2])
+                if at + 8 < len(rows):
+                    self.values.fetch(rows[at + 8], rows[at + 4])
                 if count + self.max_keys > len(hashes):
                     with gil:
                         hashes = with_room(hashes, count + self.max_keys)

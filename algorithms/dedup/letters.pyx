@@ -51,6 +51,10 @@ cdef int read_letters(
     while at < size and length < MAX_LETTERS - 2:
         point = source[at]
         at += 1
+        if c"a" <= point <= c"z":
+            out[length] = CODES[point] | start
+            length, start = length + 1, 0
+            continue
         if point >= 128:
             point &= 0x1F if point < 0xE0 else 0x0F
             while at < size and source[at] & 0xC0 == 0x80:

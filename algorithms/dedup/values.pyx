@@ -201,5 +201,4 @@ cdef class Values:
                     add_to_sketch(sketch, mixed(gram))
             for at in range(BUCKET_LEVELS if self.kinds[field] >= NUMBER else 0):
                 add_to_sketch(sketch, self.bucket(row, field, at))
-        for at in range(SKETCH):
-            self.sketches[row * SKETCH + at] = sketch[at]
+        memcpy(&self.sketches[row * SKETCH], sketch, SKETCH)

@@ -15,6 +15,9 @@ cdef enum:
 
 cdef bytes padded_months = "".join([name.ljust(MONTH_WIDTH) for name in MONTH_NAMES]).encode()
 cdef const char* MONTHS = padded_months
+# A bit for each letter that a month's name has there, so that most words are soon ruled out.
+cdef unsigned FIRST_LETTERS = sum({1 << (ord(name[0]) & 31) for name in MONTH_NAMES})
+cdef unsigned SECOND_LETTERS = sum({1 << (ord(name[1]) & 31) for name in MONTH_NAMES})
 cdef int PIVOT_YEAR = BIRTH_PIVOT_YEAR
 
 
@@ -42,6 +45,7 @@ cdef inline Part read_digits(const uint8_t* text, int size, int* at, int limit) 
 cdef int read_parts(const uint8_t* text, int size, Part* parts, bint* has_slash) noexcept nogil:
     """Reads three numbers or months' names, and returns where they end; 0 if the text starts otherwise."""
     cdef int at = 0, place, start, month
+    cdef const char* name
     for place in range(3):
         while place and at < size and text[at] in b" ,./-":
             has_slash[0] |= text[at] == c"/"
@@ -53,10 +57,13 @@ cdef int read_parts(const uint8_t* text, int size, Part* parts, bint* has_slash)
             if place < 2 and at + 2 < size and text[at] in b"snrt" and text[at + 1] in b"tdh" and text[at + 2] in b" ,":
                 at += 2
             continue
+        if at + 3 > size or not FIRST_LETTERS >> (text[at] & 31) & SECOND_LETTERS >> (text[at + 1] & 31) & 1:
+            return 0
         while at < size and is_letter(text[at]):
             at += 1
         for month in range(12 if 3 <= at - start <= MONTH_WIDTH else 0):
-            if not memcmp(text + start, MONTHS + MONTH_WIDTH * month, at - start):
+            name = MONTHS + MONTH_WIDTH * month
+            if (text[start] == name[0]) & (text[start + 2] == name[2]) and not memcmp(text + start, name, at - start):
                 parts[place].number = month + 1
         if not parts[place].number:
             return 0

@@ -53,6 +53,12 @@ class Piece(NamedTuple):
     contents: bytes  # theirs, one after another
 
 
+def _whole_numbers(json_array: str) -> np.ndarray:
+    if json_array == "[]":
+        return np.zeros(0, np.int64)
+    return pc.split_pattern(json_array[1:-1], ",").values.cast(pa.int64()).to_numpy()
+
+
 class _Sqlite:
     # Past a staged write, to the rows that it has replaced.
     TABLES = (("feed_records", ""), ("feed_replaced", " AND replaced_at > :last"))
@@ -67,13 +73,13 @@ class _Sqlite:
 
     @staticmethod
     def addresses(found: Any) -> Iterator[Any]:
-        rows = np.sort(np.fromstring(found[1:-1], np.int64, sep=","))
+        rows = np.sort(_whole_numbers(found))
         for start, stop in spans(len(rows), ROWS_PER_PIECE):
             yield orjson.dumps(rows[start:stop], option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
     @staticmethod
     def columns(ids: Any, *numbers: Any) -> tuple[Any, ...]:
-        entities, sizes, units = (np.fromstring(each[1:-1], np.int64, sep=",") for each in numbers)
+        entities, sizes, units = map(_whole_numbers, numbers)
         return pa.array(orjson.loads(ids), NO_IDS.type), entities, sizes, units / 10**PROBABILITY_DIGITS
 
 

@@ -75,7 +75,8 @@ class _Reader:
             return work(abridged(table, self._compared))
 
         with reserved():
-            yield from pipelined(read, self._with_contents(), usable_cores())
+            # One more, since this thread often waits for the database.
+            yield from pipelined(read, self._with_contents(), usable_cores() + 1)
 
     def _with_contents(self) -> Iterator[Piece]:
         for piece in self._pieces:

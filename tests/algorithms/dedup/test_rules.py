@@ -53,7 +53,7 @@ def test_holders_of_keys_are_found_whether_sorted_or_not(monkeypatch):
     random, keys, held = np.random.default_rng(0), RuleKeys(Rules((("a",), ("b",))), []), []
     for _ in range(20):
         batch = [{"a": f"k{a}", "b": f"k{b}"} for a, b in random.integers(30, size=(7, 2))]
-        keys.append(pa.Table.from_pylist(batch))
+        keys.append(keys.of(pa.Table.from_pylist(batch)))
         held += batch
         keys.clear(np.array([gone := random.integers(len(held) - 1)]))
         held[gone] = {}
