@@ -1,9 +1,7 @@
 """A table's records and their index. Of equal records only one, their original, is indexed and compared."""
 
-import operator
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -129,15 +127,7 @@ class Records:
         rows = self._last_rows(sources)
         self.values.ranks[rows] = rows if ranks is None else ranks
         self._count(rows, 1)
-        entering = np.append(rows, self._outranked(rows))
-
-        def set_aside() -> np.ndarray:
-            return self._set_copies_aside(self.in_content_order(entering))
-
-        # A first load's room takes as long to claim as its rows to sort.
-        is_large = self.layout and not self.index.size and len(rows) > ROWS_PER_CHUNK
-        tasks = [set_aside, partial(self.index.reserve, len(rows))] if is_large else [set_aside]
-        originals = progress.between(0.3, 0.3).map(operator.call, tasks)[0]
+        originals = self._set_copies_aside(self.in_content_order(np.append(rows, self._outranked(rows))))
         if self.layout is None:
             self.lay_out(self.best_layout(originals), progress)
         self._enter(originals, progress.between(0.3, 1))

@@ -77,7 +77,9 @@ class Weights:
 
     def layer(self, name: str, width: int, inner: int) -> Layer:
         return Layer(
-            self.linear([f"{name}.attention.self.{part}" for part in ("query", "key", "value")], width, width),
+            self.linear(
+                [f"{name}.attention.self.{part}" for part in ("query", "key", "value")], width, width
+            ),
             self.linear([f"{name}.attention.output.dense"], width, width),
             self.norm(f"{name}.attention.output", width),
             self.linear([f"{name}.intermediate.dense"], width, inner),
@@ -89,7 +91,7 @@ class Weights:
 class Bert:
     def __init__(self, network: Path, config: Json) -> None:
         sizes = ("hidden_size", "intermediate_size", "num_attention_heads", "num_hidden_layers")
-        width, inner, self._heads, layers = (config.get(name, 0) for name in sizes)
+        width, inner, self._heads, layers = (config.get(name) or 0 for name in sizes)
         if config.get("model_type") != "bert" or min(width, inner, self._heads, layers) < 1:
             raise NotBert("config")
         if width % WIDTH_STEP or inner % WIDTH_STEP or width % (self._heads * HEAD_STEP):

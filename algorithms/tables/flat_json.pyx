@@ -1,4 +1,4 @@
-"""Columns from JSON objects of texts and nulls, such as the service stores. Arrow's reader takes five times as long."""
+"""Columns from JSON objects of texts and nulls, such as the service stores. It is several times as quick as Arrow's reader."""
 
 import numpy as np
 import pyarrow as pa

@@ -37,9 +37,7 @@ def feed_rows(table: pa.Table, truth: np.ndarray) -> Iterator[Row]:
     arriving, job = table.slice(STORED).to_pylist(), f"feed of {STORED:,}"
     with running_service() as api:
         feed = Feed(api, model=api.fit(dataset=api.upload(table.slice(0, STORED)), algorithm="dedup")["id"])
-        start = time.perf_counter()
-        feed.match(arriving[0])
-        yield Row(f"{job}: a process's first call", duration(time.perf_counter() - start))
+        feed.match(arriving[0])  # loads it
         seconds = []
         for record in arriving[:MATCHES]:
             start = time.perf_counter()

@@ -128,7 +128,9 @@ def _whole(
     if any(short):
         yield list(compress(ids, short)), list(filter(None, short))
     is_long = [size and not content for size, content in zip(sizes, short, strict=True)]
-    yield from long_contents(connection, feed_id, list(compress(ids, is_long)), list(compress(sizes, is_long)))
+    yield from long_contents(
+        connection, feed_id, list(compress(ids, is_long)), list(compress(sizes, is_long))
+    )
 
 
 def long_contents(

@@ -36,7 +36,9 @@ class Places(NamedTuple):
     ids: pa.Array = NO_IDS
     entities: np.ndarray = np.zeros(0, np.int64)
     probabilities: np.ndarray = np.zeros(0)
-    doubts: Sequence[Sequence[Any]] = ()  # a record, the other record of a doubtful merge, and its probability
+    doubts: Sequence[
+        Sequence[Any]
+    ] = ()  # a record, the other record of a doubtful merge, and its probability
 
     @classmethod
     def joined(cls, pieces: Sequence["Places"]) -> "Places":
@@ -102,7 +104,9 @@ class _PostgreSql:
             blocks, items = (
                 pa.array(tids[part][start:stop].astype(np.int64)).cast("string") for part in ("block", "item")
             )
-            listed = pa.ListArray.from_arrays([0, len(blocks)], pc.binary_join_element_wise(blocks, items, ","))
+            listed = pa.ListArray.from_arrays(
+                [0, len(blocks)], pc.binary_join_element_wise(blocks, items, ",")
+            )
             yield '{"(' + pc.binary_join(listed, ')","(')[0].as_py() + ')"}'
 
     @staticmethod
@@ -126,7 +130,9 @@ def since(connection: Connection, feed_id: str, after: int, last: int, records: 
         for start, stop in pairwise([*range(after, last, step), last] if place == 0 else [after, last]):
             bounds = {"feed": feed_id, "start": start, "stop": stop, "last": last}
             for some in dialect.addresses(connection.scalar(_statement(dialect.FIND, *table), bounds)):
-                read = connection.execute(_statement(dialect.READ, *table), {"addresses": some, "after": after})
+                read = connection.execute(
+                    _statement(dialect.READ, *table), {"addresses": some, "after": after}
+                )
                 contents, ids, doubts, *numbers = read.one()
                 ids, entities, sizes, probabilities = dialect.columns(ids, *numbers)
                 places = Places(ids, entities, probabilities, orjson.loads(doubts or "[]"))

@@ -3,6 +3,11 @@
 import json
 
 import numpy as np
+import pytest
+
+from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
+from isopleth.algorithms.distances.sentence_model import ModelFiles
 
 TOPICS = [
     ["rain", "snow", "storm", "cloud", "wind", "frost"],
@@ -11,6 +16,14 @@ TOPICS = [
 ]
 WORDS = ["[UNK]", *(word for topic in TOPICS for word in topic)]
 WIDTH, MAX_TOKENS = 8, 16
+
+
+def default_model():
+    """Its files. The test is skipped where they cannot be had."""
+    try:
+        return ModelFiles.find(DEFAULT_SENTENCE_MODEL)
+    except InputError as error:
+        pytest.skip(error.detail)
 
 
 def word_vectors(seed=0):

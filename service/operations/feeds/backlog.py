@@ -1,6 +1,7 @@
 """What a process reads from the database to bring its memory of a feed up to date."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -32,7 +33,7 @@ class Changed:
     places: Places
     written: pa.Array
     tables: list[pa.Table]
-    # Unless None, the contents have gone into a memory with so many letters, and the tables hold only sources.
+    # If given, the records and so many letters are in a memory already, and the tables hold only sources.
     parsed_letters: int | None
 
 
@@ -101,10 +102,14 @@ def read_into(records: Records, connection: Connection, feed: Feed, revision: in
         return records.parse(table), sources, text_sizes(table, records.fields)[1]
 
     tables, letters = [], 0
-    for parsed, sources, more in reader.each(parse):
-        records.append(parsed, feed.records)
-        tables.append(sources)
-        letters += more
+    with ThreadPoolExecutor(1) as beside:
+        if not revision and feed.records > ROWS_PER_CHUNK:
+            # Claiming the index's memory takes as long as filling it, and needs no record.
+            beside.submit(records.index.reserve, feed.records)
+        for parsed, sources, more in reader.each(parse):
+            records.append(parsed, feed.records)
+            tables.append(sources)
+            letters += more
     return reader.changed(tables, letters)
 
 

@@ -41,9 +41,7 @@ class Ledger:
         """The id under which this record is stored, or else will be."""
         if record_id not in self.spellings:
             return record_id
-        stored = (
-            each for each in (str(written), record_id, *self.spellings[record_id]) if each in self.ids
-        )
+        stored = (each for each in (str(written), record_id, *self.spellings[record_id]) if each in self.ids)
         return next(stored, record_id)
 
     def rows_named(self, given: list[str | int]) -> np.ndarray:

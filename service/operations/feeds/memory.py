@@ -15,7 +15,13 @@ from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field, columns_of
 from isopleth.algorithms.dedup.table import Table
 from isopleth.service.context import Caller
-from isopleth.service.operations.feeds.backlog import BYTES_PER_LETTER, Backlog, indexing_memory, read_into, text_sizes
+from isopleth.service.operations.feeds.backlog import (
+    BYTES_PER_LETTER,
+    Backlog,
+    indexing_memory,
+    read_into,
+    text_sizes,
+)
 from isopleth.service.operations.feeds.definition import Feed, afresh
 from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.store import blobs, feed_rows
@@ -99,6 +105,7 @@ class Memory:
             return Backlog.whole(connection, feed, feed.compared)
         if not self.compares(learned.fields):
             self.start(feed, learned.fields)
+            self.table.records.lay_out(learned.layout, Progress())
         return self.backlog(connection, feed, learned)
 
     def catch_up(self, backlog: Backlog) -> None:
@@ -138,9 +145,13 @@ class Memory:
         self.revision, self.stamp = feed.revision, feed.stamp
 
     def put(
-        self, ids: Sequence[str] | pa.Array, table: pa.Table, progress: Progress, parsed_letters: int | None = None
+        self,
+        ids: Sequence[str] | pa.Array,
+        table: pa.Table,
+        progress: Progress,
+        parsed_letters: int | None = None,
     ) -> np.ndarray:
-        """The table is `abridged`. With `parsed_letters`, its records are read already and only need indexing."""
+        """The table is `abridged`. With `parsed_letters`, its records only need indexing."""
         records, first = self.table.records, len(self.ledger.ids)
         self._unindex(self.ledger.enter(ids))
         ranks = self.ledger.ids.checksums(first)

@@ -32,9 +32,7 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
         records = arrivals.records
         if (source := feed.settings["source_field"]) in records.column_names:
             # A record that is stored already is no rival of itself.
-            is_stored = pa.array(
-                [each in memory.ledger.ids for each in arrivals.stored_ids(memory.ledger)]
-            )
+            is_stored = pa.array([each in memory.ledger.ids for each in arrivals.stored_ids(memory.ledger)])
             records = records.drop_columns(source).append_column(
                 source, pc.if_else(is_stored, None, records[source])
             )

@@ -43,7 +43,9 @@ class Assignment:
         for (a, b), probability in zip(pairs.listed(), probabilities.tolist(), strict=True):
             first, second = (b, a) if a in doubts else (a, b)
             doubts.setdefault(first, (second, round(probability, 3)))
-        return cls(grouping.rows, grouping.groups, grouping.probabilities.round(feed_rows.PROBABILITY_DIGITS), doubts)
+        return cls(
+            grouping.rows, grouping.groups, grouping.probabilities.round(feed_rows.PROBABILITY_DIGITS), doubts
+        )
 
     def pieces(self, size: int) -> Iterator["Assignment"]:
         """Of whole entities, and about `size` rows each."""

@@ -23,7 +23,7 @@ from isopleth.algorithms.hierarchy.cut import FITTED
 from isopleth.algorithms.methods.registry import method_named
 from tests.support.distances import distances, learn, term
 from tests.support.fitting import clusters_of, fit, labels, request_of, restored
-from tests.support.sentences import TOPICS, topic_texts, write_model
+from tests.support.sentences import TOPICS, default_model, topic_texts, write_model
 
 TEXTS, TRUTH = topic_texts()
 RECORDS = pa.table({"text": TEXTS})
@@ -165,10 +165,7 @@ def test_a_failed_download_is_a_clear_error_on_the_command_line(tmp_path):
 
 
 def test_the_default_model_knows_paraphrases():
-    try:
-        ModelFiles.find(DEFAULT_SENTENCE_MODEL)
-    except InputError as error:
-        pytest.skip(error.detail)
+    default_model()
     texts = [
         "My parcel never arrived",
         "The delivery has not come",
