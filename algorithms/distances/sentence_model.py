@@ -14,6 +14,7 @@ from threading import Lock
 import numpy as np
 from cachetools import LRUCache
 
+from isopleth.algorithms.core import instruction_sets
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.core.reservations import reserved
@@ -166,8 +167,9 @@ class SentenceModel:
         self._pooling = _pooling(files)
         self.network: OnnxNetwork | Bert = OnnxNetwork(files.network)
         self.width = self._run([[0, 0]]).shape[1]
-        with suppress(NotBert):
-            self._prefer(Bert(files.network, files.settings(CONFIG)))
+        if instruction_sets.CHOSEN != "plain":  # there, as on ARM, onnxruntime has the quicker kernels
+            with suppress(NotBert):
+                self._prefer(Bert(files.network, files.settings(CONFIG)))
 
     def _prefer(self, quicker: Bert) -> None:
         """Only the file says what its network computes: it may have steps that BERT lacks."""

@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 from scipy.special import erf, softmax
 
-from isopleth.algorithms.core.instruction_sets import SUPPORTED
+from isopleth.algorithms.core.instruction_sets import CHOSEN, SUPPORTED
 from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.distances.bert import Bert
 from isopleth.algorithms.distances.onnx_network import OnnxNetwork
-from isopleth.algorithms.distances.sentence_model import CONFIG, ModelFiles
+from isopleth.algorithms.distances.sentence_model import CONFIG, ModelFiles, SentenceModel
 from isopleth.algorithms.distances.simd.transformer import Linear, add_and_norm, attend
 from tests.support.sentences import default_model, topic_texts
 
@@ -25,6 +25,9 @@ states = attend(Linear(normal(64, 192), normal(192))(normal(41, 64) / 4, True), 
 add_and_norm(states, normal(41, 64), normal(64), normal(64), 1e-12)
 print(hashlib.sha1(states).hexdigest())
 """
+
+
+own_kernels = pytest.mark.skipif(CHOSEN == "plain", reason="this build leaves every model to onnxruntime")
 
 
 def normal(*shape):
@@ -74,6 +77,7 @@ def test_every_build_gives_the_same_bits():
     assert len(digests) == 1
 
 
+@own_kernels
 def test_the_default_models_vectors_fit_those_that_its_network_gave_stored_models():
     files = default_model()
     plain = copy(model := files.load())
@@ -83,11 +87,17 @@ def test_the_default_models_vectors_fit_those_that_its_network_gave_stored_model
     assert (np.linalg.norm(ours - theirs, axis=1) < 2e-3 * np.linalg.norm(theirs, axis=1)).all()
 
 
+@own_kernels
 def test_a_vector_depends_on_its_text_alone():
     model = default_model().load()
     alone = np.vstack([model.embed([text], SERIAL) for text in TEXTS])
     assert np.array_equal(model.embed(TEXTS, SERIAL), alone)
     assert np.array_equal(model.embed(TEXTS[::-1], Progress(threads=3))[::-1], alone)
+
+
+def test_the_plain_build_leaves_bert_to_onnxruntime(monkeypatch):
+    monkeypatch.setattr("isopleth.algorithms.core.instruction_sets.CHOSEN", "plain")
+    assert isinstance(SentenceModel(default_model()).network, OnnxNetwork)
 
 
 @pytest.mark.parametrize(
