@@ -60,9 +60,10 @@ def _whole_numbers(json_array: str) -> np.ndarray:
     return pc.split_pattern(json_array[1:-1], ",").values.cast(pa.int64()).to_numpy()
 
 
-def _ids(joined: bytes) -> pa.Array:
-    """No UTF-8 text holds the byte between them."""
-    return pc.split_pattern(pa.array([joined], pa.large_binary()), b"\xff").flatten().view(NO_IDS.type)
+def _ids(json_array: str) -> pa.Array:
+    if "\\" in json_array:
+        return pa.array(orjson.loads(json_array), NO_IDS.type)
+    return pc.split_pattern(pa.array([json_array[2:-2]], NO_IDS.type), '","').flatten()
 
 
 class _Sqlite:
@@ -70,7 +71,7 @@ class _Sqlite:
     TABLES = (("feed_records", ""), ("feed_replaced", " AND replaced_at > :last"))
     FIND = f"SELECT json_group_array(rowid) FROM {{0}} WHERE feed = :feed AND {_IN_RANGE}{{1}}"
     READ = (
-        f"SELECT CAST(group_concat({_CONTENT}) AS BLOB), CAST(group_concat(stored.id, x'ff') AS BLOB),"
+        f"SELECT CAST(group_concat({_CONTENT}) AS BLOB), json_group_array(stored.id),"
         " json_group_array(json_array(stored.id, doubt, doubt_probability)) FILTER (WHERE doubt IS NOT NULL),"
         f" json_group_array(entity), json_group_array({_SIZE}),"
         f" json_group_array(CAST(probability * 1e{PROBABILITY_DIGITS} + 0.5 AS INTEGER))"
@@ -84,9 +85,9 @@ class _Sqlite:
             yield orjson.dumps(rows[start:stop], option=orjson.OPT_SERIALIZE_NUMPY).decode()
 
     @staticmethod
-    def columns(*numbers: Any) -> tuple[Any, ...]:
+    def columns(ids: Any, *numbers: Any) -> tuple[Any, ...]:
         entities, sizes, units = map(_whole_numbers, numbers)
-        return entities, sizes, units / 10**PROBABILITY_DIGITS
+        return _ids(ids), entities, sizes, units / 10**PROBABILITY_DIGITS
 
 
 class _PostgreSql:
@@ -114,9 +115,11 @@ class _PostgreSql:
             yield '{"(' + pc.binary_join(listed, ')","(')[0].as_py() + ')"}'
 
     @staticmethod
-    def columns(*numbers: Any) -> tuple[Any, ...]:
+    def columns(ids: Any, *numbers: Any) -> tuple[Any, ...]:
+        # No UTF-8 text holds the byte between the ids.
+        ids = pc.split_pattern(pa.array([ids], pa.large_binary()), b"\xff").flatten().view(NO_IDS.type)
         kinds = zip(numbers, ("i8", "i4", "f8"), strict=True)
-        return tuple(np.frombuffer(each, f">{kind}").astype(kind) for each, kind in kinds)
+        return ids, *(np.frombuffer(each, f">{kind}").astype(kind) for each, kind in kinds)
 
 
 @cache
@@ -136,7 +139,7 @@ def since(connection: Connection, feed_id: str, after: int, last: int, records: 
                     _statement(dialect.READ, *table), {"addresses": some, "after": after}
                 )
                 contents, ids, doubts, *numbers = read.one()
-                ids, (entities, sizes, probabilities) = _ids(ids), dialect.columns(*numbers)
+                ids, entities, sizes, probabilities = dialect.columns(ids, *numbers)
                 places = Places(ids, entities, probabilities, orjson.loads(doubts or "[]"))
                 is_long = sizes > MAX_SHORT_BYTES
                 yield Piece(places, ids.filter((sizes > 0) & ~is_long), contents or b"")
