@@ -84,7 +84,7 @@ cdef inline float decay(float x) noexcept nogil:
 
 @cython.final
 cdef class Linear:
-    """states @ weights + bias. It multiplies 16-bit integers, which is twice as quick as float32.
+    """states @ weights + bias. It multiplies 16-bit integers, which is quicker than float32.
 
     Each token and each column of weights has a scale of its own.
     """
