@@ -58,8 +58,8 @@ def _check(path: str, environ: WSGIEnvironment) -> None:
         raise Problem(401, "unauthorized", "Send a valid key as `Authorization: Bearer KEY`.")
     if grant.name:
         note(key=grant.name)
-    if path == "/metrics" and not grant.operator:
-        raise Problem(403, "forbidden", "Metrics need an operator's key.")
+    if path == "/metrics":
+        g.is_operator = grant.operator
     g.caller = Caller(process, grant.team, environ["isopleth.call"].progress)
     _require_utf8(environ)
     if grant.read_only:

@@ -1,9 +1,11 @@
 """Health checks and metrics."""
 
 import os
+from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
-from flask import Response, g
+from flask import Response, g, request
 from marshmallow import fields
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
@@ -13,9 +15,11 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.state import Json
 from isopleth.service.api.observing import REGISTRY
-from isopleth.service.api.requests import service
+from isopleth.service.api.requests import caller, service
 from isopleth.service.api.resource import Resource
 from isopleth.service.errors import STORE_ERRORS, not_migrated
+from isopleth.service.operations import monitors
+from isopleth.service.operations.monitors import key_gauges
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.store.migrate import is_migrated
 
@@ -46,17 +50,32 @@ def check_readiness() -> Json:
     return {"status": "ok"}
 
 
-class Stored:
-    """What the database knows, which is the same from every API machine."""
+@dataclass(eq=False)
+class Found:
+    metrics: list[Metric]
 
     def collect(self) -> list[Metric]:
-        try:
-            found = [
-                m for metrics in offered("isopleth.service.operations", "metrics") for m in metrics(service())
-            ]
-        except STORE_ERRORS:
-            return [_database_up(False)]
-        return [_database_up(True), *found]
+        return self.metrics
+
+
+def _stored() -> bytes:
+    """What the database knows, which is the same from every API machine. A team sees its monitors alone."""
+    team = None if g.is_operator else caller().team
+    sources = (
+        [partial(monitors.metrics, team=team)] if team else offered("isopleth.service.operations", "metrics")
+    )
+    try:
+        found = [metric for metrics in sources for metric in metrics(service())]
+        by_key = key_gauges.exposition(service(), team)
+    except STORE_ERRORS:
+        return _outage()
+    return generate_latest(Found([_database_up(True), _explorer(), *found])) + by_key
+
+
+def _explorer() -> Metric:
+    info = GaugeMetricFamily("isopleth_explorer_info", "Where the links in pages lead.", labels=["url"])
+    info.add_metric([(service().settings.public_url or request.url_root).rstrip("/")], 1)
+    return info
 
 
 class BrokerState:
@@ -71,11 +90,9 @@ class BrokerState:
         return [up]
 
 
-class Outage:
-    """For a caller whose key cannot be looked up. It tells no more than /readyz tells anyone."""
-
-    def collect(self) -> list[Metric]:
-        return [_database_up(False)]
+def _outage() -> bytes:
+    """Also for a caller whose key cannot be looked up. It tells no more than /readyz tells anyone."""
+    return generate_latest(Found([_database_up(False)]))
 
 
 def _database_up(is_up: bool) -> Metric:
@@ -84,13 +101,14 @@ def _database_up(is_up: bool) -> Metric:
 
 @blueprint.call("GET", "/metrics", {200: {"content": {"text/plain": EXPOSITION}}}, errors=[401])
 def get_metrics() -> Response:
-    """Read the metrics, for Prometheus"""
+    """Read the metrics, for Prometheus
+
+    An operator's key gets all of them. Another key gets those of its team's monitors.
+    """
     registry = CollectorRegistry()
-    if "caller" in g:
+    if g.get("is_operator"):
         is_shared = "PROMETHEUS_MULTIPROC_DIR" in os.environ
         registry.register(MultiProcessCollector(None) if is_shared else REGISTRY)
-        registry.register(Stored())
         registry.register(BrokerState())
-    else:
-        registry.register(Outage())
-    return Response(generate_latest(registry), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    stored = _stored() if "caller" in g else _outage()
+    return Response(generate_latest(registry) + stored, content_type=CONTENT_TYPE_PLAIN_0_0_4)
