@@ -84,8 +84,9 @@ class _Reader:
             self._places.append(piece.places)
             self._written.append(piece.written)
             if len(piece.written):
+                size, values = len(piece.contents), len(piece.written) * len(self._compared)
                 # What is held is measured, so this stops a backlog that the process has no room for.
-                reserve(BYTES_PER_READ_BYTE * len(piece.contents))
+                reserve(BYTES_PER_READ_BYTE * size + BYTES_PER_LETTER * min(size, MAX_LETTERS * values))
                 yield piece
 
     def changed(self, tables: list[pa.Table], parsed_letters: int | None) -> Changed:

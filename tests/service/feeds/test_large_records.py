@@ -67,12 +67,12 @@ def prose(seed, size):
 
 
 def test_long_compared_text_is_never_held_whole(make_api, backend, monkeypatch):
-    def add(records, table, *arguments, original=Records.add):
+    def parse(records, table, original=Records.parse):
         held.append(pa.total_allocated_bytes() - before)
-        return original(records, table, *arguments)
+        return original(records, table)
 
     held, before = [], pa.total_allocated_bytes()
-    monkeypatch.setattr(Records, "add", add)
+    monkeypatch.setattr(Records, "parse", parse)
     records = [{"id": number, "body": prose(number, 200_000)} for number in range(60)]
     Feed(make_api(worker=False, **backend)).stream(records, 5)
     feed = Feed(make_api(worker=False, **backend))
