@@ -10,7 +10,7 @@ import numpy as np
 
 cimport cython
 from libc.math cimport NAN, asinh, fabs, floor, isnan
-from libc.string cimport memchr, memset
+from libc.string cimport memchr, memcpy, memset
 
 from isopleth.algorithms.core.hashing cimport mixed
 from isopleth.algorithms.dedup.letters cimport (
@@ -122,6 +122,21 @@ cdef class Values:
                 self._sketch(row)
         self.size += count
 
+    def extend(self, Values other):
+        """Adds the rows of other values with the same kinds."""
+        cdef Py_ssize_t count = other.size, row = self.size, cell = row * self.width, cells = count * self.width, at
+        self.reserve(count, other.starts[cells])
+        with nogil:
+            memcpy(&self.text[self.starts[cell]], &other.text[0], other.starts[cells])
+            for at in range(1, cells + 1):
+                self.starts[cell + at] = self.starts[cell] + other.starts[at]
+            memcpy(&self.hashes[cell], &other.hashes[0], cells * sizeof(uint64_t))
+            memcpy(&self.quantities[row * self.slot_count], &other.quantities[0], count * self.slot_count * sizeof(double))
+            memcpy(&self.contents[row], &other.contents[0], count * sizeof(uint64_t))
+            memcpy(&self.sources[row], &other.sources[0], count * sizeof(int32_t))
+            memcpy(&self.sketches[row * SKETCH], &other.sketches[0], count * SKETCH)
+        self.size += count
+
     def truncate(self, size):
         self.size = size
 
@@ -186,5 +201,4 @@ cdef class Values:
                     add_to_sketch(sketch, mixed(gram))
             for at in range(BUCKET_LEVELS if self.kinds[field] >= NUMBER else 0):
                 add_to_sketch(sketch, self.bucket(row, field, at))
-        for at in range(SKETCH):
-            self.sketches[row * SKETCH + at] = sketch[at]
+        memcpy(&self.sketches[row * SKETCH], sketch, SKETCH)
