@@ -145,7 +145,7 @@ def test_a_check_shows_the_distance_that_the_fit_uses(live, settings):
         == automatic["distance"]
     )
     assert checked["ignored_fields"] == automatic["ignored_fields"]
-    refused = live.post(f"/v1/datasets/{dataset}/check", json=settings | {"group_by": "twon"})
+    refused = live.post(f"/v1/datasets/{dataset}/check", json=settings | {"ignore": ["twon"]})
     assert "Did you mean 'town'" in refused.json()["detail"]
 
 
