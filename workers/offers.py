@@ -18,6 +18,9 @@ from isopleth.workers.leases import IS_LAPSED, Lease
 
 IS_UNCLAIMED = core.jobs.c.status.not_in(("running", "succeeded")) | IS_LAPSED
 TAKE_BACK = delete(core.jobs).where(core.jobs.c.id == bindparam("share"), IS_UNCLAIMED)
+# The messages of shares that were taken back pile up while no worker is idle. Past this many, no more are
+# sent, and the sweep delivers the waiting shares once the queue is empty.
+MAX_MESSAGES = 256
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,14 @@ class Offers:
             return shares.offered(connection, like) | shares.finished(connection, like)
 
     def queue(self, new: list[Share]) -> None:
-        job = self.lease.job
+        job, broker = self.lease.job, self.lease.service.broker
         row = {"team": job.team, "kind": "share", "subject": job.id, "lane": SHARES}
         with self._write() as connection:
             connection.execute(INSERT, [{"id": share.name, **row} for share in new])
         try:
-            for share in new:
-                self.lease.service.broker.send(share.name, SHARES)
+            if broker.depth(SHARES) < MAX_MESSAGES:
+                for share in new:
+                    broker.send(share.name, SHARES)
         except Exception as error:
             log("shares not delivered; the sweep will try again", error, job=job.id)
 

@@ -12,6 +12,7 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.sentence_model import SentenceModel
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.tables.columns import vector_column
+from isopleth.service.broker import queue_name
 from isopleth.service.store.relations.core import blobs, jobs
 from isopleth.service.store.shares import Share
 from isopleth.workers import attempt, helping, splitting
@@ -316,6 +317,25 @@ def test_shares_fill_no_queue_of_the_team_and_show_in_the_metrics(embedded_scene
             submit(scene.api)
 
     scene.fit(look)
+
+
+def test_messages_do_not_pile_up_while_no_worker_is_idle(scene, monkeypatch):
+    monkeypatch.setattr("isopleth.workers.offers.MAX_MESSAGES", 1)
+    monkeypatch.setattr("isopleth.workers.sweeper.SWEEP_SECONDS", -1)
+    broker, depths = scene.api.service.broker, []
+
+    def look(new):
+        depths.append(broker.depth("shares"))
+        if len(scene.queued) == 2:
+            with broker.celery.connection_for_read() as connection:
+                while connection.default_channel.basic_get(queue_name("shares"), no_ack=True):
+                    pass
+            sweep_once(scene.other.service)
+            depths.append(broker.depth("shares"))
+
+    scene.fit(look)
+    first, second = map(len, scene.queued[:2])
+    assert depths[:3] == [first, first, second]
 
 
 def test_progress_counts_the_shares_of_others(embedded_scene, monkeypatch):
