@@ -171,12 +171,13 @@ class LargeAttempt(Attempt):
     def run(self) -> None:
         helper_of(self.lease.service).unload()
         super().run()
-        if self.splitter.has_split:
+        if self.splitter.has_offered:
             self.splitter.offers.tidy()
 
     def _work(self, caller: Caller, progress: Progress) -> Callable[[Connection], None]:
+        self.splitter.offer_head_start()
         store = super()._work(caller, replace(progress, sharer=self.splitter))
-        if self.splitter.has_split:
+        if self.splitter.has_offered:
             # The job's end would discard them too, but the model may need their room.
             self.splitter.offers.discard()
         return store

@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from threading import Thread
 from weakref import WeakKeyDictionary
 
@@ -20,13 +20,26 @@ from isopleth.algorithms.methods.shared_tasks import TASKS, restore_basis
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import STORE_ERRORS, Problem
 from isopleth.service.logs import log
-from isopleth.service.operations import datasets, jobs, models
+from isopleth.service.operations import datasets, fitting, jobs, models
 from isopleth.service.store import blobs
 from isopleth.service.store.codec import Encoded
-from isopleth.service.store.shares import Share
+from isopleth.service.store.shares import HEAD_START, Share
 from isopleth.workers.release import RELEASE
 
 IDLE_CHECK_SECONDS = 1.0
+# A cautious guess at a fit's memory, for each byte of its dataset, until its own worker has told.
+MEMORY_PER_BYTE = 8
+
+
+class Reached(Exception):
+    """Ends a fit at its first task."""
+
+    def __init__(self, basis: Basis) -> None:
+        self.basis = basis
+
+
+def _stop_at(task: RowTask, _: Progress) -> None:
+    raise Reached(task.basis)
 
 
 @dataclass
@@ -53,6 +66,9 @@ class Helper:
             raise _refusal("other_release")
         if share.recipe_name in self._declined:
             raise _refusal("declined")
+        if share.task == HEAD_START:
+            self._start_ahead(caller, share, memory_limit, progress)
+            return lambda _: None
         task = self._task(caller, share, memory_limit, progress.between(0, 0))
         first, last = (bisect_left(task.chunks, (row, 0)) for row in share.span)
         progress.map(task.run, task.chunks[first:last])
@@ -76,6 +92,19 @@ class Helper:
     def _holds(self, name: str) -> bool:
         return (loaded := self._loaded) is not None and loaded.name == name
 
+    def _start_ahead(self, caller: Caller, share: Share, memory_limit: int, progress: Progress) -> None:
+        """Runs the fit itself as far as its first task. Only shares with that basis's fingerprint use it."""
+        self.unload()
+        began, held = time.perf_counter(), _resident_bytes()
+        _require_memory(held + MEMORY_PER_BYTE * _dataset(caller, share).row.bytes, memory_limit)
+        try:
+            fitting.fit(caller, share.fit, replace(progress, sharer=_stop_at))
+        except Reached as reached:
+            basis = reached.basis
+        else:
+            return
+        self._hold(caller, share._replace(basis=basis.fingerprint), basis, began, held)
+
     def _task(self, caller: Caller, share: Share, memory_limit: int, progress: Progress) -> RowTask:
         if not self._holds(share.recipe_name):
             self.unload()
@@ -98,12 +127,15 @@ class Helper:
         began, held = time.perf_counter(), _resident_bytes()
         basis = restore_basis(
             blobs.load(caller.database, share.fit, share.recipe_name),
-            lambda: datasets.find(caller, models.row_of(caller, share.fit).dataset).records,
+            lambda: _dataset(caller, share).records,
             progress,
         )
         # Libraries may round otherwise on another processor.
         if basis.fingerprint != share.basis:
             raise _refusal("other_bits")
+        return self._hold(caller, share, basis, began, held)
+
+    def _hold(self, caller: Caller, share: Share, basis: Basis, began: float, held: int) -> Loaded:
         loaded = self._loaded = Loaded(share.recipe_name, basis)
         Thread(target=self._unload_after, args=[caller.service, share], daemon=True).start()
         seconds = round(time.perf_counter() - began, 3)
@@ -117,6 +149,10 @@ class Helper:
                 if has_ended and self._holds(share.recipe_name):
                     self.unload()
             time.sleep(IDLE_CHECK_SECONDS)
+
+
+def _dataset(caller: Caller, share: Share) -> datasets.Dataset:
+    return datasets.find(caller, models.row_of(caller, share.fit).dataset)
 
 
 def _resident_bytes() -> int:

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.logs import log
@@ -16,6 +16,7 @@ from isopleth.service.store.relations import core
 from isopleth.service.store.shares import SHARES, Share
 from isopleth.workers.leases import IS_LAPSED, Lease
 
+REPORT = select(core.models.c.report).where(core.models.c.id == bindparam("id"))
 IS_UNCLAIMED = core.jobs.c.status.not_in(("running", "succeeded")) | IS_LAPSED
 TAKE_BACK = delete(core.jobs).where(core.jobs.c.id == bindparam("share"), IS_UNCLAIMED)
 # The messages of shares that were taken back pile up while no worker is idle. Past this many, no more are
@@ -49,6 +50,12 @@ class Offers:
                     row = {"owner": fit, "name": name, "chunk": number, "data": data}
                     connection.execute(insert(core.blobs), row)
         return encoded.size
+
+    def estimated_seconds(self) -> float:
+        """Of a fit that compares all pairs, as it was checked. For any other job, 0."""
+        with self.lease.service.database.read() as connection:
+            report = connection.scalar(REPORT, {"id": self.lease.job.id})
+        return (report or {}).get("plan", {}).get("estimated_seconds") or 0
 
     def earlier(self, like: Share) -> set[Share]:
         """What earlier attempts at the fit have queued or finished of this task."""

@@ -21,7 +21,7 @@ from isopleth.algorithms.core.sharing import Basis, RowTask, Span, fingerprint_o
 from isopleth.service.errors import STORE_ERRORS, Problem
 from isopleth.service.logs import log
 from isopleth.service.store.codec import Encoded
-from isopleth.service.store.shares import Share
+from isopleth.service.store.shares import HEAD_START, Share
 from isopleth.workers.leases import Lease
 from isopleth.workers.offers import Offers
 from isopleth.workers.release import RELEASE
@@ -30,6 +30,8 @@ from isopleth.workers.release import RELEASE
 # workers may have its basis.
 TRIAL_SECONDS = 0.02
 LONG_SECONDS, LONG_AGAIN_SECONDS = 2.0, 0.1
+# Fits with an estimate between these are likely to be split, and short enough for a late helper to matter.
+HEAD_START_SECONDS = (2.0, 600.0)
 # A fit may write this much for each second of its split tasks, which takes a few hundredths of the time.
 BYTES_PER_SECOND = 8e6
 # A share's seconds, by those of the work that is left. Shares shrink, so that the workers end together.
@@ -47,10 +49,24 @@ class Splitter:
     def __init__(self, lease: Lease) -> None:
         self.offers = Offers(lease)
         self.published: WeakSet[Basis] = WeakSet()
-        self.has_split = False
+        self.has_offered = False
         self.spare_bytes = 0.0
+        self._head_start: Share | None = None
+
+    def offer_head_start(self) -> None:
+        least, most = HEAD_START_SECONDS
+        with suppress(*STORE_ERRORS):
+            if least <= self.offers.estimated_seconds() <= most:
+                self.has_offered = True
+                self._head_start = Share(
+                    self.offers.lease.job.id, RELEASE, "", HEAD_START, token_hex(6), 0, 0
+                )
+                self.offers.queue([self._head_start])
 
     def __call__(self, task: RowTask, progress: Progress) -> None:
+        if self._head_start:
+            self.offers.withdraw(self._head_start)
+            self._head_start = None
         Split(self, task, progress).run()
 
 
@@ -162,7 +178,7 @@ class Split:
 
     def _split(self) -> None:
         """If the database fails meanwhile, the task goes on here."""
-        self._is_split = self._splitter.has_split = True
+        self._is_split = self._splitter.has_offered = True
         task, fit = self._task, self._offers.lease.job.id
         digest = fingerprint_of(*Encoded(self._arguments).chunks())
         like = Share(fit, RELEASE, task.basis.fingerprint, digest, token_hex(6), 0, 0)

@@ -11,6 +11,8 @@ from isopleth.algorithms.core.sharing import Span
 from isopleth.service.store.relations.core import blobs, jobs
 
 SHARES: Final = "shares"
+# The task of a share with no rows, whose worker makes the fit's first basis while the fit's own worker does.
+HEAD_START = "head-start"
 
 
 class Share(NamedTuple):

@@ -16,7 +16,11 @@ from isopleth.service.store.relations.core import blobs, jobs
 from isopleth.workers import splitting
 
 PROGRAM = "tests.support.splitting"
-NEVER = [(splitting, "TRIAL_SECONDS", math.inf), (embeddings, "MIN_CHUNKS", math.inf)]
+NEVER = [
+    (splitting, "TRIAL_SECONDS", math.inf),
+    (splitting, "HEAD_START_SECONDS", (math.inf, 0)),
+    (embeddings, "MIN_CHUNKS", math.inf),
+]
 # Every fit is large, and every task is split after its first chunk, into shares of one chunk.
 ALWAYS = [
     (fitting, "SMALL_ROWS", 0),

@@ -14,7 +14,7 @@ from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.tables.columns import vector_column
 from isopleth.service.broker import queue_name
 from isopleth.service.store.relations.core import blobs, jobs
-from isopleth.service.store.shares import Share
+from isopleth.service.store.shares import HEAD_START, Share
 from isopleth.workers import attempt, helping, splitting
 from isopleth.workers.attempt import run_job
 from isopleth.workers.leases import Lease
@@ -250,6 +250,13 @@ def other_rounding(patch):
     patch.setattr(Distance, "encode", one_bit_off)
 
 
+def other_index(patch):
+    make = Space.__init__
+    patch.setattr(
+        Space, "__init__", lambda space, points, *rest: make(space, points.take(np.arange(640) // 2), *rest)
+    )
+
+
 def no_free_memory(patch):
     patch.setattr(
         helping, "_require_memory", lambda needed, _, check=helping._require_memory: check(needed, 1)
@@ -274,6 +281,44 @@ def test_a_worker_that_is_unfit_leaves_its_shares_to_others(embedded_scene, diff
         assert scene.shares_done() == before + len(new)
 
     assert scene.fit(offer_to_both) == scene.unsplit()
+
+
+@pytest.fixture
+def head_start(embedded_scene, monkeypatch):
+    """A scene in which the first share of a fit is a head start, and the model that it should give."""
+    expected = embedded_scene.unsplit()
+    monkeypatch.setattr(splitting, "HEAD_START_SECONDS", (1e-9, 600))
+    return embedded_scene, expected
+
+
+def test_a_worker_with_a_head_start_has_the_index_before_the_first_rows(head_start, monkeypatch):
+    scene, expected = head_start
+    monkeypatch.setattr(helping, "restore_basis", lambda *_: 1 / 0)
+    assert scene.fit(scene.help) == expected
+    assert [share.task for share in scene.queued[0]] == [HEAD_START]
+    assert scene.shares_done() == sum(map(len, scene.queued)) > 1
+    eventually(lambda: helping.helper_of(scene.other.service)._loaded is None, 10, "the index to be dropped")
+
+
+@pytest.mark.parametrize(("difference", "done"), [(other_index, 1), (no_free_memory, 0)])
+def test_a_head_start_that_goes_wrong_is_not_used(head_start, difference, done):
+    scene, expected = head_start
+
+    def help_badly_at_first(new):
+        with pytest.MonkeyPatch.context() as patch:
+            if len(scene.queued) == 1:
+                difference(patch)
+            scene.help(new)
+
+    assert scene.fit(help_badly_at_first) == expected
+    assert scene.shares_done() == done + sum(map(len, scene.queued[1:]))
+
+
+def test_a_head_start_that_nobody_took_in_time_is_withdrawn(head_start):
+    scene, _ = head_start
+    scene.fit(lambda new: new[0].task == HEAD_START or scene.help(scene.queued[0]))
+    assert len(scene.queued) > 1
+    assert scene.shares_done() == 0
 
 
 def test_text_is_embedded_by_the_workers_whose_model_gives_the_same_bits(embedded_scene):
