@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import psutil
 import pyarrow as pa
 from sqlalchemy import select
 
@@ -87,6 +88,17 @@ def service(production: bool, workers: int, **how: Any) -> Iterator[tuple[Runnin
         yield api, list(map(stack.enter_context, roles))
 
 
+@contextmanager
+def paused(roles: list[Role]) -> Iterator[None]:
+    """Their sweepers, which would take time from a fit only when it needs both cores."""
+    started = (line for role in roles for line in logged(role, "process started"))
+    with ExitStack() as stack:
+        for sweeper in (psutil.Process(line["child"]) for line in started if line["role"] == "sweeper"):
+            sweeper.suspend()
+            stack.callback(sweeper.resume)
+        yield
+
+
 def each_way(production: bool, table: pa.Table, body: dict) -> list[Timed]:
     """The best turn of each."""
     with (
@@ -96,7 +108,13 @@ def each_way(production: bool, table: pa.Table, body: dict) -> list[Timed]:
         service(production, 1, program=PROGRAM, split="never", job_threads=2) as threads,
     ):
         time.sleep(START_SECONDS)
-        turns = [[timed_fit(*way, table, body) for way in (never, one, two, threads)] for _ in range(TURNS)]
+        ways = (never, one, two, threads)
+
+        def alone(api: Running, workers: list[Role]) -> Timed:
+            with paused([role for other, roles in ways if other is not api for role in (other.role, *roles)]):
+                return timed_fit(api, workers, table, body)
+
+        turns = [[alone(*way) for way in ways] for _ in range(TURNS)]
     if any(timed.stored != turns[0][0].stored for turn in turns for timed in turn):
         raise AssertionError("The stored models differ.")
     return [min(way, key=lambda timed: timed.seconds) for way in zip(*turns, strict=True)]
