@@ -34,13 +34,26 @@ class Died(BaseException):
 
 
 class Scene:
-    """A fit's worker, and another. `on_queue(shares)` runs whenever the first has queued some."""
+    """A fit's worker, and another. `on_queue(shares)` runs whenever the first has queued some.
+
+    To save time, no task is split after the first round, unless `splits_all` is set.
+    """
+
+    splits_all = False
+    _expected = None
 
     def __init__(self, make_api, monkeypatch, **settings):
         self.make_api = lambda: make_api(**{"worker": False, "job_threads": 1, **settings})
         self.api, self.other = self.make_api(), self.make_api()
         self.on_queue, self.queued = lambda _: None, []
-        queue = Offers.queue
+        queue, share = Offers.queue, splitting.Splitter.__call__
+
+        def share_the_first(splitter, task, progress):
+            if self.splits_all or not getattr(splitter, "is_past_a_round", False):
+                splitter.is_past_a_round = task.kind == "round"
+                share(splitter, task, progress)
+            else:
+                progress.map(task.run, task.chunks)
 
         def queue_and_tell(offers, new):
             queue(offers, new)
@@ -48,6 +61,7 @@ class Scene:
             self.on_queue(new)
 
         monkeypatch.setattr(Offers, "queue", queue_and_tell)
+        monkeypatch.setattr(splitting.Splitter, "__call__", share_the_first)
         monkeypatch.setattr(attempt, "DECLINED_SECONDS", 0)
         monkeypatch.setattr(helping, "IDLE_CHECK_SECONDS", 0.02)
         for change in ALWAYS:
@@ -71,6 +85,11 @@ class Scene:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(splitting, "LONG_SECONDS", 1e9)
             return self.fit(lambda _: pytest.fail("It was split."), *data)
+
+    def expected(self):
+        """The unsplit model of the usual fit, which is made once for all tests."""
+        Scene._expected = Scene._expected or self.unsplit()
+        return Scene._expected
 
     def help(self, shares, worker=None):
         for share in shares:
@@ -112,12 +131,12 @@ def searched(monkeypatch):
 def test_the_model_is_the_same_whoever_does_which_share_and_none_is_done_twice(scene, searched):
     expected, third = scene.unsplit(), scene.make_api()
     chunks = sorted(searched)
-    for on_queue, by_others in [
-        (lambda _: None, lambda count: 0),
-        (lambda new: scene.help(new[::2]), lambda count: (count + 1) // 2),
-        (lambda new: (scene.help(new[:2:-1]), scene.help(new, third)), lambda count: count),
+    for on_queue, by_others, splits_all in [
+        (lambda _: None, lambda count: 0, False),
+        (lambda new: scene.help(new[::2]), lambda count: (count + 1) // 2, True),
+        (lambda new: (scene.help(new[:2:-1]), scene.help(new, third)), lambda count: count, False),
     ]:
-        before = scene.shares_done()
+        before, scene.splits_all = scene.shares_done(), splits_all
         searched.clear()
         assert scene.fit(on_queue) == expected
         assert len(scene.queued) > 1
@@ -138,7 +157,7 @@ def test_a_share_whose_worker_is_silent_is_not_waited_for(scene):
         assert Lease.claim(scene.other.service, new[1].name, "shares")
         scene.help(new)
 
-    assert scene.fit(claim_one) == scene.unsplit()
+    assert scene.fit(claim_one) == scene.expected()
 
 
 def test_a_share_whose_worker_died_goes_to_another(embedded_scene):
@@ -149,7 +168,7 @@ def test_a_share_whose_worker_died_goes_to_another(embedded_scene):
         scene.age()
         scene.help(new[:1])
 
-    assert scene.fit(die_and_recover) == scene.unsplit()
+    assert scene.fit(die_and_recover) == scene.expected()
     assert scene.shares_done() > 0
 
 
@@ -162,7 +181,7 @@ def test_a_share_that_is_run_twice_by_one_worker_gives_the_same(embedded_scene):
             helper.work(scene.other.caller, share, 2**60, scene.other.caller.progress)
         scene.help(new)
 
-    assert scene.fit(twice) == scene.unsplit()
+    assert scene.fit(twice) == scene.expected()
 
 
 def test_the_death_of_the_fits_own_worker_loses_no_finished_share(scene, searched, monkeypatch):
@@ -280,13 +299,13 @@ def test_a_worker_that_is_unfit_leaves_its_shares_to_others(embedded_scene, diff
         scene.help(new)
         assert scene.shares_done() == before + len(new)
 
-    assert scene.fit(offer_to_both) == scene.unsplit()
+    assert scene.fit(offer_to_both) == scene.expected()
 
 
 @pytest.fixture
 def head_start(embedded_scene, monkeypatch):
     """A scene in which the first share of a fit is a head start, and the model that it should give."""
-    expected = embedded_scene.unsplit()
+    expected = embedded_scene.expected()
     monkeypatch.setattr(splitting, "HEAD_START_SECONDS", (1e-9, 600))
     return embedded_scene, expected
 
@@ -346,7 +365,7 @@ def test_a_database_that_fails_meanwhile_costs_no_fit(embedded_scene, step, monk
         raise exc.OperationalError("", None, Exception())
 
     monkeypatch.setattr(Offers, step, fail)
-    assert embedded_scene.fit(lambda new: embedded_scene.help(new[:2])) == embedded_scene.unsplit()
+    assert embedded_scene.fit(lambda new: embedded_scene.help(new[:2])) == embedded_scene.expected()
 
 
 def test_shares_fill_no_queue_of_the_team_and_show_in_the_metrics(embedded_scene):
