@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert
+from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.logs import log
@@ -16,8 +16,12 @@ from isopleth.service.store.relations import core
 from isopleth.service.store.shares import SHARES, Share
 from isopleth.workers.leases import IS_LAPSED, Lease
 
+REPORT = select(core.models.c.report).where(core.models.c.id == bindparam("id"))
 IS_UNCLAIMED = core.jobs.c.status.not_in(("running", "succeeded")) | IS_LAPSED
 TAKE_BACK = delete(core.jobs).where(core.jobs.c.id == bindparam("share"), IS_UNCLAIMED)
+# The messages of shares that were taken back pile up while no worker is idle. Past this many, no more are
+# sent, and the sweep delivers the waiting shares once the queue is empty.
+MAX_MESSAGES = 256
 
 
 @dataclass(frozen=True)
@@ -47,19 +51,26 @@ class Offers:
                     connection.execute(insert(core.blobs), row)
         return encoded.size
 
+    def estimated_seconds(self) -> float:
+        """Of a fit that compares all pairs, as it was checked. For any other job, 0."""
+        with self.lease.service.database.read() as connection:
+            report = connection.scalar(REPORT, {"id": self.lease.job.id})
+        return (report or {}).get("plan", {}).get("estimated_seconds") or 0
+
     def earlier(self, like: Share) -> set[Share]:
         """What earlier attempts at the fit have queued or finished of this task."""
         with self.lease.service.database.read() as connection:
             return shares.offered(connection, like) | shares.finished(connection, like)
 
     def queue(self, new: list[Share]) -> None:
-        job = self.lease.job
+        job, broker = self.lease.job, self.lease.service.broker
         row = {"team": job.team, "kind": "share", "subject": job.id, "lane": SHARES}
         with self._write() as connection:
             connection.execute(INSERT, [{"id": share.name, **row} for share in new])
         try:
-            for share in new:
-                self.lease.service.broker.send(share.name, SHARES)
+            if broker.depth(SHARES) < MAX_MESSAGES:
+                for share in new:
+                    broker.send(share.name, SHARES)
         except Exception as error:
             log("shares not delivered; the sweep will try again", error, job=job.id)
 

@@ -12,8 +12,9 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.sentence_model import SentenceModel
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.tables.columns import vector_column
+from isopleth.service.broker import queue_name
 from isopleth.service.store.relations.core import blobs, jobs
-from isopleth.service.store.shares import Share
+from isopleth.service.store.shares import HEAD_START, Share
 from isopleth.workers import attempt, helping, splitting
 from isopleth.workers.attempt import run_job
 from isopleth.workers.leases import Lease
@@ -33,13 +34,26 @@ class Died(BaseException):
 
 
 class Scene:
-    """A fit's worker, and another. `on_queue(shares)` runs whenever the first has queued some."""
+    """A fit's worker, and another. `on_queue(shares)` runs whenever the first has queued some.
+
+    To save time, no task is split after the first round, unless `splits_all` is set.
+    """
+
+    splits_all = False
+    _expected = None
 
     def __init__(self, make_api, monkeypatch, **settings):
         self.make_api = lambda: make_api(**{"worker": False, "job_threads": 1, **settings})
         self.api, self.other = self.make_api(), self.make_api()
         self.on_queue, self.queued = lambda _: None, []
-        queue = Offers.queue
+        queue, share = Offers.queue, splitting.Splitter.__call__
+
+        def share_the_first(splitter, task, progress):
+            if self.splits_all or not getattr(splitter, "is_past_a_round", False):
+                splitter.is_past_a_round = task.kind == "round"
+                share(splitter, task, progress)
+            else:
+                progress.map(task.run, task.chunks)
 
         def queue_and_tell(offers, new):
             queue(offers, new)
@@ -47,6 +61,7 @@ class Scene:
             self.on_queue(new)
 
         monkeypatch.setattr(Offers, "queue", queue_and_tell)
+        monkeypatch.setattr(splitting.Splitter, "__call__", share_the_first)
         monkeypatch.setattr(attempt, "DECLINED_SECONDS", 0)
         monkeypatch.setattr(helping, "IDLE_CHECK_SECONDS", 0.02)
         for change in ALWAYS:
@@ -70,6 +85,11 @@ class Scene:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(splitting, "LONG_SECONDS", 1e9)
             return self.fit(lambda _: pytest.fail("It was split."), *data)
+
+    def expected(self):
+        """The unsplit model of the usual fit, which is made once for all tests."""
+        Scene._expected = Scene._expected or self.unsplit()
+        return Scene._expected
 
     def help(self, shares, worker=None):
         for share in shares:
@@ -111,12 +131,12 @@ def searched(monkeypatch):
 def test_the_model_is_the_same_whoever_does_which_share_and_none_is_done_twice(scene, searched):
     expected, third = scene.unsplit(), scene.make_api()
     chunks = sorted(searched)
-    for on_queue, by_others in [
-        (lambda _: None, lambda count: 0),
-        (lambda new: scene.help(new[::2]), lambda count: (count + 1) // 2),
-        (lambda new: (scene.help(new[:2:-1]), scene.help(new, third)), lambda count: count),
+    for on_queue, by_others, splits_all in [
+        (lambda _: None, lambda count: 0, False),
+        (lambda new: scene.help(new[::2]), lambda count: (count + 1) // 2, True),
+        (lambda new: (scene.help(new[:2:-1]), scene.help(new, third)), lambda count: count, False),
     ]:
-        before = scene.shares_done()
+        before, scene.splits_all = scene.shares_done(), splits_all
         searched.clear()
         assert scene.fit(on_queue) == expected
         assert len(scene.queued) > 1
@@ -137,7 +157,7 @@ def test_a_share_whose_worker_is_silent_is_not_waited_for(scene):
         assert Lease.claim(scene.other.service, new[1].name, "shares")
         scene.help(new)
 
-    assert scene.fit(claim_one) == scene.unsplit()
+    assert scene.fit(claim_one) == scene.expected()
 
 
 def test_a_share_whose_worker_died_goes_to_another(embedded_scene):
@@ -148,7 +168,7 @@ def test_a_share_whose_worker_died_goes_to_another(embedded_scene):
         scene.age()
         scene.help(new[:1])
 
-    assert scene.fit(die_and_recover) == scene.unsplit()
+    assert scene.fit(die_and_recover) == scene.expected()
     assert scene.shares_done() > 0
 
 
@@ -161,7 +181,7 @@ def test_a_share_that_is_run_twice_by_one_worker_gives_the_same(embedded_scene):
             helper.work(scene.other.caller, share, 2**60, scene.other.caller.progress)
         scene.help(new)
 
-    assert scene.fit(twice) == scene.unsplit()
+    assert scene.fit(twice) == scene.expected()
 
 
 def test_the_death_of_the_fits_own_worker_loses_no_finished_share(scene, searched, monkeypatch):
@@ -249,6 +269,13 @@ def other_rounding(patch):
     patch.setattr(Distance, "encode", one_bit_off)
 
 
+def other_index(patch):
+    make = Space.__init__
+    patch.setattr(
+        Space, "__init__", lambda space, points, *rest: make(space, points.take(np.arange(640) // 2), *rest)
+    )
+
+
 def no_free_memory(patch):
     patch.setattr(
         helping, "_require_memory", lambda needed, _, check=helping._require_memory: check(needed, 1)
@@ -272,7 +299,45 @@ def test_a_worker_that_is_unfit_leaves_its_shares_to_others(embedded_scene, diff
         scene.help(new)
         assert scene.shares_done() == before + len(new)
 
-    assert scene.fit(offer_to_both) == scene.unsplit()
+    assert scene.fit(offer_to_both) == scene.expected()
+
+
+@pytest.fixture
+def head_start(embedded_scene, monkeypatch):
+    """A scene in which the first share of a fit is a head start, and the model that it should give."""
+    expected = embedded_scene.expected()
+    monkeypatch.setattr(splitting, "HEAD_START_SECONDS", (1e-9, 600))
+    return embedded_scene, expected
+
+
+def test_a_worker_with_a_head_start_has_the_index_before_the_first_rows(head_start, monkeypatch):
+    scene, expected = head_start
+    monkeypatch.setattr(helping, "restore_basis", lambda *_: 1 / 0)
+    assert scene.fit(scene.help) == expected
+    assert [share.task for share in scene.queued[0]] == [HEAD_START]
+    assert scene.shares_done() == sum(map(len, scene.queued)) > 1
+    eventually(lambda: helping.helper_of(scene.other.service)._loaded is None, 10, "the index to be dropped")
+
+
+@pytest.mark.parametrize(("difference", "done"), [(other_index, 1), (no_free_memory, 0)])
+def test_a_head_start_that_goes_wrong_is_not_used(head_start, difference, done):
+    scene, expected = head_start
+
+    def help_badly_at_first(new):
+        with pytest.MonkeyPatch.context() as patch:
+            if len(scene.queued) == 1:
+                difference(patch)
+            scene.help(new)
+
+    assert scene.fit(help_badly_at_first) == expected
+    assert scene.shares_done() == done + sum(map(len, scene.queued[1:]))
+
+
+def test_a_head_start_that_nobody_took_in_time_is_withdrawn(head_start):
+    scene, _ = head_start
+    scene.fit(lambda new: new[0].task == HEAD_START or scene.help(scene.queued[0]))
+    assert len(scene.queued) > 1
+    assert scene.shares_done() == 0
 
 
 def test_text_is_embedded_by_the_workers_whose_model_gives_the_same_bits(embedded_scene):
@@ -300,7 +365,7 @@ def test_a_database_that_fails_meanwhile_costs_no_fit(embedded_scene, step, monk
         raise exc.OperationalError("", None, Exception())
 
     monkeypatch.setattr(Offers, step, fail)
-    assert embedded_scene.fit(lambda new: embedded_scene.help(new[:2])) == embedded_scene.unsplit()
+    assert embedded_scene.fit(lambda new: embedded_scene.help(new[:2])) == embedded_scene.expected()
 
 
 def test_shares_fill_no_queue_of_the_team_and_show_in_the_metrics(embedded_scene):
@@ -316,6 +381,25 @@ def test_shares_fill_no_queue_of_the_team_and_show_in_the_metrics(embedded_scene
             submit(scene.api)
 
     scene.fit(look)
+
+
+def test_messages_do_not_pile_up_while_no_worker_is_idle(scene, monkeypatch):
+    monkeypatch.setattr("isopleth.workers.offers.MAX_MESSAGES", 1)
+    monkeypatch.setattr("isopleth.workers.sweeper.SWEEP_SECONDS", -1)
+    broker, depths = scene.api.service.broker, []
+
+    def look(new):
+        depths.append(broker.depth("shares"))
+        if len(scene.queued) == 2:
+            with broker.celery.connection_for_read() as connection:
+                while connection.default_channel.basic_get(queue_name("shares"), no_ack=True):
+                    pass
+            sweep_once(scene.other.service)
+            depths.append(broker.depth("shares"))
+
+    scene.fit(look)
+    first, second = map(len, scene.queued[:2])
+    assert depths[:3] == [first, first, second]
 
 
 def test_progress_counts_the_shares_of_others(embedded_scene, monkeypatch):
