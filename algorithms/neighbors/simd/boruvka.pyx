@@ -5,6 +5,8 @@ its lightest edge is under the upper bound of its component's. Threads share not
 search, so the edges do not depend on their number or timing.
 """
 
+from cpython.buffer cimport PyBUF_WRITE
+from cpython.memoryview cimport PyMemoryView_FromMemory
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
@@ -35,6 +37,15 @@ cdef enum:
     REMEMBERED = 64
     PILOT_LEAVES = 4
     AT_ONCE = 5
+
+
+# Not by a cast to a typed memoryview, which does not compile here with Cython's shared utilities.
+cdef doubles(const double* values, Py_ssize_t count):
+    return np.frombuffer(PyMemoryView_FromMemory(<char*>values, count * sizeof(double), PyBUF_WRITE), np.float64)
+
+
+cdef integers(const int32_t* values, Py_ssize_t count):
+    return np.frombuffer(PyMemoryView_FromMemory(<char*>values, count * sizeof(int32_t), PyBUF_WRITE), np.int32)
 
 
 # Doubles from zero up are in the order of their bits, and integers can be selected without a branch.
@@ -322,17 +333,15 @@ cdef class Boruvka:
         With copies of these, another process can carry out a search.
         """
         cdef Py_ssize_t size = self.tree.size, leaves = self.tree.leaves
-        read = (
-            <double[:size]>self.cores, <int32_t[:size]>self.forest.of_point, <double[:size]>self.upper_bounds,
-            <double[:2 * leaves - 1]>self.node_cores, <int32_t[:2 * leaves - 1]>self.node_components,
-        )
-        by_point = (
-            <double[:size]>self.lower_bounds, <double[:size]>self.weights, <int32_t[:size]>self.targets,
-            <int32_t[:size]>self.proposals,
-        )
-        read, by_point = list(map(np.asarray, read)), list(map(np.asarray, by_point))
-        read[2] = read[2][: self.forest.count]
-        return read, by_point, [np.asarray(<int32_t[:leaves]>self.listed)]
+        read = [
+            doubles(self.cores, size), integers(self.forest.of_point, size), doubles(self.upper_bounds, self.forest.count),
+            doubles(self.node_cores, 2 * leaves - 1), integers(self.node_components, 2 * leaves - 1),
+        ]
+        by_point = [
+            doubles(self.lower_bounds, size), doubles(self.weights, size), integers(self.targets, size),
+            integers(self.proposals, size),
+        ]
+        return read, by_point, [integers(self.listed, leaves)]
 
     def keep_lightest(self, list spans):
         """Keep each component's lightest proposal. Returns whether there was any."""
