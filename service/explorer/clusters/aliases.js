@@ -4,6 +4,7 @@ import { link, place } from "../common/address.js";
 import { erase, put, send, toJson } from "../common/api.js";
 import { confirmed, dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
+import { load } from "../common/loading.js";
 import { actionButton, note } from "../common/parts.js";
 import { nameField } from "./stored.js";
 
@@ -21,6 +22,17 @@ export const aliasLink = (name) =>
     { class: "badge", href: link(["clusters", `@${name}`]), ariaCurrent: place().path[1] === `@${name}` },
     `@${name}`,
   );
+
+export const switched = (reference) => `${reference} has been switched to another model.`;
+export const isOfAnother = ({ id }, { data }) => (data?.model ?? id) !== id;
+
+/** Reads through the alias, for its names. What comes from another model than that on screen is not shown. */
+export function loadNamed({ model, reference, shownCut }, what, query, options) {
+  const loaded = load(["models", reference, what], { ...shownCut, ...query }, options);
+  return isOfAnother(model, loaded)
+    ? { error: new Error(`${switched(reference)} Reload the page.`) }
+    : loaded;
+}
 
 const hasOwnCut = ({ cut }) => Object.keys(cut).length > 0;
 const readAlias = (name) =>

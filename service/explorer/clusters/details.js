@@ -14,9 +14,6 @@ const MAX_COLUMNS = 20;
 
 const setting = (value) => (typeof value === "number" ? rounded(value) : cell(value));
 
-export const loadProfile = ({ reference, cut }, choice) =>
-  load(["models", reference, "profile"], { ...cut, ...choice });
-
 function aboutAlignment({ counts, cut = {} }) {
   const changes = Object.entries(counts).map(([kind, number]) => `${whole(number)} ${kind}`);
   const carried = Object.keys(cut).length > 0 && h("a", { href: cutLink(cut) }, "Show the cut that it had.");

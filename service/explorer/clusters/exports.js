@@ -1,9 +1,10 @@
 // What can be taken away: the labels, and the calls that give them.
 
-import { download, hasKey, url } from "../common/api.js";
+import { download, hasKey, send, toJson, url } from "../common/api.js";
 import { dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { actionButton, note } from "../common/parts.js";
+import { switched } from "./aliases.js";
 
 const OF_A_FIT = [
   ...["dataset", "algorithm", "params", "distance", "weight_field"],
@@ -11,15 +12,21 @@ const OF_A_FIT = [
 ];
 
 const quoted = (text) => `'${text.replaceAll("'", "'\\''")}'`;
-const labels = ({ reference, cut }) => [["models", reference, "labels"], { ...cut, format: "csv" }];
+const labels = (reference, cut) => [["models", reference, "labels"], { ...cut, format: "csv" }];
+
+async function downloadLabels({ model, alias, reference, shownCut }) {
+  if (alias && (await send(["aliases", alias])).model !== model.id)
+    throw new Error(`${switched(reference)} Reload the page.`);
+  await download("labels.csv", ...labels(reference, shownCut));
+}
 
 /** The key itself is never copied. */
 async function copyCurl(result) {
   const curl = hasKey() ? 'curl -H "Authorization: Bearer $ISOPLETH_API_KEY"' : "curl";
   const fit = Object.fromEntries(OF_A_FIT.map((name) => [name, result.model[name] ?? undefined]));
-  const call = `${curl} ${quoted(url(...labels(result)))}`;
+  const call = `${curl} ${quoted(url(...labels(result.reference, result.cut)))}`;
   const headers = "-H 'Content-Type: application/json' -H 'Prefer: wait=60'";
-  const again = `${curl} ${quoted(url(["models"]))} ${headers} \\\n  -d ${quoted(JSON.stringify(fit))}`;
+  const again = `${curl} ${quoted(url(["models"]))} ${headers} \\\n  -d ${quoted(toJson(fit))}`;
   // Browsers open the clipboard only to pages on localhost or HTTPS.
   const isCopied = await navigator.clipboard?.writeText(call).then(
     () => true,
@@ -32,8 +39,6 @@ async function copyCurl(result) {
 }
 
 export const exportButtons = (result) => [
-  actionButton("Download labels", "labels", () => download("labels.csv", ...labels(result)), {
-    onlyReads: true,
-  }),
+  actionButton("Download labels", "labels", () => downloadLabels(result), { onlyReads: true }),
   actionButton("Copy curl", "curl", () => copyCurl(result), { onlyReads: true }),
 ];

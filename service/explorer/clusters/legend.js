@@ -4,9 +4,9 @@ import { place, queryText } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { kept, redraw } from "../common/drawing.js";
 import { whole } from "../common/format.js";
-import { load } from "../common/loading.js";
 import { note, searchBox, showMore, swatch, whenLoaded } from "../common/parts.js";
 import { choiceLink } from "./address.js";
+import { loadNamed } from "./aliases.js";
 
 const LISTED = 100;
 const REST_MILLISECONDS = 300;
@@ -30,11 +30,11 @@ function isAtRest(cut) {
   return rest.isOver;
 }
 
-export function legendCard({ model, reference, cut, view, isStale }, choice) {
+export function legendCard(result, choice) {
+  const { model, cut, view, isStale } = result;
   const [search, more] = [place().query.search?.trim(), showMore("clusters", LISTED)];
   const options = { rows: more.rows, gradual: queryText({ ...cut, legend: true }) };
-  const legend =
-    isAtRest(cut) && !isStale ? load(["models", reference, "legend"], { ...cut, search }, options) : {};
+  const legend = isAtRest(cut) && !isStale ? loadNamed(result, "legend", { search }, options) : {};
   const line = ({ label, name, size, colour, words = [] }) => {
     const isChosen = choice?.label === label;
     // While another cut is on its way, the label would mean another cluster.

@@ -7,9 +7,9 @@ import { count, percent } from "../common/format.js";
 import { load } from "../common/loading.js";
 import { actionButton, failure, note, row, whenLoaded } from "../common/parts.js";
 import { askedCut, chosen, cutLink } from "./address.js";
-import { aliasLink, publishButton, removeAliasButton } from "./aliases.js";
+import { aliasLink, isOfAnother, loadNamed, publishButton, removeAliasButton, switched } from "./aliases.js";
 import { currentLevel, cutControls } from "./cut-controls.js";
-import { detailsCard, loadProfile } from "./details.js";
+import { detailsCard } from "./details.js";
 import { exportButtons } from "./exports.js";
 import { legendCard } from "./legend.js";
 import { PointsChart } from "./points.js";
@@ -69,7 +69,7 @@ function pointsFigure({ model, view }, sample, profile) {
 function body(result, sample, hasFailed) {
   const { view, isStale } = result;
   const choice = isStale ? null : chosen();
-  const profile = choice && loadProfile(result, choice);
+  const profile = choice && loadNamed(result, "profile", choice);
   return [
     h(
       "div",
@@ -87,15 +87,18 @@ export function resultPane(model, reference) {
   const [cut, usual] = [askedCut(), alias ? "as published" : "as fitted"];
   const viewed = load(["models", reference, "view"], cut, { gradual: "cut" });
   const sample = load(["models", model.id, "sample"], {}, { fixed: true });
-  if ((viewed.data?.model ?? model.id) !== model.id) {
+  if (isOfAnother(model, viewed)) {
     // Any action ends by reading all that is on screen again.
     const follow = actionButton("Show that model", "follow", () => null);
-    return [failure(`${reference} has been switched to another model.`), row(follow)];
+    return [failure(switched(reference)), row(follow)];
   }
   // The controls outlast a cut that is refused, so that it can be mended.
   const last = kept(["last view", model.id], () => ({}));
   last.view = viewed.data ?? last.view;
-  const result = { model, reference, alias, cut, view: viewed.data, isStale: viewed.isStale };
+  const { data: view, isStale } = viewed;
+  // Someone may give the alias another cut while this one is on screen.
+  const shownCut = alias && view && !isStale ? view.cut : cut;
+  const result = { model, reference, alias, cut, shownCut, view, isStale };
   const isRefused = viewed.error?.status === 422 && Object.keys(cut).length > 0;
   return [
     h("section", { class: "card stack" }, heading(result), last.view?.tree && cutControls(last.view, usual)),

@@ -378,15 +378,40 @@ def test_clusters_are_named_and_published_and_the_alias_is_switched(page, live):
     expect(button(page, "Remove alias")).to_be_enabled()
     assert (published()[0], published()[2]["1"]) == (second, "east")
 
+    page.locator("#legend a").first.click()
+    button(page, "Name").click()
     live.ok("PUT", "/v1/aliases/blobs", json={"model": first})
     before = published()
-    name(0, "too late")
+    answer(page, "Save", Name="too late")
     expect(page.locator("#problem")).to_contain_text("Nothing was saved")
     assert published() == before
     button(page, "Remove alias").click()
     answer(page, "Remove")
     page.wait_for_url(f"**/#clusters/{first}")
     assert live.get("/v1/aliases/blobs").status_code == 404
+
+
+def test_an_alias_that_is_changed_meanwhile_shows_nothing_of_its_new_cut_or_model(page, live):
+    first, second = blobs_model(live), blobs_model(live, params={"min_cluster_size": 21})
+    live.ok("PUT", "/v1/aliases/moving", json={"model": first, "cut": {"cut": "count", "k": 2}})
+    page.goto(f"{live.url}/#clusters/@moving")
+    expect_count(page, 2)
+    expect(page.locator("#summary")).to_have_css("border-left-width", "0px")
+
+    live.ok("PUT", "/v1/aliases/moving", json={"model": first, "cut": {"cut": "count", "k": 3}})
+    page.locator("#legend a").first.click()
+    expect(page.locator("#details h2")).to_contain_text(" records")
+    assert page.locator("#details h2").inner_text() == "Cluster 0: 250 records"
+    with page.expect_download() as saved:
+        button(page, "Download labels").click()
+    assert set(pd.read_csv(saved.value.path())["label"]) == {0, 1}
+
+    live.ok("PUT", "/v1/aliases/moving", json={"model": second})
+    page.locator("#legend a").nth(1).click()
+    expect(page.locator("#details")).to_contain_text("@moving has been switched")
+    button(page, "Download labels").click()
+    expect(page.locator("#problem")).to_contain_text("@moving has been switched")
+    live.ok("DELETE", "/v1/aliases/moving")
 
 
 def test_samples(page, live):
