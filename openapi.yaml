@@ -430,14 +430,14 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
-        name: name
-        description: Only those with exactly this name.
+        name: search
+        description: Only those with this text in a name, in any case, or with this id.
         schema:
           type: string
         required: false
       - in: query
-        name: search
-        description: Only those with this text in a name, in any case, or with this id.
+        name: name
+        description: Only those with exactly this name.
         schema:
           type: string
         required: false
@@ -2382,7 +2382,7 @@ paths:
       parameters:
       - in: query
         name: search
-        description: Only those whose name holds this text, in any case.
+        description: Only those with this text in their name, in any case.
         schema:
           type: string
         required: false
@@ -3659,14 +3659,14 @@ paths:
           $ref: '#/components/responses/Problem503'
       parameters:
       - in: query
-        name: name
-        description: Only those with exactly this name.
+        name: search
+        description: Only those with this text in a name, in any case, or with this id.
         schema:
           type: string
         required: false
       - in: query
-        name: search
-        description: Only those with this text in a name, in any case, or with this id.
+        name: name
+        description: Only those with exactly this name.
         schema:
           type: string
         required: false

@@ -19,6 +19,7 @@ from isopleth.service.operations import aliases, jobs
 from isopleth.service.operations.feeds import change_log, lifecycle, reads, view, writes
 from isopleth.service.operations.feeds.arrivals import Arrivals, expected
 from isopleth.service.operations.feeds.definition import Feed, FeedOptions, find
+from isopleth.service.operations.name_search import NameSearch
 from isopleth.service.operations.paging import OrderedPage, Page, TablePage
 from isopleth.service.schemas import feeds as schemas
 from isopleth.service.schemas.common import Job, page_of, results_of
@@ -44,11 +45,6 @@ blueprint.record_once(lambda state: state.app.url_map.converters.update(any_text
 class Named:
     takes_nul: ClassVar = True
     id: str = option("The record's id.")
-
-
-@dataclass(frozen=True)
-class FeedFilter:
-    search: str | None = option("Only those whose name holds this text, in any case.", None)
 
 
 @dataclass(frozen=True)
@@ -98,11 +94,11 @@ def patch_feed(name: str, body: Json) -> Json:
 
 
 @blueprint.call(
-    "GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query={"wanted": FeedFilter, "page": OrderedPage}
+    "GET", "/v1/feeds", {200: page_of(schemas.Feed)}, query={"wanted": NameSearch, "page": OrderedPage}
 )
-def list_feeds(wanted: FeedFilter, page: OrderedPage) -> Json:
+def list_feeds(wanted: NameSearch, page: OrderedPage) -> Json:
     """List the feeds"""
-    return lifecycle.listed(caller(), wanted.search, page)
+    return lifecycle.listed(caller(), wanted, page)
 
 
 @blueprint.call("GET", FEED, {200: schemas.Feed})

@@ -30,6 +30,7 @@ from isopleth.service.operations.monitors.checks import CheckOptions
 from isopleth.service.operations.monitors.definition import MonitorOptions
 from isopleth.service.operations.monitors.history_table import RecordSelection
 from isopleth.service.operations.monitors.keys import KeySelection
+from isopleth.service.operations.name_search import NameSearch
 from isopleth.service.operations.paging import Page, TablePage, page_reply
 from isopleth.service.schemas import monitors as schemas
 from isopleth.service.schemas.common import page_of, results_of
@@ -53,9 +54,9 @@ def put_monitor(name: str, body: Json) -> tuple[Json, int]:
     "GET",
     "/v1/monitors",
     {200: page_of(schemas.Monitor)},
-    query={"asked": lifecycle.MonitorFilter, "page": Page},
+    query={"asked": NameSearch, "page": Page},
 )
-def list_monitors(asked: lifecycle.MonitorFilter, page: Page) -> Json:
+def list_monitors(asked: NameSearch, page: Page) -> Json:
     """List the monitors, oldest first"""
     return lifecycle.listed(caller(), asked, page)
 

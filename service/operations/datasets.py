@@ -22,6 +22,7 @@ from isopleth.service.errors import Problem, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.loaded import loaded, unload
+from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import blobs
 from isopleth.service.store.codec import Encoded
@@ -29,7 +30,6 @@ from isopleth.service.store.database import Database
 from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.core import datasets, models
 
-MAX_NAME_LENGTH = 200
 MIN_THREADED_ROWS = 50_000
 ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team == bindparam("team"))
 HELD = ONE.with_for_update()
@@ -57,17 +57,12 @@ class StorageOptions:
 
 
 @dataclass(frozen=True)
-class DatasetFilter:
+class DatasetFilter(NameSearch):
     name: str | None = option("Only those with exactly this name.", None)
     search: str | None = option("Only those with this text in a name, in any case, or with this id.", None)
 
-    def __post_init__(self) -> None:
-        if len(self.search or "") > MAX_NAME_LENGTH:
-            raise InputError(f"search has at most {MAX_NAME_LENGTH} characters.", field="search")
-
-
-def is_found(table: Table, search: str) -> ColumnElement[bool]:
-    return table.c.name.icontains(search, autoescape=True) | (table.c.id == search)
+    def finds_in(self, table: Table) -> ColumnElement[bool]:
+        return self.finds(table.c.name) | (table.c.id == self.search)
 
 
 class Draft:
@@ -231,7 +226,7 @@ def listed(caller: Caller, wanted: DatasetFilter, page: Page) -> Json:
     if wanted.name:
         query = query.where(datasets.c.name == wanted.name)
     if wanted.search:
-        query = query.where(is_found(datasets, wanted.search))
+        query = query.where(wanted.finds_in(datasets))
     with caller.database.read() as connection:
         return page_of(connection, query, datasets.c.id, page, shown)
 

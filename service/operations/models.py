@@ -83,10 +83,9 @@ def listed(caller: Caller, wanted: ModelFilter, page: Page) -> Json:
     filters = [WITH_JOB.selected_columns[name] == value for name, value in exact.items()]
     if wanted.search:
         by_alias = select(aliases.c.model).where(
-            aliases.c.team == caller.team,
-            ("@" + aliases.c.name).icontains(wanted.search, autoescape=True),
+            aliases.c.team == caller.team, wanted.finds("@" + aliases.c.name)
         )
-        filters.append(datasets.is_found(models, wanted.search) | models.c.id.in_(by_alias))
+        filters.append(wanted.finds_in(models) | models.c.id.in_(by_alias))
     query = WITH_JOB.where(models.c.team == caller.team, *filters)
     with caller.database.read() as connection:
         aliased = _aliases(caller, connection)

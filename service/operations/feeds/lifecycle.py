@@ -21,6 +21,7 @@ from isopleth.service.operations.feeds.edit import LARGE, SMALL, Edit, editing, 
 from isopleth.service.operations.feeds.memory import stored_estimates
 from isopleth.service.operations.feeds.model_seed import Seed
 from isopleth.service.operations.idempotency import Once
+from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import feed_rows, feed_writes
 from isopleth.service.store.database import lock
@@ -28,7 +29,6 @@ from isopleth.service.store.exclusive import exclusive
 from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.feeds import feeds
 
-MAX_NAME_LENGTH = 200
 CHANGEABLE = ("threshold", "match_on", "must_agree")  # once a feed holds records
 
 
@@ -175,10 +175,9 @@ def described(caller: Caller, name: str) -> Json:
         return shown(connection, feed)
 
 
-def listed(caller: Caller, search: str | None, page: Page) -> Json:
+def listed(caller: Caller, wanted: NameSearch, page: Page) -> Json:
     with caller.database.read() as connection:
-        query = feed_rows.of_team(caller.team)
-        query = query.where(feeds.c.name.icontains(search, autoescape=True)) if search else query
+        query = feed_rows.of_team(caller.team).where(wanted.finds(feeds.c.name))
         return page_of(connection, query, feeds.c.id, page, lambda row: shown(connection, Feed(*row)))
 
 

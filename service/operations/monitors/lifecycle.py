@@ -1,13 +1,12 @@
 """Making, describing and deleting monitors."""
 
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import orjson
 from sqlalchemy import Connection, Row, func, insert, select
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import metric_named
 from isopleth.algorithms.distances.terms import parse_terms
@@ -20,6 +19,7 @@ from isopleth.service.operations.monitors.definition import Monitor, MonitorOpti
 from isopleth.service.operations.monitors.keys import NO_DATA, release, with_status
 from isopleth.service.operations.monitors.layout import MAX_FIELDS, MAX_TEXT_FIELDS
 from isopleth.service.operations.monitors.queries import Query, with_query_defaults
+from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
 from isopleth.service.operations.paging import Page, page_of
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.database import clock
@@ -28,21 +28,15 @@ from isopleth.service.store.relations import new_id
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitors
 
-LONGEST_NAME = 200
 ABANDONED_SECONDS = 600
 # The settings that decide what the stored records mean.
 COLUMN_SETTINGS = ("fields", "text_fields", "counters", "distance", "time_field", "key_fields")
 
 
-@dataclass(frozen=True)
-class MonitorFilter:
-    search: str | None = option("Only those with this text in their name, in any case.", None)
-
-
 def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> bool:
     """Tells whether the monitor is new."""
-    if len(name) > LONGEST_NAME:
-        raise InputError(f"A monitor's name has at most {LONGEST_NAME} characters.", field="name")
+    if len(name) > MAX_NAME_LENGTH:
+        raise InputError(f"A monitor's name has at most {MAX_NAME_LENGTH} characters.", field="name")
     if (settings := settings_of(asked, distance))["query"]:
         Query(caller, settings).try_out()
     stored = {"settings": settings, "no_data_after": asked.no_data_after}
@@ -123,10 +117,8 @@ def described(caller: Caller, name: str) -> Json:
         return _shown(connection, find(connection, caller, name).row)
 
 
-def listed(caller: Caller, asked: MonitorFilter, page: Page) -> Json:
-    query = select(monitors).where(monitors.c.team == caller.team)
-    if asked.search:
-        query = query.where(monitors.c.name.icontains(asked.search[: LONGEST_NAME + 1], autoescape=True))
+def listed(caller: Caller, asked: NameSearch, page: Page) -> Json:
+    query = select(monitors).where(monitors.c.team == caller.team, asked.finds(monitors.c.name))
     with caller.database.read() as connection:
         return page_of(connection, query, monitors.c.id, page, lambda row: _shown(connection, row))
 

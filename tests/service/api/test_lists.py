@@ -51,7 +51,8 @@ def test_a_search_finds_part_of_a_name_or_alias_and_a_whole_id(each_api):
     for search, found in {"weekly": [a, b], "y/1": [a], "@Week": [b], b: [b], "_": []}.items():
         assert ids(api, "models", search=search) == found
     assert ids(api, "models", search="weekly", dataset=first) == [a]
-    problem(api.get("/v1/models", params={"search": "x" * 201}), 422)
+    for kind in ("datasets", "models", "feeds", "monitors"):
+        problem(api.get(f"/v1/{kind}", params={"search": "x" * 201}), 422)
     assert ids(api.for_team("other"), "models", search="weekly") == []
 
 
