@@ -1,11 +1,11 @@
 // Publishes a model and its cut as an alias, and names its clusters, which the alias keeps.
 
 import { link, place } from "../common/address.js";
-import { erase, put, send, toJson } from "../common/api.js";
+import { erase, put, send, toJson, unlessGone } from "../common/api.js";
 import { confirmed, dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { load } from "../common/loading.js";
-import { actionButton, note } from "../common/parts.js";
+import { actionButton, deleteButton, note } from "../common/parts.js";
 import { nameField } from "./stored.js";
 
 const ALIAS_FIELD = {
@@ -35,8 +35,7 @@ export function loadNamed({ model, reference, shownCut }, what, query, options) 
 }
 
 const hasOwnCut = ({ cut }) => Object.keys(cut).length > 0;
-const readAlias = (name) =>
-  send(["aliases", name]).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+const readAlias = (name) => unlessGone(send(["aliases", name]));
 
 /** The alias that the result was opened by, as it is now. Its labels must still be those on screen. */
 async function unchangedAlias({ model, alias, reference, view }) {
@@ -106,11 +105,8 @@ export function nameButton(result, label, name) {
 }
 
 export function removeAliasButton({ model, alias, reference }) {
-  const work = async () => {
-    const warning = "Calls to it will fail, and its names for the clusters will be lost. The model stays.";
-    if (!(await confirmed(`Remove ${reference}?`, warning, "Remove"))) return null;
-    await erase(["aliases", alias]);
-    return link(["clusters", model.id]);
-  };
-  return actionButton("Remove alias", "alias", work, { class: "danger" });
+  const warning = "Calls to it will fail, and its names for the clusters will be lost. The model stays.";
+  const asked = { question: `Remove ${reference}?`, warning, accept: "Remove" };
+  const remove = () => erase(["aliases", alias]).then(() => link(["clusters", model.id]));
+  return deleteButton("Remove alias", "alias", asked, remove);
 }

@@ -55,7 +55,8 @@ function traitRow(trait) {
   return [h("b", {}, trait.field), [text, more], percent(first.share), percent(first.share_elsewhere)];
 }
 
-function memberTable({ items, next }, exemplars, more) {
+function memberTable(page, exemplars, more) {
+  const { items } = page;
   const columns = [...new Set(["id", ...Object.keys(items[0] ?? {})])];
   const shown = columns.slice(0, MAX_COLUMNS);
   const cells = (record) =>
@@ -65,7 +66,7 @@ function memberTable({ items, next }, exemplars, more) {
     h("h3", {}, "Members, the most typical first"),
     note(`Exemplars: ${exemplars.join(", ")}.`, left),
     h("div", { class: "members" }, table(shown, items.map(cells))),
-    next && h("div", {}, more.button),
+    more.footer(page),
   ];
 }
 

@@ -1,10 +1,10 @@
 // The list of a cut's clusters, each with its name or number, its words and its size.
 
-import { place, queryText } from "../common/address.js";
+import { queryText } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { kept, redraw } from "../common/drawing.js";
 import { whole } from "../common/format.js";
-import { note, searchBox, showMore, swatch, whenLoaded } from "../common/parts.js";
+import { note, searchBox, searched, showMore, swatch, whenLoaded } from "../common/parts.js";
 import { choiceLink } from "./address.js";
 import { loadNamed } from "./aliases.js";
 
@@ -32,7 +32,7 @@ function isAtRest(cut) {
 
 export function legendCard(result, choice) {
   const { model, cut, view, isStale } = result;
-  const [search, more] = [place().query.search?.trim(), showMore("clusters", LISTED)];
+  const [search, more] = [searched("search"), showMore("clusters", LISTED)];
   const options = { rows: more.rows, gradual: queryText({ ...cut, legend: true }) };
   const legend = isAtRest(cut) && !isStale ? loadNamed(result, "legend", { search }, options) : {};
   const line = ({ label, name, size, colour, words = [] }) => {
@@ -50,9 +50,9 @@ export function legendCard(result, choice) {
   };
   // The view has the largest clusters, though not their words.
   const items = legend.data?.items ?? (search ? [] : view.clusters);
-  const rest = ({ next, total }) => [
-    total === 0 && note("No cluster has that number, name or word."),
-    next && h("div", { class: "row" }, more.button, note(`${whole(items.length)} of ${whole(total)}`)),
+  const rest = (page) => [
+    page.total === 0 && note("No cluster has that number, name or word."),
+    more.footer(page),
   ];
   return h(
     "section",

@@ -2,29 +2,25 @@
 
 import { link, place } from "../common/address.js";
 import { h } from "../common/dom.js";
-import { count, moment } from "../common/format.js";
-import { isRunning } from "../common/jobs.js";
+import { count, moment, titleOf } from "../common/format.js";
+import { statusBadge, whileAnyRuns } from "../common/jobs.js";
 import { load } from "../common/loading.js";
-import { badge, empty, note, searchBox, showMore, whenLoaded } from "../common/parts.js";
+import { empty, note, searchBox, searched, showMore, whenLoaded } from "../common/parts.js";
 import { aliasLink } from "./aliases.js";
-import { deleteButton, renameButton, titleOf } from "./stored.js";
+import { discardButton, renameButton } from "./stored.js";
 
 const LISTED = 20;
-const POLL_MILLISECONDS = 1000;
 
 export const modelLink = ({ algorithm, id }) =>
   link(algorithm === "dedup" ? ["duplicates", "models", id] : ["clusters", id]);
 
 function aboutModel(model) {
-  const { algorithm, status, summary, aliases } = model;
+  const { algorithm, summary, aliases } = model;
   const found = { dedup: ["entity", "entities"], outliers: ["outlier"] }[algorithm] ?? ["cluster"];
   const number = summary?.[algorithm === "outliers" ? "noise" : "clusters"];
   return {
     href: modelLink(model),
-    marks: [
-      aliases.map(aliasLink),
-      status !== "succeeded" && badge(status, status === "failed" ? "bad" : ""),
-    ],
+    marks: [aliases.map(aliasLink), statusBadge(model)],
     facts: [algorithm, ...(summary ? [count(number, ...found), count(summary.rows, "record")] : [])],
   };
 }
@@ -35,9 +31,12 @@ const aboutDataset = ({ id, rows, columns }) => ({
 });
 
 function loadList(kind, filter) {
-  const search = place().query.search?.trim();
-  const every = ({ items }) => (items.some(isRunning) ? POLL_MILLISECONDS : 0);
-  const options = { rows: showMore(kind, LISTED).rows, gradual: `list ${filter.dataset}`, every };
+  const search = searched("search");
+  const options = {
+    rows: showMore(kind, LISTED).rows,
+    gradual: `list ${filter.dataset}`,
+    every: whileAnyRuns,
+  };
   return load([kind], { ...filter, search, order: "newest" }, options);
 }
 
@@ -48,14 +47,14 @@ function list(title, kind, about, filter = {}) {
     return h(
       "li",
       { key: item.id },
-      h("div", { class: "row" }, name, renameButton(kind, item), deleteButton(kind, item)),
+      h("div", { class: "row" }, name, renameButton(kind, item), discardButton(kind, item)),
       h("div", { class: "title" }, note(facts.join(" · ")), note(moment(item.created_at))),
     );
   };
   const listed = loadList(kind, filter);
-  const lines = ({ items, next }) => [
+  const lines = ({ items }) => [
     items.length ? h("ul", { class: listed.isStale && "stale" }, items.map(line)) : note("None."),
-    next && showMore(kind, LISTED).button,
+    showMore(kind, LISTED).footer(listed.data),
   ];
   const properties = { class: "card stack stored", ariaLabel: title };
   return h("section", properties, h("h2", {}, title), whenLoaded([listed], lines));

@@ -3,7 +3,7 @@
 import { link } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
-import { count, percent } from "../common/format.js";
+import { count, percent, titleOf } from "../common/format.js";
 import { load } from "../common/loading.js";
 import { actionButton, failure, note, row, whenLoaded } from "../common/parts.js";
 import { askedCut, chosen, cutLink } from "./address.js";
@@ -13,7 +13,7 @@ import { detailsCard } from "./details.js";
 import { exportButtons } from "./exports.js";
 import { legendCard } from "./legend.js";
 import { PointsChart } from "./points.js";
-import { deleteButton, renameButton, titleOf } from "./stored.js";
+import { discardButton, renameButton } from "./stored.js";
 import { TreeChart } from "./tree.js";
 
 function summaryOf({ model, view: { summary, total_size } }) {
@@ -34,7 +34,7 @@ function heading(result) {
     publishButton(result),
     exportButtons(result),
     renameButton("models", model),
-    alias ? removeAliasButton(result) : deleteButton("models", model, link(["clusters"])),
+    alias ? removeAliasButton(result) : discardButton("models", model, link(["clusters"])),
   );
   return h("div", { class: "title" }, names, buttons);
 }

@@ -2,15 +2,15 @@
 
 import { act, isUnderWay } from "../common/actions.js";
 import { link } from "../common/address.js";
-import { send, toJson } from "../common/api.js";
+import { send, toJson, withBody } from "../common/api.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
+import { titleOf } from "../common/format.js";
 import { load } from "../common/loading.js";
 import { optionInputs } from "../common/options.js";
-import { note, section, select } from "../common/parts.js";
+import { note, section, select, submitted } from "../common/parts.js";
 import { distanceEditor } from "./distance.js";
 import { modelLink } from "./library.js";
-import { titleOf } from "./stored.js";
 
 const FIELD_ROLES = {
   weight_field: "Each record counts as this many copies",
@@ -48,8 +48,7 @@ function settingsOf(draft) {
 
 /** Resolves to the new model's link. A fit that is sent again with the same `key` is made once. */
 export async function startFit(fit, key) {
-  const headers = { "Content-Type": "application/json", ...(key && { "Idempotency-Key": key }) };
-  const model = await send(["models"], {}, { method: "POST", headers, body: toJson(fit) });
+  const model = await send(["models"], {}, withBody("POST", fit, key && { "Idempotency-Key": key }));
   sentFits.set(model.id, fit);
   return modelLink(model);
 }
@@ -139,10 +138,7 @@ export function setupForm(catalog, dataset, model) {
   const columns = dataset.columns.filter(({ name }) => name !== dataset.id_field);
   const algorithms = catalog.algorithms.map(({ name }) => name);
   const choose = (algorithm) => Object.assign(draft, { algorithm, params: {} });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    act("fit", () => fitDraft(dataset, draft));
-  };
+  const onsubmit = submitted(() => act("fit", () => fitDraft(dataset, draft)));
   const source = h("a", { href: link(["clusters", "datasets", dataset.id]) }, titleOf(dataset));
   return h(
     "form",

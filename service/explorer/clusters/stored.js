@@ -1,14 +1,13 @@
 // Renames and deletes a model or a dataset. `kind` is "models" or "datasets".
 
 import { erase, patch } from "../common/api.js";
-import { confirmed, dialog } from "../common/dialogs.js";
+import { dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
-import { actionButton } from "../common/parts.js";
+import { titleOf } from "../common/format.js";
+import { actionButton, deleteButton } from "../common/parts.js";
 
 const LONGEST_NAME = 200;
 const NOUNS = { models: "model", datasets: "dataset" };
-
-export const titleOf = ({ name, id }) => name || id;
 
 /** For a dialog, whose form has its text as `name`. */
 export const nameField = (label, text, properties = {}) =>
@@ -28,12 +27,9 @@ export function renameButton(kind, item) {
 }
 
 /** `next` is where to go once it is gone. */
-export function deleteButton(kind, item, next) {
-  const remove = async () => {
-    const warning = `${titleOf(item)} will be deleted for everyone. This cannot be undone.`;
-    if (!(await confirmed(`Delete the ${NOUNS[kind]}?`, warning, "Delete"))) return null;
-    await erase([kind, item.id]);
-    return next;
-  };
-  return actionButton("Delete", `delete ${item.id}`, remove, { class: "danger" });
+export function discardButton(kind, item, next) {
+  const question = `Delete the ${NOUNS[kind]}?`;
+  const warning = `${titleOf(item)} will be deleted for everyone. This cannot be undone.`;
+  const remove = () => erase([kind, item.id]).then(() => next);
+  return deleteButton("Delete", `delete ${item.id}`, { question, warning }, remove);
 }

@@ -11,7 +11,7 @@ import { library, modelLink, modelList } from "./library.js";
 import { resultPane } from "./result.js";
 import { sampleButtons } from "./samples.js";
 import { setupForm } from "./setup.js";
-import { deleteButton, renameButton } from "./stored.js";
+import { discardButton, renameButton } from "./stored.js";
 
 const loadCatalog = () => load(["catalog"], {}, { fixed: true });
 
@@ -19,7 +19,7 @@ function datasetPage(id) {
   const [dataset, catalog] = [load(["datasets", id]), loadCatalog()];
   const pane = (found) => [
     datasetPreview(found, "Check the method and the distance, then press Fit."),
-    row(renameButton("datasets", found), deleteButton("datasets", found, link(["clusters"]))),
+    row(renameButton("datasets", found), discardButton("datasets", found, link(["clusters"]))),
     modelList("Models of this dataset", { dataset: id }),
   ];
   return {
@@ -39,7 +39,7 @@ function modelPage(reference) {
       ? resultPane(found, reference)
       : [
           fitPane(found),
-          row(renameButton("models", found), deleteButton("models", found, link(["clusters"]))),
+          row(renameButton("models", found), discardButton("models", found, link(["clusters"]))),
         ];
   const form = (...replies) => setupForm(...replies, model.data);
   return {

@@ -70,8 +70,18 @@ export async function send(path, query, options = {}) {
   return text ? fromJson(text) : null;
 }
 
-const writing = (method) => (path, body, query) =>
-  send(path, query, { method, headers: { "Content-Type": "application/json" }, body: toJson(body) });
+/** The options of `send` for a JSON body. */
+export const withBody = (method, body, headers) => ({
+  method,
+  headers: { "Content-Type": "application/json", ...headers },
+  body: toJson(body),
+});
+
+/** Resolves to null if what the call names is not there. */
+export const unlessGone = (reply) =>
+  reply.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+
+const writing = (method) => (path, body, query) => send(path, query, withBody(method, body));
 export const post = writing("POST");
 export const put = writing("PUT");
 export const patch = writing("PATCH");

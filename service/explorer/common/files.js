@@ -4,10 +4,10 @@ import { go, link, place, replace } from "./address.js";
 import { send } from "./api.js";
 import { h } from "./dom.js";
 import { kept, redraw } from "./drawing.js";
-import { cell, count } from "./format.js";
+import { cell, count, titleOf } from "./format.js";
 import { load, reload } from "./loading.js";
 import { optionInputs } from "./options.js";
-import { empty, failure, note, table, whenLoaded } from "./parts.js";
+import { empty, failure, note, submitted, table, whenLoaded } from "./parts.js";
 
 const NOT_FOR_READING = ["name", "expire_after"];
 const [ROWS_PREVIEWED, COLUMNS_PREVIEWED, LONGEST_PREVIEW] = [50, 40, 300];
@@ -80,10 +80,7 @@ function readingForm({ view, file, options }) {
     (schemas) => ((form.schemas = schemas), redraw()),
     () => (form.asked = null),
   );
-  const onsubmit = (event) => {
-    event.preventDefault();
-    uploadFile(view, file, { ...form.options });
-  };
+  const onsubmit = submitted(() => uploadFile(view, file, { ...form.options }));
   const inputs = form.schemas && optionInputs(form.schemas, form.options);
   return h("form", { class: "stack", onsubmit }, inputs, h("div", {}, h("button", {}, "Read it again")));
 }
@@ -101,7 +98,8 @@ export function uploadPane() {
 }
 
 /** The first rows of a dataset, as they were read. */
-export function datasetPreview({ id, name, rows, columns }, advice) {
+export function datasetPreview(dataset, advice) {
+  const { id, rows, columns } = dataset;
   const first = columns.slice(0, COLUMNS_PREVIEWED);
   const titles = first.map(({ name, type, missing }) => [
     h("b", {}, name),
@@ -115,7 +113,7 @@ export function datasetPreview({ id, name, rows, columns }, advice) {
   return h(
     "section",
     { key: id, class: "card preview" },
-    h("h2", {}, name ?? id),
+    h("h2", {}, titleOf(dataset)),
     note(`${count(rows, "row")}, ${count(columns.length, "column")}.`, left, " ", advice),
     upload?.dataset?.id === id &&
       h("details", {}, h("summary", {}, "How to read the file"), readingForm(upload)),

@@ -2,6 +2,9 @@
 
 import { toJson } from "./api.js";
 
+/** Of a model or a dataset. */
+export const titleOf = ({ name, id }) => name || id;
+
 export const whole = (number) => number.toLocaleString("en");
 export const count = (number, noun, nouns = `${noun}s`) => `${whole(number)} ${number === 1 ? noun : nouns}`;
 

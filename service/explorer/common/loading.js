@@ -1,7 +1,7 @@
 // What views read from the service. A reply is held under the call that asked for it, and only while the page
 // still makes that call. So a late reply cannot be drawn under another name.
 
-import { send, toJson, url } from "./api.js";
+import { send, url, withBody } from "./api.js";
 import { kept, redraw } from "./drawing.js";
 
 const [FIRST_RETRY_MILLISECONDS, LAST_RETRY_MILLISECONDS] = [500, 8000];
@@ -93,11 +93,7 @@ async function pages(path, query, rows, signal) {
  * - `body`: makes it a POST, for a call that stores nothing.
  */
 export function load(path, query = {}, { rows, every, gradual, fixed, body } = {}) {
-  const posted = body && {
-    method: "POST",
-    headers: { "Content-Type": "application/json" },
-    body: toJson(body),
-  };
+  const posted = body && withBody("POST", body);
   const name = [url(path, query), rows, posted?.body].join(" ");
   const read = (signal) =>
     rows ? pages(path, query, rows, signal) : send(path, query, { ...posted, signal });

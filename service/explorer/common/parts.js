@@ -2,7 +2,9 @@
 
 import { act, isUnderWay } from "./actions.js";
 import { linkWith, place, replace } from "./address.js";
+import { dialog } from "./dialogs.js";
 import { h } from "./dom.js";
+import { whole } from "./format.js";
 
 export const note = (...text) => h("span", { class: "note" }, text);
 export const badge = (text, tone = "") => h("span", { class: `badge ${tone}` }, text);
@@ -47,6 +49,28 @@ export function actionButton(text, name, work, { onlyReads, ...properties } = {}
   return h("button", { type: "button", ariaDisabled: isUnderWay(name), ...properties, onclick }, text);
 }
 
+/** Asks `question` first, and then does `remove`, which may give a link to go on to. */
+export function deleteButton(text, name, { question, warning, accept = "Delete" }, remove) {
+  const work = async () => {
+    const form = await dialog(
+      question,
+      () => (typeof warning === "string" ? h("p", {}, warning) : warning),
+      accept,
+    );
+    return form && remove(form);
+  };
+  return actionButton(text, name, work, { class: "danger" });
+}
+
+/** A form's `onsubmit`. */
+export const submitted = (work) => (event) => {
+  event.preventDefault();
+  work();
+};
+
+/** What is typed in a `searchBox`, without the spaces around it. */
+export const searched = (name) => place().query[name]?.trim();
+
 /** Its text is `name` in the address. Typing also takes `resets` out of the address. */
 export function searchBox(label, name, resets = []) {
   const cleared = Object.fromEntries(resets.map((each) => [each, null]));
@@ -60,11 +84,18 @@ export function searchBox(label, name, resets = []) {
   });
 }
 
-/** How many items of a list to show, which is `name` in the address, and a button for more. */
+/**
+ * How many `rows` of a list to show, which is `name` in the address, and a `button` for more. `footer` takes
+ * the list's reply, and has that button if there are more.
+ */
 export function showMore(name, step) {
   const rows = Math.max(Math.floor(place().query[name]) || 0, step);
   const onclick = () => replace(linkWith({ [name]: 2 * rows }));
-  return { rows, button: h("button", { key: name, type: "button", onclick }, "Show more") };
+  const button = h("button", { key: name, type: "button", onclick }, "Show more");
+  const footer = ({ items, next, total = 0 }) =>
+    (next || total > items.length) &&
+    row(button, total > 0 && note(`${whole(items.length)} of ${whole(total)}`));
+  return { rows, button, footer };
 }
 
 /** Draws the replies of `loads` once all are there. Until then it says why not, and any trouble since. */

@@ -25,7 +25,7 @@ function answerRow(work, decision) {
 }
 
 export function answersPane(work, { search }) {
-  const { rows, button } = showMore("rows", ANSWERS_LISTED);
+  const { rows, footer } = showMore("rows", ANSWERS_LISTED);
   const none = search
     ? "No answered pair holds all of that."
     : ["None yet. ", h("a", { href: work.link("questions") }, "Answer some questions.")];
@@ -36,7 +36,7 @@ export function answersPane(work, { search }) {
       { id: "answers" },
       items.map((decision) => answerRow(work, decision)),
     ),
-    total > items.length && row(button),
+    footer({ items, total }),
   ];
   // A model has only those that its fit was given.
   const given = work.settings.decisions ?? [];

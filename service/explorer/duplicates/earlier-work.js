@@ -1,28 +1,34 @@
 // The feeds and `dedup` models, as one list.
 
-import { link, place } from "../common/address.js";
+import { link } from "../common/address.js";
 import { h } from "../common/dom.js";
-import { count, moment } from "../common/format.js";
-import { isRunning } from "../common/jobs.js";
+import { count, moment, titleOf } from "../common/format.js";
+import { statusBadge, whileAnyRuns } from "../common/jobs.js";
 import { load } from "../common/loading.js";
-import { badge, entry, note, searchBox, section, showMore, whenLoaded } from "../common/parts.js";
-import { feedTitle, isStartedHere, POLL_MILLISECONDS } from "./work.js";
+import { entry, note, searchBox, searched, section, showMore, whenLoaded } from "../common/parts.js";
+import { feedTitle, isStartedHere } from "./work.js";
 
 const LISTED = 20;
 
 export function earlierWork([kind, id]) {
   const { rows, button } = showMore("files", LISTED);
-  const { file: search } = place().query;
-  const every = ({ items }) => (items.some(isRunning) ? POLL_MILLISECONDS : 0);
+  const search = searched("file");
   const listed = (path, query) =>
-    load([path], { ...query, search, order: "newest" }, { rows, every, gradual: "earlier work" });
+    load(
+      [path],
+      { ...query, search, order: "newest" },
+      { rows, every: whileAnyRuns, gradual: "earlier work" },
+    );
 
-  function item(path, title, { created_at, status = "succeeded" }, records) {
+  function item(path, title, work, records) {
+    const { created_at } = work;
     const size = records !== undefined && `${count(records, "record")}, `;
     const facts = h("small", {}, size, moment(created_at));
     const isCurrent = path[0] === kind && path[1] === id;
-    const state = status !== "succeeded" && badge(status, status === "failed" ? "bad" : "");
-    return { created_at, shown: entry(link(["duplicates", ...path]), isCurrent, [title, facts], state) };
+    return {
+      created_at,
+      shown: entry(link(["duplicates", ...path]), isCurrent, [title, facts], statusBadge(work)),
+    };
   }
 
   function list(feeds, models) {
@@ -31,7 +37,7 @@ export function earlierWork([kind, id]) {
       ...feeds.items.map((feed) => item(["feeds", feed.name], feedTitle(feed), feed, feed.records)),
       ...models.items
         .filter((model) => !continued.has(model.id))
-        .map((model) => item(["models", model.id], model.name ?? model.id, model, model.summary?.rows)),
+        .map((model) => item(["models", model.id], titleOf(model), model, model.summary?.rows)),
     ].sort((one, other) => other.created_at.localeCompare(one.created_at));
     const shown = items.slice(0, rows).map((each) => each.shown);
     return [

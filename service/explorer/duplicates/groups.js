@@ -4,7 +4,7 @@ import { linkWith, replace } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { count, whole } from "../common/format.js";
 import { load } from "../common/loading.js";
-import { note, row, searchBox, showMore, whenLoaded } from "../common/parts.js";
+import { note, searchBox, showMore, whenLoaded } from "../common/parts.js";
 
 const [GROUPS_LISTED, MEMBERS_LISTED] = [25, 8];
 
@@ -41,7 +41,7 @@ export function groupTable(work, groups, options) {
 }
 
 export function groupsPane(work, { search, single }) {
-  const { rows, button } = showMore("rows", GROUPS_LISTED);
+  const { rows, footer } = showMore("rows", GROUPS_LISTED);
   const isSearching = Boolean(search?.trim());
   const minSize = isSearching || single ? 1 : 2;
   const query = { search, min_size: minSize, max_members: MEMBERS_LISTED };
@@ -55,7 +55,7 @@ export function groupsPane(work, { search, single }) {
   const singles = h("input", { type: "checkbox", checked: minSize === 1, disabled: isSearching, oninput });
   const legend =
     "The bold row goes into the clean table; other values are marked. Open a record to see why it is there.";
-  const list = ({ items, next, total }) =>
+  const list = ({ items, total }) =>
     h(
       "div",
       { class: found.isStale ? "stack stale" : "stack", ariaBusy: found.isStale },
@@ -65,7 +65,7 @@ export function groupsPane(work, { search, single }) {
             groupTable(work, items, options),
           ]
         : h("p", { id: "found" }, search ? "No record holds all of that." : "No duplicates were found."),
-      next && row(button, note(`${whole(items.length)} of ${whole(total)}`)),
+      footer(found.data),
     );
   return h(
     "section",

@@ -6,7 +6,7 @@ import { h } from "../common/dom.js";
 import { onWindow } from "../common/drawing.js";
 import { percent, whole } from "../common/format.js";
 import { load } from "../common/loading.js";
-import { entry, note, row, searchBox, showMore, whenLoaded } from "../common/parts.js";
+import { entry, note, searchBox, showMore, whenLoaded } from "../common/parts.js";
 import { answer, CHANGE } from "./changes.js";
 import { summary } from "./groups.js";
 import { answerButtons, pairCard, shortcut } from "./pair.js";
@@ -47,7 +47,7 @@ function question(work, { items, next }, at) {
 export function questionsPane(work, query) {
   const asked = Math.max(Math.floor(query.at) || 0, 0);
   // The next question is always loaded.
-  const { rows, button } = showMore("rows", PAIRS_LISTED * Math.ceil((asked + 2) / PAIRS_LISTED));
+  const { rows, footer } = showMore("rows", PAIRS_LISTED * Math.ceil((asked + 2) / PAIRS_LISTED));
   const review = load([...work.path, "review"], { search: query.search }, { rows, gradual: "questions" });
   const items = review.data?.items ?? [];
   const at = Math.min(asked, items.length - 1);
@@ -70,7 +70,7 @@ export function questionsPane(work, query) {
       note("The first teach most: each answer also corrects pairs like it."),
       searchBox("Search the questions", "search", ["rows", "at"]),
       h("div", { class: "list" }, items.map(listed)),
-      review.data?.next && row(button),
+      review.data && footer(review.data),
     ),
   );
 }

@@ -4,7 +4,7 @@ import { linkWith } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { count } from "../common/format.js";
 import { load } from "../common/loading.js";
-import { note, row, searchBox, showMore, whenLoaded } from "../common/parts.js";
+import { note, searchBox, showMore, whenLoaded } from "../common/parts.js";
 import { groupTable } from "./groups.js";
 import { answerButtons, pairCard } from "./pair.js";
 
@@ -38,13 +38,13 @@ function tableOptions(work, id, more) {
 }
 
 function others(work, id, search) {
-  const { rows, button } = showMore("rows", OTHERS_LISTED);
+  const { rows, footer } = showMore("rows", OTHERS_LISTED);
   const found = load([...work.path, "search"], { search }, { rows, gradual: "others" });
   const more = (member) => work.recordLink(member.id, "See all");
   const options = tableOptions(work, id, more);
-  return whenLoaded([found], ({ items, next }) => [
+  return whenLoaded([found], ({ items }) => [
     items.length ? groupTable(work, items, options) : note("No record holds all of that."),
-    next && row(button),
+    footer(found.data),
   ]);
 }
 

@@ -3,7 +3,7 @@
 import { act, isUnderWay } from "../common/actions.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
-import { note, row, select, table } from "../common/parts.js";
+import { note, row, select, submitted, table } from "../common/parts.js";
 import { CHANGE, saveSettings } from "./changes.js";
 
 const KINDS = Object.entries({
@@ -95,10 +95,7 @@ export function settingsPane(work) {
   const form = kept(["settings", ...work.path, JSON.stringify(settingsOf(stored))], () => stored);
   const known = new Set([...work.columns, ...form.kinds.keys()]);
   const columns = [...known].filter((name) => form.kinds.has(name));
-  const onsubmit = (event) => {
-    event.preventDefault();
-    act(CHANGE, () => saveSettings(work, changesOf(form, work)));
-  };
+  const onsubmit = submitted(() => act(CHANGE, () => saveSettings(work, changesOf(form, work))));
   const part = (title, advice, ...content) =>
     h("section", { class: "card stack" }, h("h3", {}, title), note(advice), content);
   const chooseSource = (name) => (form.source = name);

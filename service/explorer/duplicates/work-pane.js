@@ -1,14 +1,12 @@
 // A feed or a model: what it holds, and its tabs.
 
-import { act } from "../common/actions.js";
 import { link } from "../common/address.js";
-import { dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
-import { count, whole } from "../common/format.js";
+import { count, titleOf, whole } from "../common/format.js";
 import { fitPane, isRunning, loadModel } from "../common/jobs.js";
 import { load, reload } from "../common/loading.js";
-import { empty, row, whenLoaded } from "../common/parts.js";
+import { deleteButton, empty, row, whenLoaded } from "../common/parts.js";
 import { answersPane } from "./answers.js";
 import { latestChange } from "./changes.js";
 import { downloadPane } from "./download.js";
@@ -16,8 +14,9 @@ import { groupsPane } from "./groups.js";
 import { questionsPane } from "./questions.js";
 import { recordPane } from "./record.js";
 import { settingsPane } from "./settings.js";
-import { deleteWork, FeedWork, isStartedHere, ModelWork, POLL_MILLISECONDS } from "./work.js";
+import { deleteWork, FeedWork, isStartedHere, ModelWork } from "./work.js";
 
+const POLL_MILLISECONDS = 1000;
 const TABS = new Map([
   ["", { title: "Groups", draw: groupsPane }],
   ["record", { draw: recordPane }],
@@ -27,24 +26,20 @@ const TABS = new Map([
   ["download", { title: "Download", draw: downloadPane }],
 ]);
 
-function deleteButton(work) {
+function deleteWorkButton(work) {
   const loss = work.feed ? "Its groups, answers and rules" : "This result";
   const box = h("input", { type: "checkbox", name: "file", defaultChecked: true });
-  const content = () => [
+  const warning = [
     h("p", {}, `${loss} will be lost for everyone.`),
-    work.model
-      ? h("label", {}, box, " Delete the uploaded file too")
-      : h("p", {}, "So will its records. A program that sends records to it will fail."),
+    work.feed && h("p", {}, "So will its records. A program that sends records to it will fail."),
+    work.model && h("label", {}, box, " Delete the uploaded file too"),
   ];
-  async function onclick() {
-    const form = await dialog(`Delete ${work.title}?`, content, "Delete");
-    if (form) act("delete", () => deleteWork(work, form.has("file")).then(() => link(["duplicates"])));
-  }
-  return h("button", { class: "danger", onclick }, "Delete");
+  const remove = (form) => deleteWork(work, form.has("file")).then(() => link(["duplicates"]));
+  return deleteButton("Delete", "delete", { question: `Delete ${work.title}?`, warning }, remove);
 }
 
 const heading = (work, ...facts) =>
-  h("div", { class: "heading" }, h("div", {}, h("h2", {}, work.title), facts), deleteButton(work));
+  h("div", { class: "heading" }, h("div", {}, h("h2", {}, work.title), facts), deleteWorkButton(work));
 
 /** A large feed regroups in a job. A question is not swapped under someone who is reading it. */
 function regrouping({ feed }, tab) {
@@ -81,13 +76,13 @@ function opened(work, asked, query) {
 }
 
 function modelPane(model, tab, query) {
-  const { id, name, algorithm, status, dataset } = model;
+  const { id, algorithm, status, dataset } = model;
   if (algorithm !== "dedup") {
     const there = h("a", { href: link(["clusters", id]) }, "Open it in Clusters.");
-    return empty(name ?? id, "This model does not look for duplicates. ", there);
+    return empty(titleOf(model), "This model does not look for duplicates. ", there);
   }
   if (status !== "succeeded")
-    return [fitPane(model), !isRunning(model) && row(deleteButton({ title: name ?? id, model: id }))];
+    return [fitPane(model), !isRunning(model) && row(deleteWorkButton({ title: titleOf(model), model: id }))];
   const feeds = load(["feeds"], ModelWork.searchForFeed(id));
   return whenLoaded([load(["datasets", dataset], {}, { fixed: true }), feeds], (file, { items }) => {
     const feed = items.find((each) => each.model === id && isStartedHere(each));

@@ -2,11 +2,10 @@
 // model, since only a feed can change.
 
 import { link, place } from "../common/address.js";
-import { erase, put, send } from "../common/api.js";
+import { erase, put, send, unlessGone } from "../common/api.js";
 import { h } from "../common/dom.js";
+import { titleOf } from "../common/format.js";
 
-/** While a job runs. */
-export const POLL_MILLISECONDS = 1000;
 const DEFAULT_THRESHOLD = 0.5;
 const LONGEST_TITLE = 100;
 
@@ -16,8 +15,6 @@ const markOf = (modelId) => ` ${modelId.slice(-8)}`;
 export const isStartedHere = ({ name, model }) => Boolean(model) && name.endsWith(markOf(model));
 export const feedTitle = (feed) =>
   isStartedHere(feed) ? feed.name.slice(0, -markOf(feed.model).length) : feed.name;
-
-const unlessGone = (call) => call.catch((error) => (error.status === 404 ? null : Promise.reject(error)));
 
 class Work {
   link(tab, query) {
@@ -55,8 +52,8 @@ export class ModelWork extends Work {
   /** `feed` is the one that was started from it, if there is one. */
   constructor(model, dataset, feed) {
     super();
-    const { id, name, params, summary } = model;
-    Object.assign(this, { path: ["models", id], title: name ?? id, model: id, settings: params });
+    const { id, params, summary } = model;
+    Object.assign(this, { path: ["models", id], title: titleOf(model), model: id, settings: params });
     Object.assign(this, { records: summary.rows, entities: summary.clusters, idField: dataset.id_field });
     this.columns = dataset.columns.map((column) => column.name).filter((each) => each !== this.idField);
     this.successor = feed && new FeedWork(feed);

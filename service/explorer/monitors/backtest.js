@@ -56,6 +56,7 @@ function alertList({ results, alerts, keys, records, warnings }, { backfill }) {
     end ? ending({ end, ending: ended }) : badge("still open", "bad"),
     [h("b", {}, keyText(key)), reasonList(reasons)],
   ];
+  const items = results.slice(-more.rows).reverse();
   const period = `in the last ${backfill}`;
   const title = keys ? `${count(alerts, "alert")} ${period}` : `The query gave no series ${period}`;
   return [
@@ -67,7 +68,7 @@ function alertList({ results, alerts, keys, records, warnings }, { backfill }) {
         alerts > 0 && "It starts with no history, so a monitor might not raise the earliest.",
       ),
     warnings.map((text) => warning(`Prometheus warns: ${text}`)),
-    alerts > 0 && table(["Alerted", "Ended", "Why"], results.slice(-more.rows).reverse().map(line)),
-    results.length > more.rows && h("div", {}, more.button),
+    alerts > 0 && table(["Alerted", "Ended", "Why"], items.map(line)),
+    more.footer({ items, total: results.length }),
   ];
 }

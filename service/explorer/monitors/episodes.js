@@ -19,7 +19,7 @@ export function reasonList(reasons) {
 }
 
 /** `drawn` is the reply of the charts, if it has come. */
-export function episodesCard({ items, next }, moreButton, drawn) {
+export function episodesCard({ items }, footer, drawn) {
   const step = (drawn?.records > 1 && (drawn.end - drawn.start) / drawn.records) || 60_000;
   const line = (episode) => {
     const { start, end, alerted, reasons, p_value, score } = episode;
@@ -42,6 +42,6 @@ export function episodesCard({ items, next }, moreButton, drawn) {
     items.length
       ? table(["Began", "Ended", "Why"], items.map(line))
       : note("Nothing unusual in this history."),
-    next && h("div", {}, moreButton),
+    footer,
   );
 }

@@ -2,10 +2,9 @@
 
 import { link, place } from "../common/address.js";
 import { erase } from "../common/api.js";
-import { confirmed } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { count, moment, roundedApart } from "../common/format.js";
-import { actionButton, empty, note, row, showMore } from "../common/parts.js";
+import { deleteButton, empty, note, row, showMore } from "../common/parts.js";
 import { chartsCard, loadCharts } from "./charts.js";
 import { ending, episodesCard, reasonList } from "./episodes.js";
 import { keyText } from "./key-list.js";
@@ -28,7 +27,7 @@ export function keyPane(monitor, key) {
   const body = [
     whenLive(episodes, ({ items }) => summary(monitor, state, items)),
     whenLive(charts, () => chartsCard(monitor, key, charts)),
-    episodes.data && episodesCard(episodes.data, more.button, charts.data),
+    episodes.data && episodesCard(episodes.data, more.footer(episodes.data), charts.data),
   ];
   return { loads: [found, episodes, charts], body };
 }
@@ -65,7 +64,7 @@ function summary(monitor, state, episodes) {
     row(
       labelLinks(monitor, state),
       h("span", { class: "spacer" }),
-      isSilent && state.key !== null && deleteButton(monitor, state),
+      isSilent && state.key !== null && deleteKeyButton(monitor, state),
     ),
     note(`${count(state.records, "record")}. The newest came ${ago(state.checked_at)}.`),
   );
@@ -107,12 +106,8 @@ function labelLinks({ name }, { labels }) {
   return h("div", { class: "chips" }, links);
 }
 
-function deleteButton({ name }, { key }) {
-  const remove = async () => {
-    const text = `Do this if ${key} is gone for good. It stops paging, and its history is deleted.`;
-    if (!(await confirmed("Delete this key?", text, "Delete"))) return;
-    await erase(["monitors", name, "keys"], { key });
-    return link(["monitors", name]);
-  };
-  return actionButton("Delete key", "delete key", remove, { class: "danger" });
+function deleteKeyButton({ name }, { key }) {
+  const warning = `Do this if ${key} is gone for good. It stops paging, and its history is deleted.`;
+  const remove = () => erase(["monitors", name, "keys"], { key }).then(() => link(["monitors", name]));
+  return deleteButton("Delete key", "delete key", { question: "Delete this key?", warning }, remove);
 }

@@ -3,7 +3,7 @@
 import { link, place } from "../common/address.js";
 import { h } from "../common/dom.js";
 import { whole } from "../common/format.js";
-import { badge, entry, note, searchBox, section, showMore, whenLoaded } from "../common/parts.js";
+import { badge, entry, note, searchBox, searched, section, showMore, whenLoaded } from "../common/parts.js";
 import { live } from "./live.js";
 
 const MONITORS_LISTED = 50;
@@ -19,7 +19,7 @@ function marks({ alerting, no_data, polling }) {
 }
 
 export function monitorList(current) {
-  const { find } = place().query;
+  const find = searched("find");
   const more = showMore("monitors", MONITORS_LISTED);
   const loaded = live(["monitors"], { search: find }, { rows: more.rows, gradual: "monitors" });
   const line = (monitor) =>
@@ -29,9 +29,9 @@ export function monitorList(current) {
       monitor.name,
       marks(monitor),
     );
-  const list = ({ items, next }) =>
+  const list = ({ items }) =>
     items.length
-      ? h("div", { id: "monitor-list", class: "list" }, items.map(line), next && more.button)
+      ? h("div", { id: "monitor-list", class: "list" }, items.map(line), more.footer(loaded.data))
       : note(find ? "No monitor has that in its name." : "There are none yet.");
   return section(
     "Monitors",

@@ -2,11 +2,10 @@
 
 import { link } from "../common/address.js";
 import { erase } from "../common/api.js";
-import { confirmed } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { clock } from "../common/drawing.js";
 import { count, duration, moment } from "../common/format.js";
-import { actionButton, failure, note, row } from "../common/parts.js";
+import { deleteButton, failure, note, row } from "../common/parts.js";
 
 const MAX_LATE_SECONDS = 300;
 
@@ -53,11 +52,8 @@ function facts({ query, step, against, group_by, false_alarm_rate, min_duration,
 
 export function monitorCard(monitor) {
   const { name, query } = monitor;
-  const remove = async () => {
-    if (!(await confirmed(`Delete ${name}?`, "All of its history goes with it.", "Delete"))) return;
-    await erase(["monitors", name]);
-    return link(["monitors"]);
-  };
+  const asked = { question: `Delete ${name}?`, warning: "All of its history goes with it." };
+  const remove = () => erase(["monitors", name]).then(() => link(["monitors"]));
   return h(
     "section",
     { id: "monitor", class: "card stack" },
@@ -66,7 +62,7 @@ export function monitorCard(monitor) {
     row(
       query && h("a", { href: link(["monitors", name], { edit: 1 }) }, "Try a change"),
       h("span", { class: "spacer" }),
-      actionButton("Delete monitor", "delete monitor", remove, { class: "danger" }),
+      deleteButton("Delete monitor", "delete monitor", asked, remove),
     ),
   );
 }

@@ -2,11 +2,11 @@
 
 import { act, isUnderWay } from "../common/actions.js";
 import { link, place, replace } from "../common/address.js";
-import { put, send } from "../common/api.js";
+import { put, send, unlessGone } from "../common/api.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
 import { load } from "../common/loading.js";
-import { failure, note, row, select } from "../common/parts.js";
+import { failure, note, row, select, submitted } from "../common/parts.js";
 import { Backtest } from "./backtest.js";
 
 // The address leaves out what is blank, so this stands for a setting that was cleared.
@@ -77,16 +77,11 @@ export function queryForm(monitor) {
   ];
 }
 
-const submitted = (work) => (event) => {
-  event.preventDefault();
-  work();
-};
-
 function saveForm(monitor, settings, nameInput) {
   const name = monitor?.name ?? nameInput.value.trim();
   const save = async () => {
     // A PUT would replace it.
-    if (!monitor && (await exists(name))) {
+    if (!monitor && (await unlessGone(send(["monitors", name])))) {
       throw new Error(`There is already a monitor ${name}. Choose another name.`);
     }
     await put(["monitors", name], settings);
@@ -101,6 +96,3 @@ function saveForm(monitor, settings, nameInput) {
     monitor && h("a", { href: link(["monitors", name]) }, "Cancel"),
   );
 }
-
-const exists = (name) =>
-  send(["monitors", name]).then(Boolean, (error) => (error.status === 404 ? false : Promise.reject(error)));
