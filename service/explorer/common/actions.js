@@ -7,9 +7,16 @@ import { reload } from "./loading.js";
 const underWay = new Set();
 let failure = null;
 
+const path = () => JSON.stringify(place().path);
+
 export const isUnderWay = (name) => underWay.has(name);
-export const problem = () => failure;
 export const dismissProblem = () => (failure = null);
+
+/** It stays where it was first shown: elsewhere it would seem to be about something else. */
+export function problem() {
+  if (failure?.shownAt !== path()) dismissProblem();
+  return failure?.message;
+}
 
 /**
  * Runs `work`, unless work of that name is under way, and shows its failure. It may return a link, which is
@@ -18,7 +25,6 @@ export const dismissProblem = () => (failure = null);
  */
 export async function act(name, work, { onlyReads = false } = {}) {
   if (underWay.has(name)) return;
-  const path = () => JSON.stringify(place().path);
   const askedAt = path();
   underWay.add(name);
   failure = null;
@@ -27,7 +33,7 @@ export async function act(name, work, { onlyReads = false } = {}) {
     const href = await work();
     if (typeof href === "string" && path() === askedAt) go(href);
   } catch (error) {
-    failure = error.message;
+    failure = { message: error.message, shownAt: path() };
   }
   redraw();
   // After the drawing, so that what a new address no longer shows is not read.

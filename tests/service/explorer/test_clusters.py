@@ -411,6 +411,8 @@ def test_an_alias_that_is_changed_meanwhile_shows_nothing_of_its_new_cut_or_mode
     expect(page.locator("#details")).to_contain_text("@moving has been switched")
     button(page, "Download labels").click()
     expect(page.locator("#problem")).to_contain_text("@moving has been switched")
+    link(page, "All models and datasets").click()
+    expect(page.locator("#problem")).to_be_hidden()
     live.ok("DELETE", "/v1/aliases/moving")
 
 
