@@ -2,7 +2,7 @@
 
 import { clustersView } from "./clusters/view.js";
 import { dismissProblem, problem } from "./common/actions.js";
-import { link, place } from "./common/address.js";
+import { link, place, reloadPage } from "./common/address.js";
 import { askForKey } from "./common/api.js";
 import { openDialogs } from "./common/dialogs.js";
 import { h } from "./common/dom.js";
@@ -31,7 +31,7 @@ function header(current) {
       },
       title,
     );
-  const changeKey = async () => (await askForKey("API key")) && location.reload();
+  const changeKey = async () => (await askForKey("API key")) && reloadPage();
   return h(
     "header",
     {},

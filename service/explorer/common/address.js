@@ -49,6 +49,12 @@ export function replace(href) {
   pause = setTimeout(rewrite, REWRITE_MILLISECONDS);
 }
 
+/** Loads the page anew at what is on screen, which the address may not hold yet. */
+export function reloadPage() {
+  rewrite();
+  location.reload();
+}
+
 function rewrite() {
   clearTimeout(pause);
   pause = null;
