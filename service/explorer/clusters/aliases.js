@@ -1,10 +1,11 @@
 // Publishes a model and its cut as an alias, and names its clusters, which the alias keeps.
 
 import { link, place } from "../common/address.js";
-import { erase, put, send, toJson } from "../common/api.js";
+import { erase, put, send, toJson, unlessGone } from "../common/api.js";
 import { confirmed, dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
-import { actionButton, note } from "../common/parts.js";
+import { load } from "../common/loading.js";
+import { actionButton, deleteButton, note } from "../common/parts.js";
 import { nameField } from "./stored.js";
 
 const ALIAS_FIELD = {
@@ -22,9 +23,19 @@ export const aliasLink = (name) =>
     `@${name}`,
   );
 
+export const switched = (reference) => `${reference} has been switched to another model.`;
+export const isOfAnother = ({ id }, { data }) => (data?.model ?? id) !== id;
+
+/** Reads through the alias, for its names. What comes from another model than that on screen is not shown. */
+export function loadNamed({ model, reference, shownCut }, what, query, options) {
+  const loaded = load(["models", reference, what], { ...shownCut, ...query }, options);
+  return isOfAnother(model, loaded)
+    ? { error: new Error(`${switched(reference)} Reload the page.`) }
+    : loaded;
+}
+
 const hasOwnCut = ({ cut }) => Object.keys(cut).length > 0;
-const readAlias = (name) =>
-  send(["aliases", name]).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+const readAlias = (name) => unlessGone(send(["aliases", name]));
 
 /** The alias that the result was opened by, as it is now. Its labels must still be those on screen. */
 async function unchangedAlias({ model, alias, reference, view }) {
@@ -94,11 +105,8 @@ export function nameButton(result, label, name) {
 }
 
 export function removeAliasButton({ model, alias, reference }) {
-  const work = async () => {
-    const warning = "Calls to it will fail, and its names for the clusters will be lost. The model stays.";
-    if (!(await confirmed(`Remove ${reference}?`, warning, "Remove"))) return null;
-    await erase(["aliases", alias]);
-    return link(["clusters", model.id]);
-  };
-  return actionButton("Remove alias", "alias", work, { class: "danger" });
+  const warning = "Calls to it will fail, and its names for the clusters will be lost. The model stays.";
+  const asked = { question: `Remove ${reference}?`, warning, accept: "Remove" };
+  const remove = () => erase(["aliases", alias]).then(() => link(["clusters", model.id]));
+  return deleteButton("Remove alias", "alias", asked, remove);
 }

@@ -14,9 +14,6 @@ const MAX_COLUMNS = 20;
 
 const setting = (value) => (typeof value === "number" ? rounded(value) : cell(value));
 
-export const loadProfile = ({ reference, cut }, choice) =>
-  load(["models", reference, "profile"], { ...cut, ...choice });
-
 function aboutAlignment({ counts, cut = {} }) {
   const changes = Object.entries(counts).map(([kind, number]) => `${whole(number)} ${kind}`);
   const carried = Object.keys(cut).length > 0 && h("a", { href: cutLink(cut) }, "Show the cut that it had.");
@@ -58,7 +55,8 @@ function traitRow(trait) {
   return [h("b", {}, trait.field), [text, more], percent(first.share), percent(first.share_elsewhere)];
 }
 
-function memberTable({ items, next }, exemplars, more) {
+function memberTable(page, exemplars, more) {
+  const { items } = page;
   const columns = [...new Set(["id", ...Object.keys(items[0] ?? {})])];
   const shown = columns.slice(0, MAX_COLUMNS);
   const cells = (record) =>
@@ -68,7 +66,7 @@ function memberTable({ items, next }, exemplars, more) {
     h("h3", {}, "Members, the most typical first"),
     note(`Exemplars: ${exemplars.join(", ")}.`, left),
     h("div", { class: "members" }, table(shown, items.map(cells))),
-    next && h("div", {}, more.button),
+    more.footer(page),
   ];
 }
 
