@@ -5,6 +5,29 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from isopleth.algorithms.auto.priors import (
+    BANDWIDTH_SAMPLE,
+    BANDWIDTH_SAMPLE_PARTS,
+    BANDWIDTH_STEP,
+    DUPLICATES_BANDWIDTH_SHARE,
+    FIRST_BANDWIDTH_RANK,
+    FIRST_BANDWIDTH_SHARE,
+    GAUSSIAN_SHARE,
+    MAX_BANDWIDTHS,
+    MAX_SHIFTS,
+    MIN_CLEAR_SHARE,
+    MIN_LOCAL_WIDTH,
+    MIN_ON_PEAK,
+    MIN_TUBE_RADIUS,
+    ONE_CLUSTER_MARGIN,
+    SLICE_WIDTH,
+    STRAY_MODE_POWER,
+    TUBE_QUANTILE,
+    VALLEY_DEPTH,
+    VALLEY_OFFSET,
+    VALLEY_SAMPLE,
+    VALLEY_SAMPLE_PARTS,
+)
 from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.points import Points
@@ -13,19 +36,9 @@ from isopleth.algorithms.core.sampling import evenly, quantile, weighted_sample
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import References, matrix
 
-MAX_SAMPLED = 1000
-RUNG = 1.12
-MAX_RUNGS = 60
-MAX_STEPS = 100
-WITNESSES = 5000, 25_000
-# A peak is clear if it stands this many standard deviations above the way to a larger one.
-SURPRISE = 2.5
-STATIONS = np.array([[0], [0.35], [0.5], [0.65], [1]])
-MIN_ON_PEAK = 2
-MIN_CLEAR_SHARE = 0.6
-# A Gaussian kernel smooths like a flat one of about twice its bandwidth.
-GAUSSIAN_SHARE = 0.5
-NARROWEST = 0.05
+# Where points are counted on the way from one peak, at 0, to another, at 1.
+STATIONS = np.array([[0], [0.5 - VALLEY_OFFSET], [0.5], [0.5 + VALLEY_OFFSET], [1]])
+ROWS_PER_CHUNK = 256
 
 
 def _radii(coordinates: np.ndarray, sample: np.ndarray, rank: int, progress: Progress) -> np.ndarray:
@@ -36,14 +49,14 @@ def _radii(coordinates: np.ndarray, sample: np.ndarray, rank: int, progress: Pro
         distances = references.matrix(as_points(coordinates[slice(*span)]))
         return np.partition(distances, rank, axis=1)[:, rank].copy()
 
-    return np.concatenate(progress.map(work, spans(len(coordinates), 256)))
+    return np.concatenate(progress.map(work, spans(len(coordinates), ROWS_PER_CHUNK)))
 
 
 def local_widths(coordinates: np.ndarray, progress: Progress) -> np.ndarray:
     """Each point's distance to its k-th neighbour, over the median of those."""
-    sample = coordinates[evenly(len(coordinates), MAX_SAMPLED)]
+    sample = coordinates[evenly(len(coordinates), BANDWIDTH_SAMPLE)]
     radii = _radii(coordinates, sample, round(len(sample) ** 0.5), progress)
-    return np.maximum(radii / (np.median(radii) or 1.0), NARROWEST)
+    return np.maximum(radii / (np.median(radii) or 1.0), MIN_LOCAL_WIDTH)
 
 
 def clearest_bandwidth(
@@ -54,36 +67,38 @@ def clearest_bandwidth(
     If none shows two that hold most of the records, the result is wide enough for one cluster.
     """
     if are_few_duplicates(counts) and (gap := _radii(coordinates, coordinates, 1, progress).min()):
-        return float(gap) / 4
-    sample, weights = weighted_sample(counts, min(MAX_SAMPLED, (MAX_SAMPLED + len(counts) // 5) // 2))
-    witnesses, witness_weights = weighted_sample(counts, int(np.clip(len(counts) // 4, *WITNESSES)))
-    points, bandwidths, scores = as_points(coordinates[witnesses]), [], []
-    witness_weights = witness_weights / witness_weights.mean()
-    for bandwidth, places, held, kept in _ladder(coordinates[sample], weights, gaussian, progress):
+        return DUPLICATES_BANDWIDTH_SHARE * float(gap)
+    size = min(BANDWIDTH_SAMPLE, (BANDWIDTH_SAMPLE + len(counts) // BANDWIDTH_SAMPLE_PARTS) // 2)
+    sample, weights = weighted_sample(counts, size)
+    size = int(np.clip(len(counts) // VALLEY_SAMPLE_PARTS, *VALLEY_SAMPLE))
+    counted, counted_weights = weighted_sample(counts, size)
+    points, bandwidths, scores = as_points(coordinates[counted]), [], []
+    counted_weights = counted_weights / counted_weights.mean()
+    for bandwidth, places, held, kept in _rising_bandwidths(coordinates[sample], weights, gaussian, progress):
         order = np.flatnonzero(kept)[np.argsort(-held[kept], kind="stable")]
-        clear = _clear_shares(places[order], held[order] / held.sum(), points, witness_weights)
+        clear = _clear_shares(places[order], held[order] / held.sum(), points, counted_weights)
         bandwidths.append(bandwidth)
-        # Noise has modes of its own at any bandwidth that parts the clusters, so those cost little.
-        scores.append(round(len(clear) * sum(clear) ** 2 * (len(clear) / len(held)) ** 0.1, 9))
+        scores.append(round(len(clear) * sum(clear) ** 2 * (len(clear) / len(held)) ** STRAY_MODE_POWER, 9))
     if not max(scores):
-        return 2 * bandwidths[-1]
+        return ONE_CLUSTER_MARGIN * bandwidths[-1]
     # A peak that comes by chance is gone at the next bandwidth.
     lasting = np.where(scores, np.add(scores, [*scores[1:], 0]), 0)
     best = np.flatnonzero(lasting == lasting.max())
     return bandwidths[best[len(best) // 2]]
 
 
-def _ladder(
+def _rising_bandwidths(
     sample: np.ndarray, weights: np.ndarray, gaussian: bool, progress: Progress
 ) -> Iterator[tuple[float, np.ndarray, np.ndarray, np.ndarray]]:
     """Rising bandwidths up to one cluster, with their modes, the weight of each, and which may be peaks."""
-    rank, threads = min(3, len(sample) // 3 or 1), Progress(threads=progress.threads)
+    rank = min(FIRST_BANDWIDTH_RANK, len(sample) // FIRST_BANDWIDTH_RANK or 1)
+    threads = Progress(threads=progress.threads)
     start = float(np.median(_radii(sample, sample, rank, threads))) or 1.0
-    for step in range(MAX_RUNGS):
-        progress.report(step / MAX_RUNGS)
-        bandwidth = start / 2 * (GAUSSIAN_SHARE if gaussian else 1) * RUNG**step
-        landscape = KernelDensity(sample / bandwidth, weights, np.ones(len(sample)), gaussian, MAX_STEPS)
-        modes = landscape.modes(threads)
+    for step in range(MAX_BANDWIDTHS):
+        progress.report(step / MAX_BANDWIDTHS)
+        bandwidth = start * FIRST_BANDWIDTH_SHARE * (GAUSSIAN_SHARE if gaussian else 1) * BANDWIDTH_STEP**step
+        density = KernelDensity(sample / bandwidth, weights, np.ones(len(sample)), gaussian, MAX_SHIFTS)
+        modes = density.modes(threads)
         held, kept = np.bincount(modes.of_point, weights), np.bincount(modes.of_point) >= MIN_ON_PEAK
         yield bandwidth, modes.places * bandwidth, held, kept
         if len(held) == 1 or (kept.sum() == 1 and held[kept][0] > MIN_CLEAR_SHARE * weights.sum()):
@@ -91,9 +106,9 @@ def _ladder(
 
 
 def _clear_shares(peaks: np.ndarray, shares: np.ndarray, points: Points, weights: np.ndarray) -> list[float]:
-    """Of peaks from the largest: the shares of the first, and of those parted from the nearest larger one.
+    """The shares of the largest peak, and of each that a valley parts from the nearest larger one.
 
-    None count if those others hold too little of the rest, as any one cluster has specks that pass for peaks.
+    `peaks` are in falling order. The list is empty if the clear ones hold too few of the records.
     """
     if len(peaks) < 2 or (spare := shares[1:].sum() - MIN_CLEAR_SHARE * (1 - shares[0])) < 0:
         return []
@@ -103,7 +118,7 @@ def _clear_shares(peaks: np.ndarray, shares: np.ndarray, points: Points, weights
     for peak in range(1, len(peaks)):
         larger = gaps[peak, :peak].argmin()
         own, other = (np.square(distances[end] / gaps[peak, larger]) for end in (peak, larger))
-        if _valley(own, other, distances[peak] == nearest, weights) >= SURPRISE:
+        if _valley(own, other, distances[peak] == nearest, weights) >= VALLEY_DEPTH:
             clear.append(shares[peak])
         elif (spare := spare - shares[peak]) < 0:
             return []
@@ -111,12 +126,15 @@ def _clear_shares(peaks: np.ndarray, shares: np.ndarray, points: Points, weights
 
 
 def _valley(own: np.ndarray, other: np.ndarray, is_member: np.ndarray, weights: np.ndarray) -> float:
-    """Its depth in standard deviations, in a tube between two peaks 1 apart, from the squared distances."""
+    """The depth of the valley in a tube between two peaks, in standard deviations.
+
+    `own` and `other` are each point's squared distances to them, in units of the way between them.
+    """
     along = (own - other + 1) / 2
     across = own - along**2
-    # In many dimensions no point is near its peak, so the tube takes in most of the peak's points.
-    inside = across <= max(quantile(across[is_member], 0.75) if is_member.any() else 0, 1 / 16)
-    slices = np.abs(along[inside] - STATIONS) <= 0.17
+    tube = quantile(across[is_member], TUBE_QUANTILE) if is_member.any() else 0
+    inside = across <= max(tube, MIN_TUBE_RADIUS**2)
+    slices = np.abs(along[inside] - STATIONS) <= SLICE_WIDTH
     start, *between, end = slices @ weights[inside]
     # Copies of one point, as in rounded data, make no peak by themselves.
     high = min(start, end, np.count_nonzero(slices[0]) ** 2)

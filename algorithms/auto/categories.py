@@ -8,6 +8,15 @@ import math
 
 import numpy as np
 
+from isopleth.algorithms.auto.priors import (
+    CATEGORY_SAMPLE,
+    CLEAR_GAP,
+    GROUP_SAMPLE,
+    LESSER_SHARE,
+    MAX_PIECES,
+    MIN_GROUP,
+    UNRELATED_RANK,
+)
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
@@ -16,22 +25,14 @@ from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.quality.scores import affordable_sample
 
-MAX_SEARCHED, MAX_PAIRED = 1024, 256
-# Groups are clear if they are still apart at this many typical core distances, with this share of the records
-# outside the largest.
-CLEAR_GAP, LESSER_SHARE = 2, 0.2
-# A category says nothing if records that share a value are no closer than this, against any two.
-UNRELATED = 0.9
-MAX_PIECES = 12
-
 
 def shattering(categories: dict[int, Points], others: Points, progress: Progress) -> list[int]:
-    """Those that say nothing of the other fields' groups, if together they cut those into many pieces."""
+    """The categories that are unrelated to the other fields' groups, if they cut those into many pieces."""
     others = Points(tuple(filter(_is_fine, others.parts)))
-    size = min(affordable_sample(others), MAX_SEARCHED)
+    size = min(affordable_sample(others), GROUP_SAMPLE)
     if not others.parts or (groups := _clear_groups(others.take(evenly(len(others), size)), progress)) < 2:
         return []
-    some = evenly(len(others), min(size, MAX_PAIRED))
+    some = evenly(len(others), min(size, CATEGORY_SAMPLE))
     pairs = np.tri(len(some), k=-1, dtype=bool)
 
     def distances(points: Points) -> np.ndarray:
@@ -42,28 +43,28 @@ def shattering(categories: dict[int, Points], others: Points, progress: Progress
     known = np.isfinite(gaps)
     # By rank, so that no wild value decides.
     ranks = np.sort(gaps[known]).searchsorted(gaps[known])
-    idle, in_one_piece = [], np.ones(len(ranks), bool)
+    unrelated, in_one_piece = [], np.ones(len(ranks), bool)
     for index, category in categories.items():
         alike = distances(category)[known] == 0
-        if alike.any() and ranks[alike].mean() > UNRELATED * ranks.mean():
-            idle.append(index)
+        if alike.any() and ranks[alike].mean() > UNRELATED_RANK * ranks.mean():
+            unrelated.append(index)
             in_one_piece &= alike
-    return idle if groups > MAX_PIECES * in_one_piece.mean() else []
+    return unrelated if groups > MAX_PIECES * in_one_piece.mean() else []
 
 
 def _is_fine(part: Part) -> bool:
-    """The few values of a rating or a count would pass for groups."""
+    """Whether it has many values. The few values of a rating or a count would pass for groups."""
     return (
         bool(part.comparer) or part.coordinates.shape[1] > 1 or len(np.unique(part.coordinates)) > MAX_PIECES
     )
 
 
 def _clear_groups(points: Points, progress: Progress) -> int:
-    space, least = Space(points, progress), max(math.isqrt(len(points)) // 2, 5)
-    if space.size <= 2 * least:
+    space, min_size = Space(points, progress), max(math.isqrt(len(points)) // 2, MIN_GROUP)
+    if space.size <= 2 * min_size:
         return 0
-    found = space.nearest(least, progress)
+    found = space.nearest(min_size, progress)
     tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
     sizes = np.bincount(tree.components(CLEAR_GAP * np.median(tree.core_distances)), tree.counts)
-    sizes = np.sort(sizes[sizes >= least])
+    sizes = np.sort(sizes[sizes >= min_size])
     return len(sizes) if sizes[:-1].sum() >= LESSER_SHARE * tree.records else 1

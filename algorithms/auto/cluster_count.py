@@ -8,8 +8,19 @@ from operator import itemgetter
 
 import numpy as np
 
+from isopleth.algorithms.auto.priors import (
+    CENTRES_PER_CLUSTER,
+    COMPONENT_POINTS_PER_DIMENSION,
+    COMPONENT_SPARE_POINTS,
+    EVERY_COUNT,
+    GAP_REFERENCES,
+    MAX_SPECTRAL_TRIED,
+    MIN_GROUP,
+    MIN_PARTED_SHARE,
+    SPECTRAL_SLACK,
+)
 from isopleth.algorithms.auto.resolution import are_few_duplicates
-from isopleth.algorithms.auto.separation import EVERY_COUNT, Division, counts_around, finest, first_counts
+from isopleth.algorithms.auto.separation import Partition, counts_around, finest, first_counts
 from isopleth.algorithms.centres.lloyd import Clustering, Lloyd
 from isopleth.algorithms.centres.medoids import FasterPam
 from isopleth.algorithms.centres.mixtures import Covariance, MixtureEM
@@ -23,15 +34,8 @@ from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.quality.scores import MAX_SAMPLED, affordable_sample
 
-GAP_REFERENCES = 5
-# Clusters of fewer sampled points than this score well by chance.
-MIN_MEAN_SIZE = 5
-MIN_PARTED_SHARE = 0.1
-MAX_SPECTRAL_TRIED = 1000
-# Any union of separate pieces scores about 1, so the most clusters this near to the best are taken.
-SPECTRAL_SLACK = 0.02
-# From a count to the division of the trial's points, and the figures that the method adds.
-Attempt = Callable[[int], tuple[Division, Json]]
+# From a count to the partition of the trial's points, and the figures that the method adds.
+Attempt = Callable[[int], tuple[Partition, Json]]
 
 
 @dataclass(frozen=True)
@@ -54,55 +58,55 @@ class Trial:
         self.points: Points = space.points.take(self.indices)
         self.distances = matrix(self.points, self.points, progress)
 
-    def divided(self, labels: np.ndarray) -> Division:
-        return Division(self.distances, labels, self.weights)
+    def partitioned(self, labels: np.ndarray) -> Partition:
+        return Partition(self.distances, labels, self.weights)
 
-    def most(self, max_clusters: int) -> int:
+    def max_count(self, max_clusters: int) -> int:
         size = len(self.indices)
-        return min(max_clusters, size, max(size // MIN_MEAN_SIZE, EVERY_COUNT))
+        return min(max_clusters, size, max(size // MIN_GROUP, EVERY_COUNT))
 
     def choose(
         self, max_clusters: int, criterion: str, attempt: Attempt, progress: Progress, slack: float = 0
     ) -> Selection:
         """Tries counts that lie ever farther apart, and then those around the best of them."""
-        divisions: dict[int, Division] = {}
+        partitions: dict[int, Partition] = {}
         curve: list[Json] = []
 
         def try_all(counts: list[int], step: Progress) -> int:
-            for count, (division, figures) in zip(counts, step.map(attempt, counts), strict=True):
-                divisions[count] = division
-                curve.append({"n_clusters": count, "silhouette": division.silhouette, **figures})
+            for count, (partition, figures) in zip(counts, step.map(attempt, counts), strict=True):
+                partitions[count] = partition
+                curve.append({"n_clusters": count, "silhouette": partition.silhouette, **figures})
             curve.sort(key=itemgetter("n_clusters"))
-            best = _best_apart(curve, divisions, criterion, slack)
+            best = _best_apart(curve, partitions, criterion, slack)
             # With slack, the most clusters that score well are taken already.
-            return best if slack else finest(divisions, best)
+            return best if slack else finest(partitions, best)
 
-        counts = first_counts(self.most(max_clusters))
+        counts = first_counts(self.max_count(max_clusters))
         count = try_all(counts[:EVERY_COUNT], progress.between(0, 0.3))
         # A silhouette has many peaks. The other criteria have one, so they go on only while it is not passed.
         if criterion == "silhouette" or count > EVERY_COUNT // 2:
             count = try_all(counts[EVERY_COUNT:], progress.between(0.3, 0.7))
-        count = try_all(counts_around(count, sorted(divisions)), progress.between(0.7, 1))
+        count = try_all(counts_around(count, sorted(partitions)), progress.between(0.7, 1))
         if count == 1 and are_few_duplicates(self.weights):
             count = counts[-1]
         return Selection(criterion, count, len(self.indices), curve)
 
 
-def _best_apart(curve: list[Json], divisions: dict[int, Division], criterion: str, slack: float) -> int:
+def _best_apart(curve: list[Json], partitions: dict[int, Partition], criterion: str, slack: float) -> int:
+    """The best count by the criterion. By silhouette, its clusters must also stand apart, or it is 1."""
     if criterion != "silhouette":
         return _best(curve, criterion, slack)
-    # The silhouette of a cloud's pieces creeps up as they get small, so many clusters need some valleys.
     likely = [
         entry
         for entry in curve
         if (count := entry["n_clusters"]) <= EVERY_COUNT
-        or divisions[count].parted >= MIN_PARTED_SHARE * count
+        or partitions[count].parted >= MIN_PARTED_SHARE * count
     ]
-    even = [entry for entry in likely if not divisions[entry["n_clusters"]].is_lopsided]
+    even = [entry for entry in likely if not partitions[entry["n_clusters"]].is_lopsided]
     tried = [_best(entries, criterion, slack) for entries in (even or likely, likely, curve)]
-    if tried[0] != tried[1] and not divisions[tried[0]].divides_the_bulk:
+    if tried[0] != tried[1] and not partitions[tried[0]].divides_the_bulk:
         del tried[0]
-    return next((count for count in tried if divisions[count].stands_apart), 1)
+    return next((count for count in tried if partitions[count].stands_apart), 1)
 
 
 def _best(curve: Sequence[Json], criterion: str, slack: float) -> int:
@@ -123,17 +127,17 @@ class MergedStarts:
     The lowest inertia may halve a large cluster and miss a small one. These starts ignore the sizes.
     """
 
-    def __init__(self, lloyd: Lloyd, weights: np.ndarray, most: int, seed: int) -> None:
+    def __init__(self, lloyd: Lloyd, weights: np.ndarray, max_count: int, seed: int) -> None:
         from scipy.cluster.hierarchy import fcluster, linkage
 
-        many = lloyd.best(min(2 * most, len(weights)), 1, seed, SERIAL)
+        many = lloyd.best(min(CENTRES_PER_CLUSTER * max_count, len(weights)), 1, seed, SERIAL)
         self._lloyd, self._centres = lloyd, many.centres
         self._masses = np.bincount(many.labels, weights, len(many.centres)) + 1e-9
         merges = linkage(many.centres, "average") if len(many.centres) > 1 else None
         self._groups = partial(fcluster, merges, criterion="maxclust")
 
     def of(self, count: int) -> list[Clustering]:
-        """One, or none if tied merges skip the count."""
+        """A list of the one optimum for this count, which is empty if tied merges skip the count."""
         if count == 1 or (groups := self._groups(count)).max() != count:
             return []
         shares = (groups == np.arange(1, count + 1)[:, None]) * self._masses
@@ -144,18 +148,18 @@ class MergedStarts:
 def kmeans_count(
     space: Space, max_clusters: int, criterion: str, n_init: int, seed: int, progress: Progress
 ) -> tuple[Selection, np.ndarray]:
-    """With the centres that were chosen, which another random start might not find again."""
+    """Also gives the centres that were chosen, which another random start might not find again."""
     trial = Trial(space, progress.between(0, 0.1))
     coordinates, weights = coordinates_of(trial.points), trial.weights
     lloyd, centres = Lloyd(coordinates, weights), {}
-    merged = MergedStarts(lloyd, weights, trial.most(max_clusters), seed)
+    merged = MergedStarts(lloyd, weights, trial.max_count(max_clusters), seed)
     references = _uniform_references(coordinates, seed) if criterion == "gap" else []
 
-    def attempt(count: int) -> tuple[Division, Json]:
+    def attempt(count: int) -> tuple[Partition, Json]:
         plain = lloyd.best(count, n_init, seed, SERIAL)
         others = [each for each in merged.of(count) if not math.isclose(each.inertia, plain.inertia)]
-        rivals = [(trial.divided(each.labels), each) for each in (plain, *others)]
-        division, found = max(rivals, key=lambda rival: _merit(rival[0]))
+        candidates = [(trial.partitioned(each.labels), each) for each in (plain, *others)]
+        partition, found = max(candidates, key=lambda candidate: _merit(candidate[0]))
         centres[count] = found.centres
         figures: Json = {"inertia": found.inertia}
         if criterion != "silhouette" and (count == len(weights) or not found.inertia):
@@ -166,19 +170,19 @@ def kmeans_count(
             logs = np.log([uniform.best(count, 1, seed, SERIAL).inertia for uniform in references])
             figures["gap"] = float(logs.mean() - math.log(found.inertia / weights.sum()))
             figures["gap_error"] = float(logs.std() * math.sqrt(1 + 1 / GAP_REFERENCES))
-        return division, figures
+        return partition, figures
 
     selection = trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
     return selection, centres[selection.n_clusters]
 
 
-def _merit(division: Division) -> tuple[int, float]:
-    """Of two divisions into as many clusters."""
-    return division.parted if not division.unparted else 0, division.silhouette or 0
+def _merit(partition: Partition) -> tuple[int, float]:
+    """Ranks partitions into the same number of clusters: by their valleys, and then by silhouette."""
+    return partition.parted if not partition.unparted else 0, partition.silhouette or 0
 
 
 def _bic(found: Clustering, weights: np.ndarray) -> float:
-    """Of round Gaussians with one variance. The sample counts as its own size, not as what it stands for."""
+    """The BIC of spherical Gaussians with one variance. Its n is the sample's size, not the table's."""
     size, (count, width) = len(weights), found.centres.shape
     shares = np.bincount(found.labels, weights) / weights.sum()
     variance = found.inertia / weights.sum() / width * size / (size - count)
@@ -199,9 +203,9 @@ def kmedoids_count(space: Space, max_clusters: int, seed: int, progress: Progres
     trial = Trial(space, progress.between(0, 0.1))
     search = FasterPam(trial.points, trial.weights, seed, progress.between(0.1, 0.2))
 
-    def attempt(count: int) -> tuple[Division, Json]:
+    def attempt(count: int) -> tuple[Partition, Json]:
         _, labels, loss = search.medoids(count, 1, SERIAL)
-        return trial.divided(labels), {"loss": loss}
+        return trial.partitioned(labels), {"loss": loss}
 
     return trial.choose(max_clusters, "silhouette", attempt, progress.between(0.2, 1))
 
@@ -215,37 +219,40 @@ def mixture_count(
     seed: int,
     progress: Progress,
 ) -> tuple[Selection, np.ndarray]:
-    """With the centres, in the records' units, from which the chosen mixture started."""
+    """Also gives the centres, in the records' units, from which the chosen mixture started."""
     trial = Trial(space, progress.between(0, 0.1))
     coordinates = coordinates_of(trial.points)
     mixer = MixtureEM(coordinates, trial.weights, covariance)
-    merged = MergedStarts(Lloyd(coordinates, trial.weights), trial.weights, trial.most(max_clusters), seed)
+    merged = MergedStarts(
+        Lloyd(coordinates, trial.weights), trial.weights, trial.max_count(max_clusters), seed
+    )
     centres = {}
 
-    def attempt(count: int) -> tuple[Division, Json]:
+    def attempt(count: int) -> tuple[Partition, Json]:
         starts = [mixer.lloyd.best(count, n_init, seed, SERIAL).centres]
-        # A component of hardly more points than dimensions has a likelihood without bound.
-        least = 2 * coordinates.shape[1] + 3
+        min_size = COMPONENT_POINTS_PER_DIMENSION * coordinates.shape[1] + COMPONENT_SPARE_POINTS
         starts += [
-            mixer.scaled(each.centres) for each in merged.of(count) if np.bincount(each.labels).min() >= least
+            mixer.scaled(each.centres)
+            for each in merged.of(count)
+            if np.bincount(each.labels).min() >= min_size
         ]
-        rivals = [(*mixer.fitted(start, SERIAL), start) for start in starts]
-        mixture, bic, centres[count] = min(rivals, key=itemgetter(1))
-        return trial.divided(mixture.costs(coordinates).argmin(axis=1)), {"bic": bic}
+        candidates = [(*mixer.fitted(start, SERIAL), start) for start in starts]
+        mixture, bic, centres[count] = min(candidates, key=itemgetter(1))
+        return trial.partitioned(mixture.costs(coordinates).argmin(axis=1)), {"bic": bic}
 
     selection = trial.choose(max_clusters, criterion, attempt, progress.between(0.1, 1))
     return selection, mixer.unscaled(centres[selection.n_clusters])
 
 
 def spectral_count(graph: Space, eigenvectors: np.ndarray, seed: int, progress: Progress) -> Selection:
-    """By the silhouette among the eigenvectors: in the records' own space, it would cut rings apart."""
+    """Takes the silhouette among the eigenvectors. In the records' own space it would cut rings apart."""
     trial = Trial(graph, progress.between(0, 0.1), MAX_SPECTRAL_TRIED)
 
-    def attempt(count: int) -> tuple[Division, Json]:
+    def attempt(count: int) -> tuple[Partition, Json]:
         places = leading_directions(eigenvectors[trial.indices], count)
         labels = cluster_embedding(places, seed, SERIAL).labels
-        embedded = Division(matrix(as_points(places), as_points(places)), labels, trial.weights)
-        return trial.divided(labels), {"silhouette": embedded.silhouette}
+        embedded = Partition(matrix(as_points(places), as_points(places)), labels, trial.weights)
+        return trial.partitioned(labels), {"silhouette": embedded.silhouette}
 
     return trial.choose(
         eigenvectors.shape[1], "silhouette", attempt, progress.between(0.1, 1), SPECTRAL_SLACK

@@ -16,6 +16,7 @@ from isopleth.algorithms.distances.euclidean import STRAIGHT, is_euclidean, refu
 from isopleth.algorithms.distances.resolve import resolve
 from isopleth.algorithms.distances.values import numbers
 
+# Whether terms have coordinates shows in a few rows.
 ROWS_TO_TRY = 64
 
 

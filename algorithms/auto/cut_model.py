@@ -1,6 +1,6 @@
 """The fitted model behind `cut=auto`. `python -m training.cuts` makes `cut_model.npz` from generated tables.
 
-It is three small networks: a first and a second look at each branch of a tree, and one that tells noise.
+It is three small networks: a first and a second look at each branch of a tree, and one for noise.
 """
 
 from collections.abc import Mapping
@@ -33,5 +33,10 @@ def log_odds(weights: Weights, network: str, features: np.ndarray) -> np.ndarray
     return np.concatenate(found)
 
 
-def chances(weights: Weights, network: str, features: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-log_odds(weights, network, features).clip(-30, 30), dtype=float))
+def probabilities(weights: Weights, network: str, features: np.ndarray) -> np.ndarray:
+    return logistic(log_odds(weights, network, features))
+
+
+def logistic(values: np.ndarray) -> np.ndarray:
+    """From log odds to probabilities. The clip prevents an overflow."""
+    return 1 / (1 + np.exp(-values.clip(-30, 30), dtype=float))

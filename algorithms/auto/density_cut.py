@@ -13,18 +13,16 @@ from typing import NamedTuple
 import numpy as np
 
 from isopleth.algorithms.auto.branches import Branches
-from isopleth.algorithms.auto.cut_model import Weights, chances, log_odds, shipped
+from isopleth.algorithms.auto.cut_model import Weights, log_odds, probabilities, shipped
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import Bands
+from isopleth.algorithms.auto.priors import SHARE_POWER, SIZE_STEP
 from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut, Kind
 
-# A branch is worth keeping from this chance on.
-CLUSTER_CHANCE = 0.5
-# A branch matters as its share of the records to this power, so that small clusters are not outvoted.
-SHARE_POWER = 0.75
-SIZE_STEP = 1.3
+# A branch is worth keeping if it is more likely a cluster than not.
+EVEN_ODDS = 0.5
 KINDS: tuple[Kind, ...] = "eom", "leaf"
 # Scores that differ by less differ by rounding.
 TIE = 1e-12
@@ -37,9 +35,8 @@ class Candidate(NamedTuple):
     clusters: np.ndarray  # its nodes
 
 
-def best_density_cut(landscape: Landscape, weights: Weights | None = None) -> Cut:
-    weights = weights or shipped()
-    branches = Branches(landscape)
+def best_density_cut(landscape: Landscape) -> Cut:
+    weights, branches = shipped(), Branches(landscape)
     _, cut, condensed, clusters = best_candidate(branches, gains_of(branches, weights))
     if not len(clusters):
         return Cut("eom", cut.min_cluster_size)
@@ -49,17 +46,18 @@ def best_density_cut(landscape: Landscape, weights: Weights | None = None) -> Cu
 
 
 def gains_of(branches: Branches, weights: Weights) -> np.ndarray:
+    """What a cut gains by keeping each branch. It is negative for an unlikely one."""
     if not len(branches):
         return np.zeros(0)
     features = branches.features()
     features = branches.context(features, log_odds(weights, "first", features))
     # The model doubts a group of a hundredth of the records however far off it is, and would let it join.
-    found = np.where(branches.are_remote(), 1, chances(weights, "second", features))
-    return (found - CLUSTER_CHANCE) * branches.shares**SHARE_POWER
+    found = np.where(branches.are_remote(), 1, probabilities(weights, "second", features))
+    return (found - EVEN_ODDS) * branches.shares**SHARE_POWER
 
 
 def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
-    """Of one cluster, and `eom` and `leaf` at many sizes and epsilons. Of equals, the first that is tried."""
+    """Tries one cluster, and then `eom` and `leaf` at many sizes and epsilons. A tie goes to the first."""
     landscape, hierarchy, likely = branches.landscape, branches.landscape.hierarchy, gains > 0
     by_leaf = np.bincount(branches.first_leaves[branches.nodes], gains, len(branches.leaves) + 1)
 
@@ -69,7 +67,7 @@ def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
         score = by_leaf[branches.leaf_starts.searchsorted(condensed.starts[clusters])].sum()
         return Candidate(float(score), cut, condensed, clusters)
 
-    usual = max(round(math.sqrt(landscape.tree.root_sizes.max())), branches.least_size)
+    usual = max(round(math.sqrt(landscape.tree.root_sizes.max())), branches.min_size)
     best = scored(Cut("eom", usual, landscape.top, allow_single_cluster=True))
     if not likely.any():
         return best
@@ -86,23 +84,23 @@ def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
 
 
 def _sizes(branches: Branches, gains: np.ndarray, usual: int) -> list[int]:
-    """Those that the likely branches span, ever farther from the usual one."""
-    likely, least = branches.sizes[gains > 0], branches.least_size
-    smallest = min(max(likely.min() / 2, least), usual)
+    """The minimum cluster sizes to try: those that the likely branches span, nearest to `usual` first."""
+    likely, lowest = branches.sizes[gains > 0], branches.min_size
+    smallest = min(max(likely.min() / 2, lowest), usual)
     first, stop = (math.ceil(math.log(size / usual, SIZE_STEP)) for size in (smallest, likely.max()))
     sizes = {round(usual * SIZE_STEP**step) for step in range(first, stop)}
-    sizes |= {usual, math.ceil(smallest), math.ceil(_best_bound(branches.sizes, gains, least))}
+    sizes |= {usual, math.ceil(smallest), math.ceil(_best_bound(branches.sizes, gains, lowest))}
     return sorted(sizes, key=lambda size: (abs(math.log(size / usual)), size))
 
 
 def _epsilons(branches: Branches, gains: np.ndarray) -> list[float | None]:
-    """They undo the splits that rounding, copies or gaps in a thin cluster make below the real ones."""
+    """The epsilons to try. They undo low splits, which come of rounding, duplicates or a thin cluster."""
     births = np.minimum(branches.births, branches.landscape.top)
     return [None, *sorted({_best_bound(births, each, 0) for each in (gains, gains.clip(0))} - {0})]
 
 
-def _best_bound(values: np.ndarray, gains: np.ndarray, least: float) -> float:
-    """The bound, midway between two values, above which the branches gain most; `least` to keep them all."""
+def _best_bound(values: np.ndarray, gains: np.ndarray, lowest: float) -> float:
+    """The bound, midway between two values, above which the branches gain most, or `lowest` for all."""
     distinct, places = np.unique(values, return_inverse=True)
     first = len(distinct) - 1 - int(np.bincount(places, gains)[::-1].cumsum().argmax())
-    return math.sqrt(distinct[first - 1]) * math.sqrt(distinct[first]) if first else least
+    return math.sqrt(distinct[first - 1]) * math.sqrt(distinct[first]) if first else lowest

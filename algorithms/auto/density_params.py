@@ -5,7 +5,27 @@ from collections.abc import Callable
 
 import numpy as np
 
-from isopleth.algorithms.auto.resolution import TOO_FEW_FOR_A_GRID, Resolution, has_places
+from isopleth.algorithms.auto.priors import (
+    CLIQUE_DEVIATIONS,
+    CLIQUE_FACTOR,
+    DEFAULT_K,
+    DEFAULT_MIN_SAMPLES,
+    DIMENSION_RANKS,
+    DIMENSION_SAMPLE,
+    DUPLICATED_SHARE,
+    GRID_CELLS,
+    ISLAND_GAP,
+    ISLAND_QUANTILE,
+    KNEE_SAMPLE,
+    MANY_DIMENSIONS,
+    MIN_ISLAND,
+    MIN_LAYOUT_POINTS,
+    MIN_LAYOUT_WIDTH,
+    RECORDS_PER_GRID_SAMPLE,
+    RECORDS_PER_K,
+    TOO_FEW_FOR_A_GRID,
+)
+from isopleth.algorithms.auto.resolution import Resolution, has_places
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Norm, Part, Points
@@ -16,23 +36,8 @@ from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import length_power
 
-DEFAULT_MIN_SAMPLES = 6
-DEFAULT_K = 10
+# The largest min_samples or k that a fit accepts.
 MAX_NEIGHBOURS = 10_000
-SMALLEST_ISLAND = 3
-# An island is a small group that is this many times farther from the rest than its records are apart.
-ISLAND_GAP = 2.5
-# Duplicates may hide clusters once this share of the records has a core distance of 0.
-DUPLICATED_SHARE = 0.05
-# A layout is for vectors of this many numbers or more, whose neighbourhoods have this many dimensions.
-WIDE = 48
-MANY_DIMENSIONS = 3.5
-# They are measured from each of these neighbours to the next. The rim of a small group spoils one span.
-DIMENSION_RANKS = np.array([3, 12, 48])
-DIMENSION_SAMPLE = 200
-FEWEST_FOR_A_LAYOUT = 60
-KNEE_SAMPLE = 2000
-CLIQUE_DEVIATIONS = 4
 
 # From a count to each point's nearest neighbours.
 FindNeighbours = Callable[[int], Neighbours]
@@ -50,7 +55,7 @@ def min_samples_for_grid(tree: MergeTree, points: Points, rows: np.ndarray) -> i
         return None
     if tree.counts[tree.core_distances == 0].sum() < DUPLICATED_SHARE * tree.records:
         return None
-    more = min(tree.records // 60, 60 * tree.records // distinct, MAX_NEIGHBOURS)
+    more = min(tree.records // RECORDS_PER_GRID_SAMPLE, GRID_CELLS * tree.records // distinct, MAX_NEIGHBOURS)
     return (
         more if more > DEFAULT_MIN_SAMPLES and len(Resolution.of(tree.counts, points, rows).steps) else None
     )
@@ -60,39 +65,40 @@ def needs_layout(space: Space, progress: Progress) -> bool:
     """Whether the points are vectors that vary in so many directions that density has little contrast."""
     parts = space.points_at(np.arange(1)).parts
     wide = sum(part.weight for part in parts if _is_wide_vector(part))
-    if space.size < FEWEST_FOR_A_LAYOUT or 2 * wide < sum(part.weight for part in parts):
+    if space.size < MIN_LAYOUT_POINTS or 2 * wide < sum(part.weight for part in parts):
         return False
     sample = space.points_at(evenly(space.size, DIMENSION_SAMPLE))
-    radii = space.nearest(int(DIMENSION_RANKS[-1]) + 1, progress, queries=sample).distances[
-        :, DIMENSION_RANKS
-    ]
+    ranks = np.array(DIMENSION_RANKS)
+    radii = space.nearest(DIMENSION_RANKS[-1] + 1, progress, queries=sample).distances[:, ranks]
     # In d dimensions the neighbours grow as the radius to the power d. Near duplicates are outvoted.
-    growth = (DIMENSION_RANKS[1:] / DIMENSION_RANKS[:-1]) ** (length_power(sample) / MANY_DIMENSIONS)
+    growth = (ranks[1:] / ranks[:-1]) ** (length_power(sample) / MANY_DIMENSIONS)
     return bool((radii[:, 1:] < growth * radii[:, :-1]).mean(axis=0).max() > 0.5)
 
 
 def _is_wide_vector(part: Part) -> bool:
     if part.comparer:
         return isinstance(part.comparer, Overlap) and part.comparer.cosine
-    return part.coordinates.shape[1] >= WIDE and part.geometry.norm == Norm.SQUARES
+    return part.coordinates.shape[1] >= MIN_LAYOUT_WIDTH and part.geometry.norm == Norm.SQUARES
 
 
 def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
     """k duplicates of a record have no other neighbour, so where numbers repeat, k grows with the repeats."""
     records = space.records
     if records >= 2 * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
-        return max(min(DEFAULT_K * records // space.size, records // 8, MAX_NEIGHBOURS), DEFAULT_K)
+        return max(
+            min(DEFAULT_K * records // space.size, records // RECORDS_PER_K, MAX_NEIGHBOURS), DEFAULT_K
+        )
     return _island_size(find(DEFAULT_K + 1), DEFAULT_K) or max(min(DEFAULT_K, int(space.counts.sum())), 2)
 
 
 def _island_size(neighbours: Neighbours, count: int) -> int | None:
     """If most records lie in islands of fewer than `count`, the size of the smaller ones."""
     distances = neighbours.sampled_distances[:, :count]
-    leaps = distances[:, SMALLEST_ISLAND:] > ISLAND_GAP * distances[:, SMALLEST_ISLAND - 1 : -1]
+    leaps = distances[:, MIN_ISLAND:] > ISLAND_GAP * distances[:, MIN_ISLAND - 1 : -1]
     leaping = leaps[leaps.any(axis=1)]
     if 2 * len(leaping) <= len(distances):
         return None
-    return SMALLEST_ISLAND + int(quantile(leaping.argmax(axis=1), 0.1))
+    return MIN_ISLAND + int(quantile(leaping.argmax(axis=1), ISLAND_QUANTILE))
 
 
 def default_eps(space: Space, min_samples: int, max_distance: float, progress: Progress) -> float:
@@ -113,4 +119,5 @@ def default_eps(space: Space, min_samples: int, max_distance: float, progress: P
 def default_clique_density(intervals: int, records: int) -> float:
     """More than chance would put in a unit of two fields, and more than a pair of records."""
     chance = intervals**-2
-    return min(max(2 * chance, chance + CLIQUE_DEVIATIONS * (chance / records) ** 0.5, 2 / records), 1.0)
+    significant = chance + CLIQUE_DEVIATIONS * (chance / records) ** 0.5
+    return min(max(CLIQUE_FACTOR * chance, significant, 2 / records), 1.0)

@@ -18,6 +18,7 @@ from isopleth.algorithms.distances.resolve import ChooseTerms, Resolved, resolve
 
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
 FULLY_CHECKED_BYTES = 1 << 20
+# The scales that an error suggests are learned from this many rows.
 ROWS_FOR_ADVICE = 5000
 
 

@@ -9,6 +9,7 @@ from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 
+# The sample that gives the typical level. Like the numbers in the features, it is part of the fitted model.
 SAMPLED_RECORDS = 2048
 
 

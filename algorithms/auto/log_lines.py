@@ -4,18 +4,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from isopleth.algorithms.auto.priors import (
+    MAX_LISTED,
+    MIN_FIXED_WORDS,
+    MIN_LINES_PER_TEMPLATE,
+    SAMPLED_CHARACTERS,
+    SAMPLED_LINES,
+)
 from isopleth.algorithms.distances.templates import Templates
 from isopleth.algorithms.distances.values import row_numbers
 from isopleth.algorithms.tables.headings import suggests
 from isopleth.algorithms.tables.profile import ColumnProfile
 
-MAX_SAMPLED, MAX_CHARACTERS = 1000, 1000
-# Addresses and product names have patterns too, but few fixed words in them, and no time of day.
-MIN_FIXED_WORDS = 3
 TIME_OF_DAY = r"\d:\d\d:\d\d"
-MIN_LINES_PER_TEMPLATE = 3
-# So few texts, each repeated, are a list such as of plans or products, and their numbers tell them apart.
-MAX_LISTED = 50
 
 
 def are_log_lines(field: ColumnProfile) -> bool:
@@ -24,7 +25,7 @@ def are_log_lines(field: ColumnProfile) -> bool:
         return False
     if field.is_category and field.distinct <= MAX_LISTED:
         return False
-    sample = pc.utf8_slice_codeunits(field.distinct_texts(MAX_SAMPLED), 0, MAX_CHARACTERS)
+    sample = pc.utf8_slice_codeunits(field.distinct_texts(SAMPLED_LINES), 0, SAMPLED_CHARACTERS)
     if not _most_hold(sample, r"\d"):
         return False
     words = Templates.learn(sample).fixed_words(sample)

@@ -9,21 +9,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from isopleth.algorithms.auto.categories import shattering
+from isopleth.algorithms.auto.priors import (
+    ALIKE_SHARE,
+    CATEGORY_SHARE,
+    MAX_TYPICAL_GAPS,
+    NAME_NEIGHBOURS,
+    NAME_QUERIES,
+    NAME_REFERENCES,
+    NAMES_SHARE,
+    RELATED_GAP_SHARE,
+)
 from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.composite import LearnedTerm
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.typical import sample_rows
 from isopleth.algorithms.neighbors.pairs import matrix, paired
-
-QUERIES, REFERENCES = 128, 32_768
-NEIGHBOURS = 5
-# Values within this share of the typical distance are alike.
-ALIKE = 1 / 3
-# A field is a category if most records are alike in it to this share of the table.
-CATEGORY_SHARE = 1 / 200
-# What the names add together, as a share of the distance between neighbours in the other fields.
-NAMES_SHARE = 0.25
 
 
 def downweight_names(
@@ -49,13 +50,16 @@ def downweight_names(
 def _names_and_excess(
     chosen: Sequence[Term], terms: list[list[Part]], is_clustering: bool, progress: Progress
 ) -> tuple[list[int], float]:
-    """The excess is a power of two, so that it seldom depends on the sample."""
+    """The terms that are names, and the factor by which they weigh too much.
+
+    The factor is rounded to a power of two, so that it seldom depends on the sample.
+    """
     parts = sorted((part for parts in terms for part in parts), key=_is_unordered)
-    rows = sample_rows(Points(tuple(parts)), REFERENCES)
-    if len(rows) <= 2 * NEIGHBOURS:
+    rows = sample_rows(Points(tuple(parts)), NAME_REFERENCES)
+    if len(rows) <= 2 * NAME_NEIGHBOURS:
         return [], 1
     sampled = [Points(tuple(parts)).take(rows) for parts in terms]
-    queries = np.unique(np.linspace(0, len(rows) - 1, QUERIES).astype(int))
+    queries = np.unique(np.linspace(0, len(rows) - 1, NAME_QUERIES).astype(int))
     names, categories = [], {}
     for index, term in enumerate(chosen):
         is_suspect = term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"
@@ -68,7 +72,7 @@ def _names_and_excess(
     if not 0 < len(names) < len(terms):
         return [], 1
     rest = _without(sampled, names)
-    rank = max(NEIGHBOURS * len(rows) // len(parts[0].present), 1)
+    rank = max(NAME_NEIGHBOURS * len(rows) // len(parts[0].present), 1)
     gap = np.median(np.partition(matrix(rest.take(queries), rest, progress), rank)[:, rank])
     if not 0 < gap < np.inf:
         return [], 1
@@ -92,20 +96,20 @@ def _is_name(term: Points, terms: list[Points], queries: np.ndarray, progress: P
         return False
     distances = matrix(term.take(queries), term, progress)
     distances[np.arange(len(queries)), queries] = np.inf
-    alike = np.count_nonzero(distances < ALIKE * term.parts[0].weight, axis=1)
-    if np.median(alike) >= max(CATEGORY_SHARE * len(term), NEIGHBOURS):
+    alike = np.count_nonzero(distances < ALIKE_SHARE * term.parts[0].weight, axis=1)
+    if np.median(alike) >= max(CATEGORY_SHARE * len(term), NAME_NEIGHBOURS):
         return False
     if not np.median(alike):
         return True
     queries, twins = queries[alike > 0], distances.argmin(axis=1)[alike > 0]
     shuffled = np.random.default_rng(0).permutation(twins)
     return not any(
-        _mean_gap(other, queries, twins) < _mean_gap(other, queries, shuffled) / 2
+        _mean_gap(other, queries, twins) < _mean_gap(other, queries, shuffled) * RELATED_GAP_SHARE
         for other in terms
         if other is not term
     )
 
 
 def _mean_gap(term: Points, a: np.ndarray, b: np.ndarray) -> float:
-    """Capped at a few typical gaps, so that one wild value does not decide."""
-    return np.minimum(paired(term.take(a), term.take(b)), 3 * term.parts[0].weight).mean()
+    """The mean distance in this term between the rows `a` and `b`, each capped."""
+    return np.minimum(paired(term.take(a), term.take(b)), MAX_TYPICAL_GAPS * term.parts[0].weight).mean()

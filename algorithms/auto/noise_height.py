@@ -4,18 +4,16 @@ import math
 
 import numpy as np
 
-from isopleth.algorithms.auto.cut_model import Weights, chances
+from isopleth.algorithms.auto.cut_model import Weights, probabilities
 from isopleth.algorithms.auto.landscape import Landscape
+from isopleth.algorithms.auto.priors import NOISE_MARGIN, NOISE_PROBABILITY
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 
+# These numbers, and those in the features below, are part of the fitted model.
 # Each band holds this many times the points of all the bands above it.
 BAND_GROWTH = 1.25
 # The share of the records that are sparser is also taken at these steps of log density from a band.
 PROBES = np.array([[-4], [-2], [-1], [-0.4], [0.4], [1], [2], [4]])
-# A stray that is given a label misleads more than a remote member that is called noise.
-NOISE_CHANCE = 0.4
-# Where nothing is noise, a new record may be this many times as remote as any fitted one.
-MARGIN = 1.5
 
 
 class Bands:
@@ -71,10 +69,12 @@ class Bands:
         )
 
     def height(self, weights: Weights) -> float:
-        """The one whose mistakes cost least, by the model's chance that each band is noise."""
+        """The height whose mistakes cost least, by the model's chance that each band is noise."""
         if len(self.lows):
-            gains = (self.sizes * (chances(weights, "noise", self.features()) - NOISE_CHANCE)).cumsum()
+            gains = (
+                self.sizes * (probabilities(weights, "noise", self.features()) - NOISE_PROBABILITY)
+            ).cumsum()
             if gains[last := gains.argmax()] > 0:
                 low, below = self.lows[last], self._below[last]
-                return float(min(below + (low - below) / 2, MARGIN * below or low / 2))
-        return MARGIN * self._highest or self._landscape.tree.resolution
+                return float(min(below + (low - below) / 2, NOISE_MARGIN * below or low / 2))
+        return NOISE_MARGIN * self._highest or self._landscape.tree.resolution

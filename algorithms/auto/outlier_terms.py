@@ -6,7 +6,13 @@ record could go wrong: so it keeps a field that was constant, and never looks at
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto.terms import FEW_CATEGORIES_SCALE, automatic_terms
+from isopleth.algorithms.auto.priors import (
+    CONSTANT_LEAD,
+    CONSTANT_WEIGHT,
+    FEW_CATEGORIES_SCALE,
+    MIN_STANDARDIZED,
+)
+from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
 from isopleth.algorithms.distances.terms import MAX_TERMS
@@ -14,12 +20,7 @@ from isopleth.algorithms.outliers.columns import names_batch
 from isopleth.algorithms.tables.columns import ColumnType
 from isopleth.algorithms.tables.profile import ColumnProfile
 
-# A record that has only its constant fields says nothing, so they weigh little. The scale makes up for it.
-CONSTANT_WEIGHT = 0.001
-# A change counts a little more than a mismatch of categories, so that it leads the reasons.
-CONSTANT_SCALE = CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE * 0.75
-# The z-scores of fewer records than this are bounded, unlike those of fresh ones, and hide a long tail.
-MIN_STANDARDIZED = 30
+CONSTANT_SCALE = CONSTANT_WEIGHT * FEW_CATEGORIES_SCALE * CONSTANT_LEAD
 
 
 def outlier_terms(

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from isopleth.algorithms.auto.priors import MIN_DUPLICATES, TOO_FEW_FOR_A_GRID
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Curve, Norm, Part, Points
 from isopleth.algorithms.core.sampling import evenly, quantile
 
+# These numbers are part of the cut's fitted model, which reads the resolution.
+# Steps are looked for among this many points, in vectors no wider than this.
 SAMPLED_POINTS = 2048
 WIDEST_PART = 64
 # A field with fewer equal steps is a flag or a category. Those part clusters, until there are many of them.
@@ -15,9 +18,6 @@ MIN_STEPS = 3
 MIN_FLAGS = 5
 # How far two steps of one field may differ, as after float32.
 TOLERANCE = 1e-3
-# With this few distinct records, and this many copies of each, every record is a cluster.
-TOO_FEW_FOR_A_GRID = 6
-MIN_DUPLICATES = 5
 
 
 @dataclass(frozen=True)
@@ -37,13 +37,13 @@ class Resolution:
 def radii(tree: MergeTree, neighbours: int, dimension: float) -> np.ndarray:
     """The core distances, with a point's copies spread out over the room up to its nearest neighbour."""
     cores = tree.core_distances
-    if not len(piles := np.flatnonzero(cores == 0)):
+    if not len(duplicated := np.flatnonzero(cores == 0)):
         return cores
     room = np.full(len(cores), tree.heights.max(initial=tree.resolution))
     for ends in (tree.edges.a, tree.edges.b):
         np.minimum.at(room, ends, tree.heights)
-    cores, shares = cores.copy(), np.minimum(neighbours / tree.counts[piles], 1)
-    cores[piles] = np.maximum(room[piles], tree.resolution) * shares ** (1 / dimension)
+    cores, shares = cores.copy(), np.minimum(neighbours / tree.counts[duplicated], 1)
+    cores[duplicated] = np.maximum(room[duplicated], tree.resolution) * shares ** (1 / dimension)
     return cores
 
 

@@ -5,6 +5,26 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from isopleth.algorithms.auto.priors import (
+    BULK_SHARE,
+    CLOUD_POINTS,
+    CLOUD_POINTS_PER_CLUSTER,
+    CLOUD_SAMPLE,
+    CLOUD_STARTS,
+    COUNT_STEP,
+    EVEN_KURTOSIS,
+    EVERY_COUNT,
+    GAP_PARTS,
+    GAP_SPACINGS,
+    MIN_CLOUD_PIECE,
+    MIN_GROUP,
+    NEAREST_CLUSTERS,
+    PLAIN_SILHOUETTE,
+    SILHOUETTE_ERROR,
+    VALLEY_BINS,
+    VALLEY_DEPTH,
+    VALLEY_WINDOW,
+)
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.points import Ragged, offsets_for
@@ -14,33 +34,11 @@ from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.quality.scores import mean_distances, silhouettes, silhouettes_from
 
-# Above what the halves of any one cloud reach: it serves for records too few to show a density.
-PLAIN_SILHOUETTE = 0.75
-# A valley is this many standard deviations below its lower peak, and more where many are tried.
-SURPRISE = 2.5
-# Each cluster must be parted from this many of its nearest.
-RIVALS = 2
-# The line from one cluster to another is counted in this many bins, by windows of 5.
-BINS = 12
-# A gap is this many times the distance to the `GAP_NEIGHBOURS`-th neighbour, or a later one, on either side.
-GAP = 2.5
-GAP_NEIGHBOURS = 4
-# Over the root of the records: how far a silhouette strays by chance.
-CHANCE = 0.8
-# The pieces of a cloud that have fewer records than this may score anything.
-MIN_CLOUD_PIECE = 8
-CLOUD_POINTS = 400
-CLOUD_AXES = 200
-# Between the excess kurtosis of an even cloud, -1.2, and a Gaussian's, 0.
-EVEN_KURTOSIS = -0.7
-# Beside this share of the records, the rest are a few.
-BULK = 0.95
-# Every count up to this is tried, and from there each is this many times the last.
-EVERY_COUNT = 20
-COUNT_STEP = 1.15
+# A record's neighbours in the smallest group that shows a density.
+GAP_NEIGHBOURS = MIN_GROUP - 1
 
 
-class Division:
+class Partition:
     """Labels for a sample whose `distances` hold every pair."""
 
     def __init__(self, distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
@@ -59,7 +57,8 @@ class Division:
 
     @property
     def parted(self) -> int:
-        return int(np.count_nonzero(self._valleys >= SURPRISE))
+        """How many clusters have valleys around them."""
+        return int(np.count_nonzero(self._valleys >= VALLEY_DEPTH))
 
     @property
     def unparted(self) -> int:
@@ -67,31 +66,31 @@ class Division:
 
     @property
     def is_lopsided(self) -> bool:
-        """A few far records against all the rest score well, whatever the rest is like."""
-        return bool(np.bincount(self._labels, self._weights).max() >= BULK * self._weights.sum())
+        """Whether one cluster holds nearly all. That scores well, whatever the large cluster is like."""
+        return bool(np.bincount(self._labels, self._weights).max() >= BULK_SHARE * self._weights.sum())
 
     @cached_property
     def divides_the_bulk(self) -> bool:
         """Whether the large clusters stand apart. Small far ones would make a cloud's pieces seem to."""
         masses = np.bincount(self._labels, self._weights)
         order = masses.argsort(kind="stable")
-        small = order[masses[order].cumsum() <= (1 - BULK) * masses.sum()]
+        small = order[masses[order].cumsum() <= (1 - BULK_SHARE) * masses.sum()]
         if not len(small):
             return self.stands_apart
         rest = np.flatnonzero(~np.isin(self._labels, small))
         distances = self._distances[np.ix_(rest, rest)]
-        return Division(distances, self._labels[rest], self._weights[rest]).stands_apart
+        return Partition(distances, self._labels[rest], self._weights[rest]).stands_apart
 
     @cached_property
     def stands_apart(self) -> bool:
-        """By a valley or a gap, or else by scoring better than a cloud."""
+        """Whether a valley or a gap parts the clusters, or they score better than a cloud's pieces."""
         silhouette, size, count = self.silhouette or 0, len(self._labels), len(self._sizes)
         if not 0 < silhouette < PLAIN_SILHOUETTE:
             return silhouette > 0
         # Among many small pieces, some are parted by chance.
-        if self._valleys.max(initial=0) >= SURPRISE + math.log(count) / 2:
+        if self._valleys.max(initial=0) >= VALLEY_DEPTH + math.log(count) / 2:
             return True
-        large = self._pairs[self._sizes[self._pairs].min(axis=1) >= size / 10]
+        large = self._pairs[self._sizes[self._pairs].min(axis=1) >= size / GAP_PARTS]
         if any(
             _has_gap(self._distances, *(np.flatnonzero(self._labels == c) for c in pair)) for pair in large
         ):
@@ -99,7 +98,7 @@ class Division:
         if self.is_lopsided or size < MIN_CLOUD_PIECE * count:
             return False
         # The cloud's own score strays too, however many the records are.
-        margin = CHANCE / min(size, CLOUD_POINTS) ** 0.5
+        margin = SILHOUETTE_ERROR / min(size, CLOUD_POINTS) ** 0.5
         return silhouette > _cloud_silhouette(self._distances, count) + margin
 
     def _measure_valleys(self, means: np.ndarray) -> None:
@@ -108,7 +107,7 @@ class Division:
         members = Ragged(offsets_for(self._sizes), self._labels.argsort(kind="stable"))
         between = np.add.reduceat(means[:, members.values], members.offsets[:-1], axis=1) / self._sizes
         np.fill_diagonal(between, np.inf)
-        rivals = between.T[clusters].argsort(kind="stable")[:, : min(RIVALS, len(between) - 1)].T
+        rivals = between.T[clusters].argsort(kind="stable")[:, : min(NEAREST_CLUSTERS, len(between) - 1)].T
         depths = np.array([_valleys(means, members, clusters, others) for others in rivals])
         # A speck shows no valley. That counts against a cluster only if nothing is nearer.
         is_speck = self._sizes[rivals] <= GAP_NEIGHBOURS
@@ -116,18 +115,18 @@ class Division:
         self._pairs = np.column_stack([clusters, rivals[0]])[~is_speck[0]]
 
 
-def finest(divisions: Mapping[int, Division], count: int) -> int:
+def finest(partitions: Mapping[int, Partition], count: int) -> int:
     """The count, or a larger one that has more clusters with valleys around them.
 
     A criterion that averages over the records favours a few wide groupings, and overlooks small clusters.
     """
-    scores = {k: each.parted - each.unparted for k, each in sorted(divisions.items()) if k >= count}
+    scores = {k: each.parted - each.unparted for k, each in sorted(partitions.items()) if k >= count}
     best = max(scores, key=scores.__getitem__)
     if scores[best] <= max(scores[count], 1):
         return count
     # Where clusters overlap, whether a valley shows is partly chance.
-    close = [k for k, score in scores.items() if score >= scores[best] - divisions[best].unparted]
-    return max(close, key=lambda k: divisions[k].silhouette or 0)
+    close = [k for k, score in scores.items() if score >= scores[best] - partitions[best].unparted]
+    return max(close, key=lambda k: partitions[k].silhouette or 0)
 
 
 def first_counts(most: int) -> list[int]:
@@ -138,48 +137,54 @@ def first_counts(most: int) -> list[int]:
 
 
 def counts_around(count: int, tried: list[int]) -> list[int]:
-    """Those between the count's two neighbours among the ascending `tried`."""
+    """The untried counts between the two neighbours of `count` in the ascending `tried`."""
     at = tried.index(count)
     return [k for k in range(tried[max(at - 1, 0)], tried[min(at + 1, len(tried) - 1)]) if k not in tried]
 
 
 def _valleys(means: np.ndarray, members: Ragged, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Along the line between each two clusters: the fewest records in a window, against the ends'."""
+    """The depth, in standard deviations, of the valley between each of `ones` and the same of `others`.
+
+    Their members are counted in windows along the line from one cluster's median to the other's.
+    """
     sides = members[np.column_stack([ones, others]).ravel()]
     side = np.arange(len(sides)).repeat(sizes := np.diff(sides.offsets))
     pair = side // 2
     leanings = means[ones[pair], sides.values] ** 2 - means[others[pair], sides.values] ** 2
     starts, stops = leanings[np.lexsort((leanings, side))][sides.offsets[:-1] + sizes // 2].reshape(-1, 2).T
     with np.errstate(all="ignore"):
-        bins = np.floor((leanings - starts[pair]) / (stops - starts)[pair] * BINS + 2.5)
-    inside = (bins >= 0) & (bins < BINS + 5)
-    counts = np.zeros((len(ones), BINS + 6))
+        bins = np.floor((leanings - starts[pair]) / (stops - starts)[pair] * VALLEY_BINS + VALLEY_WINDOW / 2)
+    inside = (bins >= 0) & (bins < VALLEY_BINS + VALLEY_WINDOW)
+    counts = np.zeros((len(ones), VALLEY_BINS + VALLEY_WINDOW + 1))
     np.add.at(counts, (pair[inside], bins[inside].astype(int) + 1), 1)
     totals = counts.cumsum(axis=1)
     # The root of a count has a standard deviation of a half.
-    roots = np.sqrt(2 * (totals[:, 5:] - totals[:, :-5]))
-    return np.minimum(roots[:, 0], roots[:, -1]) - roots[:, 4:-4].min(axis=1)
+    roots = np.sqrt(2 * (totals[:, VALLEY_WINDOW:] - totals[:, :-VALLEY_WINDOW]))
+    middle = roots[:, VALLEY_WINDOW - 1 : 1 - VALLEY_WINDOW]
+    return np.minimum(roots[:, 0], roots[:, -1]) - middle.min(axis=1)
 
 
 def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
     """What k-means scores in one cloud with the same variances, even or Gaussian as the records are."""
-    some = evenly(len(distances), CLOUD_AXES)
+    some = evenly(len(distances), CLOUD_SAMPLE)
     squares = np.square(distances[np.ix_(some, some)] / distances.max())
     squares -= squares.mean(axis=0)
     variances, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
     spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
-    weights = np.ones(max(min(max(CLOUD_POINTS, 10 * count), len(distances)), 2 * count))
+    weights = np.ones(
+        max(min(max(CLOUD_POINTS, CLOUD_POINTS_PER_CLUSTER * count), len(distances)), 2 * count)
+    )
     # Mardia's excess kurtosis, for each axis.
     leverages = len(some) * np.square(axes[:, -len(spreads) :]).sum(axis=1)
     excess = np.square(leverages).mean() / len(spreads) - len(spreads) - 2
     rng, shape = np.random.default_rng(0), (len(weights), len(spreads))
     cloud = (rng.uniform if excess < EVEN_KURTOSIS else rng.normal)(0, spreads, shape)
-    labels = Lloyd(cloud, weights).best(count, 2, 0, SERIAL).labels
+    labels = Lloyd(cloud, weights).best(count, CLOUD_STARTS, 0, SERIAL).labels
     return float(silhouettes(matrix(as_points(cloud), as_points(cloud)), labels, weights).mean())
 
 
 def _has_gap(distances: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
-    """As between rings, where no line shows a valley."""
+    """Whether an empty gap parts two clusters, as it does rings, where no line shows a valley."""
     across = distances[np.ix_(one, other)]
     edges = (
         one[across.min(axis=1).argsort()[:GAP_NEIGHBOURS]],
@@ -191,4 +196,4 @@ def _has_gap(distances: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
         np.median(np.partition(distances[np.ix_(edge, side)], rank)[:, rank])
         for edge, side in zip(edges, (one, other), strict=True)
     ]
-    return bool(across.min() > GAP * max(spacings))
+    return bool(across.min() > GAP_SPACINGS * max(spacings))

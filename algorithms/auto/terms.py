@@ -4,6 +4,14 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.log_lines import are_log_lines
+from isopleth.algorithms.auto.priors import (
+    FEW_CATEGORIES_SCALE,
+    MAX_FEW_CATEGORIES,
+    MAX_NUMBER_TERMS,
+    MAX_SPREAD_RATIO,
+    NAME_WEIGHT,
+    SPREAD_PARTS,
+)
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.groups import Groups
@@ -15,16 +23,6 @@ from isopleth.algorithms.tables.odd_cells import refuse_odd_cells
 from isopleth.algorithms.tables.profile import ColumnProfile
 
 Profiles = dict[str, ColumnProfile]
-
-# Numbers whose spreads are within this factor of each other are compared in their own units.
-MAX_SPREAD_RATIO = 10
-MAX_NUMBER_TERMS = 32
-# As in Gower's distance, a mismatch among a few categories counts as much as a number's whole range, which
-# is about three typical distances. It is set as a scale: with a larger weight, a record that has only its
-# category would enter the fit and link clusters.
-MAX_FEW_CATEGORIES, FEW_CATEGORIES_SCALE = 12, 1 / 3
-# Nearly all names differ, even between neighbours, so at full weight they would blur every other field.
-NAME_WEIGHT = 0.25
 
 
 def automatic_terms(
@@ -59,9 +57,9 @@ def automatic_terms(
 
 
 def _without_event_times(fields: Profiles, has_terms: bool) -> Profiles:
-    """When a record happened is not what it is like, and every later record would be far from all.
+    """Drops the times at which records happened, since every later record would be far from all.
 
-    With no more than one category beside them, the times are what there is to cluster.
+    They stay if there is at most one category beside them: then they are what there is to cluster.
     """
     others = {name: field for name, field in fields.items() if not field.is_event_time}
     if len(others) == len(fields):
@@ -89,6 +87,7 @@ def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
 
 def _emphasis(term: Json, field: ColumnProfile) -> Json:
     if term["metric"] == "exact" and field.distinct <= MAX_FEW_CATEGORIES:
+        # Not a weight: with a larger one, a record that has only its category would link clusters.
         return {"scale": FEW_CATEGORIES_SCALE}
     return {"weight": NAME_WEIGHT} if term["metric"] == "levenshtein" else {}
 
@@ -98,7 +97,7 @@ def _places(fields: Profiles) -> list[list[str]]:
 
 
 def _are_plain_numbers(fields: Profiles) -> bool:
-    """Complete numbers of like spread."""
+    """Whether all fields are numbers with no missing value, and of similar spread."""
     if any(field.type != "number" or field.is_code for field in fields.values()):
         return False
     spreads = []
@@ -111,8 +110,8 @@ def _are_plain_numbers(fields: Profiles) -> bool:
 
 
 def _spread(values: np.ndarray) -> float:
-    """From the 5th to the 95th percentile or, if that is 0, the whole range."""
-    outer = len(values) // 20
+    """The range without the outermost values or, if that is 0, the whole range."""
+    outer = len(values) // SPREAD_PARTS
     low, high = (float(np.partition(values, rank)[rank]) for rank in (outer, -1 - outer))
     return high - low or float(values.max()) - float(values.min())
 

@@ -7,12 +7,12 @@ from typing import Literal
 import pyarrow as pa
 
 from isopleth.algorithms.auto.density_params import (
-    DEFAULT_MIN_SAMPLES,
     MAX_NEIGHBOURS,
     default_min_samples,
     min_samples_for_grid,
     needs_layout,
 )
+from isopleth.algorithms.auto.priors import DEFAULT_MIN_SAMPLES
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.options import option

@@ -6,7 +6,8 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto.density_params import DEFAULT_K, MAX_NEIGHBOURS, default_k
+from isopleth.algorithms.auto.density_params import MAX_NEIGHBOURS, default_k
+from isopleth.algorithms.auto.priors import DEFAULT_K
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.options import option

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.bandwidth import MAX_SAMPLED, clearest_bandwidth, local_widths
+from isopleth.algorithms.auto.bandwidth import clearest_bandwidth, local_widths
 from isopleth.algorithms.auto.distance import require_units
+from isopleth.algorithms.auto.priors import BANDWIDTH_SAMPLE
 from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -44,7 +45,7 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
     params, data = request.params, index_records(records, request, progress.between(0, 0.1), NEEDS)
     space, bandwidth, gaussian = data.space, params.bandwidth, params.kernel == "gaussian"
     coordinates, progress = coordinates_of(space.points), progress.stage("clusters", 0.1, 1)
-    origin = np.median(coordinates[evenly(space.size, MAX_SAMPLED)], axis=0)
+    origin = np.median(coordinates[evenly(space.size, BANDWIDTH_SAMPLE)], axis=0)
     centred = coordinates - origin
     if bandwidth is None:
         length = clearest_bandwidth(centred, space.counts, gaussian, progress.between(0, 0.1))

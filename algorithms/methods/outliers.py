@@ -19,8 +19,7 @@ from isopleth.algorithms.methods.models.labelling import NOISE, UNCOMPARED, Labe
 from isopleth.algorithms.methods.models.model import Diagnostics, Saved
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.planner import Plan
-from isopleth.algorithms.outliers.columns import MIN_RECORDS
-from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES
+from isopleth.algorithms.outliers.priors import MAX_REFERENCES, MIN_RECORDS
 from isopleth.algorithms.outliers.rate import rate_option
 from isopleth.algorithms.outliers.scorer import Scorer
 from isopleth.algorithms.outliers.small_groups import witness_rows

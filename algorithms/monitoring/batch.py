@@ -28,7 +28,7 @@ class Batch:
 
     @classmethod
     def joined(cls, batches: list["Batch"]) -> "Batch":
-        """Always a copy."""
+        """The batches end to end. It is always a copy, even of one."""
         # As bytes, because numpy copies rows with named fields one field at a time.
         raw = bytearray().join(batch.rows.tobytes() for batch in batches)
         tables = [batch.records for batch in batches if batch.records is not None]

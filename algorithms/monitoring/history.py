@@ -9,7 +9,8 @@ import numpy as np
 from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.kernel.detector import Detector, PeerEpisodes
 from isopleth.algorithms.monitoring.novelty import Novelty
-from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
+from isopleth.algorithms.monitoring.priors import TIMING_RECORDS
+from isopleth.algorithms.monitoring.watch import Watch
 
 # Gives stored records that include all from some time on, in order, and their numbers.
 Since = Callable[[int], tuple[Batch, np.ndarray] | None]
@@ -17,16 +18,16 @@ NEVER = -(2**63)
 
 
 class Gap(NamedTuple):
-    """The times that a key last skipped, where they are more than its window.
+    """The last jump in a key's times that was longer than its window.
 
-    Old as they may be, a record from between them cannot have been learned and forgotten.
+    A record from inside it is new however old it is, since it cannot have been learned and forgotten.
     """
 
     start: int = 0
     stop: int = 0
 
     def after(self, time: int, latest: int, window_seconds: float) -> "Gap":
-        """With a record of this time learned, where `latest` was the greatest before it."""
+        """The gap once a record of this time is learned. `latest` is the greatest time before that."""
         if time - latest > window_seconds * 1e6 > 0 and latest > NEVER:
             return Gap(latest, time)
         return Gap(time, self.stop) if self.start < time < self.stop else self
@@ -82,7 +83,7 @@ class History:
         return Batch.joined([unjudged, held, *judged]).take(np.array(sources))
 
     def _note_gaps(self, times: np.ndarray) -> None:
-        """For times in order."""
+        """Updates `gap` for ascending times that are about to be learned."""
         seconds = self.watch.window.seconds
         self.gap = self.gap.after(int(times[0]), self.latest, seconds)
         for at in np.flatnonzero(np.diff(times) > seconds * 1e6)[-1:]:
@@ -91,15 +92,21 @@ class History:
     def _sort_out(
         self, held: Batch, numbers: list[int], batch: Batch, learn: bool, now: float
     ) -> tuple[list[int], list[int]]:
-        """The new records, and each verdict's place in the batch, `held` and the new ones, end to end."""
+        """Tells new records from those that were sent before, and from those that are too old.
+
+        Gives the places of the new ones in the batch, and for every record the place of its verdict among
+        the batch (unjudged), `held` and the new ones, laid end to end.
+        """
         size, count, window = len(batch.rows), self.count, self.watch.window
         times = dict(zip(numbers, held.rows["time"].tolist(), strict=True))
-        rivals = np.flatnonzero(np.isin(held.rows["time"], batch.rows["time"]))
-        identities = held.take(rivals).identities() if len(rivals) else []
-        known = {each: (numbers[at], size + at) for each, at in zip(identities, rivals.tolist(), strict=True)}
+        same_times = np.flatnonzero(np.isin(held.rows["time"], batch.rows["time"]))
+        identities = held.take(same_times).identities() if len(same_times) else []
+        known = {
+            each: (numbers[at], size + at) for each, at in zip(identities, same_times.tolist(), strict=True)
+        }
 
         def precedes(time: float, first: int) -> bool:
-            """Whether it is before some records from this number on. Those not held are earlier."""
+            """Whether `time` is before each of a few records from number `first` on, all of them held."""
             return all(time < times.get(n, time) for n in range(first, min(first + TIMING_RECORDS, count)))
 
         fresh: list[int] = []

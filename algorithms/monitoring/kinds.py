@@ -11,19 +11,27 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods import hdbscan
+from isopleth.algorithms.monitoring.priors import (
+    APART_SHARE,
+    KIND_GAP,
+    KIND_MIN_SAMPLES,
+    LARGE_APART_SHARE,
+    LARGE_KIND_SHARE,
+    MIN_KIND_SHARE,
+    MIN_PEERS,
+    SAMPLED_TIMES,
+    STRETCHES,
+)
 from isopleth.algorithms.tables.columns import vector_column
 
-# A smaller group than this is a few strays, not a kind.
-MIN_PEERS = 3
-SMALLEST_KIND = 0.1
-STRETCHES = 6
-SAMPLED_TIMES = 72
+# The share of a Gaussian's values that lie within one standard deviation of its mean.
+WITHIN_ONE_DEVIATION = 0.68
 
 
 def kinds_of(values: np.ndarray) -> list[np.ndarray]:
     """The series of each kind, largest kind first. `values` is times x series, with NaN for gaps."""
     size = values.shape[1]
-    smallest = max(MIN_PEERS, math.ceil(SMALLEST_KIND * size))
+    smallest = max(MIN_PEERS, math.ceil(MIN_KIND_SHARE * size))
     if size < 2 * smallest:
         return [np.arange(size)]
     sample = values[np.unique(np.linspace(0, len(values) - 1, SAMPLED_TIMES).astype(int))]
@@ -42,7 +50,7 @@ def kinds_of(values: np.ndarray) -> list[np.ndarray]:
 
 
 def _clusters(offsets: np.ndarray, smallest: int) -> list[np.ndarray]:
-    """By each series' usual offset from the fleet in a few stretches of time."""
+    """Clusters the series by their usual offset from the fleet in a few stretches of time."""
     usual = medians(offsets, axis=0)
     stretches = np.array_split(offsets, min(STRETCHES, len(offsets)))
     profiles = np.column_stack([medians(stretch, axis=0) for stretch in stretches])
@@ -50,21 +58,22 @@ def _clusters(offsets: np.ndarray, smallest: int) -> list[np.ndarray]:
     if len(known) < 2 * smallest:
         return []
     profiles = np.where(np.isnan(profiles), usual[:, None], profiles)[known]
-    request = Request(params=hdbscan.Params(min(smallest - 1, 5), smallest), distance="manhattan")
+    request = Request(
+        params=hdbscan.Params(min(smallest - 1, KIND_MIN_SAMPLES), smallest), distance="manhattan"
+    )
     model = hdbscan.fit(pa.table({"profile": vector_column(profiles)}), request, Progress(threads=1))
     labels = model.labelling(Cut("leaf")).labels
     return [known[labels == label] for label in range(labels.max() + 1)]
 
 
 def _alike(offsets: np.ndarray, first: np.ndarray, second: np.ndarray) -> bool:
-    """A small group that is not apart nearly throughout has a shared fault. Large ones need less."""
+    """Whether two groups are one kind. A small group that is apart only at times has a shared fault."""
     centres = [medians(offsets[:, kind]) for kind in (first, second)]
     spreads = [
-        medians(np.abs(offsets[:, kind] - c[:, None]).ravel(), share=0.68)
+        medians(np.abs(offsets[:, kind] - c[:, None]).ravel(), share=WITHIN_ONE_DEVIATION)
         for kind, c in zip((first, second), centres, strict=True)
     ]
     gaps = np.abs(centres[0] - centres[1])
-    is_large = min(len(first), len(second)) >= offsets.shape[1] / 3
-    return bool(
-        np.count_nonzero(gaps > 2 * sum(spreads)) < (1 / 3 if is_large else 0.8) * np.count_nonzero(gaps >= 0)
-    )
+    is_large = min(len(first), len(second)) >= LARGE_KIND_SHARE * offsets.shape[1]
+    apart, known = np.count_nonzero(gaps > KIND_GAP * sum(spreads)), np.count_nonzero(gaps >= 0)
+    return bool(apart < (LARGE_APART_SHARE if is_large else APART_SHARE) * known)

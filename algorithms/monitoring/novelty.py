@@ -13,14 +13,11 @@ from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.monitoring.priors import DIRECTION_RECORDS, LEARNED_FROM
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.outliers.reasons import ELEMENTWISE, added_by_field, compared, reasons_column
 from isopleth.algorithms.tables.columns import column_type
 
-# Scales and vocabularies come from this many first records of a key, and then stay as they are.
-LEARNED_FROM = 16
-# A number is up or down from its median over this many records before it.
-RECENT = 15
 ROWS_PER_CHUNK = 128
 ONE_THREAD = Progress(threads=1)
 
@@ -40,7 +37,7 @@ class Nearness:
 
 
 class Novelty:
-    """A judged table has one more column, its last, with the reasons of each record."""
+    """Measures one key's records, and explains them in one more column, the table's last."""
 
     def __init__(self, terms: list[Json], window: int, sign: int) -> None:
         self._request: Request[None] = Request(distance=terms)
@@ -94,13 +91,13 @@ class Novelty:
         return fresh.append_column("", reasons_column(len(fresh), flagged, reasons))
 
     def _added(self, nearness: Nearness, rows: np.ndarray) -> dict[str, np.ndarray]:
-        """By field, for some fresh records. A number on the side that is not watched adds nothing."""
+        """What each field adds to these fresh records' distances. The side that is not watched adds 0."""
         records, points = nearness.records, nearness.points
         assert self.distance
         assert points
         places = len(records) - len(nearness.twins) + rows
         added = added_by_field(self.distance, points.take(places), points.take(nearness.twins[rows]))
-        recent = np.maximum(nearness.ends[rows, None] - np.arange(1, RECENT + 1), 0)
+        recent = np.maximum(nearness.ends[rows, None] - np.arange(1, DIRECTION_RECORDS + 1), 0)
         terms = [term for term in self.distance.terms if term["metric"] in (*ELEMENTWISE, "gower")]
         for name in {name for term in terms for name in term["fields"]} if self._sign else ():
             if column_type(records[name].type) == "number":

@@ -16,17 +16,26 @@ from isopleth.algorithms.core.errors import unknown
 from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import SERIAL
-from isopleth.algorithms.monitoring.kinds import MIN_PEERS, kinds_of
+from isopleth.algorithms.monitoring.kinds import kinds_of
+from isopleth.algorithms.monitoring.priors import (
+    BRIDGED_RECORDS,
+    BURST_MARGIN,
+    BURST_QUANTILE,
+    FAR_SHARE,
+    FEW_PEERS_MARGIN,
+    LOCAL_VALUES,
+    MAD_BIAS,
+    MAX_CORE_RADII,
+    MIN_PEER_OUTLIERS,
+    MIN_PEERS,
+    RADIUS,
+    SENSITIVITY_RANGE,
+)
 from isopleth.algorithms.monitoring.rows import CAUSES, INSUFFICIENT_DATA, NORMAL, OUTLIER, UNSCORED, unjudged
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, SIGNS, Direction
 
-MIN_SAMPLES = 3
-# An interval goes on across this many of a series' own samples that are missing or back in the band.
-BRIDGED = 2
-# In standard deviations. The band reaches about twice as far from the median.
-RADIUS = 2.3
-# A minority is far from the rest if it lies well outside their band at this share of the times.
-FAR_SHARE = 0.1
+# A Gaussian's standard deviation over its median absolute deviation.
+DEVIATION_PER_MAD = 1.4826
 
 
 @dataclass(frozen=True)
@@ -82,11 +91,11 @@ def check_peers(
     offsets, reaches = _reaches(values, packs)
     known = ~np.isnan(reaches)
     counts = np.count_nonzero(known, axis=1)
-    judged = counts >= MIN_SAMPLES
+    judged = counts >= MIN_PEER_OUTLIERS
     # The steps from one sample to the next: a series may be scraped less often than its peers.
     strides = np.rint((len(times) - known.argmax(axis=1) - known[:, ::-1].argmax(axis=1)) / counts.clip(1))
     reaches[~known | (SIGNS[options.direction] * offsets < 0) | ~judged[:, None]] = 0
-    scores[judged] = np.partition(reaches[judged], -MIN_SAMPLES)[:, -MIN_SAMPLES]
+    scores[judged] = np.partition(reaches[judged], -MIN_PEER_OUTLIERS)[:, -MIN_PEER_OUTLIERS]
     outside = (reaches > 1) & (np.abs(offsets) >= options.min_deviation)
     intervals = [
         *_intervals(times, strides, outside & (offsets > 0), "up", options.min_duration),
@@ -117,10 +126,10 @@ def judge_samples(
 
 def _packs(values: np.ndarray, options: PeerOptions, labels: Sequence[Mapping[str, object]]) -> list[Pack]:
     groups = _groups(labels, options.group_by) if options.group_by else [({}, np.arange(values.shape[1]))]
-    packs, widening = [], 3 ** (1 - 2 * options.sensitivity)
+    packs, widening = [], SENSITIVITY_RANGE ** (1 - 2 * options.sensitivity)
     for done, (shared, series) in enumerate(groups):
         SERIAL.report(done / len(groups))
-        if len(series) >= MIN_PEERS and len(values) >= MIN_SAMPLES:
+        if len(series) >= MIN_PEERS and len(values) >= MIN_PEER_OUTLIERS:
             fleet = values if len(groups) == 1 else values[:, series]
             kinds = [Pack(shared, series[kind], *_band(fleet[:, kind], widening)) for kind in kinds_of(fleet)]
             packs += _without_far_minorities(kinds)
@@ -140,7 +149,7 @@ def _reaches(values: np.ndarray, packs: list[Pack]) -> tuple[np.ndarray, np.ndar
 def _groups(
     labels: Sequence[Mapping[str, object]], names: tuple[str, ...]
 ) -> list[tuple[dict[str, str], np.ndarray]]:
-    """The values of `names`, and the series that have them. As in Prometheus, no label is an empty one."""
+    """Each combination of the labels `names`, and its series. As in Prometheus, a missing label is empty."""
     known = {name for each in labels for name in each}
     for name in names:
         if labels and name not in known:
@@ -152,7 +161,7 @@ def _groups(
 
 
 def _without_far_minorities(packs: list[Pack]) -> list[Pack]:
-    """Their members go to the nearest of the other packs, whose band they had no part in."""
+    """The members of a far minority join the nearest other pack, and leave its band as it is."""
     far = [_is_far_minority(pack, packs) for pack in packs]
     sound = [pack for pack, is_far in zip(packs, far, strict=True) if not is_far]
     if not sound:
@@ -190,37 +199,39 @@ def _band(own: np.ndarray, widening: float) -> tuple[np.ndarray, np.ndarray, np.
     radius = widening * _radius(deviations, centre, np.maximum(present, MIN_PEERS))
     # In radii, and with each time moved clear of the last, one search counts the neighbours of every value.
     scaled = np.sort((own - centre[:, None]) / radius[:, None], axis=1)
-    line = (np.nan_to_num(scaled.clip(-3, 3), nan=5) + 10 * np.arange(len(own))[:, None]).ravel()
+    # Values that no core can reach are clipped, and missing ones are put beyond those.
+    far = MAX_CORE_RADII + 1
+    places = np.nan_to_num(scaled.clip(-far, far), nan=far + 2)
+    line = (places + 2 * (far + 2) * np.arange(len(own))[:, None]).ravel()
     neighbours = (line.searchsorted(line + 1, "right") - line.searchsorted(line - 1)).reshape(own.shape)
-    cores = np.where((2 * neighbours > present[:, None]) & (np.abs(scaled) < 2), scaled, np.nan)
+    cores = np.where((2 * neighbours > present[:, None]) & (np.abs(scaled) < MAX_CORE_RADII), scaled, np.nan)
     lower, upper = np.fmin.reduce(cores, axis=1) - 1, np.fmax.reduce(cores, axis=1) + 1
     # What the typical peer does now and then is no fault, however bursty the metric.
-    bursts = widening * 1.7 * medians(medians(deviations, axis=0, share=0.99))
+    bursts = widening * BURST_MARGIN * medians(medians(deviations, axis=0, share=BURST_QUANTILE))
     lower, upper = np.minimum(radius * lower, -bursts), np.maximum(radius * upper, bursts)
     return centre, centre + lower, centre + upper
 
 
 def _radius(deviations: np.ndarray, centre: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """At each time. A few peers understate their spread, and say little about it."""
-    spreads = 1.4826 * medians(deviations) * present / (present - 1.4)
+    """The radius at each time, from the larger of the spread around that time and the usual spread."""
+    spreads = DEVIATION_PER_MAD * medians(deviations) * present / (present - MAD_BIAS)
     known = ~np.isnan(spreads)
-    # The spread may swell with the load, so it is also taken locally, over some 200 values.
-    window = np.ones(min(len(spreads), 1 + 200 // deviations.shape[1]))
+    window = np.ones(min(len(spreads), 1 + LOCAL_VALUES // deviations.shape[1]))
     sums = np.convolve(np.where(known, spreads, 0), window, "same")
     local = sums / np.convolve(known + 1e-9, window, "same")
     spread = np.fmax(local, medians(spreads))
-    radius = RADIUS * spread * (1 + 2.5 / present)
+    radius = RADIUS * spread * (1 + FEW_PEERS_MARGIN / present)
     return np.fmax(radius, 1e-9 * np.abs(centre) + 1e-100)
 
 
 def _intervals(
-    times: np.ndarray, strides: np.ndarray, outside: np.ndarray, direction: str, least_seconds: float | None
+    times: np.ndarray, strides: np.ndarray, outside: np.ndarray, direction: str, min_duration: float | None
 ) -> list[Interval]:
     series, at = outside.nonzero()
-    apart = np.diff(at, prepend=0) > (BRIDGED + 1) * strides[series]
+    apart = np.diff(at, prepend=0) > (BRIDGED_RECORDS + 1) * strides[series]
     starts = np.flatnonzero((np.diff(series, prepend=-1) > 0) | apart)
     counts = np.diff(starts, append=len(at))
     first, last = times[at[starts]], times[at[starts + counts - 1]]
-    kept = counts >= MIN_SAMPLES if least_seconds is None else last - first >= least_seconds - 1e-6
+    kept = counts >= MIN_PEER_OUTLIERS if min_duration is None else last - first >= min_duration - 1e-6
     columns = series[starts][kept].tolist(), first[kept].tolist(), last[kept].tolist()
     return [Interval(*found, direction) for found in zip(*columns, strict=True)]

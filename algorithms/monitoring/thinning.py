@@ -2,8 +2,7 @@
 
 import numpy as np
 
-# A pause of more than this many of the usual steps is a gap.
-GAP_STEPS = 5
+from isopleth.algorithms.monitoring.priors import CHART_GAP_STEPS
 
 
 def thinned(
@@ -20,7 +19,7 @@ def thinned(
     times, values, is_marked = times[places] - times[places[0]], values[places], is_marked[places]
     width, steps = max(times[-1] / buckets, 1), np.diff(times)
     usual = np.median(steps[steps > 0]) if times[-1] else 0
-    resumes = 1 + np.flatnonzero(steps > max(GAP_STEPS * usual, width))
+    resumes = 1 + np.flatnonzero(steps > max(CHART_GAP_STEPS * usual, width))
     kept = np.arange(len(places))
     if len(kept) > 2 * buckets:
         bucket = times // width

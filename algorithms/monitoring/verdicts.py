@@ -49,7 +49,7 @@ def _shows_fault(rows: np.ndarray) -> np.ndarray:
 
 
 def episode_columns(rows: np.ndarray, times: pa.Array) -> dict[str, pa.Array]:
-    """For each of one key's rows that has an episode, the start of that, and its end if it is over."""
+    """For each of one key's rows that is in an episode: when that began, and when and how it ended."""
     starts, ends, last_rows = np.full((3, len(rows)), -1)
     places = np.flatnonzero(_shows_fault(rows))
     episodes = rows["episode"][places]

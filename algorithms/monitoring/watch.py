@@ -1,4 +1,4 @@
-"""What the keys of one monitor share: its columns' count and its settings, as the detector takes them."""
+"""What the keys of one monitor share: its fields and settings, in the form that the detector takes."""
 
 import re
 from dataclasses import dataclass
@@ -11,20 +11,21 @@ import pandas as pd
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
+from isopleth.algorithms.monitoring.priors import (
+    DEFAULT_RECORDS,
+    DEFAULT_WINDOW_SECONDS,
+    GAP_STEPS,
+    RECOVERY_SECONDS,
+    TIMING_RECORDS,
+)
 from isopleth.algorithms.monitoring.rows import row_type
 from isopleth.algorithms.outliers.rate import SIGNS, Direction
 
 UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+# The bounds of a window that is given as a count.
 MIN_RECORDS, MAX_RECORDS = 20, 50_000
-# The default: five weeks, or at a coarse step enough records to show a tail.
-DEFAULT_SECONDS, DEFAULT_RECORDS = 35 * 86_400, 4096
 # A window in time holds at most this many records of a key, and values: reading one must stay quick.
 MAX_TIMED_RECORDS, MAX_VALUES = 250_000, 2_000_000
-# A key's place in time is taken from this many records, so that a few wrong times do not move it.
-TIMING_RECORDS = 32
-# A pause of more steps than this is a gap in the data.
-GAP_STEPS = 10
-RECOVERY_SECONDS = 15 * 60
 
 
 class Window(NamedTuple):
@@ -38,7 +39,7 @@ class Window(NamedTuple):
     def of(cls, setting: int | str | None, width: int) -> "Window":
         most = min(MAX_TIMED_RECORDS, MAX_VALUES // max(width, 1))
         if setting is None:
-            return cls(DEFAULT_SECONDS, DEFAULT_RECORDS, most)
+            return cls(DEFAULT_WINDOW_SECONDS, DEFAULT_RECORDS, most)
         if isinstance(setting, int):
             return cls(0, setting, setting)
         if not (seconds := duration_seconds(setting)):
@@ -54,14 +55,14 @@ class Window(NamedTuple):
 
 
 def _reached(times: np.ndarray) -> int:
-    """The last time, or that before a gap: the few records after one may have a wrong clock."""
+    """The last time, or the last before a gap, since a few records after a gap may have a wrong clock."""
     newest = np.maximum.accumulate(times)
     step = np.median(np.abs(np.diff(times))) if len(times) > 1 else 0
     return int(newest[:-1][np.diff(newest) > GAP_STEPS * step].min(initial=times[-1]))
 
 
 def duration_seconds(duration: str) -> int | None:
-    """None unless it is written as `1d12h` is."""
+    """The seconds of a duration such as `1d12h`, or None if it is not one."""
     if not re.fullmatch(r"(\d{1,9}[smhdw]){1,5}", duration):
         return None
     return sum(int(count) * UNITS[unit] for count, unit in re.findall(r"(\d+)(\D)", duration))

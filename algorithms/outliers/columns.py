@@ -10,38 +10,42 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.points import Curve, Norm, Part, Points
 from isopleth.algorithms.distances.composite import Distance
+from isopleth.algorithms.outliers.priors import (
+    INSPECTED_RECORDS,
+    MIN_FOR_EXCEPTION,
+    MIN_RAISED_FLAGS,
+    MIN_RECORDS,
+    NEGLIGIBLE_SHARE,
+    SPREAD_PARTS,
+)
 from isopleth.algorithms.tables.headings import suggests
-
-MIN_RECORDS = 5
-# So many records are enough to tell what kind of column it is.
-INSPECTED = 256
-# A column hardly counts in the distance if its whole range there is under this share of the usual spread.
-NEGLIGIBLE = 0.01
-# A field is constant if no record differs or, among this many, just one.
-MIN_FOR_EXCEPTION = 100
 
 
 class Numbers:
-    """The plain numbers that count in the distance, side by side."""
+    """The plain numbers that count in the distance, side by side.
+
+    A number `is_graded` if no one value fills half of it. The others are flags, and count as `is_varied` only
+    where most records have several of them raised.
+    """
 
     def __init__(self, sample: Points) -> None:
         self.parts = [index for index, part in enumerate(sample.parts) if _is_flat(part)]
         spreads, ranges, graded = [np.zeros(0)], [np.zeros(0)], [np.zeros(0, bool)]
         for part in (sample.parts[index] for index in self.parts):
             ordered, unit = _inspected(part), _unit(part)
-            tenth = len(ordered) // 10
-            spreads.append(unit * (ordered[-1 - tenth] - ordered[tenth]))
+            outer = len(ordered) // SPREAD_PARTS
+            spreads.append(unit * (ordered[-1 - outer] - ordered[outer]))
             ranges.append(unit * (ordered[-1] - ordered[0]))
             graded.append(_is_graded(ordered))
         spread, whole = np.concatenate(spreads), np.concatenate(ranges)
         usual = np.median(spread[spread > 0]) if spread.any() else 0
-        self._kept = (spread == 0) | (whole >= NEGLIGIBLE * usual)
+        self._kept = (spread == 0) | (whole >= NEGLIGIBLE_SHARE * usual)
         self.count = int(np.count_nonzero(self._kept))
         self.is_graded = self.is_varied = np.concatenate(graded)[self._kept]
-        # One rare flag would set its records apart. It does not where most records have several raised.
         if not self.is_graded.all():
-            flags = self.of(sample)[:INSPECTED, ~self.is_graded]
-            if np.median(np.count_nonzero(np.abs(flags - medians(flags, axis=0)) > 0, axis=1)) >= 2:
+            flags = self.of(sample)[:INSPECTED_RECORDS, ~self.is_graded]
+            raised = np.count_nonzero(np.abs(flags - medians(flags, axis=0)) > 0, axis=1)
+            if np.median(raised) >= MIN_RAISED_FLAGS:
                 self.is_varied = np.ones(self.count, bool)
 
     def of(self, points: Points) -> np.ndarray:
@@ -91,7 +95,7 @@ class Categories:
                     self._found.append((index, values, -math.log(_chance_of_new(counts.to_numpy()))))
 
     def neg_log_p(self, queries: Points) -> np.ndarray:
-        """Of each query's least likely new value; 0 if it has none. The categories share one test."""
+        """The -log p of each query's least likely new value, or 0. The categories share one test."""
         neg_log_p = np.zeros(len(queries))
         for index, values, of_new in self._found:
             part = queries.parts[index]
@@ -116,7 +120,7 @@ def batch_parts(distance: Distance) -> set[int]:
 def _chance_of_new(counts: np.ndarray) -> float:
     """The share of records whose value was seen once (Good 1953).
 
-    If none was, the list of values is the more surely complete, the commoner its rarest value is.
+    If no value was seen just once, the chance falls as the rarest value gets more common.
     """
     return np.count_nonzero(counts == counts.min()) / counts.min() / counts.sum()
 
@@ -149,7 +153,7 @@ def _is_flat(part: Part) -> bool:
 
 def _inspected(part: Part) -> np.ndarray:
     """Some of the part's known values, with each column in rising order."""
-    return np.sort(part.coordinates[part.present.nonzero()[0][:INSPECTED]], axis=0)
+    return np.sort(part.coordinates[part.present.nonzero()[0][:INSPECTED_RECORDS]], axis=0)
 
 
 def _is_graded(ordered: np.ndarray) -> np.ndarray:

@@ -11,19 +11,23 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.outliers.columns import Numbers, graded_parts
+from isopleth.algorithms.outliers.priors import (
+    CONCENTRATION_STEPS,
+    CORE_CANDIDATES,
+    CORE_NEIGHBOURS,
+    CORE_SHARE,
+    FITTED_SHARE,
+    LANDMARKS,
+    MAX_ELLIPSOID_ROWS,
+    MAX_LEVERAGE,
+    MAX_WHITENED,
+    MIN_COMPLETE,
+    NEIGHBOURS,
+    RIDGE,
+    ROWS_PER_WHITENED,
+    SUBSAMPLE,
+)
 from isopleth.algorithms.outliers.simd.detectors import mean_gaps, whitened_norms
-
-NEIGHBOURS = 5
-# The core is this share of so many records. It takes more neighbours than the outliers that may slip into it.
-CORE_SHARE, CANDIDATES, CORE_NEIGHBOURS = 0.6, 512, 8
-LANDMARKS, SUBSAMPLE = 256, 4
-MAX_WHITENED, ROWS_PER_WHITENED, MAX_ELLIPSOID_ROWS = 128, 8, 2048
-# Numbers are read together only if this share of the records have them all.
-MIN_COMPLETE = 0.7
-# The ellipsoid is fitted to this share of the records.
-FITTED_SHARE = 0.8
-# Directions with less than this share of the mean variance are not magnified further.
-RIDGE = 0.01
 
 
 class Neighbourhood:
@@ -36,7 +40,7 @@ class Neighbourhood:
         found = self.space.nearest(self._count + 1, progress, queries=queries)
         mean_gaps(found.distances, found.indices, self.space.counts, gaps := np.empty(len(queries)))
         if not queries.is_complete and any(part.weight for part in queries.parts):
-            # Takes back the scaling up to full weight, under which a missing value could make an outlier.
+            # A distance scales the known fields up to full weight, so a missing value could make an outlier.
             gaps *= queries.known_share()
         return gaps
 
@@ -44,9 +48,9 @@ class Neighbourhood:
 class Core:
     """The mean distance to the nearest central records: a clump of outliers cannot hide among its own."""
 
-    def __init__(self, candidates: Points, view: Callable[[Points], Points], progress: Progress) -> None:
-        """`view` gives records as the `candidates` are given."""
-        self._view = view
+    def __init__(self, candidates: Points, project: Callable[[Points], Points], progress: Progress) -> None:
+        """`project` turns records into the coordinates that the `candidates` have."""
+        self._view = project
         own = np.arange(min(len(candidates), LANDMARKS) // SUBSAMPLE * SUBSAMPLE)
         distances = matrix(candidates.take(own), candidates)
         distances[own, own] = np.inf
@@ -60,22 +64,22 @@ class Core:
     def of(cls, sample: Points, numbers: Numbers, progress: Progress) -> "Core | None":
         """None if too few records have anything but categories and flags."""
         parts = graded_parts(sample)
-        view: Callable[[Points], Points] = partial(_narrowed, parts)
-        seen = view(sample)
+        project: Callable[[Points], Points] = partial(_only_parts, parts)
+        seen = project(sample)
         if numbers.is_varied.any() and set(parts) <= set(numbers.parts):
             by_range = _by_range(numbers, sample)
             if (shares := by_range(sample)).comparable().mean() > MIN_COMPLETE:
-                view, seen = by_range, shares
+                project, seen = by_range, shares
         if not seen.parts:
             return None
-        rows = seen.comparable().nonzero()[0][:CANDIDATES]
-        return cls(seen.take(rows), view, progress) if len(rows) >= SUBSAMPLE else None
+        rows = seen.comparable().nonzero()[0][:CORE_CANDIDATES]
+        return cls(seen.take(rows), project, progress) if len(rows) >= SUBSAMPLE else None
 
     def measure(self, queries: Points, progress: Progress) -> np.ndarray:
         return self._neighbourhood.measure(self._view(queries), progress)
 
 
-def _narrowed(parts: list[int], points: Points) -> Points:
+def _only_parts(parts: list[int], points: Points) -> Points:
     return Points(tuple(points.parts[index] for index in parts))
 
 
@@ -86,7 +90,7 @@ def _by_range(numbers: Numbers, sample: Points) -> Callable[[Points], Points]:
     lowest, highest = np.fmin.reduce(known, axis=1), np.fmax.reduce(known, axis=1)
     ranges = np.where(highest > lowest, highest - lowest, np.inf)
 
-    def view(points: Points) -> Points:
+    def project(points: Points) -> Points:
         shares = numbers.of(points).take(columns, axis=1)
         # No record of the sample lies beyond the range, so how far a fresh one does is left to other tests.
         shares.clip(lowest, highest, out=shares)
@@ -95,7 +99,7 @@ def _by_range(numbers: Numbers, sample: Points) -> Callable[[Points], Points]:
         shares[~present] = np.nan
         return Points((Part(1.0, 1.0, present, shares),))
 
-    return view
+    return project
 
 
 class Ellipsoid:
@@ -109,7 +113,7 @@ class Ellipsoid:
         numbers, remoteness = numbers.take(complete, axis=0), remoteness[complete]
         size = int(FITTED_SHARE * len(numbers))
         # Concentration steps (Rousseeuw and Van Driessen 1999).
-        for _ in range(3):
+        for _ in range(CONCENTRATION_STEPS):
             fitted = np.flatnonzero(remoteness <= np.partition(remoteness, size)[size])
             centred = numbers.take(fitted, axis=0)
             self._centre = _column_means(centred)
@@ -123,7 +127,8 @@ class Ellipsoid:
             whitened_norms(numbers, self._centre, self._axes, remoteness := np.empty(len(numbers)))
         # These records drew the ellipsoid towards themselves. This is what leaving each one out would add.
         leverage = (1 + remoteness[fitted] ** 2) / len(fitted)
-        self.fitted_rows, self.left_out_factors = complete[fitted], np.maximum(1 - leverage, 0.25) ** -0.5
+        self.fitted_rows = complete[fitted]
+        self.left_out_factors = (1 - np.minimum(leverage, MAX_LEVERAGE)) ** -0.5
 
     @classmethod
     def of(cls, numbers: np.ndarray, is_graded: np.ndarray, remoteness: np.ndarray) -> "Ellipsoid | None":

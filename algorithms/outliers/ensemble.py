@@ -9,36 +9,36 @@ from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.outliers.columns import Categories, Constants, Numbers
-from isopleth.algorithms.outliers.contamination import FEW, MAX_CLUMP, MAX_SCATTERED
 from isopleth.algorithms.outliers.detectors import Core, Ellipsoid, Neighbourhood
+from isopleth.algorithms.outliers.priors import (
+    MAX_CALIBRATED,
+    MAX_CLUMP,
+    MAX_REFERENCES,
+    MAX_SCATTERED,
+    MINOR_SHARE,
+    NEIGHBOURS,
+    ODDS_OF_VARYING,
+    OVERLAP_P,
+    PRIOR_RECORDS,
+)
 from isopleth.algorithms.outliers.tail import Tails
 
-# Bounded samples keep the cost of a score the same at any size of table.
-MAX_CALIBRATED = 8192
-MAX_REFERENCES = 2048
-# The gap to neighbours is noisy, and the sum over numbers is blind to how they go together. Beside the other
-# detectors, each gets this share of a test.
-MINOR_SHARE = 0.5
-# The share of records with a p this small gives the effective number of independent tests. The estimate
-# starts from no overlap at all, with the weight of this many records.
-OVERLAP_P, PRIOR_RECORDS = 0.05, 300
-# The odds that a field which looks constant can vary. If it can, at any rate, then the chance that it holds
-# for n records and changes at the next is 1 / n ** 2. These odds flag a change after 15 records.
-ODDS_OF_VARYING = 0.05
+# Its multiples, modulo 1, are evenly spread however many are taken.
+GOLDEN_FRACTION = 0.6180339887498949
 
 
 def sample_rows(points: Points) -> np.ndarray:
     """Rows with enough values, chosen by content, in an order whose every prefix is a fair sample."""
     rows = canonical_order(points, points.comparable())
     size = min(len(rows), MAX_CALIBRATED)
-    golden_order = np.argsort(np.arange(size) * 0.6180339887498949 % 1, kind="stable")
+    golden_order = np.argsort(np.arange(size) * GOLDEN_FRACTION % 1, kind="stable")
     return rows[golden_order * len(rows) // max(size, 1)]
 
 
 class Ensemble:
     """p is the probability that a healthy record is as far out, in the detector that finds it farthest.
 
-    The detectors are the gap to a record's neighbours, its most extreme number, a change in a constant
+    The detectors are the gap to a record's neighbours, its max_tests extreme number, a change in a constant
     field, a new value of a category, and three kinds of remoteness: from the core, from the ellipsoid, and
     summed over its numbers' tails (as in ECOD; Li and others 2022). A record of the sample is never its own
     neighbour, so fitted and fresh records are judged alike.
@@ -56,11 +56,11 @@ class Ensemble:
         self._gap_tail = Tails(np.sqrt(gaps)[None], MAX_SCATTERED)
         # Each tail can leave out a few outliers by itself, but only the gaps show that many are scattered.
         healthy, scattered = np.arange(len(rows)), self._gap_tail.left_out[0]
-        if scattered > FEW:
+        if scattered > NEIGHBOURS:
             healthy = np.sort(np.argsort(gaps, kind="stable")[:-scattered])
 
         self._constants, self._categories = Constants(sample, points), Categories(points, open_parts)
-        self._numbers = Numbers(sample.take(healthy) if scattered > FEW else sample)
+        self._numbers = Numbers(sample.take(healthy) if scattered > NEIGHBOURS else sample)
         self._core, self._ellipsoid = Core.of(sample, self._numbers, quiet), None
         if self._numbers.count:
             numbers = self._numbers.of(sample)
@@ -78,9 +78,11 @@ class Ensemble:
             self._remoteness_tails.discount(shares)
 
         self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)
-        most = max(1, MINOR_SHARE + bool(self._numbers.count) + shares.sum())
+        max_tests = max(1, MINOR_SHARE + bool(self._numbers.count) + shares.sum())
         seen = np.count_nonzero(self.sample_neg_log_p[healthy] > -math.log(OVERLAP_P)) / OVERLAP_P
-        self._tests = float(np.clip((seen + PRIOR_RECORDS * most) / (len(healthy) + PRIOR_RECORDS), 1, most))
+        self._tests = float(
+            np.clip((seen + PRIOR_RECORDS * max_tests) / (len(healthy) + PRIOR_RECORDS), 1, max_tests)
+        )
 
     def neg_log_p(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
         """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""
@@ -92,7 +94,7 @@ class Ensemble:
         return neg_log_p
 
     def gap_neg_log_p(self, gaps: np.ndarray) -> np.ndarray:
-        """From mean distances to the nearest records alone, without the other detectors."""
+        """The -log p of these gaps, which are mean distances to the nearest records, by themselves."""
         return np.where(np.isnan(gaps), np.nan, self._gap_tail.largest(np.sqrt(gaps)[None]))
 
     def p_values(self, neg_log_p: np.ndarray) -> np.ndarray:
@@ -105,6 +107,7 @@ class Ensemble:
 
     def _measured(self, queries: Points, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
         """The -log p of each record's strangest field, and a row for each kind of remoteness."""
+        # If a field can vary, at any rate, it holds for n records and then changes with p = 1 / n ** 2.
         of_fields = np.log1p(self._constants.records_against(queries) ** 2 / ODDS_OF_VARYING)
         np.maximum(of_fields, self._categories.neg_log_p(queries), out=of_fields)
         remoteness = []

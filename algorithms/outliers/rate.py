@@ -3,8 +3,8 @@
 from typing import Any, Literal
 
 from isopleth.algorithms.core.options import option
+from isopleth.algorithms.outliers.priors import DEFAULT_RATE
 
-DEFAULT_RATE = 0.001
 Direction = Literal["both", "up", "down"]
 DIRECTION_DOC = "Which deviations count: those above what is expected, those below, or both."
 SIGNS = {"both": 0, "up": 1, "down": -1}

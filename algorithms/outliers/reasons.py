@@ -10,10 +10,8 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance, part_contributions
+from isopleth.algorithms.outliers.priors import MAX_REASONS, MIN_OF_LEADER
 
-MAX_REASONS = 3
-# A field is named if it adds at least this part of what the leading field adds.
-MIN_OF_LEADER = 0.4
 # Under these metrics, the reason for a vector is the element that is farthest off.
 ELEMENTWISE = ("euclidean", "squared_euclidean", "manhattan", "chebyshev", "minkowski")
 NONE = pa.scalar("[]")
@@ -45,12 +43,9 @@ def compared(
         for field in np.unique(leaders[named[:, place], place]).tolist():
             rows, name = np.flatnonzero(named[:, place] & (leaders[:, place] == field)), names[field]
             values, expected = (_values(distance, table, name, rows) for table in (records, nearest))
-            for row, *shown in zip(
-                rows.tolist(), values, expected, shares[rows, place].tolist(), strict=True
-            ):
-                reasons[row].append(
-                    {"field": name, "value": shown[0], "expected": shown[1], "share": shown[2]}
-                )
+            own = shares[rows, place].tolist()
+            for row, value, usual, share in zip(rows.tolist(), values, expected, own, strict=True):
+                reasons[row].append({"field": name, "value": value, "expected": usual, "share": share})
     by_element = {f for term in distance.terms if term["metric"] in ELEMENTWISE for f in term["fields"]}
     for reason in (reason for row in reasons for reason in row if reason["field"] in by_element):
         if isinstance(reason["value"], list) and isinstance(reason["expected"], list):

@@ -15,18 +15,20 @@ from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.outliers.columns import MIN_RECORDS, batch_parts
-from isopleth.algorithms.outliers.ensemble import MAX_CALIBRATED, MAX_REFERENCES, Ensemble, sample_rows
-from isopleth.algorithms.outliers.rate import DEFAULT_RATE
+from isopleth.algorithms.outliers.columns import batch_parts
+from isopleth.algorithms.outliers.ensemble import Ensemble, sample_rows
+from isopleth.algorithms.outliers.priors import (
+    DEFAULT_RATE,
+    DOUBTFUL_SCORE,
+    MAX_CALIBRATED,
+    MAX_EXEMPLARS,
+    MAX_REFERENCES,
+    MIN_RECORDS,
+    SHORT_TABLE_ALLOWANCE,
+    USUAL_NEG_LOG_P,
+)
 from isopleth.algorithms.outliers.reasons import added_by_field, compared, reasons_column
-from isopleth.algorithms.outliers.small_groups import DOUBTFUL, RemoteClusters, Witnesses, remote_clusters
-
-# A table of n records can hardly support a p-value under 1 / n ** 2. So its false discovery rate, which is
-# otherwise the false alarm rate, is at least this over n.
-SHORT_TABLE_ALLOWANCE = 5
-MAX_EXEMPLARS = 1024
-# Only records with a -log p under this are shown as what was expected.
-USUAL_NEG_LOG_P = math.log(10)
+from isopleth.algorithms.outliers.small_groups import RemoteClusters, Witnesses, remote_clusters
 
 
 class Verdicts(NamedTuple):
@@ -44,7 +46,7 @@ class Verdicts(NamedTuple):
 
 
 class Scorer:
-    """Depends on the content of the records alone, so it is rebuilt rather than stored.
+    """Scores records against a table. It depends on the table's content alone, so it is rebuilt, not stored.
 
     A score is -log10 p, in the record's worst detector. It is null with no values, or in a tiny table.
     The `labels` of a density model are asked for when a record is in doubt.
@@ -65,6 +67,7 @@ class Scorer:
         self._distance, self._records, self._points = distance, records, points
         self._rate = false_alarm_rate
         self._threads = Progress(threads=progress.threads) if progress else Progress()
+        # Bytes for ordering all the records, and for the detectors' copies of the sample.
         reserve(48 * len(points) + 12 * points.nbytes * min(MAX_CALIBRATED / max(len(points), 1), 1))
         self._rows = sample_rows(points)
         self._ensemble = None
@@ -72,7 +75,7 @@ class Scorer:
             self._ensemble = Ensemble(points, self._rows, progress or self._threads, batch_parts(distance))
 
     def with_witnesses(self, rows: np.ndarray) -> "Scorer":
-        """For a scorer that has not reviewed any score yet."""
+        """A copy that has these rows as its `Witnesses`. Call it before any score is `reviewed`."""
         scorer = copy(self)
         scorer._witnesses = rows
         return scorer
@@ -98,7 +101,7 @@ class Scorer:
         return verdicts.columns("outlier_score", self._reasons(records, queries, rows))
 
     def first_scores(self, progress: Progress) -> np.ndarray:
-        """Of the fitted records, before they are `reviewed`."""
+        """The scores of the fitted records, before they are `reviewed`."""
         scores = np.full(len(self._points), np.nan)
         if self._ensemble:
             scores[self._rows] = self._ensemble.sample_neg_log_p / math.log(10)
@@ -108,7 +111,7 @@ class Scorer:
 
     def reviewed(self, points: Points, scores: np.ndarray) -> np.ndarray:
         """Lowers, in place, the scores of records that belong to a small group."""
-        if len(rows := (scores > DOUBTFUL).nonzero()[0]) and self._small_groups:
+        if len(rows := (scores > DOUBTFUL_SCORE).nonzero()[0]) and self._small_groups:
             second = self._small_groups.neg_log_p(points.take(rows), self._threads) / math.log(10)
             scores[rows] = np.fmin(scores[rows], second)
         return scores

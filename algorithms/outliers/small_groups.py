@@ -7,16 +7,19 @@ import numpy as np
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.canonical import content_hashes
-from isopleth.algorithms.outliers.detectors import NEIGHBOURS, Neighbourhood
-from isopleth.algorithms.outliers.ensemble import MAX_REFERENCES, Ensemble
+from isopleth.algorithms.outliers.detectors import Neighbourhood
+from isopleth.algorithms.outliers.ensemble import Ensemble
+from isopleth.algorithms.outliers.priors import (
+    DOUBTFUL_SCORE,
+    MAX_MEMBERS,
+    MAX_REFERENCES,
+    NEIGHBOURS,
+    PROBES,
+    STRANGE_SCORE,
+)
 
-# The scores from which a record is scored again, and from which it counts as a neighbour in that.
-DOUBTFUL = 2.0
-STRANGE = 3.0
-# One fewer than the smallest cluster that is found by default.
-COMPANIONS = 4
-PROBES = 3
-MAX_MEMBERS = 256
+# A cluster of as many records as a neighbourhood has gives each member this many neighbours.
+COMPANIONS = NEIGHBOURS - 1
 
 
 class Witnesses:
@@ -30,8 +33,8 @@ class Witnesses:
 
 
 def witness_rows(points: Points, scores: np.ndarray) -> np.ndarray:
-    """There are none if the sample holds the whole table, or if they are too few to be a group."""
-    rows = np.flatnonzero(scores > STRANGE)
+    """The rows of the `Witnesses`: none if the sample is the whole table, or if too few for a group."""
+    rows = np.flatnonzero(scores > STRANGE_SCORE)
     if len(points) <= MAX_REFERENCES or len(rows) <= NEIGHBOURS:
         return rows[:0]
     return rows[content_hashes(points.take(rows)).argsort()[:MAX_REFERENCES]]
@@ -45,7 +48,7 @@ class RemoteClusters:
         gaps = self._detector.measure(members, progress)
         usual = np.array(list(map(np.median, np.split(gaps, np.cumsum(sizes)[:-1]))))
         # A small cluster has wider gaps than a large one of its shape. Far wider ones are scattered outliers.
-        is_scattered = ensemble.gap_neg_log_p(usual) > STRANGE * math.log(10)
+        is_scattered = ensemble.gap_neg_log_p(usual) > STRANGE_SCORE * math.log(10)
         shrinking = np.minimum(1, ensemble.usual_gap / np.maximum(usual, 1e-300))
         self._factors = np.repeat(np.where(is_scattered, np.nan, shrinking), sizes)
 
@@ -56,7 +59,7 @@ class RemoteClusters:
         nearest = space.nearest(1, progress, queries=queries).indices[:, 0]
         factors = np.where(nearest < 0, np.nan, self._factors[space.row_of_point[nearest]])
         neg_log_p = self._ensemble.gap_neg_log_p(gaps * factors)
-        return np.where(neg_log_p <= STRANGE * math.log(10), neg_log_p, np.nan)
+        return np.where(neg_log_p <= STRANGE_SCORE * math.log(10), neg_log_p, np.nan)
 
 
 def remote_clusters(
@@ -74,7 +77,7 @@ def remote_clusters(
     if not len(sizes):
         return None
     probes = ensemble.neg_log_p(points.take(rows[starts[:, None] + np.arange(PROBES)].ravel()), progress)
-    remote = np.median(probes.reshape(-1, PROBES), axis=1) > DOUBTFUL * math.log(10)
+    remote = np.median(probes.reshape(-1, PROBES), axis=1) > DOUBTFUL_SCORE * math.log(10)
     clusters = [rows[a : a + min(n, MAX_MEMBERS)] for a, n in zip(starts[remote], sizes[remote], strict=True)]
     if not clusters:
         return None

@@ -13,21 +13,21 @@ import numpy as np
 
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.outliers.contamination import count_apart, count_unexplained
+from isopleth.algorithms.outliers.priors import (
+    INDEX_RATE,
+    INDEX_SHAPE,
+    LAST_RANK,
+    LOG_NORMAL_SHIFT,
+    MAX_BEND,
+    MAX_TAIL_SHARE,
+    MIN_BEND,
+    SHORT_SAMPLE,
+    TAIL_ROOTS,
+)
 from isopleth.algorithms.outliers.simd.detectors import look_up
 
-# The tail is fitted to the largest 4 sqrt(n) values, or to this share of a short sample.
-TAIL_ROOTS, MAX_TAIL_SHARE = 4, 0.7
-# Ranks give the p-value as far as the fifth largest value. Beyond that they are too noisy.
-LAST_RANK = 5
-# The gamma prior of a power law's index on squares: about 2, where Student's t3 has 1.5.
-INDEX_SHAPE, INDEX_RATE = 6, 3.0
-# Fewer values of a field than this hold next to no evidence against power laws, which would then explain any
-# value. So their prior odds shrink with the square of its size. Its other tails are wide already.
-SHORT_SAMPLE = 60
-# The inverse scales that a power law may have, in units of the median excess.
-BENDS = np.geomspace(0.015, 15, 8)
-# A log-normal tail counts from 0 or, if some values are negative, from this many median excesses below all.
-SHIFT = 3
+# The inverse scales of a power law are integrated out on this grid.
+BENDS = np.geomspace(MIN_BEND, MAX_BEND, 8)
 # The p-value is tabulated at these powers of the sample's size, and then at these many median excesses.
 RANK_POWERS = np.linspace(1, 0, 24)
 EXCESSES = np.expm1(np.geomspace(0.1, 200, 40))
@@ -112,7 +112,9 @@ def _tabulated(
     excesses[:, :1] = np.where(excesses[:, :1] > 0, excesses[:, :1], ranges)
     counts = np.count_nonzero(excesses, axis=1, keepdims=True)
     units = _at(excesses, counts // 2).clip(excesses[:, :1] / MAX_EXCESS)
-    levels = np.where((lowest >= 0) & (thresholds > 0), thresholds, thresholds - lowest + SHIFT * units)
+    levels = np.where(
+        (lowest >= 0) & (thresholds > 0), thresholds, thresholds - lowest + LOG_NORMAL_SHIFT * units
+    )
     at = (highest - thresholds) / units + np.r_[0, EXCESSES]
     levels = levels.clip(units / MAX_EXCESS, units * MAX_EXCESS) / units
     log_p = _log_survival(excesses / units, counts / (sizes + 1), levels, at, odds)
@@ -133,7 +135,7 @@ def _log_survival(
     curvature = np.minimum(0.5, -0.25 / np.log(shares))
 
     def squared(sample: np.ndarray, at: np.ndarray, curvature: np.ndarray) -> tuple[np.ndarray, ...]:
-        """With the log Jacobian of the sample."""
+        """The sample and `at` under that transform, and its log Jacobian on the sample."""
         curve = curvature * counts / _sum(sample)
         return sample * (1 + curve * sample), at * (1 + curve * at), _sum(np.log1p(2 * curve * sample))
 
@@ -149,9 +151,8 @@ def _log_survival(
     squares, squares_at, jacobian = squared(excesses, at, 2 * curvature)
     bends = BENDS[:, None, None] / _at(squares, counts // 2)
     bent = _sum(np.log1p(bends * squares))
-    prior = math.log(odds * math.log(BENDS[1] / BENDS[0]) * INDEX_RATE**INDEX_SHAPE) - math.lgamma(
-        INDEX_SHAPE
-    )
+    grid_step = math.log(BENDS[1] / BENDS[0])
+    prior = math.log(odds * grid_step * INDEX_RATE**INDEX_SHAPE) - math.lgamma(INDEX_SHAPE)
     evidence = (
         prior + _sum(np.log(counts + np.arange(INDEX_SHAPE))) + jacobian + counts * np.log(bends) - bent
     )

@@ -23,9 +23,9 @@ from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.history import Gap, History
 from isopleth.algorithms.monitoring.kernel.detector import state_bytes
-from isopleth.algorithms.monitoring.novelty import LEARNED_FROM
+from isopleth.algorithms.monitoring.priors import LEARNED_FROM, TIMING_RECORDS
 from isopleth.algorithms.monitoring.rows import ALERTING, OUTLIER, RECOVERING, STATUSES
-from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
+from isopleth.algorithms.monitoring.watch import Watch
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.store import bulk, codec, postgresql
 from isopleth.service.store.exclusive import Exclusive

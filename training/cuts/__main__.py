@@ -13,16 +13,17 @@ from training.cuts import descent
 from training.cuts.examples import Rows, branch_rows, example, noise_rows
 
 TABLES = 13_000
-# Each network, what makes its rows, and its epochs.
-STAGES = (("first", branch_rows, 25), ("second", branch_rows, 25), ("noise", noise_rows, 25))
+EPOCHS = 25
+# Each network, and what makes its rows.
+STAGES = {"first": branch_rows, "second": branch_rows, "noise": noise_rows}
 
 
 def train(tables: int) -> dict[str, np.ndarray]:
     weights: dict[str, np.ndarray] = {}
-    for name, rows_of, epochs in STAGES:
-        found = filter(None, (rows_of(example(seed), seed, weights) for seed in range(tables)))
+    for name, rows_of in STAGES.items():
+        found = filter(None, (rows_of(example(seed), weights) for seed in range(tables)))
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
-        weights |= descent.fit(name, rows, epochs, np.random.default_rng(0))
+        weights |= descent.fit(name, rows, EPOCHS, np.random.default_rng(0))
         print(f"{name}: {len(rows.targets):,} rows", flush=True)
     return {name: array.astype(np.float16) for name, array in weights.items()}
 

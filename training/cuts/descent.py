@@ -12,6 +12,8 @@ BATCH = 512
 LEARNING_RATE = 4e-3
 WARM_UP_STEPS = 50
 WEIGHT_DECAY = 0.2
+# Adam's 1 - beta, for the mean of the gradients and of their squares.
+MEAN_GAIN, SQUARE_GAIN = 0.1, 0.01
 # Features are held between these quantiles of the training rows.
 RANGE = 1e-4, 1 - 1e-4
 
@@ -39,8 +41,8 @@ def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[st
         rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
         found = gradients(parameters, inputs[batch], targets[batch], weights[batch])
         for parameter, gradient, mean, square in zip(parameters, found, means, squares, strict=True):
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient**2 + 1e-20 - square)
+            mean += MEAN_GAIN * (gradient - mean)
+            square += SQUARE_GAIN * (gradient**2 + 1e-20 - square)
             parameter -= rate * (mean / (np.sqrt(square) + 1e-8) + WEIGHT_DECAY * parameter)
             # Subnormal numbers are slow.
             if step % 100 == 0:
@@ -52,7 +54,7 @@ def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[st
 def gradients(
     parameters: list[np.ndarray], inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray
 ) -> list[np.ndarray]:
-    """Of the mean loss. `parameters` are each layer's matrix and then its bias."""
+    """The gradients of the mean loss. `parameters` are each layer's matrix and then its bias."""
     layers, values = list(zip(parameters[::2], parameters[1::2], strict=True)), [inputs]
     for matrix, bias in layers[:-1]:
         values.append(np.maximum(values[-1] @ matrix + bias, 0))

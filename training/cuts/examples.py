@@ -7,10 +7,11 @@ import numpy as np
 from isopleth.algorithms.auto._subtrees import add_up
 from isopleth.algorithms.auto.branches import Branches
 from isopleth.algorithms.auto.cut_model import Weights, log_odds
-from isopleth.algorithms.auto.density_cut import SHARE_POWER, best_candidate, gains_of
+from isopleth.algorithms.auto.density_cut import best_candidate, gains_of
 from isopleth.algorithms.auto.density_params import default_k, default_min_samples, min_samples_for_grid
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import Bands
+from isopleth.algorithms.auto.priors import SHARE_POWER
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.sampling import MAX_COPIES
@@ -26,21 +27,21 @@ from training.cuts.generators.tables import generate
 OTHER_NEIGHBOURS, LEVEL_SETS, FORESTS = 0.28, 0.1, 0.04
 # How often a grid is fitted again with more neighbours.
 RETRIES = 0.3
-# The draws for which a table of these kinds gets weights.
+# A table of these kinds gets weights if its uniform draw falls in this range.
 WEIGHTED = 0.4, 0.48
 CONTINUOUS = "mixture", "collage", "one_cloud", "layers", "lattice", "cores"
 # A true cluster is found if some node matches it with this F1.
 MIN_MATCH = 0.25
-# Rows that are drawn from a table's branches, in expectation: by their weight, and from its true clusters.
+# The expected number of branches drawn from a table: by their weight, and among its true clusters.
 DRAWN, DRAWN_CLUSTERS = 40, 25
 # Tables of one cluster are drawn more often than callers send them, to show their variety.
 ONE_CLUSTER_WEIGHT = 0.6
 # These have groups that more neighbours would hide.
-SMALL_GROUPS = "islands", "words", "templates", "piles"
+SMALL_GROUPS = "islands", "words", "templates", "duplicates"
 
 
 class Example(NamedTuple):
-    kind: str
+    seed: int
     landscape: Landscape
     truth: np.ndarray  # of one record of each point
 
@@ -52,6 +53,7 @@ class Rows(NamedTuple):
 
 
 def example(seed: int) -> Example:
+    """The tree of a generated table. Most have the default settings, and some have a caller's own."""
     (kind, points, truth), rng = generate(seed), np.random.default_rng([seed, 1])
     if is_layout := kind in ("topics", "texts") and rng.random() < 0.85:
         points = as_points(Diffusion.learn(Space(points, SERIAL), SERIAL).places)
@@ -71,7 +73,7 @@ def example(seed: int) -> Example:
     if rng.random() < FORESTS and not is_layout and len(tree.heights):
         tree = _truncated(tree, rng.uniform(np.quantile(tree.heights, 0.98), tree.heights[-1]))
     landscape = Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout)
-    return Example(kind, landscape, truth[space.row_of_point])
+    return Example(seed, landscape, truth[space.row_of_point])
 
 
 def _populations(rng: np.random.Generator, size: int) -> np.ndarray:
@@ -96,28 +98,34 @@ def _truncated(tree: MergeTree, max_distance: float) -> MergeTree:
 
 
 def true_branches(branches: Branches, truth: np.ndarray) -> np.ndarray:
-    """Each true cluster marks one leaf of the node that matches it best. A true branch parts two marks."""
-    fine, counts = branches.condensed, branches.landscape.tree.counts
-    held, reached = np.zeros((truth.max() + 1, len(fine))), branches.leaf_of_point >= 0
+    """Whether each branch is a cluster.
+
+    Each true cluster marks one leaf of the node that matches it best. A true branch parts two marks.
+    """
+    condensed, counts = branches.condensed, branches.landscape.tree.counts
+    held, reached = np.zeros((truth.max() + 1, len(condensed))), branches.leaf_of_point >= 0
     np.add.at(held, (truth[reached], branches.leaves[branches.leaf_of_point[reached]]), counts[reached])
-    add_up(fine.parents, held)
+    add_up(condensed.parents, held)
     # Noise in a basin counts for little against it.
     matches = 2 * held / (held.sum(axis=0) - 0.7 * held[0] + np.bincount(truth, counts)[:, None] + 1e-9)
-    order = fine.parents.argsort(kind="stable")
-    bounds, marks = fine.parents[order].searchsorted(np.arange(len(fine) + 1)), np.zeros(len(fine) + 1)
+    order = condensed.parents.argsort(kind="stable")
+    bounds, marks = (
+        condensed.parents[order].searchsorted(np.arange(len(condensed) + 1)),
+        np.zeros(len(condensed) + 1),
+    )
     for own, match in zip(held[1:], matches[1:], strict=True):
         if match[node := match.argmax()] >= MIN_MATCH:
             while len(children := order[bounds[node] : bounds[node + 1]]):
                 node = children[own[children].argmax()]
             marks[branches.first_leaves[node] + 1] = 1
     marked, nodes = marks.cumsum(), branches.nodes
-    before, parents = marked[branches.first_leaves[nodes]], fine.parents[nodes]
+    before, parents = marked[branches.first_leaves[nodes]], condensed.parents[nodes]
     is_second = np.where(parents < 0, marked[-1] > 1, before > marked[branches.first_leaves[parents]])
     return (marked[branches.leaf_stops[nodes]] > before) & is_second
 
 
-def branch_rows(each: Example, seed: int, weights: Weights | None) -> Rows | None:
-    """For the first look or, given its weights, for the second."""
+def branch_rows(each: Example, weights: Weights) -> Rows | None:
+    """Rows for the first network while `weights` is empty, and then for the second."""
     if not len(branches := Branches(each.landscape)):
         return None
     features, is_true = branches.features(), true_branches(branches, each.truth)
@@ -125,14 +133,13 @@ def branch_rows(each: Example, seed: int, weights: Weights | None) -> Rows | Non
         features = branches.context(features, log_odds(weights, "first", features))
     worth = branches.shares**SHARE_POWER
     worth *= (ONE_CLUSTER_WEIGHT if each.truth.max() == 1 else 1) / max(worth[is_true].sum(), 1)
-    odds = np.maximum(DRAWN * worth / worth.sum(), DRAWN_CLUSTERS * is_true / max(is_true.sum(), 1)).clip(
-        max=1
-    )
-    drawn = np.random.default_rng([seed, 2]).random(len(odds)) < odds
-    return Rows(features[drawn], is_true[drawn], (worth / odds)[drawn])
+    inclusion = np.maximum(DRAWN * worth / worth.sum(), DRAWN_CLUSTERS * is_true / max(is_true.sum(), 1))
+    inclusion = inclusion.clip(max=1)
+    drawn = np.random.default_rng([each.seed, 2]).random(len(inclusion)) < inclusion
+    return Rows(features[drawn], is_true[drawn], (worth / inclusion)[drawn])
 
 
-def noise_rows(each: Example, seed: int, weights: Weights) -> Rows | None:
+def noise_rows(each: Example, weights: Weights) -> Rows | None:
     """The share of noise in each band of the chosen cut. Clusters that the cut misses say nothing."""
     landscape, truth, counts = each.landscape, each.truth, each.landscape.tree.counts
     branches = Branches(landscape)

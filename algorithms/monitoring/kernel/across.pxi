@@ -1,15 +1,5 @@
 # Two scores across the fields of a record, both from their jumps.
 
-# The step size of the normalised least mean squares (Widrow) that predict each field from the others.
-cdef double LEARNING_RATE = 0.1
-# A jump counts as at most this many usual changes there.
-cdef double MAX_STANDARD_JUMP = 10
-# Beyond a few fields, some are bound to fit the model badly. That shows when the largest relative jump of a
-# record is often above this, which it is not for well-behaved fields. One field alone then needs more evidence.
-cdef double FEW_FIELDS = 4
-cdef double TAME_JUMP = 1.5
-cdef double CAUTION = 40
-
 
 cdef void score_combination(Field* fields, int width, double* weights, double* jumps, bint learn) noexcept nogil:
     # `weights` is width x width, with zeros on its diagonal. `jumps` is scratch.
@@ -49,24 +39,24 @@ cdef double _relative_jump(const Field* field, const Rules* rules, const Reading
 
 
 cdef double test_together(
-    Across* across, const Field* fields, int width, const Rules* rules, Reading* readings, double wanted
+    Across* across, const Field* fields, int width, const Rules* rules, Reading* readings, double critical
 ) noexcept nogil:
     # The evidence that two fields jumped at once. Faults spread, and noise mostly does not.
     cdef double first = 0, second = 0, found = 0, jump, narrowness = min(1.0, FEW_FIELDS / width)
-    cdef Recipe recipe = RECIPES[JUMP]
+    cdef TailSettings settings = TAIL_SETTINGS[JUMP]
     cdef int at
     for at in range(width):
         jump = _relative_jump(fields + at, rules, readings + at)
         first, second = max(first, jump), max(second, min(first, jump))
-    if across.together.seen >= MIN_BLOCKS * recipe.block and across.together.threshold and second > 1:
+    if across.together.seen >= MIN_BLOCKS * settings.block and across.together.threshold and second > 1:
         found = evidence(&across.together, second)
-    for at in range(width if found >= wanted else 0):
+    for at in range(width if found >= critical else 0):
         if not readings[at].cause and _relative_jump(fields + at, rules, readings + at) >= second:
             readings[at].cause = BY_TOGETHER
-    observe(&across.largest, first, &recipe, False, rules.memory)
+    observe(&across.largest, first, &settings, False, rules.memory)
     # Among many fields, the joint peaks are mostly incidents, and tell little of the healthy tail.
-    recipe.hill_weight *= narrowness
-    observe(&across.together, second, &recipe, found >= wanted, rules.memory)
-    if across.largest.seen >= MIN_BLOCKS * recipe.block:
+    settings.hill_weight *= narrowness
+    observe(&across.together, second, &settings, found >= critical, rules.memory)
+    if across.largest.seen >= MIN_BLOCKS * settings.block:
         across.caution = CAUTION * (1 - narrowness) * log(max(1.0, across.largest.threshold / TAME_JUMP))
     return found

@@ -4,7 +4,7 @@
 cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) noexcept nogil:
     # A value outside the band is an outlier.
     cdef const Forecast* forecast = &field.forecast
-    cdef const Scorer* scorer = &field.scorer
+    cdef const ScoreState* scorer = &field.scorer
     cdef double expected = forecast.centre, early = _early_limit(field, rules), lower = -INFINITY, upper = INFINITY
     if not scorer.count:
         return
@@ -26,18 +26,18 @@ cdef void draw_band(const Field* field, const Rules* rules, Reading* reading) no
 cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nogil:
     # Where VALUE or JUMP would reach its limit. The lower side is mirrored.
     cdef const Forecast* forecast = &field.forecast
-    cdef const Scorer* scorer = &field.scorer
+    cdef const ScoreState* scorer = &field.scorer
     cdef const Tail* tail = _tail_of(field, VALUE, side)
     cdef double sign = 1 - 2 * side, shape = forecast.shape, jump, residual
     cdef double near = sign * (forecast.high if side else forecast.low)
     cdef double far = sign * (forecast.low if side else forecast.high)
-    cdef double edge = far + shape * (limit(tail, rules.wanted) + _slack(field, tail))
+    cdef double edge = far + shape * (limit(tail, rules.critical) + _slack(field, tail))
     if field.calm_left or not scorer.values.count:
         return sign * edge
     tail = _tail_of(field, JUMP, side)
-    jump = limit(tail, rules.wanted) + _slack(field, tail)
+    jump = limit(tail, rules.critical) + _slack(field, tail)
     residual = sign * scorer.recent_residual + jump
     if field.wary_left or rules.direction:
-        residual = max(residual, jump / BORNE_OUT)
+        residual = max(residual, jump / MAX_LAG_RATIO)
     jump = max(sign * scorer.recent_value + shape * jump, (far if residual >= 0 else near) + shape * residual)
     return sign * (jump if field.is_first_day else min(edge, jump))

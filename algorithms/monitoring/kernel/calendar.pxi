@@ -1,22 +1,8 @@
 # Keeps what a key's fields did in the past, and looks up their seasons as time moves on.
 
 cdef enum:
-    SLOT_SECONDS = 300
     # Three weeks of slots and an hour, with room to add some.
     MAX_SLOTS = 6208
-    MAX_MONTHLY_HOURS = 512
-    # What goes on for this many days is a lasting change, not an event of each month.
-    MAX_MONTHLY_DAYS = 4
-    # Without a zone, the weekend may begin or end this far from UTC's.
-    WEEKEND_SLACK = 8 * 3600
-    # A weekly effect that is too small to tell from noise in one slot shows in a mean of this many.
-    LAST_WEEK_SLOTS = 8
-
-# The first weekend may fall to this share of a weekday, and a key born on one may then rise by this factor.
-cdef double QUIET_WEEKEND = 0.1
-cdef double BUSY_WEEKDAY = 3
-# In the week after a lasting change the seasons rest on few days, and errors are this much larger.
-cdef double AFTER_CHANGE = 1.5
 
 
 # The part of a key's state that grows. `hours` holds only those that days and weeks did not explain.
@@ -78,7 +64,7 @@ cdef int _close_hour(Past* past, int64_t hour, const Clock* clock, Field* fields
     cdef int at
     for at in range(past.width):
         field = fields + at
-        if clock.age > WEEK + DAY and field.hour.count:
+        if clock.age > FIRST_WEEK and field.hour.count:
             if field.hour_matters or fabs(field.hour.total) > DISTINCT * field.base.noise * field.hour.count:
                 close_summary(&field.hour, open_slot(&past.hours, hour, past.width) + at)
         field.hour, field.hour_matters = nothing, False
@@ -96,10 +82,10 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
     calendar.may_be_first_weekday = (
         clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
     )
-    calendar.begins_day = clock.step >= HOUR / 2 or local - whole(local, DAY) * DAY < clock.step
+    calendar.begins_day = clock.step >= COARSE_STEP or local - whole(local, DAY) * DAY < clock.step
     calendar.compares_clocks = False
     for at in range(0 if past.has_zone or clock.step > HOUR else past.width):
-        calendar.compares_clocks = calendar.compares_clocks or trust(&fields[at].base) > 0.5
+        calendar.compares_clocks = calendar.compares_clocks or is_seasonal(&fields[at].base)
     for shift in range(3 if calendar.compares_clocks else 1):
         for at in range(LAGS):
             then = days_before(&past.zone, time, offset + SHIFTS[shift], at + 1)
@@ -123,11 +109,10 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
     cdef Baseline* base = &field.base
     cdef Forecast* forecast = &field.forecast
     cdef Forecast rival
-    cdef bint is_seasonal = trust(base) > 0.5
     forecast[0] = forecast_of(base, &field.seasons[0])
     # The value at which a field rests is no surprise, except where a season says otherwise.
-    if not is_seasonal or fabs(field.rest - forecast.centre) < DISTINCT * base.noise:
-        if field.scorer.repeats > 0.5:
+    if not is_seasonal(base) or fabs(field.rest - forecast.centre) < DISTINCT * base.noise:
+        if field.scorer.repeats > RESTING_REPEATS:
             widen(forecast, field.rest)
     if fabs(field.last_week) > base.noise * forecast.shape:
         widen(forecast, forecast.centre + field.last_week)
@@ -140,7 +125,7 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
         rival = forecast_of(base, &field.seasons[calendar.changes.trial])
         widen(forecast, rival.low)
         widen(forecast, rival.high)
-    if is_seasonal and not base.has_negatives and not field.calm_left:
+    if is_seasonal(base) and not base.has_negatives and not field.calm_left:
         if calendar.may_be_weekend:
             _allow_other_day(field, calendar, QUIET_WEEKEND * forecast.centre)
         if calendar.may_be_first_weekday:
@@ -150,7 +135,7 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
     # A higher rival comes with its own noise.
     if field.value > forecast.centre and (calendar.changes.trial or field.monthly.high):
         forecast.shape = max(forecast.shape, shape_at(base, min(field.value, forecast.high)))
-    if field.has_changed and clock.age - field.changed_at < WEEK + DAY and is_seasonal:
+    if field.has_changed and clock.age - field.changed_at < FIRST_WEEK and is_seasonal(base):
         forecast.shape *= AFTER_CHANGE
 
 
@@ -159,7 +144,7 @@ cdef void _allow_other_day(Field* field, const Calendar* calendar, double farthe
     cdef double centre = field.forecast.centre
     if not calendar.begins_day and field.scorer.values.count:
         farthest = centre + minmod(farthest - centre, back(&field.scorer.values, 1) - centre)
-    if fabs(farthest - centre) > 2 * field.base.noise * field.forecast.shape:
+    if fabs(farthest - centre) > NEAR * field.base.noise * field.forecast.shape:
         widen(&field.forecast, farthest)
 
 
@@ -175,7 +160,7 @@ cdef int learn_calendar(Calendar* calendar, Past* past, const Clock* clock, Fiel
             if days_broken(field, clock) < MAX_MONTHLY_DAYS:
                 include_value(&field.hour, field.unexplained)
             field.hour_matters = field.hour_matters or field.holds or field.monthly.low != field.monthly.high
-            for shift in range(3 if calendar.compares_clocks and trust(&field.base) > 0.5 else 0):
+            for shift in range(3 if calendar.compares_clocks and is_seasonal(&field.base) else 0):
                 forecast = forecast_of(&field.base, &field.seasons[shift])
                 misfits[shift] += misfit(&forecast, field.base.noise, field.value)
     if follow_clocks(&calendar.changes, misfits, clock):

@@ -1,20 +1,10 @@
 # A lasting change becomes a field's new normal. For some days the old normal stays a rival, and may come back.
 
-cdef enum:
-    REVERSIBLE_SECONDS = 4 * 86400
-
-# The old normal is back when its errors have lately been smaller by this many times the noise.
-cdef double REVERSION = 2
-# So that spikes and a wild start do not pass for the new noise, a move counts as at most the first multiple of
-# the recent spread, and the mean of all moves as at most the second multiple of that of the last ones.
-cdef double MAX_MOVE = 5
-cdef double MAX_MEAN_MOVE = 1.5
-
 
 cdef void measure_change(Field* field, const Clock* clock, double began_at) noexcept nogil:
-    # For each value in an episode that began at that age of the key, before the value is learned.
+    # Takes in one value of an episode, before the value is learned. `began_at` is the key's age at its start.
     cdef Change* change = &field.change
-    cdef const Scorer* scorer = &field.scorer
+    cdef const ScoreState* scorer = &field.scorer
     cdef double moved
     cdef int kind, side
     if change.began_at != began_at:
@@ -33,8 +23,8 @@ cdef void measure_change(Field* field, const Clock* clock, double began_at) noex
 
 
 cdef void accept_change(Field* field, const Clock* clock, double began_at) noexcept nogil:
-    # What the field has done since the key had that age is its new normal.
-    cdef Scorer* scorer = &field.scorer
+    # What the field has done since the key's age was `began_at` becomes its new normal.
+    cdef ScoreState* scorer = &field.scorer
     cdef double lasted = (clock.age - began_at) / clock.step if clock.step else 1
     cdef double shift = median_of_last(&scorer.residuals, <int>clip(lasted, 1, MAX_RECENT))
     field.has_changed, field.changed_at, field.former, field.reversion = True, began_at, field.base, 0
@@ -98,7 +88,7 @@ cdef bint revert_change(Field* field, const Clock* clock) noexcept nogil:
     cdef double former = former_forecast(field).centre
     cdef double gain = fabs(field.value - field.forecast.centre) - fabs(field.value - former)
     if gain:
-        gain = clip(gain / (field.former.noise * field.forecast.shape), -2 * REVERSION, 2 * REVERSION)
+        gain = clip(gain / (field.former.noise * field.forecast.shape), -MAX_REVERSION_GAIN, MAX_REVERSION_GAIN)
     field.reversion += (gain - field.reversion) / SHIFT_RECORDS
     if field.reversion < REVERSION:
         return False

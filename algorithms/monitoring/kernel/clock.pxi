@@ -1,12 +1,9 @@
 # A key's sense of time: its step, its age, and the local time by which its seasons run.
 
 cdef enum:
-    MINUTE = 60
     HOUR = 3600
     DAY = 86400
     WEEK = 604800
-    # A pause of more steps than this is a gap in the data.
-    GAP_STEPS = 10
 
 
 cdef struct Clock:
@@ -31,10 +28,10 @@ cdef inline void advance(Clock* clock, double now) noexcept nogil:
     if interval > 0:
         remember(&clock.intervals, interval)
         clock.step = middle(clock.intervals.ordered, clock.intervals.count)
-    clock.follows = -2 * clock.step <= interval <= max(GAP_STEPS * clock.step, 5.0 * MINUTE)
+    clock.follows = -MAX_LATE_STEPS * clock.step <= interval <= max(GAP_STEPS * clock.step, MIN_GAP_SECONDS)
     clock.tick = interval if clock.follows and interval >= 0 else clock.step
-    # The first interval has nothing to be held against.
-    clock.age = clock.age + clock.tick if clock.count > 3 else clock.count * clock.step
+    # The first intervals may be gaps, which shows only once the step is known.
+    clock.age = clock.age + clock.tick if clock.count > STEP_KNOWN_AFTER else clock.count * clock.step
     clock.now, clock.count = now, clock.count + 1
 
 

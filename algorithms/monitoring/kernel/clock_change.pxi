@@ -1,15 +1,8 @@
 # Follows a change of the clocks when no zone is given. Forecasts by a clock an hour behind and an hour ahead run
 # beside the real one. One that explains much of its error is tried for most of a day, and then kept.
 
-cdef enum:
-    KEPT_CHANGES = 3
-    EVIDENCE_SECONDS = 6 * 3600
-    TRIAL_SECONDS = 20 * 3600
-
-# In units of `misfit`, and then as shares of the real clock's.
-cdef double MIN_GAIN = 15
-cdef double SHARE_TO_TRY = 0.3
-cdef double SHARE_TO_KEEP = 0.2
+# A Gaussian's standard deviation over its mean absolute error: the root of pi / 2.
+cdef double DEVIATION_PER_NOISE = 1.25
 cdef int[3] SHIFTS = [0, -HOUR, HOUR]
 
 
@@ -24,9 +17,9 @@ cdef struct ClockChanges:
 
 
 cdef inline double misfit(const Forecast* forecast, double noise, double value) noexcept nogil:
-    # The squared error in standard deviations, which are 1.25 times the noise, less what noise gives, and capped.
+    # The squared error in standard deviations, less what noise alone gives, and capped.
     cdef double error = residual_of(forecast, value)
-    return clip((error / (1.25 * noise)) ** 2 - 2, 0, 23) if error else 0
+    return clip((error / (DEVIATION_PER_NOISE * noise)) ** 2 - NOISE_MISFIT, 0, MAX_MISFIT) if error else 0
 
 
 cdef inline bint _explains(const ClockChanges* changes, int shift, double share) noexcept nogil:

@@ -1,14 +1,8 @@
 # Running totals, which are watched by their rate.
 
-cdef enum:
-    # A key's first records tell whether the field is a counter. One reset among them is allowed.
-    COUNTER_TRIAL = 12
-    # Enough to find the one before a record that is a little late.
-    KEPT_TOTALS = 8
-
 
 cdef struct Counter:
-    bint is_named
+    bint is_named  # whether the monitor lists the field among its counters
     int falls
     int64_t count
     double times[KEPT_TOTALS]
@@ -31,6 +25,6 @@ cdef double watched_value(Counter* counter, const Clock* clock, double total) no
     counter.falls += counter.count <= COUNTER_TRIAL + 1 and rate < 0
     if counter.count <= COUNTER_TRIAL:
         return NAN
-    if counter.falls > 1:
+    if counter.falls > MAX_TRIAL_FALLS:
         return total
     return rate if 0 <= rate < INFINITY and seconds <= GAP_STEPS * clock.step else NAN

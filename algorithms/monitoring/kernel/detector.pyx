@@ -1,4 +1,14 @@
-"""Judges the records of one key in order, and learns from them. `_judge` lists the steps."""
+"""Judges the records of one key in order, and learns from them. `_judge` lists the steps.
+
+Each field has a forecast, and a few scores on its residuals. A tail turns each score into evidence, which is
+-log p, and a record is an outlier if some evidence reaches the critical value. These terms recur:
+
+noise    a field's mean absolute error
+shape    the noise at one forecast, over that mean
+rival    another value that the past makes plausible, and that the forecast's range is widened to include
+broken   a field that has given evidence in its last few records, and whose baseline therefore stands still
+age      the seconds that a key has been watched, not counting gaps
+"""
 
 cimport cython
 from libc.float cimport FLT_MAX
@@ -11,6 +21,7 @@ from libc.string cimport memcpy, memmove, memset
 
 from isopleth.algorithms.core.memory cimport address
 
+include "priors.pxi"
 include "layout.pxi"
 include "robust.pxi"
 include "clock.pxi"
@@ -35,16 +46,7 @@ include "peer_episodes.pxi"
 cdef enum:
     # Raise this when the meaning of a stored state changes. Keys then learn again from their records.
     STATE_VERSION = 2
-    MIN_LEVEL_RECORDS = 64
-    # Without times, each record counts as this many seconds.
-    UNTIMED_STEP = 60
 
-# By default a healthy key has one false alarm in this many weeks, at a rate within these bounds.
-cdef double WEEKS_PER_FALSE_ALARM = 10
-cdef double MIN_DEFAULT_RATE = 1e-6
-cdef double MAX_DEFAULT_RATE = 1e-3
-# The logarithm of the number of independent tests that a field's scores amount to.
-cdef double TESTS_PER_FIELD = 1.5
 # The seasons are kept in single precision, and p-values in double.
 cdef double MAX_VALUE = 1e37
 cdef double MAX_EVIDENCE = 690
@@ -57,8 +59,8 @@ cdef struct Key:
     Calendar calendar
     Episode episode
     Across across
-    Tail compared
-    int settled
+    Tail compared  # of the distance to the nearest earlier record
+    int settled  # how often its first errors have been dropped: at most twice
 
 
 cdef inline size_t _fixed_bytes(size_t width, size_t texts) noexcept:
@@ -133,7 +135,7 @@ cdef class Detector:
         return b"".join([*parts, profile_bytes(&self.past.slots), profile_bytes(&self.past.hours)])
 
     def restore(self, bytes state):
-        """Tells whether it is a state of this version."""
+        """Takes a stored state, or gives False if another version made it."""
         cdef const char* given = state
         if <size_t>len(state) < self.size + 8 or (<Key*>given).version != self.key.version:
             return False
@@ -194,8 +196,8 @@ cdef class Detector:
         cdef double step = self.key.clock.step or UNTIMED_STEP
         cdef double rate = clip(step / (WEEKS_PER_FALSE_ALARM * WEEK), MIN_DEFAULT_RATE, MAX_DEFAULT_RATE)
         # Bonferroni's correction.
-        self.tests = TESTS_PER_FIELD + log(max(1, self.width + self.has_distance)) + self.key.across.caution
-        self.rules.wanted = self.tests - log(self.rate or rate)
+        self.tests = LOG_TESTS_PER_FIELD + log(max(1, self.width + self.has_distance)) + self.key.across.caution
+        self.rules.critical = self.tests - log(self.rate or rate)
         self.rules.memory = <int64_t>clip(self.window_seconds / step, self.min_records, self.max_records)
         self.rules.is_pending = self.key.episode.phase == PENDING
         self.rules.level_memory = max(DAY / max(step, 1.0), MIN_LEVEL_RECORDS)
@@ -206,7 +208,7 @@ cdef class Detector:
         cdef Field* field = self.fields + at
         if self.counters[at].is_named:
             reading.value = watched_value(self.counters + at, &self.key.clock, sent[at].value)
-            if not self.rules.has_seasons and self.counters[at].falls < 2:
+            if not self.rules.has_seasons and self.counters[at].falls <= MAX_TRIAL_FALLS:
                 reading.value *= UNTIMED_STEP
         reading.cause, reading.effect = NO_CAUSE, 0
         field.value = NAN if isnan(reading.value) else clip(reading.value, -MAX_VALUE, MAX_VALUE)
@@ -214,34 +216,35 @@ cdef class Detector:
             forget_recent(&field.scorer)
 
     cdef double _test_fields(self, Reading* readings) noexcept nogil:
-        cdef double found = 0, together, spared = self.tests - TESTS_PER_FIELD
+        cdef double found = 0, together, spared = self.tests - LOG_TESTS_PER_FIELD
         cdef int at
         for at in range(self.width):
             if not isnan(self.fields[at].value):
                 test_field(self.fields + at, &self.rules, readings + at)
                 found = max(found, self.fields[at].evidence)
-        if self.width < 2 or self.key.clock.count < RECORDS_FOR_END:
+        if self.width < 2 or self.key.clock.count < MATURE_RECORDS:
             return found
         # It is one test, so it is spared the correction for the number of fields.
         together = test_together(
-            &self.key.across, self.fields, self.width, &self.rules, readings, self.rules.wanted - spared
+            &self.key.across, self.fields, self.width, &self.rules, readings, self.rules.critical - spared
         )
         return max(found, together + spared)
 
     cdef double _test_others(self, Head* row, const uint32_t* words) noexcept nogil:
         # The record's distance from the nearest one before it, and its texts.
         cdef Tail* tail = &self.key.compared
-        cdef double found = 0, new, spared = self.tests - log(max(self.texts, 1)), wanted = self.rules.wanted - spared
+        cdef double found = 0, new, spared = self.tests - log(max(self.texts, 1))
+        cdef double critical = self.rules.critical - spared
         cdef int at
         row.cause, row.unseen = NO_CAUSE, 0
         if isfinite(row.compared):
             found = evidence(tail, row.compared) if tail.seen >= MIN_RECORDS else 0
-            row.cause = BY_DISTANCE if found >= self.rules.wanted else NO_CAUSE
-            observe(tail, row.compared, &RECIPES[VALUE], row.cause, self.rules.memory)
+            row.cause = BY_DISTANCE if found >= self.rules.critical else NO_CAUSE
+            observe(tail, row.compared, &TAIL_SETTINGS[VALUE], row.cause, self.rules.memory)
         for at in range(self.texts):
-            if words[at] and (new := learn_word(self.vocabularies + at, words[at], wanted, &self.key.clock)):
+            if words[at] and (new := learn_word(self.vocabularies + at, words[at], critical, &self.key.clock)):
                 found = max(found, new + spared)
-                row.unseen |= <uint32_t>(new >= wanted) << at
+                row.unseen |= <uint32_t>(new >= critical) << at
         return found
 
     cdef void _decide(self, Head* row, const uint32_t* words, double found) noexcept nogil:
@@ -257,11 +260,11 @@ cdef class Detector:
             is_known = is_known or (self.counters[at].is_named and self.fields[at].scorer.count < MIN_RECORDS)
         for at in range(self.texts):
             recovery = max(recovery, longest_lull(self.vocabularies + at, &key.clock))
-            # Beside numbers, texts that are as ever do not make a record normal.
+            # Familiar texts make a record normal only in a monitor that watches nothing else.
             if words[at] and not self.width and isnan(row.compared):
                 is_known, is_ready = True, key.clock.count > MIN_RECORDS
-        if found >= self.rules.wanted or is_ready:
-            row.status = OUTLIER if found >= self.rules.wanted else NORMAL
+        if found >= self.rules.critical or is_ready:
+            row.status = OUTLIER if found >= self.rules.critical else NORMAL
             row.neg_log_p = clip(found - self.tests, 0, MAX_EVIDENCE)
         else:
             row.status, row.neg_log_p = INSUFFICIENT_DATA if is_known else UNSCORED, NAN
@@ -277,7 +280,8 @@ cdef class Detector:
         cdef Field* field
         cdef int at
         # After a week the errors of the first day are dropped, and after four weeks those of the first week.
-        cdef double unseasoned = 8 * DAY if key.settled else 1.1 * DAY, due = 28 * DAY if key.settled else 8 * DAY
+        cdef double unseasoned = FIRST_WEEK if key.settled else FIRST_DAY_ERRORS
+        cdef double due = SETTLED_SECONDS if key.settled else FIRST_WEEK
         cdef bint settles = self.rules.has_seasons and key.settled < 2 and key.clock.age > due
         if self.rules.has_seasons:
             learn_calendar(&key.calendar, &self.past, &key.clock, self.fields)

@@ -1,11 +1,5 @@
 # A short history cannot show its tail, but it can show a blatant outlier: Student's t on the values so far.
 
-cdef enum:
-    MIN_EARLY_RECORDS = 4
-
-# However sure the t-test is, a long tail that has not shown yet can reach this many standard deviations.
-cdef double BLATANT = 12
-
 
 cdef struct Moments:
     double count
@@ -20,10 +14,10 @@ cdef void add_moment(Moments* moments, double value) noexcept nogil:
     moments.squares += change * (value - moments.mean)
 
 
-cdef double early_limit(const Moments* moments, double wanted) noexcept nogil:
+cdef double early_limit(const Moments* moments, double critical) noexcept nogil:
     # The distance from the mean that has this evidence.
     # The tail of t falls as (1 + t * t / freedom) ** (-freedom / 2).
     cdef double freedom = moments.count - 1
     if moments.count < MIN_EARLY_RECORDS or not moments.squares:
         return INFINITY
-    return sqrt(moments.squares / freedom * max(BLATANT * BLATANT, freedom * expm1(2 * wanted / freedom)))
+    return sqrt(moments.squares / freedom * max(BLATANT * BLATANT, freedom * expm1(2 * critical / freedom)))

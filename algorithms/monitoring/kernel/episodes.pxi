@@ -1,18 +1,11 @@
 # An episode opens with an outlier, lasts while there is evidence, and ends on recovery or as the new normal.
 
-cdef enum:
-    MIN_RECOVERY_RECORDS = 2
-    # An episode that has not alerted yet bridges two records, as an interval of a peer check does.
-    BRIDGED_RECORDS = 2
-    ACCEPTANCE_SECONDS = 86400
-    MIN_ACCEPTANCE_STEPS = 7
-
 
 cdef struct Episode:
     int32_t number
     uint8_t phase
     double began_at  # as the key's age
-    double held_at
+    double held_at  # its age at the last evidence
     int calm_records
     double backlog  # the time that the key has lately spent in episodes, less that out of them
 
@@ -50,7 +43,7 @@ cdef bint follow_episode(
         # A normal that was known for less than a day is given up as soon as the change has lasted as long.
         patience = max(min(ACCEPTANCE_SECONDS, episode.began_at), MIN_ACCEPTANCE_STEPS * clock.step)
         # A change that comes and goes is accepted too, or it would page for ever.
-        if accepts_change and (lasted >= patience or episode.backlog >= 2 * patience):
+        if accepts_change and (lasted >= patience or episode.backlog >= INTERMITTENT_FACTOR * patience):
             episode.phase, episode.backlog = NEW_NORMAL, 0
         return False
     episode.calm_records += 1

@@ -1,44 +1,22 @@
 # One number field of a key: its state, its scores, and the evidence that they give.
 
-cdef enum:
-    MIN_RECORDS = 20
-    # A score that has a memory is tested once its tail has this many blocks.
-    MIN_BLOCKS = 8
-    # A field is learned from again after this many records without evidence.
-    CALM_RECORDS = 3
-    # A fault that would not show is taken to go on for this long at most.
-    MAX_HIDDEN_SECONDS = 3600
 
-# For each score. The tails of single values start lower, where fewer of their peaks are incidents.
-cdef Recipe[SCORES] RECIPES = [
-    Recipe(QUICK_BLOCK, 0.06, 0.55),
-    Recipe(QUICK_BLOCK, 0.06, 0.4),
-    Recipe(QUICK_BLOCK, 0.03, 0.4),
-    Recipe(32, 0.03, 0.4),
-    Recipe(96, 0.03, 0.4),
-    Recipe(96, 0.03, 0.4),
-    Recipe(QUICK_BLOCK, 0.03, 0.4),
+cdef TailSettings[SCORES] TAIL_SETTINGS = [
+    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, JUMP_HILL_WEIGHT),  # JUMP
+    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, HILL_WEIGHT),  # VALUE
+    TailSettings(QUICK_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # STEP
+    TailSettings(SHIFT_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # SHIFT
+    TailSettings(SLOW_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # DRIFT
+    TailSettings(SLOW_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # SPREAD
+    TailSettings(QUICK_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # COMBINATION
 ]
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
-# One value counts from this multiple of the noise, even on a side where errors have always been smaller.
-cdef double MIN_SIZE = 1.5
-# One unit of a count is no surprise, unless the field repeats itself more often than this.
-cdef double MOSTLY_REPEATS = 0.9
-# A change of level counts from this share of the forecast, but from one to two times the noise.
-cdef double MIN_RELATIVE_SHIFT = 0.1
-# A shift that was found goes on while it has this share of the evidence that it took.
-cdef double HOLD = 0.5
-# Before a whole day is known, a slow change may be the morning.
-# It counts as at most this multiple of a sudden one.
-cdef double FIRST_DAY_FACTOR = 1.3
-# Steps and rough spells come in clusters, so their tails have fewer independent peaks than they seem to.
-cdef double CLUSTER_MARGIN = 1.3
 
 
 # What the fields of a key share while one record is judged.
 cdef struct Rules:
     const Clock* clock
-    double wanted  # the evidence that makes an outlier
+    double critical  # the evidence that makes an outlier
     double min_deviation
     int direction
     bint has_seasons
@@ -65,20 +43,20 @@ cdef struct Fault:
 
 cdef struct Field:
     Baseline base
-    Scorer scorer
+    ScoreState scorer
     Moments moments
     Tail tails[SCORES][2]  # upwards and downwards
     Season seasons[3]  # at this time, and by a clock that is an hour behind or ahead
     Season monthly
     Summary slot
     Summary hour
-    bint hour_matters
+    bint hour_matters  # whether the open hour is to be kept for monthly effects
     Change change
     double changed_at  # the key's age at the start of the last lasting change, if `has_changed`
     Baseline former  # from before that change
     double growth  # of the noise, in that change
     double reversion  # by how much that has lately been the better forecast
-    double last_week
+    double last_week  # the recent mean of `Season.last_week`
     bint has_changed
     double rest  # the usual value of a field that mostly repeats itself
     double departure  # of the recent values from the baseline, before any episode
@@ -87,24 +65,24 @@ cdef struct Field:
     Fault fault
     int calm_left  # records until it is no longer broken
     int wary_left  # records until the recent values hold none of an episode
-    bint is_shifted
+    bint is_shifted  # whether a moving average has alerted since it broke
     bint is_first_day
     # Of the record in hand.
     double value
     Forecast forecast
-    double unexplained  # by days and weeks
+    double unexplained  # the error that days and weeks leave
     double evidence
-    bint holds
+    bint holds  # whether it keeps an episode open
 
 
 cdef inline int days_broken(const Field* field, const Clock* clock) noexcept nogil:
-    # Rounded up as loosely as an earlier day is looked up.
+    # An earlier day is looked up a little to either side of this time, so the count rounds up by as much.
     cdef double slack = max(clock.step / 2, (JITTER_SLOTS + 1.0) * SLOT_SECONDS)
     return <int>min((clock.age - field.broken_at + slack) / DAY, 31.0 * MONTHS) if field.calm_left else 0
 
 
 cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
-    cdef Scorer* scorer = &field.scorer
+    cdef ScoreState* scorer = &field.scorer
     cdef double value = field.value, shape = field.forecast.shape, noise = field.base.noise, change, reach
     field.is_first_day = _is_first_day(field, rules)
     if scorer.values.count:
@@ -112,16 +90,16 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
         if change and not 0 < field.base.resolution <= change:
             field.base.resolution = change
     scorer.residual = residual_of(&field.forecast, value) if scorer.count else 0
-    # The forecast need not be a value that the field can have.
+    # A count cannot be nearer to its forecast than rounding allows.
     if fabs(scorer.residual) * shape < field.base.resolution / 2:
         scorer.residual = 0
     score_sudden(scorer, value, shape, field.wary_left or rules.direction)
     # The way back from the side that is not watched is no step, though one noisy value may bear it out.
     if rules.direction and field.ignored_for:
         scorer.scores[STEP] = 0
-    reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.wanted) + noise
+    reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.critical) + noise
     score_lasting(scorer, clip(scorer.residual, -reach, reach), noise, field.calm_left)
-    reach = 1.5 * max(field.tails[JUMP][0].threshold, field.tails[JUMP][1].threshold)
+    reach = MAX_CHANGE * max(field.tails[JUMP][0].threshold, field.tails[JUMP][1].threshold)
     score_spread(scorer, value, shape, reach, field.calm_left)
     scorer.scores[COMBINATION] = 0
 
@@ -143,42 +121,43 @@ cdef inline double _slack(const Field* field, const Tail* tail) noexcept nogil:
 
 cdef inline bint _is_first_day(const Field* field, const Rules* rules) noexcept nogil:
     # The seasons take some hours of the second day to earn trust.
-    if not rules.has_seasons or rules.clock.age >= 2 * DAY:
+    if not rules.has_seasons or rules.clock.age >= MAX_FIRST_DAY:
         return False
-    return field.base.seasonal_count * rules.clock.step < 3 * HOUR
+    return field.base.seasonal_count * rules.clock.step < TRUST_SECONDS
 
 
 cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexcept nogil:
     cdef double score = field.scorer.scores[kind], size = fabs(score), noise = field.base.noise
     cdef const Tail* tail = _tail_of(field, kind, score < 0)
-    if kind > VALUE and tail.seen < MIN_BLOCKS * RECIPES[kind].block:
+    if kind > VALUE and tail.seen < MIN_BLOCKS * TAIL_SETTINGS[kind].block:
         return 0
-    if kind == COMBINATION and (field.scorer.repeats > 0.5 or not tail.threshold):
+    if kind == COMBINATION and (field.scorer.repeats > RESTING_REPEATS or not tail.threshold):
         return 0
     if rules.direction * score < 0 or (rules.direction and kind >= SPREAD):
         return 0
     if STEP <= kind <= DRIFT:
-        if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, 2 * noise):
+        if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, NEAR * noise):
             return 0
     if kind <= VALUE and size < MIN_SIZE * noise:
         return 0
     if (kind <= VALUE or (kind <= DRIFT and score < 0)) and field.scorer.repeats < MOSTLY_REPEATS:
-        if size * field.forecast.shape < 1.9 * field.base.resolution:
+        if size * field.forecast.shape < MIN_UNITS * field.base.resolution:
             return 0
     if kind <= DRIFT:
-        size -= _slack(field, tail) / (1 if kind <= STEP else 4)
+        size -= _slack(field, tail) * (1 if kind <= STEP else MEAN_CONTINUITY)
     return evidence(tail, size / CLUSTER_MARGIN if kind in (STEP, SPREAD) else size)
 
 
 cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcept nogil:
     # Sets the evidence, the cause, and whether the field holds an episode open.
-    cdef Scorer* scorer = &field.scorer
+    cdef ScoreState* scorer = &field.scorer
     cdef double found[SCORES]
-    cdef double wanted = rules.wanted, early = _early_residual(field)
+    cdef double critical = rules.critical, early = _early_residual(field)
     cdef int kind
     field.evidence, field.holds = 0, False
     if fabs(early) >= _early_limit(field, rules) and rules.direction * early >= 0:
-        field.evidence, reading.cause = wanted + 2 * log(fabs(early) / _early_limit(field, rules)), BY_VALUE
+        field.evidence = critical + UNFITTED_POWER * log(fabs(early) / _early_limit(field, rules))
+        reading.cause = BY_VALUE
     if scorer.count >= MIN_RECORDS:
         for kind in range(SCORES):
             found[kind] = _evidence_of(field, rules, kind)
@@ -187,21 +166,21 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
                 if kind in (SHIFT, DRIFT) or (kind == VALUE and not field.calm_left):
                     found[kind] = min(found[kind], FIRST_DAY_FACTOR * max(found[JUMP], found[STEP]))
         for kind in range(SCORES):
-            field.holds = field.holds or found[kind] >= wanted
+            field.holds = field.holds or found[kind] >= critical
             if kind == SHIFT or kind == DRIFT:
-                field.is_shifted = field.is_shifted or found[kind] >= wanted
+                field.is_shifted = field.is_shifted or found[kind] >= critical
             if kind == SPREAD or (field.is_shifted and kind in (SHIFT, DRIFT)):
-                field.holds = field.holds or (field.wary_left and found[kind] >= HOLD * wanted)
+                field.holds = field.holds or (field.wary_left and found[kind] >= HOLD * critical)
             # Once a change is reported, a record is an outlier for itself, not for those before it.
             if kind <= VALUE or kind == COMBINATION or not field.calm_left or rules.is_pending:
                 _add_evidence(field, rules, reading, found[kind], kind)
         if field.calm_left:
             field.holds = _may_be_still_off(field, rules.clock) or field.holds
-        if not rules.direction and scorer.repeats < 0.5 and scorer.stuck > MIN_RUN:
+        if not rules.direction and scorer.repeats < RESTING_REPEATS and scorer.stuck > MIN_RUN:
             _add_evidence(field, rules, reading, evidence(&field.tails[SPREAD][1], scorer.stuck), SCORES)
     if fabs(_deviation(field, reading)) < rules.min_deviation:
-        field.evidence, field.holds, reading.cause = min(field.evidence, wanted - 1), False, NO_CAUSE
-    field.holds = field.holds or field.evidence >= wanted
+        field.evidence, field.holds, reading.cause = min(field.evidence, critical - 1), False, NO_CAUSE
+    field.holds = field.holds or field.evidence >= critical
     # The band is drawn from the tails alone, so it gives way to a value that another rule has excused.
     if not reading.cause and rules.direction <= 0 and field.value < reading.lower:
         reading.lower = field.value
@@ -211,11 +190,12 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
 
 cdef inline bint _is_still_off(const Field* field) noexcept nogil:
     # Both this value and the last are beyond the usual peaks, which takes less than opening an episode did.
-    cdef const Scorer* scorer = &field.scorer
+    cdef const ScoreState* scorer = &field.scorer
     cdef double agreed = minmod(scorer.residual, back(&scorer.residuals, 1)) if scorer.residuals.count else 0
     cdef double off = field.value - field.forecast.centre
     # A fault that goes on is not over because a rival, such as an earlier incident, happens to cover it now.
-    if not scorer.residual and scorer.values.count and fabs(field.value - scorer.recent_value) < fabs(off) / 4:
+    cdef bint is_unmoved = fabs(field.value - scorer.recent_value) < UNMOVED_SHARE * fabs(off)
+    if not scorer.residual and scorer.values.count and is_unmoved:
         agreed = off / field.forecast.shape
     return fabs(agreed) > _usual_peak(field, agreed < 0)
 
@@ -237,7 +217,7 @@ cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
         return True
     if fault.seen_at < field.broken_at or clock.age - fault.seen_at > MAX_HIDDEN_SECONDS:
         return False
-    hidden = min(fault.residual / 2, 2 * _usual_peak(field, fault.size < 0))
+    hidden = min(HIDDEN_SHARE * fault.residual, HIDDEN_PEAKS * _usual_peak(field, fault.size < 0))
     return fabs(residual_of(&field.forecast, centre + fault.size)) < hidden
 
 
@@ -251,15 +231,15 @@ cdef inline double _deviation(const Field* field, const Reading* reading) noexce
 
 cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, double found, int kind) noexcept nogil:
     # The first cause is the one reported. SCORES stands for a run of equal values.
-    cdef Scorer* scorer = &field.scorer
+    cdef ScoreState* scorer = &field.scorer
     cdef double shape = field.forecast.shape, seasonal, lately
     field.evidence = max(field.evidence, found)
-    if found < rules.wanted or reading.cause:
+    if found < rules.critical or reading.cause:
         return
     reading.cause = BY_STUCK if kind == SCORES else CAUSES[kind]
     if kind <= VALUE:
         seasonal = trust(&field.base) * fabs(field.forecast.centre - field.base.level)
-        if seasonal > fabs(field.value - reading.expected) / 2:
+        if seasonal > SEASON_SHARE * fabs(field.value - reading.expected):
             reading.cause = BY_SEASON
     elif kind == SCORES:
         reading.effect = scorer.run + 1
@@ -283,6 +263,6 @@ cdef inline double _early_residual(const Field* field) noexcept nogil:
 
 
 cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:
-    if field.scorer.count >= RECORDS_FOR_END or field.scorer.repeats > 0.25:
+    if field.scorer.count >= MATURE_RECORDS or field.scorer.repeats > MAX_EARLY_REPEATS:
         return INFINITY
-    return early_limit(&field.moments, rules.wanted)
+    return early_limit(&field.moments, rules.critical)

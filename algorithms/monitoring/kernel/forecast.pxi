@@ -1,21 +1,7 @@
 # A field's baseline: a level and a trend, the seasons as far as they have proved right, and the noise around them.
 # All is exponential smoothing of Huber-clipped errors (Gelper, Fried and Croux, 2010).
 
-# The memory of the noise, of the trust in the seasons and of the trend, in multiples of the level's.
-cdef double SLOW_MEMORY = 3
-cdef double TREND_MEMORY = 7
-# A rival forecast counts if it is this many times the noise away, and so does the spread within a slot.
-cdef double DISTINCT = 4
-cdef double DISTINCT_SPREAD = 5
-# Until the data say otherwise, noise grows as this power of the forecast, as that of counts does.
-cdef double PRIOR_NOISE_POWER = 0.5
-cdef double PRIOR_NOISE_WEIGHT = 10
-cdef double MIN_SHAPE = 0.2
-cdef double MAX_SHAPE = 20
-# The seasons are not used below the first slope of the values on them, and in full from the second.
-cdef double NO_TRUST = 0.2
-cdef double FULL_TRUST = 0.8
-# The seasons are kept in single precision.
+# The seasons are kept in single precision, and are off by this share.
 cdef double ROUNDING = 3e-7
 
 
@@ -58,9 +44,14 @@ cdef double shape_at(const Baseline* base, double forecast) noexcept nogil:
 
 
 cdef inline double trust(const Baseline* base) noexcept nogil:
+    # The weight of the seasons in the forecast, from 0 to 1.
     if not base.variance:
         return 0
     return clip((base.covariance / base.variance - NO_TRUST) / (FULL_TRUST - NO_TRUST), 0, 1)
+
+
+cdef inline bint is_seasonal(const Baseline* base) noexcept nogil:
+    return trust(base) > SEASONAL_TRUST
 
 
 cdef inline double _with_offset(const Baseline* base, double seasonal) noexcept nogil:
@@ -114,9 +105,9 @@ cdef void learn_level(Baseline* base, double value, double memory) noexcept nogi
 
 
 cdef bint _is_near(const Baseline* base, const Forecast* forecast, double value, double rival) noexcept nogil:
-    # Whether that is the rival which explains the value best.
+    # Whether `rival` is the part of the forecast's range that is nearest to the value.
     cdef double gap = fabs(clip(value, forecast.low, forecast.high) - rival)
-    return gap <= 2 * base.noise * forecast.shape + 2 * ROUNDING * fabs(rival)
+    return gap <= NEAR * base.noise * forecast.shape + 2 * ROUNDING * fabs(rival)
 
 
 cdef void learn_trust(
@@ -134,7 +125,7 @@ cdef void learn_trust(
     base.variance += gain * (swing * swing - base.variance)
     if base.seasonal_count == 1:
         # Errors are about to become much smaller.
-        base.noise_count = min(base.noise_count, <int64_t>(memory / 8))
+        base.noise_count = min(base.noise_count, <int64_t>(UNSEASONED_MEMORY * memory))
 
 
 cdef void learn_baseline(

@@ -3,7 +3,7 @@
 
 cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     # The baseline stands still while the field is broken, so that a fault does not become its own forecast.
-    cdef Scorer* scorer = &field.scorer
+    cdef ScoreState* scorer = &field.scorer
     cdef Baseline* base = &field.base
     if not field.calm_left:
         field.broken_at = rules.clock.age
@@ -28,12 +28,13 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
 
 
 cdef bint _is_ignored_fault(Field* field, const Rules* rules) noexcept nogil:
-    # On the side that is not watched the baseline waits too, up to a day, or the way back would be an outlier.
+    # The baseline also stands still during a fault on the side that is not watched. Otherwise the way back
+    # would be an outlier.
     if not rules.direction or field.scorer.count <= MAX_RECENT:
         return False
     cdef double off = -rules.direction * median_of_last(&field.scorer.residuals, MAX_RECENT)
     field.ignored_for = field.ignored_for + rules.clock.tick if off > DISTINCT * field.base.noise else 0
-    return 0 < field.ignored_for < min(<double>DAY, rules.clock.age / 2)
+    return 0 < field.ignored_for < min(<double>ACCEPTANCE_SECONDS, MAX_IGNORED_SHARE * rules.clock.age)
 
 
 cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
@@ -46,8 +47,7 @@ cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
         pull = shape * max(pull, min(tails[0].threshold, tails[1].threshold))
     if field.monthly.low or field.monthly.high:
         return
-    # In the first days, a season that fails is more likely chance than a fault.
-    if not isnan(seasonal) and (not field.calm_left or rules.clock.age < 3 * DAY):
+    if not isnan(seasonal) and (not field.calm_left or rules.clock.age < YOUNG_SECONDS):
         learn_trust(&field.base, seasonal, &field.forecast, field.value, reach, rules.level_memory)
     if field.calm_left:
         field.base.level += field.base.trend
@@ -63,20 +63,20 @@ cdef inline double _persistence(const Field* field) noexcept nogil:
 cdef void _observe_scores(Field* field, const Rules* rules) noexcept nogil:
     cdef int kind
     # A count that rests at 0 will some day be 1. Any other constant has no reason to move.
-    cdef double score, unit = fabs(field.rest) / 1000 or 1
+    cdef double score, unit = fabs(field.rest) / CONSTANT_PRECISION or 1
     # The fields take a while to learn to predict each other.
-    for kind in range(SCORES if field.scorer.count >= RECORDS_FOR_END else COMBINATION):
+    for kind in range(SCORES if field.scorer.count >= MATURE_RECORDS else COMBINATION):
         field.tails[kind][0].unit = field.tails[kind][1].unit = unit
         score = field.scorer.scores[kind]
-        observe(&field.tails[kind][0], score, &RECIPES[kind], field.calm_left, rules.memory)
+        observe(&field.tails[kind][0], score, &TAIL_SETTINGS[kind], field.calm_left, rules.memory)
         score = field.scorer.stuck if kind == SPREAD else -score
-        observe(&field.tails[kind][1], score, &RECIPES[kind], field.calm_left, rules.memory)
+        observe(&field.tails[kind][1], score, &TAIL_SETTINGS[kind], field.calm_left, rules.memory)
 
 
 cdef void forget_first_peaks(Field* field, double share, bint of_all) noexcept nogil:
-    # Errors from before a season was known say nothing about those to come, if there is one.
+    # In a seasonal field, the errors from before the season was known say nothing about those to come.
     cdef int kind, side
-    if trust(&field.base) > 0.5 and field.base.variance > field.base.noise ** 2 / 5:
+    if is_seasonal(&field.base) and field.base.variance > field.base.noise ** 2 / MAX_NOISE_TO_SEASON:
         for kind in range(SCORES):
             for side in range(2 if of_all or kind in (VALUE, SHIFT, DRIFT) else 0):
                 field.tails[kind][side].start = <int64_t>(share * field.tails[kind][side].seen)

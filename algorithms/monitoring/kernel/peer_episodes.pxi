@@ -3,8 +3,6 @@
 cdef enum:
     # Raise this when the meaning of a stored state changes.
     PEER_STATE_VERSION = 1
-    # Without `min_duration`, an episode alerts with this outlier, as an interval of a peer check counts.
-    MIN_PEER_OUTLIERS = 3
 
 
 cdef struct PeerKey:

@@ -64,7 +64,7 @@ cdef inline void close_summary(Summary* summary, Cell* cell) noexcept nogil:
 
 
 cdef inline Py_ssize_t _place(const Profile* profile, int64_t number) noexcept nogil:
-    # Of the first slot from this number on.
+    # The place of the first slot that has this number or a later one.
     cdef Py_ssize_t low = 0, size = profile.size, half
     while size > 1:
         half = size // 2
@@ -74,7 +74,7 @@ cdef inline Py_ssize_t _place(const Profile* profile, int64_t number) noexcept n
 
 
 cdef inline const Cell* cells_near(const Profile* profile, int64_t time, double step) noexcept nogil:
-    # Of the slot of this time, or else of the nearest within half a step. NULL if there is none.
+    # The cells of this time's slot, or else of the nearest within half a step. NULL if there is none.
     cdef int64_t number = whole(time, profile.seconds)
     cdef Py_ssize_t at = _place(profile, number)
     if at == profile.size or (at and slot_at(profile, at - 1).number + slot_at(profile, at).number > 2 * number):
@@ -85,7 +85,7 @@ cdef inline const Cell* cells_near(const Profile* profile, int64_t time, double 
 
 
 cdef double highest_around(const Profile* profile, const Cell* cells, int field, int slots) noexcept nogil:
-    # Of a field's values, in the slot of these cells and within so many slots of it.
+    # A field's highest mean, in the slot of these cells and within so many slots of it.
     cdef Py_ssize_t here = (<char*>cells - profile.slots) // profile.stride, at
     cdef double highest = NAN
     for at in range(max(0, here - slots), min(profile.size, here + slots + 1)):
@@ -98,7 +98,7 @@ cdef inline Cell* open_slot(Profile* profile, int64_t number, int width) except 
     cdef Py_ssize_t at = _place(profile, number), field
     if at < profile.size and slot_at(profile, at).number == number:
         return <Cell*>(slot_at(profile, at) + 1)
-    # By the size alone, as the room is not the same in a profile that was restored.
+    # When to forget depends on the size and not the room, so that a restored profile does the same.
     if profile.size % SLOTS_AT_ONCE == 0:
         _forget(profile, number)
         at = _place(profile, number)

@@ -1,8 +1,5 @@
 # Small robust statistics.
 
-cdef enum:
-    MAX_RECENT = 31
-
 
 # The last values of a series, in the order that they came and sorted.
 cdef struct Recent:

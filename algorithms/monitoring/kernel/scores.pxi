@@ -3,32 +3,15 @@
 cdef enum:
     JUMP  # from the last few values, both as they were and with the seasons taken out
     VALUE  # from the baseline
-    STEP  # the last few values against the 31 before them
+    STEP  # the last few values against the recent ones
     SHIFT  # a moving average of the residuals, as in an EWMA chart
     DRIFT  # a slower one
     SPREAD  # upwards, the mean change between records, over the usual one; downwards, a run of equal values
     COMBINATION  # from what the other fields predict
     SCORES
 
-cdef enum:
-    JUMP_RECORDS = 7
-    STEP_RECORDS = 4
-    SHIFT_RECORDS = 12
-    DRIFT_RECORDS = 48
-    ROUGHNESS_RECORDS = 24
-    USUAL_RECORDS = 1000
-    # A run of equal values counts as at least this long, so that a few repeats are never a surprise.
-    MIN_RUN = 8
 
-# A mean counts as at most this multiple of a quicker score, which has to bear it out.
-cdef double BORNE_OUT = 2
-# A move that ends this near the baseline, as a share of its length, is the end of a burst.
-cdef double RETURN = 0.15
-# The log-likelihood ratio at which Page's test says that a shift is over.
-cdef double RECOVERY_EVIDENCE = 16
-
-
-cdef struct Scorer:
+cdef struct ScoreState:
     int64_t count
     Recent values
     Recent residuals
@@ -38,16 +21,16 @@ cdef struct Scorer:
     double shift
     double drift
     double fault  # the size of the residuals in an episode
-    double recovery
-    double roughness
+    double recovery  # the evidence that the fault is over
+    double roughness  # the recent mean change between records
     double usual_roughness
     double repeats  # the share of values that equal the one before
-    double run
+    double run  # how many values in a row have equalled the one before
     double scores[SCORES]
     double stuck
 
 
-cdef void score_sudden(Scorer* scorer, double value, double shape, bint away_only) noexcept nogil:
+cdef void score_sudden(ScoreState* scorer, double value, double shape, bint away_only) noexcept nogil:
     # With `away_only`, a move back towards the baseline scores nothing.
     cdef double residual = scorer.residual, values = value, residuals = residual, jump = 0, step = 0, usual
     cdef int at
@@ -58,36 +41,38 @@ cdef void score_sudden(Scorer* scorer, double value, double shape, bint away_onl
             values, residuals = values + back(&scorer.values, at), residuals + back(&scorer.residuals, at)
         usual = median_of_last(&scorer.residuals, MAX_RECENT)
         step = (values / STEP_RECORDS - median_of_last(&scorer.values, MAX_RECENT)) / shape
-        step = minmod(minmod(step, residuals / STEP_RECORDS - usual), BORNE_OUT * (residual - usual))
+        step = minmod(minmod(step, residuals / STEP_RECORDS - usual), MAX_LAG_RATIO * (residual - usual))
     if away_only:
-        jump, step = minmod(jump, BORNE_OUT * residual), minmod(step, BORNE_OUT * residual)
-    jump, step = jump * (fabs(residual) >= RETURN * fabs(jump)), step * (fabs(residual) >= RETURN * fabs(step))
+        jump, step = minmod(jump, MAX_LAG_RATIO * residual), minmod(step, MAX_LAG_RATIO * residual)
+    jump *= fabs(residual) >= RETURN_SHARE * fabs(jump)
+    step *= fabs(residual) >= RETURN_SHARE * fabs(step)
     scorer.scores[JUMP], scorer.scores[STEP], scorer.scores[VALUE] = jump, step, residual
 
 
-cdef bint _has_recovered(Scorer* scorer, double noise) noexcept nogil:
+cdef bint _has_recovered(ScoreState* scorer, double noise) noexcept nogil:
     # Page's cumulative sum, for residuals around 0 against around the fault. A large fault is not known exactly.
-    cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.fault) / 10) ** 2
+    cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.fault) / FAULT_PRECISION) ** 2
     if variance:
         scorer.recovery += scorer.fault * (scorer.fault / 2 - scorer.residual) / variance
         scorer.recovery = max(0.0, scorer.recovery)
     return scorer.recovery > RECOVERY_EVIDENCE
 
 
-cdef void score_lasting(Scorer* scorer, double clipped, double noise, bint is_broken) noexcept nogil:
+cdef void score_lasting(ScoreState* scorer, double clipped, double noise, bint is_broken) noexcept nogil:
     # `clipped` is the residual, held to the band, so that one spike does not linger in the means.
     if not is_broken:
         scorer.fault, scorer.recovery = scorer.shift, 0
     elif _has_recovered(scorer, noise):
         scorer.shift = scorer.drift = scorer.fault = scorer.recovery = 0
-    scorer.fault += (scorer.residual - scorer.fault) / (SHIFT_RECORDS if is_broken else 2)
+    scorer.fault += (scorer.residual - scorer.fault) / (SHIFT_RECORDS if is_broken else ONSET_RECORDS)
     scorer.shift += (clipped - scorer.shift) / SHIFT_RECORDS
     scorer.drift += (clipped - scorer.drift) / DRIFT_RECORDS
-    scorer.scores[SHIFT] = minmod(scorer.shift, BORNE_OUT * (scorer.residual + copysign(3 * noise, scorer.shift)))
-    scorer.scores[DRIFT] = minmod(scorer.drift, BORNE_OUT * scorer.scores[SHIFT])
+    cdef double latest = scorer.residual + copysign(SHIFT_ALLOWANCE * noise, scorer.shift)
+    scorer.scores[SHIFT] = minmod(scorer.shift, MAX_LAG_RATIO * latest)
+    scorer.scores[DRIFT] = minmod(scorer.drift, MAX_LAG_RATIO * scorer.scores[SHIFT])
 
 
-cdef void score_spread(Scorer* scorer, double value, double shape, double reach, bint is_broken) noexcept nogil:
+cdef void score_spread(ScoreState* scorer, double value, double shape, double reach, bint is_broken) noexcept nogil:
     # A change counts as at most `reach`.
     cdef double change, memory = min(scorer.count, USUAL_RECORDS)
     scorer.scores[SPREAD] = scorer.stuck = 0
@@ -105,7 +90,7 @@ cdef void score_spread(Scorer* scorer, double value, double shape, double reach,
     scorer.stuck = max(scorer.run, MIN_RUN)
 
 
-cdef void remember_value(Scorer* scorer, double value) noexcept nogil:
+cdef void remember_value(ScoreState* scorer, double value) noexcept nogil:
     scorer.count += 1
     remember(&scorer.values, value)
     remember(&scorer.residuals, scorer.residual)
@@ -113,6 +98,6 @@ cdef void remember_value(Scorer* scorer, double value) noexcept nogil:
     scorer.recent_residual = median_of_last(&scorer.residuals, JUMP_RECORDS)
 
 
-cdef void forget_recent(Scorer* scorer) noexcept nogil:
+cdef void forget_recent(ScoreState* scorer) noexcept nogil:
     clear(&scorer.values)
     clear(&scorer.residuals)

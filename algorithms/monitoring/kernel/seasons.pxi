@@ -2,18 +2,7 @@
 # Where the past has two answers, as after one weekend, both are kept, and a value between them is no surprise.
 
 cdef enum:
-    WEEKS = 3
-    LAGS = 21  # days
-    MONTHS = 2
-    # A daily job may start this many slots early or late.
-    JITTER_SLOTS = 2
-
-# A weekly effect of this many times the noise is halved, so that noise is not taken for one.
-cdef double WEEKLY_SHRINKAGE = 1.2
-# A weekly effect from before a lasting change grows with the level, up to this factor.
-cdef double MAX_GROWTH = 4
-# A monthly effect rests on one or two values, so it is known only to this share of its size.
-cdef double MONTHLY_ERROR = 0.15
+    LAGS = 7 * WEEKS  # the days that are looked back on
 
 
 cdef struct Season:
@@ -64,7 +53,8 @@ cdef void _allow_changed_week(Season* season, const double* days, int fresh) noe
 cdef Season season_of(
     const Profile* profile, const Cell** past, int field, int broken, double days_since_change, double noise
 ) noexcept nogil:
-    # `past[k]` is of k + 1 days ago. A fault is no season: its `broken` days give way to those a week before.
+    # `past[k]` holds this time k + 1 days ago. The last `broken` days were a fault, so those a week before them
+    # stand in. `fresh` counts the days since a lasting change, up to a week.
     cdef const Cell* lags[LAGS]
     cdef double days[LAGS]
     cdef double spreads[7]
@@ -103,18 +93,18 @@ cdef Season season_of(
     # A job that has come a little earlier or later may be here now, and may not.
     allow(&season, season.centre + _median_of_known(highest, 7) - usual)
     for at in range(7):
-        if days[at] < season.centre < highest[at] + (highest[at] - days[at]) / 2:
+        if days[at] < season.centre < highest[at] + JOB_MARGIN * (highest[at] - days[at]):
             allow(&season, days[at])
     if known and fresh < 7:
         _allow_changed_week(&season, days, fresh)
     for at in range(1 if weeks > 2 else weeks):
         allow(&season, daily + effects[at])
-    if known <= (2 if weeks else 4):
-        # Too few days for a median to outvote an incident, or a weekend.
+    if known < MIN_DAYS_FOR_MEDIAN + (0 if weeks else 2):
+        # Too few days for a median to outvote an incident, and in the first week the two days of a weekend.
         for at in range(fresh):
             allow(&season, plain[at] + weekly)
     elif not isnan(days[0] + days[1]):
-        # What is new, and came on both of the last two days.
+        # Something new that came on both of the last two days may come again.
         week = _median_of_known(days + 7, 7) - daily
         if isnan(days[7] + days[8]):
             allow(&season, season.centre + minmod(days[0] - daily, days[1] - daily))

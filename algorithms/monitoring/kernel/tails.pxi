@@ -1,38 +1,9 @@
 # The one calibration, which turns any score into evidence, -log p. It is peaks over threshold, as in SPOT
 # (Siffer and others, KDD 2017): the maxima of blocks of records, with a Pareto tail beyond their upper few.
 
-cdef enum:
-    MAX_PEAKS = 40
-    # The threshold is the peak of this rank at least, so that two incidents hide no third; and at most.
-    MIN_RANK = 3
-    MAX_RANK = 30
-    # Blocks start as single records, and grow by one for this many, so that a young key has peaks.
-    RECORDS_PER_GROWTH = 24
-    # From this many records on, the highest peak says something about the end of the tail.
-    RECORDS_FOR_END = 300
-    # In an episode, blocks are this many times as long, so that one incident leaves few peaks.
-    EPISODE_STRETCH = 4
-    # The block of a score that has next to no memory.
-    QUICK_BLOCK = 16
-
-# The longest that an excursion is waited for, in blocks.
-cdef double MAX_EXCURSION = 12
-# Peaks beyond this multiple of the threshold are incidents, and say nothing about the shape.
-cdef double INCIDENT_RATIO = 2.5
-# A peak is kept as at most this multiple, so that grave incidents raise the threshold only in steps.
-cdef double MAX_PEAK_RATIO = 10
-# The shape is Hill's estimate, shrunk towards that of a light tail, plus a margin while blocks are few.
-cdef double LIGHT_SHAPE = 0.1
-cdef double PRIOR_PEAKS = 3
-cdef double MARGIN_BLOCKS = 6
-# Beyond the highest peak, p falls at least as this power of the score: metrics have ceilings.
-cdef double END_POWER = 8
-# The time constant of a threshold whose peaks have expired.
-cdef double SINKING_RECORDS = 2000
-
 
 # How a kind of score is calibrated.
-cdef struct Recipe:
+cdef struct TailSettings:
     int block  # in records: longer than the score's memory, so that peaks are nearly independent
     double share  # of the blocks that are above the threshold
     double hill_weight
@@ -43,7 +14,7 @@ cdef struct Tail:
     uint32_t positions[MAX_PEAKS]
     int size
     int in_block
-    int lull
+    int lull  # records below the threshold, while an episode stretches the block
     int64_t blocks
     int64_t seen
     int64_t start  # peaks before this position no longer count
@@ -58,7 +29,7 @@ cdef struct Tail:
     double threshold  # 0 if the score has hardly ever left 0
     double threshold_evidence
     double shape
-    double end
+    double end  # the highest peak
     double end_evidence
 
 
@@ -67,7 +38,7 @@ cdef double evidence(const Tail* tail, double score) noexcept nogil:
     if score <= 0 or not tail.blocks:
         return 0
     if not tail.threshold:
-        return tail.threshold_evidence + 2 * log(max(1.0, score / tail.end))
+        return tail.threshold_evidence + UNFITTED_POWER * log(max(1.0, score / tail.end))
     if score <= tail.median:
         return tail.median_evidence * score / tail.median
     if score <= tail.threshold:
@@ -77,40 +48,42 @@ cdef double evidence(const Tail* tail, double score) noexcept nogil:
     return max(part, tail.end_evidence + END_POWER * log(score / tail.end)) if score > tail.end else part
 
 
-cdef double limit(const Tail* tail, double wanted) noexcept nogil:
+cdef double limit(const Tail* tail, double critical) noexcept nogil:
     # The score that has this evidence.
-    cdef double beyond = wanted - tail.threshold_evidence
+    cdef double beyond = critical - tail.threshold_evidence
     if not tail.blocks:
         return INFINITY
     if not tail.threshold:
-        return tail.end * exp(beyond / 2) if beyond > 0 else 0
-    if wanted <= tail.median_evidence:
-        return tail.median * wanted / tail.median_evidence
+        return tail.end * exp(beyond / UNFITTED_POWER) if beyond > 0 else 0
+    if critical <= tail.median_evidence:
+        return tail.median * critical / tail.median_evidence
     if beyond <= 0:
         beyond /= tail.threshold_evidence - tail.median_evidence
         return tail.threshold + beyond * (tail.threshold - tail.median)
     return min(
-        tail.threshold * exp(tail.shape * beyond), tail.end * exp(max(0.0, wanted - tail.end_evidence) / END_POWER)
+        tail.threshold * exp(tail.shape * beyond), tail.end * exp(max(0.0, critical - tail.end_evidence) / END_POWER)
     )
 
 
-cdef void observe(Tail* tail, double score, const Recipe* recipe, bint in_episode, int64_t memory) noexcept nogil:
+cdef void observe(
+    Tail* tail, double score, const TailSettings* settings, bint in_episode, int64_t memory
+) noexcept nogil:
     tail.highest = max(tail.highest, min(score, MAX_PEAK_RATIO * tail.threshold) if tail.threshold else score)
     if in_episode:
         tail.lull += score <= tail.threshold
         if tail.lull < EPISODE_STRETCH:
             return
     tail.lull, tail.seen, tail.in_block = 0, tail.seen + 1, tail.in_block + 1
-    cdef int _, block = min(recipe.block, 1 + tail.seen // RECORDS_PER_GROWTH)
+    cdef int _, block = min(settings.block, 1 + tail.seen // RECORDS_PER_GROWTH)
     # An excursion counts only once it is over. Else a slow leak would raise its own threshold.
-    if score > tail.threshold and tail.in_block < min(MAX_EXCURSION * block, tail.seen // 8):
+    if score > tail.threshold and tail.in_block < min(MAX_EXCURSION * block, tail.seen // EXCURSION_PARTS):
         return
     if tail.in_block >= block:
         memory = min(memory, tail.seen - tail.start)
         # A burst is one peak. The wander of a slow score counts for as long as it went on.
-        for _ in range(tail.in_block // block if recipe.block > QUICK_BLOCK else 1):
+        for _ in range(tail.in_block // block if settings.block > QUICK_BLOCK else 1):
             _add_peak(tail, memory)
-        _fit_tail(tail, recipe, block, memory)
+        _fit_tail(tail, settings, block, memory)
         tail.highest = tail.in_block = 0
 
 
@@ -131,9 +104,9 @@ cdef void _add_peak(Tail* tail, int64_t memory) noexcept nogil:
         tail.peaks[at], tail.positions[at] = peak, <uint32_t>tail.seen
 
 
-cdef void _fit_tail(Tail* tail, const Recipe* recipe, int block, int64_t records) noexcept nogil:
+cdef void _fit_tail(Tail* tail, const TailSettings* settings, int block, int64_t records) noexcept nogil:
     cdef int64_t blocks = min(tail.blocks, records // block)
-    cdef int at, rank = <int>min(clip(recipe.share * blocks, MIN_RANK, MAX_RANK), tail.blocks // 2)
+    cdef int at, rank = <int>min(clip(settings.share * blocks, MIN_RANK, MAX_RANK), tail.blocks // 2)
     # When peaks expire, those next in rank are not known, so the threshold may only sink.
     cdef double least = tail.threshold * (1 - tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
     cdef double excess = PRIOR_PEAKS * LIGHT_SHAPE, peaks = PRIOR_PEAKS
@@ -141,7 +114,8 @@ cdef void _fit_tail(Tail* tail, const Recipe* recipe, int block, int64_t records
         # There is no tail to fit. A score that has always been 0 may be one that should be, so the first few
         # exceptions count as far rarer than their frequency; the more so beyond one unit.
         tail.threshold, tail.end = 0, tail.unit
-        tail.threshold_evidence = (1 + 2.0 / (tail.size + 1)) * log((records + 10.0) / (tail.size + 1))
+        tail.threshold_evidence = log((records + PRIOR_ZEROS) / (tail.size + 1))
+        tail.threshold_evidence *= 1 + FIRST_EXCEPTION / (tail.size + 1)
         return
     rank = max(1, min(rank, tail.size))
     tail.threshold = max(least, tail.peaks[rank - 1] if tail.size else 0)
@@ -149,13 +123,13 @@ cdef void _fit_tail(Tail* tail, const Recipe* recipe, int block, int64_t records
     for at in range(rank - 1):
         if tail.threshold <= tail.peaks[at] < INCIDENT_RATIO * tail.threshold:
             excess, peaks = excess + log(tail.peaks[at] / tail.threshold), peaks + 1
-    tail.shape = LIGHT_SHAPE + recipe.hill_weight * (excess / peaks - LIGHT_SHAPE) + MARGIN_BLOCKS / tail.blocks
-    tail.end = max(tail.peaks[0] if tail.size else 0, tail.threshold) if records >= RECORDS_FOR_END else INFINITY
+    tail.shape = LIGHT_SHAPE + settings.hill_weight * (excess / peaks - LIGHT_SHAPE) + MARGIN_BLOCKS / tail.blocks
+    tail.end = max(tail.peaks[0] if tail.size else 0, tail.threshold) if records >= MATURE_RECORDS else INFINITY
     tail.end_evidence = log(records + 1.0)
     if tail.blocks <= MAX_PEAKS:
         tail.median = tail.peaks[tail.blocks // 2] if tail.blocks // 2 < tail.size else 0
     else:
-        tail.median += copysign(tail.threshold / 50, tail.highest - tail.median)
+        tail.median += copysign(tail.threshold / MEDIAN_STEPS, tail.highest - tail.median)
     tail.median = clip(tail.median, 0, tail.threshold)
     tail.median_evidence = min(log(2.0 * block), tail.threshold_evidence)
 
@@ -165,7 +139,7 @@ cdef inline void mark(Tail* tail) noexcept nogil:
 
 
 cdef void stretch(Tail* tail, double factor) noexcept nogil:
-    # Of the peaks from before the mark. Those since are of the new size already.
+    # Scales the peaks from before the mark. Those since are of the new size already.
     tail.stretched_to = tail.marked_at
     scale_stretched(tail, factor)
     if tail.threshold:

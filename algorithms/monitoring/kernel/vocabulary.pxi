@@ -1,10 +1,7 @@
 # The values that a text field has had, and the chance of a new one, after Good and Turing.
 
 cdef enum:
-    # A field with more values than this starts again, and so is never sure that a new one is rare.
-    MAX_WORDS = 512
-    # This many values that were outliers are not counted among the rare ones, so that they hide no other.
-    EXCUSED_WORDS = 3
+    # Counts stop here.
     COMMON = 255
 
 
@@ -22,7 +19,7 @@ cdef struct Vocabulary:
     double last_at
 
 
-cdef double learn_word(Vocabulary* words, uint32_t word, double wanted, const Clock* clock) noexcept nogil:
+cdef double learn_word(Vocabulary* words, uint32_t word, double critical, const Clock* clock) noexcept nogil:
     # Gives the evidence. Values seen once tell how often a new one comes; each further sighting halves that.
     cdef double rare = 0, found
     cdef int at
@@ -33,15 +30,14 @@ cdef double learn_word(Vocabulary* words, uint32_t word, double wanted, const Cl
             return _sight_strange(words, clock) if words.is_strange[at] else 0
     for at in range(words.size):
         rare += ldexp(1, 1 - words.counts[at])
-    # With no rare values at all, a hundred records or so are still needed to call the list complete.
-    found = max(0.0, -log(rare / words.count + (4.0 / words.count) ** 4))
+    found = max(0.0, -log(rare / words.count + (COMPLETE_RECORDS / words.count) ** COMPLETE_POWER))
     if words.size == MAX_WORDS:
         words.size = words.count = 0
-    words.hashes[words.size], words.counts[words.size], words.is_strange[words.size] = word, 1, found >= wanted
-    if found >= wanted and words.excused < EXCUSED_WORDS:
+    words.hashes[words.size], words.counts[words.size], words.is_strange[words.size] = word, 1, found >= critical
+    if found >= critical and words.excused < EXCUSED_WORDS:
         words.counts[words.size], words.excused = COMMON, words.excused + 1
     words.size += 1
-    if found >= wanted:
+    if found >= critical:
         words.strangeness = max(words.strangeness, found)
         _sight_strange(words, clock)
     return found
@@ -55,8 +51,8 @@ cdef double _sight_strange(Vocabulary* words, const Clock* clock) noexcept nogil
 
 
 cdef double longest_lull(const Vocabulary* words, const Clock* clock) noexcept nogil:
-    # A new value may be in only a share of the records, here by Laplace's rule. It has gone once so long an
-    # absence would be no chance.
+    # The seconds for which a new value must be absent to count as gone. It may come in only a share of the
+    # records, which Laplace's rule estimates, so shorter absences are chance.
     if words.sightings < 2 or not clock.step:
         return 0
     cdef double records = max((words.last_at - words.first_at) / clock.step, words.sightings - 1.0)

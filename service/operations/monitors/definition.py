@@ -10,7 +10,8 @@ from sqlalchemy import Connection, Row, bindparam, select
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.monitoring.watch import MAX_RECORDS, MIN_RECORDS, RECOVERY_SECONDS, Watch, Window
+from isopleth.algorithms.monitoring.priors import RECOVERY_SECONDS
+from isopleth.algorithms.monitoring.watch import MAX_RECORDS, MIN_RECORDS, Watch, Window
 from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found

@@ -10,7 +10,8 @@ from typing import Any
 from sqlalchemy import Connection, Row, delete, func, insert, select, update
 
 from isopleth.algorithms.core.state import Json
-from isopleth.algorithms.monitoring.watch import DEFAULT_RECORDS, Window
+from isopleth.algorithms.monitoring.priors import DEFAULT_RECORDS
+from isopleth.algorithms.monitoring.watch import Window
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import Problem, as_problem
 from isopleth.service.json_text import moment

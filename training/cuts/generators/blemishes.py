@@ -9,13 +9,13 @@ MAX_RECORDS = 30_000
 
 
 def _spread(scene: Scene) -> float:
-    """Of a typical cluster, along its narrow axes."""
+    """The median standard deviation of the clusters along the axes."""
     clusters = np.unique(scene.truth[scene.truth > 0])[:10]
     return float(np.median([scene.points[scene.truth == each].std(axis=0) for each in clusters]))
 
 
 def _log_density(points: np.ndarray) -> float:
-    """Around a cluster's sparser records. In many dimensions neighbours say little, so its box serves."""
+    """The log density around a cluster's sparser records, or in many dimensions that of its box."""
     size, width = points.shape
     if width > 3 or size < 20:
         return float(np.log(size / np.prod(3.5 * points.std(axis=0) + 1e-9)))
@@ -24,7 +24,7 @@ def _log_density(points: np.ndarray) -> float:
 
 
 def background(rng: Random, scene: Scene) -> Scene:
-    """It stays several times sparser than the sparsest cluster."""
+    """Adds uniform noise, several times sparser than the sparsest cluster."""
     points, truth = scene
     low, high = points.min(axis=0), points.max(axis=0)
     margin = (high - low) * rng.choice([0.02, 0.05, 0.15, 0.5, 1.2])
@@ -80,7 +80,7 @@ def rounded(rng: Random, scene: Scene, coarsest: float) -> Scene:
 
 
 def repeated(rng: Random, scene: Scene) -> Scene:
-    """Every record alike, or each its own number of times, or a few very often."""
+    """Repeats every record equally often, or each its own number of times, or a few very often."""
     size = len(scene.truth)
     mean = max(min(between(rng, 2, 30), MAX_RECORDS / size, size / 6), 1)
     copies = (

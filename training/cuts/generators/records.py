@@ -50,7 +50,7 @@ def templates(rng: Random) -> Scene:
     return Scene(lines.repeat(copies, axis=0), truth.repeat(copies)) if truth.max() > 1 else templates(rng)
 
 
-def piles(rng: Random) -> Scene:
+def duplicates(rng: Random) -> Scene:
     """A few records, each with many copies, and perhaps some that have none."""
     count, width = count_between(rng, 1, 40), count_between(rng, 1, 6)
     places = rng.normal(size=(count, width))

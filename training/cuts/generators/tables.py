@@ -29,7 +29,7 @@ KINDS = {
     records.flags: 4,
     records.words: 2,
     records.templates: 1,
-    records.piles: 3,
+    records.duplicates: 3,
     figures.one_figure: 2,
 }
 SQUARED, MISMATCHES = Geometry(curve=Curve.IDENTITY), Geometry(Norm.MISMATCHES, Curve.IDENTITY)
@@ -43,9 +43,8 @@ class Table(NamedTuple):
 
 def _tfidf(words: np.ndarray) -> Points:
     texts = pa.table({"text": [" ".join(f"w{word}" for word in row if word >= 0) for row in words.tolist()]})
-    return learn_distance(texts, Request(distance=[{"fields": ["text"], "metric": "tfidf_cosine"}]), SERIAL)[
-        1
-    ]
+    distance = [{"fields": ["text"], "metric": "tfidf_cosine"}]
+    return learn_distance(texts, Request(distance=distance), SERIAL)[1]
 
 
 def generate(seed: int) -> Table:
@@ -56,7 +55,7 @@ def generate(seed: int) -> Table:
         return Table(make.__name__, _tfidf(scene.points), scene.truth)
     if make in (records.words, records.templates) or (make is records.flags and rng.random() < 0.5):
         geometry = MISMATCHES
-    elif make not in (records.flags, records.piles, topics.topics):
+    elif make not in (records.flags, records.duplicates, topics.topics):
         is_convex = make.__module__ == clouds.__name__
         if rng.random() < (0.35 if scene.truth.max() > 1 else 0.1):
             scene = blemishes.warped(rng, scene)

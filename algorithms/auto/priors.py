@@ -1,0 +1,247 @@
+"""The hand-set numbers behind the choices that are made for the caller.
+
+Those that shape the features of the cut's fitted model stay beside those features: changing one means
+training the model again.
+"""
+
+# --- The automatic distance ---
+
+# Numbers whose spreads are within this factor probably share a unit, and are compared in it.
+MAX_SPREAD_RATIO = 10
+# That spread leaves out one part in this many at each end, so that wild values do not decide.
+SPREAD_PARTS = 20
+# More numbers than this share one term, which is quicker to search.
+MAX_NUMBER_TERMS = 32
+# A field with no more values than this divides the records into broad classes.
+MAX_FEW_CATEGORIES = 12
+# As in Gower's distance, a mismatch there counts as a number's whole range: about three typical distances.
+FEW_CATEGORIES_SCALE = 1 / 3
+# Nearly all names differ, even between neighbours, so at full weight they would blur every other field.
+NAME_WEIGHT = 0.25
+
+# --- Log lines ---
+
+# This many texts are inspected, which bounds the cost.
+SAMPLED_LINES = 1000
+# Each is cut to this length, for the same reason.
+SAMPLED_CHARACTERS = 1000
+# So few texts, each repeated, are a list such as of plans or products, and their numbers tell them apart.
+MAX_LISTED = 50
+# Fewer lines may share a template by chance.
+MIN_LINES_PER_TEMPLATE = 3
+# Addresses and product names have templates too, but with fewer fixed words, and no time of day.
+MIN_FIXED_WORDS = 3
+
+# --- Fields that only name their records ---
+
+# This many records are inspected: enough for a median.
+NAME_QUERIES = 128
+# They are compared with this many, so that their neighbours are about as near as in the table.
+NAME_REFERENCES = 32_768
+# A neighbourhood is this many records, as in a default density fit.
+NAME_NEIGHBOURS = 5
+# Values within this share of the typical distance are alike.
+ALIKE_SHARE = 1 / 3
+# A field is a category, not a name, if most records are alike in it to this share of the table.
+CATEGORY_SHARE = 1 / 200
+# It is no name either if alike records are closer in another field, at under this share of the usual gap.
+RELATED_GAP_SHARE = 0.5
+# A gap counts there as at most this many typical ones, so that one wild value does not decide.
+MAX_TYPICAL_GAPS = 3
+# Names together add this share of the distance between neighbours, so that they only break ties.
+NAMES_SHARE = 0.25
+
+# --- Categories that would shatter clear groups ---
+
+# Groups are looked for among this many records, which bounds the cost.
+GROUP_SAMPLE = 1024
+# A category is tested on all pairs of this many.
+CATEGORY_SAMPLE = 256
+# Groups are clear if they are still apart at this many typical core distances.
+CLEAR_GAP = 2
+# This share of the records must lie outside the largest group, or the others are strays.
+LESSER_SHARE = 0.2
+# A category says nothing if pairs that share a value have over this share of all pairs' mean rank by
+# distance.
+UNRELATED_RANK = 0.9
+# Such categories are weakened if they would make more clusters than this, which nobody could read.
+MAX_PIECES = 12
+
+# --- The distance for outliers ---
+
+# A record that has only its constant fields says nothing, so they weigh little. Their scale makes up for it.
+CONSTANT_WEIGHT = 0.001
+# Their scale is this share of a category's, so that a change in one leads the reasons.
+CONSTANT_LEAD = 0.75
+# The z-scores of fewer records are bounded, unlike those of fresh ones, and would hide a long tail.
+MIN_STANDARDIZED = 30
+
+# --- Defaults of the density methods ---
+
+# A record and five neighbours, as in the hdbscan library's default.
+DEFAULT_MIN_SAMPLES = 6
+# The neighbours of a level-set tree: enough to keep a cluster's graph connected.
+DEFAULT_K = 10
+# Where k grows with duplicates, it stays under the number of records over this, so that clusters can still
+# part.
+RECORDS_PER_K = 8
+# Duplicates may hide clusters once this share of the records have a core distance of 0.
+DUPLICATED_SHARE = 0.05
+# On a grid, min_samples then covers the duplicates of this many cells.
+GRID_CELLS = 60
+# It stays under the number of records over this, so that clusters can still part.
+RECORDS_PER_GRID_SAMPLE = 60
+# An island, which is a cluster smaller than min_samples, has at least this many records.
+MIN_ISLAND = 3
+# It is this many times farther from the rest than its records are apart.
+ISLAND_GAP = 2.5
+# Where most records are in islands, min_samples is this quantile of their sizes, so that few are lost.
+ISLAND_QUANTILE = 0.1
+# DBSCAN's eps is the knee of this many core distances, which bounds the cost.
+KNEE_SAMPLE = 2000
+# A dense unit of CLIQUE holds this multiple of what chance would put there.
+CLIQUE_FACTOR = 2
+# It also exceeds chance by this many standard deviations, since many units are tested.
+CLIQUE_DEVIATIONS = 4
+
+# --- When vectors get a layout ---
+
+# Fewer points cannot show their dimension.
+MIN_LAYOUT_POINTS = 60
+# Vectors of this many numbers are probably embeddings.
+MIN_LAYOUT_WIDTH = 48
+# Density has little contrast in neighbourhoods of more dimensions than this.
+MANY_DIMENSIONS = 3.5
+# The dimension is measured from each of these neighbours to the next, as the rim of a small group spoils one
+# span.
+DIMENSION_RANKS = 3, 12, 48
+# It is measured at this many points: enough for a majority.
+DIMENSION_SAMPLE = 200
+
+# --- The cut of a density tree ---
+
+# A branch matters as its share of the records to this power, so that small clusters are not outvoted.
+# Training uses it too.
+SHARE_POWER = 0.75
+# Each `min_cluster_size` that is tried is this multiple of the last. Finer steps cost time.
+SIZE_STEP = 1.3
+# A group is surely a cluster if its gap is this multiple of both its own radii and the mean distance.
+REMOTE_GAP = 2
+# Records are noise from this probability on: a labelled stray misleads more than a member that is called
+# noise.
+NOISE_PROBABILITY = 0.4
+# A new record may be this many times as remote as the last fitted member before it is noise.
+NOISE_MARGIN = 1.5
+
+# --- Tables of a few repeated records ---
+
+# This many distinct records are separate things, not the cells of a grid.
+TOO_FEW_FOR_A_GRID = 6
+# If they typically have this many duplicates, each is a cluster.
+MIN_DUPLICATES = 5
+
+# --- Whether clusters are apart ---
+
+# A group of fewer records shows no density: it has no valley, and scores well by chance.
+MIN_GROUP = 5
+# Clusters with this silhouette are apart, since the halves of one cloud never reach it.
+PLAIN_SILHOUETTE = 0.75
+# A valley is this many standard deviations below its lower peak, which chance seldom gives.
+VALLEY_DEPTH = 2.5
+# A cluster needs a valley towards this many of its nearest, as a piece of a chain has two.
+NEAREST_CLUSTERS = 2
+# The line from one cluster to another is counted in this many bins.
+VALLEY_BINS = 12
+# A density is the count in this many bins, so that it is smooth. It must be odd.
+VALLEY_WINDOW = 5
+# An empty gap between clusters is this many times the spacing of the records at its edges.
+GAP_SPACINGS = 2.5
+# Gaps are looked for only between clusters that hold one part in this many of the records.
+GAP_PARTS = 10
+# Beside this share of the records, the rest are a few strays.
+BULK_SHARE = 0.95
+# A silhouette strays by chance by this much, over the square root of the records.
+SILHOUETTE_ERROR = 0.8
+# Clusters with fewer records are not compared with a cloud's pieces, which could then score anything.
+MIN_CLOUD_PIECE = 8
+# The reference cloud has this many points, which bounds the cost.
+CLOUD_POINTS = 400
+# It has this many for each cluster if that is more.
+CLOUD_POINTS_PER_CLUSTER = 10
+# Its variances come from this many records, as their cost grows with the cube.
+CLOUD_SAMPLE = 200
+# k-means starts this often in it, so that one poor optimum does not lower the bar.
+CLOUD_STARTS = 2
+# It is uniform below this excess kurtosis, which lies between a uniform's -1.2 and a Gaussian's 0.
+EVEN_KURTOSIS = -0.7
+
+# --- The number of clusters ---
+
+# Every count up to this is tried, as one more cluster matters there.
+EVERY_COUNT = 20
+# From there each count is this multiple of the last, which bounds the cost.
+COUNT_STEP = 1.15
+# At such a count this share of the clusters need valleys, since a cloud's small pieces score ever better.
+MIN_PARTED_SHARE = 0.1
+# Merged starts begin with this many centres for each cluster, so that small clusters get one.
+CENTRES_PER_CLUSTER = 2
+# A mixture's merged start needs this many points for each dimension, or its likelihood has no bound.
+COMPONENT_POINTS_PER_DIMENSION = 2
+# It needs this many more, which matters in one or two dimensions.
+COMPONENT_SPARE_POINTS = 3
+# The gap statistic draws this many uniform samples: enough for a standard error.
+GAP_REFERENCES = 5
+# Spectral counts are tried on this many points, as each count needs all their distances anew.
+MAX_SPECTRAL_TRIED = 1000
+# Any union of separate pieces scores about 1, so the most clusters this near to the best are taken.
+SPECTRAL_SLACK = 0.02
+# A linkage tree is cut into at most this many clusters, which bounds the cost.
+MAX_LINKAGE_CLUSTERS = 100
+# The cut lies in the top part, of this many, of the merges. Lower ones have wide gaps by chance.
+TOP_MERGE_PARTS = 3
+# That part has at least this many merges, so that a tiny table has two gaps to compare.
+MIN_TOP_MERGES = 3
+
+# --- Mean shift's bandwidth ---
+
+# Modes are found among at most this many points, which bounds the cost.
+BANDWIDTH_SAMPLE = 1000
+# A small table gets a sample midway between that and one part in this many of its points.
+BANDWIDTH_SAMPLE_PARTS = 5
+# Valleys are measured on a larger sample, within these bounds, since counting is cheap.
+VALLEY_SAMPLE = 5000, 25_000
+# Within them it is one part in this many of the points.
+VALLEY_SAMPLE_PARTS = 4
+# The narrowest bandwidth comes from the distance to this neighbour, where clusters are not joined yet.
+FIRST_BANDWIDTH_RANK = 3
+# It is this share of that distance.
+FIRST_BANDWIDTH_SHARE = 0.5
+# A Gaussian kernel smooths like a flat one of about twice its bandwidth.
+GAUSSIAN_SHARE = 0.5
+# Each bandwidth that is tried is this multiple of the last. Finer steps cost time.
+BANDWIDTH_STEP = 1.12
+# At most this many are tried, which spans a factor of 800.
+MAX_BANDWIDTHS = 60
+# A point shifts at most this often in a trial, where modes need not be exact.
+MAX_SHIFTS = 100
+# A mode needs this many points to be a peak, since every stray is a mode of its own.
+MIN_ON_PEAK = 2
+# Clear peaks must hold this share of the records outside the largest, as any cluster has specks.
+MIN_CLEAR_SHARE = 0.6
+# The score falls as the clear peaks' share of the modes to this power: slowly, since noise has modes too.
+STRAY_MODE_POWER = 0.1
+# A valley is looked for midway between two peaks, and this share of the way to either side.
+VALLEY_OFFSET = 0.15
+# Points within this share of the way are counted there, so that the middle slice and the ends do not overlap.
+SLICE_WIDTH = 0.17
+# They must lie in a tube that takes in this share of the peak's points, which in many dimensions are far from
+# it.
+TUBE_QUANTILE = 0.75
+# The tube's radius is at least this share of the way, so that a narrow peak still sees the valley.
+MIN_TUBE_RADIUS = 0.25
+# With no clear peaks the bandwidth is this multiple of the last one tried, so that strays join too.
+ONE_CLUSTER_MARGIN = 2
+# A few repeated records get this share of their smallest gap, so that none are joined.
+DUPLICATES_BANDWIDTH_SHARE = 0.25
+# An adaptive bandwidth is at least this share of the median one, so that duplicates do not get 0.
+MIN_LOCAL_WIDTH = 0.05
