@@ -19,7 +19,9 @@ cdef struct Calendar:
     int64_t hour
     bint is_current  # whether the fields' seasons are those of `slot`
     bint compares_clocks
-    bint begins_day
+    # Whether a new kind of day may start here at another level, rather than come to it slowly.
+    uint16_t may_jump_down
+    uint16_t may_jump_up
     bint may_be_weekend
     bint may_be_first_weekday
     ClockChanges changes
@@ -82,7 +84,10 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
     calendar.may_be_first_weekday = (
         clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
     )
-    calendar.begins_day = clock.step >= COARSE_STEP or local - whole(local, DAY) * DAY < clock.step
+    cdef bint is_coarse = clock.step >= COARSE_STEP, begins_day = local - whole(local, DAY) * DAY < clock.step
+    # A metric that jumps at midnight runs by this clock, so its weekend has no slack, and Monday is no part of it.
+    calendar.may_jump_down = is_coarse or (begins_day and is_weekend(local))
+    calendar.may_jump_up = is_coarse or begins_day
     calendar.compares_clocks = False
     for at in range(0 if past.has_zone or clock.step > HOUR else past.width):
         calendar.compares_clocks = calendar.compares_clocks or is_seasonal(&fields[at].base)
@@ -127,9 +132,9 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
         widen(forecast, rival.high)
     if is_seasonal(base) and not base.has_negatives and not field.calm_left:
         if calendar.may_be_weekend:
-            _allow_other_day(field, calendar, QUIET_WEEKEND * forecast.centre)
+            _allow_other_day(field, QUIET_WEEKEND * forecast.centre, calendar.may_jump_down)
         if calendar.may_be_first_weekday:
-            _allow_other_day(field, calendar, BUSY_WEEKDAY * forecast.centre)
+            _allow_other_day(field, BUSY_WEEKDAY * forecast.centre, calendar.may_jump_up)
     field.unexplained = residual_of(forecast, field.value) * forecast.shape
     add_monthly(forecast, base, &field.monthly)
     # A higher rival comes with its own noise.
@@ -139,10 +144,11 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
         forecast.shape *= AFTER_CHANGE
 
 
-cdef void _allow_other_day(Field* field, const Calendar* calendar, double farthest) noexcept nogil:
-    # A kind of day that is not known yet may begin at another level, or come to one slowly. It may not jump there.
+cdef void _allow_other_day(Field* field, double farthest, bint may_jump) noexcept nogil:
+    # A kind of day that is not known yet may have any level up to `farthest`. Unless the field may jump there
+    # now, the forecast widens only as far as the last value has come.
     cdef double centre = field.forecast.centre
-    if not calendar.begins_day and field.scorer.values.count:
+    if not may_jump and field.scorer.values.count:
         farthest = centre + minmod(farthest - centre, back(&field.scorer.values, 1) - centre)
     if fabs(farthest - centre) > NEAR * field.base.noise * field.forecast.shape:
         widen(&field.forecast, farthest)

@@ -280,7 +280,7 @@ cdef class Detector:
         cdef Field* field
         cdef int at
         # After a week the errors of the first day are dropped, and after four weeks those of the first week.
-        cdef double unseasoned = FIRST_WEEK if key.settled else FIRST_DAY_ERRORS
+        cdef double unseasoned = FIRST_WEEK if key.settled else DAY
         cdef double due = SETTLED_SECONDS if key.settled else FIRST_WEEK
         cdef bint settles = self.rules.has_seasons and key.settled < 2 and key.clock.age > due
         if self.rules.has_seasons:

@@ -161,10 +161,11 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
     if scorer.count >= MIN_RECORDS:
         for kind in range(SCORES):
             found[kind] = _evidence_of(field, rules, kind)
+        # Before a whole day is known, a slow change may be the morning, and counts no more than a sudden one.
         if field.is_first_day:
             for kind in range(SCORES):
                 if kind in (SHIFT, DRIFT) or (kind == VALUE and not field.calm_left):
-                    found[kind] = min(found[kind], FIRST_DAY_FACTOR * max(found[JUMP], found[STEP]))
+                    found[kind] = min(found[kind], max(found[JUMP], found[STEP]))
         for kind in range(SCORES):
             field.holds = field.holds or found[kind] >= critical
             if kind == SHIFT or kind == DRIFT:

@@ -47,7 +47,7 @@ cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:
         pull = shape * max(pull, min(tails[0].threshold, tails[1].threshold))
     if field.monthly.low or field.monthly.high:
         return
-    if not isnan(seasonal) and (not field.calm_left or rules.clock.age < YOUNG_SECONDS):
+    if not isnan(seasonal) and not field.calm_left:
         learn_trust(&field.base, seasonal, &field.forecast, field.value, reach, rules.level_memory)
     if field.calm_left:
         field.base.level += field.base.trend
@@ -76,7 +76,7 @@ cdef void _observe_scores(Field* field, const Rules* rules) noexcept nogil:
 cdef void forget_first_peaks(Field* field, double share, bint of_all) noexcept nogil:
     # In a seasonal field, the errors from before the season was known say nothing about those to come.
     cdef int kind, side
-    if is_seasonal(&field.base) and field.base.variance > field.base.noise ** 2 / MAX_NOISE_TO_SEASON:
+    if is_seasonal(&field.base):
         for kind in range(SCORES):
             for side in range(2 if of_all or kind in (VALUE, SHIFT, DRIFT) else 0):
                 field.tails[kind][side].start = <int64_t>(share * field.tails[kind][side].seen)

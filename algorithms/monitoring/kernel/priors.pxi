@@ -40,8 +40,6 @@ cdef enum:
 cdef enum:
     # The level remembers a day, but at least this many records, so that it is not mostly noise.
     MIN_LEVEL_RECORDS = 64
-    # In a younger key, a season that fails is more likely chance than a fault.
-    YOUNG_SECONDS = 3 * 86400
 
 # The noise and the trust in the seasons change slowly, so they remember this many times as long.
 cdef double SLOW_MEMORY = 3
@@ -114,19 +112,13 @@ cdef enum:
     WEEKEND_SLACK = 8 * 3600
     # At this step or a longer one, a slow change to the weekend's level looks like a jump.
     COARSE_STEP = 1800
-    # At this age the errors of the first week are dropped too, as they had no weekly season.
+    # At this age the errors of the first week are dropped, as they had no weekly season.
     SETTLED_SECONDS = 28 * 86400
 
-# On the first day a slow change may be the morning. It gets at most this multiple of a sudden one's evidence.
-cdef double FIRST_DAY_FACTOR = 1.3
 # The first weekend may fall to this share of a weekday. An outage falls further.
 cdef double QUIET_WEEKEND = 0.1
 # A key that began on a weekend may rise by this factor on its first weekday.
 cdef double BUSY_WEEKDAY = 3
-# After the first week, the errors from before this age are dropped, as they had no season.
-cdef double FIRST_DAY_ERRORS = 1.1 * 86400
-# They are dropped only if the squared noise is under this many times the season's variance.
-cdef double MAX_NOISE_TO_SEASON = 5
 
 
 # --- A change of the clocks, where no zone is given ---
@@ -173,8 +165,6 @@ cdef enum:
 
 # A mean counts as at most this multiple of a quicker score, so that it ends with the fault.
 cdef double MAX_LAG_RATIO = 2
-# In that rule one residual may fall short by this many times the noise.
-cdef double SHIFT_ALLOWANCE = 3.0
 # A move that ends this near the baseline, as a share of its length, is the end of a burst.
 cdef double RETURN_SHARE = 0.15
 # For the spread, a change counts as at most this many jump thresholds, so that a spike is no spread.
@@ -292,8 +282,6 @@ cdef double CAUTION = 40
 cdef enum:
     # A field is learned from again after this many records without evidence.
     CALM_RECORDS = 3
-    # The memory of a fault's size before its episode opens: short, so that it is known by then.
-    ONSET_RECORDS = 2
     # A fault that would not show, as during a noisy job, is taken to go on for this long at most.
     MAX_HIDDEN_SECONDS = 3600
     # An episode ends after this many healthy records at the least, however long the step.

@@ -61,13 +61,13 @@ cdef bint _has_recovered(ScoreState* scorer, double noise) noexcept nogil:
 cdef void score_lasting(ScoreState* scorer, double clipped, double noise, bint is_broken) noexcept nogil:
     # `clipped` is the residual, held to the band, so that one spike does not linger in the means.
     if not is_broken:
-        scorer.fault, scorer.recovery = scorer.shift, 0
+        scorer.fault, scorer.recovery = scorer.residual, 0
     elif _has_recovered(scorer, noise):
         scorer.shift = scorer.drift = scorer.fault = scorer.recovery = 0
-    scorer.fault += (scorer.residual - scorer.fault) / (SHIFT_RECORDS if is_broken else ONSET_RECORDS)
+    scorer.fault += (scorer.residual - scorer.fault) / SHIFT_RECORDS
     scorer.shift += (clipped - scorer.shift) / SHIFT_RECORDS
     scorer.drift += (clipped - scorer.drift) / DRIFT_RECORDS
-    cdef double latest = scorer.residual + copysign(SHIFT_ALLOWANCE * noise, scorer.shift)
+    cdef double latest = scorer.residual + copysign(DISTINCT * noise, scorer.shift)
     scorer.scores[SHIFT] = minmod(scorer.shift, MAX_LAG_RATIO * latest)
     scorer.scores[DRIFT] = minmod(scorer.drift, MAX_LAG_RATIO * scorer.scores[SHIFT])
 

@@ -52,6 +52,15 @@ def test_a_weekday_at_the_level_of_a_weekend(step, weekend):
     )
 
 
+@pytest.mark.parametrize(("day", "pages"), [(5, False), (6, False), (7, True)])
+def test_a_young_key_may_fall_at_midnight_only_on_the_weekend(day, pages):
+    times = np.arange(3 * 86_400, day * 86_400 + 3600, 60)
+    curve = 1 + 0.5 * np.cos(times * 2 * np.pi / 86_400)
+    is_low = times >= day * 86_400
+    rows = judged(500 * curve * np.where(is_low, 0.3, 1) * factors(len(times)), MONDAY + times)
+    assert rows["alert"][is_low].any() == pages
+
+
 @pytest.mark.parametrize("step", ["1D", "1h", "10min"])
 @pytest.mark.parametrize("busy", ["is_month_start", "is_month_end"])
 def test_a_day_of_the_month_is_learned_and_then_missed(step, busy):
