@@ -1,7 +1,7 @@
 """Finds the categories that would only shatter clear groups, in an automatic distance.
 
 Every category parts clusters. So three kinds of customer, each of either sex and from any of twenty towns,
-would make 120.
+would make 120. A number with few values, such as a rating, counts as a category here.
 """
 
 import math
@@ -28,7 +28,7 @@ from isopleth.algorithms.quality.scores import affordable_sample
 
 def shattering(categories: dict[int, Points], others: Points, progress: Progress) -> list[int]:
     """The categories that are unrelated to the other fields' groups, if they cut those into many pieces."""
-    others = Points(tuple(filter(_is_fine, others.parts)))
+    others = Points(tuple(part for part in others.parts if not is_coarse(part)))
     size = min(affordable_sample(others), GROUP_SAMPLE)
     if not others.parts or (groups := _clear_groups(others.take(evenly(len(others), size)), progress)) < 2:
         return []
@@ -52,11 +52,13 @@ def shattering(categories: dict[int, Points], others: Points, progress: Progress
     return unrelated if groups > MAX_PIECES * in_one_piece.mean() else []
 
 
-def _is_fine(part: Part) -> bool:
-    """Whether it has many values. The few values of a rating or a count would pass for groups."""
-    return (
-        bool(part.comparer) or part.coordinates.shape[1] > 1 or len(np.unique(part.coordinates)) > MAX_PIECES
-    )
+def is_coarse(part: Part) -> bool:
+    """Whether it is one field with few values, such as a rating. Those part clusters as a category does."""
+    if part.comparer or part.coordinates.shape[1] != 1:
+        return False
+    # The first rows settle it for most numbers, without sorting them all.
+    values = part.coordinates
+    return all(len(np.unique(some)) <= MAX_PIECES for some in (values[:CATEGORY_SAMPLE], values))
 
 
 def _clear_groups(points: Points, progress: Progress) -> int:

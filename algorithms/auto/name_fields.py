@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from isopleth.algorithms.auto.categories import shattering
+from isopleth.algorithms.auto.categories import is_coarse, shattering
 from isopleth.algorithms.auto.priors import (
     ALIKE_SHARE,
     CATEGORY_SHARE,
@@ -34,10 +34,11 @@ def downweight_names(
 
     In clustering, a category that would only shatter the other fields' groups counts as a name.
     """
-    if not any(term.metric.name in ("levenshtein", "exact") for term in chosen):
+    ratings = [index for index, each in enumerate(learned) if is_clustering and _is_rating(each)]
+    if not ratings and not any(term.metric.name in ("levenshtein", "exact") for term in chosen):
         return learned
     weighted = [term.weighted(parts) for term, _, parts in learned]
-    names, excess = _names_and_excess(chosen, weighted, is_clustering, progress)
+    names, excess = _names_and_excess(chosen, weighted, ratings, is_clustering, progress)
 
     def rescaled(term: Term) -> Term:
         return term.changed(
@@ -47,8 +48,16 @@ def downweight_names(
     return [each._replace(term=rescaled(each.term)) if i in names else each for i, each in enumerate(learned)]
 
 
+def _is_rating(learned: LearnedTerm) -> bool:
+    return learned.term.metric.name == "euclidean" and len(learned.parts) == 1 and is_coarse(learned.parts[0])
+
+
 def _names_and_excess(
-    chosen: Sequence[Term], terms: list[list[Part]], is_clustering: bool, progress: Progress
+    chosen: Sequence[Term],
+    terms: list[list[Part]],
+    ratings: list[int],
+    is_clustering: bool,
+    progress: Progress,
 ) -> tuple[list[int], float]:
     """The terms that are names, and the factor by which they weigh too much.
 
@@ -65,7 +74,7 @@ def _names_and_excess(
         is_suspect = term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"
         if is_suspect and _is_name(sampled[index], sampled, queries, progress):
             names.append(index)
-        elif term.metric.name == "exact":
+        elif term.metric.name == "exact" or index in ratings:
             categories[index] = sampled[index]
     if categories and is_clustering:
         names += shattering(categories, _without(sampled, [*names, *categories]), progress)

@@ -142,6 +142,16 @@ def test_unrelated_categories_do_not_shatter_clear_groups(categories):
     assert learn(records.take(RNG.permutation(900)))[0].terms == fitted.report_["distance"]
 
 
+def test_an_unrelated_rating_does_not_shatter_clear_groups():
+    rng = np.random.default_rng(0)
+    kind = rng.integers(3, size=900)
+    numbers = {"spend": rng.normal(300 * kind, 20), "age": rng.normal(15 * kind, 2)}
+    records = pa.table(numbers | {"rating": rng.integers(1, 6, 900)})
+    assert adjusted_rand_score(kind, isopleth.HDBSCAN().fit(records).labels_) > 0.98
+    related = pa.table(numbers | {"rating": 2 * kind + rng.integers(2, size=900)})
+    assert learn(related)[0].terms[-1]["scale"] < 4
+
+
 @pytest.mark.parametrize(
     ("gap", "count", "algorithm"), [(12, 2, "hdbscan"), (0, 20, "hdbscan"), (12, 20, "outliers")]
 )
