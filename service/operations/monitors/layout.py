@@ -81,9 +81,13 @@ class Layout:
         counters = [name for name in fields if suggests(name, "counter")]
         if settings.get("counters") is not None:
             counters = [names.require(name, fields, "counters") for name in settings["counters"]]
-        return cls(
-            fields, time_field, keys, terms, compared, flags, ignored, counters, texts[:MAX_TEXT_FIELDS]
-        )
+        if len(texts) > MAX_TEXT_FIELDS:
+            raise InputError(
+                f"A monitor watches at most {MAX_TEXT_FIELDS} text fields, and these records have "
+                f"{len(texts)}. Set `text_fields` to those that it should watch, or to [] for none.",
+                field="text_fields",
+            )
+        return cls(fields, time_field, keys, terms, compared, flags, ignored, counters, texts)
 
     @cached_property
     def width(self) -> int:
