@@ -11,6 +11,7 @@ import numpy as np
 from isopleth.algorithms.auto.priors import (
     CATEGORY_SAMPLE,
     CLEAR_GAP,
+    GROUP_ROOT_PARTS,
     GROUP_SAMPLE,
     LESSER_SHARE,
     MAX_PIECES,
@@ -62,7 +63,7 @@ def is_coarse(part: Part) -> bool:
 
 
 def _clear_groups(points: Points, progress: Progress) -> int:
-    space, min_size = Space(points, progress), max(math.isqrt(len(points)) // 2, MIN_GROUP)
+    space, min_size = Space(points, progress), max(math.isqrt(len(points)) // GROUP_ROOT_PARTS, MIN_GROUP)
     if space.size <= 2 * min_size:
         return 0
     found = space.nearest(min_size, progress)

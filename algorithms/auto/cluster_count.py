@@ -17,6 +17,7 @@ from isopleth.algorithms.auto.priors import (
     MAX_SPECTRAL_TRIED,
     MIN_GROUP,
     MIN_PARTED_SHARE,
+    PEAK_PASSED,
     SPECTRAL_SLACK,
 )
 from isopleth.algorithms.auto.resolution import are_few_duplicates
@@ -84,7 +85,7 @@ class Trial:
         counts = first_counts(self.max_count(max_clusters))
         count = try_all(counts[:EVERY_COUNT], progress.between(0, 0.3))
         # A silhouette has many peaks. The other criteria have one, so they go on only while it is not passed.
-        if criterion == "silhouette" or count > EVERY_COUNT // 2:
+        if criterion == "silhouette" or count > PEAK_PASSED:
             count = try_all(counts[EVERY_COUNT:], progress.between(0.3, 0.7))
         count = try_all(counts_around(count, sorted(partitions)), progress.between(0.7, 1))
         if count == 1 and are_few_duplicates(self.weights):

@@ -16,7 +16,7 @@ from isopleth.algorithms.auto.branches import Branches
 from isopleth.algorithms.auto.cut_model import Weights, log_odds, probabilities, shipped
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import Bands
-from isopleth.algorithms.auto.priors import SHARE_POWER, SIZE_STEP
+from isopleth.algorithms.auto.priors import MIN_SIZE_SHARE, SHARE_POWER, SIZE_STEP
 from isopleth.algorithms.hierarchy._nodes import outermost
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.cut import Cut, Kind
@@ -86,7 +86,7 @@ def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
 def _sizes(branches: Branches, gains: np.ndarray, usual: int) -> list[int]:
     """The minimum cluster sizes to try: those that the likely branches span, nearest to `usual` first."""
     likely, lowest = branches.sizes[gains > 0], branches.min_size
-    smallest = min(max(likely.min() / 2, lowest), usual)
+    smallest = min(max(MIN_SIZE_SHARE * likely.min(), lowest), usual)
     first, stop = (math.ceil(math.log(size / usual, SIZE_STEP)) for size in (smallest, likely.max()))
     sizes = {round(usual * SIZE_STEP**step) for step in range(first, stop)}
     sizes |= {usual, math.ceil(smallest), math.ceil(_best_bound(branches.sizes, gains, lowest))}

@@ -21,6 +21,7 @@ from isopleth.algorithms.auto.priors import (
     MIN_ISLAND,
     MIN_LAYOUT_POINTS,
     MIN_LAYOUT_WIDTH,
+    MIN_REPEATS_FOR_K,
     RECORDS_PER_GRID_SAMPLE,
     RECORDS_PER_K,
     TOO_FEW_FOR_A_GRID,
@@ -84,7 +85,7 @@ def _is_wide_vector(part: Part) -> bool:
 def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
     """k duplicates of a record have no other neighbour, so where numbers repeat, k grows with the repeats."""
     records = space.records
-    if records >= 2 * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
+    if records >= MIN_REPEATS_FOR_K * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
         return max(
             min(DEFAULT_K * records // space.size, records // RECORDS_PER_K, MAX_NEIGHBOURS), DEFAULT_K
         )

@@ -8,6 +8,7 @@ from isopleth.algorithms.auto.priors import (
     MAX_LISTED,
     MIN_FIXED_WORDS,
     MIN_LINES_PER_TEMPLATE,
+    MIN_MEAN_WORDS,
     SAMPLED_CHARACTERS,
     SAMPLED_LINES,
 )
@@ -21,7 +22,7 @@ TIME_OF_DAY = r"\d:\d\d:\d\d"
 
 def are_log_lines(field: ColumnProfile) -> bool:
     """Whether most of its different texts hold a number, and share a template of several words."""
-    if field.type != "text" or field.mean_words < 2 or suggests(field.name, "address"):
+    if field.type != "text" or field.mean_words < MIN_MEAN_WORDS or suggests(field.name, "address"):
         return False
     if field.is_category and field.distinct <= MAX_LISTED:
         return False

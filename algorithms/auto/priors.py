@@ -18,6 +18,8 @@ MAX_FEW_CATEGORIES = 12
 FEW_CATEGORIES_SCALE = 1 / 3
 # Nearly all names differ, even between neighbours, so at full weight they would blur every other field.
 NAME_WEIGHT = 0.25
+# Long texts that are not prose are compared by runs of this many characters, which survive a typo.
+LONG_TEXT_GRAM = 3
 
 # --- Log lines ---
 
@@ -27,6 +29,8 @@ SAMPLED_LINES = 1000
 SAMPLED_CHARACTERS = 1000
 # So few texts, each repeated, are a list such as of plans or products, and their numbers tell them apart.
 MAX_LISTED = 50
+# Shorter texts are codes or names.
+MIN_MEAN_WORDS = 2
 # Fewer lines may share a template by chance.
 MIN_LINES_PER_TEMPLATE = 3
 # Addresses and product names have templates too, but with fewer fixed words, and no time of day.
@@ -57,6 +61,8 @@ NAMES_SHARE = 0.25
 GROUP_SAMPLE = 1024
 # A category is tested on all pairs of this many.
 CATEGORY_SAMPLE = 256
+# A group has at least the square root of the sample's size over this, so that clumps do not count.
+GROUP_ROOT_PARTS = 2
 # Groups are clear if they are still apart at this many typical core distances.
 CLEAR_GAP = 2
 # This share of the records must lie outside the largest group, or the others are strays.
@@ -82,6 +88,8 @@ MIN_STANDARDIZED = 30
 DEFAULT_MIN_SAMPLES = 6
 # The neighbours of a level-set tree: enough to keep a cluster's graph connected.
 DEFAULT_K = 10
+# From this many records to a distinct point, duplicates take up so many neighbours that k grows.
+MIN_REPEATS_FOR_K = 2
 # Where k grows with duplicates, it stays under the number of records over this, so that clusters can still
 # part.
 RECORDS_PER_K = 8
@@ -125,6 +133,8 @@ DIMENSION_SAMPLE = 200
 SHARE_POWER = 0.75
 # Each `min_cluster_size` that is tried is this multiple of the last. Finer steps cost time.
 SIZE_STEP = 1.3
+# The sizes go down to this share of the smallest likely branch, so that it lasts long enough to be chosen.
+MIN_SIZE_SHARE = 0.5
 # A group is surely a cluster if its gap is this multiple of both its own radii and the mean distance.
 REMOTE_GAP = 2
 # Records are noise from this probability on: a labelled stray misleads more than a member that is called
@@ -148,6 +158,8 @@ MIN_GROUP = 5
 PLAIN_SILHOUETTE = 0.75
 # A valley is this many standard deviations below its lower peak, which chance seldom gives.
 VALLEY_DEPTH = 2.5
+# One valley alone must be deeper by this for each log unit of the count, as some of many come by chance.
+DEPTH_PER_LOG_COUNT = 0.5
 # A cluster needs a valley towards this many of its nearest, as a piece of a chain has two.
 NEAREST_CLUSTERS = 2
 # The line from one cluster to another is counted in this many bins.
@@ -170,6 +182,8 @@ CLOUD_POINTS = 400
 CLOUD_POINTS_PER_CLUSTER = 10
 # Its variances come from this many records, as their cost grows with the cube.
 CLOUD_SAMPLE = 200
+# Axes with a smaller share of the largest variance are rounding, and would spoil the kurtosis.
+MIN_CLOUD_VARIANCE = 1e-4
 # k-means starts this often in it, so that one poor optimum does not lower the bar.
 CLOUD_STARTS = 2
 # It is uniform below this excess kurtosis, which lies between a uniform's -1.2 and a Gaussian's 0.
@@ -181,6 +195,8 @@ EVEN_KURTOSIS = -0.7
 EVERY_COUNT = 20
 # From there each count is this multiple of the last, which bounds the cost.
 COUNT_STEP = 1.15
+# A criterion with one peak has passed it if its best among those first counts is no more than this.
+PEAK_PASSED = 10
 # At such a count this share of the clusters need valleys, since a cloud's small pieces score ever better.
 MIN_PARTED_SHARE = 0.1
 # Merged starts begin with this many centres for each cluster, so that small clusters get one.

@@ -12,11 +12,13 @@ from isopleth.algorithms.auto.priors import (
     CLOUD_SAMPLE,
     CLOUD_STARTS,
     COUNT_STEP,
+    DEPTH_PER_LOG_COUNT,
     EVEN_KURTOSIS,
     EVERY_COUNT,
     GAP_PARTS,
     GAP_SPACINGS,
     MIN_CLOUD_PIECE,
+    MIN_CLOUD_VARIANCE,
     MIN_GROUP,
     NEAREST_CLUSTERS,
     PLAIN_SILHOUETTE,
@@ -87,8 +89,7 @@ class Partition:
         silhouette, size, count = self.silhouette or 0, len(self._labels), len(self._sizes)
         if not 0 < silhouette < PLAIN_SILHOUETTE:
             return silhouette > 0
-        # Among many small pieces, some are parted by chance.
-        if self._valleys.max(initial=0) >= VALLEY_DEPTH + math.log(count) / 2:
+        if self._valleys.max(initial=0) >= VALLEY_DEPTH + DEPTH_PER_LOG_COUNT * math.log(count):
             return True
         large = self._pairs[self._sizes[self._pairs].min(axis=1) >= size / GAP_PARTS]
         if any(
@@ -170,7 +171,7 @@ def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
     squares = np.square(distances[np.ix_(some, some)] / distances.max())
     squares -= squares.mean(axis=0)
     variances, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
-    spreads = np.sqrt(variances[variances > 1e-4 * variances[-1]])
+    spreads = np.sqrt(variances[variances > MIN_CLOUD_VARIANCE * variances[-1]])
     weights = np.ones(
         max(min(max(CLOUD_POINTS, CLOUD_POINTS_PER_CLUSTER * count), len(distances)), 2 * count)
     )

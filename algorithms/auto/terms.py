@@ -6,6 +6,7 @@ import pyarrow as pa
 from isopleth.algorithms.auto.log_lines import are_log_lines
 from isopleth.algorithms.auto.priors import (
     FEW_CATEGORIES_SCALE,
+    LONG_TEXT_GRAM,
     MAX_FEW_CATEGORIES,
     MAX_NUMBER_TERMS,
     MAX_SPREAD_RATIO,
@@ -140,7 +141,7 @@ def _field_term(field: ColumnProfile) -> Json:
         if field.is_prose:
             return {"metric": "tfidf_cosine"}
         if field.is_long_text:
-            return {"metric": "tfidf_cosine", "tokens": "chars:3"}
+            return {"metric": "tfidf_cosine", "tokens": f"chars:{LONG_TEXT_GRAM}"}
         return {"metric": "levenshtein", "normalize": True}
     if field.type == "vector" and not isinstance(field.column.type, pa.FixedSizeListType):
         lengths = np.diff(offsets_of(whole(field.column)))

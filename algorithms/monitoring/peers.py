@@ -21,6 +21,7 @@ from isopleth.algorithms.monitoring.priors import (
     BRIDGED_RECORDS,
     BURST_MARGIN,
     BURST_QUANTILE,
+    DEFAULT_SENSITIVITY,
     FAR_SHARE,
     FEW_PEERS_MARGIN,
     LOCAL_VALUES,
@@ -40,7 +41,9 @@ DEVIATION_PER_MAD = 1.4826
 
 @dataclass(frozen=True)
 class PeerOptions:
-    sensitivity: float = option("From 0 to 1. Higher narrows the band.", 0.5, minimum=0, maximum=1)
+    sensitivity: float = option(
+        "From 0 to 1. Higher narrows the band.", DEFAULT_SENSITIVITY, minimum=0, maximum=1
+    )
     direction: Direction = option(DIRECTION_DOC, "both")
     min_duration: float | None = option(
         "The seconds from an interval's first sample to its last. Without it, three samples.", None, minimum=0

@@ -44,6 +44,8 @@ LOCAL_VALUES = 200
 BURST_QUANTILE = 0.99
 # The band covers this multiple of such a burst, so that a bursty metric is not flagged.
 BURST_MARGIN = 1.7
+# The middle of the range, at which the band is as the numbers above make it.
+DEFAULT_SENSITIVITY = 0.5
 # A sensitivity of 0 or 1 widens or narrows the band by this factor.
 SENSITIVITY_RANGE = 3
 

@@ -3,10 +3,13 @@
 import numpy as np
 
 from isopleth.algorithms.outliers.priors import (
+    ANCHOR_RANKS,
     APART_LOG_ODDS,
     FLOOR_RANKS,
     GROUP_SIZE,
+    LONE_SHARE,
     LONE_VALUES,
+    MAX_ANCHOR_THIRDS,
     MAX_EXPECTED,
     MAX_FLOOR_SHARE,
     MAX_GROUP_FACTOR,
@@ -33,7 +36,8 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
     # The zeros of a field that is mostly 0 say nothing about its tail.
     deepest = (MAX_FLOOR_SHARE * (1 + np.count_nonzero(falling > lowest, axis=1, keepdims=True))).astype(int)
     floors = np.minimum(np.maximum(FLOOR_RANKS * counts, MIN_FLOOR), deepest - 1).clip(2)
-    anchors, depth = np.minimum(2 * counts, 2 * floors // 3) - 1, max(floors.max(), len(counts))
+    anchors = np.minimum(ANCHOR_RANKS * counts, MAX_ANCHOR_THIRDS * floors // 3) - 1
+    depth = max(floors.max(), len(counts))
     # Logarithms make a power law exponential. They count from 0, or from somewhat below most values.
     origins = np.maximum(2 * low - middle, np.where(lowest >= 0, 0, -np.inf))
     steps = falling[:, :-1] - falling[:, 1:]
@@ -45,7 +49,7 @@ def count_apart(falling: np.ndarray, sizes: np.ndarray, max_share: float) -> np.
     scales = (sums[rows, floors] - sums[rows, anchors]) / (floors - anchors)
     # Among rounded values, the next one up is not apart.
     scales += np.log1p(resolutions / offsets[rows, anchors]) / 2
-    margins = np.where(counts <= LONE_VALUES, APART_LOG_ODDS / 2, APART_LOG_ODDS)
+    margins = np.where(counts <= LONE_VALUES, LONE_SHARE * APART_LOG_ODDS, APART_LOG_ODDS)
     apart = logs[:, : len(counts)] - logs[rows, anchors] > margins * scales
     # A group that goes on past the limit is the tip of a larger one.
     ends = apart[:, :-1] & ~apart[:, 1:] & (counts[:-1] <= limits)

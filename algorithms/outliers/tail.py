@@ -19,8 +19,10 @@ from isopleth.algorithms.outliers.priors import (
     LAST_RANK,
     LOG_NORMAL_SHIFT,
     MAX_BEND,
+    MAX_CURVATURE,
     MAX_TAIL_SHARE,
     MIN_BEND,
+    POWER_LAW_CURVATURE,
     SHORT_SAMPLE,
     TAIL_ROOTS,
 )
@@ -132,7 +134,7 @@ def _log_survival(
     """
     counts = np.count_nonzero(excesses, axis=1, keepdims=True)
     # In units of its mean excess, a Gaussian's cumulative hazard is close to x + curvature * x ** 2.
-    curvature = np.minimum(0.5, -0.25 / np.log(shares))
+    curvature = np.minimum(MAX_CURVATURE, -0.25 / np.log(shares))
 
     def squared(sample: np.ndarray, at: np.ndarray, curvature: np.ndarray) -> tuple[np.ndarray, ...]:
         """The sample and `at` under that transform, and its log Jacobian on the sample."""
@@ -148,7 +150,7 @@ def _log_survival(
     log_normal = gaussian(logs, np.log1p(at / levels)) - _sum(logs) - counts * np.log(levels)
 
     # Lomax's law on squares, as in Student's t: under each bend, log(1 + bend * square) is exponential.
-    squares, squares_at, jacobian = squared(excesses, at, 2 * curvature)
+    squares, squares_at, jacobian = squared(excesses, at, POWER_LAW_CURVATURE * curvature)
     bends = BENDS[:, None, None] / _at(squares, counts // 2)
     bent = _sum(np.log1p(bends * squares))
     grid_step = math.log(BENDS[1] / BENDS[0])

@@ -81,6 +81,7 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
     cdef int days[MONTHS]
     cdef Field* field
     calendar.may_be_weekend = clock.age < WEEK and (is_weekend(local - slack) or is_weekend(local + slack))
+    # A key that has seen only a weekend is at most three days old on the Monday.
     calendar.may_be_first_weekday = (
         clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
     )

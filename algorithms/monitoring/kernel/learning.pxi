@@ -12,7 +12,8 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     field.is_shifted = field.is_shifted and field.calm_left
     base.has_negatives = base.has_negatives or field.value < 0
     # At a coarse step the first season is the week, and errors before it would only hide later faults.
-    if not scorer.count or (rules.has_seasons and rules.clock.step > DAY / 2 and rules.clock.age <= WEEK):
+    cdef bint has_no_daily_season = rules.has_seasons and rules.clock.step > DAY / 2
+    if not scorer.count or (has_no_daily_season and rules.clock.age <= WEEK):
         learn_level(base, field.value, rules.level_memory)
         base.noise = median_deviation(&scorer.values)
     else:
