@@ -65,7 +65,8 @@ cdef struct Field:
     Fault fault
     int calm_left  # records until it is no longer broken
     int wary_left  # records until the recent values hold none of an episode
-    bint is_shifted  # whether a moving average has alerted since it broke
+    uint16_t is_shifted  # whether a moving average has alerted since it broke
+    uint16_t is_rough  # whether more than one value has shown a wider spread since it broke
     bint is_first_day
     # Of the record in hand.
     double value
@@ -170,7 +171,10 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
             field.holds = field.holds or found[kind] >= critical
             if kind == SHIFT or kind == DRIFT:
                 field.is_shifted = field.is_shifted or found[kind] >= critical
-            if kind == SPREAD or (field.is_shifted and kind in (SHIFT, DRIFT)):
+            # One spike raises the spread for many records, and must not hold its episode open that long.
+            if kind == SPREAD or (kind <= VALUE and field.wary_left):
+                field.is_rough = field.is_rough or found[kind] >= (1 if kind == SPREAD else HOLD) * critical
+            if (field.is_rough and kind == SPREAD) or (field.is_shifted and kind in (SHIFT, DRIFT)):
                 field.holds = field.holds or (field.wary_left and found[kind] >= HOLD * critical)
             # Once a change is reported, a record is an outlier for itself, not for those before it.
             if kind <= VALUE or kind == COMBINATION or not field.calm_left or rules.is_pending:

@@ -10,6 +10,7 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     field.calm_left = CALM_RECORDS if field.holds else max(0, field.calm_left - 1)
     field.wary_left = MAX_RECENT if field.calm_left else max(0, field.wary_left - 1)
     field.is_shifted = field.is_shifted and field.calm_left
+    field.is_rough = field.is_rough and field.wary_left
     base.has_negatives = base.has_negatives or field.value < 0
     # At a coarse step the first season is the week, and errors before it would only hide later faults.
     cdef bint has_no_daily_season = rules.has_seasons and rules.clock.step > DAY / 2

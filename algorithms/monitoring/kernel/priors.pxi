@@ -287,7 +287,7 @@ cdef enum:
     # An episode ends after this many healthy records at the least, however long the step.
     MIN_RECOVERY_RECORDS = 2
 
-# A shift that was found goes on while it has this share of the evidence that it took.
+# A shift or a wider spread goes on while it has this share of the evidence that it took.
 cdef double HOLD = 0.5
 # The log-likelihood ratio at which a shift, or a new text value, is taken to be over.
 cdef double RECOVERY_EVIDENCE = 16

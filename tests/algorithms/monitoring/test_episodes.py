@@ -71,6 +71,14 @@ def test_a_wider_spread_is_one_episode_and_hides_no_later_spike(factor):
     assert (first, last) == (pytest.approx(3 * DAY + 1800, abs=1800), times[-10])
 
 
+def test_one_spike_does_not_hold_its_episode_open_and_hide_the_next_fault():
+    for seed in range(20):
+        values = np.random.default_rng(seed).normal(100, 3, 2500)
+        values[2400], values[2406:2409] = 160, 40
+        rows = judged(values, START + 600 * np.arange(2500))
+        assert np.flatnonzero(rows["alert"][2400:2410]).tolist() == [0, 6]
+
+
 def test_an_episode_alerts_once_it_has_lasted_min_duration():
     times, values = series(60)
     values[3000] = values[3006] = values[4000:4004] = values[5000:5030] = 500
