@@ -14,13 +14,17 @@ SECONDS_PER_ROUTE = 2.0
 
 @dataclass(frozen=True)
 class Row:
-    """One line of a results table. `met` is None where there is no goal."""
+    """One line of a results table. `met` is None where there is no goal.
+
+    A detail is printed, but goes into the docs only if it misses its goal.
+    """
 
     job: str
     ours: str
     peer: str = ""
     goal: str = ""
     met: bool | None = None
+    is_detail: bool = False
 
 
 def duration(seconds: float) -> str:

@@ -1,5 +1,6 @@
 """Points of varied shapes for timing the engine."""
 
+from hashlib import sha256
 from pathlib import Path
 from tempfile import gettempdir
 
@@ -88,31 +89,17 @@ def cities() -> np.ndarray:
     return np.ascontiguousarray(pd.read_csv(DATA / "geo/cities.csv.gz")[["lat", "lon"]])
 
 
-def news_embeddings() -> np.ndarray:
-    """The first 64 tokens of each Reuters story through all-MiniLM-L6-v2, as unit vectors."""
-    cached = Path(gettempdir()) / "isopleth-news-embeddings.npy"
+def embedded(texts: list[str]) -> np.ndarray:
+    """Unit vectors from all-MiniLM-L6-v2. They take minutes to make, so they are kept between runs."""
+    cached = Path(gettempdir(), f"isopleth-embeddings-{sha256(repr(texts).encode()).hexdigest()[:16]}.npy")
     if not cached.exists():
-        np.save(cached, _embedded(pd.read_csv(DATA / "text/reuters.csv.gz")["text"].tolist()))
+        vectors = ModelFiles.find(SENTENCE_MODEL).load().embed(texts, Progress())
+        np.save(cached, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
     return np.load(cached)
 
 
-def _embedded(texts: list[str]) -> np.ndarray:
-    from huggingface_hub import hf_hub_download
-    from onnxruntime import InferenceSession
-    from tokenizers import Tokenizer
-
-    tokenizer = Tokenizer.from_file(hf_hub_download(SENTENCE_MODEL, "tokenizer.json"))
-    tokenizer.enable_truncation(64)
-    tokenizer.enable_padding(length=64)
-    model = InferenceSession(hf_hub_download(SENTENCE_MODEL, "onnx/model.onnx"))
-    sums = []
-    for start in range(0, len(texts), 64):
-        batch = tokenizer.encode_batch(texts[start : start + 64])
-        ids, mask = np.array([text.ids for text in batch]), np.array([text.attention_mask for text in batch])
-        hidden = model.run(None, {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids})[0]
-        sums.append((hidden * mask[:, :, None]).sum(axis=1))
-    vectors = np.concatenate(sums)
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+def news_embeddings() -> np.ndarray:
+    return embedded(pd.read_csv(DATA / "text/reuters.csv.gz")["text"].tolist())
 
 
 def short_text_embeddings() -> tuple[np.ndarray, np.ndarray]:
@@ -121,9 +108,5 @@ def short_text_embeddings() -> tuple[np.ndarray, np.ndarray]:
     titles = pd.read_csv(DATA / "wide/dedup/walmart_amazon.csv.gz", usecols=["title"], na_filter=False)
     names = pd.concat([f"{number} " + frame["label"] for number, frame in enumerate(frames)])
     topics = np.append(pd.factorize(names)[0] + 1, np.zeros(len(titles), int))
-    cached = Path(gettempdir()) / "isopleth-short-text-embeddings.npy"
-    if not cached.exists():
-        texts = pd.concat([*(frame["text"] for frame in frames), titles["title"]]).tolist()
-        vectors = ModelFiles.find(SENTENCE_MODEL).load().embed(texts, Progress())
-        np.save(cached, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
-    return np.load(cached), topics
+    texts = pd.concat([*(frame["text"] for frame in frames), titles["title"]]).tolist()
+    return embedded(texts), topics

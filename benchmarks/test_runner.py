@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import __main__ as runner
 from benchmarks.clock import EVERY_SIZE, Clock, Cost, measured, measured_command
+from benchmarks.harness import Row
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads memory from /proc")
 
@@ -30,6 +31,21 @@ def test_a_quadratic_job_stops_early_and_shows_its_growth():
     assert list(clock.table())[2:] == [
         "| linear | estimator | 0.1 ms | 1 ms | 10 ms | 100 ms | 1 s | 1 s | 10,000 MB | 10.0x, 10.0x |",
         "| quadratic | estimator | 0.1 ms | 10 ms | 1 s |  |  | 1 s | 100 MB | 100.0x, 10.0x |",
+    ]
+
+
+def test_a_table_keeps_only_the_details_that_miss_their_goal_and_no_empty_column():
+    rows = [
+        Row("met", "1", goal="2", met=True, is_detail=True),
+        Row("missed", "3", goal="2", met=np.False_, is_detail=True),
+        Row("no goal", "4", "a peer", is_detail=True),
+        Row("mean", "5"),
+    ]
+    assert runner.suite_table(rows) == [
+        "| Job | Isopleth | Goal | Met |",
+        "| --- | --- | --- | --- |",
+        "| missed | 3 | 2 | **no** |",
+        "| mean | 5 |  |  |",
     ]
 
 

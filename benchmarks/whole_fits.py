@@ -1,6 +1,6 @@
 """Our whole HDBSCAN fit beside the fastest spanning tree and the fastest whole fit of the peers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -12,7 +12,7 @@ import quitefastmst
 import sklearn.cluster
 
 import isopleth
-from benchmarks.harness import Row, best_times, ratio_row
+from benchmarks.harness import Row, best_times, duration
 
 SIZE = 25
 # From so many rows on, the goals against a spanning tree alone and against a whole fit.
@@ -56,7 +56,7 @@ def tree_weight(estimator: Any) -> float:
     return float(tree.edges.weights.sum() + tree.core_distances @ (tree.counts - 1))
 
 
-def compare(name: str, points: np.ndarray, min_samples: int = 10, whole: bool = True) -> Iterator[Row]:
+def compare(name: str, points: np.ndarray, min_samples: int = 10, whole: bool = True) -> Row:
     _warm_up()
     rows, width = points.shape
     peers = {
@@ -74,7 +74,14 @@ def compare(name: str, points: np.ndarray, min_samples: int = 10, whole: bool = 
             raise AssertionError(f"{name}: the tree of {peer} has another weight")
     job = f"{name}, {rows:,} x {width}" + (f", min_samples {min_samples}" if min_samples != 10 else "")
     tree_goal, whole_goal = GOALS[max(least for least in GOALS if least <= rows)]
-    yield ratio_row(job, times["ours"], "quitefastmst", times["quitefastmst"], tree_goal)
+    goals = {"quitefastmst": tree_goal}
     if whole:
-        fastest = min(peers.keys() - {"quitefastmst"}, key=times.__getitem__)
-        yield ratio_row(job, times["ours"], fastest, times[fastest], whole_goal)
+        goals[min(peers.keys() - goals.keys(), key=times.__getitem__)] = whole_goal
+    ratios = {peer: times[peer] / times["ours"] for peer in goals}
+    return Row(
+        job,
+        f"{duration(times['ours'])} ({'; '.join(f'{ratio:.2f}x' for ratio in ratios.values())})",
+        "; ".join(f"{peer} {duration(times[peer])}" for peer in goals),
+        "; ".join(f"{goal}x" for goal in goals.values()),
+        all(ratios[peer] >= goal for peer, goal in goals.items()),
+    )

@@ -51,9 +51,8 @@ def board(api: Api, by_source: bool, goal: float) -> Iterator[Row]:
     random, found, label = np.random.default_rng(0), {}, " by source" if by_source else ""
     for name, records, truth in tables(DATA, by_source):
         found[name] = start, end, _ = scores(api, records, truth, random)
-        yield Row(
-            name + label, _figures([found[name]]), goal=f"{start - MAX_LOSS:.2f}", met=end >= start - MAX_LOSS
-        )
+        floor = start - MAX_LOSS
+        yield Row(name + label, _figures([found[name]]), "", f"{floor:.2f}", end >= floor, is_detail=True)
     if not found:
         return
     every = list(found.values())

@@ -16,8 +16,8 @@ def _rows() -> list[Row]:
 
     assert CHOSEN == "avx2"
     shape, sizes = "groups with noise", [(10_000, 2), (300_000, 2), (50_000, 10)]
-    rows = [row for size in sizes for row in compare(shape, generated(shape, *size))]
-    return [*rows, *compare(shape, generated(shape, 10_000, 128), whole=False)]
+    rows = [compare(shape, generated(shape, *size)) for size in sizes]
+    return [*rows, compare(shape, generated(shape, 10_000, 128), whole=False)]
 
 
 def run() -> Iterator[Row]:

@@ -52,7 +52,9 @@ def accuracy(name: str, table: pa.Table, truth: np.ndarray, merges: list) -> Row
 
 def invented(name: str, table: pa.Table) -> Row:
     pairs = pair_count(labels(fit(table)))
-    return Row(name, f"{pairs} pairs matched in {len(table):,} records", goal="0", met=not pairs)
+    return Row(
+        name, f"{pairs} pairs matched in {len(table):,} records", goal="0", met=not pairs, is_detail=True
+    )
 
 
 def calibration(name: str, merges: list) -> Iterator[Row]:
@@ -60,7 +62,7 @@ def calibration(name: str, merges: list) -> Iterator[Row]:
     for low, high in pairwise(BANDS):
         if (band := (claimed > low) & (claimed <= high)).any():
             found = f"{band.sum():,} claim {claimed[band].mean():.3f}; {right[band].mean():.3f} are right"
-            yield Row(f"{name}: merges from {low} to {high}", found)
+            yield Row(f"{name}: merges from {low} to {high}", found, is_detail=True)
 
 
 def speed() -> Iterator[Row]:

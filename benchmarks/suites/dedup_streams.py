@@ -19,7 +19,8 @@ MAX_LOST = 0.01
 
 def streamed(
     api: Api, name: str, table: pa.Table, truth: np.ndarray, order: np.ndarray, per_call: int = 100
-) -> Row:
+) -> tuple[str, float, float]:
+    """The name, the feed's F1 and the batch fit's."""
     source = "source" if "source" in table.column_names else None
     feed, records = Feed(api, source_field=source), with_ids(table)
     feed.stream([records[row] for row in order], per_call)
@@ -28,12 +29,10 @@ def streamed(
     feed.call("DELETE")
     ours = pair_f1(truth, [found[row] for row in range(len(table))])
     batch = pair_f1(truth, labels(fit(table, source_field=source)))
-    return Row(
-        name, f"F1 {ours:.4f}", f"batch {batch:.4f}", f"within {MAX_LOST}", bool(ours >= batch - MAX_LOST)
-    )
+    return name, ours, batch
 
 
-def run() -> Iterator[Row]:
+def _streams() -> Iterator[tuple[str, float, float]]:
     with running_service() as api:
         table, truth = customers(1500)
         yield streamed(api, "customers, shuffled", table, truth, np.arange(len(table)))
@@ -53,3 +52,12 @@ def run() -> Iterator[Row]:
                     )
             else:
                 yield streamed(api, f"{name}, by entity", table, truth, np.argsort(truth))
+
+
+def run() -> Iterator[Row]:
+    """The stream that loses most comes first, and stands for the rest."""
+    found = sorted(_streams(), key=lambda each: each[1] - each[2])
+    for rank, (name, ours, batch) in enumerate(found):
+        job = name if rank else f"The worst of {len(found)} streams: {name}"
+        met = bool(ours >= batch - MAX_LOST)
+        yield Row(job, f"F1 {ours:.4f}", f"batch {batch:.4f}", f"within {MAX_LOST}", met, is_detail=rank > 0)

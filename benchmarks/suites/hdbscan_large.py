@@ -16,9 +16,9 @@ BLOCK = 2000
 
 def run() -> Iterator[Row]:
     for rows, width in [(1_000_000, 2), (2_000_000, 3), (100_000, 10), (500_000, 10)]:
-        yield from compare(GROUPS, generated(GROUPS, rows, width))
-    yield from compare(GROUPS, generated(GROUPS, 2_000_000, 10), whole=False)
-    yield from compare(GROUPS, generated(GROUPS, 50_000, 128), whole=False)
+        yield compare(GROUPS, generated(GROUPS, rows, width))
+    yield compare(GROUPS, generated(GROUPS, 2_000_000, 10), whole=False)
+    yield compare(GROUPS, generated(GROUPS, 50_000, 128), whole=False)
     yield _embeddings()
     yield from (_peak_memory(rows, width) for rows, width in [(1_000_000, 2), (200_000, 10), (20_000, 384)])
 

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import numpy as np
 import orjson
+import pandas as pd
 import psutil
 import pyarrow as pa
 from pyarrow import csv
@@ -27,6 +28,7 @@ from tests.support.servers import eventually
 from tests.support.service import Api, body_of, running_service
 
 RATE = 0.001
+BASELINE_ROWS = 60
 # The families of series that were set aside during design. The last few constants were chosen on all.
 SET_ASIDE = ("yahoo", "asd", "exchange", "occupancy", "speed", "traveltime")
 
@@ -67,18 +69,28 @@ def event_f1(labels: np.ndarray, flagged: np.ndarray, warm_up: int) -> float:
     return 2 * found / max(2 * found + false + missed, 1)
 
 
+def far_from_median(path: Path) -> np.ndarray:
+    """The baseline. It has hindsight: each field's bar is twice its whole series' 99th percentile."""
+    values = pd.read_csv(path).drop(columns=["timestamp", "label"])
+    gaps = (values - values.rolling(BASELINE_ROWS, min_periods=1).median()).abs()
+    return (gaps > 2 * gaps.quantile(0.99)).any(axis=1).to_numpy()
+
+
 def incidents(api: Api) -> Iterator[Row]:
     scores = {}
     for path in sorted((DATA / "wide" / "metrics").glob("*.csv*")):
         labels, results = verdicts(api, path)
         # The first month of an application server has no labels.
         warm_up = 8640 if path.name.startswith("asd") else min(len(labels) * 15 // 100, 1440)
-        scores[path.name] = event_f1(labels, np.array([r["status"] == "outlier" for r in results]), warm_up)
+        ours = np.array([result["status"] == "outlier" for result in results])
+        scores[path.name] = [event_f1(labels, flagged, warm_up) for flagged in (ours, far_from_median(path))]
     if scores:
-        mean = float(np.mean(list(scores.values())))
-        yield Row(f"Event F1, {len(scores)} operations series", f"{mean:.3f}", goal="0.75", met=mean >= 0.75)
+        mean, baseline = np.mean(list(scores.values()), axis=0)
+        job = f"Event F1, {len(scores)} operations series"
+        yield Row(job, f"{mean:.3f}", f"rolling median {baseline:.3f}", "0.75", mean >= 0.75)
         aside = [score for name, score in scores.items() if name.startswith(SET_ASIDE)]
-        yield Row(f"Event F1, the {len(aside)} set aside", f"{np.mean(aside):.3f}")
+        mean, baseline = np.mean(aside, axis=0)
+        yield Row(f"Event F1, the {len(aside)} set aside", f"{mean:.3f}", f"rolling median {baseline:.3f}")
 
 
 def pages() -> Iterator[Row]:

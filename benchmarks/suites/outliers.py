@@ -53,7 +53,7 @@ def public_sets() -> Iterator[Row]:
         table = csv.read_csv(path).combine_chunks()
         row, areas = contest(path.name.split(".")[0], table.drop_columns("label"), table["label"].to_numpy())
         all_areas.append(areas)
-        yield row
+        yield replace(row, is_detail=row.met is None)
     if all_areas:
         means = {name: np.mean([areas[name] for areas in all_areas]) for name in all_areas[0]}
         peers = ", ".join(f"{name} {means[name]:.3f}" for name in PEERS)
@@ -75,7 +75,7 @@ def calibration() -> Iterator[Row]:
     for name, size in product(("Gaussian, 2 fields", "heavy-tailed", "log-normal"), (10, 20, 60, 200)):
         share = float(np.mean([fresh_chances(HEALTHY[name], size, 500, s) <= RATE for s in range(100, 300)]))
         job = f"False alarms at {RATE}: {name}, fitted on {size} rows"
-        yield Row(job, f"{share:.4f}", goal="at most 2x", met=share <= 2 * RATE)
+        yield Row(job, f"{share:.4f}", goal="at most 2x", met=share <= 2 * RATE, is_detail=size != 20)
 
 
 def sensitivity() -> Iterator[Row]:

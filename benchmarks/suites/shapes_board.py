@@ -2,9 +2,12 @@
 
 from collections.abc import Iterator
 
-from benchmarks.boards.clusters import board
+from fast_plscan import PLSCAN
+
+from benchmarks.boards.clusters import Peer, board
 from benchmarks.harness import Row
 
 
 def run() -> Iterator[Row]:
-    return board("shapes", "euclidean", goal=0.82)
+    peer = Peer("PLSCAN", lambda records: PLSCAN().fit_predict(records.to_numpy(float)))
+    return board("shapes", "euclidean", peer, goal=0.82)

@@ -51,6 +51,7 @@ def over_http(clock: Clock, backend: str, api: Running) -> None:
         clock.time_each("Check one record", check, singles)
         clock.time(f"Check {BATCH:,} records", partial(check, **body_of(new[REPEATS:])))
         reads = {"Keys": "keys", "History, a page": "history", "History": "history?format=arrow"}
+        reads |= {"Search the keys": "keys?search=host-0", "Episodes": "episodes", "Charts": "charts"}
         for job, call in reads.items():
             clock.time(job, partial(api.ok, "GET", f"{MONITOR}/{call}"))
         clock.time("Prometheus metrics", partial(api.ok, "GET", "/metrics"))
@@ -73,6 +74,7 @@ def with_client(clock: Clock, client: isopleth.Client) -> None:
         clock.time("Check the whole history", partial(monitor.check, past))
         clock.time("Check one record", partial(monitor.check, new[:1]))
         clock.time("History", monitor.history)
+        clock.time("Backtest", partial(client.backtest, past, key_fields=["host"]))
         clock.time("Peer check", partial(client.peer_check, _range_reply(rows, rng)))
         monitor.delete()
 

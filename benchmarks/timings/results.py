@@ -15,6 +15,7 @@ from tests.support.service import Running, body_of, each_backend
 
 NEW = 1000
 REPEATS = 20
+ALIAS = "/v1/aliases/current"
 CUT_OPTIONS: dict[str, dict[str, Any]] = {
     "radius": {"eps": 0.5},
     "level": {"level": 1e-4},
@@ -68,6 +69,12 @@ def over_http(clock: Clock, backend: str, api: Running) -> None:
         for name in sorted(MEDIA_TYPES.keys() - {"arrow"}) if backend == "embedded" else ["csv"]:
             clock.time(f"Labels as {name}", partial(api.ok, "GET", f"{path}/labels?format={name}"))
         clock.time("Status", partial(api.ok, "GET", path), REPEATS)
+        alias = {"model": model["id"], "cluster_names": {"0": "first"}}
+        clock.time("Set an alias", partial(api.ok, "PUT", ALIAS, json=alias))
+        refit = partial(api.fit, dataset=dataset, params=_params(rows), align_with="@current")
+        aligned = clock.time("Fit, aligned with the alias", refit)
+        api.ok("DELETE", ALIAS)
+        api.ok("DELETE", f"/v1/models/{aligned['id']}")
         clock.time("Delete", partial(api.ok, "DELETE", path))
 
 
