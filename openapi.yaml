@@ -12739,6 +12739,8 @@ components:
           type:
           - array
           - object
+          items:
+            type: object
           description: 'In place of a `query`: past records, or the reply of a range query.'
       additionalProperties: false
     PastAlert:

@@ -255,6 +255,7 @@ class BacktestRequest(MonitorSettings):
     records = Shaped(
         {
             "type": ["array", "object"],
+            "items": {"type": "object"},
             "description": "In place of a `query`: past records, or the reply of a range query.",
         }
     )
