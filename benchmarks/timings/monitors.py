@@ -51,7 +51,8 @@ def over_http(clock: Clock, backend: str, api: Running) -> None:
         clock.time_each("Check one record", check, singles)
         clock.time(f"Check {BATCH:,} records", partial(check, **body_of(new[REPEATS:])))
         reads = {"Keys": "keys", "History, a page": "history", "History": "history?format=arrow"}
-        reads |= {"Search the keys": "keys?search=host-0", "Episodes": "episodes", "Charts": "charts"}
+        reads |= {"Search the keys": "keys?search=host-0", "Episodes": "episodes?key=host-0"}
+        reads |= {"A key's charts": "charts?key=host-0"}
         for job, call in reads.items():
             clock.time(job, partial(api.ok, "GET", f"{MONITOR}/{call}"))
         clock.time("Prometheus metrics", partial(api.ok, "GET", "/metrics"))
