@@ -1,44 +1,52 @@
-"""Runs each page's `sh` and `python` blocks, in order, in an empty folder beside a fresh service."""
-
-import os
-import re
-import subprocess
-import sys
-from itertools import groupby
-from pathlib import Path
+"""Runs each page's `sh` and `python` blocks, in order, in an empty folder, and checks the output shown."""
 
 import pytest
 
+from tests.docs.pages import ROOT, agrees, broken_links, examples, run
 from tests.support.installed import program
 
-ROOT = Path(__file__).parents[2]
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-# An error reply must fail the example, also where its `curl` call does not ask for that.
-STRICT_CURL = 'curl() { command curl --fail --show-error "$@"; }\n'
 
 
 def name(page):
     return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text())], ids=name)
-def test_the_examples_run(page, live, tmp_path):
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page.read_text())], ids=name)
+def test_the_examples_print_what_the_page_shows(page, live, tmp_path):
     for tool in ("curl", "jq"):
         program(tool)
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"ISOPLETH_URL": live.url, "PATH": path}
-    for language, blocks in groupby(BLOCK.findall(page.read_text()), key=lambda block: block[0]):
-        script = "".join(code for _, code in blocks).replace("http://localhost:8000", live.url)
-        script = STRICT_CURL * (language == "sh") + script
-        ran = subprocess.run(
-            [*INTERPRETERS[language], script], cwd=tmp_path, env=environment, capture_output=True, text=True
-        )
-        assert ran.returncode == 0, ran.stdout[-2000:] + ran.stderr[-2000:]
+    blocks = examples(page.read_text())
+    wrong = [
+        f"{block.code}--- the page shows\n{block.shown}--- but it printed\n{printed}"
+        for block, printed in zip(blocks, run(blocks, tmp_path, live.url), strict=True)
+        if block.shown and not agrees(block.shown, printed)
+    ]
+    if wrong:
+        pytest.fail("\n\n".join(wrong), pytrace=False)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert broken_links(page) == []
+
+
+def test_each_block_is_held_to_its_own_output(tmp_path):
+    page = "```sh\nx=1; echo a\n```\n\n```sh\necho $x\n```\n\n```text\n2\n```\n\n"
+    page += "```python\nprint(3)\n```\nOr:\n```text\n4\n```"
+    blocks = examples(page)
+    assert [block.shown for block in blocks] == ["", "2\n", ""]
+    assert run(blocks, tmp_path, "") == ["a\n", "1\n", "3\n"]
+
+
+def test_only_an_ellipsis_matches_other_text():
+    assert agrees("id …\n0.5…\n", "id 7f\nmore\n0.512  \n")
+    assert not any(agrees("0.5\n", printed) for printed in ("0.51\n", "015\n", "0.5\n1\n", ""))
+
+
+def test_a_link_needs_its_file_and_its_heading(tmp_path):
+    page = tmp_path / "a.md"
+    links = ["#with-no-distance", "a.md#with-no-distance-1", "a.md#comment", "#gone", "b.md"]
+    headings = "# With no `distance`\n## With no distance?\n```sh\n# comment\n```\n"
+    page.write_text(headings + " ".join(f"[x]({link})" for link in links))
+    assert broken_links(page) == links[2:]
