@@ -26,6 +26,7 @@ class Estimates:
     usually_filled: float
     min_likeness: float = 0.0
     correction: np.ndarray | None = None  # what decisions have taught: a weight for each of `Judged.features`
+    month_first: tuple[str, ...] = ()  # see `fields.month_first_columns`
 
     def weighs_as(self, other: "Estimates") -> bool:
         """Whether they differ in their correction at most."""
@@ -43,7 +44,10 @@ def state(estimates: Estimates | None) -> Json:
         name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None
     }
     plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
-    return {"estimates": vars(estimates) | plain}
+    stored = vars(estimates) | plain
+    # Kept apart, since a process of an earlier release refuses an unknown key among the estimates.
+    month_first = list(stored.pop("month_first"))
+    return {"estimates": stored} | ({"month_first": month_first} if month_first else {})
 
 
 def restore(stored: Json) -> Estimates | None:
@@ -53,4 +57,5 @@ def restore(stored: Json) -> Estimates | None:
     layout = Layout(found["layout"]["gram_stride"], tuple(map(tuple, found["layout"]["joined"])))
     fields = [Field(**{**field, "columns": tuple(field["columns"])}) for field in found["fields"]]
     arrays = {name: np.array(found[name], np.float32) for name in ARRAYS if found.get(name)}
-    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout})
+    month_first = tuple(stored.get("month_first", ()))
+    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout}, month_first=month_first)

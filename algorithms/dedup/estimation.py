@@ -159,6 +159,7 @@ class Sample:
             np.column_stack([self._profile, *by_field]).astype(np.float32),
             np.stack(log_shares, axis=-1, dtype=np.float32),
             float(self._filled.sum(axis=1).mean()),
+            month_first=self.records.month_first,
         )
 
     def _shape(self, matches: np.ndarray) -> list[float]:

@@ -91,9 +91,21 @@ def inferred(fields: Sequence[Field], records: pa.Table) -> list[Field]:
     def settled(field: Field) -> Field:
         name = field.columns[0]
         kind = field.kind or ColumnProfile(name, pa.array(samples[name], pa.string())).text_kind
-        return replace(field, kind=kind, month_first=sum(map(month_first_vote, samples[name])) > 0)
+        return replace(field, kind=kind, month_first=_is_month_first(samples[name]))
 
     return list(dict.fromkeys(places.get(field.columns[0]) or settled(field) for field in fields))
+
+
+def month_first_columns(
+    names: Iterable[str], compared: Sequence[Field], records: pa.Table
+) -> tuple[str, ...]:
+    """Of a rule's columns, those that are not compared, and whose dates put the month first."""
+    others = sorted(set(names) - set(columns_of(compared)))
+    return tuple(name for name in others if _is_month_first(_samples([name], records)[name]))
+
+
+def _is_month_first(values: Sequence[str]) -> bool:
+    return sum(map(month_first_vote, values)) > 0
 
 
 def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:

@@ -1,5 +1,7 @@
 """A value as it is compared: its letters and digits, a byte each, with the high bit set where a word starts."""
 
+from isopleth.algorithms.tables.number_text cimport is_digit
+
 cdef uint8_t CODES[128]
 CODES = ["0123456789abcdefghijklmnopqrstuvwxyz".find(chr(point)) + 1 for point in range(128)]
 
@@ -7,8 +9,9 @@ cdef enum:
     FIRST_FOREIGN = 39
     FOREIGN_CODES = 89
     FIRST_IDEOGRAPH = 0x2E80
-    MIN_FILLER = 6  # digits
-    MIN_GROUPED = 7  # digits
+    MIN_FILLER = 6  # a shorter run of one digit, such as the postcode 11111, is often real
+    MIN_GROUPED = 7  # the digits of the shortest phone numbers
+    MAX_GRADE_LETTERS = 2  # as in `AB-`; after a longer word, a hyphen is only punctuation
     PLACEHOLDER_SLOTS = 256
 
 PLACEHOLDERS = (
@@ -17,10 +20,6 @@ PLACEHOLDERS = (
     "noaddress xx xxx xxxx xxxxx 123456789 1234567890 19000101 18991230 99991231"
 )
 cdef uint64_t PLACEHOLDER_HASHES[PLACEHOLDER_SLOTS]
-
-
-cdef inline bint is_digit(uint8_t letter) noexcept nogil:
-    return c"0" <= letter <= c"9"
 
 
 cdef bint is_grouped(const uint8_t* source, Py_ssize_t size) noexcept nogil:
@@ -36,6 +35,21 @@ cdef bint is_grouped(const uint8_t* source, Py_ssize_t size) noexcept nogil:
     return dots % 2 == 0 if digits >= MIN_GROUPED else dots + slashes == 0
 
 
+cdef bint ends_in_minus(const uint8_t* source, Py_ssize_t size) noexcept nogil:
+    """Whether the value is a number or a grade that is followed by its sign, such as `100-` or `A-`."""
+    cdef Py_ssize_t at
+    cdef bint is_number = True, is_grade
+    while size and source[size - 1] == c" ":
+        size -= 1
+    if size < 2 or source[size - 1] != c"-":
+        return False
+    is_grade = size - 1 <= MAX_GRADE_LETTERS
+    for at in range(size - 1):
+        is_number &= is_digit(source[at]) or source[at] in b"$,."
+        is_grade &= c"a" <= source[at] <= c"z"
+    return is_grade or is_number and is_digit(source[size - 2])
+
+
 cdef int read_letters(
     const uint8_t* source, Py_ssize_t size, bint is_code, bint is_signed, uint8_t* out, uint64_t* unkept
 ) noexcept nogil:
@@ -48,6 +62,8 @@ cdef int read_letters(
     cdef unsigned point, code, start = WORD_START
     cdef bint before_digit, after_digit, joins_digits = is_code and is_grouped(source, size)
     unkept[0] = 0
+    if ends_in_minus(source, size):  # it goes first, so that `100-` equals `-100` and `A-` differs from `A+`
+        out[0], length, start = SIGN | WORD_START, 1, 0
     while at < size and length < MAX_LETTERS - 2:
         point = source[at]
         at += 1

@@ -43,11 +43,21 @@ class Parsed(NamedTuple):
 class Records:
     """Rows count from 0 as records are added, and are not used again. A record with a source is no copy."""
 
-    def __init__(self, fields: Sequence[Field], source_field: str | None, rules: Rules = NO_RULES) -> None:
+    def __init__(
+        self,
+        fields: Sequence[Field],
+        source_field: str | None,
+        rules: Rules = NO_RULES,
+        month_first: tuple[str, ...] = (),
+    ) -> None:
+        """`month_first` comes from `fields.month_first_columns`."""
+        self.month_first = month_first
         self.fields = sorted(fields, key=lambda field: field.columns)
         self.sources = texts.Sources(source_field)
         self.values = self._no_values()
-        self.keys = RuleKeys(rules, self.fields)
+        self.keys = RuleKeys(
+            rules, [*self.fields, *(Field((name,), month_first=True) for name in month_first)]
+        )
         self.layout: Layout | None = None
         self.index = InvertedIndex(self.values, 0, [])
         self.count = 0

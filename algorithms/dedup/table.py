@@ -33,8 +33,9 @@ class Table:
         source_field: str | None,
         threshold: float | None = None,
         rules: Rules = NO_RULES,
+        month_first: tuple[str, ...] = (),
     ) -> None:
-        self.records = Records(fields, source_field, rules)
+        self.records = Records(fields, source_field, rules, month_first)
         self.decisions = Decisions()
         self.candidate_count = 0
         self.fixed_threshold = threshold

@@ -19,6 +19,10 @@ Column: TypeAlias = pa.Array | pa.ChunkedArray
 ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
 # Unicode does not decompose these.
 STROKED = str.maketrans("ØøŁłĐđĦħŦŧı", "OoLlDdHhTti")
+# Kana's voicing marks, as they combine with the letter before them.
+VOICING_MARKS = "\u3099\u309a"
+# To Unicode these are symbols, but they are part of the value: voicing marks that stand alone, and minuses.
+MEANINGFUL_SYMBOLS = dict(zip("\u309b\u309c\u2212\uff0d", f"{VOICING_MARKS}--", strict=True))
 SPACE = pa.scalar(" ", pa.large_string())
 # No UTF-8 text holds this byte, so it can keep rows apart while they are folded as one string.
 ROW_END = b"\xff"
@@ -33,7 +37,9 @@ class _Folding(dict[int, str]):
 
     def __missing__(self, code_point: int) -> str:
         text = chr(code_point)
-        if self.symbols and code_point > 127 and unicodedata.category(text)[0] not in "LNM":
+        if self.accents and text in MEANINGFUL_SYMBOLS:
+            text = MEANINGFUL_SYMBOLS[text]
+        elif self.symbols and code_point > 127 and unicodedata.category(text)[0] not in "LNM":
             text = " "
         if self.accents:
             bare = ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(STROKED)
@@ -79,7 +85,11 @@ def normalized(
 def _translated(strings: pa.Array, table: _Folding) -> pa.Array:
     rows = utf8(strings)
     text = str(np.insert(rows.values, rows.offsets[1:-1], ord(ROW_END)).data, "utf-8", "surrogateescape")
-    folded = pa.array([text.translate(table).encode(errors="surrogateescape")], pa.large_binary())
+    text = text.translate(table)
+    # Half-width kana and their voicing marks are folded one by one, and can be composed only now.
+    if any(mark in text for mark in VOICING_MARKS):
+        text = unicodedata.normalize("NFC", text)
+    folded = pa.array([text.encode(errors="surrogateescape")], pa.large_binary())
     return pc.split_pattern(folded, ROW_END).flatten().view(pa.large_string())
 
 

@@ -95,9 +95,9 @@ def fit(
     params, decisions = _checked(records, request, ids)
     indexing = progress.stage("index", 0, 0.25)
     chosen = fields.inferred(fields.parse(params.fields or ()), records)
-    table = Table(
-        chosen, params.source_field, params.threshold, Rules.parse(params.match_on, params.must_agree)
-    )
+    rules = Rules.parse(params.match_on, params.must_agree)
+    month_first = fields.month_first_columns(rules.columns, chosen, records)
+    table = Table(chosen, params.source_field, params.threshold, rules, month_first)
     table.records.add(records, indexing)
     table.decisions = decisions
     merges = table.learn(progress.stage("link", 0.25, 1)).tree

@@ -90,7 +90,12 @@ def as_one_value(data: bytes | pa.Buffer, arrow_type: pa.DataType) -> pa.Array:
 
 def holds(column: pa.Array, pattern: str) -> bool:
     """Whether a pattern of bytes may be in any value, by one scan of them all."""
-    return any_true(pc.match_substring_regex(as_one_value(text_bytes(column), pa.binary()), pattern))
+    return bytes_hold(text_bytes(column), pattern)
+
+
+def bytes_hold(data: bytes | pa.Buffer, pattern: str) -> bool:
+    """Arrow's search is several times quicker than Python's."""
+    return any_true(pc.match_substring_regex(as_one_value(data, pa.binary()), pattern))
 
 
 def contiguous(column: pa.ChunkedArray) -> pa.Array:

@@ -1,15 +1,18 @@
-"""Reads one date from lower-case text, by the policy of `times`, and rewrites it from year to second.
+"""Reads one date from lower-case text, by the policy of `times`, and rewrites it in UTC from year to second.
 
 A date that does not exist is rewritten too, since that may be a typing error.
 """
 
-from libc.math cimport NAN
+from libc.math cimport NAN, isnan
 from libc.string cimport memcmp, memcpy
+
+from isopleth.algorithms.tables.number_text cimport is_digit
 
 from isopleth.algorithms.tables.times import BIRTH_PIVOT_YEAR, MONTH_NAMES
 
 cdef enum:
     MONTH_WIDTH = 9
+    MINUTES_PER_DAY = 1440
     FIRST_YEAR = 1600  # digits alone are a year, or a date, only from here to `LAST_YEAR`
     LAST_YEAR = 2099
 
@@ -26,8 +29,9 @@ cdef struct Part:
     int digits  # 0 for a month's name
 
 
-cdef inline bint is_digit(uint8_t letter) noexcept nogil:
-    return c"0" <= letter <= c"9"
+cdef struct Clock:
+    int hour, minute, second, microsecond
+    int offset  # minutes ahead of UTC
 
 
 cdef inline bint is_letter(uint8_t letter) noexcept nogil:
@@ -91,36 +95,64 @@ cdef double days_since_year_zero(int year, int month, int day) noexcept nogil:
 cdef int[7] MICROSECONDS = [0, 100_000, 10_000, 1000, 100, 10, 1]  # in the last of so many decimals
 
 
-cdef int read_clock(const uint8_t* text, int size, uint8_t* out, double* days) noexcept nogil:
-    """Writes the time of day, unless it is midnight, and adds it to `days`. -1 if the text is anything else."""
-    cdef int at = 0, place, length = 0, fraction, sign, offset = 0
-    cdef int clock[3]
+cdef bint read_clock(const uint8_t* text, int size, Clock* clock) noexcept nogil:
+    """False unless the text is a time of day, or nothing."""
+    cdef int at = 0, sign, offset
     cdef Part digits
     while at < size and text[at] in b" ,t":
         at += 1
-    for place in range(3):
-        clock[place] = read_digits(text, size, &at, 2).number
-        at += place < 2 and at < size and text[at] == c":"
+    clock.hour = read_digits(text, size, &at, 2).number
+    at += at < size and text[at] == c":"
+    clock.minute = read_digits(text, size, &at, 2).number
+    at += at < size and text[at] == c":"
+    clock.second = read_digits(text, size, &at, 2).number
     at += at < size and text[at] == c"."
     digits = read_digits(text, size, &at, 6)
-    fraction = digits.number * MICROSECONDS[digits.digits]
-    while at < size and (is_digit(text[at]) or text[at] in b" z"):
+    clock.microsecond, clock.offset = digits.number * MICROSECONDS[digits.digits], 0
+    while at < size and is_digit(text[at]):
+        at += 1
+    while at < size and text[at] in b" z":
         at += 1
     if at + 2 == size and text[at] in b"ap" and text[at + 1] == c"m":
-        clock[0], at = clock[0] % 12 + 12 * (text[at] == c"p"), size
+        clock.hour, at = clock.hour % 12 + 12 * (text[at] == c"p"), size
     elif at + 3 == size and not memcmp(text + at, b"utc", 3):
         at = size
     elif at < size and text[at] in b"+-":
         sign, at = 1 if text[at] == c"+" else -1, at + 1
         offset = 60 * read_digits(text, size, &at, 2).number
         at += at < size and text[at] == c":"
-        offset = sign * (offset + read_digits(text, size, &at, 2).number)
-    if at < size:
-        return -1
-    days[0] += (60 * (60 * clock[0] + clock[1] - offset) + clock[2]) / 86400.0
-    for place in range(3 if clock[0] or clock[1] or clock[2] or fraction else 0):
-        length += write(clock[place], 2, out + length)
-    return length + (write(fraction, 6, out + length) if fraction else 0)
+        clock.offset = sign * (offset + read_digits(text, size, &at, 2).number)
+    return at == size
+
+
+cdef int days_in_month(int year, int month) noexcept nogil:
+    if month == 2:
+        return 28 + (year % 4 == 0 and (year % 100 != 0 or year % 400 == 0))
+    return 30 if month in (4, 6, 9, 11) else 31
+
+
+cdef void to_utc(int* year, int* month, int* day, Clock* clock) noexcept nogil:
+    cdef int minutes = 60 * clock.hour + clock.minute - clock.offset
+    while minutes < 0:
+        minutes, day[0] = minutes + MINUTES_PER_DAY, day[0] - 1
+    day[0] += minutes // MINUTES_PER_DAY
+    clock.hour, clock.minute, clock.offset = minutes % MINUTES_PER_DAY // 60, minutes % 60, 0
+    if day[0] < 1:
+        year[0], month[0] = year[0] - (month[0] == 1), (month[0] + 10) % 12 + 1
+        day[0] += days_in_month(year[0], month[0])
+    elif day[0] > days_in_month(year[0], month[0]):
+        day[0] -= days_in_month(year[0], month[0])
+        year[0], month[0] = year[0] + (month[0] == 12), month[0] % 12 + 1
+
+
+cdef int write_clock(const Clock* clock, uint8_t* out) noexcept nogil:
+    """Midnight is left out, so that it equals the bare date."""
+    cdef int length = 0
+    if clock.hour or clock.minute or clock.second or clock.microsecond:
+        length += write(clock.hour, 2, out + length)
+        length += write(clock.minute, 2, out + length)
+        length += write(clock.second, 2, out + length)
+    return length + (write(clock.microsecond, 6, out + length) if clock.microsecond else 0)
 
 
 cdef int read_bare_digits(const uint8_t* text, int size, uint8_t* out, double* days) noexcept nogil:
@@ -140,6 +172,7 @@ cdef int read_date(const uint8_t* text, Py_ssize_t size, bint month_first, uint8
     """Writes up to `LONGEST_DATE` bytes, and returns how many; 0 if it is no date. `days` may be NaN."""
     cdef Part parts[3]
     cdef Part year, month, day
+    cdef Clock clock
     cdef bint has_slash = False
     cdef int end, length
     days[0] = NAN
@@ -161,15 +194,18 @@ cdef int read_date(const uint8_t* text, Py_ssize_t size, bint month_first, uint8
         has_slash or year.digits == 4 and month.number <= 12 and day.number <= 31 and day.digits <= 2
     ):
         return 0
+    if not read_clock(text + end, size - end, &clock):
+        return 0
+    days[0] = days_since_year_zero(year.number, month.number, day.number)
+    days[0] += (60 * (60 * clock.hour + clock.minute - clock.offset) + clock.second) / 86400.0
+    if clock.offset:
+        if isnan(days[0]):  # a date that does not exist cannot be moved, so it stays text and keeps its zone
+            return 0
+        to_utc(&year.number, &month.number, &day.number, &clock)
     length = write(year.number, year.digits, out)
     length += write(month.number, 2, out + length)
     length += write(day.number, 2, out + length)
-    days[0] = days_since_year_zero(year.number, month.number, day.number)
-    end = read_clock(text + end, size - end, out + length, days)
-    if end < 0:
-        days[0] = NAN
-        return 0
-    return length + end
+    return length + write_clock(&clock, out + length)
 
 
 def days_of(str text, bint month_first=False):

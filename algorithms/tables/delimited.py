@@ -19,6 +19,7 @@ from isopleth.algorithms.tables.type_inference import RawTable
 DELIMITERS = {"tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 _MARKS = "\t;,|"
 _HEAD_BYTES = 1 << 16
+_SAMPLED_ROWS = 8
 _MAX_LINE_BYTES = 16 * limits.MAX_TEXT_BYTES
 _PIECE_BYTES = 1 << 25
 # Not before a blank line or a byte order mark, which Arrow treats otherwise at the start of a file.
@@ -28,8 +29,13 @@ _SEP_LINE = re.compile(rb'"?sep=([,;|\t])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 csv.field_size_limit(2**31 - 1)
 
 
-def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool]) -> RawTable:
-    """`is_textual` says, from its name, that a column's cells must be kept as they are written."""
+def read_csv(
+    body: bytes, options: ReadOptions, is_textual: Callable[[str], bool], *, keeps_zeros: bool
+) -> RawTable:
+    """`is_textual` says, from its name, that a column's cells must be kept as they are written.
+
+    Arrow parses other columns of decimals as it reads. With `keeps_zeros`, not in a file that has a `1.50`.
+    """
     delimiter = DELIMITERS.get(options.delimiter or "")
     if stated := _SEP_LINE.match(body):
         delimiter, body = delimiter or stated[1].decode(), body[stated.end() :]
@@ -64,9 +70,10 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
     reserve(2 * len(body) + 12 * min(breaks * width, len(body)) + 4096 * width)
 
     types = [pa.string()] * width
-    for position in range(width if options.decimal != "comma" else 0):
+    parses_decimals = options.decimal != "comma" and not (keeps_zeros and _has_padded_decimals(body, records))
+    for position in range(width if parses_decimals else 0):
         name = header[position] if header and position < len(header) else names.unnamed(position)
-        sample = [row[position] for row in records[:8] if len(row) == width and row[position]]
+        sample = [row[position] for row in records[:_SAMPLED_ROWS] if len(row) == width and row[position]]
         if not is_textual(name) and numbers.surely_decimals(sample):
             types[position] = pa.float64()
     start = len("".join(lines[: ends[skipped]]).encode())
@@ -78,6 +85,13 @@ def read_csv(body: bytes, options: ReadOptions, is_textual: Callable[[str], bool
     return RawTable(dict(columns), len(next(iter(columns.values()), ())), "cells", delimiter == ";")
 
 
+def _has_padded_decimals(body: bytes, records: list[list[str]]) -> bool:
+    """A table of numbers alone holds measurements. It is often large, so it is not searched."""
+    sample = (cell.strip() for row in records[:_SAMPLED_ROWS] for cell in row)
+    has_text = not all(map(numbers.NUMBER_LIKE.fullmatch, filter(None, sample)))
+    return has_text and cells.bytes_hold(body, numbers.PADDED_DECIMAL)
+
+
 def _unwrapped(column: pa.Array) -> pa.Array:
     """Exports write `="007"` to keep a spreadsheet from dropping the zeros."""
     return (
@@ -87,7 +101,7 @@ def _unwrapped(column: pa.Array) -> pa.Array:
 
 def _first_lines(body: bytes) -> list[str]:
     size = _HEAD_BYTES
-    while len(lines := body[:size].splitlines(keepends=True)) <= 8 and size < len(body):
+    while len(lines := body[:size].splitlines(keepends=True)) <= _SAMPLED_ROWS and size < len(body):
         limits.check(max(map(len, lines)), _MAX_LINE_BYTES, "bytes in a line")
         size *= 4
     whole = lines if size >= len(body) else lines[:-1]

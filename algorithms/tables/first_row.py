@@ -2,13 +2,11 @@
 
 import re
 from collections import Counter
-from functools import cache
 from itertools import chain, pairwise
-
-from nicknames import name_triplets
 
 from isopleth.algorithms.tables import numbers, text
 from isopleth.algorithms.tables.profile import MIN_PROSE_WORDS
+from isopleth.algorithms.tables.text_kinds import given_names
 
 ROWS_COMPARED = 30
 # Fewer may be part of a name, such as `sha256`.
@@ -64,13 +62,8 @@ def _form(cell: str, min_words: int) -> str | None:
     if cell.count(" ") + 1 >= min_words:
         return "question" if cell.endswith("?") else "prose"
     # `Bill To Name` and `Nick name` are headings.
-    is_person = cell.partition(" ")[0].lower() in _given_names() and not cell.lower().endswith("name")
+    is_person = cell.partition(" ")[0].lower() in given_names() and not cell.lower().endswith("name")
     return "person" if is_person else "word"
-
-
-@cache
-def _given_names() -> frozenset[str]:
-    return frozenset(chain.from_iterable((name, nickname) for name, _, nickname in name_triplets()))
 
 
 def _is_series(row: list[str]) -> bool:

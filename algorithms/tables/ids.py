@@ -11,8 +11,6 @@ from isopleth.algorithms.core.errors import InputError, row_number
 from isopleth.algorithms.tables import cells, names, numbers, text, values
 
 ZERO_FRACTION = r"^(0|-?[1-9]\d*)\.0+$"
-# Up to this many ids, looking at each is quicker than calling Arrow's kernels.
-MAX_FAST_PATH_ROWS = 32
 
 
 def as_ids(column: pa.Array) -> pa.Array:
@@ -27,7 +25,7 @@ def as_ids(column: pa.Array) -> pa.Array:
         return column
     if column.type != pa.string():
         column = values.as_text(column, for_matching=is_floating)
-    if len(column) <= MAX_FAST_PATH_ROWS and all(map(_is_plain, column.to_pylist())):
+    if len(column) <= values.MAX_FAST_PATH_ROWS and all(map(_is_plain, column.to_pylist())):
         return column
     column = text.tidy("id", column)
     if cells.holds(column, r"\.0"):

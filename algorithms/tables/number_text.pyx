@@ -3,10 +3,6 @@
 from libc.math cimport NAN, isfinite, pow
 
 
-cdef inline bint is_digit(uint8_t letter) noexcept nogil:
-    return c"0" <= letter <= c"9"
-
-
 cdef int decimal_mark(const uint8_t* text, int start, int end) noexcept nogil:
     """Its place, `end` if there is none, or -1 if the marks make no number.
 
@@ -31,6 +27,13 @@ cdef int read_number(const uint8_t* text, Py_ssize_t size, uint8_t* out, double*
     number[0] = NAN
     if size >= LONGEST_NUMBER - 1:
         return 0
+    # Ledgers write -100 as `100-` or `(100)`.
+    while size and text[size - 1] == c" ":
+        size -= 1
+    if size and text[size - 1] == c"-":
+        is_negative, size = True, size - 1
+    elif size and text[0] == c"(" and text[size - 1] == c")":
+        is_negative, start, size = True, 1, size - 1
     while start < size and text[start] in b" $+-":
         is_negative, start = is_negative or text[start] == c"-", start + 1
     end = start

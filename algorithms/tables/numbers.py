@@ -23,6 +23,9 @@ _PLAIN = re.compile(rf"-?(?:\d+\.?\d*|\.\d+){_EXPONENT}", re.ASCII)
 # More digits than a float keeps, as a database writes an id that it holds as a decimal.
 _LONG_WHOLE = re.compile(r"\d{16,}\.0+")
 _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+# The end of a price or a code such as `1.50` or `1.10`, whose zero a number drops. pandas' `3.0` is not one,
+# nor is a measurement that was printed with many decimals.
+PADDED_DECIMAL = r"\.\d\d?0\b"
 UNIT = (
     r"(?:[kmµμ]?g|[kcmµμn]?m|[mµμn]?s|sec|min|h|lbs?|oz|ft|mi|m?l|[kMGT]B|yrs?|hp|kWh?|km/h|mph|m/s|°[CF]"
     r"|EUR|USD)"

@@ -18,6 +18,7 @@ from isopleth.algorithms.tables import (
     documents,
     ids,
     names,
+    numbers,
     text,
     values,
 )
@@ -34,7 +35,7 @@ ROUNDED = b"rounded"
 
 class Upload(NamedTuple):
     table: pa.Table
-    # As they were sent, those columns that it has as other types: dates, and such as `$1,200.50` or `yes`.
+    # The columns whose typing lost their spelling, as they were sent: dates, `$1,200.50`, `1.50` or `yes`.
     written: pa.Table
 
 
@@ -70,7 +71,7 @@ def read_upload(body: bytes, content_type: str | None, options: ReadOptions, id_
     """As `read_table`, for a table whose values may be asked for again."""
     found, body = bodies.identify(body, content_type, options.charset)
     with holding(len(body)):
-        return _upload(_raw(found, body, options, id_field=id_field), options, id_field)
+        return _upload(_raw(found, body, options, id_field=id_field, keeps_zeros=True), options, id_field)
 
 
 def _raw(
@@ -81,6 +82,7 @@ def _raw(
     id_field: str | None = None,
     version_field: str | None = None,
     verbatim: bool = False,
+    keeps_zeros: bool = False,
 ) -> RawTable:
     if found in ("json", "ndjson"):
         exact = [*_declared_text(options, id_field), *filter(None, [version_field])]
@@ -89,7 +91,9 @@ def _raw(
         textual = [field.name for field in expected or () if column_type(field.type) != "number"]
         textual += [name for name, kind in options.declared_types().items() if kind != "number"]
         folded = set(map(names.folded, [*textual, id_field or "id"]))
-        return delimited.read_csv(body, options, lambda name: verbatim or names.folded(name) in folded)
+        return delimited.read_csv(
+            body, options, lambda name: verbatim or names.folded(name) in folded, keeps_zeros=keeps_zeros
+        )
     if found == "xlsx":
         from isopleth.algorithms.tables.sheets import read_xlsx
 
@@ -118,12 +122,17 @@ def _upload(raw: RawTable, options: ReadOptions, id_field: str | None) -> Upload
         )
         if column.type == pa.string():
             column = pc.utf8_trim_whitespace(cells.without(column, typed.is_null()))
-            if kind == "time" or raw.kind != "cells" or not _casts_to(column, typed):
+            if kind == "time" or raw.kind != "cells" or not _is_plain(column, typed):
                 written[name] = column
     return Upload(table, pa.table(written))
 
 
-def _casts_to(column: pa.Array, typed: pa.Array) -> bool:
+def _is_plain(column: pa.Array, typed: pa.Array) -> bool:
+    """Whether the cells say no more than their typed values do."""
+    if pa.types.is_floating(typed.type) and cells.any_true(
+        pc.match_substring_regex(column, numbers.PADDED_DECIMAL)
+    ):
+        return False
     with suppress(pa.ArrowInvalid):
         return column.cast(typed.type) == typed
     return False

@@ -7,9 +7,6 @@ from functools import reduce
 from xml.etree import ElementTree
 from xml.parsers import expat
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables import cells
 
@@ -28,7 +25,7 @@ _HOLDS_TEXT = re.compile(rb"""\bt=["'](?:str|inlineStr)""")
 
 def extent(xml: bytes, min_cells: int) -> int:
     """The cells in the rectangle from A1 to the last value; perhaps 0 if they are fewer than `min_cells`."""
-    if not _holds(xml, f"^{_USUAL}$") or _holds(xml, _PREFIXED_CELL):
+    if not cells.bytes_hold(xml, f"^{_USUAL}$") or cells.bytes_hold(xml, _PREFIXED_CELL):
         return _parsed_extent(xml)
     width = max(map(_column_number, set(re.findall(_CELL % rb"([A-Z]+)\d+", xml))), default=1)
     long_enough = rb"[A-Z]+(\d{%d,})" % len(str(min_cells // width))
@@ -36,12 +33,7 @@ def extent(xml: bytes, min_cells: int) -> int:
 
 
 def has_formulas(xml: bytes) -> bool:
-    return _holds(xml, r"<(?:\w+:)?f[\s>/]")
-
-
-def _holds(xml: bytes, pattern: str) -> bool:
-    """Arrow's search is several times quicker than Python's."""
-    return cells.any_true(pc.match_substring_regex(cells.as_one_value(xml, pa.binary()), pattern))
+    return cells.bytes_hold(xml, r"<(?:\w+:)?f[\s>/]")
 
 
 def _column_number(letters: bytes) -> int:

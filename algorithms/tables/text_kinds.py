@@ -40,7 +40,7 @@ NEARLY_ALL, MOST, MANY = 0.8, 0.5, 0.25
 
 
 @cache
-def _given_names() -> frozenset[str]:
+def given_names() -> frozenset[str]:
     return frozenset(name for full, _, short in name_triplets() for name in (full, short))
 
 
@@ -68,7 +68,7 @@ def infer(heading: str, values: Sequence[str]) -> TextKind:
     if fits(map(LEGAL_FORMS.search, values), MANY):
         return "company"
     words = [re.findall(r"[^\W_]+", value) for value in values]
-    if fits((len(each) <= MAX_NAME_WORDS and not _given_names().isdisjoint(each) for each in words), MANY):
+    if fits((len(each) <= MAX_NAME_WORDS and not given_names().isdisjoint(each) for each in words), MANY):
         return "name"
     # No list holds every culture's names.
     if suggests(heading, "full_name") and fits(

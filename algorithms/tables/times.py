@@ -106,9 +106,9 @@ def parse(name: str, column: pa.Array, stated: str | None, usual: Callable[[], s
     return in_range(times).take(encoded.indices)
 
 
-def parse_leniently(name: str, column: pa.Array, order: str = "day_first") -> pa.Array:
-    """A column of text on its own. It never raises: `order` applies if the column's dates do not show one."""
-    return parse(name, pc.utf8_trim_whitespace(column), None, lambda: order)
+def parse_leniently(name: str, column: pa.Array) -> pa.Array:
+    """A column of text on its own. It never raises: the day is first unless the column shows otherwise."""
+    return parse(name, pc.utf8_trim_whitespace(column), None, lambda: "day_first")
 
 
 def _integers(digits: pa.Array) -> np.ndarray:

@@ -20,7 +20,7 @@ _FLOAT, _INTEGER, _TEXT, _BOOLEAN = pa.float64(), pa.int64(), pa.string(), pa.bo
 _VECTOR = pa.list_(_FLOAT)
 _ITEM_BYTES: dict[type, int] = {str: 4, list: 40, dict: 40}
 # Up to this many rows, looking at each value is quicker than calling Arrow's kernels.
-_MAX_FAST_PATH_ROWS = 32
+MAX_FAST_PATH_ROWS = 32
 
 
 def kinds_of(values: Iterable[Any]) -> set[type]:
@@ -144,7 +144,7 @@ def _check_nesting(value: list | dict) -> None:
 
 def fast_column(values: list, expected: pa.DataType | None) -> pa.Array | None:
     """A few values that need no tidying or parsing, as their column; None if any needs a closer look."""
-    if len(values) > _MAX_FAST_PATH_ROWS:
+    if len(values) > MAX_FAST_PATH_ROWS:
         return None
     kinds = kinds_of(values)
     known = [value for value in values if value is not None]

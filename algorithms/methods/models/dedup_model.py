@@ -90,9 +90,11 @@ class DedupModel(Model):
         params, records, known = self.params, self.records, self.estimates
         reserve(SAMPLE_BYTES * (not known) + 1000 * len(records) + 6 * records.nbytes)
         chosen = known.fields if known else fields.inferred(fields.parse(params.fields), records)
-        table = Table(
-            chosen, params.source_field, params.threshold, Rules.parse(params.match_on, params.must_agree)
+        rules = Rules.parse(params.match_on, params.must_agree)
+        month_first = (
+            known.month_first if known else fields.month_first_columns(rules.columns, chosen, records)
         )
+        table = Table(chosen, params.source_field, params.threshold, rules, month_first)
         table.decisions = self.decisions
         if known:
             table.adopt(known)

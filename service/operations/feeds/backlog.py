@@ -53,11 +53,12 @@ class Backlog:
         changed = reader.changed(list(reader.each(lambda table: table)), None)
         return cls(feed, changed, feed_rows.decisions(connection, feed.id))
 
-    def inferred(self, wanted: Sequence[Field], *arriving: pa.Table) -> list[Field]:
-        """The fields with the kinds that its records suggest, together with those that are `arriving`."""
+    def inferred(self, feed: Feed, *arriving: pa.Table) -> tuple[list[Field], tuple[str, ...]]:
+        """The feed's fields with kinds, and its `month_first_columns`, from these and `arriving` records."""
         records = pa.concat_tables([*self.changed.tables, *arriving], promote_options="default")
-        with reserved(indexing_memory(records, wanted)):
-            return fields.inferred(wanted, records)
+        with reserved(indexing_memory(records, wanted := feed.fields)):
+            month_first = fields.month_first_columns(feed.rules.columns, wanted, records)
+            return fields.inferred(wanted, records), month_first
 
 
 class _Reader:

@@ -55,9 +55,9 @@ class Edit:
             whole = Backlog.whole(
                 self.connection, replace(stored, settings=self.feed.settings), self.feed.compared
             )
-            compared = whole.inferred(self.feed.fields, *arriving)
-            if not (memory.compares(compared) and memory.follows(self.feed)):
-                memory.start(self.feed, compared)
+            inferred = whole.inferred(self.feed, *arriving)
+            if not (memory.compares(*inferred) and memory.follows(self.feed)):
+                memory.start(self.feed, *inferred)
                 memory.replay(whole, self.progress)
 
     def regroup(self, changed: np.ndarray | None, contents: Mapping[int, bytes]) -> None:

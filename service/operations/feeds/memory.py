@@ -37,9 +37,9 @@ class Memory:
         # False while it is being changed, so that after a failure it is loaded again.
         self.is_sound = False
 
-    def start(self, feed: Feed, compared: Sequence[Field]) -> None:
+    def start(self, feed: Feed, compared: Sequence[Field], month_first: tuple[str, ...] = ()) -> None:
         self.source_field = feed.settings["source_field"]
-        self.table = Table(compared, self.source_field, feed.settings["threshold"], feed.rules)
+        self.table = Table(compared, self.source_field, feed.settings["threshold"], feed.rules, month_first)
         # True while the feed has no stored estimates, and each process has made its own.
         self.is_provisional = False
         self.ledger = Ledger()
@@ -60,8 +60,10 @@ class Memory:
     def size(self, feed: Feed) -> int:
         return max(size_of(feed), BYTES_PER_FEED + BYTES_PER_LETTER * self._letters)
 
-    def compares(self, compared: Sequence[Field]) -> bool:
-        return set(self.table.records.fields) == set(compared)
+    def compares(self, compared: Sequence[Field], month_first: tuple[str, ...]) -> bool:
+        """Whether its records were read in this way."""
+        records = self.table.records
+        return set(records.fields) == set(compared) and records.month_first == month_first
 
     def follows(self, feed: Feed) -> bool:
         """Whether its records were read under the feed's rules and sources."""
@@ -105,8 +107,8 @@ class Memory:
         if not (learned := stored_estimates(connection, feed)):
             self.start(feed, [])
             return Backlog.whole(connection, feed, feed.compared)
-        if not self.compares(learned.fields):
-            self.start(feed, learned.fields)
+        if not self.compares(learned.fields, learned.month_first):
+            self.start(feed, learned.fields, learned.month_first)
             self.table.records.lay_out(learned.layout, Progress())
         return self.backlog(connection, feed, learned)
 
@@ -117,7 +119,7 @@ class Memory:
             self.table.adopt(backlog.estimates)
             self.is_provisional = False
         if feed.learned_at != self.learned_at and not backlog.estimates:
-            self.start(feed, backlog.inferred(feed.fields))
+            self.start(feed, *backlog.inferred(feed))
             self.replay(backlog, progress)
             self.table.estimate(progress)
             self.is_provisional = True

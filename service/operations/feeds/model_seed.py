@@ -10,6 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.dedup import fields
+from isopleth.algorithms.dedup.rules import Rules
 from isopleth.algorithms.methods.models.dedup_model import DedupModel
 from isopleth.algorithms.tables.columns import column_type
 from isopleth.algorithms.tables.ids import as_ids
@@ -57,7 +58,9 @@ class Seed:
         if model.estimates and "time" in map(column_type, model.records.schema.types):
             # The model read its dates parsed. The feed reads their text, and so must know their order.
             compared = fields.inferred(model.estimates.fields, self._records)
-            self._estimates = replace(model.estimates, fields=compared)
+            ruled = Rules.parse(self.settings["match_on"], self.settings["must_agree"]).columns
+            month_first = fields.month_first_columns(ruled, compared, self._records)
+            self._estimates = replace(model.estimates, fields=compared, month_first=month_first)
 
     def fill(self, caller: Caller, feed: Feed, earlier: Feed | None) -> None:
         """Stores `feed`, which is new, with the log of the `earlier` one, and fills it. It stays unlisted."""

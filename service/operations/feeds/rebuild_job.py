@@ -80,7 +80,7 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
         if not (start.records and start.compared):
             return True
         backlog = Backlog.whole(connection, start, start.compared)
-    memory.start(start, backlog.inferred(start.fields))
+    memory.start(start, *backlog.inferred(start))
     memory.replay(backlog, progress.between(0, 0.3))
     del backlog
     rebuilt = Rebuilt(memory, progress.between(0.3, 0.95))

@@ -99,6 +99,13 @@ def test_an_upload_keeps_the_spelling_of_what_it_parses():
     ]
 
 
+def test_merged_records_keep_the_last_zero_of_a_decimal_wherever_it_stands():
+    body = b"item,price,weight\n" + b"tea,2.25,3.0\n" * 200 + b"jam,1.50,0.25\n"
+    table, written = read_upload(body, None, ReadOptions(), None)
+    assert table["price"][200].as_py() == 1.5
+    assert one(as_sent(table, written)[200:]) == {"item": "jam", "price": "1.50", "weight": 0.25}
+
+
 @pytest.mark.parametrize(
     ("columns", "together"),
     [

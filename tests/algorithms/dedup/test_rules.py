@@ -1,14 +1,18 @@
 """`match_on`, `must_agree` and decisions as constraints."""
 
+from datetime import UTC, datetime, timedelta, timezone
 from itertools import combinations
 
 import numpy as np
 import pyarrow as pa
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.dedup import lookup, rules
 from isopleth.algorithms.dedup.constraints import ConstrainedSets, Rank
+from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.rules import RuleKeys, Rules
 from tests.support.dedup import fit, with_rows
 from tests.support.fitting import labels, restored
@@ -166,6 +170,48 @@ def test_a_prediction_finds_its_entity_among_many_that_share_a_key(monkeypatch):
 def test_a_whole_number_is_equal_to_itself_with_a_point():
     keys = rules.exact_keys(pa.table({"tax": ["4711", "4711.0", "47110", "4711.01"]}), "tax", [])
     assert (keys == keys[0]).tolist() == [True, True, False, False]
+
+
+@pytest.mark.parametrize("kind", [None, "text", "number", "time"])
+@pytest.mark.parametrize(
+    "groups",
+    [
+        [["ガス", "ｶﾞｽ", "カ゛ス", "カ\u3099ス"], ["カス", "ｶｽ"], ["パス", "ﾊﾟｽ", "ハ゜ス"], ["ハス"]],
+        [["100-", "-100", "\u2212100", "100- "], ["100"], ["1,200.50-"], ["1,200.50"]],
+        [["A-"], ["A+"], ["A"], ["Jean", "Jean-"]],
+    ],
+    ids=["kana", "amounts", "grades"],
+)
+def test_marks_that_change_the_meaning_count(groups, kind):
+    assert_equal_within(groups, kind)
+
+
+@pytest.mark.parametrize("kind", [None, "time"])
+def test_times_are_equal_if_they_are_one_instant(kind):
+    instant = ["2020-03-01T01:00+02:00", "2020-02-29 23:00Z", "2020-02-29T18:00:00-05:00"]
+    assert_equal_within([instant, ["2020-03-01T01:00"], ["2020-03-01 1 23"], ["2020-03-01 1 24"]], kind)
+
+
+def assert_equal_within(groups, kind):
+    table = pa.table({"key": [value for group in groups for value in group]})
+    keys = rules.exact_keys(table, "key", [Field(("key",), kind)])
+    assert partition(keys) == partition(np.repeat(np.arange(len(groups)), list(map(len, groups))))
+
+
+@given(st.datetimes(datetime(1600, 1, 2), datetime(2200, 1, 1)), st.integers(-1439, 1439))
+@example(datetime(1999, 12, 31, 23), 120)
+@example(datetime(2000, 1, 1, 1), -120)
+@example(datetime(1900, 3, 1), -1)
+def test_a_time_equals_itself_in_any_zone(time, minutes):
+    elsewhere = time.replace(tzinfo=UTC).astimezone(timezone(timedelta(minutes=minutes)))
+    assert_equal_within([[time.isoformat(), elsewhere.isoformat()]], "time")
+
+
+def test_the_dates_of_a_column_that_only_a_rule_reads_show_their_own_order():
+    days = pa.array(["03/04/2020", "2020-03-04", "03/25/2020", *[None] * 299])
+    table = with_rows(TABLE, ANA, TOM).append_column("day", days)
+    model = fit(table, match_on=[["day"]], fields=TABLE.column_names)
+    assert rule_of(restored(model), 0, 1) == (True, ("match_on", ["day"], [0, 1]))
 
 
 def same(a, b, answer=True):

@@ -27,13 +27,16 @@ def test_a_number_reads_as_python_wrote_it(number):
             ("12,5", 12.5),
         ],
         *[("1,23,456", 123456), ("-$ 7", -7), (".5", 0.5), ("007", 7), ("40 %", 40), ("1.500", 1.5)],
+        *[("1,200.50-", -1200.5), ("($7.25)", -7.25)],
     ],
 )
 def test_numbers_as_people_write_them(text, number):
     assert number_of(text) == number
 
 
-@pytest.mark.parametrize("text", ["", "-", ".", "1.2.3", "12 mill lane", "1-2", "1e999", "9" * 60, "1,2,3"])
+@pytest.mark.parametrize(
+    "text", ["", "-", ".", "1.2.3", "12 mill lane", "1-2", "1e999", "9" * 60, "1,2,3", "()", "(1"]
+)
 def test_other_text_is_no_number(text):
     assert math.isnan(number_of(text))
 

@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+from isopleth.algorithms.tables.writer import stream_table
 from isopleth.service.operations.feeds import edit, lifecycle, writes
 from tests.support.calls import problem
 from tests.support.dedup import fit, with_branches
@@ -246,3 +247,19 @@ def test_a_feed_reads_dates_in_the_order_of_the_file_that_it_started_from(api):
     model = api.fit(dataset=api.upload(file), algorithm="dedup", params={"match_on": [["born"]]})
     feed = Feed(api, model=model["id"])
     assert feed.match({"name": "Else", "born": "1971-03-04"})["entity"] == feed.check()[1]
+
+
+@pytest.mark.parametrize("start", ["write", "rebuild", "model"])
+def test_the_dates_of_a_column_that_only_a_rule_reads_show_their_own_order(api, start):
+    settings = {"fields": TABLE.column_names, "match_on": [["day"]]}
+    table = TABLE.append_column("day", pa.array(["03/04/2020", "03/25/2020", *[None] * 298]))
+    if start == "model":
+        dataset = api.upload(b"".join(stream_table(table, "csv")))
+        feed = Feed(api, model=api.fit(dataset=dataset, algorithm="dedup", params=settings)["id"])
+    else:
+        feed = Feed(api, **settings)
+        feed.add(with_ids(table))
+    if start == "rebuild":
+        feed.rebuild()
+    assert feed.match({"surname": "Okafor", "day": "2020-03-04"})["entity"] == feed.entities()[0]
+    assert feed.match({"surname": "Okafor", "day": "2020-04-03"})["entity"] is None
