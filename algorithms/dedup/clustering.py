@@ -1,16 +1,15 @@
-"""Merges scored pairs into entities: the one rule for a whole table and for a corner of a feed."""
+"""Merges scored pairs into entities: the same rule for a whole table and for a part of a feed."""
 
 import numpy as np
 
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.dedup import links
-from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
+from isopleth.algorithms.dedup.graph import Graph, Pairs
 from isopleth.algorithms.dedup.linkage import AverageLinkage
 from isopleth.algorithms.dedup.links import Decisions
+from isopleth.algorithms.dedup.priors import MIN_PROBABILITY, NEIGHBOURS
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.scoring import probability
-
-MIN_PROBABILITY = 0.05
 
 
 def merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray, decisions: Decisions) -> MergeTree:
@@ -31,20 +30,25 @@ def merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray, decisions: Decis
     originals = records.places(rows, records.originals(rows))
     copies = _chained_copies(records, rows, decisions.apart)
     # A record is at least as surely the same as its copy as it is the same as any other.
-    chances = np.concatenate([best[originals[copies.a]], probability(log_odds[counted])], dtype=np.float32)
+    probabilities = np.concatenate(
+        [best[originals[copies.a]], probability(log_odds[counted])], dtype=np.float32
+    )
     pairs = Pairs.joined([copies, pairs[counted]])
     sets = links.unjoined(records, rows, decisions)
     decided = links.join_decided(sets, records, rows, decisions)
     matching = links.join_matching(sets, records, rows, records.keys.matching(rows), pairs)
     sizes = (originals == np.arange(len(rows))).astype(np.int32)
-    made, strengths = AverageLinkage(pairs.a, pairs.b, chances, sizes, sets, MIN_PROBABILITY).merge()
+    made, strengths = AverageLinkage(pairs.a, pairs.b, probabilities, sizes, sets, MIN_PROBABILITY).merge()
     merges = Pairs.joined([decided, matching, pairs[made]])
     heights = np.append(np.zeros(len(decided) + len(matching)), 1 - strengths.astype(float))
     return tree_of(Edges(merges.a, merges.b, heights), len(rows))
 
 
 def _chained_copies(records: Records, rows: np.ndarray, apart: np.ndarray) -> Pairs:
-    """Places among `rows`. Copies that a decision may take away come last, and have several links each."""
+    """Pairs that chain each record's copies together, as places among `rows`.
+
+    A decision may take a copy out of the chain. Such copies come last, and are linked to several before them.
+    """
     equal = records.in_content_order(rows[records.copy_counts[records.originals(rows)] > 0])
     if not len(equal):
         return Pairs(equal, equal)

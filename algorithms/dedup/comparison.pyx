@@ -1,6 +1,7 @@
 """The comparison vectors of a pair of records: one for each field, and one for the whole record.
 
 Every feature lies between about 0 and 1, and none depends on which record of the pair comes first.
+They are the fitted network's inputs, so no number here or in `words.pyx` can change without training it again.
 """
 
 import numpy as np
@@ -85,7 +86,7 @@ FIELD_FEATURES = feature_names()
 RECORD_FEATURES = FIELD_FEATURES[:sizeof(WordFeatures) // sizeof(float)]
 
 
-cdef struct Tally:
+cdef struct WordSums:
     # Sums over one record's words, in one field or in all.
     float weight[<int>AGREEMENTS]
     float total, squares, shared_squares, covered, typo_support, missing_support
@@ -120,31 +121,31 @@ cdef inline float trigram_cover(const Word* word, const uint64_t* trigrams) noex
     return found / <float>max(word.length - 2, 1)
 
 
-cdef inline void count_word(Tally* tally, const Word* word, float cover) noexcept nogil:
+cdef inline void count_word(WordSums* sums, const Word* word, float cover) noexcept nogil:
     cdef float rarity = word.rarity
-    tally.weight[<int>word.agreement] += rarity
-    tally.total += rarity
-    tally.squares += rarity * rarity
-    tally.shared_squares += rarity * rarity * cover
+    sums.weight[<int>word.agreement] += rarity
+    sums.total += rarity
+    sums.squares += rarity * rarity
+    sums.shared_squares += rarity * rarity * cover
     if word.agreement == MISSING:
-        tally.covered += rarity * cover
-        tally.missing_words += 1
-        tally.missing_support += word.support
-        tally.numbers_missing += word.shape == DIGITS or word.length == 1  # a lone letter is a label too
-        tally.rarest_missing = max(tally.rarest_missing, rarity)
-        tally.rarest_code_missing = max(tally.rarest_code_missing, rarity * (word.shape == MIXED))
+        sums.covered += rarity * cover
+        sums.missing_words += 1
+        sums.missing_support += word.support
+        sums.numbers_missing += word.shape == DIGITS or word.length == 1  # a lone letter is a label too
+        sums.rarest_missing = max(sums.rarest_missing, rarity)
+        sums.rarest_code_missing = max(sums.rarest_code_missing, rarity * (word.shape == MIXED))
     elif word.agreement == TYPO:
-        tally.typo_support = max(tally.typo_support, word.support)
-        tally.digit_typos += word.shape != LETTERS
+        sums.typo_support = max(sums.typo_support, word.support)
+        sums.digit_typos += word.shape != LETTERS
     elif word.agreement == SHORT:
-        tally.digit_shorts += word.shape != LETTERS
+        sums.digit_shorts += word.shape != LETTERS
     else:
-        tally.numbers_shared += word.shape == DIGITS
-        tally.rarest_shared = max(tally.rarest_shared, rarity)
-        tally.rarest_code_shared = max(tally.rarest_code_shared, rarity * (word.shape == MIXED))
+        sums.numbers_shared += word.shape == DIGITS
+        sums.rarest_shared = max(sums.rarest_shared, rarity)
+        sums.rarest_code_shared = max(sums.rarest_code_shared, rarity * (word.shape == MIXED))
 
 
-cdef inline void write_unmatched(const Tally* side, Unmatched* out) noexcept nogil:
+cdef inline void write_unmatched(const WordSums* side, Unmatched* out) noexcept nogil:
     cdef float missing = side.weight[<int>MISSING]
     if side.missing_words:
         out.weight, out.share, out.words = saturated(missing), missing / side.total, saturated(side.missing_words)
@@ -153,7 +154,7 @@ cdef inline void write_unmatched(const Tally* side, Unmatched* out) noexcept nog
         out.rarest_code = side.rarest_code_missing
 
 
-cdef inline void write_words(const Tally* a, const Tally* b, WordFeatures* out) noexcept nogil:
+cdef inline void write_words(const WordSums* a, const WordSums* b, WordFeatures* out) noexcept nogil:
     if a.total == 0 or b.total > 0 and a.weight[<int>MISSING] > b.weight[<int>MISSING]:
         a, b = b, a
     if b.total == 0:
@@ -348,8 +349,8 @@ cdef class RecordComparer:
         self, Record* a, Record* b, WordFeatures* whole, FieldFeatures* fields, signed char* levels
     ) noexcept nogil:
         cdef int width = self.values.width, field, side, at
-        cdef Tally in_field[2]
-        cdef Tally in_all[2]
+        cdef WordSums in_field[2]
+        cdef WordSums in_all[2]
         cdef Record* record
         cdef Word* word
         cdef float cover

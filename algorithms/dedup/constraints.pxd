@@ -3,10 +3,10 @@ from libc.stdint cimport int32_t, uint64_t
 
 
 cpdef enum Rank:
-    # What asks for a merge. Each must pass the checks of the one before it, and one more.
-    DECIDED
-    MATCHED  # unless a decision or `must_agree` forbids it
-    SCORED  # or a source
+    # What asks for a merge, from the strongest.
+    DECIDED  # a person's decision, which nothing forbids
+    MATCHED  # `match_on`, which a decision or `must_agree` can forbid
+    SCORED  # the evidence, which a shared source can forbid too
 
 
 @cython.final

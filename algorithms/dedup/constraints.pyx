@@ -12,7 +12,7 @@ cdef enum:
     APART
     SOURCE
     AGREEING
-    # Holders of one key are tried against so many sets that conflict with each other, which bounds the work.
+    # Rules can split the holders of one key into many sets. A holder tries this many, which bounds the work.
     MAX_RIVALS = 1024
 
 

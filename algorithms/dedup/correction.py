@@ -13,23 +13,28 @@ from isopleth.algorithms.core.one_thread import one_blas_thread
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.dedup.graph import Pairs
 from isopleth.algorithms.dedup.links import Decisions
+from isopleth.algorithms.dedup.priors import (
+    ASKABLE_SHARE,
+    DAMPING,
+    FADING,
+    IMBALANCE_POWER,
+    MAX_ANSWERS,
+    NEARNESS_TEMPERATURE,
+    PASSED_OVER,
+    REWEIGHINGS,
+    SAMPLED_PAIRS,
+    SHIFT_DEVIATION,
+    SLOPE_DEVIATION,
+    STAND_INS,
+    SURPRISING,
+    SWEEPS,
+    VOLUNTEERED_ODDS,
+    WRONG_ANSWERS,
+)
 from isopleth.algorithms.dedup.records import Records
-from isopleth.algorithms.dedup.scoring import Judged, ScoredGraph, Scorer, probability
+from isopleth.algorithms.dedup.scoring import ScoredGraph, ScoredPairs, Scorer, probability
 
-# Standard deviations of the prior: of a shift of all log-odds, and of their slope. Other groups have 1.
-SHIFT_DEVIATION, SLOPE_DEVIATION = 1.5, 0.3
-WRONG_ANSWERS = 0.05
 LOGISTIC_VARIANCE = 8 / np.pi  # of the probit that is most like a logistic curve
-SWEEPS, DAMPING = 25, 0.4
-SAMPLED_PAIRS = 1000
-MAX_ANSWERS = 2000  # those nearest to even odds are learned from
-# People who report mistakes pass over right results. See `_stand_ins`.
-PASSED_OVER, STAND_INS = 6, 100
-VOLUNTEERED_ODDS = 10  # before any answer is seen, since the opposite mistake costs more
-ASKABLE_SHARE = 0.8  # of review's questions, at least
-SURPRISING = 0.1  # an answer counts in full if the other had this probability
-# A stand-in that resembles the reported mistakes is likely one too. It fades by a power of its probability.
-REWEIGHINGS, FADING = 4, 4
 
 
 class Posterior(NamedTuple):
@@ -48,7 +53,10 @@ class Answers(NamedTuple):
 
 
 def is_askable(records: Records, pairs: Pairs) -> np.ndarray:
-    """An arbitrary half of all pairs, which review prefers. So answers show whether they were asked for."""
+    """Whether each pair is in the half of all pairs, chosen by hash, that review prefers.
+
+    Nothing records why a pair was answered. This lets the answers show whether review asked for them.
+    """
     contents = records.values.content_hashes
     return (contents[pairs.a] + contents[pairs.b]) >> np.uint64(63) == 0
 
@@ -59,7 +67,7 @@ def _volunteered(records: Records, answered: Pairs) -> float:
     return float(probability(np.log(VOLUNTEERED_ODDS) - np.log(2 * shares).sum()))
 
 
-def spread_over(masses: np.ndarray, count: int) -> np.ndarray:
+def systematic_sample(masses: np.ndarray, count: int) -> np.ndarray:
     """A systematic sample of places, in proportion to their masses. It may repeat them."""
     totals = masses.cumsum(dtype=float)
     if not totals[-1:].any():
@@ -68,14 +76,14 @@ def spread_over(masses: np.ndarray, count: int) -> np.ndarray:
 
 
 def nearness(log_odds: np.ndarray) -> np.ndarray:
-    """To even odds. It falls slowly, since a correction can move a pair far."""
-    return probability(log_odds / 2) * probability(-log_odds / 2)
+    """How near pairs are to even odds, and so how much a correction could matter to them."""
+    return probability(log_odds / NEARNESS_TEMPERATURE) * probability(-log_odds / NEARNESS_TEMPERATURE)
 
 
 class Learner:
-    """For one state of a table. `survey` holds its pairs, or a fair sample of them."""
+    """Fits the correction for a table as it is now. `survey` holds its pairs, or a fair sample of them."""
 
-    def __init__(self, survey: Judged, scorer: Scorer) -> None:
+    def __init__(self, survey: ScoredPairs, scorer: Scorer) -> None:
         self.survey, self._scorer = survey, scorer
 
     @cached_property
@@ -83,7 +91,7 @@ class Learner:
         """Turns features into centred ones whose weights are standard normal."""
         survey = self.survey
         features = survey.features(
-            survey.hopeful[spread_over(nearness(survey.log_odds[survey.hopeful]), SAMPLED_PAIRS)]
+            survey.plausible[systematic_sample(nearness(survey.log_odds[survey.plausible]), SAMPLED_PAIRS)]
         ).astype(float)
         means = features.sum(axis=0) / max(len(features), 1)
         variances = ((features - means) ** 2).sum(axis=0) / max(len(features), 1)
@@ -103,7 +111,7 @@ class Learner:
         records, prior = self.survey.graph.records, self._prior
         pairs, same = decisions.labelled()
         judged, places = ScoredGraph.around(records, self._scorer, pairs, progress)
-        taught = np.flatnonzero(np.isin(places, judged.hopeful))
+        taught = np.flatnonzero(np.isin(places, judged.plausible))
         pairs = judged.graph.pairs[places]
         contents = records.values.content_hashes
         order = (same, contents[pairs.a], contents[pairs.b], abs(judged.log_odds[places]))
@@ -115,7 +123,9 @@ class Learner:
         signs = np.where(same, 1, -1)
         counted = (probability(-signs * answers.log_odds) / SURPRISING).clip(max=1)
         imbalance = float(counted @ signs / counted.sum())
-        passed_over = PASSED_OVER * counted.sum() * (_volunteered(records, pairs) * abs(imbalance)) ** 3
+        passed_over = (
+            PASSED_OVER * counted.sum() * (_volunteered(records, pairs) * abs(imbalance)) ** IMBALANCE_POWER
+        )
         stand_ins = self._stand_ins(imbalance < 0, passed_over, pairs)
         total = stand_ins.weights.sum()
         for _ in range(REWEIGHINGS if total > 1 else 1):
@@ -130,16 +140,16 @@ class Learner:
         )
 
     def _stand_ins(self, same: bool, weight: float, answered: Pairs) -> Answers:
-        """For the right results that someone passed over who reported only one kind of mistake.
+        """Pseudo-answers that confirm the model, for when people report its mistakes and pass over the rest.
 
         Without them, twenty wrong merges would say that all merges are wrong. They weigh nothing if the
         answers go both ways, or if review asked for them, since its questions are a fair sample.
         """
         survey = self.survey
-        others = survey.hopeful[~np.isin(survey.graph.pairs[survey.hopeful].codes(), answered.codes())]
-        chances = probability(survey.log_odds[others] * (1 if same else -1))
-        masses = chances * (chances > 0.5)
-        chosen = others[spread_over(masses, STAND_INS)]
+        others = survey.plausible[~np.isin(survey.graph.pairs[survey.plausible].codes(), answered.codes())]
+        probabilities = probability(survey.log_odds[others] * (1 if same else -1))
+        masses = probabilities * (probabilities > 0.5)
+        chosen = others[systematic_sample(masses, STAND_INS)]
         return Answers(
             survey.features(chosen) @ self._prior,
             survey.log_odds[chosen],

@@ -20,11 +20,11 @@ from isopleth.algorithms.dedup.table import Table
 
 
 class EntityView(ABC):
-    """One thread at a time."""
+    """Review, explanation and evaluation. It is not safe to share between threads."""
 
     entities: Entities
     decisions: Decisions
-    columns: list[str]  # that are compared
+    columns: list[str]  # the compared ones
 
     @property
     @abstractmethod
@@ -39,11 +39,11 @@ class EntityView(ABC):
 
     @abstractmethod
     def contents(self, rows: np.ndarray) -> list[Json]:
-        """As text."""
+        """The records of these rows, with their values as text."""
 
     @abstractmethod
     def grouping(self, rows: np.ndarray, progress: Progress) -> Grouping:
-        """One that holds at least the entities of these rows."""
+        """A grouping that holds at least the entities of these rows."""
 
     @abstractmethod
     def doubts(self) -> Doubts: ...

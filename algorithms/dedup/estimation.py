@@ -13,21 +13,32 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup import fitted_prior
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level, RecordComparer
 from isopleth.algorithms.dedup.estimates import Estimates
-from isopleth.algorithms.dedup.graph import NEIGHBOURS, Graph, Pairs
-from isopleth.algorithms.dedup.records import Layout, Records
-from isopleth.algorithms.dedup.scoring import Comparisons, Weighed, among_neighbours, probability
+from isopleth.algorithms.dedup.graph import Graph, Pairs
+from isopleth.algorithms.dedup.priors import (
+    DEFAULT_THRESHOLD,
+    MAX_SEEDS,
+    MIN_COUNTED_WEIGHT,
+    MIN_SCREENED,
+    MIN_SEEDS,
+    NEIGHBOURS,
+    PARTNERS,
+    PRIOR_LIKENESS,
+    PRIOR_MATCHES,
+    SCREENED_MATCHES,
+    SEED_VALUES,
+)
+from isopleth.algorithms.dedup.records import IndexLayout, Records
+from isopleth.algorithms.dedup.scoring import Comparisons, PairScores, among_neighbours, probability
 from isopleth.algorithms.dedup.values import KINDS
 from isopleth.algorithms.tables.headings import Hint, suggests
 
-# Records whose neighbours are counted. A wide table has fewer, to bound the memory of their comparisons.
-MAX_SEEDS, MIN_SEEDS, SEED_VALUES = 3000, 200, 30_000
 SAMPLE_BYTES = 200 << 20
-PARTNERS = 2  # of each seed, whose own neighbours are looked up too
-ROUNDS = 4
 PAIRS_PER_TASK = 2048
+# The network was trained on these rounds, and on the estimates as they are scaled in this file.
+ROUNDS = 4
 COSINE_BINS = np.linspace(0, 1, 9, dtype=np.float32)
 GAP, HAS_GAP = FIELD_FEATURES.index("gap"), FIELD_FEATURES.index("has_gap")
 AVERAGED = [
@@ -39,22 +50,18 @@ AVERAGED = [
 ]
 # What a heading may say beyond the kind. Twins differ in a given name, and a surname changes at marriage.
 ROLES: tuple[Hint, ...] = ("given_name", "surname", "contact")
-# From this many records on, neighbours that are less alike than nearly all matches are not compared.
-MIN_SCREENED = 100_000
-SCREENED_MATCHES = 0.003
-PRIOR_LIKENESS, PRIOR_MATCHES = 0.3, 20
 
 
 class Round(NamedTuple):
     """The estimates of an M-step, and the log-odds of the sample's pairs under them."""
 
     estimates: Estimates
-    alone: Weighed
+    alone: PairScores
     log_odds: np.ndarray
 
 
-class Counts(NamedTuple):
-    """Of one class of pairs."""
+class ClassCounts(NamedTuple):
+    """What the M-step counts in one class of pairs: matches, nearest non-matches or random pairs."""
 
     cosines: np.ndarray
     by_field: np.ndarray  # the shares of the levels, and the means of some features
@@ -63,19 +70,21 @@ class Counts(NamedTuple):
 
 def learn(records: Records, ordered: np.ndarray, progress: Progress) -> Estimates:
     """`ordered` holds the originals, in the order of their content."""
-    sample, chances = Sample(records, ordered, progress), None
+    sample, probabilities = EstimationSample(records, ordered, progress), None
     for _ in range(ROUNDS - 1):
-        chances = probability(
-            sample.expect(sample.maximise(chances), prior.weights(), progress.between(1, 1)).log_odds
+        probabilities = probability(
+            sample.expect(
+                sample.maximise(probabilities), fitted_prior.weights(), progress.between(1, 1)
+            ).log_odds
         )
-    estimates = sample.maximise(chances)
-    if chances is None or len(ordered) < MIN_SCREENED:
+    estimates = sample.maximise(probabilities)
+    if probabilities is None or len(ordered) < MIN_SCREENED:
         return estimates
-    return replace(estimates, min_likeness=sample.min_likeness(chances))
+    return replace(estimates, min_likeness=sample.min_likeness(probabilities))
 
 
-class Sample:
-    """Some records, chosen by their content, compared with their neighbours and with strangers."""
+class EstimationSample:
+    """Seed records, chosen by their content, and compared with their neighbours and with each other."""
 
     def __init__(
         self, records: Records, ordered: np.ndarray, progress: Progress, seeds: int = MAX_SEEDS
@@ -88,13 +97,13 @@ class Sample:
         partners = np.setdiff1d(partners[partners >= 0], self.seeds)
         self.graph.extend(records.in_content_order(partners), progress.between(0.1, 0.3))
         unrelated = Pairs(self.seeds, np.roll(self.seeds, 1))
-        strangers = Comparisons(
+        random_pairs = Comparisons(
             *RecordComparer(records.index, np.zeros(width, np.float32)).compare(unrelated.a, unrelated.b)
         )
-        gaps = strangers.fields[..., [GAP, HAS_GAP]].sum(axis=0)
+        gaps = random_pairs.fields[..., [GAP, HAS_GAP]].sum(axis=0)
         self.spreads = gaps[:, 0] / gaps[:, 1].clip(1)
         # The levels of quantities depend on the spreads.
-        self._strangers = _counts(
+        self._random_pairs = _counts(
             _averaged(self._compare(unrelated, progress.between(0.3, 0.3))), np.ones(len(unrelated))
         )
         self.seen = self._compare(self.graph.pairs, progress.between(0.3, 1))
@@ -116,25 +125,28 @@ class Sample:
 
         return progress.map(compare, spans(len(pairs), PAIRS_PER_TASK) or [(0, 0)])
 
-    def expect(self, estimates: Estimates, weights: prior.Weights, progress: Progress) -> Round:
+    def expect(self, estimates: Estimates, weights: fitted_prior.Weights, progress: Progress) -> Round:
+        """The E-step."""
         network = estimates.scorer(weights).network
-        alone = Weighed.joined(progress.map(partial(Weighed.of, network), self.seen))
+        alone = PairScores.joined(progress.map(partial(PairScores.of, network), self.seen))
         return Round(estimates, alone, among_neighbours(self.graph, network, alone, progress.between(1, 1)))
 
-    def min_likeness(self, chances: np.ndarray) -> float:
+    def min_likeness(self, probabilities: np.ndarray) -> float:
         """The likeness of sketches that all but a few matches reach."""
         lists = self.graph.lists[: len(self.seeds), :NEIGHBOURS]
         likeness = self.graph.likeness[: len(self.seeds), :NEIGHBOURS][lists >= 0]
-        matches = chances[lists[lists >= 0]] >= 0.5
+        matches = probabilities[lists[lists >= 0]] >= DEFAULT_THRESHOLD
         found = np.quantile(likeness[matches], SCREENED_MATCHES) if matches.any() else 0
         return float(
             (matches.sum() * found + PRIOR_MATCHES * PRIOR_LIKENESS) / (matches.sum() + PRIOR_MATCHES)
         )
 
-    def maximise(self, chances: np.ndarray | None) -> Estimates:
-        """With no chances yet, nothing is a match."""
+    def maximise(self, probabilities: np.ndarray | None) -> Estimates:
+        """The M-step. In the first round there are no probabilities yet, and nothing counts as a match."""
         listed = self._nearest >= 0
-        matches = np.zeros(listed.shape) if chances is None else np.append(chances, 0)[self._nearest]
+        matches = (
+            np.zeros(listed.shape) if probabilities is None else np.append(probabilities, 0)[self._nearest]
+        )
         # A neighbour is the nearest non-match if it is none, and all that are nearer are matches.
         related = (1 - matches) * np.cumprod(
             np.column_stack([np.ones(len(matches)), matches[:, :-1]]), axis=1
@@ -144,16 +156,16 @@ class Sample:
         classes = (
             _counts(self._listed, votes[listed]),
             _counts(self._listed, related[listed]),
-            self._strangers,
+            self._random_pairs,
         )
         cosines, by_field, log_shares = zip(*classes, strict=True)
         own = self._cosines[:, NEIGHBOURS:].max(axis=1, initial=-1)
         return Estimates(
             self.records.fields,
-            cast(Layout, self.records.layout),
+            cast(IndexLayout, self.records.layout),
             self.spreads,
             np.concatenate(
-                [[chances is not None], self._shape(matches), *cosines, _histogram(own, own >= 0)],
+                [[probabilities is not None], self._shape(matches), *cosines, _histogram(own, own >= 0)],
                 dtype=np.float32,
             ),
             np.column_stack([self._profile, *by_field]).astype(np.float32),
@@ -198,8 +210,8 @@ def _averaged(chunks: list[Comparisons]) -> Comparisons:
     return Comparisons(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
-def _counts(seen: Comparisons, weights: np.ndarray) -> Counts:
-    counted = weights > 1e-4
+def _counts(seen: Comparisons, weights: np.ndarray) -> ClassCounts:
+    counted = weights > MIN_COUNTED_WEIGHT
     levels, weights, width = seen.levels[counted], weights[counted], seen.levels.shape[1]
     cells = levels + 1 + (Level.LEVELS + 1) * np.arange(width)
     counts = np.bincount(cells.ravel(), weights.repeat(width), (Level.LEVELS + 1) * width).reshape(width, -1)[
@@ -208,7 +220,7 @@ def _counts(seen: Comparisons, weights: np.ndarray) -> Counts:
     total = counts.sum(axis=1, keepdims=True)
     filled = (weights[:, None] * (levels >= Level.EQUAL)).astype(np.float32)
     means = np.einsum("pf,pfk->fk", filled, seen.fields[counted]) / (filled.sum(axis=0)[:, None] + 1)
-    return Counts(
+    return ClassCounts(
         _histogram(seen.cosines[counted], weights),
         np.column_stack([np.sqrt(counts / (total + 1)), means]),
         np.log((counts + 1 / Level.LEVELS) / (total + 1)) / 4 + 0.5,

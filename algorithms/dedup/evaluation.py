@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
 from isopleth.algorithms.dedup.graph import Pairs
 from isopleth.algorithms.dedup.grouping import Grouping
+from isopleth.algorithms.dedup.priors import MIN_PROBABILITY
 
 THRESHOLDS = [round(MIN_PROBABILITY * step, 2) for step in range(1, 20)] + [0.99]
 

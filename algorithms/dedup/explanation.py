@@ -10,12 +10,12 @@ from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level
 from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.priors import MIN_EDIT_SIMILARITY
 from isopleth.algorithms.dedup.scoring import Comparisons, ScoredGraph, compare, probability
 from isopleth.algorithms.dedup.table import Table
 
 Agreement = Literal["blank", "same", "one_edit", "two_edits", "prefix", "similar", "different"]
 BITS = 1 / float(np.log(2))
-MIN_EDIT_SIMILARITY = 0.5  # under it, as from `M` to `F`, an edit makes another value
 
 
 @dataclass(frozen=True)

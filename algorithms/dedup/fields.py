@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import texts
+from isopleth.algorithms.dedup.priors import PROFILED, PROFILED_LETTERS, PROFILED_WITH_PLACEHOLDERS
 from isopleth.algorithms.dedup.values import KINDS, Values
 from isopleth.algorithms.tables.date_text import month_first_vote
 from isopleth.algorithms.tables.headings import coordinate_pairs
@@ -19,8 +20,6 @@ from isopleth.algorithms.tables.profile import ColumnProfile
 from isopleth.algorithms.tables.text_kinds import TextKind
 
 MAX_COLUMNS = 200
-PROFILED = 300  # values of a column that its kind is inferred from
-PROFILED_LETTERS = 1000  # of each
 
 
 @dataclass(frozen=True)
@@ -118,9 +117,11 @@ def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:
     order, samples = np.argsort(hashes), {}
     order = order[np.diff(hashes[order], prepend=~hashes[order[:1]]) != 0]
     for name, column in columns.items():
-        chosen = order[: 4 * PROFILED] if filled[name][order[: 4 * PROFILED]].mean() > 0.5 else order
+        # In most columns the first rows hold enough values, which spares a pass over all of them.
+        first = order[: 2 * PROFILED_WITH_PLACEHOLDERS]
+        chosen = first if filled[name][first].mean() > 0.5 else order
         starts = pc.utf8_slice_codeunits(
-            column.take(chosen[filled[name][chosen]][: 2 * PROFILED]), 0, PROFILED_LETTERS
+            column.take(chosen[filled[name][chosen]][:PROFILED_WITH_PLACEHOLDERS]), 0, PROFILED_LETTERS
         )
         folded = texts.folded([starts])
         said = Values(["text"], [False])

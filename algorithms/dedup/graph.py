@@ -7,14 +7,10 @@ import numpy as np
 
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.neighbourhood import Neighbourhoods, pair_up
+from isopleth.algorithms.dedup.priors import MAX_BUDGET, MIN_BUDGET, NEIGHBOURS, OWN_NEIGHBOURS, SEARCH_WORK
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.search import CandidateSearch
 
-NEIGHBOURS = 10
-OWN_NEIGHBOURS = 2  # from a record's own source, which show what its non-matches look like
-# The rows that the searches of a whole table read, within these limits for each.
-SEARCH_WORK = 40_000_000
-MIN_BUDGET, MAX_BUDGET = 40, 1000
 QUERIES_PER_CHUNK = 2048
 
 
@@ -56,8 +52,9 @@ def _extended(array: np.ndarray, more: np.ndarray) -> np.ndarray:
 
 
 class Graph:
-    """It grows by `extend`. A row with copies is also paired with itself, which stands for its pair with one.
+    """The nearest-neighbour graph of the rows that have been passed to `extend`.
 
+    A row that has copies is also paired with itself. That pair stands for the row and any one of its copies.
     A neighbour whose sketch is less like the row's than `min_likeness` stays in its list, but makes no pair.
     """
 
@@ -87,15 +84,19 @@ class Graph:
         return pairs
 
     def places(self, rows: np.ndarray) -> np.ndarray:
-        """Of the rows' lists; -1 for a row that has none."""
+        """Where each row's list of neighbours is; -1 for a row that has none."""
         return self.records.places(self.rows, rows)
 
     def may_match(self, pairs: Pairs) -> np.ndarray:
         sources = self.records.values.source_codes
         return (sources[pairs.a] != sources[pairs.b]) | (sources[pairs.a] < 0)
 
+    def can_score(self, pairs: Pairs) -> np.ndarray:
+        """Whether each pair may match, and has the two lists that scoring among neighbours needs."""
+        return self.may_match(pairs) & (self.places(pairs.b) >= 0)
+
     def neighbourhoods(self, log_odds: np.ndarray, cosines: np.ndarray) -> Neighbourhoods:
-        """Takes what each pair has on its own."""
+        """Takes the log-odds and the cosine that each pair has on its own."""
         records = self.records
         sizes = np.append(records.count, records.source_sizes if self._own else []).clip(1)
         return Neighbourhoods(

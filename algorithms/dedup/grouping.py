@@ -8,9 +8,7 @@ import numpy as np
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.dedup.graph import Pairs
-
-DEFAULT_THRESHOLD = 0.5
-SURE = 0.95
+from isopleth.algorithms.dedup.priors import SURE
 
 
 class Doubts(NamedTuple):
@@ -34,7 +32,7 @@ class Grouping:
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        """That a row belongs with the first that it joined or, if it is alone, with none."""
+        """The probability of each row's first merge or, if it is alone, that it matches nothing."""
         edges, lowest = self.tree.edges, np.ones(len(self.rows))
         np.minimum.at(lowest, np.concatenate([edges.a, edges.b]), np.tile(edges.weights, 2))
         return np.where(lowest <= 1 - self.threshold, 1 - lowest, lowest)

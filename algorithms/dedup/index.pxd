@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from isopleth.algorithms.dedup.values cimport Values
 
 cdef enum:
-    LISTED = 1024  # rows listed for one key; past that they are only counted
+    LISTED = 1024  # rows listed for one key; no search reads more, so the rest are only counted
 
 
 cdef struct Key:

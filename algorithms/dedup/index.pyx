@@ -18,10 +18,11 @@ from isopleth.algorithms.dedup.values cimport NUMBER, PLACE, TEXT
 from isopleth.algorithms.dedup.values import with_room
 
 cdef enum:
-    KEYED = 100  # letters of one value that give grams
-    PREFIX = 4  # letters of free text that are joined to another field
-    JOINED_LEVEL = 5  # of the bucket that is joined to another field
-    # A list in the pool follows its room and its length.
+    GRAM_LETTERS = 4  # shorter grams are too common to be keys, and longer ones seldom escape a typo
+    KEYED = 100  # letters of one value that give grams, so that a long text does not fill the index
+    PREFIX = 4  # letters of free text that are joined to another field; the start is mistyped least
+    JOINED_LEVEL = 5  # of the bucket that is joined to another field: an eighth of a number or a degree
+    # In the pool, a list's capacity and length stand at these offsets before its rows.
     ROOM = -2
     LENGTH = -1
     AHEAD = 24  # keys between asking for memory and using it
@@ -150,9 +151,9 @@ cdef class InvertedIndex:
                     count += 1
                 previous, start = start, end
             for at in range(min(length, KEYED) + 1 if self.gram_stride else 0):
-                window = (window << 7 | (text[at] & LETTER if at < length else 0)) & 0xFFFFFFF
+                window = (window << 7 | (text[at] & LETTER if at < length else 0)) & (1 << 7 * GRAM_LETTERS) - 1
                 gram = mixed(~window)
-                if at >= 2 and (gram >> 48) & (self.gram_stride - 1) == 0:
+                if at >= GRAM_LETTERS - 2 and (gram >> 48) & (self.gram_stride - 1) == 0:
                     out[count] = gram
                     count += 1
         for at in range(len(self.joined)):

@@ -82,7 +82,7 @@ class LabelledPairs:
         return pairs
 
     def distinct(self, pairs: Pairs) -> np.ndarray:
-        """From its `rows`, the place where each pair first stands. One with both labels is refused."""
+        """Where each of `pairs`, from `rows`, first stands. A pair with both labels is refused."""
         _, firsts, numbers = np.unique(pairs.codes(), return_index=True, return_inverse=True)
         same = np.array(self.same, bool)
         for place in np.flatnonzero(same != same[firsts][numbers])[:1]:
@@ -90,7 +90,7 @@ class LabelledPairs:
         return np.sort(firsts)
 
     def decisions(self, pairs: Pairs) -> Decisions:
-        """From its `rows`. They are refused if a chain of them joins two records that another parts."""
+        """`pairs` is from `rows`. A chain of answers may not join two records that another answer parts."""
         places = self.distinct(pairs)
         rows, same = np.column_stack([pairs.a, pairs.b])[places], np.array(self.same, bool)[places]
         decisions = Decisions(rows[same], rows[~same])

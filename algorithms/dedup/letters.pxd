@@ -3,12 +3,12 @@ from libc.stdint cimport uint8_t, uint64_t
 from isopleth.algorithms.core.hashing cimport mixed
 
 cpdef enum:
-    MAX_LETTERS = 400  # kept of one value
+    MAX_LETTERS = 400  # kept of one value, since aligning words takes time that grows as their square
 
 cdef enum:
     WORD_START = 128
     LETTER = 127
-    # Letters.
+    # The codes of some letters.
     ZERO = 1
     NINE = 10
     DECIMAL_POINT = 37

@@ -7,7 +7,7 @@ class AverageLinkage:
         self,
         a: np.ndarray,
         b: np.ndarray,
-        chances: np.ndarray,
+        probabilities: np.ndarray,
         sizes: np.ndarray,
         sets: ConstrainedSets,
         floor: float,

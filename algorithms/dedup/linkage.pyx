@@ -1,7 +1,8 @@
 """Average linkage on a graph of neighbours: the likeliest two clusters merge first.
 
-Two clusters are as likely as the mean of the pairs that were compared between them. There should be one pair, and
-some more for each further member of the smaller. Those that are lacking count as 0, so stray pairs cannot chain clusters.
+The probability of a merge is the mean of the pairs that were compared between the two clusters. Two halves of one
+entity would have one pair, and `PAIRS_PER_MEMBER` more for each further member of the smaller. Any of those that
+are missing count as 0, so that one stray pair cannot chain two large clusters.
 """
 
 import numpy as np
@@ -33,17 +34,17 @@ cdef struct Cluster:
 
 
 cdef struct Entry:
-    float chance
+    float probability
     int32_t link
 
 
 LINK = np.dtype([("ends", "i4", 2), ("following", "i4", 2), ("count", "i4"), ("best", "i4"), ("total", "f8")])
 CLUSTER = np.dtype([("first_link", "i4"), ("links", "i4"), ("size", "i4"), ("weakest", "f4")])
-ENTRY = np.dtype([("chance", "f4"), ("link", "i4")])
+ENTRY = np.dtype([("probability", "f4"), ("link", "i4")])
 
 
 cdef inline bint precedes(Entry one, Entry other) noexcept nogil:
-    return one.chance > other.chance or one.chance == other.chance and one.link < other.link
+    return one.probability > other.probability or one.probability == other.probability and one.link < other.link
 
 
 @cython.final
@@ -63,7 +64,7 @@ cdef class AverageLinkage:
     cdef float floor
 
     def __init__(
-        self, const int32_t[::1] a, const int32_t[::1] b, const float[::1] chances, const int32_t[::1] sizes,
+        self, const int32_t[::1] a, const int32_t[::1] b, const float[::1] probabilities, const int32_t[::1] sizes,
         ConstrainedSets sets, float floor,
     ):
         cdef int32_t at
@@ -74,14 +75,14 @@ cdef class AverageLinkage:
             for at in range(len(sizes)):
                 self.clusters[at] = Cluster(-1, 0, sizes[at], 1)
             for at in range(len(a)):
-                self.links[at].count, self.links[at].best, self.links[at].total = 1, at, chances[at]
+                self.links[at].count, self.links[at].best, self.links[at].total = 1, at, probabilities[at]
                 self.links[at].ends[0], self.links[at].ends[1] = a[at], b[at]
                 if self.enter(at, 0, a[at]):
                     self.attach(at, 1, b[at])
                     self.push(at)
 
     def merge(self):
-        """Each merge's likeliest pair, and the least chance of any merge on or beneath it."""
+        """Each merge's likeliest pair, and the least probability of any merge on or beneath it."""
         result = np.empty(len(self.clusters), np.int32), np.empty(len(self.clusters), np.float32)
         cdef int32_t[::1] pairs = result[0]
         cdef float[::1] strengths = result[1]
@@ -96,7 +97,7 @@ cdef class AverageLinkage:
                 kept, taken = link.ends[0], link.ends[1]
                 if not link.count:
                     continue
-                if self.chance(link) < entry.chance:
+                if self.probability(link) < entry.probability:
                     self.push(entry.link)
                     continue
                 one, other = self.sets.find(kept), self.sets.find(taken)
@@ -104,7 +105,7 @@ cdef class AverageLinkage:
                     continue
                 if self.clusters[kept].links < self.clusters[taken].links:
                     kept, taken = taken, kept
-                strengths[made] = min(self.chance(link), self.clusters[kept].weakest, self.clusters[taken].weakest)
+                strengths[made] = min(self.probability(link), self.clusters[kept].weakest, self.clusters[taken].weakest)
                 pairs[made], self.clusters[kept].weakest, link.count = link.best, strengths[made], 0
                 if one != other:
                     self.sets.unite(one, other)
@@ -112,7 +113,7 @@ cdef class AverageLinkage:
                 self.join(kept, taken)
         return result[0][:made], result[1][:made]
 
-    cdef inline float chance(self, const Link* link) noexcept nogil:
+    cdef inline float probability(self, const Link* link) noexcept nogil:
         cdef Py_ssize_t one = self.clusters[link.ends[0]].size, other = self.clusters[link.ends[1]].size
         return link.total / max(link.count, min(1 + PAIRS_PER_MEMBER * (min(one, other) - 1), one * other))
 
@@ -170,9 +171,9 @@ cdef class AverageLinkage:
                 self.slots_used += 1
 
     cdef void push(self, int32_t link) noexcept nogil:
-        cdef Entry entry = Entry(self.chance(&self.links[link]), link)
+        cdef Entry entry = Entry(self.probability(&self.links[link]), link)
         cdef Py_ssize_t at = self.waiting
-        if not entry.chance >= self.floor:
+        if not entry.probability >= self.floor:
             return
         if at == len(self.heap):
             with gil:

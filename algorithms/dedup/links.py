@@ -49,7 +49,7 @@ def unjoined(records: Records, rows: np.ndarray, decisions: Decisions) -> Constr
 
 
 def join_decided(sets: ConstrainedSets, records: Records, rows: np.ndarray, decisions: Decisions) -> Pairs:
-    """Returns the pairs of places that joined two sets."""
+    """Joins the rows that were decided to be the same, and returns the pairs of places that did."""
     if not len(decisions.together):
         return NO_PAIRS
     together = Pairs.of(within(records, rows, decisions.together))
@@ -74,7 +74,7 @@ def join_matching(
     return Pairs.joined(links)
 
 
-class Standing:
+class PairConstraints:
     """What decisions, rules and sources say of pairs, given the entities that their rows are in now."""
 
     def __init__(self, records: Records, decisions: Decisions, entities: Entities, pairs: Pairs) -> None:

@@ -7,15 +7,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
 from isopleth.algorithms.dedup.constraints import Rank
 from isopleth.algorithms.dedup.entities import Entities
-from isopleth.algorithms.dedup.graph import NEIGHBOURS, NO_PAIRS, Graph, Pairs
-from isopleth.algorithms.dedup.links import Standing
-from isopleth.algorithms.dedup.scoring import HOPELESS, ScoredGraph, probability
+from isopleth.algorithms.dedup.graph import NO_PAIRS, Graph, Pairs
+from isopleth.algorithms.dedup.links import PairConstraints
+from isopleth.algorithms.dedup.priors import MAX_RULED, MIN_PLAUSIBLE_LOG_ODDS, MIN_PROBABILITY, NEIGHBOURS
+from isopleth.algorithms.dedup.scoring import ScoredGraph, probability
 from isopleth.algorithms.dedup.table import Table
 
-MAX_RULED = 32  # entities with one key and one mark that are tried
 ANY = np.uint64(2**64 - 2)  # a mark that is no entity's number, and no value's hash, since those are odd
 
 
@@ -44,40 +43,40 @@ def match(table: Table, entities: Entities, records: pa.Table) -> Matches:
         pairs, alone = scored.extend(visitors, progress)
         keys = entities.of(pairs.b) * len(records) + pairs.a - stored
         allowed = scored.graph.may_match(pairs)
-        near = np.flatnonzero(allowed & np.isin(keys, keys[allowed & (alone > HOPELESS)]))
+        near = np.flatnonzero(allowed & np.isin(keys, keys[allowed & (alone > MIN_PLAUSIBLE_LOG_ODDS)]))
         alone = np.append(alone, scored.extend(np.unique(pairs.b[near]), progress)[1])
         log_odds = scored.judged(progress).corrected(table.estimates.correction, progress)
         near = near[np.argsort(-log_odds[near], kind="stable")]
-        pairs, chances = pairs[near], probability(log_odds[near])
+        pairs, probabilities = pairs[near], probability(log_odds[near])
         _, nearest, groups = np.unique(keys[near], return_index=True, return_inverse=True)
         # A member that only a decision holds in its entity says nothing against the record.
-        counted = (chances >= MIN_PROBABILITY) | _can_merge(scored.graph, alone, pairs.b)
+        counted = (probabilities >= MIN_PROBABILITY) | _can_merge(scored.graph, alone, pairs.b)
         counted[nearest] = True
-        chances = np.bincount(groups, chances * counted) / np.bincount(groups, counted)
+        probabilities = np.bincount(groups, probabilities * counted) / np.bincount(groups, counted)
         equal_rows = table.records.index.equal_to(visitors)
         is_copy = pairs.b == equal_rows[pairs.a - stored]
         # A copy goes where its original is, whatever the other members are like.
-        np.maximum.at(chances, groups[is_copy], probability(log_odds[near[is_copy]]))
-        kept = log_odds[near[nearest]] > HOPELESS
-        pairs, chances = pairs[nearest[kept]], chances[kept]
+        np.maximum.at(probabilities, groups[is_copy], probability(log_odds[near[is_copy]]))
+        kept = log_odds[near[nearest]] > MIN_PLAUSIBLE_LOG_ODDS
+        pairs, probabilities = pairs[nearest[kept]], probabilities[kept]
         if table.records.source_sizes.any() or table.records.keys.rules.must_agree:
-            kept = Standing(table.records, table.decisions, entities, pairs).may_join(Rank.SCORED)
-            pairs, chances = pairs[kept], chances[kept]
+            kept = PairConstraints(table.records, table.decisions, entities, pairs).may_join(Rank.SCORED)
+            pairs, probabilities = pairs[kept], probabilities[kept]
         if len(ruled := _by_rule(table, entities, visitors, stored, pairs)):
-            pairs, chances = _overruled(entities, pairs, chances, ruled)
+            pairs, probabilities = _overruled(entities, pairs, probabilities, ruled)
             equal_rows[ruled.a - stored] = -1
-    order = np.lexsort((entities.of(pairs.b), -chances, pairs.a))
-    return Matches(pairs.a[order] - stored, pairs.b[order], chances[order].clip(max=1), equal_rows)
+    order = np.lexsort((entities.of(pairs.b), -probabilities, pairs.a))
+    return Matches(pairs.a[order] - stored, pairs.b[order], probabilities[order].clip(max=1), equal_rows)
 
 
 def _overruled(
-    entities: Entities, pairs: Pairs, chances: np.ndarray, ruled: Pairs
+    entities: Entities, pairs: Pairs, probabilities: np.ndarray, ruled: Pairs
 ) -> tuple[Pairs, np.ndarray]:
-    """Entities that a rule joins pass 1, so that among themselves they keep their order."""
-    pairs, chances = Pairs.joined([pairs, ruled]), np.append(chances, np.zeros(len(ruled)))
+    """Adds 2 to the probability of entities that a rule joins, so that they sort first, in their order."""
+    pairs, probabilities = Pairs.joined([pairs, ruled]), np.append(probabilities, np.zeros(len(ruled)))
     keys = entities.of(pairs.b) << 32 | pairs.a
     firsts = np.unique(keys, return_index=True)[1]
-    return pairs[firsts], chances[firsts] + 2 * np.isin(keys[firsts], keys[-len(ruled) :])
+    return pairs[firsts], probabilities[firsts] + 2 * np.isin(keys[firsts], keys[-len(ruled) :])
 
 
 def _can_merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -89,8 +88,9 @@ def _can_merge(graph: Graph, log_odds: np.ndarray, rows: np.ndarray) -> np.ndarr
 def _by_rule(table: Table, entities: Entities, visitors: np.ndarray, stored: int, scored: Pairs) -> Pairs:
     """Each visitor with one row of each entity that `match_on` joins it to.
 
-    `must_agree` can split a key's holders into thousands of entities, too many to try. So a visitor meets
-    a few for each of its marks: any at all, those with its value of such a field, and those `scored` with it.
+    `must_agree` can split a key's holders into thousands of entities, too many to try. So entities and
+    visitors get marks, and a visitor tries `MAX_RULED` entities for each mark that it shares with them.
+    The marks are `ANY`, the values of the `must_agree` fields, and the entities that it was `scored` with.
     """
     keys = table.records.keys
     holders = table.records.in_content_order(keys.holders(keys.matching(visitors), stored))
@@ -118,4 +118,4 @@ def _by_rule(table: Table, entities: Entities, visitors: np.ndarray, stored: int
     wanted = wanted.join(marks("row", rows, rows, near), "row", join_type="inner")
     found = wanted.join(held, ["key", "mark"], join_type="inner").sort_by([("place", "ascending")])
     pairs = Pairs(found["row"].to_numpy(), holders[found["place"].to_numpy()])
-    return pairs[Standing(table.records, table.decisions, entities, pairs).may_join(Rank.MATCHED)]
+    return pairs[PairConstraints(table.records, table.decisions, entities, pairs).may_join(Rank.MATCHED)]

@@ -87,7 +87,7 @@ def recency(
 
 
 def _parsed(text: pa.Array, others: Callable[[], Iterable[pa.Array]]) -> pa.Array:
-    """As numbers or times, if all but its placeholders are."""
+    """The text as numbers or times, if every value but the placeholders is one."""
     pieces = chain([text], others()) if cells.any_match(text, DAY_OR_MONTH_FIRST) else ()
     order = next(filter(None, (times.date_order([piece]) for piece in pieces)), "day_first")
     inference = TypeInference(RawTable({}, len(text), "cells"), ReadOptions(dates=cast(Any, order)))
@@ -118,7 +118,7 @@ class MergedRecords:
         records, members, ranks = self.records, self.members.part(span), self.ranks
         sizes, rows = np.diff(members.starts), members.rows
         rivals = rows[np.repeat(sizes > 1, sizes)]
-        contest = _Contest(sizes[sizes > 1], None if ranks is None else ranks[rivals])
+        survivorship = _Survivorship(sizes[sizes > 1], None if ranks is None else ranks[rivals])
         numeric = {name for each in self.fields if each.kind in ("number", "place") for name in each.columns}
         columns = dict(zip(records.column_names, records.columns, strict=True))
 
@@ -126,8 +126,8 @@ class MergedRecords:
             is_best = np.ones(len(rivals), bool)
             for group in related:
                 offered = pa.table({name: columns[name].take(rivals) for name in group})
-                is_best, chosen = contest.best(offered, numeric, is_best), rows[members.starts[:-1]]
-                chosen[sizes > 1] = rivals[contest.firsts(is_best)]
+                is_best, chosen = survivorship.best(offered, numeric, is_best), rows[members.starts[:-1]]
+                chosen[sizes > 1] = rivals[survivorship.firsts(is_best)]
                 columns.update({name: columns[name].take(chosen) for name in group})
 
         groups = groups_of(list(columns), self.fields)
@@ -160,8 +160,8 @@ def _is_blank(column: pa.Array, is_number: bool = False) -> np.ndarray:
     return texts.are_blank(column, is_number=is_number)
 
 
-class _Contest:
-    """Among the members of entities, which are adjacent."""
+class _Survivorship:
+    """Chooses whose values survive in each entity. The members of an entity are adjacent."""
 
     def __init__(self, sizes: np.ndarray, ranks: np.ndarray | None) -> None:
         self._sizes, self._starts, self._ranks = sizes, sizes.cumsum() - sizes, ranks
@@ -175,8 +175,8 @@ class _Contest:
     def best(self, group: pa.Table, numeric: set[str], is_favoured: np.ndarray) -> np.ndarray:
         """Whether each member has its entity's best values.
 
-        They say something, and then are newest, are a favoured member's, and are commonest. Ties go to the
-        longest, which are least likely to be cut short, and then by a hash, so that order plays no part.
+        In order of rank, the best are: not blank, newest, a favoured member's, commonest, and longest (so
+        least likely to be cut short). A hash breaks the last ties, so that the order of rows plays no part.
         """
         columns, is_best = list(map(cells.contiguous, group.columns)), np.ones(len(group), bool)
         written = list(map(as_text, columns))

@@ -1,4 +1,7 @@
-"""What the lists of neighbours of two records say about their pair. Nothing further away plays a part."""
+"""What the lists of neighbours of two records say about their pair. Nothing further away plays a part.
+
+These features are the fitted network's inputs, so none can change without training it again.
+"""
 
 import numpy as np
 
@@ -33,7 +36,7 @@ FEATURES = sizeof(Features) // sizeof(float)
 cdef struct Listed:
     int count
     int32_t rows[MAX_LISTED]
-    float chances[MAX_LISTED]
+    float probabilities[MAX_LISTED]
 
 
 cdef inline float bounded(float log_odds) noexcept nogil:
@@ -123,7 +126,7 @@ cdef class Neighbourhoods:
             for other in range(b.count):
                 if a.rows[one] == b.rows[other]:
                     out.shared_listed += 1.0 / self.others
-                    shared += min(a.chances[one], b.chances[other])
+                    shared += min(a.probabilities[one], b.probabilities[other])
         out.shared_matches, out.unshared_matches = softened(shared), softened(total - 2 * shared)
         if out.contested.rival_odds + out.contested.rival_cosine < out.free.rival_odds + out.free.rival_cosine:
             out.contested, out.free = out.free, out.contested
@@ -131,7 +134,7 @@ cdef class Neighbourhoods:
     cdef float describe_side(self, int32_t place, int32_t partner, int32_t pair, Side* out, Listed* listed) noexcept nogil:
         """Returns how many matches the record is expected to have beside its partner."""
         cdef int32_t row = self.rows[place], source = self.sources[row], third, entry
-        cdef float odds, cosine, chance, total = 0
+        cdef float odds, cosine, probability, total = 0
         cdef int at
         cdef bint has_sources = len(self.source_shares) > 1
         listed.count = 0
@@ -149,13 +152,13 @@ cdef class Neighbourhoods:
                 keep_two(bounded(odds), &out.rival_odds, &out.second_odds)
                 keep_two(cosine, &out.rival_cosine, &out.second_cosine)
                 out.closer += cosine > self.cosines[pair]
-            chance = 1 / (1 + expf(-odds)) if odds > -MAX_LOG_ODDS else 0
+            probability = 1 / (1 + expf(-odds)) if odds > -MAX_LOG_ODDS else 0
             out.mean_cosine += cosine / self.others
             out.last_cosine = min(out.last_cosine, cosine) if listed.count else cosine
-            out.last_match = min(out.last_match, chance) if listed.count else chance
-            listed.rows[listed.count], listed.chances[listed.count] = third, chance
+            out.last_match = min(out.last_match, probability) if listed.count else probability
+            listed.rows[listed.count], listed.probabilities[listed.count] = third, probability
             listed.count += 1
-            total += chance
+            total += probability
         out.cosine_margin = self.cosines[pair] - out.rival_cosine
         out.odds_margin = bounded(self.log_odds[pair]) - out.rival_odds
         out.closer, out.matches = softened(out.closer), softened(total)

@@ -14,23 +14,33 @@ from isopleth.algorithms.dedup import texts
 from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.index import InvertedIndex
+from isopleth.algorithms.dedup.priors import (
+    ALL_GRAMS_RECORDS,
+    LAYOUT_SAMPLE,
+    MAX_GRAM_RECORDS,
+    MAX_JOINED,
+    NEIGHBOURS,
+)
 from isopleth.algorithms.dedup.rules import NO_RULES, RuleKeys, Rules
 from isopleth.algorithms.dedup.values import Values, with_room
 
 ROWS_PER_CHUNK = 10_000
-USUAL_LETTERS = 12  # of a value
-# Up to so many records, one gram in so many is a key. Past the last, words and values have to do.
-GRAM_STRIDES = ((15_000, 1), (60_000, 2), (200_000, 4))
-LAYOUT_SAMPLE = 5000
-MAX_JOINED = 8
-COMMON = 10  # holders of a typical value, past which it finds more records than a list of neighbours takes
+USUAL_LETTERS = 12  # of a value, to make room in advance
 
 
-class Layout(NamedTuple):
+class IndexLayout(NamedTuple):
     """Which keys the index has beside values and words."""
 
     gram_stride: int
     joined: tuple[tuple[int, int], ...] = ()
+
+
+def _gram_stride(records: int) -> int:
+    """One gram in so many is a key, or none if 0. It is a power of two that grows as the root of the size."""
+    stride = 1
+    while records > ALL_GRAMS_RECORDS * stride**2:
+        stride *= 2
+    return stride if records <= MAX_GRAM_RECORDS else 0
 
 
 class Parsed(NamedTuple):
@@ -58,7 +68,7 @@ class Records:
         self.keys = RuleKeys(
             rules, [*self.fields, *(Field((name,), month_first=True) for name in month_first)]
         )
-        self.layout: Layout | None = None
+        self.layout: IndexLayout | None = None
         self.index = InvertedIndex(self.values, 0, [])
         self.count = 0
         self.changes = 0  # so that what was worked out from the records can tell that it is stale
@@ -71,7 +81,7 @@ class Records:
         return np.sort(np.append(self.index.rows(), np.flatnonzero(self._copies.of_row)).astype(np.int32))
 
     def originals(self, rows: np.ndarray) -> np.ndarray:
-        """Of each row; that is itself unless it is a copy."""
+        """Each row's original, which is the row itself unless it is a copy."""
         owners = self._copies.of(rows)
         return np.where(owners == NONE, rows, owners - 1).astype(np.int32)
 
@@ -79,7 +89,7 @@ class Records:
         return self._copies.members(originals[self.copy_counts[originals] > 0] + 1)
 
     def in_content_order(self, rows: np.ndarray) -> np.ndarray:
-        """A prefix is a fair sample, whatever the order in which the records came."""
+        """Sorted by hash, so that any prefix is a fair sample, whatever the order in which they came."""
         contents = self.values.content_hashes
         rows = rows[np.argsort(contents[rows])]
         is_tied = np.diff(contents[rows]) == 0
@@ -99,7 +109,7 @@ class Records:
 
     @contextmanager
     def visiting(self, table: pa.Table) -> Iterator[np.ndarray]:
-        """Gives the records rows for a while, outside the index."""
+        """Gives the records temporary rows, outside the index, so that they can be looked up."""
         stored = self.values.size
         try:
             self._read(table, SERIAL)
@@ -151,19 +161,18 @@ class Records:
         if len(orphans := self._unindex(rows[owners == rows])):
             self._enter(self._set_copies_aside(self.in_content_order(orphans)), SERIAL)
 
-    def best_layout(self, ordered: np.ndarray) -> Layout:
-        """Joins the most selective pairs of those fields whose values are too common to be keys alone."""
-        chances = {}
+    def best_layout(self, ordered: np.ndarray) -> IndexLayout:
+        """Joins the most selective pairs of fields whose usual value overfills a list of neighbours."""
+        collisions = {}  # how likely two records are to share a field's value
         for field, column in enumerate(self.index.coarse_hashes(ordered[:LAYOUT_SAMPLE]).T):
             counts = np.unique(column[column > 0], return_counts=True)[1]
-            chance = (counts * (counts - 1)).sum() / max(counts.sum(), 1) ** 2
-            if chance * len(ordered) > COMMON:
-                chances[field] = chance / counts.sum()
-        best = sorted(combinations(chances, 2), key=lambda pair: chances[pair[0]] * chances[pair[1]])
-        stride = next((stride for limit, stride in GRAM_STRIDES if len(ordered) <= limit), 0)
-        return Layout(stride, tuple(sorted(best[:MAX_JOINED])))
+            collision = (counts * (counts - 1)).sum() / max(counts.sum(), 1) ** 2
+            if collision * len(ordered) > NEIGHBOURS:
+                collisions[field] = collision / counts.sum()
+        best = sorted(combinations(collisions, 2), key=lambda pair: collisions[pair[0]] * collisions[pair[1]])
+        return IndexLayout(_gram_stride(len(ordered)), tuple(sorted(best[:MAX_JOINED])))
 
-    def lay_out(self, layout: Layout, progress: Progress) -> None:
+    def lay_out(self, layout: IndexLayout, progress: Progress) -> None:
         if layout != self.layout:
             rows = self.in_content_order(self.index.rows())
             self.layout, self.index = layout, InvertedIndex(self.values, *layout)

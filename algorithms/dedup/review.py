@@ -8,22 +8,27 @@ import numpy as np
 from isopleth.algorithms.core.one_thread import one_blas_thread
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.constraints import Rank
-from isopleth.algorithms.dedup.correction import SAMPLED_PAIRS, is_askable, nearness, spread_over
+from isopleth.algorithms.dedup.correction import is_askable, nearness, systematic_sample
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.graph import Pairs
-from isopleth.algorithms.dedup.grouping import SURE, Doubts
-from isopleth.algorithms.dedup.links import Standing
+from isopleth.algorithms.dedup.grouping import Doubts
+from isopleth.algorithms.dedup.links import PairConstraints
+from isopleth.algorithms.dedup.priors import (
+    DOUBTFUL_POOL,
+    FOCUS,
+    IMBALANCE_POWER,
+    LOPSIDED_WORTH,
+    MAX_QUESTIONS,
+    MIN_QUESTIONS,
+    REPEAT_PENALTY,
+    SAMPLED_PAIRS,
+    SURE,
+    UNASKABLE_WORTH,
+    WEIGHTY_POOL,
+)
 from isopleth.algorithms.dedup.scoring import probability
 from isopleth.algorithms.dedup.table import Table
 
-MIN_QUESTIONS, MAX_QUESTIONS = 10, 100
-# Questions are chosen among the most doubtful pairs, and those whose doubt concerns the most pairs.
-MOST_DOUBTFUL, MOST_WEIGHTY = 300, 100
-# A linear correction is trusted only near the threshold, so a question's worth is this power of its doubt.
-FOCUS = 6
-# Of a pair that is not askable, while the answers are balanced and once they all go one way. Only then
-# does it matter that they can be told from reports of mistakes.
-UNASKABLE_WORTH, LOPSIDED_WORTH = 0.3, 1e-6
 DOUBTS_PER_STEP = 5000
 
 
@@ -38,8 +43,8 @@ def questions(
     pairs, probabilities = doubts()
     pairs = pairs[np.argsort(abs(probabilities - table.threshold), kind="stable")]
     for span in spans(len(pairs), DOUBTS_PER_STEP):
-        standing = Standing(table.records, table.decisions, entities, some := pairs[slice(*span)])
-        unsettled = some[standing.may_part() | standing.may_join(Rank.MATCHED)]
+        constraints = PairConstraints(table.records, table.decisions, entities, some := pairs[slice(*span)])
+        unsettled = some[constraints.may_part() | constraints.may_join(Rank.MATCHED)]
         yield from (pair for pair in unsettled.listed() if frozenset(pair) not in asked)
 
 
@@ -47,10 +52,10 @@ def _most_instructive(table: Table, entities: Entities, progress: Progress) -> I
     survey = table.learner(progress).survey
     pairs, threshold = survey.graph.pairs, min(table.threshold, SURE)
     margins = survey.corrected(table.estimates.correction, progress) - np.log(threshold / (1 - threshold))
-    standing = Standing(table.records, table.decisions, entities, pairs)
-    may_part = standing.may_part()
-    is_open = may_part | standing.may_join(Rank.SCORED)
-    candidates = survey.hopeful[is_open[survey.hopeful]]
+    constraints = PairConstraints(table.records, table.decisions, entities, pairs)
+    may_part = constraints.may_part()
+    is_open = may_part | constraints.may_join(Rank.SCORED)
+    candidates = survey.plausible[is_open[survey.plausible]]
     count = 0
     for place in islice(_greedy(table, entities, candidates, margins, progress), MAX_QUESTIONS):
         if count >= MIN_QUESTIONS and probability(abs(margins[place])) > SURE:
@@ -58,7 +63,7 @@ def _most_instructive(table: Table, entities: Entities, progress: Progress) -> I
         yield int(pairs.a[place]), int(pairs.b[place])
         count += 1
     # Even the answer to a pair that teaches nothing changes the result, if it is a surprise.
-    is_left = may_part | standing.may_join(Rank.MATCHED)
+    is_left = may_part | constraints.may_join(Rank.MATCHED)
     is_left[candidates] = False
     left = np.flatnonzero(is_left)
     yield from pairs[
@@ -79,19 +84,19 @@ def _greedy(
     learner = table.learner(progress)
     pairs, margins = learner.survey.graph.pairs[candidates], margins[candidates]
     links, settled, shares = _stakes(entities, pairs)
-    chances = probability(margins.astype(float))
+    probabilities = probability(margins.astype(float))
     # A pair is in doubt only if the other pairs between its entities are too.
-    means = (np.bincount(links, chances) / np.bincount(links))[links]
-    doubt = np.minimum(chances * (1 - chances), means * (1 - means)) + 1e-12
+    means = (np.bincount(links, probabilities) / np.bincount(links))[links]
+    doubt = np.minimum(probabilities * (1 - probabilities), means * (1 - means)) + 1e-12
     _, factor, imbalance = learner.learn(table.decisions, progress)
-    unaskable = UNASKABLE_WORTH * LOPSIDED_WORTH ** (imbalance**3)
+    unaskable = UNASKABLE_WORTH * LOPSIDED_WORTH ** (imbalance**IMBALANCE_POWER)
     focus = (4 * doubt) ** FOCUS * np.where(is_askable(table.records, pairs), 1, unaskable)
     pool = np.union1d(
-        np.argsort(-focus, kind="stable")[:MOST_DOUBTFUL],
-        np.argsort(-focus * settled, kind="stable")[:MOST_WEIGHTY],
+        np.argsort(-focus, kind="stable")[:DOUBTFUL_POOL],
+        np.argsort(-focus * settled, kind="stable")[:WEIGHTY_POOL],
     )
     masses = shares * nearness(margins)
-    sample = spread_over(masses, SAMPLED_PAIRS)
+    sample = systematic_sample(masses, SAMPLED_PAIRS)
     # A pair at the threshold avoids errors in proportion to the variance by which its log-odds may move.
     surveyed = len(learner.survey.graph.rows) / table.records.index.size
     density = np.exp(-(margins[sample] ** 2) / 4) / np.sqrt(4 * np.pi)
@@ -105,7 +110,7 @@ def _greedy(
         variances = among.diagonal() + 4
         best = int(np.argmax(focus * (np.einsum("qp,qp,p->q", across, across, stakes) / variances + direct)))
         yield int(candidates[pool[best]])
-        focus[links == links[best]] /= 1000  # the answer may well settle these too
+        focus[links == links[best]] /= REPEAT_PENALTY
         focus[best] = -1
         gains = among[best, :, None] / variances[best]
         across -= gains * across[best]

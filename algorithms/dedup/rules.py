@@ -13,7 +13,7 @@ from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.values import with_room
 
 MAX_RULES = 20
-# Keys that are newer than the sorted ones are scanned, up to so many or a sixteenth of all.
+# New rows' keys are scanned. All are sorted again once those pass this number, and a sixteenth of the rows.
 MIN_UNSORTED = 4096
 
 
@@ -130,7 +130,7 @@ class RuleKeys:
 
 
 def exact_keys(records: pa.Table, name: str, fields: Sequence[Field]) -> np.ndarray:
-    """A column is read as a code, unless it is compared as a number or a time."""
+    """A hash of each value, or 0 for a blank. It is read as a code, unless it is compared as a number."""
     field = next((each for each in fields if name in each.columns), Field((name,)))
     is_number = field.kind in ("number", "place")
     return texts.exact_hashes(texts.column(records, name), is_number=is_number, month_first=field.month_first)

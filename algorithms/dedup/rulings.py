@@ -17,7 +17,7 @@ RuleName = Literal["decision", "must_agree", "match_on", "source_field"]
 class Ruling:
     name: RuleName
     fields: list[str]
-    rows: tuple[int, int]  # which it holds for: the pair itself, or two others of its entities
+    rows: tuple[int, int]  # that it applies to: the pair itself, or two other members of its entities
 
 
 def ruling(table: Table, entities: Entities, grouping: Grouping, a: int, b: int) -> Ruling | None:

@@ -10,18 +10,16 @@ from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.dedup.comparison import RECORD_FEATURES, Level, RecordComparer
 from isopleth.algorithms.dedup.graph import Graph, Pairs
 from isopleth.algorithms.dedup.neighbourhood import FEATURES
+from isopleth.algorithms.dedup.priors import EQUAL_LOG_ODDS, MIN_FILLED_SHARE, MIN_PLAUSIBLE_LOG_ODDS
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.simd.network import WIDTH, Network
 
-HOPELESS = -7.0  # log-odds on its own, under which no neighbourhood makes a pair a match
-# Of equal records that fill at least half as many fields as is usual: 0.95.
-EQUAL_LOG_ODDS = 3.0
 VALUES_PER_CHUNK = 4096  # so that their features stay in the cache
 PAIRS_PER_TASK = 8192
 
 
 class Comparisons(NamedTuple):
-    """See `RecordComparer.compare`."""
+    """The comparison vectors and levels of pairs, from `RecordComparer.compare`."""
 
     whole: np.ndarray
     fields: np.ndarray
@@ -32,20 +30,20 @@ class Comparisons(NamedTuple):
         return self.whole[:, 0]
 
 
-class Weighed(NamedTuple):
-    """Pairs on their own. Only those that are not hopeless keep a summary."""
+class PairScores(NamedTuple):
+    """Of pairs on their own. `summaries` is the network's last layer, kept only for plausible pairs."""
 
     log_odds: np.ndarray
     cosines: np.ndarray
     summaries: np.ndarray
 
     @classmethod
-    def of(cls, network: Network, seen: Comparisons) -> "Weighed":
+    def of(cls, network: Network, seen: Comparisons) -> "PairScores":
         log_odds, _, summaries = network.weigh_pairs(*seen)
-        return cls(log_odds, seen.cosines.copy(), summaries[log_odds > HOPELESS])
+        return cls(log_odds, seen.cosines.copy(), summaries[log_odds > MIN_PLAUSIBLE_LOG_ODDS])
 
     @classmethod
-    def joined(cls, pieces: list["Weighed"]) -> "Weighed":
+    def joined(cls, pieces: list["PairScores"]) -> "PairScores":
         return pieces[0] if len(pieces) == 1 else cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
@@ -60,18 +58,18 @@ def compare(records: Records, spreads: np.ndarray, pairs: Pairs) -> Iterator[Com
         yield Comparisons(*comparer.compare(pairs.a[start:stop], pairs.b[start:stop]))
 
 
-def among_neighbours(graph: Graph, network: Network, alone: Weighed, progress: Progress) -> np.ndarray:
+def among_neighbours(graph: Graph, network: Network, alone: PairScores, progress: Progress) -> np.ndarray:
     """The log-odds of the graph's pairs. Those that may not match, or lack a list, stay as they are alone."""
-    hopeful = np.flatnonzero(alone.log_odds > HOPELESS).astype(np.int32)
-    pairs = graph.pairs[hopeful]
+    plausible = np.flatnonzero(alone.log_odds > MIN_PLAUSIBLE_LOG_ODDS).astype(np.int32)
+    pairs = graph.pairs[plausible]
     first, second = graph.places(np.stack([pairs.a, pairs.b]))
     judged = np.flatnonzero(graph.may_match(pairs) & (second >= 0))
     around, log_odds = graph.neighbourhoods(alone.log_odds, alone.cosines), alone.log_odds.copy()
 
     def weigh(span: tuple[int, int]) -> None:
         chosen = judged[slice(*span)]
-        described = around.describe(hopeful[chosen], first[chosen], second[chosen])
-        log_odds[hopeful[chosen]] += network.weigh_neighbourhoods(alone.summaries[chosen], described)
+        described = around.describe(plausible[chosen], first[chosen], second[chosen])
+        log_odds[plausible[chosen]] += network.weigh_neighbourhoods(alone.summaries[chosen], described)
 
     progress.map(weigh, spans(len(judged), PAIRS_PER_TASK))
     return log_odds
@@ -83,7 +81,7 @@ class Scorer(NamedTuple):
     network: Network
     spreads: np.ndarray
     min_likeness: float
-    usually_filled: float  # fields of a record
+    usually_filled: float  # the mean number of fields that a record fills
 
 
 class ScoredGraph:
@@ -91,7 +89,7 @@ class ScoredGraph:
 
     def __init__(self, records: Records, scorer: Scorer) -> None:
         self.graph, self._scorer = Graph(records, scorer.min_likeness), scorer
-        self._weighed: list[Weighed] = []
+        self._weighed: list[PairScores] = []
 
     def extend(self, rows: np.ndarray, progress: Progress) -> tuple[Pairs, np.ndarray]:
         """Returns the new pairs, and their log-odds on their own."""
@@ -101,7 +99,7 @@ class ScoredGraph:
     @classmethod
     def around(
         cls, records: Records, scorer: Scorer, pairs: Pairs, progress: Progress
-    ) -> tuple["Judged", np.ndarray]:
+    ) -> tuple["ScoredPairs", np.ndarray]:
         """Judges any pairs of rows, as those of their originals, and gives their places in the graph."""
         a, b = records.originals(pairs.a), records.originals(pairs.b)
         in_order = records.values.content_hashes[a] <= records.values.content_hashes[b]
@@ -111,36 +109,35 @@ class ScoredGraph:
         scored._weigh(added, progress.between(0.8, 0.9))
         return scored.judged(progress.between(0.9, 1)), earlier + np.arange(len(pairs), dtype=np.int32)
 
-    def judged(self, progress: Progress) -> "Judged":
-        return Judged(self.graph, self._scorer, Weighed.joined(self._weighed), progress)
+    def judged(self, progress: Progress) -> "ScoredPairs":
+        return ScoredPairs(self.graph, self._scorer, PairScores.joined(self._weighed), progress)
 
     def _weigh(self, pairs: Pairs, progress: Progress) -> np.ndarray:
         network, spreads, records = self._scorer.network, self._scorer.spreads, self.graph.records
 
-        def weigh(span: tuple[int, int]) -> Weighed:
+        def weigh(span: tuple[int, int]) -> PairScores:
             chunks = compare(records, spreads, pairs[slice(*span)])
-            return Weighed.joined([Weighed.of(network, seen) for seen in chunks])
+            return PairScores.joined([PairScores.of(network, seen) for seen in chunks])
 
         self._weighed.append(
-            Weighed.joined(progress.map(weigh, spans(len(pairs), PAIRS_PER_TASK) or [(0, 0)]))
+            PairScores.joined(progress.map(weigh, spans(len(pairs), PAIRS_PER_TASK) or [(0, 0)]))
         )
         return self._weighed[-1].log_odds
 
 
-class Judged:
+class ScoredPairs:
     """A graph's pairs with their `log_odds`, before what decisions have taught."""
 
-    def __init__(self, graph: Graph, scorer: Scorer, alone: Weighed, progress: Progress) -> None:
+    def __init__(self, graph: Graph, scorer: Scorer, alone: PairScores, progress: Progress) -> None:
         self.graph, self._scorer = graph, scorer
         self.alone, self._cosines = alone.log_odds, alone.cosines
         self.log_odds = among_neighbours(graph, scorer.network, alone, progress)
 
     @cached_property
-    def hopeful(self) -> np.ndarray:
+    def plausible(self) -> np.ndarray:
         """The places of the pairs that were weighed among their neighbours. Only they have features."""
-        places = np.flatnonzero(self.alone > HOPELESS).astype(np.int32)
-        pairs = self.graph.pairs[places]
-        return places[self.graph.may_match(pairs) & (self.graph.places(pairs.b) >= 0)]
+        places = np.flatnonzero(self.alone > MIN_PLAUSIBLE_LOG_ODDS).astype(np.int32)
+        return places[self.graph.can_score(self.graph.pairs[places])]
 
     @property
     def feature_groups(self) -> list[np.ndarray]:
@@ -163,7 +160,7 @@ class Judged:
             at_level = seen.levels[..., None] == np.arange(Level.LEVELS, dtype=np.int8)
             columns = [
                 np.ones((len(at_level), 1)),
-                self.log_odds[places[chunk], None].clip(HOPELESS, -HOPELESS),
+                self.log_odds[places[chunk], None].clip(MIN_PLAUSIBLE_LOG_ODDS, -MIN_PLAUSIBLE_LOG_ODDS),
                 self._scorer.network.weigh_pairs(*seen)[2],
                 around.describe(places[chunk], lists[0, chunk], lists[1, chunk]),
                 seen.whole,
@@ -173,21 +170,21 @@ class Judged:
             yield np.concatenate(columns, axis=1, dtype=np.float32)
 
     def corrected(self, correction: np.ndarray | None, progress: Progress) -> np.ndarray:
-        """The log-odds that merging goes by."""
+        """The final log-odds: with what decisions have taught, and a floor under equal records."""
         pairs, values, log_odds = self.graph.pairs, self.graph.records.values, self.log_odds.copy()
         if correction is not None:
-            lists = self._list_places(self.hopeful)
+            lists = self._list_places(self.plausible)
 
             def correct(span: tuple[int, int]) -> None:
-                chunks = self._features(places := self.hopeful[slice(*span)], lists[:, slice(*span)])
+                chunks = self._features(places := self.plausible[slice(*span)], lists[:, slice(*span)])
                 # Unlike BLAS, einsum gives a row the same bits in any batch.
                 log_odds[places] += np.concatenate(
                     [np.einsum("pk,k->p", each, correction) for each in chunks]
                 )
 
-            progress.map(correct, spans(len(self.hopeful), PAIRS_PER_TASK))
+            progress.map(correct, spans(len(self.plausible), PAIRS_PER_TASK))
         equal = np.flatnonzero(values.content_hashes[pairs.a] == values.content_hashes[pairs.b])
         filled = np.count_nonzero(values.value_hashes[pairs.a[equal]], axis=1)
-        equal = equal[2 * filled >= max(self._scorer.usually_filled, 1)]
+        equal = equal[filled >= MIN_FILLED_SHARE * max(self._scorer.usually_filled, 1)]
         log_odds[equal] = np.maximum(log_odds[equal], EQUAL_LOG_ODDS)
         return log_odds

@@ -13,7 +13,7 @@ from isopleth.algorithms.dedup.values cimport SKETCH, Values
 from isopleth.algorithms.dedup.index import KEY
 
 cdef enum:
-    ROWS_PER_KEY = 4
+    ROWS_PER_KEY = 4  # added to a search's budget, so that a long record's many keys all get a turn
 
 
 cdef inline void insert_by_rarity(Key key, Key* keys, int count) noexcept nogil:

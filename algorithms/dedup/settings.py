@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from isopleth.algorithms.core.options import option
-from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
-from isopleth.algorithms.dedup.grouping import DEFAULT_THRESHOLD
+from isopleth.algorithms.dedup.priors import DEFAULT_THRESHOLD, MIN_PROBABILITY
 
 
 @dataclass(frozen=True)

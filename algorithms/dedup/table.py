@@ -1,4 +1,4 @@
-"""A table that is deduplicated whole, or a corner at a time as its records come and go."""
+"""A table that is deduplicated whole, or only around the records that have changed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,23 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from isopleth.algorithms.core.progress import SERIAL, Progress
-from isopleth.algorithms.dedup import clustering, estimation, prior
+from isopleth.algorithms.dedup import clustering, estimation, fitted_prior
 from isopleth.algorithms.dedup.correction import Learner
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field
-from isopleth.algorithms.dedup.grouping import DEFAULT_THRESHOLD, Grouping
+from isopleth.algorithms.dedup.grouping import Grouping
 from isopleth.algorithms.dedup.links import Decisions
+from isopleth.algorithms.dedup.priors import (
+    DEFAULT_THRESHOLD,
+    MAX_SURVEYED,
+    MIN_PLAUSIBLE_LOG_ODDS,
+    REGROUP_LOG_ODDS,
+)
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.rules import NO_RULES, Rules
-from isopleth.algorithms.dedup.scoring import HOPELESS, Judged, ScoredGraph, Scorer
-
-WITHIN_REACH = -5.0  # log-odds at which a neighbour's entity is grouped again
-MAX_SURVEYED = 20_000  # records whose pairs show what answers would change
+from isopleth.algorithms.dedup.scoring import ScoredGraph, ScoredPairs, Scorer
 
 
 class Table:
-    """One thread at a time."""
+    """Records, what was learned from them, and their decisions. It is not safe to share between threads."""
 
     estimates: Estimates
     scorer: Scorer
@@ -48,7 +51,7 @@ class Table:
     def adopt(self, estimates: Estimates) -> None:
         if self._learner and not estimates.weighs_as(self.estimates):
             self._learner = None
-        self.estimates, self.scorer = estimates, estimates.scorer(prior.weights())
+        self.estimates, self.scorer = estimates, estimates.scorer(fitted_prior.weights())
         self.records.lay_out(estimates.layout, SERIAL)
 
     def estimate(self, progress: Progress) -> np.ndarray:
@@ -73,7 +76,7 @@ class Table:
         return self._grouped(judged, self.records.rows(), progress.between(0.9, 1))
 
     def learner(self, progress: Progress) -> Learner:
-        """It is kept until the records or the estimates change."""
+        """Scores up to `MAX_SURVEYED` records, and is kept until the records or the estimates change."""
         records = self.records
         if not self._learner or self._learner[0] != records.changes:
             ordered, scored = (
@@ -82,7 +85,7 @@ class Table:
             )
             pairs, alone = scored.extend(ordered[:MAX_SURVEYED], progress.between(0, 0.8))
             if len(ordered) > MAX_SURVEYED:
-                partners = np.setdiff1d(pairs.b[alone > HOPELESS], ordered[:MAX_SURVEYED])
+                partners = np.setdiff1d(pairs.b[alone > MIN_PLAUSIBLE_LOG_ODDS], ordered[:MAX_SURVEYED])
                 scored.extend(records.in_content_order(partners)[:MAX_SURVEYED], progress.between(0.8, 0.9))
             self._learner = records.changes, Learner(scored.judged(progress.between(0.9, 1)), self.scorer)
         return self._learner[1]
@@ -104,12 +107,13 @@ class Table:
         """Groups the changed rows again, with every entity that they are in or might join."""
         records, scored = self.records, ScoredGraph(self.records, self.scorer)
         region = fresh = self._whole(changed, entities)
-        # A record that loses its match to a rival from its source may take another's.
-        for steps_left in reversed(range(3 if records.source_sizes.any() else 2)):
+        # The changed rows, and then their neighbours. With sources there is one step more, since a record
+        # that loses its match to a rival from its source may take another's.
+        for steps_left in reversed(range(2 + bool(records.source_sizes.any()))):
             originals = records.in_content_order(fresh[records.originals(fresh) == fresh])
             pairs, log_odds = scored.extend(originals, progress)
             if steps_left:
-                reached = pairs.b[(log_odds > WITHIN_REACH) & scored.graph.may_match(pairs)]
+                reached = pairs.b[(log_odds > REGROUP_LOG_ODDS) & scored.graph.may_match(pairs)]
                 fresh = np.setdiff1d(self._whole(reached, entities), region, assume_unique=True)
                 region = np.union1d(region, fresh)
             if not len(fresh):
@@ -126,7 +130,7 @@ class Table:
             rows = np.unique(np.concatenate([rows, originals, self.records.copies(originals), matching]))
         return rows
 
-    def _grouped(self, judged: Judged, rows: np.ndarray, progress: Progress) -> Grouping:
+    def _grouped(self, judged: ScoredPairs, rows: np.ndarray, progress: Progress) -> Grouping:
         log_odds = judged.corrected(self.estimates.correction, progress)
         tree = clustering.merge(judged.graph, log_odds, rows, self.decisions)
         return Grouping(rows, tree, self.threshold)

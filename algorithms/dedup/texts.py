@@ -71,7 +71,8 @@ def exact_hashes(text: pa.ChunkedArray, *, is_number: bool, month_first: bool) -
     letters = _letter_hashes(plain, False, month_first)
     if is_number:
         letters = _letter_hashes(plain, True) * (letters != 0)
-    # Letters leave out an email's punctuation and the end of a long text, and share codes beyond ASCII.
+    # The letters lack an email's punctuation and the end of a long text, and two characters beyond ASCII
+    # may share a letter. So these are hashed too.
     is_whole = pc.or_(pc.match_substring(plain, "@"), pc.greater(pc.binary_length(plain), MAX_LETTERS // 2))
     foreign = pc.replace_substring_regex(
         pc.if_else(pc.string_is_ascii(plain), None, plain), "[[:ascii:]]+", ""

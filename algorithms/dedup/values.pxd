@@ -10,7 +10,7 @@ cdef extern from *:
     void sure_prefetch(const void*) nogil
 
 cdef enum:
-    SKETCH = 64
+    SKETCH = 64  # bytes: one cache line, so that ranking a candidate takes one read
 
 cdef enum Kind:
     # In the order of `TextKind`. Those from `NUMBER` on are compared by size.

@@ -23,7 +23,9 @@ from isopleth.algorithms.tables.text_kinds import TextKind
 
 cdef enum:
     SKETCHED = 80  # letters of one value, so that long boilerplate does not drown the rest
-    BUCKET_LEVELS = 8
+    SKETCH_GRAM = 3  # letters; trigrams are the usual choice for short, mistyped text
+    FINEST_BUCKETS = 256  # to a degree, or to a factor of e in a number: about 400 m, or 0.4%
+    BUCKET_LEVELS = 8  # the widest is then half a degree, half of a number, or four months
 
 KINDS = get_args(TextKind)
 # Between the latitude and the longitude of a place.
@@ -170,10 +172,7 @@ cdef class Values:
         return hash + 2 * unkept
 
     cdef uint64_t bucket(self, Py_ssize_t row, int field, int level) noexcept nogil:
-        """A hash that near quantities share; 0 for other values. Buckets double in width with each level.
-
-        The finest are 1/256 of a number, a day, and 1/256 of a degree.
-        """
+        """A hash that near quantities share; 0 for other values. Buckets double in width with each level."""
         cdef const double* size = self.quantity(row, field)
         cdef int kind = self.kinds[field], axis
         cdef uint64_t digest = field << 8 | level
@@ -181,7 +180,7 @@ cdef class Values:
         if kind < NUMBER or not self.hashes[row * self.width + field] or isnan(size[0]):
             return 0
         for axis in range(1 + (kind == PLACE)):
-            position = size[axis] if kind == TIME else 256 * (asinh(size[axis]) if kind == NUMBER else size[axis])
+            position = size[axis] if kind == TIME else FINEST_BUCKETS * (asinh(size[axis]) if kind == NUMBER else size[axis])
             # The shift by a third keeps one level's edges off those of the next.
             digest = mixed(digest + <uint64_t><int64_t>floor(position / (1 << level) + 1.0 / 3) * 0x10001)
         return digest | 1
@@ -197,7 +196,7 @@ cdef class Values:
             cell, gram = row * self.width + field, 0
             if self.kinds[field] != PLACE:
                 for at in range(self.starts[cell], min(self.starts[cell + 1], self.starts[cell] + SKETCHED)):
-                    gram = (gram << 7 | text[at] & LETTER) & 0x1FFFFF
+                    gram = (gram << 7 | text[at] & LETTER) & (1 << 7 * SKETCH_GRAM) - 1
                     add_to_sketch(sketch, mixed(gram))
             for at in range(BUCKET_LEVELS if self.kinds[field] >= NUMBER else 0):
                 add_to_sketch(sketch, self.bucket(row, field, at))

@@ -66,15 +66,15 @@ cdef inline bint starts_with(const uint8_t* text, const uint8_t* start, int leng
     return True
 
 
-cdef inline bint has_few_bits(uint64_t bits, int most) noexcept nogil:
+cdef inline bint has_few_bits(uint64_t bits, int max_bits) noexcept nogil:
     cdef int _
-    for _ in range(most):
+    for _ in range(max_bits):
         bits &= bits - 1
     return bits == 0
 
 
 cdef inline bint may_resemble(const Word* a, const Word* b) noexcept nogil:
-    """Rules out most pairs of words without a branch."""
+    """Rules out max_bits pairs of words without a branch."""
     cdef uint64_t shared = a.letters & b.letters
     return (
         has_few_bits(a.letters ^ b.letters, 4) | (shared == a.letters) | (shared == b.letters)
@@ -105,7 +105,7 @@ cdef inline bint is_short_form(const Word* short, const Word* long) noexcept nog
     return found == short.length
 
 
-cdef inline Agreement likeness(const Word* a, const Word* b) noexcept nogil:
+cdef inline Agreement resemblance(const Word* a, const Word* b) noexcept nogil:
     if a.length > b.length:
         a, b = b, a
     if is_typo(a, b):
@@ -171,7 +171,7 @@ cdef void pair_similar(Word* a, int count_a, Word* b, int count_b, int min_lengt
         agreement = MISSING
         for other in range(count_b):
             if (b[other].agreement == MISSING) & (b[other].length >= min_length) & may_resemble(&a[one], &b[other]):
-                found = likeness(&a[one], &b[other])
+                found = resemblance(&a[one], &b[other])
                 if found == TYPO or found == SHORT and agreement == MISSING:
                     agreement, best = found, other
                 if found == TYPO:

@@ -225,7 +225,7 @@ def _plain(name: str, column: pa.Array) -> pa.Array:
 
 
 def _items(items: pa.Array) -> pa.Array:
-    """Those of a vector, unless they are no numbers, or long ids that would be rounded."""
+    """A list's items as floats, or as text if they are not numbers or are ids that would be rounded."""
     if _is_number(items.type):
         with suppress(pa.ArrowInvalid):
             return items.cast(pa.float64())

@@ -126,7 +126,7 @@ def _delimiter(lines: list[str]) -> str:
         return ","
     fits = {mark: fit(mark) for mark in present}
     best = max(present, key=fits.__getitem__)
-    # A character that no text holds leaves each line whole.
+    # If none fits, the file is one column. A character that no text holds leaves each line whole.
     return best if fits[best][0] else "\x1f" if '"' not in "".join(lines) else "\t"
 
 

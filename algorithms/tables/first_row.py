@@ -9,7 +9,7 @@ from isopleth.algorithms.tables.profile import MIN_PROSE_WORDS
 from isopleth.algorithms.tables.text_kinds import given_names
 
 ROWS_COMPARED = 30
-# Fewer may be part of a name, such as `sha256`.
+# A cell with fewer digits may be a heading, such as `sha256`.
 _MIN_DIGITS = 4
 # A lone column's name is seldom this long, and a line of a log seldom shorter.
 _MIN_LINE_WORDS = 4
@@ -28,6 +28,7 @@ def is_record(row: list[str], below: list[list[str]]) -> bool:
     if not recurs and all(_form(cell, min_words) in ("word", None) for cell in row):
         return False
     columns = [[other[at].strip() for other in below if at < len(other)] for at in range(len(row))]
+    # `lead` counts the cells that are like their columns, less those that are unlike them.
     is_series, lead = _is_series(row), 0
     for cell, column in zip(row, columns, strict=True):
         forms = Counter(filter(None, (_form(value, min_words) for value in column)))

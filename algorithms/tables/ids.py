@@ -63,7 +63,7 @@ def read_column(name: str, column: pa.Array | list, *, are_cells: bool) -> pa.Ar
 
 
 def _from_values(given: list) -> pa.Array:
-    """A fraction among values of other kinds is written as it is in a column of its own kind."""
+    """In a mixed list, a float becomes the same text as it would in a list of floats."""
     column = values.to_arrow(given)
     if column.type != pa.string() or float not in values.kinds_of(given):
         return numbers.finite(column)

@@ -77,7 +77,7 @@ def parse(column: pa.Array, kind: str) -> pa.Array:
 
 
 def _item_count(column: pa.Array) -> int:
-    """At most."""
+    """An upper bound on the items in all the cells."""
     return len(column) + (pc.sum(pc.count_substring_regex(column, r"[,;|\s]+")).as_py() or 0)
 
 

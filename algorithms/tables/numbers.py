@@ -26,6 +26,8 @@ _EITHER_MARK = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 # The end of a price or a code such as `1.50` or `1.10`, whose zero a number drops. pandas' `3.0` is not one,
 # nor is a measurement that was printed with many decimals.
 PADDED_DECIMAL = r"\.\d\d?0\b"
+# If this share of a column is numbers or times, its other cells are taken for mistakes.
+MIN_PARSED_SHARE = 0.75
 UNIT = (
     r"(?:[kmµμ]?g|[kcmµμn]?m|[mµμn]?s|sec|min|h|lbs?|oz|ft|mi|m?l|[kMGT]B|yrs?|hp|kWh?|km/h|mph|m/s|°[CF]"
     r"|EUR|USD)"
@@ -160,4 +162,6 @@ def unparsed_are_mistakes(name: str, column: pa.Array, parsed: pa.Array) -> bool
         return share >= 0.5
     others = column.filter(cells.unparsed(column, parsed))
     are_codes = cells.all_match(others, _LETTER_CODE) and not cells.all_match(others, _WITH_UNIT)
-    return share >= 0.75 and not (are_codes and pa.types.is_integer(parsed.type) and values.min() >= 0)
+    return share >= MIN_PARSED_SHARE and not (
+        are_codes and pa.types.is_integer(parsed.type) and values.min() >= 0
+    )

@@ -202,7 +202,7 @@ def _typed(
 
 
 def _declared_text(options: ReadOptions, id_field: str | None) -> list[str]:
-    """But for the id, which has its own rule."""
+    """The columns that `types` declares as text, except the id, which has its own rule."""
     declared = [name for name, kind in options.declared_types().items() if kind == "text"]
     return [name for name in declared if not names.find(id_field or "id", [name])]
 

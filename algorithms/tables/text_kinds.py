@@ -32,10 +32,11 @@ HINTED: dict[Hint, TextKind] = {
     "amount": "number",
     "digit_label": "code",
 }
-MAX_CATEGORIES = 12  # equally common values
-MAX_NAME_WORDS = 4
-MIN_CODE_DIGITS = 4
-# Shares of the values.
+# Deduplication's network was trained on kinds that were inferred with these numbers.
+MAX_CATEGORIES = 12  # a category is no more varied than so many equally common values, such as the months
+MAX_NAME_WORDS = 4  # a title, two given names and a surname
+MIN_CODE_DIGITS = 4  # as in the shortest postcodes; shorter whole numbers are usually counts
+# Shares of the values that must pass a test. Nearly all dates parse, but only some firms have a legal form.
 NEARLY_ALL, MOST, MANY = 0.8, 0.5, 0.25
 
 

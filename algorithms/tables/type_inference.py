@@ -133,7 +133,7 @@ class TypeInference:
         unparsed = cells.unparsed(known, parsed)
         # Dates that people typed, such as birthdays, have typos that a text comparison can still match.
         are_typos = cells.all_match(known.filter(unparsed), r".*\d.*") and not cells.any_match(known, ".*:.*")
-        if not are_typos and cells.known_count(parsed) >= 0.75 * cells.known_count(known):
+        if not are_typos and cells.known_count(parsed) >= numbers.MIN_PARSED_SHARE * cells.known_count(known):
             self.odd_cells[name] = OddCell.first(known, unparsed, "time")
         return None
 

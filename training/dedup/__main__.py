@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup import fitted_prior
 from training.dedup import descent, examples, layers
 from training.dedup.generators.tables import Generated, generate, generate_unreliable
 
@@ -38,14 +38,14 @@ STAGES = (
 )
 
 
-def collect(stage: Stage, first: int, weights: prior.Weights) -> list[examples.Example]:
+def collect(stage: Stage, first: int, weights: fitted_prior.Weights) -> list[examples.Example]:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
     example, seeds = partial(examples.example, stage.make, weights), range(first, first + stage.tables)
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         return list(filter(None, pool.map(example, seeds, chunksize=20)))
 
 
-def train() -> prior.Weights:
+def train() -> fitted_prior.Weights:
     first, collected = 0, []
     blank = examples.sample_of(generate(0)).maximise(None)
     weights = layers.initial_weights(len(blank.table), blank.by_field.shape[1], np.random.default_rng(0))
@@ -61,4 +61,4 @@ def train() -> prior.Weights:
 
 if __name__ == "__main__":
     halved = {name: array.astype(np.float16) for name, array in train().items()}
-    np.savez_compressed(Path(prior.__file__).with_suffix(".npz"), **halved)
+    np.savez_compressed(Path(fitted_prior.__file__).with_name("prior.npz"), **halved)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.nn.functional import binary_cross_entropy_with_logits, dropout
 
-from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup import fitted_prior
 from training.dedup import layers
 from training.dedup.examples import PAIRS, Example
 
@@ -26,8 +26,12 @@ AVERAGED_SHARE = 0.1
 
 
 def fit(
-    examples: Sequence[Example], start: prior.Weights, steps: int, rate: float, random: np.random.Generator
-) -> prior.Weights:
+    examples: Sequence[Example],
+    start: fitted_prior.Weights,
+    steps: int,
+    rate: float,
+    random: np.random.Generator,
+) -> fitted_prior.Weights:
     torch.set_num_threads(1)
     torch.manual_seed(int(random.integers(2**32)))
     torch.set_flush_denormal(True)
@@ -56,7 +60,9 @@ def fit(
     return {name: tensor.numpy() for name, tensor in mean.items()}
 
 
-def _loss(weights: prior.Weights, batch: Sequence[Example], random: np.random.Generator) -> torch.Tensor:
+def _loss(
+    weights: fitted_prior.Weights, batch: Sequence[Example], random: np.random.Generator
+) -> torch.Tensor:
     rounds = random.choice(len(ROUND_SHARES), len(batch), p=ROUND_SHARES)
     pieces = map(_piece, batch, rounds, random.integers(STRIDE, size=len(batch)))
     stacked = Example(*map(np.stack, zip(*pieces, strict=True)))
@@ -65,7 +71,7 @@ def _loss(weights: prior.Weights, batch: Sequence[Example], random: np.random.Ge
         each + NOISE * torch.from_numpy(random.standard_normal(each.shape, np.float32))
         for each in (tables.table, tables.by_field)
     )
-    context = prior.context(
+    context = fitted_prior.context(
         weights, table, by_field, tables.by_level, lambda values: dropout(values.relu(), DROPOUT)
     )
     found = layers.weigh(weights, context, tables.whole, tables.fields, stacked.levels, tables.neighbourhoods)

@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from isopleth.algorithms.core.progress import SERIAL
-from isopleth.algorithms.dedup import fields, prior
-from isopleth.algorithms.dedup.estimation import MAX_SEEDS, ROUNDS, Round, Sample
+from isopleth.algorithms.dedup import fields, fitted_prior
+from isopleth.algorithms.dedup.estimation import ROUNDS, EstimationSample, Round
+from isopleth.algorithms.dedup.priors import MAX_SEEDS
 from isopleth.algorithms.dedup.records import Records
 from isopleth.algorithms.dedup.scoring import probability
 from training.dedup.generators.tables import Generated
 
 PAIRS = 128  # kept of each table
-MIN_SEEDS = 500  # samples vary in size up to the product's own
+SMALLEST_SAMPLE = 500  # samples vary in size up to the product's own
 # Estimation is often misled, in log-odds, so that the network learns to recover and not to confirm itself.
 MISLED_SHARE, MISLED_BY = 0.4, 3.0
 # A table counts in full from this many pairs on.
@@ -34,26 +35,26 @@ class Example(NamedTuple):
     by_level: np.ndarray
 
 
-def sample_of(table: Generated, seeds: int = MAX_SEEDS) -> Sample:
+def sample_of(table: Generated, seeds: int = MAX_SEEDS) -> EstimationSample:
     names = [name for name in table.records.column_names if name != table.source_field]
     records = Records(fields.inferred(fields.parse(names), table.records), table.source_field)
     records.add(table.records, SERIAL)
-    return Sample(records, records.in_content_order(records.index.rows()), SERIAL, seeds)
+    return EstimationSample(records, records.in_content_order(records.index.rows()), SERIAL, seeds)
 
 
-def example(make: Callable[[int], Generated], weights: prior.Weights, seed: int) -> Example | None:
+def example(make: Callable[[int], Generated], weights: fitted_prior.Weights, seed: int) -> Example | None:
     """Pairs are drawn by how much they teach, and weighted back. None if the table has no candidates."""
     table, random = make(seed), np.random.default_rng(seed)
-    sample = sample_of(table, int(MIN_SEEDS * (MAX_SEEDS / MIN_SEEDS) ** random.random()))
+    sample = sample_of(table, int(SMALLEST_SAMPLE * (MAX_SEEDS / SMALLEST_SAMPLE) ** random.random()))
     graph = sample.graph
-    judged = np.flatnonzero(graph.may_match(graph.pairs) & (graph.places(graph.pairs.b) >= 0)).astype(
-        np.int32
-    )
+    judged = np.flatnonzero(graph.can_score(graph.pairs)).astype(np.int32)
     if not len(judged):
         return None
     rounds = _rounds(sample, weights, random)
-    labels, chances = _labels(sample, table.entities)[judged], probability(rounds[-1].log_odds[judged])
-    interest = 0.015 + 0.2 * labels + np.abs(labels - chances) + np.sqrt(chances * (1 - chances))
+    labels, probabilities = _labels(sample, table.entities)[judged], probability(rounds[-1].log_odds[judged])
+    interest = (
+        0.015 + 0.2 * labels + np.abs(labels - probabilities) + np.sqrt(probabilities * (1 - probabilities))
+    )
     interest /= interest.sum()
     drawn = (
         interest.cumsum().searchsorted((np.arange(PAIRS) + random.random()) / PAIRS).clip(max=len(judged) - 1)
@@ -80,17 +81,19 @@ def example(make: Callable[[int], Generated], weights: prior.Weights, seed: int)
     )
 
 
-def _rounds(sample: Sample, weights: prior.Weights, random: np.random.Generator) -> list[Round]:
-    rounds, chances = [], None
+def _rounds(
+    sample: EstimationSample, weights: fitted_prior.Weights, random: np.random.Generator
+) -> list[Round]:
+    rounds, probabilities = [], None
     for _ in range(ROUNDS):
-        rounds.append(sample.expect(sample.maximise(chances), weights, SERIAL))
-        chances = probability(
+        rounds.append(sample.expect(sample.maximise(probabilities), weights, SERIAL))
+        probabilities = probability(
             rounds[-1].log_odds + (random.random() < MISLED_SHARE) * random.normal(0, MISLED_BY)
         )
     return rounds
 
 
-def _labels(sample: Sample, entities: np.ndarray) -> np.ndarray:
+def _labels(sample: EstimationSample, entities: np.ndarray) -> np.ndarray:
     """The label of a row's pair with itself is the share of its copies that are of its entity."""
     records, pairs = sample.records, sample.graph.pairs
     originals = records.originals(records.rows())

@@ -7,11 +7,11 @@ import numpy as np
 
 from isopleth.algorithms.dedup import neighbourhood
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, RECORD_FEATURES, Level
-from isopleth.algorithms.dedup.prior import Array, Context, Weights, largest, layer, relu
+from isopleth.algorithms.dedup.fitted_prior import Array, Context, Weights, largest, layer, relu
 from isopleth.algorithms.dedup.simd.network import WIDE, WIDTH
 
 CONTEXT_WIDTH = 48
-CLASSES = 3  # of pairs: matches, nearest non-matches and strangers
+PAIR_CLASSES = 3  # of pairs: matches, nearest non-matches and random pairs
 
 
 def initial_weights(table_estimates: int, field_estimates: int, random: np.random.Generator) -> Weights:
@@ -28,7 +28,7 @@ def initial_weights(table_estimates: int, field_estimates: int, random: np.rando
     }
     plain = {
         **dict.fromkeys(("column_table", "summary_mean", "summary_max", "role_table"), (context, context)),
-        "field_level": (CLASSES, WIDTH),
+        "field_level": (PAIR_CLASSES, WIDTH),
         "field_1": (len(FIELD_FEATURES), WIDTH),
         "record_1": (len(RECORD_FEATURES), WIDE),
         "neighbourhood_1": (neighbourhood.FEATURES, WIDE),

@@ -16,7 +16,6 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.reservations import reserve, reserved
 from isopleth.algorithms.core.state import Json, State
 from isopleth.algorithms.dedup import estimates, fields, lookup, texts
-from isopleth.algorithms.dedup.clustering import MIN_PROBABILITY
 from isopleth.algorithms.dedup.entities import Entities
 from isopleth.algorithms.dedup.entity_view import EntityView
 from isopleth.algorithms.dedup.estimates import Estimates
@@ -25,6 +24,7 @@ from isopleth.algorithms.dedup.fields import columns_of
 from isopleth.algorithms.dedup.grouping import Doubts, Grouping
 from isopleth.algorithms.dedup.links import Decisions
 from isopleth.algorithms.dedup.merged_records import Choice, Members, MergedRecords, recency
+from isopleth.algorithms.dedup.priors import MIN_PROBABILITY
 from isopleth.algorithms.dedup.rules import Rules
 from isopleth.algorithms.dedup.settings import DedupSettings
 from isopleth.algorithms.dedup.table import Table

@@ -34,7 +34,10 @@ Content = dict[str, Any]
 
 
 def expected(feed: Feed) -> pa.Schema:
-    """Empty before the feed knows what it compares, or its first records would be taken for misspelt."""
+    """The columns that a body's names are matched to.
+
+    There are none until the feed knows what it compares, or its first records would be taken for misspelt.
+    """
     compared = feed.compared
     known = (
         [*feed.columns[: len(compared) + MAX_OTHER_COLUMNS], *compared, *feed.roles, *feed.rules.columns]
@@ -80,6 +83,8 @@ class Changes:
 
 
 class Arrivals:
+    """The records of one call."""
+
     def __init__(self, feed: Feed, table: pa.Table, id_field: str) -> None:
         limits.check(len(table), MAX_RECORDS, "records in one call")
         self._id_field, self._version_field = id_field, feed.settings["version_field"]
@@ -174,7 +179,7 @@ def take(records: pa.Table, places: list[int]) -> pa.Table:
 def stored_contents(
     connection: Connection, feed: Feed, ledger: Ledger, ids: Sequence[str]
 ) -> dict[str, Content]:
-    """Of those records that are stored. That of a deleted one is its version, under whichever spelling."""
+    """The contents of those records that are stored. A deleted record's content is its last version."""
     if not (name := feed.settings["version_field"]):
         return feed_rows.contents(connection, feed.id, [each for each in ids if each in ledger.ids])
     others = {
@@ -189,7 +194,7 @@ def stored_contents(
 
 
 def as_objects(records: pa.Table) -> list[Content]:
-    """Without their nulls."""
+    """A dict for each record, without its nulls."""
     objects: list[Content] = [{} for _ in range(len(records))]
     for name, column in zip(records.column_names, records.columns, strict=True):
         owners = objects

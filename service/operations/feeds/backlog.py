@@ -27,7 +27,7 @@ BYTES_PER_LETTER, BYTES_PER_READ_BYTE = 8, 10
 
 
 @dataclass(frozen=True)
-class Changed:
+class BacklogRecords:
     """The records that changed after some revision, and the content of those that were written."""
 
     places: Places
@@ -42,7 +42,7 @@ class Backlog:
     """What brings a memory up to `feed`. It is read first, so that no snapshot stays open while indexing."""
 
     feed: Feed
-    changed: Changed
+    changed: BacklogRecords
     decisions: dict[tuple[str, str], bool]
     estimates: Estimates | None = None
 
@@ -90,11 +90,13 @@ class _Reader:
                 reserve(BYTES_PER_READ_BYTE * size + BYTES_PER_LETTER * min(size, MAX_LETTERS * values))
                 yield piece
 
-    def changed(self, tables: list[pa.Table], parsed_letters: int | None) -> Changed:
-        return Changed(Places.joined(self._places), pa.concat_arrays(self._written), tables, parsed_letters)
+    def changed(self, tables: list[pa.Table], parsed_letters: int | None) -> BacklogRecords:
+        return BacklogRecords(
+            Places.joined(self._places), pa.concat_arrays(self._written), tables, parsed_letters
+        )
 
 
-def read_into(records: Records, connection: Connection, feed: Feed, revision: int) -> Changed:
+def read_into(records: Records, connection: Connection, feed: Feed, revision: int) -> BacklogRecords:
     """Appends the records that were written after that revision, and leaves them to be indexed."""
     reader = _Reader(connection, feed, revision, columns_of(records.fields))
 

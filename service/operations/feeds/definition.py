@@ -38,7 +38,7 @@ class FeedOptions(DedupSettings):
         return settings | rules.shown()
 
 
-def says_no_more(asked: list | None, settled: list | None) -> bool:
+def agrees_with(asked: list | None, settled: list | None) -> bool:
     """Whether `asked` names the same columns, in any order, and gives no other kinds."""
     some, known = fields.parse(asked or ()), fields.parse(settled or ())
     return set(columns_of(some)) == set(columns_of(known)) and all(f in known for f in some if f.kind)
@@ -54,18 +54,18 @@ class Feed:
     settings: Json
     columns: list[str] = field(default_factory=list)
     numeric_ids: bool = True
-    revision: int = 0
-    learned_at: int = 0
-    decided_at: int = 0
-    unlearned: int = 0
+    revision: int = 0  # counts the writes
+    learned_at: int = 0  # the revision that last stored estimates
+    decided_at: int = 0  # the revision that last changed a decision
+    unlearned: int = 0  # records that have changed since it learned
     records: int = 0
     entities: int = 0
     last_entity: int = 0
     last_change: int = 0
     created_at: float = field(default_factory=time.time)
-    stamp: int = 0
-    learned_from: int = 0
-    counted_at: int = 0
+    stamp: int = 0  # random, to tell a revision from one with its number that the database has lost
+    learned_from: int = 0  # the revision whose records it learned from
+    counted_at: int = 0  # the last revision at which `column_counts` was right
     column_counts: list[int] = field(default_factory=list)
     staging: bool = False
 
@@ -97,7 +97,10 @@ class Feed:
         return [name for name in self.columns if name not in roles]
 
     def shown_id(self, record_id: str) -> str | int:
-        """A process may already know of a text id that was written after this row was read."""
+        """As a number if the feed's ids are numbers.
+
+        The digits are checked too, since a process may know of a text id that is newer than this row.
+        """
         return int(record_id) if self.numeric_ids and record_id.removeprefix("-").isdecimal() else record_id
 
 
@@ -113,7 +116,8 @@ def find(caller: Caller, name: str) -> Feed:
     raise not_found("feed", name)
 
 
-def afresh(connection: Connection, feed_id: str) -> Feed:
+def reloaded(connection: Connection, feed_id: str) -> Feed:
+    """The feed as this connection sees it now. It may have been deleted since it was looked up."""
     if row := feed_rows.by_id(connection, feed_id):
         return Feed(*row)
     raise not_found("feed", feed_id)

@@ -11,21 +11,23 @@ from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.reservations import reserve
-from isopleth.algorithms.dedup.table import MAX_SURVEYED
+from isopleth.algorithms.dedup.priors import MAX_SURVEYED
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds.arrivals import Arrivals
 from isopleth.service.operations.feeds.backlog import Backlog
 from isopleth.service.operations.feeds.definition import Feed
-from isopleth.service.operations.feeds.memory import Memory, held
+from isopleth.service.operations.feeds.memory import FeedMemory, held
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store.database import lock
 
 T = TypeVar("T")
-# In records. A small feed learns within a write, and only a large one's rebuild is a large job.
-SMALL, LARGE = 2000, MAX_SURVEYED
+# Up to this many records, a feed learns quickly enough to do it within a write.
+SMALL_FEED = 2000
+# Past this many, not all of its pairs are kept scored, so it takes a large job to regroup them all.
+LARGE_FEED = MAX_SURVEYED
 # A write that is stopped leaves the feed to be loaded again. Below this share of it, finishing is quicker.
 MIN_STOPPABLE_SHARE = 0.1
 # What a write takes at its peak, beside the records as they were read.
@@ -33,11 +35,13 @@ BYTES_PER_RECORD, BYTES_PER_BYTE = 2500, 3
 
 
 class Edit:
-    def __init__(self, caller: Caller, revision: Revision, memory: Memory) -> None:
+    """Changes the memory and the revision together. `editing` gives one."""
+
+    def __init__(self, caller: Caller, revision: Revision, memory: FeedMemory) -> None:
         self.caller, self.revision, self.memory = caller, revision, memory
         self.connection, self.feed = revision.connection, revision.feed
         self.progress = caller.progress
-        # One that is wanted may be under way already, or be left out while the queue is full.
+        # A rebuild that is only wanted is skipped if one is under way, or if the queue is full.
         self.wants_rebuild = self.needs_rebuild = False
         self._was_taught = False
 
@@ -50,7 +54,7 @@ class Edit:
         self.caller.progress.report(0)
         if not learns and records < max(MIN_STOPPABLE_SHARE * stored.records, 1):
             self.progress = Progress(threads=self.progress.threads)
-        memory.is_sound = False
+        memory.is_consistent = False
         if learns:
             whole = Backlog.whole(
                 self.connection, replace(stored, settings=self.feed.settings), self.feed.compared
@@ -81,7 +85,7 @@ class Edit:
         if self._was_taught:
             self.revision.keep_correction(table.estimates)
             self.memory.is_provisional = False
-        if self._was_taught and self.feed.records <= LARGE:
+        if self._was_taught and self.feed.records <= LARGE_FEED:
             grouping = table.regroup_surveyed(self.progress)
             ledger.note(self.revision.settle(ledger, Assignment.of(grouping), {}))
         else:
@@ -90,7 +94,7 @@ class Edit:
 
     def commit(self, outcome: T, once: Once) -> T:
         kept = once.serialised(outcome)
-        if self.memory.is_sound:  # so nothing has changed
+        if self.memory.is_consistent:  # so nothing has changed
             if once.key:
                 with self.revision.hold.transaction() as connection:
                     once.keep(connection, kept)
@@ -119,10 +123,14 @@ def editing(caller: Caller, feed: Feed, arrivals: Arrivals | None = None) -> Ite
             if not memory.is_usable(revision.stored):
                 memory.catch_up(memory.prepare(revision.connection, revision.stored))
             yield Edit(caller, revision, memory)
-        if not memory.is_sound:
+        if not memory.is_consistent:
             feed = revision.feed
             memory.revision, memory.stamp = feed.revision, feed.stamp
-            memory.learned_at, memory.decided_at, memory.is_sound = feed.learned_at, feed.decided_at, True
+            memory.learned_at, memory.decided_at, memory.is_consistent = (
+                feed.learned_at,
+                feed.decided_at,
+                True,
+            )
             caller.service.cache.put(("feed", feed.id), memory, memory.size(feed))
 
 
@@ -130,5 +138,5 @@ def request_rebuild(caller: Caller, connection: Connection, feed: Feed) -> str:
     """A job that learns from all that is written by now. One that is running may have read too early."""
     lock(connection, "feed jobs", feed.id)
     return jobs.unfinished(connection, feed.id, queued=True) or jobs.submit(
-        caller, connection, "rebuild", feed.id, "small" if feed.records <= LARGE else "large"
+        caller, connection, "rebuild", feed.id, "small" if feed.records <= LARGE_FEED else "large"
     )

@@ -24,7 +24,7 @@ class Ledger:
         self.ids = IdTable()
         self.entities = Entities()
         self.probabilities = np.zeros(1)
-        self.doubts: dict[str, tuple[Any, Any]] = {}
+        self.doubts: dict[str, tuple[Any, Any]] = {}  # by id: the other id and probability of an unsure merge
         # Earlier releases stored some ids otherwise than `as_ids` has them, such as `17.0` for `17`.
         self.spellings: dict[str, list[str]] = {}
 
@@ -45,12 +45,12 @@ class Ledger:
         return next(stored, record_id)
 
     def rows_named(self, given: list[str | int]) -> np.ndarray:
-        """Of ids as callers write them; -1 for one that is not here."""
+        """The rows of ids as callers write them; -1 for an unknown one."""
         ids = map(self.stored_id, ids_of(given), given)
         return np.fromiter(map(self.ids.row, ids), np.int32, len(given))
 
     def rows(self, ids: Sequence[str] | pa.Array) -> np.ndarray:
-        """Of those that are here."""
+        """The rows of these stored ids. Unknown ones are left out."""
         rows = self.ids.rows(*_utf8(ids))
         return rows[rows >= 0]
 
@@ -70,13 +70,15 @@ class Ledger:
         self.place(Places(pa.array(entries.ids, NO_IDS.type), *numbers, [each for each in doubts if each[1]]))
 
     def place(self, places: Places) -> None:
-        """Those that were deleted must have been struck."""
+        """Sets records' entities, probabilities and doubts. Deleted ones must have been removed first."""
         rows, is_here = self.rows(places.ids), places.entities != NONE
         self.entities.assign(rows, places.entities[is_here])
         self.probabilities[rows] = places.probabilities[is_here]
         for record_id in places.ids.to_pylist() if self.doubts else ():
             self.doubts.pop(record_id, None)
-        self.doubts |= {record_id: (other, float(chance)) for record_id, other, chance in places.doubts}
+        self.doubts |= {
+            record_id: (other, float(probability)) for record_id, other, probability in places.doubts
+        }
 
     def pair(self, a: int, b: int) -> tuple[str, str]:
         """The ids of two rows, in the order in which a decision has them."""
@@ -89,7 +91,8 @@ class Ledger:
 
         return Decisions(rows(True).reshape(-1, 2), rows(False).reshape(-1, 2))
 
-    def strike(self, ids: Sequence[str]) -> np.ndarray:
+    def remove(self, ids: Sequence[str]) -> np.ndarray:
+        """Returns the rows that they had."""
         old = self.rows(ids)
         self.entities.assign(old, np.full(len(old), NONE))
         self.ids.remove(old)

@@ -16,10 +16,10 @@ from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment
 from isopleth.service.operations import jobs
 from isopleth.service.operations.feeds import change_log, unlisted
-from isopleth.service.operations.feeds.definition import Feed, FeedOptions, afresh, find, named, says_no_more
-from isopleth.service.operations.feeds.edit import LARGE, SMALL, Edit, editing, request_rebuild
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, agrees_with, find, named, reloaded
+from isopleth.service.operations.feeds.edit import LARGE_FEED, SMALL_FEED, Edit, editing, request_rebuild
 from isopleth.service.operations.feeds.memory import stored_estimates
-from isopleth.service.operations.feeds.model_seed import Seed
+from isopleth.service.operations.feeds.model_seed import ModelSeed
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
 from isopleth.service.operations.paging import Page, page_of
@@ -33,7 +33,7 @@ CHANGEABLE = ("threshold", "match_on", "must_agree")  # once a feed holds record
 
 
 def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
-    """Tells whether the feed is new."""
+    """Makes the feed or replaces its settings. Returns whether it is new."""
     if len(name) > MAX_NAME_LENGTH:
         raise InputError(f"A feed's name has at most {MAX_NAME_LENGTH} characters.", field="name")
     with caller.database.read() as connection:
@@ -41,10 +41,10 @@ def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
     if feed and feed.records and asked.model == feed.settings["model"]:
         # What the feed took from its model need not be said again, and the model may be gone.
         settings = asked.settled({**feed.settings, "threshold": None} if asked.model else {})
-        if says_no_more(settings["fields"], feed.settings["fields"]):
+        if agrees_with(settings["fields"], feed.settings["fields"]):
             settings["fields"] = feed.settings["fields"]
     elif asked.model:
-        return _start_from(caller, name, Seed(caller, asked), feed)
+        return _start_from(caller, name, ModelSeed(caller, asked), feed)
     else:
         settings = asked.settled({})
     if not feed:
@@ -63,7 +63,7 @@ def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
 
 
 def patch(caller: Caller, name: str, changes: Json) -> None:
-    """Nothing changes by being left out, so this may also change what a full feed compares."""
+    """Changes only the given settings. Unlike a PUT, it may change what a feed with records compares."""
     with editing(caller, find(caller, name)) as edit:
         feed = edit.feed
         settings = FeedOptions(**feed.settings | changes).settled({})
@@ -88,7 +88,7 @@ def _claim(caller: Caller, connection: Connection, name: str) -> Feed | None:
     return named(caller, connection, name)
 
 
-def _start_from(caller: Caller, name: str, seed: Seed, earlier: Feed | None) -> bool:
+def _start_from(caller: Caller, name: str, seed: ModelSeed, earlier: Feed | None) -> bool:
     """An empty feed of that name is replaced, and its log and its count of entity ids go on."""
     feed = Feed(new_id(), caller.team, name, seed.settings)
     if earlier:
@@ -109,7 +109,7 @@ def _start_from(caller: Caller, name: str, seed: Seed, earlier: Feed | None) -> 
                 raise _holds_records(name)
             if found:
                 _unlist(connection, found.id)
-            afresh(connection, feed.id)  # the sweep has not taken it
+            reloaded(connection, feed.id)  # the sweep has not taken it
             feed_writes.save(connection, feed.id, team=caller.team, name=name, created_at=feed.created_at)
         spare = found.id if found else None
     finally:
@@ -138,7 +138,7 @@ def _change(edit: Edit, settings: Json) -> None:
         feed.settings |= feed.rules.renamed(lambda name, at: names.require(name, set(known), at)).shown()
         feed.rules.check(feed.roles)
     is_outdated = not memory.follows(feed) or settings["fields"] != edit.revision.stored.settings["fields"]
-    learns = is_outdated and 0 < feed.records <= LARGE and bool(feed.compared)
+    learns = is_outdated and 0 < feed.records <= LARGE_FEED and bool(feed.compared)
     edit.begin(0, learns=learns)
     memory.table.fixed_threshold = settings["threshold"]
     if not feed.records:
@@ -147,7 +147,7 @@ def _change(edit: Edit, settings: Json) -> None:
         memory.empty(feed)
     elif learns:
         edit.regroup(None, {})
-    elif feed.records <= SMALL and not is_outdated:
+    elif feed.records <= SMALL_FEED and not is_outdated:
         edit.regroup(memory.table.records.rows(), {})
     else:
         edit.needs_rebuild = True
@@ -184,7 +184,7 @@ def listed(caller: Caller, wanted: NameSearch, page: Page) -> Json:
 def rebuild(caller: Caller, name: str, once: Once) -> str:
     def request() -> str:
         job_id = request_rebuild(caller, connection, feed)
-        afresh(connection, feed.id)  # it was not deleted first, and cannot be until this commits
+        reloaded(connection, feed.id)  # it was not deleted first, and cannot be until this commits
         return job_id
 
     feed = find(caller, name)

@@ -12,7 +12,7 @@ from isopleth.algorithms.dedup.letters import MAX_LETTERS
 from isopleth.algorithms.tables import cells
 from isopleth.algorithms.tables.slices import slices
 
-MAX_WHOLE_BYTES = 1000
+MAX_WHOLE_BYTES = 1000  # a shorter value is not worth abridging
 FOLDED_BYTES = 1 << 20  # at a time
 _LETTER = "0-9a-z\x80-\U0010ffff"
 # With some to spare, since leading zeros do not count.

@@ -22,20 +22,22 @@ from isopleth.service.operations.feeds.backlog import (
     read_into,
     text_sizes,
 )
-from isopleth.service.operations.feeds.definition import Feed, afresh
+from isopleth.service.operations.feeds.definition import Feed, reloaded
 from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.store import blobs, feed_rows
 from isopleth.service.store.exclusive import snapshot
 
 BYTES_PER_FEED = 8 << 20
 BYTES_PER_VALUE = 120
-SPARE_ROWS = 10_000
+SPARE_ROWS = 10_000  # rows of deleted and replaced records that any feed may hold before it is loaded again
 
 
-class Memory:
+class FeedMemory:
+    """One process's index of a feed, with its ledger and decisions, as of one revision."""
+
     def __init__(self) -> None:
         # False while it is being changed, so that after a failure it is loaded again.
-        self.is_sound = False
+        self.is_consistent = False
 
     def start(self, feed: Feed, compared: Sequence[Field], month_first: tuple[str, ...] = ()) -> None:
         self.source_field = feed.settings["source_field"]
@@ -80,7 +82,7 @@ class Memory:
         return (self.revision, self.stamp) == (feed.revision, feed.stamp)
 
     def is_usable(self, feed: Feed) -> bool:
-        return self.is_sound and self.is_at(feed) and self.follows(feed) and not self._is_wasteful(feed)
+        return self.is_consistent and self.is_at(feed) and self.follows(feed) and not self._is_wasteful(feed)
 
     def precedes(self, connection: Connection, feed: Feed) -> bool:
         """False if it holds a revision that the database has lost, as in a failover."""
@@ -92,10 +94,10 @@ class Memory:
         return len(self.ledger.ids) > 2 * feed.records + SPARE_ROWS
 
     def prepare(self, connection: Connection, feed: Feed) -> Backlog:
-        """Forgets what cannot be built on, and reads what it lacks. It is unsound until `catch_up`."""
-        was_sound, self.is_sound = self.is_sound, False
+        """Forgets what cannot be built on, and reads what it lacks. Call `catch_up` next."""
+        was_consistent, self.is_consistent = self.is_consistent, False
         if not (
-            was_sound
+            was_consistent
             and (feed.learned_at or not self.learned_at)
             and self.follows(feed)
             and not self._is_wasteful(feed)
@@ -113,7 +115,7 @@ class Memory:
         return self.backlog(connection, feed, learned)
 
     def catch_up(self, backlog: Backlog) -> None:
-        """No caller can stop this, since the next would need it too."""
+        """Applies what `prepare` read. It goes on if the caller gives up, since the next needs it too."""
         feed, progress = backlog.feed, Progress()
         if backlog.estimates:
             self.table.adopt(backlog.estimates)
@@ -126,7 +128,7 @@ class Memory:
         else:
             self.replay(backlog, progress)
         self.table.fixed_threshold, self.learned_at = feed.settings["threshold"], feed.learned_at
-        self.is_sound = True
+        self.is_consistent = True
 
     def backlog(self, connection: Connection, feed: Feed, learned: Estimates | None = None) -> Backlog:
         """`connection` must see just that revision: by a snapshot, or under the feed's lock.
@@ -169,7 +171,7 @@ class Memory:
 
     def remove(self, ids: Sequence[str]) -> None:
         if ids:
-            self._unindex(self.ledger.strike(ids))
+            self._unindex(self.ledger.remove(ids))
 
     def _unindex(self, rows: np.ndarray) -> None:
         if len(rows):
@@ -181,30 +183,30 @@ def stored_estimates(connection: Connection, feed: Feed) -> Estimates | None:
 
 
 def size_of(feed: Feed) -> int:
-    """If its values are short. Only a loaded feed knows better."""
+    """Its bytes in memory, assuming short values. `FeedMemory.size` knows better once it is loaded."""
     return BYTES_PER_FEED + BYTES_PER_VALUE * feed.records * (len(feed.compared) + 2)
 
 
 @contextmanager
-def held(caller: Caller, feed: Feed) -> Iterator[Memory]:
+def held(caller: Caller, feed: Feed) -> Iterator[FeedMemory]:
     """The feed as of `feed.revision` or later, for this thread alone."""
     cache, key = caller.service.cache, ("feed", feed.id)
     with caller.service.turns.take(caller.progress, *key):
-        memory = cache.peek(key) or Memory()
+        memory = cache.peek(key) or FeedMemory()
         try:
             if not memory.is_usable(feed):
-                with reserved(0 if memory.is_sound else size_of(feed)):
+                with reserved(0 if memory.is_consistent else size_of(feed)):
                     feed = _refresh(caller, feed.id, memory)
             cache.put(key, memory, memory.size(feed))
             yield memory
         finally:
-            if not memory.is_sound:
+            if not memory.is_consistent:
                 cache.drop(key)
 
 
-def _refresh(caller: Caller, feed_id: str, memory: Memory) -> Feed:
+def _refresh(caller: Caller, feed_id: str, memory: FeedMemory) -> Feed:
     with snapshot(caller.database) as connection:
-        feed = afresh(connection, feed_id)
+        feed = reloaded(connection, feed_id)
         backlog = None if memory.is_usable(feed) else memory.prepare(connection, feed)
     if backlog:
         memory.catch_up(backlog)

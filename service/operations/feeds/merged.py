@@ -16,8 +16,8 @@ from isopleth.algorithms.tables import cells
 from isopleth.algorithms.tables.writer import json_rows
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
-from isopleth.service.operations.feeds.definition import Feed, afresh
-from isopleth.service.operations.feeds.memory import Memory, held, stored_estimates
+from isopleth.service.operations.feeds.definition import Feed, reloaded
+from isopleth.service.operations.feeds.memory import FeedMemory, held, stored_estimates
 from isopleth.service.operations.paging import Page, page_reply
 from isopleth.service.store import feed_rows, feed_scan
 from isopleth.service.store.exclusive import snapshot
@@ -50,7 +50,7 @@ def _merged(
 def whole(caller: Caller, feed: Feed, choice: Choice) -> MergedRecords:
     """It reads the database, and so waits for no write."""
     with snapshot(caller.database) as connection:
-        feed = afresh(connection, feed.id)
+        feed = reloaded(connection, feed.id)
         schema = pa.schema([(name, pa.string()) for name in _columns(feed)])
         with reserved(BYTES_PER_RECORD * feed.records):
             places, written, tables = [], [], [schema.empty_table()]
@@ -68,12 +68,14 @@ def whole(caller: Caller, feed: Feed, choice: Choice) -> MergedRecords:
             return _merged(connection, feed, ids, entities, records, choice)
 
 
-def some(caller: Caller, feed: Feed, memory: Memory, entities: np.ndarray, choice: Choice) -> MergedRecords:
+def some(
+    caller: Caller, feed: Feed, memory: FeedMemory, entities: np.ndarray, choice: Choice
+) -> MergedRecords:
     ledger = memory.ledger
     ids: Sequence[str] = [ledger.ids[row] for row in ledger.entities.members(entities).tolist()]
     with caller.database.read() as connection:
         contents = feed_rows.contents(connection, feed.id, ids)
-        feed = afresh(connection, feed.id)
+        feed = reloaded(connection, feed.id)
         # Another process may have deleted some since.
         ids, columns = [each for each in ids if each in contents], _columns(feed)
         letters = sum(len(value or "") for content in contents.values() for value in content.values())

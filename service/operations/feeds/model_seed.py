@@ -19,7 +19,7 @@ from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
 from isopleth.service.operations.feeds.arrivals import Changes, as_objects, check_ids
-from isopleth.service.operations.feeds.definition import Feed, FeedOptions, says_no_more
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, agrees_with
 from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.store import feed_writes
@@ -31,14 +31,14 @@ BYTES_PER_ID = 300
 FLOAT_DIGITS = 15  # that a float is sure to keep
 
 
-class Seed:
+class ModelSeed:
     def __init__(self, caller: Caller, asked: FeedOptions) -> None:
         fitted = results.load(caller, str(asked.model))
         if not isinstance(model := fitted.model, DedupModel):
             raise InputError("A feed starts from a model whose algorithm is dedup.", field="model")
         params = fitted.row.report["params"]
         self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field, "threshold": None})
-        same_fields = says_no_more(self.settings["fields"], params["fields"])
+        same_fields = agrees_with(self.settings["fields"], params["fields"])
         inherited = ("source_field", "match_on", "must_agree")
         if not same_fields or any(self.settings[name] != params.get(name) for name in inherited):
             detail = "A feed compares what its model did. Leave out fields, source_field and the rules."

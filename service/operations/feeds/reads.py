@@ -11,8 +11,8 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import lookup
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.arrivals import Arrivals
-from isopleth.service.operations.feeds.definition import Feed, afresh
-from isopleth.service.operations.feeds.memory import Memory, held
+from isopleth.service.operations.feeds.definition import Feed, reloaded
+from isopleth.service.operations.feeds.memory import FeedMemory, held
 from isopleth.service.store import feed_rows
 
 CANDIDATES = 5
@@ -42,7 +42,7 @@ def match(caller: Caller, feed: Feed, arrivals: Arrivals) -> list[Json]:
     return results
 
 
-def _match(feed: Feed, memory: Memory, records: pa.Table, results: list[Json]) -> None:
+def _match(feed: Feed, memory: FeedMemory, records: pa.Table, results: list[Json]) -> None:
     ledger = memory.ledger
     matches = lookup.match(memory.table, ledger.entities, records)
     found = matches.records, matches.rows, ledger.entities.of(matches.rows), matches.probabilities.round(4)
@@ -63,5 +63,5 @@ def records(caller: Caller, feed: Feed, after: str, limit: int | None) -> pa.Tab
     reserve(BYTES_PER_PLACE * min(feed.records, limit or feed.records))
     with caller.database.read() as connection:
         table = feed_rows.places(connection, feed.id, after, limit or sys.maxsize)
-        are_numbers = afresh(connection, feed.id).numeric_ids
+        are_numbers = reloaded(connection, feed.id).numeric_ids
     return table.set_column(0, "id", table["id"].cast(pa.int64())) if are_numbers else table

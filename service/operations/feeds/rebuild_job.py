@@ -10,9 +10,9 @@ from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.values import with_room
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.backlog import Backlog
-from isopleth.service.operations.feeds.definition import afresh
-from isopleth.service.operations.feeds.edit import LARGE
-from isopleth.service.operations.feeds.memory import Memory
+from isopleth.service.operations.feeds.definition import reloaded
+from isopleth.service.operations.feeds.edit import LARGE_FEED
+from isopleth.service.operations.feeds.memory import FeedMemory
 from isopleth.service.operations.feeds.revision import Assignment, revising
 from isopleth.service.store.exclusive import snapshot
 
@@ -22,7 +22,7 @@ CATCH_UPS = 3  # before the lock is taken, so that little is left to do under it
 class Rebuilt:
     """The new grouping of a feed's rows, kept abreast of later writes."""
 
-    def __init__(self, memory: Memory, progress: Progress) -> None:
+    def __init__(self, memory: FeedMemory, progress: Progress) -> None:
         self.memory = memory
         memory.table.decisions = memory.ledger.decided(memory.decisions)
         self.groups, self.probabilities = Entities(), np.zeros(1)
@@ -57,7 +57,7 @@ class Rebuilt:
         if decided and len(now):
             table.teach(progress)
             # A larger feed's decisions have queued another rebuild.
-            changed = [now] if len(now) <= LARGE else changed
+            changed = [now] if len(now) <= LARGE_FEED else changed
         self._take(Assignment.of(table.regroup(np.concatenate(changed), self.groups, progress)))
 
     def assignment(self) -> Assignment:
@@ -74,9 +74,9 @@ def rebuild(caller: Caller, feed_id: str, progress: Progress) -> Callable[[Conne
 
 def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
     """False if the database has lost writes that were read, or the feed a column or its rules."""
-    memory = Memory()
+    memory = FeedMemory()
     with snapshot(caller.database) as connection:
-        start = afresh(connection, feed_id)
+        start = reloaded(connection, feed_id)
         if not (start.records and start.compared):
             return True
         backlog = Backlog.whole(connection, start, start.compared)
@@ -88,7 +88,7 @@ def _try_rebuild(caller: Caller, feed_id: str, progress: Progress) -> bool:
     for _ in range(CATCH_UPS):
         with snapshot(caller.database) as connection:
             if not (
-                memory.precedes(connection, feed := afresh(connection, feed_id)) and memory.follows(feed)
+                memory.precedes(connection, feed := reloaded(connection, feed_id)) and memory.follows(feed)
             ):
                 return False
             backlog = memory.backlog(connection, feed)

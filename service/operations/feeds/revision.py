@@ -16,7 +16,7 @@ from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.grouping import Grouping
 from isopleth.service.context import Caller
 from isopleth.service.operations.feeds.arrivals import encoded
-from isopleth.service.operations.feeds.definition import Feed, afresh
+from isopleth.service.operations.feeds.definition import Feed, reloaded
 from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.store import feed_rows, feed_writes
 from isopleth.service.store.codec import Encoded
@@ -24,7 +24,7 @@ from isopleth.service.store.exclusive import Exclusive, exclusive
 from isopleth.service.store.feed_rows import Entries
 from isopleth.service.store.relations import new_stamp
 
-WORTH_WRITING = 0.02  # a change in a stored probability
+MIN_PROBABILITY_CHANGE = 0.02  # a smaller one is not stored, or each write would rewrite its neighbours
 
 
 @dataclass(frozen=True)
@@ -121,12 +121,12 @@ class Revision:
         self.feed.records, self.feed.entities = self.feed.records - len(ids), self.feed.entities - emptied
 
     def settle(self, ledger: Ledger, assignment: Assignment, contents: Mapping[int, bytes]) -> Entries:
-        """Takes in what differs from the ledger, and the new contents by row. Returns the entries to note."""
+        """Adds the rows whose entity, probability or content changed. Pass the result to `Ledger.note`."""
         feed, rows = self.feed, assignment.rows
         before = ledger.entities.of(rows)
         naming = name_groups(assignment.groups, before, feed.last_entity)
         differs = (before != naming.entities) | np.isin(rows, [*contents, *assignment.doubts])
-        differs |= abs(ledger.probabilities[rows] - assignment.probabilities) > WORTH_WRITING
+        differs |= abs(ledger.probabilities[rows] - assignment.probabilities) > MIN_PROBABILITY_CHANGE
         differs |= np.array([ledger.ids[row] in ledger.doubts for row in rows.tolist()], bool)
         changed, before, after = rows[differs].tolist(), before[differs], naming.entities[differs]
         doubts = list(map(assignment.doubts.get, changed))
@@ -177,6 +177,6 @@ class Revision:
 def revising(caller: Caller, feed_id: str) -> Iterator[Revision]:
     """The feed's next revision, under its lock. Nothing is stored unless it is committed within this."""
     with exclusive(caller.database, "feed", feed_id, progress=caller.progress) as hold:
-        if (feed := afresh(hold.connection, feed_id)).staging:
+        if (feed := reloaded(hold.connection, feed_id)).staging:
             feed_writes.tidy(hold, feed_id)
         yield Revision(hold, feed)

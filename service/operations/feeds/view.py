@@ -14,12 +14,12 @@ from isopleth.algorithms.dedup.table import Table
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.feeds.definition import Feed
-from isopleth.service.operations.feeds.memory import Memory, held
+from isopleth.service.operations.feeds.memory import FeedMemory, held
 from isopleth.service.store import feed_rows
 
 
 class FeedView(EntityView):
-    def __init__(self, caller: Caller, feed: Feed, memory: Memory) -> None:
+    def __init__(self, caller: Caller, feed: Feed, memory: FeedMemory) -> None:
         self._database, self._feed, self._table, self.ledger = (
             caller.database,
             feed,
@@ -51,7 +51,7 @@ class FeedView(EntityView):
 
     def doubts(self) -> Doubts:
         ids = self.ledger.ids
-        found = sorted((a, b, chance) for a, (b, chance) in self.ledger.doubts.items() if b in ids)
+        found = sorted((a, b, probability) for a, (b, probability) in self.ledger.doubts.items() if b in ids)
         return Doubts(
             Pairs.of([(ids.row(a), ids.row(b)) for a, b, _ in found]), np.array([p for _, _, p in found])
         )

@@ -9,7 +9,7 @@ from isopleth.service.operations.feeds.memory import held, size_of
 from isopleth.service.store import feed_rows
 
 SLOW_TO_LOAD = 50_000  # records
-PAUSE_SECONDS = 2
+PAUSE_SECONDS, PAUSE_AFTER_ERROR_SECONDS = 2, 60
 
 
 def warm(service: Service, tried: set[str]) -> None:
@@ -36,5 +36,5 @@ def keep_warm(service: Service) -> None:
             warm(service, tried)
         except Exception as error:
             log("feeds not loaded", error)
-            time.sleep(30 * PAUSE_SECONDS)
+            time.sleep(PAUSE_AFTER_ERROR_SECONDS)
         time.sleep(PAUSE_SECONDS)

@@ -25,12 +25,12 @@ from isopleth.service.operations.feeds.arrivals import (
     take,
 )
 from isopleth.service.operations.feeds.definition import Feed
-from isopleth.service.operations.feeds.edit import LARGE, SMALL, Edit, editing
+from isopleth.service.operations.feeds.edit import LARGE_FEED, SMALL_FEED, Edit, editing
 from isopleth.service.operations.feeds.versions import stored_version, version_of
 from isopleth.service.operations.idempotency import Once
 
-# A feed learns again when it has changed by a share of its size.
-SHARE, LARGE_SHARE = 0.04, 0.2
+# A feed learns again when this share of it has changed. A large one's estimates move less and cost more.
+RELEARN_SHARE, LARGE_RELEARN_SHARE = 0.04, 0.2
 
 
 def upsert(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[Json]:
@@ -69,9 +69,11 @@ def _put(edit: Edit, arrivals: Arrivals, changes: Changes) -> None:
     feed.unlearned += count
     size = feed.records + count
     is_outdated = edit.memory.is_provisional or set(edit.memory.columns) != set(feed.compared)
-    is_due = is_outdated or feed.unlearned >= (SHARE if size <= LARGE else LARGE_SHARE) * size
+    is_due = (
+        is_outdated or feed.unlearned >= (RELEARN_SHARE if size <= LARGE_FEED else LARGE_RELEARN_SHARE) * size
+    )
     # Learning from scratch costs no more than placing a batch that doubles the feed.
-    learns = count >= feed.records or (size <= SMALL and is_due)
+    learns = count >= feed.records or (size <= SMALL_FEED and is_due)
     records = take(arrivals.records, changes.places)
     edit.begin(count, records, learns=learns)
     rows = edit.memory.put(changes.ids, records, edit.progress)
@@ -100,7 +102,7 @@ def remove(caller: Caller, feed: Feed, arrivals: Arrivals, once: Once) -> list[J
             return earlier
         ledger = edit.memory.ledger
         check_ids(ids := arrivals.stored_ids(ledger), ledger, feed.settings["id_field"])
-        # Beside other columns, it is a part of whole records and asks for nothing.
+        # A lone `version` column asks for versioned deletes. Among other columns it is just a field.
         if [names.folded(name) for name in arrivals.whole.column_names] == ["version"]:
             _require_versions(edit.feed)
         (places, versions), written = arrivals.newest(ids), arrivals.versions()
@@ -146,7 +148,7 @@ def _take_out(edit: Edit, ids: Sequence[str]) -> None:
     memory, revision, feed = edit.memory, edit.revision, edit.feed
     left = feed.records - len(ids)
     loses_column = bool(feed.compared) and memory.has_lost_column(feed)
-    learns = loses_column and 0 < left <= SMALL
+    learns = loses_column and 0 < left <= SMALL_FEED
     edit.begin(len(ids), learns=learns)
     entities = memory.ledger.entities.of(memory.ledger.rows(ids))
     memory.remove(ids)

@@ -6,16 +6,16 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from isopleth.algorithms.core.progress import SERIAL
-from isopleth.algorithms.dedup import prior
+from isopleth.algorithms.dedup import fitted_prior
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, RecordComparer
 from isopleth.algorithms.dedup.constraints import ConstrainedSets
 from isopleth.algorithms.dedup.entities import Entities, name_groups
-from isopleth.algorithms.dedup.estimation import Sample
+from isopleth.algorithms.dedup.estimation import EstimationSample
 from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.graph import Graph
 from isopleth.algorithms.dedup.letters import PLACEHOLDERS
 from isopleth.algorithms.dedup.linkage import AverageLinkage
-from isopleth.algorithms.dedup.records import Layout, Records
+from isopleth.algorithms.dedup.records import IndexLayout, Records
 from tests.support.customers import customers
 from tests.support.dedup import fit
 from tests.support.people import people
@@ -24,7 +24,7 @@ from training.dedup import layers
 
 def indexed(table, ranks=None):
     records = Records([Field((name,), "text") for name in table.column_names], None)
-    records.lay_out(Layout(1), SERIAL)
+    records.lay_out(IndexLayout(1), SERIAL)
     return records, records.add(table, SERIAL, ranks)
 
 
@@ -114,8 +114,8 @@ def test_of_equal_records_the_lowest_ranked_is_indexed_through_any_changes():
 
 
 def test_the_networks_kernel_agrees_with_its_plain_layers():
-    records, weights = fit(customers(100)[0]).table.records, prior.weights()
-    sample = Sample(records, records.index.rows(), SERIAL)
+    records, weights = fit(customers(100)[0]).table.records, fitted_prior.weights()
+    sample = EstimationSample(records, records.index.rows(), SERIAL)
     estimates = sample.maximise(None)
     seen, network = sample.seen[0], estimates.scorer(weights).network
     around = np.random.default_rng(0).random((len(seen.whole), len(weights["neighbourhood_1"])), np.float32)
@@ -125,7 +125,7 @@ def test_the_networks_kernel_agrees_with_its_plain_layers():
         alone,
         alone + network.weigh_neighbourhoods(summaries, around),
     )
-    context = prior.context(
+    context = fitted_prior.context(
         weights, estimates.table[None], estimates.by_field[None], estimates.by_level[None]
     )
     expected = layers.weigh(weights, context, *(each[None] for each in (*seen, around)))

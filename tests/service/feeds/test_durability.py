@@ -6,7 +6,7 @@ from sqlalchemy import select
 from sqlalchemy.exc import OperationalError
 
 from isopleth.service.operations.feeds import definition, lifecycle, model_seed, rebuild_job, unlisted, warmup
-from isopleth.service.operations.feeds.memory import Memory, stored_estimates
+from isopleth.service.operations.feeds.memory import FeedMemory, stored_estimates
 from isopleth.service.store import feed_writes
 from isopleth.service.store.relations import metadata
 from isopleth.workers.attempt import run_job
@@ -106,7 +106,7 @@ def test_a_process_loads_a_large_feed_before_it_is_asked(make_api, monkeypatch):
     api = make_api()
     monkeypatch.setattr(warmup, "SLOW_TO_LOAD", 300)
     warmup.warm(api.caller.service, set())
-    monkeypatch.delattr(Memory, "replay")
+    monkeypatch.delattr(FeedMemory, "replay")
     assert Feed(api).match(RECORDS[0])["entity"]
 
 

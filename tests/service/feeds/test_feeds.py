@@ -312,7 +312,7 @@ def test_a_feed_takes_first_records_that_are_blank(api):
 
 @pytest.mark.parametrize("leaves_by", ["delete", "update"])
 def test_nor_of_one_that_leaves_during_a_rebuild(make_api, backend, monkeypatch, leaves_by):
-    monkeypatch.setattr(writes, "SMALL", 10)
+    monkeypatch.setattr(writes, "SMALL_FEED", 10)
     feed = Feed(make_api(worker=False, **backend))
     feed.add(RECORDS[:50])
     feed.add([{"id": 900, **ANA, "wide": "x"}])
@@ -323,7 +323,7 @@ def test_nor_of_one_that_leaves_during_a_rebuild(make_api, backend, monkeypatch,
 
 
 def test_a_delete_just_before_a_rebuild_ends_queues_another(make_api, monkeypatch):
-    monkeypatch.setattr(writes, "SMALL", 10)
+    monkeypatch.setattr(writes, "SMALL_FEED", 10)
     feed = Feed(api := make_api(worker=False))
     feed.add([*RECORDS[:50], {"id": 900, **ANA, "wide": "x"}])
     assert Lease.claim(api.service, running := feed.call("POST", "/rebuild")["id"], "small")

@@ -20,7 +20,7 @@ from isopleth.algorithms.dedup.table import Table
 from isopleth.service import turns
 from isopleth.service.operations import idempotency
 from isopleth.service.operations.feeds import arrivals, definition, writes
-from isopleth.service.operations.feeds.memory import Memory
+from isopleth.service.operations.feeds.memory import FeedMemory
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.store import bulk, feed_writes, sqlite_file
 from isopleth.service.store.exclusive import exclusive
@@ -260,7 +260,7 @@ def test_a_feed_larger_than_the_cache_stays_loaded_beside_a_monitor(make_api, ba
     feed = Feed(make_api(cache_mb=2, **backend))
     feed.add(RECORDS)
     feed.api.ok("PUT", "/v1/monitors/m", json={"key_fields": ["host"]})
-    monkeypatch.delattr(Memory, "replay")
+    monkeypatch.delattr(FeedMemory, "replay")
     for hosts in (1, 2000):
         feed.api.ok("POST", "/v1/monitors/m/checks", json=[{"host": n, "load": 1} for n in range(hosts)])
         feed.api.ok("POST", "/v1/monitors/m/checks", json=[{"host": n, "load": 1} for n in range(hosts)])

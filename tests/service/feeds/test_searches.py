@@ -113,9 +113,9 @@ def grouped(feed):
     return partition([entity for _, entity in sorted(feed.check().items())])
 
 
-@pytest.mark.parametrize("large", [lifecycle.LARGE, 10])
+@pytest.mark.parametrize("large", [lifecycle.LARGE_FEED, 10])
 def test_a_full_feed_is_patched_to_what_a_new_one_would_be(make_api, monkeypatch, tmp_path, large):
-    monkeypatch.setattr(lifecycle, "LARGE", large)
+    monkeypatch.setattr(lifecycle, "LARGE_FEED", large)
     records = [record | {"shop": f"s{record['id'] % 2}"} for record in RECORDS]
     feed, elsewhere = (Feed(make_api(), threshold=0.4) for _ in range(2))
     fields = [{"field": "surname", "as": "code"}, "first_name"]

@@ -51,7 +51,7 @@ def keyed(random, record):
 
 
 def test_rules_hold_through_every_write_in_any_process(make_api, backend, monkeypatch):
-    monkeypatch.setattr(writes, "SHARE", 10)  # so that writes regroup only what is near them
+    monkeypatch.setattr(writes, "RELEARN_SHARE", 10)  # so that writes regroup only what is near them
     random = np.random.default_rng(0)
     feeds = [Feed(make_api(**backend), fields=TABLE.column_names, **RULES) for _ in range(2)]
     held = {record["id"]: keyed(random, record) for record in RECORDS[:150]}
@@ -71,9 +71,9 @@ def test_rules_hold_through_every_write_in_any_process(make_api, backend, monkey
     assert feeds[0].check()[holder["id"]] in [each["entity"] for each in found["candidates"]]
 
 
-@pytest.mark.parametrize("large", [edit.LARGE, 10])
+@pytest.mark.parametrize("large", [edit.LARGE_FEED, 10])
 def test_rules_can_be_given_to_a_full_feed_and_taken_away(api, monkeypatch, large):
-    monkeypatch.setattr(lifecycle, "LARGE", large)
+    monkeypatch.setattr(lifecycle, "LARGE_FEED", large)
     random, feed = np.random.default_rng(1), Feed(api)
     held = {record["id"]: keyed(random, record) for record in RECORDS}
     feed.add(list(held.values()))
@@ -107,9 +107,9 @@ def test_a_misspelt_rule_is_refused_with_the_first_records(api):
     assert not feed.check()
 
 
-@pytest.mark.parametrize("large", [edit.LARGE, 10])
+@pytest.mark.parametrize("large", [edit.LARGE_FEED, 10])
 def test_a_feed_learns_from_its_decisions_as_a_model_does(make_api, monkeypatch, large):
-    monkeypatch.setattr(edit, "LARGE", large)
+    monkeypatch.setattr(edit, "LARGE_FEED", large)
     feed, other = Feed(make_api()), Feed(make_api(worker=False))
     feed.add(with_ids(SHOPS))
     assert pair_f1(SHOP_TRUTH, in_order(feed)) < 0.7
