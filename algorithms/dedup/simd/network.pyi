@@ -2,7 +2,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from isopleth.algorithms.dedup.prior import Context
+from isopleth.algorithms.dedup.fitted_prior import Context
 
 WIDTH: int
 WIDE: int
