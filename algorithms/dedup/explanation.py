@@ -57,8 +57,9 @@ def explain(
     def compared(pair: int, name: str) -> FieldComparison:
         (at, shares), (one, other) = columns_at[name], sides[pair]
         features = dict(zip(FIELD_FEATURES, seen.fields[pair, at].tolist(), strict=True))
-        agreement = _agreement(Level(seen.levels[pair, at]), features, evidence[pair, at])
-        swapped = features["moved"] > features["same"]
+        level = Level(seen.levels[pair, at])
+        agreement = _agreement(level, features, evidence[pair, at])
+        swapped = level == Level.ELSEWHERE or features["moved"] > features["same"]
         return FieldComparison(
             name, one.get(name), other.get(name), agreement, swapped, float(evidence[pair, at]) / shares
         )

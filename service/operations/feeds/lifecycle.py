@@ -40,7 +40,7 @@ def put(caller: Caller, name: str, asked: FeedOptions) -> bool:
         feed = named(caller, connection, name)
     if feed and feed.records and asked.model == feed.settings["model"]:
         # What the feed took from its model need not be said again, and the model may be gone.
-        settings = asked.settled({**feed.settings, "threshold": None} if asked.model else {})
+        settings = asked.settled(feed.settings if asked.model else {})
         if agrees_with(settings["fields"], feed.settings["fields"]):
             settings["fields"] = feed.settings["fields"]
     elif asked.model:

@@ -37,7 +37,7 @@ class ModelSeed:
         if not isinstance(model := fitted.model, DedupModel):
             raise InputError("A feed starts from a model whose algorithm is dedup.", field="model")
         params = fitted.row.report["params"]
-        self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field, "threshold": None})
+        self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field})
         same_fields = agrees_with(self.settings["fields"], params["fields"])
         inherited = ("source_field", "match_on", "must_agree")
         if not same_fields or any(self.settings[name] != params.get(name) for name in inherited):
@@ -53,7 +53,7 @@ class ModelSeed:
         if (name := self.settings["version_field"]) and _may_be_rounded(model.records, name):
             detail = f"The versions may have been rounded. Upload with types={name}:text, and fit again."
             raise InputError(detail, field="version_field")
-        self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
+        self._assignment = Assignment.of(model.grouping(self.settings["threshold"]))
         self._estimates, self._decisions = model.estimates, model.decisions
         if model.estimates and "time" in map(column_type, model.records.schema.types):
             # The model read its dates parsed. The feed reads their text, and so must know their order.

@@ -177,6 +177,12 @@ def test_accents_case_swaps_and_scripts(one, other):
     assert min(evidence(model, 0, 1)[name] for name in ("first_name", "surname")) > 3
 
 
+def test_a_value_that_agrees_with_a_blank_was_found_in_another_field():
+    model = fit(with_rows(TABLE, JOHN | {"email": "john@whitlock"}, JOHN | {"email": None}))
+    (email,) = (each for each in model.explain(0, 1)["fields"] if each["field"] == "email")
+    assert (email["agreement"], email["swapped"]) == ("similar", True)
+
+
 def test_rare_values_count_for_more():
     counts = TABLE["surname"].drop_null().value_counts().to_pylist()
     common = max(counts, key=lambda each: each["counts"])["values"]

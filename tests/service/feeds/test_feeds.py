@@ -208,6 +208,19 @@ def test_a_model_takes_over_an_emptied_feed_and_its_log(each_api, monkeypatch):
     assert stored_rows(each_api) == 0
 
 
+def test_a_feed_keeps_the_threshold_of_its_model(api):
+    dataset = api.upload(people(300, typos=0.3, blanks=0.3)[0])
+    model = api.fit(dataset=dataset, algorithm="dedup", params={"threshold": 0.9999})["id"]
+    feed = Feed(api, model=model)
+    assert feed.call("PUT", json={"model": model})["threshold"] == 0.9999
+    feed.rebuild()
+    assert (
+        feed.call("GET")["entities"]
+        == len(set(api.labels(model)))
+        > len(set(api.labels(model, threshold=0.5)))
+    )
+
+
 def test_a_record_from_a_model_without_versions_can_be_updated(api):
     feed = Feed(api, model=api.fit(dataset=api.upload(RECORDS), algorithm="dedup")["id"], version_field="v")
     (result,) = feed.add([{"id": 7, **ANA, "v": 2}])

@@ -95,7 +95,7 @@ class Domain(ABC):
         }
 
     def layout(self, style: Habits) -> Habits:
-        """Whose habits decide the columns: sources seldom differ in that."""
+        """The habits that decide a record's columns. They are usually the table's, and not its source's."""
         return style if self.table.has("unlike columns", 0.12) else self.table
 
     def _town(self, _: int) -> Entity:

@@ -21,9 +21,11 @@ class Habits:
         return self._kept[name]
 
     def has(self, name: str, chance: float) -> bool:
+        """A yes or no that is drawn once."""
         return self.keep(name, lambda: self.random.random() < chance)
 
     def scale(self, name: str, low: float, high: float) -> float:
+        """A number that is drawn once, on a log scale."""
         return self.keep(name, lambda: log_uniform(self.random, low, high))
 
     def rate(self, name: str, high: float, present: float = 0.7) -> float:
@@ -33,6 +35,7 @@ class Habits:
         )
 
     def often(self, name: str, high: float, present: float = 0.7) -> bool:
+        """A yes or no that is drawn each time, at a `rate` that is drawn once."""
         return self.random.random() < self.rate(name, high, present)
 
     def mostly(self, name: str, chance: float) -> bool:
@@ -40,9 +43,11 @@ class Habits:
         return self.has(name, chance) != self.often(f"{name} lapses", 0.5, 0.5)
 
     def pick(self, name: str, options: Sequence[T]) -> T:
+        """The option at a place that is drawn once."""
         return options[self.keep(name, lambda: self.random.randrange(len(options)))]
 
     def prefers(self, name: str, options: Sequence[T]) -> T:
+        """As `pick`, but now and then any option."""
         return (
             self.random.choice(options) if self.often(f"{name} lapses", 1, 0.4) else self.pick(name, options)
         )
@@ -53,5 +58,5 @@ def log_uniform(random: Random, low: float, high: float) -> float:
 
 
 def geometric(random: Random, mean: float) -> int:
-    """From 0."""
+    """A count from 0 up, with this mean."""
     return int(random.expovariate(math.log1p(1 / mean))) if mean > 0 else 0

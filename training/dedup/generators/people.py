@@ -44,6 +44,7 @@ class People(Domain):
         table = self.table
         members = [head := self._person(self.given_name(), self.surname(), self.address())]
         if only_twins := table.has("only twins", 0.4):
+            # A habit is settled when it is first asked for, so these replace the rates below.
             table.rate("households", 0.15, 1)
             table.scale("households mean", 0.01, 0.1)
             table.rate("housemates", 0)

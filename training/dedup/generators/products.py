@@ -7,47 +7,10 @@ from training.dedup.generators.habits import Habits, geometric, log_uniform
 from training.dedup.generators.language import Zipf
 from training.dedup.generators.noise import reworded
 
-MODEL_FORMS = (
-    "AA-999",
-    "AAA-A999",
-    "A9999",
-    "AA99AA",
-    "AAA999A",
-    "9999A999",
-    "AA-AA99A",
-    "999999",
-    "AAA-9999AA",
-    "A99",
-)
-SIZES = (
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    8,
-    10,
-    12,
-    16,
-    20,
-    24,
-    30,
-    32,
-    50,
-    60,
-    64,
-    100,
-    120,
-    250,
-    500,
-    1.5,
-    2.5,
-    7.2,
-    2006,
-    2007,
-    2008,
-)
+MODEL_FORMS = ("AA-999", "AAA-A999", "A9999", "AA99AA", "AAA999A", "9999A999", "AA-AA99A", "999999")
+MODEL_FORMS += ("AAA-9999AA", "A99")
+SIZES = (1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 30, 32, 50, 60, 64, 100, 120, 250, 500)
+SIZES += (1.5, 2.5, 7.2, 2006, 2007, 2008)
 COLUMNS = {"description": 0.4, "brand": 0.45, "model": 0.3, "price": 0.65, "category": 0.25, "weight": 0.15}
 
 
@@ -242,6 +205,7 @@ class Listings(Products):
 
     def __init__(self, *args) -> None:
         super().__init__(*args)
+        # A habit is settled by whoever first asks for it, so these replace the chances in `Products`.
         self.table.has("model numbers", 0.25)
         self.table.rate("families", 0.5, 0.9)
         self._sellers = [Habits(self.random) for _ in range(30)]

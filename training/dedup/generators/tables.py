@@ -19,6 +19,7 @@ from training.dedup.generators.people import People
 from training.dedup.generators.products import Listings, Products
 from training.dedup.generators.works import Media, Papers
 
+# How often each kind and each size of table is drawn.
 DOMAINS = {People: 32, Firms: 12, Mentions: 5, Dwellings: 5, Products: 14, Listings: 5, Papers: 9, Media: 8}
 DOMAINS |= {Titles: 15, Places: 4, Payments: 8, Catalogue: 6, Arbitrary: 12}
 ROW_RANGES = {(2, 8): 14, (8, 40): 15, (40, 400): 36, (400, 2500): 30.5, (2500, 15_000): 4.2}
@@ -60,7 +61,9 @@ def generate(
         for record, source, entity in _rows(
             part(random, max(rows // len(parts), 2)), source_count, unreliable
         ):
-            records.append(record), sources.append(str(source)), entities.append(first + entity)
+            records.append(record)
+            sources.append(str(source))
+            entities.append(first + entity)
     names = sorted({name for record in records for name in record})
     is_anonymous = random.random() < 0.15
     columns = {
@@ -126,6 +129,7 @@ def _rows(domain: Domain, source_count: int, unreliable: float) -> list[tuple[Re
 
 
 def _size(domain: Domain) -> int:
+    """How many records an entity has, under the table's law of sizes."""
     random, table = domain.random, domain.table
     law = table.pick("size law", domain.size_laws)
     if law in ("heavy", "huge"):
@@ -167,6 +171,7 @@ def _sources(table: Habits, count: int) -> list[int]:
 
 
 def _disagreeing(record: Record, domain: Domain, share: float, earlier: list) -> Record:
+    """With other values in the table's unreliable columns."""
     random, table, record = domain.random, domain.table, dict(record)
     for name, value in record.items():
         if not (value and domain.may_replace(name) and table.has(f"{name} unreliable", share)):
@@ -183,6 +188,7 @@ def _disagreeing(record: Record, domain: Domain, share: float, earlier: list) ->
 
 
 def _damaged(record: Record, domain: Domain, style: Habits, is_original: bool, earlier: list) -> Record:
+    """With typos, blanks, wrong values, and values in the wrong column."""
     random, table, record = domain.random, domain.table, dict(record)
     # Some records are much worse than others.
     care = 0 if is_original else random.expovariate(1) if table.has("uneven", 0.5) else 1
