@@ -10,7 +10,7 @@ from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level
 from isopleth.algorithms.dedup.graph import Pairs
-from isopleth.algorithms.dedup.priors import MIN_EDIT_SIMILARITY
+from isopleth.algorithms.dedup.priors import MIN_CREDITED_EVIDENCE, MIN_EDIT_SIMILARITY
 from isopleth.algorithms.dedup.scoring import Comparisons, ScoredGraph, compare, probability
 from isopleth.algorithms.dedup.table import Table
 
@@ -87,7 +87,7 @@ def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarr
     rest = (total - evidence.sum(axis=1))[:, None]
     shares = (np.sign(rest) * evidence).clip(0)
     # A field that says next to nothing alone must not stand for all the rest.
-    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(1)
+    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(MIN_CREDITED_EVIDENCE)
 
 
 def _agreement(level: Level, seen: dict[str, float], evidence: float) -> Agreement:

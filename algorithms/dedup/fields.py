@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import texts
-from isopleth.algorithms.dedup.priors import PROFILED, PROFILED_LETTERS, PROFILED_WITH_PLACEHOLDERS
+from isopleth.algorithms.dedup.letters import MAX_LETTERS
+from isopleth.algorithms.dedup.priors import PROFILED
 from isopleth.algorithms.dedup.values import KINDS, Values
 from isopleth.algorithms.tables.date_text import month_first_vote
 from isopleth.algorithms.tables.headings import coordinate_pairs
 from isopleth.algorithms.tables.number_text import number_of
 from isopleth.algorithms.tables.profile import ColumnProfile
-from isopleth.algorithms.tables.text_kinds import TextKind
+from isopleth.algorithms.tables.text_kinds import MOST, TextKind
 
 MAX_COLUMNS = 200
 
@@ -118,19 +119,15 @@ def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:
     order = order[np.diff(hashes[order], prepend=~hashes[order[:1]]) != 0]
     for name, column in columns.items():
         # In most columns the first rows hold enough values, which spares a pass over all of them.
-        first = order[: 2 * PROFILED_WITH_PLACEHOLDERS]
+        first = order[: 2 * PROFILED]
         chosen = first if filled[name][first].mean() > 0.5 else order
-        starts = pc.utf8_slice_codeunits(
-            column.take(chosen[filled[name][chosen]][:PROFILED_WITH_PLACEHOLDERS]), 0, PROFILED_LETTERS
-        )
+        starts = pc.utf8_slice_codeunits(column.take(chosen[filled[name][chosen]][:PROFILED]), 0, MAX_LETTERS)
         folded = texts.folded([starts])
         said = Values(["text"], [False])
         texts.append(said, folded, np.full(len(folded), -1, np.int32))
-        samples[name] = pc.utf8_trim_whitespace(folded.filter(said.value_hashes[:, 0] > 0))[
-            :PROFILED
-        ].to_pylist()
+        samples[name] = pc.utf8_trim_whitespace(folded.filter(said.value_hashes[:, 0] > 0)).to_pylist()
     return samples
 
 
 def _are_degrees(values: Sequence[str]) -> bool:
-    return 2 * sum(abs(number_of(value)) <= 360 for value in values) > len(values)
+    return sum(abs(number_of(value)) <= 360 for value in values) > MOST * len(values)

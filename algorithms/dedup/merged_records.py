@@ -32,7 +32,9 @@ MIN_PARALLEL_ROWS = 5000
 
 @dataclass(frozen=True)
 class Freshness:
-    newest: str | None = option("A column of numbers or times. Values come from its greatest record.", None)
+    newest: str | None = option(
+        "A column of numbers or times. Each value comes from the member where it is highest.", None
+    )
 
 
 @dataclass(frozen=True)

@@ -26,10 +26,6 @@ MAX_JOINED = 8
 
 # Values of a column that its kind is inferred from, which gives shares to within about 3%.
 PROFILED = 300
-# Twice as many are read, since some turn out to be placeholders.
-PROFILED_WITH_PLACEHOLDERS = 2 * PROFILED
-# Characters that are read of each, so that long documents do not slow it.
-PROFILED_LETTERS = 1000
 # Records whose neighbours EM counts. More would cost time, and barely change the shares.
 MAX_SEEDS = 3000
 # A wide table has fewer seeds, to bound the memory of their comparisons, but enough to hold some matches.
@@ -61,6 +57,8 @@ MIN_PROBABILITY = 0.05
 SURE = 0.95
 # An edit that leaves less of a value alike, as from `M` to `F`, is explained as a different value.
 MIN_EDIT_SIMILARITY = 0.5
+# Fields with less evidence than this, in log-odds, are credited with only a part of what they say together.
+MIN_CREDITED_EVIDENCE = 1
 
 # Records that come later
 
@@ -81,6 +79,8 @@ MAX_ANSWERS = 2000
 SHIFT_DEVIATION, SLOPE_DEVIATION = 1.5, 0.3
 # The share of answers that are taken to be slips, so that no one answer can spoil the correction.
 WRONG_ANSWERS = 0.05
+# Decimals that are kept of the correction, since the last bits of matrix products depend on the machine.
+CORRECTION_DIGITS = 4
 # Expectation propagation updates all answers at once, which oscillates unless it takes many short steps.
 SWEEPS, DAMPING = 25, 0.4
 # A pair's nearness to even odds is taken at log-odds divided by this, since a correction can move it far.
@@ -108,8 +108,8 @@ REWEIGHINGS, FADING = 4, 4
 
 # A page is filled even if all is sure. Past the upper limit, answers should come before more are chosen.
 MIN_QUESTIONS, MAX_QUESTIONS = 10, 100
-# Valuing questions is quadratic, so it takes only the most doubtful pairs, and those that settle the most.
-DOUBTFUL_POOL, WEIGHTY_POOL = 300, 100
+# Valuing questions is quadratic, so it takes only the most doubtful pairs.
+QUESTION_POOL = 300
 # A linear correction is trusted only near the threshold, so a question's worth is this power of its doubt.
 FOCUS = 6
 # The worth of a pair that is not askable, while the answers are balanced and once they all go one way.

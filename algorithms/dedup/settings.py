@@ -17,7 +17,7 @@ class DedupSettings:
         "A column of sources: an entity has one record from each at most.", None
     )
     threshold: float | None = option(
-        f"The least probability of a merge; {DEFAULT_THRESHOLD} if omitted.",
+        f"The probability that a match needs; {DEFAULT_THRESHOLD} if omitted.",
         None,
         minimum=MIN_PROBABILITY,
         maximum=1,
@@ -27,4 +27,6 @@ class DedupSettings:
         "are one entity.",
         None,
     )
-    must_agree: list | None = option("Columns of which no entity holds two values.", None)
+    must_agree: list | None = option(
+        "Columns in which the records of an entity may not differ. Blanks are allowed.", None
+    )

@@ -14,6 +14,7 @@ from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.grouping import Grouping
 from isopleth.algorithms.dedup.links import Decisions
 from isopleth.algorithms.dedup.priors import (
+    CORRECTION_DIGITS,
     DEFAULT_THRESHOLD,
     MAX_SURVEYED,
     MIN_PLAUSIBLE_LOG_ODDS,
@@ -95,8 +96,7 @@ class Table:
         weights = (
             self.learner(progress).learn(self.decisions, progress).weights if self.decisions else np.zeros(0)
         )
-        # Rounded, since the last bits of matrix products depend on the machine.
-        correction = weights.round(4).astype(np.float32) if weights.any() else None
+        correction = weights.round(CORRECTION_DIGITS).astype(np.float32) if weights.any() else None
         self.estimates = replace(self.estimates, correction=correction)
 
     def regroup_surveyed(self, progress: Progress) -> Grouping:

@@ -52,7 +52,9 @@ class Search:
 @dataclass(frozen=True)
 class EntityQuery(Choice):
     id: str | None = option("Only the entity of the record with this id.", None)
-    max_members: int = option("The most members to list of each.", 20, minimum=1, maximum=100_000)
+    max_members: int = option(
+        "List at most this many members of each entity.", 20, minimum=1, maximum=100_000
+    )
 
 
 def largest_first(of_row: np.ndarray, min_size: int, *wanted: np.ndarray | None) -> np.ndarray:

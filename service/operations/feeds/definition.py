@@ -20,7 +20,10 @@ from isopleth.service.store import feed_rows
 @dataclass(frozen=True)
 class FeedOptions(DedupSettings):
     id_field: str | None = option("The column that names a record; `id` if omitted.", None)
-    version_field: str | None = option("A column of numbers or ISO times. An older record is ignored.", None)
+    version_field: str | None = option(
+        "A column of numbers or ISO times. A write with an older version than the stored one is ignored.",
+        None,
+    )
     model: str | None = option("Start from this fitted `dedup` model and its records.", None)
 
     def settled(self, inherited: Json) -> Json:

@@ -15,8 +15,8 @@ from isopleth.algorithms.tables.slices import slices
 MAX_WHOLE_BYTES = 1000  # a shorter value is not worth abridging
 FOLDED_BYTES = 1 << 20  # at a time
 _LETTER = "0-9a-z\x80-\U0010ffff"
-# With some to spare, since leading zeros do not count.
-_START = re.compile(f"(?:[^{_LETTER}]*+[{_LETTER}]){{0,{MAX_LETTERS + 50}}}")
+SPARE_LETTERS = 50  # kept beyond those that are compared, since leading zeros do not count
+_START = re.compile(f"(?:[^{_LETTER}]*+[{_LETTER}]){{0,{MAX_LETTERS + SPARE_LETTERS}}}")
 _NOT_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 
 
