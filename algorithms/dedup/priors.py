@@ -112,6 +112,8 @@ MIN_QUESTIONS, MAX_QUESTIONS = 10, 100
 QUESTION_POOL = 300
 # A linear correction is trusted only near the threshold, so a question's worth is this power of its doubt.
 FOCUS = 6
+# The variance by which answers typically move log-odds. Pairs much further from the threshold will not flip.
+MOVE_VARIANCE = 2
 # The worth of a pair that is not askable, while the answers are balanced and once they all go one way.
 # Only then does it matter that they can be told from reports of mistakes.
 UNASKABLE_WORTH, LOPSIDED_WORTH = 0.3, 1e-6

@@ -19,6 +19,7 @@ from isopleth.algorithms.dedup.priors import (
     LOPSIDED_WORTH,
     MAX_QUESTIONS,
     MIN_QUESTIONS,
+    MOVE_VARIANCE,
     QUESTION_POOL,
     REPEAT_PENALTY,
     SAMPLED_PAIRS,
@@ -95,7 +96,7 @@ def _greedy(
     sample = systematic_sample(masses, SAMPLED_PAIRS)
     # A pair at the threshold avoids errors in proportion to the variance by which its log-odds may move.
     surveyed = len(learner.survey.graph.rows) / table.records.index.size
-    density = np.exp(-(margins[sample] ** 2) / 4) / np.sqrt(4 * np.pi)
+    density = np.exp(-(margins[sample] ** 2) / (2 * MOVE_VARIANCE)) / np.sqrt(2 * MOVE_VARIANCE * np.pi)
     stakes = masses.sum() / surveyed / len(sample) / nearness(margins[sample]) * density / 4
     with one_blas_thread():
         asked, affected = (learner.survey.features(candidates[some]) @ factor for some in (pool, sample))
