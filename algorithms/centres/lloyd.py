@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from isopleth.algorithms.centres.simd.means import Means
+from isopleth.algorithms.core.points import LANES
 from isopleth.algorithms.core.progress import SERIAL, Progress
-from isopleth.algorithms.neighbors.boxes import LANES, in_lanes
+from isopleth.algorithms.neighbors.boxes import in_lanes
 
 # As in scikit-learn: converged when the centres' squared shifts sum to this share of a field's mean variance.
 TOLERANCE = 1e-4
@@ -37,6 +38,7 @@ class Lloyd:
 
     def best(self, count: int, starts: int, seed: int, progress: Progress) -> Clustering:
         """Of several k-means++ starts, the result with the lowest inertia."""
+        # k-means++ tries four candidates for each centre, or eight where there are many centres.
         draws = np.random.default_rng(seed).random((starts, count, 1 + (count > 16), 4))
         work = self._size * self._width * count
 
@@ -50,6 +52,7 @@ class Lloyd:
         return min(found, key=lambda clustering: clustering.inertia)
 
     def refined(self, centres: np.ndarray, progress: Progress) -> Clustering:
+        """The result of iterating from these centres."""
         return self._descend(centres - self._origin, None, progress)
 
     def _descend(self, centres: np.ndarray, draws: np.ndarray | None, progress: Progress) -> Clustering:
@@ -68,7 +71,7 @@ class Lloyd:
 
 
 def _variance(coordinates: np.ndarray) -> float:
-    """By medians of a sample, so that a far outlier does not end the iteration early."""
+    """A robust estimate from a sample, so that a far outlier does not inflate the tolerance."""
     sample = coordinates[:: len(coordinates) // 64 + 1]
     squares = np.square(sample - sample[::-1]).mean(axis=1)
     return float(np.sort(squares)[len(squares) // 2]) / 2

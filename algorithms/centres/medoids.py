@@ -6,12 +6,12 @@ from itertools import cycle
 import numpy as np
 
 from isopleth.algorithms.centres.simd.swaps import Medoids
-from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.points import LANES, Points
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.neighbors.boxes import LANES
 from isopleth.algorithms.neighbors.pairs import References, matrix
 
 CANDIDATES_AT_ONCE = 128
+# A round of refinement tries this many of the points nearest to each medoid.
 NEARBY = 32
 MAX_ROUNDS = 20
 
@@ -80,5 +80,6 @@ def refine_medoids(
 
 
 def _batches(candidates: np.ndarray, width: int) -> list[np.ndarray]:
+    """The last candidate is repeated to fill the lanes."""
     padded = np.append(candidates, candidates[-1:].repeat(-len(candidates) % LANES)).astype(np.int32)
     return [padded[start:stop] for start, stop in spans(len(padded), width)]

@@ -13,10 +13,11 @@ from isopleth.algorithms.neighbors.simd.wide import project
 
 Covariance = Literal["full", "tied", "diag", "spherical"]
 
+# Added to every variance, in units of the field's spread, so that no component collapses onto one point.
 MIN_VARIANCE = 1e-4
 ROUNDING = 1e-9
 # The widest range of a field, in its own spreads, so that squares stay finite.
-WIDEST_RANGE = 1e100
+MAX_RANGE = 1e100
 # As in scikit-learn: the gain in a record's mean log likelihood at which a fit has settled.
 TOLERANCE = 1e-3
 MAX_STEPS = 100
@@ -52,7 +53,7 @@ class MixtureEM:
         self._origin, self._weights = np.median(rows, axis=0), weights / weights.sum()
         gaps = np.ascontiguousarray((rows - self._origin).T)
         spreads = np.array([np.median(np.abs(field[field != 0])) if field.any() else 0.0 for field in gaps])
-        spreads = np.maximum(spreads, np.abs(gaps).max(axis=1) / WIDEST_RANGE)
+        spreads = np.maximum(spreads, np.abs(gaps).max(axis=1) / MAX_RANGE)
         self._units = np.where((spreads > 0) & (covariance != "spherical"), spreads, spreads.max() or 1.0)
         self._fields = gaps / self._units[:, None]
         self.lloyd = Lloyd(self._fields.T, weights)

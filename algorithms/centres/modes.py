@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, MeanShift, ModeMerger
+from isopleth.algorithms.centres.simd.climb import GAUSSIAN_REACH, Climber, ModeMerger
 from isopleth.algorithms.core.merge_tree import follow_links
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.sampling import evenly
@@ -12,14 +12,15 @@ from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.boxes import Boxes, in_lanes, levels
 from isopleth.algorithms.neighbors.space import Space
 
-# Lengths are in bandwidths.
+# In bandwidths: the step at which a climb has converged, and the grid cell in which climbers merge.
 TOLERANCE = 1e-3
 CELL = 1 / 16
 STEPS_BETWEEN_MERGES = 2
 CLIMBERS_AT_ONCE = 256
+# This many points climb first, as seeds. Another climbs only if its nearest seeds are far or disagree.
 MAX_SEEDS = 2048
-MANY_POINTS = 20_000
 NEAREST_SEEDS = 3
+MANY_POINTS = 20_000
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,15 @@ class KernelDensity:
         weights = (counts * heights)[:, None]
         boxes = Boxes.of(coordinates, np.square(widths * GAUSSIAN_REACH if gaussian else widths))
         sums = levels(in_lanes(np.hstack([coordinates * weights, weights]), 0), np.sum, 0)
-        self._mean_shift = MeanShift(boxes, in_lanes(weights, 0), np.concatenate(sums), gaussian)
+        self._climber = Climber(boxes, in_lanes(weights, 0), np.concatenate(sums), gaussian)
         self._cell_keys = np.random.default_rng(0).integers(2**63, size=coordinates.shape[1]) | 1
 
     def modes(self, progress: Progress) -> Modes:
-        """Seeds climb first. A point takes its nearest seeds' mode if they are close and agree, or climbs."""
+        """The modes, and which of them each point belongs to."""
         size = len(self._coordinates)
         climbers = evenly(size, MAX_SEEDS)
-        # A flat kernel's density has many small peaks near a mode, and the seeds must find the highest.
-        # Among very many points those are too close together to matter.
+        # A flat kernel's density has many small peaks near a mode. To find the highest, the seeds do not
+        # merge on the way. Among very many points, those peaks are too close together to matter.
         cell = CELL if self._gaussian or size > MANY_POINTS else 0
         ends, densities = self._climb(climbers, cell, progress.between(0, 0.3))
         owners, leaders = self._absorb(climbers, ends, densities), np.arange(size)
@@ -89,6 +90,7 @@ class KernelDensity:
         return places[leaders], densities[leaders]
 
     def _first_in_cell(self, places: np.ndarray) -> np.ndarray:
+        """For each place, the first in its unit cell; or itself, if two cells' hashes collide."""
         cells = np.floor(places)
         keys = cells.clip(-(2.0**62), 2.0**62).astype(np.int64) @ self._cell_keys
         _, first, same = np.unique(keys, return_index=True, return_inverse=True)
@@ -98,7 +100,7 @@ class KernelDensity:
         densities = np.empty(len(places))
 
         def work(span: tuple[int, int]) -> np.ndarray:
-            return self._mean_shift.climb(places[slice(*span)], densities[slice(*span)], steps, TOLERANCE)
+            return self._climber.climb(places[slice(*span)], densities[slice(*span)], steps, TOLERANCE)
 
         return densities, np.concatenate(progress.map(work, spans(len(places), CLIMBERS_AT_ONCE)))
 

@@ -8,9 +8,12 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.space import Space
 
+# The weight of a spanning tree's edge, where mutual neighbours have 1.
 BRIDGE_WEIGHT = 1e-3
-STARTS = 5
-FEW_VERTICES = 100
+STARTS = 5  # of k-means
+# A graph this small is solved as a dense matrix.
+MAX_DENSE_VERTICES = 100
+# Below this intrinsic dimension, the solver uses shift-invert. The shift keeps the Laplacian invertible.
 MANY_DIMENSIONS = 4
 SHIFT = 1e-5
 
@@ -18,7 +21,10 @@ SHIFT = 1e-5
 def spectral_embedding(
     space: Space, n_neighbors: int, seed: int, count: int, progress: Progress
 ) -> np.ndarray:
-    """Weak edges along the spanning tree join the graph's pieces, so that the nearest pieces go together."""
+    """The `count` leading eigenvectors, as columns.
+
+    Weak edges along the spanning tree join the graph's components, so that the nearest of those go together.
+    """
     from scipy.sparse import coo_array, eye_array
     from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
@@ -37,19 +43,20 @@ def spectral_embedding(
     graph = coo_array((weights / (roots[a] * roots[b]), (a, b))).tocsc()
     start = np.random.default_rng(seed).uniform(-1, 1, space.size)
     with one_thread():
-        if space.size <= max(FEW_VERTICES, 2 * count):
+        if space.size <= max(MAX_DENSE_VERTICES, 2 * count):
             return np.linalg.eigh(graph.toarray())[1][:, : -count - 1 : -1]
         # In few dimensions the graph has long paths, which slow Lanczos, but its factors are sparse.
         if local_dimension(found.distances) < MANY_DIMENSIONS:
             laplacian = (1 + SHIFT) * eye_array(space.size, format="csc") - graph
             factors = splu(laplacian, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
             graph = LinearOperator(graph.shape, factors.solve, dtype=float)
-        return eigsh(graph, count, which="LA", v0=start, ncv=min(2 * count + 20, space.size), tol=1e-10)[1][
-            :, ::-1
-        ]
+        lanczos_vectors = min(2 * count + 20, space.size)
+        _, eigenvectors = eigsh(graph, count, which="LA", v0=start, ncv=lanczos_vectors, tol=1e-10)
+        return eigenvectors[:, ::-1]
 
 
 def leading_directions(eigenvectors: np.ndarray, count: int) -> np.ndarray:
+    """The first `count` columns, with each row scaled to length 1."""
     return eigenvectors[:, :count] / np.linalg.norm(eigenvectors[:, :count], axis=1, keepdims=True)
 
 

@@ -23,7 +23,10 @@ def sort_keys(const double[::1] weights, int index_bits):
 
 
 def gather(const uint64_t[::1] keys, int index_bits, const int32_t[::1] a, const int32_t[::1] b, const double[::1] weights):
-    """The edges in the keys' order, with what the dropped bits hid put right. None if that is too much."""
+    """The edges in the keys' order. The keys lack the weights' last bits, so an insertion sort finishes the job.
+
+    Returns None if that would take too many moves.
+    """
     result = np.empty(len(a), np.int32), np.empty(len(a), np.int32), np.empty(len(a))
     cdef int32_t[::1] sorted_a = result[0], sorted_b = result[1]
     cdef double[::1] sorted_weights = result[2]
@@ -47,7 +50,7 @@ def gather(const uint64_t[::1] keys, int index_bits, const int32_t[::1] a, const
 cdef inline int32_t standing(
     const Member* sets, const double* core_distances, int32_t root, double height
 ) noexcept nogil:
-    """A component's size just below `height`."""
+    """A component's size just below `height`: 0 for a point that only appears at that height."""
     return sets[root].size if core_distances[root] < height else 0
 
 

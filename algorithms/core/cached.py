@@ -15,10 +15,10 @@ if TYPE_CHECKING:
 else:
 
     class cached_property(functools.cached_property):
-        """Computed once for each object, while other objects go ahead.
+        """A `cached_property` with one lock for each object.
 
-        The library's own holds up every object of the class on Python 3.11, and from 3.12 each thread
-        that asks would load the same model again. The locks are kept here, so objects can still be copied.
+        On Python 3.11, functools has one lock for all objects of a class. From 3.12 it has none, so several
+        threads would compute the same value. The locks live in the descriptor, so objects can be copied.
         """
 
         is_stoppable = False
@@ -34,7 +34,7 @@ else:
             try:
                 with self._locks.setdefault(id(instance), RLock()):
                     if self.attrname not in known:
-                        # It serves later callers too. If each could stop it, it might never be ready.
+                        # Later callers need the value too, so this caller's cancellation is ignored.
                         with nullcontext() if self.is_stoppable else covered_by(None), reserved():
                             known[self.attrname] = self.func(instance)
                     return known[self.attrname]
@@ -42,6 +42,6 @@ else:
                 self._locks.pop(id(instance), None)
 
     class stoppable_property(cached_property):
-        """One that may take minutes, and so stops with the caller that asked for it."""
+        """For a value that may take minutes: it is abandoned if its caller is cancelled."""
 
         is_stoppable = True

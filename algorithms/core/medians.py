@@ -4,7 +4,10 @@ import numpy as np
 
 
 def medians(values: np.ndarray, axis: int = -1, share: float = 0.5) -> np.ndarray:
-    """Or another quantile, of the values that are not NaN. numpy's own is slow, and warns of empty rows."""
+    """The medians along an axis, ignoring NaN. With another `share`, that quantile.
+
+    numpy's `nanquantile` is slow, and warns of rows that are all NaN.
+    """
     ordered = np.sort(values, axis=axis)
     place = share * np.maximum(np.count_nonzero(~np.isnan(values), axis=axis, keepdims=True) - 1, 0)
     low, high = (np.take_along_axis(ordered, side(place).astype(int), axis) for side in (np.floor, np.ceil))

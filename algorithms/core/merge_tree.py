@@ -29,9 +29,10 @@ class Edges(NamedTuple):
 class MergeTree:
     """Point p stands for `counts[p]` records and appears at the height `core_distances[p]`.
 
-    A component is named by one of its points, its founder. Merge i, at `heights[i]` (ascending), takes the
-    component `absorbed[i]`, of `sizes[i]` records, `into[i]` the largest of those that meet there, which held
-    `kept[i]` records just below that height. Merges with the same height and `into` are one multi-way node.
+    A component is named by one of its points, its founder (the representative, in union-find's terms).
+    Merge i happens at `heights[i]`, and the heights ascend. It joins the component `absorbed[i]`, which has
+    `sizes[i]` records, to `into[i]`, the largest of the components that meet at that height. Just below the
+    height, `into[i]` had `kept[i]` records. Merges with the same height and `into` are one multi-way node.
     """
 
     edges: Edges  # edge i made merge i
@@ -78,7 +79,7 @@ class MergeTree:
 
     @cached_property
     def resolution(self) -> float:
-        """What stands in for height 0, where density would be infinite: half of the least other height."""
+        """Half of the smallest positive height. It replaces a height of 0, whose density is infinite."""
         cores, first = self.core_distances, self.heights.searchsorted(0, "right")
         least = float(min([cores[cores > 0].min(initial=np.inf), *self.heights[first : first + 1]]))
         return max(least / 2, 1e-290) if least < np.inf else 1.0

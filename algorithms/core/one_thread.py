@@ -31,7 +31,8 @@ def one_blas_thread() -> Iterator[None]:
 
 @contextmanager
 def one_thread() -> Iterator[None]:
+    """Limits both BLAS and OpenMP, for a call to scikit-learn, SciPy or UMAP."""
     with _controller().limit(limits=1), warnings.catch_warnings():
-        # They advise on settings that our callers do not have.
+        # These libraries warn about settings that our callers cannot change.
         warnings.simplefilter("ignore", UserWarning)
         yield

@@ -37,6 +37,8 @@ def option(
 
 @dataclass(frozen=True)
 class Option:
+    """One declared option: the types that it takes, its default and its limits."""
+
     name: str
     kinds: tuple[Any, ...]
     default: Any
@@ -50,6 +52,7 @@ class Option:
         return self.default is MISSING
 
     def checked(self, value: Any, path: str) -> Any:
+        """The value as the first of the kinds that it fits. Raises InputError if it fits none."""
         if getattr(value, "ndim", None) == 0:  # a numpy scalar
             value = value.item()
         for kind in self.kinds:
@@ -84,6 +87,7 @@ class Option:
 
 
 def _as_kind(value: Any, kind: Any) -> Any:
+    """The value converted to this type, or MISSING if it is not of it."""
     if kind is int or kind is float:
         if isinstance(value, int):
             return kind(value) if type(value) is not bool and abs(value) < 2**63 else MISSING
@@ -95,7 +99,7 @@ def _as_kind(value: Any, kind: Any) -> Any:
     if isinstance(value, list | tuple):
         is_names = kind == tuple[str, ...] and all(isinstance(item, str) for item in value)
         return tuple(value) if is_names else list(value) if kind is list else MISSING
-    # A type variable stands for options whose dataclass another option chooses.
+    # `Request.params` is a type variable. It stays a mapping until the algorithm is known.
     return value if isinstance(value, Mapping if isinstance(kind, TypeVar) else origin) else MISSING
 
 

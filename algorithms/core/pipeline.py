@@ -24,6 +24,7 @@ def pipelined(work: Callable[[Item], Result], items: Iterable[Item], threads: in
     pending: deque[tuple[Future[Result], Item]] = deque()
 
     def oldest() -> Result:
+        """Until the oldest result is ready, this thread takes over items that have not been started."""
         for place in reversed(range(len(pending))):
             future, item = pending[place]
             if not pending[0][0].done() and future.cancel():

@@ -11,9 +11,12 @@ import pyarrow as pa
 
 from isopleth.algorithms.core.kernel import Kernel
 
+# Compiled code compares this many points at once, one in each SIMD lane. `kernel.pxd` has the same number.
+LANES = 16
+
 
 class Norm(IntEnum):
-    """How the gaps between two points' coordinates are gathered."""
+    """How the differences (gaps) between two points' coordinates are combined into one number."""
 
     SQUARES = 0
     SUM = 1
@@ -24,7 +27,7 @@ class Norm(IntEnum):
 
 
 class Curve(IntEnum):
-    """The rising function that turns the gathered gaps s into a distance."""
+    """The rising function that turns the combined gaps s into a distance."""
 
     IDENTITY = 0
     ROOT = 1  # sqrt(s); s ** (1 / parameter) after POWERS
@@ -77,7 +80,7 @@ Payload = tuple[np.ndarray | Ragged, ...]
 
 
 class Comparer(ABC):
-    """Makes the kernels of a metric that its coordinates only bound from below."""
+    """Makes the kernels of a metric whose coordinates give only a lower bound of its distance."""
 
     # Whether the coordinates' bound is tried on each pair before the kernel, as well as on the tree's boxes.
     screened = True
@@ -152,7 +155,10 @@ class Points:
         return np.logical_and.reduce([part.present for part in self.parts])
 
     def comparable(self) -> np.ndarray:
-        """Which have values for over half of the weight. One with less could link any two clusters."""
+        """Which points have values for over half of the weight.
+
+        A point with fewer is near anything that agrees on those few, so it could link any two clusters.
+        """
         return self.parts[0].present if self.is_complete else self.known_share() > 0.5 + 1e-9
 
     def known_share(self) -> np.ndarray:

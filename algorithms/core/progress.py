@@ -44,9 +44,10 @@ class Stopwatch:
 
 @dataclass(frozen=True)
 class Progress:
-    """`listener` hears the share done, from 0 to 1, on the calling thread. It cancels by raising.
+    """How a piece of work reports its progress, and how many threads it may use.
 
-    `sharer` runs a task with the help of other processes.
+    `listener` is called with the share done, from 0 to 1, on the calling thread. It cancels by raising.
+    `start` and `end` are this step's part of the whole job. `sharer` runs a task with other processes' help.
     """
 
     listener: Callable[[float], None] | None = None
@@ -57,7 +58,10 @@ class Progress:
     sharer: Callable[[RowTask, "Progress"], None] | None = None
 
     def between(self, start: float, end: float) -> "Progress":
-        """The progress of a step that takes this stretch of the work."""
+        """The progress of a step that takes this part of the work.
+
+        With `start` equal to `end`, the step can be cancelled but does not advance the progress.
+        """
         if not self.listener:
             return self
         span = self.end - self.start
@@ -75,7 +79,7 @@ class Progress:
             listener(share)
 
     def map(self, work: Callable[[Chunk], Result], chunks: Sequence[Chunk]) -> list[Result]:
-        """`work`, which should release the GIL, on each chunk. The calling thread takes its share."""
+        """The result of `work` on each chunk, in parallel. `work` should release the GIL."""
         if len(chunks) == 1:
             self.report(0)
             return [work(chunks[0])]
@@ -114,7 +118,7 @@ class Progress:
 def covered_by(progress: Progress | None) -> Iterator[None]:
     """Within this, on this thread, any `Progress` without a listener reports to that of `progress`.
 
-    A model is shared by its callers and has no listener. This is how one of them stops its own work in it.
+    A fitted model is shared by its callers, so it has no listener. This lets one caller cancel its own call.
     """
     token = _covering.set(progress.listener if progress else None)
     try:

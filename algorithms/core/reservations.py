@@ -10,6 +10,8 @@ from typing import Protocol
 
 
 class Account(Protocol):
+    """The memory of one call to the service, in bytes."""
+
     reserved: int
     held: int
 
@@ -22,7 +24,8 @@ account: ContextVar[Account | None] = ContextVar("account", default=None)
 def reserve(size: float) -> None:
     """The next step takes up to this many more bytes at its peak. It may wait, or raise a refusal.
 
-    This replaces the last step's reservation: whatever that step kept is measured by now. So 0 gives it back.
+    It replaces the previous reservation, since what that step kept now shows in the memory that is in use.
+    So a size of 0 releases the reservation.
     Call it before taking a lock or opening a transaction.
     """
     if current := account.get():
@@ -31,7 +34,7 @@ def reserve(size: float) -> None:
 
 @contextmanager
 def holding(size: int) -> Iterator[None]:
-    """The call has this much in hand meanwhile. A step that could never fit beside it is refused at once."""
+    """Says that the call keeps this many bytes. A step that could never fit as well is refused at once."""
     if current := account.get():
         current.held += size
     try:
@@ -43,7 +46,7 @@ def holding(size: int) -> Iterator[None]:
 
 @contextmanager
 def reserved(size: float = 0) -> Iterator[None]:
-    """For a step within another, which may cover it already. The outer one gets its reservation back."""
+    """For a nested step: raises the reservation to `size` if it is lower, and restores it afterwards."""
     if not (current := account.get()):
         yield
         return

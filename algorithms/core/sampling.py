@@ -14,15 +14,15 @@ def evenly(total: int, size: int) -> np.ndarray:
 
 
 def as_copies(weights: np.ndarray) -> np.ndarray:
-    """Whole numbers in proportion to the weights: the weights themselves, unless fractions or too many."""
+    """Whole numbers in proportion to the weights. Only fractional or very large weights are rescaled."""
     total = weights.sum()
     if weights.dtype.kind == "i" and total <= MAX_COPIES:
         return weights
     return np.ceil(weights / weights.max() * (MAX_COPIES / len(weights))).astype(np.int64)
 
 
-def holders(copies: np.ndarray, ranks: np.ndarray) -> np.ndarray:
-    """`np.repeat(np.arange(len(copies)), copies)[ranks]`, without making the copies."""
+def rows_at_ranks(copies: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+    """The row at each rank, if every row were repeated `copies` times. The copies are not made."""
     return np.cumsum(copies, dtype=np.int64).searchsorted(ranks, side="right")
 
 
@@ -33,14 +33,14 @@ def total_by_label(labels: np.ndarray, weights: np.ndarray | None, clusters: int
 
 
 def weighted_sample(counts: np.ndarray, size: int, at_least: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """About `size` at most of the points that have these counts, and the weight that each then stands for."""
+    """A systematic sample of up to about `size` weighted points, and the weight that each stands for."""
     if counts.dtype.kind == "f":
         # Only their ratios matter, but a point is never less than one record on average.
         counts = counts / min(counts.mean(), 1)
     if len(counts) <= size:
         return np.arange(len(counts)), counts.astype(float)
     copies = as_copies(counts)
-    points, draws = np.unique(holders(copies, evenly(int(copies.sum()), size)), return_counts=True)
+    points, draws = np.unique(rows_at_ranks(copies, evenly(int(copies.sum()), size)), return_counts=True)
     if len(points) < at_least:
         # A few points have nearly all of the weight.
         points = np.union1d(points, evenly(len(counts), at_least))
@@ -75,5 +75,6 @@ def by_cluster(
 
 
 def quantile(values: np.ndarray, share: float) -> float:
+    """Always one of the values: it does not interpolate."""
     rank = int(share * (len(values) - 1))
     return float(np.partition(values, rank)[rank])

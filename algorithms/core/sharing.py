@@ -1,4 +1,4 @@
-"""Work by rows that other processes can take a share of. How it reaches them is the service's business."""
+"""Tasks whose rows can be split among processes. The service decides how a task reaches them."""
 
 import hashlib
 from collections.abc import Callable
@@ -17,11 +17,11 @@ class Basis(Protocol):
 
     @property
     def recipe(self) -> Callable[[], State] | None:
-        """With the fit's records, enough to make it again. None if it cannot be."""
+        """Returns what another process needs, besides the records, to build it. None if it cannot."""
 
     @property
     def fingerprint(self) -> str:
-        """Two with the same fingerprint give the same bits."""
+        """Two bases with the same fingerprint give bit-identical results."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def lookup(const int32_t[::1] table, const int32_t[:] codes):
 
 def tally(const int32_t[::1] labels, const int32_t[::1] counts, Py_ssize_t clusters):
     """The total count of each cluster."""
-    # Neighbours share labels, so two tallies take turns: one would wait on its own last sum.
+    # Consecutive points often share a label. With two alternating tallies, an addition need not wait for the last.
     result = np.zeros((2, clusters + 1), np.int64)
     cdef int64_t[:, ::1] totals = result
     cdef Py_ssize_t i
@@ -39,7 +39,7 @@ def tally(const int32_t[::1] labels, const int32_t[::1] counts, Py_ssize_t clust
 
 
 def lowest(const int32_t[::1] labels, const double[::1] scores, Py_ssize_t clusters, Py_ssize_t wanted):
-    """For each cluster its members of lowest score, lowest and then first first, padded with -1."""
+    """For each cluster, its `wanted` members of lowest score, padded with -1. Ties go to the earlier member."""
     result = np.full((clusters + 1, wanted), -1, np.intp)
     kept_scores = np.full((clusters + 1, wanted), np.inf)
     kept_scores[0] = -INFINITY

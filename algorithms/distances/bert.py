@@ -18,7 +18,7 @@ class NotBert(Exception):
     """The network has other parts, or other sizes, than these kernels take."""
 
 
-class Norm(NamedTuple):
+class LayerNorm(NamedTuple):
     gain: np.ndarray
     bias: np.ndarray
     epsilon: float
@@ -27,10 +27,10 @@ class Norm(NamedTuple):
 class Layer(NamedTuple):
     query_key_value: Linear
     attention_output: Linear
-    attention_norm: Norm
+    attention_norm: LayerNorm
     intermediate: Linear
     output: Linear
-    output_norm: Norm
+    output_norm: LayerNorm
 
 
 class Weights:
@@ -46,7 +46,7 @@ class Weights:
             if each.data_type == each.FLOAT and each.data_location != each.EXTERNAL
         }
         self._prefix = next((name.removesuffix(WORDS) for name in self._tensors if name.endswith(WORDS)), "")
-        # Exporting takes the names off the matrices, so each is found by the bias that is added after it.
+        # An ONNX export drops the matrices' names, so each is identified by the bias that is added after it.
         matrices = {node.output[0]: node.input[1] for node in graph.node if node.op_type == "MatMul"}
         for inputs in (node.input for node in graph.node if node.op_type == "Add"):
             for bias, product in (inputs, reversed(inputs)):
@@ -71,9 +71,9 @@ class Weights:
             np.hstack([self.array(f"{name}.bias", width) for name in names]),
         )
 
-    def norm(self, name: str, width: int) -> Norm:
+    def norm(self, name: str, width: int) -> LayerNorm:
         gain, bias = (self.array(f"{name}.LayerNorm.{part}", width) for part in ("weight", "bias"))
-        return Norm(gain, bias, self._epsilon)
+        return LayerNorm(gain, bias, self._epsilon)
 
     def layer(self, name: str, width: int, inner: int) -> Layer:
         return Layer(

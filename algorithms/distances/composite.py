@@ -48,7 +48,7 @@ def learn_terms(resolved: Resolved, progress: Progress, *, is_check: bool = Fals
 
 @dataclass(frozen=True)
 class Distance:
-    """Every scale is a number by now, so `terms` sent again gives the same distance."""
+    """A learned distance. Every scale is a number, so a request with these `terms` gives it again."""
 
     parsed: list[Term]
     learned: list[State]
@@ -59,7 +59,7 @@ class Distance:
     order_by: str | None
     ignored_fields: list[str]
     dimension: int
-    # Of the records that it was learned from, if they have a `weight_field`.
+    # The weights of the records that it was learned from, if they have a `weight_field`.
     weights: np.ndarray | None = None
 
     @classmethod
@@ -103,6 +103,7 @@ class Distance:
         return sum(sizes) + len(records) * (16 + 2 * len(self.fields))
 
     def _conformed(self, records: pa.Table) -> pa.Table:
+        """With every field of the fit, in the type that it had there."""
         given = column_types(records.schema)
         if self.types.items() <= given.items():
             return records
@@ -117,6 +118,7 @@ class Distance:
         return pa.table(columns)
 
     def by_term(self, by_part: np.ndarray) -> list[np.ndarray]:
+        """Splits the last axis, which has a place for each part, into one array for each term."""
         return np.split(by_part, np.cumsum(self.part_counts)[:-1], axis=-1)
 
     def state(self) -> State:

@@ -21,19 +21,20 @@ from isopleth.algorithms.distances.tokens import string_ids
 # From the name of a model and a term's fields, the embeddings that other fits have made of them.
 Earlier = Callable[[str, list[str]], Iterable["Embeddings"]]
 _earlier: ContextVar[Earlier] = ContextVar("earlier", default=lambda *_: ())
-# A method allows its distance a sliver of the progress, but embedding is most of a fit. So it runs on to
-# this share, where the progress waits for the later steps to catch up.
+# Methods give their distance a small part of the progress bar, but embedding takes most of a fit's time.
+# So it advances the bar to this share, where the bar stays until the later steps pass it.
 EMBEDDED_SHARE = 0.8
 # A chunk of text fills several of the model's batches. With few chunks, threads share the batches instead.
 MIN_CHUNK_BYTES, MAX_CHUNK_BYTES = 12_000, 48_000
 MIN_CHUNKS, CHUNKS = 32, 128
-# What a text costs, in bytes: its marks add a little, and the model reads only the start of a long one.
-MARK_BYTES, MAX_READ_BYTES = 10, 2000
+# A text's cost, in bytes. Its special tokens add a little, and the model reads only the start of a long one.
+SPECIAL_TOKEN_BYTES, MAX_READ_BYTES = 10, 2000
 PROBES = ["rain", "bank", *("a team from Århus lost 3 matches in the snow, " * n for n in (1, 2, 7))]
 
 
 @contextmanager
 def reusing(earlier: Earlier) -> Iterator[None]:
+    """Within this, texts that other fits have embedded are not embedded again."""
     token = _earlier.set(earlier)
     try:
         yield
@@ -43,7 +44,7 @@ def reusing(earlier: Earlier) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Embedder:
-    """Embeds in chunks that depend on the texts alone, so it matters not which process runs one."""
+    """Embeds texts in chunks. The chunks depend on the texts alone, so any process may run any of them."""
 
     files: ModelFiles
 
@@ -56,7 +57,7 @@ class Embedder:
         return fingerprint_of(self.files.digest.encode(), self.files.load().embed(PROBES, SERIAL))
 
     def embed(self, texts: pa.Array, progress: Progress) -> np.ndarray:
-        costs = np.minimum(pc.binary_length(texts).to_numpy(), MAX_READ_BYTES) + MARK_BYTES
+        costs = np.minimum(pc.binary_length(texts).to_numpy(), MAX_READ_BYTES) + SPECIAL_TOKEN_BYTES
         if costs.sum() < MIN_CHUNKS * MIN_CHUNK_BYTES:
             return self.files.load().embed(texts.to_pylist(), progress)
         # Texts of much the same length make full batches.

@@ -1,4 +1,4 @@
-"""Means need straight lines: this finds the coordinates behind a distance, or refuses it."""
+"""The Euclidean coordinates behind a distance, for the methods that take means of records."""
 
 import math
 from dataclasses import replace
@@ -17,7 +17,7 @@ FIELD_BY_FIELD = ("euclidean", "squared_euclidean")
 
 
 def is_euclidean(points: Points, curves: frozenset[Curve] = STRAIGHT) -> bool:
-    """One straight-line distance, or a sum of squared ones."""
+    """Whether the distance is one Euclidean term, or a sum of squared Euclidean terms."""
     if any(part.comparer or part.geometry.norm != Norm.SQUARES for part in points.parts):
         return False
     allowed = curves if len(points.parts) == 1 else {Curve.IDENTITY}
@@ -36,7 +36,7 @@ def refusal(method: str) -> InputError:
 
 
 def coordinates_of(points: Points) -> np.ndarray:
-    """For points that are `is_euclidean`. A missing value is NaN."""
+    """A matrix with a row for each of the points, which must be `is_euclidean`. A missing value is NaN."""
     blocks = [
         part.coordinates if _unit(part) == 1 else part.coordinates * _unit(part) for part in points.parts
     ]
@@ -85,7 +85,7 @@ def as_points(coordinates: np.ndarray) -> Points:
 
 
 def complete_only(points: Points) -> Points:
-    """A point that lacks any part lacks them all."""
+    """Marks every part as missing in the points that lack any part."""
     if (complete := points.complete()).all():
         return points
     blanked = [np.where(complete[:, None], part.coordinates, np.nan) for part in points.parts]

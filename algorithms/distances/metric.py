@@ -24,7 +24,7 @@ class Learning:
     # How many records each row stands for, as whole numbers. None if each is one.
     copies: np.ndarray | None = None
     progress: Progress = SERIAL
-    # A check, while a caller waits, needs only the form of the points and their rough cost.
+    # True in the quick check before a job is queued, which needs only the points' shape and rough cost.
     is_check: bool = False
 
 
@@ -59,14 +59,14 @@ class Metric(ABC):
 
     @classmethod
     def measures(cls, kind: ColumnType) -> bool:
-        """Whether it compares such values by size, which their text cannot stand in for."""
+        """Whether it needs such values as quantities, and so cannot take a column that was read as text."""
         return kind in cls.accepts and "text" not in cls.accepts
 
     def check(self, columns: pa.Table) -> None:  # noqa: B027
         """Raise InputError for what can be seen quickly, before the job is queued."""
 
     def learn(self, columns: pa.Table, how: Learning) -> Learned:
-        """What new records need again, as JSON values and arrays. It does not depend on the order of rows."""
+        """What `encode` needs, as JSON values and arrays. It must not depend on the order of rows."""
         return {}
 
     @abstractmethod

@@ -25,7 +25,7 @@ ChooseTerms = Callable[[pa.Table, dict[str, ColumnType], Groups | None, bool], l
 
 
 class TermColumns:
-    """The records, or with `group_by` their groups."""
+    """Gives a term its columns, with a row for each record or, with `group_by`, for each group."""
 
     def __init__(
         self, records: pa.Table, group_by: str | None, order_by: str | None, fields: Collection[str]
@@ -54,11 +54,11 @@ class Resolved:
     """A distance whose terms are matched with the records' columns, and whose scales are still to learn."""
 
     terms: Sequence[Term]
-    # Of the keys, and of the fields that the terms compare.
+    # The types of `group_by`, `order_by` and the fields that the terms compare.
     types: dict[str, ColumnType]
     group_by: str | None
     order_by: str | None
-    # Left out on the caller's behalf.
+    # The fields that an automatic distance, or a metric's name alone, does not use.
     ignored_fields: list[str]
     source: TermColumns
     weights: np.ndarray | None
@@ -116,12 +116,16 @@ def without_id(request: Request, id_field: str | None) -> Request:
 
 
 def _meant_types(metric: str, odd: dict[str, OddCell], names: Collection[str]) -> dict[str, ColumnType]:
-    """So that a metric for all the numbers does not pass over a column for one word in it."""
+    """The intended types of columns that a stray word turned into text.
+
+    A metric over all the numbers must report that word, and not silently leave the column out.
+    """
     needs = metric_named(metric, "distance").measures
     return {name: cell.expected for name, cell in odd.items() if name in names and needs(cell.expected)}
 
 
 def _refuse_measured(odd: dict[str, OddCell], terms: list[Term], order_by: str | None) -> None:
+    """Raises for a stray word in a column whose values are needed as numbers or times."""
     for name, cell in odd.items():
         users = (term.metric for term in terms if term.options.weight and name in term.fields)
         if name == order_by or any(metric.measures(cell.expected) for metric in users):

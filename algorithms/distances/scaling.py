@@ -4,7 +4,7 @@ from typing import Literal
 
 import numpy as np
 
-from isopleth.algorithms.core.sampling import holders
+from isopleth.algorithms.core.sampling import rows_at_ranks
 
 Standardize = Literal["none", "zscore", "minmax", "robust"]
 
@@ -45,7 +45,10 @@ def _quartiles(ordered: np.ndarray, copies: np.ndarray | None) -> np.ndarray:
     if copies is None:
         return np.quantile(ordered, shares)
     ranks = shares * (copies.sum() - 1)
-    below, above = ordered[holders(copies, np.floor(ranks))], ordered[holders(copies, np.ceil(ranks))]
+    below, above = (
+        ordered[rows_at_ranks(copies, np.floor(ranks))],
+        ordered[rows_at_ranks(copies, np.ceil(ranks))],
+    )
     return below + ranks % 1 * (above - below)
 
 

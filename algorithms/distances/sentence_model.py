@@ -32,7 +32,7 @@ TOKENIZER, POOLING, LIMITS, CONFIG = (
 )
 # All that is ever downloaded or read. None is code or a pickle.
 FILES = (*NETWORKS, *(f"{network}_data" for network in NETWORKS), TOKENIZER, POOLING, LIMITS, CONFIG)
-# Where a model states no limit, and so that attention's square of the tokens stays small.
+# The most tokens of a text, whatever the model allows: attention takes time in their square.
 MAX_TOKENS = 512
 # Text is cut before it is tokenized, at far more characters than its tokens can hold.
 CHARACTERS_PER_TOKEN = 32
@@ -63,9 +63,8 @@ class ModelFiles:
     name: str
     folder: Path
     revision: str | None  # the hub's commit; None for an operator's own folder
-    stamps: tuple[
-        tuple[str, int, int], ...
-    ]  # each file's name, size and time, so that caches notice a change
+    # Each file's name, size and time, so that caches notice a change.
+    stamps: tuple[tuple[str, int, int], ...]
 
     @classmethod
     def find(cls, name: str, revision: str | None = None) -> "ModelFiles":
@@ -157,9 +156,8 @@ class SentenceModel:
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(files.folder / TOKENIZER))
-        stated = files.settings(LIMITS).get("max_seq_length") or (self._tokenizer.truncation or {}).get(
-            "max_length"
-        )
+        truncation = self._tokenizer.truncation or {}
+        stated = files.settings(LIMITS).get("max_seq_length") or truncation.get("max_length")
         positions = files.settings(CONFIG).get("max_position_embeddings")
         self.max_tokens = min(stated or MAX_TOKENS, positions or MAX_TOKENS, MAX_TOKENS)
         self._tokenizer.no_padding()
@@ -172,7 +170,7 @@ class SentenceModel:
                 self._prefer(Bert(files.network, files.settings(CONFIG)))
 
     def _prefer(self, quicker: Bert) -> None:
-        """Only the file says what its network computes: it may have steps that BERT lacks."""
+        """Switches to our kernels if they embed the probes as the file does. It may differ from BERT."""
         given, expected = self.network, self.embed(PROBES, SERIAL)
         self.network = quicker
         if quicker.width != self.width or not _are_parallel(self.embed(PROBES, SERIAL), expected):

@@ -24,11 +24,12 @@ from isopleth.algorithms.distances.values import (
 
 MAX_STEPS = 100_000
 STEPS_AT_ONCE = 1 << 16
+# For the plan: among this many records or fewer, lower bounds rule out no pair.
 UNPRUNED_ROWS = 100
 
 
 def attributes(columns: pa.Table) -> list[Ragged]:
-    """Missing values are still there, as NaN."""
+    """The series of each attribute. Missing values are still there, as NaN."""
     is_vector = [pa.types.is_nested(kind) for kind in columns.schema.types]
     if all(is_vector):
         return [ragged(column) for column in columns.columns]
@@ -108,7 +109,7 @@ def by_length(series: Ragged) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def in_order(series: Ragged) -> Ragged:
-    """Each record's steps sorted by value, for metrics to which their order is nothing."""
+    """Each record's steps sorted by value, for metrics that ignore their order."""
     ordered = np.empty_like(series.values)
     for _, steps in by_length(series):
         if ordered.shape[1] == 1:

@@ -11,6 +11,7 @@ from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.tokens import Bags, counted, item_bags, pooled
 from isopleth.algorithms.distances.values import MAX_MAGNITUDE, block, row_numbers, too_large, valid, whole
 
+# The commonest keys also become coordinates, which give the k-d tree a lower bound to prune by.
 BOUNDING_KEYS = 15
 
 
@@ -41,8 +42,8 @@ def sparse_vectors(columns: pa.Table, widths: list[int]) -> tuple[Bags, np.ndarr
 
 
 def commonest_keys(vectors: Bags, count: int) -> np.ndarray:
-    keys, holders = np.unique(vectors.ids, return_counts=True)
-    return np.sort(keys[np.argsort(-holders, kind="stable")[:count]])
+    keys, frequencies = np.unique(vectors.ids, return_counts=True)
+    return np.sort(keys[np.argsort(-frequencies, kind="stable")[:count]])
 
 
 def dense(vectors: Bags, keys: np.ndarray) -> tuple[np.ndarray, Bags]:

@@ -42,11 +42,11 @@ MIN_HEADER_TEMPLATES = 3
 
 @dataclass(frozen=True)
 class Templates:
-    """Sorted hashes: of the common words, of the slots' neighbours, and of a header's places and words."""
+    """What was learned from the lines, as sorted hashes."""
 
-    common: np.ndarray
-    slots: np.ndarray
-    headers: np.ndarray
+    common: np.ndarray  # the words of at least MIN_COMMON lines
+    slots: np.ndarray  # the neighbours between which any word is a variable
+    headers: np.ndarray  # the words of header fields, each with its place in the line
 
     @classmethod
     def learn(cls, lines: Column, copies: np.ndarray | None = None) -> "Templates":
@@ -55,13 +55,13 @@ class Templates:
         words, line_of_row = _distinct_lines(lines)
         counts = np.bincount(line_of_row, copies, len(words))
         vocabulary, codes = np.unique(words.values, return_inverse=True)
-        holders = np.bincount(codes, counts[row_numbers(words.offsets)])
-        holders[vocabulary == VARIABLE] = 0
-        common, slots = vocabulary[holders >= MIN_COMMON], vocabulary[:0]
+        line_counts = np.bincount(codes, counts[row_numbers(words.offsets)])
+        line_counts[vocabulary == VARIABLE] = 0
+        common, slots = vocabulary[line_counts >= MIN_COMMON], vocabulary[:0]
         for _ in range(PASSES):
             contexts, frequencies = (
                 _contexts(words, common),
-                np.where(words.values == VARIABLE, 0, holders[codes]),
+                np.where(words.values == VARIABLE, 0, line_counts[codes]),
             )
             slots = np.union1d(slots, _slots(words, contexts, frequencies))
             words = _blanked(words, _is_in(contexts, slots))
@@ -139,7 +139,11 @@ def _fillers(contexts: np.ndarray, words: np.ndarray) -> tuple[np.ndarray, np.nd
 
 
 def _slots(words: Ragged, contexts: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
-    """Variables are rarer than the fixed words beside them. So the verbs beside one file's name are none."""
+    """The contexts that are slots.
+
+    Only words that are rarer than a neighbour count as fillers. Otherwise the verbs that occur beside one
+    rare file name would look like a variable.
+    """
     fills = (contexts != 0) & (frequencies < np.max(_beside(words, frequencies), axis=0))
     found, fillers = _fillers(contexts[fills], words.values[fills])
     takes_variables = _is_in(found, contexts[words.values == VARIABLE])
@@ -147,7 +151,7 @@ def _slots(words: Ragged, contexts: np.ndarray, frequencies: np.ndarray) -> np.n
 
 
 def _headers(words: Ragged, counts: np.ndarray) -> np.ndarray:
-    """The words at each place in which most lines have a twin that differs there alone."""
+    """The words of header fields: places where most lines have another line that differs only there."""
     placed, places, lines = _placed(words), _places(words), row_numbers(words.offsets)
     totals = np.zeros(len(words), np.int64)
     np.add.at(totals, lines, placed)

@@ -9,13 +9,12 @@ from typing import TypeVar, cast
 import numpy as np
 
 from isopleth.algorithms.core.kernel import Kernel
-from isopleth.algorithms.core.points import Comparer, Part, Payload, Ragged
+from isopleth.algorithms.core.points import LANES, Comparer, Part, Payload, Ragged
 from isopleth.algorithms.distances.simd.edits import EditKernel
 from isopleth.algorithms.distances.simd.jaro import JaroKernel
 from isopleth.algorithms.distances.simd.overlap import OverlapKernel
 from isopleth.algorithms.distances.simd.signatures import SignatureTree
 from isopleth.algorithms.distances.values import row_numbers
-from isopleth.algorithms.neighbors.index import LANES
 
 Index = TypeVar("Index")
 

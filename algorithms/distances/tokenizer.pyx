@@ -21,6 +21,7 @@ cdef inline uint64_t token_id(const uint8_t* text, Py_ssize_t length) noexcept n
 
 
 def whole(const int64_t[::1] offsets, const uint8_t[::1] text):
+    """One id for each row."""
     cdef Py_ssize_t row, rows = len(offsets) - 1
     ids = np.empty(rows, np.uint64)
     cdef uint64_t[::1] out = ids
@@ -59,6 +60,7 @@ cdef inline Py_ssize_t next_character(const uint8_t* text, Py_ssize_t i, Py_ssiz
 
 
 def grams(const int64_t[::1] offsets, const uint8_t[::1] text, int size):
+    """The ids of each row's character n-grams, with the rows' offsets among them."""
     cdef Py_ssize_t row, start, end, stop, count = 0, rows = len(offsets) - 1
     bounds, ids = np.zeros(rows + 1, np.int64), np.empty(len(text), np.uint64)
     cdef int64_t[::1] ends = bounds
@@ -80,6 +82,7 @@ def grams(const int64_t[::1] offsets, const uint8_t[::1] text, int size):
 
 
 def gather(const int64_t[::1] offsets, const uint64_t[::1] tokens, const double[::1] counts):
+    """Each row's distinct tokens in ascending order: the rows' offsets, the ids and their summed counts."""
     cdef Py_ssize_t row, i, slot, size = 0, rows = len(offsets) - 1, longest = np.diff(offsets).max(initial=0)
     bounds, ids, sums = np.zeros(rows + 1, np.int64), np.empty(len(tokens), np.uint64), np.empty(len(tokens))
     cdef int64_t[::1] ends = bounds

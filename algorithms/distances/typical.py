@@ -4,12 +4,13 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Part, Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.sampling import holders
+from isopleth.algorithms.core.sampling import rows_at_ranks
 from isopleth.algorithms.distances.terms import MAX_SCALE
 from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.neighbors.pairs import matrix
 
-LARGEST_SAMPLE, SMALLEST_SAMPLE = 256, 12
+MAX_SAMPLED, MIN_SAMPLED = 256, 12
+# The time for all pairs of the sample. A costly metric gets a smaller sample.
 BUDGET_NANOSECONDS = 3e7
 # This share of the distances, the largest, is capped, so that a few wild values cannot flatten the rest.
 CAPPED_SHARE = 0.05
@@ -20,7 +21,7 @@ def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray |
     points = Points(tuple(parts))
     first = parts[0]
     cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
-    size = min(max(int((BUDGET_NANOSECONDS / cost) ** 0.5), SMALLEST_SAMPLE), LARGEST_SAMPLE)
+    size = min(max(int((BUDGET_NANOSECONDS / cost) ** 0.5), MIN_SAMPLED), MAX_SAMPLED)
     sample = points.take(sample_rows(points, size, copies))
     distances = matrix(sample, sample, progress)[np.tri(len(sample), k=-1, dtype=bool)]
     distances = distances[(distances > 0) & (distances < np.inf)]
@@ -33,13 +34,17 @@ def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray |
 
 
 def sample_rows(points: Points, size: int, copies: np.ndarray | None = None) -> np.ndarray:
-    """Rows chosen by content. Even steps along a coordinate pick the same rows after a shift or rescale."""
+    """A sample that does not depend on the order of rows.
+
+    It takes even steps along the first coordinate, so a shift or rescale picks the same rows. Under a kernel,
+    and among ties, the steps follow a hash of the points' encoding.
+    """
     first, known = points.parts[0], np.flatnonzero(points.known_share())
     total = len(known) if copies is None else int(copies[known].sum())
     ranks = np.linspace(0, total - 1, min(size, total)).astype(int)
 
     def drawn(order: np.ndarray) -> np.ndarray:
-        return known[order[ranks if copies is None else holders(copies[known[order]], ranks)]]
+        return known[order[ranks if copies is None else rows_at_ranks(copies[known[order]], ranks)]]
 
     if first.comparer:
         return drawn(np.argsort(content_hashes(points)[known]))

@@ -15,6 +15,7 @@ GROUPED = {b"isopleth": b"grouped"}
 
 
 def whole(column: pa.ChunkedArray | pa.Array) -> pa.Array:
+    """The column as one array."""
     if isinstance(column, pa.Array):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -113,6 +114,7 @@ def screened(matrix: np.ndarray, names: list[str], widths: list[int]) -> tuple[n
 
 
 def refuse_tiny(parts: list[Part]) -> None:
+    """Raises if all the numbers are so small that the squares of their gaps would round to 0."""
     largest = 0.0
     for values in (part.coordinates for part in parts if part.coordinates.size):
         if abs(values.item(0)) >= MIN_MAGNITUDE:

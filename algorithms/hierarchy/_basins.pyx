@@ -13,7 +13,7 @@ def reaches(
     const int32_t[:, ::1] points, const double[:, ::1] keys, const int32_t[::1] counts, int k,
     int32_t[::1] lengths, double[:, ::1] edge_keys, span,
 ):
-    """How many neighbours add up to k records, and the keys of the last of those and of the next."""
+    """How many neighbours add up to k records, and the surrogate distances (keys) of the last and of the next."""
     cdef Py_ssize_t start = span[0], stop = span[1], i, length, width = points.shape[1]
     cdef int held
     with nogil:

@@ -6,7 +6,8 @@ from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.hierarchy._condense import SlotLayout
 from isopleth.algorithms.hierarchy._nodes import label_slots, lowest_beneath
 
-# A slot stands for one record. Where points weigh more than this, slots are searched rather than listed.
+# A slot stands for one record, so heavy weights make many. With more slots than this for each one that is
+# read, a binary search replaces the table of all slots.
 MAX_SLOTS_PER_READ = 16
 
 
@@ -68,6 +69,6 @@ class CondensedTree:
         return self.layout.exit_distances(self.min_size)
 
     def glosh(self) -> np.ndarray:
-        """The outlier score, from 0 to 1: how early each point leaves, against the last beneath its node."""
+        """The GLOSH outlier score, from 0 to 1: a point's density against the highest beneath its node."""
         deepest = np.maximum(np.append(self.peaks, 0)[self.exit_nodes], self.tree.resolution)
         return 1 - deepest / np.maximum(self.exit_distances, self.tree.resolution)

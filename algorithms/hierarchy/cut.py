@@ -9,6 +9,7 @@ from isopleth.algorithms.core.options import option
 
 Kind = Literal["auto", "eom", "leaf", "radius", "level", "mass", "first_k", "k_level", "count", "threshold"]
 
+# The options of HDBSCAN's cluster selection, and the options that each kind of cut takes.
 SELECTION = ("min_cluster_size", "epsilon", "max_cluster_size", "allow_single_cluster", "max_epsilon")
 TAKES: dict[str, tuple[str, ...]] = {
     "auto": (),
@@ -75,7 +76,7 @@ def resolve_cut(given: Cut, fitted: Cut, offered: Sequence[str]) -> Cut:
     settings = {**(stored if stored.get("cut") == kind else {}), **asked, "cut": kind}
     if "noise_distance" in asked and settings.get("noise") != "nearest":
         raise InputError("noise_distance needs noise=nearest.", field="noise_distance", code="invalid_cut")
-    # Of its options that are not a selection's, a cut needs exactly one.
+    # The options in SELECTION may be left out. Of its other options, a cut needs exactly one.
     needs = [name for name in TAKES[kind] if name not in SELECTION]
     if needs and sum(name in settings for name in needs) != 1:
         raise InputError(

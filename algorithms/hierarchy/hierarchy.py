@@ -26,7 +26,7 @@ from isopleth.algorithms.hierarchy.partitions import (
 
 
 class Hierarchy:
-    """HDBSCAN's reading: a height is a distance, up to `max_distance`, and its level is the inverse."""
+    """HDBSCAN's hierarchy: a height is a distance, up to `max_distance`. Its level is lambda, 1 / height."""
 
     cuts: ClassVar[tuple[str, ...]] = tuple(kind for kind in TAKES if kind != "threshold")
     node_partition: ClassVar[type[NodePartition]] = NodePartition
@@ -52,7 +52,7 @@ class Hierarchy:
 
     @property
     def sparseness(self) -> np.ndarray:
-        """Orders the points from the densest."""
+        """A number for each point that is lowest where the points are densest."""
         return self.tree.core_distances
 
     def masses(self, heights: np.ndarray) -> np.ndarray:
@@ -65,6 +65,7 @@ class Hierarchy:
         return condensed.exit_distances
 
     def ends(self, condensed: CondensedTree) -> np.ndarray:
+        """The height at which each node stops being a cluster of an upper level set."""
         return condensed.deaths
 
     def leaves(self, condensed: CondensedTree) -> np.ndarray:
@@ -130,7 +131,7 @@ class Hierarchy:
         return self.sparseness[order], np.append(0, self.tree.counts[order].cumsum())
 
     def height_of(self, cut: Cut) -> float:
-        """Of a `level` or `mass` cut: the least height that it leaves out."""
+        """The least height that a `level` or `mass` cut leaves out."""
         if cut.mass is None:
             return self._height_of_level(cut)
         dropped = round(cut.mass * self.tree.records)
@@ -142,7 +143,7 @@ class Hierarchy:
         )
 
     def _height_of_level(self, cut: Cut) -> float:
-        """Bisecting the height's bits makes a level that was copied from `tree` exact."""
+        """Bisects on the height's bits, so that a level copied from the `tree` table cuts exactly there."""
         levels, level = (
             (self.levels, cut.level) if cut.log_level is None else (self.log_levels, cut.log_level)
         )
@@ -166,7 +167,7 @@ class Hierarchy:
 
 
 class Linkage(Hierarchy):
-    """Every point is there from height 0."""
+    """An agglomerative or divisive hierarchy: every point is there from height 0, and has no density."""
 
     cuts = tuple(kind for kind in Hierarchy.cuts if kind not in ("level", "mass"))
     node_partition = LinkagePartition
@@ -183,7 +184,7 @@ class Linkage(Hierarchy):
 
 
 class LevelSets(Hierarchy):
-    """DeBaCl's reading: a height is the radius that holds k records, and its level is their density."""
+    """A level-set tree: a height is the radius that holds k records, and its level is their density."""
 
     cuts = tuple(kind for kind in Hierarchy.cuts if kind != "radius")
 

@@ -18,7 +18,7 @@ from isopleth.algorithms.neighbors.space import Space
 PAIRS_AT_ONCE = 2_000_000
 PAIRS_IN_A_CHUNK = 200_000
 # Past this many neighbours, a search by radius is the cheaper way to find the rest of a tie.
-WIDEST_SEARCH = 256
+MAX_LIST_SIZE = 256
 Lists = tuple[np.ndarray, np.ndarray, np.ndarray]  # owners, their rows of points, and how many of each count
 
 
@@ -26,28 +26,32 @@ def level_set_tree(
     space: Space, neighbours: Neighbours, k: int, follow_ties: bool, progress: Progress
 ) -> MergeTree:
     """From each point's nearest neighbours, of which one more than k shows whether the k-th is tied."""
-    points, waiting = neighbours.search.indices, progress.between(0, 0)
-    everyone = np.arange(space.size, dtype=np.int32)
-    lengths, steps, edge_keys = np.empty_like(everyone), np.empty_like(everyone), np.empty((2, space.size))
+    points, no_progress = neighbours.search.indices, progress.between(0, 0)
+    all_points = np.arange(space.size, dtype=np.int32)
+    lengths, steps, edge_keys = (
+        np.empty_like(all_points),
+        np.empty_like(all_points),
+        np.empty((2, space.size)),
+    )
     reaches = partial(
         _basins.reaches, points, neighbours.search.surrogates, space.counts, k, lengths, edge_keys
     )
-    waiting.map(reaches, _chunks(points))
+    no_progress.map(reaches, _chunks(points))
     radii, beyond = map(neighbours.surrogate.to_distances, edge_keys)
-    waiting.map(partial(_basins.climb, points, lengths, radii, steps), _chunks(points))
+    no_progress.map(partial(_basins.climb, points, lengths, radii, steps), _chunks(points))
     modes, basins = _basins.basins_of(steps)
 
     def crossings(lists: Lists) -> list[Sequence[np.ndarray]]:
-        return waiting.map(partial(_basins.crossings, *lists, radii, basins), _chunks(lists[1]))
+        return no_progress.map(partial(_basins.crossings, *lists, radii, basins), _chunks(lists[1]))
 
-    found = crossings((everyone, points, lengths))
-    tied = everyone[(beyond <= radii) & follow_ties]
+    found = crossings((all_points, points, lengths))
+    tied = all_points[(beyond <= radii) & follow_ties]
     for lists in _wider_lists(space, tied, radii, 2 * neighbours.k, progress):
         found += crossings(lists)
         if sum(len(weights) for _, _, weights in found) > space.size + PAIRS_AT_ONCE:
             found = [_forest(found, len(modes))]
     a, b, weights = _forest(found, len(modes))
-    climbs = Edges(everyone, steps, radii).take(steps != everyone)
+    climbs = Edges(all_points, steps, radii).take(steps != all_points)
     return MergeTree.from_edges(
         Edges.concatenate([climbs, (modes[a], modes[b], weights)]), space.counts, radii
     )
@@ -65,7 +69,7 @@ def _wider_lists(
     space: Space, tied: np.ndarray, radii: np.ndarray, width: int, progress: Progress
 ) -> Iterator[Lists]:
     """Batches of lists, until every point's tie is listed in full."""
-    while len(tied) and width <= WIDEST_SEARCH:
+    while len(tied) and width <= MAX_LIST_SIZE:
         still_tied = []
         for owners, step in _batches(tied, width, progress.between(0, 0.5)):
             found = space.nearest(width, step, queries=space.points.take(owners))

@@ -29,7 +29,7 @@ class Partition(ABC):
 
     @abstractmethod
     def nodes(self) -> list[int | None]:
-        """Each cluster's node in the condensed tree."""
+        """Each cluster's node in the condensed tree, if it has one."""
 
     def probabilities(self) -> np.ndarray:
         return (self.labels >= 0).astype(float)
@@ -42,7 +42,7 @@ class Partition(ABC):
 class NodePartition(Partition):
     """Each chosen node is a cluster, of all the points that it holds at its birth.
 
-    `below` is a height for each point and a limit: the points at the limit or above it are noise.
+    `below` is a pair: a height for each point, and a limit. Points at or above the limit are noise.
     """
 
     def __init__(

@@ -9,12 +9,12 @@ MAX_RANGES_SHOWN = 30
 
 
 def first_k(tree: CondensedTree, k: int) -> np.ndarray:
-    """The frontier after one split for each cluster wanted beyond the roots."""
+    """The nodes that are left after the highest splits: one split for each cluster beyond the roots."""
     return _frontier(tree, _splits(tree, stable=True)[: max(k - tree.root_count, 0)])
 
 
 def exactly(tree: CondensedTree, k: int) -> np.ndarray:
-    """The frontier of k nodes. Splits at one height are made together."""
+    """The k nodes that are left after the highest splits. Splits at one height are made together."""
     splits = _splits(tree, stable=False)
     counts = np.cumsum(np.append(tree.root_count, tree.child_counts[splits] - 1))
     heights = np.concatenate([[np.inf], tree.deaths[splits], [-np.inf]])
@@ -36,7 +36,10 @@ def alive(tree: CondensedTree, ends: np.ndarray, height: float) -> np.ndarray:
 
 
 def k_level(tree: CondensedTree, ends: np.ndarray, k: int) -> np.ndarray:
-    """The nodes at the lowest level with k alive; else with the fewest above k; else with the most."""
+    """The nodes at the lowest level that has k of them.
+
+    If no level has k, it takes the smallest count above k or, failing that, the largest count.
+    """
     heights = np.unique(np.concatenate([[np.inf], tree.births, ends]))[::-1]
     counts = np.sort(ends).searchsorted(heights) - np.sort(tree.births).searchsorted(heights)
     best = counts[counts >= k].min(initial=counts.max())
@@ -50,6 +53,7 @@ def _splits(tree: CondensedTree, stable: bool) -> np.ndarray:
 
 
 def _frontier(tree: CondensedTree, made: np.ndarray) -> np.ndarray:
+    """Chooses all but the nodes that were split. The outermost of those are the clusters."""
     chosen = np.ones(len(tree), bool)
     chosen[made] = False
     return chosen

@@ -7,7 +7,9 @@ from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.tallies import lowest
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 
+# Bounds the table of nodes x clusters.
 MAX_MEETINGS = 20_000_000
+# The most exemplars of a cluster. They are the points that stay in its leaves to the end.
 MAX_PEAK_POINTS = 64
 
 
@@ -34,7 +36,7 @@ class SoftMembership:
         self.peaks = [peak[evenly(len(peak), MAX_PEAK_POINTS)] for peak in peaks]
 
     def _meet(self, condensed: CondensedTree, nodes: np.ndarray) -> np.ndarray:
-        """Nodes x clusters: the death of the lowest node above both."""
+        """Nodes x clusters: the height at which they merge, which is their lowest common ancestor's death."""
         above = np.zeros((len(condensed) + 1, len(nodes)), bool)
         while (nodes >= 0).any():
             above[nodes, np.arange(len(nodes))] = True

@@ -3,14 +3,14 @@
 import numpy as np
 
 from isopleth.algorithms.core.merge_tree import Edges
-from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.points import LANES, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances.euclidean import coordinates_of
 from isopleth.algorithms.linkage._diana import Diana
 from isopleth.algorithms.linkage._packing import packed_order
 from isopleth.algorithms.linkage.simd.centroids import Centroids
 from isopleth.algorithms.linkage.simd.chain import Chain
-from isopleth.algorithms.neighbors.boxes import LANES, Boxes
+from isopleth.algorithms.neighbors.boxes import Boxes
 from isopleth.algorithms.neighbors.pairs import References, matrix
 from isopleth.algorithms.neighbors.space import Space
 
@@ -41,7 +41,7 @@ def ward(space: Space, progress: Progress) -> Edges:
     return Edges.concatenate(merged)
 
 
-class _Blocks:
+class _BlockDistances:
     """Measures the distances from one block of points to the blocks that have not been measured yet."""
 
     def __init__(self, points: Points, threads: int) -> None:
@@ -59,6 +59,7 @@ class _Blocks:
         return self._points.take(members[members < len(self._points)])
 
     def measure(self, block: int, waiting: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        # Preparing references takes time, so finished blocks are dropped only once there are enough of them.
         if np.count_nonzero(waiting) < 0.85 * len(self._blocks):
             self._prepare(np.flatnonzero(waiting))
         queries = self._members(np.array([block]))
@@ -68,7 +69,7 @@ class _Blocks:
 
 def nearest_neighbour_chain(space: Space, average: bool, progress: Progress) -> Edges:
     """Average linkage, or else complete."""
-    blocks = _Blocks(space.points, progress.threads)
+    blocks = _BlockDistances(space.points, progress.threads)
     return Edges(*Chain(space.counts, average, blocks.measure, blocks.size).run(progress.report))
 
 

@@ -26,7 +26,7 @@ def check_alignment(earlier: Model, records: pa.Table) -> None:
 
 
 def align(model: Model, earlier: Model, progress: Progress, cut: Cut = FITTED) -> Model:
-    """With the clusters that `earlier` has under `cut`."""
+    """`model`, numbered to match the clusters that `earlier` has under `cut`."""
     records, keys = model.records, model.group_keys
     if (keys is None) != (earlier.group_keys is None):
         raise InputError("align_with needs a model with the same group_by.", field="align_with")

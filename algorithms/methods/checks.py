@@ -17,6 +17,7 @@ from isopleth.algorithms.methods.data import Coordinates, terms_for
 from isopleth.algorithms.methods.weighting import check_weights
 from isopleth.algorithms.neighbors.planner import Plan, plan
 
+# The sample of records from which a fit's time is estimated.
 MIN_SAMPLED, MAX_SAMPLED = 8, 500
 SAMPLED_BYTES = 1 << 18
 
@@ -48,7 +49,8 @@ def check_search(records: pa.Table, request: Request) -> Preview:
     try:
         return replace(preview, plan=_sampled_plan(records, request, from_end=False))
     except InputError:
-        # Duplicates are compared once, and one very long value can make a sample seem slow: look again.
+        # The estimate refused the fit. It is too high if rows repeat, or if the sample held one very long
+        # value. So try again with another sample, of the distinct rows.
         return replace(preview, plan=_sampled_plan(_distinct(records, request), request, from_end=True))
 
 
@@ -61,6 +63,7 @@ def require_enough(n_clusters: int | str, available: int, what: str) -> None:
 
 
 def require_few(records: pa.Table, request: Request, limit: int, name: str) -> None:
+    """Refuses more than `limit` records, for a method that compares all pairs."""
     count = len(records)
     if request.group_by is not None:
         count = len(group_keys(records, column_named(request.group_by, records.column_names, "group_by")))

@@ -17,7 +17,7 @@ from isopleth.algorithms.core.points import Curve, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.reservations import reserve
-from isopleth.algorithms.core.sampling import as_copies, evenly, holders
+from isopleth.algorithms.core.sampling import as_copies, evenly, rows_at_ranks
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.distances.euclidean import STRAIGHT, as_points, complete_only, is_euclidean, refusal
@@ -29,9 +29,9 @@ from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import Diffusion
 from isopleth.algorithms.reduction.pca import MAX_SAMPLED, Projection
-from isopleth.algorithms.reduction.umap import Embedding
+from isopleth.algorithms.reduction.umap import UmapLayout
 
-Reduction = Projection | Embedding | Diffusion
+Reduction = Projection | UmapLayout | Diffusion
 SPACES = {"exact": Space, "approximate": ApproximateSpace}
 NONE_COMPARABLE = (
     "No record has values for more than half of the distance's weight, so none can be clustered. "
@@ -53,7 +53,10 @@ class Coordinates:
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A fit fills in the points and the space that it made. A stored model makes them when first needed."""
+    """A model's records, points and space.
+
+    A fit passes in the points and the space that it made. A stored model makes them when first needed.
+    """
 
     load_records: Callable[[], pa.Table]
     distance: Distance
@@ -75,7 +78,7 @@ class Data:
 
     @cached_property
     def unreduced_points(self) -> Points:
-        """Reduced points have no terms to explain, and hide outliers."""
+        """For explanations and outlier scores, since a reduction mixes the terms and hides outliers."""
         return self._encoded() if self.reduction else self.points
 
     def _encoded(self) -> Points:
@@ -103,6 +106,7 @@ class Data:
         return self.reduction.place(points) if self.reduction else points
 
     def indexed(self, neighbors: str, progress: Progress) -> "Data":
+        """With a newly built space."""
         space = self._new_space(neighbors, progress)
         if not space.size:
             raise InputError(NONE_COMPLETE if self.complete_only else NONE_COMPARABLE, field="distance")
@@ -133,7 +137,7 @@ class Data:
         if "pca" in state:
             reduction = Projection(**state["pca"])
         elif "umap" in state:
-            reduction = Embedding(
+            reduction = UmapLayout(
                 state["umap"], cache(lambda: Space(distance.encode(saved.records()), Progress()))
             )
         elif "diffusion" in state:
@@ -149,7 +153,10 @@ class Data:
 def _recipe(
     distance: Distance, reduced: Points | None, neighbors: str, weights: np.ndarray | None, is_complete: bool
 ) -> State:
-    """Every worker can read the records and encode them. Reduced points are small, and slow to make."""
+    """What another worker needs to build the same space.
+
+    It can encode the records itself. Reduced points are sent instead, as they are small and slow to make.
+    """
     points = {"coordinates": reduced.parts[0].coordinates} if reduced else {"distance": distance.state()}
     return {**points, "neighbors": neighbors, "weights": weights, "complete_only": is_complete}
 
@@ -171,7 +178,7 @@ def _space(
 
 
 def stored_distance(state: State) -> Distance:
-    """From the state of a `Data`."""
+    """The distance in the stored state of a `Data`."""
     return Distance.restore(state.get("original", state))
 
 
@@ -201,7 +208,7 @@ def index_records(
 
 
 def terms_for(records: pa.Table, request: Request, needs: Coordinates | None) -> ChooseTerms:
-    """Chooses a distance that suits the first step that reads the points. One that cannot is refused."""
+    """How to choose the terms. If the reduction or the method needs coordinates, they must give those."""
     if request.reduce:
         needs = Coordinates("pca") if request.reduce.method == "pca" else None
     terms = needs and euclidean_terms(records, request, needs.method, needs.curves)
@@ -212,15 +219,15 @@ def terms_for(records: pa.Table, request: Request, needs: Coordinates | None) ->
 
 def _reduction(
     points: Points, distance: Distance, request: Request, progress: Progress
-) -> Projection | Embedding | None:
+) -> Projection | UmapLayout | None:
     if not request.reduce:
         return None
     if request.reduce.method == "pca":
         if (weights := distance.weights) is not None:
             order = canonical_order(points, points.complete())
             copies = as_copies(weights)[order]
-            points = points.take(order[holders(copies, evenly(int(copies.sum()), MAX_SAMPLED))])
+            points = points.take(order[rows_at_ranks(copies, evenly(int(copies.sum()), MAX_SAMPLED))])
         return Projection.learn(points, request.reduce.dimensions)
     space = SPACES[request.neighbors](points, progress.between(0, 0.1))
     space.recipe = partial(_recipe, distance, None, request.neighbors, None, False)
-    return Embedding.learn(space, request.reduce, progress.between(0.1, 1))
+    return UmapLayout.learn(space, request.reduce, progress.between(0.1, 1))

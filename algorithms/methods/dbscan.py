@@ -31,8 +31,10 @@ class Params:
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> DensityModel:
     params = _checked(records, request)
     data = index_records(records, request, progress.between(0, 0.1))
-    waiting = progress.stage("neighbours", 0.1, 0.1)
-    eps = params.eps or default_eps(data.space, params.min_samples, params.max_distance or math.inf, waiting)
+    no_progress = progress.stage("neighbours", 0.1, 0.1)
+    eps = params.eps or default_eps(
+        data.space, params.min_samples, params.max_distance or math.inf, no_progress
+    )
     params = Params(eps, params.min_samples, params.max_distance or eps)
     uncut = hdbscan.Params(params.min_samples, min_cluster_size=2, max_distance=params.max_distance)
     model = hdbscan.hdbscan(data, uncut, progress.between(0.1, 1))

@@ -25,7 +25,7 @@ from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.planner import Plan
 
 MAX_FITTED = 50_000
-WIDEST_FULL = 256
+MAX_FULL_DIMENSIONS = 256
 NEEDS = Coordinates("gaussian_mixture")
 
 
@@ -59,9 +59,9 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Mixt
     space, count, selection = data.space, params.n_clusters, None
     require_enough(count, space.size, "distinct, complete records")
     coordinates, progress = coordinates_of(space.points), progress.stage("clusters", 0.1, 1)
-    if coordinates.shape[1] > WIDEST_FULL and params.covariance in ("full", "tied"):
+    if coordinates.shape[1] > MAX_FULL_DIMENSIONS and params.covariance in ("full", "tied"):
         raise InputError(
-            f"A {params.covariance} covariance takes at most {WIDEST_FULL} dimensions. "
+            f"A {params.covariance} covariance takes at most {MAX_FULL_DIMENSIONS} dimensions. "
             'Set covariance to "diag", or use reduce.',
             field="params.covariance",
         )
@@ -81,7 +81,7 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Mixt
 def _best_of_starts(
     em: MixtureEM, starts: list[np.ndarray], count: int, params: Params, progress: Progress
 ) -> Mixture:
-    """Of the given starts and `n_init` new ones."""
+    """The mixture with the lowest BIC, from the given starts and `n_init` new ones."""
     fits, total = [], len(starts) + params.n_init
     for start in range(total):
         step = progress.between(start / total, (start + 1) / total)

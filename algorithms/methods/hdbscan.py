@@ -27,7 +27,7 @@ from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.registry import Method
 
 MIN_SAMPLES_DOC = "The neighbours, itself included, that make a record a core point."
-# Clusters that hold over this share of the records leave few between them.
+# If the clusters already hold over this share of the records, a second fit with more neighbours is not tried.
 HELD_SHARE = 0.75
 
 
@@ -95,7 +95,7 @@ def _retried_on_grid(model: DensityModel, request: Request[Params], progress: Pr
 
 
 def _held_share(model: DensityModel) -> float:
-    """Of the records, those in the cores of two or more clusters."""
+    """The share of the records in the automatic cut's clusters, or 0 if it has fewer than two."""
     sizes = model.labelling(Cut("auto", noise="keep")).sizes
     return sizes.sum() / model.hierarchy.tree.records if len(sizes) > 1 else 0.0
 

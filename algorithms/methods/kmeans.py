@@ -24,7 +24,9 @@ from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.planner import Plan
 
+# The starts are compared on a sample: this many points, or POINTS_PER_CLUSTER for each cluster if more.
 MAX_FOR_STARTS = 20_000
+POINTS_PER_CLUSTER = 200
 NEEDS = Coordinates("kmeans")
 
 
@@ -57,7 +59,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> KMea
         selection, centres = kmeans_count(space, *settings, progress.between(0, 0.8))
         sampled = selection.sample_size
     else:
-        sample, weights = weighted_sample(space.counts, max(MAX_FOR_STARTS, 200 * count), at_least=count)
+        size = max(MAX_FOR_STARTS, POINTS_PER_CLUSTER * count)
+        sample, weights = weighted_sample(space.counts, size, at_least=count)
         lloyd, sampled = Lloyd(coordinates.take(sample, axis=0), weights), len(sample)
         centres = lloyd.best(count, params.n_init, params.seed, progress.between(0, 0.8)).centres
     if sampled < space.size:

@@ -76,7 +76,7 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Medo
 
 
 def _refined(space: Space, medoids: np.ndarray, progress: Progress) -> np.ndarray:
-    """After the last swaps, which are scored on a larger sample."""
+    """The medoids after some last swaps, which are scored on a larger sample."""
     sample, weights = weighted_sample(space.counts, min(MAX_REFINED, MAX_CELLS // len(medoids)))
     pool = np.union1d(sample, medoids)
     pool_weights = np.bincount(pool.searchsorted(sample), weights, len(pool))

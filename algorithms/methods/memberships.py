@@ -16,13 +16,11 @@ from isopleth.algorithms.quality.fuzzy import CELLS_AT_ONCE
 MAX_CELLS = 200_000_000
 
 
-def memberships(fitted: Model, cut: Cut, rows: range, top: int) -> pa.Table:
-    """For each row its `label`, and its `top` clusters as `labels` and `memberships`, strongest first."""
-    return membership_maker(fitted, cut, len(rows), top)(rows)
-
-
 def membership_maker(fitted: Model, cut: Cut, total: int, top: int) -> Callable[[range], pa.Table]:
-    """`memberships` as a function of the rows, for `total` rows that are asked for a part at a time."""
+    """A function from a range of rows to their table. It is to be called for `total` rows in all.
+
+    Each row has its `label`, and its `top` clusters as `labels` and `memberships`, strongest first.
+    """
     model = fitted.as_kind(DistanceModel, "soft membership")
     count = len(model.labelling(cut).sizes)
     if total * count > MAX_CELLS:

@@ -20,6 +20,7 @@ from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.space import Space
 
+# Beyond this, the graph holds a sample, and every other point goes with its nearest vertex.
 MAX_VERTICES = 10_000
 
 

@@ -9,7 +9,7 @@ from isopleth.algorithms.core.sampling import MAX_COPIES
 from isopleth.algorithms.distances.resolve import column_named
 from isopleth.algorithms.distances.weights import record_weights
 
-# These only take weighted means and sums. The other methods count records.
+# These only take weighted means and sums, so a weight may be a fraction. The other methods count records.
 ANY_WEIGHTS = ("kmeans", "kmedoids", "gaussian_mixture", "mean_shift")
 
 

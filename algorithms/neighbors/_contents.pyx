@@ -35,7 +35,7 @@ cdef void mix_column(Column column, uint64_t* states, Py_ssize_t size) noexcept 
     cdef uint64_t word
     cdef const uint8_t* data
     cdef Py_ssize_t row, length = column.item_bytes, at, i, done = 0
-    # Each step waits for the one before, so rows of whole words go together.
+    # A row's steps cannot overlap, so several rows are hashed at once where they consist of whole words.
     while not column.offsets and length % 8 == 0 and done + TOGETHER <= size:
         data = column.data + done * length
         for i in range(TOGETHER):
@@ -137,6 +137,7 @@ cdef class Contents:
         return ordered, run_starts[: count + 1]
 
     def number(self, const int32_t[::1] rows, const int32_t[::1] starts, const int32_t[::1] order):
+        """With the runs of `collapse` numbered by `order`: the size of each, and each row's run, or -1."""
         counts, point_of_row = np.empty(len(order), np.int32), np.full(self.size, -1, np.int32)
         cdef int32_t[::1] count = counts, points = point_of_row
         cdef Py_ssize_t point, at, size = len(order)

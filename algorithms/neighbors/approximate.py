@@ -15,37 +15,41 @@ from typing import NamedTuple
 import numpy as np
 
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
-from isopleth.algorithms.core.points import Points
+from isopleth.algorithms.core.points import LANES, Points
 from isopleth.algorithms.core.progress import Progress, spans
-from isopleth.algorithms.neighbors.index import LANES
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH, Plan, name_index
 from isopleth.algorithms.neighbors.results import Neighbours
-from isopleth.algorithms.neighbors.simd.graph_search import Graph
+from isopleth.algorithms.neighbors.simd.graph_search import NeighbourGraph
 from isopleth.algorithms.neighbors.simd.kd_tree import KdTree
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs
 from isopleth.algorithms.neighbors.simd.pivots import PivotTree
 from isopleth.algorithms.neighbors.space import Space
 
+# Lists are longer than the caller needs, since the extra neighbours lead the search to more true ones.
 SPARE_NEIGHBOURS = 4
 MIN_LIST_SIZE = 18
 # Links per point. A few suffice for most data, and later rounds follow more.
 FIRST_DEGREE, DEGREE = 8, 14
+# In a round, a point is compared with this many on each side of it in the round's order.
 WINDOW = 96
 # With fewer points than this per listed neighbour, the exact search is as quick.
 POINTS_PER_NEIGHBOUR = 800
+# Rounds stop when a sample of this many points has reached the target, or gained too little in a round.
 SAMPLE = 400
 TARGET_RECALL = 0.96
 MIN_GAIN = 0.002
-# The first rounds follow no links, as the graph does not yet lead anywhere new. They grow with the points.
+# The first rounds follow no links, as the graph is still poor. More points get more of these rounds.
 MIN_PIVOT_ROUNDS, MAX_PIVOT_ROUNDS = 6, 16
 SMOOTHING_STEPS, SMOOTHING_DEGREE = 12, 8
 MAX_LINKED_ROUNDS = 9
-MAX_LEVELS = 12
+MAX_LEVELS = 12  # of the tree of pivots
 CHUNK = 64 * LANES
 LARGE_CELL = 8 * CHUNK
+# The sample whose exact spanning tree joins the graph's components, and the steps that shorten its edges.
 BRIDGE_POINTS = 2000
 WALK_STEPS = 8
+# The forest is built from at least this many neighbours of each point.
 FOREST_NEIGHBOURS = 12
 
 
@@ -109,7 +113,10 @@ class ApproximateSpace(Space):
         return MergeTree.from_edges(Edges(a, b, weights).take(kept), self.counts, cores).edges
 
     def _bridges(self, groups: np.ndarray, lists: np.ndarray, progress: Progress) -> Edges:
-        """The exact spanning tree of a few points of each group, its ends then walked towards each other."""
+        """Edges between the groups, from the exact spanning tree of a few points of each.
+
+        Each edge is then shortened: its ends take turns to move to their neighbour nearest the other end.
+        """
         members = np.random.default_rng(0).permutation(np.flatnonzero(groups >= 0))
         members = members[groups[members].argsort(kind="stable")]
         ranks = np.arange(len(members)) - groups[members].searchsorted(groups[members])
@@ -134,13 +141,14 @@ class ApproximateSpace(Space):
         return filtered or pruned or self.size < POINTS_PER_NEIGHBOUR * list_size
 
     def _grow(self, k: int, list_size: int, max_distance: float, progress: Progress) -> Lists:
+        """Runs the rounds, and sets `recall`."""
         # One half of the sample says when to stop, so only the other gives an unbiased recall.
         sample = np.random.default_rng(0).choice(self.size, 2 * SAMPLE, replace=False).astype(np.int32)
         queries = self.points_at(sample)
         truth = super().nearest(max(k, 2), progress.between(0, 0.05), max_distance, queries).search.surrogates
         pairing, rough = self.index.own.pairing, self.index.own.pairing.rough()
         shape = self.size, max(k, FOREST_NEIGHBOURS)
-        graph, lists = Graph(rough, list_size - 1), Lists(np.empty(shape, np.int32), np.empty(shape))
+        graph, lists = NeighbourGraph(rough, list_size - 1), Lists(np.empty(shape, np.int32), np.empty(shape))
         measure, window = partial(graph.measure, pairing, *lists), max(WINDOW, list_size)
         rounds = min(max(round(0.4 * self.size**0.25), MIN_PIVOT_ROUNDS), MAX_PIVOT_ROUNDS)
         for number in range(rounds):
@@ -177,7 +185,7 @@ def _pivot_order(tree: PivotTree, progress: Progress) -> np.ndarray:
     return tree.order
 
 
-def _graph_order(graph: Graph, size: int, seed: int, progress: Progress) -> np.ndarray:
+def _graph_order(graph: NeighbourGraph, size: int, seed: int, progress: Progress) -> np.ndarray:
     """Random places, smoothed over the graph, in the order of a k-d tree.
 
     Points that come together have many links in common, even where pivots are too noisy to find them.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-LANES = 16
+from isopleth.algorithms.core.points import LANES
 
 
 def in_lanes(rows: np.ndarray, filler: float | np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def in_lanes(rows: np.ndarray, filler: float | np.ndarray) -> np.ndarray:
 
 
 def levels(leaves: np.ndarray, gather: Callable[..., np.ndarray], filler: float) -> list[np.ndarray]:
-    """The nodes of each level, up to the root. A node's lane is `gather` over the lanes of one child."""
+    """The nodes of each level, up to the root. Lane i of a node is its child i, reduced by `gather`."""
     found = [in_lanes(gather(leaves, axis=2), filler)]
     while len(found[-1]) > 1:
         found.append(in_lanes(gather(found[-1], axis=2), filler))

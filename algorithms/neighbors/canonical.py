@@ -36,6 +36,7 @@ class DistinctRows:
 
 
 def canonical_order(points: Points, kept: np.ndarray | None = None) -> np.ndarray:
+    """The rows, or those in the mask `kept`, sorted by a hash of their content."""
     return DistinctRows(points, kept).rows
 
 

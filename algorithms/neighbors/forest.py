@@ -9,9 +9,10 @@ from typing import Protocol
 import numpy as np
 
 from isopleth.algorithms.core.merge_tree import Edges
+from isopleth.algorithms.core.points import LANES
 from isopleth.algorithms.core.progress import Progress, spans
 from isopleth.algorithms.core.sharing import Basis, RowTask, Span
-from isopleth.algorithms.neighbors.index import LANES, Index
+from isopleth.algorithms.neighbors.index import Index
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.simd.boruvka import Boruvka
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch

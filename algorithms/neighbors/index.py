@@ -5,31 +5,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.core.points import Norm, Part, Points
+from isopleth.algorithms.core.points import LANES, Norm, Part, Points
 from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.neighbors.prepared import PreparedParts, exact_first, payloads_at, surrogate_parts
 from isopleth.algorithms.neighbors.simd.evaluator import Pairing
 from isopleth.algorithms.neighbors.simd.kd_tree import KdTree
 from isopleth.algorithms.neighbors.wide import PrincipalAxes, WideComparer, is_wide
 
-LANES = 16
 # A chunk is long enough to be worth a thread, and short enough for a cancel to be noticed.
-SHORTEST_CHUNK_NANOSECONDS = 3e5
-LONGEST_CHUNK_NANOSECONDS = 2e8
+MIN_CHUNK_NANOSECONDS = 3e5
+MAX_CHUNK_NANOSECONDS = 2e8
 CHUNKS = 64
-# A cautious guess: beside a part with coordinates, a kernel measures one pair in this many.
+# A cautious guess: if another part has coordinates to prune by, a kernel measures one pair in this many.
 PRUNED_BY = 16
 # Weights of columns in choosing a split, where a number's is 1. A split between categories separates its
 # sides fully, and a column that only bounds a kernel's distance prunes less.
 CATEGORY_WORTH = 2
 BOUND_WORTH = 0.5
+# Cache blocking: the size of a block of leaves, and the number of columns from which it helps.
 BLOCK_BYTES = 2**18
 BLOCKED_WIDTH = 8
 
 
 @dataclass(frozen=True)
 class Queries:
-    """Searched in `order` of `home_leaves`, the leaves they fall in. The index's own points need neither."""
+    """Points to search from. `home_leaves` are the leaves that they fall in, and `order` sorts them by leaf.
+
+    The index's own points are in that order already, and have neither.
+    """
 
     pairing: Pairing
     order: np.ndarray | None = None
@@ -71,11 +74,12 @@ class Index:
         return 0
 
     def _bounded(self, parts: list[Part], progress: Progress) -> list[Part]:
+        """Each wide part gets its principal axes as coordinates."""
         axes = self._axes
         return [axes[i].bounded(part, progress) if i in axes else part for i, part in enumerate(parts)]
 
     def _filtered(self, parts: list[Part], rows: np.ndarray | None, progress: Progress) -> list[Part]:
-        """With payloads for these rows, or for all."""
+        """Keeps the payloads of these rows (of all, if None). Each wide part gets its 16-bit filter."""
         filtered = []
         for i, part in enumerate(parts):
             if i in self._axes:
@@ -97,7 +101,7 @@ class Index:
         return Queries(pairing, keys.astype(np.int32), home_leaves)
 
     def chunks(self, count: int, neighbours: int) -> list[tuple[int, int]]:
-        """Spans of `count` queries. They do not depend on the number of threads."""
+        """Spans of `count` queries, by a rough estimate of a query's time. Threads play no part in it."""
         width = self.tree.width
         visited: float = self.tree.size
         if not self.has_kernels:
@@ -105,10 +109,8 @@ class Index:
         elif not self.costly:
             visited /= PRUNED_BY
         query_nanoseconds = 100 + visited * (0.1 + width / 20 + self._prepared.kernel_nanoseconds)
-        step = max(
-            count / CHUNKS, SHORTEST_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves)
-        )
-        step = min(step, LONGEST_CHUNK_NANOSECONDS / query_nanoseconds)
+        step = max(count / CHUNKS, MIN_CHUNK_NANOSECONDS / query_nanoseconds, 256 * bool(self.block_leaves))
+        step = min(step, MAX_CHUNK_NANOSECONDS / query_nanoseconds)
         return spans(count, LANES * math.ceil(step / LANES))
 
 

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from isopleth.algorithms.core.points import Part, Points
+from isopleth.algorithms.core.points import LANES, Part, Points
 from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.neighbors.prepared import PreparedParts, exact_first, surrogate_parts
 from isopleth.algorithms.neighbors.simd.pairwise import fill_pairs, fill_rows
@@ -34,7 +34,9 @@ class References:
         assert (out.shape, out.dtype) == (shape, np.float64)
         work = partial(fill_rows, self.prepared.pair(_parts(queries)), self.surrogate, out)
         row_nanoseconds = self.pair_nanoseconds * max(shape[1], 1)
-        progress.map(work, spans(len(queries), 16 * math.ceil(CHUNK_NANOSECONDS / row_nanoseconds / 16)))
+        progress.map(
+            work, spans(len(queries), LANES * math.ceil(CHUNK_NANOSECONDS / row_nanoseconds / LANES))
+        )
         return out
 
 
@@ -47,7 +49,9 @@ def paired(queries: Points, references: Points, cutoff: float = math.inf) -> np.
     assert len(queries) == len(references)
     side, rows, out = References(references), np.arange(len(queries), dtype=np.int32), np.empty(len(queries))
     pairing, limit = side.prepared.pair(_parts(queries)), side.surrogate.cutoff(cutoff)
-    for start, stop in spans(len(rows), 16 * math.ceil(CHUNK_NANOSECONDS / side.pair_nanoseconds / 256)):
+    for start, stop in spans(
+        len(rows), LANES * math.ceil(CHUNK_NANOSECONDS / side.pair_nanoseconds / LANES**2)
+    ):
         SERIAL.report(start / len(rows))
         fill_pairs(pairing, side.surrogate, rows[start:stop], rows[start:stop], limit, out[start:stop])
     return out

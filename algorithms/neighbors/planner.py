@@ -10,9 +10,10 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Norm, Points
 from isopleth.algorithms.neighbors.wide import AXES, is_wide, with_kernel
 
-LONGEST_FIT_SECONDS = 6 * 3600
+MAX_FIT_SECONDS = 6 * 3600
 # Past this many coordinates, boxes rule out too little to count on.
 PRUNING_WIDTH = 16
+# An estimate assumes that a fit measures each pair this often, on this many threads.
 PASSES_OVER_PAIRS = 1.5
 THREADS = 2
 # A fractional power is taken one number at a time.
@@ -22,7 +23,7 @@ _allowed_seconds: ContextVar[float | None] = ContextVar("allowed_seconds", defau
 
 @contextmanager
 def allowing(hours: float) -> Iterator[None]:
-    """Another limit for the estimates, which are for two cores however many will do the work."""
+    """Replaces the limit on a fit's estimated time. Estimates always assume two cores."""
     token = _allowed_seconds.set(hours * 3600)
     try:
         yield
@@ -43,6 +44,7 @@ class Plan:
 
 
 def name_index(points: Points, max_distance: float = math.inf) -> Plan:
+    """The plan without an estimate of time."""
     for part in points.parts:
         if (
             part.comparer
@@ -82,7 +84,7 @@ def plan(points: Points, max_distance: float, rows: int) -> Plan:
     powers = sum(part.coordinates.shape[1] for part in parts if part.geometry.norm == Norm.POWERS)
     nanoseconds = 0.3 + width / 25 + powers * POWER_NANOSECONDS + kernels
     seconds = rows**2 * nanoseconds * 1e-9 * PASSES_OVER_PAIRS / THREADS
-    if seconds > (limit := _allowed_seconds.get() or LONGEST_FIT_SECONDS) and not pruned:
+    if seconds > (limit := _allowed_seconds.get() or MAX_FIT_SECONDS) and not pruned:
         raise InputError(
             f"This distance must compare all pairs of {rows:,} records, which would take about "
             f"{seconds / 3600:,.0f} hours on two cores; the limit is {limit / 3600:g}. Fit a sample and "

@@ -34,7 +34,7 @@ class Space:
     fractions or too large. `point_of_row` is -1 for a row that weighs 0 or lacks too many values.
     """
 
-    # Whoever made the space may say how, so that other processes can share its searches.
+    # If set, other processes can build the same space from it, and take over part of a search.
     recipe: Callable[[], State] | None = None
 
     def __init__(self, points: Points, progress: Progress, weights: np.ndarray | None = None) -> None:

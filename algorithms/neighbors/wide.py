@@ -11,14 +11,19 @@ from isopleth.algorithms.core.points import Comparer, Geometry, Norm, Part, Payl
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.neighbors.simd.wide import ROWS_PER_TASK, WideKernel, orthonormal, project, rounded
 
-WIDE = 24
+MIN_WIDE_COLUMNS = 24
 AXES = 16
+# The axes are estimated from this many vectors, in this many steps of power iteration.
 SAMPLE = 1024
 POWER_STEPS = 3
 
 
 def is_wide(part: Part) -> bool:
-    return part.coordinates.shape[1] >= WIDE and part.comparer is None and part.geometry.norm == Norm.SQUARES
+    return (
+        part.coordinates.shape[1] >= MIN_WIDE_COLUMNS
+        and part.comparer is None
+        and part.geometry.norm == Norm.SQUARES
+    )
 
 
 @dataclass(frozen=True)
@@ -42,7 +47,7 @@ def with_kernel(part: Part) -> Part:
 
 
 class PrincipalAxes:
-    """By power iteration. Distances along orthonormal axes are lower bounds, so they only affect speed."""
+    """Rough principal axes. Any orthonormal axes give lower bounds, so their quality only affects speed."""
 
     def __init__(self, part: Part, rows: np.ndarray) -> None:
         sample = part.coordinates[rows[part.present[rows]][:SAMPLE]]

@@ -18,7 +18,7 @@ GAP = 0.5  # the share of the records' width that is added to keep the leaves ap
 
 
 @dataclass(frozen=True)
-class Branches:
+class DrawnBranches:
     """A branch runs from one drawn split to the next, past any twigs left out. Parents come first."""
 
     nodes: np.ndarray  # the node that it starts with
@@ -29,7 +29,7 @@ class Branches:
     ends: np.ndarray
     # Heights from its start to its end, and how many records it holds at each.
     profiles: list[tuple[np.ndarray, np.ndarray]]
-    # For every node of the whole tree, the rank of the line of largest children that it lies on.
+    # For every node of the whole tree, the rank by size of its heavy path. See `_lines`.
     lines: np.ndarray
     hidden_leaves: int
 
@@ -60,12 +60,15 @@ class Branches:
 
 
 def _lines(condensed: CondensedTree) -> np.ndarray:
-    """A line starts at a root or a lesser sibling and follows the largest children down to a leaf."""
+    """The rank of each node's heavy path, largest first.
+
+    A path starts at a root or at a smaller sibling, and follows the largest children down to a leaf.
+    """
     parents, sizes, every = condensed.parents, condensed.sizes, np.arange(len(condensed))
-    heirs = np.zeros(len(condensed) + 1, np.int64)
+    largest_child = np.zeros(len(condensed) + 1, np.int64)
     keys = sizes.astype(np.int64) * len(every) + every[::-1]
-    np.maximum.at(heirs, parents, keys)
-    heads = follow_links(np.where((parents >= 0) & (keys == heirs[parents]), parents, every))
+    np.maximum.at(largest_child, parents, keys)
+    heads = follow_links(np.where((parents >= 0) & (keys == largest_child[parents]), parents, every))
     firsts = np.flatnonzero(heads == every)
     ranks = np.zeros(len(every), np.int32)
     ranks[firsts[np.argsort(-sizes[firsts], kind="stable")]] = np.arange(len(firsts))
@@ -73,7 +76,8 @@ def _lines(condensed: CondensedTree) -> np.ndarray:
 
 
 @cached(WeakKeyDictionary(), key=lambda _, condensed: condensed)
-def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
+def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> DrawnBranches:
+    """Keeps the MAX_LEAVES largest heavy paths. A subtree that is left out is called a twig."""
     parents, every, lines = condensed.parents, np.arange(len(condensed)), _lines(condensed)
     is_drawn = lines < MAX_LEAVES
     splits = np.bincount(parents[is_drawn] + 1, minlength=len(every) + 1)[1:] > 1
@@ -87,6 +91,7 @@ def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
     branch_parents, sizes = branch_of[parents[nodes]], condensed.sizes[nodes]
     starts, ends = condensed.births[nodes], hierarchy.ends(condensed)[last_nodes]
 
+    # The profiles: a sample of points shows at which heights each branch loses its records.
     points = evenly(len(condensed.tree.counts), MAX_SAMPLED)
     points = points[branch_of[condensed.exit_nodes[points]] >= 0]
     exit_nodes = condensed.exit_nodes[points]
@@ -110,4 +115,4 @@ def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> Branches:
         last = passed_on[branch] or (held[-1] if len(held) else sizes[branch])
         profiles.append((np.r_[starts[branch], heights, ends[branch]], np.r_[sizes[branch], held, last]))
     hidden = max(int(lines.max(initial=0)) + 1 - MAX_LEAVES, 0)
-    return Branches(nodes, last_nodes, branch_parents, sizes, starts, ends, profiles, lines, hidden)
+    return DrawnBranches(nodes, last_nodes, branch_parents, sizes, starts, ends, profiles, lines, hidden)

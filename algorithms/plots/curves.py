@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from isopleth.algorithms.core.errors import InputError
-from isopleth.algorithms.core.sampling import holders
+from isopleth.algorithms.core.sampling import rows_at_ranks
 from isopleth.algorithms.methods.models.density_model import DensityModel
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
 from isopleth.algorithms.methods.models.linkage_model import LinkageModel
@@ -28,7 +28,7 @@ def k_distance(scene: Scene) -> Figure:
     tree, k = model.hierarchy.tree, model.neighbour_count
     order = tree.core_distances.argsort()
     ranks = np.linspace(0, tree.records - 1, min(tree.records, 100 * CURVE_STEPS)).round()
-    distances = tree.core_distances[order[holders(tree.counts[order], ranks)]]
+    distances = tree.core_distances[order[rows_at_ranks(tree.counts[order], ranks)]]
     if np.isinf(distances).any():
         # The fit searched no farther than its max_distance.
         rows = np.flatnonzero(model.placement.point_of_row >= 0)

@@ -13,13 +13,13 @@ from isopleth.algorithms.quality.traits import describe, telling
 
 
 @dataclass(frozen=True)
-class Choice:
+class NodeOrLabel:
     node: int | None = option("A node of the tree at the cut's `min_cluster_size`.", None, minimum=0)
     label: int | None = option("A cluster of the cut, or -1 for its noise.", None, minimum=-1)
 
 
-def members(scene: Scene, choice: Choice) -> np.ndarray:
-    """Their rows."""
+def members(scene: Scene, choice: NodeOrLabel) -> np.ndarray:
+    """The rows of the chosen node or cluster."""
     if choice.node is not None and choice.label is None:
         return _beneath(scene, choice.node)
     if choice.label is not None and choice.node is None:
@@ -31,13 +31,13 @@ def most_typical(scene: Scene, rows: np.ndarray, count: int) -> np.ndarray:
     """At most `count` of the rows, in the order of a cluster's exemplars."""
     if scene.has_tree:
         ties = scene.tree_model.placement.point_of_row[rows]
-        oddness = np.where(ties < 0, np.inf, scene.tree_model.hierarchy.sparseness[ties])
+        atypicality = np.where(ties < 0, np.inf, scene.tree_model.hierarchy.sparseness[ties])
     else:
-        ties, oddness = rows, -scene.labelling.probabilities[rows]
+        ties, atypicality = rows, -scene.labelling.probabilities[rows]
     if count < len(rows):
-        kept = oddness <= np.partition(oddness, count)[count]
-        rows, ties, oddness = rows[kept], ties[kept], oddness[kept]
-    return rows[np.lexsort((ties, oddness))[:count]]
+        kept = atypicality <= np.partition(atypicality, count)[count]
+        rows, ties, atypicality = rows[kept], ties[kept], atypicality[kept]
+    return rows[np.lexsort((ties, atypicality))[:count]]
 
 
 def _beneath(scene: Scene, node: int) -> np.ndarray:
@@ -68,7 +68,7 @@ def records_of(scene: Scene, rows: np.ndarray) -> pa.Table:
 
 
 def description(scene: Scene, rows: np.ndarray) -> list:
-    """What sets them apart from the other records, in any column, compared or not."""
+    """What sets these rows apart from the other records, in any column, compared or not."""
     labels, records = np.full(len(scene.labelling.labels), -1), scene.model.records
     labels[rows] = 0
     if (groups := scene.model.group_of_row) is not None:

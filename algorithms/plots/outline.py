@@ -10,7 +10,7 @@ from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.plots.scene import Scene
 
 Measure = Literal["distance", "mass", "level", "log_level"]
-LARGEST_LOG_LEVEL = 200
+MAX_LOG_LEVEL = 200
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def density_axis(scene: Scene) -> Axis:
     """In logarithms where the densities leave the range of a float."""
     hierarchy = scene.tree_model.hierarchy
     start, end = hierarchy.log_levels(np.array(_span(scene))).tolist()
-    if abs(end) > LARGEST_LOG_LEVEL:
+    if abs(end) > MAX_LOG_LEVEL:
         return Axis("log_level", False, start, end, hierarchy.log_levels)
     return Axis("level", False, 0.0, float(np.exp(end)), hierarchy.levels)
 

@@ -35,7 +35,7 @@ Kind = Literal["places", "fields", "projection", "series", "tracks"]
 
 
 @dataclass(frozen=True)
-class Sample:
+class PlotSample:
     kind: Kind
     axes: tuple[str, str]
     rows: np.ndarray
@@ -51,19 +51,19 @@ class Sample:
 
 
 @cached(WeakKeyDictionary(), key=lambda model: model)
-def sample_of(model: Model) -> Sample:
+def sample_of(model: Model) -> PlotSample:
     return _by_terms(model) if isinstance(model, DistanceModel) else _by_spelling(model)
 
 
 def drawn_from(total: int, size: int) -> np.ndarray:
-    """At random, since even steps could fall in with a rhythm of the rows; the same each time."""
+    """A seeded random sample of positions. Even steps could coincide with a period in the rows."""
     return np.sort(np.random.default_rng(0).choice(total, min(size, total), replace=False))
 
 
 def _rows(model: DistanceModel, size: int) -> np.ndarray:
     rows = drawn_from(len(model.labelling().labels), size)
     if isinstance(model, OutliersModel):
-        # They are few, and the reason to look.
+        # Outliers are rare, so the sample would miss most, and they are what the plot is for.
         flagged = np.flatnonzero(model.labelling().labels == -1)
         return np.union1d(rows, flagged[drawn_from(len(flagged), size // 10)])
     return rows
@@ -75,7 +75,7 @@ def _columns(model: DistanceModel, term: Term, rows: np.ndarray) -> pa.Table:
     return source.columns(term).take(rows)
 
 
-def _by_terms(model: DistanceModel) -> Sample:
+def _by_terms(model: DistanceModel) -> PlotSample:
     terms = [term for term in model.data.distance.parsed if term.options.weight]
     for term in terms:
         if term.metric.name in SERIES_METRICS + TRACK_METRICS:
@@ -98,8 +98,8 @@ def _numbers(columns: pa.Table) -> np.ndarray:
     return number_matrix(columns, [width_of(column) for column in columns.columns])
 
 
-def _in_own_fields(columns: pa.Table, rows: np.ndarray, terms: list[Term]) -> Sample | None:
-    """Where the records are one or two numbers."""
+def _in_own_fields(columns: pa.Table, rows: np.ndarray, terms: list[Term]) -> PlotSample | None:
+    """The records as they are, if each is one or two numbers; else None."""
     if columns.num_columns > 2 or {column_type(kind) for kind in columns.schema.types} - {"number", "vector"}:
         return None
     if any(isinstance(term.metric, SeriesMetric) for term in terms):
@@ -116,19 +116,19 @@ def _in_own_fields(columns: pa.Table, rows: np.ndarray, terms: list[Term]) -> Sa
 
 def _dots(
     kind: Kind, axes: tuple[str, str], rows: np.ndarray, positions: np.ndarray, aspect: float | None = None
-) -> Sample:
+) -> PlotSample:
     known = np.isfinite(positions).all(axis=1)
-    return Sample(kind, axes, rows[known], positions[known], aspect=aspect)
+    return PlotSample(kind, axes, rows[known], positions[known], aspect=aspect)
 
 
-def _projected(rows: np.ndarray, points: Points) -> Sample:
+def _projected(rows: np.ndarray, points: Points) -> PlotSample:
     kept = drawn_from(len(rows), affordable_points(points))
     return _dots(
         "projection", ("first axis", "second axis"), rows[kept], landmark_scaling(points.take(kept)), 1.0
     )
 
 
-def _by_spelling(model: Model) -> Sample:
+def _by_spelling(model: Model) -> PlotSample:
     """Deduplication has no distance, so records lie near those that share their letters."""
     rows = drawn_from(len(model.records), MAX_DOTS)
     records = text_rows(model.records.select(columns_of(parse(model.params.fields))).take(rows))
@@ -144,7 +144,7 @@ def _map_aspect(places: np.ndarray) -> float:
     return 1 / max(float(np.cos(np.radians(middle))), 0.2)
 
 
-def _lines(term: Term, rows: np.ndarray, columns: pa.Table) -> Sample:
+def _lines(term: Term, rows: np.ndarray, columns: pa.Table) -> PlotSample:
     attributes = len(series.attributes(columns))
     if term.metric.name in TRACK_METRICS and attributes > 1:
         steps = series.steps(columns)
@@ -161,10 +161,10 @@ def _lines(term: Term, rows: np.ndarray, columns: pa.Table) -> Sample:
 
 def _thinned(
     kind: Kind, axes: tuple[str, str], rows: np.ndarray, lines: Ragged, aspect: float | None
-) -> Sample:
+) -> PlotSample:
     known = np.flatnonzero(np.diff(lines.offsets))
     starts, ends = lines.offsets[known], lines.offsets[known + 1]
     lengths = np.minimum(ends - starts, MAX_STEPS)
     steps = [np.linspace(*line).round() for line in zip(starts, ends - 1, lengths, strict=True)]
     positions = lines.values[np.concatenate([[], *steps]).astype(int)]
-    return Sample(kind, axes, rows[known], positions, lengths, aspect)
+    return PlotSample(kind, axes, rows[known], positions, lengths, aspect)

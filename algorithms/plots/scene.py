@@ -13,7 +13,7 @@ from isopleth.algorithms.methods.models.dedup_model import DedupModel
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.methods.outliers import OutliersModel
-from isopleth.algorithms.plots.branches import Branches, branches_of
+from isopleth.algorithms.plots.branches import DrawnBranches, branches_of
 from isopleth.algorithms.plots.sample import sample_of
 
 # The last is for noise, so that the label -1 finds it.
@@ -60,7 +60,7 @@ class Scene:
         return self.tree_model.hierarchy.condense_tree(self.min_size)
 
     @cached_property
-    def branches(self) -> Branches:
+    def branches(self) -> DrawnBranches:
         return branches_of(self.tree_model.hierarchy, self.condensed)
 
     @cached_property
@@ -91,10 +91,12 @@ class Scene:
         if isinstance(self.model, DedupModel):
             colours[self.sizes == 1] = -1
         elif self.has_tree:
-            wishes = np.append(self.branches.lines, -1)[self.nodes[:COLOURS]].tolist()
-            free = [colour for colour in range(COLOURS) if colour not in wishes]
-            for rank, wish in enumerate(wishes):
-                colours[rank] = wish if 0 <= wish < COLOURS and wish not in wishes[:rank] else free.pop(0)
+            preferred = np.append(self.branches.lines, -1)[self.nodes[:COLOURS]].tolist()
+            free = [colour for colour in range(COLOURS) if colour not in preferred]
+            for rank, colour in enumerate(preferred):
+                colours[rank] = (
+                    colour if 0 <= colour < COLOURS and colour not in preferred[:rank] else free.pop(0)
+                )
         return np.append(colours, [-1, -1])
 
     def branch_clusters(self) -> tuple[np.ndarray, np.ndarray]:

@@ -13,7 +13,7 @@ MUTED = "#5b6575"
 FAINT = "#a4acb9"
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 1, "linestyle": (0, (5, 3))}
 MAX_IN_LEGEND = 14
-LONGEST_TITLE, LONGEST_NAME = 70, 24
+MAX_TITLE_LENGTH, MAX_NAME_LENGTH = 70, 24
 # The name of a column or a cluster is no formula.
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
 # As shares of the figure. They are fixed, since a layout engine would draw everything twice.
@@ -33,7 +33,7 @@ def new_axes(title: str, x_title: str, y_title: str) -> tuple[Figure, Axes]:
     figure.subplots_adjust(**MARGINS)
     axes.set_title(title, loc="left", color=INK, fontsize=12, fontweight="bold", y=1, pad=10)
     for axis, text in ((axes.xaxis, x_title), (axes.yaxis, y_title)):
-        axis.set_label_text(_printable(text[:LONGEST_TITLE]), color=MUTED, fontsize=9.5, **AS_TEXT)
+        axis.set_label_text(_printable(text[:MAX_TITLE_LENGTH]), color=MUTED, fontsize=9.5, **AS_TEXT)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(FAINT)
     axes.tick_params(which="both", color=FAINT, labelcolor=MUTED, labelsize=8.5)
@@ -44,7 +44,7 @@ def add_legend(figure: Figure, scene: Scene) -> None:
     """Placed line by line: matplotlib's own legend takes longer to lay out than the plot to draw."""
     shown = range(min(len(scene.sizes), MAX_IN_LEGEND))
     entries = [("none", "label:  size")]
-    names = {label: _printable(name[:LONGEST_NAME]) for label, name in (scene.names or {}).items()}
+    names = {label: _printable(name[:MAX_NAME_LENGTH]) for label, name in (scene.names or {}).items()}
     for rank in shown:
         title = f"{scene.numbers[rank]} {names.get(scene.numbers[rank], '')}".strip()
         entries.append((PALETTE[scene.colours[rank]], f"{title}:  {scene.sizes[rank]:,}"))

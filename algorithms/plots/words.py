@@ -8,7 +8,7 @@ MAX_WORDS = 8
 
 
 def cluster_words(scene: Scene) -> list[list[str]]:
-    """By rank. They come from the text that the distance compares or, if there is none, from any other."""
+    """Each cluster's words, largest cluster first. They come from the compared text, or else any other."""
     model, labelling = scene.model, scene.labelling
 
     def find() -> list[list[str]]:

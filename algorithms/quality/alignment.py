@@ -11,7 +11,7 @@ MIN_OVERLAP = 0.25
 
 @dataclass(frozen=True)
 class Changes:
-    """By the labels that callers see. A cluster that only continues an earlier one is in none of these."""
+    """How the clusters differ from an earlier model's, by label. One that simply continues is not listed."""
 
     new: list[int]
     gone: list[int]
@@ -39,7 +39,7 @@ def counterparts(a: np.ndarray, b: np.ndarray) -> dict[int, int]:
 
 @dataclass(frozen=True)
 class Alignment:
-    """An earlier model's label for each record. So every cut can be matched, and that model may go."""
+    """An earlier model's label for each record. Any cut can be matched to them, even without that model."""
 
     earlier: np.ndarray
     first_new_label: int
@@ -47,7 +47,7 @@ class Alignment:
     shares: np.ndarray | None = None
 
     def _overlaps(self, labels: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The contingency table, without the strays that would hand an old number to a new cluster."""
+        """The contingency table, without overlaps too small to pass an old label on to a cluster."""
         now, earlier, shared = contingency(labels, self.earlier)
         if self.shares is None:
             return now, earlier, shared
@@ -66,7 +66,7 @@ class Alignment:
         now, earlier, counts = self._overlaps(labels)
         places = now.astype(np.int32), earlier.astype(np.int32)
         shared = coo_array((counts.astype(float), places), shape=(count, first_new)).tocsr()
-        # Each cluster may also stay unmatched, for less than one shared record.
+        # An extra column lets each cluster stay unmatched. It is worth less than one shared record.
         choices = hstack([shared, eye_array(count) / (2 * count)], format="csr")
         numbers = min_weight_full_bipartite_matching(choices, maximize=True)[1].astype(np.int32)
         new = numbers >= first_new
@@ -74,7 +74,7 @@ class Alignment:
         return numbers
 
     def changes(self, labels: np.ndarray) -> Changes:
-        """`labels` have been given their `numbers`."""
+        """`labels` must already be renumbered by `numbers`."""
         assert self.shares is not None
         now, earlier, shared = self._overlaps(labels)
         continues = now == earlier

@@ -32,14 +32,17 @@ class Centres:
         sizes: np.ndarray,
         weights: np.ndarray | None = None,
     ) -> list[Json]:
-        """`labels` and `sizes` count rows, each with its weight."""
+        """A record for each cluster. `labels` has one for each row, and `sizes` sums the rows' weights."""
         weights = None if weights is None else weights.astype(float)
         values = [self._field(name, labels, exemplar_rows, sizes, weights) for name in self._columns]
         names = list(self._columns)
         return [dict(zip(names, centre, strict=True)) for centre in zip(*values, strict=True)]
 
     def _prepared(self, name: str, column: pa.Array) -> tuple[np.ndarray, np.ndarray | None] | None:
-        """The rows that have the field as a matrix, and which they are unless they are all."""
+        """The field's known values as a matrix, and their rows (None if no row lacks it).
+
+        None for a field that cannot be averaged.
+        """
         kind, known = column_type(column.type), valid(column)
         if kind == "number":
             matrix = np.asarray(column.drop_null().to_numpy(), float)[:, None]

@@ -1,21 +1,22 @@
-"""Chooses the words that tell a cluster from the rest. Arrays have a place for each word of each cluster."""
+"""Chooses the words that distinguish a cluster. Each array has one entry for each word of each cluster."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# A word tells a cluster apart if it is this many times commoner there. Manners of speech differ by less.
+# A keyword is this many times commoner in its cluster. Words that only reflect style differ by less.
 MIN_LIFT = 3
-# The F1 from which a stop word picks the cluster out by itself, and so is its subject: `bill`, `fire`, `c`.
+# A stop word that identifies the cluster with this F1 is its subject, as `bill`, `fire` or `c` may be.
 SUBJECT_F1 = 0.5
-# One this short is nearly always grammar, so it must also pick the cluster out better than any other word.
+# A stop word this short is nearly always grammar, so it must also have a higher F1 than any other word.
 MAX_GRAMMAR_LETTERS = 3
 
 
 def keyword_scores(share: np.ndarray, elsewhere: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """High for a word that is both common in the cluster and rare among the `others`, which are so many.
+    """High for a word that is both common in the cluster and rare elsewhere.
 
-    Much like the word's term in the Kullback-Leibler divergence of the cluster from the rest.
+    `others` is the number of records outside the cluster. The score is much like the word's term in the
+    Kullback-Leibler divergence of the cluster from the rest.
     """
     return (share - elsewhere) * np.log1p(share * (others + 1) / (elsewhere * others + 1))
 
@@ -28,10 +29,10 @@ def keyword_tiers(
     precision: np.ndarray,
     can_tell: np.ndarray,
 ) -> np.ndarray:
-    """0 for a word that tells, 1 for a weaker one, 2 for a stop word. Only a cluster's best tier is shown.
+    """0 for a keyword, 1 for a weaker one, 2 for a stop word. Only a cluster's best tier is shown.
 
-    `precision` is the share of the word's records that are in the cluster. A word of one record cannot tell,
-    nor can any where there is no other cluster.
+    `precision` is the share of the word's records that are in the cluster. `can_tell` is False for a word
+    of only one record, and where the cluster holds all the records.
     """
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 

@@ -12,6 +12,7 @@ from isopleth.algorithms.core.tallies import sums
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.neighbors.pairs import matrix
 
+# The sample is as large as can be compared, each with each, within the budget.
 MAX_SAMPLED = 2000
 MIN_SAMPLED = 100
 BUDGET_NANOSECONDS = 2e9
@@ -25,7 +26,7 @@ def affordable_sample(points: Points) -> int:
 
 @dataclass(frozen=True)
 class Validity:
-    """None with fewer than two clusters."""
+    """Both scores are None if there are fewer than two clusters."""
 
     silhouette: float | None
     dbcv: float | None
@@ -81,7 +82,7 @@ def silhouettes(distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) 
 
 
 def silhouettes_from(means: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """From the `mean_distances`, which it overwrites."""
+    """The silhouette widths from the result of `mean_distances`, which it overwrites."""
     own = labels, np.arange(len(labels))
     inside, means[own] = means[own], np.inf
     return np.where(np.bincount(labels, weights)[labels] > 1, _contrast(means.min(axis=0), inside), 0.0)
@@ -111,6 +112,7 @@ def _validities(distances: np.ndarray, lengths: np.ndarray, dimension: int) -> n
 
 
 def _all_points_core(distances: np.ndarray, dimension: int) -> np.ndarray:
+    """DBCV's all-points core distance of each point of one cluster."""
     apart = np.where(distances > 0, distances, np.inf)
     nearest = apart.min(axis=1)
     if not np.isfinite(nearest).all():

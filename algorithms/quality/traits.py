@@ -112,9 +112,10 @@ def telling(traits: list[Trait]) -> list[Trait]:
 
 
 def _hashes(column: pa.Array) -> np.ndarray:
+    """A hash of each value. Rows are sampled in the order of these, so their own order plays no part."""
     from pandas.util import hash_array
 
-    # Hashing these takes several times their size.
+    # Hashing text or lists takes several times their memory, so a large column is hashed in halves.
     is_long = pa.types.is_nested(column.type) or pa.types.is_string(column.type)
     if is_long and len(column) > 1 and column.nbytes > HASHED_BYTES:
         return np.concatenate([_hashes(column[: len(column) // 2]), _hashes(column[len(column) // 2 :])])
@@ -207,11 +208,11 @@ def _distinctive(
         vocabulary = vocabulary.filter(pc.not_equal(vocabulary, ""))
     codes, width = pc.index_in(items, vocabulary).fill_null(-1).to_numpy(), max(len(vocabulary), 1)
     rows, codes = np.divmod(np.unique((rows * width + codes)[codes >= 0]), width)
-    cells, holders = np.unique(groups[rows].astype(np.int64) * width + codes, return_counts=True)
+    cells, frequencies = np.unique(groups[rows].astype(np.int64) * width + codes, return_counts=True)
     owners, codes = np.divmod(cells, width)
     sizes = np.bincount(groups, minlength=len(weights))
-    mass, total = holders * weights[owners], sizes * weights
-    share: np.ndarray = holders / sizes[owners]
+    mass, total = frequencies * weights[owners], sizes * weights
+    share: np.ndarray = frequencies / sizes[owners]
     everywhere, others = np.bincount(codes, mass)[codes], total.sum() - total[owners]
     elsewhere = np.maximum(everywhere - mass, 0) / np.maximum(others, 1)
     scores = (
@@ -222,7 +223,12 @@ def _distinctive(
     tiers = np.zeros(len(codes), int)
     if kind == "word":
         tiers = keyword_tiers(
-            vocabulary.take(codes), owners, share, elsewhere, mass / everywhere, (holders > 1) & (others > 0)
+            vocabulary.take(codes),
+            owners,
+            share,
+            elsewhere,
+            mass / everywhere,
+            (frequencies > 1) & (others > 0),
         )
     order = np.lexsort((-scores, tiers, owners))
     order = order[(share > elsewhere)[order]]

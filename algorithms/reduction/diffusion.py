@@ -20,7 +20,7 @@ from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction.hosts import central_hosts
+from isopleth.algorithms.reduction.out_of_sample import central_neighbours
 from isopleth.algorithms.reduction.simd.steps import average, empty_places, repel
 
 if TYPE_CHECKING:
@@ -28,20 +28,23 @@ if TYPE_CHECKING:
 
 NEIGHBOURS = 20
 STEPS = 48
-# An edge's weight falls by e to this power over a point's mean distance past its nearest neighbour.
-FALL = 3.0
+# An edge weighs exp(-WEIGHT_DECAY * x). x is how much longer it is than its point's shortest edge, in units
+# of the mean of that excess over the point's edges.
+WEIGHT_DECAY = 3.0
 # Each step takes this share of the mean place away. So a group stays apart from the rest only if a walk
 # leaves it less often than that, and a graph with no such group draws together.
 REPULSION = 0.15
-# That push fades out between these products of a place and the mean. Otherwise a group with most of the
-# records would drive all the others together, at the opposite pole.
+# That push fades out between these dot products of a place and the mean. Otherwise a group with most of
+# the records would drive all the others together, at the opposite pole.
 FAR_SIDE = -0.5, -0.25
 # A record is unrelated if its nearest neighbour is this many times as far as those of the others are.
 UNRELATED = 1.4
-# What is left of the way that a point came, so that points which meet stay distinct.
-TRACE = 0.01
-# Unrelated records lie this many times as far out as the sphere; new ones, this far along every axis.
+# This share of a point's early place is added to its last one, so that points which meet stay distinct.
+EARLY_SHARE = 0.01
+# Places lie on the unit sphere. An unrelated fitted record is put at this radius, and an unrelated new
+# record at this coordinate on every axis.
 OUTSIDE = 4
+# The sample from which the largest distance is estimated.
 LANDMARKS = 64
 ROWS_IN_A_CHUNK = 4096
 
@@ -80,11 +83,11 @@ class Diffusion:
     def place(self, points: Points) -> Points:
         """A new record goes where its neighbours are, or if it is unrelated to them, far from every place."""
         space = self.load_space()
-        hosts, gaps = central_hosts(space, self.places, points)
-        rows = space.row_of_point[hosts]
+        neighbours, gaps = central_neighbours(space, self.places, points)
+        rows = space.row_of_point[neighbours]
         is_related = (gaps < self.limits[rows]) | (gaps == 0)
         places = np.where(is_related[:, None], self.places[rows], OUTSIDE)
-        return as_points(np.where(hosts[:, None] >= 0, places, np.nan))
+        return as_points(np.where(neighbours[:, None] >= 0, places, np.nan))
 
 
 def length_power(points: Points) -> int:
@@ -96,7 +99,10 @@ def length_power(points: Points) -> int:
 
 
 def _limits(space: Space, distances: np.ndarray) -> np.ndarray:
-    """No limit is past the largest distance, at which texts share no word and neighbours are arbitrary."""
+    """For each point, the distance from which another is unrelated to it.
+
+    It stays under the largest distance. There, texts share no word, so their neighbours are arbitrary.
+    """
     landmarks = space.points_at(evenly(space.size, LANDMARKS))
     largest = np.nanmax(matrix(landmarks, landmarks)) * (1 - 1e-9)
     reaches = distances[:, distances.shape[1] // 2]
@@ -110,7 +116,7 @@ def _transitions(neighbours: np.ndarray, distances: np.ndarray, edges: np.ndarra
     size = len(neighbours)
     beyond = np.where(edges, distances, distances[:, :1]) - distances[:, :1]
     means = np.nan_to_num(beyond.sum(axis=1) / np.maximum(edges.sum(axis=1), 1))
-    beyond *= (-FALL / np.maximum(means, 1e-300))[:, None]
+    beyond *= (-WEIGHT_DECAY / np.maximum(means, 1e-300))[:, None]
     # Some weight on the point itself keeps a pair from swapping places for ever.
     weights, itself = np.full((size, 1 + edges.shape[1]), 0.5, np.float32), np.arange(size, dtype=np.int32)
     weights[:, 1:] = np.where(edges, np.exp(beyond, out=beyond), 0)
@@ -137,4 +143,4 @@ def _diffuse(transitions: "csr_array", progress: Progress) -> np.ndarray:
         done.map(partial(repel, places, shares, mean.astype(np.float32), FAR_SIDE), chunks)
         if step == STEPS // 8:
             early = places.copy()
-    return places * (moving + OUTSIDE * (1 - moving))[:, None] + TRACE * early
+    return places * (moving + OUTSIDE * (1 - moving))[:, None] + EARLY_SHARE * early

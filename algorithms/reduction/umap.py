@@ -15,18 +15,18 @@ from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.euclidean import as_points
 from isopleth.algorithms.neighbors.pairs import matrix
 from isopleth.algorithms.neighbors.space import Space
-from isopleth.algorithms.reduction.hosts import central_hosts
+from isopleth.algorithms.reduction.out_of_sample import central_neighbours
 
 LANDMARKS = 32
 
 
 @dataclass(frozen=True)
-class Embedding:
+class UmapLayout:
     places: np.ndarray  # of each fitted record; NaN for one that was left out
     load_space: Callable[[], Space]  # of the fitted records, in which new ones find their neighbours
 
     @classmethod
-    def learn(cls, space: Space, options: Reduce, progress: Progress) -> "Embedding":
+    def learn(cls, space: Space, options: Reduce, progress: Progress) -> "UmapLayout":
         if space.size < options.dimensions + 3:
             raise InputError(
                 f"umap needs {options.dimensions + 3} or more distinct records for {options.dimensions} "
@@ -36,7 +36,7 @@ class Embedding:
         found = space.nearest(min(options.n_neighbors, space.size - 1), progress.between(0, 0.4))
         # Pieces of the graph that no edge joins are first arranged by their distances to some landmarks.
         landmarks = space.points.take(evenly(space.size, LANDMARKS))
-        bearings = matrix(space.points, landmarks, progress.between(0.4, 0.45))
+        to_landmarks = matrix(space.points, landmarks, progress.between(0.4, 0.45))
         unit = found.distances.mean() or 1.0
         with one_thread():
             from umap import UMAP
@@ -48,7 +48,7 @@ class Embedding:
                 random_state=options.seed,
                 precomputed_knn=(found.indices.copy(), (found.distances / unit).astype(np.float32)),
                 force_approximation_algorithm=True,
-            ).fit_transform(bearings / unit)
+            ).fit_transform(to_landmarks / unit)
         by_row = np.where(space.point_of_row[:, None] >= 0, places[space.point_of_row], np.float32("nan"))
         return cls(by_row, lambda: space)
 
@@ -61,5 +61,7 @@ class Embedding:
 
     def place(self, points: Points) -> Points:
         space = self.load_space()
-        hosts, _ = central_hosts(space, self.places, points)
-        return as_points(np.where(hosts[:, None] >= 0, self.places[space.row_of_point[hosts]], np.nan))
+        neighbours, _ = central_neighbours(space, self.places, points)
+        return as_points(
+            np.where(neighbours[:, None] >= 0, self.places[space.row_of_point[neighbours]], np.nan)
+        )

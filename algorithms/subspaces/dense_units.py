@@ -36,6 +36,7 @@ class Subspace:
         return inside, units.take(inside)
 
     def digits(self, intervals: int) -> np.ndarray:
+        """Units x axes: each unit's intervals."""
         return np.column_stack(np.unravel_index(self.keys, (intervals,) * len(self.axes)))
 
 
@@ -68,6 +69,7 @@ def one_deeper(
 
 
 def _connected(keys: np.ndarray, axes: int, intervals: int) -> np.ndarray:
+    """Each unit's connected component, where units that share a face are joined."""
     cluster_of = dict.fromkeys(keys.tolist(), -1)
     steps, count = [intervals**place for place in range(axes)], 0
     for first in cluster_of:

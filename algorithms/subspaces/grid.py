@@ -15,6 +15,7 @@ MAX_CLUSTERS = 20_000
 MAX_DEFAULT_CLUSTERS = 1000
 # A value on an edge belongs above it, whatever rounding did to it.
 NUDGE = 1e-9
+# In a cluster's score, each further axis must raise the density by this factor to be worth having.
 AXIS_COST = 2.0
 
 
@@ -41,7 +42,10 @@ class Grid:
         progress: Progress,
         weights: np.ndarray | None = None,
     ) -> tuple["Grid", int]:
-        """With its clusters, and the depth reached: with no `depth`, as deep as the clusters stay few."""
+        """This grid with its clusters, and the most axes that a subspace was allowed.
+
+        Without a `depth`, it adds axes while the clusters number at most MAX_DEFAULT_CLUSTERS.
+        """
         kept: list[Subspace] = []
         level, count = [EVERYTHING], 0
         for axes in range(1, (depth or MAX_DIMENSIONS) + 1):

@@ -14,7 +14,7 @@ from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.labelling import EXEMPLARS
-from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
+from isopleth.algorithms.plots.members import NodeOrLabel, description, members, most_typical, records_of
 from isopleth.algorithms.plots.sample import sample_of
 from isopleth.algorithms.plots.scene import Scene
 from isopleth.service.api.aliasing import Served, served, with_default
@@ -31,7 +31,7 @@ from isopleth.service.schemas.pictures import Legend, Member, Profile, Sample, S
 blueprint = Resource(
     "pictures", "Plots of a model, and what a page needs to draw its own.", interruptible=True
 )
-CHOICE: dict[str, type] = {**CUT, "choice": Choice}
+CHOICE: dict[str, type] = {**CUT, "choice": NodeOrLabel}
 MEMBER_BYTES_AT_ONCE = 8 << 20
 SVG = {"content": {plots.MEDIA_TYPES["svg"]: {**FILE, "example": "<svg>…</svg>"}}}
 PNG = {"content": {plots.MEDIA_TYPES["png"]: {**FILE, "example": "…"}}}
@@ -110,7 +110,7 @@ def get_legend(model_id: str, cut: Cut, wanted: LegendFilter, page: Page) -> Jso
 @blueprint.call(
     "GET", f"{MODEL}/members", {200: table_of(Member)}, query={**CHOICE, "page": TablePage}, errors=[409]
 )
-def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Response:
+def get_members(model_id: str, cut: Cut, choice: NodeOrLabel, page: TablePage) -> Response:
     """Read the records of a branch or cluster, the most typical first"""
     fitted = served(model_id).fitted
     fitted.reserve_passes()
@@ -132,7 +132,7 @@ def get_members(model_id: str, cut: Cut, choice: Choice, page: TablePage) -> Res
 
 
 @blueprint.call("GET", f"{MODEL}/profile", {200: Profile}, query=CHOICE, errors=[409])
-def get_profile(model_id: str, cut: Cut, choice: Choice) -> Json:
+def get_profile(model_id: str, cut: Cut, choice: NodeOrLabel) -> Json:
     """Describe a branch or cluster"""
     model = _studied(model_id, cut)
     fitted, names = model.fitted, model.names

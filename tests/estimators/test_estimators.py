@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.base import clone, is_outlier_detector
 from sklearn.pipeline import make_pipeline
@@ -109,7 +110,7 @@ def test_dedup_labels_a_frames_entities():
 
 def test_editing_a_frame_does_not_change_the_records_taken_from_it():
     frame = pd.DataFrame({"x": [1.5, 2.5]})
-    records = frame_records(frame)
+    records = frame_records(frame, pa.schema({"x": pa.float64()}))
     frame.iloc[0, 0] = 9.0
     assert records["x"].to_pylist() == [1.5, 2.5]
 

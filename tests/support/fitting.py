@@ -9,6 +9,7 @@ from isopleth.algorithms.core.options import parse
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.hierarchy.cut import Cut
+from isopleth.algorithms.methods.memberships import membership_maker
 from isopleth.algorithms.methods.registry import all_methods, method_named
 from isopleth.service.replies.clusters import clusters_reply
 from isopleth.service.replies.report import parts_of, report_of, restore_model
@@ -51,3 +52,7 @@ def labels(model, **cut):
 
 def clusters_of(model, describe=False, quality=False, **cut):
     return clusters_reply(model, parse(Cut, cut), describe=describe, quality=quality)
+
+
+def memberships(model, cut, rows, top):
+    return membership_maker(model, cut, len(rows), top)(rows)

@@ -25,7 +25,7 @@ NEVER = [
 ALWAYS = [
     (fitting, "SMALL_ROWS", 0),
     (index, "CHUNKS", 8),
-    (index, "SHORTEST_CHUNK_NANOSECONDS", 0),
+    (index, "MIN_CHUNK_NANOSECONDS", 0),
     (embeddings, "MIN_CHUNK_BYTES", 500),
     (embeddings, "MIN_CHUNKS", 2),
     (splitting, "TRIAL_SECONDS", 0),

@@ -436,5 +436,5 @@ def test_an_operator_with_many_workers_can_allow_longer_fits(make_api):
     refusal = problem(make_api(max_fit_hours=1e-9).post("/v1/models", json=body), 422, "too_many_pairs")
     assert "the limit is 1e-09" in refusal["detail"]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("isopleth.algorithms.neighbors.planner.LONGEST_FIT_SECONDS", 1e-9)
+        patch.setattr("isopleth.algorithms.neighbors.planner.MAX_FIT_SECONDS", 1e-9)
         make_api(worker=False).ok("POST", "/v1/models", json=body)

@@ -4,7 +4,7 @@ from isopleth.algorithms.neighbors.boxes import Boxes
 
 GAUSSIAN_REACH: float
 
-class MeanShift:
+class Climber:
     def __init__(self, boxes: Boxes, weights: np.ndarray, sums: np.ndarray, gaussian: bool) -> None: ...
     def climb(
         self, places: np.ndarray, densities: np.ndarray, steps: int, tolerance: float

@@ -28,7 +28,7 @@ cdef inline void exponential(lanes* x) noexcept nogil:
     x[0] = series
 
 
-cdef class MeanShift:
+cdef class Climber:
     """Shifts points to their kernel-weighted mean. Each point in the boxes carries its kernel's squared radius."""
 
     cdef const double[:, :, ::1] leaves, low, high, weights, sums
@@ -136,7 +136,7 @@ cdef class ModeMerger:
                 self.owners[child] = owner
 
     def absorb(self, const Py_ssize_t[::1] order):
-        """For each end, the first in `order` that is a mode and has it within a bandwidth."""
+        """For each converged point, its mode. In `order`, a point that has none becomes the mode of all within its bandwidth."""
         cdef double[::1] x = np.empty(self.width + 1)
         cdef Py_ssize_t turn, end, axis
         self.owners = np.full(self.leaves.shape[0] * LANES, -1, np.int32)

@@ -33,7 +33,7 @@ class Exact(Metric):
         return [coordinate_part(*_codes(columns.columns), DIFFERING)]
 
     def dimension(self, parts: list[Part]) -> None:
-        """Codes of categories span none."""
+        """Codes of categories are not points of a vector space."""
 
 
 class Hamming(Exact):

@@ -18,8 +18,8 @@ from isopleth.algorithms.distances.text import joined, normalized
 from isopleth.algorithms.distances.text_comparers import Overlap
 from isopleth.algorithms.distances.values import coordinate_part
 
-# A check loads no model, and reckons with vectors as wide as the default's.
-USUAL_WIDTH = 384
+# The check before a job loads no model, and assumes vectors as wide as the default model's.
+DEFAULT_WIDTH = 384
 # Each number of a vector is held once as float32, and twice as float64.
 BYTES_PER_NUMBER = 20
 
@@ -45,7 +45,7 @@ class Semantic(Metric):
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         texts, present = _texts(columns)
         if not learned:
-            directions = np.broadcast_to(USUAL_WIDTH**-0.5, (len(present), USUAL_WIDTH))
+            directions = np.broadcast_to(DEFAULT_WIDTH**-0.5, (len(present), DEFAULT_WIDTH))
             return [coordinate_part(directions, present, numbers.Cosine.geometry)]
         width = learned["vectors"].shape[1]
         with reserved(BYTES_PER_NUMBER * width * len(present)):

@@ -23,7 +23,10 @@ NO_VARIANCE = 1e-12
 
 
 class Numeric(Metric):
-    """Dicts stay sparse, unless each key needs statistics of its own: then each fitted key is a column."""
+    """The base of the metrics on numbers.
+
+    Dicts stay sparse. To standardize them, each key that the fit saw becomes a dense column instead.
+    """
 
     accepts = frozenset({"number", "boolean", "vector", "dict"})
     reads_series = standardizes = True

@@ -30,7 +30,7 @@ STATISTICS: dict[str, Callable[..., np.ndarray]] = {
 BAND_EDGES = (0, 1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
-class Profile(SeriesMetric):
+class ProfileMetric(SeriesMetric):
     standardizes = True
 
     def learn(self, columns: pa.Table, how: Learning) -> Learned:
@@ -73,7 +73,7 @@ def _statistics(samples: np.ndarray, names: tuple[str, ...]) -> np.ndarray:
     return np.column_stack([STATISTICS[name](ordered, axis=1) for name in names])
 
 
-class Summary(Profile):
+class Summary(ProfileMetric):
     """Compares statistics of each attribute, whatever the order of its values."""
 
     name = "summary"
@@ -90,7 +90,7 @@ class Summary(Profile):
         return _statistics(series, self.statistics)
 
 
-class Distribution(Profile):
+class Distribution(ProfileMetric):
     """Compares the mean and standard deviation of a normal distribution fitted to each attribute."""
 
     name = "distribution"
@@ -112,7 +112,7 @@ def _autocorrelations(shapes: np.ndarray, max_lag: int) -> np.ndarray:
     )
 
 
-class Features(Profile):
+class Features(ProfileMetric):
     """Compares level, spread, trend, lag-1 autocorrelation and the amplitude in six frequency bands."""
 
     name = "features"
@@ -137,7 +137,7 @@ class Features(Profile):
         )
 
 
-class Autoregressive(Profile):
+class Autoregressive(ProfileMetric):
     """Compares the coefficients of a Yule-Walker autoregression of each attribute."""
 
     name = "autoregressive"

@@ -52,7 +52,7 @@ class Dtw(SeriesMetric):
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         series = scaled_steps(columns, learned)
         present, width = np.diff(series.offsets) > 0, series.values.shape[1]
-        # Every alignment pairs the first steps and the last, and has to reach each extreme.
+        # Lower bounds (LB_Kim): every alignment pairs the first steps and the last, and covers the extremes.
         ends = np.zeros((len(series), 2 * width))
         ends[present] = np.hstack(
             [series.values[at[present]] for at in (series.offsets[:-1], series.offsets[1:] - 1)]
@@ -65,6 +65,7 @@ class Dtw(SeriesMetric):
 
 
 def _cells(length: float, largest_shift: int | None) -> float:
+    """How many pairs of steps a comparison of two series of this length looks at."""
     return length * (length if largest_shift is None else min(length, 2 * largest_shift + 1))
 
 
@@ -79,7 +80,7 @@ class CrossCorrelation(SeriesMetric):
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
         series = steps(columns)
-        # The kernel's sums keep their precision only near 0.
+        # Each series is rescaled and centred, since the kernel's sums of squares are only precise near 0.
         rows, lengths = row_numbers(series.offsets), np.diff(series.offsets)[:, None]
         values = series.values - per_record(np.minimum, series)[rows]
         ranges = per_record(np.maximum, Ragged(series.offsets, values))
@@ -108,6 +109,7 @@ class Ks(SeriesMetric):
         }
 
     def encode(self, columns: pa.Table, learned: Learned) -> list[Part]:
+        # The gap between two distributions at a few fixed values (the marks) is a lower bound.
         parts, count = [], len(learned["marks"])
         by_p_value = self.measure == "p_value"
         comparer = RunComparer(KolmogorovSmirnov, (by_p_value, count), self._cost, 0.0 if by_p_value else 0.5)

@@ -126,20 +126,23 @@ class TfidfCosine(BagMetric):
     def learn(self, columns: pa.Table, how: Learning) -> Learned:
         learned = super().learn(columns, how)
         bags, rows = self.bags(columns, learned), columns.num_rows
-        vocabulary, holders = np.unique(bags.ids, return_counts=True)
+        vocabulary, frequencies = np.unique(bags.ids, return_counts=True)
         if how.copies is not None:
-            holders = np.bincount(vocabulary.searchsorted(bags.ids), how.copies.repeat(np.diff(bags.offsets)))
+            frequencies = np.bincount(
+                vocabulary.searchsorted(bags.ids), how.copies.repeat(np.diff(bags.offsets))
+            )
             rows = int(how.copies.sum())
-        return {**learned, "vocabulary": vocabulary, "holders": holders, "rows": rows}
+        # "holders" is the name under which models store the document frequencies.
+        return {**learned, "vocabulary": vocabulary, "holders": frequencies, "rows": rows}
 
     def weights(self, bags: Bags, learned: Learned) -> np.ndarray:
         if not len(bags.ids):
             return bags.counts
-        holders = np.zeros(len(bags.ids))
+        frequencies = np.zeros(len(bags.ids))
         if len(vocabulary := learned["vocabulary"]):
             places = np.searchsorted(vocabulary[:-1], bags.ids)
-            holders = learned["holders"][places] * (vocabulary[places] == bags.ids)
+            frequencies = learned["holders"][places] * (vocabulary[places] == bags.ids)
         # Dividing by the row's largest count makes rescaled copies equal, and keeps squares in range.
         sizes = np.diff(bags.offsets)
         largest = np.maximum.reduceat(bags.counts, bags.offsets[:-1][sizes > 0]).repeat(sizes[sizes > 0])
-        return bags.counts / largest * (np.log((1 + learned["rows"]) / (1 + holders)) + 1)
+        return bags.counts / largest * (np.log((1 + learned["rows"]) / (1 + frequencies)) + 1)

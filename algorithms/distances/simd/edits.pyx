@@ -22,8 +22,8 @@ cdef enum:
     # The carries from a strip of 64 rows to the next: horizontal RISES and FALLS, and swaps that it began.
     SWAPS = 2
     CARRIES = 3
-    TOGETHER = 8
-    # After screening has kept most of its texts, this many calls go without it.
+    TOGETHER = 8  # texts that are screened at once
+    # When screening has ruled out few texts, it is skipped for this many calls.
     REST = 8
 
 
@@ -94,7 +94,7 @@ cdef inline void finish(
 cdef inline void short_edits(
     const Patterns* patterns, const bits* rows, const Text* texts, int count, bint swaps, double* out
 ) noexcept nogil:
-    # Each step waits for the one before, so four references advance together.
+    # One reference's steps cannot overlap, so four references advance together.
     cdef bits[4] a, b, c, d
     cdef Py_ssize_t place, shared
     while count >= 4:
@@ -119,9 +119,9 @@ cdef inline void short_edits(
 
 
 cdef inline void unmatched(const Patterns* patterns, const bits* rows, const Text* texts, double* out) noexcept nogil:
-    """For TOGETHER texts, at most how many characters of each query are outside a longest common subsequence.
+    """For TOGETHER texts, a lower bound of how many characters of each query are outside a longest common subsequence.
 
-    A step (Crochemore and others, 2001) is a fifth of one of the edit distance. A shorter text repeats its last
+    A step (Crochemore and others, 2001) costs a fifth of an edit distance's step. A shorter text repeats its last
     character, which spares a branch and can only lower the result.
     """
     cdef bits[TOGETHER] columns
@@ -148,7 +148,10 @@ cdef unsigned screened(
     const Scratch* scratch, const bits* rows, Text* texts, int count, const uint16_t* wanted, const double* cutoffs,
     bint normalize, double* out,
 ) noexcept nogil:
-    """Which of the texts, none empty, may be within a cutoff. An edit makes up for one unmatched character."""
+    """Which of the texts, none empty, may be within a cutoff.
+
+    The edits are at least the longer length less that of the longest common subsequence, also with swaps.
+    """
     cdef lanes lengths = load(scratch.lengths), longer, allowed, needed
     cdef unsigned near = 0
     cdef int i

@@ -12,7 +12,7 @@ from isopleth.algorithms.core.lanes cimport (
 )
 
 cdef enum:
-    LONGEST_PREFIX = 4
+    MAX_PREFIX = 4
     BUCKETS = 256
 
 
@@ -66,7 +66,7 @@ cdef void match_lanes(Scratch* scratch, bits* rows, Text text) noexcept nogil:
         partner = waiting & (zero - waiting) & matched[place]
         misplaced = misplaced | partner & ~rows[letters[place]]
         waiting = waiting ^ partner
-    for place in range(min(text.length, LONGEST_PREFIX)):
+    for place in range(min(text.length, MAX_PREFIX)):
         agreeing = agreeing & rows[letters[place]] >> every_lane(zero, place)
         prefix = prefix + agreeing
     count_ones(&taken)
@@ -108,7 +108,7 @@ cdef void match_pair(Scratch* scratch, int lane, Text a) noexcept nogil:
         if taken[i]:
             misplaced += a.characters[i] != partners[j]
             j += 1
-    while prefix < min(a.length, b.length, LONGEST_PREFIX) and a.characters[prefix] == b.characters[prefix]:
+    while prefix < min(a.length, b.length, MAX_PREFIX) and a.characters[prefix] == b.characters[prefix]:
         prefix += 1
     scratch.matches[lane], scratch.swaps[lane], scratch.prefixes[lane] = matches, misplaced // 2, prefix
 

@@ -177,16 +177,16 @@ cdef class OverlapKernel(Kernel):
     cdef lanes skip_common(self, Scratch* scratch, lanes allowances) noexcept nogil:
         """Drop the longest postings, while no lane loses more than its allowance of its total."""
         cdef lanes weights, more, skipped = every(0)
-        cdef Py_ssize_t entry, length, least_length = self.totals.shape[0] // 2
-        while least_length >= 8:
+        cdef Py_ssize_t entry, length, min_length = self.totals.shape[0] // 2
+        while min_length >= 8:
             for entry in range(1, scratch.table.size + 1):
                 length = scratch.stops[entry] - scratch.starts[entry]
-                if least_length <= length <= 2 * least_length + 1:
+                if min_length <= length <= 2 * min_length + 1:
                     weights = load(scratch.weights + entry * LANES)
                     more = add(skipped, mul(weights, weights) if self.cosine else weights)
                     if not less(allowances, more):
                         skipped, scratch.stops[entry] = more, scratch.starts[entry]
-            least_length //= 2
+            min_length //= 2
         return skipped
 
     cdef void assign_slots(self, Scratch* scratch) noexcept nogil:

@@ -55,15 +55,15 @@ cdef inline double gathered(Run a, Run b, double power, double unit, double limi
 cdef class SparseGaps(SeriesKernel):
     cdef bint rooted, gaussian, screens
     cdef double power
-    cdef Py_ssize_t most_keys
+    cdef Py_ssize_t max_keys
 
     def __init__(self, queries, references, geometry):
         super().__init__(queries, references)
         self.power = {Norm.SUM: 1, Norm.SQUARES: 2, Norm.LARGEST: INFINITY}.get(geometry.norm, geometry.parameter)
         self.rooted, self.gaussian = geometry.curve == Curve.ROOT, geometry.curve == Curve.GAUSSIAN
         self.screens = self.power in (1, 2)
-        self.most_keys = min(LANES * self.longest, len(queries.values))
-        self.reserve(2 * LANES + (self.most_keys + 1) * LANES + 2 * slots_for(self.most_keys))
+        self.max_keys = min(LANES * self.longest, len(queries.values))
+        self.reserve(2 * LANES + (self.max_keys + 1) * LANES + 2 * slots_for(self.max_keys))
 
     cdef void load(self, void* scratch, const int32_t* queries) noexcept nogil:
         SeriesKernel.load(self, scratch, queries)
@@ -72,11 +72,11 @@ cdef class SparseGaps(SeriesKernel):
         cdef Py_ssize_t lane, step, entry, known, keys = 0
         cdef lanes totals = every(0)
         loaded.values = self.workspace(scratch) + 2 * LANES
-        loaded.table.ids = <uint64_t*>(loaded.values + (self.most_keys + 1) * LANES)
-        loaded.table.entries = <int32_t*>(loaded.table.ids + slots_for(self.most_keys))
+        loaded.table.ids = <uint64_t*>(loaded.values + (self.max_keys + 1) * LANES)
+        loaded.table.entries = <int32_t*>(loaded.table.ids + slots_for(self.max_keys))
         for lane in range(LANES):
             keys += runs[lane].length
-        reset(&loaded.table, min(keys, self.most_keys))
+        reset(&loaded.table, min(keys, self.max_keys))
         for lane in range(LANES):
             for step in range(runs[lane].length):
                 known = loaded.table.size

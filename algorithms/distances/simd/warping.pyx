@@ -127,7 +127,7 @@ cdef class Warping(SeriesKernel):
         cdef double back[LANES]
         cdef double ahead[LANES]
         cdef Py_ssize_t width = self.width, stride = self.stride, steps = 0, columns = 0
-        cdef Py_ssize_t lane, i, j, surplus, most_back = 0, most_ahead = 0, start = 0, stop = 0, end
+        cdef Py_ssize_t lane, i, j, surplus, max_back = 0, max_ahead = 0, start = 0, stop = 0, end
         cdef lanes limits, left, above, corner, cost, diagonal = every(0), never = every(INFINITY)
         for lane in range(batch.size, LANES):
             batch.a[lane], batch.b[lane], batch.limits[lane] = Run(NULL, 0), Run(NULL, 0), -1
@@ -137,8 +137,8 @@ cdef class Warping(SeriesKernel):
             # The band widens by the difference in length, so that the last steps can meet.
             surplus = batch.a[lane].length - batch.b[lane].length
             back[lane], ahead[lane] = -self.window - max(surplus, 0), self.window + max(-surplus, 0)
-            most_back, most_ahead = max(most_back, surplus), max(most_ahead, -surplus)
-        cdef bint uneven = self.banded and (most_back or most_ahead)
+            max_back, max_ahead = max(max_back, surplus), max(max_ahead, -surplus)
+        cdef bint uneven = self.banded and (max_back or max_ahead)
         for lane in range(LANES):
             into_lane(a, lane, batch.a[lane], width, steps, -INFINITY)
             into_lane(b, lane, batch.b[lane], width, steps, INFINITY)
@@ -150,10 +150,10 @@ cdef class Warping(SeriesKernel):
         # `row` holds the cells of the last step from `start` to `stop`; all others are past every limit.
         for i in range(steps):
             limits, left, corner = load(batch.limits), never, never if i else every(0)
-            if start < i - self.window - most_back:
+            if start < i - self.window - max_back:
                 corner = load(row + start * LANES)
                 start += 1
-            end = min(columns, i + self.window + most_ahead + 1)
+            end = min(columns, i + self.window + max_ahead + 1)
             j = start
             while j < end and (j <= stop or less(limits, left) != ALL_LANES):
                 above = load(row + j * LANES) if j < stop else never

@@ -10,11 +10,11 @@ from isopleth.algorithms.core.kernel cimport LANES
 from isopleth.algorithms.core.lanes cimport add, div, every, first_lane, lanes, less, load, lowest, store, where
 
 cdef enum:
-    PROBES = 12
+    PROBES = 12  # centroids that are sampled for a sweep's highest cost
 
 
 cdef class Centroids:
-    """Each centroid in the boxes carries 1 / members. Ward's cost is the squared distance over the two's sum."""
+    """Each centroid in the boxes carries 1 / members. Ward's cost is the squared distance over the sum of those."""
 
     cdef double[:, :, ::1] leaves, low, high
     cdef const Py_ssize_t[::1] starts

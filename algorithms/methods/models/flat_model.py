@@ -40,7 +40,10 @@ class FlatModel(DistanceModel):
         probabilities: np.ndarray | None,
         **others: Any,
     ) -> Self:
-        """From values for each point of the space. No cluster is empty; exemplars cost the least."""
+        """From a cluster, a cost and a probability for each point of the space.
+
+        No cluster may be empty. A cluster's exemplars are its points of lowest cost.
+        """
         clusters, point_of_row = clusters.astype(np.int32), data.space.point_of_row
         count, labels = int(clusters.max()) + 1, lookup(clusters, point_of_row)
         probabilities = None if probabilities is None else probabilities[point_of_row]

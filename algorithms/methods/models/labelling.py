@@ -14,7 +14,7 @@ Result = TypeVar("Result")
 NOISE = -1
 UNCOMPARED = -2  # shown as null
 EXEMPLARS = 5
-# The memory for each record of a pass over them all, with a few arrays at a time.
+# The bytes to reserve for each record in a pass over all of them, which holds a few arrays at a time.
 PASS_BYTES = 64
 
 
@@ -36,7 +36,7 @@ class Labelling:
 
     @cached_property
     def probabilities(self) -> np.ndarray:
-        """A method that knows better assigns or overrides this."""
+        """1 in a cluster, else 0. A method with graded probabilities assigns or overrides this."""
         return (self.labels >= 0).astype(float)
 
     @property

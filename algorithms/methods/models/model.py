@@ -49,7 +49,7 @@ class Saved:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model(ABC):
-    """Threads share a model.
+    """A fitted model. It does not change, and threads may share it.
 
     Its tables have a row for each record, in input order, unless they have a `row` column. Records are named
     by row number. With `group_by`, a record is a group.
@@ -95,6 +95,7 @@ class Model(ABC):
 
     @property
     def group_of_row(self) -> np.ndarray | None:
+        """With `group_by`, the record that each input row belongs to."""
         return None
 
     def resolve(self, cut: Cut) -> Cut:
@@ -102,7 +103,8 @@ class Model(ABC):
         return self.cut if cut == FITTED else resolve_cut(cut, self.cut, self.cuts)
 
     @abstractmethod
-    def label(self, resolved: Cut) -> Labelling: ...
+    def label(self, resolved: Cut) -> Labelling:
+        """Works out the clusters of a resolved cut. Callers use `labelling`, which remembers them."""
 
     @abstractmethod
     def assign(self, records: pa.Table, resolved: Cut) -> tuple[np.ndarray, np.ndarray]:
@@ -117,7 +119,7 @@ class Model(ABC):
         return lru_cache(RECENT_CUTS)(partial(type(self).label, proxy(self)))
 
     def renumber(self, labels: np.ndarray, cut: Cut = FITTED) -> np.ndarray:
-        """A labelling numbers its clusters by size. These are the numbers that callers see."""
+        """The labels that callers see. They differ from a labelling's own only after `align_with`."""
         if not (alignment := self.alignment):
             return labels
         own = self.labelling(cut)
@@ -125,6 +127,7 @@ class Model(ABC):
         return lookup(numbers, labels.astype(np.int32, copy=False))
 
     def labels(self, cut: Cut = FITTED) -> pa.Table:
+        """The table of each fitted record's label and probability, and what else the method knows."""
         own = self.labelling(cut)
 
         def table() -> pa.Table:

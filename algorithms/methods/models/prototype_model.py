@@ -17,7 +17,7 @@ Prototypes = dict[str, np.ndarray]
 
 
 class PrototypeModel(FlatModel):
-    """A method's subclass says what its prototypes cost."""
+    """A prototype is a centre, a medoid or a component. Each method's subclass defines `costs`."""
 
     @staticmethod
     @abstractmethod
@@ -37,7 +37,7 @@ class PrototypeModel(FlatModel):
     def settle(
         cls, data: Data, params: Any, learned: Prototypes, progress: Progress
     ) -> tuple[Self, np.ndarray]:
-        """The model of the prototypes that win any point of the space, and each point's cost."""
+        """The model, without any prototype that is no point's best, and each point's cost."""
         clusters, costs, probabilities = cls._best(data, learned, data.space.points, progress)
         if not (used := np.bincount(clusters, minlength=_count(learned)) > 0).all():
             return cls.settle(

@@ -59,7 +59,7 @@ class TreeModel(DistanceModel):
         return self.cut if self.is_automatic else self.best_cut()
 
     def resolve(self, cut: Cut) -> Cut:
-        """What `auto` chose applies as a whole or not at all, so that a re-cut equals a refit."""
+        """A caller's cut inherits no option that `auto` chose, so it equals a new fit with that cut."""
         if cut == FITTED:
             return self.cut
         asked = resolve_cut(cut, AUTO if self.is_automatic else self.cut, self.cuts)
@@ -113,7 +113,10 @@ class TreeModel(DistanceModel):
 
     @cached_property
     def _tree_points(self) -> np.ndarray:
-        """The tree's number for each point of the space, which a later release may reorder; then -1."""
+        """The tree's number for each point of the space, and then -1.
+
+        They can differ: the tree is stored, but the space is built again, perhaps by a later release.
+        """
         return np.append(self.placement.point_of_row.take(self.data.space.row_of_point), np.int32(-1))
 
     def _neighbours_of(self, queries: Points, count: int) -> QueryNeighbours:

@@ -34,12 +34,12 @@ cdef extern from *:
     void lower_to(double* shared, double value) nogil
 
 cdef enum:
-    REMEMBERED = 64
-    PILOT_LEAVES = 4
-    AT_ONCE = 5
+    REMEMBERED = 64  # components in a chunk's table of recent edges
+    PILOT_LEAVES = 4  # a pilot searches from one point in this many leaves
+    AT_ONCE = 5  # neighbours that the first round tests without a branch
 
 
-# Not by a cast to a typed memoryview, which does not compile here with Cython's shared utilities.
+# numpy views of C arrays. A cast to a typed memoryview does not compile here with Cython's shared utilities.
 cdef doubles(const double* values, Py_ssize_t count):
     return np.frombuffer(PyMemoryView_FromMemory(<char*>values, count * sizeof(double), PyBUF_WRITE), np.float64)
 

@@ -22,8 +22,8 @@ include "minkowski.pxi"
 
 cdef enum:
     TILE = LANES * LANES
-    MAPPED_BYTES = 1 << 20
-    SCREENING_NANOSECONDS = 6
+    MAPPED_BYTES = 1 << 20  # scratch memory from this size on is mapped
+    SCREENING_NANOSECONDS = 6  # a kernel that is quicker than this, per pair, may screen leaves
 
 # Room for rounding, so that neither a lower bound nor a part's share of the cutoff drops a pair that belongs.
 cdef double SLACK = 1e-9

@@ -42,7 +42,7 @@ cdef inline int32_t point_of(Entry entry) noexcept nogil:
 
 
 @cython.final
-cdef class Graph:
+cdef class NeighbourGraph:
     """Each point's `others` nearest so far, and the links that a round of search follows.
 
     A round reads only the links and writes only each point's own list, so threads do not change the result.
@@ -172,7 +172,7 @@ cdef class Graph:
 cdef class Searcher:
     """One thread's search. Whatever one lane leads to is measured for all of them."""
 
-    cdef Graph graph  # only during a search: a cycle would keep the graph's memory until the next collection
+    cdef NeighbourGraph graph  # only during a search: a cycle would keep the graph's memory until the next collection
     cdef Evaluator evaluator
     # For each point: in the high bits the last search that met it, in the low 16 the lanes that know it.
     cdef uint32_t[::1] marks

@@ -19,10 +19,10 @@ from isopleth.algorithms.neighbors.simd.evaluator cimport Pairing, Evaluator
 from isopleth.algorithms.core.lanes cimport every, first_lane, lane_count, lanes, load, where
 
 cdef enum:
-    # In a long search, where coordinates keep most of a leaf for many queries, a quick kernel screens the next
-    # leaves instead.
+    # Once a search has visited SCREENED_LEAVES, and MANY_QUERIES still need MANY_POINTS of a leaf, coordinates
+    # are pruning too little. The next SCREENED_LEAVES are then screened by the quickest kernel instead.
     MANY_QUERIES = 6
-    MOST_POINTS = 12
+    MANY_POINTS = 12
     SCREENED_LEAVES = 32
 
 
@@ -151,7 +151,7 @@ cdef class QueryGroup:
                 waiting &= waiting - 1
                 near |= filter_leaf(self.rule, lane, leaf, load(self.evaluator.tile + lane * LANES))
             if self.visited > SCREENED_LEAVES and self.evaluator.pairing.screening_part >= 0 and lane_count(active) >= MANY_QUERIES:
-                self.to_screen = SCREENED_LEAVES * (lane_count(near) >= MOST_POINTS)
+                self.to_screen = SCREENED_LEAVES * (lane_count(near) >= MANY_POINTS)
         near &= (1 << min(<Py_ssize_t>LANES, self.tree.size - leaf * LANES)) - 1
         while near:
             references[count] = leaf * LANES + first_lane(near)

@@ -137,12 +137,14 @@ cdef class TreeBuilder:
         return []
 
     cdef void settle(self, int32_t node, int side) noexcept nogil:
+        # Writes a finished leaf's points into the order.
         cdef Py_ssize_t point, leaf = self.tree.nodes[node].first_leaf
         self.tree.node_of_leaf[leaf] = node
         for point in range(leaf * LANES, min((leaf + 1) * LANES, self.tree.size)):
             self.order[point] = <int32_t>self.coordinates[side][self.tree.width * self.stride + point]
 
     cdef bint choose_side(self, Node* node, int side) noexcept nogil:
+        # Sets the node's column and split. False if its points do not differ in any column.
         cdef lanes low, high, values
         cdef double widest = 0, bottom, top, width
         cdef const double* coordinates

@@ -14,7 +14,7 @@ import numpy as np
 include "sorted_lists.pxi"
 
 cdef enum:
-    LONG_LIST = 20
+    LONG_LIST = 20  # from this length, a list takes new points in batches
 
 
 cdef inline void accept(Rule* rule, int32_t reference, lanes distances) noexcept nogil:

@@ -85,7 +85,7 @@ def project(const double[:, ::1] vectors, const double[::1] centre, axes):
     cdef lanes sums, other_sums, axis
     with nogil:
         for block in range(blocks.shape[0]):
-            # Each addition waits for the one before, so two rows go together.
+            # A row's additions cannot overlap, so two rows are summed at once.
             for pair in range((vectors.shape[0] + 1) // 2):
                 row, other = 2 * pair, min(2 * pair + 1, vectors.shape[0] - 1)
                 sums = other_sums = every(0)

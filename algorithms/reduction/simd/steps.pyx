@@ -51,7 +51,7 @@ def average(
 def repel(float[:, ::1] places, const float[::1] shares, const float[::1] mean, fading, span):
     """Take a share of the mean from each place in a span, and put it back on the unit sphere.
 
-    A share falls to 0 as the product of the place and the mean falls through the range `fading`.
+    A share falls to 0 as the dot product of the place and the mean falls through the range `fading`.
     """
     cdef Py_ssize_t start = span[0], stop = span[1], i, axis
     cdef float low = fading[0], high = fading[1], push, length

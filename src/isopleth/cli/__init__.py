@@ -31,5 +31,5 @@ from isopleth.cli.service_commands import api, migrate_command, serve, worker
 @click.version_option(package_name="isopleth")
 def main() -> None:
     """Clustering, deduplication and outlier checks, with any distance."""
-    # Arrow and BLAS size their thread pools by this as they load, and else by the host's cores.
+    # Arrow and BLAS read this as they load. Without it they would ignore a container's CPU limit.
     os.environ.setdefault("OMP_NUM_THREADS", str(usable_cores()))

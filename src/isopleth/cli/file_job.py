@@ -27,12 +27,14 @@ from isopleth.cli.file_commands import FORMATS
 from isopleth.progress_bar import progress_bar
 from isopleth.service.schemas.request import load_request
 
-# CSV under such a name would not open.
+# These cannot be written, and a CSV file with such a name would not open.
 _OTHER_FORMATS = (".xlsx", ".xls", ".json", ".tsv", ".gz", ".zip", ".feather")
 
 
 @dataclass(frozen=True)
 class Input:
+    """A file's records: typed for the fit, and `as_sent` with dates and amounts as the file wrote them."""
+
     id_field: str | None
     ids: pa.Array
     records: pa.Table
@@ -54,6 +56,8 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class FileJob:
+    """Its fields are the command's own options. `run` takes those of the fit, the cut and the reader."""
+
     answer: Literal["labels", "outliers"]
     file: BinaryIO
     fields: list[str] | None

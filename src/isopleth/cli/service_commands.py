@@ -34,7 +34,7 @@ def _server_options(command: Callable) -> Callable:
 def opened(data_dir: str | None) -> Iterator["Service"]:
     """The service that the environment describes. Its connections are closed afterwards, ready for a fork."""
     start_without_pandas()
-    # These are another program's, and Celery would put them before ours.
+    # These belong to some other program, but Celery would let them override our settings.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
     from sqlalchemy.exc import ArgumentError, DBAPIError
@@ -76,7 +76,7 @@ def _serving(host: str, port: int, data_dir: str | None, *, with_worker: bool) -
 
 
 def _check_servers(service: "Service") -> None:
-    """A server that will never do ends the command. One that is down may come back, so it is only logged."""
+    """An unsuitable database or broker ends the command. One that is down may return, so it is logged."""
     from isopleth.service.errors import Problem
     from isopleth.service.logs import log
 
@@ -87,7 +87,7 @@ def _check_servers(service: "Service") -> None:
         except Problem:
             raise
         except Exception as error:
-            # No record has been sent yet, so the message holds none.
+            # The message is safe to log: no caller's record has been sent yet.
             log(f"{name} cannot be used yet", error, reason=str(getattr(error, "orig", error)))
 
 

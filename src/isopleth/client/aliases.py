@@ -5,12 +5,13 @@ from isopleth.client.resource import Resource
 
 
 class Alias(Resource):
-    """`client.model("@name")` predicts through it."""
+    """A lasting name for a model. To predict through it, use `client.model("@name")`."""
 
     collection, key = "/aliases", "name"
 
     @property
     def cluster_names(self) -> dict[int, str]:
+        """The clusters' names, by label."""
         return {int(label): name for label, name in self.info["cluster_names"].items()}
 
 

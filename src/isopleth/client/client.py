@@ -28,10 +28,23 @@ Order: TypeAlias = Literal["oldest", "newest"] | None
 
 
 class Client:
-    """Threads may share one. `url` and `api_key` default to ISOPLETH_URL and ISOPLETH_API_KEY.
+    """A connection to an Isopleth service. Threads may share one.
 
-    `timeout` is the seconds to wait for one reply. `progress` allows a bar on a terminal or in a notebook.
-    With `frames=False`, the default where pandas or pyarrow is missing, a table is a list of dicts.
+    Parameters
+    ----------
+    url
+        The service's address. By default ISOPLETH_URL, or else http://127.0.0.1:8000.
+    api_key
+        By default ISOPLETH_API_KEY.
+    timeout
+        The seconds to wait for one reply.
+    retries
+        How often to send a call again after a lost connection, or a 429, 502, 503 or 504.
+    progress
+        Whether to show a bar while a job runs, on a terminal or in a notebook.
+    frames
+        Whether tables are pandas frames or lists of dicts. By default frames, if pandas and pyarrow are
+        installed.
     """
 
     def __init__(
@@ -61,6 +74,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close the open connections."""
         self._transport.pool.clear()
 
     def upload(
@@ -72,6 +86,22 @@ class Client:
         types: Mapping[str, str] | str | None = None,
         **options: Any,
     ) -> Dataset:
+        """Store records as a dataset, which can be fitted many times.
+
+        Parameters
+        ----------
+        records
+            A data frame, an Arrow table, an array, a list of records, or a file's path or bytes. A dict of
+            lists is columns.
+        name
+            A name to show.
+        id_field
+            The column of ids. By default a unique column named `id`, or else the row numbers.
+        types
+            Column types that replace the guessed ones, such as `{"zip": "text"}`.
+        options
+            `expire_after`, in seconds, and the options for a file, such as `header` and `charset`.
+        """
         query = {"name": name, "id_field": id_field, "types": types, **options}
         dataset = Dataset(
             self._transport, self._transport.json("POST", "/datasets", query, records_body(records))
@@ -97,6 +127,10 @@ class Client:
 
         Parameters
         ----------
+        data
+            A `Dataset`, or records in any form that `upload` takes.
+        algorithm
+            The method, such as "hdbscan", "kmeans", "dedup" or "outliers".
         id_field, types
             As for `upload`.
         align_with
@@ -132,7 +166,7 @@ class Client:
         try:
             return model.wait(timeout) if wait else model
         except (KeyboardInterrupt, ServiceError):
-            # The caller never gets this model, so nobody else could stop or delete it.
+            # The caller never gets this model, and so could not cancel or delete it.
             with suppress(ServiceError):
                 model.delete()
             raise
@@ -153,13 +187,15 @@ class Client:
 
         Parameters
         ----------
+        a, b
+            The two tables, in any form that `upload` takes.
         id_field
             The column of ids in both, or a pair of columns. Without it, each table's unique `id`, else a data
             frame's index, else the row numbers.
         within
             Whether a table may hold duplicates of its own. Linking is more accurate if neither does.
         params
-            Those of `dedup`, and the options for a file. In `decisions`, an id is such as "a:17".
+            Those of `dedup`, and the options for a file. In `decisions`, write an id with its table: "a:17".
         """
         require(*FRAME_PACKAGES)
         import numpy as np
@@ -197,6 +233,7 @@ class Client:
         return self._transport.frame(frame.astype(object).where(frame.notna(), None).to_dict("records"))
 
     def dataset(self, dataset_id: str) -> Dataset:
+        """The stored dataset whose id is `dataset_id`."""
         return Dataset._get(self._transport, dataset_id)
 
     def datasets(
@@ -207,11 +244,30 @@ class Client:
         order: Order = None,
         limit: int | None = None,
     ) -> list[Dataset]:
-        """Oldest first, unless `order` is "newest". `search` is part of a name; `limit` takes the first."""
+        """The stored datasets.
+
+        Parameters
+        ----------
+        name
+            Only those with exactly this name.
+        search
+            Only those whose name contains this text.
+        order
+            "oldest" first, which is the default, or "newest" first.
+        limit
+            The most to return. All by default.
+        """
         return Dataset._all(self._transport, limit, name=name, search=search, order=order)
 
     def model(self, model_id: str) -> Model:
-        """By its id, or as "@name". Then each call goes to the model that the alias has at that time."""
+        """A stored model.
+
+        Parameters
+        ----------
+        model_id
+            Its id, or an alias such as "@segments". With an alias, each later call goes to the model that the
+            alias has at that time.
+        """
         return Model._get(self._transport, model_id)
 
     def models(
@@ -225,7 +281,19 @@ class Client:
         order: Order = None,
         limit: int | None = None,
     ) -> list[Model]:
-        """Those that pass every filter. `search`, `order` and `limit` are as for `datasets`."""
+        """The stored models that pass every filter.
+
+        Parameters
+        ----------
+        status
+            Such as "succeeded" or "running".
+        algorithm
+            Such as "hdbscan".
+        dataset
+            The dataset that they were fitted to, or its id.
+        name, search, order, limit
+            As for `datasets`.
+        """
         dataset = dataset.id if isinstance(dataset, Dataset) else dataset
         return Model._all(
             self._transport,
@@ -250,42 +318,70 @@ class Client:
 
         Parameters
         ----------
+        name
+            The alias's name, without the `@`.
+        model
+            The model that it is to lead to, or that model's id.
         cut
             The cut that applies when a call gives none, such as `{"cut": "count", "k": 5}`.
         cluster_names
-            By label under that cut. Left out, these and `cut` are as the alias last had them with this
-            model, or else as `align_with` carried them over. `{}` clears either.
+            Names by label, under that cut. If these or `cut` are left out, the alias keeps what it last had
+            with this model, or else what `align_with` carried over. `{}` clears either.
         """
         names = None if cluster_names is None else {str(label): text for label, text in cluster_names.items()}
         body = settings_body({"model": reference_to(model), "cut": cut, "cluster_names": names})
         return Alias(self._transport, self._transport.json("PUT", f"/aliases/{segment(name)}", body=body))
 
     def alias(self, name: str) -> Alias:
+        """The alias with this `name`."""
         return Alias._get(self._transport, name)
 
     def aliases(self) -> list[Alias]:
+        """All aliases."""
         return Alias._all(self._transport)
 
     def put_feed(self, name: str, *, model: Model | Alias | str | None = None, **settings: Any) -> Feed:
-        """Create a feed, or replace its settings."""
+        """Create a feed, or replace its settings.
+
+        Parameters
+        ----------
+        name
+            The feed's name.
+        model
+            A fitted `dedup` model, whose records and entities the feed starts with.
+        settings
+            `id_field`, `version_field`, `fields`, `source_field`, `threshold`, `match_on` and `must_agree`.
+        """
         body = settings_body({"model": reference_to(model), **settings})
         return Feed(self._transport, self._transport.json("PUT", f"/feeds/{segment(name)}", body=body))
 
     def feed(self, name: str) -> Feed:
+        """The feed with this `name`."""
         return Feed._get(self._transport, name)
 
     def feeds(self) -> list[Feed]:
+        """All feeds."""
         return Feed._all(self._transport)
 
     def put_monitor(self, name: str, **settings: Any) -> Monitor:
-        """Create a monitor, or replace its settings."""
+        """Create a monitor, or replace its settings.
+
+        Parameters
+        ----------
+        name
+            The monitor's name.
+        settings
+            The settings of a monitor in the API, such as `query` and `min_duration`.
+        """
         info = self._transport.json("PUT", f"/monitors/{segment(name)}", body=settings_body(settings))
         return Monitor(self._transport, info)
 
     def monitor(self, name: str) -> Monitor:
+        """The monitor with this `name`."""
         return Monitor._get(self._transport, name)
 
     def monitors(self) -> list[Monitor]:
+        """All monitors."""
         return Monitor._all(self._transport)
 
     def backtest(self, records: Records | None = None, **settings: Any) -> "pd.DataFrame":
@@ -301,7 +397,17 @@ class Client:
         return backtest(self._transport, records, settings)
 
     def peer_check(self, prometheus_reply: Mapping[str, Any], **options: Any) -> "pd.DataFrame":
-        """One row for each series of a range query's reply. `band` and `warnings` are in `attrs`."""
+        """Find the series that behave unlike their peers.
+
+        Returns a row for each series. The peers' `band` and Prometheus's `warnings` are in `attrs`.
+
+        Parameters
+        ----------
+        prometheus_reply
+            The parsed JSON reply of a Prometheus range query.
+        options
+            `sensitivity`, `direction`, `min_duration`, `min_deviation` and `group_by`.
+        """
         reply = self._transport.json("POST", "/peer-checks", options, json_body(prometheus_reply))
         frame = self._transport.frame(reply.pop("results"))
         frame.attrs = reply

@@ -4,15 +4,17 @@ from collections.abc import Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from isopleth.algorithms.core.state import Json
 from isopleth.client.frames import Records, json_body, settings_body, to_frame
 from isopleth.client.resource import Resource
-from isopleth.client.transport import Json, Transport
+from isopleth.client.transport import Transport
 
 if TYPE_CHECKING:
     import pandas as pd
 
 Time = date | str | float | None
-NO_SETTINGS = ("name", "records", "keys", "alerting", "no_data", "polling", "created_at")
+# The fields of a monitor's description that are not settings.
+NOT_SETTINGS = ("name", "records", "keys", "alerting", "no_data", "polling", "created_at")
 
 
 def _written(time: Time) -> str | float | None:
@@ -38,12 +40,22 @@ def backtest(transport: Transport, records: Records | None, settings: Json) -> "
 
 
 class Monitor(Resource):
+    """Judges each record against those before it. `Client.put_monitor` creates one."""
+
     collection, key = "/monitors", "name"
 
     def check(self, records: Records, *, learn: bool = True, **reading: Any) -> "pd.DataFrame":
-        """Judge the records in order and, with `learn`, remember them.
+        """Judge records in order, and return a verdict for each.
 
-        They may also be the reply of a Prometheus range query, which gives a row for each sample.
+        Parameters
+        ----------
+        records
+            A data frame, an Arrow table, an array, a list of records, or a file's path or bytes. A dict is
+            one record. The reply of a Prometheus range query gives a verdict for each sample.
+        learn
+            Whether the monitor remembers them.
+        reading
+            The options for a file, such as `header` and `charset`.
         """
         records = json_body(records).content if _is_range_reply(records) else records
         return self._transport.results(f"{self.path}/checks", records, {"learn": learn, **reading})
@@ -58,18 +70,28 @@ class Monitor(Resource):
         changes
             Settings, such as `min_duration=300` or `backfill="7d"`.
         """
-        settings = {name: value for name, value in self.info.items() if name not in NO_SETTINGS}
+        settings = {name: value for name, value in self.info.items() if name not in NOT_SETTINGS}
         return backtest(self._transport, records, settings | changes)
 
     def history(
         self, key: str | None = None, *, outliers: bool = False, start: Time = None, end: Time = None
     ) -> "pd.DataFrame":
-        """The stored records and their verdicts, from `start` to `end`, of one `key` or of all."""
+        """The stored records and their verdicts.
+
+        Parameters
+        ----------
+        key
+            Only those of this key.
+        outliers
+            Only the outliers.
+        start, end
+            Only those in this period, both ends included.
+        """
         query = {"key": key, "outliers": outliers, "start": _written(start), "end": _written(end)}
         return to_frame(self._transport.table(f"{self.path}/history", query))
 
     def episodes(self, key: str | None = None) -> list[Json]:
-        """Those of one key, newest first, each with its start, its end and its reasons."""
+        """The episodes of one `key`, newest first, each with its start, its end and its reasons."""
         return self._transport.items(f"{self.path}/episodes", {"key": key})
 
     def keys(self, search: str | None = None, *, only: str | None = None, order: str = "key") -> list[Json]:
@@ -87,7 +109,14 @@ class Monitor(Resource):
         return self._transport.items(f"{self.path}/keys", {"search": search, "only": only, "order": order})
 
     def delete_keys(self, key: str | None = None, *, idle: float | None = None) -> int:
-        """Deletes one key, or those that have been `idle` for that many seconds, and tells how many."""
-        return self._transport.json("DELETE", f"{self.path}/keys", query={"key": key, "idle": idle})[
-            "deleted"
-        ]
+        """Delete keys with their history. Returns how many were deleted.
+
+        Parameters
+        ----------
+        key
+            One key to delete.
+        idle
+            Deletes every key that has had no record for this many seconds.
+        """
+        reply = self._transport.json("DELETE", f"{self.path}/keys", {"key": key, "idle": idle})
+        return reply["deleted"]

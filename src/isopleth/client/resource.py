@@ -2,11 +2,15 @@
 
 from typing import Any, ClassVar, Self
 
-from isopleth.client.transport import Json, Transport, segment
+from isopleth.algorithms.core.state import Json
+from isopleth.client.transport import Transport, segment
 
 
 class Resource:
-    """`info` is the service's description as last read; `resource["key"]` reads from it."""
+    """Something that the service stores.
+
+    `info` is the service's description of it, as last read. `resource["key"]` is `resource.info["key"]`.
+    """
 
     collection: ClassVar[str]
     key: ClassVar[str]
@@ -14,7 +18,7 @@ class Resource:
     def __init__(self, transport: Transport, info: Json) -> None:
         self._transport = transport
         self.info = info
-        # What it was asked for by. For a model that may be `@name`, which then follows the alias.
+        # The id or name that the caller gave. For a model it may be `@name`, and then follows the alias.
         self.reference: str = info[self.key]
         self.path = f"{self.collection}/{segment(self.reference)}"
 
@@ -33,8 +37,10 @@ class Resource:
         return f"{type(self).__name__}({self.reference!r})"
 
     def refresh(self) -> Self:
+        """Read `info` from the service again."""
         self.info = self._transport.json("GET", self.path)
         return self
 
     def delete(self) -> None:
+        """Delete it from the service."""
         self._transport.send("DELETE", self.path)

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 import orjson
 import urllib3
 
+from isopleth.algorithms.core.state import Json
 from isopleth.client import frames
 from isopleth.client.errors import ServiceError
 from isopleth.progress_bar import progress_bar
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-Json = dict[str, Any]
 Query = Mapping[str, Any] | None
 CONNECT_SECONDS = 10
 WAIT_SECONDS = 1

@@ -17,7 +17,7 @@ from isopleth.algorithms.methods import (
 )
 from isopleth.estimators.base import Clusterer, TreeClusterer
 from isopleth.estimators.centres import CentreClusterer, LinkageClusterer, MeansClusterer, MedoidsClusterer
-from isopleth.estimators.detector import Detector
+from isopleth.estimators.detector import OutlierDetector
 from isopleth.estimators.entities import Matcher
 
 
@@ -57,4 +57,4 @@ class Clique(Clusterer, method=clique.METHOD): ...
 class Dedup(Matcher, method=dedup.METHOD): ...
 
 
-class Outliers(Detector, method=outliers.METHOD): ...
+class Outliers(OutlierDetector, method=outliers.METHOD): ...

@@ -66,7 +66,15 @@ class Estimator(BaseEstimator):
         super().__init_subclass__(**others)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Fit an array or a data frame. `y` is ignored."""
+        """Fit the model, and return the estimator.
+
+        Parameters
+        ----------
+        X
+            An array or a data frame, with a row for each record.
+        y
+            Ignored. scikit-learn's interface requires it.
+        """
         return self._fit(X, None)
 
     def _fit(self, X: Any, sample_weight: Any) -> Self:
@@ -106,7 +114,7 @@ class Estimator(BaseEstimator):
                 records, request, self._progress()
             )
         except InputError as error:
-            # Estimators have no `types`.
+            # The message advises the API's option `types`, which estimators do not have.
             detail = error.detail.replace(f"pass types={error.field}:text", "give it a distance for text")
             raise InputError(detail, field=error.field, code=error.code) from None
         self._report = partial(report_of, self.model_, request, timings)
@@ -124,7 +132,15 @@ class Estimator(BaseEstimator):
         return self._report()
 
     def plot(self, kind: str = "scatter", **cut: Any) -> "Figure":
-        """A matplotlib figure, such as `plot("tree", min_cluster_size=50)`. Its `savefig` writes a file."""
+        """Draw the model as a matplotlib figure, whose `savefig` writes a file.
+
+        Parameters
+        ----------
+        kind
+            Such as "scatter", "tree" or "silhouette".
+        cut
+            Another cut than the fit's, such as `cut="radius", eps=0.3` or `k=5`.
+        """
         return plots.figure(self._fitted(), kind, parse(Cut, cut))
 
     def _progress(self) -> Progress:
@@ -171,10 +187,11 @@ class Estimator(BaseEstimator):
 
 
 class Labeller(Estimator):
-    """A label is -1 for noise, and -2 for a record that could not be compared."""
+    """An estimator that gives each record a label."""
 
     @cached_property
     def labels_(self) -> np.ndarray:
+        """Each fitted record's cluster, from 0, largest first. -1 is noise; -2 could not be compared."""
         return self._fitted().labelling().labels.copy()
 
     def outliers(self) -> Any:
@@ -186,14 +203,31 @@ class Labeller(Estimator):
 
     @property
     def probabilities_(self) -> np.ndarray:
+        """How firmly each fitted record belongs to its cluster, from 0 to 1."""
         return self._fitted().labelling().probabilities.copy()
 
     def predict(self, X: Any) -> np.ndarray:
-        """The label of each new record."""
+        """The label of each new record.
+
+        Parameters
+        ----------
+        X
+            New records, with the columns of the fit.
+        """
         return self._predicted(X, FITTED)
 
     def clusters(self, *, describe: bool = False, quality: bool = False, **cut: Any) -> Json:
-        """Each cluster's size, exemplars (as rows) and centre."""
+        """Each cluster's size, exemplars (as row numbers) and centre.
+
+        Parameters
+        ----------
+        describe
+            Adds the values and words that set each cluster apart.
+        quality
+            Adds the silhouette and DBCV scores.
+        cut
+            Another cut than the fit's, such as `cut="radius", eps=0.3` or `k=5`.
+        """
         return clusters_reply(self._fitted(), parse(Cut, cut), describe=describe, quality=quality)
 
     def _labels(self, cut: Cut) -> np.ndarray:
@@ -207,21 +241,53 @@ class Labeller(Estimator):
 
 class Clusterer(ClusterMixin, Labeller):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Fit an array or a data frame. Each row counts as `sample_weight` copies. `y` is ignored."""
+        """Fit the model, and return the estimator.
+
+        Parameters
+        ----------
+        X
+            An array or a data frame, with a row for each record.
+        y
+            Ignored. scikit-learn's interface requires it.
+        sample_weight
+            A number for each row: it counts as that many copies.
+        """
         return self._fit(X, sample_weight)
 
 
 class TreeClusterer(Clusterer):
     def cut(self, cut: str | None = None, **options: Any) -> np.ndarray:
-        """The labels under another cut, such as `cut("radius", eps=0.5)`. `labels_` stays as it is."""
+        """The labels under another cut, without a new fit. `labels_` stays as it is.
+
+        Parameters
+        ----------
+        cut
+            The kind of cut, such as "leaf", "radius" or "count". Without it, the options decide.
+        options
+            The cut's settings, such as `min_cluster_size`, `eps` or `k`.
+        """
         return self._labels(parse(Cut, {"cut": cut, **options}))
 
     def predict(self, X: Any, cut: str | None = None, **options: Any) -> np.ndarray:
-        """The label of each new record, under the fit's cut or another."""
+        """The label of each new record.
+
+        Parameters
+        ----------
+        X
+            New records, with the columns of the fit.
+        cut, options
+            Another cut than the fit's, as for the method `cut`.
+        """
         return self._predicted(X, parse(Cut, {"cut": cut, **options}) if cut or options else FITTED)
 
     def tree(self, min_cluster_size: int | None = None) -> Any:
-        """A data frame with one row for each node."""
+        """The condensed tree, as a data frame with one row for each node.
+
+        Parameters
+        ----------
+        min_cluster_size
+            The fewest records in a node. By default, as in the fit.
+        """
         size = parse(Cut, {"min_cluster_size": min_cluster_size}).min_cluster_size
         return self._fitted().tree(size).to_pandas()
 

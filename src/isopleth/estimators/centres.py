@@ -59,12 +59,14 @@ def _as_rows(values: list) -> np.ndarray:
 class MeansClusterer(CentreClusterer):
     @property
     def inertia_(self) -> float:
+        """The summed squared distance of the records to their centres."""
         return self.report_["summary"]["inertia"]
 
 
 class MedoidsClusterer(CentreClusterer):
     @property
     def medoid_indices_(self) -> np.ndarray:
+        """The row number of each cluster's medoid."""
         return self._fitted().labelling().exemplars[:, 0].copy()
 
     @property

@@ -11,7 +11,7 @@ from isopleth.algorithms.methods.outliers import OutliersModel
 from isopleth.estimators.base import Labeller
 
 
-class Detector(OutlierMixin, Labeller):
+class OutlierDetector(OutlierMixin, Labeller):
     @cached_property
     def labels_(self) -> np.ndarray:
         """What `predict` gives for the fitted records."""
@@ -23,15 +23,35 @@ class Detector(OutlierMixin, Labeller):
         return -self._outliers_model().scorer.threshold
 
     def score_samples(self, X: Any) -> np.ndarray:
-        """The service's `outlier_score`, negated, so that lower is stranger. NaN with no values."""
+        """The service's `outlier_score`, negated, so that lower is stranger.
+
+        A record with no values gets NaN.
+
+        Parameters
+        ----------
+        X
+            New records, with the columns of the fit.
+        """
         return self._scores(self._outliers_model().data.encode(self._new_records(X)))
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """`score_samples` less `offset_`: negative for an outlier."""
+        """`score_samples` less `offset_`, which is negative for an outlier.
+
+        Parameters
+        ----------
+        X
+            New records, with the columns of the fit.
+        """
         return self.score_samples(X) - self.offset_
 
     def predict(self, X: Any) -> np.ndarray:
-        """-1 for an outlier, and 1 for any other record."""
+        """-1 for an outlier, and 1 for any other record.
+
+        Parameters
+        ----------
+        X
+            New records, with the columns of the fit.
+        """
         return self._verdicts(self.score_samples(X))
 
     def _scores(self, points: Points) -> np.ndarray:

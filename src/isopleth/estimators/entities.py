@@ -23,24 +23,61 @@ class Matcher(Labeller):
     array_distance = None
 
     def fit_predict(self, X: Any, y: Any = None) -> np.ndarray:
+        """Fit the model, and return each record's entity. Duplicates share one.
+
+        Parameters
+        ----------
+        X
+            An array or a data frame, with a row for each record.
+        y
+            Ignored. scikit-learn's interface requires it.
+        """
         return self.fit(X).labels_
 
     def cut(self, *, threshold: float) -> np.ndarray:
-        """The entities at another match probability. `labels_` stays as it is."""
+        """The entities at another threshold, without a new fit. `labels_` stays as it is.
+
+        Parameters
+        ----------
+        threshold
+            The lowest match probability at which records are merged.
+        """
         return self._labels(parse(Cut, {"threshold": threshold}))
 
     def review(self, limit: int = 10) -> Any:
-        """A data frame of the pairs whose answers would teach most. Fit again with those as `decisions`."""
+        """A data frame of the pairs whose answers would teach the model most.
+
+        To use the answers, fit again with them as `decisions`.
+
+        Parameters
+        ----------
+        limit
+            The most pairs to return.
+        """
         with self._view() as view:
             return results_frame(view.review(slice(0, limit), self._progress())[0])
 
     def explain(self, a: str | int, b: str | int) -> Json:
-        """The evidence for two records, and the `rule` that decided."""
+        """Each field's evidence that two records match, and the `rule` that decided.
+
+        Parameters
+        ----------
+        a, b
+            The ids of the two records.
+        """
         with self._view() as view:
             return view.explain(view.row_named(str(a), "a"), view.row_named(str(b), "b"), self._progress())
 
     def evaluate(self, pairs: Any) -> Json:
-        """`precision`, `recall` and `f1` on pairs `a`, `b`, `same`, with `thresholds` and `mistakes`."""
+        """Measure the entities against pairs whose truth is known.
+
+        Returns `precision`, `recall` and `f1`, and data frames of the `thresholds` and the `mistakes`.
+
+        Parameters
+        ----------
+        pairs
+            A data frame, or dicts, of `a`, `b` and `same`: two ids, and whether they are truly one entity.
+        """
         with self._view() as view:
             reply = view.evaluate(LabelledPairs.parse(listed(pairs)), self._progress())
         return reply | {name: results_frame(reply[name]) for name in ("thresholds", "mistakes")}
@@ -55,7 +92,7 @@ class Matcher(Labeller):
         min_size
             Leaves out entities with fewer records.
         newest
-            A column of numbers or times. Values then come from the newest record, and are not the commonest.
+            A column of numbers or times. Values then come from the newest record, instead of the commonest.
         threshold
             Another match probability than the fit's.
         """

@@ -25,7 +25,7 @@ def frame_table(frame: Any) -> pa.Table:
     return frame_to_arrow(frame.reset_index(drop=True).copy() if hasattr(frame, "iloc") else frame)
 
 
-def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
+def frame_records(frame: Any, expected: pa.Schema) -> pa.Table:
     """Typed as the service would type it."""
     from isopleth.algorithms.tables.reader import from_arrow
 
@@ -33,7 +33,7 @@ def frame_records(frame: Any, expected: pa.Schema | None = None) -> pa.Table:
 
 
 def checked_matrix(estimator: BaseEstimator, data: Any, *, fitting: bool) -> np.ndarray:
-    """scikit-learn's validation would add a fifth to predicting 1,000 rows, so plain floats go around it."""
+    """scikit-learn's validation would add a fifth to predicting 1,000 rows, so plain floats skip it."""
     is_plain = type(data) is np.ndarray and data.ndim == 2 and data.size and data.dtype in FLOATS
     if is_plain and not hasattr(estimator, "feature_names_in_"):
         if fitting:

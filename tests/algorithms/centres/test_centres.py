@@ -11,9 +11,8 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods import kmeans, spectral
-from isopleth.algorithms.methods.memberships import memberships
 from tests.support.blobs import CENTRES, blobs
-from tests.support.fitting import fit, labels, report
+from tests.support.fitting import fit, labels, memberships, report
 from tests.support.partitions import same_partition
 
 

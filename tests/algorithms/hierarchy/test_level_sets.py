@@ -67,7 +67,7 @@ def test_an_unpruned_upper_level_set_is_the_graphs_components(seed):
 @pytest.mark.parametrize("widest", [4, 256])
 def test_wide_ties_are_followed_in_small_batches(monkeypatch, widest):
     monkeypatch.setattr(level_graph, "PAIRS_AT_ONCE", 1)
-    monkeypatch.setattr(level_graph, "WIDEST_SEARCH", widest)
+    monkeypatch.setattr(level_graph, "MAX_LIST_SIZE", widest)
     data = (np.random.default_rng(0).random((200, 14)) < 0.2).astype(float)
     roots = reference.condensed(reference.level_graph(data, 3), 1)
     assert groups(labels(fit(data, "level_set_tree", k=3, prune_threshold=1))) == reference.leaves(roots)

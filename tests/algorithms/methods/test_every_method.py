@@ -7,10 +7,18 @@ import pytest
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.memberships import memberships
 from isopleth.algorithms.methods.registry import method_named
 from tests.support.blobs import blobs
-from tests.support.fitting import clusters_of, fit, labels, report, request_of, restored, table_of
+from tests.support.fitting import (
+    clusters_of,
+    fit,
+    labels,
+    memberships,
+    report,
+    request_of,
+    restored,
+    table_of,
+)
 from tests.support.partitions import same_partition
 
 THREE = {"n_clusters": 3}

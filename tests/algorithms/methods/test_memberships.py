@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.memberships import memberships
 from tests.support.blobs import blobs
-from tests.support.fitting import fit
+from tests.support.fitting import fit, memberships
 from tests.support.installed import imported
 
 

@@ -107,7 +107,7 @@ def test_the_exact_search_runs_where_an_index_applies():
 
 
 def test_too_few_records_for_the_graph_are_held_to_the_limit_on_time(monkeypatch):
-    monkeypatch.setattr(planner, "LONGEST_FIT_SECONDS", 0)
+    monkeypatch.setattr(planner, "MAX_FIT_SECONDS", 0)
     with pytest.raises(InputError, match="all pairs"):
         searched(ApproximateSpace, [NAME], RECORDS[:100])
 

@@ -24,7 +24,7 @@ def names(values):
 def test_all_pairs_are_estimated_before_and_after_and_refused_past_the_limit(records, request_, monkeypatch):
     seconds = report(hdbscan.fit(records, request_, PROGRESS))["plan"]["estimated_seconds"]
     assert hdbscan.METHOD.check(records, request_).plan.estimated_seconds == pytest.approx(seconds, rel=0.2)
-    monkeypatch.setattr(planner, "LONGEST_FIT_SECONDS", seconds / 2)
+    monkeypatch.setattr(planner, "MAX_FIT_SECONDS", seconds / 2)
     with pytest.raises(InputError, match="approximate"):
         hdbscan.METHOD.check(records, request_)
     with pytest.raises(InputError, match="approximate"):
@@ -33,6 +33,6 @@ def test_all_pairs_are_estimated_before_and_after_and_refused_past_the_limit(rec
 
 @pytest.mark.parametrize("values", [NAMES * 30, ["ab" * 20_000, *NAMES]], ids=["copies", "one long"])
 def test_a_quick_job_is_not_refused(values, monkeypatch):
-    monkeypatch.setattr(planner, "LONGEST_FIT_SECONDS", 0.1)
+    monkeypatch.setattr(planner, "MAX_FIT_SECONDS", 0.1)
     assert hdbscan.METHOD.check(*names(values)).plan.estimated_seconds < 0.1
     assert report(hdbscan.fit(*names(values), PROGRESS))["summary"]["rows"] == len(values)

@@ -6,9 +6,8 @@ from scipy import ndimage
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy.cut import Cut
-from isopleth.algorithms.methods.memberships import memberships
 from tests.support.blobs import blobs
-from tests.support.fitting import clusters_of, fit, labels, report, restored, table_of
+from tests.support.fitting import clusters_of, fit, labels, memberships, report, restored, table_of
 
 
 def planted():
