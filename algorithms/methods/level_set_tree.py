@@ -61,7 +61,9 @@ def _require_records(k: int, records: int) -> None:
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:
     preview = check_search(records, request)
-    _require_records(request.params.k or 2, len(records))
+    # A weighted row stands for many records. The fit counts those.
+    if request.weight_field is None:
+        _require_records(request.params.k or 2, len(records))
     return preview
 
 

@@ -17,8 +17,9 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
+from isopleth.algorithms.distances.resolve import resolve
 from isopleth.algorithms.methods.checks import Preview, check_fit
-from isopleth.algorithms.methods.data import Coordinates, index_records
+from isopleth.algorithms.methods.data import Coordinates, index_records, terms_for
 from isopleth.algorithms.methods.models.flat_model import FlatModel
 from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.registry import Method
@@ -41,6 +42,7 @@ class Params:
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> FlatModel:
+    _require_unit(records, request)
     params, data = request.params, index_records(records, request, progress.between(0, 0.1), NEEDS)
     space, bandwidth, gaussian = data.space, params.bandwidth, params.kernel == "gaussian"
     coordinates, progress = coordinates_of(space.points), progress.stage("clusters", 0.1, 1)
@@ -65,9 +67,15 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:
     preview = check_fit(records, request, NEEDS)
-    if request.params.bandwidth is None:
-        return preview
-    terms = preview.terms or []
+    _require_unit(records, request)
+    return preview
+
+
+def _require_unit(records: pa.Table, request: Request[Params]) -> None:
+    """Refuses a bandwidth where the fields would be rescaled without the caller's asking."""
+    if request.params.bandwidth is None or isinstance(request.distance, str):
+        return
+    terms = resolve(records, request, terms_for(records, request, NEEDS)).written
     if any(term["scale"] == "auto" for term in terms):
         require_units(records, request, "params.bandwidth")
     elif request.distance is None and any(term["standardize"] != "none" for term in terms):
@@ -78,7 +86,6 @@ def check(records: pa.Table, request: Request[Params]) -> Preview:
             field="params.bandwidth",
             code="unclear_unit",
         )
-    return preview
 
 
 METHOD = Method(

@@ -235,3 +235,12 @@ def test_each_file_has_its_own_name_and_id_column(tmp_path):
     assert "crm.2024.csv: Unknown column" in invoke(*both[:-1], "customer").stderr
     assert "'ids' has nothing but ids" in invoke("dedup", files[0], files[2]).stderr
     assert "is the input" in invoke("dedup", files[0], "--decisions", files[3], "-o", files[3]).stderr
+
+
+def test_records_are_written_back_as_they_were_sent():
+    body = 'id,name,joined,paid\n1,Ana,14/06/2020,"$1,200.50"\n2,Tom,15/06/2020,$3.00\n'
+    written = output("dedup", "-", "--with-records", input=body)
+    assert written[["joined", "paid"]].values.tolist() == [
+        ["14/06/2020", "$1,200.50"],
+        ["15/06/2020", "$3.00"],
+    ]

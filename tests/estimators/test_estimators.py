@@ -173,3 +173,9 @@ def test_dedup_is_steered_by_the_ids_of_a_frame():
     assert model.evaluate(labelled)["pairs"] == 10
     assert model.explain(decisions[0]["a"], decisions[0]["b"])["rule"]["name"] == "decision"
     assert model.entities()["size"].tolist() == np.bincount(model.labels_).tolist()
+
+
+def test_a_bandwidth_is_not_silently_read_in_standard_deviations():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)) * [1, 1000], columns=["a", "b"])
+    with pytest.raises(isopleth.InputError, match="no clear unit"):
+        isopleth.MeanShift(bandwidth=2).fit(frame)

@@ -103,11 +103,9 @@ class FileJob:
 
     def presented(self, outcome: Outcome, found: Input) -> pa.Table:
         result = outcome.result
-        return (
-            beside(result, found.records.take(pc.index_in(result["id"], found.ids)))
-            if self.with_records
-            else result
-        )
+        if not self.with_records:
+            return result
+        return beside(result, found.as_sent.take(pc.index_in(result["id"], found.ids)))
 
     def check(self, given: Json) -> None:
         if self.plot and self._plot_format not in ("svg", "png"):

@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.datasets import make_moons
 
@@ -6,6 +7,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy import level_graph
 from isopleth.algorithms.hierarchy.cut import Cut
 from tests.algorithms.hierarchy import reference
+from tests.support import fitting
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit
 from tests.support.fitting import labels
@@ -106,3 +108,11 @@ def test_k_clusters_three_ways():
 def test_a_radius_is_refused_with_the_cuts_on_offer(moons):
     with pytest.raises(InputError, match="It offers: auto, eom, leaf, level, mass"):
         labels(moons, eps=1)
+
+
+def test_k_counts_the_weights_of_rows():
+    records = pa.table({"x": [0.0, 1, 2, 50, 51, 52], "w": [4] * 6})
+    weighted = fitting.fit("level_set_tree", records, request={"weight_field": "w"}, k=10)
+    assert weighted.hierarchy.tree.core_distances.max() == 2
+    with pytest.raises(InputError, match="only 24 samples"):
+        fitting.fit("level_set_tree", records, request={"weight_field": "w"}, k=25)
