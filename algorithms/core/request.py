@@ -41,7 +41,7 @@ class Request(Generic[Params]):
     )
     ignore: tuple[str, ...] | None = option("Fields that the automatic distance leaves out.", None)
     weight_field: str | None = option("A field of numbers: each record counts as that many copies.", None)
-    group_by: str | None = option("Makes each group of rows one record.", None)
+    group_by: str | None = option("Rows with the same value in this column form one record.", None)
     order_by: str | None = option("Orders the rows within a group.", None)
     neighbors: Literal["exact", "approximate"] = option(
         "The search for neighbours: exact, or approximate for large, wide data.", "exact"

@@ -46,6 +46,10 @@ def approximate_predict(queries, condensed, const int32_t[::1] labels, const dou
                         nearest, least = points[i, at], height
             if nearest >= 0 and labels[nearest] >= 0 and least < births[labels[nearest]]:
                 joined[i] = labels[nearest]
+                # A cluster of copies dies at `resolution`, half of the smallest positive height. A record that
+                # is no copy joins at that height or above, so it is never as sure as a copy.
+                if least > 0:
+                    least = max(least, 2 * resolution)
                 probabilities[i] = min(deaths[joined[i]] / max(least, exit_distances[nearest], resolution), 1.0)
     return result
 

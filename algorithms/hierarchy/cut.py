@@ -31,22 +31,46 @@ RECENT_CUTS = 3
 class Cut:
     cut: Kind | None = option("How to cut the tree. Without it, the other options or the fit decide.", None)
     min_cluster_size: int | None = option("The fewest records that make a cluster.", None, minimum=1)
-    epsilon: float | None = option("eom, leaf: undo splits below this distance.", None, minimum=0)
-    max_cluster_size: int | None = option("eom: a larger cluster yields to its children.", None, minimum=1)
-    allow_single_cluster: bool | None = option("eom, leaf: the whole tree may be the one cluster.", None)
-    max_epsilon: float | None = option(
-        "eom, leaf: a record that joins its cluster only above this distance is noise.", None, minimum=0
+    epsilon: float | None = option(
+        "For the cuts `eom` and `leaf`: undo splits below this distance.", None, minimum=0
     )
-    eps: float | None = option("radius: DBSCAN's radius, or the height on a linkage tree.", None, minimum=0)
-    level: float | None = option("level: keep the records that are denser than this.", None, minimum=0)
-    log_level: float | None = option("level: the natural logarithm of `level`, in its place.", None)
-    mass: float | None = option("mass: the least dense share to leave out.", None, minimum=0, maximum=1)
-    k: int | None = option("count, first_k, k_level: the number of clusters.", None, minimum=1)
-    threshold: float | None = option("threshold: the least match probability.", None, minimum=0, maximum=1)
+    max_cluster_size: int | None = option(
+        "For the cut `eom`: a larger cluster yields to its children.", None, minimum=1
+    )
+    allow_single_cluster: bool | None = option(
+        "For the cuts `eom` and `leaf`: the whole tree may be the one cluster.", None
+    )
+    max_epsilon: float | None = option(
+        "For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is noise.",
+        None,
+        minimum=0,
+    )
+    eps: float | None = option(
+        "For the cut `radius`: DBSCAN's radius, or the height on a linkage tree.", None, minimum=0
+    )
+    level: float | None = option(
+        "For the cut `level`: keep the records that are denser than this.", None, minimum=0
+    )
+    log_level: float | None = option(
+        "For the cut `level`: the natural logarithm of `level`, in its place.", None
+    )
+    mass: float | None = option(
+        "For the cut `mass`: the least dense share to leave out.", None, minimum=0, maximum=1
+    )
+    k: int | None = option(
+        "For the cuts `count`, `first_k` and `k_level`: the number of clusters.", None, minimum=1
+    )
+    threshold: float | None = option(
+        "For the cut `threshold`: the least match probability.", None, minimum=0, maximum=1
+    )
     noise: Literal["keep", "nearest"] | None = option(
         "`nearest` gives noise the nearest cluster's label.", None
     )
-    noise_distance: float | None = option("noise=nearest: follow no longer edge than this.", None, minimum=0)
+    noise_distance: float | None = option(
+        "With `noise=nearest`: a label spreads only between records that are at most this far apart.",
+        None,
+        minimum=0,
+    )
 
     def settings(self) -> dict[str, Any]:
         """The options that are set. Sent back as a query, they give the same cut."""

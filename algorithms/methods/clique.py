@@ -36,7 +36,7 @@ NEEDS = Coordinates("clique")
 class Params:
     intervals: int = option("How many equal intervals each field is cut into.", 10, minimum=2, maximum=100)
     density: float | None = option(
-        "A unit is dense if it holds more than this share of the records. Without it, from their number.",
+        "A unit is dense if it holds over this share of the records. The default depends on their number.",
         None,
         minimum=1e-4,
         maximum=1,

@@ -32,7 +32,7 @@ NEEDS = Coordinates("mean_shift", STRAIGHT | {Curve.ARC})
 @dataclass(frozen=True)
 class Params:
     bandwidth: float | None = option(
-        "The flat kernel's radius, or the Gaussian's deviation. Without it, from the data.",
+        "The flat kernel's radius, or the Gaussian's deviation. By default, it is chosen from the data.",
         None,
         above=0,
     )

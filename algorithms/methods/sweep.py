@@ -23,10 +23,10 @@ USUAL_RANGES = {"k": (1, 20), "mass": (0.0, 0.95), "threshold": (0.05, 0.95)}
 class Sweep:
     over: Setting = option("The cut setting that varies.", "min_cluster_size")
     start: float | None = option(
-        "Its first value. Without it, from the tree.", None, minimum=-1e300, maximum=1e300
+        "Its first value. By default, it is chosen from the tree.", None, minimum=-1e300, maximum=1e300
     )
     stop: float | None = option(
-        "Its last value. Without it, from the tree.", None, minimum=-1e300, maximum=1e300
+        "Its last value. By default, it is chosen from the tree.", None, minimum=-1e300, maximum=1e300
     )
     steps: int = option("How many values, at most.", 20, minimum=1, maximum=200)
     spacing: Literal["linear", "log"] | None = option(

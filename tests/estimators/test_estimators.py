@@ -149,7 +149,7 @@ def test_outliers_follow_scikit_learns_conventions():
 def test_the_offset_is_where_the_model_starts_to_flag():
     fitted = isopleth.Outliers().fit(pd.DataFrame({"x": np.random.default_rng(0).normal(size=300)}))
     new = pd.DataFrame({"x": np.linspace(0, 20, 2000)})
-    flagged = fitted.model_.predict(frame_records(new))["is_outlier"].to_numpy()
+    flagged = fitted.model_.predict(frame_records(new, fitted.model_.records.schema))["is_outlier"].to_numpy()
     assert 0 < flagged.sum() < 2000
     assert ((fitted.decision_function(new) < 0) == flagged).all()
 
@@ -179,3 +179,19 @@ def test_a_bandwidth_is_not_silently_read_in_standard_deviations():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)) * [1, 1000], columns=["a", "b"])
     with pytest.raises(isopleth.InputError, match="no clear unit"):
         isopleth.MeanShift(bandwidth=2).fit(frame)
+
+
+def test_editing_an_array_does_not_change_the_model_fitted_to_it():
+    data = np.random.default_rng(0).normal(size=(60, 2)) + np.repeat([0, 10], 30)[:, None]
+    fitted, untouched = isopleth.HDBSCAN().fit(data), isopleth.HDBSCAN().fit(data.copy())
+    data *= 3
+    assert fitted.clusters() == untouched.clusters()
+
+
+def test_a_new_record_near_a_cluster_of_copies_is_less_sure_than_a_copy():
+    fitted = isopleth.HDBSCAN().fit(pd.DataFrame({"x": np.repeat([0.0, 10.0], [40, 30])}))
+    predicted = fitted.model_.predict(pa.table({"x": [0.0, 3.0]}))
+    assert predicted.select(["label", "probability"]).to_pydict() == {
+        "label": [0, 0],
+        "probability": [1, 0.5],
+    }

@@ -161,7 +161,7 @@ class _View(EntityView):
 
     @property
     def table(self) -> Table:
-        # The threshold orders the pairs to review. Each view sets its own, while it holds the model's lock.
+        # It orders the questions. The model's lock is held, and each view sets its own.
         self._model.table.fixed_threshold = self._threshold
         return self._model.table
 

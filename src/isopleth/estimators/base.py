@@ -93,7 +93,8 @@ class Estimator(BaseEstimator):
             if not isinstance(self.distance, list | tuple):
                 id_field, ids, records = split_ids(records, None)
         else:
-            matrix = checked_matrix(self, X, fitting=True)
+            # The model keeps its records, so a later edit of the caller's array must not reach them.
+            matrix = checked_matrix(self, X, fitting=True).copy()
             settings["distance"] = self.array_distance if self.distance is None else self.distance
             names_fields = settings.keys() & {"group_by", "ignore", "weight_field"}
             by_field = names_fields or not isinstance(settings["distance"], str)
