@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from sklearn.base import clone, is_outlier_detector
 from sklearn.pipeline import make_pipeline
@@ -109,7 +110,7 @@ def test_dedup_labels_a_frames_entities():
 
 def test_editing_a_frame_does_not_change_the_records_taken_from_it():
     frame = pd.DataFrame({"x": [1.5, 2.5]})
-    records = frame_records(frame)
+    records = frame_records(frame, pa.schema({"x": pa.float64()}))
     frame.iloc[0, 0] = 9.0
     assert records["x"].to_pylist() == [1.5, 2.5]
 
@@ -148,7 +149,7 @@ def test_outliers_follow_scikit_learns_conventions():
 def test_the_offset_is_where_the_model_starts_to_flag():
     fitted = isopleth.Outliers().fit(pd.DataFrame({"x": np.random.default_rng(0).normal(size=300)}))
     new = pd.DataFrame({"x": np.linspace(0, 20, 2000)})
-    flagged = fitted.model_.predict(frame_records(new))["is_outlier"].to_numpy()
+    flagged = fitted.model_.predict(frame_records(new, fitted.model_.records.schema))["is_outlier"].to_numpy()
     assert 0 < flagged.sum() < 2000
     assert ((fitted.decision_function(new) < 0) == flagged).all()
 
@@ -172,3 +173,25 @@ def test_dedup_is_steered_by_the_ids_of_a_frame():
     assert model.evaluate(labelled)["pairs"] == 10
     assert model.explain(decisions[0]["a"], decisions[0]["b"])["rule"]["name"] == "decision"
     assert model.entities()["size"].tolist() == np.bincount(model.labels_).tolist()
+
+
+def test_a_bandwidth_is_not_silently_read_in_standard_deviations():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 2)) * [1, 1000], columns=["a", "b"])
+    with pytest.raises(isopleth.InputError, match="no clear unit"):
+        isopleth.MeanShift(bandwidth=2).fit(frame)
+
+
+def test_editing_an_array_does_not_change_the_model_fitted_to_it():
+    data = np.random.default_rng(0).normal(size=(60, 2)) + np.repeat([0, 10], 30)[:, None]
+    fitted, untouched = isopleth.HDBSCAN().fit(data), isopleth.HDBSCAN().fit(data.copy())
+    data *= 3
+    assert fitted.clusters() == untouched.clusters()
+
+
+def test_a_new_record_near_a_cluster_of_copies_is_less_sure_than_a_copy():
+    fitted = isopleth.HDBSCAN().fit(pd.DataFrame({"x": np.repeat([0.0, 10.0], [40, 30])}))
+    predicted = fitted.model_.predict(pa.table({"x": [0.0, 3.0]}))
+    assert predicted.select(["label", "probability"]).to_pydict() == {
+        "label": [0, 0],
+        "probability": [1, 0.5],
+    }
