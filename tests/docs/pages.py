@@ -16,6 +16,8 @@ INTERPRETERS = {"sh": ["bash", "-euo", "pipefail", "-c"], "python": [sys.executa
 PRELUDES = {"sh": 'curl() { command curl --fail --show-error "$@"; }\n', "python": ""}
 # Blocks share a process for the sake of their variables, so a NUL marks the end of each one's output.
 END_OF_OUTPUT = {"sh": "printf '\\0'\n", "python": "print(end='\\0')\n"}
+# Spaces at the end of a line, and the `.0` of a whole number, which jq prints only from version 1.7.
+IMMATERIAL = re.compile(r"[ \t]+$|(?<=\d)\.0(?=[,\]}\s])", re.MULTILINE)
 
 
 class Example(NamedTuple):
@@ -43,10 +45,8 @@ def run(blocks, folder, url):
 
 
 def agrees(shown, printed):
-    """Whether a page shows what was printed. `…` stands for any text, and trailing spaces do not count."""
-    shown, printed = (
-        re.sub(r"[ \t]+$", "", text, flags=re.MULTILINE).strip("\n") for text in (shown, printed)
-    )
+    """Whether a page shows what was printed. `…` stands for any text."""
+    shown, printed = (IMMATERIAL.sub("", text).strip("\n") for text in (shown, printed))
     return bool(re.fullmatch(".*?".join(map(re.escape, shown.split("…"))), printed, re.DOTALL))
 
 

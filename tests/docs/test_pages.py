@@ -41,6 +41,8 @@ def test_each_block_is_held_to_its_own_output(tmp_path):
 
 def test_only_an_ellipsis_matches_other_text():
     assert agrees("id …\n0.5…\n", "id 7f\nmore\n0.512  \n")
+    assert agrees("[1,2]\n", "[1.0,2.0]\n")
+    assert not agrees("[1]\n", "[1.05]\n")
     assert not any(agrees("0.5\n", printed) for printed in ("0.51\n", "015\n", "0.5\n1\n", ""))
 
 

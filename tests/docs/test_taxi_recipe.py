@@ -1,24 +1,20 @@
 import gzip
-import os
-import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pandas as pd
 
+from tests.docs.pages import ROOT, agrees, examples, run
 from tests.support.real_data import real_file
 
-RECIPE = (Path(__file__).parents[2] / "docs/recipes/taxis.md").read_text()
-_, *STEPS = re.findall(r"```python\n(.*?)```", RECIPE, re.DOTALL)
+RECIPE = (ROOT / "docs/recipes/taxis.md").read_text()
+_, *STEPS = examples(RECIPE)
 BY_LENGTH = ["short hop", "across town", "long ride", "airport run"]
 
 
 def test_real_trips_fall_into_segments_that_deserve_their_names_and_keep_them(live, tmp_path):
     (tmp_path / "taxis.csv").write_bytes(gzip.decompress(real_file("tables/taxis.csv.gz").read_bytes()))
-    options = {"cwd": tmp_path, "env": {**os.environ, "ISOPLETH_URL": live.url}, "text": True}
-    printed = subprocess.check_output([sys.executable, "-c", "".join(STEPS)], **options)
-    assert printed.split() == "".join(re.findall(r"```text\n(.*?)```", RECIPE, re.DOTALL)).split()
+    printed = run(STEPS, tmp_path, live.url)
+    # The page's figures are of generated trips, but serving and switching go the same way with real ones.
+    assert all(agrees(step.shown, output) for step, output in zip(STEPS[-3:], printed[-3:], strict=True))
 
     # The fit never saw the zones.
     zones = pd.read_csv(tmp_path / "taxis.csv")[["pickup_zone", "dropoff_zone"]]
