@@ -9,7 +9,7 @@ paths:
   /v1/aliases/{name}:
     put:
       summary: Create an alias, or switch it to another model
-      description: By the reply, every process answers with the new model, cut and names.
+      description: Once this has replied, every call gets the new model, cut and names.
       tags:
       - aliases
       operationId: put_alias
@@ -84,6 +84,60 @@ paths:
       schema:
         type: string
         minLength: 1
+    patch:
+      summary: Name some of an alias's clusters, and keep the other names
+      description: Callers who name different clusters at the same time do not undo each other's work.
+      tags:
+      - aliases
+      operationId: rename_clusters
+      responses:
+        '200':
+          description: OK
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Alias'
+              example:
+                name: segments
+                cut: {}
+                model: 0665f3a1b2c3d47e5f6a7b8c
+                cluster_names:
+                  '0': commuters
+                  '1': tourists
+                created_at: '2027-01-02T08:00:00.000Z'
+                updated_at: '2027-01-02T08:00:00.000Z'
+        '400':
+          $ref: '#/components/responses/Problem400'
+        '401':
+          $ref: '#/components/responses/Problem401'
+        '403':
+          $ref: '#/components/responses/Problem403'
+        '404':
+          $ref: '#/components/responses/Problem404'
+        '409':
+          $ref: '#/components/responses/Problem409'
+        '413':
+          $ref: '#/components/responses/Problem413'
+        '415':
+          $ref: '#/components/responses/Problem415'
+        '422':
+          $ref: '#/components/responses/Problem422'
+        '429':
+          $ref: '#/components/responses/Problem429'
+        '503':
+          $ref: '#/components/responses/Problem503'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewClusterNames'
+            example:
+              cluster_names:
+                '1': tourists
+              if_model: 0665f3a1b2c3d47e5f6a7b8c
+              if_cut: {}
+        required: true
+      x-read-only: false
     get:
       summary: Read an alias
       tags:
@@ -458,7 +512,7 @@ paths:
         required: false
       - in: query
         name: order
-        description: Which come first.
+        description: Whether the oldest or the newest come first.
         schema:
           type: string
           enum:
@@ -2403,7 +2457,7 @@ paths:
         required: false
       - in: query
         name: order
-        description: Which come first.
+        description: Whether the oldest or the newest come first.
         schema:
           type: string
           enum:
@@ -3711,7 +3765,7 @@ paths:
         required: false
       - in: query
         name: order
-        description: Which come first.
+        description: Whether the oldest or the newest come first.
         schema:
           type: string
           enum:
@@ -10042,21 +10096,21 @@ components:
               - type: 'null'
               description: 'noise=nearest: follow no longer edge than this.'
           additionalProperties: false
-          description: The cut that applies when a call gives none; `{}` is the model's own. Left out, it is as
-            the alias last had it with this model, or as `align_with` carried it over.
+          description: 'The cut for calls that give none. `{}` is the model''s own. If omitted: as when the alias
+            last stood for this model, or else as the fit''s `align_with` carried over.'
         cluster_names:
           type:
           - object
           - 'null'
           propertyNames:
             pattern: ^(-1|0|[1-9][0-9]{0,8})$
+          maxProperties: 10000
           additionalProperties:
             type: string
             minLength: 1
             maxLength: 200
-          maxProperties: 10000
-          description: By label under that cut; -1 is noise, and `{}` clears them. Left out, it is as the alias
-            last had it with this model, or as `align_with` carried it over.
+          description: 'All the names, by label under that cut. -1 is noise, and `{}` clears them. If omitted: as
+            when the alias last stood for this model, or else as the fit''s `align_with` carried over.'
       required:
       - model
       additionalProperties: false
@@ -10069,7 +10123,7 @@ components:
           type: string
         cut:
           type: object
-          description: Empty for the model's own.
+          description: The cut for calls that give none. Empty for the model's own.
           additionalProperties: {}
         cluster_names:
           type: object
@@ -10089,6 +10143,132 @@ components:
       - name
       - updated_at
       additionalProperties: true
+    NewClusterNames:
+      type: object
+      properties:
+        cluster_names:
+          type: object
+          propertyNames:
+            pattern: ^(-1|0|[1-9][0-9]{0,8})$
+          maxProperties: 10000
+          additionalProperties:
+            type:
+            - string
+            - 'null'
+            minLength: 1
+            maxLength: 200
+          description: The names to change, by label. Null removes a name. Other clusters keep theirs.
+        if_model:
+          type:
+          - string
+          - 'null'
+          description: A model's id. If the alias stands for another by now, the reply is 409.
+        if_cut:
+          type:
+          - object
+          - 'null'
+          properties:
+            cut:
+              anyOf:
+              - type: string
+                enum:
+                - auto
+                - eom
+                - leaf
+                - radius
+                - level
+                - mass
+                - first_k
+                - k_level
+                - count
+                - threshold
+              - type: 'null'
+              description: How to cut the tree. Without it, the other options or the fit decide.
+            min_cluster_size:
+              anyOf:
+              - type: integer
+                minimum: 1
+              - type: 'null'
+              description: The fewest records that make a cluster.
+            epsilon:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'eom, leaf: undo splits below this distance.'
+            max_cluster_size:
+              anyOf:
+              - type: integer
+                minimum: 1
+              - type: 'null'
+              description: 'eom: a larger cluster yields to its children.'
+            allow_single_cluster:
+              anyOf:
+              - type: boolean
+              - type: 'null'
+              description: 'eom, leaf: the whole tree may be the one cluster.'
+            max_epsilon:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+            eps:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+            level:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'level: keep the records that are denser than this.'
+            log_level:
+              anyOf:
+              - type: number
+              - type: 'null'
+              description: 'level: the natural logarithm of `level`, in its place.'
+            mass:
+              anyOf:
+              - type: number
+                minimum: 0
+                maximum: 1
+              - type: 'null'
+              description: 'mass: the least dense share to leave out.'
+            k:
+              anyOf:
+              - type: integer
+                minimum: 1
+              - type: 'null'
+              description: 'count, first_k, k_level: the number of clusters.'
+            threshold:
+              anyOf:
+              - type: number
+                minimum: 0
+                maximum: 1
+              - type: 'null'
+              description: 'threshold: the least match probability.'
+            noise:
+              anyOf:
+              - type: string
+                enum:
+                - keep
+                - nearest
+              - type: 'null'
+              description: '`nearest` gives noise the nearest cluster''s label.'
+            noise_distance:
+              anyOf:
+              - type: number
+                minimum: 0
+              - type: 'null'
+              description: 'noise=nearest: follow no longer edge than this.'
+          additionalProperties: false
+          description: The alias's `cut` as you read it. If it has another by now, the reply is 409.
+      required:
+      - cluster_names
+      additionalProperties: false
     AliasPage:
       type: object
       properties:

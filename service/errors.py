@@ -1,6 +1,6 @@
 """Errors as callers see them, from a request or from a job."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from marshmallow import ValidationError
@@ -31,6 +31,12 @@ class Problem(Exception):
 
 def not_found(kind: str, name: str) -> Problem:
     return Problem(404, "not_found", f"There is no {kind} {name!r:.80}. It may have been deleted.")
+
+
+def first_few(items: Sequence[object], limit: int = 20) -> str:
+    """A list of any length, short enough for an error's detail."""
+    more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(map(str, items[:limit])) + more
 
 
 def not_migrated() -> Problem:

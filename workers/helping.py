@@ -21,7 +21,7 @@ from isopleth.service.context import Caller, Service
 from isopleth.service.errors import STORE_ERRORS, Problem
 from isopleth.service.logs import log
 from isopleth.service.operations import datasets, fitting, jobs, models
-from isopleth.service.store import blobs
+from isopleth.service.store import blobs, job_rows
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.shares import HEAD_START, Share
 from isopleth.workers.release import RELEASE
@@ -145,7 +145,7 @@ class Helper:
     def _unload_after(self, service: Service, share: Share) -> None:
         while self._holds(share.recipe_name) and not service.stopping:
             with suppress(*STORE_ERRORS), service.database.read() as connection:
-                has_ended = connection.scalar(jobs.STATUS, {"id": share.fit}) not in jobs.UNFINISHED
+                has_ended = job_rows.status_of(connection, share.fit) not in jobs.UNFINISHED
                 if has_ended and self._holds(share.recipe_name):
                     self.unload()
             time.sleep(IDLE_CHECK_SECONDS)

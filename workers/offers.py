@@ -3,22 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
-from sqlalchemy import Connection, bindparam, delete, insert, select
+from sqlalchemy import Connection
 
 from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.logs import log
-from isopleth.service.operations.jobs import INSERT, STATUS, UNFINISHED
-from isopleth.service.store import blobs, shares
+from isopleth.service.operations.jobs import UNFINISHED
+from isopleth.service.store import blobs, job_leases, job_rows, model_rows, shares
 from isopleth.service.store.codec import Encoded
-from isopleth.service.store.relations import core
 from isopleth.service.store.shares import SHARES, Share
-from isopleth.workers.leases import IS_LAPSED, Lease
+from isopleth.workers.leases import Lease
 
-REPORT = select(core.models.c.report).where(core.models.c.id == bindparam("id"))
-IS_UNCLAIMED = core.jobs.c.status.not_in(("running", "succeeded")) | IS_LAPSED
-TAKE_BACK = delete(core.jobs).where(core.jobs.c.id == bindparam("share"), IS_UNCLAIMED)
 # The messages of shares that were taken back pile up while no worker is idle. Past this many, no more are
 # sent, and the sweep delivers the waiting shares once the queue is empty.
 MAX_MESSAGES = 256
@@ -36,7 +33,11 @@ class Offers:
             yield connection
 
     def publish(self, name: str, encoded: Encoded) -> int:
-        """Gives the bytes written. A chunk at a time lets other writers in, and the first marks the whole."""
+        """Stores a blob unless it is there, and gives the bytes written.
+
+        Each chunk has its own transaction, to let other writers in. The first chunk is written last, so
+        whoever finds it knows that the blob is whole.
+        """
         fit = self.lease.job.id
         with self._write() as connection:
             if shares.stored(connection, fit, name):
@@ -44,17 +45,15 @@ class Offers:
             blobs.remove(connection, fit, name)
         chunks = enumerate(encoded.chunks())
         first = next(chunks)
-        for part in (chunks, [first]):
-            for number, data in part:
-                with self._write() as connection:
-                    row = {"owner": fit, "name": name, "chunk": number, "data": data}
-                    connection.execute(insert(core.blobs), row)
+        for number, data in chain(chunks, [first]):
+            with self._write() as connection:
+                blobs.put_chunk(connection, fit, name, number, data)
         return encoded.size
 
     def estimated_seconds(self) -> float:
         """Of a fit that compares all pairs, as it was checked. For any other job, 0."""
         with self.lease.service.database.read() as connection:
-            report = connection.scalar(REPORT, {"id": self.lease.job.id})
+            report = model_rows.report(connection, self.lease.job.id)
         return (report or {}).get("plan", {}).get("estimated_seconds") or 0
 
     def earlier(self, like: Share) -> set[Share]:
@@ -66,7 +65,7 @@ class Offers:
         job, broker = self.lease.job, self.lease.service.broker
         row = {"team": job.team, "kind": "share", "subject": job.id, "lane": SHARES}
         with self._write() as connection:
-            connection.execute(INSERT, [{"id": share.name, **row} for share in new])
+            job_rows.queue(connection, [{"id": share.name, **row} for share in new])
         try:
             if broker.depth(SHARES) < MAX_MESSAGES:
                 for share in new:
@@ -77,7 +76,7 @@ class Offers:
     def take_back(self, share: Share) -> bool:
         """Unless another worker has it, or has finished it."""
         with self._write() as connection:
-            return connection.execute(TAKE_BACK, {"share": share.name}).rowcount > 0
+            return job_leases.take_back(connection, share)
 
     def keep(self, share: Share, rows: list[np.ndarray]) -> None:
         """For the next attempt, should this worker die."""
@@ -94,7 +93,7 @@ class Offers:
     def withdraw(self, like: Share) -> None:
         """The task is done. A share that is running is left to end, so that its worker keeps its index."""
         with suppress(*STORE_ERRORS), self._write() as connection:
-            connection.execute(delete(core.jobs).where(shares.jobs_like(like), IS_UNCLAIMED))
+            job_leases.withdraw(connection, like)
 
     def discard(self) -> None:
         with suppress(*STORE_ERRORS), self._write() as connection:
@@ -104,6 +103,6 @@ class Offers:
         """After an attempt. During an upgrade, a release without shares may have ended the fit."""
         database, fit = self.lease.service.database, self.lease.job.id
         with database.write() as connection:
-            if connection.scalar(STATUS, {"id": fit}) not in UNFINISHED:
+            if job_rows.status_of(connection, fit) not in UNFINISHED:
                 shares.discard(connection, fit)
         database.reclaim()

@@ -7,20 +7,16 @@ the keys in memory. That each step is judged once does not depend on the lease.
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from sqlalchemy import Row, select, update
-
 from isopleth.service.context import Service
 from isopleth.service.logs import log
 from isopleth.service.operations.monitors.keys import unload
 from isopleth.service.operations.monitors.polling import Poll
-from isopleth.service.store.database import clock
+from isopleth.service.store import poll_rows
 from isopleth.service.store.relations import new_id
-from isopleth.service.store.relations.monitors import monitor_polls as polls
 
 TICK_SECONDS = 0.2
 # Each turn is one page, so a backfill holds up no other monitor for long.
 THREADS = 4
-IS_FREE = polls.c.lease_ends_at < clock()
 
 
 class Poller:
@@ -48,30 +44,25 @@ class Poller:
                 log("polling failed", error)
         if self._polls and time.monotonic() >= self._renew_at:
             self._renew()
-        is_ours = polls.c.worker == self._name
-        due = select(polls.c.monitor, polls.c.worker).where(polls.c.due_at <= time.time(), is_ours | IS_FREE)
         with self._service.database.read() as connection:
-            rows = connection.execute(due.order_by(polls.c.due_at)).all()
+            rows = poll_rows.due(connection, self._name, time.time())
         for row in rows:
-            if row.monitor not in self._running and (row.worker == self._name or self._claim(row)):
+            if row.monitor not in self._running and (row.worker == self._name or self._claim(row.monitor)):
                 poll = self._polls.setdefault(row.monitor, Poll(self._service, row.monitor))
                 self._running[row.monitor] = self._threads.submit(poll.advance)
 
-    def _claim(self, row: Row) -> bool:
+    def _claim(self, monitor_id: str) -> bool:
         """A worker with a queue of its own leaves a monitor to the others."""
         if len(self._running) >= 2 * THREADS:
             return False
-        lease = clock() + self._service.settings.lease_seconds
-        claim = update(polls).where(polls.c.monitor == row.monitor, IS_FREE)
         with self._service.database.write(durable=False) as connection:
-            return bool(connection.execute(claim.values(worker=self._name, lease_ends_at=lease)).rowcount)
+            return poll_rows.claim(connection, monitor_id, self._name, self._service.settings.lease_seconds)
 
     def _renew(self) -> None:
         """Also lets go of the monitors that were deleted, or that another worker has taken."""
         seconds = self._service.settings.lease_seconds
-        renewal = update(polls).where(polls.c.worker == self._name).values(lease_ends_at=clock() + seconds)
         with self._service.database.write(durable=False) as connection:
-            held = set(connection.scalars(renewal.returning(polls.c.monitor)))
+            held = poll_rows.renew(connection, self._name, seconds)
         self._renew_at = time.monotonic() + seconds / 3
         for monitor_id in self._polls.keys() - held:
             del self._polls[monitor_id]

@@ -6,25 +6,17 @@ Its process also polls Prometheus.
 import time
 from threading import Thread
 
-from sqlalchemy import func, select, update
-
 from isopleth.algorithms.core.discovery import offered
 from isopleth.service.broker import Lane
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
 from isopleth.service.logs import log
-from isopleth.service.operations.jobs import end
-from isopleth.service.store import heartbeat
-from isopleth.service.store.database import clock
-from isopleth.service.store.relations.core import jobs
-from isopleth.workers.leases import IS_LAPSED
+from isopleth.service.store import heartbeat, job_leases
 from isopleth.workers.poller import Poller
 
 SWEEP_SECONDS = 1.0
 # While a queue holds messages, a waiting job's is most likely among them.
 PATIENCE_SECONDS = 300.0
-IS_WAITING = (jobs.c.status == "queued") | IS_LAPSED
-WAITING = select(jobs.c.lane, func.count()).where(IS_WAITING).group_by(jobs.c.lane)
 
 
 def sweep_for_ever(service: Service) -> None:
@@ -53,7 +45,7 @@ def _free_locks(service: Service) -> None:
 
 def _recover(service: Service) -> None:
     with service.database.read() as connection:
-        lanes = connection.execute(WAITING).all()
+        lanes = job_leases.count_waiting(connection)
     if lanes:
         _give_up(service)
     for lane, waiting in lanes:
@@ -65,21 +57,16 @@ def _give_up(service: Service) -> None:
     detail = (
         f"The job's worker died {attempts} times, most likely killed for lack of memory. Try fewer records."
     )
-    spent = IS_WAITING & (jobs.c.attempts >= attempts)
     with service.database.write() as connection:
-        end(connection, spent, "failed", Problem(503, "worker_lost", detail).shown())
+        job_leases.fail_exhausted(connection, attempts, Problem(503, "worker_lost", detail).shown())
 
 
 def _redeliver(service: Service, lane: Lane, waiting: int) -> None:
-    lost = IS_LAPSED & (jobs.c.delivered_at < jobs.c.lease_ends_at)
-    if (messages := service.broker.depth(lane)) < waiting:
-        lost |= IS_WAITING & (
-            jobs.c.delivered_at < clock() - (PATIENCE_SECONDS if messages else SWEEP_SECONDS)
-        )
-    chosen = select(jobs.c.id).where(jobs.c.lane == lane, lost).with_for_update(skip_locked=True)
+    waited_seconds = None
+    if (messages := service.broker.depth(lane)) < waiting:  # so some messages may be lost
+        waited_seconds = PATIENCE_SECONDS if messages else SWEEP_SECONDS
     with service.database.write() as connection:
-        marked = update(jobs).where(jobs.c.id.in_(chosen)).values(delivered_at=clock())
-        job_ids = connection.scalars(marked.returning(jobs.c.id)).all()
+        job_ids = job_leases.mark_redelivered(connection, lane, waited_seconds)
     for job_id in sorted(job_ids):
         service.broker.send(job_id, lane)
         log("job delivered again", job=job_id)

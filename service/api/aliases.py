@@ -6,7 +6,7 @@ from isopleth.service.api.resource import Resource
 from isopleth.service.operations import aliases
 from isopleth.service.operations.aliases import AliasFilter
 from isopleth.service.operations.paging import Page
-from isopleth.service.schemas.aliases import Alias, AliasSettings
+from isopleth.service.schemas.aliases import Alias, AliasSettings, NewClusterNames
 from isopleth.service.schemas.common import page_of
 
 blueprint = Resource("aliases", "Lasting names for models. `@name` stands wherever a model's id does.")
@@ -17,10 +17,21 @@ ALIAS = "/v1/aliases/<name>"
 def put_alias(name: str, body: Json) -> tuple[Json, int]:
     """Create an alias, or switch it to another model
 
-    By the reply, every process answers with the new model, cut and names.
+    Once this has replied, every call gets the new model, cut and names.
     """
-    alias, is_new = aliases.put(caller(), name, body["model"], body.get("cut"), body.get("cluster_names"))
+    alias, is_new = aliases.put(caller(), name, body["model"], body["cut"], body["cluster_names"])
     return alias, 201 if is_new else 200
+
+
+@blueprint.call("PATCH", ALIAS, {200: Alias}, body=NewClusterNames, errors=[409])
+def rename_clusters(name: str, body: Json) -> Json:
+    """Name some of an alias's clusters, and keep the other names
+
+    Callers who name different clusters at the same time do not undo each other's work.
+    """
+    return aliases.rename_clusters(
+        caller(), name, body["cluster_names"], body.get("if_model"), body["if_cut"]
+    )
 
 
 @blueprint.call(

@@ -1,10 +1,10 @@
 """Aliases: lasting names for a model, its cut and the names of its clusters."""
 
 import re
-import time
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from sqlalchemy import Connection, Row, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -12,20 +12,17 @@ from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.models.labelling import NOISE
 from isopleth.service.context import Caller
-from isopleth.service.errors import not_found
+from isopleth.service.errors import Problem, first_few, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations import models, results
 from isopleth.service.operations.naming import Naming, aligned_with, carried_over, labels_of
-from isopleth.service.operations.paging import Page, page_of
+from isopleth.service.operations.paging import Page
 from isopleth.service.replies.names import Names
+from isopleth.service.store import alias_rows
 from isopleth.service.store.database import lock
-from isopleth.service.store.relations.core import alias_history, aliases
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-IS_NAMED = (aliases.c.team == bindparam("owner")) & (aliases.c.name == bindparam("alias"))
-ONE = select(aliases).where(IS_NAMED)
-UPDATED_AT = select(aliases.c.updated_at).where(IS_NAMED)
-HAS_HAD = (alias_history.c.team == bindparam("owner")) & (alias_history.c.name == bindparam("alias"))
+MAX_NAMES = 10_000
 BYTES_PER_NAME = 400
 
 
@@ -39,9 +36,7 @@ def is_alias(reference: str) -> bool:
 
 
 def _row(caller: Caller, connection: Connection, name: str) -> Row | None:
-    if not NAME.fullmatch(name):
-        return None
-    return connection.execute(ONE, {"owner": caller.team, "alias": name}).first()
+    return alias_rows.by_name(connection, caller.team, name) if NAME.fullmatch(name) else None
 
 
 def row_of(caller: Caller, name: str) -> Row:
@@ -57,7 +52,7 @@ def read(caller: Caller, reference: str) -> Naming:
     # Thousands of names take longer to read than a prediction does, so they are read only after a change.
     if known := cache.peek(entry := ("alias", caller.team, name)):
         with caller.database.read() as connection:
-            if connection.scalar(UPDATED_AT, {"owner": caller.team, "alias": name}) == known[0]:
+            if alias_rows.updated_at(connection, caller.team, name) == known[0]:
                 return known[1]
     row = row_of(caller, name)
     naming = Naming.of(row._asdict())
@@ -77,34 +72,67 @@ def put(caller: Caller, name: str, model: str, cut: Cut | None, names: Names | N
     if not NAME.fullmatch(name):
         detail = "An alias has up to 64 letters, digits, '.', '_' and '-', and begins with a letter or digit."
         raise InputError(f"{detail} The @ goes only where it stands for a model.", field="name")
-    target = resolve(caller, model)
-    fitted, key = results.load(caller, target.model), {"owner": caller.team, "alias": name}
-    fitted.reserve_passes(2)
-    with_model = HAS_HAD & (alias_history.c.model == target.model)
+
+    def asked(current: Row | None) -> Naming:
+        # Read afresh, since the alias to copy may be this one.
+        copied = read(caller, model) if is_alias(model) else None
+        fitted = _fitted(caller, copied.model if copied else model)
+        naming = copied or _last_with(caller, name, model) or _inherited(caller, current, fitted)
+        naming = naming if cut is None else naming.recut(fitted.model, cut)
+        return _checked(naming if names is None else replace(naming, names=names), fitted, names or ())
+
+    return _change(caller, name, asked)
+
+
+def rename_clusters(
+    caller: Caller, name: str, changes: Mapping[int, str | None], if_model: str | None, if_cut: Cut | None
+) -> Json:
+    """Sets or, with None, removes the names of these clusters. The others keep theirs."""
+
+    def asked(current: Row | None) -> Naming:
+        if current is None:
+            raise not_found("alias", name)
+        naming = Naming.of(current._asdict())
+        if if_model not in (None, naming.model) or if_cut not in (None, naming.cut):
+            detail = f"@{name} has another model or cut by now, so its labels mean other clusters."
+            raise Problem(409, "alias_changed", f"{detail} Nothing was saved.")
+        names = {label: text for label, text in {**naming.names, **changes}.items() if text}
+        if len(names) > MAX_NAMES:
+            raise InputError(f"An alias has at most {MAX_NAMES:,} names.", field="cluster_names")
+        return _checked(replace(naming, names=names), _fitted(caller, naming.model), changes)
+
+    return _change(caller, name, asked)[0]
+
+
+def _change(caller: Caller, name: str, asked: Callable[[Row | None], Naming]) -> tuple[Json, bool]:
+    """Stores what `asked` makes of the alias's present row. Gives the alias, and whether it is new.
+
+    `asked` may be slow, so it runs under no lock. If the alias has changed meanwhile, it runs again.
+    """
     while True:
         with caller.database.read() as connection:
             current = _row(caller, connection, name)
-            had = connection.execute(select(alias_history).where(with_model), key).first()
-        if is_alias(model):
-            naming = target
-        else:
-            naming = Naming.of(had._asdict()) if had else _inherited(caller, current, fitted)
-        values = _as_asked(naming, fitted, cut, names).stored() | {"team": caller.team, "name": name}
+        naming = asked(current)
         with caller.database.write() as connection:
             lock(connection, "alias", caller.team, name)
             if _row(caller, connection, name) != current:
-                continue  # what it would inherit has changed
-            models.hold(caller, connection, target.model)
-            connection.execute(delete(alias_history).where(with_model), key)
-            connection.execute(insert(alias_history), values)
-            values["updated_at"] = time.time()
-            if current:
-                connection.execute(update(aliases).where(IS_NAMED).values(values), key)
-            else:
-                connection.execute(insert(aliases), values | {"created_at": values["updated_at"]})
-            stored = connection.execute(ONE, key).one()
+                continue
+            models.hold(caller, connection, naming.model)
+            stored = alias_rows.save(connection, caller.team, name, naming.stored())
         caller.service.recent.outlast()
         return shown(stored), current is None
+
+
+def _fitted(caller: Caller, model_id: str) -> results.Fitted:
+    fitted = results.load(caller, model_id)
+    fitted.reserve_passes(2)
+    return fitted
+
+
+def _last_with(caller: Caller, name: str, model_id: str) -> Naming | None:
+    with caller.database.read() as connection:
+        row = alias_rows.last_with(connection, caller.team, name, model_id)
+    return Naming.of(row._asdict()) if row else None
 
 
 def _inherited(caller: Caller, row: Row | None, fitted: results.Fitted) -> Naming:
@@ -120,16 +148,14 @@ def _inherited(caller: Caller, row: Row | None, fitted: results.Fitted) -> Namin
     return carried_over(current, fitted.row.id, fitted.model)
 
 
-def _as_asked(naming: Naming, fitted: results.Fitted, cut: Cut | None, names: Names | None) -> Naming:
-    naming = naming if cut is None else naming.recut(fitted.model, cut)
+def _checked(naming: Naming, fitted: results.Fitted, named_labels: Iterable[int]) -> Naming:
+    """Refuses a cut that the model does not have, and a label that the cut does not have."""
     labels = labels_of(fitted.model, naming.resolved_cut)
-    if names is None:
-        return naming
-    if absent := set(names).difference(labels, [NOISE]):
-        listed = ", ".join(map(str, sorted(labels)[:40])) + (" and more" if len(labels) > 40 else "")
-        detail = f"This cut has no cluster {min(absent)}. Its labels are: {listed or 'none'}; -1 is noise."
+    if absent := set(named_labels).difference(labels, [NOISE]):
+        listed = first_few(sorted(labels), 40) or "none"
+        detail = f"This cut has no cluster {min(absent)}. Its labels are: {listed}; -1 is noise."
         raise InputError(detail, field=f"cluster_names.{min(absent)}")
-    return replace(naming, names=names)
+    return naming
 
 
 def shown(row: Row) -> Json:
@@ -138,18 +164,16 @@ def shown(row: Row) -> Json:
 
 
 def listed(caller: Caller, wanted: AliasFilter, page: Page) -> Json:
-    query = select(aliases).where(aliases.c.team == caller.team)
-    if wanted.model:
-        query = query.where(aliases.c.model == resolve(caller, wanted.model).model)
+    model_id = resolve(caller, wanted.model).model if wanted.model else None
     with caller.database.read() as connection:
-        return page_of(connection, query, aliases.c.name, page, shown)
+        return page.by_column(
+            alias_rows.listed(connection, caller.team, page.keyset, model_id), "name", shown
+        )
 
 
 def remove(caller: Caller, name: str) -> None:
-    key = {"owner": caller.team, "alias": name}
     with caller.database.write() as connection:
         lock(connection, "alias", caller.team, name)
-        if not connection.execute(delete(aliases).where(IS_NAMED), key).rowcount:
+        if not alias_rows.erase(connection, caller.team, name):
             raise not_found("alias", name)
-        connection.execute(delete(alias_history).where(HAS_HAD), key)
     caller.service.recent.outlast()

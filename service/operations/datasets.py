@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import pyarrow as pa
-from sqlalchemy import ColumnElement, Connection, Row, Table, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, Row
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
@@ -18,21 +18,18 @@ from isopleth.algorithms.tables.odd_cells import odd_cells
 from isopleth.algorithms.tables.profile import profiles
 from isopleth.algorithms.tables.reader import Upload, as_sent
 from isopleth.service.context import Caller
-from isopleth.service.errors import Problem, not_found
+from isopleth.service.errors import Problem, first_few, not_found
 from isopleth.service.json_text import moment
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.loaded import loaded, unload
 from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
-from isopleth.service.operations.paging import Page, page_of
-from isopleth.service.store import blobs
+from isopleth.service.operations.paging import Page
+from isopleth.service.store import blobs, dataset_rows, model_rows
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.database import Database
 from isopleth.service.store.relations import new_id
-from isopleth.service.store.relations.core import datasets, models
 
 MIN_THREADED_ROWS = 50_000
-ONE = select(datasets).where(datasets.c.id == bindparam("id"), datasets.c.team == bindparam("team"))
-HELD = ONE.with_for_update()
 
 
 def check_name(name: str | None) -> None:
@@ -60,9 +57,6 @@ class StorageOptions:
 class DatasetFilter(NameSearch):
     name: str | None = option("Only those with exactly this name.", None)
     search: str | None = option("Only those with this text in a name, in any case, or with this id.", None)
-
-    def finds_in(self, table: Table) -> ColumnElement[bool]:
-        return self.finds(table.c.name) | (table.c.id == self.search)
 
 
 class Draft:
@@ -93,7 +87,7 @@ class Draft:
 
     def store(self, connection: Connection) -> str:
         dataset_id = new_id()
-        connection.execute(insert(datasets), {"id": dataset_id, "created_at": time.time(), **self._row})
+        dataset_rows.create(connection, {"id": dataset_id, "created_at": time.time(), **self._row})
         for name, blob in self._blobs.items():
             self._progress.report(1)
             blobs.put(connection, dataset_id, name, blob)
@@ -193,12 +187,12 @@ def reserve_check(records: pa.Table) -> None:
 def table_of(caller: Caller, dataset_id: str) -> pa.Table:
     """Cached, since it is read a page at a time."""
     dataset = find(caller, dataset_id)
-    return loaded(caller.service, datasets, dataset_id, lambda: (dataset, dataset.row.bytes)).table()
+    return loaded(caller.service, "datasets", dataset_id, lambda: (dataset, dataset.row.bytes)).table()
 
 
 def row_of(caller: Caller, connection: Connection, dataset_id: str, *, hold: bool = False) -> Row:
-    """With `hold`, the transaction has the row to itself."""
-    row = connection.execute(HELD if hold else ONE, {"id": dataset_id, "team": caller.team}).first()
+    """With `hold`, the row is locked until the transaction ends."""
+    row = dataset_rows.by_id(connection, caller.team, dataset_id, lock=hold)
     if row is None:
         raise not_found("dataset", dataset_id)
     return row
@@ -218,34 +212,25 @@ def described(caller: Caller, dataset_id: str) -> Json:
 def rename(caller: Caller, dataset_id: str, name: str | None) -> None:
     with caller.database.write() as connection:
         row_of(caller, connection, dataset_id, hold=True)
-        connection.execute(update(datasets).where(datasets.c.id == dataset_id).values(name=name))
+        dataset_rows.rename(connection, dataset_id, name)
 
 
 def listed(caller: Caller, wanted: DatasetFilter, page: Page) -> Json:
-    query = select(datasets).where(datasets.c.team == caller.team, ~datasets.c.inline)
-    if wanted.name:
-        query = query.where(datasets.c.name == wanted.name)
-    if wanted.search:
-        query = query.where(wanted.finds_in(datasets))
     with caller.database.read() as connection:
-        return page_of(connection, query, datasets.c.id, page, shown)
+        rows = dataset_rows.listed(connection, caller.team, page.keyset, **vars(wanted))
+    return page.by_column(rows, "id", shown)
 
 
 def remove(caller: Caller, dataset_id: str) -> None:
     erase(caller, dataset_id)
     caller.database.reclaim()
-    unload(caller.service, datasets, dataset_id)
+    unload(caller.service, "datasets", dataset_id)
 
 
 def erase(caller: Caller, dataset_id: str) -> None:
     with caller.database.write() as connection:
         row_of(caller, connection, dataset_id, hold=True)
-        if users := connection.scalars(select(models.c.id).where(models.c.dataset == dataset_id)).all():
-            named = ", ".join(users[:20]) + (f" and {len(users) - 20} more" if len(users) > 20 else "")
-            raise Problem(409, "dataset_in_use", f"Delete the models that use this dataset first: {named}.")
-        delete_rows(connection, dataset_id)
-
-
-def delete_rows(connection: Connection, dataset_id: str) -> None:
-    connection.execute(delete(datasets).where(datasets.c.id == dataset_id))
-    blobs.remove(connection, dataset_id)
+        if users := model_rows.of_dataset(connection, dataset_id):
+            detail = f"Delete the models that use this dataset first: {first_few(users)}."
+            raise Problem(409, "dataset_in_use", detail)
+        dataset_rows.erase(connection, dataset_id)

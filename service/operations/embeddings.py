@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from sqlalchemy import select
-
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
@@ -17,8 +15,7 @@ from isopleth.algorithms.methods.models.model import Model
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.settings import variable
-from isopleth.service.store import blobs
-from isopleth.service.store.relations.core import jobs, models
+from isopleth.service.store import blobs, model_rows
 
 
 def semantic_terms(terms: list[Json] | None) -> list[Json]:
@@ -62,10 +59,8 @@ def _learned_by(distance: Distance, model: str, fields: list[str]) -> Iterator[E
 
 def stored_for(caller: Caller, dataset_id: str, model: str, fields: list[str]) -> Iterator[Embeddings]:
     """From the dataset's models, newest first."""
-    fitted = select(models.c.id, models.c.report).join_from(models, jobs)
-    fitted = fitted.where(models.c.dataset == dataset_id, jobs.c.status == "succeeded")
     with caller.database.read() as connection:
-        rows = connection.execute(fitted.order_by(models.c.id.desc())).all()
+        rows = model_rows.fitted_reports(connection, dataset_id)
     for model_id, report in rows:
         if any(_embeds(term, model, fields) for term in report["distance"] or ()):
             try:

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from functools import partial
 
 import pyarrow as pa
-from sqlalchemy import Connection, insert, update
+from sqlalchemy import Connection
 
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
@@ -26,9 +26,8 @@ from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.naming import aligned_with, alignment_report
 from isopleth.service.replies.report import parts_of, preview_report, report_of
 from isopleth.service.schemas.request import load_request
-from isopleth.service.store import blobs
+from isopleth.service.store import blobs, model_rows
 from isopleth.service.store.codec import Encoded
-from isopleth.service.store.relations.core import models as stored_models
 
 SMALL_ROWS = 20_000
 SMALL_BYTES = 8 << 20
@@ -69,7 +68,7 @@ def submit(
         dataset_id = (
             draft.store(connection) if draft else datasets.row_of(caller, connection, str(data), hold=True).id
         )
-        connection.execute(insert(stored_models), {"id": model_id, "dataset": dataset_id, **row})
+        model_rows.create(connection, {"id": model_id, "dataset": dataset_id, **row})
         return model_id
 
     with caller.database.write() as connection:
@@ -116,12 +115,12 @@ def fit(caller: Caller, model_id: str, progress: Progress) -> Callable[[Connecti
     if naming:
         report["alignment"] |= alignment_report(naming, model_id, model)
     parts = {name: Encoded(state) for name, state in parts_of(model).items()}
-    outcome = {"report": report, "bytes": sum(part.size for part in parts.values())}
+    size = sum(part.size for part in parts.values())
 
     def store(connection: Connection) -> None:
         for name, part in parts.items():
             blobs.put(connection, model_id, name, part)
-        connection.execute(update(stored_models).where(stored_models.c.id == model_id), outcome)
+        model_rows.save(connection, model_id, report=report, bytes=size)
 
     return store
 

@@ -5,34 +5,30 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import orjson
-from sqlalchemy import Connection, bindparam, delete, exists, insert, select
-from sqlalchemy.exc import IntegrityError
+from sqlalchemy import Connection
 
 from isopleth.service.context import Service
 from isopleth.service.errors import Problem
 from isopleth.service.json_text import to_json
-from isopleth.service.store.database import clock, lock
-from isopleth.service.store.relations.core import idempotency_keys as keys
+from isopleth.service.store import idempotency_rows
+from isopleth.service.store.database import lock
 
 T = TypeVar("T")
-KEPT_SECONDS = 24 * 3600
-FIND = select(keys).where(keys.c.team == bindparam("team"), keys.c.key == bindparam("key"))
-INSERT = insert(keys).values(created_at=clock())
-# As a subquery the time is a constant, so the index applies.
-IS_OLD = keys.c.created_at < select(clock()).scalar_subquery() - KEPT_SECONDS
-ANY_OLD = select(exists().where(IS_OLD))
 
 
 @dataclass(frozen=True)
 class Once:
-    """`Once()` is a request without a key."""
+    """A request's idempotency key, and a hash of the request. `Once()` is a request without a key."""
 
     team: str = ""
     key: str | None = None
     fingerprint: str = ""
 
     def do(self, connection: Connection, write: Callable[[], T]) -> T:
-        """Within a transaction: the outcome (JSON, not null) of `write`, now or when this was first sent."""
+        """Calls `write` in this transaction, unless the request has been sent before.
+
+        Either way it gives the first outcome, which must be JSON other than null.
+        """
         if self.key is None:
             return write()
         lock(connection, "idempotency", self.team, self.key)
@@ -45,23 +41,23 @@ class Once:
         return None if self.key is None else orjson.Fragment(to_json(outcome))
 
     def keep(self, connection: Connection, outcome: Any) -> None:
-        """In place of `do`, after `earlier` found nothing under a lock that the same request would take."""
+        """Stores the outcome of a write that is too slow for `do`.
+
+        The caller has asked `earlier` first, and has since held a lock that a repeat would wait for.
+        """
         if self.key is not None:
             lock(connection, "idempotency", self.team, self.key)
-            try:
-                self._insert(connection, outcome)
-            except IntegrityError:
-                raise _reused() from None
+            self._insert(connection, outcome)
 
     def _insert(self, connection: Connection, outcome: Any) -> None:
-        values = {"team": self.team, "key": self.key, "fingerprint": self.fingerprint, "outcome": outcome}
-        connection.execute(INSERT, values)
+        if not idempotency_rows.create(connection, **vars(self), outcome=outcome):
+            raise _reused()
 
     def earlier(self, connection: Connection) -> Any:
         """The first outcome, or None."""
         if self.key is None:
             return None
-        row = connection.execute(FIND, {"team": self.team, "key": self.key}).first()
+        row = idempotency_rows.by_key(connection, self.team, self.key)
         if row and row.fingerprint != self.fingerprint:
             raise _reused()
         return row.outcome if row else None
@@ -74,7 +70,7 @@ def _reused() -> Problem:
 
 def sweep(service: Service) -> None:
     with service.database.read() as connection:
-        if not connection.scalar(ANY_OLD):
+        if not idempotency_rows.has_expired(connection):
             return
     with service.database.write() as connection:
-        connection.execute(delete(keys).where(IS_OLD))
+        idempotency_rows.erase_expired(connection)

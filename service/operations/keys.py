@@ -6,15 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cache
 from hashlib import sha256
 
-from sqlalchemy import Row, delete, insert, select, update
+from sqlalchemy import Row
 
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.service.context import DEFAULT_TEAM, Service
-from isopleth.service.store.database import clock, lock
-from isopleth.service.store.relations.core import api_keys
+from isopleth.service.store import api_key_rows
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
-ALL = select(api_keys).order_by(api_keys.c.team, api_keys.c.name)
 
 
 @dataclass(frozen=True)
@@ -29,20 +27,15 @@ OPERATOR = Grant(DEFAULT_TEAM, operator=True)
 
 
 def create(service: Service, name: str, team: str, operator: bool, read_only: bool = False) -> str:
-    """The key itself, which is not kept."""
+    """Gives the key itself. Only its digest is stored."""
     for text in (name, team):
         if not NAME.fullmatch(text):
             raise InputError(f"{text!r} is not a name: use up to 64 letters, digits, '.', '_' and '-'.")
     key = f"isopleth_{secrets.token_hex(24)}"
+    values = {"team": team, "operator": operator, "read_only": read_only, "digest": _digest(key)}
     with service.database.write() as connection:
-        lock(connection, "keys")
-        connection.execute(
-            delete(api_keys).where(api_keys.c.name == name, api_keys.c.revoked_at.is_not(None))
-        )
-        if connection.scalar(select(api_keys.c.name).where(api_keys.c.name == name)):
+        if not api_key_rows.create(connection, name, **values):
             raise InputError(f"A key named {name!r} exists. Choose another name, or revoke it first.")
-        values = {"name": name, "team": team, "operator": operator, "digest": _digest(key)}
-        connection.execute(insert(api_keys).values(**values, read_only=read_only, created_at=clock()))
     service.recent.outlast()
     return key
 
@@ -52,17 +45,17 @@ def revoke(service: Service, name: str) -> None:
     if name not in (names := [row.name for row in listed(service)]):
         raise unknown("key", name, names)
     with service.database.write() as connection:
-        connection.execute(update(api_keys).where(api_keys.c.name == name).values(revoked_at=clock()))
+        api_key_rows.revoke(connection, name)
     service.recent.outlast()
 
 
 def listed(service: Service) -> list[Row]:
     with service.database.read() as connection:
-        return list(connection.execute(ALL))
+        return api_key_rows.listed(connection)
 
 
 def required(service: Service) -> bool:
-    """Once they are, they stay so; from then on a health check does not depend on the database."""
+    """Whether callers need a key. A yes is final, so from then on the database is not asked."""
     if not service.locked:
         service.locked = bool(_named(service))
     return service.locked

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import ColumnElement, true
-
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 
@@ -17,6 +15,3 @@ class NameSearch:
     def __post_init__(self) -> None:
         if len(self.search or "") > MAX_NAME_LENGTH:
             raise InputError(f"search has at most {MAX_NAME_LENGTH} characters.", field="search")
-
-    def finds(self, name: ColumnElement[str]) -> ColumnElement[bool]:
-        return name.icontains(self.search, autoescape=True) if self.search else true()

@@ -5,15 +5,16 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal, TypeVar
 
-from sqlalchemy import ColumnElement, Connection, Row, Select
+from sqlalchemy import Row
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
+from isopleth.service.store.listing import Keyset
 
 T = TypeVar("T")
-# Begins a cursor that goes backwards. In the other order it would give the same items again.
-NEWEST = "n"
+# Marks the cursors of a descending list. Sent with the other order, one would give the same items again.
+DESCENDING_MARK = "n"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,23 @@ class Page:
         raise _no_cursor()
 
     @property
+    def descending(self) -> bool:
+        return False
+
+    @property
+    def keyset(self) -> Keyset:
+        """The rows to read for `by_column`."""
+        if not self.cursor:
+            return Keyset(None, self.limit + 1, self.descending)
+        if self.cursor.startswith(DESCENDING_MARK) != self.descending:
+            detail = (
+                "This is not a cursor of this order. Send the `next` of the page before, with its `order`."
+            )
+            raise InputError(detail, field="cursor")
+        after = Page(cursor=self.cursor.removeprefix(DESCENDING_MARK)).key
+        return Keyset(after, self.limit + 1, self.descending)
+
+    @property
     def span(self) -> slice:
         """This page's part of a list whose cursors are positions."""
         return slice(self.position, self.position + self.limit)
@@ -55,6 +73,11 @@ class Page:
         """The reply, from up to `limit + 1` rows. The extra row shows that another page follows."""
         shown = rows[: self.limit]
         return page_reply(list(map(show, shown)), cursor(shown[-1]) if len(rows) > self.limit else None)
+
+    def by_column(self, rows: Sequence[Row], column: str, show: Callable[[Row], Json]) -> Json:
+        """The reply, from the rows of `keyset`, which are in the order of this unique text column."""
+        mark = DESCENDING_MARK if self.descending else ""
+        return self.by_key(rows, lambda row: mark + getattr(row, column).encode().hex(), show)
 
 
 def page_reply(items: list[Json], cursor: object | None) -> Json:
@@ -74,19 +97,8 @@ class TablePage(Page):
 
 @dataclass(frozen=True)
 class OrderedPage(Page):
-    order: Literal["oldest", "newest"] = option("Which come first.", "oldest")
+    order: Literal["oldest", "newest"] = option("Whether the oldest or the newest come first.", "oldest")
 
-
-def page_of(
-    connection: Connection, query: Select, key: ColumnElement[str], page: Page, show: Callable[[Row], Json]
-) -> Json:
-    """The rows of `query` in the order of a unique text column, which it selects."""
-    mark = NEWEST if isinstance(page, OrderedPage) and page.order == "newest" else ""
-    if page.cursor and page.cursor.startswith(NEWEST) != bool(mark):
-        detail = "This is not a cursor of this order. Send the `next` of the page before, with its `order`."
-        raise InputError(detail, field="cursor")
-    if page.cursor:
-        last = Page(cursor=page.cursor.removeprefix(mark)).key
-        query = query.where(key < last if mark else key > last)
-    rows = connection.execute(query.order_by(key.desc() if mark else key).limit(page.limit + 1)).all()
-    return page.by_key(rows, lambda row: mark + row._mapping[key].encode().hex(), show)
+    @property
+    def descending(self) -> bool:
+        return self.order == "newest"

@@ -28,7 +28,6 @@ from isopleth.service.operations.naming import Naming, in_report
 from isopleth.service.replies.plain import plain
 from isopleth.service.replies.report import restore_model
 from isopleth.service.store import blobs
-from isopleth.service.store.relations import core
 
 # A model in use also holds an index and its last cuts, which are not stored.
 MEMORY_PER_STORED_BYTE = 3
@@ -159,7 +158,7 @@ def load(caller: Caller, model_id: str, *, exists: bool = False) -> Fitted:
         dataset = datasets.find(caller, row.dataset)
         return Fitted(row, dataset), MEMORY_PER_STORED_BYTE * (row.bytes + dataset.row.bytes)
 
-    return loaded(caller.service, core.models, model_id, fetch)
+    return loaded(caller.service, "models", model_id, fetch)
 
 
 def _succeeded(caller: Caller, model_id: str) -> Row:

@@ -7,10 +7,10 @@ from marshmallow import fields, validate
 from isopleth.algorithms.monitoring.reasons import KINDS
 from isopleth.algorithms.monitoring.rows import ENDINGS, STATUSES
 from isopleth.service.operations.monitors.definition import MonitorOptions
-from isopleth.service.operations.monitors.keys import KEY_STATUSES
 from isopleth.service.schemas.common import EXAMPLE_TIME, about, page_of, timestamp
 from isopleth.service.schemas.declared import Reply, Shaped, body_of, fields_of
 from isopleth.service.schemas.request import DISTANCE
+from isopleth.service.store.monitor_key_rows import KEY_STATUSES
 
 MEASUREMENT = {"time": "2027-01-02T08:00:00Z", "host": "web-1", "cpu": 0.93}
 

@@ -24,7 +24,11 @@ CHUNK = CHUNKS.where(blobs.c.chunk == bindparam("chunk"))
 
 def put(connection: Connection, owner: str, name: str, encoded: Encoded) -> None:
     for number, chunk in enumerate(encoded.chunks()):
-        connection.execute(insert(blobs), {"owner": owner, "name": name, "chunk": number, "data": chunk})
+        put_chunk(connection, owner, name, number, chunk)
+
+
+def put_chunk(connection: Connection, owner: str, name: str, number: int, data: bytes) -> None:
+    connection.execute(insert(blobs), {"owner": owner, "name": name, "chunk": number, "data": data})
 
 
 def get(connection: Connection, owner: str, name: str) -> State:

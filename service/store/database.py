@@ -138,7 +138,5 @@ def _sqlite(file: Path, **pool: int) -> Engine:
     def configure(connection: sqlite3.Connection, _: Any) -> None:
         for pragma in SQLITE_PRAGMAS:
             connection.execute(f"PRAGMA {pragma}")
-        # For searches that ignore case. SQLite's own knows only ASCII.
-        connection.create_function("lower", 1, lambda text: text and text.lower(), deterministic=True)
 
     return engine

@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import orjson
 import pyarrow as pa
-from sqlalchemy import Connection, Row, Select, TextClause, bindparam, select, text
+from sqlalchemy import Connection, Row, TextClause, bindparam, select, text
 
 from isopleth.algorithms.core.progress import spans
 from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.tables.flat_json import text_columns
 from isopleth.service.store.bulk import marked, pieces
+from isopleth.service.store.listing import Keyset, contains, rows_in
 from isopleth.service.store.postgresql import look_up_each
 from isopleth.service.store.relations import DELETED, STARTING
 from isopleth.service.store.relations.feeds import (
@@ -84,8 +85,10 @@ def by_id(connection: Connection, feed_id: str) -> Row | None:
     return connection.execute(BY_ID, {"id": feed_id}).first()
 
 
-def of_team(team: str) -> Select:
-    return select(feeds).where(feeds.c.team == team)
+def listed(connection: Connection, team: str, keyset: Keyset, search: str | None) -> Sequence[Row]:
+    """By id."""
+    query = select(feeds).where(feeds.c.team == team, contains(feeds.c.name, search))
+    return rows_in(connection, query, feeds.c.id, keyset)
 
 
 def large(connection: Connection, min_records: int) -> Sequence[Row]:

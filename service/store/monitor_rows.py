@@ -1,17 +1,51 @@
-"""A monitor's own row, and deleting its keys."""
+"""A monitor's own row, and deleting it or its keys."""
 
 import time
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import Connection, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, delete, func, insert, select, update
 
+from isopleth.service.store.database import clock
 from isopleth.service.store.exclusive import Exclusive
-from isopleth.service.store.relations import DELETED, new_stamp
+from isopleth.service.store.listing import Keyset, contains, rows_in
+from isopleth.service.store.relations import DELETED, new_id, new_stamp
 from isopleth.service.store.relations.monitors import monitor_keys as keys
 from isopleth.service.store.relations.monitors import monitor_pages as pages
 from isopleth.service.store.relations.monitors import monitor_polls as polls
 from isopleth.service.store.relations.monitors import monitors
+
+BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.c.name == bindparam("name"))
+
+
+def create(connection: Connection, team: str, name: str, **values: Any) -> str:
+    """Gives its id."""
+    row = {"id": (monitor_id := new_id()), "team": team, "name": name, "revision": 0, **values}
+    connection.execute(insert(monitors).values(**row, created_at=clock()))
+    return monitor_id
+
+
+def by_name(connection: Connection, team: str, name: str) -> Row | None:
+    return connection.execute(BY_NAME, {"team": team, "name": name}).first()
+
+
+def listed(connection: Connection, team: str, keyset: Keyset, search: str | None) -> Sequence[Row]:
+    """By id."""
+    query = select(monitors).where(monitors.c.team == team, contains(monitors.c.name, search))
+    return rows_in(connection, query, monitors.c.id, keyset)
+
+
+def of_team(team: str | None) -> ColumnElement[bool]:
+    """Chooses one team's monitors, or with None those of all teams."""
+    return monitors.c.team != DELETED if team is None else monitors.c.team == team
+
+
+def with_key_counts(connection: Connection, team: str | None) -> Sequence[Row]:
+    """Each row also has `key_count`, and the `judged_until` of its query if it has one."""
+    count = select(func.count()).where(keys.c.monitor == monitors.c.id).scalar_subquery()
+    query = select(monitors, polls.c.judged_until, count.label("key_count")).where(of_team(team))
+    return connection.execute(query.outerjoin(polls, polls.c.monitor == monitors.c.id)).all()
 
 
 def revise(connection: Connection, monitor_id: str, **values: Any) -> None:

@@ -1,7 +1,7 @@
 // Publishes a model and its cut as an alias, and names its clusters, which the alias keeps.
 
 import { link, place } from "../common/address.js";
-import { erase, put, send, toJson, unlessGone } from "../common/api.js";
+import { erase, patch, put, send, toJson, unlessGone } from "../common/api.js";
 import { confirmed, dialog } from "../common/dialogs.js";
 import { h } from "../common/dom.js";
 import { load } from "../common/loading.js";
@@ -97,8 +97,8 @@ export function nameButton(result, label, name) {
     const form = await dialog("Name the cluster", content, "Save");
     const alias = form && (await (isPublished ? unchangedAlias(result) : publish(result, form.get("alias"))));
     if (!alias) return null;
-    const cluster_names = { ...alias.cluster_names, [label]: form.get("name").trim() || undefined };
-    await put(["aliases", alias.name], { model: alias.model, cut: alias.cut, cluster_names });
+    const cluster_names = { [label]: form.get("name").trim() || null };
+    await patch(["aliases", alias.name], { cluster_names, if_model: alias.model, if_cut: alias.cut });
     return isPublished ? null : publishedLink(alias.name);
   };
   return actionButton("Name", "alias", work);

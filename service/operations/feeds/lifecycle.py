@@ -22,12 +22,11 @@ from isopleth.service.operations.feeds.memory import stored_estimates
 from isopleth.service.operations.feeds.model_seed import Seed
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
-from isopleth.service.operations.paging import Page, page_of
+from isopleth.service.operations.paging import Page
 from isopleth.service.store import feed_rows, feed_writes
 from isopleth.service.store.database import lock
 from isopleth.service.store.exclusive import exclusive
 from isopleth.service.store.relations import new_id
-from isopleth.service.store.relations.feeds import feeds
 
 CHANGEABLE = ("threshold", "match_on", "must_agree")  # once a feed holds records
 
@@ -177,8 +176,8 @@ def described(caller: Caller, name: str) -> Json:
 
 def listed(caller: Caller, wanted: NameSearch, page: Page) -> Json:
     with caller.database.read() as connection:
-        query = feed_rows.of_team(caller.team).where(wanted.finds(feeds.c.name))
-        return page_of(connection, query, feeds.c.id, page, lambda row: shown(connection, Feed(*row)))
+        rows = feed_rows.listed(connection, caller.team, page.keyset, wanted.search)
+        return page.by_column(rows, "id", lambda row: shown(connection, Feed(*row)))
 
 
 def rebuild(caller: Caller, name: str, once: Once) -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, Row, bindparam, select
+from sqlalchemy import Connection, Row
 
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.options import option
@@ -15,10 +15,9 @@ from isopleth.algorithms.outliers.rate import DIRECTION_DOC, Direction
 from isopleth.service.context import Caller
 from isopleth.service.errors import not_found
 from isopleth.service.operations.monitors.layout import Layout
+from isopleth.service.store import monitor_rows
 from isopleth.service.store.exclusive import Exclusive, exclusive
-from isopleth.service.store.relations.monitors import monitors
 
-BY_NAME = select(monitors).where(monitors.c.team == bindparam("team"), monitors.c.name == bindparam("name"))
 # At a short step, the episode of a query ends after this many healthy ones.
 RECOVERY_STEPS = 15
 
@@ -131,7 +130,7 @@ def watch_of(settings: Json, layout: Layout) -> Watch:
 
 
 def look_up(connection: Connection, caller: Caller, name: str) -> Monitor | None:
-    row = connection.execute(BY_NAME, {"team": caller.team, "name": name}).first()
+    row = monitor_rows.by_name(connection, caller.team, name)
     return Monitor(row) if row else None
 
 

@@ -1,42 +1,21 @@
 """The state of every monitor, for Prometheus."""
 
 import time
+from collections.abc import Sequence
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from sqlalchemy import ColumnElement, Connection, Select, Subquery, func, select
+from sqlalchemy import Row
 
 from isopleth.service.context import Service
-from isopleth.service.operations.monitors.keys import KEY_STATUSES, with_status
-from isopleth.service.operations.monitors.polling import STATE
-from isopleth.service.store.relations import DELETED
-from isopleth.service.store.relations.monitors import monitors
-
-NAMED = monitors.c.team, monitors.c.name
-
-
-def _totals(keys: Subquery) -> Select:
-    return (
-        select(
-            *NAMED,
-            monitors.c.deleted_records + func.coalesce(func.sum(keys.c.learned), 0),
-            monitors.c.deleted_episodes + func.coalesce(func.sum(keys.c.alerts), 0),
-            func.max(keys.c.checked_at),
-            func.count().filter(keys.c.alerting),
-            *(func.count().filter(keys.c.status == status) for status in KEY_STATUSES),
-        )
-        .join_from(monitors, keys, monitors.c.id == keys.c.monitor, isouter=True)
-        .group_by(monitors.c.id)
-    )
+from isopleth.service.store import monitor_key_rows, poll_rows
+from isopleth.service.store.monitor_key_rows import KEY_STATUSES
 
 
 def metrics(service: Service, team: str | None = None) -> list[Metric]:
     """Of one team's monitors, or of all."""
     with service.database.read() as connection:
-        return [*_of_monitors(connection, of_team(team)), *_of_queries(connection, of_team(team))]
-
-
-def of_team(team: str | None) -> ColumnElement[bool]:
-    return monitors.c.team != DELETED if team is None else monitors.c.team == team
+        totals, polls = monitor_key_rows.totals(connection, team), poll_rows.listed(connection, team)
+    return [*_of_monitors(totals), *_of_queries(polls)]
 
 
 def _gauge(name: str, meaning: str, *labels: str) -> GaugeMetricFamily:
@@ -47,7 +26,7 @@ def _counter(name: str, meaning: str) -> CounterMetricFamily:
     return CounterMetricFamily(f"isopleth_monitor_{name}", meaning, labels=["team", "monitor"])
 
 
-def _of_monitors(connection: Connection, chosen: ColumnElement[bool]) -> list[Metric]:
+def _of_monitors(rows: Sequence[Row]) -> list[Metric]:
     totals: list[CounterMetricFamily | GaugeMetricFamily] = [
         _counter("records", "Records learned."),
         _counter("alerts", "Episodes that have alerted."),
@@ -55,7 +34,7 @@ def _of_monitors(connection: Connection, chosen: ColumnElement[bool]) -> list[Me
         _gauge("open_episodes", "Keys in an episode."),
     ]
     states = _gauge("keys", "Keys by the status of their latest record.", "status")
-    for team, name, *numbers in connection.execute(_totals(with_status(chosen)).where(chosen)):
+    for team, name, *numbers in rows:
         for family, number in zip(totals, numbers, strict=False):
             if number is not None:
                 family.add_metric([team, name], float(number))
@@ -64,7 +43,7 @@ def _of_monitors(connection: Connection, chosen: ColumnElement[bool]) -> list[Me
     return [*totals, states]
 
 
-def _of_queries(connection: Connection, chosen: ColumnElement[bool]) -> list[Metric]:
+def _of_queries(rows: Sequence[Row]) -> list[Metric]:
     families: list[CounterMetricFamily | GaugeMetricFamily] = [
         _gauge("query_up", "Whether the query last worked."),
         _gauge("query_lag_seconds", "How long the next step has been due."),
@@ -73,7 +52,7 @@ def _of_queries(connection: Connection, chosen: ColumnElement[bool]) -> list[Met
         _counter("query_warnings", "Replies with a warning, as of a partial result."),
         _counter("query_skipped_steps", "Steps on whose data the query always failed."),
     ]
-    for row in connection.execute(STATE.where(chosen)):
+    for row in rows:
         # A backfill is no lag until it has kept the first live step waiting.
         due = max(row.judged_until, row.started_at) + row.settings["step"] + row.settings["delay"]
         counts = row.series, row.failures_total, row.warnings_total, row.skipped_steps

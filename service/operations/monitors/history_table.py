@@ -8,7 +8,6 @@ from typing import ClassVar
 import numpy as np
 import orjson
 import pyarrow as pa
-from sqlalchemy import select
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -22,8 +21,8 @@ from isopleth.service.context import Caller
 from isopleth.service.operations.monitors.definition import find
 from isopleth.service.operations.monitors.keys import named_key
 from isopleth.service.operations.paging import Page, TablePage
+from isopleth.service.store import monitor_key_rows
 from isopleth.service.store.monitor_log import MonitorLog
-from isopleth.service.store.relations.monitors import monitor_keys as keys
 
 MAX_EXPORTED_VALUES = 5_000_000
 # With its verdict and its band.
@@ -52,21 +51,23 @@ def history(
     since, until = microseconds(asked.start, "start", -math.inf), microseconds(asked.end, "end", math.inf)
     with caller.database.read() as connection:
         monitor = find(connection, caller, name)
-        chosen = keys.c.monitor == monitor.row.id, keys.c.key >= first_key
-        query = select(keys.c.key).where(*chosen)
-        query = query if asked.key is None else query.where(keys.c.key == named_key(asked.key))
-        if asked.outliers:
-            query = query.where(keys.c.episodes > 0)
-        elif is_paged and asked.start is None and asked.end is None:
-            query = query.limit(page.limit + 1)
-        found = connection.execute(query.order_by(keys.c.key)).all()
+        # Unless records are filtered, each key has at least one to show.
+        is_filtered = asked.outliers or asked.start is not None or asked.end is not None
+        found = monitor_key_rows.names(
+            connection,
+            monitor.row.id,
+            first=first_key,
+            only=None if asked.key is None else named_key(asked.key),
+            with_episodes=asked.outliers,
+            limit=page.limit + 1 if is_paged and not is_filtered else None,
+        )
         if not (found and monitor.layout):
             return _empty(), None
         layout, watch = monitor.layout, monitor.watch(monitor.layout)
         log, room = MonitorLog(connection, monitor.row.id, watch), page.limit
         tables: list[pa.Table] = []
         values = 0
-        for tail in (tail for row in found for tail in log.tails([row.key])[1].values()):
+        for tail in (tail for key in found for tail in log.tails([key])[1].values()):
             caller.progress.report(0)
             reserve(log.window_bytes(tail) + BYTES_PER_VALUE * values)
             held, numbers = log.read(tail)

@@ -9,24 +9,24 @@ from collections import defaultdict
 
 import numpy as np
 import orjson
-from sqlalchemy import Connection, Row, Select, bindparam, func, select
+from sqlalchemy import Row
 
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.monitoring.rows import BAND, row_type, scores
 from isopleth.service.context import Service
 from isopleth.service.operations.monitors.definition import Monitor
-from isopleth.service.operations.monitors.gauges import of_team
-from isopleth.service.operations.monitors.keys import NO_DATA, labels_of, with_status
+from isopleth.service.operations.monitors.keys import labels_of
 from isopleth.service.operations.monitors.labels import COPIED, exported
 from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.operations.monitors.polling import silent_seconds
-from isopleth.service.store.relations.monitors import monitor_keys, monitors
-from isopleth.service.store.relations.monitors import monitor_polls as polls
+from isopleth.service.store import monitor_rows
+from isopleth.service.store.monitor_key_rows import NO_DATA, KeyScan
 
 # The limit is each monitor's own, so that a storm in one hides nothing of another.
 MAX_ALERTING_SERIES = 1000
 MAX_BLAMED_FIELDS = 5
-# A scrape has the bands of this many full monitors. Too large a one would fail, and nothing would page.
+# A scrape has at most this many times `metrics_bands` bands. If it grew too large and failed, no alert
+# would reach Prometheus.
 FULL_MONITORS = 5
 # The six lines of a value, and their copies on the way out.
 BYTES_PER_VALUE = 8000
@@ -51,33 +51,22 @@ Lines = dict[str, list[str]]
 def exposition(service: Service, team: str | None) -> bytes:
     """Of one team's monitors, or of all."""
     lines: Lines = defaultdict(list)
-    count = select(func.count()).where(monitor_keys.c.monitor == monitors.c.id).scalar_subquery()
-    query = select(monitors, polls.c.judged_until, count.label("key_count")).where(of_team(team))
-    most = service.settings.metrics_bands
+    max_bands = service.settings.metrics_bands
     with service.database.read() as connection:
-        found = map(Monitor, connection.execute(query.outerjoin(polls, polls.c.monitor == monitors.c.id)))
+        found = map(Monitor, monitor_rows.with_key_counts(connection, team))
         waiting = [KeyGauges(monitor, monitor.layout, lines) for monitor in found if monitor.layout]
         # The small ones go first, and leave what they do not need of an equal share to the others.
         waiting.sort(key=lambda gauges: gauges.values)
-        left, queries = FULL_MONITORS * most, _key_queries()
+        left, scan = FULL_MONITORS * max_bands, KeyScan(connection)
         for done, gauges in enumerate(waiting):
-            share = min(gauges.values, most, left // (len(waiting) - done))
-            gauges.add(connection, share, *queries)
+            share = min(gauges.values, max_bands, left // (len(waiting) - done))
+            gauges.add(scan, share)
             left -= share
     parts = []
     for name, meaning in MEANINGS.items():
         parts += [f"# HELP isopleth_monitor_{name} {meaning}\n# TYPE isopleth_monitor_{name} gauge\n"]
         parts += lines[name]
     return "".join(parts).encode()
-
-
-def _key_queries() -> tuple[Select, Select]:
-    """A monitor's keys, and those that are missed. Building these takes longer than running them."""
-    found = with_status(monitor_keys.c.monitor == bindparam("of"))
-    # Those in trouble go first, and those that are gone last.
-    order = found.c.alerting.desc(), found.c.missed.desc(), found.c.status == NO_DATA, found.c.key
-    missed = select(found).where(found.c.missed).order_by(found.c.key).limit(MAX_ALERTING_SERIES)
-    return select(found).order_by(*order).limit(bindparam("most")), missed
 
 
 def _written(labels: dict[str, str]) -> str:
@@ -97,20 +86,20 @@ class KeyGauges:
         self._fields = [_written({"field": name}) for name in layout.fields]
         self.values = monitor.row.key_count * max(len(layout.fields), 1)
 
-    def add(self, connection: Connection, most_values: int, all_keys: Select, missed_keys: Select) -> None:
-        chosen, width = {"of": self._monitor.row.id}, max(len(self._fields), 1)
-        most = most_values // width
-        rows = connection.execute(all_keys, {**chosen, "most": max(most, MAX_ALERTING_SERIES)}).all()
+    def add(self, scan: KeyScan, max_values: int) -> None:
+        monitor_id, width = self._monitor.row.id, max(len(self._fields), 1)
+        max_keys = max_values // width
+        rows = scan.by_urgency(monitor_id, max(max_keys, MAX_ALERTING_SERIES))
         missed = [row for row in rows if row.missed]
-        if rows and (rows[-1].alerting or rows[-1].missed):
-            missed = list(connection.execute(missed_keys, chosen))
-        reserve(BYTES_PER_VALUE * (len(self._lines["value"]) + min(len(rows), most) * width))
+        if rows and (rows[-1].alerting or rows[-1].missed):  # more may lie beyond the limit
+            missed = list(scan.missed(monitor_id, MAX_ALERTING_SERIES))
+        reserve(BYTES_PER_VALUE * (len(self._lines["value"]) + min(len(rows), max_keys) * width))
         for row in rows[:MAX_ALERTING_SERIES]:
             if row.alerting:
                 self._add_alert(row)
         for row in missed[:MAX_ALERTING_SERIES]:
             self._put("no_data", self._labels(row, with_copies=True), 1.0)
-        self._add_bands([row for row in rows[:most] if row.missed or row.status != NO_DATA])
+        self._add_bands([row for row in rows[:max_keys] if row.missed or row.status != NO_DATA])
 
     def _labels(self, row: Row, *, with_copies: bool = False) -> str:
         labels, monitor = exported(labels_of(row, self._layout)), self._monitor.row

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Literal
 
 import orjson
-from sqlalchemy import ColumnElement, Row, Subquery, case, func, or_, select
+from sqlalchemy import Row
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -14,10 +14,12 @@ from isopleth.algorithms.core.state import Json
 from isopleth.service.context import Caller
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors.definition import find
-from isopleth.service.operations.monitors.keys import NO_DATA, labels_of, named_key, with_status
+from isopleth.service.operations.monitors.keys import labels_of, named_key
 from isopleth.service.operations.monitors.layout import Layout
-from isopleth.service.operations.paging import Page, page_of
-from isopleth.service.store.relations.monitors import monitor_keys as keys
+from isopleth.service.operations.paging import Page
+from isopleth.service.store import monitor_key_rows
+from isopleth.service.store.listing import in_any_case
+from isopleth.service.store.monitor_key_rows import Pattern
 
 LONGEST_SEARCH, MAX_TERMS = 1000, 32
 # The end of the year 9999. As a float, a time just before it rounds up to a year that cannot be written.
@@ -47,23 +49,16 @@ class KeyFilter:
 def listed(caller: Caller, name: str, asked: KeyFilter, page: Page) -> Json:
     with caller.database.read() as connection:
         monitor = find(connection, caller, name)
-        # Filters come after this, since a key's status depends on the others.
-        found = with_status(keys.c.monitor == monitor.row.id)
-        chosen = [_matches(found, monitor.layout, *term) for term in _terms(asked.search or "")]
-        if asked.key is not None:
-            chosen.append(found.c.key == named_key(asked.key))
-        if asked.only:
-            chosen.append(found.c.alerting if asked.only == "alerting" else found.c.status == NO_DATA)
-        place = (_urgency(found) + found.c.key if asked.order == "trouble" else found.c.key).label("place")
-        shown = "key", "labels", "learned", "status", "episodes", "in_episode", "alerting"
-        query = select(*found.c[(*shown, "measured_at", "checked_at")], place).where(*chosen)
-        return page_of(connection, query, place, page, lambda row: _shown(row, monitor.layout))
-
-
-def _urgency(found: Subquery) -> ColumnElement[str]:
-    states = found.c.alerting, found.c.missed, found.c.in_episode, found.c.status == NO_DATA
-    ranked = enumerate((*states, found.c.status == "outlier"))
-    return case(*((state, str(rank)) for rank, state in ranked), else_="9")
+        rows = monitor_key_rows.listed(
+            connection,
+            monitor.row.id,
+            page.keyset,
+            key=None if asked.key is None else named_key(asked.key),
+            patterns=[_pattern(monitor.layout, *term) for term in _terms(asked.search or "")],
+            only=asked.only,
+            trouble_first=asked.order == "trouble",
+        )
+    return page.by_column(rows, "place", lambda row: _shown(row, monitor.layout))
 
 
 def _terms(search: str) -> list[tuple[str, str]]:
@@ -82,27 +77,27 @@ def _unquoted(text: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """A pattern for this text within JSON, which is how keys and labels are stored."""
-    return re.sub(r"[\\%_]", r"\\\g<0>", to_json(text).decode()[1:-1])
+    """A regular expression for this text within JSON, which is how keys and labels are stored."""
+    return in_any_case(to_json(text).decode()[1:-1])
 
 
-def _like(column: ColumnElement[str], pattern: str) -> ColumnElement[bool]:
-    return func.lower(column).like(func.lower(pattern), escape="\\")
-
-
-def _matches(found: Subquery, layout: Layout | None, label: str, written: str) -> ColumnElement[bool]:
+def _pattern(layout: Layout | None, label: str, written: str) -> Pattern:
+    """For one term of a search. A quoted value must be all of a label, and any other only its start."""
     name, value = _unquoted(label), _unquoted(written)
-    rest = "" if re.fullmatch(_QUOTED, written) else "%"
+    is_whole = bool(re.fullmatch(_QUOTED, written))
     fields = layout.key_fields if layout else []
     if label and not fields:
-        return _like(found.c.labels, f'%"{_literal(name)}":"{_literal(value)}{rest}"%')
+        return Pattern("labels", f'"{_literal(name)}":"{_literal(value)}' + '"' * is_whole)
+    # A key of several fields has them between slashes, with their own slashes escaped.
     part = value.replace("%", "%25").replace("/", "%2F") if len(fields) > 1 else value
     if name in fields:
-        parts = (_literal(part) + rest if field == name else "%" for field in fields)
-        return _like(found.c.key, f'"{"/".join(parts)}"')
+        any_text = "[^/]*" if len(fields) > 1 else ".*"
+        wanted = _literal(part) + ("" if is_whole else any_text)
+        return Pattern("key", f'^"{"/".join(wanted if field == name else any_text for field in fields)}"$')
     start = f"{name}=" if label else ""
-    texts = dict.fromkeys((start + value, start + part))
-    return or_(*(_like(found.c.key, f'"%{_literal(text)}%"') for text in texts))
+    texts = "|".join(map(_literal, dict.fromkeys((start + value, start + part))))
+    # Anywhere between the quotes.
+    return Pattern("key", f'^".*(?:{texts}).')
 
 
 def _shown(row: Row, layout: Layout | None) -> Json:

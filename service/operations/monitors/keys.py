@@ -1,4 +1,4 @@
-"""A monitor's keys: their stored form, their state, and deleting them."""
+"""A monitor's keys: their stored form, and deleting them."""
 
 import time
 from dataclasses import dataclass
@@ -6,27 +6,18 @@ from typing import ClassVar
 
 import orjson
 import pyarrow as pa
-from sqlalchemy import ColumnElement, Row, Subquery, case, func, select
+from sqlalchemy import Row
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
-from isopleth.algorithms.monitoring.rows import STATUSES
 from isopleth.algorithms.tables import text
 from isopleth.service.context import Caller, Service
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.store import monitor_rows
-from isopleth.service.store.monitor_log import BACKFILL_SECONDS, MAX_DELAY, MAX_LEAD
-from isopleth.service.store.relations.monitors import monitor_keys as keys
-from isopleth.service.store.relations.monitors import monitor_polls as polls
-from isopleth.service.store.relations.monitors import monitors
 
 LONGEST_KEY = 256
-NO_DATA = "no_data"
-KEY_STATUSES = (*STATUSES, NO_DATA)
-# How long a series that is gone pages.
-MISSED_SECONDS = 86_400
 
 
 @dataclass(frozen=True)
@@ -47,44 +38,6 @@ def stored_key(key: str | None) -> str:
 def named_key(written: str) -> str:
     """The stored form of a key in a query, which is tidied as the key of a record is."""
     return stored_key(text.tidy("key", pa.array([written]))[0].as_py() or written)
-
-
-def with_status(*chosen: ColumnElement[bool]) -> Subquery:
-    """All the keys of some monitors. One has no data if it is behind the clock, or behind the others.
-
-    For a query, the clock is the step that it has come to. So one that fails makes no key silent.
-    """
-    is_polled, now = polls.c.monitor.is_not(None), time.time()
-    silence = func.coalesce(monitors.c.no_data_after, keys.c.lapses_after)
-    quiet_for = case((is_polled, polls.c.watched_until - keys.c.measured_at), else_=now - keys.c.checked_at)
-    # A key whose times are ahead of the clock leaves no other behind, unless all are.
-    timely = case((keys.c.measured_at <= keys.c.checked_at + MAX_LEAD, keys.c.measured_at))
-    newest = func.coalesce(
-        *(func.max(at).over(partition_by=keys.c.monitor) for at in (timely, keys.c.measured_at))
-    )
-    is_silent = (quiet_for > silence) | (~is_polled & (keys.c.measured_at + silence < newest))
-    delay = case((keys.c.checked_at >= keys.c.backfill_at + BACKFILL_SECONDS, MAX_DELAY), else_=0)
-    # History pages nobody, and nor does a series that has long been gone.
-    is_missed = case(
-        (is_polled, (keys.c.measured_at > polls.c.started_at) & (quiet_for < silence + MISSED_SECONDS)),
-        else_=keys.c.measured_at + keys.c.lapses_after + delay > keys.c.checked_at,
-    )
-    # The episode of a silent key lapses: a host may be gone for good.
-    in_episode = keys.c.alerting & (quiet_for < keys.c.lapses_after)
-    return (
-        select(
-            *(keys.c[name] for name in ("monitor", "key", "learned", "episodes", "alerts", "checked_at")),
-            case((is_silent, NO_DATA), else_=keys.c.status).label("status"),
-            in_episode.label("in_episode"),
-            (in_episode & keys.c.is_paging).label("alerting"),
-            (is_silent & is_missed).label("missed"),
-            *(keys.c[name] for name in ("measured_at", "labels", "newest", "paged")),
-        )
-        .join_from(keys, monitors, monitors.c.id == keys.c.monitor)
-        .outerjoin(polls, polls.c.monitor == keys.c.monitor)
-        .where(*chosen)
-        .subquery()
-    )
 
 
 def labels_of(row: Row, layout: Layout | None) -> dict[str, str]:

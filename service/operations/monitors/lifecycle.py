@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict
 
 import orjson
-from sqlalchemy import Connection, Row, func, insert, select
+from sqlalchemy import Connection, Row
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
@@ -16,17 +16,13 @@ from isopleth.service.errors import Problem
 from isopleth.service.json_text import moment, to_json
 from isopleth.service.operations.monitors import polling
 from isopleth.service.operations.monitors.definition import Monitor, MonitorOptions, find, locked, look_up
-from isopleth.service.operations.monitors.keys import NO_DATA, release, with_status
+from isopleth.service.operations.monitors.keys import release
 from isopleth.service.operations.monitors.layout import MAX_FIELDS, MAX_TEXT_FIELDS
 from isopleth.service.operations.monitors.queries import Query, with_query_defaults
 from isopleth.service.operations.name_search import MAX_NAME_LENGTH, NameSearch
-from isopleth.service.operations.paging import Page, page_of
-from isopleth.service.store import monitor_rows
-from isopleth.service.store.database import clock
+from isopleth.service.operations.paging import Page
+from isopleth.service.store import monitor_key_rows, monitor_rows
 from isopleth.service.store.exclusive import exclusive
-from isopleth.service.store.relations import new_id
-from isopleth.service.store.relations.monitors import monitor_keys as keys
-from isopleth.service.store.relations.monitors import monitors
 
 ABANDONED_SECONDS = 600
 # The settings that decide what the stored records mean.
@@ -42,9 +38,8 @@ def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[J
     stored = {"settings": settings, "no_data_after": asked.no_data_after}
     with locked(caller, name) as hold, hold.transaction() as connection:
         if not (monitor := look_up(connection, caller, name)):
-            new: Json = {"id": new_id(), "team": caller.team, "name": name, "revision": 0, **stored}
-            connection.execute(insert(monitors).values(**new, created_at=clock()))
-            polling.schedule(connection, caller, new["id"], settings, None)
+            monitor_id = monitor_rows.create(connection, caller.team, name, **stored)
+            polling.schedule(connection, caller, monitor_id, settings, None)
             return True
         _refuse_other_columns(monitor, settings)
         if settings != monitor.settings:
@@ -118,15 +113,13 @@ def described(caller: Caller, name: str) -> Json:
 
 
 def listed(caller: Caller, asked: NameSearch, page: Page) -> Json:
-    query = select(monitors).where(monitors.c.team == caller.team, asked.finds(monitors.c.name))
     with caller.database.read() as connection:
-        return page_of(connection, query, monitors.c.id, page, lambda row: _shown(connection, row))
+        rows = monitor_rows.listed(connection, caller.team, page.keyset, asked.search)
+        return page.by_column(rows, "id", lambda row: _shown(connection, row))
 
 
 def _shown(connection: Connection, row: Row) -> Json:
-    found = with_status(keys.c.monitor == row.id)
-    states = (func.count().filter(state) for state in (found.c.alerting, found.c.status == NO_DATA))
-    records, *numbers = connection.execute(select(func.sum(found.c.learned), func.count(), *states)).one()
+    records, *numbers = monitor_key_rows.summary(connection, row.id)
     settings = dict.fromkeys(COLUMN_SETTINGS) | Monitor(row).settings | _settled(row)
     counts = {"records": int(records or 0) + row.deleted_records}
     counts |= zip(("keys", "alerting", "no_data"), numbers, strict=True)

@@ -5,9 +5,8 @@ each step is judged once, and whatever fails is tried again.
 """
 
 import time
-from typing import Any
 
-from sqlalchemy import Connection, Row, delete, func, insert, select, update
+from sqlalchemy import Connection, Row
 
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.monitoring.watch import DEFAULT_RECORDS, Window
@@ -17,14 +16,12 @@ from isopleth.service.json_text import moment
 from isopleth.service.logs import log
 from isopleth.service.operations.monitors.checks import CheckTransaction
 from isopleth.service.operations.monitors.definition import Monitor, locked
-from isopleth.service.operations.monitors.keys import MISSED_SECONDS, unload
+from isopleth.service.operations.monitors.keys import unload
 from isopleth.service.operations.monitors.queries import Page, Query
 from isopleth.service.prometheus import QueryError
-from isopleth.service.store import monitor_rows
+from isopleth.service.store import monitor_key_rows, monitor_rows, poll_rows
+from isopleth.service.store.monitor_key_rows import MISSED_SECONDS
 from isopleth.service.store.monitor_log import SILENT_STEPS, Polled
-from isopleth.service.store.relations.monitors import monitor_keys as keys
-from isopleth.service.store.relations.monitors import monitor_polls as polls
-from isopleth.service.store.relations.monitors import monitors
 
 DAY = 86_400
 MIN_SILENT_SECONDS = 300
@@ -37,7 +34,6 @@ KEPT_RECORDS = 20_000_000
 GONE_SECONDS = 8 * DAY
 MAX_HELD_KEYS = 100_000
 MAX_WARNINGS, LONGEST_WARNING = 10, 500
-STATE = select(monitors, polls).join_from(monitors, polls, polls.c.monitor == monitors.c.id)
 
 
 def schedule(
@@ -48,18 +44,18 @@ def schedule(
     if before and before.layout:
         is_other = settings["query"] != before.settings["query"]
         # The series that only the old query had are then history, and page nobody.
-        _update(connection, monitor_id, due_at=now, **({"started_at": now} if is_other else {}))
+        poll_rows.save(connection, monitor_id, due_at=now, **({"started_at": now} if is_other else {}))
         return
-    connection.execute(delete(polls).filter_by(monitor=monitor_id))
+    poll_rows.erase(connection, monitor_id)
     if settings["query"]:
         query = Query(caller, settings)
         start = query.time_of(query.newest - max(query.backfill_steps, 1))
         values = {"started_at": query.time_of(query.newest), "judged_until": start, "due_at": now}
-        connection.execute(insert(polls).values(monitor=monitor_id, **values))
+        poll_rows.create(connection, monitor_id, **values)
 
 
 def described(connection: Connection, monitor_id: str) -> Json | None:
-    if not (row := connection.execute(select(polls).filter_by(monitor=monitor_id)).first()):
+    if not (row := poll_rows.by_monitor(connection, monitor_id)):
         return None
     status = "failing" if row.error else "live" if row.watched_until else "backfilling"
     return {
@@ -81,10 +77,6 @@ def _resumes_at(state: Row) -> float:
     return time.time() + min(state.no_data_after or MIN_SILENT_SECONDS, MIN_SILENT_SECONDS)
 
 
-def _update(connection: Connection, monitor_id: str, **values: Any) -> None:
-    connection.execute(update(polls).filter_by(monitor=monitor_id).values(**values))
-
-
 class Poll:
     """One worker's polling of one monitor."""
 
@@ -95,7 +87,7 @@ class Poll:
     def advance(self) -> None:
         """Judges the next page of steps, if one is due, and says when to come again."""
         with self._service.database.read() as connection:
-            if not (state := self._state(connection)):
+            if not (state := poll_rows.by_monitor(connection, self._id)):
                 return
         caller, monitor = Caller(self._service, state.team), Monitor(state)
         if state.revision != self._revision:
@@ -105,17 +97,16 @@ class Poll:
         try:
             if first > newest:
                 with self._service.database.write() as connection:
-                    _update(connection, self._id, due_at=self._query.time_of(first) + self._query.delay)
+                    poll_rows.save(
+                        connection, self._id, due_at=self._query.time_of(first) + self._query.delay
+                    )
             else:
                 self._store(caller, monitor, self._query.page(first, newest), newest)
         except Exception as error:
             self._fail(caller, monitor, first, error)
 
-    def _state(self, connection: Connection) -> Row | None:
-        return connection.execute(STATE.where(monitors.c.id == self._id)).first()
-
     def _is_as_read(self, connection: Connection, read: Row) -> bool:
-        state = self._state(connection)
+        state = poll_rows.by_monitor(connection, self._id)
         return bool(state and (state.revision, state.judged_until) == (read.revision, read.judged_until))
 
     def _store(self, caller: Caller, monitor: Monitor, page: Page, newest: int) -> None:
@@ -126,7 +117,6 @@ class Poll:
             "due_at": time.time() if page.last < newest else query.time_of(page.last + 1) + query.delay,
             "series": len(page.arrivals.batches) if page.arrivals else 0,
             "warnings": [warning[:LONGEST_WARNING] for warning in page.warnings[:MAX_WARNINGS]],
-            "warnings_total": polls.c.warnings_total + int(bool(page.warnings)),
             "error": None,
             "failures": 0,
         }
@@ -147,7 +137,7 @@ class Poll:
                 work = CheckTransaction(caller, monitor, page.arrivals, True, polled)
                 work.judge(hold.connection)
             with work.committing(hold) if work else hold.transaction() as connection:
-                _update(connection, self._id, **moved)
+                poll_rows.save(connection, self._id, ["warnings_total"] if page.warnings else [], **moved)
             # Deleting makes every process load the other keys again, so it is done once a day.
             if until // DAY > state.watched_until // DAY > 0 and moved.get("watched_until") == until:
                 gone = max(GONE_SECONDS, silence + MISSED_SECONDS)
@@ -158,7 +148,7 @@ class Poll:
     def _polled(self, connection: Connection, monitor: Monitor, series: int) -> Polled:
         query, window = self._query, monitor.settings["window"]
         kept, silence = Window.of(window, 1).max_records, silent_seconds(query.step)
-        held = connection.scalar(select(func.count()).where(keys.c.monitor == self._id)) or 0
+        held = monitor_key_rows.count(connection, self._id)
         if held > MAX_HELD_KEYS:
             detail = f"The query has had over {MAX_HELD_KEYS:,} series. Delete idle keys, and aggregate the"
             raise Problem(422, "query_failed", f"{detail} label that keeps changing.")
@@ -173,19 +163,18 @@ class Poll:
         log("poll failed", error if problem.status == 500 else None, name=state.name, code=problem.code)
         failed: Json = {
             "error": {"code": problem.code, "detail": problem.detail},
-            "failures": polls.c.failures + 1,
-            "failures_total": polls.c.failures_total + 1,
             "due_at": now + min(2 ** min(state.failures, 10), self._query.step, MAX_RETRY_SECONDS),
         }
+        counted = ["failures", "failures_total"]
         if state.failures + 1 >= LASTING_FAILURES:
             if self._is_only_past(error):
-                until, skipped = self._query.time_of(step), polls.c.skipped_steps + 1
-                failed |= {"judged_until": until, "skipped_steps": skipped, "due_at": now}
+                counted.append("skipped_steps")
+                failed |= {"judged_until": self._query.time_of(step), "due_at": now}
             else:
                 failed["resumes_at"] = _resumes_at(state)
         with locked(caller, state.name) as hold, hold.transaction() as connection:
             if self._is_as_read(connection, state):
-                _update(connection, self._id, **failed)
+                poll_rows.save(connection, self._id, counted, **failed)
 
     def _is_only_past(self, error: Exception) -> bool:
         """Whether the query works again, and fails on that step's own data, as when two series collided.

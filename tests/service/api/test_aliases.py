@@ -204,6 +204,41 @@ def test_an_alias_keeps_its_model_and_dataset(each_api):
     assert {api.get(path).status_code for path in (f"/v1/models/{model}", f"/v1/datasets/{dataset}")} == {404}
 
 
+def test_some_clusters_are_renamed_unless_the_model_or_cut_is_another(api, model):
+    def rename(names, alias="a", **conditions):
+        return api.patch(f"/v1/aliases/{alias}", json={"cluster_names": names, **conditions})
+
+    wanted = {"1": "middle", "2": "far"}
+    assert rename({"0": None, "2": "far"}, if_model=model, if_cut=THREE).json()["cluster_names"] == wanted
+    assert named(api) == [None, "middle", "far"]
+    for condition in ({"if_model": "another"}, {"if_cut": {}}):
+        problem(rename({"0": "lost"}, **condition), 409, "alias_changed")
+    for names in ({"3": "absent"}, {"0": ""}, None):
+        problem(rename(names), 422)
+    problem(rename({}, "absent"), 404)
+    put(api, tree(api)["id"])
+    assert put(api, model)["cluster_names"] == wanted
+
+
+@pytest.mark.parametrize("slow", ["rename", "publish"])
+def test_a_name_that_is_given_during_another_change_is_kept(make_api, backend, monkeypatch, slow):
+    one, other = make_api(**backend), make_api(**backend, worker=False)
+    put(one, tree(one)["id"], cut=THREE)
+    checked, meanwhile = aliases._checked, [{"0": "west"}]
+
+    def check_slowly(*arguments):
+        if meanwhile:
+            other.ok("PATCH", "/v1/aliases/a", json={"cluster_names": meanwhile.pop()})
+        return checked(*arguments)
+
+    monkeypatch.setattr(aliases, "_checked", check_slowly)
+    if slow == "rename":
+        one.ok("PATCH", "/v1/aliases/a", json={"cluster_names": {"2": "east"}})
+    else:
+        put(one, "@a", cut=THREE)
+    assert named(one) == ["west", None, "east" if slow == "rename" else None]
+
+
 @pytest.mark.parametrize("first", ["alias", "delete"])
 def test_of_a_new_alias_and_a_delete_exactly_one_wins(make_api, backend, monkeypatch, first):
     """The first is held up inside its transaction, while the other runs in another process."""

@@ -56,9 +56,15 @@ def test_a_search_finds_part_of_a_name_or_alias_and_a_whole_id(each_api):
     assert ids(api.for_team("other"), "models", search="weekly") == []
 
 
-def test_the_embedded_database_ignores_case_in_any_alphabet(api):
-    dataset = api.upload([[1]], name="Ärzte Ελλάδα")
-    assert ids(api, "datasets", search="ärzte ΕΛΛ") == [dataset]
+def test_a_search_ignores_case_in_any_alphabet_and_takes_symbols_as_text(each_api):
+    """The tests' PostgreSQL has the C locale, under which it knows the case of ASCII alone."""
+    api, symbols = each_api, "***=(a|b)[c]{2}^$.?+\\ \n#"
+    greek, marked = (api.upload([[1]], name=name) for name in ("Ärzte Οδός", symbols))
+    for search in ("ärzte ΟΔΌΣ", "ÄRZTE οδόσ", "δός"):
+        assert ids(api, "datasets", search=search) == [greek]
+    for search in (symbols.upper(), ".", "\\"):
+        assert ids(api, "datasets", search=search) == [marked]
+    assert ids(api, "datasets", search="arzte") == ids(api, "datasets", search="ß" * 200) == []
 
 
 def test_models_and_datasets_are_renamed(each_api):

@@ -40,6 +40,7 @@ def test_a_database_with_no_encoding_keeps_text(admin, production, make_api):
     admin.execute(f"CREATE DATABASE {admin.info.dbname}_raw ENCODING SQL_ASCII TEMPLATE template0")
     api = make_api(**production | {"database_url": production["database_url"] + "_raw"})
     assert api.fit(records=blob_records(), name="Zoë 名")["name"] == "Zoë 名"
+    assert len(api.ok("GET", "/v1/models", params={"search": "zoË 名"}).json()["items"]) == 1
 
 
 def test_a_database_that_became_read_only_is_a_503_until_it_is_not(admin, production, make_api):
