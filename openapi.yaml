@@ -249,7 +249,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -310,7 +310,8 @@ paths:
         required: false
       - in: query
         name: id_field
-        description: The column of ids. Without it, a unique `id` or the row number.
+        description: The column that holds the records' ids. If omitted, a column called `id` whose values are unique,
+          or else the row numbers.
         schema:
           type: string
         required: false
@@ -383,7 +384,8 @@ paths:
         required: false
       - in: header
         name: Idempotency-Key
-        description: Sent again within a day, the same request takes effect once.
+        description: Any unique text. If the same request is sent again with it within a day, it takes effect only
+          once.
         schema:
           type: string
           maxLength: 255
@@ -417,7 +419,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - x: 1.5
               y: 0.25
@@ -485,7 +487,8 @@ paths:
       parameters:
       - in: query
         name: search
-        description: Only those with this text in a name, in any case, or with this id.
+        description: Only those whose name holds this text, in any case, or whose id is this. A model is also found
+          by the name of an alias.
         schema:
           type: string
         required: false
@@ -506,7 +509,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -713,13 +716,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -741,7 +744,7 @@ paths:
         minLength: 1
   /v1/models/{model_id}/review:
     get:
-      summary: List a `dedup` model's undecided pairs, those that would teach most first
+      summary: List a `dedup` model's doubtful pairs, the most useful to decide first
       tags:
       - entities
       operationId: review_model
@@ -809,7 +812,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -825,7 +828,7 @@ paths:
         minLength: 1
   /v1/feeds/{name}/review:
     get:
-      summary: List a feed's undecided pairs, those that would teach most first
+      summary: List a feed's doubtful pairs, the most useful to decide first
       tags:
       - entities
       operationId: review_feed
@@ -886,7 +889,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -1023,7 +1026,8 @@ paths:
           type: string
         required: false
       requestBody:
-        description: Labelled pairs `{a, b, same}`, in any format, or under `pairs`.
+        description: 'Labelled pairs with the columns `a`, `b` and `same`, in any format that records may have.
+          JSON may also be `{"pairs": [...]}`.'
         required: true
         content:
           application/json:
@@ -1052,7 +1056,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - a: c17
               b: c52
@@ -1204,7 +1208,8 @@ paths:
           type: string
         required: false
       requestBody:
-        description: Labelled pairs `{a, b, same}`, in any format, or under `pairs`.
+        description: 'Labelled pairs with the columns `a`, `b` and `same`, in any format that records may have.
+          JSON may also be `{"pairs": [...]}`.'
         required: true
         content:
           application/json:
@@ -1233,7 +1238,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - a: c17
               b: c52
@@ -1343,7 +1348,7 @@ paths:
         required: false
       - in: query
         name: threshold
-        description: The least probability of a merge; the model's if omitted.
+        description: The probability that a match needs. If omitted, the model's own threshold.
         schema:
           type: number
           maximum: 1
@@ -1359,13 +1364,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -1464,13 +1469,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -1645,7 +1650,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -1747,7 +1752,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -1762,7 +1767,7 @@ paths:
         minLength: 1
   /v1/models/{model_id}/reason:
     get:
-      summary: Show why a record of a `dedup` model is where it is
+      summary: Show why a record of a `dedup` model is in its entity
       tags:
       - entities
       operationId: get_model_reason
@@ -1836,7 +1841,7 @@ paths:
         minLength: 1
   /v1/feeds/{name}/reason:
     get:
-      summary: Show why a record of a feed is where it is
+      summary: Show why a record of a feed is in its entity
       tags:
       - entities
       operationId: get_feed_reason
@@ -2017,7 +2022,7 @@ paths:
       parameters:
       - in: query
         name: replace
-        description: False refuses a pair that has been decided already, with a 409.
+        description: If false, a pair that already has a decision keeps it, and the reply is 409.
         schema:
           type: boolean
           default: true
@@ -2082,7 +2087,7 @@ paths:
       parameters:
       - in: query
         name: records
-        description: Gives the values of the two records too.
+        description: Add the values of each decision's two records.
         schema:
           type: boolean
           default: false
@@ -2105,7 +2110,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -2149,7 +2154,7 @@ paths:
         required: true
       - in: query
         name: same
-        description: The decision that is meant. If the pair has the other, that is a 409.
+        description: Take the decision back only if it is this one. If it is the opposite, the reply is 409.
         schema:
           type: boolean
         required: false
@@ -2451,7 +2456,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -2564,7 +2569,8 @@ paths:
         required: false
       - in: header
         name: Idempotency-Key
-        description: Sent again within a day, the same request takes effect once.
+        description: Any unique text. If the same request is sent again with it within a day, it takes effect only
+          once.
         schema:
           type: string
           maxLength: 255
@@ -2598,7 +2604,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - id: c17
               name: Ana Pérez
@@ -2693,13 +2699,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -2742,14 +2748,15 @@ paths:
         required: true
       - in: query
         name: version
-        description: The delete's own version. Records up to it are ignored, and a newer one stays.
+        description: The version of the delete, for a feed with a `version_field`. A stored record with a newer
+          version stays. Records sent later with this version or an older one are ignored.
         schema:
           type: string
         required: false
       x-read-only: false
   /v1/feeds/{name}/match:
     post:
-      summary: Look records up, storing nothing
+      summary: Find the entities that records would join, and store nothing
       tags:
       - feeds
       operationId: match_records
@@ -2877,7 +2884,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - id: c17
               name: Ana Pérez
@@ -3010,7 +3017,8 @@ paths:
       parameters:
       - in: query
         name: version
-        description: The delete's own version. Records up to it are ignored, and a newer one stays.
+        description: The version of the delete, for a feed with a `version_field`. A stored record with a newer
+          version stays. Records sent later with this version or an older one are ignored.
         schema:
           type: string
         required: false
@@ -3112,7 +3120,8 @@ paths:
         required: false
       - in: header
         name: Idempotency-Key
-        description: Sent again within a day, the same request takes effect once.
+        description: Any unique text. If the same request is sent again with it within a day, it takes effect only
+          once.
         schema:
           type: string
           maxLength: 255
@@ -3146,7 +3155,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - id: c17
           text/csv:
@@ -3228,7 +3237,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -3243,7 +3252,7 @@ paths:
         minLength: 1
   /v1/feeds/{name}/rebuild:
     post:
-      summary: Learn again from all records, keeping entity ids
+      summary: Relearn and regroup all of a feed's records, keeping entity ids
       tags:
       - feeds
       operationId: rebuild_feed
@@ -3295,7 +3304,8 @@ paths:
       parameters:
       - in: header
         name: Idempotency-Key
-        description: Sent again within a day, the same request takes effect once.
+        description: Any unique text. If the same request is sent again with it within a day, it takes effect only
+          once.
         schema:
           type: string
           maxLength: 255
@@ -3606,7 +3616,8 @@ paths:
         example: wait=10
       - in: header
         name: Idempotency-Key
-        description: Sent again within a day, the same request takes effect once.
+        description: Any unique text. If the same request is sent again with it within a day, it takes effect only
+          once.
         schema:
           type: string
           maxLength: 255
@@ -3714,7 +3725,8 @@ paths:
       parameters:
       - in: query
         name: search
-        description: Only those with this text in a name, in any case, or with this id.
+        description: Only those whose name holds this text, in any case, or whose id is this. A model is also found
+          by the name of an alias.
         schema:
           type: string
         required: false
@@ -3759,7 +3771,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -4426,7 +4438,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -4488,7 +4500,7 @@ paths:
       parameters:
       - in: query
         name: learn
-        description: With `false`, each record is judged against the stored history alone.
+        description: If false, nothing is stored, and each record is judged against the stored history alone.
         schema:
           type: boolean
           default: true
@@ -4554,7 +4566,8 @@ paths:
         required: false
       - in: header
         name: Idempotency-Key
-        description: Sent again within a day, the same request takes effect once.
+        description: Any unique text. If the same request is sent again with it within a day, it takes effect only
+          once.
         schema:
           type: string
           maxLength: 255
@@ -4588,7 +4601,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - time: '2027-01-02T08:00:00Z'
               host: web-1
@@ -4733,8 +4746,8 @@ paths:
         required: false
       - in: query
         name: search
-        description: 'Terms that must all match, in any case: part of the key, `zone=eu` for the start of a label,
-          or `zone="eu-1"` for all of it.'
+        description: Terms that must all match, in any case. A plain term is any part of the key. `zone=eu` matches
+          a label `zone` that starts with `eu`, and `zone="eu-1"` one that is exactly `eu-1`.
         schema:
           type: string
         required: false
@@ -4749,8 +4762,8 @@ paths:
         required: false
       - in: query
         name: order
-        description: 'With `trouble`: keys in an episode, silent keys, outliers, and then the rest. A key whose
-          state changes between pages may be missed, or come twice.'
+        description: '`trouble` lists keys in an episode and silent keys first, then outliers, then the rest. A
+          key whose state changes between pages may then be missed, or listed twice.'
         schema:
           type: string
           enum:
@@ -4769,7 +4782,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -4813,13 +4826,13 @@ paths:
       parameters:
       - in: query
         name: key
-        description: This key.
+        description: Only this key.
         schema:
           type: string
         required: false
       - in: query
         name: idle
-        description: Keys that have learned no record for this many seconds.
+        description: Only the keys that have had no new record for this many seconds.
         schema:
           type: number
           minimum: 0
@@ -4933,13 +4946,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -5027,7 +5040,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -5043,8 +5056,10 @@ paths:
   /v1/monitors/{name}/charts:
     get:
       summary: Read a key's number fields with their bands, thinned for drawing
-      description: Past 1,200 records, each 600th of the period keeps its lowest value, its highest and its first
-        outlier.
+      description: 'A period with more than 1,200 records is cut into 600 equal spans. Of each, only the lowest
+        value, the
+
+        highest value and the first outlier are given.'
       tags:
       - monitors
       operationId: list_monitor_charts
@@ -5135,7 +5150,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -5150,7 +5165,7 @@ paths:
         minLength: 1
   /v1/peer-checks:
     post:
-      summary: Name the series that left the pack
+      summary: Find the series that differ from their peers
       tags:
       - peer-checks
       operationId: check_peers
@@ -5683,7 +5698,7 @@ paths:
         minLength: 1
   /v1/models/{model_id}/sample:
     get:
-      summary: Place a bounded sample of the records in the plane, as dots or lines
+      summary: Read the positions of a sample of the records, for drawing as dots or lines
       tags:
       - pictures
       operationId: get_sample
@@ -5743,7 +5758,7 @@ paths:
         minLength: 1
   /v1/models/{model_id}/view:
     get:
-      summary: Colour the sample and outline the tree under a cut
+      summary: Read the sample's labels and the tree's outline under a cut, for drawing
       tags:
       - pictures
       operationId: get_view
@@ -6078,7 +6093,7 @@ paths:
         required: false
       - in: query
         name: search
-        description: Only those with each of these words in their label, name or words.
+        description: Only the clusters that have each of these words in their label, name or words.
         schema:
           type: string
         required: false
@@ -6093,7 +6108,7 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
@@ -6299,13 +6314,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -6553,13 +6568,13 @@ paths:
       parameters:
       - in: query
         name: group_by
-        description: Makes each group of rows one record.
+        description: Rows with the same value in this column form one record.
         schema:
           type: string
         required: false
       - in: query
         name: order_by
-        description: Orders the rows within a group.
+        description: The column that orders the rows within a group.
         schema:
           type: string
         required: false
@@ -6574,7 +6589,7 @@ paths:
         minLength: 1
   /v1/models/{model_id}/tree:
     get:
-      summary: Read the tree
+      summary: Read a model's cluster tree
       tags:
       - results
       operationId: get_tree
@@ -6997,13 +7012,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -7268,7 +7283,7 @@ paths:
                           - number
                           - 'null'
                     description: Each record is an object or an array of numbers.
-                description: Or one bare record.
+                description: The records under `records`, or a single record.
             example:
             - x: 5.05
               y: 0.02
@@ -7371,13 +7386,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -7869,13 +7884,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -7965,13 +7980,13 @@ paths:
         required: false
       - in: query
         name: cursor
-        description: The `next` of the page before.
+        description: The `next` of the previous page. Leave it out for the first page.
         schema:
           type: string
         required: false
       - in: query
         name: format
-        description: JSON comes in pages; the others stream the whole table.
+        description: The format of the reply. JSON comes in pages, and the others give the whole table at once.
         schema:
           type: string
           enum:
@@ -8006,7 +8021,7 @@ tags:
 - name: jobs
   description: Work that a worker does, such as a feed's rebuild.
 - name: models
-  description: 'A model is its own job: it is queued, fitted by a worker and stored.'
+  description: Fit models and manage them. A fit is queued, and a worker runs it.
 - name: monitors
   description: Records judged against their own history.
 - name: peer-checks
@@ -8014,7 +8029,7 @@ tags:
 - name: pictures
   description: Plots of a model, and what a page needs to draw its own.
 - name: results
-  description: Any cut of a fitted model, computed from what it stored.
+  description: Labels, predictions and outliers of a fitted model, under any cut, with no new fit.
 - name: understanding
   description: Views of a fitted model that help to choose a cut and to read it.
 openapi: 3.1.0
@@ -9961,13 +9976,13 @@ components:
       properties:
         code:
           type: string
-          description: 'Stable: the thing to test for.'
+          description: The kind of error, for programs to test. It does not change between releases.
         detail:
           type: string
-          description: The cause and the way out.
+          description: What went wrong and what to do about it, for people to read.
         errors:
           type: object
-          description: Messages by field.
+          description: The messages for each field of the request that is at fault.
           additionalProperties:
             type: array
             items:
@@ -10280,7 +10295,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -10290,16 +10305,16 @@ components:
       properties:
         row:
           type: integer
-          description: From 1, below any header.
+          description: Its row, counted from 1 and without the header.
         value:
           type: string
-          description: Its first 100 characters.
+          description: The cell's text, up to 100 characters.
         expected:
           type: string
           enum:
           - number
           - time
-          description: What most other cells are.
+          description: The type of most of the column's other cells.
       required:
       - expected
       - row
@@ -10333,12 +10348,13 @@ components:
           - vector
           - list
           - dict
-          description: What it seems to hold. Absent from datasets that an earlier release stored.
+          description: What the column seems to hold, judged by its values and its heading. Absent from datasets
+            that an earlier release stored.
         missing:
           type: integer
           description: How many rows have no value.
         odd_cell:
-          description: The first cell that keeps it from being numbers or times.
+          description: In a text column of mostly numbers or times, the first cell that is not one.
           $ref: '#/components/schemas/OddCell'
       required:
       - missing
@@ -10360,7 +10376,7 @@ components:
           type:
           - string
           - 'null'
-          description: Null if the ids are row numbers.
+          description: The column that holds the ids. Null if the ids are row numbers, from 0.
         columns:
           type: array
           items:
@@ -10393,7 +10409,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -10405,7 +10421,7 @@ components:
           type:
           - string
           - 'null'
-          description: Null for none.
+          description: The new name. Null removes the name.
       required:
       - name
       additionalProperties: false
@@ -10424,7 +10440,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -10454,10 +10470,10 @@ components:
           - different
         swapped:
           type: boolean
-          description: The value was found in another field.
+          description: True if the value agrees with another field of the other record.
         evidence:
           type: number
-          description: 'In bits: above 0 for a match, below against.'
+          description: This field's weight of evidence in bits. Above 0 it speaks for a match, and below 0 against.
       required:
       - a
       - agreement
@@ -10483,19 +10499,20 @@ components:
           description: A record's id.
         probability:
           type: number
-          description: Of this pair, by its evidence.
+          description: The probability that the two records match, judged by this pair's evidence.
         same:
           type: boolean
           description: Whether they are in one entity now.
         prior:
           type: number
-          description: The odds before any field is read, in bits.
+          description: The log2 odds that no single field accounts for. Add the `evidence` of all the fields to
+            get the pair's log2 odds.
         neighbourhood:
           type: number
-          description: The part of `prior` due to the records around.
+          description: The part of `prior` that comes from the two records' other candidate matches.
         learned:
           type: number
-          description: The part of `prior` that decisions have taught.
+          description: The part of `prior` that was learned from decisions.
         fields:
           type: array
           items:
@@ -10521,7 +10538,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -10580,7 +10597,7 @@ components:
           description: A record's id.
         same:
           type: boolean
-          description: The label.
+          description: What your label said.
         probability:
           type: number
           description: The highest threshold that puts them in one entity.
@@ -10619,17 +10636,18 @@ components:
           type: integer
         pairs:
           type: integer
-          description: Without repeats.
+          description: The number of distinct labelled pairs.
         decided:
           type: integer
-          description: How many are also decisions, and so prove nothing.
+          description: How many of the pairs are also stored as decisions. Those are no fair test, since decisions
+            are always obeyed.
         thresholds:
           type: array
           items:
             $ref: '#/components/schemas/PairScores'
         mistakes:
           type: array
-          description: The surest first.
+          description: Pairs whose result differs from your label, the most confident mistake first.
           items:
             $ref: '#/components/schemas/Mistake'
       required:
@@ -10651,7 +10669,7 @@ components:
       properties:
         entity:
           type: integer
-          description: A model's label, or a feed's id.
+          description: 'The entity: its label in a model, or its id in a feed.'
         size:
           type: integer
         members:
@@ -10678,7 +10696,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -10688,7 +10706,7 @@ components:
       properties:
         entity:
           type: integer
-          description: The successor, if the id that was asked for is retired.
+          description: The entity's id. If the one that you asked for was merged into another, this is the other's.
         members:
           type: array
           items:
@@ -10699,7 +10717,7 @@ components:
             description: A record's id.
         record:
           type: object
-          description: As in the table of merged records.
+          description: The merged record, with one value for each column.
           additionalProperties: {}
         records:
           type: array
@@ -10737,7 +10755,7 @@ components:
       properties:
         entity:
           type: integer
-          description: A model's label, or a feed's id.
+          description: 'The entity: its label in a model, or its id in a feed.'
         size:
           type: integer
         record:
@@ -10746,7 +10764,7 @@ components:
           additionalProperties: {}
         members:
           type: array
-          description: Those that were sought first.
+          description: Its records. Those that match the search come first.
           items:
             $ref: '#/components/schemas/FoundRecord'
       required:
@@ -10769,7 +10787,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
         total:
           type: integer
           description: The number of items on all pages.
@@ -10794,7 +10812,7 @@ components:
             type: string
         records:
           type: array
-          description: 'The two that it holds for: these, or others.'
+          description: The two records that the rule applies to. They may be other members of the pair's entities.
           items:
             type:
             - string
@@ -10823,25 +10841,26 @@ components:
           description: A record's id.
         probability:
           type: number
-          description: Of this pair, by its evidence.
+          description: The probability that the two records match, judged by this pair's evidence.
         same:
           type: boolean
           description: Whether they are in one entity now.
         prior:
           type: number
-          description: The odds before any field is read, in bits.
+          description: The log2 odds that no single field accounts for. Add the `evidence` of all the fields to
+            get the pair's log2 odds.
         neighbourhood:
           type: number
-          description: The part of `prior` due to the records around.
+          description: The part of `prior` that comes from the two records' other candidate matches.
         learned:
           type: number
-          description: The part of `prior` that decisions have taught.
+          description: The part of `prior` that was learned from decisions.
         fields:
           type: array
           items:
             $ref: '#/components/schemas/FieldEvidence'
         rule:
-          description: Null if the evidence decided.
+          description: The rule or decision that settled this pair. Null if the evidence did.
           anyOf:
           - $ref: '#/components/schemas/Rule'
           - type: 'null'
@@ -10863,7 +10882,8 @@ components:
           type: string
           description: In a call through an alias, the id of the model that answered.
         reason:
-          description: Its likeliest merge within its entity or, if it is alone, the nearest that it missed.
+          description: The record's strongest match within its entity or, if it is alone, the match that it came
+            closest to.
           anyOf:
           - $ref: '#/components/schemas/RuledPair'
           - type: 'null'
@@ -10882,7 +10902,7 @@ components:
           type:
           - string
           - integer
-          description: The other's.
+          description: The other record's id.
         same:
           type: boolean
       required:
@@ -10909,7 +10929,7 @@ components:
           type: boolean
         entities:
           type: array
-          description: Of `a` and of `b`, afterwards.
+          description: The entities of `a` and of `b` after the decision.
           items:
             type: integer
       required:
@@ -10973,7 +10993,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
         total:
           type: integer
           description: The number of items on all pages.
@@ -11059,7 +11079,7 @@ components:
             - object
         compared:
           type: array
-          description: The fields with their kinds, as last learned.
+          description: The fields that are compared, each with the kind that was given or inferred.
           items:
             type:
             - string
@@ -11080,7 +11100,7 @@ components:
           type:
           - number
           - 'null'
-          description: Null for the default.
+          description: The probability that a match needs. Null for the default.
         match_on:
           type:
           - array
@@ -11097,7 +11117,7 @@ components:
             type: string
         columns:
           type: array
-          description: All that its records have, but the id.
+          description: The columns of the feed's records, without the id.
           items:
             type: string
         records:
@@ -11106,7 +11126,7 @@ components:
           type: integer
         cursor:
           type: string
-          description: The end of the log, from which to follow `changes`.
+          description: Send this as the `cursor` of `changes` to get all the changes from now on.
         rebuild:
           type:
           - string
@@ -11189,7 +11209,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -11207,12 +11227,13 @@ components:
           type:
           - integer
           - 'null'
-          description: Null if this version was already deleted.
+          description: The id of the record's entity. Null if the record was ignored, because this version or a
+            later one has been deleted.
         probability:
           type:
           - number
           - 'null'
-          description: That the record belongs in this entity or, if it is alone, in no other.
+          description: The probability that the record belongs in this entity or, if it is alone, in no other.
       required:
       - entity
       - id
@@ -11239,10 +11260,10 @@ components:
           description: A record's id.
         entity:
           type: integer
-          description: Lasts through new records, replays and rebuilds.
+          description: The id of the record's entity. New records, repeats and rebuilds do not renumber entities.
         probability:
           type: number
-          description: That the record belongs in this entity or, if it is alone, in no other.
+          description: The probability that the record belongs in this entity or, if it is alone, in no other.
       required:
       - entity
       - id
@@ -11255,10 +11276,10 @@ components:
           type:
           - integer
           - 'null'
-          description: Null if it would start a new one.
+          description: The entity that the record would join. Null if it would start a new one.
         probability:
           type: number
-          description: That the record belongs in this entity or, if it is alone, in no other.
+          description: The probability that the record belongs in this entity or, if it is alone, in no other.
         candidates:
           type: array
           description: The likeliest entities, each with its nearest member.
@@ -11290,7 +11311,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -11306,18 +11327,19 @@ components:
           description: A record's id.
         entity:
           type: integer
-          description: Lasts through new records, replays and rebuilds.
+          description: The id of the record's entity. New records, repeats and rebuilds do not renumber entities.
         probability:
           type: number
-          description: That the record belongs in this entity or, if it is alone, in no other.
+          description: The probability that the record belongs in this entity or, if it is alone, in no other.
         size:
           type: integer
-          description: Of its entity.
+          description: How many records its entity has.
         record:
           type: object
           additionalProperties: {}
         reason:
-          description: Its likeliest merge within its entity or, if it is alone, the nearest that it missed.
+          description: The record's strongest match within its entity or, if it is alone, the match that it came
+            closest to.
           anyOf:
           - $ref: '#/components/schemas/RuledPair'
           - type: 'null'
@@ -11340,7 +11362,7 @@ components:
           description: A record's id.
         deleted:
           type: boolean
-          description: False if there was no such record, or it is newer.
+          description: False if there was no such record, or if the stored version is newer than the delete's.
       required:
       - deleted
       - id
@@ -11379,12 +11401,12 @@ components:
           type:
           - integer
           - 'null'
-          description: Where the record is now.
+          description: The record's entity after the change. Null if it was deleted.
         previous:
           type:
           - integer
           - 'null'
-          description: Where it was.
+          description: The record's entity before the change. Null if it is new.
       required:
       - entity
       - id
@@ -11403,10 +11425,10 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
         cursor:
           type: string
-          description: Where to go on from, also when `next` is null.
+          description: Send this as `cursor` to get later changes. Unlike `next`, it is never null.
       required:
       - cursor
       - items
@@ -11417,13 +11439,13 @@ components:
       properties:
         code:
           type: string
-          description: 'Stable: the thing to test for.'
+          description: The kind of error, for programs to test. It does not change between releases.
         detail:
           type: string
-          description: The cause and the way out.
+          description: What went wrong and what to do about it, for people to read.
         errors:
           type: object
-          description: Messages by field.
+          description: The messages for each field of the request that is at fault.
           additionalProperties:
             type: array
             items:
@@ -11448,7 +11470,7 @@ components:
           - cancelled
         progress:
           type: number
-          description: From 0 to 1.
+          description: The share of the work that is done, from 0 to 1.
         error:
           anyOf:
           - $ref: '#/components/schemas/Error'
@@ -11665,7 +11687,8 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: The column of ids. Without it, a unique `id` or the row number.
+          description: The column that holds the records' ids. If omitted, a column called `id` whose values are
+            unique, or else the row numbers.
         expire_after:
           anyOf:
           - type: number
@@ -11698,7 +11721,8 @@ components:
           - string
           - 'null'
           pattern: ^[^\x00]*$
-          description: A model or `@name`, whose cluster numbers and names to keep.
+          description: An earlier model's id or `@name`. Clusters that continue that model's keep their labels and
+            names.
       additionalProperties: false
     NamedCluster:
       type: object
@@ -11744,14 +11768,16 @@ components:
       properties:
         first_new_label:
           type: integer
-          description: No model in the chain has used this or more.
+          description: The label of the next new cluster. Neither this model nor those that it follows have used
+            it or a higher one.
         cut:
           type: object
-          description: The alias's cut, if this model has it. The rest is under that cut.
+          description: The earlier alias's cut, if this model offers it. The names and changes here are those under
+            this cut.
           additionalProperties: {}
         resolved_cut:
           type: object
-          description: The same, with every default filled in.
+          description: '`cut`, with every default filled in.'
           additionalProperties: {}
         cluster_names:
           type: object
@@ -11760,7 +11786,7 @@ components:
             type: string
         counts:
           type: object
-          description: Of each kind of change. Lists end at 1,000.
+          description: How many clusters are new, gone, split and merged. Each list below holds at most 1,000.
           additionalProperties:
             type: integer
         new:
@@ -11811,7 +11837,7 @@ components:
           - cancelled
         progress:
           type: number
-          description: From 0 to 1.
+          description: The share of the work that is done, from 0 to 1.
         error:
           anyOf:
           - $ref: '#/components/schemas/Error'
@@ -11831,7 +11857,7 @@ components:
           format: date-time
         aliases:
           type: array
-          description: While it has any, it does not expire.
+          description: The aliases that stand for this model. While it has one, it cannot expire or be deleted.
           items:
             type: string
         alignment:
@@ -11847,7 +11873,7 @@ components:
           type: string
         params:
           type: object
-          description: With every default filled in.
+          description: The algorithm's parameters, with every default filled in.
           additionalProperties: {}
         distance:
           type:
@@ -11868,13 +11894,13 @@ components:
           - 'null'
         ignored_fields:
           type: array
-          description: What the automatic distance left out.
+          description: The columns that the automatic distance left out.
           items: {}
         plan:
           type:
           - object
           - 'null'
-          description: The index that was chosen, and why.
+          description: How the neighbours were searched for, and why.
           additionalProperties: {}
         cut:
           type:
@@ -11890,7 +11916,7 @@ components:
           type:
           - object
           - 'null'
-          description: Seconds for each step.
+          description: The seconds that each step of the fit took.
           additionalProperties: {}
         expires_at:
           type:
@@ -12093,13 +12119,13 @@ components:
       properties:
         params:
           type: object
-          description: With the defaults that are known before the fit.
+          description: The parameters, with those defaults filled in that are known before the fit.
           additionalProperties: {}
         distance:
           type:
           - array
           - 'null'
-          description: Null for `dedup`.
+          description: The terms of the distance. Null for `dedup`, which has none.
           items:
             type: object
             additionalProperties: {}
@@ -12109,7 +12135,7 @@ components:
             type: string
         plan:
           type: object
-          description: For a large dataset, the index that a sample suggests.
+          description: 'For a large dataset: how the neighbours would be searched for, judged from a sample.'
           additionalProperties: {}
       required:
       - distance
@@ -12127,7 +12153,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -12137,13 +12163,13 @@ components:
       properties:
         algorithms:
           type: array
-          description: '`params` holds a JSON Schema for each.'
+          description: The algorithms. Each has a JSON Schema for each of its `params`.
           items:
             type: object
             additionalProperties: {}
         metrics:
           type: array
-          description: '`options` holds a JSON Schema for each.'
+          description: The metrics. Each has a JSON Schema for each of its `options`.
           items:
             type: object
             additionalProperties: {}
@@ -12171,15 +12197,15 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, all those of the first records.
+          description: The number fields to watch. Without this or `distance`, all those in the first records.
         text_fields:
           anyOf:
           - type: array
             items:
               type: string
           - type: 'null'
-          description: The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,
-            those of the first records.
+          description: 'The text fields to watch for values never seen before. If omitted: the text fields of the
+            `distance` or, if there are neither `fields` nor a `distance`, those in the first records.'
         counters:
           anyOf:
           - type: array
@@ -12191,19 +12217,21 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: When a record was measured. Found in the first records if omitted.
+          description: The field that says when a record was measured. If omitted, it is found in the first records.
         key_fields:
           anyOf:
           - type: array
             items:
               type: string
           - type: 'null'
-          description: Fields, such as a host, that each get a history.
+          description: Fields, such as host, that tell series apart. Each combination of their values is a key,
+            with a history of its own.
         time_zone:
           anyOf:
           - type: string
           - type: 'null'
-          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
+          description: The time zone that daily and weekly patterns follow, such as `Europe/Berlin`. Without one,
+            the monitor notices by itself when a pattern shifts by an hour.
         window:
           anyOf:
           - type: integer
@@ -12211,16 +12239,16 @@ components:
             maximum: 50000
           - type: string
           - type: 'null'
-          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
-            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
+          description: 'How much of each key''s history is kept and judged against: a number of records, or a duration
+            such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
           anyOf:
           - type: number
             exclusiveMinimum: 0
             maximum: 0.5
           - type: 'null'
-          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
-            key's records.
+          description: The chance that a healthy record is called an outlier. If omitted, the rate that gives each
+            key one false alarm in ten weeks.
         direction:
           type: string
           enum:
@@ -12238,14 +12266,14 @@ components:
           type: number
           minimum: 0
           default: 0.0
-          description: How far from what is expected a value must be, in its own units.
+          description: A value is an outlier only if it is at least this far from what is expected, in its own units.
         no_data_after:
           anyOf:
           - type: number
             exclusiveMinimum: 0
           - type: 'null'
-          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
-            and at least an hour.
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten times the usual
+            gap between its records, and at least an hour (five minutes for a `query`).
         query:
           anyOf:
           - type: string
@@ -12262,22 +12290,23 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: 'For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.'
+          description: 'For a `query`: how much of the past to learn from first, such as `14d`. Outliers in that
+            past raise no alert in `/metrics`.'
         against:
           type: string
           enum:
           - history
           - peers
           default: history
-          description: 'For a `query`: whether a series is held against its own past, or against the others.'
+          description: 'For a `query`: whether each series is compared with its own past, or with the other series.'
         delay:
           anyOf:
           - type: number
             minimum: 0
             maximum: 86400
           - type: 'null'
-          description: 'For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to
-            30.'
+          description: 'For a `query`: the seconds to wait for late samples before a step is judged. If omitted,
+            one step, and at most 30.'
         group_by:
           anyOf:
           - type: array
@@ -12377,7 +12406,7 @@ components:
           format: date-time
         series:
           type: integer
-          description: How many were in the last reply.
+          description: How many series were in Prometheus's last reply.
         error:
           type:
           - object
@@ -12385,12 +12414,12 @@ components:
           description: The `code` and `detail` of why the query last failed.
         warnings:
           type: array
-          description: Prometheus's, in the last reply.
+          description: The warnings in Prometheus's last reply.
           items:
             type: string
         skipped_steps:
           type: integer
-          description: Steps on whose data the query always failed.
+          description: How many steps were skipped because the query kept failing on their data.
       required:
       - error
       - judged_until
@@ -12408,15 +12437,15 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, all those of the first records.
+          description: The number fields to watch. Without this or `distance`, all those in the first records.
         text_fields:
           anyOf:
           - type: array
             items:
               type: string
           - type: 'null'
-          description: The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,
-            those of the first records.
+          description: 'The text fields to watch for values never seen before. If omitted: the text fields of the
+            `distance` or, if there are neither `fields` nor a `distance`, those in the first records.'
         counters:
           anyOf:
           - type: array
@@ -12428,19 +12457,21 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: When a record was measured. Found in the first records if omitted.
+          description: The field that says when a record was measured. If omitted, it is found in the first records.
         key_fields:
           anyOf:
           - type: array
             items:
               type: string
           - type: 'null'
-          description: Fields, such as a host, that each get a history.
+          description: Fields, such as host, that tell series apart. Each combination of their values is a key,
+            with a history of its own.
         time_zone:
           anyOf:
           - type: string
           - type: 'null'
-          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
+          description: The time zone that daily and weekly patterns follow, such as `Europe/Berlin`. Without one,
+            the monitor notices by itself when a pattern shifts by an hour.
         window:
           anyOf:
           - type: integer
@@ -12448,16 +12479,16 @@ components:
             maximum: 50000
           - type: string
           - type: 'null'
-          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
-            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
+          description: 'How much of each key''s history is kept and judged against: a number of records, or a duration
+            such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
           anyOf:
           - type: number
             exclusiveMinimum: 0
             maximum: 0.5
           - type: 'null'
-          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
-            key's records.
+          description: The chance that a healthy record is called an outlier. If omitted, the rate that gives each
+            key one false alarm in ten weeks.
         direction:
           type: string
           enum:
@@ -12475,14 +12506,14 @@ components:
           type: number
           minimum: 0
           default: 0.0
-          description: How far from what is expected a value must be, in its own units.
+          description: A value is an outlier only if it is at least this far from what is expected, in its own units.
         no_data_after:
           anyOf:
           - type: number
             exclusiveMinimum: 0
           - type: 'null'
-          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
-            and at least an hour.
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten times the usual
+            gap between its records, and at least an hour (five minutes for a `query`).
         query:
           anyOf:
           - type: string
@@ -12499,22 +12530,23 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: 'For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.'
+          description: 'For a `query`: how much of the past to learn from first, such as `14d`. Outliers in that
+            past raise no alert in `/metrics`.'
         against:
           type: string
           enum:
           - history
           - peers
           default: history
-          description: 'For a `query`: whether a series is held against its own past, or against the others.'
+          description: 'For a `query`: whether each series is compared with its own past, or with the other series.'
         delay:
           anyOf:
           - type: number
             minimum: 0
             maximum: 86400
           - type: 'null'
-          description: 'For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to
-            30.'
+          description: 'For a `query`: the seconds to wait for late samples before a step is judged. If omitted,
+            one step, and at most 30.'
         group_by:
           anyOf:
           - type: array
@@ -12540,17 +12572,17 @@ components:
             type: object
         records:
           type: integer
-          description: How many have been learned.
+          description: How many records it has learned from.
         keys:
           type: integer
         alerting:
           type: integer
-          description: How many keys are in an episode that is not history.
+          description: How many keys are alerting now. An episode in backfilled records does not count.
         no_data:
           type: integer
-          description: How many keys are silent.
+          description: How many keys have stopped reporting.
         polling:
-          description: How its `query` is doing.
+          description: The state of its `query`. Null if it has none.
           anyOf:
           - $ref: '#/components/schemas/Polling'
           - type: 'null'
@@ -12578,7 +12610,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -12606,7 +12638,7 @@ components:
         expected: {}
         message:
           type: string
-          description: The same in a sentence, for a person.
+          description: The reason as a sentence, for people to read.
       required:
       - expected
       - field
@@ -12621,7 +12653,8 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
+          description: 'Which history this is: the values of the key fields joined by slashes, or a Prometheus series
+            written as a selector. Null if the monitor has no keys.'
         time:
           type:
           - string
@@ -12636,12 +12669,13 @@ components:
           - unscored
         alert:
           type: boolean
-          description: True once for an episode, when it has lasted `min_duration`.
+          description: 'True for one record of each episode: the first outlier once the episode has lasted `min_duration`.'
         episode:
           type:
           - integer
           - 'null'
-          description: Counts a key's episodes from 1.
+          description: The number of the record's episode, or null outside one. An episode is a run of outliers,
+            and each key numbers its own from 1.
         ended:
           type:
           - string
@@ -12655,7 +12689,8 @@ components:
           type:
           - number
           - 'null'
-          description: -log10 of the p-value. Against peers, 1 is the edge of the band.
+          description: How unusual the record is, as -log10 of its p-value. Against peers, a score above 1 lies
+            outside the band.
         p_value:
           type:
           - number
@@ -12724,15 +12759,15 @@ components:
             items:
               type: string
           - type: 'null'
-          description: The numbers to watch. Without this or `distance`, all those of the first records.
+          description: The number fields to watch. Without this or `distance`, all those in the first records.
         text_fields:
           anyOf:
           - type: array
             items:
               type: string
           - type: 'null'
-          description: The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,
-            those of the first records.
+          description: 'The text fields to watch for values never seen before. If omitted: the text fields of the
+            `distance` or, if there are neither `fields` nor a `distance`, those in the first records.'
         counters:
           anyOf:
           - type: array
@@ -12744,19 +12779,21 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: When a record was measured. Found in the first records if omitted.
+          description: The field that says when a record was measured. If omitted, it is found in the first records.
         key_fields:
           anyOf:
           - type: array
             items:
               type: string
           - type: 'null'
-          description: Fields, such as a host, that each get a history.
+          description: Fields, such as host, that tell series apart. Each combination of their values is a key,
+            with a history of its own.
         time_zone:
           anyOf:
           - type: string
           - type: 'null'
-          description: An IANA name for the seasons. Without one, a season that shifts by an hour is followed.
+          description: The time zone that daily and weekly patterns follow, such as `Europe/Berlin`. Without one,
+            the monitor notices by itself when a pattern shifts by an hour.
         window:
           anyOf:
           - type: integer
@@ -12764,16 +12801,16 @@ components:
             maximum: 50000
           - type: string
           - type: 'null'
-          description: 'How long a key''s records are kept and its excursions remembered: a count of records, or
-            a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
+          description: 'How much of each key''s history is kept and judged against: a number of records, or a duration
+            such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
           anyOf:
           - type: number
             exclusiveMinimum: 0
             maximum: 0.5
           - type: 'null'
-          description: The chance that a healthy record is called an outlier. If omitted, once in ten weeks of a
-            key's records.
+          description: The chance that a healthy record is called an outlier. If omitted, the rate that gives each
+            key one false alarm in ten weeks.
         direction:
           type: string
           enum:
@@ -12791,14 +12828,14 @@ components:
           type: number
           minimum: 0
           default: 0.0
-          description: How far from what is expected a value must be, in its own units.
+          description: A value is an outlier only if it is at least this far from what is expected, in its own units.
         no_data_after:
           anyOf:
           - type: number
             exclusiveMinimum: 0
           - type: 'null'
-          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,
-            and at least an hour.
+          description: Seconds of silence after which a key's status is `no_data`. If omitted, ten times the usual
+            gap between its records, and at least an hour (five minutes for a `query`).
         query:
           anyOf:
           - type: string
@@ -12815,22 +12852,23 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: 'For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.'
+          description: 'For a `query`: how much of the past to learn from first, such as `14d`. Outliers in that
+            past raise no alert in `/metrics`.'
         against:
           type: string
           enum:
           - history
           - peers
           default: history
-          description: 'For a `query`: whether a series is held against its own past, or against the others.'
+          description: 'For a `query`: whether each series is compared with its own past, or with the other series.'
         delay:
           anyOf:
           - type: number
             minimum: 0
             maximum: 86400
           - type: 'null'
-          description: 'For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to
-            30.'
+          description: 'For a `query`: the seconds to wait for late samples before a step is judged. If omitted,
+            one step, and at most 30.'
         group_by:
           anyOf:
           - type: array
@@ -12928,10 +12966,11 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
+          description: 'Which history this is: the values of the key fields joined by slashes, or a Prometheus series
+            written as a selector. Null if the monitor has no keys.'
         labels:
           type: object
-          description: Those of the key's series, or its key fields.
+          description: The labels of the key's Prometheus series, or the values of its key fields.
           additionalProperties: {}
         time:
           type:
@@ -12974,19 +13013,19 @@ components:
       properties:
         results:
           type: array
-          description: The newest 10,000, oldest first.
+          description: The alerts, oldest first. Only the newest 10,000 are listed.
           items:
             $ref: '#/components/schemas/PastAlert'
         alerts:
           type: integer
-          description: How many there were.
+          description: How many alerts there were in all.
         keys:
           type: integer
         records:
           type: integer
         warnings:
           type: array
-          description: Prometheus's, as for a partial result.
+          description: Prometheus's warnings, such as that the result is partial.
           items:
             type: string
       required:
@@ -13003,10 +13042,11 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
+          description: 'Which history this is: the values of the key fields joined by slashes, or a Prometheus series
+            written as a selector. Null if the monitor has no keys.'
         labels:
           type: object
-          description: Those of the key's series, or its key fields.
+          description: The labels of the key's Prometheus series, or the values of its key fields.
           additionalProperties: {}
         records:
           type: integer
@@ -13022,16 +13062,16 @@ components:
           type:
           - integer
           - 'null'
-          description: The open episode, if there is one.
+          description: The number of its open episode, or null if it has none.
         alerting:
           type: boolean
-          description: Whether it is in an episode that is not history.
+          description: Whether it is alerting now. An episode in backfilled records does not count.
         time:
           type:
           - string
           - 'null'
           format: date-time
-          description: That of its newest record.
+          description: The time of its newest record.
         checked_at:
           type: string
           format: date-time
@@ -13056,7 +13096,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -13076,7 +13116,8 @@ components:
           type:
           - string
           - 'null'
-          description: The key fields' values, joined by slashes; or a series, as a selector in PromQL.
+          description: 'Which history this is: the values of the key fields joined by slashes, or a Prometheus series
+            written as a selector. Null if the monitor has no keys.'
         time:
           type:
           - string
@@ -13091,12 +13132,13 @@ components:
           - unscored
         alert:
           type: boolean
-          description: True once for an episode, when it has lasted `min_duration`.
+          description: 'True for one record of each episode: the first outlier once the episode has lasted `min_duration`.'
         episode:
           type:
           - integer
           - 'null'
-          description: Counts a key's episodes from 1.
+          description: The number of the record's episode, or null outside one. An episode is a run of outliers,
+            and each key numbers its own from 1.
         ended:
           type:
           - string
@@ -13110,7 +13152,8 @@ components:
           type:
           - number
           - 'null'
-          description: -log10 of the p-value. Against peers, 1 is the edge of the band.
+          description: How unusual the record is, as -log10 of its p-value. Against peers, a score above 1 lies
+            outside the band.
         p_value:
           type:
           - number
@@ -13198,7 +13241,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -13231,7 +13274,8 @@ components:
         time:
           type: string
           format: date-time
-          description: Of the outlier that alerted, or else its first. The rest is that verdict.
+          description: The time of the outlier that raised the alert or, if none did, of the first. The fields that
+            follow are that record's verdict.
         score:
           type:
           - number
@@ -13296,7 +13340,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -13313,12 +13357,12 @@ components:
           type: array
           items:
             type: number
-          description: In milliseconds since the epoch, and in order.
+          description: The time of each point in milliseconds since 1970, in order.
         value:
           type: array
           items:
             type: number
-          description: Records without one are left out.
+          description: The value of each point. Records without a value are left out.
         expected:
           type: array
           items:
@@ -13344,12 +13388,12 @@ components:
           type: array
           items:
             type: integer
-          description: The places of the points that are outliers.
+          description: The indices of the points that are outliers.
         gaps:
           type: array
           items:
             type: integer
-          description: The places of the points that follow a gap.
+          description: The indices of the points that follow a gap in the records.
       required:
       - expected
       - field
@@ -13372,7 +13416,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
         start:
           type: number
           description: In milliseconds since the epoch.
@@ -13381,7 +13425,7 @@ components:
           description: In milliseconds since the epoch.
         records:
           type: integer
-          description: How many the period has.
+          description: How many records the period has.
         episodes:
           type: array
           items:
@@ -13432,12 +13476,12 @@ components:
           type:
           - number
           - 'null'
-          description: 1 is the edge of the band.
+          description: How far the series is from its peers. A score above 1 lies outside the band.
         pack:
           type:
           - integer
           - 'null'
-          description: Its place in `band.packs`.
+          description: The index in `band.packs` of the group of peers that it was compared with.
         intervals:
           type: array
           items:
@@ -13454,20 +13498,20 @@ components:
       properties:
         labels:
           type: object
-          description: Its values of the labels in `group_by`.
+          description: The values that its series have for the labels in `group_by`.
           additionalProperties: {}
         size:
           type: integer
         lower:
           type: array
-          description: One for each of `times`.
+          description: An edge of the band, with one value for each of `times`.
           items:
             type:
             - number
             - 'null'
         upper:
           type: array
-          description: One for each of `times`.
+          description: An edge of the band, with one value for each of `times`.
           items:
             type:
             - number
@@ -13487,21 +13531,21 @@ components:
             type: number
         lower:
           type: array
-          description: One for each of `times`.
+          description: An edge of the band, with one value for each of `times`.
           items:
             type:
             - number
             - 'null'
         upper:
           type: array
-          description: One for each of `times`.
+          description: An edge of the band, with one value for each of `times`.
           items:
             type:
             - number
             - 'null'
         packs:
           type: array
-          description: One for each kind of host.
+          description: The band of each pack. A pack is a group of series that behave alike.
           items:
             $ref: '#/components/schemas/PackBand'
       required:
@@ -13521,7 +13565,7 @@ components:
           $ref: '#/components/schemas/Band'
         warnings:
           type: array
-          description: Prometheus's, as for a partial result.
+          description: Prometheus's warnings, such as that the result is partial.
           items:
             type: string
         infos:
@@ -13543,14 +13587,14 @@ components:
           description: '`places`, `fields`, `projection`, `series` or `tracks`.'
         axes:
           type: array
-          description: What x and y are.
+          description: The titles of the x and y axes.
           items:
             type: string
         aspect:
           type:
           - number
           - 'null'
-          description: A unit of y, drawn, in units of x.
+          description: How long to draw a unit of y, in units of x. Null if any ratio will do.
         ids:
           type: array
           items:
@@ -13561,19 +13605,19 @@ components:
             description: A record's id.
         x:
           type: array
-          description: One for each id, or as many as its length.
+          description: One x for each id. For lines, the points of each line in turn.
           items:
             type: number
         y:
           type: array
-          description: Likewise.
+          description: One y for each x.
           items:
             type: number
         lengths:
           type:
           - array
           - 'null'
-          description: The steps of each line.
+          description: How many points each line has. Null if the records are dots.
           items:
             type: integer
       required:
@@ -13592,14 +13636,14 @@ components:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         label:
           type: integer
         size:
           type: number
         colour:
           type: integer
-          description: A place in `palette`, or -1 for its last, which is grey.
+          description: An index into `palette`. -1 means its last colour, which is grey.
       required:
       - colour
       - label
@@ -13620,19 +13664,19 @@ components:
           type:
           - integer
           - 'null'
-          description: The cluster that it ends in.
+          description: The label of the cluster that holds the branch's end, or null.
         colour:
           type: integer
-          description: A place in `palette`, or -1 for its last, which is grey.
+          description: An index into `palette`. -1 means its last colour, which is grey.
         centre:
           type: number
-          description: Its place from the left, in records.
+          description: Its horizontal position, measured in records from the left.
         entry:
           type: number
-          description: The level from which it is in that cluster.
+          description: The level at which the branch enters that cluster.
         levels:
           type: array
-          description: From its start to its end.
+          description: The levels at which its width is given, from its start to its end.
           items:
             type: number
         widths:
@@ -13664,14 +13708,14 @@ components:
           type:
           - number
           - 'null'
-          description: Where the cut is, if it is one line.
+          description: The level of the cut. Null if the cut is not at a single level.
         branches:
           type: array
           items:
             $ref: '#/components/schemas/Branch'
         hidden_leaves:
           type: integer
-          description: The small leaves that are left out.
+          description: How many small leaves are left out.
       required:
       - axis
       - branches
@@ -13684,40 +13728,41 @@ components:
       properties:
         cut:
           type: object
-          description: Sent back as a query, it gives the same cut.
+          description: The cut, with its defaults filled in. Send these as query parameters to get it again.
           additionalProperties: {}
         cuts:
           type: array
-          description: The kinds that this model offers.
+          description: The kinds of cut that this model offers.
           items:
             type: string
         summary:
           $ref: '#/components/schemas/Summary'
         total_size:
           type: number
-          description: Of the clusters and noise. Sizes sum any weights.
+          description: The size of all the clusters and the noise together. With `weight_field`, a size is a sum
+            of weights.
         palette:
           type: array
           items:
             type: string
         clusters:
           type: array
-          description: The largest, then noise.
+          description: The largest clusters, and then the noise.
           items:
             $ref: '#/components/schemas/DrawnCluster'
         labels:
           type: array
-          description: Of the sample's records.
+          description: The label of each record in `/sample`.
           items:
             type:
             - integer
             - 'null'
         colours:
           type: array
-          description: Of the sample's records.
+          description: The colour of each record in `/sample`.
           items:
             type: integer
-            description: A place in `palette`, or -1 for its last, which is grey.
+            description: An index into `palette`. -1 means its last colour, which is grey.
         tree:
           anyOf:
           - $ref: '#/components/schemas/DrawnTree'
@@ -13740,17 +13785,17 @@ components:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         label:
           type: integer
         size:
           type: number
         colour:
           type: integer
-          description: A place in `palette`, or -1 for its last, which is grey.
+          description: An index into `palette`. -1 means its last colour, which is grey.
         words:
           type: array
-          description: The words and categories that mark it.
+          description: The words and categories that set the cluster apart.
           items:
             type: string
       required:
@@ -13774,7 +13819,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
         total:
           type: integer
           description: How many there are on all pages.
@@ -13806,7 +13851,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -13818,7 +13863,7 @@ components:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         size:
           type: integer
         exemplars:
@@ -13831,13 +13876,13 @@ components:
             description: A record's id.
         description:
           type: array
-          description: What sets them apart, strongest first.
+          description: What sets these records apart from the others, the strongest trait first.
           items:
             type: object
             additionalProperties: {}
         sampled:
           type: array
-          description: Their places in the model's sample.
+          description: The indices of those of these records that are in the reply of `/sample`.
           items:
             type: integer
       required:
@@ -13919,10 +13964,10 @@ components:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         size:
           type: number
-          description: Its records, or with `weight_field` their weight.
+          description: How many records it has or, with `weight_field`, their total weight.
         node:
           type:
           - integer
@@ -13957,7 +14002,7 @@ components:
           type:
           - object
           - 'null'
-          description: Sent back as a query, it gives the same cut.
+          description: The cut, with its defaults filled in. Send these as query parameters to get it again.
           additionalProperties: {}
         noise:
           type: number
@@ -13967,7 +14012,7 @@ components:
             $ref: '#/components/schemas/Cluster'
         quality:
           type: object
-          description: With `quality=true`.
+          description: 'With `quality=true`: the scores of the clustering as a whole.'
           additionalProperties: {}
       required:
       - clusters
@@ -13986,12 +14031,13 @@ components:
           type:
           - integer
           - 'null'
-          description: From 0, largest cluster first. -1 is noise; null could not be compared.
+          description: The cluster, numbered from 0 with the largest first. -1 is noise. Null if the record could
+            not be compared with the others.
         name:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         probability:
           type:
           - number
@@ -14027,7 +14073,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -14039,12 +14085,13 @@ components:
           type:
           - integer
           - 'null'
-          description: From 0, largest cluster first. -1 is noise; null could not be compared.
+          description: The cluster, numbered from 0 with the largest first. -1 is noise. Null if the record could
+            not be compared with the others.
         name:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         probability:
           type:
           - number
@@ -14061,7 +14108,7 @@ components:
           type:
           - array
           - 'null'
-          description: 'For an outlier: `field`, `value`, `expected`.'
+          description: 'For an outlier: each unusual `field`, with its `value` and what was `expected`.'
           items:
             type: object
             additionalProperties: {}
@@ -14112,7 +14159,7 @@ components:
           type:
           - array
           - 'null'
-          description: 'For an outlier: `field`, `value`, `expected`.'
+          description: 'For an outlier: each unusual `field`, with its `value` and what was `expected`.'
           items:
             type: object
             additionalProperties: {}
@@ -14134,7 +14181,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -14160,7 +14207,7 @@ components:
           - 'null'
         terms:
           type: array
-          description: What each term adds.
+          description: What each term adds to the distance.
           items:
             type: object
             additionalProperties: {}
@@ -14221,22 +14268,23 @@ components:
           type:
           - integer
           - 'null'
-          description: From 0, largest cluster first. -1 is noise; null could not be compared.
+          description: The cluster, numbered from 0 with the largest first. -1 is noise. Null if the record could
+            not be compared with the others.
         name:
           type:
           - string
           - 'null'
-          description: 'Through an alias: the cluster''s name, if it has one.'
+          description: The cluster's name, or null if it has none. Given when the call names an alias.
         names:
           type: array
           items:
             type:
             - string
             - 'null'
-            description: 'Through an alias: the cluster''s name, if it has one.'
+            description: The cluster's name, or null if it has none. Given when the call names an alias.
         labels:
           type: array
-          description: Its clusters, strongest first.
+          description: The clusters that the record belongs to, the strongest first.
           items:
             type: integer
         memberships:
@@ -14264,7 +14312,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -14274,7 +14322,8 @@ components:
       properties:
         a:
           type: integer
-          description: A record's row, or the number of records plus a merge's row.
+          description: One of the two things that are merged. With n records, a number below n is a record's row,
+            and n + i is the result of merge i.
         b:
           type: integer
         height:
@@ -14298,7 +14347,7 @@ components:
           type:
           - string
           - 'null'
-          description: The next page's `cursor`.
+          description: Send this as `cursor` to get the next page. Null on the last page.
       required:
       - items
       - next
@@ -14317,7 +14366,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     Problem403:
-      description: Not open to this caller. A read-only key may make the calls that `x-read-only` marks.
+      description: This caller may not make this call. A read-only key may make only those marked `x-read-only`.
       content:
         application/problem+json:
           schema:
@@ -14329,7 +14378,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     Problem409:
-      description: Not possible in its present state.
+      description: The present state of the resource does not allow this.
       content:
         application/problem+json:
           schema:
@@ -14341,7 +14390,7 @@ components:
           schema:
             $ref: '#/components/schemas/Problem'
     Problem415:
-      description: A content type that is not read.
+      description: The content type is not supported.
       content:
         application/problem+json:
           schema:

@@ -22,11 +22,11 @@ from isopleth.service.errors import Problem
 # Shares of the budget: what large calls leave free for small ones, and the most that a small one reserves.
 HEADROOM = 1 / 10
 SMALL_CALL = 1 / 32
-# Up to this share, a call does not ask: the headroom covers it on each of about a hundred threads.
+# A call may take up to this share without asking. The headroom covers that for about a hundred threads.
 UNCOUNTED = 1 / 1000
 WAIT_SECONDS = 20.0
 POLL_SECONDS = 0.1
-# Each has a thread.
+# Each call that waits for memory holds a thread.
 MAX_WAITING = 12
 TRIM_AFTER_BYTES = 1 << 25
 _process = cache(psutil.Process)
@@ -67,6 +67,7 @@ class Account:
         self._uncounted = 0
 
     def reserve(self, size: int) -> None:
+        """Replaces the call's reservation, and may wait for room. Zero gives the reservation up."""
         if not size:
             self.reserved = 0
         self._uncounted += size
@@ -120,7 +121,11 @@ class Budget:
         return self._needed(account, size, capacity) - self._memory.free()
 
     def _needed(self, account: Account, size: int, capacity: int) -> float:
-        """What must be free. A step under way counts twice in part, as measured and as reserved."""
+        """The memory that must be free for this step.
+
+        It errs on the safe side: what a running step has already taken is counted both as measured and as
+        reserved.
+        """
         headroom = HEADROOM * capacity
         small = sum(other.reserved for other in self._admitted if _is_small(other.total, capacity))
         if _is_small(account.total + size, capacity):
@@ -128,7 +133,11 @@ class Budget:
         return size + sum(other.reserved for other in self._admitted) - small + max(small, headroom)
 
     def _has_turn(self, account: Account, size: int, capacity: int) -> bool:
-        """A call queues as it becomes large, so none is overtaken for good. Those under way go first."""
+        """Whether no other call comes first.
+
+        A call joins the queue at the step that makes it large, so none can be overtaken for ever. Calls that
+        are large already go before the queue, since they free memory when they end.
+        """
         if not _is_small(account.total, capacity) or _is_small(account.total + size, capacity):
             return True
         is_first = not self._waiting or self._waiting[0] is account
@@ -155,6 +164,7 @@ class Budget:
             self._changed.notify_all()
 
     def _finds_room(self, account: Account, size: int, capacity: int, is_late: bool) -> bool:
+        """Whether the step fits now, if need be by evicting from the cache. Raises if waiting cannot help."""
         self._trim()
         if self._shortfall(account, size, capacity) <= 0:
             return True
@@ -184,7 +194,7 @@ class Budget:
         return True
 
     def _trim_if_grown(self) -> int:
-        """Gives what is then free."""
+        """Trims the heap if it has grown much since the last time. Gives the free memory."""
         if (free := self._memory.free()) >= self._free_when_trimmed - TRIM_AFTER_BYTES:
             return free
         self._trim()

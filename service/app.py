@@ -3,7 +3,7 @@
 from flask import Flask
 
 from isopleth.algorithms.core.discovery import offered
-from isopleth.service.api import guards, observing, proxy
+from isopleth.service.api import guards, proxy, request_log
 from isopleth.service.api.calls import with_calls
 from isopleth.service.api.problems import problem_reply
 from isopleth.service.context import Service
@@ -13,9 +13,9 @@ def create_app(service: Service) -> Flask:
     app = Flask("isopleth", static_folder=None)
     app.url_map.merge_slashes = False
     app.extensions["isopleth"] = service
-    app.before_request(observing.begin)
+    app.before_request(request_log.begin)
     app.before_request(guards.admit)
-    app.after_request(observing.finish)
+    app.after_request(request_log.finish)
     app.after_request(guards.protect)
     for blueprint in offered("isopleth.service.api", "blueprint"):
         app.register_blueprint(blueprint)

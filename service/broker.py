@@ -11,7 +11,8 @@ from isopleth.service.settings import Settings
 
 Lane = Literal["small", "large", "shares"]
 LANES: tuple[Lane, ...] = ("small", "large", "shares")
-# What the processes of each kind take, by turns: a large job waits for at most one share of another fit.
+# The queues that each kind of worker process reads, in turn. So a large job waits for at most one share of
+# another fit.
 TAKEN_BY: dict[Lane, tuple[Lane, ...]] = {"small": ("small",), "large": ("large", "shares")}
 TASK = "isopleth.run_job"
 # After a failed send, none is tried for this many times as long as it took.
@@ -31,8 +32,8 @@ class Broker:
             broker_connection_retry_on_startup=True,
             broker_channel_error_retry=True,
             worker_enable_remote_control=False,
-            # With a limit, one acknowledgement that Redis misses would stop the worker for good.
-            # A solo worker takes no message while it runs a job, so it hoards none.
+            # No limit on prefetching: with one, a single acknowledgement that Redis missed would stop the
+            # worker for good. A solo worker takes no message while it runs a job, so it hoards none.
             worker_prefetch_multiplier=0,
             **_transport(settings),
         )
@@ -43,7 +44,11 @@ class Broker:
         _ = celery.amqp, celery.backend, celery.events, celery.connection_for_write().get_transport_cls()
 
     def send(self, job_id: str, lane: Lane) -> None:
-        """Raises if the broker cannot be reached. One that hangs does not hold up every caller in turn."""
+        """Raises if the broker cannot be reached.
+
+        After a failure it raises at once for a while, so that a broker that hangs does not hold up every
+        caller.
+        """
         if (began := time.monotonic()) < self._paused_until:
             raise ConnectionError("The broker failed a moment ago.")
         try:

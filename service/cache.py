@@ -14,7 +14,7 @@ from isopleth.algorithms.core.cached import cached_property
 
 T = TypeVar("T")
 TRUSTED_SECONDS = 0.05
-# The share of the cache that the other entries keep, however large the one that is held apart.
+# The other entries keep at least this share of the cache, however big the large entry is.
 MIN_SHARE_BESIDE_LARGE = 1 / 4
 LARGE_IDLE_SECONDS = 600
 
@@ -113,7 +113,8 @@ class _Answer:
 class Recent:
     """Answers from the database, trusted for a moment so that a busy process need not ask for each request.
 
-    Whoever changes such an answer calls `outlast` before reporting it done; by then every process knows.
+    Whoever changes such an answer calls `outlast` before replying. By then every process has forgotten the
+    old answer.
     """
 
     def __init__(self) -> None:

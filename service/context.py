@@ -20,7 +20,7 @@ DEFAULT_TEAM = "default"
 
 
 class Service:
-    """One per process."""
+    """The settings, connections and caches of one process."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -33,6 +33,7 @@ class Service:
         self.datasets_in_use: WeakValueDictionary[str, Any] = WeakValueDictionary()
         self.recent = Recent()
         self.turns = Turns()
+        # Whether callers are known to need an API key.
         self.locked = bool(settings.api_keys)
         self.waits = BoundedSemaphore(settings.max_waits)
         self._drain_ends = math.inf

@@ -31,7 +31,10 @@ class Channel(virtual.Channel):
         return [name for name in os.listdir(self._folder(queue)) if name.endswith(".json")]  # noqa: PTH208
 
     def _bell(self, queue: str) -> FileIO:
-        """Holds a byte for each message. Open at both ends, so that nobody waits for the other."""
+        """The queue's named pipe, which holds a byte for each message.
+
+        It is opened for both reading and writing, so that opening never waits for another process.
+        """
         if queue not in self._bells:
             path = self._folder(queue) / "bell"
             with suppress(OSError):

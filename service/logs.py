@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 logger = logging.getLogger("isopleth")
-# What every line of the call in hand says too, such as the name of its key.
+# Facts that are added to every log line of the current call, such as the name of its API key.
 noted: ContextVar[dict[str, Any] | None] = ContextVar("noted", default=None)
 
 

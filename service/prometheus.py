@@ -24,8 +24,8 @@ CONNECT_SECONDS, QUERY_SECONDS = 5, 60
 MAX_REPLY_BYTES, PIECE_BYTES = 128 << 20, 1 << 20
 # The memory of parsed JSON, for each byte of it.
 PARSED_BYTES = 10
-# `syntax`: it can never run. `data`: it always fails on these steps, or they hold too much.
-# `time`: fewer steps may do, or another try.
+# Why a query failed. `syntax`: it can never run. `data`: it will always fail on these steps, or they hold too
+# much. `time`: fewer steps or another try may work. `server`: Prometheus is unavailable.
 Cause = Literal["syntax", "data", "time", "server"]
 
 

@@ -48,7 +48,7 @@ TRANSPORT_OPTIONS: dict[str, Callable[[str], Any]] = {
 
 
 def celery_settings(url: str) -> dict[str, Any]:
-    """No error quotes the password."""
+    """Celery's settings for this Redis URL. No error quotes the password."""
     # To kombu, a semicolon begins another URL.
     address, _, query = url.replace(";", "%3B").partition("?")
     scheme = _scheme(address)

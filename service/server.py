@@ -32,12 +32,13 @@ from isopleth.service.operations.feeds.warmup import keep_warm
 from isopleth.service.settings import Settings
 from isopleth.service.turns import MAX_WAITING_FOR_TURNS
 
-# Beyond those that callers may hold with `Prefer: wait`, or while they wait for a feed or a monitor.
+# Threads for work, beyond those that wait under `Prefer: wait` or for a feed or a monitor.
 WORKING_THREADS = 32
 IDLE_CONNECTIONS = 900
 STALL_SECONDS = {socket.SO_RCVTIMEO: 60, socket.SO_SNDTIMEO: 300}
 # After Ctrl-C, the calls in hand have this long to answer.
 QUIT_SECONDS = 1
+# The number of this option in glibc's malloc.h.
 M_ARENA_MAX = -8
 # A short call gives up the GIL many times. Beside a long one, it waits this long each time to get it back.
 SWITCH_SECONDS = 0.0005
@@ -85,9 +86,9 @@ class Server(BaseApplication):
 
     def load(self) -> Flask:
         # The usual limit of 1,024 files is too few for the connections, and gunicorn dies at it.
-        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        _, max_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max_files, max_files))
         app = create_app(self.service)
         app.url_map.update()
         self.service.broker.preload()
@@ -129,7 +130,7 @@ class Worker(ThreadWorker):
         super().handle_exit(sig, frame)
 
     def handle_quit(self, sig: int, frame: Any) -> None:
-        """gunicorn's own takes the thread pool's lock, and hangs if the signal came while that was held."""
+        """gunicorn's own handler takes the thread pool's lock, and hangs if that is already held."""
         self.app.service.stop(at_once=True)
         super().handle_exit(sig, frame)
         signal.signal(signal.SIGALRM, lambda *_: os._exit(0))

@@ -64,7 +64,7 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
-        """No error quotes these, since they may hold a password."""
+        """No error quotes a URL or a header, since it may hold a password."""
         for name in ("prometheus_url", "public_url"):
             if (url := getattr(self, name)) and not URL.fullmatch(url):
                 raise InputError("It must have the form https://host:port/path.", field=name)

@@ -9,7 +9,7 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.service.errors import Problem
 
-# For one resource, and for all. The server has a thread for each, beside those that work.
+# How many calls may wait for one resource, and for all together. The server has a spare thread for each.
 MAX_WAITING_FOR_ONE, MAX_WAITING_FOR_TURNS = 100, 200
 POLL_SECONDS = 0.25
 

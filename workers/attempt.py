@@ -20,9 +20,9 @@ from isopleth.service.errors import STORE_ERRORS, Problem, as_problem
 from isopleth.service.logs import log
 from isopleth.service.operations.jobs import all_work
 from isopleth.service.store.shares import SHARES, Share, is_share
-from isopleth.workers.helping import helper_of
+from isopleth.workers.helper import helper_of
 from isopleth.workers.leases import Lease, LeaseLost
-from isopleth.workers.splitting import Splitter
+from isopleth.workers.splitter import Splitter
 
 WATCH_SECONDS = 0.05
 RENEW_SECONDS = 0.4
@@ -33,7 +33,7 @@ DECLINED_SECONDS = 0.5
 
 
 class Interrupted(Exception):
-    """Raised in the work by the watcher's order."""
+    """Raised inside the work when the watching thread wants it to stop."""
 
 
 def run_job(service: Service, job_id: str, lane: Lane, *, may_exit: bool = True) -> None:
@@ -52,7 +52,7 @@ class Attempt:
         self.settings = lease.service.settings
         self.memory_mb = self.settings.job_memory_mb or int(0.75 * usable_memory()) >> 20
         self.began = time.monotonic()
-        self.share = 0.0
+        self.fraction_done = 0.0
         self.interrupted = False
         self.worked = Event()
         self.ended = Event()
@@ -60,7 +60,7 @@ class Attempt:
     def run(self) -> None:
         Thread(target=self._watch, daemon=True).start()
         try:
-            progress = Progress(self._hear, self.settings.job_threads or usable_cores())
+            progress = Progress(self._on_progress, self.settings.job_threads or usable_cores())
             store = self._work(Caller(self.lease.service, self.job.team), progress)
             self.worked.set()
             self._succeed(store)
@@ -90,26 +90,26 @@ class Attempt:
             time.sleep(RENEW_SECONDS)
         return self.lease.succeed(store)
 
-    def _hear(self, share: float) -> None:
+    def _on_progress(self, fraction: float) -> None:
         if self.interrupted:
             raise Interrupted
-        self.share = min(max(self.share, float(share)), 0.99)
+        self.fraction_done = min(max(self.fraction_done, float(fraction)), 0.99)
 
     def _watch(self) -> None:
         renewed = self.began
         while not self.ended.wait(WATCH_SECONDS):
             now = time.monotonic()
-            if not self.worked.is_set() and (settle := self._overstep(now)):
+            if not self.worked.is_set() and (settle := self._check_limits(now)):
                 return self._interrupt(settle)
             if now - renewed >= RENEW_SECONDS:
                 renewed = now
                 with suppress(*STORE_ERRORS):
-                    if not self.lease.renew(self.share) and not self.worked.is_set():
+                    if not self.lease.renew(self.fraction_done) and not self.worked.is_set():
                         return self._interrupt(lambda: None)
         return None
 
-    def _overstep(self, now: float) -> Callable[[], None] | None:
-        """What to record, if the work must stop."""
+    def _check_limits(self, now: float) -> Callable[[], None] | None:
+        """If the job has passed a limit, a function that records why it stops."""
         if psutil.Process().memory_info().rss >> 20 > self.memory_mb:
             return self._fail_for_memory
         if now - self.began > self.settings.job_seconds:
@@ -190,7 +190,8 @@ class ShareAttempt(Attempt):
 
     def run(self) -> None:
         super().run()
-        time.sleep(DECLINED_SECONDS * self.has_declined)
+        if self.has_declined:
+            time.sleep(DECLINED_SECONDS)
 
     def _work(self, caller: Caller, progress: Progress) -> Callable[[Connection], None]:
         return helper_of(caller.service).work(

@@ -51,7 +51,7 @@ class Offers:
         return encoded.size
 
     def estimated_seconds(self) -> float:
-        """Of a fit that compares all pairs, as it was checked. For any other job, 0."""
+        """The fit's estimated time. Only a fit that compares all pairs has one, and other jobs give 0."""
         with self.lease.service.database.read() as connection:
             report = model_rows.report(connection, self.lease.job.id)
         return (report or {}).get("plan", {}).get("estimated_seconds") or 0

@@ -15,7 +15,7 @@ from isopleth.service.store import poll_rows
 from isopleth.service.store.relations import new_id
 
 TICK_SECONDS = 0.2
-# Each turn is one page, so a backfill holds up no other monitor for long.
+# A thread judges one page of steps and then moves on, so a backfill holds up no other monitor for long.
 THREADS = 4
 
 

@@ -15,7 +15,8 @@ from isopleth.service.store import heartbeat, job_leases
 from isopleth.workers.poller import Poller
 
 SWEEP_SECONDS = 1.0
-# While a queue holds messages, a waiting job's is most likely among them.
+# While a queue holds messages, a waiting job's is most likely among them. So it is sent again only after this
+# long.
 PATIENCE_SECONDS = 300.0
 
 

@@ -23,7 +23,7 @@ BODY = "isopleth.body"
 
 
 class Call:
-    """Is also the WSGI reply, so that the server tells it when the last byte has gone."""
+    """One HTTP call. It is also the WSGI reply, so that the server tells it when the last byte has gone."""
 
     def __init__(self, service: Service, environ: WSGIEnvironment) -> None:
         self._connection: socket.socket | None = environ.get("gunicorn.socket")
@@ -43,7 +43,7 @@ class Call:
                 raise Problem(400, "caller_gone", "The connection was closed, so the call was stopped.")
             self._next_look = time.monotonic() + LOOK_SECONDS
 
-    def _check(self, _share: float) -> None:
+    def _check(self, _fraction: float) -> None:
         self.check_caller()
         self._check_time()
 
@@ -69,7 +69,7 @@ class Call:
             raise
 
     def _reset(self) -> None:
-        """Under HTTP/1.0, as proxies speak it, an orderly close would mark the reply as complete."""
+        """Aborts the connection. To a proxy on HTTP/1.0, an orderly close would mean a whole reply."""
         if self._connection:
             with suppress(OSError):
                 self._connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
@@ -80,7 +80,8 @@ class Call:
 
     def close(self) -> None:
         try:
-            getattr(self.reply, "close", tuple)()
+            if close := getattr(self.reply, "close", None):
+                close()
         finally:
             self.reply = ()
             reservations.account.set(None)
@@ -89,7 +90,7 @@ class Call:
             self._skip_body()
 
     def _skip_body(self) -> None:
-        """Most clients read no reply until they have sent everything, and a close would lose it."""
+        """Reads the rest of the body. Most clients read no reply until they have sent it all."""
         with suppress(OSError):
             for _ in range(limits.MAX_BODY_BYTES // SKIPPED_BYTES + 1):
                 if not self._input.read(SKIPPED_BYTES):

@@ -17,11 +17,12 @@ from isopleth.algorithms.dedup.merged_records import Choice, Freshness
 from isopleth.algorithms.dedup.text_search import EntityQuery, Search
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.service.api.aliasing import served
 from isopleth.service.api.feeds import Named
 from isopleth.service.api.replies import rows_out
 from isopleth.service.api.requests import body_in, caller, json_in, records_in
 from isopleth.service.api.resource import Resource, records_body, table_of
+from isopleth.service.api.results import Pair
+from isopleth.service.api.served_model import served
 from isopleth.service.operations import dedup_models
 from isopleth.service.operations.feeds import decisions, merged, searches, view
 from isopleth.service.operations.feeds.definition import find
@@ -37,37 +38,42 @@ QUESTIONS, EVALUATION = {200: page_of(schemas.ExplainedPair)}, {200: schemas.Eva
 WRAPPED = re.compile(rb'\s*{\s*"pairs"')
 MERGED = {200: table_of(schemas.MergedRecord)}
 PAIRS = records_body([schemas.Decision.example]) | {
-    "description": "Labelled pairs `{a, b, same}`, in any format, or under `pairs`."
+    "description": (
+        "Labelled pairs with the columns `a`, `b` and `same`, in any format that records may have. "
+        'JSON may also be `{"pairs": [...]}`.'
+    )
 }
 
 
 @dataclass(frozen=True)
-class Pair:
+class FeedPair(Pair):
     takes_nul: ClassVar = True
-    a: str = option("The id of one record.")
-    b: str = option("The id of the other.")
 
 
 @dataclass(frozen=True)
 class Threshold:
     threshold: float | None = option(
-        "The least probability of a merge; the model's if omitted.", None, maximum=1
+        "The probability that a match needs. If omitted, the model's own threshold.", None, maximum=1
     )
 
 
 @dataclass(frozen=True)
-class Deciding:
-    replace: bool = option("False refuses a pair that has been decided already, with a 409.", True)
+class DecisionOptions:
+    replace: bool = option(
+        "If false, a pair that already has a decision keeps it, and the reply is 409.", True
+    )
 
 
 @dataclass(frozen=True)
-class TakingBack:
-    same: bool | None = option("The decision that is meant. If the pair has the other, that is a 409.", None)
+class ExpectedDecision:
+    same: bool | None = option(
+        "Take the decision back only if it is this one. If it is the opposite, the reply is 409.", None
+    )
 
 
 @dataclass(frozen=True)
-class Listing:
-    records: bool = option("Gives the values of the two records too.", False)
+class DecisionExtras:
+    records: bool = option("Add the values of each decision's two records.", False)
 
 
 def _review(entities: EntityView, page: Page, about: np.ndarray | None) -> Json:
@@ -83,7 +89,7 @@ def _labelled(reading: ReadOptions) -> LabelledPairs:
 
 @blueprint.call("GET", f"{MODEL}/review", QUESTIONS, query=SEARCHED, errors=[409])
 def review_model(model_id: str, search: Search, page: Page) -> Json:
-    """List a `dedup` model's undecided pairs, those that would teach most first"""
+    """List a `dedup` model's doubtful pairs, the most useful to decide first"""
     model = served(model_id)
     with dedup_models.viewing(model.fitted, model.cut, "pairs to review") as entities:
         return _review(entities, page, dedup_models.matching_rows(model.fitted, search, caller().progress))
@@ -91,7 +97,7 @@ def review_model(model_id: str, search: Search, page: Page) -> Json:
 
 @blueprint.call("GET", f"{FEED}/review", QUESTIONS, query=SEARCHED)
 def review_feed(name: str, search: Search, page: Page) -> Json:
-    """List a feed's undecided pairs, those that would teach most first"""
+    """List a feed's doubtful pairs, the most useful to decide first"""
     ids = searches.matching_ids(caller(), feed := find(caller(), name), search)
     with view.viewing(caller(), feed) as entities:
         about = None if ids is None else entities.ledger.rows(ids)
@@ -161,7 +167,7 @@ def search_feed(name: str, query: EntityQuery, search: Search, page: Page) -> Js
 
 @blueprint.call("GET", f"{MODEL}/reason", REASON, query={"record": Named}, errors=[409])
 def get_model_reason(model_id: str, record: Named) -> Json:
-    """Show why a record of a `dedup` model is where it is"""
+    """Show why a record of a `dedup` model is in its entity"""
     model = served(model_id)
     with dedup_models.viewing(model.fitted, model.cut, "entities") as entities:
         return {"reason": entities.reason(entities.row_named(record.id, "id"), caller().progress)}
@@ -169,13 +175,13 @@ def get_model_reason(model_id: str, record: Named) -> Json:
 
 @blueprint.call("GET", f"{FEED}/reason", REASON, query={"record": Named})
 def get_feed_reason(name: str, record: Named) -> Json:
-    """Show why a record of a feed is where it is"""
+    """Show why a record of a feed is in its entity"""
     with view.viewing(caller(), find(caller(), name)) as entities:
         return {"reason": entities.reason(entities.row_named(record.id, "id"), caller().progress)}
 
 
-@blueprint.call("GET", f"{FEED}/explain", {200: schemas.RuledPair}, query={"pair": Pair})
-def explain_feed_pair(name: str, pair: Pair) -> Json:
+@blueprint.call("GET", f"{FEED}/explain", {200: schemas.RuledPair}, query={"pair": FeedPair})
+def explain_feed_pair(name: str, pair: FeedPair) -> Json:
     """Show the evidence for two records, and any rule that decided"""
     with view.viewing(caller(), find(caller(), name)) as entities:
         return entities.explain(
@@ -187,16 +193,16 @@ def explain_feed_pair(name: str, pair: Pair) -> Json:
     "POST",
     f"{FEED}/decisions",
     {200: schemas.DECIDED},
-    query={"deciding": Deciding},
+    query={"options": DecisionOptions},
     body=schemas.DECISIONS,
     errors=[409],
 )
-def decide(name: str, deciding: Deciding) -> Json:
+def decide(name: str, options: DecisionOptions) -> Json:
     """Say that two records are, or are not, the same
 
     A list of decisions is stored all or none, and its reply has `results`.
     """
-    store = partial(decisions.decide, caller(), find(caller(), name), replace=deciding.replace)
+    store = partial(decisions.decide, caller(), find(caller(), name), replace=options.replace)
     if isinstance(body := json_in(), list):
         return {"results": store(LabelledPairs.parse(body, "decisions"))}
     one = LabelledPairs.parse([schemas.Decision().load(body)], path="")
@@ -207,16 +213,20 @@ def decide(name: str, deciding: Deciding) -> Json:
     "GET",
     f"{FEED}/decisions",
     {200: counted_page_of(schemas.StoredDecision)},
-    query={"listing": Listing, **SEARCHED},
+    query={"extras": DecisionExtras, **SEARCHED},
 )
-def list_decisions(name: str, listing: Listing, search: Search, page: Page) -> Json:
+def list_decisions(name: str, extras: DecisionExtras, search: Search, page: Page) -> Json:
     """List the decisions, newest first"""
-    return decisions.listed(caller(), find(caller(), name), search, page, with_records=listing.records)
+    return decisions.listed(caller(), find(caller(), name), search, page, with_records=extras.records)
 
 
 @blueprint.call(
-    "DELETE", f"{FEED}/decisions", {204: None}, query={"pair": Pair, "meant": TakingBack}, errors=[409]
+    "DELETE",
+    f"{FEED}/decisions",
+    {204: None},
+    query={"pair": FeedPair, "expected": ExpectedDecision},
+    errors=[409],
 )
-def take_decision_back(name: str, pair: Pair, meant: TakingBack) -> None:
+def take_decision_back(name: str, pair: FeedPair, expected: ExpectedDecision) -> None:
     """Leave a pair undecided again"""
-    decisions.take_back(caller(), find(caller(), name), pair.a, pair.b, meant.same)
+    decisions.take_back(caller(), find(caller(), name), pair.a, pair.b, expected.same)

@@ -50,7 +50,9 @@ class Named:
 @dataclass(frozen=True)
 class Deletion:
     version: str | None = option(
-        "The delete's own version. Records up to it are ignored, and a newer one stays.", None
+        "The version of the delete, for a feed with a `version_field`. A stored record with a newer "
+        "version stays. Records sent later with this version or an older one are ignored.",
+        None,
     )
 
 
@@ -131,7 +133,7 @@ def upsert_records(name: str, reading: ReadOptions) -> Json:
     "POST", f"{FEED}/match", {200: results_of(schemas.Match)}, query=READING, body=RECORDS, read_only=True
 )
 def match_records(name: str, reading: ReadOptions) -> Json:
-    """Look records up, storing nothing"""
+    """Find the entities that records would join, and store nothing"""
     feed = find(caller(), name)
     return {"results": reads.match(caller(), feed, _arrivals(feed, reading))}
 
@@ -186,7 +188,7 @@ def get_changes(name: str, page: Page) -> Json:
 
 @blueprint.call("POST", f"{FEED}/rebuild", {202: Job, 201: Job}, headers=[IDEMPOTENCY_KEY, PREFER])
 def rebuild_feed(name: str) -> Response:
-    """Learn again from all records, keeping entity ids"""
+    """Relearn and regroup all of a feed's records, keeping entity ids"""
     with waiting() as wait:
         wait(job_id := lifecycle.rebuild(caller(), name, once()))
     return job_reply(jobs.find(caller(), job_id), f"/v1/jobs/{job_id}")

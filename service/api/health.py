@@ -14,7 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.state import Json
-from isopleth.service.api.observing import REGISTRY
+from isopleth.service.api.request_log import REGISTRY
 from isopleth.service.api.requests import caller, service
 from isopleth.service.api.resource import Resource
 from isopleth.service.errors import STORE_ERRORS, not_migrated

@@ -10,7 +10,7 @@ from isopleth.algorithms.tables.reader import upload_of
 from isopleth.service.api.replies import job_reply
 from isopleth.service.api.requests import caller, once, waiting
 from isopleth.service.api.resource import IDEMPOTENCY_KEY, PREFER, Resource
-from isopleth.service.operations import fitting, jobs, models
+from isopleth.service.operations import fits, jobs, models
 from isopleth.service.operations.catalog import catalog
 from isopleth.service.operations.datasets import StorageOptions
 from isopleth.service.operations.models import ModelFilter
@@ -21,7 +21,7 @@ from isopleth.service.schemas.models import CheckedFit, Fit, FitSettings, Model
 from isopleth.service.schemas.results import Catalog
 
 blueprint = Resource(
-    "models", "A model is its own job: it is queued, fitted by a worker and stored.", interruptible=True
+    "models", "Fit models and manage them. A fit is queued, and a worker runs it.", interruptible=True
 )
 
 
@@ -50,7 +50,7 @@ def create_model(body: Json) -> Response:
             if "dataset" in body
             else upload_of(body.pop("records"), reading, storage.id_field)
         )
-        model_id = fitting.submit(caller(), data, body["request"], storage, body.get("align_with"), once())
+        model_id = fits.submit(caller(), data, body["request"], storage, body.get("align_with"), once())
         wait(model_id)
     return job_reply(models.described(caller(), models.row_of(caller(), model_id)), f"/v1/models/{model_id}")
 
@@ -63,7 +63,7 @@ def check_fit(dataset_id: str, body: Json) -> Json:
 
     It refuses what `POST /v1/models` would refuse of them, and stores nothing.
     """
-    return fitting.check(caller(), dataset_id, body["request"])
+    return fits.check(caller(), dataset_id, body["request"])
 
 
 @blueprint.call(

@@ -159,6 +159,7 @@ def list_monitor_episodes(name: str, asked: episodes.OneKey, page: Page) -> Json
 def list_monitor_charts(name: str, asked: charts.Period, page: Page) -> Json:
     """Read a key's number fields with their bands, thinned for drawing
 
-    Past 1,200 records, each 600th of the period keeps its lowest value, its highest and its first outlier.
+    A period with more than 1,200 records is cut into 600 equal spans. Of each, only the lowest value, the
+    highest value and the first outlier are given.
     """
     return charts.charts(caller(), name, asked, page)

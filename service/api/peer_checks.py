@@ -19,6 +19,6 @@ blueprint = Resource("peer-checks", "Series judged against the rest of their fle
     read_only=True,
 )
 def check_peers(options: PeerOptions) -> Json:
-    """Name the series that left the pack"""
+    """Find the series that differ from their peers"""
     with range_replies.uncollected():
         return peer_checks.check(json_in(), options)

@@ -17,11 +17,11 @@ from isopleth.algorithms.methods.models.labelling import EXEMPLARS
 from isopleth.algorithms.plots.members import Choice, description, members, most_typical, records_of
 from isopleth.algorithms.plots.sample import sample_of
 from isopleth.algorithms.plots.scene import Scene
-from isopleth.service.api.aliasing import Served, served, with_default
 from isopleth.service.api.replies import rows_out
 from isopleth.service.api.requests import caller
 from isopleth.service.api.resource import FILE, Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
+from isopleth.service.api.served_model import Served, served, with_default
 from isopleth.service.operations import datasets
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.replies.plain import plain
@@ -46,13 +46,15 @@ KIND = {
 
 @dataclass(frozen=True)
 class GroupOptions:
-    group_by: str | None = option("Makes each group of rows one record.", None)
-    order_by: str | None = option("Orders the rows within a group.", None)
+    group_by: str | None = option("Rows with the same value in this column form one record.", None)
+    order_by: str | None = option("The column that orders the rows within a group.", None)
 
 
 @dataclass(frozen=True)
 class LegendFilter:
-    search: str | None = option("Only those with each of these words in their label, name or words.", None)
+    search: str | None = option(
+        "Only the clusters that have each of these words in their label, name or words.", None
+    )
 
 
 def _studied(model_id: str, cut: Cut = FITTED) -> Served:
@@ -81,7 +83,7 @@ def get_png_plot(model_id: str, kind: str, cut: Cut) -> Response:
 
 @blueprint.call("GET", f"{MODEL}/sample", {200: Sample}, errors=[409])
 def get_sample(model_id: str) -> Json:
-    """Place a bounded sample of the records in the plane, as dots or lines"""
+    """Read the positions of a sample of the records, for drawing as dots or lines"""
     fitted = _studied(model_id).fitted
     sample = sample_of(fitted.model)
     x, y = sample.positions.T.tolist()
@@ -91,7 +93,7 @@ def get_sample(model_id: str) -> Json:
 
 @blueprint.call("GET", f"{MODEL}/view", {200: View}, query=CUT, errors=[409])
 def get_view(model_id: str, cut: Cut) -> Json:
-    """Colour the sample and outline the tree under a cut"""
+    """Read the sample's labels and the tree's outline under a cut, for drawing"""
     model = _studied(model_id, cut)
     return view(Scene(model.fitted.model, model.cut, model.names))
 
@@ -104,7 +106,7 @@ def get_legend(model_id: str, cut: Cut, wanted: LegendFilter, page: Page) -> Jso
     model = served(model_id, cut)
     model.fitted.reserve_clusters(model.cut, studied=True)
     items, total = legend(Scene(model.fitted.model, model.cut, model.names), wanted.search, page.span)
-    return page.by_position(items, total) | {"total": total}
+    return page.counted(items, total)
 
 
 @blueprint.call(

@@ -15,8 +15,8 @@ from isopleth.algorithms.tables.writer import (
     stream_tables,
     writing_memory,
 )
-from isopleth.service.api.aliasing import alias
 from isopleth.service.api.requests import call
+from isopleth.service.api.served_model import alias
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.jobs import UNFINISHED
 from isopleth.service.operations.paging import TablePage

@@ -16,9 +16,9 @@ from isopleth.algorithms.core.options import declared, parse
 from isopleth.algorithms.core.progress import covered_by
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.tables.writer import MEDIA_TYPES
-from isopleth.service.api.aliasing import MODEL_HEADER, for_one_model
 from isopleth.service.api.replies import json_reply
 from isopleth.service.api.requests import caller, json_in
+from isopleth.service.api.served_model import MODEL_HEADER, for_one_model
 from isopleth.service.schemas.common import EXAMPLE_ID, RECORDS, Problem, page_of
 from isopleth.service.schemas.declared import Body, Reply, fields_of
 from isopleth.service.settings import typed
@@ -34,7 +34,9 @@ ANSWERED_BY = {
 IDEMPOTENCY_KEY = {
     "in": "header",
     "name": "Idempotency-Key",
-    "description": "Sent again within a day, the same request takes effect once.",
+    "description": (
+        "Any unique text. If the same request is sent again with it within a day, it takes effect only once."
+    ),
     "schema": {"type": "string", "maxLength": 255},
 }
 PREFER = {
@@ -48,7 +50,11 @@ PREFER = {
 
 def records_body(example: Sequence[Any]) -> Json:
     """The entry for a body that the view reads with `records_in`."""
-    wrapped = {"type": "object", "properties": {"records": RECORDS}, "description": "Or one bare record."}
+    wrapped = {
+        "type": "object",
+        "properties": {"records": RECORDS},
+        "description": "The records under `records`, or a single record.",
+    }
     as_json = {"schema": {"anyOf": [RECORDS, wrapped]}, "example": list(example)}
     return {
         "description": "Records, plain or gzipped.",
@@ -64,7 +70,7 @@ def table_of(row: type[Reply], *, of_model: bool = False) -> Json:
 
 @dataclass(frozen=True)
 class ReadOnlyAccess:
-    """The values that a route's query `needs` for it to store nothing."""
+    """How a read-only key may use a route: only with the values in `needs` in the query."""
 
     needs: Json
     read_query: Callable[[bytes], Json]
@@ -81,7 +87,10 @@ class ReadOnlyAccess:
 
 class Resource(Blueprint):
     def __init__(self, name: str, description: str, *, interruptible: bool = False) -> None:
-        """`interruptible` views change nothing that calls share, so any kernel may stop with its caller."""
+        """With `interruptible`, any computation in its views stops when the caller hangs up or time is up.
+
+        That is safe only for views that change nothing which other calls share.
+        """
         super().__init__(name, __name__, description=description)
         self._interruptible = interruptible
 
@@ -211,11 +220,13 @@ def problem_responses() -> dict[str, Json]:
     meanings = {
         400: "The request could not be read.",
         401: "The key is missing or not valid.",
-        403: "Not open to this caller. A read-only key may make the calls that `x-read-only` marks.",
+        403: (
+            "This caller may not make this call. A read-only key may make only those marked `x-read-only`."
+        ),
         404: "There is no such thing, or it belongs to another team.",
-        409: "Not possible in its present state.",
+        409: "The present state of the resource does not allow this.",
         413: "Past a limit on size, or more than the service has memory for.",
-        415: "A content type that is not read.",
+        415: "The content type is not supported.",
         422: "Invalid input.",
         429: "Too much is waiting or under way. Try again after `Retry-After` seconds.",
         503: "The database is out of reach or full. Try again after `Retry-After` seconds.",

@@ -8,10 +8,10 @@ from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.tables.options import ReadOptions
-from isopleth.service.api.aliasing import alias, served
 from isopleth.service.api.replies import json_out, rows_out, table_out
 from isopleth.service.api.requests import forget_body, records_in
 from isopleth.service.api.resource import Resource, records_body, table_of
+from isopleth.service.api.served_model import alias, served
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.replies.clusters import clusters_reply
 from isopleth.service.replies.names import each_with_name, with_names
@@ -19,7 +19,9 @@ from isopleth.service.schemas.common import results_of
 from isopleth.service.schemas.results import Clusters, Explanation, Label, Outlier, Prediction, Tree
 
 blueprint = Resource(
-    "results", "Any cut of a fitted model, computed from what it stored.", interruptible=True
+    "results",
+    "Labels, predictions and outliers of a fitted model, under any cut, with no new fit.",
+    interruptible=True,
 )
 MODEL = "/v1/models/<model_id>"
 CUT = {"cut": Cut}
@@ -44,7 +46,7 @@ class Pair:
 
 @blueprint.call("GET", f"{MODEL}/tree", {200: Tree}, query={"pruning": Pruning}, errors=[409])
 def get_tree(model_id: str, pruning: Pruning) -> Response:
-    """Read the tree"""
+    """Read a model's cluster tree"""
     model = served(model_id)
     model.fitted.reserve_passes(4)
     size = pruning.min_cluster_size or model.cut.min_cluster_size

@@ -13,10 +13,10 @@ from isopleth.algorithms.methods.memberships import membership_maker, rows_per_c
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.methods.sweep import Sweep, sweep
 from isopleth.algorithms.tables.ids import with_ids
-from isopleth.service.api.aliasing import served, with_default
 from isopleth.service.api.replies import rows_out, table_out
 from isopleth.service.api.resource import Resource, table_of
 from isopleth.service.api.results import CUT, MODEL
+from isopleth.service.api.served_model import served, with_default
 from isopleth.service.operations.paging import TablePage
 from isopleth.service.replies.names import with_names
 from isopleth.service.replies.plain import plain

@@ -42,7 +42,11 @@ class StorageOptions:
     """How a dataset or a model is kept."""
 
     name: str | None = option("A name, for people to read.", None)
-    id_field: str | None = option("The column of ids. Without it, a unique `id` or the row number.", None)
+    id_field: str | None = option(
+        "The column that holds the records' ids. If omitted, a column called `id` whose values are "
+        "unique, or else the row numbers.",
+        None,
+    )
     expire_after: float | None = option("Seconds after which it is deleted.", None, above=0, maximum=1e10)
 
     def __post_init__(self) -> None:
@@ -56,7 +60,11 @@ class StorageOptions:
 @dataclass(frozen=True)
 class DatasetFilter(NameSearch):
     name: str | None = option("Only those with exactly this name.", None)
-    search: str | None = option("Only those with this text in a name, in any case, or with this id.", None)
+    search: str | None = option(
+        "Only those whose name holds this text, in any case, or whose id is this. A model is also "
+        "found by the name of an alias.",
+        None,
+    )
 
 
 class Draft:
@@ -96,7 +104,7 @@ class Draft:
 
 
 def profiling_memory(table: pa.Table, threads: int) -> int:
-    """To check the ids for repeats, or to profile a column on each thread."""
+    """The bytes needed to check the ids for repeats, or to profile a column on each thread."""
     texts = sorted(column.nbytes for column in table.columns if column.type == pa.string())
     return 2 * sum(texts[-threads:]) + len(table) * max(
         80 * bool(texts), 24 * min(threads, table.num_columns)
@@ -180,7 +188,7 @@ def find(caller: Caller, dataset_id: str) -> Dataset:
 
 
 def reserve_check(records: pa.Table) -> None:
-    """Before a distance is chosen or checked for them."""
+    """Reserves the memory to choose or check a distance for these records."""
     reserve(2 * records.get_total_buffer_size() + profiling_memory(records, 2))
 
 

@@ -19,8 +19,9 @@ from isopleth.service.store import job_rows
 from isopleth.service.store.database import after_commit
 from isopleth.service.store.relations import new_id
 
-# Does the slow part for a subject, outside any transaction, and may be started again. What it returns stores
-# the result, and commits only together with the job's success. Work that is safe to repeat may store its own.
+# The function for one kind of job. It gets the id of the subject, does the slow part outside any transaction,
+# and may be started again if its worker dies. It returns a function that stores the result, in the
+# transaction that marks the job as succeeded. Work that is safe to repeat may store its result itself.
 Work = Callable[[Caller, str, Progress], Callable[[Connection], None]]
 
 UNFINISHED = ("queued", "running")
@@ -82,7 +83,7 @@ def forget(connection: Connection, subject: str) -> None:
 
 
 def wait(service: Service, job_id: str, seconds: float, check_caller: Callable[[], None]) -> None:
-    """Until the job ends or the time is up. Polling ever more slowly adds about a twentieth to the wait."""
+    """Waits until the job ends or the time is up. Polling ever more slowly adds about 5% to the wait."""
     start = time.monotonic()
     while (waited := time.monotonic() - start) < seconds:
         time.sleep(min(max(waited / 20, 0.002), 0.25, seconds - waited))

@@ -36,7 +36,7 @@ class Naming:
         return with_default(given, self.resolved_cut)
 
     def names_under(self, model: Model, cut: Cut) -> Names:
-        """Another cut has other labels. There a cluster is named only if it is much the same cluster."""
+        """The names by label under another cut. A cluster keeps its name only if it is much the same."""
         if cut == self.resolved_cut or not self.names:
             return self.names
         own, other = model.resolve(self.resolved_cut), model.labelling(cut)
@@ -80,7 +80,10 @@ def aligned_with(model: Row) -> Naming | None:
 
 
 def carried_over(earlier: Naming, model_id: str, model: Model) -> Naming:
-    """For a model that was aligned with `earlier`: the same cut if it has that, and the names that go on."""
+    """What a model inherits from the naming that it was aligned with.
+
+    That is the same cut, if the model offers it, and the names of the clusters that still exist.
+    """
     try:
         return Naming(model_id, earlier.cut, _resolved(model, earlier.cut), earlier.names).limited_to(model)
     except InputError:

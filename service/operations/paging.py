@@ -20,7 +20,7 @@ DESCENDING_MARK = "n"
 @dataclass(frozen=True)
 class Page:
     limit: int = option("The most items on a page.", 1000, minimum=1, maximum=100_000)
-    cursor: str | None = option("The `next` of the page before.", None)
+    cursor: str | None = option("The `next` of the previous page. Leave it out for the first page.", None)
 
     @property
     def position(self) -> int:
@@ -66,7 +66,7 @@ class Page:
         return page_reply(items, self.span.stop if self.span.stop < total else None)
 
     def counted(self, items: list[Json], total: int) -> Json:
-        """The same, with the `total`."""
+        """As `by_position`, with the `total` in the reply too."""
         return self.by_position(items, total) | {"total": total}
 
     def by_key(self, rows: Sequence[T], cursor: Callable[[T], object], show: Callable[[T], Json]) -> Json:
@@ -91,7 +91,7 @@ def _no_cursor() -> InputError:
 @dataclass(frozen=True)
 class TablePage(Page):
     format: Literal["json", "csv", "ndjson", "arrow", "parquet"] = option(
-        "JSON comes in pages; the others stream the whole table.", "json"
+        "The format of the reply. JSON comes in pages, and the others give the whole table at once.", "json"
     )
 
 

@@ -16,7 +16,7 @@ from isopleth.algorithms.core.state import Json
 # The memory that a check takes for each.
 SAMPLE_BYTES, SERIES_BYTES = 120, 2000
 # Larger values would overflow when compared. They count as missing, as infinities do.
-LARGEST_VALUE = 1e100
+MAX_MAGNITUDE = 1e100
 SHAPE = 'the reply of /api/v1/query_range: {"data": {"resultType": "matrix", "result": [...]}}'
 ENVELOPE = {"status", "data", "errorType", "error", "warnings", "infos"}
 
@@ -63,7 +63,7 @@ def read(reply: Any) -> Matrix:
     reserve(SAMPLE_BYTES * counts.sum() + SERIES_BYTES * len(series))
     samples = (_samples(entry["values"], index) for index, entry in enumerate(series))
     times, values = np.concatenate([np.empty((0, 2)), *samples]).T
-    values = np.where(np.abs(values) <= LARGEST_VALUE, values, np.nan)
+    values = np.where(np.abs(values) <= MAX_MAGNITUDE, values, np.nan)
     labels = [entry.get("metric", {}) for entry in series]
     return Matrix(labels, counts, times, values, _notes(reply.get("warnings")), _notes(reply.get("infos")))
 

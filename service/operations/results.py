@@ -20,6 +20,7 @@ from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.quality import scores, traits
 from isopleth.algorithms.tables.ids import row_of, with_ids
 from isopleth.algorithms.tables.slices import size_of, slices
+from isopleth.service.compressed_tables import compress, decompress
 from isopleth.service.context import Caller
 from isopleth.service.errors import Problem
 from isopleth.service.operations import datasets, models
@@ -67,17 +68,17 @@ class Fitted:
         return in_report(self.row.id, self.row.report)
 
     def reserve_passes(self, count: int = 1) -> None:
-        """Before work that goes over the model's arrays."""
+        """Reserves the memory for this many passes over the model's arrays."""
         reserve(count * PASS_BYTES * self.dataset.row.rows)
 
     def reserve_study(self, more: int = 0) -> None:
-        """Before work that also goes over the records, and then looks closely at a sample of them."""
+        """Reserves the memory for work that goes over the records too, and then compares a sample of them."""
         rows, size = self.dataset.row.rows, self.dataset.row.bytes
         sampled = 8 * size * min(traits.MAX_SAMPLED / rows, 1) + 16 * min(rows, scores.MAX_SAMPLED) ** 2
         reserve(2 * PASS_BYTES * rows + 2 * size + sampled + more)
 
     def reserve_clusters(self, cut: Cut, *, studied: bool) -> None:
-        """Before they are listed, each with a record as its centre and, if `studied`, its traits."""
+        """Reserves the memory to list the clusters, with their centres and, if `studied`, their traits."""
         count = len(self.model.labelling(cut).sizes)
         listed = count * (1000 + 12 * self.dataset.row_bytes)
         if studied:
@@ -108,12 +109,15 @@ class Fitted:
                 results = self.model.predict(piece, cut)
             if piece is records:
                 return [results]
-            packed.append(_packed(results))
+            packed.append(compress(results, use_threads=False))
             done += len(piece)
-        return (pa.ipc.open_stream(each).read_all() for each in packed)
+        return map(decompress, packed)
 
     def _refuse_unknown(self, records: pa.Table) -> None:
-        """`records` were read with `expected`. Other columns are ignored, unless one may be a field's."""
+        """Refuses an unknown column when one of the model's fields is empty: it is likely misspelt.
+
+        `records` were read with `expected`, so the model's fields come first.
+        """
         wanted = len(self.expected)
         if records.num_columns > wanted and any(c.null_count == len(c) for c in records.columns[:wanted]):
             known = {name.casefold() for name in ("id", *self.dataset.column_names)}
@@ -133,16 +137,6 @@ class Fitted:
             return row_of(self.ids, record_id)
         except InputError as error:
             raise InputError(error.detail, field=field, code=error.code) from None
-
-
-def _packed(table: pa.Table) -> bytes:
-    """Compressed, since the reasons of outliers repeat themselves."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(
-        sink, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-    ) as writer:
-        writer.write_table(table)
-    return sink.getvalue().to_pybytes()
 
 
 def load(caller: Caller, model_id: str, *, exists: bool = False) -> Fitted:

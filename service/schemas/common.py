@@ -27,7 +27,10 @@ def record_id() -> Shaped:
 
 
 def cluster_name() -> fields.Field:
-    return fields.String(allow_none=True, **about("Through an alias: the cluster's name, if it has one."))
+    return fields.String(
+        allow_none=True,
+        **about("The cluster's name, or null if it has none. Given when the call names an alias."),
+    )
 
 
 def timestamp(*, nullable: bool = False) -> fields.Field:
@@ -39,13 +42,22 @@ class OfModel(Reply):
 
 
 class Error(Reply):
-    code = fields.String(required=True, **about("Stable: the thing to test for."))
-    detail = fields.String(required=True, **about("The cause and the way out."))
-    errors = fields.Dict(values=fields.List(fields.String()), required=True, **about("Messages by field."))
+    code = fields.String(
+        required=True,
+        **about("The kind of error, for programs to test. It does not change between releases."),
+    )
+    detail = fields.String(
+        required=True, **about("What went wrong and what to do about it, for people to read.")
+    )
+    errors = fields.Dict(
+        values=fields.List(fields.String()),
+        required=True,
+        **about("The messages for each field of the request that is at fault."),
+    )
 
 
 class Problem(Error):
-    """RFC 9457."""
+    """An error, in the format of RFC 9457."""
 
     title = fields.String(required=True)
     status = fields.Integer(required=True)
@@ -66,7 +78,7 @@ class Progressing(Reply):
     status = fields.String(
         required=True, validate=validate.OneOf(["queued", "running", "succeeded", "failed", "cancelled"])
     )
-    progress = fields.Float(required=True, **about("From 0 to 1."))
+    progress = fields.Float(required=True, **about("The share of the work that is done, from 0 to 1."))
     error = fields.Nested(Error, required=True, allow_none=True)
     created_at = timestamp()
     started_at = timestamp(nullable=True)
@@ -91,7 +103,11 @@ def page_of(item: type[Reply], of_model: bool = False) -> type[Reply]:
     """`{items, next}`."""
     members = {
         "items": fields.List(fields.Nested(item), required=True),
-        "next": fields.String(required=True, allow_none=True, **about("The next page's `cursor`.")),
+        "next": fields.String(
+            required=True,
+            allow_none=True,
+            **about("Send this as `cursor` to get the next page. Null on the last page."),
+        ),
         "example": {"items": [item.example], "next": None},
     }
     return type(f"{item.__name__}Page", (OfModel if of_model else Reply,), members)

@@ -12,10 +12,12 @@ from isopleth.service.schemas.declared import Body, Reply
 
 
 class OddCell(Reply):
-    row = fields.Integer(required=True, **about("From 1, below any header."))
-    value = fields.String(required=True, **about("Its first 100 characters."))
+    row = fields.Integer(required=True, **about("Its row, counted from 1 and without the header."))
+    value = fields.String(required=True, **about("The cell's text, up to 100 characters."))
     expected = fields.String(
-        required=True, validate=validate.OneOf(["number", "time"]), **about("What most other cells are.")
+        required=True,
+        validate=validate.OneOf(["number", "time"]),
+        **about("The type of most of the column's other cells."),
     )
 
 
@@ -24,17 +26,26 @@ class Column(Reply):
     type = fields.String(required=True, validate=validate.OneOf(get_args(ColumnType)))
     kind = fields.String(
         validate=validate.OneOf(get_args(ColumnKind)),
-        **about("What it seems to hold. Absent from datasets that an earlier release stored."),
+        **about(
+            "What the column seems to hold, judged by its values and its heading. Absent from datasets "
+            "that an earlier release stored."
+        ),
     )
     missing = fields.Integer(required=True, **about("How many rows have no value."))
-    odd_cell = fields.Nested(OddCell, **about("The first cell that keeps it from being numbers or times."))
+    odd_cell = fields.Nested(
+        OddCell, **about("In a text column of mostly numbers or times, the first cell that is not one.")
+    )
 
 
 class Dataset(Reply):
     id = fields.String(required=True)
     name = fields.String(required=True, allow_none=True)
     rows = fields.Integer(required=True)
-    id_field = fields.String(required=True, allow_none=True, **about("Null if the ids are row numbers."))
+    id_field = fields.String(
+        required=True,
+        allow_none=True,
+        **about("The column that holds the ids. Null if the ids are row numbers, from 0."),
+    )
     columns = fields.List(fields.Nested(Column), required=True)
     created_at = timestamp()
     expires_at = timestamp(nullable=True)
@@ -54,12 +65,14 @@ class Dataset(Reply):
 
 
 class NewName(Body):
-    name = fields.String(required=True, allow_none=True, validate=check_name, **about("Null for none."))
+    name = fields.String(
+        required=True, allow_none=True, validate=check_name, **about("The new name. Null removes the name.")
+    )
 
     example: ClassVar = {"name": "shops"}
 
 
 class Record(Reply):
-    """The dataset's own columns."""
+    """One row, with a value for each of the dataset's columns."""
 
     example: ClassVar = {"x": 1.5, "y": 0.25}

@@ -13,9 +13,14 @@ PERSON = {"id": "c17", "name": "Ana Pérez", "email": "ana@example.com", "city":
 
 
 class Entity(Reply):
-    entity = fields.Integer(required=True, **about("The successor, if the id that was asked for is retired."))
+    entity = fields.Integer(
+        required=True,
+        **about(
+            "The entity's id. If the one that you asked for was merged into another, this is the other's."
+        ),
+    )
     members = fields.List(record_id(), required=True)
-    record = fields.Dict(required=True, **about("As in the table of merged records."))
+    record = fields.Dict(required=True, **about("The merged record, with one value for each column."))
     records = fields.List(fields.Dict(), required=True)
 
     example: ClassVar = {
@@ -27,9 +32,12 @@ class Entity(Reply):
 
 
 class MergedRecord(Reply):
-    """And a value for each column. One that is named as these are gets an underscore after it."""
+    """One entity, with a merged value for each column of its records.
 
-    entity = fields.Integer(required=True, **about("A model's label, or a feed's id."))
+    A column that is called `entity`, `size` or `members` gets an underscore after its name.
+    """
+
+    entity = fields.Integer(required=True, **about("The entity: its label in a model, or its id in a feed."))
     size = fields.Integer(required=True)
     members = fields.List(record_id(), required=True)
 
@@ -43,10 +51,14 @@ class FoundRecord(Reply):
 
 
 class FoundEntity(Reply):
-    entity = fields.Integer(required=True, **about("A model's label, or a feed's id."))
+    entity = fields.Integer(required=True, **about("The entity: its label in a model, or its id in a feed."))
     size = fields.Integer(required=True)
     record = fields.Dict(required=True, **about("The merged record. All values are text."))
-    members = fields.List(fields.Nested(FoundRecord), required=True, **about("Those that were sought first."))
+    members = fields.List(
+        fields.Nested(FoundRecord),
+        required=True,
+        **about("Its records. Those that match the search come first."),
+    )
 
     example: ClassVar = {"entity": 4, "size": 1, "record": {"name": PERSON["name"]}} | {
         "members": [{"id": "c17", "matches": True, "record": {"name": PERSON["name"]}}]
@@ -57,17 +69,35 @@ class FieldEvidence(Reply):
     field = fields.String(required=True)
     a, b = (fields.String(required=True, allow_none=True) for _ in "ab")
     agreement = fields.String(required=True, validate=validate.OneOf(get_args(Agreement)))
-    swapped = fields.Boolean(required=True, **about("The value was found in another field."))
-    evidence = fields.Float(required=True, **about("In bits: above 0 for a match, below against."))
+    swapped = fields.Boolean(
+        required=True, **about("True if the value agrees with another field of the other record.")
+    )
+    evidence = fields.Float(
+        required=True,
+        **about(
+            "This field's weight of evidence in bits. Above 0 it speaks for a match, and below 0 against."
+        ),
+    )
 
 
 class ExplainedPair(Reply):
     a, b = record_id(), record_id()
-    probability = fields.Float(required=True, **about("Of this pair, by its evidence."))
+    probability = fields.Float(
+        required=True, **about("The probability that the two records match, judged by this pair's evidence.")
+    )
     same = fields.Boolean(required=True, **about("Whether they are in one entity now."))
-    prior = fields.Float(required=True, **about("The odds before any field is read, in bits."))
-    neighbourhood = fields.Float(required=True, **about("The part of `prior` due to the records around."))
-    learned = fields.Float(required=True, **about("The part of `prior` that decisions have taught."))
+    prior = fields.Float(
+        required=True,
+        **about(
+            "The log2 odds that no single field accounts for. Add the `evidence` of all the fields to get"
+            " the pair's log2 odds."
+        ),
+    )
+    neighbourhood = fields.Float(
+        required=True,
+        **about("The part of `prior` that comes from the two records' other candidate matches."),
+    )
+    learned = fields.Float(required=True, **about("The part of `prior` that was learned from decisions."))
     evidence = fields.List(fields.Nested(FieldEvidence), data_key="fields", required=True)
 
     example: ClassVar = {"a": "c17", "b": "c52", "probability": 0.61, "same": True, "prior": -5.2} | {
@@ -89,11 +119,22 @@ class ExplainedPair(Reply):
 class Rule(Reply):
     name = fields.String(required=True, validate=validate.OneOf(get_args(RuleName)))
     columns = fields.List(fields.String(), data_key="fields", required=True)
-    records = fields.List(record_id(), required=True, **about("The two that it holds for: these, or others."))
+    records = fields.List(
+        record_id(),
+        required=True,
+        **about(
+            "The two records that the rule applies to. They may be other members of the pair's entities."
+        ),
+    )
 
 
 class RuledPair(ExplainedPair):
-    rule = fields.Nested(Rule, required=True, allow_none=True, **about("Null if the evidence decided."))
+    rule = fields.Nested(
+        Rule,
+        required=True,
+        allow_none=True,
+        **about("The rule or decision that settled this pair. Null if the evidence did."),
+    )
 
     example: ClassVar = ExplainedPair.example | {
         "rule": {"name": "match_on", "fields": ["email"], "records": ["c17", "c52"]}
@@ -105,7 +146,10 @@ def reason_field() -> fields.Field:
         RuledPair,
         required=True,
         allow_none=True,
-        **about("Its likeliest merge within its entity or, if it is alone, the nearest that it missed."),
+        **about(
+            "The record's strongest match within its entity or, if it is alone, the match that it came "
+            "closest to."
+        ),
     )
 
 
@@ -120,7 +164,9 @@ class Decision(Body):
         {"type": ["string", "integer"], "description": "A record's id."}, required=True, allow_none=False
     )
     b = Shaped(
-        {"type": ["string", "integer"], "description": "The other's."}, required=True, allow_none=False
+        {"type": ["string", "integer"], "description": "The other record's id."},
+        required=True,
+        allow_none=False,
     )
     same = fields.Boolean(required=True, truthy={True}, falsy={False})
 
@@ -134,7 +180,9 @@ class WrappedPairs(Body):
 class Decided(Reply):
     a, b = record_id(), record_id()
     same = fields.Boolean(required=True)
-    entities = fields.List(fields.Integer(), required=True, **about("Of `a` and of `b`, afterwards."))
+    entities = fields.List(
+        fields.Integer(), required=True, **about("The entities of `a` and of `b` after the decision.")
+    )
 
     example: ClassVar = {**Decision.example, "entities": [4, 4]}
 
@@ -183,15 +231,25 @@ class PairScores(Reply):
 
 class Mistake(Reply):
     a, b = record_id(), record_id()
-    same = fields.Boolean(required=True, **about("The label."))
+    same = fields.Boolean(required=True, **about("What your label said."))
     probability = fields.Float(required=True, **about("The highest threshold that puts them in one entity."))
 
 
 class Evaluation(PairScores):
-    pairs = fields.Integer(required=True, **about("Without repeats."))
-    decided = fields.Integer(required=True, **about("How many are also decisions, and so prove nothing."))
+    pairs = fields.Integer(required=True, **about("The number of distinct labelled pairs."))
+    decided = fields.Integer(
+        required=True,
+        **about(
+            "How many of the pairs are also stored as decisions. Those are no fair test, since decisions "
+            "are always obeyed."
+        ),
+    )
     thresholds = fields.List(fields.Nested(PairScores), required=True)
-    mistakes = fields.List(fields.Nested(Mistake), required=True, **about("The surest first."))
+    mistakes = fields.List(
+        fields.Nested(Mistake),
+        required=True,
+        **about("Pairs whose result differs from your label, the most confident mistake first."),
+    )
 
     example: ClassVar = PairScores.example | {
         "pairs": 5,

@@ -10,8 +10,8 @@ from isopleth.service.schemas.common import EXAMPLE_TIME, about, page_of, record
 from isopleth.service.schemas.declared import Reply, Shaped, body_of
 from isopleth.service.schemas.entities import PERSON, RuledPair, reason_field
 
-ENTITY = about("Lasts through new records, replays and rebuilds.")
-CONFIDENCE = about("That the record belongs in this entity or, if it is alone, in no other.")
+ENTITY = about("The id of the record's entity. New records, repeats and rebuilds do not renumber entities.")
+CONFIDENCE = about("The probability that the record belongs in this entity or, if it is alone, in no other.")
 
 
 def _name() -> fields.Field:
@@ -34,15 +34,25 @@ class Feed(Reply):
     name = fields.String(required=True)
     id_field = fields.String(required=True)
     given = fields.List(_field(), data_key="fields", required=True, allow_none=True)
-    compared = fields.List(_field(), required=True, **about("The fields with their kinds, as last learned."))
+    compared = fields.List(
+        _field(),
+        required=True,
+        **about("The fields that are compared, each with the kind that was given or inferred."),
+    )
     source_field, version_field, model = _name(), _name(), _name()
-    threshold = fields.Float(required=True, allow_none=True, **about("Null for the default."))
+    threshold = fields.Float(
+        required=True, allow_none=True, **about("The probability that a match needs. Null for the default.")
+    )
     match_on = fields.List(fields.List(fields.String()), required=True, allow_none=True)
     must_agree = fields.List(fields.String(), required=True, allow_none=True)
-    columns = fields.List(fields.String(), required=True, **about("All that its records have, but the id."))
+    columns = fields.List(
+        fields.String(), required=True, **about("The columns of the feed's records, without the id.")
+    )
     records = fields.Integer(required=True)
     entities = fields.Integer(required=True)
-    cursor = fields.String(required=True, **about("The end of the log, from which to follow `changes`."))
+    cursor = fields.String(
+        required=True, **about("Send this as the `cursor` of `changes` to get all the changes from now on.")
+    )
     rebuild = fields.String(required=True, allow_none=True, **about("The id of a rebuild that is under way."))
     created_at = timestamp()
 
@@ -70,7 +80,7 @@ class Placement(Reply):
 
 
 class PlacedRecord(Placement):
-    size = fields.Integer(required=True, **about("Of its entity."))
+    size = fields.Integer(required=True, **about("How many records its entity has."))
     record = fields.Dict(required=True)
     reason = reason_field()
 
@@ -79,20 +89,32 @@ class PlacedRecord(Placement):
 
 class Stored(Placement):
     entity = fields.Integer(
-        required=True, allow_none=True, **about("Null if this version was already deleted.")
+        required=True,
+        allow_none=True,
+        **about(
+            "The id of the record's entity. Null if the record was ignored, because this version or a "
+            "later one has been deleted."
+        ),
     )
     probability = fields.Float(required=True, allow_none=True, **CONFIDENCE)
 
 
 class Deleted(Reply):
     id = record_id()
-    deleted = fields.Boolean(required=True, **about("False if there was no such record, or it is newer."))
+    deleted = fields.Boolean(
+        required=True,
+        **about("False if there was no such record, or if the stored version is newer than the delete's."),
+    )
 
     example: ClassVar = {"id": "c17", "deleted": True}
 
 
 class Match(Reply):
-    entity = fields.Integer(required=True, allow_none=True, **about("Null if it would start a new one."))
+    entity = fields.Integer(
+        required=True,
+        allow_none=True,
+        **about("The entity that the record would join. Null if it would start a new one."),
+    )
     probability = fields.Float(required=True, **CONFIDENCE)
     candidates = fields.List(
         fields.Nested(Placement),
@@ -109,13 +131,21 @@ class Change(Reply):
         required=True, validate=validate.OneOf(["created", "joined", "merged", "split", "updated", "deleted"])
     )
     id = record_id()
-    entity = fields.Integer(required=True, allow_none=True, **about("Where the record is now."))
-    previous = fields.Integer(required=True, allow_none=True, **about("Where it was."))
+    entity = fields.Integer(
+        required=True,
+        allow_none=True,
+        **about("The record's entity after the change. Null if it was deleted."),
+    )
+    previous = fields.Integer(
+        required=True, allow_none=True, **about("The record's entity before the change. Null if it is new.")
+    )
 
     example: ClassVar = {"sequence": 9, "type": "merged", "id": "c17", "entity": 4, "previous": 7}
 
 
 class Changes(page_of(Change)):  # type: ignore[misc]
-    cursor = fields.String(required=True, **about("Where to go on from, also when `next` is null."))
+    cursor = fields.String(
+        required=True, **about("Send this as `cursor` to get later changes. Unlike `next`, it is never null.")
+    )
 
     example: ClassVar = {"items": [Change.example], "next": None, "cursor": "9-2f61c0a4d97be853"}

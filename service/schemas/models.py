@@ -22,7 +22,10 @@ class Fit(body_of(StorageOptions), RequestSchema):  # type: ignore[misc]
     align_with = fields.String(
         allow_none=True,
         validate=ID,
-        **about("A model or `@name`, whose cluster numbers and names to keep."),
+        **about(
+            "An earlier model's id or `@name`. Clusters that continue that model's keep their labels and "
+            "names."
+        ),
     )
 
     example: ClassVar = {
@@ -50,10 +53,19 @@ class FitSettings(RequestSchema):
 
 
 class CheckedFit(Reply):
-    params = fields.Dict(required=True, **about("With the defaults that are known before the fit."))
-    distance = fields.List(fields.Dict(), required=True, allow_none=True, **about("Null for `dedup`."))
+    params = fields.Dict(
+        required=True, **about("The parameters, with those defaults filled in that are known before the fit.")
+    )
+    distance = fields.List(
+        fields.Dict(),
+        required=True,
+        allow_none=True,
+        **about("The terms of the distance. Null for `dedup`, which has none."),
+    )
     ignored_fields = fields.List(fields.String(), required=True)
-    plan = fields.Dict(**about("For a large dataset, the index that a sample suggests."))
+    plan = fields.Dict(
+        **about("For a large dataset: how the neighbours would be searched for, judged from a sample.")
+    )
 
     example: ClassVar = {
         "params": {"n_clusters": "auto"},
@@ -87,30 +99,52 @@ class Merger(Reply):
 
 
 class Alignment(Reply):
-    first_new_label = fields.Integer(required=True, **about("No model in the chain has used this or more."))
-    cut = fields.Dict(**about("The alias's cut, if this model has it. The rest is under that cut."))
-    resolved_cut = fields.Dict(**about("The same, with every default filled in."))
+    first_new_label = fields.Integer(
+        required=True,
+        **about(
+            "The label of the next new cluster. Neither this model nor those that it follows have used it"
+            " or a higher one."
+        ),
+    )
+    cut = fields.Dict(
+        **about(
+            "The earlier alias's cut, if this model offers it. The names and changes here are those under"
+            " this cut."
+        )
+    )
+    resolved_cut = fields.Dict(**about("`cut`, with every default filled in."))
     cluster_names = fields.Dict(values=fields.String(), **about("The names that were carried over."))
-    counts = fields.Dict(values=fields.Integer(), **about("Of each kind of change. Lists end at 1,000."))
+    counts = fields.Dict(
+        values=fields.Integer(),
+        **about("How many clusters are new, gone, split and merged. Each list below holds at most 1,000."),
+    )
     new, gone = _clusters(), _clusters()
     split, merged = fields.List(fields.Nested(Split)), fields.List(fields.Nested(Merger))
 
 
 class Model(Progressing):
-    aliases = fields.List(fields.String(), required=True, **about("While it has any, it does not expire."))
+    aliases = fields.List(
+        fields.String(),
+        required=True,
+        **about("The aliases that stand for this model. While it has one, it cannot expire or be deleted."),
+    )
     alignment = fields.Nested(Alignment, **about("With `align_with`: what has changed since that model."))
     name = fields.String(required=True, allow_none=True)
     dataset = fields.String(required=True)
     algorithm = fields.String(required=True)
-    params = fields.Dict(required=True, **about("With every default filled in."))
+    params = fields.Dict(required=True, **about("The algorithm's parameters, with every default filled in."))
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
     ignore = fields.List(fields.String(), allow_none=True)
     weight_field = fields.String(allow_none=True)
-    ignored_fields = fields.List(fields.Raw(), **about("What the automatic distance left out."))
-    plan = fields.Dict(required=True, allow_none=True, **about("The index that was chosen, and why."))
+    ignored_fields = fields.List(fields.Raw(), **about("The columns that the automatic distance left out."))
+    plan = fields.Dict(
+        required=True, allow_none=True, **about("How the neighbours were searched for, and why.")
+    )
     cut = fields.Dict(required=True, allow_none=True, **about("The cut that applies when none is given."))
     summary = fields.Nested(Summary, required=True, allow_none=True)
-    timings = fields.Dict(required=True, allow_none=True, **about("Seconds for each step."))
+    timings = fields.Dict(
+        required=True, allow_none=True, **about("The seconds that each step of the fit took.")
+    )
     expires_at = timestamp(nullable=True)
 
     example: ClassVar = {

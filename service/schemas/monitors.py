@@ -20,12 +20,17 @@ def status() -> fields.String:
 
 
 def _key() -> fields.String:
-    meaning = "The key fields' values, joined by slashes; or a series, as a selector in PromQL."
+    meaning = (
+        "Which history this is: the values of the key fields joined by slashes, or a Prometheus "
+        "series written as a selector. Null if the monitor has no keys."
+    )
     return fields.String(required=True, allow_none=True, **about(meaning))
 
 
 def _labels() -> fields.Dict:
-    return fields.Dict(required=True, **about("Those of the key's series, or its key fields."))
+    return fields.Dict(
+        required=True, **about("The labels of the key's Prometheus series, or the values of its key fields.")
+    )
 
 
 def _ending(meaning: str) -> Shaped:
@@ -48,23 +53,32 @@ class MonitorSettings(body_of(MonitorOptions)):  # type: ignore[misc]
 class Polling(Reply):
     status = fields.String(required=True, validate=validate.OneOf(["backfilling", "live", "failing"]))
     judged_until = timestamp()
-    series = fields.Integer(required=True, **about("How many were in the last reply."))
+    series = fields.Integer(required=True, **about("How many series were in Prometheus's last reply."))
     error = Shaped(
         {"type": ["object", "null"], "description": "The `code` and `detail` of why the query last failed."},
         required=True,
     )
-    warnings = fields.List(fields.String(), required=True, **about("Prometheus's, in the last reply."))
-    skipped_steps = fields.Integer(required=True, **about("Steps on whose data the query always failed."))
+    warnings = fields.List(
+        fields.String(), required=True, **about("The warnings in Prometheus's last reply.")
+    )
+    skipped_steps = fields.Integer(
+        required=True, **about("How many steps were skipped because the query kept failing on their data.")
+    )
 
 
 class Monitor(Reply.from_dict(fields_of(MonitorOptions))):  # type: ignore[misc]
     name = fields.String(required=True)
     distance = Shaped({"type": ["array", "string", "null"], "items": {"type": "object"}}, required=True)
-    records = fields.Integer(required=True, **about("How many have been learned."))
+    records = fields.Integer(required=True, **about("How many records it has learned from."))
     keys = fields.Integer(required=True)
-    alerting = fields.Integer(required=True, **about("How many keys are in an episode that is not history."))
-    no_data = fields.Integer(required=True, **about("How many keys are silent."))
-    polling = fields.Nested(Polling, required=True, allow_none=True, **about("How its `query` is doing."))
+    alerting = fields.Integer(
+        required=True,
+        **about("How many keys are alerting now. An episode in backfilled records does not count."),
+    )
+    no_data = fields.Integer(required=True, **about("How many keys have stopped reporting."))
+    polling = fields.Nested(
+        Polling, required=True, allow_none=True, **about("The state of its `query`. Null if it has none.")
+    )
     created_at = timestamp()
 
     example: ClassVar = {
@@ -95,9 +109,13 @@ class MonitorKey(Reply):
     labels = _labels()
     records = fields.Integer(required=True)
     status = fields.String(required=True, validate=validate.OneOf(KEY_STATUSES))
-    episode = fields.Integer(required=True, allow_none=True, **about("The open episode, if there is one."))
-    alerting = fields.Boolean(required=True, **about("Whether it is in an episode that is not history."))
-    time = fields.DateTime(required=True, allow_none=True, **about("That of its newest record."))
+    episode = fields.Integer(
+        required=True, allow_none=True, **about("The number of its open episode, or null if it has none.")
+    )
+    alerting = fields.Boolean(
+        required=True, **about("Whether it is alerting now. An episode in backfilled records does not count.")
+    )
+    time = fields.DateTime(required=True, allow_none=True, **about("The time of its newest record."))
     checked_at = timestamp()
 
     example: ClassVar = {
@@ -122,7 +140,7 @@ class MonitorReason(Reply):
     field = fields.String(required=True)
     kind = fields.String(required=True, validate=validate.OneOf(KINDS))
     value, expected = Shaped({}, required=True), Shaped({}, required=True)
-    message = fields.String(required=True, **about("The same in a sentence, for a person."))
+    message = fields.String(required=True, **about("The reason as a sentence, for people to read."))
 
     example: ClassVar = {
         "field": "cpu",
@@ -138,14 +156,28 @@ class Verdict(Reply):
     time = timestamp(nullable=True)
     status = status()
     alert = fields.Boolean(
-        required=True, **about("True once for an episode, when it has lasted `min_duration`.")
+        required=True,
+        **about(
+            "True for one record of each episode: the first outlier once the episode has lasted "
+            "`min_duration`."
+        ),
     )
-    episode = fields.Integer(required=True, allow_none=True, **about("Counts a key's episodes from 1."))
+    episode = fields.Integer(
+        required=True,
+        allow_none=True,
+        **about(
+            "The number of the record's episode, or null outside one. An episode is a run of outliers, "
+            "and each key numbers its own from 1."
+        ),
+    )
     ended = _ending("How an episode ended, if it did with this record.")
     score = fields.Float(
         required=True,
         allow_none=True,
-        **about("-log10 of the p-value. Against peers, 1 is the edge of the band."),
+        **about(
+            "How unusual the record is, as -log10 of its p-value. Against peers, a score above 1 lies "
+            "outside the band."
+        ),
     )
     p_value = fields.Float(required=True, allow_none=True)
     expected = _by_field("The forecast")
@@ -189,7 +221,11 @@ class Episode(Reply):
     start, end = timestamp(), timestamp(nullable=True)
     ending = _ending("How it ended, or null while it is open.")
     time = fields.DateTime(
-        required=True, **about("Of the outlier that alerted, or else its first. The rest is that verdict.")
+        required=True,
+        **about(
+            "The time of the outlier that raised the alert or, if none did, of the first. The fields that"
+            " follow are that record's verdict."
+        ),
     )
     score, p_value = (fields.Float(required=True, allow_none=True) for _ in range(2))
     expected = _by_field("The forecast")
@@ -216,12 +252,12 @@ def _numbers(meaning: str, kind: str | list[str] = "number") -> Shaped:
 class FieldChart(Reply):
     field = fields.String(required=True)
     is_rate = fields.Boolean(required=True, **about("True for a counter, whose rate is given."))
-    time = _numbers("In milliseconds since the epoch, and in order.")
-    value = _numbers("Records without one are left out.")
+    time = _numbers("The time of each point in milliseconds since 1970, in order.")
+    value = _numbers("The value of each point. Records without a value are left out.")
     expected = _numbers("The forecast.", ["number", "null"])
     lower, upper = (_numbers("An edge of the band.", ["number", "null"]) for _ in range(2))
-    outliers = _numbers("The places of the points that are outliers.", "integer")
-    gaps = _numbers("The places of the points that follow a gap.", "integer")
+    outliers = _numbers("The indices of the points that are outliers.", "integer")
+    gaps = _numbers("The indices of the points that follow a gap in the records.", "integer")
 
     example: ClassVar = {
         "field": "cpu",
@@ -238,7 +274,7 @@ class FieldChart(Reply):
 
 class MonitorCharts(page_of(FieldChart)):  # type: ignore[misc]
     start, end = (fields.Float(required=True, **about("In milliseconds since the epoch.")) for _ in range(2))
-    records = fields.Integer(required=True, **about("How many the period has."))
+    records = fields.Integer(required=True, **about("How many records the period has."))
     episodes = fields.List(_numbers("An episode's start and end."), required=True)
 
     example: ClassVar = {
@@ -273,11 +309,15 @@ class PastAlert(Reply):
 
 class Backtest(Reply):
     results = fields.List(
-        fields.Nested(PastAlert), required=True, **about("The newest 10,000, oldest first.")
+        fields.Nested(PastAlert),
+        required=True,
+        **about("The alerts, oldest first. Only the newest 10,000 are listed."),
     )
-    alerts = fields.Integer(required=True, **about("How many there were."))
+    alerts = fields.Integer(required=True, **about("How many alerts there were in all."))
     keys, records = fields.Integer(required=True), fields.Integer(required=True)
-    warnings = fields.List(fields.String(), required=True, **about("Prometheus's, as for a partial result."))
+    warnings = fields.List(
+        fields.String(), required=True, **about("Prometheus's warnings, such as that the result is partial.")
+    )
 
     example: ClassVar = {
         "results": [

@@ -14,7 +14,11 @@ def _object(**properties: dict) -> dict:
 
 
 def _edge() -> fields.List:
-    return fields.List(fields.Float(allow_none=True), required=True, **about("One for each of `times`."))
+    return fields.List(
+        fields.Float(allow_none=True),
+        required=True,
+        **about("An edge of the band, with one value for each of `times`."),
+    )
 
 
 SAMPLE = {
@@ -50,13 +54,23 @@ class PeerInterval(Reply):
 class PeerVerdict(Reply):
     metric = fields.Dict(required=True)
     status = status()
-    score = fields.Float(required=True, allow_none=True, **about("1 is the edge of the band."))
-    pack = fields.Integer(required=True, allow_none=True, **about("Its place in `band.packs`."))
+    score = fields.Float(
+        required=True,
+        allow_none=True,
+        **about("How far the series is from its peers. A score above 1 lies outside the band."),
+    )
+    pack = fields.Integer(
+        required=True,
+        allow_none=True,
+        **about("The index in `band.packs` of the group of peers that it was compared with."),
+    )
     intervals = fields.List(fields.Nested(PeerInterval), required=True)
 
 
 class PackBand(Reply):
-    labels = fields.Dict(required=True, **about("Its values of the labels in `group_by`."))
+    labels = fields.Dict(
+        required=True, **about("The values that its series have for the labels in `group_by`.")
+    )
     size = fields.Integer(required=True)
     lower, upper = _edge(), _edge()
 
@@ -64,13 +78,19 @@ class PackBand(Reply):
 class Band(Reply):
     times = fields.List(fields.Float(), required=True)
     lower, upper = _edge(), _edge()
-    packs = fields.List(fields.Nested(PackBand), required=True, **about("One for each kind of host."))
+    packs = fields.List(
+        fields.Nested(PackBand),
+        required=True,
+        **about("The band of each pack. A pack is a group of series that behave alike."),
+    )
 
 
 class PeerCheck(Reply):
     results = fields.List(fields.Nested(PeerVerdict), required=True)
     band = fields.Nested(Band, required=True)
-    warnings = fields.List(fields.String(), required=True, **about("Prometheus's, as for a partial result."))
+    warnings = fields.List(
+        fields.String(), required=True, **about("Prometheus's warnings, such as that the result is partial.")
+    )
     infos = fields.List(fields.String(), required=True, **about("Prometheus's remarks on the query."))
 
     example: ClassVar = {

@@ -8,7 +8,7 @@ from isopleth.service.schemas.common import OfModel, about, cluster_name, record
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.schemas.models import Summary
 
-COLOUR = about("A place in `palette`, or -1 for its last, which is grey.")
+COLOUR = about("An index into `palette`. -1 means its last colour, which is grey.")
 
 
 def _numbers(description: str) -> fields.Field:
@@ -27,12 +27,22 @@ class SuggestedDistance(Reply):
 
 class Sample(Reply):
     kind = fields.String(required=True, **about("`places`, `fields`, `projection`, `series` or `tracks`."))
-    axes = fields.List(fields.String(), required=True, **about("What x and y are."))
-    aspect = fields.Float(required=True, allow_none=True, **about("A unit of y, drawn, in units of x."))
+    axes = fields.List(fields.String(), required=True, **about("The titles of the x and y axes."))
+    aspect = fields.Float(
+        required=True,
+        allow_none=True,
+        **about("How long to draw a unit of y, in units of x. Null if any ratio will do."),
+    )
     ids = fields.List(record_id(), required=True)
-    x, y = _numbers("One for each id, or as many as its length."), _numbers("Likewise.")
+    x, y = (
+        _numbers("One x for each id. For lines, the points of each line in turn."),
+        _numbers("One y for each x."),
+    )
     lengths = fields.List(
-        fields.Integer(), required=True, allow_none=True, **about("The steps of each line.")
+        fields.Integer(),
+        required=True,
+        allow_none=True,
+        **about("How many points each line has. Null if the records are dots."),
     )
 
     example: ClassVar = {
@@ -53,12 +63,18 @@ class DrawnCluster(Reply):
 
 
 class LegendEntry(DrawnCluster):
-    words = fields.List(fields.String(), required=True, **about("The words and categories that mark it."))
+    words = fields.List(
+        fields.String(), required=True, **about("The words and categories that set the cluster apart.")
+    )
 
 
 class Legend(OfModel):
     items = fields.List(fields.Nested(LegendEntry), required=True, **about("The largest first, noise last."))
-    next = fields.String(required=True, allow_none=True, **about("The next page's `cursor`."))
+    next = fields.String(
+        required=True,
+        allow_none=True,
+        **about("Send this as `cursor` to get the next page. Null on the last page."),
+    )
     total = fields.Integer(required=True, **about("How many there are on all pages."))
 
     example: ClassVar = {
@@ -71,30 +87,58 @@ class Legend(OfModel):
 class Branch(Reply):
     node, size = fields.Integer(required=True), fields.Integer(required=True)
     parent = fields.Integer(required=True, allow_none=True)
-    label = fields.Integer(required=True, allow_none=True, **about("The cluster that it ends in."))
+    label = fields.Integer(
+        required=True,
+        allow_none=True,
+        **about("The label of the cluster that holds the branch's end, or null."),
+    )
     colour = fields.Integer(required=True, **COLOUR)
-    centre = fields.Float(required=True, **about("Its place from the left, in records."))
-    entry = fields.Float(required=True, **about("The level from which it is in that cluster."))
-    levels, widths = _numbers("From its start to its end."), _numbers("The records it holds at each level.")
+    centre = fields.Float(
+        required=True, **about("Its horizontal position, measured in records from the left.")
+    )
+    entry = fields.Float(required=True, **about("The level at which the branch enters that cluster."))
+    levels, widths = (
+        _numbers("The levels at which its width is given, from its start to its end."),
+        _numbers("The records it holds at each level."),
+    )
 
 
 class DrawnTree(Reply):
     min_cluster_size = fields.Integer(required=True)
     axis = fields.Dict(required=True, **about("`measure` (`distance` or `mass`), `is_log`, `start`, `end`."))
-    level = fields.Float(required=True, allow_none=True, **about("Where the cut is, if it is one line."))
+    level = fields.Float(
+        required=True,
+        allow_none=True,
+        **about("The level of the cut. Null if the cut is not at a single level."),
+    )
     branches = fields.List(fields.Nested(Branch), required=True)
-    hidden_leaves = fields.Integer(required=True, **about("The small leaves that are left out."))
+    hidden_leaves = fields.Integer(required=True, **about("How many small leaves are left out."))
 
 
 class View(Reply):
-    cut = fields.Dict(required=True, **about("Sent back as a query, it gives the same cut."))
-    cuts = fields.List(fields.String(), required=True, **about("The kinds that this model offers."))
+    cut = fields.Dict(
+        required=True,
+        **about("The cut, with its defaults filled in. Send these as query parameters to get it again."),
+    )
+    cuts = fields.List(fields.String(), required=True, **about("The kinds of cut that this model offers."))
     summary = fields.Nested(Summary, required=True)
-    total_size = fields.Float(required=True, **about("Of the clusters and noise. Sizes sum any weights."))
+    total_size = fields.Float(
+        required=True,
+        **about(
+            "The size of all the clusters and the noise together. With `weight_field`, a size is a sum of"
+            " weights."
+        ),
+    )
     palette = fields.List(fields.String(), required=True)
-    clusters = fields.List(fields.Nested(DrawnCluster), required=True, **about("The largest, then noise."))
-    labels = fields.List(fields.Integer(allow_none=True), required=True, **about("Of the sample's records."))
-    colours = fields.List(fields.Integer(**COLOUR), required=True, **about("Of the sample's records."))
+    clusters = fields.List(
+        fields.Nested(DrawnCluster), required=True, **about("The largest clusters, and then the noise.")
+    )
+    labels = fields.List(
+        fields.Integer(allow_none=True), required=True, **about("The label of each record in `/sample`.")
+    )
+    colours = fields.List(
+        fields.Integer(**COLOUR), required=True, **about("The colour of each record in `/sample`.")
+    )
     tree = fields.Nested(DrawnTree, required=True, allow_none=True)
 
     example: ClassVar = {
@@ -111,7 +155,7 @@ class View(Reply):
 
 
 class Member(Reply):
-    """Beside the id stand the record's columns, or for a group the number of its `rows`."""
+    """A record's id and columns. A group of rows has the number of its `rows` in place of columns."""
 
     id = record_id()
 
@@ -122,8 +166,16 @@ class Profile(Reply):
     name = cluster_name()
     size = fields.Integer(required=True)
     exemplars = fields.List(record_id(), required=True)
-    description = fields.List(fields.Dict(), required=True, **about("What sets them apart, strongest first."))
-    sampled = fields.List(fields.Integer(), required=True, **about("Their places in the model's sample."))
+    description = fields.List(
+        fields.Dict(),
+        required=True,
+        **about("What sets these records apart from the others, the strongest trait first."),
+    )
+    sampled = fields.List(
+        fields.Integer(),
+        required=True,
+        **about("The indices of those of these records that are in the reply of `/sample`."),
+    )
 
     example: ClassVar = {
         "size": 6,

@@ -7,7 +7,10 @@ from marshmallow import fields
 from isopleth.service.schemas.common import OfModel, about, cluster_name, record_id
 from isopleth.service.schemas.declared import Reply
 
-LABEL = about("From 0, largest cluster first. -1 is noise; null could not be compared.")
+LABEL = about(
+    "The cluster, numbered from 0 with the largest first. -1 is noise. Null if the record could "
+    "not be compared with the others."
+)
 
 
 def _number() -> fields.Field:
@@ -16,7 +19,9 @@ def _number() -> fields.Field:
 
 def _reasons() -> fields.Field:
     return fields.List(
-        fields.Dict(), allow_none=True, **about("For an outlier: `field`, `value`, `expected`.")
+        fields.Dict(),
+        allow_none=True,
+        **about("For an outlier: each unusual `field`, with its `value` and what was `expected`."),
     )
 
 
@@ -41,17 +46,22 @@ class Tree(Reply):
 
 class Cluster(Reply):
     label, name = fields.Integer(required=True), cluster_name()
-    size = fields.Float(required=True, **about("Its records, or with `weight_field` their weight."))
+    size = fields.Float(
+        required=True, **about("How many records it has or, with `weight_field`, their total weight.")
+    )
     node = fields.Integer(allow_none=True, **about("Its node in the tree."))
     exemplars = fields.List(record_id(), required=True, **about("The ids of its most typical records."))
     centre = fields.Dict(allow_none=True)
 
 
 class Clusters(OfModel):
-    cut = fields.Dict(allow_none=True, **about("Sent back as a query, it gives the same cut."))
+    cut = fields.Dict(
+        allow_none=True,
+        **about("The cut, with its defaults filled in. Send these as query parameters to get it again."),
+    )
     noise = fields.Float(required=True)
     clusters = fields.List(fields.Nested(Cluster), required=True)
-    quality = fields.Dict(**about("With `quality=true`."))
+    quality = fields.Dict(**about("With `quality=true`: the scores of the clustering as a whole."))
 
     example: ClassVar = {
         "cut": {"cut": "eom", "min_cluster_size": 4},
@@ -94,7 +104,7 @@ class Outlier(Reply):
 class Explanation(Reply):
     a, b = record_id(), record_id()
     distance = _number()
-    terms = fields.List(fields.Dict(), **about("What each term adds."))
+    terms = fields.List(fields.Dict(), **about("What each term adds to the distance."))
 
     example: ClassVar = {
         "a": 0,
@@ -105,8 +115,16 @@ class Explanation(Reply):
 
 
 class Catalog(Reply):
-    algorithms = fields.List(fields.Dict(), required=True, **about("`params` holds a JSON Schema for each."))
-    metrics = fields.List(fields.Dict(), required=True, **about("`options` holds a JSON Schema for each."))
+    algorithms = fields.List(
+        fields.Dict(),
+        required=True,
+        **about("The algorithms. Each has a JSON Schema for each of its `params`."),
+    )
+    metrics = fields.List(
+        fields.Dict(),
+        required=True,
+        **about("The metrics. Each has a JSON Schema for each of its `options`."),
+    )
     cuts = fields.List(fields.Dict(), required=True)
     reduce = fields.Dict(required=True, **about("A JSON Schema for each option of a fit's `reduce`."))
 
@@ -139,7 +157,11 @@ class Membership(Reply):
     id = record_id()
     label = fields.Integer(required=True, allow_none=True, **LABEL)
     name, names = cluster_name(), fields.List(cluster_name())
-    labels = fields.List(fields.Integer(), required=True, **about("Its clusters, strongest first."))
+    labels = fields.List(
+        fields.Integer(),
+        required=True,
+        **about("The clusters that the record belongs to, the strongest first."),
+    )
     memberships = fields.List(
         fields.Float(), required=True, **about("From 0 to 1, one for each of `labels`.")
     )
@@ -148,7 +170,13 @@ class Membership(Reply):
 
 
 class Merge(Reply):
-    a = fields.Integer(required=True, **about("A record's row, or the number of records plus a merge's row."))
+    a = fields.Integer(
+        required=True,
+        **about(
+            "One of the two things that are merged. With n records, a number below n is a record's row, "
+            "and n + i is the result of merge i."
+        ),
+    )
     b = fields.Integer(required=True)
     height = fields.Float(required=True)
     size = fields.Integer(required=True)

@@ -40,7 +40,7 @@ def get(connection: Connection, owner: str, name: str) -> State:
 
 
 def load(database: Database, owner: str, name: str) -> State:
-    """A state that never changes, a chunk at a time: PostgreSQL's driver would hold a second copy of all."""
+    """Reads a state that never changes. With a query for each chunk, the driver holds no copy of it all."""
 
     def chunk(number: int) -> bytes:
         with database.read() as connection:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Table
 
-# SQLite's driver must win the GIL back after each statement, and PostgreSQL answers each.
+# Each statement has a fixed cost: SQLite's driver must win the GIL back, and PostgreSQL sends a reply.
 ROWS_PER_STATEMENT = 50
 # A piece takes SQLite some milliseconds, and is far below the 1 GB of a message to PostgreSQL.
 ROWS_PER_PIECE, BYTES_PER_PIECE = 500, 2 << 20
@@ -33,7 +33,7 @@ def put(
     *,
     keeping: tuple[str, ...] = (),
 ) -> None:
-    """Inserts a piece of rows. One whose key is there updates that row, but for the columns in `keeping`."""
+    """Inserts the rows. If a row's key exists, that row is updated, except for the columns in `keeping`."""
     groups = [
         tuple(chain.from_iterable(rows[start : start + ROWS_PER_STATEMENT]))
         for start in range(0, len(rows), ROWS_PER_STATEMENT)

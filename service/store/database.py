@@ -26,12 +26,13 @@ ENGINE_OPTIONS: dict[str, Any] = {
     "json_deserializer": orjson.loads,
     "pool_use_lifo": True,
 }
-# The first with RETURNING.
+# The first version with RETURNING.
 MIN_SQLITE = (3, 35)
 SQLITE_PRAGMAS = ("foreign_keys=ON", "journal_size_limit=16777216", "secure_delete=FAST")
-# Whatever the server's default: whoever gets a lock must see what its last holder committed.
+# Set here whatever the server's default is: whoever gets a lock must see what its last holder committed.
 BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
-# In the server's queue, which polling would lose to, but only for a while.
+# Waits in the server's queue for the lock, since a caller that only polled would always lose to those in it.
+# It gives up after half a second, so that the caller can check whether it should stop.
 WAIT_FOR_LOCK = (
     "DO $$ BEGIN SET LOCAL lock_timeout = 500; PERFORM pg_advisory_xact_lock({});"
     " SET LOCAL lock_timeout TO DEFAULT; EXCEPTION WHEN lock_not_available THEN NULL; END $$"

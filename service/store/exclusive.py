@@ -1,4 +1,4 @@
-"""One writer at a time for a feed or a monitor, in all processes, which holds up no other."""
+"""A lock that gives a feed or a monitor one writer at a time in all processes, and blocks no other."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -42,7 +42,11 @@ class Exclusive:
             yield connection
 
     def repeat(self, work: Callable[[Connection, int], int]) -> int:
-        """Gives `work` a step and a limit until it does less than that. The limit keeps the steps short."""
+        """Calls `work` in one step after another, and gives the sum of its results.
+
+        `work` gets the most rows that it may handle, and returns how many it did. Fewer than that means that
+        it is done. The limit is adapted to keep the steps short.
+        """
         total, limit = 0, MIN_STEP
         while True:
             with self.step() as connection:
@@ -55,7 +59,7 @@ class Exclusive:
             limit = min(2 * limit, MAX_STEP) if is_quick else max(limit // 2, MIN_STEP)
 
     def delete(self, table: Table, *chosen: ColumnElement[bool]) -> None:
-        """Any number of rows."""
+        """Deletes any number of rows, in SQLite a step at a time."""
         if not self.has_steps:
             self.connection.execute(delete(table).where(*chosen))
             return

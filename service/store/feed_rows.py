@@ -37,14 +37,16 @@ STAMP_SLOTS = 1 << 16
 
 RECORD_COLUMNS = ", ".join(feed_records.columns.keys())
 _REVISION = "(SELECT revision FROM feeds WHERE id = :feed)"
-# Past a staged write, to the rows that it has replaced. The plus keeps the planner off the revisions' index.
+# The rows as they were last committed: those of a staged write are left out, and those that it has replaced
+# are put back. The plus keeps SQLite's planner from using the index of revisions.
 COMMITTED = (
     f"(SELECT {RECORD_COLUMNS} FROM feed_records WHERE +revision <= {_REVISION}"
     f" UNION ALL SELECT {RECORD_COLUMNS} FROM feed_replaced WHERE replaced_at > {_REVISION})"
 )
 ROWS_OF_FEED = {
     "sqlite": f"{COMMITTED} WHERE feed = :feed",
-    # The subquery hides which feed. For one that its statistics lack, the planner would take any index.
+    # The subquery hides the feed's id from the planner, which would pick a bad index for a feed that its
+    # statistics lack.
     "postgresql": "feed_records WHERE feed = (SELECT :feed)",
 }
 _IS_SHORT = f"length(content) <= {MAX_SHORT_BYTES}"
@@ -102,7 +104,7 @@ def listed_ids(connection: Connection) -> set[str]:
 
 
 def stamp_of(connection: Connection, feed_id: str, revision: int) -> int | None:
-    """Of a revision before the last. That of one long past is gone, or another's."""
+    """The stamp of an earlier revision. For a very old one it is None, or that of a later revision."""
     query = marked(connection, f"SELECT stamp FROM {feed_stamps.name} WHERE feed = ? AND slot = ?")
     return connection.exec_driver_sql(query, (feed_id, revision % STAMP_SLOTS)).scalar()
 
@@ -159,7 +161,7 @@ def places(connection: Connection, feed_id: str, after: str, limit: int) -> pa.T
 
 
 def contents(connection: Connection, feed_id: str, ids: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """Of those records that exist. A deleted one may have left its version."""
+    """The contents of those of these records that exist. A deleted one may have left its version."""
     found: dict[str, dict[str, Any]] = {}
     for start, stop in spans(len(ids), IDS_PER_QUERY):
         for known, sizes, short in _fetch(connection, CONTENTS, feed=feed_id, ids=list(ids[start:stop])):
@@ -211,7 +213,7 @@ def count_decisions(connection: Connection, feed_id: str) -> int:
 
 
 def successor(connection: Connection, feed_id: str, entity: int, revision: int) -> int | None:
-    """Of an entity that was retired by that revision."""
+    """The entity that this one was merged into, if that had happened by this revision."""
     row = connection.execute(select(feed_successors).filter_by(feed=feed_id, entity=entity)).first()
     return row.successor if row and (row.revision or 0) <= revision else None
 

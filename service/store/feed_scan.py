@@ -47,7 +47,7 @@ class Places(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A long content comes in a later piece than its record's place."""
+    """Some of the changed rows. A long content comes in a later piece than its record's place."""
 
     places: Places
     written: pa.Array  # the ids of those whose content is new
@@ -67,7 +67,7 @@ def _ids(json_array: str) -> pa.Array:
 
 
 class _Sqlite:
-    # Past a staged write, to the rows that it has replaced.
+    # During a staged write, the committed rows that it has overwritten are in `feed_replaced`.
     TABLES = (("feed_records", ""), ("feed_replaced", " AND replaced_at > :last"))
     FIND = f"SELECT json_group_array(rowid) FROM {{0}} WHERE feed = :feed AND {_IN_RANGE}{{1}}"
     READ = (

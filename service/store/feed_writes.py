@@ -59,7 +59,7 @@ class FeedWrite:
     successors: dict[int, int] = field(default_factory=dict)
     # The columns `type`, `id`, `entity` and `previous`.
     log: tuple[list[Any], ...] = field(default_factory=lambda: ([], [], [], []))
-    # None undecides a pair.
+    # None takes a pair's decision back.
     decisions: dict[tuple[str, str], bool | None] = field(default_factory=dict)
     replaces_weights: bool = False
     weights: Encoded | None = None
@@ -126,7 +126,7 @@ class FeedWrite:
 def committing(
     hold: Exclusive, write: FeedWrite, row: Mapping[str, Any], progress: Progress
 ) -> Iterator[Connection]:
-    """Stores the write and these values of the feed's row. The caller may add to the deciding transaction."""
+    """Stores the write and these values of the feed's row. The caller may add to the last transaction."""
     pieces = write.pieces()
     size = sum(map(len, filter(None, write.contents)))
     is_staged = hold.has_steps and (len(pieces) > MAX_UNSTAGED_PIECES or size > bulk.BYTES_PER_PIECE)
@@ -148,7 +148,7 @@ def committing(
             yield connection
     finally:
         if is_staged:
-            # The outcome is settled either way. What is left, the next write or the sweep tidies.
+            # The write has succeeded or failed by now. If tidying fails, the next write or the sweep does it.
             with suppress(*STORE_ERRORS):
                 tidy(hold, write.feed_id)
 

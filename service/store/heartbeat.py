@@ -36,7 +36,11 @@ def time_limits() -> str:
 
 
 def end_silent(connection: Connection) -> int:
-    """How many were ended. The server's own limits miss half a statement, and a reply to a Unix socket."""
+    """Ends our transactions that have fallen silent, and tells how many.
+
+    The server's own time limits miss a client that vanished halfway through a statement, or while the server
+    was writing a reply to a Unix socket.
+    """
     pids = list(connection.scalars(SILENT, {"seconds": MAX_SILENCE_SECONDS}))
     return sum(connection.scalars(END, {"pids": pids})) if pids else 0
 

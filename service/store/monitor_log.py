@@ -4,12 +4,8 @@ A process that does not hold a key restores that state, and replays the records 
 """
 
 import math
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
-from itertools import islice
-from secrets import token_bytes
+from collections.abc import Sequence
+from dataclasses import dataclass
 from zlib import crc32
 
 import numpy as np
@@ -17,7 +13,6 @@ import orjson
 import pyarrow as pa
 from sqlalchemy import Connection, Row, bindparam, select
 
-from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.distances.composite import Distance
 from isopleth.algorithms.monitoring.batch import Batch
@@ -26,28 +21,26 @@ from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.novelty import LEARNED_FROM
 from isopleth.algorithms.monitoring.rows import ALERTING, OUTLIER, RECOVERING, STATUSES
 from isopleth.algorithms.monitoring.watch import TIMING_RECORDS, Watch
-from isopleth.service.errors import STORE_ERRORS
 from isopleth.service.store import bulk, codec, postgresql
-from isopleth.service.store.exclusive import Exclusive
-from isopleth.service.store.relations.monitors import monitor_keys as keys
+from isopleth.service.store.monitor_writes import PAGE_ROWS, STAMP_BYTES, MonitorWrite
 from isopleth.service.store.relations.monitors import monitor_pages as pages
 
-PAGE_ROWS = 32
 DISTANCE_PAGE, STATE_PAGE = -1, -2
 # A state is up to 70 kB for each field, and replaying this many records takes a millisecond or two.
 SNAPSHOT_ROWS = 1024
 # A key is silent after this many of its steps, and an hour at least, since many callers send in batches.
 SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
-# Records that come later than this are history. It allows for slow pipelines and local times sent as UTC.
+# Records that come more than this many seconds late are past data, and raise no live alert. It allows for
+# slow pipelines, and for local times that are sent as UTC.
 MAX_DELAY = 86_400
-# For this long after a key was new or in the past, its late records are a backfill, and no slow pipeline.
+# For this long after a key was new or far behind, its late records count as a backfill, and not as live data
+# from a slow pipeline.
 BACKFILL_SECONDS = 3600
 # How far a sender's clock may be ahead, in seconds.
 MAX_LEAD = 300
 KEYS_PER_QUERY = 500
 # A process that is more writes behind than this loads the key again.
-STAMP_BYTES, KEPT_STAMPS = 6, 32
-MAX_UNSTAGED_PIECES = 4
+KEPT_STAMPS = 32
 COPIES_OF_WINDOW = 4
 
 _TAILS = (
@@ -66,20 +59,6 @@ PAGES = _PAGES.where(pages.c.page >= bindparam("first"), pages.c.page < bindpara
 )
 # Adding zero makes the database use the index of times, not that of pages.
 PAGES_SINCE = _PAGES.where(pages.c.newest >= bindparam("time"), pages.c.page + 0 < bindparam("stop"))
-FORGET = (
-    "DELETE FROM monitor_pages WHERE monitor = ? AND key = ? AND page >= 0"
-    " AND (page < ? OR (page < ? AND newest < ?))"
-)
-UNSTAGE = (
-    "DELETE FROM monitor_pages WHERE monitor = ?1 AND key = ?2 AND page >="
-    f" coalesce((SELECT learned / {PAGE_ROWS} FROM monitor_keys WHERE monitor = ?1 AND key = ?2), -1)"
-)
-CONTENT = ("rows", "records", "texts")
-PAGE = ("monitor", "key", "page", "newest", *CONTENT)
-SUMMARY = ("learned", "episodes", "alerts", "alerting", "lapses_after", "status", "checked_at", "measured_at")
-SHOWN = ("newest", "paged", "is_paging", "labels")
-TIMES = ("backfill_at", "latest", "gap_start", "gap_stop")
-KEY = ("monitor", "key", *SUMMARY, *SHOWN, *TIMES, "snapshot", "stamps", *CONTENT)
 
 
 @dataclass
@@ -103,76 +82,6 @@ class KeyState:
         stamps = tail.stamps or b""
         is_known = self.stamps[:STAMP_BYTES] in stamps if self.stamps else not stamps
         return is_known and self.learned <= tail.learned
-
-
-@dataclass(frozen=True)
-class Polled:
-    """What differs for records that the service fetched itself."""
-
-    silent_seconds: float
-    live_from: float  # earlier ones are history
-    kept_records: int  # of each key, at most
-
-
-@dataclass
-class MonitorWrite:
-    """The rows that a check stores."""
-
-    polled: Polled | None = None
-    pages: list[tuple] = field(default_factory=list)
-    keys: list[tuple] = field(default_factory=list)
-    states: list[tuple] = field(default_factory=list)
-    forgotten: list[tuple] = field(default_factory=list)
-    stamp: bytes = field(default_factory=lambda: token_bytes(STAMP_BYTES))
-    checked_at: float = field(default_factory=lambda: time.time())
-
-    @contextmanager
-    def committing(self, hold: Exclusive, progress: Progress) -> Iterator[Connection]:
-        """The deciding transaction, to which the caller may add.
-
-        A page counts only once its key's row reaches it, so many pages can be stored in steps beforehand.
-        """
-        new_pages = [self.pages[span] for span in bulk.pieces(map(_size, self.pages))]
-        is_staged = hold.has_steps and len(new_pages) > MAX_UNSTAGED_PIECES
-        try:
-            for piece in new_pages if is_staged else ():
-                progress.report(1)
-                with hold.step() as connection:
-                    bulk.put(connection, pages, PAGE, piece)
-            with hold.transaction() as connection:
-                for piece in () if is_staged else new_pages:
-                    progress.report(1)
-                    bulk.put(connection, pages, PAGE, piece)
-                for table, names, rows in ((pages, PAGE, self.states), (keys, KEY, self.keys)):
-                    for span in bulk.pieces(map(_size, rows)):
-                        progress.report(1)
-                        bulk.put(connection, table, names, rows[span])
-                if self.forgotten and not is_staged:
-                    connection.exec_driver_sql(bulk.marked(connection, FORGET), self.forgotten)
-                yield connection
-        except Exception:
-            if is_staged:
-                _in_steps(hold, UNSTAGE, [row[:2] for row in self.keys])
-            raise
-        if is_staged:
-            _in_steps(hold, FORGET, self.forgotten)
-
-
-def _size(row: tuple) -> int:
-    return sum(len(part or b"") for part in row[-len(CONTENT) :])
-
-
-def _in_steps(hold: Exclusive, statement: str, parameters: Sequence[tuple]) -> None:
-    """Deletes pages that count for nothing. Any that stay are replaced or deleted as their key goes on."""
-    remaining = iter(parameters)
-
-    def some(connection: Connection, limit: int) -> int:
-        if group := list(islice(remaining, limit)):
-            connection.exec_driver_sql(statement, group)
-        return len(group)
-
-    with suppress(*STORE_ERRORS):
-        hold.repeat(some)
 
 
 class MonitorLog:
@@ -269,7 +178,7 @@ class MonitorLog:
         episode, is_alerting = int(new["episode"][-1]), int(new["phase"][-1]) in (ALERTING, RECOVERING)
         if is_alerting and state.paging_episode != episode:
             _begin_paging(state, new, live_from)
-        # A host that was drained has the latency NaN. Its page lapses as if it were silent.
+        # A drained host may report only NaN. Its alert then lapses, as if it had fallen silent.
         if is_alerting and write.polled and (rows["status"][-SILENT_STEPS:] > OUTLIER).all():
             state.paging_episode = 0
         is_paging = is_alerting and state.paging_episode == episode
@@ -302,16 +211,16 @@ class MonitorLog:
         """Now and then stores the detector's state, and forgets old pages. Gives the first page to store."""
         history, window = state.history, self._watch.window
         every = min(SNAPSHOT_ROWS, max(window.max_records, 2 * PAGE_ROWS))
-        # The keys of a fleet take turns, or one check would store the states of all.
+        # Each key has its own offset, or one check of a whole fleet would store the states of all its keys.
         turn = crc32(name.encode())
         if (state.learned + turn) // every == (history.count + turn) // every:
             return 0
         state.snapshot = history.count
         write.states.append((self._id, name, STATE_PAGE, None, history.detector.state(), None, None))
-        most = write.polled.kept_records if write.polled else window.max_records
+        max_records = write.polled.kept_records if write.polled else window.max_records
         oldest, needed = (
             max(0, history.count - max(kept, history.needed)) // PAGE_ROWS
-            for kept in (most, window.min_records)
+            for kept in (max_records, window.min_records)
         )
         if needed:
             # Times that are ahead of the clock must not cost a key its history.
@@ -338,7 +247,7 @@ class MonitorLog:
 
 
 def _begin_paging(state: KeyState, new: np.ndarray, live_from: float) -> None:
-    """History pages nobody: the open episode does so from its first outlier that is live."""
+    """Makes the open episode a live alert, from its first outlier after `live_from`."""
     is_evidence = (new["status"] == OUTLIER) & (new["phase"] == ALERTING)
     is_evidence &= (new["episode"] == new["episode"][-1]) & (new["time"] > live_from * 1e6)
     if is_evidence.any():
@@ -346,7 +255,7 @@ def _begin_paging(state: KeyState, new: np.ndarray, live_from: float) -> None:
 
 
 def _keep_newest(state: KeyState, new: np.ndarray) -> int:
-    """The row at the key's place in time, which late records do not replace. Gives its status."""
+    """Keeps the row at `measured_at` as the key's newest, and gives its status."""
     if int(new["time"][-1]) / 1e6 != state.measured_at:
         placed = new[new["time"] / 1e6 == state.measured_at]
         new = placed if len(placed) else np.frombuffer(state.newest, new.dtype) if state.newest else new
@@ -355,9 +264,10 @@ def _keep_newest(state: KeyState, new: np.ndarray) -> int:
 
 
 def _place_in_time(state: KeyState, now: float) -> float:
-    """How far a key has come, in seconds. Late records do not set a live key back, however many.
+    """The time that a key has reached, in seconds. No number of late records sets a live key back.
 
-    An older time counts only while it is among the last few, since it may have a wrong year.
+    A time over a day old counts only while it is among the key's last few records, since its year may be
+    wrong.
     """
     times = state.history.recent.rows["time"]
     last = int(times[-1])

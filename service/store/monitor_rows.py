@@ -49,7 +49,10 @@ def with_key_counts(connection: Connection, team: str | None) -> Sequence[Row]:
 
 
 def revise(connection: Connection, monitor_id: str, **values: Any) -> None:
-    """Every process then drops what it holds of the monitor. A count could come twice after a failover."""
+    """Changes the monitor and its revision, so that every process drops what it has cached of it.
+
+    The revision is random, since a counter could reach the same number twice after a failover.
+    """
     connection.execute(update(monitors).filter_by(id=monitor_id).values(**values, revision=new_stamp()))
 
 

@@ -10,7 +10,7 @@ from sqlalchemy import URL, Engine, create_engine, event, exc, make_url
 from isopleth.algorithms.core.errors import InputError
 from isopleth.service.errors import Problem
 
-# The first with tcp_user_timeout.
+# The first version with tcp_user_timeout.
 MIN_VERSION = 12
 # Each end gives up on a silent peer. Else a machine that vanished would be waited for, for two hours.
 CLIENT_DEFAULTS = {"tcp_user_timeout": 30_000, "keepalives_idle": 10, "keepalives_interval": 5}
@@ -84,7 +84,10 @@ def _configure(connection: Any, _record: Any) -> None:
 
 
 def _replace_if_closed(connection: Any, *_: Any) -> None:
-    """An idle connection has something to read only if the server hung up. A ping costs a round trip."""
+    """Drops a connection that the server has closed.
+
+    An idle connection has something to read only in that case. Unlike a ping, this test takes no round trip.
+    """
     (socket := poll()).register(connection.fileno(), POLLIN)
     if socket.poll(0):
         raise exc.DisconnectionError

@@ -11,7 +11,8 @@ from isopleth.algorithms.core.sharing import Span
 from isopleth.service.store.relations.core import blobs, jobs
 
 SHARES: Final = "shares"
-# The task of a share with no rows, whose worker makes the fit's first basis while the fit's own worker does.
+# The task of a share with no rows. The worker that takes it builds the fit's index at the same time as the
+# fit's own worker, and so is ready when the first real shares come.
 HEAD_START = "head-start"
 
 

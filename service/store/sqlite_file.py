@@ -42,7 +42,7 @@ def turn(file: Path) -> Iterator[None]:
 
 @contextmanager
 def giving_way() -> Iterator[None]:
-    """Around one of many transactions in a row. No lock is fair, so others get in only during a pause."""
+    """Pauses after one of many transactions in a row, or the unfair lock would keep others out."""
     began = time.monotonic()
     yield
     time.sleep(min(0.001 + (time.monotonic() - began) / 5, TRY_SECONDS))
@@ -125,7 +125,7 @@ def shrink(file: Path) -> None:
 
 
 def empty_log(file: Path) -> None:
-    """A long reader, such as a backup, needs the log. Then `sweep` empties it, once that reader is done."""
+    """Empties the write-ahead log. If a long reader, such as a backup, still needs it, `sweep` does so later."""
     is_overdue = _emptying_due(file).exists()
     for _ in range(1 if is_overdue else EMPTYING_TRIES):
         if _truncate_log(file, 0 if is_overdue else TRY_SECONDS):

@@ -11,29 +11,29 @@ from sqlalchemy import select
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.distances import embeddings
 from isopleth.algorithms.neighbors import index
-from isopleth.service.operations import fitting
+from isopleth.service.operations import fits
 from isopleth.service.store.relations.core import blobs, jobs
-from isopleth.workers import splitting
+from isopleth.workers import splitter
 
 PROGRAM = "tests.support.splitting"
 NEVER = [
-    (splitting, "TRIAL_SECONDS", math.inf),
-    (splitting, "HEAD_START_SECONDS", (math.inf, 0)),
+    (splitter, "TRIAL_SECONDS", math.inf),
+    (splitter, "HEAD_START_SECONDS", (math.inf, 0)),
     (embeddings, "MIN_CHUNKS", math.inf),
 ]
 # Every fit is large, and every task is split after its first chunk, into shares of one chunk.
 ALWAYS = [
-    (fitting, "SMALL_ROWS", 0),
+    (fits, "SMALL_ROWS", 0),
     (index, "CHUNKS", 8),
     (index, "SHORTEST_CHUNK_NANOSECONDS", 0),
     (embeddings, "MIN_CHUNK_BYTES", 500),
     (embeddings, "MIN_CHUNKS", 2),
-    (splitting, "TRIAL_SECONDS", 0),
-    (splitting, "LONG_SECONDS", 0),
-    (splitting, "LONG_AGAIN_SECONDS", 0),
-    (splitting, "BYTES_PER_SECOND", math.inf),
-    (splitting, "SHARE_SECONDS", (0, 0, 0, 0)),
-    (splitting, "LATE_SECONDS", 0),
+    (splitter, "TRIAL_SECONDS", 0),
+    (splitter, "LONG_SECONDS", 0),
+    (splitter, "LONG_AGAIN_SECONDS", 0),
+    (splitter, "BYTES_PER_SECOND", math.inf),
+    (splitter, "SHARE_SECONDS", (0, 0, 0, 0)),
+    (splitter, "LATE_SECONDS", 0),
 ]
 
 

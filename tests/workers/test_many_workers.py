@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.tables.columns import vector_column
-from isopleth.service.operations import fitting
+from isopleth.service.operations import fits
 from tests.support.blobs import blob_records
 from tests.support.calls import ended, read, submit
 from tests.support.servers import eventually
@@ -33,7 +33,7 @@ def test_a_worker_helps_between_other_jobs_and_takes_over_after_a_kill(
         eventually(lambda: f'{{lane="shares",status="queued"}} {OFFERED}' in api.get("/metrics").text)
         eventually(lambda: read(api, model)["progress"] > 0)
         api.fit(records=blob_records())
-        monkeypatch.setattr(fitting, "SMALL_ROWS", 0)
+        monkeypatch.setattr(fits, "SMALL_ROWS", 0)
         large = submit(api)
         with Role("worker", tmp_path / "second", PROGRAM, simd="plain", **settings) as second:
             eventually(lambda: len(logged(second, "job succeeded")) == OFFERED + 1)

@@ -15,7 +15,7 @@ from isopleth.algorithms.tables.columns import vector_column
 from isopleth.service.broker import queue_name
 from isopleth.service.store.relations.core import blobs, jobs
 from isopleth.service.store.shares import HEAD_START, Share
-from isopleth.workers import attempt, helping, splitting
+from isopleth.workers import attempt, helper, splitter
 from isopleth.workers.attempt import run_job
 from isopleth.workers.leases import Lease
 from isopleth.workers.offers import Offers
@@ -46,12 +46,12 @@ class Scene:
         self.make_api = lambda: make_api(**{"worker": False, "job_threads": 1, **settings})
         self.api, self.other = self.make_api(), self.make_api()
         self.on_queue, self.queued = lambda _: None, []
-        queue, share = Offers.queue, splitting.Splitter.__call__
+        queue, share = Offers.queue, splitter.Splitter.__call__
 
-        def share_the_first(splitter, task, progress):
-            if self.splits_all or not getattr(splitter, "is_past_a_round", False):
-                splitter.is_past_a_round = task.kind == "round"
-                share(splitter, task, progress)
+        def share_the_first(sharer, task, progress):
+            if self.splits_all or not getattr(sharer, "is_past_a_round", False):
+                sharer.is_past_a_round = task.kind == "round"
+                share(sharer, task, progress)
             else:
                 progress.map(task.run, task.chunks)
 
@@ -61,9 +61,9 @@ class Scene:
             self.on_queue(new)
 
         monkeypatch.setattr(Offers, "queue", queue_and_tell)
-        monkeypatch.setattr(splitting.Splitter, "__call__", share_the_first)
+        monkeypatch.setattr(splitter.Splitter, "__call__", share_the_first)
         monkeypatch.setattr(attempt, "DECLINED_SECONDS", 0)
-        monkeypatch.setattr(helping, "IDLE_CHECK_SECONDS", 0.02)
+        monkeypatch.setattr(helper, "IDLE_CHECK_SECONDS", 0.02)
         for change in ALWAYS:
             monkeypatch.setattr(*change)
 
@@ -83,7 +83,7 @@ class Scene:
 
     def unsplit(self, *data):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(splitting, "LONG_SECONDS", 1e9)
+            patch.setattr(splitter, "LONG_SECONDS", 1e9)
             return self.fit(lambda _: pytest.fail("It was split."), *data)
 
     def expected(self):
@@ -124,7 +124,7 @@ def searched(monkeypatch):
         return replace(task, run=lambda span: chunks.append(span) or task.run(span))
 
     monkeypatch.setattr(Space, "nearest_task", counting)
-    monkeypatch.setitem(helping.TASKS, "nearest", counting)
+    monkeypatch.setitem(helper.TASKS, "nearest", counting)
     return chunks
 
 
@@ -142,7 +142,7 @@ def test_the_model_is_the_same_whoever_does_which_share_and_none_is_done_twice(s
         assert len(scene.queued) > 1
         assert scene.shares_done() - before == sum(by_others(len(new)) for new in scene.queued)
         assert sorted(searched) == chunks
-    eventually(lambda: helping.helper_of(third.service)._loaded is None, 10, "the index to be dropped")
+    eventually(lambda: helper.helper_of(third.service)._loaded is None, 10, "the index to be dropped")
 
 
 def test_threads_and_workers_together_change_nothing(make_api, monkeypatch):
@@ -176,9 +176,9 @@ def test_a_share_that_is_run_twice_by_one_worker_gives_the_same(embedded_scene):
     scene = embedded_scene
 
     def twice(new):
-        helper = helping.helper_of(scene.other.service)
+        other_helper = helper.helper_of(scene.other.service)
         for share in new:
-            helper.work(scene.other.caller, share, 2**60, scene.other.caller.progress)
+            other_helper.work(scene.other.caller, share, 2**60, scene.other.caller.progress)
         scene.help(new)
 
     assert scene.fit(twice) == scene.expected()
@@ -255,7 +255,7 @@ def test_a_fit_that_an_older_release_cancels_leaves_nothing_either(embedded_scen
 
 
 def other_release(patch):
-    patch.setattr(helping, "RELEASE", "another")
+    patch.setattr(helper, "RELEASE", "another")
 
 
 def other_rounding(patch):
@@ -277,9 +277,7 @@ def other_index(patch):
 
 
 def no_free_memory(patch):
-    patch.setattr(
-        helping, "_require_memory", lambda needed, _, check=helping._require_memory: check(needed, 1)
-    )
+    patch.setattr(helper, "_require_memory", lambda needed, _, check=helper._require_memory: check(needed, 1))
 
 
 def a_fault(patch):
@@ -306,17 +304,17 @@ def test_a_worker_that_is_unfit_leaves_its_shares_to_others(embedded_scene, diff
 def head_start(embedded_scene, monkeypatch):
     """A scene in which the first share of a fit is a head start, and the model that it should give."""
     expected = embedded_scene.expected()
-    monkeypatch.setattr(splitting, "HEAD_START_SECONDS", (1e-9, 600))
+    monkeypatch.setattr(splitter, "HEAD_START_SECONDS", (1e-9, 600))
     return embedded_scene, expected
 
 
 def test_a_worker_with_a_head_start_has_the_index_before_the_first_rows(head_start, monkeypatch):
     scene, expected = head_start
-    monkeypatch.setattr(helping, "restore_basis", lambda *_: 1 / 0)
+    monkeypatch.setattr(helper, "restore_basis", lambda *_: 1 / 0)
     assert scene.fit(scene.help) == expected
     assert [share.task for share in scene.queued[0]] == [HEAD_START]
     assert scene.shares_done() == sum(map(len, scene.queued)) > 1
-    eventually(lambda: helping.helper_of(scene.other.service)._loaded is None, 10, "the index to be dropped")
+    eventually(lambda: helper.helper_of(scene.other.service)._loaded is None, 10, "the index to be dropped")
 
 
 @pytest.mark.parametrize(("difference", "done"), [(other_index, 1), (no_free_memory, 0)])
@@ -423,12 +421,12 @@ def test_a_quick_task_is_not_split(make_api, monkeypatch):
 def test_shares_shrink_and_cover_every_chunk_around_earlier_ones():
     chunks, like = [(n * 16, n * 16 + 16) for n in range(20_000)], Share("f", "r", "b", "t", "new", 0, 0)
     earlier = {like._replace(offer="old", start=start, stop=start + 160) for start in (0, 1600)}
-    planned = splitting.plan_shares(chunks, 3, 0.5, 1, like, earlier)
+    planned = splitter.plan_shares(chunks, 3, 0.5, 1, like, earlier)
     assert [number for numbers in planned.values() for number in numbers] == list(range(3, 20_000))
     assert all(share.span == (each.start * 16, each.stop * 16) for share, each in planned.items())
     assert [share.start for share in planned if share in earlier] == [1600]
     seconds = [len(numbers) * 0.5 for numbers in planned.values()]
-    assert (max(seconds), seconds[-1]) == (splitting.SHARE_SECONDS[-1], 0.5)
+    assert (max(seconds), seconds[-1]) == (splitter.SHARE_SECONDS[-1], 0.5)
 
 
 def test_an_operator_with_many_workers_can_allow_longer_fits(make_api):

@@ -26,7 +26,7 @@ export const aliasLink = (name) =>
 export const switched = (reference) => `${reference} has been switched to another model.`;
 export const isOfAnother = ({ id }, { data }) => (data?.model ?? id) !== id;
 
-/** Reads through the alias, for its names. What comes from another model than that on screen is not shown. */
+/** Reads through the alias, to get its names. A reply from another model than that on screen is an error. */
 export function loadNamed({ model, reference, shownCut }, what, query, options) {
   const loaded = load(["models", reference, what], { ...shownCut, ...query }, options);
   return isOfAnother(model, loaded)
@@ -44,12 +44,12 @@ async function unchangedAlias({ model, alias, reference, view }) {
   throw new Error(`Someone has changed the model or the cut of ${reference}. Nothing was saved.`);
 }
 
-/** The settings of an alias for what is on screen. Made from the alias that is open, it has its names. */
+/** The body of a PUT that publishes what is on screen. If an alias is open, its names are copied. */
 async function settingsOf(result) {
   const { model, alias, reference, cut, view } = result;
   if (alias && !hasOwnCut(result)) return { model: reference, cut: (await unchangedAlias(result)).cut };
   const source = alias && (await readAlias(alias))?.model === model.id ? reference : model.id;
-  // `auto` and the model's own cut stay so, for the next model to choose anew.
+  // `auto` and the model's own cut are stored unresolved, so that the next model chooses its own.
   const isOpenEnded = !hasOwnCut(result) || toJson(cut) === toJson({ cut: "auto" });
   return { model: source, cut: isOpenEnded ? cut : view.cut };
 }

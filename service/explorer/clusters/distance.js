@@ -24,7 +24,10 @@ function fieldChips(chosen, columns, [adding, placeholder], change) {
   );
 }
 
-/** Makes `terms` the draft's own. A learned scale belongs to what its term compared, and a lone term's is 1. */
+/**
+ * Sets the draft's terms. A scale that was learned no longer fits once its term has `changed`, or once the
+ * distance goes to or from a single term, whose scale is 1. Such scales are dropped.
+ */
 function reshape(draft, before, terms, changed) {
   const stale = before.length === 1 || terms.length === 1 ? terms : [changed];
   for (const term of stale) if (term && !typedScales.has(term)) delete term.scale;

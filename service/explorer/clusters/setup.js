@@ -19,7 +19,7 @@ const FIELD_ROLES = {
 };
 const SETTINGS = [...Object.keys(FIELD_ROLES), "neighbors", "reduce"];
 
-/** By model: the fit that was sent from this tab. Unlike the model, it still says what was left automatic. */
+/** The fits sent from this tab, by model id. Unlike a model, a fit still says what was left automatic. */
 const sentFits = new Map();
 
 /** A null `distance` is the automatic one. */
@@ -37,7 +37,7 @@ function draftOf(dataset, model = {}) {
   };
 }
 
-/** All but the parameters. A deduplication compares records in its own way. */
+/** A fit's settings, without its parameters. `dedup` takes no distance, so it has only its algorithm. */
 function settingsOf(draft) {
   const { algorithm, distance, ignore } = draft;
   if (algorithm === "dedup") return { algorithm };

@@ -6,7 +6,7 @@ import { h } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
 import { actionButton, deleteButton } from "../common/parts.js";
 
-const LONGEST_NAME = 200;
+const MAX_NAME_LENGTH = 200;
 const NOUNS = { models: "model", datasets: "dataset" };
 
 /** For a dialog, whose form has its text as `name`. */
@@ -15,7 +15,7 @@ export const nameField = (label, text, properties = {}) =>
     "label",
     { class: "stack" },
     label,
-    h("input", { name: "name", defaultValue: text ?? "", maxLength: LONGEST_NAME, ...properties }),
+    h("input", { name: "name", defaultValue: text ?? "", maxLength: MAX_NAME_LENGTH, ...properties }),
   );
 
 export function renameButton(kind, item) {

@@ -16,7 +16,7 @@ const given = new WeakMap();
 export const h = (tag, properties = {}, ...children) => ({ tag, properties, children: flat(children) });
 
 /** Makes `parent` hold `children`. `listen` wraps each handler. */
-export function patch(parent, children, listen) {
+export function reconcile(parent, children, listen) {
   const keyOf = (node) => given.get(node)?.key;
   const present = [...parent.childNodes];
   const keyed = new Map(present.map((node) => [keyOf(node), node]));
@@ -51,7 +51,7 @@ function updated(node, child, listen) {
     if (properties[name] !== before[name]) assign(element, name, properties[name], listen);
   }
   given.set(element, properties);
-  patch(element, children, listen);
+  reconcile(element, children, listen);
   // A control shows the state, whatever was done to it, except while someone is typing or dragging in it.
   const isInUse = element.matches("input:focus, textarea:focus") && value === before.value;
   if (value !== undefined && !isInUse && element.value !== String(value)) element.value = value;

@@ -1,6 +1,6 @@
 // Draws the page again after every event and reply, and holds what must outlast one drawing.
 
-import { patch } from "./dom.js";
+import { reconcile } from "./dom.js";
 
 const held = new Map();
 let asked = new Set();
@@ -14,7 +14,7 @@ export function start(root, page) {
   };
   draw = () => {
     [isDue, asked] = [false, new Set()];
-    patch(root, page(), listen);
+    reconcile(root, page(), listen);
     for (const [key, thing] of held) {
       if (asked.has(key)) continue;
       held.delete(key);

@@ -10,8 +10,8 @@ import { optionInputs } from "./options.js";
 import { empty, failure, note, submitted, table, whenLoaded } from "./parts.js";
 
 const NOT_FOR_READING = ["name", "expire_after"];
-const [ROWS_PREVIEWED, COLUMNS_PREVIEWED, LONGEST_PREVIEW] = [50, 40, 300];
-const LONGEST_NAME = 100;
+const [ROWS_PREVIEWED, COLUMNS_PREVIEWED, MAX_PREVIEW_LENGTH] = [50, 40, 300];
+const MAX_NAME_LENGTH = 100;
 
 /** The latest: `{view, file, options}`, and then its `dataset` or its `error`. */
 let upload = null;
@@ -24,7 +24,8 @@ export async function uploadFile(view, file, options = {}, next = () => null) {
   try {
     // With no type, the service goes by the content. A browser's guess goes by the file's name.
     const request = { method: "POST", body: new Blob([file]) };
-    own.dataset = await send(["datasets"], { ...options, name: file.name.slice(0, LONGEST_NAME) }, request);
+    const name = file.name.slice(0, MAX_NAME_LENGTH);
+    own.dataset = await send(["datasets"], { ...options, name }, request);
     own.href = (isWatched() && (await next(own.dataset))) || link([view, "datasets", own.dataset.id]);
     if (isWatched()) replace(own.href);
     reload();
@@ -106,7 +107,8 @@ export function datasetPreview(dataset, advice) {
     ` ${type}`,
     missing > 0 && `, ${count(missing, "blank")}`,
   ]);
-  const short = (text) => (text.length > LONGEST_PREVIEW ? `${text.slice(0, LONGEST_PREVIEW)}…` : text);
+  const short = (text) =>
+    text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH)}…` : text;
   const cells = (record) => first.map((column) => short(cell(record[column.name])));
   const records = load(["datasets", id, "records"], { limit: ROWS_PREVIEWED }, { fixed: true });
   const left = columns.length > first.length && ` The first ${first.length} columns are shown.`;

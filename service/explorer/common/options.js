@@ -11,7 +11,7 @@ function parsed(text, kinds) {
   return (takes("number") || takes("integer")) && Number.isFinite(Number(text)) ? Number(text) : text;
 }
 
-/** By its options: the text that was typed for each, which is shown as it was typed. */
+/** For each object of values, the text that was typed for each option. `1.50` must not turn into `1.5`. */
 const typed = new WeakMap();
 
 /** Labelled inputs that write into `values`. One that is left empty keeps its default. */

@@ -12,7 +12,7 @@ const AGREEMENTS = {
   prefix: "shortened",
 };
 
-/** The text, with what lies between the start and the end that it shares with the other marked. */
+/** The text, with a mark on the middle part in which it differs from the other. */
 function marked(text, other) {
   if (!text) return note("blank");
   const [own, theirs] = [[...text], [...(other || text)]];
@@ -47,7 +47,7 @@ function fieldRow({ field, a, b, agreement, swapped, evidence }) {
   );
 }
 
-/** The first takes up the rounding, so that the figures on screen add up exactly. */
+/** The rows under the fields. The first absorbs the rounding, so that the figures add up exactly. */
 function sumRows({ fields, prior, neighbourhood, learned, probability }) {
   const sum = (numbers) => numbers.reduce((one, other) => one + other, 0);
   const bits = fields.map((field) => field.evidence);

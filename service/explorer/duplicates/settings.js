@@ -57,7 +57,7 @@ function settingsOf({ kinds, source, percent, matchOn, mustAgree }) {
   };
 }
 
-/** So that a feed which finds its own kinds goes on doing so, and another person's changes stay. */
+/** Only what was changed is sent, so that inferred kinds stay inferred and other people's changes stay. */
 function changesOf(form, work) {
   const before = settingsOf(formOf(work));
   const isChanged = ([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name]);

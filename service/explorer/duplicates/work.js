@@ -7,9 +7,9 @@ import { h } from "../common/dom.js";
 import { titleOf } from "../common/format.js";
 
 const DEFAULT_THRESHOLD = 0.5;
-const LONGEST_TITLE = 100;
+const MAX_TITLE_LENGTH = 100;
 
-// It ends a feed's name, so that two files of one name never share a feed.
+// The end of a feed's name. It comes from the model's id, so two files of one name never share a feed.
 const markOf = (modelId) => ` ${modelId.slice(-8)}`;
 
 export const isStartedHere = ({ name, model }) => Boolean(model) && name.endsWith(markOf(model));
@@ -64,7 +64,8 @@ export class ModelWork extends Work {
   }
 
   async #startFeed() {
-    const name = [...this.title.replaceAll("/", "-")].slice(0, LONGEST_TITLE).join("") + markOf(this.model);
+    const title = [...this.title.replaceAll("/", "-")].slice(0, MAX_TITLE_LENGTH).join("");
+    const name = title + markOf(this.model);
     // A column `id` with repeats does not name the records, and must not clash with what does.
     let spare = "id";
     while (this.columns.some((column) => column.toLowerCase() === spare)) spare = `row_${spare}`;

@@ -20,7 +20,7 @@ const edged = (colour, alpha) => ({ ...filled(colour, alpha), line_color: colour
 const extent = (numbers) => [Math.min(...numbers), Math.max(...numbers)];
 const median = (numbers) => Float64Array.from(numbers).sort()[numbers.length >> 1];
 
-/** The values whole, and the band where it is as wide as usual: a young key's must not flatten the line. */
+/** The y range: all the values, and the band up to twice its usual width. A new key's is far wider. */
 function heights({ value, expected, lower, upper }) {
   const [below, above] = [lower, upper].map(
     (edge) => median(edge.flatMap((y, at) => (y === null ? [] : Math.abs(y - expected[at])))) ?? 0,

@@ -24,7 +24,7 @@ const MOVES = [
   ["Zoom out", -1, 1],
 ];
 
-// What is no time goes to the service as it is, which says so.
+// Text that is not a time is sent unchanged, so that the service's error names it.
 const isoTime = (text) => text && (new Date(Number(text)).toJSON() ?? text);
 const show = (period) => go(linkWith({ last: null, from: null, to: null, ...period }));
 const zoom = (from, to) => show({ from: Math.floor(from), to: Math.ceil(to) });

@@ -50,7 +50,7 @@ function summary(monitor, state, episodes) {
   // An episode that has lapsed has no end either.
   const isOpen = newest?.end === null && (newest.episode === state.episode || !newest.alerted);
   const open = isOpen && !isSilent ? newest : null;
-  // Someone who comes late to a page wants the alert, not a blip after it.
+  // Someone who follows an alert's link late wants that alert, and not a later episode that raised none.
   const told = open ?? (!state.alerting && episodes.find(({ alerted }) => alerted));
   const [tone, title] = headline(state, open, isBehind(monitor));
   return h(

@@ -13,10 +13,10 @@ import { Backtest } from "./backtest.js";
 const CLEARED = " ";
 const NEW = { query: "", backfill: "14d", against: "history", direction: "both" };
 const NO_SETTINGS = ["name", "records", "keys", "alerting", "no_data", "polling", "created_at"];
-// The least that can be asked of Prometheus. It tells whether there is one before anything is typed.
+// The cheapest query. It shows, before anything is typed, whether the service can reach a Prometheus.
 const PROBE = { query: "vector(0)", backfill: "1s" };
 
-// What is no number goes to the service as it is, which says so.
+// Text that is not a number is sent unchanged, so that the service's error names it.
 const number = (text) => (Number.isFinite(Number(text)) ? Number(text) : text);
 const names = (text) => text.split(/[\s,]+/).filter(Boolean);
 const FIELDS = {
@@ -41,7 +41,7 @@ export function queryForm(monitor) {
   const typed = (name) => ({ value: text(name), oninput: ({ target }) => write(name, target.value) });
   const fields = Object.entries(FIELDS).filter(([, { only }]) => !only || only === text("against"));
   const input = ([name, { label, hint, choices }]) => {
-    // What its records mean cannot change.
+    // The service refuses to change this once the monitor has records.
     const disabled = name === "against" && monitor?.records > 0;
     const control = choices
       ? select({ disabled }, Object.entries(choices), text(name), (value) => write(name, value))

@@ -23,29 +23,29 @@ from isopleth.service.operations.range_replies import Matrix
 
 MAX_VALUES = 1_000_000
 VALUES_PER_CHUNK = 50_000
-# Each key's row is written in the one transaction that decides a check.
+# The rows of all the keys are written in one transaction, which must stay short.
 MAX_KEYS = 20_000
 # To make the rows and sort them by key.
 BYTES_PER_VALUE = 250
 # The end of the year 9999.
-LATEST_SECONDS = 253_402_300_799
+MAX_EPOCH_SECONDS = 253_402_300_799
 Sent = Reader | Matrix
 
 
 @dataclass(frozen=True)
 class Arrivals:
     layout: Layout
-    # As they came, with each one's key.
+    # The records in the order in which they came, and the key of each.
     batch: Batch
     keys: pa.Array
-    # By stored key; and their places in `batch`, unless they came key by key.
+    # The same records by stored key. `order` has their rows in `batch`, or is None if the order is the same.
     batches: dict[str, Batch]
     order: np.ndarray | None = None
-    # As JSON, for the keys that are series.
+    # The labels as JSON, for the keys that are series of Prometheus.
     labels: dict[str, str] = field(default_factory=dict)
 
     def chunks(self, key: str) -> list[Batch]:
-        """A distance makes its own."""
+        """The key's records in pieces, between which a check can stop. A distance splits its own work."""
         batch, size = self.batches[key], VALUES_PER_CHUNK // self.layout.width
         if self.layout.distance or len(batch.rows) <= size:
             return [batch]
@@ -81,7 +81,7 @@ def arrivals_of(settings: Json, layout: Layout | None, sent: Sent) -> Arrivals |
 
 
 def of_series(layout: Layout, matrix: Matrix, rows: np.ndarray | None = None) -> Arrivals | None:
-    """`rows` are the samples with their peers' verdicts, if they have those."""
+    """The samples as arrivals. Against peers, `rows` has them with their verdicts already."""
     if layout.width != 1 or layout.distance or not (layout.fields and layout.time_field):
         detail = "A range reply suits a monitor of one number and a time. This one watches other fields."
         raise InputError(detail, field="data")
@@ -104,7 +104,7 @@ def of_series(layout: Layout, matrix: Matrix, rows: np.ndarray | None = None) ->
 
 def microseconds(seconds: np.ndarray) -> np.ndarray:
     """Prometheus keeps time in milliseconds."""
-    if seconds.min() < 0 or seconds.max() > LATEST_SECONDS:
+    if seconds.min() < 0 or seconds.max() > MAX_EPOCH_SECONDS:
         raise InputError("The time of a sample is in seconds since 1970.", field="data.result")
     return np.rint(seconds * 1000).astype(np.int64) * 1000
 

@@ -25,7 +25,7 @@ from isopleth.service.json_text import to_json
 from isopleth.service.operations import range_replies
 from isopleth.service.operations.monitors.arrivals import MAX_KEYS, Arrivals, Sent, arrivals_of
 from isopleth.service.operations.monitors.definition import watch_of
-from isopleth.service.operations.monitors.polling import LONGEST_WARNING, MAX_WARNINGS
+from isopleth.service.operations.monitors.polling import MAX_WARNING_LENGTH, MAX_WARNINGS
 from isopleth.service.operations.monitors.queries import Query
 
 MAX_SAMPLES, MAX_LISTED = 25_000_000, 10_000
@@ -36,7 +36,7 @@ def run(caller: Caller, settings: Json, records: Any) -> Json:
         raise InputError("Send either a `query` with a `backfill`, or `records`.", field="query")
     backtest, warnings = Backtest(caller, settings), dict[str, None]()
     for arrivals, notes in _fetched(caller, settings) if records is None else _given(settings, records):
-        warnings |= dict.fromkeys(note[:LONGEST_WARNING] for note in notes)
+        warnings |= dict.fromkeys(note[:MAX_WARNING_LENGTH] for note in notes)
         if arrivals:
             backtest.judge(arrivals)
     return backtest.outcome() | {"warnings": list(warnings)[:MAX_WARNINGS]}

@@ -13,7 +13,7 @@ from isopleth.algorithms.monitoring.thinning import thinned
 from isopleth.algorithms.monitoring.watch import duration_seconds
 from isopleth.service.context import Caller
 from isopleth.service.operations.monitors import episodes, key_window
-from isopleth.service.operations.monitors.history_table import microseconds
+from isopleth.service.operations.monitors.history_table import parse_time
 from isopleth.service.operations.monitors.key_window import KeyWindow
 from isopleth.service.operations.paging import Page
 
@@ -52,11 +52,11 @@ def charts(caller: Caller, name: str, asked: Period, page: Page) -> Json:
 
 def _period(asked: Period, times: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[float, float]:
     """In microseconds. `starts` and `ends` are of the newest episode, if there is one."""
-    end = microseconds(asked.end, "end", int(times[-1]))
+    end = parse_time(asked.end, "end", int(times[-1]))
     if asked.start is not None:
         if asked.last is not None:
             raise InputError("Give either `start` or `last`.", field="last")
-        if (start := microseconds(asked.start, "start", 0)) > end and asked.end is not None:
+        if (start := parse_time(asked.start, "start", 0)) > end and asked.end is not None:
             raise InputError("`start` must not be after `end`.", field="start")
         return start, max(start, end)
     times = times[: max(times.searchsorted(end, "right"), 1)]

@@ -21,6 +21,7 @@ from isopleth.algorithms.monitoring.kernel.detector import state_bytes
 from isopleth.algorithms.monitoring.verdicts import verdict_columns
 from isopleth.algorithms.tables.columns import TIME
 from isopleth.algorithms.tables.writer import json_rows
+from isopleth.service.compressed_tables import compress, decompress
 from isopleth.service.context import Caller
 from isopleth.service.operations.idempotency import Once
 from isopleth.service.operations.monitors.arrivals import Arrivals, Sent, arrivals_of
@@ -29,27 +30,31 @@ from isopleth.service.store import monitor_rows
 from isopleth.service.store.exclusive import Exclusive, exclusive
 from isopleth.service.store.monitor_log import (
     KEYS_PER_QUERY,
-    PAGE_ROWS,
     KeyState,
     MonitorLog,
-    MonitorWrite,
-    Polled,
 )
+from isopleth.service.store.monitor_writes import PAGE_ROWS, MonitorWrite, Polled
 
-# To judge the rows and store them.
+# The memory that judging and storing take.
 COPIES_OF_ROWS, BYTES_PER_VERDICT, BYTES_PER_KEY = 5, 100, 3000
-# More than this stay in a table, which is far smaller than their JSON.
+# More verdicts than this are kept as an Arrow table, which takes far less memory than their JSON.
 MAX_PLAIN_VERDICTS = 1000
 Verdicts: TypeAlias = list[Json] | pa.Table
 
 
 @dataclass(frozen=True)
 class CheckOptions:
-    learn: bool = option("With `false`, each record is judged against the stored history alone.", True)
+    learn: bool = option(
+        "If false, nothing is stored, and each record is judged against the stored history alone.", True
+    )
 
 
 def check(caller: Caller, name: str, sent: Sent, learn: bool, once: Once) -> Verdicts:
-    """Records are read under the settings last seen here. If those prove stale, they are read again."""
+    """Judges the records, and with `learn` stores them.
+
+    To save a query, they are first read under the settings that this process last saw. If those turn out to
+    be stale, the settings are fetched and the records read again.
+    """
     cache, entry = caller.service.cache, ("monitor named", caller.team, name)
     if monitor := cache.peek(entry):
         with suppress(InputError):
@@ -150,13 +155,14 @@ class CheckTransaction:
 
     @contextmanager
     def committing(self, hold: Exclusive) -> Iterator[Connection]:
-        """The deciding transaction, to which the caller may add."""
+        """The transaction that makes the check count. The caller may add to it."""
         with self._write.committing(hold, self._caller.progress) as connection:
             if self._learn and not self._monitor.layout:
                 monitor_rows.revise(connection, self._monitor.id, layout=asdict(self._arrivals.layout))
             yield connection
 
     def keep(self) -> None:
+        """Puts the histories back in the cache. Call it once the write is committed."""
         for key, state in self._states.items() if self._monitor.layout else ():
             if state.learned:
                 self._cache.put(self._entry(key), state, state.history.nbytes)
@@ -167,15 +173,10 @@ class CheckTransaction:
 
 def _packed(verdicts: Verdicts) -> list[Json] | str:
     """As JSON, to be kept under an idempotency key."""
-    if isinstance(verdicts, list):
-        return verdicts
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(
-        sink, verdicts.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
-    ) as stream:
-        stream.write_table(verdicts)
-    return b64encode(sink.getvalue()).decode()
+    return (
+        verdicts if isinstance(verdicts, list) else b64encode(compress(verdicts, use_threads=True)).decode()
+    )
 
 
 def _unpacked(outcome: list[Json] | str) -> Verdicts:
-    return pa.ipc.open_stream(b64decode(outcome)).read_all() if isinstance(outcome, str) else outcome
+    return decompress(b64decode(outcome)) if isinstance(outcome, str) else outcome

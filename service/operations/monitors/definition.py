@@ -18,40 +18,46 @@ from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.exclusive import Exclusive, exclusive
 
-# At a short step, the episode of a query ends after this many healthy ones.
+# A query's episode ends after this many healthy steps, if that is sooner than the usual recovery time.
 RECOVERY_STEPS = 15
 
 
 @dataclass(frozen=True)
 class MonitorOptions:
     fields: tuple[str, ...] | None = option(
-        "The numbers to watch. Without this or `distance`, all those of the first records.", None
+        "The number fields to watch. Without this or `distance`, all those in the first records.", None
     )
     text_fields: tuple[str, ...] | None = option(
-        "The texts to watch for new values. If omitted, those of the `distance`; or, without `fields`,"
-        " those of the first records.",
+        "The text fields to watch for values never seen before. If omitted: the text fields of the "
+        "`distance` or, if there are neither `fields` nor a `distance`, those in the first records.",
         None,
     )
     counters: tuple[str, ...] | None = option(
         "The fields that are running totals, watched by their rate. If omitted, those named `*_total`.", None
     )
     time_field: str | None = option(
-        "When a record was measured. Found in the first records if omitted.", None
+        "The field that says when a record was measured. If omitted, it is found in the first records.", None
     )
-    key_fields: tuple[str, ...] | None = option("Fields, such as a host, that each get a history.", None)
+    key_fields: tuple[str, ...] | None = option(
+        "Fields, such as host, that tell series apart. Each combination of their values is a key, "
+        "with a history of its own.",
+        None,
+    )
     time_zone: str | None = option(
-        "An IANA name for the seasons. Without one, a season that shifts by an hour is followed.", None
+        "The time zone that daily and weekly patterns follow, such as `Europe/Berlin`. Without one, "
+        "the monitor notices by itself when a pattern shifts by an hour.",
+        None,
     )
     window: int | str | None = option(
-        "How long a key's records are kept and its excursions remembered: a count of records, or a"
-        " duration such as `35d`. If omitted, 35 days and at least 4,096 records.",
+        "How much of each key's history is kept and judged against: a number of records, or a "
+        "duration such as `35d`. If omitted, 35 days and at least 4,096 records.",
         None,
         minimum=MIN_RECORDS,
         maximum=MAX_RECORDS,
     )
     false_alarm_rate: float | None = option(
-        "The chance that a healthy record is called an outlier."
-        " If omitted, once in ten weeks of a key's records.",
+        "The chance that a healthy record is called an outlier. If omitted, the rate that gives each "
+        "key one false alarm in ten weeks.",
         None,
         above=0,
         maximum=0.5,
@@ -59,11 +65,13 @@ class MonitorOptions:
     direction: Direction = option(DIRECTION_DOC, "both")
     min_duration: float = option("An episode alerts once it has lasted this many seconds.", 0.0, minimum=0)
     min_deviation: float = option(
-        "How far from what is expected a value must be, in its own units.", 0.0, minimum=0
+        "A value is an outlier only if it is at least this far from what is expected, in its own units.",
+        0.0,
+        minimum=0,
     )
     no_data_after: float | None = option(
-        "Seconds of silence after which a key's status is `no_data`. If omitted, ten of its steps,"
-        " and at least an hour.",
+        "Seconds of silence after which a key's status is `no_data`. If omitted, ten times the usual "
+        "gap between its records, and at least an hour (five minutes for a `query`).",
         None,
         above=0,
     )
@@ -72,13 +80,17 @@ class MonitorOptions:
         "For a `query`: the seconds between its samples; 60 if omitted.", None, minimum=0.1, maximum=86_400
     )
     backfill: str | None = option(
-        "For a `query`: how much of the past to learn from first, such as `14d`. It pages nobody.", None
+        "For a `query`: how much of the past to learn from first, such as `14d`. Outliers in that "
+        "past raise no alert in `/metrics`.",
+        None,
     )
     against: Literal["history", "peers"] = option(
-        "For a `query`: whether a series is held against its own past, or against the others.", "history"
+        "For a `query`: whether each series is compared with its own past, or with the other series.",
+        "history",
     )
     delay: float | None = option(
-        "For a `query`: the seconds that a step waits for late samples. If omitted, a step, up to 30.",
+        "For a `query`: the seconds to wait for late samples before a step is judged. If omitted, one"
+        " step, and at most 30.",
         None,
         minimum=0,
         maximum=86_400,
@@ -142,7 +154,7 @@ def find(connection: Connection, caller: Caller, name: str) -> Monitor:
 
 @contextmanager
 def locked(caller: Caller, name: str) -> Iterator[Exclusive]:
-    """The monitor of this name for this thread alone, in all processes."""
+    """Locks the monitor of this name against all other threads and processes."""
     key = "monitor", caller.team, name
     with (
         caller.service.turns.take(caller.progress, *key),

@@ -25,7 +25,7 @@ from isopleth.service.store import monitor_key_rows
 from isopleth.service.store.monitor_log import MonitorLog
 
 MAX_EXPORTED_VALUES = 5_000_000
-# With its verdict and its band.
+# The memory for one value, with its verdict and its band.
 BYTES_PER_VALUE = 150
 
 
@@ -48,7 +48,7 @@ def history(
     is_paged = page.format == "json"
     number, _, first_key = (page.cursor or "" if is_paged else "").partition(":")
     start = Page(cursor=number).position
-    since, until = microseconds(asked.start, "start", -math.inf), microseconds(asked.end, "end", math.inf)
+    since, until = parse_time(asked.start, "start", -math.inf), parse_time(asked.end, "end", math.inf)
     with caller.database.read() as connection:
         monitor = find(connection, caller, name)
         # Unless records are filtered, each key has at least one to show.
@@ -90,8 +90,8 @@ def history(
         return pa.concat_tables(tables) if tables else _empty(), None
 
 
-def microseconds(written: str | None, name: str, default: float) -> float:
-    """Read as the time of a record is."""
+def parse_time(written: str | None, name: str, default: float) -> float:
+    """A time in a query, in microseconds. It is parsed as the time of a record is."""
     if written is None:
         return default
     try:

@@ -22,13 +22,13 @@ from isopleth.service.operations.monitors.polling import silent_seconds
 from isopleth.service.store import monitor_rows
 from isopleth.service.store.monitor_key_rows import NO_DATA, KeyScan
 
-# The limit is each monitor's own, so that a storm in one hides nothing of another.
+# For each monitor, so that a storm of alerts in one hides none of another's.
 MAX_ALERTING_SERIES = 1000
 MAX_BLAMED_FIELDS = 5
 # A scrape has at most this many times `metrics_bands` bands. If it grew too large and failed, no alert
 # would reach Prometheus.
 FULL_MONITORS = 5
-# The six lines of a value, and their copies on the way out.
+# The memory for one value's six lines, with the copies made while they are sent.
 BYTES_PER_VALUE = 8000
 STATES = {"normal": 0, "outlier": 1, NO_DATA: 3, "insufficient_data": 4, "unscored": 4}
 ALERTING = 2
@@ -136,7 +136,7 @@ class KeyGauges:
                         self._put(name, f"{labels},{field}", number)
 
     def _is_behind(self) -> bool:
-        """Prometheus would store the values of a backfill as if they were now."""
+        """Whether the query is still in the past. Prometheus would take those values for current."""
         until, settings = self._monitor.row.judged_until, self._monitor.settings
         return until is not None and time.time() - until > settings["delay"] + silent_seconds(
             settings["step"]

@@ -21,11 +21,11 @@ from isopleth.service.store import monitor_key_rows
 from isopleth.service.store.listing import in_any_case
 from isopleth.service.store.monitor_key_rows import Pattern
 
-LONGEST_SEARCH, MAX_TERMS = 1000, 32
+MAX_SEARCH_LENGTH, MAX_TERMS = 1000, 32
 # The end of the year 9999. As a float, a time just before it rounds up to a year that cannot be written.
-LAST_MOMENT = 253_402_300_799.999
+MAX_SHOWN_SECONDS = 253_402_300_799.999
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
-# Commas and braces part terms too, so that a selector can be pasted.
+# Commas and braces also separate terms, so that a PromQL selector can be pasted in.
 TERM = re.compile(rf'(?:({_QUOTED}|[^\s,{{}}="]+)=)?({_QUOTED}|[^\s,{{}}]+|(?<==))')
 
 
@@ -34,14 +34,14 @@ class KeyFilter:
     takes_nul: ClassVar = True
     key: str | None = option("Only this key.", None)
     search: str | None = option(
-        "Terms that must all match, in any case: part of the key, `zone=eu` for the start of a label, or"
-        ' `zone="eu-1"` for all of it.',
+        "Terms that must all match, in any case. A plain term is any part of the key. `zone=eu` "
+        'matches a label `zone` that starts with `eu`, and `zone="eu-1"` one that is exactly `eu-1`.',
         None,
     )
     only: Literal["alerting", "no_data"] | None = option("Only the keys in this state.", None)
     order: Literal["key", "trouble"] = option(
-        "With `trouble`: keys in an episode, silent keys, outliers, and then the rest."
-        " A key whose state changes between pages may be missed, or come twice.",
+        "`trouble` lists keys in an episode and silent keys first, then outliers, then the rest. A "
+        "key whose state changes between pages may then be missed, or listed twice.",
         "key",
     )
 
@@ -62,8 +62,8 @@ def listed(caller: Caller, name: str, asked: KeyFilter, page: Page) -> Json:
 
 
 def _terms(search: str) -> list[tuple[str, str]]:
-    if len(search) > LONGEST_SEARCH or len(terms := TERM.findall(search)) > MAX_TERMS:
-        detail = f"A search has at most {MAX_TERMS} terms, and {LONGEST_SEARCH:,} characters."
+    if len(search) > MAX_SEARCH_LENGTH or len(terms := TERM.findall(search)) > MAX_TERMS:
+        detail = f"A search has at most {MAX_TERMS} terms, and {MAX_SEARCH_LENGTH:,} characters."
         raise InputError(detail, field="search")
     return terms
 
@@ -108,6 +108,6 @@ def _shown(row: Row, layout: Layout | None) -> Json:
         "status": row.status,
         "episode": row.episodes if row.in_episode else None,
         "alerting": row.alerting,
-        "time": moment(row.measured_at and min(row.measured_at, LAST_MOMENT)),
+        "time": moment(row.measured_at and min(row.measured_at, MAX_SHOWN_SECONDS)),
         "checked_at": moment(row.checked_at),
     }

@@ -17,20 +17,22 @@ from isopleth.service.operations.monitors.definition import find, locked
 from isopleth.service.operations.monitors.layout import Layout
 from isopleth.service.store import monitor_rows
 
-LONGEST_KEY = 256
+MAX_KEY_LENGTH = 256
 
 
 @dataclass(frozen=True)
 class KeySelection:
     takes_nul: ClassVar = True
-    key: str | None = option("This key.", None)
-    idle: float | None = option("Keys that have learned no record for this many seconds.", None, minimum=0)
+    key: str | None = option("Only this key.", None)
+    idle: float | None = option(
+        "Only the keys that have had no new record for this many seconds.", None, minimum=0
+    )
 
 
 def stored_key(key: str | None) -> str:
-    if key and len(key) > LONGEST_KEY:
+    if key and len(key) > MAX_KEY_LENGTH:
         raise InputError(
-            f"A key has at most {LONGEST_KEY} characters, unlike {key!r:.60}.", field="key_fields"
+            f"A key has at most {MAX_KEY_LENGTH} characters, unlike {key!r:.60}.", field="key_fields"
         )
     return to_json(key).decode()
 

@@ -8,14 +8,15 @@ from itertools import islice
 import orjson
 
 from isopleth.algorithms.tables import text
-from isopleth.service.operations.monitors.keys import LONGEST_KEY
+from isopleth.service.operations.monitors.keys import MAX_KEY_LENGTH
 
 NAME = re.compile(r"[a-zA-Z_:][a-zA-Z0-9_:]*")
-MAX_LABELS, LONGEST_NAME, LONGEST_VALUE = 64, 128, 256
+MAX_LABELS, MAX_NAME_LENGTH, MAX_VALUE_LENGTH = 64, 128, 256
 DIGEST_LETTERS = 24
-# A scrape renames or adds these, as its `honor_labels` says. Copies let one rule restore them either way.
+# A scrape renames or adds `instance` and `job`, depending on its `honor_labels`. These copies let one
+# relabelling rule restore the key's own either way.
 COPIED = {"instance": "key_instance", "job": "key_job"}
-# Those of our series, and those that an alerting rule sets.
+# The labels of our own series, and those that an alerting rule sets.
 RESERVED = {"team", "monitor", "key", "field", "alertname", "alertstate", "severity", *COPIED.values()}
 
 
@@ -32,10 +33,12 @@ def series_key(labels: dict[str, str]) -> tuple[str, dict[str, str]]:
         if not (metric and name == "__name__")
     )
     key = f"{metric}{{{','.join(pairs)}}}"
-    if len(key) <= LONGEST_KEY and text.is_tidy(key):
+    if len(key) <= MAX_KEY_LENGTH and text.is_tidy(key):
         return key, own
-    start = key.encode("ascii", "replace").decode()[: LONGEST_KEY - DIGEST_LETTERS - 1]
-    kept = {name[:LONGEST_NAME]: value[:LONGEST_VALUE] for name, value in islice(own.items(), MAX_LABELS)}
+    start = key.encode("ascii", "replace").decode()[: MAX_KEY_LENGTH - DIGEST_LETTERS - 1]
+    kept = {
+        name[:MAX_NAME_LENGTH]: value[:MAX_VALUE_LENGTH] for name, value in islice(own.items(), MAX_LABELS)
+    }
     return f"{start}#{sha256(key.encode()).hexdigest()[:DIGEST_LETTERS]}", kept
 
 
@@ -44,13 +47,13 @@ def _quoted(value: str) -> str:
 
 
 def exported(labels: dict[str, str]) -> dict[str, str]:
-    """Under names that Prometheus accepts, and that are neither ours nor each other's."""
+    """The labels under names that Prometheus accepts, and that clash neither with ours nor each other."""
     return {new: labels[name] for name, new in _exported_names(tuple(labels))}
 
 
 @lru_cache(maxsize=1024)
 def _exported_names(names: tuple[str, ...]) -> list[tuple[str, str]]:
-    plain = {name: re.sub(r"\W|^(?=\d)|^$", "_", name[:LONGEST_NAME], flags=re.ASCII) for name in names}
+    plain = {name: re.sub(r"\W|^(?=\d)|^$", "_", name[:MAX_NAME_LENGTH], flags=re.ASCII) for name in names}
     plain.pop("__name__", None)
     taken, pairs = set(RESERVED), []
     # Those that can keep their name go first.

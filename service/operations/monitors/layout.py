@@ -22,7 +22,7 @@ from isopleth.algorithms.tables.odd_cells import OddCell, refuse_odd_cells
 # Reads the request's records, with these columns first.
 Reader = Callable[[pa.Schema | None], pa.Table]
 MAX_FIELDS = 256
-# A row has a bit for each.
+# A stored row has one bit for each text field, in 32 bits.
 MAX_TEXT_FIELDS = 32
 
 
@@ -32,6 +32,7 @@ class Layout:
     time_field: str | None
     key_fields: list[str]
     distance: list[Json] | None
+    # The fields of the distance, with their types.
     compared: dict[str, ColumnType]
     # The fields that are sent as true or false, and watched as 1 or 0.
     flags: list[str]
@@ -53,6 +54,7 @@ class Layout:
 
     @classmethod
     def of(cls, settings: Json, first: pa.Table) -> "Layout":
+        """For a monitor's first records, from which whatever the settings leave out is inferred."""
         refuse_odd_cells(first.schema, first.column_names)
         kinds = {column.name: column_type(column.type) for column in first.schema}
         keys = [names.require(name, kinds, "key_fields") for name in settings["key_fields"] or ()]
@@ -168,7 +170,10 @@ def _time_field(kinds: dict[str, ColumnType]) -> str | None:
 
 
 def _number_fields(kinds: dict[str, ColumnType], first: pa.Table, may_be_none: bool) -> list[str]:
-    """Texts with neither numbers nor times are more likely the wrong file than a stream."""
+    """The fields to watch when the settings name none.
+
+    Records with only text and no time are refused, since they are more likely the wrong file than a stream.
+    """
     if first.column_names == [names.VECTOR] and kinds[names.VECTOR] == "vector":
         fields = [names.unnamed(index) for index in range(len(first[0][0].as_py() or ()))]
     else:
@@ -183,7 +188,10 @@ def _number_fields(kinds: dict[str, ColumnType], first: pa.Table, may_be_none: b
 
 
 def _compared_types(terms: list[Json], first: pa.Table) -> dict[str, ColumnType]:
-    """As the first records have them, where the metric allows. A code that begins as 12 may go on as 12a."""
+    """The type of each field of the distance: as in the first records, if its metric accepts that.
+
+    Under `exact`, numbers are read as text, since a code that begins as 12 may go on as 12a.
+    """
     kinds: dict[str, ColumnType] = {}
     for term in parse_terms(terms):
         for name in term.fields:

@@ -17,33 +17,34 @@ from isopleth.service.logs import log
 from isopleth.service.operations.monitors.checks import CheckTransaction
 from isopleth.service.operations.monitors.definition import Monitor, locked
 from isopleth.service.operations.monitors.keys import unload
-from isopleth.service.operations.monitors.queries import Page, Query
+from isopleth.service.operations.monitors.queries import Query, StepPage
 from isopleth.service.prometheus import QueryError
 from isopleth.service.store import monitor_key_rows, monitor_rows, poll_rows
 from isopleth.service.store.monitor_key_rows import MISSED_SECONDS
-from isopleth.service.store.monitor_log import SILENT_STEPS, Polled
+from isopleth.service.store.monitor_log import SILENT_STEPS
+from isopleth.service.store.monitor_writes import Polled
 
 DAY = 86_400
 MIN_SILENT_SECONDS = 300
 MAX_RETRY_SECONDS = 30
-# So many failures in a row are no blip.
+# After this many failures in a row, the fault is taken to be lasting.
 LASTING_FAILURES = 3
 # Prometheus keeps the samples, so without a `window` a monitor stores about this many records in all.
 KEPT_RECORDS = 20_000_000
-# A series that comes once a week keeps its history.
+# A series that has been absent this long is deleted. One that reports once a week is kept.
 GONE_SECONDS = 8 * DAY
 MAX_HELD_KEYS = 100_000
-MAX_WARNINGS, LONGEST_WARNING = 10, 500
+MAX_WARNINGS, MAX_WARNING_LENGTH = 10, 500
 
 
 def schedule(
     connection: Connection, caller: Caller, monitor_id: str, settings: Json, before: Monitor | None
 ) -> None:
-    """After new settings. A monitor that holds records goes on from where it is."""
+    """Schedules the query under new settings. A monitor with records goes on from where it is."""
     now = time.time()
     if before and before.layout:
         is_other = settings["query"] != before.settings["query"]
-        # The series that only the old query had are then history, and page nobody.
+        # Series that only the old query had must not be reported as missing.
         poll_rows.save(connection, monitor_id, due_at=now, **({"started_at": now} if is_other else {}))
         return
     poll_rows.erase(connection, monitor_id)
@@ -109,18 +110,19 @@ class Poll:
         state = poll_rows.by_monitor(connection, self._id)
         return bool(state and (state.revision, state.judged_until) == (read.revision, read.judged_until))
 
-    def _store(self, caller: Caller, monitor: Monitor, page: Page, newest: int) -> None:
+    def _store(self, caller: Caller, monitor: Monitor, page: StepPage, newest: int) -> None:
         state, query = monitor.row, self._query
         until = query.time_of(page.last)
         moved: Json = {
             "judged_until": until,
             "due_at": time.time() if page.last < newest else query.time_of(page.last + 1) + query.delay,
             "series": len(page.arrivals.batches) if page.arrivals else 0,
-            "warnings": [warning[:LONGEST_WARNING] for warning in page.warnings[:MAX_WARNINGS]],
+            "warnings": [warning[:MAX_WARNING_LENGTH] for warning in page.warnings[:MAX_WARNINGS]],
             "error": None,
             "failures": 0,
         }
-        # Prometheus may have been down with the workers, and then no query has failed.
+        # After a long pause, Prometheus may have been down too, although no query failed. Give it time to
+        # scrape again before any key counts as silent.
         pause = query.time_of(newest - 1) - state.judged_until
         silence = state.no_data_after or silent_seconds(query.step)
         if pause > silence / 2 and state.watched_until == state.judged_until:
@@ -154,7 +156,7 @@ class Poll:
             raise Problem(422, "query_failed", f"{detail} label that keeps changing.")
         if window is None:
             kept = min(kept, max(DEFAULT_RECORDS, KEPT_RECORDS // max(held, series)))
-        # Steps that were missed page only if their fault is recent.
+        # When catching up, only outliers in the recent steps raise an alert.
         live_from = max(monitor.row.started_at + query.step / 2, query.time_of(query.newest) - silence)
         return Polled(silence, live_from, kept)
 

@@ -21,11 +21,12 @@ from isopleth.service.operations.range_replies import Matrix
 from isopleth.service.prometheus import QueryError
 
 DEFAULT_STEP, MAX_DEFAULT_DELAY = 60.0, 30.0
-LONGEST_QUERY = 16_000
+MAX_QUERY_LENGTH = 16_000
 MAX_BACKFILL_DAYS, MAX_BACKFILL_STEPS = 400, 2_000_000
 # Prometheus refuses a range of more than 11,000 points.
 MAX_PAGE_STEPS, PAGE_SAMPLES = 11_000, 500_000
-# A step is held against its peers together with this many before it. After a pause, so many go at once.
+# Against peers, a step is judged together with this many before it. When catching up, this many steps are
+# judged at a time.
 PEER_STEPS = 60
 TRIAL_SECONDS = 3
 NEEDS_QUERY = ("step", "backfill", "delay")
@@ -49,8 +50,8 @@ def with_query_defaults(settings: Json) -> Json:
         refuse((*NEEDS_QUERY, *["against"] * (settings["against"] == "peers")), "needs a query.")
         return settings
     refuse(NEEDS_RECORDS, "is for records that you send. A query has one value, and its labels are the key.")
-    if not query.strip() or len(query) > LONGEST_QUERY:
-        raise InputError(f"A query has 1 to {LONGEST_QUERY:,} characters.", field="query")
+    if not query.strip() or len(query) > MAX_QUERY_LENGTH:
+        raise InputError(f"A query has 1 to {MAX_QUERY_LENGTH:,} characters.", field="query")
     step = round(settings["step"] or DEFAULT_STEP, 3)
     if (seconds := duration_seconds(settings["backfill"] or "0s")) is None:
         detail = f"backfill must be a duration such as '14d', not {settings['backfill']!r:.40}."
@@ -63,21 +64,24 @@ def with_query_defaults(settings: Json) -> Json:
 
 
 @dataclass(frozen=True)
-class Page:
+class StepPage:
     last: int  # its last step
     arrivals: Arrivals | None
     warnings: list[str]
 
 
 class Query:
-    """Steps are numbered from 1970, so all workers agree on them. It learns how many fit on a page."""
+    """A monitor's query. Its steps are numbered from 1970, so all workers agree on them.
+
+    It adapts the number of steps that it fetches at once to the size of the replies.
+    """
 
     def __init__(self, caller: Caller, settings: Json) -> None:
         self._caller, self._settings = caller, settings
         self.step, self.delay = settings["step"], settings["delay"]
         self.layout = Layout.of_series(settings)
         self._context = PEER_STEPS if settings["against"] == "peers" else 0
-        self._most_steps = MAX_PAGE_STEPS - self._context
+        self._max_steps = MAX_PAGE_STEPS - self._context
         self._series_now: int | None = None
         self._series_before = 0
 
@@ -113,13 +117,13 @@ class Query:
         self._series_now = len(labels)
         return len(labels)
 
-    def page(self, first: int, last: int) -> Page:
-        """From step `first`, and up to `last` if so many fit. If several fail, fewer are tried."""
+    def page(self, first: int, last: int) -> StepPage:
+        """The steps from `first` on, as many up to `last` as fit. If that fails, fewer are tried."""
         if self._series_now is None and last > first:
             self._count_series()
         series = max(self._series_now or 0, self._series_before, 1)
         fitting = max(PAGE_SAMPLES // series - self._context, self._context, 1)
-        steps = min(last - first + 1, fitting, self._most_steps)
+        steps = min(last - first + 1, fitting, self._max_steps)
         context = self._context
         while True:
             try:
@@ -127,16 +131,16 @@ class Query:
                 break
             except QueryError as error:
                 if steps > 1 and error.cause in ("data", "time"):
-                    self._most_steps = steps = max(steps // 4, 1)
+                    self._max_steps = steps = max(steps // 4, 1)
                 elif context and error.cause == "data":
                     context //= 2  # or one bad step would fail all those that look back on it
                 else:
                     raise
-        self._most_steps = min(self._most_steps * 3 // 2 + 1, MAX_PAGE_STEPS - self._context)
+        self._max_steps = min(self._max_steps * 3 // 2 + 1, MAX_PAGE_STEPS - self._context)
         self._series_before = len(matrix.labels)
         if self._context:
-            return Page(first + steps - 1, self._against_peers(matrix, first, steps), matrix.warnings)
-        return Page(first + steps - 1, of_series(self.layout, matrix), matrix.warnings)
+            return StepPage(first + steps - 1, self._against_peers(matrix, first, steps), matrix.warnings)
+        return StepPage(first + steps - 1, of_series(self.layout, matrix), matrix.warnings)
 
     def _count_series(self) -> None:
         """Only to size the pages. The steps before it may work though the newest does not."""

@@ -5,7 +5,8 @@ from time import time_ns
 
 from sqlalchemy import MetaData
 
-# No team can have these names. They own what no caller sees: it is still being filled, or being emptied.
+# No real team can have these names. They own the feeds and monitors that callers must not see, because they
+# are still being filled or are being deleted.
 STARTING, DELETED = "(starting)", "(deleted)"
 
 metadata = MetaData(
@@ -19,7 +20,7 @@ metadata = MetaData(
 
 
 def new_stamp() -> int:
-    """Tells a write from any other. It is never 0."""
+    """A random number that tells one write from any other. It is never 0."""
     return randbits(62) + 1
 
 

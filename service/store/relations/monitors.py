@@ -54,16 +54,17 @@ monitor_keys = Table(
     Column("stamps", LargeBinary),  # a random one for each recent write, the newest first
     Column("texts", LargeBinary),
     Column("alerts", BigInteger, nullable=False, server_default="0"),
-    Column("snapshot", BigInteger, nullable=False, server_default="0"),  # the records that its state has seen
+    Column("snapshot", BigInteger, nullable=False, server_default="0"),  # the records in its stored state
     Column("latest", BigInteger),  # the greatest time of any record
-    Column("measured_at", Double),  # where the last records were in time, in seconds
+    Column("measured_at", Double),  # the time that its records have reached, in seconds
     Column("newest", LargeBinary),  # the row of that time
-    Column("paged", LargeBinary),  # the first live outlier with which the open episode alerted
-    Column("is_paging", Boolean, nullable=False, server_default=false()),  # whether it has had one
+    # "Paging" here is that of someone on call. An episode pages from its first outlier that is not past data.
+    Column("paged", LargeBinary),  # that outlier's row
+    Column("is_paging", Boolean, nullable=False, server_default=false()),
     Column("labels", Text),  # as JSON, where the key is a series of Prometheus
     # When it was last checked while new, or over a day behind.
     Column("backfill_at", Double, nullable=False, server_default="0"),
-    # The times that it last skipped, where they are more than its window.
+    # The last gap in its records' times that was longer than its window.
     Column("gap_start", BigInteger, nullable=False, server_default="0"),
     Column("gap_stop", BigInteger, nullable=False, server_default="0"),
 )

@@ -26,17 +26,18 @@ from isopleth.workers.leases import Lease
 from isopleth.workers.offers import Offers
 from isopleth.workers.release import RELEASE
 
-# A task is timed for this long, and is split if the rest would take this long. Less is enough once other
-# workers may have its basis.
+# A task is timed for TRIAL_SECONDS, and is split if the rest would take LONG_SECONDS. LONG_AGAIN_SECONDS is
+# enough once its basis has been published, since other workers may then have it loaded.
 TRIAL_SECONDS = 0.02
 LONG_SECONDS, LONG_AGAIN_SECONDS = 2.0, 0.1
 # Fits with an estimate between these are likely to be split, and short enough for a late helper to matter.
 HEAD_START_SECONDS = (2.0, 600.0)
 # A fit may write this much for each second of its split tasks, which takes a few hundredths of the time.
 BYTES_PER_SECOND = 8e6
-# A share's seconds, by those of the work that is left. Shares shrink, so that the workers end together.
+# How long a share should take, by how much work is left. Shares shrink towards the end, so that the workers
+# finish together.
 SECONDS_LEFT, SHARE_SECONDS = (0.4, 4, 128, 3840), (0.1, 1, 1, 30)
-# For each thread. The chunks that were timed may have been the quick ones.
+# The most chunks in a share for each thread, in case the chunks that were timed were the quick ones.
 MAX_SHARE_CHUNKS = 128
 # Another worker's last share is late after this long, and twice the time of a chunk.
 LATE_SECONDS = 0.2
@@ -71,7 +72,7 @@ class Splitter:
 
 
 class Split:
-    """One task. Chunks go by their numbers."""
+    """Runs one task, and splits it if that pays. Chunks are known by their index in the task."""
 
     def __init__(self, splitter: Splitter, task: RowTask, progress: Progress) -> None:
         self._splitter, self._offers, self._task, self._progress = splitter, splitter.offers, task, progress
@@ -141,7 +142,7 @@ class Split:
         return self._seconds / self._timed / self._progress.threads
 
     def _is_worth_splitting(self) -> bool:
-        """If so, its bytes are charged to the fit."""
+        """Whether to split now. If so, the bytes that it will write are taken from the fit's allowance."""
         if not self._timed or self._seconds < TRIAL_SECONDS:
             return False
         seconds = self._chunk_seconds * (len(self._task.chunks) - self._next)

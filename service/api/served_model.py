@@ -33,7 +33,7 @@ class Served:
 
 
 def alias() -> Naming | None:
-    """That by which this call named its model."""
+    """The alias by which this call named its model, if it used one."""
     return g.get("alias")
 
 

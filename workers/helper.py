@@ -20,7 +20,7 @@ from isopleth.algorithms.methods.shared_tasks import TASKS, restore_basis
 from isopleth.service.context import Caller, Service
 from isopleth.service.errors import STORE_ERRORS, Problem
 from isopleth.service.logs import log
-from isopleth.service.operations import datasets, fitting, jobs, models
+from isopleth.service.operations import datasets, fits, jobs, models
 from isopleth.service.store import blobs, job_rows
 from isopleth.service.store.codec import Encoded
 from isopleth.service.store.shares import HEAD_START, Share
@@ -32,7 +32,7 @@ MEMORY_PER_BYTE = 8
 
 
 class Reached(Exception):
-    """Ends a fit at its first task."""
+    """Raised to end a fit at its first task, whose basis it carries."""
 
     def __init__(self, basis: Basis) -> None:
         self.basis = basis
@@ -98,7 +98,7 @@ class Helper:
         began, held = time.perf_counter(), _resident_bytes()
         _require_memory(held + MEMORY_PER_BYTE * _dataset(caller, share).row.bytes, memory_limit)
         try:
-            fitting.fit(caller, share.fit, replace(progress, sharer=_stop_at))
+            fits.fit(caller, share.fit, replace(progress, sharer=_stop_at))
         except Reached as reached:
             basis = reached.basis
         else:
@@ -160,7 +160,7 @@ def _resident_bytes() -> int:
 
 
 def _require_memory(needed: int, limit: int) -> None:
-    """As much as the fit's own worker has taken, which may be on this same machine."""
+    """Declines unless `needed` bytes fit both the job's limit and what this machine has free."""
     if needed > min(limit, _resident_bytes() + psutil.virtual_memory().available):
         raise _refusal("out_of_memory")
 

@@ -90,7 +90,7 @@ def _checked(caller: Caller, source: Draft | datasets.Dataset, request: Request)
 
 
 def _lane(records: pa.Table, preview: Preview) -> Lane:
-    """A guess: a small job that runs long is moved."""
+    """A guess at the right queue. A small job that runs too long is moved to the large one."""
     seconds = (preview.plan and preview.plan.estimated_seconds) or 0
     for term in embeddings.semantic_terms(preview.terms):
         seconds += records.select(term["fields"]).nbytes / EMBEDDED_BYTES_PER_SECOND
