@@ -11768,8 +11768,8 @@ components:
       properties:
         first_new_label:
           type: integer
-          description: The label of the next new cluster. Neither this model nor those that it follows have used
-            it or a higher one.
+          description: New clusters are numbered from this label on. No earlier model in the chain of `align_with`
+            has used it or a higher one.
         cut:
           type: object
           description: The earlier alias's cut, if this model offers it. The names and changes here are those under
@@ -12239,8 +12239,8 @@ components:
             maximum: 50000
           - type: string
           - type: 'null'
-          description: 'How much of each key''s history is kept and judged against: a number of records, or a duration
-            such as `35d`. If omitted, 35 days and at least 4,096 records.'
+          description: 'How long a key''s records are kept, and its past outliers remembered: a number of records,
+            or a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
           anyOf:
           - type: number
@@ -12479,8 +12479,8 @@ components:
             maximum: 50000
           - type: string
           - type: 'null'
-          description: 'How much of each key''s history is kept and judged against: a number of records, or a duration
-            such as `35d`. If omitted, 35 days and at least 4,096 records.'
+          description: 'How long a key''s records are kept, and its past outliers remembered: a number of records,
+            or a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
           anyOf:
           - type: number
@@ -12674,8 +12674,8 @@ components:
           type:
           - integer
           - 'null'
-          description: The number of the record's episode, or null outside one. An episode is a run of outliers,
-            and each key numbers its own from 1.
+          description: The episode's number, on its outliers and on the records between them that still show the
+            fault; else null. An episode is a run of outliers, and each key numbers its own from 1.
         ended:
           type:
           - string
@@ -12801,8 +12801,8 @@ components:
             maximum: 50000
           - type: string
           - type: 'null'
-          description: 'How much of each key''s history is kept and judged against: a number of records, or a duration
-            such as `35d`. If omitted, 35 days and at least 4,096 records.'
+          description: 'How long a key''s records are kept, and its past outliers remembered: a number of records,
+            or a duration such as `35d`. If omitted, 35 days and at least 4,096 records.'
         false_alarm_rate:
           anyOf:
           - type: number
@@ -13137,8 +13137,8 @@ components:
           type:
           - integer
           - 'null'
-          description: The number of the record's episode, or null outside one. An episode is a run of outliers,
-            and each key numbers its own from 1.
+          description: The episode's number, on its outliers and on the records between them that still show the
+            fault; else null. An episode is a run of outliers, and each key numbers its own from 1.
         ended:
           type:
           - string

@@ -102,8 +102,8 @@ class Alignment(Reply):
     first_new_label = fields.Integer(
         required=True,
         **about(
-            "The label of the next new cluster. Neither this model nor those that it follows have used it"
-            " or a higher one."
+            "New clusters are numbered from this label on. No earlier model in the chain of `align_with` "
+            "has used it or a higher one."
         ),
     )
     cut = fields.Dict(

@@ -166,8 +166,8 @@ class Verdict(Reply):
         required=True,
         allow_none=True,
         **about(
-            "The number of the record's episode, or null outside one. An episode is a run of outliers, "
-            "and each key numbers its own from 1."
+            "The episode's number, on its outliers and on the records between them that still show the "
+            "fault; else null. An episode is a run of outliers, and each key numbers its own from 1."
         ),
     )
     ended = _ending("How an episode ended, if it did with this record.")

@@ -125,7 +125,7 @@ def shrink(file: Path) -> None:
 
 
 def empty_log(file: Path) -> None:
-    """Empties the write-ahead log. If a long reader, such as a backup, still needs it, `sweep` does so later."""
+    """Empties the write-ahead log. While a long reader such as a backup needs it, that is left to `sweep`."""
     is_overdue = _emptying_due(file).exists()
     for _ in range(1 if is_overdue else EMPTYING_TRIES):
         if _truncate_log(file, 0 if is_overdue else TRY_SECONDS):

@@ -49,8 +49,8 @@ class MonitorOptions:
         None,
     )
     window: int | str | None = option(
-        "How much of each key's history is kept and judged against: a number of records, or a "
-        "duration such as `35d`. If omitted, 35 days and at least 4,096 records.",
+        "How long a key's records are kept, and its past outliers remembered: a number of records, or"
+        " a duration such as `35d`. If omitted, 35 days and at least 4,096 records.",
         None,
         minimum=MIN_RECORDS,
         maximum=MAX_RECORDS,
