@@ -2261,7 +2261,7 @@ paths:
         minLength: 1
     patch:
       summary: Change some of a feed's settings, and keep its records and decisions
-      description: What is left out stays as it is. Null brings a default back.
+      description: A setting that is left out stays as it is. Null sets one back to its default.
       tags:
       - feeds
       operationId: patch_feed
@@ -3349,7 +3349,7 @@ paths:
   /readyz:
     get:
       summary: Check that the database can be used
-      description: 'The broker is left out: without it, every call is still answered, and jobs wait.'
+      description: The job queue is not checked. While it is down, every call is still answered, and jobs wait.
       tags:
       - operations
       operationId: check_readiness
@@ -3789,7 +3789,7 @@ paths:
   /v1/datasets/{dataset_id}/check:
     post:
       summary: Check a fit's settings, and show the distance that it would use
-      description: It refuses what `POST /v1/models` would refuse of them, and stores nothing.
+      description: It gives the errors that `POST /v1/models` would give for these settings, and stores nothing.
       tags:
       - models
       operationId: check_fit
@@ -8035,31 +8035,6 @@ tags:
 openapi: 3.1.0
 components:
   schemas:
-    PaginationMetadata:
-      type: object
-      properties:
-        total:
-          type: integer
-          description: Total number of items.
-        total_pages:
-          type: integer
-          description: Total number of pages.
-        first_page:
-          type: integer
-          description: First available page number.
-        last_page:
-          type: integer
-          description: Last available page number.
-        page:
-          type: integer
-          description: Current page number.
-        previous_page:
-          type: integer
-          description: Previous page number.
-        next_page:
-          type: integer
-          description: Next page number.
-      additionalProperties: false
     AgglomerativeParams:
       type: object
       properties:

@@ -89,7 +89,7 @@ def put_feed(name: str, body: Json) -> tuple[Json, int]:
 def patch_feed(name: str, body: Json) -> Json:
     """Change some of a feed's settings, and keep its records and decisions
 
-    What is left out stays as it is. Null brings a default back.
+    A setting that is left out stays as it is. Null sets one back to its default.
     """
     lifecycle.patch(caller(), name, body)
     return get_feed(name)

@@ -43,7 +43,7 @@ def check_health() -> Json:
 def check_readiness() -> Json:
     """Check that the database can be used
 
-    The broker is left out: without it, every call is still answered, and jobs wait.
+    The job queue is not checked. While it is down, every call is still answered, and jobs wait.
     """
     if not is_migrated(service().database):
         raise not_migrated()

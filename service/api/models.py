@@ -61,7 +61,7 @@ def create_model(body: Json) -> Response:
 def check_fit(dataset_id: str, body: Json) -> Json:
     """Check a fit's settings, and show the distance that it would use
 
-    It refuses what `POST /v1/models` would refuse of them, and stores nothing.
+    It gives the errors that `POST /v1/models` would give for these settings, and stores nothing.
     """
     return fits.check(caller(), dataset_id, body["request"])
 

@@ -43,6 +43,9 @@ class Specification(Api):
     def _register_responses(self) -> None:
         """Errors are our own problems, not the library's."""
 
+    def _register_pagination_header(self) -> None:
+        """Lists have cursors, not the library's page numbers."""
+
 
 def _declared_shape(_converter: Any, field: Any, ret: Json, **_: Any) -> Json:
     if not isinstance(field, Shaped):

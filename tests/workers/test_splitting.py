@@ -403,7 +403,9 @@ def test_messages_do_not_pile_up_while_no_worker_is_idle(scene, monkeypatch):
 def test_progress_counts_the_shares_of_others(embedded_scene, monkeypatch):
     scene, hear, heard = embedded_scene, attempt.Attempt._on_progress, []
     monkeypatch.setattr(
-        attempt.LargeAttempt, "_on_progress", lambda self, share: (hear(self, share), heard.append(self.fraction_done))
+        attempt.LargeAttempt,
+        "_on_progress",
+        lambda self, share: (hear(self, share), heard.append(self.fraction_done)),
     )
     scene.unsplit()
     alone = set(heard)

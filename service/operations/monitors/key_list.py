@@ -96,8 +96,8 @@ def _pattern(layout: Layout | None, label: str, written: str) -> Pattern:
         return Pattern("key", f'^"{"/".join(wanted if field == name else any_text for field in fields)}"$')
     start = f"{name}=" if label else ""
     texts = "|".join(map(_literal, dict.fromkeys((start + value, start + part))))
-    # Anywhere between the quotes.
-    return Pattern("key", f'^".*(?:{texts}).')
+    # The closing quote keeps the search from matching the JSON of the key null.
+    return Pattern("key", f'(?:{texts}).*"$')
 
 
 def _shown(row: Row, layout: Layout | None) -> Json:
