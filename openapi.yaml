@@ -12932,6 +12932,8 @@ components:
           type:
           - array
           - object
+          items:
+            type: object
           description: 'In place of a `query`: past records, or the reply of a range query.'
       additionalProperties: false
     PastAlert:
