@@ -26,7 +26,7 @@ def test_a_drawing_keeps_the_elements_that_it_still_describes(page, live):
         "dom",
         """{
           const list = document.createElement("ul");
-          const draw = (keys) => it.patch(list, keys.map((key) => it.h("li", { key }, key)));
+          const draw = (keys) => it.reconcile(list, keys.map((key) => it.h("li", { key }, key)));
           draw(["a", "b", "c"]);
           const [a, , c] = list.children;
           draw(["c", "<i>", "a"]);
