@@ -16,10 +16,10 @@ from isopleth.algorithms.tables.writer import (
     writing_memory,
 )
 from isopleth.service.api.requests import call
-from isopleth.service.api.served_model import alias
+from isopleth.service.api.served_model import alias, stamp
 from isopleth.service.json_text import to_json
 from isopleth.service.operations.jobs import UNFINISHED
-from isopleth.service.operations.paging import TablePage
+from isopleth.service.operations.paging import STAMP_MARK, TablePage
 
 ROWS_AT_ONCE = 1 << 17
 
@@ -35,7 +35,11 @@ def json_reply(value: Any, status: int = 200, location: str | None = None) -> Re
 
 def _with_model(reply: Any) -> Any:
     """A reply through an alias says which model it came from."""
-    return {"model": naming.model, **reply} if (naming := alias()) else reply
+    if not (naming := alias()):
+        return reply
+    if reply.get("next"):
+        reply = reply | {"next": reply["next"] + STAMP_MARK + stamp(naming)}
+    return {"model": naming.model, **reply}
 
 
 def job_reply(job: Json, location: str) -> Response:

@@ -1,10 +1,11 @@
 """`@name` in place of a model's id in a path: one call is answered by one model, and says which."""
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from flask import Response, g
+from flask import Response, g, request
 
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.service.api.requests import caller
@@ -12,6 +13,7 @@ from isopleth.service.errors import Problem
 from isopleth.service.logs import note
 from isopleth.service.operations import aliases, results
 from isopleth.service.operations.naming import Naming
+from isopleth.service.operations.paging import STAMP_MARK
 from isopleth.service.replies.names import Names
 
 MODEL_HEADER = "X-Model-Id"
@@ -37,6 +39,18 @@ def alias() -> Naming | None:
     return g.get("alias")
 
 
+def stamp(naming: Naming) -> str:
+    """Ends a cursor that is given out through an alias, so that no caller joins the pages of two tables."""
+    return f"{zlib.crc32(repr((naming.model, naming.resolved_cut.settings())).encode()):08x}"
+
+
+def _refuse_stale_cursor(naming: Naming, reference: str) -> None:
+    _, _, given = request.args.get("cursor", "").partition(STAMP_MARK)
+    if given and given != stamp(naming):
+        detail = f"{reference} has another model or cut than when it gave this cursor."
+        raise Problem(409, "alias_changed", f"{detail} Start again from the first page.")
+
+
 def with_default(cut: Cut) -> Cut:
     return naming.default_for(cut) if (naming := alias()) else cut
 
@@ -55,6 +69,7 @@ def for_one_model(answer: Callable[..., Response], model_id: str, **arguments: A
     while True:
         g.alias = naming
         note(model=naming.model)
+        _refuse_stale_cursor(naming, model_id)
         try:
             reply = answer(model_id=naming.model, **arguments)
         except Problem as problem:

@@ -1,5 +1,6 @@
 """Lists come a page at a time."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from isopleth.service.store.listing import Keyset
 T = TypeVar("T")
 # Marks the cursors of a descending list. Sent with the other order, one would give the same items again.
 DESCENDING_MARK = "n"
+# Follows the position in a cursor that came through an alias, before a stamp of its model and cut.
+STAMP_MARK = "."
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,10 @@ class Page:
         """The cursor, where it is a number."""
         if not self.cursor:
             return 0
-        if not (self.cursor.isascii() and self.cursor.isdigit() and len(self.cursor) < 19):
+        digits = re.sub(rf"\{STAMP_MARK}[0-9a-f]{{8}}\Z", "", self.cursor)
+        if not (digits.isascii() and digits.isdigit() and len(digits) < 19):
             raise _no_cursor()
-        return int(self.cursor)
+        return int(digits)
 
     @property
     def key(self) -> str:
