@@ -22,12 +22,17 @@ def migrate(database: Database) -> None:
         command.upgrade(config, "head")
 
 
-def is_migrated(database: Database) -> bool:
-    """A later release's schema counts, so that machines can be upgraded one by one."""
+def schema_revision(database: Database) -> str | None:
+    """None for a database that has no tables yet."""
     with database.read() as connection:
         if not inspect(connection).has_table("alembic_version"):
-            return False
-        revision = connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+            return None
+        return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def is_migrated(database: Database) -> bool:
+    """A later release's schema counts, so that machines can be upgraded one by one."""
+    revision = schema_revision(database)
     return revision is not None and revision >= _head()
 
 

@@ -12,7 +12,9 @@ from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
+from click.testing import CliRunner
 
+from isopleth.cli import main
 from tests.support.blobs import blob_records
 from tests.support.calls import ended, submit
 from tests.support.gauges import by
@@ -163,3 +165,14 @@ def test_the_documented_backup_and_restore(request, backend, make_api, launch, t
     copy = Running(launch("serve", **restored).ready())
     assert copy.labels(model) == original.labels(model)
     assert ended(copy, waiting)["status"] == "succeeded"
+
+
+def test_the_keys_commands_make_a_new_store_but_leave_an_old_one_alone(tmp_path):
+    def run(folder, *command):
+        return CliRunner().invoke(main, [*command, "--data-dir", str(folder)])
+
+    assert run(tmp_path / "new", "keys", "create", "first").exit_code == 0
+    (tmp_path / "isopleth.db").write_bytes(gzip.decompress((FOLDER / "0414601/isopleth.db.gz").read_bytes()))
+    assert "Run `isopleth migrate`" in run(tmp_path, "keys", "list").output
+    assert run(tmp_path, "migrate", "--check").exit_code == 1
+    assert run(tmp_path, "migrate").exit_code == run(tmp_path, "keys", "list").exit_code == 0

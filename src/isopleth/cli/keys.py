@@ -14,11 +14,15 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _migrated(data_dir: str | None) -> Iterator["Service"]:
-    from isopleth.service.store.migrate import is_migrated, migrate
+    """A new database gets its tables. An old one is refused, since an older release may still be using it."""
+    from isopleth.service.errors import not_migrated
+    from isopleth.service.store.migrate import is_migrated, migrate, schema_revision
 
     with opened(data_dir) as service:
-        if not is_migrated(service.database):
+        if schema_revision(service.database) is None:
             migrate(service.database)
+        elif not is_migrated(service.database):
+            raise not_migrated()
         yield service
 
 
