@@ -31,7 +31,7 @@ def schema_revision(database: Database) -> str | None:
 
 
 def is_migrated(database: Database) -> bool:
-    """A later release's schema counts, so that machines can be upgraded one by one."""
+    """A later release's schema counts. Its changelog says if older processes must be stopped first."""
     revision = schema_revision(database)
     return revision is not None and revision >= _head()
 
