@@ -10,12 +10,12 @@ from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level
 from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.priors import MIN_CREDITED_EVIDENCE, MIN_EDIT_SIMILARITY
 from isopleth.algorithms.dedup.scoring import Comparisons, ScoredGraph, compare, probability
 from isopleth.algorithms.dedup.table import Table
 
 Agreement = Literal["blank", "same", "one_edit", "two_edits", "prefix", "similar", "different"]
 BITS = 1 / float(np.log(2))
-MIN_EDIT_SIMILARITY = 0.5  # under it, as from `M` to `F`, an edit makes another value
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,9 @@ def explain(
     def compared(pair: int, name: str) -> FieldComparison:
         (at, shares), (one, other) = columns_at[name], sides[pair]
         features = dict(zip(FIELD_FEATURES, seen.fields[pair, at].tolist(), strict=True))
-        agreement = _agreement(Level(seen.levels[pair, at]), features, evidence[pair, at])
-        swapped = features["moved"] > features["same"]
+        level = Level(seen.levels[pair, at])
+        agreement = _agreement(level, features, evidence[pair, at])
+        swapped = level == Level.ELSEWHERE or features["moved"] > features["same"]
         return FieldComparison(
             name, one.get(name), other.get(name), agreement, swapped, float(evidence[pair, at]) / shares
         )
@@ -86,7 +87,7 @@ def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarr
     rest = (total - evidence.sum(axis=1))[:, None]
     shares = (np.sign(rest) * evidence).clip(0)
     # A field that says next to nothing alone must not stand for all the rest.
-    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(1)
+    return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(MIN_CREDITED_EVIDENCE)
 
 
 def _agreement(level: Level, seen: dict[str, float], evidence: float) -> Agreement:

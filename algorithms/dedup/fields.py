@@ -11,16 +11,16 @@ import pyarrow.compute as pc
 from isopleth.algorithms.core.errors import InputError, unknown
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup import texts
+from isopleth.algorithms.dedup.letters import MAX_LETTERS
+from isopleth.algorithms.dedup.priors import PROFILED
 from isopleth.algorithms.dedup.values import KINDS, Values
 from isopleth.algorithms.tables.date_text import month_first_vote
 from isopleth.algorithms.tables.headings import coordinate_pairs
 from isopleth.algorithms.tables.number_text import number_of
 from isopleth.algorithms.tables.profile import ColumnProfile
-from isopleth.algorithms.tables.text_kinds import TextKind
+from isopleth.algorithms.tables.text_kinds import MOST, TextKind
 
 MAX_COLUMNS = 200
-PROFILED = 300  # values of a column that its kind is inferred from
-PROFILED_LETTERS = 1000  # of each
 
 
 @dataclass(frozen=True)
@@ -91,9 +91,21 @@ def inferred(fields: Sequence[Field], records: pa.Table) -> list[Field]:
     def settled(field: Field) -> Field:
         name = field.columns[0]
         kind = field.kind or ColumnProfile(name, pa.array(samples[name], pa.string())).text_kind
-        return replace(field, kind=kind, month_first=sum(map(month_first_vote, samples[name])) > 0)
+        return replace(field, kind=kind, month_first=_is_month_first(samples[name]))
 
     return list(dict.fromkeys(places.get(field.columns[0]) or settled(field) for field in fields))
+
+
+def month_first_columns(
+    names: Iterable[str], compared: Sequence[Field], records: pa.Table
+) -> tuple[str, ...]:
+    """Of a rule's columns, those that are not compared, and whose dates put the month first."""
+    others = sorted(set(names) - set(columns_of(compared)))
+    return tuple(name for name in others if _is_month_first(_samples([name], records)[name]))
+
+
+def _is_month_first(values: Sequence[str]) -> bool:
+    return sum(map(month_first_vote, values)) > 0
 
 
 def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:
@@ -106,18 +118,16 @@ def _samples(names: Sequence[str], records: pa.Table) -> dict[str, list[str]]:
     order, samples = np.argsort(hashes), {}
     order = order[np.diff(hashes[order], prepend=~hashes[order[:1]]) != 0]
     for name, column in columns.items():
-        chosen = order[: 4 * PROFILED] if filled[name][order[: 4 * PROFILED]].mean() > 0.5 else order
-        starts = pc.utf8_slice_codeunits(
-            column.take(chosen[filled[name][chosen]][: 2 * PROFILED]), 0, PROFILED_LETTERS
-        )
+        # In most columns the first rows hold enough values, which spares a pass over all of them.
+        first = order[: 2 * PROFILED]
+        chosen = first if filled[name][first].mean() > 0.5 else order
+        starts = pc.utf8_slice_codeunits(column.take(chosen[filled[name][chosen]][:PROFILED]), 0, MAX_LETTERS)
         folded = texts.folded([starts])
         said = Values(["text"], [False])
         texts.append(said, folded, np.full(len(folded), -1, np.int32))
-        samples[name] = pc.utf8_trim_whitespace(folded.filter(said.value_hashes[:, 0] > 0))[
-            :PROFILED
-        ].to_pylist()
+        samples[name] = pc.utf8_trim_whitespace(folded.filter(said.value_hashes[:, 0] > 0)).to_pylist()
     return samples
 
 
 def _are_degrees(values: Sequence[str]) -> bool:
-    return 2 * sum(abs(number_of(value)) <= 360 for value in values) > len(values)
+    return sum(abs(number_of(value)) <= 360 for value in values) > MOST * len(values)

@@ -18,8 +18,9 @@ from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.euclidean import STRAIGHT, coordinates_of, distance_at, straight_length
+from isopleth.algorithms.distances.resolve import resolve
 from isopleth.algorithms.methods.checks import Preview, check_fit
-from isopleth.algorithms.methods.data import Coordinates, index_records
+from isopleth.algorithms.methods.data import Coordinates, index_records, terms_for
 from isopleth.algorithms.methods.models.flat_model import FlatModel
 from isopleth.algorithms.methods.models.model import Diagnostics
 from isopleth.algorithms.methods.registry import Method
@@ -32,7 +33,7 @@ NEEDS = Coordinates("mean_shift", STRAIGHT | {Curve.ARC})
 @dataclass(frozen=True)
 class Params:
     bandwidth: float | None = option(
-        "The flat kernel's radius, or the Gaussian's deviation. Without it, from the data.",
+        "The flat kernel's radius, or the Gaussian's deviation. By default, it is chosen from the data.",
         None,
         above=0,
     )
@@ -42,6 +43,7 @@ class Params:
 
 
 def fit(records: pa.Table, request: Request[Params], progress: Progress) -> FlatModel:
+    _require_unit(records, request)
     params, data = request.params, index_records(records, request, progress.between(0, 0.1), NEEDS)
     space, bandwidth, gaussian = data.space, params.bandwidth, params.kernel == "gaussian"
     coordinates, progress = coordinates_of(space.points), progress.stage("clusters", 0.1, 1)
@@ -66,9 +68,15 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
 
 def check(records: pa.Table, request: Request[Params]) -> Preview:
     preview = check_fit(records, request, NEEDS)
-    if request.params.bandwidth is None:
-        return preview
-    terms = preview.terms or []
+    _require_unit(records, request)
+    return preview
+
+
+def _require_unit(records: pa.Table, request: Request[Params]) -> None:
+    """Refuses a bandwidth where the fields would be rescaled without the caller's asking."""
+    if request.params.bandwidth is None or isinstance(request.distance, str):
+        return
+    terms = resolve(records, request, terms_for(records, request, NEEDS)).written
     if any(term["scale"] == "auto" for term in terms):
         require_units(records, request, "params.bandwidth")
     elif request.distance is None and any(term["standardize"] != "none" for term in terms):
@@ -79,7 +87,6 @@ def check(records: pa.Table, request: Request[Params]) -> Preview:
             field="params.bandwidth",
             code="unclear_unit",
         )
-    return preview
 
 
 METHOD = Method(

@@ -32,15 +32,16 @@ HINTED: dict[Hint, TextKind] = {
     "amount": "number",
     "digit_label": "code",
 }
-MAX_CATEGORIES = 12  # equally common values
-MAX_NAME_WORDS = 4
-MIN_CODE_DIGITS = 4
-# Shares of the values.
+# Deduplication's network was trained on kinds that were inferred with these numbers.
+MAX_CATEGORIES = 12  # a category is no more varied than so many equally common values, such as the months
+MAX_NAME_WORDS = 4  # a title, two given names and a surname
+MIN_CODE_DIGITS = 4  # as in the shortest postcodes; shorter whole numbers are usually counts
+# Shares of the values that must pass a test. Nearly all dates parse, but only some firms have a legal form.
 NEARLY_ALL, MOST, MANY = 0.8, 0.5, 0.25
 
 
 @cache
-def _given_names() -> frozenset[str]:
+def given_names() -> frozenset[str]:
     return frozenset(name for full, _, short in name_triplets() for name in (full, short))
 
 
@@ -68,7 +69,7 @@ def infer(heading: str, values: Sequence[str]) -> TextKind:
     if fits(map(LEGAL_FORMS.search, values), MANY):
         return "company"
     words = [re.findall(r"[^\W_]+", value) for value in values]
-    if fits((len(each) <= MAX_NAME_WORDS and not _given_names().isdisjoint(each) for each in words), MANY):
+    if fits((len(each) <= MAX_NAME_WORDS and not given_names().isdisjoint(each) for each in words), MANY):
         return "name"
     # No list holds every culture's names.
     if suggests(heading, "full_name") and fits(

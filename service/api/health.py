@@ -14,7 +14,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 
 from isopleth.algorithms.core.discovery import offered
 from isopleth.algorithms.core.state import Json
-from isopleth.service.api.observing import REGISTRY
+from isopleth.service.api.request_log import REGISTRY
 from isopleth.service.api.requests import caller, service
 from isopleth.service.api.resource import Resource
 from isopleth.service.errors import STORE_ERRORS, not_migrated
@@ -43,7 +43,7 @@ def check_health() -> Json:
 def check_readiness() -> Json:
     """Check that the database can be used
 
-    The broker is left out: without it, every call is still answered, and jobs wait.
+    The job queue is not checked. While it is down, every call is still answered, and jobs wait.
     """
     if not is_migrated(service().database):
         raise not_migrated()

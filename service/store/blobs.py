@@ -24,7 +24,11 @@ CHUNK = CHUNKS.where(blobs.c.chunk == bindparam("chunk"))
 
 def put(connection: Connection, owner: str, name: str, encoded: Encoded) -> None:
     for number, chunk in enumerate(encoded.chunks()):
-        connection.execute(insert(blobs), {"owner": owner, "name": name, "chunk": number, "data": chunk})
+        put_chunk(connection, owner, name, number, chunk)
+
+
+def put_chunk(connection: Connection, owner: str, name: str, number: int, data: bytes) -> None:
+    connection.execute(insert(blobs), {"owner": owner, "name": name, "chunk": number, "data": data})
 
 
 def get(connection: Connection, owner: str, name: str) -> State:
@@ -36,7 +40,7 @@ def get(connection: Connection, owner: str, name: str) -> State:
 
 
 def load(database: Database, owner: str, name: str) -> State:
-    """A state that never changes, a chunk at a time: PostgreSQL's driver would hold a second copy of all."""
+    """Reads a state that never changes. With a query for each chunk, the driver holds no copy of it all."""
 
     def chunk(number: int) -> bytes:
         with database.read() as connection:

@@ -27,7 +27,7 @@ BYTES_PER_LETTER, BYTES_PER_READ_BYTE = 8, 10
 
 
 @dataclass(frozen=True)
-class Changed:
+class BacklogRecords:
     """The records that changed after some revision, and the content of those that were written."""
 
     places: Places
@@ -42,7 +42,7 @@ class Backlog:
     """What brings a memory up to `feed`. It is read first, so that no snapshot stays open while indexing."""
 
     feed: Feed
-    changed: Changed
+    changed: BacklogRecords
     decisions: dict[tuple[str, str], bool]
     estimates: Estimates | None = None
 
@@ -53,11 +53,12 @@ class Backlog:
         changed = reader.changed(list(reader.each(lambda table: table)), None)
         return cls(feed, changed, feed_rows.decisions(connection, feed.id))
 
-    def inferred(self, wanted: Sequence[Field], *arriving: pa.Table) -> list[Field]:
-        """The fields with the kinds that its records suggest, together with those that are `arriving`."""
+    def inferred(self, feed: Feed, *arriving: pa.Table) -> tuple[list[Field], tuple[str, ...]]:
+        """The feed's fields with kinds, and its `month_first_columns`, from these and `arriving` records."""
         records = pa.concat_tables([*self.changed.tables, *arriving], promote_options="default")
-        with reserved(indexing_memory(records, wanted)):
-            return fields.inferred(wanted, records)
+        with reserved(indexing_memory(records, wanted := feed.fields)):
+            month_first = fields.month_first_columns(feed.rules.columns, wanted, records)
+            return fields.inferred(wanted, records), month_first
 
 
 class _Reader:
@@ -89,11 +90,13 @@ class _Reader:
                 reserve(BYTES_PER_READ_BYTE * size + BYTES_PER_LETTER * min(size, MAX_LETTERS * values))
                 yield piece
 
-    def changed(self, tables: list[pa.Table], parsed_letters: int | None) -> Changed:
-        return Changed(Places.joined(self._places), pa.concat_arrays(self._written), tables, parsed_letters)
+    def changed(self, tables: list[pa.Table], parsed_letters: int | None) -> BacklogRecords:
+        return BacklogRecords(
+            Places.joined(self._places), pa.concat_arrays(self._written), tables, parsed_letters
+        )
 
 
-def read_into(records: Records, connection: Connection, feed: Feed, revision: int) -> Changed:
+def read_into(records: Records, connection: Connection, feed: Feed, revision: int) -> BacklogRecords:
     """Appends the records that were written after that revision, and leaves them to be indexed."""
     reader = _Reader(connection, feed, revision, columns_of(records.fields))
 

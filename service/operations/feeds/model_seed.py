@@ -10,6 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.reservations import reserve
 from isopleth.algorithms.dedup import fields
+from isopleth.algorithms.dedup.rules import Rules
 from isopleth.algorithms.methods.models.dedup_model import DedupModel
 from isopleth.algorithms.tables.columns import column_type
 from isopleth.algorithms.tables.ids import as_ids
@@ -18,7 +19,7 @@ from isopleth.algorithms.tables.values import as_texts
 from isopleth.service.context import Caller
 from isopleth.service.operations import results
 from isopleth.service.operations.feeds.arrivals import Changes, as_objects, check_ids
-from isopleth.service.operations.feeds.definition import Feed, FeedOptions, says_no_more
+from isopleth.service.operations.feeds.definition import Feed, FeedOptions, agrees_with
 from isopleth.service.operations.feeds.ledger import Ledger
 from isopleth.service.operations.feeds.revision import Assignment, Revision, revising
 from isopleth.service.store import feed_writes
@@ -30,14 +31,14 @@ BYTES_PER_ID = 300
 FLOAT_DIGITS = 15  # that a float is sure to keep
 
 
-class Seed:
+class ModelSeed:
     def __init__(self, caller: Caller, asked: FeedOptions) -> None:
         fitted = results.load(caller, str(asked.model))
         if not isinstance(model := fitted.model, DedupModel):
             raise InputError("A feed starts from a model whose algorithm is dedup.", field="model")
         params = fitted.row.report["params"]
-        self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field, "threshold": None})
-        same_fields = says_no_more(self.settings["fields"], params["fields"])
+        self.settings = asked.settled({**params, "id_field": fitted.dataset.row.id_field})
+        same_fields = agrees_with(self.settings["fields"], params["fields"])
         inherited = ("source_field", "match_on", "must_agree")
         if not same_fields or any(self.settings[name] != params.get(name) for name in inherited):
             detail = "A feed compares what its model did. Leave out fields, source_field and the rules."
@@ -52,12 +53,14 @@ class Seed:
         if (name := self.settings["version_field"]) and _may_be_rounded(model.records, name):
             detail = f"The versions may have been rounded. Upload with types={name}:text, and fit again."
             raise InputError(detail, field="version_field")
-        self._assignment = Assignment.of(model.grouping(asked.threshold or params["threshold"]))
+        self._assignment = Assignment.of(model.grouping(self.settings["threshold"]))
         self._estimates, self._decisions = model.estimates, model.decisions
         if model.estimates and "time" in map(column_type, model.records.schema.types):
             # The model read its dates parsed. The feed reads their text, and so must know their order.
             compared = fields.inferred(model.estimates.fields, self._records)
-            self._estimates = replace(model.estimates, fields=compared)
+            ruled = Rules.parse(self.settings["match_on"], self.settings["must_agree"]).columns
+            month_first = fields.month_first_columns(ruled, compared, self._records)
+            self._estimates = replace(model.estimates, fields=compared, month_first=month_first)
 
     def fill(self, caller: Caller, feed: Feed, earlier: Feed | None) -> None:
         """Stores `feed`, which is new, with the log of the `earlier` one, and fills it. It stays unlisted."""

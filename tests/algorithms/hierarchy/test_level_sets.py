@@ -1,4 +1,5 @@
 import numpy as np
+import pyarrow as pa
 import pytest
 from sklearn.datasets import make_moons
 
@@ -6,6 +7,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.hierarchy import level_graph
 from isopleth.algorithms.hierarchy.cut import Cut
 from tests.algorithms.hierarchy import reference
+from tests.support import fitting
 from tests.support.blobs import noisy_blobs, tied
 from tests.support.density import fit
 from tests.support.fitting import labels
@@ -67,7 +69,7 @@ def test_an_unpruned_upper_level_set_is_the_graphs_components(seed):
 @pytest.mark.parametrize("widest", [4, 256])
 def test_wide_ties_are_followed_in_small_batches(monkeypatch, widest):
     monkeypatch.setattr(level_graph, "PAIRS_AT_ONCE", 1)
-    monkeypatch.setattr(level_graph, "WIDEST_SEARCH", widest)
+    monkeypatch.setattr(level_graph, "MAX_LIST_SIZE", widest)
     data = (np.random.default_rng(0).random((200, 14)) < 0.2).astype(float)
     roots = reference.condensed(reference.level_graph(data, 3), 1)
     assert groups(labels(fit(data, "level_set_tree", k=3, prune_threshold=1))) == reference.leaves(roots)
@@ -106,3 +108,11 @@ def test_k_clusters_three_ways():
 def test_a_radius_is_refused_with_the_cuts_on_offer(moons):
     with pytest.raises(InputError, match="It offers: auto, eom, leaf, level, mass"):
         labels(moons, eps=1)
+
+
+def test_k_counts_the_weights_of_rows():
+    records = pa.table({"x": [0.0, 1, 2, 50, 51, 52], "w": [4] * 6})
+    weighted = fitting.fit("level_set_tree", records, request={"weight_field": "w"}, k=10)
+    assert weighted.hierarchy.tree.core_distances.max() == 2
+    with pytest.raises(InputError, match="only 24 samples"):
+        fitting.fit("level_set_tree", records, request={"weight_field": "w"}, k=25)

@@ -208,6 +208,19 @@ def test_a_model_takes_over_an_emptied_feed_and_its_log(each_api, monkeypatch):
     assert stored_rows(each_api) == 0
 
 
+def test_a_feed_keeps_the_threshold_of_its_model(api):
+    dataset = api.upload(people(300, typos=0.3, blanks=0.3)[0])
+    model = api.fit(dataset=dataset, algorithm="dedup", params={"threshold": 0.9999})["id"]
+    feed = Feed(api, model=model)
+    assert feed.call("PUT", json={"model": model})["threshold"] == 0.9999
+    feed.rebuild()
+    assert (
+        feed.call("GET")["entities"]
+        == len(set(api.labels(model)))
+        > len(set(api.labels(model, threshold=0.5)))
+    )
+
+
 def test_a_record_from_a_model_without_versions_can_be_updated(api):
     feed = Feed(api, model=api.fit(dataset=api.upload(RECORDS), algorithm="dedup")["id"], version_field="v")
     (result,) = feed.add([{"id": 7, **ANA, "v": 2}])
@@ -312,7 +325,7 @@ def test_a_feed_takes_first_records_that_are_blank(api):
 
 @pytest.mark.parametrize("leaves_by", ["delete", "update"])
 def test_nor_of_one_that_leaves_during_a_rebuild(make_api, backend, monkeypatch, leaves_by):
-    monkeypatch.setattr(writes, "SMALL", 10)
+    monkeypatch.setattr(writes, "SMALL_FEED", 10)
     feed = Feed(make_api(worker=False, **backend))
     feed.add(RECORDS[:50])
     feed.add([{"id": 900, **ANA, "wide": "x"}])
@@ -323,7 +336,7 @@ def test_nor_of_one_that_leaves_during_a_rebuild(make_api, backend, monkeypatch,
 
 
 def test_a_delete_just_before_a_rebuild_ends_queues_another(make_api, monkeypatch):
-    monkeypatch.setattr(writes, "SMALL", 10)
+    monkeypatch.setattr(writes, "SMALL_FEED", 10)
     feed = Feed(api := make_api(worker=False))
     feed.add([*RECORDS[:50], {"id": 900, **ANA, "wide": "x"}])
     assert Lease.claim(api.service, running := feed.call("POST", "/rebuild")["id"], "small")
