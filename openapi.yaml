@@ -1334,7 +1334,7 @@ paths:
       parameters:
       - in: query
         name: newest
-        description: A column of numbers or times. Values come from its greatest record.
+        description: A column of numbers or times. Each value comes from the member where it is highest.
         schema:
           type: string
         required: false
@@ -1446,7 +1446,7 @@ paths:
       parameters:
       - in: query
         name: newest
-        description: A column of numbers or times. Values come from its greatest record.
+        description: A column of numbers or times. Each value comes from the member where it is highest.
         schema:
           type: string
         required: false
@@ -1536,7 +1536,7 @@ paths:
       parameters:
       - in: query
         name: newest
-        description: A column of numbers or times. Values come from its greatest record.
+        description: A column of numbers or times. Each value comes from the member where it is highest.
         schema:
           type: string
         required: false
@@ -1605,7 +1605,7 @@ paths:
       parameters:
       - in: query
         name: newest
-        description: A column of numbers or times. Values come from its greatest record.
+        description: A column of numbers or times. Each value comes from the member where it is highest.
         schema:
           type: string
         required: false
@@ -1625,7 +1625,7 @@ paths:
         required: false
       - in: query
         name: max_members
-        description: The most members to list of each.
+        description: List at most this many members of each entity.
         schema:
           type: integer
           minimum: 1
@@ -1707,7 +1707,7 @@ paths:
       parameters:
       - in: query
         name: newest
-        description: A column of numbers or times. Values come from its greatest record.
+        description: A column of numbers or times. Each value comes from the member where it is highest.
         schema:
           type: string
         required: false
@@ -1727,7 +1727,7 @@ paths:
         required: false
       - in: query
         name: max_members
-        description: The most members to list of each.
+        description: List at most this many members of each entity.
         schema:
           type: integer
           minimum: 1
@@ -5399,54 +5399,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -5454,14 +5455,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -5478,7 +5479,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -5579,54 +5580,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -5634,14 +5636,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -5658,7 +5660,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -5842,54 +5844,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -5897,14 +5900,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -5921,7 +5924,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -6007,54 +6010,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -6062,14 +6066,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -6086,7 +6090,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -6205,54 +6209,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -6260,14 +6265,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -6284,7 +6289,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -6420,54 +6425,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -6475,14 +6481,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -6499,7 +6505,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -6725,54 +6731,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -6780,14 +6787,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -6804,7 +6811,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -6917,54 +6924,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -6972,14 +6980,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -6996,7 +7004,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -7110,54 +7118,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -7165,14 +7174,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -7189,7 +7198,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -7548,54 +7557,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -7603,14 +7613,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -7627,7 +7637,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -7651,7 +7661,7 @@ paths:
         required: false
       - in: query
         name: start
-        description: Its first value. Without it, from the tree.
+        description: Its first value. By default, it is chosen from the tree.
         schema:
           type: number
           minimum: -1.0e+300
@@ -7659,7 +7669,7 @@ paths:
         required: false
       - in: query
         name: stop
-        description: Its last value. Without it, from the tree.
+        description: Its last value. By default, it is chosen from the tree.
         schema:
           type: number
           minimum: -1.0e+300
@@ -7781,54 +7791,55 @@ paths:
         required: false
       - in: query
         name: epsilon
-        description: 'eom, leaf: undo splits below this distance.'
+        description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: max_cluster_size
-        description: 'eom: a larger cluster yields to its children.'
+        description: 'For the cut `eom`: a larger cluster yields to its children.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: allow_single_cluster
-        description: 'eom, leaf: the whole tree may be the one cluster.'
+        description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
         schema:
           type: boolean
         required: false
       - in: query
         name: max_epsilon
-        description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+        description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance is
+          noise.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: eps
-        description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+        description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: level
-        description: 'level: keep the records that are denser than this.'
+        description: 'For the cut `level`: keep the records that are denser than this.'
         schema:
           type: number
           minimum: 0
         required: false
       - in: query
         name: log_level
-        description: 'level: the natural logarithm of `level`, in its place.'
+        description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
         schema:
           type: number
         required: false
       - in: query
         name: mass
-        description: 'mass: the least dense share to leave out.'
+        description: 'For the cut `mass`: the least dense share to leave out.'
         schema:
           type: number
           minimum: 0
@@ -7836,14 +7847,14 @@ paths:
         required: false
       - in: query
         name: k
-        description: 'count, first_k, k_level: the number of clusters.'
+        description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
         schema:
           type: integer
           minimum: 1
         required: false
       - in: query
         name: threshold
-        description: 'threshold: the least match probability.'
+        description: 'For the cut `threshold`: the least match probability.'
         schema:
           type: number
           minimum: 0
@@ -7860,7 +7871,7 @@ paths:
         required: false
       - in: query
         name: noise_distance
-        description: 'noise=nearest: follow no longer edge than this.'
+        description: 'With `noise=nearest`: a label spreads only between records that are at most this far apart.'
         schema:
           type: number
           minimum: 0
@@ -8074,7 +8085,8 @@ components:
             minimum: 0.0001
             maximum: 1
           - type: 'null'
-          description: A unit is dense if it holds more than this share of the records. Without it, from their number.
+          description: A unit is dense if it holds over this share of the records. The default depends on their
+            number.
         max_dimensions:
           anyOf:
           - type: integer
@@ -8135,7 +8147,7 @@ components:
             minimum: 0.05
             maximum: 1
           - type: 'null'
-          description: The least probability of a merge; 0.5 if omitted.
+          description: The probability that a match needs; 0.5 if omitted.
         match_on:
           anyOf:
           - type: array
@@ -8154,7 +8166,7 @@ components:
               - string
               - object
           - type: 'null'
-          description: Columns of which no entity holds two values.
+          description: Columns in which the records of an entity may not differ. Blanks are allowed.
         decisions:
           anyOf:
           - type: array
@@ -8374,7 +8386,8 @@ components:
           - type: number
             exclusiveMinimum: 0
           - type: 'null'
-          description: The flat kernel's radius, or the Gaussian's deviation. Without it, from the data.
+          description: The flat kernel's radius, or the Gaussian's deviation. By default, it is chosen from the
+            data.
         kernel:
           type: string
           enum:
@@ -10016,61 +10029,62 @@ components:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'eom, leaf: undo splits below this distance.'
+              description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
             max_cluster_size:
               anyOf:
               - type: integer
                 minimum: 1
               - type: 'null'
-              description: 'eom: a larger cluster yields to its children.'
+              description: 'For the cut `eom`: a larger cluster yields to its children.'
             allow_single_cluster:
               anyOf:
               - type: boolean
               - type: 'null'
-              description: 'eom, leaf: the whole tree may be the one cluster.'
+              description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
             max_epsilon:
               anyOf:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+              description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance
+                is noise.'
             eps:
               anyOf:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+              description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
             level:
               anyOf:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'level: keep the records that are denser than this.'
+              description: 'For the cut `level`: keep the records that are denser than this.'
             log_level:
               anyOf:
               - type: number
               - type: 'null'
-              description: 'level: the natural logarithm of `level`, in its place.'
+              description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
             mass:
               anyOf:
               - type: number
                 minimum: 0
                 maximum: 1
               - type: 'null'
-              description: 'mass: the least dense share to leave out.'
+              description: 'For the cut `mass`: the least dense share to leave out.'
             k:
               anyOf:
               - type: integer
                 minimum: 1
               - type: 'null'
-              description: 'count, first_k, k_level: the number of clusters.'
+              description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
             threshold:
               anyOf:
               - type: number
                 minimum: 0
                 maximum: 1
               - type: 'null'
-              description: 'threshold: the least match probability.'
+              description: 'For the cut `threshold`: the least match probability.'
             noise:
               anyOf:
               - type: string
@@ -10084,7 +10098,8 @@ components:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'noise=nearest: follow no longer edge than this.'
+              description: 'With `noise=nearest`: a label spreads only between records that are at most this far
+                apart.'
           additionalProperties: false
           description: 'The cut for calls that give none. `{}` is the model''s own. If omitted: as when the alias
             last stood for this model, or else as the fit''s `align_with` carried over.'
@@ -10185,61 +10200,62 @@ components:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'eom, leaf: undo splits below this distance.'
+              description: 'For the cuts `eom` and `leaf`: undo splits below this distance.'
             max_cluster_size:
               anyOf:
               - type: integer
                 minimum: 1
               - type: 'null'
-              description: 'eom: a larger cluster yields to its children.'
+              description: 'For the cut `eom`: a larger cluster yields to its children.'
             allow_single_cluster:
               anyOf:
               - type: boolean
               - type: 'null'
-              description: 'eom, leaf: the whole tree may be the one cluster.'
+              description: 'For the cuts `eom` and `leaf`: the whole tree may be the one cluster.'
             max_epsilon:
               anyOf:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'eom, leaf: a record that joins its cluster only above this distance is noise.'
+              description: 'For the cuts `eom` and `leaf`: a record that joins its cluster only above this distance
+                is noise.'
             eps:
               anyOf:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'radius: DBSCAN''s radius, or the height on a linkage tree.'
+              description: 'For the cut `radius`: DBSCAN''s radius, or the height on a linkage tree.'
             level:
               anyOf:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'level: keep the records that are denser than this.'
+              description: 'For the cut `level`: keep the records that are denser than this.'
             log_level:
               anyOf:
               - type: number
               - type: 'null'
-              description: 'level: the natural logarithm of `level`, in its place.'
+              description: 'For the cut `level`: the natural logarithm of `level`, in its place.'
             mass:
               anyOf:
               - type: number
                 minimum: 0
                 maximum: 1
               - type: 'null'
-              description: 'mass: the least dense share to leave out.'
+              description: 'For the cut `mass`: the least dense share to leave out.'
             k:
               anyOf:
               - type: integer
                 minimum: 1
               - type: 'null'
-              description: 'count, first_k, k_level: the number of clusters.'
+              description: 'For the cuts `count`, `first_k` and `k_level`: the number of clusters.'
             threshold:
               anyOf:
               - type: number
                 minimum: 0
                 maximum: 1
               - type: 'null'
-              description: 'threshold: the least match probability.'
+              description: 'For the cut `threshold`: the least match probability.'
             noise:
               anyOf:
               - type: string
@@ -10253,7 +10269,8 @@ components:
               - type: number
                 minimum: 0
               - type: 'null'
-              description: 'noise=nearest: follow no longer edge than this.'
+              description: 'With `noise=nearest`: a label spreads only between records that are at most this far
+                apart.'
           additionalProperties: false
           description: The alias's `cut` as you read it. If it has another by now, the reply is 409.
       required:
@@ -11001,7 +11018,7 @@ components:
             minimum: 0.05
             maximum: 1
           - type: 'null'
-          description: The least probability of a merge; 0.5 if omitted.
+          description: The probability that a match needs; 0.5 if omitted.
         match_on:
           anyOf:
           - type: array
@@ -11020,7 +11037,7 @@ components:
               - string
               - object
           - type: 'null'
-          description: Columns of which no entity holds two values.
+          description: Columns in which the records of an entity may not differ. Blanks are allowed.
         id_field:
           anyOf:
           - type: string
@@ -11030,7 +11047,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: A column of numbers or ISO times. An older record is ignored.
+          description: A column of numbers or ISO times. A write with an older version than the stored one is ignored.
         model:
           anyOf:
           - type: string
@@ -11152,7 +11169,7 @@ components:
             minimum: 0.05
             maximum: 1
           - type: 'null'
-          description: The least probability of a merge; 0.5 if omitted.
+          description: The probability that a match needs; 0.5 if omitted.
         match_on:
           anyOf:
           - type: array
@@ -11171,7 +11188,7 @@ components:
               - string
               - object
           - type: 'null'
-          description: Columns of which no entity holds two values.
+          description: Columns in which the records of an entity may not differ. Blanks are allowed.
       additionalProperties: false
     FeedPage:
       type: object
@@ -11608,7 +11625,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Makes each group of rows one record.
+          description: Rows with the same value in this column form one record.
         order_by:
           anyOf:
           - type: string
@@ -12043,7 +12060,7 @@ components:
           anyOf:
           - type: string
           - type: 'null'
-          description: Makes each group of rows one record.
+          description: Rows with the same value in this column form one record.
         order_by:
           anyOf:
           - type: string
