@@ -107,8 +107,7 @@ export function datasetPreview(dataset, advice) {
     ` ${type}`,
     missing > 0 && `, ${count(missing, "blank")}`,
   ]);
-  const short = (text) =>
-    text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH)}…` : text;
+  const short = (text) => (text.length > MAX_PREVIEW_LENGTH ? `${text.slice(0, MAX_PREVIEW_LENGTH)}…` : text);
   const cells = (record) => first.map((column) => short(cell(record[column.name])));
   const records = load(["datasets", id, "records"], { limit: ROWS_PREVIEWED }, { fixed: true });
   const left = columns.length > first.length && ` The first ${first.length} columns are shown.`;
