@@ -112,7 +112,8 @@ class DistanceModel(Model):
         """What sets each cluster apart."""
         groups, count = self.group_of_row, len(labelling.sizes)
         labels = labelling.labels if groups is None else labelling.labels[groups]
-        traits = describe(self.records.select(self.fields), labels, count, labelling.weights)
+        compared = [name for name in self.fields if name != self.data.distance.group_by]
+        traits = describe(self.records.select(compared), labels, count, labelling.weights)
         # An embedding has no traits to show, but the text beside it has.
         return (
             traits

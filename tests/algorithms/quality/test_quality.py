@@ -159,3 +159,15 @@ def test_the_grammar_of_a_stock_phrase_is_no_topic_word():
     traits = describe(pa.table({"text": texts}), np.resize(np.int32([0, 1, 2, 2]), 80), 3)
     found = [{token.value for token in trait.tokens} for (trait,) in traits]
     assert found == [{"charged", "twice"}, {"parcel", "late"}, {"c", "pointer", "macro"}]
+
+
+def test_the_key_of_a_group_is_no_trait():
+    meter, hour = np.divmod(np.arange(60), 6)
+    readings = pa.table(
+        {"meter": [f"m{each}" for each in meter], "hour": hour, "use": hour + meter // 5 * 50}
+    )
+    by_meter = {"group_by": "meter", "order_by": "hour"}
+    model = fit("kmedoids", readings, [{"fields": ["use"], "metric": "dtw"}], request=by_meter, n_clusters=2)
+    for cluster in clusters_of(model, describe=True)["clusters"]:
+        fields = [trait["field"] for trait in cluster["description"]]
+        assert fields[0] == "use" and "meter" not in fields
