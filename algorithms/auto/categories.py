@@ -55,10 +55,11 @@ def shattering(categories: dict[int, Points], others: Points, progress: Progress
 
 def is_coarse(part: Part) -> bool:
     """Whether it is one field with few values, such as a rating. Those part clusters as a category does."""
-    if part.comparer or part.coordinates.shape[1] != 1:
-        return False
+    return not part.comparer and part.coordinates.shape[1] == 1 and has_few_values(part.coordinates)
+
+
+def has_few_values(values: np.ndarray) -> bool:
     # The first rows settle it for most numbers, without sorting them all.
-    values = part.coordinates
     return all(len(np.unique(some)) <= MAX_PIECES for some in (values[:CATEGORY_SAMPLE], values))
 
 

@@ -73,6 +73,13 @@ class Alignment:
         numbers[new] = first_new + np.arange(new.sum())
         return numbers
 
+    def likeness(self, labels: np.ndarray) -> dict[int, float]:
+        """For each earlier label among the renumbered `labels`, the Jaccard index of its two clusters."""
+        now, earlier, shared = contingency(labels, self.earlier)
+        kept, shared = now[now == earlier], shared[now == earlier]
+        either = _sizes(labels)[kept] + _sizes(self.earlier)[kept] - shared
+        return dict(zip(kept.tolist(), (shared / either).tolist(), strict=True))
+
     def changes(self, labels: np.ndarray) -> Changes:
         """`labels` must already be renumbered by `numbers`."""
         assert self.shares is not None

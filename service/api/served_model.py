@@ -30,7 +30,7 @@ class Served:
     def names(self) -> Names | None:
         """Under `cut`. None if replies are to have no `name`."""
         carried = self.fitted.carried
-        naming = alias() or (carried if carried and carried.names else None)
+        naming = alias() or (carried if carried and carried.earlier_names else None)
         return naming.names_under(self.fitted.model, self.cut) if naming else None
 
 

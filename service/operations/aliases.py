@@ -56,7 +56,9 @@ def read(caller: Caller, reference: str) -> Naming:
                 return known[1]
     row = row_of(caller, name)
     naming = Naming.of(row._asdict())
-    cache.put(entry, (row.updated_at, naming), BYTES_PER_NAME * (len(naming.names) + 1))
+    cache.put(
+        entry, (row.updated_at, naming), BYTES_PER_NAME * (len(naming.names) + len(naming.earlier_names) + 1)
+    )
     return naming
 
 
@@ -79,7 +81,8 @@ def put(caller: Caller, name: str, model: str, cut: Cut | None, names: Names | N
         fitted = _fitted(caller, copied.model if copied else model)
         naming = copied or _last_with(caller, name, model) or _inherited(caller, current, fitted)
         naming = naming if cut is None else naming.recut(fitted.model, cut)
-        return _checked(naming if names is None else replace(naming, names=names), fitted, names or ())
+        naming = naming if names is None else naming.with_names(fitted.model, names)
+        return _checked(naming, fitted, names or ())
 
     return _change(caller, name, asked)
 
@@ -96,10 +99,11 @@ def rename_clusters(
         if if_model not in (None, naming.model) or if_cut not in (None, naming.cut):
             detail = f"@{name} has another model or cut by now, so its labels mean other clusters."
             raise Problem(409, "alias_changed", f"{detail} Nothing was saved.")
-        names = {label: text for label, text in {**naming.names, **changes}.items() if text}
-        if len(names) > MAX_NAMES:
+        fitted = _fitted(caller, naming.model)
+        naming = naming.renamed(fitted.model, changes)
+        if len(naming.names) > MAX_NAMES:
             raise InputError(f"An alias has at most {MAX_NAMES:,} names.", field="cluster_names")
-        return _checked(replace(naming, names=names), _fitted(caller, naming.model), changes)
+        return _checked(naming, fitted, changes)
 
     return _change(caller, name, asked)[0]
 

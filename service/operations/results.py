@@ -65,7 +65,7 @@ class Fitted:
     @cached_property
     def carried(self) -> Naming | None:
         """The cut and names that `align_with` brought."""
-        return in_report(self.row.id, self.row.report)
+        return in_report(self.row)
 
     def reserve_passes(self, count: int = 1) -> None:
         """Reserves the memory for this many passes over the model's arrays."""

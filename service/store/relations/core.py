@@ -99,6 +99,7 @@ aliases = Table(
     Column("cut", JSON, nullable=False),
     Column("resolved_cut", JSON, nullable=False),
     Column("cluster_names", JSON, nullable=False),
+    Column("earlier_names", JSON),
     Column("created_at", Double, nullable=False),
     Column("updated_at", Double, nullable=False),
 )
@@ -113,6 +114,7 @@ alias_history = Table(
     Column("cut", JSON, nullable=False),
     Column("resolved_cut", JSON, nullable=False),
     Column("cluster_names", JSON, nullable=False),
+    Column("earlier_names", JSON),
 )
 
 api_keys = Table(

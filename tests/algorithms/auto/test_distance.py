@@ -9,6 +9,7 @@ import isopleth
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables.columns import DICT, TIME
 from tests.support.distances import distances, learn
+from tests.support.fitting import fit, labels
 from tests.support.real_data import real_file
 
 RNG = np.random.default_rng(0)
@@ -150,6 +151,19 @@ def test_an_unrelated_rating_does_not_shatter_clear_groups():
     assert adjusted_rand_score(kind, isopleth.HDBSCAN().fit(records).labels_) > 0.98
     related = pa.table(numbers | {"rating": 2 * kind + rng.integers(2, size=900)})
     assert learn(related)[0].terms[-1]["scale"] < 4
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "gaussian_mixture", "agglomerative"])
+@pytest.mark.parametrize("unit", [1, 1000])
+def test_numbers_in_one_space_leave_out_a_rating_only_if_it_is_unrelated(algorithm, unit):
+    rng = np.random.default_rng(0)
+    kind = rng.integers(4, size=300)
+    numbers = {"x": unit * rng.normal(2 * kind, 0.1), "y": rng.normal(2 * (kind % 2), 0.1)}
+    records = pa.table(numbers | {"rating": rng.integers(1, 6, 300), "tier": kind})
+    model = fit(algorithm, records)
+    assert adjusted_rand_score(kind, labels(model)) == 1
+    assert "tier" in model.fields
+    assert "rating" in fit(algorithm, records, "euclidean", n_clusters=4).fields
 
 
 @pytest.mark.parametrize(

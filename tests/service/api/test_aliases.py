@@ -343,6 +343,37 @@ def test_names_and_the_cut_pass_to_an_aligned_model_and_back(api, model):
     assert put(api, tree(api)["id"]).items() >= {"cut": {}, "cluster_names": {}}.items()
 
 
+FOUR = [*PROBES, {"x": 90, "y": 0}]
+
+
+def test_a_cluster_that_gets_its_label_back_gets_its_name_too(each_api):
+    api = each_api
+    put(api, tree(api)["id"], cut=THREE, cluster_names=NAMES)
+    later = tree(api, {0: 50, 10: 60, 40: 40, 90: 30}, align_with="@a")["id"]
+    assert named(api, later, FOUR, k=4) == ["west", "middle", "east", None]
+    api.ok("PATCH", "/v1/aliases/a", json={"cluster_names": {"0": "coast"}})
+    assert put(api, later)["cluster_names"] == {"1": "middle", "2": "east"}
+    assert named(api, probes=FOUR, k=4) == ["coast", "middle", "east", None]
+    assert named(api, k=1) == [None] * 3
+    api.ok("PATCH", "/v1/aliases/a", json={"cluster_names": {"1": "both", "2": None}})
+    assert put(api, later, cut={"k": 4})["cluster_names"] == {"0": "coast", "1": "middle"}
+    api.ok("PATCH", "/v1/aliases/a", json={"cluster_names": {"0": "shore"}})
+    put(api, later, cut=THREE)
+    assert named(api, k=4) == ["shore", "middle", None]
+    put(api, later, cluster_names={})
+    assert named(api, k=4) == [None] * 3
+    assert put(api, later, "b", cut={"k": 4})["cluster_names"] == NAMES
+
+
+def test_a_newcomer_does_not_take_the_name_of_the_cluster_that_it_was_merged_with(api):
+    first = api.fit(records=groups({0: 60, 10: 50, 40: 40}), distance="euclidean")["id"]
+    put(api, first, cut=THREE, cluster_names=NAMES)
+    records = groups({0: 60, 10: 50, 40: 25, 47: 90})
+    later = api.fit(records=records, distance="euclidean", align_with="@a")["id"]
+    assert put(api, later)["cluster_names"] == NAMES
+    assert named(api, probes=[*PROBES, {"x": 47, "y": 0}], k=4) == ["west", "middle", "east", None]
+
+
 def test_a_switch_back_to_any_week_restores_its_cut_and_names(each_api):
     api, weeks = each_api, []
     for week, cut in enumerate([THREE, {"k": 2}, {}]):
