@@ -19,7 +19,8 @@ cdef class Blocks:
         cdef int start = 0, column, columns
         self.size = len(matrices[0] if rows is None else rows)
         self.width = sum([matrix.shape[1] for matrix in matrices])
-        padded = (self.size + LANES - 1) // LANES * LANES
+        # A tree of no points still has one leaf, whose block is read.
+        padded = max((self.size + LANES - 1) // LANES, 1) * LANES
         self.buffer = np.empty(padded * self.width + 8)
         self.coordinates = <double*>aligned(self.buffer)
         self.presence = present
