@@ -10,6 +10,7 @@ from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.dedup.comparison import FIELD_FEATURES, Level
 from isopleth.algorithms.dedup.graph import Pairs
+from isopleth.algorithms.dedup.letters import WHOLE_LETTERS
 from isopleth.algorithms.dedup.priors import MIN_CREDITED_EVIDENCE, MIN_EDIT_SIMILARITY
 from isopleth.algorithms.dedup.scoring import Comparisons, ScoredGraph, compare, probability
 from isopleth.algorithms.dedup.table import Table
@@ -58,7 +59,8 @@ def explain(
         (at, shares), (one, other) = columns_at[name], sides[pair]
         features = dict(zip(FIELD_FEATURES, seen.fields[pair, at].tolist(), strict=True))
         level = Level(seen.levels[pair, at])
-        agreement = _agreement(level, features, evidence[pair, at])
+        is_long = any(len(side.get(name) or "") > WHOLE_LETTERS for side in (one, other))
+        agreement = _agreement(level, features, evidence[pair, at], is_long)
         swapped = level == Level.ELSEWHERE or features["moved"] > features["same"]
         return FieldComparison(
             name, one.get(name), other.get(name), agreement, swapped, float(evidence[pair, at]) / shares
@@ -90,9 +92,12 @@ def _with_whole_record(evidence: np.ndarray, total: np.ndarray, levels: np.ndarr
     return evidence + rest * shares / shares.sum(axis=1, keepdims=True).clip(MIN_CREDITED_EVIDENCE)
 
 
-def _agreement(level: Level, seen: dict[str, float], evidence: float) -> Agreement:
+def _agreement(level: Level, seen: dict[str, float], evidence: float, is_long: bool) -> Agreement:
     if level <= Level.BLANK:
         return "blank"
+    if is_long and level != Level.EQUAL:  # a sample of the words cannot show how few the edits are
+        is_alike = level <= Level.SIMILAR or (level == Level.NUMBERED and evidence > 0)
+        return "similar" if is_alike else "different"
     if level == Level.EQUAL or (
         seen["moved"] > seen["same"] and not seen["more_weight"] + seen["typo"] + seen["short"]
     ):

@@ -17,7 +17,10 @@ cdef enum:
 PLACEHOLDERS = (
     "na nan nil none null undefined unk unknown missing blank empty tbd tba notavailable notapplicable "
     "notknown notgiven notprovided notspecified unspecified nodata noemail nophone noname "
-    "noaddress xx xxx xxxx xxxxx 123456789 1234567890 19000101 18991230 99991231"
+    "noaddress xx xxx xxxx xxxxx 123456789 1234567890 19000101 18991230 99991231 "
+    "tbc tobeconfirmed tobedetermined tobedecided tobeannounced tobeadvised tobeassigned tobeprovided tobesupplied "
+    "notset notstated notlisted notfound notrecorded notreported notentered notsupplied notdisclosed undisclosed "
+    "nonegiven noneprovided novalue nonumber dontknow donotknow placeholder"
 )
 cdef uint64_t PLACEHOLDER_HASHES[PLACEHOLDER_SLOTS]
 
@@ -50,21 +53,20 @@ cdef bint ends_in_minus(const uint8_t* source, Py_ssize_t size) noexcept nogil:
     return is_grade or is_number and is_digit(source[size - 2])
 
 
-cdef int read_letters(
-    const uint8_t* source, Py_ssize_t size, bint is_code, bint is_signed, uint8_t* out, uint64_t* unkept
+cdef Py_ssize_t read_letters(
+    const uint8_t* source, Py_ssize_t size, bint is_code, bint is_signed, uint8_t* out, Py_ssize_t most, uint64_t* unkept
 ) noexcept nogil:
     """Writes the letters of folded UTF-8 text, and returns how many. Each ideograph is a word of two.
 
-    `unkept` gets a hash of what `text_hash` loses: exact code points, where words start, and text past `MAX_LETTERS`.
+    `unkept` gets a hash of what `text_hash` loses: exact code points, where words start, and text past `most` letters.
     """
-    cdef Py_ssize_t at = 0
-    cdef int length = 0
+    cdef Py_ssize_t at = 0, length = 0
     cdef unsigned point, code, start = WORD_START
     cdef bint before_digit, after_digit, joins_digits = is_code and is_grouped(source, size)
     unkept[0] = 0
     if ends_in_minus(source, size):  # it goes first, so that `100-` equals `-100` and `A-` differs from `A+`
         out[0], length, start = SIGN | WORD_START, 1, 0
-    while at < size and length < MAX_LETTERS - 2:
+    while at < size and length < most:
         point = source[at]
         at += 1
         if c"a" <= point <= c"z":
@@ -117,7 +119,7 @@ cdef uint64_t hash_of(str word):
     cdef uint8_t letters[MAX_LETTERS]
     cdef uint64_t unkept
     cdef bytes data = word.encode()
-    return text_hash(letters, read_letters(data, len(data), False, False, letters, &unkept))
+    return text_hash(letters, read_letters(data, len(data), False, False, letters, WHOLE_LETTERS, &unkept))
 
 
 cdef inline uint64_t* placeholder_slot(uint64_t hash) noexcept nogil:

@@ -6,7 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from isopleth.algorithms.dedup.letters import MAX_LETTERS
+from isopleth.algorithms.dedup import abridging
+from isopleth.algorithms.dedup.letters import MAX_GROWTH, WHOLE_LETTERS
 from isopleth.algorithms.dedup.values import AXIS_MARK, Values
 from isopleth.algorithms.distances.text import normalized, utf8
 from isopleth.algorithms.tables import _text_facts, cells
@@ -30,6 +31,17 @@ def folded(columns: Sequence[pa.ChunkedArray]) -> pa.Array:
     """One column after another, without case, accents or foreign symbols."""
     text = pa.chunked_array([piece for each in columns for piece in each.chunks], pa.string())
     return normalized(text, fold_case=True, fold_accents=True, blank_symbols=True)
+
+
+def abridged(text: pa.Array) -> pa.Array:
+    """With each long value as `Values` would abridge it, so that it reads the same from either."""
+    may_be_long = pc.greater(pc.binary_length(text), WHOLE_LETTERS // MAX_GROWTH).fill_null(False)
+    if not may_be_long.true_count:
+        return text
+    some = text.filter(may_be_long)
+    values = folded([pa.chunked_array([some.cast(pa.string())])]).cast(pa.large_binary()).to_pylist()
+    shorter = pa.array(map(abridging.abridged, values), pa.binary()).cast(text.type)
+    return pc.replace_with_mask(text, may_be_long, pc.coalesce(shorter, some))
 
 
 def append(values: Values, text: pa.Array, sources: np.ndarray) -> None:
@@ -67,13 +79,13 @@ def are_blank(text: pa.Array, *, is_number: bool) -> np.ndarray:
 def exact_hashes(text: pa.ChunkedArray, *, is_number: bool, month_first: bool) -> np.ndarray:
     """Equal for values that differ only in case, accents, spaces, punctuation or the form of a date."""
     # pandas writes a column of whole numbers with `.0` if it has a gap.
-    plain = pc.replace_substring_regex(folded([text]), r"^(\s*-?\d+)\.0(\s*)$", r"\1\2")
+    plain = pc.replace_substring_regex(abridged(folded([text])), r"^(\s*-?\d+)\.0(\s*)$", r"\1\2")
     letters = _letter_hashes(plain, False, month_first)
     if is_number:
         letters = _letter_hashes(plain, True) * (letters != 0)
-    # The letters lack an email's punctuation and the end of a long text, and two characters beyond ASCII
-    # may share a letter. So these are hashed too.
-    is_whole = pc.or_(pc.match_substring(plain, "@"), pc.greater(pc.binary_length(plain), MAX_LETTERS // 2))
+    # The letters lack an email's punctuation, and two characters beyond ASCII may share a letter. So these
+    # are hashed too.
+    is_whole = pc.match_substring(plain, "@")
     foreign = pc.replace_substring_regex(
         pc.if_else(pc.string_is_ascii(plain), None, plain), "[[:ascii:]]+", ""
     )

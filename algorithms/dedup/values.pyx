@@ -13,8 +13,9 @@ from libc.math cimport NAN, asinh, fabs, floor, isnan
 from libc.string cimport memchr, memcpy, memset
 
 from isopleth.algorithms.core.hashing cimport mixed
+from isopleth.algorithms.dedup.abridging cimport MAX_ABRIDGED, abridge, sealed_hash
 from isopleth.algorithms.dedup.letters cimport (
-    LETTER, MAX_LETTERS, is_filler, is_placeholder, read_letters, text_hash,
+    LETTER, MAX_GROWTH, MAX_LETTERS, WHOLE_LETTERS, is_filler, is_placeholder, read_letters, text_hash,
 )
 from isopleth.algorithms.tables.date_text cimport LONGEST_DATE, read_date
 from isopleth.algorithms.tables.number_text cimport LONGEST_NUMBER, read_number
@@ -104,21 +105,22 @@ cdef class Values:
 
     def append(self, const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] sources):
         """Adds rows. `offsets` cut `data` into the UTF-8 values of one field after another."""
-        cdef Py_ssize_t count = len(sources), row, given, needed
+        cdef Py_ssize_t count = len(sources), row, given, size, needed
         cdef int field
         cdef uint64_t content, said, digest
-        self.reserve(count, len(data))
+        self.reserve(count, min(len(data), count * self.width * MAX_LETTERS))
         with nogil:
             for row in range(self.size, self.size + count):
-                # A value may grow, as `&` does into `and`.
-                needed = self.starts[row * self.width] + self.width * MAX_LETTERS + 1
-                if needed > len(self.text):
-                    with gil:
-                        self.text = with_room(self.text, needed)
                 content = said = 0
                 for field in range(self.width):
                     given = field * count + row - self.size
-                    digest = self._read(row, field, &data[offsets[given]], offsets[given + 1] - offsets[given])
+                    size = offsets[given + 1] - offsets[given]
+                    # All its letters are written before it is abridged.
+                    needed = self.starts[row * self.width + field] + MAX_GROWTH * size + MAX_LETTERS + 1
+                    if needed > len(self.text):
+                        with gil:
+                            self.text = with_room(self.text, needed)
+                    digest = self._read(row, field, &data[offsets[given]], size)
                     content, said = mixed(content + digest + 1), said | digest
                 self.contents[row], self.sources[row] = content | 1 if said else 0, sources[row - self.size]
                 self._sketch(row)
@@ -147,10 +149,14 @@ cdef class Values:
         cdef Py_ssize_t cell = row * self.width + field
         cdef uint8_t* letters = &self.text[self.starts[cell]]
         cdef uint8_t rewritten[2 * LONGEST_NUMBER + LONGEST_DATE]
-        cdef int kind = self.kinds[field], length, at
+        cdef uint8_t abridged[MAX_ABRIDGED]
+        cdef int kind = self.kinds[field], length
         cdef bint is_signed = kind == NUMBER or kind == PLACE, is_date = False
         cdef double days
         cdef uint64_t unkept, hash
+        length = 0 if kind == PLACE else abridge(source, size, letters, abridged)
+        if length:
+            source, size = abridged, length
         if kind == PLACE:
             length = size = read_place(source, size, rewritten, self.quantity(row, field))
         elif kind == NUMBER:
@@ -162,8 +168,14 @@ cdef class Values:
                 self.quantity(row, field)[0] = days
         if length:
             source, size = rewritten, length
-        length = read_letters(source, size, kind == CODE or kind == TIME or is_date, is_signed, letters, &unkept)
-        hash = text_hash(letters, length)
+        length = read_letters(
+            source, size, kind == CODE or kind == TIME or is_date, is_signed, letters, WHOLE_LETTERS, &unkept
+        )
+        hash = sealed_hash(source, size)
+        if hash:
+            unkept = 0
+        else:
+            hash = text_hash(letters, length)
         if not length or is_placeholder(hash) and not (is_signed and source == rewritten) or (
             not is_signed and is_filler(source, size)
         ):

@@ -66,6 +66,7 @@ class _Reader:
         self._pieces = feed_scan.since(connection, feed.id, revision, feed.revision, feed.records)
         self._compared, self.sources = compared, list(filter(None, [feed.settings["source_field"]]))
         self._names = list(dict.fromkeys([*compared, *self.sources, *feed.rules.columns]))
+        self._indexed = {*compared, *feed.rules.columns}
         self._places: list[Places] = []
         self._written = [NO_IDS]
 
@@ -74,7 +75,7 @@ class _Reader:
 
         def read(piece: Piece) -> T:
             table = feed_rows.as_table(piece.contents, len(piece.written), self._names)
-            return work(abridged(table, self._compared))
+            return work(abridged(table, self._indexed))
 
         with reserved():
             # One more, since this thread often waits for the database.

@@ -238,3 +238,9 @@ def test_bad_settings_are_named(params, field, words):
         fit(TABLE, **params)
     assert refusal.value.field == field
     assert words in refusal.value.detail
+
+
+def test_words_for_a_missing_value_trigger_no_rule_but_other_words_do():
+    values = ["TBC", "t.b.c.", "To be confirmed", "not stated", "Don't know", "ACME", "XL", "pending"]
+    keys = rules.exact_keys(pa.table({"tax": values}), "tax", [])
+    assert (keys != 0).tolist() == [False] * 5 + [True] * 3

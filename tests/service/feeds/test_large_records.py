@@ -102,3 +102,15 @@ def test_a_feeds_text_counts_towards_its_memory(make_api, monkeypatch):
     assert api.service.cache.size > size_of(definition.find(api.caller, "people")) + 5e6
     monkeypatch.setattr(ProcessMemory, "capacity", lambda _: 20 << 20)
     problem(make_api(worker=False).post(f"{PATH}/match", json=[{"c0": "Ada"}]), 413, "too_large")
+
+
+@pytest.mark.parametrize("compared", [["name"], ["name", "body"]])
+def test_rules_read_all_of_a_long_value(make_api, compared):
+    text = prose(0, 5000)
+    named = [("Ada Byron", text), ("Tom Okafor", text.upper().replace(" ", ", ")), ("Ada Byron", text + "s")]
+    records = [{"id": number, "name": name, "body": body} for number, (name, body) in enumerate(named)]
+    settings = {"fields": compared, "match_on": [["body"]], "must_agree": ["body"]}
+    Feed(make_api(worker=False), **settings).add(records[:1])
+    (feed := Feed(make_api(worker=False), **settings)).add(records[1:])
+    entities = feed.entities()
+    assert entities[0] == entities[1] != entities[2]
