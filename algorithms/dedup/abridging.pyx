@@ -104,8 +104,9 @@ cdef Py_ssize_t abridge(const uint8_t* source, Py_ssize_t size, uint8_t* scratch
     """
     cdef Sampled kept[MAX_LETTERS]
     cdef uint64_t hash
-    cdef Py_ssize_t length, written = 0
-    cdef int count, at
+    cdef Py_ssize_t length, least, written = 0
+    cdef int count, at, first = 0
+    cdef const Sampled* word
     if MAX_GROWTH * size <= WHOLE_LETTERS:
         return 0
     length = read_letters(source, size, False, False, scratch, MAX_GROWTH * size, &hash)
@@ -113,10 +114,16 @@ cdef Py_ssize_t abridge(const uint8_t* source, Py_ssize_t size, uint8_t* scratch
         return 0
     hash = text_hash(scratch, length) + 2 * hash
     count = sample_words(source, size, kept)
+    least = kept[0].start
     qsort(kept, count, sizeof(Sampled), by_start)
+    # Edits, sketches and grams read only a value's start. So the sample starts at its word of least key, which may
+    # stand anywhere, and wraps around.
+    while kept[first].start != least:
+        first += 1
     for at in range(count):
-        memcpy(out + written, source + kept[at].start, kept[at].end - kept[at].start)
-        written += kept[at].end - kept[at].start + 1
+        word = &kept[(first + at) % count]
+        memcpy(out + written, source + word.start, word.end - word.start)
+        written += word.end - word.start + 1
         out[written - 1] = c" "
     for at in range(SEAL_BYTES):
         out[written + at] = SEAL_MARK | hash >> 3 * at & 7

@@ -46,6 +46,15 @@ def test_a_passage_counts_by_its_share_wherever_it_stands():
     assert partition(found) == partition(np.array([0, 1, 2, 2, *range(3, 103)]))
 
 
+def test_a_shared_opening_seldom_merges_texts():
+    text, merged = writer(), 0
+    for _ in range(10):
+        opening = text(80)
+        bodies = [*(opening + text(400) for _ in range(3)), *(text(200) for _ in range(100))]
+        merged += len(bodies) - len(set(labels(fit(pa.table({"body": bodies})))))
+    assert merged <= 4  # of 20
+
+
 def test_texts_that_use_up_one_vocabulary_stay_apart():
     text = writer()
     assert len(set(labels(fit(pa.table({"body": [text(30_000) for _ in range(12)]}))))) == 12
