@@ -60,15 +60,10 @@ def test_a_caller_that_does_not_hang_up_holds_up_nobody(launch):
         api.ok("GET", "/healthz", timeout=10)
 
 
-def test_connections_are_kept_whatever_the_limits_on_waits_and_files(launch):
-    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
-    try:
-        role = launch("api", max_waits=2000)
-    finally:
-        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
-    role.ready()
-    with ExitStack() as stack:
+def test_connections_are_kept_whatever_the_limits_on_waits_and_files(tmp_path):
+    role = Role("api", tmp_path, api_processes=1, max_waits=2000)
+    role.arguments[:0] = ["prlimit", "--nofile=256:"]
+    with role, ExitStack() as stack:
         callers = [stack.enter_context(Api(role.url)) for _ in range(300)]
         assert {api.get("/healthz").headers["Connection"] for api in callers} == {"keep-alive"}
     assert len({json.loads(line)["pid"] for line in role.log.open() if "/healthz" in line}) == 1
