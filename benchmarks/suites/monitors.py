@@ -28,7 +28,7 @@ from tests.support.servers import eventually
 from tests.support.service import Api, body_of, running_service
 
 RATE = 0.001
-BASELINE_ROWS = 60
+BASELINE_ROWS = 5
 # The families of series that were set aside during design. The last few constants were chosen on all.
 SET_ASIDE = ("yahoo", "asd", "exchange", "occupancy", "speed", "traveltime")
 
@@ -70,10 +70,11 @@ def event_f1(labels: np.ndarray, flagged: np.ndarray, warm_up: int) -> float:
 
 
 def far_from_median(path: Path) -> np.ndarray:
-    """The baseline. It has hindsight: each field's bar is twice its whole series' 99th percentile."""
+    """The baseline. It has hindsight: its bar is twice the 99th percentile of the whole series."""
     values = pd.read_csv(path).drop(columns=["timestamp", "label"])
-    gaps = (values - values.rolling(BASELINE_ROWS, min_periods=1).median()).abs()
-    return (gaps > 2 * gaps.quantile(0.99)).any(axis=1).to_numpy()
+    medians = values.rolling(BASELINE_ROWS, min_periods=1).median().shift()
+    gaps = ((values - medians).abs() / values.std()).sum(axis=1)
+    return (gaps > 2 * gaps.quantile(0.99)).to_numpy()
 
 
 def incidents(api: Api) -> Iterator[Row]:
