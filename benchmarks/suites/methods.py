@@ -111,7 +111,7 @@ def scores(rows: int, width: int) -> Row:
         f"Silhouette and DBCV, {rows:,} x {width}",
         lambda: quality(as_points(data), labels, CLUSTERS, width)[0],
         {"scikit-learn and hdbscan": lambda: (silhouette_score(data, labels), validity_index(data, labels))},
-        lambda ours, peer: np.allclose((ours["silhouette"], ours["dbcv"]), peer, rtol=0, atol=(1e-9, 0.1)),
+        lambda ours, peer: np.allclose((ours.silhouette, ours.dbcv), peer, rtol=0, atol=(1e-9, 0.1)),
         2,
     )
 
