@@ -108,8 +108,8 @@ REWEIGHINGS, FADING = 4, 4
 
 # A page is filled even if all is sure. Past the upper limit, answers should come before more are chosen.
 MIN_QUESTIONS, MAX_QUESTIONS = 10, 100
-# Valuing questions is quadratic, so it takes only the most doubtful pairs.
-QUESTION_POOL = 300
+# Valuing questions is quadratic, so it takes only the most doubtful pairs, and those that settle the most.
+DOUBTFUL_POOL, WEIGHTY_POOL = 300, 100
 # A linear correction is trusted only near the threshold, so a question's worth is this power of its doubt.
 FOCUS = 6
 # The variance by which answers typically move log-odds. Pairs much further from the threshold will not flip.

@@ -14,17 +14,18 @@ from isopleth.algorithms.dedup.graph import Pairs
 from isopleth.algorithms.dedup.grouping import Doubts
 from isopleth.algorithms.dedup.links import PairConstraints
 from isopleth.algorithms.dedup.priors import (
+    DOUBTFUL_POOL,
     FOCUS,
     IMBALANCE_POWER,
     LOPSIDED_WORTH,
     MAX_QUESTIONS,
     MIN_QUESTIONS,
     MOVE_VARIANCE,
-    QUESTION_POOL,
     REPEAT_PENALTY,
     SAMPLED_PAIRS,
     SURE,
     UNASKABLE_WORTH,
+    WEIGHTY_POOL,
 )
 from isopleth.algorithms.dedup.scoring import probability
 from isopleth.algorithms.dedup.table import Table
@@ -91,7 +92,10 @@ def _greedy(
     _, factor, imbalance = learner.learn(table.decisions, progress)
     unaskable = UNASKABLE_WORTH * LOPSIDED_WORTH ** (imbalance**IMBALANCE_POWER)
     focus = (4 * doubt) ** FOCUS * np.where(is_askable(table.records, pairs), 1, unaskable)
-    pool = np.sort(np.argsort(-focus, kind="stable")[:QUESTION_POOL])
+    pool = np.union1d(
+        np.argsort(-focus, kind="stable")[:DOUBTFUL_POOL],
+        np.argsort(-focus * settled, kind="stable")[:WEIGHTY_POOL],
+    )
     masses = shares * nearness(margins)
     sample = systematic_sample(masses, SAMPLED_PAIRS)
     # A pair at the threshold avoids errors in proportion to the variance by which its log-odds may move.
