@@ -10,9 +10,9 @@ from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import Row, best_times, ratio_row
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.tables.columns import vector_column
+from tests.support.fitting import request_of
 from tests.support.real_data import DATA
 
 PARAMS = {"min_samples": 10, "min_cluster_size": 25}
@@ -27,7 +27,9 @@ def embeddings(rows: int, width: int = 128, topics: int = 100, spanned: int = 16
 
 
 def compared(job: str, records: pa.Table, metric: str, goal: float) -> Row:
-    request = partial(Request, params=PARAMS, distance=[{"fields": records.column_names, "metric": metric}])
+    request = partial(
+        request_of, params=PARAMS, distance=[{"fields": records.column_names, "metric": metric}]
+    )
     times, models = best_times(
         {
             kind: partial(hdbscan.fit, records, request(neighbors=kind), Progress())
