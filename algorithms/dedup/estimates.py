@@ -25,9 +25,8 @@ class Estimates:
     by_level: np.ndarray
     usually_filled: float  # the mean number of fields that a record fills
     min_likeness: float = 0.0  # of the sketches of two neighbours that are compared
-    correction: np.ndarray | None = (
-        None  # what decisions have taught: a weight for each of `ScoredPairs.features`
-    )
+    # What decisions have taught: a weight for each of `ScoredPairs.features`.
+    correction: np.ndarray | None = None
     month_first: tuple[str, ...] = ()  # see `fields.month_first_columns`
 
     def weighs_as(self, other: "Estimates") -> bool:
@@ -46,10 +45,7 @@ def state(estimates: Estimates | None) -> Json:
         name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None
     }
     plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
-    stored = vars(estimates) | plain
-    # Kept apart, since a process of an earlier release refuses an unknown key among the estimates.
-    month_first = list(stored.pop("month_first"))
-    return {"estimates": stored} | ({"month_first": month_first} if month_first else {})
+    return {"estimates": vars(estimates) | plain}
 
 
 def restore(stored: Json) -> Estimates | None:
@@ -59,5 +55,5 @@ def restore(stored: Json) -> Estimates | None:
     layout = IndexLayout(found["layout"]["gram_stride"], tuple(map(tuple, found["layout"]["joined"])))
     fields = [Field(**{**field, "columns": tuple(field["columns"])}) for field in found["fields"]]
     arrays = {name: np.array(found[name], np.float32) for name in ARRAYS if found.get(name)}
-    month_first = tuple(stored.get("month_first", ()))
-    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout}, month_first=month_first)
+    month_first = tuple(found.get("month_first", ()))
+    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout, "month_first": month_first})
