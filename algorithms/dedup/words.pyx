@@ -74,7 +74,7 @@ cdef inline bint has_few_bits(uint64_t bits, int max_bits) noexcept nogil:
 
 
 cdef inline bint may_resemble(const Word* a, const Word* b) noexcept nogil:
-    """Rules out max_bits pairs of words without a branch."""
+    """Rules out most pairs of words without a branch."""
     cdef uint64_t shared = a.letters & b.letters
     return (
         has_few_bits(a.letters ^ b.letters, 4) | (shared == a.letters) | (shared == b.letters)

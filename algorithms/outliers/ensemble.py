@@ -38,7 +38,7 @@ def sample_rows(points: Points) -> np.ndarray:
 class Ensemble:
     """p is the probability that a healthy record is as far out, in the detector that finds it farthest.
 
-    The detectors are the gap to a record's neighbours, its max_tests extreme number, a change in a constant
+    The detectors are the gap to a record's neighbours, its most extreme number, a change in a constant
     field, a new value of a category, and three kinds of remoteness: from the core, from the ellipsoid, and
     summed over its numbers' tails (as in ECOD; Li and others 2022). A record of the sample is never its own
     neighbour, so fitted and fresh records are judged alike.
