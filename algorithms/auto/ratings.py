@@ -23,11 +23,12 @@ def shattering_ratings(
     records: pa.Table, request: Request, choose: ChooseTerms, progress: Progress
 ) -> list[str]:
     """Only for the methods with `n_clusters`. The others may be given a radius, in all the fields' units."""
-    if request.distance is not None or not hasattr(request.params, "n_clusters"):
+    is_automatic = request.distance is None and request.group_by is None
+    if not is_automatic or not hasattr(request.params, "n_clusters"):
         return []
     types = column_types(records.schema)
     coarse = {name for name in types if types[name] == "number" and has_few_values(numbers(records[name]))}
-    if not coarse or request.group_by is not None:
+    if not coarse:
         return []
     terms = resolve(records, request, choose).terms
     metrics, fields = [term.metric.name for term in terms], fields_of(terms)
