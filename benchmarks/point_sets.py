@@ -9,11 +9,11 @@ import pandas as pd
 import pyarrow as pa
 
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.request import DEFAULT_SENTENCE_MODEL
 from isopleth.algorithms.distances.sentence_model import ModelFiles
 from tests.support.real_data import DATA
 
 GROUPS = 30
-SENTENCE_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 def generated(shape: str, rows: int, width: int, rng: np.random.Generator | None = None) -> np.ndarray:
@@ -93,7 +93,7 @@ def embedded(texts: list[str]) -> np.ndarray:
     """Unit vectors from all-MiniLM-L6-v2. They take minutes to make, so they are kept between runs."""
     cached = Path(gettempdir(), f"isopleth-embeddings-{sha256(repr(texts).encode()).hexdigest()[:16]}.npy")
     if not cached.exists():
-        vectors = ModelFiles.find(SENTENCE_MODEL).load().embed(texts, Progress())
+        vectors = ModelFiles.find(DEFAULT_SENTENCE_MODEL).load().embed(texts, Progress())
         np.save(cached, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
     return np.load(cached)
 
