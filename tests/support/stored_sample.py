@@ -33,6 +33,8 @@ MIXED = [
     for n, point in enumerate(blob_records(60))
 ]
 NEW = [{"x": 0.5, "y": 0.25}, {"x": 29, "y": 31}, {"x": 500, "y": None}]
+TEMPLATES = ["user {} logged in from web", "disk {} is nearly full now", "job {} ended with no error"]
+LOG = [{"line": TEMPLATES[n % 3].format(n * 37)} for n in range(60)]
 PARAMS = {"dbscan": {"eps": 1.5}}
 
 
@@ -62,6 +64,7 @@ def model_questions(api):
         if name != "dedup"
     ]
     sparse = [*blob_records(60), {"id": "half", "x": 30.5}, {"id": "blank"}]
+    weighted = [{**point, "w": 1 + n % 4} for n, point in enumerate(blob_records(60))]
     by_axis = [{"fields": [axis], "metric": "euclidean"} for axis in "xy"]
     fits += [
         ({"records": PEOPLE, "algorithm": "dedup"}, PEOPLE[:2]),
@@ -70,6 +73,8 @@ def model_questions(api):
         ({"records": sparse, "distance": by_axis}, NEW),
         ({"dataset": points, "reduce": {"method": "pca", "dimensions": 1}}, NEW),
         ({"dataset": points, "align_with": api.fit(records=blob_records(30))["id"]}, NEW),
+        ({"records": weighted, "weight_field": "w"}, NEW),
+        ({"records": LOG, "distance": [{"fields": ["line"], "metric": "template"}]}, LOG[:3]),
     ]
     for body, new in fits:
         model = f"/v1/models/{api.fit(**body)['id']}"
@@ -77,6 +82,9 @@ def model_questions(api):
             yield "GET", model + call, None
         yield "POST", f"{model}/predict", new
     yield "GET", f"/v1/datasets/{points}/records", None
+    alias = {"model": api.fit(dataset=points)["id"], "cut": {"k": 2}, "cluster_names": {"1": "east"}}
+    api.ok("PUT", "/v1/aliases/regions", json=alias)
+    yield from (("GET", path, None) for path in ("/v1/aliases/regions", "/v1/models/@regions/labels"))
 
 
 def feed_questions(api):
@@ -91,7 +99,13 @@ def feed_questions(api):
     api.ok("POST", f"{feed}/decisions", json={"a": "p0", "b": "p40", "same": False})
     api.ok("DELETE", f"{feed}/records/p3?version=4")
     api.ok("DELETE", f"{feed}/records/unseen?version=4")
-    for name in ("people", "seeded"):
+    steered = "/v1/feeds/steered"
+    api.ok("PUT", steered, json={"match_on": [["phone"]], "must_agree": ["name"]})
+    api.ok("POST", f"{steered}/records", json=PEOPLE)
+    for n in range(8):
+        api.ok("POST", f"{steered}/decisions", json={"a": f"p{n}", "b": f"p{n + 8}", "same": False})
+    yield "GET", f"{steered}/decisions", None
+    for name in ("people", "seeded", "steered"):
         calls = ("", "/records", "/changes", *(f"/entities/{entity}" for entity in (1, 2, 3, 10)))
         yield from (("GET", f"/v1/feeds/{name}{call}", None) for call in calls)
         yield "POST", f"/v1/feeds/{name}/match", [{**PEOPLE[5], "id": "new", "version": 1}]
@@ -103,10 +117,12 @@ def monitor_questions(api):
         ("hosts", {"time_field": "time"}, readings(0, 160)),
         ("keyed", {"key_fields": ["host"]}, [*readings(0, 600, "web-1"), *readings(0, 40, "web-2")]),
         ("visits", {"distance": terms}, visits(0, 300)),
+        ("paths", {"text_fields": ["path"], "time_zone": "Europe/Oslo"}, visits(0, 300)),
     ):
         api.ok("PUT", f"/v1/monitors/{name}", json=settings)
         api.ok("POST", f"/v1/monitors/{name}/checks", json=records)
-        yield from (("GET", f"/v1/monitors/{name}{call}", None) for call in ("", "/keys", "/history"))
+        calls = ("", "/keys", "/history", "/episodes" + "?key=web-1" * (name == "keyed"))
+        yield from (("GET", f"/v1/monitors/{name}{call}", None) for call in calls)
 
 
 def answers_of(**settings):
@@ -114,7 +130,7 @@ def answers_of(**settings):
     with InProcess(**settings) as api:
         calls = [*model_questions(api), *feed_questions(api), *monitor_questions(api)]
         replies = [(call, api.request(*call[:2], json=call[2])) for call in calls]
-    assert all(reply.status_code in (200, 422) for _, reply in replies)
+    assert [call for call, reply in replies if reply.status_code not in (200, 422)] == []
     with InProcess(worker=False, **settings) as api:
         queued = submit(api, params={"min_samples": 4}, reduce={"dimensions": 2})
         teams = {"ours": "default", "theirs": "other", "revoked": "default"}
