@@ -4256,6 +4256,8 @@ paths:
           $ref: '#/components/responses/Problem404'
         '409':
           $ref: '#/components/responses/Problem409'
+        '412':
+          $ref: '#/components/responses/Problem412'
         '413':
           $ref: '#/components/responses/Problem413'
         '415':
@@ -4266,6 +4268,12 @@ paths:
           $ref: '#/components/responses/Problem429'
         '503':
           $ref: '#/components/responses/Problem503'
+      parameters:
+      - in: header
+        name: If-None-Match
+        description: '`*` only creates. If the name is taken, nothing changes and the reply is 412.'
+        schema:
+          type: string
       requestBody:
         content:
           application/json:
@@ -5942,6 +5950,7 @@ paths:
   /v1/models/{model_id}/legend:
     get:
       summary: List or search the clusters of a cut, each with its colour and its words
+      description: The largest come first, and the noise last.
       tags:
       - pictures
       operationId: get_legend
@@ -5951,7 +5960,7 @@ paths:
           content:
             application/json:
               schema:
-                $ref: '#/components/schemas/Legend'
+                $ref: '#/components/schemas/LegendEntryPage'
               example:
                 items:
                 - label: 0
@@ -13798,7 +13807,7 @@ components:
       - size
       - words
       additionalProperties: true
-    Legend:
+    LegendEntryPage:
       type: object
       properties:
         model:
@@ -13806,7 +13815,6 @@ components:
           description: In a call through an alias, the id of the model that answered.
         items:
           type: array
-          description: The largest first, noise last.
           items:
             $ref: '#/components/schemas/LegendEntry'
         next:
@@ -13816,7 +13824,7 @@ components:
           description: Send this as `cursor` to get the next page. Null on the last page.
         total:
           type: integer
-          description: How many there are on all pages.
+          description: The number of items on all pages.
       required:
       - items
       - next
@@ -14403,6 +14411,12 @@ components:
             $ref: '#/components/schemas/Problem'
     Problem503:
       description: The database is out of reach or full. Try again after `Retry-After` seconds.
+      content:
+        application/problem+json:
+          schema:
+            $ref: '#/components/schemas/Problem'
+    Problem412:
+      description: The request's `If-None-Match` does not hold.
       content:
         application/problem+json:
           schema:

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from functools import partial
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.harness import Row, best_times, ratio_row
+from benchmarks.point_sets import topic_vectors
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.tables.columns import vector_column
@@ -16,14 +16,6 @@ from tests.support.fitting import request_of
 from tests.support.real_data import DATA
 
 PARAMS = {"min_samples": 10, "min_cluster_size": 25}
-
-
-def embeddings(rows: int, width: int = 128, topics: int = 100, spanned: int = 16) -> pa.Table:
-    """Each topic spreads along a few directions of its own."""
-    random, size = np.random.default_rng(0), rows // topics
-    spreads = random.normal(size=(topics, size, spanned)) @ random.normal(size=(topics, spanned, width))
-    vectors = 0.6 * random.normal(size=(topics, 1, width)) + spreads / spanned**0.5
-    return pa.table({"x": vector_column(vectors.reshape(-1, width) + random.normal(0, 0.1, (rows, width)))})
 
 
 def compared(job: str, records: pa.Table, metric: str, goal: float) -> Row:
@@ -42,6 +34,7 @@ def compared(job: str, records: pa.Table, metric: str, goal: float) -> Row:
 
 
 def run() -> Iterator[Row]:
-    yield compared("HDBSCAN, 100,000 x 128, cosine", embeddings(100_000), "cosine", 3)
+    vectors = pa.table({"x": vector_column(topic_vectors(100_000, 128)[0])})
+    yield compared("HDBSCAN, 100,000 x 128, cosine", vectors, "cosine", 3)
     names = csv.read_csv(DATA / "geo/cities.csv.gz")["name"]
     yield compared(f"HDBSCAN, {len(names):,} names, levenshtein", pa.table({"name": names}), "levenshtein", 2)

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from functools import partial
 
-from flask import Response
+from flask import Response, request
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
@@ -37,16 +37,28 @@ from isopleth.service.schemas.common import page_of, results_of
 
 blueprint = Resource("monitors", "Records judged against their own history.")
 MONITOR = "/v1/monitors/<name>"
+ONLY_NEW = {
+    "in": "header",
+    "name": "If-None-Match",
+    "description": "`*` only creates. If the name is taken, nothing changes and the reply is 412.",
+    "schema": {"type": "string"},
+}
 MAY_BE_OBJECT = re.compile(rb"(?:\xef\xbb\xbf)?\s*\{")
 
 
 @blueprint.call(
-    "PUT", MONITOR, {200: schemas.Monitor, 201: schemas.Monitor}, body=schemas.MonitorSettings, errors=[409]
+    "PUT",
+    MONITOR,
+    {200: schemas.Monitor, 201: schemas.Monitor},
+    body=schemas.MonitorSettings,
+    headers=[ONLY_NEW],
+    errors=[409, 412],
 )
 def put_monitor(name: str, body: Json) -> tuple[Json, int]:
     """Create a monitor, or change its settings"""
     distance = body.pop("distance", None)
-    is_new = lifecycle.put(caller(), name, MonitorOptions(**body), distance)
+    only_new = request.if_none_match.star_tag
+    is_new = lifecycle.put(caller(), name, MonitorOptions(**body), distance, only_new=only_new)
     return get_monitor(name), 201 if is_new else 200
 
 

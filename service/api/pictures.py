@@ -26,7 +26,8 @@ from isopleth.service.operations import datasets
 from isopleth.service.operations.paging import Page, TablePage
 from isopleth.service.replies.plain import plain
 from isopleth.service.replies.view import legend, view
-from isopleth.service.schemas.pictures import Legend, Member, Profile, Sample, SuggestedDistance, View
+from isopleth.service.schemas.common import counted_page_of
+from isopleth.service.schemas.pictures import LegendEntry, Member, Profile, Sample, SuggestedDistance, View
 
 blueprint = Resource(
     "pictures", "Plots of a model, and what a page needs to draw its own.", interruptible=True
@@ -99,10 +100,17 @@ def get_view(model_id: str, cut: Cut) -> Json:
 
 
 @blueprint.call(
-    "GET", f"{MODEL}/legend", {200: Legend}, query={**CUT, "wanted": LegendFilter, "page": Page}, errors=[409]
+    "GET",
+    f"{MODEL}/legend",
+    {200: counted_page_of(LegendEntry, of_model=True)},
+    query={**CUT, "wanted": LegendFilter, "page": Page},
+    errors=[409],
 )
 def get_legend(model_id: str, cut: Cut, wanted: LegendFilter, page: Page) -> Json:
-    """List or search the clusters of a cut, each with its colour and its words"""
+    """List or search the clusters of a cut, each with its colour and its words
+
+    The largest come first, and the noise last.
+    """
     model = served(model_id, cut)
     model.fitted.reserve_clusters(model.cut, studied=True)
     items, total = legend(Scene(model.fitted.model, model.cut, model.names), wanted.search, page.span)

@@ -225,6 +225,7 @@ def problem_responses() -> dict[str, Json]:
         ),
         404: "There is no such thing, or it belongs to another team.",
         409: "The present state of the resource does not allow this.",
+        412: "The request's `If-None-Match` does not hold.",
         413: "Past a limit on size, or more than the service has memory for.",
         415: "The content type is not supported.",
         422: "Invalid input.",

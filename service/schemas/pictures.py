@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from marshmallow import fields
 
-from isopleth.service.schemas.common import OfModel, about, cluster_name, record_id
+from isopleth.service.schemas.common import about, cluster_name, record_id
 from isopleth.service.schemas.declared import Reply
 from isopleth.service.schemas.models import Summary
 
@@ -67,21 +67,7 @@ class LegendEntry(DrawnCluster):
         fields.String(), required=True, **about("The words and categories that set the cluster apart.")
     )
 
-
-class Legend(OfModel):
-    items = fields.List(fields.Nested(LegendEntry), required=True, **about("The largest first, noise last."))
-    next = fields.String(
-        required=True,
-        allow_none=True,
-        **about("Send this as `cursor` to get the next page. Null on the last page."),
-    )
-    total = fields.Integer(required=True, **about("How many there are on all pages."))
-
-    example: ClassVar = {
-        "items": [{"label": 0, "size": 125, "colour": 0, "words": ["transfer", "money"]}],
-        "next": None,
-        "total": 1,
-    }
+    example: ClassVar = {"label": 0, "size": 125, "colour": 0, "words": ["transfer", "money"]}
 
 
 class Branch(Reply):

@@ -34,6 +34,16 @@ def test_a_frame_is_fitted_cut_and_predicted(client, two_blobs):
     assert client.model(model.id)["summary"]["clusters"] == 2
 
 
+def test_clusters_are_renamed_unless_the_alias_was_switched_meanwhile(client, two_blobs):
+    model = client.fit(two_blobs, "agglomerative", n_clusters=2)
+    alias = client.put_alias("renamed", model, cut={"k": 3}, cluster_names={0: "west", 1: "east"})
+    assert alias.rename_clusters({np.int64(1): None, 2: "north"}).cluster_names == {0: "west", 2: "north"}
+    client.put_alias("renamed", model, cut={"k": 2}, cluster_names={})
+    with pytest.raises(ServiceError) as refusal:
+        alias.rename_clusters({0: "south"})
+    assert (refusal.value.code, alias.refresh().cluster_names) == ("alias_changed", {})
+
+
 def test_every_kind_of_data_gives_the_same_labels(client, two_blobs, tmp_path):
     two_blobs.to_csv(path := tmp_path / "blobs.csv.gz")
     matrix = two_blobs.to_numpy()

@@ -89,10 +89,14 @@ function matchRules({ matchOn }, columns) {
   return [h("div", { class: "stack" }, matchOn.map(line)), row(add)];
 }
 
-export function settingsPane(work) {
+/** The form with its unsaved edits. It starts afresh when the settings change. */
+export function keptForm(work) {
   const stored = formOf(work);
-  // It starts afresh when the settings change.
-  const form = kept(["settings", ...work.path, JSON.stringify(settingsOf(stored))], () => stored);
+  return kept(["settings", ...work.path, JSON.stringify(settingsOf(stored))], () => stored);
+}
+
+export function settingsPane(work) {
+  const form = keptForm(work);
   const known = new Set([...work.columns, ...form.kinds.keys()]);
   const columns = [...known].filter((name) => form.kinds.has(name));
   const onsubmit = submitted(() => act(CHANGE, () => saveSettings(work, changesOf(form, work))));

@@ -13,7 +13,7 @@ import { downloadPane } from "./download.js";
 import { groupsPane } from "./groups.js";
 import { questionsPane } from "./questions.js";
 import { recordPane } from "./record.js";
-import { settingsPane } from "./settings.js";
+import { keptForm, settingsPane } from "./settings.js";
 import { deleteWork, FeedWork, isStartedHere, ModelWork } from "./work.js";
 
 const POLL_MILLISECONDS = 1000;
@@ -51,6 +51,8 @@ function regrouping({ feed }, tab) {
 
 function opened(work, asked, query) {
   const { records, entities, successor } = work;
+  // Unsaved rules outlast a look at another tab.
+  keptForm(work);
   const tab = TABS.has(asked) ? asked : "";
   const current = TABS.get(tab).title ? tab : "";
   const tabLink = ([name, { title }]) =>

@@ -2,7 +2,7 @@
 
 import { act, isUnderWay } from "../common/actions.js";
 import { link, place, replace } from "../common/address.js";
-import { put, send, unlessGone } from "../common/api.js";
+import { send, withBody } from "../common/api.js";
 import { h } from "../common/dom.js";
 import { kept } from "../common/drawing.js";
 import { load } from "../common/loading.js";
@@ -80,11 +80,7 @@ export function queryForm(monitor) {
 function saveForm(monitor, settings, nameInput) {
   const name = monitor?.name ?? nameInput.value.trim();
   const save = async () => {
-    // A PUT would replace it.
-    if (!monitor && (await unlessGone(send(["monitors", name])))) {
-      throw new Error(`There is already a monitor ${name}. Choose another name.`);
-    }
-    await put(["monitors", name], settings);
+    await send(["monitors", name], {}, withBody("PUT", settings, monitor ? {} : { "If-None-Match": "*" }));
     return link(["monitors", name]);
   };
   const rules = { required: true, pattern: "[^\\/]*[^\\/\\s.][^\\/]*", title: "A name without a slash" };

@@ -29,7 +29,9 @@ ABANDONED_SECONDS = 600
 COLUMN_SETTINGS = ("fields", "text_fields", "counters", "distance", "time_field", "key_fields")
 
 
-def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None) -> bool:
+def put(
+    caller: Caller, name: str, asked: MonitorOptions, distance: str | list[Json] | None, *, only_new: bool
+) -> bool:
     """Tells whether the monitor is new."""
     if len(name) > MAX_NAME_LENGTH:
         raise InputError(f"A monitor's name has at most {MAX_NAME_LENGTH} characters.", field="name")
@@ -41,6 +43,8 @@ def put(caller: Caller, name: str, asked: MonitorOptions, distance: str | list[J
             monitor_id = monitor_rows.create(connection, caller.team, name, **stored)
             polling.schedule(connection, caller, monitor_id, settings, None)
             return True
+        if only_new:
+            raise Problem(412, "monitor_exists", f"There is already a monitor {name}. Choose another name.")
         _refuse_other_columns(monitor, settings)
         if settings != monitor.settings:
             monitor_rows.revise(connection, monitor.row.id, **stored)

@@ -104,6 +104,8 @@ def test_a_file_is_cleaned_on_a_phone_and_found_again_and_deleted(page, live):
     page.get_by_label("Kind of lon").select_option("longitude")
     page.get_by_label("Kind of street").select_option("text")
     page.get_by_label("Add a rule").select_option("email")
+    tab(page, "Download")
+    tab(page, "Rules")
     assert fits_the_width(page)
     press(page, "Save and regroup")
     expect(totals).to_contain_text("4 distinct")

@@ -47,6 +47,16 @@ def alerts(results):
     return [at for at, result in enumerate(results) if result["alert"]]
 
 
+def test_if_none_match_creates_a_monitor_but_never_replaces_one(api):
+    def create(direction):
+        return api.request("PUT", PATH, json={"direction": direction}, headers={"If-None-Match": "*"})
+
+    assert create("up").status_code == 201
+    refused = create("down")
+    assert (refused.status_code, refused.json()["code"]) == (412, "monitor_exists")
+    assert call(api, "GET", PATH)["direction"] == "up"
+
+
 def test_a_metric_that_is_always_zero_then_one_spike_alerts_exactly_once(each_api):
     put(each_api)
     results = check(each_api, records([0] * 200 + [1] + [0] * 100))
