@@ -1,10 +1,12 @@
 """Mixed load on PostgreSQL and Redis, for ten minutes or `ISOPLETH_SOAK_SECONDS`: errors and memory."""
 
 import os
+import re
 import statistics
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from benchmarks.harness import Row
 from benchmarks.load import wrk
@@ -44,9 +46,9 @@ def mixed_calls(api: Running) -> list[tuple[str, str, object]]:
 
 
 def own_megabytes(api: Running) -> float:
-    """Without the libraries' pages, which are shared with whatever else runs."""
-    memory = [process.memory_info() for process in api.role.processes()]
-    return sum(used.rss - used.shared for used in memory) / 2**20
+    """Pages that forked processes share count once. The libraries' files do not count."""
+    rollups = "".join(Path(f"/proc/{each.pid}/smaps_rollup").read_text() for each in api.role.processes())
+    return sum(map(int, re.findall(r"Pss_Anon: +(\d+) kB", rollups))) / 1024
 
 
 def run() -> Iterator[Row]:
