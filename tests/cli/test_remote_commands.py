@@ -32,3 +32,9 @@ def test_a_model_is_named_refitted_switched_and_asked(live, client, two_blobs, t
     assert run("aliases", "delete", "shell").exit_code == 0
     refused = run("predict", "@shell", file)
     assert (refused.exit_code, "no alias 'shell'" in refused.stderr) == (1, True)
+
+
+def test_a_missing_key_is_asked_for_by_its_variable(launch, tmp_path):
+    url = launch("serve", api_keys="key", api_processes=1, data_dir=tmp_path).ready().url
+    refused = CliRunner().invoke(main, ["models", "--url", url], env={"ISOPLETH_API_KEY": None})
+    assert (refused.exit_code, refused.stderr) == (1, "Error: Set ISOPLETH_API_KEY to a valid key.\n")

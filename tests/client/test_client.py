@@ -139,6 +139,8 @@ def test_a_monitor(client):
         [],
         [],
     )
+    with pytest.raises(TypeError, match="does not read files"):
+        monitor.backtest("past.csv")
     monitor.delete()
     assert "load" not in [each["name"] for each in client.monitors()]
 

@@ -171,7 +171,10 @@ def test_the_keys_commands_make_a_new_store_but_leave_an_old_one_alone(tmp_path)
     def run(folder, *command):
         return CliRunner().invoke(main, [*command, "--data-dir", str(folder)])
 
-    assert run(tmp_path / "new", "keys", "create", "first").exit_code == 0
+    mistaken = run(new := tmp_path / "new", "keys", "list")
+    assert (mistaken.exit_code, f"No service has used {new}" in mistaken.stderr) == (1, True)
+    first, second = (run(new, "keys", "create", name) for name in ("first", "second"))
+    assert (first.exit_code, f"a new database in {new}" in first.stderr, second.stderr) == (0, True, "")
     (tmp_path / "isopleth.db").write_bytes(gzip.decompress((FOLDER / "0414601/isopleth.db.gz").read_bytes()))
     assert "Run `isopleth migrate`" in run(tmp_path, "keys", "list").output
     assert run(tmp_path, "migrate", "--check").exit_code == 1

@@ -19,4 +19,5 @@ def connected(url: str | None, refusal: type[Exception] = click.ClickException) 
         with Client(url, frames=False) as client:
             yield client
     except ServiceError as error:
-        raise refusal(error.detail) from None
+        needs_key = error.code == "unauthorized"
+        raise refusal("Set ISOPLETH_API_KEY to a valid key." if needs_key else error.detail) from None

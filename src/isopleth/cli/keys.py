@@ -13,15 +13,24 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def _migrated(data_dir: str | None) -> Iterator["Service"]:
-    """A new database gets its tables. An old one is refused, since an older release may still be using it."""
+def _migrated(data_dir: str | None, *, may_be_new: bool = False) -> Iterator["Service"]:
+    """An old database is refused, since an older release may still be using it.
+
+    A new one often means the wrong folder, which would leave the real service without its key.
+    """
     from isopleth.service.errors import not_migrated
     from isopleth.service.store.migrate import is_migrated, migrate, schema_revision
 
     with opened(data_dir) as service:
-        if schema_revision(service.database) is None:
-            migrate(service.database)
-        elif not is_migrated(service.database):
+        database = service.database
+        if schema_revision(database) is None:
+            place = database.file.parent if database.embedded else "ISOPLETH_DATABASE_URL"
+            advice = "To reach a running service's keys, give its --data-dir or ISOPLETH_DATABASE_URL."
+            if not may_be_new:
+                raise click.ClickException(f"No service has used {place}. {advice}")
+            migrate(database)
+            click.echo(f"Started a new database in {place}. {advice}", err=True)
+        elif not is_migrated(database):
             raise not_migrated()
         yield service
 
@@ -34,14 +43,14 @@ def command() -> None:
 @command.command("create")
 @click.argument("name")
 @click.option("--team", help="Whose data the key sees.  [default: NAME]")
-@click.option("--operator", is_flag=True, help="Let it read /metrics too.")
+@click.option("--operator", is_flag=True, help="Let it read all of /metrics.")
 @click.option("--read-only", is_flag=True, help="It can read, predict, match and judge, and store nothing.")
 @data_dir_option
 def create(name: str, team: str | None, operator: bool, read_only: bool, data_dir: str | None) -> None:
     """Make a key and print it. It cannot be shown again."""
     from isopleth.service.operations import keys
 
-    with _migrated(data_dir) as service:
+    with _migrated(data_dir, may_be_new=True) as service:
         click.echo(keys.create(service, name, team or name, operator, read_only))
         if read_only and not team:
             advice = "To read another team's, revoke it and make one with --team, such as --team default."

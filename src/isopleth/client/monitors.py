@@ -1,5 +1,7 @@
 """Monitors: each record judged against those before it."""
 
+import io
+import os
 from collections.abc import Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
@@ -33,6 +35,8 @@ def _is_range_reply(records: Records) -> bool:
 
 
 def backtest(transport: Transport, records: Records | None, settings: Json) -> "pd.DataFrame":
+    if isinstance(records, str | bytes | os.PathLike | io.IOBase):
+        raise TypeError("A backtest does not read files. Give its records as a frame or a list of dicts.")
     reply = transport.json("POST", "/backtests", body=settings_body({**settings, "records": records}))
     frame = transport.frame(reply.pop("results"))
     frame.attrs = reply
