@@ -5,13 +5,26 @@ from typing import Any
 
 from marshmallow import post_load, pre_load
 
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import declared, parse
 from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.core.state import Json
 from isopleth.algorithms.distances.registry import all_metrics
 from isopleth.algorithms.distances.terms import TermOptions
-from isopleth.algorithms.methods.registry import all_methods, method_named
+from isopleth.algorithms.methods.registry import Method, all_methods, method_named
 from isopleth.service.schemas.declared import Body, Declared, object_of
+
+
+def _refuse_params_of_others(method: Method, params: Json) -> None:
+    """Such a name is no slip of the pen, so the nearest spelling would mislead."""
+    for name in (name for name in params if name not in declared(method.params)):
+        if others := [each.name for each in all_methods().values() if name in declared(each.params)]:
+            own = ", ".join(declared(method.params))
+            raise InputError(
+                f"{method.name} takes {own}. For {name}, choose an algorithm from: {', '.join(others)}.",
+                field=f"params.{name}",
+                code="unknown_parameter",
+            )
 
 
 def _component(name: str, suffix: str) -> str:
@@ -73,6 +86,7 @@ class RequestSchema(Body.from_dict(dict(FIELDS))):  # type: ignore[misc]
     def _typed(self, body: Json, **_: Any) -> Json:
         asked = {name: body.pop(name) for name in FIELDS if name in body}
         method = method_named(asked.get("algorithm", Request.algorithm))
+        _refuse_params_of_others(method, asked.get("params", {}))
         asked["params"] = parse(method.params, asked.get("params", {}), "params.")
         return body | {"request": Request(**asked)}
 

@@ -92,6 +92,7 @@ def test_the_service_is_left_as_it_was(path, live, client):
         ("-o {path}", 2, "is the input"),
         ("--min-samples many", 1, "min_samples must be"),
         ("--ignore xx", 1, "Did you mean 'x'"),
+        ("--n-clusters 2", 1, "For n_clusters, choose an algorithm from: agglomerative,"),
         ("-a dbscn", 1, "Did you mean 'dbscan'"),
     ],
 )

@@ -3,6 +3,7 @@
 import time
 
 from isopleth.service.context import Caller, Service
+from isopleth.service.errors import as_problem
 from isopleth.service.logs import log
 from isopleth.service.operations.feeds.definition import Feed
 from isopleth.service.operations.feeds.memory import held, size_of
@@ -35,6 +36,6 @@ def keep_warm(service: Service) -> None:
         try:
             warm(service, tried)
         except Exception as error:
-            log("feeds not loaded", error)
+            log("feeds not loaded", error, code=as_problem(error).code)
             time.sleep(PAUSE_AFTER_ERROR_SECONDS)
         time.sleep(PAUSE_SECONDS)
