@@ -84,12 +84,17 @@ def best_candidate(branches: Branches, gains: np.ndarray) -> Candidate:
 
 
 def _sizes(branches: Branches, gains: np.ndarray, usual: int) -> list[int]:
-    """The minimum cluster sizes to try: those that the likely branches span, nearest to `usual` first."""
+    """The minimum cluster sizes to try: those that the likely branches span."""
     likely, lowest = branches.sizes[gains > 0], branches.min_size
     smallest = min(max(MIN_SIZE_SHARE * likely.min(), lowest), usual)
-    first, stop = (math.ceil(math.log(size / usual, SIZE_STEP)) for size in (smallest, likely.max()))
+    return sizes_between(smallest, likely.max(), usual, _best_bound(branches.sizes, gains, lowest))
+
+
+def sizes_between(low: float, high: float, usual: int, *others: float) -> list[int]:
+    """Sizes at equal ratios, and any `others`, nearest to `usual` first."""
+    first, stop = (math.ceil(math.log(size / usual, SIZE_STEP)) for size in (low, high))
     sizes = {round(usual * SIZE_STEP**step) for step in range(first, stop)}
-    sizes |= {usual, math.ceil(smallest), math.ceil(_best_bound(branches.sizes, gains, lowest))}
+    sizes |= {usual, *map(math.ceil, (low, *others))}
     return sorted(sizes, key=lambda size: (abs(math.log(size / usual)), size))
 
 

@@ -19,7 +19,7 @@ from isopleth.algorithms.auto.priors import (
     KNEE_SAMPLE,
     MANY_DIMENSIONS,
     MIN_ISLAND,
-    MIN_LAYOUT_POINTS,
+    MIN_POINTS_FOR_SHAPE,
     MIN_LAYOUT_WIDTH,
     MIN_REPEATS_FOR_K,
     RECORDS_PER_GRID_SAMPLE,
@@ -49,13 +49,18 @@ def default_min_samples(find: FindNeighbours, records: int) -> int:
     return island or min(max(math.isqrt(records), 2), DEFAULT_MIN_SAMPLES)
 
 
+def has_many_duplicates(tree: MergeTree) -> bool:
+    """Whether many records have so many copies that they are infinitely dense."""
+    if tree.records == len(tree.counts):
+        return False
+    return bool(tree.counts[tree.core_distances == 0].sum() >= DUPLICATED_SHARE * tree.records)
+
+
 def min_samples_for_grid(tree: MergeTree, points: Points, rows: np.ndarray) -> int | None:
     """On a grid, cells with min_samples duplicates all seem as dense. More neighbours tell them apart."""
+    if not has_many_duplicates(tree):
+        return None
     distinct = len(tree.counts)
-    if tree.records == distinct:
-        return None
-    if tree.counts[tree.core_distances == 0].sum() < DUPLICATED_SHARE * tree.records:
-        return None
     more = min(tree.records // RECORDS_PER_GRID_SAMPLE, GRID_CELLS * tree.records // distinct, MAX_NEIGHBOURS)
     return (
         more if more > DEFAULT_MIN_SAMPLES and len(Resolution.of(tree.counts, points, rows).steps) else None
@@ -66,7 +71,7 @@ def needs_layout(space: Space, progress: Progress) -> bool:
     """Whether the points are vectors that vary in so many directions that density has little contrast."""
     parts = space.points_at(np.arange(1)).parts
     wide = sum(part.weight for part in parts if _is_wide_vector(part))
-    if space.size < MIN_LAYOUT_POINTS or 2 * wide < sum(part.weight for part in parts):
+    if space.size < MIN_POINTS_FOR_SHAPE or 2 * wide < sum(part.weight for part in parts):
         return False
     sample = space.points_at(evenly(space.size, DIMENSION_SAMPLE))
     ranks = np.array(DIMENSION_RANKS)

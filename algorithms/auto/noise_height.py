@@ -75,6 +75,10 @@ class Bands:
                 self.sizes * (probabilities(weights, "noise", self.features()) - NOISE_PROBABILITY)
             ).cumsum()
             if gains[last := gains.argmax()] > 0:
-                low, below = self.lows[last], self._below[last]
-                return float(min(below + (low - below) / 2, NOISE_MARGIN * below or low / 2))
+                return height_between(self._below[last], self.lows[last])
         return NOISE_MARGIN * self._highest or self._landscape.tree.resolution
+
+
+def height_between(member: float, noise: float) -> float:
+    """From the heights at which the last member and the first noise record join."""
+    return float(min(member + (noise - member) / 2, NOISE_MARGIN * member or noise / 2))

@@ -114,8 +114,8 @@ CLIQUE_DEVIATIONS = 4
 
 # --- When vectors get a layout ---
 
-# Fewer points cannot show their dimension.
-MIN_LAYOUT_POINTS = 60
+# Fewer distinct points show neither their dimension, nor clusters without the help of their copies.
+MIN_POINTS_FOR_SHAPE = 60
 # Vectors of this many numbers are probably embeddings.
 MIN_LAYOUT_WIDTH = 48
 # Density has little contrast in neighbourhoods of more dimensions than this.
@@ -142,6 +142,17 @@ REMOTE_GAP = 2
 NOISE_PROBABILITY = 0.4
 # A new record may be this many times as remote as the last fitted member before it is noise.
 NOISE_MARGIN = 1.5
+
+# --- The cut of a weighted table ---
+
+# Clusters are looked for among at most this many points, which bounds the cost.
+MAX_UNWEIGHTED_POINTS = 200_000
+# Weights show the density if they agree this well between neighbours. Otherwise most of their spread is chance.
+MAX_WEIGHT_CORRELATION = 0.5
+# If at most this many records have copies, and they form no groups, each may be a cluster by itself.
+MAX_PILES = 100
+# Two cuts are as good if they differ in this share of a typical cluster.
+NEGLIGIBLE_MISMATCH = 0.01
 
 # --- Tables of a few repeated records ---
 

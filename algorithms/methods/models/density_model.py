@@ -10,6 +10,7 @@ import pyarrow as pa
 from isopleth.algorithms.auto.density_cut import best_density_cut
 from isopleth.algorithms.auto.density_params import FindNeighbours
 from isopleth.algorithms.auto.landscape import Landscape
+from isopleth.algorithms.auto.weighted_cut import best_weighted_cut
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.state import State
@@ -135,7 +136,8 @@ class DensityModel(TreeModel):
 
 def _best_cut(data: Data, hierarchy: Hierarchy, neighbours: int, dimension: float, rows: np.ndarray) -> Cut:
     is_layout = isinstance(data.reduction, Diffusion)
-    return best_density_cut(Landscape(hierarchy, neighbours, dimension, data.points, rows, is_layout))
+    landscape = Landscape(hierarchy, neighbours, dimension, data.points, rows, is_layout)
+    return best_weighted_cut(landscape, data.threads) or best_density_cut(landscape)
 
 
 def _term_shares(data: Data, neighbours: Neighbours) -> list[float]:
