@@ -18,9 +18,10 @@ from isopleth.algorithms.auto.priors import (
     ISLAND_QUANTILE,
     KNEE_SAMPLE,
     MANY_DIMENSIONS,
+    MAX_WEIGHT_CORRELATION,
     MIN_ISLAND,
-    MIN_POINTS_FOR_SHAPE,
     MIN_LAYOUT_WIDTH,
+    MIN_POINTS_FOR_SHAPE,
     MIN_REPEATS_FOR_K,
     RECORDS_PER_GRID_SAMPLE,
     RECORDS_PER_K,
@@ -39,6 +40,8 @@ from isopleth.algorithms.reduction.diffusion import length_power
 
 # The largest min_samples or k that a fit accepts.
 MAX_NEIGHBOURS = 10_000
+# A default lists at most this many neighbours in all, which take 400 MB.
+MAX_LISTED_NEIGHBOURS = 2**25
 
 # From a count to each point's nearest neighbours.
 FindNeighbours = Callable[[int], Neighbours]
@@ -56,15 +59,39 @@ def has_many_duplicates(tree: MergeTree) -> bool:
     return bool(tree.counts[tree.core_distances == 0].sum() >= DUPLICATED_SHARE * tree.records)
 
 
-def min_samples_for_grid(tree: MergeTree, points: Points, rows: np.ndarray) -> int | None:
-    """On a grid, cells with min_samples duplicates all seem as dense. More neighbours tell them apart."""
+def more_min_samples(tree: MergeTree, cells: int = GRID_CELLS) -> int | None:
+    """Points with min_samples copies all seem as dense. The copies of this many cells tell them apart."""
     if not has_many_duplicates(tree):
         return None
     distinct = len(tree.counts)
-    more = min(tree.records // RECORDS_PER_GRID_SAMPLE, GRID_CELLS * tree.records // distinct, MAX_NEIGHBOURS)
-    return (
-        more if more > DEFAULT_MIN_SAMPLES and len(Resolution.of(tree.counts, points, rows).steps) else None
+    more = min(
+        tree.records // RECORDS_PER_GRID_SAMPLE, cells * tree.records // distinct, _most_neighbours(distinct)
     )
+    return more if more > DEFAULT_MIN_SAMPLES else None
+
+
+def copies_show_density(space: Space, points: Points, progress: Progress) -> bool:
+    """They do on a grid, and in a map of counts."""
+    resolution = Resolution.of(space.counts, points, space.row_of_point)
+    return bool(len(resolution.steps)) or (
+        resolution.has_places
+        and space.size >= MIN_POINTS_FOR_SHAPE
+        and vary_smoothly(space.counts, space, progress)
+    )
+
+
+def vary_smoothly(counts: np.ndarray, space: Space, progress: Progress) -> bool:
+    """Whether points with large counts have such neighbours too. This is Moran's I."""
+    sample = evenly(space.size, KNEE_SAMPLE)
+    neighbours = space.nearest(DEFAULT_MIN_SAMPLES, progress, queries=space.points_at(sample)).indices
+    logs = np.log(counts[neighbours] / counts[0])
+    logs -= logs[:, 0].mean()
+    own, around = logs[:, 0], logs[:, 1:].mean(axis=1)
+    return bool((own * around).sum() > MAX_WEIGHT_CORRELATION * (own * own).sum())
+
+
+def _most_neighbours(points: int) -> int:
+    return min(MAX_NEIGHBOURS, MAX_LISTED_NEIGHBOURS // points)
 
 
 def needs_layout(space: Space, progress: Progress) -> bool:
@@ -92,7 +119,8 @@ def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
     records = space.records
     if records >= MIN_REPEATS_FOR_K * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
         return max(
-            min(DEFAULT_K * records // space.size, records // RECORDS_PER_K, MAX_NEIGHBOURS), DEFAULT_K
+            min(DEFAULT_K * records // space.size, records // RECORDS_PER_K, _most_neighbours(space.size)),
+            DEFAULT_K,
         )
     return _island_size(find(DEFAULT_K + 1), DEFAULT_K) or max(min(DEFAULT_K, int(space.counts.sum())), 2)
 

@@ -95,8 +95,10 @@ MIN_REPEATS_FOR_K = 2
 RECORDS_PER_K = 8
 # Duplicates may hide clusters once this share of the records have a core distance of 0.
 DUPLICATED_SHARE = 0.05
-# On a grid, min_samples then covers the duplicates of this many cells.
-GRID_CELLS = 60
+# They hide none if the clusters hold this share of the records, which takes empty gaps between them.
+HELD_SHARE = 0.95
+# Otherwise min_samples covers the duplicates of this many cells of a grid. More cost time.
+GRID_CELLS = 24
 # It stays under the number of records over this, so that clusters can still part.
 RECORDS_PER_GRID_SAMPLE = 60
 # An island, which is a cluster smaller than min_samples, has at least this many records.
@@ -147,7 +149,7 @@ NOISE_MARGIN = 1.5
 
 # Clusters are looked for among at most this many points, which bounds the cost.
 MAX_UNWEIGHTED_POINTS = 200_000
-# Weights show the density if they agree this well between neighbours. Otherwise most of their spread is chance.
+# Weights show the density if they agree this well between neighbours. Otherwise they vary by chance.
 MAX_WEIGHT_CORRELATION = 0.5
 # If at most this many records have copies, and they form no groups, each may be a cluster by itself.
 MAX_PILES = 100

@@ -11,14 +11,13 @@ from dataclasses import replace
 import numpy as np
 
 from isopleth.algorithms.auto.density_cut import best_density_cut, sizes_between
-from isopleth.algorithms.auto.density_params import default_min_samples, has_many_duplicates
+from isopleth.algorithms.auto.density_params import default_min_samples, has_many_duplicates, vary_smoothly
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import height_between
 from isopleth.algorithms.auto.priors import (
     DEFAULT_MIN_SAMPLES,
     MAX_PILES,
     MAX_UNWEIGHTED_POINTS,
-    MAX_WEIGHT_CORRELATION,
     MIN_POINTS_FOR_SHAPE,
     MIN_SIZE_SHARE,
     NEGLIGIBLE_MISMATCH,
@@ -33,7 +32,6 @@ from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH
-from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.quality.alignment import contingency
 
@@ -45,9 +43,10 @@ def best_weighted_cut(landscape: Landscape, progress: Progress) -> Cut | None:
     sample = evenly(len(landscape.tree.counts), MAX_UNWEIGHTED_POINTS)
     points = landscape.points.take(landscape.row_of_point[sample])
     space = Space(points, progress)
-    sample, found = sample[space.row_of_point], space.nearest(DEFAULT_MIN_SAMPLES, progress)
-    if _vary_smoothly(landscape.tree.counts[sample], found):
+    sample = sample[space.row_of_point]
+    if vary_smoothly(landscape.tree.counts[sample], space, progress):
         return None
+    found = space.nearest(DEFAULT_MIN_SAMPLES, progress)
     if (count := default_min_samples(lambda _: found, space.size)) != found.k:
         found = space.nearest(count, progress)
     tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
@@ -73,14 +72,6 @@ def _has_heavy_points(landscape: Landscape) -> bool:
         return False
     steps, typical = resolution.steps, tree.heights[len(tree.heights) // 2]
     return not (len(steps) and steps[0] * (1 - TOLERANCE) < typical < steps.sum() * (1 + TOLERANCE))
-
-
-def _vary_smoothly(counts: np.ndarray, neighbours: Neighbours) -> bool:
-    """Whether heavy points have heavy neighbours, as in a map of counts. This is Moran's I."""
-    own = np.log(counts / counts[0])
-    own -= own.mean()
-    around = own[neighbours.indices[:, 1:]].mean(axis=1)
-    return bool((own * around).sum() > MAX_WEIGHT_CORRELATION * (own * own).sum())
 
 
 def _carried_over(cut: Cut, unweighted: Hierarchy, weighted: Hierarchy, sample: np.ndarray) -> Cut | None:

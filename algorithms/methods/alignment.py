@@ -11,7 +11,8 @@ from isopleth.algorithms.hierarchy.cut import FITTED, Cut
 from isopleth.algorithms.methods.models.model import Model
 from isopleth.algorithms.quality.alignment import Alignment
 
-ROWS_AT_ONCE = 50_000
+# A batch has this many rows, or this many bytes if that is more. Dense batches are quicker to search.
+ROWS_AT_ONCE, BYTES_AT_ONCE = 50_000, 1 << 24
 
 
 def check_alignment(earlier: Model, records: pa.Table) -> None:
@@ -30,17 +31,13 @@ def align(model: Model, earlier: Model, progress: Progress, cut: Cut = FITTED) -
     records, keys = model.records, model.group_keys
     if (keys is None) != (earlier.group_keys is None):
         raise InputError("align_with needs a model with the same group_by.", field="align_with")
-    batches = []
-    for start, stop in spans(len(records), ROWS_AT_ONCE if keys is None else len(records)):
+    batches, rows = [], max(ROWS_AT_ONCE, len(records) * BYTES_AT_ONCE // max(records.nbytes, 1))
+    for start, stop in spans(len(records), rows if keys is None else len(records)):
         progress.report(start / len(records))
-        batches.append(earlier.predict(records.slice(start, stop - start), cut))
-    verdicts = pa.concat_tables(batches)
-    if keys is not None and len(verdicts) != len(keys):
+        batches.append(earlier.usual_labels(records.slice(start, stop - start), cut))
+    labels = np.maximum(earlier.renumber(np.concatenate(batches), cut), -1).astype(np.int32)
+    if keys is not None and len(labels) != len(keys):
         raise InputError("align_with needs a model with the same group_by.", field="align_with")
-    labels = verdicts["label"].fill_null(-1).to_numpy().astype(np.int32)
-    if "is_outlier" in verdicts.column_names:
-        # Some methods label whatever they are sent. A new cluster must not take an old one's number that way.
-        labels[verdicts["is_outlier"].fill_null(False).to_numpy()] = -1
     own = earlier.renumber(earlier.labelling(cut).labels, cut)
     used = max(int(own.max()), int(labels.max()))
     first_new = max(used + 1, earlier.alignment.first_new_label if earlier.alignment else 0)

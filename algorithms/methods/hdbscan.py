@@ -8,11 +8,12 @@ import pyarrow as pa
 
 from isopleth.algorithms.auto.density_params import (
     MAX_NEIGHBOURS,
+    copies_show_density,
     default_min_samples,
-    min_samples_for_grid,
+    more_min_samples,
     needs_layout,
 )
-from isopleth.algorithms.auto.priors import DEFAULT_MIN_SAMPLES
+from isopleth.algorithms.auto.priors import DEFAULT_MIN_SAMPLES, HELD_SHARE
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.options import option
@@ -27,8 +28,6 @@ from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.registry import Method
 
 MIN_SAMPLES_DOC = "The neighbours, itself included, that make a record a core point."
-# If the clusters already hold over this share of the records, a second fit with more neighbours is not tried.
-HELD_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Dens
         model = hdbscan(data, params, progress.between(0.8, 1))
         return replace(model, diagnostics=replace(model.diagnostics, plan=space.plan()))
     model = hdbscan(data, replace(params, graph_layout=False), progress.between(0.1, 1))
-    return model if params.min_samples else _retried_on_grid(model, request, progress.between(1, 1))
+    return model if params.min_samples else _smoothed(model, request, progress.between(1, 1))
 
 
 def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
@@ -82,22 +81,25 @@ def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
     return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress)
 
 
-def _retried_on_grid(model: DensityModel, request: Request[Params], progress: Progress) -> DensityModel:
-    """Where rounded values hide the clusters from the default min_samples, a fit with more may show them."""
-    data = model.data
-    more = min_samples_for_grid(model.hierarchy.tree, data.points, data.space.row_of_point)
-    if not more or (held := _held_share(model)) > HELD_SHARE:
+def _smoothed(model: DensityModel, request: Request[Params], progress: Progress) -> DensityModel:
+    """Where copies hide the density from the default min_samples, a fit with more shows it."""
+    data, tree = model.data, model.hierarchy.tree
+    if not (more := more_min_samples(tree)):
+        return model
+    held, second = _held_and_second(model)
+    if held > HELD_SHARE * tree.records or not copies_show_density(data.space, data.points, progress):
         return model
     # An approximate space keeps the graph of its last search, so the second fit takes a new one.
     data = data.indexed(request.neighbors, progress)
     smoother = hdbscan(data, replace(model.params, min_samples=more), progress)
-    return smoother if _held_share(smoother) > held else model
+    # It cannot see clusters that are smaller than its min_samples, so it does not overrule those.
+    return smoother if second > more or _held_and_second(smoother)[0] > held else model
 
 
-def _held_share(model: DensityModel) -> float:
-    """The share of the records in the automatic cut's clusters, or 0 if it has fewer than two."""
+def _held_and_second(model: DensityModel) -> tuple[int, int]:
+    """The records in the automatic cut's clusters, and in the second largest. One cluster counts as none."""
     sizes = model.labelling(Cut("auto", noise="keep")).sizes
-    return sizes.sum() / model.hierarchy.tree.records if len(sizes) > 1 else 0.0
+    return (sizes.sum(), sizes[1]) if len(sizes) > 1 else (0, 0)
 
 
 def _refuse_conflicts(request: Request[Params]) -> None:

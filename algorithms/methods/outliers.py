@@ -67,6 +67,9 @@ class OutliersModel(DistanceModel):
         columns = label_columns(self.renumber(labels), typicality)
         return pa.table(columns | self.scorer.columns(records, queries, verdicts))
 
+    def usual_labels(self, records: pa.Table, cut: Cut) -> np.ndarray:
+        return self.assign(records, self.resolve(cut))[0]
+
     def rank_outliers(self) -> pa.Table:
         return self.scorer.table((self.scores, self.flagged))
 

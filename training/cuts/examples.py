@@ -8,10 +8,11 @@ from isopleth.algorithms.auto._subtrees import add_up
 from isopleth.algorithms.auto.branches import Branches
 from isopleth.algorithms.auto.cut_model import Weights, log_odds
 from isopleth.algorithms.auto.density_cut import best_candidate, gains_of
-from isopleth.algorithms.auto.density_params import default_k, default_min_samples, min_samples_for_grid
+from isopleth.algorithms.auto.density_params import default_k, default_min_samples, more_min_samples
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import Bands
 from isopleth.algorithms.auto.priors import SHARE_POWER
+from isopleth.algorithms.auto.resolution import Resolution
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.sampling import MAX_COPIES
@@ -25,8 +26,8 @@ from training.cuts.generators.tables import generate
 
 # How often a table is fitted with other neighbours, as a level-set tree, and with a max_distance.
 OTHER_NEIGHBOURS, LEVEL_SETS, FORESTS = 0.28, 0.1, 0.04
-# How often a grid is fitted again with more neighbours.
-RETRIES = 0.3
+# How often a grid is fitted again with more neighbours, and the copies of how many cells those cover.
+RETRIES, RETRY_CELLS = 0.3, 60
 # A table of these kinds gets weights if its uniform draw falls in this range.
 WEIGHTED = 0.4, 0.48
 CONTINUOUS = "mixture", "collage", "one_cloud", "layers", "lattice", "cores"
@@ -68,7 +69,8 @@ def example(seed: int) -> Example:
         count = default_k(lambda count: space.nearest(count, SERIAL), space, points)
     tree, dimension = _tree(space, count, is_level_set)
     is_retried = draw > 1 - RETRIES and kind not in SMALL_GROUPS
-    if is_retried and (more := min_samples_for_grid(tree, points, space.row_of_point)):
+    is_grid = is_retried and len(Resolution.of(tree.counts, points, space.row_of_point).steps)
+    if is_grid and (more := more_min_samples(tree, RETRY_CELLS)):
         (tree, dimension), count = _tree(space, more, False), more
     if rng.random() < FORESTS and not is_layout and len(tree.heights):
         tree = _truncated(tree, rng.uniform(np.quantile(tree.heights, 0.98), tree.heights[-1]))

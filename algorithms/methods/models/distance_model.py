@@ -74,6 +74,18 @@ class DistanceModel(Model):
         columns = label_columns(self.renumber(labels, cut), probabilities)
         return pa.table(columns | self.scorer.columns(records, queries))
 
+    def usual_labels(self, records: pa.Table, cut: Cut) -> np.ndarray:
+        """Some methods label whatever they are sent. A new cluster must not take an old number that way."""
+        queries = self.data.distance.encode(records)
+        labels = self.labels_in_bulk(self.data.reduced(queries), self.resolve(cut))
+        if len(rows := np.flatnonzero(labels >= 0)):
+            labels[rows[self.scorer.verdicts(queries.take(rows)).flagged]] = -1
+        return labels
+
+    def labels_in_bulk(self, queries: Points, resolved: Cut) -> np.ndarray:
+        """Those of `assign_points`, for queries of which many may be fitted records."""
+        return self.assign_points(queries, resolved)[0]
+
     @cached_property
     def scorer(self) -> Scorer:
         return Scorer(

@@ -139,6 +139,10 @@ class Model(ABC):
         labels, probabilities = self.assign(records, self.resolve(cut))
         return pa.table(label_columns(self.renumber(labels, cut), probabilities))
 
+    def usual_labels(self, records: pa.Table, cut: Cut) -> np.ndarray:
+        """The labels of new records, before any alignment, and -1 for those that are outliers."""
+        return self.assign(records, self.resolve(cut))[0]
+
     def cluster_columns(self, labelling: Labelling) -> dict[str, list]:
         """What is known of each cluster besides its size and exemplars, by name."""
         return {"node": labelling.nodes(), "centre": [None] * len(labelling.sizes)}

@@ -13,13 +13,14 @@ from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.core.state import State
 from isopleth.algorithms.core.tallies import lookup
 from isopleth.algorithms.hierarchy.cut import FITTED, Cut, resolve_cut
-from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy, Linkage
 from isopleth.algorithms.hierarchy.linkage_matrix import linkage_matrix
 from isopleth.algorithms.hierarchy.neighbour_lists import Boundaries
 from isopleth.algorithms.hierarchy.node_table import node_table
 from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition
 from isopleth.algorithms.hierarchy.placement import Placement, QueryNeighbours, query_neighbours
 from isopleth.algorithms.methods.models.distance_model import DistanceModel
+from isopleth.algorithms.methods.models.known_templates import KnownTemplates
 from isopleth.algorithms.methods.models.labelling import PASS_BYTES
 from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
 from isopleth.algorithms.neighbors.canonical import DistinctRows
@@ -98,6 +99,13 @@ class TreeModel(DistanceModel):
                 wider = self._neighbours_of(queries.take(unsure), width)
                 labels[unsure], probabilities[unsure] = labelling.predict(wider)
                 unsure = unsure[(probabilities[unsure] == 0) & (wider.distances[:, -1] <= resolved.eps)]
+        # A radius says how alike is alike enough, and `noise=nearest` alone asks for a label in any case.
+        if resolved.eps is None and (resolved.noise != "nearest" or resolved.noise_distance is not None):
+            for templates in self._templates:
+                is_new = templates.are_new(queries, self.placement.first_rows[found.points[:, 0]]) & (
+                    labels >= 0
+                )
+                labels[is_new], probabilities[is_new] = -1, 0
         # A copy of a fitted record gets that record's label.
         if self.placement.left_out or not found.distances[:, 0].all():
             rows = lookup(self.data.space.row_of_point, self.data.space.find(queries))
@@ -106,6 +114,24 @@ class TreeModel(DistanceModel):
             copies, rows = rows >= 0, rows[rows >= 0]
             labels[copies], probabilities[copies] = labelling.labels[rows], labelling.probabilities[rows]
         return labels, probabilities
+
+    def labels_in_bulk(self, queries: Points, resolved: Cut) -> np.ndarray:
+        """A copy of a fitted record needs no search."""
+        rows = lookup(self.data.space.row_of_point, self.data.space.find(queries))
+        labels = self.recent_label(resolved).labels[rows]
+        if len(new := np.flatnonzero(rows < 0)):
+            labels[new] = self.assign_points(queries.take(new), resolved)[0]
+        return labels
+
+    @cached_property
+    def _templates(self) -> list[KnownTemplates]:
+        """For each `template` term, if the method has noise."""
+        data, distance = self.data, self.data.distance
+        if data.reduction or isinstance(self.hierarchy, Linkage):
+            return []
+        metrics = np.repeat([term.metric.name for term in distance.parsed], distance.part_counts)
+        parts = np.flatnonzero(metrics == "template")
+        return [KnownTemplates(data.points, part, data.weights, self.neighbour_count) for part in parts]
 
     @cached_property
     def _left_out(self) -> DistinctRows:
