@@ -26,6 +26,8 @@ from isopleth.algorithms.methods.data import Data, index_records
 from isopleth.algorithms.methods.models.density_model import DensityModel, neighbour_search
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.registry import Method
+from isopleth.algorithms.reduction.diffusion import Diffusion
+from isopleth.algorithms.reduction.remote_groups import rejoined
 
 MIN_SAMPLES_DOC = "The neighbours, itself included, that make a record a core point."
 
@@ -75,7 +77,12 @@ def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
     # Under mutual reachability: the largest of two points' distance and their two core distances.
     forest = space.spanning_forest(neighbours, progress.stage("forest", 0.5, 0.95), max_distance)
     progress = progress.stage("tree", 0.95, 1)
-    hierarchy = Hierarchy(MergeTree.from_edges(forest, space.counts, neighbours.core_distances), max_distance)
+    tree = MergeTree.from_edges(forest, space.counts, neighbours.core_distances)
+    if isinstance(layout := data.reduction, Diffusion):
+        tree = rejoined(
+            tree, lambda points: layout.originals(space.row_of_point[points]), progress.between(0, 0)
+        )
+    hierarchy = Hierarchy(tree, max_distance)
     cut = None if params.min_cluster_size == "auto" else Cut("eom", params.min_cluster_size)
     params = replace(params, min_samples=min_samples)
     return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress)
