@@ -5,8 +5,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.priors import (
-    CLIQUE_DEVIATIONS,
+    CHANCE_DEVIATIONS,
     CLIQUE_FACTOR,
     DEFAULT_K,
     DEFAULT_MIN_SAMPLES,
@@ -34,6 +35,8 @@ from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import evenly, quantile
 from isopleth.algorithms.distances.text_comparers import Overlap
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import length_power
@@ -50,6 +53,16 @@ FindNeighbours = Callable[[int], Neighbours]
 def default_min_samples(find: FindNeighbours, records: int) -> int:
     island = _island_size(find(DEFAULT_MIN_SAMPLES), DEFAULT_MIN_SAMPLES)
     return island or min(max(math.isqrt(records), 2), DEFAULT_MIN_SAMPLES)
+
+
+def default_landscape(space: Space, points: Points, is_layout: bool, progress: Progress) -> Landscape:
+    """The tree of a default HDBSCAN fit, for the space of these points."""
+    found = space.nearest(DEFAULT_MIN_SAMPLES, progress)
+    if (count := default_min_samples(lambda _: found, space.records)) != found.k:
+        found = space.nearest(count, progress)
+    tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
+    dimension = local_dimension(found.sampled_distances)
+    return Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout)
 
 
 def has_many_duplicates(tree: MergeTree) -> bool:
@@ -153,5 +166,5 @@ def default_eps(space: Space, min_samples: int, max_distance: float, progress: P
 def default_clique_density(intervals: int, records: int) -> float:
     """More than chance would put in a unit of two fields, and more than a pair of records."""
     chance = intervals**-2
-    significant = chance + CLIQUE_DEVIATIONS * (chance / records) ** 0.5
+    significant = chance + CHANCE_DEVIATIONS * (chance / records) ** 0.5
     return min(max(CLIQUE_FACTOR * chance, significant, 2 / records), 1.0)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.name_fields import downweight_names
 from isopleth.algorithms.auto.terms import automatic_terms
+from isopleth.algorithms.auto.weak_fields import has_few_values, weak_terms
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import SERIAL, Progress
@@ -15,6 +15,8 @@ from isopleth.algorithms.core.request import Request
 from isopleth.algorithms.distances.composite import Distance, learn_terms
 from isopleth.algorithms.distances.metric import Learning
 from isopleth.algorithms.distances.resolve import ChooseTerms, Resolved, resolve
+from isopleth.algorithms.distances.terms import Term
+from isopleth.algorithms.distances.values import numbers
 
 # Up to this size, a check encodes the records, and so finds every fault before the job is queued.
 FULLY_CHECKED_BYTES = 1 << 20
@@ -26,12 +28,50 @@ def learn_distance(
     records: pa.Table, request: Request, progress: Progress, choose: ChooseTerms = automatic_terms
 ) -> tuple[Distance, Points]:
     resolved = resolve(records, request, choose)
+    is_automatic, no_progress = request.distance is None, progress.between(1, 1)
+    if is_automatic and _may_drop_ratings(request):
+        resolved = _without_weak_ratings(resolved, progress.between(0, 0))
     terms = learn_terms(resolved, progress)
-    if request.distance is None and len(terms) > 1:
-        terms = downweight_names(
-            resolved.terms, terms, request.algorithm != "outliers", progress.between(1, 1)
-        )
+    if is_automatic and len(terms) > 1:
+        weak, excess = weak_terms(resolved.terms, terms, request.algorithm != "outliers", no_progress)
+        for index in weak:
+            term = terms[index].term
+            scale = 1.0 if term.metric.name == "exact" else float(term.options.scale)
+            terms[index] = terms[index]._replace(term=term.changed(scale=scale * excess))
     return Distance.of(resolved, terms)
+
+
+def _may_drop_ratings(request: Request) -> bool:
+    """Not where the caller may have given a radius, which is meant in all the fields' units."""
+    sizes = "n_clusters", "min_cluster_size", "prune_threshold"
+    has_radius = getattr(request.params, "max_distance", None) is not None
+    return (
+        request.group_by is None and not has_radius and any(hasattr(request.params, name) for name in sizes)
+    )
+
+
+def _without_weak_ratings(resolved: Resolved, progress: Progress) -> Resolved:
+    """Where all the numbers share one term, a rating has no scale of its own to raise, and is left out."""
+    term, records = resolved.terms[0], resolved.source.records
+    if len(resolved.terms) > 1 or term.metric.name != "euclidean":
+        return resolved
+    ratings = [
+        name
+        for name in term.fields
+        if resolved.types[name] == "number" and has_few_values(numbers(records[name]))
+    ]
+    if not 0 < len(ratings) < len(term.fields):
+        return resolved
+
+    def others(names: list[str]) -> Term:
+        return term.changed(fields=tuple(name for name in term.fields if name not in names))
+
+    apart = [*(term.changed(fields=(name,)) for name in ratings), others(ratings)]
+    weak, _ = weak_terms(apart, learn_terms(replace(resolved, terms=apart), progress), True, progress)
+    dropped = [ratings[index] for index in weak]
+    ignored = [name for name in records.column_names if name in dropped or name in resolved.ignored_fields]
+    types = {name: kind for name, kind in resolved.types.items() if name not in dropped}
+    return replace(resolved, terms=[others(dropped)], types=types, ignored_fields=ignored)
 
 
 def trial_distance(records: pa.Table, request: Request) -> tuple[Distance, Points]:

@@ -12,8 +12,8 @@ MAX_SPREAD_RATIO = 10
 SPREAD_PARTS = 20
 # More numbers than this share one term, which is quicker to search.
 MAX_NUMBER_TERMS = 32
-# A field with no more values than this divides the records into broad classes.
-MAX_FEW_CATEGORIES = 12
+# People can take in this many classes. A field with no more values divides the records into broad ones.
+FEW_VALUES = 12
 # As in Gower's distance, a mismatch there counts as a number's whole range: about three typical distances.
 FEW_CATEGORIES_SCALE = 1 / 3
 # Nearly all names differ, even between neighbours, so at full weight they would blur every other field.
@@ -36,42 +36,22 @@ MIN_LINES_PER_TEMPLATE = 3
 # Addresses and product names have templates too, but with fewer fixed words, and no time of day.
 MIN_FIXED_WORDS = 3
 
-# --- Fields that only name their records ---
+# --- Names and categories that would only break up groups ---
 
-# This many records are inspected: enough for a median.
+# A name is inspected in this many records: enough for a median.
 NAME_QUERIES = 128
 # They are compared with this many, so that their neighbours are about as near as in the table.
 NAME_REFERENCES = 32_768
-# A neighbourhood is this many records, as in a default density fit.
-NAME_NEIGHBOURS = 5
 # Values within this share of the typical distance are alike.
 ALIKE_SHARE = 1 / 3
 # A field is a category, not a name, if most records are alike in it to this share of the table.
 CATEGORY_SHARE = 1 / 200
-# It is no name either if alike records are closer in another field, at under this share of the usual gap.
-RELATED_GAP_SHARE = 0.5
-# A gap counts there as at most this many typical ones, so that one wild value does not decide.
-MAX_TYPICAL_GAPS = 3
-# Names together add this share of the distance between neighbours, so that they only break ties.
+# Such fields together add this share of the distance between neighbours, so that they only break ties.
 NAMES_SHARE = 0.25
-
-# --- Categories that would shatter clear groups ---
-
 # Groups are looked for among this many records, which bounds the cost.
 GROUP_SAMPLE = 1024
-# A category is tested on all pairs of this many.
-CATEGORY_SAMPLE = 256
-# A group has at least the square root of the sample's size over this, so that clumps do not count.
-GROUP_ROOT_PARTS = 2
-# Groups are clear if they are still apart at this many typical core distances.
-CLEAR_GAP = 2
-# This share of the records must lie outside the largest group, or the others are strays.
-LESSER_SHARE = 0.2
-# A category says nothing if pairs that share a value have over this share of all pairs' mean rank by
-# distance.
-UNRELATED_RANK = 0.9
-# Such categories are weakened if they would make more clusters than this, which nobody could read.
-MAX_PIECES = 12
+# An effect of this many standard deviations is no chance, even among many tests.
+CHANCE_DEVIATIONS = 4
 
 # --- The distance for outliers ---
 
@@ -111,8 +91,6 @@ ISLAND_QUANTILE = 0.1
 KNEE_SAMPLE = 2000
 # A dense unit of CLIQUE holds this multiple of what chance would put there.
 CLIQUE_FACTOR = 2
-# It also exceeds chance by this many standard deviations, since many units are tested.
-CLIQUE_DEVIATIONS = 4
 
 # --- When vectors get a layout ---
 

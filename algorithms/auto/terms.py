@@ -6,8 +6,8 @@ import pyarrow as pa
 from isopleth.algorithms.auto.log_lines import are_log_lines
 from isopleth.algorithms.auto.priors import (
     FEW_CATEGORIES_SCALE,
+    FEW_VALUES,
     LONG_TEXT_GRAM,
-    MAX_FEW_CATEGORIES,
     MAX_NUMBER_TERMS,
     MAX_SPREAD_RATIO,
     NAME_WEIGHT,
@@ -87,7 +87,7 @@ def _pooled(terms: list[Json], types: dict[str, ColumnType]) -> list[Json]:
 
 
 def _emphasis(term: Json, field: ColumnProfile) -> Json:
-    if term["metric"] == "exact" and field.distinct <= MAX_FEW_CATEGORIES:
+    if term["metric"] == "exact" and field.distinct <= FEW_VALUES:
         # Not a weight: with a larger one, a record that has only its category would link clusters.
         return {"scale": FEW_CATEGORIES_SCALE}
     return {"weight": NAME_WEIGHT} if term["metric"] == "levenshtein" else {}

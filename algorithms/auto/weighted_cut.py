@@ -11,11 +11,10 @@ from dataclasses import replace
 import numpy as np
 
 from isopleth.algorithms.auto.density_cut import best_density_cut, sizes_between
-from isopleth.algorithms.auto.density_params import default_min_samples, has_many_duplicates, vary_smoothly
+from isopleth.algorithms.auto.density_params import default_landscape, has_many_duplicates, vary_smoothly
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.noise_height import height_between
 from isopleth.algorithms.auto.priors import (
-    DEFAULT_MIN_SAMPLES,
     MAX_PILES,
     MAX_UNWEIGHTED_POINTS,
     MIN_POINTS_FOR_SHAPE,
@@ -30,7 +29,6 @@ from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.tallies import lowest
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
-from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.quality.alignment import contingency
@@ -46,17 +44,10 @@ def best_weighted_cut(landscape: Landscape, progress: Progress) -> Cut | None:
     sample = sample[space.row_of_point]
     if vary_smoothly(landscape.tree.counts[sample], space, progress):
         return None
-    found = space.nearest(DEFAULT_MIN_SAMPLES, progress)
-    if (count := default_min_samples(lambda _: found, space.size)) != found.k:
-        found = space.nearest(count, progress)
-    tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
-    unweighted, dimension = Hierarchy(tree), local_dimension(found.sampled_distances)
-    cut = best_density_cut(
-        Landscape(unweighted, count, dimension, points, space.row_of_point, landscape.is_layout)
-    )
+    cut = best_density_cut(unweighted := default_landscape(space, points, landscape.is_layout, progress))
     if cut.allow_single_cluster and np.count_nonzero(landscape.tree.counts > 1) <= MAX_PILES:
         return None
-    return _carried_over(cut, unweighted, landscape.hierarchy, sample)
+    return _carried_over(cut, unweighted.hierarchy, landscape.hierarchy, sample)
 
 
 def _has_heavy_points(landscape: Landscape) -> bool:

@@ -10,7 +10,6 @@ import pyarrow as pa
 from isopleth.algorithms.auto.coordinates import euclidean_terms
 from isopleth.algorithms.auto.distance import learn_distance
 from isopleth.algorithms.auto.outlier_terms import outlier_terms
-from isopleth.algorithms.auto.ratings import shattering_ratings
 from isopleth.algorithms.auto.terms import automatic_terms
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.errors import InputError
@@ -190,9 +189,6 @@ def encode_records(
     check_weights(records, request)
     progress = progress.stage("distance", 0, 1)
     choose = terms_for(records, request, needs) if request.distance is None else automatic_terms
-    if ratings := shattering_ratings(records, request, choose, progress.between(0, 0)):
-        request = replace(request, ignore=(*(request.ignore or ()), *ratings))
-        choose = terms_for(records, request, needs)
     distance, points = learn_distance(
         records, request, progress.between(0, 0.1 if request.reduce else 1), choose
     )
