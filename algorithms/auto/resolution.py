@@ -53,9 +53,9 @@ def are_few_duplicates(counts: np.ndarray) -> bool:
 
 
 def has_places(points: Points) -> bool:
-    return not any(part.comparer for part in points.parts) and any(
-        part.geometry.norm != Norm.MISMATCHES for part in points.parts
-    )
+    """Whether numbers outweigh the texts, sets and series. Categories count for neither."""
+    numbers = (part for part in points.parts if not part.comparer and part.geometry.norm != Norm.MISMATCHES)
+    return sum(part.weight for part in numbers) > sum(part.weight for part in points.parts if part.comparer)
 
 
 def _field_steps(points: Points, rows: np.ndarray) -> list[float]:

@@ -116,7 +116,7 @@ def _is_name(term: Points, others: Points, queries: np.ndarray, progress: Progre
 
 
 def _shattering(categories: dict[int, Points], others: Points, progress: Progress) -> list[int]:
-    """The categories that are unrelated to the other fields, if they cut those's groups into many pieces."""
+    """The categories that are unrelated to the other fields, if they cut their groups into many pieces."""
     others = Points(tuple(part for part in others.parts if not _is_coarse(part)))
     if not others.parts:
         return []
@@ -128,14 +128,17 @@ def _shattering(categories: dict[int, Points], others: Points, progress: Progres
         values = content_hashes(category.take(rows))
         order = values.argsort(kind="stable")
         alike = np.flatnonzero(np.diff(values[order]) == 0)
+        # As many pairs as for a name. With more, a slight relation would count.
+        alike = alike[evenly(len(alike), NAME_QUERIES)]
         if len(alike) and not _are_related(order[alike], order[alike + 1], others):
             unrelated.append(index)
             pieces = 3 * pieces + values
     if not unrelated:
         return []
     counts = np.unique(pieces, return_counts=True)[1]
-    in_one_piece = counts @ (counts - 1) / (len(rows) * (len(rows) - 1))
-    return unrelated if _count_groups(others, progress) > max(FEW_VALUES * in_one_piece, 1) else []
+    # The inverse of Simpson's index, in which rare values count for little.
+    pieces_per_group, groups = len(rows) ** 2 / (counts @ counts), _count_groups(others, progress)
+    return unrelated if groups > 1 and groups * pieces_per_group > FEW_VALUES else []
 
 
 def _are_related(a: np.ndarray, b: np.ndarray, others: Points) -> bool:

@@ -52,13 +52,14 @@ def best_weighted_cut(landscape: Landscape, progress: Progress) -> Cut | None:
 
 def _has_heavy_points(landscape: Landscape) -> bool:
     """Only among many points that are quick to search again. On a grid, copies are the density itself."""
-    tree, resolution = landscape.tree, landscape.resolution
+    tree, resolution, parts = landscape.tree, landscape.resolution, landscape.points.parts
     if (
         not has_many_duplicates(tree)
         or len(tree.heights) < MIN_POINTS_FOR_SHAPE
         or not resolution.has_places
         or landscape.hierarchy.max_distance < math.inf
-        or sum(part.coordinates.shape[1] for part in landscape.points.parts) > PRUNING_WIDTH
+        or any(part.comparer for part in parts)
+        or sum(part.coordinates.shape[1] for part in parts) > PRUNING_WIDTH
     ):
         return False
     steps, typical = resolution.steps, tree.heights[len(tree.heights) // 2]
