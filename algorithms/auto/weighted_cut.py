@@ -59,11 +59,12 @@ def _has_heavy_points(landscape: Landscape) -> bool:
         or not resolution.has_places
         or landscape.hierarchy.max_distance < math.inf
         or any(part.comparer for part in parts)
-        or sum(part.coordinates.shape[1] for part in parts) > PRUNING_WIDTH
+        or (width := sum(part.coordinates.shape[1] for part in parts)) > PRUNING_WIDTH
     ):
         return False
+    # Neighbours on a grid are at least a step apart, and at most a step in every field.
     steps, typical = resolution.steps, tree.heights[len(tree.heights) // 2]
-    return not (len(steps) and steps[0] * (1 - TOLERANCE) < typical < steps.sum() * (1 + TOLERANCE))
+    return not (len(steps) and steps[0] * (1 - TOLERANCE) < typical < steps[-1] * width * (1 + TOLERANCE))
 
 
 def _carried_over(cut: Cut, unweighted: Hierarchy, weighted: Hierarchy, sample: np.ndarray) -> Cut | None:

@@ -13,7 +13,7 @@ from isopleth.algorithms.auto.density_params import (
     more_min_samples,
     needs_layout,
 )
-from isopleth.algorithms.auto.priors import DEFAULT_MIN_SAMPLES, HELD_SHARE
+from isopleth.algorithms.auto.priors import DEFAULT_MIN_SAMPLES, HELD_SHARE, MANY_DIMENSIONS
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.options import option
@@ -99,8 +99,9 @@ def _smoothed(model: DensityModel, request: Request[Params], progress: Progress)
     # An approximate space keeps the graph of its last search, so the second fit takes a new one.
     data = data.indexed(request.neighbors, progress)
     smoother = hdbscan(data, replace(model.params, min_samples=more), progress)
-    # It cannot see clusters that are smaller than its min_samples, so it does not overrule those.
-    return smoother if second > more or _held_and_second(smoother)[0] > held else model
+    # It may miss clusters that are smaller than its min_samples, and any in many dimensions.
+    sees_all = second > more and data.dimension <= MANY_DIMENSIONS
+    return smoother if sees_all or _held_and_second(smoother)[0] > held else model
 
 
 def _held_and_second(model: DensityModel) -> tuple[int, int]:
