@@ -1,5 +1,6 @@
 """Chooses a distance with coordinates, for the methods that average records."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
@@ -47,10 +48,25 @@ def euclidean_terms(records: pa.Table, request: Request, method: str, curves: fr
             code="unsupported_distance",
         )
     fields = [name for term in measured for name in term["fields"]]
+    if [term["metric"] for term in measured] == ["haversine"] and request.algorithm != "clique":
+        return _flat_map(records, *fields)
     common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
     if any(_has_gaps(records[name]) for name in fields):
         return [{"fields": [name], "metric": "squared_euclidean", **common} for name in fields]
     return [{"fields": fields, "metric": "euclidean", **common}]
+
+
+def _flat_map(records: pa.Table, latitude: str, longitude: str) -> list[Json]:
+    """An equirectangular projection, in which a degree of longitude is as long as at the middle latitude."""
+    degrees = numbers(records[latitude])
+    degrees = degrees[np.isfinite(degrees)]
+    scales = {
+        latitude: 1.0,
+        longitude: round(math.cos(math.radians(degrees.min() + degrees.max()) / 2) ** -2, 3),
+    }
+    return [
+        {"fields": [name], "metric": "squared_euclidean", "scale": scale} for name, scale in scales.items()
+    ]
 
 
 def _spans_date_line(longitudes: pa.ChunkedArray) -> bool:

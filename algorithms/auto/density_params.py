@@ -15,6 +15,7 @@ from isopleth.algorithms.auto.priors import (
     DIMENSION_SAMPLE,
     DUPLICATED_SHARE,
     GRID_CELLS,
+    INSPECTED_RECORDS,
     ISLAND_GAP,
     ISLAND_QUANTILE,
     KNEE_SAMPLE,
@@ -95,7 +96,7 @@ def copies_show_density(space: Space, points: Points, progress: Progress) -> boo
 
 def vary_smoothly(counts: np.ndarray, space: Space, progress: Progress) -> bool:
     """Whether points with large counts have such neighbours too. This is Moran's I."""
-    sample = evenly(space.size, KNEE_SAMPLE)
+    sample = evenly(space.size, INSPECTED_RECORDS)
     neighbours = space.nearest(DEFAULT_MIN_SAMPLES, progress, queries=space.points_at(sample)).indices
     logs = np.log(counts[neighbours] / counts[0])
     logs -= logs[:, 0].mean()

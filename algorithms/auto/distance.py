@@ -38,7 +38,13 @@ def learn_distance(
             term = terms[index].term
             scale = 1.0 if term.metric.name == "exact" else float(term.options.scale)
             terms[index] = terms[index]._replace(term=term.changed(scale=scale * excess))
-    return Distance.of(resolved, terms)
+    distance, points = Distance.of(resolved, terms)
+    is_standardized = is_automatic and any(term.options.standardize != "none" for term in resolved.terms)
+    return replace(distance, is_rescaled=is_standardized or _has_automatic_scale(resolved)), points
+
+
+def _has_automatic_scale(resolved: Resolved) -> bool:
+    return any(term.options.weight and term.options.scale == "auto" for term in resolved.terms)
 
 
 def _may_drop_ratings(request: Request) -> bool:
@@ -97,7 +103,7 @@ def require_units(records: pa.Table, request: Request, parameter: str) -> None:
     if isinstance(request.distance, str):
         return  # one term alone has a scale of 1
     resolved = resolve(records, request, automatic_terms)
-    if not any(term.options.weight and term.options.scale == "auto" for term in resolved.terms):
+    if not _has_automatic_scale(resolved):
         return
     if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
         records = records.take(np.linspace(0, len(records) - 1, ROWS_FOR_ADVICE).astype(int))

@@ -5,12 +5,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from isopleth.algorithms.auto.priors import (
+    INSPECTED_RECORDS,
     MAX_LISTED,
     MIN_FIXED_WORDS,
     MIN_LINES_PER_TEMPLATE,
     MIN_MEAN_WORDS,
     SAMPLED_CHARACTERS,
-    SAMPLED_LINES,
 )
 from isopleth.algorithms.distances.templates import Templates
 from isopleth.algorithms.distances.values import row_numbers
@@ -26,7 +26,7 @@ def are_log_lines(field: ColumnProfile) -> bool:
         return False
     if field.is_category and field.distinct <= MAX_LISTED:
         return False
-    sample = pc.utf8_slice_codeunits(field.distinct_texts(SAMPLED_LINES), 0, SAMPLED_CHARACTERS)
+    sample = pc.utf8_slice_codeunits(field.distinct_texts(INSPECTED_RECORDS), 0, SAMPLED_CHARACTERS)
     if not _most_hold(sample, r"\d"):
         return False
     words = Templates.learn(sample).fixed_words(sample)

@@ -4,6 +4,9 @@ Those that shape the features of the cut's fitted model stay beside those featur
 training the model again.
 """
 
+# A table's make-up, such as its templates or groups, is judged on this many records, which bounds the cost.
+INSPECTED_RECORDS = 1024
+
 # --- The automatic distance ---
 
 # Numbers whose spreads are within this factor probably share a unit, and are compared in it.
@@ -23,9 +26,7 @@ LONG_TEXT_GRAM = 3
 
 # --- Log lines ---
 
-# This many texts are inspected, which bounds the cost.
-SAMPLED_LINES = 1000
-# Each is cut to this length, for the same reason.
+# Each inspected text is cut to this length, which bounds the cost.
 SAMPLED_CHARACTERS = 1000
 # So few texts, each repeated, are a list such as of plans or products, and their numbers tell them apart.
 MAX_LISTED = 50
@@ -48,8 +49,6 @@ ALIKE_SHARE = 1 / 3
 CATEGORY_SHARE = 1 / 200
 # Such fields together add this share of the distance between neighbours, so that they only break ties.
 NAMES_SHARE = 0.25
-# Groups are looked for among this many records, which bounds the cost.
-GROUP_SAMPLE = 1024
 # An effect of this many standard deviations is no chance, even among many tests.
 CHANCE_DEVIATIONS = 4
 

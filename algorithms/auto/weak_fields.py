@@ -19,7 +19,7 @@ from isopleth.algorithms.auto.priors import (
     CHANCE_DEVIATIONS,
     DEFAULT_MIN_SAMPLES,
     FEW_VALUES,
-    GROUP_SAMPLE,
+    INSPECTED_RECORDS,
     NAME_QUERIES,
     NAME_REFERENCES,
     NAMES_SHARE,
@@ -121,7 +121,7 @@ def _shattering(categories: dict[int, Points], others: Points, progress: Progres
     if not others.parts:
         return []
     rows = np.random.default_rng(0).permutation(
-        evenly(len(others), min(affordable_sample(others), GROUP_SAMPLE))
+        evenly(len(others), min(affordable_sample(others), INSPECTED_RECORDS))
     )
     others, unrelated, pieces = others.take(rows), [], np.zeros(len(rows), np.uint64)
     for index, category in categories.items():

@@ -61,6 +61,8 @@ class Distance:
     dimension: int
     # The weights of the records that it was learned from, if they have a `weight_field`.
     weights: np.ndarray | None = None
+    # Whether the fit, and not its caller, chose a scale.
+    is_rescaled: bool = False
 
     @classmethod
     def of(cls, resolved: Resolved, terms: Sequence[LearnedTerm]) -> tuple["Distance", Points]:
@@ -125,6 +127,7 @@ class Distance:
         return {
             "terms": self.terms,
             "weights": self.weights,
+            "is_rescaled": self.is_rescaled,
             **{name: getattr(self, name) for name in STORED},
         }
 
@@ -134,6 +137,7 @@ class Distance:
             parse_terms(state["terms"]),
             **{name: state[name] for name in STORED},
             weights=state.get("weights"),
+            is_rescaled=state.get("is_rescaled", False),
         )
 
 

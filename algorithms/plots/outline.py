@@ -42,7 +42,7 @@ def _span(scene: Scene) -> tuple[float, float]:
     if not len(heights):
         heights = np.array([hierarchy.tree.resolution])
     lowest, highest = float(heights.min()), float(heights.max())
-    stem = 1.08 if isinstance(hierarchy, Linkage) else max((highest / lowest) ** 0.08, 1.1)
+    stem = 1.08 if isinstance(hierarchy, Linkage) else min(max((highest / lowest) ** 0.08, 1.1), 2)
     highest = min(highest * stem, hierarchy.max_distance)
     return highest, min(lowest, highest) / stem**0.3
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.core.cached import cached_property
+from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.reservations import reserved
 from isopleth.algorithms.core.state import State
@@ -64,6 +65,8 @@ class TreeModel(DistanceModel):
         if cut == FITTED:
             return self.cut
         asked = resolve_cut(cut, AUTO if self.is_automatic else self.cut, self.cuts)
+        if cut.eps is not None and self.data.distance.is_rescaled:
+            self._refuse_other_unit(cut.eps)
         if asked.cut == "auto" and asked.noise:
             return replace(self.automatic_cut, noise=asked.noise, noise_distance=asked.noise_distance)
         if asked.cut == "auto":
@@ -71,6 +74,17 @@ class TreeModel(DistanceModel):
         if asked.min_cluster_size is None and asked.cut != "radius":
             return replace(asked, min_cluster_size=self.min_size)
         return asked
+
+    def _refuse_other_unit(self, eps: float) -> None:
+        """A radius far above the whole tree was meant in a field's own unit, such as metres."""
+        tree = self.hierarchy.tree
+        if len(tree.roots) == 1 and 0 < 2 * (top := tree.heights[-1:].sum()) < eps:
+            raise InputError(
+                "eps is not in the fields' own units, since the fit chose their scales. All records join at "
+                f"{top:.4g}. Divide eps by a scale in the model's distance, or fit with scales of your own.",
+                field="eps",
+                code="unclear_unit",
+            )
 
     def label(self, resolved: Cut) -> TreeLabelling:
         min_cluster_size = resolved.min_cluster_size or self.min_size

@@ -9,7 +9,7 @@ from tests.support.density import fit, predicted
 from tests.support.fitting import clusters_of, labels, report, restored, table_of
 from tests.support.partitions import groups
 from tests.support.real_data import real_file
-from tests.support.shapes import CLUSTERED, embeddings, noise_found, shape_ari
+from tests.support.shapes import CLUSTERED, embeddings, lattice, noise_found, shape_ari
 
 
 @pytest.mark.parametrize("kind", CLUSTERED)
@@ -297,3 +297,9 @@ def test_far_groups_of_a_hundredth_of_the_records_are_clusters(sizes, gap, seed)
 def test_the_unit_of_distance_changes_nothing(unit):
     data, _ = CLUSTERED["9 groups in noise"](np.random.default_rng(0))
     assert (labels(fit(data * unit)) == labels(fit(data))).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_touching_groups_on_a_grid_are_not_cut_into_cells(seed):
+    data, truth = lattice(np.random.default_rng(seed), 2, 5000, 5)
+    assert shape_ari(truth, labels(fit(np.round(data * 3)))) > 0.85

@@ -9,7 +9,7 @@ import isopleth
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.tables.columns import DICT, TIME
 from tests.support.distances import distances, learn
-from tests.support.fitting import fit, labels
+from tests.support.fitting import fit, labels, restored
 from tests.support.real_data import real_file
 
 RNG = np.random.default_rng(0)
@@ -153,7 +153,7 @@ def test_an_unrelated_rating_does_not_shatter_clear_groups():
     assert learn(related)[0].terms[-1]["scale"] < 4
 
 
-@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "gaussian_mixture", "agglomerative"])
+@pytest.mark.parametrize("algorithm", ["hdbscan", "kmeans", "kmedoids", "gaussian_mixture", "agglomerative"])
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_numbers_in_one_space_leave_out_a_rating_only_if_it_is_unrelated(algorithm, unit):
     rng = np.random.default_rng(0)
@@ -163,7 +163,7 @@ def test_numbers_in_one_space_leave_out_a_rating_only_if_it_is_unrelated(algorit
     model = fit(algorithm, records)
     assert adjusted_rand_score(kind, labels(model)) == 1
     assert "tier" in model.fields
-    assert "rating" in fit(algorithm, records, "euclidean", n_clusters=4).fields
+    assert "rating" in fit(algorithm, records, "euclidean").fields
 
 
 @pytest.mark.parametrize(
@@ -212,3 +212,26 @@ def test_real_tables_need_no_settings(api, file, field, least):
     truth = api.table(f"/v1/datasets/{dataset}/records")[field].to_numpy()
     assert (labels >= 0).mean() > 0.6
     assert homogeneity_score(truth[labels >= 0], labels[labels >= 0]) > least
+
+
+def test_a_name_does_not_split_plain_groups():
+    records, kind = customers(12, [])
+    named = records.append_column("name", [words(np.random.default_rng(0), 900)])
+    assert adjusted_rand_score(kind, labels(fit("hdbscan", named))) > 0.98
+
+
+def test_a_radius_in_a_fields_own_unit_is_refused_where_the_fit_chose_the_scales():
+    records = customers(12, [])[0]
+    model = restored(fit("hdbscan", records))
+    assert labels(model, eps=0.5).max() == 2
+    with pytest.raises(InputError, match="own units") as refusal:
+        labels(model, eps=500)
+    assert refusal.value.code == "unclear_unit"
+    assert labels(fit("hdbscan", records, model.terms), eps=500).max() == 0
+
+
+def test_kmeans_does_not_stretch_a_northern_map():
+    rng, side = np.random.default_rng(0), np.arange(400) % 2
+    north, east = rng.normal(4 * side, 0.5), rng.uniform(0, 5, 400)
+    places = pa.table({"lat": 70 + north / 111, "lon": 20 + east / 38})
+    assert adjusted_rand_score(side, labels(fit("kmeans", places, n_clusters=2))) == 1

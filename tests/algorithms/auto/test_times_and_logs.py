@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import isopleth
 from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.alignment import align
 from isopleth.algorithms.tables.columns import TIME
 from tests.support.distances import distances, learn, term
@@ -123,3 +124,18 @@ def test_other_text_with_numbers_is_not_taken_for_logs():
     }
     for records in (pa.table(columns), people(500)[0]):
         assert "template" not in {each["metric"] for each in learn(records)[0].terms}
+
+
+@pytest.mark.parametrize("has_level", [False, True])
+def test_a_line_of_an_unseen_template_is_noise_however_like_a_known_one(has_level):
+    def table(lines):
+        return pa.table(
+            {"line": lines} | ({"is_job": ["Job" in line for line in lines]} if has_level else {})
+        )
+
+    lines = [f"Accepted key for {'abcde'[n % 5]} from 10.0.0.{n} on port {n}" for n in range(40)]
+    model = restored(fit("hdbscan", table(lines + [f"Job 7f{n}c finished after {n} ms" for n in range(30)])))
+    new = table([f"{verb} key for zed from 10.9.9.9 on port 1" for verb in ("Accepted", "Rejected")])
+    assert model.predict(new)["label"].to_pylist() == [0, -1]
+    for cut in (Cut(noise="nearest"), Cut(eps=0.5)):
+        assert model.predict(new, cut)["label"].to_pylist() == [0, 0]

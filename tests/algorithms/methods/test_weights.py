@@ -16,7 +16,7 @@ from isopleth.algorithms.methods.registry import all_methods
 from isopleth.algorithms.methods.weighting import ANY_WEIGHTS
 from tests.support.blobs import noisy_blobs
 from tests.support.distances import distances, term
-from tests.support.fitting import clusters_of, fit, labels, report, restored, table_of
+from tests.support.fitting import CENTRES, clusters_of, fit, labels, report, restored, table_of
 
 WEIGHTED = sorted(set(all_methods()) - {"dedup", "outliers"})
 BY_WEIGHT = {"weight_field": "w"}
@@ -174,3 +174,39 @@ def test_an_estimator_takes_weights_beside_a_frame_or_in_it(two_blobs):
         assert fitted.labels_.tolist() == fitted.predict(two_blobs).tolist() == [1] * 40 + [0] * 20
     with pytest.raises(InputError, match="not both"):
         within.fit(two_blobs.assign(w=weights), sample_weight=weights)
+
+
+@pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
+@pytest.mark.parametrize("count", [1, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_heavy_tailed_weights_split_no_blob(algorithm, count, seed):
+    rng, truth = np.random.default_rng(seed), np.arange(600) % count
+    matrix = rng.normal(np.array(CENTRES)[truth])
+    records = weighted(np.ceil(rng.lognormal(1, 3, 600)).astype(int), matrix)
+    model = fit(algorithm, records, request=BY_WEIGHT)
+    found = labels(model)
+    assert all(np.bincount(found[truth == blob] + 1)[1:].max() > 0.95 * 600 / count for blob in range(count))
+    assert len(set(found) - {-1}) >= count
+    np.testing.assert_array_equal(labels(restored(model), **report(model)["cut"]), found)
+
+
+def test_a_heavy_row_far_from_the_others_is_a_cluster():
+    matrix = np.vstack([noisy_blobs(0, 200, noise=0), [[60, 60]]])
+    weights = [*np.random.default_rng(0).integers(1, 100, 600), 20_000]
+    found = labels(fit("hdbscan", weighted(weights, matrix), request=BY_WEIGHT))
+    assert found.max() == 3
+    assert np.count_nonzero(found == found[-1]) == 1
+
+
+def test_a_few_heavy_rows_among_light_ones_are_the_clusters():
+    matrix, weights = np.random.default_rng(0).random((110, 2)), np.repeat([200, 1], [10, 100])
+    assert len(set(labels(fit("hdbscan", weighted(weights, matrix), request=BY_WEIGHT))[:10]) - {-1}) == 10
+
+
+def test_evenly_spread_rows_cluster_where_their_weights_are_high():
+    rng = np.random.default_rng(0)
+    matrix = rng.uniform(-5, 16, (3000, 2))
+    gaps = np.linalg.norm(matrix[:, None] - CENTRES, axis=2)
+    weights = rng.poisson(1 + 30 * np.exp(-(gaps.min(axis=1) ** 2) / 8))
+    found, near = labels(fit("hdbscan", weighted(weights, matrix), request=BY_WEIGHT)), gaps.min(axis=1) < 3
+    assert adjusted_rand_score(gaps.argmin(axis=1)[near], found[near]) > 0.95

@@ -149,3 +149,12 @@ def test_clean_groups_of_any_size_stay_apart(sizes):
     model = fit(rng.normal(rng.normal(0, 1.5, (len(sizes), 64)).repeat(sizes, axis=0)))
     assert report(model)["params"]["graph_layout"]
     assert groups(labels(model)) == groups(np.arange(len(sizes)).repeat(sizes))
+
+
+def test_a_coarse_cut_joins_the_topics_of_one_subject():
+    rng = np.random.default_rng(0)
+    topics = rng.normal(rng.normal(size=(3, 64)).repeat(5, axis=0))
+    model = restored(fit(rng.normal(topics.repeat(30, axis=0), 0.6), distance="cosine"))
+    assert model.params.graph_layout
+    assert groups(labels(model)) == groups(np.arange(450) // 30)
+    assert groups(labels(model, k=3)) == groups(np.arange(450) // 150)
