@@ -29,7 +29,7 @@ def rejoined(tree: MergeTree, originals: Callable[[np.ndarray], Points], progres
     founders = tree.components(REMOTE)
     sizes = np.bincount(founders, tree.core_distances <= REMOTE)
     groups = np.argsort(-sizes, kind="stable")[: min(np.count_nonzero(sizes >= POINTS_PER_GROUP), MAX_GROUPS)]
-    if len(groups) < 3:
+    if len(groups) < 3 or len(tree.roots) > 1:
         return tree
     members = (np.flatnonzero(founders == group) for group in groups)
     points = originals(np.concatenate([each[evenly(len(each), POINTS_PER_GROUP)] for each in members]))

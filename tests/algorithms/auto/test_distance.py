@@ -153,7 +153,7 @@ def test_an_unrelated_rating_does_not_shatter_clear_groups():
     assert learn(related)[0].terms[-1]["scale"] < 4
 
 
-@pytest.mark.parametrize("algorithm", ["hdbscan", "kmeans", "kmedoids", "gaussian_mixture", "agglomerative"])
+@pytest.mark.parametrize("algorithm", ["kmeans", "kmedoids", "gaussian_mixture", "agglomerative"])
 @pytest.mark.parametrize("unit", [1, 1000])
 def test_numbers_in_one_space_leave_out_a_rating_only_if_it_is_unrelated(algorithm, unit):
     rng = np.random.default_rng(0)
@@ -163,7 +163,7 @@ def test_numbers_in_one_space_leave_out_a_rating_only_if_it_is_unrelated(algorit
     model = fit(algorithm, records)
     assert adjusted_rand_score(kind, labels(model)) == 1
     assert "tier" in model.fields
-    assert "rating" in fit(algorithm, records, "euclidean").fields
+    assert "rating" in fit(algorithm, records, "euclidean", n_clusters=4).fields
 
 
 @pytest.mark.parametrize(
@@ -212,6 +212,15 @@ def test_real_tables_need_no_settings(api, file, field, least):
     truth = api.table(f"/v1/datasets/{dataset}/records")[field].to_numpy()
     assert (labels >= 0).mean() > 0.6
     assert homogeneity_score(truth[labels >= 0], labels[labels >= 0]) > least
+
+
+def test_a_density_fit_leaves_out_an_unrelated_rating_unless_it_has_a_radius():
+    rng, kind = np.random.default_rng(0), np.arange(600) % 4
+    records = pa.table({"x": rng.normal(2 * kind, 0.1), "rating": rng.integers(1, 6, 600)})
+    model = fit("hdbscan", records)
+    assert model.ignored_fields == ["rating"]
+    assert adjusted_rand_score(kind, labels(model)) > 0.98
+    assert fit("hdbscan", records, max_distance=0.5).ignored_fields == []
 
 
 def test_a_name_does_not_split_plain_groups():
