@@ -8,6 +8,7 @@ that are alike in it are no closer in the others.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from isopleth.algorithms.auto.priors import (
     ALIKE_SHARE,
     CATEGORY_SHARE,
     CHANCE_DEVIATIONS,
+    CLEAR_GAP,
     DEFAULT_MIN_SAMPLES,
     FEW_VALUES,
     INSPECTED_RECORDS,
@@ -30,6 +32,7 @@ from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.composite import LearnedTerm
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.typical import sample_rows
+from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition
 from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.neighbors.pairs import matrix, paired
 from isopleth.algorithms.neighbors.space import Space
@@ -135,10 +138,14 @@ def _shattering(categories: dict[int, Points], others: Points, progress: Progres
             pieces = 3 * pieces + values
     if not unrelated:
         return []
-    counts = np.unique(pieces, return_counts=True)[1]
-    # The inverse of Simpson's index, in which rare values count for little.
-    pieces_per_group, groups = len(rows) ** 2 / (counts @ counts), _count_groups(others, progress)
+    groups = round(_effective_count(_group_sizes(others, progress)))
+    pieces_per_group = _effective_count(np.unique(pieces, return_counts=True)[1])
     return unrelated if groups > 1 and groups * pieces_per_group > FEW_VALUES else []
+
+
+def _effective_count(sizes: np.ndarray) -> float:
+    """The inverse of Simpson's index, in which small groups count for little."""
+    return float(sizes.sum() ** 2 / (sizes @ sizes)) if len(sizes) else 0
 
 
 def _are_related(a: np.ndarray, b: np.ndarray, others: Points) -> bool:
@@ -155,10 +162,13 @@ def _are_related(a: np.ndarray, b: np.ndarray, others: Points) -> bool:
     return False
 
 
-def _count_groups(points: Points, progress: Progress) -> int:
-    """Under the automatic cut."""
+def _group_sizes(points: Points, progress: Progress) -> np.ndarray:
+    """Those of the automatic cut, where groups that touch count as one."""
     if (space := Space(points, progress)).size <= 2 * DEFAULT_MIN_SAMPLES:
-        return 0
+        return np.zeros(0)
     landscape = default_landscape(space, points, False, progress)
     cut = best_density_cut(landscape)
-    return landscape.hierarchy.partition(cut, cut.min_cluster_size or 1).count
+    gap = CLEAR_GAP * np.median(landscape.tree.core_distances)
+    cut = replace(cut, epsilon=max(cut.epsilon or 0, gap))
+    partition = landscape.hierarchy.partition(cut, cut.min_cluster_size or 1)
+    return NearestLabelPartition(partition, landscape.tree, cut.noise_distance).sizes(space.counts)

@@ -26,7 +26,7 @@ from isopleth.algorithms.methods.data import Data, index_records
 from isopleth.algorithms.methods.models.density_model import DensityModel, neighbour_search
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.registry import Method
-from isopleth.algorithms.reduction.diffusion import Diffusion
+from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.remote_groups import rejoined
 
 MIN_SAMPLES_DOC = "The neighbours, itself included, that make a record a core point."
@@ -63,7 +63,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Dens
     if params.graph_layout:
         data = data.laid_out(request.neighbors, progress.between(0.1, 0.8))
         model = hdbscan(data, params, progress.between(0.8, 1))
-        return replace(model, diagnostics=replace(model.diagnostics, plan=space.plan()))
+        model = replace(model, diagnostics=replace(model.diagnostics, plan=space.plan()))
+        return _rejoined(model, space, progress.between(1, 1))
     model = hdbscan(data, replace(params, graph_layout=False), progress.between(0.1, 1))
     return model if params.min_samples else _smoothed(model, request, progress.between(1, 1))
 
@@ -77,15 +78,17 @@ def hdbscan(data: Data, params: Params, progress: Progress) -> DensityModel:
     # Under mutual reachability: the largest of two points' distance and their two core distances.
     forest = space.spanning_forest(neighbours, progress.stage("forest", 0.5, 0.95), max_distance)
     progress = progress.stage("tree", 0.95, 1)
-    tree = MergeTree.from_edges(forest, space.counts, neighbours.core_distances)
-    if isinstance(layout := data.reduction, Diffusion):
-        tree = rejoined(
-            tree, lambda points: layout.originals(space.row_of_point[points]), progress.between(0, 0)
-        )
-    hierarchy = Hierarchy(tree, max_distance)
+    hierarchy = Hierarchy(MergeTree.from_edges(forest, space.counts, neighbours.core_distances), max_distance)
     cut = None if params.min_cluster_size == "auto" else Cut("eom", params.min_cluster_size)
     params = replace(params, min_samples=min_samples)
     return DensityModel.of(data, params, hierarchy, neighbours, min_samples, cut, progress)
+
+
+def _rejoined(model: DensityModel, originals: Space, progress: Progress) -> DensityModel:
+    """The automatic cut is chosen first, since its model has learned from the trees of plain layouts."""
+    points = originals.point_of_row[model.data.space.row_of_point]
+    tree = rejoined(model.hierarchy.tree, lambda some: originals.points_at(points[some]), progress)
+    return replace(model, hierarchy=Hierarchy(tree), chosen_cut=model.automatic_cut)
 
 
 def _smoothed(model: DensityModel, request: Request[Params], progress: Progress) -> DensityModel:

@@ -74,11 +74,6 @@ class Diffusion:
     def state(self) -> State:
         return {"diffusion": {"places": self.places, "limits": self.limits}}
 
-    def originals(self, rows: np.ndarray) -> Points:
-        """These fitted records, as they were before the layout."""
-        space = self.load_space()
-        return space.points_at(space.point_of_row[rows])
-
     def place_fitted(self, points: Points) -> Points:
         """`place` for the records that it was learned from. It needs no search unless some were left out."""
         return (

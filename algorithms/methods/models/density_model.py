@@ -47,6 +47,7 @@ def neighbour_search(space: Space, max_distance: float, progress: Progress) -> F
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DensityModel(TreeModel):
     local_dimension: float
+    chosen_cut: Cut | None = None  # the automatic cut, if the tree has changed since it was chosen
 
     @classmethod
     def of(
@@ -81,6 +82,7 @@ class DensityModel(TreeModel):
 
     @classmethod
     def restore(cls, saved: Saved, data: Data, hierarchy: Hierarchy, neighbour_count: int) -> Self:
+        density = saved.part("density")
         lists = cache(lambda: NeighbourLists(**saved.part("boundaries")))
         return cls(
             data=data,
@@ -89,12 +91,15 @@ class DensityModel(TreeModel):
             hierarchy=hierarchy,
             placement=Placement.restore(saved.part("placement")),
             neighbour_count=neighbour_count,
-            local_dimension=saved.part("density")["local_dimension"],
+            local_dimension=density["local_dimension"],
+            chosen_cut=Cut(**density["chosen_cut"]) if "chosen_cut" in density else None,
             boundaries=(lambda points: lists().take(points)) if "radius" in hierarchy.cuts else None,
         )
 
     def parts(self) -> dict[str, State]:
         parts = super().parts() | {"density": {"local_dimension": self.local_dimension}}
+        if self.chosen_cut:
+            parts["density"]["chosen_cut"] = self.chosen_cut.settings()
         if self.boundaries:
             parts["boundaries"] = dict(vars(pruned(self.boundaries, self.hierarchy.tree.core_distances)))
         return parts
@@ -104,6 +109,8 @@ class DensityModel(TreeModel):
         return self.cut.min_cluster_size or max(self.neighbour_count, 2)
 
     def best_cut(self) -> Cut:
+        if self.chosen_cut:
+            return self.chosen_cut
         rows = self.placement.first_rows
         return _best_cut(self.data, self.hierarchy, self.neighbour_count, self.local_dimension, rows)
 

@@ -154,7 +154,10 @@ def test_clean_groups_of_any_size_stay_apart(sizes):
 def test_a_coarse_cut_joins_the_topics_of_one_subject():
     rng = np.random.default_rng(0)
     topics = rng.normal(rng.normal(size=(3, 64)).repeat(5, axis=0))
-    model = restored(fit(rng.normal(topics.repeat(30, axis=0), 0.6), distance="cosine"))
+    data = rng.normal(topics.repeat(30, axis=0), 0.6)
+    model = restored(fit(data, distance="cosine"))
+    sized = restored(fit(data, distance="cosine", graph_layout=True, min_cluster_size=9))
+    assert sized.resolve(Cut("auto")) == model.cut
     assert model.params.graph_layout
     assert groups(labels(model)) == groups(np.arange(450) // 30)
     assert groups(labels(model, k=3)) == groups(np.arange(450) // 150)
