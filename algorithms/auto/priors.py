@@ -49,6 +49,8 @@ ALIKE_SHARE = 1 / 3
 CATEGORY_SHARE = 1 / 200
 # Such fields together add this share of the distance between neighbours, so that they only break ties.
 NAMES_SHARE = 0.25
+# A group has at least the square root of the sample's size over this, so that clumps do not count.
+GROUP_ROOT_PARTS = 2
 # Groups are clear if they are still apart at this many typical core distances.
 CLEAR_GAP = 2
 # An effect of this many standard deviations is no chance, even among many tests.

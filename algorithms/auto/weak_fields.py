@@ -8,12 +8,9 @@ that are alike in it are no closer in the others.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from isopleth.algorithms.auto.density_cut import best_density_cut
-from isopleth.algorithms.auto.density_params import default_landscape
 from isopleth.algorithms.auto.priors import (
     ALIKE_SHARE,
     CATEGORY_SHARE,
@@ -21,18 +18,19 @@ from isopleth.algorithms.auto.priors import (
     CLEAR_GAP,
     DEFAULT_MIN_SAMPLES,
     FEW_VALUES,
+    GROUP_ROOT_PARTS,
     INSPECTED_RECORDS,
     NAME_QUERIES,
     NAME_REFERENCES,
     NAMES_SHARE,
 )
+from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.distances.composite import LearnedTerm
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.typical import sample_rows
-from isopleth.algorithms.hierarchy.partitions import NearestLabelPartition
 from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.neighbors.pairs import matrix, paired
 from isopleth.algorithms.neighbors.space import Space
@@ -163,12 +161,14 @@ def _are_related(a: np.ndarray, b: np.ndarray, others: Points) -> bool:
 
 
 def _group_sizes(points: Points, progress: Progress) -> np.ndarray:
-    """Those of the automatic cut, where groups that touch count as one."""
-    if (space := Space(points, progress)).size <= 2 * DEFAULT_MIN_SAMPLES:
+    """Those of DBSCAN's clusters, at a radius that only clear gaps exceed."""
+    space, count = (
+        Space(points, progress),
+        max(math.isqrt(len(points)) // GROUP_ROOT_PARTS, DEFAULT_MIN_SAMPLES),
+    )
+    if space.size <= 2 * count:
         return np.zeros(0)
-    landscape = default_landscape(space, points, False, progress)
-    cut = best_density_cut(landscape)
-    gap = CLEAR_GAP * np.median(landscape.tree.core_distances)
-    cut = replace(cut, epsilon=max(cut.epsilon or 0, gap))
-    partition = landscape.hierarchy.partition(cut, cut.min_cluster_size or 1)
-    return NearestLabelPartition(partition, landscape.tree, cut.noise_distance).sizes(space.counts)
+    found = space.nearest(count, progress)
+    tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
+    sizes = np.bincount(tree.components(CLEAR_GAP * np.median(tree.core_distances)), tree.counts)
+    return sizes[sizes >= count]
