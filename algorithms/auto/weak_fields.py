@@ -106,24 +106,24 @@ def _is_name(term: Points, others: Points, queries: np.ndarray, progress: Progre
         return False
     distances = matrix(term.take(queries), term, progress)
     distances[np.arange(len(queries)), queries] = np.inf
-    is_alike = distances < ALIKE_SHARE * term.parts[0].weight
-    alike = np.count_nonzero(is_alike, axis=1)
+    alike = np.count_nonzero(distances < ALIKE_SHARE * term.parts[0].weight, axis=1)
     if np.median(alike) >= max(CATEGORY_SHARE * len(term), NEIGHBOURS):
         return False
+    if not np.median(alike):
+        return True
     # The sample is sorted by a field, so the first of equally near records would be no fair choice.
     order = np.random.default_rng(0).permutation(len(term))
-    twins = order[distances.take(order, axis=1).argmin(axis=1)] if np.median(alike) else None
-    return twins is None or not _are_related(queries[alike > 0], twins[alike > 0], others)
+    twins = order[distances.take(order, axis=1).argmin(axis=1)]
+    return not _are_related(queries[alike > 0], twins[alike > 0], others)
 
 
 def _shattering(categories: dict[int, Points], others: Points, progress: Progress) -> list[int]:
-    """The categories that are unrelated to the other fields, if they cut their groups into many pieces."""
+    """The categories that are unrelated to the other fields' groups, if they cut those into many pieces."""
     others = Points(tuple(part for part in others.parts if not _is_coarse(part)))
     if not others.parts:
         return []
-    rows = np.random.default_rng(0).permutation(
-        evenly(len(others), min(affordable_sample(others), INSPECTED_RECORDS))
-    )
+    size = min(affordable_sample(others), INSPECTED_RECORDS)
+    rows = np.random.default_rng(0).permutation(evenly(len(others), size))
     others, unrelated, pieces = others.take(rows), [], np.zeros(len(rows), np.uint64)
     for index, category in categories.items():
         values = content_hashes(category.take(rows))
@@ -133,7 +133,7 @@ def _shattering(categories: dict[int, Points], others: Points, progress: Progres
         alike = alike[evenly(len(alike), NAME_QUERIES)]
         if len(alike) and not _are_related(order[alike], order[alike + 1], others):
             unrelated.append(index)
-            pieces = 3 * pieces + values
+            pieces = 3 * pieces + values  # a hash of all the unrelated categories
     if not unrelated:
         return []
     groups = round(_effective_count(_group_sizes(others, progress)))
@@ -162,11 +162,8 @@ def _are_related(a: np.ndarray, b: np.ndarray, others: Points) -> bool:
 
 def _group_sizes(points: Points, progress: Progress) -> np.ndarray:
     """Those of DBSCAN's clusters, at a radius that only clear gaps exceed."""
-    space, count = (
-        Space(points, progress),
-        max(math.isqrt(len(points)) // GROUP_ROOT_PARTS, DEFAULT_MIN_SAMPLES),
-    )
-    if space.size <= 2 * count:
+    count = max(math.isqrt(len(points)) // GROUP_ROOT_PARTS, DEFAULT_MIN_SAMPLES)
+    if (space := Space(points, progress)).size <= 2 * count:
         return np.zeros(0)
     found = space.nearest(count, progress)
     tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)

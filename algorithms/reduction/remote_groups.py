@@ -37,9 +37,8 @@ def rejoined(tree: MergeTree, originals: Callable[[np.ndarray], Points], progres
     seeds[groups] = np.arange(len(groups))
     basins, a, b = tree.flood(seeds, np.inf), tree.edges.a.copy(), tree.edges.b.copy()
     between = basins[a] != basins[b]
-    a[between], b[between] = groups[
-        _ward(_centroid_squares(points, progress), np.bincount(basins, tree.counts))
-    ]
+    merges = _ward(_centroid_squares(points, progress), np.bincount(basins, tree.counts))
+    a[between], b[between] = groups[merges]
     return MergeTree.from_edges(Edges(a, b, tree.heights), tree.counts, tree.core_distances)
 
 

@@ -97,7 +97,7 @@ class DensityModel(TreeModel):
         )
 
     def parts(self) -> dict[str, State]:
-        parts = super().parts() | {"density": {"local_dimension": self.local_dimension}}
+        parts: dict[str, State] = super().parts() | {"density": {"local_dimension": self.local_dimension}}
         if self.chosen_cut:
             parts["density"]["chosen_cut"] = self.chosen_cut.settings()
         if self.boundaries:

@@ -144,7 +144,7 @@ class TreeModel(DistanceModel):
         if data.reduction or isinstance(self.hierarchy, Linkage):
             return []
         metrics = np.repeat([term.metric.name for term in distance.parsed], distance.part_counts)
-        parts = np.flatnonzero(metrics == "template")
+        parts = np.flatnonzero(metrics == "template").tolist()
         return [KnownTemplates(data.points, part, data.weights, self.neighbour_count) for part in parts]
 
     @cached_property
