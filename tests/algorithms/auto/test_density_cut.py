@@ -299,7 +299,7 @@ def test_the_unit_of_distance_changes_nothing(unit):
     assert (labels(fit(data * unit)) == labels(fit(data))).all()
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_touching_groups_on_a_grid_are_not_cut_into_cells(seed):
-    data, truth = lattice(np.random.default_rng(seed), 2, 5000, 5)
-    assert shape_ari(truth, labels(fit(np.round(data * 3)))) > 0.85
+    data, truth = lattice(np.random.default_rng(seed), 2, 15_000, 4.5)
+    assert shape_ari(truth, labels(fit(np.round(data * 6)))) > 0.8

@@ -182,7 +182,7 @@ def test_an_estimator_takes_weights_beside_a_frame_or_in_it(two_blobs):
 def test_heavy_tailed_weights_split_no_blob(algorithm, count, seed):
     rng, truth = np.random.default_rng(seed), np.arange(600) % count
     matrix = rng.normal(np.array(CENTRES)[truth])
-    records = weighted(np.ceil(rng.lognormal(1, 3, 600)).astype(int), matrix)
+    records = weighted(rng.zipf(1.7, 600), matrix)
     model = fit(algorithm, records, request=BY_WEIGHT)
     found = labels(model)
     assert all(np.bincount(found[truth == blob] + 1)[1:].max() > 0.95 * 600 / count for blob in range(count))
