@@ -4,6 +4,9 @@ Those that shape the features of the cut's fitted model stay beside those featur
 training the model again.
 """
 
+# A table's make-up, such as its templates or groups, is judged on this many records, which bounds the cost.
+INSPECTED_RECORDS = 1024
+
 # --- The automatic distance ---
 
 # Numbers whose spreads are within this factor probably share a unit, and are compared in it.
@@ -12,8 +15,8 @@ MAX_SPREAD_RATIO = 10
 SPREAD_PARTS = 20
 # More numbers than this share one term, which is quicker to search.
 MAX_NUMBER_TERMS = 32
-# A field with no more values than this divides the records into broad classes.
-MAX_FEW_CATEGORIES = 12
+# People can take in this many classes. A field with no more values divides the records into broad ones.
+FEW_VALUES = 12
 # As in Gower's distance, a mismatch there counts as a number's whole range: about three typical distances.
 FEW_CATEGORIES_SCALE = 1 / 3
 # Nearly all names differ, even between neighbours, so at full weight they would blur every other field.
@@ -23,9 +26,7 @@ LONG_TEXT_GRAM = 3
 
 # --- Log lines ---
 
-# This many texts are inspected, which bounds the cost.
-SAMPLED_LINES = 1000
-# Each is cut to this length, for the same reason.
+# Each inspected text is cut to this length, which bounds the cost.
 SAMPLED_CHARACTERS = 1000
 # So few texts, each repeated, are a list such as of plans or products, and their numbers tell them apart.
 MAX_LISTED = 50
@@ -36,42 +37,24 @@ MIN_LINES_PER_TEMPLATE = 3
 # Addresses and product names have templates too, but with fewer fixed words, and no time of day.
 MIN_FIXED_WORDS = 3
 
-# --- Fields that only name their records ---
+# --- Names and categories that would only break up groups ---
 
-# This many records are inspected: enough for a median.
+# A name is inspected in this many records: enough for a median.
 NAME_QUERIES = 128
 # They are compared with this many, so that their neighbours are about as near as in the table.
 NAME_REFERENCES = 32_768
-# A neighbourhood is this many records, as in a default density fit.
-NAME_NEIGHBOURS = 5
 # Values within this share of the typical distance are alike.
 ALIKE_SHARE = 1 / 3
 # A field is a category, not a name, if most records are alike in it to this share of the table.
 CATEGORY_SHARE = 1 / 200
-# It is no name either if alike records are closer in another field, at under this share of the usual gap.
-RELATED_GAP_SHARE = 0.5
-# A gap counts there as at most this many typical ones, so that one wild value does not decide.
-MAX_TYPICAL_GAPS = 3
-# Names together add this share of the distance between neighbours, so that they only break ties.
+# Such fields together add this share of the distance between neighbours, so that they only break ties.
 NAMES_SHARE = 0.25
-
-# --- Categories that would shatter clear groups ---
-
-# Groups are looked for among this many records, which bounds the cost.
-GROUP_SAMPLE = 1024
-# A category is tested on all pairs of this many.
-CATEGORY_SAMPLE = 256
 # A group has at least the square root of the sample's size over this, so that clumps do not count.
 GROUP_ROOT_PARTS = 2
 # Groups are clear if they are still apart at this many typical core distances.
 CLEAR_GAP = 2
-# This share of the records must lie outside the largest group, or the others are strays.
-LESSER_SHARE = 0.2
-# A category says nothing if pairs that share a value have over this share of all pairs' mean rank by
-# distance.
-UNRELATED_RANK = 0.9
-# Such categories are weakened if they would make more clusters than this, which nobody could read.
-MAX_PIECES = 12
+# An effect of this many standard deviations is no chance, even among many tests.
+CHANCE_DEVIATIONS = 4
 
 # --- The distance for outliers ---
 
@@ -95,8 +78,10 @@ MIN_REPEATS_FOR_K = 2
 RECORDS_PER_K = 8
 # Duplicates may hide clusters once this share of the records have a core distance of 0.
 DUPLICATED_SHARE = 0.05
-# On a grid, min_samples then covers the duplicates of this many cells.
-GRID_CELLS = 60
+# They hide none if the clusters hold this share of the records, which takes empty gaps between them.
+HELD_SHARE = 0.95
+# Otherwise min_samples covers the duplicates of this many cells of a grid. More cost time.
+GRID_CELLS = 24
 # It stays under the number of records over this, so that clusters can still part.
 RECORDS_PER_GRID_SAMPLE = 60
 # An island, which is a cluster smaller than min_samples, has at least this many records.
@@ -109,13 +94,11 @@ ISLAND_QUANTILE = 0.1
 KNEE_SAMPLE = 2000
 # A dense unit of CLIQUE holds this multiple of what chance would put there.
 CLIQUE_FACTOR = 2
-# It also exceeds chance by this many standard deviations, since many units are tested.
-CLIQUE_DEVIATIONS = 4
 
 # --- When vectors get a layout ---
 
-# Fewer points cannot show their dimension.
-MIN_LAYOUT_POINTS = 60
+# Fewer distinct points show neither their dimension, nor clusters without the help of their copies.
+MIN_POINTS_FOR_SHAPE = 60
 # Vectors of this many numbers are probably embeddings.
 MIN_LAYOUT_WIDTH = 48
 # Density has little contrast in neighbourhoods of more dimensions than this.
@@ -142,6 +125,17 @@ REMOTE_GAP = 2
 NOISE_PROBABILITY = 0.4
 # A new record may be this many times as remote as the last fitted member before it is noise.
 NOISE_MARGIN = 1.5
+
+# --- The cut of a weighted table ---
+
+# Clusters are looked for among at most this many points, which bounds the cost.
+MAX_UNWEIGHTED_POINTS = 200_000
+# Weights show the density if they agree this well between neighbours. Otherwise they vary by chance.
+MAX_WEIGHT_CORRELATION = 0.5
+# If at most this many records have copies, and they form no groups, each may be a cluster by itself.
+MAX_PILES = 100
+# Two cuts are as good if they differ in this share of a typical cluster.
+NEGLIGIBLE_MISMATCH = 0.01
 
 # --- Tables of a few repeated records ---
 
