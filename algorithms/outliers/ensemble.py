@@ -12,9 +12,7 @@ from isopleth.algorithms.outliers.columns import Categories, Constants, Numbers
 from isopleth.algorithms.outliers.detectors import Core, Ellipsoid, Neighbourhood
 from isopleth.algorithms.outliers.priors import (
     MAX_CALIBRATED,
-    MAX_CLUMP,
     MAX_REFERENCES,
-    MAX_SCATTERED,
     MINOR_SHARE,
     NEIGHBOURS,
     ODDS_OF_VARYING,
@@ -22,6 +20,7 @@ from isopleth.algorithms.outliers.priors import (
     PRIOR_RECORDS,
 )
 from isopleth.algorithms.outliers.tail import Tails
+from isopleth.algorithms.outliers.tail_model import Kind
 
 # Its multiples, modulo 1, are evenly spread however many are taken.
 GOLDEN_FRACTION = 0.6180339887498949
@@ -53,7 +52,7 @@ class Ensemble:
         gaps = self._neighbourhood.measure(sample, progress.between(0, 0.7))
         self.usual_gap = float(np.median(gaps))
         # Gaps have a longer tail than the values that they lie between. Their roots are more like the values.
-        self._gap_tail = Tails(np.sqrt(gaps)[None], MAX_SCATTERED)
+        self._gap_tail = Tails(np.sqrt(gaps)[None], Kind.GAP)
         # Each tail can leave out a few outliers by itself, but only the gaps show that many are scattered.
         healthy, scattered = np.arange(len(rows)), self._gap_tail.left_out[0]
         if scattered > NEIGHBOURS:
@@ -64,7 +63,7 @@ class Ensemble:
         self._core, self._ellipsoid = Core.of(sample, self._numbers, quiet), None
         if self._numbers.count:
             numbers = self._numbers.of(sample)
-            self._number_tails = Tails(numbers[healthy].T, MAX_CLUMP, two_sided=True)
+            self._number_tails = Tails(numbers[healthy].T, Kind.FIELD)
             sums = self._number_tails.largest_and_sum(numbers.T)[1]
             self._ellipsoid = Ellipsoid.of(numbers, self._numbers.is_graded, sums)
         of_fields, remoteness = self._measured(sample, progress.between(0.7, 1))
@@ -74,7 +73,7 @@ class Ensemble:
             left_out = remoteness.copy()
             if self._ellipsoid:
                 left_out[1, self._ellipsoid.fitted_rows] *= self._ellipsoid.left_out_factors
-            self._remoteness_tails = Tails(left_out[:, healthy], MAX_CLUMP)
+            self._remoteness_tails = Tails(left_out[:, healthy], Kind.REMOTENESS)
             self._remoteness_tails.discount(shares)
 
         self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)

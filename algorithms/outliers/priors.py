@@ -75,62 +75,14 @@ PRIOR_RECORDS = 300
 
 # --- Tails ---
 
-# The tail is fitted to the largest values: this many times the square root of the sample's size.
-TAIL_ROOTS = 4
-# In a short sample it takes at most this share, so that the threshold is not among the lowest values.
-MAX_TAIL_SHARE = 0.7
 # Ranks give the p-value as far as this one. Beyond it they are too noisy.
 LAST_RANK = 5
-# The curvature of a Gaussian tail is at most this, since its formula fails for a threshold near the median.
-MAX_CURVATURE = 0.5
-# The shape of the gamma prior of a power law's index, on squared values.
-INDEX_SHAPE = 6
-# Its rate. The index is then about 2, where Student's t with 3 degrees of freedom has 1.5.
-INDEX_RATE = 3.0
-# The smallest inverse scale of a power law, in median excesses. It is almost Gaussian in the sample.
-MIN_BEND = 0.015
-# The largest, which is a power law from the threshold on.
-MAX_BEND = 15
-# A power law bends a Gaussian tail with this multiple of the curvature, since bending flattens it again.
-POWER_LAW_CURVATURE = 2
-# Fewer values cannot rule out a power law, which would explain any outlier. So its prior odds shrink with the
-# square of the size.
-SHORT_SAMPLE = 60
-# Where values are negative, a log-normal tail starts this many median excesses below them all.
-LOG_NORMAL_SHIFT = 3
-
-# --- Outliers inside the training sample ---
-
 # Beyond this share, a group that lies apart is a part of the data and not a fault in it.
 MAX_CLUMP = 0.06
 # Records that are also far from each other are no kind of record, so there may be more of them.
 MAX_SCATTERED = 0.12
-# Values with negatives are measured from below the one that this share exceed, so that one low outlier does
-# not matter.
-ORIGIN_QUANTILE = 0.9
-# The largest k values are held against the value whose rank is this many times k, which is outside their
-# group.
-ANCHOR_RANKS = 2
-# They are apart if a power law expects only a tenth of the values above that one to get as far.
-APART_LOG_ODDS = math.log(10)
-# That law is fitted from that rank down to this many times k, clear of the values that it tests.
-FLOOR_RANKS = 6
-# It goes down to this rank at least, so that it rests on several values.
-MIN_FLOOR = 12
-# It never takes in more than this share, as the lowest values are no part of a tail.
-MAX_FLOOR_SHARE = 0.8
-# It starts at most this many thirds of the way down, so that some values are left to fit.
-MAX_ANCHOR_THIRDS = 2
-# This many values need only a share of those log odds, since the tail of the rest then tests them fairly.
-LONE_VALUES = 2
-# That share of the log odds.
-LONE_SHARE = 0.5
-# Values stay out if the tail of the rest expects no more than this share of them to be healthy.
-MAX_EXPECTED = 0.005
-# A group is evidence in itself, so from this size on that share grows in proportion.
-GROUP_SIZE = 10
-# It grows by this factor at most.
-MAX_GROUP_FACTOR = 6
+# A value is left out of the tail that judges it if fewer healthy values than this are expected as far out.
+MAX_EXPECTED = 0.05
 
 # --- Small groups that the sample misses ---
 

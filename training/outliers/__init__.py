@@ -1,0 +1,1 @@
+"""Trains the model of tails behind the outlier scores of a table."""

@@ -1,0 +1,52 @@
+"""Makes `tail_model.npz` again: `./run python -m training.outliers`. It takes about 5 minutes on one core."""
+
+from argparse import ArgumentParser
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.special import expit
+
+from isopleth.algorithms.outliers import tail_model
+from training.cuts import descent
+from training.cuts.examples import Rows
+from training.outliers.examples import batch, clean_rows, robust_rows
+
+BATCHES = 8000
+EPOCHS = 20
+WIDTHS = 64, 64, tail_model.OUTPUTS
+# Each network, what makes its rows, and the share of the anchor's p-value below which errors matter less.
+STAGES = {"robust": (robust_rows, 1e-3), "clean": (clean_rows, 1e-5)}
+# A true chance counts as at most this multiple of the predicted one, or rare samples would decide every step.
+MAX_RATIO = 100
+RISES = tail_model.RISES.astype(np.float32)
+
+
+def relative_loss(outputs: np.ndarray, targets: np.ndarray, floor: float) -> np.ndarray:
+    """The gradient of the Itakura-Saito divergence. The mean chance minimizes it, however small that is."""
+    predicted = np.exp(-(np.logaddexp(0, outputs) @ RISES).clip(max=40))
+    errors = np.minimum((targets - predicted) / (predicted + floor), MAX_RATIO)
+    return errors[:, : tail_model.OUTPUTS] @ RISES[:, : tail_model.OUTPUTS].T * expit(outputs)
+
+
+def train(batches: int) -> dict[str, np.ndarray]:
+    weights: dict[str, np.ndarray] = {}
+    rng = np.random.default_rng(0)
+    for name, (rows_of, floor) in STAGES.items():
+        found = (rows_of(batch(rng), weights) for _ in range(batches))
+        rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
+        weights |= descent.fit(name, rows, EPOCHS, rng, partial(relative_loss, floor=floor), WIDTHS)
+        print(f"{name}: {len(rows.targets):,} samples", flush=True)
+    return {name: array.astype(np.float16) for name, array in weights.items()}
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser, shipped = ArgumentParser(description=__doc__), Path(tail_model.__file__).with_suffix(".npz")
+    parser.add_argument("--batches", type=int, default=BATCHES, help="how many to generate for each network")
+    parser.add_argument("--output", type=Path, default=shipped, help="by default, the shipped model")
+    options = parser.parse_args(arguments)
+    np.savez_compressed(options.output, **train(options.batches))
+
+
+if __name__ == "__main__":
+    main()

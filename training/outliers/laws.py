@@ -1,0 +1,115 @@
+"""Random laws of healthy values. Each is its quantiles at `SCORES`, so its far tail is known exactly."""
+
+from functools import cache
+
+import numpy as np
+from scipy import special, stats
+
+# Standard normal scores. A law maps them to its values.
+SCORES = np.linspace(-7, 7, 281)
+BELOW, MASSES = special.ndtr(SCORES), np.exp(-(SCORES**2) / 2)
+# A few of the scores, for the lesser of two random terms.
+COARSE = slice(80, 201, 15)
+# Each family, its share of the laws, and the range of its shape, which is drawn on a log scale.
+FAMILIES = {
+    "normal": (0.26, lambda _: stats.norm(), 1, 1),
+    "Student": (0.12, stats.t, 2.2, 12),
+    "skewed Student": (0.03, lambda freedom: stats.jf_skew_t(freedom, freedom / 2), 3, 20),
+    "log-normal": (0.20, stats.lognorm, 0.25, 1.6),
+    "gamma": (0.20, stats.gamma, 0.6, 12),
+    "Weibull": (0.07, stats.weibull_min, 0.7, 4),
+    "log-logistic": (0.04, stats.fisk, 1.7, 8),
+    "beta": (0.08, lambda shape: stats.beta(1 + shape / 4, shape), 1, 8),
+}
+SHAPES = 40
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()
+
+
+@cache
+def _quantiles(family: str, place: int) -> np.ndarray:
+    _, make, low, high = FAMILIES[family]
+    law, half = make(np.geomspace(low, high, SHAPES)[place]), len(SCORES) // 2
+    return np.r_[law.ppf(BELOW[:half]), law.isf(BELOW[half::-1])]
+
+
+def _plain(rng: np.random.Generator) -> np.ndarray:
+    shares = np.cumsum([share for share, *_ in FAMILIES.values()])
+    return _quantiles(list(FAMILIES)[shares.searchsorted(rng.random() * shares[-1])], int(rng.integers(SHAPES)))
+
+
+def quantile(law: np.ndarray, share: float) -> float:
+    return np.interp(special.ndtri(share), SCORES, law)
+
+
+def spread(law: np.ndarray) -> float:
+    """The standard deviation, if it is normal."""
+    return (quantile(law, 0.84) - quantile(law, 0.16)) / 2
+
+
+def survival(law: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return special.ndtr(-np.interp(values, law, SCORES))
+
+
+def _of_masses(values: np.ndarray, masses: np.ndarray) -> np.ndarray:
+    """The law that gives each value its mass."""
+    order = np.argsort(-values, axis=None)
+    masses = masses.ravel()[order] / masses.sum()
+    return np.interp(BELOW[::-1], masses.cumsum() - masses / 2, values.ravel()[order])
+
+
+def mixed(rng: np.random.Generator, law: np.ndarray, share: float, distance: float) -> np.ndarray:
+    """With a share of a second kind of record, which lies this many spreads higher."""
+    other = _plain(rng) if rng.random() < 0.5 else law
+    other = (other - quantile(other, 0.5)) / spread(other) * log_uniform(rng, 0.4, 2.5)
+    other = quantile(law, 0.5) + spread(law) * (other + distance)
+    values = np.sort(np.r_[law, other.clip(0) if law[0] >= 0 else other])
+    above = (1 - share) * survival(law, values) + share * survival(other, values)
+    return np.interp(SCORES, -special.ndtri(above.clip(max=BELOW[-1])), values)
+
+
+def mostly_zero(rng: np.random.Generator, law: np.ndarray) -> np.ndarray:
+    share = log_uniform(rng, 0.01, 0.8)
+    kept = np.interp(-special.ndtri((BELOW[::-1] / share).clip(max=1)), SCORES, law)
+    return np.where(BELOW[::-1] < share, kept.clip(0), 0)
+
+
+def field(rng: np.random.Generator) -> np.ndarray:
+    """A number that a table might hold."""
+    law = _plain(rng)
+    # Normal values mostly lie around a level. Heavy tails on both sides are more often those of changes.
+    if law[0] < 0 and rng.random() < (0.7 if law[-1] < 8 else 0.25):
+        return law + log_uniform(rng, 3, 300)
+    return law + spread(law) * log_uniform(rng, 0.1, 30) if rng.random() < 0.1 else law
+
+
+def _radius(rng: np.random.Generator, fields: float) -> np.ndarray:
+    """The distance from the centre: in the farthest field, and a normal one in the others."""
+    law = field(rng)
+    folded = _of_masses(np.abs(law - quantile(law, 0.5)) / spread(law), MASSES)
+    farthest = np.interp(-special.ndtri(-np.expm1(np.log1p(-BELOW[::-1]) / fields)), SCORES, folded)
+    others = rng.uniform(0.3, 1) * (np.sqrt(fields - 1) + min(0.7, fields - 1) * SCORES[COARSE])
+    return _of_masses(np.hypot(farthest[:, None], others), np.outer(MASSES, MASSES[COARSE]))
+
+
+def remoteness(rng: np.random.Generator) -> np.ndarray:
+    """A distance from the centre, or from the records around it, or a sum over fields."""
+    radius = _radius(rng, log_uniform(rng, 1, 30))
+    beyond = np.logaddexp(0, 4 * (radius - quantile(radius, rng.uniform(0.2, 0.8)))) / 4
+    return (radius, radius, beyond + rng.uniform(0.1, 1))[rng.integers(3)]
+
+
+def gap(rng: np.random.Generator, size: int) -> np.ndarray:
+    """The root of the distance to the nearest records: the side of a cube as large as their shell."""
+    fields = max(1, log_uniform(rng, 0.6, 20))
+    radius = _radius(rng, fields)
+    inner = -special.ndtri((BELOW[::-1] + min(log_uniform(rng, 1, 5) / size, 0.4)).clip(max=1))
+    widths = radius - np.interp(inner, SCORES, radius)
+    widths = np.maximum.accumulate(np.where(SCORES < 0, widths[len(SCORES) // 2], widths))
+    sides = widths ** (1 / fields) * radius ** (1 - 1 / fields)
+    # Spacings vary by chance, but less so beside a distance from the whole sample.
+    noise = 0.5 / fields * np.minimum(1, (size * BELOW[::-1]) ** 0.3)
+    gaps = sides[:, None] * np.exp(noise[:, None] * SCORES[COARSE])
+    return np.sqrt(_of_masses(gaps, np.outer(MASSES, MASSES[COARSE])))
