@@ -24,6 +24,8 @@ from isopleth.algorithms.tables.odd_cells import refuse_odd_cells
 from isopleth.algorithms.tables.profile import ColumnProfile
 
 Profiles = dict[str, ColumnProfile]
+# This many values show whether a column repeats itself. It changes no result.
+PROBED = 16
 
 
 def automatic_terms(
@@ -107,13 +109,20 @@ def _are_plain_numbers(fields: Profiles) -> bool:
         if not np.isfinite(values).all():
             return False
         spreads.append(_spread(values))
-    return max(spreads) <= MAX_SPREAD_RATIO * min(spreads)
+        if max(spreads) > MAX_SPREAD_RATIO * min(spreads):
+            return False
+    return True
 
 
 def _spread(values: np.ndarray) -> float:
     """The range without the outermost values or, if that is 0, the whole range."""
     outer = len(values) // SPREAD_PARTS
-    low, high = (float(np.partition(values, rank)[rank]) for rank in (outer, -1 - outer))
+    # Where values repeat, numpy's partition can take a hundred times as long as its sort.
+    ordered = np.sort(values) if len(set(values[:PROBED].tolist())) < PROBED else None
+    low, high = (
+        float((np.partition(values, rank) if ordered is None else ordered)[rank])
+        for rank in (outer, -1 - outer)
+    )
     return high - low or float(values.max()) - float(values.min())
 
 

@@ -1,8 +1,10 @@
 """A term's typical distance, which `"scale": "auto"` divides by."""
 
+from functools import lru_cache
+
 import numpy as np
 
-from isopleth.algorithms.core.points import Part, Points
+from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import rows_at_ranks
 from isopleth.algorithms.distances.terms import MAX_SCALE
@@ -20,6 +22,14 @@ def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray |
     """The mean distance between records that differ, from a sample; 1 if none do."""
     points = Points(tuple(parts))
     first = parts[0]
+    if len(parts) == first.coordinates.shape[1] == 1 and _is_line(first):
+        values = first.coordinates[:, 0]
+        if copies is None:
+            # The same sample, but values sort several times faster than rows. NaN comes last.
+            rising = np.sort(values)[_even_ranks(np.count_nonzero(first.present), MAX_SAMPLED)]
+        else:
+            rising = values[sample_rows(points, MAX_SAMPLED, copies)]
+        return _bounded(first.factor * _capped_mean_gap(rising))
     cost = first.comparer.nanoseconds(first.payload) if first.comparer else 1
     size = min(max(int((BUDGET_NANOSECONDS / cost) ** 0.5), MIN_SAMPLED), MAX_SAMPLED)
     sample = points.take(sample_rows(points, size, copies))
@@ -27,10 +37,51 @@ def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray |
     distances = distances[(distances > 0) & (distances < np.inf)]
     if not len(distances):
         return 1.0
-    # In a small sample, the pairs of one wild record are more than that share.
-    capped = min(max(int(CAPPED_SHARE * len(distances)), len(sample)), len(distances) // 4)
-    mean = np.minimum(distances, np.partition(distances, -1 - capped)[-1 - capped]).mean()
-    return float(np.clip(mean, 1 / MAX_SCALE, MAX_SCALE))
+    return _bounded(_capped(distances, len(distances), len(sample)).mean())
+
+
+def _bounded(mean: float) -> float:
+    return min(max(float(mean), 1 / MAX_SCALE), MAX_SCALE) if mean else 1.0
+
+
+def _capped_count(pairs: int, records: int) -> int:
+    """In a small sample, the pairs of one wild record are more than `CAPPED_SHARE`."""
+    return min(max(int(CAPPED_SHARE * pairs), records), pairs // 4)
+
+
+def _capped(distances: np.ndarray, pairs: int, records: int) -> np.ndarray:
+    """`distances` include the largest among so many pairs that differ."""
+    place = -1 - _capped_count(pairs, records)
+    return np.minimum(distances, np.partition(distances, place)[place])
+
+
+def _is_line(part: Part) -> bool:
+    """Whether its distance, in one coordinate, is the plain difference."""
+    return not part.comparer and part.geometry in (Geometry(), Geometry(Norm.SUM, Curve.IDENTITY))
+
+
+def _capped_mean_gap(rising: np.ndarray) -> float:
+    """The same mean for sorted numbers, of which only the pairs near both ends need to be listed."""
+    # Each value differs from all those before its first copy.
+    if not (pairs := int(rising.searchsorted(rising).sum())):
+        return 0.0
+    lows, highs, spanning = _outer_pairs(len(rising))
+    outer = _capped(rising.take(highs) - rising.take(lows), pairs, len(rising))
+    return (outer.sum() + (spanning * (rising[1:] - rising[:-1])).sum()) / pairs
+
+
+@lru_cache(maxsize=8)
+def _outer_pairs(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pairs of ranks that may be capped, and how many of the others span each step between ranks."""
+    lows, highs = np.triu_indices(size, 1)
+    # This product counts the pairs that enclose a pair, and so are at least as far apart.
+    is_outer = (lows + 1) * (size - highs) <= _capped_count(len(lows), size) + 1
+    opened, closed = (np.bincount(ends[~is_outer], minlength=size) for ends in (lows, highs))
+    return lows[is_outer], highs[is_outer], (opened - closed).cumsum()[:-1]
+
+
+def _even_ranks(total: int, size: int) -> np.ndarray:
+    return np.linspace(0, total - 1, min(size, total)).astype(int)
 
 
 def sample_rows(points: Points, size: int, copies: np.ndarray | None = None) -> np.ndarray:
@@ -41,7 +92,7 @@ def sample_rows(points: Points, size: int, copies: np.ndarray | None = None) -> 
     """
     first, known = points.parts[0], np.flatnonzero(points.known_share())
     total = len(known) if copies is None else int(copies[known].sum())
-    ranks = np.linspace(0, total - 1, min(size, total)).astype(int)
+    ranks = _even_ranks(total, size)
 
     def drawn(order: np.ndarray) -> np.ndarray:
         return known[order[ranks if copies is None else rows_at_ranks(copies[known[order]], ranks)]]

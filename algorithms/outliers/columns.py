@@ -16,6 +16,7 @@ from isopleth.algorithms.outliers.priors import (
     MIN_RAISED_FLAGS,
     MIN_RECORDS,
     NEGLIGIBLE_SHARE,
+    ODDS_OF_VARYING,
     SPREAD_PARTS,
 )
 from isopleth.algorithms.tables.headings import suggests
@@ -61,15 +62,29 @@ class Constants:
     def __init__(self, sample: Points, points: Points) -> None:
         # The part, its columns, their values, and how many records had them.
         self._found: list[tuple[int, np.ndarray, np.ndarray, int]] = []
+        exceptions: set[int] = set()
         for index, (some, part) in enumerate(zip(sample.parts, points.parts, strict=True)):
             if not (_is_flat(some) or (_is_known(some) and some.geometry.norm == Norm.MISMATCHES)):
                 continue
             ordered = _inspected(some)
             if len(columns := np.flatnonzero(ordered[1] == ordered[-2])):
                 known = int(np.count_nonzero(part.present))
-                differing = np.array([np.count_nonzero(_differs(part, c, ordered[1, c])) for c in columns])
+                others = (_differs(part, c, ordered[1, c]).nonzero()[0][:2].tolist() for c in columns)
+                differing = np.zeros(len(columns), int)
+                for place, rows in enumerate(others):
+                    differing[place] = len(rows)
+                    exceptions.update(rows if len(rows) == 1 else ())
                 if len(columns := columns[differing <= (known >= MIN_FOR_EXCEPTION)]):
                     self._found.append((index, columns, ordered[1, columns], known))
+        # A few records that are a field's only exception are faults. More show a sparse table, in which a
+        # fresh record is as likely to be the first to differ in some field (Good 1953).
+        self._sparsity = max(0, len(exceptions) - 1 - len(points) // MIN_FOR_EXCEPTION) / len(points)
+
+    def neg_log_p(self, queries: Points) -> np.ndarray:
+        """Of each query's change in a constant, or 0."""
+        # If a field can vary, at any rate, it holds for n records and then changes with p = 1 / n ** 2.
+        neg_log_p = np.log1p(self.records_against(queries) ** 2 / ODDS_OF_VARYING)
+        return np.minimum(neg_log_p, -math.log(self._sparsity)) if self._sparsity else neg_log_p
 
     def records_against(self, queries: Points) -> np.ndarray:
         """For each query, how many records had a value from which it differs; 0 if it differs from none."""

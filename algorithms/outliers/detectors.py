@@ -135,8 +135,9 @@ class Ellipsoid:
         """None with one number, or with more than the sample can estimate."""
         numbers = numbers[:MAX_ELLIPSOID_ROWS]
         columns, complete = [], np.ones(len(numbers), bool)
+        known = ~np.isnan(numbers.T)
         for column in is_graded.nonzero()[0][: MAX_WHITENED + 1]:
-            if (both := complete & ~np.isnan(numbers[:, column])).mean() > MIN_COMPLETE:
+            if np.count_nonzero(both := complete & known[column]) > MIN_COMPLETE * len(numbers):
                 columns.append(column)
                 complete = both
         is_feasible = 1 < len(columns) <= min(MAX_WHITENED, complete.sum() / ROWS_PER_WHITENED)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from isopleth.algorithms.outliers.priors import (
     MAX_REFERENCES,
     MINOR_SHARE,
     NEIGHBOURS,
-    ODDS_OF_VARYING,
     OVERLAP_P,
     PRIOR_RECORDS,
 )
@@ -32,6 +32,14 @@ def sample_rows(points: Points) -> np.ndarray:
     size = min(len(rows), MAX_CALIBRATED)
     golden_order = np.argsort(np.arange(size) * GOLDEN_FRACTION % 1, kind="stable")
     return rows[golden_order * len(rows) // max(size, 1)]
+
+
+class Readings(NamedTuple):
+    """Records' numbers, and for each record the largest and the sum of their -log p."""
+
+    numbers: np.ndarray
+    largest: np.ndarray
+    sums: np.ndarray
 
 
 class Ensemble:
@@ -54,19 +62,21 @@ class Ensemble:
         # Gaps have a longer tail than the values that they lie between. Their roots are more like the values.
         self._gap_tail = Tails(np.sqrt(gaps)[None], Kind.GAP)
         # Each tail can leave out a few outliers by itself, but only the gaps show that many are scattered.
-        healthy, scattered = np.arange(len(rows)), self._gap_tail.left_out[0]
+        healthy: slice | np.ndarray = slice(None)
+        scattered = self._gap_tail.left_out[0]
         if scattered > NEIGHBOURS:
             healthy = np.sort(np.argsort(gaps, kind="stable")[:-scattered])
 
         self._constants, self._categories = Constants(sample, points), Categories(points, open_parts)
-        self._numbers = Numbers(sample.take(healthy) if scattered > NEIGHBOURS else sample)
+        self._numbers = Numbers(sample if isinstance(healthy, slice) else sample.take(healthy))
         self._core, self._ellipsoid = Core.of(sample, self._numbers, quiet), None
+        readings = None
         if self._numbers.count:
             numbers = self._numbers.of(sample)
             self._number_tails = Tails(numbers[healthy].T, Kind.FIELD)
-            sums = self._number_tails.largest_and_sum(numbers.T)[1]
-            self._ellipsoid = Ellipsoid.of(numbers, self._numbers.is_graded, sums)
-        of_fields, remoteness = self._measured(sample, progress.between(0.7, 1))
+            readings = self._read(numbers)
+            self._ellipsoid = Ellipsoid.of(numbers, self._numbers.is_graded, readings.sums)
+        of_fields, remoteness = self._measured(sample, readings, progress.between(0.7, 1))
         shares = np.ones(len(remoteness))  # the sum comes first, and then the ellipsoid
         shares[: bool(self._numbers.count)] = MINOR_SHARE
         if len(remoteness):
@@ -78,16 +88,16 @@ class Ensemble:
 
         self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)
         max_tests = max(1, MINOR_SHARE + bool(self._numbers.count) + shares.sum())
-        seen = np.count_nonzero(self.sample_neg_log_p[healthy] > -math.log(OVERLAP_P)) / OVERLAP_P
-        self._tests = float(
-            np.clip((seen + PRIOR_RECORDS * max_tests) / (len(healthy) + PRIOR_RECORDS), 1, max_tests)
-        )
+        is_small = self.sample_neg_log_p[healthy] > -math.log(OVERLAP_P)
+        tests = (is_small.sum() / OVERLAP_P + PRIOR_RECORDS * max_tests) / (len(is_small) + PRIOR_RECORDS)
+        self._tests = float(np.clip(tests, 1, max_tests))
 
     def neg_log_p(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
         """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""
         own = self._neighbourhood.measure(queries, progress.between(0, 0.7))
         gaps = own if gaps is None else np.minimum(own, gaps)
-        neg_log_p = self._largest(gaps, *self._measured(queries, progress.between(0.7, 1)))
+        readings = self._read(self._numbers.of(queries)) if self._numbers.count else None
+        neg_log_p = self._largest(gaps, *self._measured(queries, readings, progress.between(0.7, 1)))
         if not any(part.weight and part.is_complete for part in queries.parts):
             neg_log_p[queries.known_share() == 0] = np.nan
         return neg_log_p
@@ -104,15 +114,17 @@ class Ensemble:
         """The inverse of `p_values`."""
         return float(-np.log(-np.expm1(np.log1p(-p_value) / self._tests)))
 
-    def _measured(self, queries: Points, progress: Progress) -> tuple[np.ndarray, np.ndarray]:
+    def _read(self, numbers: np.ndarray) -> Readings:
+        return Readings(numbers, *self._number_tails.largest_and_sum(numbers.T))
+
+    def _measured(
+        self, queries: Points, readings: Readings | None, progress: Progress
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The -log p of each record's strangest field, and a row for each kind of remoteness."""
-        # If a field can vary, at any rate, it holds for n records and then changes with p = 1 / n ** 2.
-        of_fields = np.log1p(self._constants.records_against(queries) ** 2 / ODDS_OF_VARYING)
-        np.maximum(of_fields, self._categories.neg_log_p(queries), out=of_fields)
+        of_fields = np.maximum(self._constants.neg_log_p(queries), self._categories.neg_log_p(queries))
         remoteness = []
-        if self._numbers.count:
-            numbers = self._numbers.of(queries)
-            largest, sums = self._number_tails.largest_and_sum(numbers.T)
+        if readings:
+            numbers, largest, sums = readings
             # Both ends of every number share one test (Bonferroni).
             np.maximum(of_fields, largest - math.log(2 * self._numbers.count), out=of_fields)
             remoteness += [sums, self._ellipsoid.measure(numbers)] if self._ellipsoid else [sums]

@@ -82,7 +82,7 @@ MAX_CLUMP = 0.06
 # Records that are also far from each other are no kind of record, so there may be more of them.
 MAX_SCATTERED = 0.12
 # A value is left out of the tail that judges it if fewer healthy values than this are expected as far out.
-MAX_EXPECTED = 0.05
+MAX_EXPECTED = 0.025
 
 # --- Small groups that the sample misses ---
 

@@ -29,9 +29,8 @@ class ColumnProfile:
     # A latitude or longitude whose partner is in the same table.
     is_coordinate: bool = False
 
-    @property
-    def type(self) -> ColumnType:
-        return column_type(self.column.type)
+    def __post_init__(self) -> None:
+        self.type: ColumnType = column_type(self.column.type)
 
     @property
     def kind(self) -> ColumnKind:

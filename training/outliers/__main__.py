@@ -18,7 +18,7 @@ WIDTHS = 64, 64, tail_model.OUTPUTS
 # Each network, what makes its rows, and the share of the anchor's p-value below which errors matter less.
 STAGES = {"robust": (robust_rows, 1e-3), "clean": (clean_rows, 1e-5)}
 # A true chance counts as at most this multiple of the predicted one, or rare samples would decide every step.
-MAX_RATIO = 100
+MAX_RATIO = 300
 RISES = tail_model.RISES.astype(np.float32)
 
 

@@ -45,7 +45,7 @@ def _healthy(rng: np.random.Generator, size: int, kind: Kind, limit: int) -> tup
         law = laws.field(rng) if kind == Kind.FIELD else laws.remoteness(rng)
     unit, shares, twist = laws.spread(law), rng.random((SAMPLES_PER_LAW, size)), rng.random()
     if twist < 0.1:
-        law = laws.mixed(rng, law, log_uniform(rng, 0.02, 0.6), rng.uniform(0, 3))
+        law = laws.mixed(rng, law, log_uniform(rng, 0.01, 0.6), rng.uniform(0, 3))
     elif twist < 0.2:
         # A kind that lies apart is healthy only if the sample has more of it than may be outliers.
         share = log_uniform(rng, (limit + 1) / size, 0.6)

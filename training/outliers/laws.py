@@ -12,13 +12,14 @@ BELOW, MASSES = special.ndtr(SCORES), np.exp(-(SCORES**2) / 2)
 COARSE = slice(80, 201, 15)
 # Each family, its share of the laws, and the range of its shape, which is drawn on a log scale.
 FAMILIES = {
-    "normal": (0.26, lambda _: stats.norm(), 1, 1),
-    "Student": (0.12, stats.t, 2.2, 12),
+    "normal": (0.24, lambda _: stats.norm(), 1, 1),
+    "Student": (0.15, stats.t, 2, 10),
     "skewed Student": (0.03, lambda freedom: stats.jf_skew_t(freedom, freedom / 2), 3, 20),
     "log-normal": (0.20, stats.lognorm, 0.25, 1.6),
+    "wide log-normal": (0.02, stats.lognorm, 1.5, 3.5),
     "gamma": (0.20, stats.gamma, 0.6, 12),
     "Weibull": (0.07, stats.weibull_min, 0.7, 4),
-    "log-logistic": (0.04, stats.fisk, 1.7, 8),
+    "log-logistic": (0.04, stats.fisk, 1.2, 8),
     "beta": (0.08, lambda shape: stats.beta(1 + shape / 4, shape), 1, 8),
 }
 SHAPES = 40
@@ -80,8 +81,8 @@ def field(rng: np.random.Generator) -> np.ndarray:
     """A number that a table might hold."""
     law = _plain(rng)
     # Normal values mostly lie around a level. Heavy tails on both sides are more often those of changes.
-    if law[0] < 0 and rng.random() < (0.7 if law[-1] < 8 else 0.25):
-        return law + log_uniform(rng, 3, 300)
+    if law[0] < 0 and rng.random() < (0.8 if law[-1] < 8 else 0.45):
+        return law + log_uniform(rng, 0.3, 300)
     return law + spread(law) * log_uniform(rng, 0.1, 30) if rng.random() < 0.1 else law
 
 
