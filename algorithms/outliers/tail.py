@@ -76,14 +76,14 @@ def count_outliers(
 ) -> np.ndarray:
     """How many of each row's largest values to leave out, so that they do not lengthen the tail.
 
-    It is the count with the greatest excess mass (Müller and Sawitzki 1991): each value gains 1, and the
-    healthy values that are expected as far out cost 1 for each `MAX_EXPECTED` of them.
+    The k largest go if few healthy values are expected as far out as the last of them. That bound grows with
+    the root of k, since a group is evidence in itself, but should not take the healthy rim with it.
     """
     tables = robust_summary(rising, sizes, kind).table(weights, "robust")
     limits = max_outliers(sizes, kind)
-    neg_log_p = np.zeros((len(rising), limits.max() + 1))
+    counts = np.arange(1, limits.max() + 1)
+    neg_log_p = np.zeros((len(rising), len(counts)))
     for out, row, size, limit, *table in zip(neg_log_p, rising, sizes, limits, *tables, strict=True):
-        out[1 : limit + 1] = np.interp(row[size - limit : size], *table)[::-1]
-    gains = np.arange(neg_log_p.shape[1]) - sizes[:, None] * np.exp(-neg_log_p) / MAX_EXPECTED
-    gains[:, 0] = 0
-    return gains.argmax(axis=1)
+        out[:limit] = np.interp(row[size - limit : size], *table)[::-1]
+    is_apart = neg_log_p > np.log(sizes)[:, None] - np.log(MAX_EXPECTED * np.sqrt(counts))
+    return (is_apart * counts).max(axis=1)

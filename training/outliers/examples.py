@@ -42,7 +42,7 @@ def _healthy(rng: np.random.Generator, size: int, kind: Kind, limit: int) -> tup
     if kind == Kind.GAP:
         law = laws.gap(rng, min(size, MAX_REFERENCES))
     else:
-        law = laws.field(rng) if kind == Kind.FIELD else laws.remoteness(rng)
+        law = (laws.field if kind == Kind.FIELD else laws.remoteness)(rng, size)
     unit, shares, twist = laws.spread(law), rng.random((SAMPLES_PER_LAW, size)), rng.random()
     if twist < 0.1:
         law = laws.mixed(rng, law, log_uniform(rng, 0.01, 0.6), rng.uniform(0, 3))
