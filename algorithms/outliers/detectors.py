@@ -52,7 +52,7 @@ class Core:
         """`project` turns records into the coordinates that the `candidates` have."""
         self._view = project
         own = np.arange(min(len(candidates), LANDMARKS) // SUBSAMPLE * SUBSAMPLE)
-        distances = matrix(candidates.take(own), candidates)
+        distances = matrix(candidates.take(own), candidates, progress)
         distances[own, own] = np.inf
         # The distance to the nearest of a few records (Sugiyama and Borgwardt 2013), over many draws.
         remoteness = distances.reshape(SUBSAMPLE, -1, len(candidates)).min(axis=0).mean(axis=0)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isopleth.algorithms.core.points import Points
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL, Progress, spans
 from isopleth.algorithms.neighbors.canonical import canonical_order
 from isopleth.algorithms.outliers.columns import Categories, Constants, Numbers
 from isopleth.algorithms.outliers.detectors import Core, Ellipsoid, Neighbourhood
@@ -24,6 +24,8 @@ from isopleth.algorithms.outliers.tail_model import Kind
 
 # Its multiples, modulo 1, are evenly spread however many are taken.
 GOLDEN_FRACTION = 0.6180339887498949
+# Each thread takes this many queries through all the detectors, so that they stay in its cache.
+ROWS_PER_CHUNK = 8192
 
 
 def sample_rows(points: Points) -> np.ndarray:
@@ -94,6 +96,17 @@ class Ensemble:
 
     def neg_log_p(self, queries: Points, progress: Progress, gaps: np.ndarray | None = None) -> np.ndarray:
         """NaN for a record with no values. `gaps` are to neighbours from outside the sample."""
+        # A search with kernels is slow, so it must report its own progress.
+        if len(queries) <= ROWS_PER_CHUNK or any(part.comparer for part in queries.parts):
+            return self._neg_log_p(queries, progress, gaps)
+
+        def of_chunk(span: tuple[int, int]) -> np.ndarray:
+            rows = np.arange(*span)
+            return self._neg_log_p(queries.take(rows), SERIAL, None if gaps is None else gaps[rows])
+
+        return np.concatenate(progress.map(of_chunk, spans(len(queries), ROWS_PER_CHUNK)))
+
+    def _neg_log_p(self, queries: Points, progress: Progress, gaps: np.ndarray | None) -> np.ndarray:
         own = self._neighbourhood.measure(queries, progress.between(0, 0.7))
         gaps = own if gaps is None else np.minimum(own, gaps)
         readings = self._read(self._numbers.of(queries)) if self._numbers.count else None

@@ -71,13 +71,12 @@ def clean_summary(rising: np.ndarray, sizes: np.ndarray, kind: Kind) -> Summary:
     return summarize(rising, sizes, np.minimum(LAST_RANK, np.sqrt(sizes).astype(int)), kind)
 
 
-def count_outliers(
-    weights: Weights, rising: np.ndarray, sizes: np.ndarray, kind: Kind
-) -> np.ndarray:
+def count_outliers(weights: Weights, rising: np.ndarray, sizes: np.ndarray, kind: Kind) -> np.ndarray:
     """How many of each row's largest values to leave out, so that they do not lengthen the tail.
 
-    The k largest go if few healthy values are expected as far out as the last of them. That bound grows with
-    the root of k, since a group is evidence in itself, but should not take the healthy rim with it.
+    A count passes if few of that many values are expected to be healthy (Benjamini and Hochberg 1995). The
+    largest such count would take the healthy rim too. So it is the one with the greatest excess mass (Müller
+    and Sawitzki 1991), in which a healthy value costs less the larger the group.
     """
     tables = robust_summary(rising, sizes, kind).table(weights, "robust")
     limits = max_outliers(sizes, kind)
@@ -85,5 +84,7 @@ def count_outliers(
     neg_log_p = np.zeros((len(rising), len(counts)))
     for out, row, size, limit, *table in zip(neg_log_p, rising, sizes, limits, *tables, strict=True):
         out[:limit] = np.interp(row[size - limit : size], *table)[::-1]
-    is_apart = neg_log_p > np.log(sizes)[:, None] - np.log(MAX_EXPECTED * np.sqrt(counts))
-    return (is_apart * counts).max(axis=1)
+    expected = sizes[:, None] * np.exp(-neg_log_p)
+    gains = counts - expected / (MAX_EXPECTED * np.sqrt(counts))
+    gains[expected > MAX_EXPECTED * counts] = 0
+    return np.where(gains.max(axis=1) > 0, gains.argmax(axis=1) + 1, 0)

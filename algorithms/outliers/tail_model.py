@@ -16,7 +16,7 @@ import numpy as np
 from isopleth.algorithms.core.networks import Weights, load_weights, outputs
 
 # The order statistics are evenly spaced in log rank: these many from the anchor down, and above it.
-BELOW, ABOVE = np.linspace(1, 0, 24), np.linspace(0, 1, 8, endpoint=False)
+BELOW, ABOVE = np.linspace(1, 0, 24), np.linspace(0, 1, 12, endpoint=False)
 # The -log p is tabulated at these excesses over the anchor, which are even in log log.
 LOG_EXCESSES = np.geomspace(0.03, 200, 40)
 EXCESSES = np.expm1(LOG_EXCESSES)
@@ -69,9 +69,10 @@ def summarize(rising: np.ndarray, sizes: np.ndarray, anchor_ranks: np.ndarray, k
     # The unit is the median distance down to the values that differ from the anchor.
     units = -offsets[rows, np.count_nonzero(bulk < anchors, axis=1, keepdims=True) // 2]
     units = np.where(units > 0, units, np.where(highest > anchors, highest - anchors, 1))
-    places = np.hstack([offsets, anchors])
+    places = np.hstack([offsets, anchors]).clip(-MAX_EXCESS * units, MAX_EXCESS * units) / units
     features = [
-        np.arcsinh(places.clip(-MAX_EXCESS * units, MAX_EXCESS * units) / units),
+        np.arcsinh(places),
+        np.log1p(np.abs(places[:, :-1]).mean(axis=1, keepdims=True)),
         np.log(np.hstack([sizes, anchor_ranks, tied_ranks[:, -1:] / anchor_ranks])),
         lowest >= 0,
         highest <= 0,

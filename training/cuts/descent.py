@@ -32,8 +32,12 @@ def fit(
     rng: np.random.Generator,
     loss: Loss = log_loss,
     widths: tuple[int, int, int] = (*HIDDEN, 1),
+    draw: Callable[[np.random.Generator], np.ndarray] | None = None,
 ) -> dict[str, np.ndarray]:
-    """The arrays that `networks.outputs` reads for the network of this name. `widths` are its layers'."""
+    """The arrays that `networks.outputs` reads for the network of this name. `widths` are its layers'.
+
+    `draw` picks the rows of a batch, for a loss that compares rows with each other.
+    """
     low, high = np.quantile(rows.features[:: len(rows.features) // 200_000 + 1], RANGE, axis=0)
     mean, scale = rows.features.mean(axis=0, dtype=float), 1 / (rows.features.std(axis=0, dtype=float) + 0.01)
     bounds = np.array([low, high, mean, scale], np.float16).astype(np.float32)
@@ -51,7 +55,7 @@ def fit(
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
     steps = epochs * (len(inputs) // BATCH + 1)
     for step in range(steps):
-        batch = rng.integers(len(inputs), size=BATCH)
+        batch = draw(rng) if draw else rng.integers(len(inputs), size=BATCH)
         rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
         found = gradients(parameters, inputs[batch], targets[batch], weights[batch], loss)
         for parameter, gradient, mean, square in zip(parameters, found, means, squares, strict=True):

@@ -12,11 +12,11 @@ from training.cuts import descent
 from training.cuts.examples import Rows
 from training.outliers.examples import batch, clean_rows, robust_rows
 
-BATCHES = 8000
-EPOCHS = 20
+BATCHES = 7000
+EPOCHS = 25
 WIDTHS = 64, 64, tail_model.OUTPUTS
 # Each network, what makes its rows, and the share of the anchor's p-value below which errors matter less.
-STAGES = {"robust": (robust_rows, 1e-3), "clean": (clean_rows, 1e-5)}
+STAGES = {"robust": (robust_rows, 2e-4), "clean": (clean_rows, 1e-5)}
 # A true chance counts as at most this multiple of the predicted one, or rare samples would decide every step.
 MAX_RATIO = 300
 RISES = tail_model.RISES.astype(np.float32)

@@ -37,12 +37,14 @@ def batch(rng: np.random.Generator) -> Batch:
     return Batch(np.sort(np.vstack(samples)), list(found), kind)
 
 
-def _healthy(rng: np.random.Generator, size: int, kind: Kind, limit: int) -> tuple[np.ndarray, np.ndarray, float]:
+def _healthy(
+    rng: np.random.Generator, size: int, kind: Kind, limit: int
+) -> tuple[np.ndarray, np.ndarray, float]:
     """Samples, their law, and the spread of its main part."""
     if kind == Kind.GAP:
         law = laws.gap(rng, min(size, MAX_REFERENCES))
     else:
-        law = (laws.field if kind == Kind.FIELD else laws.remoteness)(rng, size)
+        law = laws.field(rng, size) if kind == Kind.FIELD else laws.remoteness(rng)
     unit, shares, twist = laws.spread(law), rng.random((SAMPLES_PER_LAW, size)), rng.random()
     if twist < 0.1:
         law = laws.mixed(rng, law, log_uniform(rng, 0.01, 0.6), rng.uniform(0, 3))
@@ -88,11 +90,13 @@ def _spoil(rng: np.random.Generator, sample: np.ndarray, law: np.ndarray, unit: 
     middle = laws.quantile(law, 0.5)
     reach = max(laws.quantile(law, 1 - min(0.1 / len(sample), 0.002)) - middle, unit)
     reach *= np.exp(rng.exponential(1 if rng.random() < 0.7 else 4))
-    kind = rng.integers(3)
-    if kind == 0:
+    shape = rng.integers(4)
+    if shape == 0:
         far = 1 + log_uniform(rng, 0.003, 1) * np.abs(rng.normal(size=count))
-    elif kind == 1:
+    elif shape == 1:
         far = 3 * rng.random(count) ** rng.uniform(0.3, 1.5)
+    elif shape == 2:
+        far = 1.5 * np.exp(rng.normal(0, rng.uniform(0.05, 0.3), count))
     else:
         far = np.exp(rng.exponential(log_uniform(rng, 0.2, 3), count))
     sample[rng.choice(len(sample), count, replace=False)] = middle + reach * far

@@ -13,7 +13,7 @@ COARSE = slice(80, 201, 15)
 # Each family, its share of the laws, and the range of its shape, which is drawn on a log scale.
 LIGHT = {
     "normal": (0.26, lambda _: stats.norm(), 1, 1),
-    "log-normal": (0.17, stats.lognorm, 0.25, 1.2),
+    "log-normal": (0.20, stats.lognorm, 0.25, 1.4),
     "gamma": (0.20, stats.gamma, 0.6, 12),
     "Weibull": (0.07, stats.weibull_min, 0.7, 4),
     "beta": (0.08, lambda shape: stats.beta(1 + shape / 4, shape), 1, 8),
@@ -21,13 +21,13 @@ LIGHT = {
 HEAVY = {
     "Student": (0.15, stats.t, 2, 10),
     "skewed Student": (0.03, lambda freedom: stats.jf_skew_t(freedom, freedom / 2), 3, 20),
-    "wide log-normal": (0.04, stats.lognorm, 1.2, 3.5),
+    "wide log-normal": (0.025, stats.lognorm, 1.4, 3.5),
     "log-logistic": (0.04, stats.fisk, 1.2, 8),
 }
 FAMILIES = LIGHT | HEAVY
 # A shorter sample cannot rule out a heavy tail, which would explain any outlier. So that plain outliers are
 # still found there, it is given fewer heavy tails, and far fewer that start from a steady level.
-SHORT_SAMPLE = 80
+SHORT_SAMPLE = 60
 SHAPES = 40
 
 
@@ -43,8 +43,12 @@ def _quantiles(family: str, place: int) -> np.ndarray:
 
 
 def _plain(rng: np.random.Generator, heavy_odds: float) -> np.ndarray:
-    shares = np.cumsum([share * (heavy_odds if name in HEAVY else 1) for name, (share, *_) in FAMILIES.items()])
-    return _quantiles(list(FAMILIES)[shares.searchsorted(rng.random() * shares[-1])], int(rng.integers(SHAPES)))
+    shares = np.cumsum(
+        [share * (heavy_odds if name in HEAVY else 1) for name, (share, *_) in FAMILIES.items()]
+    )
+    return _quantiles(
+        list(FAMILIES)[shares.searchsorted(rng.random() * shares[-1])], int(rng.integers(SHAPES))
+    )
 
 
 def quantile(law: np.ndarray, share: float) -> float:
@@ -88,23 +92,23 @@ def field(rng: np.random.Generator, size: int) -> np.ndarray:
     length = min(1, size / SHORT_SAMPLE)
     law = _plain(rng, length**0.5)
     is_normal, is_signed = np.allclose(law[[0, -1]], SCORES[[0, -1]]), law[0] < 0
-    if rng.random() < (0.8 if is_normal else (0.5 if is_signed else 0.1) * length**2):
+    if rng.random() < (0.8 if is_normal else (0.6 if is_signed else 0.1) * length**2):
         return law + spread(law) * log_uniform(rng, 0.3, 300)
     return law
 
 
-def _radius(rng: np.random.Generator, size: int, fields: float) -> np.ndarray:
+def _radius(rng: np.random.Generator, fields: float) -> np.ndarray:
     """The distance from the centre: in the farthest field, and a normal one in the others."""
-    law = field(rng, size)
+    law = field(rng, SHORT_SAMPLE)
     folded = _of_masses(np.abs(law - quantile(law, 0.5)) / spread(law), MASSES)
     farthest = np.interp(-special.ndtri(-np.expm1(np.log1p(-BELOW[::-1]) / fields)), SCORES, folded)
     others = rng.uniform(0.3, 1) * (np.sqrt(fields - 1) + min(0.7, fields - 1) * SCORES[COARSE])
     return _of_masses(np.hypot(farthest[:, None], others), np.outer(MASSES, MASSES[COARSE]))
 
 
-def remoteness(rng: np.random.Generator, size: int) -> np.ndarray:
+def remoteness(rng: np.random.Generator) -> np.ndarray:
     """A distance from the centre, or from the records around it, or a sum over fields."""
-    radius = _radius(rng, size, log_uniform(rng, 1, 30))
+    radius = _radius(rng, log_uniform(rng, 1, 30))
     beyond = np.logaddexp(0, 4 * (radius - quantile(radius, rng.uniform(0.2, 0.8)))) / 4
     return (radius, radius, beyond + rng.uniform(0.1, 1))[rng.integers(3)]
 
@@ -112,7 +116,7 @@ def remoteness(rng: np.random.Generator, size: int) -> np.ndarray:
 def gap(rng: np.random.Generator, size: int) -> np.ndarray:
     """The root of the distance to the nearest records: the side of a cube as large as their shell."""
     fields = max(1, log_uniform(rng, 0.6, 20))
-    radius = _radius(rng, size, fields)
+    radius = _radius(rng, fields)
     inner = -special.ndtri((BELOW[::-1] + min(log_uniform(rng, 1, 5) / size, 0.4)).clip(max=1))
     widths = radius - np.interp(inner, SCORES, radius)
     widths = np.maximum.accumulate(np.where(SCORES < 0, widths[len(SCORES) // 2], widths))

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from tests.support.outliers import fitted
+from tests.support.outliers import fitted, fresh_chances
 
 START = 1_767_571_200
 
@@ -72,3 +72,10 @@ def test_later_records_are_no_outliers_for_their_time(unit, others):
 def test_times_are_judged_if_there_is_nothing_else():
     days = np.r_[np.arange(200), 9000].astype("datetime64[D]").astype("datetime64[us]")
     assert np.flatnonzero(fitted(pa.table({"time": days})).labels()["label"]).tolist() == [200]
+
+
+def test_a_field_that_only_looks_constant_in_a_short_sparse_table_raises_no_alarm():
+    def counts(rng, size):
+        return rng.poisson(3, (size, 40)) * (rng.random((size, 40)) < np.geomspace(0.01, 0.5, 40))
+
+    assert np.mean([fresh_chances(counts, 30, 300, seed) <= 0.001 for seed in range(10)]) < 0.01
