@@ -111,9 +111,9 @@ class Ellipsoid:
         numbers = numbers[:, columns]
         complete = np.flatnonzero(~np.isnan(numbers).any(axis=1))
         numbers, remoteness = numbers.take(complete, axis=0), remoteness[complete]
-        size = int(FITTED_SHARE * len(numbers))
-        # Concentration steps (Rousseeuw and Van Driessen 1999).
-        for _ in range(CONCENTRATION_STEPS):
+        # Concentration steps (Rousseeuw and Van Driessen 1999). The last takes more records, for precision.
+        for share in [CORE_SHARE] * (CONCENTRATION_STEPS - 1) + [FITTED_SHARE]:
+            size = int(share * len(numbers))
             fitted = np.flatnonzero(remoteness <= np.partition(remoteness, size)[size])
             centred = numbers.take(fitted, axis=0)
             self._centre = _column_means(centred)
