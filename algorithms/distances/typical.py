@@ -26,7 +26,7 @@ def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray |
         values = first.coordinates[:, 0]
         if copies is None:
             # The same sample, but values sort several times faster than rows. NaN comes last.
-            rising = np.sort(values)[_even_ranks(np.count_nonzero(first.present), MAX_SAMPLED)]
+            rising = np.sort(values)[_even_ranks(int(first.present.sum()), MAX_SAMPLED)]
         else:
             rising = values[sample_rows(points, MAX_SAMPLED, copies)]
         return _bounded(first.factor * _capped_mean_gap(rising))

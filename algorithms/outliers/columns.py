@@ -83,10 +83,14 @@ class Constants:
     def neg_log_p(self, queries: Points) -> np.ndarray:
         """Of each query's change in a constant, or 0."""
         # If a field can vary, at any rate, it holds for n records and then changes with p = 1 / n ** 2.
-        neg_log_p = np.log1p(self.records_against(queries) ** 2 / ODDS_OF_VARYING)
+        neg_log_p = np.log1p(self._records_against(queries) ** 2 / ODDS_OF_VARYING)
         return np.minimum(neg_log_p, -math.log(self._sparsity)) if self._sparsity else neg_log_p
 
-    def records_against(self, queries: Points) -> np.ndarray:
+    def excused(self, queries: Points) -> np.ndarray | None:
+        """In a sparse table, which queries change a constant. Their gaps would show only that change."""
+        return self._records_against(queries) > 0 if self._sparsity else None
+
+    def _records_against(self, queries: Points) -> np.ndarray:
         """For each query, how many records had a value from which it differs; 0 if it differs from none."""
         against = np.zeros(len(queries))
         for index, columns, values, known in self._found:

@@ -58,6 +58,7 @@ class Ensemble:
     ) -> None:
         """`rows` are the sample. A new value in one of `open_parts` is no surprise in itself."""
         sample, quiet = points.take(rows), progress.between(0, 0)
+        self._constants, self._categories = Constants(sample, points), Categories(points, open_parts)
         self._neighbourhood = Neighbourhood(points.take(rows[:MAX_REFERENCES]), quiet)
         gaps = self._neighbourhood.measure(sample, progress.between(0, 0.7))
         self.usual_gap = float(np.median(gaps))
@@ -69,7 +70,6 @@ class Ensemble:
         if scattered > NEIGHBOURS:
             healthy = np.sort(np.argsort(gaps, kind="stable")[:-scattered])
 
-        self._constants, self._categories = Constants(sample, points), Categories(points, open_parts)
         self._numbers = Numbers(sample if isinstance(healthy, slice) else sample.take(healthy))
         self._core, self._ellipsoid = Core.of(sample, self._numbers, quiet), None
         readings = None
@@ -88,7 +88,7 @@ class Ensemble:
             self._remoteness_tails = Tails(left_out[:, healthy], Kind.REMOTENESS)
             self._remoteness_tails.discount(shares)
 
-        self.sample_neg_log_p = self._largest(gaps, of_fields, remoteness)
+        self.sample_neg_log_p = self._largest(sample, gaps, of_fields, remoteness)
         max_tests = max(1, MINOR_SHARE + bool(self._numbers.count) + shares.sum())
         is_small = self.sample_neg_log_p[healthy] > -math.log(OVERLAP_P)
         tests = (is_small.sum() / OVERLAP_P + PRIOR_RECORDS * max_tests) / (len(is_small) + PRIOR_RECORDS)
@@ -110,7 +110,7 @@ class Ensemble:
         own = self._neighbourhood.measure(queries, progress.between(0, 0.7))
         gaps = own if gaps is None else np.minimum(own, gaps)
         readings = self._read(self._numbers.of(queries)) if self._numbers.count else None
-        neg_log_p = self._largest(gaps, *self._measured(queries, readings, progress.between(0.7, 1)))
+        neg_log_p = self._largest(queries, gaps, *self._measured(queries, readings, progress.between(0.7, 1)))
         if not any(part.weight and part.is_complete for part in queries.parts):
             neg_log_p[queries.known_share() == 0] = np.nan
         return neg_log_p
@@ -145,8 +145,12 @@ class Ensemble:
             remoteness.append(self._core.measure(queries, progress))
         return of_fields, np.array(remoteness)
 
-    def _largest(self, gaps: np.ndarray, of_fields: np.ndarray, remoteness: np.ndarray) -> np.ndarray:
+    def _largest(
+        self, queries: Points, gaps: np.ndarray, of_fields: np.ndarray, remoteness: np.ndarray
+    ) -> np.ndarray:
         of_gaps = self.gap_neg_log_p(gaps)
+        if (excused := self._constants.excused(queries)) is not None:
+            of_gaps[excused] = 0
         if not len(remoteness):
             return np.maximum(of_gaps, of_fields)
         others = np.maximum(of_fields, self._remoteness_tails.largest(remoteness))

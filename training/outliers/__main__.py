@@ -12,7 +12,7 @@ from training.cuts import descent
 from training.cuts.examples import Rows
 from training.outliers.examples import batch, clean_rows, robust_rows
 
-BATCHES = 7000
+BATCHES = 6000
 EPOCHS = 25
 WIDTHS = 64, 64, tail_model.OUTPUTS
 # Each network, what makes its rows, and the share of the anchor's p-value below which errors matter less.

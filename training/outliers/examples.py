@@ -13,7 +13,7 @@ from training.outliers import laws
 from training.outliers.laws import log_uniform
 
 LAWS_PER_BATCH, SAMPLES_PER_LAW = 16, 8
-KIND_SHARES = 0.55, 0.25, 0.2
+KIND_SHARES = 0.5, 0.3, 0.2
 SPOILED_SHARE = 0.3
 
 

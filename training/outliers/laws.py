@@ -106,8 +106,16 @@ def _radius(rng: np.random.Generator, fields: float) -> np.ndarray:
     return _of_masses(np.hypot(farthest[:, None], others), np.outer(MASSES, MASSES[COARSE]))
 
 
+def _bounded_sum(rng: np.random.Generator) -> np.ndarray:
+    """A distance of many small terms, as between texts, ratings or embeddings. It has no long tail."""
+    law = -_plain(rng, 0)[::-1] if rng.random() < 0.4 else SCORES + rng.uniform(0, 0.06) * SCORES**2
+    return (1 + log_uniform(rng, 0.02, 0.6) * (law - quantile(law, 0.5)) / spread(law)).clip(0)
+
+
 def remoteness(rng: np.random.Generator) -> np.ndarray:
     """A distance from the centre, or from the records around it, or a sum over fields."""
+    if rng.random() < 0.2:
+        return _bounded_sum(rng)
     radius = _radius(rng, log_uniform(rng, 1, 30))
     beyond = np.logaddexp(0, 4 * (radius - quantile(radius, rng.uniform(0.2, 0.8)))) / 4
     return (radius, radius, beyond + rng.uniform(0.1, 1))[rng.integers(3)]
@@ -115,6 +123,8 @@ def remoteness(rng: np.random.Generator) -> np.ndarray:
 
 def gap(rng: np.random.Generator, size: int) -> np.ndarray:
     """The root of the distance to the nearest records: the side of a cube as large as their shell."""
+    if rng.random() < 0.3:
+        return np.sqrt(_bounded_sum(rng))
     fields = max(1, log_uniform(rng, 0.6, 20))
     radius = _radius(rng, fields)
     inner = -special.ndtri((BELOW[::-1] + min(log_uniform(rng, 1, 5) / size, 0.4)).clip(max=1))
