@@ -44,10 +44,12 @@ def _healthy(
     if kind == Kind.GAP:
         law = laws.gap(rng, min(size, MAX_REFERENCES))
     else:
-        law = laws.field(rng, size) if kind == Kind.FIELD else laws.remoteness(rng)
+        law = (laws.field if kind == Kind.FIELD else laws.remoteness)(rng, size)
     unit, shares, twist = laws.spread(law), rng.random((SAMPLES_PER_LAW, size)), rng.random()
     if twist < 0.1:
-        law = laws.mixed(rng, law, log_uniform(rng, 0.01, 0.6), rng.uniform(0, 3))
+        # A rare kind may thicken a field's tail. Among distances, it is what outliers look like.
+        share = log_uniform(rng, 0.01 if kind == Kind.FIELD else (limit + 1) / size, 0.6)
+        law = laws.mixed(rng, law, share, rng.uniform(0, 3))
     elif twist < 0.2:
         # A kind that lies apart is healthy only if the sample has more of it than may be outliers.
         share = log_uniform(rng, (limit + 1) / size, 0.6)

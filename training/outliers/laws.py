@@ -26,7 +26,8 @@ HEAVY = {
 }
 FAMILIES = LIGHT | HEAVY
 # A shorter sample cannot rule out a heavy tail, which would explain any outlier. So that plain outliers are
-# still found there, it is given fewer heavy tails, and far fewer that start from a steady level.
+# still found there, its fields get fewer heavy tails, and far fewer that start from a steady level. Its
+# distances stay cautious instead.
 SHORT_SAMPLE = 60
 SHAPES = 40
 
@@ -87,10 +88,14 @@ def mostly_zero(rng: np.random.Generator, law: np.ndarray) -> np.ndarray:
     return np.where(BELOW[::-1] < share, kept.clip(0), 0)
 
 
+def _length(size: int) -> float:
+    return min(1, size / SHORT_SAMPLE)
+
+
 def field(rng: np.random.Generator, size: int) -> np.ndarray:
     """A number that a table might hold."""
-    length = min(1, size / SHORT_SAMPLE)
-    law = _plain(rng, length**0.5)
+    length = _length(size)
+    law = _plain(rng, length**0.25)
     is_normal, is_signed = np.allclose(law[[0, -1]], SCORES[[0, -1]]), law[0] < 0
     if rng.random() < (0.8 if is_normal else (0.6 if is_signed else 0.1) * length**2):
         return law + spread(law) * log_uniform(rng, 0.3, 300)
@@ -112,9 +117,9 @@ def _bounded_sum(rng: np.random.Generator) -> np.ndarray:
     return (1 + log_uniform(rng, 0.02, 0.6) * (law - quantile(law, 0.5)) / spread(law)).clip(0)
 
 
-def remoteness(rng: np.random.Generator) -> np.ndarray:
+def remoteness(rng: np.random.Generator, size: int) -> np.ndarray:
     """A distance from the centre, or from the records around it, or a sum over fields."""
-    if rng.random() < 0.2:
+    if rng.random() < 0.2 * _length(size):
         return _bounded_sum(rng)
     radius = _radius(rng, log_uniform(rng, 1, 30))
     beyond = np.logaddexp(0, 4 * (radius - quantile(radius, rng.uniform(0.2, 0.8)))) / 4
@@ -123,7 +128,7 @@ def remoteness(rng: np.random.Generator) -> np.ndarray:
 
 def gap(rng: np.random.Generator, size: int) -> np.ndarray:
     """The root of the distance to the nearest records: the side of a cube as large as their shell."""
-    if rng.random() < 0.3:
+    if rng.random() < 0.35 * _length(size):
         return np.sqrt(_bounded_sum(rng))
     fields = max(1, log_uniform(rng, 0.6, 20))
     radius = _radius(rng, fields)

@@ -200,7 +200,7 @@ def test_a_record_that_lacks_the_one_field_that_varies_is_no_outlier():
     assert (model.predict(records.select(["x1"]))["p_value"].to_numpy() > 0.1).all()
 
 
-@pytest.mark.parametrize(("size", "deviations"), [(40, 20), (100, 12), (200, 12)])
+@pytest.mark.parametrize(("size", "deviations"), [(40, 15), (100, 10), (200, 10)])
 @pytest.mark.parametrize("width", [1, 3, 8])
 def test_a_lone_outlier_in_a_short_table_is_found(size, deviations, width):
     tables = [blob(size, width, seed) for seed in range(10)]
@@ -219,11 +219,11 @@ def test_a_p_value_means_what_it_says_in_a_short_table_with_long_tails(name, siz
 
 @pytest.mark.parametrize("name", SPOILED)
 @pytest.mark.parametrize(
-    ("size", "count", "deviations"), [(10, 1, 200), (20, 1, 50), (40, 2, 25), (100, 5, 15), (1000, 50, 15)]
+    ("size", "count", "deviations"), [(10, 1, 100), (20, 1, 30), (40, 2, 15), (100, 5, 15), (1000, 50, 15)]
 )
 def test_blatant_outliers_are_flagged_in_the_table_and_fresh(name, size, count, deviations):
-    if name == "skewed" and size < 1000:
-        deviations = deviations**2 / 4  # so few values might be log-normal
+    if name == "skewed" and size < 100:
+        deviations *= 3  # so few values might be log-normal
     assert found_shares(SPOILED[name], size, count, deviations, range(20 // count + 2)).min() >= 0.9
 
 
@@ -261,7 +261,7 @@ def test_the_end_of_a_heavy_tail_is_not_taken_for_contamination():
 
 def test_outliers_that_hide_at_the_rim_of_the_training_records_do_not_raise_the_bar():
     chances = [fresh_chances(HEALTHY["Gaussian, 2 fields"], 3000, 5000, seed, 0.05) for seed in range(8)]
-    assert 0.0002 < np.mean(np.concatenate(chances) <= 0.001) < 0.002
+    assert 0.0005 < np.mean(np.concatenate(chances) <= 0.001) < 0.002
 
 
 @pytest.mark.parametrize("spread", [0.05, 1])
