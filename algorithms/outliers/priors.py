@@ -39,7 +39,7 @@ ODDS_OF_VARYING = 0.05
 NEIGHBOURS = 5
 # The core is chosen among this many records, which bounds the cost.
 CORE_CANDIDATES = 512
-# It is the most central share of them, which even many outliers do not reach.
+# It is the most central share of them, which even many outliers do not reach. The ellipsoid starts there too.
 CORE_SHARE = 0.6
 # The distance to the core takes more neighbours than the outliers that may slip into it.
 CORE_NEIGHBOURS = 8
@@ -55,9 +55,9 @@ MAX_ELLIPSOID_ROWS = 2048
 MAX_WHITENED = 128
 # It needs this many records for each number, or the covariance is mostly noise.
 ROWS_PER_WHITENED = 8
-# It is fitted to this share of the records, so that the outliers stay out.
+# Its last fit is to this share of the records, so that the outliers stay out.
 FITTED_SHARE = 0.8
-# That share is chosen this many times, as most of the gain is in the first steps.
+# It is fitted this many times, as most of the gain is in the first steps.
 CONCENTRATION_STEPS = 3
 # Directions with less than this share of the mean variance are not magnified further.
 RIDGE = 0.01
@@ -74,6 +74,8 @@ OVERLAP_P = 0.05
 PRIOR_RECORDS = 300
 
 # --- Tails ---
+
+# The model of tails must be trained again after a change in any of these.
 
 # Ranks give the p-value as far as this one. Beyond it they are too noisy.
 LAST_RANK = 5

@@ -1,4 +1,4 @@
-"""Makes `tail_model.npz` again: `./run python -m training.outliers`. It takes about 5 minutes on one core."""
+"""Makes `tail_model.npz` again: `./run python -m training.outliers`. It takes about 3 minutes on one core."""
 
 from argparse import ArgumentParser
 from functools import partial

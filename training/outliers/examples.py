@@ -30,7 +30,7 @@ class Batch(NamedTuple):
 
 
 def batch(rng: np.random.Generator) -> Batch:
-    # Half are short, as those are the hardest.
+    # Most samples are short, as those are the hardest.
     size = round(log_uniform(rng, MIN_RECORDS, rng.choice([200, MAX_CALIBRATED])))
     kind = Kind(rng.choice(len(Kind), p=KIND_SHARES))
     samples, found = zip(*(_samples(rng, size, kind) for _ in range(LAWS_PER_BATCH)), strict=True)
