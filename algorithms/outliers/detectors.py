@@ -52,7 +52,7 @@ class Core:
         """`project` turns records into the coordinates that the `candidates` have."""
         self._view = project
         own = np.arange(min(len(candidates), LANDMARKS) // SUBSAMPLE * SUBSAMPLE)
-        distances = matrix(candidates.take(own), candidates)
+        distances = matrix(candidates.take(own), candidates, progress)
         distances[own, own] = np.inf
         # The distance to the nearest of a few records (Sugiyama and Borgwardt 2013), over many draws.
         remoteness = distances.reshape(SUBSAMPLE, -1, len(candidates)).min(axis=0).mean(axis=0)
@@ -111,9 +111,9 @@ class Ellipsoid:
         numbers = numbers[:, columns]
         complete = np.flatnonzero(~np.isnan(numbers).any(axis=1))
         numbers, remoteness = numbers.take(complete, axis=0), remoteness[complete]
-        size = int(FITTED_SHARE * len(numbers))
-        # Concentration steps (Rousseeuw and Van Driessen 1999).
-        for _ in range(CONCENTRATION_STEPS):
+        # Concentration steps (Rousseeuw and Van Driessen 1999). The last takes more records, for precision.
+        for share in [CORE_SHARE] * (CONCENTRATION_STEPS - 1) + [FITTED_SHARE]:
+            size = int(share * len(numbers))
             fitted = np.flatnonzero(remoteness <= np.partition(remoteness, size)[size])
             centred = numbers.take(fitted, axis=0)
             self._centre = _column_means(centred)
@@ -135,8 +135,9 @@ class Ellipsoid:
         """None with one number, or with more than the sample can estimate."""
         numbers = numbers[:MAX_ELLIPSOID_ROWS]
         columns, complete = [], np.ones(len(numbers), bool)
+        known = ~np.isnan(numbers.T)
         for column in is_graded.nonzero()[0][: MAX_WHITENED + 1]:
-            if (both := complete & ~np.isnan(numbers[:, column])).mean() > MIN_COMPLETE:
+            if np.count_nonzero(both := complete & known[column]) > MIN_COMPLETE * len(numbers):
                 columns.append(column)
                 complete = both
         is_feasible = 1 < len(columns) <= min(MAX_WHITENED, complete.sum() / ROWS_PER_WHITENED)
