@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 
@@ -42,6 +43,16 @@ MAX_NEIGHBOURS = 10_000
 
 # From a count to each point's nearest neighbours.
 FindNeighbours = Callable[[int], Neighbours]
+
+
+def neighbour_search(space: Space, max_distance: float, progress: Progress) -> FindNeighbours:
+    """The last answer is kept, since choosing a default count takes a search that usually serves the fit."""
+
+    @lru_cache(maxsize=1)
+    def find(count: int) -> Neighbours:
+        return space.nearest(min(count, space.records + 1), progress, max_distance)
+
+    return find
 
 
 def default_min_samples(find: FindNeighbours, records: int) -> int:

@@ -150,114 +150,25 @@ TOO_FEW_FOR_A_GRID = 6
 # If they typically have this many duplicates, each is a cluster.
 MIN_DUPLICATES = 5
 
-# --- Whether clusters are apart ---
+# --- The number of clusters, and mean shift's bandwidth ---
 
-# A group of fewer records shows no density: it has no valley, and scores well by chance.
+# A group of fewer records shows no density.
 MIN_GROUP = 5
-# Clusters with this silhouette are apart, since the halves of one cloud never reach it.
-PLAIN_SILHOUETTE = 0.75
-# A valley is this many standard deviations below its lower peak, which chance seldom gives.
-VALLEY_DEPTH = 2.5
-# One valley alone must be deeper by this for each log unit of the count, as some of many come by chance.
-DEPTH_PER_LOG_COUNT = 0.5
-# A cluster needs a valley towards this many of its nearest, as a piece of a chain has two.
-NEAREST_CLUSTERS = 2
-# The line from one cluster to another is counted in this many bins.
-VALLEY_BINS = 12
-# A density is the count in this many bins, so that it is smooth. It must be odd.
-VALLEY_WINDOW = 5
-# An empty gap between clusters is this many times the spacing of the records at its edges.
-GAP_SPACINGS = 2.5
-# Gaps are looked for only between clusters that hold one part in this many of the records.
-GAP_PARTS = 10
-# Beside this share of the records, the rest are a few strays.
-BULK_SHARE = 0.95
-# A silhouette strays by chance by this much, over the square root of the records.
-SILHOUETTE_ERROR = 0.8
-# Clusters with fewer records are not compared with a cloud's pieces, which could then score anything.
-MIN_CLOUD_PIECE = 8
-# The reference cloud has this many points, which bounds the cost.
-CLOUD_POINTS = 400
-# It has this many for each cluster if that is more.
-CLOUD_POINTS_PER_CLUSTER = 10
-# Its variances come from this many records, as their cost grows with the cube.
-CLOUD_SAMPLE = 200
-# Axes with a smaller share of the largest variance are rounding, and would spoil the kurtosis.
-MIN_CLOUD_VARIANCE = 1e-4
-# k-means starts this often in it, so that one poor optimum does not lower the bar.
-CLOUD_STARTS = 2
-# It is uniform below this excess kurtosis, which lies between a uniform's -1.2 and a Gaussian's 0.
-EVEN_KURTOSIS = -0.7
-
-# --- The number of clusters ---
-
 # Every count up to this is tried, as one more cluster matters there.
 EVERY_COUNT = 20
-# From there each count is this multiple of the last, which bounds the cost.
-COUNT_STEP = 1.15
-# A criterion with one peak has passed it if its best among those first counts is no more than this.
-PEAK_PASSED = 10
-# At such a count this share of the clusters need valleys, since a cloud's small pieces score ever better.
-MIN_PARTED_SHARE = 0.1
-# Merged starts begin with this many centres for each cluster, so that small clusters get one.
-CENTRES_PER_CLUSTER = 2
-# A mixture's merged start needs this many points for each dimension, or its likelihood has no bound.
-COMPONENT_POINTS_PER_DIMENSION = 2
-# It needs this many more, which matters in one or two dimensions.
-COMPONENT_SPARE_POINTS = 3
+# Each further count, and each bandwidth, is this multiple of the last. Finer steps cost time.
+SEARCH_STEP = 1.15
 # The gap statistic draws this many uniform samples: enough for a standard error.
 GAP_REFERENCES = 5
-# Spectral counts are tried on this many points, as each count needs all their distances anew.
-MAX_SPECTRAL_TRIED = 1000
-# Any union of separate pieces scores about 1, so the most clusters this near to the best are taken.
-SPECTRAL_SLACK = 0.02
 # A linkage tree is cut into at most this many clusters, which bounds the cost.
 MAX_LINKAGE_CLUSTERS = 100
-# The cut lies in the top part, of this many, of the merges. Lower ones have wide gaps by chance.
-TOP_MERGE_PARTS = 3
-# That part has at least this many merges, so that a tiny table has two gaps to compare.
-MIN_TOP_MERGES = 3
-
-# --- Mean shift's bandwidth ---
-
 # Modes are found among at most this many points, which bounds the cost.
-BANDWIDTH_SAMPLE = 1000
-# A small table gets a sample midway between that and one part in this many of its points.
-BANDWIDTH_SAMPLE_PARTS = 5
-# Valleys are measured on a larger sample, within these bounds, since counting is cheap.
-VALLEY_SAMPLE = 5000, 25_000
-# Within them it is one part in this many of the points.
-VALLEY_SAMPLE_PARTS = 4
-# The narrowest bandwidth comes from the distance to this neighbour, where clusters are not joined yet.
-FIRST_BANDWIDTH_RANK = 3
-# It is this share of that distance.
-FIRST_BANDWIDTH_SHARE = 0.5
-# A Gaussian kernel smooths like a flat one of about twice its bandwidth.
-GAUSSIAN_SHARE = 0.5
-# Each bandwidth that is tried is this multiple of the last. Finer steps cost time.
-BANDWIDTH_STEP = 1.12
-# At most this many are tried, which spans a factor of 800.
+BANDWIDTH_SAMPLE = 700
+# The narrowest bandwidth is this share of the gap between neighbours, which neither kernel reaches across.
+FIRST_BANDWIDTH_SHARE = 0.25
+# At most this many are tried, which spans a factor of 4,000.
 MAX_BANDWIDTHS = 60
-# A point shifts at most this often in a trial, where modes need not be exact.
-MAX_SHIFTS = 100
-# A mode needs this many points to be a peak, since every stray is a mode of its own.
-MIN_ON_PEAK = 2
-# Clear peaks must hold this share of the records outside the largest, as any cluster has specks.
-MIN_CLEAR_SHARE = 0.6
-# The score falls as the clear peaks' share of the modes to this power: slowly, since noise has modes too.
-STRAY_MODE_POWER = 0.1
-# A valley is looked for midway between two peaks, and this share of the way to either side.
-VALLEY_OFFSET = 0.15
-# Points within this share of the way are counted there, so that the middle slice and the ends do not overlap.
-SLICE_WIDTH = 0.17
-# They must lie in a tube that takes in this share of the peak's points, which in many dimensions are far from
-# it.
-TUBE_QUANTILE = 0.75
-# The tube's radius is at least this share of the way, so that a narrow peak still sees the valley.
-MIN_TUBE_RADIUS = 0.25
-# With no clear peaks the bandwidth is this multiple of the last one tried, so that strays join too.
+# For one cluster the bandwidth is this multiple of the last one tried, so that strays join too.
 ONE_CLUSTER_MARGIN = 2
-# A few repeated records get this share of their smallest gap, so that none are joined.
-DUPLICATES_BANDWIDTH_SHARE = 0.25
 # An adaptive bandwidth is at least this share of the median one, so that duplicates do not get 0.
 MIN_LOCAL_WIDTH = 0.05

@@ -1,200 +1,82 @@
-"""Whether clusters are apart, or only the pieces of one cloud, which a silhouette scores just as well."""
+"""How well a partition's clusters stand apart, in the terms that the count's fitted model reads."""
 
 import math
-from collections.abc import Mapping
 
 import numpy as np
 
-from isopleth.algorithms.auto.priors import (
-    BULK_SHARE,
-    CLOUD_POINTS,
-    CLOUD_POINTS_PER_CLUSTER,
-    CLOUD_SAMPLE,
-    CLOUD_STARTS,
-    COUNT_STEP,
-    DEPTH_PER_LOG_COUNT,
-    EVEN_KURTOSIS,
-    EVERY_COUNT,
-    GAP_PARTS,
-    GAP_SPACINGS,
-    MIN_CLOUD_PIECE,
-    MIN_CLOUD_VARIANCE,
-    MIN_GROUP,
-    NEAREST_CLUSTERS,
-    PLAIN_SILHOUETTE,
-    SILHOUETTE_ERROR,
-    VALLEY_BINS,
-    VALLEY_DEPTH,
-    VALLEY_WINDOW,
-)
-from isopleth.algorithms.centres.lloyd import Lloyd
-from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.points import Ragged, offsets_for
-from isopleth.algorithms.core.progress import SERIAL
-from isopleth.algorithms.core.sampling import evenly
-from isopleth.algorithms.distances.euclidean import as_points
-from isopleth.algorithms.neighbors.pairs import matrix
-from isopleth.algorithms.quality.scores import mean_distances, silhouettes, silhouettes_from
+from isopleth.algorithms.core.tallies import sums
+from isopleth.algorithms.quality.scores import mean_distances, silhouettes_from
 
-# A record's neighbours in the smallest group that shows a density.
-GAP_NEIGHBOURS = MIN_GROUP - 1
+# The way from one cluster to another is counted in this many steps. It is part of the fitted model.
+STEPS = 6
 
 
-class Partition:
-    """Labels for a sample whose `distances` hold every pair."""
+def agreement(labels: np.ndarray, reference: np.ndarray, weights: np.ndarray) -> list[float]:
+    """The adjusted Rand index, and how well the clusters of `reference`, then of `labels`, are matched.
 
-    def __init__(self, distances: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
-        self._distances, self._weights = distances, weights
-        self._labels = np.unique(labels, return_inverse=True)[1]
-        self._sizes = np.bincount(self._labels)
-        self.silhouette: float | None = None
-        # For each cluster that is large enough to tell, the shallowest valley between it and a rival.
-        self._valleys, self._pairs = np.zeros(0), np.zeros((0, 2), int)
-        if self._labels.any():
-            means = mean_distances(distances, self._labels, weights)
-            self._measure_valleys(means)
-            self.silhouette = float(
-                np.average(silhouettes_from(means, self._labels, weights), weights=weights)
-            )
-
-    @property
-    def parted(self) -> int:
-        """How many clusters have valleys around them."""
-        return int(np.count_nonzero(self._valleys >= VALLEY_DEPTH))
-
-    @property
-    def unparted(self) -> int:
-        return len(self._valleys) - self.parted
-
-    @property
-    def is_lopsided(self) -> bool:
-        """Whether one cluster holds nearly all. That scores well, whatever the large cluster is like."""
-        return bool(np.bincount(self._labels, self._weights).max() >= BULK_SHARE * self._weights.sum())
-
-    @cached_property
-    def divides_the_bulk(self) -> bool:
-        """Whether the large clusters stand apart. Small far ones would make a cloud's pieces seem to."""
-        masses = np.bincount(self._labels, self._weights)
-        order = masses.argsort(kind="stable")
-        small = order[masses[order].cumsum() <= (1 - BULK_SHARE) * masses.sum()]
-        if not len(small):
-            return self.stands_apart
-        rest = np.flatnonzero(~np.isin(self._labels, small))
-        distances = self._distances[np.ix_(rest, rest)]
-        return Partition(distances, self._labels[rest], self._weights[rest]).stands_apart
-
-    @cached_property
-    def stands_apart(self) -> bool:
-        """Whether a valley or a gap parts the clusters, or they score better than a cloud's pieces."""
-        silhouette, size, count = self.silhouette or 0, len(self._labels), len(self._sizes)
-        if not 0 < silhouette < PLAIN_SILHOUETTE:
-            return silhouette > 0
-        if self._valleys.max(initial=0) >= VALLEY_DEPTH + DEPTH_PER_LOG_COUNT * math.log(count):
-            return True
-        large = self._pairs[self._sizes[self._pairs].min(axis=1) >= size / GAP_PARTS]
-        if any(
-            _has_gap(self._distances, *(np.flatnonzero(self._labels == c) for c in pair)) for pair in large
-        ):
-            return True
-        if self.is_lopsided or size < MIN_CLOUD_PIECE * count:
-            return False
-        # The cloud's own score strays too, however many the records are.
-        margin = SILHOUETTE_ERROR / min(size, CLOUD_POINTS) ** 0.5
-        return silhouette > _cloud_silhouette(self._distances, count) + margin
-
-    def _measure_valleys(self, means: np.ndarray) -> None:
-        if len(clusters := np.flatnonzero(self._sizes > GAP_NEIGHBOURS)) < 2:
-            return
-        members = Ragged(offsets_for(self._sizes), self._labels.argsort(kind="stable"))
-        between = np.add.reduceat(means[:, members.values], members.offsets[:-1], axis=1) / self._sizes
-        np.fill_diagonal(between, np.inf)
-        rivals = between.T[clusters].argsort(kind="stable")[:, : min(NEAREST_CLUSTERS, len(between) - 1)].T
-        depths = np.array([_valleys(means, members, clusters, others) for others in rivals])
-        # A speck shows no valley. That counts against a cluster only if nothing is nearer.
-        is_speck = self._sizes[rivals] <= GAP_NEIGHBOURS
-        self._valleys = np.where(is_speck[0], 0, np.where(is_speck, np.inf, depths).min(axis=0))
-        self._pairs = np.column_stack([clusters, rivals[0]])[~is_speck[0]]
-
-
-def finest(partitions: Mapping[int, Partition], count: int) -> int:
-    """The count, or a larger one that has more clusters with valleys around them.
-
-    A criterion that averages over the records favours a few wide groupings, and overlooks small clusters.
+    A cluster's match is its best F1, however small it is. Noise in `reference`, which is -1, is left out.
     """
-    scores = {k: each.parted - each.unparted for k, each in sorted(partitions.items()) if k >= count}
-    best = max(scores, key=scores.__getitem__)
-    if scores[best] <= max(scores[count], 1):
-        return count
-    # Where clusters overlap, whether a valley shows is partly chance.
-    close = [k for k, score in scores.items() if score >= scores[best] - partitions[best].unparted]
-    return max(close, key=lambda k: partitions[k].silhouette or 0)
+    shape = labels.max() + 1, reference.max() + 2
+    shared = np.bincount(labels * shape[1] + reference + 1, weights, math.prod(shape)).reshape(shape)[:, 1:]
+    if not (total := shared.sum()):
+        return [0, 0, 0]
+    shared = shared[:, shared.any(axis=0)] / total
+    own, theirs = shared.sum(axis=1), shared.sum(axis=0)
+    chance, most = (own @ own) * (theirs @ theirs), (own @ own + theirs @ theirs) / 2
+    index = (np.square(shared).sum() - chance) / (most - chance) if most - chance > 1e-12 else 1
+    matches = 2 * shared / (own[:, None] + theirs)
+    return [index, matches.max(axis=0).mean(), matches.max(axis=1).mean()]
 
 
-def first_counts(most: int) -> list[int]:
-    counts = list(range(1, min(most, EVERY_COUNT) + 1))
-    while counts[-1] < most:
-        counts.append(min(round(counts[-1] * COUNT_STEP), most))
-    return counts
-
-
-def counts_around(count: int, tried: list[int]) -> list[int]:
-    """The untried counts between the two neighbours of `count` in the ascending `tried`."""
-    at = tried.index(count)
-    return [k for k in range(tried[max(at - 1, 0)], tried[min(at + 1, len(tried) - 1)]) if k not in tried]
-
-
-def _valleys(means: np.ndarray, members: Ragged, ones: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The depth, in standard deviations, of the valley between each of `ones` and the same of `others`.
-
-    Their members are counted in windows along the line from one cluster's median to the other's.
-    """
-    sides = members[np.column_stack([ones, others]).ravel()]
-    side = np.arange(len(sides)).repeat(sizes := np.diff(sides.offsets))
-    pair = side // 2
-    leanings = means[ones[pair], sides.values] ** 2 - means[others[pair], sides.values] ** 2
-    starts, stops = leanings[np.lexsort((leanings, side))][sides.offsets[:-1] + sizes // 2].reshape(-1, 2).T
-    with np.errstate(all="ignore"):
-        bins = np.floor((leanings - starts[pair]) / (stops - starts)[pair] * VALLEY_BINS + VALLEY_WINDOW / 2)
-    inside = (bins >= 0) & (bins < VALLEY_BINS + VALLEY_WINDOW)
-    counts = np.zeros((len(ones), VALLEY_BINS + VALLEY_WINDOW + 1))
-    np.add.at(counts, (pair[inside], bins[inside].astype(int) + 1), 1)
-    totals = counts.cumsum(axis=1)
-    # The root of a count has a standard deviation of a half.
-    roots = np.sqrt(2 * (totals[:, VALLEY_WINDOW:] - totals[:, :-VALLEY_WINDOW]))
-    middle = roots[:, VALLEY_WINDOW - 1 : 1 - VALLEY_WINDOW]
-    return np.minimum(roots[:, 0], roots[:, -1]) - middle.min(axis=1)
-
-
-def _cloud_silhouette(distances: np.ndarray, count: int) -> float:
-    """What k-means scores in one cloud with the same variances, even or Gaussian as the records are."""
-    some = evenly(len(distances), CLOUD_SAMPLE)
-    squares = np.square(distances[np.ix_(some, some)] / distances.max())
-    squares -= squares.mean(axis=0)
-    variances, axes = np.linalg.eigh(squares.mean(axis=1, keepdims=True) - squares)
-    spreads = np.sqrt(variances[variances > MIN_CLOUD_VARIANCE * variances[-1]])
-    weights = np.ones(
-        max(min(max(CLOUD_POINTS, CLOUD_POINTS_PER_CLUSTER * count), len(distances)), 2 * count)
-    )
-    # Mardia's excess kurtosis, for each axis.
-    leverages = len(some) * np.square(axes[:, -len(spreads) :]).sum(axis=1)
-    excess = np.square(leverages).mean() / len(spreads) - len(spreads) - 2
-    rng, shape = np.random.default_rng(0), (len(weights), len(spreads))
-    cloud = (rng.uniform if excess < EVEN_KURTOSIS else rng.normal)(0, spreads, shape)
-    labels = Lloyd(cloud, weights).best(count, CLOUD_STARTS, 0, SERIAL).labels
-    return float(silhouettes(matrix(as_points(cloud), as_points(cloud)), labels, weights).mean())
-
-
-def _has_gap(distances: np.ndarray, one: np.ndarray, other: np.ndarray) -> bool:
-    """Whether an empty gap parts two clusters, as it does rings, where no line shows a valley."""
-    across = distances[np.ix_(one, other)]
-    edges = (
-        one[across.min(axis=1).argsort()[:GAP_NEIGHBOURS]],
-        other[across.min(axis=0).argsort()[:GAP_NEIGHBOURS]],
-    )
-    # The widest gap that comes by chance grows as the logarithm of the records.
-    rank = min(max(round(math.log(len(distances))) + 1, GAP_NEIGHBOURS), len(one) - 1, len(other) - 1)
-    spacings = [
-        np.median(np.partition(distances[np.ix_(edge, side)], rank)[:, rank])
-        for edge, side in zip(edges, (one, other), strict=True)
+def separation(
+    distances: np.ndarray, neighbours: np.ndarray, labels: np.ndarray, weights: np.ndarray
+) -> list[float]:
+    """The silhouette, followed by other features of the clusters. Every label from 0 up must be in use."""
+    masses = np.bincount(labels, weights)
+    shares, points = masses / masses.sum(), np.bincount(labels)
+    crossing = np.bincount(labels, weights * (labels[neighbours] != labels[:, None]).mean(axis=1)) / masses
+    widths = depths = dips = gaps = np.zeros(1)
+    if len(masses) > 1:
+        means = mean_distances(distances, labels, weights)
+        depths, dips, gaps = _valleys(means, labels, weights)
+        widths = np.bincount(labels, weights * silhouettes_from(means, labels, weights)) / masses
+    of_clusters = np.array([widths, np.sqrt(crossing), depths, dips, gaps, np.log(points)])
+    return [
+        *of_clusters @ shares,
+        *of_clusters.mean(axis=1),
+        *of_clusters.min(axis=1),
+        *of_clusters.max(axis=1),
+        *np.arcsinh(of_clusters.sum(axis=1)),
+        math.log(len(masses)),
+        -shares @ np.log(shares),
+        shares.max(),
     ]
-    return bool(across.min() > GAP_SPACINGS * max(spacings))
+
+
+def _valleys(means: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Three measures of what parts each cluster from the nearest, along the line between their middles.
+
+    They are the valley's depth in standard deviations, its depth as a share, and Fisher's separation.
+    """
+    count, masses = len(means), np.bincount(labels, weights)
+    between = sums(labels.astype(np.int32), np.ascontiguousarray(means.T), count, weights) / masses[:, None]
+    # The energy distance, by which a wide cluster is not far from everything.
+    apart = 2 * between - between.diagonal() - between.diagonal()[:, None]
+    np.fill_diagonal(apart, np.inf)
+    rivals = apart.argmin(axis=1)
+    others = np.nonzero(rivals[:, None] == labels)
+    pair, point = np.append(labels, others[0]), np.append(np.arange(len(labels)), others[1])
+    side = 2 * pair + (labels[point] != pair)
+    # Weights are scaled to Kish's effective sample size, so that a few heavy points show no valley.
+    held = weights[point] * (weights.sum() / (weights @ weights))
+    along, totals = means[pair, point] ** 2 - means[rivals[pair], point] ** 2, np.bincount(side, held)
+    middles = np.bincount(side, held * along) / totals
+    lengths = np.maximum(middles[1::2] - middles[::2], 1e-100)
+    variances = np.bincount(side, held * (along - middles[side]) ** 2) / totals
+    gaps = lengths / (lengths + np.sqrt(variances[::2] + variances[1::2]))
+    steps = ((along - middles[2 * pair]) / lengths[pair] * STEPS + 2).clip(0, STEPS + 3).astype(int)
+    counts = np.bincount(pair * (STEPS + 4) + steps, held, count * (STEPS + 4)).reshape(count, -1)
+    # A density is the count within a step to either side. The root of a count has an even variance.
+    roots = np.sqrt(2 * (counts[:, 1:-2] + counts[:, 2:-1]))
+    peaks, floors = np.minimum(roots[:, 0], roots[:, -1]), roots[:, 2:-2].min(axis=1)
+    return np.array([np.arcsinh(peaks - floors), (peaks - floors) / (peaks + floors + 1), gaps])

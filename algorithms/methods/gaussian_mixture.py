@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.cluster_count import mixture_count
+from isopleth.algorithms.auto.trial import Trial
 from isopleth.algorithms.centres.mixtures import Covariance, Mixture, MixtureEM
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -33,7 +34,7 @@ NEEDS = Coordinates("gaussian_mixture")
 class Params:
     n_clusters: int | Literal["auto"] = shared_options.n_clusters(200)
     max_clusters: int = shared_options.max_clusters()
-    criterion: Literal["bic", "silhouette"] = option("What auto goes by.", "bic")
+    criterion: Literal["score", "bic", "silhouette"] = option("What auto goes by.", "score")
     covariance: Covariance = option("The shape of the components.", "full")
     n_init: int = shared_options.n_init(3)
     seed: int = shared_options.seed()
@@ -65,30 +66,28 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Mixt
             'Set covariance to "diag", or use reduce.',
             field="params.covariance",
         )
-    starts = []
     if count == "auto":
         settings = params.max_clusters, params.criterion, params.covariance, params.n_init, params.seed
-        selection, centres = mixture_count(space, *settings, progress.between(0, 0.4))
-        count, starts = selection.n_clusters, [centres]
+        trial = Trial.of(space, progress.between(0, 0.05))
+        selection, centres = mixture_count(trial, *settings, progress.between(0.05, 0.4))
+        count = selection.n_clusters
     sample, weights = weighted_sample(space.counts, MAX_FITTED, at_least=count)
     em = MixtureEM(coordinates[sample], weights, params.covariance)
-    mixture = _best_of_starts(em, starts, count, params, progress.between(0.4, 0.9))
+    if selection:
+        mixture, _ = em.fitted(em.scaled(centres), progress.between(0.4, 0.9))
+    else:
+        mixture = _best_of_starts(em, count, params, progress.between(0.4, 0.9))
     model, _ = MixtureModel.settle(data, params, dict(vars(mixture)), progress.between(0.9, 1))
     plan = Plan("none", f"Expectation-maximisation on {len(sample):,} records.")
     return replace(model, diagnostics=Diagnostics(plan, selection))
 
 
-def _best_of_starts(
-    em: MixtureEM, starts: list[np.ndarray], count: int, params: Params, progress: Progress
-) -> Mixture:
-    """The mixture with the lowest BIC, from the given starts and `n_init` new ones."""
-    fits, total = [], len(starts) + params.n_init
-    for start in range(total):
-        step = progress.between(start / total, (start + 1) / total)
-        if start < params.n_init:
-            centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
-        else:
-            centres = em.scaled(starts[start - params.n_init])
+def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progress) -> Mixture:
+    """The mixture with the lowest BIC, from `n_init` starts."""
+    fits = []
+    for start in range(params.n_init):
+        step = progress.between(start / params.n_init, (start + 1) / params.n_init)
+        centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
         fits.append(em.fitted(centres, step.between(0.1, 1)))
     return min(fits, key=lambda fitted: fitted[1])[0]
 

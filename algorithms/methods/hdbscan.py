@@ -11,6 +11,7 @@ from isopleth.algorithms.auto.density_params import (
     default_min_samples,
     min_samples_for_grid,
     needs_layout,
+    neighbour_search,
 )
 from isopleth.algorithms.auto.priors import DEFAULT_MIN_SAMPLES
 from isopleth.algorithms.core.errors import InputError
@@ -22,7 +23,7 @@ from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
 from isopleth.algorithms.methods.checks import Preview, check_search
 from isopleth.algorithms.methods.data import Data, index_records
-from isopleth.algorithms.methods.models.density_model import DensityModel, neighbour_search
+from isopleth.algorithms.methods.models.density_model import DensityModel
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.registry import Method
 

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.cluster_count import kmeans_count
+from isopleth.algorithms.auto.trial import Trial
 from isopleth.algorithms.centres.lloyd import Lloyd
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points
@@ -34,7 +35,7 @@ NEEDS = Coordinates("kmeans")
 class Params:
     n_clusters: int | Literal["auto"] = shared_options.n_clusters()
     max_clusters: int = shared_options.max_clusters()
-    criterion: Literal["silhouette", "gap", "bic"] = option("What auto goes by.", "silhouette")
+    criterion: Literal["score", "silhouette", "gap", "bic"] = option("What auto goes by.", "score")
     n_init: int = shared_options.n_init(5)
     seed: int = shared_options.seed()
 
@@ -56,7 +57,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> KMea
     coordinates = coordinates_of(space.points)
     if count == "auto":
         settings = params.max_clusters, params.criterion, params.n_init, params.seed
-        selection, centres = kmeans_count(space, *settings, progress.between(0, 0.8))
+        trial = Trial.of(space, progress.between(0, 0.1))
+        selection, centres = kmeans_count(trial, *settings, progress.between(0.1, 0.8))
         sampled = selection.sample_size
     else:
         size = max(MAX_FOR_STARTS, POINTS_PER_CLUSTER * count)

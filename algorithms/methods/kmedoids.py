@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.cluster_count import kmedoids_count
+from isopleth.algorithms.auto.trial import Trial
 from isopleth.algorithms.centres.medoids import FasterPam, refine_medoids
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.points import Points
@@ -60,7 +61,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Medo
     require_enough(count, space.size, "distinct records")
     progress = progress.stage("clusters", 0.1, 1)
     if count == "auto":
-        selection = kmedoids_count(space, params.max_clusters, params.seed, progress.between(0, 0.2))
+        trial = Trial.of(space, progress.between(0, 0.05))
+        selection = kmedoids_count(trial, params.max_clusters, params.seed, progress.between(0.05, 0.2))
         count = selection.n_clusters
     sample, weights = weighted_sample(space.counts, max(params.sample_size, 2 * count), at_least=count)
     search = FasterPam(space.points.take(sample), weights, params.seed, progress.between(0.2, 0.6))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import pyarrow as pa
 
-from isopleth.algorithms.auto.density_params import MAX_NEIGHBOURS, default_k
+from isopleth.algorithms.auto.density_params import MAX_NEIGHBOURS, default_k, neighbour_search
 from isopleth.algorithms.auto.priors import DEFAULT_K
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import MergeTree
@@ -18,7 +18,7 @@ from isopleth.algorithms.hierarchy.hierarchy import LevelSets
 from isopleth.algorithms.hierarchy.level_graph import level_set_tree
 from isopleth.algorithms.methods.checks import Preview, check_search
 from isopleth.algorithms.methods.data import Data, index_records
-from isopleth.algorithms.methods.models.density_model import DensityModel, neighbour_search
+from isopleth.algorithms.methods.models.density_model import DensityModel
 from isopleth.algorithms.methods.models.model import Saved
 from isopleth.algorithms.methods.registry import Method
 

@@ -7,9 +7,10 @@ from typing import Literal
 import numpy as np
 import pyarrow as pa
 
-from isopleth.algorithms.auto.bandwidth import clearest_bandwidth, local_widths
+from isopleth.algorithms.auto.bandwidth import best_bandwidth, local_widths
 from isopleth.algorithms.auto.distance import require_units
 from isopleth.algorithms.auto.priors import BANDWIDTH_SAMPLE
+from isopleth.algorithms.auto.trial import Trial
 from isopleth.algorithms.centres.modes import KernelDensity
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.options import option
@@ -50,7 +51,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
     origin = np.median(coordinates[evenly(space.size, BANDWIDTH_SAMPLE)], axis=0)
     centred = coordinates - origin
     if bandwidth is None:
-        length = clearest_bandwidth(centred, space.counts, gaussian, progress.between(0, 0.1))
+        trial = Trial.of(space, progress.between(0, 0.02))
+        length = best_bandwidth(trial, centred, gaussian, params.max_iterations, progress.between(0.02, 0.1))
         bandwidth = distance_at(space.points, length)
     unit = straight_length(space.points, bandwidth)
     if np.abs(centred).max() > 1e150 * unit:

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.cluster_count import spectral_count
+from isopleth.algorithms.auto.trial import Trial
 from isopleth.algorithms.centres.spectral import cluster_embedding, leading_directions, spectral_embedding
 from isopleth.algorithms.core.options import option
 from isopleth.algorithms.core.progress import Progress
@@ -43,7 +44,8 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Flat
     wanted = min(params.max_clusters if count == "auto" else count, graph.size)
     vectors = spectral_embedding(graph, params.n_neighbors, params.seed, wanted, progress.between(0.2, 0.7))
     if count == "auto":
-        selection = spectral_count(graph, vectors, params.seed, progress.between(0.7, 0.9))
+        trial = Trial.of(graph, progress.between(0.7, 0.75))
+        selection = spectral_count(trial, vectors, params.seed, progress.between(0.75, 0.9))
         count = selection.n_clusters
     found = cluster_embedding(leading_directions(vectors, count), params.seed, progress.between(0.9, 1))
     clusters, plan = np.unique(found.labels[vertices], return_inverse=True)[1], graph.plan()

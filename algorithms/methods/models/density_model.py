@@ -1,14 +1,13 @@
 """The model of hdbscan, dbscan and level_set_tree: a tree whose points appear at their core distance."""
 
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from typing import Any, Self, cast
 
 import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.density_cut import best_density_cut
-from isopleth.algorithms.auto.density_params import FindNeighbours
 from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.core.progress import Progress
@@ -27,20 +26,9 @@ from isopleth.algorithms.methods.models.tree_labelling import TreeLabelling
 from isopleth.algorithms.methods.models.tree_model import TreeModel
 from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.results import Neighbours
-from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.outliers.scorer import Scorer
 from isopleth.algorithms.quality.fuzzy import distances_to_exemplars, fuzzy_shares
 from isopleth.algorithms.reduction.diffusion import Diffusion
-
-
-def neighbour_search(space: Space, max_distance: float, progress: Progress) -> FindNeighbours:
-    """The last answer is kept, since choosing a default count takes a search that usually serves the fit."""
-
-    @lru_cache(maxsize=1)
-    def find(count: int) -> Neighbours:
-        return space.nearest(min(count, space.records + 1), progress, max_distance)
-
-    return find
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

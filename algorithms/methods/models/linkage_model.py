@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from isopleth.algorithms.auto.linkage_cut import best_linkage_cut
+from isopleth.algorithms.auto.trial import Trial
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.merge_tree import Edges, MergeTree
-from isopleth.algorithms.core.progress import Progress
+from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Linkage
 from isopleth.algorithms.hierarchy.placement import Placement, place_rows
@@ -30,11 +31,7 @@ class LinkageModel(TreeModel):
         tree = MergeTree.from_edges(merges, space.counts, np.zeros(space.size))
         placement, count = place_rows(space, data.points, 1, math.inf, progress), params.n_clusters
         progress.stage("cut", 1, 1)
-        cut = (
-            best_linkage_cut(tree, data.points, space.row_of_point)
-            if count == "auto"
-            else Cut("count", 1, k=count)
-        )
+        cut = _best_cut(tree, data, space.row_of_point) if count == "auto" else Cut("count", 1, k=count)
         model = cls(
             data=data,
             params=params,
@@ -71,4 +68,8 @@ class LinkageModel(TreeModel):
         return asked
 
     def best_cut(self) -> Cut:
-        return best_linkage_cut(self.hierarchy.tree, self.data.points, self.placement.first_rows)
+        return _best_cut(self.hierarchy.tree, self.data, self.placement.first_rows)
+
+
+def _best_cut(tree: MergeTree, data: Data, rows: np.ndarray) -> Cut:
+    return best_linkage_cut(Trial(data.points, rows, tree.counts, SERIAL), tree)
