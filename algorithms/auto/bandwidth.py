@@ -9,6 +9,7 @@ from isopleth.algorithms.auto.priors import (
     MIN_LOCAL_WIDTH,
     ONE_CLUSTER_MARGIN,
     SEARCH_STEP,
+    TRIAL_CLIMBERS,
 )
 from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.auto.trial import Trial
@@ -44,23 +45,26 @@ def best_bandwidth(
 ) -> float:
     """Tries rising bandwidths up to one cluster. `trial` is a sample of the points at `coordinates`."""
     # Only some points climb. The others go with the nearest of those.
-    some, threads = evenly(len(trial.indices), BANDWIDTH_SAMPLE), Progress(threads=progress.threads)
+    some, threads = evenly(len(trial.indices), TRIAL_CLIMBERS), Progress(threads=progress.threads)
     sample, leaders = coordinates[trial.indices[some]], trial.distances[:, some].argmin(axis=1)
     leaders[some] = np.arange(len(some))
     weights, gaps = np.bincount(leaders, trial.weights), _radii(sample, sample, 1, threads)
     gap = gaps.min() if are_few_duplicates(weights) else np.median(gaps)
-    bandwidth, candidates = FIRST_BANDWIDTH_SHARE * float(gap) or 1.0, []
+    records = weights.sum() if len(some) == len(coordinates) else len(some)
+    # Below that gap, a flat kernel leaves most points alone. Only their copies could make them clusters.
+    share = FIRST_BANDWIDTH_SHARE if gaussian or records > len(some) else 1
+    bandwidth, candidates = share * float(gap) or 1.0, []
     for step in range(MAX_BANDWIDTHS):
         progress.report(step / MAX_BANDWIDTHS)
         density = KernelDensity(sample / bandwidth, weights, np.ones(len(some)), gaussian, max_steps)
         modes = density.modes(threads).of_point
-        points, masses = np.bincount(modes), np.bincount(modes, weights)
+        points = np.bincount(modes)
         # A far stray is a mode of its own at any fair bandwidth.
         if np.count_nonzero(points > 1) <= 1 and 2 * points.max() > len(some):
             break
         # Where most records are alone, there is nothing to measure.
-        if 2 * len(masses) <= (weights.sum() if len(some) == len(coordinates) else len(some)):
-            candidates.append(trial.candidate(len(masses), modes[leaders], bandwidth))
+        if 2 * len(points) <= records:
+            candidates.append(trial.candidate(len(points), modes[leaders], bandwidth))
         bandwidth *= SEARCH_STEP
     whole = trial.candidate(1, np.zeros(len(leaders), int), ONE_CLUSTER_MARGIN * bandwidth)
     candidates = [whole, *candidates[::-1]]

@@ -158,17 +158,21 @@ MIN_GROUP = 5
 EVERY_COUNT = 20
 # Each further count, and each bandwidth, is this multiple of the last. Finer steps cost time.
 SEARCH_STEP = 1.15
+# The density cut that guides the choice sees about this many numbers, as it is quick in few dimensions.
+DENSITY_COORDINATES = 32_000
 # The gap statistic draws this many uniform samples: enough for a standard error.
 GAP_REFERENCES = 5
 # A linkage tree is cut into at most this many clusters, which bounds the cost.
 MAX_LINKAGE_CLUSTERS = 100
-# Modes are found among at most this many points, which bounds the cost.
-BANDWIDTH_SAMPLE = 700
+# Each bandwidth is tried on at most this many points, which bounds the cost.
+TRIAL_CLIMBERS = 600
 # The narrowest bandwidth is this share of the gap between neighbours, which neither kernel reaches across.
 FIRST_BANDWIDTH_SHARE = 0.25
 # At most this many are tried, which spans a factor of 4,000.
 MAX_BANDWIDTHS = 60
 # For one cluster the bandwidth is this multiple of the last one tried, so that strays join too.
 ONE_CLUSTER_MARGIN = 2
-# An adaptive bandwidth is at least this share of the median one, so that duplicates do not get 0.
+# An adaptive bandwidth is measured against this many points, which bounds the cost.
+BANDWIDTH_SAMPLE = 1000
+# It is at least this share of the median one, so that duplicates do not get 0.
 MIN_LOCAL_WIDTH = 0.05

@@ -12,11 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from isopleth.algorithms.auto.cut_model import logistic
 from isopleth.algorithms.auto.density_cut import best_density_cut
 from isopleth.algorithms.auto.density_params import default_min_samples, needs_layout, neighbour_search
 from isopleth.algorithms.auto.landscape import Landscape
-from isopleth.algorithms.auto.priors import EVERY_COUNT, MIN_GROUP, SEARCH_STEP
+from isopleth.algorithms.auto.priors import DENSITY_COORDINATES, EVERY_COUNT, MIN_GROUP, SEARCH_STEP
 from isopleth.algorithms.auto.resolution import are_few_duplicates
 from isopleth.algorithms.auto.separation import agreement, separation
 from isopleth.algorithms.core.merge_tree import MergeTree
@@ -55,14 +54,22 @@ class Trial:
     """A sample of the points at `rows`, which have these counts, with all of its distances."""
 
     def __init__(self, points: Points, rows: np.ndarray, counts: np.ndarray, progress: Progress) -> None:
-        self.indices, self.weights = weighted_sample(counts, affordable_sample(points))
+        self.indices, self.weights = weighted_sample(counts, size := affordable_sample(points))
         self.points = points.take(rows[self.indices])
         self.distances = _normalised(matrix(self.points, self.points, progress.between(0, 0.5)))
         is_whole = len(self.indices) == len(counts)
-        copies = as_copies(counts if is_whole else np.rint(self.weights / self.weights.min()).astype(int))
+        copies = _copies(counts, self.weights)
         self.reference, self._neighbours, dimension = _density_cut(
-            self.points, copies, progress.between(0.5, 1)
+            self.points, copies, progress.between(0.5, 0.8)
         )
+        if not is_whole and (times := _more_for_density(points, size)) > 1:
+            indices, weights = weighted_sample(counts, times * size)
+            labels = _density_cut(
+                points.take(rows[indices]), _copies(counts, weights), progress.between(0.8, 1)
+            )[0]
+            # Clusters that the smaller sample misses lose their numbers.
+            labels = np.append(labels[indices.searchsorted(self.indices)], -1)
+            self.reference = np.unique(labels, return_inverse=True)[1][:-1].astype(np.int32) - 1
         self.reference_count = int(self.reference.max()) + 1
         self._features = [
             math.log(len(copies)),
@@ -107,12 +114,11 @@ class Trial:
         return np.hstack([own, own - best, gains, np.tile([bics.any(), *self._features], (len(own), 1))])
 
     def scores(self, candidates: Sequence[Candidate]) -> np.ndarray:
-        """From 0 to 1. The candidates must ascend by count."""
+        """The first candidate must be one cluster, and scores 0. The others follow by count."""
         if are_few_duplicates(self.weights):
-            return np.array([(each.labels.max() + 1) / len(self.weights) for each in candidates])
-        return logistic(
-            outputs(load_weights(__package__, "count_model.npz"), "count", self.table(candidates))[:, 0]
-        )
+            return np.array([float(each.labels.max()) for each in candidates])
+        found = outputs(load_weights(__package__, "count_model.npz"), "count", self.table(candidates))[:, 0]
+        return found - found[0]
 
     def search(
         self,
@@ -148,6 +154,18 @@ class Trial:
     def best(self, candidates: list[Candidate]) -> Candidate:
         """Of equals, the first."""
         return candidates[self.scores(candidates).round(6).argmax()]
+
+
+def _copies(counts: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """How often each point was drawn into a sample that has these weights."""
+    return as_copies(counts) if len(weights) == len(counts) else np.rint(weights / weights.min()).astype(int)
+
+
+def _more_for_density(points: Points, size: int) -> int:
+    """How many times as large a sample a density cut can afford. An odd multiple holds the smaller sample."""
+    if any(part.comparer for part in points.parts):
+        return 1
+    return DENSITY_COORDINATES // (size * sum(part.coordinates.shape[1] for part in points.parts)) | 1
 
 
 def _normalised(distances: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from isopleth.algorithms.auto.bandwidth import best_bandwidth
 from isopleth.algorithms.auto.cluster_count import kmeans_count, kmedoids_count, mixture_count, spectral_count
@@ -46,6 +47,8 @@ MAX_RECORDS = 12_000
 WEIGHTED_SHARE = 0.06
 # How often a table is one cloud, beyond those of the cut's generators, and how often a mixture's overlap.
 CLOUD_SHARE, OVERLAPPING_SHARE = 0.1, 0.2
+# Two tables in five have groups that touch, and this share of those are a lattice.
+LATTICE_SHARE = 0.2
 
 
 class Taught(Trial):
@@ -75,6 +78,27 @@ def overlapping(rng: Random) -> Table:
     return Table("overlapping", as_points(scene.points), scene.truth)
 
 
+def touching(rng: Random) -> Table:
+    """Round groups that show along the line between them, but in many dimensions hardly by their density."""
+    if rng.random() < LATTICE_SHARE:
+        scene = clouds.lattice(rng)
+        return Table("lattice", as_points(scene.points), scene.truth)
+    count, width = count_between(rng, 1, rng.choice([4, 12])), count_between(rng, 2, 64)
+    spanned, profile = rng.integers(2, width + 1), rng.choice(clouds.PROFILES)
+    centres = np.pad(rng.normal(size=(count, spanned)), [(0, 0), (0, width - spanned)])
+    if count > 1:
+        centres *= between(rng, 3.2, 7) / pdist(centres).min()
+    sizes = group_sizes(rng, count, max(count_between(rng, 60, 4000), 15 * count))
+    spreads = rng.lognormal(0, rng.choice([0, 0, 0.15, 0.3]), (count, 1)) * rng.lognormal(
+        0, rng.choice([0, 0, 0.3]), width
+    )
+    groups = zip(sizes, spreads, centres, strict=True)
+    scene = scene_of(
+        [clouds.cloud(rng, profile, size, width) * spread + centre for size, spread, centre in groups]
+    )
+    return Table("touching", as_points(scene.points), scene.truth)
+
+
 def _table(rng: Random, method: str) -> Table:
     if (draw := rng.random()) < CLOUD_SHARE:
         points, truth = clouds.one_cloud(rng)
@@ -99,7 +123,7 @@ def _table(rng: Random, method: str) -> Table:
 def example(seed: int) -> tuple[str, Taught]:
     rng, shares = np.random.default_rng([seed, 4]), np.array(list(METHODS.values()))
     method = list(METHODS)[rng.choice(len(METHODS), p=shares / shares.sum())]
-    _, points, truth = _table(rng, method)
+    _, points, truth = _table(rng, method) if seed % 5 > 1 else touching(rng)
     size = count_between(rng, *THINNED_SIZES) if rng.random() < THINNED_SHARE else MAX_RECORDS
     size = max(size, 15 * truth.max())
     rows = rng.permutation(len(truth))[: min(size, 2500) if method in ("average", "divisive") else size]
