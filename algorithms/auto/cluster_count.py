@@ -73,12 +73,14 @@ def _before_the_peak(trial: Trial, criterion: str, candidates: list[Candidate]) 
     return 2 * _best(trial, criterion, candidates).count > EVERY_COUNT
 
 
-def _reference_starts(trial: Trial, count: int) -> list[np.ndarray]:
+def _guided_starts(trial: Trial, count: int) -> list[np.ndarray]:
     """The means of the density cut's clusters, if it has this many. Random starts miss small clusters."""
-    if count != trial.reference_count or count == 1:
+    if count != trial.guide_count or count == 1:
         return []
-    totals = sums(trial.reference, np.ascontiguousarray(coordinates_of(trial.points)), count, trial.weights)
-    return [totals / total_by_label(trial.reference, trial.weights, count)[:, None]]
+    totals = sums(
+        trial.guide.labels, np.ascontiguousarray(coordinates_of(trial.points)), count, trial.weights
+    )
+    return [totals / total_by_label(trial.guide.labels, trial.weights, count)[:, None]]
 
 
 def kmeans_count(
@@ -102,7 +104,7 @@ def kmeans_count(
         return trial.candidate(count, found.labels, found.centres, **figures)
 
     def attempt(count: int) -> list[Candidate]:
-        others = [lloyd.refined(start, SERIAL) for start in _reference_starts(trial, count)]
+        others = [lloyd.refined(start, SERIAL) for start in _guided_starts(trial, count)]
         return [measured(count, each) for each in (lloyd.best(count, n_init, seed, SERIAL), *others)]
 
     goes_on = partial(_before_the_peak, trial, criterion) if criterion in ("bic", "gap") else bool
@@ -153,12 +155,12 @@ def mixture_count(
     def fitted(start: np.ndarray) -> Candidate:
         mixture, bic = em.fitted(start, SERIAL)
         labels = mixture.costs(coordinates).argmin(axis=1)
-        return trial.candidate(len(start), labels, em.unscaled(start), bic, bic=bic)
+        return trial.candidate(len(start), labels, em.unscaled(start), mixture_bic=bic, bic=bic)
 
     def attempt(count: int) -> list[Candidate]:
         starts = (
             em.lloyd.best(count, n_init, seed, SERIAL).centres,
-            *map(em.scaled, _reference_starts(trial, count)),
+            *map(em.scaled, _guided_starts(trial, count)),
         )
         return [fitted(start) for start in starts]
 

@@ -12,7 +12,7 @@ from isopleth.algorithms.auto.separation import agreement
 from isopleth.algorithms.auto.trial import Candidate, Trial
 from isopleth.algorithms.centres.spectral import spectral_embedding
 from isopleth.algorithms.core.merge_tree import MergeTree
-from isopleth.algorithms.core.points import Geometry
+from isopleth.algorithms.core.points import Norm
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
 from isopleth.algorithms.linkage import trees
@@ -29,18 +29,9 @@ from training.cuts.generators.draws import (
 )
 from training.cuts.generators.tables import Table, generate
 
-# How often each method is drawn. The first four need coordinates.
-METHODS = {
-    "kmeans": 4,
-    "mixture": 4,
-    "mean_shift": 3,
-    "ward": 2,
-    "kmedoids": 1,
-    "spectral": 2,
-    "single": 1,
-    "average": 1,
-    "divisive": 1,
-}
+# How often each method is drawn.
+ON_COORDINATES = {"kmeans": 4, "mixture": 4, "mean_shift": 3, "ward": 2}
+METHODS = ON_COORDINATES | {"kmedoids": 1, "spectral": 2, "single": 1, "average": 1, "divisive": 1}
 # Most tables are thinned to a size in this range, as small ones are both harder and cheaper.
 THINNED_SHARE, THINNED_SIZES = 0.75, (100, 1500)
 MAX_RECORDS = 12_000
@@ -109,18 +100,15 @@ def _table(rng: Random, method: str) -> Table:
         return overlapping(rng)
     table = generate(int(rng.integers(1_000_000)))
     part = table.points.parts[0]
-    if method in list(METHODS)[:4]:
-        if (
-            part.comparer
-            or part.geometry.norm != Geometry().norm
-            or (method == "mixture" and table.kind == "topics")
-        ):
-            return _table(rng, method)
-        return table._replace(points=as_points(part.coordinates))
-    return table
+    if method not in ON_COORDINATES:
+        return table
+    if part.comparer or part.geometry.norm != Norm.SQUARES or (method, table.kind) == ("mixture", "topics"):
+        return _table(rng, method)
+    return table._replace(points=as_points(part.coordinates))
 
 
-def example(seed: int) -> tuple[str, Taught]:
+def example(seed: int) -> tuple[np.ndarray, np.ndarray] | None:
+    """The features and the quality of each candidate."""
     rng, shares = np.random.default_rng([seed, 4]), np.array(list(METHODS.values()))
     method = list(METHODS)[rng.choice(len(METHODS), p=shares / shares.sum())]
     _, points, truth = _table(rng, method) if seed % 5 > 1 else touching(rng)
@@ -132,7 +120,7 @@ def example(seed: int) -> tuple[str, Taught]:
     trial = Taught(space, truth[rows])
     if space.size > 1:
         _run(method, trial, space, rng)
-    return method, trial
+    return (trial.table(trial.shown).astype(np.float32), trial.scores(trial.shown)) if trial.shown else None
 
 
 def _run(method: str, trial: Trial, space: Space, rng: Random) -> None:

@@ -1,5 +1,6 @@
-"""Fits one network by Adam on the weighted log loss. It is small enough for plain numpy."""
+"""Fits one network by Adam. It is small enough for plain numpy."""
 
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
@@ -16,10 +17,27 @@ WEIGHT_DECAY = 0.2
 MEAN_GAIN, SQUARE_GAIN = 0.1, 0.01
 # Features are held between these quantiles of the training rows.
 RANGE = 1e-4, 1 - 1e-4
+# From a batch's outputs and targets to the gradient of each row's loss by its outputs.
+Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 
-def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[str, np.ndarray]:
-    """The arrays that `cut_model.log_odds` reads for the network of this name."""
+def log_loss(log_odds: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    return expit(log_odds) - targets[:, None]
+
+
+def fit(
+    name: str,
+    rows: Rows,
+    epochs: int,
+    rng: np.random.Generator,
+    loss: Loss = log_loss,
+    widths: tuple[int, int, int] = (*HIDDEN, 1),
+    draw: Callable[[np.random.Generator], np.ndarray] | None = None,
+) -> dict[str, np.ndarray]:
+    """The arrays that `networks.outputs` reads for the network of this name. `widths` are its layers'.
+
+    `draw` picks the rows of a batch, for a loss that compares rows with each other.
+    """
     low, high = np.quantile(rows.features[:: len(rows.features) // 200_000 + 1], RANGE, axis=0)
     mean, scale = rows.features.mean(axis=0, dtype=float), 1 / (rows.features.std(axis=0, dtype=float) + 0.01)
     bounds = np.array([low, high, mean, scale], np.float16).astype(np.float32)
@@ -29,7 +47,7 @@ def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[st
         (rows.weights / rows.weights.mean()).astype(np.float32),
     )
     parameters = []
-    for before, after in pairwise([inputs.shape[1], *HIDDEN, 1]):
+    for before, after in pairwise([inputs.shape[1], *widths]):
         parameters += [
             rng.normal(0, before**-0.5, (before, after)).astype(np.float32),
             np.zeros(after, np.float32),
@@ -37,9 +55,9 @@ def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[st
     means, squares = ([np.zeros_like(each) for each in parameters] for _ in range(2))
     steps = epochs * (len(inputs) // BATCH + 1)
     for step in range(steps):
-        batch = rng.integers(len(inputs), size=BATCH)
+        batch = draw(rng) if draw else rng.integers(len(inputs), size=BATCH)
         rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1 - step / steps)
-        found = gradients(parameters, inputs[batch], targets[batch], weights[batch])
+        found = gradients(parameters, inputs[batch], targets[batch], weights[batch], loss)
         for parameter, gradient, mean, square in zip(parameters, found, means, squares, strict=True):
             mean += MEAN_GAIN * (gradient - mean)
             square += SQUARE_GAIN * (gradient**2 + 1e-20 - square)
@@ -47,19 +65,22 @@ def fit(name: str, rows: Rows, epochs: int, rng: np.random.Generator) -> dict[st
             # Subnormal numbers are slow.
             if step % 100 == 0:
                 parameter[np.abs(parameter) < 1e-10] = mean[np.abs(mean) < 1e-20] = 0
-    names = [f"{name}_{layer}{suffix}" for layer in range(len(HIDDEN) + 1) for suffix in ("", "_bias")]
+    names = [f"{name}_{layer}{suffix}" for layer in range(len(widths)) for suffix in ("", "_bias")]
     return {f"{name}_inputs": bounds, **dict(zip(names, parameters, strict=True))}
 
 
 def gradients(
-    parameters: list[np.ndarray], inputs: np.ndarray, targets: np.ndarray, weights: np.ndarray
+    parameters: list[np.ndarray],
+    inputs: np.ndarray,
+    targets: np.ndarray,
+    weights: np.ndarray,
+    loss: Loss = log_loss,
 ) -> list[np.ndarray]:
     """The gradients of the mean loss. `parameters` are each layer's matrix and then its bias."""
     layers, values = list(zip(parameters[::2], parameters[1::2], strict=True)), [inputs]
     for matrix, bias in layers[:-1]:
         values.append(np.maximum(values[-1] @ matrix + bias, 0))
-    log_odds = values[-1] @ layers[-1][0] + layers[-1][1]
-    errors = (expit(log_odds) - targets[:, None]) * weights[:, None] / len(inputs)
+    errors = loss(values[-1] @ layers[-1][0] + layers[-1][1], targets) * weights[:, None] / len(inputs)
     found: list[np.ndarray] = []
     for (matrix, _), value in zip(layers[::-1], values[::-1], strict=True):
         found[:0] = value.T @ errors, errors.sum(axis=0)
