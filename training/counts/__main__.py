@@ -6,10 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from isopleth.algorithms.auto import trial
-from training.counts import ranking
+from training.counts import ranking, scenes
 from training.counts.examples import example
 
-TABLES = 7000
+TABLES = 6000
+# For each hundred of those, this many more of each rare kind.
+RARE = {scenes.overlapping: 8, scenes.handful: 8, scenes.satellites: 6, scenes.grid: 3}
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -17,7 +19,11 @@ def main(arguments: list[str] | None = None) -> None:
     parser.add_argument("--tables", type=int, default=TABLES, help="how many to generate")
     parser.add_argument("--output", type=Path, default=shipped, help="by default, the shipped model")
     options = parser.parse_args(arguments)
-    weights = ranking.fit([*filter(None, map(example, range(options.tables)))], np.random.default_rng(0))
+    tables = [example(seed) for seed in range(options.tables)]
+    tables += [
+        example(seed, kind) for kind, more in RARE.items() for seed in range(more * options.tables // 100)
+    ]
+    weights = ranking.fit([table for table in tables if table], np.random.default_rng(0))
     np.savez_compressed(options.output, **{name: array.astype(np.float16) for name, array in weights.items()})
 
 

@@ -1,9 +1,8 @@
 """From a generated table to the candidates that one method makes of it, and how good each is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy.spatial.distance import pdist
 
 from isopleth.algorithms.auto.bandwidth import best_bandwidth
 from isopleth.algorithms.auto.cluster_count import kmeans_count, kmedoids_count, mixture_count, spectral_count
@@ -12,22 +11,19 @@ from isopleth.algorithms.auto.separation import agreement
 from isopleth.algorithms.auto.trial import Candidate, Trial
 from isopleth.algorithms.centres.spectral import spectral_embedding
 from isopleth.algorithms.core.merge_tree import MergeTree
-from isopleth.algorithms.core.points import Norm
+from isopleth.algorithms.core.points import Norm, Points
 from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.neighbors.space import Space
+from training.counts import scenes
 from training.cuts.generators import clouds
 from training.cuts.generators.draws import (
     Random,
-    between,
+    Scene,
     count_between,
-    directions,
-    group_sizes,
-    rotation,
-    scene_of,
 )
-from training.cuts.generators.tables import Table, generate
+from training.cuts.generators.tables import generate
 
 # How often each method is drawn.
 ON_COORDINATES = {"kmeans": 4, "mixture": 4, "mean_shift": 3, "ward": 2}
@@ -38,12 +34,12 @@ MAX_RECORDS = 12_000
 WEIGHTED_SHARE = 0.06
 # How often a table is one cloud, beyond those of the cut's generators, and how often a mixture's overlap.
 CLOUD_SHARE, OVERLAPPING_SHARE = 0.1, 0.2
-# Two tables in five have groups that touch, and this share of those are a lattice.
-LATTICE_SHARE = 0.2
+# A partition's quality is its adjusted Rand index, of which this share depends on its matching every cluster.
+MATCH_SHARE = 0.3
 
 
 class Taught(Trial):
-    """Scores the candidates by the truth, and keeps the last ones that it was shown."""
+    """Steers the search by the truth, and keeps the last candidates that it was shown."""
 
     def __init__(self, space: Space, truth: np.ndarray) -> None:
         super().__init__(space.points, np.arange(space.size), space.counts, SERIAL)
@@ -58,61 +54,38 @@ class Taught(Trial):
         return self.matches(candidates)[:, 0]
 
 
-def overlapping(rng: Random) -> Table:
-    """Gaussians that may have no valley between them. Only a mixture can tell them apart."""
-    count, width = count_between(rng, 2, 4), int(rng.choice([1, 2, 2, 3, 5]))
-    centres = np.cumsum(directions(rng, count, width) * between(rng, 2, 4), axis=0)
-    sizes, stretch = group_sizes(rng, count, count_between(rng, 200, 3000), 30), rng.choice([0, 0.3, 0.7])
-    shapes = [rng.lognormal(0, stretch, (width, 1)) * rotation(rng, width) for _ in sizes]
-    groups = zip(sizes, shapes, centres, strict=True)
-    scene = scene_of([rng.normal(size=(size, width)) @ shape + centre for size, shape, centre in groups])
-    return Table("overlapping", as_points(scene.points), scene.truth)
-
-
-def touching(rng: Random) -> Table:
-    """Round groups that show along the line between them, but in many dimensions hardly by their density."""
-    if rng.random() < LATTICE_SHARE:
-        scene = clouds.lattice(rng)
-        return Table("lattice", as_points(scene.points), scene.truth)
-    count, width = count_between(rng, 1, rng.choice([4, 12])), count_between(rng, 2, 64)
-    spanned, profile = rng.integers(2, width + 1), rng.choice(clouds.PROFILES)
-    centres = np.pad(rng.normal(size=(count, spanned)), [(0, 0), (0, width - spanned)])
-    if count > 1:
-        centres *= between(rng, 3.2, 7) / pdist(centres).min()
-    sizes = group_sizes(rng, count, max(count_between(rng, 60, 4000), 15 * count))
-    spreads = rng.lognormal(0, rng.choice([0, 0, 0.15, 0.3]), (count, 1)) * rng.lognormal(
-        0, rng.choice([0, 0, 0.3]), width
-    )
-    groups = zip(sizes, spreads, centres, strict=True)
-    scene = scene_of(
-        [clouds.cloud(rng, profile, size, width) * spread + centre for size, spread, centre in groups]
-    )
-    return Table("touching", as_points(scene.points), scene.truth)
-
-
-def _table(rng: Random, method: str) -> Table:
+def _table(rng: Random, method: str) -> tuple[Points, np.ndarray]:
     if (draw := rng.random()) < CLOUD_SHARE:
         points, truth = clouds.one_cloud(rng)
         # Amounts and counts are often skewed far more than the cut's clouds are.
         points = np.exp(points / points.std(axis=0) * rng.uniform(0.3, 1)) if rng.random() < 0.3 else points
-        return Table("one_cloud", as_points(points), truth)
+        return as_points(points), truth
     if method == "mixture" and draw > 1 - OVERLAPPING_SHARE:
-        return overlapping(rng)
-    table = generate(int(rng.integers(1_000_000)))
-    part = table.points.parts[0]
+        return _as_table(scenes.overlapping(rng))
+    kind, table, truth = generate(int(rng.integers(1_000_000)))
     if method not in ON_COORDINATES:
-        return table
-    if part.comparer or part.geometry.norm != Norm.SQUARES or (method, table.kind) == ("mixture", "topics"):
+        return table, truth
+    part = table.parts[0]
+    if part.comparer or part.geometry.norm != Norm.SQUARES or (method, kind) == ("mixture", "topics"):
         return _table(rng, method)
-    return table._replace(points=as_points(part.coordinates))
+    return as_points(part.coordinates), truth
 
 
-def example(seed: int) -> tuple[np.ndarray, np.ndarray] | None:
-    """The features and the quality of each candidate."""
-    rng, shares = np.random.default_rng([seed, 4]), np.array(list(METHODS.values()))
+def _as_table(scene: Scene) -> tuple[Points, np.ndarray]:
+    return as_points(scene.points), scene.truth
+
+
+def example(seed: int, rare: Callable[[Random], Scene] | None = None) -> tuple[np.ndarray, np.ndarray] | None:
+    """The features and the quality of each candidate, for a table of any usual kind or of the `rare` one."""
+    rng, shares = np.random.default_rng([seed, 5 if rare else 4]), np.array(list(METHODS.values()))
     method = list(METHODS)[rng.choice(len(METHODS), p=shares / shares.sum())]
-    _, points, truth = _table(rng, method) if seed % 5 > 1 else touching(rng)
-    size = count_between(rng, *THINNED_SIZES) if rng.random() < THINNED_SHARE else MAX_RECORDS
+    if rare:
+        method = "mixture" if rare is scenes.overlapping else method
+        (points, truth), size = _as_table(rare(rng)), MAX_RECORDS
+    else:
+        # Two tables in five have groups that touch.
+        points, truth = _table(rng, method) if seed % 5 > 1 else _as_table(scenes.touching(rng))
+        size = count_between(rng, *THINNED_SIZES) if rng.random() < THINNED_SHARE else MAX_RECORDS
     size = max(size, 15 * truth.max())
     rows = rng.permutation(len(truth))[: min(size, 2500) if method in ("average", "divisive") else size]
     weights = np.ceil(rng.lognormal(2, rng.uniform(0, 1.5), len(rows))).astype(np.int64)
@@ -120,7 +93,11 @@ def example(seed: int) -> tuple[np.ndarray, np.ndarray] | None:
     trial = Taught(space, truth[rows])
     if space.size > 1:
         _run(method, trial, space, rng)
-    return (trial.table(trial.shown).astype(np.float32), trial.scores(trial.shown)) if trial.shown else None
+    if not trial.shown:
+        return None
+    index, *matches = trial.matches(trial.shown).T
+    quality = index.clip(0) * (1 - MATCH_SHARE + MATCH_SHARE * np.mean(matches, axis=0))
+    return trial.table(trial.shown).astype(np.float32), quality
 
 
 def _run(method: str, trial: Trial, space: Space, rng: Random) -> None:
