@@ -8215,9 +8215,10 @@ components:
         criterion:
           type: string
           enum:
+          - score
           - bic
           - silhouette
-          default: bic
+          default: score
           description: What auto goes by.
         covariance:
           type: string
@@ -8298,10 +8299,11 @@ components:
         criterion:
           type: string
           enum:
+          - score
           - silhouette
           - gap
           - bic
-          default: silhouette
+          default: score
           description: What auto goes by.
         n_init:
           type: integer
