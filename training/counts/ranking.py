@@ -5,7 +5,7 @@ import numpy as np
 from training.cuts import descent
 from training.cuts.examples import Rows
 
-EPOCHS = 12
+EPOCHS = 25
 TABLES_IN_A_BATCH = 16
 # A candidate that is worse than the best by this much should be chosen e times less often.
 TEMPERATURE = 0.03
