@@ -59,8 +59,12 @@ def best_bandwidth(
         density = KernelDensity(sample / bandwidth, weights, np.ones(len(some)), gaussian, max_steps)
         modes = density.modes(threads).of_point
         points = np.bincount(modes)
-        # A far stray is a mode of its own at any fair bandwidth.
+        # One cluster is left. Any other mode is a far stray, or all that climbs of a small group.
         if np.count_nonzero(points > 1) <= 1 and 2 * points.max() > len(some):
+            if len(points) > 1:
+                candidates.append(
+                    trial.candidate(len(points), modes[leaders], ONE_CLUSTER_MARGIN * bandwidth)
+                )
             break
         # Where most records are alone, there is nothing to measure.
         if 2 * len(points) <= records:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -152,17 +153,16 @@ def mixture_count(
     coordinates = coordinates_of(trial.points)
     em = MixtureEM(coordinates, trial.weights, covariance)
 
-    def fitted(start: np.ndarray) -> Candidate:
-        mixture, bic = em.fitted(start, SERIAL)
+    def best_of(*starts: np.ndarray) -> Candidate:
+        mixture, bic, start = min(((*em.fitted(each, SERIAL), each) for each in starts), key=itemgetter(1))
         labels = mixture.costs(coordinates).argmin(axis=1)
         return trial.candidate(len(start), labels, em.unscaled(start), mixture_bic=bic, bic=bic)
 
     def attempt(count: int) -> list[Candidate]:
-        starts = (
-            em.lloyd.best(count, n_init, seed, SERIAL).centres,
-            *map(em.scaled, _guided_starts(trial, count)),
-        )
-        return [fitted(start) for start in starts]
+        # A poor start matters most among few clusters, where a second one also costs least.
+        kinds = (False, True) if 1 < count <= EVERY_COUNT // 2 else (False,)
+        starts = [em.start(count, n_init, seed, SERIAL, in_own_units=kind) for kind in kinds]
+        return [best_of(*starts), *(best_of(em.scaled(each)) for each in _guided_starts(trial, count))]
 
     return _select(trial, attempt, max_clusters, criterion, progress, partial(_before_the_peak, trial, "bic"))
 

@@ -165,7 +165,7 @@ GAP_REFERENCES = 5
 # A linkage tree is cut into at most this many clusters, which bounds the cost.
 MAX_LINKAGE_CLUSTERS = 100
 # Each bandwidth is tried on at most this many points, which bounds the cost.
-TRIAL_CLIMBERS = 600
+TRIAL_CLIMBERS = 500
 # The narrowest bandwidth is this share of the gap between neighbours, which neither kernel reaches across.
 FIRST_BANDWIDTH_SHARE = 0.25
 # At most this many are tried, which spans a factor of 4,000.

@@ -56,17 +56,25 @@ class MixtureEM:
         spreads = np.maximum(spreads, np.abs(gaps).max(axis=1) / MAX_RANGE)
         self._units = np.where((spreads > 0) & (covariance != "spherical"), spreads, spreads.max() or 1.0)
         self._fields = gaps / self._units[:, None]
-        self.lloyd = Lloyd(self._fields.T, weights)
+        self._lloyd, self._own_lloyd = Lloyd(self._fields.T, weights), Lloyd(rows, weights)
+
+    def start(
+        self, count: int, tries: int, seed: int, progress: Progress, *, in_own_units: bool
+    ) -> np.ndarray:
+        """Scaled centres from k-means. Scaling shrinks a field that parts groups, so either unit may be best."""
+        if in_own_units:
+            return self.scaled(self._own_lloyd.best(count, tries, seed, progress).centres)
+        return self._lloyd.best(count, tries, seed, progress).centres
 
     def scaled(self, centres: np.ndarray) -> np.ndarray:
-        """From the rows' units to those of `lloyd`."""
+        """From the rows' units to those of their spread."""
         return (centres - self._origin) / self._units
 
     def unscaled(self, centres: np.ndarray) -> np.ndarray:
         return centres * self._units + self._origin
 
     def fitted(self, centres: np.ndarray, progress: Progress) -> tuple[Mixture, float]:
-        """EM from k-means centres found by `lloyd`. Returns the mixture, in the rows' units, and its BIC."""
+        """EM from scaled centres. Returns the mixture, in the rows' units, and its BIC."""
         (count, width), size = centres.shape, len(self._weights)
         chunks = spans(size, max(CELLS_AT_ONCE // centres.size, MIN_AT_ONCE))
         # Such narrow components make the first E-step assign each row to its nearest centre.

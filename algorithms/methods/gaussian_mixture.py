@@ -87,7 +87,7 @@ def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progres
     fits = []
     for start in range(params.n_init):
         step = progress.between(start / params.n_init, (start + 1) / params.n_init)
-        centres = em.lloyd.best(count, 2, params.seed + start, step.between(0, 0.1)).centres
+        centres = em.start(count, 2, params.seed + start, step.between(0, 0.1), in_own_units=start % 2 == 1)
         fits.append(em.fitted(centres, step.between(0.1, 1)))
     return min(fits, key=lambda fitted: fitted[1])[0]
 
