@@ -6,8 +6,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from isopleth.algorithms.auto.landscape import Landscape
 from isopleth.algorithms.auto.priors import (
-    CLIQUE_DEVIATIONS,
+    CHANCE_DEVIATIONS,
     CLIQUE_FACTOR,
     DEFAULT_K,
     DEFAULT_MIN_SAMPLES,
@@ -15,13 +16,15 @@ from isopleth.algorithms.auto.priors import (
     DIMENSION_SAMPLE,
     DUPLICATED_SHARE,
     GRID_CELLS,
+    INSPECTED_RECORDS,
     ISLAND_GAP,
     ISLAND_QUANTILE,
     KNEE_SAMPLE,
     MANY_DIMENSIONS,
+    MAX_WEIGHT_CORRELATION,
     MIN_ISLAND,
-    MIN_LAYOUT_POINTS,
     MIN_LAYOUT_WIDTH,
+    MIN_POINTS_FOR_SHAPE,
     MIN_REPEATS_FOR_K,
     RECORDS_PER_GRID_SAMPLE,
     RECORDS_PER_K,
@@ -34,12 +37,16 @@ from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import evenly, quantile
 from isopleth.algorithms.distances.text_comparers import Overlap
+from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.results import Neighbours
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import length_power
 
 # The largest min_samples or k that a fit accepts.
 MAX_NEIGHBOURS = 10_000
+# A default lists at most this many neighbours in all, which take 400 MB.
+MAX_LISTED_NEIGHBOURS = 2**25
 
 # From a count to each point's nearest neighbours.
 FindNeighbours = Callable[[int], Neighbours]
@@ -60,24 +67,63 @@ def default_min_samples(find: FindNeighbours, records: int) -> int:
     return island or min(max(math.isqrt(records), 2), DEFAULT_MIN_SAMPLES)
 
 
-def min_samples_for_grid(tree: MergeTree, points: Points, rows: np.ndarray) -> int | None:
-    """On a grid, cells with min_samples duplicates all seem as dense. More neighbours tell them apart."""
+def default_landscape(space: Space, points: Points, is_layout: bool, progress: Progress) -> Landscape:
+    """The tree of a default HDBSCAN fit, for the space of these points."""
+    found = space.nearest(DEFAULT_MIN_SAMPLES, progress)
+    if (count := default_min_samples(lambda _: found, space.records)) != found.k:
+        found = space.nearest(count, progress)
+    tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
+    dimension = local_dimension(found.sampled_distances)
+    return Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout)
+
+
+def has_many_duplicates(tree: MergeTree) -> bool:
+    """Whether many records have so many copies that they are infinitely dense."""
+    if tree.records == len(tree.counts):
+        return False
+    return bool(tree.counts[tree.core_distances == 0].sum() >= DUPLICATED_SHARE * tree.records)
+
+
+def more_min_samples(tree: MergeTree, cells: int = GRID_CELLS) -> int | None:
+    """Points with min_samples copies all seem as dense. The copies of this many cells tell them apart."""
+    if not has_many_duplicates(tree):
+        return None
     distinct = len(tree.counts)
-    if tree.records == distinct:
-        return None
-    if tree.counts[tree.core_distances == 0].sum() < DUPLICATED_SHARE * tree.records:
-        return None
-    more = min(tree.records // RECORDS_PER_GRID_SAMPLE, GRID_CELLS * tree.records // distinct, MAX_NEIGHBOURS)
-    return (
-        more if more > DEFAULT_MIN_SAMPLES and len(Resolution.of(tree.counts, points, rows).steps) else None
+    more = min(
+        tree.records // RECORDS_PER_GRID_SAMPLE, cells * tree.records // distinct, _most_neighbours(distinct)
     )
+    return more if more > DEFAULT_MIN_SAMPLES else None
+
+
+def copies_show_density(space: Space, points: Points, progress: Progress) -> bool:
+    """They do on a grid, and in a map of counts."""
+    resolution = Resolution.of(space.counts, points, space.row_of_point)
+    return bool(len(resolution.steps)) or (
+        resolution.has_places
+        and space.size >= MIN_POINTS_FOR_SHAPE
+        and vary_smoothly(space.counts, space, progress)
+    )
+
+
+def vary_smoothly(counts: np.ndarray, space: Space, progress: Progress) -> bool:
+    """Whether points with large counts have such neighbours too. This is Moran's I."""
+    sample = evenly(space.size, INSPECTED_RECORDS)
+    neighbours = space.nearest(DEFAULT_MIN_SAMPLES, progress, queries=space.points_at(sample)).indices
+    logs = np.log(counts[neighbours] / counts[0])
+    logs -= logs[:, 0].mean()
+    own, around = logs[:, 0], logs[:, 1:].mean(axis=1)
+    return bool((own * around).sum() > MAX_WEIGHT_CORRELATION * (own * own).sum())
+
+
+def _most_neighbours(points: int) -> int:
+    return min(MAX_NEIGHBOURS, MAX_LISTED_NEIGHBOURS // points)
 
 
 def needs_layout(space: Space, progress: Progress) -> bool:
     """Whether the points are vectors that vary in so many directions that density has little contrast."""
     parts = space.points_at(np.arange(1)).parts
     wide = sum(part.weight for part in parts if _is_wide_vector(part))
-    if space.size < MIN_LAYOUT_POINTS or 2 * wide < sum(part.weight for part in parts):
+    if space.size < MIN_POINTS_FOR_SHAPE or 2 * wide < sum(part.weight for part in parts):
         return False
     sample = space.points_at(evenly(space.size, DIMENSION_SAMPLE))
     ranks = np.array(DIMENSION_RANKS)
@@ -98,7 +144,8 @@ def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
     records = space.records
     if records >= MIN_REPEATS_FOR_K * space.size and space.size > TOO_FEW_FOR_A_GRID and has_places(points):
         return max(
-            min(DEFAULT_K * records // space.size, records // RECORDS_PER_K, MAX_NEIGHBOURS), DEFAULT_K
+            min(DEFAULT_K * records // space.size, records // RECORDS_PER_K, _most_neighbours(space.size)),
+            DEFAULT_K,
         )
     return _island_size(find(DEFAULT_K + 1), DEFAULT_K) or max(min(DEFAULT_K, int(space.counts.sum())), 2)
 
@@ -131,5 +178,5 @@ def default_eps(space: Space, min_samples: int, max_distance: float, progress: P
 def default_clique_density(intervals: int, records: int) -> float:
     """More than chance would put in a unit of two fields, and more than a pair of records."""
     chance = intervals**-2
-    significant = chance + CLIQUE_DEVIATIONS * (chance / records) ** 0.5
+    significant = chance + CHANCE_DEVIATIONS * (chance / records) ** 0.5
     return min(max(CLIQUE_FACTOR * chance, significant, 2 / records), 1.0)
