@@ -1,20 +1,15 @@
 """The automatic density cut of a sample, which guides the methods that must be told a number of clusters."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from isopleth.algorithms.auto.density_cut import best_density_cut
-from isopleth.algorithms.auto.density_params import default_min_samples, needs_layout, neighbour_search
-from isopleth.algorithms.auto.landscape import Landscape
+from isopleth.algorithms.auto.density_params import default_landscape, needs_layout
 from isopleth.algorithms.auto.priors import DENSITY_COORDINATES
-from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import as_copies, weighted_sample
-from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
-from isopleth.algorithms.neighbors.dimension import local_dimension
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.reduction.diffusion import Diffusion
 
@@ -40,9 +35,8 @@ def density_guide(
     if len(counts) <= size or any(part.comparer for part in points.parts):
         return guide
     # Many clusters that touch need more points. A sample that is an odd multiple holds the smaller one.
-    if (
-        times := DENSITY_COORDINATES // (size * sum(part.coordinates.shape[1] for part in points.parts)) | 1
-    ) == 1:
+    width = sum(part.coordinates.shape[1] for part in points.parts)
+    if (times := DENSITY_COORDINATES // (size * width) | 1) == 1:
         return guide
     more, finer = of_sample(times * size, progress.between(0.5, 1))
     # Clusters that the smaller sample misses give up their numbers.
@@ -53,16 +47,12 @@ def density_guide(
 def _default_fit(points: Points, copies: np.ndarray, progress: Progress) -> Guide:
     space = Space(points, progress.between(0, 0), copies)
     if is_layout := needs_layout(space, progress.between(0, 0)):
-        points = Diffusion.learn(space, progress.between(0, 0.5)).place_fitted(points)
-        space = Space(points, progress.between(0.5, 0.5), copies)
-    nearest = neighbour_search(space, math.inf, progress.between(0.5, 0.8))
-    found = nearest(default_min_samples(nearest, space.records))
-    forest = space.spanning_forest(found, progress.between(0.8, 1))
-    hierarchy = Hierarchy(MergeTree.from_edges(forest, space.counts, found.core_distances))
-    dimension = local_dimension(found.sampled_distances)
-    cut = best_density_cut(Landscape(hierarchy, found.k, dimension, points, space.row_of_point, is_layout))
-    labels = hierarchy.partition(cut, cut.min_cluster_size or found.k).labels
-    labels = hierarchy.tree.flood(labels, cut.noise_distance or 0)
+        points = Diffusion.learn(space, progress.between(0, 1)).place_fitted(points)
+        space = Space(points, progress.between(1, 1), copies)
+    landscape, found = default_landscape(space, points, is_layout, progress.between(1, 1))
+    cut = best_density_cut(landscape)
+    labels = landscape.hierarchy.partition(cut, cut.min_cluster_size or found.k).labels
+    labels = landscape.tree.flood(labels, cut.noise_distance or 0)
     lists = np.where(found.indices < 0, np.arange(space.size)[:, None], found.indices)
     own = space.point_of_row
-    return Guide(labels[own], space.row_of_point[lists[own]], dimension, float(copies.mean()))
+    return Guide(labels[own], space.row_of_point[lists[own]], landscape.dimension, float(copies.mean()))

@@ -67,14 +67,15 @@ def default_min_samples(find: FindNeighbours, records: int) -> int:
     return island or min(max(math.isqrt(records), 2), DEFAULT_MIN_SAMPLES)
 
 
-def default_landscape(space: Space, points: Points, is_layout: bool, progress: Progress) -> Landscape:
-    """The tree of a default HDBSCAN fit, for the space of these points."""
-    found = space.nearest(DEFAULT_MIN_SAMPLES, progress)
-    if (count := default_min_samples(lambda _: found, space.records)) != found.k:
-        found = space.nearest(count, progress)
+def default_landscape(
+    space: Space, points: Points, is_layout: bool, progress: Progress
+) -> tuple[Landscape, Neighbours]:
+    """The tree of a default HDBSCAN fit, for the space of these points, and the neighbours behind it."""
+    nearest = neighbour_search(space, math.inf, progress)
+    found = nearest(count := default_min_samples(nearest, space.records))
     tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
     dimension = local_dimension(found.sampled_distances)
-    return Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout)
+    return Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout), found
 
 
 def has_many_duplicates(tree: MergeTree) -> bool:

@@ -44,7 +44,8 @@ def best_weighted_cut(landscape: Landscape, progress: Progress) -> Cut | None:
     sample = sample[space.row_of_point]
     if vary_smoothly(landscape.tree.counts[sample], space, progress):
         return None
-    cut = best_density_cut(unweighted := default_landscape(space, points, landscape.is_layout, progress))
+    unweighted, _ = default_landscape(space, points, landscape.is_layout, progress)
+    cut = best_density_cut(unweighted)
     if cut.allow_single_cluster and np.count_nonzero(landscape.tree.counts > 1) <= MAX_PILES:
         return None
     return _carried_over(cut, unweighted.hierarchy, landscape.hierarchy, sample)
