@@ -61,7 +61,7 @@ class MixtureEM:
     def start(
         self, count: int, tries: int, seed: int, progress: Progress, *, in_own_units: bool
     ) -> np.ndarray:
-        """Scaled centres from k-means. Scaling shrinks a field that parts groups, so either unit may be best."""
+        """Scaled centres from k-means. Scaling shrinks a field that parts groups, so it may mislead."""
         if in_own_units:
             return self.scaled(self._own_lloyd.best(count, tries, seed, progress).centres)
         return self._lloyd.best(count, tries, seed, progress).centres

@@ -8,10 +8,11 @@ import numpy as np
 from isopleth.algorithms.auto import trial
 from training.counts import ranking, scenes
 from training.counts.examples import example
+from training.cuts.generators import topics
 
 TABLES = 6000
 # For each hundred of those, this many more of each rare kind.
-RARE = {scenes.overlapping: 8, scenes.handful: 8, scenes.satellites: 6, scenes.grid: 3}
+RARE = {scenes.overlapping: 8, scenes.handful: 8, scenes.satellites: 6, scenes.grid: 3, topics.texts: 4}
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -17,17 +17,18 @@ from isopleth.algorithms.distances.euclidean import as_points, coordinates_of
 from isopleth.algorithms.linkage import trees
 from isopleth.algorithms.neighbors.space import Space
 from training.counts import scenes
-from training.cuts.generators import clouds
+from training.cuts.generators import clouds, topics
 from training.cuts.generators.draws import (
     Random,
     Scene,
     count_between,
 )
-from training.cuts.generators.tables import generate
+from training.cuts.generators.tables import generate, tfidf
 
 # How often each method is drawn.
 ON_COORDINATES = {"kmeans": 4, "mixture": 4, "mean_shift": 3, "ward": 2}
 METHODS = ON_COORDINATES | {"kmedoids": 1, "spectral": 2, "single": 1, "average": 1, "divisive": 1}
+ON_TEXTS = "kmedoids", "kmedoids", "spectral", "average"
 # Most tables are thinned to a size in this range, as small ones are both harder and cheaper.
 THINNED_SHARE, THINNED_SIZES = 0.75, (100, 1500)
 MAX_RECORDS = 12_000
@@ -79,7 +80,11 @@ def example(seed: int, rare: Callable[[Random], Scene] | None = None) -> tuple[n
     """The features and the quality of each candidate, for a table of any usual kind or of the `rare` one."""
     rng, shares = np.random.default_rng([seed, 5 if rare else 4]), np.array(list(METHODS.values()))
     method = list(METHODS)[rng.choice(len(METHODS), p=shares / shares.sum())]
-    if rare:
+    if rare is topics.texts:
+        method, (words, truth) = rng.choice(ON_TEXTS), topics.texts(rng)
+        is_kept = truth <= count_between(rng, 2, 20)
+        points, truth, size = tfidf(words[is_kept]), truth[is_kept], count_between(rng, *THINNED_SIZES)
+    elif rare:
         method = "mixture" if rare is scenes.overlapping else method
         (points, truth), size = _as_table(rare(rng)), MAX_RECORDS
     else:

@@ -41,7 +41,7 @@ class Table(NamedTuple):
     truth: np.ndarray
 
 
-def _tfidf(words: np.ndarray) -> Points:
+def tfidf(words: np.ndarray) -> Points:
     texts = pa.table({"text": [" ".join(f"w{word}" for word in row if word >= 0) for row in words.tolist()]})
     distance = [{"fields": ["text"], "metric": "tfidf_cosine"}]
     return learn_distance(texts, Request(distance=distance), SERIAL)[1]
@@ -52,7 +52,7 @@ def generate(seed: int) -> Table:
     make = list(KINDS)[rng.choice(len(KINDS), p=shares / shares.sum())]
     scene, geometry = make(rng), SQUARED if rng.random() < 0.1 else Geometry()
     if make is topics.texts:
-        return Table(make.__name__, _tfidf(scene.points), scene.truth)
+        return Table(make.__name__, tfidf(scene.points), scene.truth)
     if make in (records.words, records.templates) or (make is records.flags and rng.random() < 0.5):
         geometry = MISMATCHES
     elif make not in (records.flags, records.duplicates, topics.topics):
