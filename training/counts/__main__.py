@@ -1,4 +1,4 @@
-"""Makes `count_model.npz` again: `./run python -m training.counts`. It takes about 10 minutes on one core."""
+"""Makes `count_model.npz` again: `./run python -m training.counts`. It takes about 7 minutes on one core."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -10,9 +10,9 @@ from training.counts import ranking, scenes
 from training.counts.examples import example
 from training.cuts.generators import topics
 
-TABLES = 6000
+TABLES = 4000
 # For each hundred of those, this many more of each rare kind.
-RARE = {scenes.overlapping: 8, scenes.handful: 8, scenes.satellites: 6, scenes.grid: 3, topics.texts: 4}
+RARE = {scenes.overlapping: 12, scenes.handful: 12, scenes.satellites: 9, scenes.grid: 4, topics.texts: 6}
 
 
 def main(arguments: list[str] | None = None) -> None:
