@@ -8224,9 +8224,10 @@ components:
         criterion:
           type: string
           enum:
+          - score
           - bic
           - silhouette
-          default: bic
+          default: score
           description: What auto goes by.
         covariance:
           type: string
@@ -8307,10 +8308,11 @@ components:
         criterion:
           type: string
           enum:
+          - score
           - silhouette
           - gap
           - bic
-          default: silhouette
+          default: score
           description: What auto goes by.
         n_init:
           type: integer
