@@ -35,7 +35,7 @@ cdef double _edge(const Field* field, const Rules* rules, int side) noexcept nog
     if field.calm_left or not scorer.values.count:
         return sign * edge
     tail = _tail_of(field, JUMP, side)
-    jump = limit(tail, rules.critical) + _slack(field, tail)
+    jump = local_shape(field) * (limit(tail, rules.critical) + _slack(field, tail))
     residual = sign * scorer.recent_residual + jump
     if field.wary_left or rules.direction:
         residual = max(residual, jump / MAX_LAG_RATIO)

@@ -76,8 +76,8 @@ cdef int _close_hour(Past* past, int64_t hour, const Clock* clock, Field* fields
 cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, Field* fields) noexcept nogil:
     cdef const Cell* lags[LAGS]
     cdef int64_t then, time = calendar.slot * SLOT_SECONDS, offset = offset_at(&past.zone, time)
-    cdef double since, local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
-    cdef int at, shift
+    cdef double local = time + offset, slack = 0 if past.has_zone else WEEKEND_SLACK
+    cdef int at, shift, broken, fresh
     cdef int days[MONTHS]
     cdef Field* field
     calendar.may_be_weekend = clock.age < WEEK and (is_weekend(local - slack) or is_weekend(local + slack))
@@ -85,7 +85,7 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
     calendar.may_be_first_weekday = (
         clock.age < 3 * DAY and is_weekend(local - DAY) and not is_weekend(local + slack)
     )
-    cdef bint is_coarse = clock.step >= COARSE_STEP, begins_day = local - whole(local, DAY) * DAY < clock.step
+    cdef bint is_coarse = clock.step >= RISE_SECONDS, begins_day = local - whole(local, DAY) * DAY < clock.step
     # A metric that jumps at midnight runs by this clock, so its weekend has no slack, and Monday is no part of it.
     calendar.may_jump_down = is_coarse or (begins_day and is_weekend(local))
     calendar.may_jump_up = is_coarse or begins_day
@@ -98,9 +98,10 @@ cdef void _look_back(Calendar* calendar, const Past* past, const Clock* clock, F
             lags[at] = cells_near(&past.slots, then, clock.step)
         for at in range(past.width):
             field = fields + at
-            since = (clock.age - field.changed_at) / DAY if field.has_changed else INFINITY
+            fresh = <int>min((clock.age - field.changed_at) / DAY, <double>LAGS) if field.has_changed else LAGS
+            broken = days_broken(field, clock)
             field.seasons[shift] = season_of(
-                &past.slots, lags, at, days_broken(field, clock), since, field.base.noise
+                &past.slots, lags, at, broken, fresh, field.base.noise, field.scorer.recent_value
             )
     for at in range(MONTHS):
         days[at] = days_in_months_before(whole(local, DAY), at + 1)

@@ -82,6 +82,21 @@ cdef inline int days_broken(const Field* field, const Clock* clock) noexcept nog
     return <int>min((clock.age - field.broken_at + slack) / DAY, 31.0 * MONTHS) if field.calm_left else 0
 
 
+cdef double local_shape(const Field* field) noexcept nogil:
+    # Before a whole day is known, only the last few values tell how much a metric moves at this time of day.
+    cdef const ScoreState* scorer = &field.scorer
+    cdef double moved = 0, least = 1
+    cdef int at
+    if not field.is_first_day or scorer.values.count <= JUMP_RECORDS or not scorer.usual_roughness:
+        return 1
+    for at in range(1, JUMP_RECORDS + 1):
+        moved += fabs(back(&scorer.values, at) - back(&scorer.values, at + 1))
+    # A few values may be calm by chance, so the noise shrinks no faster than the level.
+    if not field.base.has_negatives and 0 < scorer.recent_value < field.base.level:
+        least = scorer.recent_value / field.base.level
+    return max(least, moved / JUMP_RECORDS / scorer.usual_roughness)
+
+
 cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     cdef ScoreState* scorer = &field.scorer
     cdef double value = field.value, shape = field.forecast.shape, noise = field.base.noise, change, reach
@@ -95,6 +110,8 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     if fabs(scorer.residual) * shape < field.base.resolution / 2:
         scorer.residual = 0
     score_sudden(scorer, value, shape, field.wary_left or rules.direction)
+    if field.is_first_day and scorer.values.count:
+        score_abrupt(scorer, value, shape * local_shape(field), field.wary_left or rules.direction)
     # The way back from the side that is not watched is no step, though one noisy value may bear it out.
     if rules.direction and field.ignored_for:
         scorer.scores[STEP] = 0
@@ -136,6 +153,10 @@ cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexc
         return 0
     if rules.direction * score < 0 or (rules.direction and kind >= SPREAD):
         return 0
+    if kind == STEP and field.is_first_day:
+        # The recent median lags, and the day may have risen or fallen by this much since.
+        size /= max(1.0, local_shape(field))
+        size -= fabs(field.scorer.recent_value) * (MAX_RECENT // 2) * rules.clock.step / RISE_SECONDS
     if STEP <= kind <= DRIFT:
         if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, NEAR * noise):
             return 0
@@ -264,7 +285,10 @@ cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, doub
 
 
 cdef inline double _early_residual(const Field* field) noexcept nogil:
-    return minmod(field.value - field.moments.mean, field.scorer.residual * field.forecast.shape)
+    cdef double residual = field.scorer.residual
+    if field.is_first_day and not field.calm_left:
+        residual = minmod(residual, MAX_LAG_RATIO * field.scorer.scores[JUMP])
+    return minmod(field.value - field.moments.mean, residual * field.forecast.shape)
 
 
 cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:

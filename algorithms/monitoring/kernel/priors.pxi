@@ -91,8 +91,6 @@ cdef enum:
 
 # A weekly effect of this many times the noise is halved, so that noise is not taken for one.
 cdef double WEEKLY_SHRINKAGE = 1.2
-# A weekly effect from before a lasting change grows with the level, up to this factor.
-cdef double MAX_GROWTH = 4
 # A monthly effect rests on one or two values, so it is known only to this share of its size.
 cdef double MONTHLY_ERROR = 0.15
 # A job's height varies, so a forecast this share above an earlier run still counts as that job.
@@ -110,8 +108,8 @@ cdef enum:
     MAX_FIRST_DAY = 2 * 86400
     # Without a zone, the weekend may begin or end this many seconds from UTC's.
     WEEKEND_SLACK = 8 * 3600
-    # At this step or a longer one, a slow change to the weekend's level looks like a jump.
-    COARSE_STEP = 1800
+    # A healthy daily cycle may change a metric by as much as its whole value in this time.
+    RISE_SECONDS = 1800
     # At this age the errors of the first week are dropped, as they had no weekly season.
     SETTLED_SECONDS = 28 * 86400
 

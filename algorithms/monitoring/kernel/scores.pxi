@@ -49,6 +49,12 @@ cdef void score_sudden(ScoreState* scorer, double value, double shape, bint away
     scorer.scores[JUMP], scorer.scores[STEP], scorer.scores[VALUE] = jump, step, residual
 
 
+cdef void score_abrupt(ScoreState* scorer, double value, double shape, bint away_only) noexcept nogil:
+    # The jump where no season is known. Only what came within one step counts, as the rest may be the morning.
+    cdef double jump = minmod(value - scorer.recent_value, value - back(&scorer.values, 1)) / shape
+    scorer.scores[JUMP] = minmod(jump, MAX_LAG_RATIO * scorer.residual) if away_only else jump
+
+
 cdef bint _has_recovered(ScoreState* scorer, double noise) noexcept nogil:
     # Page's cumulative sum, for residuals around 0 against around the fault. A large fault is not known exactly.
     cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.fault) / FAULT_PRECISION) ** 2

@@ -29,80 +29,35 @@ cdef double _median_of_known(const double* values, int count) noexcept nogil:
     return middle(ordered, size)
 
 
-cdef double _as_any_day(const double* days, int at, double noise) noexcept nogil:
-    # The few days since a change may be a weekend, so each is freed of the effect that its weekday had before.
-    cdef double week = _median_of_known(days + 7, 7), effect = days[at + 7] - week
-    cdef double earlier = days[at + 14] - _median_of_known(days + 14, 7)
-    effect = effect if isnan(effect + earlier) else minmod(effect, earlier)
-    if not fabs(effect) > DISTINCT * noise:
-        return days[at]
-    return days[at] * week / (week + effect) if week + effect > week / MAX_GROWTH > 0 else days[at] - effect
-
-
-cdef void _allow_changed_week(Season* season, const double* days, int fresh) noexcept nogil:
-    # This weekday has not come since the change, which may have been a shift or a factor.
-    cdef double shifts[7]
-    cdef double factors[7]
-    cdef int at
-    for at in range(fresh):
-        shifts[at], factors[at] = days[at] - days[at + 7], days[at] / days[at + 7] if days[at + 7] > 0 else NAN
-    allow(season, days[6] + _median_of_known(shifts, fresh))
-    allow(season, days[6] * _median_of_known(factors, fresh))
-
-
-cdef Season season_of(
-    const Profile* profile, const Cell** past, int field, int broken, double days_since_change, double noise
-) noexcept nogil:
-    # `past[k]` holds this time k + 1 days ago. The last `broken` days were a fault, so those a week before them
-    # stand in. `fresh` counts the days since a lasting change, up to a week.
-    cdef const Cell* lags[LAGS]
-    cdef double days[LAGS]
-    cdef double spreads[7]
+cdef Season _season_of_days(const double* days, const double* peaks, double noise) noexcept nogil:
+    # `days[k]` is this time k + 1 days ago, and `peaks[k]` is how much higher it was a little earlier or later.
     cdef double highest[7]
-    cdef double plain[7]
     cdef double effects[WEEKS]
-    cdef double usual, daily, week, weekly = 0
-    cdef int at, weeks = 0, known = 0, fresh = <int>clip(days_since_change, 0, 7)
+    cdef double week, weekly = 0, daily = _median_of_known(days, 7)
+    cdef int at, weeks = 0, known = 0
     cdef Season season
-    for at in reversed(range(LAGS)):
-        lags[at] = past[at] if at >= broken else lags[at + 7] if at + 7 < LAGS else NULL
-        days[at] = lags[at][field].mean if lags[at] else NAN
-    for at in range(7):
-        spreads[at] = NAN if isnan(days[at]) else spread_of(&lags[at][field])
-        highest[at] = NAN if isnan(days[at]) else highest_around(profile, lags[at], field, JITTER_SLOTS)
-        known += at < fresh and not isnan(days[at])
-    usual = _median_of_known(days, 7)
-    for at in range(fresh):
-        plain[at] = _as_any_day(days, at, noise) if fresh < 7 else days[at]
-    daily = _median_of_known(plain, fresh) if known and fresh < 7 else usual
     # This weekday against its own week, which takes out the trend.
     for at in range(WEEKS):
         if not isnan(days[7 * at + 6]):
-            week = _median_of_known(days + 7 * at, 7) if at else usual
-            effects[weeks] = days[7 * at + 6] - week
-            if days_since_change < 7 * at + 7 and week > 0:
-                effects[weeks] *= clip(daily / week, 0, MAX_GROWTH)
+            effects[weeks] = days[7 * at + 6] - (_median_of_known(days + 7 * at, 7) if at else daily)
             weeks += 1
     if weeks > 1:
         weekly = _median_of_known(effects, weeks) if weeks > 2 else minmod(effects[0], effects[1])
         weekly /= 1 + (WEEKLY_SHRINKAGE * noise / weekly) ** 2 if weekly else 1
-    season.centre = season.low = season.high = daily + weekly
-    season.spread = fmax(_median_of_known(spreads, 7), spreads[6])
-
-    season.before, season.last_week = usual + weekly, effects[0] - weekly if weeks else 0
+    season.centre = season.low = season.high = season.before = daily + weekly
+    season.last_week = effects[0] - weekly if weeks else 0
     # A job that has come a little earlier or later may be here now, and may not.
-    allow(&season, season.centre + _median_of_known(highest, 7) - usual)
     for at in range(7):
-        if days[at] < season.centre < highest[at] + JOB_MARGIN * (highest[at] - days[at]):
+        highest[at], known = days[at] + peaks[at], known + (not isnan(days[at]))
+        if days[at] < season.centre < highest[at] + JOB_MARGIN * peaks[at]:
             allow(&season, days[at])
-    if known and fresh < 7:
-        _allow_changed_week(&season, days, fresh)
+    allow(&season, _median_of_known(highest, 7) + weekly)
     for at in range(1 if weeks > 2 else weeks):
         allow(&season, daily + effects[at])
     if known < MIN_DAYS_FOR_MEDIAN + (0 if weeks else 2):
         # Too few days for a median to outvote an incident, and in the first week the two days of a weekend.
-        for at in range(fresh):
-            allow(&season, plain[at] + weekly)
+        for at in range(7):
+            allow(&season, days[at] + weekly)
     elif not isnan(days[0] + days[1]):
         # Something new that came on both of the last two days may come again.
         week = _median_of_known(days + 7, 7) - daily
@@ -110,6 +65,88 @@ cdef Season season_of(
             allow(&season, season.centre + minmod(days[0] - daily, days[1] - daily))
         else:
             allow(&season, season.centre + minmod(days[0] - days[7] + week, days[1] - days[8] + week))
+    return season
+
+
+# What a lasting change has done to one time of the day. It is a shift or a factor, and `misfit` sums its errors.
+cdef struct Move:
+    double shift
+    double factor
+    double misfit
+
+
+cdef void _fit_moves(Move* by_shift, Move* by_factor, const double* days, int broken, int fresh) noexcept nogil:
+    # Compares up to a week of the days since the change with the same weekdays before it.
+    cdef double before[7]
+    cdef double shifts[7]
+    cdef double factors[7]
+    cdef const double* after = days + broken
+    cdef int at, then, count = min(fresh - broken, 7)
+    for at in range(count):
+        then = fresh + (broken + at - fresh + LAGS) % 7
+        before[at] = days[then] if then < LAGS else NAN
+        if isnan(before[at]):
+            before[at] = _median_of_known(days + fresh, min(7, LAGS - fresh))
+        shifts[at], factors[at] = after[at] - before[at], after[at] / before[at] if before[at] > 0 else NAN
+    by_shift[0] = Move(_median_of_known(shifts, count), 1, 0)
+    by_factor[0] = Move(0, _median_of_known(factors, count), 0)
+    for at in range(count):
+        if not isnan(shifts[at]):
+            by_shift.misfit += fabs(shifts[at] - by_shift.shift)
+            by_factor.misfit += fabs(after[at] - by_factor.factor * before[at])
+
+
+cdef inline int _stand_in(int day, int broken) noexcept nogil:
+    # The last `broken` days were a fault, so the same weekday before them stands in.
+    while day < broken:
+        day += 7
+    return day
+
+
+cdef Season _moved_season(
+    const double* days, const double* peaks, Move move, int broken, int fresh, double noise
+) noexcept nogil:
+    # The season, had the change been there all along.
+    cdef double moved[LAGS]
+    cdef int at, then
+    for at in range(LAGS):
+        then = _stand_in(at, broken)
+        moved[at] = NAN if then >= LAGS else days[then] if then < fresh else move.factor * days[then] + move.shift
+    return _season_of_days(moved, peaks, noise)
+
+
+cdef Season season_of(
+    const Profile* profile, const Cell** past, int field, int broken, int fresh, double noise, double recent
+) noexcept nogil:
+    # `past[k]` holds this time k + 1 days ago. The first `fresh` of those days came after a lasting change.
+    cdef double days[LAGS]
+    cdef double spreads[7]
+    cdef double peaks[7]
+    cdef Move by_shift = Move(NAN, 1, 0), by_factor = Move(0, NAN, 0)
+    cdef Season season, rival
+    cdef int at, then
+    for at in range(LAGS):
+        days[at] = past[at][field].mean if past[at] else NAN
+    for at in range(7):
+        then, spreads[at], peaks[at] = _stand_in(at, broken), NAN, NAN
+        if then < LAGS and not isnan(days[then]):
+            spreads[at] = spread_of(&past[then][field])
+            peaks[at] = highest_around(profile, past[then], field, JITTER_SLOTS) - days[then]
+    if fresh < LAGS:
+        _fit_moves(&by_shift, &by_factor, days, broken, fresh)
+    if isnan(by_shift.shift):
+        by_shift.shift = 0
+    season = _moved_season(days, peaks, by_shift, broken, fresh, noise)
+    cdef double before = season.centre - by_shift.shift, lead = by_shift.misfit - by_factor.misfit
+    if not isnan(by_factor.factor) and lead > -DISTINCT * noise:
+        rival = _moved_season(days, peaks, by_factor, broken, fresh, noise)
+        if lead >= DISTINCT * noise or fabs(rival.centre - recent) < fabs(season.centre - recent):
+            season, rival = rival, season
+        # A shift and a factor look alike until both a weekday and a weekend have come.
+        if lead < DISTINCT * noise:
+            allow(&season, rival.low)
+            allow(&season, rival.high)
+    season.before, season.spread = before, fmax(_median_of_known(spreads, 7), spreads[6])
     return season
 
 
