@@ -18,7 +18,7 @@ from isopleth.algorithms.monitoring.priors import (
     LARGE_APART_SHARE,
     LARGE_KIND_SHARE,
     MIN_KIND_SHARE,
-    MIN_PEERS,
+    MIN_VOTES,
     SAMPLED_TIMES,
     STRETCHES,
 )
@@ -31,7 +31,7 @@ WITHIN_ONE_DEVIATION = 0.68
 def kinds_of(values: np.ndarray) -> list[np.ndarray]:
     """The series of each kind, largest kind first. `values` is times x series, with NaN for gaps."""
     size = values.shape[1]
-    smallest = max(MIN_PEERS, math.ceil(MIN_KIND_SHARE * size))
+    smallest = max(MIN_VOTES, math.ceil(MIN_KIND_SHARE * size))
     if size < 2 * smallest:
         return [np.arange(size)]
     sample = values[np.unique(np.linspace(0, len(values) - 1, SAMPLED_TIMES).astype(int))]

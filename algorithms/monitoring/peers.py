@@ -28,7 +28,7 @@ from isopleth.algorithms.monitoring.priors import (
     MAD_BIAS,
     MAX_CORE_RADII,
     MIN_PEER_OUTLIERS,
-    MIN_PEERS,
+    MIN_VOTES,
     RADIUS,
     SENSITIVITY_RANGE,
 )
@@ -132,7 +132,7 @@ def _packs(values: np.ndarray, options: PeerOptions, labels: Sequence[Mapping[st
     packs, widening = [], SENSITIVITY_RANGE ** (1 - 2 * options.sensitivity)
     for done, (shared, series) in enumerate(groups):
         SERIAL.report(done / len(groups))
-        if len(series) >= MIN_PEERS and len(values) >= MIN_PEER_OUTLIERS:
+        if len(series) >= MIN_VOTES and len(values) >= MIN_PEER_OUTLIERS:
             fleet = values if len(groups) == 1 else values[:, series]
             kinds = [Pack(shared, series[kind], *_band(fleet[:, kind], widening)) for kind in kinds_of(fleet)]
             packs += _without_far_minorities(kinds)
@@ -197,9 +197,9 @@ def _is_far_minority(pack: Pack, packs: list[Pack]) -> bool:
 def _band(own: np.ndarray, widening: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The centre and the edges of some series, at each time."""
     centre, present = medians(own), np.count_nonzero(~np.isnan(own), axis=1)
-    centre[present < MIN_PEERS] = np.nan
+    centre[present < MIN_VOTES] = np.nan
     deviations = np.abs(own - centre[:, None])
-    radius = widening * _radius(deviations, centre, np.maximum(present, MIN_PEERS))
+    radius = widening * _radius(deviations, centre, np.maximum(present, MIN_VOTES))
     # In radii, and with each time moved clear of the last, one search counts the neighbours of every value.
     scaled = np.sort((own - centre[:, None]) / radius[:, None], axis=1)
     # Values that no core can reach are clipped, and missing ones are put beyond those.

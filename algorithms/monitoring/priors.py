@@ -12,6 +12,8 @@ TIMING_RECORDS = 32
 GAP_STEPS = 10
 # A chart breaks its line at a shorter pause, so that lost records show.
 CHART_GAP_STEPS = 5
+# The fewest values whose median outvotes a wrong one: of a key's intervals, of its days, or of its peers.
+MIN_VOTES = 3
 # An episode ends after this long in health, so that a flapping fault pages once.
 RECOVERY_SECONDS = 15 * 60
 # A fault that has not alerted yet goes on across this many healthy or missing records.
@@ -26,8 +28,6 @@ DIRECTION_RECORDS = 15
 
 # --- The band of a peer check ---
 
-# The fewest series in which a majority can outvote one.
-MIN_PEERS = 3
 # Without `min_duration`, a series must leave the band this often, so that a blip is no fault.
 MIN_PEER_OUTLIERS = 3
 # The DBSCAN radius, in standard deviations. The band reaches about twice as far from the median.

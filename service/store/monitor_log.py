@@ -33,8 +33,8 @@ SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
 # Records that come more than this many seconds late are past data, and raise no live alert. It allows for
 # slow pipelines, and for local times that are sent as UTC.
 MAX_DELAY = 86_400
-# For this long after a key was new or far behind, its late records count as a backfill, and not as live data
-# from a slow pipeline.
+# A key that was new or far behind is in a backfill, until it has failed to catch up for this long. From then on
+# its late records are live data from a slow pipeline.
 BACKFILL_SECONDS = 3600
 # How far a sender's clock may be ahead, in seconds.
 MAX_LEAD = 300
@@ -169,8 +169,7 @@ class MonitorLog:
         state.learned, state.measured_at = history.count, _place_in_time(state, write.checked_at)
         state.stamps = write.stamp + state.stamps[: (KEPT_STAMPS - 1) * STAMP_BYTES]
         silence = max(MIN_SILENT_SECONDS, SILENT_STEPS * history.detector.step)
-        if state.late_by >= MAX_DELAY + silence:
-            state.backfill_at = write.checked_at
+        _follow_backfill(state, write.checked_at, silence)
         delay = MAX_DELAY * (write.checked_at >= state.backfill_at + BACKFILL_SECONDS)
         live_from = min(max(state.measured_at, write.checked_at - delay), write.checked_at) - silence
         if write.polled:
@@ -244,6 +243,15 @@ class MonitorLog:
             texts = np.array([row for page in stored for row in orjson.loads(page.texts)], object)
         numbers = PAGE_ROWS * np.array(page_numbers)[:, None] + np.arange(PAGE_ROWS)
         return Batch(rows, records, texts), numbers.ravel()[: len(rows)]
+
+
+def _follow_backfill(state: KeyState, now: float, silence: float) -> None:
+    """A backfill gains on the clock, and a slow pipeline does not. Each second gained prolongs it by one."""
+    was_late_by, state.late_by = state.late_by, now - state.measured_at
+    if was_late_by >= MAX_DELAY + silence:
+        state.backfill_at = now
+    else:
+        state.backfill_at = min(now, state.backfill_at + max(was_late_by, 0) - max(state.late_by, 0))
 
 
 def _begin_paging(state: KeyState, new: np.ndarray, live_from: float) -> None:

@@ -55,7 +55,7 @@ cdef double test_together(
             readings[at].cause = BY_TOGETHER
     observe(&across.largest, first, &settings, False, rules.memory)
     # Among many fields, the joint peaks are mostly incidents, and tell little of the healthy tail.
-    settings.hill_weight *= narrowness
+    settings.prior_peaks /= narrowness * narrowness
     observe(&across.together, second, &settings, found >= critical, rules.memory)
     if across.largest.seen >= MIN_BLOCKS * settings.block:
         across.caution = CAUTION * (1 - narrowness) * log(max(1.0, across.largest.threshold / TAME_JUMP))

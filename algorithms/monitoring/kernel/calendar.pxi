@@ -136,14 +136,16 @@ cdef void forecast_field(Field* field, const Calendar* calendar, const Clock* cl
         if calendar.may_be_weekend:
             _allow_other_day(field, QUIET_WEEKEND * forecast.centre, calendar.may_jump_down)
         if calendar.may_be_first_weekday:
-            _allow_other_day(field, BUSY_WEEKDAY * forecast.centre, calendar.may_jump_up)
+            _allow_other_day(field, forecast.centre / QUIET_WEEKEND, calendar.may_jump_up)
     field.unexplained = residual_of(forecast, field.value) * forecast.shape
     add_monthly(forecast, base, &field.monthly)
     # A higher rival comes with its own noise.
     if field.value > forecast.centre and (calendar.changes.trial or field.monthly.high):
         forecast.shape = max(forecast.shape, shape_at(base, min(field.value, forecast.high)))
-    if field.has_changed and clock.age - field.changed_at < FIRST_WEEK and is_seasonal(base):
-        forecast.shape *= AFTER_CHANGE
+    # The size of a lasting change is known from a few days, whose error adds to that of this one.
+    cdef double days = (clock.age - field.changed_at) / DAY
+    if field.has_changed and days < LAGS and is_seasonal(base):
+        forecast.shape *= sqrt(1 + 1 / clip(floor(days), 1, 7))
 
 
 cdef void _allow_other_day(Field* field, double farthest, bint may_jump) noexcept nogil:

@@ -15,7 +15,7 @@ cdef void measure_change(Field* field, const Clock* clock, double began_at) noex
     elif scorer.values.count:
         moved = fabs(field.value - back(&scorer.values, 1)) / field.forecast.shape
         moved = min(moved, fabs(scorer.residual - back(&scorer.residuals, 1)))
-        moved = min(moved, MAX_MOVE * max(median_deviation(&scorer.residuals), scorer.usual_roughness))
+        moved = min(moved, DISTINCT * max(median_deviation(&scorer.residuals), scorer.usual_roughness))
         change.count += 1
         change.lately += (moved - change.lately) / min(change.count, ROUGHNESS_RECORDS)
         change.roughness += (moved - change.roughness) / change.count
@@ -88,9 +88,9 @@ cdef bint revert_change(Field* field, const Clock* clock) noexcept nogil:
     cdef double former = former_forecast(field).centre
     cdef double gain = fabs(field.value - field.forecast.centre) - fabs(field.value - former)
     if gain:
-        gain = clip(gain / (field.former.noise * field.forecast.shape), -MAX_REVERSION_GAIN, MAX_REVERSION_GAIN)
+        gain = clip(gain / (field.former.noise * field.forecast.shape), -DISTINCT, DISTINCT)
     field.reversion += (gain - field.reversion) / SHIFT_RECORDS
-    if field.reversion < REVERSION:
+    if field.reversion < NEAR:
         return False
     field.base, field.has_changed = field.former, False
     field.scorer.usual_roughness /= field.growth

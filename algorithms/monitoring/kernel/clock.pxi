@@ -12,7 +12,7 @@ cdef struct Clock:
     double step  # the median of the recent intervals; 0 until there is one
     double tick  # the time that the last record stands for. Gaps and jumps back count as one step
     double age  # the sum of the ticks
-    bint follows  # whether the last record came soon after the one before it
+    bint follows  # whether the last record was near in time to the one before it
     Recent intervals
 
 
@@ -28,10 +28,10 @@ cdef inline void advance(Clock* clock, double now) noexcept nogil:
     if interval > 0:
         remember(&clock.intervals, interval)
         clock.step = middle(clock.intervals.ordered, clock.intervals.count)
-    clock.follows = -MAX_LATE_STEPS * clock.step <= interval <= max(GAP_STEPS * clock.step, MIN_GAP_SECONDS)
+    clock.follows = fabs(interval) <= max(GAP_STEPS * clock.step, MIN_GAP_SECONDS)
     clock.tick = interval if clock.follows and interval >= 0 else clock.step
     # The first intervals may be gaps, which shows only once the step is known.
-    clock.age = clock.age + clock.tick if clock.count > STEP_KNOWN_AFTER else clock.count * clock.step
+    clock.age = clock.age + clock.tick if clock.count > MIN_VOTES else clock.count * clock.step
     clock.now, clock.count = now, clock.count + 1
 
 

@@ -1,8 +1,6 @@
 # Follows a change of the clocks when no zone is given. Forecasts by a clock an hour behind and an hour ahead run
 # beside the real one. One that explains much of its error is tried for most of a day, and then kept.
 
-# A Gaussian's standard deviation over its mean absolute error: the root of pi / 2.
-cdef double DEVIATION_PER_NOISE = 1.25
 cdef int[3] SHIFTS = [0, -HOUR, HOUR]
 
 
@@ -17,13 +15,14 @@ cdef struct ClockChanges:
 
 
 cdef inline double misfit(const Forecast* forecast, double noise, double value) noexcept nogil:
-    # The squared error in standard deviations, less what noise alone gives, and capped.
+    # The squared error in standard deviations, less what noise alone gives, and capped so that a spike does not decide.
     cdef double error = residual_of(forecast, value)
-    return clip((error / (DEVIATION_PER_NOISE * noise)) ** 2 - NOISE_MISFIT, 0, MAX_MISFIT) if error else 0
+    return clip((error / (DEVIATION_PER_NOISE * noise)) ** 2 - 1, 0, DISTINCT * DISTINCT) if error else 0
 
 
-cdef inline bint _explains(const ClockChanges* changes, int shift, double share) noexcept nogil:
-    return changes.misfits[0] - changes.misfits[shift] > max(MIN_GAIN, share * changes.misfits[0])
+cdef inline bint _explains(const ClockChanges* changes, int shift) noexcept nogil:
+    # It must save more than any one value can give.
+    return changes.misfits[0] - changes.misfits[shift] > max(DISTINCT * DISTINCT, SAVED_SHARE * changes.misfits[0])
 
 
 cdef bint follow_clocks(ClockChanges* changes, const double* misfits, const Clock* clock) noexcept nogil:
@@ -34,9 +33,9 @@ cdef bint follow_clocks(ClockChanges* changes, const double* misfits, const Cloc
         changes.misfits[at] = kept * changes.misfits[at] + misfits[at]
     if not changes.trial:
         best = 1 if changes.misfits[1] < changes.misfits[2] else 2
-        if _explains(changes, best, SHARE_TO_TRY):
+        if _explains(changes, best):
             changes.trial, changes.trial_start, changes.trial_age = best, <int64_t>clock.now, clock.age
-    elif not _explains(changes, changes.trial, SHARE_TO_KEEP):
+    elif not _explains(changes, changes.trial):
         changes.trial = 0
     elif clock.age - changes.trial_age >= TRIAL_SECONDS:
         for at in range(KEPT_CHANGES - 1):

@@ -33,6 +33,7 @@ include "scores.pxi"
 include "tails.pxi"
 include "early.pxi"
 include "field.pxi"
+include "first_day.pxi"
 include "band.pxi"
 include "learning.pxi"
 include "across.pxi"
@@ -200,7 +201,8 @@ cdef class Detector:
         self.rules.critical = self.tests - log(self.rate or rate)
         self.rules.memory = <int64_t>clip(self.window_seconds / step, self.min_records, self.max_records)
         self.rules.is_pending = self.key.episode.phase == PENDING
-        self.rules.level_memory = max(DAY / max(step, 1.0), MIN_LEVEL_RECORDS)
+        # The level must be slower than the scores that look for its changes.
+        self.rules.level_memory = max(DAY / max(step, 1.0), DRIFT_RECORDS)
 
     cdef void _read(self, int at, Reading* readings) noexcept nogil:
         cdef Reading* reading = readings + at
@@ -279,9 +281,9 @@ cdef class Detector:
         cdef Key* key = self.key
         cdef Field* field
         cdef int at
-        # After a week the errors of the first day are dropped, and after four weeks those of the first week.
+        # After a week the errors of the first day are dropped, and once all weeks are known, those of the first.
         cdef double unseasoned = FIRST_WEEK if key.settled else DAY
-        cdef double due = SETTLED_SECONDS if key.settled else FIRST_WEEK
+        cdef double due = (WEEKS + 1) * WEEK if key.settled else FIRST_WEEK
         cdef bint settles = self.rules.has_seasons and key.settled < 2 and key.clock.age > due
         if self.rules.has_seasons:
             learn_calendar(&key.calendar, &self.past, &key.clock, self.fields)

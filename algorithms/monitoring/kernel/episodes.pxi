@@ -22,6 +22,12 @@ cdef void resume_episode(Episode* episode, const Clock* clock, int number, int p
     episode.number, episode.phase = number, phase
 
 
+cdef inline double patience(const Clock* clock, double began_at) noexcept nogil:
+    # The seconds after which a change is the new normal. One that was known for less than a day is given up as
+    # soon as the change has lasted as long.
+    return max(min(ACCEPTANCE_SECONDS, began_at), MIN_ACCEPTANCE_STEPS * clock.step)
+
+
 cdef bint follow_episode(
     Episode* episode, const Clock* clock, bint is_outlier, bint is_held, double min_duration, double recovery,
     bint accepts_change
@@ -33,17 +39,15 @@ cdef bint follow_episode(
             episode.phase = CALM
             return False
         episode.number, episode.phase, episode.began_at = episode.number + 1, PENDING, clock.age
-    cdef double lasted = clock.age - episode.began_at, patience
+    cdef double lasted = clock.age - episode.began_at, wait = patience(clock, episode.began_at)
     if is_outlier or is_held:
         episode.held_at, episode.calm_records = clock.age, 0
         if episode.phase == PENDING:
             episode.phase = ALERTING if is_outlier and lasted >= min_duration else PENDING
             return episode.phase == ALERTING
         episode.phase = ALERTING
-        # A normal that was known for less than a day is given up as soon as the change has lasted as long.
-        patience = max(min(ACCEPTANCE_SECONDS, episode.began_at), MIN_ACCEPTANCE_STEPS * clock.step)
         # A change that comes and goes is accepted too, or it would page for ever.
-        if accepts_change and (lasted >= patience or episode.backlog >= INTERMITTENT_FACTOR * patience):
+        if accepts_change and (lasted >= wait or episode.backlog >= INTERMITTENT_FACTOR * wait):
             episode.phase, episode.backlog = NEW_NORMAL, 0
         return False
     episode.calm_records += 1

@@ -2,13 +2,13 @@
 
 
 cdef TailSettings[SCORES] TAIL_SETTINGS = [
-    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, JUMP_HILL_WEIGHT),  # JUMP
-    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, HILL_WEIGHT),  # VALUE
-    TailSettings(QUICK_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # STEP
-    TailSettings(SHIFT_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # SHIFT
-    TailSettings(SLOW_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # DRIFT
-    TailSettings(SLOW_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # SPREAD
-    TailSettings(QUICK_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # COMBINATION
+    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, PRIOR_PEAKS),  # JUMP
+    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, PRIOR_PEAKS),  # VALUE
+    TailSettings(QUICK_BLOCK, TAIL_SHARE, PRIOR_PEAKS),  # STEP
+    TailSettings(BLOCK_MEMORIES * SHIFT_RECORDS, TAIL_SHARE, PRIOR_PEAKS),  # SHIFT
+    TailSettings(BLOCK_MEMORIES * DRIFT_RECORDS, TAIL_SHARE, PRIOR_PEAKS),  # DRIFT
+    TailSettings(BLOCK_MEMORIES * DRIFT_RECORDS, TAIL_SHARE, PRIOR_PEAKS),  # SPREAD
+    TailSettings(QUICK_BLOCK, TAIL_SHARE, PRIOR_PEAKS),  # COMBINATION
 ]
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
 
@@ -82,25 +82,10 @@ cdef inline int days_broken(const Field* field, const Clock* clock) noexcept nog
     return <int>min((clock.age - field.broken_at + slack) / DAY, 31.0 * MONTHS) if field.calm_left else 0
 
 
-cdef double local_shape(const Field* field) noexcept nogil:
-    # Before a whole day is known, only the last few values tell how much a metric moves at this time of day.
-    cdef const ScoreState* scorer = &field.scorer
-    cdef double moved = 0, least = 1
-    cdef int at
-    if not field.is_first_day or scorer.values.count <= JUMP_RECORDS or not scorer.usual_roughness:
-        return 1
-    for at in range(1, JUMP_RECORDS + 1):
-        moved += fabs(back(&scorer.values, at) - back(&scorer.values, at + 1))
-    # A few values may be calm by chance, so the noise shrinks no faster than the level.
-    if not field.base.has_negatives and 0 < scorer.recent_value < field.base.level:
-        least = scorer.recent_value / field.base.level
-    return max(least, moved / JUMP_RECORDS / scorer.usual_roughness)
-
-
 cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     cdef ScoreState* scorer = &field.scorer
     cdef double value = field.value, shape = field.forecast.shape, noise = field.base.noise, change, reach
-    field.is_first_day = _is_first_day(field, rules)
+    field.is_first_day = is_first_day(rules)
     if scorer.values.count:
         change = fabs(value - back(&scorer.values, 1))
         if change and not 0 < field.base.resolution <= change:
@@ -110,22 +95,19 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     if fabs(scorer.residual) * shape < field.base.resolution / 2:
         scorer.residual = 0
     score_sudden(scorer, value, shape, field.wary_left or rules.direction)
-    if field.is_first_day and scorer.values.count:
-        score_abrupt(scorer, value, shape * local_shape(field), field.wary_left or rules.direction)
+    if field.is_first_day:
+        detrend_jump(scorer, shape)
     # The way back from the side that is not watched is no step, though one noisy value may bear it out.
     if rules.direction and field.ignored_for:
         scorer.scores[STEP] = 0
     reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.critical) + noise
     score_lasting(scorer, clip(scorer.residual, -reach, reach), noise, field.calm_left)
     reach = MAX_CHANGE * max(field.tails[JUMP][0].threshold, field.tails[JUMP][1].threshold)
-    score_spread(scorer, value, shape, reach, field.calm_left)
+    score_spread(scorer, value, shape, reach, SLOW_MEMORY * rules.level_memory, field.calm_left)
     scorer.scores[COMBINATION] = 0
 
 
 cdef inline const Tail* _tail_of(const Field* field, int kind, int side) noexcept nogil:
-    # A wave that has only risen so far will fall as far, so on the first day the longer tail serves both sides.
-    if field.is_first_day and kind in (VALUE, SHIFT, DRIFT):
-        side = field.tails[kind][1].threshold > field.tails[kind][0].threshold
     # Small counts may have had no errors on one side, without being constant. The other side then stands in.
     if not field.tails[kind][side].threshold and field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
         side = 1 - side
@@ -137,15 +119,8 @@ cdef inline double _slack(const Field* field, const Tail* tail) noexcept nogil:
     return field.base.resolution / 2 / field.forecast.shape if tail.threshold else 0
 
 
-cdef inline bint _is_first_day(const Field* field, const Rules* rules) noexcept nogil:
-    # The seasons take some hours of the second day to earn trust.
-    if not rules.has_seasons or rules.clock.age >= MAX_FIRST_DAY:
-        return False
-    return field.base.seasonal_count * rules.clock.step < TRUST_SECONDS
-
-
 cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexcept nogil:
-    cdef double score = field.scorer.scores[kind], size = fabs(score), noise = field.base.noise
+    cdef double score = tested_score(field, rules, kind), size = fabs(score), noise = field.base.noise
     cdef const Tail* tail = _tail_of(field, kind, score < 0)
     if kind > VALUE and tail.seen < MIN_BLOCKS * TAIL_SETTINGS[kind].block:
         return 0
@@ -153,10 +128,6 @@ cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexc
         return 0
     if rules.direction * score < 0 or (rules.direction and kind >= SPREAD):
         return 0
-    if kind == STEP and field.is_first_day:
-        # The recent median lags, and the day may have risen or fallen by this much since.
-        size /= max(1.0, local_shape(field))
-        size -= fabs(field.scorer.recent_value) * (MAX_RECENT // 2) * rules.clock.step / RISE_SECONDS
     if STEP <= kind <= DRIFT:
         if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, NEAR * noise):
             return 0
@@ -165,8 +136,8 @@ cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexc
     if (kind <= VALUE or (kind <= DRIFT and score < 0)) and field.scorer.repeats < MOSTLY_REPEATS:
         if size * field.forecast.shape < MIN_UNITS * field.base.resolution:
             return 0
-    if kind <= DRIFT:
-        size -= _slack(field, tail) * (1 if kind <= STEP else MEAN_CONTINUITY)
+    if kind <= STEP:
+        size -= _slack(field, tail)
     return evidence(tail, size / CLUSTER_MARGIN if kind in (STEP, SPREAD) else size)
 
 
@@ -174,7 +145,7 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
     # Sets the evidence, the cause, and whether the field holds an episode open.
     cdef ScoreState* scorer = &field.scorer
     cdef double found[SCORES]
-    cdef double critical = rules.critical, early = _early_residual(field)
+    cdef double critical = rules.critical, early = _early_residual(field, rules)
     cdef int kind
     field.evidence, field.holds = 0, False
     if fabs(early) >= _early_limit(field, rules) and rules.direction * early >= 0:
@@ -284,14 +255,14 @@ cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, doub
         reading.effect = scorer.scores[kind] * lately * shape
 
 
-cdef inline double _early_residual(const Field* field) noexcept nogil:
+cdef inline double _early_residual(const Field* field, const Rules* rules) noexcept nogil:
     cdef double residual = field.scorer.residual
     if field.is_first_day and not field.calm_left:
-        residual = minmod(residual, MAX_LAG_RATIO * field.scorer.scores[JUMP])
+        residual = minmod(residual, MAX_LAG_RATIO * tested_score(field, rules, JUMP))
     return minmod(field.value - field.moments.mean, residual * field.forecast.shape)
 
 
 cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:
-    if field.scorer.count >= MATURE_RECORDS or field.scorer.repeats > MAX_EARLY_REPEATS:
+    if field.scorer.count >= MATURE_RECORDS or field.scorer.repeats > RESTING_REPEATS:
         return INFINITY
     return early_limit(&field.moments, rules.critical)

@@ -40,18 +40,19 @@ cdef double shape_at(const Baseline* base, double forecast) noexcept nogil:
         prior = PRIOR_NOISE_POWER / base.mean_forecast
     slope = max(0.0, base.noise_covariance / base.noise + ridge * prior) / (base.forecast_variance + ridge)
     least = clip(base.resolution / base.noise, MIN_SHAPE, 1)
-    return clip(1 + slope * (forecast - base.mean_forecast), least, MAX_SHAPE)
+    return max(1 + slope * (forecast - base.mean_forecast), least)
 
 
 cdef inline double trust(const Baseline* base) noexcept nogil:
     # The weight of the seasons in the forecast, from 0 to 1.
     if not base.variance:
         return 0
-    return clip((base.covariance / base.variance - NO_TRUST) / (FULL_TRUST - NO_TRUST), 0, 1)
+    return clip((base.covariance / base.variance - TRUST_MARGIN) / (1 - 2 * TRUST_MARGIN), 0, 1)
 
 
 cdef inline bint is_seasonal(const Baseline* base) noexcept nogil:
-    return trust(base) > SEASONAL_TRUST
+    # The seasons outweigh the level.
+    return 2 * trust(base) > 1
 
 
 cdef inline double _with_offset(const Baseline* base, double seasonal) noexcept nogil:
@@ -81,7 +82,7 @@ cdef Forecast forecast_of(const Baseline* base, const Season* season) noexcept n
         widen(&forecast, _with_offset(base, season.low))
     if season.high - season.centre > DISTINCT * noise:
         widen(&forecast, _with_offset(base, season.high))
-    if season.spread > DISTINCT_SPREAD * noise:
+    if season.spread > DISTINCT * noise:
         forecast.low, forecast.high = forecast.low - season.spread, forecast.high + season.spread
     forecast.low -= ROUNDING * fabs(forecast.low)
     forecast.high += ROUNDING * fabs(forecast.high)
@@ -101,7 +102,7 @@ cdef void learn_level(Baseline* base, double value, double memory) noexcept nogi
     cdef double change = (value - base.level) / min(<double>base.count, memory)
     base.level += change + base.trend
     if base.count > memory:
-        base.trend += change / (TREND_MEMORY * memory)
+        base.trend += change / (SLOW_MEMORY * memory)
 
 
 cdef bint _is_near(const Baseline* base, const Forecast* forecast, double value, double rival) noexcept nogil:

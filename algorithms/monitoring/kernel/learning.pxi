@@ -7,7 +7,7 @@ cdef void learn_field(Field* field, const Rules* rules) noexcept nogil:
     cdef Baseline* base = &field.base
     if not field.calm_left:
         field.broken_at = rules.clock.age
-    field.calm_left = CALM_RECORDS if field.holds else max(0, field.calm_left - 1)
+    field.calm_left = BRIDGED_RECORDS + 1 if field.holds else max(0, field.calm_left - 1)
     field.wary_left = MAX_RECENT if field.calm_left else max(0, field.wary_left - 1)
     field.is_shifted = field.is_shifted and field.calm_left
     field.is_rough = field.is_rough and field.wary_left
@@ -36,7 +36,7 @@ cdef bint _is_ignored_fault(Field* field, const Rules* rules) noexcept nogil:
         return False
     cdef double off = -rules.direction * median_of_last(&field.scorer.residuals, MAX_RECENT)
     field.ignored_for = field.ignored_for + rules.clock.tick if off > DISTINCT * field.base.noise else 0
-    return 0 < field.ignored_for < min(<double>ACCEPTANCE_SECONDS, MAX_IGNORED_SHARE * rules.clock.age)
+    return 0 < field.ignored_for < patience(rules.clock, rules.clock.age - field.ignored_for)
 
 
 cdef void _learn_forecast(Field* field, const Rules* rules) noexcept nogil:

@@ -5,6 +5,7 @@ from isopleth.algorithms.monitoring import priors
 
 cdef int GAP_STEPS = priors.GAP_STEPS
 cdef int BRIDGED_RECORDS = priors.BRIDGED_RECORDS
+cdef int MIN_VOTES = priors.MIN_VOTES
 cdef int MIN_PEER_OUTLIERS = priors.MIN_PEER_OUTLIERS
 
 
@@ -27,28 +28,17 @@ cdef enum:
     UNTIMED_STEP = 60
     # A shorter pause is never a gap, however short the step.
     MIN_GAP_SECONDS = 300
-    # A record that is this many steps late still continues the series.
-    MAX_LATE_STEPS = 2
-    # The median interval needs this many records to outvote one wrong time.
-    STEP_KNOWN_AFTER = 3
     # A week and a day: only then has every weekday been compared with an earlier day.
     FIRST_WEEK = 8 * 86400
 
 
 # --- The baseline ---
 
-cdef enum:
-    # The level remembers a day, but at least this many records, so that it is not mostly noise.
-    MIN_LEVEL_RECORDS = 64
-
-# The noise and the trust in the seasons change slowly, so they remember this many times as long.
+# The level remembers a day. The trend, the noise and the trust in the seasons remember this many times as long.
 cdef double SLOW_MEMORY = 3
-# The trend remembers this many times as long, so that a weekly cycle is not taken for one.
-cdef double TREND_MEMORY = 7
-# A difference of this many times the noise is real. Smaller ones do not widen the forecast.
+# A difference of this many times the noise is real. Smaller ones do not widen the forecast, and in
+# a sum of errors none counts for more.
 cdef double DISTINCT = 4
-# The same for the range within a slot, which noise alone makes larger.
-cdef double DISTINCT_SPREAD = 5
 # A difference within this many times the noise is ordinary.
 cdef double NEAR = 2.0
 # Until the data say otherwise, noise grows as this power of the forecast, as that of counts does.
@@ -57,14 +47,8 @@ cdef double PRIOR_NOISE_POWER = 0.5
 cdef double PRIOR_NOISE_WEIGHT = 10
 # The noise at a low forecast is at least this share of the mean noise, so that the band never closes.
 cdef double MIN_SHAPE = 0.2
-# The noise at a high forecast is at most this multiple, since the slope is extrapolated there.
-cdef double MAX_SHAPE = 20
-# The seasons are not used while the values regress on them with a smaller slope than this.
-cdef double NO_TRUST = 0.2
-# They are used in full from this slope on. Noise in the seasons keeps the slope below 1.
-cdef double FULL_TRUST = 0.8
-# A field counts as seasonal once its seasons have this much trust.
-cdef double SEASONAL_TRUST = 0.5
+# The values regress on the seasons with some slope. Noise moves it, so within this of 0 or 1 it counts as that.
+cdef double TRUST_MARGIN = 0.2
 # At the first season, earlier errors keep this share of a memory, as later ones are smaller.
 cdef double UNSEASONED_MEMORY = 0.125
 
@@ -86,37 +70,25 @@ cdef enum:
     MAX_MONTHLY_HOURS = 512
     # A weekly effect that is too small to tell from noise in one slot shows in a mean of this many.
     LAST_WEEK_SLOTS = 8
-    # A median of fewer days cannot outvote an incident.
-    MIN_DAYS_FOR_MEDIAN = 3
 
-# A weekly effect of this many times the noise is halved, so that noise is not taken for one.
-cdef double WEEKLY_SHRINKAGE = 1.2
 # A monthly effect rests on one or two values, so it is known only to this share of its size.
 cdef double MONTHLY_ERROR = 0.15
 # A job's height varies, so a forecast this share above an earlier run still counts as that job.
 cdef double JOB_MARGIN = 0.5
-# In the week after a lasting change the seasons rest on few days, and errors are this much larger.
-cdef double AFTER_CHANGE = 1.5
 
 
 # --- A key's first week ---
 
 cdef enum:
-    # The first day lasts until the seasons have been tried for this long.
+    # The first day's caution lasts this much longer, while the seasons earn trust.
     TRUST_SECONDS = 3 * 3600
-    # The first day ends at this age in any case.
-    MAX_FIRST_DAY = 2 * 86400
     # Without a zone, the weekend may begin or end this many seconds from UTC's.
     WEEKEND_SLACK = 8 * 3600
     # A healthy daily cycle may change a metric by as much as its whole value in this time.
     RISE_SECONDS = 1800
-    # At this age the errors of the first week are dropped, as they had no weekly season.
-    SETTLED_SECONDS = 28 * 86400
 
-# The first weekend may fall to this share of a weekday. An outage falls further.
+# A weekend may be as low as this share of a weekday. An outage falls further.
 cdef double QUIET_WEEKEND = 0.1
-# A key that began on a weekend may rise by this factor on its first weekday.
-cdef double BUSY_WEEKDAY = 3
 
 
 # --- A change of the clocks, where no zone is given ---
@@ -129,16 +101,8 @@ cdef enum:
     # A shifted clock is tried for most of a day, so that one late job is not taken for it.
     TRIAL_SECONDS = 20 * 3600
 
-# A shifted clock must save this much misfit, which noise does not.
-cdef double MIN_GAIN = 15
-# It must also save this share of the real clock's misfit to be tried.
-cdef double SHARE_TO_TRY = 0.3
-# A trial goes on while it saves this share, which is lower so that it does not flicker.
-cdef double SHARE_TO_KEEP = 0.2
-# A squared error of this many variances is noise, and is taken off the misfit.
-cdef double NOISE_MISFIT = 2.0
-# One value adds at most this much, so that a spike does not decide.
-cdef double MAX_MISFIT = 23.0
+# It must save this share of the real clock's misfit.
+cdef double SAVED_SHARE = 0.3
 
 
 # --- Scores ---
@@ -156,8 +120,6 @@ cdef enum:
     DRIFT_RECORDS = 48
     # The memory of the mean change between records, which needs more values than a level does.
     ROUGHNESS_RECORDS = 24
-    # The memory of the usual change between records, and of how often a value repeats.
-    USUAL_RECORDS = 1000
     # A run of equal values counts as at least this long, so that a few repeats are never a surprise.
     MIN_RUN = 8
 
@@ -181,8 +143,6 @@ cdef enum:
 
 # However sure the t-test is, a long tail that has not shown yet can reach this many standard deviations.
 cdef double BLATANT = 12
-# The t-test is not used where more of the values repeat, since their variance is too small.
-cdef double MAX_EARLY_REPEATS = 0.25
 # One value counts from this multiple of the noise, even on a side where errors have always been smaller.
 cdef double MIN_SIZE = 1.5
 # A change of level counts from this share of the forecast, held between 1 and NEAR times the noise.
@@ -195,8 +155,6 @@ cdef double RESTING_REPEATS = 0.5
 cdef double MOSTLY_REPEATS = 0.9
 # So a count must be off by this many units: two, less rounding.
 cdef double MIN_UNITS = 1.9
-# A mean of counts is finer than one count, and gets this share of the continuity correction.
-cdef double MEAN_CONTINUITY = 0.25
 # An ordinary first change of a constant field is one part in this many of its value.
 cdef double CONSTANT_PRECISION = 1000
 # An outlier's reason is `season` if the season's part of the forecast is this share of the error.
@@ -208,10 +166,8 @@ cdef double SEASON_SHARE = 0.5
 cdef enum:
     # The records in a block, for a score that has next to no memory.
     QUICK_BLOCK = 16
-    # The same for the shift: longer than its memory, so that peaks are nearly independent.
-    SHIFT_BLOCK = 32
-    # The same for the drift and the spread.
-    SLOW_BLOCK = 96
+    # The block of a moving average is this many times its memory, so that peaks are nearly independent.
+    BLOCK_MEMORIES = 2
     # Blocks start as single records, and grow by one for this many, so that a young key has peaks.
     RECORDS_PER_GROWTH = 24
     # In an episode, blocks are this many times as long, so that one incident leaves few peaks.
@@ -227,8 +183,6 @@ cdef enum:
     # From this many records on, the highest peak bounds the tail, and fields are compared.
     MATURE_RECORDS = 300
 
-# A block waits for an excursion to end for at most this many blocks.
-cdef double MAX_EXCURSION = 12
 # This share of the blocks are above the threshold.
 cdef double TAIL_SHARE = 0.03
 # The tails of single values start lower, where fewer of their peaks are incidents.
@@ -239,26 +193,18 @@ cdef double INCIDENT_RATIO = 2.5
 cdef double MAX_PEAK_RATIO = 10
 # The prior of the Pareto shape: most metrics have a light tail.
 cdef double LIGHT_SHAPE = 0.1
-# The pseudo-count of that prior, in peaks.
-cdef double PRIOR_PEAKS = 3
-# The weight of Hill's estimate against that prior. Small incidents make the estimate too high.
-cdef double HILL_WEIGHT = 0.4
-# The same for jumps, whose tail is often heavy in health too.
-cdef double JUMP_HILL_WEIGHT = 0.55
+# The pseudo-count of that prior, in peaks. Small incidents among the peaks make their tail look too heavy.
+cdef double PRIOR_PEAKS = 14
 # This over the number of blocks is added to the shape, so that a young key is cautious.
 cdef double MARGIN_BLOCKS = 6
 # Beyond the highest peak, p falls at least as this power of the score, since metrics have ceilings.
 cdef double END_POWER = 8
 # The time constant with which a threshold sinks once its peaks have expired.
 cdef double SINKING_RECORDS = 2000
-# The running median of the peaks crosses the threshold's height in this many blocks.
-cdef double MEDIAN_STEPS = 50
 # Where no tail has been fitted, p falls as this power of the score, which is cautious.
 cdef double UNFITTED_POWER = 2.0
 # A score that has always been 0 may be meant to be. Its first exception gets this much more evidence.
 cdef double FIRST_EXCEPTION = 2.0
-# Such a score starts with this many records of 0, so that it can alert early.
-cdef double PRIOR_ZEROS = 10.0
 
 
 # --- Several fields ---
@@ -278,8 +224,6 @@ cdef double CAUTION = 40
 # --- Episodes ---
 
 cdef enum:
-    # A field is learned from again after this many records without evidence.
-    CALM_RECORDS = 3
     # A fault that would not show, as during a noisy job, is taken to go on for this long at most.
     MAX_HIDDEN_SECONDS = 3600
     # An episode ends after this many healthy records at the least, however long the step.
@@ -311,16 +255,8 @@ cdef enum:
 
 # A change that comes and goes must be present for this many times as long.
 cdef double INTERMITTENT_FACTOR = 2.0
-# A change on the side that is not watched is learned once it fills this share of the key's life.
-cdef double MAX_IGNORED_SHARE = 0.5
-# For the new noise, a move counts as at most this multiple of the recent spread, so that spikes do not.
-cdef double MAX_MOVE = 5
 # The mean of all moves counts as at most this multiple of the latest, so that a wild start does not.
 cdef double MAX_MEAN_MOVE = 1.5
-# It is back when its errors have lately been smaller by this many times the noise.
-cdef double REVERSION = 2
-# One value counts towards that as at most this many, so that a spike does not decide.
-cdef double MAX_REVERSION_GAIN = 4.0
 
 
 # --- Counters and texts ---

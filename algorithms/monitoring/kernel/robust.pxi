@@ -1,5 +1,8 @@
 # Small robust statistics.
 
+# A Gaussian's standard deviation over its mean absolute error: the root of pi / 2.
+cdef double DEVIATION_PER_NOISE = 1.25
+
 
 # The last values of a series, in the order that they came and sorted.
 cdef struct Recent:

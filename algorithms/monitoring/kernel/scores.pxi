@@ -49,12 +49,6 @@ cdef void score_sudden(ScoreState* scorer, double value, double shape, bint away
     scorer.scores[JUMP], scorer.scores[STEP], scorer.scores[VALUE] = jump, step, residual
 
 
-cdef void score_abrupt(ScoreState* scorer, double value, double shape, bint away_only) noexcept nogil:
-    # The jump where no season is known. Only what came within one step counts, as the rest may be the morning.
-    cdef double jump = minmod(value - scorer.recent_value, value - back(&scorer.values, 1)) / shape
-    scorer.scores[JUMP] = minmod(jump, MAX_LAG_RATIO * scorer.residual) if away_only else jump
-
-
 cdef bint _has_recovered(ScoreState* scorer, double noise) noexcept nogil:
     # Page's cumulative sum, for residuals around 0 against around the fault. A large fault is not known exactly.
     cdef double variance = 2 * max(noise, scorer.roughness, fabs(scorer.fault) / FAULT_PRECISION) ** 2
@@ -78,9 +72,12 @@ cdef void score_lasting(ScoreState* scorer, double clipped, double noise, bint i
     scorer.scores[DRIFT] = minmod(scorer.drift, MAX_LAG_RATIO * scorer.scores[SHIFT])
 
 
-cdef void score_spread(ScoreState* scorer, double value, double shape, double reach, bint is_broken) noexcept nogil:
+cdef void score_spread(
+    ScoreState* scorer, double value, double shape, double reach, double memory, bint is_broken
+) noexcept nogil:
     # A change counts as at most `reach`.
-    cdef double change, memory = min(scorer.count, USUAL_RECORDS)
+    cdef double change
+    memory = min(scorer.count, memory)
     scorer.scores[SPREAD] = scorer.stuck = 0
     if not scorer.values.count:
         return

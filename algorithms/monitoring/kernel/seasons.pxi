@@ -43,7 +43,8 @@ cdef Season _season_of_days(const double* days, const double* peaks, double nois
             weeks += 1
     if weeks > 1:
         weekly = _median_of_known(effects, weeks) if weeks > 2 else minmod(effects[0], effects[1])
-        weekly /= 1 + (WEEKLY_SHRINKAGE * noise / weekly) ** 2 if weekly else 1
+        # Wiener's shrinkage, so that noise is not taken for a weekly effect.
+        weekly /= 1 + (DEVIATION_PER_NOISE * noise / weekly) ** 2 if weekly else 1
     season.centre = season.low = season.high = season.before = daily + weekly
     season.last_week = effects[0] - weekly if weeks else 0
     # A job that has come a little earlier or later may be here now, and may not.
@@ -54,7 +55,7 @@ cdef Season _season_of_days(const double* days, const double* peaks, double nois
     allow(&season, _median_of_known(highest, 7) + weekly)
     for at in range(1 if weeks > 2 else weeks):
         allow(&season, daily + effects[at])
-    if known < MIN_DAYS_FOR_MEDIAN + (0 if weeks else 2):
+    if known < MIN_VOTES + (0 if weeks else 2):
         # Too few days for a median to outvote an incident, and in the first week the two days of a weekend.
         for at in range(7):
             allow(&season, days[at] + weekly)

@@ -6,7 +6,7 @@
 cdef struct TailSettings:
     int block  # in records: longer than the score's memory, so that peaks are nearly independent
     double share  # of the blocks that are above the threshold
-    double hill_weight
+    double prior_peaks
 
 
 cdef struct Tail:
@@ -76,7 +76,7 @@ cdef void observe(
     tail.lull, tail.seen, tail.in_block = 0, tail.seen + 1, tail.in_block + 1
     cdef int _, block = min(settings.block, 1 + tail.seen // RECORDS_PER_GROWTH)
     # An excursion counts only once it is over. Else a slow leak would raise its own threshold.
-    if score > tail.threshold and tail.in_block < min(MAX_EXCURSION * block, tail.seen // EXCURSION_PARTS):
+    if score > tail.threshold and tail.in_block < min(tail.seen, memory) // EXCURSION_PARTS:
         return
     if tail.in_block >= block:
         memory = min(memory, tail.seen - tail.start)
@@ -109,12 +109,13 @@ cdef void _fit_tail(Tail* tail, const TailSettings* settings, int block, int64_t
     cdef int at, rank = <int>min(clip(settings.share * blocks, MIN_RANK, MAX_RANK), tail.blocks // 2)
     # When peaks expire, those next in rank are not known, so the threshold may only sink.
     cdef double least = tail.threshold * (1 - tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
-    cdef double excess = PRIOR_PEAKS * LIGHT_SHAPE, peaks = PRIOR_PEAKS
+    # Hill's estimate of the shape, with a prior.
+    cdef double excess = settings.prior_peaks * LIGHT_SHAPE, peaks = settings.prior_peaks
     if tail.size < min(MIN_RANK, tail.blocks / 2.0) and not least:
         # There is no tail to fit. A score that has always been 0 may be one that should be, so the first few
         # exceptions count as far rarer than their frequency; the more so beyond one unit.
         tail.threshold, tail.end = 0, tail.unit
-        tail.threshold_evidence = log((records + PRIOR_ZEROS) / (tail.size + 1))
+        tail.threshold_evidence = log((records + 1.0) / (tail.size + 1))
         tail.threshold_evidence *= 1 + FIRST_EXCEPTION / (tail.size + 1)
         return
     rank = max(1, min(rank, tail.size))
@@ -123,13 +124,14 @@ cdef void _fit_tail(Tail* tail, const TailSettings* settings, int block, int64_t
     for at in range(rank - 1):
         if tail.threshold <= tail.peaks[at] < INCIDENT_RATIO * tail.threshold:
             excess, peaks = excess + log(tail.peaks[at] / tail.threshold), peaks + 1
-    tail.shape = LIGHT_SHAPE + settings.hill_weight * (excess / peaks - LIGHT_SHAPE) + MARGIN_BLOCKS / tail.blocks
+    tail.shape = excess / peaks + MARGIN_BLOCKS / tail.blocks
     tail.end = max(tail.peaks[0] if tail.size else 0, tail.threshold) if records >= MATURE_RECORDS else INFINITY
     tail.end_evidence = log(records + 1.0)
     if tail.blocks <= MAX_PEAKS:
         tail.median = tail.peaks[tail.blocks // 2] if tail.blocks // 2 < tail.size else 0
     else:
-        tail.median += copysign(tail.threshold / MEDIAN_STEPS, tail.highest - tail.median)
+        # The median is no longer among the kept peaks, and is tracked in steps of about their spacing.
+        tail.median += copysign(tail.threshold / MAX_PEAKS, tail.highest - tail.median)
     tail.median = clip(tail.median, 0, tail.threshold)
     tail.median_evidence = min(log(2.0 * block), tail.threshold_evidence)
 

@@ -253,6 +253,27 @@ def test_a_backfill_pages_nobody_however_it_is_split_but_a_late_sender_does(each
     assert by("key", each_api, "alerting") == {"late": 1}
 
 
+@pytest.mark.parametrize(("size", "pause"), [(6, 600), (72, 7200)])
+def test_a_backfill_that_takes_hours_pages_nobody(api, clock, size, pause):
+    put(api)
+    sent = [each | {"time": each["time"] - 3 * 3600} for each in lately([*noise(214), 50, 50])]
+    for start in range(0, len(sent), size):
+        clock.now += pause
+        results = check(api, sent[start : start + size])
+    assert alerts(results) == [size - 2]
+    assert (by("key", api, "alerting"), by("key", api, "no_data")) == ({}, {})
+
+
+def test_a_late_sender_pages_though_its_delay_varies(api, clock):
+    put(api)
+    sent = [each | {"time": each["time"] - 3 * 3600} for each in lately([*noise(119), 50])]
+    check(api, sent[:100])
+    for at, record in enumerate(sent[100:]):
+        clock.now += 2 * STEP * (at % 2)
+        check(api, [record])
+    assert call(api, "GET", PATH)["alerting"] == 1
+
+
 def test_a_key_that_only_a_backfill_had_does_not_page_for_no_data(api):
     put(api, key_fields=["host"])
     check(api, records(noise(30), host="past") + lately(noise(30), host="now"))
