@@ -15,14 +15,13 @@ cdef struct ClockChanges:
 
 
 cdef inline double misfit(const Forecast* forecast, double noise, double value) noexcept nogil:
-    # The squared error in standard deviations, less what noise alone gives, and capped so that a spike does not decide.
+    # The squared error in standard deviations, less what noise alone gives, and capped.
     cdef double error = residual_of(forecast, value)
-    return clip((error / (DEVIATION_PER_NOISE * noise)) ** 2 - 1, 0, DISTINCT * DISTINCT) if error else 0
+    return clip((error / (DEVIATION_PER_NOISE * noise)) ** 2 - NOISE_MISFIT, 0, MAX_MISFIT) if error else 0
 
 
 cdef inline bint _explains(const ClockChanges* changes, int shift) noexcept nogil:
-    # It must save more than any one value can give.
-    return changes.misfits[0] - changes.misfits[shift] > max(DISTINCT * DISTINCT, SAVED_SHARE * changes.misfits[0])
+    return changes.misfits[0] - changes.misfits[shift] > max(MIN_GAIN, SAVED_SHARE * changes.misfits[0])
 
 
 cdef bint follow_clocks(ClockChanges* changes, const double* misfits, const Clock* clock) noexcept nogil:

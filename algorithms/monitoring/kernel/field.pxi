@@ -131,7 +131,8 @@ cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexc
     if STEP <= kind <= DRIFT:
         if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, NEAR * noise):
             return 0
-    if kind <= VALUE and size < MIN_SIZE * noise:
+    # One value must be off by the noise, even on a side where errors have always been smaller.
+    if kind <= VALUE and size < noise:
         return 0
     if (kind <= VALUE or (kind <= DRIFT and score < 0)) and field.scorer.repeats < MOSTLY_REPEATS:
         if size * field.forecast.shape < MIN_UNITS * field.base.resolution:
@@ -204,7 +205,7 @@ cdef inline double _usual_peak(const Field* field, int side) noexcept nogil:
 cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
     # A record is no sign of recovery if the fault would not have shown in it, as during a noisy nightly job.
     cdef Fault* fault = &field.fault
-    cdef double centre = field.forecast.centre, recent = field.scorer.recent_value - centre, hidden
+    cdef double centre = field.forecast.centre, recent = field.scorer.recent_value - centre
     if _is_still_off(field):
         # In a fault's first few records, the recent median is still a healthy value, and says nothing of its size.
         if clock.age - field.broken_at < JUMP_RECORDS * clock.step:
@@ -214,8 +215,7 @@ cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
         return True
     if fault.seen_at < field.broken_at or clock.age - fault.seen_at > MAX_HIDDEN_SECONDS:
         return False
-    hidden = min(HIDDEN_SHARE * fault.residual, HIDDEN_PEAKS * _usual_peak(field, fault.size < 0))
-    return fabs(residual_of(&field.forecast, centre + fault.size)) < hidden
+    return fabs(residual_of(&field.forecast, centre + fault.size)) < HIDDEN_SHARE * fault.residual
 
 
 cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:

@@ -101,8 +101,14 @@ cdef enum:
     # A shifted clock is tried for most of a day, so that one late job is not taken for it.
     TRIAL_SECONDS = 20 * 3600
 
-# It must save this share of the real clock's misfit.
+# A shifted clock must save this much misfit, which noise does not.
+cdef double MIN_GAIN = 15
+# It must also save this share of the real clock's misfit.
 cdef double SAVED_SHARE = 0.3
+# A squared error of this many variances is noise, and is taken off the misfit.
+cdef double NOISE_MISFIT = 2.0
+# One value adds at most this much, so that a spike does not decide.
+cdef double MAX_MISFIT = 23.0
 
 
 # --- Scores ---
@@ -143,8 +149,6 @@ cdef enum:
 
 # However sure the t-test is, a long tail that has not shown yet can reach this many standard deviations.
 cdef double BLATANT = 12
-# One value counts from this multiple of the noise, even on a side where errors have always been smaller.
-cdef double MIN_SIZE = 1.5
 # A change of level counts from this share of the forecast, held between 1 and NEAR times the noise.
 cdef double MIN_RELATIVE_SHIFT = 0.1
 # Steps and rough spells come in clusters, so they have fewer independent peaks. They count this much less.
@@ -191,10 +195,10 @@ cdef double VALUE_TAIL_SHARE = 0.06
 cdef double INCIDENT_RATIO = 2.5
 # A peak is kept as at most this multiple, so that grave incidents raise the threshold only in steps.
 cdef double MAX_PEAK_RATIO = 10
-# The prior of the Pareto shape: most metrics have a light tail.
+# The prior of the Pareto shape, and its least value: most metrics have a light tail.
 cdef double LIGHT_SHAPE = 0.1
 # The pseudo-count of that prior, in peaks. Small incidents among the peaks make their tail look too heavy.
-cdef double PRIOR_PEAKS = 14
+cdef double PRIOR_PEAKS = 10
 # This over the number of blocks is added to the shape, so that a young key is cautious.
 cdef double MARGIN_BLOCKS = 6
 # Beyond the highest peak, p falls at least as this power of the score, since metrics have ceilings.
@@ -239,8 +243,6 @@ cdef double FAULT_PRECISION = 10
 cdef double UNMOVED_SHARE = 0.25
 # A fault would not show if it left less than this share of its residual.
 cdef double HIDDEN_SHARE = 0.5
-# It must also leave less than this many usual peaks.
-cdef double HIDDEN_PEAKS = 2.0
 
 
 # --- Lasting changes ---

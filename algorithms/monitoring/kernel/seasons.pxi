@@ -139,12 +139,13 @@ cdef Season season_of(
         by_shift.shift = 0
     season = _moved_season(days, peaks, by_shift, broken, fresh, noise)
     cdef double before = season.centre - by_shift.shift, lead = by_shift.misfit - by_factor.misfit
-    if not isnan(by_factor.factor) and lead > -DISTINCT * noise:
+    cdef double clear_lead = DISTINCT * noise + min(by_shift.misfit, by_factor.misfit)
+    if not isnan(by_factor.factor) and lead > -clear_lead:
         rival = _moved_season(days, peaks, by_factor, broken, fresh, noise)
-        if lead >= DISTINCT * noise or fabs(rival.centre - recent) < fabs(season.centre - recent):
+        if lead >= clear_lead or fabs(rival.centre - recent) < fabs(season.centre - recent):
             season, rival = rival, season
         # A shift and a factor look alike until both a weekday and a weekend have come.
-        if lead < DISTINCT * noise:
+        if lead < clear_lead:
             allow(&season, rival.low)
             allow(&season, rival.high)
     season.before, season.spread = before, fmax(_median_of_known(spreads, 7), spreads[6])

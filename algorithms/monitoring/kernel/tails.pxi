@@ -108,7 +108,7 @@ cdef void _fit_tail(Tail* tail, const TailSettings* settings, int block, int64_t
     cdef int64_t blocks = min(tail.blocks, records // block)
     cdef int at, rank = <int>min(clip(settings.share * blocks, MIN_RANK, MAX_RANK), tail.blocks // 2)
     # When peaks expire, those next in rank are not known, so the threshold may only sink.
-    cdef double least = tail.threshold * (1 - tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
+    cdef double least = tail.threshold * exp(-tail.in_block / SINKING_RECORDS) if tail.seen > records else 0
     # Hill's estimate of the shape, with a prior.
     cdef double excess = settings.prior_peaks * LIGHT_SHAPE, peaks = settings.prior_peaks
     if tail.size < min(MIN_RANK, tail.blocks / 2.0) and not least:
@@ -124,7 +124,7 @@ cdef void _fit_tail(Tail* tail, const TailSettings* settings, int block, int64_t
     for at in range(rank - 1):
         if tail.threshold <= tail.peaks[at] < INCIDENT_RATIO * tail.threshold:
             excess, peaks = excess + log(tail.peaks[at] / tail.threshold), peaks + 1
-    tail.shape = excess / peaks + MARGIN_BLOCKS / tail.blocks
+    tail.shape = max(LIGHT_SHAPE, excess / peaks) + MARGIN_BLOCKS / tail.blocks
     tail.end = max(tail.peaks[0] if tail.size else 0, tail.threshold) if records >= MATURE_RECORDS else INFINITY
     tail.end_evidence = log(records + 1.0)
     if tail.blocks <= MAX_PEAKS:

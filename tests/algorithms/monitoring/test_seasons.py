@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from isopleth.algorithms.monitoring.batch import Batch
 from isopleth.algorithms.monitoring.history import History
@@ -24,6 +25,21 @@ def test_a_healthy_key_pages_at_most_once_in_four_weeks(metric):
     # The first day is not counted: nothing can know a batch before its first run.
     series = (operations(29, seed) for seed in range(3))
     assert np.mean([judged(metrics[metric], times)["alert"][1440:].sum() for times, metrics in series]) <= 1
+
+
+def first_day(step, seed):
+    """A day from some hour on, of a metric that triples in the course of the morning."""
+    times = MONDAY + 5000 * seed + np.arange(0, 86_400, step)
+    hour = times % 86_400 / 3600
+    return times, (100 + 200 * expit(3 * (hour - 8)) * expit(3 * (18 - hour))) * factors(len(times), seed)
+
+
+@pytest.mark.parametrize("step", [10, 60, 300])
+def test_the_first_morning_is_no_alert_but_an_outage_on_that_day_is(step):
+    for seed in range(10):
+        times, values = first_day(step, seed)
+        values[(outage := len(times) * 9 // 10) :] = 0
+        assert np.flatnonzero(judged(values, times)["alert"]).tolist() == [outage]
 
 
 @pytest.mark.parametrize("day", [9, 24])
