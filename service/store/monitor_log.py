@@ -33,8 +33,8 @@ SILENT_STEPS, MIN_SILENT_SECONDS = 10, 3600
 # Records that come more than this many seconds late are past data, and raise no live alert. It allows for
 # slow pipelines, and for local times that are sent as UTC.
 MAX_DELAY = 86_400
-# A key that was new or far behind is in a backfill, until it has failed to catch up for this long. From then on
-# its late records are live data from a slow pipeline.
+# A key that was new or far behind is in a backfill, until it has failed to catch up for this long. From then
+# on its late records are live data from a slow pipeline.
 BACKFILL_SECONDS = 3600
 # How far a sender's clock may be ahead, in seconds.
 MAX_LEAD = 300

@@ -108,9 +108,12 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
 
 
 cdef inline const Tail* _tail_of(const Field* field, int kind, int side) noexcept nogil:
-    # Small counts may have had no errors on one side, without being constant. The other side then stands in.
-    if not field.tails[kind][side].threshold and field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
-        side = 1 - side
+    # Small counts may have had no errors beyond rounding on one side, without being constant. The other side
+    # then stands in.
+    cdef double rounding = field.base.resolution / 2 if kind <= VALUE else 0
+    if field.tails[kind][side].threshold * field.forecast.shape <= rounding:
+        if field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
+            side = 1 - side
     return &field.tails[kind][side]
 
 

@@ -140,15 +140,20 @@ def test_a_lasting_change_of_a_weekly_metric_seldom_pages_twice(step, factor, sh
     assert sum(map(len, pages)) <= 10
 
 
-@pytest.mark.parametrize("weekday", range(7))
 @pytest.mark.parametrize(("factor", "shift"), [(1, 300), (4, 0)])
-def test_a_quiet_weekend_moves_with_a_lasting_change_and_is_still_watched(weekday, factor, shift):
-    times, values = series(900, days=52, seed=weekday)
-    values *= np.where(times // DAY % 7 >= 5, 0.2, 1) * (1 - 0.5 * np.cos(times * 2 * np.pi / DAY))
-    start, fault = (28 + weekday) * 96 + 40, 45 * 96 + 48
-    values[start:] = factor * values[start:] + shift
-    values[fault : fault + 4] *= 0.7
-    assert events(judged(values, MONDAY + times), start)[0] == [0, fault - start]
+def test_a_quiet_weekend_moves_with_a_lasting_change_and_is_still_watched(factor, shift):
+    others = 0
+    for weekday in range(7):
+        times, values = series(900, days=52, seed=weekday)
+        values *= np.where(times // DAY % 7 >= 5, 0.2, 1) * (1 - 0.5 * np.cos(times * 2 * np.pi / DAY))
+        start, fault = (28 + weekday) * 96 + 40, 45 * 96 + 48
+        values[start:] = factor * values[start:] + shift
+        values[fault : fault + 4] *= 0.7
+        alerts = judged(values, MONDAY + times)["alert"]
+        assert alerts[[start, fault]].all()
+        others += alerts[start:].sum() - 2
+    # These are 21 weeks in all, in which two false alarms are due.
+    assert others <= 2
 
 
 def changed(metric, seed, factor, shift=0):

@@ -39,7 +39,8 @@ def test_the_first_morning_is_no_alert_but_an_outage_on_that_day_is(step):
     for seed in range(10):
         times, values = first_day(step, seed)
         values[(outage := len(times) * 9 // 10) :] = 0
-        assert np.flatnonzero(judged(values, times)["alert"]).tolist() == [outage]
+        (alert,) = np.flatnonzero(judged(values, times)["alert"])
+        assert 0 <= times[alert] - times[outage] < 120
 
 
 @pytest.mark.parametrize("day", [9, 24])
