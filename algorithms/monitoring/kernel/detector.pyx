@@ -281,7 +281,7 @@ cdef class Detector:
         cdef Key* key = self.key
         cdef Field* field
         cdef int at
-        # After a week the errors of the first day are dropped, and once all weeks are known, those of the first.
+        # After a week the first day's errors are dropped. The first week's go once the seasons have left it behind.
         cdef double unseasoned = FIRST_WEEK if key.settled else DAY
         cdef double due = (WEEKS + 1) * WEEK if key.settled else FIRST_WEEK
         cdef bint settles = self.rules.has_seasons and key.settled < 2 and key.clock.age > due

@@ -36,8 +36,8 @@ cdef enum:
 
 # The level remembers a day. The trend, the noise and the trust in the seasons remember this many times as long.
 cdef double SLOW_MEMORY = 3
-# A difference of this many times the noise is real. Smaller ones do not widen the forecast, and in
-# a sum of errors none counts for more.
+# A difference of this many times the noise is real. Smaller ones do not widen the forecast, and one value
+# counts for no more than this in a mean.
 cdef double DISTINCT = 4
 # A difference within this many times the noise is ordinary.
 cdef double NEAR = 2.0
