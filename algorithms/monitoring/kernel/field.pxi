@@ -108,6 +108,9 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
 
 
 cdef inline const Tail* _tail_of(const Field* field, int kind, int side) noexcept nogil:
+    # A wave that has only risen so far will fall as far, so on the first day the longer tail serves both sides.
+    if field.is_first_day and kind in (VALUE, SHIFT, DRIFT):
+        side = field.tails[kind][1].threshold > field.tails[kind][0].threshold
     # Small counts may have had no errors beyond rounding on one side, without being constant. The other side
     # then stands in.
     cdef double rounding = field.base.resolution / 2 if kind <= VALUE else 0
@@ -208,7 +211,7 @@ cdef inline double _usual_peak(const Field* field, int side) noexcept nogil:
 cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
     # A record is no sign of recovery if the fault would not have shown in it, as during a noisy nightly job.
     cdef Fault* fault = &field.fault
-    cdef double centre = field.forecast.centre, recent = field.scorer.recent_value - centre
+    cdef double centre = field.forecast.centre, recent = field.scorer.recent_value - centre, hidden
     if _is_still_off(field):
         # In a fault's first few records, the recent median is still a healthy value, and says nothing of its size.
         if clock.age - field.broken_at < JUMP_RECORDS * clock.step:
@@ -218,7 +221,8 @@ cdef bint _may_be_still_off(Field* field, const Clock* clock) noexcept nogil:
         return True
     if fault.seen_at < field.broken_at or clock.age - fault.seen_at > MAX_HIDDEN_SECONDS:
         return False
-    return fabs(residual_of(&field.forecast, centre + fault.size)) < HIDDEN_SHARE * fault.residual
+    hidden = min(HIDDEN_SHARE * fault.residual, HIDDEN_PEAKS * _usual_peak(field, fault.size < 0))
+    return fabs(residual_of(&field.forecast, centre + fault.size)) < hidden
 
 
 cdef inline double _deviation(const Field* field, const Reading* reading) noexcept nogil:

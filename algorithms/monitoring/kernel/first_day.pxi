@@ -8,16 +8,19 @@ cdef inline bint is_first_day(const Rules* rules) noexcept nogil:
 cdef double local_shape(const Field* field) noexcept nogil:
     # How much the last few values have moved, over the usual. It stands in for the shape at this time of day.
     cdef const ScoreState* scorer = &field.scorer
-    cdef double moved = 0, least = 1
+    cdef double moves[MAX_RECENT]
+    cdef double least = 1
     cdef int at
     if not field.is_first_day or scorer.values.count <= JUMP_RECORDS or not scorer.usual_roughness:
         return 1
-    for at in range(1, JUMP_RECORDS + 1):
-        moved += fabs(back(&scorer.values, at) - back(&scorer.values, at + 1))
+    for at in range(JUMP_RECORDS):
+        insert_sorted(moves, at, fabs(back(&scorer.values, at + 1) - back(&scorer.values, at + 2)))
+    # The two largest moves are left out, as they may be a spike's way there and back.
+    cdef double moved = moves[JUMP_RECORDS - 3]
     # A few values may be calm by chance, so the noise shrinks no faster than the level.
     if not field.base.has_negatives and 0 < scorer.recent_value < field.base.level:
         least = scorer.recent_value / field.base.level
-    return max(least, moved / JUMP_RECORDS / scorer.usual_roughness)
+    return max(least, moved / scorer.usual_roughness)
 
 
 cdef double tested_score(const Field* field, const Rules* rules, int kind) noexcept nogil:

@@ -243,6 +243,8 @@ cdef double FAULT_PRECISION = 10
 cdef double UNMOVED_SHARE = 0.25
 # A fault would not show if it left less than this share of its residual.
 cdef double HIDDEN_SHARE = 0.5
+# It must also leave less than this many usual peaks.
+cdef double HIDDEN_PEAKS = 2.0
 
 
 # --- Lasting changes ---
