@@ -15,12 +15,10 @@ cdef double local_shape(const Field* field) noexcept nogil:
         return 1
     for at in range(JUMP_RECORDS):
         insert_sorted(moves, at, fabs(back(&scorer.values, at + 1) - back(&scorer.values, at + 2)))
-    # The two largest moves are left out, as they may be a spike's way there and back.
-    cdef double moved = moves[JUMP_RECORDS - 3]
     # A few values may be calm by chance, so the noise shrinks no faster than the level.
     if not field.base.has_negatives and 0 < scorer.recent_value < field.base.level:
         least = scorer.recent_value / field.base.level
-    return max(least, moved / scorer.usual_roughness)
+    return max(least, middle(moves, JUMP_RECORDS) / scorer.usual_roughness)
 
 
 cdef double tested_score(const Field* field, const Rules* rules, int kind) noexcept nogil:
