@@ -5,6 +5,10 @@ cdef inline bint is_first_day(const Rules* rules) noexcept nogil:
     return rules.has_seasons and rules.clock.age < DAY + TRUST_SECONDS
 
 
+cdef inline double _slope(const ScoreState* scorer) noexcept nogil:
+    return (back(&scorer.values, 1) - back(&scorer.values, JUMP_RECORDS)) / (JUMP_RECORDS - 1)
+
+
 cdef double local_shape(const Field* field) noexcept nogil:
     # How much the last few values have moved, over the usual. It stands in for the shape at this time of day.
     cdef const ScoreState* scorer = &field.scorer
@@ -18,7 +22,8 @@ cdef double local_shape(const Field* field) noexcept nogil:
     # A few values may be calm by chance, so the noise shrinks no faster than the level.
     if not field.base.has_negatives and 0 < scorer.recent_value < field.base.level:
         least = scorer.recent_value / field.base.level
-    return max(least, middle(moves, JUMP_RECORDS) / scorer.usual_roughness)
+    # The median ignores a spike, and the slope shows a rise that has only just begun.
+    return max(least, max(middle(moves, JUMP_RECORDS), fabs(_slope(scorer))) / scorer.usual_roughness)
 
 
 cdef double tested_score(const Field* field, const Rules* rules, int kind) noexcept nogil:
@@ -44,6 +49,6 @@ cdef void detrend_jump(ScoreState* scorer, double shape) noexcept nogil:
     # Keeps the first morning's slope out of the tail of jumps, where it would hide an outage.
     if scorer.values.count <= JUMP_RECORDS:
         return
-    cdef double rise = back(&scorer.values, 1) - back(&scorer.values, JUMP_RECORDS), jump = scorer.scores[JUMP]
-    if fabs(rise) > NEAR * scorer.usual_roughness:
-        scorer.scores[JUMP] = minmod(jump, jump - rise / (JUMP_RECORDS - 1) * (JUMP_RECORDS + 1) / 2 / shape)
+    cdef double slope = _slope(scorer), jump = scorer.scores[JUMP]
+    if fabs(slope) * (JUMP_RECORDS - 1) > NEAR * scorer.usual_roughness:
+        scorer.scores[JUMP] = minmod(jump, jump - slope * (JUMP_RECORDS + 1) / 2 / shape)
