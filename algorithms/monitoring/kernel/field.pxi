@@ -264,7 +264,7 @@ cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, doub
 
 cdef inline double _early_residual(const Field* field, const Rules* rules) noexcept nogil:
     cdef double residual = field.scorer.residual
-    if field.is_first_day and not field.calm_left:
+    if field.is_first_day and not field.calm_left and field.scorer.values.count:
         residual = minmod(residual, MAX_LAG_RATIO * tested_score(field, rules, JUMP))
     return minmod(field.value - field.moments.mean, residual * field.forecast.shape)
 
