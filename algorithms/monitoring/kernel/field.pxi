@@ -2,13 +2,13 @@
 
 
 cdef TailSettings[SCORES] TAIL_SETTINGS = [
-    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, JUMP_HILL_WEIGHT),  # JUMP
-    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, HILL_WEIGHT),  # VALUE
-    TailSettings(QUICK_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # STEP
-    TailSettings(SHIFT_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # SHIFT
-    TailSettings(SLOW_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # DRIFT
-    TailSettings(SLOW_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # SPREAD
-    TailSettings(QUICK_BLOCK, TAIL_SHARE, HILL_WEIGHT),  # COMBINATION
+    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, PRIOR_PEAKS),  # JUMP
+    TailSettings(QUICK_BLOCK, VALUE_TAIL_SHARE, PRIOR_PEAKS),  # VALUE
+    TailSettings(QUICK_BLOCK, TAIL_SHARE, PRIOR_PEAKS),  # STEP
+    TailSettings(BLOCK_MEMORIES * SHIFT_RECORDS, TAIL_SHARE, PRIOR_PEAKS),  # SHIFT
+    TailSettings(BLOCK_MEMORIES * DRIFT_RECORDS, TAIL_SHARE, PRIOR_PEAKS),  # DRIFT
+    TailSettings(BLOCK_MEMORIES * DRIFT_RECORDS, TAIL_SHARE, PRIOR_PEAKS),  # SPREAD
+    TailSettings(QUICK_BLOCK, TAIL_SHARE, PRIOR_PEAKS),  # COMBINATION
 ]
 cdef uint8_t[SCORES] CAUSES = [BY_VALUE, BY_VALUE, BY_LEVEL, BY_LEVEL, BY_LEVEL, BY_SPREAD, BY_COMBINATION]
 
@@ -85,7 +85,7 @@ cdef inline int days_broken(const Field* field, const Clock* clock) noexcept nog
 cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     cdef ScoreState* scorer = &field.scorer
     cdef double value = field.value, shape = field.forecast.shape, noise = field.base.noise, change, reach
-    field.is_first_day = _is_first_day(field, rules)
+    field.is_first_day = is_first_day(rules)
     if scorer.values.count:
         change = fabs(value - back(&scorer.values, 1))
         if change and not 0 < field.base.resolution <= change:
@@ -95,13 +95,15 @@ cdef void score_field(Field* field, const Rules* rules) noexcept nogil:
     if fabs(scorer.residual) * shape < field.base.resolution / 2:
         scorer.residual = 0
     score_sudden(scorer, value, shape, field.wary_left or rules.direction)
+    if field.is_first_day:
+        detrend_jump(scorer, shape)
     # The way back from the side that is not watched is no step, though one noisy value may bear it out.
     if rules.direction and field.ignored_for:
         scorer.scores[STEP] = 0
     reach = limit(&field.tails[VALUE][scorer.residual < 0], rules.critical) + noise
     score_lasting(scorer, clip(scorer.residual, -reach, reach), noise, field.calm_left)
     reach = MAX_CHANGE * max(field.tails[JUMP][0].threshold, field.tails[JUMP][1].threshold)
-    score_spread(scorer, value, shape, reach, field.calm_left)
+    score_spread(scorer, value, shape, reach, SLOW_MEMORY * rules.level_memory, field.calm_left)
     scorer.scores[COMBINATION] = 0
 
 
@@ -109,9 +111,12 @@ cdef inline const Tail* _tail_of(const Field* field, int kind, int side) noexcep
     # A wave that has only risen so far will fall as far, so on the first day the longer tail serves both sides.
     if field.is_first_day and kind in (VALUE, SHIFT, DRIFT):
         side = field.tails[kind][1].threshold > field.tails[kind][0].threshold
-    # Small counts may have had no errors on one side, without being constant. The other side then stands in.
-    if not field.tails[kind][side].threshold and field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
-        side = 1 - side
+    # Small counts may have had no errors beyond rounding on one side, without being constant. The other side
+    # then stands in.
+    cdef double rounding = field.base.resolution / 2 if kind <= VALUE else 0
+    if field.tails[kind][side].threshold * field.forecast.shape <= rounding:
+        if field.scorer.repeats < MOSTLY_REPEATS and kind != SPREAD:
+            side = 1 - side
     return &field.tails[kind][side]
 
 
@@ -120,15 +125,8 @@ cdef inline double _slack(const Field* field, const Tail* tail) noexcept nogil:
     return field.base.resolution / 2 / field.forecast.shape if tail.threshold else 0
 
 
-cdef inline bint _is_first_day(const Field* field, const Rules* rules) noexcept nogil:
-    # The seasons take some hours of the second day to earn trust.
-    if not rules.has_seasons or rules.clock.age >= MAX_FIRST_DAY:
-        return False
-    return field.base.seasonal_count * rules.clock.step < TRUST_SECONDS
-
-
 cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexcept nogil:
-    cdef double score = field.scorer.scores[kind], size = fabs(score), noise = field.base.noise
+    cdef double score = tested_score(field, rules, kind), size = fabs(score), noise = field.base.noise
     cdef const Tail* tail = _tail_of(field, kind, score < 0)
     if kind > VALUE and tail.seen < MIN_BLOCKS * TAIL_SETTINGS[kind].block:
         return 0
@@ -139,13 +137,14 @@ cdef double _evidence_of(const Field* field, const Rules* rules, int kind) noexc
     if STEP <= kind <= DRIFT:
         if size < clip(MIN_RELATIVE_SHIFT * fabs(field.forecast.centre) / field.forecast.shape, noise, NEAR * noise):
             return 0
-    if kind <= VALUE and size < MIN_SIZE * noise:
+    # One value must be off by the noise, even on a side where errors have always been smaller.
+    if kind <= VALUE and size < noise:
         return 0
     if (kind <= VALUE or (kind <= DRIFT and score < 0)) and field.scorer.repeats < MOSTLY_REPEATS:
         if size * field.forecast.shape < MIN_UNITS * field.base.resolution:
             return 0
-    if kind <= DRIFT:
-        size -= _slack(field, tail) * (1 if kind <= STEP else MEAN_CONTINUITY)
+    if kind <= STEP:
+        size -= _slack(field, tail)
     return evidence(tail, size / CLUSTER_MARGIN if kind in (STEP, SPREAD) else size)
 
 
@@ -153,7 +152,7 @@ cdef void test_field(Field* field, const Rules* rules, Reading* reading) noexcep
     # Sets the evidence, the cause, and whether the field holds an episode open.
     cdef ScoreState* scorer = &field.scorer
     cdef double found[SCORES]
-    cdef double critical = rules.critical, early = _early_residual(field)
+    cdef double critical = rules.critical, early = _early_residual(field, rules)
     cdef int kind
     field.evidence, field.holds = 0, False
     if fabs(early) >= _early_limit(field, rules) and rules.direction * early >= 0:
@@ -263,11 +262,14 @@ cdef void _add_evidence(Field* field, const Rules* rules, Reading* reading, doub
         reading.effect = scorer.scores[kind] * lately * shape
 
 
-cdef inline double _early_residual(const Field* field) noexcept nogil:
-    return minmod(field.value - field.moments.mean, field.scorer.residual * field.forecast.shape)
+cdef inline double _early_residual(const Field* field, const Rules* rules) noexcept nogil:
+    cdef double residual = field.scorer.residual
+    if field.is_first_day and not field.calm_left and field.scorer.values.count:
+        residual = minmod(residual, MAX_LAG_RATIO * tested_score(field, rules, JUMP))
+    return minmod(field.value - field.moments.mean, residual * field.forecast.shape)
 
 
 cdef inline double _early_limit(const Field* field, const Rules* rules) noexcept nogil:
-    if field.scorer.count >= MATURE_RECORDS or field.scorer.repeats > MAX_EARLY_REPEATS:
+    if field.scorer.count >= MATURE_RECORDS or field.scorer.repeats > RESTING_REPEATS:
         return INFINITY
     return early_limit(&field.moments, rules.critical)

@@ -72,9 +72,12 @@ cdef void score_lasting(ScoreState* scorer, double clipped, double noise, bint i
     scorer.scores[DRIFT] = minmod(scorer.drift, MAX_LAG_RATIO * scorer.scores[SHIFT])
 
 
-cdef void score_spread(ScoreState* scorer, double value, double shape, double reach, bint is_broken) noexcept nogil:
+cdef void score_spread(
+    ScoreState* scorer, double value, double shape, double reach, double memory, bint is_broken
+) noexcept nogil:
     # A change counts as at most `reach`.
-    cdef double change, memory = min(scorer.count, USUAL_RECORDS)
+    cdef double change
+    memory = min(scorer.count, memory)
     scorer.scores[SPREAD] = scorer.stuck = 0
     if not scorer.values.count:
         return
