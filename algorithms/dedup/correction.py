@@ -85,6 +85,7 @@ class Learner:
 
     def __init__(self, survey: ScoredPairs, scorer: Scorer) -> None:
         self.survey, self._scorer = survey, scorer
+        self._latest: tuple[Decisions, Posterior] | None = None
 
     @cached_property
     def _prior(self) -> np.ndarray:
@@ -106,8 +107,14 @@ class Learner:
         transform[0] -= means * scales
         return transform[:, scales > 0]
 
-    @one_blas_thread()
     def learn(self, decisions: Decisions, progress: Progress) -> Posterior:
+        """The latest result is kept, since every page of a review needs it."""
+        if not (self._latest and self._latest[0].equals(decisions)):
+            self._latest = decisions, self._posterior(decisions, progress)
+        return self._latest[1]
+
+    @one_blas_thread()
+    def _posterior(self, decisions: Decisions, progress: Progress) -> Posterior:
         records, prior = self.survey.graph.records, self._prior
         pairs, same = decisions.labelled()
         judged, places = ScoredGraph.around(records, self._scorer, pairs, progress)

@@ -21,6 +21,9 @@ class Decisions:
     def __len__(self) -> int:
         return len(self.together) + len(self.apart)
 
+    def equals(self, other: "Decisions") -> bool:
+        return np.array_equal(self.together, other.together) and np.array_equal(self.apart, other.apart)
+
     def labelled(self) -> tuple[Pairs, np.ndarray]:
         """All the pairs, and whether each is the same."""
         pairs = Pairs.of(np.concatenate([self.together, self.apart]))

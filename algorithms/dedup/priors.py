@@ -66,6 +66,8 @@ MIN_CREDITED_EVIDENCE = 1
 REGROUP_LOG_ODDS = -5.0
 # Entities with one `match_on` key that a look-up tries. `must_agree` can split a key into thousands.
 MAX_RULED = 32
+# Holders of one `match_on` key that would make a write slow if all were scored again.
+MIN_CROWD = 500
 
 # Learning from answers
 

@@ -8,7 +8,7 @@ import numpy as np
 from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.dedup import clustering, estimation, fitted_prior
 from isopleth.algorithms.dedup.correction import Learner
-from isopleth.algorithms.dedup.entities import Entities
+from isopleth.algorithms.dedup.entities import NONE, Entities
 from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.fields import Field
 from isopleth.algorithms.dedup.grouping import Grouping
@@ -17,6 +17,7 @@ from isopleth.algorithms.dedup.priors import (
     CORRECTION_DIGITS,
     DEFAULT_THRESHOLD,
     MAX_SURVEYED,
+    MIN_CROWD,
     MIN_PLAUSIBLE_LOG_ODDS,
     REGROUP_LOG_ODDS,
 )
@@ -39,6 +40,7 @@ class Table:
         rules: Rules = NO_RULES,
         month_first: tuple[str, ...] = (),
     ) -> None:
+        self.fields = fields  # in the caller's order, which `records` does not keep
         self.records = Records(fields, source_field, rules, month_first)
         self.decisions = Decisions()
         self.candidate_count = 0
@@ -107,18 +109,38 @@ class Table:
         """Groups the changed rows again, with every entity that they are in or might join."""
         records, scored = self.records, ScoredGraph(self.records, self.scorer)
         region = fresh = self._whole(changed, entities)
+        crowd, near = region[:0], []
         # The changed rows, and then their neighbours. With sources there is one step more, since a record
         # that loses its match to a rival from its source may take another's.
         for steps_left in reversed(range(2 + bool(records.source_sizes.any()))):
-            originals = records.in_content_order(fresh[records.originals(fresh) == fresh])
-            pairs, log_odds = scored.extend(originals, progress)
+            if not len(crowd):
+                crowd = np.setdiff1d(self._crowd(fresh, entities), changed)
+            originals = np.unique(records.originals(fresh[~np.isin(fresh, crowd)]))
+            pairs, log_odds = scored.extend(records.in_content_order(originals), progress)
+            near.append(pairs.b[log_odds > MIN_PLAUSIBLE_LOG_ODDS])
             if steps_left:
                 reached = pairs.b[(log_odds > REGROUP_LOG_ODDS) & scored.graph.may_match(pairs)]
                 fresh = np.setdiff1d(self._whole(reached, entities), region, assume_unique=True)
                 region = np.union1d(region, fresh)
             if not len(fresh):
                 break
+        if len(crowd):
+            unlisted = np.setdiff1d(np.intersect1d(crowd, np.concatenate(near)), scored.graph.rows)
+            scored.extend(records.in_content_order(unlisted), progress)
         return self._grouped(scored.judged(progress), region, progress)
+
+    def _crowd(self, rows: np.ndarray, entities: Entities) -> np.ndarray:
+        """The holders of the rows' commonest `match_on` key, if they are many and all in one entity.
+
+        The rule holds them together, so only those near another row need to be scored. With two crowds
+        left out, the pairs between them would be lost.
+        """
+        keys = self.records.keys.matching(rows) * (entities.of(rows) != NONE)[:, None]
+        if np.count_nonzero(keys) < MIN_CROWD:
+            return rows[:0]
+        distinct, counts = np.unique(keys[keys != 0], return_counts=True)
+        holders = rows[(keys == distinct[counts.argmax()]).any(axis=1)]
+        return holders if len(holders) >= MIN_CROWD and np.ptp(entities.of(holders)) == 0 else rows[:0]
 
     def _whole(self, rows: np.ndarray, entities: Entities) -> np.ndarray:
         """The rows with all that equal one of them, match it by a rule or are in its entity, and so on."""

@@ -18,11 +18,10 @@ from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
 from isopleth.algorithms.dedup.links import Decisions
 from isopleth.algorithms.dedup.rules import Rules
 from isopleth.algorithms.dedup.settings import DedupSettings
-from isopleth.algorithms.dedup.table import Table
 from isopleth.algorithms.distances.resolve import column_named, ignored_by
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods.checks import Preview
-from isopleth.algorithms.methods.models.dedup_model import DedupModel, unused_columns
+from isopleth.algorithms.methods.models.dedup_model import DedupModel, table_of, unused_columns
 from isopleth.algorithms.methods.models.model import Diagnostics, Saved
 from isopleth.algorithms.methods.registry import Method
 from isopleth.algorithms.neighbors.planner import Plan
@@ -93,16 +92,10 @@ def fit(
     records: pa.Table, request: Request[Params], progress: Progress, ids: pa.Array | None = None
 ) -> DedupModel:
     params, decisions = _checked(records, request, ids)
-    indexing = progress.stage("index", 0, 0.25)
-    chosen = fields.inferred(fields.parse(params.fields or ()), records)
-    rules = Rules.parse(params.match_on, params.must_agree)
-    month_first = fields.month_first_columns(rules.columns, chosen, records)
-    table = Table(chosen, params.source_field, params.threshold, rules, month_first)
-    table.records.add(records, indexing)
-    table.decisions = decisions
+    table = table_of(records, params, decisions, progress.stage("index", 0, 0.25))
     merges = table.learn(progress.stage("link", 0.25, 1)).tree
     return DedupModel(
-        params=replace(params, fields=[each.shown() for each in chosen], threshold=table.threshold),
+        params=replace(params, fields=[each.shown() for each in table.fields], threshold=table.threshold),
         cut=Cut("threshold", threshold=table.threshold),
         load_records=lambda: records,
         merges=merges,

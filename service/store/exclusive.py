@@ -3,8 +3,9 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select
+from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, literal_column, select
 
 from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.service.store import sqlite_file
@@ -12,6 +13,7 @@ from isopleth.service.store.database import Database, lock
 
 STEP_SECONDS = 0.02
 MIN_STEP, MAX_STEP = 4, 4096
+STRETCH, MAX_LISTED = 1 << 17, 1 << 20  # rows
 
 
 class Exclusive:
@@ -64,11 +66,19 @@ class Exclusive:
             self.connection.execute(delete(table).where(*chosen))
             return
         rowid: ColumnElement[int] = literal_column("rowid")
-        rows = select(rowid).select_from(table).where(*chosen).correlate(None)
-        if self.connection.execute(rows.limit(1)).first():
-            self.repeat(
-                lambda step, limit: step.execute(delete(table).where(rowid.in_(rows.limit(limit)))).rowcount
-            )
+        listing = select(rowid).select_from(table).where(*chosen).order_by(*table.primary_key)
+        # Tested again, as a rowid can be reused. `IS` keeps SQLite from scanning an index for it.
+        some = delete(table).where(rowid.in_(bindparam("rows", expanding=True)), and_(*chosen).is_(True))
+
+        def work(step: Connection, limit: int) -> int:
+            step.execute(some, {"rows": (rows := list(islice(left, limit)))})
+            return len(rows)
+
+        while found := self.connection.scalars(listing.limit(MAX_LISTED)).all():
+            # A step rewrites every page that it touches. In the order of the table alone, or of its key
+            # alone, that can be a page of the other for each row. So it goes by key within a stretch of rows.
+            left = iter(sorted(found, key=lambda row: row // STRETCH))
+            self.repeat(work)
 
 
 @contextmanager

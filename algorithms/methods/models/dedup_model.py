@@ -50,6 +50,25 @@ def unused_columns(records: pa.Table, params: DedupSettings) -> list[str]:
     return [name for name in records.column_names if name not in used]
 
 
+def table_of(
+    records: pa.Table,
+    params: DedupSettings,
+    decisions: Decisions,
+    progress: Progress,
+    known: Estimates | None = None,
+) -> Table:
+    """The records, indexed. They are read as `known` estimates say, or else as their values suggest."""
+    rules = Rules.parse(params.match_on, params.must_agree)
+    chosen = known.fields if known else fields.inferred(fields.parse(params.fields or ()), records)
+    month_first = known.month_first if known else fields.month_first_columns(rules.columns, chosen, records)
+    table = Table(chosen, params.source_field, params.threshold, rules, month_first)
+    table.decisions = decisions
+    if known:
+        table.adopt(known)
+    table.records.add(records, progress)
+    return table
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class DedupModel(Model):
     load_records: Callable[[], pa.Table]
@@ -87,18 +106,9 @@ class DedupModel(Model):
     def table(self) -> Table:
         if self.fitted_table:
             return self.fitted_table
-        params, records, known = self.params, self.records, self.estimates
+        records, known = self.records, self.estimates
         reserve(SAMPLE_BYTES * (not known) + 1000 * len(records) + 6 * records.nbytes)
-        chosen = known.fields if known else fields.inferred(fields.parse(params.fields), records)
-        rules = Rules.parse(params.match_on, params.must_agree)
-        month_first = (
-            known.month_first if known else fields.month_first_columns(rules.columns, chosen, records)
-        )
-        table = Table(chosen, params.source_field, params.threshold, rules, month_first)
-        table.decisions = self.decisions
-        if known:
-            table.adopt(known)
-        table.records.add(records, Progress())
+        table = table_of(records, self.params, self.decisions, Progress(), known)
         if not known:
             table.estimate(Progress())
         return table

@@ -153,7 +153,8 @@ def _take_out(edit: Edit, ids: Sequence[str]) -> None:
     entities = memory.ledger.entities.of(memory.ledger.rows(ids))
     memory.remove(ids)
     mates = memory.ledger.entities.members(entities).astype(np.int32)
-    emptied = len(np.setdiff1d(entities, memory.ledger.entities.of(mates)))
+    remaining, firsts = np.unique(memory.ledger.entities.of(mates), return_index=True)
+    emptied = len(np.setdiff1d(entities, remaining))
     revision.log_deletions(ids, entities.tolist(), emptied)
     gone = set(ids)
     for pair in [pair for pair in memory.decisions if not gone.isdisjoint(pair)]:
@@ -164,5 +165,5 @@ def _take_out(edit: Edit, ids: Sequence[str]) -> None:
         revision.drop_estimates()
         memory.empty(feed)
     else:
-        edit.regroup(None if learns else mates, {})
+        edit.regroup(None if learns else mates[firsts], {})
         edit.wants_rebuild = loses_column and not learns

@@ -10,6 +10,7 @@ from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.dedup import correction, table
 from isopleth.algorithms.dedup.correction import Answers, expectation_propagation
 from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
+from isopleth.algorithms.dedup.links import Decisions
 from tests.support.dedup import fit, labelled_set, with_branches
 from tests.support.fitting import labels, restored
 from tests.support.partitions import partition
@@ -138,3 +139,17 @@ def test_an_evaluation_agrees_with_the_labels_at_each_threshold():
     wrong = {(each["a"], each["b"]) for each in found["mistakes"]}
     assert wrong == set(map(tuple, pairs[same != (cut[a] == cut[b])].tolist())) != set()
     assert all(each["same"] == (each["probability"] < 0.5) for each in found["mistakes"])
+
+
+def test_review_learns_again_only_when_the_decisions_have_changed(monkeypatch):
+    records, truth = with_branches(100)
+    model, fits = taught(records, truth, 1), []
+    fit_posterior = correction.expectation_propagation
+    monkeypatch.setattr(
+        correction, "expectation_propagation", lambda answers: fits.append(1) or fit_posterior(answers)
+    )
+    asked = questions(model)
+    assert not fits
+    model.table.decisions = Decisions(model.decisions.together[1:], model.decisions.apart[1:])
+    assert questions(model) != asked
+    assert fits

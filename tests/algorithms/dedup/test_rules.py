@@ -9,6 +9,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.dedup import lookup, rules
 from isopleth.algorithms.dedup.constraints import ConstrainedSets, Rank
@@ -244,3 +245,23 @@ def test_words_for_a_missing_value_trigger_no_rule_but_other_words_do():
     values = ["TBC", "t.b.c.", "To be confirmed", "not stated", "Don't know", "ACME", "XL", "pending"]
     keys = rules.exact_keys(pa.table({"tax": values}), "tax", [])
     assert (keys != 0).tolist() == [False] * 5 + [True] * 3
+
+
+def test_a_write_beside_a_crowded_key_scores_few_of_its_holders_and_groups_them_alike(monkeypatch):
+    records, _ = people(1530)
+    keys = pa.array([None if row % 10 == 0 or row >= 1515 else "crowd" for row in range(1530)])
+    records = records.append_column("key", keys)
+    model = fit(records[:1500], fields=records.column_names[:-1], match_on=[["key"]])
+    table, entities, scored = model.table, model.labelling(model.cut).entities, []
+    grouped = table._grouped
+    monkeypatch.setattr(
+        table,
+        "_grouped",
+        lambda judged, *rest: scored.append(len(judged.graph.rows)) or grouped(judged, *rest),
+    )
+    changed = table.records.add(records[1500:], SERIAL)
+    quick = table.regroup(changed, entities, SERIAL)
+    monkeypatch.setattr("isopleth.algorithms.dedup.table.MIN_CROWD", 10**9)
+    full = table.regroup(changed, entities, SERIAL)
+    assert scored[0] < scored[1] / 4
+    assert partition(quick.groups) == partition(full.groups[full.rows.searchsorted(quick.rows)])
