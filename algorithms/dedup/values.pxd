@@ -1,13 +1,15 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
+from isopleth.algorithms.core.memory cimport prefetch
+
 
 cdef extern from *:
     """
     /* GCC takes a function that only prefetches to do nothing, and drops the calls to it. */
-    #define sure_prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
+    #define keep_calls() __asm__ volatile("")
     """
-    void sure_prefetch(const void*) nogil
+    void keep_calls() nogil
 
 cdef enum:
     SKETCH = 64  # bytes: one cache line, so that ranking a candidate takes one read
@@ -53,14 +55,15 @@ cdef class Values:
 
     cdef inline void fetch(self, Py_ssize_t later, Py_ssize_t sooner) noexcept nogil:
         """Asks for the memory of two rows that will be read. Finding a row's text takes its `starts`."""
-        sure_prefetch(&self.starts[later * self.width])
-        sure_prefetch(&self.starts[(later + 1) * self.width])
-        sure_prefetch(&self.hashes[later * self.width])
-        sure_prefetch(&self.hashes[(later + 1) * self.width - 1])
-        sure_prefetch(&self.contents[later])
-        sure_prefetch(&self.quantities[later * self.slot_count])
-        sure_prefetch(&self.text[self.starts[sooner * self.width]])
-        sure_prefetch(&self.text[self.starts[(sooner + 1) * self.width]])
+        prefetch(&self.starts[later * self.width])
+        prefetch(&self.starts[(later + 1) * self.width])
+        prefetch(&self.hashes[later * self.width])
+        prefetch(&self.hashes[(later + 1) * self.width - 1])
+        prefetch(&self.contents[later])
+        prefetch(&self.quantities[later * self.slot_count])
+        prefetch(&self.text[self.starts[sooner * self.width]])
+        prefetch(&self.text[self.starts[(sooner + 1) * self.width]])
+        keep_calls()
 
     cdef uint64_t bucket(self, Py_ssize_t row, int field, int level) noexcept nogil
     cdef uint64_t _read(self, Py_ssize_t row, int field, const uint8_t* source, Py_ssize_t size) noexcept nogil

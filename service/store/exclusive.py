@@ -5,9 +5,21 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Table, and_, bindparam, delete, literal_column, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Table,
+    and_,
+    bindparam,
+    column,
+    delete,
+    func,
+    literal_column,
+    select,
+)
 
 from isopleth.algorithms.core.progress import SERIAL, Progress
+from isopleth.service.json_text import to_json
 from isopleth.service.store import sqlite_file
 from isopleth.service.store.database import Database, lock
 
@@ -68,10 +80,14 @@ class Exclusive:
         rowid: ColumnElement[int] = literal_column("rowid")
         listing = select(rowid).select_from(table).where(*chosen).order_by(*table.primary_key)
         # Tested again, as a rowid can be reused. `IS` keeps SQLite from scanning an index for it.
-        some = delete(table).where(rowid.in_(bindparam("rows", expanding=True)), and_(*chosen).is_(True))
+        some = delete(table).where(
+            rowid.in_(select(column("value")).select_from(func.json_each(bindparam("rows")))),
+            and_(*chosen).is_(True),
+        )
 
         def work(step: Connection, limit: int) -> int:
-            step.execute(some, {"rows": (rows := list(islice(left, limit)))})
+            rows = list(islice(left, limit))
+            step.execute(some, {"rows": to_json(rows).decode()})
             return len(rows)
 
         while found := self.connection.scalars(listing.limit(MAX_LISTED)).all():
