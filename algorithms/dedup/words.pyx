@@ -2,6 +2,8 @@
 
 from nicknames import name_triplets
 
+from libc.string cimport memcpy
+
 from isopleth.algorithms.core.hashing cimport mixed
 from isopleth.algorithms.dedup.letters cimport LETTER, hash_of
 
@@ -10,7 +12,7 @@ cdef enum:
     NICKNAME_SLOTS = 16384
     MIN_DISTINCT = 3  # letters; shorter words agree by chance, so each may account for only one other
     MAX_RUN = 6  # words that one word can stand for
-    MAX_WORD_PAIRS = 1 << 16  # past which words are sought only in their own field, or the cost would be quadratic
+    MAX_WORDS = 256  # of each record that are compared with all of the other's, which takes quadratic time
 
 cdef uint64_t NICKNAMES[NICKNAME_SLOTS]  # hashes of given names, and of each together with a nickname
 
@@ -184,13 +186,29 @@ cdef void pair_similar(Word* a, int count_a, Word* b, int count_b, int min_lengt
 cdef void align(Word* a, const int* starts_a, Word* b, const int* starts_b, int width) noexcept nogil:
     """Sets each word's agreement. A record's field f is its words from `starts[f]` to `starts[f + 1]`."""
     cdef int field
-    if starts_a[width] <= MAX_WORD_PAIRS // max(starts_b[width], 1):
+    if starts_a[width] <= MAX_WORDS * MAX_WORDS // max(starts_b[width], 1):
         align_fields(a, starts_a, b, starts_b, width)
         return
+    # Long values are aligned only with their counterparts. Short ones are gathered, and aligned as one record.
+    cdef Word[MAX_WORDS] short_a, short_b
+    cdef int[MAX_WORDS + 1] gathered_a, gathered_b, origins
     cdef int[2] in_a, in_b
+    cdef int count = 0, at
+    gathered_a[0] = gathered_b[0] = 0
     for field in range(width):
         in_a, in_b = [0, starts_a[field + 1] - starts_a[field]], [0, starts_b[field + 1] - starts_b[field]]
-        align_fields(a + starts_a[field], in_a, b + starts_b[field], in_b, 1)
+        if 0 < max(in_a[1], in_b[1]) <= MAX_WORDS // width:
+            memcpy(short_a + gathered_a[count], a + starts_a[field], in_a[1] * sizeof(Word))
+            memcpy(short_b + gathered_b[count], b + starts_b[field], in_b[1] * sizeof(Word))
+            gathered_a[count + 1], gathered_b[count + 1] = gathered_a[count] + in_a[1], gathered_b[count] + in_b[1]
+            origins[count], count = field, count + 1
+        else:
+            align_fields(a + starts_a[field], in_a, b + starts_b[field], in_b, 1)
+    align_fields(short_a, gathered_a, short_b, gathered_b, count)
+    for at in range(count):
+        field = origins[at]
+        memcpy(a + starts_a[field], short_a + gathered_a[at], (gathered_a[at + 1] - gathered_a[at]) * sizeof(Word))
+        memcpy(b + starts_b[field], short_b + gathered_b[at], (gathered_b[at + 1] - gathered_b[at]) * sizeof(Word))
 
 
 cdef void align_fields(Word* a, const int* starts_a, Word* b, const int* starts_b, int width) noexcept nogil:
