@@ -12,6 +12,7 @@ from benchmarks.harness import Row, best_times
 from isopleth.algorithms.core.machine import usable_cores
 from tests.support import customers as business
 from tests.support import people as generated
+from tests.support.address_books import address_book, mistakes
 from tests.support.dedup import GOALS, fit, labelled_set
 from tests.support.fitting import labels
 from tests.support.people import pair_count, pair_f1
@@ -57,6 +58,14 @@ def invented(name: str, table: pa.Table) -> Row:
     )
 
 
+def short_lists() -> Row:
+    counts = mistakes(
+        address_book(rows, seed) for rows in (6, 10, 20, 50) for seed in range(rows * 250, (rows + 1) * 250)
+    )
+    found = f"{counts.merged} of {counts.housemates:,} pairs of housemates merged; {counts.missed} of {counts.duplicates:,} duplicates missed"
+    return Row("generated: 1,000 lists of 6 to 50 people", found)
+
+
 def calibration(name: str, merges: list) -> Iterator[Row]:
     claimed, right = map(np.concatenate, zip(*merges, strict=True))
     for low, high in pairwise(BANDS):
@@ -77,6 +86,7 @@ def run() -> Iterator[Row]:
     made: list = []
     for name, make in GENERATED.items():
         yield accuracy(f"generated: {name}", *make(), made)
+    yield short_lists()
     for name, make in WITHOUT_DUPLICATES.items():
         yield invented(f"no duplicates: {name}", make()[0])
     for file in GOALS if (DATA / "dedup").exists() else ():

@@ -8,6 +8,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from itertools import chain
 from multiprocessing import get_context
 from pathlib import Path
 from typing import NamedTuple
@@ -16,7 +17,14 @@ import numpy as np
 
 from isopleth.algorithms.dedup import fitted_prior
 from training.dedup import descent, examples, layers
-from training.dedup.generators.tables import Generated, generate, generate_unreliable
+from training.dedup.generators.tables import (
+    Generated,
+    generate,
+    generate_annotated,
+    generate_documents,
+    generate_neighbours,
+    generate_unreliable,
+)
 
 
 class Stage(NamedTuple):
@@ -36,11 +44,17 @@ STAGES = (
     Stage(23_000, 60_000),
     Stage(1800, 14_000, 1e-3, generate_unreliable, repeats=3),
 )
+# The last stage is short. It learns these tables, and on fresh ones of the earlier kinds keeps its answers.
+REFINING = ((generate_neighbours, 4000), (generate_documents, 1200), (generate_annotated, 300))
+REFINING_STEPS, REFINING_RATE = 800, 1.5e-3
+USUAL_TABLES, UNRELIABLE_TABLES = 2000, 250
 
 
-def collect(stage: Stage, first: int, weights: fitted_prior.Weights) -> list[examples.Example]:
+def collect(
+    make: Callable[[int], Generated], first: int, tables: int, weights: fitted_prior.Weights
+) -> list[examples.Example]:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    example, seeds = partial(examples.example, stage.make, weights), range(first, first + stage.tables)
+    example, seeds = partial(examples.example, make, weights), range(first, first + tables)
     with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
         return list(filter(None, pool.map(example, seeds, chunksize=20)))
 
@@ -50,7 +64,7 @@ def train() -> fitted_prior.Weights:
     blank = examples.sample_of(generate(0)).maximise(None)
     weights = layers.initial_weights(len(blank.table), blank.by_field.shape[1], np.random.default_rng(0))
     for stage in STAGES:
-        collected += stage.repeats * collect(stage, first, weights)
+        collected += stage.repeats * collect(stage.make, first, stage.tables, weights)
         weights = descent.fit(
             collected, weights, stage.steps, stage.learning_rate, np.random.default_rng(first)
         )
@@ -59,6 +73,24 @@ def train() -> fitted_prior.Weights:
     return weights
 
 
+def refine(weights: fitted_prior.Weights) -> fitted_prior.Weights:
+    """The last stage. It takes minutes, so start here to teach the prior another kind of table."""
+    first, collected = sum(stage.tables for stage in STAGES), []
+    random = np.random.default_rng(first)
+    for make, tables in ((generate, USUAL_TABLES), (generate_unreliable, UNRELIABLE_TABLES), *REFINING):
+        collected.append(collect(make, first, tables, weights))
+        first += tables
+    usual, unreliable, *new = collected
+    # Lookalikes teach caution, which would undo the lesson of unreliable columns unless that is taught again.
+    unreliable *= STAGES[-1].repeats
+    taught = list(chain(*new, unreliable))
+    return descent.fit(taught, weights, REFINING_STEPS, REFINING_RATE, random, usual + unreliable)
+
+
+def rounded(weights: fitted_prior.Weights, precision: type = np.float16) -> fitted_prior.Weights:
+    return {name: array.astype(precision) for name, array in weights.items()}
+
+
 if __name__ == "__main__":
-    halved = {name: array.astype(np.float16) for name, array in train().items()}
-    np.savez_compressed(Path(fitted_prior.__file__).with_name("prior.npz"), **halved)
+    refined = refine(rounded(rounded(train()), np.float32))
+    np.savez_compressed(Path(fitted_prior.__file__).with_name("prior.npz"), **rounded(refined))

@@ -1,7 +1,8 @@
 """Gradient descent on the log loss."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import torch
@@ -23,6 +24,8 @@ NOISE = 0.05
 DROPOUT = 0.15
 # The result is a moving average over about this share of the steps. It varies less than the last step.
 AVERAGED_SHARE = 0.1
+# The weight of a rehearsed table against a new one. It stands for the many more that were learned before.
+REHEARSAL = 10
 
 
 def fit(
@@ -31,26 +34,29 @@ def fit(
     steps: int,
     rate: float,
     random: np.random.Generator,
+    rehearsed: Sequence[Example] = (),
 ) -> fitted_prior.Weights:
+    """On the `rehearsed` tables, the weights are held to the answers that they give at the `start`."""
     torch.set_num_threads(1)
     torch.manual_seed(int(random.integers(2**32)))
     torch.set_flush_denormal(True)
     weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
-    optimiser = torch.optim.AdamW(weights.values(), rate, (0.9, 0.99), weight_decay=WEIGHT_DECAY, fused=True)
+    decay = 0 if rehearsed else WEIGHT_DECAY
+    optimiser = torch.optim.AdamW(weights.values(), rate, (0.9, 0.99), weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, rate, steps, pct_start=0.05, cycle_momentum=False
     )
-    # The tables of a batch have equally many fields.
-    by_width = defaultdict(list)
-    for each in examples:
-        by_width[each.levels.shape[1]].append(each)
-    mean = {name: tensor.detach().clone() for name, tensor in weights.items()}
+    batches, rehearsals = _batches(examples, random), _batches(rehearsed, random)
+    teacher = {name: torch.tensor(array) for name, array in start.items()}
+    mean = {name: tensor.clone() for name, tensor in teacher.items()}
     for step in range(steps):
         optimiser.zero_grad()
-        for place in random.integers(len(examples), size=BATCHES):
-            alike = by_width[examples[place].levels.shape[1]]
-            batch = [alike[at] for at in random.integers(len(alike), size=min(TABLES, len(alike)))]
-            _loss(weights, batch, random).backward()
+        for tables in islice(batches, BATCHES):
+            found = _log_odds(weights, tables, DROPOUT)
+            _loss(found, [tables.labels] * len(found), tables).backward()
+        for tables in islice(rehearsals, BATCHES if rehearsed else 0):
+            targets = [each.sigmoid() for each in _log_odds(teacher, tables)]
+            (REHEARSAL * _loss(_log_odds(weights, tables), targets, tables)).backward()
         torch.nn.utils.clip_grad_norm_(weights.values(), MAX_GRADIENT, foreach=True)
         optimiser.step()
         schedule.step()
@@ -60,26 +66,42 @@ def fit(
     return {name: tensor.numpy() for name, tensor in mean.items()}
 
 
-def _loss(
-    weights: fitted_prior.Weights, batch: Sequence[Example], random: np.random.Generator
-) -> torch.Tensor:
-    rounds = random.choice(len(ROUND_SHARES), len(batch), p=ROUND_SHARES)
-    pieces = map(_piece, batch, rounds, random.integers(STRIDE, size=len(batch)))
-    stacked = Example(*map(np.stack, zip(*pieces, strict=True)))
-    tables = Example(*(torch.from_numpy(array).float() for array in stacked))
-    table, by_field = (
-        each + NOISE * torch.from_numpy(random.standard_normal(each.shape, np.float32))
-        for each in (tables.table, tables.by_field)
-    )
+def _batches(examples: Sequence[Example], random: np.random.Generator) -> Iterator[Example]:
+    """Tables with equally many fields, stacked as tensors, with noise in their estimates."""
+    by_width = defaultdict(list)
+    for each in examples:
+        by_width[each.levels.shape[1]].append(each)
+    while True:
+        for place in random.integers(len(examples), size=BATCHES):
+            alike = by_width[examples[place].levels.shape[1]]
+            batch = [alike[at] for at in random.integers(len(alike), size=min(TABLES, len(alike)))]
+            rounds = random.choice(len(ROUND_SHARES), len(batch), p=ROUND_SHARES)
+            pieces = map(_piece, batch, rounds, random.integers(STRIDE, size=len(batch)))
+            stacked = Example(*map(np.stack, zip(*pieces, strict=True)))
+            tables = Example(*(torch.from_numpy(array).float() for array in stacked))
+            table, by_field = (
+                each + NOISE * torch.from_numpy(random.standard_normal(each.shape, np.float32))
+                for each in (tables.table, tables.by_field)
+            )
+            yield tables._replace(table=table, by_field=by_field, levels=stacked.levels)
+
+
+def _log_odds(weights: fitted_prior.Weights, tables: Example, dropped: float = 0) -> Sequence[torch.Tensor]:
     context = fitted_prior.context(
-        weights, table, by_field, tables.by_level, lambda values: dropout(values.relu(), DROPOUT)
+        weights,
+        tables.table,
+        tables.by_field,
+        tables.by_level,
+        lambda values: dropout(values.relu(), dropped),
     )
-    found = layers.weigh(weights, context, tables.whole, tables.fields, stacked.levels, tables.neighbourhoods)
-    losses = (
-        binary_cross_entropy_with_logits(each, tables.labels, tables.weights, reduction="sum")
-        for each in found
+    return layers.weigh(weights, context, tables.whole, tables.fields, tables.levels, tables.neighbourhoods)
+
+
+def _loss(found: Sequence[torch.Tensor], targets: Sequence[torch.Tensor], tables: Example) -> torch.Tensor:
+    total = sum(
+        share * binary_cross_entropy_with_logits(each, target, tables.weights, reduction="sum")
+        for share, each, target in zip(LOSS_SHARES, found, targets, strict=True)
     )
-    total = sum(share * loss for share, loss in zip(LOSS_SHARES, losses, strict=True))
     return total / (BATCHES * TABLES * PAIRS // STRIDE)
 
 

@@ -17,6 +17,7 @@ from isopleth.algorithms.dedup.rules import Rules, exact_keys
 from tests.support.dedup import fit
 from tests.support.fitting import labels
 from tests.support.partitions import partition
+from tests.support.people import people
 
 LATIN, HAN = "abcdefghijklmnop", "".join(map(chr, range(0x4E00, 0x5600)))
 
@@ -46,13 +47,28 @@ def test_a_passage_counts_by_its_share_wherever_it_stands():
     assert partition(found) == partition(np.array([0, 1, 2, 2, *range(3, 103)]))
 
 
-def test_a_shared_opening_seldom_merges_texts():
-    text, merged = writer(), 0
-    for _ in range(10):
-        opening = text(80)
-        bodies = [*(opening + text(400) for _ in range(3)), *(text(200) for _ in range(100))]
-        merged += len(bodies) - len(set(labels(fit(pa.table({"body": bodies})))))
-    assert merged <= 4  # of 20
+@pytest.mark.parametrize("others", [0, 100])
+@pytest.mark.parametrize(("shared", "own"), [(20, 40), (80, 400), (160, 320)])
+def test_texts_with_one_opening_stay_apart_and_their_copies_do_not(shared, own, others):
+    text = writer()
+    opening = text(shared)
+    bodies = [*(opening + text(own) for _ in range(50)), *(text(shared + own) for _ in range(others))]
+    found = labels(fit(pa.table({"body": [*bodies, *(body + text(5) for body in bodies[:5])]})))
+    assert partition(found) == partition(np.array([*range(len(bodies)), *range(5)]))
+
+
+@pytest.mark.parametrize("are_copied", [True, False])
+def test_swapped_names_are_found_beside_long_notes(are_copied):
+    text = writer()
+
+    def noted(record):
+        return record | {f"note {number}": text(90) for number in range(6)}
+
+    records = list(map(noted, people(100, sizes=[1] * 100)[0].to_pylist()))
+    swapped = [each | {"first_name": each["surname"], "surname": each["first_name"]} for each in records[:20]]
+    found = labels(fit([*records, *(swapped if are_copied else map(noted, swapped))]))
+    assert len(set(found[:100])) == 100
+    assert np.count_nonzero(found[:20] == found[100:]) >= 18
 
 
 def test_texts_that_use_up_one_vocabulary_stay_apart():

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from tests.support import lookalikes
+from tests.support.address_books import address_book, mistakes
 from tests.support.customers import Maker, customers
 from tests.support.dedup import fit, with_rows
 from tests.support.fitting import labels
@@ -43,6 +44,30 @@ def test_relatives_stay_apart(kind, homes, seed):
     found = labels(fit(table))
     assert len(set(found[:10])) == 10
     assert pair_f1(truth, found) > 0.95
+
+
+@pytest.mark.parametrize("names", [("Mei", "Ken"), ("Ida", "Ivo"), ("Tom", "Kim"), ("Ali", "Uma")])
+def test_housemates_with_short_names_and_near_phones_stay_apart_in_a_short_list(names):
+    lines = [
+        f"{names[0]} Tanaka,{names[0]}77@example.org,0113 496 0303,90 Abbey Street,Leeds",
+        f"{names[1]} Tanaka,{names[1]}.t@example.net,0113 496 0877,90 Abbey Street,Leeds",
+        "Ana Pérez,ana.perez@example.com,0113 496 0101,12 Mill Lane,Leeds",
+        "ANA PEREZ,ana.perez@example.com,0113 496 0952,12 Mill Ln,Leeds",
+        "William Okafor,will@okafor.example,01904 960202,4 Quarry Road,York",
+        "Bill Okafor,,01904960202,4 Quary Road,N/A",
+        "Lena Fischer,lena@example.com,01482 960505,3 Dock Street,Hull",
+    ]
+    table = [
+        dict(zip(("name", "email", "phone", "street", "city"), line.split(","), strict=True))
+        for line in lines
+    ]
+    assert partition(labels(fit(table))) == partition(np.array([0, 1, 2, 2, 3, 3, 4]))
+
+
+def test_short_lists_keep_housemates_apart_and_find_duplicates():
+    counts = mistakes(address_book(12, seed) for seed in range(60))
+    assert counts.merged <= 0.02 * counts.housemates
+    assert counts.missed <= 0.05 * counts.duplicates
 
 
 @SEEDS

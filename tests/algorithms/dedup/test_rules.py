@@ -9,8 +9,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.core.errors import InputError
+from isopleth.algorithms.core.progress import SERIAL
 from isopleth.algorithms.dedup import lookup, rules
 from isopleth.algorithms.dedup.constraints import ConstrainedSets, Rank
 from isopleth.algorithms.dedup.fields import Field

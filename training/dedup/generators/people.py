@@ -40,6 +40,10 @@ class People(Domain):
         )()
         return f"{user}@{host}.example"
 
+    def relatives_name(self, first: str) -> str:
+        """The given name of someone who lives with `first`."""
+        return self.given_name()
+
     def family(self) -> list[Entity]:
         table = self.table
         members = [head := self._person(self.given_name(), self.surname(), self.address())]
@@ -50,7 +54,7 @@ class People(Domain):
             table.rate("housemates", 0)
         for _ in self.relatives("households", 1.5, 4, 0.75):
             last = self.surname() if table.often("housemates", 0.5) else head["last"]
-            member = self._person(self.given_name(), last, head["address"])
+            member = self._person(self.relatives_name(head["first"]), last, head["address"])
             member |= {name: head[name] for name in ("phone", "email") if table.often(f"shared {name}", 1)}
             if only_twins or table.often("twins", 0.3, 0.7):
                 member |= {"born": head["born"], "birthplace": head["birthplace"]}

@@ -1,7 +1,7 @@
 """Assembles a table: how often each entity occurs, in which sources, and how its records are damaged."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import numpy as np
@@ -11,7 +11,8 @@ from training.dedup.generators.catalogues import Catalogue
 from training.dedup.generators.domain import EPOCH, Domain, Record
 from training.dedup.generators.events import Arbitrary, Payments
 from training.dedup.generators.habits import Habits, geometric, log_uniform
-from training.dedup.generators.language import Zipf
+from training.dedup.generators.language import Language, Zipf
+from training.dedup.generators.lookalikes import Documents, Neighbours
 from training.dedup.generators.names import Places, Titles
 from training.dedup.generators.noise import some_day, typo
 from training.dedup.generators.organisations import Dwellings, Firms, Mentions
@@ -85,6 +86,28 @@ def generate_unreliable(seed: int) -> Generated:
     random = Random(-seed)
     domain = random.choice([Products, Products, Media, Media, Papers, Catalogue, Firms])
     return generate(seed, domain, round(log_uniform(random, 100, 5000)), random.uniform(0.15, 0.5))
+
+
+def generate_neighbours(seed: int) -> Generated:
+    """Short lists, whose estimates cannot yet show how common relatives are."""
+    random = Random(-seed)
+    return generate(seed, Neighbours, round(log_uniform(random, 4, random.choice([40, 200]))))
+
+
+def generate_documents(seed: int) -> Generated:
+    return generate(seed, Documents, round(log_uniform(Random(-seed), 4, 200)))
+
+
+def generate_annotated(seed: int) -> Generated:
+    """With columns of long notes, which say nothing of the entity and must not outweigh what does."""
+    random = Random(-seed)
+    table, language = generate(seed, People, round(log_uniform(random, 6, 300))), Language(random)
+    records, words = table.records, language.words(log_uniform(random, 500, 30_000))
+    for column in range(1 + geometric(random, 1)):
+        length = round(log_uniform(random, 15, 150))
+        notes = [" ".join(words.some(length // 2, length)) for _ in range(len(records))]
+        records = records.append_column(f"notes {column}", pa.array(notes))
+    return replace(table, records=records)
 
 
 def _rows(domain: Domain, source_count: int, unreliable: float) -> list[tuple[Record, int, int]]:
