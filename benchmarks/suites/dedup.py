@@ -62,7 +62,8 @@ def short_lists() -> Row:
     counts = mistakes(
         address_book(rows, seed) for rows in (6, 10, 20, 50) for seed in range(rows * 250, (rows + 1) * 250)
     )
-    found = f"{counts.merged} of {counts.housemates:,} pairs of housemates merged; {counts.missed} of {counts.duplicates:,} duplicates missed"
+    found = f"{counts.merged} of {counts.housemates:,} pairs of housemates merged"
+    found += f"; {counts.missed} of {counts.duplicates:,} duplicates missed"
     return Row("generated: 1,000 lists of 6 to 50 people", found)
 
 

@@ -14,9 +14,10 @@ MORE_GIVEN = (
     "Ken Ana Ivan Lena Yuki Ali Eva Jan Kim Sam Tim Li Ola Uma Ben Amy Ines Kofi Sven Mia Nils Ravi Noor"
 )
 SURNAMES = (
-    "Tanaka Okafor Horvat Fischer Haddad Smith Jones Patel Khan Nguyen Garcia Rossi Novak Kowalski Silva Chen "
-    "Murphy Brown Wilson Taylor Andersson Dubois Meyer Ivanov Cohen Yilmaz Mensah Singh Lee Park Walker Evans "
-    "Thompson Robinson Wright Hughes Edwards Green Hall Wood Harris Clarke Jackson Papadopoulos Fernandez"
+    "Tanaka Okafor Horvat Fischer Haddad Smith Jones Patel Khan Nguyen Garcia Rossi Novak Kowalski Silva "
+    "Chen Murphy Brown Wilson Taylor Andersson Dubois Meyer Ivanov Cohen Yilmaz Mensah Singh Lee Park Walker "
+    "Evans Thompson Robinson Wright Hughes Edwards Green Hall Wood Harris Clarke Jackson Papadopoulos "
+    "Fernandez"
 )
 STREETS = (
     "Mill Quarry Abbey Castle Park Dock Bridge Church Station High Victoria Manor Kings Queens Grove Elm Oak"

@@ -66,7 +66,7 @@ class Neighbours(People):
 
 
 class Documents(Domain):
-    """Long texts. Different ones share a letterhead, a disclaimer or a form, and copies are lightly edited."""
+    """Long texts. Different ones share a letterhead, a disclaimer or a form, and copies are edited."""
 
     typo_rate = 0.3
     by_source = 0.2
