@@ -28,6 +28,7 @@ class Estimates:
     # What decisions have taught: a weight for each of `ScoredPairs.features`.
     correction: np.ndarray | None = None
     month_first: tuple[str, ...] = ()  # see `fields.month_first_columns`
+    refined: float = 0.0  # see `fitted_prior.weights`
 
     def weighs_as(self, other: "Estimates") -> bool:
         """Whether they differ in their correction at most."""
@@ -45,7 +46,9 @@ def state(estimates: Estimates | None) -> Json:
         name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None
     }
     plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
-    return {"estimates": vars(estimates) | plain}
+    found = vars(estimates) | plain
+    # Beside the rest, where a process of the last release passes over it during an upgrade.
+    return {"refined": found.pop("refined"), "estimates": found}
 
 
 def restore(stored: Json) -> Estimates | None:
@@ -56,4 +59,5 @@ def restore(stored: Json) -> Estimates | None:
     fields = [Field(**{**field, "columns": tuple(field["columns"])}) for field in found["fields"]]
     arrays = {name: np.array(found[name], np.float32) for name in ARRAYS if found.get(name)}
     month_first = tuple(found.get("month_first", ()))
-    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout, "month_first": month_first})
+    parsed = {**arrays, "fields": fields, "layout": layout, "month_first": month_first}
+    return Estimates(**found | parsed, refined=stored.get("refined", 0.0))

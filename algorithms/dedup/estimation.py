@@ -19,6 +19,7 @@ from isopleth.algorithms.dedup.estimates import Estimates
 from isopleth.algorithms.dedup.graph import Graph, Pairs
 from isopleth.algorithms.dedup.priors import (
     DEFAULT_THRESHOLD,
+    LONG_TEXT,
     MAX_SEEDS,
     MIN_COUNTED_WEIGHT,
     MIN_SCREENED,
@@ -29,6 +30,7 @@ from isopleth.algorithms.dedup.priors import (
     PRIOR_MATCHES,
     SCREENED_MATCHES,
     SEED_VALUES,
+    SHORT_TABLE,
 )
 from isopleth.algorithms.dedup.records import IndexLayout, Records
 from isopleth.algorithms.dedup.scoring import Comparisons, PairScores, among_neighbours, probability
@@ -41,6 +43,7 @@ PAIRS_PER_TASK = 2048
 ROUNDS = 4
 COSINE_BINS = np.linspace(0, 1, 9, dtype=np.float32)
 GAP, HAS_GAP = FIELD_FEATURES.index("gap"), FIELD_FEATURES.index("has_gap")
+LENGTH = FIELD_FEATURES.index("length")
 AVERAGED = [
     FIELD_FEATURES.index(name)
     for name in (
@@ -71,12 +74,10 @@ class ClassCounts(NamedTuple):
 def learn(records: Records, ordered: np.ndarray, progress: Progress) -> Estimates:
     """`ordered` holds the originals, in the order of their content."""
     sample, probabilities = EstimationSample(records, ordered, progress), None
+    weights = fitted_prior.weights(sample.refined)
     for _ in range(ROUNDS - 1):
-        probabilities = probability(
-            sample.expect(
-                sample.maximise(probabilities), fitted_prior.weights(), progress.between(1, 1)
-            ).log_odds
-        )
+        expected = sample.expect(sample.maximise(probabilities), weights, progress.between(1, 1))
+        probabilities = probability(expected.log_odds)
     estimates = sample.maximise(probabilities)
     if probabilities is None or len(ordered) < MIN_SCREENED:
         return estimates
@@ -109,6 +110,7 @@ class EstimationSample:
         self.seen = self._compare(self.graph.pairs, progress.between(0.3, 1))
         self._filled = records.values.value_hashes[self.seeds] > 0
         self._profile = self._field_profile()
+        self.refined = _refined_share(len(ordered), random_pairs)
         # Each seed's neighbours by falling cosine; -1 is none.
         lists = self.graph.lists[: len(self.seeds)]
         self._cosines = np.append(np.concatenate([seen.cosines for seen in self.seen]), -1)[lists]
@@ -172,6 +174,7 @@ class EstimationSample:
             np.stack(log_shares, axis=-1, dtype=np.float32),
             float(self._filled.sum(axis=1).mean()),
             month_first=self.records.month_first,
+            refined=self.refined,
         )
 
     def _shape(self, matches: np.ndarray) -> list[float]:
@@ -202,6 +205,14 @@ class EstimationSample:
         distinct = np.count_nonzero(np.diff(hashes, axis=0, prepend=np.uint64(0)), axis=0)
         variety = distinct / (self._filled.sum(axis=0) + 1)
         return np.column_stack([kinds, roles, self._filled.mean(axis=0), variety, self.spreads])
+
+
+def _refined_share(records: int, random_pairs: Comparisons) -> float:
+    """How like the table is to those that the prior was refined on. On others, refining costs accuracy."""
+    lengths = random_pairs.fields[..., LENGTH][random_pairs.levels >= Level.EQUAL]
+    if len(lengths) and lengths.mean() >= LONG_TEXT:
+        return 1.0
+    return max(1 - records / SHORT_TABLE, 0.0)
 
 
 def _averaged(chunks: list[Comparisons]) -> Comparisons:

@@ -1,6 +1,6 @@
 """The fitted prior: a small network that turns a table's estimates into the weights of its comparisons.
 
-`python -m training.dedup` makes `prior.npz` from generated tables. The layers here run once for each table,
+`python -m training.dedup` makes its weights from generated tables. The layers here run once for each table,
 and those in `simd/network.pyx` for each pair.
 """
 
@@ -26,9 +26,20 @@ class Context(NamedTuple):
     prior: Array
 
 
+def weights(refined: float = 0) -> Weights:
+    """The general weights, moved by this share towards those refined on short tables and long texts."""
+    general = _loaded("prior.npz")
+    if not refined:
+        return general
+    return {
+        name: general[name] + np.float32(refined) * (array - general[name])
+        for name, array in _loaded("refined_prior.npz").items()
+    }
+
+
 @cache
-def weights() -> Weights:
-    with files(__package__).joinpath("prior.npz").open("rb") as file:
+def _loaded(file_name: str) -> Weights:
+    with files(__package__).joinpath(file_name).open("rb") as file:
         return {name: array.astype(np.float32) for name, array in np.load(file, allow_pickle=False).items()}
 
 

@@ -40,6 +40,10 @@ MIN_SCREENED = 100_000
 SCREENED_MATCHES = 0.003
 # Where the sample holds few matches, the screen tends to this likeness, with this pseudo-count.
 PRIOR_LIKENESS, PRIOR_MATCHES = 0.3, 20
+# The refined prior learned from tables up to this size. It fades out as the estimates gain evidence.
+SHORT_TABLE = 300
+# It also learned from tables of nothing but long texts. This is the feature `length` at 150 letters.
+LONG_TEXT = 0.95
 
 # Scoring and merging
 

@@ -54,7 +54,7 @@ class Table:
     def adopt(self, estimates: Estimates) -> None:
         if self._learner and not estimates.weighs_as(self.estimates):
             self._learner = None
-        self.estimates, self.scorer = estimates, estimates.scorer(fitted_prior.weights())
+        self.estimates, self.scorer = estimates, estimates.scorer(fitted_prior.weights(estimates.refined))
         self.records.lay_out(estimates.layout, SERIAL)
 
     def estimate(self, progress: Progress) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Makes `prior.npz` again: `GROUP=training ./run python -m training.dedup`.
+"""Makes both priors again: `GROUP=training ./run python -m training.dedup`.
 
 It takes about an hour and 6 GB on two cores. The examples hold the estimates that the network itself leads
 to, so each stage collects them with the weights of the stage before.
@@ -74,7 +74,7 @@ def train() -> fitted_prior.Weights:
 
 
 def refine(weights: fitted_prior.Weights) -> fitted_prior.Weights:
-    """The last stage. It takes minutes, so start here to teach the prior another kind of table."""
+    """The weights for short tables and long texts. It takes minutes."""
     first, collected = sum(stage.tables for stage in STAGES), []
     random = np.random.default_rng(first)
     for make, tables in ((generate, USUAL_TABLES), (generate_unreliable, UNRELIABLE_TABLES), *REFINING):
@@ -92,5 +92,6 @@ def rounded(weights: fitted_prior.Weights, precision: type = np.float16) -> fitt
 
 
 if __name__ == "__main__":
-    refined = refine(rounded(rounded(train()), np.float32))
-    np.savez_compressed(Path(fitted_prior.__file__).with_name("prior.npz"), **rounded(refined))
+    folder, general = Path(fitted_prior.__file__).parent, rounded(train())
+    np.savez_compressed(folder / "prior.npz", **general)
+    np.savez_compressed(folder / "refined_prior.npz", **rounded(refine(rounded(general, np.float32))))
