@@ -110,7 +110,7 @@ class EstimationSample:
         self.seen = self._compare(self.graph.pairs, progress.between(0.3, 1))
         self._filled = records.values.value_hashes[self.seeds] > 0
         self._profile = self._field_profile()
-        self.refined = _refined_share(len(ordered), random_pairs)
+        self.refined = _refined_share(records, len(ordered), random_pairs)
         # Each seed's neighbours by falling cosine; -1 is none.
         lists = self.graph.lists[: len(self.seeds)]
         self._cosines = np.append(np.concatenate([seen.cosines for seen in self.seen]), -1)[lists]
@@ -207,12 +207,14 @@ class EstimationSample:
         return np.column_stack([kinds, roles, self._filled.mean(axis=0), variety, self.spreads])
 
 
-def _refined_share(records: int, random_pairs: Comparisons) -> float:
+def _refined_share(records: Records, size: int, random_pairs: Comparisons) -> float:
     """How like the table is to those that the prior was refined on. On others, refining costs accuracy."""
-    lengths = random_pairs.fields[..., LENGTH][random_pairs.levels >= Level.EQUAL]
-    if len(lengths) and lengths.mean() >= LONG_TEXT:
+    filled = np.count_nonzero(random_pairs.levels >= Level.EQUAL, axis=0)
+    is_long = random_pairs.fields[..., LENGTH].sum(axis=0) / filled.clip(1) >= LONG_TEXT
+    if is_long.all():
         return 1.0
-    return max(1 - records / SHORT_TABLE, 0.0)
+    has_names = any(field.kind == "name" for field in records.fields)
+    return max(1 - size / SHORT_TABLE, 0.0) if has_names or is_long.any() else 0.0
 
 
 def _averaged(chunks: list[Comparisons]) -> Comparisons:
