@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from itertools import islice
 
 from sqlalchemy import (
+    JSON,
     ColumnElement,
     Connection,
     Table,
@@ -78,7 +79,8 @@ class Exclusive:
             self.connection.execute(delete(table).where(*chosen))
             return
         rowid: ColumnElement[int] = literal_column("rowid")
-        listing = select(rowid).select_from(table).where(*chosen).order_by(*table.primary_key)
+        by_key = select(rowid.label("number")).select_from(table).where(*chosen).order_by(*table.primary_key)
+        listing = select(func.json_group_array(by_key.limit(MAX_LISTED).subquery().c.number, type_=JSON))
         # Tested again, as a rowid can be reused. `IS` keeps SQLite from scanning an index for it.
         some = delete(table).where(
             rowid.in_(select(column("value")).select_from(func.json_each(bindparam("rows")))),
@@ -90,7 +92,7 @@ class Exclusive:
             step.execute(some, {"rows": to_json(rows).decode()})
             return len(rows)
 
-        while found := self.connection.scalars(listing.limit(MAX_LISTED)).all():
+        while found := self.connection.scalar(listing):
             # A step rewrites every page that it touches. In the order of the table alone, or of its key
             # alone, that can be a page of the other for each row. So it goes by key within a stretch of rows.
             left = iter(sorted(found, key=lambda row: row // STRETCH))

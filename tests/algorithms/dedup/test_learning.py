@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from sklearn.metrics import precision_recall_fscore_support
 
 from isopleth.algorithms.core.progress import SERIAL
-from isopleth.algorithms.dedup import correction, table
+from isopleth.algorithms.dedup import correction, estimates, table
 from isopleth.algorithms.dedup.correction import Answers, expectation_propagation
 from isopleth.algorithms.dedup.labelled_pairs import LabelledPairs
 from isopleth.algorithms.dedup.links import Decisions
@@ -153,3 +153,10 @@ def test_review_learns_again_only_when_the_decisions_have_changed(monkeypatch):
     model.table.decisions = Decisions(model.decisions.together[1:], model.decisions.apart[1:])
     assert questions(model) != asked
     assert fits
+
+
+def test_estimates_keep_the_prior_that_their_correction_was_learned_with():
+    learned = taught(*noisy(60), 1).estimates
+    stored = estimates.state(learned)
+    assert estimates.restore(stored).refined == learned.refined > 0
+    assert estimates.restore({"estimates": stored["estimates"]}).refined == 0  # as 0.2.0 stored them
