@@ -3,15 +3,30 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import islice
 
-from sqlalchemy import ColumnElement, Connection, Table, delete, literal_column, select
+from sqlalchemy import (
+    JSON,
+    ColumnElement,
+    Connection,
+    Table,
+    and_,
+    bindparam,
+    column,
+    delete,
+    func,
+    literal_column,
+    select,
+)
 
 from isopleth.algorithms.core.progress import SERIAL, Progress
+from isopleth.service.json_text import to_json
 from isopleth.service.store import sqlite_file
 from isopleth.service.store.database import Database, lock
 
 STEP_SECONDS = 0.02
 MIN_STEP, MAX_STEP = 4, 4096
+STRETCH, MAX_LISTED = 1 << 17, 1 << 20  # rows
 
 
 class Exclusive:
@@ -64,11 +79,24 @@ class Exclusive:
             self.connection.execute(delete(table).where(*chosen))
             return
         rowid: ColumnElement[int] = literal_column("rowid")
-        rows = select(rowid).select_from(table).where(*chosen).correlate(None)
-        if self.connection.execute(rows.limit(1)).first():
-            self.repeat(
-                lambda step, limit: step.execute(delete(table).where(rowid.in_(rows.limit(limit)))).rowcount
-            )
+        by_key = select(rowid.label("number")).select_from(table).where(*chosen).order_by(*table.primary_key)
+        listing = select(func.json_group_array(by_key.limit(MAX_LISTED).subquery().c.number, type_=JSON))
+        # Tested again, as a rowid can be reused. `IS` keeps SQLite from scanning an index for it.
+        some = delete(table).where(
+            rowid.in_(select(column("value")).select_from(func.json_each(bindparam("rows")))),
+            and_(*chosen).is_(True),
+        )
+
+        def work(step: Connection, limit: int) -> int:
+            rows = list(islice(left, limit))
+            step.execute(some, {"rows": to_json(rows).decode()})
+            return len(rows)
+
+        while found := self.connection.scalar(listing):
+            # A step rewrites every page that it touches. In the order of the table alone, or of its key
+            # alone, that can be a page of the other for each row. So it goes by key within a stretch of rows.
+            left = iter(sorted(found, key=lambda row: row // STRETCH))
+            self.repeat(work)
 
 
 @contextmanager
