@@ -46,9 +46,7 @@ def state(estimates: Estimates | None) -> Json:
         name: getattr(estimates, name).tolist() for name in ARRAYS if getattr(estimates, name) is not None
     }
     plain |= {"fields": list(map(asdict, estimates.fields)), "layout": estimates.layout._asdict()}
-    found = vars(estimates) | plain
-    # Beside the rest, where a process of the last release passes over it during an upgrade.
-    return {"refined": found.pop("refined"), "estimates": found}
+    return {"estimates": vars(estimates) | plain}
 
 
 def restore(stored: Json) -> Estimates | None:
@@ -59,5 +57,4 @@ def restore(stored: Json) -> Estimates | None:
     fields = [Field(**{**field, "columns": tuple(field["columns"])}) for field in found["fields"]]
     arrays = {name: np.array(found[name], np.float32) for name in ARRAYS if found.get(name)}
     month_first = tuple(found.get("month_first", ()))
-    parsed = {**arrays, "fields": fields, "layout": layout, "month_first": month_first}
-    return Estimates(**found | parsed, refined=stored.get("refined", 0.0))
+    return Estimates(**{**found, **arrays, "fields": fields, "layout": layout, "month_first": month_first})
