@@ -1,7 +1,7 @@
 info:
   description: Clustering, deduplication and outlier checks over HTTP, with any distance.
   title: Isopleth
-  version: 0.2.0
+  version: 0.2.1
 security:
 - key: []
 - {}

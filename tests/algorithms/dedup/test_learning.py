@@ -159,4 +159,5 @@ def test_estimates_keep_the_prior_that_their_correction_was_learned_with():
     learned = taught(*noisy(60), 1).estimates
     stored = estimates.state(learned)
     assert estimates.restore(stored).refined == learned.refined > 0
-    assert estimates.restore({"estimates": stored["estimates"]}).refined == 0  # as 0.2.0 stored them
+    del stored["estimates"]["refined"]  # as 0.2.0 stored them
+    assert estimates.restore(stored).refined == 0
