@@ -86,6 +86,8 @@ def _carried_over(cut: Cut, unweighted: Hierarchy, weighted: Hierarchy, sample: 
                 size, least = tried, mismatch
             if least < NEGLIGIBLE_MISMATCH:
                 break
+        if not weighted.partition(cut, size).count:
+            return None  # heavy points join all those clusters, so the tree has no such cut
     # As many points are noise as in the unweighted tree.
     exits = weighted.condense_tree(size).exit_distances[sample]
     last = np.sort(exits[np.isfinite(exits)])[: np.count_nonzero(wanted >= 0)].max(initial=tree.resolution)

@@ -210,3 +210,10 @@ def test_evenly_spread_rows_cluster_where_their_weights_are_high():
     weights = rng.poisson(1 + 30 * np.exp(-(gaps.min(axis=1) ** 2) / 8))
     found, near = labels(fit("hdbscan", weighted(weights, matrix), request=BY_WEIGHT)), gaps.min(axis=1) < 3
     assert adjusted_rand_score(gaps.argmin(axis=1)[near], found[near]) > 0.95
+
+
+@pytest.mark.parametrize("heaviest", [10**4, 10**9])
+def test_a_row_that_outweighs_all_others_is_in_a_cluster(heaviest):
+    """Every row has the heavy one for a neighbour, so the level sets do not show the blobs."""
+    matrix = np.random.default_rng(0).normal(np.array(CENTRES)[np.arange(150) % 3])
+    assert labels(fit("level_set_tree", weighted([heaviest] + [1] * 149, matrix), request=BY_WEIGHT))[0] == 0
