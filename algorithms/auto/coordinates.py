@@ -48,7 +48,9 @@ def euclidean_terms(records: pa.Table, request: Request, method: str, curves: fr
             code="unsupported_distance",
         )
     fields = [name for term in measured for name in term["fields"]]
-    if [term["metric"] for term in measured] == ["haversine"] and request.algorithm != "clique":
+    # The map's distance is squared. A bandwidth and a grid's ranges must stay in degrees.
+    keeps_degrees = request.algorithm in ("clique", "mean_shift")
+    if [term["metric"] for term in measured] == ["haversine"] and not keeps_degrees:
         return _flat_map(records, *fields)
     common = {"standardize": "zscore" if len(measured) > 1 else "none", "scale": 1.0}
     if any(_has_gaps(records[name]) for name in fields):
