@@ -48,9 +48,9 @@ def _has_automatic_scale(resolved: Resolved) -> bool:
 
 
 def _may_drop_ratings(request: Request) -> bool:
-    """Not where the caller may have given a radius, which is meant in all the fields' units."""
-    sizes = "n_clusters", "min_cluster_size", "prune_threshold"
-    has_radius = getattr(request.params, "max_distance", None) is not None
+    """Not where the caller gave a radius, which is meant in all the fields' units."""
+    sizes = "n_clusters", "min_cluster_size", "prune_threshold", "eps", "bandwidth"
+    has_radius = any(getattr(request.params, name, None) for name in ("max_distance", "eps", "bandwidth"))
     return (
         request.group_by is None and not has_radius and any(hasattr(request.params, name) for name in sizes)
     )

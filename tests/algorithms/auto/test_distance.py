@@ -214,13 +214,17 @@ def test_real_tables_need_no_settings(api, file, field, least):
     assert homogeneity_score(truth[labels >= 0], labels[labels >= 0]) > least
 
 
-def test_a_density_fit_leaves_out_an_unrelated_rating_unless_it_has_a_radius():
+@pytest.mark.parametrize(
+    ("algorithm", "radius"), [("hdbscan", "max_distance"), ("dbscan", "eps"), ("mean_shift", "bandwidth")]
+)
+def test_a_density_fit_leaves_out_an_unrelated_rating_unless_it_has_a_radius(algorithm, radius):
     rng, kind = np.random.default_rng(0), np.arange(600) % 4
     records = pa.table({"x": rng.normal(2 * kind, 0.1), "rating": rng.integers(1, 6, 600)})
-    model = fit("hdbscan", records)
+    model = fit(algorithm, records)
     assert model.ignored_fields == ["rating"]
-    assert adjusted_rand_score(kind, labels(model)) > 0.98
-    assert fit("hdbscan", records, max_distance=0.5).ignored_fields == []
+    # DBSCAN calls the rims noise, and cuts them into pieces.
+    assert adjusted_rand_score(kind, labels(model)) > (0.8 if algorithm == "dbscan" else 0.98)
+    assert fit(algorithm, records, **{radius: 0.5}).ignored_fields == []
 
 
 def test_a_name_does_not_split_plain_groups():
