@@ -297,6 +297,8 @@ cdef class Detector:
                     key.calendar.is_current = False
             if settles:
                 forget_first_peaks(field, unseasoned / key.clock.age, key.settled)
+                if not key.settled:
+                    forget_distrust(&field.base)
             if key.episode.phase == NEW_NORMAL and field.wary_left:
                 accept_change(field, &key.clock, key.episode.began_at)
                 key.calendar.is_current = False

@@ -129,6 +129,12 @@ cdef void learn_trust(
         base.noise_count = min(base.noise_count, <int64_t>(UNSEASONED_MEMORY * memory))
 
 
+cdef void forget_distrust(Baseline* base) noexcept nogil:
+    # In the first week a weekend is the season of the days after it. Such misses must not count against the week.
+    if not trust(base):
+        base.covariance, base.variance = 0, min(base.variance, base.noise ** 2)
+
+
 cdef void learn_baseline(
     Baseline* base, double seasonal, const Forecast* forecast, double value, double reach, double pull,
     double memory,
@@ -138,10 +144,17 @@ cdef void learn_baseline(
     cdef double error = min(fabs(value - forecast.centre), fabs(value - forecast.low), fabs(value - forecast.high))
     if value != nearest or error <= DISTINCT * noise:
         _learn_noise(base, forecast.centre, error if value == nearest else min(error, reach), SLOW_MEMORY * memory)
-    cdef bint is_usual = _is_near(base, forecast, value, forecast.centre)
+    # A value that a rival explains, such as a second weekend's, is no sign that the baseline has moved.
+    if not _is_near(base, forecast, value, forecast.centre):
+        learn_level(base, forecast.centre, memory)
+        return
     value = clip(value, forecast.centre - pull, forecast.centre + pull)
-    if is_usual and not isnan(seasonal):
-        base.offset += (value - _with_offset(base, seasonal)) / shape_at(base, seasonal) / memory
+    if not isnan(seasonal):
+        # A season far from the forecast is that of another kind of day. It shows no offset, which then fades.
+        error = value - _with_offset(base, seasonal)
+        if fabs(_with_offset(base, seasonal) - forecast.centre) > DISTINCT * noise:
+            error = -base.offset
+        base.offset += error / shape_at(base, seasonal) / memory
     learn_level(base, value, memory)
 
 

@@ -69,6 +69,19 @@ def test_a_weekday_at_the_level_of_a_weekend(step, weekend):
     )
 
 
+@pytest.mark.parametrize("step", [300, 1800])
+@pytest.mark.parametrize("weekend", [0.2, 0.5, 1.5])
+@pytest.mark.parametrize("weekday", range(7))
+def test_a_flat_metric_with_another_level_all_weekend_is_learned(weekday, weekend, step):
+    pages = []
+    for hour in range(0, 24, 4):
+        times = weekday * 86_400 + hour * 3600 + np.arange(0, 28 * 86_400, step)
+        values = 100 * np.where(times // 86_400 % 7 >= 5, weekend, 1) * factors(len(times), hour)
+        pages.append(judged(values, MONDAY + times)["alert"][7 * 86_400 // step :].sum())
+    # A key that began on a weekend may not have seen a whole one in its first week.
+    assert np.mean(pages) <= 2
+
+
 @pytest.mark.parametrize(("day", "pages"), [(5, False), (6, False), (7, True)])
 def test_a_young_key_may_fall_at_midnight_only_on_the_weekend(day, pages):
     times = np.arange(3 * 86_400, day * 86_400 + 3600, 60)
