@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import numpy as np
-import pandas as pd
 
 from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.state import Json
@@ -78,8 +78,8 @@ def zone_transitions(name: str) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(detail, field="time_zone") from None
 
     def offsets(seconds: np.ndarray) -> np.ndarray:
-        local = pd.to_datetime(seconds, unit="s", utc=True).tz_convert(zone).tz_localize(None)
-        return local.to_numpy().astype("datetime64[s]").astype(np.int64) - seconds
+        found = (datetime.fromtimestamp(each, zone).utcoffset() or timedelta() for each in seconds.tolist())
+        return np.array([each.total_seconds() for each in found], np.int64)
 
     days = np.arange(130 * 365, dtype=np.int64) * 86_400
     changing = days[:-1][np.diff(offsets(days)) != 0]

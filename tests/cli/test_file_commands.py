@@ -114,6 +114,14 @@ def test_help_loads_nothing_slow():
     assert "--min-samples" in invoke("cluster", "--help-all").stdout
 
 
+def test_the_service_starts_without_the_large_libraries():
+    script = "from isopleth.cli.arrow import *; start_without_pandas(); import isopleth.service.server"
+    command = [sys.executable, "-X", "importtime", "-c", script]
+    imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
+    assert "flask" in imported
+    assert not {"pandas.core", "sklearn", "scipy"} & set(imported)
+
+
 def test_a_local_job_loads_nothing_that_it_does_not_need(path):
     command = [sys.executable, "-X", "importtime", "-m", "isopleth", "cluster", path]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr.split()
