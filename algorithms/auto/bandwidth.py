@@ -73,6 +73,12 @@ def best_bandwidth(
     whole = trial.candidate(1, np.zeros(len(leaders), int), ONE_CLUSTER_MARGIN * bandwidth)
     candidates = [whole, *candidates[::-1]]
     best = trial.best(candidates)
+    # A record at a cluster's rim can be a mode of its own. A wider kernel that only takes those in is better.
+    groups = [np.count_nonzero(np.bincount(each.labels, trial.weights) > 1) for each in candidates]
+    place = candidates.index(best)
+    while place > 1 and groups[place - 1] == groups[place]:
+        place -= 1
+    best = candidates[place]
     # Of bandwidths that divide the sample alike, the middle one is safest for the other records.
     alike = [each for each in candidates if each.features == best.features]
     return alike[len(alike) // 2].recipe

@@ -1,4 +1,4 @@
-"""Makes `count_model.npz` again: `./run python -m training.counts`. It takes about 7 minutes on one core."""
+"""Makes `count_model.npz` again: `./run python -m training.counts`. It takes about 8 minutes on one core."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -12,7 +12,14 @@ from training.cuts.generators import topics
 
 TABLES = 4000
 # For each hundred of those, this many more of each rare kind.
-RARE = {scenes.overlapping: 12, scenes.handful: 12, scenes.satellites: 9, scenes.grid: 4, topics.texts: 6}
+RARE = {
+    scenes.overlapping: 12,
+    scenes.handful: 12,
+    scenes.satellites: 9,
+    scenes.trailing: 6,
+    scenes.grid: 4,
+    topics.texts: 6,
+}
 
 
 def main(arguments: list[str] | None = None) -> None:

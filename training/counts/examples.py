@@ -86,6 +86,8 @@ def example(seed: int, rare: Callable[[Random], Scene] | None = None) -> tuple[n
         points, truth, size = tfidf(words[is_kept]), truth[is_kept], count_between(rng, *THINNED_SIZES)
     elif rare:
         method = "mixture" if rare is scenes.overlapping else method
+        # Only single linkage follows a tail record by record.
+        method = "single" if rare is scenes.trailing and seed % 2 else method
         (points, truth), size = _as_table(rare(rng)), MAX_RECORDS
     else:
         # Two tables in five have groups that touch.

@@ -13,6 +13,7 @@ from training.cuts.generators.draws import (
     count_between,
     directions,
     group_sizes,
+    joined,
     rotation,
     scene_of,
 )
@@ -64,6 +65,18 @@ def satellites(rng: Random) -> Scene:
     size = count_between(rng, 100, 12_000)
     small = [count_between(rng, 3, 12) * (size // 2000 + 1) for _ in range(count_between(rng, 1, 3))]
     return _apart(rng, [size, *small, *[size // 2] * (rng.random() < 0.3)], between(rng, 10, 40))
+
+
+def trailing(rng: Random) -> Scene:
+    """Groups of which some have a long, sparse tail of strays, as amounts and durations do."""
+    count = count_between(rng, 1, 5)
+    scene = _apart(rng, group_sizes(rng, count, count_between(rng, 200, 1500), 40), between(rng, 6, 14))
+    for source in scene.points[rng.integers(len(scene.truth), size=rng.integers(1, 3))]:
+        size, reach = max(int(len(scene.truth) * between(rng, 0.02, 0.12)), 2), between(rng, 20, 400)
+        ways = directions(rng, rng.choice([1, 1, size]), len(source))
+        tail = source + ways * reach * rng.random((size, 1)) ** rng.choice([1, 2])
+        scene = joined(scene, tail + rng.normal(0, rng.choice([0, 1]), tail.shape), 0)
+    return scene
 
 
 def grid(rng: Random) -> Scene:
