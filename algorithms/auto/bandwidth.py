@@ -40,6 +40,10 @@ def local_widths(coordinates: np.ndarray, progress: Progress) -> np.ndarray:
     return np.maximum(radii / (np.median(radii) or 1.0), MIN_LOCAL_WIDTH)
 
 
+def _divide_alike(a: np.ndarray, b: np.ndarray) -> bool:
+    return len(np.unique(a)) == len(np.unique(b)) == len(np.unique(a * (b.max(initial=0) + 1) + b))
+
+
 def best_bandwidth(
     trial: Trial, coordinates: np.ndarray, gaussian: bool, max_steps: int, progress: Progress
 ) -> float:
@@ -74,11 +78,10 @@ def best_bandwidth(
     candidates = [whole, *candidates[::-1]]
     best = trial.best(candidates)
     # A record at a cluster's rim can be a mode of its own. A wider kernel that only takes those in is better.
-    groups = [np.count_nonzero(np.bincount(each.labels, trial.weights) > 1) for each in candidates]
-    place = candidates.index(best)
-    while place > 1 and groups[place - 1] == groups[place]:
-        place -= 1
-    best = candidates[place]
+    has_company = np.bincount(best.labels, trial.weights)[best.labels] > 1
+    best = next(
+        each for each in candidates if _divide_alike(each.labels[has_company], best.labels[has_company])
+    )
     # Of bandwidths that divide the sample alike, the middle one is safest for the other records.
     alike = [each for each in candidates if each.features == best.features]
     return alike[len(alike) // 2].recipe
