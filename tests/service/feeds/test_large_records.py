@@ -33,7 +33,8 @@ def test_a_feed_is_loaded_and_counted_in_pieces(make_api, store):
         entity = feed.match({"name": "Ada Lovelace"})["entity"]
         with api.service.database.read() as connection:
             assert feed_rows.count_columns(connection, feed_id) == {"name": 160, "note": 160}
-        assert tracemalloc.get_traced_memory()[1] < 20e6
+        # It is 13 to 21 MB, by how the threads' pieces overlap. The whole would be over 40.
+        assert tracemalloc.get_traced_memory()[1] < 30e6
     finally:
         tracemalloc.stop()
     assert {each["id"]: each["note"] for each in feed.call("GET", f"/entities/{entity}")["records"]} == NOTES
