@@ -5,11 +5,11 @@ and those in `simd/network.pyx` for each pair.
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from isopleth.algorithms.core.networks import load_weights
 
 # numpy's, or with leading axes those of the library that trains the weights.
 Array = Any
@@ -28,19 +28,13 @@ class Context(NamedTuple):
 
 def weights(refined: float = 0) -> Weights:
     """The general weights, moved by this share towards those refined on short tables and long texts."""
-    general = _loaded("prior.npz")
+    general = load_weights(__package__, "prior.npz")
     if not refined:
         return general
     return {
         name: general[name] + np.float32(refined) * (array - general[name])
-        for name, array in _loaded("refined_prior.npz").items()
+        for name, array in load_weights(__package__, "refined_prior.npz").items()
     }
-
-
-@cache
-def _loaded(file_name: str) -> Weights:
-    with files(__package__).joinpath(file_name).open("rb") as file:
-        return {name: array.astype(np.float32) for name, array in np.load(file, allow_pickle=False).items()}
 
 
 def layer(weights: Weights, name: str, inputs: Array) -> Array:
