@@ -1,11 +1,11 @@
 """Makes `count_model.npz` again: `./run python -m training.counts`. It takes about 8 minutes on one core."""
 
-from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
 
 from isopleth.algorithms.auto import trial
+from training import command
 from training.counts import ranking, scenes
 from training.counts.examples import example
 from training.cuts.generators import topics
@@ -22,17 +22,15 @@ RARE = {
 }
 
 
+def train(count: int) -> dict[str, np.ndarray]:
+    tables = [example(seed) for seed in range(count)]
+    tables += [example(seed, kind) for kind, more in RARE.items() for seed in range(more * count // 100)]
+    return ranking.fit([table for table in tables if table], np.random.default_rng(0))
+
+
 def main(arguments: list[str] | None = None) -> None:
-    parser, shipped = ArgumentParser(description=__doc__), Path(trial.__file__).with_name("count_model.npz")
-    parser.add_argument("--tables", type=int, default=TABLES, help="how many to generate")
-    parser.add_argument("--output", type=Path, default=shipped, help="by default, the shipped model")
-    options = parser.parse_args(arguments)
-    tables = [example(seed) for seed in range(options.tables)]
-    tables += [
-        example(seed, kind) for kind, more in RARE.items() for seed in range(more * options.tables // 100)
-    ]
-    weights = ranking.fit([table for table in tables if table], np.random.default_rng(0))
-    np.savez_compressed(options.output, **{name: array.astype(np.float16) for name, array in weights.items()})
+    shipped = Path(trial.__file__).with_name("count_model.npz")
+    command.run(train, shipped, "--tables", TABLES, __doc__, arguments)
 
 
 if __name__ == "__main__":

@@ -3,12 +3,12 @@
 Each network learns from what those before it choose, so the tables are generated once for each.
 """
 
-from argparse import ArgumentParser
 from pathlib import Path
 
 import numpy as np
 
 from isopleth.algorithms.auto import cut_model
+from training import command
 from training.cuts import descent
 from training.cuts.examples import Rows, branch_rows, example, noise_rows
 
@@ -25,15 +25,12 @@ def train(tables: int) -> dict[str, np.ndarray]:
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
         weights |= descent.fit(name, rows, EPOCHS, np.random.default_rng(0))
         print(f"{name}: {len(rows.targets):,} rows", flush=True)
-    return {name: array.astype(np.float16) for name, array in weights.items()}
+    return weights
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser, shipped = ArgumentParser(description=__doc__), Path(cut_model.__file__).with_suffix(".npz")
-    parser.add_argument("--tables", type=int, default=TABLES, help="how many to generate")
-    parser.add_argument("--output", type=Path, default=shipped, help="by default, the shipped model")
-    options = parser.parse_args(arguments)
-    np.savez_compressed(options.output, **train(options.tables))
+    shipped = Path(cut_model.__file__).with_suffix(".npz")
+    command.run(train, shipped, "--tables", TABLES, __doc__, arguments)
 
 
 if __name__ == "__main__":

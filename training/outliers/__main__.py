@@ -1,6 +1,5 @@
 """Makes `tail_model.npz` again: `./run python -m training.outliers`. It takes about 3 minutes on one core."""
 
-from argparse import ArgumentParser
 from functools import partial
 from pathlib import Path
 
@@ -8,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from isopleth.algorithms.outliers import tail_model
+from training import command
 from training.cuts import descent
 from training.cuts.examples import Rows
 from training.outliers.examples import batch, clean_rows, robust_rows
@@ -37,15 +37,12 @@ def train(batches: int) -> dict[str, np.ndarray]:
         rows = Rows(*map(np.concatenate, zip(*found, strict=True)))
         weights |= descent.fit(name, rows, EPOCHS, rng, partial(relative_loss, floor=floor), WIDTHS)
         print(f"{name}: {len(rows.targets):,} samples", flush=True)
-    return {name: array.astype(np.float16) for name, array in weights.items()}
+    return weights
 
 
 def main(arguments: list[str] | None = None) -> None:
-    parser, shipped = ArgumentParser(description=__doc__), Path(tail_model.__file__).with_suffix(".npz")
-    parser.add_argument("--batches", type=int, default=BATCHES, help="how many to generate for each network")
-    parser.add_argument("--output", type=Path, default=shipped, help="by default, the shipped model")
-    options = parser.parse_args(arguments)
-    np.savez_compressed(options.output, **train(options.batches))
+    shipped = Path(tail_model.__file__).with_suffix(".npz")
+    command.run(train, shipped, "--batches", BATCHES, __doc__, arguments)
 
 
 if __name__ == "__main__":
