@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -30,7 +30,12 @@ csv.field_size_limit(2**31 - 1)
 
 
 def read_csv(
-    body: bytes, options: ReadOptions, is_textual: Callable[[str], bool], *, keeps_zeros: bool
+    body: bytes,
+    options: ReadOptions,
+    known: Collection[str],
+    is_textual: Callable[[str], bool],
+    *,
+    keeps_zeros: bool,
 ) -> RawTable:
     """`is_textual` says, from its name, that a column's cells must be kept as they are written.
 
@@ -61,7 +66,7 @@ def read_csv(
             "The body is one line, so it has names and no records. With curl, send a file by "
             "--data-binary @file: -d drops the line breaks. If it is a record, pass header=false."
         )
-    header, skipped = layout.find_header(head, options.header)
+    header, skipped = layout.find_header(head, options.header, known)
     records = [row for row in head[skipped:] if "".join(row).strip()]
     width = _width(header, records)
     breaks = max(body.count(b"\n"), body.count(b"\r") if b"\r" in body else 0)

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from itertools import chain, pairwise
 
-from isopleth.algorithms.tables import numbers, text
+from isopleth.algorithms.tables import headings, numbers, text
 from isopleth.algorithms.tables.profile import MIN_PROSE_WORDS
 from isopleth.algorithms.tables.text_kinds import given_names
 
-ROWS_COMPARED = 30
+_ROWS_COMPARED = 30
 # A cell with fewer digits may be a heading, such as `sha256`.
 _MIN_DIGITS = 4
 # A lone column's name is seldom this long, and a line of a log seldom shorter.
@@ -20,6 +20,9 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 def is_record(row: list[str], below: list[list[str]]) -> bool:
     """True if it holds only numbers; or if more of its cells are like those below them than are unlike."""
+    if len(row) == 1 and _is_written_like(row[0].strip(), [value.strip() for value in chain(*below)]):
+        return True
+    below = below[:_ROWS_COMPARED]
     recurs, row = not set(row).isdisjoint(chain(*below)), [cell.strip() for cell in row]
     if all(map(numbers.NUMBER_LIKE.fullmatch, filter(None, row))):
         return True
@@ -49,6 +52,18 @@ def is_record(row: list[str], below: list[list[str]]) -> bool:
             # Files that were joined repeat their whole header, which says nothing.
             lead += (form == usual != "word") or column.count(cell) > below.count(row)
     return lead > 0
+
+
+def _is_written_like(cell: str, column: list[str]) -> bool:
+    """A lone column has no others to show a header, so any text that could be one of its values may be."""
+    texts = [value for value in column if _form(value, _MIN_LINE_WORDS) not in (None, "number")]
+    if headings.suggests(cell, "usual") and not all(headings.suggests(value, "usual") for value in texts):
+        return False
+    return _style(cell) in map(_style, texts)
+
+
+def _style(cell: str) -> tuple[bool, ...]:
+    return " " in cell, "_" in cell, cell.islower(), cell.isupper(), cell.endswith("?")
 
 
 def _form(cell: str, min_words: int) -> str | None:

@@ -9,6 +9,7 @@ Hint = Literal[
     "key", "row_label", "code", "digit_label", "date", "birth", "event_time", "epoch", "calendar", "counter",
     "region", "latitude", "longitude", "given_name", "surname", "full_name",
     "company", "address", "contact", "amount", "locality", "money", "part", "currency", "electronic",
+    "usual",
 ]  # fmt: skip
 
 
@@ -87,6 +88,15 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     "part": (words, r"\d+|#|code|line|name|number|num|no|nr|middle|family|f|l"),
     # An address that is no place.
     "electronic": (words, "e?mail|ip|ipv|mac|web|wallet"),
+    # Far more often a column's name than one of its values.
+    "usual": (
+        _phrase,
+        r"([a-z]|(\w+ ){0,2}((first|last|full|sur|user|file|host)?name|text|title|description|summary|label"
+        r"|message|comment|content|keyword|query|value|type|category|status|id|code|address|url|email)s?"
+        r"|(body|line|log|note|review|question|answer|sentence|subject|topic|term|word|tag|item|product|brand"
+        r"|model|company|customer|vendor|supplier|merchant|person|user|author|city|town|street|state|country"
+        r"|place|location|path|source|kind|class|group|colou?r|data|string|col(umn)?|field)s?)( \d+)?",
+    ),
 }
 
 

@@ -1,6 +1,7 @@
 """Finds the table in a grid of cells: below its title, above its totals, without empty rows."""
 
 import re
+from collections.abc import Collection
 from functools import reduce
 
 import pyarrow as pa
@@ -22,8 +23,13 @@ def _is_number(cell: str) -> bool:
     return numbers.NUMBER_LIKE.fullmatch(cell.strip()) is not None
 
 
-def find_header(head: list[list[str]], header: bool | int | None) -> tuple[list[str] | None, int]:
-    """The row of names, if any, and how many of the grid's first rows come before the records."""
+def find_header(
+    head: list[list[str]], header: bool | int | None, known: Collection[str]
+) -> tuple[list[str] | None, int]:
+    """The row of names, if any, and how many of the grid's first rows come before the records.
+
+    `known` are folded names that the caller or a model has given to columns.
+    """
     counts = list(map(filled, head))
     used = [index for index, count in enumerate(counts) if count]
     if not used:
@@ -37,9 +43,8 @@ def find_header(head: list[list[str]], header: bool | int | None) -> tuple[list[
         return head[at], at + 1
     width = max(counts)
     at = next((index for index in used if not _is_preamble(head, index, width)), used[0])
-    if first_row.is_record(
-        head[at], [head[index] for index in used if index > at][: first_row.ROWS_COMPARED]
-    ):
+    is_known = all(names.folded(cell) in known for cell in head[at])
+    if not is_known and first_row.is_record(head[at], [head[index] for index in used if index > at]):
         raise InputError(
             "The first row looks like a record rather than column names. "
             "Pass header=false if it is a record, or header=true if these are the names.",

@@ -87,17 +87,22 @@ def _raw(
     if found in ("json", "ndjson"):
         exact = [*_declared_text(options, id_field), *filter(None, [version_field])]
         return documents.read_records(body, by_line=found == "ndjson" or expected is not None, exact=exact)
+    known = set(map(names.folded, [*(expected or _NOTHING).names, *options.declared_types()]))
     if found == "csv":
         textual = [field.name for field in expected or () if column_type(field.type) != "number"]
         textual += [name for name, kind in options.declared_types().items() if kind != "number"]
         folded = set(map(names.folded, [*textual, id_field or "id"]))
         return delimited.read_csv(
-            body, options, lambda name: verbatim or names.folded(name) in folded, keeps_zeros=keeps_zeros
+            body,
+            options,
+            known,
+            lambda name: verbatim or names.folded(name) in folded,
+            keeps_zeros=keeps_zeros,
         )
     if found == "xlsx":
         from isopleth.algorithms.tables.sheets import read_xlsx
 
-        return read_xlsx(body, options)
+        return read_xlsx(body, options, known)
     return columnar.READERS[found](body)
 
 

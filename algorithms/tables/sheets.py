@@ -5,6 +5,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Collection
 from xml.parsers.expat import ExpatError
 
 import pyarrow as pa
@@ -25,7 +26,7 @@ _DAMAGE = (
 )
 
 
-def read_xlsx(body: bytes, options: ReadOptions) -> RawTable:
+def read_xlsx(body: bytes, options: ReadOptions, known: Collection[str]) -> RawTable:
     try:
         has_formulas = _check_size(archive := zipfile.ZipFile(io.BytesIO(body)))
         sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(body)), options.sheet)
@@ -40,7 +41,7 @@ def read_xlsx(body: bytes, options: ReadOptions) -> RawTable:
         raise InputError(f"The body is not an xlsx workbook that can be read: {error}.") from None
     head = [[values.cell_text(cell) or "" for cell in row] for row in rows[: layout.HEAD_ROWS]]
     margin = sheet.start[1] if sheet.start else 0
-    header, skipped = layout.find_header([row[margin:] for row in head], options.header)
+    header, skipped = layout.find_header([row[margin:] for row in head], options.header, known)
     columns = [_column(list(cells)) for cells in zip(*rows[skipped:], strict=True)][margin:]
     named = layout.named_columns(header, columns or [_column([]) for _ in header or ()])
     count = len(next(iter(named.values()), ()))

@@ -4,6 +4,7 @@ import gzip
 import json
 from datetime import datetime
 
+import pyarrow as pa
 import pytest
 
 from tests.algorithms.tables.files import read, refusal, rows, workbook
@@ -206,6 +207,10 @@ def test_every_form_gives_the_same_labels_through_the_service(api):
         "Jan 31 10:00:01 web sshd[71]: session opened\nJan 31 10:00:02 web cron[9]: done\n",
         "Connection closed by peer\nAccepted password for root\n",
         "How do I reset my card?\nWhere is my last payment?\n",
+        "Acme Ltd\nGlobex\nInitech Inc\n",
+        "apple\npear\nplum\n",
+        "M\nF\nF\n",
+        "thanks a lot\nmy card has not come yet\n",
     ],
 )
 def test_a_first_record_is_not_taken_for_a_header(body):
@@ -228,10 +233,19 @@ def test_a_first_record_is_not_taken_for_a_header(body):
         "smoker,age\nsmoker,30\nno,41\n",
         "file,sha256\na,9f86d081884c7d65\n",
         "What did you like about it?\nThe price was good and it came fast\n",
+        "Company\nAcme Ltd\nGlobex\n",
+        "Firma\nAcme GmbH\nGlobex AG\n",
+        "fruit_sold\napple\npear\n",
+        "Product name\nRed kettle\nBlue kettle\n",
     ],
 )
 def test_unusual_names_are_still_a_header(body):
     assert read(body).column_names == body.split("\n")[0].split(",")
+
+
+@pytest.mark.parametrize("given", [{"types": "fruit:text"}, {"expected": pa.schema({"fruit": pa.string()})}])
+def test_a_name_that_the_caller_or_the_model_gave_is_a_header(given):
+    assert rows("fruit\napple\npear\n", **given) == [{"fruit": "apple"}, {"fruit": "pear"}]
 
 
 @pytest.mark.parametrize(
