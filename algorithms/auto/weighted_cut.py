@@ -42,10 +42,10 @@ def best_weighted_cut(landscape: Landscape, progress: Progress) -> Cut | None:
     points = landscape.points.take(landscape.row_of_point[sample])
     space = Space(points, progress)
     sample = sample[space.row_of_point]
-    if vary_smoothly(landscape.tree.counts[sample], space, progress):
-        return None
     unweighted, _ = default_landscape(space, points, landscape.is_layout, progress)
     cut = best_density_cut(unweighted)
+    if vary_smoothly(_within_clusters(landscape.tree.counts[sample], unweighted, cut), space, progress):
+        return None
     if cut.allow_single_cluster and np.count_nonzero(landscape.tree.counts > 1) <= MAX_PILES:
         return None
     return _carried_over(cut, unweighted.hierarchy, landscape.hierarchy, sample)
@@ -66,6 +66,15 @@ def _has_heavy_points(landscape: Landscape) -> bool:
     # Neighbours on a grid are at least a step apart, and at most a step in every field.
     steps, typical = resolution.steps, tree.heights[len(tree.heights) // 2]
     return not (len(steps) and steps[0] * (1 - TOLERANCE) < typical < steps[-1] * width * (1 + TOLERANCE))
+
+
+def _within_clusters(counts: np.ndarray, unweighted: Landscape, cut: Cut) -> np.ndarray:
+    """Each count over the geometric mean of its cluster's. That one cluster is heavy shows no peak in it."""
+    seeds = unweighted.hierarchy.partition(cut, cut.min_cluster_size or 1).labels
+    labels, logs = unweighted.tree.flood(seeds, math.inf) + 1, np.log(counts)
+    means = np.bincount(labels, logs)[labels] / np.bincount(labels)[labels]
+    # Or the means' rounding errors, which neighbours share, would pass for a smooth rise.
+    return np.exp((logs - means).round(9))
 
 
 def _carried_over(cut: Cut, unweighted: Hierarchy, weighted: Hierarchy, sample: np.ndarray) -> Cut | None:

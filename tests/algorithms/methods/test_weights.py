@@ -190,6 +190,15 @@ def test_heavy_tailed_weights_split_no_blob(algorithm, count, seed):
     np.testing.assert_array_equal(labels(restored(model), **report(model)["cut"]), found)
 
 
+@pytest.mark.parametrize("spread", [1, 500])
+@pytest.mark.parametrize("size", [20, 100])
+def test_a_blob_of_very_heavy_rows_is_one_cluster_beside_light_ones(size, spread):
+    rng, truth = np.random.default_rng(size), np.repeat([0, 1, 2], [400, 400, size])
+    weights = np.where(truth == 2, 500 + rng.integers(spread, size=len(truth)), 1)
+    records = weighted(weights, rng.normal(np.array(CENTRES)[truth]))
+    assert adjusted_rand_score(truth, labels(fit("hdbscan", records, request=BY_WEIGHT))) > 0.97
+
+
 def test_a_heavy_row_far_from_the_others_is_a_cluster():
     matrix = np.vstack([noisy_blobs(0, 200, noise=0), [[60, 60]]])
     weights = [*np.random.default_rng(0).integers(1, 100, 600), 20_000]
