@@ -19,6 +19,7 @@ from isopleth.algorithms.auto.priors import (
     INSPECTED_RECORDS,
     ISLAND_GAP,
     ISLAND_QUANTILE,
+    ISLAND_SHARE,
     KNEE_SAMPLE,
     MANY_DIMENSIONS,
     MAX_WEIGHT_CORRELATION,
@@ -73,8 +74,7 @@ def default_landscape(
     """The tree of a default HDBSCAN fit, for the space of these points, and the neighbours behind it."""
     nearest = neighbour_search(space, math.inf, progress)
     found = nearest(count := default_min_samples(nearest, space.records))
-    tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
-    dimension = local_dimension(found.sampled_distances)
+    tree, dimension = space.density_tree(found, progress), local_dimension(found.sampled_distances)
     return Landscape(Hierarchy(tree), count, dimension, points, space.row_of_point, is_layout), found
 
 
@@ -152,12 +152,18 @@ def default_k(find: FindNeighbours, space: Space, points: Points) -> int:
 
 
 def _island_size(neighbours: Neighbours, count: int) -> int | None:
-    """If most records lie in islands of fewer than `count`, the size of the smaller ones."""
-    distances = neighbours.sampled_distances[:, :count]
-    leaps = distances[:, MIN_ISLAND:] > ISLAND_GAP * distances[:, MIN_ISLAND - 1 : -1]
-    leaping = leaps[leaps.any(axis=1)]
-    if 2 * len(leaping) <= len(distances):
-        return None
+    """If many records lie in islands of fewer than `count`, the size of the smaller ones."""
+    members = neighbours.search.indices[neighbours.sampled_rows, :count]
+    distances = neighbours.distances_of(members.ravel())[:, :count].reshape(*members.shape, -1)
+    leaps = distances[..., MIN_ISLAND:] > ISLAND_GAP * distances[..., MIN_ISLAND - 1 : -1]
+    leaping = leaps[leaps[:, 0].any(axis=1), 0]
+    if 2 * len(leaping) <= len(members):
+        # So few may leap by chance. In an island, the distances of every member leap at the same place.
+        is_outside = np.arange(members.shape[1])[:, None] >= MIN_ISLAND + np.arange(leaps.shape[2])
+        shared = (leaps | is_outside).all(axis=1)
+        # In a short table, one whole island may be chance too.
+        if len(leaping := shared[shared.any(axis=1)]) - count <= ISLAND_SHARE * len(members):
+            return None
     return MIN_ISLAND + int(quantile(leaping.argmax(axis=1), ISLAND_QUANTILE))
 
 

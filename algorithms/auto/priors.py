@@ -88,7 +88,9 @@ RECORDS_PER_GRID_SAMPLE = 60
 MIN_ISLAND = 3
 # It is this many times farther from the rest than its records are apart.
 ISLAND_GAP = 2.5
-# Where most records are in islands, min_samples is this quantile of their sizes, so that few are lost.
+# Islands count if they hold this share of the records. Chance makes a tenth on a line, and fewer elsewhere.
+ISLAND_SHARE = 0.25
+# Then min_samples is this quantile of their sizes, so that few are lost.
 ISLAND_QUANTILE = 0.1
 # DBSCAN's eps is the knee of this many core distances, which bounds the cost.
 KNEE_SAMPLE = 2000

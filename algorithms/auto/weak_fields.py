@@ -24,7 +24,6 @@ from isopleth.algorithms.auto.priors import (
     NAME_REFERENCES,
     NAMES_SHARE,
 )
-from isopleth.algorithms.core.merge_tree import MergeTree
 from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import evenly
@@ -165,7 +164,6 @@ def _group_sizes(points: Points, progress: Progress) -> np.ndarray:
     count = max(math.isqrt(len(points)) // GROUP_ROOT_PARTS, DEFAULT_MIN_SAMPLES)
     if (space := Space(points, progress)).size <= 2 * count:
         return np.zeros(0)
-    found = space.nearest(count, progress)
-    tree = MergeTree.from_edges(space.spanning_forest(found, progress), space.counts, found.core_distances)
+    tree = space.density_tree(space.nearest(count, progress), progress)
     sizes = np.bincount(tree.components(CLEAR_GAP * np.median(tree.core_distances)), tree.counts)
     return sizes[sizes >= count]

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isopleth.algorithms.core.cached import cached_property
 from isopleth.algorithms.neighbors.simd.nearest import NearestSearch
 from isopleth.algorithms.neighbors.simd.pairwise import Surrogate
 
@@ -36,10 +35,14 @@ class Neighbours:
         """Of these queries alone, to all the neighbours that were listed, which may be more than k."""
         return self.surrogate.to_distances(self.search.surrogates.take(rows, axis=0))
 
-    @cached_property
-    def sampled_distances(self) -> np.ndarray:
+    @property
+    def sampled_rows(self) -> np.ndarray:
         size = len(self.search.cores)
-        return self.distances_of(np.arange(0, size, size // SAMPLED_QUERIES + 1))
+        return np.arange(0, size, size // SAMPLED_QUERIES + 1)
+
+    @property
+    def sampled_distances(self) -> np.ndarray:
+        return self.distances_of(self.sampled_rows)
 
     def _first_k(self, lists: np.ndarray, empty: float) -> np.ndarray:
         lacking = self.k - lists.shape[1]

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from isopleth.algorithms.core.cached import cached_property
-from isopleth.algorithms.core.merge_tree import Edges
+from isopleth.algorithms.core.merge_tree import Edges, MergeTree
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.sampling import MAX_COPIES, total_by_label
@@ -150,3 +150,8 @@ class Space:
         No edge is longer than `max_distance`, and `neighbours` must have been searched at least that far.
         """
         return spanning_forest(self, neighbours, max_distance, progress)
+
+    def density_tree(self, neighbours: Neighbours, progress: Progress) -> MergeTree:
+        """The single-linkage tree under mutual reachability."""
+        forest = self.spanning_forest(neighbours, progress)
+        return MergeTree.from_edges(forest, self.counts, neighbours.core_distances)

@@ -89,8 +89,7 @@ def _tree(space: Space, count: int, is_level_set: bool) -> tuple[MergeTree, floa
     if is_level_set:
         tree = level_set_tree(space, neighbours, count, True, SERIAL)
     else:
-        forest = space.spanning_forest(neighbours, SERIAL)
-        tree = MergeTree.from_edges(forest, space.counts, neighbours.core_distances)
+        tree = space.density_tree(neighbours, SERIAL)
     return tree, local_dimension(neighbours.sampled_distances)
 
 

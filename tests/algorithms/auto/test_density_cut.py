@@ -83,6 +83,12 @@ def test_tiny_groups_far_apart_are_the_clusters(algorithm, shape):
     assert fit(data, algorithm, **report(model)["params"]).labels() == model.labels()
 
 
+def test_tiny_groups_are_found_when_most_records_are_in_larger_ones():
+    data, truth = far_groups(90, 8)
+    kept = np.arange(len(truth)) % 8 < 3 + truth % 6
+    assert groups(labels(fit(data[kept]))) == groups(truth[kept])
+
+
 def test_a_linkage_finds_many_small_groups():
     assert labels(fit(far_groups(16, 6)[0], "agglomerative", linkage="single")).max() == 15
 
