@@ -100,8 +100,9 @@ def _smoothed(model: DensityModel, request: Request[Params], progress: Progress)
     held, second = _held_and_second(model)
     if held > HELD_SHARE * tree.records or not copies_show_density(data.space, data.points, progress):
         return model
-    # An approximate space keeps the graph of its last search, so the second fit takes a new one.
-    data = data.indexed(request.neighbors, progress)
+    if request.neighbors == "approximate":
+        # Such a space keeps the graph of its last search, so the second fit takes a new one.
+        data = data.indexed(request.neighbors, progress)
     smoother = hdbscan(data, replace(model.params, min_samples=more), progress)
     # It may miss clusters that are smaller than its min_samples, and any in many dimensions.
     sees_all = second > more and data.dimension <= MANY_DIMENSIONS

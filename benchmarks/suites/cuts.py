@@ -61,13 +61,15 @@ def beside_hdbscan(rows: int, width: int) -> Iterator[Row]:
     yield ratio_row(f"Level-set tree, {rows:,} x {width}", times["levels"], "our HDBSCAN", times["given"], 1)
 
 
-def default_fit(rows: int, width: int) -> Row:
+def default_fit(rows: int, width: int, is_rounded: bool = False) -> Row:
     data = generated(SHAPE, rows, width)
+    if is_rounded:
+        data = np.round(50 * data / data.std())
     estimators = {"default": isopleth.HDBSCAN(), "given": isopleth.HDBSCAN(6, min_cluster_size=50)}
     times, _ = best_times({name: partial(estimator.fit, data) for name, estimator in estimators.items()})
     ratio, job = (
         times["default"] / times["given"],
-        f"A default fit against one with settings, {rows:,} x {width}",
+        f"A default fit against one with settings, {rows:,} x {width}" + is_rounded * ", heavily rounded",
     )
     return Row(job, f"{ratio:.2f}x the time", "", "2x at most", ratio <= 2)
 
@@ -80,3 +82,4 @@ def run() -> Iterator[Row]:
         yield from beside_hdbscan(rows, width)
     for rows, width in ((10_000, 2), (10_000, 8), (10_000, 64), (20_000, 384), (100_000, 2), (1_000_000, 2)):
         yield default_fit(rows, width)
+    yield default_fit(100_000, 2, is_rounded=True)
