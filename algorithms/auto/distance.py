@@ -22,6 +22,8 @@ from isopleth.algorithms.distances.values import numbers
 FULLY_CHECKED_BYTES = 1 << 20
 # The scales that an error suggests are learned from this many rows.
 ROWS_FOR_ADVICE = 5000
+# Any field can make an outlier, and CLIQUE finds the fields that matter by itself.
+KEEP_EVERY_FIELD = "outliers", "clique"
 
 
 def learn_distance(
@@ -49,11 +51,8 @@ def _has_automatic_scale(resolved: Resolved) -> bool:
 
 def _may_drop_ratings(request: Request) -> bool:
     """Not where the caller gave a radius, which is meant in all the fields' units."""
-    sizes = "n_clusters", "min_cluster_size", "prune_threshold", "eps", "bandwidth"
     has_radius = any(getattr(request.params, name, None) for name in ("max_distance", "eps", "bandwidth"))
-    return (
-        request.group_by is None and not has_radius and any(hasattr(request.params, name) for name in sizes)
-    )
+    return request.group_by is None and not has_radius and request.algorithm not in KEEP_EVERY_FIELD
 
 
 def _without_weak_ratings(resolved: Resolved, progress: Progress) -> Resolved:

@@ -78,25 +78,17 @@ class Constants:
                     self._found.append((index, columns, ordered[1, columns], known))
         # A few records that are a field's only exception are faults. More show a sparse table, in which a
         # fresh record is as likely to be the first to differ in some field (Good 1953).
-        self._sparsity = max(0, len(exceptions) - 1 - len(points) // MIN_FOR_EXCEPTION) / len(points)
+        self.sparsity = max(0, len(exceptions) - 1 - len(points) // MIN_FOR_EXCEPTION) / len(points)
 
     def neg_log_p(self, queries: Points) -> np.ndarray:
         """Of each query's change in a constant, or 0."""
-        # If a field can vary, at any rate, it holds for n records and then changes with p = 1 / n ** 2.
-        neg_log_p = np.log1p(self._records_against(queries) ** 2 / ODDS_OF_VARYING)
-        return np.minimum(neg_log_p, -math.log(self._sparsity)) if self._sparsity else neg_log_p
-
-    def excused(self, queries: Points) -> np.ndarray | None:
-        """In a sparse table, which queries change a constant. Their gaps would show only that change."""
-        return self._records_against(queries) > 0 if self._sparsity else None
-
-    def _records_against(self, queries: Points) -> np.ndarray:
-        """For each query, how many records had a value from which it differs; 0 if it differs from none."""
-        against = np.zeros(len(queries))
+        against = np.zeros(len(queries))  # how many records had a value from which it differs
         for index, columns, values, known in self._found:
             differs = _differs(queries.parts[index], columns, values).any(axis=1)
             np.maximum(against, known * differs, out=against)
-        return against
+        # If a field can vary, at any rate, it holds for n records and then changes with p = 1 / n ** 2.
+        neg_log_p = np.log1p(against**2 / ODDS_OF_VARYING)
+        return np.minimum(neg_log_p, -math.log(self.sparsity)) if self.sparsity else neg_log_p
 
 
 class Categories:

@@ -133,8 +133,8 @@ class Ensemble:
     def _measured(
         self, queries: Points, readings: Readings | None, progress: Progress
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The -log p of each record's strangest field, and a row for each kind of remoteness."""
-        of_fields = np.maximum(self._constants.neg_log_p(queries), self._categories.neg_log_p(queries))
+        """The -log p of each record's strangest category or number, and a row for each remoteness."""
+        of_fields = self._categories.neg_log_p(queries)
         remoteness = []
         if readings:
             numbers, largest, sums = readings
@@ -148,9 +148,11 @@ class Ensemble:
     def _largest(
         self, queries: Points, gaps: np.ndarray, of_fields: np.ndarray, remoteness: np.ndarray
     ) -> np.ndarray:
-        of_gaps = self.gap_neg_log_p(gaps)
-        if (excused := self._constants.excused(queries)) is not None:
-            of_gaps[excused] = 0
+        of_gaps, of_constants = self.gap_neg_log_p(gaps), self._constants.neg_log_p(queries)
+        of_fields = np.maximum(of_fields, of_constants)
+        if self._constants.sparsity:
+            # The gap of a record that changes a constant would show only that change.
+            of_gaps[of_constants > 0] = 0
         if not len(remoteness):
             return np.maximum(of_gaps, of_fields)
         others = np.maximum(of_fields, self._remoteness_tails.largest(remoteness))

@@ -55,7 +55,10 @@ def _centroid_squares(points: Points, progress: Progress) -> np.ndarray:
 
 
 def _ward(squares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Two rows, with a group from each side of every merge in turn, by Lance and Williams's recurrence."""
+    """Two rows, with a group from each side of every merge in turn, by Lance and Williams's recurrence.
+
+    `linkage.trees.ward` needs coordinates, which groups of texts do not have.
+    """
     costs, merges = squares / (1 / sizes + 1 / sizes[:, None]), []
     np.fill_diagonal(costs, np.inf)
     for _ in range(len(sizes) - 1):

@@ -9,8 +9,8 @@ from isopleth.algorithms.outliers import tail
 from isopleth.algorithms.outliers.priors import MAX_CALIBRATED, MAX_REFERENCES, MIN_RECORDS
 from isopleth.algorithms.outliers.tail_model import EXCESSES, Kind, Summary
 from training.cuts.examples import Rows
+from training.cuts.generators.draws import between
 from training.outliers import laws
-from training.outliers.laws import log_uniform
 
 LAWS_PER_BATCH, SAMPLES_PER_LAW = 16, 8
 KIND_SHARES = 0.5, 0.3, 0.2
@@ -31,7 +31,7 @@ class Batch(NamedTuple):
 
 def batch(rng: np.random.Generator) -> Batch:
     # Most samples are short, as those are the hardest.
-    size = round(log_uniform(rng, MIN_RECORDS, rng.choice([200, MAX_CALIBRATED])))
+    size = round(between(rng, MIN_RECORDS, rng.choice([200, MAX_CALIBRATED])))
     kind = Kind(rng.choice(len(Kind), p=KIND_SHARES))
     samples, found = zip(*(_samples(rng, size, kind) for _ in range(LAWS_PER_BATCH)), strict=True)
     return Batch(np.sort(np.vstack(samples)), list(found), kind)
@@ -48,12 +48,12 @@ def _healthy(
     unit, shares, twist = laws.spread(law), rng.random((SAMPLES_PER_LAW, size)), rng.random()
     if twist < 0.1:
         # A rare kind may thicken a field's tail. Among distances, it is what outliers look like.
-        share = log_uniform(rng, 0.01 if kind == Kind.FIELD else (limit + 1) / size, 0.6)
+        share = between(rng, 0.01 if kind == Kind.FIELD else (limit + 1) / size, 0.6)
         law = laws.mixed(rng, law, share, rng.uniform(0, 3))
     elif twist < 0.2:
         # A kind that lies apart is healthy only if the sample has more of it than may be outliers.
-        share = log_uniform(rng, (limit + 1) / size, 0.6)
-        law = laws.mixed(rng, law, share, log_uniform(rng, 3, 100))
+        share = between(rng, (limit + 1) / size, 0.6)
+        law = laws.mixed(rng, law, share, between(rng, 3, 100))
         counts = rng.binomial(size, share, (SAMPLES_PER_LAW, 1)).clip(limit + 1, size - limit - 1)
         shares = np.where(np.arange(size) < counts, 1 - share * shares, (1 - share) * shares)
     elif twist < 0.28:
@@ -71,7 +71,7 @@ def _samples(rng: np.random.Generator, size: int, kind: Kind) -> tuple[np.ndarra
     samples, law, unit = _healthy(rng, size, kind, limit)
     if rng.random() < 0.03:
         # A tie at the top is no proof that nothing lies beyond.
-        samples = samples.clip(max=laws.quantile(law, 1 - log_uniform(rng, 0.005, 0.4)))
+        samples = samples.clip(max=laws.quantile(law, 1 - between(rng, 0.005, 0.4)))
     for sample in samples:
         if rng.random() < SPOILED_SHARE:
             _spoil(rng, sample, law, unit, limit)
@@ -80,7 +80,7 @@ def _samples(rng: np.random.Generator, size: int, kind: Kind) -> tuple[np.ndarra
             _spoil(rng, mirrored, -law[::-1], unit, limit)
             sample[:] = -mirrored
     if rng.random() < (0.25 if is_field else 0.1):
-        step = unit * log_uniform(rng, 0.1, 3)
+        step = unit * between(rng, 0.1, 3)
         # A value is at least a multiple of the step if it was within half a step of it.
         return np.rint(samples / step) * step, law + step / 2
     return samples, law
@@ -88,19 +88,19 @@ def _samples(rng: np.random.Generator, size: int, kind: Kind) -> tuple[np.ndarra
 
 def _spoil(rng: np.random.Generator, sample: np.ndarray, law: np.ndarray, unit: float, limit: int) -> None:
     """Replaces some values by a clump of outliers, or by outliers that are scattered far and wide."""
-    count = int(log_uniform(rng, 1, limit + 1) if rng.random() < 0.6 else rng.integers(limit) + 1)
+    count = int(between(rng, 1, limit + 1) if rng.random() < 0.6 else rng.integers(limit) + 1)
     middle = laws.quantile(law, 0.5)
     reach = max(laws.quantile(law, 1 - min(0.1 / len(sample), 0.002)) - middle, unit)
     reach *= np.exp(rng.exponential(1 if rng.random() < 0.7 else 4))
     shape = rng.integers(4)
     if shape == 0:
-        far = 1 + log_uniform(rng, 0.003, 1) * np.abs(rng.normal(size=count))
+        far = 1 + between(rng, 0.003, 1) * np.abs(rng.normal(size=count))
     elif shape == 1:
         far = 3 * rng.random(count) ** rng.uniform(0.3, 1.5)
     elif shape == 2:
         far = 1.5 * np.exp(rng.normal(0, rng.uniform(0.05, 0.3), count))
     else:
-        far = np.exp(rng.exponential(log_uniform(rng, 0.2, 3), count))
+        far = np.exp(rng.exponential(between(rng, 0.2, 3), count))
     sample[rng.choice(len(sample), count, replace=False)] = middle + reach * far
 
 

@@ -5,6 +5,8 @@ from functools import cache
 import numpy as np
 from scipy import special, stats
 
+from training.cuts.generators.draws import between
+
 # Standard normal scores. A law maps them to its values.
 SCORES = np.linspace(-7, 7, 281)
 BELOW, MASSES = special.ndtr(SCORES), np.exp(-(SCORES**2) / 2)
@@ -30,10 +32,6 @@ FAMILIES = LIGHT | HEAVY
 # distances stay cautious instead.
 SHORT_SAMPLE = 60
 SHAPES = 40
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return low * (high / low) ** rng.random()
 
 
 @cache
@@ -75,7 +73,7 @@ def _of_masses(values: np.ndarray, masses: np.ndarray) -> np.ndarray:
 def mixed(rng: np.random.Generator, law: np.ndarray, share: float, distance: float) -> np.ndarray:
     """With a share of a second kind of record, which lies this many spreads higher."""
     other = _plain(rng, 0) if rng.random() < 0.5 else law
-    other = (other - quantile(other, 0.5)) / spread(other) * log_uniform(rng, 0.4, 2.5)
+    other = (other - quantile(other, 0.5)) / spread(other) * between(rng, 0.4, 2.5)
     other = quantile(law, 0.5) + spread(law) * (other + distance)
     values = np.sort(np.r_[law, other.clip(0) if law[0] >= 0 else other])
     above = (1 - share) * survival(law, values) + share * survival(other, values)
@@ -83,7 +81,7 @@ def mixed(rng: np.random.Generator, law: np.ndarray, share: float, distance: flo
 
 
 def mostly_zero(rng: np.random.Generator, law: np.ndarray) -> np.ndarray:
-    share = log_uniform(rng, 0.01, 0.8)
+    share = between(rng, 0.01, 0.8)
     kept = np.interp(-special.ndtri((BELOW[::-1] / share).clip(max=1)), SCORES, law)
     return np.where(BELOW[::-1] < share, kept.clip(0), 0)
 
@@ -98,7 +96,7 @@ def field(rng: np.random.Generator, size: int) -> np.ndarray:
     law = _plain(rng, length**0.25)
     is_normal, is_signed = np.allclose(law[[0, -1]], SCORES[[0, -1]]), law[0] < 0
     if rng.random() < (0.8 if is_normal else (0.6 if is_signed else 0.1) * length**2):
-        return law + spread(law) * log_uniform(rng, 0.3, 300)
+        return law + spread(law) * between(rng, 0.3, 300)
     return law
 
 
@@ -114,14 +112,14 @@ def _radius(rng: np.random.Generator, fields: float) -> np.ndarray:
 def _bounded_sum(rng: np.random.Generator) -> np.ndarray:
     """A distance of many small terms, as between texts, ratings or embeddings. It has no long tail."""
     law = -_plain(rng, 0)[::-1] if rng.random() < 0.4 else SCORES + rng.uniform(0, 0.06) * SCORES**2
-    return (1 + log_uniform(rng, 0.02, 0.6) * (law - quantile(law, 0.5)) / spread(law)).clip(0)
+    return (1 + between(rng, 0.02, 0.6) * (law - quantile(law, 0.5)) / spread(law)).clip(0)
 
 
 def remoteness(rng: np.random.Generator, size: int) -> np.ndarray:
     """A distance from the centre, or from the records around it, or a sum over fields."""
     if rng.random() < 0.2 * _length(size):
         return _bounded_sum(rng)
-    radius = _radius(rng, log_uniform(rng, 1, 30))
+    radius = _radius(rng, between(rng, 1, 30))
     beyond = np.logaddexp(0, 4 * (radius - quantile(radius, rng.uniform(0.2, 0.8)))) / 4
     return (radius, radius, beyond + rng.uniform(0.1, 1))[rng.integers(3)]
 
@@ -130,9 +128,9 @@ def gap(rng: np.random.Generator, size: int) -> np.ndarray:
     """The root of the distance to the nearest records: the side of a cube as large as their shell."""
     if rng.random() < 0.35 * _length(size):
         return np.sqrt(_bounded_sum(rng))
-    fields = max(1, log_uniform(rng, 0.6, 20))
+    fields = max(1, between(rng, 0.6, 20))
     radius = _radius(rng, fields)
-    inner = -special.ndtri((BELOW[::-1] + min(log_uniform(rng, 1, 5) / size, 0.4)).clip(max=1))
+    inner = -special.ndtri((BELOW[::-1] + min(between(rng, 1, 5) / size, 0.4)).clip(max=1))
     widths = radius - np.interp(inner, SCORES, radius)
     widths = np.maximum.accumulate(np.where(SCORES < 0, widths[len(SCORES) // 2], widths))
     sides = widths ** (1 / fields) * radius ** (1 - 1 / fields)
