@@ -1,7 +1,7 @@
 info:
   description: Clustering, deduplication and outlier checks over HTTP, with any distance.
   title: Isopleth
-  version: 0.2.1
+  version: 0.2.2
 security:
 - key: []
 - {}
