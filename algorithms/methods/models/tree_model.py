@@ -65,10 +65,8 @@ class TreeModel(DistanceModel):
         if cut == FITTED:
             return self.cut
         asked = resolve_cut(cut, AUTO if self.is_automatic else self.cut, self.cuts)
-        if self.data.distance.is_rescaled:
-            self._refuse_other_unit("eps", cut.eps)
-            # The automatic cut asks for one cluster with an epsilon above the tree.
-            self._refuse_other_unit("epsilon", None if cut.allow_single_cluster else cut.epsilon)
+        if cut.eps is not None and self.data.distance.is_rescaled:
+            self._refuse_other_unit(cut.eps)
         if asked.cut == "auto" and asked.noise:
             return replace(self.automatic_cut, noise=asked.noise, noise_distance=asked.noise_distance)
         if asked.cut == "auto":
@@ -77,14 +75,14 @@ class TreeModel(DistanceModel):
             return replace(asked, min_cluster_size=self.min_size)
         return asked
 
-    def _refuse_other_unit(self, name: str, radius: float | None) -> None:
+    def _refuse_other_unit(self, eps: float) -> None:
         """A radius far above the whole tree was meant in a field's own unit, such as metres."""
         tree = self.hierarchy.tree
-        if radius and len(tree.roots) == 1 and 0 < 2 * (top := tree.heights[-1:].sum()) < radius:
+        if len(tree.roots) == 1 and 0 < 2 * (top := tree.heights[-1:].sum()) < eps:
             raise InputError(
-                f"{name} is not in the fields' own units, since the fit chose their scales. All records join "
-                f"at {top:.4g}. Divide it by a scale in the model's distance, or fit with your own scales.",
-                field=name,
+                "eps is not in the fields' own units, since the fit chose their scales. All records join at "
+                f"{top:.4g}. Divide eps by a scale in the model's distance, or fit with scales of your own.",
+                field="eps",
                 code="unclear_unit",
             )
 

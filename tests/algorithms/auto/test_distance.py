@@ -233,14 +233,13 @@ def test_a_name_does_not_split_plain_groups():
     assert adjusted_rand_score(kind, labels(fit("hdbscan", named))) > 0.98
 
 
-@pytest.mark.parametrize("option", ["eps", "epsilon"])
-def test_a_radius_in_a_fields_own_unit_is_refused_where_the_fit_chose_the_scales(option):
+def test_a_radius_in_a_fields_own_unit_is_refused_where_the_fit_chose_the_scales():
     records = customers(12, [])[0]
     model = restored(fit("hdbscan", records))
-    assert labels(model, **{option: 0.5}).max() == 2
+    assert labels(model, eps=0.5).max() == 2
     with pytest.raises(InputError, match="own units") as refusal:
-        labels(model, **{option: 500})
-    assert (refusal.value.code, refusal.value.field) == ("unclear_unit", option)
+        labels(model, eps=500)
+    assert refusal.value.code == "unclear_unit"
     assert labels(fit("hdbscan", records, model.terms), eps=500).max() == 0
 
 
