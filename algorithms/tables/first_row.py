@@ -20,7 +20,8 @@ _YEAR = re.compile(r"(?:19|20)\d\d")
 
 def is_record(row: list[str], below: list[list[str]]) -> bool:
     """True if it holds only numbers; or if more of its cells are like those below them than are unlike."""
-    if len(row) == 1 and _is_written_like(row[0].strip(), [value.strip() for value in chain(*below)]):
+    is_lone = not any(cell.strip() for each in (row, *below) for cell in each[1:])
+    if is_lone and _is_written_like(row[0].strip(), [each[0].strip() for each in below]):
         return True
     below = below[:_ROWS_COMPARED]
     recurs, row = not set(row).isdisjoint(chain(*below)), [cell.strip() for cell in row]
@@ -56,14 +57,17 @@ def is_record(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_written_like(cell: str, column: list[str]) -> bool:
     """A lone column has no others to show a header, so any text that could be one of its values may be."""
-    texts = [value for value in column if _form(value, _MIN_LINE_WORDS) not in (None, "number")]
-    if headings.suggests(cell, "usual") and not all(headings.suggests(value, "usual") for value in texts):
+    forms = [_form(value, _MIN_LINE_WORDS) for value in column]
+    if headings.suggests(cell, "usual") or 2 * forms.count("number") > len(forms):
         return False
-    return _style(cell) in map(_style, texts)
+    # A new value is like those that were seen once. Where all values repeat, a new one is a name.
+    rare = (value for value, count in Counter(column).items() if count == 1 and value)
+    return cell in column or _style(cell) in map(_style, rare)
 
 
 def _style(cell: str) -> tuple[bool, ...]:
-    return " " in cell, "_" in cell, cell.islower(), cell.isupper(), cell.endswith("?")
+    marks = (bool(re.search(mark, cell)) for mark in (" ", "_", r"\d", r"\?$", "^.$", _LINK))
+    return cell.islower(), cell.isupper(), *marks
 
 
 def _form(cell: str, min_words: int) -> str | None:

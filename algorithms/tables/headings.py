@@ -91,11 +91,12 @@ _PATTERNS: dict[Hint, tuple[Callable[[str], list[str]], str]] = {
     # Far more often a column's name than one of its values.
     "usual": (
         _phrase,
-        r"([a-z]|(\w+ ){0,2}((first|last|full|sur|user|file|host)?name|text|title|description|summary|label"
-        r"|message|comment|content|keyword|query|value|type|category|status|id|code|address|url|email)s?"
-        r"|(body|line|log|note|review|question|answer|sentence|subject|topic|term|word|tag|item|product|brand"
-        r"|model|company|customer|vendor|supplier|merchant|person|user|author|city|town|street|state|country"
-        r"|place|location|path|source|kind|class|group|colou?r|data|string|col(umn)?|field)s?)( \d+)?",
+        r"(\w+ ){0,2}((first|last|full|sur|user|file|host)?name|text|title|description|id)s?"
+        r"|(x|col(umn)?|field|address)( \d+)?"
+        r"|(summary|label|message|comment|content|keyword|query|value|type|category|status|code|url|email|body"
+        r"|line|log|note|review|question|answer|sentence|subject|topic|term|word|tag|item|product|brand|model"
+        r"|company|customer|vendor|supplier|merchant|person|user|author|city|town|street|state|country|place"
+        r"|location|path|source|kind|class|group|colou?r|data|string)s?",
     ),
 }
 

@@ -46,8 +46,8 @@ def find_header(
     is_known = all(names.folded(cell) in known for cell in head[at])
     if not is_known and first_row.is_record(head[at], [head[index] for index in used if index > at]):
         raise InputError(
-            "The first row looks like a record rather than column names. "
-            "Pass header=false if it is a record, or header=true if these are the names.",
+            f"The first row, which starts with {head[at][0]!r:.60}, could be a record or the column names. "
+            "Pass header=false if it is a record, or header=true if it holds the names.",
             field="header",
         )
     return head[at], at + 1 + _has_units(head[at + 1 : at + 5])

@@ -105,11 +105,11 @@ def test_a_workbook_is_measured_unzipped(monkeypatch):
 def test_long_text_is_named():
     text = "x" * (limits.MAX_TEXT_BYTES + 1)
     for body in (
-        f"a\nb\n{text}\n",
-        json.dumps([{"a": "b"}, {"a": text}]),
-        arrow(pa.table({"a": ["b", text]})),
+        f"note\nb\n{text}\n",
+        json.dumps([{"note": "b"}, {"note": text}]),
+        arrow(pa.table({"note": ["b", text]})),
     ):
-        assert "Row 2, field 'a'" in refusal(read, body).detail
+        assert "Row 2, field 'note'" in refusal(read, body).detail
 
 
 @pytest.mark.parametrize("depth", [40, 100_000])

@@ -209,7 +209,10 @@ def test_every_form_gives_the_same_labels_through_the_service(api):
         "How do I reset my card?\nWhere is my last payment?\n",
         "Acme Ltd\nGlobex\nInitech Inc\n",
         "apple\npear\nplum\n",
-        "M\nF\nF\n",
+        "red\nblue\nred\nblue\nred\n",
+        "S\nM\nL\nXL\n",
+        "Łódź\nKraków\nGdańsk\n",
+        "Acme Ltd,\nGlobex Inc,\n",
         "thanks a lot\nmy card has not come yet\n",
     ],
 )
@@ -235,6 +238,13 @@ def test_a_first_record_is_not_taken_for_a_header(body):
         "What did you like about it?\nThe price was good and it came fast\n",
         "Company\nAcme Ltd\nGlobex\n",
         "Firma\nAcme GmbH\nGlobex AG\n",
+        "Date\n2024-01-01\n2024-01-02\n",
+        "weight\nkg\n5\n6\n",
+        "SKU\nAB-1001\nAB-1002\n",
+        "website\nhttp://a.org\nhttp://b.org\n",
+        "id\nc1\nc2\n",
+        "category\na\nb\n",
+        "paid\nyes\nno\nno\nyes\n",
         "fruit_sold\napple\npear\n",
         "Product name\nRed kettle\nBlue kettle\n",
     ],
@@ -243,7 +253,9 @@ def test_unusual_names_are_still_a_header(body):
     assert read(body).column_names == body.split("\n")[0].split(",")
 
 
-@pytest.mark.parametrize("given", [{"types": "fruit:text"}, {"expected": pa.schema({"fruit": pa.string()})}])
+@pytest.mark.parametrize(
+    "given", [{"types": "fruit:text"}, {"id_field": "fruit"}, {"expected": pa.schema({"fruit": pa.string()})}]
+)
 def test_a_name_that_the_caller_or_the_model_gave_is_a_header(given):
     assert rows("fruit\napple\npear\n", **given) == [{"fruit": "apple"}, {"fruit": "pear"}]
 
