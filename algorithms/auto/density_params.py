@@ -158,13 +158,22 @@ def _island_size(neighbours: Neighbours, count: int) -> int | None:
     leaps = distances[..., MIN_ISLAND:] > ISLAND_GAP * distances[..., MIN_ISLAND - 1 : -1]
     leaping = leaps[leaps[:, 0].any(axis=1), 0]
     if 2 * len(leaping) <= len(members):
-        # So few may leap by chance. In an island, the distances of every member leap at the same place.
-        is_outside = np.arange(members.shape[1])[:, None] >= MIN_ISLAND + np.arange(leaps.shape[2])
-        shared = (leaps | is_outside).all(axis=1)
-        # In a short table, one whole island may be chance too.
-        if len(leaping := shared[shared.any(axis=1)]) - count <= ISLAND_SHARE * len(members):
+        leaping = _remote_islands(leaps, distances[:, 0])
+        # In a short table, one whole island may be chance.
+        if len(leaping) - count <= ISLAND_SHARE * len(members):
             return None
     return MIN_ISLAND + int(quantile(leaping.argmax(axis=1), ISLAND_QUANTILE))
+
+
+def _remote_islands(leaps: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """The leaps of the records that are surely in islands. `leaps` is by record, neighbour and place."""
+    # One record's distances may leap by chance. In an island, those of every member leap at the same place.
+    is_outside = np.arange(leaps.shape[1])[:, None] >= MIN_ISLAND + np.arange(leaps.shape[2])
+    shared = (leaps | is_outside).all(axis=1)
+    # Near duplicates leap too, but only as far as other records' neighbours are.
+    usual = quantile(distances[~leaps[:, 0].any(axis=1), -1], 0.5)
+    shared &= distances[:, MIN_ISLAND:] > ISLAND_GAP * usual
+    return shared[shared.any(axis=1)]
 
 
 def default_eps(space: Space, min_samples: int, max_distance: float, progress: Progress) -> float:

@@ -89,6 +89,13 @@ def test_tiny_groups_are_found_when_most_records_are_in_larger_ones():
     assert groups(labels(fit(data[kept]))) == groups(truth[kept])
 
 
+@pytest.mark.parametrize("algorithm", ["hdbscan", "level_set_tree"])
+def test_some_near_duplicates_are_no_tiny_groups(algorithm):
+    copies = np.where(np.arange(600) % 10, 1, 5)
+    data, truth = (each.repeat(copies, axis=0) for each in far_groups(3, 200))
+    assert labels(fit(np.random.default_rng(0).normal(data, 1e-3), algorithm)).max() == truth.max()
+
+
 def test_a_linkage_finds_many_small_groups():
     assert labels(fit(far_groups(16, 6)[0], "agglomerative", linkage="single")).max() == 15
 
