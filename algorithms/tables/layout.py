@@ -34,6 +34,8 @@ def find_header(
     used = [index for index, count in enumerate(counts) if count]
     if not used:
         raise InputError("The file is empty. Send a header row and at least one record.")
+    if head[used[0]][0].startswith("```"):
+        raise InputError("The table is inside a Markdown code fence. Remove the lines that start with ```.")
     if header is not None and not header:
         return None, used[0]
     if header is not None:

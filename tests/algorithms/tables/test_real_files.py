@@ -92,6 +92,8 @@ def test_gives_the_clean_result(form):
     ("body", "words"),
     [
         ("1,2\n3,4\n", "header="),
+        ("```csv\nname\nAcme\n```\n", "Markdown"),
+        ("```\na,b\n1,2\n```\n", "Markdown"),
         ("5.1,3.5,setosa\n4.9,3.0,setosa\n", "header="),
         ("a,a\n1,2\n", "Two columns are named 'a'"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 fields"),
