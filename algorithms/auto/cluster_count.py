@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -154,7 +153,7 @@ def mixture_count(
     em = MixtureEM(coordinates, trial.weights, covariance)
 
     def best_of(*starts: np.ndarray) -> Candidate:
-        mixture, bic, start = min(((*em.fitted(each, SERIAL), each) for each in starts), key=itemgetter(1))
+        mixture, bic, start = em.best(starts, SERIAL)
         labels = mixture.costs(coordinates).argmin(axis=1)
         return trial.candidate(len(start), labels, em.unscaled(start), mixture_bic=bic, bic=bic)
 

@@ -1,6 +1,7 @@
 """Expectation-maximisation of a mixture of Gaussians, with all the components in each array operation."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal
@@ -72,6 +73,18 @@ class MixtureEM:
 
     def unscaled(self, centres: np.ndarray) -> np.ndarray:
         return centres * self._units + self._origin
+
+    def best(self, starts: Sequence[np.ndarray], progress: Progress) -> tuple[Mixture, float, np.ndarray]:
+        """The mixture with the lowest BIC from these scaled centres, that BIC, and its start."""
+        fits, tried = [], list[np.ndarray]()
+        for at, centres in enumerate(starts):
+            # Where groups are clear, every start finds the same centres, and EM would only repeat itself.
+            ordered = centres[np.lexsort(centres.T)]
+            if not any(np.allclose(ordered, earlier) for earlier in tried):
+                tried.append(ordered)
+                step = progress.between(at / len(starts), (at + 1) / len(starts))
+                fits.append((*self.fitted(centres, step), centres))
+        return min(fits, key=lambda fit: fit[1])
 
     def fitted(self, centres: np.ndarray, progress: Progress) -> tuple[Mixture, float]:
         """EM from scaled centres. Returns the mixture, in the rows' units, and its BIC."""

@@ -84,16 +84,11 @@ def fit(records: pa.Table, request: Request[Params], progress: Progress) -> Mixt
 
 def _best_of_starts(em: MixtureEM, count: int, params: Params, progress: Progress) -> Mixture:
     """The mixture with the lowest BIC, from `n_init` starts."""
-    fits, tried = [], list[np.ndarray]()
-    for start in range(params.n_init):
-        step = progress.between(start / params.n_init, (start + 1) / params.n_init)
-        centres = em.start(count, 2, params.seed + start, step.between(0, 0.1), in_own_units=start % 2 == 1)
-        # Where groups are clear, every start finds the same centres, and EM would only repeat itself.
-        ordered = centres[np.lexsort(centres.T)]
-        if not any(np.allclose(ordered, earlier) for earlier in tried):
-            tried.append(ordered)
-            fits.append(em.fitted(centres, step.between(0.1, 1)))
-    return min(fits, key=lambda fitted: fitted[1])[0]
+    starts = [
+        em.start(count, 2, params.seed + at, progress.between(0, 0), in_own_units=at % 2 == 1)
+        for at in range(params.n_init)
+    ]
+    return em.best(starts, progress)[0]
 
 
 METHOD = Method(
