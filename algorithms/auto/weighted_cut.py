@@ -29,6 +29,7 @@ from isopleth.algorithms.core.sampling import evenly
 from isopleth.algorithms.core.tallies import lowest
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy
+from isopleth.algorithms.hierarchy.partitions import Partition
 from isopleth.algorithms.neighbors.planner import PRUNING_WIDTH
 from isopleth.algorithms.neighbors.space import Space
 from isopleth.algorithms.quality.alignment import contingency
@@ -44,11 +45,13 @@ def best_weighted_cut(landscape: Landscape, progress: Progress) -> Cut | None:
     sample = sample[space.row_of_point]
     unweighted, _ = default_landscape(space, points, landscape.is_layout, progress)
     cut = best_density_cut(unweighted)
-    if vary_smoothly(_within_clusters(landscape.tree.counts[sample], unweighted, cut), space, progress):
+    chosen = unweighted.hierarchy.partition(cut, cut.min_cluster_size or 1)
+    labels = unweighted.tree.flood(chosen.labels, math.inf)
+    if vary_smoothly(_within_clusters(landscape.tree.counts[sample], labels), space, progress):
         return None
     if cut.allow_single_cluster and np.count_nonzero(landscape.tree.counts > 1) <= MAX_PILES:
         return None
-    return _carried_over(cut, unweighted.hierarchy, landscape.hierarchy, sample)
+    return _carried_over(cut, chosen, unweighted.hierarchy, landscape.hierarchy, sample)
 
 
 def _has_heavy_points(landscape: Landscape) -> bool:
@@ -68,21 +71,24 @@ def _has_heavy_points(landscape: Landscape) -> bool:
     return not (len(steps) and steps[0] * (1 - TOLERANCE) < typical < steps[-1] * width * (1 + TOLERANCE))
 
 
-def _within_clusters(counts: np.ndarray, unweighted: Landscape, cut: Cut) -> np.ndarray:
+def _within_clusters(counts: np.ndarray, labels: np.ndarray) -> np.ndarray:
     """Each count over the geometric mean of its cluster's. That one cluster is heavy shows no peak in it."""
-    seeds = unweighted.hierarchy.partition(cut, cut.min_cluster_size or 1).labels
-    labels, logs = unweighted.tree.flood(seeds, math.inf) + 1, np.log(counts)
+    labels, logs = labels + 1, np.log(counts)
     means = np.bincount(labels, logs)[labels] / np.bincount(labels)[labels]
     # Or the means' rounding errors, which neighbours share, would pass for a smooth rise.
     return np.exp((logs - means).round(9))
 
 
-def _carried_over(cut: Cut, unweighted: Hierarchy, weighted: Hierarchy, sample: np.ndarray) -> Cut | None:
-    """The cut of `weighted` that is most like this cut of `unweighted`, a tree of its points `sample`."""
+def _carried_over(
+    cut: Cut, chosen: Partition, unweighted: Hierarchy, weighted: Hierarchy, sample: np.ndarray
+) -> Cut | None:
+    """The cut of `weighted` that is most like this cut of `unweighted`, a tree of its points `sample`.
+
+    `chosen` is the partition that this cut gives.
+    """
     tree, size, reach = weighted.tree, cut.min_cluster_size, cut.max_epsilon
     if not size or not reach:
         return None
-    chosen = unweighted.partition(cut, size)
     wanted, size = unweighted.tree.flood(chosen.labels, reach), size * tree.records // len(sample)
     cut = Cut("eom", size, reach, allow_single_cluster=True)
     if chosen.count > 1:
