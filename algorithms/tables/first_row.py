@@ -57,8 +57,8 @@ def is_record(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_written_like(cell: str, column: list[str]) -> bool:
     """A lone column has no others to show a header, so any text that could be one of its values may be."""
-    forms = [_form(value, _MIN_LINE_WORDS) for value in column]
-    if headings.suggests(cell, "usual") or 2 * forms.count("number") > len(forms):
+    numeric = map(bool, map(numbers.NUMBER_LIKE.fullmatch, column))
+    if headings.suggests(cell, "usual") or 2 * sum(numeric) > len(column):
         return False
     # A new value is like those that were seen once. Where all values repeat, a new one is a name.
     rare = (value for value, count in Counter(column).items() if count == 1 and value)

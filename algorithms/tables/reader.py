@@ -87,12 +87,11 @@ def _raw(
     if found in ("json", "ndjson"):
         exact = [*_declared_text(options, id_field), *filter(None, [version_field])]
         return documents.read_records(body, by_line=found == "ndjson" or expected is not None, exact=exact)
-    known = set(
-        map(names.folded, [*(expected or _NOTHING).names, *options.declared_types(), id_field or "id"])
-    )
+    declared = options.declared_types()
+    known = set(map(names.folded, [*(expected or _NOTHING).names, *declared, id_field or "id"]))
     if found == "csv":
         textual = [field.name for field in expected or () if column_type(field.type) != "number"]
-        textual += [name for name, kind in options.declared_types().items() if kind != "number"]
+        textual += [name for name, kind in declared.items() if kind != "number"]
         folded = set(map(names.folded, [*textual, id_field or "id"]))
         return delimited.read_csv(
             body,
