@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 
-import numpy as np
 import pyarrow as pa
 
 from isopleth.algorithms.auto.terms import automatic_terms
@@ -12,6 +11,7 @@ from isopleth.algorithms.core.errors import InputError
 from isopleth.algorithms.core.points import Points
 from isopleth.algorithms.core.progress import SERIAL, Progress
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.sampling import even_ranks
 from isopleth.algorithms.distances.composite import Distance, learn_terms
 from isopleth.algorithms.distances.metric import Learning
 from isopleth.algorithms.distances.resolve import ChooseTerms, Resolved, resolve
@@ -105,7 +105,7 @@ def require_units(records: pa.Table, request: Request, parameter: str) -> None:
     if not _has_automatic_scale(resolved):
         return
     if request.group_by is None and len(records) > ROWS_FOR_ADVICE:
-        records = records.take(np.linspace(0, len(records) - 1, ROWS_FOR_ADVICE).astype(int))
+        records = records.take(even_ranks(len(records), ROWS_FOR_ADVICE))
     fixed, _ = trial_distance(records, replace(request, distance=resolved.written))
     raise InputError(
         f"{parameter.rpartition('.')[2]} has no clear unit while a scale is automatic. Give each term a "

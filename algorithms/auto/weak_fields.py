@@ -26,7 +26,7 @@ from isopleth.algorithms.auto.priors import (
 )
 from isopleth.algorithms.core.points import Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.core.sampling import even_ranks, evenly
 from isopleth.algorithms.distances.composite import LearnedTerm
 from isopleth.algorithms.distances.terms import Term
 from isopleth.algorithms.distances.typical import sample_rows
@@ -54,7 +54,7 @@ def weak_terms(
     if len(rows) <= 2 * NEIGHBOURS:
         return [], 1
     share, terms = len(rows) / len(terms[0]), [term.take(rows) for term in terms]
-    queries = np.unique(np.linspace(0, len(rows) - 1, NAME_QUERIES).astype(int))
+    queries = even_ranks(len(rows), NAME_QUERIES)
     weak, categories = [], {}
     for index, term in enumerate(chosen):
         is_suspect = term.metric.name in ("levenshtein", "exact") and term.options.scale == "auto"

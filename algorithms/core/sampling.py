@@ -13,6 +13,11 @@ def evenly(total: int, size: int) -> np.ndarray:
     return (2 * np.arange(size) + 1) * total // max(2 * size, 1)
 
 
+def even_ranks(total: int, size: int) -> np.ndarray:
+    """As `evenly`, but from the first position to the last."""
+    return np.linspace(0, total - 1, min(size, total)).astype(int)
+
+
 def as_copies(weights: np.ndarray) -> np.ndarray:
     """Whole numbers in proportion to the weights. Only fractional or very large weights are rescaled."""
     total = weights.sum()

@@ -6,7 +6,7 @@ import numpy as np
 
 from isopleth.algorithms.core.points import Curve, Geometry, Norm, Part, Points
 from isopleth.algorithms.core.progress import Progress
-from isopleth.algorithms.core.sampling import rows_at_ranks
+from isopleth.algorithms.core.sampling import even_ranks, rows_at_ranks
 from isopleth.algorithms.distances.terms import MAX_SCALE
 from isopleth.algorithms.neighbors.canonical import content_hashes
 from isopleth.algorithms.neighbors.pairs import matrix
@@ -26,7 +26,7 @@ def typical_distance(parts: list[Part], progress: Progress, copies: np.ndarray |
         values = first.coordinates[:, 0]
         if copies is None:
             # The same sample, but values sort several times faster than rows. NaN comes last.
-            rising = np.sort(values)[_even_ranks(int(first.present.sum()), MAX_SAMPLED)]
+            rising = np.sort(values)[even_ranks(int(first.present.sum()), MAX_SAMPLED)]
         else:
             rising = values[sample_rows(points, MAX_SAMPLED, copies)]
         return _bounded(first.factor * _capped_mean_gap(rising))
@@ -80,10 +80,6 @@ def _outer_pairs(size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return lows[is_outer], highs[is_outer], (opened - closed).cumsum()[:-1]
 
 
-def _even_ranks(total: int, size: int) -> np.ndarray:
-    return np.linspace(0, total - 1, min(size, total)).astype(int)
-
-
 def sample_rows(points: Points, size: int, copies: np.ndarray | None = None) -> np.ndarray:
     """A sample that does not depend on the order of rows.
 
@@ -92,7 +88,7 @@ def sample_rows(points: Points, size: int, copies: np.ndarray | None = None) -> 
     """
     first, known = points.parts[0], np.flatnonzero(points.known_share())
     total = len(known) if copies is None else int(copies[known].sum())
-    ranks = _even_ranks(total, size)
+    ranks = even_ranks(total, size)
 
     def drawn(order: np.ndarray) -> np.ndarray:
         return known[order[ranks if copies is None else rows_at_ranks(copies[known[order]], ranks)]]

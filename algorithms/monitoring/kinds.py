@@ -9,6 +9,7 @@ import pyarrow as pa
 from isopleth.algorithms.core.medians import medians
 from isopleth.algorithms.core.progress import Progress
 from isopleth.algorithms.core.request import Request
+from isopleth.algorithms.core.sampling import even_ranks
 from isopleth.algorithms.hierarchy.cut import Cut
 from isopleth.algorithms.methods import hdbscan
 from isopleth.algorithms.monitoring.priors import (
@@ -34,7 +35,7 @@ def kinds_of(values: np.ndarray) -> list[np.ndarray]:
     smallest = max(MIN_VOTES, math.ceil(MIN_KIND_SHARE * size))
     if size < 2 * smallest:
         return [np.arange(size)]
-    sample = values[np.unique(np.linspace(0, len(values) - 1, SAMPLED_TIMES).astype(int))]
+    sample = values[even_ranks(len(values), SAMPLED_TIMES)]
     offsets = sample - medians(sample)[:, None]
     kinds = _clusters(offsets, smallest)
     while pair := next(

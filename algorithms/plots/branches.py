@@ -7,7 +7,7 @@ import numpy as np
 from cachetools import cached
 
 from isopleth.algorithms.core.merge_tree import follow_links
-from isopleth.algorithms.core.sampling import evenly
+from isopleth.algorithms.core.sampling import even_ranks, evenly
 from isopleth.algorithms.hierarchy.condensed_tree import CondensedTree
 from isopleth.algorithms.hierarchy.hierarchy import Hierarchy, Linkage
 
@@ -107,7 +107,7 @@ def branches_of(hierarchy: Hierarchy, condensed: CondensedTree) -> DrawnBranches
     profiles = []
     for branch in range(len(nodes)):
         own = order[bounds[branch] : bounds[branch + 1]]
-        steps = np.unique(np.linspace(0, len(own) - 1, min(len(own), PROFILE_STEPS)).astype(int))
+        steps = even_ranks(len(own), PROFILE_STEPS)
         weights = condensed.tree.counts[points[own]]
         gone = (np.cumsum(weights) - weights)[steps] / max(weights.sum(), 1)
         heights = leaving[own[steps]].clip(ends[branch], starts[branch])
